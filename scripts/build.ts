@@ -18,8 +18,8 @@ await Promise.all([
     bundle: true,
     splitting: true,
     format: 'esm',
-    // ssh2 does without its optional native parts.
-    external: ['better-sqlite3', 'cpu-features', '*.node'],
+    // ssh2 and pg do without their optional native parts.
+    external: ['better-sqlite3', 'cpu-features', 'pg-native', '*.node'],
     // Bundled CommonJS libraries require Node's own modules, and one reads `__dirname` without using it.
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url); const __dirname = '.';",

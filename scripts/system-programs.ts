@@ -1,4 +1,4 @@
-// Gets the system programs that `start`, `test` or `bench` lacks from Debian's packages.
+// Gets the system programs that one of package.json's scripts lacks from Debian's packages.
 // It belongs to the checkout: the installed `towline` program never installs anything.
 import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
@@ -19,15 +19,17 @@ const redis: Program = {
   service: 'redis-server',
 };
 const nginx: Program = { commands: ['nginx'], debianPackage: 'nginx', service: 'nginx' };
+const postgres: Program = { commands: ['initdb'], debianPackage: 'postgresql', service: 'postgresql' };
 const chromium: Program = { commands: ['chromium', 'chromium-browser', 'google-chrome'], debianPackage: 'chromium' };
 const sshd: Program = { commands: ['sshd'], debianPackage: 'openssh-server', service: 'ssh' };
 const plain = (command: string, debianPackage: string = command): Program => ({ commands: [command], debianPackage });
 
 const needs: Record<string, Program[]> = {
   start: process.env.TOWLINE_REDIS_URL ? [] : [redis],
-  test: [redis, nginx, chromium, sshd, plain('rclone'), plain('openssl'), plain('ps', 'procps')],
+  test: [redis, postgres, nginx, chromium, sshd, plain('rclone'), plain('openssl'), plain('ps', 'procps')],
   'test:slow': [redis, chromium, plain('Xvfb', 'xvfb')],
-  bench: [redis, nginx, sshd, plain('rclone'), plain('openssl'), plain('curl'), plain('aria2c', 'aria2')],
+  soak: [redis, postgres, nginx],
+  bench: [redis, postgres, nginx, sshd, plain('rclone'), plain('openssl'), plain('curl'), plain('aria2c', 'aria2')],
 };
 
 async function userAgrees(): Promise<boolean> {

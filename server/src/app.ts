@@ -5,9 +5,14 @@ import { FirstAdmin } from './accounts/first-admin.ts';
 import { Users } from './accounts/users.ts';
 import { listen } from './api/http-server.ts';
 import { type Config, SettingError } from './config.ts';
+import { inOrder } from './core/loop.ts';
 import { systemCode } from './core/transfer-error.ts';
-import { type Defer, layFoundation, type Surroundings } from './wiring/foundation.ts';
+import { failureCounts } from './leases/failure-counts.ts';
+import { dutyWork } from './wiring/duty.ts';
+import { layFoundation, type Surroundings } from './wiring/foundation.ts';
+import { onceItAnswers } from './wiring/node.ts';
 import { connectRedis } from './wiring/redis.ts';
+import { type Defer, teardown } from './wiring/teardown.ts';
 import { wireTransfers } from './wiring/transfers.ts';
 import { wireWatching } from './wiring/watching.ts';
 
@@ -34,18 +39,20 @@ function listenError({ TOWLINE_HOST: host, TOWLINE_PORT: port }: Config, error: 
 }
 
 async function assemble(config: Config, surroundings: Surroundings, defer: Defer): Promise<Omit<App, 'stop'>> {
-  const { clock, log, built } = surroundings;
+  const { log, built } = surroundings;
+  const [servesUsers, works] = [config.TOWLINE_ROLE !== 'worker', config.TOWLINE_ROLE !== 'web'];
   const [closing, workEnded] = [new AbortController(), new AbortController()];
   setMaxListeners(0, closing.signal, workEnded.signal);
   const foundation = await layFoundation(config, surroundings, closing.signal, defer);
-  const { queue, settings } = foundation;
-  const redis = await connectRedis(config, clock, log);
+  const { clock, queue, settings, node, pulse } = foundation;
+  const redis = await connectRedis(servesUsers ? config.TOWLINE_REDIS_URL : 'off', clock, log);
   defer(redis.close);
   const transfers = await wireTransfers(foundation, redis.link);
-  const watching = wireWatching(foundation, transfers.services, transfers.worker);
+  const watching = wireWatching(foundation);
 
   const users = new Users(queue.database, clock);
-  const firstAdmin = new FirstAdmin(users);
+  const firstAdmin = new FirstAdmin(users, foundation.box);
+  const needsSetup = servesUsers && !(await onceItAnswers(log, () => users.any()));
   const accounts = { users, firstAdmin, credentials: new Credentials(queue.database, clock) };
   const services = {
     clock,
@@ -55,7 +62,10 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
     settings,
     ...accounts,
     ...transfers.services,
-    ...watching.services,
+    ...watching,
+    pulse,
+    failures: failureCounts(redis.link),
+    stopped: () => [...(node.channel.isConnected ? [] : ['database']), ...pulse.stoppedHere()],
   };
   const server = await listen(services, {
     host: config.TOWLINE_HOST,
@@ -63,6 +73,7 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
     basePath: config.TOWLINE_BASE_PATH,
     trustedProxies: config.TOWLINE_TRUST_PROXY,
     pageFolder: fileURLToPath(new URL('web', built)),
+    servesUsers,
   }).catch((error: unknown) => {
     throw listenError(config, error);
   });
@@ -70,28 +81,33 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
   // Blocked requests are answered only once their transfers have been handed back.
   defer(() => workEnded.abort());
 
-  for (const part of [...transfers.parts, ...watching.parts]) {
-    part.start();
-    defer(() => part.stop());
-  }
+  const { worker } = transfers;
+  if (works) pulse.watch('worker', worker, closing.signal);
+  const own = { progress: () => worker.allProgress(), rounds: () => pulse.roundsHere() };
+  const parts = inOrder(
+    ...(node.isAlone ? [] : [node.peers.reporting(own, log)]),
+    ...(works ? [node.onDuty(dutyWork(foundation, transfers, watching))] : []),
+    worker,
+    // Only a node that takes heartbeats can tell whether their absence is the user's doing.
+    ...(servesUsers ? [transfers.services.immediate] : []),
+  );
+  parts.start();
+  defer(parts.stop);
   defer(() => closing.abort());
 
   const url = urlOf(config, server.port);
   return {
     url,
-    setupUrl: (await users.any()) ? null : `${url}#/setup/${firstAdmin.token}`,
-    whyNoImmediate: redis.absence,
+    setupUrl: needsSetup ? `${url}#/setup/${firstAdmin.token}` : null,
+    whyNoImmediate: servesUsers ? redis.absence : null,
   };
 }
 
 /** Starts the server. Its parts stop in the reverse of the order in which they started, also if one fails to start. */
 export async function startApp(config: Config, surroundings: Surroundings): Promise<App> {
-  const steps: (() => unknown)[] = [];
-  const stop = async (): Promise<void> => {
-    for (const step of steps.splice(0).reverse()) await step();
-  };
+  const { defer, run: stop } = teardown();
   try {
-    return { ...(await assemble(config, surroundings, (step) => steps.push(step))), stop };
+    return { ...(await assemble(config, surroundings, defer)), stop };
   } catch (error) {
     await stop();
     throw error;

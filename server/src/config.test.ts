@@ -25,7 +25,9 @@ test.for([
   ['TOWLINE_ALLOW_HOSTS', 'nas.lan, 10.0.0.0/', 'CIDR'],
   ['TOWLINE_BASE_PATH', 'https://example.com/x', 'such as /towline'],
   ['TOWLINE_TRUST_PROXY', 'true', 'CIDR'],
-  ['TOWLINE_DATABASE_URL', 'postgres://db/towline', 'SQLite only'],
+  ['TOWLINE_DATABASE_URL', 'mysql://db/towline', 'postgres://'],
+  ['TOWLINE_DATABASE_URL', 'postgres://ann:pass#word@db/towline', 'percent-encoded'],
+  ['TOWLINE_ROLE', 'worker', 'SQLite has one node'],
   ['HTTPS_PROXY', 'ftp://proxy', 'socks5://'],
 ])('%s=%s is refused with what it expects', ([name, value, expected]) => {
   expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} is wrong.*${expected}`));

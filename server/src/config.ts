@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { InputError, readDuration, readLink, readText } from '@towline/shared';
 import envPaths from 'env-paths';
 import { z } from 'zod';
-import { SHORTEST_KEY_TEXT } from './db/secret-key.ts';
+import { SHORTEST_KEY_TEXT } from './db/secret-box.ts';
 import { parseHostRule, readHostRules, splitHostList } from './net/host-list.ts';
 import { NO_PROXY, type ProxySettings } from './net/proxy.ts';
 
@@ -55,6 +55,14 @@ function readRedisUrl(text: string): string {
   throw new InputError('It expects a URL such as redis://127.0.0.1:6379, or off.');
 }
 
+function readDatabaseUrl(text: string): string {
+  // A Unix socket is named in the query, and leaves the host empty.
+  if (/^postgres(ql)?:\/\/[^#]*$/.test(text) && URL.canParse(text.replace('@/', '@socket/'))) return text;
+  throw new InputError(
+    'It expects a URL such as postgres://towline:PASSWORD@db.lan/towline, with any # / ? in the password percent-encoded.',
+  );
+}
+
 function readBasePath(text: string): string {
   if (!/^\/?([\w~-][\w.~-]*\/?)*$/.test(text)) throw new InputError('It expects a path such as /towline.');
   return `/${text}`.replace(/^\/+/, '/').replace(/\/$/, '');
@@ -72,8 +80,8 @@ function readTrustedProxies(text: string): string[] {
 
 const settingsSchema = z.object({
   TOWLINE_DATA_DIR: setting((text) => resolve(text)).prefault(envPaths('towline', { suffix: '' }).data),
-  // Ignoring it would put the data somewhere other than where the operator backs it up.
-  TOWLINE_DATABASE_URL: z.never('This version keeps its data in SQLite only, in the data directory.').optional(),
+  TOWLINE_DATABASE_URL: setting(readDatabaseUrl).optional(),
+  TOWLINE_ROLE: z.enum(['all', 'web', 'worker'], 'It expects all, web or worker.').default('all'),
   TOWLINE_HOST: z
     .string()
     .trim()
@@ -140,6 +148,10 @@ export function readConfig(environment: Environment): Config {
   if (!result.success)
     throw new SettingError(
       result.error.issues.map(({ path, message }) => `${String(path[0])} is wrong. ${message}`).join('\n'),
+    );
+  if (result.data.TOWLINE_ROLE !== 'all' && !result.data.TOWLINE_DATABASE_URL)
+    throw new SettingError(
+      'TOWLINE_ROLE is wrong. It expects all, unless TOWLINE_DATABASE_URL is set: SQLite has one node.',
     );
   return { ...result.data, proxy: proxySettings(result.data) };
 }

@@ -107,7 +107,7 @@ export const historyEventSchema = z.object({
   reason: z.string().nullable(),
 });
 
-const speedsSchema = z.object({ stepMs: z.number(), bytesPerSecond: z.array(z.number()) });
+export const speedsSchema = z.object({ stepMs: z.number(), bytesPerSecond: z.array(z.number()) });
 
 export const historySchema = z.object({
   items: z.array(historyEventSchema),

@@ -5,11 +5,13 @@ import { Users } from '../../server/src/accounts/users.ts';
 import { startApp } from '../../server/src/app.ts';
 import { readConfig } from '../../server/src/config.ts';
 import { systemClock } from '../../server/src/core/clock.ts';
-import { openSqlite } from '../../server/src/db/sqlite.ts';
 import { diskUsage } from '../../server/src/disk/disk-usage.ts';
 import { systemTcp } from '../../server/src/net/tcp.ts';
+import { openDataFolder } from '../../server/src/wiring/data-folder.ts';
+import { openDatabase } from '../../server/src/wiring/database.ts';
 import { Account, filesBelow, PASSWORD } from './account.ts';
 import { SkippingClock } from './clock.ts';
+import { testDatabase } from './postgres.ts';
 import { freePort, launch, run } from './processes.ts';
 import { onEnd, tempFolder, until } from './scope.ts';
 
@@ -17,6 +19,9 @@ const BUILT = new URL('../../dist/', import.meta.url);
 export const PROGRAM = fileURLToPath(new URL('towline.cjs', BUILT));
 
 const QUICK = { TOWLINE_REDIS_URL: 'off', TOWLINE_ALLOW_HOSTS: '127.0.0.1', TOWLINE_RETRY_DELAYS: '20ms,20ms,20ms' };
+
+/** Whether this run of the suite gives its servers PostgreSQL. */
+export const ON_POSTGRES = process.env.TEST_DATABASE === 'postgres';
 
 /** The environment without the developer's own Towline and proxy settings. */
 export function cleanEnvironment() {
@@ -34,8 +39,22 @@ class Server {
     this.dataDir = this.settings.TOWLINE_DATA_DIR;
   }
 
+  /** Gives it a database, unless its settings say which. */
+  async prepare() {
+    if (ON_POSTGRES && !('TOWLINE_DATABASE_URL' in this.settings))
+      this.settings.TOWLINE_DATABASE_URL = await testDatabase();
+  }
+
+  /** Another node of the same installation, not yet started. */
+  sibling(settings = {}, ...rest) {
+    const { TOWLINE_PORT: _port, ...shared } = this.settings;
+    return new this.constructor({ ...shared, ...settings }, ...rest);
+  }
+
   async withDatabase(work) {
-    const database = await openSqlite(join(this.dataDir, 'towline.db'));
+    await this.prepare();
+    const config = readConfig({ ...this.settings, TOWLINE_WORKER_LEASE: '30s' });
+    const database = await openDatabase(config, openDataFolder(config));
     return work(database).finally(() => database.close());
   }
 
@@ -68,6 +87,7 @@ export class InProcess extends Server {
   }
 
   async start() {
+    await this.prepare();
     this.app = await startApp(readConfig({ TOWLINE_PORT: '0', ...this.settings }), this.surroundings);
     this.url = this.app.url;
     onEnd(this.app.stop);
@@ -91,6 +111,7 @@ export class Program extends Server {
   }
 
   async launch(nodeOptions = [], environment = {}) {
+    await this.prepare();
     this.settings.TOWLINE_PORT ??= String(await freePort());
     this.url = `http://127.0.0.1:${this.settings.TOWLINE_PORT}${this.settings.TOWLINE_BASE_PATH ?? ''}/`;
     this.process = launch(process.execPath, [...nodeOptions, this.path, 'serve'], {

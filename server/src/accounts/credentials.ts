@@ -17,12 +17,12 @@ export interface Caller {
   origin: string | null;
 }
 
-export function newSecret(): string {
+function newSecret(): string {
   return randomBytes(32).toString('base64url');
 }
 
 /** Secrets are random and long, so a fast hash is enough. */
-export function hashSecret(secret: string): string {
+function hashSecret(secret: string): string {
   return createHash('sha256').update(secret).digest('hex');
 }
 

@@ -1,23 +1,27 @@
 import { Problem, type User } from '@towline/shared';
-import { hashSecret, newSecret } from './credentials.ts';
+import type { SecretBox } from '../db/secret-box.ts';
 import type { Users } from './users.ts';
 
-/** The one-time link that creates the first account. Its token lives only in this process. */
-export class FirstAdmin {
-  readonly token = newSecret();
-  readonly #users: Users;
+const PURPOSE = 'first admin';
 
-  constructor(users: Users) {
+/** The one-time link that creates the first account. Its token is sealed with the secret key, so any node knows it. */
+export class FirstAdmin {
+  readonly token: string;
+  readonly #users: Users;
+  readonly #box: SecretBox;
+
+  constructor(users: Users, box: SecretBox) {
+    this.token = Buffer.from(box.seal({}, PURPOSE), 'base64').toString('base64url');
     this.#users = users;
+    this.#box = box;
   }
 
   async create({ token, name, password }: { token: string; name: string; password: string }): Promise<User> {
-    if (hashSecret(token) !== hashSecret(this.token)) {
+    if (!this.#box.open(token, PURPOSE))
       throw new Problem(
         'forbidden',
-        'This set-up link is not valid. Use the one that the server printed when it last started.',
+        'This set-up link is not valid. Use the one that the server printed at its start.',
       );
-    }
     return this.#users.add({ name, password, admin: true }, { onlyAsFirst: true });
   }
 }

@@ -1,7 +1,10 @@
+import { setMaxListeners } from 'node:events';
+import { type RawBuilder, sql as raw } from 'kysely';
 import { backoff } from '../core/backoff.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../core/clock.ts';
 import { SideTasks } from '../core/side-tasks.ts';
 import type { TransferError } from '../core/transfer-error.ts';
+import { patient } from '../db/patient.ts';
 import type { AlertRow, ChannelRow } from '../db/watch-schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import type { Channels } from './channels.ts';
@@ -15,8 +18,14 @@ const PAUSE_MS = { first: 5 * SECOND, longest: 5 * MINUTE };
 /** After the usual retries, a channel that is down is tried this often, for this long. */
 const LATE_RETRY = { everyMs: HOUR, forMs: 3 * DAY };
 const MOST_IN_A_MESSAGE = 10_000;
+/** A message that is on its way at a shutdown gets this long, since one that is cut off must be sent again. */
+const LAST_MESSAGE_MS = 3 * SECOND;
 
 type Alerts = [AlertRow, ...AlertRow[]];
+
+function rowsOf(channel: ChannelRow, alerts: Alerts): RawBuilder<boolean> {
+  return raw`channel_id = ${channel.id} and alert_id in (${raw.join(alerts.map(({ id }) => id))})`;
+}
 
 /** Sends what alerts have left in the outbox. A row goes only after its message has, so a crash can repeat one but never lose it. */
 export class Outbox {
@@ -24,6 +33,7 @@ export class Outbox {
   readonly #channels: Channels;
   readonly #delaysMs: readonly number[];
   readonly #closing: AbortSignal;
+  readonly #givingUp = new AbortController();
   readonly tasks: SideTasks;
   /** By channel and type. */
   readonly #pauses = new Map<string, { until: number; ms: number }>();
@@ -33,6 +43,8 @@ export class Outbox {
     this.#channels = channels;
     this.#delaysMs = delaysMs;
     this.#closing = closing;
+    setMaxListeners(0, this.#givingUp.signal);
+    closing.addEventListener('abort', () => setTimeout(() => this.#givingUp.abort(), LAST_MESSAGE_MS).unref());
     this.tasks = new SideTasks(queue.log, closing);
   }
 
@@ -57,16 +69,22 @@ export class Outbox {
       .selectFrom('outbox')
       .innerJoin('alerts', 'alerts.id', 'outbox.alert_id')
       .selectAll('alerts')
+      .select('sending')
       .where('channel_id', '=', channel.id)
       .orderBy('seq')
       .limit(MOST_IN_A_MESSAGE)
       .execute();
-    const first = waiting.find((alert) => !isPaused(alert));
-    if (!first || clock.now() - first.at < GATHER_MS) return;
-    const alike = waiting.filter(({ type }) => type === first.type) as Alerts;
-    const alerts: Alerts = isBurst(first.type, alike.length) ? alike : [first];
-
-    const error = await this.#channels.send(channel, fold(alerts), this.#closing);
+    // A message that a crash interrupted goes again as it was, so that its id tells the receiver that it is the same.
+    const interrupted = waiting.filter(({ sending }) => sending);
+    const first = interrupted[0] ?? waiting.find((alert) => !isPaused(alert));
+    if (!first || clock.now() - first.at < GATHER_MS || this.#closing.aborted) return;
+    const alike = waiting.filter(({ type }) => type === first.type);
+    const next = isBurst(first.type, alike.length) ? alike : [first];
+    const alerts = (interrupted.length > 0 ? interrupted : next) as AlertRow[] as Alerts;
+    await database.write((sql) =>
+      sql.updateTable('outbox').set({ sending: 1 }).where(rowsOf(channel, alerts)).execute(),
+    );
+    const error = await this.#channels.send(channel, fold(alerts), this.#givingUp.signal);
     await this.#record(channel, alerts, error);
     if (error) return;
     if (first.type.startsWith('transfer.')) this.#pause(channel.id + first.type);
@@ -92,22 +110,14 @@ export class Outbox {
           tries: channel.tries + 1,
           due_at: now + backoff(delayMs ?? LATE_RETRY.everyMs, error.details.retryAfterMs ?? 0, Math.random()),
         };
-    await database.write(async (sql) => {
+    await patient(database, clock, this.#givingUp.signal).write(async (sql) => {
       await sql
         .updateTable('channels')
         .set({ ...wait, failing: error?.message ?? null, ...(!error && { last_sent_at: now }) })
         .where('id', '=', channel.id)
         .execute();
-      if (isOver)
-        await sql
-          .deleteFrom('outbox')
-          .where('channel_id', '=', channel.id)
-          .where(
-            'alert_id',
-            'in',
-            alerts.map(({ id }) => id),
-          )
-          .execute();
+      if (isOver) await sql.deleteFrom('outbox').where(rowsOf(channel, alerts)).execute();
+      else await sql.updateTable('outbox').set({ sending: 0 }).where(rowsOf(channel, alerts)).execute();
     });
     const fields = {
       event: error ? 'alert.failed' : 'alert.sent',

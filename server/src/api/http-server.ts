@@ -19,6 +19,8 @@ export interface HttpOptions {
   trustedProxies: string[];
   /** The folder of the built page. */
   pageFolder: string;
+  /** False on a node that only works the queue, and so answers only /healthz. */
+  servesUsers: boolean;
 }
 
 export interface HttpServer {
@@ -28,7 +30,10 @@ export interface HttpServer {
 
 const LAST_REQUESTS_MS = 2 * SECOND;
 
-function createExpress(services: Services, { basePath, trustedProxies, pageFolder }: HttpOptions): Express {
+function createExpress(
+  services: Services,
+  { basePath, trustedProxies, pageFolder, servesUsers }: HttpOptions,
+): Express {
   const directives = {
     defaultSrc: ["'self'"],
     imgSrc: ["'self'", 'data:'],
@@ -50,9 +55,16 @@ function createExpress(services: Services, { basePath, trustedProxies, pageFolde
         }),
       )
       .get(['/healthz', `${basePath}/healthz`], (_request, response) => {
-        const stopped = services.pulse.read().flatMap(({ name, healthy }) => (healthy ? [] : name));
+        const stopped = services.stopped();
         response.status(stopped.length > 0 ? 503 : 200).json({ ok: stopped.length === 0, stopped });
       })
+      .use((_request, _response, next) =>
+        next(
+          servesUsers
+            ? undefined
+            : new Problem('unavailable', 'This node only works the queue. Ask one that serves the web.'),
+        ),
+      )
       .use(`${basePath}/api`, createRouter(services))
       .use(`${basePath}/assets`, express.static(`${pageFolder}/assets`, { immutable: true, maxAge: '1y' }))
       .use(basePath || '/', express.static(pageFolder))
@@ -76,7 +88,8 @@ export async function listen(services: Services, options: HttpOptions): Promise<
 
   const updates = new Updates(services);
   server.on('upgrade', (request, stream, head) => {
-    if (request.url === `${options.basePath}/api/updates`) void updates.accept(request, stream, head);
+    if (options.servesUsers && request.url === `${options.basePath}/api/updates`)
+      void updates.accept(request, stream, head);
     else stream.destroy();
   });
 

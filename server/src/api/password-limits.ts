@@ -1,19 +1,38 @@
 import { Problem } from '@towline/shared';
 import type { Request, RequestHandler, Response } from 'express';
-import { ipKeyGenerator, rateLimit } from 'express-rate-limit';
+import { ipKeyGenerator, MemoryStore, rateLimit, type Store } from 'express-rate-limit';
 import { MINUTE } from '../core/clock.ts';
+import type { SharedCounts } from '../core/leases.ts';
 
 const WINDOW_MINUTES = 15;
 
 type KeyOf = (request: Request, response: Response) => string;
 
-function limitFailures(limit: number, keyOf: KeyOf): RequestHandler {
+/** Counts over all nodes, and on this one too, so that the limit does not go when Redis does. */
+function storeOf(shared: SharedCounts, prefix: string): Store {
+  const own = new MemoryStore();
+  const addShared = (key: string, amount: number): Promise<number | null> =>
+    shared.add(`${prefix} ${key}`, amount, WINDOW_MINUTES * MINUTE);
+  return {
+    init: (options) => own.init(options),
+    async increment(key) {
+      const { totalHits, resetTime } = await own.increment(key);
+      return { totalHits: Math.max(totalHits, (await addShared(key, 1)) ?? 0), resetTime };
+    },
+    decrement: async (key) => void (await Promise.all([own.decrement(key), addShared(key, -1)])),
+    resetKey: (key) => own.resetKey(key),
+  };
+}
+
+function limitFailures(store: Store, limit: number, keyOf: KeyOf): RequestHandler {
   return rateLimit({
     windowMs: WINDOW_MINUTES * MINUTE,
+    store,
     limit,
     skipSuccessfulRequests: true,
-    // A guess that hangs up before its answer still counts.
-    requestWasSuccessful: (_request, response) => response.writableEnded && response.statusCode < 400,
+    // A guess that hangs up before its answer still counts. An outage says nothing of the password.
+    requestWasSuccessful: (_request, response) =>
+      response.writableEnded && (response.statusCode < 400 || response.statusCode === 503),
     standardHeaders: true,
     legacyHeaders: false,
     validate: false,
@@ -29,15 +48,18 @@ function limitFailures(limit: number, keyOf: KeyOf): RequestHandler {
 }
 
 /** Limits wrong passwords. The tight limit is for one name from one address, so that a stranger cannot easily lock its owner out. */
-export function passwordLimits(nameOf: (request: Request, response: Response) => unknown): RequestHandler[] {
+export function passwordLimits(
+  shared: SharedCounts,
+  nameOf: (request: Request, response: Response) => unknown,
+): RequestHandler[] {
   const address: KeyOf = (request) => ipKeyGenerator(request.ip ?? '');
   const name: KeyOf = (request, response) => {
     const given = nameOf(request, response);
     return typeof given === 'string' ? given.trim().toLowerCase().slice(0, 64) : '';
   };
   return [
-    limitFailures(10, (...call) => `${address(...call)} ${name(...call)}`),
-    limitFailures(100, address),
-    limitFailures(100, name),
+    limitFailures(storeOf(shared, 'both'), 10, (...call) => `${address(...call)} ${name(...call)}`),
+    limitFailures(storeOf(shared, 'address'), 100, address),
+    limitFailures(storeOf(shared, 'name'), 100, name),
   ];
 }

@@ -3,6 +3,7 @@ import { PROBLEM_STATUS, Problem } from '@towline/shared';
 import type { ErrorRequestHandler } from 'express';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
+import { DatabaseAway } from '../core/database-away.ts';
 import type { Log } from '../core/log.ts';
 import { meansFullDisk } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
@@ -14,10 +15,15 @@ const requestErrorSchema = z.object({
   limit: z.number().optional(),
 });
 
+/** SQLite's code, and PostgreSQL's. */
+const DATABASE_FULL = ['SQLITE_FULL', '53100'];
+
 /** Null for an error that is Towline's own fault. */
 export function toProblem(error: unknown): Problem | null {
   if (error instanceof Problem) return error;
-  if (meansFullDisk(error) || systemCode(error) === 'SQLITE_FULL')
+  if (error instanceof DatabaseAway)
+    return new Problem('unavailable', "Towline's database does not answer just now. Try again in a moment.");
+  if (meansFullDisk(error) || DATABASE_FULL.includes(systemCode(error)))
     return new Problem('no_room', "The server's disk is full, so nothing was stored. Make room, and try again.");
   const refusal = requestErrorSchema.safeParse(error).data;
   if (!refusal) return null;
@@ -52,6 +58,7 @@ export function answerProblems(log: Log): ErrorRequestHandler {
       problem ?? new Problem('internal', "Something went wrong inside Towline. The server's log has the details."),
     );
     if (problem?.code === 'unauthorized') response.set('www-authenticate', 'Bearer');
+    if (problem?.code === 'unavailable') response.set('retry-after', '1');
     response.removeHeader('content-disposition');
     response.status(status).type('application/problem+json').send(body);
   };

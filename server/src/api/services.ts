@@ -6,6 +6,7 @@ import type { Channels } from '../alerts/channels.ts';
 import type { ConnectionGate } from '../connections/connection-gate.ts';
 import type { ConnectionStore } from '../connections/connection-store.ts';
 import type { Clock } from '../core/clock.ts';
+import type { SharedCounts } from '../core/leases.ts';
 import type { Log } from '../core/log.ts';
 import type { FeedStore } from '../feeds/feed-store.ts';
 import type { Quotas } from '../files/quotas.ts';
@@ -31,6 +32,8 @@ export interface Services {
   users: Users;
   credentials: Credentials;
   firstAdmin: FirstAdmin;
+  /** Of wrong passwords. */
+  failures: SharedCounts;
   reader: TransferReader;
   submissions: Submissions;
   uploads: Uploads;
@@ -49,4 +52,6 @@ export interface Services {
   alerts: AlertList;
   status: StatusReader;
   pulse: Pulse;
+  /** What is not working on this node. */
+  stopped(): string[];
 }

@@ -5,7 +5,6 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import { SECOND } from '../core/clock.ts';
 import { Loop } from '../core/loop.ts';
 import { MiB } from '../core/sizes.ts';
-import type { TransferRow } from '../db/schema.ts';
 import { identify } from './identify.ts';
 import { problemDocument } from './problems.ts';
 import type { Services } from './services.ts';
@@ -18,7 +17,9 @@ interface Listener {
   socket: WebSocket;
   request: IncomingMessage;
   userId: string;
-  changed: Map<string, TransferRow>;
+  changed: Set<string>;
+  /** More has changed than is known or worth pushing, so the page must read everything again. */
+  isStale: boolean;
   answeredPing: boolean;
 }
 
@@ -37,9 +38,13 @@ export class Updates {
       new Loop({ name: 'sockets', everyMs: CHECK_EVERY_MS, clock, log, round: () => this.#check() }),
     ];
     for (const loop of this.#loops) loop.start();
-    changes.onAny((row) => {
-      for (const { userId, changed } of this.#listeners)
-        if (userId === row.user_id && changed.size <= MOST_ROWS_IN_A_PUSH) changed.set(row.id, row);
+    changes.onAny(({ id, userId }) => {
+      for (const listener of this.#listeners)
+        if (listener.userId === userId && !listener.isStale)
+          listener.isStale = listener.changed.add(id).size > MOST_ROWS_IN_A_PUSH;
+    });
+    changes.onUnknown(() => {
+      for (const listener of this.#listeners) listener.isStale = true;
     });
   }
 
@@ -49,7 +54,7 @@ export class Updates {
       const caller = await identify(this.#services.credentials, request);
       if (!caller) throw new Problem('unauthorized', 'Sign in first.');
       this.#server.handleUpgrade(request, stream, head, (socket) =>
-        this.#add({ socket, request, userId: caller.user.id, changed: new Map(), answeredPing: true }),
+        this.#add({ socket, request, userId: caller.user.id, changed: new Set(), isStale: false, answeredPing: true }),
       );
     } catch (error) {
       const { status } = problemDocument(error instanceof Problem ? error : new Problem('unavailable', ''));
@@ -77,13 +82,13 @@ export class Updates {
     if (this.#listeners.size === 0) return;
     const { reader } = this.#services;
     const running = await reader.running();
-    for (const { socket, userId, changed } of this.#listeners) {
-      const stale = changed.size > MOST_ROWS_IN_A_PUSH;
+    for (const listener of this.#listeners) {
+      const { socket, userId, changed, isStale: stale } = listener;
+      Object.assign(listener, { changed: new Set(), isStale: false });
       const rows = [
-        ...(stale ? [] : changed.values()),
+        ...(await reader.rows({ id: userId }, stale ? [] : [...changed])),
         ...running.filter((row) => row.user_id === userId && (stale || !changed.has(row.id))),
       ];
-      changed.clear();
       if (socket.bufferedAmount > MiB) socket.terminate();
       else if (stale || rows.length > 0)
         socket.send(JSON.stringify({ items: rows.map(reader.present), stale } satisfies Update));

@@ -6,6 +6,7 @@ import { cancelCommand } from './cancel.ts';
 import { EXIT, EXIT_CODES_HELP, exitCodeOf } from './exit-codes.ts';
 import { getCommand } from './get.ts';
 import { lsCommand } from './ls.ts';
+import { moveToPostgresCommand } from './move-to-postgres.ts';
 import { retryCommand } from './retry.ts';
 import { serveCommand } from './serve.ts';
 import { tokenCommand } from './token.ts';
@@ -38,6 +39,7 @@ const commands = [
   userCommand(),
   tokenCommand(),
   backupCommand(),
+  moveToPostgresCommand(),
 ];
 for (const command of commands) program.addCommand(command);
 throwInsteadOfExiting(program);

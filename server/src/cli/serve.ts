@@ -24,7 +24,8 @@ async function serve(built: URL): Promise<void> {
   const app = await startApp(config, { clock: systemClock, log: createLog(config), tcp: systemTcp, diskUsage, built });
 
   // Standard output holds only the log's JSON lines. These are for the person who started it.
-  console.error(`Towline is serving ${app.url} and keeps its files in ${config.TOWLINE_DATA_DIR}`);
+  const served = config.TOWLINE_ROLE === 'worker' ? `only ${app.url}healthz, as a worker,` : app.url;
+  console.error(`Towline is serving ${served} and keeps its files in ${config.TOWLINE_DATA_DIR}`);
   if (app.whyNoImmediate)
     console.error(`"Download now" is off and links go to the queue, because ${app.whyNoImmediate}.`);
   if (app.setupUrl)

@@ -10,14 +10,19 @@ import type { ConnectionStore } from './connection-store.ts';
 
 export type OpenRemote = (settings: ConnectionSettings, signal: AbortSignal) => Promise<Remote>;
 
+/** Runs work of which no other node does the same meanwhile. */
+export type InTurn = <T>(name: string, signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
+
 /** Every login to a connection passes here, one at a time, so that a refused one is tried once and cannot lock the account. */
 export class ConnectionGate {
   readonly #queue: QueueContext;
   readonly #store: ConnectionStore;
   readonly #openRemote: OpenRemote;
+  readonly #inTurn: InTurn;
   readonly #lastLogin = new Map<string, Promise<unknown>>();
 
-  constructor(queue: QueueContext, store: ConnectionStore, openRemote: OpenRemote) {
+  constructor(queue: QueueContext, store: ConnectionStore, openRemote: OpenRemote, inTurn: InTurn) {
+    this.#inTurn = inTurn;
     this.#queue = queue;
     this.#store = store;
     this.#openRemote = openRemote;
@@ -25,7 +30,9 @@ export class ConnectionGate {
 
   open(connectionId: string, signal: AbortSignal): Promise<Session> {
     const before = this.#lastLogin.get(connectionId) ?? Promise.resolve();
-    const login = orAborted(before, signal).then(() => this.#login(connectionId, signal));
+    const login = orAborted(before, signal).then(() =>
+      this.#inTurn(`login ${connectionId}`, signal, () => this.#login(connectionId, signal)),
+    );
     this.#lastLogin.set(
       connectionId,
       Promise.allSettled([before, login]).then(() => {}),

@@ -4,7 +4,7 @@ import type { Deliveries, LedgerEntry, Session } from '../core/deliveries.ts';
 import type { Job } from '../core/job.ts';
 import type { Remote } from '../core/remote.ts';
 import { TransferError, tooSlow } from '../core/transfer-error.ts';
-import { isClaimed } from '../db/conditions.ts';
+import { isClaimed, isClaimedBy } from '../db/conditions.ts';
 import type { Database } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 import { ledgerEntry } from '../queue/ledger.ts';
@@ -30,20 +30,24 @@ export class DeliveryRecords implements Deliveries {
     return ledgerEntry(this.#database.read, job);
   }
 
-  async noteLeftover(job: Job, handle: string): Promise<void> {
+  noteLeftover(job: Job, handle: string): Promise<boolean> {
     const note = { connection_id: job.destinationId ?? '', handle, transfer_id: job.id };
-    // A temporary name without {id} is used again, and is then the new transfer's to remove.
-    await this.#database.write((sql) =>
-      sql
+    return this.#database.write(async (sql) => {
+      const isOurs = await sql.selectFrom('transfers').select('id').where(isClaimedBy(job)).executeTakeFirst();
+      // A temporary name without {id} is used again, and is then the new transfer's to remove.
+      await sql
         .insertInto('leftovers')
         .values(note)
-        .onConflict((conflict) => conflict.columns(['connection_id', 'handle']).doUpdateSet(note))
-        .execute(),
-    );
+        .onConflict((conflict) =>
+          isOurs ? conflict.columns(['connection_id', 'handle']).doUpdateSet(note) : conflict.doNothing(),
+        )
+        .execute();
+      return isOurs !== undefined;
+    });
   }
 
   sweep(job: Job, remote: Remote, signal: AbortSignal): Promise<void> {
-    return this.#sweep(job.destinationId ?? '', job.id, remote, signal);
+    return this.#sweep(job.destinationId ?? '', job.token, remote, signal);
   }
 
   /** For connections that have had no delivery since something was left on them. */
@@ -65,23 +69,27 @@ export class DeliveryRecords implements Deliveries {
     }
   }
 
-  /** Those of `ownId`, and those whose transfer neither runs nor needs them to recover a commit. */
-  #abandoned(ownId: string): SelectQueryBuilder<Schema, 'leftovers', object> {
+  /** Those of the claim with `ownToken`, and those whose transfer neither runs nor needs them to recover a commit. */
+  #abandoned(ownToken: string): SelectQueryBuilder<Schema, 'leftovers', object> {
     return this.#database.read.selectFrom('leftovers').where(({ not, exists, selectFrom }) =>
       not(
         exists(
           selectFrom('transfers')
             .select('id')
             .whereRef('id', '=', 'leftovers.transfer_id')
-            .where('id', '!=', ownId)
-            .where((row) => row.or([row('claim_token', 'is not', null), row('commit_intent', 'is not', null)])),
+            .where((row) =>
+              row.or([
+                row('claim_token', '!=', ownToken),
+                row('claim_token', 'is', null).and('commit_intent', 'is not', null),
+              ]),
+            ),
         ),
       ),
     );
   }
 
-  async #sweep(connectionId: string, ownId: string, remote: Remote, signal: AbortSignal): Promise<void> {
-    for (const { handle } of await this.#abandoned(ownId)
+  async #sweep(connectionId: string, ownToken: string, remote: Remote, signal: AbortSignal): Promise<void> {
+    for (const { handle } of await this.#abandoned(ownToken)
       .select('handle')
       .where('connection_id', '=', connectionId)
       .execute()) {

@@ -1,6 +1,8 @@
 /** Recorded before a verified file is published, so that a crash can be recovered from. */
 export interface Commit {
   staged: string;
+  /** Earlier claims' names for the file, oldest first. It is under one of them until the present claim has renamed it. */
+  stagedBefore?: string[];
   /** The path that was asked for. */
   wanted: string;
   /** The path that is being published; it differs from `wanted` if that was taken. */
@@ -15,16 +17,11 @@ export interface Commit {
   isPublished?: boolean;
 }
 
-export interface Reservation {
-  path: string;
-  release(): void;
-}
-
 export interface Destination {
-  /** Picks the path for a file by the destination's rule for names that are taken. */
-  reserve(wanted: string): Promise<Reservation>;
+  /** The paths that a file may get, in order, without those that are taken. */
+  freePaths(wanted: string): AsyncIterable<string>;
   /** Makes the staged file visible, whole and durably. It never overwrites. */
   publish(commit: Commit): Promise<'published' | 'taken'>;
-  /** What became of a commit that was interrupted. */
-  inspect(commit: Commit): Promise<'published' | 'staged' | 'unknown'>;
+  /** Puts an interrupted commit beyond the reach of its earlier claims, and then says what became of it. */
+  takeOver(commit: Commit): Promise<'published' | 'staged' | 'unknown'>;
 }

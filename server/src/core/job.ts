@@ -10,6 +10,8 @@ export interface Checkpoint {
   ranges: ByteRange[];
   /** Set once it is whole and verified, and waits for its delivery. It never changes after that. */
   sealed?: Commit;
+  /** Its last writer lost its claim without handing it back, and may still have the file open. */
+  contested?: boolean;
 }
 
 /** A claimed transfer. Each write on its behalf is guarded by `token`, the worker lease. */
@@ -57,7 +59,7 @@ export interface Progress {
   bytes: number;
   totalBytes: number | null;
   bytesPerSecond: number | null;
-  sentBytes?: number;
+  sentBytes?: number | undefined;
   connections: number;
   speeds(): Speeds | null;
 }
@@ -88,18 +90,29 @@ export interface Claims {
   nextDueAt: number | null;
 }
 
+/** An order to stop an attempt, by what is to become of its bytes. */
+export type Halt = 'keep' | 'discard';
+
+/** `taken` if another transfer is about to publish that path. `refused` if the job was cancelled, paused or lost. */
+export type Committing = 'begun' | 'taken' | 'refused';
+
 /** The queue as the engine sees it. */
 export interface JobQueue {
-  claim(): Promise<Claims>;
-  /** Extends the worker leases, and returns the tokens that are still good. */
-  renew(tokens: string[]): Promise<Set<string | null>>;
-  /** Takes back the jobs whose worker lease has run out. */
-  reap(): Promise<void>;
-  saveCheckpoint(job: Job, checkpoint: Checkpoint): Promise<void>;
-  /** False if the job was cancelled, paused or lost meanwhile, and so must not publish. */
-  beginCommit(job: Job, commit: Commit): Promise<boolean>;
+  /** `isOurs` tells which claims fill this node's slots. */
+  claim(isOurs: (token: string) => boolean): Promise<Claims>;
+  /** Extends the worker leases. Resolves to those whose attempts must stop. */
+  renew(tokens: string[]): Promise<Map<string, Halt>>;
+  /** Takes back the jobs whose worker lease has run out. Resolves to the time until the next one would. */
+  reap(): Promise<number>;
+  /** False if the claim is lost. */
+  saveCheckpoint(job: Job, checkpoint: Checkpoint): Promise<boolean>;
+  /** Nothing may be published unless this has `begun`. */
+  beginCommit(job: Job, commit: Commit): Promise<Committing>;
   withdrawCommit(job: Job): Promise<void>;
-  settle(job: Job, outcome: Outcome): Promise<void>;
+  /** False if the claim is lost. */
+  settle(job: Job, outcome: Outcome): Promise<boolean>;
+  /** This node claims no more, so the others must look at what it would have. */
+  leave(): Promise<void>;
 }
 
 export function bytesIn(ranges: readonly ByteRange[]): number {

@@ -6,3 +6,9 @@ export interface Leases {
   /** For each: zero or less once it has run out, and null if nothing is known, because Redis is away or has forgotten. */
   millisecondsLeft(transferIds: string[]): Promise<(number | null)[]>;
 }
+
+/** Counts that all nodes add to. */
+export interface SharedCounts {
+  /** A count lasts for `windowMs` from its beginning. Resolves to the sum, or to null while it cannot be reached. */
+  add(key: string, amount: number, windowMs: number): Promise<number | null>;
+}

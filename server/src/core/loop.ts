@@ -1,4 +1,5 @@
 import type { CancelTimer, Clock } from './clock.ts';
+import { DatabaseAway } from './database-away.ts';
 import type { Log } from './log.ts';
 
 /** A part of the server that works by itself. */
@@ -6,6 +7,20 @@ export interface Runs {
   start(): void;
   stop(): Promise<void>;
 }
+
+/** Starts the parts in this order, and stops them in the reverse. */
+export function inOrder(...parts: Runs[]): Runs {
+  return {
+    start() {
+      for (const part of parts) part.start();
+    },
+    async stop() {
+      for (const part of parts.toReversed()) await part.stop();
+    },
+  };
+}
+
+const AFTER_OUTAGE_MS = 500;
 
 interface LoopOptions {
   name: string;
@@ -60,7 +75,9 @@ export class Loop {
         asked = await round();
         this.lastRoundAt = clock.now();
       } catch (err) {
-        log.error({ err, loop: name }, 'round failed');
+        // An outage is logged once, where it is noticed.
+        if (err instanceof DatabaseAway) asked = AFTER_OUTAGE_MS;
+        else log.error({ err, loop: name }, 'round failed');
       }
     } while (this.#wokenMeanwhile && !this.#stopped);
     this.#running = null;

@@ -1,3 +1,4 @@
+import { DatabaseAway } from './database-away.ts';
 import type { Log } from './log.ts';
 
 /** Work that a loop starts and does not wait for, so that one slow partner holds up no other. One runs for each key. */
@@ -8,7 +9,7 @@ export class SideTasks {
   /** The keys whose last task threw. */
   readonly #broken = new Set<string>();
 
-  /** What a task throws after `closing` has aborted is no fault. */
+  /** An outage of the database is no fault of a task, and neither is what it throws after `closing` has aborted. */
   constructor(log: Log, closing: AbortSignal) {
     this.#closing = closing;
     this.#log = log;
@@ -19,7 +20,7 @@ export class SideTasks {
     const running = task().then(
       () => void this.#broken.delete(key),
       (err: unknown) => {
-        if (this.#closing.aborted) return;
+        if (this.#closing.aborted || err instanceof DatabaseAway) return;
         this.#broken.add(key);
         this.#log.error({ err, task: key }, 'task failed');
       },

@@ -37,7 +37,7 @@ function slotsFor(values: Values): Values {
 
 /**
  * For the queries that every transfer runs, which take longer to build than to run. `build` is called once for each
- * set of names and lengths of lists, with stand-ins: it may pass its values to the query, but not look at them.
+ * dialect, set of names and lengths of lists, with stand-ins: it may pass its values to the query, but not look at them.
  */
 export function compileOnce<Given extends object, Row>(
   build: (sql: Sql, values: Given) => Compilable<Row>,
@@ -45,7 +45,7 @@ export function compileOnce<Given extends object, Row>(
   const compiled = new Map<string, CompiledQuery<Row>>();
   return (sql, given) => {
     const values = given as Values;
-    const shape = shapeOf(values);
+    const shape = sql.getExecutor().adapter.constructor.name + shapeOf(values);
     const query = compiled.get(shape) ?? build(sql, slotsFor(values) as Given).compile();
     compiled.set(shape, query);
     const parameters = query.parameters.map((each) => (each instanceof Slot ? each.read(values) : each));

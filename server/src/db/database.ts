@@ -3,15 +3,30 @@ import type { Schema } from './schema.ts';
 
 export type Sql = Kysely<Schema>;
 
+/** What a transaction has besides its queries. */
+export interface Writing {
+  /** By the database's own clock, the one that all nodes agree on. Leases are measured by it. */
+  now: number;
+  /** The other nodes hear of these items if and when the transaction commits. */
+  tell(topic: string, items: readonly unknown[]): void;
+}
+
+export type Work<T> = (sql: Sql, writing: Writing) => Promise<T>;
+
 export interface Database {
   read: Sql;
   /**
-   * Runs `work` as one transaction that no other writer interleaves with, and resolves once it is on disk.
-   * `work` may await nothing but its own queries on `sql`.
+   * Runs `work` as one transaction that no other writer, on any node, interleaves with, and resolves once it is on
+   * disk. `work` may await nothing but its own queries on `sql`, and may be run again if its first run was undone.
    */
-  write<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  write<T>(work: Work<T>): Promise<T>;
   close(): Promise<void>;
 }
 
+/** The same database, with something wrapped around each of its writes. */
+export function withWrites(database: Database, write: Database['write']): Database {
+  return { read: database.read, close: () => database.close(), write };
+}
+
 /** Keeps a statement under the databases' limits on parameters. */
-export const ROWS_PER_INSERT = 250;
+export const ROWS_PER_STATEMENT = 250;

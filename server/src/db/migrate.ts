@@ -1,16 +1,25 @@
-import { type Migration, Migrator } from 'kysely';
+import { type Kysely, Migrator } from 'kysely';
 import type { Database } from './database.ts';
 import * as initial from './migrations/001-initial.ts';
 import * as watching from './migrations/002-watching.ts';
+import * as nodes from './migrations/003-nodes.ts';
+import type { Dialect } from './migrations/columns.ts';
 
-/** A released migration never changes; a change of format is a new one. */
-const migrations: Record<string, Migration> = { '001-initial': initial, '002-watching': watching };
+/** What a released migration does never changes; a change of format is a new one. */
+const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<void>> = {
+  '001-initial': initial.up,
+  '002-watching': watching.up,
+  '003-nodes': nodes.up,
+};
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */
-export function migrate(database: Database): Promise<void> {
+export function migrate(database: Database, dialect: Dialect): Promise<void> {
+  const migrations = Object.fromEntries(
+    Object.entries(STEPS).map(([name, up]) => [name, { up: (db: Kysely<unknown>) => up(db, dialect) }]),
+  );
   return database.write(async (db) => {
-    const migrator = new Migrator({ db, provider: { getMigrations: async () => migrations } });
-    const { error } = await migrator.migrateToLatest();
+    const provider = { getMigrations: async () => migrations };
+    const { error } = await new Migrator({ db, provider, disableTransactions: true }).migrateToLatest();
     if (error) throw error;
   });
 }

@@ -1,6 +1,6 @@
 // Times are milliseconds since the epoch, flags are 0 or 1, and structures are JSON text.
 import type { CancelReason, Delivery, HistoryEvent, IfExists, TransferMode, TransferStatus } from '@towline/shared';
-import type { Generated, Selectable } from 'kysely';
+import type { Generated, GeneratedAlways, Selectable } from 'kysely';
 import type { Flag, WatchSchema } from './watch-schema.ts';
 
 interface UsersTable {
@@ -61,7 +61,7 @@ interface TransfersTable {
   paused: Generated<Flag>;
   /** Lower goes first; `seq` breaks ties. */
   rank: Generated<number>;
-  /** Not claimed before this time. */
+  /** Not claimed before this time. A claim that finds it passed sets it to 0, which puts the row in its lane. */
   due_at: number;
   /** The cancel flag. On a running transfer it asks the worker to stop. */
   cancel_reason: CancelReason | null;
@@ -74,6 +74,8 @@ interface TransfersTable {
   /** It has been fetched, and its next step is its delivery. */
   sealed: Generated<Flag>;
   commit_intent: string | null;
+  /** What its next step needs room on: `site ORIGIN`, `from CONNECTION`, `to CONNECTION`, or `own` for nothing. */
+  lane: GeneratedAlways<string>;
   /** Of the user's quota: what a running download may fill, or what a stopped one keeps. */
   reserved_bytes: Generated<number>;
 
@@ -135,6 +137,11 @@ export interface Schema extends WatchSchema {
   transfers: TransfersTable;
   history: HistoryTable;
   settings: { name: string; value: string };
+  tallies: { user_id: string; status: TransferStatus; dismissed: Flag; count: number };
+  /** Work that only one node may do at a time. */
+  holds: { name: string; token: string; expires_at: number };
+  /** One row. It is `bound` once a data folder carries its id. */
+  installation: { id: string; state: 'new' | 'moving' | 'bound' };
 }
 
 export type ConnectionRow = Selectable<ConnectionsTable>;

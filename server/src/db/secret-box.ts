@@ -1,5 +1,6 @@
-import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
 
+export const SHORTEST_KEY_TEXT = 32;
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -8,8 +9,9 @@ const TAG_BYTES = 16;
 export class SecretBox {
   readonly #key: Buffer;
 
-  constructor(key: Buffer) {
-    this.#key = key;
+  /** Any long random text serves as a key, so that an operator can use whatever their secret store makes. */
+  constructor(keyText: string) {
+    this.#key = createHash('sha256').update(keyText.trim()).digest();
   }
 
   seal(value: object, rowId: string): string {

@@ -1,33 +1,25 @@
 import { closeSync, fdatasync, openSync } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import BetterSqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
-import type { Database, Sql } from './database.ts';
+import type { Database, Sql, Work } from './database.ts';
 import { migrate } from './migrate.ts';
 import type { Schema } from './schema.ts';
+import { type Results, WriteGroups } from './write-groups.ts';
 
 const syncData = promisify(fdatasync);
 const MOST_CACHED_STATEMENTS = 500;
 
-interface PendingWrite {
-  work(sql: Sql): Promise<unknown>;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
-}
-
 /**
  * SQLite runs on the event loop, where waiting for the disk would hold up heartbeats. So it commits without
- * syncing, and the log is synced from the thread pool before any writer is answered. Writes that arrive
- * together share one commit and one sync, each under a savepoint of its own.
+ * syncing, and the log is synced from the thread pool before any writer is answered.
  */
 class SqliteDatabase implements Database {
   readonly read: Sql;
   readonly #native: BetterSqlite.Database;
   readonly #statements = new Map<string, SqliteStatement>();
   #logDescriptor: number | undefined;
-  #pending: PendingWrite[] = [];
-  #lastGroup: Promise<void> = Promise.resolve();
+  readonly #groups = new WriteGroups((works) => this.#writeGroup(works), Number.POSITIVE_INFINITY);
 
   constructor(path: string) {
     // It holds password hashes, so it is made before SQLite would make it readable to all.
@@ -41,15 +33,12 @@ class SqliteDatabase implements Database {
     this.read = new Kysely<Schema>({ dialect: new SqliteDialect({ database }) });
   }
 
-  write<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    return new Promise<T>((resolve, reject) => {
-      if (this.#pending.push({ work, resolve, reject }) > 1) return;
-      this.#lastGroup = this.#lastGroup.then(() => setImmediate()).then(() => this.#writeGroup());
-    });
+  write<T>(work: Work<T>): Promise<T> {
+    return this.#groups.write(work);
   }
 
   async close(): Promise<void> {
-    await this.#lastGroup;
+    await this.#groups.drained();
     await this.read.destroy();
     if (this.#logDescriptor !== undefined) closeSync(this.#logDescriptor);
   }
@@ -65,33 +54,28 @@ class SqliteDatabase implements Database {
     this.#prepare(text).run([]);
   }
 
-  async #writeGroup(): Promise<void> {
-    const group = this.#pending;
-    this.#pending = [];
-    try {
-      const results = await this.read.connection().execute((sql) => this.#commit(sql, group));
-      this.#logDescriptor ??= openSync(`${this.#native.name}-wal`, 'r+');
-      await syncData(this.#logDescriptor);
-      for (const [index, write] of group.entries()) write.resolve(results[index]);
-    } catch (error) {
-      for (const write of group) write.reject(error);
-    }
+  async #writeGroup(works: Work<unknown>[]): Promise<Results> {
+    const results = await this.read.connection().execute((sql) => this.#commit(sql, works));
+    this.#logDescriptor ??= openSync(`${this.#native.name}-wal`, 'r+');
+    await syncData(this.#logDescriptor);
+    return results;
   }
 
-  async #commit(sql: Sql, group: PendingWrite[]): Promise<unknown[]> {
-    const results: unknown[] = [];
+  async #commit(sql: Sql, works: Work<unknown>[]): Promise<Results> {
+    const results: Results = [];
     this.#run('begin immediate');
     try {
-      for (const write of group) {
+      for (const work of works) {
         this.#run('savepoint one');
-        const result = await write.work(sql).catch((error: unknown) => {
+        try {
+          results.push({ status: 'fulfilled', value: await work(sql, { now: Date.now(), tell: () => {} }) });
+        } catch (reason) {
           // Some errors, such as a full disk, end the whole transaction.
-          if (!this.#native.inTransaction) throw error;
+          if (!this.#native.inTransaction) throw reason;
           this.#run('rollback to one');
-          write.reject(error);
-        });
+          results.push({ status: 'rejected', reason });
+        }
         this.#run('release one');
-        results.push(result);
       }
       this.#run('commit');
       return results;
@@ -104,7 +88,7 @@ class SqliteDatabase implements Database {
 /** Opens the database, creating and migrating it as needed. */
 export async function openSqlite(path: string): Promise<Database> {
   const database = new SqliteDatabase(path);
-  await migrate(database);
+  await migrate(database, 'sqlite');
   return database;
 }
 

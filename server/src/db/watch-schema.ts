@@ -72,8 +72,8 @@ interface RunsTable {
 export interface WatchSchema {
   channels: ChannelsTable;
   alerts: AlertsTable;
-  /** Alerts that a channel has yet to be sent. */
-  outbox: { channel_id: string; alert_id: string };
+  /** Alerts that a channel has yet to be sent. Those that are `sending` make up the message that is on its way. */
+  outbox: { channel_id: string; alert_id: string; sending: Generated<Flag> };
   /** Lines of the queue in which nothing has moved since a time. */
   stalls: { user_id: string; destination: string; since: number; alerted: Generated<Flag> };
   feeds: FeedsTable;

@@ -1,4 +1,5 @@
-import type { Job, Outcome, Progress, Remains } from '../core/job.ts';
+import { DatabaseAway } from '../core/database-away.ts';
+import type { Halt, Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { Delivery } from './delivery.ts';
@@ -30,7 +31,7 @@ export class Attempt {
     return this.#step.progress();
   }
 
-  stop(bytes: 'keep' | 'discard'): void {
+  stop(bytes: Halt): void {
     this.#bytesUnwanted ||= bytes === 'discard';
     this.#stop.abort(STOPPED);
   }
@@ -43,7 +44,8 @@ export class Attempt {
   }
 
   async #afterThrow(thrown: unknown): Promise<Outcome> {
-    const wasStopped = this.#stop.signal.aborted || thrown === STOPPED;
+    // The database's outage is no failure of the transfer, so it is handed back and costs no attempt.
+    const wasStopped = this.#stop.signal.aborted || thrown === STOPPED || thrown instanceof DatabaseAway;
     // Also closes whatever the failed step had open.
     this.#stop.abort(STOPPED);
     if (wasStopped) return { kind: 'interrupted', remains: await this.#remains(!this.#bytesUnwanted) };

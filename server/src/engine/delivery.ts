@@ -71,6 +71,7 @@ export class Delivery implements Step {
   #session: Session | undefined;
   /** Set once the queue has recorded it. From then on the file may be visible. */
   #commit: Commit | null;
+  #temporary: string | undefined;
   #copyIsLost = false;
   #sentBytes = 0;
   #meter: SpeedMeter | undefined;
@@ -114,17 +115,22 @@ export class Delivery implements Step {
   }
 
   async close(isDone: boolean): Promise<void> {
+    const { deliveries } = this.#engine;
     const remote = this.#session?.remote;
     // While a commit is open, its temporary file is the evidence that recovery needs. Once published, it is gone.
-    if (remote && (!this.#commit || (isDone && !this.#commit.isPublished)))
-      await this.#engine.deliveries
-        .sweep(this.#job, remote, AbortSignal.timeout(TIDY_WITHIN_MS))
-        .finally(() => remote.close());
-    else remote?.close();
+    const mayHaveLeftovers = !this.#commit || (isDone && !this.#commit.isPublished);
+    try {
+      if (!remote || !mayHaveLeftovers) return;
+      // If this node was frozen, another may have swept the note away before the file was made.
+      if (this.#temporary) await deliveries.noteLeftover(this.#job, this.#temporary);
+      await deliveries.sweep(this.#job, remote, AbortSignal.timeout(TIDY_WITHIN_MS));
+    } finally {
+      remote?.close();
+    }
   }
 
   async #deliver(signal: AbortSignal): Promise<{ path: string; result: Result }> {
-    const { deliveries } = this.#engine;
+    const { deliveries, queue } = this.#engine;
     const job = this.#job;
     const entry = job.commit || job.resend ? null : await deliveries.ledgerEntry(job);
     if (entry) {
@@ -141,7 +147,11 @@ export class Delivery implements Step {
       if (place.isThere) return { path: place.path, result: 'already_there' };
       path = await this.#send(remote, place.path, signal);
     }
-    if (marker) await remote.writeEmpty(patternPath(marker, path, job.id), signal);
+    if (marker) {
+      // If the claim has passed on, the marker may have been written, and collected, already.
+      if ((await queue.beginCommit(job, this.#commit as Commit)) !== 'begun') throw STOPPED;
+      await remote.writeEmpty(patternPath(marker, path, job.id), signal);
+    }
     return { path, result: 'sent' };
   }
 
@@ -165,13 +175,17 @@ export class Delivery implements Step {
     const { deliveries, queue } = this.#engine;
     const job = this.#job;
     const attemptId = `${job.id}-${job.token.slice(0, 6)}`;
-    const draft = { path, attemptId, begun: (handle: string) => deliveries.noteLeftover(job, handle) };
+    const begun = async (handle: string): Promise<void> => {
+      this.#temporary = handle;
+      if (!(await deliveries.noteLeftover(job, handle))) throw STOPPED;
+    };
+    const draft = { path, attemptId, begun };
     const commit = {
       ...this.#copy,
       path,
       handle: await this.#withContent((content) => remote.stage(draft, content, signal)),
     };
-    if (!(await queue.beginCommit(job, commit))) {
+    if ((await queue.beginCommit(job, commit)) !== 'begun') {
       const rival = await deliveries.ledgerEntry(job);
       if (rival && !signal.aborted) checkAgainstLedger({ ...rival, isUnderWay: true }, this.#copy);
       throw STOPPED;
@@ -187,6 +201,13 @@ export class Delivery implements Step {
 
   async #publish(remote: Remote, commit: Commit, signal: AbortSignal): Promise<string | null> {
     const result = await remote.publish(commit.handle ?? '', commit.path, this.#job.ifExists === 'replace', signal);
+    // An earlier claim's node may have woken up and published it just now.
+    if (
+      result !== 'published' &&
+      commit === this.#job.commit &&
+      (await look(remote, commit.path, commit, signal)) === 'same'
+    )
+      return commit.path;
     if (result === 'gone')
       throw outcomeUnknown(
         `Towline was interrupted while it published "${commit.path}", and the file is not there now.`,

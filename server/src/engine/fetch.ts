@@ -9,6 +9,7 @@ import { SpeedTrace } from '../core/speed-trace.ts';
 import { type StagedFile, stagedNameFor } from '../core/staging.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { checksumsFor, fetchChecksumList, verify } from './checksums.ts';
+import { copyContested } from './contested.ts';
 import type { EngineDependencies } from './dependencies.ts';
 import { Download } from './download.ts';
 import { PartialFile } from './partial-file.ts';
@@ -78,6 +79,8 @@ export class Fetch {
         'Towline does not have the bytes of this upload. Send it again.',
       );
     this.#source = source;
+    if (this.#inherited?.contested)
+      this.#inherited = await copyContested(this.#engine, job, this.#inherited, allowance, signal);
     const checksums = checksumList ? await fetchChecksumList(checksumList, signal) : job.checksums;
 
     const { partial, reading, offset } = await this.#open(source, signal);

@@ -59,21 +59,21 @@ export class Intake implements Step {
 
   async #publish(verified: Commit): Promise<Commit> {
     const destination = this.#engine.destinationFor(this.#job);
-    while (true) {
-      const { path, release } = await destination.reserve(verified.wanted);
-      try {
-        const commit = { ...verified, path };
-        if (!(await this.#engine.queue.beginCommit(this.#job, commit))) throw STOPPED;
-        this.#commit = commit;
-        if ((await destination.publish(commit)) === 'published') return commit;
-      } finally {
-        release();
-      }
+    for await (const path of destination.freePaths(verified.wanted)) {
+      const commit = { ...verified, path };
+      const committing = await this.#engine.queue.beginCommit(this.#job, commit);
+      if (committing === 'refused') break;
+      if (committing === 'taken') continue;
+      this.#commit = commit;
+      if ((await destination.publish(commit)) === 'published') return commit;
     }
+    throw STOPPED;
   }
 
-  async #recover(commit: Commit): Promise<Commit> {
-    const state = await this.#engine.destinationFor(this.#job).inspect(commit);
+  async #recover(interrupted: Commit): Promise<Commit> {
+    const state = await this.#engine.destinationFor(this.#job).takeOver(interrupted);
+    const commit = { ...interrupted, stagedBefore: [] };
+    this.#commit = commit;
     if (state === 'published') return commit;
     if (state === 'staged') return this.#publish(commit);
     this.#commit = null;

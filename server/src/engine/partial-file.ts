@@ -21,7 +21,7 @@ interface PartialFileOptions {
   file: RemoteFile;
   present: readonly ByteRange[];
   clock: Clock;
-  saveCheckpoint(checkpoint: Checkpoint): Promise<void>;
+  saveCheckpoint(checkpoint: Checkpoint): Promise<unknown>;
 }
 
 /** A download on disk. It syncs and hashes behind its writers, and never records a byte that is not synced. */

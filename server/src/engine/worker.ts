@@ -1,5 +1,7 @@
 import { type CancelTimer, SECOND, sleep } from '../core/clock.ts';
-import type { Job, Outcome, Progress } from '../core/job.ts';
+import { DatabaseAway } from '../core/database-away.ts';
+import type { Halt, Job, Outcome, Progress } from '../core/job.ts';
+import { keepingLeases } from '../core/lease-keeping.ts';
 import { Loop } from '../core/loop.ts';
 import type { Source } from '../core/source.ts';
 import { Attempt } from './attempt.ts';
@@ -18,14 +20,17 @@ export class Worker {
   readonly #engine: EngineDependencies;
   /** By claim token. */
   readonly #running = new Map<string, Running>();
+  readonly #claims: boolean;
   readonly #claiming: Loop;
   readonly #renewing: Loop;
   #lastClaim: Promise<unknown> = Promise.resolve();
   #cancelDueTimer: CancelTimer | undefined;
   #stopping = false;
 
-  constructor(engine: EngineDependencies) {
+  /** One that does not `claim` runs only what it is given. */
+  constructor(engine: EngineDependencies, { claims }: { claims: boolean }) {
     const { clock, log } = engine;
+    this.#claims = claims;
     this.#engine = engine;
     const claim = (): Promise<void> => {
       const round = this.#claim();
@@ -33,12 +38,12 @@ export class Worker {
       return round;
     };
     this.#claiming = new Loop({ name: 'claim', everyMs: CLAIM_AT_LEAST_EVERY_MS, clock, log, round: claim });
-    this.#renewing = new Loop({
+    this.#renewing = keepingLeases({
       name: 'renew',
-      everyMs: engine.workerLeaseMs / 3,
+      leaseMs: engine.workerLeaseMs,
       clock,
       log,
-      round: () => this.#renew(),
+      round: (mayTakeOver) => this.#renew(mayTakeOver),
     });
   }
 
@@ -47,7 +52,7 @@ export class Worker {
   }
 
   start(): void {
-    this.#claiming.start();
+    if (this.#claims) this.#claiming.start();
     this.#renewing.start();
   }
 
@@ -64,12 +69,28 @@ export class Worker {
     this.#claiming.wake();
   }
 
+  /** News of the queue may have been missed. */
+  catchUp(): void {
+    this.#claiming.wake();
+    this.#renewing.wake();
+  }
+
+  /** By claim token. */
+  allProgress(): Map<string, Progress> {
+    const all = new Map<string, Progress>();
+    for (const [token, { attempt }] of this.#running) {
+      const progress = attempt.progress();
+      if (progress) all.set(token, progress);
+    }
+    return all;
+  }
+
   progress(token: string): Progress | null {
     return this.#running.get(token)?.attempt.progress() ?? null;
   }
 
-  /** Stops the attempt with this claim, and resolves once its end is recorded. */
-  async interrupt(token: string, bytes: 'keep' | 'discard' = 'keep'): Promise<void> {
+  /** Stops the attempt with this claim, if it runs here, and resolves once its end is recorded. */
+  async interrupt(token: string, bytes: Halt): Promise<void> {
     // The claim may be recorded and its attempt not yet begun.
     if (!this.#running.has(token)) await this.#lastClaim;
     const running = this.#running.get(token);
@@ -84,11 +105,12 @@ export class Worker {
     this.#cancelDueTimer?.();
     await Promise.all([...this.#running.keys()].map((token) => this.interrupt(token, 'keep')));
     await this.#renewing.stop();
+    await this.#engine.queue.leave();
   }
 
   async #claim(): Promise<void> {
     const { queue, clock } = this.#engine;
-    const { jobs, nextDueAt } = await queue.claim();
+    const { jobs, nextDueAt } = await queue.claim((token) => this.#running.has(token));
     for (const job of jobs) void this.run(job);
     this.#cancelDueTimer?.();
     if (nextDueAt !== null) this.#cancelDueTimer = clock.after(nextDueAt - clock.now() + 1, () => this.wake());
@@ -102,24 +124,23 @@ export class Worker {
         const recorded = queue.settle(job, outcome);
         // Asked for now, the next claim shares a commit with this outcome.
         this.wake();
-        await recorded;
+        const wasOurs = await recorded;
         // A delivery's copy goes only now: after a crash before this, it might have to be sent again.
-        if (outcome.kind === 'done' && outcome.delivery) await staging.discard(outcome.commit.staged).catch(() => {});
+        if (wasOurs && outcome.kind === 'done' && outcome.delivery)
+          await staging.discard(outcome.commit.staged).catch(() => {});
         break;
       } catch (err) {
-        log.error({ err, transfer: job.id }, 'an outcome could not be recorded');
-        await sleep(clock, SECOND);
+        if (!(err instanceof DatabaseAway)) log.error({ err, transfer: job.id }, 'an outcome could not be recorded');
+        await sleep(clock, SECOND / 2);
       }
     } while (!this.#stopping);
     this.#running.delete(job.token);
   }
 
-  async #renew(): Promise<void> {
+  async #renew(mayTakeOver: boolean): Promise<number | undefined> {
     const { queue } = this.#engine;
     const tokens = [...this.#running.keys()];
-    const held = tokens.length > 0 ? await queue.renew(tokens) : new Set();
-    for (const token of tokens) if (!held.has(token)) this.#running.get(token)?.attempt.stop('keep');
-    // After renewing, so that a process that was suspended does not take its own work away.
-    await queue.reap();
+    for (const [token, bytes] of await queue.renew(tokens)) this.#running.get(token)?.attempt.stop(bytes);
+    return mayTakeOver ? queue.reap() : undefined;
   }
 }

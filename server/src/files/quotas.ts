@@ -5,6 +5,7 @@ import { MINUTE, SECOND } from '../core/clock.ts';
 import type { Job } from '../core/job.ts';
 import { MiB } from '../core/sizes.ts';
 import { TransferError } from '../core/transfer-error.ts';
+import { patient } from '../db/patient.ts';
 import type { UserRow } from '../db/schema.ts';
 import { diskUsage } from '../disk/disk-usage.ts';
 import { folderSize } from '../disk/folder-size.ts';
@@ -20,10 +21,13 @@ const LARGEST_STEP = 16 * MiB;
 /** How much each user stores, and the limit on it. Files can change behind Towline's back, so they are counted anew often. */
 export class Quotas {
   readonly #queue: QueueContext;
+  /** A download that is under way waits for the database, since its link may not work twice. */
+  readonly #waiting: QueueContext;
   readonly #files: UserFiles;
   readonly #counting = new Map<string, Promise<void>>();
 
-  constructor(queue: QueueContext, files: UserFiles) {
+  constructor(queue: QueueContext, files: UserFiles, closing: AbortSignal) {
+    this.#waiting = { ...queue, database: patient(queue.database, queue.clock, closing) };
     this.#queue = queue;
     this.#files = files;
   }
@@ -49,9 +53,9 @@ export class Quotas {
     let held = 0;
     let reserved = 0;
     const reserve = async (least: number, spare: number): Promise<void> => {
-      let answer = await reserveBytes(this.#queue, job, least, spare);
+      let answer = await reserveBytes(this.#waiting, job, least, spare);
       if (!answer.granted)
-        answer = await this.recount(job.user, SECOND).then(() => reserveBytes(this.#queue, job, least, spare));
+        answer = await this.recount(job.user, SECOND).then(() => reserveBytes(this.#waiting, job, least, spare));
       if (!answer.granted) {
         const finding = `Your storage quota leaves ${prettyBytes(answer.bytes)}, and this file needs ${spare > 0 ? 'more' : prettyBytes(least)}.`;
         throw new TransferError(

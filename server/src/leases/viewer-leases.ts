@@ -17,28 +17,33 @@ function keyOf(transferId: string): string {
 
 export class ViewerLeases implements Leases {
   readonly #link: RedisLink;
+  readonly #isCommon: () => boolean;
 
-  constructor(link: RedisLink) {
+  /** `isCommon` says whether every node has this same Redis. If not, a heartbeat could go to the wrong one. */
+  constructor(link: RedisLink, isCommon: () => boolean) {
+    this.#isCommon = isCommon;
     this.#link = link;
   }
 
   get available(): boolean {
-    return this.#link.available;
+    return this.#link.available && this.#isCommon();
   }
 
   async renew(transferIds: string[]): Promise<boolean> {
-    const keys = transferIds.map(keyOf);
-    return (await this.#link.attempt((redis) => redis.eval(RENEW, keys.length, ...keys, KEY_LIFE_MS))) !== undefined;
+    return (await this.#run(RENEW, transferIds, KEY_LIFE_MS)) !== undefined;
   }
 
   async millisecondsLeft(transferIds: string[]): Promise<(number | null)[]> {
-    const keys = transferIds.map(keyOf);
-    const lives = (await this.#link.attempt((redis) => redis.eval(LIVES_LEFT, keys.length, ...keys))) as
-      | number[]
-      | undefined;
-    return keys.map((_key, index) => {
+    const lives = (await this.#run(LIVES_LEFT, transferIds)) as number[] | undefined;
+    return transferIds.map((_id, index) => {
       const life = lives?.[index] ?? -1;
       return life < 0 ? null : VIEWER_LEASE_MS - (KEY_LIFE_MS - life);
     });
+  }
+
+  /** Undefined if Redis cannot be used. */
+  async #run(script: string, transferIds: string[], ...values: number[]): Promise<unknown> {
+    if (!this.available) return undefined;
+    return this.#link.attempt((redis) => redis.eval(script, transferIds.length, ...transferIds.map(keyOf), ...values));
   }
 }

@@ -4,7 +4,7 @@ import type { TransferRow } from '../db/schema.ts';
 import { type QueueContext, type Transaction, transact } from './context.ts';
 import { connectionOf, Occupancy } from './occupancy.ts';
 import { take } from './take.ts';
-import { dueImmediate, firstInLine, nextDue, usersInLine } from './waiting-rows.ts';
+import { endDelays, firstInLine, readyImmediate, usersInLine } from './waiting-rows.ts';
 
 export interface ClaimRules {
   maxBackground: number;
@@ -15,9 +15,15 @@ export interface ClaimRules {
 /** When each user was last given a slot, as a rising number. Kept in memory: it only breaks ties. */
 export type Turns = Map<string, number>;
 
+/** What a claim must know of the node that makes it. */
+interface Claimant {
+  turns: Turns;
+  isOurs(token: string): boolean;
+}
+
 /** Immediate transfers wait for nothing but room on a connection. */
 async function claimImmediate(transaction: Transaction, occupancy: Occupancy, rules: ClaimRules): Promise<Job[]> {
-  const { rows } = await dueImmediate(transaction.sql, { now: transaction.now });
+  const { rows } = await readyImmediate(transaction.sql, {});
   const jobs: Job[] = [];
   for (const row of rows.sort((a, b) => a.seq - b.seq)) {
     const connectionId = connectionOf(row);
@@ -69,26 +75,29 @@ async function claimBackground(
   transaction: Transaction,
   occupancy: Occupancy,
   rules: ClaimRules,
-  turns: Turns,
+  { turns, isOurs }: Claimant,
 ): Promise<Job[]> {
-  if (occupancy.background.length >= rules.maxBackground) return [];
-  const { sql, now } = transaction;
+  const freeSlots = rules.maxBackground - occupancy.background.filter((slot) => isOurs(slot.claim_token ?? '')).length;
+  if (freeSlots <= 0) return [];
+  const { sql } = transaction;
   const { rows: users } = await usersInLine(sql, {});
 
   const jobs: Job[] = [];
   const closed: string[] = [];
-  while (occupancy.background.length < rules.maxBackground) {
+  while (jobs.length < freeSlots) {
     const [user] = users.sort(
       (a, b) => occupancy.heldBy(a.id) - occupancy.heldBy(b.id) || (turns.get(a.id) ?? 0) - (turns.get(b.id) ?? 0),
     );
     if (!user) break;
-    const fullSites = occupancy.fullSites(rules.maxPerSite);
-    const [row] = (await firstInLine(sql, { userId: user.id, now, fullSites, closed })).rows;
+    const row = await firstInLine(sql, {
+      userId: user.id,
+      closed: [...closed, ...occupancy.lanesOfFullSites(rules.maxPerSite)],
+    });
     const connectionId = row && connectionOf(row);
     if (!row) {
       users.shift();
     } else if (connectionId && !(await mayUse(transaction, occupancy, connectionId, row))) {
-      closed.push(`${row.sealed ? 'to' : 'from'} ${connectionId}`);
+      closed.push(row.lane);
     } else {
       jobs.push(await take(transaction, row, user, rules.workerLeaseMs));
       occupancy.add(row);
@@ -99,14 +108,14 @@ async function claimBackground(
 }
 
 /** Claims everything that may run now. Counting and claiming share one transaction, so no cap can be overshot. */
-export function claim(context: QueueContext, rules: ClaimRules, turns: Turns): Promise<Claims> {
+export function claim(context: QueueContext, rules: ClaimRules, claimant: Claimant): Promise<Claims> {
   return transact(context, async (transaction) => {
+    const nextDueAt = await endDelays(transaction.sql, transaction.now);
     const occupancy = await Occupancy.read(transaction.sql);
     const jobs = [
       ...(await claimImmediate(transaction, occupancy, rules)),
-      ...(await claimBackground(transaction, occupancy, rules, turns)),
+      ...(await claimBackground(transaction, occupancy, rules, claimant)),
     ];
-    const [next] = (await nextDue(transaction.sql, { now: transaction.now })).rows;
-    return { jobs, nextDueAt: next?.due_at ?? null };
+    return { jobs, nextDueAt };
   });
 }

@@ -3,7 +3,7 @@ import type { Insertable, Updateable } from 'kysely';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import { compileOnce } from '../db/compile-once.ts';
-import type { Database, Sql } from '../db/database.ts';
+import type { Database, Sql, Writing } from '../db/database.ts';
 import { fromJson, type Schema, type TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import type { Changes } from './changes.ts';
@@ -39,6 +39,7 @@ export class Transaction {
   constructor(
     readonly sql: Sql,
     readonly now: number,
+    readonly writing: Writing,
   ) {}
 
   async find(id: string): Promise<TransferRow | undefined> {
@@ -87,10 +88,11 @@ function errorOf(row: TransferRow, type: HistoryEvent['type']): string | null {
 }
 
 export async function transact<T>(context: QueueContext, work: (transaction: Transaction) => Promise<T>): Promise<T> {
-  const { result, transaction } = await context.database.write(async (sql) => {
-    const transaction = new Transaction(sql, context.clock.now());
+  const { result, transaction } = await context.database.write(async (sql, writing) => {
+    const transaction = new Transaction(sql, context.clock.now(), writing);
     const result = await work(transaction);
     await transaction.keepHistory();
+    context.changes.tellOthers(writing, transaction.changed);
     return { result, transaction };
   });
   for (const { row, type, reason } of transaction.happenings) {

@@ -18,3 +18,8 @@ export async function forget({ database }: QueueContext, ids: readonly string[])
     sql.deleteFrom('transfers').where('id', 'in', ids).where('ended_at', 'is not', null).execute(),
   );
 }
+
+/** Deletes an upload whose bytes never arrived, in whatever state that has left it. */
+export async function forgetUpload({ database }: QueueContext, id: string): Promise<void> {
+  await database.write((sql) => sql.deleteFrom('transfers').where('id', '=', id).execute());
+}

@@ -1,7 +1,7 @@
 import { inBatches } from '@towline/shared';
 import type { Insertable } from 'kysely';
 import type { Job } from '../core/job.ts';
-import { ROWS_PER_INSERT } from '../db/database.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { type QueueContext, type Transaction, transact } from './context.ts';
@@ -9,10 +9,10 @@ import { take } from './take.ts';
 
 export type NewTransfer = Omit<Insertable<Schema['transfers']>, 'created_at' | 'status' | 'search_text'>;
 
-/** Stores all of the transfers or none. One whose idempotency key is known comes back as it was first stored. */
+/** Stores all of one user's transfers or none. One whose idempotency key is known comes back as it was first stored. */
 async function insert({ sql, now, changed }: Transaction, transfers: NewTransfer[]): Promise<TransferRow[]> {
-  const stored = new Map<string, TransferRow>();
-  for (const batch of inBatches(transfers, ROWS_PER_INSERT)) {
+  const rows: TransferRow[] = [];
+  for (const batch of inBatches(transfers, ROWS_PER_STATEMENT)) {
     const values = batch.map((transfer) => ({
       ...transfer,
       status: transfer.mode === 'immediate' ? ('prepared' as const) : ('queued' as const),
@@ -25,23 +25,22 @@ async function insert({ sql, now, changed }: Transaction, transfers: NewTransfer
       .onConflict((conflict) => conflict.doNothing())
       .returningAll()
       .execute();
-    for (const row of inserted) stored.set(row.id, row);
     changed.push(...inserted);
-  }
-
-  const rows: TransferRow[] = [];
-  for (const { id, user_id, idempotency_key = null } of transfers) {
-    rows.push(
-      stored.get(id) ??
-        (await sql
-          .selectFrom('transfers')
-          .selectAll()
-          .where('user_id', '=', user_id)
-          .where('idempotency_key', '=', idempotency_key)
-          .executeTakeFirstOrThrow()),
-    );
+    const stored = inserted.length === batch.length ? inserted : await withKeysOf(sql, batch);
+    const byKey = new Map(stored.map((row) => [row.idempotency_key ?? row.id, row]));
+    rows.push(...batch.map(({ id, idempotency_key }) => byKey.get(idempotency_key ?? id) as TransferRow));
   }
   return rows;
+}
+
+function withKeysOf(sql: Sql, transfers: NewTransfer[]): Promise<TransferRow[]> {
+  const keys = transfers.map(({ idempotency_key }) => idempotency_key ?? '');
+  return sql
+    .selectFrom('transfers')
+    .selectAll()
+    .where('user_id', '=', transfers[0]?.user_id ?? '')
+    .where('idempotency_key', 'in', keys)
+    .execute();
 }
 
 export function enqueue(context: QueueContext, transfers: NewTransfer[]): Promise<TransferRow[]> {

@@ -51,5 +51,5 @@ export async function releaseConnection(context: QueueContext, connectionId: str
     for (const { id } of waiting)
       await transaction.sql.updateTable('transfers').set({ due_at: 0 }).where('id', '=', id).execute();
   });
-  context.changes.announceRoom();
+  await context.changes.announceRoom();
 }

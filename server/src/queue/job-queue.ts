@@ -1,4 +1,5 @@
 import type { JobQueue } from '../core/job.ts';
+import { patient } from '../db/patient.ts';
 import { beginCommit, withdrawCommit } from './begin-commit.ts';
 import { type ClaimRules, claim, type Turns } from './claim.ts';
 import type { QueueContext } from './context.ts';
@@ -7,15 +8,18 @@ import { renew } from './renew.ts';
 import { saveCheckpoint } from './save-checkpoint.ts';
 import { settle } from './settle.ts';
 
-export function createJobQueue(context: QueueContext, rules: ClaimRules): JobQueue {
+/** An attempt that comes to its commit while the database is away waits for it, until `closing` aborts. */
+export function createJobQueue(context: QueueContext, rules: ClaimRules, closing: AbortSignal): JobQueue {
   const turns: Turns = new Map();
+  const waiting = { ...context, database: patient(context.database, context.clock, closing) };
   return {
-    claim: () => claim(context, rules, turns),
+    claim: (isOurs) => claim(context, rules, { turns, isOurs }),
     renew: (tokens) => renew(context, tokens, rules.workerLeaseMs),
-    reap: () => reap(context, context.clock.now()),
+    reap: () => reap(context),
     saveCheckpoint: (job, checkpoint) => saveCheckpoint(context, job, checkpoint),
-    beginCommit: (job, commit) => beginCommit(context, job, commit),
-    withdrawCommit: (job) => withdrawCommit(context, job),
+    beginCommit: (job, commit) => beginCommit(waiting, job, commit),
+    withdrawCommit: (job) => withdrawCommit(waiting, job),
     settle: (job, outcome) => settle(context, job, outcome),
+    leave: () => context.changes.announceRoom(),
   };
 }

@@ -3,8 +3,7 @@ import { countsTowardsCaps } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { ConnectionRow, TransferRow } from '../db/schema.ts';
 
-const SLOT_COLUMNS = ['user_id', 'mode', 'site', 'sealed', 'source_id', 'destination_id'] as const;
-
+const SLOT_COLUMNS = ['user_id', 'mode', 'lane', 'claim_token'] as const;
 type Slot = Pick<TransferRow, (typeof SLOT_COLUMNS)[number]>;
 type ConnectionRule = Pick<ConnectionRow, 'id' | 'max_at_once' | 'held'>;
 
@@ -12,11 +11,11 @@ type ConnectionRule = Pick<ConnectionRow, 'id' | 'max_at_once' | 'held'>;
 const selectSlots = compileOnce((sql) => sql.selectFrom('transfers').select(SLOT_COLUMNS).where(countsTowardsCaps));
 
 /** The connection that a transfer needs for its next step. */
-export function connectionOf(slot: Slot): string | null {
-  return slot.sealed ? slot.destination_id : slot.source_id;
+export function connectionOf({ lane }: Slot): string | null {
+  return /^(?:to|from) (.+)/.exec(lane)?.[1] ?? null;
 }
 
-/** What is running, and so which caps are reached. It lives for one claiming transaction. */
+/** What is running on all nodes, and so which caps are reached. It lives for one claiming transaction. */
 export class Occupancy {
   readonly #sql: Sql;
   readonly #slots: Slot[];
@@ -43,9 +42,10 @@ export class Occupancy {
     return this.background.filter((slot) => slot.user_id === userId).length;
   }
 
-  fullSites(maxPerSite: number): string[] {
-    const sites = this.background.filter((slot) => !slot.sealed).map((slot) => slot.site);
-    return [...new Set(sites)].filter((site) => sites.filter((other) => other === site).length >= maxPerSite);
+  lanesOfFullSites(maxPerSite: number): string[] {
+    const counts = new Map<string, number>();
+    for (const { lane } of this.background) if (lane.startsWith('site ')) counts.set(lane, (counts.get(lane) ?? 0) + 1);
+    return [...counts].flatMap(([lane, count]) => (count >= maxPerSite ? lane : []));
   }
 
   /** A connection that has been removed has room: its transfers must run, to fail. */

@@ -1,16 +1,39 @@
+import type { Checkpoint } from '../core/job.ts';
 import { isClaimed } from '../db/conditions.ts';
-import { type QueueContext, transact } from './context.ts';
+import { fromJson, type TransferRow, toJson } from '../db/schema.ts';
+import { changeEach, type QueueContext, type Transaction, transact } from './context.ts';
 import { release } from './release.ts';
 
-/** Takes back the claims whose worker lease ends before `expiredBefore`. */
-export function reap(context: QueueContext, expiredBefore: number): Promise<void> {
+/** From a worker that is silent, but may wake up and go on writing. */
+function takeBack(transaction: Transaction, row: TransferRow): Promise<TransferRow> {
+  const checkpoint = fromJson<Checkpoint>(row.checkpoint);
+  return release(transaction, row, { checkpoint: toJson(checkpoint && { ...checkpoint, contested: true }) }, 'crash');
+}
+
+/** Takes back the claims whose worker lease has run out. Resolves to the time until the next one would. */
+export async function reap(context: QueueContext): Promise<number> {
+  const { reaped, msLeft } = await transact(context, async (transaction) => {
+    const claims = transaction.sql.selectFrom('transfers').where(isClaimed);
+    const { now } = transaction.writing;
+    const expired = await claims.selectAll().where('claim_expires_at', '<=', now).execute();
+    for (const row of expired) await takeBack(transaction, row);
+    const first = await claims.select('claim_expires_at').orderBy('claim_expires_at').limit(1).executeTakeFirst();
+    return { reaped: expired.length, msLeft: (first?.claim_expires_at ?? Number.POSITIVE_INFINITY) - now };
+  });
+  if (reaped > 0) await context.changes.announceRoom();
+  return msLeft;
+}
+
+/** Takes back one claim before its lease has run out, since its worker has not done what it was asked. */
+export async function revoke(context: QueueContext, id: string, token: string): Promise<void> {
+  await changeEach(context, [id], (transaction, row) => (row.claim_token === token ? takeBack(transaction, row) : row));
+  await context.changes.announceRoom();
+}
+
+/** For a server that is alone with its database, and so knows at its start that every claim is a dead process's. */
+export function reapAll(context: QueueContext): Promise<void> {
   return transact(context, async (transaction) => {
-    const rows = await transaction.sql
-      .selectFrom('transfers')
-      .selectAll()
-      .where(isClaimed)
-      .where('claim_expires_at', '<', expiredBefore)
-      .execute();
-    for (const row of rows) await release(transaction, row, {}, 'crash');
+    for (const row of await transaction.sql.selectFrom('transfers').selectAll().where(isClaimed).execute())
+      await release(transaction, row, {}, 'crash');
   });
 }

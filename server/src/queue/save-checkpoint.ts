@@ -5,10 +5,10 @@ import { searchTextOf } from '../db/search-text.ts';
 import type { QueueContext } from './context.ts';
 
 /** Records the bytes that a crash would leave usable. It is no change of state, so it is not announced. */
-export async function saveCheckpoint({ database }: QueueContext, job: Job, checkpoint: Checkpoint): Promise<void> {
+export async function saveCheckpoint({ database }: QueueContext, job: Job, checkpoint: Checkpoint): Promise<boolean> {
   const { file, ranges } = checkpoint;
   const name = job.name ?? file.name;
-  await database.write((sql) =>
+  const { numUpdatedRows } = await database.write((sql) =>
     sql
       .updateTable('transfers')
       .set({
@@ -19,6 +19,7 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
         search_text: searchTextOf({ ...job, name }),
       })
       .where(isClaimedBy(job))
-      .execute(),
+      .executeTakeFirstOrThrow(),
   );
+  return numUpdatedRows > 0;
 }

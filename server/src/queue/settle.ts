@@ -106,10 +106,11 @@ async function apply(transaction: Transaction, row: TransferRow, job: Job, outco
   return transaction.update(row, waiting, isHeld(row) && isHeld(waiting) ? undefined : { type: 'waiting' });
 }
 
-/** Records how an attempt ended. A worker whose claim has passed to another changes nothing. */
-export function settle(context: QueueContext, job: Job, outcome: Outcome): Promise<void> {
+/** Records how an attempt ended. A worker whose claim has passed to another changes nothing, and gets false. */
+export function settle(context: QueueContext, job: Job, outcome: Outcome): Promise<boolean> {
   return transact(context, async (transaction) => {
     const row = await transaction.findClaimed(job);
     if (row) await apply(transaction, row, job, outcome);
+    return row !== undefined;
   });
 }

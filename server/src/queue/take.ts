@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import type { Commit } from '../core/destination.ts';
 import type { Job } from '../core/job.ts';
 import { MiB } from '../core/sizes.ts';
-import { fromJson, type TransferRow, type UserRow } from '../db/schema.ts';
+import { stagedNameFor } from '../core/staging.ts';
+import { fromJson, type TransferRow, toJson, type UserRow } from '../db/schema.ts';
 import type { Transaction } from './context.ts';
 import { isHeld } from './held.ts';
 
@@ -36,13 +38,20 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
   };
 }
 
+/** An interrupted commit's file gets this claim's name, so that an earlier claim which wakes up has nothing to publish. */
+function renamedFor(row: TransferRow, token: string): string | null {
+  const { staged, stagedBefore = [], ...commit } = fromJson(row.commit_intent) as Commit;
+  return toJson({ ...commit, staged: stagedNameFor(row.id, token), stagedBefore: [...stagedBefore, staged] });
+}
+
 /** Gives a queued row to a worker, under a new worker lease. */
 export async function take(transaction: Transaction, row: TransferRow, user: Owner, leaseMs: number): Promise<Job> {
   const token = randomUUID();
   const changes = {
     status: row.commit_intent ? 'committing' : 'running',
     claim_token: token,
-    claim_expires_at: transaction.now + leaseMs,
+    claim_expires_at: transaction.writing.now + leaseMs,
+    ...(!row.destination_id && row.commit_intent && { commit_intent: renamedFor(row, token) }),
   } as const;
   const claimed = isHeld(row)
     ? await transaction.update(row, changes)

@@ -1,16 +1,21 @@
-// What a claim asks about the rows that wait.
+// What a claim asks about the rows that wait. None of it gets slower as more of them do.
+import { sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
-import { isInLine, isOpenImmediate, isQueued, isWaiting, NEEDED_CONNECTION, ONE } from '../db/conditions.ts';
+import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
+import type { Sql } from '../db/database.ts';
+import type { TransferRow } from '../db/schema.ts';
 
 interface Line {
   userId: string;
-  now: number;
-  fullSites: string[];
-  /** Connections with no room, as `NEEDED_CONNECTION` spells them. */
+  /** Lanes with no room. */
   closed: string[];
 }
 
-export const dueImmediate = compileOnce((sql, { now }: { now: number }) =>
+const FRONT_ROWS = 32;
+/** The rest are left to the next claims, so that no transaction is long. */
+const MOST_DELAYS_ENDED = 1000;
+
+export const readyImmediate = compileOnce((sql) =>
   sql
     .selectFrom('transfers')
     .innerJoin('users', 'users.id', 'transfers.user_id')
@@ -18,34 +23,87 @@ export const dueImmediate = compileOnce((sql, { now }: { now: number }) =>
     .select(['users.name as user_name', 'quota_bytes', 'hears_of_done'])
     .where(isOpenImmediate)
     .where(isQueued)
-    .where('due_at', '<=', now),
+    .where('due_at', '=', raw.lit(0)),
 );
 
+/** Not `exists`, which PostgreSQL may answer by reading the whole queue. */
 export const usersInLine = compileOnce((sql) =>
   sql
     .selectFrom('users')
     .select(['id', 'name', 'quota_bytes', 'hears_of_done'])
-    .where(({ exists, selectFrom }) =>
-      exists(selectFrom('transfers').select('seq').where(isInLine).whereRef('user_id', '=', 'users.id')),
+    .where(
+      raw`(select lane from transfers where ${isReady} and user_id = users.id order by lane limit 1)`,
+      'is not',
+      null,
     ),
 );
 
-export const firstInLine = compileOnce((sql, { userId, now, fullSites, closed }: Line) =>
+const nearTheFront = compileOnce((sql, { userId, closed }: Line) =>
   sql
     .selectFrom('transfers')
     .selectAll()
-    .where(isInLine)
-    .where('user_id', '=', userId)
-    .where('due_at', '<=', now)
-    .$if(fullSites.length > 0, (query) =>
-      query.where((row) => row.or([row('sealed', '=', 1), row('site', 'not in', fullSites)])),
-    )
-    .$if(closed.length > 0, (query) => query.where(NEEDED_CONNECTION, 'not in', closed))
-    .orderBy('rank')
-    .orderBy('seq')
-    .limit(ONE),
+    .where(
+      'seq',
+      '=',
+      raw<number>`(
+        select seq from (
+          select seq, rank, lane, due_at from transfers where ${isInLine} and user_id = ${userId}
+          order by rank, seq limit ${raw.lit(FRONT_ROWS)}
+        ) as front
+        where due_at = 0 and lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
+    ),
 );
 
-export const nextDue = compileOnce((sql, { now }: { now: number }) =>
-  sql.selectFrom('transfers').select('due_at').where(isWaiting).where('due_at', '>', now).orderBy('due_at').limit(ONE),
+/** Steps through the index from each lane's first row to the next lane's, and so past a closed lane of any length. */
+const atTheHeadOfALane = compileOnce((sql, { userId, closed }: Line) =>
+  sql
+    .selectFrom('transfers')
+    .selectAll()
+    .where(
+      'seq',
+      '=',
+      raw<number>`(
+        with recursive heads (seq, lane, rank) as (
+          select * from (
+            select seq, lane, rank from transfers where ${isReady} and user_id = ${userId}
+            order by lane, rank, seq limit 1
+          ) as first_head
+          union all
+          select head.seq, head.lane, head.rank from heads join transfers as head on head.seq = (
+            select seq from transfers where ${isReady} and user_id = ${userId} and lane > heads.lane
+            order by lane, rank, seq limit 1)
+        )
+        select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
+    ),
 );
+
+/** The user's first transfer that is due and in an open lane. */
+export async function firstInLine(sql: Sql, line: Line): Promise<TransferRow | undefined> {
+  return (await nearTheFront(sql, line)).rows[0] ?? (await atTheHeadOfALane(sql, line)).rows[0];
+}
+
+const firstDelayed = compileOnce((sql) =>
+  sql.selectFrom('transfers').select('due_at').where(isDelayed).orderBy('due_at').limit(ONE),
+);
+
+async function nextDueAt(sql: Sql): Promise<number | null> {
+  return (await firstDelayed(sql, {})).rows[0]?.due_at ?? null;
+}
+
+/** Puts the transfers whose time has come in their lanes. Resolves to when the next one's does. */
+export async function endDelays(sql: Sql, now: number): Promise<number | null> {
+  const dueAt = await nextDueAt(sql);
+  if (dueAt === null || dueAt > now) return dueAt;
+  const due = await sql
+    .selectFrom('transfers')
+    .select('seq')
+    .where(isDelayed)
+    .where('due_at', '<=', now)
+    .orderBy('due_at')
+    .orderBy('seq')
+    .limit(MOST_DELAYS_ENDED)
+    .execute();
+  const seqs = due.map(({ seq }) => seq);
+  await sql.updateTable('transfers').set({ due_at: 0 }).where('seq', 'in', seqs).execute();
+  return nextDueAt(sql);
+}

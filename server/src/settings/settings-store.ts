@@ -2,6 +2,9 @@ import { InputError, Problem, type ServerSettings } from '@towline/shared';
 import type { Database, Sql } from '../db/database.ts';
 import { type HostRule, readHostRules } from '../net/host-list.ts';
 
+/** The topic under which the other nodes hear of a change. */
+export const SETTINGS_CHANGED = 'settings';
+
 const DEFAULTS: ServerSettings = {
   bytesPerSecond: null,
   speedPeriods: [],
@@ -58,7 +61,8 @@ export class SettingsStore {
 
   async change(changes: Partial<ServerSettings>): Promise<ServerSettings> {
     checkHosts(changes.allowHosts ?? []);
-    await this.#database.write(async (sql) => {
+    await this.#database.write(async (sql, { tell }) => {
+      tell(SETTINGS_CHANGED, Object.keys(changes));
       for (const [name, given] of Object.entries(changes)) {
         const value = JSON.stringify(given);
         await sql

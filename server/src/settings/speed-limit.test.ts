@@ -28,7 +28,11 @@ test('bytes are granted at the limit', async () => {
     return () => {};
   };
   const flat = { ...settings, bytesPerSecond: 100_000, speedPeriods: [] };
-  const { allowance } = new SpeedLimit(() => flat, { now: () => now, after });
+  const { allowance } = new SpeedLimit(
+    () => flat,
+    { now: () => now, after },
+    () => 0,
+  );
   for (let left = 1e6; left > 0; ) left -= await allowance.spend(left, new AbortController().signal);
   expect(now - 1e6).toBe(9900);
 });

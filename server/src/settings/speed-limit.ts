@@ -20,14 +20,16 @@ export function limitAt({ bytesPerSecond, speedPeriods, timeZone }: ServerSettin
   return period ? period.bytesPerSecond : bytesPerSecond;
 }
 
-/** One limit that all downloads share, by taking turns. */
+/** One limit that all downloads share: evenly among the nodes that are downloading, and on each by taking turns. */
 export class SpeedLimit {
   readonly #settings: () => ServerSettings;
   readonly #clock: Clock;
+  readonly #othersDownloading: () => number;
   #known: { settings: ServerSettings; minute: number; limit: number | null } | undefined;
   #nextTurnAt = 0;
 
-  constructor(settings: () => ServerSettings, clock: Clock) {
+  constructor(settings: () => ServerSettings, clock: Clock, othersDownloading: () => number) {
+    this.#othersDownloading = othersDownloading;
     this.#settings = settings;
     this.#clock = clock;
   }
@@ -51,6 +53,6 @@ export class SpeedLimit {
     const [settings, minute] = [this.#settings(), Math.floor(now / MINUTE)];
     if (this.#known?.settings !== settings || this.#known.minute !== minute)
       this.#known = { settings, minute, limit: limitAt(settings, now) };
-    return this.#known.limit;
+    return this.#known.limit && this.#known.limit / (1 + this.#othersDownloading());
   }
 }

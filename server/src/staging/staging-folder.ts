@@ -50,7 +50,8 @@ export class StagingFolder implements Staging {
 
   async list(): Promise<string[]> {
     const entries = await readdir(this.#path, { withFileTypes: true });
-    return entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+    // NFS gives a hidden name to a deleted file that some node still has open.
+    return entries.filter((entry) => entry.isFile() && !entry.name.startsWith('.')).map(({ name }) => name);
   }
 
   #wrap(name: string, descriptor: number): StagedFile {

@@ -3,6 +3,7 @@ import { Gauge, Registry } from 'prom-client';
 import { type Clock, isoTime } from '../core/clock.ts';
 import type { Sql } from '../db/database.ts';
 import { oldestWaiting } from '../db/oldest-waiting.ts';
+import { countByStatus } from '../db/tallies.ts';
 import type { Pulse } from './pulse.ts';
 
 type Sample = [labels: Record<string, string>, value: number | null];
@@ -22,14 +23,11 @@ export class StatusReader {
   }
 
   async queueOf(user: Pick<User, 'id'>): Promise<Status['queue']> {
-    const count = async (...statuses: ('queued' | 'running' | 'committing')[]): Promise<number> => {
-      const matching = this.#sql.selectFrom('transfers').where('user_id', '=', user.id).where('status', 'in', statuses);
-      return (await matching.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
-    };
+    const { queued, running, committing } = await countByStatus(this.#sql, { user_id: user.id });
     const oldest = await oldestWaiting(this.#sql, user.id, this.#clock.now());
     return {
-      waiting: await count('queued'),
-      running: await count('running', 'committing'),
+      waiting: queued,
+      running: running + committing,
       oldestAt: isoTime(oldest?.created_at ?? null),
     };
   }
@@ -52,15 +50,10 @@ export class StatusReader {
       name: row.name,
     });
 
-    const tallies = await sql
-      .selectFrom('transfers')
-      .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
-      .groupBy('status')
-      .execute();
     gauge(
       'transfers',
       'Transfers in the history, by status.',
-      tallies.map(({ status, count }) => [{ status }, count]),
+      Object.entries(await countByStatus(sql)).map(([status, count]) => [{ status }, count]),
     );
     const queues = await Promise.all(users.map(async (user) => ({ user: user.name, ...(await this.queueOf(user)) })));
     gauge(

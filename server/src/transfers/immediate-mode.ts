@@ -21,14 +21,14 @@ export class ImmediateMode {
   readonly #leases: Leases;
   readonly #maxPerUser: number;
   readonly #watching: Loop;
-  #lastLookAt: number;
-  #excusedUntil = 0;
+  #lastLookAt = Number.NEGATIVE_INFINITY;
+  /** The transfers that were under way when Towline was last away. */
+  #excuse = { ids: new Set<string>(), until: 0 };
 
   constructor(queue: QueueContext, leases: Leases, maxPerUser: number) {
     this.#queue = queue;
     this.#leases = leases;
     this.#maxPerUser = maxPerUser;
-    this.#lastLookAt = queue.clock.now();
     this.#watching = new Loop({
       name: 'leases',
       everyMs: LOOK_EVERY_MS,
@@ -99,7 +99,7 @@ export class ImmediateMode {
     const begun = open.filter(({ status }) => status === 'queued' || status === 'running').map(({ id }) => id);
     const left = begun.length > 0 ? await this.#leases.millisecondsLeft(begun) : [];
     const now = this.#queue.clock.now();
-    if (now - this.#lastLookAt > OWN_ABSENCE_MS) this.#excusedUntil = now + OWN_ABSENCE_MS;
+    if (now - this.#lastLookAt > OWN_ABSENCE_MS) this.#excuse = { ids: new Set(begun), until: now + OWN_ABSENCE_MS };
     this.#lastLookAt = now;
 
     const lost = begun.filter((_id, index) => left[index] === null);
@@ -107,9 +107,9 @@ export class ImmediateMode {
     const unstarted = open
       .filter(({ status, created_at }) => status === 'prepared' && now - created_at >= PREPARED_LASTS_MS)
       .map(({ id }) => id);
-    const excused = now < this.#excusedUntil;
-    const toCancel = [...unstarted, ...(excused ? [] : expired)];
-    const toFree = [...lost, ...(excused ? expired : [])];
+    const isExcused = (id: string): boolean => now < this.#excuse.until && this.#excuse.ids.has(id);
+    const toCancel = [...unstarted, ...expired.filter((id) => !isExcused(id))];
+    const toFree = [...lost, ...expired.filter(isExcused)];
     if (toCancel.length > 0) await cancel(this.#queue, toCancel, 'lease_expired');
     if (toFree.length > 0) await moveToBackground(this.#queue, toFree, 'lease_lost');
     const soonest = Math.min(...left.filter((ms) => ms !== null).filter((ms) => ms > 0));

@@ -47,11 +47,15 @@ export class Submissions {
     return row as TransferRow;
   }
 
-  async submitAll(user: Owner, requests: TransferRequest[]): Promise<TransferRow[]> {
+  async submitAll(user: Owner, requests: TransferRequest[], idempotencyKey: string | null): Promise<TransferRow[]> {
     const idOf = await this.#connectionIds(user);
     return enqueue(
       this.#queue,
-      requests.map((request) => this.#toTransfer(user, request, { kind: 'link', ...request }, idOf)),
+      requests.map((request, index) => ({
+        ...this.#toTransfer(user, request, { kind: 'link', ...request }, idOf),
+        // No header holds a line break, so this is no other request's key.
+        idempotency_key: idempotencyKey && `${idempotencyKey}\n${index}`,
+      })),
     );
   }
 

@@ -1,22 +1,26 @@
-import { type Staging, stagedNameFor, transferIdOf } from '../core/staging.ts';
+import { inBatches } from '@towline/shared';
+import { type Staging, transferIdOf } from '../core/staging.ts';
+import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { forgetBytes } from '../queue/forget-bytes.ts';
-import { stagedNameOfRow } from './transfer-actions.ts';
+import { stagedNamesOf } from './staged-names.ts';
 
-/** Deletes staged files that no transfer refers to, and those of transfers that ended more than `keepMs` ago. */
+/**
+ * Deletes staged files that no transfer refers to, and those of transfers that ended more than `keepMs` ago. The rows
+ * are read after the listing, and a name that a row has given up never comes back, so any node can do this at any time.
+ */
 export async function sweepStaging(queue: QueueContext, staging: Staging, keepMs: number): Promise<void> {
-  for (const name of await staging.list()) {
-    const transferId = transferIdOf(name);
-    const read = (): Promise<TransferRow | undefined> =>
-      queue.database.read.selectFrom('transfers').selectAll().where('id', '=', transferId).executeTakeFirst();
-    let row = await read();
-    // An upload cannot be fetched again, so its copy stays for as long as its transfer does.
-    if (row?.ended_at && !row.url.startsWith('upload:') && queue.clock.now() - row.ended_at >= keepMs) {
-      await forgetBytes(queue, [transferId]);
-      row = await read();
-    }
-    const isInUse = row && [stagedNameOfRow(row), stagedNameFor(row.id, row.claim_token ?? '')].includes(name);
-    if (!isInUse) await staging.discard(name);
+  // An upload cannot be fetched again, so its copy stays for as long as its transfer does.
+  const isExpired = ({ ended_at, url }: TransferRow): boolean =>
+    ended_at !== null && !url.startsWith('upload:') && queue.clock.now() - ended_at >= keepMs;
+
+  for (const names of inBatches(await staging.list(), ROWS_PER_STATEMENT)) {
+    const owners = queue.database.read.selectFrom('transfers').selectAll().where('id', 'in', names.map(transferIdOf));
+    let rows = await owners.execute();
+    const expired = rows.filter(isExpired).map(({ id }) => id);
+    if (expired.length > 0) rows = await forgetBytes(queue, expired).then(() => owners.execute());
+    const inUse = new Set(rows.flatMap(stagedNamesOf));
+    for (const name of names) if (!inUse.has(name)) await staging.discard(name);
   }
 }

@@ -1,6 +1,8 @@
 import { Problem, type RetryRequest } from '@towline/shared';
+import { SECOND } from '../core/clock.ts';
 import type { Staging } from '../core/staging.ts';
-import { fromJson, type TransferRow } from '../db/schema.ts';
+import { found } from '../db/named.ts';
+import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { cancel } from '../queue/cancel.ts';
 import type { QueueContext } from '../queue/context.ts';
@@ -8,21 +10,19 @@ import { dismiss, forget } from '../queue/dismiss.ts';
 import { moveToBackground } from '../queue/move-to-background.ts';
 import { moveToFront } from '../queue/move-to-front.ts';
 import { pause, resume } from '../queue/pause.ts';
+import { revoke } from '../queue/reap.ts';
 import { canRetry, retry } from '../queue/retry.ts';
+import { stagedNamesOf } from './staged-names.ts';
 import { toRetryChanges } from './stored-request.ts';
+import { untilSo } from './until-so.ts';
+
+/** A worker that has not stopped by then is taken to be dead or frozen, and the user does not wait for its lease. */
+const STOP_WITHIN_MS = 2 * SECOND;
 
 interface Options {
   queue: QueueContext;
   box: SecretBox;
   staging: Staging;
-  /** Stops the attempt with this claim, if it runs on this node, and resolves once its end is recorded. */
-  interrupt(claimToken: string): Promise<void>;
-}
-
-export function stagedNameOfRow(row: TransferRow): string | undefined {
-  // A delivery's commit is only evidence; its copy is its checkpoint's.
-  const state = row.destination_id ? row.checkpoint : (row.commit_intent ?? row.checkpoint);
-  return fromJson<{ staged: string }>(state)?.staged;
 }
 
 function ended(row: TransferRow): TransferRow {
@@ -39,10 +39,10 @@ export class TransferActions {
   }
 
   async cancel(before: TransferRow): Promise<void> {
-    const [row] = await cancel(this.#options.queue, [before.id], 'user');
-    await this.#stopped(row);
-    const staged = stagedNameOfRow(before);
-    if (row && staged && !stagedNameOfRow(row) && row.ended_at !== null) await this.#options.staging.discard(staged);
+    const [asked] = await cancel(this.#options.queue, [before.id], 'user');
+    const row = await this.#stopped(asked);
+    if (!row?.ended_at || stagedNamesOf(row).length > 0) return;
+    for (const name of stagedNamesOf(before)) await this.#options.staging.discard(name);
   }
 
   async moveToBackground(row: TransferRow): Promise<void> {
@@ -79,7 +79,18 @@ export class TransferActions {
     await retry(this.#options.queue, [row.id], toRetryChanges(this.#options.box, row, request));
   }
 
-  async #stopped(row: TransferRow | undefined): Promise<void> {
-    if (row?.status === 'running' && row.claim_token) await this.#options.interrupt(row.claim_token);
+  /** Resolves to the transfer once the claim that was asked to stop has ended. */
+  async #stopped(asked: TransferRow | undefined): Promise<TransferRow | undefined> {
+    if (asked?.status !== 'running' || !asked.claim_token) return asked;
+    const { queue } = this.#options;
+    const { id, claim_token: token } = asked;
+    const read = async (): Promise<TransferRow> =>
+      found(
+        await queue.database.read.selectFrom('transfers').selectAll().where('id', '=', id).executeTakeFirst(),
+        'transfer',
+      );
+    const isSo = (row: TransferRow): boolean => row.claim_token !== token;
+    const row = await untilSo(queue, { id, read, isSo, signal: AbortSignal.timeout(STOP_WITHIN_MS) });
+    return isSo(row) ? row : revoke(queue, id, token).then(read);
   }
 }

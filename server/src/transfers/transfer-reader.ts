@@ -6,7 +6,6 @@ import {
   Problem,
   type Transfer,
   type TransferPage,
-  type TransferStatus,
   transferStatusSchema,
   type User,
 } from '@towline/shared';
@@ -14,24 +13,21 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Clock } from '../core/clock.ts';
 import { isoTime } from '../core/clock.ts';
 import type { Progress } from '../core/job.ts';
-import { isClaimed, isInLine, isLatelyEnded } from '../db/conditions.ts';
+import { isAside, isClaimed, isInLine, isLatelyEnded } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson, type Schema, type TransferRow } from '../db/schema.ts';
 import { folded } from '../db/search-text.ts';
+import { countByStatus } from '../db/tallies.ts';
 
 const OVERVIEW_WAITING = 50;
 const OVERVIEW_ENDED = 30;
 
 type Transfers<Row> = SelectQueryBuilder<Schema, 'transfers', Row>;
 
-function filtered(
-  transfers: Transfers<object>,
-  { status = [], search = '', since, before }: ListQuery,
-): Transfers<object> {
+function filtered(transfers: Transfers<object>, { search = '', since, before }: ListQuery): Transfers<object> {
   const patterns = (folded(search).match(/\S+/g) ?? []).map((word) => `%${word.replace(/[%_!]/g, '!$&')}%`);
   return patterns
     .reduce((query, pattern) => query.where(sql<boolean>`search_text like ${pattern} escape '!'`), transfers)
-    .$if(status.length > 0, (query) => query.where('status', 'in', status))
     .$if(since !== undefined, (query) => query.where('created_at', '>=', Number(since)))
     .$if(before !== undefined, (query) => query.where('created_at', '<', Number(before)));
 }
@@ -88,7 +84,7 @@ export class TransferReader {
   }
 
   /** Those of these transfers that are the user's, in the order asked. */
-  async rows(user: User, ids: string[]): Promise<TransferRow[]> {
+  async rows(user: Pick<User, 'id'>, ids: string[]): Promise<TransferRow[]> {
     if (ids.length === 0) return [];
     const rows = await this.#sql.selectFrom('transfers').selectAll().where('id', 'in', ids).execute();
     const own = new Map(rows.filter((row) => row.user_id === user.id).map((row) => [row.id, row]));
@@ -104,18 +100,21 @@ export class TransferReader {
   }
 
   async list(user: User, query: ListQuery): Promise<TransferPage> {
-    const { limit, cursor } = query;
+    const { limit, cursor, status = [] } = query;
     const matching = filtered(this.#of(user), query);
-    const rows = await matching
-      .selectAll()
-      .$if(Boolean(cursor), (page) => page.where('seq', '<', Number(cursor)))
-      .orderBy('seq', 'desc')
-      .limit(limit + 1)
-      .execute();
-    const isAll = !cursor && rows.length <= limit;
-    const { total } = isAll
-      ? { total: rows.length }
-      : await matching.select(({ fn }) => fn.countAll<number>().as('total')).executeTakeFirstOrThrow();
+    // One query for each status, since only then does an index give the order.
+    const parts =
+      status.length > 0 ? [...new Set(status)].map((one) => matching.where('status', '=', one)) : [matching];
+    const pages = parts.map((part) =>
+      part
+        .selectAll()
+        .$if(Boolean(cursor), (page) => page.where('seq', '<', Number(cursor)))
+        .orderBy('seq', 'desc')
+        .limit(limit + 1)
+        .execute(),
+    );
+    const rows = (await Promise.all(pages)).flat().sort((a, b) => b.seq - a.seq);
+    const total = !cursor && rows.length <= limit ? rows.length : await this.#total(user, query, matching);
     return {
       items: rows.slice(0, limit).map(this.present),
       total,
@@ -128,22 +127,10 @@ export class TransferReader {
     const groups = await Promise.all([
       all.where('status', 'in', ['prepared', 'running', 'committing']).execute(),
       all.where(isInLine).orderBy('rank').orderBy('seq').limit(OVERVIEW_WAITING).execute(),
-      all
-        .where('status', '=', 'queued')
-        .where((row) => row.or([row('paused', '=', 1), row('mode', '=', 'immediate')]))
-        .limit(OVERVIEW_WAITING)
-        .execute(),
+      all.where(isAside).orderBy('seq').limit(OVERVIEW_WAITING).execute(),
       all.where(isLatelyEnded).orderBy('ended_at', 'desc').limit(OVERVIEW_ENDED).execute(),
     ]);
-    const tallies = await this.#of(user)
-      .where('dismissed', '=', 0)
-      .select(({ fn }) => ['status', fn.countAll<number>().as('count')])
-      .groupBy('status')
-      .execute();
-    const countOf = (status: TransferStatus): number => tallies.find((tally) => tally.status === status)?.count ?? 0;
-    const counts = Object.fromEntries(
-      transferStatusSchema.options.map((status) => [status, countOf(status)]),
-    ) as Overview['counts'];
+    const counts = await countByStatus(this.#sql, { user_id: user.id, dismissed: 0 });
     return { items: [...new Map(groups.flat().map((row) => [row.id, row])).values()].map(this.present), counts };
   }
 
@@ -164,6 +151,20 @@ export class TransferReader {
       reason,
     }));
     return { items, speeds: this.#liveProgress(row)?.speeds() ?? fromJson(row.speeds) };
+  }
+
+  /** Only a search, or a range of dates, has to count rows. */
+  async #total(user: User, query: ListQuery, matching: Transfers<object>): Promise<number> {
+    const { status = [], search = '', since, before } = query;
+    const statuses = status.length > 0 ? [...new Set(status)] : transferStatusSchema.options;
+    if (search.trim() === '' && since === undefined && before === undefined) {
+      const counts = await countByStatus(this.#sql, { user_id: user.id });
+      return statuses.reduce((sum, one) => sum + counts[one], 0);
+    }
+    const counting = matching
+      .$if(status.length > 0, (some) => some.where('status', 'in', statuses))
+      .select(({ fn }) => fn.countAll<number>().as('total'));
+    return (await counting.executeTakeFirstOrThrow()).total;
   }
 
   #liveProgress(row: TransferRow): Progress | null {

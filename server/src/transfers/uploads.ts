@@ -7,6 +7,7 @@ import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { fromJson, type TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
+import { forgetUpload } from '../queue/dismiss.ts';
 import { enqueueClaimed } from '../queue/enqueue.ts';
 import type { Submissions } from './submissions.ts';
 
@@ -81,12 +82,14 @@ export class Uploads {
       return after;
     if (after.claim_token && !job)
       throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still arriving.');
-    await database.write((sql) => sql.deleteFrom('transfers').where('id', '=', row.id).execute());
+    await forgetUpload(this.#queue, row.id);
     // The key belonged to an upload that never arrived.
     if (!job) return this.receive(user, request, idempotencyKey, body);
 
     const failure = fromJson<Failure>(after.error);
-    if (!failure) throw new Problem('unavailable', 'The upload was interrupted. Send it again.');
+    // Another node may have tried to go on with it.
+    if (!failure || failure.code === 'source_missing')
+      throw new Problem('unavailable', 'The upload was interrupted. Send it again.');
     if (failure.code === 'disk_full') throw new Problem('no_room', "The server's disk has no room for this file.");
     throw new Problem(failure.code === 'quota_exceeded' ? 'no_room' : 'transfer_failed', failure.message);
   }

@@ -12,6 +12,10 @@ import { dataFolderAt } from './data-folder.ts';
 /** Writes a folder that is itself a data folder. It gets its name only when it is whole. Returns the names in it. */
 export async function backUp(config: Config, target: string): Promise<string[]> {
   const from = dataFolderAt(config.TOWLINE_DATA_DIR);
+  if (config.TOWLINE_DATABASE_URL || existsSync(from.postgresId))
+    throw new SettingError(
+      `This installation is on PostgreSQL. Back it up with pg_dump, and keep secret.key and postgres.id from ${from.root} with the dump.`,
+    );
   if (!existsSync(from.database))
     throw new SettingError(`There is no database in ${from.root}. Set TOWLINE_DATA_DIR as the server has it.`);
   let draft: string | undefined;

@@ -6,6 +6,8 @@ import { systemCode } from '../core/transfer-error.ts';
 export interface DataFolder {
   root: string;
   database: string;
+  /** There only if the data is in PostgreSQL. It holds that installation's id. */
+  postgresId: string;
   serveLock: string;
   secretKey: string;
   staging: string;
@@ -16,6 +18,7 @@ export function dataFolderAt(root: string): DataFolder {
   return {
     root,
     database: join(root, 'towline.db'),
+    postgresId: join(root, 'postgres.id'),
     serveLock: join(root, 'serve.lock'),
     secretKey: join(root, 'secret.key'),
     staging: join(root, 'staging'),

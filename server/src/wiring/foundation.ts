@@ -1,19 +1,23 @@
-import { type Config, SettingError } from '../config.ts';
+import { z } from 'zod';
+import type { Config } from '../config.ts';
 import type { Clock } from '../core/clock.ts';
+import { MINUTE } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
+import { Loop } from '../core/loop.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import { takeServeLock } from '../db/serve-lock.ts';
-import { openSqlite } from '../db/sqlite.ts';
 import type { DiskUsage } from '../disk/disk-usage.ts';
 import { Dialer } from '../net/dialer.ts';
 import { HttpClient } from '../net/http-client.ts';
 import type { Tcp } from '../net/tcp.ts';
 import { Changes } from '../queue/changes.ts';
 import type { QueueContext } from '../queue/context.ts';
-import { SettingsStore } from '../settings/settings-store.ts';
+import { SETTINGS_CHANGED, SettingsStore } from '../settings/settings-store.ts';
+import { Pulse } from '../status/pulse.ts';
 import { type DataFolder, openDataFolder } from './data-folder.ts';
+import { type Node, onceItAnswers, openNode } from './node.ts';
 import type { Network } from './remotes.ts';
 import { openSecretBox } from './secret-box.ts';
+import type { Defer } from './teardown.ts';
 
 /** What the server takes from the world around it. */
 export interface Surroundings {
@@ -25,13 +29,12 @@ export interface Surroundings {
   built: URL;
 }
 
-/** Registers a step of stopping. They run in the reverse of the order given. */
-export type Defer = (step: () => unknown) => void;
-
 /** What every part of the server stands on: its data, its settings and its way out to the network. */
 export interface Foundation extends Surroundings {
   config: Config;
   folder: DataFolder;
+  node: Node;
+  pulse: Pulse;
   queue: QueueContext;
   box: SecretBox;
   settings: SettingsStore;
@@ -47,16 +50,10 @@ export async function layFoundation(
   closing: AbortSignal,
   defer: Defer,
 ): Promise<Foundation> {
-  const { clock, log, tcp } = surroundings;
+  const { log, tcp } = surroundings;
   const folder = openDataFolder(config);
-  const unlock = takeServeLock(folder.serveLock);
-  if (!unlock)
-    throw new SettingError(
-      `Another Towline is already serving ${folder.root}. A SQLite data folder can have only one server.`,
-    );
-  defer(unlock);
-  const database = await openSqlite(folder.database);
-  defer(() => database.close());
+  const node = await openNode({ ...surroundings, config, folder, closing, defer });
+  const { database, channel, clock } = node;
 
   const timeoutMs = config.TOWLINE_STALL_TIMEOUT;
   // A connection that is kept open was checked under the old list.
@@ -69,15 +66,23 @@ export async function layFoundation(
   });
   const http = new HttpClient(dialer, timeoutMs);
   defer(() => http.closeIdle());
-  await settings.refresh();
+  await onceItAnswers(log, () => settings.refresh());
+  const rereading = new Loop({ name: 'settings', everyMs: MINUTE, clock, log, round: () => settings.refresh() });
+  channel.on(SETTINGS_CHANGED, z.string(), () => rereading.wake());
+  channel.onGap(() => rereading.wake());
+  if (!node.isAlone) rereading.start();
+  defer(() => rereading.stop());
 
-  const queue = { database, clock, log, changes: new Changes() };
+  const queue = { database, clock, log, changes: new Changes(channel) };
   return {
     ...surroundings,
     config,
+    clock,
     folder,
+    node,
+    pulse: new Pulse(clock, (loop) => node.peers.lastRoundOf(loop)),
     queue,
-    box: openSecretBox(config, folder),
+    box: await openSecretBox(config, folder),
     settings,
     network: { dialer, http, timeoutMs },
     closing,

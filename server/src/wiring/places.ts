@@ -5,9 +5,9 @@ import type { Listing, Place, Places } from '../core/places.ts';
 import type { Remote } from '../core/remote.ts';
 import { TransferError, tooSlow } from '../core/transfer-error.ts';
 import { toJson } from '../db/schema.ts';
+import type { QueueContext } from '../queue/context.ts';
 import { enqueue } from '../queue/enqueue.ts';
 import { canRetry, retry } from '../queue/retry.ts';
-import type { Foundation } from './foundation.ts';
 import { openOwnFiles } from './sources.ts';
 import type { TransferServices } from './transfers.ts';
 
@@ -16,8 +16,9 @@ const ANSWER_WITHIN_MS = 25 * SECOND;
 
 /** What feeds and schedules can do, put together from the parts that move files. */
 export function createPlaces(
-  { queue, closing }: Foundation,
+  queue: QueueContext,
   { connections, gate, files, submissions }: TransferServices,
+  closing: AbortSignal,
 ): Places {
   async function open({ userId, connection }: Place, signal: AbortSignal): Promise<Remote> {
     if (connection === null)

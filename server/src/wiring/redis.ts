@@ -1,4 +1,3 @@
-import type { Config } from '../config.ts';
 import type { Clock } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import { PrivateRedis } from '../leases/private-redis.ts';
@@ -19,7 +18,7 @@ function explainAbsence(url: string | undefined, own: PrivateRedis | null, link:
   return 'Redis was not found; install it (apt install redis-server) and restart, or set TOWLINE_REDIS_URL';
 }
 
-export async function connectRedis({ TOWLINE_REDIS_URL: url }: Config, clock: Clock, log: Log): Promise<Redis> {
+export async function connectRedis(url: string | undefined, clock: Clock, log: Log): Promise<Redis> {
   const own = url === undefined ? await PrivateRedis.start() : null;
   const link = new RedisLink(url === 'off' ? null : (url ?? own?.socketPath ?? null), clock, log);
   await link.start();

@@ -1,8 +1,9 @@
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { type Config, SettingError } from '../config.ts';
 import { systemCode } from '../core/transfer-error.ts';
-import { SecretBox } from '../db/secret-box.ts';
-import { keyFromText, readOrCreateKey, SHORTEST_KEY_TEXT } from '../db/secret-key.ts';
+import { SecretBox, SHORTEST_KEY_TEXT } from '../db/secret-box.ts';
+import { writeOnce } from '../disk/write-once.ts';
 import type { DataFolder } from './data-folder.ts';
 
 function readKeyFile(path: string): string {
@@ -18,10 +19,10 @@ function readKeyFile(path: string): string {
   );
 }
 
-export function openSecretBox(
+export async function openSecretBox(
   { TOWLINE_SECRET_KEY: key, TOWLINE_SECRET_KEY_FILE: file }: Config,
   folder: DataFolder,
-): SecretBox {
+): Promise<SecretBox> {
   const given = key ?? (file && readKeyFile(file));
-  return new SecretBox(given ? keyFromText(given) : readOrCreateKey(folder.secretKey));
+  return new SecretBox(given || (await writeOnce(folder.secretKey, `${randomBytes(32).toString('hex')}\n`)));
 }

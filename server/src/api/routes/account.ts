@@ -3,12 +3,13 @@ import { passwordLimits } from '../password-limits.ts';
 import type { RoutesFor } from '../route.ts';
 import type { Services } from '../services.ts';
 
-export function accountRoutes({ users, credentials }: Services): RoutesFor<typeof accountEndpoints> {
+export function accountRoutes({ users, credentials, failures }: Services): RoutesFor<typeof accountEndpoints> {
   return {
     changePassword: {
-      before: passwordLimits((_request, response) => response.locals.caller.user.name),
+      before: passwordLimits(failures, (_request, response) => response.locals.caller.user.name),
       async handle({ user, caller, body }) {
-        await users.withPassword(user.name, body.current).catch(() => {
+        await users.withPassword(user.name, body.current).catch((error: unknown) => {
+          if (!(error instanceof Problem)) throw error;
           throw new Problem('invalid_input', 'Your current password is wrong.', [
             { field: 'current', detail: 'This is not your current password.' },
           ]);

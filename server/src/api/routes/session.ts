@@ -8,7 +8,12 @@ import { passwordLimits } from '../password-limits.ts';
 import type { RoutesFor } from '../route.ts';
 import type { Services } from '../services.ts';
 
-export function sessionRoutes({ users, credentials, firstAdmin }: Services): RoutesFor<typeof sessionEndpoints> {
+export function sessionRoutes({
+  users,
+  credentials,
+  firstAdmin,
+  failures,
+}: Services): RoutesFor<typeof sessionEndpoints> {
   async function signIn(request: Request, response: Response, findUser: () => Promise<User>): Promise<Session> {
     refuseOtherSites(request);
     const user = await findUser();
@@ -36,7 +41,7 @@ export function sessionRoutes({ users, credentials, firstAdmin }: Services): Rou
   return {
     session: async ({ caller }) => ({ user: caller?.user ?? null, setupNeeded: !caller && !(await users.any()) }),
     login: {
-      before: passwordLimits((request) => request.body?.name),
+      before: passwordLimits(failures, (request) => request.body?.name),
       handle: ({ body, request, response }) =>
         signIn(request, response, () => users.withPassword(body.name, body.password)),
     },

@@ -1,11 +1,12 @@
-import { untilEnded } from '../../transfers/until-ended.ts';
+import { hasEnded } from '@towline/shared';
+import { untilSo } from '../../transfers/until-so.ts';
 import { type Routes, SENT } from '../route.ts';
 import type { Services } from '../services.ts';
 
 const KEEP_ALIVE_EVERY_MS = 1000;
 
 /** The blocking start. It only waits for the engine, so hanging up cancels nothing. */
-export function startRoute({ reader, immediate, changes, closing }: Services): Routes['start'] {
+export function startRoute({ reader, immediate, changes, clock, closing }: Services): Routes['start'] {
   return async ({ user, id, response }) => {
     await immediate.begin(await reader.row(user, id));
 
@@ -18,7 +19,10 @@ export function startRoute({ reader, immediate, changes, closing }: Services): R
     closing.addEventListener('abort', stopWaiting);
     if (closing.aborted || response.closed) stopWaiting();
     try {
-      const row = await untilEnded(changes, id, () => reader.row(user, id), waiting.signal);
+      const row = await untilSo(
+        { changes, clock },
+        { id, read: () => reader.row(user, id), isSo: hasEnded, signal: waiting.signal },
+      );
       response.end(JSON.stringify(reader.present(row)));
     } finally {
       clearInterval(keepAlive);

@@ -35,8 +35,8 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       reader.present(
         await submissions.submit(user, body, { kind: 'link', ...body }, 'background', idempotencyKey(request)),
       ),
-    queueBatch: async ({ user, body }) => ({
-      items: (await submissions.submitAll(user, body.transfers)).map(reader.present),
+    queueBatch: async ({ user, body, request }) => ({
+      items: (await submissions.submitAll(user, body.transfers, idempotencyKey(request))).map(reader.present),
     }),
     prepare: async ({ user, body, request }) =>
       reader.present(

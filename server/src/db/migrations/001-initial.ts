@@ -1,5 +1,5 @@
 import { type Kysely, sql } from 'kysely';
-import { counter, key, owner, partOf, required } from './columns.ts';
+import { counter, type Dialect, key, owner, partOf, required, serial } from './columns.ts';
 
 async function createAccounts(db: Kysely<unknown>): Promise<void> {
   await db.schema
@@ -28,10 +28,10 @@ async function createAccounts(db: Kysely<unknown>): Promise<void> {
     .execute();
 }
 
-async function createTransfers(db: Kysely<unknown>): Promise<void> {
+async function createTransfers(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
   await db.schema
     .createTable('transfers')
-    .addColumn('seq', 'integer', key)
+    .addColumn('seq', ...serial(dialect))
     .addColumn('id', 'text', (column) => column.notNull().unique())
     .addColumn('user_id', 'text', owner)
     .addColumn('idempotency_key', 'text')
@@ -98,7 +98,7 @@ async function createTransfers(db: Kysely<unknown>): Promise<void> {
 
   await db.schema
     .createTable('history')
-    .addColumn('seq', 'integer', key)
+    .addColumn('seq', ...serial(dialect))
     .addColumn('transfer_seq', 'bigint', (column) => column.notNull().references('transfers.seq').onDelete('cascade'))
     .addColumn('at', 'bigint', required)
     .addColumn('type', 'text', required)
@@ -145,9 +145,9 @@ async function createConnections(db: Kysely<unknown>): Promise<void> {
     .execute();
 }
 
-export async function up(db: Kysely<unknown>): Promise<void> {
+export async function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
   await createAccounts(db);
-  await createTransfers(db);
+  await createTransfers(db, dialect);
   await createConnections(db);
   await db.schema.createTable('settings').addColumn('name', 'text', key).addColumn('value', 'text', required).execute();
 }

@@ -1,7 +1,7 @@
 import { type Kysely, sql } from 'kysely';
-import { counter, key, owner, partOf, required } from './columns.ts';
+import { counter, type Dialect, key, owner, partOf, required, serial } from './columns.ts';
 
-async function createAlerts({ schema }: Kysely<unknown>): Promise<void> {
+async function createAlerts({ schema }: Kysely<unknown>, dialect: Dialect): Promise<void> {
   await schema
     .createTable('channels')
     .addColumn('id', 'text', key)
@@ -20,7 +20,7 @@ async function createAlerts({ schema }: Kysely<unknown>): Promise<void> {
 
   await schema
     .createTable('alerts')
-    .addColumn('seq', 'integer', key)
+    .addColumn('seq', ...serial(dialect))
     .addColumn('id', 'text', (column) => column.notNull().unique())
     .addColumn('user_id', 'text', owner)
     .addColumn('type', 'text', required)
@@ -128,8 +128,10 @@ async function createSchedules({ schema }: Kysely<unknown>): Promise<void> {
     .execute();
 }
 
-export async function up(db: Kysely<unknown>): Promise<void> {
-  for (const create of [createAlerts, createFeeds, createSchedules]) await create(db);
+export async function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
+  await createAlerts(db, dialect);
+  await createFeeds(db);
+  await createSchedules(db);
   await db.schema.alterTable('users').addColumn('hears_of_done', 'integer', counter).execute();
   await db.schema.alterTable('users').addColumn('summarised_at', 'bigint').execute();
   await db.schema.alterTable('transfers').addColumn('patience', 'text').execute();

@@ -1,6 +1,8 @@
 // Released migrations use these, so what they mean must never change.
 import type { ColumnDefinitionBuilder } from 'kysely';
 
+export type Dialect = 'sqlite' | 'postgres';
+
 type Shape = (column: ColumnDefinitionBuilder) => ColumnDefinitionBuilder;
 
 export const key: Shape = (column) => column.primaryKey();
@@ -13,3 +15,8 @@ export function partOf(table: string): Shape {
 }
 
 export const owner = partOf('users');
+
+/** A key that counts up by itself. */
+export function serial(dialect: Dialect): ['integer' | 'bigint', Shape] {
+  return dialect === 'sqlite' ? ['integer', key] : ['bigint', (column) => key(column.generatedByDefaultAsIdentity())];
+}

@@ -1,17 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { copyFile, rm } from 'node:fs/promises';
+import { copyFile, lstat, rename, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Commit, Destination, Reservation } from '../../core/destination.ts';
+import type { Commit, Destination } from '../../core/destination.ts';
 import { numbered } from '../../core/file-name.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import { makeFolder, syncFolder, syncPath } from '../../disk/folder-sync.ts';
 import { type Placement, place, statOrNull } from '../../disk/place.ts';
-
-/** Paths that this process is about to publish, in lower case for disks that ignore case. */
-const reserved = new Set<string>();
 
 async function sha256Of(path: string): Promise<string> {
   const hash = createHash('sha256');
@@ -29,14 +26,10 @@ export class FolderDestination implements Destination {
     this.#stagedPath = stagedPath;
   }
 
-  async reserve(wanted: string): Promise<Reservation> {
+  async *freePaths(wanted: string): AsyncIterable<string> {
     for (let number = 0; ; number += 1) {
       const path = posix.join(posix.dirname(wanted), numbered(posix.basename(wanted), number));
-      const target = join(this.#root, path);
-      const key = target.toLowerCase();
-      if ((await statOrNull(target).catch(throwStorageError)) || reserved.has(key)) continue;
-      reserved.add(key);
-      return { path, release: () => reserved.delete(key) };
+      if (!(await statOrNull(join(this.#root, path)).catch(throwStorageError))) yield path;
     }
   }
 
@@ -44,8 +37,10 @@ export class FolderDestination implements Destination {
     return this.#publish(commit).catch(throwStorageError);
   }
 
-  inspect(commit: Commit): Promise<'published' | 'staged' | 'unknown'> {
-    return this.#inspect(commit).catch(throwStorageError);
+  takeOver(commit: Commit): Promise<'published' | 'staged' | 'unknown'> {
+    return this.#seize(commit)
+      .then(() => this.#inspect(commit))
+      .catch(throwStorageError);
   }
 
   async #publish(commit: Commit): Promise<'published' | 'taken'> {
@@ -68,23 +63,32 @@ export class FolderDestination implements Destination {
 
   /** Another disk cannot be linked to. The copy has a hidden name there until it is whole. */
   async #copyAcross(commit: Commit, target: string): Promise<Placement> {
-    const copy = this.#copyPath(commit);
+    const copy = this.#copyPath(commit.path, commit.staged);
     try {
       await copyFile(this.#stagedPath(commit.staged), copy);
       await syncPath(copy);
+      // A later claim renames the staged file and then removes this copy, so one of the two stops a stale one.
+      await lstat(this.#stagedPath(commit.staged));
       return await place(copy, target);
     } finally {
       await rm(copy, { force: true });
     }
   }
 
-  #copyPath({ path, staged }: Commit): string {
+  #copyPath(path: string, staged: string): string {
     return join(this.#root, posix.dirname(path), `.towline-${staged}`);
+  }
+
+  /** Oldest name first: an earlier claim that is doing the same can only move the file further along. */
+  async #seize({ path, staged, stagedBefore = [] }: Commit): Promise<void> {
+    const own = this.#stagedPath(staged);
+    for (const name of stagedBefore) await rename(this.#stagedPath(name), own).catch(nullIfMissing);
+    await syncFolder(dirname(own));
+    for (const name of stagedBefore) await rm(this.#copyPath(path, name), { force: true }).catch(nullIfMissing);
   }
 
   async #inspect(commit: Commit): Promise<'published' | 'staged' | 'unknown'> {
     const target = join(this.#root, commit.path);
-    await rm(this.#copyPath(commit), { force: true }).catch(nullIfMissing);
     const [staged, final] = await Promise.all([statOrNull(this.#stagedPath(commit.staged)), statOrNull(target)]);
     const isLinked = staged !== null && staged.ino === final?.ino && staged.dev === final.dev;
     const isOurs =

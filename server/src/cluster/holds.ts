@@ -1,0 +1,74 @@
+// Leases on named work, which only one node may do at a time. They run by the database's clock.
+import { randomUUID } from 'node:crypto';
+import { type Clock, sleep } from '../core/clock.ts';
+import type { Database, Sql } from '../db/database.ts';
+
+const ASK_EVERY_MS = 50;
+
+export interface Hold {
+  name: string;
+  token: string;
+}
+
+/** Resolves to the hold, or to the time that its holder has left. An expired one counts as held unless `mayTakeOver`. */
+export function takeHold(
+  database: Database,
+  name: string,
+  leaseMs: number,
+  mayTakeOver: boolean,
+): Promise<Hold | number> {
+  return database.write(async (sql, { now }) => {
+    const other = await sql.selectFrom('holds').select('expires_at').where('name', '=', name).executeTakeFirst();
+    if (other && (other.expires_at > now || !mayTakeOver)) return other.expires_at - now;
+    const hold = { name, token: randomUUID(), expires_at: now + leaseMs };
+    await sql
+      .insertInto('holds')
+      .values(hold)
+      .onConflict((conflict) => conflict.column('name').doUpdateSet(hold))
+      .execute();
+    return hold;
+  });
+}
+
+export async function isHeld(sql: Sql, { name, token }: Hold): Promise<boolean> {
+  return (await sql.selectFrom('holds').select('token').where('name', '=', name).executeTakeFirst())?.token === token;
+}
+
+/** Resolves to whether it was still held. */
+export async function renewHold(database: Database, { name, token }: Hold, leaseMs: number): Promise<boolean> {
+  const { numUpdatedRows } = await database.write((sql, { now }) =>
+    sql
+      .updateTable('holds')
+      .set({ expires_at: now + leaseMs })
+      .where((row) => row.and({ name, token }))
+      .executeTakeFirstOrThrow(),
+  );
+  return numUpdatedRows > 0;
+}
+
+/** Never rejects: a hold that cannot be dropped runs out. */
+export async function dropHold(database: Database, { name, token }: Hold): Promise<void> {
+  await database
+    .write((sql) =>
+      sql
+        .deleteFrom('holds')
+        .where((row) => row.and({ name, token }))
+        .execute(),
+    )
+    .catch(() => {});
+}
+
+/** Runs short work once no other node does work of that name. After `leaseMs`, the next no longer waits for it. */
+export async function inTurn<T>(
+  { database, clock, leaseMs }: { database: Database; clock: Clock; leaseMs: number },
+  name: string,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  while (true) {
+    signal.throwIfAborted();
+    const hold = await takeHold(database, name, leaseMs, true);
+    if (typeof hold !== 'number') return work().finally(() => dropHold(database, hold));
+    await sleep(clock, ASK_EVERY_MS, signal);
+  }
+}

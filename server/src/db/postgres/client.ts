@@ -1,0 +1,39 @@
+import pg from 'pg';
+import { SECOND } from '../../core/clock.ts';
+import { DatabaseAway } from '../../core/database-away.ts';
+
+/** The time by PostgreSQL's clock, in our form. */
+export const CLOCK = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
+
+/**
+ * A broken connection, too many connections, a server that is starting or stopping, a session that was idle or waited
+ * for too long, and a standby that is not yet promoted.
+ */
+const PASSING_STATES = /^(08|53300|57|25P03|55P03|25006)/;
+
+export function clientOptions(url: string, answerWithinMs: number): pg.ClientConfig {
+  const types = new pg.TypeOverrides();
+  // They would be strings. All of ours are safe integers.
+  for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+  return {
+    connectionString: url,
+    fallback_application_name: 'towline',
+    types,
+    keepAlive: true,
+    connectionTimeoutMillis: 4 * SECOND,
+    query_timeout: answerWithinMs,
+  };
+}
+
+/** For `.catch`. Whatever is not the server's own refusal is trouble with the connection. */
+export function throwClassified(error: Error): never {
+  if (error instanceof pg.DatabaseError && !PASSING_STATES.test(error.code ?? '')) throw error;
+  // The error for a name with several addresses has only a code.
+  throw new DatabaseAway(error.message || (error as NodeJS.ErrnoException).code, { cause: error });
+}
+
+/** Says goodbye without waiting for an answer, which a server that has frozen never gives. */
+export function hangUp(client: pg.Client): void {
+  client.end().catch(() => {});
+  client.connection.stream.destroy();
+}

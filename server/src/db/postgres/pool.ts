@@ -1,0 +1,42 @@
+import type { PostgresPool, PostgresPoolClient } from 'kysely';
+import pg from 'pg';
+import { DatabaseAway } from '../../core/database-away.ts';
+import { clientOptions, throwClassified } from './client.ts';
+
+const TRANSACTION_FAILED = '25P02';
+
+/** SQLite takes a NUL in a text, and a fraction or any magnitude for an integer. PostgreSQL refuses them. */
+function storable(value: unknown): unknown {
+  if (typeof value === 'string') return value.replaceAll('\0', '\ufffd');
+  if (typeof value !== 'number') return value;
+  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number.MAX_SAFE_INTEGER, Math.round(value)));
+}
+
+function lend(client: pg.PoolClient): PostgresPoolClient {
+  let failure: unknown;
+
+  async function query(text: string, values: readonly unknown[]): Promise<pg.QueryResult | undefined> {
+    if (failure instanceof DatabaseAway) throw failure;
+    try {
+      // Several statements in one text give a list of results.
+      return [await client.query(text, values.map(storable)).catch(throwClassified)].flat().at(-1);
+    } catch (error) {
+      // That error would hide the one that failed the transaction.
+      if ((error as pg.DatabaseError).code !== TRANSACTION_FAILED) failure = error;
+      throw failure;
+    }
+  }
+
+  return { query, release: () => client.release(failure instanceof DatabaseAway) } as unknown as PostgresPoolClient;
+}
+
+/** Connections for Kysely. An outage is thrown as `DatabaseAway`, and a connection that met one is not used again. */
+export function createPool(url: string, size: number, answerWithinMs: number): PostgresPool {
+  const pool = new pg.Pool({ ...clientOptions(url, answerWithinMs), max: size, allowExitOnIdle: true });
+  // An error that nobody listens for ends the process. These reach the query that they concern, if there is one.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  return {
+    connect: async () => lend(await pool.connect().catch(throwClassified)),
+    end: () => pool.end(),
+  };
+}

@@ -1,0 +1,51 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Work } from './database.ts';
+
+export type Results = PromiseSettledResult<unknown>[];
+
+interface PendingWrite {
+  work: Work<unknown>;
+  resolve(value: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Lets writes that arrive together share one commit, and so one wait for the disk. One group is written at a time. */
+export class WriteGroups {
+  readonly #commit: (works: Work<unknown>[]) => Promise<Results>;
+  readonly #mostInGroup: number;
+  readonly #pending: PendingWrite[] = [];
+  #draining: Promise<void> | null = null;
+
+  /** `commit` undoes a work that throws, alone. If it throws itself, every write that waits fails with it. */
+  constructor(commit: (works: Work<unknown>[]) => Promise<Results>, mostInGroup: number) {
+    this.#commit = commit;
+    this.#mostInGroup = mostInGroup;
+  }
+
+  write<T>(work: Work<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      this.#pending.push({ work, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async drained(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#pending.length > 0) {
+      await setImmediate();
+      const group = this.#pending.splice(0, this.#mostInGroup);
+      try {
+        for (const [index, result] of (await this.#commit(group.map(({ work }) => work))).entries()) {
+          if (result.status === 'fulfilled') group[index]?.resolve(result.value);
+          else group[index]?.reject(result.reason);
+        }
+      } catch (error) {
+        for (const write of [...group, ...this.#pending.splice(0)]) write.reject(error);
+      }
+    }
+    this.#draining = null;
+  }
+}

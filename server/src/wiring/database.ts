@@ -1,0 +1,75 @@
+// Opens the database that the settings name, and makes sure that it and the data folder belong together. A server with
+// the wrong one of either would take the other's staged files for rubbish, or save files where nobody finds them.
+import { existsSync, readFileSync } from 'node:fs';
+import { type Config, SettingError } from '../config.ts';
+import { SECOND } from '../core/clock.ts';
+import { DatabaseAway } from '../core/database-away.ts';
+import type { Database, Sql } from '../db/database.ts';
+import type { PostgresDatabase, PostgresOptions } from '../db/postgres/postgres.ts';
+import { takeServeLock } from '../db/serve-lock.ts';
+import { writeOnce } from '../disk/write-once.ts';
+import type { DataFolder } from './data-folder.ts';
+
+const ANSWER_WITHIN_MS = 15 * SECOND;
+const LONGEST_SILENCE_MS = 2 * SECOND;
+
+/** Returns the release. */
+export function lockFolder(folder: DataFolder, advice: string): () => void {
+  const unlock = takeServeLock(folder.serveLock);
+  if (unlock) return unlock;
+  throw new SettingError(`Another Towline is already serving ${folder.root}. ${advice}`);
+}
+
+export async function openSqliteIn(folder: DataFolder): Promise<Database> {
+  if (existsSync(folder.postgresId))
+    throw new SettingError(`${folder.root} belongs to an installation on PostgreSQL. Set TOWLINE_DATABASE_URL.`);
+  const { openSqlite } = await import('../db/sqlite.ts');
+  return openSqlite(folder.database);
+}
+
+/** If it does not answer, the error's cause is `DatabaseAway`. */
+export async function connectPostgres(url: string, options: PostgresOptions): Promise<PostgresDatabase> {
+  const { openPostgres } = await import('../db/postgres/postgres.ts');
+  return openPostgres(url, options).catch((cause: Error) => {
+    const verdict = cause instanceof DatabaseAway ? 'does not answer' : 'cannot be used';
+    throw new SettingError(`The database that TOWLINE_DATABASE_URL names ${verdict}: ${cause.message}.`, { cause });
+  });
+}
+
+export function openPostgresFor(folder: DataFolder, url: string, workerLeaseMs: number): Promise<PostgresDatabase> {
+  if (existsSync(folder.database))
+    throw new SettingError(
+      `${folder.root} holds a SQLite installation. Move it with "towline move-to-postgres", or unset TOWLINE_DATABASE_URL.`,
+    );
+  // Short enough that the other nodes still renew their leases in time.
+  const silenceMs = Math.min(LONGEST_SILENCE_MS, workerLeaseMs / 3);
+  return connectPostgres(url, { silenceMs, answerWithinMs: ANSWER_WITHIN_MS });
+}
+
+/** For a command, which may run beside a server. */
+export function openDatabase(config: Config, folder: DataFolder): Promise<Database> {
+  const url = config.TOWLINE_DATABASE_URL;
+  return url ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE) : openSqliteIn(folder);
+}
+
+/** Throws if the database or the folder has another partner. Resolves to the installation's id. */
+export async function checkFolder(sql: Sql, folder: DataFolder): Promise<string> {
+  const { id, state } = await sql.selectFrom('installation').selectAll().executeTakeFirstOrThrow();
+  const marked = existsSync(folder.postgresId) ? readFileSync(folder.postgresId, 'utf8').trim() : null;
+  if (marked === null && state === 'bound')
+    throw new SettingError(
+      `${folder.root} is not this installation's data folder. Mount the one that the other nodes use. If that is lost, write ${id} into ${folder.postgresId}.`,
+    );
+  if (marked !== null && marked !== id)
+    throw new SettingError(
+      `${folder.root} belongs to another database than the one that TOWLINE_DATABASE_URL names. To give that one up, delete ${folder.postgresId}.`,
+    );
+  return id;
+}
+
+/** Marks the folder as this database's, and then the database as having a folder. `between` runs between the two. */
+export async function bindFolder(database: Database, folder: DataFolder, between?: () => Promise<void>): Promise<void> {
+  await writeOnce(folder.postgresId, `${await checkFolder(database.read, folder)}\n`);
+  await between?.();
+  await database.write((sql) => sql.updateTable('installation').set({ state: 'bound' }).execute());
+}

@@ -1,0 +1,69 @@
+import { sendDailySummaries } from '../alerts/daily-summary.ts';
+import { Outbox } from '../alerts/outbox.ts';
+import { checkStalledQueues } from '../alerts/stalled-queues.ts';
+import type { DutyWork } from '../cluster/duty.ts';
+import { HOUR, MINUTE, SECOND } from '../core/clock.ts';
+import { inOrder, Loop } from '../core/loop.ts';
+import { FeedChecker } from '../feeds/feed-checker.ts';
+import { Scheduler } from '../schedules/scheduler.ts';
+import { outsidePing } from '../status/outside-ping.ts';
+import { sweepStaging } from '../transfers/sweep-staging.ts';
+import type { Foundation } from './foundation.ts';
+import { createPlaces } from './places.ts';
+import type { Transfers } from './transfers.ts';
+import type { WatchServices } from './watching.ts';
+
+/** What one node does for the whole installation: schedules, feeds, alerts, watching those, and tidying up. */
+export function dutyWork(foundation: Foundation, transfers: Transfers, watching: WatchServices): DutyWork {
+  const { config, clock, log, network, settings, pulse } = foundation;
+  const { reader, bulk } = transfers.services;
+  const { TOWLINE_STALLED_AFTER: stalledAfterMs, TOWLINE_KEEP_PARTIAL: keepMs, TOWLINE_PING_URL: pingUrl } = config;
+  const loop = (name: string, everyMs: number, round: () => Promise<unknown>): Loop =>
+    new Loop({ name, everyMs, clock, log, round });
+
+  return (database, ended) => {
+    const queue = { ...foundation.queue, database };
+    const places = createPlaces(queue, transfers.services, ended);
+    const checker = new FeedChecker(queue, places, ended);
+    const vital = [
+      ['checker', checker],
+      ['scheduler', new Scheduler(queue, watching.schedules, places, ended)],
+      ['alerts', new Outbox(queue, watching.channels, config.TOWLINE_RETRY_DELAYS, ended)],
+    ] as const;
+    const vitalParts = vital.flatMap(([name, part]) => {
+      const rounds = loop(name, SECOND / 2, () => part.round());
+      pulse.watch(name, rounds, ended);
+      return [{ start: () => {}, stop: () => part.tasks.ended() }, rounds];
+    });
+
+    async function watchQueues(): Promise<void> {
+      const moving = (await reader.running()).filter((row) => reader.present(row).bytesPerSecond);
+      await checkStalledQueues(queue, moving, stalledAfterMs);
+    }
+
+    async function tidyUp(): Promise<void> {
+      const { historyDays } = settings.current;
+      if (historyDays !== null) await bulk.forgetOlderThan(historyDays);
+      await transfers.deliveries.sweepIdle(ended);
+    }
+
+    const sweepEvery = (mostMs: number): number => Math.max(SECOND, Math.min(keepMs, mostMs));
+    return inOrder(
+      ...vitalParts,
+      loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),
+      // Not at once after a start, when feeds that were missed meanwhile have not been judged yet.
+      loop(
+        'summary',
+        10 * SECOND,
+        async () => (await checker.hasCaughtUp()) && sendDailySummaries(queue, settings.current),
+      ),
+      loop('old alerts', 6 * HOUR, () => watching.alerts.forgetOld(clock.now())),
+      loop('tidying', sweepEvery(10 * MINUTE), tidyUp),
+      // As often as a dead node's claims are taken back, which is what leaves files behind.
+      loop('staging', sweepEvery(config.TOWLINE_WORKER_LEASE), () => sweepStaging(queue, transfers.staging, keepMs)),
+      ...(pingUrl
+        ? [loop('ping', SECOND, outsidePing(pingUrl, pulse, { http: network.http, clock, log, closing: ended }))]
+        : []),
+    );
+  };
+}
