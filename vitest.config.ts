@@ -2,11 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const ALL = ['{server,shared,web}/src/**/*.test.ts', 'test/!(slow|nodes|node_modules)/*.test.ts'];
 /** Whatever stores or queues runs a second time. */
-const ON_POSTGRES = [
-  'server/src/db/*.test.ts',
-  'test/{nodes,server,crash,watching}/*.test.ts',
-  'test/delivery/{folder,rules}.test.ts',
-];
+const ON_POSTGRES = ['test/{nodes,server,crash,watching}/*.test.ts', 'test/delivery/{folder,rules}.test.ts'];
 
 function project(name: string, include: string[]) {
   return { extends: true, test: { name, include, env: { TEST_DATABASE: name } } } as const;

@@ -1,31 +1,26 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
-import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { Program, startProgram } from '../support/towline.ts';
+import { Program, SHORT_LEASE, startProgram } from '../support/towline.ts';
+import { around, COMMITS, startWithTrap } from '../support/trap.ts';
 
 const FILE = noise(20 * KiB);
-const PRELOAD = ['--require', fileURLToPath(new URL('kill-at-step.cjs', import.meta.url))];
-
-const STEPS = ['writev', 'fdatasync', 'link', 'fsync', 'unlink'].flatMap((call) => [`before ${call}`, `after ${call}`]);
+const STEPS = around('writev', 'fdatasync', 'link', 'fsync', 'unlink', ...COMMITS);
 
 /** Runs one download in a server that dies when it comes to the step for that time. False if it never does. */
 async function dieAt(step, time, server, submit, environment = {}) {
-  await server.start(PRELOAD, { KILL_AT: step, KILL_AT_TIME: String(time), ...environment });
-  server.process.child.kill('SIGUSR2');
-  await until('the trap to be set', () => server.process.stderr.includes('armed'));
+  const isTrapped = await startWithTrap(server, step, { time, ...environment });
   await submit().catch(() => {});
-  await server.stop('SIGKILL');
+  await server.stop();
   await server.process.ended;
-  return server.process.stderr.includes(`killed ${step}`);
+  return isTrapped();
 }
 
 async function setUp() {
-  const server = new Program();
+  const server = new Program(SHORT_LEASE);
   const [ann, site] = [await server.addUser('ann'), await startSite((visit) => visit.file(FILE))];
   // With a key, as a caller that never got its answer would ask again.
   const download = async (folder) => {
@@ -39,27 +34,28 @@ async function setUp() {
 }
 
 const DISKS = { 'with hard links': {}, 'without hard links': { NO_LINKS: '1' } };
-const CRASHES = Object.keys(DISKS).flatMap((disk) => STEPS.map((step) => [step, disk]));
+// Without links, publishing is a rename, which shows between these steps.
+const CRASHES = [
+  ...STEPS.map((step) => [step, 'with hard links']),
+  ...around('link', 'fsync').map((step) => [step, 'without hard links']),
+];
 
-test.for(CRASHES.filter(([step, disk]) => !(step.endsWith('unlink') && DISKS[disk].NO_LINKS)))(
-  'a crash %s leaves exactly one whole copy, on a disk %s',
-  async ([step, disk]) => {
-    const { server, ann, download } = await setUp();
-    let time = 1;
-    for (; await dieAt(step, time, server, () => download(`time-${time}`), DISKS[disk]); time += 1) {
-      const folder = `time-${time}`;
-      const filesHere = () => ann.files().filter((path) => path.startsWith(`${folder}/`));
-      for (const path of filesHere()) expect(hashOf(ann.read(path))).toBe(hashOf(FILE));
+test.for(CRASHES)('a crash %s leaves exactly one whole copy, on a disk %s', async ([step, disk]) => {
+  const { server, ann, download } = await setUp();
+  let time = 1;
+  for (; await dieAt(step, time, server, () => download(`time-${time}`), DISKS[disk]); time += 1) {
+    const folder = `time-${time}`;
+    const filesHere = () => ann.files().filter((path) => path.startsWith(`${folder}/`));
+    for (const path of filesHere()) expect(hashOf(ann.read(path))).toBe(hashOf(FILE));
 
-      await server.start();
-      expect(await download(folder)).toMatchObject({ status: 'done', sha256: hashOf(FILE) });
-      expect(filesHere()).toEqual([`${folder}/a.bin`]);
-      await expect.poll(() => server.staged()).toEqual([]);
-      await server.stop();
-    }
-    expect(time).toBeGreaterThan(1);
-  },
-);
+    await server.start();
+    expect(await download(folder)).toMatchObject({ status: 'done', sha256: hashOf(FILE) });
+    expect(filesHere()).toEqual([`${folder}/a.bin`]);
+    await expect.poll(() => server.staged()).toEqual([]);
+    await server.stop();
+  }
+  expect(time).toBeGreaterThan(1);
+});
 
 /** Returns the folder that it was saving to. */
 async function crashAt(step, { server, download }) {
@@ -88,7 +84,7 @@ test('a file that was moved away during the crash is not saved a second time', a
 
 test('after kill -9, a download on several connections goes on from its synced bytes', async () => {
   const big = noise(12 * MiB);
-  const { server, ann } = await startProgram();
+  const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startSite((visit) => visit.file(big, { rate: 400 * KiB }));
   const { id } = await ann.queue(`${site.url}/big.bin`);
   await ann.when(id, ({ bytes, connections }) => bytes > 8 * MiB && connections > 1);

@@ -1,11 +1,12 @@
 // What every kind of connection must do, as a destination and as a source.
-import { fileURLToPath } from 'node:url';
+
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { Program } from '../support/towline.ts';
+import { Program, SHORT_LEASE } from '../support/towline.ts';
+import { startWithTrap } from '../support/trap.ts';
 import { ANOTHER, INVOICE, withPartner } from './setting.ts';
 
 /** More than one chunk for Nextcloud, and more than one part for S3. */
@@ -68,27 +69,25 @@ export function destinationContract(kind) {
   });
 
   test.for([
-    ['before it is published', 'before-publish', false, 'done'],
-    ['between publishing and recording', 'after-publish', false, 'done'],
+    ['before it is published', 'after commit of committing', false, 'done'],
+    ['between publishing and recording', 'before commit of done', false, 'done'],
     [
       'between publishing and recording, with the file collected meanwhile',
-      'after-publish',
+      'before commit of done',
       true,
       'failed outcome_unknown',
     ],
   ])('survives a kill %s', async ([, moment, isCollected, end]) => {
-    const preload = ['--require', fileURLToPath(new URL('../crash/kill-at-publishing.cjs', import.meta.url))];
     const start = async (settings) => {
-      const server = new Program(settings);
-      return {
-        ann: await server.addUser('ann', { admin: true }),
-        server: await server.start(preload, { KILL: moment }),
-      };
+      const server = new Program({ ...settings, ...SHORT_LEASE });
+      const ann = await server.addUser('ann', { admin: true });
+      await startWithTrap(server, moment);
+      return { ann, server };
     };
     const { partner, server, ann, site, queue } = await withPartner(kind, { start });
     const { id } = await queue('a.pdf');
     expect(await server.process.ended).toBe('SIGKILL');
-    expect(partner.files().includes('a.pdf')).toBe(moment === 'after-publish');
+    expect(partner.files().includes('a.pdf')).toBe(moment === 'before commit of done');
     if (isCollected) await partner.take('a.pdf');
 
     await server.start();

@@ -3,12 +3,11 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiClient, endpoints } from '@towline/shared';
 import { describe, expect, test } from 'vitest';
-import { WebSocket } from 'ws';
 import { endOf, filesBelow, PASSWORD } from '../support/account.ts';
 import { noise } from '../support/bytes.ts';
-import { onEnd } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { InProcess, startInProcess } from '../support/towline.ts';
+import { openSocket } from '../support/socket.ts';
+import { InProcess, ON_POSTGRES, startInProcess } from '../support/towline.ts';
 
 const PUBLIC_ORIGIN = 'http://towline.lan';
 
@@ -21,14 +20,6 @@ async function signIn(server, name = 'ann', password = PASSWORD) {
   const call = (endpoint, { headers, ...input } = {}) =>
     api.call(endpoint, { ...input, headers: { cookie, origin: PUBLIC_ORIGIN, ...headers } });
   return { setCookie, cookie, call };
-}
-
-function openSocket(server, headers) {
-  const socket = new WebSocket(`${server.url.replace('http', 'ws')}api/updates`, { headers });
-  onEnd(() => socket.terminate());
-  const received = [];
-  socket.on('message', (data) => received.push(...JSON.parse(data).items));
-  return once(socket, 'open').then(() => ({ socket, received }));
 }
 
 test('the first account is made by the printed link, once', async () => {
@@ -162,11 +153,16 @@ test('no secret is stored, shown or logged in the clear', async () => {
   });
   await server.stop();
   const stored = filesBelow(server.dataDir).map((name) => readFileSync(join(server.dataDir, name), 'latin1'));
-  const everything = [...stored, JSON.stringify([transfer, server.events])].join();
+  const rows = await server.withDatabase(({ read }) =>
+    Promise.all(
+      ['users', 'credentials', 'transfers', 'history'].map((table) => read.selectFrom(table).selectAll().execute()),
+    ),
+  );
+  const everything = [...stored, JSON.stringify([rows, transfer, server.events])].join();
   for (const secret of ['link-secret', 'header-secret', PASSWORD, ann.token, cookie.split('=')[1]])
     expect(everything).not.toContain(secret);
   expect(JSON.stringify([server.events, transfer.error])).not.toContain('query-secret');
-  for (const name of ['towline.db', 'secret.key', 'staging'])
+  for (const name of [ON_POSTGRES ? 'postgres.id' : 'towline.db', 'secret.key', 'staging'])
     expect(statSync(join(server.dataDir, name)).mode & 0o077).toBe(0);
 });
 

@@ -29,6 +29,21 @@ describe('claiming', () => {
     expect([await ann.count('running'), await ann.count('queued')]).toEqual([5, 13]);
   });
 
+  test('finds work in order behind any number of transfers that cannot run', async () => {
+    const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
+    const order = [];
+    const answer = (visit) => order.push(visit.path) && visit.file(FILE);
+    const [full, one, other] = [await startSite(() => {}), await startSite(answer), await startSite(answer)];
+    const startAt = new Date(Date.now() + 60 * MINUTE).toISOString();
+    await ann.call('queueBatch', { body: { transfers: Array(1100).fill({ url: `${full.url}/later`, startAt }) } });
+    const last = await ann.queue(`${one.url}/later`, { startAt });
+    const open = [`${other.url}/1`, `${one.url}/2`, `${one.url}/3`, `${other.url}/4`];
+    await ann.ended((await queueAll(ann, [...numbered(full, '', 100), ...open])).at(-1).id);
+    server.clock.skip(60 * MINUTE);
+    await ann.ended(last.id);
+    expect([order, full.visits.length]).toEqual([['/1', '/2', '/3', '/4', '/later'], 1]);
+  });
+
   test('lets users take turns', async () => {
     const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '1' });
     const [bob, site] = [await server.addUser('bob'), await gatedSite()];
@@ -85,6 +100,34 @@ describe('submitting', () => {
     expect(await ann.count()).toBe(0);
     const urls = numbered(site, '', 10_000);
     expect((await queueAll(ann, urls)).map(({ url }) => url)).toEqual(urls);
+  });
+
+  test('a batch twice with one idempotency key stores it once', async () => {
+    const { ann } = await startInProcess();
+    const body = { transfers: numbered(await startSite(() => {}), '', 300).map((url) => ({ url })) };
+    const submit = async () =>
+      (await ann.call('queueBatch', { body, headers: { 'idempotency-key': 'k' } })).items.map(({ id }) => id);
+    const [first, second] = await Promise.all([submit(), submit()]);
+    expect([second, new Set(first).size, await ann.count()]).toEqual([first, 300, 300]);
+  });
+
+  test('text and numbers that a database might choke on are stored or refused, and never an internal error', async () => {
+    const { ann } = await startInProcess();
+    const site = await startSite((visit) =>
+      visit.raw('HTTP/1.1 200 OK\r\ncontent-length: 9999999999999999999\r\n\r\nx'),
+    );
+    const long = await ann
+      .download(`http://127.0.0.1:${site.port}/${noise(7000).toString('hex')}`.replace(/.{900}$/, ''), {
+        name: 'a\ud800.bin',
+      })
+      .catch((error) => error);
+    expect(long.error?.code ?? long.code).not.toBe('internal');
+    await ann.queue(`http://${noise(7000).toString('hex')}.invalid/`, { startAt: '2999-01-01T00:00:00Z' });
+    await ann
+      .call('createToken', { body: { label: 'a\0b' } })
+      .catch((error) => expect(error.code).toBe('invalid_input'));
+    await expect(ann.get('a\0b')).rejects.toMatchObject({ code: 'not_found' });
+    expect((await ann.call('list', { query: { search: '\0', cursor: '9'.repeat(15) } })).items).toHaveLength(2);
   });
 
   test('many of one name overwrites nothing', async () => {

@@ -7,7 +7,7 @@ import { endOf, filesBelow } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
 import { tempFolder } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { startInProcess } from '../support/towline.ts';
+import { ON_POSTGRES, startInProcess } from '../support/towline.ts';
 
 const FILE = noise(MiB);
 
@@ -118,7 +118,11 @@ test("the admin's speed limit slows downloads, and lifting it applies at once", 
 test('a request that finds the database full is told so', async () => {
   const { server } = await startInProcess();
   const error = await server.withDatabase(async (database) => {
-    await database.read.executeQuery(CompiledQuery.raw('pragma max_page_count = 1'));
+    const fill = ON_POSTGRES
+      ? `create function no_room() returns trigger language plpgsql as 'begin raise disk_full; end';
+         create trigger no_room before update on users execute function no_room()`
+      : 'pragma max_page_count = 1';
+    await database.read.executeQuery(CompiledQuery.raw(fill));
     const grow = (sql) =>
       sql
         .updateTable('users')

@@ -23,6 +23,9 @@ const QUICK = { TOWLINE_REDIS_URL: 'off', TOWLINE_ALLOW_HOSTS: '127.0.0.1', TOWL
 /** Whether this run of the suite gives its servers PostgreSQL. */
 export const ON_POSTGRES = process.env.TEST_DATABASE === 'postgres';
 
+/** For tests that kill a server: on PostgreSQL, its work passes on only after its lease. */
+export const SHORT_LEASE = ON_POSTGRES ? { TOWLINE_WORKER_LEASE: '1500ms' } : {};
+
 /** The environment without the developer's own Towline and proxy settings. */
 export function cleanEnvironment() {
   return Object.fromEntries(
@@ -58,15 +61,20 @@ class Server {
     return work(database).finally(() => database.close());
   }
 
-  addUser(name, rights = {}) {
-    return this.withDatabase(async (database) => {
-      const user = await new Users(database, systemClock).add({ name, password: PASSWORD, admin: false, ...rights });
-      return new Account(
-        this,
-        user,
-        (await new Credentials(database, systemClock).issue('token', user, 'tests')).secret,
-      );
-    });
+  async addUser(name, rights = {}) {
+    const account = { name, password: PASSWORD, admin: false, ...rights };
+    return this.withDatabase(async (database) =>
+      this.#signIn(database, await new Users(database, systemClock).add(account)),
+    );
+  }
+
+  /** For a user who exists. */
+  signIn(user) {
+    return this.withDatabase((database) => this.#signIn(database, user));
+  }
+
+  async #signIn(database, user) {
+    return new Account(this, user, (await new Credentials(database, systemClock).issue('token', user, 'tests')).secret);
   }
 
   staged() {

@@ -1,0 +1,29 @@
+import { searchTextOf } from '../../server/src/db/search-text.ts';
+
+/** A finished transfer, to write straight into the database. */
+export function transferRow(user, number, changes = {}) {
+  const request = {
+    name: `episode-${number}.mp3`,
+    folder: 'podcasts',
+    url: `http://127.0.0.1:9/shows/${number % 97}/episode-${number}.mp3`,
+  };
+  return {
+    ...request,
+    id: `seed-${number}`,
+    user_id: user.id,
+    site: 'http://127.0.0.1:9',
+    allow_web_page: 0,
+    if_exists: 'fail',
+    resend: 0,
+    mode: 'background',
+    status: 'done',
+    bytes: 5e7,
+    path: request.name,
+    sha256: 'a'.repeat(64),
+    search_text: searchTextOf(request),
+    due_at: 0,
+    created_at: Date.now(),
+    ended_at: Date.now(),
+    ...changes,
+  };
+}
