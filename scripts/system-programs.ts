@@ -28,7 +28,7 @@ const needs: Record<string, Program[]> = {
   start: process.env.TOWLINE_REDIS_URL ? [] : [redis],
   test: [redis, postgres, nginx, chromium, sshd, plain('rclone'), plain('openssl'), plain('ps', 'procps')],
   'test:slow': [redis, chromium, plain('Xvfb', 'xvfb')],
-  soak: [redis, postgres, nginx],
+  soak: [redis, postgres, nginx, sshd],
   bench: [redis, postgres, nginx, sshd, plain('rclone'), plain('openssl'), plain('curl'), plain('aria2c', 'aria2')],
 };
 

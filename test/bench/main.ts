@@ -4,10 +4,11 @@ import { endScope } from '../support/scope.ts';
 import { deliveries } from './deliveries.ts';
 import { downloads } from './downloads.ts';
 import { feeds } from './feeds.ts';
-import { history } from './history.ts';
 import { leases } from './leases.ts';
+import { nodes } from './nodes.ts';
+import { rows } from './rows.ts';
 
-const measurements = { ...downloads, ...leases, ...deliveries, ...history, ...feeds };
+const measurements = { ...downloads, ...leases, ...deliveries, ...feeds, ...rows, ...nodes };
 const asked = process.argv.slice(2);
 const unknown = asked.find((name) => !(name in measurements));
 if (unknown)

@@ -52,7 +52,7 @@ export function peakMemory(server) {
 }
 
 export function report(work, measured, isMet, target) {
-  console.log(`| ${work} | ${measured} | ${target} | ${isMet ? 'met' : 'NOT MET'} |`);
+  console.log(`| ${work} | ${measured} | ${target ? `${target} | ${isMet ? 'met' : 'NOT MET'}` : 'none |'} |`);
 }
 
 export function reportRatio(work, [ours, theirs], peer, most) {

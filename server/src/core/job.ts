@@ -76,7 +76,8 @@ export interface Remains {
 }
 
 export type Outcome =
-  | { kind: 'done'; commit: Commit; delivery: Delivery | null; speeds: Speeds | null }
+  /** `usedHandle` was staged on a connection, and is gone from there now that it is published. */
+  | { kind: 'done'; commit: Commit; delivery: Delivery | null; speeds: Speeds | null; usedHandle?: string }
   /** Whole and verified, and now to be delivered. */
   | { kind: 'staged'; remains: Remains }
   | { kind: 'failed'; failure: Failure; remains: Remains }

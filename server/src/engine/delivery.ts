@@ -72,6 +72,8 @@ export class Delivery implements Step {
   /** Set once the queue has recorded it. From then on the file may be visible. */
   #commit: Commit | null;
   #temporary: string | undefined;
+  /** What this attempt published, which therefore needs no tidying. */
+  #usedHandle: string | undefined;
   #copyIsLost = false;
   #sentBytes = 0;
   #meter: SpeedMeter | undefined;
@@ -101,7 +103,8 @@ export class Delivery implements Step {
     const { path, result } = await this.#deliver(signal);
     return {
       kind: 'done',
-      commit: { ...this.#copy, path, isPublished: this.#commit?.isPublished ?? false },
+      commit: { ...this.#copy, path },
+      ...(this.#usedHandle && { usedHandle: this.#usedHandle }),
       delivery: result,
       speeds: this.#job.speeds,
     };
@@ -118,7 +121,7 @@ export class Delivery implements Step {
     const { deliveries } = this.#engine;
     const remote = this.#session?.remote;
     // While a commit is open, its temporary file is the evidence that recovery needs. Once published, it is gone.
-    const mayHaveLeftovers = !this.#commit || (isDone && !this.#commit.isPublished);
+    const mayHaveLeftovers = !this.#commit || (isDone && !this.#usedHandle);
     try {
       if (!remote || !mayHaveLeftovers) return;
       // If this node was frozen, another may have swept the note away before the file was made.
@@ -147,9 +150,10 @@ export class Delivery implements Step {
       if (place.isThere) return { path: place.path, result: 'already_there' };
       path = await this.#send(remote, place.path, signal);
     }
+    this.#commit = { ...(this.#commit as Commit), isPublished: true };
     if (marker) {
       // If the claim has passed on, the marker may have been written, and collected, already.
-      if ((await queue.beginCommit(job, this.#commit as Commit)) !== 'begun') throw STOPPED;
+      if ((await queue.beginCommit(job, this.#commit)) !== 'begun') throw STOPPED;
       await remote.writeEmpty(patternPath(marker, path, job.id), signal);
     }
     return { path, result: 'sent' };
@@ -212,8 +216,11 @@ export class Delivery implements Step {
       throw outcomeUnknown(
         `Towline was interrupted while it published "${commit.path}", and the file is not there now.`,
       );
-    this.#commit = result === 'published' ? { ...commit, isPublished: true } : null;
-    if (result === 'published') return commit.path;
+    if (result === 'published') {
+      this.#usedHandle = commit.handle;
+      return commit.path;
+    }
+    this.#commit = null;
     await this.#engine.queue.withdrawCommit(this.#job);
     return null;
   }

@@ -1,6 +1,4 @@
 import { posix } from 'node:path';
-import type { Delivery } from '@towline/shared';
-import type { Commit } from '../core/destination.ts';
 import { bytesIn, type Job, type Outcome, type Remains } from '../core/job.ts';
 import { type TransferRow, toJson } from '../db/schema.ts';
 import { type QueueContext, type RowChanges, type Transaction, transact } from './context.ts';
@@ -8,6 +6,8 @@ import { isHeld } from './held.ts';
 import { writeLedger } from './ledger.ts';
 import { release, UNCLAIMED } from './release.ts';
 import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
+
+type Done = Extract<Outcome, { kind: 'done' }>;
 
 function keep(row: TransferRow, { checkpoint, commit, file, reached, speeds }: Remains): RowChanges {
   const bytes = commit?.size ?? bytesIn(checkpoint?.ranges ?? []);
@@ -26,26 +26,21 @@ function keep(row: TransferRow, { checkpoint, commit, file, reached, speeds }: R
 async function noteConnections(
   { sql, now }: Transaction,
   job: Job,
-  commit: Commit,
-  delivery: Delivery | null,
+  { commit, delivery, usedHandle }: Done,
 ): Promise<void> {
   const used = [job.sourceId, delivery === 'sent_before' ? null : job.destinationId].filter((id) => id !== null);
   if (used.length > 0)
     await sql.updateTable('connections').set({ last_success_at: now }).where('id', 'in', used).execute();
   if (delivery === null || delivery === 'sent_before') return;
   await writeLedger(sql, job, commit, now);
-  if (commit.isPublished && commit.handle)
-    await sql.deleteFrom('leftovers').where('transfer_id', '=', job.id).where('handle', '=', commit.handle).execute();
+  if (usedHandle)
+    await sql.deleteFrom('leftovers').where('transfer_id', '=', job.id).where('handle', '=', usedHandle).execute();
 }
 
-async function finish(
-  transaction: Transaction,
-  row: TransferRow,
-  job: Job,
-  { commit, delivery, speeds }: Extract<Outcome, { kind: 'done' }>,
-): Promise<TransferRow> {
+async function finish(transaction: Transaction, row: TransferRow, job: Job, outcome: Done): Promise<TransferRow> {
+  const { commit, delivery, speeds } = outcome;
   const { path, sha256, size, verified } = commit;
-  await noteConnections(transaction, job, commit, delivery);
+  await noteConnections(transaction, job, outcome);
   if (row.reserved_bytes > 0 && !row.destination_id) {
     await transaction.sql
       .updateTable('users')

@@ -1,0 +1,60 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startRedis } from '../support/redis.ts';
+
+async function restart(world, node, signal, downMs) {
+  await node.stop(signal);
+  await sleep(downMs);
+  await node.start();
+  world.processes.push(node.process);
+}
+
+async function cut(line, downMs) {
+  line.isDown = true;
+  line.dropAll();
+  await sleep(downMs);
+  line.isDown = false;
+}
+
+async function restartPostgres({ postgres }, mode, downMs) {
+  await postgres.stop(mode);
+  await sleep(downMs);
+  await postgres.start();
+}
+
+const ofNode = (strike) => ({ target: (node) => node, strike });
+const of = (target, strike) => ({ target: () => target, strike });
+
+/** Each strikes, and resolves when it is over. `upTo(ms)` is this fault's share of that time. The lease is 4 s. */
+export const FAULTS = {
+  'node killed': ofNode(({ world, node, upTo }) => restart(world, node, 'SIGKILL', upTo(2000))),
+  'node restarted': ofNode(({ world, node }) => restart(world, node, 'SIGTERM', 0)),
+  'node frozen': ofNode(async ({ node, upTo }) => {
+    node.process.child.kill('SIGSTOP');
+    await sleep(2000 + upTo(7000));
+    node.process.child.kill('SIGCONT');
+  }),
+  'node cut from PostgreSQL': ofNode(({ node, upTo }) => cut(node.lines.postgres, upTo(7000))),
+  'node cut from Redis': ofNode(({ node, upTo }) => cut(node.lines.redis, upTo(2000))),
+  'PostgreSQL restarted': of('postgres', ({ world, upTo }) => restartPostgres(world, 'fast', upTo(1500))),
+  'PostgreSQL crashed': of('postgres', ({ world }) => restartPostgres(world, 'immediate', 0)),
+  'Redis restarted': of('redis', async ({ world, upTo }) => {
+    await world.redis.stop();
+    await sleep(upTo(1500));
+    world.redis = await startRedis(world.redis.port);
+  }),
+  'sites cut': of('sites', ({ world, upTo }) => Promise.all(world.siteLines.map((line) => cut(line, upTo(300))))),
+  'partner cut': of('partner', ({ world, upTo }) => cut(world.partnerLine, upTo(1000))),
+};
+
+/** Faults overlap, but those of one target follow each other. `onStrike` is called as each begins. */
+export async function strikeAll(world, faults, onStrike) {
+  const last = new Map();
+  for (const { kind, node: index, length, pauseMs } of faults) {
+    await sleep(pauseMs);
+    const [{ target, strike }, node] = [FAULTS[kind], world.nodes[index]];
+    await last.get(target(node));
+    onStrike(kind);
+    last.set(target(node), strike({ world, node, upTo: (ms) => (ms * length) / 100 }));
+  }
+  await Promise.all(last.values());
+}

@@ -1,0 +1,51 @@
+import { startNginx } from '../support/nginx.ts';
+import { PARTNERS } from '../support/partners.ts';
+import { startPostgres } from '../support/postgres.ts';
+import { freePort } from '../support/processes.ts';
+import { startRedis } from '../support/redis.ts';
+import { startRelay } from '../support/relay.ts';
+import { Program } from '../support/towline.ts';
+import { NODES } from './plan.ts';
+
+const SETTINGS = {
+  TOWLINE_WORKER_LEASE: '4s',
+  TOWLINE_STALL_TIMEOUT: '5s',
+  TOWLINE_RETRY_DELAYS: '200ms,500ms,1s*30',
+  TOWLINE_MAX_BACKGROUND: '12',
+  TOWLINE_MAX_PER_SITE: '10',
+  TOWLINE_MAX_IMMEDIATE: '500',
+};
+
+/** Three nodes behind nginx, each with lines of its own to PostgreSQL and Redis, and two partners. */
+export async function startInstallation() {
+  const [postgres, redis] = [await startPostgres({ durable: true }), await startRedis()];
+  const direct = new Program({ ...SETTINGS, TOWLINE_DATABASE_URL: postgres.url });
+  const owner = await direct.addUser('ann', { admin: true });
+  const nodes = [];
+  while (nodes.length < NODES) {
+    const lines = { postgres: await startRelay(postgres.port), redis: await startRelay(redis.port) };
+    const node = direct.sibling({
+      TOWLINE_DATABASE_URL: Object.assign(new URL(postgres.url), { port: lines.postgres.port }).href,
+      TOWLINE_REDIS_URL: `redis://127.0.0.1:${lines.redis.port}`,
+    });
+    nodes.push(Object.assign(node, { lines }));
+  }
+  await Promise.all(nodes.map((node) => node.start()));
+
+  const port = await freePort();
+  await startNginx(
+    port,
+    `upstream nodes { ${nodes.map((node) => `server 127.0.0.1:${node.settings.TOWLINE_PORT} max_fails=0;`).join(' ')} }
+     server { listen 127.0.0.1:${port}; client_max_body_size 0; location / { proxy_pass http://nodes; } }`,
+  );
+  const ann = owner.at({ url: `http://127.0.0.1:${port}/`, dataDir: direct.dataDir });
+
+  const partners = { folder: await PARTNERS.folder(), sftp: await PARTNERS.sftp() };
+  const partnerLine = await startRelay(partners.sftp.port);
+  for (const [name, partner] of Object.entries(partners))
+    await ann.call('addConnection', {
+      body: { name, ...partner.settings(partnerLine.port), marker: '{name}.done', maxAtOnce: 4 },
+    });
+
+  return { postgres, redis, nodes, direct, ann, partners, partnerLine, processes: nodes.map((node) => node.process) };
+}

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hashOf } from '../support/bytes.ts';
+import { ask } from '../support/postgres.ts';
+import { until } from '../support/scope.ts';
+import { FAULTS, strikeAll } from './faults.ts';
+import { startInstallation } from './installation.ts';
+import { planFor } from './plan.ts';
+import { collectFrom, contentOf, openTab, startSites, submit } from './users.ts';
+
+/** After the last fault. What has not ended by then is stuck. */
+const FINISH_WITHIN_SECONDS = 180;
+
+const countBy = (items) =>
+  Object.fromEntries([...new Set(items)].sort().map((key) => [key, items.filter((item) => item === key).length]));
+
+/** Each fault brings its share of the transfers, spread over the time until the next, so that all of them strike work. */
+async function drive(world, { transfers, faults }) {
+  const [waiting, submitted] = [[...transfers], []];
+  const share = Math.ceil(transfers.length / (faults.length + 1));
+  const submitShare = () =>
+    submitted.push(
+      ...waiting.splice(0, share).map((one, index) => sleep((index * 1500) / share).then(() => submit(world, one))),
+    );
+  submitShare();
+  await strikeAll(world, faults, submitShare);
+  const giveUp = new AbortController();
+  await Promise.race([Promise.all(submitted), sleep(FINISH_WITHIN_SECONDS * 1000, null, giveUp)]).finally(() =>
+    giveUp.abort(),
+  );
+}
+
+/** By what is on the disks, and not by what Towline says of it. Each list must be empty. */
+function audit(transfers, rows, saved) {
+  const findings = { lost: [], doubled: [], damaged: [], stuck: [] };
+  for (const transfer of transfers) {
+    const { name, mode } = transfer;
+    const [row, ...otherRows] = rows.filter((one) => one.idempotency_key === name);
+    const copies = saved.filter((file) => file.name.replace(/ \(\d+\)/, '') === name);
+    const isCancelled = mode === 'cancelled' && row?.status === 'cancelled';
+    const sha256 = hashOf(contentOf(transfer));
+    const story = `${name} (${mode}): ${row?.status} ${row?.error ?? row?.cancel_reason ?? ''} [${row?.events}]`;
+    if (row && row.ended_at === null) findings.stuck.push(story);
+    else if (!isCancelled && (row?.status !== 'done' || copies.length === 0)) findings.lost.push(story);
+    if (
+      copies.length > (isCancelled ? 0 : 1) ||
+      otherRows.length > 0 ||
+      row?.events.filter((one) => one === 'done').length > 1
+    )
+      findings.doubled.push(story);
+    if (copies.some((file) => file.sha256 !== sha256) || (row?.sha256 ?? sha256) !== sha256)
+      findings.damaged.push(story);
+  }
+  return findings;
+}
+
+/** Runs the plan of this seed. `findings` has what went wrong, and `counts` what happened. */
+export async function soak(size) {
+  const plan = planFor(size, Object.keys(FAULTS));
+  const world = { ...(await startInstallation()), siteLines: await startSites(plan.transfers), refusals: { count: 0 } };
+  const { ann, direct, postgres, partners } = world;
+  world.tab = openTab(ann);
+  const collectors = Object.values(partners).map(collectFrom);
+  await drive(world, plan);
+
+  const isOver = async () =>
+    (await ask(postgres.url, 'select from transfers where ended_at is null limit 1')).length === 0;
+  await until('the end', isOver, { seconds: FINISH_WITHIN_SECONDS, everyMs: 250 }).catch(() => {});
+  await until('the sweep', () => direct.staged().length === 0, { seconds: 15, everyMs: 250 }).catch(() => {});
+  const rows = await ask(
+    postgres.url,
+    `select idempotency_key, status, error, cancel_reason, sha256, ended_at,
+       array(select concat_ws(' ', type, reason) from history where transfer_seq = transfers.seq order by seq) as events
+     from transfers`,
+  );
+  const saved = [
+    ...ann.files().map((name) => ({ name, sha256: hashOf(ann.read(name)) })),
+    ...(await Promise.all(collectors.map((collected) => collected()))).flat(),
+  ];
+  const names = new Set(plan.transfers.map(({ name }) => name));
+  const logs = world.processes.flatMap(({ stdout }) => stdout.split('\n'));
+  return {
+    findings: {
+      ...audit(plan.transfers, rows, saved),
+      staged: direct.staged(),
+      stray: [
+        ...ann.files().filter((name) => !names.has(name)),
+        ...Object.values(partners).flatMap((partner) => partner.files()),
+      ],
+      crashes: world.processes.filter(({ child }) => child.exitCode).map(({ stderr }) => stderr),
+      errorsLogged: logs.filter((line) => line.startsWith('{"level":"error"')),
+    },
+    counts: {
+      transfers: countBy(plan.transfers.map(({ mode }) => mode)),
+      bytes: plan.transfers.reduce((sum, { size: bytes }) => sum + bytes, 0),
+      faults: countBy(plan.faults.map(({ kind }) => kind)),
+      events: countBy(rows.flatMap(({ events }) => events)),
+      requestsRepeated: world.refusals.count,
+    },
+  };
+}

@@ -1,0 +1,102 @@
+// What the soak's user and partners do, through the load balancer and as the manual tells them to.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HEARTBEAT_INTERVAL_MS, hasEnded, IDS_PER_POLL, inBatches, Problem } from '@towline/shared';
+import { hashOf, MiB, noise } from '../support/bytes.ts';
+import { startRelay } from '../support/relay.ts';
+import { onEnd } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
+import { LARGEST, SITES } from './plan.ts';
+
+const POOL = noise(2 * LARGEST);
+const SERVING = {
+  plainly: {},
+  chunked: { chunked: true },
+  unresumably: { ranges: false, headers: { etag: null, 'last-modified': null } },
+};
+
+export function contentOf({ number, size }) {
+  const start = (number * 4099) % LARGEST;
+  return POOL.subarray(start, start + size);
+}
+
+/** Resolves to the lines that lead to the sites. */
+export async function startSites(transfers) {
+  const contents = transfers.map(contentOf);
+  function answer(visit) {
+    const { number, size, serving, slowness } = transfers[/\d+/.exec(visit.path)[0]];
+    const seconds = ((serving === 'unresumably' ? 1.5 : size > MiB ? 12 : 4) * slowness) / 100;
+    return visit.file(contents[number], { ...SERVING[serving], rate: size / seconds });
+  }
+  return Promise.all(Array.from({ length: SITES }, async () => startRelay((await startSite(answer)).port)));
+}
+
+function repeat(everyMs, step) {
+  const timer = setInterval(step, everyMs);
+  onEnd(() => clearInterval(timer));
+}
+
+/** Asks again for as long as the answer is 503, or none comes. */
+async function insist({ ann, refusals }, name, input) {
+  while (true) {
+    try {
+      const response = await ann.api.send(name, { ...input, signal: AbortSignal.timeout(5000) });
+      return await (name === 'start' ? response.body.cancel() : response.json());
+    } catch (error) {
+      const isArriving = name === 'upload' && error.code === 'wrong_state';
+      if (error instanceof Problem && error.code !== 'unavailable' && !isArriving) throw error;
+      refusals.count += 1;
+      await sleep(300);
+    }
+  }
+}
+
+/** A tab that stays open, and polls as the page does. Returns the ids that it holds. */
+export function openTab(ann) {
+  const held = new Set();
+  repeat(HEARTBEAT_INTERVAL_MS, () => {
+    for (const ids of inBatches([...held], IDS_PER_POLL)) {
+      ann.call('progress', { query: { ids: ids.join() }, signal: AbortSignal.timeout(5000) }).then(
+        ({ items }) => items.filter(hasEnded).map(({ id }) => held.delete(id)),
+        () => {},
+      );
+    }
+  });
+  return held;
+}
+
+export async function submit(world, transfer) {
+  const { name, mode, site, hasChecksum, slowness } = transfer;
+  const headers = { 'idempotency-key': name };
+  const checksum = hasChecksum ? hashOf(contentOf(transfer)) : undefined;
+  if (mode === 'upload')
+    return insist(world, 'upload', { query: { name, checksum }, content: new Blob([contentOf(transfer)]), headers });
+
+  const body = {
+    url: `http://127.0.0.1:${world.siteLines[site].port}/${name}`,
+    checksum,
+    destination: mode in world.partners ? mode : undefined,
+  };
+  const { id } = await insist(world, mode === 'immediate' ? 'prepare' : 'queue', { body, headers });
+  if (mode === 'immediate') {
+    world.tab.add(id);
+    await insist(world, 'start', { id });
+  } else if (mode === 'cancelled') {
+    await sleep(slowness * 5);
+    await insist(world, 'cancel', { id });
+  }
+}
+
+/** Takes each file away once its marker is there, so that a second delivery would show. Returns the way to ask what came. */
+export function collectFrom(partner) {
+  const collected = [];
+  async function collect() {
+    const names = partner.files();
+    for (const marker of names.filter((name) => name.endsWith('.done'))) {
+      const name = marker.slice(0, -'.done'.length);
+      if (names.includes(name)) collected.push({ name, sha256: hashOf(await partner.read(name)) });
+      for (const one of [name, marker]) if (names.includes(one)) await partner.take(one);
+    }
+  }
+  repeat(200, collect);
+  return () => collect().then(() => collected);
+}
