@@ -9,9 +9,10 @@ import { inOrder } from './core/loop.ts';
 import { systemCode } from './core/transfer-error.ts';
 import { failureCounts } from './leases/failure-counts.ts';
 import { dutyWork } from './wiring/duty.ts';
-import { layFoundation, type Surroundings } from './wiring/foundation.ts';
+import { layFoundation } from './wiring/foundation.ts';
 import { onceItAnswers } from './wiring/node.ts';
 import { connectRedis } from './wiring/redis.ts';
+import type { Surroundings } from './wiring/surroundings.ts';
 import { type Defer, teardown } from './wiring/teardown.ts';
 import { wireTransfers } from './wiring/transfers.ts';
 import { wireWatching } from './wiring/watching.ts';
@@ -81,9 +82,13 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
   // Blocked requests are answered only once their transfers have been handed back.
   defer(() => workEnded.abort());
 
-  const { worker } = transfers;
+  const { worker, disk } = transfers;
   if (works) pulse.watch('worker', worker, closing.signal);
-  const own = { progress: () => worker.allProgress(), rounds: () => pulse.roundsHere() };
+  const own = {
+    progress: () => worker.allProgress(),
+    bytesSetAside: () => disk.setAside,
+    rounds: () => pulse.roundsHere(),
+  };
   const parts = inOrder(
     ...(node.isAlone ? [] : [node.peers.reporting(own, log)]),
     ...(works ? [node.onDuty(dutyWork(foundation, transfers, watching))] : []),

@@ -103,7 +103,7 @@ export const rows = {
   async 'rows-postgres'() {
     const postgres = await startPostgres({ durable: true });
     // What autovacuum would otherwise begin in the middle of the measuring.
-    const vacuum = ({ settings }) => process.env.NOVAC || ask(settings.TOWLINE_DATABASE_URL, 'vacuum analyze');
+    const vacuum = ({ settings }) => ask(settings.TOWLINE_DATABASE_URL, 'vacuum analyze');
     await measure('PostgreSQL', async () => ({ TOWLINE_DATABASE_URL: await newDatabase(postgres.url) }), vacuum);
   },
 };

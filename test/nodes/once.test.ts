@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
-import { KiB, noise } from '../support/bytes.ts';
+import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
@@ -53,6 +54,19 @@ describe('over all nodes', () => {
       () => [`${site.url}/a.bin`],
     );
     expect(bob.files()).toHaveLength(5);
+  });
+
+  test('room on the disk is set aside, so that two downloads cannot starve each other', async () => {
+    const { nodes, anns } = await startNodes([WEB], { TOWLINE_MAX_BACKGROUND: '1' });
+    const diskUsage = async () => ({ totalBytes: 1e12, freeBytes: 64 * MiB + 1.5 * FILE.length });
+    const site = await startSite((visit) => visit.file(FILE, { fault: { at: 1, kind: 'stall' } }));
+    await nodes[0].sibling(WORKER, { diskUsage }).start();
+    await anns[0].when((await anns[0].queue(`${site.url}/first`)).id, ({ bytes }) => bytes === 1);
+    await nodes[0].sibling(WORKER, { diskUsage }).start();
+    // Long enough for the new node to have heard from the other.
+    await sleep(2500);
+    const { id } = await anns[0].queue(`${site.url}/second`);
+    expect((await anns[0].when(id, ({ error, bytes }) => error || bytes)).error?.code).toBe('disk_full');
   });
 
   test("a connection's cap holds, and a refused login is tried once", async () => {

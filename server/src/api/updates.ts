@@ -85,8 +85,12 @@ export class Updates {
     for (const listener of this.#listeners) {
       const { socket, userId, changed, isStale: stale } = listener;
       Object.assign(listener, { changed: new Set(), isStale: false });
+      const changedRows = await reader.rows({ id: userId }, stale ? [] : [...changed]).catch((error: unknown) => {
+        listener.isStale = true;
+        throw error;
+      });
       const rows = [
-        ...(await reader.rows({ id: userId }, stale ? [] : [...changed])),
+        ...changedRows,
         ...running.filter((row) => row.user_id === userId && (stale || !changed.has(row.id))),
       ];
       if (socket.bufferedAmount > MiB) socket.terminate();

@@ -1,9 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { readConfig } from '../config.ts';
-import { systemClock } from '../core/clock.ts';
-import { diskUsage } from '../disk/disk-usage.ts';
-import { systemTcp } from '../net/tcp.ts';
 
 function untilToldToStop(): Promise<void> {
   // The handlers stay, since a terminal's Ctrl-C may arrive twice: directly, and through the package manager.
@@ -20,8 +17,11 @@ async function serve(built: URL): Promise<void> {
   setFlagsFromString('--heap-growing-percent=150');
   const toldToStop = untilToldToStop();
   // Loaded here, so that the other commands start without the server's code.
-  const [{ startApp }, { createLog }] = await Promise.all([import('../app.ts'), import('../wiring/log.ts')]);
-  const app = await startApp(config, { clock: systemClock, log: createLog(config), tcp: systemTcp, diskUsage, built });
+  const [{ startApp }, { systemSurroundings }] = await Promise.all([
+    import('../app.ts'),
+    import('../wiring/surroundings.ts'),
+  ]);
+  const app = await startApp(config, systemSurroundings(config, built));
 
   // Standard output holds only the log's JSON lines. These are for the person who started it.
   const served = config.TOWLINE_ROLE === 'worker' ? `only ${app.url}healthz, as a worker,` : app.url;

@@ -1,12 +1,9 @@
 import { Command } from 'commander';
-import { Credentials } from '../accounts/credentials.ts';
-import { Users } from '../accounts/users.ts';
-import { systemClock } from '../core/clock.ts';
-import { withDatabase } from './local-database.ts';
+import { withAccounts } from '../wiring/local-accounts.ts';
 
 async function create(name: string, { label }: { label: string }): Promise<void> {
-  const { secret } = await withDatabase(async (database) =>
-    new Credentials(database, systemClock).issue('token', await new Users(database, systemClock).named(name), label),
+  const { secret } = await withAccounts(async (users, credentials) =>
+    credentials.issue('token', await users.named(name), label),
   );
   console.log(secret);
 }

@@ -1,8 +1,6 @@
 import { parseInput, userNameSchema } from '@towline/shared';
 import { Command } from 'commander';
-import { Users } from '../accounts/users.ts';
-import { systemClock } from '../core/clock.ts';
-import { withDatabase } from './local-database.ts';
+import { withAccounts } from '../wiring/local-accounts.ts';
 import { readPassword } from './read-password.ts';
 import { printJson } from './remote.ts';
 
@@ -14,14 +12,13 @@ interface UserOptions {
 
 async function add(name: string, { admin = false, passwordStdin = false, json }: UserOptions): Promise<void> {
   const account = { name: parseInput(userNameSchema, name), password: await readPassword(passwordStdin), admin };
-  const user = await withDatabase((database) => new Users(database, systemClock).add(account));
+  const user = await withAccounts((users) => users.add(account));
   if (json) printJson(user);
   else console.log(`Created the ${admin ? 'admin ' : ''}account ${user.name}.`);
 }
 
 async function passwd(name: string, { passwordStdin = false, json }: UserOptions): Promise<void> {
-  await withDatabase(async (database) => {
-    const users = new Users(database, systemClock);
+  await withAccounts(async (users) => {
     const user = await users.named(name);
     await users.change(user.id, { password: await readPassword(passwordStdin) });
     if (json) printJson(user);

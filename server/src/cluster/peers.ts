@@ -8,6 +8,8 @@ import type { Channel } from '../db/channel.ts';
 
 const reportSchema = z.object({
   isDownloading: z.boolean(),
+  /** Of the shared disk, for its downloads. */
+  bytesSetAside: z.number(),
   /** When each of its loops last completed a round. */
   rounds: z.record(z.string(), z.number().nullable()),
 });
@@ -33,6 +35,7 @@ const GRAPHS_IN_A_REPORT = 16;
 export interface OwnState {
   /** By claim token. */
   progress(): Map<string, Progress>;
+  bytesSetAside(): number;
   rounds(): Record<string, number | null>;
 }
 
@@ -68,6 +71,10 @@ export class Peers {
     return [...this.#reports.values()].filter(({ isDownloading }) => isDownloading).length;
   }
 
+  get bytesSetAside(): number {
+    return [...this.#reports.values()].reduce((sum, { bytesSetAside }) => sum + bytesSetAside, 0);
+  }
+
   /** The latest on any other node. */
   lastRoundOf(loop: string): number | null {
     return this.#lastRounds.get(loop) ?? null;
@@ -94,7 +101,9 @@ export class Peers {
         for (const [index, [, { speeds }]] of running.slice(first, nextGraph).entries())
           Object.assign(items[first + index] ?? {}, { speeds: speeds() });
         const isDownloading = items.some(({ bytesPerSecond, sentBytes }) => bytesPerSecond && sentBytes === undefined);
-        await this.#channel.tell('report', [{ isDownloading, rounds: own.rounds() }]);
+        await this.#channel.tell('report', [
+          { isDownloading, bytesSetAside: own.bytesSetAside(), rounds: own.rounds() },
+        ]);
       }
       await this.#channel.tell('progress', items);
       return Math.max(PROGRESS_EVERY_MS, items.length);

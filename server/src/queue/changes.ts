@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { z } from 'zod';
 import type { Halt } from '../core/job.ts';
 import type { Channel } from '../db/channel.ts';
@@ -37,16 +38,15 @@ function changeOf(row: TransferRow): Change {
 /** Tells this process and the other nodes which transfers have changed. */
 export class Changes {
   readonly #channel: Channel;
-  readonly #ofAll = new Set<(change: Change) => void>();
-  readonly #ofRoom = new Set<() => void>();
-  readonly #ofUnknown = new Set<() => void>();
-  readonly #ofOne = new Map<string, Set<() => void>>();
+  readonly #events = new EventEmitter<{ change: [Change]; room: []; unknown: [] }>();
+  /** Its events are named by the transfers' ids. */
+  readonly #ofOne = new EventEmitter().setMaxListeners(0);
 
   constructor(channel: Channel) {
     this.#channel = channel;
     channel.on('changes', changeSchema, (changes, from) => from !== channel.nodeId && this.#pass(changes));
     channel.on('many changes', z.number(), (_counts, from) => from !== channel.nodeId && this.#passUnknown());
-    channel.on('room', z.string(), (_items, from) => from !== channel.nodeId && call(this.#ofRoom));
+    channel.on('room', z.string(), (_items, from) => from !== channel.nodeId && this.#events.emit('room'));
     channel.onGap(() => this.#passUnknown());
   }
 
@@ -63,44 +63,38 @@ export class Changes {
 
   /** More may be claimed, although no transfer has been queued. */
   async announceRoom(): Promise<void> {
-    call(this.#ofRoom);
+    this.#events.emit('room');
     await this.#channel.tell('room', ['made']);
   }
 
   onRoom(listener: () => void): void {
-    this.#ofRoom.add(listener);
+    this.#events.on('room', listener);
   }
 
   onAny(listener: (change: Change) => void): void {
-    this.#ofAll.add(listener);
+    this.#events.on('change', listener);
   }
 
   /** Any transfer may have changed. */
   onUnknown(listener: () => void): void {
-    this.#ofUnknown.add(listener);
+    this.#events.on('unknown', listener);
   }
 
   /** Called when this transfer has, or may have, changed. Returns the way to stop listening. */
   on(id: string, listener: () => void): () => void {
-    const listeners = this.#ofOne.get(id) ?? new Set();
-    this.#ofOne.set(id, listeners.add(listener));
-    return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#ofOne.delete(id);
-    };
+    this.#ofOne.on(id, listener);
+    return () => this.#ofOne.off(id, listener);
   }
 
   #pass(changes: Change[]): void {
     for (const change of changes) {
-      for (const listener of this.#ofAll) listener(change);
-      call(this.#ofOne.get(change.id) ?? []);
+      this.#events.emit('change', change);
+      this.#ofOne.emit(change.id);
     }
   }
 
   #passUnknown(): void {
-    for (const listeners of [this.#ofUnknown, ...this.#ofOne.values()]) call(listeners);
+    this.#events.emit('unknown');
+    for (const id of this.#ofOne.eventNames()) this.#ofOne.emit(id);
   }
-}
-
-function call(listeners: Iterable<() => void>): void {
-  for (const listener of listeners) listener();
 }

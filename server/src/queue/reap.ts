@@ -25,9 +25,12 @@ export async function reap(context: QueueContext): Promise<number> {
 }
 
 /** Takes back one claim before its lease has run out, since its worker has not done what it was asked. */
-export async function revoke(context: QueueContext, id: string, token: string): Promise<void> {
-  await changeEach(context, [id], (transaction, row) => (row.claim_token === token ? takeBack(transaction, row) : row));
+export async function revoke(context: QueueContext, id: string, token: string): Promise<TransferRow[]> {
+  const rows = await changeEach(context, [id], (transaction, row) =>
+    row.claim_token === token ? takeBack(transaction, row) : row,
+  );
   await context.changes.announceRoom();
+  return rows;
 }
 
 /** For a server that is alone with its database, and so knows at its start that every claim is a dead process's. */

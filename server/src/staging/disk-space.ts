@@ -14,18 +14,26 @@ function reserveOf({ totalBytes }: DiskUsage): number {
 export class DiskSpace {
   readonly #measure: () => Promise<DiskUsage>;
   readonly #clock: Clock;
+  readonly #setAsideElsewhere: () => number;
   /** As last measured, less what has been written since. */
   #usable = 0;
   #measuredAt = Number.NEGATIVE_INFINITY;
   #setAside = 0;
 
-  constructor(measure: () => Promise<DiskUsage>, clock: Clock) {
+  /** `setAsideElsewhere` is what other nodes have lately said of the same disk. */
+  constructor(measure: () => Promise<DiskUsage>, clock: Clock, setAsideElsewhere: () => number) {
+    this.#setAsideElsewhere = setAsideElsewhere;
     this.#measure = measure;
     this.#clock = clock;
   }
 
+  get setAside(): number {
+    return this.#setAside;
+  }
+
   allowance(): Allowance {
     let ours = 0;
+    const others = (): number => this.#setAside - ours + this.#setAsideElsewhere();
     const setAside = (bytes: number): void => {
       this.#setAside += bytes - ours;
       ours = bytes;
@@ -33,14 +41,14 @@ export class DiskSpace {
     return {
       expect: async (_present, toCome) => {
         setAside(0);
-        await this.#refreshUnless(this.#setAside + (toCome ?? 0));
-        const room = Math.max(0, this.#usable - this.#setAside);
+        await this.#refreshUnless(others() + (toCome ?? 0));
+        const room = Math.max(0, this.#usable - others());
         if (toCome !== null && toCome > room)
           throw diskFull(`: this file needs ${prettyBytes(toCome)} more, and ${prettyBytes(room)} is free`);
         setAside(toCome ?? 0);
       },
       spend: async (bytes) => {
-        const needed = (): number => (ours >= bytes ? bytes : bytes + this.#setAside - ours);
+        const needed = (): number => (ours >= bytes ? bytes : bytes + others());
         await this.#refreshUnless(needed());
         if (needed() > this.#usable) throw diskFull();
         this.#usable -= bytes;

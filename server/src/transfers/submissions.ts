@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import {
   invalidField,
   Problem,
@@ -10,11 +10,13 @@ import {
 } from '@towline/shared';
 import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
 import type { LinkSecrets } from '../core/job.ts';
+import type { Patience } from '../core/places.ts';
 import { encodePath, nameOf } from '../core/remote-path.ts';
-import type { TransferRow } from '../db/schema.ts';
+import { type TransferRow, toJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { enqueue, type NewTransfer } from '../queue/enqueue.ts';
+import { canRetry, retry } from '../queue/retry.ts';
 import { sealSecrets, splitChecksum, splitLink } from './stored-request.ts';
 
 /** Where a transfer's bytes come from. */
@@ -59,6 +61,28 @@ export class Submissions {
     );
   }
 
+  /** For schedules and feeds. The same key again gives the same transfer, retried as now asked for if it had failed. */
+  async submitOrRetry(
+    userId: string,
+    origin: Origin,
+    target: Target,
+    key: string,
+    patience?: Patience,
+  ): Promise<string> {
+    // Hashed, since it may hold a long path.
+    const hashedKey = createHash('sha256').update(key).digest('hex');
+    const transfer = {
+      ...(await this.describe({ id: userId }, target, origin, 'background', hashedKey)),
+      patience: toJson(patience),
+    };
+    const [row] = (await enqueue(this.#queue, [transfer])) as [TransferRow];
+    if (!canRetry(row)) return row.id;
+    const { id, url, site, secrets } = transfer;
+    const resealed = secrets ? this.#box.seal(this.#box.open<object>(secrets, id) ?? {}, row.id) : null;
+    await retry(this.#queue, [row.id], row.sealed ? {} : { url, site, patience: transfer.patience, secrets: resealed });
+    return row.id;
+  }
+
   async describe(
     user: Owner,
     target: Target,
@@ -74,11 +98,6 @@ export class Submissions {
       idempotency_key: idempotencyKey,
       business_key: transfer.destination ? (target.businessKey ?? idempotencyKey) : null,
     };
-  }
-
-  /** A described transfer's secrets, sealed for the row that takes its place. */
-  resealed({ id, secrets }: NewTransfer, rowId: string): string | null {
-    return secrets ? this.#box.seal(this.#box.open<object>(secrets, id) ?? {}, rowId) : null;
   }
 
   async #connectionIds(user: Owner): Promise<ConnectionIds> {

@@ -16,7 +16,7 @@ import { stagedNamesOf } from './staged-names.ts';
 import { toRetryChanges } from './stored-request.ts';
 import { untilSo } from './until-so.ts';
 
-/** A worker that has not stopped by then is taken to be dead or frozen, and the user does not wait for its lease. */
+/** How long a cancel or a pause waits for the worker, which may be dead or frozen. */
 const STOP_WITHIN_MS = 2 * SECOND;
 
 interface Options {
@@ -40,7 +40,9 @@ export class TransferActions {
 
   async cancel(before: TransferRow): Promise<void> {
     const [asked] = await cancel(this.#options.queue, [before.id], 'user');
-    const row = await this.#stopped(asked);
+    let row = await this.#stopped(asked);
+    // Its bytes are unwanted, so nothing is lost by not waiting for its lease to run out.
+    if (row?.cancel_reason && row.claim_token) [row] = await revoke(this.#options.queue, row.id, row.claim_token);
     if (!row?.ended_at || stagedNamesOf(row).length > 0) return;
     for (const name of stagedNamesOf(before)) await this.#options.staging.discard(name);
   }
@@ -79,7 +81,7 @@ export class TransferActions {
     await retry(this.#options.queue, [row.id], toRetryChanges(this.#options.box, row, request));
   }
 
-  /** Resolves to the transfer once the claim that was asked to stop has ended. */
+  /** Resolves to the transfer once the claim that was asked to stop has ended, or the time for that has. */
   async #stopped(asked: TransferRow | undefined): Promise<TransferRow | undefined> {
     if (asked?.status !== 'running' || !asked.claim_token) return asked;
     const { queue } = this.#options;
@@ -90,7 +92,6 @@ export class TransferActions {
         'transfer',
       );
     const isSo = (row: TransferRow): boolean => row.claim_token !== token;
-    const row = await untilSo(queue, { id, read, isSo, signal: AbortSignal.timeout(STOP_WITHIN_MS) });
-    return isSo(row) ? row : revoke(queue, id, token).then(read);
+    return untilSo(queue, { id, read, isSo, signal: AbortSignal.timeout(STOP_WITHIN_MS) });
   }
 }

@@ -1,20 +1,21 @@
 // Opens the database that the settings name, and makes sure that it and the data folder belong together. A server with
 // the wrong one of either would take the other's staged files for rubbish, or save files where nobody finds them.
+// Each driver is loaded only when it is needed.
 import { existsSync, readFileSync } from 'node:fs';
 import { type Config, SettingError } from '../config.ts';
 import { SECOND } from '../core/clock.ts';
 import { DatabaseAway } from '../core/database-away.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { PostgresDatabase, PostgresOptions } from '../db/postgres/postgres.ts';
-import { takeServeLock } from '../db/serve-lock.ts';
 import { writeOnce } from '../disk/write-once.ts';
 import type { DataFolder } from './data-folder.ts';
 
 const ANSWER_WITHIN_MS = 15 * SECOND;
 const LONGEST_SILENCE_MS = 2 * SECOND;
 
-/** Returns the release. */
-export function lockFolder(folder: DataFolder, advice: string): () => void {
+/** Resolves to the release. */
+export async function lockFolder(folder: DataFolder, advice: string): Promise<() => void> {
+  const { takeServeLock } = await import('../db/serve-lock.ts');
   const unlock = takeServeLock(folder.serveLock);
   if (unlock) return unlock;
   throw new SettingError(`Another Towline is already serving ${folder.root}. ${advice}`);

@@ -1,3 +1,4 @@
+import { Users } from '../accounts/users.ts';
 import { sendDailySummaries } from '../alerts/daily-summary.ts';
 import { Outbox } from '../alerts/outbox.ts';
 import { checkStalledQueues } from '../alerts/stalled-queues.ts';
@@ -7,6 +8,7 @@ import { inOrder, Loop } from '../core/loop.ts';
 import { FeedChecker } from '../feeds/feed-checker.ts';
 import { Scheduler } from '../schedules/scheduler.ts';
 import { outsidePing } from '../status/outside-ping.ts';
+import { Submissions } from '../transfers/submissions.ts';
 import { sweepStaging } from '../transfers/sweep-staging.ts';
 import type { Foundation } from './foundation.ts';
 import { createPlaces } from './places.ts';
@@ -15,7 +17,7 @@ import type { WatchServices } from './watching.ts';
 
 /** What one node does for the whole installation: schedules, feeds, alerts, watching those, and tidying up. */
 export function dutyWork(foundation: Foundation, transfers: Transfers, watching: WatchServices): DutyWork {
-  const { config, clock, log, network, settings, pulse } = foundation;
+  const { config, clock, log, box, network, settings, pulse } = foundation;
   const { reader, bulk } = transfers.services;
   const { TOWLINE_STALLED_AFTER: stalledAfterMs, TOWLINE_KEEP_PARTIAL: keepMs, TOWLINE_PING_URL: pingUrl } = config;
   const loop = (name: string, everyMs: number, round: () => Promise<unknown>): Loop =>
@@ -23,7 +25,10 @@ export function dutyWork(foundation: Foundation, transfers: Transfers, watching:
 
   return (database, ended) => {
     const queue = { ...foundation.queue, database };
-    const places = createPlaces(queue, transfers.services, ended);
+    const places = createPlaces(
+      { ...transfers.services, submissions: new Submissions(queue, box), users: new Users(database, clock) },
+      ended,
+    );
     const checker = new FeedChecker(queue, places, ended);
     const vital = [
       ['checker', checker],

@@ -1,14 +1,10 @@
 import { z } from 'zod';
 import type { Config } from '../config.ts';
-import type { Clock } from '../core/clock.ts';
 import { MINUTE } from '../core/clock.ts';
-import type { Log } from '../core/log.ts';
 import { Loop } from '../core/loop.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import type { DiskUsage } from '../disk/disk-usage.ts';
 import { Dialer } from '../net/dialer.ts';
 import { HttpClient } from '../net/http-client.ts';
-import type { Tcp } from '../net/tcp.ts';
 import { Changes } from '../queue/changes.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { SETTINGS_CHANGED, SettingsStore } from '../settings/settings-store.ts';
@@ -17,17 +13,8 @@ import { type DataFolder, openDataFolder } from './data-folder.ts';
 import { type Node, onceItAnswers, openNode } from './node.ts';
 import type { Network } from './remotes.ts';
 import { openSecretBox } from './secret-box.ts';
+import type { Surroundings } from './surroundings.ts';
 import type { Defer } from './teardown.ts';
-
-/** What the server takes from the world around it. */
-export interface Surroundings {
-  clock: Clock;
-  log: Log;
-  tcp: Tcp;
-  diskUsage(path: string): Promise<DiskUsage>;
-  /** The folder that the build made, which holds the page and the hashing thread. */
-  built: URL;
-}
 
 /** What every part of the server stands on: its data, its settings and its way out to the network. */
 export interface Foundation extends Surroundings {

@@ -35,7 +35,7 @@ export function moveToPostgres(config: Config): Promise<{ rows: Record<string, n
     );
 
   return withTeardown(async (defer) => {
-    defer(lockFolder(folder, 'Stop it before the move.'));
+    defer(await lockFolder(folder, 'Stop it before the move.'));
     const postgres = await connectPostgres(url, { silenceMs: MINUTE, answerWithinMs: 0 });
     defer(() => postgres.close());
     await checkIsEmpty(postgres.read);

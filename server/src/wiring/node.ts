@@ -41,7 +41,7 @@ interface Parts {
 }
 
 async function standAlone({ folder, clock, closing, defer }: Parts): Promise<Node> {
-  defer(lockFolder(folder, 'A SQLite data folder can have only one server; several need PostgreSQL.'));
+  defer(await lockFolder(folder, 'A SQLite data folder can have only one server; several need PostgreSQL.'));
   const database = await openSqliteIn(folder);
   defer(() => database.close());
   return {

@@ -1,13 +1,9 @@
-import { createHash } from 'node:crypto';
+import type { Users } from '../accounts/users.ts';
 import { orAborted, withDeadline } from '../core/abort.ts';
 import { SECOND } from '../core/clock.ts';
 import type { Listing, Place, Places } from '../core/places.ts';
 import type { Remote } from '../core/remote.ts';
 import { TransferError, tooSlow } from '../core/transfer-error.ts';
-import { toJson } from '../db/schema.ts';
-import type { QueueContext } from '../queue/context.ts';
-import { enqueue } from '../queue/enqueue.ts';
-import { canRetry, retry } from '../queue/retry.ts';
 import { openOwnFiles } from './sources.ts';
 import type { TransferServices } from './transfers.ts';
 
@@ -16,16 +12,11 @@ const ANSWER_WITHIN_MS = 25 * SECOND;
 
 /** What feeds and schedules can do, put together from the parts that move files. */
 export function createPlaces(
-  queue: QueueContext,
-  { connections, gate, files, submissions }: TransferServices,
+  { connections, gate, files, submissions, users }: TransferServices & { users: Users },
   closing: AbortSignal,
 ): Places {
   async function open({ userId, connection }: Place, signal: AbortSignal): Promise<Remote> {
-    if (connection === null)
-      return openOwnFiles(
-        files,
-        await queue.database.read.selectFrom('users').select('name').where('id', '=', userId).executeTakeFirstOrThrow(),
-      );
+    if (connection === null) return openOwnFiles(files, await users.withId(userId));
     const row = (await connections.all({ id: userId })).find(({ name }) => name === connection);
     if (!row)
       throw new TransferError('permanent', 'remote_error', `There is no connection named "${connection}" any more.`);
@@ -64,30 +55,6 @@ export function createPlaces(
       return places.map(({ folder }) => listings.get(folder) as Listing);
     },
 
-    async fetch(userId, wanted, target, key, patience) {
-      // Hashed, since it may hold a long path.
-      const transfer = await submissions.describe(
-        { id: userId },
-        target,
-        wanted,
-        'background',
-        createHash('sha256').update(key).digest('hex'),
-      );
-      const [row] = await enqueue(queue, [{ ...transfer, patience: toJson(patience) }]);
-      if (row && canRetry(row))
-        await retry(
-          queue,
-          [row.id],
-          row.sealed
-            ? {}
-            : {
-                url: transfer.url,
-                site: transfer.site,
-                patience: toJson(patience),
-                secrets: submissions.resealed(transfer, row.id),
-              },
-        );
-      return row?.id ?? '';
-    },
+    fetch: (...call) => submissions.submitOrRetry(...call),
   };
 }

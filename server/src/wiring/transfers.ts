@@ -37,6 +37,7 @@ export interface Transfers {
   services: TransferServices;
   worker: Worker;
   staging: Staging;
+  disk: DiskSpace;
   deliveries: DeliveryRecords;
 }
 
@@ -48,7 +49,11 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const staging = new StagingFolder(folder.staging, hashes);
   const files = new UserFiles(folder.files);
   const quotas = new Quotas(queue, files, closing);
-  const disk = new DiskSpace(() => foundation.diskUsage(folder.staging), clock);
+  const disk = new DiskSpace(
+    () => foundation.diskUsage(folder.staging),
+    clock,
+    () => node.peers.bytesSetAside,
+  );
   const speed = new SpeedLimit(
     () => settings.current,
     clock,
@@ -113,5 +118,5 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     connections,
     gate,
   };
-  return { services, worker, staging, deliveries };
+  return { services, worker, staging, disk, deliveries };
 }

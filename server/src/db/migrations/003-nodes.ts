@@ -18,7 +18,7 @@ function lanes(dialect: Dialect): string[] {
     `create index transfers_in_line on transfers (user_id, rank, seq) where ${IN_LINE}`,
     `create index transfers_by_lane on transfers (user_id, lane, rank, seq) where ${IN_LINE} and due_at = 0`,
     "create index transfers_due on transfers (due_at, seq) where status = 'queued' and paused = 0 and due_at != 0",
-    "create index transfers_aside on transfers (user_id, seq) where status = 'queued' and (paused = 1 or mode = 'immediate')",
+    "create index transfers_aside on transfers (user_id, status, seq) where status = 'queued' and (paused = 1 or mode = 'immediate')",
     'create index transfers_committing on transfers (user_id) where commit_intent is not null and ended_at is null',
   ];
 }
