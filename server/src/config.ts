@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { InputError, readDuration, readLink, readText } from '@towline/shared';
+import { InputError, readDuration, readDurationWithin, readLink, readText } from '@towline/shared';
 import envPaths from 'env-paths';
 import { z } from 'zod';
 import { SHORTEST_KEY_TEXT } from './db/secret-box.ts';
@@ -26,12 +26,7 @@ function wholeNumber(least: number, most: number): z.ZodType<number, string> {
 }
 
 function duration(least: string, most: string): z.ZodType<number, string> {
-  return setting((text) => {
-    const ms = readDuration(text);
-    if (ms < readDuration(least) || ms > readDuration(most))
-      throw new InputError(`It expects a duration from ${least} to ${most}.`);
-    return ms;
-  });
+  return setting((text) => readDurationWithin(text, least, most));
 }
 
 /** `15m*4` stands for that delay four times. */

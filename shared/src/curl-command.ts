@@ -78,6 +78,13 @@ export function addHeader(headers: Record<string, string>, line: string): void {
   headers[known ?? name] = known ? `${headers[known]}${separator}${value.trim()}` : value.trim();
 }
 
+/** Reads `Name: value` lines, and passes over blank ones. */
+export function readHeaders(lines: string[]): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const line of lines) if (line.trim()) addHeader(headers, line);
+  return headers;
+}
+
 export function withLogin(link: string, login: string): string {
   const [username = '', ...password] = login.toWellFormed().split(':').map(encodeURIComponent);
   return Object.assign(readLink(link), { username, password: password.join('%3A') }).href;

@@ -1,9 +1,9 @@
+import { DAY } from './duration.ts';
 import { InputError } from './input-error.ts';
 
 /** `{date}`, `{yesterday}` or `{date-2}`, with an optional format as in `{yesterday:YYYYMMDD}`. Braces may be percent-encoded. */
 const FIELD = /(?:\{|%7B)(date|today|yesterday)([+-]\d{1,3})?(?::([^{}]*?))?(?:\}|%7D)/gi;
 const TOKEN = /YYYY|YY|MM|DD|HH|mm/g;
-const DAY_MS = 86_400_000;
 
 export function hasDate(template: string): boolean {
   return template.search(FIELD) >= 0;
@@ -19,7 +19,7 @@ export function checkDateFields(template: string): string {
 }
 
 export function addDays(day: string, days: number): string {
-  return new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10);
+  return new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
 }
 
 /** Fills the fields in for a wall-clock time, given as `YYYY-MM-DDTHH:mm`. */

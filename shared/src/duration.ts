@@ -1,6 +1,10 @@
-import { InputError, readText } from './input-error.ts';
+import { InputError } from './input-error.ts';
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 
 /** `500ms`, `30s`, `5m`, `1.5h` or `2d`, in milliseconds. A bare number is refused, since its unit would be a guess. */
 export function readDuration(text: string): number {
@@ -10,7 +14,12 @@ export function readDuration(text: string): number {
   return Math.round(Number(amount) * unitMs);
 }
 
-export const durationSchema = readText(32, readDuration);
+export function readDurationWithin(text: string, least: string, most: string): number {
+  const ms = readDuration(text);
+  if (ms < readDuration(least) || ms > readDuration(most))
+    throw new InputError(`It expects a duration from ${least} to ${most}.`);
+  return ms;
+}
 
 /** For people: `45 s`, `12 min`, `3 h 20 min`, `4 d`. */
 export function formatDuration(ms: number): string {

@@ -4,6 +4,7 @@ export * from './batches.ts';
 export * from './checksum.ts';
 export * from './client.ts';
 export * from './connection.ts';
+export * from './cron-time.ts';
 export * from './curl-command.ts';
 export * from './date-template.ts';
 export * from './duration.ts';

@@ -120,6 +120,10 @@ function readGroup([first, ...rest]: Line[]): TransferRequestInput {
   throw new LineError(culprit ?? first, issue?.message ?? '');
 }
 
+export function listTooLarge(label: string): InputError {
+  return new InputError(`${label} is larger than a list may be (${limits.listLength / 2 ** 20} MiB).`);
+}
+
 /** Reads links as people keep them: one a line, in a spreadsheet, in aria2's input format, or as cURL commands. Throws only if it is too long. */
 export function readLinkList(text: string): LinkList {
   if (text.length > limits.listLength)

@@ -50,3 +50,19 @@ export const nameSchema = readText(limits.folderBytes, readName);
 /** A folder that a user typed, as `a/b`; the top of their files is the empty string. */
 export const folderSchema = readText(limits.folderBytes, readFolder);
 export const existingPathSchema = readText(4096, readExistingPath);
+
+/** Joins with single slashes, and none at either end. */
+export function joinPath(...parts: string[]): string {
+  return parts
+    .flatMap((part) => part.split('/'))
+    .filter((segment) => segment !== '')
+    .join('/');
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}

@@ -1,15 +1,13 @@
 import { z } from 'zod';
 import { checkDateFields } from './date-template.ts';
-import { readDuration } from './duration.ts';
+import { readDurationWithin } from './duration.ts';
 import { InputError, readText } from './input-error.ts';
 import { timeZoneSchema } from './settings.ts';
 
 /** A duration that stays text, so that it reads back as it was given. */
 export function durationText(least: string, most: string): z.ZodType<string, string> {
   return readText(32, (text) => {
-    const ms = readDuration(text);
-    if (ms < readDuration(least) || ms > readDuration(most))
-      throw new InputError(`This must be from ${least} to ${most}.`);
+    readDurationWithin(text, least, most);
     return text.trim();
   });
 }

@@ -15,6 +15,20 @@ const STEPS = [
   ...around('link', 'unlink', 'commit of done').map((step) => [step, 1]),
 ];
 
+test('a delivery that crashed before its marker is finished although its key has been sent again since', async () => {
+  const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
+  const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
+  await startWithTrap(server, 'after link');
+  await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
+  const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'partner', businessKey: 'k' });
+  await server.process.ended;
+  await server.withDatabase((database) =>
+    database.write((sql) => sql.updateTable('ledger').set({ transfer_id: 'another' }).execute()),
+  );
+  await server.start();
+  expect([endOf(await ann.ended(id)), partner.files()]).toEqual(['done', ['a.bin', 'a.bin.done']]);
+});
+
 test.for(STEPS)('a crash %s (time %i) delivers one whole file, and then its marker', async ([step, time]) => {
   const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
   const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];

@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
-import { InputError, limits, readLinkList, type TransferRequestInput } from '@towline/shared';
+import { InputError, limits, listTooLarge, readLinkList, type TransferRequestInput } from '@towline/shared';
 import type { Command } from 'commander';
+import { collect } from '../core/chunks.ts';
 import { systemCode } from '../core/transfer-error.ts';
 import { connect, printJson, printTransfers, type RemoteOptions, remoteCommand } from './remote.ts';
 import { applyRequestOptions, type RequestOptions, withRequestOptions } from './request-options.ts';
@@ -15,19 +16,11 @@ interface AddOptions extends RemoteOptions, RequestOptions {
 }
 
 async function readList(stream: Readable, label: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  try {
-    for await (const chunk of stream) {
-      length += chunk.length;
-      if (length > limits.listLength)
-        throw new InputError(`${label} is larger than a list may be (${limits.listLength / 2 ** 20} MiB).`);
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    throw error instanceof InputError ? error : new InputError(`${label} could not be read (${systemCode(error)}).`);
-  }
-  return legacyHookDecode(Buffer.concat(chunks));
+  const bytes = await collect(stream, limits.listLength).catch((error: unknown) => {
+    throw new InputError(`${label} could not be read (${systemCode(error)}).`);
+  });
+  if (!bytes) throw listTooLarge(label);
+  return legacyHookDecode(bytes);
 }
 
 async function listedRequests(file: string, skipWrong: boolean): Promise<TransferRequestInput[]> {

@@ -1,4 +1,4 @@
-import { addHeader, type IfExists, InputError, type TransferRequestInput, withDefaults } from '@towline/shared';
+import { type IfExists, InputError, readHeaders, type TransferRequestInput, withDefaults } from '@towline/shared';
 import { type Command, Option } from 'commander';
 
 export interface RequestOptions {
@@ -39,7 +39,6 @@ export function applyRequestOptions(requests: TransferRequestInput[], options: R
   if (name !== undefined && requests.length > 1)
     throw new InputError('--name is for one link. In a list, put an out= line under each.');
   if (businessKey !== undefined && requests.length > 1) throw new InputError('--key is for one link.');
-  const headers: Record<string, string> = {};
-  for (const line of header) addHeader(headers, line);
+  const headers = readHeaders(header);
   return withDefaults(requests, { destination, ifExists, businessKey, folder, name, checksum, allowWebPage, headers });
 }

@@ -33,3 +33,16 @@ export async function peek(source: ChunkStream, length: number): Promise<{ head:
   }
   return { head: Buffer.concat(sliceChunks(seen, 0, length)), stream: replay() };
 }
+
+/** The whole stream, or null as soon as it is longer than `mostBytes`. */
+export async function collect(stream: AsyncIterable<Chunks | Buffer>, mostBytes: number): Promise<Buffer | null> {
+  const parts: Buffer[] = [];
+  let length = 0;
+  for await (const batch of stream) {
+    const chunks = [batch].flat();
+    length += lengthOf(chunks);
+    if (length > mostBytes) return null;
+    parts.push(...chunks);
+  }
+  return Buffer.concat(parts);
+}

@@ -1,3 +1,5 @@
+export { DAY, HOUR, MINUTE, SECOND } from '@towline/shared';
+
 export type CancelTimer = () => void;
 
 export interface Clock {
@@ -5,11 +7,6 @@ export interface Clock {
   now(): number;
   after(ms: number, callback: () => void): CancelTimer;
 }
-
-export const SECOND = 1000;
-export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
 
 /** Node fires a longer timer at once. Callers that wait for a time check it again on waking. */
 const LONGEST_TIMER = 2 ** 31 - 1;

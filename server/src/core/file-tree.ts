@@ -1,6 +1,7 @@
 import type { HashAlgorithm } from '@towline/shared';
+import { folderOf } from '@towline/shared';
 import { type Content, NO_CONTENT, type Remote, type RemoteEntry } from './remote.ts';
-import { folderOf, patternPath } from './remote-path.ts';
+import { patternPath } from './remote-path.ts';
 import { TransferError } from './transfer-error.ts';
 
 /** A protocol with folders and a rename. */

@@ -1,21 +1,5 @@
-import { limits, utf8Length } from '@towline/shared';
+import { folderOf, joinPath, limits, nameOf, utf8Length } from '@towline/shared';
 import { splitExtension } from './file-name.ts';
-
-/** Joins with single slashes, and none at either end. */
-export function joinPath(...parts: string[]): string {
-  return parts
-    .flatMap((part) => part.split('/'))
-    .filter((segment) => segment !== '')
-    .join('/');
-}
-
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
-}
-
-export function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
-}
 
 /** The path that a connection's pattern, such as `{name}.done`, gives for a file. A long name is cut until it fits. */
 export function patternPath(pattern: string, path: string, id: string): string {

@@ -1,7 +1,7 @@
+import { nameOf } from '@towline/shared';
 import { type ChunkStream, lengthOf } from './chunks.ts';
 import { fitForDisk } from './file-name.ts';
 import type { Remote, RemoteEntry } from './remote.ts';
-import { nameOf } from './remote-path.ts';
 import type { RangeAnswer, Reading, RemoteFile, Source } from './source.ts';
 import { TransferError } from './transfer-error.ts';
 

@@ -155,3 +155,8 @@ export function toJson(value: unknown): string | null {
 export function fromJson<T>(column: string | null): T | null {
   return column === null ? null : (JSON.parse(column) as T);
 }
+
+/** Its bytes came with its request, so they cannot be fetched again. */
+export function isUpload({ url }: Pick<TransferRow, 'url'>): boolean {
+  return url.startsWith('upload:');
+}

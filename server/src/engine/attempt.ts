@@ -71,7 +71,7 @@ export class Attempt {
 
   /** Trouble while tidying up must not change the outcome. The sweep removes what it leaves. */
   #noteUntidy(err: unknown): void {
-    this.#engine.log.error({ err, transfer: this.#job.id }, 'tidying up failed');
+    if (!(err instanceof DatabaseAway)) this.#engine.log.error({ err, transfer: this.#job.id }, 'tidying up failed');
   }
 
   #classify(thrown: unknown): TransferError {

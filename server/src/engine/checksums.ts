@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { ALGORITHM_NAMES, type Checksum, type HashAlgorithm, InputError, limits, readChecksums } from '@towline/shared';
-import { lengthOf } from '../core/chunks.ts';
+import { collect } from '../core/chunks.ts';
 import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 
@@ -12,18 +12,11 @@ function unavailable(message: string): TransferError {
 async function readList(source: Source, signal: AbortSignal): Promise<Checksum[]> {
   const reading = await source.open(signal);
   try {
-    const parts: Buffer[] = [];
-    let length = 0;
-    for await (const chunks of reading.body) {
-      length += lengthOf(chunks);
-      if (Math.max(length, reading.file.size ?? 0) > limits.checksumListBytes) {
-        throw new InputError(
-          `It is larger than the limit of ${limits.checksumListBytes / 2 ** 20} MiB. Is it the link to the file itself?`,
-        );
-      }
-      parts.push(Buffer.concat(chunks));
-    }
-    return readChecksums(legacyHookDecode(Buffer.concat(parts)));
+    const most = limits.checksumListBytes;
+    const bytes = (reading.file.size ?? 0) > most ? null : await collect(reading.body, most);
+    if (!bytes)
+      throw new InputError(`It is larger than the limit of ${most / 2 ** 20} MiB. Is it the link to the file itself?`);
+    return readChecksums(legacyHookDecode(bytes));
   } finally {
     reading.close();
   }

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Delivery as Result } from '@towline/shared';
+import { folderOf, joinPath, nameOf } from '@towline/shared';
 import { isoTime, SECOND } from '../core/clock.ts';
 import type { LedgerEntry, Session } from '../core/deliveries.ts';
 import type { Commit } from '../core/destination.ts';
 import { numbered } from '../core/file-name.ts';
 import type { Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Content, Remote } from '../core/remote.ts';
-import { folderOf, joinPath, nameOf, patternPath } from '../core/remote-path.ts';
+import { patternPath } from '../core/remote-path.ts';
 import { SpeedMeter } from '../core/speed-meter.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import type { EngineDependencies } from './dependencies.ts';

@@ -1,4 +1,4 @@
-import { type FeedSettings, InputError } from '@towline/shared';
+import { type FeedSettings, InputError, timeOfCron } from '@towline/shared';
 
 type Timing = Pick<FeedSettings, 'every' | 'cron' | 'timezone'>;
 
@@ -30,7 +30,6 @@ export function readDueBy(cell: string): Timing {
 }
 
 export function writeDueBy({ every, cron = '', timezone }: Timing): string {
-  const [, minutes = '', hour] = /^(\d+) (\d+) \* \* \*$/.exec(cron) ?? [];
-  const byCron = hour ? `${hour.padStart(2, '0')}:${minutes.padStart(2, '0')}` : `cron ${cron}`;
+  const byCron = timeOfCron(cron) === cron ? `cron ${cron}` : timeOfCron(cron);
   return [every ? `every ${every}` : byCron, timezone].filter(Boolean).join(' ');
 }

@@ -1,8 +1,7 @@
-import { onAnyDate } from '@towline/shared';
+import { joinPath, onAnyDate } from '@towline/shared';
 import { SECOND } from '../core/clock.ts';
 import type { Listing, Places } from '../core/places.ts';
 import type { RemoteEntry } from '../core/remote.ts';
-import { joinPath } from '../core/remote-path.ts';
 import { candidatesIn, type Sightings, settle, stampOf } from '../core/settling.ts';
 import { SideTasks } from '../core/side-tasks.ts';
 import { fromJson, toJson } from '../db/schema.ts';

@@ -1,6 +1,6 @@
 import { XMLParser } from 'fast-xml-parser';
 import { z } from 'zod';
-import { lengthOf } from '../core/chunks.ts';
+import { collect } from '../core/chunks.ts';
 import { MiB } from '../core/sizes.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import type { HttpResponse } from './http-exchange.ts';
@@ -17,22 +17,17 @@ export function repeated<T extends z.ZodType>(element: T): z.ZodType<z.output<T>
 
 /** Reads a reply's body as XML of this shape. Null if it is something else. */
 export async function readXml<T>(response: HttpResponse, schema: z.ZodType<T>): Promise<T | null> {
-  const parts: Buffer[] = [];
-  let length = 0;
-  for await (const chunks of response.body) {
-    length += lengthOf(chunks);
-    if (length > LARGEST_REPLY) {
-      response.close();
-      throw new TransferError(
-        'permanent',
-        'remote_error',
-        `The server's listing is larger than the limit of ${LARGEST_REPLY / MiB} MiB.`,
-      );
-    }
-    parts.push(...chunks);
+  const bytes = await collect(response.body, LARGEST_REPLY);
+  if (!bytes) {
+    response.close();
+    throw new TransferError(
+      'permanent',
+      'remote_error',
+      `The server's listing is larger than the limit of ${LARGEST_REPLY / MiB} MiB.`,
+    );
   }
   try {
-    return schema.parse(parser.parse(Buffer.concat(parts).toString()));
+    return schema.parse(parser.parse(bytes.toString()));
   } catch {
     return null;
   }

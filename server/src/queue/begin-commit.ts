@@ -35,12 +35,13 @@ export function beginCommit({ database }: QueueContext, job: Job, commit: Commit
   // A delivery keeps its staged copy, in case it must be sent again.
   const staged = job.destinationId ? {} : { checkpoint: null, bytes: commit.size, total_bytes: commit.size };
   return database.write(async (sql) => {
-    if (!job.resend && (await ledgerEntry(sql, job))) return 'refused';
+    // What is published already is past being stopped by another's key.
+    if (!job.resend && !commit.isPublished && (await ledgerEntry(sql, job))) return 'refused';
     if (!job.destinationId && (await isSpokenFor(sql, job, commit.path))) return 'taken';
     const changes = { status: 'committing', commit_intent: toJson(commit), ...staged } as const;
     const { numAffectedRows } = await updateUndisturbed(sql, { id: job.id, token: job.token, ...changes });
     if (!numAffectedRows) return 'refused';
-    await writeLedger(sql, job, commit, null);
+    if (!commit.isPublished) await writeLedger(sql, job, commit, null);
     return 'begun';
   });
 }

@@ -1,7 +1,7 @@
 import type { Failure } from '@towline/shared';
 import prettyBytes from 'pretty-bytes';
 import { raiseAlert } from '../db/raise-alert.ts';
-import type { TransferRow } from '../db/schema.ts';
+import { isUpload, type TransferRow } from '../db/schema.ts';
 import type { Transaction } from './context.ts';
 
 function whereTo({ destination, folder }: TransferRow): string {
@@ -10,8 +10,7 @@ function whereTo({ destination, folder }: TransferRow): string {
 
 /** Not for an immediate download or a refused upload: their callers saw it happen. A file that never came is its schedule's news. */
 export async function alertOfFailure({ sql, now }: Transaction, row: TransferRow, failure: Failure): Promise<void> {
-  if (row.mode === 'immediate' || failure.code === 'not_there' || (row.url.startsWith('upload:') && !row.sealed))
-    return;
+  if (row.mode === 'immediate' || failure.code === 'not_there' || (isUpload(row) && !row.sealed)) return;
   const body = `${failure.message}\nFrom ${row.url.split('?')[0]} to ${whereTo(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
   await raiseAlert(sql, now, {
     userId: row.user_id,

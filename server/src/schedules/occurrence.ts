@@ -1,7 +1,13 @@
-import { fillDates, type PlannedRun, readDuration, type ScheduleSettings, type Target } from '@towline/shared';
+import {
+  fillDates,
+  joinPath,
+  type PlannedRun,
+  readDuration,
+  type ScheduleSettings,
+  type Target,
+} from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
 import { isoTime } from '../core/clock.ts';
-import { joinPath } from '../core/remote-path.ts';
 
 /** One time of a schedule, with its dates filled in. */
 export class Occurrence {

@@ -1,7 +1,6 @@
-import { type Failure, readDuration, readLink, type ScheduleSettings } from '@towline/shared';
+import { type Failure, joinPath, readDuration, readLink, type ScheduleSettings } from '@towline/shared';
 import { SECOND } from '../core/clock.ts';
 import type { Places } from '../core/places.ts';
-import { joinPath } from '../core/remote-path.ts';
 import { candidatesIn, type Sightings, settle, stampOf } from '../core/settling.ts';
 import type { Database } from '../db/database.ts';
 import { fromJson, toJson } from '../db/schema.ts';

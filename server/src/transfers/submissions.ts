@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import {
   invalidField,
+  nameOf,
   Problem,
   type SendRequest,
   type Target,
@@ -11,7 +12,7 @@ import {
 import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
 import type { LinkSecrets } from '../core/job.ts';
 import type { Patience } from '../core/places.ts';
-import { encodePath, nameOf } from '../core/remote-path.ts';
+import { encodePath } from '../core/remote-path.ts';
 import { type TransferRow, toJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { QueueContext } from '../queue/context.ts';

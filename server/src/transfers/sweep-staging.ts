@@ -1,7 +1,7 @@
 import { inBatches } from '@towline/shared';
 import { type Staging, transferIdOf } from '../core/staging.ts';
 import { ROWS_PER_STATEMENT } from '../db/database.ts';
-import type { TransferRow } from '../db/schema.ts';
+import { isUpload, type TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { forgetBytes } from '../queue/forget-bytes.ts';
 import { stagedNamesOf } from './staged-names.ts';
@@ -11,9 +11,9 @@ import { stagedNamesOf } from './staged-names.ts';
  * are read after the listing, and a name that a row has given up never comes back, so any node can do this at any time.
  */
 export async function sweepStaging(queue: QueueContext, staging: Staging, keepMs: number): Promise<void> {
-  // An upload cannot be fetched again, so its copy stays for as long as its transfer does.
-  const isExpired = ({ ended_at, url }: TransferRow): boolean =>
-    ended_at !== null && !url.startsWith('upload:') && queue.clock.now() - ended_at >= keepMs;
+  // An upload's copy stays for as long as its transfer does.
+  const isExpired = (row: TransferRow): boolean =>
+    row.ended_at !== null && !isUpload(row) && queue.clock.now() - row.ended_at >= keepMs;
 
   for (const names of inBatches(await staging.list(), ROWS_PER_STATEMENT)) {
     const owners = queue.database.read.selectFrom('transfers').selectAll().where('id', 'in', names.map(transferIdOf));

@@ -5,7 +5,7 @@ import type { ChunkStream } from '../core/chunks.ts';
 import type { Job } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
-import { fromJson, type TransferRow } from '../db/schema.ts';
+import { fromJson, isUpload, type TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { forgetUpload } from '../queue/dismiss.ts';
 import { enqueueClaimed } from '../queue/enqueue.ts';
@@ -78,8 +78,7 @@ export class Uploads {
       .selectAll()
       .where('id', '=', row.id)
       .executeTakeFirstOrThrow();
-    if (!after.url.startsWith('upload:') || after.status === 'done' || after.sealed || after.commit_intent)
-      return after;
+    if (!isUpload(after) || after.status === 'done' || after.sealed || after.commit_intent) return after;
     if (after.claim_token && !job)
       throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still arriving.');
     await forgetUpload(this.#queue, row.id);

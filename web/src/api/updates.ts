@@ -3,12 +3,15 @@ import { cache, serverUrl } from './client.ts';
 import { refreshTransfers, showTransfers } from './overview.ts';
 
 const LONGEST_WAIT_MS = 30_000;
+/** The socket of a node that is frozen, or cut off from the others, stays open and says nothing. */
+const LONGEST_SILENCE_MS = 6000;
 
-/** Keeps transfers current over the WebSocket, and by polling while there is none. Returns the way to stop. */
+/** Keeps transfers current over the WebSocket, and by polling while that is closed or silent. Returns the way to stop. */
 export function listenForUpdates(): () => void {
   let socket: WebSocket;
   let retryTimer: number | undefined;
   let waitMs = 1000;
+  let heardAt = Date.now();
 
   function connect(): void {
     socket = new WebSocket(`${serverUrl.replace(/^http/, 'ws')}api/updates`);
@@ -17,6 +20,7 @@ export function listenForUpdates(): () => void {
       refreshTransfers();
     };
     socket.onmessage = ({ data }) => {
+      heardAt = Date.now();
       const { items, stale } = updateSchema.parse(JSON.parse(data));
       showTransfers(items);
       if (stale) refreshTransfers();
@@ -29,8 +33,9 @@ export function listenForUpdates(): () => void {
 
   connect();
   const poll = window.setInterval(() => {
-    if (socket.readyState !== WebSocket.OPEN)
-      void cache.invalidateQueries({ queryKey: ['overview'] }, { cancelRefetch: false });
+    if (socket.readyState === WebSocket.OPEN && Date.now() - heardAt < LONGEST_SILENCE_MS) return;
+    heardAt = Date.now();
+    void cache.invalidateQueries({ queryKey: ['overview'] }, { cancelRefetch: false });
   }, HEARTBEAT_INTERVAL_MS);
 
   return () => {

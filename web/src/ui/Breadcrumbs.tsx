@@ -1,10 +1,6 @@
 import { ChevronRight } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 
-export function joinPath(folder: string, name: string): string {
-  return folder ? `${folder}/${name}` : name;
-}
-
 export function Breadcrumbs({
   top,
   path,

@@ -1,8 +1,9 @@
 import type { Connection, FolderEntry } from '@towline/shared';
+import { joinPath } from '@towline/shared';
 import { File, Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useFolder } from '../api/connections.ts';
-import { Breadcrumbs, joinPath } from './Breadcrumbs.tsx';
+import { Breadcrumbs } from './Breadcrumbs.tsx';
 import { formatBytes } from './format.ts';
 import { ErrorNotice } from './Notice.tsx';
 

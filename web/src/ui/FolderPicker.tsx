@@ -1,6 +1,6 @@
 import type { Connection } from '@towline/shared';
+import { joinPath } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
-import { joinPath } from './Breadcrumbs.tsx';
 import { FormDialog } from './Dialog.tsx';
 import { TextField } from './Field.tsx';
 import { FolderBrowser } from './FolderBrowser.tsx';
@@ -13,7 +13,7 @@ interface FolderPickerProps {
 
 export function FolderPicker({ connection, onPick, onClose }: FolderPickerProps): ReactNode {
   const [path, setPath] = useState('');
-  const pick = async (inside: string): Promise<void> => onPick(inside ? joinPath(path, inside) : path);
+  const pick = async (inside: string): Promise<void> => onPick(joinPath(path, inside));
   return (
     <FormDialog
       title="Choose a folder"

@@ -1,4 +1,5 @@
 import type { IfExists } from '@towline/shared';
+import { nameOf } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { api } from '../api/client.ts';
 import { useConnections } from '../api/connections.ts';
@@ -30,7 +31,7 @@ export function SendDialog({ from, path, onClose }: { from: string; path: string
     toast(`${transfer.name} is queued. Follow it under Downloads.`);
   }
   return (
-    <FormDialog title={`Send ${path.split('/').at(-1)}`} submitLabel="Send" onClose={onClose} onSubmit={send}>
+    <FormDialog title={`Send ${nameOf(path)}`} submitLabel="Send" onClose={onClose} onSubmit={send}>
       <SelectField name="destination" label="To" options={places} />
       <TextField name="folder" label="Folder (optional)" />
     </FormDialog>

@@ -1,10 +1,10 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { mkdir, readdir, realpath, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
+import { folderOf, nameOf } from '@towline/shared';
 import type { ChunkStream } from '../../core/chunks.ts';
 import type { FileTree } from '../../core/file-tree.ts';
 import { type Content, type RemoteBytes, type RemoteEntry, sending } from '../../core/remote.ts';
-import { folderOf, nameOf } from '../../core/remote-path.ts';
 import { MiB } from '../../core/sizes.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { TransferError } from '../../core/transfer-error.ts';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { SettingsOf } from '@towline/shared';
+import { joinPath, nameOf } from '@towline/shared';
 import { XMLBuilder } from 'fast-xml-parser';
 import { lookup as typeOfName } from 'mime-types';
 import { z } from 'zod';
@@ -13,7 +14,6 @@ import {
   type RemoteEntry,
   sending,
 } from '../../core/remote.ts';
-import { joinPath, nameOf } from '../../core/remote-path.ts';
 import { MiB } from '../../core/sizes.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import type { HttpClient } from '../../net/http-client.ts';

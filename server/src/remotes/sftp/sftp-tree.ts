@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { SettingsOf } from '@towline/shared';
+import { nameOf } from '@towline/shared';
 import type { FileEntryWithStats, Stats } from 'ssh2';
 import { orAborted } from '../../core/abort.ts';
 import type { ChunkStream } from '../../core/chunks.ts';
 import type { FileTree } from '../../core/file-tree.ts';
 import { buffersOf, type Content, type RemoteBytes, type RemoteEntry } from '../../core/remote.ts';
-import { nameOf } from '../../core/remote-path.ts';
 import { KiB } from '../../core/sizes.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import { nullIfAbsent, SftpChannel, unlessUnsupported } from './sftp-channel.ts';

@@ -1,8 +1,8 @@
 import type { HashAlgorithm } from '@towline/shared';
+import { joinPath, nameOf } from '@towline/shared';
 import { z } from 'zod';
 import { percentDecoded } from '../../core/file-name.ts';
 import type { RemoteEntry } from '../../core/remote.ts';
-import { joinPath, nameOf } from '../../core/remote-path.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 import { repeated } from '../../net/xml-reply.ts';
 

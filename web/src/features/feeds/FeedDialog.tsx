@@ -1,8 +1,8 @@
 import type { Feed, FeedSettingsInput } from '@towline/shared';
+import { cronOf, timeOfCron } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useReply } from '../../api/hooks.ts';
-import { cronOf, timeOfCron } from '../../ui/cron-time.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import type { Values } from '../../ui/Form.tsx';
 import { Notice } from '../../ui/Notice.tsx';

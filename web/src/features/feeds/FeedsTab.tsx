@@ -1,10 +1,10 @@
 import type { Feed } from '@towline/shared';
+import { timeOfCron } from '@towline/shared';
 import { Pause, Pencil, Play, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { timeOfCron } from '../../ui/cron-time.ts';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Values } from '../../ui/Form.tsx';

@@ -1,5 +1,5 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
-import { hasEnded, OPEN_STATUSES, type Transfer } from '@towline/shared';
+import { DAY, hasEnded, OPEN_STATUSES, type Transfer } from '@towline/shared';
 import { Search, Trash2 } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { api } from '../../api/client.ts';
@@ -14,7 +14,6 @@ import { toastError } from '../../ui/Toasts.tsx';
 import { stateOf } from '../../ui/transfer-state.ts';
 
 const TYPING_PAUSE_MS = 200;
-const DAY_MS = 86_400_000;
 const STATUSES: [string, string][] = [
   ['', 'Any'],
   ['done', 'Done'],
@@ -79,7 +78,7 @@ export function HistoryPage(): ReactNode {
     queryKey: ['list', filter],
     queryFn: ({ pageParam: cursor, signal }) => {
       const { search, status, days } = filter;
-      const since = days ? new Date(Date.now() - Number(days) * DAY_MS).toISOString() : undefined;
+      const since = days ? new Date(Date.now() - Number(days) * DAY).toISOString() : undefined;
       return api.call('list', { query: { search, status, since, cursor }, signal });
     },
     initialPageParam: '',

@@ -1,9 +1,9 @@
 import {
-  addHeader,
   type IfExists,
   InputError,
   isCurlCommand,
   type LinkList,
+  readHeaders,
   readLinkList,
   type TransferRequestInput,
   transferRequestSchema,
@@ -58,12 +58,6 @@ export function withPasted(draft: Draft, pasted: string): Draft {
   return { ...draft, text: [draft.text.trimEnd(), pasted.trimEnd()].filter(Boolean).join('\n') };
 }
 
-function headersOf(text: string): Record<string, string> {
-  const headers: Record<string, string> = {};
-  for (const line of text.split('\n')) if (line.trim()) addHeader(headers, line);
-  return headers;
-}
-
 /** The requests to send, with the options applied; or what is wrong with the options. */
 export function requestsOf(
   draft: Draft,
@@ -81,7 +75,7 @@ export function requestsOf(
     startAt: isoOfLocal(draft.startAt),
   };
   try {
-    const defaults = { ...options, headers: headersOf(draft.headers) };
+    const defaults = { ...options, headers: readHeaders(draft.headers.split('\n')) };
     const issues = transferRequestSchema.omit({ url: true }).safeParse(defaults).error?.issues;
     if (issues) return { errors: Object.fromEntries(issues.map(({ path, message }) => [path[0], message])) };
     return { requests: withDefaults(links, defaults) };

@@ -1,12 +1,11 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-browser.js';
-import { InputError, limits } from '@towline/shared';
+import { limits, listTooLarge } from '@towline/shared';
 import { useEffect, useEffectEvent } from 'react';
 import { replaceRoute, useRoute } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
 
 async function textOfFile(file: File): Promise<string> {
-  if (file.size > limits.listLength)
-    throw new InputError(`${file.name} is larger than a list may be (${limits.listLength / 2 ** 20} MiB).`);
+  if (file.size > limits.listLength) throw listTooLarge(file.name);
   return legacyHookDecode(await file.arrayBuffer());
 }
 

@@ -1,9 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
-import { addHeader, type Schedule, type ScheduleSettingsInput } from '@towline/shared';
+import { cronOf, readHeaders, type Schedule, type ScheduleSettingsInput, timeOfCron } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
-import { cronOf, timeOfCron } from '../../ui/cron-time.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField } from '../../ui/Field.tsx';
 import type { Values } from '../../ui/Form.tsx';
@@ -55,14 +54,12 @@ export function ScheduleDialog({ schedule, onClose }: { schedule: Schedule | nul
   ];
 
   function settingsOf(values: Values): ScheduleSettingsInput {
-    const headers: Record<string, string> = {};
-    for (const line of values('headers').split('\n')) if (line.trim()) addHeader(headers, line);
     const read = readSpecs([...WHEN, ...source, ...target, ...MORE], values);
     return {
       ...read,
       cron: cronOf(values('cron')),
       from: from || undefined,
-      headers: values('headers') ? headers : undefined,
+      headers: values('headers') ? readHeaders(values('headers').split('\n')) : undefined,
     } as ScheduleSettingsInput;
   }
 

@@ -1,11 +1,11 @@
 import { useMutation } from '@tanstack/react-query';
 import type { Run, Schedule } from '@towline/shared';
+import { timeOfCron } from '@towline/shared';
 import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { timeOfCron } from '../../ui/cron-time.ts';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import { type Values, valuesOf } from '../../ui/Form.tsx';

@@ -1,18 +1,18 @@
-import { InputError, limits, type User } from '@towline/shared';
+import type { User } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import { Form, type Values } from '../../ui/Form.tsx';
 import { formatMoment } from '../../ui/format.ts';
+import { NewPasswordFields, newPasswordOf } from '../../ui/NewPassword.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 
 export function Password({ user }: { user: User }): ReactNode {
   const changing = useChange('changePassword', 'listSessions');
   async function change(values: Values, form: HTMLFormElement): Promise<void> {
-    if (values('password') !== values('again')) throw new InputError('The two new passwords differ.');
-    await changing.mutateAsync({ body: { current: values('current'), password: values('password') } });
+    await changing.mutateAsync({ body: { current: values('current'), password: newPasswordOf(values) } });
     form.reset();
     toast('Your password is changed, and other browsers are signed out.');
   }
@@ -22,15 +22,7 @@ export function Password({ user }: { user: User }): ReactNode {
         <input hidden readOnly autoComplete="username" value={user.name} />
         <div className="columns">
           <TextField name="current" label="Current password" type="password" autoComplete="current-password" required />
-          <TextField
-            name="password"
-            label="New password"
-            type="password"
-            autoComplete="new-password"
-            hint={`At least ${limits.passwordMinLength} characters.`}
-            required
-          />
-          <TextField name="again" label="New password again" type="password" autoComplete="new-password" required />
+          <NewPasswordFields label="New password" />
         </div>
       </Form>
     </Section>

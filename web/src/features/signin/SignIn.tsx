@@ -1,5 +1,5 @@
+import { NewPasswordFields, newPasswordOf } from '../../ui/NewPassword.tsx';
 import './signin.css';
-import { InputError, limits } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { enterSession } from '../../api/session.ts';
@@ -11,8 +11,7 @@ import { replaceRoute, useRoute } from '../../ui/route.ts';
 
 function SetupForm({ token }: { token: string }): ReactNode {
   async function create(values: Values): Promise<void> {
-    if (values('password') !== values('again')) throw new InputError('The two passwords differ.');
-    const session = await api.call('setup', { body: { token, name: values('name'), password: values('password') } });
+    const session = await api.call('setup', { body: { token, name: values('name'), password: newPasswordOf(values) } });
     replaceRoute('#/');
     enterSession(session);
   }
@@ -20,15 +19,7 @@ function SetupForm({ token }: { token: string }): ReactNode {
     <Form submitLabel="Create account" onSubmit={create}>
       <p className="quiet">This first account manages the server. You can add others later.</p>
       <TextField name="name" label="User name" autoComplete="username" autoFocus required />
-      <TextField
-        name="password"
-        label="Password"
-        type="password"
-        autoComplete="new-password"
-        hint={`At least ${limits.passwordMinLength} characters.`}
-        required
-      />
-      <TextField name="again" label="Password again" type="password" autoComplete="new-password" required />
+      <NewPasswordFields label="Password" />
     </Form>
   );
 }
