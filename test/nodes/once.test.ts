@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { Duty } from '../../server/src/cluster/duty.ts';
+import { NO_CHANNEL } from '../../server/src/db/channel.ts';
 import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
@@ -7,7 +9,7 @@ import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { Program, SHORT_LEASE } from '../support/towline.ts';
+import { InProcess, Program, SHORT_LEASE } from '../support/towline.ts';
 
 const FILE = noise(20 * KiB);
 const DAY = 86_400_000;
@@ -158,6 +160,24 @@ describe('the duty', () => {
     expect([site.visits.length, hook.messages('feed.missing').length, hook.messages('summary.daily').length]).toEqual([
       3, 3, 3,
     ]);
+  });
+
+  test('lets a node that has lost it, and not yet noticed, record nothing', async () => {
+    const server = new InProcess();
+    await server.withDatabase(async (database) => {
+      const spells = [];
+      const work = (guarded) => spells.push(guarded) && { start() {}, async stop() {} };
+      const duty = new Duty({ ...server.surroundings, database, channel: NO_CHANNEL, leaseMs: DAY, work });
+      duty.start();
+      const guarded = await until('the duty', () => spells[0]);
+      const record = (name) =>
+        guarded.write((sql) => sql.insertInto('settings').values({ name, value: '1' }).execute());
+      await record('in time');
+      await database.write((sql) => sql.updateTable('holds').set({ token: 'another' }).execute());
+      await expect(record('too late')).rejects.toThrow('passed to another node');
+      await duty.stop();
+      expect(await database.read.selectFrom('settings').select('name').execute()).toEqual([{ name: 'in time' }]);
+    });
   });
 
   test('passes on from a frozen node, which sends nothing again when it wakes', async () => {

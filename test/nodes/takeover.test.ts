@@ -60,7 +60,7 @@ test("a node that starts, with a clock that is an hour ahead, takes no live node
   const { web, ann, site, id } = await partWay({ TOWLINE_WORKER_LEASE: '3s' });
   const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
   const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
-  await new Program(web.settings).start(['--import', preload]);
+  await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
   await sleep(4000);
   site.visits[0].response.end(FILE.subarray(MiB));
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
@@ -119,6 +119,19 @@ describe('a node that wakes up publishes nothing', () => {
     async (step) => expect(await freezeAt(step, {})).toEqual(['a.bin']),
   );
 
+  test('if it froze before link, and wakes just as the next node is about to publish', async () => {
+    const { ann, victim } = await withVictim();
+    const [next, site] = [victim.sibling(), await startSite((visit) => visit.file(SMALL))];
+    const isFrozen = await startWithTrap(victim, 'before link', { signal: 'SIGSTOP' });
+    const { id } = await ann.queue(`${site.url}/a.bin`);
+    await until('the freeze', isFrozen);
+    await until('the next to be about to publish', await startWithTrap(next, 'before link', { signal: 'SIGSTOP' }));
+    await victim.stop();
+    expect(ann.files()).toEqual([]);
+    next.process.child.kill('SIGCONT');
+    expect([endOf(await ann.ended(id)), ann.files()]).toEqual(['done', ['a.bin']]);
+  });
+
   test.runIf(process.platform === 'linux').for([
     ['before link', 1],
     ['before link', 2],
@@ -129,15 +142,15 @@ describe('a node that wakes up publishes nothing', () => {
     expect(await freezeAt(step, { time, folder: () => elsewhere, prepare })).toEqual(['a.bin']);
   });
 
-  test.for([['after commit of running', 2], ...around('commit of committing', 'link').map((step) => [step, 1])])(
-    'to a partner, if it froze %s (time %i)',
-    async ([step, time]) => {
-      const partner = await PARTNERS.folder();
-      async function prepare(ann) {
-        await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
-        return { destination: 'partner' };
-      }
-      expect(await freezeAt(step, { time, folder: () => partner.root, prepare })).toEqual(['a.bin', 'a.bin.done']);
-    },
-  );
+  test.for([
+    ['after commit of running', 2],
+    ...around('commit of committing', 'link', 'unlink').map((step) => [step, 1]),
+  ])('to a partner, if it froze %s (time %i)', async ([step, time]) => {
+    const partner = await PARTNERS.folder();
+    async function prepare(ann) {
+      await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
+      return { destination: 'partner' };
+    }
+    expect(await freezeAt(step, { time, folder: () => partner.root, prepare })).toEqual(['a.bin', 'a.bin.done']);
+  });
 });

@@ -1,7 +1,6 @@
-import { startNginx } from '../support/nginx.ts';
+import { startBalancer } from '../support/nginx.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { startPostgres } from '../support/postgres.ts';
-import { freePort } from '../support/processes.ts';
 import { startRedis } from '../support/redis.ts';
 import { startRelay } from '../support/relay.ts';
 import { Program } from '../support/towline.ts';
@@ -32,13 +31,7 @@ export async function startInstallation() {
   }
   await Promise.all(nodes.map((node) => node.start()));
 
-  const port = await freePort();
-  await startNginx(
-    port,
-    `upstream nodes { ${nodes.map((node) => `server 127.0.0.1:${node.settings.TOWLINE_PORT} max_fails=0;`).join(' ')} }
-     server { listen 127.0.0.1:${port}; client_max_body_size 0; location / { proxy_pass http://nodes; } }`,
-  );
-  const ann = owner.at({ url: `http://127.0.0.1:${port}/`, dataDir: direct.dataDir });
+  const ann = owner.at({ url: await startBalancer(nodes), dataDir: direct.dataDir });
 
   const partners = { folder: await PARTNERS.folder(), sftp: await PARTNERS.sftp() };
   const partnerLine = await startRelay(partners.sftp.port);

@@ -1,8 +1,26 @@
 import { writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { launch, requireProgram, untilListening } from './processes.ts';
+import { freePort, launch, requireProgram, untilListening } from './processes.ts';
 import { tempFolder } from './scope.ts';
+
+/** Resolves to the URL of a load balancer that gives each request to the next of these nodes. */
+export async function startBalancer(nodes) {
+  const port = await freePort();
+  const servers = nodes.map(({ url }) => `server ${new URL(url).host} max_fails=0;`);
+  await startNginx(
+    port,
+    `upstream nodes { ${servers.join(' ')} }
+     server {
+       listen 127.0.0.1:${port}; client_max_body_size 0;
+       location / {
+         proxy_pass http://nodes; proxy_http_version 1.1;
+         proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection $http_connection;
+       }
+     }`,
+  );
+  return `http://127.0.0.1:${port}/`;
+}
 
 /** Starts nginx with these directives in its `http` block, and waits for `port`. */
 export async function startNginx(port, directives) {
