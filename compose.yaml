@@ -11,7 +11,7 @@ services:
     depends_on:
       - redis
 
-  # It holds only heartbeats, so it needs no disk.
+  # It holds only what may be lost, so it needs no disk.
   redis:
     image: redis:7-alpine
     restart: unless-stopped

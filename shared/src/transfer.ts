@@ -83,7 +83,7 @@ export const transferSchema = z.object({
 
 export const transferListSchema = z.object({ items: z.array(transferSchema) });
 
-/** What the WebSocket at /api/updates sends. `stale` means that too much changed to list. */
+/** What the WebSocket at /api/updates sends. `stale` means that more has changed than is listed. */
 export const updateSchema = transferListSchema.extend({ stale: z.boolean() });
 
 export const historyEventSchema = z.object({

@@ -58,7 +58,7 @@ export const transferEndpoints = {
   queueBatch: {
     method: 'POST',
     path: '/transfers/batch',
-    summary: 'Queue many downloads, all or none.',
+    summary: 'Queue many downloads, all or none. The same Idempotency-Key header again returns the same transfers.',
     body: batchRequestSchema,
     maxBodyBytes: limits.batchBodyBytes,
     response: transferListSchema,
