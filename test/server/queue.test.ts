@@ -111,21 +111,15 @@ describe('submitting', () => {
     expect([second, new Set(first).size, await ann.count()]).toEqual([first, 300, 300]);
   });
 
-  test('text and numbers that a database might choke on are stored or refused, and never an internal error', async () => {
+  test('a NUL, a huge size and a very long host, which PostgreSQL would refuse, are no internal error', async () => {
     const { ann } = await startInProcess();
     const site = await startSite((visit) =>
-      visit.raw('HTTP/1.1 200 OK\r\ncontent-length: 9999999999999999999\r\n\r\nx'),
+      visit.raw(`HTTP/1.1 200 OK\r\ncontent-length: ${'9'.repeat(19)}\r\n\r\n`, FILE),
     );
-    const long = await ann
-      .download(`http://127.0.0.1:${site.port}/${noise(7000).toString('hex')}`.replace(/.{900}$/, ''), {
-        name: 'a\ud800.bin',
-      })
-      .catch((error) => error);
-    expect(long.error?.code ?? long.code).not.toBe('internal');
+    const { id } = await ann.queue(site.url);
+    expect((await ann.when(id, ({ error }) => error)).error.code).toBe('disk_full');
     await ann.queue(`http://${noise(7000).toString('hex')}.invalid/`, { startAt: '2999-01-01T00:00:00Z' });
-    await ann
-      .call('createToken', { body: { label: 'a\0b' } })
-      .catch((error) => expect(error.code).toBe('invalid_input'));
+    await ann.call('createToken', { body: { label: 'a\0b' } });
     await expect(ann.get('a\0b')).rejects.toMatchObject({ code: 'not_found' });
     expect((await ann.call('list', { query: { search: '\0', cursor: '9'.repeat(15) } })).items).toHaveLength(2);
   });

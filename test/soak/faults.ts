@@ -54,7 +54,11 @@ export async function strikeAll(world, faults, onStrike) {
     const [{ target, strike }, node] = [FAULTS[kind], world.nodes[index]];
     await last.get(target(node));
     onStrike(kind);
-    last.set(target(node), strike({ world, node, upTo: (ms) => (ms * length) / 100 }));
+    const striking = strike({ world, node, upTo: (ms) => (ms * length) / 100 });
+    last.set(
+      target(node),
+      striking.catch((error) => world.mishaps.push(`${kind}: ${error}`)),
+    );
   }
   await Promise.all(last.values());
 }

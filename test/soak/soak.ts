@@ -19,7 +19,11 @@ async function drive(world, { transfers, faults }) {
   const share = Math.ceil(transfers.length / (faults.length + 1));
   const submitShare = () =>
     submitted.push(
-      ...waiting.splice(0, share).map((one, index) => sleep((index * 1500) / share).then(() => submit(world, one))),
+      ...waiting.splice(0, share).map((one, index) =>
+        sleep((index * 1500) / share)
+          .then(() => submit(world, one))
+          .catch((error) => world.mishaps.push(`${one.name}: ${error}`)),
+      ),
     );
   submitShare();
   await strikeAll(world, faults, submitShare);
@@ -56,7 +60,12 @@ function audit(transfers, rows, saved) {
 /** Runs the plan of this seed. `findings` has what went wrong, and `counts` what happened. */
 export async function soak(size) {
   const plan = planFor(size, Object.keys(FAULTS));
-  const world = { ...(await startInstallation()), siteLines: await startSites(plan.transfers), refusals: { count: 0 } };
+  const world = {
+    ...(await startInstallation()),
+    siteLines: await startSites(plan.transfers),
+    refusals: { count: 0 },
+    mishaps: [],
+  };
   const { ann, direct, postgres, partners } = world;
   world.tab = openTab(ann);
   const collectors = Object.values(partners).map(collectFrom);
@@ -87,6 +96,7 @@ export async function soak(size) {
         ...Object.values(partners).flatMap((partner) => partner.files()),
       ],
       crashes: world.processes.filter(({ child }) => child.exitCode).map(({ stderr }) => stderr),
+      mishaps: world.mishaps,
       errorsLogged: logs.filter((line) => line.startsWith('{"level":"error"')),
     },
     counts: {

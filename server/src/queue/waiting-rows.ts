@@ -1,5 +1,5 @@
 // What a claim asks about the rows that wait. None of it gets slower as more of them do.
-import { sql as raw } from 'kysely';
+import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
 import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
@@ -38,43 +38,34 @@ export const usersInLine = compileOnce((sql) =>
     ),
 );
 
-const nearTheFront = compileOnce((sql, { userId, closed }: Line) =>
-  sql
-    .selectFrom('transfers')
-    .selectAll()
-    .where(
-      'seq',
-      '=',
-      raw<number>`(
-        select seq from (
-          select seq, rank, lane, due_at from transfers where ${isInLine} and user_id = ${userId}
-          order by rank, seq limit ${raw.lit(FRONT_ROWS)}
-        ) as front
-        where due_at = 0 and lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
-    ),
+/** Asks for the row whose `seq` this subquery gives. */
+function rowAt(seqIn: (line: Line) => RawBuilder<number>): (sql: Sql, line: Line) => Promise<QueryResult<TransferRow>> {
+  return compileOnce((sql, line: Line) => sql.selectFrom('transfers').selectAll().where('seq', '=', seqIn(line)));
+}
+
+const nearTheFront = rowAt(
+  ({ userId, closed }) => raw`(
+  select seq from (
+    select seq, rank, lane, due_at from transfers where ${isInLine} and user_id = ${userId}
+    order by rank, seq limit ${raw.lit(FRONT_ROWS)}
+  ) as front
+  where due_at = 0 and lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
 );
 
 /** Steps through the index from each lane's first row to the next lane's, and so past a closed lane of any length. */
-const atTheHeadOfALane = compileOnce((sql, { userId, closed }: Line) =>
-  sql
-    .selectFrom('transfers')
-    .selectAll()
-    .where(
-      'seq',
-      '=',
-      raw<number>`(
-        with recursive heads (seq, lane, rank) as (
-          select * from (
-            select seq, lane, rank from transfers where ${isReady} and user_id = ${userId}
-            order by lane, rank, seq limit 1
-          ) as first_head
-          union all
-          select head.seq, head.lane, head.rank from heads join transfers as head on head.seq = (
-            select seq from transfers where ${isReady} and user_id = ${userId} and lane > heads.lane
-            order by lane, rank, seq limit 1)
-        )
-        select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
-    ),
+const atTheHeadOfALane = rowAt(
+  ({ userId, closed }) => raw`(
+  with recursive heads (seq, lane, rank) as (
+    select * from (
+      select seq, lane, rank from transfers where ${isReady} and user_id = ${userId}
+      order by lane, rank, seq limit 1
+    ) as first_head
+    union all
+    select head.seq, head.lane, head.rank from heads join transfers as head on head.seq = (
+      select seq from transfers where ${isReady} and user_id = ${userId} and lane > heads.lane
+      order by lane, rank, seq limit 1)
+  )
+  select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
 );
 
 /** The user's first transfer that is due and in an open lane. */
