@@ -71,7 +71,7 @@ function createExpress(
       .use(() => {
         throw new Problem('not_found', 'There is nothing at this address.');
       })
-      .use(answerProblems(services.log))
+      .use(answerProblems(services.log, services.closing))
   );
 }
 

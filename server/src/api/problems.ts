@@ -49,9 +49,11 @@ export function problemDocument({ code, message, errors }: Problem): { status: n
   };
 }
 
-export function answerProblems(log: Log): ErrorRequestHandler {
+export function answerProblems(log: Log, closing: AbortSignal): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
-    const problem = toProblem(error);
+    // A request can outlast its connection, and so find the database closed.
+    const problem =
+      toProblem(error) ?? (closing.aborted ? new Problem('unavailable', 'This server is shutting down.') : null);
     if (!problem) log.error({ err: error, method: request.method, path: request.path }, 'request failed');
     if (response.headersSent) return void response.destroy();
     const { status, body } = problemDocument(

@@ -59,6 +59,8 @@ export class Worker {
   /** Runs a claimed job, and resolves once its outcome is recorded. `upload` is its source, if its request brings one. */
   run(job: Job, upload?: Source): Promise<void> {
     const attempt = new Attempt(this.#engine, job, upload);
+    // An upload can arrive while the last jobs are being handed back.
+    if (this.#stopping) attempt.stop('keep');
     const settled = attempt.run().then((outcome) => this.#settle(job, outcome));
     this.#running.set(job.token, { attempt, settled });
     return settled;
