@@ -18,15 +18,22 @@ const attemptsOn = (node) => node.events.filter(({ event }) => event === 'transf
 
 /** Queues through all nodes at once, and resolves to how each ended. */
 async function race(anns, count, request) {
-  const ends = Array.from({ length: count }, (_, number) => anns[number % anns.length].download(...request(number)));
+  const ends = Array.from({ length: count }, async (_, number) => {
+    const ann = anns[number % anns.length];
+    return ann.call('start', { id: (await ann.queue(...request(number))).id });
+  });
   return Promise.all(ends);
 }
 
 describe('over all nodes', () => {
   test("a site's cap holds, and each node has slots of its own", async () => {
     const { nodes, anns } = await startNodes(THREE, { TOWLINE_MAX_PER_SITE: '5', TOWLINE_MAX_BACKGROUND: '2' });
-    const site = await startSite((visit) => visit.file(FILE, { rate: 100 * KiB }));
-    const ends = await race(anns, 60, (number) => [`${site.url}/${number}`]);
+    const serve = (visit) => visit.file(FILE, { rate: 200 * KiB });
+    const site = await startSite((visit) => visit.number > 5 && serve(visit));
+    const racing = race(anns, 60, (number) => [`${site.url}/${number}`]);
+    await until('the cap to be reached', () => site.visits.length >= 5);
+    for (const visit of site.visits.slice(0, 5)) void serve(visit);
+    const ends = await racing;
     expect([new Set(ends.map(endOf)), site.visits.length, site.mostOpen]).toEqual([new Set(['done']), 60, 5]);
     expect(Math.min(...nodes.map(attemptsOn))).toBeGreaterThan(0);
   });
@@ -61,9 +68,9 @@ describe('over all nodes', () => {
   test('room on the disk is set aside, so that two downloads cannot starve each other', async () => {
     const { nodes, anns } = await startNodes([WEB], { TOWLINE_MAX_BACKGROUND: '1' });
     const diskUsage = async () => ({ totalBytes: 1e12, freeBytes: 64 * MiB + 1.5 * FILE.length });
-    const site = await startSite((visit) => visit.file(FILE, { fault: { at: 1, kind: 'stall' } }));
+    const site = await startSite((visit) => visit.file(FILE, { fault: { at: 4 * KiB, kind: 'stall' } }));
     await nodes[0].sibling(WORKER, { diskUsage }).start();
-    await anns[0].when((await anns[0].queue(`${site.url}/first`)).id, ({ bytes }) => bytes === 1);
+    await anns[0].when((await anns[0].queue(`${site.url}/first`)).id, ({ bytes }) => bytes === 4 * KiB);
     await nodes[0].sibling(WORKER, { diskUsage }).start();
     // Long enough for the new node to have heard from the other.
     await sleep(2500);

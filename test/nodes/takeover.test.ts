@@ -24,7 +24,7 @@ async function withVictim(settings = SHORT_LEASE) {
 }
 
 /** The victim has synced a part of the file, and waits for the rest, which later visitors get at once. */
-async function partWay(settings) {
+async function partWay(settings = { TOWLINE_WORKER_LEASE: '3s' }) {
   const world = await withVictim(settings);
   const slowly = { rate: 600 * KiB, fault: { at: MiB, kind: 'stall' }, headers: { 'accept-ranges': null } };
   const site = await startSite((visit) => visit.file(FILE, visit.number === 1 ? slowly : {}));
@@ -57,7 +57,7 @@ test("a frozen node's transfer is cancelled without waiting for its lease", asyn
 });
 
 test("a node that starts, with a clock that is an hour ahead, takes no live node's work and does nothing early", async () => {
-  const { web, ann, site, id } = await partWay({ TOWLINE_WORKER_LEASE: '3s' });
+  const { web, ann, site, id } = await partWay();
   const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
   const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
   await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
@@ -68,26 +68,27 @@ test("a node that starts, with a clock that is an hour ahead, takes no live node
 });
 
 test("leases run by the database's clock, however a node's jumps", async () => {
-  const { web, ann, site, id } = await partWay({ TOWLINE_WORKER_LEASE: '3s' });
+  const { web, ann, site, id } = await partWay();
   await web.sibling(WORKER, { clock: new SkippingClock(Date.now() + 3_600_000) }).start();
   await sleep(2500);
   site.visits[0].response.end(FILE.subarray(MiB));
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
 });
 
-test('a rolling restart fails no transfer, costs no attempt and fetches next to nothing twice', async () => {
+test('a rolling restart fails no transfer, costs no attempt and starts none again', async () => {
   const { nodes, anns } = await startNodes([{}, {}], { TOWLINE_MAX_BACKGROUND: '3', TOWLINE_MAX_PER_SITE: '6' });
   const site = await startSite((visit) => visit.file(FILE, { rate: 500 * KiB, headers: { 'accept-ranges': null } }));
   const ids = [await anns[0].startNow(`${site.url}/now`)];
   for (const name of 'abcde') ids.push((await anns[0].queue(`${site.url}/${name}`)).id);
   for (const [index, node] of nodes.entries()) {
-    for (const id of ids) await anns[index].when(id, ({ bytes }) => bytes > index * 400 * KiB);
+    for (const id of ids) await anns[index].when(id, ({ bytes }) => bytes > (index + 1) * 200 * KiB);
     await node.stop();
     await node.start();
   }
   for (const id of ids)
     expect(await anns[0].ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });
-  expect(site.bytesSent).toBeLessThan(1.2 * ids.length * FILE.length);
+  expect(site.visits.filter(({ from }) => from === 0)).toHaveLength(ids.length);
+  expect(nodes.flatMap(({ events }) => events).map(({ reason }) => reason)).toContain('shutdown');
 });
 
 describe('a node that wakes up publishes nothing', () => {
