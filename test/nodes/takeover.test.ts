@@ -1,5 +1,6 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { endOf, filesBelow } from '../support/account.ts';
@@ -47,6 +48,32 @@ test.for(['SIGKILL', 'SIGSTOP'])('after %s, another node goes on from the synced
   expect([ann.files(), hashOf(ann.read('a.bin'))]).toEqual([['a.bin'], hashOf(FILE)]);
   expect(await ann.events(id)).toEqual(['attempt', 'interrupted crash', 'attempt', 'done']);
   await expect.poll(() => web.staged()).toEqual([]);
+});
+
+test('an upload to a frozen node can be repeated on another, and the first is then refused', async () => {
+  const { web, ann, rescue } = await withVictim();
+  const frozen = await new Program(web.settings).start();
+  const upload = (node, body) =>
+    ann
+      .at(node)
+      .fetch('/transfers/upload?name=a.bin', {
+        method: 'POST',
+        headers: { 'idempotency-key': 'k' },
+        body,
+        duplex: 'half',
+      });
+  const body = new PassThrough();
+  body.write(SMALL);
+  const first = upload(frozen, body);
+  await until('it to begin', () => ann.count('running'));
+  frozen.process.child.kill('SIGSTOP');
+  await rescue();
+  await until('it to be given up', () => ann.count('failed'));
+  expect((await upload(web, SMALL)).status).toBe(201);
+
+  body.end();
+  frozen.process.child.kill('SIGCONT');
+  expect([(await first).status, ann.files(), await ann.count()]).toEqual([503, ['a.bin'], 1]);
 });
 
 test("a frozen node's transfer is cancelled without waiting for its lease", async () => {

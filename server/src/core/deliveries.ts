@@ -21,7 +21,7 @@ export interface Deliveries {
   open(connectionId: string, signal: AbortSignal): Promise<Session>;
   /** The entry that another transfer has made for this job's business key. */
   ledgerEntry(job: Job): Promise<LedgerEntry | null>;
-  /** Notes something temporary on the far side, until `sweep` has removed it or it is published. False if the claim is lost. */
+  /** Notes something temporary on the far side, until it is swept or published. False if the claim is lost. */
   noteLeftover(job: Job, handle: string): Promise<boolean>;
   /** Removes what this job, and transfers that are over, have left on its connection. What cannot go now stays noted. */
   sweep(job: Job, remote: Remote, signal: AbortSignal): Promise<void>;

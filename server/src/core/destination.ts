@@ -1,7 +1,7 @@
 /** Recorded before a verified file is published, so that a crash can be recovered from. */
 export interface Commit {
   staged: string;
-  /** Earlier claims' names for the file, oldest first. It is under one of them until the present claim has renamed it. */
+  /** Earlier claims' names for the file, oldest first. It is under one of them until this claim renames it. */
   stagedBefore?: string[];
   /** The path that was asked for. */
   wanted: string;

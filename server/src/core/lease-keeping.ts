@@ -8,7 +8,7 @@ interface LeaseKeeping {
   leaseMs: number;
   clock: Clock;
   log: Log;
-  /** Renews this node's leases, and takes over expired ones if it may. Can resolve to the time until the next expires. */
+  /** Renews this node's leases, and takes over expired ones if it may. Can resolve to the time to the next expiry. */
   round(mayTakeOver: boolean): Promise<number | undefined>;
 }
 

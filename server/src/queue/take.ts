@@ -38,7 +38,7 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
   };
 }
 
-/** An interrupted commit's file gets this claim's name, so that an earlier claim which wakes up has nothing to publish. */
+/** An interrupted commit's file gets this claim's name, so that an earlier claim has nothing left to publish. */
 function renamedFor(row: TransferRow, token: string): string | null {
   const { staged, stagedBefore = [], ...commit } = fromJson(row.commit_intent) as Commit;
   return toJson({ ...commit, staged: stagedNameFor(row.id, token), stagedBefore: [...stagedBefore, staged] });

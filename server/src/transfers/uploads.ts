@@ -73,19 +73,16 @@ export class Uploads {
     const { row, job } = await enqueueClaimed(this.#queue, transfer, this.#leaseMs);
     if (job) await this.#run(job, sourceOf(body, row.name));
 
-    const after = await database.read
-      .selectFrom('transfers')
-      .selectAll()
-      .where('id', '=', row.id)
-      .executeTakeFirstOrThrow();
-    if (!isUpload(after) || after.status === 'done' || after.sealed || after.commit_intent) return after;
-    if (after.claim_token && !job)
+    const after = await database.read.selectFrom('transfers').selectAll().where('id', '=', row.id).executeTakeFirst();
+    // It is gone if its claim was lost, and a repeat of the request has taken its place.
+    if (after && (!isUpload(after) || after.status === 'done' || after.sealed || after.commit_intent)) return after;
+    if (after?.claim_token && !job)
       throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still arriving.');
     await forgetUpload(this.#queue, row.id);
     // The key belonged to an upload that never arrived.
     if (!job) return this.receive(user, request, idempotencyKey, body);
 
-    const failure = fromJson<Failure>(after.error);
+    const failure = fromJson<Failure>(after?.error ?? null);
     // Another node may have tried to go on with it.
     if (!failure || failure.code === 'source_missing')
       throw new Problem('unavailable', 'The upload was interrupted. Send it again.');

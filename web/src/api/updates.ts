@@ -6,7 +6,7 @@ const LONGEST_WAIT_MS = 30_000;
 /** The socket of a node that is frozen, or cut off from the others, stays open and says nothing. */
 const LONGEST_SILENCE_MS = 6000;
 
-/** Keeps transfers current over the WebSocket, and by polling while that is closed or silent. Returns the way to stop. */
+/** Keeps transfers current by WebSocket, and by polling while that is closed or silent. Returns the way to stop. */
 export function listenForUpdates(): () => void {
   let socket: WebSocket;
   let retryTimer: number | undefined;

@@ -33,7 +33,7 @@ async function copyTable(from: AnyTables, to: AnyTables, table: string): Promise
   return copied;
 }
 
-/** Replaces all that PostgreSQL holds with what SQLite does. Both are migrated alike. Resolves to the rows of each table. */
+/** Replaces all that PostgreSQL holds with what SQLite does, both being migrated alike. Resolves to the row counts. */
 export async function copyFromSqlite(from: Sql, to: Sql): Promise<Record<string, number>> {
   // In the order that they were made, so each comes after those that it refers to.
   const { rows } = await raw<{
