@@ -54,14 +54,12 @@ test('an upload to a frozen node can be repeated on another, and the first is th
   const { web, ann, rescue } = await withVictim();
   const frozen = await new Program(web.settings).start();
   const upload = (node, body) =>
-    ann
-      .at(node)
-      .fetch('/transfers/upload?name=a.bin', {
-        method: 'POST',
-        headers: { 'idempotency-key': 'k' },
-        body,
-        duplex: 'half',
-      });
+    ann.at(node).fetch('/transfers/upload?name=a.bin', {
+      method: 'POST',
+      headers: { 'idempotency-key': 'k' },
+      body,
+      duplex: 'half',
+    });
   const body = new PassThrough();
   body.write(SMALL);
   const first = upload(frozen, body);
