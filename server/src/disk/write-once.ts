@@ -5,8 +5,8 @@ import { syncFolder } from './folder-sync.ts';
 import { place, statOrNull } from './place.ts';
 
 /**
- * Makes a small private file unless it exists, and resolves to what it then holds. A crash leaves it whole or absent,
- * and of processes that make it at the same time, all read the same.
+ * Makes a small private file unless it exists, and resolves to what it then holds. A crash leaves it whole or absent.
+ * On a disk without hard links one maker can replace another's file, so those with different texts must take turns.
  */
 export async function writeOnce(path: string, text: string): Promise<string> {
   if (!(await statOrNull(path))) {

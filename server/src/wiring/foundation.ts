@@ -69,7 +69,8 @@ export async function layFoundation(
     node,
     pulse: new Pulse(clock, (loop) => node.peers.lastRoundOf(loop)),
     queue,
-    box: await openSecretBox(config, folder),
+    // As a write, so that nodes which first start together do not each make a key.
+    box: await onceItAnswers(log, () => database.write(() => openSecretBox(config, folder))),
     settings,
     network: { dialer, http, timeoutMs },
     closing,
