@@ -31,6 +31,10 @@ const updateBySeq = compileOnce((sql, { seq, ...changes }: RowChanges & { seq: n
 );
 const insertEvent = compileOnce((sql, event: Insertable<Schema['history']>) => sql.insertInto('history').values(event));
 
+export async function findTransfer(sql: Sql, id: string): Promise<TransferRow | undefined> {
+  return (await selectById(sql, { id })).rows[0];
+}
+
 /** One transaction on the queue. Whatever it changes is announced, and whatever happens is kept and logged. */
 export class Transaction {
   readonly changed: TransferRow[] = [];
@@ -42,8 +46,8 @@ export class Transaction {
     readonly writing: Writing,
   ) {}
 
-  async find(id: string): Promise<TransferRow | undefined> {
-    return (await selectById(this.sql, { id })).rows[0];
+  find(id: string): Promise<TransferRow | undefined> {
+    return findTransfer(this.sql, id);
   }
 
   /** The row, if the claim with this token still holds it. */

@@ -5,7 +5,7 @@ import { found } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { cancel } from '../queue/cancel.ts';
-import type { QueueContext } from '../queue/context.ts';
+import { findTransfer, type QueueContext } from '../queue/context.ts';
 import { dismiss, forget } from '../queue/dismiss.ts';
 import { moveToBackground } from '../queue/move-to-background.ts';
 import { moveToFront } from '../queue/move-to-front.ts';
@@ -86,11 +86,7 @@ export class TransferActions {
     if (asked?.status !== 'running' || !asked.claim_token) return asked;
     const { queue } = this.#options;
     const { id, claim_token: token } = asked;
-    const read = async (): Promise<TransferRow> =>
-      found(
-        await queue.database.read.selectFrom('transfers').selectAll().where('id', '=', id).executeTakeFirst(),
-        'transfer',
-      );
+    const read = async (): Promise<TransferRow> => found(await findTransfer(queue.database.read, id), 'transfer');
     const isSo = (row: TransferRow): boolean => row.claim_token !== token;
     return untilSo(queue, { id, read, isSo, signal: AbortSignal.timeout(STOP_WITHIN_MS) });
   }

@@ -6,7 +6,7 @@ import type { Job } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { fromJson, isUpload, type TransferRow } from '../db/schema.ts';
-import type { QueueContext } from '../queue/context.ts';
+import { findTransfer, type QueueContext } from '../queue/context.ts';
 import { forgetUpload } from '../queue/dismiss.ts';
 import { enqueueClaimed } from '../queue/enqueue.ts';
 import type { Submissions } from './submissions.ts';
@@ -73,7 +73,7 @@ export class Uploads {
     const { row, job } = await enqueueClaimed(this.#queue, transfer, this.#leaseMs);
     if (job) await this.#run(job, sourceOf(body, row.name));
 
-    const after = await database.read.selectFrom('transfers').selectAll().where('id', '=', row.id).executeTakeFirst();
+    const after = await findTransfer(database.read, row.id);
     // It is gone if its claim was lost, and a repeat of the request has taken its place.
     if (after && (!isUpload(after) || after.status === 'done' || after.sealed || after.commit_intent)) return after;
     if (after?.claim_token && !job)
