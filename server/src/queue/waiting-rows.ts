@@ -1,4 +1,4 @@
-// What a claim asks about the rows that wait. None of it gets slower as more of them do.
+// What a claim asks about the rows that wait. Its cost grows with the users and their lanes, not with the rows.
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
 import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
