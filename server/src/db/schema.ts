@@ -1,6 +1,7 @@
 // Times are milliseconds since the epoch, flags are 0 or 1, and structures are JSON text.
 import type { CancelReason, Delivery, HistoryEvent, IfExists, TransferMode, TransferStatus } from '@towline/shared';
 import type { Generated, GeneratedAlways, Selectable } from 'kysely';
+import type { InstallationSchema } from './installation-schema.ts';
 import type { Flag, WatchSchema } from './watch-schema.ts';
 
 interface UsersTable {
@@ -59,6 +60,8 @@ interface TransfersTable {
   mode: TransferMode;
   status: TransferStatus;
   paused: Generated<Flag>;
+  /** It is paused because it may have been done already, after the backup that was restored. */
+  restored: Generated<Flag>;
   /** Lower goes first; `seq` breaks ties. */
   rank: Generated<number>;
   /** Not claimed before this time. A claim that finds it passed sets it to 0, which puts the row in its lane. */
@@ -127,7 +130,7 @@ interface LedgerTable {
   delivered_at: number | null;
 }
 
-export interface Schema extends WatchSchema {
+export interface Schema extends InstallationSchema, WatchSchema {
   connections: ConnectionsTable;
   ledger: LedgerTable;
   /** Temporary files and open uploads on far sides. */
@@ -140,8 +143,6 @@ export interface Schema extends WatchSchema {
   tallies: { user_id: string; status: TransferStatus; dismissed: Flag; count: number };
   /** Work that only one node may do at a time. */
   holds: { name: string; token: string; expires_at: number };
-  /** One row. It is `bound` once a data folder carries its id. */
-  installation: { id: string; state: 'new' | 'moving' | 'bound' };
 }
 
 export type ConnectionRow = Selectable<ConnectionsTable>;
