@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
+import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
+import { ACCIDENTS, stagedPathOf } from '../support/staging-accidents.ts';
 import { Program, SHORT_LEASE, startProgram } from '../support/towline.ts';
 import { around, COMMITS, startWithTrap } from '../support/trap.ts';
 
@@ -80,6 +82,38 @@ test('a file that was moved away during the crash is not saved a second time', a
   await run.server.start();
   expect(endOf(await run.download(folder))).toBe('failed outcome_unknown');
   expect(run.ann.files()).not.toContain(`${folder}/a.bin`);
+});
+
+test.for(['cut short', 'lengthened', 'rewritten'])(
+  'a staged file that was %s during the crash is fetched again',
+  async (accident) => {
+    const run = await setUp();
+    const folder = await crashAt('before link', run);
+    ACCIDENTS[accident](stagedPathOf(run.server));
+    await run.server.start();
+    expect(endOf(await run.download(folder))).toBe('done');
+    expect([run.ann.files(), hashOf(run.ann.read(`${folder}/a.bin`))]).toEqual([[`${folder}/a.bin`], hashOf(FILE)]);
+  },
+);
+
+test('a file that was linked, and cut short during the crash, is not called done', async () => {
+  const run = await setUp();
+  mkdirSync(join(run.ann.home, 'crashed'), { recursive: true });
+  const folder = await crashAt('after link', run);
+  ACCIDENTS['cut short'](stagedPathOf(run.server));
+  await run.server.start();
+  expect((await run.download(folder)).error.message).toContain('has been changed since');
+});
+
+test('a staged file that is replaced between its hash and its link is fetched again', async () => {
+  const { server, ann, download } = await setUp();
+  const isTrapped = await startWithTrap(server, 'after commit of committing', { signal: 'SIGSTOP' });
+  const ended = download('frozen');
+  await until('the freeze', isTrapped);
+  ACCIDENTS.replaced(stagedPathOf(server));
+  // The trap reports before it freezes, so one signal could come too early.
+  await until('the thaw', () => server.process.child.kill('SIGCONT') && ann.files().length > 0);
+  expect([endOf(await ended), hashOf(ann.read('frozen/a.bin'))]).toEqual(['done', hashOf(FILE)]);
 });
 
 test('after kill -9, a download on several connections goes on from its synced bytes', async () => {

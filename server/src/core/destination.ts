@@ -9,6 +9,8 @@ export interface Commit {
   path: string;
   size: number;
   sha256: string;
+  /** The staged file's, when it was hashed. While that holds, it need not be hashed again. */
+  stamp?: string | undefined;
   /** It matched a checksum that the user gave. */
   verified: boolean;
   /** On a connection: what was staged there. */
@@ -17,11 +19,16 @@ export interface Commit {
   isPublished?: boolean;
 }
 
+export type Finding = 'published' | 'changed' | 'staged' | 'unknown';
+
 export interface Destination {
   /** The paths that a file may get, in order, without those that are taken. */
   freePaths(wanted: string): AsyncIterable<string>;
-  /** Makes the staged file visible, whole and durably. It never overwrites. */
-  publish(commit: Commit): Promise<'published' | 'taken'>;
-  /** Puts an interrupted commit beyond the reach of its earlier claims, and then says what became of it. */
-  takeOver(commit: Commit): Promise<'published' | 'staged' | 'unknown'>;
+  /** Makes the staged file visible, whole and durably. It never overwrites. `lost` if that file is not as it was. */
+  publish(commit: Commit): Promise<'published' | 'taken' | 'lost'>;
+  /**
+   * Puts an interrupted commit beyond the reach of its earlier claims, and then says what became of it. `changed` if
+   * it was published, and has other content now.
+   */
+  takeOver(commit: Commit): Promise<Finding>;
 }

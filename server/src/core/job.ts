@@ -2,12 +2,15 @@ import type { Checksum, Delivery, Failure, IfExists, Speeds } from '@towline/sha
 import type { Commit } from './destination.ts';
 import type { Patience } from './places.ts';
 import type { ByteRange, RemoteFile } from './source.ts';
+import type { Prefix } from './staging.ts';
 
 /** What is safely on disk of an unfinished download. */
 export interface Checkpoint {
   staged: string;
   file: RemoteFile;
   ranges: ByteRange[];
+  /** The SHA-256 of its first bytes, which shows whether they are still the same when the download goes on. */
+  prefix?: Prefix | undefined;
   /** Set once it is whole and verified, and waits for its delivery. It never changes after that. */
   sealed?: Commit;
   /** Its last writer lost its claim without handing it back, and may still have the file open. */

@@ -1,21 +1,35 @@
 import type { HashAlgorithm } from '@towline/shared';
 import type { Chunks } from './chunks.ts';
 
+/** The digest of a file's first `length` bytes. */
+export interface Prefix {
+  length: number;
+  hex: string;
+}
+
 /** Hashes a staged file from its start, following behind the writer. */
 export interface Digest {
   /** Everything before `offset` is written and will not change. */
   advance(offset: number): void;
+  /** What is hashed so far of the bytes before `offset`, without waiting to catch up. Null if the digest has ended. */
+  peek(offset: number): Promise<Prefix | null>;
   finish(size: number): Promise<string>;
   abandon(): void;
 }
 
+/** Whatever finds that the file was changed from outside throws `staged_copy_lost`. */
 export interface StagedFile {
   readonly name: string;
   write(chunks: Chunks, position: number): Promise<void>;
   read(position: number, length: number): Promise<Buffer>;
   truncate(size: number): Promise<void>;
   sync(): Promise<void>;
-  digest(algorithm: HashAlgorithm): Digest;
+  /** Throws if it was removed, cut or rewritten, or is not of this size. Resolves to its stamp. */
+  check(size?: number): Promise<string>;
+  /** Differs after any write to it. */
+  stamp(): Promise<string>;
+  /** With a `prefix`, the digest fails unless the file begins so. */
+  digest(algorithm: HashAlgorithm, prefix?: Prefix): Digest;
   /** Quick once it is synced. Nothing may still be under way on it. */
   close(): void;
 }

@@ -22,6 +22,18 @@ export function diskFull(detail = ''): TransferError {
   );
 }
 
+export function stagedCopyLost(): TransferError {
+  return new TransferError(
+    'transient',
+    'staged_copy_lost',
+    "Something outside Towline changed or removed this file's copy in the server's staging folder, so it must come again.",
+  );
+}
+
+export function isStagedCopyLost(error: unknown): boolean {
+  return error instanceof TransferError && error.code === 'staged_copy_lost';
+}
+
 /** Classifies an error of the server's own disk. The message leaves out the server's paths. */
 export function storageError(cause: unknown): TransferError {
   if (cause instanceof TransferError) return cause;

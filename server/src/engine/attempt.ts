@@ -1,6 +1,7 @@
 import { DatabaseAway } from '../core/database-away.ts';
 import type { Halt, Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
+import { isStagedCopyLost } from '../core/storage-error.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { Delivery } from './delivery.ts';
 import type { EngineDependencies } from './dependencies.ts';
@@ -9,7 +10,19 @@ import { afterAbsence, afterFailure } from './retry-policy.ts';
 import { STOPPED, type Step } from './step.ts';
 
 /** Errors after which the bytes on disk are known or suspected to be wrong. */
-const SPOILS_BYTES = ['checksum_mismatch', 'file_changed'];
+const SPOILS_BYTES = ['checksum_mismatch', 'file_changed', 'staged_copy_lost'];
+
+function isAcceptedUpload({ url, checkpoint, commit }: Job): boolean {
+  return url.startsWith('upload:') && Boolean(checkpoint?.sealed ?? commit);
+}
+
+function uploadLost(): TransferError {
+  return new TransferError(
+    'permanent',
+    'staged_copy_lost',
+    "Something outside Towline changed or removed this upload's only copy, in the server's staging folder. Send it again.",
+  );
+}
 
 /** One try at a job, which turns whatever happens into an outcome. */
 export class Attempt {
@@ -75,6 +88,7 @@ export class Attempt {
   }
 
   #classify(thrown: unknown): TransferError {
+    if (isStagedCopyLost(thrown) && isAcceptedUpload(this.#job)) return uploadLost();
     if (thrown instanceof TransferError) return thrown;
     this.#engine.log.error({ err: thrown, transfer: this.#job.id }, 'attempt failed unexpectedly');
     return new TransferError(

@@ -52,7 +52,7 @@ export async function copyContested(
     from.close();
     to?.close();
   }
-  if (!(await queue.saveCheckpoint(job, kept ?? { ...own, ranges: [] }))) throw STOPPED;
+  if (!(await queue.saveCheckpoint(job, kept ?? { ...own, ranges: [], prefix: undefined }))) throw STOPPED;
   await staging.discard(contested.staged);
   return kept;
 }

@@ -9,6 +9,7 @@ import type { Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Content, Remote } from '../core/remote.ts';
 import { patternPath } from '../core/remote-path.ts';
 import { SpeedMeter } from '../core/speed-meter.ts';
+import { isStagedCopyLost, stagedCopyLost } from '../core/storage-error.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import type { EngineDependencies } from './dependencies.ts';
 import { STOPPED, type Step } from './step.ts';
@@ -226,24 +227,43 @@ export class Delivery implements Step {
     return null;
   }
 
+  /** The copy is hashed again while it is sent, so that nothing but the verified bytes can be published. */
   async #withContent(upload: (content: Content) => Promise<string>): Promise<string> {
     const { staging, clock } = this.#engine;
     const { staged: name, size, sha256 } = this.#copy;
     const staged = await staging.reopen(name, size);
-    this.#copyIsLost = !staged;
-    if (!staged)
-      throw new TransferError('transient', 'storage_error', 'The staged copy is gone, so the file is fetched again.');
+    if (!staged) throw this.#loseCopy();
     const meter = new SpeedMeter(3 * SECOND, clock.now());
     this.#meter = meter;
     this.#sentBytes = 0;
-    return upload({
-      size,
-      read: (position, length) => staged.read(position, length),
-      hash: async (algorithm) => (algorithm === 'sha256' ? sha256 : staged.digest(algorithm).finish(size)),
-      sent: (bytes) => {
-        this.#sentBytes += bytes;
-        meter.add(bytes, clock.now());
-      },
-    }).finally(() => staged.close());
+    const digest = staged.digest('sha256');
+    try {
+      const stamp = await staged.stamp();
+      const hashing = digest.finish(size);
+      hashing.catch(() => {});
+      const handle = await upload({
+        size,
+        read: (position, length) => staged.read(position, length),
+        hash: async (algorithm) => (algorithm === 'sha256' ? sha256 : staged.digest(algorithm).finish(size)),
+        sent: (bytes) => {
+          this.#sentBytes += bytes;
+          meter.add(bytes, clock.now());
+        },
+      });
+      if ((await hashing) !== sha256) throw stagedCopyLost();
+      if ((await staged.stamp()) === stamp) return handle;
+      // It may only have been touched. The next attempt's hash will tell.
+      throw new TransferError('transient', 'storage_error', 'The staged copy was written to while it was being sent.');
+    } catch (error) {
+      throw isStagedCopyLost(error) ? this.#loseCopy() : error;
+    } finally {
+      digest.abandon();
+      staged.close();
+    }
+  }
+
+  #loseCopy(): TransferError {
+    this.#copyIsLost = true;
+    return stagedCopyLost();
   }
 }

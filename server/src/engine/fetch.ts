@@ -4,7 +4,7 @@ import type { Allowance } from '../core/allowance.ts';
 import type { Commit } from '../core/destination.ts';
 import { percentDecoded } from '../core/file-name.ts';
 import { bytesIn, type Checkpoint, type Job, type Progress } from '../core/job.ts';
-import type { ByteRange, Reading, RemoteFile, Source } from '../core/source.ts';
+import type { Reading, RemoteFile, Source } from '../core/source.ts';
 import { SpeedTrace } from '../core/speed-trace.ts';
 import { type StagedFile, stagedNameFor } from '../core/staging.ts';
 import { TransferError } from '../core/transfer-error.ts';
@@ -97,7 +97,7 @@ export class Fetch {
       await this.#download.run(reading, offset, signal);
     }
 
-    const digests = await partial.finish(signal);
+    const { digests, stamp } = await partial.finish(signal);
     verify(expected, digests);
     const wanted = posix.join(job.folder, name);
     return {
@@ -106,6 +106,7 @@ export class Fetch {
       path: wanted,
       size: pieces.bytes(),
       sha256: digests.get('sha256') ?? '',
+      stamp,
       verified: expected.length > 0,
     };
   }
@@ -139,9 +140,9 @@ export class Fetch {
       throw error;
     });
     if (resumption.kind === 'already whole')
-      return { partial: this.#adopt(kept, checkpoint.file, checkpoint.ranges), reading: null, offset: 0 };
+      return { partial: this.#adopt(kept, checkpoint.file, checkpoint), reading: null, offset: 0 };
     if (resumption.kind === 'resumed')
-      return { ...resumption, partial: this.#adopt(kept, resumption.reading.file, checkpoint.ranges) };
+      return { ...resumption, partial: this.#adopt(kept, resumption.reading.file, checkpoint) };
     kept.close();
     return this.#startAfresh(resumption.reading);
   }
@@ -154,19 +155,20 @@ export class Fetch {
       partial: this.#adopt(
         await this.#engine.staging.create(stagedNameFor(this.#job.id, this.#job.token)),
         reading.file,
-        [],
+        null,
       ),
       reading,
       offset: 0,
     };
   }
 
-  #adopt(staged: StagedFile, file: RemoteFile, present: readonly ByteRange[]): PartialFile {
+  #adopt(staged: StagedFile, file: RemoteFile, from: Checkpoint | null): PartialFile {
     const { clock, queue } = this.#engine;
     this.#partial = new PartialFile({
       staged,
       file,
-      present,
+      present: from?.ranges ?? [],
+      prefix: from?.prefix,
       clock,
       saveCheckpoint: (checkpoint) => queue.saveCheckpoint(this.#job, checkpoint),
     });

@@ -2,6 +2,7 @@ import type { Allowance } from '../core/allowance.ts';
 import type { Commit } from '../core/destination.ts';
 import type { Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
+import { stagedCopyLost } from '../core/storage-error.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import type { EngineDependencies } from './dependencies.ts';
 import { Fetch } from './fetch.ts';
@@ -65,19 +66,35 @@ export class Intake implements Step {
       if (committing === 'refused') break;
       if (committing === 'taken') continue;
       this.#commit = commit;
-      if ((await destination.publish(commit)) === 'published') return commit;
+      const result = await destination.publish(commit);
+      if (result === 'published') return commit;
+      if (result === 'lost') await this.#giveUp(commit);
     }
     throw STOPPED;
   }
 
+  async #giveUp({ staged }: Commit): Promise<never> {
+    await this.#engine.queue.withdrawCommit(this.#job);
+    this.#commit = null;
+    await this.#engine.staging.discard(staged);
+    throw stagedCopyLost();
+  }
+
   async #recover(interrupted: Commit): Promise<Commit> {
     const state = await this.#engine.destinationFor(this.#job).takeOver(interrupted);
-    const commit = { ...interrupted, stagedBefore: [] };
+    const commit = { ...interrupted, stagedBefore: [], stamp: undefined };
     this.#commit = commit;
     if (state === 'published') return commit;
     if (state === 'staged') return this.#publish(commit);
     this.#commit = null;
-    const finding = `Towline was interrupted while saving "${commit.path}", and the file is not there now. It may have been saved and then moved.`;
-    throw new TransferError('permanent', 'outcome_unknown', `${finding} Retry if you do not have it.`);
+    const finding =
+      state === 'changed'
+        ? 'the file there has been changed since. Unless you did that, delete it and retry.'
+        : 'the file is not there now. It may have been saved and then moved. Retry if you do not have it.';
+    throw new TransferError(
+      'permanent',
+      'outcome_unknown',
+      `Towline was interrupted while saving "${commit.path}", and ${finding}`,
+    );
   }
 }

@@ -5,7 +5,8 @@ import { type Clock, SECOND } from '../core/clock.ts';
 import type { Checkpoint } from '../core/job.ts';
 import { KiB, MiB } from '../core/sizes.ts';
 import type { ByteRange, RemoteFile } from '../core/source.ts';
-import type { Digest, StagedFile } from '../core/staging.ts';
+import type { Digest, Prefix, StagedFile } from '../core/staging.ts';
+import { isStagedCopyLost } from '../core/storage-error.ts';
 import { type Piece, Pieces } from './pieces.ts';
 
 /** Syncing while bytes still flow leaves little to wait for at the end. */
@@ -20,6 +21,8 @@ interface PartialFileOptions {
   staged: StagedFile;
   file: RemoteFile;
   present: readonly ByteRange[];
+  /** What the bytes that are present began with. */
+  prefix: Prefix | undefined;
   clock: Clock;
   saveCheckpoint(checkpoint: Checkpoint): Promise<unknown>;
 }
@@ -37,12 +40,15 @@ export class PartialFile {
   /** After a failed sync the system may have dropped the bytes, and a second sync would not say so. */
   #syncFailure: { error: unknown } | null = null;
   #synced: readonly ByteRange[];
+  /** Never reaches beyond what is synced. */
+  #prefix: Prefix | undefined;
 
   constructor(options: PartialFileOptions) {
     this.#options = options;
     this.staged = options.staged;
     this.pieces = new Pieces(options.file.size, options.present);
     this.#synced = options.present;
+    this.#prefix = options.prefix;
     this.#recordedAt = options.clock.now();
   }
 
@@ -51,7 +57,8 @@ export class PartialFile {
   }
 
   hashWith(algorithms: HashAlgorithm[]): void {
-    for (const algorithm of new Set(algorithms)) this.#digests.set(algorithm, this.staged.digest(algorithm));
+    for (const algorithm of new Set(algorithms))
+      this.#digests.set(algorithm, this.staged.digest(algorithm, algorithm === 'sha256' ? this.#prefix : undefined));
   }
 
   /** Adds to the end of a piece. */
@@ -74,25 +81,31 @@ export class PartialFile {
     }
   }
 
-  /** For a whole file: makes it durable, and returns its digests. */
-  async finish(signal: AbortSignal): Promise<Map<HashAlgorithm, string>> {
+  /** For a whole file: makes it durable, and returns its digests, and the stamp that it had with them. */
+  async finish(signal: AbortSignal): Promise<{ digests: Map<HashAlgorithm, string>; stamp: string }> {
     const size = this.pieces.bytes();
     // An attempt that crashed may have written further than it recorded.
     if (this.#options.present.length > 0) await this.staged.truncate(size);
     const digests = [...this.#digests].map(
       async ([algorithm, digest]) => [algorithm, await digest.finish(size)] as const,
     );
-    this.#syncing = Promise.all([this.#syncing, this.#sync()]).then(() => {});
+    this.#syncing = Promise.all([this.#syncing, this.#sync({ checks: false })]).then(() => {});
     const [entries] = await orAborted(Promise.all([Promise.all(digests), this.#syncing]), signal);
     if (this.#syncFailure) throw this.#syncFailure.error;
-    return new Map(entries);
+    const stamp = await this.staged.check(size);
+    const all = new Map(entries);
+    this.#prefix = { length: size, hex: all.get('sha256') ?? '' };
+    return { digests: all, stamp };
   }
 
   /** What a later attempt can go on from, or null if it would have to start again. */
   async salvage(): Promise<Checkpoint | null> {
     if (!this.file.version && this.pieces.unfinished().length > 0) return null;
     await this.#syncing;
+    const hashed = await this.#peek();
     if (this.#unsyncedBytes > 0) await this.#sync();
+    if (isStagedCopyLost(this.#syncFailure?.error)) return null;
+    this.#notePrefix(hashed);
     return this.#synced.length > 0 || this.pieces.size === 0 ? this.#checkpoint() : null;
   }
 
@@ -103,7 +116,18 @@ export class PartialFile {
   }
 
   #checkpoint(): Checkpoint {
-    return { staged: this.staged.name, file: this.file, ranges: [...this.#synced] };
+    return { staged: this.staged.name, file: this.file, ranges: [...this.#synced], prefix: this.#prefix };
+  }
+
+  async #peek(): Promise<Prefix | null> {
+    return (await this.#digests.get('sha256')?.peek(this.pieces.prefix())) ?? null;
+  }
+
+  #notePrefix(hashed: Prefix | null): void {
+    if (this.#syncFailure) return;
+    const [first] = this.#synced;
+    if (hashed && first?.start === 0 && hashed.length <= first.end && hashed.length > (this.#prefix?.length ?? 0))
+      this.#prefix = hashed;
   }
 
   #checkpointIsDue(): boolean {
@@ -114,11 +138,13 @@ export class PartialFile {
     );
   }
 
-  async #sync(): Promise<void> {
+  /** Bytes count as synced only if they are still there. `finish` makes that check itself. */
+  async #sync({ checks } = { checks: true }): Promise<void> {
     const present = this.pieces.present();
     this.#unsyncedBytes = 0;
     try {
       await this.staged.sync();
+      if (checks) await this.staged.check();
       if (!this.#syncFailure) this.#synced = present;
     } catch (error) {
       this.#syncFailure = { error };
@@ -131,7 +157,8 @@ export class PartialFile {
       this.#recordedAt = this.#options.clock.now();
       this.#unrecordedBytes = 0;
     }
-    await this.#sync();
+    const [hashed] = await Promise.all([record ? this.#peek() : null, this.#sync()]);
+    this.#notePrefix(hashed);
     // A checkpoint that is lost costs only a longer way back after a crash.
     if (record) await this.#options.saveCheckpoint(this.#checkpoint()).catch(() => {});
   }

@@ -2,9 +2,9 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import type { HashAlgorithm } from '@towline/shared';
 import { MiB } from '../core/sizes.ts';
-import type { Digest } from '../core/staging.ts';
-import { storageError } from '../core/storage-error.ts';
-import type { HashOrder, HashResult } from './hash-messages.ts';
+import type { Digest, Prefix } from '../core/staging.ts';
+import { stagedCopyLost, storageError } from '../core/storage-error.ts';
+import type { HashMessage, HashOrder, HashResult } from './hash-messages.ts';
 
 const MOST_THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
 /** A thread is told of progress in steps of at least this size. */
@@ -20,7 +20,7 @@ interface Thread {
 export class HashPool {
   readonly #script: URL;
   readonly #threads: Thread[] = [];
-  readonly #waiting = new Map<number, (result: HashResult) => void>();
+  readonly #waiting = new Map<number, (message: HashMessage) => void>();
   #lastId = 0;
 
   constructor(script: URL) {
@@ -29,20 +29,45 @@ export class HashPool {
   }
 
   /** The descriptor is shared with a thread, which only reads it; abandon or finish the digest before closing it. */
-  digest(descriptor: number, algorithm: HashAlgorithm): Digest {
+  digest(descriptor: number, algorithm: HashAlgorithm, prefix?: Prefix): Digest {
     this.#lastId += 1;
     const id = this.#lastId;
-    const result = new Promise<HashResult>((resolve) => this.#waiting.set(id, resolve));
+    const peekers: ((peeked: Prefix | null) => void)[] = [];
+    const answerPeeks = (peeked: Prefix | null): void => {
+      for (const answer of peekers.splice(0)) answer(peeked);
+    };
+    let [hasEnded, isChanged] = [false, false];
+    const result = new Promise<HashResult>((resolve) =>
+      this.#waiting.set(id, (message) => {
+        if ('peeked' in message) return answerPeeks(message.peeked);
+        [hasEnded, isChanged] = [true, 'changed' in message];
+        answerPeeks(null);
+        resolve(message);
+      }),
+    );
     let thread: Thread | undefined;
     let told = 0;
+    let isFinishing = false;
 
-    const tell = (upTo: number, final: boolean): void => {
+    const tell = (upTo: number, final: boolean, peek = false): void => {
+      if (hasEnded) return;
       thread ??= this.#leastBusy(upTo >= STEP_BYTES);
       if (told < STEP_BYTES && upTo >= STEP_BYTES) thread.longFiles += 1;
       told = upTo;
-      thread.worker.postMessage({ type: 'advance', id, descriptor, algorithm, upTo, final } satisfies HashOrder);
+      thread.worker.postMessage({
+        type: 'advance',
+        id,
+        descriptor,
+        algorithm,
+        upTo,
+        final,
+        peek,
+        prefix,
+      } satisfies HashOrder);
     };
     const forget = (): boolean => {
+      hasEnded = true;
+      answerPeeks(null);
       const wasOpen = this.#waiting.delete(id);
       if (wasOpen && thread && told >= STEP_BYTES) thread.longFiles -= 1;
       return wasOpen;
@@ -50,13 +75,21 @@ export class HashPool {
 
     return {
       advance: (offset) => {
+        if (isChanged) throw stagedCopyLost();
         if (offset - told >= STEP_BYTES) tell(offset, false);
       },
+      peek: async (offset) => {
+        if (hasEnded || isFinishing) return null;
+        tell(offset, false, true);
+        return new Promise((resolve) => peekers.push(resolve));
+      },
       finish: async (size) => {
+        isFinishing = true;
         tell(size, true);
         const outcome = await result;
         forget();
         if ('hex' in outcome) return outcome.hex;
+        if ('changed' in outcome) throw stagedCopyLost();
         throw storageError(Object.assign(new Error('hashing failed'), { code: outcome.errorCode }));
       },
       abandon: () => {
@@ -76,7 +109,7 @@ export class HashPool {
 
   #startThread(): Thread {
     const worker = new Worker(this.#script, { resourceLimits: { maxYoungGenerationSizeMb: 2 } });
-    worker.on('message', (result: HashResult) => this.#waiting.get(result.id)?.(result));
+    worker.on('message', (message: HashMessage) => this.#waiting.get(message.id)?.(message));
     const thread = { worker, longFiles: 0 };
     this.#threads.push(thread);
     return thread;

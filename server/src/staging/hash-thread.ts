@@ -6,7 +6,7 @@ import { getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { KiB, MiB } from '../core/sizes.ts';
 import { systemCode } from '../core/transfer-error.ts';
-import type { HashOrder, HashResult } from './hash-messages.ts';
+import type { HashMessage, HashOrder, HashResult } from './hash-messages.ts';
 
 /** Files take turns of this size, so that a large one holds up no small one. */
 const TURN_BYTES = 4 * MiB;
@@ -14,6 +14,7 @@ const TURN_BYTES = 4 * MiB;
 interface Task {
   hash: Hash;
   position: number;
+  owesPeek: boolean;
   order: Extract<HashOrder, { type: 'advance' }>;
 }
 
@@ -24,19 +25,25 @@ const tasks = new Map<number, Task>();
 const buffer = Buffer.allocUnsafe(256 * KiB);
 let scheduled = false;
 
+function digestSoFar({ hash }: Task): string {
+  return hash.copy().digest('hex');
+}
+
 function takeTurn(task: Task): HashResult | null {
-  const { id, descriptor, upTo, final } = task.order;
-  const stop = Math.min(upTo, task.position + TURN_BYTES);
+  const { id, descriptor, upTo, final, prefix } = task.order;
+  const unchecked = prefix && task.position < prefix.length ? prefix : null;
+  const stop = Math.min(upTo, task.position + TURN_BYTES, unchecked?.length ?? upTo);
   try {
     while (task.position < stop) {
       const length = readSync(descriptor, buffer, 0, Math.min(buffer.length, stop - task.position), task.position);
-      if (length === 0) return { id, errorCode: 'the staged file is too short' };
+      if (length === 0) return { id, changed: true };
       task.hash.update(buffer.subarray(0, length));
       task.position += length;
     }
   } catch (error) {
     return { id, errorCode: systemCode(error) };
   }
+  if (task.position === unchecked?.length && digestSoFar(task) !== unchecked.hex) return { id, changed: true };
   return final && task.position === upTo ? { id, hex: task.hash.digest('hex') } : null;
 }
 
@@ -47,9 +54,12 @@ function round(): void {
     if (result) {
       tasks.delete(id);
       parentPort?.postMessage(result);
-    } else if (task.position < task.order.upTo) {
-      schedule();
+      continue;
     }
+    if (task.owesPeek)
+      parentPort?.postMessage({ id, peeked: { length: task.position, hex: digestSoFar(task) } } satisfies HashMessage);
+    task.owesPeek = false;
+    if (task.position < task.order.upTo) schedule();
   }
 }
 
@@ -63,6 +73,7 @@ parentPort?.on('message', (order: HashOrder) => {
     tasks.delete(order.id);
     return;
   }
-  tasks.set(order.id, { ...(tasks.get(order.id) ?? { hash: createHash(order.algorithm), position: 0 }), order });
+  const task = tasks.get(order.id) ?? { hash: createHash(order.algorithm), position: 0, owesPeek: false };
+  tasks.set(order.id, { ...task, order, owesPeek: task.owesPeek || order.peek });
   schedule();
 });

@@ -1,23 +1,12 @@
-import { closeSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { type Chunks, lengthOf, sliceChunks } from '../core/chunks.ts';
+import { mkdir, readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import type { StagedFile, Staging } from '../core/staging.ts';
-import { nullIfMissing, throwStorageError } from '../core/storage-error.ts';
-import { fdatasync, fstat, ftruncate, open, read, unlink, writev } from '../disk/descriptors.ts';
+import { isStagedCopyLost, nullIfMissing, throwStorageError } from '../core/storage-error.ts';
+import { systemCode } from '../core/transfer-error.ts';
+import { open, unlink } from '../disk/descriptors.ts';
+import { syncFolder } from '../disk/folder-sync.ts';
 import type { HashPool } from './hash-pool.ts';
-
-/** A write to a disk that is nearly full may be short without being an error. */
-async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
-  const { bytesWritten } = await writev(descriptor, chunks, position);
-  if (bytesWritten < lengthOf(chunks))
-    await writeAll(descriptor, sliceChunks(chunks, bytesWritten), position + bytesWritten);
-}
-
-async function readAt(descriptor: number, position: number, length: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await read(descriptor, Buffer.allocUnsafe(length), 0, length, position);
-  return buffer.subarray(0, bytesRead);
-}
+import { OpenStagedFile } from './open-staged-file.ts';
 
 export class StagingFolder implements Staging {
   readonly #path: string;
@@ -33,15 +22,24 @@ export class StagingFolder implements Staging {
   }
 
   async create(name: string): Promise<StagedFile> {
-    return this.#wrap(name, await open(this.pathOf(name), 'wx+').catch(throwStorageError));
+    const path = this.pathOf(name);
+    const descriptor = await this.#inFolder(() => open(path, 'wx+')).catch(throwStorageError);
+    return new OpenStagedFile(path, descriptor, this.#hashes);
   }
 
   async reopen(name: string, leastSize: number): Promise<StagedFile | null> {
-    const descriptor = await open(this.pathOf(name), 'r+').catch(nullIfMissing).catch(throwStorageError);
+    const path = this.pathOf(name);
+    const descriptor = await open(path, 'r+').catch(nullIfMissing).catch(throwStorageError);
     if (descriptor === null) return null;
-    if ((await fstat(descriptor)).size >= leastSize) return this.#wrap(name, descriptor);
-    closeSync(descriptor);
-    return null;
+    const file = new OpenStagedFile(path, descriptor, this.#hashes);
+    try {
+      await file.guardUpTo(leastSize);
+      return file;
+    } catch (error) {
+      file.close();
+      if (isStagedCopyLost(error)) return null;
+      throw error;
+    }
   }
 
   async discard(name: string): Promise<void> {
@@ -49,26 +47,22 @@ export class StagingFolder implements Staging {
   }
 
   async list(): Promise<string[]> {
-    const entries = await readdir(this.#path, { withFileTypes: true });
+    const entries = await this.#inFolder(() => readdir(this.#path, { withFileTypes: true }));
     // NFS gives a hidden name to a deleted file that some node still has open.
     return entries.filter((entry) => entry.isFile() && !entry.name.startsWith('.')).map(({ name }) => name);
   }
 
-  #wrap(name: string, descriptor: number): StagedFile {
-    let isOpen = true;
-    return {
-      name,
-      write: (chunks, position) => writeAll(descriptor, chunks, position).catch(throwStorageError),
-      read: (position, length) => readAt(descriptor, position, length).catch(throwStorageError),
-      truncate: (size) => ftruncate(descriptor, size).catch(throwStorageError),
-      sync: () => fdatasync(descriptor).catch(throwStorageError),
-      digest: (algorithm) => this.#hashes.digest(descriptor, algorithm),
-      // Only once: by a second time the number may belong to another file.
-      close: () => {
-        if (!isOpen) return;
-        isOpen = false;
-        closeSync(descriptor);
-      },
-    };
+  /** Makes the folder again if it was removed, but not the data folder above it, which may be an unmounted disk. */
+  async #inFolder<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (systemCode(error) !== 'ENOENT') throw error;
+    }
+    await mkdir(this.#path, { mode: 0o700 }).catch((error: unknown) => {
+      if (systemCode(error) !== 'EEXIST') throw error;
+    });
+    await syncFolder(dirname(this.#path));
+    return work();
   }
 }

@@ -1,19 +1,27 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { copyFile, lstat, rename, rm } from 'node:fs/promises';
+import { copyFile, rename, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Commit, Destination } from '../../core/destination.ts';
+import type { Commit, Destination, Finding } from '../../core/destination.ts';
 import { numbered } from '../../core/file-name.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import { makeFolder, syncFolder, syncPath } from '../../disk/folder-sync.ts';
 import { type Placement, place, statOrNull } from '../../disk/place.ts';
+import { stampOf } from '../../disk/stamp.ts';
 
 async function sha256Of(path: string): Promise<string> {
   const hash = createHash('sha256');
   await pipeline(createReadStream(path), hash);
   return hash.digest('hex');
+}
+
+/** Whether this is the commit's file. It is read only if its stamp does not show that. */
+async function holds(path: string, { stamp, size, sha256 }: Commit): Promise<boolean> {
+  const stats = await statOrNull(path);
+  if (!stats?.isFile() || stats.size !== size) return false;
+  return stampOf(stats) === stamp || (await sha256Of(path)) === sha256;
 }
 
 /** A folder of the server. A name that is taken is numbered, as a browser does. */
@@ -33,19 +41,20 @@ export class FolderDestination implements Destination {
     }
   }
 
-  publish(commit: Commit): Promise<'published' | 'taken'> {
+  publish(commit: Commit): Promise<'published' | 'taken' | 'lost'> {
     return this.#publish(commit).catch(throwStorageError);
   }
 
-  takeOver(commit: Commit): Promise<'published' | 'staged' | 'unknown'> {
+  takeOver(commit: Commit): Promise<Finding> {
     return this.#seize(commit)
       .then(() => this.#inspect(commit))
       .catch(throwStorageError);
   }
 
-  async #publish(commit: Commit): Promise<'published' | 'taken'> {
+  async #publish(commit: Commit): Promise<'published' | 'taken' | 'lost'> {
     const [staged, target] = [this.#stagedPath(commit.staged), join(this.#root, commit.path)];
-    const placeHere = (): Promise<Placement> =>
+    if (!(await holds(staged, commit))) return 'lost';
+    const placeHere = (): Promise<Placement | 'lost'> =>
       place(staged, target).catch((error: unknown) => {
         if (systemCode(error) !== 'EXDEV') throw error;
         return this.#copyAcross(commit, target);
@@ -56,19 +65,19 @@ export class FolderDestination implements Destination {
       await makeFolder(dirname(target));
       return placeHere();
     });
-    if (result === 'taken') return result;
+    if (result === 'taken' || result === 'lost') return result;
     await syncFolder(dirname(target));
     return 'published';
   }
 
   /** Another disk cannot be linked to. The copy has a hidden name there until it is whole. */
-  async #copyAcross(commit: Commit, target: string): Promise<Placement> {
+  async #copyAcross(commit: Commit, target: string): Promise<Placement | 'lost'> {
     const copy = this.#copyPath(commit.path, commit.staged);
     try {
       await copyFile(this.#stagedPath(commit.staged), copy);
       await syncPath(copy);
       // A later claim renames the staged file and then removes this copy, so one of the two stops a stale one.
-      await lstat(this.#stagedPath(commit.staged));
+      if (!(await holds(this.#stagedPath(commit.staged), commit))) return 'lost';
       return await place(copy, target);
     } finally {
       await rm(copy, { force: true });
@@ -83,17 +92,18 @@ export class FolderDestination implements Destination {
   async #seize({ path, staged, stagedBefore = [] }: Commit): Promise<void> {
     const own = this.#stagedPath(staged);
     for (const name of stagedBefore) await rename(this.#stagedPath(name), own).catch(nullIfMissing);
-    await syncFolder(dirname(own));
+    await syncFolder(dirname(own)).catch(nullIfMissing);
     for (const name of stagedBefore) await rm(this.#copyPath(path, name), { force: true }).catch(nullIfMissing);
   }
 
-  async #inspect(commit: Commit): Promise<'published' | 'staged' | 'unknown'> {
+  async #inspect(commit: Commit): Promise<Finding> {
     const target = join(this.#root, commit.path);
     const [staged, final] = await Promise.all([statOrNull(this.#stagedPath(commit.staged)), statOrNull(target)]);
     const isLinked = staged !== null && staged.ino === final?.ino && staged.dev === final.dev;
-    const isOurs =
-      isLinked || (final?.isFile() && final.size === commit.size && (await sha256Of(target)) === commit.sha256);
-    if (!isOurs) return staged ? 'staged' : 'unknown';
+    if (!(await holds(target, { ...commit, stamp: undefined }))) {
+      if (isLinked) return 'changed';
+      return staged ? 'staged' : 'unknown';
+    }
     await syncFolder(dirname(target));
     return 'published';
   }

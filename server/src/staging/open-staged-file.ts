@@ -1,0 +1,123 @@
+import { closeSync } from 'node:fs';
+import { basename } from 'node:path';
+import type { HashAlgorithm } from '@towline/shared';
+import { type Chunks, lengthOf, sliceChunks } from '../core/chunks.ts';
+import type { Digest, Prefix, StagedFile } from '../core/staging.ts';
+import { stagedCopyLost, throwStorageError } from '../core/storage-error.ts';
+import { fdatasync, fstat, ftruncate, read, writev } from '../disk/descriptors.ts';
+import { statOrNull } from '../disk/place.ts';
+import { stampOf } from '../disk/stamp.ts';
+import type { HashPool } from './hash-pool.ts';
+
+const TAIL_BYTES = 64;
+
+/** The last bytes before `end`. */
+interface Tail {
+  end: number;
+  bytes: Buffer;
+}
+
+/** A write to a disk that is nearly full may be short without being an error. */
+async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
+  const { bytesWritten } = await writev(descriptor, chunks, position);
+  if (bytesWritten < lengthOf(chunks))
+    await writeAll(descriptor, sliceChunks(chunks, bytesWritten), position + bytesWritten);
+}
+
+/**
+ * A staged file that notices being cut or rewritten from outside. Its size would not show that, since the next write
+ * makes it as long as before, with a hole. So after each write that lengthens it, its former tail is read back.
+ */
+export class OpenStagedFile implements StagedFile {
+  readonly name: string;
+  readonly #path: string;
+  readonly #descriptor: number;
+  readonly #hashes: HashPool;
+  #tail: Tail = { end: 0, bytes: Buffer.alloc(0) };
+  /** No write waits for these. */
+  #tailChecks: Promise<void> = Promise.resolve();
+  #failure: { error: unknown } | null = null;
+  #isOpen = true;
+
+  constructor(path: string, descriptor: number, hashes: HashPool) {
+    this.name = basename(path);
+    this.#path = path;
+    this.#descriptor = descriptor;
+    this.#hashes = hashes;
+  }
+
+  /** For a file that is opened again: it must keep these bytes. */
+  async guardUpTo(end: number): Promise<void> {
+    const length = Math.min(TAIL_BYTES, end);
+    this.#tail = { end, bytes: await this.read(end - length, length) };
+  }
+
+  async write(chunks: Chunks, position: number): Promise<void> {
+    if (this.#failure) throw this.#failure.error;
+    await writeAll(this.#descriptor, chunks, position).catch(throwStorageError);
+    const length = lengthOf(chunks);
+    if (position + length <= this.#tail.end) return;
+    this.#checkTail();
+    this.#tail = {
+      end: position + length,
+      bytes: Buffer.concat(sliceChunks(chunks, Math.max(0, length - TAIL_BYTES))),
+    };
+  }
+
+  async read(position: number, length: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(length);
+    for (let filled = 0; filled < length; ) {
+      const { bytesRead } = await read(this.#descriptor, buffer, filled, length - filled, position + filled).catch(
+        throwStorageError,
+      );
+      if (bytesRead === 0) throw stagedCopyLost();
+      filled += bytesRead;
+    }
+    return buffer;
+  }
+
+  truncate(size: number): Promise<void> {
+    return ftruncate(this.#descriptor, size).catch(throwStorageError);
+  }
+
+  sync(): Promise<void> {
+    return fdatasync(this.#descriptor).catch(throwStorageError);
+  }
+
+  async check(size?: number): Promise<string> {
+    const stats = await fstat(this.#descriptor).catch(throwStorageError);
+    this.#checkTail();
+    await this.#tailChecks;
+    if (this.#failure) throw this.#failure.error;
+    // Some file systems count no links at all.
+    const isRemoved = stats.nlink === 0 && (await statOrNull(this.#path).catch(throwStorageError))?.ino !== stats.ino;
+    if (isRemoved || stats.size !== (size ?? stats.size)) throw stagedCopyLost();
+    return stampOf(stats);
+  }
+
+  stamp(): Promise<string> {
+    return fstat(this.#descriptor).then(stampOf, throwStorageError);
+  }
+
+  digest(algorithm: HashAlgorithm, prefix?: Prefix): Digest {
+    return this.#hashes.digest(this.#descriptor, algorithm, prefix);
+  }
+
+  /** Only once: by a second time the number may belong to another file. */
+  close(): void {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    closeSync(this.#descriptor);
+  }
+
+  #checkTail(): void {
+    const { end, bytes } = this.#tail;
+    this.#tailChecks = this.#tailChecks
+      .then(async () => {
+        if (this.#isOpen && !bytes.equals(await this.read(end - bytes.length, bytes.length))) throw stagedCopyLost();
+      })
+      .catch((error: unknown) => {
+        this.#failure ??= { error };
+      });
+  }
+}

@@ -1,0 +1,121 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { endOf, filesBelow } from '../support/account.ts';
+import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
+import { tempFolder, until } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
+import { ACCIDENTS, stagedPathOf } from '../support/staging-accidents.ts';
+import { startInProcess } from '../support/towline.ts';
+
+const FILE = noise(200 * KiB);
+
+async function expectWhole(ann, id, read = () => ann.read('a.bin'), file = FILE) {
+  expect(await ann.ended(id)).toMatchObject({ status: 'done', sha256: hashOf(file) });
+  expect(hashOf(read())).toBe(hashOf(file));
+}
+
+/** A download whose first half is on disk, and whose second comes at `goOn`. */
+async function halfway(file = FILE, request = {}) {
+  const { server, ann } = await startInProcess();
+  const half = file.length / 2;
+  const site = await startSite((visit) =>
+    visit.file(file, { fault: visit.number === 1 && { at: half, kind: 'stall' } }),
+  );
+  const { id } = await ann.queue(`${site.url}/a.bin`, request);
+  await until('half of it', () => server.staged().length > 0 && statSync(stagedPathOf(server)).size === half);
+  await ann.when(id, ({ bytes }) => bytes === half);
+  return { server, ann, id, goOn: () => site.visits[0].response.end(file.subarray(half)) };
+}
+
+/** A delivery that waits, with its sealed copy, for a partner's folder that is made at `goOn`. */
+async function sealed(submit) {
+  const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '20ms', TOWLINE_DELIVERY_RETRY_DELAYS: '1h*5' });
+  const root = tempFolder();
+  await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root } });
+  rmSync(root, { recursive: true });
+  const { id } = await submit(ann);
+  await ann.when(id, ({ phase, error }) => phase === 'delivering' && error);
+  const goOn = async () => {
+    mkdirSync(root);
+    await until('its end', async () => (await ann.call('resume', { id, body: {} })).endedAt);
+  };
+  return { server, ann, id, root, goOn, read: () => readFileSync(join(root, 'a.bin')) };
+}
+
+const upload = async (ann) => {
+  const options = { method: 'POST', body: FILE, headers: { 'idempotency-key': 'k' } };
+  return (await ann.fetch('/transfers/upload?name=a.bin&destination=bank', options)).json();
+};
+
+describe.for(Object.keys(ACCIDENTS))('a staged file that is %s', (accident) => {
+  test('while it downloads is fetched again', async () => {
+    const { server, ann, id, goOn } = await halfway();
+    ACCIDENTS[accident](stagedPathOf(server));
+    goOn();
+    await expectWhole(ann, id);
+  });
+
+  test('between attempts is fetched again', async () => {
+    const { server, ann, id } = await halfway();
+    await ann.call('pause', { id });
+    ACCIDENTS[accident](stagedPathOf(server));
+    await ann.call('resume', { id, body: {} });
+    await expectWhole(ann, id);
+  });
+
+  test('while it waits for its delivery is fetched again', async () => {
+    const site = await startSite((visit) => visit.file(FILE));
+    const { server, ann, id, root, goOn, read } = await sealed((ann) =>
+      ann.queue(`${site.url}/a.bin`, { destination: 'bank' }),
+    );
+    ACCIDENTS[accident](stagedPathOf(server));
+    await goOn();
+    await expectWhole(ann, id, read);
+    expect(filesBelow(root)).toEqual(['a.bin']);
+  });
+});
+
+test.for(['cut short', 'rewritten', 'removed'])(
+  'an upload that is %s fails aloud, and can be sent again',
+  async (accident) => {
+    const { server, ann, id, root, goOn, read } = await sealed(upload);
+    ACCIDENTS[accident](stagedPathOf(server));
+    await goOn();
+    expect([endOf(await ann.get(id)), filesBelow(root)]).toEqual(['failed staged_copy_lost', []]);
+    expect((await ann.call('listAlerts')).items).toMatchObject([{ type: 'transfer.failed' }]);
+    await expectWhole(ann, (await upload(ann)).id, read);
+  },
+);
+
+test('an upload that was only touched is delivered', async () => {
+  const { server, ann, id, goOn, read } = await sealed(upload);
+  utimesSync(stagedPathOf(server), 0, 0);
+  await goOn();
+  await expectWhole(ann, id, read);
+});
+
+test('a cut behind what is hashed already is noticed, and is not blamed on the site', async () => {
+  const big = noise(10 * MiB);
+  const { server, ann, id, goOn } = await halfway(big, { checksum: hashOf(big) });
+  writeFileSync(stagedPathOf(server), '');
+  goOn();
+  await expectWhole(ann, id, undefined, big);
+});
+
+test('one byte that changes between attempts is noticed', async () => {
+  const { server, ann, id } = await halfway();
+  await ann.call('pause', { id });
+  writeFileSync(stagedPathOf(server), Buffer.of(FILE[0] ^ 1), { flag: 'r+' });
+  await ann.call('resume', { id, body: {} });
+  await expectWhole(ann, id);
+});
+
+test('staging/ and files/ are made again', async () => {
+  const { server, ann, id, goOn } = await halfway();
+  const folders = ['staging', 'files'].map((name) => join(server.dataDir, name));
+  for (const folder of folders) rmSync(folder, { recursive: true });
+  goOn();
+  await expectWhole(ann, id);
+  expect([folders.every(existsSync), statSync(folders[0]).mode & 0o077]).toEqual([true, 0]);
+});
