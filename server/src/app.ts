@@ -8,6 +8,7 @@ import { type Config, SettingError } from './config.ts';
 import { inOrder } from './core/loop.ts';
 import { systemCode } from './core/transfer-error.ts';
 import { failureCounts } from './leases/failure-counts.ts';
+import { RestoredWork } from './transfers/restored-work.ts';
 import { dutyWork } from './wiring/duty.ts';
 import { layFoundation } from './wiring/foundation.ts';
 import { onceItAnswers } from './wiring/node.ts';
@@ -22,6 +23,8 @@ export interface App {
   /** The link that creates the first account, while there is none. */
   setupUrl: string | null;
   whyNoImmediate: string | null;
+  /** The number of transfers that wait after a restore. */
+  restoredTransfers: number;
   stop(): Promise<void>;
 }
 
@@ -55,6 +58,10 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
   const firstAdmin = new FirstAdmin(users, foundation.box);
   const needsSetup = servesUsers && !(await onceItAnswers(log, () => users.any()));
   const accounts = { users, firstAdmin, credentials: new Credentials(queue.database, clock) };
+  const restored = new RestoredWork(queue);
+  const { transfers: restoredTransfers } = await onceItAnswers(log, () => restored.count());
+  if (restoredTransfers > 0)
+    log.warn({ event: 'restore.waiting', transfers: restoredTransfers }, 'transfers wait after a restore');
   const services = {
     clock,
     log,
@@ -64,6 +71,7 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
     ...accounts,
     ...transfers.services,
     ...watching,
+    restored,
     pulse,
     failures: failureCounts(redis.link),
     stopped: () => [...(node.channel.isConnected ? [] : ['database']), ...pulse.stoppedHere()],
@@ -105,6 +113,7 @@ async function assemble(config: Config, surroundings: Surroundings, defer: Defer
     url,
     setupUrl: needsSetup ? `${url}#/setup/${firstAdmin.token}` : null,
     whyNoImmediate: servesUsers ? redis.absence : null,
+    restoredTransfers,
   };
 }
 

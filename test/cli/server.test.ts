@@ -92,8 +92,14 @@ test('a backup of a running server restores accounts, history and sealed logins'
   const restored = new Program();
   cpSync(backup, restored.dataDir, { recursive: true });
   const annAgain = ann.at(await restored.start());
-  for (const name of ['list', 'listUsers'])
-    expect(await annAgain.call(name, { query: {} })).toEqual(await ann.call(name, { query: {} }));
+  expect(restored.process.stderr).toContain('restored from a backup, so its unfinished transfers (1) wait');
+  const env = { TOWLINE_URL: restored.url, TOWLINE_TOKEN: ann.token };
+  expect((await restored.command(['restored', 'status'], { env })).stdout).toContain('Waiting transfers: 1.');
+  expect((await restored.command(['restored', 'resume'], { env })).stdout).toBe('Resumed: 1.\n');
+  for (const name of ['list', 'listUsers']) {
+    const [now, before] = await Promise.all([annAgain, ann].map((user) => user.call(name, { query: {} })));
+    expect(now.items).toMatchObject(before.items.map(({ revision: _revision, ...item }) => item));
+  }
   await annAgain.call('resume', { id: waiting.id, body: {} });
   expect(endOf(await annAgain.ended(waiting.id))).toBe('done');
 });

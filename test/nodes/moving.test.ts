@@ -24,7 +24,7 @@ function everything(server) {
   return server.withDatabase(async ({ read }) => {
     const tables = (await read.introspection.getTables()).map(({ name }) => name).sort();
     const contents = {};
-    for (const table of tables.filter((name) => !['installation', 'holds'].includes(name))) {
+    for (const table of tables.filter((name) => !['installation', 'holds', 'witness'].includes(name))) {
       const { rows } = await sql`select * from ${sql.table(table)}`.execute(read);
       contents[table] = rows
         .filter(({ count }) => count !== 0)
@@ -122,7 +122,7 @@ describe('a node is refused, with the reason', () => {
       /^2 .* belongs to another database/,
     );
     expect(outcomeOf(await server.command(['backup', tempFolder()]))).toMatch(/^2 .*pg_dump/);
-    copyFileSync(join(server.dataDir, 'postgres.id'), join(unmounted, 'postgres.id'));
+    for (const name of ['postgres.id', 'secret.key']) copyFileSync(join(server.dataDir, name), join(unmounted, name));
     await server.sibling({ TOWLINE_DATA_DIR: unmounted }).start();
   });
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Problem, type User, type UserChanges } from '@towline/shared';
+import { Problem, type User, type UserChanges, type UserDependents } from '@towline/shared';
 import type { Clock } from '../core/clock.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { UserRow } from '../db/schema.ts';
@@ -71,6 +71,16 @@ export class Users {
         .execute();
       if (password_hash) await revokeSessions(sql, id, sparedCredentialId);
     });
+  }
+
+  /** The names of the user's unattended work. */
+  async dependentsOf(id: string): Promise<UserDependents> {
+    await this.withId(id);
+    const namesIn = async (table: 'feeds' | 'schedules'): Promise<string[]> => {
+      const own = this.#database.read.selectFrom(table).select('name').where('user_id', '=', id);
+      return (await own.orderBy('name').execute()).map(({ name }) => name);
+    };
+    return { feeds: await namesIn('feeds'), schedules: await namesIn('schedules') };
   }
 
   /** Everything in the database that is the user's goes with them. */

@@ -18,6 +18,7 @@ import type { Pulse } from '../status/pulse.ts';
 import type { StatusReader } from '../status/status-reader.ts';
 import type { BulkActions } from '../transfers/bulk-actions.ts';
 import type { ImmediateMode } from '../transfers/immediate-mode.ts';
+import type { RestoredWork } from '../transfers/restored-work.ts';
 import type { Submissions } from '../transfers/submissions.ts';
 import type { TransferActions } from '../transfers/transfer-actions.ts';
 import type { TransferReader } from '../transfers/transfer-reader.ts';
@@ -43,6 +44,7 @@ export interface Services {
   immediate: ImmediateMode;
   changes: Changes;
   bulk: BulkActions;
+  restored: RestoredWork;
   files: UserFiles;
   quotas: Quotas;
   settings: SettingsStore;

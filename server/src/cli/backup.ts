@@ -18,7 +18,7 @@ export function backupCommand(): Command {
     .option('--json', 'print what was written as JSON')
     .addHelpText(
       'after',
-      '\nTo restore, stop the server, and use a copy of that folder as TOWLINE_DATA_DIR, with your files/ inside it.',
+      '\nTo restore, stop the server, and use a copy of that folder as TOWLINE_DATA_DIR, with your files/ inside it.\nTransfers that were unfinished then wait for your word: see "towline restored".',
     )
     .action(backup);
 }

@@ -7,8 +7,11 @@ import { EXIT, EXIT_CODES_HELP, exitCodeOf } from './exit-codes.ts';
 import { getCommand } from './get.ts';
 import { lsCommand } from './ls.ts';
 import { moveToPostgresCommand } from './move-to-postgres.ts';
+import { resetKeyCommand } from './reset-key.ts';
+import { restoredCommand } from './restored.ts';
 import { retryCommand } from './retry.ts';
 import { serveCommand } from './serve.ts';
+import { startOverCommand } from './start-over.ts';
 import { tokenCommand } from './token.ts';
 import { userCommand } from './user.ts';
 
@@ -39,6 +42,9 @@ const commands = [
   userCommand(),
   tokenCommand(),
   backupCommand(),
+  restoredCommand(),
+  resetKeyCommand(),
+  startOverCommand(),
   moveToPostgresCommand(),
 ];
 for (const command of commands) program.addCommand(command);

@@ -28,6 +28,10 @@ async function serve(built: URL): Promise<void> {
   console.error(`Towline is serving ${served} and keeps its files in ${config.TOWLINE_DATA_DIR}`);
   if (app.whyNoImmediate)
     console.error(`"Download now" is off and links go to the queue, because ${app.whyNoImmediate}.`);
+  if (app.restoredTransfers > 0)
+    console.error(
+      `The database was restored from a backup, so its unfinished transfers (${app.restoredTransfers}) wait. Resume or cancel them on the page, or with "towline restored".`,
+    );
   if (app.setupUrl)
     console.error(`\nOpen this link to create the admin account. It works once:\n\n  ${app.setupUrl}\n`);
 

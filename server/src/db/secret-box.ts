@@ -5,6 +5,11 @@ const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+/** Whether it is `{}` that was sealed, which shows from the length alone. */
+export function isSealedEmpty(sealed: string): boolean {
+  return Buffer.byteLength(sealed, 'base64') === NONCE_BYTES + TAG_BYTES + '{}'.length;
+}
+
 /** Encrypts what must be stored and used again. A sealed value opens only for the row that it was sealed for. */
 export class SecretBox {
   readonly #key: Buffer;

@@ -5,6 +5,7 @@ import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
 import type { Database, Sql, Work } from './database.ts';
 import { migrate } from './migrate.ts';
 import type { Schema } from './schema.ts';
+import { markIfCopy } from './sqlite-file.ts';
 import { type Results, WriteGroups } from './write-groups.ts';
 
 const syncData = promisify(fdatasync);
@@ -25,6 +26,7 @@ class SqliteDatabase implements Database {
     // It holds password hashes, so it is made before SQLite would make it readable to all.
     closeSync(openSync(path, 'a', 0o600));
     const native = new BetterSqlite(path, { timeout: 10_000 });
+    markIfCopy(native);
     native.exec(
       'pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on; pragma temp_store = memory',
     );

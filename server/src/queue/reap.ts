@@ -5,7 +5,7 @@ import { changeEach, type QueueContext, type Transaction, transact } from './con
 import { release } from './release.ts';
 
 /** From a worker that is silent, but may wake up and go on writing. */
-function takeBack(transaction: Transaction, row: TransferRow): Promise<TransferRow> {
+export function takeBack(transaction: Transaction, row: TransferRow): Promise<TransferRow> {
   const checkpoint = fromJson<Checkpoint>(row.checkpoint);
   return release(transaction, row, { checkpoint: toJson(checkpoint && { ...checkpoint, contested: true }) }, 'crash');
 }

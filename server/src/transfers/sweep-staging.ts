@@ -1,10 +1,27 @@
 import { inBatches } from '@towline/shared';
 import { type Staging, transferIdOf } from '../core/staging.ts';
-import { ROWS_PER_STATEMENT } from '../db/database.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { isUpload, type TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { forgetBytes } from '../queue/forget-bytes.ts';
 import { stagedNamesOf } from './staged-names.ts';
+
+function ownersOf(sql: Sql, names: string[]): Promise<TransferRow[]> {
+  return sql.selectFrom('transfers').selectAll().where('id', 'in', names.map(transferIdOf)).execute();
+}
+
+function unusedBy(rows: TransferRow[], names: string[]): string[] {
+  const inUse = new Set(rows.flatMap(stagedNamesOf));
+  return names.filter((name) => !inUse.has(name));
+}
+
+/** Those of these staged files that no transfer refers to. List them before asking. */
+export async function ownerlessAmong(sql: Sql, names: string[]): Promise<string[]> {
+  const ownerless: string[] = [];
+  for (const batch of inBatches(names, ROWS_PER_STATEMENT))
+    ownerless.push(...unusedBy(await ownersOf(sql, batch), batch));
+  return ownerless;
+}
 
 /**
  * Deletes staged files that no transfer refers to, and those of transfers that ended more than `keepMs` ago. The rows
@@ -16,11 +33,9 @@ export async function sweepStaging(queue: QueueContext, staging: Staging, keepMs
     row.ended_at !== null && !isUpload(row) && queue.clock.now() - row.ended_at >= keepMs;
 
   for (const names of inBatches(await staging.list(), ROWS_PER_STATEMENT)) {
-    const owners = queue.database.read.selectFrom('transfers').selectAll().where('id', 'in', names.map(transferIdOf));
-    let rows = await owners.execute();
+    let rows = await ownersOf(queue.database.read, names);
     const expired = rows.filter(isExpired).map(({ id }) => id);
-    if (expired.length > 0) rows = await forgetBytes(queue, expired).then(() => owners.execute());
-    const inUse = new Set(rows.flatMap(stagedNamesOf));
-    for (const name of names) if (!inUse.has(name)) await staging.discard(name);
+    if (expired.length > 0) rows = await forgetBytes(queue, expired).then(() => ownersOf(queue.database.read, names));
+    for (const name of unusedBy(rows, names)) await staging.discard(name);
   }
 }

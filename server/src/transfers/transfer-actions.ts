@@ -30,6 +30,16 @@ function ended(row: TransferRow): TransferRow {
   return row;
 }
 
+/** A new link or checksum is sealed in place of secrets that cannot be read, and the site would be asked without them. */
+function checkLoginIsNotDropped(box: SecretBox, row: TransferRow, { url, checksum }: RetryRequest): void {
+  if (!row.secrets || (url === undefined && checksum === undefined) || box.open(row.secrets, row.id)) return;
+  if (url && (url.username || url.password || url.origin !== row.site)) return;
+  throw new Problem(
+    'wrong_state',
+    "This transfer's login or headers cannot be read, because the server's secret key has changed. Give the link with its user name and password, or queue it anew.",
+  );
+}
+
 /** What a user can do with transfers. A row that is passed in has been checked to be theirs. */
 export class TransferActions {
   readonly #options: Options;
@@ -78,7 +88,9 @@ export class TransferActions {
         'wrong_state',
         `Only a failed or cancelled transfer can be retried, and this one is ${row.status}.`,
       );
-    await retry(this.#options.queue, [row.id], toRetryChanges(this.#options.box, row, request));
+    const { queue, box } = this.#options;
+    checkLoginIsNotDropped(box, row, request);
+    await retry(queue, [row.id], { ...toRetryChanges(box, row, request), restored: 0 });
   }
 
   /** Resolves to the transfer once the claim that was asked to stop has ended, or the time for that has. */

@@ -8,6 +8,7 @@ import { systemCode } from '../core/transfer-error.ts';
 import { snapshotSqlite } from '../db/sqlite.ts';
 import { syncPath } from '../disk/folder-sync.ts';
 import { dataFolderAt } from './data-folder.ts';
+import { refuseLostDatabase } from './database.ts';
 
 /** Writes a folder that is itself a data folder. It gets its name only when it is whole. Returns the names in it. */
 export async function backUp(config: Config, target: string): Promise<string[]> {
@@ -18,6 +19,7 @@ export async function backUp(config: Config, target: string): Promise<string[]> 
     );
   if (!existsSync(from.database))
     throw new SettingError(`There is no database in ${from.root}. Set TOWLINE_DATA_DIR as the server has it.`);
+  await refuseLostDatabase(from);
   let draft: string | undefined;
   try {
     if ((await readdir(target).catch(nullIfMissing))?.length)

@@ -1,13 +1,18 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdtemp, rename } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { type Config, SettingError } from '../config.ts';
+import { nullIfMissing } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
+import { syncFolder } from '../disk/folder-sync.ts';
 
 export interface DataFolder {
   root: string;
   database: string;
   /** There only if the data is in PostgreSQL. It holds that installation's id. */
   postgresId: string;
+  /** The count of starts and stops that the database had when it was last used with this folder. */
+  generation: string;
   serveLock: string;
   secretKey: string;
   staging: string;
@@ -19,6 +24,7 @@ export function dataFolderAt(root: string): DataFolder {
     root,
     database: join(root, 'towline.db'),
     postgresId: join(root, 'postgres.id'),
+    generation: join(root, 'generation'),
     serveLock: join(root, 'serve.lock'),
     secretKey: join(root, 'secret.key'),
     staging: join(root, 'staging'),
@@ -39,4 +45,13 @@ export function openDataFolder({ TOWLINE_DATA_DIR: root }: Config): DataFolder {
     );
   }
   return folder;
+}
+
+/** Moves those of these paths that exist into a new folder, which Towline never empties. Resolves to that folder. */
+export async function setAside({ root }: DataFolder, paths: string[]): Promise<string> {
+  const aside = await mkdtemp(join(root, `set-aside-${new Date().toISOString().slice(0, 10)}-`));
+  for (const path of paths) await rename(path, join(aside, basename(path))).catch(nullIfMissing);
+  await syncFolder(aside);
+  await syncFolder(root);
+  return aside;
 }

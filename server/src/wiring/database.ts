@@ -1,14 +1,16 @@
 // Opens the database that the settings name, and makes sure that it and the data folder belong together. A server with
 // the wrong one of either would take the other's staged files for rubbish, or save files where nobody finds them.
 // Each driver is loaded only when it is needed.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { type Config, SettingError } from '../config.ts';
 import { SECOND } from '../core/clock.ts';
 import { DatabaseAway } from '../core/database-away.ts';
+import { systemCode } from '../core/transfer-error.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { PostgresDatabase, PostgresOptions } from '../db/postgres/postgres.ts';
 import { writeOnce } from '../disk/write-once.ts';
 import type { DataFolder } from './data-folder.ts';
+import type { Defer } from './teardown.ts';
 
 const ANSWER_WITHIN_MS = 15 * SECOND;
 const LONGEST_SILENCE_MS = 2 * SECOND;
@@ -21,11 +23,53 @@ export async function lockFolder(folder: DataFolder, advice: string): Promise<()
   throw new SettingError(`Another Towline is already serving ${folder.root}. ${advice}`);
 }
 
-export async function openSqliteIn(folder: DataFolder): Promise<Database> {
+/** Neither `files/` nor a key alone shows it, since an operator may put those in a new folder. */
+function hasBeenUsed({ generation, serveLock, staging, secretKey, database }: DataFolder): boolean {
+  return (
+    existsSync(generation) ||
+    existsSync(serveLock) ||
+    (existsSync(staging) && readdirSync(staging).some((name) => /^[\da-f]{16}\./.test(name))) ||
+    (existsSync(secretKey) && statSync(database, { throwIfNoEntry: false })?.size === 0)
+  );
+}
+
+/** What has become of the SQLite database; null if it is sound, or the folder is new. */
+export async function findDatabaseLoss(folder: DataFolder): Promise<'missing' | 'empty' | 'damaged' | null> {
   if (existsSync(folder.postgresId))
     throw new SettingError(`${folder.root} belongs to an installation on PostgreSQL. Set TOWLINE_DATABASE_URL.`);
+  const { examineSqlite } = await import('../db/sqlite-file.ts');
+  try {
+    // Asked first: another process that is making the database leaves these signs only afterwards.
+    const isUsed = hasBeenUsed(folder);
+    const state = examineSqlite(folder.database);
+    return state === 'damaged' || (isUsed && state !== 'sound') ? state : null;
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    throw new SettingError(
+      `The database ${folder.database} cannot be read (${systemCode(error)}): check its disk, and that this user may write to it.`,
+    );
+  }
+}
+
+export async function refuseLostDatabase(folder: DataFolder): Promise<void> {
+  const loss = await findDatabaseLoss(folder);
+  if (loss)
+    throw new SettingError(
+      `The database ${folder.database} is ${loss}, although this folder has been used: copy a backup's towline.db there, or run "towline start-over" to go on with an empty one and keep the files.`,
+    );
+}
+
+/** A server gives its `lock`, which is taken before a database that exists is migrated. */
+export async function openSqliteIn(folder: DataFolder, lock?: () => Promise<void>): Promise<Database> {
+  await refuseLostDatabase(folder);
   const { openSqlite } = await import('../db/sqlite.ts');
-  return openSqlite(folder.database);
+  // The lock's file is a sign of use, so it must never be there before the database is.
+  if (lock && !existsSync(folder.serveLock) && !existsSync(folder.generation))
+    await (await openSqlite(folder.database)).close();
+  await lock?.();
+  const database = await openSqlite(folder.database);
+  await writeOnce(folder.generation, '0\n');
+  return database;
 }
 
 /** If it does not answer, the error's cause is `DatabaseAway`. */
@@ -51,6 +95,21 @@ export function openPostgresFor(folder: DataFolder, url: string, workerLeaseMs: 
 export function openDatabase(config: Config, folder: DataFolder): Promise<Database> {
   const url = config.TOWLINE_DATABASE_URL;
   return url ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE) : openSqliteIn(folder);
+}
+
+/** For a command that must not run beside a server. */
+export async function openAlone(config: Config, folder: DataFolder, defer: Defer): Promise<Database> {
+  const url = config.TOWLINE_DATABASE_URL;
+  const database = await (url
+    ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE)
+    : openSqliteIn(folder, async () => defer(await lockFolder(folder, 'Stop it first.'))));
+  defer(() => database.close());
+  if (!url) return database;
+  await checkFolder(database.read, folder);
+  const { countRunningNodes } = await import('../db/postgres/presence.ts');
+  if ((await countRunningNodes(database.read)) > 0)
+    throw new SettingError('Nodes of this installation are running. Stop all of them first.');
+  return database;
 }
 
 /** Throws if the database or the folder has another partner. Resolves to the installation's id. */

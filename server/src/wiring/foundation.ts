@@ -12,6 +12,7 @@ import { Pulse } from '../status/pulse.ts';
 import { type DataFolder, openDataFolder } from './data-folder.ts';
 import { type Node, onceItAnswers, openNode } from './node.ts';
 import type { Network } from './remotes.ts';
+import { advanceGeneration, noticeRestore } from './restore.ts';
 import { openSecretBox } from './secret-box.ts';
 import type { Surroundings } from './surroundings.ts';
 import type { Defer } from './teardown.ts';
@@ -41,6 +42,11 @@ export async function layFoundation(
   const folder = openDataFolder(config);
   const node = await openNode({ ...surroundings, config, folder, closing, defer });
   const { database, channel, clock } = node;
+  const box = await onceItAnswers(log, () => openSecretBox(config, folder, node, log));
+  await onceItAnswers(log, () => noticeRestore({ ...node, folder, log }));
+  await onceItAnswers(log, () => advanceGeneration(database, folder));
+  // So that a copy taken during this run is behind the folder too. A stop never waits for it to succeed.
+  defer(() => channel.isConnected && advanceGeneration(database, folder).catch(() => {}));
 
   const timeoutMs = config.TOWLINE_STALL_TIMEOUT;
   // A connection that is kept open was checked under the old list.
@@ -69,8 +75,7 @@ export async function layFoundation(
     node,
     pulse: new Pulse(clock, (loop) => node.peers.lastRoundOf(loop)),
     queue,
-    // As a write, so that nodes which first start together do not each make a key.
-    box: await onceItAnswers(log, () => database.write(() => openSecretBox(config, folder))),
+    box,
     settings,
     network: { dialer, http, timeoutMs },
     closing,

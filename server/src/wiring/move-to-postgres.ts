@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { type Config, SettingError } from '../config.ts';
-import { MINUTE } from '../core/clock.ts';
+import { MINUTE, systemClock } from '../core/clock.ts';
 import type { Sql } from '../db/database.ts';
 import { copyFromSqlite } from '../db/postgres/copy-from-sqlite.ts';
 import { openSqlite } from '../db/sqlite.ts';
+import { sqliteCopyMark } from '../db/sqlite-file.ts';
 import { syncFolder } from '../disk/folder-sync.ts';
 import { dataFolderAt } from './data-folder.ts';
-import { bindFolder, checkFolder, connectPostgres, lockFolder } from './database.ts';
+import { bindFolder, checkFolder, connectPostgres, lockFolder, refuseLostDatabase } from './database.ts';
+import { noticeRestore } from './restore.ts';
 import { withTeardown } from './teardown.ts';
 
 /** Only what an earlier, interrupted move left may be replaced. */
@@ -35,12 +37,15 @@ export function moveToPostgres(config: Config): Promise<{ rows: Record<string, n
     );
 
   return withTeardown(async (defer) => {
+    if (!existsSync(folder.postgresId)) await refuseLostDatabase(folder);
     defer(await lockFolder(folder, 'Stop it before the move.'));
     const postgres = await connectPostgres(url, { silenceMs: MINUTE, answerWithinMs: 0 });
     defer(() => postgres.close());
     await checkIsEmpty(postgres.read);
     await checkFolder(postgres.read, folder);
     const sqlite = await openSqlite(folder.database);
+    // The signs of a restore that no server has seen yet would not come along.
+    await noticeRestore({ database: sqlite, copyMark: sqliteCopyMark, folder, clock: systemClock });
     const copy = (from: Sql): Promise<Record<string, number>> =>
       postgres.write(async (to) => {
         await checkIsEmpty(to);

@@ -9,7 +9,10 @@ import { DatabaseAway } from '../core/database-away.ts';
 import type { Log } from '../core/log.ts';
 import type { Runs } from '../core/loop.ts';
 import { type Channel, NO_CHANNEL } from '../db/channel.ts';
-import type { Database } from '../db/database.ts';
+import type { CopyMark } from '../db/copy-mark.ts';
+import type { Database, Sql } from '../db/database.ts';
+import { postgresCopyMark } from '../db/postgres/copy-mark.ts';
+import { countRunningNodes } from '../db/postgres/presence.ts';
 import type { DataFolder } from './data-folder.ts';
 import { bindFolder, lockFolder, openPostgresFor, openSqliteIn } from './database.ts';
 import type { Defer } from './teardown.ts';
@@ -21,7 +24,9 @@ const WAIT_AT_START_MS = 20 * SECOND;
 export interface Node {
   /** No other server can be at work on this data, now or frozen. */
   isAlone: boolean;
+  areOthersRunning(sql: Sql): Promise<boolean>;
   database: Database;
+  copyMark: CopyMark;
   channel: Channel;
   peers: Peers;
   /** With several nodes it follows the database's, so that one whose own is wrong does nothing early or late. */
@@ -41,12 +46,16 @@ interface Parts {
 }
 
 async function standAlone({ folder, clock, closing, defer }: Parts): Promise<Node> {
-  defer(await lockFolder(folder, 'A SQLite data folder can have only one server; several need PostgreSQL.'));
-  const database = await openSqliteIn(folder);
+  const database = await openSqliteIn(folder, async () =>
+    defer(await lockFolder(folder, 'A SQLite data folder can have only one server; several need PostgreSQL.')),
+  );
   defer(() => database.close());
+  const { sqliteCopyMark } = await import('../db/sqlite-file.ts');
   return {
     isAlone: true,
+    areOthersRunning: async () => false,
     database,
+    copyMark: sqliteCopyMark,
     channel: NO_CHANNEL,
     peers: new Peers(NO_CHANNEL, clock),
     clock,
@@ -82,7 +91,9 @@ async function join(url: string, { config, folder, clock: own, log, defer }: Par
   const clock: Clock = { now: () => own.now() + channel.clockOffsetMs, after: own.after };
   return {
     isAlone: false,
+    areOthersRunning: async (sql) => (await countRunningNodes(sql)) > (channel.isConnected ? 1 : 0),
     database,
+    copyMark: postgresCopyMark,
     channel,
     peers: new Peers(channel, clock),
     clock,

@@ -13,6 +13,15 @@ const credentialSchema = z.object({
 });
 const credentialListSchema = z.object({ items: z.array(credentialSchema) });
 
+const waitingSchema = z.object({ transfers: z.number(), deliveries: z.number().describe('Those among them.') });
+const restoreSchema = z.object({
+  restoredAt: timeSchema.nullable().describe('The first start after the last restore.'),
+  knownUntil: timeSchema.nullable().describe("For an admin: the backup's last record of a transfer."),
+  own: waitingSchema,
+  all: waitingSchema.nullable().describe("For an admin: every user's."),
+});
+
+export type Restore = z.infer<typeof restoreSchema>;
 export type Credential = z.infer<typeof credentialSchema>;
 
 export const accountEndpoints = {
@@ -21,6 +30,12 @@ export const accountEndpoints = {
     path: '/account/password',
     summary: 'Change your password, which signs you out everywhere else.',
     body: z.strictObject({ current: z.string().max(limits.passwordMaxLength), password: newPasswordSchema }),
+  },
+  restore: {
+    method: 'GET',
+    path: '/restore',
+    summary: 'Count the transfers that wait after a restore from a backup.',
+    response: restoreSchema,
   },
   listSessions: {
     method: 'GET',

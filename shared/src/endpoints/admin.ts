@@ -8,7 +8,10 @@ const managedUserSchema = userSchema.extend({ quotaBytes: quotaSchema, usedBytes
 const userChangesSchema = z
   .strictObject({ password: newPasswordSchema, admin: z.boolean(), quotaBytes: quotaSchema })
   .partial();
+const dependentsSchema = z.object({ feeds: z.array(z.string()), schedules: z.array(z.string()) });
+const decidedSchema = z.object({ count: z.number().describe('How many were waiting.') });
 
+export type UserDependents = z.infer<typeof dependentsSchema>;
 export type ManagedUser = z.infer<typeof managedUserSchema>;
 export type UserChanges = z.infer<typeof userChangesSchema>;
 
@@ -41,11 +44,32 @@ export const adminEndpoints = {
     access: 'admin',
     body: userChangesSchema,
   },
+  userDependents: {
+    method: 'GET',
+    path: '/users/:id/dependents',
+    summary: 'Name the feeds and schedules that would end with an account.',
+    access: 'admin',
+    response: dependentsSchema,
+  },
   removeUser: {
     method: 'DELETE',
     path: '/users/:id',
-    summary: 'Remove an account. Its files are set aside on the server.',
+    summary: 'Remove an account, with its feeds and schedules. Its files are set aside on the server.',
     access: 'admin',
+  },
+  resumeRestored: {
+    method: 'POST',
+    path: '/restore/resume',
+    summary: "Let every user's transfers that wait after a restore go on.",
+    access: 'admin',
+    response: decidedSchema,
+  },
+  cancelRestored: {
+    method: 'POST',
+    path: '/restore/cancel',
+    summary: "Cancel every user's transfers that wait after a restore.",
+    access: 'admin',
+    response: decidedSchema,
   },
   settings: {
     method: 'GET',

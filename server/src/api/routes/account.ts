@@ -3,7 +3,12 @@ import { passwordLimits } from '../password-limits.ts';
 import type { RoutesFor } from '../route.ts';
 import type { Services } from '../services.ts';
 
-export function accountRoutes({ users, credentials, failures }: Services): RoutesFor<typeof accountEndpoints> {
+export function accountRoutes({
+  users,
+  credentials,
+  failures,
+  restored,
+}: Services): RoutesFor<typeof accountEndpoints> {
   return {
     changePassword: {
       before: passwordLimits(failures, (_request, response) => response.locals.caller.user.name),
@@ -17,6 +22,7 @@ export function accountRoutes({ users, credentials, failures }: Services): Route
         await users.change(user.id, { password: body.password }, caller.credentialId);
       },
     },
+    restore: ({ user }) => restored.describe(user),
     listSessions: async ({ caller }) => ({ items: await credentials.list('session', caller) }),
     signOutElsewhere: ({ caller }) => credentials.revokeOtherSessions(caller),
     listTokens: async ({ caller }) => ({ items: await credentials.list('token', caller) }),

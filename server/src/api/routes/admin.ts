@@ -2,7 +2,15 @@ import { type adminEndpoints, Problem } from '@towline/shared';
 import type { RoutesFor } from '../route.ts';
 import type { Services } from '../services.ts';
 
-export function adminRoutes({ users, quotas, files, bulk, settings }: Services): RoutesFor<typeof adminEndpoints> {
+export function adminRoutes({
+  users,
+  quotas,
+  files,
+  bulk,
+  settings,
+  restored,
+  log,
+}: Services): RoutesFor<typeof adminEndpoints> {
   return {
     async listUsers() {
       const withSpace = (await users.all()).map(async (user) => {
@@ -17,13 +25,18 @@ export function adminRoutes({ users, quotas, files, bulk, settings }: Services):
         throw new Problem('wrong_state', 'You cannot take away your own admin role. Another admin can.');
       await users.change(id, body, caller.credentialId);
     },
+    userDependents: ({ id }) => users.dependentsOf(id),
     async removeUser({ user, id }) {
       if (id === user.id) throw new Problem('wrong_state', 'You cannot remove your own account. Another admin can.');
       const leaving = await users.withId(id);
+      const ended = await users.dependentsOf(id);
       await bulk.cancel(leaving);
       await files.setAside(leaving);
       await users.remove(id);
+      log.info({ event: 'user.removed', user: id, by: user.id, ...ended }, 'user removed');
     },
+    resumeRestored: async () => ({ count: await restored.decide('resume') }),
+    cancelRestored: async () => ({ count: await restored.decide('cancel') }),
     settings: () => settings.refresh(),
     changeSettings: ({ body }) => settings.change(body),
   };

@@ -44,5 +44,10 @@ export async function copyFromSqlite(from: Sql, to: Sql): Promise<Record<string,
   const counts: Record<string, number> = {};
   for (const table of tables)
     counts[table] = await copyTable(from as unknown as AnyTables, to as unknown as AnyTables, table);
+  const carried = await from
+    .selectFrom('installation')
+    .select(['restored_at', 'known_until', 'generation', 'key_check'])
+    .executeTakeFirstOrThrow();
+  await to.updateTable('installation').set(carried).execute();
   return counts;
 }

@@ -7,6 +7,7 @@ import { Loop } from '../../core/loop.ts';
 import type { Channel } from '../channel.ts';
 import { CLOCK, clientOptions, hangUp } from './client.ts';
 import { type Address, noticeSchema, notifying } from './notices.ts';
+import { BE_PRESENT } from './presence.ts';
 
 const PROBE_EVERY_MS = { connected: SECOND, away: SECOND / 5 };
 const ANSWER_WITHIN_MS = 4 * SECOND;
@@ -102,7 +103,7 @@ export class PostgresChannel implements Channel {
     });
     try {
       await client.connect();
-      await client.query(`${DROP_IF_DEAF}; listen ${pg.escapeIdentifier(this.#address.channelName)}`);
+      await client.query(`${DROP_IF_DEAF}; ${BE_PRESENT}; listen ${pg.escapeIdentifier(this.#address.channelName)}`);
     } catch {
       return hangUp(client);
     }

@@ -1,0 +1,18 @@
+import { sql as raw } from 'kysely';
+import type { CopyMark } from '../copy-mark.ts';
+
+/** The id of the table `witness`, and of the transaction that wrote its one row. */
+const WITNESS = raw`(select tableoid::text || ' ' || xmin::text from witness)`;
+
+/** Loading a dump gives the witness new ids. A restart, a vacuum, a standby and pg_upgrade all keep the recorded ones. */
+export const postgresCopyMark: CopyMark = {
+  async isSet(sql) {
+    const { rows } = await raw`select 1 from installation where witness is distinct from ${WITNESS}`.execute(sql);
+    return rows.length > 0;
+  },
+  async clear(sql) {
+    // Written anew, since loading a later dump into another new server could repeat the ids that this load gave.
+    await raw`update witness set renewals = renewals + 1`.execute(sql);
+    await raw`update installation set witness = ${WITNESS}`.execute(sql);
+  },
+};

@@ -1,0 +1,53 @@
+import { inBatches, type Restore, type User } from '@towline/shared';
+import { isoTime } from '../core/clock.ts';
+import type { QueueContext } from '../queue/context.ts';
+import { awaitsWord, cancelRestored, resumeRestored } from '../queue/restored.ts';
+
+/** Small enough that other requests get their turn in between. */
+const IDS_PER_TRANSACTION = 200;
+
+/** The transfers that wait after a restore, and the admin's word on all of them. */
+export class RestoredWork {
+  readonly #queue: QueueContext;
+
+  constructor(queue: QueueContext) {
+    this.#queue = queue;
+  }
+
+  async describe(user: User): Promise<Restore> {
+    const { restored_at, known_until } = await this.#queue.database.read
+      .selectFrom('installation')
+      .select(['restored_at', 'known_until'])
+      .executeTakeFirstOrThrow();
+    return {
+      restoredAt: isoTime(restored_at),
+      knownUntil: user.admin ? isoTime(known_until) : null,
+      own: await this.count(user),
+      all: user.admin ? await this.count() : null,
+    };
+  }
+
+  /** Of one user, or of all. */
+  count(user?: User): Promise<Restore['own']> {
+    return this.#queue.database.read
+      .selectFrom('transfers')
+      .select(({ fn }) => [fn.countAll<number>().as('transfers'), fn.count<number>('destination_id').as('deliveries')])
+      .where(awaitsWord)
+      .$if(user !== undefined, (all) => all.where('user_id', '=', user?.id ?? ''))
+      .executeTakeFirstOrThrow();
+  }
+
+  /** Resolves to the number that were waiting. */
+  async decide(word: 'resume' | 'cancel'): Promise<number> {
+    const rows = await this.#queue.database.read
+      .selectFrom('transfers')
+      .select(['id', 'seq'])
+      .where(awaitsWord)
+      .execute();
+    // In their order, so that no delivery overtakes an earlier one.
+    const ids = rows.sort((a, b) => a.seq - b.seq).map(({ id }) => id);
+    const act = word === 'resume' ? resumeRestored : cancelRestored;
+    for (const batch of inBatches(ids, IDS_PER_TRANSACTION)) await act(this.#queue, batch);
+    return ids.length;
+  }
+}
