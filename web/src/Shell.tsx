@@ -9,6 +9,7 @@ import { FilesPage } from './features/files/FilesPage.tsx';
 import { HistoryPage } from './features/history/HistoryPage.tsx';
 import { PasteForm } from './features/paste/PasteForm.tsx';
 import { SettingsPage } from './features/settings/SettingsPage.tsx';
+import { RestoreNotice } from './features/transfers/RestoreNotice.tsx';
 import { TransferDetail } from './features/transfers/TransferDetail.tsx';
 import { TransferList } from './features/transfers/TransferList.tsx';
 import { useProgressReports } from './features/transfers/use-progress-reports.ts';
@@ -66,6 +67,7 @@ export function Shell({ user }: { user: User }): ReactNode {
         <span className="bar-user">{user.name}</span>
       </header>
       <main className="page">
+        <RestoreNotice />
         {/* Always there, so that a paste on any page reaches it and a draft outlasts a look at the files. */}
         <PasteForm shown={page === HOME} />
         {page.content ? <page.content user={user} /> : <TransferList />}

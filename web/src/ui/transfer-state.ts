@@ -9,11 +9,12 @@ export interface TransferState {
 }
 
 /** A transfer's state in one word, with its colour and icon. */
-export function stateOf({ status, paused, error, nextAttemptAt, mode, phase }: Transfer): TransferState {
+export function stateOf({ status, paused, restored, error, nextAttemptAt, mode, phase }: Transfer): TransferState {
   if (status === 'done') return { word: 'Done', tone: 'good', icon: Check };
   if (status === 'failed') return { word: 'Failed', tone: 'bad', icon: TriangleAlert };
   if (status === 'cancelled') return { word: 'Cancelled', tone: 'idle', icon: Ban };
   if (status === 'committing') return { word: 'Saving', tone: 'busy', icon: ArrowDown };
+  if (restored) return { word: 'Waiting after a restore', tone: 'warn', icon: Pause };
   if (paused) return { word: 'Paused', tone: 'idle', icon: Pause };
   if (status === 'running' && phase === 'delivering') return { word: 'Delivering', tone: 'busy', icon: ArrowUp };
   if (status === 'running') return { word: 'Downloading', tone: 'busy', icon: ArrowDown };

@@ -1,15 +1,19 @@
+import './users.css';
 import type { ManagedUser, User } from '@towline/shared';
 import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { messageOf } from '../../api/client.ts';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField } from '../../ui/Field.tsx';
 import type { Values } from '../../ui/Form.tsx';
-import { formatBytes } from '../../ui/format.ts';
+import { formatBytes, formatCount } from '../../ui/format.ts';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { amountOf, fieldValueOf, GIGA } from './amounts.ts';
+
+const MAX_NAMES_SHOWN = 30;
 
 function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): void }): ReactNode {
   const adding = useChange('addUser', 'listUsers');
@@ -51,6 +55,29 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
   );
 }
 
+/** Shown in a confirmation, so it is read anew each time. */
+function Dependents({ id }: { id: string }): ReactNode {
+  const { data, error } = useReply('userDependents', { id }, { gcTime: 0 });
+  if (!data)
+    return <span className="dependents">{error ? messageOf(error) : 'Looking for their feeds and schedules…'}</span>;
+  const kinds = [
+    ['feed', data.feeds, 'will no longer be watched'],
+    ['schedule', data.schedules, 'will no longer run'],
+  ] as const;
+  return kinds.map(
+    ([noun, names, fate]) =>
+      names.length > 0 && (
+        <span key={noun} className="dependents">
+          <strong>
+            {formatCount(names.length, noun)} {fate}:
+          </strong>{' '}
+          {names.slice(0, MAX_NAMES_SHOWN).join(', ')}
+          {names.length > MAX_NAMES_SHOWN && `, and ${(names.length - MAX_NAMES_SHOWN).toLocaleString()} more`}
+        </span>
+      ),
+  );
+}
+
 export function Users({ self }: { self: User }): ReactNode {
   const users = useReply('listUsers', {}).data?.items ?? [];
   const [editing, setEditing] = useState<{ user: ManagedUser | null } | null>(null);
@@ -81,6 +108,7 @@ export function Users({ self }: { self: User }): ReactNode {
                 <RemoveButton name={user.name} onRemove={() => removing.mutateAsync({ id: user.id })}>
                   Their downloads stop and their history is deleted. Their files stay on the server, in a folder whose
                   name begins with <code>.removed-{user.name}</code>.
+                  <Dependents id={user.id} />
                 </RemoveButton>
               )}
               <IconButton icon={Pencil} label="Change" subject={user.name} onClick={() => setEditing({ user })} />

@@ -23,7 +23,7 @@ const REMEDIES: Partial<Record<ErrorCode, [label: string, change: Omit<RetryRequ
 
 export function showResult(transfer: Transfer): void {
   showTransfers([transfer]);
-  refresh('overview', 'get', 'history', 'list');
+  refresh('overview', 'get', 'history', 'list', 'restore');
 }
 
 function run(action: Promise<Transfer>): void {

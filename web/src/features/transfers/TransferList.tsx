@@ -25,7 +25,7 @@ function inOrder(items: Transfer[]): Transfer[] {
 }
 
 function forAll(action: 'retryFailed' | 'clearFinished' | 'cancelWaiting'): Promise<void> {
-  return api.call(action).then(() => refresh('overview'), toastError);
+  return api.call(action).then(() => refresh('overview', 'restore'), toastError);
 }
 
 export function TransferList(): ReactNode {

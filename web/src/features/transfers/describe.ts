@@ -65,11 +65,15 @@ export function factsOf(transfer: Transfer, now: number): string[] {
 }
 
 /** Why it stopped or waits, in a sentence or two. */
-export function explanationOf({ status, error, cancelReason }: Transfer): string | null {
+export function explanationOf({ status, error, cancelReason, restored, destination }: Transfer): string | null {
   if (status === 'cancelled')
     return cancelReason && cancelReason !== 'user'
       ? `${CANCEL_REASONS[cancelReason]} Retry goes on without the tab.`
       : null;
+  if (restored) {
+    const doubt = `It may have been ${destination ? 'delivered' : 'fetched'} after the backup that was restored.`;
+    return status === 'failed' && error ? `${error.message} ${doubt}` : `${doubt} Resume it if not, or else cancel it.`;
+  }
   if (!error) return null;
   return status === 'failed' && !error.permanent
     ? `${error.message} Towline has used up its tries; retry when the trouble has passed.`
