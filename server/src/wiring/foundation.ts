@@ -45,7 +45,7 @@ export async function layFoundation(
   const box = await onceItAnswers(log, () => openSecretBox(config, folder, node, log));
   await onceItAnswers(log, () => noticeRestore({ ...node, folder, log }));
   await onceItAnswers(log, () => advanceGeneration(database, folder));
-  // So that a copy taken during this run is behind the folder too. A stop never waits for it to succeed.
+  // So that a copy taken during this run is behind the folder too. Failing at that does not hinder the stop.
   defer(() => channel.isConnected && advanceGeneration(database, folder).catch(() => {}));
 
   const timeoutMs = config.TOWLINE_STALL_TIMEOUT;
