@@ -42,7 +42,11 @@ async function watchLock(postgres) {
   let [held, samples, isOver] = [0, 0, false];
   const watching = (async () => {
     for (; !isOver; await sleep(20)) {
-      held += (await client.query("select from pg_locks where locktype = 'advisory' and granted limit 1")).rowCount;
+      held += (
+        await client.query(
+          "select from pg_locks where locktype = 'advisory' and mode = 'ExclusiveLock' and granted limit 1",
+        )
+      ).rowCount;
       samples += 1;
     }
   })();

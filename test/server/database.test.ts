@@ -78,7 +78,9 @@ test('a SQLite database of the format before 003 opens whole, and its queue goes
   const server = new InProcess({ TOWLINE_DATABASE_URL: undefined });
   const site = await startSite((visit) => visit.file(noise(9)));
   const old = new Kysely({
-    dialect: new SqliteDialect({ database: new BetterSqlite(join(server.dataDir, 'towline.db')) }),
+    dialect: new SqliteDialect({
+      database: new BetterSqlite(join(server.dataDir, 'towline.db')).exec('pragma journal_mode = wal'),
+    }),
   });
   const migrations = {
     '001-initial': { up: (db) => initial.up(db, 'sqlite') },

@@ -62,6 +62,8 @@ interface TransfersTable {
   paused: Generated<Flag>;
   /** It is paused because it may have been done already, after the backup that was restored. */
   restored: Generated<Flag>;
+  /** While it is `restored`: its user has paused it too. */
+  stays_paused: Generated<Flag>;
   /** Lower goes first; `seq` breaks ties. */
   rank: Generated<number>;
   /** Not claimed before this time. A claim that finds it passed sets it to 0, which puts the row in its lane. */

@@ -10,7 +10,8 @@ function whereTo({ destination, folder }: TransferRow): string {
 
 /** Not for an immediate download or a refused upload: their callers saw it happen. A file that never came is its schedule's news. */
 export async function alertOfFailure({ sql, now }: Transaction, row: TransferRow, failure: Failure): Promise<void> {
-  if (row.mode === 'immediate' || failure.code === 'not_there' || (isUpload(row) && !row.sealed)) return;
+  const isRefusedUpload = isUpload(row) && !row.sealed && failure.code !== 'staged_copy_lost';
+  if (row.mode === 'immediate' || failure.code === 'not_there' || isRefusedUpload) return;
   const body = `${failure.message}\nFrom ${row.url.split('?')[0]} to ${whereTo(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
   await raiseAlert(sql, now, {
     userId: row.user_id,

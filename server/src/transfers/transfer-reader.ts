@@ -54,6 +54,7 @@ export class TransferReader {
       mode: row.mode,
       status: row.status,
       paused: row.paused === 1,
+      restored: row.restored === 1,
       name: live?.name ?? row.name,
       destination: row.destination,
       folder: row.folder,
