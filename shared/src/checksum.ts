@@ -31,6 +31,8 @@ const BASE64 =
   /^(?:(md5|sha-?\d+)[-=:]\s*:?)?([a-z\d+/]{22}==|[a-z\d+/]{27}=|[a-z\d+/]{43}=|[a-z\d+/]{64}|[a-z\d+/]{86}==):?$/i;
 const BSD_LINE = /^\\?([\w/-]+) ?\((.*)\) ?= ?([\da-f]{32,})$/i;
 const LONGEST_LINE = 4096;
+/** An MD5 in base64. */
+const MIN_LINE_LENGTH = 24;
 
 interface Line {
   hex: string;
@@ -43,6 +45,7 @@ function base64ToHex(text: string): string {
 }
 
 function readLine(line: string): Line | null {
+  if (line.length < MIN_LINE_LENGTH) return null;
   const bsd = BSD_LINE.exec(line);
   if (bsd?.[3]) return { label: bsd[1], file: bsd[2], hex: bsd[3] };
 
@@ -63,37 +66,40 @@ function readLine(line: string): Line | null {
   };
 }
 
-function toChecksum({ hex, label, file }: Line): Checksum | InputError {
+/** The checksum, or the reason why this is none. */
+function toChecksum({ hex, label, file }: Line): Checksum | string {
   const algorithm = BY_HEX_LENGTH[hex.length];
   const claimed = label
     ?.toLowerCase()
     .replace(/^sha2-/, 'sha')
     .replace(/[-_ ]/g, '');
-  if (claimed && !Object.hasOwn(ALGORITHM_NAMES, claimed))
-    return new InputError(`${label} is not supported. ${SUPPORTED}`);
-  if (!algorithm) return new InputError(`This checksum has ${hex.length} hex digits. ${SUPPORTED}`);
+  if (claimed && !Object.hasOwn(ALGORITHM_NAMES, claimed)) return `${label} is not supported. ${SUPPORTED}`;
+  if (!algorithm) return `This checksum has ${hex.length} hex digits. ${SUPPORTED}`;
   if (claimed && claimed !== algorithm) {
-    return new InputError(
-      `This is labelled ${label}, but its ${hex.length} hex digits make it ${ALGORITHM_NAMES[algorithm]}. Is it cut short?`,
-    );
+    return `This is labelled ${label}, but its ${hex.length} hex digits make it ${ALGORITHM_NAMES[algorithm]}. Is it cut short?`;
   }
   const name = file?.trim().replaceAll('\\', '/').replace(/^\.\//, '');
   return { algorithm, hex: hex.toLowerCase(), file: name && name !== '-' ? name : null };
 }
 
+/** Yields the checksum of each line, or null, so that a long list can be read in steps. Throws if there was none. */
+export function* checksumsByLine(text: string): Generator<Checksum | null> {
+  let hasFound = false;
+  let firstFault: string | undefined;
+  for (const [raw] of text.replace(/-----BEGIN PGP SIGNATURE-----.*/s, '').matchAll(/[^\r\n]+/g)) {
+    const line = raw.replace(/[\u200b\ufeff]+/g, '').trim();
+    const found = line.length <= LONGEST_LINE && !line.startsWith('#') && readLine(line.replaceAll('\u00a0', ' '));
+    const result = found ? toChecksum(found) : null;
+    if (typeof result === 'string') firstFault ??= result;
+    else hasFound ||= result !== null;
+    yield typeof result === 'string' ? null : result;
+  }
+  if (!hasFound) throw new InputError(firstFault ?? `No checksum was found in this. ${SUPPORTED}`);
+}
+
 /** Reads every checksum in the output of a checksum tool, or in a list such as SHA256SUMS. There is at least one. */
 export function readChecksums(text: string): Checksum[] {
-  const results = text
-    .replace(/[\u200b\ufeff]/g, '')
-    .replace(/-----BEGIN PGP SIGNATURE-----.*/s, '')
-    .split(/[\r\n]+/)
-    .map((line) => line.replace(/\u00a0/g, ' ').trim())
-    .filter((line) => line.length <= LONGEST_LINE && !line.startsWith('#'))
-    .flatMap((line) => readLine(line) ?? [])
-    .map(toChecksum);
-  const checksums = results.filter((result): result is Checksum => !(result instanceof InputError));
-  if (checksums.length === 0) throw results[0] ?? new InputError(`No checksum was found in this. ${SUPPORTED}`);
-  return checksums;
+  return [...checksumsByLine(text)].filter((checksum) => checksum !== null);
 }
 
 /** The checksum field holds either checksums or the link to a list of them. */

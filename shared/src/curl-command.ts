@@ -1,10 +1,13 @@
 // Reads what a browser's "Copy as cURL" gives, for bash or for cmd. It is only ever parsed.
 import { InputError } from './input-error.ts';
+import { limits } from './limits.ts';
 import { readLink } from './link.ts';
 import type { TransferRequestInput } from './transfer-request.ts';
 
 const BASH_PART =
   /\$'((?:\\.|[^\\'])*)'|'([^']*)'|"((?:\\.|[^\\"])*)"|\\(.)|([^\s'"\\;|&$]+|\$|&(?=\w))|(\s+)|([;|&])|(.)/gs;
+/** Room for a link and headers at their limits, with every character escaped. */
+const MAX_COMMAND_LENGTH = 8 * (limits.urlLength + limits.headersLength);
 const C_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 
 const HEADER_OPTIONS: Record<string, string> = {
@@ -60,10 +63,11 @@ function wordsOf(command: string): string[] {
 /** Pairs each option with its value. A word that is no option counts as `--url`. */
 function optionsOf(words: string[]): [option: string, value: string][] {
   const options: [string, string][] = [];
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+  const rest = words.values();
+  for (const word of rest) {
     const short = SHORT_WITH_VALUE.exec(word);
-    if (short) options.push([`-${short[1]}`, short[2] || (words.shift() ?? '')]);
-    else if (LONG_WITH_VALUE.test(word)) options.push([word, words.shift() ?? '']);
+    if (short) options.push([`-${short[1]}`, short[2] || (rest.next().value ?? '')]);
+    else if (LONG_WITH_VALUE.test(word)) options.push([word, rest.next().value ?? '']);
     else options.push(word.startsWith('-') ? [word, ''] : ['--url', word]);
   }
   return options;
@@ -73,8 +77,11 @@ function optionsOf(words: string[]): [option: string, value: string][] {
 export function addHeader(headers: Record<string, string>, line: string): void {
   const [, name, value = ''] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*(?::(.*)|;\s*)$/s.exec(line) ?? [];
   if (!name) throw new InputError('A header looks like "Name: value".');
-  const known = Object.keys(headers).find((other) => other.toLowerCase() === name.toLowerCase());
-  const separator = name.toLowerCase() === 'cookie' ? '; ' : ', ';
+  const [names, key] = [Object.keys(headers), name.toLowerCase()];
+  const known = names.find((other) => other.length === key.length && other.toLowerCase() === key);
+  if (!known && names.length >= limits.headerCount)
+    throw new InputError(`At most ${limits.headerCount} headers can be sent.`);
+  const separator = key === 'cookie' ? '; ' : ', ';
   headers[known ?? name] = known ? `${headers[known]}${separator}${value.trim()}` : value.trim();
 }
 
@@ -91,6 +98,8 @@ export function withLogin(link: string, login: string): string {
 }
 
 export function readCurlCommand(command: string): TransferRequestInput {
+  if (command.length > MAX_COMMAND_LENGTH)
+    throw new InputError('This cURL command is far longer than a link and its headers can be.');
   const links: string[] = [];
   const headers: Record<string, string> = {};
   let login: string | undefined;

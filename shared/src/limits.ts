@@ -19,6 +19,8 @@ export const limits = {
   importBytes: MiB,
   backfillRuns: 1000,
   pageSize: 1000,
+  listingEntries: 1_000_000,
+  socketsPerUser: 32,
   idempotencyKeyLength: 255,
   passwordMinLength: 10,
   passwordMaxLength: 256,

@@ -28,7 +28,7 @@ interface Line {
   text: string;
 }
 
-const COMMENT_OR_BLANK = /^\s*(#|\/\/\s|\/\/$|;(?!.*[,;]|"?http)|```|[-=_*,;"\s]*$)/;
+const COMMENT_OR_BLANK = /^(#|\/\/\s|\/\/$|;(?!.*[,;]|"?http)|```|[-=_*,;"\s]*$)/;
 const OPTION = /^\s*([a-z][a-z-]*)\s*=(.*)$/s;
 const CONTINUES = /[\\^`]\s*$/;
 /** aria2's options for what Towline decides by itself. */
@@ -50,11 +50,12 @@ function groupLines(text: string): Line[][] {
   const groups: Line[][] = [];
   let readRow: RowReader = (row) => [row];
   let hasSeenLink = false;
+  let isCommand = false;
+  let continuesCommand = false;
   for (const [index, raw] of text.split(/\r\n|[\r\n\u2028]/).entries()) {
     const line = { number: index + 1, text: raw.replace(/[\ufeff\u200b]/g, '').replaceAll('\u00a0', ' ') };
     const group = groups.at(-1);
-    const continuesCommand = group && isCurlCommand(group[0]?.text ?? '') && CONTINUES.test(group.at(-1)?.text ?? '');
-    if (!continuesCommand && COMMENT_OR_BLANK.test(line.text)) continue;
+    if (!continuesCommand && COMMENT_OR_BLANK.test(line.text.trimStart())) continue;
     const table = hasSeenLink ? null : tableUnder(line.text);
     hasSeenLink ||= /https?:/i.test(line.text);
     if (table) {
@@ -62,7 +63,12 @@ function groupLines(text: string): Line[][] {
       groups.length = 0;
       readRow = table;
     } else if (group && (continuesCommand || OPTION.test(line.text))) group.push(line);
-    else groups.push(readRow(line.text).map((part) => ({ ...line, text: part })));
+    else {
+      const parts = readRow(line.text);
+      groups.push(parts.map((part) => ({ ...line, text: part })));
+      isCommand = isCurlCommand(parts[0] ?? '');
+    }
+    continuesCommand = isCommand && CONTINUES.test(groups.at(-1)?.at(-1)?.text ?? '');
   }
   return groups;
 }

@@ -13,6 +13,17 @@ const WRAPPERS = [
 const LOCAL_HOST = /^(localhost|\d{1,3}(\.\d{1,3}){3}|\[[\da-f:.]+\])(:\d+)?\/|^[\w.-]+:(?!443\/)\d+\//i;
 const NAMED_HOST = /^([\p{L}\d-]+\.)+\p{L}[\p{L}\d-]+(:443)?\/|^www\.\S+$/iu;
 
+/** DNS allows 253. This leaves room for percent-encoding. */
+const MAX_HOST_LENGTH = 2048;
+
+/** Asked before a link is parsed, since turning a long host into Punycode takes quadratic time. */
+export function hasOverlongHost(link: string): boolean {
+  const authority =
+    /^[^!-~]*(?:[a-z][a-z\d+.-]*:[/\\]*|[/\\]{2,})([^/\\?#]*)/i.exec(link.replace(/[\t\r\n]+/g, ''))?.[1] ?? '';
+  const host = authority.slice(authority.lastIndexOf('@') + 1);
+  return host.length > MAX_HOST_LENGTH && /[^\w.:-]|xn--/i.test(host);
+}
+
 /** A link typed without its scheme gets the one that a browser would try. */
 function withScheme(text: string): string {
   if (LOCAL_HOST.test(text)) return `http://${text}`;
@@ -30,7 +41,7 @@ export function readLink(pasted: string): URL {
     throw new InputError('This holds more than one link, or other text before the link.');
 
   const candidate = withScheme(bare).replace(/&amp;(?=[\w.-]+=)/g, '&');
-  if (!URL.canParse(candidate))
+  if (hasOverlongHost(candidate) || !URL.canParse(candidate))
     throw new InputError('This is not a link. A link looks like https://example.com/file.zip.');
 
   const url = new URL(candidate);

@@ -4,19 +4,28 @@ const BULLET = /^(?:(?:[-*+>•◦▪‣·–—]|\d+[.)]|\[[ xX]\])\s+|[•◦�
 const LINK_START = /(?<=^|[\s,;:"'<([`“‘«])https?:\/\//gi;
 const CLOSERS: Record<string, string> = { '"': '"', "'": "'", '<': '>', '`': '`', '“': '”', '‘': '’', '«': '»' };
 /** A remark after the link, set off in one of the usual ways, or the next column of a table. */
-const REMARK = /\s+(?:#|\/\/|[-–—|]\s).*$|\t.*$/s;
-const FURTHER_COLUMN = /^[^?]*\/\/[^?]*\/[^?/,;]*\.[a-z]\w{0,7}[,;]+[^,;=][^=]*$/i;
-const ENDS_IN_EXTENSION = /\/[^/]*\/.*\.(?:[a-z]\w{0,7}|7z)[.,;:]?$/i;
+const REMARK = /(?<!\s)\s+(?:#|\/\/|[-–—|]\s).*$|\t.*$/s;
+const NAME_THEN_SEPARATOR = /\/[^?/,;]*\.[a-z]\w{0,7}[,;]+(?=[^,;=])/gi;
+const ENDS_IN_EXTENSION = /^[^/]*\/[^/]*\/.*\.(?:[a-z]\w{0,7}|7z)[.,;:]?$/i;
+
+/** A comma or semicolon follows a file's name in the path, and what comes after it is no parameter. */
+function hasFurtherColumn(text: string): boolean {
+  const [hostAt, queryAt, lastEqualsAt] = [text.indexOf('//'), text.indexOf('?'), text.lastIndexOf('=')];
+  return [...text.matchAll(NAME_THEN_SEPARATOR)].some(
+    ({ 0: match, index }) =>
+      hostAt >= 0 && index > hostAt + 1 && (queryAt < 0 || index < queryAt) && index + match.length > lastEqualsAt,
+  );
+}
 
 /** Drops what ends a sentence or a row of a spreadsheet, but never a character of a query, which may be signed. */
 function withoutPunctuation(link: string): string {
-  const trimmed = link.replace(/[,;]+$/, '');
+  const trimmed = link.replace(/(?<![,;])[,;]+$/, '');
   return trimmed.includes('?') ? trimmed : trimmed.replace(/(?<=\.\w{1,8})[.:!]$/, '');
 }
 
 function unenclosed(text: string): string {
   const rest = text.replace(REMARK, '').trim();
-  if (FURTHER_COLUMN.test(rest))
+  if (hasFurtherColumn(rest))
     throw new InputError(
       'A comma or semicolon follows the file name, and it is not clear whether the rest belongs to the link. Give the list a header row with a "url" column, or put the link in quotes.',
     );
@@ -43,7 +52,7 @@ export function linkInLine(line: string): string {
   const text = line
     .trim()
     .replace(BULLET, '')
-    .replace(/\[https?:[^\]]*\](?=\()/i, '');
+    .replace(/\[https?:[^[\]]*\](?=\()/i, '');
   const [first, second] = text.replace(/\s#\s.*/s, '').matchAll(LINK_START);
   if (!first) return unenclosed(text);
   if (second && /[\s,;]["'<([]?$/.test(text.slice(0, second.index)))

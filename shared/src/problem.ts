@@ -13,6 +13,7 @@ export const PROBLEM_STATUS = {
   range_not_satisfiable: 416,
   too_many_immediate: 429,
   too_many_logins: 429,
+  too_many_sockets: 429,
   internal: 500,
   transfer_failed: 422,
   remote_failed: 502,
@@ -52,19 +53,29 @@ export function invalidField(field: string, detail: string): Problem {
   return new Problem('invalid_input', `${field}: ${detail}`, [{ field, detail }]);
 }
 
-const MOST_FIELD_PROBLEMS = 100;
+export const MAX_FIELD_PROBLEMS = 100;
+/** A field's name and a message may quote the input, which can be of any length. */
+const MAX_QUOTED_LENGTH = 500;
 
-export function fieldProblems(error: z.ZodError): FieldProblem[] {
+function shortened(text: string): string {
+  return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
+}
+
+/** `within` is the path of what was parsed, if that is a part of the input. */
+export function fieldProblems(error: z.ZodError, within: PropertyKey[] = []): FieldProblem[] {
   return error.issues
-    .slice(0, MOST_FIELD_PROBLEMS)
-    .map((issue) => ({ field: issue.path.join('.'), detail: issue.message }));
+    .slice(0, MAX_FIELD_PROBLEMS)
+    .map(({ path, message }) => ({ field: shortened([...within, ...path].join('.')), detail: shortened(message) }));
+}
+
+export function invalidFields(errors: FieldProblem[]): Problem {
+  const sentences = errors.slice(0, 3).map(({ field, detail }) => (field ? `${field}: ${detail}` : detail));
+  return new Problem('invalid_input', sentences.join(' '), errors.slice(0, MAX_FIELD_PROBLEMS));
 }
 
 /** Parses input, or throws the problem that names each wrong field. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;
-  const errors = fieldProblems(result.error);
-  const sentences = errors.slice(0, 3).map(({ field, detail }) => (field ? `${field}: ${detail}` : detail));
-  throw new Problem('invalid_input', sentences.join(' '), errors);
+  throw invalidFields(fieldProblems(result.error));
 }

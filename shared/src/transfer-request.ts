@@ -86,13 +86,10 @@ export const uploadRequestSchema = z.strictObject({
   resend: z.stringbool().optional(),
 });
 
+export const BATCH_TOO_LONG = `A batch can hold at most ${limits.batchItems.toLocaleString('en')} transfers.`;
+
 export const batchRequestSchema = z.strictObject({
-  // The length is checked first, so that an overlong list is refused without being read.
-  transfers: z.preprocess((list: TransferRequestInput[], context) => {
-    if (list?.length > limits.batchItems)
-      context.addIssue(`A batch can hold at most ${limits.batchItems.toLocaleString('en')} transfers.`);
-    return list;
-  }, z.array(transferRequestSchema)),
+  transfers: z.array(transferRequestSchema).max(limits.batchItems, BATCH_TOO_LONG),
 });
 
 export const retryRequestSchema = z.strictObject({

@@ -15,6 +15,8 @@ const requestErrorSchema = z.object({
   limit: z.number().optional(),
 });
 
+export const NOT_JSON = 'The body is not valid JSON.';
+
 /** SQLite's code, and PostgreSQL's. */
 const DATABASE_FULL = ['SQLITE_FULL', '53100'];
 
@@ -37,7 +39,7 @@ export function toProblem(error: unknown): Problem | null {
   // The parser's own message quotes the body, which may hold a password.
   return new Problem(
     'invalid_input',
-    refusal.type === 'entity.parse.failed' ? 'The body is not valid JSON.' : 'The request could not be read.',
+    refusal.type === 'entity.parse.failed' ? NOT_JSON : 'The request could not be read.',
   );
 }
 

@@ -15,8 +15,15 @@ type Handler<E extends Endpoint> = (
 
 export const SENT = Symbol('sent');
 
-/** `before` runs once the body has been read. */
-export type Route<E extends Endpoint> = Handler<E> | { before: RequestHandler[]; handle: Handler<E> };
+interface RouteWithSteps<E extends Endpoint> {
+  /** Runs once the body has been read. */
+  before?: RequestHandler[];
+  /** Takes the place of the endpoint's schema, for a body that is too large to parse in one piece. */
+  parseBody?(text: string): Promise<Call<E> extends { body: infer Body } ? Body : never>;
+  handle: Handler<E>;
+}
+
+export type Route<E extends Endpoint> = Handler<E> | RouteWithSteps<E>;
 
 export type Routes = { [Name in EndpointName]: Route<Endpoints[Name]> };
 

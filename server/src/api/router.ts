@@ -1,7 +1,9 @@
+import { promisify } from 'node:util';
 import { type Endpoint, type EndpointName, endpoints, limits, Problem, parseInput } from '@towline/shared';
 import express, { type Request, type RequestHandler, type Response, Router } from 'express';
 import type { Caller } from '../accounts/credentials.ts';
 import { bearerToken, identify } from './identify.ts';
+import { RequestTurns } from './request-turns.ts';
 import { type Routes, SENT } from './route.ts';
 import { accountRoutes } from './routes/account.ts';
 import { adminRoutes } from './routes/admin.ts';
@@ -15,7 +17,12 @@ import { transferRoutes } from './routes/transfers.ts';
 import type { Services } from './services.ts';
 
 type AnyHandler = (call: object) => Promise<unknown>;
-type AnyRoute = AnyHandler | { before: RequestHandler[]; handle: AnyHandler };
+
+interface AnyRoute {
+  before?: RequestHandler[];
+  parseBody?(text: string): Promise<unknown>;
+  handle: AnyHandler;
+}
 
 function admit(services: Services, access: Endpoint['access']): RequestHandler {
   return async (request, response, next) => {
@@ -29,8 +36,8 @@ function admit(services: Services, access: Endpoint['access']): RequestHandler {
 }
 
 /** Another site's form cannot send the JSON type, or a token. With a token the type may be left out, as `curl -d` does. */
-function readJson({ maxBodyBytes = limits.bodyBytes }: Endpoint): RequestHandler {
-  const parse = express.json({ limit: maxBodyBytes, type: () => true });
+function readJson({ maxBodyBytes = limits.bodyBytes }: Endpoint, as: 'json' | 'text'): RequestHandler {
+  const parse = express[as]({ limit: maxBodyBytes, type: () => true });
   return (request, response, next) => {
     const isOtherType = request.headers['content-type'] !== undefined && request.is('json') === false;
     const isUntyped = request.headers['content-type'] === undefined && !response.locals.caller;
@@ -40,11 +47,26 @@ function readJson({ maxBodyBytes = limits.bodyBytes }: Endpoint): RequestHandler
   };
 }
 
-async function answer(endpoint: Endpoint, handle: AnyHandler, request: Request, response: Response): Promise<void> {
+/** A large body is read only now, in the request's turn, so that those that wait hold no memory. */
+async function bodyOf(endpoint: Endpoint, route: AnyRoute, request: Request, response: Response): Promise<unknown> {
+  if (!route.parseBody) return endpoint.body && parseInput(endpoint.body, request.body ?? {});
+  await promisify(readJson(endpoint, 'text'))(request, response);
+  return route.parseBody(request.body ?? '');
+}
+
+async function answer(endpoint: Endpoint, route: AnyRoute, request: Request, response: Response): Promise<void> {
   const caller = response.locals.caller as Caller | null;
   const query = endpoint.query && parseInput(endpoint.query, request.query);
-  const body = endpoint.body && parseInput(endpoint.body, request.body ?? {});
-  const reply = await handle({ id: request.params.id, query, body, caller, user: caller?.user, request, response });
+  const body = await bodyOf(endpoint, route, request, response);
+  const reply = await route.handle({
+    id: request.params.id,
+    query,
+    body,
+    caller,
+    user: caller?.user,
+    request,
+    response,
+  });
   if (reply === SENT) return;
   if (endpoint.response) response.status(endpoint.status ?? 200).json(reply);
   else response.status(204).end();
@@ -63,6 +85,7 @@ export function createRouter(services: Services): Router {
     ...feedRoutes(services),
     ...alertRoutes(services),
   };
+  const turns = new RequestTurns();
   const router = Router();
   router.use((_request, response, next) => {
     response.set('cache-control', 'no-store');
@@ -70,11 +93,16 @@ export function createRouter(services: Services): Router {
   });
 
   for (const [name, endpoint] of Object.entries<Endpoint>(endpoints)) {
-    const route = routes[name as EndpointName] as AnyRoute;
-    const { before, handle } = typeof route === 'function' ? { before: [], handle: route } : route;
+    const given = routes[name as EndpointName] as AnyHandler | AnyRoute;
+    const route = typeof given === 'function' ? { handle: given } : given;
     const method = endpoint.method.toLowerCase() as Lowercase<Endpoint['method']>;
-    const steps = [admit(services, endpoint.access), ...(endpoint.body ? [readJson(endpoint)] : []), ...before];
-    router[method](endpoint.path, ...steps, (request, response) => answer(endpoint, handle, request, response));
+    const reading = endpoint.body && !route.parseBody ? [readJson(endpoint, 'json')] : [];
+    const steps = [admit(services, endpoint.access), ...reading, ...(route.before ?? [])];
+    router[method](endpoint.path, ...steps, (request, response) =>
+      turns.run(response.locals.caller?.user.id, name as EndpointName, request, () =>
+        answer(endpoint, route, request, response),
+      ),
+    );
   }
 
   router.use(admit(services, undefined), () => {

@@ -1,10 +1,12 @@
 import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { Problem, type Update } from '@towline/shared';
+import { limits, Problem, type Update } from '@towline/shared';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { SECOND } from '../core/clock.ts';
 import { Loop } from '../core/loop.ts';
 import { MiB } from '../core/sizes.ts';
+import { TimeSlice } from '../core/time-slice.ts';
+import type { TransferRow } from '../db/schema.ts';
 import { identify } from './identify.ts';
 import { problemDocument } from './problems.ts';
 import type { Services } from './services.ts';
@@ -16,18 +18,23 @@ const MOST_ROWS_IN_A_PUSH = 200;
 interface Listener {
   socket: WebSocket;
   request: IncomingMessage;
-  userId: string;
+  answeredPing: boolean;
+}
+
+/** One user's sockets. They all get the same messages, so each is read and encoded once. */
+interface Audience {
+  listeners: Set<Listener>;
   changed: Set<string>;
   /** More has changed than is known or worth pushing, so the page must read everything again. */
   isStale: boolean;
-  answeredPing: boolean;
 }
 
 /** The WebSocket. It only pushes: an open socket is no sign that the user is still there, so it is no heartbeat. */
 export class Updates {
   readonly #services: Services;
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 128 });
-  readonly #listeners = new Set<Listener>();
+  /** By user. */
+  readonly #audiences = new Map<string, Audience>();
   readonly #loops: Loop[];
 
   constructor(services: Services) {
@@ -39,12 +46,11 @@ export class Updates {
     ];
     for (const loop of this.#loops) loop.start();
     changes.onAny(({ id, userId }) => {
-      for (const listener of this.#listeners)
-        if (listener.userId === userId && !listener.isStale)
-          listener.isStale = listener.changed.add(id).size > MOST_ROWS_IN_A_PUSH;
+      const audience = this.#audiences.get(userId);
+      if (audience && !audience.isStale) audience.isStale = audience.changed.add(id).size > MOST_ROWS_IN_A_PUSH;
     });
     changes.onUnknown(() => {
-      for (const listener of this.#listeners) listener.isStale = true;
+      for (const audience of this.#audiences.values()) audience.isStale = true;
     });
   }
 
@@ -53,55 +59,82 @@ export class Updates {
     try {
       const caller = await identify(this.#services.credentials, request);
       if (!caller) throw new Problem('unauthorized', 'Sign in first.');
+      const userId = caller.user.id;
+      if ((this.#audiences.get(userId)?.listeners.size ?? 0) >= limits.socketsPerUser)
+        throw new Problem(
+          'too_many_sockets',
+          `You already have ${limits.socketsPerUser} WebSockets open. Poll instead.`,
+        );
       this.#server.handleUpgrade(request, stream, head, (socket) =>
-        this.#add({ socket, request, userId: caller.user.id, changed: new Set(), isStale: false, answeredPing: true }),
+        this.#add(userId, { socket, request, answeredPing: true }),
       );
     } catch (error) {
-      const { status } = problemDocument(error instanceof Problem ? error : new Problem('unavailable', ''));
-      stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\n\r\n`, () => stream.destroy());
+      const { status, body } = problemDocument(error instanceof Problem ? error : new Problem('unavailable', ''));
+      const headers = 'connection: close\r\ncontent-type: application/problem+json';
+      stream.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${body}`, () => stream.destroy());
     }
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#loops.map((loop) => loop.stop()));
     this.#server.close();
-    for (const { socket } of this.#listeners) socket.terminate();
+    for (const { socket } of this.#listeners()) socket.terminate();
   }
 
-  #add(listener: Listener): void {
-    this.#listeners.add(listener);
+  #listeners(): Listener[] {
+    return [...this.#audiences.values()].flatMap(({ listeners }) => [...listeners]);
+  }
+
+  #add(userId: string, listener: Listener): void {
+    const audience: Audience = this.#audiences.get(userId) ?? {
+      listeners: new Set(),
+      changed: new Set(),
+      isStale: false,
+    };
+    this.#audiences.set(userId, audience);
+    audience.listeners.add(listener);
     listener.socket
       .on('error', () => listener.socket.terminate())
-      .on('close', () => this.#listeners.delete(listener))
+      .on('close', () => {
+        audience.listeners.delete(listener);
+        if (audience.listeners.size === 0) this.#audiences.delete(userId);
+      })
       .on('pong', () => {
         listener.answeredPing = true;
       });
   }
 
   async #push(): Promise<void> {
-    if (this.#listeners.size === 0) return;
+    if (this.#audiences.size === 0) return;
+    const running = new Map<string, TransferRow[]>([...this.#audiences.keys()].map((userId) => [userId, []]));
+    for (const row of await this.#services.reader.running()) running.get(row.user_id)?.push(row);
+    const slice = new TimeSlice();
+    for (const [userId, audience] of this.#audiences) {
+      await this.#pushTo(userId, audience, running.get(userId) ?? []);
+      await slice.next();
+    }
+  }
+
+  async #pushTo(userId: string, audience: Audience, running: TransferRow[]): Promise<void> {
     const { reader } = this.#services;
-    const running = await reader.running();
-    for (const listener of this.#listeners) {
-      const { socket, userId, changed, isStale: stale } = listener;
-      Object.assign(listener, { changed: new Set(), isStale: false });
-      const changedRows = await reader.rows({ id: userId }, stale ? [] : [...changed]).catch((error: unknown) => {
-        listener.isStale = true;
-        throw error;
-      });
-      const rows = [
-        ...changedRows,
-        ...running.filter((row) => row.user_id === userId && (stale || !changed.has(row.id))),
-      ];
+    const { changed, isStale: stale } = audience;
+    Object.assign(audience, { changed: new Set(), isStale: false });
+    const changedRows = await reader.rows({ id: userId }, stale ? [] : [...changed]).catch((error: unknown) => {
+      audience.isStale = true;
+      throw error;
+    });
+    const rows = [...changedRows, ...running.filter((row) => stale || !changed.has(row.id))];
+    if (!stale && rows.length === 0) return;
+    const message = Buffer.from(JSON.stringify({ items: rows.map(reader.present), stale } satisfies Update));
+    for (const { socket } of audience.listeners) {
       if (socket.bufferedAmount > MiB) socket.terminate();
-      else if (stale || rows.length > 0)
-        socket.send(JSON.stringify({ items: rows.map(reader.present), stale } satisfies Update));
+      else socket.send(message, { binary: false });
     }
   }
 
   /** Drops sockets that have gone dead, and those whose user has signed out since. */
   async #check(): Promise<void> {
-    for (const listener of this.#listeners) {
+    for (const listener of this.#listeners()) {
       const keep = listener.answeredPing && (await identify(this.#services.credentials, listener.request));
       listener.answeredPing = false;
       if (keep) listener.socket.ping();

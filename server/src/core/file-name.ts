@@ -6,6 +6,9 @@ const UNFIT_FOR_WINDOWS = /[<>:"/\\|?*]|\p{Cs}/gu;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
 const EXTENSION = /(?<=.)(\.tar)?\.[\p{L}\d_+-]{1,16}$/iu;
 
+/** Unicode's limit for stream-safe text. Normalising a longer run of accents takes quadratic time. */
+const EXCESS_MARKS = /(\p{M}{30})\p{M}+/gu;
+
 const encoder = new TextEncoder();
 
 /** `src.tar.gz` has the extension `.tar.gz`. */
@@ -22,10 +25,13 @@ function withSuffix(name: string, suffix: string): string {
   return (kept + suffix + extension).replace(/[. ]+$/, '');
 }
 
+export function normalized(name: string): string {
+  return name.replace(EXCESS_MARKS, '$1').normalize('NFC');
+}
+
 /** The nearest name that Linux, macOS and Windows shares all accept. Empty if nothing is left of it. */
 export function fitForDisk(name: string): string {
-  const cleaned = name
-    .normalize('NFC')
+  const cleaned = normalized(name)
     .replace(/[\t\r\n]+/g, ' ')
     .replace(HIDDEN, '')
     .replace(UNFIT_FOR_WINDOWS, '_')
@@ -41,12 +47,11 @@ export function numbered(name: string, number: number): string {
 
 /** Undoes percent-encoding. Text that is not valid percent-encoded UTF-8 is meant to the letter. */
 export function percentDecoded(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (run) => {
-    try {
-      return decodeURIComponent(run);
-    } catch {
-      return run;
-    }
+  return text.replace(/(?:%[\da-f]{2})+/gi, (run) => {
+    // Not `decodeURIComponent`, whose exceptions are slow enough to matter in a long link.
+    const bytes = Buffer.from(run.replaceAll('%', ''), 'hex');
+    const decoded = bytes.toString();
+    return decoded.includes('\ufffd') && !Buffer.from(decoded).equals(bytes) ? run : decoded;
   });
 }
 

@@ -3,7 +3,7 @@ import { splitExtension } from './file-name.ts';
 
 /** The path that a connection's pattern, such as `{name}.done`, gives for a file. A long name is cut until it fits. */
 export function patternPath(pattern: string, path: string, id: string): string {
-  const letters = [...nameOf(path)];
+  const letters = [...nameOf(path)].slice(0, limits.nameBytes);
   const fill = (name: string): string =>
     pattern.replace(/\{(name|stem|id)\}/g, (_field, key) =>
       key === 'id' ? id : key === 'name' ? name : splitExtension(name).stem,

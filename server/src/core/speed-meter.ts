@@ -14,6 +14,11 @@ export class SpeedMeter {
     this.#total += bytes;
   }
 
+  /** The bytes of the last window. */
+  recent(now: number): number {
+    return this.#total - this.#sample(now).total;
+  }
+
   rate(now: number): number {
     const oldest = this.#sample(now);
     return ((this.#total - oldest.total) * 1000) / Math.max(now - oldest.at, 1);

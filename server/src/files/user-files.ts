@@ -1,12 +1,14 @@
-import { mkdir, readdir, realpath, rename, rm, stat, unlink } from 'node:fs/promises';
+import { mkdir, realpath, rename, stat, unlink } from 'node:fs/promises';
 import { dirname, join, posix, sep } from 'node:path';
 import { type FolderEntry, type FolderPage, Problem } from '@towline/shared';
 import { isoTime } from '../core/clock.ts';
 import { fitForDisk } from '../core/file-name.ts';
-import { folderPage } from '../core/folder-page.ts';
+import { pageInOrder } from '../core/folder-order.ts';
 import { nullIfMissing } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
+import { entriesOf } from '../disk/folder-entries.ts';
 import { place, statOrNull } from '../disk/place.ts';
+import { removeTree } from '../disk/remove-tree.ts';
 
 interface Owner {
   name: string;
@@ -53,10 +55,14 @@ export class UserFiles {
 
   async list(user: Owner, path: string, offset: number, limit: number): Promise<FolderPage> {
     const folder = await this.locate(user, path, 'folder');
-    const entries = (await readdir(folder, { withFileTypes: true }))
-      .filter((entry) => (entry.isFile() || entry.isDirectory()) && !entry.name.startsWith('.towline-'))
-      .map((entry) => ({ name: entry.name, kind: entry.isFile() ? ('file' as const) : ('folder' as const) }));
-    const { items, total } = folderPage(entries, offset, limit);
+    const entries: Pick<FolderEntry, 'name' | 'kind'>[] = [];
+    for await (const batch of entriesOf(folder)) {
+      const shown = batch.filter(
+        (entry) => (entry.isFile() || entry.isDirectory()) && !entry.name.startsWith('.towline-'),
+      );
+      for (const entry of shown) entries.push({ name: entry.name, kind: entry.isFile() ? 'file' : 'folder' });
+    }
+    const { items, total } = await pageInOrder(entries, offset, limit);
     const described = items.map(async ({ name, kind }): Promise<FolderEntry> => {
       const stats = await statOrNull(join(folder, name));
       return {
@@ -85,7 +91,7 @@ export class UserFiles {
   }
 
   async delete(user: Owner, path: string): Promise<void> {
-    await rm(await this.#entry(user, path), { recursive: true, force: true });
+    await removeTree(await this.#entry(user, path));
   }
 
   /** Moves a removed account's folder away, so that a later account of that name does not get its files. */

@@ -2,18 +2,16 @@ import type { Claims, Job } from '../core/job.ts';
 import { isBackground, isOpenDelivery, ONE } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { type QueueContext, type Transaction, transact } from './context.ts';
-import { connectionOf, Occupancy } from './occupancy.ts';
+import { connectionOf, isSite, Occupancy } from './occupancy.ts';
 import { take } from './take.ts';
-import { endDelays, firstInLine, readyImmediate, usersInLine } from './waiting-rows.ts';
+import type { Turns } from './turns.ts';
+import { endDelays, firstInLine, headsOfLane, readyImmediate, usersInLine } from './waiting-rows.ts';
 
 export interface ClaimRules {
   maxBackground: number;
   maxPerSite: number;
   workerLeaseMs: number;
 }
-
-/** When each user was last given a slot, as a rising number. Kept in memory: it only breaks ties. */
-export type Turns = Map<string, number>;
 
 /** What a claim must know of the node that makes it. */
 interface Claimant {
@@ -70,7 +68,35 @@ async function mayUse(
   return !row.sealed || !(await occupancy.keepsOrder(connectionId)) || isNextForDestination(transaction, row);
 }
 
-/** Each free slot goes to the user who holds the fewest, and among those to the one who has waited longest. */
+/**
+ * Who gets a site's last slot, of `first` and the other users who wait for that site: the one who holds the fewest
+ * there, and among those the one who has waited longest for it.
+ */
+async function nextForSite(
+  { sql }: Transaction,
+  occupancy: Occupancy,
+  turns: Turns,
+  first: TransferRow,
+  users: { id: string }[],
+): Promise<TransferRow> {
+  const { lane } = first;
+  const others = new Set(users.map(({ id }) => id).filter((id) => id !== first.user_id));
+  const rivals =
+    others.size > 0 ? (await headsOfLane(sql, { lane })).rows.filter((row) => others.has(row.user_id)) : [];
+  if (rivals.length === 0) return first;
+  const slots = occupancy.heldIn(lane);
+  const held = ({ user_id }: TransferRow): number => slots.filter((slot) => slot.user_id === user_id).length;
+  const [next = first] = [first, ...rivals].sort(
+    (a, b) => held(a) - held(b) || turns.lastOf(a.user_id, lane) - turns.lastOf(b.user_id, lane),
+  );
+  turns.note(next.user_id, lane);
+  return next;
+}
+
+/**
+ * Each free slot goes to the user who holds the fewest, and among those to the one who has waited longest. A user who
+ * holds none gets one even on a full node, so that nobody's queue stands still behind another's slow transfers.
+ */
 async function claimBackground(
   transaction: Transaction,
   occupancy: Occupancy,
@@ -78,33 +104,35 @@ async function claimBackground(
   { turns, isOurs }: Claimant,
 ): Promise<Job[]> {
   const freeSlots = rules.maxBackground - occupancy.background.filter((slot) => isOurs(slot.claim_token ?? '')).length;
-  if (freeSlots <= 0) return [];
   const { sql } = transaction;
-  const { rows: users } = await usersInLine(sql, {});
+  let { rows: users } = await usersInLine(sql, {});
 
   const jobs: Job[] = [];
   const closed: string[] = [];
-  while (jobs.length < freeSlots) {
+  while (true) {
+    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.heldBy(id) === 0);
     const [user] = users.sort(
-      (a, b) => occupancy.heldBy(a.id) - occupancy.heldBy(b.id) || (turns.get(a.id) ?? 0) - (turns.get(b.id) ?? 0),
+      (a, b) => occupancy.heldBy(a.id) - occupancy.heldBy(b.id) || turns.lastOf(a.id) - turns.lastOf(b.id),
     );
-    if (!user) break;
-    const row = await firstInLine(sql, {
+    if (!user) return jobs;
+    const first = await firstInLine(sql, {
       userId: user.id,
       closed: [...closed, ...occupancy.lanesOfFullSites(rules.maxPerSite)],
     });
-    const connectionId = row && connectionOf(row);
-    if (!row) {
+    const connectionId = first && connectionOf(first);
+    if (!first) {
       users.shift();
-    } else if (connectionId && !(await mayUse(transaction, occupancy, connectionId, row))) {
-      closed.push(row.lane);
+    } else if (connectionId && !(await mayUse(transaction, occupancy, connectionId, first))) {
+      closed.push(first.lane);
     } else {
-      jobs.push(await take(transaction, row, user, rules.workerLeaseMs));
+      const fillsSite = isSite(first.lane) && occupancy.heldIn(first.lane).length === rules.maxPerSite - 1;
+      const row = fillsSite ? await nextForSite(transaction, occupancy, turns, first, users) : first;
+      const owner = users.find(({ id }) => id === row.user_id) ?? user;
+      jobs.push(await take(transaction, row, owner, rules.workerLeaseMs));
       occupancy.add(row);
-      turns.set(user.id, Math.max(0, ...turns.values()) + 1);
+      turns.note(owner.id);
     }
   }
-  return jobs;
 }
 
 /** Claims everything that may run now. Counting and claiming share one transaction, so no cap can be overshot. */

@@ -15,6 +15,10 @@ export function connectionOf({ lane }: Slot): string | null {
   return /^(?:to|from) (.+)/.exec(lane)?.[1] ?? null;
 }
 
+export function isSite(lane: string): boolean {
+  return lane.startsWith('site ');
+}
+
 /** What is running on all nodes, and so which caps are reached. It lives for one claiming transaction. */
 export class Occupancy {
   readonly #sql: Sql;
@@ -42,9 +46,13 @@ export class Occupancy {
     return this.background.filter((slot) => slot.user_id === userId).length;
   }
 
+  heldIn(lane: string): Slot[] {
+    return this.background.filter((slot) => slot.lane === lane);
+  }
+
   lanesOfFullSites(maxPerSite: number): string[] {
     const counts = new Map<string, number>();
-    for (const { lane } of this.background) if (lane.startsWith('site ')) counts.set(lane, (counts.get(lane) ?? 0) + 1);
+    for (const { lane } of this.background) if (isSite(lane)) counts.set(lane, (counts.get(lane) ?? 0) + 1);
     return [...counts].flatMap(([lane, count]) => (count >= maxPerSite ? lane : []));
   }
 

@@ -73,6 +73,21 @@ export async function firstInLine(sql: Sql, line: Line): Promise<TransferRow | u
   return (await nearTheFront(sql, line)).rows[0] ?? (await atTheHeadOfALane(sql, line)).rows[0];
 }
 
+/** The first transfer of each user who waits in this lane. */
+export const headsOfLane = compileOnce((sql, { lane }: { lane: string }) =>
+  sql
+    .selectFrom('users')
+    .innerJoin('transfers as head', (join) =>
+      join.on(
+        'head.seq',
+        '=',
+        raw<number>`(select seq from transfers where ${isReady} and user_id = users.id and lane = ${lane}
+          order by rank, seq limit 1)`,
+      ),
+    )
+    .selectAll('head'),
+);
+
 const firstDelayed = compileOnce((sql) =>
   sql.selectFrom('transfers').select('due_at').where(isDelayed).orderBy('due_at').limit(ONE),
 );

@@ -1,7 +1,8 @@
 import prettyBytes from 'pretty-bytes';
 import type { Allowance } from '../core/allowance.ts';
-import { type Clock, SECOND } from '../core/clock.ts';
+import { type Clock, DAY, MINUTE, SECOND } from '../core/clock.ts';
 import { MiB } from '../core/sizes.ts';
+import { SpeedMeter } from '../core/speed-meter.ts';
 import { diskFull, throwStorageError } from '../core/storage-error.ts';
 import type { DiskUsage } from '../disk/disk-usage.ts';
 
@@ -10,7 +11,22 @@ function reserveOf({ totalBytes }: DiskUsage): number {
   return Math.min(64 * MiB, totalBytes / 8);
 }
 
-/** Keeps downloads from filling the disk. Room for one of known size is set aside, so two cannot starve each other. */
+/** What a download of known size still needs. */
+interface Need {
+  userId: string;
+  bytes: number;
+  meter: SpeedMeter;
+}
+
+/** As much of a need as its last minute's pace would fill in a day. A size that is merely declared earns nothing. */
+function earnedBy({ bytes, meter }: Need, now: number): number {
+  return Math.min(bytes, meter.recent(now) * (DAY / MINUTE));
+}
+
+/**
+ * Keeps downloads from filling the disk. Room for one of known size is set aside, so two cannot starve each other:
+ * all of it against the same user's other downloads, and what it has earned against everybody else's.
+ */
 export class DiskSpace {
   readonly #measure: () => Promise<DiskUsage>;
   readonly #clock: Clock;
@@ -18,7 +34,9 @@ export class DiskSpace {
   /** As last measured, less what has been written since. */
   #usable = 0;
   #measuredAt = Number.NEGATIVE_INFINITY;
-  #setAside = 0;
+  /** Oldest first. */
+  readonly #needs = new Set<Need>();
+  #neededBytes = 0;
 
   /** `setAsideElsewhere` is what other nodes have lately said of the same disk. */
   constructor(measure: () => Promise<DiskUsage>, clock: Clock, setAsideElsewhere: () => number) {
@@ -27,36 +45,53 @@ export class DiskSpace {
     this.#clock = clock;
   }
 
+  /** For the other nodes. */
   get setAside(): number {
-    return this.#setAside;
+    return this.#setAsideBefore(null, null);
   }
 
-  allowance(): Allowance {
-    let ours = 0;
-    const others = (): number => this.#setAside - ours + this.#setAsideElsewhere();
-    const setAside = (bytes: number): void => {
-      this.#setAside += bytes - ours;
-      ours = bytes;
+  allowance(userId: string): Allowance {
+    const need = { userId, bytes: 0, meter: new SpeedMeter(MINUTE, this.#clock.now()) };
+    const setNeed = (bytes: number): void => {
+      this.#neededBytes += bytes - need.bytes;
+      need.bytes = bytes;
+      if (bytes > 0) this.#needs.add(need);
+      else this.#needs.delete(need);
     };
+    // One that was let in while an older one had earned little must make way when that speeds up.
+    const others = (): number => this.#setAsideBefore(need, userId) + (need.bytes > 0 ? 0 : this.#setAsideElsewhere());
     return {
       expect: async (_present, toCome) => {
-        setAside(0);
+        setNeed(0);
         await this.#refreshUnless(others() + (toCome ?? 0));
         const room = Math.max(0, this.#usable - others());
         if (toCome !== null && toCome > room)
           throw diskFull(`: this file needs ${prettyBytes(toCome)} more, and ${prettyBytes(room)} is free`);
-        setAside(toCome ?? 0);
+        setNeed(toCome ?? 0);
       },
       spend: async (bytes) => {
-        const needed = (): number => (ours >= bytes ? bytes : bytes + others());
+        const allFit = (): boolean => bytes + this.#neededBytes + this.#setAsideElsewhere() <= this.#usable;
+        const needed = (): number => (allFit() ? bytes : bytes + others());
         await this.#refreshUnless(needed());
         if (needed() > this.#usable) throw diskFull();
         this.#usable -= bytes;
-        setAside(Math.max(0, ours - bytes));
+        need.meter.add(bytes, this.#clock.now());
+        setNeed(Math.max(0, need.bytes - bytes));
         return bytes;
       },
-      release: () => setAside(0),
+      release: () => setNeed(0),
     };
+  }
+
+  /** What the needs that are older than `own` hold against this user. All are older than one that is not listed. */
+  #setAsideBefore(own: Need | null, userId: string | null): number {
+    const now = this.#clock.now();
+    let total = 0;
+    for (const need of this.#needs) {
+      if (need === own) break;
+      total += need.userId === userId ? need.bytes : earnedBy(need, now);
+    }
+    return total;
   }
 
   /** Measures again, unless a recent measurement has room for `bytes`. */

@@ -13,6 +13,7 @@ import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
 import type { LinkSecrets } from '../core/job.ts';
 import type { Patience } from '../core/places.ts';
 import { encodePath } from '../core/remote-path.ts';
+import { mapInSlices } from '../core/time-slice.ts';
 import { type TransferRow, toJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { QueueContext } from '../queue/context.ts';
@@ -54,7 +55,7 @@ export class Submissions {
     const idOf = await this.#connectionIds(user);
     return enqueue(
       this.#queue,
-      requests.map((request, index) => ({
+      await mapInSlices(requests, (request, index) => ({
         ...this.#toTransfer(user, request, { kind: 'link', ...request }, idOf),
         // No header holds a line break, so this is no other request's key.
         idempotency_key: idempotencyKey && `${idempotencyKey}\n${index}`,
@@ -107,8 +108,9 @@ export class Submissions {
       .select(['id', 'name'])
       .where('user_id', '=', user.id)
       .execute();
+    const ids = new Map(connections.map(({ name, id }) => [name, id]));
     return (name, field) => {
-      const id = connections.find((connection) => connection.name === name)?.id;
+      const id = ids.get(name ?? '');
       if (id || !name) return id ?? null;
       throw invalidField(field, `You have no connection named "${name}".`);
     };

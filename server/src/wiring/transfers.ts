@@ -85,7 +85,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
       workerLeaseMs,
       sourcesFor: (job) => sourcesOf(job, { box, http: network.http, clock, gate, files }),
       destinationFor: (job) => new FolderDestination(files.homeOf(job.user), (name) => staging.pathOf(name)),
-      allowanceFor: (job) => allOf(speed.allowance, quotas.allowance(job), disk.allowance()),
+      allowanceFor: (job) => allOf(speed.allowance, quotas.allowance(job), disk.allowance(job.user.id)),
     },
     { claims: config.TOWLINE_ROLE !== 'web' },
   );

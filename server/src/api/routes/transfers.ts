@@ -1,7 +1,9 @@
 import { limits, Problem, parseInput, type Transfer, type transferEndpoints, type User } from '@towline/shared';
 import type { Request } from 'express';
 import { z } from 'zod';
+import { mapInSlices } from '../../core/time-slice.ts';
 import type { TransferRow } from '../../db/schema.ts';
+import { parseBatch } from '../batch-body.ts';
 import type { RoutesFor } from '../route.ts';
 import type { Services } from '../services.ts';
 import { startRoute } from './start.ts';
@@ -35,9 +37,13 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       reader.present(
         await submissions.submit(user, body, { kind: 'link', ...body }, 'background', idempotencyKey(request)),
       ),
-    queueBatch: async ({ user, body, request }) => ({
-      items: (await submissions.submitAll(user, body.transfers, idempotencyKey(request))).map(reader.present),
-    }),
+    queueBatch: {
+      parseBody: parseBatch,
+      async handle({ user, body, request }) {
+        const rows = await submissions.submitAll(user, body.transfers, idempotencyKey(request));
+        return { items: await mapInSlices(rows, reader.present) };
+      },
+    },
     prepare: async ({ user, body, request }) =>
       reader.present(
         await submissions.submit(user, body, { kind: 'link', ...body }, immediate.modeOnOffer, idempotencyKey(request)),

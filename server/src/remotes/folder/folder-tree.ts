@@ -1,13 +1,15 @@
 import { createReadStream, type Stats } from 'node:fs';
-import { mkdir, readdir, realpath, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
+import { mkdir, realpath, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { folderOf, nameOf } from '@towline/shared';
 import type { ChunkStream } from '../../core/chunks.ts';
 import type { FileTree } from '../../core/file-tree.ts';
+import { ListingBuilder } from '../../core/listing-builder.ts';
 import { type Content, type RemoteBytes, type RemoteEntry, sending } from '../../core/remote.ts';
 import { MiB } from '../../core/sizes.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { TransferError } from '../../core/transfer-error.ts';
+import { entriesOf } from '../../disk/folder-entries.ts';
 import { syncFolder } from '../../disk/folder-sync.ts';
 import { place, statOrNull } from '../../disk/place.ts';
 
@@ -20,6 +22,17 @@ function entryOf(name: string, stats: Stats | null): RemoteEntry | null {
     modifiedAt: Math.floor(stats.mtimeMs),
     version: String(stats.mtimeMs),
   };
+}
+
+/** Stops short if the signal aborts. */
+async function listFolder(folder: string, signal: AbortSignal): Promise<RemoteEntry[]> {
+  const listing = new ListingBuilder();
+  for await (const batch of entriesOf(folder)) {
+    if (signal.aborted) break;
+    const described = batch.map(async ({ name }) => entryOf(name, await statOrNull(join(folder, name))));
+    for (const entry of await Promise.all(described)) listing.add(entry);
+  }
+  return listing.entries;
 }
 
 /** A folder of the server. A symbolic link that leads out of it is treated as missing. */
@@ -41,14 +54,12 @@ export class FolderTree implements FileTree {
     return entryOf(nameOf(path), real === null ? null : await stat(real).catch(nullIfMissing).catch(throwStorageError));
   }
 
-  async list(path: string): Promise<RemoteEntry[] | null> {
+  async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
     const real = await this.#locate(path);
-    const names = real === null ? null : await readdir(real).catch(nullIfMissing).catch(throwStorageError);
-    if (real === null || names === null) return null;
-    const entries = await Promise.all(
-      names.map(async (name) => entryOf(name, await statOrNull(join(real, name)))),
-    ).catch(throwStorageError);
-    return entries.filter((entry) => entry !== null);
+    if (real === null) return null;
+    const entries = await listFolder(real, signal).catch(nullIfMissing).catch(throwStorageError);
+    signal.throwIfAborted();
+    return entries;
   }
 
   async read(path: string, start: number, signal: AbortSignal): Promise<RemoteBytes> {

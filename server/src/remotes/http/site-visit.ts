@@ -1,3 +1,4 @@
+import { hasOverlongHost, limits } from '@towline/shared';
 import { CookieJar } from 'tough-cookie';
 import { TransferError } from '../../core/transfer-error.ts';
 import { linkAuthorization } from '../../net/authorization.ts';
@@ -7,6 +8,10 @@ import { firstHeader } from '../../net/http-headers.ts';
 
 /** As many as browsers follow. */
 const MOST_REDIRECTS = 20;
+const MAX_LOCATION_LENGTH = 2 * limits.urlLength;
+/** For one reply. RFC 6265 asks a client to keep 50 cookies of 4,096 bytes for a domain. */
+const MAX_COOKIES = 180;
+const MAX_COOKIE_LENGTH = 8192;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const DEFAULT_HEADERS = {
   'user-agent': 'Mozilla/5.0 (compatible; Towline)',
@@ -44,7 +49,8 @@ function headersOf({ userInfo, headers = {} }: SiteSecrets): Record<string, stri
 function redirectTarget(location: string, from: URL): URL {
   // Raw bytes go back as the site sent them, whatever their charset.
   const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-  const target = URL.canParse(escaped, from.href) ? new URL(escaped, from) : null;
+  const isLink = escaped.length <= MAX_LOCATION_LENGTH && !hasOverlongHost(escaped) && URL.canParse(escaped, from.href);
+  const target = isLink ? new URL(escaped, from) : null;
   if (target && /^https?:$/.test(target.protocol)) return target;
   throw new TransferError(
     'permanent',
@@ -72,7 +78,8 @@ export class SiteVisit {
         headers: { ...this.#headersFor(url), ...extraHeaders },
         signal,
       });
-      for (const cookie of [response.headers['set-cookie'] ?? []].flat()) {
+      const cookies = [response.headers['set-cookie'] ?? []].flat().filter(({ length }) => length <= MAX_COOKIE_LENGTH);
+      for (const cookie of cookies.slice(-MAX_COOKIES)) {
         this.#cookies ??= new CookieJar(undefined, { looseMode: true });
         this.#cookies.setCookieSync(cookie, url.href, { ignoreError: true });
       }
@@ -94,8 +101,9 @@ export class SiteVisit {
     };
     const set = this.#cookies?.getCookiesSync(url.href) ?? [];
     if (set.length === 0) return headers;
+    const replaced = new Set(set.map(({ key }) => `${key}=`));
     const given = (headers.cookie?.split(/;\s*/) ?? []).filter(
-      (pair) => !set.some(({ key }) => pair.startsWith(`${key}=`)),
+      (pair) => !replaced.has(pair.slice(0, pair.indexOf('=') + 1)),
     );
     return { ...headers, cookie: [...given, ...set.map((cookie) => cookie.cookieString())].join('; ') };
   }

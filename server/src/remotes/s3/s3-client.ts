@@ -7,7 +7,7 @@ import { TransferError } from '../../core/transfer-error.ts';
 import type { HttpClient, HttpRequest } from '../../net/http-client.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
 import { statusError } from '../../net/http-status.ts';
-import { readXml } from '../../net/xml-reply.ts';
+import { type RecordTakers, readXml } from '../../net/xml-reply.ts';
 
 const REFUSED_LOGIN = ['InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken', 'InvalidToken'];
 /** These come with a 400, but are the line's fault. */
@@ -19,6 +19,8 @@ export interface S3Request extends Partial<Pick<HttpRequest, 'headers' | 'body' 
   query?: Record<string, string>;
   /** Statuses other than 2xx that are answers, not errors. */
   accept?: number[];
+  /** For the records of an answer that is a listing. */
+  takers?: RecordTakers;
 }
 
 /** Amazon wants the bucket in the host's name, which a dot in it would break. Other servers take it in the path. */
@@ -43,7 +45,7 @@ export class S3Client {
     method: string,
     key: string,
     signal: AbortSignal,
-    { query = {}, headers = {}, accept = [], ...rest }: S3Request = {},
+    { query = {}, headers = {}, accept = [], takers: _forTheAnswer, ...rest }: S3Request = {},
   ): Promise<HttpResponse> {
     const search = Object.entries(query).map(([name, value]) => `${name}=${encodePath(value).replaceAll('/', '%2F')}`);
     const url = new URL(
@@ -76,7 +78,7 @@ export class S3Client {
 
   /** For a request whose answer is XML of this shape. */
   async ask<T>(schema: z.ZodType<T>, ...request: Parameters<S3Client['request']>): Promise<T> {
-    const answer = await readXml(await this.request(...request), schema);
+    const answer = await readXml(await this.request(...request), schema, request[3]?.takers);
     if (answer === null)
       throw new TransferError(
         'transient',

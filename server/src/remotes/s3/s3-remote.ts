@@ -4,6 +4,7 @@ import { joinPath, nameOf } from '@towline/shared';
 import { XMLBuilder } from 'fast-xml-parser';
 import { lookup as typeOfName } from 'mime-types';
 import { z } from 'zod';
+import { ListingBuilder } from '../../core/listing-builder.ts';
 import {
   buffersOf,
   type Content,
@@ -20,7 +21,7 @@ import type { HttpClient } from '../../net/http-client.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 import { bytesOf, rangeFrom } from '../../net/ranged-reply.ts';
-import { readXml, repeated } from '../../net/xml-reply.ts';
+import { type RecordTakers, readXml } from '../../net/xml-reply.ts';
 import { S3Client } from './s3-client.ts';
 
 const PART_BYTES = 16 * MiB;
@@ -29,15 +30,30 @@ const COMPLETION_PATIENCE = 10;
 
 const initiatedSchema = z.object({ InitiateMultipartUploadResult: z.object({ UploadId: z.string() }) });
 const completedSchema = z.object({ CompleteMultipartUploadResult: z.object({}) });
-const listingSchema = z.object({
-  ListBucketResult: z.object({
-    Contents: repeated(
-      z.object({ Key: z.string(), Size: z.coerce.number(), LastModified: z.string(), ETag: z.string().default('') }),
-    ),
-    CommonPrefixes: repeated(z.object({ Prefix: z.string() })),
-    NextContinuationToken: z.string().optional(),
-  }),
+const listingSchema = z.object({ ListBucketResult: z.object({ NextContinuationToken: z.string().optional() }) });
+const prefixSchema = z.object({ Prefix: z.string() });
+const objectSchema = z.object({
+  Key: z.string(),
+  Size: z.coerce.number(),
+  LastModified: z.string(),
+  ETag: z.string().default(''),
 });
+
+/** Adds the records of a listing of `prefix` to `listing`. */
+function takersFor(prefix: string, listing: ListingBuilder): RecordTakers {
+  const add = (entry: RemoteEntry): void => listing.add(['', '.', '..'].includes(entry.name) ? null : entry);
+  return {
+    CommonPrefixes(record) {
+      const name = prefixSchema.parse(record).Prefix.slice(prefix.length, -1);
+      add({ name, kind: 'folder', size: 0, modifiedAt: null, version: '' });
+    },
+    Contents(record) {
+      const { Key, Size, LastModified, ETag } = objectSchema.parse(record);
+      const modifiedAt = Date.parse(LastModified) || null;
+      add({ name: Key.slice(prefix.length), kind: 'file', size: Size, modifiedAt, version: ETag });
+    },
+  };
+}
 
 /** What a handle holds. */
 interface Upload {
@@ -62,6 +78,8 @@ export class S3Remote implements Remote {
       // A listing, because a refused HEAD has no body to say that the key is wrong.
       await this.#s3.ask(listingSchema, 'GET', '', signal, {
         query: { 'list-type': '2', 'max-keys': '0', prefix: this.#prefixOf('') },
+        // Not every server keeps to `max-keys`.
+        takers: takersFor('', new ListingBuilder()),
       });
       return { name: '', kind: 'folder', size: 0, modifiedAt: null, version: '' };
     }
@@ -80,25 +98,15 @@ export class S3Remote implements Remote {
   /** Never null: a prefix with nothing under it is an empty folder. */
   async list(path: string, signal: AbortSignal): Promise<RemoteEntry[]> {
     const prefix = this.#prefixOf(path);
-    const entries: RemoteEntry[] = [];
+    const listing = new ListingBuilder();
+    const takers = takersFor(prefix, listing);
     let token: string | undefined;
     do {
       const query = { 'list-type': '2', delimiter: '/', prefix, ...(token && { 'continuation-token': token }) };
-      const page = (await this.#s3.ask(listingSchema, 'GET', '', signal, { query })).ListBucketResult;
-      for (const { Prefix } of page.CommonPrefixes)
-        entries.push({ name: Prefix.slice(prefix.length, -1), kind: 'folder', size: 0, modifiedAt: null, version: '' });
-      for (const { Key, Size, LastModified, ETag } of page.Contents) {
-        entries.push({
-          name: Key.slice(prefix.length),
-          kind: 'file',
-          size: Size,
-          modifiedAt: Date.parse(LastModified) || null,
-          version: ETag,
-        });
-      }
-      token = page.NextContinuationToken;
+      const page = await this.#s3.ask(listingSchema, 'GET', '', signal, { query, takers });
+      token = page.ListBucketResult.NextContinuationToken;
     } while (token);
-    return entries.filter(({ name }) => !['', '.', '..'].includes(name));
+    return listing.entries;
   }
 
   async read(path: string, start: number, signal: AbortSignal): Promise<RemoteBytes> {

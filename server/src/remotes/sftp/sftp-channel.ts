@@ -2,7 +2,7 @@ import type { Client, SFTPWrapper } from 'ssh2';
 import { orAborted } from '../../core/abort.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 
-const STATUS = { noSuchFile: 2, permissionDenied: 3, unsupported: 8 };
+const STATUS = { endOfFile: 1, noSuchFile: 2, permissionDenied: 3, unsupported: 8 };
 
 type Request<T> = (sftp: SFTPWrapper, done: (error: Error | null | undefined, value?: T) => void) => void;
 
@@ -23,6 +23,11 @@ class Refusal extends TransferError {
 
 export function nullIfAbsent(error: unknown): null {
   if (error instanceof Refusal && error.status === STATUS.noSuchFile) return null;
+  throw error;
+}
+
+export function nullAtEnd(error: unknown): null {
+  if (error instanceof Refusal && error.status === STATUS.endOfFile) return null;
   throw error;
 }
 

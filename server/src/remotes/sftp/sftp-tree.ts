@@ -5,10 +5,11 @@ import type { FileEntryWithStats, Stats } from 'ssh2';
 import { orAborted } from '../../core/abort.ts';
 import type { ChunkStream } from '../../core/chunks.ts';
 import type { FileTree } from '../../core/file-tree.ts';
+import { ListingBuilder } from '../../core/listing-builder.ts';
 import { buffersOf, type Content, type RemoteBytes, type RemoteEntry } from '../../core/remote.ts';
 import { KiB } from '../../core/sizes.ts';
 import type { Dialer } from '../../net/dialer.ts';
-import { nullIfAbsent, SftpChannel, unlessUnsupported } from './sftp-channel.ts';
+import { nullAtEnd, nullIfAbsent, SftpChannel, unlessUnsupported } from './sftp-channel.ts';
 import { login } from './ssh-login.ts';
 
 /** Under OpenSSH's largest request. For other servers, ssh2 sends a block in parts. */
@@ -60,12 +61,22 @@ export class SftpTree implements FileTree {
   }
 
   async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
-    const found = await this.#channel
-      .ask<FileEntryWithStats[]>(`list "${path}"`, signal, (sftp, done) => sftp.readdir(this.#at(path), done))
+    const channel = this.#channel;
+    const doing = `list "${path}"`;
+    const handle = await channel
+      .ask<Buffer>(doing, signal, (sftp, done) => sftp.opendir(this.#at(path), done))
       .catch(nullIfAbsent);
-    return (
-      found?.flatMap(({ filename, attrs }) => (filename.includes('/') ? null : entryOf(filename, attrs)) ?? []) ?? null
-    );
+    if (!handle) return null;
+    const readSome = (): Promise<FileEntryWithStats[] | null> =>
+      channel.ask<FileEntryWithStats[]>(doing, signal, (sftp, done) => sftp.readdir(handle, done)).catch(nullAtEnd);
+    const listing = new ListingBuilder();
+    try {
+      for (let some = await readSome(); some; some = await readSome())
+        for (const { filename, attrs } of some) listing.add(filename.includes('/') ? null : entryOf(filename, attrs));
+    } finally {
+      inFlight(channel.ask(doing, null, (sftp, done) => sftp.close(handle, done)));
+    }
+    return listing.entries;
   }
 
   async read(path: string, start: number, signal: AbortSignal): Promise<RemoteBytes> {

@@ -30,16 +30,18 @@ export interface Resource {
   entry: RemoteEntry;
 }
 
-function hashesIn(checksums: unknown): RemoteEntry['hashes'] {
-  const found = JSON.stringify(checksums ?? '')
+function hashesIn(checksums: unknown): NonNullable<RemoteEntry['hashes']> {
+  const found = JSON.stringify(checksums)
     .toLowerCase()
     .matchAll(/\b(sha256|sha1|md5):([\da-f]{32,64})\b/g);
   return Object.fromEntries([...found].map(([, algorithm, hex]) => [algorithm as HashAlgorithm, hex]));
 }
 
-function toResource({ href, propstat }: z.output<typeof resourceSchema>): Resource[] {
+/** Reads one `response` element. Null if the server could not describe the resource. */
+export function readResource(element: unknown): Resource | null {
+  const { href, propstat } = resourceSchema.parse(element);
   const properties = propstat.find(({ status }) => status.includes(' 200'))?.prop;
-  if (!properties) return [];
+  if (!properties) return null;
   const { resourcetype, getcontentlength, getlastmodified = '', getetag = '', checksums } = properties;
   const path = joinPath(percentDecoded(href.replace(/^https?:\/\/[^/]+/, '')));
   const kind =
@@ -47,21 +49,12 @@ function toResource({ href, propstat }: z.output<typeof resourceSchema>): Resour
   const modifiedAt = parseHttpDate(getlastmodified) || null;
   // Apache marks an ETag as weak during a file's first second only.
   const version = getetag.replace(/^W\//, '') + getlastmodified;
-  return [
-    {
-      path,
-      entry: {
-        name: nameOf(path),
-        kind,
-        size: Number(getcontentlength) || 0,
-        modifiedAt,
-        version,
-        hashes: hashesIn(checksums),
-      },
-    },
-  ];
+  const hashes = checksums ? { hashes: hashesIn(checksums) } : {};
+  return {
+    path,
+    entry: { name: nameOf(path), kind, size: Number(getcontentlength) || 0, modifiedAt, version, ...hashes },
+  };
 }
 
-export const multistatusSchema = z
-  .object({ multistatus: z.object({ response: repeated(resourceSchema) }) })
-  .transform(({ multistatus }) => multistatus.response.flatMap(toResource));
+/** What is left of a reply without its `response` elements. */
+export const multistatusSchema = z.object({ multistatus: z.object({}) });

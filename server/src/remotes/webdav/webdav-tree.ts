@@ -1,5 +1,6 @@
 import type { SettingsOf } from '@towline/shared';
 import type { FileTree } from '../../core/file-tree.ts';
+import { ListingBuilder } from '../../core/listing-builder.ts';
 import { type Content, type RemoteBytes, type RemoteEntry, sending } from '../../core/remote.ts';
 import { encodePath } from '../../core/remote-path.ts';
 import { MiB } from '../../core/sizes.ts';
@@ -15,11 +16,27 @@ import {
   nextcloudAccount,
   uploadInChunks,
 } from './nextcloud-chunks.ts';
-import { multistatusSchema, PROPFIND_BODY, type Resource } from './propfind.ts';
+import { multistatusSchema, PROPFIND_BODY, type Resource, readResource } from './propfind.ts';
 
 const MOVED = [301, 302, 307, 308];
 /** A server may copy a file in order to rename it. */
 const RENAME_PATIENCE = 10;
+
+interface Found {
+  itself: Resource | null;
+  inside: ListingBuilder;
+}
+
+/** A folder lists itself too. Its path is the shortest, whatever prefix a proxy has added or hidden. */
+function addTo(found: Found, resource: Resource | null): void {
+  const { itself, inside } = found;
+  if (!resource || (itself && itself.path.length <= resource.path.length)) {
+    inside.add(resource?.entry ?? null);
+    return;
+  }
+  if (itself) inside.add(itself.entry);
+  found.itself = resource;
+}
 
 export class WebdavTree implements FileTree {
   readonly #dav: DavClient;
@@ -31,14 +48,12 @@ export class WebdavTree implements FileTree {
   }
 
   async stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null> {
-    return (await this.#propfind(path, '0', signal))?.[0]?.entry ?? null;
+    return (await this.#propfind(path, '0', signal))?.itself?.entry ?? null;
   }
 
   async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
-    // The folder lists itself too. Its path is the shortest, whatever prefix a proxy has added or hidden.
-    const [folder, ...inside] =
-      (await this.#propfind(path && `${path}/`, '1', signal))?.sort((a, b) => a.path.length - b.path.length) ?? [];
-    return folder?.entry.kind === 'folder' ? inside.map(({ entry }) => entry) : null;
+    const found = await this.#propfind(path && `${path}/`, '1', signal);
+    return found?.itself?.entry.kind === 'folder' ? found.inside.entries : null;
   }
 
   async read(path: string, start: number, signal: AbortSignal): Promise<RemoteBytes> {
@@ -78,7 +93,7 @@ export class WebdavTree implements FileTree {
 
   close(): void {}
 
-  async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Resource[] | null> {
+  async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Found | null> {
     const url = this.#dav.urlOf(path);
     // A folder that is asked for without its last slash may answer with a redirect.
     const accept = [404, ...(url.pathname.endsWith('/') ? [] : MOVED)];
@@ -87,15 +102,18 @@ export class WebdavTree implements FileTree {
       body: PROPFIND_BODY,
       accept,
     });
-    const resources = await readXml(response, multistatusSchema);
+    const found: Found = { itself: null, inside: new ListingBuilder() };
+    const multistatus = await readXml(response, multistatusSchema, {
+      response: (element) => addTo(found, readResource(element)),
+    });
     if (response.status === 404) return null;
     if (MOVED.includes(response.status)) return this.#propfind(`${path}/`, depth, signal);
-    if (!resources)
+    if (!multistatus)
       throw new TransferError(
         'transient',
         'bad_response',
         `${url.host} did not answer as a WebDAV server does. Check the connection's address.`,
       );
-    return resources;
+    return found;
   }
 }
