@@ -13,6 +13,7 @@ export const limits = {
   batchItems: 10_000,
   listLength: 8 * MiB,
   batchBodyBytes: 32 * MiB,
+  batchStoredBytes: 80 * MiB,
   bodyBytes: 256 * KiB,
   progressIds: 1000,
   feedsPerImport: 2000,

@@ -17,7 +17,8 @@ export interface Database {
   read: Sql;
   /**
    * Runs `work` as one transaction that no other writer, on any node, interleaves with, and resolves once it is on
-   * disk. `work` may await nothing but its own queries on `sql`, and may be run again if its first run was undone.
+   * disk. `work` may await nothing but its own queries on `sql` and the event loop's next turn, and may be run again
+   * if its first run was undone.
    */
   write<T>(work: Work<T>): Promise<T>;
   close(): Promise<void>;

@@ -1,6 +1,7 @@
 import { inBatches } from '@towline/shared';
 import type { Insertable } from 'kysely';
 import type { Job } from '../core/job.ts';
+import { mapInSlices, TimeSlice } from '../core/time-slice.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
@@ -9,14 +10,21 @@ import { take } from './take.ts';
 
 export type NewTransfer = Omit<Insertable<Schema['transfers']>, 'created_at' | 'status' | 'search_text'>;
 
+type Searchable = NewTransfer & { search_text: string };
+
+function searchable(transfer: NewTransfer): Searchable {
+  return { ...transfer, search_text: searchTextOf(transfer) };
+}
+
 /** Stores all of one user's transfers or none. One whose idempotency key is known comes back as it was first stored. */
-async function insert({ sql, now, changed }: Transaction, transfers: NewTransfer[]): Promise<TransferRow[]> {
+async function insert({ sql, now, changed }: Transaction, transfers: Searchable[]): Promise<TransferRow[]> {
   const rows: TransferRow[] = [];
+  const slice = new TimeSlice();
   for (const batch of inBatches(transfers, ROWS_PER_STATEMENT)) {
+    if (rows.length > 0) await slice.next();
     const values = batch.map((transfer) => ({
       ...transfer,
       status: transfer.mode === 'immediate' ? ('prepared' as const) : ('queued' as const),
-      search_text: searchTextOf(transfer),
       created_at: now,
     }));
     const inserted = await sql
@@ -43,8 +51,10 @@ function withKeysOf(sql: Sql, transfers: NewTransfer[]): Promise<TransferRow[]> 
     .execute();
 }
 
-export function enqueue(context: QueueContext, transfers: NewTransfer[]): Promise<TransferRow[]> {
-  return transact(context, (transaction) => insert(transaction, transfers));
+/** Whatever can be is worked out first, since other writers wait for the transaction. */
+export async function enqueue(context: QueueContext, transfers: NewTransfer[]): Promise<TransferRow[]> {
+  const ready = await mapInSlices(transfers, searchable);
+  return transact(context, (transaction) => insert(transaction, ready));
 }
 
 /** For an upload, which only the process that has its request can fetch. There is no job if its key was known. */
@@ -54,7 +64,7 @@ export function enqueueClaimed(
   leaseMs: number,
 ): Promise<{ row: TransferRow; job: Job | null }> {
   return transact(context, async (transaction) => {
-    const [row] = (await insert(transaction, [transfer])) as [TransferRow];
+    const [row] = (await insert(transaction, [searchable(transfer)])) as [TransferRow];
     const user = await transaction.sql
       .selectFrom('users')
       .selectAll()

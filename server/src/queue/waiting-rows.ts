@@ -1,4 +1,4 @@
-// What a claim asks about the rows that wait. Its cost grows with the users and their lanes, not with the rows.
+// What a claim asks about the rows that wait. Its cost grows with the users, not with the rows.
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
 import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
@@ -12,6 +12,8 @@ interface Line {
 }
 
 const FRONT_ROWS = 32;
+/** With more open lanes than this behind a blocked front, a user's order is kept only among the first of them. */
+const MAX_OPEN_LANES = 500;
 /** The rest are left to the next claims, so that no transaction is long. */
 const MOST_DELAYS_ENDED = 1000;
 
@@ -55,15 +57,16 @@ const nearTheFront = rowAt(
 /** Steps through the index from each lane's first row to the next lane's, and so past a closed lane of any length. */
 const atTheHeadOfALane = rowAt(
   ({ userId, closed }) => raw`(
-  with recursive heads (seq, lane, rank) as (
+  with recursive heads (seq, lane, rank, number) as (
     select * from (
-      select seq, lane, rank from transfers where ${isReady} and user_id = ${userId}
+      select seq, lane, rank, 1 from transfers where ${isReady} and user_id = ${userId}
       order by lane, rank, seq limit 1
     ) as first_head
     union all
-    select head.seq, head.lane, head.rank from heads join transfers as head on head.seq = (
+    select head.seq, head.lane, head.rank, heads.number + 1 from heads join transfers as head on head.seq = (
       select seq from transfers where ${isReady} and user_id = ${userId} and lane > heads.lane
       order by lane, rank, seq limit 1)
+    where heads.number < ${raw.lit(closed.length + MAX_OPEN_LANES)}
   )
   select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
 );

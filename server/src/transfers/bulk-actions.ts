@@ -1,4 +1,4 @@
-import { inBatches, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
+import { ENDED_STATUSES, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
 import { DAY } from '../core/clock.ts';
 import type { Schema } from '../db/schema.ts';
@@ -33,11 +33,24 @@ export class BulkActions {
   }
 
   clearHistory(user: User): Promise<number> {
-    return this.#apply(this.#all().where('user_id', '=', user.id).where('ended_at', 'is not', null), forget);
+    return this.#apply(this.#all().where('user_id', '=', user.id).where('status', 'in', ENDED_STATUSES), forget);
   }
 
-  forgetOlderThan(days: number): Promise<number> {
-    return this.#apply(this.#all().where('ended_at', '<', this.#queue.clock.now() - days * DAY), forget);
+  async forgetOlderThan(days: number): Promise<number> {
+    const oldest = this.#all()
+      .select('id')
+      .where('ended_at', '<', this.#queue.clock.now() - days * DAY)
+      .orderBy('ended_at')
+      .limit(IDS_PER_TRANSACTION);
+    let count = 0;
+    for (let rows = await oldest.execute(); rows.length > 0; rows = await oldest.execute()) {
+      await forget(
+        this.#queue,
+        rows.map(({ id }) => id),
+      );
+      count += rows.length;
+    }
+    return count;
   }
 
   #all(): Selection {
@@ -52,8 +65,24 @@ export class BulkActions {
     selection: Selection,
     action: (queue: QueueContext, ids: string[]) => Promise<unknown>,
   ): Promise<number> {
-    const ids = (await selection.select('id').execute()).map(({ id }) => id);
-    for (const batch of inBatches(ids, IDS_PER_TRANSACTION)) await action(this.#queue, batch);
-    return ids.length;
+    const newest = await this.#all().select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst();
+    // What is added meanwhile is left alone.
+    const page = selection
+      .select(['id', 'seq'])
+      .where('seq', '<=', newest?.seq ?? 0)
+      .orderBy('seq')
+      .limit(IDS_PER_TRANSACTION);
+    let count = 0;
+    for (let after = 0; ; ) {
+      const rows = await page.where('seq', '>', after).execute();
+      const last = rows.at(-1);
+      if (!last) return count;
+      await action(
+        this.#queue,
+        rows.map(({ id }) => id),
+      );
+      count += rows.length;
+      after = last.seq;
+    }
   }
 }

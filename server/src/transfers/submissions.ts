@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import {
   invalidField,
+  limits,
   nameOf,
   Problem,
   type SendRequest,
@@ -13,6 +14,7 @@ import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
 import type { LinkSecrets } from '../core/job.ts';
 import type { Patience } from '../core/places.ts';
 import { encodePath } from '../core/remote-path.ts';
+import { MiB } from '../core/sizes.ts';
 import { mapInSlices } from '../core/time-slice.ts';
 import { type TransferRow, toJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
@@ -29,6 +31,19 @@ export type Origin =
 
 type Owner = Pick<User, 'id'>;
 type ConnectionIds = (name: string | null | undefined, field: string) => string | null;
+
+/** The columns that can outgrow the request: links are percent-encoded, headers encrypted, and checksums spelt out. */
+function storedBytesOf({ url, site, secrets, checksums }: NewTransfer): number {
+  return [url, site, secrets, checksums].reduce((sum, text) => sum + Buffer.byteLength(text ?? ''), 0);
+}
+
+function batchTooLarge(fitting: number): Problem {
+  const finding = `The links, headers and checksums of this batch take more than ${limits.batchStoredBytes / MiB} MiB to store.`;
+  return new Problem(
+    'too_large',
+    `${finding} Send it in parts: the first ${fitting.toLocaleString('en')} transfers fit.`,
+  );
+}
 
 /** Turns requests into transfers. */
 export class Submissions {
@@ -53,14 +68,15 @@ export class Submissions {
 
   async submitAll(user: Owner, requests: TransferRequest[], idempotencyKey: string | null): Promise<TransferRow[]> {
     const idOf = await this.#connectionIds(user);
-    return enqueue(
-      this.#queue,
-      await mapInSlices(requests, (request, index) => ({
-        ...this.#toTransfer(user, request, { kind: 'link', ...request }, idOf),
-        // No header holds a line break, so this is no other request's key.
-        idempotency_key: idempotencyKey && `${idempotencyKey}\n${index}`,
-      })),
-    );
+    let bytes = 0;
+    const transfers = await mapInSlices(requests, (request, index) => {
+      const transfer = this.#toTransfer(user, request, { kind: 'link', ...request }, idOf);
+      bytes += storedBytesOf(transfer);
+      if (bytes > limits.batchStoredBytes) throw batchTooLarge(index);
+      // No header holds a line break, so this is no other request's key.
+      return { ...transfer, idempotency_key: idempotencyKey && `${idempotencyKey}\n${index}` };
+    });
+    return enqueue(this.#queue, transfers);
   }
 
   /** For schedules and feeds. The same key again gives the same transfer, retried as now asked for if it had failed. */

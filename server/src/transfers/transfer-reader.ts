@@ -6,31 +6,21 @@ import {
   Problem,
   type Transfer,
   type TransferPage,
+  type TransferStatus,
   transferStatusSchema,
   type User,
 } from '@towline/shared';
-import { type SelectQueryBuilder, sql } from 'kysely';
 import type { Clock } from '../core/clock.ts';
 import { isoTime } from '../core/clock.ts';
 import type { Progress } from '../core/job.ts';
 import { isAside, isClaimed, isInLine, isLatelyEnded } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
-import { fromJson, type Schema, type TransferRow } from '../db/schema.ts';
-import { folded } from '../db/search-text.ts';
+import { fromJson, type TransferRow } from '../db/schema.ts';
 import { countByStatus } from '../db/tallies.ts';
+import { pageBefore, search, searchConditionOf, type Transfers } from './history-search.ts';
 
 const OVERVIEW_WAITING = 50;
 const OVERVIEW_ENDED = 30;
-
-type Transfers<Row> = SelectQueryBuilder<Schema, 'transfers', Row>;
-
-function filtered(transfers: Transfers<object>, { search = '', since, before }: ListQuery): Transfers<object> {
-  const patterns = (folded(search).match(/\S+/g) ?? []).map((word) => `%${word.replace(/[%_!]/g, '!$&')}%`);
-  return patterns
-    .reduce((query, pattern) => query.where(sql<boolean>`search_text like ${pattern} escape '!'`), transfers)
-    .$if(since !== undefined, (query) => query.where('created_at', '>=', Number(since)))
-    .$if(before !== undefined, (query) => query.where('created_at', '<', Number(before)));
-}
 
 /** Reads transfers as their owner sees them, with live progress. Nothing here is a heartbeat. */
 export class TransferReader {
@@ -102,20 +92,23 @@ export class TransferReader {
 
   async list(user: User, query: ListQuery): Promise<TransferPage> {
     const { limit, cursor, status = [] } = query;
-    const matching = filtered(this.#of(user), query);
+    const all = this.#of(user);
+    const statuses = [...new Set(status)];
+    const page = { beforeSeq: cursor ? Number(cursor) : Number.MAX_SAFE_INTEGER, limit: limit + 1 };
+    const condition = searchConditionOf(query);
     // One query for each status, since only then does an index give the order.
-    const parts =
-      status.length > 0 ? [...new Set(status)].map((one) => matching.where('status', '=', one)) : [matching];
-    const pages = parts.map((part) =>
-      part
-        .selectAll()
-        .$if(Boolean(cursor), (page) => page.where('seq', '<', Number(cursor)))
-        .orderBy('seq', 'desc')
-        .limit(limit + 1)
-        .execute(),
-    );
-    const rows = (await Promise.all(pages)).flat().sort((a, b) => b.seq - a.seq);
-    const total = !cursor && rows.length <= limit ? rows.length : await this.#total(user, query, matching);
+    const parts = statuses.length > 0 ? statuses.map((one) => all.where('status', '=', one)) : [all];
+    const rows: TransferRow[] = [];
+    let total = 0;
+    for (const part of parts) {
+      const found = condition
+        ? await search(this.#sql, part, condition, page)
+        : { rows: await pageBefore(part, page.beforeSeq, page.limit), total: 0 };
+      rows.push(...found.rows);
+      total += found.total;
+    }
+    rows.sort((a, b) => b.seq - a.seq);
+    if (!condition) total = !cursor && rows.length <= limit ? rows.length : await this.#count(user, statuses);
     return {
       items: rows.slice(0, limit).map(this.present),
       total,
@@ -126,7 +119,8 @@ export class TransferReader {
   async overview(user: User): Promise<Overview> {
     const all = this.#of(user).selectAll();
     const groups = await Promise.all([
-      all.where('status', 'in', ['prepared', 'running', 'committing']).execute(),
+      all.where('status', 'in', ['running', 'committing']).execute(),
+      all.where('status', '=', 'prepared').orderBy('seq', 'desc').limit(OVERVIEW_WAITING).execute(),
       all.where(isInLine).orderBy('rank').orderBy('seq').limit(OVERVIEW_WAITING).execute(),
       all.where(isAside).orderBy('seq').limit(OVERVIEW_WAITING).execute(),
       all.where(isLatelyEnded).orderBy('ended_at', 'desc').limit(OVERVIEW_ENDED).execute(),
@@ -154,25 +148,17 @@ export class TransferReader {
     return { items, speeds: this.#liveProgress(row)?.speeds() ?? fromJson(row.speeds) };
   }
 
-  /** Only a search, or a range of dates, has to count rows. */
-  async #total(user: User, query: ListQuery, matching: Transfers<object>): Promise<number> {
-    const { status = [], search = '', since, before } = query;
-    const statuses = status.length > 0 ? [...new Set(status)] : transferStatusSchema.options;
-    if (search.trim() === '' && since === undefined && before === undefined) {
-      const counts = await countByStatus(this.#sql, { user_id: user.id });
-      return statuses.reduce((sum, one) => sum + counts[one], 0);
-    }
-    const counting = matching
-      .$if(status.length > 0, (some) => some.where('status', 'in', statuses))
-      .select(({ fn }) => fn.countAll<number>().as('total'));
-    return (await counting.executeTakeFirstOrThrow()).total;
+  /** With no statuses, of all. */
+  async #count(user: User, statuses: TransferStatus[]): Promise<number> {
+    const counts = await countByStatus(this.#sql, { user_id: user.id });
+    return (statuses.length > 0 ? statuses : transferStatusSchema.options).reduce((sum, one) => sum + counts[one], 0);
   }
 
   #liveProgress(row: TransferRow): Progress | null {
     return row.status === 'running' && row.claim_token ? this.#progressOf(row.claim_token) : null;
   }
 
-  #of(user: User): Transfers<object> {
+  #of(user: User): Transfers {
     return this.#sql.selectFrom('transfers').where('user_id', '=', user.id);
   }
 }

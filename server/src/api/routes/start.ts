@@ -1,4 +1,5 @@
 import { hasEnded } from '@towline/shared';
+import { TimeSlice } from '../../core/time-slice.ts';
 import { untilSo } from '../../transfers/until-so.ts';
 import { type Routes, SENT } from '../route.ts';
 import type { Services } from '../services.ts';
@@ -7,6 +8,8 @@ const KEEP_ALIVE_EVERY_MS = 1000;
 
 /** The blocking start. It only waits for the engine, so hanging up cancels nothing. */
 export function startRoute({ reader, immediate, changes, clock, closing }: Services): Routes['start'] {
+  // One change can wake any number of callers.
+  const slice = new TimeSlice();
   return async ({ user, id, response }) => {
     await immediate.begin(await reader.row(user, id));
 
@@ -21,7 +24,7 @@ export function startRoute({ reader, immediate, changes, clock, closing }: Servi
     try {
       const row = await untilSo(
         { changes, clock },
-        { id, read: () => reader.row(user, id), isSo: hasEnded, signal: waiting.signal },
+        { id, read: () => slice.next().then(() => reader.row(user, id)), isSo: hasEnded, signal: waiting.signal },
       );
       response.end(JSON.stringify(reader.present(row)));
     } finally {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { mapInSlices } from '../../core/time-slice.ts';
 import type { TransferRow } from '../../db/schema.ts';
 import { parseBatch } from '../batch-body.ts';
-import type { RoutesFor } from '../route.ts';
+import { type RoutesFor, SENT } from '../route.ts';
 import type { Services } from '../services.ts';
 import { startRoute } from './start.ts';
 
@@ -18,6 +18,13 @@ const keyHeaderSchema = z.object({
 
 function idempotencyKey(request: Request): string | null {
   return parseInput(keyHeaderSchema, request.headers)['idempotency-key'] ?? null;
+}
+
+/** `{ items }`, from items that are JSON already. */
+function listOf(items: Buffer[]): Buffer {
+  const comma = Buffer.from(',');
+  const separated = items.flatMap((item) => [comma, item]).slice(1);
+  return Buffer.concat([Buffer.from('{"items":['), ...separated, Buffer.from(']}')]);
 }
 
 export function transferRoutes(services: Services): RoutesFor<typeof transferEndpoints> {
@@ -39,9 +46,11 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       ),
     queueBatch: {
       parseBody: parseBatch,
-      async handle({ user, body, request }) {
+      async handle({ user, body, request, response }) {
         const rows = await submissions.submitAll(user, body.transfers, idempotencyKey(request));
-        return { items: await mapInSlices(rows, reader.present) };
+        const items = await mapInSlices(rows, (row) => Buffer.from(JSON.stringify(reader.present(row))));
+        response.status(201).type('json').send(listOf(items));
+        return SENT;
       },
     },
     prepare: async ({ user, body, request }) =>
