@@ -30,3 +30,9 @@ test('any text becomes a name that every disk takes, numbered or not', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
+
+test('a million accents on one letter are cut before they are sorted', () => {
+  expect(fitForDisk(`x${'\u0301\u0316'.repeat(500_000)}.txt`)).toBe(
+    `x${'\u0316'.repeat(15)}${'\u0301'.repeat(15)}.txt`,
+  );
+});

@@ -11,6 +11,7 @@ import { retry } from '../queue/retry.ts';
 const IDS_PER_TRANSACTION = 200;
 
 type Selection = SelectQueryBuilder<Schema, 'transfers', object>;
+type Action = (queue: QueueContext, ids: string[]) => Promise<unknown>;
 
 /** Actions on every transfer of some kind. Each resolves to the number that it took. */
 export class BulkActions {
@@ -21,19 +22,19 @@ export class BulkActions {
   }
 
   retryFailed(user: User): Promise<number> {
-    return this.#apply(this.#shown(user, ['failed']), retry);
+    return this.#apply(this.#shown(user), ['failed'], retry);
   }
 
   clearFinished(user: User): Promise<number> {
-    return this.#apply(this.#shown(user, ['done', 'cancelled']), dismiss);
+    return this.#apply(this.#shown(user), ['done', 'cancelled'], dismiss);
   }
 
   cancel(user: User, statuses: readonly TransferStatus[] = OPEN_STATUSES): Promise<number> {
-    return this.#apply(this.#shown(user, statuses), (queue, ids) => cancel(queue, ids, 'user'));
+    return this.#apply(this.#shown(user), statuses, (queue, ids) => cancel(queue, ids, 'user'));
   }
 
   clearHistory(user: User): Promise<number> {
-    return this.#apply(this.#all().where('user_id', '=', user.id).where('status', 'in', ENDED_STATUSES), forget);
+    return this.#apply(this.#all().where('user_id', '=', user.id), ENDED_STATUSES, forget);
   }
 
   async forgetOlderThan(days: number): Promise<number> {
@@ -57,21 +58,21 @@ export class BulkActions {
     return this.#queue.database.read.selectFrom('transfers');
   }
 
-  #shown(user: User, statuses: readonly TransferStatus[]): Selection {
-    return this.#all().where('user_id', '=', user.id).where('status', 'in', statuses).where('dismissed', '=', 0);
+  #shown(user: User): Selection {
+    return this.#all().where('user_id', '=', user.id).where('dismissed', '=', 0);
   }
 
-  async #apply(
-    selection: Selection,
-    action: (queue: QueueContext, ids: string[]) => Promise<unknown>,
-  ): Promise<number> {
+  /** What is added meanwhile is left alone. One status at a time, since only then does an index give the order. */
+  async #apply(selection: Selection, statuses: readonly TransferStatus[], action: Action): Promise<number> {
     const newest = await this.#all().select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst();
-    // What is added meanwhile is left alone.
-    const page = selection
-      .select(['id', 'seq'])
-      .where('seq', '<=', newest?.seq ?? 0)
-      .orderBy('seq')
-      .limit(IDS_PER_TRANSACTION);
+    const present = selection.where('seq', '<=', newest?.seq ?? 0);
+    let count = 0;
+    for (const status of statuses) count += await this.#applyInOrder(present.where('status', '=', status), action);
+    return count;
+  }
+
+  async #applyInOrder(selection: Selection, action: Action): Promise<number> {
+    const page = selection.select(['id', 'seq']).orderBy('seq').limit(IDS_PER_TRANSACTION);
     let count = 0;
     for (let after = 0; ; ) {
       const rows = await page.where('seq', '>', after).execute();
