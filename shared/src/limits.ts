@@ -4,6 +4,7 @@ const MiB = 1024 * KiB;
 /** Input past one of these is refused. docs/api.md lists them for users. */
 export const limits = {
   urlLength: 16 * KiB,
+  encodedUrlLength: 32 * KiB,
   headerCount: 64,
   headersLength: 32 * KiB,
   nameBytes: 255,

@@ -1,4 +1,5 @@
 import { InputError } from './input-error.ts';
+import { limits } from './limits.ts';
 
 const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
 
@@ -49,5 +50,11 @@ export function readLink(pasted: string): URL {
     throw new InputError('Only links that begin with http:// or https:// can be downloaded.');
   }
   url.hash = '';
+  if (url.href.length > limits.encodedUrlLength) {
+    const limit = limits.encodedUrlLength.toLocaleString('en');
+    throw new InputError(
+      `With its special characters percent-encoded, this link is longer than the limit of ${limit}.`,
+    );
+  }
   return url;
 }

@@ -30,7 +30,11 @@ test('a host that is too long for DNS is not turned into Punycode', () => {
   const host = Array.from({ length: 16_000 }, (_, index) => String.fromCodePoint(0x4e00 + index)).join('');
   for (const start of ['http://', 'http:\\\\me@', 'ht\ttp:'])
     expect(() => readLink(`${start}${host}/`)).toThrow('not a link');
-  expect(readLink(`http://bücher.example/${host}`).host).toBe('xn--bcher-kva.example');
+  expect(readLink(`http://bücher.example/${host.slice(0, 3000)}`).host).toBe('xn--bcher-kva.example');
+});
+
+test('a link is also measured as it is sent', () => {
+  expect(() => readLink(`${LINK}?${'漢'.repeat(4000)}`)).toThrow('limit of 32,768');
 });
 
 test('a list of wrong checksums reports its first', () => {

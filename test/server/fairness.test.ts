@@ -77,7 +77,7 @@ describe('a batch', () => {
 
   test('that would grow threefold when stored is refused whole', async () => {
     const { ann } = await startInProcess();
-    const transfers = times(660, () => ({ url: `${LINK}?${'漢'.repeat(16_000)}` }));
+    const transfers = times(3000, () => ({ url: `${LINK}?${'漢'.repeat(3600)}` }));
     expect(await post(ann, JSON.stringify({ transfers }))).toMatchObject({ status: 413, code: 'too_large' });
     expect(await ann.count()).toBe(0);
   });

@@ -8,7 +8,6 @@ import { firstHeader } from '../../net/http-headers.ts';
 
 /** As many as browsers follow. */
 const MOST_REDIRECTS = 20;
-const MAX_LOCATION_LENGTH = 2 * limits.urlLength;
 /** For one reply. RFC 6265 asks a client to keep 50 cookies of 4,096 bytes for a domain. */
 const MAX_COOKIES = 180;
 const MAX_COOKIE_LENGTH = 8192;
@@ -49,7 +48,8 @@ function headersOf({ userInfo, headers = {} }: SiteSecrets): Record<string, stri
 function redirectTarget(location: string, from: URL): URL {
   // Raw bytes go back as the site sent them, whatever their charset.
   const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
-  const isLink = escaped.length <= MAX_LOCATION_LENGTH && !hasOverlongHost(escaped) && URL.canParse(escaped, from.href);
+  const isLink =
+    escaped.length <= limits.encodedUrlLength && !hasOverlongHost(escaped) && URL.canParse(escaped, from.href);
   const target = isLink ? new URL(escaped, from) : null;
   if (target && /^https?:$/.test(target.protocol)) return target;
   throw new TransferError(
