@@ -112,6 +112,17 @@ describe('slots', () => {
     expect([await ann.count('running'), await bob.count('running')]).toEqual([2, 1]);
   });
 
+  test('a free one goes to the user who holds the fewest', async () => {
+    const { ann, bob } = await withTwoUsers({ TOWLINE_MAX_BACKGROUND: '4', TOWLINE_MAX_PER_SITE: '16' });
+    const site = await startSite(() => {});
+    await queueAll(ann, Array(6).fill(`${site.url}/ann`));
+    await until('the node to fill', () => site.visits.length === 4);
+    await queueAll(bob, Array(2).fill(`${site.url}/bob`));
+    await until("bob's first", () => site.visits.length === 5);
+    for (const visit of site.visits.slice(0, 2)) visit.file(FILE);
+    expect((await until('the next', () => site.visits[5])).path).toBe('/bob');
+  });
+
   test("a site's cap stays exact, and its slots go in turns, also to a user who holds more elsewhere", async () => {
     const { ann, bob } = await withTwoUsers({ TOWLINE_MAX_PER_SITE: '1' });
     const site = await startSite((visit) => visit.number > 1 && visit.file(FILE));

@@ -45,7 +45,7 @@ describe('claiming', () => {
   });
 
   test('lets users take turns', async () => {
-    const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '1' });
+    const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
     const [bob, site] = [await server.addUser('bob'), await gatedSite()];
     const anns = await queueAll(ann, numbered(site, 'a', 4));
     await until('the first', () => site.visits[0]);
