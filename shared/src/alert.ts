@@ -13,6 +13,7 @@ export const alertTypeSchema = z.enum([
   'feed.missing',
   'feed.escalated',
   'feed.recovered',
+  'feed.closed',
   'summary.daily',
 ]);
 
@@ -22,6 +23,7 @@ export const TROUBLE_TYPES: AlertType[] = alertTypeSchema.options.filter(
   (type) => type !== 'transfer.done' && type !== 'summary.daily',
 );
 
+const channelTypeSchema = z.enum(['webhook', 'slack', 'ntfy', 'email']);
 const common = {
   name: labelSchema,
   events: z.array(alertTypeSchema).optional().describe('Left out: all trouble, and for e-mail also the daily summary.'),
@@ -64,12 +66,40 @@ export const channelSettingsSchema = z.discriminatedUnion(
   'The type is one of email, webhook, ntfy and slack.',
 );
 
+/** Checked in full once it has been laid over the stored settings. */
+export const channelChangesSchema = z
+  .strictObject({
+    name: labelSchema,
+    events: z.array(alertTypeSchema).max(100),
+    type: channelTypeSchema,
+    url: z.string(),
+    secret: z.string().nullable(),
+    token: z.string().nullable(),
+    host: z.string(),
+    port: z.number().nullable(),
+    username: z.string().nullable(),
+    password: z.string().nullable(),
+    from: z.string(),
+    to: z.union([z.array(z.string()), z.string()]),
+  })
+  .partial();
+
 export const channelSchema = z.object({
   id: z.string(),
   name: z.string(),
-  type: z.enum(['webhook', 'slack', 'ntfy', 'email']),
+  type: channelTypeSchema,
   target: z.string().describe('Its host or recipients. The rest of its address may be a secret.'),
+  mail: z
+    .object({
+      host: z.string(),
+      port: z.number(),
+      username: z.string().nullable(),
+      from: z.string(),
+      to: z.array(z.string()),
+    })
+    .nullable(),
   events: z.array(alertTypeSchema),
+  waiting: z.number().describe('Alerts that it has yet to be sent.'),
   failing: z.string().nullable().describe('Why its last message did not go.'),
   lastSentAt: timeSchema.nullable(),
 });
@@ -85,5 +115,6 @@ export const alertSchema = z.object({
 
 export type ChannelSettings = z.output<typeof channelSettingsSchema>;
 export type ChannelSettingsInput = z.input<typeof channelSettingsSchema>;
+export type ChannelChanges = z.infer<typeof channelChangesSchema>;
 export type Channel = z.infer<typeof channelSchema>;
 export type Alert = z.infer<typeof alertSchema>;

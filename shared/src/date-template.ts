@@ -2,19 +2,27 @@ import { DAY } from './duration.ts';
 import { InputError } from './input-error.ts';
 
 /** `{date}`, `{yesterday}` or `{date-2}`, with an optional format as in `{yesterday:YYYYMMDD}`. Braces may be percent-encoded. */
-const FIELD = /(?:\{|%7B)(date|today|yesterday)([+-]\d{1,3})?(?::([^{}]*?))?(?:\}|%7D)/gi;
+const FIELD = /(?:\{|%7B)(date|today|yesterday)([+-]\d{1,3})?(?::([^{}]{0,64}?))?(?:\}|%7D)/gi;
+const START_OF_FIELD = /(?:\{|%7B)(?:date|today|yesterday)(?::|[+-]\d|$)/i;
 const TOKEN = /YYYY|YY|MM|DD|HH|mm/g;
+const DEFAULT_FORMAT = 'YYYY-MM-DD';
+const MAX_FIELDS = 20;
 
 export function hasDate(template: string): boolean {
   return template.search(FIELD) >= 0;
 }
 
-/** Throws if a field's format has letters that are no tokens, as `yyyy` is not. */
+/** Throws if a field would not be filled in with a date, as `{date:yyyy}` and `{date:}` would not. */
 export function checkDateFields(template: string): string {
-  for (const [field, , , format = ''] of template.matchAll(FIELD)) {
-    if (/[a-su-z]/i.test(format.replace(TOKEN, '')))
+  const fields = [...template.matchAll(FIELD)];
+  if (fields.length > MAX_FIELDS) throw new InputError(`This can hold at most ${MAX_FIELDS} dates.`);
+  for (const [field, , , format = DEFAULT_FORMAT] of fields) {
+    const rest = format.replace(TOKEN, '');
+    if (rest === format || /[a-su-z]/i.test(rest))
       throw new InputError(`${field} has a format that Towline does not know. Use YYYY, YY, MM, DD, HH and mm.`);
   }
+  if (START_OF_FIELD.test(template.replace(FIELD, ' ')))
+    throw new InputError('A date in this is not complete. One looks like {date}, {date-7} or {yesterday:YYYYMMDD}.');
   return template;
 }
 
@@ -24,7 +32,7 @@ export function addDays(day: string, days: number): string {
 
 /** Fills the fields in for a wall-clock time, given as `YYYY-MM-DDTHH:mm`. */
 export function fillDates(template: string, localTime: string): string {
-  return template.replace(FIELD, (_field, base: string, offset = '0', format: string = 'YYYY-MM-DD') => {
+  return template.replace(FIELD, (_field, base: string, offset = '0', format: string = DEFAULT_FORMAT) => {
     const day = addDays(localTime.slice(0, 10), Number(offset) - Number(base.toLowerCase() === 'yesterday'));
     const values: Record<string, string> = {
       YYYY: day.slice(0, 4),
@@ -40,7 +48,19 @@ export function fillDates(template: string, localTime: string): string {
 
 /** The glob that a template matches on any date. */
 export function onAnyDate(template: string): string {
-  return template.replace(FIELD, (_field, _base, _offset, format: string = 'YYYY-MM-DD') =>
+  return template.replace(FIELD, (_field, _base, _offset, format: string = DEFAULT_FORMAT) =>
     format.replace(TOKEN, (token) => '[0-9]'.repeat(token.length)),
   );
+}
+
+export function dateFieldsIn(template: string): string[] {
+  return template.match(FIELD) ?? [];
+}
+
+export type DateUnit = 'minute' | 'hour' | 'day';
+
+/** The longest unit of time within which the template is always filled in alike. */
+export function unitOfDates(template: string): DateUnit {
+  const formats = [...template.matchAll(FIELD)].map(([, , , format = '']) => format).join();
+  return formats.includes('mm') ? 'minute' : formats.includes('HH') ? 'hour' : 'day';
 }

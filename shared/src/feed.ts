@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { labelSchema, markerSchema } from './connection.ts';
 import { folderSchema } from './path.ts';
-import { calendarFields, cronSchema, durationText, globSchema } from './timing.ts';
+import { calendarFields, cronSchema, durationText, globSchema, withDates } from './timing.ts';
 import { timeSchema } from './transfer.ts';
 
 const channelNames = z.array(labelSchema).max(20).default([]);
@@ -14,7 +14,7 @@ const lineSchema = z
 const feedFields = z.strictObject({
   name: labelSchema,
   connection: labelSchema.nullish().describe('Left out, the folder is in your files.'),
-  folder: folderSchema.prefault(''),
+  folder: withDates(folderSchema).prefault('').describe('May hold a date, as the pattern may.'),
   pattern: globSchema.describe(
     'A glob. With a date such as {yesterday:YYYYMMDD}, each file is credited to its own day.',
   ),
@@ -38,7 +38,9 @@ const feedFields = z.strictObject({
   channels: channelNames.describe('Left empty, every channel that wants feed.missing is told.'),
   escalateAfter: durationText('1s', '366d').optional(),
   escalateTo: channelNames,
-  forwardTo: z.strictObject({ destination: labelSchema.nullable(), folder: folderSchema.prefault('') }).nullish(),
+  forwardTo: z
+    .strictObject({ destination: labelSchema.nullable(), folder: withDates(folderSchema).prefault('') })
+    .nullish(),
 });
 
 export const feedSettingsSchema = feedFields
@@ -59,7 +61,7 @@ export const feedSchema = z.looseObject({
   lastArrivalAt: timeSchema.nullable(),
   nextDeadlineAt: timeSchema.nullable(),
   pausedUntil: timeSchema.nullable(),
-  problem: z.string().nullable().describe('Why its folder could not be listed at the last look.'),
+  problem: z.string().nullable().describe('Why the last look could not tell what its folder holds.'),
 });
 
 export const dayStateSchema = z.enum(['on_time', 'late', 'missing', 'due', 'paused', 'not_due']);

@@ -1,19 +1,13 @@
 import { z } from 'zod';
 import { labelSchema } from './connection.ts';
-import { checkDateFields } from './date-template.ts';
 import { readText } from './input-error.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
 import { folderSchema, nameSchema } from './path.ts';
 import { timeZoneSchema } from './settings.ts';
-import { calendarFields, cronSchema, durationText, globSchema } from './timing.ts';
+import { calendarFields, cronSchema, durationText, globSchema, withDates } from './timing.ts';
 import { timeSchema } from './transfer.ts';
 import { headersSchema, ifExistsSchema } from './transfer-request.ts';
-
-/** Kept as it was typed, with its date fields. They are filled in, and the result is parsed, at each run. */
-function template(schema: z.ZodType<string, string>): z.ZodType<string, string> {
-  return schema.pipe(readText(limits.urlLength, checkDateFields));
-}
 
 export const scheduleSettingsSchema = z
   .strictObject({
@@ -22,17 +16,17 @@ export const scheduleSettingsSchema = z
     cron: cronSchema,
     ...calendarFields,
     timezone: timeZoneSchema,
-    url: template(readText(limits.urlLength, (text) => readLink(text).href.replace(/%7B(.*?)%7D/g, '{$1}')))
+    url: withDates(readText(limits.urlLength, (text) => readLink(text).href.replace(/%7B(.{0,100}?)%7D/g, '{$1}')))
       .optional()
       .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
     headers: headersSchema.optional(),
     from: labelSchema.optional().describe('In place of a link: the connection whose new files are fetched.'),
-    fromFolder: template(folderSchema).prefault(''),
+    fromFolder: withDates(folderSchema).prefault(''),
     pattern: globSchema.prefault('*'),
     settle: durationText('0s', '1d').prefault('30s'),
     destination: labelSchema.nullish(),
-    folder: template(folderSchema).prefault(''),
-    fileName: template(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'),
+    folder: withDates(folderSchema).prefault(''),
+    fileName: withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'),
     ifExists: ifExistsSchema.optional(),
     waitFor: durationText('0s', '30d').prefault('2h').describe('How long a file that is not there yet is asked for.'),
     askEvery: durationText('1s', '1d').prefault('5m'),
@@ -41,12 +35,16 @@ export const scheduleSettingsSchema = z
   .refine(({ url, from }) => (url === undefined) !== (from === undefined), {
     path: ['url'],
     message: 'Give either a link or a connection to fetch from.',
+  })
+  .refine(({ destination, ifExists = 'keep_both' }) => destination || ifExists === 'keep_both', {
+    path: ['ifExists'],
+    message: 'This needs a destination. In your own files, a name that is taken is always numbered.',
   });
 
 export const runSchema = z.object({
   dueAt: timeSchema,
   state: z
-    .enum(['waiting', 'fetching', 'done', 'nothing', 'failed', 'merged'])
+    .enum(['waiting', 'fetching', 'done', 'nothing', 'failed', 'merged', 'cancelled'])
     .describe('`merged`: it was missed, and a later run asks for the same.'),
   files: z.number(),
   backfill: z.boolean(),

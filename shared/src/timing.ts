@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { checkDateFields } from './date-template.ts';
 import { readDurationWithin } from './duration.ts';
 import { InputError, readText } from './input-error.ts';
+import { limits } from './limits.ts';
 import { timeZoneSchema } from './settings.ts';
 
 /** A duration that stays text, so that it reads back as it was given. */
@@ -10,6 +11,11 @@ export function durationText(least: string, most: string): z.ZodType<string, str
     readDurationWithin(text, least, most);
     return text.trim();
   });
+}
+
+/** Kept as it was typed, with its date fields. They are filled in for each due time. */
+export function withDates(schema: z.ZodType<string, string>): z.ZodType<string, string> {
+  return schema.pipe(readText(limits.urlLength, checkDateFields));
 }
 
 export const daySchema = z.iso.date('A date looks like 2027-01-31.');
@@ -30,8 +36,7 @@ export const globSchema = readText(255, (text) => {
   const glob = text.trim();
   if (glob === '' || glob.includes('/'))
     throw new InputError('A pattern matches names in one folder, as SETTLE_*.csv does.');
-  // Each further wildcard multiplies the time that a long name can take to match.
-  if ((glob.match(/[*{]/g) ?? []).length > 6 || glob.split('*').length > 4)
-    throw new InputError('A pattern can have at most three * and six wildcards in all.');
+  if (/\{(\w{2,}\.\.\w+|\w+\.\.\w{2,})\}/.test(glob))
+    throw new InputError('A range stands for one character, so write two digits as [0-9][0-9].');
   return checkDateFields(glob);
 });

@@ -31,7 +31,7 @@ describe('the ledger', () => {
     ]);
   });
 
-  test('takes an Idempotency-Key as the business key', async () => {
+  test('knows nothing of an Idempotency-Key, which is forgotten with the history', async () => {
     const { partner, ann, site } = await withPartner('folder');
     const submit = async () =>
       ann.ended(
@@ -45,7 +45,7 @@ describe('the ledger', () => {
     await submit();
     await partner.take('a.pdf');
     await ann.call('clearHistory');
-    expect([(await submit()).delivery, partner.files()]).toEqual(['sent_before', []]);
+    expect([(await submit()).delivery, partner.files()]).toEqual(['sent', ['a.pdf']]);
   });
 
   test('lets one of several transfers with one key through when they race', async () => {

@@ -1,4 +1,4 @@
-/** Runs like the real clock, and can be moved ahead, which fires the timers that have then come due. */
+/** Runs like the real clock, and can be moved ahead, which fires the timers that have then come due, or back. */
 export class SkippingClock {
   #offset;
   #timers = new Set();
@@ -21,7 +21,11 @@ export class SkippingClock {
 
   skip(ms) {
     this.#offset += ms;
-    for (const timer of this.#timers) this.#arm(timer);
+    for (const timer of this.#timers) {
+      // Real timers do not notice a step back.
+      timer.dueAt += Math.min(ms, 0);
+      this.#arm(timer);
+    }
   }
 
   skipTo(time) {

@@ -1,11 +1,14 @@
 import { createHmac } from 'node:crypto';
 import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
+import { readConfig } from '../../server/src/config.ts';
+import { openDataFolder } from '../../server/src/wiring/data-folder.ts';
+import { openDatabase } from '../../server/src/wiring/database.ts';
 import { noise } from '../support/bytes.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { startHook, startMailServer } from '../support/inbox.ts';
 import { startRedis } from '../support/redis.ts';
-import { until } from '../support/scope.ts';
+import { onEnd, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startProgram } from '../support/towline.ts';
 import { HOUR, MINUTE, startAt } from './setting.ts';
@@ -156,10 +159,10 @@ test.for([
   const monitor = await startSite((visit) => visit.reply(200));
   const { server, clock } = await startAt('2027-01-01T12:00:00Z', { TOWLINE_PING_URL: monitor.url });
   const health = async () => (await fetch(`${server.url}healthz`)).json();
-  const rename = (from, to) =>
-    server.withDatabase((database) =>
-      database.write((db) => sql.raw(`alter table ${from} rename to ${to}`).execute(db)),
-    );
+  const config = readConfig(server.settings);
+  const database = await openDatabase(config, openDataFolder(config));
+  onEnd(() => database.close());
+  const rename = (from, to) => database.write((db) => sql.raw(`alter table ${from} rename to ${to}`).execute(db));
   await until('two pings', () => clock.skip(10_000) ?? monitor.visits.length >= 2);
 
   await rename(table, 'hidden');

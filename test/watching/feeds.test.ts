@@ -1,23 +1,7 @@
 import { expect, test } from 'vitest';
 import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
-import { HOUR, startAt } from './setting.ts';
-
-/** 1 June 2027 is a Tuesday. */
-const at = (day, time) => `2027-06-${String(day).padStart(2, '0')}T${time}:00Z`;
-const DAILY = { cron: '0 6 * * *', timezone: 'UTC' };
-
-async function expecting(feed, prepare = () => {}) {
-  const world = await startAt(at(1, '00:30'));
-  world.put('in/README');
-  const given = await prepare(world);
-  const { id } = await world.ann.call('addFeed', {
-    body: { name: 'sales', folder: 'in', pattern: '*.csv*', owner: 'Finance', ...feed },
-  });
-  const state = async () => (await world.ann.call('getFeed', { id })).status;
-  const types = async () => (await world.alerts()).map(({ type }) => type.slice('feed.'.length));
-  return { ...world, given, id, state, types };
-}
+import { at, DAILY, expecting, HOUR } from './setting.ts';
 
 test('unfinished, empty, hidden and growing files are no arrival', async () => {
   const { put, settle, skipTo, state } = await expecting(DAILY);
@@ -62,7 +46,7 @@ test("a late file is its own day's, and neither it nor an old one stands in for 
   put('in/late.csv');
   put('in/second.csv');
   await settle();
-  await skipTo(at(2, '22:00'));
+  await skipTo(at(3, '03:00'));
   put('in/early.csv');
   await settle();
   await skipTo(at(3, '07:00'));
@@ -176,11 +160,7 @@ test('a folder that cannot be listed is said to be so, not to be empty', async (
   ]);
 });
 
-async function withFolderConnection({ ann }) {
-  const partner = await PARTNERS.folder();
-  await ann.call('addConnection', { body: { name: 'erp', ...partner.settings() } });
-  return partner;
-}
+const withFolderConnection = (world) => world.partner('erp');
 
 test('an arrival is forwarded once', async () => {
   const {
@@ -221,7 +201,7 @@ test('the register goes out and comes back as CSV, and keeps what CSV does not h
     `feed,folder,pattern,due_by,business_days_only,contact\r\nsales,in,*.csv*,06:00 UTC,no,"'=cmd|""/c calc""!A1, Zoë"\r\n`,
   );
   const load = (csv) => ann.call('importFeeds', { content: new Blob([csv]), query: { timezone: 'Asia/Tokyo' } });
-  expect(await load(`${exported}stock,in,S*,6:30 PM,TRUE,\r\n`)).toEqual({ added: 1, updated: 1 });
+  expect(await load(`${exported}stock,in,S*,6:30 PM,TRUE,\r\n`)).toEqual({ added: 1, updated: 1, ignoredColumns: [] });
   expect(await ann.call('getFeed', { id })).toMatchObject({
     ...before,
     problem: expect.toBeOneOf([null, before.problem]),

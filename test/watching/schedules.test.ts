@@ -82,7 +82,7 @@ test("a connection's files are each taken once, and again when they change", asy
   ]).toEqual(['done', 'nothing', 'done']);
   expect(ann.files()).toEqual(['a (1).csv', 'a.csv', 'b.csv']);
   await expect(ann.call('removeConnection', { id: (await ann.call('listConnections')).items[0].id })).rejects.toThrow(
-    'The schedule "rates" uses',
+    'is used by the schedule "rates"',
   );
 });
 

@@ -1,6 +1,9 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { sql } from 'kysely';
 import { SkippingClock } from '../support/clock.ts';
+import { startHook } from '../support/inbox.ts';
+import { PARTNERS } from '../support/partners.ts';
 import { until } from '../support/scope.ts';
 import { startInProcess } from '../support/towline.ts';
 
@@ -14,19 +17,54 @@ export async function startAt(time, settings = {}) {
 
   /** Moves the clock, and waits until every feed has been looked at since. */
   async function skipTo(later) {
-    clock.skipTo(later);
+    const time = new Date(later).getTime();
+    clock.skipTo(time);
+    const isBehind = (feed) => feed.or([feed('look_at', '<=', time), feed('looked_at', '>', clock.now())]);
     await server.withDatabase(({ read }) =>
       until(
         'the checker',
-        async () =>
-          !(await read
-            .selectFrom('feeds')
-            .select('id')
-            .where('look_at', '<=', new Date(later).getTime())
-            .executeTakeFirst()),
-        { everyMs: 3 },
+        async () => !(await read.selectFrom('feeds').select('id').where(isBehind).executeTakeFirst()),
+        {
+          everyMs: 3,
+        },
       ),
     );
+  }
+
+  /** Lets seconds pass until nothing is left that Towline could do now. */
+  function rest() {
+    const from = clock.now();
+    const busy = (now) => sql`
+      select 1 from feeds where look_at <= ${from} or looked_at > ${now} or retiming is not null
+      union all select 1 from schedules where due_at <= ${now} or timed_at > ${now}
+      union all select 1 from runs where look_at <= ${now}
+      union all select 1 from clock_mark where at > ${now}
+      union all select 1 from transfers where ended_at is null and paused = 0 and (due_at <= ${now} or outdated is not null)
+      union all select 1 from outbox join channels on id = channel_id where failing is null`;
+    return server.withDatabase(({ read }) =>
+      until(
+        'Towline to rest',
+        async () => (await busy(clock.now()).execute(read)).rows.length === 0 || clock.skip(250),
+        {
+          everyMs: 2,
+        },
+      ),
+    );
+  }
+
+  /** A webhook channel. Its `types()` are those of the messages that it has had. */
+  async function channel(name, more) {
+    const hook = await startHook();
+    const { id } = await ann.call('addChannel', { body: { name, type: 'webhook', url: hook.url, ...more } });
+    return Object.assign(hook, { id, types: () => hook.messages().map(({ type }) => type) });
+  }
+
+  /** A connection to a folder of its own. `rename` changes its name. */
+  async function partner(name) {
+    const folder = await PARTNERS.folder();
+    const { id } = await ann.call('addConnection', { body: { name, ...folder.settings() } });
+    const rename = (to) => ann.call('changeConnection', { id, body: { name: to, ...folder.settings() } });
+    return { ...folder, id, rename };
   }
 
   /** Writes a file of the user's, dated by the server's clock. */
@@ -45,5 +83,34 @@ export async function startAt(time, settings = {}) {
   const alerts = async (type) =>
     (await ann.call('listAlerts')).items.filter((alert) => !type || alert.type === type).reverse();
   const grid = async (days) => (await ann.call('status', { query: { days } })).feeds[0].days.join(' ');
-  return { server, ann, clock, skipTo, put, settle, alerts, grid };
+  return { server, ann, clock, skipTo, rest, channel, partner, put, settle, alerts, grid };
+}
+
+/** 1 June 2027 is a Tuesday. */
+export const at = (day, time) => `2027-06-${String(day).padStart(2, '0')}T${time}:00Z`;
+export const DAILY = { cron: '0 6 * * *', timezone: 'UTC' };
+
+/** A feed that was added just after midnight on 1 June. `given` is what `prepare` made before that. */
+export async function expecting(feed, prepare = () => {}) {
+  const world = await startAt(at(1, '00:30'));
+  world.put('in/README');
+  const given = await prepare(world);
+  let body = { name: 'sales', folder: 'in', pattern: '*.csv*', owner: 'Finance', ...feed };
+  const { id } = await world.ann.call('addFeed', { body });
+  await world.skipTo(world.clock.now());
+  const read = () => world.ann.call('getFeed', { id });
+  const state = async () => (await read()).status;
+  const types = async () => (await world.alerts()).map(({ type }) => type.slice('feed.'.length));
+  /** Each missed deadline, as `DD hh:mm`. */
+  const missed = async () => (await world.alerts('feed.missing')).map(({ title }) => /-(\d\d \S+) /.exec(title)[1]);
+  const edit = (changes) => {
+    body = { ...body, ...changes };
+    return world.ann.call('changeFeed', { id, body });
+  };
+  async function arrive(time, path) {
+    await world.skipTo(time);
+    world.put(path);
+    await world.settle();
+  }
+  return { ...world, given, id, read, state, types, missed, edit, arrive };
 }

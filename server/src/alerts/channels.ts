@@ -1,22 +1,57 @@
 import { randomUUID } from 'node:crypto';
-import { type AlertType, type Channel, type ChannelSettings, TROUBLE_TYPES, type User } from '@towline/shared';
+import {
+  type Channel,
+  type ChannelChanges,
+  type ChannelSettings,
+  Problem,
+  TROUBLE_TYPES,
+  type User,
+} from '@towline/shared';
 import { withDeadline } from '../core/abort.ts';
 import { type Clock, isoTime, SECOND } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
 import { TransferError, tooSlow } from '../core/transfer-error.ts';
 import type { Database, Sql } from '../db/database.ts';
-import { checkNameIsFree, found } from '../db/named.ts';
+import { checkNameIsFree, found, theNamed } from '../db/named.ts';
+import { channelsWanting } from '../db/raise-alert.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { ChannelRow } from '../db/watch-schema.ts';
 import type { Dialer } from '../net/dialer.ts';
 import type { HttpClient } from '../net/http-client.ts';
+import { changedSettings, mailOf, targetOf } from './channel-settings.ts';
 import { mailMessage } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
 import type { Message } from './message.ts';
 
 const SEND_WITHIN_MS = 30 * SECOND;
+const UNREADABLE = "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
 
-export function presentChannel({ id, name, type, target, events, failing, last_sent_at }: ChannelRow): Channel {
-  return { id, name, type, target, events: JSON.parse(events), failing, lastSentAt: isoTime(last_sent_at) };
+/** The feeds that name the channel, and those that name none and have no other to tell. */
+async function feedsNeeding(sql: Sql, { id, user_id }: ChannelRow): Promise<{ named: string; alone: string }> {
+  const feeds = sql.selectFrom('feeds').select('name').where('user_id', '=', user_id).orderBy('name');
+  const links = sql.selectFrom('feed_channels').select('feed_id');
+  const named = await feeds
+    .where('id', 'in', links.where('channel_id', '=', id).where('role', '!=', 'heard'))
+    .execute();
+  const isOnlyListener = String(await channelsWanting(sql, user_id, 'feed.missing')) === id;
+  const alone = isOnlyListener ? await feeds.where('id', 'not in', links.where('role', '=', 'alarm')).execute() : [];
+  return { named: theNamed('feed', named), alone: theNamed('feed', alone) };
+}
+
+async function rowWithId(sql: Sql, user: User, id: string): Promise<ChannelRow> {
+  const own = sql.selectFrom('channels').selectAll().where('user_id', '=', user.id);
+  return found(await own.where('id', '=', id).executeTakeFirst(), 'channel');
+}
+
+async function countWaiting(sql: Sql, id: string): Promise<number> {
+  const rows = sql.selectFrom('outbox').where('channel_id', '=', id);
+  return (await rows.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
+}
+
+/** For a channel that works again, or may: whatever waits for it goes at once. */
+export async function releaseChannel(sql: Sql, id: string): Promise<void> {
+  await sql.updateTable('channels').set({ failing: null, tries: 0, due_at: 0 }).where('id', '=', id).execute();
+  await sql.updateTable('outbox').set({ due_at: 0 }).where('channel_id', '=', id).where('due_at', '>', 0).execute();
 }
 
 /** Kept on the user, so that finishing a transfer need not ask. */
@@ -44,67 +79,76 @@ export class Channels {
     this.#clock = clock;
   }
 
-  all(user: User): Promise<ChannelRow[]> {
-    return this.#database.read
-      .selectFrom('channels')
-      .selectAll()
-      .where('user_id', '=', user.id)
-      .orderBy('name')
-      .execute();
+  async all(user: User): Promise<Channel[]> {
+    const own = this.#database.read.selectFrom('channels').selectAll().where('user_id', '=', user.id);
+    const channels: Channel[] = [];
+    for (const row of await own.orderBy('name').execute()) {
+      await pace();
+      channels.push(await this.#present(row));
+    }
+    return channels;
   }
 
-  async withId(user: User, id: string): Promise<ChannelRow> {
-    return found(
-      (await this.all(user)).find((channel) => channel.id === id),
-      'channel',
-    );
+  async withId(user: User, id: string): Promise<Channel> {
+    return this.#present(await rowWithId(this.#database.read, user, id));
   }
 
-  async add(user: User, settings: ChannelSettings): Promise<ChannelRow> {
+  async add(user: User, settings: ChannelSettings): Promise<Channel> {
     const { name, type, events = [...TROUBLE_TYPES, ...(type === 'email' ? ['summary.daily'] : [])] } = settings;
     const id = randomUUID();
-    const target = settings.type === 'email' ? settings.to.join(', ') : new URL(settings.url).host;
+    const values = {
+      id,
+      user_id: user.id,
+      name,
+      events: JSON.stringify(events),
+      ...this.#addressColumns(id, settings),
+    };
     await this.#change(user.id, async (sql) => {
       await checkNameIsFree(sql, 'channels', user.id, name, id);
-      await sql
-        .insertInto('channels')
-        .values({
-          id,
-          user_id: user.id,
-          name,
-          type,
-          target,
-          events: JSON.stringify(events),
-          secrets: this.#box.seal(settings, id),
-        })
-        .execute();
+      await sql.insertInto('channels').values(values).execute();
     });
     return this.withId(user, id);
   }
 
-  setEvents({ id, user_id }: ChannelRow, events: AlertType[]): Promise<void> {
-    return this.#change(user_id, (sql) =>
-      sql
-        .updateTable('channels')
-        .set({ events: JSON.stringify(events) })
-        .where('id', '=', id)
-        .execute(),
-    );
+  /** Messages that are waiting go to a new address at once. */
+  async change(user: User, id: string, changes: ChannelChanges): Promise<Channel> {
+    await this.#change(user.id, async (sql) => {
+      const row = await rowWithId(sql, user, id);
+      const { name = row.name, events, ...address } = changes;
+      await checkNameIsFree(sql, 'channels', user.id, name, id);
+      const channel = sql.updateTable('channels').where('id', '=', id);
+      await channel.set({ name, events: events ? JSON.stringify(events) : row.events }).execute();
+      if (Object.keys(address).length === 0) return;
+      await channel
+        .set(this.#addressColumns(id, changedSettings(this.#box.open(row.secrets, id), row, changes)))
+        .execute();
+      await releaseChannel(sql, id);
+    });
+    return this.withId(user, id);
   }
 
-  remove({ id, user_id }: ChannelRow): Promise<void> {
-    return this.#change(user_id, (sql) => sql.deleteFrom('channels').where('id', '=', id).execute());
+  remove(user: User, id: string, { discardWaiting }: { discardWaiting: boolean }): Promise<void> {
+    return this.#change(user.id, async (sql) => {
+      const row = await rowWithId(sql, user, id);
+      const [{ named, alone }, waiting] = [
+        await feedsNeeding(sql, row),
+        discardWaiting ? 0 : await countWaiting(sql, id),
+      ];
+      const [use] = [
+        named && `is used by ${named}. Choose other channels there first`,
+        alone && `is the only channel that hears of ${alone}. Add another first, or change what this one is told`,
+        waiting > 0 &&
+          `has yet to be sent ${waiting} of your alerts. Mend its address, or remove it with discardWaiting`,
+      ].filter(Boolean);
+      if (use) throw new Problem('wrong_state', `"${row.name}" ${use}.`);
+      await sql.deleteFrom('channels').where('id', '=', id).execute();
+    });
   }
 
   /** Resolves to why it did not go, or to null. */
   async send(row: ChannelRow, message: Message, stop: AbortSignal): Promise<TransferError | null> {
     const channel = this.#box.open<ChannelSettings>(row.secrets, row.id);
-    if (!channel)
-      return new TransferError(
-        'permanent',
-        'internal',
-        "Its settings cannot be read, because the server's secret key has changed. Add it again.",
-      );
+    if (!channel) return new TransferError('permanent', 'internal', UNREADABLE);
     const { http, dialer } = this.#network;
     try {
       await withDeadline(stop, SEND_WITHIN_MS, tooSlow, (signal) =>
@@ -120,7 +164,8 @@ export class Channels {
   }
 
   /** Success also lets go at once whatever waits for the channel. */
-  async test(row: ChannelRow, signal: AbortSignal): Promise<{ ok: boolean; message: string }> {
+  async test(user: User, id: string, signal: AbortSignal): Promise<{ ok: boolean; message: string }> {
+    const row = await rowWithId(this.#database.read, user, id);
     const message = {
       id: randomUUID(),
       type: 'test',
@@ -130,9 +175,30 @@ export class Channels {
       count: 1,
     } as const;
     const error = await this.send(row, message, signal);
-    const state = error ? { failing: error.message } : { failing: null, tries: 0, due_at: 0 };
-    await this.#database.write((sql) => sql.updateTable('channels').set(state).where('id', '=', row.id).execute());
+    await this.#database.write(async (sql) => {
+      if (error) await sql.updateTable('channels').set({ failing: error.message }).where('id', '=', id).execute();
+      else await releaseChannel(sql, id);
+    });
     return { ok: !error, message: error?.message ?? 'The test was sent.' };
+  }
+
+  #addressColumns(id: string, settings: ChannelSettings): Pick<ChannelRow, 'type' | 'target' | 'secrets'> {
+    return { type: settings.type, target: targetOf(settings), secrets: this.#box.seal(settings, id) };
+  }
+
+  async #present({ id, name, type, target, events, secrets, failing, last_sent_at }: ChannelRow): Promise<Channel> {
+    const settings = this.#box.open<ChannelSettings>(secrets, id);
+    return {
+      id,
+      name,
+      type,
+      target,
+      mail: mailOf(settings),
+      events: JSON.parse(events),
+      failing: settings ? failing : UNREADABLE,
+      waiting: await countWaiting(this.#database.read, id),
+      lastSentAt: isoTime(last_sent_at),
+    };
   }
 
   #change(userId: string, work: (sql: Sql) => Promise<unknown>): Promise<void> {

@@ -69,6 +69,7 @@ async function missingFeeds({ sql, userId, now }: Period): Promise<Part> {
     .select(['name', 'missing_since'])
     .where('user_id', '=', userId)
     .where('missing_since', 'is not', null)
+    .where((feed) => feed(feed.fn.coalesce('paused_until', feed.lit(0)), '<=', now))
     .orderBy('name')
     .execute();
   const lines = rows.map(({ name, missing_since }) => `${name}, for ${formatDuration(now - Number(missing_since))}`);

@@ -12,7 +12,7 @@ type Post = { headers: Record<string, string>; body: string };
 const JSON_TYPE = { 'content-type': 'application/json' };
 /** ntfy turns a body of more than 4,096 bytes into an attachment. */
 const NTFY_LETTERS = 1000;
-const CALM_TYPES = ['test', 'transfer.done', 'feed.recovered', 'summary.daily'];
+const CALM_TYPES = ['test', 'transfer.done', 'feed.recovered', 'feed.closed', 'summary.daily'];
 
 /** Signed as the Standard Webhooks convention has it, so that its libraries can check it. */
 function webhookPost(secret: string | undefined, message: Message, now: number): Post {

@@ -25,6 +25,7 @@ const IN_NUMBERS: Record<AlertType, string> = {
   'feed.missing': 'feed deadlines MISSED',
   'feed.escalated': 'feeds STILL MISSING',
   'feed.recovered': 'feeds recovered',
+  'feed.closed': 'feed alarms closed',
   'summary.daily': 'daily summaries',
 };
 

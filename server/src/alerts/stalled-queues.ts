@@ -1,13 +1,13 @@
-import { formatDuration, type Transfer } from '@towline/shared';
+import { formatDuration } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { isInLine } from '../db/conditions.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 
-type Line = { user_id: string; destination: string };
+type Line = { user_id: string; destination_id: string };
 
-const DESTINATION = raw<string>`coalesce(destination, '')`;
+const DESTINATION = raw<string>`coalesce(destination_id, '')`;
 
 /**
  * Alerts once when one user's transfers to one place have waited for `afterMs` with none of them moving. A download
@@ -15,7 +15,7 @@ const DESTINATION = raw<string>`coalesce(destination, '')`;
  */
 export async function checkStalledQueues(
   { database, clock }: QueueContext,
-  moving: (Pick<Transfer, 'destination'> & Pick<TransferRow, 'user_id'>)[],
+  moving: Pick<TransferRow, 'user_id' | 'destination_id'>[],
   afterMs: number,
 ): Promise<void> {
   const now = clock.now();
@@ -23,7 +23,8 @@ export async function checkStalledQueues(
     .selectFrom('transfers')
     .select(({ fn }) => [
       'user_id',
-      DESTINATION.as('destination'),
+      DESTINATION.as('destination_id'),
+      fn.max('destination').as('name'),
       fn.countAll<number>().as('count'),
       fn.max('error').as('error'),
     ])
@@ -41,11 +42,11 @@ export async function checkStalledQueues(
   if (waiting.length + known.length === 0) return;
 
   await database.write(async (sql) => {
-    const isSame = (a: Line, b: { user_id: string; destination: string | null }): boolean =>
-      a.user_id === b.user_id && a.destination === (b.destination ?? '');
+    const isSame = (a: Line, b: { user_id: string; destination_id: string | null }): boolean =>
+      a.user_id === b.user_id && a.destination_id === (b.destination_id ?? '');
     const stalls: (Line & { since: number; alerted: 0 | 1 })[] = [];
     for (const line of waiting.filter((one) => !moving.some((other) => isSame(one, other)))) {
-      const { user_id, destination, count, error } = line;
+      const { user_id, destination_id, name, count, error } = line;
       const before = known.find((other) => isSame(line, other));
       const finished =
         before &&
@@ -55,14 +56,14 @@ export async function checkStalledQueues(
           .where('ended_at', '>', before.since)
           .where('user_id', '=', user_id)
           .where('status', '=', 'done')
-          .where(DESTINATION, '=', destination)
+          .where(DESTINATION, '=', destination_id)
           .limit(1)
           .executeTakeFirst());
       const { since, alerted } = before && !finished ? before : { since: now, alerted: 0 };
       const isStalled = now - since >= afterMs;
-      stalls.push({ user_id, destination, since, alerted: isStalled ? 1 : 0 });
+      stalls.push({ user_id, destination_id, since, alerted: isStalled ? 1 : 0 });
       if (!isStalled || alerted) continue;
-      const subject = destination || 'your files';
+      const subject = name ?? 'your files';
       const body =
         `${count} waiting, and none has moved for ${formatDuration(now - since)}. ${error ? JSON.parse(error).message : ''}`.trim();
       await raiseAlert(sql, now, {

@@ -1,6 +1,6 @@
 // Leases on named work, which only one node may do at a time. They run by the database's clock.
 import { randomUUID } from 'node:crypto';
-import { type Clock, sleep } from '../core/clock.ts';
+import { type Clock, DAY, sleep } from '../core/clock.ts';
 import type { Database, Sql } from '../db/database.ts';
 
 const ASK_EVERY_MS = 50;
@@ -19,7 +19,8 @@ export function takeHold(
 ): Promise<Hold | number> {
   return database.write(async (sql, { now }) => {
     const other = await sql.selectFrom('holds').select('expires_at').where('name', '=', name).executeTakeFirst();
-    if (other && (other.expires_at > now || !mayTakeOver)) return other.expires_at - now;
+    const isFromWrongClock = other && other.expires_at > now + leaseMs + DAY;
+    if (other && ((other.expires_at > now && !isFromWrongClock) || !mayTakeOver)) return other.expires_at - now;
     const hold = { name, token: randomUUID(), expires_at: now + leaseMs };
     await sql
       .insertInto('holds')

@@ -93,7 +93,7 @@ export class Peers {
     const round = async (): Promise<number> => {
       const running = [...own.progress()];
       const items = running.map(([token, { speeds: _speeds, ...progress }]) => ({ token, ...progress }));
-      if (this.#clock.now() - reportedAt >= REPORT_EVERY_MS) {
+      if (Math.abs(this.#clock.now() - reportedAt) >= REPORT_EVERY_MS) {
         reportedAt = this.#clock.now();
         this.#forget(reportedAt - FORGOTTEN_AFTER_MS);
         const first = nextGraph < running.length ? nextGraph : 0;

@@ -9,18 +9,23 @@ import {
   SECRET_FIELDS,
   type User,
 } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { isoTime } from '../core/clock.ts';
 import { TransferError } from '../core/transfer-error.ts';
-import { found } from '../db/named.ts';
+import type { Sql } from '../db/database.ts';
+import { checkNameIsFree, found, theNamed } from '../db/named.ts';
 import { type ConnectionRow, fromJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { releaseConnection } from '../queue/hold-connection.ts';
+import { bequeathKeys, inheritKeys } from '../queue/ledger.ts';
+import { relabelTransfers } from './relabel.ts';
 
 type Fields = Record<string, unknown>;
 
 /** A stored secret is kept only while these stay the same. Otherwise changing the host would be a way to read it. */
 const WHOSE_SECRET = ['type', 'host', 'port', 'url', 'endpoint', 'username', 'accessKeyId'];
+const WHERE_IT_LEADS = [...WHOSE_SECRET, 'bucket', 'root'];
 
 function splitSecrets(settings: ConnectionSettings): { open: Fields; secrets: Fields } {
   const isSecret = ([field]: [string, unknown]): boolean => SECRET_FIELDS.some((secret) => secret === field);
@@ -31,9 +36,36 @@ function splitSecrets(settings: ConnectionSettings): { open: Fields; secrets: Fi
   };
 }
 
-/** The connections that a feed's or a schedule's settings name. */
-function namedIn(settings: Fields & { forwardTo?: Fields }): unknown[] {
-  return [settings.connection, settings.from, settings.destination, settings.forwardTo?.destination];
+/** What still needs the connection, in words. */
+async function usesOf(sql: Sql, { id, user_id }: ConnectionRow): Promise<string[]> {
+  const users = (table: 'feeds' | 'schedules', columns: string[]): Promise<{ name: string }[]> =>
+    sql
+      .selectFrom(table)
+      .select('name')
+      .where(raw<boolean>`${id} in (${raw.join(columns.map(raw.ref))})`)
+      .orderBy('name')
+      .execute();
+  const transfers = await sql
+    .selectFrom('transfers')
+    .select('name')
+    .where('user_id', '=', user_id)
+    .where('status', 'in', OPEN_STATUSES)
+    .where((row) => row.or([row('source_id', '=', id), row('destination_id', '=', id)]))
+    .execute();
+  return [
+    theNamed('feed', await users('feeds', ['connection_id', 'forward_to_id'])),
+    theNamed('schedule', await users('schedules', ['source_id', 'destination_id'])),
+    theNamed('unfinished transfer', transfers),
+  ].filter(Boolean);
+}
+
+/** The files of another place were not seen to arrive, so its feeds date them by their own dates and forward none. */
+async function restartFeeds(sql: Sql, connectionId: string, now: number): Promise<void> {
+  await sql
+    .updateTable('feeds')
+    .set({ listed_at: null, since: now, look_at: 0, revision: raw`revision + 1` })
+    .where('connection_id', '=', connectionId)
+    .execute();
 }
 
 export function checkUsable(user: User, settings: ConnectionSettings): void {
@@ -111,53 +143,46 @@ export class ConnectionStore {
 
   async add(user: User, settings: ConnectionSettings): Promise<ConnectionRow> {
     const id = randomUUID();
-    const values = { id, user_id: user.id, name: settings.name, ...this.#columns(user, id, settings) };
-    const row = await this.#queue.database.write((sql) =>
-      sql
-        .insertInto('connections')
-        .values(values)
-        .onConflict((conflict) => conflict.doNothing())
-        .returningAll()
-        .executeTakeFirst(),
-    );
-    if (!row) throw new Problem('name_taken', `You already have a connection named "${settings.name}".`);
-    return row;
+    const values = { id, user_id: user.id, ...this.#columns(user, id, settings) };
+    return this.#queue.database.write(async (sql) => {
+      await checkNameIsFree(sql, 'connections', user.id, settings.name, id);
+      const row = await sql.insertInto('connections').values(values).returningAll().executeTakeFirstOrThrow();
+      await inheritKeys(sql, row);
+      return row;
+    });
   }
 
   async change(user: User, row: ConnectionRow, changed: ConnectionSettings): Promise<void> {
-    if (changed.name !== row.name)
-      throw invalidField('name', 'A connection keeps its name, since scripts and the ledger know it by that.');
+    const { database, clock } = this.#queue;
     const columns = this.#columns(user, row.id, this.merged(row, changed));
-    await this.#queue.database.write((sql) =>
-      sql.updateTable('connections').set(columns).where('id', '=', row.id).execute(),
-    );
+    const [before, after] = [JSON.parse(row.settings), JSON.parse(columns.settings)];
+    await database.write(async (sql) => {
+      await checkNameIsFree(sql, 'connections', user.id, changed.name, row.id);
+      const updating = sql.updateTable('connections').set(columns).where('id', '=', row.id);
+      await inheritKeys(sql, found(await updating.returningAll().executeTakeFirst(), 'connection'));
+      if (WHERE_IT_LEADS.some((field) => before[field] !== after[field])) await restartFeeds(sql, row.id, clock.now());
+    });
     await this.release(row);
+    if (changed.name !== row.name) await relabelTransfers(database, row);
   }
 
   release(row: ConnectionRow): Promise<void> {
     return releaseConnection(this.#queue, row.id);
   }
 
-  remove({ id, name, user_id }: ConnectionRow): Promise<void> {
+  remove({ id }: ConnectionRow): Promise<void> {
     return this.#queue.database.write(async (sql) => {
-      const open = await sql
-        .selectFrom('transfers')
-        .select('id')
-        .where('user_id', '=', user_id)
-        .where('status', 'in', OPEN_STATUSES)
-        .where((row) => row.or([row('source_id', '=', id), row('destination_id', '=', id)]))
-        .executeTakeFirst();
-      if (open)
-        throw new Problem('wrong_state', 'Some transfers still need this connection. Cancel them, or wait for them.');
-      for (const table of ['feeds', 'schedules'] as const) {
-        const rows = await sql.selectFrom(table).select(['name', 'settings']).where('user_id', '=', user_id).execute();
-        const user = rows.find(({ settings }) => namedIn(JSON.parse(settings)).includes(name));
-        if (user)
-          throw new Problem(
-            'wrong_state',
-            `The ${table.slice(0, -1)} "${user.name}" uses this connection. Change or remove that first.`,
-          );
-      }
+      const row = found(
+        await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst(),
+        'connection',
+      );
+      const uses = await usesOf(sql, row);
+      if (uses.length > 0)
+        throw new Problem(
+          'wrong_state',
+          `"${row.name}" is used by ${uses.join('; ')}. Change, finish or remove those first.`,
+        );
+      await bequeathKeys(sql, row);
       await sql.deleteFrom('connections').where('id', '=', id).execute();
     });
   }
@@ -166,11 +191,16 @@ export class ConnectionStore {
     user: User,
     id: string,
     settings: ConnectionSettings,
-  ): Pick<ConnectionRow, 'settings' | 'secrets' | 'max_at_once'> {
+  ): Pick<ConnectionRow, 'name' | 'settings' | 'secrets' | 'max_at_once'> {
     checkUsable(user, settings);
     if (settings.type === 'sftp' && !settings.hostKey)
       throw invalidField('hostKey', 'The host key is needed. "Test" shows the fingerprint to accept.');
     const { open, secrets } = splitSecrets(settings);
-    return { settings: JSON.stringify(open), secrets: this.#box.seal(secrets, id), max_at_once: settings.maxAtOnce };
+    return {
+      name: settings.name,
+      settings: JSON.stringify(open),
+      secrets: this.#box.seal(secrets, id),
+      max_at_once: settings.maxAtOnce,
+    };
   }
 }

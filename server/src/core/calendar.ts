@@ -1,6 +1,6 @@
-import { addDays, invalidField } from '@towline/shared';
+import { addDays, type DateUnit, invalidField } from '@towline/shared';
 import { Cron } from 'croner';
-import { DAY } from './clock.ts';
+import { DAY, HOUR, MINUTE } from './clock.ts';
 
 export interface CalendarRules {
   cron?: string | undefined;
@@ -9,20 +9,24 @@ export interface CalendarRules {
   holidays?: string[];
 }
 
-/** A schedule whose every time falls on a day off has none, and the search for one must end. */
-const MOST_DAYS_OFF = 1500;
+/** A cron whose every time falls on a weekend has none on business days, and the search for one must end. */
+const MAX_WEEKENDS_IN_A_ROW = 30;
+const MAX_CACHED_MIDNIGHTS = 50_000;
 
 const formats = new Map<string, Intl.DateTimeFormat>();
+const midnights = new Map<string, number>();
 
 /** Times by cron in a time zone, without its days off. A time that daylight saving skips or repeats happens once. */
 export class Calendar {
   readonly #rules: CalendarRules;
   readonly #zone: string;
+  readonly #holidays: Set<string>;
   #parsed: Cron | undefined;
 
   constructor(rules: CalendarRules) {
     this.#rules = rules;
     this.#zone = rules.timezone ?? 'UTC';
+    this.#holidays = new Set(rules.holidays);
   }
 
   /** The first time after `now`, or a `Problem` that says why there is none. */
@@ -38,25 +42,19 @@ export class Calendar {
   }
 
   next(after: number): number | null {
-    return this.#search(
-      after,
-      (from) => this.#cron.nextRun(new Date(from)),
-      (day) => this.startOf(addDays(day, 1)) - 1,
-    );
+    return this.#search(after, 1, (from) => this.#cron.nextRun(new Date(from)));
   }
 
-  previous(before: number): number | null {
-    return this.#search(
-      before,
-      (from) => this.#cron.previousRuns(1, new Date(from))[0],
-      (day) => this.startOf(day),
-    );
+  /** The last time up to and including `until`. */
+  last(until: number): number | null {
+    const nextSecond = (time: number): Date => new Date(Math.floor(time / 1000) * 1000 + 1000);
+    return this.#search(until, -1, (from) => this.#cron.previousRuns(1, nextSecond(from))[0]);
   }
 
-  /** The times after `after`, up to and including `until`; at most `most` of them. */
-  between(after: number, until: number, most: number): number[] {
+  /** The times after `after`, up to and including `until`; at most `max` of them. */
+  between(after: number, until: number, max: number): number[] {
     const times: number[] = [];
-    for (let time = this.next(after); time !== null && time <= until && times.length < most; time = this.next(time))
+    for (let time = this.next(after); time !== null && time <= until && times.length < max; time = this.next(time))
       times.push(time);
     return times;
   }
@@ -81,27 +79,44 @@ export class Calendar {
   }
 
   startOf(day: string): number {
-    const midnights = new Cron('0 0 * * *', { timezone: this.#zone })
-      .nextRuns(3, new Date(Date.parse(day) - DAY))
-      .map(Number);
-    return midnights.find((midnight) => this.dayOf(midnight) >= day) ?? Date.parse(day);
+    const key = `${this.#zone} ${day}`;
+    const known = midnights.get(key);
+    if (known !== undefined) return known;
+    if (midnights.size >= MAX_CACHED_MIDNIGHTS) midnights.clear();
+    // By the zone's offset on the day before and on the day after. Where clocks skip midnight, one of them is too early.
+    const utc = Date.parse(day);
+    const guesses = [utc - DAY, utc + DAY].map((at) => utc - (Date.parse(`${this.localTime(at)}Z`) - at));
+    const start = Math.min(...guesses.filter((guess) => this.dayOf(guess) >= day));
+    midnights.set(key, start);
+    return start;
+  }
+
+  /** The last moment of the minute, hour or day that this time is in. */
+  endOf(unit: DateUnit, at: number): number {
+    if (unit === 'day') return this.startOf(addDays(this.dayOf(at), 1)) - 1;
+    const minute = Math.floor(at / MINUTE) * MINUTE;
+    return (unit === 'minute' ? minute + MINUTE : minute + HOUR - Number(this.localTime(at).slice(14)) * MINUTE) - 1;
   }
 
   isWorkingDay(day: string): boolean {
     const isWeekend = [0, 6].includes(new Date(day).getUTCDay());
-    return !(this.#rules.businessDaysOnly && isWeekend) && !this.#rules.holidays?.includes(day);
+    return !(this.#rules.businessDaysOnly && isWeekend) && !this.#holidays.has(day);
   }
 
   /** `ms` after `start`, where days off do not count. */
   afterWorkingTime(start: number, ms: number): number {
-    if (!this.#rules.businessDaysOnly && !this.#rules.holidays?.length) return start + ms;
-    for (let [at, left] = [start, ms]; ; ) {
-      const day = this.dayOf(at);
-      const dayEnd = this.startOf(addDays(day, 1));
+    if (!this.#hasDaysOff) return start + ms;
+    for (let [at, left, day] = [start, ms, this.dayOf(start)]; ; ) {
+      const nextDay = addDays(day, 1);
+      const dayEnd = this.startOf(nextDay);
       if (this.isWorkingDay(day) && at + left < dayEnd) return at + left;
       if (this.isWorkingDay(day)) left -= dayEnd - at;
-      at = dayEnd;
+      [at, day] = [dayEnd, nextDay];
     }
+  }
+
+  get #hasDaysOff(): boolean {
+    return Boolean(this.#rules.businessDaysOnly) || this.#holidays.size > 0;
   }
 
   get #cron(): Cron {
@@ -111,16 +126,15 @@ export class Calendar {
     return this.#parsed;
   }
 
-  #search(
-    start: number,
-    step: (from: number) => Date | null | undefined,
-    pastDay: (day: string) => number,
-  ): number | null {
-    for (let [from, daysOff] = [start, 0]; daysOff < MOST_DAYS_OFF; daysOff += 1) {
+  #search(start: number, direction: 1 | -1, step: (from: number) => Date | null | undefined): number | null {
+    for (let [from, weekends] = [start, 0]; weekends < MAX_WEEKENDS_IN_A_ROW; ) {
       const time = step(from)?.getTime();
-      if (time === undefined) return null;
-      if (this.isWorkingDay(this.dayOf(time))) return time;
-      from = pastDay(this.dayOf(time));
+      if (time === undefined || !this.#hasDaysOff) return time ?? null;
+      let day = this.dayOf(time);
+      if (this.isWorkingDay(day)) return time;
+      weekends = this.#holidays.has(day) ? 0 : weekends + 1;
+      while (!this.isWorkingDay(day)) day = addDays(day, direction);
+      from = this.startOf(direction > 0 ? day : addDays(day, 1)) - 1;
     }
     return null;
   }

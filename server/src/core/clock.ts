@@ -1,5 +1,8 @@
 export { DAY, HOUR, MINUTE, SECOND } from '@towline/shared';
 
+/** A clock that goes back by less is waited for. After a larger step, what was recorded meanwhile is put right. */
+export const CLOCK_SLACK_MS = 5 * 60_000;
+
 export type CancelTimer = () => void;
 
 export interface Clock {

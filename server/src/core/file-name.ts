@@ -55,6 +55,8 @@ export function percentDecoded(text: string): string {
   });
 }
 
+/** Without the session id that some servers append to a path, which is no part of a file's name. */
 export function lastSegmentOf(url: URL): string {
-  return percentDecoded(url.pathname.split('/').findLast((segment) => segment !== '') ?? '');
+  const segments = url.pathname.split('/').map((segment) => segment.replace(/;[a-z_]{0,8}sess(ion)?_?id=.*/i, ''));
+  return percentDecoded(segments.findLast((segment) => segment !== '') ?? '');
 }

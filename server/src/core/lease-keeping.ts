@@ -22,6 +22,8 @@ export function keepingLeases({ name, leaseMs, clock, log, round }: LeaseKeeping
   let takeOverFrom = 0;
 
   async function keep(): Promise<number | undefined> {
+    // The clock may have gone back.
+    takeOverFrom = Math.min(takeOverFrom, clock.now() + graceMs);
     const wasInTouch = (): boolean => clock.now() - lastInTouchAt <= graceMs;
     try {
       const msLeft = await round(wasInTouch() && clock.now() >= takeOverFrom);

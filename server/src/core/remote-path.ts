@@ -18,3 +18,8 @@ export function encodePath(path: string): string {
     .replaceAll('%2F', '/')
     .replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
 }
+
+/** How a file on a connection, or with none one of the user's own, is shown in place of a link. */
+export function fileUrl(connection: string | null | undefined, path: string): string {
+  return `${connection ? `connection://${encodeURIComponent(connection)}` : 'files://'}/${encodePath(path)}`;
+}

@@ -59,3 +59,5 @@ export class HostKeyError extends TransferError {
 export function tooSlow(): TransferError {
   return new TransferError('transient', 'stalled', 'It did not answer in time.');
 }
+
+export const INTERNAL_ERROR = "Something went wrong inside Towline. The server's log has the details.";

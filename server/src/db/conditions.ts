@@ -15,7 +15,8 @@ export const isLatelyEnded = sql<boolean>`ended_at is not null and dismissed = 0
 export const holdsBytes = sql<boolean>`reserved_bytes > 0`;
 export const isBackground = sql<boolean>`mode = 'background'`;
 export const isQueued = sql<boolean>`status = 'queued'`;
-export const isUndisturbed = sql<boolean>`cancel_reason is null and paused = 0`;
+export const isUndisturbed = sql<boolean>`cancel_reason is null and paused = 0 and (outdated is null or commit_intent is not null)`;
+export const isOutdated = sql<boolean>`outdated is not null and status = 'queued'`;
 export const isOpenDelivery = sql<boolean>`destination_id is not null and ended_at is null and paused = 0`;
 export const countsTowardsCaps = sql<boolean>`${isClaimed} and (mode = 'background' or source_id is not null or destination_id is not null)`;
 export const ONE = sql.lit(1);

@@ -4,6 +4,7 @@ import * as initial from './migrations/001-initial.ts';
 import * as watching from './migrations/002-watching.ts';
 import * as nodes from './migrations/003-nodes.ts';
 import * as installation from './migrations/004-installation.ts';
+import * as references from './migrations/005-references.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
@@ -12,6 +13,7 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
   '002-watching': watching.up,
   '003-nodes': nodes.up,
   '004-installation': installation.up,
+  '005-references': references.up,
 };
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */

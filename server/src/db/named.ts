@@ -1,27 +1,24 @@
 import { invalidField, Problem } from '@towline/shared';
 import type { Sql } from './database.ts';
 
-/** Throws unless the user has something of each of these names in that table. */
-export async function checkNamed(
-  sql: Sql,
-  table: 'connections' | 'channels',
-  userId: string,
-  field: string,
-  names: (string | null | undefined)[],
-): Promise<void> {
-  const wanted = names.filter((name) => name);
-  if (wanted.length === 0) return;
-  const known = (await sql.selectFrom(table).select('name').where('user_id', '=', userId).execute()).map(
-    ({ name }) => name,
-  );
-  const unknown = wanted.find((name) => !known.includes(name ?? ''));
-  if (unknown) throw invalidField(field, `You have no ${table.slice(0, -1)} named "${unknown}".`);
+/** Gives the id for a name in a request's field, and null for no name. It throws for one that the user does not have. */
+export type IdOf = (name: string | null | undefined, field: string) => string | null;
+
+/** Names are for the API's edge. Whatever is stored refers to a thing by its id. */
+export async function idsByName(sql: Sql, table: 'connections' | 'channels', userId: string): Promise<IdOf> {
+  const rows = await sql.selectFrom(table).select(['id', 'name']).where('user_id', '=', userId).execute();
+  const ids = new Map(rows.map(({ name, id }) => [name, id]));
+  return (name, field) => {
+    const id = ids.get(name ?? '');
+    if (id || !name) return id ?? null;
+    throw invalidField(field, `You have no ${table.slice(0, -1)} named "${name}".`);
+  };
 }
 
 /** Throws if the user has another of that name in that table. */
 export async function checkNameIsFree(
   sql: Sql,
-  table: 'channels' | 'feeds' | 'schedules',
+  table: 'connections' | 'channels' | 'feeds' | 'schedules',
   userId: string,
   name: string,
   ownId: string,
@@ -34,6 +31,16 @@ export async function checkNameIsFree(
     .where('id', '!=', ownId)
     .executeTakeFirst();
   if (other) throw new Problem('name_taken', `You already have a ${table.slice(0, -1)} named "${name}".`);
+}
+
+const MAX_NAMED = 10;
+
+/** `the feed "a"`, or `the feeds "a" and "b"`. With no names it is empty. */
+export function theNamed(kind: string, rows: { name: string }[]): string {
+  if (rows.length === 0) return '';
+  const names = rows.slice(0, MAX_NAMED).map(({ name }) => `"${name}"`);
+  const more = rows.length > MAX_NAMED ? [`${rows.length - MAX_NAMED} more`] : [];
+  return `the ${kind}${rows.length > 1 ? 's' : ''} ${new Intl.ListFormat('en-GB').format([...names, ...more])}`;
 }
 
 export function found<Row>(row: Row | undefined, kind: string): Row {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { type AlertType, TROUBLE_TYPES } from '@towline/shared';
-import type { Sql } from './database.ts';
+import { type AlertType, inBatches, TROUBLE_TYPES } from '@towline/shared';
+import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 
 export interface NewAlert {
   userId: string;
@@ -8,26 +8,35 @@ export interface NewAlert {
   subject: string;
   title: string;
   body: string;
-  /** By name. If none of them exists, it goes to the channels that want its type, so that it is never sent to nobody. */
-  channels?: string[];
+  /** Left out, it goes to the channels that want its type. */
+  channelIds?: string[];
+}
+
+/** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
+const PATH_PARAMETER = /;[\w.-]{1,64}=[^\s"]*/g;
+const NEEDS_NO_ATTENTION: AlertType[] = ['feed.recovered', 'feed.closed'];
+
+export async function channelsWanting(sql: Sql, userId: string, type: AlertType): Promise<string[]> {
+  const all = await sql.selectFrom('channels').select(['id', 'events']).where('user_id', '=', userId).execute();
+  return all.filter(({ events }) => JSON.parse(events).includes(type)).map(({ id }) => id);
 }
 
 /** Call it in the transaction that causes the alert, so that there is never one without the other. */
 export async function raiseAlert(
   sql: Sql,
   at: number,
-  { userId, type, subject, title, body, channels = [] }: NewAlert,
+  { userId, type, channelIds, ...wording }: NewAlert,
 ): Promise<void> {
   const id = randomUUID();
-  const seen = TROUBLE_TYPES.includes(type) && type !== 'feed.recovered' ? 0 : 1;
+  const [subject = '', title = '', body = ''] = [wording.subject, wording.title, wording.body].map((text) =>
+    text.replace(PATH_PARAMETER, ''),
+  );
+  const seen = TROUBLE_TYPES.includes(type) && !NEEDS_NO_ATTENTION.includes(type) ? 0 : 1;
   await sql.insertInto('alerts').values({ id, user_id: userId, type, subject, title, body, at, seen }).execute();
-
-  const all = await sql.selectFrom('channels').select(['id', 'name', 'events']).where('user_id', '=', userId).execute();
-  const named = all.filter(({ name }) => channels.includes(name));
-  const told = named.length > 0 ? named : all.filter(({ events }) => JSON.parse(events).includes(type));
-  if (told.length > 0)
+  const told = new Set(channelIds ?? (await channelsWanting(sql, userId, type)));
+  for (const batch of inBatches([...told], ROWS_PER_STATEMENT))
     await sql
       .insertInto('outbox')
-      .values(told.map((channel) => ({ channel_id: channel.id, alert_id: id })))
+      .values(batch.map((channel_id) => ({ channel_id, alert_id: id })))
       .execute();
 }

@@ -46,6 +46,7 @@ interface TransfersTable {
   source_path: string | null;
   secrets: string | null;
   allow_web_page: Flag;
+  /** The connection's name, to show. It outlasts the connection. */
   destination: string | null;
   destination_id: string | null;
   if_exists: IfExists;
@@ -56,6 +57,10 @@ interface TransfersTable {
   checksums: string | null;
   /** For a scheduled link: how long to ask for a file that is not there yet. */
   patience: string | null;
+  /** What asked for it, if not a user. */
+  ordered_by: 'schedule' | 'feed' | null;
+  /** What has become of that since. The transfer does nothing more until it has been revised, or cancelled. */
+  outdated: 'changed' | 'withdrawn' | null;
 
   mode: TransferMode;
   status: TransferStatus;
@@ -124,7 +129,8 @@ interface ConnectionsTable {
 
 interface LedgerTable {
   user_id: string;
-  destination: string;
+  /** Of a connection, or of a former one. */
+  connection_id: string;
   business_key: string;
   transfer_id: string;
   path: string;
@@ -135,6 +141,10 @@ interface LedgerTable {
 export interface Schema extends InstallationSchema, WatchSchema {
   connections: ConnectionsTable;
   ledger: LedgerTable;
+  /** Removed connections. Their keys in the ledger hold for the heir: the next connection to take the name. */
+  former_connections: { id: string; user_id: string; name: string; heir_id: string | null };
+  /** One row: about the latest time that the clock has shown. */
+  clock_mark: { at: number };
   /** Temporary files and open uploads on far sides. */
   leftovers: { connection_id: string; handle: string; transfer_id: string };
   users: UsersTable;

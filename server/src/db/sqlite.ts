@@ -17,7 +17,10 @@ const MOST_CACHED_STATEMENTS = 500;
  */
 class SqliteDatabase implements Database {
   readonly read: Sql;
+  readonly #writer: Sql;
   readonly #native: BetterSqlite.Database;
+  /** Answers reads while a transaction is open, so that a large batch holds up no poll. */
+  readonly #bystander: BetterSqlite.Database;
   readonly #statements = new Map<string, SqliteStatement>();
   #logDescriptor: number | undefined;
   readonly #groups = new WriteGroups((works) => this.#writeGroup(works), Number.POSITIVE_INFINITY);
@@ -31,8 +34,11 @@ class SqliteDatabase implements Database {
       'pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on; pragma temp_store = memory',
     );
     this.#native = native;
-    const database = { prepare: (text: string) => this.#prepare(text), close: () => native.close() };
-    this.read = new Kysely<Schema>({ dialect: new SqliteDialect({ database }) });
+    this.#bystander = new BetterSqlite(path, { readonly: true, timeout: 10_000 });
+    const over = (prepare: (text: string) => SqliteStatement): Sql =>
+      new Kysely<Schema>({ dialect: new SqliteDialect({ database: { prepare, close: () => {} } }) });
+    this.#writer = over((text) => this.#prepare(text));
+    this.read = over((text) => (native.inTransaction ? this.#bystander.prepare(text) : this.#prepare(text)));
   }
 
   write<T>(work: Work<T>): Promise<T> {
@@ -42,6 +48,8 @@ class SqliteDatabase implements Database {
   async close(): Promise<void> {
     await this.#groups.drained();
     await this.read.destroy();
+    this.#bystander.close();
+    this.#native.close();
     if (this.#logDescriptor !== undefined) closeSync(this.#logDescriptor);
   }
 
@@ -57,7 +65,7 @@ class SqliteDatabase implements Database {
   }
 
   async #writeGroup(works: Work<unknown>[]): Promise<Results> {
-    const results = await this.read.connection().execute((sql) => this.#commit(sql, works));
+    const results = await this.#commit(this.#writer, works);
     this.#logDescriptor ??= openSync(`${this.#native.name}-wal`, 'r+');
     await syncData(this.#logDescriptor);
     return results;

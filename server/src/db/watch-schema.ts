@@ -39,68 +39,149 @@ interface FeedsTable {
   name: string;
   /** Grows when its owner changes it, so that a look which began before is not applied. */
   revision: Generated<number>;
+  /** Without what names other things, which are the two ids below and `feed_channels`. */
   settings: string;
-  /** Nothing was expected before this time. */
+  connection_id: string | null;
+  forward_to_id: string | null;
+  /** Files that came before this time were there before their folder was watched, and are not forwarded. */
   since: number;
-  /** The first due time that has not been judged. Storing it makes absence a query. */
+  /** The next due time. When it has come it is opened, as a row of `deadlines`. Storing it makes absence a query. */
   due_at: number | null;
+  /** The first due time that is open: it has come, and has been neither met nor judged. */
+  open_due_at: number | null;
+  /** By interval: the arrival, or the feed's creation, from which the next due time counts. */
+  counted_from: number;
+  /** A change of its timing that the deadlines have yet to follow. */
+  retiming: string | null;
+  /** After a change, its recent arrivals that counted for nothing are to be credited again. */
+  recount: Generated<Flag>;
   look_at: Generated<number>;
+  looked_at: number;
+  /** When its folder was last listed in full. */
   listed_at: number | null;
-  sightings: string | null;
   problem: string | null;
+  paused_at: Generated<number>;
   paused_until: number | null;
   last_arrival_at: number | null;
+  /** The last file that was expected has come. */
+  is_met: Generated<Flag>;
   /** While it is missing: the last due time that it missed, and when the first alert was raised. */
   missed_due_at: number | null;
   missing_since: number | null;
   escalated: Generated<Flag>;
 }
 
-interface RunsTable {
+interface ArrivalsTable {
+  feed_id: string;
+  /** With its folder, if that has a date. */
+  name: string;
+  stamp: string;
+  size: number;
+  at: number;
+  /** The due time that it is credited to, if any. */
+  due_at: number | null;
+  late: Flag;
+  /** The transfer that forwards it. */
+  forward_id: string | null;
+}
+
+export interface DeadlineRow {
+  feed_id: string;
+  due_at: number;
+  state: 'due' | 'on_time' | 'late' | 'missing' | 'paused';
+  met_at: number | null;
+  /** The file's name. */
+  met_by: string | null;
+}
+
+/** A file that has not settled yet. */
+export interface SightingRow {
+  feed_id: string;
+  name: string;
+  stamp: string;
+  since: number;
+  arrived_at: number;
+}
+
+interface SchedulesTable {
+  id: string;
+  user_id: string;
+  name: string;
+  /** Grows when its owner changes it, so that a step of a run which began before is not applied. */
+  revision: Generated<number>;
+  /** Without its secrets, and without its connections, which are the two ids below. */
+  settings: string;
+  secrets: string;
+  source_id: string | null;
+  destination_id: string | null;
+  due_at: number | null;
+  /** When `due_at` was worked out. */
+  timed_at: number;
+  /** How often the clock has gone back past its runs. A time that comes again is a new run, with a new key. */
+  rewinds: Generated<number>;
+}
+
+export interface RunRow {
   schedule_id: string;
   due_at: number;
   state: Run['state'];
   backfill: Flag;
-  deadline_at: number;
-  /** Null once it has ended. */
+  /** Its due time, or that of the backfill. */
+  asked_at: number;
+  /** Null once it has ended, and while only its transfers can move it on. */
   look_at: number | null;
   sightings: string | null;
-  transfer_ids: string;
+  files: number;
   note: string | null;
+}
+
+/** What a schedule has asked for, and how its transfer stands. It outlasts the history, so that no file is taken twice. */
+interface RunFilesTable {
+  schedule_id: string;
+  /** Of its run, if it has one. A file that failed and was asked for again is in several. */
+  due_at: number | null;
+  /** Tells it from the schedule's others: a path and its stamp, or for a link the due time. */
+  file: string;
+  transfer_id: string;
+  /** `skipped`: cancelled after a restore, as done already. */
+  status: 'open' | 'done' | 'failed' | 'skipped';
+  error: string | null;
 }
 
 export interface WatchSchema {
   channels: ChannelsTable;
   alerts: AlertsTable;
-  /** Alerts that a channel has yet to be sent. Those that are `sending` make up the message that is on its way. */
-  outbox: { channel_id: string; alert_id: string; sending: Generated<Flag> };
-  /** Lines of the queue in which nothing has moved since a time. */
-  stalls: { user_id: string; destination: string; since: number; alerted: Generated<Flag> };
+  /**
+   * Alerts that a channel has yet to be sent. Those that are `sending` make up the message that is on its way. One that
+   * the channel keeps refusing stands aside until its `due_at`.
+   */
+  outbox: {
+    channel_id: string;
+    alert_id: string;
+    sending: Generated<Flag>;
+    tries: Generated<number>;
+    due_at: Generated<number>;
+  };
+  /** Lines of the queue in which nothing has moved since a time. The user's files have the empty id. */
+  stalls: { user_id: string; destination_id: string; since: number; alerted: Generated<Flag> };
   feeds: FeedsTable;
-  /** `due_at` is the due time that it is credited to, if any. */
-  arrivals: {
+  /** The channels that a feed names, and those that have `heard` of its present outage. */
+  feed_channels: {
     feed_id: string;
-    name: string;
-    stamp: string;
-    size: number;
-    at: number;
-    due_at: number | null;
-    late: Flag;
+    role: 'alarm' | 'escalation' | 'heard';
+    channel_id: string;
+    position: Generated<number>;
   };
-  deadlines: {
-    feed_id: string;
-    due_at: number;
-    state: 'on_time' | 'late' | 'missing' | 'paused';
-    met_at: number | null;
-  };
-  schedules: { id: string; user_id: string; name: string; settings: string; secrets: string; due_at: number | null };
-  runs: RunsTable;
-  /** The files of a connection that a schedule has fetched. */
-  taken: { schedule_id: string; path: string; stamp: string; transfer_id: string };
+  sightings: SightingRow;
+  arrivals: ArrivalsTable;
+  deadlines: DeadlineRow;
+  schedules: SchedulesTable;
+  runs: RunRow;
+  run_files: RunFilesTable;
 }
 
 export type ChannelRow = Selectable<ChannelsTable>;
 export type AlertRow = Selectable<AlertsTable>;
 export type FeedRow = Selectable<FeedsTable>;
-export type ScheduleRow = WatchSchema['schedules'];
-export type RunRow = RunsTable;
+export type ArrivalRow = ArrivalsTable;
+export type ScheduleRow = Selectable<SchedulesTable>;

@@ -2,7 +2,7 @@ import { DatabaseAway } from '../core/database-away.ts';
 import type { Halt, Job, Outcome, Progress, Remains } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { isStagedCopyLost } from '../core/storage-error.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import { INTERNAL_ERROR, TransferError } from '../core/transfer-error.ts';
 import { Delivery } from './delivery.ts';
 import type { EngineDependencies } from './dependencies.ts';
 import { Intake } from './intake.ts';
@@ -91,10 +91,6 @@ export class Attempt {
     if (isStagedCopyLost(thrown) && isAcceptedUpload(this.#job)) return uploadLost();
     if (thrown instanceof TransferError) return thrown;
     this.#engine.log.error({ err: thrown, transfer: this.#job.id }, 'attempt failed unexpectedly');
-    return new TransferError(
-      'transient',
-      'internal',
-      "Something went wrong inside Towline. The server's log has the details.",
-    );
+    return new TransferError('transient', 'internal', INTERNAL_ERROR);
   }
 }

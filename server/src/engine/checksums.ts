@@ -1,8 +1,17 @@
 import { posix } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
-import { ALGORITHM_NAMES, type Checksum, type HashAlgorithm, InputError, limits, readChecksums } from '@towline/shared';
+import {
+  ALGORITHM_NAMES,
+  type Checksum,
+  checksumsByLine,
+  type HashAlgorithm,
+  InputError,
+  limits,
+} from '@towline/shared';
 import { collect } from '../core/chunks.ts';
+import { normalized } from '../core/file-name.ts';
 import type { Source } from '../core/source.ts';
+import { mapInSlices } from '../core/time-slice.ts';
 import { TransferError } from '../core/transfer-error.ts';
 
 function unavailable(message: string): TransferError {
@@ -16,7 +25,8 @@ async function readList(source: Source, signal: AbortSignal): Promise<Checksum[]
     const bytes = (reading.file.size ?? 0) > most ? null : await collect(reading.body, most);
     if (!bytes)
       throw new InputError(`It is larger than the limit of ${most / 2 ** 20} MiB. Is it the link to the file itself?`);
-    return readChecksums(legacyHookDecode(bytes));
+    const lines = await mapInSlices(checksumsByLine(legacyHookDecode(bytes)), (checksum) => checksum);
+    return lines.filter((checksum) => checksum !== null);
   } finally {
     reading.close();
   }
@@ -34,27 +44,29 @@ export function fetchChecksumList(source: Source, signal: AbortSignal): Promise<
 }
 
 /** The checksums that are meant for this file, which goes by `names` and was asked for at `urlPath`. */
-export function checksumsFor(all: readonly Checksum[], names: readonly string[], urlPath: string): Checksum[] {
+export async function checksumsFor(
+  all: readonly Checksum[],
+  names: readonly string[],
+  urlPath: string,
+): Promise<Checksum[]> {
   const isUnambiguous = (some: readonly Checksum[]): boolean =>
     new Set(some.map(({ algorithm, hex }) => algorithm + hex)).size ===
     new Set(some.map(({ algorithm }) => algorithm)).size;
   if (new Set(all.map(({ file }) => file)).size <= 1 && isUnambiguous(all)) return [...all];
 
-  const plain = (text: string): string => text.normalize('NFC').toLowerCase();
-  const searches = [
-    ({ file }: Checksum) => file?.includes('/') && urlPath.endsWith(`/${file}`),
-    ...names.map(
-      (name) =>
-        ({ file }: Checksum) =>
-          file === name,
-    ),
-    ...names.map(
-      (name) =>
-        ({ file }: Checksum) =>
-          file && plain(posix.basename(file)) === plain(name),
-    ),
-  ];
-  const found = searches.map((search) => all.filter(search)).find((matches) => matches.length > 0);
+  const plain = (text: string): string => normalized(text).toLowerCase();
+  const plainNames = names.map(plain);
+  /** Lower is better: by its path, by a name to the letter, or by a name in any folder and case. */
+  const rankOf = ({ file }: Checksum): number => {
+    if (!file) return Number.POSITIVE_INFINITY;
+    if (file.includes('/') && urlPath.endsWith(`/${file}`)) return -1;
+    if (names.includes(file)) return names.indexOf(file);
+    const index = plainNames.indexOf(plain(posix.basename(file)));
+    return index < 0 ? Number.POSITIVE_INFINITY : names.length + index;
+  };
+  const ranks = await mapInSlices(all, rankOf);
+  const best = ranks.reduce((a, b) => Math.min(a, b));
+  const found = best < Number.POSITIVE_INFINITY && all.filter((_checksum, index) => ranks[index] === best);
   if (found && isUnambiguous(found)) return found;
   const problem = found ? 'gives different ones for' : 'has none that is marked as being for';
   throw unavailable(`The list of checksums ${problem} "${names[0]}". Retry with the one checksum that is meant.`);

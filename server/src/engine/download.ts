@@ -123,7 +123,7 @@ export class Download {
   #openMore(): void {
     const { limits, site, clock } = this.#options;
     const now = clock.now();
-    if (now < this.#quietUntil) return;
+    if (now < this.#quietUntil && now >= this.#quietUntil - QUIET_MS) return;
     const wanted = Math.min(this.#wantedConnections(now), this.#most, this.#rangesWork ? Number.POSITIVE_INFINITY : 2);
     while (this.#connections.size < wanted && (this.#connections.size === 0 || limits.hasRoomForExtra(site))) {
       const offset = this.#nextOffset(now);

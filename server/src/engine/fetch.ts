@@ -89,7 +89,7 @@ export class Fetch {
     const expected =
       checksums.length === 0
         ? []
-        : checksumsFor(checksums, [file.name, ...file.aliases, name], percentDecoded(new URL(job.url).pathname));
+        : await checksumsFor(checksums, [file.name, ...file.aliases, name], percentDecoded(new URL(job.url).pathname));
     await allowance.expect(pieces.bytes(), file.size === null ? null : file.size - pieces.bytes());
     partial.hashWith(['sha256', ...expected.map(({ algorithm }) => algorithm)]);
     if (reading) {

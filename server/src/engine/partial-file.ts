@@ -131,7 +131,7 @@ export class PartialFile {
   }
 
   #checkpointIsDue(): boolean {
-    const elapsed = this.#options.clock.now() - this.#recordedAt;
+    const elapsed = Math.abs(this.#options.clock.now() - this.#recordedAt);
     return (
       this.#options.file.version !== null &&
       CHECKPOINT_WHEN.some(({ afterMs, bytes }) => elapsed >= afterMs && this.#unrecordedBytes >= bytes)

@@ -3,7 +3,7 @@ import { type FeedSettings, InputError, timeOfCron } from '@towline/shared';
 type Timing = Pick<FeedSettings, 'every' | 'cron' | 'timezone'>;
 
 const ZONE = /\s+\(?(UTC|GMT|[A-Z][A-Za-z_]+(?:\/[\w+-]+)+)\)?$/;
-const INTERVAL = /^every\s+(\d+(?:\.\d+)?)?\s*(s|sec|m|min|h|hr|hour|d|day)(?:ond|ute)?s?$/i;
+const DURATION = /^(\d+(?:\.\d+)?)?\s*(s|sec|m|min|h|hr|hour|d|day)(?:ond|ute)?s?$/i;
 /** Spreadsheets add seconds, and some put their day zero in front. */
 const TIME = /^(?:1899-12-3[01][ T])?(\d{1,2})(?:[:h](\d\d)(?::00)?|\.(\d\d))?\s*(?:([ap])\.?m\.?|h|uhr)?$/i;
 
@@ -20,12 +20,30 @@ function timeAsCron(text: string): string {
   return `${minutes} ${half ? (hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : hour} * * *`;
 }
 
+function durationOf(text: string): string | undefined {
+  const [, amount = '1', unit] = DURATION.exec(text) ?? [];
+  return unit && amount + unit.charAt(0).toLowerCase();
+}
+
+/** Reads the `grace` column: `30m`, `2 hours`, or `0:30` as a spreadsheet writes hours and minutes. */
+export function readGrace(cell: string): string {
+  const [, hours, minutes] = /^(\d{1,3}):([0-5]\d)(?::00)?$/.exec(cell) ?? [];
+  if (hours) return `${Number(hours) * 60 + Number(minutes)}m`;
+  const grace = /^(0|-|none)$/i.test(cell)
+    ? '0s'
+    : /^\d+ ?ms$/.test(cell)
+      ? cell
+      : /^\d/.test(cell) && durationOf(cell);
+  if (!grace) throw new InputError(`grace is "${cell}". Write it with its unit, as in 30m or 2 hours.`);
+  return grace;
+}
+
 /** Reads the `due_by` column. Its time zone is undefined if it names none. */
 export function readDueBy(cell: string): Timing {
   const spaced = cell.replace(/\s+/g, ' ');
   const [text, timezone] = [spaced.replace(ZONE, ''), ZONE.exec(spaced)?.[1]];
-  const [, amount = '1', unit] = INTERVAL.exec(text) ?? [];
-  if (unit) return { every: amount + unit.charAt(0).toLowerCase(), cron: undefined, timezone };
+  const every = /^every /i.test(text) && durationOf(text.slice('every '.length));
+  if (every) return { every, cron: undefined, timezone };
   return { every: undefined, cron: /^cron /i.test(text) ? text.slice('cron '.length) : timeAsCron(text), timezone };
 }
 

@@ -1,57 +1,50 @@
 import { addDays, type DayState } from '@towline/shared';
-import { DAY } from '../core/clock.ts';
+import { sql as raw } from 'kysely';
+import { DAY, MINUTE } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
 import type { Sql } from '../db/database.ts';
-import type { FeedRow, WatchSchema } from '../db/watch-schema.ts';
-import { FeedRules } from './feed-rules.ts';
+import type { FeedRow } from '../db/watch-schema.ts';
+import type { FeedRules } from './feed-rules.ts';
 
 /** A day with several deadlines shows its worst. */
 const WORST_FIRST: DayState[] = ['missing', 'late', 'on_time', 'due', 'paused'];
+/** In every time zone, a day begins on a quarter of an hour. */
+const QUARTER = raw`due_at / ${raw.lit(15 * MINUTE)}`;
 
-function statesByDay(feed: FeedRow, deadlines: WatchSchema['deadlines'][], now: number): [string, DayState][] {
-  const { calendar, everyMs } = FeedRules.of(feed);
-  const states = deadlines.flatMap(({ due_at, state, met_at }): [string, DayState][] => {
-    if (everyMs === null) return [[calendar.dayOf(due_at), state]];
-    // By interval, an outage covers each day from its deadline to the arrival that ended it.
-    const isOngoing = met_at === null && due_at === feed.missed_due_at;
-    const last = calendar.dayOf(met_at ?? (isOngoing ? now : due_at));
-    const days: [string, DayState][] = [[last, state]];
-    for (let day = calendar.dayOf(due_at); day < last; day = addDays(day, 1))
-      if (calendar.isWorkingDay(day)) days.push([day, 'missing']);
-    return days;
-  });
-  const isPaused = (feed.paused_until ?? 0) > now;
-  if (isPaused || feed.due_at !== null)
-    states.push(isPaused ? [calendar.dayOf(now), 'paused'] : [calendar.dayOf(Number(feed.due_at)), 'due']);
-  return states;
-}
-
-/** The state of each of these feeds on each of these days, which are in order. */
+/** The feed's state on each of these days, which are in order. */
 export async function feedGrid(
   sql: Sql,
-  userId: string,
-  feeds: FeedRow[],
+  feed: FeedRow,
+  { calendar, everyMs }: FeedRules,
   days: string[],
   now: number,
-): Promise<DayState[][]> {
+): Promise<DayState[]> {
   const from = Date.parse(days[0] ?? '') - DAY;
-  const deadlines = await sql
-    .selectFrom('deadlines')
-    .innerJoin('feeds', 'feeds.id', 'deadlines.feed_id')
-    .selectAll('deadlines')
-    .where('user_id', '=', userId)
-    .where((row) =>
-      row.or([
-        row('deadlines.due_at', '>=', from),
-        row('met_at', '>=', from),
-        row('deadlines.due_at', '=', row.ref('missed_due_at')),
-      ]),
+  const own = sql.selectFrom('deadlines').where('feed_id', '=', feed.id);
+  const deadlines = await own
+    .select(({ fn }) => ['state', fn.max('due_at').as('due_at'), fn.max('met_at').as('met_at')])
+    // By interval, an outage that began earlier may reach into these days.
+    .where('due_at', '>=', ({ fn, val }) =>
+      fn.coalesce(own.select((row) => row.fn.max('due_at').as('at')).where('due_at', '<', from), val(0)),
     )
+    .groupBy(['state', QUARTER])
     .execute();
-  const byFeed = new Map(feeds.map((feed) => [feed.id, [] as WatchSchema['deadlines'][]]));
-  for (const deadline of deadlines) byFeed.get(deadline.feed_id)?.push(deadline);
 
-  return feeds.map((feed) => {
-    const states = new Set(statesByDay(feed, byFeed.get(feed.id) ?? [], now).map(String));
-    return days.map((day) => WORST_FIRST.find((state) => states.has(`${day},${state}`)) ?? 'not_due');
-  });
+  const states = new Set<string>();
+  for (const { due_at, state, met_at } of deadlines) {
+    await pace();
+    // By interval, an outage covers each day from its deadline to the arrival that ended it.
+    const endedAt = met_at ?? (due_at === feed.missed_due_at ? now : due_at);
+    const last = calendar.dayOf(everyMs === null ? due_at : endedAt);
+    states.add(`${last} ${state}`);
+    for (
+      let day = calendar.dayOf(Math.max(due_at, from));
+      day < last && day <= String(days.at(-1));
+      day = addDays(day, 1)
+    )
+      if (calendar.isWorkingDay(day)) states.add(`${day} missing`);
+  }
+  if ((feed.paused_until ?? 0) > now) states.add(`${calendar.dayOf(now)} paused`);
+  else if (feed.due_at !== null) states.add(`${calendar.dayOf(feed.due_at)} due`);
+  return days.map((day) => WORST_FIRST.find((state) => states.has(`${day} ${state}`)) ?? 'not_due');
 }

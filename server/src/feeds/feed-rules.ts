@@ -1,18 +1,22 @@
 import { type FeedSettings, fillDates, hasDate, readDuration } from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../core/clock.ts';
-import { matcherOf } from '../core/settling.ts';
+import { DAY, MINUTE, SECOND } from '../core/clock.ts';
+
+/** As stored. `forwardFolder` is there if arrivals are forwarded. */
+export type StoredSettings = Omit<FeedSettings, 'name' | 'connection' | 'channels' | 'escalateTo' | 'forwardTo'> & {
+  forwardFolder?: string | undefined;
+};
 
 /** A feed's settings, with its durations read and its times worked out. */
 export class FeedRules {
-  readonly settings: FeedSettings;
+  readonly settings: StoredSettings;
   readonly calendar: Calendar;
   readonly everyMs: number | null;
   readonly graceMs: number;
   readonly settleMs: number;
   readonly escalateAfterMs: number;
 
-  constructor(settings: FeedSettings) {
+  constructor(settings: StoredSettings) {
     const { every, grace, settle, marker, watch, escalateAfter } = settings;
     this.settings = settings;
     this.calendar = new Calendar(settings);
@@ -27,8 +31,8 @@ export class FeedRules {
   }
 
   /** A partner's server is asked less often than our own disk. */
-  get lookEveryMs(): number {
-    const isRemote = this.settings.connection && this.settings.watch === 'folder';
+  lookEveryMs(isOnConnection: boolean): number {
+    const isRemote = isOnConnection && this.settings.watch === 'folder';
     const wanted = Math.min(readDuration(this.settings.settle) * (isRemote ? 2 : 0.5), (this.everyMs ?? DAY) / 4);
     return Math.max(SECOND / 2, Math.min(wanted, isRemote ? MINUTE : 10 * SECOND));
   }
@@ -37,30 +41,12 @@ export class FeedRules {
     return this.everyMs === null ? this.calendar.next(time) : this.calendar.afterWorkingTime(time, this.everyMs);
   }
 
-  get namesItsDate(): boolean {
-    return hasDate(this.settings.pattern);
+  /** A file's name or folder says which due time it is for. */
+  get isDated(): boolean {
+    return this.everyMs === null && (hasDate(this.settings.pattern) || hasDate(this.settings.folder));
   }
 
-  patternFor(dueAt: number): string {
-    return fillDates(this.settings.pattern, this.calendar.localTime(dueAt));
-  }
-
-  isNamedFor(name: string, dueAt: number): boolean {
-    return matcherOf(this.patternFor(dueAt))(name);
-  }
-
-  /**
-   * The due time that a file with no date in its name is for. A late or second file of one day must not pass as the
-   * next day's, so it stays with the last due time if it came soon after, or nearer to that than to the next: on the
-   * same day, or, when that file is missing, on a day when none is due. Any other is early for the next.
-   */
-  dueTimeFor(arrivedAt: number, missedDueAt: number | null): number | null {
-    const next = this.calendar.next(arrivedAt - this.graceMs - 1);
-    const last = next === null ? null : this.calendar.previous(next);
-    if (next === null || last === null || next - last < 20 * HOUR) return next;
-    const sinceLast = arrivedAt - last;
-    const [day, lastDay, nextDay] = [arrivedAt, last, next].map((time) => this.calendar.dayOf(time));
-    const mayBeForLast = day === lastDay || (last === missedDueAt && day !== nextDay);
-    return sinceLast < 6 * HOUR || (mayBeForLast && sinceLast < next - arrivedAt) ? last : next;
+  fill(template: string, at: number): string {
+    return fillDates(template, this.calendar.localTime(at));
   }
 }

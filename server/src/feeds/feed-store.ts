@@ -1,156 +1,196 @@
 import { randomUUID } from 'node:crypto';
-import { type Arrival, type Feed, type FeedSettings, invalidField, type Status, type User } from '@towline/shared';
-import { type Clock, DAY, isoTime } from '../core/clock.ts';
-import type { Database, Sql } from '../db/database.ts';
-import { checkNamed, checkNameIsFree, found } from '../db/named.ts';
-import type { FeedRow } from '../db/watch-schema.ts';
+import {
+  type Arrival,
+  type Feed,
+  type FeedSettings,
+  inBatches,
+  invalidField,
+  type Status,
+  type User,
+} from '@towline/shared';
+import { DAY, isoTime } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import { checkNameIsFree, found } from '../db/named.ts';
+import type { FeedRow, WatchSchema } from '../db/watch-schema.ts';
+import { type QueueContext, transact } from '../queue/context.ts';
+import { applyRetiming, setPause } from './deadline-changes.ts';
+import { raiseFeedAlert } from './feed-alerts.ts';
+import { draftOf, storeDrafts } from './feed-drafts.ts';
 import { feedGrid } from './feed-grid.ts';
+import { FeedRecord } from './feed-record.ts';
 import { FeedRules } from './feed-rules.ts';
+import { type NamedFeed, outdateForwards, selectFeeds } from './forwarding.ts';
 
-const LONGEST_PAUSE_MS = 366 * DAY;
-const MOST_ARRIVALS_LISTED = 200;
+const MAX_PAUSE_MS = 366 * DAY;
+const MAX_ARRIVALS_LISTED = 200;
 
-function pick(settings: FeedSettings, fields: (keyof FeedSettings)[]): string {
-  return JSON.stringify(fields.map((field) => settings[field] ?? null));
+type Channels = { name: string; role: WatchSchema['feed_channels']['role'] }[];
+
+/** A feed as its owner sees it. */
+interface Registered {
+  row: NamedFeed;
+  rules: FeedRules;
+  settings: FeedSettings;
 }
 
-async function checkReferences(sql: Sql, userId: string, settings: FeedSettings): Promise<void> {
-  const { connection, folder, forwardTo, channels, escalateTo } = settings;
-  await checkNamed(sql, 'connections', userId, 'connection', [connection]);
-  await checkNamed(sql, 'connections', userId, 'forwardTo', [forwardTo?.destination]);
-  await checkNamed(sql, 'channels', userId, 'channels', [...channels, ...escalateTo]);
-  if (forwardTo?.destination === (connection ?? null) && forwardTo.folder === folder)
-    throw invalidField('forwardTo', 'A feed cannot be forwarded into its own folder.');
+function registered(row: NamedFeed, channels: Channels): Registered {
+  const rules = FeedRules.of(row);
+  const { forwardFolder, ...stored } = rules.settings;
+  const inRole = (role: string): string[] => channels.flatMap((channel) => (channel.role === role ? channel.name : []));
+  const settings = {
+    name: row.name,
+    ...stored,
+    connection: row.connection_name ?? undefined,
+    channels: inRole('alarm'),
+    escalateTo: inRole('escalation'),
+    forwardTo: forwardFolder === undefined ? undefined : { destination: row.forward_to_name, folder: forwardFolder },
+  };
+  return { row, rules, settings };
 }
 
-/** Adds a feed, or changes the one that is given. Resolves to its id. */
-async function save(
-  sql: Sql,
-  userId: string,
-  settings: FeedSettings,
-  before: FeedRow | undefined,
-  now: number,
-): Promise<string> {
-  const id = before?.id ?? randomUUID();
-  await checkNameIsFree(sql, 'feeds', userId, settings.name, id);
-  await checkReferences(sql, userId, settings);
-  const rules = new FeedRules(settings);
-  const firstDue = (): number | null =>
-    settings.cron ? rules.calendar.firstAfter(now) : rules.dueAfter(Math.max(now, before?.paused_until ?? 0));
-  const columns = { name: settings.name, settings: JSON.stringify(settings), look_at: 0 };
-  if (!before) {
-    await sql
-      .insertInto('feeds')
-      .values({ id, user_id: userId, since: now, due_at: firstDue(), ...columns })
-      .execute();
-    return id;
-  }
+/** Green only while the last file that was expected has come, and by interval only while that is recent. */
+function statusOf({ row, rules }: Registered, now: number): Feed['status'] {
+  if ((row.paused_until ?? 0) > now) return 'paused';
+  if (row.missing_since !== null) return 'missing';
+  const isRecent = (): boolean => Number(rules.dueAfter(row.last_arrival_at ?? 0)) + rules.graceMs > now;
+  return row.is_met && (rules.everyMs === null || isRecent()) ? 'ok' : 'waiting';
+}
 
-  // A change that leaves the timing alone must not put off a deadline.
-  const differs = (...fields: (keyof FeedSettings)[]): boolean =>
-    pick(JSON.parse(before.settings), fields) !== pick(settings, fields);
-  const timing = differs('every', 'cron', 'timezone', 'businessDaysOnly', 'holidays') && { due_at: firstDue() };
-  const place = differs('connection', 'folder', 'pattern', 'watch') && { listed_at: null, sightings: null, since: now };
-  await sql
-    .updateTable('feeds')
-    .set({ ...columns, ...timing, ...place, revision: before.revision + 1 })
-    .where('id', '=', id)
-    .execute();
-  return id;
+function present(feed: Registered, now: number): Feed {
+  const { row, rules, settings } = feed;
+  const status = statusOf(feed, now);
+  const dueAt = row.open_due_at || row.due_at;
+  return {
+    ...settings,
+    id: row.id,
+    status,
+    lastArrivalAt: isoTime(row.last_arrival_at),
+    nextDeadlineAt: dueAt === null ? null : isoTime(dueAt + rules.graceMs),
+    pausedUntil: status === 'paused' ? isoTime(row.paused_until) : null,
+    problem: row.problem,
+  };
+}
+
+async function rowWithId(sql: Sql, user: User, id: string): Promise<FeedRow> {
+  const own = sql.selectFrom('feeds').selectAll().where('user_id', '=', user.id);
+  return found(await own.where('id', '=', id).executeTakeFirst(), 'feed');
 }
 
 /** The register of what should arrive. */
 export class FeedStore {
-  readonly #database: Database;
-  readonly #clock: Clock;
+  readonly #queue: QueueContext;
 
-  constructor(database: Database, clock: Clock) {
-    this.#database = database;
-    this.#clock = clock;
+  constructor(queue: QueueContext) {
+    this.#queue = queue;
   }
 
-  readonly present = (row: FeedRow): Feed => {
-    const rules = FeedRules.of(row);
-    const isPaused = (row.paused_until ?? 0) > this.#clock.now();
-    const state = row.last_arrival_at === null ? 'waiting' : 'ok';
-    return {
-      ...rules.settings,
-      id: row.id,
-      status: isPaused ? 'paused' : row.missing_since === null ? state : 'missing',
-      lastArrivalAt: isoTime(row.last_arrival_at),
-      nextDeadlineAt: row.due_at === null ? null : isoTime(row.due_at + rules.graceMs),
-      pausedUntil: isPaused ? isoTime(row.paused_until) : null,
-      problem: row.problem,
-    };
-  };
-
-  all(user: User, sql: Sql = this.#database.read): Promise<FeedRow[]> {
-    return sql.selectFrom('feeds').selectAll().where('user_id', '=', user.id).orderBy('name').execute();
+  async all(user: User): Promise<Feed[]> {
+    const feeds: Feed[] = [];
+    for await (const feed of this.#read(user)) feeds.push(present(feed, this.#queue.clock.now()));
+    return feeds;
   }
 
-  async withId(user: User, id: string, sql: Sql = this.#database.read): Promise<FeedRow> {
-    return found(
-      await sql.selectFrom('feeds').selectAll().where('id', '=', id).where('user_id', '=', user.id).executeTakeFirst(),
-      'feed',
-    );
+  async allSettings(user: User): Promise<FeedSettings[]> {
+    const settings: FeedSettings[] = [];
+    for await (const feed of this.#read(user)) settings.push(feed.settings);
+    return settings;
+  }
+
+  async withId(user: User, id: string): Promise<Feed> {
+    const { value } = await this.#read(user, id).next();
+    return present(found(value, 'feed'), this.#queue.clock.now());
   }
 
   /** With no id, it is added. */
-  save(user: User, id: string | null, settings: FeedSettings): Promise<FeedRow> {
-    return this.#database.write(async (sql) => {
-      const before = id === null ? undefined : await this.withId(user, id, sql);
-      return this.withId(user, await save(sql, user.id, settings, before, this.#clock.now()), sql);
+  async save(user: User, knownId: string | null, settings: FeedSettings): Promise<Feed> {
+    const id = knownId ?? randomUUID();
+    const draft = draftOf(settings, this.#queue.clock.now());
+    await transact(this.#queue, async (transaction) => {
+      const { sql, now } = transaction;
+      const before = knownId === null ? undefined : await rowWithId(sql, user, id);
+      await checkNameIsFree(sql, 'feeds', user.id, settings.name, id);
+      await storeDrafts(transaction, user.id, [{ ...draft, id, before }]);
+      if (before) await this.#changeDeadlines(sql, user, id, now, applyRetiming);
     });
+    return this.withId(user, id);
   }
 
-  /** Adds or changes by name, all or none. */
-  saveAll(user: User, list: FeedSettings[]): Promise<{ added: number; updated: number }> {
-    return this.#database.write(async (sql) => {
-      const known = new Map((await this.all(user, sql)).map((row) => [row.name, row]));
-      for (const settings of list) await save(sql, user.id, settings, known.get(settings.name), this.#clock.now());
-      const updated = list.filter(({ name }) => known.has(name)).length;
+  /** Adds or changes by name, all or none. The deadlines of those that are changed follow at their next look. */
+  async saveAll(user: User, list: FeedSettings[]): Promise<{ added: number; updated: number }> {
+    const drafts: ReturnType<typeof draftOf>[] = [];
+    for (const settings of list) {
+      await pace();
+      drafts.push(draftOf(settings, this.#queue.clock.now()));
+    }
+    return transact(this.#queue, async (transaction) => {
+      const own = transaction.sql.selectFrom('feeds').selectAll().where('user_id', '=', user.id);
+      let updated = 0;
+      for (const batch of inBatches(drafts, ROWS_PER_STATEMENT)) {
+        const rows = await own
+          .where(
+            'name',
+            'in',
+            batch.map(({ settings }) => settings.name),
+          )
+          .execute();
+        const known = new Map(rows.map((row) => [row.name, row]));
+        const edits = batch.map((draft) => {
+          const before = known.get(draft.settings.name);
+          return { ...draft, before, id: before?.id ?? randomUUID() };
+        });
+        await storeDrafts(transaction, user.id, edits);
+        updated += rows.length;
+      }
       return { added: list.length - updated, updated };
     });
   }
 
-  async remove(row: FeedRow): Promise<void> {
-    await this.#database.write((sql) => sql.deleteFrom('feeds').where('id', '=', row.id).execute());
-  }
-
-  /** A pause has an end, so that nobody can forget one. With null it ends now. */
-  pause(user: User, id: string, until: number | null): Promise<FeedRow> {
-    const now = this.#clock.now();
-    if (until !== null && (until <= now || until > now + LONGEST_PAUSE_MS))
-      throw invalidField('until', 'A pause must end in the future, within a year.');
-    return this.#database.write(async (sql) => {
-      const row = await this.withId(user, id, sql);
-      if (until === null && (row.paused_until ?? 0) <= now) return row;
-      const rules = FeedRules.of(row);
-      const interval = rules.everyMs !== null && { due_at: rules.dueAfter(until ?? now) };
-      const calm = { missed_due_at: null, missing_since: null, escalated: 0 } as const;
-      await sql
-        .updateTable('feeds')
-        .set({ paused_until: until ?? now, ...interval, ...calm, look_at: 0, revision: row.revision + 1 })
-        .where('id', '=', id)
-        .execute();
-      return this.withId(user, id, sql);
+  remove(user: User, id: string): Promise<void> {
+    return transact(this.#queue, async (transaction) => {
+      const { sql, now } = transaction;
+      const feed = await rowWithId(sql, user, id);
+      const reason = `${user.name} has removed the feed. Its file had not come.`;
+      if (feed.missing_since !== null)
+        await raiseFeedAlert(sql, { type: 'feed.closed', feed, reason }, FeedRules.of(feed), now);
+      await outdateForwards(transaction, id, 'withdrawn');
+      await sql.deleteFrom('feeds').where('id', '=', id).execute();
     });
   }
 
-  async grid(user: User, days: string[]): Promise<Status['feeds']> {
-    const rows = await this.all(user);
-    const states = await feedGrid(this.#database.read, user.id, rows, days, this.#clock.now());
-    return rows.map((row, index) => ({ ...this.present(row), days: states[index] ?? [] }));
+  /** A pause has an end, so that nobody can forget one. With null it ends now. */
+  async pause(user: User, id: string, until: number | null): Promise<Feed> {
+    const now = this.#queue.clock.now();
+    if (until !== null && (until <= now || until > now + MAX_PAUSE_MS))
+      throw invalidField('until', 'A pause must end in the future, within a year.');
+    await this.#queue.database.write((sql) =>
+      this.#changeDeadlines(sql, user, id, now, (feed, record, rules) => {
+        if (until !== null || (feed.paused_until ?? 0) > now) setPause(feed, record, rules, until ?? now, now);
+      }),
+    );
+    return this.withId(user, id);
   }
 
-  async arrivals(row: FeedRow): Promise<Arrival[]> {
-    const { calendar, everyMs } = FeedRules.of(row);
-    const rows = await this.#database.read
+  async grid(user: User, days: string[]): Promise<Status['feeds']> {
+    const { database, clock } = this.#queue;
+    const feeds: Status['feeds'] = [];
+    for await (const feed of this.#read(user))
+      feeds.push({
+        ...present(feed, clock.now()),
+        days: await feedGrid(database.read, feed.row, feed.rules, days, clock.now()),
+      });
+    return feeds;
+  }
+
+  async arrivals(user: User, id: string): Promise<Arrival[]> {
+    const { read } = this.#queue.database;
+    const { calendar, everyMs } = FeedRules.of(await rowWithId(read, user, id));
+    const rows = await read
       .selectFrom('arrivals')
       .selectAll()
-      .where('feed_id', '=', row.id)
+      .where('feed_id', '=', id)
       .orderBy('at', 'desc')
-      .limit(MOST_ARRIVALS_LISTED)
+      .limit(MAX_ARRIVALS_LISTED)
       .execute();
     return rows.map(({ name, size, at, due_at, late }) => ({
       name,
@@ -159,5 +199,47 @@ export class FeedStore {
       day: due_at === null ? null : calendar.dayOf(everyMs === null ? due_at : at),
       late: late === 1,
     }));
+  }
+
+  async #changeDeadlines(sql: Sql, user: User, id: string, now: number, change: typeof applyRetiming): Promise<void> {
+    const feed = await rowWithId(sql, user, id);
+    const record = await FeedRecord.read(sql, feed, now);
+    change(feed, record, FeedRules.of(feed));
+    await record.store(sql, { ...feed, look_at: 0, looked_at: Math.max(feed.looked_at, now) });
+    await sql
+      .updateTable('feeds')
+      .set({ revision: feed.revision + 1 })
+      .where('id', '=', id)
+      .execute();
+  }
+
+  /** By name, a page at a time. */
+  async *#read(user: User, id?: string): AsyncGenerator<Registered, undefined> {
+    const { read } = this.#queue.database;
+    const own = selectFeeds(read).where('user_id', '=', user.id);
+    const wanted = (id === undefined ? own : own.where('id', '=', id)).orderBy('name').limit(ROWS_PER_STATEMENT);
+    for (let rows = await wanted.execute(); rows.length > 0; ) {
+      const channels = await read
+        .selectFrom('feed_channels')
+        .innerJoin('channels', 'channels.id', 'channel_id')
+        .select(['feed_id', 'role', 'name'])
+        .where(
+          'feed_id',
+          'in',
+          rows.map((row) => row.id),
+        )
+        .orderBy('position')
+        .execute();
+      for (const row of rows) {
+        await pace();
+        yield registered(
+          row,
+          channels.filter(({ feed_id }) => feed_id === row.id),
+        );
+      }
+      const last = rows[ROWS_PER_STATEMENT - 1];
+      rows = last ? await wanted.where('name', '>', last.name).execute() : [];
+    }
+    return undefined;
   }
 }

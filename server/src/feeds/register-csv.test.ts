@@ -1,9 +1,14 @@
 import { expect, test } from 'vitest';
 import { readRegister } from './register-csv.ts';
 
-const read = (text) =>
-  readRegister(text, { existing: [], connections: ['bank'], timezone: 'UTC', owner: 'me', now: 0 });
-const withCells = (due, days = '') => read(`feed,pattern,due_by,business_days_only\na,*,${due},${days}`)[0];
+const connections = [
+  { name: 'bank', type: 'sftp', root: '/srv' },
+  { name: 'share', type: 'folder', root: '/mnt/share/' },
+];
+const readAll = (text) => readRegister(text, { existing: [], connections, timezone: 'UTC', owner: 'me', now: 0 });
+const read = async (text) => (await readAll(text)).list;
+const withCells = async (due, days = '') =>
+  (await read(`feed,pattern,due_by,business_days_only\na,*,${due},${days}`))[0];
 
 test.for([
   ['6:05', { cron: '5 6 * * *', timezone: 'UTC' }],
@@ -13,18 +18,20 @@ test.for([
   ['6.30 Uhr', { cron: '30 6 * * *' }],
   ['Every 4 hours', { every: '4h' }],
   ['cron 0 6 * * MON UTC', { cron: '0 6 * * MON' }],
-])('%s is a due time', ([cell, timing]) => {
-  expect(withCells(cell)).toMatchObject(timing);
+])('%s is a due time', async ([cell, timing]) => {
+  expect(await withCells(cell)).toMatchObject(timing);
 });
 
-test.for(['0.25', '600', '25:00', '6:00 EST', ''])('"%s" is not guessed at', (cell) => {
-  expect(() => withCells(cell)).toThrow(/Row 2: .* is not a due time/);
+test.for(['0.25', '600', '25:00', '6:00 EST', ''])('"%s" is not guessed at', async (cell) => {
+  await expect(withCells(cell)).rejects.toThrow(/Row 2: .* is not a due time/);
 });
 
-test('a sheet with a title, semicolons, other columns and its own words for yes', () => {
+test('a sheet with a title, semicolons, other columns and its own words for yes', async () => {
   const sheet =
     'sep=;\r\nOur feeds;;\r\n\r\nNotes;Due by; FEED ;Pattern;Folder;Business days only\r\n"two\nlines";06:00;Umsätze;U*.csv;bank:/out;WAHR\r\n;;;;;\r\n';
-  expect(read(sheet)).toMatchObject([{ name: 'Umsätze', connection: 'bank', folder: 'out', businessDaysOnly: true }]);
+  expect(await read(sheet)).toMatchObject([
+    { name: 'Umsätze', connection: 'bank', folder: 'out', businessDaysOnly: true },
+  ]);
 });
 
 test.for([
@@ -33,7 +40,30 @@ test.for([
   ['feed,pattern,due_by,contact\na,*,06:00,Doe, Jane', 'Row 2 has more cells'],
   ['feed,pattern,due_by,folder\na,*,06:00,bnak:out', 'no connection named "bnak"'],
   ['feed,pattern,due_by,business_days_only\na,*,06:00,maybe', 'Write yes or no'],
+  ['feed,pattern,due_by,folder\na,*,06:00,/srv/in', '"/srv/in" is a path on a server'],
+  ['feed,pattern,due_by,folder\na,*,06:00,/mnt/shared', 'is a path on a server'],
+  ['feed,pattern,due_by,grace\na,*,06:00,30', 'Write it with its unit'],
+  ['feed,pattern,due_by,Owner,owner\na,*,06:00,x,y', 'the column owner twice'],
+  ['feed,pattern,due_by,timezone\na,*,06:00 UTC,Asia/Tokyo', 'due_by is in UTC, but timezone is Asia/Tokyo'],
+  ['feed,pattern,due_by\na,S_{date:}.csv,06:00', 'has a format that Towline does not know'],
   ['feed,pattern,due_by\nUms\ufffdtze,*,06:00', 'CSV UTF-8'],
-])('%j is refused', ([sheet, reason]) => {
-  expect(() => read(sheet)).toThrow(reason);
+])('%j is refused', async ([sheet, reason]) => {
+  await expect(read(sheet)).rejects.toThrow(reason);
+});
+
+test('owner, grace and zone are read, a path on the server finds its connection, and other columns are named', async () => {
+  const header = 'Feed,Folder,Pattern,Due by,Owner,Grace,Time zone,Notes,Empty';
+  const rows = ['a,/mnt/share/in,*,06:00,Finance,0:30,Asia/Tokyo,call first,', 'b,in,*,every 4h,,2 hours,,,'];
+  expect(await readAll([header, ...rows].join('\n'))).toMatchObject({
+    list: [
+      { connection: 'share', folder: 'in', owner: 'Finance', grace: '30m', timezone: 'Asia/Tokyo' },
+      { connection: null, folder: 'in', owner: 'me', grace: '2h', timezone: 'UTC' },
+    ],
+    ignoredColumns: ['Notes'],
+  });
+});
+
+test('a sheet that is wide and long costs no more than its size', async () => {
+  const sheet = `feed,pattern,due_by${','.repeat(400_000)}\na,*,06:00${'\n'.repeat(400_000)}`;
+  expect(await read(sheet)).toMatchObject([{ name: 'a' }]);
 });

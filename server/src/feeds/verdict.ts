@@ -1,158 +1,185 @@
-import { DAY } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
 import type { Sql } from '../db/database.ts';
-import { type NewAlert, raiseAlert } from '../db/raise-alert.ts';
-import type { FeedRow, WatchSchema } from '../db/watch-schema.ts';
-import { escalatedAlert, missingAlert, recoveredAlert } from './feed-alerts.ts';
+import type { ArrivalRow, DeadlineRow, FeedRow } from '../db/watch-schema.ts';
+import { DatedNames, MAX_EARLY_MS } from './credit-by-name.ts';
+import { dueTimeByArrival } from './credit-by-time.ts';
+import { openNext } from './deadline-changes.ts';
+import type { FeedEvent } from './feed-alerts.ts';
+import type { FeedRecord } from './feed-record.ts';
 import type { FeedRules } from './feed-rules.ts';
 
-export interface Arrived {
-  name: string;
-  stamp: string;
-  size: number;
-  at: number;
-}
+export type Arrived = Pick<ArrivalRow, 'name' | 'stamp' | 'size' | 'at'> & { isRecounted?: boolean };
+export type Credited = Arrived & Pick<ArrivalRow, 'due_at' | 'late'>;
 
-/** The rest of a long downtime's deadlines are judged in the next rounds. */
-const MOST_DEADLINES_AT_ONCE = 200;
-/** A dated file may be this early. */
-const EARLIEST_MS = 8 * DAY;
+/** The rest of a long downtime's deadlines are left to the next looks. */
+export const MAX_STEPS_IN_A_LOOK = 60;
+const MAX_COMING = 500;
 
-/** Applies one look at a feed, in one transaction: credits what arrived, judges the deadlines that passed, and alerts. */
+/**
+ * Takes a feed through time: opens its due times, credits what arrived, and judges the deadlines that passed. It works
+ * in memory, and its caller stores the feed, the record and the events together.
+ */
 export class Verdict {
-  /** Changed in place; the caller stores it. */
-  readonly feed: FeedRow;
+  readonly events: FeedEvent[] = [];
   readonly #sql: Sql;
+  readonly #feed: FeedRow;
+  readonly #record: FeedRecord;
   readonly #rules: FeedRules;
   readonly #now: number;
+  /** For a feed that needs several files: those that each due time has had. */
+  readonly #names = new Map<number, Set<string>>();
+  #dated: DatedNames | undefined;
+  #steps = 0;
 
-  constructor(sql: Sql, feed: FeedRow, rules: FeedRules, now: number) {
+  constructor(sql: Sql, feed: FeedRow, record: FeedRecord, rules: FeedRules, now: number) {
     this.#sql = sql;
-    this.feed = feed;
+    this.#feed = feed;
+    this.#record = record;
     this.#rules = rules;
     this.#now = now;
   }
 
-  async credit(file: Arrived): Promise<void> {
-    const { feed } = this;
-    const isByInterval = this.#rules.everyMs !== null;
-    const dueAt = isByInterval ? this.#intervalFor(file) : await this.#dueTimeFor(file);
-    const deadline = dueAt === null ? undefined : await this.#deadline(dueAt);
-    const isLate = deadline?.state === 'missing' && file.at > deadline.due_at + this.#rules.graceMs;
-    await this.#sql
-      .insertInto('arrivals')
-      .values({ feed_id: feed.id, ...file, due_at: dueAt, late: isLate ? 1 : 0 })
-      .execute();
+  /** Opens the due times up to `until`, and judges the deadlines up to `judgeUntil`. False if there are too many. */
+  advance(until: number, judgeUntil: number): boolean {
+    const feed = this.#feed;
+    for (; this.#steps < MAX_STEPS_IN_A_LOOK; this.#steps += 1) {
+      const [open] = this.#record.open;
+      const judgeAt = open ? open.due_at + this.#rules.graceMs : Number.POSITIVE_INFINITY;
+      const mayJudge = open && judgeAt <= judgeUntil;
+      const opensAt = feed.due_at ?? Number.POSITIVE_INFINITY;
+      this.#recoverBy(Math.min(until, opensAt, mayJudge ? judgeAt : until));
+      if (opensAt <= until && !(mayJudge && judgeAt < opensAt)) openNext(feed, this.#record, this.#rules);
+      else if (mayJudge) this.#judge(open, judgeAt);
+      else return true;
+    }
+    return false;
+  }
+
+  /** The feed has been advanced to the file's arrival. */
+  async credit(file: Arrived): Promise<Credited> {
+    const feed = this.#feed;
     feed.last_arrival_at = Math.max(feed.last_arrival_at ?? 0, file.at);
-    if (dueAt === null || (deadline?.met_at && !isByInterval) || !(await this.#isEnough(file, dueAt))) return;
-
-    // An interval that is met is recorded at its arrival. Its due time may well be the next interval's too.
-    await this.#record(
-      isByInterval && deadline?.state !== 'missing' ? file.at : dueAt,
-      isLate ? 'late' : 'on_time',
-      file.at,
-    );
-    if (isByInterval) feed.due_at = this.#rules.dueAfter(Math.max(feed.last_arrival_at, feed.paused_until ?? 0));
-    if (feed.missed_due_at !== null && dueAt >= feed.missed_due_at) await this.#recover(file);
+    const dueAt = this.#rules.everyMs === null ? await this.#creditByCron(file) : await this.#creditByInterval(file);
+    const deadline = dueAt === null ? undefined : this.#record.find(dueAt);
+    const isLate = deadline && ['missing', 'late'].includes(deadline.state) && this.#isAfter(file, deadline);
+    return { ...file, due_at: dueAt, late: isLate ? 1 : 0 };
   }
 
-  /** Judges the deadlines up to `until`. */
-  async judge(until: number): Promise<void> {
-    const { feed } = this;
-    for (
-      let judged = 0;
-      feed.due_at !== null && feed.due_at + this.#rules.graceMs <= until && judged < MOST_DEADLINES_AT_ONCE;
-      judged += 1
-    ) {
-      const dueAt: number = feed.due_at;
-      if (this.#rules.everyMs !== null || !(await this.#deadline(dueAt)))
-        await (dueAt < (feed.paused_until ?? 0) ? this.#record(dueAt, 'paused', null) : this.#miss(dueAt));
-      // By interval, the next deadline is set by the next arrival, so that an outage alerts once.
-      feed.due_at = this.#rules.everyMs === null ? this.#rules.dueAfter(dueAt) : null;
-    }
-  }
-
-  async escalateIfDue(): Promise<void> {
-    const { feed } = this;
+  /** A pause holds an escalation back, and its time begins again afterwards. */
+  escalateIfDue(): void {
+    const feed = this.#feed;
     if (feed.missing_since === null || feed.escalated) return;
-    if (this.#now - feed.missing_since < this.#rules.escalateAfterMs) return;
-    await this.#raise(escalatedAlert(feed, this.#rules, this.#now));
+    if (this.#now - Math.max(feed.missing_since, feed.paused_until ?? 0) < this.#rules.escalateAfterMs) return;
     feed.escalated = 1;
+    this.events.push({ type: 'feed.escalated', feed: { ...feed } });
   }
 
-  #intervalFor({ at }: Arrived): number | null {
-    return at < this.feed.since ? null : (this.feed.due_at ?? this.feed.missed_due_at);
-  }
-
-  async #dueTimeFor({ name, at }: Arrived): Promise<number | null> {
-    const { feed } = this;
-    const rules = this.#rules;
-    if (!rules.namesItsDate) {
-      const dueAt = rules.dueTimeFor(at, feed.missed_due_at);
-      if (dueAt === null || dueAt > feed.since) return dueAt;
-      // From before the feed was expected, unless it came afterwards.
-      return at >= feed.since ? rules.dueAfter(at) : null;
+  #judge({ due_at: dueAt }: DeadlineRow, deadlineAt: number): void {
+    const feed = this.#feed;
+    feed.is_met = 0;
+    if (deadlineAt >= feed.paused_at && deadlineAt < (feed.paused_until ?? 0)) {
+      this.#record.set(dueAt, 'paused');
+      return;
     }
-    const unmet = await this.#sql
-      .selectFrom('deadlines')
-      .select('due_at')
-      .where('feed_id', '=', feed.id)
-      .where('met_at', 'is', null)
-      .orderBy('due_at', 'desc')
-      .limit(2000)
-      .execute();
-    const coming = feed.due_at === null ? [] : rules.calendar.between(feed.due_at - 1, this.#now + EARLIEST_MS, 500);
-    return [...unmet.map(({ due_at }) => due_at), ...coming].find((dueAt) => rules.isNamedFor(name, dueAt)) ?? null;
+    this.#record.set(dueAt, 'missing');
+    feed.missed_due_at = dueAt;
+    feed.missing_since ??= this.#now;
+    if (this.#rules.everyMs !== null && dueAt > feed.counted_from) feed.due_at = null;
+    this.events.push({ type: 'feed.missing', feed: { ...feed } });
   }
 
-  async #isEnough(file: Arrived, dueAt: number): Promise<boolean> {
-    if (file.size === 0 || this.#rules.settings.minCount === 1) return true;
-    const names = await this.#sql
-      .selectFrom('arrivals')
-      .select('name')
-      .distinct()
-      .where('feed_id', '=', this.feed.id)
-      .where('due_at', '=', dueAt)
-      .execute();
-    return names.length >= this.#rules.settings.minCount;
+  /** An alarm ends with the missed file, or when a later due time comes that has its own. An early file ends none. */
+  #recoverBy(time: number): void {
+    const feed = this.#feed;
+    const missedAt = feed.missed_due_at;
+    if (missedAt === null) return;
+    const met = this.#record.deadlines.findLast(
+      (row) => row.met_at !== null && row.due_at >= missedAt && row.due_at <= time,
+    );
+    if (!met) return;
+    this.events.push({ type: 'feed.recovered', feed: { ...feed }, met: { ...met } });
+    Object.assign(feed, { missed_due_at: null, missing_since: null, escalated: 0, is_met: 1 });
   }
 
-  #deadline(dueAt: number): Promise<WatchSchema['deadlines'] | undefined> {
-    return this.#sql
-      .selectFrom('deadlines')
-      .selectAll()
-      .where('feed_id', '=', this.feed.id)
-      .where('due_at', '=', dueAt)
-      .executeTakeFirst();
+  #isAfter(file: Arrived, { due_at }: DeadlineRow): boolean {
+    return file.at > due_at + this.#rules.graceMs;
   }
 
-  async #record(due_at: number, state: WatchSchema['deadlines']['state'], met_at: number | null): Promise<void> {
-    const row = { feed_id: this.feed.id, due_at, state, met_at };
-    await this.#sql
-      .insertInto('deadlines')
-      .values(row)
-      .onConflict((conflict) => conflict.columns(['feed_id', 'due_at']).doUpdateSet(row))
-      .execute();
+  #meet(dueAt: number, file: Arrived): void {
+    const known = this.#record.find(dueAt);
+    const isLate = known && known.state !== 'paused' && this.#isAfter(file, known);
+    this.#record.set(dueAt, isLate ? 'late' : 'on_time', file);
+    this.#feed.counted_from = Math.max(this.#feed.counted_from, file.at);
+    if (!this.#record.deadlines.some((row) => row.due_at > dueAt && row.met_at === null && row.state !== 'due'))
+      this.#feed.is_met = 1;
+    this.#recoverBy(Math.max(file.at, Math.min(dueAt, this.#feed.missed_due_at ?? 0)));
   }
 
-  async #miss(dueAt: number): Promise<void> {
-    await this.#record(dueAt, 'missing', null);
-    this.feed.missed_due_at = dueAt;
-    this.feed.missing_since ??= this.#now;
-    await this.#raise(missingAlert(this.feed, this.#rules, dueAt));
+  async #creditByInterval(file: Arrived): Promise<number | null> {
+    const feed = this.#feed;
+    if (file.at < feed.counted_from) {
+      // From before the feed. It moves no deadline, and shows as green only for as long as it is recent.
+      if (feed.missing_since === null && this.#rules.settings.minCount === 1) feed.is_met = 1;
+      return file.at >= feed.since ? file.at : null;
+    }
+    const awaited = [feed.missed_due_at ?? [], this.#record.open.map(({ due_at }) => due_at)].flat();
+    if (await this.#isEnough(file, feed.counted_from)) {
+      // One that is met before it is due is recorded at its arrival.
+      for (const dueAt of awaited.length > 0 ? awaited : [file.at]) this.#meet(dueAt, file);
+      feed.due_at = this.#rules.dueAfter(Math.max(file.at, feed.paused_until ?? 0));
+    }
+    return awaited[0] ?? file.at;
   }
 
-  async #recover(file: Arrived): Promise<void> {
-    const unmet = await this.#sql
-      .selectFrom('deadlines')
-      .select('due_at')
-      .where('feed_id', '=', this.feed.id)
-      .where('state', '=', 'missing')
-      .execute();
-    await this.#raise(recoveredAlert(this.feed, this.#rules, file.name, unmet.length));
-    Object.assign(this.feed, { missed_due_at: null, missing_since: null, escalated: 0 });
+  async #creditByCron(file: Arrived): Promise<number | null> {
+    const [feed, record] = [this.#feed, this.#record];
+    const byTime = (): number | null => dueTimeByArrival(file.at, record.deadlines, feed.due_at, this.#rules);
+    const dueAt = this.#rules.isDated ? await this.#dueTimeByName(file, byTime) : byTime();
+    if (dueAt === null) return null;
+    const known = record.find(dueAt);
+    if (!known && dueAt < (feed.due_at ?? Number.POSITIVE_INFINITY)) {
+      // For the due time before the feed's first. Without a date in it, that may be too long ago to tell.
+      if (this.#rules.isDated && record.deadlines.length === 0 && this.#rules.settings.minCount === 1) feed.is_met = 1;
+      return null;
+    }
+    if (!known?.met_at && (await this.#isEnough(file, dueAt))) this.#meet(dueAt, file);
+    return dueAt;
   }
 
-  #raise(wording: Omit<NewAlert, 'userId' | 'subject'>): Promise<void> {
-    return raiseAlert(this.#sql, this.#now, { userId: this.feed.user_id, subject: this.feed.name, ...wording });
+  /** Where a name fits several due times, as a day's does on an hourly feed, the time of arrival decides. */
+  async #dueTimeByName(file: Arrived, byTime: () => number | null): Promise<number | null> {
+    this.#dated ??= await DatedNames.of(this.#rules, await this.#dueTimesInReach());
+    const fitting = (await this.#dated.dueTimesFor(file.name)).filter((dueAt) => dueAt <= file.at + MAX_EARLY_MS);
+    if (fitting.length <= 1) return fitting[0] ?? null;
+    const likely = byTime();
+    if (likely === null || fitting.includes(likely)) return likely;
+    const missed = new Set(this.#record.deadlines.flatMap(({ state, due_at }) => (state === 'missing' ? due_at : [])));
+    const nearestFirst = fitting.sort((a, b) => Math.abs(a - file.at) - Math.abs(b - file.at));
+    return nearestFirst.find((dueAt) => missed.has(dueAt) && dueAt < file.at) ?? nearestFirst[0] ?? null;
+  }
+
+  async #dueTimesInReach(): Promise<number[]> {
+    const times = new Set(this.#record.deadlines.map(({ due_at }) => due_at));
+    const [first = this.#feed.due_at] = times;
+    const beforeFirst =
+      first === null ? null : this.#rules.calendar.last(Math.min(first, this.#feed.due_at ?? first) - 1);
+    let time = this.#feed.due_at;
+    for (let count = 0; time !== null && time <= this.#now + MAX_EARLY_MS && count < MAX_COMING; count += 1) {
+      await pace();
+      times.add(time);
+      time = this.#rules.dueAfter(time);
+    }
+    return [...new Set([beforeFirst ?? [], [...times]].flat())];
+  }
+
+  /** `key` is the due time, or by interval the time from which files count. */
+  async #isEnough(file: Arrived, key: number): Promise<boolean> {
+    const { minCount } = this.#rules.settings;
+    if (file.size === 0 || minCount === 1) return true;
+    const earlier = this.#sql.selectFrom('arrivals').select('name').where('feed_id', '=', this.#feed.id);
+    const query = this.#rules.everyMs === null ? earlier.where('due_at', '=', key) : earlier.where('at', '>', key);
+    const names = this.#names.get(key) ?? new Set((await query.execute()).map(({ name }) => name));
+    this.#names.set(key, names.add(file.name));
+    return names.size >= minCount;
   }
 }

@@ -19,9 +19,9 @@ export type Change = z.output<typeof changeSchema>;
 const MOST_TOLD = 200;
 
 /** What the row asks of the worker that holds it, if that is to stop. */
-export function haltOf({ cancel_reason, paused }: Pick<TransferRow, 'cancel_reason' | 'paused'>): Halt | null {
-  if (cancel_reason === 'user') return 'discard';
-  return cancel_reason || paused ? 'keep' : null;
+export function haltOf(row: Pick<TransferRow, 'status' | 'cancel_reason' | 'paused' | 'outdated'>): Halt | null {
+  if (row.cancel_reason === 'user') return 'discard';
+  return row.cancel_reason || row.paused || (row.outdated && row.status === 'running') ? 'keep' : null;
 }
 
 function changeOf(row: TransferRow): Change {

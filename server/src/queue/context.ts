@@ -1,12 +1,16 @@
 import type { HistoryEvent } from '@towline/shared';
 import type { Insertable, Updateable } from 'kysely';
-import type { Clock } from '../core/clock.ts';
+import { type Clock, HOUR } from '../core/clock.ts';
 import type { Log } from '../core/log.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import type { Database, Sql, Writing } from '../db/database.ts';
 import { fromJson, type Schema, type TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import type { Changes } from './changes.ts';
+import { noteInRuns } from './run-files.ts';
+
+/** An outdated transfer is revised within moments, which ends this wait. */
+export const OUTDATED_WAIT_MS = HOUR;
 
 export interface QueueContext {
   database: Database;
@@ -58,14 +62,19 @@ export class Transaction {
 
   async update(before: TransferRow, changes: RowChanges, happening?: Happening): Promise<TransferRow> {
     const renamed = (changes.name ?? before.name) !== before.name || changes.url !== undefined;
+    const isOutdated = { ...before, ...changes }.outdated && (changes.status ?? before.status) === 'queued';
     const values = {
       ...changes,
+      // However it came to be queued, no worker may claim it as it is.
+      ...(isOutdated && { due_at: this.now + OUTDATED_WAIT_MS }),
       seq: before.seq,
       revision: before.revision + 1,
       ...(renamed && { search_text: searchTextOf({ ...before, ...changes }) }),
     };
     await updateBySeq(this.sql, values);
     const row = { ...before, ...values } as TransferRow;
+    if (row.ordered_by === 'schedule' && (row.ended_at === null) !== (before.ended_at === null))
+      await noteInRuns(this.sql, row);
     this.changed.push(row);
     if (happening) this.happenings.push({ reason: null, ...happening, row });
     return row;
@@ -104,8 +113,8 @@ export async function transact<T>(context: QueueContext, work: (transaction: Tra
       event: `transfer.${type}`,
       transfer: row.id,
       user: row.user_id,
-      // A query string may hold a signature or a token.
-      url: row.url.split('?')[0],
+      // A query, or a parameter of the path such as ;jsessionid=, may hold a signature or a token.
+      url: row.url.split(/[?;#]/)[0],
       mode: row.mode,
       attempt: row.attempts,
       bytes: row.bytes,

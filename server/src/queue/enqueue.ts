@@ -51,6 +51,10 @@ function withKeysOf(sql: Sql, transfers: NewTransfer[]): Promise<TransferRow[]> 
     .execute();
 }
 
+export async function enqueueWithin(transaction: Transaction, transfer: NewTransfer): Promise<TransferRow> {
+  return (await insert(transaction, [searchable(transfer)]))[0] as TransferRow;
+}
+
 /** Whatever can be is worked out first, since other writers wait for the transaction. */
 export async function enqueue(context: QueueContext, transfers: NewTransfer[]): Promise<TransferRow[]> {
   const ready = await mapInSlices(transfers, searchable);
@@ -64,7 +68,7 @@ export function enqueueClaimed(
   leaseMs: number,
 ): Promise<{ row: TransferRow; job: Job | null }> {
   return transact(context, async (transaction) => {
-    const [row] = (await insert(transaction, [searchable(transfer)])) as [TransferRow];
+    const row = await enqueueWithin(transaction, transfer);
     const user = await transaction.sql
       .selectFrom('users')
       .selectAll()

@@ -3,20 +3,25 @@ import type { LedgerEntry } from '../core/deliveries.ts';
 import type { Commit } from '../core/destination.ts';
 import type { Job } from '../core/job.ts';
 import type { Sql } from '../db/database.ts';
+import type { ConnectionRow } from '../db/schema.ts';
 
-function keyOf(job: Job): { user_id: string; destination: string; business_key: string } {
-  return { user_id: job.user.id, destination: job.destination ?? '', business_key: job.businessKey ?? '' };
+function keyOf(job: Job): { user_id: string; connection_id: string; business_key: string } {
+  return { user_id: job.user.id, connection_id: job.destinationId ?? '', business_key: job.businessKey ?? '' };
 }
 
-/** The entry that another transfer has made for this job's key. */
+/** The entry that another transfer has made for this job's key, on its connection or else on one that this succeeds. */
 export async function ledgerEntry(sql: Sql, job: Job): Promise<LedgerEntry | null> {
   if (job.businessKey === null) return null;
-  const entry = await sql
+  const { connection_id: own, ...key } = keyOf(job);
+  const former = await sql.selectFrom('former_connections').select('id').where('heir_id', '=', own).execute();
+  const entries = await sql
     .selectFrom('ledger')
     .selectAll()
-    .where((row) => row.and(keyOf(job)))
+    .where((row) => row.and(key))
+    .where('connection_id', 'in', [own, ...former.map(({ id }) => id)])
     .where('transfer_id', '!=', job.id)
-    .executeTakeFirst();
+    .execute();
+  const entry = entries.find(({ connection_id }) => connection_id === own) ?? entries[0];
   if (!entry) return null;
   const maker = await sql
     .selectFrom('transfers')
@@ -43,7 +48,7 @@ export async function writeLedger(
   await sql
     .insertInto('ledger')
     .values({ ...keyOf(job), ...entry })
-    .onConflict((conflict) => conflict.columns(['user_id', 'destination', 'business_key']).doUpdateSet(entry))
+    .onConflict((conflict) => conflict.columns(['user_id', 'connection_id', 'business_key']).doUpdateSet(entry))
     .execute();
 }
 
@@ -55,4 +60,20 @@ export async function withdrawFromLedger(sql: Sql, job: Job): Promise<void> {
       .where((row) => row.and(keyOf(job)))
       .where('transfer_id', '=', job.id)
       .execute();
+}
+
+/** Before a connection is removed: its keys, and those that it has inherited, wait under its name for an heir. */
+export async function bequeathKeys(sql: Sql, { id, user_id, name }: ConnectionRow): Promise<void> {
+  await sql.updateTable('former_connections').set({ name, heir_id: null }).where('heir_id', '=', id).execute();
+  await sql.insertInto('former_connections').values({ id, user_id, name }).execute();
+}
+
+/** For a connection that has just been given its name, by being added or renamed. */
+export async function inheritKeys(sql: Sql, { id, user_id, name }: ConnectionRow): Promise<void> {
+  await sql
+    .updateTable('former_connections')
+    .set({ heir_id: id })
+    .where((row) => row.and({ user_id, name }))
+    .where('heir_id', 'is', null)
+    .execute();
 }

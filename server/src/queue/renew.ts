@@ -14,7 +14,7 @@ export async function renew({ database }: QueueContext, tokens: string[], leaseM
           .set({ claim_expires_at: now + leaseMs })
           .where(isClaimed)
           .where('claim_token', 'in', tokens)
-          .returning(['claim_token', 'cancel_reason', 'paused'])
+          .returning(['claim_token', 'status', 'cancel_reason', 'paused', 'outdated'])
           .execute(),
   );
   const held = new Map(rows.map((row) => [row.claim_token, haltOf(row)]));

@@ -1,5 +1,6 @@
 import type { Failure } from '@towline/shared';
 import prettyBytes from 'pretty-bytes';
+import { percentDecoded } from '../core/file-name.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import { isUpload, type TransferRow } from '../db/schema.ts';
 import type { Transaction } from './context.ts';
@@ -8,11 +9,16 @@ function whereTo({ destination, folder }: TransferRow): string {
   return [destination ?? 'your files', folder].filter(Boolean).join('/');
 }
 
+/** Of a link only the host, since any other part may be its key, and a channel has other readers than the link's owner. */
+function whereFrom({ url, site }: TransferRow): string {
+  return url.startsWith('http') ? new URL(site).host : percentDecoded(url);
+}
+
 /** Not for an immediate download or a refused upload: their callers saw it happen. A file that never came is its schedule's news. */
 export async function alertOfFailure({ sql, now }: Transaction, row: TransferRow, failure: Failure): Promise<void> {
   const isRefusedUpload = isUpload(row) && !row.sealed && failure.code !== 'staged_copy_lost';
   if (row.mode === 'immediate' || failure.code === 'not_there' || isRefusedUpload) return;
-  const body = `${failure.message}\nFrom ${row.url.split('?')[0]} to ${whereTo(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
+  const body = `${failure.message}\nFrom ${whereFrom(row)} to ${whereTo(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
   await raiseAlert(sql, now, {
     userId: row.user_id,
     type: 'transfer.failed',

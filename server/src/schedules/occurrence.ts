@@ -1,23 +1,22 @@
-import {
-  fillDates,
-  joinPath,
-  type PlannedRun,
-  readDuration,
-  type ScheduleSettings,
-  type Target,
-} from '@towline/shared';
+import { fillDates, joinPath, type PlannedRun, readDuration, type ScheduleSettings } from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
 import { isoTime } from '../core/clock.ts';
+import { LOGIN } from './stored-schedule.ts';
+
+/** What a schedule asks for, with its date fields. */
+export function sourceTemplate({ url, from, fromFolder, pattern }: ScheduleSettings): string {
+  return url?.replace(LOGIN, '$1$3') ?? `${from}:${joinPath(fromFolder, pattern)}`;
+}
 
 /** One time of a schedule, with its dates filled in. */
 export class Occurrence {
   readonly dueAt: number;
-  readonly #settings: ScheduleSettings;
+  readonly settings: ScheduleSettings;
   readonly #calendar: Calendar;
 
   constructor(settings: ScheduleSettings, dueAt: number, calendar = new Calendar(settings)) {
     this.dueAt = dueAt;
-    this.#settings = settings;
+    this.settings = settings;
     this.#calendar = calendar;
   }
 
@@ -26,30 +25,24 @@ export class Occurrence {
   }
 
   get source(): string {
-    const { url, from, fromFolder, pattern } = this.#settings;
-    return this.fill(url?.replace(/(?<=^https?:\/\/)[^/]*@/, '') ?? `${from}:${joinPath(fromFolder, pattern)}`);
+    return this.fill(sourceTemplate(this.settings));
   }
 
-  get target(): Target {
-    const { destination = null, folder, fileName, url, ifExists } = this.#settings;
-    return {
-      destination,
-      folder: this.fill(folder),
-      name: (url && this.fill(fileName)) || null,
-      ...(destination && { ifExists }),
-    };
+  get target(): { folder: string; name: string | null } {
+    const { folder, fileName, url } = this.settings;
+    return { folder: this.fill(folder), name: (url && this.fill(fileName)) || null };
   }
 
   /** The next run asks for the very same, so once that is due, this one has nothing of its own to fetch. */
   get replacedAt(): number {
     const next = this.#calendar.next(this.dueAt);
-    return next !== null && new Occurrence(this.#settings, next, this.#calendar).source === this.source
+    return next !== null && new Occurrence(this.settings, next, this.#calendar).source === this.source
       ? next
       : Number.POSITIVE_INFINITY;
   }
 
   get deadlineAt(): number {
-    return Math.min(this.dueAt + readDuration(this.#settings.waitFor), this.replacedAt);
+    return Math.min(this.dueAt + readDuration(this.settings.waitFor), this.replacedAt);
   }
 
   describe(): string {
@@ -57,11 +50,11 @@ export class Occurrence {
   }
 
   plan(skipped: string | null): PlannedRun {
-    const { destination, folder, name } = this.target;
+    const { folder, name } = this.target;
     return {
       dueAt: isoTime(this.dueAt),
       source: this.source,
-      target: joinPath(destination ?? 'My files', folder ?? '', name ?? ''),
+      target: joinPath(this.settings.destination ?? 'My files', folder, name ?? ''),
       skipped,
     };
   }

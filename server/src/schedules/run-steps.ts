@@ -1,139 +1,234 @@
-import { type Failure, joinPath, readDuration, readLink, type ScheduleSettings } from '@towline/shared';
-import { SECOND } from '../core/clock.ts';
+import { type Failure, inBatches, joinPath, readDuration } from '@towline/shared';
+import type { SelectQueryBuilder } from 'kysely';
 import type { Places } from '../core/places.ts';
-import { candidatesIn, type Sightings, settle, stampOf } from '../core/settling.ts';
-import type { Database } from '../db/database.ts';
-import { fromJson, toJson } from '../db/schema.ts';
-import type { RunRow, ScheduleRow } from '../db/watch-schema.ts';
-import type { Occurrence } from './occurrence.ts';
+import type { RemoteEntry } from '../core/remote.ts';
+import { candidatesIn, type Sighting, stampOf, unchangedSince } from '../core/settling.ts';
+import { pace } from '../core/time-slice.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import { raiseAlert } from '../db/raise-alert.ts';
+import { fromJson, type Schema, toJson } from '../db/schema.ts';
+import type { SecretBox } from '../db/secret-box.ts';
+import type { RunRow } from '../db/watch-schema.ts';
+import type { QueueContext, Transaction } from '../queue/context.ts';
+import type { Order, Orders } from '../queue/orders.ts';
+import { transactAt } from '../queue/revisions.ts';
+import { standingOf } from '../queue/run-files.ts';
+import { Occurrence } from './occurrence.ts';
+import { fileOrder, linkOrder } from './run-orders.ts';
+import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
-const FOLLOW_EVERY_MS = SECOND;
+const FILES_PER_TRANSACTION = 20;
+/** Of a larger backlog, the rest begin to settle when these have been taken. */
+const MAX_SETTLING = 5000;
+const MAX_UNSETTLED_NAMED = 5;
 
-export interface RunContext {
-  database: Database;
+export interface RunParts {
+  queue: QueueContext;
   places: Places;
-  schedule: ScheduleRow;
-  settings: ScheduleSettings;
-  occurrence: Occurrence;
-  run: RunRow;
-  now: number;
+  orders: Orders;
+  box: SecretBox;
+  closing: AbortSignal;
 }
 
-/** How a run goes on. `isAlerted` if its transfers have told of its failure already. */
-export type Advance = Partial<RunRow> & { isAlerted?: boolean };
+/** Takes one run a step further. */
+export class RunSteps {
+  readonly #parts: RunParts;
+  readonly #schedule: NamedSchedule;
+  readonly #run: RunRow;
 
-function ended(state: RunRow['state'], note: string | null): Advance {
-  return { state, note, look_at: null, sightings: null };
-}
+  constructor(parts: RunParts, schedule: NamedSchedule, run: RunRow) {
+    this.#parts = parts;
+    this.#schedule = schedule;
+    this.#run = run;
+  }
 
-/** The transfer itself asks again for a file that is not there yet. */
-async function fetchLink({ places, schedule, settings, occurrence, run }: RunContext, url: string): Promise<Advance> {
-  const wanted = { kind: 'link', url: readLink(occurrence.fill(url)), headers: settings.headers } as const;
-  const patience = { until: run.deadline_at, everyMs: readDuration(settings.askEvery) };
-  const id = await places.fetch(
-    schedule.user_id,
-    wanted,
-    occurrence.target,
-    `schedule ${schedule.id} ${run.due_at}`,
-    patience,
-  );
-  return { state: 'fetching', transfer_ids: JSON.stringify([id]), look_at: 0 };
-}
+  get #occurrence(): Occurrence {
+    return new Occurrence(settingsOf(this.#schedule), this.#run.due_at);
+  }
 
-async function fetchNewFiles(
-  { database, places, schedule, settings, occurrence, run, now }: RunContext,
-  from: string,
-): Promise<Advance> {
-  const folder = occurrence.fill(settings.fromFolder);
-  const [listing = { problem: '' }] = await places.list([{ userId: schedule.user_id, connection: from, folder }]);
-  const askAgainAt = Math.min(now + readDuration(settings.askEvery), run.deadline_at);
-  if ('problem' in listing)
-    return now < run.deadline_at ? { look_at: askAgainAt, note: listing.problem } : ended('failed', listing.problem);
+  advance(): Promise<void> {
+    if (this.#run.state === 'fetching') return this.#write((transaction) => this.#follow(transaction));
+    return this.#schedule.source_id === null ? this.#fetchLink() : this.#fetchNewFiles();
+  }
 
-  const taken = await database.read
-    .selectFrom('taken')
-    .select(['path', 'stamp'])
-    .where('schedule_id', '=', schedule.id)
-    .execute();
-  const known = new Set(taken.map(({ path, stamp }) => `${path}/${stamp}`));
-  const fresh = candidatesIn(listing.entries, occurrence.fill(settings.pattern)).filter(
-    (file) => !known.has(`${joinPath(folder, file.name)}/${stampOf(file)}`),
-  );
-  const [before, settleMs] = [fromJson<Sightings>(run.sightings), readDuration(settings.settle)];
-  const { settled, sightings } = settle(fresh, before ?? {}, now, settleMs);
+  fail(note: string): Promise<void> {
+    return this.#write((transaction) => this.#end(transaction, 'failed', note));
+  }
 
-  const ids: string[] = JSON.parse(run.transfer_ids);
-  for (const file of settled.toSorted((a, b) => a.name.localeCompare(b.name))) {
-    const taking = { schedule_id: schedule.id, path: joinPath(folder, file.name), stamp: stampOf(file) };
-    const id = await places.fetch(
-      schedule.user_id,
-      { kind: 'file', from, path: taking.path },
-      occurrence.target,
-      `schedule ${schedule.id} ${taking.path} ${taking.stamp}`,
-    );
-    ids.push(id);
-    // Together, so that after a crash the file is either this run's or still new.
-    await database.write(async (sql) => {
-      await sql
-        .insertInto('taken')
-        .values({ ...taking, transfer_id: id })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-      await sql
-        .updateTable('runs')
-        .set({ transfer_ids: JSON.stringify(ids) })
-        .where('schedule_id', '=', schedule.id)
-        .where('due_at', '=', run.due_at)
-        .execute();
+  async #fetchLink(): Promise<void> {
+    const order = linkOrder(this.#parts.box, this.#schedule, this.#occurrence);
+    const [{ due_at: dueAt }, { rewinds }] = [this.#run, this.#schedule];
+    await this.#write(async (transaction) => {
+      const own = await this.#files(transaction.sql)
+        .select('file')
+        .where('file', 'like', `${dueAt}%`)
+        .executeTakeFirst();
+      await this.#place(transaction, order, own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt)));
+      await this.#follow(transaction);
     });
   }
 
-  // Past the deadline, a file that was just seen for the first time still gets its time to settle.
-  const unsettled = Object.keys(sightings);
-  if (unsettled.length > 0 && (now < run.deadline_at || before === null))
-    return { sightings: toJson(sightings), look_at: now + settleMs, note: null };
-  const note =
-    unsettled.length > 0 ? `Still being written, and left for a later run: ${unsettled.slice(0, 5).join(', ')}.` : null;
-  if (ids.length > 0) return { state: 'fetching', look_at: 0, sightings: null, note };
-  return now < run.deadline_at
-    ? { look_at: askAgainAt, sightings: null, note: null }
-    : ended('nothing', note ?? `No new file matched ${occurrence.source}.`);
-}
+  async #fetchNewFiles(): Promise<void> {
+    const [{ queue, places }, schedule, occurrence] = [this.#parts, this.#schedule, this.#occurrence];
+    const { fromFolder, pattern, askEvery, settle } = occurrence.settings;
+    const [now, deadlineAt, folder] = [queue.clock.now(), occurrence.deadlineAt, occurrence.fill(fromFolder)];
+    const askAgainAt = Math.min(now + readDuration(askEvery), deadlineAt);
+    const [listing = { problem: '' }] = await places.list([
+      { userId: schedule.user_id, connectionId: schedule.source_id, folder },
+    ]);
+    if ('problem' in listing) {
+      if (now >= deadlineAt) return this.fail(listing.problem);
+      return this.#write(({ sql }) => this.#change(sql, { look_at: askAgainAt, note: listing.problem }));
+    }
 
-async function followTransfers({ database, schedule, settings, run, now }: RunContext): Promise<Advance> {
-  const unfinished: { id: string; status: string; error: string | null }[] = [];
-  for (const id of JSON.parse(run.transfer_ids) as string[]) {
-    const transfer = await database.read
-      .selectFrom('transfers')
-      .select(['id', 'status', 'error', 'ended_at'])
-      .where('id', '=', id)
-      .executeTakeFirst();
-    if (transfer?.ended_at === null) return { look_at: now + FOLLOW_EVERY_MS };
-    // One that has been cleared from the history was done, or else has raised its own alert.
-    if (transfer && transfer.status !== 'done') unfinished.push(transfer);
+    const fileOf = (entry: RemoteEntry): string => `${joinPath(folder, entry.name)} ${stampOf(entry)}`;
+    const fresh = await this.#untaken(await candidatesIn(listing.entries, occurrence.fill(pattern)), fileOf);
+    const before = new Map(Object.entries(fromJson<Record<string, Sighting>>(this.#run.sightings) ?? {}));
+    const sinceOf = (entry: RemoteEntry): number => unchangedSince(entry, before.get(entry.name), now);
+    const hasSettled = (entry: RemoteEntry, settleMs = readDuration(settle)): boolean =>
+      now - sinceOf(entry) >= settleMs;
+    const [settled, unsettled] = [
+      fresh.filter((entry) => hasSettled(entry)),
+      fresh.filter((entry) => !hasSettled(entry)),
+    ];
+    for (const batch of inBatches(
+      settled.sort((a, b) => (a.name < b.name ? -1 : 1)),
+      FILES_PER_TRANSACTION,
+    ))
+      await this.#write(async (transaction) => {
+        for (const entry of batch)
+          await this.#place(transaction, fileOrder(schedule, occurrence, joinPath(folder, entry.name)), fileOf(entry));
+      });
+
+    // Past the deadline, a file that was just seen for the first time still gets its time to settle.
+    const isFirstSight = before.size === 0 || (before.size >= MAX_SETTLING && settled.length > 0);
+    await this.#write(async (transaction) => {
+      const { sql } = transaction;
+      if (unsettled.length > 0 && (now < deadlineAt || isFirstSight)) {
+        const seen = unsettled
+          .slice(0, MAX_SETTLING)
+          .map((entry) => [entry.name, { stamp: stampOf(entry), since: sinceOf(entry) }]);
+        return this.#change(sql, {
+          sightings: toJson(Object.fromEntries(seen)),
+          look_at: now + readDuration(settle),
+          note: null,
+        });
+      }
+      const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ name }) => name);
+      const note = names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null;
+      // What failed before and is not there to be asked for again is no longer this run's.
+      if (this.#run.backfill) await this.#dropFailed(sql, new Set(settled.map(fileOf)));
+      if (await this.#files(sql).select('file').limit(1).executeTakeFirst()) return this.#follow(transaction, note);
+      if (now >= deadlineAt)
+        return this.#end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
+      return this.#change(sql, { look_at: askAgainAt, sightings: null, note: null });
+    });
   }
-  const [first] = unfinished;
-  if (!first) return ended('done', run.note);
 
-  // They are new again, for the next run or a backfill.
-  await database.write((sql) =>
-    sql
-      .deleteFrom('taken')
-      .where('schedule_id', '=', schedule.id)
-      .where(
-        'transfer_id',
-        'in',
-        unfinished.map(({ id }) => id),
-      )
-      .execute(),
-  );
-  const failure = fromJson<Failure>(first.error);
-  if (settings.url && failure?.code === 'not_there') return ended('nothing', failure.message);
-  return { ...ended('failed', failure?.message ?? 'Its transfer was cancelled.'), isAlerted: true };
-}
+  async #dropFailed(sql: Sql, askedAgain: Set<string>): Promise<void> {
+    const failed = await this.#files(sql).select('file').where('status', '=', 'failed').execute();
+    for (const files of inBatches(
+      failed.flatMap(({ file }) => (askedAgain.has(file) ? [] : file)),
+      ROWS_PER_STATEMENT,
+    ))
+      await sql
+        .deleteFrom('run_files')
+        .where('schedule_id', '=', this.#schedule.id)
+        .where('due_at', '=', this.#run.due_at)
+        .where('file', 'in', files)
+        .execute();
+  }
 
-export function advance(context: RunContext): Promise<Advance> {
-  const { url, from = '' } = context.settings;
-  if (context.run.state === 'fetching') return followTransfers(context);
-  return url ? fetchLink(context, url) : fetchNewFiles(context, from);
+  /** A file whose transfer has failed is new again. */
+  async #untaken(entries: RemoteEntry[], fileOf: (entry: RemoteEntry) => string): Promise<RemoteEntry[]> {
+    const taken = this.#parts.queue.database.read
+      .selectFrom('run_files')
+      .select('file')
+      .where('schedule_id', '=', this.#schedule.id)
+      .where('status', '!=', 'failed');
+    const fresh: RemoteEntry[] = [];
+    for (const batch of inBatches(entries, ROWS_PER_STATEMENT)) {
+      await pace();
+      const known = new Set((await taken.where('file', 'in', batch.map(fileOf)).execute()).map(({ file }) => file));
+      fresh.push(...batch.filter((entry) => !known.has(fileOf(entry))));
+    }
+    return fresh;
+  }
+
+  /** The transfer and its place in the run are one transaction, so a file is either this run's or still new. */
+  async #place(transaction: Transaction, order: Order, file: string): Promise<void> {
+    const [{ sql }, { schedule_id, due_at, asked_at }] = [transaction, this.#run];
+    const own = await this.#files(sql).select('status').where('file', '=', file).executeTakeFirst();
+    // Its transfer may have been cleared from the history since.
+    if (own?.status === 'done') return;
+    const row = await this.#parts.orders.place(transaction, order, `${schedule_id} ${file}`, asked_at);
+    const standing = { transfer_id: row.id, ...standingOf(row) };
+    await sql
+      .updateTable('run_files')
+      .set(standing)
+      .where('schedule_id', '=', schedule_id)
+      .where('file', '=', file)
+      .execute();
+    if (!own)
+      await sql
+        .insertInto('run_files')
+        .values({ schedule_id, due_at, file, ...standing })
+        .execute();
+  }
+
+  /** Gives the run the state of its transfers. Each of those has it looked at again when it ends. */
+  async #follow(
+    transaction: Transaction,
+    note = this.#run.state === 'fetching' ? this.#run.note : null,
+  ): Promise<void> {
+    const { sql } = transaction;
+    const groups = await this.#files(sql)
+      .select(({ fn }) => ['status', fn.countAll<number>().as('count'), fn.max('error').as('error')])
+      .groupBy('status')
+      .execute();
+    const [open, failed, done] = ['open', 'failed', 'done'].map((one) => groups.find(({ status }) => status === one));
+    await this.#change(sql, { files: groups.reduce((sum, { count }) => sum + count, 0), sightings: null, note });
+    if (groups.length === 0) return this.#change(sql, { state: 'waiting', look_at: 0 });
+    if (open) return this.#change(sql, { state: 'fetching', look_at: null });
+    if (!failed)
+      return done
+        ? this.#end(transaction, 'done', note)
+        : this.#end(transaction, 'cancelled', 'It was left out after a restore.');
+    const failure = fromJson<Failure>(failed.error);
+    if (failure?.code === 'not_there') return this.#end(transaction, 'nothing', failure.message);
+    // The transfer has raised its own alert.
+    return this.#change(sql, {
+      state: 'failed',
+      look_at: null,
+      note: failure?.message ?? 'Its transfer was cancelled.',
+    });
+  }
+
+  async #end({ sql, now }: Transaction, state: RunRow['state'], note: string | null): Promise<void> {
+    const [{ name, user_id: userId }, occurrence] = [this.#schedule, this.#occurrence];
+    await this.#change(sql, { state, note, look_at: null, sightings: null });
+    if (state !== 'failed' && !(state === 'nothing' && occurrence.settings.alertIfNothing)) return;
+    const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
+    await raiseAlert(sql, now, { userId, type: `schedule.${state}`, subject: name, title, body: note ?? '' });
+  }
+
+  #files(sql: Sql): SelectQueryBuilder<Schema, 'run_files', object> {
+    return sql
+      .selectFrom('run_files')
+      .where('schedule_id', '=', this.#schedule.id)
+      .where('due_at', '=', this.#run.due_at);
+  }
+
+  async #change(sql: Sql, changes: Partial<RunRow>): Promise<void> {
+    await sql
+      .updateTable('runs')
+      .set(changes)
+      .where('schedule_id', '=', this.#schedule.id)
+      .where('due_at', '=', this.#run.due_at)
+      .execute();
+  }
+
+  #write(work: (transaction: Transaction) => Promise<void>): Promise<void> {
+    return transactAt(this.#parts, 'schedules', this.#schedule, work);
+  }
 }

@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
-  addDays,
   invalidField,
-  limits,
   type PlannedRun,
   type Run,
   type Schedule,
@@ -10,191 +8,190 @@ import {
   type User,
 } from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
-import { type Clock, isoTime } from '../core/clock.ts';
-import type { Database } from '../db/database.ts';
-import { checkNamed, checkNameIsFree, found } from '../db/named.ts';
+import { isoTime } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
+import type { Sql } from '../db/database.ts';
+import { checkNameIsFree, found, idsByName } from '../db/named.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import type { RunRow, ScheduleRow } from '../db/watch-schema.ts';
+import { type QueueContext, type Transaction, transact } from '../queue/context.ts';
+import { markOutdated } from '../queue/orders.ts';
+import { type BackfillRequest, backfill } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
+import { LOGIN, type NamedSchedule, type ScheduleSecrets, selectSchedules, settingsOf } from './stored-schedule.ts';
 
 const PREVIEWED_RUNS = 5;
-const MOST_RUNS_LISTED = 200;
-const LOGIN = /^(https?:\/\/)(?:([^/]*)@)?([^/]*)/;
+const MAX_RUNS_LISTED = 200;
 
-interface Secrets {
-  userInfo?: string | undefined;
-  headers?: Record<string, string> | undefined;
-}
-
-const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
-  done: 'It succeeded already.',
-  waiting: 'It is under way.',
-  fetching: 'It is under way.',
-};
-
-export function newRun(scheduleId: string, occurrence: Occurrence, backfill: boolean): RunRow {
-  const blank = { state: 'waiting', look_at: 0, sightings: null, transfer_ids: '[]', note: null } as const;
-  return {
-    schedule_id: scheduleId,
-    due_at: occurrence.dueAt,
-    deadline_at: occurrence.deadlineAt,
-    backfill: backfill ? 1 : 0,
-    ...blank,
-  };
-}
+type Field = keyof ScheduleSettings;
+const TIMING: Field[] = ['cron', 'timezone', 'businessDaysOnly', 'holidays'];
+/** With its secrets, these decide what a run's transfers do. */
+const ORDER: Field[] = [
+  'timezone',
+  'url',
+  'from',
+  'fromFolder',
+  'pattern',
+  'destination',
+  'folder',
+  'fileName',
+  'ifExists',
+  'waitFor',
+  'askEvery',
+];
 
 function siteOf(url: string | undefined): string | undefined {
-  return (
-    url &&
-    LOGIN.exec(url)
-      ?.filter((_part, index) => index % 2 === 1)
-      .join('')
+  return url && LOGIN.exec(url)?.[0].replace(LOGIN, '$1$3');
+}
+
+async function rowWithId(sql: Sql, user: User, id: string): Promise<NamedSchedule> {
+  return found(
+    await selectSchedules(sql).where('id', '=', id).where('user_id', '=', user.id).executeTakeFirst(),
+    'schedule',
   );
 }
 
-export class ScheduleStore {
-  readonly #database: Database;
-  readonly #box: SecretBox;
-  readonly #clock: Clock;
+/** Its open runs begin again with what is set now, or with `withdrawn` they end. */
+async function outdateRuns(transaction: Transaction, id: string, because: 'changed' | 'withdrawn'): Promise<void> {
+  const { sql } = transaction;
+  const unfinished = sql
+    .selectFrom('run_files')
+    .select('transfer_id')
+    .where('schedule_id', '=', id)
+    .where('status', '!=', 'done');
+  await markOutdated(transaction, unfinished, because);
+  const ending = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
+  await sql
+    .updateTable('runs')
+    .set({ sightings: null, ...(because === 'changed' ? { state: 'waiting', look_at: 0, note: null } : ending) })
+    .where('schedule_id', '=', id)
+    .where('state', 'in', ['waiting', 'fetching'])
+    .execute();
+}
 
-  constructor(database: Database, box: SecretBox, clock: Clock) {
-    this.#database = database;
+export class ScheduleStore {
+  readonly #queue: QueueContext;
+  readonly #box: SecretBox;
+
+  constructor(queue: QueueContext, box: SecretBox) {
+    this.#queue = queue;
     this.#box = box;
-    this.#clock = clock;
   }
 
-  all(user: User): Promise<ScheduleRow[]> {
-    return this.#database.read
-      .selectFrom('schedules')
-      .selectAll()
+  async all(user: User): Promise<Schedule[]> {
+    const schedules: Schedule[] = [];
+    for (const row of await selectSchedules(this.#queue.database.read)
       .where('user_id', '=', user.id)
       .orderBy('name')
-      .execute();
+      .execute()) {
+      await pace();
+      schedules.push(await this.#present(row));
+    }
+    return schedules;
   }
 
-  async withId(user: User, id: string): Promise<ScheduleRow> {
-    return found(
-      (await this.all(user)).find((schedule) => schedule.id === id),
-      'schedule',
-    );
+  async withId(user: User, id: string): Promise<Schedule> {
+    return this.#present(await rowWithId(this.#queue.database.read, user, id));
   }
 
-  readonly present = async (row: ScheduleRow): Promise<Schedule> => {
-    const [lastRun = null] = await this.runs(row, 1);
-    return { ...JSON.parse(row.settings), id: row.id, nextRunAt: isoTime(row.due_at), lastRun };
-  };
-
-  /** With its link's login and its headers. */
-  settingsOf(row: ScheduleRow): ScheduleSettings {
-    const settings = JSON.parse(row.settings) as ScheduleSettings;
-    const { userInfo, headers } = this.#box.open<Secrets>(row.secrets, row.id) ?? {};
-    return {
-      ...settings,
-      headers,
-      url: settings.url?.replace(LOGIN, (all, scheme, _login, host) =>
-        userInfo ? `${scheme}${userInfo}@${host}` : all,
-      ),
-    };
-  }
-
-  async save(user: User, before: ScheduleRow | null, given: ScheduleSettings): Promise<ScheduleRow> {
-    const id = before?.id ?? randomUUID();
-    const old = before && (JSON.parse(before.settings) as ScheduleSettings);
-    const { headers, ...settings } = { ...given, url: given.url?.replace(LOGIN, '$1$3') };
-    const kept =
-      (before && siteOf(old?.url) === siteOf(given.url) && this.#box.open<Secrets>(before.secrets, id)) || {};
-    const secrets = { userInfo: LOGIN.exec(given.url ?? '')?.[2] ?? kept.userInfo, headers: headers ?? kept.headers };
-
-    const first = new Calendar(given).firstAfter(this.#clock.now());
-    // Runs that are due and not yet begun survive a change that leaves the timing alone.
-    const timingOf = (of: ScheduleSettings): string =>
-      JSON.stringify([of.cron, of.timezone, of.businessDaysOnly, of.holidays]);
-    const keepsTiming = before?.due_at && old && timingOf(old) === timingOf(given);
-    const columns = {
-      name: given.name,
-      settings: JSON.stringify(settings),
-      secrets: this.#box.seal(secrets, id),
-      ...(!(keepsTiming && given.enabled) && { due_at: given.enabled ? first : null }),
-    };
-    await this.#database.write(async (sql) => {
-      await checkNameIsFree(sql, 'schedules', user.id, given.name, id);
-      await checkNamed(sql, 'connections', user.id, 'destination', [given.from, given.destination]);
+  /** With no id, it is added. */
+  async save(user: User, knownId: string | null, given: ScheduleSettings): Promise<Schedule> {
+    const id = knownId ?? randomUUID();
+    const settings = { ...given, url: given.url?.replace(LOGIN, '$1$3') };
+    const { name, from, destination, headers: _headers, ...stored } = settings;
+    const now = this.#queue.clock.now();
+    const first = new Calendar(given).firstAfter(now);
+    await transact(this.#queue, async (transaction) => {
+      const { sql } = transaction;
+      const before = knownId === null ? null : await rowWithId(sql, user, id);
+      await checkNameIsFree(sql, 'schedules', user.id, name, id);
+      const [idOf, old] = [await idsByName(sql, 'connections', user.id), before && settingsOf(before)];
+      const differs = (fields: Field[]): boolean =>
+        fields.some((field) => String(old?.[field] ?? '') !== String(settings[field] ?? ''));
+      const secrets = this.#secretsFor(given, before);
+      // A time that has come is run, whatever becomes of the timing.
+      const keepsDueTime = given.enabled && before?.due_at && (before.due_at <= now || !differs(TIMING));
+      const columns = {
+        name,
+        settings: JSON.stringify(stored),
+        secrets: this.#box.seal(secrets, id),
+        source_id: idOf(from, 'from'),
+        destination_id: idOf(destination, 'destination'),
+        revision: (before?.revision ?? 0) + 1,
+        timed_at: Math.max(before?.timed_at ?? 0, now),
+        ...(!keepsDueTime && { due_at: given.enabled ? first : null }),
+      };
       await sql
         .insertInto('schedules')
         .values({ id, user_id: user.id, ...columns })
         .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
         .execute();
+      if (!before) return;
+      if (differs(ORDER) || JSON.stringify(secrets) !== JSON.stringify(this.#box.open(before.secrets, id)))
+        await outdateRuns(transaction, id, 'changed');
+      if (old?.enabled && !given.enabled) await outdateRuns(transaction, id, 'withdrawn');
     });
     return this.withId(user, id);
   }
 
-  async remove(row: ScheduleRow): Promise<void> {
-    await this.#database.write((sql) => sql.deleteFrom('schedules').where('id', '=', row.id).execute());
+  remove(user: User, id: string): Promise<void> {
+    return transact(this.#queue, async (transaction) => {
+      await rowWithId(transaction.sql, user, id);
+      await outdateRuns(transaction, id, 'withdrawn');
+      await transaction.sql.deleteFrom('schedules').where('id', '=', id).execute();
+    });
   }
 
   preview(settings: ScheduleSettings): PlannedRun[] {
     const calendar = new Calendar(settings);
     const times = calendar.between(
-      calendar.firstAfter(this.#clock.now()) - 1,
+      calendar.firstAfter(this.#queue.clock.now()) - 1,
       Number.POSITIVE_INFINITY,
       PREVIEWED_RUNS,
     );
     return times.map((time) => new Occurrence(settings, time, calendar).plan(null));
   }
 
-  async runs(row: ScheduleRow, most = MOST_RUNS_LISTED): Promise<Run[]> {
-    const rows = await this.#database.read
-      .selectFrom('runs')
-      .selectAll()
-      .where('schedule_id', '=', row.id)
-      .orderBy('due_at', 'desc')
-      .limit(most)
-      .execute();
-    return rows.map(({ due_at, state, transfer_ids, backfill, note }) => ({
-      dueAt: isoTime(due_at),
-      state,
-      files: state === 'nothing' ? 0 : JSON.parse(transfer_ids).length,
-      backfill: backfill === 1,
-      note,
-    }));
+  async runs(user: User, id: string): Promise<Run[]> {
+    return this.#runs(await rowWithId(this.#queue.database.read, user, id), MAX_RUNS_LISTED);
   }
 
-  /** Runs again the past times of these days that have not succeeded. A dry run gives the same plan and changes nothing. */
-  backfill(
-    row: ScheduleRow,
-    { from, to, dryRun }: { from: string; to: string; dryRun: boolean },
-  ): Promise<PlannedRun[]> {
-    const settings = JSON.parse(row.settings) as ScheduleSettings;
-    const calendar = new Calendar(settings);
-    if (to < from) throw invalidField('to', 'The last day is before the first.');
-    const until = Math.min(calendar.startOf(addDays(to, 1)) - 1, this.#clock.now());
-    const times = calendar.between(calendar.startOf(from) - 1, until, limits.backfillRuns + 1);
-    if (times.length > limits.backfillRuns)
-      throw invalidField('from', `A backfill can have at most ${limits.backfillRuns.toLocaleString('en')} runs.`);
-    const occurrences = times.map((time) => new Occurrence(settings, time, calendar));
+  async backfill(user: User, id: string, request: BackfillRequest): Promise<PlannedRun[]> {
+    return backfill(this.#queue, await rowWithId(this.#queue.database.read, user, id), request);
+  }
 
-    return this.#database.write(async (sql) => {
-      const earlier = await sql
-        .selectFrom('runs')
-        .select(['due_at', 'state'])
-        .where('schedule_id', '=', row.id)
-        .where('due_at', '>=', times[0] ?? until)
-        .execute();
-      const plan: PlannedRun[] = [];
-      for (const occurrence of occurrences) {
-        const state = earlier.find(({ due_at }) => due_at === occurrence.dueAt)?.state;
-        const skipped =
-          (state && NOT_AGAIN[state]) ?? (occurrence.replacedAt <= until ? 'A later run asks for the same.' : null);
-        plan.push(occurrence.plan(skipped));
-        if (skipped || dryRun) continue;
-        const run = newRun(row.id, occurrence, true);
-        await sql
-          .insertInto('runs')
-          .values(run)
-          .onConflict((conflict) => conflict.columns(['schedule_id', 'due_at']).doUpdateSet(run))
-          .execute();
-      }
-      return plan;
-    });
+  /** Those that are left out stay, if the site does. */
+  #secretsFor({ url, headers }: ScheduleSettings, before: NamedSchedule | null): ScheduleSecrets {
+    const userInfo = LOGIN.exec(url ?? '')?.[2];
+    const kept =
+      before && url && siteOf(settingsOf(before).url) === siteOf(url)
+        ? this.#box.open<ScheduleSecrets>(before.secrets, before.id)
+        : {};
+    if (!kept && !userInfo && !headers)
+      throw invalidField(
+        'url',
+        "The stored login and headers cannot be read, because the server's secret key has changed. Enter them again.",
+      );
+    return { userInfo: userInfo ?? kept?.userInfo, headers: headers ?? kept?.headers };
+  }
+
+  async #present(row: NamedSchedule): Promise<Schedule> {
+    const [lastRun = null] = await this.#runs(row, 1);
+    return { ...settingsOf(row), id: row.id, nextRunAt: isoTime(row.due_at), lastRun };
+  }
+
+  async #runs({ id }: NamedSchedule, max: number): Promise<Run[]> {
+    const runs = this.#queue.database.read.selectFrom('runs').where('schedule_id', '=', id);
+    const rows = await runs
+      .select(['due_at', 'state', 'files', 'backfill', 'note'])
+      .orderBy('due_at', 'desc')
+      .limit(max)
+      .execute();
+    return rows.map(({ due_at, state, files, backfill: isBackfill, note }) => ({
+      dueAt: isoTime(due_at),
+      state,
+      files: state === 'nothing' ? 0 : files,
+      backfill: isBackfill === 1,
+      note,
+    }));
   }
 }

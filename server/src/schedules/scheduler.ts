@@ -1,139 +1,146 @@
-import { InputError, Problem, type ScheduleSettings } from '@towline/shared';
+import { InputError, Problem } from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
-import type { Places } from '../core/places.ts';
+import { CLOCK_SLACK_MS } from '../core/clock.ts';
+import { DatabaseAway } from '../core/database-away.ts';
 import { SideTasks } from '../core/side-tasks.ts';
-import { raiseAlert } from '../db/raise-alert.ts';
-import type { RunRow, ScheduleRow } from '../db/watch-schema.ts';
-import type { QueueContext } from '../queue/context.ts';
+import { pace } from '../core/time-slice.ts';
+import { INTERNAL_ERROR } from '../core/transfer-error.ts';
+import { markOutdated } from '../queue/orders.ts';
+import { Overtaken, transactAt } from '../queue/revisions.ts';
+import { newRun } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
-import { type Advance, advance } from './run-steps.ts';
-import { newRun, type ScheduleStore } from './schedule-store.ts';
+import { revisedOrder } from './run-orders.ts';
+import { type RunParts, RunSteps } from './run-steps.ts';
+import { type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
-/** The rest of a long downtime's runs are made in the next rounds. */
-const MOST_RUNS_AT_ONCE = 200;
+/** The rest of a long downtime's runs are left to the next rounds. */
+const MAX_RUNS_AT_ONCE = 200;
 
 /** Makes a run for each time that a schedule comes due, also those that passed during downtime, and sees it to its end. */
 export class Scheduler {
-  readonly #queue: QueueContext;
-  readonly #store: ScheduleStore;
-  readonly #places: Places;
+  readonly #parts: RunParts;
   readonly tasks: SideTasks;
 
-  constructor(queue: QueueContext, store: ScheduleStore, places: Places, closing: AbortSignal) {
-    this.#queue = queue;
-    this.#store = store;
-    this.#places = places;
-    this.tasks = new SideTasks(queue.log, closing);
+  constructor(parts: RunParts) {
+    this.#parts = parts;
+    this.tasks = new SideTasks(parts.queue.log, parts.closing);
   }
 
-  async round(): Promise<void> {
-    const { database, clock } = this.#queue;
-    const now = clock.now();
-    for (const { id } of await database.read.selectFrom('schedules').select('id').where('due_at', '<=', now).execute())
-      await this.#makeRuns(id, now);
-    const busy = await database.read
-      .selectFrom('runs')
-      .select('schedule_id')
-      .distinct()
-      .where('look_at', '<=', now)
+  async round(): Promise<number | undefined> {
+    const { queue, orders, box } = this.#parts;
+    const now = queue.clock.now();
+    const due = await queue.database.read
+      .selectFrom('schedules')
+      .select('id')
+      .where((row) => row.or([row('due_at', '<=', now), row('timed_at', '>', now + CLOCK_SLACK_MS)]))
+      .union((query) => query.selectFrom('runs').select('schedule_id as id').where('look_at', '<=', now))
       .execute();
-    for (const { schedule_id: id } of busy) this.tasks.start(id, () => this.#advanceRuns(id));
-    this.tasks.check(busy.map(({ schedule_id }) => schedule_id));
+    for (const { id } of due) this.tasks.start(id, () => this.#work(id));
+    this.tasks.check(due.map(({ id }) => id));
+    return (await orders.revise((...call) => revisedOrder(box, ...call))) ? 0 : undefined;
+  }
+
+  async #work(id: string): Promise<void> {
+    const { database, clock } = this.#parts.queue;
+    await pace();
+    const schedule = await selectSchedules(database.read).where('id', '=', id).executeTakeFirst();
+    try {
+      if (!schedule) return;
+      if (schedule.timed_at > clock.now() + CLOCK_SLACK_MS) return await this.#rewind(schedule);
+      await this.#makeRuns(schedule);
+      await this.#advanceRuns(schedule);
+    } catch (error) {
+      if (!(error instanceof Overtaken)) throw error;
+    }
   }
 
   /** The runs and the next due time are one transaction, so each time happens once. */
-  #makeRuns(id: string, now: number): Promise<void> {
-    return this.#queue.database.write(async (sql) => {
-      const schedule = await sql
-        .selectFrom('schedules')
-        .selectAll()
-        .where('id', '=', id)
-        .where('due_at', '<=', now)
-        .executeTakeFirst();
-      if (!schedule?.due_at) return;
-      const settings = JSON.parse(schedule.settings) as ScheduleSettings;
-      const calendar = new Calendar(settings);
-      const times = [schedule.due_at, ...calendar.between(schedule.due_at, now, MOST_RUNS_AT_ONCE)];
-      const runs = times.map((time) => {
-        const occurrence = new Occurrence(settings, time, calendar);
-        return {
-          ...newRun(id, occurrence, false),
-          ...(occurrence.replacedAt <= now && ({ state: 'merged', look_at: null } as const)),
-        };
-      });
+  async #makeRuns(schedule: NamedSchedule): Promise<void> {
+    const [{ id }, settings, now] = [schedule, settingsOf(schedule), this.#parts.queue.clock.now()];
+    const calendar = new Calendar(settings);
+    const runs: ReturnType<typeof newRun>[] = [];
+    let time = schedule.due_at;
+    for (; time !== null && time <= now && runs.length < MAX_RUNS_AT_ONCE; time = calendar.next(time)) {
+      await pace();
+      const isMerged = new Occurrence(settings, time, calendar).replacedAt <= now;
+      runs.push({ ...newRun(id, time), ...(isMerged && { state: 'merged', look_at: null }) });
+    }
+    if (runs.length === 0) return;
+    await transactAt(this.#parts, 'schedules', schedule, async ({ sql }) => {
       await sql
         .insertInto('runs')
         .values(runs)
         .onConflict((conflict) => conflict.doNothing())
         .execute();
-      await sql
-        .updateTable('schedules')
-        .set({ due_at: calendar.next(times.at(-1) ?? now) })
-        .where('id', '=', id)
-        .execute();
+      await sql.updateTable('schedules').set({ due_at: time, timed_at: now }).where('id', '=', id).execute();
     });
   }
 
-  /** Oldest first, so that a backfill is queued in the order of its days. */
-  async #advanceRuns(id: string): Promise<void> {
-    const { database, clock } = this.#queue;
-    const schedule = await database.read.selectFrom('schedules').selectAll().where('id', '=', id).executeTakeFirst();
-    if (!schedule) return;
-    const settings = this.#store.settingsOf(schedule);
+  /** Oldest first, so that a backfill is queued in the order of its days. An error fails its run and nothing else. */
+  async #advanceRuns(schedule: NamedSchedule): Promise<void> {
+    const { database, clock, log } = this.#parts.queue;
     const runs = await database.read
       .selectFrom('runs')
       .selectAll()
-      .where('schedule_id', '=', id)
+      .where('schedule_id', '=', schedule.id)
       .where('look_at', '<=', clock.now())
-      .orderBy('due_at')
+      .orderBy((run) => run('due_at', '+', 0))
+      .limit(MAX_RUNS_AT_ONCE)
       .execute();
     for (const run of runs) {
-      const occurrence = new Occurrence(settings, run.due_at);
-      const next = await advance({
-        database,
-        places: this.#places,
-        schedule,
-        settings,
-        occurrence,
-        run,
-        now: clock.now(),
-      }).catch((error: unknown): Advance => {
-        // Such as a destination that has been removed.
-        if (!(error instanceof Problem || error instanceof InputError)) throw error;
-        return { state: 'failed', note: error.message, look_at: null };
-      });
-      await this.#record(schedule, settings, occurrence, run, next);
+      const steps = new RunSteps(this.#parts, schedule, run);
+      try {
+        await steps.advance();
+      } catch (err) {
+        if (err instanceof Overtaken || err instanceof DatabaseAway || this.#parts.closing.aborted) throw err;
+        const isForUsers = err instanceof Problem || err instanceof InputError;
+        if (!isForUsers) log.error({ err, schedule: schedule.id }, 'a run failed unexpectedly');
+        await steps.fail(isForUsers ? err.message : INTERNAL_ERROR);
+      }
     }
   }
 
-  #record(
-    schedule: ScheduleRow,
-    settings: ScheduleSettings,
-    occurrence: Occurrence,
-    run: RunRow,
-    { isAlerted, ...changes }: Advance,
-  ): Promise<void> {
-    return this.#queue.database.write(async (sql) => {
-      const { numUpdatedRows } = await sql
+  /** The clock was ahead. The runs that it made early are forgotten, and happen again when their times really come. */
+  #rewind(schedule: NamedSchedule): Promise<void> {
+    const { id, revision, rewinds } = schedule;
+    const settings = settingsOf(schedule);
+    return transactAt(this.#parts, 'schedules', schedule, async (transaction) => {
+      const { sql, now } = transaction;
+      const early = sql
+        .selectFrom('run_files')
+        .select('transfer_id')
+        .where('schedule_id', '=', id)
+        .where('due_at', '>', now);
+      await markOutdated(transaction, early, 'withdrawn');
+      await sql
+        .updateTable('run_files')
+        .set({ due_at: null })
+        .where('schedule_id', '=', id)
+        .where('due_at', '>', now)
+        .execute();
+      await sql.deleteFrom('runs').where('schedule_id', '=', id).where('due_at', '>', now).execute();
+      await sql
         .updateTable('runs')
-        .set(changes)
-        .where('schedule_id', '=', schedule.id)
-        .where('due_at', '=', run.due_at)
-        .executeTakeFirstOrThrow();
-      const isNews = changes.state === 'nothing' ? settings.alertIfNothing : changes.state === 'failed' && !isAlerted;
-      if (!isNews || numUpdatedRows === 0n) return;
-      const [type, verdict] =
-        changes.state === 'nothing'
-          ? (['schedule.nothing', 'found NOTHING'] as const)
-          : (['schedule.failed', 'failed'] as const);
-      const title = `Schedule ${schedule.name} ${verdict} for ${occurrence.describe()}`;
-      await raiseAlert(sql, this.#queue.clock.now(), {
-        userId: schedule.user_id,
-        type,
-        subject: schedule.name,
-        title,
-        body: changes.note ?? '',
-      });
+        .set({ look_at: 0 })
+        .where('schedule_id', '=', id)
+        .where('look_at', '>', now)
+        .execute();
+      const due_at = settings.enabled
+        ? Math.min(
+            schedule.due_at ?? Number.POSITIVE_INFINITY,
+            new Calendar(settings).next(now) ?? Number.POSITIVE_INFINITY,
+          )
+        : null;
+      await sql
+        .updateTable('schedules')
+        .set({
+          due_at: Number.isFinite(due_at) ? due_at : null,
+          timed_at: now,
+          revision: revision + 1,
+          rewinds: rewinds + 1,
+        })
+        .where('id', '=', id)
+        .execute();
     });
   }
 }

@@ -36,3 +36,22 @@ test('bytes are granted at the limit', async () => {
   for (let left = 1e6; left > 0; ) left -= await allowance.spend(left, new AbortController().signal);
   expect(now - 1e6).toBe(9900);
 });
+
+test('after the clock has gone back, a turn does not wait for it to return', async () => {
+  const waits = [];
+  const clock = {
+    time: 1e12,
+    now: () => clock.time,
+    after: (ms, wake) => waits.push(ms) && setImmediate(wake) && (() => {}),
+  };
+  const { allowance } = new SpeedLimit(
+    () => ({ bytesPerSecond: 1000, speedPeriods: [] }),
+    clock,
+    () => 0,
+  );
+  for (const step of [0, 0, -1e9]) {
+    clock.time += step;
+    await allowance.spend(50);
+  }
+  expect(waits).toEqual([50]);
+});

@@ -27,6 +27,7 @@ export class SpeedLimit {
   readonly #othersDownloading: () => number;
   #known: { settings: ServerSettings; minute: number; limit: number | null } | undefined;
   #nextTurnAt = 0;
+  #askedAt = 0;
 
   constructor(settings: () => ServerSettings, clock: Clock, othersDownloading: () => number) {
     this.#othersDownloading = othersDownloading;
@@ -38,6 +39,9 @@ export class SpeedLimit {
     ...UNLIMITED,
     spend: async (bytes, signal) => {
       const now = this.#clock.now();
+      // The turns go back with the clock.
+      this.#nextTurnAt -= Math.max(0, this.#askedAt - now);
+      this.#askedAt = now;
       const limit = this.#limit(now);
       if (limit === null) return bytes;
       const granted = Math.min(bytes, Math.ceil((limit * TURN_MS) / 1000));

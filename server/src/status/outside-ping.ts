@@ -14,6 +14,8 @@ export function outsidePing(
   let toldAt = 0;
   return async () => {
     const now = clock.now();
+    // The clock may have gone back.
+    if (toldAt > now) toldAt = 0;
     if (now - toldAt < MINUTE || !pulse.allCompletedSince(Math.max(toldAt, now - MINUTE))) return;
     toldAt = now;
     try {

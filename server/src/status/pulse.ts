@@ -58,6 +58,6 @@ export class Pulse {
   }
 
   #isRecent(time: number): boolean {
-    return this.#clock.now() - time < STOPPED_AFTER_MS;
+    return Math.abs(this.#clock.now() - time) < STOPPED_AFTER_MS;
   }
 }

@@ -64,12 +64,15 @@ export class StatusReader {
 
     const feeds = await sql
       .selectFrom('feeds')
-      .select(['user_id', 'name', 'missing_since', 'last_arrival_at'])
+      .select(['user_id', 'name', 'missing_since', 'paused_until', 'last_arrival_at'])
       .execute();
     gauge(
       'feed_missing',
-      '1 while a feed is missing.',
-      feeds.map((feed) => [labelsOf(feed), Number(feed.missing_since !== null)]),
+      '1 while a feed is missing and not paused.',
+      feeds.map((feed) => [
+        labelsOf(feed),
+        Number(feed.missing_since !== null && (feed.paused_until ?? 0) <= this.#clock.now()),
+      ]),
     );
     gauge(
       'feed_last_arrival_timestamp_seconds',

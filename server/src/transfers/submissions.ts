@@ -1,6 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import {
-  invalidField,
   limits,
   nameOf,
   Problem,
@@ -12,15 +11,15 @@ import {
 } from '@towline/shared';
 import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
 import type { LinkSecrets } from '../core/job.ts';
-import type { Patience } from '../core/places.ts';
-import { encodePath } from '../core/remote-path.ts';
+import { encodePath, fileUrl } from '../core/remote-path.ts';
 import { MiB } from '../core/sizes.ts';
 import { mapInSlices } from '../core/time-slice.ts';
+import { type IdOf, idsByName } from '../db/named.ts';
 import { type TransferRow, toJson } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { enqueue, type NewTransfer } from '../queue/enqueue.ts';
-import { canRetry, retry } from '../queue/retry.ts';
+import type { DescribeOrder } from '../queue/orders.ts';
 import { sealSecrets, splitChecksum, splitLink } from './stored-request.ts';
 
 /** Where a transfer's bytes come from. */
@@ -30,7 +29,11 @@ export type Origin =
   | { kind: 'upload'; name: string };
 
 type Owner = Pick<User, 'id'>;
-type ConnectionIds = (name: string | null | undefined, field: string) => string | null;
+
+/** Short enough to type. */
+function newTransferId(): string {
+  return randomBytes(8).toString('hex');
+}
 
 /** The columns that can outgrow the request: links are percent-encoded, headers encrypted, and checksums spelt out. */
 function storedBytesOf({ url, site, secrets, checksums }: NewTransfer): number {
@@ -79,27 +82,14 @@ export class Submissions {
     return enqueue(this.#queue, transfers);
   }
 
-  /** For schedules and feeds. The same key again gives the same transfer, retried as now asked for if it had failed. */
-  async submitOrRetry(
-    userId: string,
-    origin: Origin,
-    target: Target,
-    key: string,
-    patience?: Patience,
-  ): Promise<string> {
-    // Hashed, since it may hold a long path.
-    const hashedKey = createHash('sha256').update(key).digest('hex');
-    const transfer = {
-      ...(await this.describe({ id: userId }, target, origin, 'background', hashedKey)),
-      patience: toJson(patience),
-    };
-    const [row] = (await enqueue(this.#queue, [transfer])) as [TransferRow];
-    if (!canRetry(row)) return row.id;
-    const { id, url, site, secrets } = transfer;
-    const resealed = secrets ? this.#box.seal(this.#box.open<object>(secrets, id) ?? {}, row.id) : null;
-    await retry(this.#queue, [row.id], row.sealed ? {} : { url, site, patience: transfer.patience, secrets: resealed });
-    return row.id;
-  }
+  /** For schedules and feeds, which know their connections' ids. */
+  readonly describeOrder: DescribeOrder = ({ userId, source, destination, patience, ...target }, id) => {
+    const from = source.kind === 'file' ? source.from : null;
+    const idOf: IdOf = (_name, field) => (field === 'from' ? from : destination)?.id ?? null;
+    const origin = source.kind === 'file' ? { ...source, from: from?.name } : source;
+    const transfer = this.#toTransfer({ id: userId }, { ...target, destination: destination?.name }, origin, idOf, id);
+    return { ...transfer, patience: toJson(patience) };
+  };
 
   async describe(
     user: Owner,
@@ -114,25 +104,14 @@ export class Submissions {
       // Nobody keeps a tab open until a chosen time.
       mode: target.startAt ? 'background' : mode,
       idempotency_key: idempotencyKey,
-      business_key: transfer.destination ? (target.businessKey ?? idempotencyKey) : null,
     };
   }
 
-  async #connectionIds(user: Owner): Promise<ConnectionIds> {
-    const connections = await this.#queue.database.read
-      .selectFrom('connections')
-      .select(['id', 'name'])
-      .where('user_id', '=', user.id)
-      .execute();
-    const ids = new Map(connections.map(({ name, id }) => [name, id]));
-    return (name, field) => {
-      const id = ids.get(name ?? '');
-      if (id || !name) return id ?? null;
-      throw invalidField(field, `You have no connection named "${name}".`);
-    };
+  #connectionIds(user: Owner): Promise<IdOf> {
+    return idsByName(this.#queue.database.read, 'connections', user.id);
   }
 
-  #toTransfer(user: Owner, target: Target, origin: Origin, idOf: ConnectionIds): NewTransfer {
+  #toTransfer(user: Owner, target: Target, origin: Origin, idOf: IdOf, id = newTransferId()): NewTransfer {
     const { destination = null, businessKey = null, ifExists } = target;
     if (!destination && (businessKey || (ifExists && ifExists !== 'keep_both'))) {
       throw new Problem(
@@ -140,8 +119,6 @@ export class Submissions {
         'businessKey and ifExists need a destination. In your own files, a name that is taken is always numbered.',
       );
     }
-    // Short enough to type.
-    const id = randomBytes(8).toString('hex');
     const { checksums, checksumUrl } = splitChecksum(target.checksum);
     const name = fitForDisk(target.name ?? '') || null;
     const { secrets, ownName, ...source } = sourceColumns(id, origin, idOf);
@@ -171,13 +148,18 @@ type SourceColumns = Pick<NewTransfer, 'url' | 'site' | 'allow_web_page' | 'sour
 };
 
 /** What is not a link is shown as one, and is a site of its own, so that the cap for sites leaves it alone. */
-function sourceColumns(id: string, origin: Origin, idOf: ConnectionIds): SourceColumns {
+function sourceColumns(id: string, origin: Origin, idOf: IdOf): SourceColumns {
   const rest = { site: id, allow_web_page: 0, source_id: null, source_path: null } as const;
   if (origin.kind === 'upload') return { ...rest, url: `upload:///${encodePath(origin.name)}`, ownName: origin.name };
   if (origin.kind === 'file') {
     const { from, path } = origin;
-    const url = `${from ? `connection://${encodeURIComponent(from)}` : 'files://'}/${encodePath(path)}`;
-    return { ...rest, url, source_id: idOf(from, 'from'), source_path: path, ownName: nameOf(path) };
+    return {
+      ...rest,
+      url: fileUrl(from, path),
+      source_id: idOf(from, 'from'),
+      source_path: path,
+      ownName: nameOf(path),
+    };
   }
   const { url, userInfo } = splitLink(origin.url);
   const secrets = { userInfo, headers: origin.headers ?? undefined };

@@ -6,9 +6,10 @@ import type { DutyWork } from '../cluster/duty.ts';
 import { HOUR, MINUTE, SECOND } from '../core/clock.ts';
 import { inOrder, Loop } from '../core/loop.ts';
 import { FeedChecker } from '../feeds/feed-checker.ts';
+import { Orders } from '../queue/orders.ts';
 import { Scheduler } from '../schedules/scheduler.ts';
+import { watchClock } from '../status/clock-watch.ts';
 import { outsidePing } from '../status/outside-ping.ts';
-import { Submissions } from '../transfers/submissions.ts';
 import { sweepStaging } from '../transfers/sweep-staging.ts';
 import type { Foundation } from './foundation.ts';
 import { createPlaces } from './places.ts';
@@ -25,14 +26,13 @@ export function dutyWork(foundation: Foundation, transfers: Transfers, watching:
 
   return (database, ended) => {
     const queue = { ...foundation.queue, database };
-    const places = createPlaces(
-      { ...transfers.services, submissions: new Submissions(queue, box), users: new Users(database, clock) },
-      ended,
-    );
-    const checker = new FeedChecker(queue, places, ended);
+    const places = createPlaces({ ...transfers.services, users: new Users(database, clock) }, log, ended);
+    const ordersOf = (orderer: 'feed' | 'schedule'): Orders =>
+      new Orders(queue, orderer, (...call) => transfers.services.submissions.describeOrder(...call));
+    const checker = new FeedChecker({ queue, places, orders: ordersOf('feed'), closing: ended });
     const vital = [
       ['checker', checker],
-      ['scheduler', new Scheduler(queue, watching.schedules, places, ended)],
+      ['scheduler', new Scheduler({ queue, places, orders: ordersOf('schedule'), box, closing: ended })],
       ['alerts', new Outbox(queue, watching.channels, config.TOWLINE_RETRY_DELAYS, ended)],
     ] as const;
     const vitalParts = vital.flatMap(([name, part]) => {
@@ -54,6 +54,7 @@ export function dutyWork(foundation: Foundation, transfers: Transfers, watching:
 
     const sweepEvery = (mostMs: number): number => Math.max(SECOND, Math.min(keepMs, mostMs));
     return inOrder(
+      loop('clock', SECOND, () => watchClock(queue, config.TOWLINE_WORKER_LEASE)),
       ...vitalParts,
       loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),
       // Not at once after a start, when feeds that were missed meanwhile have not been judged yet.

@@ -1,26 +1,26 @@
 import type { Users } from '../accounts/users.ts';
 import { orAborted, withDeadline } from '../core/abort.ts';
 import { SECOND } from '../core/clock.ts';
+import { DatabaseAway } from '../core/database-away.ts';
+import type { Log } from '../core/log.ts';
 import type { Listing, Place, Places } from '../core/places.ts';
 import type { Remote } from '../core/remote.ts';
-import { TransferError, tooSlow } from '../core/transfer-error.ts';
+import { INTERNAL_ERROR, TransferError, tooSlow } from '../core/transfer-error.ts';
 import { openOwnFiles } from './sources.ts';
 import type { TransferServices } from './transfers.ts';
 
 /** Short enough that a partner who hangs cannot delay an alarm by more than a minute. */
 const ANSWER_WITHIN_MS = 25 * SECOND;
 
-/** What feeds and schedules can do, put together from the parts that move files. */
+/** Lists folders for feeds and schedules. */
 export function createPlaces(
-  { connections, gate, files, submissions, users }: TransferServices & { users: Users },
+  { gate, files, users }: TransferServices & { users: Users },
+  log: Log,
   closing: AbortSignal,
 ): Places {
-  async function open({ userId, connection }: Place, signal: AbortSignal): Promise<Remote> {
-    if (connection === null) return openOwnFiles(files, await users.withId(userId));
-    const row = (await connections.all({ id: userId })).find(({ name }) => name === connection);
-    if (!row)
-      throw new TransferError('permanent', 'remote_error', `There is no connection named "${connection}" any more.`);
-    return (await gate.open(row.id, signal)).remote;
+  async function open({ userId, connectionId }: Place, signal: AbortSignal): Promise<Remote> {
+    if (connectionId === null) return openOwnFiles(files, await users.withId(userId));
+    return (await gate.open(connectionId, signal)).remote;
   }
 
   function inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -29,12 +29,17 @@ export function createPlaces(
 
   return {
     async list(places) {
+      if (places.length === 0) return [];
       const opening = inTime((signal) => open(places[0] as Place, signal));
       const listings = new Map<string, Listing>();
       /** A partner that has fallen silent is not waited for again for each further folder. */
       let silence: Listing | undefined;
       const problemOf = (error: unknown): Listing => {
-        if (!(error instanceof TransferError)) throw error;
+        if (error instanceof DatabaseAway || closing.aborted) throw error;
+        if (!(error instanceof TransferError)) {
+          log.error({ err: error, connection: places[0]?.connectionId }, 'a listing failed unexpectedly');
+          return { problem: INTERNAL_ERROR };
+        }
         if (error.code === 'stalled') silence = { problem: error.message };
         return { problem: error.message };
       };
@@ -54,7 +59,5 @@ export function createPlaces(
       }
       return places.map(({ folder }) => listings.get(folder) as Listing);
     },
-
-    fetch: (...call) => submissions.submitOrRetry(...call),
   };
 }

@@ -9,10 +9,11 @@ import type { Foundation } from './foundation.ts';
 export type WatchServices = Pick<Services, 'schedules' | 'feeds' | 'channels' | 'alerts' | 'status'>;
 
 /** What users set up and read of schedules, feeds and alerts. */
-export function wireWatching({ clock, queue: { database }, box, network, pulse }: Foundation): WatchServices {
+export function wireWatching({ clock, queue, box, network, pulse }: Foundation): WatchServices {
+  const { database } = queue;
   return {
-    schedules: new ScheduleStore(database, box, clock),
-    feeds: new FeedStore(database, clock),
+    schedules: new ScheduleStore(queue, box),
+    feeds: new FeedStore(queue),
     channels: new Channels(database, box, network, clock),
     alerts: new AlertList(database),
     status: new StatusReader(database.read, pulse, clock),

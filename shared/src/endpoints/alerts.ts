@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { alertSchema, alertTypeSchema, channelSchema, channelSettingsSchema } from '../alert.ts';
+import { alertSchema, channelChangesSchema, channelSchema, channelSettingsSchema } from '../alert.ts';
 import { dayStateSchema, feedSchema } from '../feed.ts';
 import { daySchema } from '../timing.ts';
 import { timeSchema } from '../transfer.ts';
@@ -40,11 +40,19 @@ export const alertEndpoints = {
   changeChannel: {
     method: 'PATCH',
     path: '/channels/:id',
-    summary: 'Choose what a channel is told.',
-    body: z.strictObject({ events: z.array(alertTypeSchema) }),
+    summary:
+      "Change a channel's name, address or events. A field that is left out stays, and null empties it. Another server needs its token or password again.",
+    body: channelChangesSchema,
     response: channelSchema,
   },
-  removeChannel: { method: 'DELETE', path: '/channels/:id', summary: 'Remove a channel.' },
+  removeChannel: {
+    method: 'DELETE',
+    path: '/channels/:id',
+    summary: 'Remove a channel that no feed needs.',
+    query: z.object({
+      discardWaiting: z.stringbool().default(false).describe('Also if it has alerts that it has yet to be sent.'),
+    }),
+  },
   testChannel: {
     method: 'POST',
     path: '/channels/:id/test',

@@ -37,14 +37,14 @@ export const connectionEndpoints = {
     method: 'PUT',
     path: '/connections/:id',
     summary:
-      'Replace its settings, which ends a hold. Secrets that are left out stay, unless the server or account changes.',
+      'Replace its name and settings, which ends a hold. Secrets that are left out stay, unless the server or account changes.',
     ...withSettings,
     response: connectionSchema,
   },
   removeConnection: {
     method: 'DELETE',
     path: '/connections/:id',
-    summary: 'Remove a connection that has no unfinished transfers.',
+    summary: 'Remove a connection that no feed, schedule or unfinished transfer uses.',
   },
   testConnection: {
     method: 'POST',

@@ -41,7 +41,11 @@ export const feedEndpoints = {
       owner: z.string().max(500).optional().describe('Of new feeds. Left out, it is you.'),
     }),
     consumes: 'text/csv',
-    response: z.object({ added: z.number(), updated: z.number() }),
+    response: z.object({
+      added: z.number(),
+      updated: z.number(),
+      ignoredColumns: z.array(z.string()).describe('Columns with content that was not read.'),
+    }),
   },
   getFeed: { method: 'GET', path: '/feeds/:id', summary: 'Read a feed.', response: feedSchema },
   changeFeed: {

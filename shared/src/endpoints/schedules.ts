@@ -31,11 +31,16 @@ export const scheduleEndpoints = {
   changeSchedule: {
     method: 'PUT',
     path: '/schedules/:id',
-    summary: 'Replace its settings. A login or headers that are left out stay, if the site does.',
+    summary:
+      'Replace its settings, which its unfinished runs follow. A login or headers that are left out stay, if the site does.',
     body: scheduleSettingsSchema,
     response: scheduleSchema,
   },
-  removeSchedule: { method: 'DELETE', path: '/schedules/:id', summary: 'Remove a schedule.' },
+  removeSchedule: {
+    method: 'DELETE',
+    path: '/schedules/:id',
+    summary: 'Remove a schedule, and cancel its unfinished transfers.',
+  },
   listRuns: {
     method: 'GET',
     path: '/schedules/:id/runs',

@@ -7,8 +7,8 @@ import { TimeZoneField } from './TimeZoneField.tsx';
 export interface FieldSpec {
   name: string;
   label: string;
-  /** `list` is words with commas between; `key` is a secret of several lines. */
-  kind?: 'number' | 'secret' | 'key' | 'list' | 'flag' | 'zone';
+  /** `list` is words with commas between; `several` is any of the options; `key` is a secret of several lines. */
+  kind?: 'number' | 'secret' | 'key' | 'list' | 'several' | 'flag' | 'zone';
   options?: [value: string, text: string][];
   required?: boolean;
   placeholder?: string;
@@ -17,16 +17,43 @@ export interface FieldSpec {
 
 export type Stored = Record<string, unknown>;
 
+/** What is stored stays on offer, or a list that is stale or has not come yet would change it unseen. */
+export function including(options: [string, string][], stored: unknown): [string, string][] {
+  const missing = [stored ?? []].flat().filter((value) => !options.some(([known]) => known === value));
+  return [...options, ...missing.map((value): [string, string] => [String(value), String(value)])];
+}
+
+function Several({ spec, value }: { spec: FieldSpec; value: unknown }): ReactNode {
+  const options = including(spec.options ?? [], value);
+  if (options.length === 0) return null;
+  return (
+    <fieldset className="field">
+      <legend>{spec.label}</legend>
+      {options.map(([option, text]) => (
+        <Checkbox
+          key={option}
+          name={spec.name}
+          value={option}
+          label={text}
+          defaultChecked={[value].flat().includes(option)}
+        />
+      ))}
+      {spec.hint && <p>{spec.hint}</p>}
+    </fieldset>
+  );
+}
+
 function SpecField({ spec: { kind, options, ...spec }, stored }: { spec: FieldSpec; stored: Stored }): ReactNode {
   const value = stored[spec.name];
   if (kind === 'flag') return <Checkbox name={spec.name} label={spec.label} defaultChecked={Boolean(value)} />;
+  if (kind === 'several') return <Several spec={{ ...spec, options: options ?? [] }} value={value} />;
   const isSecret = kind === 'secret' || kind === 'key';
   const props = {
     ...spec,
     defaultValue: [value ?? []].flat().join(', '),
     ...(isSecret && 'id' in stored && { placeholder: 'Unchanged' }),
   };
-  if (options) return <SelectField options={options} {...props} />;
+  if (options) return <SelectField options={including(options, value)} {...props} />;
   if (kind === 'zone') return <TimeZoneField {...props} />;
   if (kind === 'key') return <TextArea rows={1} {...props} />;
   return (
@@ -48,7 +75,9 @@ export function SpecFields({ specs, stored }: { specs: FieldSpec[]; stored: Stor
   );
 }
 
-function readSpec({ kind }: FieldSpec, text: string): unknown {
+function readSpec({ name, kind }: FieldSpec, values: Values): unknown {
+  if (kind === 'several') return values.all(name);
+  const text = values(name);
   if (kind === 'flag') return text === 'on';
   if (text === '') return undefined;
   if (kind === 'list') return text.split(/[,;]/).flatMap((item) => item.trim() || []);
@@ -57,7 +86,7 @@ function readSpec({ kind }: FieldSpec, text: string): unknown {
 
 /** A field that is left empty is left out, and so takes its default. */
 export function readSpecs(specs: FieldSpec[], values: Values): Stored {
-  return Object.fromEntries(specs.map((spec) => [spec.name, readSpec(spec, values(spec.name))]));
+  return Object.fromEntries(specs.map((spec) => [spec.name, readSpec(spec, values)]));
 }
 
 export const DAYS_OFF: FieldSpec[] = [

@@ -1,5 +1,4 @@
 import { addDays, type alertEndpoints } from '@towline/shared';
-import { presentChannel } from '../../alerts/channels.ts';
 import { isoTime } from '../../core/clock.ts';
 import { untilHangUp } from '../hang-up.ts';
 import { type RoutesFor, SENT } from '../route.ts';
@@ -14,16 +13,12 @@ export function alertRoutes({
   clock,
 }: Services): RoutesFor<typeof alertEndpoints> {
   return {
-    listChannels: async ({ user }) => ({ items: (await channels.all(user)).map(presentChannel) }),
-    addChannel: ({ user, body }) => channels.add(user, body).then(presentChannel),
-    getChannel: ({ user, id }) => channels.withId(user, id).then(presentChannel),
-    async changeChannel({ user, id, body }) {
-      await channels.setEvents(await channels.withId(user, id), body.events);
-      return presentChannel(await channels.withId(user, id));
-    },
-    removeChannel: async ({ user, id }) => channels.remove(await channels.withId(user, id)),
-    testChannel: async ({ user, id, response }) =>
-      channels.test(await channels.withId(user, id), untilHangUp(response)),
+    listChannels: async ({ user }) => ({ items: await channels.all(user) }),
+    addChannel: ({ user, body }) => channels.add(user, body),
+    getChannel: ({ user, id }) => channels.withId(user, id),
+    changeChannel: ({ user, id, body }) => channels.change(user, id, body),
+    removeChannel: ({ user, id, query }) => channels.remove(user, id, query),
+    testChannel: ({ user, id, response }) => channels.test(user, id, untilHangUp(response)),
     listAlerts: ({ user }) => alerts.of(user),
     markAlertsSeen: ({ user }) => alerts.markSeen(user),
     async status({ user, query }) {

@@ -1,7 +1,7 @@
 import { type connectionEndpoints, Problem } from '@towline/shared';
 import { checkUsable, presentConnection } from '../../connections/connection-store.ts';
 import { isoTime } from '../../core/clock.ts';
-import { folderPage } from '../../core/folder-page.ts';
+import { pageInOrder } from '../../core/folder-order.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { untilHangUp } from '../hang-up.ts';
 import type { RoutesFor } from '../route.ts';
@@ -38,7 +38,7 @@ export function connectionRoutes({ connections, gate }: Services): RoutesFor<typ
           throw error instanceof TransferError ? new Problem('remote_failed', error.message) : error;
         });
       if (!entries) throw new Problem('not_found', 'The connection has no such folder.');
-      const { items, total } = folderPage(entries, query.offset, query.limit);
+      const { items, total } = await pageInOrder(entries, query.offset, query.limit);
       return {
         total,
         items: items.map(({ name, kind, size, modifiedAt }) => ({

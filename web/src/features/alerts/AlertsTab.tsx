@@ -4,7 +4,7 @@ import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { formatMoment } from '../../ui/format.ts';
+import { formatCount, formatMoment } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
@@ -12,14 +12,20 @@ import { toast, toastError } from '../../ui/Toasts.tsx';
 import { CHANNEL_NAMES, ChannelDialog } from './ChannelDialog.tsx';
 
 function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void }): ReactNode {
-  const { id, name, type, target, failing, lastSentAt } = channel;
+  const { id, name, type, target, failing, waiting, lastSentAt } = channel;
   const [testing, removing] = [useChange('testChannel', 'listChannels'), useChange('removeChannel', 'listChannels')];
   return (
     <li className="wraps">
       <div className="grow">
         <strong>{name}</strong> {failing && <span className="badge bad">Failing</span>}
         <p className="quiet">
-          {[CHANNEL_NAMES[type], target, lastSentAt && `last sent ${formatMoment(lastSentAt)}`, failing]
+          {[
+            CHANNEL_NAMES[type],
+            target,
+            lastSentAt && `last sent ${formatMoment(lastSentAt)}`,
+            failing && waiting > 0 && `${formatCount(waiting, 'alert')} waiting`,
+            failing,
+          ]
             .filter(Boolean)
             .join(' · ')}
         </p>
@@ -33,8 +39,13 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
           Send a test
         </Button>
         <IconButton icon={Pencil} label="Change" subject={name} onClick={onChange} />
-        <RemoveButton name={name} onRemove={() => removing.mutateAsync({ id })}>
-          Feeds that name only this channel will tell your other channels.
+        <RemoveButton
+          name={name}
+          onRemove={() => removing.mutateAsync({ id, query: { discardWaiting: String(waiting > 0) } })}
+        >
+          It will be told nothing more.
+          {waiting > 0 &&
+            ` ${formatCount(waiting, 'alert')} that it has not been sent will then show only in this page.`}
         </RemoveButton>
       </div>
     </li>

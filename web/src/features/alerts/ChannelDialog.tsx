@@ -39,41 +39,54 @@ const TOPICS: [label: string, types: AlertType[]][] = [
   ['Finished background downloads', ['transfer.done']],
 ];
 
-/** A channel's address is a secret and cannot be shown, so only its topics can be changed. */
+/** A channel's address is a secret and cannot be shown, so left empty it stays as it is. */
+function specsFor(type: Channel['type'], isStored: boolean): FieldSpec[] {
+  return FIELDS[type].map((spec) =>
+    isStored && spec.name === 'url' ? { ...spec, required: false, placeholder: 'Unchanged' } : spec,
+  );
+}
+
 export function ChannelDialog({ channel, onClose }: { channel: Channel | null; onClose(): void }): ReactNode {
-  const [type, setType] = useState<Channel['type']>('email');
-  const [adding, changing] = [useChange('addChannel', 'listChannels'), useChange('changeChannel', 'listChannels')];
+  const [type, setType] = useState<Channel['type']>(channel?.type ?? 'email');
+  const [adding, changing] = [
+    useChange('addChannel', 'listChannels'),
+    useChange('changeChannel', 'listChannels', 'listFeeds'),
+  ];
   const wanted = channel?.events ?? [...TROUBLE_TYPES, 'summary.daily'];
+  const stored = channel?.type === type ? { id: channel.id, ...channel.mail } : {};
+  const specs = specsFor(type, 'id' in stored);
 
   function save(values: Values): Promise<unknown> {
-    const events = TOPICS.flatMap(([label, types]) => (values(label) ? types : []));
-    if (channel) return changing.mutateAsync({ id: channel.id, body: { events } });
-    return adding.mutateAsync({
-      body: { name: values('name'), type, events, ...readSpecs(FIELDS[type], values) } as ChannelSettingsInput,
-    });
+    // A finer choice that was made through the API stays.
+    const chosen = (types: AlertType[], own = types.filter((one) => wanted.includes(one))): AlertType[] =>
+      own.length > 0 ? own : types;
+    const events = TOPICS.flatMap(([label, types]) => (values(label) ? chosen(types) : []));
+    const body = { name: values('name'), type, events, ...readSpecs(specs, values) };
+    if (!channel) return adding.mutateAsync({ body: body as ChannelSettingsInput });
+    const emptied = type === 'email' && {
+      ...(!values('port') && { port: null }),
+      ...(!values('username') && { username: null, password: null }),
+    };
+    return changing.mutateAsync({ id: channel.id, body: { ...body, ...emptied } });
   }
 
   return (
     <FormDialog
-      title={channel ? `What ${channel.name} is told` : 'New channel'}
+      title={channel ? `Change ${channel.name}` : 'New channel'}
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
     >
-      {!channel && (
-        <>
-          <div className="columns">
-            <TextField name="name" label="Name" required />
-            <SelectField
-              label="Type"
-              options={Object.entries(CHANNEL_NAMES)}
-              value={type}
-              onChange={({ target }) => setType(target.value as Channel['type'])}
-            />
-          </div>
-          <SpecFields key={type} specs={FIELDS[type]} stored={{}} />
-        </>
-      )}
+      <div className="columns">
+        <TextField name="name" label="Name" defaultValue={channel?.name} required />
+        <SelectField
+          label="Type"
+          options={Object.entries(CHANNEL_NAMES)}
+          value={type}
+          onChange={({ target }) => setType(target.value as Channel['type'])}
+        />
+      </div>
+      <SpecFields key={type} specs={specs} stored={stored} />
       {TOPICS.map(([label, types]) => (
         <Checkbox key={label} name={label} label={label} defaultChecked={types.some((one) => wanted.includes(one))} />
       ))}

@@ -32,7 +32,7 @@ export function ConnectionDialog({ stored, isAdmin, onClose }: ConnectionDialogP
   async function save(values: Values): Promise<void> {
     const body = settingsOf(type, values);
     await (stored ? api.call('changeConnection', { id: stored.id, body }) : api.call('addConnection', { body }));
-    refresh('listConnections', 'overview');
+    refresh('listConnections', 'overview', 'listFeeds', 'listSchedules');
   }
 
   const types = Object.entries(TYPE_NAMES).filter(([key]) => (stored ? key === type : isAdmin || key !== 'folder'));
@@ -60,7 +60,13 @@ export function ConnectionDialog({ stored, isAdmin, onClose }: ConnectionDialogP
       extra={testButton}
     >
       <div className="columns">
-        <TextField name="name" label="Name" defaultValue={stored?.name} readOnly={stored !== null} required />
+        <TextField
+          name="name"
+          label="Name"
+          defaultValue={stored?.name}
+          hint={stored && 'Feeds and schedules follow a new name. Your scripts must be given it.'}
+          required
+        />
         <SelectField
           label="Type"
           options={types}

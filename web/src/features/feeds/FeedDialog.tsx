@@ -30,11 +30,14 @@ const WHAT_COUNTS: FieldSpec[] = [
   { name: 'emptyMeansNothingToday', label: 'An empty file means “nothing today”', kind: 'flag' },
 ];
 
-function specsFor(places: [string, string][], channels: string[]): { main: FieldSpec[]; afterwards: FieldSpec[] } {
+function specsFor(
+  places: [string, string][],
+  channels: [string, string][],
+): { main: FieldSpec[]; afterwards: FieldSpec[] } {
   const main: FieldSpec[] = [
     { name: 'name', label: 'Name', required: true },
     { name: 'connection', label: 'Where', options: places },
-    { name: 'folder', label: 'Folder' },
+    { name: 'folder', label: 'Folder', hint: 'May hold a date, as in in/{date}.' },
     {
       name: 'pattern',
       label: 'Pattern',
@@ -49,9 +52,15 @@ function specsFor(places: [string, string][], channels: string[]): { main: Field
     { name: 'contact', label: 'Contact at the partner' },
   ];
   const afterwards: FieldSpec[] = [
-    { name: 'channels', label: 'Tell these channels', kind: 'list', placeholder: channels.join(', ') },
+    {
+      name: 'channels',
+      label: 'Tell these channels',
+      kind: 'several',
+      options: channels,
+      hint: 'With none, each that hears of trouble.',
+    },
     { name: 'escalateAfter', label: 'Escalate after', placeholder: 'Never', hint: 'Such as 4h.' },
-    { name: 'escalateTo', label: 'Then also tell', kind: 'list' },
+    { name: 'escalateTo', label: 'Then also tell', kind: 'several', options: channels },
     {
       name: 'forward',
       label: 'Forward arrivals to',
@@ -80,7 +89,7 @@ function fromForm({ due, forward, forwardFolder, ...rest }: Stored): FeedSetting
 }
 
 export function FeedDialog({ feed, onClose }: { feed: Feed | null; onClose(): void }): ReactNode {
-  const channels = useReply('listChannels', {}).data?.items.map(({ name }) => name);
+  const channels = useReply('listChannels', {}).data?.items.map(({ name }): [string, string] => [name, name]);
   const { main, afterwards } = specsFor(usePlaces(), channels ?? []);
   const stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE };
   const groups: [string, FieldSpec[]][] = [

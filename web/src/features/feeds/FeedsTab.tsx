@@ -78,6 +78,7 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
         <IconButton icon={Pencil} label="Change" subject={name} onClick={() => setDialog('change')} />
         <RemoveButton name={name} onRemove={() => removing.mutateAsync({ id })}>
           Nobody will be told if it does not come, and its record is deleted.
+          {Boolean(feed.forwardTo) && ' Files that are still waiting to be forwarded will not be.'}
         </RemoveButton>
       </div>
       {dialog === 'arrivals' && <Arrivals feed={feed} onClose={close} />}
@@ -105,11 +106,12 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
 function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
   const importing = useChange('importFeeds', 'listFeeds');
   async function send(values: Values, form: HTMLFormElement): Promise<void> {
-    const { added, updated } = await importing.mutateAsync({
+    const { added, updated, ignoredColumns } = await importing.mutateAsync({
       content: new FormData(form).get('file') as File,
       query: { timezone: values('timezone'), owner: values('owner') },
     });
-    toast(`Feeds added: ${added}. Updated: ${updated}.`);
+    const ignored = ignoredColumns.length > 0 ? ` Columns that were not read: ${ignoredColumns.join(', ')}.` : '';
+    toast(`Feeds added: ${added}. Updated: ${updated}.${ignored}`);
   }
   return (
     <FormDialog title="Import feeds" submitLabel="Import" onClose={onClose} onSubmit={send}>
@@ -117,7 +119,7 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
         name="file"
         label="CSV file"
         type="file"
-        hint="Columns: feed, folder, pattern, due_by, business_days_only, contact."
+        hint="Columns: feed, folder, pattern, due_by, business_days_only, contact. Also, if you like: owner, grace, timezone, channels."
         required
       />
       <TimeZoneField name="timezone" defaultValue={LOCAL_TIME_ZONE} />

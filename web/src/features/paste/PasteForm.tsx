@@ -6,6 +6,7 @@ import { useReply } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { usePlaces } from '../../ui/SendDialog.tsx';
+import { including } from '../../ui/SpecFields.tsx';
 import { withPasted } from './draft.ts';
 import { ListReport } from './ListReport.tsx';
 import { Options } from './Options.tsx';
@@ -104,7 +105,7 @@ export function PasteForm({ shown }: { shown: boolean }): ReactNode {
             value={draft.destination}
             onChange={({ target }) => change((current) => ({ ...current, destination: target.value, folder: '' }))}
           >
-            {places.map(([name, label]) => (
+            {including(places, draft.destination).map(([name, label]) => (
               <option key={name} value={name}>
                 To {label}
               </option>

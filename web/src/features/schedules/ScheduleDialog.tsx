@@ -8,7 +8,7 @@ import { SelectField } from '../../ui/Field.tsx';
 import type { Values } from '../../ui/Form.tsx';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { IF_EXISTS_OPTIONS, usePlaces } from '../../ui/SendDialog.tsx';
-import { DAYS_OFF, type FieldSpec, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
+import { DAYS_OFF, type FieldSpec, including, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { LOCAL_TIME_ZONE } from '../../ui/TimeZoneField.tsx';
 import { Plan } from './Plan.tsx';
 
@@ -28,11 +28,11 @@ const FROM_CONNECTION: FieldSpec[] = [
   { name: 'pattern', label: 'Pattern', placeholder: '*', hint: DATES },
   { name: 'settle', label: 'Unchanged for', placeholder: '30s' },
 ];
+const ON_A_CONNECTION: FieldSpec[] = [{ name: 'ifExists', label: 'If that name is taken', options: IF_EXISTS_OPTIONS }];
 const MORE: FieldSpec[] = [
   ...DAYS_OFF,
   { name: 'waitFor', label: 'Wait for a late file for', placeholder: '2h' },
   { name: 'askEvery', label: 'Asking every', placeholder: '5m' },
-  { name: 'ifExists', label: 'If a connection has that name', options: IF_EXISTS_OPTIONS },
   { name: 'headers', label: "Headers for the link's site", kind: 'key' },
   { name: 'alertIfNothing', label: 'Alert if a run finds nothing', kind: 'flag' },
   { name: 'enabled', label: 'Enabled', kind: 'flag' },
@@ -48,10 +48,9 @@ export function ScheduleDialog({ schedule, onClose }: { schedule: Schedule | nul
     ...useConnections().map(({ name }): [string, string] => [name, `New files on ${name}`]),
   ];
   const source = from ? FROM_CONNECTION : FROM_LINK;
-  const target: FieldSpec[] = [
-    { name: 'destination', label: 'To', options: usePlaces() },
-    { name: 'folder', label: 'Folder' },
-  ];
+  const [destination, setDestination] = useState(String(schedule?.destination ?? ''));
+  const places = usePlaces();
+  const target: FieldSpec[] = [{ name: 'folder', label: 'Folder' }, ...(destination ? ON_A_CONNECTION : [])];
 
   function settingsOf(values: Values): ScheduleSettingsInput {
     const read = readSpecs([...WHEN, ...source, ...target, ...MORE], values);
@@ -59,6 +58,7 @@ export function ScheduleDialog({ schedule, onClose }: { schedule: Schedule | nul
       ...read,
       cron: cronOf(values('cron')),
       from: from || undefined,
+      destination: destination || undefined,
       headers: values('headers') ? readHeaders(values('headers').split('\n')) : undefined,
     } as ScheduleSettingsInput;
   }
@@ -83,8 +83,19 @@ export function ScheduleDialog({ schedule, onClose }: { schedule: Schedule | nul
       onFilledIn={preview.mutate}
     >
       <SpecFields specs={WHEN} stored={stored} />
-      <SelectField label="Fetch" options={sources} value={from} onChange={({ target: { value } }) => setFrom(value)} />
+      <SelectField
+        label="Fetch"
+        options={including(sources, from)}
+        value={from}
+        onChange={({ target: { value } }) => setFrom(value)}
+      />
       <SpecFields specs={source} stored={stored} />
+      <SelectField
+        label="To"
+        options={including(places, destination)}
+        value={destination}
+        onChange={({ target: { value } }) => setDestination(value)}
+      />
       <SpecFields specs={target} stored={stored} />
       <details>
         <summary>Days off, late files and more</summary>

@@ -24,6 +24,7 @@ const RUN_STATES: Record<Run['state'], [string, Tone]> = {
   nothing: ['Found nothing', 'warn'],
   failed: ['Failed', 'bad'],
   merged: ['Left to the next run', 'idle'],
+  cancelled: ['Cancelled', 'idle'],
 };
 
 function RunBadge({ run }: { run: Run }): ReactNode {
@@ -114,7 +115,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
         </Button>
         <IconButton icon={Pencil} label="Change" subject={name} onClick={() => setDialog('change')} />
         <RemoveButton name={name} onRemove={() => removing.mutateAsync({ id })}>
-          It will not run again. What it has fetched stays.
+          It will not run again, and its unfinished transfers are cancelled. What it has saved or delivered stays.
         </RemoveButton>
       </div>
       {dialog === 'runs' && <Runs schedule={schedule} onClose={close} />}

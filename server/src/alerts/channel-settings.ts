@@ -1,0 +1,49 @@
+import {
+  type Channel,
+  type ChannelChanges,
+  type ChannelSettings,
+  channelSettingsSchema,
+  invalidField,
+  parseInput,
+} from '@towline/shared';
+
+/** The server and account that its token or password is sent to. */
+function recipientOf(settings: ChannelSettings): string {
+  return settings.type === 'email'
+    ? `${settings.host} ${settings.port} ${settings.username}`
+    : new URL(settings.url).origin;
+}
+
+/** What can be shown of its address. */
+export function targetOf(settings: ChannelSettings): string {
+  return settings.type === 'email' ? settings.to.join(', ') : new URL(settings.url).host;
+}
+
+export function mailOf(settings: ChannelSettings | null): Channel['mail'] {
+  if (settings?.type !== 'email') return null;
+  const { host, port, username = null, from, to } = settings;
+  return { host, port, username, from, to };
+}
+
+/**
+ * A field that is left out stays, and null empties it. A token or password must be given again for another server or
+ * account, or changing the address would be a way to read it. `stored` is null if it cannot be read.
+ */
+export function changedSettings(
+  stored: ChannelSettings | null,
+  own: Pick<Channel, 'name' | 'type'>,
+  changes: ChannelChanges,
+): ChannelSettings {
+  const type = changes.type ?? own.type;
+  const fields = { ...(stored?.type === type && stored), ...changes, name: changes.name ?? own.name, type };
+  const settings = parseInput(
+    channelSettingsSchema,
+    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),
+  );
+  const isElsewhere = stored && recipientOf(stored) !== recipientOf(settings);
+  const login =
+    settings.type === 'email' ? settings.username && settings.password && 'password' : 'token' in settings && 'token';
+  if (isElsewhere && login && changes[login] === undefined)
+    throw invalidField(login, `For another server or account, give the ${login} again.`);
+  return settings;
+}

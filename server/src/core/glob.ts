@@ -1,0 +1,81 @@
+// A regular expression would backtrack, and so take years on some patterns. This follows the set of positions in the
+// name that the pattern can have reached, which costs at most the pattern's length times the name's.
+import picomatch from 'picomatch';
+
+/** From the positions reached before a part of the pattern to those after it, both in rising order. */
+type Part = (name: string, from: number[]) => number[];
+
+const ATOM = /\\.|\[[!^]?\]?(?:\[:\w+:\]|(?!\[:\w+:\])[^\]])+\]|\{.\.\..\}|./gs;
+
+function text(letters: string): Part {
+  return (name, from) => from.filter((at) => name.startsWith(letters, at)).map((at) => at + letters.length);
+}
+
+function oneLetter(isAllowed: (letter: string) => boolean): Part {
+  return (name, from) => from.filter((at) => at < name.length && isAllowed(name.charAt(at))).map((at) => at + 1);
+}
+
+const anyText: Part = (name, [first]) => {
+  const reached: number[] = [];
+  for (let at = first ?? Number.POSITIVE_INFINITY; at <= name.length; at += 1) reached.push(at);
+  return reached;
+};
+
+function sequence(parts: Part[]): Part {
+  return (name, from) => parts.reduce((reached, part) => (reached.length > 0 ? part(name, reached) : reached), from);
+}
+
+function either(options: Part[]): Part {
+  return (name, from) => {
+    const reached = new Set<number>();
+    for (const option of options) for (const at of option(name, from)) reached.add(at);
+    return [...reached].sort((a, b) => a - b);
+  };
+}
+
+/** `[1]` also matches itself, since browsers put that in names. */
+function range(atom: string): Part {
+  const allowed = picomatch.makeRe(atom.replace(/^\[!/, '[^'), { dot: true });
+  return either([oneLetter((letter) => allowed.test(letter)), text(atom)]);
+}
+
+/** The options of the braces that open at `start`, and where they close. Null if they hold no choice. */
+function optionsAt(atoms: string[], start: number): { options: string[][]; end: number } | null {
+  const options: string[][] = [[]];
+  let depth = 0;
+  for (let index = start + 1; index < atoms.length; index += 1) {
+    const atom = atoms[index] ?? '';
+    if (atom === '}' && depth === 0) return options.length > 1 ? { options, end: index } : null;
+    depth += Number(atom === '{') - Number(atom === '}');
+    if (atom === ',' && depth === 0) options.push([]);
+    else options.at(-1)?.push(atom);
+  }
+  return null;
+}
+
+function compile(atoms: string[]): Part {
+  const parts: Part[] = [];
+  let letters = '';
+  const add = (part: Part): void => {
+    parts.push(...(letters ? [text(letters)] : []), part);
+    letters = '';
+  };
+  for (let index = 0; index < atoms.length; index += 1) {
+    const atom = atoms[index] ?? '';
+    const choice = atom === '{' ? optionsAt(atoms, index) : null;
+    if (choice) {
+      add(either([...new Map(choice.options.map((option) => [option.join(''), option])).values()].map(compile)));
+      index = choice.end;
+    } else if (atom === '*') add(anyText);
+    else if (atom === '?') add(oneLetter(() => true));
+    else if (atom.length > 2) add(range(atom));
+    else letters += atom.slice(-1);
+  }
+  return sequence([...parts, text(letters)]);
+}
+
+/** `*`, `?`, `[0-9]` and `{a,b}`. Any other mark means itself. */
+export function matcherOf(glob: string): (name: string) => boolean {
+  const whole = compile(glob.match(ATOM) ?? []);
+  return (name) => whole(name, [0]).at(-1) === name.length;
+}

@@ -1,0 +1,156 @@
+// The transfers that schedules and feeds ask for. When one of those is changed, its unfinished transfers are marked as
+// outdated in the same transaction, which stops them at once, and are then revised to what is set now, or cancelled.
+import { createHash } from 'node:crypto';
+import type { IfExists } from '@towline/shared';
+import { type Expression, sql as raw } from 'kysely';
+import type { Checkpoint } from '../core/job.ts';
+import type { Patience } from '../core/places.ts';
+import { isClaimed, isOutdated } from '../db/conditions.ts';
+import { fromJson, type TransferRow, toJson } from '../db/schema.ts';
+import { cancelNow, NOTHING_KEPT } from './cancel.ts';
+import { OUTDATED_WAIT_MS, type QueueContext, type RowChanges, type Transaction, transact } from './context.ts';
+import { enqueueWithin, type NewTransfer } from './enqueue.ts';
+import { canRetry, requeue } from './retry.ts';
+
+const MAX_REVISED_AT_ONCE = 100;
+
+type Orderer = NonNullable<TransferRow['ordered_by']>;
+
+/** Null stands for the user's files. */
+export type ConnectionRef = { id: string; name: string } | null;
+
+export interface Order {
+  userId: string;
+  source:
+    | { kind: 'link'; url: URL; headers: Record<string, string> | undefined }
+    | { kind: 'file'; from: ConnectionRef; path: string };
+  destination: ConnectionRef;
+  folder: string;
+  name?: string | null;
+  ifExists?: IfExists | undefined;
+  patience?: Patience;
+}
+
+/** With `id`, its secrets are sealed for that transfer. */
+export type DescribeOrder = (order: Order, id?: string) => NewTransfer;
+
+export function connectionRef(id: string | null, name: string | null): ConnectionRef {
+  return id === null ? null : { id, name: name ?? '' };
+}
+
+/**
+ * `changed` also marks those that have failed, so that a retry does what is set now. `withdrawn` leaves those to their
+ * user, except the ones that the end of a connection's hold would retry.
+ */
+export async function markOutdated(
+  { sql, now, changed }: Transaction,
+  ids: Expression<unknown>,
+  because: 'changed' | 'withdrawn',
+): Promise<void> {
+  const isConcerned =
+    because === 'changed' ? raw`status != 'done'` : raw`ended_at is null or error like '{"code":"auth_failed"%'`;
+  await sql
+    .updateTable('transfers')
+    .set({
+      outdated: because === 'changed' ? raw`coalesce(outdated, 'changed')` : because,
+      due_at: now + OUTDATED_WAIT_MS,
+    })
+    .where(raw<boolean>`id in ${ids} and (${isConcerned})`)
+    .execute();
+  changed.push(
+    ...(await sql.selectFrom('transfers').selectAll().where(isClaimed).where('outdated', 'is not', null).execute()),
+  );
+}
+
+/** Bytes are kept while their source is the same, since it may not have them any more. */
+function keptOf(row: TransferRow, wanted: NewTransfer): RowChanges {
+  const differs = (...columns: (keyof TransferRow & keyof NewTransfer)[]): boolean =>
+    columns.some((column) => row[column] !== wanted[column]);
+  if (row.source_path === null ? differs('url') : differs('source_id', 'source_path'))
+    return { ...NOTHING_KEPT, name: wanted.name, total_bytes: null, furthest_bytes: 0 };
+  if (!differs('destination_id', 'folder', 'requested_name')) return {};
+  const checkpoint = fromJson<Checkpoint>(row.checkpoint);
+  return {
+    checkpoint: toJson(checkpoint && { ...checkpoint, sealed: undefined }),
+    sealed: 0,
+    commit_intent: null,
+    name: wanted.name,
+  };
+}
+
+function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
+  // It may have been published there already, which only its recovery can tell.
+  if (row.commit_intent && [null, wanted.destination_id].includes(row.destination_id)) return { outdated: null };
+  const { id: _id, user_id: _owner, name: _name, mode: _mode, resend: _resend, ...request } = wanted;
+  return {
+    ...request,
+    business_key: wanted.destination_id ? row.idempotency_key : null,
+    ...keptOf(row, wanted),
+    outdated: null,
+  };
+}
+
+export class Orders {
+  readonly #queue: QueueContext;
+  readonly #orderer: Orderer;
+  readonly #describe: DescribeOrder;
+
+  constructor(queue: QueueContext, orderer: Orderer, describe: DescribeOrder) {
+    this.#queue = queue;
+    this.#orderer = orderer;
+    this.#describe = describe;
+  }
+
+  /**
+   * The same key again gives the same transfer, retried as now ordered if it had failed. It is also the business key.
+   * What was asked for before a restore may have been done since the backup, and so waits for someone's word.
+   */
+  async place(transaction: Transaction, order: Order, key: string, askedAt: number): Promise<TransferRow> {
+    const { restored_at } = await transaction.sql
+      .selectFrom('installation')
+      .select('restored_at')
+      .executeTakeFirstOrThrow();
+    const hold = askedAt < (restored_at ?? 0) && ({ restored: 1, paused: 1 } as const);
+    const marks = { ordered_by: this.#orderer, ...hold };
+    // Hashed, since it may hold a long path.
+    const hashed = createHash('sha256').update(`${this.#orderer} ${key}`).digest('hex');
+    const keys = { idempotency_key: hashed, business_key: order.destination && hashed };
+    const row = await enqueueWithin(transaction, { ...this.#describe(order), ...keys, ...marks });
+    if (!canRetry(row)) return row;
+    const revised = await transaction.update(row, revisionOf(row, this.#describe(order, row.id)));
+    return transaction.update(await requeue(transaction, revised), marks);
+  }
+
+  /** Revises some outdated transfers, and cancels those for which there is no order now. Resolves to whether there were any. */
+  async revise(orderFor: (transaction: Transaction, row: TransferRow) => Promise<Order | null>): Promise<boolean> {
+    const { read } = this.#queue.database;
+    const outdated = read
+      .selectFrom('transfers')
+      .select('id')
+      .where(isOutdated)
+      .where('ordered_by', '=', this.#orderer);
+    const ids = await outdated.orderBy('seq').limit(MAX_REVISED_AT_ONCE).execute();
+    if (ids.length === 0) return false;
+    await transact(this.#queue, async (transaction) => {
+      for (const { id } of ids) {
+        const row = await transaction.find(id);
+        if (row?.status !== 'queued' || !row.outdated) continue;
+        await this.#revise(transaction, row, await orderFor(transaction, row));
+      }
+    });
+    return true;
+  }
+
+  async #revise(transaction: Transaction, row: TransferRow, order: Order | null): Promise<void> {
+    const goesOn = { outdated: null, due_at: 0, retries: 0, error: null };
+    if (order && row.outdated === 'changed') {
+      await transaction.update(row, { ...revisionOf(row, this.#describe(order, row.id)), ...goesOn });
+    } else if (row.commit_intent && !row.destination_id) {
+      // It may be in the user's files already, and must be accounted for.
+      await transaction.update(row, goesOn);
+    } else {
+      const cancelled = await cancelNow(transaction, row, 'user', { restored: 0 });
+      await transaction.update(cancelled, { outdated: order ? 'changed' : null });
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import {
+  addDays,
+  inBatches,
+  invalidField,
+  limits,
+  type PlannedRun,
+  Problem,
+  type Run,
+  unitOfDates,
+} from '@towline/shared';
+import { Calendar } from '../core/calendar.ts';
+import { DAY } from '../core/clock.ts';
+import { pace } from '../core/time-slice.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import type { RunRow } from '../db/watch-schema.ts';
+import type { QueueContext } from '../queue/context.ts';
+import { Occurrence, sourceTemplate } from './occurrence.ts';
+import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
+
+/** Of runs that would fetch and of those that would not. */
+const MAX_PLANNED = 10 * limits.backfillRuns;
+const EARLIEST_DAY = '1900-01-01';
+
+const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
+  done: 'It succeeded already.',
+  waiting: 'It is under way.',
+  fetching: 'It is under way.',
+};
+
+export interface BackfillRequest {
+  from: string;
+  to: string;
+  dryRun: boolean;
+}
+
+export function newRun(schedule_id: string, due_at: number): RunRow {
+  const blank = { state: 'waiting', backfill: 0, look_at: 0, sightings: null, files: 0, note: null } as const;
+  return { schedule_id, due_at, asked_at: due_at, ...blank };
+}
+
+function tooMany(max: number, what: string): Problem {
+  return invalidField('from', `A backfill can ${what.replace('N', max.toLocaleString('en'))}. Choose fewer days.`);
+}
+
+async function statesOf(sql: Sql, scheduleId: string, times: number[]): Promise<Map<number, Run['state']>> {
+  const runs = sql.selectFrom('runs').select(['due_at', 'state']).where('schedule_id', '=', scheduleId);
+  return new Map((await runs.where('due_at', 'in', times).execute()).map(({ due_at, state }) => [due_at, state]));
+}
+
+/** Of the times that are bound to ask for the same, such as a day's for a link with `{date}`, it plans only the last. */
+async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillRequest, now: number): Promise<PlannedRun[]> {
+  const settings = settingsOf(row);
+  const [calendar, unit] = [new Calendar(settings), unitOfDates(sourceTemplate(settings))];
+  const until = Date.parse(to) > now + DAY ? now : Math.min(calendar.startOf(addDays(to, 1)) - 1, now);
+  const plan: PlannedRun[] = [];
+  let fetching = 0;
+  for (
+    let first = Date.parse(from) > now + DAY ? null : calendar.next(calendar.startOf(from) - 1);
+    first !== null && first <= until;
+  ) {
+    await pace();
+    const time = Math.max(first, calendar.last(Math.min(calendar.endOf(unit, first), until)) ?? first);
+    const occurrence = new Occurrence(settings, time, calendar);
+    const state = (await statesOf(sql, row.id, [time])).get(time);
+    const skipped =
+      (state && NOT_AGAIN[state]) ?? (occurrence.replacedAt <= until ? 'A later run asks for the same.' : null);
+    if (!skipped && ++fetching > limits.backfillRuns) throw tooMany(limits.backfillRuns, 'fetch for at most N runs');
+    if (plan.push(occurrence.plan(skipped)) > MAX_PLANNED) throw tooMany(MAX_PLANNED, 'cover at most N runs');
+    first = calendar.next(time);
+  }
+  return plan;
+}
+
+/** Runs again the past times of these days that have not succeeded. A dry run gives the same plan and changes nothing. */
+export async function backfill(
+  { database, clock }: QueueContext,
+  row: NamedSchedule,
+  request: BackfillRequest,
+): Promise<PlannedRun[]> {
+  if (request.to < request.from) throw invalidField('to', 'The last day is before the first.');
+  if (request.from < EARLIEST_DAY) throw invalidField('from', 'Check the year of the first day.');
+  const now = clock.now();
+  const plan = await planOf(database.read, row, request, now);
+  if (request.dryRun) return plan;
+
+  const wanted = plan.flatMap(({ dueAt, skipped }) => (skipped ? [] : Date.parse(dueAt)));
+  const overtaken = await database.write(async (sql) => {
+    const stored = await sql.selectFrom('schedules').select('revision').where('id', '=', row.id).executeTakeFirst();
+    if (stored?.revision !== row.revision)
+      throw new Problem('wrong_state', 'The schedule has just been changed. Try again.');
+    const reasons = new Map<number, string | undefined>();
+    for (const times of inBatches(wanted, ROWS_PER_STATEMENT)) {
+      for (const [time, state] of await statesOf(sql, row.id, times)) reasons.set(time, NOT_AGAIN[state]);
+      const again = { state: 'waiting', backfill: 1, asked_at: now, look_at: 0, sightings: null, note: null } as const;
+      const runs = times.flatMap((time) => (reasons.get(time) ? [] : { ...newRun(row.id, time), ...again }));
+      if (runs.length === 0) continue;
+      await sql
+        .insertInto('runs')
+        .values(runs)
+        .onConflict((conflict) => conflict.columns(['schedule_id', 'due_at']).doUpdateSet(again))
+        .execute();
+    }
+    return reasons;
+  });
+  // Another backfill may have begun the same runs meanwhile.
+  return plan.map((run) => ({ ...run, skipped: run.skipped ?? overtaken.get(Date.parse(run.dueAt)) ?? null }));
+}
