@@ -91,3 +91,36 @@ test('a schedule previews its runs, and is backfilled after a dry run', async ()
   await button(dialog, 'Backfill').click();
   await expect.poll(() => ann.files()).toEqual(['20270529.csv', '20270530.csv']);
 });
+
+test('a connection and a channel are renamed under a feed, which keeps them from being removed', async () => {
+  const { page, dialog, ann, partner, channel } = await setUp();
+  const [, , right] = [await partner('bank'), await channel('ops', { events: ['feed.missing'] }), await startHook()];
+  const body = { name: 'Sales', connection: 'bank', pattern: '*', every: '4h', owner: 'me', channels: ['ops'] };
+  const { id } = await ann.call('addFeed', { body });
+  await openTab(page, 'Alerts');
+  await button(page, 'Change: ops').click();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await fillIn(dialog, { Name: 'night, shift', Address: right.url }, 'Save');
+  await button(page, 'Send a test: night, shift').click();
+  await button(page, 'Remove: night, shift').click();
+  await button(dialog, 'Remove').click();
+  await dialog.getByText('is used by the feed "Sales"').waitFor();
+  await button(dialog, 'Back').click();
+
+  await goTo(page, 'Connections');
+  await button(page, 'Change: bank').click();
+  await fillIn(dialog, { Name: 'Bank & Co' }, 'Save');
+  await button(page, 'Change: Bank & Co').waitFor();
+  await goTo(page, 'Status');
+  await openTab(page, 'Feeds');
+  await button(page, 'Change: Sales').click();
+  await dialog.getByText('Alerts and forwarding').click();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await fillIn(dialog, { Owner: 'Finance' }, 'Save');
+  await rowOf(page, 'Finance').waitFor();
+  expect([await ann.call('getFeed', { id }), (await ann.call('listChannels')).items, right.messages()]).toMatchObject([
+    { connection: 'Bank & Co', channels: ['night, shift'] },
+    [{ events: ['feed.missing'] }],
+    [{ type: 'test' }],
+  ]);
+});

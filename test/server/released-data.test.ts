@@ -36,7 +36,10 @@ async function storeAsReleased(server, tables) {
   const db = new Kysely({ dialect });
   const steps = Object.entries({ '001-initial': initial, '002-watching': watching, '003-nodes': nodes });
   const migrations = Object.fromEntries(steps.map(([name, { up }]) => [name, { up: (on) => up(on, kind) }]));
-  await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
+  const provider = { getMigrations: async () => migrations };
+  await db
+    .transaction()
+    .execute((on) => new Migrator({ db: on, provider, disableTransactions: true }).migrateToLatest());
   for (const [table, rows] of Object.entries(tables))
     for (const row of rows) await db.insertInto(table).values(row).execute();
   await db.destroy();

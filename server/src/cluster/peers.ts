@@ -1,6 +1,6 @@
 import { speedsSchema } from '@towline/shared';
 import { z } from 'zod';
-import { type Clock, SECOND } from '../core/clock.ts';
+import { CLOCK_SLACK_MS, type Clock, SECOND } from '../core/clock.ts';
 import type { Progress } from '../core/job.ts';
 import type { Log } from '../core/log.ts';
 import { Loop } from '../core/loop.ts';
@@ -53,6 +53,8 @@ export class Peers {
     channel.on('report', reportSchema, ([report], from) => {
       if (!report || from === channel.nodeId) return;
       this.#reports.set(from, { ...report, at: clock.now() });
+      // The clock may have gone back.
+      for (const [name, at] of this.#lastRounds) if (at > clock.now() + CLOCK_SLACK_MS) this.#lastRounds.delete(name);
       for (const [name, at] of Object.entries(report.rounds))
         if (at !== null && at > (this.lastRoundOf(name) ?? 0)) this.#lastRounds.set(name, at);
     });

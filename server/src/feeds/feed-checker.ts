@@ -7,10 +7,10 @@ import { pace } from '../core/time-slice.ts';
 import { INTERNAL_ERROR } from '../core/transfer-error.ts';
 import { rewind } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
-import { filesIn, finishedTransfers, foldersOf } from './feed-files.ts';
+import { filesIn, finishedTransfers, foldersOf, type Seen } from './feed-files.ts';
 import { FeedRules } from './feed-rules.ts';
 import { type NamedFeed, revisedForward, selectFeeds } from './forwarding.ts';
-import { Look, type LookParts, type Seen } from './look.ts';
+import { Look, type LookParts } from './look.ts';
 
 const OVERDUE_MS = 60 * SECOND;
 const AFTER_ERROR_MS = 10 * SECOND;
@@ -116,7 +116,12 @@ export class FeedChecker {
         return this.#asItsProblem(feed, lookedAt, async () => {
           const own =
             listed ?? (await Promise.all(folders.map((folder) => finishedTransfers(database.read, feed, folder))));
-          await new Look(this.#parts, feed, rules).apply({ ...(await seenIn(watched, own)), lookedAt, listingMs });
+          await new Look(this.#parts, feed, rules).apply({
+            ...(await seenIn(watched, own)),
+            lookedAt,
+            listedAt: clock.now(),
+            listingMs,
+          });
         });
       });
       for (const result of await Promise.allSettled(looks)) if (result.status === 'rejected') throw result.reason;
@@ -137,7 +142,7 @@ export class FeedChecker {
     };
     const judgeUnseen = async (): Promise<void> => {
       const feed = await selectFeeds(database.read).where('id', '=', id).executeTakeFirst();
-      const unseen = { files: [], problem: INTERNAL_ERROR, isWhole: false, lookedAt, listingMs: 0 };
+      const unseen = { files: [], problem: INTERNAL_ERROR, isWhole: false, lookedAt, listedAt: lookedAt, listingMs: 0 };
       if (feed) await new Look(this.#parts, { ...feed, recount: 0 }, FeedRules.of(feed)).apply(unseen);
     };
     const noteProblem = (): Promise<unknown> =>

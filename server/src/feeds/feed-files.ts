@@ -18,6 +18,20 @@ const NAMES_PER_QUERY = 500;
 const SIGHTINGS_PER_QUERY = 5000;
 const UNIT_MS = { minute: MINUTE, hour: HOUR, day: DAY };
 
+/** What a feed's folders held. */
+export interface Seen {
+  files: RemoteEntry[];
+  problem: string | null;
+  /** Every folder was listed, or is known not to exist. */
+  isWhole: boolean;
+  /** Before the listing. A file that comes during it may be missed, so only deadlines before this are judged. */
+  lookedAt: number;
+  /** After it. */
+  listedAt: number;
+  /** What it cost, whatever the clock did. */
+  listingMs: number;
+}
+
 export interface NewFiles {
   /** In the order of their arrival. */
   settled: Arrived[];
@@ -128,7 +142,7 @@ export async function newFiles(
   sql: Sql,
   feed: FeedRow,
   rules: FeedRules,
-  { files, isWhole, lookedAt }: { files: RemoteEntry[]; isWhole: boolean; lookedAt: number },
+  { files, isWhole, lookedAt, listedAt }: Seen,
 ): Promise<NewFiles> {
   const before = await sightingsOf(sql, feed);
   const found: NewFiles = { settled: [], unsettled: [], changed: [], gone: [] };
@@ -138,10 +152,11 @@ export async function newFiles(
     await pace();
     const [{ name, size }, stamp] = [file, stampOf(file)];
     const seen = before.get(name)?.stamp === stamp ? before.get(name) : undefined;
-    const at = seen?.arrived_at ?? Math.min(Math.max(file.modifiedAt ?? lookedAt, earliest), lookedAt);
+    const at = seen?.arrived_at ?? Math.min(Math.max(file.modifiedAt ?? lookedAt, earliest), listedAt);
     const sighting = { feed_id: feed.id, name, stamp, since: unchangedSince(file, seen, lookedAt), arrived_at: at };
     before.delete(name);
-    if (lookedAt - sighting.since >= rules.settleMs) found.settled.push({ name, stamp, size, at });
+    // One that came during the listing is left to the next look, which first judges the deadlines before it.
+    if (lookedAt - sighting.since >= rules.settleMs && at <= lookedAt) found.settled.push({ name, stamp, size, at });
     else found.unsettled.push(sighting);
     if (found.unsettled.at(-1) === sighting && sighting.since !== seen?.since) found.changed.push(sighting);
   }

@@ -11,6 +11,7 @@ import {
 import { DAY, isoTime } from '../core/clock.ts';
 import { pace } from '../core/time-slice.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import { deleteInSteps } from '../db/delete-in-steps.ts';
 import { checkNameIsFree, found } from '../db/named.ts';
 import type { FeedRow, WatchSchema } from '../db/watch-schema.ts';
 import { type QueueContext, transact } from '../queue/context.ts';
@@ -154,7 +155,7 @@ export class FeedStore {
       if (feed.missing_since !== null)
         await raiseFeedAlert(sql, { type: 'feed.closed', feed, reason }, FeedRules.of(feed), now);
       await outdateForwards(transaction, id, 'withdrawn');
-      await sql.deleteFrom('feeds').where('id', '=', id).execute();
+      await deleteInSteps(sql, 'feed', id);
     });
   }
 

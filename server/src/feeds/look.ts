@@ -1,6 +1,5 @@
 import { inBatches, nameOf, onAnyDate } from '@towline/shared';
 import { matcherOf } from '../core/glob.ts';
-import type { RemoteEntry } from '../core/remote.ts';
 import { pace } from '../core/time-slice.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { ArrivalRow } from '../db/watch-schema.ts';
@@ -10,7 +9,7 @@ import { Overtaken, transactAt } from '../queue/revisions.ts';
 import { MAX_EARLY_MS } from './credit-by-name.ts';
 import { applyRetiming } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
-import { type NewFiles, newFiles } from './feed-files.ts';
+import { type NewFiles, newFiles, type Seen } from './feed-files.ts';
 import { FeedRecord } from './feed-record.ts';
 import type { FeedRules } from './feed-rules.ts';
 import { forward, type NamedFeed } from './forwarding.ts';
@@ -26,17 +25,6 @@ export interface LookParts {
   queue: QueueContext;
   orders: Orders;
   closing: AbortSignal;
-}
-
-/** What the feed's folders held. */
-export interface Seen {
-  files: RemoteEntry[];
-  problem: string | null;
-  /** Every folder was listed, or is known not to exist. */
-  isWhole: boolean;
-  /** Taken before the listing: a file that comes during it may be missed, so only deadlines before it are judged. */
-  lookedAt: number;
-  listingMs: number;
 }
 
 /** Applies one look at a feed. However many files it finds, each transaction is short, and leaves the feed consistent. */

@@ -17,8 +17,7 @@ import type { QueueContext } from '../queue/context.ts';
 import { Occurrence, sourceTemplate } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
-/** Of runs that would fetch and of those that would not. */
-const MAX_PLANNED = 10 * limits.backfillRuns;
+const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
 
 const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
@@ -38,8 +37,8 @@ export function newRun(schedule_id: string, due_at: number): RunRow {
   return { schedule_id, due_at, asked_at: due_at, ...blank };
 }
 
-function tooMany(max: number, what: string): Problem {
-  return invalidField('from', `A backfill can ${what.replace('N', max.toLocaleString('en'))}. Choose fewer days.`);
+function tooMany(limit: string): Problem {
+  return invalidField('from', `A backfill can ${limit}. Choose fewer days.`);
 }
 
 async function statesOf(sql: Sql, scheduleId: string, times: number[]): Promise<Map<number, Run['state']>> {
@@ -53,7 +52,7 @@ async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillReques
   const [calendar, unit] = [new Calendar(settings), unitOfDates(sourceTemplate(settings))];
   const until = Date.parse(to) > now + DAY ? now : Math.min(calendar.startOf(addDays(to, 1)) - 1, now);
   const plan: PlannedRun[] = [];
-  let fetching = 0;
+  const counts = { fetching: 0, skipped: 0 };
   for (
     let first = Date.parse(from) > now + DAY ? null : calendar.next(calendar.startOf(from) - 1);
     first !== null && first <= until;
@@ -64,8 +63,12 @@ async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillReques
     const state = (await statesOf(sql, row.id, [time])).get(time);
     const skipped =
       (state && NOT_AGAIN[state]) ?? (occurrence.replacedAt <= until ? 'A later run asks for the same.' : null);
-    if (!skipped && ++fetching > limits.backfillRuns) throw tooMany(limits.backfillRuns, 'fetch for at most N runs');
-    if (plan.push(occurrence.plan(skipped)) > MAX_PLANNED) throw tooMany(MAX_PLANNED, 'cover at most N runs');
+    counts[skipped ? 'skipped' : 'fetching'] += 1;
+    if (counts.fetching > limits.backfillRuns)
+      throw tooMany(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);
+    if (counts.skipped > MAX_SKIPPED.counted)
+      throw tooMany(`pass over at most ${MAX_SKIPPED.counted.toLocaleString('en')} runs`);
+    if (!skipped || counts.skipped <= MAX_SKIPPED.listed) plan.push(occurrence.plan(skipped));
     first = calendar.next(time);
   }
   return plan;

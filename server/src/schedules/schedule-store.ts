@@ -11,6 +11,7 @@ import { Calendar } from '../core/calendar.ts';
 import { isoTime } from '../core/clock.ts';
 import { pace } from '../core/time-slice.ts';
 import type { Sql } from '../db/database.ts';
+import { deleteInSteps } from '../db/delete-in-steps.ts';
 import { checkNameIsFree, found, idsByName } from '../db/named.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { type QueueContext, type Transaction, transact } from '../queue/context.ts';
@@ -137,7 +138,7 @@ export class ScheduleStore {
     return transact(this.#queue, async (transaction) => {
       await rowWithId(transaction.sql, user, id);
       await outdateRuns(transaction, id, 'withdrawn');
-      await transaction.sql.deleteFrom('schedules').where('id', '=', id).execute();
+      await deleteInSteps(transaction.sql, 'schedule', id);
     });
   }
 
