@@ -4,7 +4,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { feedSettingsSchema, scheduleSettingsSchema } from '@towline/shared';
 import BetterSqlite from 'better-sqlite3';
-import { Kysely, Migrator, PostgresDialect, SqliteDialect } from 'kysely';
+import { Kysely, Migrator, PostgresDialect, SqliteDialect, sql } from 'kysely';
 import pg from 'pg';
 import { expect, test } from 'vitest';
 import * as initial from '../../server/src/db/migrations/001-initial.ts';
@@ -37,9 +37,11 @@ async function storeAsReleased(server, tables) {
   const steps = Object.entries({ '001-initial': initial, '002-watching': watching, '003-nodes': nodes });
   const migrations = Object.fromEntries(steps.map(([name, { up }]) => [name, { up: (on) => up(on, kind) }]));
   const provider = { getMigrations: async () => migrations };
-  await db
-    .transaction()
-    .execute((on) => new Migrator({ db: on, provider, disableTransactions: true }).migrateToLatest());
+  await db.connection().execute(async (on) => {
+    await sql`begin`.execute(on);
+    await new Migrator({ db: on, provider, disableTransactions: true }).migrateToLatest();
+    await sql`commit`.execute(on);
+  });
   for (const [table, rows] of Object.entries(tables))
     for (const row of rows) await db.insertInto(table).values(row).execute();
   await db.destroy();

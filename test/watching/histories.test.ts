@@ -230,12 +230,13 @@ class Play {
       ...this.partners.map((partner) => partner.files()),
       this.ann.files().filter((path) => path.startsWith('got/')),
     ];
-    expect({
+    expect(
+      {
+        alarms: this.alarmsHeard(),
+        files: places.flatMap((paths, place) => paths.map((path) => `${place} ${path}`)).sort(),
+      },
       when,
-      alarms: this.alarmsHeard(),
-      files: places.flatMap((paths, place) => paths.map((path) => `${place} ${path}`)).sort(),
-    }).toEqual({
-      when,
+    ).toEqual({
       alarms: this.models.flatMap(({ owner, model }) => model.alarms.map((alarm) => `${owner}: ${alarm}`)).sort(),
       files: this.schedule.model.files.toSorted(),
     });

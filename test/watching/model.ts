@@ -42,7 +42,10 @@ export class FeedModel {
   /** A due time that has come stays, and so does one whose new time has passed. */
   moveTo(hour, now) {
     this.#hour = hour;
-    for (const [number, day] of this.#days) if (number * 24 + Math.min(day.hour, hour) > now) day.hour = hour;
+    // A feed that was added after today's old time expects today's file by the new one.
+    const today = Math.floor(now / 24);
+    if (!this.#days.get(today)?.isOpen && now % 24 < hour) this.#nextDay = today;
+    for (const [number, day] of this.#days) if (!day.isOpen && number * 24 + hour > now) day.hour = hour;
   }
 
   pauseUntil(time) {

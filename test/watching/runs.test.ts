@@ -229,6 +229,14 @@ describe('after the clock was a month ahead', () => {
     expect([old.files().length, (await states()).at(-1)]).toEqual([1, 'done']);
   });
 
+  test('a run that gave up too soon waits on', async () => {
+    const { site, pass, states, files } = await scheduling();
+    for (const time of [at(1, '06:01'), '2027-07-01T09:00:00Z', at(1, '06:30')]) await pass(time);
+    site.isThere = true;
+    await pass(at(1, '07:00'));
+    expect([await states(), files().old]).toEqual([['done'], ['2027-06-01.csv']]);
+  });
+
   test('a retry and an alert that began to wait meanwhile do not wait for a month', async () => {
     const { ann, clock, rest, channel } = await startAt(at(1, '05:00'), { TOWLINE_RETRY_DELAYS: '1h' });
     const oncall = await channel('oncall');

@@ -128,6 +128,7 @@ export interface RunRow {
   backfill: Flag;
   /** Its due time, or that of the backfill. */
   asked_at: number;
+  ended_at: number | null;
   /** Null once it has ended, and while only its transfers can move it on. */
   look_at: number | null;
   sightings: string | null;

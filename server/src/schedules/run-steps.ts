@@ -206,7 +206,7 @@ export class RunSteps {
 
   async #end({ sql, now }: Transaction, state: RunRow['state'], note: string | null): Promise<void> {
     const [{ name, user_id: userId }, occurrence] = [this.#schedule, this.#occurrence];
-    await this.#change(sql, { state, note, look_at: null, sightings: null });
+    await this.#change(sql, { state, note, look_at: null, sightings: null, ended_at: now });
     if (state !== 'failed' && !(state === 'nothing' && occurrence.settings.alertIfNothing)) return;
     const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
     await raiseAlert(sql, now, { userId, type: `schedule.${state}`, subject: name, title, body: note ?? '' });

@@ -119,11 +119,23 @@ export class Scheduler {
         .where('due_at', '>', now)
         .execute();
       await sql.deleteFrom('runs').where('schedule_id', '=', id).where('due_at', '>', now).execute();
-      await sql
-        .updateTable('runs')
-        .set({ look_at: 0 })
+      const runs = sql.updateTable('runs').where('schedule_id', '=', id);
+      await runs.set({ look_at: 0 }).where('look_at', '>', now).execute();
+      const last = sql
+        .selectFrom('runs')
+        .select('due_at')
         .where('schedule_id', '=', id)
-        .where('look_at', '>', now)
+        .orderBy('due_at', 'desc')
+        .limit(1);
+      // One gave up too soon, and the other was left to a run that is gone.
+      await runs
+        .set({ state: 'waiting', look_at: 0, note: null })
+        .where((run) =>
+          run.or([
+            run('state', '=', 'nothing').and('ended_at', '>', now),
+            run('state', '=', 'merged').and('due_at', '=', last),
+          ]),
+        )
         .execute();
       const due_at = settings.enabled
         ? Math.min(

@@ -166,7 +166,13 @@ async function changeSchedules(db: Db): Promise<void> {
     'timed_at bigint not null default 0',
     'rewinds integer not null default 0',
   );
-  await addColumns(db, 'runs', 'files integer not null default 0', 'asked_at bigint not null default 0');
+  await addColumns(
+    db,
+    'runs',
+    'files integer not null default 0',
+    'asked_at bigint not null default 0',
+    'ended_at bigint',
+  );
 
   const connectionId = await idsIn(db, 'connections');
   for (const { id, user_id: userId, settings } of (await sql<Stored>`select * from schedules`.execute(db)).rows) {
