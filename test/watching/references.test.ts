@@ -131,6 +131,9 @@ describe('a channel', () => {
     await edit({ escalateTo: [] });
     await expect(remove()).rejects.toMatchObject(conflict('only channel that hears of the feed "sales"'));
     await channel('second');
+    await edit({ escalateAfter: '1d', escalateTo: ['second'] });
+    await expect(remove()).rejects.toMatchObject(conflict('only channel that hears'));
+    await edit({ escalateTo: [] });
     oncall.isDown = true;
     await skipTo(at(1, '06:01'));
     await rest();

@@ -33,8 +33,16 @@ async function feedsNeeding(sql: Sql, { id, user_id }: ChannelRow): Promise<{ na
   const named = await feeds
     .where('id', 'in', links.where('channel_id', '=', id).where('role', '!=', 'heard'))
     .execute();
-  const isOnlyListener = String(await channelsWanting(sql, user_id, 'feed.missing')) === id;
-  const alone = isOnlyListener ? await feeds.where('id', 'not in', links.where('role', '=', 'alarm')).execute() : [];
+  const wanting = await channelsWanting(sql, user_id, 'feed.missing');
+  // A channel that a feed escalates to does not hear its first alarm.
+  const escalatingToAllOthers = links
+    .where('role', '=', 'escalation')
+    .where('channel_id', 'in', wanting)
+    .groupBy('feed_id')
+    .having(({ fn }) => fn.countAll(), '>=', wanting.length - 1);
+  const unnamed = feeds.where('id', 'not in', links.where('role', '=', 'alarm'));
+  const lonely = wanting.length > 1 ? unnamed.where('id', 'in', escalatingToAllOthers) : unnamed;
+  const alone = wanting.includes(id) ? await lonely.execute() : [];
   return { named: theNamed('feed', named), alone: theNamed('feed', alone) };
 }
 
