@@ -14,6 +14,7 @@ export const alertTypeSchema = z.enum([
   'feed.escalated',
   'feed.recovered',
   'feed.closed',
+  'clock.behind',
   'summary.daily',
 ]);
 

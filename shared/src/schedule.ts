@@ -57,6 +57,7 @@ export const scheduleSchema = z.looseObject({
   name: z.string(),
   nextRunAt: timeSchema.nullable(),
   lastRun: runSchema.nullable(),
+  problem: z.string().nullable().describe('Why its runs will fail.'),
 });
 
 export const plannedRunSchema = z.object({

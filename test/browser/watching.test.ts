@@ -124,3 +124,15 @@ test('a connection and a channel are renamed under a feed, which keeps them from
     [{ type: 'test' }],
   ]);
 });
+
+test('a clock that has gone back is shown, and an admin goes on from it', async () => {
+  const { page, dialog, ann, clock, rest } = await setUp();
+  await ann.call('addFeed', { body: { name: 'Sales', pattern: '*', every: '4h', owner: 'me' } });
+  await rest();
+  clock.skipTo('2027-05-20T00:00:00Z');
+  await button(page, 'It is right now').click();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(dialog, 'Go on').click();
+  await page.getByText('The server’s clock has gone back').waitFor({ state: 'detached' });
+  await expect.poll(async () => (await ann.call('listFeeds')).items[0].nextDeadlineAt).toContain('2027-05-20T04:00');
+});

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { endOf, filesBelow } from '../support/account.ts';
@@ -101,6 +110,14 @@ test('a cut behind what is hashed already is noticed, and is not blamed on the s
   writeFileSync(stagedPathOf(server), '');
   goOn();
   await expectWhole(ann, id, undefined, big);
+});
+
+test('a cut is noticed although the file had zeros where it stood', async () => {
+  const image = Buffer.concat([noise(4 * MiB), Buffer.alloc(2 * MiB), noise(4 * MiB)]);
+  const { server, ann, id, goOn } = await halfway(image, { checksum: hashOf(image) });
+  truncateSync(stagedPathOf(server), 1000);
+  goOn();
+  await expectWhole(ann, id, undefined, image);
 });
 
 test('one byte that changes between attempts is noticed', async () => {

@@ -1,7 +1,7 @@
 // Real servers to deliver to. Each gives `settings(port)` for a connection, `wrongLogin` to spoil those with, and
 // `files()`, `read`, `put` and `take` to look at and change what it holds behind Towline's back.
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { filesBelow } from './account.ts';
@@ -17,9 +17,10 @@ function onDisk(root) {
     files: () => filesBelow(root),
     read: async (path) => readFileSync(join(root, path)),
     take: async (path) => rmSync(join(root, path)),
-    async put(path, bytes) {
+    async put(path, bytes, modifiedAt = Date.now()) {
       mkdirSync(dirname(join(root, path)), { recursive: true });
       writeFileSync(join(root, path), bytes);
+      utimesSync(join(root, path), modifiedAt / 1000, modifiedAt / 1000);
     },
   };
 }

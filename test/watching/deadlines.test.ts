@@ -1,5 +1,8 @@
 // Deadlines and alarms through edits, pauses, late files and a wrong clock.
 import { describe, expect, test } from 'vitest';
+import { PARTNERS } from '../support/partners.ts';
+import { until } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
 import { at, DAILY, expecting, HOUR } from './setting.ts';
 
 const DATED = { ...DAILY, pattern: 'S_{date:MMDD}.csv' };
@@ -9,6 +12,8 @@ describe('an edit', () => {
     ['a far-off holiday', { holidays: ['2040-05-01'] }],
     ['today as a holiday', { holidays: ['2027-06-01'] }],
     ['a later due time', { cron: '0 9 * * *' }],
+    ['a longer grace', { grace: '12h' }],
+    ['no grace', { grace: '0s' }],
     ['another zone', { timezone: 'America/New_York' }],
     ['another name and pattern', { name: 'takings', pattern: '*.xml' }],
     ['an interval', { cron: undefined, every: '2h' }],
@@ -50,6 +55,62 @@ describe('an edit', () => {
     for (const hour of [4, 3]) await edit({ cron: `0 ${hour} * * *` });
     await skipTo(at(2, '05:00'));
     expect(await missed()).toEqual(['01 06:00', '02 03:00']);
+  });
+
+  test('from the evening to the morning leaves today at the evening', async () => {
+    const { skipTo, edit, missed } = await expecting({ ...DAILY, cron: '0 20 * * *' });
+    await skipTo(at(2, '10:00'));
+    await edit({ cron: '0 6 * * *' });
+    await skipTo(at(3, '07:00'));
+    expect(await missed()).toEqual(['01 20:00', '02 20:00', '03 06:00']);
+  });
+
+  test.for([
+    [{ ...DAILY }, {}, 'S_0601.csv', ['03 00:30']],
+    [DATED, { pattern: 'S_{yesterday:MMDD}.csv' }, 'S_0601.csv', ['03 00:30']],
+  ])('across midnight (%j) raises no alarm for the file that has come', async ([feed, changes, name, expected]) => {
+    const { skipTo, edit, arrive, missed } = await expecting({ ...feed, cron: '30 23 * * *' });
+    await arrive(at(1, '23:00'), `in/${name}`);
+    await skipTo(at(1, '23:45'));
+    await edit({ cron: '30 0 * * *', ...changes });
+    await skipTo(at(3, '01:00'));
+    expect(await missed()).toEqual(expected);
+  });
+
+  test('after a pause that was taken back leaves an interval alone, and a pause repeats no alarm', async () => {
+    const { ann, id, skipTo, edit, missed } = await expecting({ every: '4h', timezone: 'UTC' });
+    for (const time of ['04:00', '05:00']) {
+      await skipTo(at(1, time));
+      await ann.call('pauseFeed', { id, body: { until: at(2, '00:00') } });
+      await ann.call('resumeFeed', { id });
+      await edit({ holidays: [`20${time.slice(0, 2)}-12-25`] });
+    }
+    await skipTo(at(3, '00:00'));
+    expect(await missed()).toEqual(['01 04:30']);
+  });
+
+  test.for(['pattern', 'connection'])('that mends the %s forwards what was missed, and nothing older', async (what) => {
+    const feed = {
+      ...DAILY,
+      connection: 'bank',
+      pattern: what === 'pattern' ? '*.CSV' : '*.csv',
+      forwardTo: { destination: null, folder: 'copy' },
+    };
+    const { ann, given: bank, skipTo, settle, rest, edit } = await expecting(feed, ({ partner }) => partner('bank'));
+    const right = what === 'pattern' ? bank : await PARTNERS.folder();
+    for (const [name, time] of [
+      ['old.csv', '2027-05-01'],
+      ['new.csv', at(1, '05:50')],
+    ]) {
+      await right.put(`in/${name}`, name, Date.parse(time));
+    }
+    await skipTo(at(1, '07:00'));
+    await (what === 'pattern'
+      ? edit({ pattern: '*.csv' })
+      : ann.call('changeConnection', { id: bank.id, body: { name: 'bank', ...right.settings() } }));
+    await settle();
+    await rest();
+    expect(ann.files()).toEqual(['copy/new.csv', 'in/README']);
   });
 
   test('that is undone, or adds a due time, expects just what is set', async () => {
@@ -188,6 +249,20 @@ describe('who hears', () => {
       'escalated recovered',
       'escalated recovered',
     ]);
+  });
+
+  test('word of a recovery does not overtake its refused alarm, although the feed is renamed', async () => {
+    const { server, ann, clock, skipTo, edit, arrive } = await expecting(DAILY);
+    const hook = await startSite((visit) => visit.reply(hook.works ? 200 : 404));
+    await ann.call('addChannel', { body: { name: 'phone', type: 'ntfy', url: hook.url } });
+    const logged = (name) => server.events.flatMap(({ event, type }) => (event === name ? type : []));
+    await skipTo(at(1, '06:01'));
+    await until('the usual retries', () => clock.skip(1000) ?? logged('alert.failed').length === 4);
+    hook.works = true;
+    await edit({ name: 'takings' });
+    await arrive(at(1, '06:30'), 'in/a.csv');
+    await until('both', () => clock.skip(HOUR / 4) ?? logged('alert.sent').length === 2);
+    expect(logged('alert.sent')).toEqual(['feed.missing', 'feed.recovered']);
   });
 
   test('removing a missing feed closes its alarm', async () => {

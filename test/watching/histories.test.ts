@@ -198,12 +198,12 @@ class Play {
     restart: () => this.server.stop().then(() => this.server.start()),
     beDown: () => Object.assign(this, { isDown: 3 }).server.stop(),
     stepClock: async (hours) => {
-      const [before, now] = [new Set(this.messages().map(({ id }) => id)), this.clock.now()];
+      const before = new Set(this.messages().map(({ id }) => id));
       this.isClockWrong = true;
       await (this.clock.skip(hours * HOUR) ?? this.rest());
       for (const { id } of this.messages()) if (!before.has(id)) this.excused.add(id);
       this.isClockWrong = false;
-      this.clock.skipTo(now);
+      this.clock.skip(-hours * HOUR);
     },
   };
 

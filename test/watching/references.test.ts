@@ -1,9 +1,9 @@
 // Renaming, changing and removing what other things use.
-import { utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { inBatches } from '@towline/shared';
 import { describe, expect, test } from 'vitest';
 import { startHook } from '../support/inbox.ts';
 import { PARTNERS } from '../support/partners.ts';
+import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
 import { at, DAILY, expecting, HOUR, startAt } from './setting.ts';
 
@@ -88,8 +88,7 @@ describe('a connection', () => {
       partner('bank'),
     );
     const elsewhere = await PARTNERS.folder();
-    await elsewhere.put('in/old.csv', '1');
-    utimesSync(join(elsewhere.root, 'in/old.csv'), new Date('2027-04-01'), new Date('2027-04-01'));
+    await elsewhere.put('in/old.csv', '1', Date.parse('2027-04-01'));
     await skipTo(at(1, '05:00'));
     await ann.call('changeConnection', { id: given.id, body: { name: 'bank', ...elsewhere.settings() } });
     await settle();
@@ -184,7 +183,7 @@ describe('a channel', () => {
   });
 });
 
-test('a user is removed with feeds, schedules and connections that use each other', async () => {
+test('a user is removed with a long history, and with feeds, schedules and connections that use each other', async () => {
   const { server, ann } = await startAt(at(1, '00:00'));
   const bob = await server.addUser('bob', { admin: true });
   const add = async () =>
@@ -196,6 +195,11 @@ test('a user is removed with feeds, schedules and connections that use each othe
     body: { ...DAILY, name: 'a', connection: 'bank', pattern: '*', owner: 'bob', channels: ['ops'] },
   });
   await bob.call('addSchedule', { body: { ...DAILY, name: 'b', from: 'bank', destination: 'bank', folder: 'copy' } });
+  const history = Array.from({ length: 2100 }, (_, number) => transferRow(bob, number));
+  await server.withDatabase(async (database) => {
+    for (const rows of inBatches(history, 250))
+      await database.write((sql) => sql.insertInto('transfers').values(rows).execute());
+  });
   await ann.call('removeUser', { id: bob.id });
   expect((await ann.call('listUsers')).items).toHaveLength(1);
 });

@@ -1,5 +1,6 @@
 // What runs is what is set now.
 import { describe, expect, test } from 'vitest';
+import { startHttpFront } from '../support/http-front.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { startRelay } from '../support/relay.ts';
 import { until } from '../support/scope.ts';
@@ -58,6 +59,125 @@ describe('after a day ended with nothing, and the schedule was pointed elsewhere
     else await ann.call('retryFailed');
     await rest();
     expect([files(), await states(), await ann.count()]).toEqual([{ ...NONE, new: ['in/eod.csv'] }, ['done'], 1]);
+  });
+});
+
+describe('a run that could not publish its file', () => {
+  test.for([null, 'new'])('in the own files goes to %s as set now, without the site', async (destination) => {
+    const { site, put, edit, pass, rest, states, backfill, files } = await scheduling(() => ({
+      destination: null,
+      folder: 'wrong',
+    }));
+    put('wrong');
+    site.isThere = true;
+    await pass(at(1, '06:01'));
+    expect(await states()).toEqual(['failed']);
+    site.isThere = false;
+    await edit({ destination, folder: 'right' });
+    await backfill('2027-06-01', '2027-06-01');
+    await rest();
+    const right = 'right/2027-06-01.csv';
+    expect(files()).toEqual(
+      destination ? { ...NONE, new: [right], own: ['wrong'] } : { ...NONE, own: [right, 'wrong'] },
+    );
+  });
+
+  test('on a connection goes to the corrected folder', async () => {
+    const bank = await PARTNERS.webdav();
+    const front = await startHttpFront(bank.port, (visit, _body, forward) =>
+      visit.request.method === 'MOVE' && visit.path.includes('wrong') ? visit.reply(503) : forward(),
+    );
+    const { site, edit, pass, rest, states } = await scheduling(async ({ ann }) => {
+      await ann.call('addConnection', { body: { name: 'bank', ...bank.settings(front.port) } });
+      return { destination: 'bank', folder: 'wrong' };
+    });
+    site.isThere = true;
+    await pass(at(1, '06:01'));
+    await edit({ folder: 'right' });
+    await rest();
+    expect([bank.files(), await states(), site.visits.length]).toEqual([['right/2027-06-01.csv'], ['done'], 1]);
+  });
+});
+
+test('a retry cannot send elsewhere than its changed or removed schedule says', async () => {
+  const { ann, id, site, edit, pass, rest, files } = await scheduling(() => ({ waitFor: '0s' }));
+  await pass(at(1, '07:00'));
+  await edit({ destination: 'new' });
+  const [transfer] = (await ann.call('list', { query: {} })).items;
+  const retry = (body) => ann.call('retry', { id: transfer.id, body });
+  await expect(retry({ url: `${site.url}/other.csv` })).rejects.toThrow('Its schedule has been changed since');
+  await ann.call('removeSchedule', { id });
+  site.isThere = true;
+  await retry({});
+  await rest();
+  await expect(retry({})).rejects.toThrow('Its schedule has been removed');
+  expect(files()).toEqual(NONE);
+});
+
+describe("when a schedule's time is changed", () => {
+  test('a day that has been fetched is not fetched again, by itself or by a backfill', async () => {
+    const { site, edit, pass, backfill } = await scheduling();
+    site.isThere = true;
+    await pass(at(2, '07:00'));
+    await edit({ cron: '0 9 * * *' });
+    await pass(at(3, '10:00'));
+    expect((await backfill('2027-06-01', '2027-06-03')).map(({ skipped }) => skipped)).toEqual(
+      Array(3).fill('It succeeded already.'),
+    );
+    expect(site.visits.map(({ path }) => path.slice(9, 11))).toEqual(['01', '02', '03']);
+  });
+
+  test('a day that found nothing is tried at the new time, and none is left out', async () => {
+    const { site, edit, pass, files } = await scheduling(() => ({ waitFor: '0s' }));
+    await pass(at(1, '07:00'));
+    await edit({ cron: '0 9 * * *' });
+    site.isThere = true;
+    await pass(at(2, '08:00'));
+    await edit({ cron: '0 4 * * *' });
+    await pass(at(3, '05:00'));
+    expect(files().old).toEqual(['2027-06-01.csv', '2027-06-02.csv', '2027-06-03.csv']);
+  });
+});
+
+describe('a clock that goes back into time that has been lived', () => {
+  async function behind() {
+    const world = await scheduling();
+    const { ann, site, clock, pass, put, channel } = world;
+    const oncall = await channel('oncall');
+    await ann.call('addFeed', {
+      body: { ...DAILY, name: 'sales', folder: 'in', pattern: '*', settle: '0s', owner: 'me' },
+    });
+    site.isThere = true;
+    put('in/a.csv');
+    await pass(at(1, '05:30'));
+    await pass(at(1, '07:00'));
+    await world.old.take('2027-06-01.csv');
+    clock.skipTo('2027-05-20T05:00:00Z');
+    await expect.poll(oncall.types).toEqual(['clock.behind']);
+    return { ...world, oncall, health: async () => (await fetch(`${world.server.url}healthz`)).status };
+  }
+
+  test('is told of, and nothing is done twice or judged again', async () => {
+    const { ann, clock, pass, oncall, health, files, grid } = await behind();
+    clock.skip(48 * HOUR);
+    await expect.poll(health).toBe(503);
+    expect((await ann.call('status', { query: {} })).clockBehindUntil).toContain('2027-06-01T07:');
+    await pass(at(2, '06:01'));
+    expect([files().old, await grid(2), oncall.types()]).toEqual([
+      ['2027-06-02.csv'],
+      'on_time missing',
+      ['clock.behind', 'feed.missing'],
+    ]);
+    await expect.poll(health).toBe(200);
+  });
+
+  test("is gone on from at an admin's word", async () => {
+    const { server, ann, rest, pass, health, files } = await behind();
+    await expect((await server.addUser('bob')).call('acceptClock')).rejects.toMatchObject({ code: 'forbidden' });
+    for (const _twice of [1, 2]) await ann.call('acceptClock');
+    await rest();
+    await pass('2027-05-20T06:01:00Z');
+    expect([files().old, await health()]).toEqual([['2027-05-20.csv'], 200]);
   });
 });
 

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Problem, type User, type UserChanges, type UserDependents } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import type { Clock } from '../core/clock.ts';
 import type { Database, Sql } from '../db/database.ts';
+import { deleteInSteps, ROWS_PER_STEP } from '../db/delete-in-steps.ts';
 import type { UserRow } from '../db/schema.ts';
 import { hashPassword, verifyPassword } from './password.ts';
 import { revokeSessions } from './revoke-sessions.ts';
@@ -81,6 +83,19 @@ export class Users {
       return (await own.orderBy('name').execute()).map(({ name }) => name);
     };
     return { feeds: await namesIn('feeds'), schedules: await namesIn('schedules') };
+  }
+
+  /** Deletes the bulk of what is the user's, in short transactions. It leaves the transfers that are running. */
+  async clearOut(id: string): Promise<void> {
+    const { read } = this.#database;
+    for (const kind of ['schedule', 'feed'] as const)
+      for (const own of await read.selectFrom(`${kind}s`).select('id').where('user_id', '=', id).execute())
+        await this.#database.write((sql) => deleteInSteps(sql, kind, own.id));
+    for (const table of ['transfers', 'alerts'] as const) {
+      const isIdle = raw<boolean>`user_id = ${id} ${raw.raw(table === 'transfers' ? 'and claim_token is null' : '')}`;
+      const step = raw`delete from ${raw.table(table)} where seq in (select seq from ${raw.table(table)} where ${isIdle} limit ${raw.lit(ROWS_PER_STEP)})`;
+      while ((await this.#database.write((sql) => step.execute(sql))).numAffectedRows);
+    }
   }
 
   /** Everything in the database that is the user's goes with them. */

@@ -26,6 +26,7 @@ const IN_NUMBERS: Record<AlertType, string> = {
   'feed.escalated': 'feeds STILL MISSING',
   'feed.recovered': 'feeds recovered',
   'feed.closed': 'feed alarms closed',
+  'clock.behind': 'steps back of the clock',
   'summary.daily': 'daily summaries',
 };
 

@@ -83,7 +83,7 @@ export class Outbox {
     const heldUp = new Set<string>();
     for (const alert of waiting.sort((a, b) => a.seq - b.seq)) {
       const { until = 0, ms = 0 } = this.#pauses.get(channel.id + alert.type) ?? {};
-      const subject = `${alert.type.split('.')[0]} ${alert.subject}`;
+      const subject = alert.subject_id ?? `${alert.type} ${alert.subject}`;
       const isHeldUp = alert.due_at > now || heldUp.has(subject) || (now < until && now >= until - ms);
       if (isHeldUp || alert.type !== (message[0] ?? alert).type) heldUp.add(subject);
       else message.push(alert);

@@ -59,11 +59,16 @@ async function usesOf(sql: Sql, { id, user_id }: ConnectionRow): Promise<string[
   ].filter(Boolean);
 }
 
-/** The files of another place were not seen to arrive, so its feeds date them by their own dates and forward none. */
-async function restartFeeds(sql: Sql, connectionId: string, now: number): Promise<void> {
+/** The files of another place were not seen to arrive, so its feeds date them by their own dates, and forward only those after their last arrival. */
+async function restartFeeds(sql: Sql, connectionId: string): Promise<void> {
   await sql
     .updateTable('feeds')
-    .set({ listed_at: null, since: now, look_at: 0, revision: raw`revision + 1` })
+    .set({
+      listed_at: null,
+      since: raw`case when last_arrival_at > since then last_arrival_at else since end`,
+      look_at: 0,
+      revision: raw`revision + 1`,
+    })
     .where('connection_id', '=', connectionId)
     .execute();
 }
@@ -153,14 +158,14 @@ export class ConnectionStore {
   }
 
   async change(user: User, row: ConnectionRow, changed: ConnectionSettings): Promise<void> {
-    const { database, clock } = this.#queue;
+    const { database } = this.#queue;
     const columns = this.#columns(user, row.id, this.merged(row, changed));
     const [before, after] = [JSON.parse(row.settings), JSON.parse(columns.settings)];
     await database.write(async (sql) => {
       await checkNameIsFree(sql, 'connections', user.id, changed.name, row.id);
       const updating = sql.updateTable('connections').set(columns).where('id', '=', row.id);
       await inheritKeys(sql, found(await updating.returningAll().executeTakeFirst(), 'connection'));
-      if (WHERE_IT_LEADS.some((field) => before[field] !== after[field])) await restartFeeds(sql, row.id, clock.now());
+      if (WHERE_IT_LEADS.some((field) => before[field] !== after[field])) await restartFeeds(sql, row.id);
     });
     await this.release(row);
     if (changed.name !== row.name) await relabelTransfers(database, row);

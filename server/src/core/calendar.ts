@@ -9,6 +9,9 @@ export interface CalendarRules {
   holidays?: string[];
 }
 
+/** A day may be an hour longer or shorter. */
+export const UNIT_MS: Record<DateUnit, number> = { minute: MINUTE, hour: HOUR, day: DAY };
+
 /** A cron whose every time falls on a weekend has none on business days, and the search for one must end. */
 const MAX_WEEKENDS_IN_A_ROW = 30;
 const MAX_CACHED_MIDNIGHTS = 50_000;

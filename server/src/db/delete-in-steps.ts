@@ -2,7 +2,7 @@ import { sql as raw } from 'kysely';
 import { TimeSlice } from '../core/time-slice.ts';
 import type { Sql } from './database.ts';
 
-const ROWS_PER_STEP = 2000;
+export const ROWS_PER_STEP = 2000;
 
 /** For each of these, the tables that can hold any number of its rows, with the column by which they are indexed. */
 const PARTS = {

@@ -6,6 +6,7 @@ export interface NewAlert {
   userId: string;
   type: AlertType;
   subject: string;
+  subjectId?: string;
   title: string;
   body: string;
   /** Left out, it goes to the channels that want its type. */
@@ -13,7 +14,7 @@ export interface NewAlert {
 }
 
 /** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
-const PATH_PARAMETER = /;[\w.-]{1,64}=[^\s"]*/g;
+const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
 const NEEDS_NO_ATTENTION: AlertType[] = ['feed.recovered', 'feed.closed'];
 
 export async function channelsWanting(sql: Sql, userId: string, type: AlertType): Promise<string[]> {
@@ -25,14 +26,17 @@ export async function channelsWanting(sql: Sql, userId: string, type: AlertType)
 export async function raiseAlert(
   sql: Sql,
   at: number,
-  { userId, type, channelIds, ...wording }: NewAlert,
+  { userId, type, channelIds, subjectId: subject_id, ...wording }: NewAlert,
 ): Promise<void> {
   const id = randomUUID();
   const [subject = '', title = '', body = ''] = [wording.subject, wording.title, wording.body].map((text) =>
     text.replace(PATH_PARAMETER, ''),
   );
   const seen = TROUBLE_TYPES.includes(type) && !NEEDS_NO_ATTENTION.includes(type) ? 0 : 1;
-  await sql.insertInto('alerts').values({ id, user_id: userId, type, subject, title, body, at, seen }).execute();
+  await sql
+    .insertInto('alerts')
+    .values({ id, user_id: userId, type, subject, subject_id, title, body, at, seen })
+    .execute();
   const told = new Set(channelIds ?? (await channelsWanting(sql, userId, type)));
   for (const batch of inBatches([...told], ROWS_PER_STATEMENT))
     await sql

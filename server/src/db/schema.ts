@@ -143,8 +143,8 @@ export interface Schema extends InstallationSchema, WatchSchema {
   ledger: LedgerTable;
   /** Removed connections. Their keys in the ledger hold for the heir: the next connection to take the name. */
   former_connections: { id: string; user_id: string; name: string; heir_id: string | null };
-  /** One row: about the latest time that the clock has shown. */
-  clock_mark: { at: number };
+  /** One row: about the latest time that the clock has shown, the spans that it skipped, and whether it is behind. */
+  clock_mark: { at: number; jumps: string; is_behind: Flag };
   /** Temporary files and open uploads on far sides. */
   leftovers: { connection_id: string; handle: string; transfer_id: string };
   users: UsersTable;

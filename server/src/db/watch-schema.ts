@@ -27,6 +27,8 @@ interface AlertsTable {
   type: AlertType;
   /** The name of what it is about, for the title of a folded message. */
   subject: string;
+  /** Its id, if alerts about it must keep their order through a rename. */
+  subject_id: string | null;
   title: string;
   body: string;
   at: number;
@@ -47,8 +49,8 @@ interface FeedsTable {
   since: number;
   /** The next due time. When it has come it is opened, as a row of `deadlines`. Storing it makes absence a query. */
   due_at: number | null;
-  /** The first due time that is open: it has come, and has been neither met nor judged. */
-  open_due_at: number | null;
+  /** The first deadline that is open: its due time has come, and it has been neither met nor judged. */
+  open_deadline_at: number | null;
   /** By interval: the arrival, or the feed's creation, from which the next due time counts. */
   counted_from: number;
   /** A change of its timing that the deadlines have yet to follow. */
@@ -88,6 +90,8 @@ interface ArrivalsTable {
 export interface DeadlineRow {
   feed_id: string;
   due_at: number;
+  /** By the grace that was set when it came due. */
+  deadline_at: number;
   state: 'due' | 'on_time' | 'late' | 'missing' | 'paused';
   met_at: number | null;
   /** The file's name. */
@@ -117,6 +121,10 @@ interface SchedulesTable {
   due_at: number | null;
   /** When `due_at` was worked out. */
   timed_at: number;
+  /** The first due time since a run last listed its folder to the end. What it finds may be that time's. */
+  unlisted_since: number | null;
+  /** Which of its `secrets` there are, to ask for should they be unreadable. Null if that is not known. */
+  secret_parts: string | null;
   /** How often the clock has gone back past its runs. A time that comes again is a new run, with a new key. */
   rewinds: Generated<number>;
 }

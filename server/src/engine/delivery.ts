@@ -202,7 +202,9 @@ export class Delivery implements Step {
 
   async #recover(remote: Remote, commit: Commit, signal: AbortSignal): Promise<string | null> {
     const isThere = commit.isPublished || (await look(remote, commit.path, commit, signal)) === 'same';
-    return isThere ? commit.path : this.#publish(remote, commit, signal);
+    if (isThere) return commit.path;
+    // Its schedule or feed may have been pointed at another folder since.
+    return commit.wanted === this.#copy.wanted ? this.#publish(remote, commit, signal) : this.#withdraw();
   }
 
   async #publish(remote: Remote, commit: Commit, signal: AbortSignal): Promise<string | null> {
@@ -222,6 +224,10 @@ export class Delivery implements Step {
       this.#usedHandle = commit.handle;
       return commit.path;
     }
+    return this.#withdraw();
+  }
+
+  async #withdraw(): Promise<null> {
     this.#commit = null;
     await this.#engine.queue.withdrawCommit(this.#job);
     return null;

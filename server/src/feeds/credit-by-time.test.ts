@@ -77,7 +77,12 @@ test.for([
   const deadlines = Object.entries(history).map(([due, met]) => {
     const [due_at, met_at] = [time(due), met && time(met)];
     const isInTime = (met_at ?? time(arrival)) <= due_at + rules.graceMs;
-    return { due_at, met_at, state: met ? (isInTime ? 'on_time' : 'late') : isInTime ? 'due' : 'missing' };
+    return {
+      due_at,
+      deadline_at: due_at + rules.graceMs,
+      met_at,
+      state: met ? (isInTime ? 'on_time' : 'late') : isInTime ? 'due' : 'missing',
+    };
   });
   const upcoming = rules.dueAfter(deadlines.at(-1)?.due_at ?? time('7 12:00'));
   expect(dueTimeByArrival(time(arrival), deadlines, upcoming, rules)).toBe(expected && time(expected));

@@ -85,7 +85,7 @@ export function dueTimeByArrival(
   const isTooSoon = gap >= DAILY_GAP_MS && lag < STRAGGLER_MS;
   const mayBeNext = !isTooSoon && isUsual(moment, past, onTime);
 
-  const inGrace = past.filter((row) => row.met_at === null && row.state !== 'paused' && at <= row.due_at + graceMs);
+  const inGrace = past.filter((row) => row.met_at === null && row.state !== 'paused' && at <= row.deadline_at);
   if (inGrace.length > 0) {
     const median = medianLead(onTime);
     const options = [...inGrace.map(({ due_at }) => due_at), ...(mayBeNext ? [next] : [])];

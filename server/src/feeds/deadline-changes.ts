@@ -29,7 +29,7 @@ export function openNext(feed: FeedRow, record: FeedRecord, rules: FeedRules): v
   const dueAt = Number(feed.due_at);
   const isPaused = dueAt < (feed.paused_until ?? 0);
   if (!record.find(dueAt)) {
-    record.set(dueAt, isPaused ? 'paused' : 'due');
+    record.set(dueAt, isPaused ? 'paused' : 'due', rules.graceMs);
     if (isPaused) feed.is_met = 0;
   }
   const afterPause = isPaused ? rules.dueAfter(Number(feed.paused_until)) : null;
@@ -42,8 +42,8 @@ function openUpTo(until: number, feed: FeedRow, record: FeedRecord, rules: FeedR
 }
 
 /** By interval: counted from the last arrival, but an edit never puts the deadline in the past. */
-function intervalDueAt(feed: FeedRow, rules: FeedRules, now: number): number | null {
-  const counted = Number(rules.dueAfter(Math.max(feed.counted_from, feed.paused_until ?? 0)));
+function intervalDueAt(feed: FeedRow, rules: FeedRules, now: number, pausedUntil: number): number {
+  const counted = Number(rules.dueAfter(Math.max(feed.counted_from, pausedUntil)));
   return counted > now ? counted : Math.min(feed.due_at ?? Number.POSITIVE_INFINITY, Number(rules.dueAfter(now)));
 }
 
@@ -52,14 +52,14 @@ function retimeByCron(feed: FeedRow, record: FeedRecord, rules: FeedRules, befor
   const gapAfter = (of: FeedRules, time: number): number =>
     of.everyMs === null ? (of.dueAfter(time) ?? Number.POSITIVE_INFINITY) - time : Number.POSITIVE_INFINITY;
   /** Whether a time of the new timing is an old one, moved: today's 06:00 that is now at 09:00. */
-  const isMoved = (old: number, time: number | null): time is number => {
+  const isMoved = (old: number, time: number | null, orNear = !rules.isDated): time is number => {
     if (time === null || calendar.last(old) === old) return false;
     // The old time need not be one of the last timing's, if that has been changed before.
     const oldGap = gapAfter(before, before.everyMs === null ? (before.calendar.last(old) ?? old) : old);
     const gap = Math.min(Math.max(oldGap, gapAfter(before, old)), gapAfter(rules, time));
     const { length = 0 } = PERIODS.find((period) => gap >= period.gap) ?? {};
     const [oldPeriod, period] = [old, time].map((one) => calendar.localTime(one).slice(0, length));
-    return (length > 0 && oldPeriod === period) || (!rules.isDated && Math.abs(time - old) < gap / 2);
+    return (length > 0 && oldPeriod === period) || (orNear && Math.abs(time - old) < gap / 3);
   };
 
   const last = record.deadlines.findLast(({ due_at }) => due_at <= at)?.due_at;
@@ -69,14 +69,19 @@ function retimeByCron(feed: FeedRow, record: FeedRecord, rules: FeedRules, befor
   const ahead = record.deadlines.flatMap(({ due_at }) => (due_at > at ? due_at : []));
   const upcoming = before.everyMs === null && feed.due_at !== null && feed.due_at > at ? [feed.due_at] : [];
   for (const old of new Set([...upcoming, ...ahead])) {
-    const near = [calendar.last(old), calendar.next(old)].filter((time) => isMoved(old, time));
-    const [time] = near.sort((a, b) => Math.abs(a - old) - Math.abs(b - old));
+    const around = [calendar.last(old), calendar.next(old)]
+      .filter((time) => time !== null)
+      .sort((a, b) => Math.abs(a - old) - Math.abs(b - old));
+    // The same day's time, unless that is what has become of the last due time, as when 23:30 is moved to 00:30.
+    const time =
+      around.find((one) => isMoved(old, one, false) && !(last && isMoved(last, one))) ??
+      around.find((one) => isMoved(old, one));
     if (time === undefined) continue;
     if (next !== null && time >= next) {
       if (!record.find(time)) record.move(old, time);
     } else if (last === undefined || (time > last && !isMoved(last, time))) {
       // Its new time has passed, so for once it keeps the old one.
-      if (!record.find(old)) record.set(old, 'due');
+      if (!record.find(old)) record.set(old, 'due', before.graceMs);
     }
   }
   feed.due_at = next;
@@ -95,7 +100,8 @@ export function applyRetiming(feed: FeedRow, record: FeedRecord, rules: FeedRule
   }
   const isAwaited = feed.missing_since !== null || record.open.length > 0;
   if (before.everyMs === null) feed.due_at = isAwaited ? null : Number(rules.dueAfter(at));
-  if (feed.due_at !== null) feed.due_at = intervalDueAt(feed, rules, at);
+  const wasPutOff = before.everyMs === null || feed.due_at !== before.dueAfter(feed.counted_from);
+  if (feed.due_at !== null) feed.due_at = intervalDueAt(feed, rules, at, wasPutOff ? (feed.paused_until ?? 0) : 0);
 }
 
 /** Pauses until a time, or with `now` ends a pause. What was missing stays missing. */
@@ -105,8 +111,8 @@ export function setPause(feed: FeedRow, record: FeedRecord, rules: FeedRules, un
   if ((feed.paused_until ?? 0) <= now) feed.paused_at = now;
   if (rules.everyMs !== null) {
     // A pause that is ended early leaves the deadline where it was, if that has not passed.
-    Object.assign(feed, { paused_until: until > now ? until : null, due_at: null });
-    feed.due_at = intervalDueAt(feed, rules, now);
+    feed.due_at = null;
+    if (feed.missing_since === null) feed.due_at = intervalDueAt(feed, rules, now, until > now ? until : 0);
   }
   feed.paused_until = until;
 }
@@ -124,11 +130,7 @@ export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: num
     .where('due_at', '>', now)
     .where('met_at', 'is', null)
     .execute();
-  await deadlines
-    .set({ state: 'due' })
-    .where('state', '=', 'missing')
-    .where('due_at', '>', now - rules.graceMs)
-    .execute();
+  await deadlines.set({ state: 'due' }).where('state', '=', 'missing').where('deadline_at', '>', now).execute();
   const arrivals = sql.updateTable('arrivals').where('feed_id', '=', feed.id);
   await arrivals.set({ at: now, due_at: null, late: 0 }).where('at', '>', now).execute();
   await sql
@@ -162,11 +164,11 @@ export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: num
       counted_from,
       due_at: rules.everyMs === null ? rules.dueAfter(now) : byInterval > now ? byInterval : null,
       // Makes the next look read its deadlines, and so find which are open.
-      open_due_at: 0,
+      open_deadline_at: 0,
       is_met: last?.met_at ? 1 : 0,
       missed_due_at: isMissing ? last.due_at : null,
       missing_since: isMissing ? (notAfterNow(feed.missing_since) ?? now) : null,
-      escalated: isMissing ? feed.escalated : 0,
+      escalated: isMissing && now - Number(feed.missing_since) >= rules.escalateAfterMs ? feed.escalated : 0,
       retiming: null,
       recount: 1,
       look_at: 0,

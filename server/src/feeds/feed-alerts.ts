@@ -77,7 +77,14 @@ export async function raiseFeedAlert(sql: Sql, event: FeedEvent, rules: FeedRule
   const { feed, type } = event;
   const channelIds = [...new Set(await listenersOf(sql, feed, rules, type))];
   const wording = await wordingOf(sql, event, rules, now);
-  await raiseAlert(sql, now, { userId: feed.user_id, subject: feed.name, type, channelIds, ...wording });
+  await raiseAlert(sql, now, {
+    userId: feed.user_id,
+    subject: feed.name,
+    subjectId: feed.id,
+    type,
+    channelIds,
+    ...wording,
+  });
   if (type === 'feed.recovered' || type === 'feed.closed')
     await sql.deleteFrom('feed_channels').where('feed_id', '=', feed.id).where('role', '=', 'heard').execute();
   else if (channelIds.length > 0)

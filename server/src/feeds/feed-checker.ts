@@ -1,10 +1,11 @@
 import { hasDate, inBatches } from '@towline/shared';
-import { CLOCK_SLACK_MS, SECOND } from '../core/clock.ts';
+import { SECOND } from '../core/clock.ts';
 import { DatabaseAway } from '../core/database-away.ts';
 import type { Listing, Places } from '../core/places.ts';
 import { SideTasks } from '../core/side-tasks.ts';
 import { pace } from '../core/time-slice.ts';
 import { INTERNAL_ERROR } from '../core/transfer-error.ts';
+import { latestTrueTime } from '../db/clock-mark.ts';
 import { rewind } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
 import { filesIn, finishedTransfers, foldersOf, type Seen } from './feed-files.ts';
@@ -92,11 +93,12 @@ export class FeedChecker {
   async #lookAt(ids: string[]): Promise<void> {
     const { database, clock } = this.#parts.queue;
     const lookedAt = clock.now();
+    const latest = await latestTrueTime(database.read, lookedAt);
     const group: Watched[] = [];
     for (const feed of await selectFeeds(database.read).where('id', 'in', ids).execute()) {
       await pace();
       await this.#asItsProblem(feed, lookedAt, async (rules) => {
-        if (feed.looked_at > lookedAt + CLOCK_SLACK_MS) await this.#rewind(feed.id);
+        if (feed.looked_at > latest) await this.#rewind(feed.id);
         else group.push({ feed, rules, folders: await foldersOf(database.read, feed, rules, lookedAt) });
       });
     }
@@ -119,7 +121,7 @@ export class FeedChecker {
           await new Look(this.#parts, feed, rules).apply({
             ...(await seenIn(watched, own)),
             lookedAt,
-            listedAt: clock.now(),
+            listedAt: Math.max(lookedAt, clock.now()),
             listingMs,
           });
         });

@@ -10,7 +10,7 @@ import type { Retiming } from './deadline-changes.ts';
 import { FeedRules, type StoredSettings } from './feed-rules.ts';
 import { outdateForwards } from './forwarding.ts';
 
-const TIMING = ['every', 'cron', 'timezone', 'businessDaysOnly', 'holidays'] as const;
+const TIMING = ['every', 'cron', 'timezone', 'businessDaysOnly', 'holidays', 'grace'] as const;
 const EDITED_COLUMNS = [
   'name',
   'settings',
@@ -76,9 +76,9 @@ function rowOf(
   const retiming = differs(...TIMING) ? JSON.stringify({ at: now, before: old } satisfies Retiming) : null;
   const row = {
     ...given,
-    // Reaches back to the files that were still settling.
+    // What came after its last arrival is what it has missed. The rest is old, and is not forwarded.
     since: seesOthers
-      ? Math.max(before.since, (before.listed_at ?? 0) - new FeedRules(old).settleMs - MINUTE)
+      ? Math.max(before.since, (before.last_arrival_at ?? 0) - new FeedRules(old).settleMs - MINUTE)
       : before.since,
     listed_at: seesOthers ? null : before.listed_at,
     problem: isMoved ? null : before.problem,

@@ -1,12 +1,14 @@
 // Which folders a look at a feed lists, and which of their files are new.
 import { hasDate, inBatches, joinPath, onAnyDate, unitOfDates } from '@towline/shared';
-import { DAY, HOUR, MINUTE, SECOND } from '../core/clock.ts';
+import { UNIT_MS } from '../core/calendar.ts';
+import { SECOND } from '../core/clock.ts';
 import type { Listing } from '../core/places.ts';
 import type { RemoteEntry } from '../core/remote.ts';
 import { candidatesIn, stampOf, unchangedSince } from '../core/settling.ts';
 import { pace } from '../core/time-slice.ts';
 import type { Sql } from '../db/database.ts';
 import type { FeedRow, SightingRow } from '../db/watch-schema.ts';
+import { lastRestoreAt } from '../queue/restored.ts';
 import type { FeedRules } from './feed-rules.ts';
 import { type Arrived, MAX_STEPS_IN_A_LOOK } from './verdict.ts';
 
@@ -16,7 +18,6 @@ const TRANSFER_OVERLAP_MS = 60 * SECOND;
 const MAX_PAST_FOLDERS = 31;
 const NAMES_PER_QUERY = 500;
 const SIGHTINGS_PER_QUERY = 5000;
-const UNIT_MS = { minute: MINUTE, hour: HOUR, day: DAY };
 
 /** What a feed's folders held. */
 export interface Seen {
@@ -148,11 +149,19 @@ export async function newFiles(
   const found: NewFiles = { settled: [], unsettled: [], changed: [], gone: [] };
   // A file's own date is believed only as far as the listings bear it out.
   const earliest = rules.settings.watch === 'transfers' ? 0 : (feed.listed_at ?? 0);
-  for (const file of await uncounted(sql, feed, files)) {
+  const fresh = await uncounted(sql, feed, files);
+  // One without a credible date that is first seen after a restore may have come, and been forwarded, before it.
+  const restoredAt = fresh.length > 0 ? await lastRestoreAt(sql) : 0;
+  const undated = (feed.listed_at ?? feed.since) < restoredAt ? Math.min(restoredAt - 1, lookedAt) : lookedAt;
+  for (const file of fresh) {
     await pace();
     const [{ name, size }, stamp] = [file, stampOf(file)];
     const seen = before.get(name)?.stamp === stamp ? before.get(name) : undefined;
-    const at = seen?.arrived_at ?? Math.min(Math.max(file.modifiedAt ?? lookedAt, earliest), listedAt);
+    const at =
+      seen?.arrived_at ??
+      ((file.modifiedAt ?? Number.POSITIVE_INFINITY) <= listedAt
+        ? Math.max(Number(file.modifiedAt), earliest)
+        : undated);
     const sighting = { feed_id: feed.id, name, stamp, since: unchangedSince(file, seen, lookedAt), arrived_at: at };
     before.delete(name);
     // One that came during the listing is left to the next look, which first judges the deadlines before it.

@@ -28,7 +28,7 @@ export class FeedRecord {
     const queries = [
       all.where('due_at', '<', split).orderBy('due_at', 'desc').limit(MAX_READ.recent),
       all.where('due_at', '>=', split).orderBy('due_at').limit(MAX_READ.ahead),
-      feed.open_due_at !== null && all.where('state', '=', 'due').orderBy('due_at').limit(MAX_READ.open),
+      feed.open_deadline_at !== null && all.where('state', '=', 'due').orderBy('due_at').limit(MAX_READ.open),
       feed.missed_due_at !== null && all.where('due_at', '=', feed.missed_due_at),
       files && lastThatAre('on_time', HABIT_SAMPLES),
       files === 'dated' && lastThatAre('missing', MAX_READ.unmet),
@@ -46,14 +46,23 @@ export class FeedRecord {
     return this.deadlines.findLast(({ due_at }) => due_at === dueAt);
   }
 
+  /** In the order of their deadlines. */
   get open(): DeadlineRow[] {
-    return this.deadlines.filter(({ state }) => state === 'due');
+    return this.deadlines.filter(({ state }) => state === 'due').sort((a, b) => a.deadline_at - b.deadline_at);
   }
 
-  /** Adds the deadline, or changes it. */
-  set(due_at: number, state: DeadlineRow['state'], file?: { name: string; at: number }): DeadlineRow {
-    const values = { feed_id: this.#feedId, due_at, state, met_at: file?.at ?? null, met_by: file?.name ?? null };
+  /** Adds the deadline, with this grace for good, or changes its state. */
+  set(due_at: number, state: DeadlineRow['state'], graceMs: number, file?: { name: string; at: number }): DeadlineRow {
     const known = this.find(due_at);
+    const deadline_at = known?.deadline_at ?? due_at + graceMs;
+    const values = {
+      feed_id: this.#feedId,
+      due_at,
+      deadline_at,
+      state,
+      met_at: file?.at ?? null,
+      met_by: file?.name ?? null,
+    };
     const row = known ? Object.assign(known, values) : values;
     if (!known) this.deadlines.splice(this.deadlines.findLastIndex((other) => other.due_at < due_at) + 1, 0, row);
     this.#changed.add(row);
@@ -65,7 +74,7 @@ export class FeedRecord {
     this.#moves.push({ from, to });
     const row = this.find(from);
     if (!row) return;
-    this.#changed.add(Object.assign(row, { due_at: to }));
+    this.#changed.add(Object.assign(row, { due_at: to, deadline_at: row.deadline_at + to - from }));
     this.deadlines.sort((a, b) => a.due_at - b.due_at);
   }
 
@@ -94,7 +103,9 @@ export class FeedRecord {
       .updateTable('feeds')
       .set({ due_at, counted_from, retiming, recount, look_at, looked_at, listed_at, problem })
       .set({ paused_at, paused_until, last_arrival_at, is_met, missed_due_at, missing_since, escalated })
-      .set({ open_due_at: raw`(select min(due_at) from deadlines where feed_id = ${feed.id} and state = 'due')` })
+      .set({
+        open_deadline_at: raw`(select min(deadline_at) from deadlines where feed_id = ${feed.id} and state = 'due')`,
+      })
       .where('id', '=', feed.id)
       .execute();
   }

@@ -61,13 +61,13 @@ function statusOf({ row, rules }: Registered, now: number): Feed['status'] {
 function present(feed: Registered, now: number): Feed {
   const { row, rules, settings } = feed;
   const status = statusOf(feed, now);
-  const dueAt = row.open_due_at || row.due_at;
+  const deadlines = [row.open_deadline_at || [], row.due_at === null ? [] : row.due_at + rules.graceMs].flat();
   return {
     ...settings,
     id: row.id,
     status,
     lastArrivalAt: isoTime(row.last_arrival_at),
-    nextDeadlineAt: dueAt === null ? null : isoTime(dueAt + rules.graceMs),
+    nextDeadlineAt: deadlines.length > 0 ? isoTime(Math.min(...deadlines)) : null,
     pausedUntil: status === 'paused' ? isoTime(row.paused_until) : null,
     problem: row.problem,
   };

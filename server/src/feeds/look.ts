@@ -81,7 +81,10 @@ export class Look {
     verdict.escalateIfDue();
 
     const restMs = REST_FACTOR * (seen.listingMs + performance.now() - beganAt);
-    const deadlines = [feed.due_at ?? [], record.open[0]?.due_at ?? []].flat().map((dueAt) => dueAt + rules.graceMs);
+    const deadlines = [
+      feed.due_at === null ? [] : feed.due_at + rules.graceMs,
+      record.open[0]?.deadline_at ?? [],
+    ].flat();
     feed.look_at = Math.min(
       lookedAt +
         Math.max(rules.lookEveryMs(feed.connection_id !== null), seen.files.length > ROWS_PER_STATEMENT ? restMs : 0),
@@ -98,24 +101,32 @@ export class Look {
   /** Most looks find nothing and pass no due time. */
   async #readRecord(now: number, hasFiles: boolean): Promise<FeedRecord> {
     const feed = this.#feed;
-    const isQuiet = !hasFiles && !feed.retiming && (feed.open_due_at ?? feed.missed_due_at) === null;
+    const isQuiet = !hasFiles && !feed.retiming && (feed.open_deadline_at ?? feed.missed_due_at) === null;
     if (isQuiet && (feed.due_at ?? Number.POSITIVE_INFINITY) > now) return new FeedRecord(feed.id, []);
     const kind = this.#rules.isDated ? 'dated' : 'undated';
     return FeedRecord.read(this.#parts.queue.database.read, feed, now, hasFiles ? kind : undefined);
   }
 
+  /** Recent arrivals that count for nothing, or for a due time that their names are not for any more. */
   async #uncredited(now: number): Promise<Arrived[]> {
     const rows = await this.#parts.queue.database.read
       .selectFrom('arrivals')
-      .select(['name', 'stamp', 'size', 'at'])
+      .select(['name', 'stamp', 'size', 'at', 'due_at'])
       .where('feed_id', '=', this.#feed.id)
       .where('at', '>', now - MAX_EARLY_MS)
-      .where('due_at', 'is', null)
       .orderBy('at', 'desc')
       .limit(MAX_RECOUNTED)
       .execute();
-    const matches = matcherOf(onAnyDate(this.#rules.settings.pattern));
-    return rows.filter(({ name }) => matches(nameOf(name))).map((file) => ({ ...file, isRecounted: true }));
+    const rules = this.#rules;
+    const matches = matcherOf(onAnyDate(rules.settings.pattern));
+    const files: Arrived[] = [];
+    for (const { due_at: dueAt, ...file } of rows) {
+      await pace();
+      const isFree =
+        dueAt === null || (rules.isDated && !matcherOf(rules.fill(rules.settings.pattern, dueAt))(nameOf(file.name)));
+      if (isFree && matches(nameOf(file.name))) files.push({ ...file, isRecounted: true });
+    }
+    return files;
   }
 
   async #storeSightings({ changed, gone }: NewFiles): Promise<void> {

@@ -53,11 +53,11 @@ test.for([
 
 test('owner, grace and zone are read, a path on the server finds its connection, and other columns are named', async () => {
   const header = 'Feed,Folder,Pattern,Due by,Owner,Grace,Time zone,Notes,Empty';
-  const rows = ['a,/mnt/share/in,*,06:00,Finance,0:30,Asia/Tokyo,call first,', 'b,in,*,every 4h,,2 hours,,,'];
+  const rows = ['a,/mnt/share/in,*,06:00,Finance,0:30,Asia/Tokyo,call first,', 'b,{date:YYYY},*,every 4h,,2 hours,,,'];
   expect(await readAll([header, ...rows].join('\n'))).toMatchObject({
     list: [
       { connection: 'share', folder: 'in', owner: 'Finance', grace: '30m', timezone: 'Asia/Tokyo' },
-      { connection: null, folder: 'in', owner: 'me', grace: '2h', timezone: 'UTC' },
+      { connection: null, folder: '{date:YYYY}', owner: 'me', grace: '2h', timezone: 'UTC' },
     ],
     ignoredColumns: ['Notes'],
   });

@@ -130,7 +130,7 @@ function placeOf(cell: string, connections: Connection[]): { connection: string 
     .filter(({ name }) => cell.startsWith(`${name}:`))
     .sort((a, b) => b.name.length - a.name.length)[0];
   if (named) return { connection: named.name, folder: cell.slice(named.name.length + 1).replace(/^[\s/]+/, '') };
-  if (/^[^/\\]{2,}:/.test(cell)) throw new InputError(`You have no connection named "${cell.split(':')[0]}".`);
+  if (/^[^/\\{]{2,}:/.test(cell)) throw new InputError(`You have no connection named "${cell.split(':')[0]}".`);
   if (!/^\/+[^/]/.test(cell)) return { connection: null, folder: cell };
   const path = `${joinPath(cell)}/`;
   const [holder] = connections

@@ -44,12 +44,12 @@ export class Verdict {
     const feed = this.#feed;
     for (; this.#steps < MAX_STEPS_IN_A_LOOK; this.#steps += 1) {
       const [open] = this.#record.open;
-      const judgeAt = open ? open.due_at + this.#rules.graceMs : Number.POSITIVE_INFINITY;
+      const judgeAt = open?.deadline_at ?? Number.POSITIVE_INFINITY;
       const mayJudge = open && judgeAt <= judgeUntil;
       const opensAt = feed.due_at ?? Number.POSITIVE_INFINITY;
       this.#recoverBy(Math.min(until, opensAt, mayJudge ? judgeAt : until));
       if (opensAt <= until && !(mayJudge && judgeAt < opensAt)) openNext(feed, this.#record, this.#rules);
-      else if (mayJudge) this.#judge(open, judgeAt);
+      else if (mayJudge) this.#judge(open);
       else return true;
     }
     return false;
@@ -61,7 +61,7 @@ export class Verdict {
     feed.last_arrival_at = Math.max(feed.last_arrival_at ?? 0, file.at);
     const dueAt = this.#rules.everyMs === null ? await this.#creditByCron(file) : await this.#creditByInterval(file);
     const deadline = dueAt === null ? undefined : this.#record.find(dueAt);
-    const isLate = deadline && ['missing', 'late'].includes(deadline.state) && this.#isAfter(file, deadline);
+    const isLate = deadline && ['missing', 'late'].includes(deadline.state) && file.at > deadline.deadline_at;
     return { ...file, due_at: dueAt, late: isLate ? 1 : 0 };
   }
 
@@ -74,18 +74,18 @@ export class Verdict {
     this.events.push({ type: 'feed.escalated', feed: { ...feed } });
   }
 
-  #judge({ due_at: dueAt }: DeadlineRow, deadlineAt: number): void {
+  #judge({ due_at: dueAt, deadline_at: deadlineAt }: DeadlineRow): void {
     const feed = this.#feed;
     feed.is_met = 0;
     if (deadlineAt >= feed.paused_at && deadlineAt < (feed.paused_until ?? 0)) {
-      this.#record.set(dueAt, 'paused');
+      this.#record.set(dueAt, 'paused', this.#rules.graceMs);
       return;
     }
-    this.#record.set(dueAt, 'missing');
-    feed.missed_due_at = dueAt;
+    this.#record.set(dueAt, 'missing', this.#rules.graceMs);
+    feed.missed_due_at = Math.max(feed.missed_due_at ?? dueAt, dueAt);
     feed.missing_since ??= this.#now;
     if (this.#rules.everyMs !== null && dueAt > feed.counted_from) feed.due_at = null;
-    this.events.push({ type: 'feed.missing', feed: { ...feed } });
+    this.events.push({ type: 'feed.missing', feed: { ...feed, missed_due_at: dueAt } });
   }
 
   /** An alarm ends with the missed file, or when a later due time comes that has its own. An early file ends none. */
@@ -101,14 +101,10 @@ export class Verdict {
     Object.assign(feed, { missed_due_at: null, missing_since: null, escalated: 0, is_met: 1 });
   }
 
-  #isAfter(file: Arrived, { due_at }: DeadlineRow): boolean {
-    return file.at > due_at + this.#rules.graceMs;
-  }
-
   #meet(dueAt: number, file: Arrived): void {
     const known = this.#record.find(dueAt);
-    const isLate = known && known.state !== 'paused' && this.#isAfter(file, known);
-    this.#record.set(dueAt, isLate ? 'late' : 'on_time', file);
+    const isLate = known && known.state !== 'paused' && file.at > known.deadline_at;
+    this.#record.set(dueAt, isLate ? 'late' : 'on_time', this.#rules.graceMs, file);
     this.#feed.counted_from = Math.max(this.#feed.counted_from, file.at);
     if (!this.#record.deadlines.some((row) => row.due_at > dueAt && row.met_at === null && row.state !== 'due'))
       this.#feed.is_met = 1;

@@ -1,8 +1,9 @@
 // The transfers that schedules and feeds ask for. When one of those is changed, its unfinished transfers are marked as
 // outdated in the same transaction, which stops them at once, and are then revised to what is set now, or cancelled.
 import { createHash } from 'node:crypto';
-import type { IfExists } from '@towline/shared';
+import { type IfExists, joinPath } from '@towline/shared';
 import { type Expression, sql as raw } from 'kysely';
+import type { Commit } from '../core/destination.ts';
 import type { Checkpoint } from '../core/job.ts';
 import type { Patience } from '../core/places.ts';
 import { isClaimed, isOutdated } from '../db/conditions.ts';
@@ -10,6 +11,7 @@ import { fromJson, type TransferRow, toJson } from '../db/schema.ts';
 import { cancelNow, NOTHING_KEPT } from './cancel.ts';
 import { OUTDATED_WAIT_MS, type QueueContext, type RowChanges, type Transaction, transact } from './context.ts';
 import { enqueueWithin, type NewTransfer } from './enqueue.ts';
+import { lastRestoreAt } from './restored.ts';
 import { canRetry, requeue } from './retry.ts';
 
 const MAX_REVISED_AT_ONCE = 100;
@@ -62,25 +64,41 @@ export async function markOutdated(
   );
 }
 
+/** The same bytes for another place. A commit stays where its recovery can still tell whether it was published. */
+function redirected(row: TransferRow, wanted: NewTransfer): RowChanges {
+  const [checkpoint, commit] = [fromJson<Checkpoint>(row.checkpoint), fromJson<Commit>(row.commit_intent)];
+  const ownName = checkpoint?.file.name ?? (row.requested_name === null ? row.name : wanted.name);
+  const path = joinPath(wanted.folder, wanted.requested_name ?? ownName);
+  if (commit && !row.destination_id) {
+    if (!wanted.destination_id) return { commit_intent: toJson({ ...commit, wanted: path }) };
+    const { staged, size, sha256 } = commit;
+    const file = { name: ownName, aliases: [], size, version: null, offersRanges: false };
+    const whole = {
+      staged,
+      file,
+      ranges: [{ start: 0, end: size }],
+      prefix: { length: size, hex: sha256 },
+      contested: true,
+    };
+    return { commit_intent: null, checkpoint: toJson(whole satisfies Checkpoint) };
+  }
+  if (checkpoint?.sealed && row.destination_id === wanted.destination_id)
+    return { checkpoint: toJson({ ...checkpoint, sealed: { ...checkpoint.sealed, wanted: path, path } }) };
+  return { checkpoint: toJson(checkpoint && { ...checkpoint, sealed: undefined }), sealed: 0, commit_intent: null };
+}
+
 /** Bytes are kept while their source is the same, since it may not have them any more. */
 function keptOf(row: TransferRow, wanted: NewTransfer): RowChanges {
   const differs = (...columns: (keyof TransferRow & keyof NewTransfer)[]): boolean =>
     columns.some((column) => row[column] !== wanted[column]);
   if (row.source_path === null ? differs('url') : differs('source_id', 'source_path'))
     return { ...NOTHING_KEPT, name: wanted.name, total_bytes: null, furthest_bytes: 0 };
-  if (!differs('destination_id', 'folder', 'requested_name')) return {};
-  const checkpoint = fromJson<Checkpoint>(row.checkpoint);
-  return {
-    checkpoint: toJson(checkpoint && { ...checkpoint, sealed: undefined }),
-    sealed: 0,
-    commit_intent: null,
-    name: wanted.name,
-  };
+  return differs('destination_id', 'folder', 'requested_name') ? { ...redirected(row, wanted), name: wanted.name } : {};
 }
 
 function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
-  // It may have been published there already, which only its recovery can tell.
-  if (row.commit_intent && [null, wanted.destination_id].includes(row.destination_id)) return { outdated: null };
+  // Only its marker is still to be written.
+  if (fromJson<Commit>(row.commit_intent)?.isPublished) return { outdated: null };
   const { id: _id, user_id: _owner, name: _name, mode: _mode, resend: _resend, ...request } = wanted;
   return {
     ...request,
@@ -106,17 +124,14 @@ export class Orders {
    * What was asked for before a restore may have been done since the backup, and so waits for someone's word.
    */
   async place(transaction: Transaction, order: Order, key: string, askedAt: number): Promise<TransferRow> {
-    const { restored_at } = await transaction.sql
-      .selectFrom('installation')
-      .select('restored_at')
-      .executeTakeFirstOrThrow();
-    const hold = askedAt < (restored_at ?? 0) && ({ restored: 1, paused: 1 } as const);
+    const hold = askedAt < (await lastRestoreAt(transaction.sql)) && ({ restored: 1, paused: 1 } as const);
     const marks = { ordered_by: this.#orderer, ...hold };
     // Hashed, since it may hold a long path.
     const hashed = createHash('sha256').update(`${this.#orderer} ${key}`).digest('hex');
     const keys = { idempotency_key: hashed, business_key: order.destination && hashed };
     const row = await enqueueWithin(transaction, { ...this.#describe(order), ...keys, ...marks });
-    if (!canRetry(row)) return row;
+    // One that was cancelled after a restore is left to its user's own retry.
+    if (!canRetry(row) || (row.status === 'cancelled' && row.restored)) return row;
     const revised = await transaction.update(row, revisionOf(row, this.#describe(order, row.id)));
     return transaction.update(await requeue(transaction, revised), marks);
   }
@@ -145,12 +160,9 @@ export class Orders {
     const goesOn = { outdated: null, due_at: 0, retries: 0, error: null };
     if (order && row.outdated === 'changed') {
       await transaction.update(row, { ...revisionOf(row, this.#describe(order, row.id)), ...goesOn });
-    } else if (row.commit_intent && !row.destination_id) {
-      // It may be in the user's files already, and must be accounted for.
-      await transaction.update(row, goesOn);
     } else {
-      const cancelled = await cancelNow(transaction, row, 'user', { restored: 0 });
-      await transaction.update(cancelled, { outdated: order ? 'changed' : null });
+      const cancelled = await cancelNow(transaction, row, 'user');
+      await transaction.update(cancelled, { outdated: order ? 'changed' : 'withdrawn' });
     }
   }
 }

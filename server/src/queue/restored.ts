@@ -75,3 +75,8 @@ export function cancelRestored(context: QueueContext, ids: readonly string[]): P
     isAwaitingWord(row) ? cancelNow(transaction, row, 'user') : row,
   );
 }
+
+/** Zero if there has been none. */
+export async function lastRestoreAt(sql: Sql): Promise<number> {
+  return (await sql.selectFrom('installation').select('restored_at').executeTakeFirstOrThrow()).restored_at ?? 0;
+}

@@ -8,10 +8,12 @@ import {
   type Run,
   unitOfDates,
 } from '@towline/shared';
-import { Calendar } from '../core/calendar.ts';
+import type { SelectQueryBuilder } from 'kysely';
+import { Calendar, UNIT_MS } from '../core/calendar.ts';
 import { DAY } from '../core/clock.ts';
 import { pace } from '../core/time-slice.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import type { Schema } from '../db/schema.ts';
 import type { RunRow } from '../db/watch-schema.ts';
 import type { QueueContext } from '../queue/context.ts';
 import { Occurrence, sourceTemplate } from './occurrence.ts';
@@ -25,6 +27,14 @@ const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
   waiting: 'It is under way.',
   fetching: 'It is under way.',
 };
+
+export const LEFT_OUT = 'It was left out after a restore. Retry its transfer if the file is wanted.';
+
+type Known = Pick<RunRow, 'due_at' | 'state' | 'note'>;
+
+function whyNotAgain(run: Known | undefined): string | undefined {
+  return run && (run.note === LEFT_OUT && run.state === 'cancelled' ? LEFT_OUT : NOT_AGAIN[run.state]);
+}
 
 export interface BackfillRequest {
   from: string;
@@ -41,9 +51,27 @@ function tooMany(limit: string): Problem {
   return invalidField('from', `A backfill can ${limit}. Choose fewer days.`);
 }
 
-async function statesOf(sql: Sql, scheduleId: string, times: number[]): Promise<Map<number, Run['state']>> {
-  const runs = sql.selectFrom('runs').select(['due_at', 'state']).where('schedule_id', '=', scheduleId);
-  return new Map((await runs.where('due_at', 'in', times).execute()).map(({ due_at, state }) => [due_at, state]));
+function runsOf(sql: Sql, scheduleId: string): SelectQueryBuilder<Schema, 'runs', Known> {
+  return sql.selectFrom('runs').select(['due_at', 'state', 'note']).where('schedule_id', '=', scheduleId);
+}
+
+/** The run at this time, or else the one that asked for the same before the schedule's time was changed. */
+async function runFor(
+  sql: Sql,
+  scheduleId: string,
+  calendar: Calendar,
+  { time, start, end }: { time: number; start: number; end: number },
+): Promise<Known | undefined> {
+  const runs = runsOf(sql, scheduleId);
+  const own = await runs.where('due_at', '=', time).executeTakeFirst();
+  if (own) return own;
+  const other = await runs
+    .where('due_at', '>=', start)
+    .where('due_at', '<=', end)
+    .orderBy('due_at', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return other && calendar.last(other.due_at) !== other.due_at ? other : undefined;
 }
 
 /** Of the times that are bound to ask for the same, such as a day's for a link with `{date}`, it plans only the last. */
@@ -58,11 +86,17 @@ async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillReques
     first !== null && first <= until;
   ) {
     await pace();
-    const time = Math.max(first, calendar.last(Math.min(calendar.endOf(unit, first), until)) ?? first);
-    const occurrence = new Occurrence(settings, time, calendar);
-    const state = (await statesOf(sql, row.id, [time])).get(time);
+    const end = Math.min(calendar.endOf(unit, first), until);
+    const time = Math.max(first, calendar.last(end) ?? first);
+    const run = await runFor(sql, row.id, calendar, {
+      time,
+      start: unit === 'day' ? calendar.startOf(calendar.dayOf(time)) : calendar.endOf(unit, time) + 1 - UNIT_MS[unit],
+      end,
+    });
+    const occurrence = new Occurrence(settings, run?.due_at ?? time, calendar);
     const skipped =
-      (state && NOT_AGAIN[state]) ?? (occurrence.replacedAt <= until ? 'A later run asks for the same.' : null);
+      whyNotAgain(run) ??
+      (new Occurrence(settings, time, calendar).replacedAt <= until ? 'A later run asks for the same.' : null);
     counts[skipped ? 'skipped' : 'fetching'] += 1;
     if (counts.fetching > limits.backfillRuns)
       throw tooMany(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);
@@ -93,7 +127,8 @@ export async function backfill(
       throw new Problem('wrong_state', 'The schedule has just been changed. Try again.');
     const reasons = new Map<number, string | undefined>();
     for (const times of inBatches(wanted, ROWS_PER_STATEMENT)) {
-      for (const [time, state] of await statesOf(sql, row.id, times)) reasons.set(time, NOT_AGAIN[state]);
+      for (const run of await runsOf(sql, row.id).where('due_at', 'in', times).execute())
+        reasons.set(run.due_at, whyNotAgain(run));
       const again = { state: 'waiting', backfill: 1, asked_at: now, look_at: 0, sightings: null, note: null } as const;
       const runs = times.flatMap((time) => (reasons.get(time) ? [] : { ...newRun(row.id, time), ...again }));
       if (runs.length === 0) continue;

@@ -6,7 +6,14 @@ import type { SecretBox } from '../db/secret-box.ts';
 import type { Transaction } from '../queue/context.ts';
 import { connectionRef, type Order } from '../queue/orders.ts';
 import { Occurrence } from './occurrence.ts';
-import { LOGIN, type NamedSchedule, type ScheduleSecrets, selectSchedules, settingsOf } from './stored-schedule.ts';
+import {
+  LOGIN,
+  type NamedSchedule,
+  type ScheduleSecrets,
+  SECRETS_LOST,
+  selectSchedules,
+  settingsOf,
+} from './stored-schedule.ts';
 
 function targetOf(schedule: NamedSchedule, { target, settings }: Occurrence): Omit<Order, 'source'> {
   const destination = connectionRef(schedule.destination_id, schedule.destination_name);
@@ -16,10 +23,7 @@ function targetOf(schedule: NamedSchedule, { target, settings }: Occurrence): Om
 /** The transfer itself asks again for a file that is not there yet. */
 export function linkOrder(box: SecretBox, schedule: NamedSchedule, occurrence: Occurrence): Order {
   const secrets = box.open<ScheduleSecrets>(schedule.secrets, schedule.id);
-  if (!secrets)
-    throw new InputError(
-      "The schedule's login and headers cannot be read, because the server's secret key has changed. Enter them again.",
-    );
+  if (!secrets) throw new InputError(SECRETS_LOST);
   const { url = '', askEvery } = occurrence.settings;
   const withLogin = url.replace(LOGIN, (all, scheme, _login, host) =>
     secrets.userInfo ? `${scheme}${secrets.userInfo}@${host}` : all,

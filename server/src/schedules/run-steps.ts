@@ -13,6 +13,7 @@ import type { QueueContext, Transaction } from '../queue/context.ts';
 import type { Order, Orders } from '../queue/orders.ts';
 import { transactAt } from '../queue/revisions.ts';
 import { standingOf } from '../queue/run-files.ts';
+import { LEFT_OUT } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
 import { fileOrder, linkOrder } from './run-orders.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
@@ -118,7 +119,10 @@ export class RunSteps {
       const note = names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null;
       // What failed before and is not there to be asked for again is no longer this run's.
       if (this.#run.backfill) await this.#dropFailed(sql, new Set(settled.map(fileOf)));
-      if (await this.#files(sql).select('file').limit(1).executeTakeFirst()) return this.#follow(transaction, note);
+      const hasFiles = await this.#files(sql).select('file').limit(1).executeTakeFirst();
+      if (!note && (hasFiles || now >= deadlineAt))
+        await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
+      if (hasFiles) return this.#follow(transaction, note);
       if (now >= deadlineAt)
         return this.#end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
       return this.#change(sql, { look_at: askAgainAt, sightings: null, note: null });
@@ -161,7 +165,9 @@ export class RunSteps {
     const own = await this.#files(sql).select('status').where('file', '=', file).executeTakeFirst();
     // Its transfer may have been cleared from the history since.
     if (own?.status === 'done') return;
-    const row = await this.#parts.orders.place(transaction, order, `${schedule_id} ${file}`, asked_at);
+    const askedAt =
+      order.source.kind === 'file' ? Math.min(asked_at, this.#schedule.unlisted_since ?? asked_at) : asked_at;
+    const row = await this.#parts.orders.place(transaction, order, `${schedule_id} ${file}`, askedAt);
     const standing = { transfer_id: row.id, ...standingOf(row) };
     await sql
       .updateTable('run_files')
@@ -190,10 +196,7 @@ export class RunSteps {
     await this.#change(sql, { files: groups.reduce((sum, { count }) => sum + count, 0), sightings: null, note });
     if (groups.length === 0) return this.#change(sql, { state: 'waiting', look_at: 0 });
     if (open) return this.#change(sql, { state: 'fetching', look_at: null });
-    if (!failed)
-      return done
-        ? this.#end(transaction, 'done', note)
-        : this.#end(transaction, 'cancelled', 'It was left out after a restore.');
+    if (!failed) return done ? this.#end(transaction, 'done', note) : this.#end(transaction, 'cancelled', LEFT_OUT);
     const failure = fromJson<Failure>(failed.error);
     if (failure?.code === 'not_there') return this.#end(transaction, 'nothing', failure.message);
     // The transfer has raised its own alert.

@@ -17,8 +17,16 @@ import type { SecretBox } from '../db/secret-box.ts';
 import { type QueueContext, type Transaction, transact } from '../queue/context.ts';
 import { markOutdated } from '../queue/orders.ts';
 import { type BackfillRequest, backfill } from './backfill.ts';
+import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
-import { LOGIN, type NamedSchedule, type ScheduleSecrets, selectSchedules, settingsOf } from './stored-schedule.ts';
+import {
+  LOGIN,
+  type NamedSchedule,
+  type ScheduleSecrets,
+  SECRETS_LOST,
+  selectSchedules,
+  settingsOf,
+} from './stored-schedule.ts';
 
 const PREVIEWED_RUNS = 5;
 const MAX_RUNS_LISTED = 200;
@@ -42,6 +50,10 @@ const ORDER: Field[] = [
 
 function siteOf(url: string | undefined): string | undefined {
   return url && LOGIN.exec(url)?.[0].replace(LOGIN, '$1$3');
+}
+
+function partsOf({ userInfo, headers = {} }: ScheduleSecrets): string {
+  return [userInfo && 'login', Object.keys(headers).length > 0 && 'headers'].filter(Boolean).join();
 }
 
 async function rowWithId(sql: Sql, user: User, id: string): Promise<NamedSchedule> {
@@ -109,17 +121,21 @@ export class ScheduleStore {
       const differs = (fields: Field[]): boolean =>
         fields.some((field) => String(old?.[field] ?? '') !== String(settings[field] ?? ''));
       const secrets = this.#secretsFor(given, before);
+      const sealed = secrets
+        ? { secrets: this.#box.seal(secrets, id), secret_parts: partsOf(secrets) }
+        : { secrets: before?.secrets ?? '' };
       // A time that has come is run, whatever becomes of the timing.
       const keepsDueTime = given.enabled && before?.due_at && (before.due_at <= now || !differs(TIMING));
+      const next = before && !keepsDueTime ? await nextRunAfterChange(sql, before, given, now) : first;
       const columns = {
         name,
         settings: JSON.stringify(stored),
-        secrets: this.#box.seal(secrets, id),
+        ...sealed,
         source_id: idOf(from, 'from'),
         destination_id: idOf(destination, 'destination'),
         revision: (before?.revision ?? 0) + 1,
         timed_at: Math.max(before?.timed_at ?? 0, now),
-        ...(!keepsDueTime && { due_at: given.enabled ? first : null }),
+        ...(!keepsDueTime && { due_at: given.enabled ? next : null }),
       };
       await sql
         .insertInto('schedules')
@@ -160,24 +176,30 @@ export class ScheduleStore {
     return backfill(this.#queue, await rowWithId(this.#queue.database.read, user, id), request);
   }
 
-  /** Those that are left out stay, if the site does. */
-  #secretsFor({ url, headers }: ScheduleSettings, before: NamedSchedule | null): ScheduleSecrets {
-    const userInfo = LOGIN.exec(url ?? '')?.[2];
-    const kept =
-      before && url && siteOf(settingsOf(before).url) === siteOf(url)
-        ? this.#box.open<ScheduleSecrets>(before.secrets, before.id)
-        : {};
-    if (!kept && !userInfo && !headers)
-      throw invalidField(
-        'url',
-        "The stored login and headers cannot be read, because the server's secret key has changed. Enter them again.",
-      );
-    return { userInfo: userInfo ?? kept?.userInfo, headers: headers ?? kept?.headers };
+  /** Those that are left out stay, if the site does. Null if they stay and cannot be read, so that its runs fail. */
+  #secretsFor({ url, headers }: ScheduleSettings, before: NamedSchedule | null): ScheduleSecrets | null {
+    const given = { userInfo: LOGIN.exec(url ?? '')?.[2], headers };
+    if (!before || !url || siteOf(settingsOf(before).url) !== siteOf(url)) return given;
+    const kept = this.#box.open<ScheduleSecrets>(before.secrets, before.id);
+    if (kept) return { userInfo: given.userInfo ?? kept.userInfo, headers: headers ?? kept.headers };
+    if (!given.userInfo && !headers) return null;
+    const lost = "cannot be read, because the server's secret key has changed";
+    if (before.secret_parts?.includes('login') && !given.userInfo)
+      throw invalidField('url', `Its login ${lost}. Give that again too.`);
+    if (before.secret_parts?.includes('headers') && !headers)
+      throw invalidField('headers', `Its headers ${lost}. Give those again too.`);
+    return given;
   }
 
   async #present(row: NamedSchedule): Promise<Schedule> {
     const [lastRun = null] = await this.#runs(row, 1);
-    return { ...settingsOf(row), id: row.id, nextRunAt: isoTime(row.due_at), lastRun };
+    return {
+      ...settingsOf(row),
+      id: row.id,
+      nextRunAt: isoTime(row.due_at),
+      lastRun,
+      problem: this.#box.open(row.secrets, row.id) ? null : SECRETS_LOST,
+    };
   }
 
   async #runs({ id }: NamedSchedule, max: number): Promise<Run[]> {

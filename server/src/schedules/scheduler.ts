@@ -1,10 +1,11 @@
 import { InputError, Problem } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { Calendar } from '../core/calendar.ts';
-import { CLOCK_SLACK_MS } from '../core/clock.ts';
 import { DatabaseAway } from '../core/database-away.ts';
 import { SideTasks } from '../core/side-tasks.ts';
 import { pace } from '../core/time-slice.ts';
 import { INTERNAL_ERROR } from '../core/transfer-error.ts';
+import { latestTrueTime } from '../db/clock-mark.ts';
 import { markOutdated } from '../queue/orders.ts';
 import { Overtaken, transactAt } from '../queue/revisions.ts';
 import { newRun } from './backfill.ts';
@@ -29,10 +30,11 @@ export class Scheduler {
   async round(): Promise<number | undefined> {
     const { queue, orders, box } = this.#parts;
     const now = queue.clock.now();
+    const latest = await latestTrueTime(queue.database.read, now);
     const due = await queue.database.read
       .selectFrom('schedules')
       .select('id')
-      .where((row) => row.or([row('due_at', '<=', now), row('timed_at', '>', now + CLOCK_SLACK_MS)]))
+      .where((row) => row.or([row('due_at', '<=', now), row('timed_at', '>', latest)]))
       .union((query) => query.selectFrom('runs').select('schedule_id as id').where('look_at', '<=', now))
       .execute();
     for (const { id } of due) this.tasks.start(id, () => this.#work(id));
@@ -46,7 +48,7 @@ export class Scheduler {
     const schedule = await selectSchedules(database.read).where('id', '=', id).executeTakeFirst();
     try {
       if (!schedule) return;
-      if (schedule.timed_at > clock.now() + CLOCK_SLACK_MS) return await this.#rewind(schedule);
+      if (schedule.timed_at > (await latestTrueTime(database.read, clock.now()))) return await this.#rewind(schedule);
       await this.#makeRuns(schedule);
       await this.#advanceRuns(schedule);
     } catch (error) {
@@ -72,7 +74,11 @@ export class Scheduler {
         .values(runs)
         .onConflict((conflict) => conflict.doNothing())
         .execute();
-      await sql.updateTable('schedules').set({ due_at: time, timed_at: now }).where('id', '=', id).execute();
+      await sql
+        .updateTable('schedules')
+        .set({ due_at: time, timed_at: now, unlisted_since: raw`coalesce(unlisted_since, ${schedule.due_at})` })
+        .where('id', '=', id)
+        .execute();
     });
   }
 

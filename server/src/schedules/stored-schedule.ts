@@ -7,6 +7,9 @@ import type { ScheduleRow } from '../db/watch-schema.ts';
 /** A link's scheme, login and host. */
 export const LOGIN = /^(https?:\/\/)(?:([^/]*)@)?([^/]*)/;
 
+export const SECRETS_LOST =
+  "The schedule's login or headers cannot be read, because the server's secret key has changed. Enter them again.";
+
 export interface ScheduleSecrets {
   userInfo?: string | undefined;
   headers?: Record<string, string> | undefined;

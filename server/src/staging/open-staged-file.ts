@@ -2,6 +2,7 @@ import { closeSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { HashAlgorithm } from '@towline/shared';
 import { type Chunks, lengthOf, sliceChunks } from '../core/chunks.ts';
+import { KiB } from '../core/sizes.ts';
 import type { Digest, Prefix, StagedFile } from '../core/staging.ts';
 import { stagedCopyLost, throwStorageError } from '../core/storage-error.ts';
 import { fdatasync, fstat, ftruncate, read, writev } from '../disk/descriptors.ts';
@@ -10,11 +11,27 @@ import { stampOf } from '../disk/stamp.ts';
 import type { HashPool } from './hash-pool.ts';
 
 const TAIL_BYTES = 64;
+const ZEROS = Buffer.alloc(64 * KiB);
 
-/** The last bytes before `end`. */
+/** The last bytes before `end`, of which the very last is not zero, since a hole reads back as zeros. */
 interface Tail {
   end: number;
   bytes: Buffer;
+}
+
+/** For bytes that end at `end` in the file. Null if all of them are zeros. */
+function tailOf(chunks: Chunks, end: number): Tail | null {
+  for (const chunk of chunks.toReversed()) {
+    for (let length = chunk.length; length > 0; length -= ZEROS.length) {
+      const block = chunk.subarray(Math.max(0, length - ZEROS.length), length);
+      if (block.at(-1) === 0 && ZEROS.subarray(0, block.length).equals(block)) continue;
+      const kept = block.findLastIndex((byte) => byte !== 0) + 1;
+      const after = chunk.length - length + block.length - kept;
+      return { end: end - after, bytes: Buffer.from(block.subarray(Math.max(0, kept - TAIL_BYTES), kept)) };
+    }
+    end -= chunk.length;
+  }
+  return null;
 }
 
 /** A write to a disk that is nearly full may be short without being an error. */
@@ -48,20 +65,19 @@ export class OpenStagedFile implements StagedFile {
 
   /** For a file that is opened again: it must keep these bytes. */
   async guardUpTo(end: number): Promise<void> {
-    const length = Math.min(TAIL_BYTES, end);
-    this.#tail = { end, bytes: await this.read(end - length, length) };
+    for (let before = end; before > 0 && this.#tail.end === 0; before -= ZEROS.length) {
+      const length = Math.min(ZEROS.length, before);
+      this.#tail = tailOf([await this.read(before - length, length)], before) ?? this.#tail;
+    }
   }
 
   async write(chunks: Chunks, position: number): Promise<void> {
     if (this.#failure) throw this.#failure.error;
     await writeAll(this.#descriptor, chunks, position).catch(throwStorageError);
-    const length = lengthOf(chunks);
-    if (position + length <= this.#tail.end) return;
+    const tail = tailOf(chunks, position + lengthOf(chunks));
+    if (!tail || tail.end <= this.#tail.end) return;
     this.#checkTail();
-    this.#tail = {
-      end: position + length,
-      bytes: Buffer.concat(sliceChunks(chunks, Math.max(0, length - TAIL_BYTES))),
-    };
+    this.#tail = tail;
   }
 
   async read(position: number, length: number): Promise<Buffer> {

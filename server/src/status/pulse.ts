@@ -50,7 +50,7 @@ export class Pulse {
   }
 
   allCompletedSince(time: number): boolean {
-    return LOOPS.every((name) => (this.#lastRoundOf(name) ?? -1) >= time);
+    return LOOPS.map((name) => this.#lastRoundOf(name) ?? -1).every((at) => at >= time && this.#isRecent(at));
   }
 
   #lastRoundOf(name: LoopName): number | null {

@@ -1,9 +1,10 @@
 import type { Status, User } from '@towline/shared';
 import { Gauge, Registry } from 'prom-client';
 import { type Clock, isoTime } from '../core/clock.ts';
-import type { Sql } from '../db/database.ts';
+import type { Database, Sql } from '../db/database.ts';
 import { oldestWaiting } from '../db/oldest-waiting.ts';
 import { countByStatus } from '../db/tallies.ts';
+import { acceptClock } from './clock-watch.ts';
 import type { Pulse } from './pulse.ts';
 
 type Sample = [labels: Record<string, string>, value: number | null];
@@ -12,12 +13,14 @@ const seconds = (ms: number | null): number | null => (ms === null ? null : ms /
 
 /** The state of the queue, for a user and for Prometheus. */
 export class StatusReader {
+  readonly #database: Database;
   readonly #sql: Sql;
   readonly #pulse: Pulse;
   readonly #clock: Clock;
 
-  constructor(sql: Sql, pulse: Pulse, clock: Clock) {
-    this.#sql = sql;
+  constructor(database: Database, pulse: Pulse, clock: Clock) {
+    this.#database = database;
+    this.#sql = database.read;
     this.#pulse = pulse;
     this.#clock = clock;
   }
@@ -30,6 +33,19 @@ export class StatusReader {
       running: running + committing,
       oldestAt: isoTime(oldest?.created_at ?? null),
     };
+  }
+
+  async clockBehindUntil(): Promise<string | null> {
+    const { at, is_behind } = await this.#sql.selectFrom('clock_mark').selectAll().executeTakeFirstOrThrow();
+    return is_behind ? isoTime(at) : null;
+  }
+
+  /** An admin's word that a clock which has gone back is right. Said twice, it does nothing more. */
+  acceptClock(): Promise<void> {
+    return this.#database.write(async (sql) => {
+      if (await sql.selectFrom('clock_mark').select('at').where('is_behind', '=', 1).executeTakeFirst())
+        await acceptClock(sql, this.#clock.now());
+    });
   }
 
   async metrics(): Promise<{ type: string; text: string }> {

@@ -40,6 +40,23 @@ function checkLoginIsNotDropped(box: SecretBox, row: TransferRow, { url, checksu
   );
 }
 
+/** The transfer of a schedule or feed that has been changed does what that says now, if anything. */
+function checkIsStillOrdered(
+  { outdated, ordered_by: orderer, status }: TransferRow,
+  { resend: _resend, ...changes }: RetryRequest,
+): void {
+  if (outdated === 'withdrawn' && status === 'cancelled')
+    throw new Problem(
+      'wrong_state',
+      `Its ${orderer} has been removed, or does not ask for it any more. Queue it anew.`,
+    );
+  if (outdated && Object.keys(changes).length > 0)
+    throw new Problem(
+      'wrong_state',
+      `Its ${orderer} has been changed since. Retry it unchanged, and it does what is set now.`,
+    );
+}
+
 /** What a user can do with transfers. A row that is passed in has been checked to be theirs. */
 export class TransferActions {
   readonly #options: Options;
@@ -89,6 +106,7 @@ export class TransferActions {
         `Only a failed or cancelled transfer can be retried, and this one is ${row.status}.`,
       );
     const { queue, box } = this.#options;
+    checkIsStillOrdered(row, request);
     checkLoginIsNotDropped(box, row, request);
     await retry(queue, [row.id], { ...toRetryChanges(box, row, request), restored: 0 });
   }

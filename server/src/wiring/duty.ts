@@ -36,8 +36,21 @@ export function dutyWork(foundation: Foundation, transfers: Transfers, watching:
       ['alerts', new Outbox(queue, watching.channels, config.TOWLINE_RETRY_DELAYS, ended)],
     ] as const;
     const vitalParts = vital.flatMap(([name, part]) => {
-      const rounds = loop(name, SECOND / 2, () => part.round());
-      pulse.watch(name, rounds, ended);
+      /** While the clock is behind, no round counts as completed. */
+      let waitsFor: number | null = null;
+      const rounds = loop(name, SECOND / 2, async () => {
+        if (name !== 'alerts') waitsFor = await watchClock(queue, config.TOWLINE_WORKER_LEASE);
+        return waitsFor === null ? part.round() : undefined;
+      });
+      pulse.watch(
+        name,
+        {
+          get lastRoundAt(): number | null {
+            return waitsFor ?? rounds.lastRoundAt;
+          },
+        },
+        ended,
+      );
       return [{ start: () => {}, stop: () => part.tasks.ended() }, rounds];
     });
 
@@ -54,7 +67,6 @@ export function dutyWork(foundation: Foundation, transfers: Transfers, watching:
 
     const sweepEvery = (mostMs: number): number => Math.max(SECOND, Math.min(keepMs, mostMs));
     return inOrder(
-      loop('clock', SECOND, () => watchClock(queue, config.TOWLINE_WORKER_LEASE)),
       ...vitalParts,
       loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),
       // Not at once after a start, when feeds that were missed meanwhile have not been judged yet.

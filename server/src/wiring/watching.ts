@@ -16,6 +16,6 @@ export function wireWatching({ clock, queue, box, network, pulse }: Foundation):
     feeds: new FeedStore(queue),
     channels: new Channels(database, box, network, clock),
     alerts: new AlertList(database),
-    status: new StatusReader(database.read, pulse, clock),
+    status: new StatusReader(database, pulse, clock),
   };
 }

@@ -11,6 +11,9 @@ const statusSchema = z.object({
   feeds: z.array(feedSchema.extend({ days: z.array(dayStateSchema).describe("By the feed's own time zone.") })),
   queue: z.object({ waiting: z.number(), running: z.number(), oldestAt: timeSchema.nullable() }),
   loops: z.array(loopSchema),
+  clockBehindUntil: timeSchema
+    .nullable()
+    .describe('The clock has gone back, and feeds and schedules wait for this time.'),
 });
 
 export type LoopStatus = z.infer<typeof loopSchema>;
@@ -75,6 +78,12 @@ export const alertEndpoints = {
       today: daySchema.optional().describe('Left out, it is today in UTC.'),
     }),
     response: statusSchema,
+  },
+  acceptClock: {
+    method: 'POST',
+    path: '/clock/accept',
+    summary: 'Say that a clock which has gone back is right, so that feeds and schedules go on from its time.',
+    access: 'admin',
   },
   metrics: {
     method: 'GET',

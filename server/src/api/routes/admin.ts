@@ -30,6 +30,7 @@ export function adminRoutes({
       if (id === user.id) throw new Problem('wrong_state', 'You cannot remove your own account. Another admin can.');
       const leaving = await users.withId(id);
       const ended = await users.dependentsOf(id);
+      await users.clearOut(id);
       await bulk.cancel(leaving);
       await files.setAside(leaving);
       await users.remove(id);

@@ -24,8 +24,15 @@ export function alertRoutes({
     async status({ user, query }) {
       const today = query.today ?? isoTime(clock.now()).slice(0, 10);
       const days = Array.from({ length: query.days }, (_, index) => addDays(today, index + 1 - query.days));
-      return { days, feeds: await feeds.grid(user, days), queue: await status.queueOf(user), loops: pulse.read() };
+      return {
+        days,
+        feeds: await feeds.grid(user, days),
+        queue: await status.queueOf(user),
+        loops: pulse.read(),
+        clockBehindUntil: await status.clockBehindUntil(),
+      };
     },
+    acceptClock: () => status.acceptClock(),
     async metrics({ response }) {
       const { type, text } = await status.metrics();
       response.set('content-type', type).end(text);

@@ -1,5 +1,6 @@
 // Names in settings become ids with foreign keys, and feeds and runs record what an edit must not disturb.
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { readDuration } from '@towline/shared';
 import { type Kysely, sql } from 'kysely';
 import { counter, key, owner, partOf, required } from './columns.ts';
 
@@ -76,13 +77,13 @@ async function changeFeeds(db: Db): Promise<void> {
     'looked_at bigint not null default 0',
     'paused_at bigint not null default 0',
     'counted_from bigint not null default 0',
-    'open_due_at bigint',
+    'open_deadline_at bigint',
     'is_met integer not null default 0',
     'retiming text',
     'recount integer not null default 0',
   );
   await addColumns(db, 'arrivals', 'forward_id text');
-  await addColumns(db, 'deadlines', 'met_by text');
+  await addColumns(db, 'deadlines', 'met_by text', 'deadline_at bigint not null default 0');
 
   const [connectionId, channelId] = [await idsIn(db, 'connections'), await idsIn(db, 'channels')];
   const { rows } = await sql<Stored & { sightings: string | null }>`select * from feeds`.execute(db);
@@ -97,6 +98,9 @@ async function changeFeeds(db: Db): Promise<void> {
       for (const [position, channel] of known.entries())
         await sql`insert into feed_channels values (${id}, ${role}, ${channel}, ${position})`.execute(db);
     }
+    await sql`update deadlines set deadline_at = due_at + ${readDuration(rest.grace)} where feed_id = ${id}`.execute(
+      db,
+    );
     const seen = Object.entries<{ stamp: string; since: number; arrivedAt?: number }>(JSON.parse(sightings ?? '{}'));
     for (const [name, { stamp, since, arrivedAt = since }] of seen)
       await sql`insert into sightings values (${id}, ${name}, ${stamp}, ${since}, ${arrivedAt})`.execute(db);
@@ -107,6 +111,13 @@ async function changeFeeds(db: Db): Promise<void> {
        counted_from = case when last_arrival_at > since then last_arrival_at else since end,
        is_met = coalesce((select case when met_at is null then 0 else 1 end from deadlines
                           where feed_id = feeds.id order by due_at desc limit 1), 0)`,
+    // Who has been told of the outages that are open.
+    `insert into feed_channels select feeds.id, 'heard', channels.id, 0 from feeds join channels using (user_id)
+     where missing_since is not null and (
+       channels.id in (select channel_id from feed_channels where feed_id = feeds.id and (role = 'alarm' or escalated = 1))
+       or (events like '%"feed.missing"%' and feeds.id not in (select feed_id from feed_channels where role = 'alarm')))`,
+    `update alerts set subject_id = (select id from feeds where user_id = alerts.user_id and name = alerts.subject)
+     where type like 'feed.%' and id in (select alert_id from outbox)`,
     'alter table feeds drop column sightings',
     'create index feed_channels_by_channel on feed_channels (channel_id)',
     'create index arrivals_by_time on arrivals (feed_id, at)',
@@ -114,6 +125,25 @@ async function changeFeeds(db: Db): Promise<void> {
     'create index arrivals_by_forward on arrivals (forward_id) where forward_id is not null',
     'create index deadlines_by_state on deadlines (feed_id, state, due_at)',
   );
+}
+
+/** Ties unfinished forwards to their arrivals, which their keys were made from. */
+async function linkForwards(db: Db): Promise<void> {
+  type Copy = { id: string; user_id: string; idempotency_key: string; source_path: string };
+  const { rows: copies } = await sql<Copy>`select id, user_id, idempotency_key, source_path from transfers
+    where status != 'done' and source_path is not null and length(idempotency_key) = 64`.execute(db);
+  for (const { id, user_id: userId, idempotency_key: key, source_path: path } of copies) {
+    const name = path.slice(path.lastIndexOf('/') + 1);
+    const { rows } = await sql<{ feed_id: string; stamp: string }>`select feed_id, stamp from arrivals
+      where feed_id in (select id from feeds where user_id = ${userId}) and name = ${name}`.execute(db);
+    const arrival = rows.find(
+      ({ feed_id, stamp }) => createHash('sha256').update(`feed ${feed_id} ${name} ${stamp}`).digest('hex') === key,
+    );
+    if (!arrival) continue;
+    await sql`update arrivals set forward_id = ${id}
+      where feed_id = ${arrival.feed_id} and name = ${name} and stamp = ${arrival.stamp}`.execute(db);
+    await sql`update transfers set ordered_by = 'feed', outdated = 'changed' where id = ${id}`.execute(db);
+  }
 }
 
 /** Ties the runs that have not succeeded to their transfers, so that each follows what becomes of those. */
@@ -135,8 +165,8 @@ async function linkRuns(db: Db): Promise<void> {
         ${file ?? (transfer?.source_path ? id : String(dueAt))}, ${id}, ${status}, ${transfer?.error ?? null})`.execute(
         db,
       );
-      // A failed one may carry settings that have been changed since.
-      await sql`update transfers set ordered_by = 'schedule', outdated = ${status === 'failed' ? 'changed' : null}
+      // It may carry settings that have been changed since.
+      await sql`update transfers set ordered_by = 'schedule', outdated = ${status === 'done' ? null : 'changed'}
         where id = ${id}`.execute(db);
     }
   }
@@ -164,6 +194,8 @@ async function changeSchedules(db: Db): Promise<void> {
     'destination_id text references connections (id)',
     'revision integer not null default 0',
     'timed_at bigint not null default 0',
+    'unlisted_since bigint',
+    'secret_parts text',
     'rewinds integer not null default 0',
   );
   await addColumns(
@@ -195,6 +227,9 @@ async function changeSchedules(db: Db): Promise<void> {
   await linkRuns(db);
   await run(
     db,
+    // Links of schedules that have been removed, unless their file has been fetched already.
+    `update transfers set ordered_by = 'schedule', outdated = 'withdrawn'
+     where ended_at is null and patience is not null and ordered_by is null and sealed = 0 and commit_intent is null`,
     'drop table taken',
     'alter table runs drop column transfer_ids',
     'alter table runs drop column deadline_at',
@@ -204,14 +239,18 @@ async function changeSchedules(db: Db): Promise<void> {
 export async function up(db: Db): Promise<void> {
   await addColumns(db, 'transfers', 'ordered_by text', 'outdated text');
   await addColumns(db, 'outbox', 'tries integer not null default 0', 'due_at bigint not null default 0');
+  await addColumns(db, 'alerts', 'subject_id text');
   await changeLedger(db);
   await changeFeeds(db);
+  await linkForwards(db);
   await changeSchedules(db);
   await run(
     db,
+    // Until they have been revised. No worker may claim them before that.
+    'update transfers set due_at = 253370764800000 where outdated is not null and ended_at is null',
     "create index transfers_outdated on transfers (ordered_by, seq) where outdated is not null and status = 'queued'",
     'create index outbox_by_channel on outbox (channel_id)',
-    'create table clock_mark (at bigint not null)',
-    'insert into clock_mark values (0)',
+    'create table clock_mark (at bigint not null, jumps text not null, is_behind integer not null)',
+    "insert into clock_mark values (0, '[]', 0)",
   );
 }

@@ -90,7 +90,7 @@ function Backfill({ schedule: { id, name }, onClose }: { schedule: Schedule; onC
 }
 
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
-  const { id, name, cron, url, from, nextRunAt, lastRun } = schedule;
+  const { id, name, cron, url, from, nextRunAt, lastRun, problem } = schedule;
   const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | null>(null);
   const removing = useChange('removeSchedule', 'listSchedules');
   const close = (): void => setDialog(null);
@@ -108,6 +108,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
             nextRunAt ? `next ${formatMoment(nextRunAt)}` : 'disabled',
           ].join(' · ')}
         </p>
+        {problem && <p className="quiet">{problem}</p>}
       </div>
       <div className="row-actions">
         <Button aria-label={`Backfill: ${name}`} onClick={() => setDialog('backfill')}>

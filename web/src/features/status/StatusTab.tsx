@@ -1,7 +1,9 @@
 import './status.css';
 import { formatDuration, type Status } from '@towline/shared';
-import type { ReactNode } from 'react';
-import { useReply } from '../../api/hooks.ts';
+import { type ReactNode, useState } from 'react';
+import { useChange, useReply } from '../../api/hooks.ts';
+import { Button } from '../../ui/Button.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatCount, formatMoment, localDay } from '../../ui/format.ts';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { hrefOf } from '../../ui/route.ts';
@@ -27,13 +29,45 @@ function Facts({ rows }: { rows: [name: string, value: ReactNode][] }): ReactNod
   );
 }
 
+function ClockNotice({ until }: { until: string }): ReactNode {
+  const isAdmin = useReply('session', {}).data?.user?.admin;
+  const [asking, setAsking] = useState(false);
+  const accepting = useChange('acceptClock', 'status');
+  return (
+    <Notice tone="bad">
+      <div className="cluster spread">
+        <span>
+          The server’s clock has gone back. Feeds and schedules wait until it is put right, or shows{' '}
+          {formatMoment(until)} again.
+        </span>
+        {isAdmin && <Button onClick={() => setAsking(true)}>It is right now</Button>}
+      </div>
+      {asking && (
+        <FormDialog
+          title="Go on from the clock’s time?"
+          submitLabel="Go on"
+          danger
+          onClose={() => setAsking(false)}
+          onSubmit={() => accepting.mutateAsync({})}
+        >
+          <p>
+            Every run and deadline between now and {formatMoment(until)} then happens again, and files may be delivered
+            a second time.
+          </p>
+        </FormDialog>
+      )}
+    </Notice>
+  );
+}
+
 function Verdict({ status }: { status: Status }): ReactNode {
   const missing = status.feeds.filter((feed) => feed.status === 'missing');
   const stopped = status.loops.filter(({ healthy }) => !healthy);
   const failing = useReply('listChannels', {}, LIVE).data?.items.filter((channel) => channel.failing) ?? [];
   return (
     <>
-      {stopped.length > 0 && (
+      {status.clockBehindUntil && <ClockNotice until={status.clockBehindUntil} />}
+      {stopped.length > 0 && !status.clockBehindUntil && (
         <Notice tone="bad">
           Towline’s {stopped.map(({ name }) => name).join(' and ')} has stopped, so this page may be out of date. See
           the server’s log.
