@@ -130,7 +130,7 @@ test('a clock that has gone back is shown, and an admin goes on from it', async 
   await ann.call('addFeed', { body: { name: 'Sales', pattern: '*', every: '4h', owner: 'me' } });
   await rest();
   clock.skipTo('2027-05-20T00:00:00Z');
-  await button(page, 'It is right now').click();
+  await button(page, 'The clock is right').click();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(dialog, 'Go on').click();
   await page.getByText('The server’s clock has gone back').waitFor({ state: 'detached' });

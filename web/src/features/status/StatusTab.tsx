@@ -40,7 +40,7 @@ function ClockNotice({ until }: { until: string }): ReactNode {
           The server’s clock has gone back. Feeds and schedules wait until it is put right, or shows{' '}
           {formatMoment(until)} again.
         </span>
-        {isAdmin && <Button onClick={() => setAsking(true)}>It is right now</Button>}
+        {isAdmin && <Button onClick={() => setAsking(true)}>The clock is right</Button>}
       </div>
       {asking && (
         <FormDialog
