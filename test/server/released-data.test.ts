@@ -11,6 +11,7 @@ import * as initial from '../../server/src/db/migrations/001-initial.ts';
 import * as watching from '../../server/src/db/migrations/002-watching.ts';
 import * as nodes from '../../server/src/db/migrations/003-nodes.ts';
 import { SecretBox } from '../../server/src/db/secret-box.ts';
+import { endOf } from '../support/account.ts';
 import { hashOf } from '../support/bytes.ts';
 import { SkippingClock } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
@@ -97,7 +98,7 @@ test('feeds, schedules, runs and the ledger open whole, and go on from where the
     }),
     ifExists: 'fail',
   };
-  const ids = ['a', 'b', 'c', 'd'].map((letter) => letter.repeat(16));
+  const ids = ['a', 'b', 'c', 'd', 'e'].map((letter) => letter.repeat(16));
   const run = (schedule_id, day, state, id, look_at = null) => ({
     schedule_id,
     due_at: at(day, '06:00'),
@@ -156,14 +157,17 @@ test('feeds, schedules, runs and the ledger open whole, and go on from where the
     deadlines: [{ feed_id: 'f', due_at: at(2, '06:00'), state: 'on_time', met_at: at(2, '05:00') }],
     schedules: [
       { ...own('s', link), due_at: at(4, '06:00') },
+      own('u', { ...link, name: 'disabled', enabled: false }),
       { ...own('t', files), due_at: at(3, '06:00') },
     ],
     transfers: [
       scheduled(1, { status: 'failed', error: '{"code":"not_there","message":"no","permanent":true}' }),
       scheduled(2, {}),
+      scheduled(4, { status: 'queued', ended_at: null }),
       scheduled(3, { status: 'queued', ended_at: null, folder: 'new' }),
     ],
     runs: [
+      run('u', 3, 'fetching', ids[4], 0),
       run('s', 1, 'nothing', ids[1]),
       run('s', 2, 'failed', ids[2]),
       run('s', 3, 'fetching', ids[3], 0),
@@ -178,6 +182,7 @@ test('feeds, schedules, runs and the ledger open whole, and go on from where the
     (await owner.call('listRuns', { id })).items.map((one) => `${one.state} ${one.files}`).reverse();
   await expect.poll(() => states('s')).toEqual(['nothing 0', 'done 1', 'done 1']);
   await expect.poll(() => states('t')).toEqual(['done 1', 'nothing 0']);
+  expect([endOf(await owner.ended(ids[4])), await states('u')]).toEqual(['cancelled user', ['cancelled 1']]);
   await owner.call('retry', { id: ids[1], body: {} });
   await expect.poll(() => states('s')).toEqual(['done 1', 'done 1', 'done 1']);
   expect(bank.files()).toEqual(['new/2027-06-01.csv', 'new/2027-06-03.csv', 'out/taken.csv']);

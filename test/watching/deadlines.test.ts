@@ -318,6 +318,18 @@ describe('after the clock was a month ahead', () => {
     ]);
   });
 
+  test('a file that came meanwhile stands for no later deadline than its own', async () => {
+    const { clock, skipTo, put, rest, grid } = await expecting({ ...DAILY, settle: '0s' });
+    await skipTo('2027-07-01T05:00:00Z');
+    put('in/a.csv');
+    await skipTo('2027-07-01T05:01:00Z');
+    await skipTo('2027-07-01T23:00:00Z');
+    clock.skipTo(at(1, '23:00'));
+    await rest();
+    await skipTo(at(2, '07:00'));
+    expect(await grid(2)).toBe('on_time missing');
+  });
+
   test('a file that came meanwhile counts for its real day', async () => {
     const { clock, skipTo, arrive, rest, state, grid } = await expecting(DAILY);
     await arrive('2027-07-01T12:00:00Z', 'in/a.csv');

@@ -129,6 +129,9 @@ describe('a channel', () => {
     await expect(remove({ discardWaiting: 'true' })).rejects.toMatchObject(conflict('is used by the feed "sales"'));
     await edit({ escalateTo: [] });
     await expect(remove()).rejects.toMatchObject(conflict('only channel that hears of the feed "sales"'));
+    await expect(ann.call('changeChannel', { id: oncall.id, body: { events: [] } })).rejects.toMatchObject(
+      conflict('only channel'),
+    );
     await channel('second');
     await edit({ escalateAfter: '1d', escalateTo: ['second'] });
     await expect(remove()).rejects.toMatchObject(conflict('only channel that hears'));

@@ -127,6 +127,21 @@ describe("when a schedule's time is changed", () => {
     expect(site.visits.map(({ path }) => path.slice(9, 11))).toEqual(['01', '02', '03']);
   });
 
+  test('a day whose link is another by the change is fetched', async () => {
+    const { site, edit, pass } = await scheduling(() => ({ cron: '0 15 * * *' }));
+    site.isThere = true;
+    await pass(at(1, '15:01'));
+    await edit({ timezone: 'Australia/Sydney' });
+    await pass(at(2, '05:01'));
+    await edit({ cron: '0 16 * * *', url: `${site.url}/right-{date}.csv` });
+    await pass(at(2, '06:01'));
+    expect(site.visits.map(({ path }) => path)).toEqual([
+      '/2027-06-01.csv',
+      '/2027-06-02.csv',
+      '/right-2027-06-02.csv',
+    ]);
+  });
+
   test('a day that found nothing is tried at the new time, and none is left out', async () => {
     const { site, edit, pass, files } = await scheduling(() => ({ waitFor: '0s' }));
     await pass(at(1, '07:00'));
@@ -158,8 +173,9 @@ describe('a clock that goes back into time that has been lived', () => {
   }
 
   test('is told of, and nothing is done twice or judged again', async () => {
-    const { ann, clock, pass, oncall, health, files, grid } = await behind();
+    const { ann, clock, edit, pass, oncall, health, files, grid } = await behind();
     clock.skip(48 * HOUR);
+    await expect(edit({ cron: '0 7 * * *' })).rejects.toThrow('clock has gone back');
     await expect.poll(health).toBe(503);
     expect((await ann.call('status', { query: {} })).clockBehindUntil).toContain('2027-06-01T07:');
     await pass(at(2, '06:01'));
@@ -347,6 +363,15 @@ describe('after the clock was a month ahead', () => {
     for (const path of old.files()) await old.take(path);
     await pass(name === 'latest.csv' ? '2027-07-01T07:00:00Z' : at(1, '06:01'));
     expect([old.files().length, (await states()).at(-1)]).toEqual([1, 'done']);
+  });
+
+  test('a link with a date that was delivered meanwhile is not delivered again', async () => {
+    const { site, old, pass, states } = await scheduling();
+    site.isThere = true;
+    await pass(at(1, '07:00'));
+    await old.take('2027-06-01.csv');
+    for (const time of ['05:30', '06:01']) await pass(at(1, time));
+    expect([old.files(), await states()]).toEqual([[], ['done']]);
   });
 
   test('a run that gave up too soon waits on', async () => {

@@ -24,6 +24,7 @@ import { postMessage } from './http-channels.ts';
 import type { Message } from './message.ts';
 
 const SEND_WITHIN_MS = 30 * SECOND;
+const ONLY_LISTENER = 'is the only channel that hears of';
 const UNREADABLE = "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
 
 /** The feeds that name the channel, and those that name none and have no other to tell. */
@@ -124,6 +125,8 @@ export class Channels {
       const row = await rowWithId(sql, user, id);
       const { name = row.name, events, ...address } = changes;
       await checkNameIsFree(sql, 'channels', user.id, name, id);
+      const alone = events && !events.includes('feed.missing') && (await feedsNeeding(sql, row)).alone;
+      if (alone) throw new Problem('wrong_state', `"${row.name}" ${ONLY_LISTENER} ${alone}. Add another first.`);
       const channel = sql.updateTable('channels').where('id', '=', id);
       await channel.set({ name, events: events ? JSON.stringify(events) : row.events }).execute();
       if (Object.keys(address).length === 0) return;
@@ -144,7 +147,7 @@ export class Channels {
       ];
       const [use] = [
         named && `is used by ${named}. Choose other channels there first`,
-        alone && `is the only channel that hears of ${alone}. Add another first, or change what this one is told`,
+        alone && `${ONLY_LISTENER} ${alone}. Add another first`,
         waiting > 0 &&
           `has yet to be sent ${waiting} of your alerts. Mend its address, or remove it with discardWaiting`,
       ].filter(Boolean);

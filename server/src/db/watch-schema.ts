@@ -137,6 +137,8 @@ export interface RunRow {
   /** Its due time, or that of the backfill. */
   asked_at: number;
   ended_at: number | null;
+  /** Of the link that it asked for, if that is known. */
+  link_hash: string | null;
   /** Null once it has ended, and while only its transfers can move it on. */
   look_at: number | null;
   sightings: string | null;

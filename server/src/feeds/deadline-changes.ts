@@ -123,16 +123,23 @@ export function setPause(feed: FeedRow, record: FeedRecord, rules: FeedRules, un
  */
 export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<boolean> {
   const deadlines = sql.updateTable('deadlines').where('feed_id', '=', feed.id);
-  await deadlines.set({ state: 'missing', met_at: null, met_by: null }).where('met_at', '>', now).execute();
+  const aheadMs = feed.looked_at - now;
+  const corrected = (time: number): number => (time > now ? Math.min(time - aheadMs, now) : time);
   await sql
     .deleteFrom('deadlines')
     .where('feed_id', '=', feed.id)
     .where('due_at', '>', now)
-    .where('met_at', 'is', null)
+    .where((row) => row('met_at', 'is', null).or('met_at', '>', now))
     .execute();
+  await deadlines.set({ met_at: now }).where('met_at', '>', now).execute();
   await deadlines.set({ state: 'due' }).where('state', '=', 'missing').where('deadline_at', '>', now).execute();
   const arrivals = sql.updateTable('arrivals').where('feed_id', '=', feed.id);
-  await arrivals.set({ at: now, due_at: null, late: 0 }).where('at', '>', now).execute();
+  await arrivals.set({ due_at: null, late: 0 }).where('at', '>', now).where('due_at', '>', now).execute();
+  await arrivals
+    .set((row) => ({ at: row('at', '-', aheadMs) }))
+    .where('at', '>', now)
+    .execute();
+  await arrivals.set({ at: now }).where('at', '>', now).execute();
   await sql
     .updateTable('sightings')
     .set({ arrived_at: now })
@@ -152,7 +159,7 @@ export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: num
   const wasMissing = feed.missing_since !== null;
   const isMissing = last?.state === 'missing';
   const notAfterNow = (time: number | null): number | null => time && Math.min(time, now);
-  const counted_from = Math.min(feed.counted_from, now);
+  const counted_from = corrected(feed.counted_from);
   const byInterval = Number(rules.dueAfter(Math.max(counted_from, feed.paused_until ?? 0)));
   await sql
     .updateTable('feeds')
@@ -160,9 +167,9 @@ export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: num
       since: Math.min(feed.since, now),
       paused_at: Math.min(feed.paused_at, now),
       listed_at: notAfterNow(feed.listed_at),
-      last_arrival_at: notAfterNow(feed.last_arrival_at),
+      last_arrival_at: feed.last_arrival_at && corrected(feed.last_arrival_at),
       counted_from,
-      due_at: rules.everyMs === null ? rules.dueAfter(now) : byInterval > now ? byInterval : null,
+      due_at: rules.everyMs === null ? rules.dueAfter(now) : byInterval > now || !isMissing ? byInterval : null,
       // Makes the next look read its deadlines, and so find which are open.
       open_deadline_at: 0,
       is_met: last?.met_at ? 1 : 0,

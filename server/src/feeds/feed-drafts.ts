@@ -2,6 +2,7 @@
 import { type FeedSettings, inBatches, invalidField } from '@towline/shared';
 import type { Insertable } from 'kysely';
 import { MINUTE } from '../core/clock.ts';
+import { checkClockIsNotBehind } from '../db/clock-mark.ts';
 import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import { type IdOf, idsByName } from '../db/named.ts';
 import type { FeedRow, WatchSchema } from '../db/watch-schema.ts';
@@ -92,6 +93,7 @@ function rowOf(
 
 export async function storeDrafts(transaction: Transaction, userId: string, edits: Edit[]): Promise<void> {
   const { sql, now } = transaction;
+  await checkClockIsNotBehind(sql);
   const [connectionId, channelId] = [
     await idsByName(sql, 'connections', userId),
     await idsByName(sql, 'channels', userId),

@@ -10,6 +10,7 @@ import {
 } from '@towline/shared';
 import { DAY, isoTime } from '../core/clock.ts';
 import { pace } from '../core/time-slice.ts';
+import { checkClockIsNotBehind } from '../db/clock-mark.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { deleteInSteps } from '../db/delete-in-steps.ts';
 import { checkNameIsFree, found } from '../db/named.ts';
@@ -203,6 +204,7 @@ export class FeedStore {
   }
 
   async #changeDeadlines(sql: Sql, user: User, id: string, now: number, change: typeof applyRetiming): Promise<void> {
+    await checkClockIsNotBehind(sql);
     const feed = await rowWithId(sql, user, id);
     const record = await FeedRecord.read(sql, feed, now);
     change(feed, record, FeedRules.of(feed));

@@ -52,7 +52,8 @@ export async function forward(
     path: joinPath(hasDate(folder) ? '' : folder, file.name),
   });
   if (!order || file.size === 0 || file.at < feed.since) return null;
-  return (await orders.place(transaction, order, `${feed.id} ${file.name} ${file.stamp}`, file.at)).id;
+  return (await orders.place(transaction, order, { key: `${feed.id} ${file.name} ${file.stamp}`, askedAt: file.at }))
+    .id;
 }
 
 export function outdateForwards(

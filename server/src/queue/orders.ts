@@ -102,7 +102,7 @@ function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
   const { id: _id, user_id: _owner, name: _name, mode: _mode, resend: _resend, ...request } = wanted;
   return {
     ...request,
-    business_key: wanted.destination_id ? row.idempotency_key : null,
+    business_key: wanted.destination_id ? (row.business_key ?? row.idempotency_key) : null,
     ...keptOf(row, wanted),
     outdated: null,
   };
@@ -120,15 +120,19 @@ export class Orders {
   }
 
   /**
-   * The same key again gives the same transfer, retried as now ordered if it had failed. It is also the business key.
+   * The same key again gives the same transfer, retried as now ordered if it had failed.
    * What was asked for before a restore may have been done since the backup, and so waits for someone's word.
    */
-  async place(transaction: Transaction, order: Order, key: string, askedAt: number): Promise<TransferRow> {
+  async place(
+    transaction: Transaction,
+    order: Order,
+    { key, businessKey = key, askedAt }: { key: string; businessKey?: string; askedAt: number },
+  ): Promise<TransferRow> {
     const hold = askedAt < (await lastRestoreAt(transaction.sql)) && ({ restored: 1, paused: 1 } as const);
     const marks = { ordered_by: this.#orderer, ...hold };
     // Hashed, since it may hold a long path.
-    const hashed = createHash('sha256').update(`${this.#orderer} ${key}`).digest('hex');
-    const keys = { idempotency_key: hashed, business_key: order.destination && hashed };
+    const hashOf = (text: string): string => createHash('sha256').update(`${this.#orderer} ${text}`).digest('hex');
+    const keys = { idempotency_key: hashOf(key), business_key: order.destination && hashOf(businessKey) };
     const row = await enqueueWithin(transaction, { ...this.#describe(order), ...keys, ...marks });
     // One that was cancelled after a restore is left to its user's own retry.
     if (!canRetry(row) || (row.status === 'cancelled' && row.restored)) return row;

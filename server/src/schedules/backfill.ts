@@ -30,7 +30,7 @@ const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
 
 export const LEFT_OUT = 'It was left out after a restore. Retry its transfer if the file is wanted.';
 
-type Known = Pick<RunRow, 'due_at' | 'state' | 'note'>;
+type Known = Pick<RunRow, 'due_at' | 'state' | 'note' | 'link_hash'>;
 
 function whyNotAgain(run: Known | undefined): string | undefined {
   return run && (run.note === LEFT_OUT && run.state === 'cancelled' ? LEFT_OUT : NOT_AGAIN[run.state]);
@@ -44,7 +44,7 @@ export interface BackfillRequest {
 
 export function newRun(schedule_id: string, due_at: number): RunRow {
   const blank = { state: 'waiting', backfill: 0, look_at: 0, sightings: null, files: 0, note: null } as const;
-  return { schedule_id, due_at, asked_at: due_at, ended_at: null, ...blank };
+  return { schedule_id, due_at, asked_at: due_at, ended_at: null, link_hash: null, ...blank };
 }
 
 function tooMany(limit: string): Problem {
@@ -52,7 +52,7 @@ function tooMany(limit: string): Problem {
 }
 
 function runsOf(sql: Sql, scheduleId: string): SelectQueryBuilder<Schema, 'runs', Known> {
-  return sql.selectFrom('runs').select(['due_at', 'state', 'note']).where('schedule_id', '=', scheduleId);
+  return sql.selectFrom('runs').select(['due_at', 'state', 'note', 'link_hash']).where('schedule_id', '=', scheduleId);
 }
 
 /** The run at this time, or else the one that asked for the same before the schedule's time was changed. */
@@ -60,10 +60,11 @@ async function runFor(
   sql: Sql,
   scheduleId: string,
   calendar: Calendar,
-  { time, start, end }: { time: number; start: number; end: number },
+  planned: Occurrence,
+  { start, end }: { start: number; end: number },
 ): Promise<Known | undefined> {
   const runs = runsOf(sql, scheduleId);
-  const own = await runs.where('due_at', '=', time).executeTakeFirst();
+  const own = await runs.where('due_at', '=', planned.dueAt).executeTakeFirst();
   if (own) return own;
   const other = await runs
     .where('due_at', '>=', start)
@@ -71,7 +72,7 @@ async function runFor(
     .orderBy('due_at', 'desc')
     .limit(1)
     .executeTakeFirst();
-  return other && calendar.last(other.due_at) !== other.due_at ? other : undefined;
+  return other && calendar.last(other.due_at) !== other.due_at && planned.isSameAs(other) ? other : undefined;
 }
 
 /** Of the times that are bound to ask for the same, such as a day's for a link with `{date}`, it plans only the last. */
@@ -88,15 +89,13 @@ async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillReques
     await pace();
     const end = Math.min(calendar.endOf(unit, first), until);
     const time = Math.max(first, calendar.last(end) ?? first);
-    const run = await runFor(sql, row.id, calendar, {
-      time,
+    const planned = new Occurrence(settings, time, calendar);
+    const run = await runFor(sql, row.id, calendar, planned, {
       start: unit === 'day' ? calendar.startOf(calendar.dayOf(time)) : calendar.endOf(unit, time) + 1 - UNIT_MS[unit],
       end,
     });
     const occurrence = new Occurrence(settings, run?.due_at ?? time, calendar);
-    const skipped =
-      whyNotAgain(run) ??
-      (new Occurrence(settings, time, calendar).replacedAt <= until ? 'A later run asks for the same.' : null);
+    const skipped = whyNotAgain(run) ?? (planned.replacedAt <= until ? 'A later run asks for the same.' : null);
     counts[skipped ? 'skipped' : 'fetching'] += 1;
     if (counts.fetching > limits.backfillRuns)
       throw tooMany(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);

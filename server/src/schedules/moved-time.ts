@@ -15,7 +15,7 @@ export async function nextRunAfterChange(
   const first = calendar.firstAfter(now);
   const last = await sql
     .selectFrom('runs')
-    .select(['due_at', 'state'])
+    .select(['due_at', 'state', 'link_hash'])
     .where('schedule_id', '=', before.id)
     .orderBy('due_at', 'desc')
     .limit(1)
@@ -29,7 +29,5 @@ export async function nextRunAfterChange(
   if (!last || !['done', 'waiting', 'fetching'].includes(last.state) || !hasDate(settings.url ?? '')) return first;
   const next = new Occurrence(settings, first, calendar);
   const isFetchedOnce = next.replacedAt === Number.POSITIVE_INFINITY;
-  return isFetchedOnce && next.source === new Occurrence(settings, last.due_at, calendar).source
-    ? calendar.next(first)
-    : first;
+  return isFetchedOnce && next.isSameAs(last) ? calendar.next(first) : first;
 }

@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import { fillDates, joinPath, type PlannedRun, readDuration, type ScheduleSettings } from '@towline/shared';
 import { Calendar } from '../core/calendar.ts';
 import { isoTime } from '../core/clock.ts';
+import type { RunRow } from '../db/watch-schema.ts';
 import { LOGIN } from './stored-schedule.ts';
 
 /** What a schedule asks for, with its date fields. */
@@ -26,6 +28,15 @@ export class Occurrence {
 
   get source(): string {
     return this.fill(sourceTemplate(this.settings));
+  }
+
+  get sourceHash(): string {
+    return createHash('sha256').update(this.source).digest('base64url');
+  }
+
+  /** Whether that run asked for the same. If it has not recorded its link, it is taken to have had these settings. */
+  isSameAs({ due_at, link_hash }: Pick<RunRow, 'due_at' | 'link_hash'>): boolean {
+    return this.sourceHash === (link_hash ?? new Occurrence(this.settings, due_at, this.#calendar).sourceHash);
   }
 
   get target(): { folder: string; name: string | null } {

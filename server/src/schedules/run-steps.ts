@@ -1,4 +1,4 @@
-import { type Failure, inBatches, joinPath, readDuration } from '@towline/shared';
+import { type Failure, hasDate, inBatches, joinPath, readDuration } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
 import type { Places } from '../core/places.ts';
 import type { RemoteEntry } from '../core/remote.ts';
@@ -64,7 +64,10 @@ export class RunSteps {
         .select('file')
         .where('file', 'like', `${dueAt}%`)
         .executeTakeFirst();
-      await this.#place(transaction, order, own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt)));
+      const file = own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
+      // A link with a date is one file for the ledger, also if its time comes twice.
+      await this.#place(transaction, order, file, hasDate(this.#occurrence.settings.url ?? '') ? String(dueAt) : file);
+      await this.#change(transaction.sql, { link_hash: this.#occurrence.sourceHash });
       await this.#follow(transaction);
     });
   }
@@ -160,14 +163,18 @@ export class RunSteps {
   }
 
   /** The transfer and its place in the run are one transaction, so a file is either this run's or still new. */
-  async #place(transaction: Transaction, order: Order, file: string): Promise<void> {
+  async #place(transaction: Transaction, order: Order, file: string, inLedger = file): Promise<void> {
     const [{ sql }, { schedule_id, due_at, asked_at }] = [transaction, this.#run];
     const own = await this.#files(sql).select('status').where('file', '=', file).executeTakeFirst();
     // Its transfer may have been cleared from the history since.
     if (own?.status === 'done') return;
     const askedAt =
       order.source.kind === 'file' ? Math.min(asked_at, this.#schedule.unlisted_since ?? asked_at) : asked_at;
-    const row = await this.#parts.orders.place(transaction, order, `${schedule_id} ${file}`, askedAt);
+    const row = await this.#parts.orders.place(transaction, order, {
+      key: `${schedule_id} ${file}`,
+      businessKey: `${schedule_id} ${inLedger}`,
+      askedAt,
+    });
     const standing = { transfer_id: row.id, ...standingOf(row) };
     await sql
       .updateTable('run_files')

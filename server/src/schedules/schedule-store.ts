@@ -10,6 +10,7 @@ import {
 import { Calendar } from '../core/calendar.ts';
 import { isoTime } from '../core/clock.ts';
 import { pace } from '../core/time-slice.ts';
+import { checkClockIsNotBehind } from '../db/clock-mark.ts';
 import type { Sql } from '../db/database.ts';
 import { deleteInSteps } from '../db/delete-in-steps.ts';
 import { checkNameIsFree, found, idsByName } from '../db/named.ts';
@@ -115,6 +116,7 @@ export class ScheduleStore {
     const first = new Calendar(given).firstAfter(now);
     await transact(this.#queue, async (transaction) => {
       const { sql } = transaction;
+      await checkClockIsNotBehind(sql);
       const before = knownId === null ? null : await rowWithId(sql, user, id);
       await checkNameIsFree(sql, 'schedules', user.id, name, id);
       const [idOf, old] = [await idsByName(sql, 'connections', user.id), before && settingsOf(before)];

@@ -204,6 +204,7 @@ async function changeSchedules(db: Db): Promise<void> {
     'files integer not null default 0',
     'asked_at bigint not null default 0',
     'ended_at bigint',
+    'link_hash text',
   );
 
   const connectionId = await idsIn(db, 'connections');
@@ -227,7 +228,15 @@ async function changeSchedules(db: Db): Promise<void> {
   await linkRuns(db);
   await run(
     db,
-    // Links of schedules that have been removed, unless their file has been fetched already.
+    // The runs of schedules that have been disabled or removed end, unless a file has been fetched already.
+    `update runs set state = 'cancelled', look_at = null, note = 'The schedule was disabled.'
+     where state in ('waiting', 'fetching') and backfill = 0
+       and schedule_id in (select id from schedules where settings like '%"enabled":false%')
+       and not exists (select 1 from run_files left join transfers on id = transfer_id
+         where schedule_id = runs.schedule_id and run_files.due_at = runs.due_at
+           and (run_files.status = 'done' or sealed = 1 or commit_intent is not null))`,
+    `update transfers set outdated = 'withdrawn' where ended_at is null and id in (
+       select transfer_id from run_files join runs using (schedule_id, due_at) where state = 'cancelled')`,
     `update transfers set ordered_by = 'schedule', outdated = 'withdrawn'
      where ended_at is null and patience is not null and ordered_by is null and sealed = 0 and commit_intent is null`,
     'drop table taken',
