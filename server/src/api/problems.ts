@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { DatabaseAway } from '../core/database-away.ts';
 import type { Log } from '../core/log.ts';
 import { meansFullDisk } from '../core/storage-error.ts';
-import { systemCode } from '../core/transfer-error.ts';
+import { INTERNAL_ERROR, systemCode } from '../core/transfer-error.ts';
 
 /** What Express and its body parser throw for a request that they cannot read. */
 const requestErrorSchema = z.object({
@@ -58,9 +58,7 @@ export function answerProblems(log: Log, closing: AbortSignal): ErrorRequestHand
       toProblem(error) ?? (closing.aborted ? new Problem('unavailable', 'This server is shutting down.') : null);
     if (!problem) log.error({ err: error, method: request.method, path: request.path }, 'request failed');
     if (response.headersSent) return void response.destroy();
-    const { status, body } = problemDocument(
-      problem ?? new Problem('internal', "Something went wrong inside Towline. The server's log has the details."),
-    );
+    const { status, body } = problemDocument(problem ?? new Problem('internal', INTERNAL_ERROR));
     if (problem?.code === 'unauthorized') response.set('www-authenticate', 'Bearer');
     if (problem?.code === 'unavailable') response.set('retry-after', '1');
     response.removeHeader('content-disposition');

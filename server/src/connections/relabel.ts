@@ -2,6 +2,7 @@ import { sql as raw } from 'kysely';
 import { fileUrl } from '../core/remote-path.ts';
 import { pace } from '../core/time-slice.ts';
 import type { Database } from '../db/database.ts';
+import { connectionName } from '../db/named.ts';
 import type { ConnectionRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 
@@ -22,20 +23,16 @@ export async function relabelTransfers(database: Database, { id, user_id }: Conn
     if (seqs.length === 0) continue;
     await database.write(async (sql) => {
       // Read anew, since it may have been renamed again.
-      const connection = await sql.selectFrom('connections').select('name').where('id', '=', id).executeTakeFirst();
-      if (!connection) return;
+      const name = await connectionName(sql, id);
+      if (name === null) return;
       const transfers = sql.updateTable('transfers').set({ revision: raw`revision + 1` });
-      await transfers
-        .set({ destination: connection.name })
-        .where('seq', 'in', seqs)
-        .where('destination_id', '=', id)
-        .execute();
+      await transfers.set({ destination: name }).where('seq', 'in', seqs).where('destination_id', '=', id).execute();
       const fetched = sql
         .selectFrom('transfers')
         .select(['seq', 'name', 'folder', 'source_path'])
         .where('seq', 'in', seqs);
       for (const row of await fetched.where('source_id', '=', id).execute()) {
-        const url = fileUrl(connection.name, row.source_path ?? '');
+        const url = fileUrl(name, row.source_path ?? '');
         await transfers
           .set({ url, search_text: searchTextOf({ ...row, url }) })
           .where('seq', '=', row.seq)

@@ -16,6 +16,12 @@ export async function idsByName(sql: Sql, table: 'connections' | 'channels', use
 }
 
 /** Throws if the user has another of that name in that table. */
+/** As it is now. Null for no id, and for a connection that has been removed. */
+export async function connectionName(sql: Sql, id: string | null): Promise<string | null> {
+  if (id === null) return null;
+  return (await sql.selectFrom('connections').select('name').where('id', '=', id).executeTakeFirst())?.name ?? null;
+}
+
 export async function checkNameIsFree(
   sql: Sql,
   table: 'connections' | 'channels' | 'feeds' | 'schedules',

@@ -1,6 +1,8 @@
 // What a feed's alerts say, and who hears them.
+
 import { type AlertType, formatDuration, joinPath } from '@towline/shared';
 import type { Sql } from '../db/database.ts';
+import { connectionName } from '../db/named.ts';
 import { channelsWanting, raiseAlert } from '../db/raise-alert.ts';
 import type { DeadlineRow, FeedRow, WatchSchema } from '../db/watch-schema.ts';
 import type { FeedRules } from './feed-rules.ts';
@@ -20,12 +22,11 @@ async function facts(sql: Sql, feed: FeedRow, rules: FeedRules): Promise<string>
   const { folder, pattern, owner, contact } = rules.settings;
   const dueAt = Number(feed.missed_due_at);
   const fill = (template: string): string => (rules.everyMs === null ? rules.fill(template, dueAt) : template);
-  const connections = sql.selectFrom('connections').select('name');
-  const connection = feed.connection_id && (await connections.where('id', '=', feed.connection_id).executeTakeFirst());
+  const place = (await connectionName(sql, feed.connection_id)) ?? 'your files';
   const sightings = sql.selectFrom('sightings').select('name').where('feed_id', '=', feed.id);
   const unsettled = (await sightings.limit(MAX_UNSETTLED_NAMED).execute()).map(({ name }) => name);
   return [
-    `Expected: ${fill(pattern)} in ${joinPath(connection ? connection.name : 'your files', fill(folder))}`,
+    `Expected: ${fill(pattern)} in ${joinPath(place, fill(folder))}`,
     `Due: ${rules.calendar.describe(dueAt)}`,
     `Last seen: ${feed.last_arrival_at === null ? 'never' : rules.calendar.describe(feed.last_arrival_at)}`,
     feed.problem && `The folder could not be listed, so the file may be there unseen. ${feed.problem}`,

@@ -137,10 +137,9 @@ export class FeedChecker {
     work: (rules: FeedRules) => Promise<void>,
   ): Promise<void> {
     const { database, log } = this.#parts.queue;
-    const orElse = (next: () => Promise<unknown>) => (err: unknown) => {
+    const report = (err: unknown): void => {
       if (err instanceof DatabaseAway || this.#parts.closing.aborted) throw err;
       log.error({ err, feed: id }, 'a look at a feed failed');
-      return next();
     };
     const judgeUnseen = async (): Promise<void> => {
       const feed = await selectFeeds(database.read).where('id', '=', id).executeTakeFirst();
@@ -155,9 +154,15 @@ export class FeedChecker {
           .where('id', '=', id)
           .execute(),
       );
-    await (async () => work(FeedRules.of({ settings })))().catch(
-      orElse(() => judgeUnseen().catch(orElse(noteProblem))),
-    );
+    try {
+      await work(FeedRules.of({ settings }));
+    } catch (error) {
+      report(error);
+      await judgeUnseen().catch((second: unknown) => {
+        report(second);
+        return noteProblem();
+      });
+    }
   }
 
   #rewind(id: string): Promise<void> {

@@ -165,9 +165,12 @@ export async function newFiles(
     const sighting = { feed_id: feed.id, name, stamp, since: unchangedSince(file, seen, lookedAt), arrived_at: at };
     before.delete(name);
     // One that came during the listing is left to the next look, which first judges the deadlines before it.
-    if (lookedAt - sighting.since >= rules.settleMs && at <= lookedAt) found.settled.push({ name, stamp, size, at });
-    else found.unsettled.push(sighting);
-    if (found.unsettled.at(-1) === sighting && sighting.since !== seen?.since) found.changed.push(sighting);
+    if (lookedAt - sighting.since >= rules.settleMs && at <= lookedAt) {
+      found.settled.push({ name, stamp, size, at });
+    } else {
+      found.unsettled.push(sighting);
+      if (sighting.since !== seen?.since) found.changed.push(sighting);
+    }
   }
   found.settled.sort((a, b) => a.at - b.at);
   return { ...found, gone: isWhole ? [...before.keys()] : [] };

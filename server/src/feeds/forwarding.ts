@@ -1,6 +1,7 @@
 import { hasDate, joinPath } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
 import type { Sql } from '../db/database.ts';
+import { connectionName } from '../db/named.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import type { ArrivalRow, FeedRow } from '../db/watch-schema.ts';
 import type { Transaction } from '../queue/context.ts';
@@ -73,11 +74,6 @@ export async function revisedForward({ sql }: Transaction, row: TransferRow): Pr
   const arrival = await sql.selectFrom('arrivals').selectAll().where('forward_id', '=', row.id).executeTakeFirst();
   if (!arrival) return null;
   const feed = await selectFeeds(sql).where('id', '=', arrival.feed_id).executeTakeFirstOrThrow();
-  const source = await sql
-    .selectFrom('connections')
-    .select('name')
-    .where('id', '=', row.source_id ?? '')
-    .executeTakeFirst();
-  const from = connectionRef(row.source_id, source?.name ?? null);
+  const from = connectionRef(row.source_id, await connectionName(sql, row.source_id));
   return orderFor(feed, FeedRules.of(feed), arrival, { kind: 'file', from, path: row.source_path ?? '' });
 }

@@ -9,6 +9,9 @@ import { searchTextOf } from '../db/search-text.ts';
 import type { Changes } from './changes.ts';
 import { noteInRuns } from './run-files.ts';
 
+/** Small enough that other requests get their turn in between. */
+export const IDS_PER_TRANSACTION = 200;
+
 /** An outdated transfer is revised within moments, which ends this wait. */
 export const OUTDATED_WAIT_MS = HOUR;
 

@@ -57,7 +57,8 @@ export class RunSteps {
   }
 
   async #fetchLink(): Promise<void> {
-    const order = linkOrder(this.#parts.box, this.#schedule, this.#occurrence);
+    const occurrence = this.#occurrence;
+    const order = linkOrder(this.#parts.box, this.#schedule, occurrence);
     const [{ due_at: dueAt }, { rewinds }] = [this.#run, this.#schedule];
     await this.#write(async (transaction) => {
       const own = await this.#files(transaction.sql)
@@ -66,8 +67,8 @@ export class RunSteps {
         .executeTakeFirst();
       const file = own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
       // A link with a date is one file for the ledger, also if its time comes twice.
-      await this.#place(transaction, order, file, hasDate(this.#occurrence.settings.url ?? '') ? String(dueAt) : file);
-      await this.#change(transaction.sql, { link_hash: this.#occurrence.sourceHash });
+      await this.#place(transaction, order, file, hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file);
+      await this.#change(transaction.sql, { link_hash: occurrence.sourceHash });
       await this.#follow(transaction);
     });
   }
@@ -89,12 +90,9 @@ export class RunSteps {
     const fresh = await this.#untaken(await candidatesIn(listing.entries, occurrence.fill(pattern)), fileOf);
     const before = new Map(Object.entries(fromJson<Record<string, Sighting>>(this.#run.sightings) ?? {}));
     const sinceOf = (entry: RemoteEntry): number => unchangedSince(entry, before.get(entry.name), now);
-    const hasSettled = (entry: RemoteEntry, settleMs = readDuration(settle)): boolean =>
-      now - sinceOf(entry) >= settleMs;
-    const [settled, unsettled] = [
-      fresh.filter((entry) => hasSettled(entry)),
-      fresh.filter((entry) => !hasSettled(entry)),
-    ];
+    const settleMs = readDuration(settle);
+    const hasSettled = (entry: RemoteEntry): boolean => now - sinceOf(entry) >= settleMs;
+    const [settled, unsettled] = [fresh.filter(hasSettled), fresh.filter((entry) => !hasSettled(entry))];
     for (const batch of inBatches(
       settled.sort((a, b) => (a.name < b.name ? -1 : 1)),
       FILES_PER_TRANSACTION,
@@ -114,7 +112,7 @@ export class RunSteps {
           .map((entry) => [entry.name, { stamp: stampOf(entry), since: sinceOf(entry) }]);
         return this.#change(sql, {
           sightings: toJson(Object.fromEntries(seen)),
-          look_at: now + readDuration(settle),
+          look_at: now + settleMs,
           note: null,
         });
       }

@@ -6,6 +6,7 @@ import { SideTasks } from '../core/side-tasks.ts';
 import { pace } from '../core/time-slice.ts';
 import { INTERNAL_ERROR } from '../core/transfer-error.ts';
 import { latestTrueTime } from '../db/clock-mark.ts';
+import type { RunRow } from '../db/watch-schema.ts';
 import { markOutdated } from '../queue/orders.ts';
 import { Overtaken, transactAt } from '../queue/revisions.ts';
 import { newRun } from './backfill.ts';
@@ -60,7 +61,7 @@ export class Scheduler {
   async #makeRuns(schedule: NamedSchedule): Promise<void> {
     const [{ id }, settings, now] = [schedule, settingsOf(schedule), this.#parts.queue.clock.now()];
     const calendar = new Calendar(settings);
-    const runs: ReturnType<typeof newRun>[] = [];
+    const runs: RunRow[] = [];
     let time = schedule.due_at;
     for (; time !== null && time <= now && runs.length < MAX_RUNS_AT_ONCE; time = calendar.next(time)) {
       await pace();
@@ -90,6 +91,7 @@ export class Scheduler {
       .selectAll()
       .where('schedule_id', '=', schedule.id)
       .where('look_at', '<=', clock.now())
+      // The sum keeps the planner from walking all of the schedule's runs for the sake of their order.
       .orderBy((run) => run('due_at', '+', 0))
       .limit(MAX_RUNS_AT_ONCE)
       .execute();

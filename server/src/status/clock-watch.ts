@@ -3,8 +3,9 @@
 // through, and doing it again would send files twice, so feeds and schedules wait.
 import { formatDuration } from '@towline/shared';
 import { CLOCK_SLACK_MS, isoTime, MINUTE } from '../core/clock.ts';
+import { readClockMark } from '../db/clock-mark.ts';
 import { isClaimed, isDelayed } from '../db/conditions.ts';
-import type { Sql, Writing } from '../db/database.ts';
+import type { Sql } from '../db/database.ts';
 import { channelsWanting, raiseAlert } from '../db/raise-alert.ts';
 import type { QueueContext } from '../queue/context.ts';
 
@@ -72,11 +73,7 @@ async function alertOfWaiting(sql: Sql, mark: number, now: number): Promise<bool
 }
 
 async function follow(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
-  const {
-    at: mark,
-    is_behind: isBehind,
-    ...stored
-  } = await sql.selectFrom('clock_mark').selectAll().executeTakeFirstOrThrow();
+  const { at: mark, is_behind: isBehind, ...stored } = await readClockMark(sql);
   const jumps: Jump[] = JSON.parse(stored.jumps);
   if (mark > 0 && now >= mark - CLOCK_SLACK_MS) {
     if (now > mark + CLOCK_SLACK_MS) jumps.push({ from: mark, to: now });
@@ -100,16 +97,14 @@ export async function watchClock(
   { database, clock, log, changes }: QueueContext,
   workerLeaseMs: number,
 ): Promise<number | null> {
-  const read = (): Promise<{ at: number; is_behind: number }> =>
-    database.read.selectFrom('clock_mark').select(['at', 'is_behind']).executeTakeFirstOrThrow();
-  let mark = await read();
+  let mark = await readClockMark(database.read);
   const now = clock.now();
   const isBehind = now < mark.at - CLOCK_SLACK_MS;
   if (isBehind !== Boolean(mark.is_behind) || now >= mark.at + MINUTE) {
-    await database.write((sql, writing: Writing) => follow(sql, clock.now(), writing.now + workerLeaseMs));
+    await database.write((sql, writing) => follow(sql, clock.now(), writing.now + workerLeaseMs));
     if (isBehind) log.warn({ event: 'clock.went_back', byMs: mark.at - now }, 'the clock has gone back');
     if (isBehind) await changes.announceRoom();
-    mark = await read();
+    mark = await readClockMark(database.read);
   }
   return mark.is_behind ? mark.at : null;
 }

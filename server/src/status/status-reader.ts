@@ -1,6 +1,7 @@
 import type { Status, User } from '@towline/shared';
 import { Gauge, Registry } from 'prom-client';
 import { type Clock, isoTime } from '../core/clock.ts';
+import { readClockMark } from '../db/clock-mark.ts';
 import type { Database, Sql } from '../db/database.ts';
 import { oldestWaiting } from '../db/oldest-waiting.ts';
 import { countByStatus } from '../db/tallies.ts';
@@ -36,15 +37,14 @@ export class StatusReader {
   }
 
   async clockBehindUntil(): Promise<string | null> {
-    const { at, is_behind } = await this.#sql.selectFrom('clock_mark').selectAll().executeTakeFirstOrThrow();
+    const { at, is_behind } = await readClockMark(this.#sql);
     return is_behind ? isoTime(at) : null;
   }
 
   /** An admin's word that a clock which has gone back is right. Said twice, it does nothing more. */
   acceptClock(): Promise<void> {
     return this.#database.write(async (sql) => {
-      if (await sql.selectFrom('clock_mark').select('at').where('is_behind', '=', 1).executeTakeFirst())
-        await acceptClock(sql, this.#clock.now());
+      if ((await readClockMark(sql)).is_behind) await acceptClock(sql, this.#clock.now());
     });
   }
 

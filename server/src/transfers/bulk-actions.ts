@@ -3,12 +3,9 @@ import type { SelectQueryBuilder } from 'kysely';
 import { DAY } from '../core/clock.ts';
 import type { Schema } from '../db/schema.ts';
 import { cancel } from '../queue/cancel.ts';
-import type { QueueContext } from '../queue/context.ts';
+import { IDS_PER_TRANSACTION, type QueueContext } from '../queue/context.ts';
 import { dismiss, forget } from '../queue/dismiss.ts';
 import { retry } from '../queue/retry.ts';
-
-/** Small enough that other requests get their turn in between. */
-const IDS_PER_TRANSACTION = 200;
 
 type Selection = SelectQueryBuilder<Schema, 'transfers', object>;
 type Action = (queue: QueueContext, ids: string[]) => Promise<unknown>;

@@ -1,10 +1,7 @@
 import { inBatches, type Restore, type User } from '@towline/shared';
 import { isoTime } from '../core/clock.ts';
-import type { QueueContext } from '../queue/context.ts';
+import { IDS_PER_TRANSACTION, type QueueContext } from '../queue/context.ts';
 import { awaitsWord, cancelRestored, resumeRestored } from '../queue/restored.ts';
-
-/** Small enough that other requests get their turn in between. */
-const IDS_PER_TRANSACTION = 200;
 
 /** The transfers that wait after a restore, and the admin's word on all of them. */
 export class RestoredWork {
