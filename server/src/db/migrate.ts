@@ -13,6 +13,11 @@ import * as groups from './migrations/010-groups.ts';
 import * as locations from './migrations/011-locations.ts';
 import * as teams from './migrations/012-teams.ts';
 import * as indexes from './migrations/013-indexes.ts';
+import * as trash from './migrations/014-trash.ts';
+import * as accounts from './migrations/015-accounts.ts';
+import * as alerts from './migrations/016-alerts.ts';
+import * as schedules from './migrations/017-schedules.ts';
+import * as queue from './migrations/018-queue.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
@@ -30,6 +35,11 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
   '011-locations': locations.up,
   '012-teams': teams.up,
   '013-indexes': indexes.up,
+  '014-trash': trash.up,
+  '015-accounts': accounts.up,
+  '016-alerts': alerts.up,
+  '017-schedules': schedules.up,
+  '018-queue': queue.up,
 };
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */

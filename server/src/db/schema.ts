@@ -1,72 +1,12 @@
 // Times are milliseconds since the epoch, flags are 0 or 1, and structures are JSON text.
 
-import type {
-  AuditEntry,
-  CancelReason,
-  Delivery,
-  HistoryEvent,
-  IfExists,
-  TeamRole,
-  TokenScope,
-  TransferMode,
-  TransferStatus,
-} from '@towline/shared';
+import type { CancelReason, Delivery, HistoryEvent, IfExists, TransferMode, TransferStatus } from '@towline/shared';
 import type { Generated, GeneratedAlways, Selectable } from 'kysely';
 import type { StepName } from '../core/job.ts';
 import type { Location } from '../core/location.ts';
+import type { AccountSchema } from './account-schema.ts';
+import type { ScheduleSchema } from './schedule-schema.ts';
 import type { Flag, WatchSchema } from './watch-schema.ts';
-
-/** Whatever can own things: accounts, and teams, which have neither a password nor a home. */
-interface UsersTable {
-  id: string;
-  is_team: Generated<Flag>;
-  name: string;
-  /** The name in lower case, since some disks would give `Ann` and `ann` one folder. A team's begins with `team:`. */
-  name_key: string;
-  /** Empty for none. */
-  password_hash: string;
-  admin: Flag;
-  quota_bytes: number | null;
-  /** Finished files: as last counted, plus those saved since. */
-  used_bytes: Generated<number>;
-  counted_at: Generated<number>;
-  hears_of_done: Generated<Flag>;
-  summarised_at: number | null;
-  created_at: number;
-}
-
-/** Browser sessions, API tokens, and links that sign in once. */
-interface CredentialsTable {
-  id: string;
-  secret_hash: string;
-  kind: 'session' | 'token' | 'link';
-  user_id: string;
-  label: string;
-  scope: Generated<TokenScope>;
-  /** For a session: the origin of the page that signed in. */
-  origin: string | null;
-  created_at: number;
-  last_used_at: number | null;
-  expires_at: number | null;
-}
-
-interface MembershipsTable {
-  user_id: string;
-  team_id: string;
-  role: TeamRole;
-  /** By hand. Only what is above it follows the groups of the sign-on provider. */
-  given_role: TeamRole | null;
-  /** The `seq` of the team's last alert that this member has seen. */
-  seen_until: Generated<number>;
-}
-
-/** It holds names and no foreign keys, since it outlasts what it tells of. */
-interface AuditTable extends Omit<AuditEntry, 'id' | 'at'> {
-  seq: Generated<number>;
-  at: number;
-  team_id: string | null;
-  logged: Generated<Flag>;
-}
 
 interface TransfersTable {
   seq: Generated<number>;
@@ -283,7 +223,7 @@ interface InstallationSchema {
   };
 }
 
-export interface Schema extends InstallationSchema, WatchSchema {
+export interface Schema extends InstallationSchema, AccountSchema, ScheduleSchema, WatchSchema {
   connections: ConnectionsTable;
   ledger: LedgerTable;
   /** Saved for sites. The name is the site's origin. */
@@ -298,14 +238,6 @@ export interface Schema extends InstallationSchema, WatchSchema {
   default_locations: { owner_id: string; connection_id: string | null; folder: string };
   /** Every folder outside the data folder that files have been staged in, for the sweep. */
   staging_folders: { path: string };
-  users: UsersTable;
-  credentials: CredentialsTable;
-  memberships: MembershipsTable;
-  /** The groups of the sign-on provider that give a team's roles. */
-  team_groups: { team_id: string; role: TeamRole; name: string };
-  /** Who an account is to a sign-on provider. */
-  identities: { issuer: string; subject: string; name: string; user_id: string };
-  audit: AuditTable;
   transfers: TransfersTable;
   groups: GroupsTable;
   /** What a group is to list, until that has been listed in full. The id is the group's. */
@@ -319,7 +251,7 @@ export interface Schema extends InstallationSchema, WatchSchema {
 }
 
 export type ConnectionRow = Selectable<ConnectionsTable>;
-export type UserRow = Selectable<UsersTable>;
+export type UserRow = Selectable<AccountSchema['users']>;
 export type TransferRow = Selectable<TransfersTable>;
 
 export type GroupRow = Selectable<GroupsTable>;

@@ -71,7 +71,7 @@ export class FileActions {
   }
 
   /** Deletes those of these files that are still at their paths, as they were saved. */
-  async deleteSaved(location: Location, saved: KnownFile[]): Promise<void> {
+  async deleteSaved(_userId: string, location: Location, saved: KnownFile[]): Promise<void> {
     const folder = await this.#files.at(location);
     if (!folder) return;
     const entries: ChosenEntry[] = [];

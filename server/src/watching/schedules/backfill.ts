@@ -11,8 +11,8 @@ import {
 import type { SelectQueryBuilder } from 'kysely';
 import { type Author, audit } from '../../db/audit.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
+import type { RunRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
-import type { RunRow } from '../../db/watch-schema.ts';
 import { DAY } from '../../lib/clock.ts';
 import { pace } from '../../lib/time-slice.ts';
 import type { QueueContext } from '../../queue/transaction.ts';

@@ -34,7 +34,7 @@ export async function keepLast(parts: RunParts, schedule: NamedSchedule): Promis
   )) {
     // Stops here if the schedule has been changed meanwhile.
     await transactAt(parts, 'schedules', schedule, async () => {});
-    await parts.fileActions.deleteSaved(locationOf(schedule.destination_id, schedule.owner_id), old);
+    await parts.fileActions.deleteSaved(schedule.owner_id, locationOf(schedule.destination_id, schedule.owner_id), old);
     const ids = old.map(({ transfer_id }) => transfer_id);
     await parts.queue.database.write((sql) =>
       sql.updateTable('run_files').set({ saved: null }).where('transfer_id', 'in', ids).execute(),

@@ -1,6 +1,6 @@
 import { hasDate, type ScheduleSettings } from '@towline/shared';
 import type { Sql } from '../../db/database.ts';
-import type { ScheduleRow } from '../../db/watch-schema.ts';
+import type { ScheduleRow } from '../../db/schedule-schema.ts';
 import { Calendar } from '../calendar.ts';
 import { Occurrence } from './occurrence.ts';
 

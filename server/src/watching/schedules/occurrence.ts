@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { fillDates, joinPath, type PlannedRun, readDuration, type ScheduleSettings } from '@towline/shared';
-import type { RunRow } from '../../db/watch-schema.ts';
+import type { RunRow } from '../../db/schedule-schema.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { Calendar } from '../calendar.ts';
 import { LOGIN } from './stored-schedule.ts';

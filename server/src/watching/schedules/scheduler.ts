@@ -2,7 +2,7 @@ import { InputError, Problem } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { INTERNAL_ERROR } from '../../core/transfer-error.ts';
 import { latestTrueTime } from '../../db/clock-mark.ts';
-import type { RunRow } from '../../db/watch-schema.ts';
+import type { RunRow } from '../../db/schedule-schema.ts';
 import { DatabaseUnavailable } from '../../lib/loop.ts';
 import { SideTasks } from '../../lib/side-tasks.ts';
 import { pace } from '../../lib/time-slice.ts';

@@ -3,9 +3,9 @@ import type { SelectQueryBuilder } from 'kysely';
 import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
 import { referenceIn } from '../../db/named.ts';
+import type { ScheduleRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
-import type { ScheduleRow } from '../../db/watch-schema.ts';
 
 /** A link's scheme, login and host. */
 export const LOGIN = /^([a-z]+:\/\/)(?:([^/]*)@)?([^/]*)/;

@@ -1,0 +1,70 @@
+// The tables of schedules and their runs. The conventions are those of schema.ts.
+import type { Run } from '@towline/shared';
+import type { Generated, Selectable } from 'kysely';
+import type { Flag } from './watch-schema.ts';
+
+interface SchedulesTable {
+  id: string;
+  owner_id: string;
+  name: string;
+  /** Grows when its owner changes it, so that a step of a run which began before is not applied. */
+  revision: Generated<number>;
+  /** Without its secrets, and without its connections, which are the two ids below. */
+  settings: string;
+  secrets: string;
+  source_id: string | null;
+  destination_id: string | null;
+  due_at: number | null;
+  /** When `due_at` was worked out. */
+  timed_at: number;
+  /** The first due time since a run last listed its folder to the end. What it finds may be that time's. */
+  unlisted_since: number | null;
+  /** Which of its `secrets` there are, to ask for should they be unreadable. Null if that is not known. */
+  secret_parts: string | null;
+  /** How often the clock has gone back past its runs. A time that comes again is a new run, with a new key. */
+  rewinds: Generated<number>;
+  /** The hash of the source that it has followed. A run on any other is a first run. */
+  followed: string | null;
+}
+
+export interface RunRow {
+  schedule_id: string;
+  due_at: number;
+  state: Run['state'];
+  backfill: Flag;
+  /** Its due time, or that of the backfill. */
+  asked_at: number;
+  ended_at: number | null;
+  /** Of the link that it asked for, if that is known. */
+  link_hash: string | null;
+  /** Null once it has ended, and while only its transfers can move it on. */
+  look_at: number | null;
+  sightings: string | null;
+  files: number;
+  note: string | null;
+}
+
+/** What a schedule has asked for, and how its transfer stands. It outlasts the history, so that no file is taken twice. */
+interface RunFilesTable {
+  schedule_id: string;
+  /** Of its run, if it has one. A file that failed and was asked for again is in several. */
+  due_at: number | null;
+  /** Tells it from the schedule's others: a path and its stamp, for a link the due time, or what a listing knows it by. */
+  file: string;
+  transfer_id: string;
+  /** `skipped`: cancelled after a restore, as done already, or passed over by a first run. */
+  status: 'open' | 'done' | 'unchanged' | 'failed' | 'skipped';
+  error: string | null;
+  /** The `KnownFile` that it saved in its owner's home, until "keep the last" has dealt with that. */
+  saved: string | null;
+  /** Of that file: the date that its listing gave, or else when it was saved. */
+  dated: number | null;
+}
+
+export interface ScheduleSchema {
+  schedules: SchedulesTable;
+  runs: RunRow;
+  run_files: RunFilesTable;
+}
+
+export type ScheduleRow = Selectable<SchedulesTable>;
