@@ -9,7 +9,6 @@ import type { Sql } from '../../db/database.ts';
 import { deleteInSteps } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
 import { checkHasHome, checkNameIsFree, checkNamesMeanTheSame, idsByName } from '../../db/named.ts';
-import { checkIsStillHeard } from '../../db/raise-alert.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
 import { checkMayRemove } from '../../db/usable.ts';
@@ -192,7 +191,6 @@ export class ScheduleStore {
           from: [from],
           destination: [destination],
         });
-        await checkIsStillHeard(sql, 'schedule.failed', [before.owner_id, ownerId], 'team');
         await move(sql, user, 'schedules', before, ownerId, name);
       }
       const sealed = secrets
