@@ -15,6 +15,7 @@ export const alertTypeSchema = z.enum([
   'queue.stalled',
   'schedule.nothing',
   'schedule.failed',
+  'schedule.recovered',
   'feed.missing',
   'feed.escalated',
   'feed.acknowledged',
@@ -29,6 +30,13 @@ export type AlertType = z.infer<typeof alertTypeSchema>;
 export const TROUBLE_TYPES: AlertType[] = alertTypeSchema.options.filter(
   (type) => !['transfer.done', 'file.saved', 'summary.daily'].includes(type),
 );
+
+const GOOD_NEWS: AlertType[] = ['feed.acknowledged', 'feed.recovered', 'schedule.recovered'];
+
+/** An alarm reaches a channel whenever its owner has one, even if no channel wants its type. */
+export function isAlarm(type: AlertType): boolean {
+  return TROUBLE_TYPES.includes(type) && !GOOD_NEWS.includes(type);
+}
 
 const channelTypeSchema = z.enum(['webhook', 'slack', 'ntfy', 'email']);
 const common = {
@@ -114,6 +122,9 @@ export const channelSchema = z.object({
     })
     .nullable(),
   events: z.array(alertTypeSchema),
+  inherited: z
+    .boolean()
+    .describe('It came from a removed user, and is notified only about what was handed over with it.'),
   waiting: z.number().describe('Alerts that it has yet to be sent.'),
   failing: z.string().nullable().describe('Why its last message did not go.'),
   lastSentAt: timeSchema.nullable(),

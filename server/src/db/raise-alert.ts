@@ -1,45 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type AlertType,
-  alertTypeSchema,
-  inBatches,
-  invalidField,
-  type SavedFileEvent,
-  TROUBLE_TYPES,
-} from '@towline/shared';
-import { z } from 'zod';
+import { type AlertType, inBatches, invalidField, isAlarm, type SavedFileEvent } from '@towline/shared';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
+import { type AlertScope, channelsWanting, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
 
-export interface NewAlert {
-  ownerId: string;
-  /** Of a transfer or a group. Their channels hear of it too. */
-  senderId?: string;
-  type: AlertType;
+export { channelsWanting };
+
+export interface NewAlert extends AlertScope {
   subject: string;
-  subjectId?: string;
   title: string;
   body: string;
   file?: SavedFileEvent;
-  /** Left out, it goes to the channels that want its type. */
+  /** The result of `channelsWanting`, for an event that is raised only on request. An alarm ignores it. */
   channelIds?: string[];
 }
 
 /** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
 const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
-const NEEDS_NO_ATTENTION: AlertType[] = ['feed.acknowledged', 'feed.recovered', 'feed.closed'];
-
-/** What a channel wants to hear of. */
-export const eventsSchema = z.array(alertTypeSchema);
-
-export async function channelsWanting(sql: Sql, ownerIds: string | string[], type: AlertType): Promise<string[]> {
-  const all = await sql
-    .selectFrom('channels')
-    .select(['id', 'events'])
-    .where('owner_id', 'in', [ownerIds].flat())
-    .execute();
-  return all.filter(({ events }) => fromJson(events, eventsSchema).includes(type)).map(({ id }) => id);
-}
 
 /** For a feed or schedule that moves, and would fall silent at an owner who has no channel for it. */
 export async function checkIsStillHeard(
@@ -53,27 +30,38 @@ export async function checkIsStillHeard(
     throw invalidField(field, 'No channel would hear of it there. Move a channel there, or add one, first.');
 }
 
+/** Remembers who has heard of an outage, so that they also hear of its end. */
+async function trackOutage(sql: Sql, subject_id: string, type: AlertType, channelIds: string[]): Promise<void> {
+  if (ENDING_TYPES.includes(type))
+    await sql.deleteFrom('outage_channels').where('subject_id', '=', subject_id).execute();
+  else if (isAlarm(type))
+    for (const batch of inBatches(channelIds, ROWS_PER_STATEMENT))
+      await sql
+        .insertInto('outage_channels')
+        .values(batch.map((channel_id) => ({ subject_id, channel_id })))
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+}
+
 /** Call it in the transaction that causes the alert, so that there is never one without the other. */
-export async function raiseAlert(
-  sql: Sql,
-  at: number,
-  { ownerId, senderId = ownerId, type, channelIds, subjectId: subject_id, file, ...wording }: NewAlert,
-): Promise<void> {
+export async function raiseAlert(sql: Sql, at: number, alert: NewAlert): Promise<void> {
+  const { ownerId: owner_id, type, subjectId: subject_id, file, channelIds } = alert;
   const id = randomUUID();
-  const [subject = '', title = '', body = ''] = [wording.subject, wording.title, wording.body].map((text) =>
+  const [subject = '', title = '', body = ''] = [alert.subject, alert.title, alert.body].map((text) =>
     text.replace(PATH_PARAMETER, ''),
   );
-  const seen = TROUBLE_TYPES.includes(type) && !NEEDS_NO_ATTENTION.includes(type) ? 0 : 1;
+  const seen = isAlarm(type) && !ENDING_TYPES.includes(type) ? 0 : 1;
   await sql
     .insertInto('alerts')
-    .values({ id, owner_id: ownerId, type, subject, subject_id, title, body, file: toJson(file), at, seen })
+    .values({ id, owner_id, type, subject, subject_id, title, body, file: toJson(file), at, seen })
     .execute();
-  const told = new Set(channelIds ?? (await channelsWanting(sql, [ownerId, senderId], type)));
-  for (const batch of inBatches([...told], ROWS_PER_STATEMENT))
+  const recipients = channelIds && !isAlarm(type) ? channelIds : await pickRecipients(sql, alert);
+  for (const batch of inBatches(recipients, ROWS_PER_STATEMENT))
     await sql
       .insertInto('outbox')
       .values(batch.map((channel_id) => ({ channel_id, alert_id: id })))
       .execute();
+  if (subject_id) await trackOutage(sql, subject_id, type, recipients);
 }
 
 /** Kept on the user, so that finishing a transfer need not ask. */

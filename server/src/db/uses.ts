@@ -20,7 +20,7 @@ export async function usesOf(sql: Sql, table: 'connections' | 'channels', id: st
   const naming: Partial<Record<Use['kind'], RawBuilder<boolean>>> =
     table === 'connections'
       ? { feed: raw`${id} in (connection_id, forward_to_id)`, schedule: raw`${id} in (source_id, destination_id)` }
-      : { feed: raw`one.id in (select feed_id from feed_channels where channel_id = ${id} and role != 'heard')` };
+      : { feed: raw`one.id in (select feed_id from feed_channels where channel_id = ${id})` };
   const uses: Use[] = [];
   for (const [kind, condition] of Object.entries(naming)) {
     const { rows } =

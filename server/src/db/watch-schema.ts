@@ -13,6 +13,8 @@ interface ChannelsTable {
   /** All of its settings, since even its address may be a secret. */
   secrets: string;
   events: string;
+  /** It came from a removed user, whom it may still reach. */
+  inherited: Generated<Flag>;
   failing: string | null;
   tries: Generated<number>;
   /** Nothing is sent before this time. */
@@ -27,7 +29,7 @@ interface AlertsTable {
   type: AlertType;
   /** The name of what it is about, for the title of a folded message. */
   subject: string;
-  /** Its id, if alerts about it must keep their order through a rename. */
+  /** The feed's or schedule's id, so that its alerts keep their order through a rename. */
   subject_id: string | null;
   title: string;
   body: string;
@@ -129,10 +131,14 @@ export interface WatchSchema {
   /** Lines of the queue in which nothing has moved since a time. */
   stalls: { owner_id: string; destination_id: string; since: number; alerted: Generated<Flag> };
   feeds: FeedsTable;
-  /** The channels that a feed names, and those that have `heard` of its present outage. */
+  /** The channels that have received an alarm about a feed's or schedule's current outage. */
+  outage_channels: { subject_id: string; channel_id: string };
+  /** A channel that receives the alarms of one thing, if the owner of that thing has no channel for them. */
+  fallback_channels: { subject_id: string; channel_id: string };
+  /** The channels that a feed names. */
   feed_channels: {
     feed_id: string;
-    role: 'alarm' | 'escalation' | 'heard';
+    role: 'alarm' | 'escalation';
     channel_id: string;
     position: Generated<number>;
   };

@@ -21,6 +21,7 @@ export async function holdConnection(context: QueueContext, connection: Connecti
       await raiseAlert(sql, now, {
         ownerId,
         type: 'connection.held',
+        causeId: id,
         subject: name,
         title: `Connection ${name} is on hold`,
         body: reason.message,

@@ -6,7 +6,7 @@ import type { Author } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import { OWNED_TABLES, type OwnedTable, ownerRow, theNamed } from '../db/named.ts';
-import { channelsWanting, eventsSchema } from '../db/raise-alert.ts';
+import { channelsWanting, eventsSchema } from '../db/recipients.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { dropUnusable, mayUse } from '../db/usable.ts';
 import { mayConnect } from '../locations/connections/connection-settings.ts';
@@ -78,7 +78,6 @@ async function settleIn(transaction: Transaction, ids: Set<string>, to: Owner): 
     .selectFrom('feed_channels')
     .innerJoin('channels', 'channels.id', 'channel_id')
     .select('feed_id')
-    .where('role', '!=', 'heard')
     .where(({ not }) => not(mayUse(to.id, 'channels.owner_id')))
     .execute();
   const forwards = (feed: (typeof feeds)[number]): boolean => FeedRules.of(feed).settings.forwardFolder !== undefined;

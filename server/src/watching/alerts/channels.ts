@@ -14,7 +14,8 @@ import { audit, changesBetween } from '../../db/audit.ts';
 import type { Database, Sql } from '../../db/database.ts';
 import { fromJson, storedForm } from '../../db/json.ts';
 import { checkNameIsFree, theNamed } from '../../db/named.ts';
-import { channelsWanting, eventsSchema, noteWhoHearsOfDone } from '../../db/raise-alert.ts';
+import { noteWhoHearsOfDone } from '../../db/raise-alert.ts';
+import { channelsWanting, eventsSchema } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { checkUsesStay, usesInWords, usesOf } from '../../db/uses.ts';
 import type { ChannelRow } from '../../db/watch-schema.ts';
@@ -233,6 +234,7 @@ export class Channels {
       target,
       mail: mailOf(settings),
       events: fromJson(events, eventsSchema),
+      inherited: row.inherited === 1,
       failing: settings ? failing : UNREADABLE,
       waiting: await countWaiting(this.#database.read, id),
       lastSentAt: isoTime(last_sent_at),

@@ -25,6 +25,7 @@ const IN_NUMBERS: Record<AlertType, string> = {
   'queue.stalled': 'queues stopped',
   'schedule.nothing': 'scheduled runs found NOTHING',
   'schedule.failed': 'scheduled runs failed',
+  'schedule.recovered': 'schedules recovered',
   'feed.missing': 'feed deadlines MISSED',
   'feed.escalated': 'feeds STILL MISSING',
   'feed.acknowledged': 'feed alarms acknowledged',

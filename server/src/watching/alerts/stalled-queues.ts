@@ -66,6 +66,7 @@ export async function checkStalledQueues(
       await raiseAlert(sql, now, {
         ownerId: owner_id,
         type: 'queue.stalled',
+        causeId: destination_id,
         subject,
         title: `The queue to ${subject} has stopped`,
         body,

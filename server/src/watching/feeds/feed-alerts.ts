@@ -1,11 +1,11 @@
-// What a feed's alerts say, and who hears them.
+// What a feed's alerts say.
 
-import { type AlertType, acknowledgementSchema, formatDuration, joinPath } from '@towline/shared';
+import { acknowledgementSchema, formatDuration, joinPath } from '@towline/shared';
 import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
 import { connectionName } from '../../db/named.ts';
-import { channelsWanting, raiseAlert } from '../../db/raise-alert.ts';
-import type { DeadlineRow, FeedRow, WatchSchema } from '../../db/watch-schema.ts';
+import { raiseAlert } from '../../db/raise-alert.ts';
+import type { DeadlineRow, FeedRow } from '../../db/watch-schema.ts';
 import type { FeedRules } from './feed-rules.ts';
 
 const MAX_UNSETTLED_NAMED = 5;
@@ -67,36 +67,14 @@ async function wordingOf(sql: Sql, event: FeedEvent, rules: FeedRules, now: numb
   return { title: `Feed ${feed.name} is ${verdict}`, body: await facts(sql, feed, rules) };
 }
 
-/** Whoever has heard of an outage hears the rest of it, and the channels for its escalation hear nothing before that. */
-async function listenersOf(sql: Sql, feed: FeedRow, rules: FeedRules, type: AlertType): Promise<string[]> {
-  const rows = await sql.selectFrom('feed_channels').selectAll().where('feed_id', '=', feed.id).execute();
-  const inRole = (role: WatchSchema['feed_channels']['role']): string[] =>
-    rows.flatMap((row) => (row.role === role ? row.channel_id : []));
-  const later = rules.settings.escalateAfter ? inRole('escalation') : [];
-  const wanting = async (): Promise<string[]> =>
-    (await channelsWanting(sql, feed.owner_id, type)).filter((id) => feed.escalated || !later.includes(id));
-  const own = inRole('alarm').length > 0 ? inRole('alarm') : await wanting();
-  return type === 'feed.missing' ? own : [...own, ...inRole('heard'), ...(feed.escalated ? later : [])];
-}
-
 export async function raiseFeedAlert(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<void> {
   const { feed, type } = event;
-  const channelIds = [...new Set(await listenersOf(sql, feed, rules, type))];
-  const wording = await wordingOf(sql, event, rules, now);
   await raiseAlert(sql, now, {
     ownerId: feed.owner_id,
     subject: feed.name,
     subjectId: feed.id,
     type,
-    channelIds,
-    ...wording,
+    ...(rules.settings.escalateAfter && { escalation: feed.escalated ? 'reached' : 'pending' }),
+    ...(await wordingOf(sql, event, rules, now)),
   });
-  if (type === 'feed.recovered' || type === 'feed.closed')
-    await sql.deleteFrom('feed_channels').where('feed_id', '=', feed.id).where('role', '=', 'heard').execute();
-  else if (channelIds.length > 0)
-    await sql
-      .insertInto('feed_channels')
-      .values(channelIds.map((channel_id) => ({ feed_id: feed.id, role: 'heard' as const, channel_id })))
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
 }

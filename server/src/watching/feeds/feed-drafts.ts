@@ -148,7 +148,6 @@ export async function storeDrafts(transaction: Transaction, ownerId: string, edi
       'in',
       edits.map(({ id }) => id),
     )
-    .where('role', '!=', 'heard')
     .execute();
   for (const batch of inBatches(named, ROWS_PER_STATEMENT))
     await sql.insertInto('feed_channels').values(batch).execute();

@@ -8,7 +8,7 @@ import { readClockMark } from '../../db/clock-mark.ts';
 import { isClaimed, isDelayed } from '../../db/conditions.ts';
 import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
-import { channelsWanting, raiseAlert } from '../../db/raise-alert.ts';
+import { raiseAlert } from '../../db/raise-alert.ts';
 import { CLOCK_SLACK_MS, isoTime, MINUTE } from '../../lib/clock.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
@@ -71,7 +71,6 @@ async function alertOfWaiting(sql: Sql, mark: number, now: number): Promise<bool
       subject: 'clock',
       title: `The server's clock has gone back by ${formatDuration(mark - now)}`,
       body: `Feeds and schedules wait until it shows ${isoTime(mark)} again. If it is right now, an admin can say so under Status.`,
-      channelIds: await channelsWanting(sql, ownerId, 'feed.missing'),
     });
   return users.length > 0;
 }

@@ -1,0 +1,126 @@
+// Decides which channels receive an alert.
+
+import { type AlertType, alertTypeSchema, isAlarm, TROUBLE_TYPES } from '@towline/shared';
+import { type RawBuilder, sql as raw } from 'kysely';
+import { z } from 'zod';
+import type { Sql } from './database.ts';
+import { fromJson } from './json.ts';
+import { mayUse } from './usable.ts';
+
+/** The facts about an alert that decide who receives it. */
+export interface AlertScope {
+  ownerId: string;
+  /** The sender of a transfer or a group. The sender's channels are notified as well as the owner's. */
+  senderId?: string;
+  type: AlertType;
+  /** The feed or schedule. The channels that receive an alarm about it also receive the end of that outage. */
+  subjectId?: string;
+  /**
+   * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two: a channel that was
+   * handed over or moved receives only the alarms of the things that it served before.
+   */
+  causeId?: string;
+  /** For a feed that escalates: whether its outage has lasted long enough. */
+  escalation?: 'pending' | 'reached';
+}
+
+interface Candidate {
+  id: string;
+  events: AlertType[];
+}
+
+export const eventsSchema = z.array(alertTypeSchema);
+
+/** These types end an outage. */
+export const ENDING_TYPES: AlertType[] = ['feed.recovered', 'feed.closed', 'schedule.recovered'];
+const FOLLOW_UP_TYPES: AlertType[] = [...ENDING_TYPES, 'feed.escalated', 'feed.acknowledged'];
+
+/** A wrong clock stops the feeds, so a channel that wants missing feeds wants that alarm too. */
+function wants({ events }: Candidate, type: AlertType): boolean {
+  return events.includes(type) || (type === 'clock.behind' && events.includes('feed.missing'));
+}
+
+function idsOf(channels: { id: string }[]): string[] {
+  return channels.map(({ id }) => id);
+}
+
+/** Leaves out inherited channels, which may still reach the user who left. */
+async function ownChannels(sql: Sql, ownerIds: string[]): Promise<Candidate[]> {
+  const rows = await sql
+    .selectFrom('channels')
+    .select(['id', 'events'])
+    .where('owner_id', 'in', ownerIds)
+    .where('inherited', '=', 0)
+    .execute();
+  return rows.map(({ id, events }) => ({ id, events: fromJson(events, eventsSchema) }));
+}
+
+/** For events that are raised only on request, such as `transfer.done`. */
+export async function channelsWanting(sql: Sql, ownerIds: string | string[], type: AlertType): Promise<string[]> {
+  return idsOf((await ownChannels(sql, [ownerIds].flat())).filter((channel) => wants(channel, type)));
+}
+
+/** The channels that a feed names, and the channels that have heard of a feed's or schedule's current outage. */
+async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<{ id: string; role: string }[]> {
+  if (!subjectId) return [];
+  const { rows } = await raw<{ id: string; role: string }>`select id, role from channels join (
+      select channel_id, role from feed_channels where feed_id = ${subjectId}
+      union all select channel_id, 'heard' from outage_channels where subject_id = ${subjectId}
+    ) as links on id = channel_id
+    where ${mayUse(ownerId, 'owner_id')}`.execute(sql);
+  return rows;
+}
+
+/** Selects the ids of what the alert is about, including the feed or schedule that ordered a transfer. */
+function thingsConcerned({ ownerId, type, subjectId = '', causeId = '' }: AlertScope): RawBuilder<string> {
+  if (type === 'clock.behind')
+    return raw`select id from feeds where owner_id = ${ownerId} union select id from schedules where owner_id = ${ownerId}`;
+  return raw`select cast(${subjectId} as text) union select cast(${causeId} as text)
+    union select feed_id from arrivals where forward_id = ${causeId}
+    union select schedule_id from run_files
+      where transfer_id in (select cast(${causeId} as text) union select id from transfers where group_id = ${causeId})`;
+}
+
+/** The channels that were chosen for what the alert is about, although they are not among the owner's own channels. */
+async function lastResort(sql: Sql, scope: AlertScope): Promise<string[]> {
+  const { ownerId, senderId = ownerId } = scope;
+  const { rows } = await raw<{ id: string }>`with things (id) as (${thingsConcerned(scope)})
+    select id from channels
+    where id in (
+      select channel_id from fallback_channels where subject_id in (select id from things)
+      union select channel_id from feed_channels where feed_id in (select id from things))
+    and (${mayUse(ownerId, 'owner_id')} or ${mayUse(senderId, 'owner_id')}
+      or (inherited = 0 and owner_id in (select user_id from memberships where team_id = ${ownerId})))`.execute(sql);
+  return idsOf(rows);
+}
+
+/**
+ * An alert goes to the channels that its feed names, or else to the channels that want its type. An alarm that would
+ * reach nobody in this way falls back to the first kind of channel that exists, in the order of `fallbacks`.
+ */
+export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<string[]> {
+  const { ownerId, senderId = ownerId, type, escalation } = scope;
+  const linked = await subjectChannels(sql, scope);
+  const inRole = (role: string): string[] => idsOf(linked.filter((link) => link.role === role));
+  const own = await ownChannels(sql, [ownerId, senderId]);
+  const available = own.filter(({ id }) => escalation !== 'pending' || !inRole('escalation').includes(id));
+
+  const chosen = inRole('alarm').length > 0 ? inRole('alarm') : idsOf(available.filter((one) => wants(one, type)));
+  const involved = [...inRole('heard'), ...(escalation === 'reached' ? inRole('escalation') : [])];
+  const recipients = new Set([...chosen, ...(FOLLOW_UP_TYPES.includes(type) ? involved : [])]);
+  if (recipients.size > 0 || !isAlarm(type)) return [...recipients];
+
+  const fallbacks = [
+    available.filter(({ events }) => events.some((event) => TROUBLE_TYPES.includes(event))),
+    // A webhook that takes an event for each file is read by a script, so a channel that a person reads comes first.
+    available.filter(({ events }) => !events.includes('file.saved')),
+    own,
+  ];
+  const fallback = fallbacks.find((channels) => channels.length > 0);
+  return fallback ? idsOf(fallback) : lastResort(sql, scope);
+}
+
+/** Whether any channel would receive such an alert now. For a stored feed or schedule, give its id as `subjectId`. */
+export async function wouldBeHeard(sql: Sql, scope: AlertScope): Promise<boolean> {
+  return (await pickRecipients(sql, scope)).length > 0;
+}

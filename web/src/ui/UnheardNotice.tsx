@@ -1,0 +1,25 @@
+import type { ReactNode } from 'react';
+import { useReply } from '../api/hooks.ts';
+import { Notice } from './Notice.tsx';
+
+interface Props {
+  /** The owner that the form has chosen. Null means the user. */
+  team: string | null;
+  /** The feed or schedule that is being changed. It may have a fallback channel that its owner lacks. */
+  stored?: { team: string | null; unheard: boolean } | null;
+}
+
+/** Warns in a form if the chosen owner has no channel to receive alarms. */
+export function UnheardNotice({ team, stored }: Props): ReactNode {
+  const channels = useReply('listChannels', {}).data?.items;
+  if (!channels || channels.some((channel) => channel.team === team && !channel.inherited)) return null;
+  if (stored?.team === team && !stored.unheard) return null;
+  return (
+    <Notice tone="warn">
+      {team
+        ? `The team ${team} has no channel, so the team will not be notified of problems.`
+        : 'You have no channel, so nobody will be notified of problems.'}{' '}
+      Alerts will appear only on this page. Add a channel under Alerts.
+    </Notice>
+  );
+}
