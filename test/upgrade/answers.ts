@@ -21,7 +21,8 @@ export function withItems(answers) {
   return { ...answers, ...Object.fromEntries(items) };
 }
 
-export async function recordAnswers(api) {
+/** `extraPaths` are for what only some releases have. */
+export async function recordAnswers(api, extraPaths = []) {
   const answers = {};
   async function record(path) {
     answers[path] = await api.get(path);
@@ -42,7 +43,7 @@ export async function recordAnswers(api) {
   // Its items are those of the list again.
   answers['/transfers/overview'] = { counts: (await api.get('/transfers/overview')).counts };
   const status = `/status?days=3&today=${new Date().toISOString().slice(0, 10)}`;
-  for (const path of [...OTHERS, ...QUERIES, status]) await record(path);
+  for (const path of [...OTHERS, ...QUERIES, status, ...extraPaths]) await record(path);
   if (answers['/session'].user.admin) for (const path of FOR_ADMINS) await record(path);
   return answers;
 }

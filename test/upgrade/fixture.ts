@@ -1,4 +1,4 @@
-// An installation as text: database.sql, files.json (the data folder and the partner's) and manifest.json.
+// An installation as text: database.sql, files.json (the data folder and other folders) and manifest.json.
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -40,19 +40,25 @@ async function loadAsOriginal({ dataDir, settings: { TOWLINE_DATABASE_URL: url }
     await ask(url, text);
     // See WAS_LOADED in migration 004.
     await ask(url, 'update installation set state = state');
+    // From that migration on, see copy-mark.ts.
+    if (text.includes('CREATE TABLE public.witness'))
+      await ask(url, "update installation set witness = (select tableoid::text || ' ' || xmin::text from witness)");
   } else {
+    // A dump creates the search index by writing to sqlite_master, which needs the unsafe mode.
+    const database = new BetterSqlite(join(dataDir, 'towline.db')).unsafeMode().exec(text);
     // See markIfCopy.
-    new BetterSqlite(join(dataDir, 'towline.db')).exec(text).exec('pragma journal_mode = wal').close();
+    database.exec('pragma journal_mode = wal').close();
   }
 }
 
 /** PostgreSQL judges leases by its own clock, which may be before the recorded time. */
-async function endLeases({ settings: { TOWLINE_DATABASE_URL: url } }) {
-  if (url)
-    await ask(
-      url,
-      'update transfers set claim_expires_at = 1 where claim_token is not null; update holds set expires_at = 1',
-    );
+async function endLeases({ settings: { TOWLINE_DATABASE_URL: url } }, text) {
+  if (!url) return;
+  const locks = text.includes('CREATE TABLE public.locks') ? 'locks' : 'holds';
+  await ask(
+    url,
+    `update transfers set claim_expires_at = 1 where claim_token is not null; update ${locks} set expires_at = 1`,
+  );
 }
 
 /** Writes a list of objects that have the same fields as a table, which halves it. */
@@ -75,32 +81,44 @@ function toLines(value, depth) {
   return `{\n${lines.join(',\n')}\n}`;
 }
 
-export async function saveFixture(commit, dialect, server, { partner, manifest }) {
+/**
+ * `folders` are saved beside the data folder. The values of `variables`, such as the path of a temporary folder, are
+ * saved as `$NAME`, and the test gives its own values to `readFixture`.
+ */
+export async function saveFixture(commit, dialect, server, { folders, manifest, variables = {} }) {
+  const trees = Object.entries({ data: server.dataDir, ...folders }).map(([name, root]) => [name, readTree(root)]);
   const texts = {
     'database.sql': await dump(server),
-    'files.json': `${toLines({ data: readTree(server.dataDir), partner: readTree(partner.root) }, 2)}\n`,
+    'files.json': `${toLines(Object.fromEntries(trees), 2)}\n`,
     'manifest.json': `${toLines(manifest, 2)}\n`,
   };
   for (const [name, text] of Object.entries(texts)) {
     const path = join(folderOf(commit, dialect), name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
+    writeFileSync(
+      path,
+      Object.entries(variables).reduce((all, [key, value]) => all.replaceAll(value, `$${key}`), text),
+    );
   }
 }
 
-export function readFixture(commit, dialect) {
-  const read = (name) => readFileSync(join(folderOf(commit, dialect), name), 'utf8');
+export function readFixture(commit, dialect, variables = {}) {
+  const read = (name) =>
+    Object.entries(variables).reduce(
+      (all, [key, value]) => all.replaceAll(`$${key}`, value),
+      readFileSync(join(folderOf(commit, dialect), name), 'utf8'),
+    );
   const files = JSON.parse(read('files.json'));
   return {
     ...JSON.parse(read('manifest.json'), unpackTable),
     files,
-    /** Into a server that has never been started, and an empty partner. */
-    async load(server, partner) {
+    /** Into a server that has never been started, and empty folders. */
+    async load(server, folders) {
       await server.prepare();
-      await loadAsOriginal(server, read('database.sql'));
-      await endLeases(server);
-      writeTree(server.dataDir, files.data);
-      writeTree(partner.root, files.partner);
+      const text = read('database.sql');
+      await loadAsOriginal(server, text);
+      await endLeases(server, text);
+      for (const [name, root] of Object.entries({ data: server.dataDir, ...folders })) writeTree(root, files[name]);
     },
   };
 }

@@ -1,13 +1,13 @@
-// Run by hand, in a clone with its history: npx tsx test/upgrade/generate.ts 84123a1
-// It builds that commit, uses it on SQLite and on PostgreSQL, and writes what it leaves to fixtures/.
+// Run by hand, in a clone with its history: npx tsx test/upgrade/generate.ts COMMIT [BUILT_CHECKOUT]
+// It builds that commit, runs COMMIT/usage.ts against it on SQLite and on PostgreSQL, and saves the data in fixtures/.
+// The build is skipped if a built checkout of that commit is given.
 // Besides the test programs it needs sqlite3.
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { newDatabase, startPostgres } from '../support/postgres.ts';
 import { mustRun } from '../support/processes.ts';
 import { endScope, tempFolder } from '../support/scope.ts';
 import { Program } from '../support/towline.ts';
 import { saveFixture } from './fixture.ts';
-import { useAndKill } from './usage.ts';
 
 async function build(commit) {
   const [archive, checkout] = [join(tempFolder(), 'source.tar'), tempFolder()];
@@ -18,17 +18,17 @@ async function build(commit) {
   return checkout;
 }
 
-const [commit] = process.argv.slice(2);
+const [commit, built] = process.argv.slice(2);
 if (!commit) throw new Error('Name the commit.');
+const { useAndKill } = await import(`./${commit}/usage.ts`);
 
 try {
-  const checkout = await build(commit);
+  const checkout = built ? resolve(built) : await build(commit);
   const databases = { sqlite: undefined, postgres: await newDatabase((await startPostgres()).url) };
   for (const [dialect, url] of Object.entries(databases)) {
     const settings = { TOWLINE_DATABASE_URL: url, TOWLINE_REDIS_URL: undefined, TOWLINE_RETRY_DELAYS: '1h' };
     const server = new Program(settings, join(checkout, 'dist/towline.cjs'));
-    // The trap must load the same copy of SQLite's driver as the program.
-    await saveFixture(commit, dialect, server, await useAndKill(server, join(checkout, 'test/support/trap.cjs')));
+    await saveFixture(commit, dialect, server, await useAndKill(server, checkout));
   }
 } finally {
   await endScope();

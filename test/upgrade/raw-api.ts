@@ -20,7 +20,9 @@ export function rawApi(server, token) {
   }
   const get = (path) => send('GET', path);
   const when = (path, isReached) =>
-    until(`${path} where ${isReached}`, () => get(path).then((answer) => isReached(answer) && answer));
+    until(`${path} where ${isReached}`, () => get(path).then((answer) => isReached(answer) && answer)).catch(
+      async (error) => Promise.reject(new Error(`${error.message} It answers ${JSON.stringify(await get(path))}`)),
+    );
   return {
     token,
     send,

@@ -1,16 +1,16 @@
 // Uses the old program through its commands and its API. Ann and Bob leave nothing running, so their answers can be
 // recorded. Cat's transfers are under way when it is killed.
-import { equal } from 'node:assert/strict';
-import { PASSWORD } from '../support/account.ts';
-import { startHttpFront } from '../support/http-front.ts';
-import { startHook } from '../support/inbox.ts';
-import { PARTNERS } from '../support/partners.ts';
-import { startRelay } from '../support/relay.ts';
-import { until } from '../support/scope.ts';
-import { startSite } from '../support/site.ts';
-import { recordAnswers } from './answers.ts';
-import { CUT_AT, contentOf, nameIn, SECRETS } from './inputs.ts';
-import { rawApi } from './raw-api.ts';
+import { join } from 'node:path';
+import { PASSWORD } from '../../support/account.ts';
+import { startHttpFront } from '../../support/http-front.ts';
+import { startHook } from '../../support/inbox.ts';
+import { PARTNERS } from '../../support/partners.ts';
+import { startRelay } from '../../support/relay.ts';
+import { until } from '../../support/scope.ts';
+import { startSite } from '../../support/site.ts';
+import { recordAnswers } from '../answers.ts';
+import { CUT_AT, contentOf, nameIn, SECRETS } from '../inputs.ts';
+import { addAccount, manifestOf } from '../old-program.ts';
 import { leaveHistory, leaveUnderWay, leaveWaiting } from './usage-transfers.ts';
 import { leaveFeeds, leaveSchedules } from './usage-watching.ts';
 
@@ -30,11 +30,6 @@ async function startSurroundings() {
     site: await startSite(answerAsSite),
     hook: await startHook(),
   };
-}
-
-async function addAccount(server, name, ...options) {
-  equal((await server.command(['user', 'add', name, '--password-stdin', ...options], { input: PASSWORD })).code, 0);
-  return rawApi(server, (await server.command(['token', 'create', name])).stdout.trim());
 }
 
 async function signIn(server, name) {
@@ -104,7 +99,7 @@ async function addChannels({ ann, hook }) {
     await ann.post('/channels', channel);
 }
 
-export async function useAndKill(server, trapPath) {
+export async function useAndKill(server, checkout) {
   const surroundings = await startSurroundings();
   const accounts = {
     ann: await addAccount(server, 'ann', '--admin'),
@@ -112,7 +107,8 @@ export async function useAndKill(server, trapPath) {
     cat: await addAccount(server, 'cat'),
   };
   const trap = { TRAP_AT: 'after commit of committing', TRAP_TIME: '1', TRAP_SIGNAL: 'SIGKILL' };
-  await server.start(['--require', trapPath], trap);
+  // The trap must load the same copy of SQLite's driver as the program.
+  await server.start(['--require', join(checkout, 'test/support/trap.cjs')], trap);
   const world = { server, ...surroundings, ...accounts };
   const { ann, bob, cat, hook, site } = world;
 
@@ -130,14 +126,6 @@ export async function useAndKill(server, trapPath) {
   await until('the kill', () => server.process.stderr.includes('trapped'));
   await server.process.ended;
 
-  const ports = Object.entries(surroundings).map(([name, { port, url }]) => [name, port ?? Number(new URL(url).port)]);
-  const tokens = Object.entries(accounts).map(([name, { token }]) => [name, token]);
-  const manifest = {
-    killedAt: new Date().toISOString(),
-    ports: Object.fromEntries(ports),
-    tokens: Object.fromEntries(tokens),
-    cookie,
-    ...answers,
-  };
-  return { partner: surroundings.partner, manifest };
+  const manifest = { ...manifestOf(surroundings, accounts), cookie, ...answers };
+  return { folders: { partner: surroundings.partner.root }, manifest };
 }

@@ -1,9 +1,9 @@
 // The transfers that the old program is left with. Each has a name of its own, which the test knows it by.
 import { equal } from 'node:assert/strict';
-import { endOf } from '../support/account.ts';
-import { hashOf } from '../support/bytes.ts';
-import { until } from '../support/scope.ts';
-import { contentOf, SECRETS } from './inputs.ts';
+import { endOf } from '../../support/account.ts';
+import { hashOf } from '../../support/bytes.ts';
+import { until } from '../../support/scope.ts';
+import { contentOf, SECRETS } from '../inputs.ts';
 
 const inMinutes = (minutes) => new Date(Date.now() + minutes * 60_000).toISOString();
 

@@ -1,20 +1,20 @@
-// Data that the released program itself wrote. See generate.ts, and usage.ts for what the data holds.
+// Data that the released program itself wrote. See ../generate.ts, and usage.ts for what the data holds.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { channelSettingsSchema } from '@towline/shared';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
-import { storedForm } from '../../server/src/db/json.ts';
-import { SecretBox } from '../../server/src/db/secret-box.ts';
-import { storedSecretsSchema } from '../../server/src/locations/connections/connection-settings.ts';
-import { endOf, PASSWORD } from '../support/account.ts';
-import { withItems } from './answers.ts';
-import { differences } from './differences.ts';
-import { contentOf, nameIn, RESUMED_FROM, SECRETS } from './inputs.ts';
-import { rawApi } from './raw-api.ts';
-import { startUpgraded } from './upgraded.ts';
+import { storedForm } from '../../../server/src/db/json.ts';
+import { SecretBox } from '../../../server/src/db/secret-box.ts';
+import { storedSecretsSchema } from '../../../server/src/locations/connections/connection-settings.ts';
+import { endOf, PASSWORD } from '../../support/account.ts';
+import { startHook } from '../../support/inbox.ts';
+import { PARTNERS } from '../../support/partners.ts';
+import { startSite } from '../../support/site.ts';
+import { compareAnswers } from '../differences.ts';
+import { contentOf, nameIn, RESUMED_FROM, SECRETS } from '../inputs.ts';
+import { all, named, soon, upgrade } from '../upgraded.ts';
 
-const RELEASE = '84123a1';
 const HOUR = 3_600_000;
 
 /** Each must occur. The first three are in the changelog. */
@@ -29,36 +29,22 @@ const INTENDED = [
   { path: /^\/status.* loops \w+ (lastRoundAt|healthy)$/ },
 ];
 
-const explains = ({ path, ...values }, found) =>
-  path.test(found.path) && Object.entries(values).every(([key, value]) => found[key] === value);
-
-const all = async (account) => (await account.call('list', { query: { limit: 200 } })).items;
-const named = (items, name) => items.find((item) => item.name === name);
-/** Each look lets a second pass, so that no loop's pause, and no new node's wait before a takeover, takes real time. */
-const soon = ({ clock }, probe) => expect.poll(() => clock.skip(1000) ?? probe());
+/** The site now has every file, and every line to the partner works. */
+async function startUpgraded({ works = true } = {}) {
+  const [partner, hook] = [await PARTNERS.webdav(), await startHook()];
+  const site = await startSite((visit) => visit.file(contentOf(nameIn(visit))));
+  const servers = { partner, offline: partner, stuck: partner, site, hook };
+  return { ...servers, ...(await upgrade('84123a1', { servers, folders: { partner: partner.root }, works })) };
+}
 
 test('the API answers as the released one did', async () => {
-  const { fixture, server, app } = await startUpgraded(RELEASE, { works: false });
-  const found = [];
-  for (const name of ['ann', 'bob']) {
-    const api = rawApi(server, fixture.tokens[name]);
-    for (const [path, before] of Object.entries(withItems(fixture[name]))) {
-      const after = await api.get(path);
-      found.push(
-        ...differences(before, after, before.name ? [path, before.name] : [path]).map((one) => ({
-          account: name,
-          ...one,
-        })),
-      );
-    }
-  }
-  expect(found.filter((one) => !INTENDED.some((rule) => explains(rule, one)))).toEqual([]);
-  expect(INTENDED.filter((rule) => !found.some((one) => explains(rule, one)))).toEqual([]);
+  const { fixture, server, app } = await startUpgraded({ works: false });
+  expect(await compareAnswers(fixture, server, ['ann', 'bob'], INTENDED)).toEqual({ unintended: [], unusedRules: [] });
   expect(app.restoredTransfers).toBe(0);
 });
 
 test('passwords, sign-ins, secrets and the quota still hold', async () => {
-  const { fixture, server, ann, bob, hook } = await startUpgraded(RELEASE);
+  const { fixture, server, ann, bob, hook } = await startUpgraded();
   for (const name of ['ann', 'bob'])
     expect((await ann.call('login', { body: { name, password: PASSWORD } })).user.name).toBe(name);
   const session = await fetch(`${server.url}api/session`, { headers: { cookie: fixture.cookie } });
@@ -93,7 +79,7 @@ test('passwords, sign-ins, secrets and the quota still hold', async () => {
 });
 
 test('unfinished transfers go on from their bytes, and nothing is done twice', async () => {
-  const { fixture, server, ann, cat, site, partner } = await startUpgraded(RELEASE);
+  const { fixture, server, ann, cat, site, partner } = await startUpgraded();
   const before = fixture.ann['/transfers?limit=200'].items;
   await soon(server, async () => (await all(cat)).map(endOf)).toEqual(['done', 'done', 'done']);
   await ann.ended(named(before, 'absent-yet.txt').id);
@@ -150,7 +136,7 @@ test('unfinished transfers go on from their bytes, and nothing is done twice', a
 });
 
 test('failed and cancelled transfers of every source can be retried', async () => {
-  const { fixture, ann, partner } = await startUpgraded(RELEASE);
+  const { fixture, ann, partner } = await startUpgraded();
   const ended = fixture.ann['/transfers?limit=200'].items.filter(({ name }) => /-(failed|cancelled)-/.test(name));
   // Cancelling an upload gave up its only copy.
   const lost = named(ended, 'upload-cancelled-partner.txt');
@@ -168,7 +154,7 @@ test('failed and cancelled transfers of every source can be retried', async () =
 });
 
 test('the ledger knows its keys, also those of a connection that was removed', async () => {
-  const { fixture, server, ann, bob, cat, partner } = await startUpgraded(RELEASE);
+  const { fixture, server, ann, bob, cat, partner } = await startUpgraded();
   const site = `http://127.0.0.1:${fixture.ports.site}`;
   await ann.call('addConnection', { body: { name: 'former', ...partner.settings(fixture.ports.partner) } });
   for (const destination of ['partner', 'former']) {
@@ -190,7 +176,7 @@ test('the ledger knows its keys, also those of a connection that was removed', a
 });
 
 test('feeds and schedules go on, and take no file a second time', async () => {
-  const { fixture, server, ann, partner, hook } = await startUpgraded(RELEASE);
+  const { fixture, server, ann, partner, hook } = await startUpgraded();
   const idOf = (list, name) => ({ id: named(fixture.ann[list].items, name).id });
   const arrivals = async (name) => (await ann.call('listArrivals', idOf('/feeds', name))).items.map((one) => one.name);
   const runs = async (name) =>

@@ -1,19 +1,11 @@
 // The schedules and feeds that the old program is left with.
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempFolder } from '../support/scope.ts';
-import { contentOf, SECRETS } from './inputs.ts';
+import { tempFolder } from '../../support/scope.ts';
+import { contentOf, SECRETS } from '../inputs.ts';
+import { nextSecond, soon } from '../old-program.ts';
 
 const DAY = 86_400_000;
-
-/** A file is known by its exact time, and only a round one can be set again. */
-const nextSecond = () => Math.ceil(Date.now() / 1000) * 1000;
-
-/** Due in two seconds, and then daily. */
-function soon() {
-  const at = new Date(Date.now() + 2000);
-  return { cron: `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${at.getUTCHours()} * * *`, timezone: 'UTC' };
-}
 
 export async function leaveSchedules({ ann, site, partner }) {
   await partner.put('out/first.csv', contentOf('first.csv'), nextSecond());
