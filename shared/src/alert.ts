@@ -42,47 +42,84 @@ const channelTypeSchema = z.enum(['webhook', 'slack', 'ntfy', 'email']);
 const common = {
   name: labelSchema,
   team: teamField,
-  events: z.array(alertTypeSchema).optional().describe('Left out: all trouble, and for e-mail also the daily summary.'),
+  events: z
+    .array(alertTypeSchema)
+    .max(100)
+    .optional()
+    .describe(
+      'Left out: all trouble, and for e-mail also the daily summary. An alarm that no channel wants is sent anyway.',
+    ),
 };
 const url = readText(limits.urlLength, (text) => readWebLink(text).href);
 const address = z.email({ pattern: z.regexes.html5Email, error: 'This is not an e-mail address.' }).max(254);
 
+/** Names the type when a field belongs to another type of channel. */
+function onlyFieldsOf(type: string): { error: z.core.$ZodErrorMap } {
+  return {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `A channel of the type ${type} has no ${issue.keys.join(' or ')}.`
+        : undefined,
+  };
+}
+
 export const channelSettingsSchema = z.discriminatedUnion(
   'type',
   [
-    z.strictObject({
-      ...common,
-      type: z.literal('webhook'),
-      url,
-      secret: z
-        .string()
-        .min(1)
-        .max(256)
-        .optional()
-        .describe('With it, each request is signed. Standard Webhooks libraries need Base64, with or without whsec_.'),
-    }),
-    z.strictObject({ ...common, type: z.literal('slack'), url }),
-    z.strictObject({
-      ...common,
-      type: z.literal('ntfy'),
-      url: url.describe("The topic's address."),
-      token: z
-        .string()
-        .regex(/^[!-~]{1,256}$/)
-        .optional(),
-    }),
-    z.strictObject({
-      ...common,
-      type: z.literal('email'),
-      host: hostSchema,
-      port: portSchema.default(587),
-      username: z.string().max(255).optional(),
-      password: z.string().max(1024).optional(),
-      from: address,
-      to: z
-        .union([z.array(z.string()), z.string().transform((text): string[] => text.match(/[^\s,;]+/g) ?? [])])
-        .pipe(z.array(address).min(1).max(50)),
-    }),
+    z.strictObject(
+      {
+        ...common,
+        type: z.literal('webhook'),
+        url,
+        secret: z
+          .string()
+          .min(1)
+          .max(256)
+          .optional()
+          .describe(
+            'With it, each request is signed. Standard Webhooks libraries need Base64, with or without whsec_.',
+          ),
+      },
+      onlyFieldsOf('webhook'),
+    ),
+    z.strictObject({ ...common, type: z.literal('slack'), url }, onlyFieldsOf('slack')),
+    z
+      .strictObject(
+        {
+          ...common,
+          type: z.literal('ntfy'),
+          url: url.describe("The topic's address."),
+          token: z
+            .string()
+            .regex(/^[!-~]{1,256}$/)
+            .optional(),
+        },
+        onlyFieldsOf('ntfy'),
+      )
+      .refine(({ url, token }) => !token || !/^[^/]*\/\/[^/]*@/.test(url), {
+        path: ['token'],
+        message: 'Give either a token or a login in the address, not both.',
+      }),
+    z
+      .strictObject(
+        {
+          ...common,
+          type: z.literal('email'),
+          host: hostSchema,
+          port: portSchema.default(587),
+          username: z.string().max(255).optional(),
+          password: z.string().max(1024).optional(),
+          from: address,
+          to: z
+            .union([z.array(z.string()), z.string().transform((text): string[] => text.match(/[^\s,;]+/g) ?? [])])
+            .pipe(z.array(address).min(1).max(50)),
+        },
+        onlyFieldsOf('email'),
+      )
+      .refine(({ username, password }) => username || !password, {
+        path: ['username'],
+        message: 'A password is used only with a user name. Enter the user name, or remove the password.',
+      }),
   ],
   'The type is one of email, webhook, ntfy and slack.',
 );

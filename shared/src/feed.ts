@@ -31,16 +31,20 @@ const feedFields = z.strictObject({
   cron: cronSchema.optional(),
   ...calendarFields,
   grace: durationText('0s', '30d').prefault('0s'),
-  settle: durationText('0s', '1d').prefault('30s').describe('How long a file must stay unchanged.'),
+  settle: durationText('0s', '1d')
+    .prefault('30s')
+    .describe('How long a file must stay unchanged. Not with a marker, or when transfers are watched.'),
   marker: markerSchema.describe('If set, a file counts once this is beside it, and not before.'),
   minBytes: z.number().int().min(1).default(1),
   minCount: z.number().int().min(1).max(10_000).default(1),
   emptyMeansNothingToday: z.boolean().default(false),
   owner: lineSchema.min(1, 'Someone must own each feed.'),
   contact: lineSchema.default(''),
-  channels: channelNames.describe('Left empty, every channel that wants feed.missing is told.'),
+  channels: channelNames.describe(
+    "Left empty, every channel that wants feed.missing is notified, or else the owner's other channels.",
+  ),
   escalateAfter: durationText('1s', '366d').optional(),
-  escalateTo: channelNames,
+  escalateTo: channelNames.describe('Needs escalateAfter.'),
   forwardTo: z
     .strictObject({ destination: referenceSchema.nullable(), folder: withDates(folderSchema).prefault('') })
     .nullish(),
@@ -68,6 +72,7 @@ export const feedSchema = z.looseObject({
   nextDeadlineAt: timeSchema.nullable(),
   acknowledged: acknowledgementSchema.nullable().describe('Of the outage that it is in.'),
   pausedUntil: timeSchema.nullable(),
+  unheard: z.boolean().describe('No channel would receive its alarms.'),
   problem: z.string().nullable().describe('Why the last look could not tell what its folder holds.'),
 });
 

@@ -138,9 +138,8 @@ test('things move to a team with their history and ledger, and nothing is sent t
     ann.call('changeFeed', { id: feed.id, body: { ...FEED, pattern: 'x', team: 'ops', ...rest } });
   const moveBank = (team) => ann.call('changeConnection', { id: bankId, body: { ...proper, team } });
   for (const _time of [1, 2]) await moveBank('ops');
-  await expect(moveFeed()).rejects.toThrow('No channel would hear');
   await ann.call('changeChannel', { id: phone.id, body: { team: 'ops' } });
-  expect(await ann.call('getFeed', feed)).toMatchObject({ connection: 'ops/bank', channels: ['ops/phone'] });
+  expect(await ann.call('getFeed', feed)).toMatchObject({ connection: 'ops/bank', unheard: false });
   expect(await moveFeed()).toMatchObject({ team: 'ops', connection: 'bank', status: 'missing' });
   await ann.call('changeSchedule', { id: nightly.id, body: { ...schedule, team: 'ops' } });
   await expect(moveBank(null)).rejects.toThrow('the feed "rates"; the schedule "nightly"');
@@ -415,7 +414,7 @@ test("only a manager has the team's files removed after fetching", async () => {
   expect([(await bob.ended(id)).error.code, bank.files()]).toEqual(['not_permitted', ['a']]);
 });
 
-test('a move is refused if a name would mean another thing, or nobody would hear', async () => {
+test('a move is refused if a name would mean another thing', async () => {
   const { ann, proper, schedule } = await withTeam();
   await ann.call('addConnection', { body: proper });
   const [{ id }, feed] = [await ann.call('addSchedule', { body: schedule }), await ann.call('addFeed', { body: FEED })];
@@ -424,9 +423,6 @@ test('a move is refused if a name would mean another thing, or nobody would hear
   await expect(ann.call('changeFeed', { id: feed.id, body: { ...FEED, team: 'ops' } })).rejects.toThrow(
     'would mean another',
   );
-  await withChannel(ann, 'phone');
-  await expect(moveTo('ops/bank')).rejects.toThrow('No channel would hear');
-  await withChannel(ann, 'desk', { team: 'ops' });
   expect((await moveTo('ops/bank')).team).toBe('ops');
   await ann.call('addConnection', { body: { ...proper, name: 'ops/bank' } });
   await expect(ann.queue('http://127.0.0.1/a', { destination: 'ops/bank' })).rejects.toThrow('Rename yours');

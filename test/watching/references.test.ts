@@ -117,25 +117,13 @@ describe('a channel', () => {
   });
 
   test('is not removed while a feed names it, has no other, or an alert waits for it', async () => {
-    const {
-      ann,
-      given: oncall,
-      channel,
-      edit,
-      skipTo,
-      rest,
-    } = await expecting({ ...DAILY, escalateTo: ['oncall'] }, withOncall);
+    const escalating = { ...DAILY, escalateAfter: '1d', escalateTo: ['oncall'] };
+    const { ann, given: oncall, channel, edit, skipTo, rest } = await expecting(escalating, withOncall);
     const remove = (query = {}) => ann.call('removeChannel', { id: oncall.id, query });
     await expect(remove({ discardWaiting: 'true' })).rejects.toMatchObject(conflict('is used by the feed "sales"'));
     await edit({ escalateTo: [] });
-    await expect(remove()).rejects.toMatchObject(conflict('only channel that hears of the feed "sales"'));
-    await expect(ann.call('changeChannel', { id: oncall.id, body: { events: [] } })).rejects.toMatchObject(
-      conflict('only channel'),
-    );
+    await expect(remove()).rejects.toMatchObject(conflict('only channel for the feed "sales"'));
     await channel('second');
-    await edit({ escalateAfter: '1d', escalateTo: ['second'] });
-    await expect(remove()).rejects.toMatchObject(conflict('only channel that hears'));
-    await edit({ escalateTo: [] });
     oncall.isDown = true;
     await skipTo(at(1, '06:01'));
     await rest();

@@ -160,8 +160,9 @@ export function found<Row>(row: Row | undefined, kind: string): Row {
   return row;
 }
 
+export const NO_HOME = 'A team has no files of its own. Choose one of its connections or server folders.';
+
 /** For a place of a feed or schedule that names no connection. */
 export async function checkHasHome(sql: Sql, ownerId: string, field: string): Promise<void> {
-  if ((await ownerRow(sql, ownerId)).is_team)
-    throw invalidField(field, 'A team has no files of its own. Choose one of its connections or server folders.');
+  if ((await ownerRow(sql, ownerId)).is_team) throw invalidField(field, NO_HOME);
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type AlertType, inBatches, invalidField, isAlarm, type SavedFileEvent } from '@towline/shared';
+import { type AlertType, inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
 import { type AlertScope, channelsWanting, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
@@ -17,18 +17,6 @@ export interface NewAlert extends AlertScope {
 
 /** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
 const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
-
-/** For a feed or schedule that moves, and would fall silent at an owner who has no channel for it. */
-export async function checkIsStillHeard(
-  sql: Sql,
-  type: AlertType,
-  [fromId, toId]: [string, string],
-  field: string,
-): Promise<void> {
-  const isHeardBy = async (ownerId: string): Promise<boolean> => (await channelsWanting(sql, ownerId, type)).length > 0;
-  if ((await isHeardBy(fromId)) && !(await isHeardBy(toId)))
-    throw invalidField(field, 'No channel would hear of it there. Move a channel there, or add one, first.');
-}
 
 /** Remembers who has heard of an outage, so that they also hear of its end. */
 async function trackOutage(sql: Sql, subject_id: string, type: AlertType, channelIds: string[]): Promise<void> {

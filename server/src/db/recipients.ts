@@ -45,7 +45,7 @@ function idsOf(channels: { id: string }[]): string[] {
 }
 
 /** Leaves out inherited channels, which may still reach the user who left. */
-async function ownChannels(sql: Sql, ownerIds: string[]): Promise<Candidate[]> {
+export async function ownChannels(sql: Sql, ownerIds: string[]): Promise<Candidate[]> {
   const rows = await sql
     .selectFrom('channels')
     .select(['id', 'events'])

@@ -34,7 +34,7 @@ export async function usesOf(sql: Sql, table: 'connections' | 'channels', id: st
 }
 
 /** Only those of the `visible` owners are named. Empty for none. */
-export function usesInWords(uses: Use[], visible: string[]): string[] {
+export function usesInWords(uses: Omit<Use, 'isAllowed'>[], visible: string[]): string[] {
   const named = uses.filter(({ owner_id }) => visible.includes(owner_id));
   const others = new Set(
     uses.flatMap(({ kind, owner, owner_id }) => (visible.includes(owner_id) ? [] : `a ${kind} of ${owner}`)),

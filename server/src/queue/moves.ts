@@ -5,6 +5,7 @@ import { type RawBuilder, sql as raw } from 'kysely';
 import { type Author, audit } from '../db/audit.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { ROWS_PER_STEP } from '../db/delete-in-steps.ts';
+import { keepHeardAfterMove } from '../db/fallback-channels.ts';
 import { KIND_IN, type OwnedTable, ownerRow } from '../db/named.ts';
 import { noteWhoHearsOfDone } from '../db/raise-alert.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
@@ -125,12 +126,6 @@ async function moveParts(sql: Sql, table: OwnedTable, thing: Movable, toId: stri
       for (const ownerId of [fromId, toId]) await noteWhoHearsOfDone(sql, ownerId);
       return;
     case 'feeds':
-      await sql
-        .updateTable('alerts')
-        .set({ owner_id: toId })
-        .where('owner_id', '=', fromId)
-        .where('subject_id', '=', id)
-        .execute();
       return moveOrders(sql, raw`(select forward_id from arrivals where feed_id = ${id})`, fromId, toId);
     case 'schedules':
       return moveOrders(sql, raw`(select transfer_id from run_files where schedule_id = ${id})`, fromId, toId);
@@ -151,7 +146,14 @@ export async function move(
   // Work that was prepared for its old owner begins again.
   if (table === 'feeds' || table === 'schedules')
     await sql.updateTable(table).set({ revision: raw`revision + 1` }).where('id', '=', thing.id).execute();
+  await sql
+    .updateTable('alerts')
+    .set({ owner_id: toId })
+    .where('owner_id', '=', thing.owner_id)
+    .where('subject_id', '=', thing.id)
+    .execute();
   await moveParts(sql, table, { ...thing, name }, toId, author.at);
+  await keepHeardAfterMove(sql, table, thing, toId);
   const [from, to] = [await ownerRow(sql, thing.owner_id), await ownerRow(sql, toId)];
   const detail = [from, to].map(({ name, is_team }) => (is_team ? `the team ${name}` : name)).join(' to ');
   for (const { id } of from.is_team && to.is_team ? [from, to] : [from.is_team ? from : to])

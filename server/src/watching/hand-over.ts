@@ -4,9 +4,8 @@ import { OPEN_STATUSES, Problem } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { Author } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
-import { fromJson } from '../db/json.ts';
+import { markChannelsInherited } from '../db/fallback-channels.ts';
 import { OWNED_TABLES, type OwnedTable, ownerRow, theNamed } from '../db/named.ts';
-import { channelsWanting, eventsSchema } from '../db/recipients.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { dropUnusable, mayUse } from '../db/usable.ts';
 import { mayConnect } from '../locations/connections/connection-settings.ts';
@@ -33,35 +32,6 @@ async function freeName(sql: Sql, table: OwnedTable, { name }: Movable, from: Ow
   }
 }
 
-/**
- * A leaver's channels may still reach the leaver, and so must not come to hear the heir's other alerts. Their feeds name
- * them, and they keep only what the heir's own would not hear of schedules.
- */
-async function narrowChannels(sql: Sql, fromId: string, toId: string, hasSchedules: boolean): Promise<void> {
-  const links = sql.selectFrom('feed_channels').select('feed_id').where('role', '=', 'alarm');
-  const unnamed = sql.selectFrom('feeds').select('id').where('owner_id', '=', fromId).where('id', 'not in', links);
-  const hearing = await channelsWanting(sql, [fromId, toId], 'feed.missing');
-  for (const { id: feed_id } of await unnamed.execute()) {
-    const later = await sql
-      .selectFrom('feed_channels')
-      .select('channel_id')
-      .where((row) => row.and({ feed_id, role: 'escalation' }))
-      .execute();
-    for (const [position, channel_id] of hearing.entries())
-      if (!later.some((one) => one.channel_id === channel_id))
-        await sql.insertInto('feed_channels').values({ feed_id, role: 'alarm', position, channel_id }).execute();
-  }
-  const isNeeded = hasSchedules && (await channelsWanting(sql, toId, 'schedule.failed')).length === 0;
-  for (const { id, events } of await sql.selectFrom('channels').selectAll().where('owner_id', '=', fromId).execute()) {
-    const kept = fromJson(events, eventsSchema).filter((type) => isNeeded && type.startsWith('schedule.'));
-    await sql
-      .updateTable('channels')
-      .set({ events: JSON.stringify(kept) })
-      .where('id', '=', id)
-      .execute();
-  }
-}
-
 /** Throws unless all that has been handed over can work there. What used the leaver's files uses the heir's. */
 async function settleIn(transaction: Transaction, ids: Set<string>, to: Owner): Promise<void> {
   const { sql } = transaction;
@@ -74,7 +44,7 @@ async function settleIn(transaction: Transaction, ids: Set<string>, to: Owner): 
       ids.has(id),
     ),
   ];
-  const unheard = await sql
+  const withUnusableChannel = await sql
     .selectFrom('feed_channels')
     .innerJoin('channels', 'channels.id', 'channel_id')
     .select('feed_id')
@@ -88,7 +58,7 @@ async function settleIn(transaction: Transaction, ids: Set<string>, to: Owner): 
         (feed) =>
           isOutOfReach(feed.connection_id) ||
           (forwards(feed) && isOutOfReach(feed.forward_to_id)) ||
-          unheard.some(({ feed_id }) => feed_id === feed.id),
+          withUnusableChannel.some(({ feed_id }) => feed_id === feed.id),
       ),
     ),
     theNamed(
@@ -129,7 +99,7 @@ export function handOver(
     const [from, to, ids] = [await ownerRow(sql, fromId), await ownerRow(sql, toId), new Set<string>()];
     const own = await sql.selectFrom('schedules').select('id').where('owner_id', '=', fromId).execute();
     for (const { id } of own) await keepSavedLogin(sql, box, id);
-    await narrowChannels(sql, fromId, toId, own.length > 0);
+    await markChannelsInherited(sql, fromId);
     for (const table of OWNED_TABLES)
       for (const thing of await sql
         .selectFrom(table)

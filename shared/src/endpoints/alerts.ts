@@ -7,7 +7,7 @@ import type { Endpoint } from './endpoint.ts';
 
 const loopSchema = z.object({ name: z.string(), lastRoundAt: timeSchema.nullable(), healthy: z.boolean() });
 const statusSchema = z.object({
-  days: z.array(daySchema),
+  days: z.array(daySchema).describe("With extra days if a feed's time zone has a result on a date outside the range."),
   feeds: z.array(feedSchema.extend({ days: z.array(dayStateSchema).describe("By the feed's own time zone.") })),
   queue: z.object({ waiting: z.number(), running: z.number(), oldestAt: timeSchema.nullable() }),
   loops: z.array(loopSchema),
@@ -15,6 +15,11 @@ const statusSchema = z.object({
     .nullable()
     .describe('The clock has gone back, and feeds and schedules wait for this time.'),
 });
+
+const leaveUnheard = z
+  .stringbool()
+  .default(false)
+  .describe('Also if a feed or schedule then has no channel for its alarms.');
 
 export type LoopStatus = z.infer<typeof loopSchema>;
 export type Status = z.infer<typeof statusSchema>;
@@ -45,15 +50,17 @@ export const alertEndpoints = {
     path: '/channels/:id',
     summary:
       "Change a channel's name, address or events. A field that is left out stays, and null empties it. Another server needs its token or password again.",
+    query: z.object({ leaveUnheard }),
     body: channelChangesSchema,
     response: channelSchema,
   },
   removeChannel: {
     method: 'DELETE',
     path: '/channels/:id',
-    summary: 'Remove a channel that no feed needs.',
+    summary: 'Remove a channel that no feed or schedule needs.',
     query: z.object({
       discardWaiting: z.stringbool().default(false).describe('Also if it has alerts that it has yet to be sent.'),
+      leaveUnheard,
     }),
   },
   testChannel: {

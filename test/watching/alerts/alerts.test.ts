@@ -171,9 +171,10 @@ test('a queue that has stopped draining alerts once, and the summary says so, wi
   await ann.call('retry', { id, body: { url: `${site.url}/ok` } });
   await ann.ended(id);
   for (const path of ['silent', 'ok-but-stuck']) await ann.queue(`${site.url}/${path}`);
-  await until('the summary', () => clock.skip(20 * MINUTE) ?? hook.posts.length > 0, { everyMs: 30 });
+  const summary = () => hook.messages().find(({ type }) => type === 'summary.daily');
+  await until('the summary', () => clock.skip(20 * MINUTE) ?? summary(), { everyMs: 30 });
   expect((await alerts('queue.stalled')).map(({ title }) => title)).toEqual(['The queue to your files has stopped']);
-  expect(hook.messages()[0]).toMatchObject({
+  expect(summary()).toMatchObject({
     title: 'Towline: 1 file, 1 failed, queue STOPPED',
     body: expect.stringMatching(/Your files: 1 file.*since done.*404.*oldest is ok-but-stuck/s),
   });

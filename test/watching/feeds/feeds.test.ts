@@ -198,7 +198,7 @@ test('the register goes out and comes back as CSV, and keeps what CSV does not h
   const before = await ann.call('getFeed', { id });
   const exported = await (await ann.api.send('exportFeeds')).text();
   expect(exported).toBe(
-    `feed,folder,pattern,due_by,business_days_only,contact\r\nsales,in,*.csv*,06:00 UTC,no,"'=cmd|""/c calc""!A1, Zoë"\r\n`,
+    `feed,folder,pattern,due_by,business_days_only,contact,owner,grace,channels\r\nsales,in,*.csv*,06:00 UTC,no,"'=cmd|""/c calc""!A1, Zoë",Finance,1h,\r\n`,
   );
   const load = (csv) => ann.call('importFeeds', { content: new Blob([csv]), query: { timezone: 'Asia/Tokyo' } });
   expect(await load(`${exported}stock,in,S*,6:30 PM,TRUE,\r\n`)).toEqual({ added: 1, updated: 1, ignoredColumns: [] });

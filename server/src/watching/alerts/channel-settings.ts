@@ -14,6 +14,13 @@ function recipientOf(settings: ChannelSettings): string {
     : new URL(settings.url).origin;
 }
 
+/** Whether other people may read its messages after a change. `before` is null if it cannot be read. */
+export function isRedirected(before: ChannelSettings | null, after: ChannelSettings): boolean {
+  const addressOf = (settings: ChannelSettings): string =>
+    settings.type === 'email' ? `${settings.host} ${settings.to.join()}` : settings.url;
+  return !before || addressOf(before) !== addressOf(after);
+}
+
 /** What can be shown of its address. */
 export function targetOf(settings: ChannelSettings): string {
   return settings.type === 'email' ? settings.to.join(', ') : new URL(settings.url).host;
@@ -35,7 +42,14 @@ export function changedSettings(
   changes: ChannelChanges,
 ): ChannelSettings {
   const type = changes.type ?? own.type;
-  const fields = { ...(stored?.type === type && stored), ...changes, name: changes.name ?? own.name, type };
+  const fields: ChannelChanges = {
+    ...(stored?.type === type && stored),
+    ...changes,
+    name: changes.name ?? own.name,
+    type,
+  };
+  // A stored password is removed together with its user name.
+  if (!fields.username && changes.password === undefined) fields.password = null;
   const settings = parseInput(
     channelSettingsSchema,
     Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),

@@ -12,10 +12,11 @@ import { type Action, type Actor, ownerNamed, ownersFor, permitted, teamOf, visi
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
 import { audit, changesBetween } from '../../db/audit.ts';
 import type { Database, Sql } from '../../db/database.ts';
+import { dropBorrowedChannels, dropHiddenSubjects } from '../../db/fallback-channels.ts';
 import { fromJson, storedForm } from '../../db/json.ts';
-import { checkNameIsFree, theNamed } from '../../db/named.ts';
+import { checkNameIsFree } from '../../db/named.ts';
 import { noteWhoHearsOfDone } from '../../db/raise-alert.ts';
-import { channelsWanting, eventsSchema } from '../../db/recipients.ts';
+import { eventsSchema } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { checkUsesStay, usesInWords, usesOf } from '../../db/uses.ts';
 import type { ChannelRow } from '../../db/watch-schema.ts';
@@ -25,37 +26,18 @@ import { pace } from '../../lib/time-slice.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import { move } from '../../queue/moves.ts';
-import { changedSettings, mailOf, targetOf } from './channel-settings.ts';
+import { changedSettings, isRedirected, mailOf, targetOf } from './channel-settings.ts';
 import { mailMessage } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
 import type { Message } from './message.ts';
+import { checkStaysHeard } from './unheard.ts';
 
 const SEND_WITHIN_MS = 30 * SECOND;
-const ONLY_LISTENER = 'is the only channel that hears of';
 const UNREADABLE = "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
 
 const storedChannelSchema = storedForm(channelSettingsSchema);
 
-/** The feeds that name no channel, and have no other than this to tell. */
-async function feedsLeftAlone(sql: Sql, { id, owner_id }: ChannelRow): Promise<{ id: string; name: string }[]> {
-  const feeds = sql.selectFrom('feeds').select(['id', 'name']).where('owner_id', '=', owner_id).orderBy('name');
-  const links = sql.selectFrom('feed_channels').select('feed_id');
-  const wanting = await channelsWanting(sql, owner_id, 'feed.missing');
-  // A channel that a feed escalates to does not hear its first alarm.
-  const escalatingToAllOthers = links
-    .where('role', '=', 'escalation')
-    .where('channel_id', 'in', wanting)
-    .groupBy('feed_id')
-    .having(({ fn }) => fn.countAll(), '>=', wanting.length - 1);
-  const unnamed = feeds.where('id', 'not in', links.where('role', '=', 'alarm'));
-  const lonely = wanting.length > 1 ? unnamed.where('id', 'in', escalatingToAllOthers) : unnamed;
-  return wanting.includes(id) ? lonely.execute() : [];
-}
-
-/** Feeds that only this channel would hear of come to name it, so that they do not fall silent. */
 async function moveChannel(sql: Sql, user: Actor, row: ChannelRow, toId: string, name: string): Promise<void> {
-  for (const { id: feed_id } of await feedsLeftAlone(sql, row))
-    await sql.insertInto('feed_channels').values({ feed_id, role: 'alarm', channel_id: row.id }).execute();
   const uses = await usesOf(sql, 'channels', row.id);
   await move(sql, user, 'channels', row, toId, name);
   await checkUsesStay(sql, 'channels', row, uses, ownersFor(user, 'see'));
@@ -119,30 +101,43 @@ export class Channels {
     await this.#database.write(async (sql) => {
       await checkNameIsFree(sql, 'channels', owner_id, name, id);
       await sql.insertInto('channels').values(values).execute();
+      await dropBorrowedChannels(sql, owner_id);
       await noteWhoHearsOfDone(sql, owner_id);
       await audit(sql, user, 'channel.added', values, `${type} ${values.target}`);
     });
     return this.withId(user, id);
   }
 
-  /** Messages that are waiting go to a new address at once. */
-  async change(user: Actor, id: string, { team, ...changes }: ChannelChanges): Promise<Channel> {
+  /**
+   * Messages that are waiting go to a new address at once. An inherited channel becomes an ordinary channel when it is
+   * given events or another address.
+   */
+  async change(
+    user: Actor,
+    id: string,
+    { team, ...changes }: ChannelChanges,
+    { leaveUnheard }: { leaveUnheard: boolean },
+  ): Promise<Channel> {
     await this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
       const { name = row.name, events, ...address } = changes;
       const ownerId = ownerNamed(user, 'manage', team, row);
       await checkNameIsFree(sql, 'channels', ownerId, name, id);
       checkEvents(address.type ?? row.type, events ?? fromJson(row.events, eventsSchema));
-      const alone = events && !events.includes('feed.missing') && theNamed('feed', await feedsLeftAlone(sql, row));
-      if (alone) throw new Problem('wrong_state', `"${row.name}" ${ONLY_LISTENER} ${alone}. Add another first.`);
-      if (ownerId !== row.owner_id) await moveChannel(sql, user, row, ownerId, name);
+      if (ownerId !== row.owner_id) {
+        const moving = (): Promise<void> => moveChannel(sql, user, row, ownerId, name);
+        await (leaveUnheard ? moving() : checkStaysHeard(sql, user, row, moving));
+      }
       const before = this.#box.open(row.secrets, id, storedChannelSchema);
       const settings = Object.keys(address).length > 0 ? changedSettings(before, row, changes) : null;
+      const hasNewAddress = settings !== null && isRedirected(before, settings);
+      if (hasNewAddress) await dropHiddenSubjects(sql, id, ownersFor(user, 'see'));
       const saved = await sql
         .updateTable('channels')
         .set({
           name,
           events: events ? JSON.stringify(events) : row.events,
+          inherited: hasNewAddress || events?.length ? 0 : row.inherited,
           ...(settings && this.#addressColumns(id, settings)),
         })
         .where('id', '=', id)
@@ -160,20 +155,23 @@ export class Channels {
     return this.withId(user, id);
   }
 
-  remove(user: Actor, id: string, { discardWaiting }: { discardWaiting: boolean }): Promise<void> {
+  remove(
+    user: Actor,
+    id: string,
+    { discardWaiting, leaveUnheard }: { discardWaiting: boolean; leaveUnheard: boolean },
+  ): Promise<void> {
     return this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
       const named = usesInWords(await usesOf(sql, 'channels', id), ownersFor(user, 'see')).join('; ');
-      const alone = theNamed('feed', await feedsLeftAlone(sql, row));
       const waiting = discardWaiting ? 0 : await countWaiting(sql, id);
       const [use] = [
         named && `is used by ${named}. Choose other channels there first`,
-        alone && `${ONLY_LISTENER} ${alone}. Add another first`,
         waiting > 0 &&
-          `has yet to be sent ${waiting} of your alerts. Mend its address, or remove it with discardWaiting`,
+          `has yet to be sent ${waiting} of your alerts. Correct its address, or remove it with discardWaiting`,
       ].filter(Boolean);
       if (use) throw new Problem('wrong_state', `"${row.name}" ${use}.`);
-      await sql.deleteFrom('channels').where('id', '=', id).execute();
+      const removing = (): Promise<unknown> => sql.deleteFrom('channels').where('id', '=', id).execute();
+      await (leaveUnheard ? removing() : checkStaysHeard(sql, user, row, removing));
       await noteWhoHearsOfDone(sql, row.owner_id);
       await audit(sql, user, 'channel.removed', row);
     });

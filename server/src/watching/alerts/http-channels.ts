@@ -12,7 +12,7 @@ type Post = { headers: Record<string, string>; body: string };
 const JSON_TYPE = { 'content-type': 'application/json' };
 /** ntfy turns a body of more than 4,096 bytes into an attachment. */
 const NTFY_LETTERS = 1000;
-const CALM_TYPES = ['test', 'transfer.done', 'feed.recovered', 'feed.closed', 'summary.daily'];
+const CALM_TYPES = ['test', 'transfer.done', 'schedule.recovered', 'feed.recovered', 'feed.closed', 'summary.daily'];
 
 /** Without its prefix, a secret in Base64 can be meant as typed or decoded, as the libraries take it. Both then sign. */
 function keysOf(secret: string): (string | Buffer)[] {

@@ -2,15 +2,16 @@ import { cronOfTime, type FeedSettings, InputError, plainDuration, splitZone, ti
 
 type Timing = Pick<FeedSettings, 'every' | 'cron' | 'timezone'>;
 
+/** Reads a duration as people type it, or in milliseconds as the API takes it. */
+function durationIn(text: string): string | undefined {
+  return /^[\d.]+ ?ms$/.test(text) ? text : plainDuration(text);
+}
+
 /** Reads the `grace` column: `30m`, `2 hours`, or `0:30` as a spreadsheet writes hours and minutes. */
 export function readGrace(cell: string): string {
   const [, hours, minutes] = /^(\d{1,3}):([0-5]\d)(?::00)?$/.exec(cell) ?? [];
   if (hours) return `${Number(hours) * 60 + Number(minutes)}m`;
-  const grace = /^(0|-|none)$/i.test(cell)
-    ? '0s'
-    : /^\d+ ?ms$/.test(cell)
-      ? cell
-      : /^\d/.test(cell) && plainDuration(cell);
+  const grace = /^(0|-|none)$/i.test(cell) ? '0s' : /^\d/.test(cell) && durationIn(cell);
   if (!grace) throw new InputError(`grace is "${cell}". Write it with its unit, as in 30m or 2 hours.`);
   return grace;
 }
@@ -18,7 +19,7 @@ export function readGrace(cell: string): string {
 /** Reads the `due_by` column. Its time zone is undefined if it names none. */
 export function readDueBy(cell: string): Timing {
   const { text, timezone } = splitZone(cell);
-  const every = /^every /i.test(text) && plainDuration(text.slice('every '.length));
+  const every = /^every /i.test(text) && durationIn(text.slice('every '.length));
   if (every) return { every, cron: undefined, timezone };
   const cron = /^cron /i.test(text) ? text.slice('cron '.length) : cronOfTime(text);
   if (cron) return { every: undefined, cron, timezone };
@@ -27,7 +28,12 @@ export function readDueBy(cell: string): Timing {
   );
 }
 
-export function writeDueBy({ every, cron = '', timezone }: Timing): string {
+/** False for the time zones that `readDueBy` does not recognise, such as `Japan`. */
+export function fitsInDueBy(timezone: string): boolean {
+  return splitZone(`06:00 ${timezone}`).timezone === timezone;
+}
+
+export function writeDueBy({ every, cron = '', timezone = '' }: Timing): string {
   const byCron = timeOfCron(cron) === cron ? `cron ${cron}` : timeOfCron(cron);
-  return [every ? `every ${every}` : byCron, timezone].filter(Boolean).join(' ');
+  return [every ? `every ${every}` : byCron, fitsInDueBy(timezone) && timezone].filter(Boolean).join(' ');
 }

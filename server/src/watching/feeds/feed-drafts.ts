@@ -3,9 +3,9 @@
 import { type FeedSettings, inBatches, invalidField } from '@towline/shared';
 import type { Insertable } from 'kysely';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
-import { ROWS_PER_STATEMENT } from '../../db/database.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
-import { checkHasHome, type IdOf, idsByName } from '../../db/named.ts';
+import { idsByName, NO_HOME, ownerRow } from '../../db/named.ts';
 import { type StoredFeed, storedFeedSchema } from '../../db/stored-settings.ts';
 import type { FeedRow, WatchSchema } from '../../db/watch-schema.ts';
 import { MINUTE } from '../../lib/clock.ts';
@@ -15,6 +15,10 @@ import { FeedRules } from './feed-rules.ts';
 import { outdateForwards } from './forwarding.ts';
 
 const TIMING = ['every', 'cron', 'timezone', 'businessDaysOnly', 'holidays', 'grace'] as const;
+const CHANNEL_FIELDS = [
+  ['alarm', 'channels'],
+  ['escalation', 'escalateTo'],
+] as const;
 const EDITED_COLUMNS = [
   'name',
   'settings',
@@ -55,20 +59,52 @@ export function draftOf(settings: FeedSettings, now: number): Draft {
   return { settings, stored, firstDueAt: settings.cron ? rules.calendar.firstAfter(now) : rules.dueAfter(now) };
 }
 
+/** The ids of the connections and channels that a feed names. */
+interface References {
+  connection_id: string | null;
+  forward_to_id: string | null;
+  channels: { role: WatchSchema['feed_channels']['role']; position: number; channel_id: string }[];
+}
+
+/** Gives a function that looks up what a feed names, and throws if this owner cannot use it. */
+export async function referenceResolver(sql: Sql, ownerId: string): Promise<(settings: FeedSettings) => References> {
+  const owner = await ownerRow(sql, ownerId);
+  const connectionId = await idsByName(sql, 'connections', ownerId);
+  const channelId = await idsByName(sql, 'channels', ownerId);
+  const placeId = (name: string | null | undefined, field: string): string | null => {
+    if (!name && owner.is_team) throw invalidField(field, NO_HOME);
+    return connectionId(name, field);
+  };
+  return (settings) => {
+    const { connection, folder, forwardTo } = settings;
+    const connection_id = placeId(connection, 'connection');
+    const forward_to_id = forwardTo ? placeId(forwardTo.destination, 'forwardTo') : null;
+    if (forwardTo?.folder === folder && forward_to_id === connection_id)
+      throw invalidField('forwardTo', 'A feed cannot be forwarded into its own folder.');
+    const channels = CHANNEL_FIELDS.flatMap(([role, field]) =>
+      [...new Set(settings[field].map((name) => String(channelId(name, field))))].map((channel_id, position) => ({
+        role,
+        position,
+        channel_id,
+      })),
+    );
+    return { connection_id, forward_to_id, channels };
+  };
+}
+
 function rowOf(
-  edit: Edit,
+  edit: Edit & References,
   ownerId: string,
-  idOf: IdOf,
   now: number,
 ): { row: Insertable<WatchSchema['feeds']>; isMoved: boolean; isRedirected: boolean } {
-  const { id, settings, stored, before, firstDueAt } = edit;
+  const { id, settings, stored, before, firstDueAt, connection_id, forward_to_id } = edit;
   const given = {
     id,
     owner_id: ownerId,
     name: settings.name,
     settings: JSON.stringify(stored),
-    connection_id: idOf(settings.connection, 'connection'),
-    forward_to_id: idOf(settings.forwardTo?.destination, 'forwardTo'),
+    connection_id,
+    forward_to_id,
     look_at: 0,
     looked_at: Math.max(before?.looked_at ?? 0, now),
     // These count only for a new one.
@@ -76,8 +112,6 @@ function rowOf(
     counted_from: now,
     created_at: now,
   };
-  if (settings.forwardTo && given.forward_to_id === given.connection_id && stored.forwardFolder === stored.folder)
-    throw invalidField('forwardTo', 'A feed cannot be forwarded into its own folder.');
   if (!before) return { row: { ...given, since: now, recount: 0, revision: 0 }, isMoved: false, isRedirected: false };
 
   const old = fromJson(before.settings, storedFeedSchema);
@@ -106,14 +140,9 @@ function rowOf(
 export async function storeDrafts(transaction: Transaction, ownerId: string, edits: Edit[]): Promise<void> {
   const { sql, now } = transaction;
   await checkClockIsNotBehind(sql);
-  const [connectionId, channelId] = [
-    await idsByName(sql, 'connections', ownerId),
-    await idsByName(sql, 'channels', ownerId),
-  ];
-  if (edits.some(({ settings }) => !settings.connection)) await checkHasHome(sql, ownerId, 'connection');
-  if (edits.some(({ settings }) => settings.forwardTo?.destination === null))
-    await checkHasHome(sql, ownerId, 'forwardTo');
-  const rows = edits.map((edit) => rowOf(edit, ownerId, connectionId, now));
+  const resolve = await referenceResolver(sql, ownerId);
+  const resolved = edits.map((edit) => ({ ...edit, ...resolve(edit.settings) }));
+  const rows = resolved.map((edit) => rowOf(edit, ownerId, now));
   await sql
     .insertInto('feeds')
     .values(rows.map(({ row }) => row))
@@ -126,21 +155,7 @@ export async function storeDrafts(transaction: Transaction, ownerId: string, edi
     )
     .execute();
 
-  const named = edits.flatMap(({ id: feed_id, settings }) =>
-    (
-      [
-        ['alarm', 'channels'],
-        ['escalation', 'escalateTo'],
-      ] as const
-    ).flatMap(([role, field]) =>
-      [...new Set(settings[field].map((name) => channelId(name, field)))].map((id, position) => ({
-        feed_id,
-        role,
-        position,
-        channel_id: String(id),
-      })),
-    ),
-  );
+  const named = resolved.flatMap(({ id: feed_id, channels }) => channels.map((link) => ({ ...link, feed_id })));
   await sql
     .deleteFrom('feed_channels')
     .where(

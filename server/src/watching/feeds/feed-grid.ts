@@ -1,8 +1,8 @@
-import { addDays, type DayState } from '@towline/shared';
+import { addDays, type DayState, type Status } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { Sql } from '../../db/database.ts';
 import type { FeedRow } from '../../db/watch-schema.ts';
-import { DAY, MINUTE } from '../../lib/clock.ts';
+import { DAY, HOUR, isoTime, MINUTE } from '../../lib/clock.ts';
 import { pace } from '../../lib/time-slice.ts';
 import type { FeedRules } from './feed-rules.ts';
 
@@ -10,6 +10,36 @@ import type { FeedRules } from './feed-rules.ts';
 const WORST_FIRST: DayState[] = ['missing', 'late', 'on_time', 'due', 'paused'];
 /** In every time zone, a day begins on a quarter of an hour. */
 const QUARTER = raw`due_at / ${raw.lit(15 * MINUTE)}`;
+
+const RESULTS: DayState[] = ['missing', 'late', 'on_time'];
+/** The time zones that are furthest behind and ahead of UTC. Their dates can be two days apart. */
+const ZONE_OFFSETS_MS = [-12 * HOUR, 14 * HOUR];
+
+/** If the wanted days end today, adds the dates that it is now in other time zones. */
+export function paddedDays(wanted: string[], now: number): string[] {
+  const [earliest = '', latest = ''] = ZONE_OFFSETS_MS.map((offset) => isoTime(now + offset).slice(0, 10));
+  const current = [earliest, addDays(earliest, 1), latest];
+  return current.includes(String(wanted.at(-1))) ? [...new Set([...wanted, ...current])].sort() : wanted;
+}
+
+/** Keeps an added day only if a feed whose time zone is ahead of the viewer's, or behind it, has a result on that day. */
+export function trimPadding(
+  wanted: string[],
+  padded: string[],
+  rows: { feed: Status['feeds'][number]; today: string }[],
+): Pick<Status, 'days' | 'feeds'> {
+  const [first = '', last = ''] = [wanted[0], wanted.at(-1)];
+  const needed = padded.map(
+    (day, index) =>
+      wanted.includes(day) ||
+      rows.some(
+        ({ feed, today }) =>
+          RESULTS.includes(feed.days[index] ?? 'not_due') && (day < first ? day >= today : day > last && day <= today),
+      ),
+  );
+  const trim = <Item>(items: Item[]): Item[] => items.slice(needed.indexOf(true), needed.lastIndexOf(true) + 1);
+  return { days: trim(padded), feeds: rows.map(({ feed }) => ({ ...feed, days: trim(feed.days) })) };
+}
 
 /** The feed's state on each of these days, which are in order. */
 export async function feedGrid(

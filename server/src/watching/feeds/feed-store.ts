@@ -17,16 +17,17 @@ import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { deleteInSteps } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
 import { checkNameIsFree, checkNamesMeanTheSame, found, referenceIn } from '../../db/named.ts';
-import { checkIsStillHeard } from '../../db/raise-alert.ts';
 import type { FeedRow, WatchSchema } from '../../db/watch-schema.ts';
 import { DAY, isoTime } from '../../lib/clock.ts';
 import { mapInSlices, pace } from '../../lib/time-slice.ts';
 import { move } from '../../queue/moves.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
+import { unheardAmong } from '../alerts/unheard.ts';
 import { applyRetiming, setPause } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
-import { draftOf, type Edit, storeDrafts } from './feed-drafts.ts';
-import { feedGrid } from './feed-grid.ts';
+import { checkCombinations } from './feed-combinations.ts';
+import { draftOf, type Edit, referenceResolver, storeDrafts } from './feed-drafts.ts';
+import { feedGrid, paddedDays, trimPadding } from './feed-grid.ts';
 import { FeedRecord } from './feed-record.ts';
 import { FeedRules } from './feed-rules.ts';
 import { type NamedFeed, outdateForwards, selectFeeds } from './forwarding.ts';
@@ -42,6 +43,8 @@ interface Registered {
   rules: FeedRules;
   settings: FeedSettings;
 }
+
+type Listed = Registered & { unheard: boolean };
 
 function registered(row: NamedFeed, channels: Channels): Registered {
   const rules = FeedRules.of(row);
@@ -87,7 +90,7 @@ function statusOf({ row, rules }: Registered, now: number): Feed['status'] {
   return row.is_met && (rules.everyMs === null || isRecent()) ? 'ok' : 'waiting';
 }
 
-function present(user: Actor, feed: Registered, now: number): Feed {
+function present(user: Actor, feed: Listed, now: number): Feed {
   const { row, rules, settings } = feed;
   const status = statusOf(feed, now);
   const deadlines = [row.open_deadline_at || [], row.due_at === null ? [] : row.due_at + rules.graceMs].flat();
@@ -100,6 +103,7 @@ function present(user: Actor, feed: Registered, now: number): Feed {
     nextDeadlineAt: deadlines.length > 0 ? isoTime(Math.min(...deadlines)) : null,
     acknowledged: fromJson(row.acknowledged, acknowledgementSchema),
     pausedUntil: status === 'paused' ? isoTime(row.paused_until) : null,
+    unheard: feed.unheard,
     problem: row.problem,
   };
 }
@@ -109,7 +113,6 @@ async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Pro
   return permitted(user, action, row, 'feed');
 }
 
-/** One that names no channel would fall silent at an owner who has none for it. */
 async function moveFeed(
   sql: Sql,
   user: Actor,
@@ -120,7 +123,6 @@ async function moveFeed(
   const places = { connection: [connection], forwardTo: [forwardTo?.destination] };
   await checkNamesMeanTheSame(sql, 'connections', [feed.owner_id, toId], places);
   await checkNamesMeanTheSame(sql, 'channels', [feed.owner_id, toId], { channels, escalateTo });
-  if (channels.length === 0) await checkIsStillHeard(sql, 'feed.missing', [feed.owner_id, toId], 'channels');
   await move(sql, user, 'feeds', feed, toId, name);
 }
 
@@ -137,6 +139,7 @@ async function storeAndAudit(transaction: Transaction, user: Actor, ownerId: str
     return new Map((await withChannels(sql, rows)).map(({ row, settings }) => [row.id, settings]));
   };
   const before = await read();
+  for (const { id, settings } of edits) checkCombinations(settings, before.get(id));
   await storeDrafts(transaction, ownerId, edits);
   for (const [id, settings] of await read()) {
     const [old, subject] = [before.get(id), { name: settings.name, owner_id: ownerId }];
@@ -184,6 +187,15 @@ export class FeedStore {
       if (before) await this.#changeDeadlines(sql, user, id, now, applyRetiming);
     });
     return this.withId(user, id);
+  }
+
+  /** Gives a function that throws what saving a feed for this owner would throw, so that an import can name every wrong row. */
+  async checkerFor(ownerId: string): Promise<(settings: FeedSettings, before: FeedSettings | undefined) => void> {
+    const resolve = await referenceResolver(this.#queue.database.read, ownerId);
+    return (settings, before) => {
+      checkCombinations(settings, before);
+      resolve(settings);
+    };
   }
 
   /** Adds or changes by name, all or none. The deadlines of those that are changed follow at their next look. */
@@ -267,15 +279,17 @@ export class FeedStore {
     return this.withId(user, id);
   }
 
-  async grid(user: Actor, days: string[]): Promise<Status['feeds']> {
+  async grid(user: Actor, wanted: string[]): Promise<Pick<Status, 'days' | 'feeds'>> {
     const { database, clock } = this.#queue;
-    const feeds: Status['feeds'] = [];
+    const now = clock.now();
+    const days = paddedDays(wanted, now);
+    const rows: { feed: Status['feeds'][number]; today: string }[] = [];
     for await (const feed of this.#read(user))
-      feeds.push({
-        ...present(user, feed, clock.now()),
-        days: await feedGrid(database.read, feed.row, feed.rules, days, clock.now()),
+      rows.push({
+        feed: { ...present(user, feed, now), days: await feedGrid(database.read, feed.row, feed.rules, days, now) },
+        today: feed.rules.calendar.dayOf(now),
       });
-    return feeds;
+    return trimPadding(wanted, days, rows);
   }
 
   async arrivals(user: Actor, id: string): Promise<Arrival[]> {
@@ -311,16 +325,17 @@ export class FeedStore {
   }
 
   /** By name, a page at a time. */
-  async *#read(user: Actor, only: { id?: string; owner_id?: string } = {}): AsyncGenerator<Registered, undefined> {
+  async *#read(user: Actor, only: { id?: string; owner_id?: string } = {}): AsyncGenerator<Listed, undefined> {
     const { read } = this.#queue.database;
     const own = selectFeeds(read)
       .where(visibleTo(user))
       .where((row) => row.and(only));
     const wanted = own.orderBy('name').orderBy('id').limit(ROWS_PER_STATEMENT);
     for (let rows = await wanted.execute(); rows.length > 0; ) {
+      const unheard = await unheardAmong(read, rows);
       for (const feed of await withChannels(read, rows)) {
         await pace();
-        yield feed;
+        yield { ...feed, unheard: unheard.has(feed.row.id) };
       }
       const last = rows[ROWS_PER_STATEMENT - 1];
       rows = last ? await wanted.where(raw<boolean>`(name, id) > (${last.name}, ${last.id})`).execute() : [];

@@ -5,7 +5,8 @@ const connections = [
   { name: 'bank', type: 'sftp', root: '/srv' },
   { name: 'share', type: 'folder', root: '/mnt/share/' },
 ];
-const readAll = (text) => readRegister(text, { existing: [], connections, timezone: 'UTC', owner: 'me', now: 0 });
+const readAll = (text) =>
+  readRegister(text, { existing: [], connections, timezone: 'UTC', owner: 'me', now: 0, check() {} });
 const read = async (text) => (await readAll(text)).list;
 const withCells = async (due, days = '') =>
   (await read(`feed,pattern,due_by,business_days_only\na,*,${due},${days}`))[0];
@@ -37,7 +38,7 @@ test('a sheet with a title, semicolons, other columns and its own words for yes'
 test.for([
   ['feed,pattern\na,*', 'No header row'],
   ['feed,pattern,due_by\na,*,06:00\na,*,07:00', 'Row 3: "a" is in an earlier row'],
-  ['feed,pattern,due_by,contact\na,*,06:00,Doe, Jane', 'Row 2 has more cells'],
+  ['feed,pattern,due_by,contact\na,*,06:00,Doe, Jane', 'Row 2: It has more cells'],
   ['feed,pattern,due_by,folder\na,*,06:00,bnak:out', 'no connection named "bnak"'],
   ['feed,pattern,due_by,business_days_only\na,*,06:00,maybe', 'Write yes or no'],
   ['feed,pattern,due_by,folder\na,*,06:00,/srv/in', '"/srv/in" is a path on a server'],

@@ -9,24 +9,30 @@ import {
   Problem,
   parseInput,
 } from '@towline/shared';
-import { csvFormatRows, dsvFormat } from 'd3-dsv';
+import { dsvFormat } from 'd3-dsv';
 import { pace } from '../../lib/time-slice.ts';
 import { Calendar } from '../calendar.ts';
-import { readDueBy, readGrace, writeDueBy } from './due-by.ts';
+import { readDueBy, readGrace } from './due-by.ts';
+import { readList, readText } from './register-cells.ts';
+import { COLUMNS, type Column } from './register-export.ts';
 
-const COLUMNS = ['feed', 'folder', 'pattern', 'due_by', 'business_days_only', 'contact'] as const;
-const READ_COLUMNS = [...COLUMNS, 'owner', 'grace', 'timezone', 'channels'] as const;
 const MAX_COLUMNS = 256;
 const MAX_ROWS_ABOVE_HEADER = 1000;
 const MAX_CELL_LENGTH = 2000;
-const MAX_PROBLEMS = 100;
+const PROBLEMS_IN_DETAIL = 3;
 const NEEDED = ['feed', 'pattern', 'due_by'];
 const YES = /^(y|yes|true|t|1|x|✓|j|ja|wahr|oui|vrai|s[ií]|verdadero)$/i;
 const NO = /^(|n|no|false|f|0|-|nein|falsch|non|faux|falso)$/i;
-/** A spreadsheet would run such a cell as a formula, so it is written after an apostrophe. */
-const LOOKS_LIKE_FORMULA = /^'*[=+\-@]/;
 
-type Cells = Partial<Record<(typeof READ_COLUMNS)[number], string>>;
+type Cells = Partial<Record<Column, string>>;
+
+interface Row {
+  /** As the spreadsheet numbers it. */
+  number: number;
+  cells: Cells;
+  /** Why its cells cannot be matched to the header. */
+  fault?: string;
+}
 
 export interface ImportContext {
   /** The user's feeds, whose other settings stay. */
@@ -35,20 +41,8 @@ export interface ImportContext {
   timezone: string | undefined;
   owner: string;
   now: number;
-}
-
-export function writeRegister(feeds: FeedSettings[]): string {
-  const rows = feeds.map((feed) => [
-    feed.name,
-    feed.connection ? `${feed.connection}:${feed.folder}` : feed.folder,
-    feed.pattern,
-    writeDueBy(feed),
-    feed.businessDaysOnly ? 'yes' : 'no',
-    feed.contact,
-  ]);
-  const inert = rows.map((row) => row.map((cell) => (LOOKS_LIKE_FORMULA.test(cell) ? `'${cell}` : cell)));
-  // The mark tells Excel that it is UTF-8.
-  return `\ufeff${csvFormatRows([[...COLUMNS], ...inert]).replaceAll('\n', '\r\n')}\r\n`;
+  /** Throws what saving the feed would throw. */
+  check(settings: FeedSettings, before: FeedSettings | undefined): void;
 }
 
 function titleOf(cell: string): string {
@@ -57,13 +51,6 @@ function titleOf(cell: string): string {
     .toLowerCase()
     .replace(/[\s_-]+/g, '_');
   return title === 'time_zone' ? 'timezone' : title;
-}
-
-function plain(cell: string): string {
-  return cell
-    .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/^'(?='*[=+\-@])/, '');
 }
 
 function invalid(detail: string, errors?: FieldProblem[]): Problem {
@@ -81,23 +68,21 @@ async function tableOf(text: string): Promise<{ rows: string[][]; headerIndex: n
     });
     if (headerIndex >= 0) return { rows, headerIndex, delimiter };
   }
-  throw invalid(`No header row was found. It needs the columns ${COLUMNS.join(', ')}.`);
+  throw invalid(`No header row was found. It needs the columns ${NEEDED.join(', ')}.`);
 }
 
-/** The rows under the header, numbered as the spreadsheet numbers them, and the columns that mean nothing to Towline. */
-async function rowsOf(text: string): Promise<{ rows: { number: number; cells: Cells }[]; ignoredColumns: string[] }> {
+/** The rows under the header, and the columns that mean nothing to Towline. */
+async function rowsOf(text: string): Promise<{ rows: Row[]; ignoredColumns: string[] }> {
   const { rows: all, headerIndex, delimiter } = await tableOf(text);
   const header = all[headerIndex] ?? [];
   if (header.slice(MAX_COLUMNS).some((cell) => cell.trim()))
     throw invalid(`A register can have at most ${MAX_COLUMNS} columns.`);
   const titles = header.slice(0, MAX_COLUMNS).map(titleOf);
-  const twice = READ_COLUMNS.find((title) => titles.indexOf(title) !== titles.lastIndexOf(title));
+  const twice = COLUMNS.find((title) => titles.indexOf(title) !== titles.lastIndexOf(title));
   if (twice) throw invalid(`The header has the column ${twice} twice.`);
-  const known = READ_COLUMNS.flatMap((title) =>
-    titles.includes(title) ? { title, column: titles.indexOf(title) } : [],
-  );
+  const known = COLUMNS.flatMap((title) => (titles.includes(title) ? { title, column: titles.indexOf(title) } : []));
 
-  const rows: { number: number; cells: Cells }[] = [];
+  const rows: Row[] = [];
   const ignored = new Set<number>();
   for (let index = headerIndex + 1; index < all.length; index += 1) {
     await pace();
@@ -106,21 +91,20 @@ async function rowsOf(text: string): Promise<{ rows: { number: number; cells: Ce
       cell.trim() === '' || cell.trimStart().startsWith('```') ? [] : column,
     );
     if (filled.length === 0 || known.every(({ title, column }) => titleOf(row[column] ?? '') === title)) continue;
-    if (Number(filled.at(-1)) >= titles.length)
-      throw invalid(
-        `Row ${index + 1} has more cells than the header. Put a cell that holds "${delimiter}" in double quotes.`,
-      );
     for (const column of filled) if (!known.some((one) => one.column === column)) ignored.add(column);
     rows.push({
       number: index + 1,
-      cells: Object.fromEntries(known.map(({ title, column }) => [title, plain(row[column] ?? '')])),
+      cells: Object.fromEntries(known.map(({ title, column }) => [title, readText(row[column] ?? '')])),
+      ...(Number(filled.at(-1)) >= titles.length && {
+        fault: `It has more cells than the header. Put a cell that holds "${delimiter}" in double quotes.`,
+      }),
     });
     if (rows.length > limits.feedsPerImport)
       throw invalid(`At most ${limits.feedsPerImport.toLocaleString('en')} feeds can be imported at once.`);
   }
   const ignoredColumns = [...ignored]
     .sort((a, b) => a - b)
-    .map((column) => plain(header[column] ?? '').slice(0, 64) || `column ${column + 1}`);
+    .map((column) => readText(header[column] ?? '').slice(0, 64) || `column ${column + 1}`);
   return { rows, ignoredColumns };
 }
 
@@ -145,7 +129,7 @@ function placeOf(cell: string, connections: Connection[]): { connection: string 
   );
 }
 
-/** An empty cell of a column that the export lacks leaves that setting as it is. */
+/** An empty cell for owner, grace, channels or timezone leaves that setting as it is. */
 function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportContext): FeedSettings {
   const {
     feed: name = '',
@@ -166,21 +150,23 @@ function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportC
   const timing = readDueBy(due_by);
   if (timezone && timing.timezone && timezone !== timing.timezone)
     throw new InputError(`due_by is in ${timing.timezone}, but timezone is ${timezone}.`);
+  const staysWithoutZone = before && timing.every && !YES.test(days ?? '');
   const settings = parseInput(feedSettingsSchema, {
     owner: context.owner,
     ...before,
     name,
     pattern,
     ...timing,
-    timezone: timing.timezone ?? (timezone || before?.timezone) ?? context.timezone,
+    timezone: timing.timezone ?? (timezone || before?.timezone) ?? (staysWithoutZone ? undefined : context.timezone),
     ...(folder !== undefined && placeOf(folder, context.connections)),
     ...(days !== undefined && { businessDaysOnly: YES.test(days) }),
     ...(contact !== undefined && { contact }),
     ...(owner && { owner }),
     ...(grace && { grace: readGrace(grace) }),
-    ...(channels && { channels: channels.split(/[,;]/).flatMap((one) => one.trim() || []) }),
+    ...(channels && { channels: readList(channels) }),
   });
   if (settings.cron) new Calendar(settings).firstAfter(context.now);
+  context.check(settings, before);
   return settings;
 }
 
@@ -196,20 +182,27 @@ export async function readRegister(
 
   const existing = new Map(context.existing.map((feed) => [feed.name, feed]));
   const feeds = new Map<string, FeedSettings>();
-  const problems: FieldProblem[] = [];
-  for (const { number, cells } of rows) {
+  const problems: { number: number; detail: string }[] = [];
+  for (const { number, cells, fault } of rows) {
     await pace();
     try {
+      if (fault) throw new InputError(fault);
       const feed = feedOf(cells, existing.get(cells.feed ?? ''), context);
       if (JSON.stringify(feeds.get(feed.name) ?? feed) !== JSON.stringify(feed))
         throw new InputError(`"${feed.name}" is in an earlier row too, with other values.`);
       feeds.set(feed.name, feed);
     } catch (error) {
       if (!(error instanceof InputError || error instanceof Problem)) throw error;
-      if (problems.push({ field: `row ${number}`, detail: `Row ${number}: ${error.message}` }) >= MAX_PROBLEMS) break;
+      problems.push({ number, detail: `Row ${number}: ${error.message}` });
     }
   }
   if (problems.length === 0) return { list: [...feeds.values()], ignoredColumns };
-  const details = problems.slice(0, 3).map(({ detail }) => detail);
-  throw invalid(`Nothing was imported. ${details.join(' ')}`, problems);
+  const details = problems.slice(0, PROBLEMS_IN_DETAIL).map(({ detail }) => detail);
+  const others = problems.slice(PROBLEMS_IN_DETAIL).map(({ number }) => `row ${number}`);
+  throw invalid(
+    ['Nothing was imported.', ...details, ...(others.length > 0 ? [`Also wrong: ${others.join(', ')}.`] : [])].join(
+      ' ',
+    ),
+    problems.map(({ number, detail }) => ({ field: `row ${number}`, detail })),
+  );
 }

@@ -11,12 +11,15 @@ import { ErrorNotice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { CHANNEL_NAMES, ChannelDialog } from './ChannelDialog.tsx';
+import { CHANNEL_NAMES, ChannelDialog, hasOtherChannel } from './ChannelDialog.tsx';
 
-function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void }): ReactNode {
+function ChannelRow({ channel, isLast, onChange }: { channel: Channel; isLast: boolean; onChange(): void }): ReactNode {
   const { id, name, type, target, failing, waiting, lastSentAt } = channel;
   const { may } = useRights();
-  const [testing, removing] = [useChange('testChannel', 'listChannels'), useChange('removeChannel', 'listChannels')];
+  const [testing, removing] = [
+    useChange('testChannel', 'listChannels'),
+    useChange('removeChannel', 'listChannels', 'listFeeds', 'listSchedules'),
+  ];
   return (
     <li className="wraps">
       <div className="grow">
@@ -26,6 +29,7 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
           {[
             CHANNEL_NAMES[type],
             target,
+            channel.inherited && 'only for what was handed over with it',
             lastSentAt && `last sent ${formatMoment(lastSentAt)}`,
             failing && waiting > 0 && `${formatCount(waiting, 'alert')} waiting`,
             failing,
@@ -49,9 +53,16 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
             <IconButton icon={Pencil} label="Change" subject={name} onClick={onChange} />
             <RemoveButton
               name={name}
-              onRemove={() => removing.mutateAsync({ id, query: { discardWaiting: String(waiting > 0) } })}
+              onRemove={() =>
+                removing.mutateAsync({
+                  id,
+                  query: { discardWaiting: String(waiting > 0), leaveUnheard: String(isLast) },
+                })
+              }
             >
-              It will be told nothing more.
+              It will receive no more alerts.
+              {isLast &&
+                ` ${channel.team ? `The team ${channel.team} has` : 'You have'} no other channel, so nobody will be notified of missing feeds or failures.`}
               {waiting > 0 &&
                 ` ${formatCount(waiting, 'alert')} that it has not been sent will then show only in this page.`}
             </RemoveButton>
@@ -80,10 +91,17 @@ export function AlertsTab(): ReactNode {
       >
         <ul className="rows">
           {channels?.map((channel) => (
-            <ChannelRow key={channel.id} channel={channel} onChange={() => setEditing({ channel })} />
+            <ChannelRow
+              key={channel.id}
+              channel={channel}
+              isLast={!hasOtherChannel(channels, channel.team, channel.id)}
+              onChange={() => setEditing({ channel })}
+            />
           ))}
         </ul>
-        {editing && <ChannelDialog channel={editing.channel} onClose={() => setEditing(null)} />}
+        {editing && (
+          <ChannelDialog channel={editing.channel} channels={channels ?? []} onClose={() => setEditing(null)} />
+        )}
       </Section>
       <Section
         title="Alerts"

@@ -12,6 +12,7 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { Values } from '../../ui/form-values.ts';
+import { Notice } from '../../ui/Notice.tsx';
 import { type FieldSpec, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { TeamField, teamIn } from '../../ui/Team.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
@@ -48,8 +49,9 @@ const FIELDS: Record<Channel['type'], FieldSpec[]> = {
   slack: [{ name: 'url', label: "The incoming webhook's address", required: true }],
 };
 
+const TROUBLE = 'Trouble: failures, missing feeds and their recovery';
 const TOPICS: [label: string, types: AlertType[]][] = [
-  ['Trouble: failures, missing feeds and their recovery', TROUBLE_TYPES],
+  [TROUBLE, TROUBLE_TYPES],
   ['The daily summary', ['summary.daily']],
   ['Finished background downloads', ['transfer.done']],
   ['An event for each saved file, for a script', ['file.saved']],
@@ -68,16 +70,49 @@ function flattened(channel: Channel): Channel {
   return { ...channel, ...channel.mail };
 }
 
-export function ChannelDialog({ channel, onClose }: { channel: Channel | null; onClose(): void }): ReactNode {
+/** Whether the owner has a channel besides this one. An inherited channel does not count, since it serves only a few things. */
+export function hasOtherChannel(channels: Channel[], team: string | null, id: string | undefined): boolean {
+  return channels.some((other) => other.id !== id && other.team === team && !other.inherited);
+}
+
+/** What follows when an owner's last channel moves to the team `to`, or to the user for null. */
+function moveWarning(from: string | null, to: string | null): string {
+  if (!from)
+    return `This is your only channel. It will still receive the alarms of your existing feeds, schedules and connections, where the team ${to} may read them. Nobody will be notified of your other problems until you add a channel.`;
+  const rest = to
+    ? 'Nobody will be notified of its problems'
+    : 'It will still receive the alarms of what the team has now, but nobody will be notified of other problems';
+  return `This is the only channel of the team ${from}. ${rest} until the team has a channel again.`;
+}
+
+interface Props {
+  channel: Channel | null;
+  /** All channels that the user can see. */
+  channels: Channel[];
+  onClose(): void;
+}
+
+export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode {
   const { merge } = useEdit(channel && flattened(channel), () =>
     api.call('getChannel', { id: channel?.id ?? '' }).then(flattened),
   );
   const [type, setType] = useState<Channel['type']>(channel?.type ?? 'email');
   const [adding, changing] = [
-    useChange('addChannel', 'listChannels'),
-    useChange('changeChannel', 'listChannels', 'listFeeds'),
+    useChange('addChannel', 'listChannels', 'listFeeds', 'listSchedules'),
+    useChange('changeChannel', 'listChannels', 'listFeeds', 'listSchedules'),
   ];
   const wanted = channel?.events ?? [...TROUBLE_TYPES, 'summary.daily'];
+  const [team, setTeam] = useState(channel?.team ?? null);
+  const [wantsTrouble, setWantsTrouble] = useState(TROUBLE_TYPES.some((one) => wanted.includes(one)));
+  const isLastToLeave =
+    channel !== null &&
+    !channel.inherited &&
+    team !== channel.team &&
+    !hasOtherChannel(channels, channel.team, channel.id);
+  const isOnlyTroubleChannel = !channels.some(
+    (other) =>
+      other.id !== channel?.id && other.team === team && other.events.some((one) => TROUBLE_TYPES.includes(one)),
+  );
   const stored = channel?.type === type ? { ...channel.mail } : {};
   const specs = specsFor(type, channel?.type === type);
 
@@ -91,7 +126,7 @@ export function ChannelDialog({ channel, onClose }: { channel: Channel | null; o
     const emptied = channel &&
       type === 'email' && {
         ...(!values('port') && { port: null }),
-        ...(!values('username') && { username: null, password: null }),
+        ...(!values('username') && { username: null, password: values('password') || null }),
       };
     return { name: values('name'), team: teamIn(values), type, events, ...readSpecs(specs, values), ...emptied };
   }
@@ -100,7 +135,7 @@ export function ChannelDialog({ channel, onClose }: { channel: Channel | null; o
     if (!channel) return adding.mutateAsync({ body: settingsOf(values) as ChannelSettingsInput });
     const meant = values('password') ? ['host', 'port', 'username'] : [];
     const body = await merge({ ...settingsOf(initial), type: channel.type }, settingsOf(values), meant);
-    return changing.mutateAsync({ id: channel.id, body });
+    return changing.mutateAsync({ id: channel.id, body, query: { leaveUnheard: String(isLastToLeave) } });
   }
 
   return (
@@ -109,6 +144,10 @@ export function ChannelDialog({ channel, onClose }: { channel: Channel | null; o
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
+      onEdit={(values) => {
+        setTeam(teamIn(values));
+        setWantsTrouble(Boolean(values(TROUBLE)));
+      }}
     >
       <div className="columns">
         <TextField name="name" label="Name" defaultValue={channel?.name} required />
@@ -120,10 +159,22 @@ export function ChannelDialog({ channel, onClose }: { channel: Channel | null; o
         />
       </div>
       <TeamField team={channel?.team} />
+      {isLastToLeave && <Notice tone="warn">{moveWarning(channel.team, team)}</Notice>}
       <SpecFields key={type} specs={specs} stored={stored} />
       {topics.map(([label, types]) => (
         <Checkbox key={label} name={label} label={label} defaultChecked={types.some((one) => wanted.includes(one))} />
       ))}
+      {channel?.inherited ? (
+        <Notice tone="idle">
+          This channel came from a removed user, and may still reach that user. It receives only the alarms of what was
+          handed over with it. If you select a topic or change the address, it can receive all other alerts too.
+        </Notice>
+      ) : (
+        !wantsTrouble &&
+        isOnlyTroubleChannel && (
+          <Notice tone="idle">No other channel receives trouble, so alarms may still be sent to this channel.</Notice>
+        )
+      )}
     </FormDialog>
   );
 }

@@ -1,4 +1,12 @@
-import { type Feed, type FeedSettingsInput, readWhen, referenceTo, splitZone, timeOfCron } from '@towline/shared';
+import {
+  type Feed,
+  type FeedSettingsInput,
+  invalidField,
+  readWhen,
+  referenceTo,
+  splitZone,
+  timeOfCron,
+} from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useReply } from '../../api/hooks.ts';
@@ -7,10 +15,10 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { readField, type Values } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
-import { Notice } from '../../ui/Notice.tsx';
 import { usePlaces } from '../../ui/SendDialog.tsx';
 import { DAYS_OFF, type FieldSpec, readSpecs, SpecFields, type Stored } from '../../ui/SpecFields.tsx';
 import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
+import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
 /** A connection's name has no control character, so this can be none. */
@@ -68,7 +76,7 @@ function specsFor(
       label: 'Tell these channels',
       kind: 'several',
       options: channels,
-      hint: 'With none, each that hears of trouble.',
+      hint: 'If you select none, all channels that receive problems are notified.',
     },
     { name: 'escalateAfter', label: 'Escalate after', kind: 'duration', placeholder: 'Never', hint: 'Such as 4h.' },
     { name: 'escalateTo', label: 'Then also tell', kind: 'several', options: channels },
@@ -102,14 +110,21 @@ function toForm(feed: Feed): Stored {
 function fromForm({ due, forward, forwardFolder, ...rest }: Stored): FeedSettingsInput {
   const { text, timezone = rest.timezone } = splitZone(String(due));
   const timing = { every: undefined, cron: undefined, ...readField('due', text, readWhen), timezone };
+  if (forwardFolder && !forward)
+    throw invalidField('forwardFolder', 'Choose where arrivals are forwarded to, or leave this folder empty.');
   const forwardTo = forward && { destination: forward === OWN_FILES ? null : forward, folder: forwardFolder };
   return { ...rest, ...timing, forwardTo } as FeedSettingsInput;
+}
+
+function namesAny(...lists: unknown[]): boolean {
+  return lists.flat().some(Boolean);
 }
 
 export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClose(): void }): ReactNode {
   const { opened: feed, merge } = useEdit(given, () => api.call('getFeed', { id: given?.id ?? '' }));
   const { may } = useRights();
   const [team, setTeam] = useState(feed?.team ?? null);
+  const [namesChannel, setNamesChannel] = useState(namesAny(feed?.channels, feed?.escalateTo));
   const channels = useReply('listChannels', {}).data?.items.filter((channel) => may('operator', channel));
   const { main, afterwards } = specsFor(usePlaces(), channels?.map(referenceTo).map((name) => [name, name]) ?? []);
   const stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE };
@@ -136,7 +151,10 @@ export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClos
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
-      onEdit={(values) => setTeam(teamIn(values))}
+      onEdit={(values) => {
+        setTeam(teamIn(values));
+        setNamesChannel(namesAny(values.all('channels'), values.all('escalateTo')));
+      }}
       controlNames={CONTROL_NAMES}
     >
       <SpecFields specs={main} stored={stored} />
@@ -147,12 +165,7 @@ export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClos
           <SpecFields specs={specs} stored={stored} />
         </details>
       ))}
-      {channels?.every((channel) => channel.team !== team) && (
-        <Notice tone="warn">
-          {team ? `The team ${team} has` : 'You have'} no channel yet, so its alerts will show only in this page. Add
-          one under Alerts.
-        </Notice>
-      )}
+      {!namesChannel && <UnheardNotice team={team} stored={namesAny(feed?.channels, feed?.escalateTo) ? null : feed} />}
     </FormDialog>
   );
 }

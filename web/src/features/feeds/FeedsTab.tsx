@@ -1,4 +1,4 @@
-import { type Feed, invalidField, timeOfCron } from '@towline/shared';
+import { type Feed, invalidField, Problem, timeOfCron } from '@towline/shared';
 import { Pause, Pencil, Play, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
@@ -13,12 +13,13 @@ import { FEED_STATES } from '../../ui/feed-state.ts';
 import type { Values } from '../../ui/form-values.ts';
 import { formatBytes, formatMoment, LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { MomentField, readFutureMoment } from '../../ui/MomentField.tsx';
-import { ErrorNotice } from '../../ui/Notice.tsx';
+import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { TeamBadge, TeamField, teamIn } from '../../ui/Team.tsx';
 import { TimeZoneField } from '../../ui/TimeZoneField.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
+import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { FeedDialog } from './FeedDialog.tsx';
 
 function Arrivals({ feed, onClose }: { feed: Feed; onClose(): void }): ReactNode {
@@ -70,9 +71,11 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
           {name}
         </button>{' '}
         <TeamBadge team={feed.team} />
-        <span className={`badge ${FEED_STATES[status].tone}`}>{FEED_STATES[status].word}</span>
+        <span className={`badge ${FEED_STATES[status].tone}`}>{FEED_STATES[status].word}</span>{' '}
+        {feed.unheard && <span className="badge warn">Nobody is notified</span>}
         <p className="quiet">{facts.filter(Boolean).join(' · ')}</p>
         {feed.acknowledged && <p>{acknowledgementOf(feed)}</p>}
+        {feed.unheard && <p className="quiet">No channel receives this feed's alarms. Add a channel under Alerts.</p>}
         {problem && <p className="quiet">Its folder cannot be listed. {problem}</p>}
       </div>
       <div className="row-actions">
@@ -116,8 +119,15 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
   );
 }
 
+function wrongRowsIn(error: unknown): string[] {
+  const problems = error instanceof Problem ? (error.errors ?? []) : [];
+  return problems.flatMap(({ field, detail }) => (field.startsWith('row ') ? detail : []));
+}
+
 function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
   const importing = useChange('importFeeds', 'listFeeds');
+  const [team, setTeam] = useState<string | null>(null);
+  const wrongRows = wrongRowsIn(importing.error);
   async function send(values: Values, { form }: Submission): Promise<void> {
     const field = form.elements.namedItem('file') as HTMLInputElement;
     const file = field.files?.[0] as File;
@@ -127,12 +137,25 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
       throw invalidField('file', `${file.name} has changed since you chose it. Choose it again.`);
     });
     const query = { timezone: values('timezone'), owner: values('owner'), team: teamIn(values) ?? undefined };
-    const { added, updated, ignoredColumns } = await importing.mutateAsync({ content: new Blob([bytes]), query });
+    const { added, updated, ignoredColumns } = await importing
+      .mutateAsync({ content: new Blob([bytes]), query })
+      .catch((error: unknown) => {
+        // The form would show only the first few rows, so all of them are listed below it instead.
+        throw wrongRowsIn(error).length > 0
+          ? invalidField('file', 'Nothing was imported. Correct the rows below, and choose the file again.')
+          : error;
+      });
     const ignored = ignoredColumns.length > 0 ? ` Columns that were not read: ${ignoredColumns.join(', ')}.` : '';
     toast(`Feeds added: ${added}. Updated: ${updated}.${ignored}`);
   }
   return (
-    <FormDialog title="Import feeds" submitLabel="Import" onClose={onClose} onSubmit={send}>
+    <FormDialog
+      title="Import feeds"
+      submitLabel="Import"
+      onClose={onClose}
+      onSubmit={send}
+      onEdit={(values) => setTeam(teamIn(values))}
+    >
       <TextField
         name="file"
         label="CSV file"
@@ -143,6 +166,15 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
       <TimeZoneField name="timezone" defaultValue={LOCAL_TIME_ZONE} />
       <TextField name="owner" label="Owner of new feeds" placeholder="You" />
       <TeamField team={null} />
+      {wrongRows.length > 0 ? (
+        <Notice tone="bad">
+          {wrongRows.map((detail) => (
+            <p key={detail}>{detail}</p>
+          ))}
+        </Notice>
+      ) : (
+        <UnheardNotice team={team} />
+      )}
     </FormDialog>
   );
 }

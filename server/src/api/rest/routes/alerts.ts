@@ -16,7 +16,7 @@ export function alertRoutes({
     listChannels: async ({ user }) => ({ items: await channels.all(user) }),
     addChannel: ({ user, body }) => channels.add(user, body),
     getChannel: ({ user, id }) => channels.withId(user, id),
-    changeChannel: ({ user, id, body }) => channels.change(user, id, body),
+    changeChannel: ({ user, id, body, query }) => channels.change(user, id, body, query),
     removeChannel: ({ user, id, query }) => channels.remove(user, id, query),
     testChannel: ({ user, id, response }) => channels.test(user, id, untilHangUp(response)),
     listAlerts: ({ user }) => alerts.of(user),
@@ -25,8 +25,7 @@ export function alertRoutes({
       const today = query.today ?? isoTime(clock.now()).slice(0, 10);
       const days = Array.from({ length: query.days }, (_, index) => addDays(today, index + 1 - query.days));
       return {
-        days,
-        feeds: await feeds.grid(user, days),
+        ...(await feeds.grid(user, days)),
         queue: await status.queueOf(ownersFor(user, 'see')),
         loops: pulse.read(),
         clockBehindUntil: await status.clockBehindUntil(),

@@ -2,7 +2,8 @@ import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type feedEndpoints, limits, referenceTo } from '@towline/shared';
 import express from 'express';
 import { can, ownerNamed } from '../../../access/can.ts';
-import { readRegister, writeRegister } from '../../../watching/feeds/register-csv.ts';
+import { readRegister } from '../../../watching/feeds/register-csv.ts';
+import { writeRegister } from '../../../watching/feeds/register-export.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 
@@ -38,6 +39,7 @@ export function feedRoutes({ feeds, connections, clock }: Services): RoutesFor<t
           timezone: query.timezone,
           owner: query.owner || user.name,
           now: clock.now(),
+          check: await feeds.checkerFor(ownerId),
         };
         const { list, ignoredColumns } = await readRegister(legacyHookDecode(request.body ?? Buffer.alloc(0)), context);
         return { ...(await feeds.saveAll(user, ownerId, list)), ignoredColumns };

@@ -1,0 +1,57 @@
+// The combinations of a feed's settings in which one setting would have no effect, or no file could ever count.
+
+import { type FeedSettings, feedSettingsSchema, hasDate, invalidFields, readDuration } from '@towline/shared';
+
+interface Rule {
+  field: keyof FeedSettings;
+  isBroken(settings: FeedSettings): boolean;
+  detail: string;
+}
+
+const DEFAULT_SETTLE_MS = readDuration(feedSettingsSchema.shape.settle.parse(undefined));
+
+/** The default counts as not set, since it is read back and sent again. No wait is what these feeds have anyway. */
+function asksToSettle({ settle }: FeedSettings): boolean {
+  return ![0, DEFAULT_SETTLE_MS].includes(readDuration(settle));
+}
+
+const RULES: Rule[] = [
+  {
+    field: 'escalateAfter',
+    isBroken: ({ escalateTo, escalateAfter }) => escalateTo.length > 0 && !escalateAfter,
+    detail: 'Say after how long the feed escalates, or remove the escalation channels.',
+  },
+  {
+    field: 'marker',
+    isBroken: ({ marker, watch }) => marker !== '' && watch === 'transfers',
+    detail: 'A marker file can be seen only when the folder is watched. Watch the folder, or remove the marker.',
+  },
+  {
+    field: 'marker',
+    isBroken: ({ marker }) => /[*?]|\{id\}/.test(marker),
+    detail: 'A marker is one exact name, such as {name}.done. It cannot contain *, ? or {id}.',
+  },
+  {
+    field: 'settle',
+    isBroken: (settings) => asksToSettle(settings) && settings.marker !== '',
+    detail: 'A file counts as soon as its marker is there. Remove either this waiting time or the marker.',
+  },
+  {
+    field: 'settle',
+    isBroken: (settings) => asksToSettle(settings) && settings.watch === 'transfers',
+    detail: 'A transfer counts as soon as it is done. Remove this waiting time, or watch the folder.',
+  },
+  {
+    field: 'minCount',
+    isBroken: ({ minCount, pattern, folder }) => minCount > 1 && !/[*?[{(]/.test(pattern) && !hasDate(folder),
+    detail: 'The pattern matches only one name, so this many files can never arrive. Use a pattern such as part-*.csv.',
+  },
+];
+
+/** A feed that is already stored with such a combination keeps it, so that its other settings can be changed. */
+export function checkCombinations(settings: FeedSettings, before: FeedSettings | undefined): void {
+  const isUnchanged = ({ field, isBroken }: Rule): boolean =>
+    before !== undefined && isBroken(before) && before[field] === settings[field];
+  const broken = RULES.filter((rule) => rule.isBroken(settings) && !isUnchanged(rule));
+  if (broken.length > 0) throw invalidFields(broken.map(({ field, detail }) => ({ field, detail })));
+}

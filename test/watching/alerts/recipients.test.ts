@@ -1,0 +1,223 @@
+import { describe, expect, test } from 'vitest';
+import { raiseAlert } from '../../../server/src/db/raise-alert.ts';
+import { startHook } from '../../support/inbox.ts';
+import { PARTNERS } from '../../support/partners.ts';
+import { startSite } from '../../support/site.ts';
+import { at, DAILY, expecting, startAt } from '../setting.ts';
+
+const FEED = { ...DAILY, name: 'sales', folder: 'in', pattern: '*.csv', owner: 'Finance' };
+
+/** Ann, the admin, and Bob manage the team "ops". Every link of `site` answers 400. */
+async function withTwoUsers() {
+  const world = await startAt(at(1, '00:30'));
+  const { ann, server } = world;
+  const bob = await server.addUser('bob');
+  async function addTeam(name) {
+    const { id } = await ann.call('addTeam', { body: { name, joins: true } });
+    await ann.call('setMember', { id, userName: 'bob', body: { role: 'manager' } });
+    return id;
+  }
+  async function channelOf(user, name, more) {
+    const hook = await startHook();
+    const { id } = await user.call('addChannel', { body: { name, type: 'webhook', url: hook.url, ...more } });
+    return { id, titles: () => hook.messages().map(({ title }) => title) };
+  }
+  async function missDeadline(day = 1) {
+    await world.skipTo(at(day, '06:01'));
+    await world.rest();
+  }
+  const site = await startSite((visit) => visit.reply(400));
+  return { ...world, bob, teamId: await addTeam('ops'), addTeam, channelOf, missDeadline, site };
+}
+
+const missing = (name) => expect.stringContaining(`Feed ${name} is MISSING`);
+
+describe("a feed's alarm and recovery reach its owner's only channel", () => {
+  test.for([
+    ['when the feed escalates to that channel', { escalateAfter: '9h', escalateTo: ['only'] }, {}],
+    ['when the channel wants only the summary', {}, { events: ['summary.daily'] }],
+    ['when the channel wants nothing', {}, { events: [] }],
+  ])('%s', async ([, feed, settings]) => {
+    const { given, skipTo, arrive, rest, read } = await expecting({ ...DAILY, ...feed }, ({ channel }) =>
+      channel('only', settings),
+    );
+    await skipTo(at(1, '06:01'));
+    await arrive(at(1, '06:30'), 'in/a.csv');
+    await rest();
+    const types = given.types().filter((type) => type !== 'summary.daily');
+    expect([types, (await read()).unheard]).toEqual([['feed.missing', 'feed.recovered'], false]);
+  });
+});
+
+test('the fallback passes over the escalation channel and a script while another channel exists', async () => {
+  const { given, skipTo, rest } = await expecting(
+    { ...DAILY, escalateAfter: '9h', escalateTo: ['boss'] },
+    async ({ channel }) => [
+      await channel('boss'),
+      await channel('script', { events: ['file.saved'] }),
+      await channel('quiet', { events: [] }),
+    ],
+  );
+  await skipTo(at(1, '06:01'));
+  await rest();
+  expect(given.map(({ types }) => types())).toEqual([[], [], ['feed.missing']]);
+});
+
+test('a type stays turned off on one channel while another wants it, and success never falls back', async () => {
+  const { ann, channel, rest } = await startAt(at(1, '00:30'));
+  const site = await startSite((visit) => (visit.path === '/ok' ? visit.file(Buffer.from('1')) : visit.reply(400)));
+  const [feeds, all] = [await channel('feeds', { events: ['feed.missing'] }), await channel('all')];
+  for (const path of ['ok', 'broken']) await ann.download(`${site.url}/${path}`);
+  await rest();
+  expect([feeds.types(), all.types()]).toEqual([[], ['transfer.failed']]);
+  await ann.call('removeChannel', { id: all.id, query: {} });
+  await ann.download(`${site.url}/broken`);
+  await rest();
+  expect(feeds.types()).toEqual(['transfer.failed']);
+});
+
+test('the last channel is removed only when that is confirmed, whatever it wants, and the feed then says so', async () => {
+  const { ann, given, read, channel } = await expecting(DAILY, (world) => world.channel('only'));
+  const { id } = given;
+  await ann.call('changeChannel', { id, body: { events: [] } });
+  await expect(ann.call('removeChannel', { id, query: {} })).rejects.toThrow('only channel for the feed "sales"');
+  expect((await read()).unheard).toBe(false);
+  await ann.call('removeChannel', { id, query: { leaveUnheard: 'true' } });
+  expect((await read()).unheard).toBe(true);
+  await channel('new');
+  expect((await read()).unheard).toBe(false);
+});
+
+test("a schedule's recovery reaches the channels that heard that outage, also if they do not list the type", async () => {
+  const { ann, server, clock, channel, rest } = await startAt(at(1, '00:30'));
+  const [old, other] = [
+    await channel('old', { events: ['schedule.failed'] }),
+    await channel('other', { events: ['feed.missing'] }),
+  ];
+  const about = { ownerId: ann.id, subjectId: 'nightly', subject: 'nightly', title: 'Nightly', body: '' };
+  for (const type of ['schedule.failed', 'schedule.recovered', 'schedule.recovered'])
+    await server.withDatabase((database) => database.write((sql) => raiseAlert(sql, clock.now(), { ...about, type })));
+  await rest();
+  expect([old.types(), other.types()]).toEqual([['schedule.failed', 'schedule.recovered'], []]);
+});
+
+describe("when a user's only channel moves to a team", () => {
+  async function moved() {
+    const world = await withTwoUsers();
+    const pager = await world.channelOf(world.bob, 'pager');
+    const feed = await world.bob.call('addFeed', { body: FEED });
+    await world.bob.call('changeChannel', { id: pager.id, body: { team: 'ops' } });
+    return { ...world, pager, isUnheard: async () => (await world.bob.call('getFeed', feed)).unheard };
+  }
+
+  test('it still hears of the existing feeds, but not of later feeds or private downloads', async () => {
+    const { bob, pager, site, missDeadline, isUnheard } = await moved();
+    const later = await bob.call('addFeed', { body: { ...FEED, name: 'private' } });
+    await bob.download(`${site.url}/private`);
+    await missDeadline();
+    expect([pager.titles(), await isUnheard(), later.unheard]).toEqual([[missing('sales')], false, true]);
+  });
+
+  test('it hears nothing private once the user has a new channel', async () => {
+    const { bob, pager, channelOf, missDeadline } = await moved();
+    const phone = await channelOf(bob, 'phone');
+    await missDeadline();
+    expect([pager.titles(), phone.titles()]).toEqual([[], [missing('sales')]]);
+    await expect(bob.call('removeChannel', { id: phone.id, query: {} })).rejects.toThrow('only channel');
+  });
+
+  test('another manager can neither redirect the private alarms nor end them unasked', async () => {
+    const { ann, pager, missDeadline, isUnheard } = await moved();
+    await expect(ann.call('removeChannel', { id: pager.id, query: {} })).rejects.toThrow('a feed of bob');
+    const elsewhere = await startHook();
+    await ann.call('changeChannel', { id: pager.id, body: { url: elsewhere.url } });
+    await missDeadline();
+    expect([elsewhere.posts, await isUnheard()]).toEqual([[], true]);
+  });
+
+  test('it hears nothing more after the user has left the team', async () => {
+    const { ann, teamId, pager, missDeadline, isUnheard } = await moved();
+    await ann.call('removeMember', { id: teamId, userName: 'bob' });
+    await missDeadline();
+    expect([pager.titles(), await isUnheard()]).toEqual([[], true]);
+  });
+});
+
+test("a feed that moves to a team without channels keeps its user's channel, but a team's channel never follows", async () => {
+  const { ann, partner, channelOf, missDeadline } = await withTwoUsers();
+  const bank = await partner('bank');
+  await ann.call('changeConnection', { id: bank.id, body: { name: 'bank', ...bank.settings(), team: 'ops' } });
+  const body = { ...FEED, connection: 'ops/bank' };
+  const [phone, { id }] = [await channelOf(ann, 'phone'), await ann.call('addFeed', { body })];
+  const moveTo = async (team) => (await ann.call('changeFeed', { id, body: { ...body, team } })).unheard;
+  expect(await moveTo('ops')).toBe(false);
+  await missDeadline();
+  const desk = await channelOf(ann, 'desk', { team: 'ops' });
+  await ann.call('removeChannel', { id: phone.id, query: {} });
+  expect(await moveTo(null)).toBe(true);
+  await missDeadline(2);
+  expect([phone.titles(), desk.titles()]).toEqual([[missing('sales')], []]);
+});
+
+test("a team's only channel moves to another team only when that is confirmed", async () => {
+  const { ann, addTeam, channelOf, missDeadline } = await withTwoUsers();
+  await addTeam('legal');
+  await ann.call('addConnection', { body: { name: 'bank', ...(await PARTNERS.folder()).settings(), team: 'ops' } });
+  const desk = await channelOf(ann, 'desk', { team: 'ops' });
+  const feed = await ann.call('addFeed', { body: { ...FEED, connection: 'bank', team: 'ops' } });
+  const move = (query) => ann.call('changeChannel', { id: desk.id, body: { team: 'legal' }, query });
+  await expect(move({})).rejects.toThrow('only channel for the feed "sales"');
+  await move({ leaveUnheard: 'true' });
+  await missDeadline();
+  expect([desk.titles(), (await ann.call('getFeed', feed)).unheard]).toEqual([[], true]);
+});
+
+describe("after a hand-over, the leaver's channel", () => {
+  async function handedOver(prepare) {
+    const world = await withTwoUsers();
+    const phone = await world.channelOf(world.bob, 'phone');
+    const given = await prepare(world);
+    await world.ann.call('removeUser', { id: world.bob.id, query: { handToUser: 'ann' } });
+    return { ...world, phone, given };
+  }
+  const withFeed = ({ bob }) => bob.call('addFeed', { body: FEED });
+
+  test("hears of what came with it, and nothing of the heir's, until the heir gives it events", async () => {
+    const { ann, phone, site, missDeadline, rest } = await handedOver(withFeed);
+    const own = await ann.call('addFeed', { body: { ...FEED, name: 'hers' } });
+    await ann.call('changeChannel', { id: phone.id, body: { name: 'old phone', events: [] } });
+    await ann.download(`${site.url}/private`);
+    await missDeadline();
+    expect([phone.titles(), own.unheard]).toEqual([[missing('sales')], true]);
+    await ann.call('changeChannel', { id: phone.id, body: { events: ['transfer.failed'] } });
+    await ann.download(`${site.url}/later`);
+    await rest();
+    expect(phone.titles()).toEqual([missing('sales'), 'Transfer failed: later']);
+  });
+
+  test('hears nothing if the heir has a channel', async () => {
+    const { ann, phone, channelOf, missDeadline } = await handedOver(withFeed);
+    const own = await channelOf(ann, 'own', { events: [] });
+    await missDeadline();
+    expect([phone.titles(), own.titles()]).toEqual([[], [missing('sales')]]);
+  });
+
+  test("hears that a schedule's connection is held", async () => {
+    const { ann, phone, given } = await handedOver(async ({ bob }) => {
+      const [bank, site] = [await PARTNERS.webdav(), await startSite((visit) => visit.file(Buffer.from('1')))];
+      await bob.call('addConnection', { body: { name: 'bank', ...bank.settings(bank.port), password: 'outdated' } });
+      return bob.call('addSchedule', {
+        body: { ...DAILY, name: 'nightly', url: `${site.url}/{date}.csv`, destination: 'bank' },
+      });
+    });
+    await ann.call('backfill', { id: given.id, body: { from: '2020-01-01', to: '2020-01-01' } });
+    await expect.poll(phone.titles, { timeout: 15_000 }).toContain('Connection bank is on hold');
+  });
+
+  test('hears that the clock has gone back, since its feed then waits', async () => {
+    const { phone, clock, skipTo } = await handedOver(withFeed);
+    await skipTo(at(1, '00:32'));
+    clock.skipTo(Date.parse(at(1, '00:00')));
+    await expect.poll(phone.titles, { timeout: 15_000 }).toEqual([expect.stringContaining('clock has gone back')]);
+  });
+});
