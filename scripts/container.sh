@@ -27,6 +27,13 @@ if [ "$(stat -c %u "$data")" != "$uid" ]; then
     chown "$uid:$gid" "$data" || echo "$data could not be given to user $uid." >&2
 fi
 
+# Docker creates a missing host folder as root's, and empty. Any other media folder is someone's, and is not changed.
+# Neither is an unmounted /media, where files would be lost with the container.
+media=/media
+if mountpoint -q "$media" && [ -n "$(find "$media" -maxdepth 0 -type d -empty -user 0 -group 0 -perm 755)" ]; then
+  chown "$uid:$gid" "$media" || echo "$media could not be given to user $uid." >&2
+fi
+
 # With those of --group-add.
 groups=$gid$(id -G | tr ' ' '\n' | sed -n '/^0$/!s/^/,/p' | tr -d '\n')
 HOME=/tmp exec setpriv --reuid "$uid" --regid "$gid" --groups "$groups" "$program" "$@"

@@ -45,6 +45,7 @@ const needs: Record<string, Program[]> = {
     { ...plain('pyftpdlib', 'python3-pyftpdlib'), file: '/usr/lib/python3/dist-packages/pyftpdlib' },
     plain('rclone'),
     plain('openssl'),
+    plain('fakeroot'),
     plain('ps', 'procps'),
     plain('puttygen', 'putty-tools'),
     plain('aria2c', 'aria2'),

@@ -154,7 +154,9 @@ function proxySettings(settings: Settings): ProxySettings {
 
 function ssoSettings(settings: Settings): SsoSettings | null {
   const { TOWLINE_OIDC_ISSUER: issuer, TOWLINE_OIDC_CLIENT_ID: clientId, TOWLINE_OIDC_GROUP: group } = settings;
-  if (!issuer && !clientId && settings.TOWLINE_PASSWORDS === 'on') return null;
+  const { TOWLINE_OIDC_CLIENT_SECRET: clientSecret, TOWLINE_OIDC_ADMIN_GROUP: adminGroup } = settings;
+  if (![issuer, clientId, clientSecret, group, adminGroup].some(Boolean) && settings.TOWLINE_PASSWORDS === 'on')
+    return null;
   if (!issuer)
     throw new SettingError('TOWLINE_OIDC_ISSUER is missing. It expects the address of the sign-on provider.');
   if (!clientId)
@@ -163,7 +165,8 @@ function ssoSettings(settings: Settings): SsoSettings | null {
     throw new SettingError(
       'TOWLINE_OIDC_GROUP is missing. It expects the group that may sign in, or * for everyone whom the provider knows.',
     );
-  const { TOWLINE_OIDC_CLIENT_SECRET: clientSecret, TOWLINE_OIDC_ADMIN_GROUP: adminGroup } = settings;
+  if (adminGroup === '*')
+    throw new SettingError('TOWLINE_OIDC_ADMIN_GROUP is wrong. It expects the name of one group, and not *.');
   return { issuer, clientId, clientSecret, group, adminGroup, groupsClaim: settings.TOWLINE_OIDC_GROUPS_CLAIM };
 }
 
@@ -183,7 +186,20 @@ export function readConfig(environment: Environment): Config {
     throw new SettingError(
       'TOWLINE_ROLE is wrong. It expects all, unless TOWLINE_DATABASE_URL is set: SQLite has one node.',
     );
+  if (result.data.TOWLINE_SECRET_KEY && result.data.TOWLINE_SECRET_KEY_FILE)
+    throw new SettingError(
+      'TOWLINE_SECRET_KEY_FILE is wrong. It would be ignored, because TOWLINE_SECRET_KEY is set. Set only one of them.',
+    );
   return { ...result.data, proxy: proxySettings(result.data), sso: ssoSettings(result.data) };
+}
+
+/** Most are misspelt. They do not stop the start, since other programs may set such variables. */
+export function unknownSettings(environment: Environment): string[] {
+  // The command line reads the first two, and Kubernetes sets the others for a service named towline.
+  const isForOthers = /^TOWLINE_(URL$|TOKEN$|(\w+_)?SERVICE_|(\w+_)?PORT_\d)/;
+  return Object.keys(environment).filter(
+    (name) => name.startsWith('TOWLINE_') && !SETTING_NAMES.includes(name) && !isForOthers.test(name),
+  );
 }
 
 export function urlOf({ TOWLINE_HOST: host, TOWLINE_BASE_PATH: basePath }: Config, port: number): string {

@@ -52,6 +52,8 @@ export type SsoOutcome = z.infer<typeof ssoOutcomeSchema>;
 
 export const tokenScopeSchema = z.enum(['all', 'downloads']).describe('`downloads` can only add and watch downloads.');
 
+export const tokenLabelSchema = z.string().trim().min(1, 'Say what it is for.').max(100);
+
 export const defaultLocationSchema = z.strictObject({
   destination: referenceSchema.nullable().describe('The name of a connection; null for your files.'),
   folder: folderSchema,

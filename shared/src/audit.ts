@@ -29,19 +29,29 @@ export const auditEntrySchema = z.object({
   detail: z.string(),
 });
 
-export const auditQuerySchema = z.object({
-  team: z.string().max(64).optional().describe('Its id.'),
-  actor: z.string().trim().max(64).optional(),
-  kind: auditKindSchema.optional(),
-  subject: z.string().trim().max(255).optional(),
-  since: momentSchema.optional(),
-  before: momentSchema.optional(),
-  limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
-  cursor: z
-    .string()
-    .regex(/^\d{1,15}$/)
-    .optional(),
-});
+export const auditQuerySchema = z
+  .strictObject({
+    team: z.string().max(64).optional().describe('Its id or its name.'),
+    actor: z.string().trim().max(64).optional(),
+    kind: auditKindSchema.optional(),
+    subject: z
+      .string()
+      .trim()
+      .max(255)
+      .optional()
+      .describe('A whole name, present or former. It finds the entries under all names of that thing.'),
+    since: momentSchema.optional(),
+    before: momentSchema.optional(),
+    limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
+    cursor: z
+      .string()
+      .regex(/^\d{1,15}$/)
+      .optional(),
+  })
+  .refine(({ since = -Infinity, before = Infinity }) => since < before, {
+    path: ['before'],
+    error: 'The period ends before it begins.',
+  });
 
 export const auditPageSchema = z.object({ items: z.array(auditEntrySchema), next: z.string().nullable() });
 

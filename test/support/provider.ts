@@ -11,15 +11,20 @@ const FORM =
 
 /**
  * An OpenID provider that asks who one is, unless it `remembers` that. `accounts` has the claims by subject, and any other subject is
- * refused. It is on another site than 127.0.0.1, as far as cookies go.
+ * refused. It is on another site than 127.0.0.1, as far as cookies go. With `reads` set to `verbatim` it does not decode a Basic
+ * header, and with `body` it takes the client's secret only from the request's body.
  */
-export async function startProvider(redirectUri, accounts, { remembers = false } = {}) {
+export async function startProvider(
+  redirectUri,
+  accounts,
+  { remembers = false, id = 'towline', secret = 'a secret+', reads = 'encoded' } = {},
+) {
   const server = createServer();
   await once(server.listen(0, '127.0.0.2'), 'listening');
   onEnd(() => server.close().closeAllConnections());
   const issuer = `http://127.0.0.2:${server.address().port}`;
   const provider = new Provider(issuer, {
-    clients: [{ client_id: 'towline', client_secret: 'a secret+', redirect_uris: [redirectUri] }],
+    clients: [{ client_id: id, client_secret: secret, redirect_uris: [redirectUri] }],
     jwks: { keys: [KEY] },
     cookies: { keys: ['a key'] },
     pkce: { required: () => true },
@@ -33,7 +38,7 @@ export async function startProvider(redirectUri, accounts, { remembers = false }
     if (request.method === 'GET') return response.writeHead(200, { 'content-type': 'text/html' }).end(FORM);
     const accountId = new URLSearchParams(await text(request)).get('subject');
     if (!accounts[accountId]) return provider.interactionFinished(request, response, { error: 'access_denied' });
-    const grant = new provider.Grant({ accountId, clientId: 'towline' });
+    const grant = new provider.Grant({ accountId, clientId: id });
     grant.addOIDCScope((await provider.interactionDetails(request, response)).params.scope);
     return provider.interactionFinished(request, response, {
       login: { accountId },
@@ -43,8 +48,14 @@ export async function startProvider(redirectUri, accounts, { remembers = false }
 
   const answer = provider.callback();
   server.on('request', (request, response) => {
+    const [scheme, pair] = request.headers.authorization?.split(' ') ?? [];
+    if (scheme === 'Basic' && reads !== 'encoded') {
+      if (reads === 'body' || atob(pair) !== `${id}:${secret}`) return response.writeHead(403).end();
+      request.headers.authorization = `Basic ${btoa([id, secret].map(encodeURIComponent).join(':'))}`;
+    }
+    if (request.url === '/token' && !scheme && reads !== 'body') return response.writeHead(401).end();
     if (!remembers) request.headers.cookie = request.headers.cookie?.replace(/_session[^;]*;? ?/g, '') ?? '';
     (request.url.startsWith('/interaction/') ? interact : answer)(request, response);
   });
-  return { TOWLINE_OIDC_ISSUER: issuer, TOWLINE_OIDC_CLIENT_ID: 'towline', TOWLINE_OIDC_CLIENT_SECRET: 'a secret+' };
+  return { TOWLINE_OIDC_ISSUER: issuer, TOWLINE_OIDC_CLIENT_ID: id, TOWLINE_OIDC_CLIENT_SECRET: secret };
 }

@@ -83,7 +83,7 @@ test('a long history is searched by its index, with the same results, also after
 
   await server.withDatabase(async (database) => {
     while (await indexMore(database));
-    expect((await candidatesFor(database.read, ['episode-4242.'])).seqs.length).toBeLessThan(20);
+    expect((await candidatesFor(database.read, [['episode-4242.']])).seqs.length).toBeLessThan(20);
     expect(await Promise.all(searches.map((search) => found(search)))).toEqual(before);
     await database.write((sql) =>
       sql.updateTable('transfers').set({ search_text: 'renamed' }).where('id', '=', 'seed-4242').execute(),

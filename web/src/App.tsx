@@ -1,3 +1,4 @@
+import type { Session } from '@towline/shared';
 import { type ReactNode, useEffect, useState } from 'react';
 import { useReply } from './api/hooks.ts';
 import { SignIn, useSignInToken } from './features/signin/SignIn.tsx';
@@ -8,11 +9,19 @@ import { onNavigation } from './ui/route.ts';
 
 const SSO_OUTCOME = takeSsoOutcome();
 
+/** An admin's default server folder ends with a demotion, and an open page must then stop sending links there. */
+function mayLoseDefaultLocation(session: Session | undefined): boolean {
+  return Boolean(session?.user?.admin && session.defaultLocation?.destination);
+}
+
 export function App(): ReactNode {
   const { data: session, error } = useReply(
     'session',
     {},
-    { networkMode: 'always', refetchInterval: (query) => (query.state.error ? 2000 : false) },
+    {
+      networkMode: 'always',
+      refetchInterval: ({ state }) => (state.error ? 2000 : mayLoseDefaultLocation(state.data) && 10_000),
+    },
   );
   const [outcome, setOutcome] = useState(SSO_OUTCOME);
   const forget = (): void => setOutcome(null);

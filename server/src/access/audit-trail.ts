@@ -5,11 +5,19 @@ import type { Schema } from '../db/schema.ts';
 import { DAY, isoTime } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { type Actor, can, ownersFor, SERVER } from './can.ts';
+import { teamKeyOf } from './teams.ts';
 
 const KEPT_FOR_MS = 2 * 366 * DAY;
 const LOGGED_AT_ONCE = 500;
 
-function present({ seq, at, team_id: _team, logged: _logged, ...entry }: Selectable<Schema['audit']>): AuditEntry {
+function present({
+  seq,
+  at,
+  subject_id: _subject,
+  team_id: _team,
+  logged: _logged,
+  ...entry
+}: Selectable<Schema['audit']>): AuditEntry {
   return { id: String(seq), at: isoTime(at), ...entry };
 }
 
@@ -26,13 +34,16 @@ export class AuditTrail {
     { team, actor, kind, subject, since, before, limit, cursor }: AuditQuery,
   ): Promise<AuditPage> {
     const [seesAll, [, ...managed]] = [can(user, 'manage', SERVER), ownersFor(user, 'manage')];
-    if (!seesAll && (team ? !managed.includes(team) : managed.length === 0))
+    const teamId = team && (await this.#teamIdFor(team));
+    if (!seesAll && (teamId ? !managed.includes(teamId) : managed.length === 0))
       throw new Problem('forbidden', "Only an admin, or a team's managers, can read the audit trail.");
+    const isVisible = seesAll ? raw`true` : raw`team_id in (${raw.join(managed)})`;
+    const isNamed = raw`lower(subject) = lower(${subject})`;
     const conditions = [
-      team ? raw`team_id = ${team}` : !seesAll && raw`team_id in (${raw.join(managed)})`,
+      teamId ? raw`team_id = ${teamId}` : isVisible,
       actor && raw`lower(coalesce(actor, case when kind = 'session' then subject end)) = ${actor.toLowerCase()}`,
       kind && raw`kind = ${kind}`,
-      subject && raw`lower(subject) = lower(${subject})`,
+      subject && raw`(${isNamed} or subject_id in (select subject_id from audit where ${isNamed} and ${isVisible}))`,
       since !== undefined && raw`at >= ${since}`,
       before !== undefined && raw`at < ${before}`,
       raw`seq < ${cursor ? Number(cursor) : Number.MAX_SAFE_INTEGER}`,
@@ -48,6 +59,12 @@ export class AuditTrail {
       items: rows.slice(0, limit).map(present),
       next: rows.length > limit ? String(rows[limit - 1]?.seq) : null,
     };
+  }
+
+  /** For a team's name or id. The id of a removed team still finds its entries. */
+  async #teamIdFor(team: string): Promise<string> {
+    const teams = this.#database.read.selectFrom('users').select('id');
+    return (await teams.where('name_key', '=', teamKeyOf(team)).executeTakeFirst())?.id ?? team;
   }
 
   async forgetOld(now: number): Promise<void> {

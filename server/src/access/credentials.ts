@@ -116,7 +116,7 @@ export class Credentials {
       await sql
         .insertInto('credentials')
         .values(row)
-        .onConflict((conflict) => conflict.column('id').doUpdateSet({ secret_hash: row.secret_hash, scope }))
+        .onConflict((conflict) => conflict.column('id').doUpdateSet({ secret_hash: row.secret_hash, label, scope }))
         .execute();
     });
     return { id, secret };
@@ -191,6 +191,16 @@ export class Credentials {
     if (caller && (await this.revoke(caller.user, caller.credentialId))) return caller.user;
     throw new Problem('forbidden', 'This link has been used, or has run out. Make a new one.');
   }
+}
+
+/** Gives an end to the user's sessions that would otherwise last for as long as they are used. */
+export async function endSessionsAt(sql: Sql, userId: string, at: number): Promise<void> {
+  await sql
+    .updateTable('credentials')
+    .set({ expires_at: at })
+    .where((row) => row.and({ user_id: userId, kind: 'session' }))
+    .where('expires_at', 'is', null)
+    .execute();
 }
 
 /** Signs a user out everywhere, except for the credential that asks. */

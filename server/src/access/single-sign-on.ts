@@ -1,15 +1,19 @@
-import { MINUTE, Problem, type SsoOutcome, type User } from '@towline/shared';
+import { invalidField, MINUTE, Problem, type SsoOutcome, type User } from '@towline/shared';
 import { z } from 'zod';
 import { type Author, audit } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
+import { DAY } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
-import { type Caller, revokeSessions } from './credentials.ts';
+import { followAdminGroup } from './admin-role.ts';
+import { type Caller, endSessionsAt, revokeSessions } from './credentials.ts';
 import { challenge, challengeSchema, type Identity, identityFor, type OidcSettings } from './oidc.ts';
 import { isAmong, type Teams } from './teams.ts';
 import { anyUser, insertUser, type Users } from './users.ts';
 
 export const FLOW_LASTS_MS = 15 * MINUTE;
+/** So that the provider is soon asked again, about the account and its groups. */
+export const SSO_SESSION_MS = DAY;
 const PURPOSE = 'single sign-on';
 const MAX_NAME_LENGTH = 56;
 const MAX_LABEL_LENGTH = 200;
@@ -21,6 +25,13 @@ export interface SsoSettings extends OidcSettings {
   group: string;
   adminGroup: string | undefined;
 }
+
+/** Why a sign-on that the provider has vouched for is refused, besides a missing group. */
+const REFUSALS: Partial<Record<SsoOutcome, string>> = {
+  taken: 'Linked to another account',
+  not_admin: 'Not in the admin group, so not linked to an admin',
+  not_set_up: 'The server has no admin yet',
+};
 
 const flowSchema = challengeSchema.extend({
   until: z.number(),
@@ -83,7 +94,9 @@ async function userIdOf(sql: Sql, { issuer, subject }: Identity): Promise<string
 
 function reasonOf(error: unknown): string {
   const { message, cause, error: code, error_description: description } = error as Record<string, unknown>;
-  return [message, code, description, cause instanceof Error && cause.message].filter(Boolean).join('; ');
+  // A refusal in a WWW-Authenticate header comes as a list of challenges.
+  const challenged = Array.isArray(cause) && cause[0]?.parameters?.error;
+  return [message, code, description, challenged, cause instanceof Error && cause.message].filter(Boolean).join('; ');
 }
 
 /** Accounts that a provider vouches for. One is found by issuer and subject alone, never by a name or an address. */
@@ -133,6 +146,44 @@ export class SingleSignOn {
     return { user: null, outcome: identity ?? 'refused', flow };
   }
 
+  /**
+   * A password says nothing about the provider's groups. So it does not open an account with a role that depends on
+   * them. The command line's sign-in link does.
+   */
+  async checkMayUsePassword(author: Author, user: User): Promise<void> {
+    const { database } = this.#parts;
+    if (!(await this.#hasRoleByGroup(user.id))) return;
+    const detail = 'The password was right, but the roles of this account need single sign-on.';
+    await database.write((sql) => audit(sql, author, 'session.refused', user, detail));
+    throw new Problem(
+      'forbidden',
+      `The roles of this account come from the sign-on provider, so use single sign-on. If the provider is down, the server's operator can print a sign-in link with "towline user sign-in ${user.name}".`,
+    );
+  }
+
+  /** The next sign-on would undo the promotion of a linked account that is outside the admin group. */
+  async checkMayPromote(user: User): Promise<void> {
+    const { adminGroup } = this.#settings;
+    const identities = this.#parts.database.read.selectFrom('identities').select('in_admin_group');
+    const identity = await identities.where('user_id', '=', user.id).executeTakeFirst();
+    if (adminGroup && !user.admin && identity && identity.in_admin_group !== 1)
+      throw invalidField(
+        'admin',
+        `${user.name} uses single sign-on, where admins are the members of the group ${adminGroup}. Add ${user.name} to that group at the provider.`,
+      );
+  }
+
+  async #hasRoleByGroup(userId: string): Promise<boolean> {
+    const roles = await this.#parts.database.read
+      .selectFrom('identities')
+      .innerJoin('users', 'users.id', 'identities.user_id')
+      .leftJoin('memberships', 'memberships.user_id', 'users.id')
+      .select(['admin', 'role', 'given_role'])
+      .where('users.id', '=', userId)
+      .execute();
+    return roles.some(({ admin, role, given_role }) => (admin && this.#settings.adminGroup) || role !== given_role);
+  }
+
   async #admit(author: Author, identity: Identity, { linking }: Flow): Promise<Omit<Finish, 'flow'>> {
     const { database, users, teams } = this.#parts;
     const { group, adminGroup } = this.#settings;
@@ -141,7 +192,6 @@ export class SingleSignOn {
     const { id, outcome } = await database.write(async (sql): Promise<{ id?: string; outcome: SsoOutcome | null }> => {
       const known = await userIdOf(sql, identity);
       if (!isAdmitted) {
-        await audit(sql, author, 'session.refused', { name: '' }, `Not in the group ${group}: ${describe(identity)}`);
         if (known) await revokeSessions(sql, known, '');
         return { id: known, outcome: 'no_group' };
       }
@@ -151,11 +201,29 @@ export class SingleSignOn {
       if (isAdmin === undefined && !(await anyUser(sql))) return { outcome: 'not_set_up' };
       return register(sql, author, identity, isAdmin === true);
     });
-    if (!id) return { user: null, outcome };
-    const user = await users.withId(id);
-    if (isAdmin !== undefined && user.admin !== isAdmin) await users.change(author, id, { admin: isAdmin });
+    const user = id ? await users.withId(id) : null;
+    const refusal = isAdmitted ? outcome && REFUSALS[outcome] : `Not in the group ${group}`;
+    if (refusal) await this.#recordRefusal(author, identity, user, refusal);
+    if (!user) return { user, outcome };
+    if (isAdmin !== undefined) await database.write((sql) => followAdminGroup(sql, author, user, isAdmin));
     await teams.followGroups(author, user, isAdmitted ? identity.groups : []);
+    // A session that a password began must not keep these roles for longer than a sign-on's session does.
+    if (await this.#hasRoleByGroup(user.id))
+      await database.write((sql) => endSessionsAt(sql, user.id, author.at + SSO_SESSION_MS));
     return { user: isAdmitted && !linking ? user : null, outcome };
+  }
+
+  /** The log has every group, and the audit trail as many as fit. */
+  async #recordRefusal(author: Author, identity: Identity, user: User | null, reason: string): Promise<void> {
+    const { database, log } = this.#parts;
+    const { subject, groups, claimNames } = identity;
+    log.warn({ event: 'sso.refused', reason, subject, groups, claims: claimNames }, 'a single sign-on was refused');
+    const came =
+      groups.length > 0
+        ? `Groups received: ${groups.map((name) => JSON.stringify(name)).join(', ')}.`
+        : `No groups were received in the claim "${this.#settings.groupsClaim}". Claims received: ${claimNames.join(', ')}.`;
+    const detail = `${reason}: ${describe(identity)}. ${came}`;
+    await database.write((sql) => audit(sql, author, 'session.refused', user ?? { name: '' }, detail));
   }
 }
 

@@ -1,28 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import {
   hasRole,
+  invalidField,
   Problem,
   type Team,
   type TeamGroups,
   type TeamRole,
   type TeamSettings,
   teamRoleSchema,
-  type User,
 } from '@towline/shared';
 import { type Author, audit, changesBetween } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
 import { found } from '../db/named.ts';
-import { dropUnusable } from '../db/usable.ts';
 import { type Action, type Actor, can, permitted, SERVER } from './can.ts';
+import { type Member, setRoleByGroups, setRoleByHand, type TeamRow } from './team-roles.ts';
 import { dependentsOf, inWords, teamsOf, type Users } from './users.ts';
-
-type Member = Pick<User, 'id' | 'name'>;
-type TeamRow = { id: string; name: string; owner_id: string };
 
 /** Ends what a user has sent to or from a team's connections, once they may not use those any more. */
 export type StopWork = (user: Member, teamId: string) => Promise<void>;
 
-function keyOf(name: string): string {
+export function teamKeyOf(name: string): string {
   return `team:${name.toLowerCase()}`;
 }
 
@@ -58,9 +55,9 @@ async function present(sql: Sql, { id, name }: TeamRow): Promise<Team> {
 }
 
 async function store(sql: Sql, author: Author, id: string, { name, groups }: TeamSettings): Promise<void> {
-  const [other] = await teamRows(sql, { name_key: keyOf(name) });
+  const [other] = await teamRows(sql, { name_key: teamKeyOf(name) });
   if (other && other.id !== id) throw new Problem('name_taken', `There is already a team named "${other.name}".`);
-  const named = { name, name_key: keyOf(name) };
+  const named = { name, name_key: teamKeyOf(name) };
   await sql
     .insertInto('users')
     .values({ id, ...named, is_team: 1, admin: 0, password_hash: '', created_at: author.at })
@@ -72,33 +69,17 @@ async function store(sql: Sql, author: Author, id: string, { name, groups }: Tea
     if (groups[role]) await sql.insertInto('team_groups').values({ team_id: id, role, name: groups[role] }).execute();
 }
 
-/** With no role they leave. Resolves to whether they have lost the use of the team's things. */
-async function storeRole(
-  sql: Sql,
-  author: Author,
-  team: TeamRow,
-  user: Member,
-  role: TeamRole | null,
-  isByHand: boolean,
-): Promise<boolean> {
-  const key = { user_id: user.id, team_id: team.id };
-  const before = await sql
-    .deleteFrom('memberships')
-    .where((row) => row.and(key))
-    .returningAll()
-    .executeTakeFirst();
-  const isChanged = role !== (before?.role ?? null);
-  if (role)
-    await sql
-      .insertInto('memberships')
-      .values({ ...before, ...key, role, ...(isByHand && isChanged && { given_role: role }) })
-      .execute();
-  if (!isChanged) return false;
-  const deed = role ? (before ? 'team.member_changed' : 'team.member_added') : 'team.member_removed';
-  await audit(sql, author, deed, team, `${user.name}: ${[before?.role, role].filter(Boolean).join(' to ')}`);
-  const hasLostUse = hasRole(before?.role, 'operator') && !hasRole(role, 'operator');
-  if (hasLostUse) await dropUnusable(sql);
-  return hasLostUse;
+/** Groups that are stored already pass, so that their team stays editable. */
+function checkGroups(groups: TeamGroups, stored: TeamGroups, hasSso: boolean): void {
+  for (const role of teamRoleSchema.options) {
+    const group = groups[role];
+    if (!group || group === stored[role]) continue;
+    const twin = teamRoleSchema.options.find((other) => other !== role && isAmong(group, [groups[other] ?? '']));
+    const field = `groups.${role}`;
+    if (!hasSso) throw invalidField(field, 'Groups come from single sign-on, which this server does not have.');
+    if (group === '*') throw invalidField(field, 'Name one group. A team cannot use * for everyone.');
+    if (twin) throw invalidField(field, `This group already gives the role ${twin}. A group can give one role.`);
+  }
 }
 
 /** Teams and their members. */
@@ -106,11 +87,13 @@ export class Teams {
   readonly #database: Database;
   readonly #users: Users;
   readonly #stopWork: StopWork;
+  readonly #hasSso: boolean;
 
-  constructor(database: Database, users: Users, stopWork: StopWork) {
+  constructor(database: Database, users: Users, stopWork: StopWork, hasSso: boolean) {
     this.#database = database;
     this.#users = users;
     this.#stopWork = stopWork;
+    this.#hasSso = hasSso;
   }
 
   async all(user: Actor): Promise<Team[]> {
@@ -126,7 +109,7 @@ export class Teams {
   }
 
   async named(name: string): Promise<TeamRow> {
-    const [row] = await teamRows(this.#database.read, { name_key: keyOf(name) });
+    const [row] = await teamRows(this.#database.read, { name_key: teamKeyOf(name) });
     if (!row) throw new Problem('not_found', `There is no team named "${name}".`);
     return row;
   }
@@ -139,10 +122,11 @@ export class Teams {
   add(user: Actor, { joins, ...settings }: TeamSettings & { joins?: boolean }): Promise<Team> {
     const id = randomUUID();
     return this.#database.write(async (sql) => {
+      checkGroups(settings.groups ?? {}, {}, this.#hasSso);
       await store(sql, user, id, settings);
       const row = await rowWithId(sql, user, 'see', id);
       await audit(sql, user, 'team.added', row, changesBetween({}, await groupsOf(sql, id), teamRoleSchema.options));
-      if (joins) await storeRole(sql, user, row, user, 'manager', true);
+      if (joins) await setRoleByHand(sql, user, row, user, 'manager');
       return present(sql, row);
     });
   }
@@ -150,6 +134,7 @@ export class Teams {
   change(user: Actor, id: string, changes: Partial<TeamSettings>): Promise<Team> {
     return this.#database.write(async (sql) => {
       const before = await present(sql, await rowWithId(sql, user, 'manage', id));
+      checkGroups(changes.groups ?? {}, before.groups, this.#hasSso);
       await store(sql, user, id, { ...changes, name: changes.name ?? before.name });
       const row = await rowWithId(sql, user, 'see', id);
       const after = await present(sql, row);
@@ -179,26 +164,25 @@ export class Teams {
     const member = await this.#users.named(userName);
     const team = await this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
-      await storeRole(sql, user, row, member, role, true);
+      await setRoleByHand(sql, user, row, member, role);
       return present(sql, row);
     });
     if (!hasRole(role, 'operator')) await this.#stopWork(member, id);
     return team;
   }
 
-  /** Gives the highest role that these groups give in each team. One that was given by hand is the least. */
+  /** Applies the roles that these groups give, in every team. */
   async followGroups(author: Author, user: Member, groups: string[]): Promise<void> {
     const lost = await this.#database.write(async (sql) => {
       const giving = (await sql.selectFrom('team_groups').selectAll().execute()).filter(({ name }) =>
         isAmong(name, groups),
       );
-      const held = await sql.selectFrom('memberships').selectAll().where('user_id', '=', user.id).execute();
+      const held = await sql.selectFrom('group_roles').select('team_id').where('user_id', '=', user.id).execute();
+      const affected = new Set([...giving, ...held].map(({ team_id }) => team_id));
       const ids: string[] = [];
-      for (const team of await teamRows(sql)) {
-        const gives = (role: TeamRole): boolean => giving.some((row) => row.team_id === team.id && row.role === role);
-        const now = held.find(({ team_id }) => team_id === team.id);
-        const role = teamRoleSchema.options.findLast((one) => gives(one) || one === now?.given_role) ?? null;
-        if (role !== (now?.role ?? null) && (await storeRole(sql, author, team, user, role, false))) ids.push(team.id);
+      for (const team of (await teamRows(sql)).filter(({ id }) => affected.has(id))) {
+        const roles = giving.flatMap(({ team_id, role }) => (team_id === team.id ? role : []));
+        if (await setRoleByGroups(sql, author, team, user, roles)) ids.push(team.id);
       }
       return ids;
     });

@@ -13,12 +13,14 @@ import type { Database, Sql } from '../db/database.ts';
 import { deleteInSteps, ROWS_PER_STEP } from '../db/delete-in-steps.ts';
 import { OWNED_TABLES, theNamed } from '../db/named.ts';
 import type { Schema, UserRow } from '../db/schema.ts';
+import { serverFoldersOf, setAdminRole } from './admin-role.ts';
 import { revokeSessions } from './credentials.ts';
 import { hashPassword, verifyPassword } from './password.ts';
 
 export interface NewUser {
   name: string;
-  password: string;
+  /** Left out, the account has no password. */
+  password?: string | undefined;
   admin: boolean;
   quotaBytes?: number | null;
 }
@@ -107,7 +109,7 @@ export class Users {
   }
 
   async add(author: Author, account: NewUser, { onlyAsFirst = false } = {}): Promise<User> {
-    const passwordHash = await hashPassword(account.password);
+    const passwordHash = account.password === undefined ? '' : await hashPassword(account.password);
     return this.#database.write(async (sql) => {
       if (onlyAsFirst && (await anyUser(sql)))
         throw new Problem('forbidden', 'Towline has been set up already. Sign in instead.');
@@ -121,19 +123,24 @@ export class Users {
   async change(author: Author, id: string, changes: UserChanges, sparedCredentialId = ''): Promise<void> {
     const { password, admin, quotaBytes } = changes;
     const password_hash = password === undefined ? undefined : await hashPassword(password);
-    const role = admin === undefined ? {} : ({ admin: admin ? 1 : 0 } as const);
     await this.#database.write(async (sql) => {
       const row = await rowWithId(sql, id);
       await sql
         .updateTable('users')
-        .set({ password_hash, ...role, quota_bytes: quotaBytes, counted_at: 0 })
+        .set({ password_hash, quota_bytes: quotaBytes, counted_at: 0 })
         .where('id', '=', id)
         .execute();
       if (password_hash) await revokeSessions(sql, id, sparedCredentialId);
       const before = { admin: row.admin === 1, quotaBytes: row.quota_bytes };
       const detail = changesBetween(before, { ...before, ...changes }, ['admin', 'quotaBytes']);
       if (detail) await audit(sql, author, 'user.changed', row, detail);
+      if (admin !== undefined) await setAdminRole(sql, author, row, admin);
     });
+  }
+
+  /** The names of the account's own server folders, which stop working if it is demoted. */
+  async serverFoldersOf({ id }: User): Promise<string[]> {
+    return (await serverFoldersOf(this.#database.read, id)).map(({ name }) => name);
   }
 
   async dependentsOf(id: string): Promise<UserDependents> {

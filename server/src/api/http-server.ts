@@ -34,6 +34,11 @@ export interface HttpServer {
 
 const LAST_REQUESTS_MS = 2 * SECOND;
 
+/** AriaNg puts a slash of its own before the path that the user enters. */
+function rpcPaths(basePath: string): string[] {
+  return [`${basePath}/jsonrpc`, `/${basePath}/jsonrpc`];
+}
+
 function createExpress(
   services: Services,
   rpc: JsonRpc,
@@ -71,7 +76,7 @@ function createExpress(
         ),
       )
       .use(`${basePath}/api`, createRouter(services))
-      .use(`${basePath}/jsonrpc`, rpcRouter(rpc))
+      .use(rpcPaths(basePath), rpcRouter(rpc))
       .use(`${basePath}/assets`, express.static(`${pageFolder}/assets`, { immutable: true, maxAge: '1y' }))
       .use(basePath || '/', express.static(pageFolder))
       .use(() => {
@@ -116,7 +121,7 @@ export async function listen(services: Services, options: HttpOptions): Promise<
   server.on('upgrade', (request, stream, head) => {
     const path = options.servesUsers ? request.url?.replace(/\/?(\?.*)?$/s, '') : null;
     if (path === `${options.basePath}/api/updates`) void updates.accept(request, stream, head);
-    else if (path === `${options.basePath}/jsonrpc`) rpcSockets.accept(request, stream, head);
+    else if (rpcPaths(options.basePath).includes(path ?? '')) rpcSockets.accept(request, stream, head);
     else stream.destroy();
   });
 

@@ -9,6 +9,7 @@ import {
   limits,
   listTooLarge,
   parseInput,
+  readLink,
   readLinkList,
   type TransferRequestInput,
 } from '@towline/shared';
@@ -20,7 +21,7 @@ import { connect, printJson, printTransfers, type RemoteOptions, remoteCommand }
 import { applyRequestOptions, inDefaultLocation, type RequestOptions, withRequestOptions } from './request-options.ts';
 
 interface AddOptions extends RemoteOptions, RequestOptions, ExpandOptions {
-  input?: string;
+  input?: string[];
   at?: string;
   skipWrong?: boolean;
   dryRun?: boolean;
@@ -45,6 +46,16 @@ async function listedRequests(file: string, skipWrong: boolean): Promise<Transfe
   return requests;
 }
 
+function isLink(text: string, index: number): boolean {
+  try {
+    return Boolean(readLink(text));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    console.error(`Argument ${index + 1}: ${error.message}`);
+    return false;
+  }
+}
+
 /** Without an offset, the time is this machine's. */
 function momentOf(text: string): string {
   const time = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) ? Date.parse(text.replace(' ', 'T')) : Number.NaN;
@@ -53,11 +64,13 @@ function momentOf(text: string): string {
 }
 
 async function add(urls: string[], options: AddOptions): Promise<void> {
-  const file = options.input ?? (urls.includes('-') || (urls.length === 0 && !process.stdin.isTTY) ? '-' : undefined);
-  const given = [
-    ...urls.filter((url) => url !== '-').map((url) => ({ url })),
-    ...(file ? await listedRequests(file, options.skipWrong ?? false) : []),
-  ];
+  const { input = [], skipWrong = false } = options;
+  const readsStdin = urls.includes('-') || (urls.length + input.length === 0 && !process.stdin.isTTY);
+  let given: TransferRequestInput[] = urls
+    .filter((url, index) => url !== '-' && (!skipWrong || isLink(url, index)))
+    .map((url) => ({ url }));
+  for (const file of new Set([...input, ...(readsStdin ? ['-'] : [])]))
+    given = given.concat(await listedRequests(file, skipWrong));
   if (given.length === 0)
     throw new InputError('There are no links. Give them as arguments, with --input FILE, or on standard input.');
   const startAt = options.at === undefined ? undefined : momentOf(options.at);
@@ -88,9 +101,13 @@ export function addCommand(): Command {
       ),
     ),
   )
-    .option('-i, --input <file>', "a list: one link a line, a table, aria2's input format, or curl or wget commands")
+    .option(
+      '-i, --input <file>',
+      "a list: one link a line, a table, aria2's input format, or curl or wget commands; may be repeated",
+      (file, all: string[] = []) => [...all, file],
+    )
     .option('--at <time>', 'wait until then, such as "2027-01-31 22:00"')
-    .option('--skip-wrong', 'queue the good lines of a list that has wrong ones')
+    .option('--skip-wrong', 'leave out wrong links and lines, and queue the rest')
     .option('--dry-run', 'print the requests, with any passwords and without your default location, and send nothing')
     .action(add);
 }

@@ -57,6 +57,13 @@ export function applyRequestOptions(requests: TransferRequestInput[], options: R
   if (businessKey !== undefined && requests.length > 1) throw new InputError('--key is for one link.');
   const { mirror: mirrors } = options;
   if (mirrors && requests.length > 1) throw new InputError('--mirror is for one link.');
+  for (const [option, field] of [
+    ['name', 'name'],
+    ['checksum', 'checksum'],
+    ['mirror', 'mirrors'],
+  ] as const)
+    if (options[option] && requests.every((request) => request[field]?.length))
+      throw new InputError(`--${option} would have no effect, because the list gives its own for every link.`);
   const headers = readHeaders(header);
   return withDefaults(requests, {
     destination: destination || undefined,

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { readConfig } from '../config.ts';
+import { readConfig, unknownSettings } from '../config.ts';
 import { startLean } from '../lib/memory.ts';
 
 function untilToldToStop(): Promise<void> {
@@ -11,6 +11,8 @@ function untilToldToStop(): Promise<void> {
 
 async function serve(built: URL): Promise<void> {
   const config = readConfig(process.env);
+  for (const name of unknownSettings(process.env))
+    console.error(`${name} is not a setting of Towline, and has no effect. Check its spelling.`);
   const toldToStop = untilToldToStop();
   const app = await startLean(async () => {
     // Loaded here, so that the other commands start without the server's code.

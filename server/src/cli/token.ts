@@ -1,11 +1,13 @@
+import { parseInput, tokenLabelSchema } from '@towline/shared';
 import { Command } from 'commander';
 import { withAccounts } from '../installation/local-accounts.ts';
 import { localConfig } from './local-config.ts';
 
 async function create(
   name: string,
-  { label, downloadsOnly }: { label: string; downloadsOnly?: boolean },
+  { label: text, downloadsOnly }: { label: string; downloadsOnly?: boolean },
 ): Promise<void> {
+  const label = parseInput(tokenLabelSchema, text);
   const { secret } = await withAccounts(await localConfig(), async (users, credentials, author) =>
     credentials.issue(author, 'token', await users.named(name), { label, scope: downloadsOnly ? 'downloads' : 'all' }),
   );

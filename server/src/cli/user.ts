@@ -1,6 +1,6 @@
 import { MINUTE, parseInput, userNameSchema } from '@towline/shared';
 import { Command } from 'commander';
-import { urlOf } from '../config.ts';
+import { type Config, urlOf } from '../config.ts';
 import { isNewInstallation } from '../installation/database.ts';
 import { withAccounts } from '../installation/local-accounts.ts';
 import { localConfig } from './local-config.ts';
@@ -15,11 +15,20 @@ interface UserOptions {
   json?: boolean;
 }
 
+/** The password is stored all the same, so that an operator can prepare to turn passwords on. */
+function warnIfPasswordsAreOff({ TOWLINE_PASSWORDS }: Config, name: string): void {
+  if (TOWLINE_PASSWORDS === 'off')
+    console.error(
+      `The password works only once TOWLINE_PASSWORDS is on. Until then, use "towline user sign-in ${name}".`,
+    );
+}
+
 async function add(name: string, { admin = false, passwordStdin = false, json }: UserOptions): Promise<void> {
   const config = await localConfig({ mayBeNew: true });
   const account = { name: parseInput(userNameSchema, name), password: await readPassword(passwordStdin), admin };
   const isNew = isNewInstallation(config);
   const user = await withAccounts(config, (users, _credentials, author) => users.add(author, account));
+  warnIfPasswordsAreOff(config, user.name);
   if (isNew)
     console.error(
       `Made a new database in ${config.TOWLINE_DATA_DIR}. Only a server with that data folder knows this account.`,
@@ -29,9 +38,11 @@ async function add(name: string, { admin = false, passwordStdin = false, json }:
 }
 
 async function passwd(name: string, { passwordStdin = false, json }: UserOptions): Promise<void> {
-  await withAccounts(await localConfig(), async (users, _credentials, author) => {
+  const config = await localConfig();
+  await withAccounts(config, async (users, _credentials, author) => {
     const user = await users.named(name);
     await users.change(author, user.id, { password: await readPassword(passwordStdin) });
+    warnIfPasswordsAreOff(config, user.name);
     if (json) printJson(user);
     else console.log(`Changed the password of ${user.name}, who is now signed out everywhere.`);
   });

@@ -51,6 +51,8 @@ interface MembershipsTable {
 interface AuditTable extends Omit<AuditEntry, 'id' | 'at'> {
   seq: Generated<number>;
   at: number;
+  /** The id of the thing, which links its entries across renames. */
+  subject_id: string | null;
   team_id: string | null;
   logged: Generated<Flag>;
 }
@@ -61,7 +63,9 @@ export interface AccountSchema {
   memberships: MembershipsTable;
   /** The groups of the sign-on provider that give a team's roles. */
   team_groups: { team_id: string; role: TeamRole; name: string };
-  /** Who an account is to a sign-on provider. */
-  identities: { issuer: string; subject: string; name: string; user_id: string };
+  /** The role that a user's groups `offered` at the last sign-on. `allowed` is lower, or null, after a demotion by hand. */
+  group_roles: { user_id: string; team_id: string; offered: TeamRole; allowed: TeamRole | null };
+  /** Who an account is to a sign-on provider. `in_admin_group` is the provider's last answer, if it was asked. */
+  identities: { issuer: string; subject: string; name: string; user_id: string; in_admin_group: Flag | null };
   audit: AuditTable;
 }

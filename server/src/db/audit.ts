@@ -1,5 +1,6 @@
 import type { AuditEntry, AuditKind } from '@towline/shared';
 import type { Sql } from './database.ts';
+import type { OwnedTable } from './named.ts';
 
 /** Who does something, when, and from where. */
 export interface Author extends Pick<AuditEntry, 'via' | 'address'> {
@@ -10,6 +11,8 @@ export interface Author extends Pick<AuditEntry, 'via' | 'address'> {
 export type Deed = `${AuditKind}.${string}`;
 
 interface Subject {
+  /** Left out, it is the id of the owner's thing of that name. */
+  id?: string;
   name: string;
   /** If that is a team, its managers see the entry. */
   owner_id?: string;
@@ -17,20 +20,36 @@ interface Subject {
 
 const MAX_DETAIL_LENGTH = 2000;
 
+const TABLE_OF: Partial<Record<AuditKind, OwnedTable>> = {
+  connection: 'connections',
+  ledger: 'connections',
+  channel: 'channels',
+  feed: 'feeds',
+  schedule: 'schedules',
+};
+
+async function idOf(sql: Sql, kind: AuditKind, { id, name, owner_id = '' }: Subject): Promise<string | undefined> {
+  const table = TABLE_OF[kind];
+  if (id || !table) return id;
+  const owned = sql.selectFrom(table).select('id').where('owner_id', '=', owner_id);
+  return (await owned.where('name', '=', name).executeTakeFirst())?.id;
+}
+
 /** Call it in the transaction that does the deed, so that there is never one without the other. No secret may be in it. */
 export async function audit(
   sql: Sql,
   { name: actor, via, address, at }: Author,
   deed: Deed,
-  { name: subject, owner_id = '' }: Subject,
+  subject: Subject,
   detail = '',
 ): Promise<void> {
   const [kind, action] = deed.split('.') as [AuditKind, string];
   const teams = sql.selectFrom('users').select(['id as team_id', 'name as team']).where('is_team', '=', 1);
-  const team = await teams.where('id', '=', owner_id).executeTakeFirst();
+  const team = await teams.where('id', '=', subject.owner_id ?? '').executeTakeFirst();
+  const about = { subject: subject.name, subject_id: await idOf(sql, kind, subject), ...team };
   await sql
     .insertInto('audit')
-    .values({ at, actor, via, address, kind, action, subject, ...team, detail: detail.slice(0, MAX_DETAIL_LENGTH) })
+    .values({ at, actor, via, address, kind, action, ...about, detail: detail.slice(0, MAX_DETAIL_LENGTH) })
     .execute();
 }
 

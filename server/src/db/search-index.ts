@@ -7,6 +7,7 @@ import type { Database, Sql } from './database.ts';
 
 const LEFT_OUT = 5000;
 const ROWS_PER_STEP = 500;
+const MAX_TRIGRAMS = 300;
 const MAX_CANDIDATES = 5000;
 
 /** Of the rows up to `through`, only `seqs` can have all of the words. */
@@ -17,6 +18,10 @@ export interface Candidates {
 
 export function contains(column: string, word: string): RawBuilder<boolean> {
   return raw`${raw.ref(column)} like ${`%${word.replace(/[%_!]/g, '!$&')}%`} escape '!'`;
+}
+
+export function anyOf(conditions: RawBuilder<boolean>[]): RawBuilder<boolean> {
+  return raw`(${raw.join(conditions, raw` or `)})`;
 }
 
 async function lastIndexed(sql: Sql): Promise<number> {
@@ -31,16 +36,23 @@ function trigramsOf(word: string): string[] {
   return letters.slice(2).map((_last, index) => letters.slice(index, index + 3).join(''));
 }
 
-/** Null if the index is of no help: for words that are short, or common. */
-export async function candidatesFor(sql: Sql, words: string[]): Promise<Candidates | null> {
-  const trigrams = [...new Set(words.flatMap(trigramsOf))];
-  const through = trigrams.length > 0 ? await lastIndexed(sql) : 0;
+function ftsQueryFor(text: string): string {
+  return `(${[...new Set(trigramsOf(text))]
+    .slice(0, MAX_TRIGRAMS)
+    .map((trigram) => `"${trigram.replaceAll('"', '""')}"`)
+    .join(' ')})`;
+}
+
+/** Each word is a list of spellings, of which a row needs one. Null if the index is of no help: for words that are short, or common. */
+export async function candidatesFor(sql: Sql, words: string[][]): Promise<Candidates | null> {
+  const usable = words.filter((spellings) => spellings.every((text) => trigramsOf(text).length > 0));
+  const through = usable.length > 0 ? await lastIndexed(sql) : 0;
   if (through === 0) return null;
   const condition =
     dialectOf(sql) === 'sqlite'
-      ? raw`search_index match ${trigrams.map((trigram) => `"${trigram.replaceAll('"', '""')}"`).join(' ')}`
+      ? raw`search_index match ${usable.map((spellings) => `(${spellings.map(ftsQueryFor).join(' OR ')})`).join(' AND ')}`
       : raw.join(
-          words.map((word) => contains('words', word)),
+          usable.map((spellings) => anyOf(spellings.map((text) => contains('words', text)))),
           raw` and `,
         );
   const { rows } = await raw<{

@@ -1,6 +1,8 @@
-import type { DefaultLocation, User } from '@towline/shared';
+import { type DefaultLocation, invalidField, type User } from '@towline/shared';
+import { serverFoldersOf } from '../access/admin-role.ts';
 import type { Database } from '../db/database.ts';
-import { idsByName, referenceIn } from '../db/named.ts';
+import { idsByName, ownerRow, referenceIn } from '../db/named.ts';
+
 /** Where each user's downloads go from the page, the command line and the RPC, unless they say otherwise. */
 export class DefaultLocations {
   readonly #database: Database;
@@ -24,6 +26,9 @@ export class DefaultLocations {
         connection_id: (await idsByName(sql, 'connections', user.id))(destination, 'destination'),
         folder,
       };
+      const closed = (await ownerRow(sql, user.id)).admin ? [] : await serverFoldersOf(sql, user.id);
+      if (closed.some(({ id }) => id === place.connection_id))
+        throw invalidField('destination', `"${destination}" is a server folder, and only an admin can use it.`);
       await sql
         .insertInto('default_locations')
         .values({ owner_id: user.id, ...place })

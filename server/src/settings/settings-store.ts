@@ -1,8 +1,10 @@
-import { InputError, Problem, type ServerSettings, serverSettingsSchema } from '@towline/shared';
+import { isDeepStrictEqual } from 'node:util';
+import { InputError, invalidField, Problem, type ServerSettings, serverSettingsSchema } from '@towline/shared';
 import { type Author, audit, changesBetween } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
 import { storedForm } from '../db/json.ts';
 import { type HostRule, readHostRules } from '../net/address-policy.ts';
+import { periodAt } from './speed-limit.ts';
 
 /** The topic under which the other nodes hear of a change. */
 export const SETTINGS_CHANGED = 'settings';
@@ -31,6 +33,17 @@ function checkHosts(entries: string[]): void {
     if (!(error instanceof InputError)) throw error;
     throw new Problem('invalid_input', error.message, [{ field: 'allowHosts', detail: error.message }]);
   }
+}
+
+/** The first period that applies wins, so earlier periods can hide a later period completely. */
+function checkPeriodsApply(periods: ServerSettings['speedPeriods']): void {
+  const winners = periods.flatMap(({ from, to }) => [periodAt(periods, from), periodAt(periods, to)]);
+  const hidden = periods.find((period) => !winners.includes(period));
+  if (hidden)
+    throw invalidField(
+      'speedPeriods',
+      `The period from ${hidden.from} to ${hidden.to} would never apply, because the periods before it cover all of that time. Put it first, or remove it.`,
+    );
 }
 
 /** The settings that an admin changes in the page, kept in memory for the paths that ask at every write or dial. */
@@ -69,6 +82,8 @@ export class SettingsStore {
     await this.#database.write(async (sql, { tell }) => {
       tell(SETTINGS_CHANGED, Object.keys(changes));
       const before = await read(sql);
+      const { speedPeriods = before.speedPeriods } = changes;
+      if (!isDeepStrictEqual(speedPeriods, before.speedPeriods)) checkPeriodsApply(speedPeriods);
       const detail = changesBetween(before, { ...before, ...changes }, Object.keys(changes));
       if (detail) await audit(sql, author, 'server.changed', { name: 'settings' }, detail);
       for (const [name, given] of Object.entries(changes)) {

@@ -5,7 +5,14 @@ import { type Clock, MINUTE, sleep } from '../lib/clock.ts';
 /** A turn is this long at the limit's speed: short, so that downloads share evenly and a change applies at once. */
 const TURN_MS = 50;
 
-/** The limit in force at this moment, or null. A period may run past midnight. */
+type Period = ServerSettings['speedPeriods'][number];
+
+/** The period that applies at a time of day such as 08:30. A period may run past midnight. */
+export function periodAt(periods: Period[], time: string): Period | undefined {
+  return periods.find(({ from, to }) => (from < to ? from <= time && time < to : from <= time || time < to));
+}
+
+/** The limit in force at this moment, or null. */
 export function limitAt({ bytesPerSecond, speedPeriods, timeZone }: ServerSettings, now: number): number | null {
   if (speedPeriods.length === 0) return bytesPerSecond;
   const time = new Date(now).toLocaleTimeString('en-GB', {
@@ -14,9 +21,7 @@ export function limitAt({ bytesPerSecond, speedPeriods, timeZone }: ServerSettin
     minute: '2-digit',
     hourCycle: 'h23',
   });
-  const period = speedPeriods.find(({ from, to }) =>
-    from < to ? from <= time && time < to : from <= time || time < to,
-  );
+  const period = periodAt(speedPeriods, time);
   return period ? period.bytesPerSecond : bytesPerSecond;
 }
 

@@ -2,8 +2,8 @@ import { inBatches, type ListQuery } from '@towline/shared';
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
-import { type Candidates, candidatesFor, contains } from '../db/search-index.ts';
-import { folded } from '../db/search-text.ts';
+import { anyOf, type Candidates, candidatesFor, contains } from '../db/search-index.ts';
+import { MAX_LINK_PART, type Spelling, searchedWords } from '../db/search-text.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 
 /** A step looks at more rows while steps are quick, and at fewer while they are slow. */
@@ -20,18 +20,28 @@ interface Wanted {
   candidates: Candidates | null;
 }
 
+/** The rest of a long link is not in the search text, so it is looked for in the row's link, and may be encoded there. */
+function holds({ text, start, end }: Spelling): RawBuilder<boolean> {
+  if (start === text) return contains('search_text', text);
+  const isCutShort = sql`length(url) > ${sql.lit(MAX_LINK_PART)} and ${contains('search_text', start)}`;
+  return sql`(${contains('search_text', text)} or (${isCutShort} and lower(url) like ${`%${end.join('%')}%`}))`;
+}
+
 /** What a query asks for that takes a search. Null if there is nothing of the kind. */
 export async function wantedBy(database: Sql, { search = '', since, before }: ListQuery): Promise<Wanted | null> {
-  const words = [...new Set(folded(search).match(/\S+/g))];
+  const words = searchedWords(search);
   const conditions = [
-    ...words.map((word) => contains('search_text', word)),
+    ...words.map((spellings) => anyOf(spellings.map(holds))),
     ...(since === undefined ? [] : [sql`created_at >= ${since}`]),
     ...(before === undefined ? [] : [sql`created_at < ${before}`]),
   ];
   if (conditions.length === 0) return null;
   return {
     condition: sql<boolean>`(${sql.join(conditions, sql` and `)})`,
-    candidates: await candidatesFor(database, words),
+    candidates: await candidatesFor(
+      database,
+      words.map((spellings) => spellings.map(({ start }) => start)),
+    ),
   };
 }
 
@@ -74,7 +84,7 @@ async function scan(database: Sql, transfers: Transfers, condition: RawBuilder<b
     await slice.next();
     const startedAt = performance.now();
     const step = transfers
-      .select(['seq', 'search_text', 'created_at'])
+      .select(['seq', 'search_text', 'url', 'created_at'])
       .where('seq', '<', end)
       .orderBy('seq', 'desc')
       .limit(size);

@@ -18,7 +18,7 @@ type AccessServices = Pick<
 export function wireAccess({ config, clock, log, queue, box }: Foundation): AccessServices {
   const { database } = queue;
   const users = new Users(database);
-  const teams = new Teams(database, users, (...call) => stopWork(queue, ...call));
+  const teams = new Teams(database, users, (...call) => stopWork(queue, ...call), config.sso !== null);
   return {
     users,
     teams,

@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { defaultLocationSchema, newPasswordSchema, placeSchema, tokenScopeSchema } from '../account.ts';
+import {
+  defaultLocationSchema,
+  newPasswordSchema,
+  placeSchema,
+  tokenLabelSchema,
+  tokenScopeSchema,
+} from '../account.ts';
 import { limits } from '../limits.ts';
 import { timeSchema } from '../transfer.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -71,7 +77,7 @@ export const accountEndpoints = {
     summary:
       'Make an API token. It is shown only in this answer, so a repeat under the same Idempotency-Key replaces it.',
     body: z.strictObject({
-      label: z.string().trim().min(1, 'Say what it is for.').max(100),
+      label: tokenLabelSchema,
       scope: tokenScopeSchema.default('all'),
     }),
     response: z.object({ id: z.string(), token: z.string() }),

@@ -11,6 +11,7 @@ const managedUserSchema = userSchema.extend({
   usedBytes: z.number(),
   keptBytes: z.number(),
   ssoName: ssoNameSchema,
+  serverFolders: z.array(z.string()).describe('Its own server folders, which work only while it is an admin.'),
 });
 const userChangesSchema = z
   .strictObject({ password: newPasswordSchema, admin: z.boolean(), quotaBytes: quotaSchema })
@@ -38,7 +39,7 @@ export const adminEndpoints = {
     access: 'admin',
     body: z.strictObject({
       name: userNameSchema,
-      password: newPasswordSchema,
+      password: newPasswordSchema.optional().describe('Required, unless passwords are turned off.'),
       admin: z.boolean().default(false),
       quotaBytes: quotaSchema.default(null),
     }),
@@ -48,7 +49,8 @@ export const adminEndpoints = {
   changeUser: {
     method: 'PATCH',
     path: '/users/:id',
-    summary: "Change an account's password, role or quota.",
+    summary:
+      "Change an account's password, role or quota. Demoting an admin closes their own server folders, and sends their downloads to their files.",
     access: 'admin',
     body: userChangesSchema,
   },
@@ -70,8 +72,9 @@ export const adminEndpoints = {
     summary:
       "Remove an account. Its things end with it unless they are handed over, and a team's stay. Its files are set aside on the server.",
     access: 'admin',
+    // Strict, because a misspelt heir that is ignored would delete what was to be handed over.
     query: z
-      .object({
+      .strictObject({
         handToUser: userNameSchema.optional().describe('Gets its connections, channels, feeds and schedules.'),
         handToTeam: teamNameSchema.optional().describe('Likewise.'),
       })

@@ -7,11 +7,18 @@ interface SearchFieldProps {
   label?: string;
   placeholder: string;
   value: string;
+  maxLength?: number;
   /** Called when typing pauses. */
   onSearch(words: string): void;
 }
 
-export function SearchField({ label = 'Search', placeholder, value, onSearch }: SearchFieldProps): ReactNode {
+export function SearchField({
+  label = 'Search',
+  placeholder,
+  value,
+  maxLength = 200,
+  onSearch,
+}: SearchFieldProps): ReactNode {
   const [typed, setTyped] = useState<string | null>(null);
   const search = useEffectEvent(onSearch);
   useEffect(() => {
@@ -27,7 +34,7 @@ export function SearchField({ label = 'Search', placeholder, value, onSearch }: 
       label={label}
       type="search"
       placeholder={placeholder}
-      maxLength={200}
+      maxLength={maxLength}
       value={typed ?? value}
       onChange={({ target }) => setTyped(target.value)}
     />

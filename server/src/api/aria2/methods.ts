@@ -20,8 +20,16 @@ import type { TransferRow } from '../../db/schema.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import { beyondScope, checkRequest, checkSecretsStay } from '../limited-tokens.ts';
 import type { Services } from '../services.ts';
-import { type Options, optionsSchema, requestWith, retriedIn, shownOptionsOf } from './options.ts';
-import { DOWNLOADS } from './places.ts';
+import {
+  changedOptionsSchema,
+  GLOBAL_OPTIONS,
+  globalOptionsSchema,
+  type Options,
+  optionsSchema,
+  requestWith,
+  retriedIn,
+  shownOptionsOf,
+} from './options.ts';
 import { downloadOf, filesOf, speedsOf, stateOf, urisOf } from './status.ts';
 
 /** The version whose RPC this is. */
@@ -151,6 +159,12 @@ export function aria2Methods({
     return mapInSlices(rows, (row) => downloadOf(shown(user, row), own, wanted));
   }
 
+  /** A new download is last already, and a move would put it ahead of the files of groups, which the line leaves out. */
+  async function placeNew({ user }: Caller, row: TransferRow, position: number): Promise<void> {
+    if (position === 0) await actions.moveToFront(row);
+    else if (position < (await lines.counts(user)).waiting - 1) await lines.move(user, row.id, () => position);
+  }
+
   function forAll(action: 'pause' | 'resume' | 'dismiss'): Method {
     return ({ user, scope }) => bulk.applyToLines(user, action, { onlyLinks: scope !== 'all' }).then(() => 'OK');
   }
@@ -177,7 +191,8 @@ export function aria2Methods({
         const [{ url, mirrors }, own] = [readLinks(uris), await defaults.of(caller.user)];
         const earlier = await retried(caller, url, options);
         const base = { url, ...own, ...earlier, ...(mirrors?.[0] && { mirrors }) };
-        const request = requestWith(base, options, own);
+        // As in aria2, a login in the link itself wins over the options.
+        const request = { ...requestWith(base, options, own), ...(url.username && { url }) };
         checkRequest(caller, request, own);
         if (earlier) checkSecretsStay(caller, earlier, request);
         const row = await submissions.submitAs(caller.user, request, {
@@ -185,7 +200,7 @@ export function aria2Methods({
           paused: options.pause ?? false,
         });
         if (!row) throw refusal(`GID ${options.gid} is not unique.`);
-        if (position !== undefined) await lines.move(caller.user, row.id, () => position);
+        if (position !== undefined) await placeNew(caller, row, position);
         return row.id;
       },
     ),
@@ -269,15 +284,12 @@ export function aria2Methods({
       const row = await rowOf(caller, 'see', id);
       return shownOptionsOf(row, shown(caller.user, row), await defaults.of(caller.user));
     }),
-    changeOption: method([gid, optionsSchema], async (caller, id, options) => {
+    changeOption: method([gid, changedOptionsSchema], async (caller, id, options) => {
       await change(caller, id, (request, own) => requestWith(request, options, own));
       return 'OK';
     }),
-    getGlobalOption: async () => ({ dir: DOWNLOADS, 'allow-overwrite': 'false', 'auto-file-renaming': 'true' }),
-    changeGlobalOption: method([optionsSchema], async (_caller, { dir = DOWNLOADS }) => {
-      if (dir !== DOWNLOADS) throw refusal("Choose where downloads go in Towline's page, under Settings.");
-      return 'OK';
-    }),
+    getGlobalOption: async () => GLOBAL_OPTIONS,
+    changeGlobalOption: method([globalOptionsSchema], async () => 'OK'),
 
     async getGlobalStat({ user }) {
       const [running, { waiting, ended }] = await Promise.all([lines.running(user), lines.counts(user)]);

@@ -5,6 +5,7 @@ import {
   type IfExists,
   joinPath,
   nameOf,
+  Problem,
   parseInput,
   readHeaders,
   replaceHeaders,
@@ -15,7 +16,7 @@ import {
 import { z } from 'zod';
 import { joinLink, splitLink } from '../../core/link-login.ts';
 import type { TransferRow } from '../../db/schema.ts';
-import { dirOf, placeOf } from './places.ts';
+import { DOWNLOADS, dirOf, placeOf } from './places.ts';
 
 /** Stands for a download's secrets in its options, so that a client can hand them to a new one without seeing them. */
 const SECRETS_HEADER = 'X-Towline-Retry-Of';
@@ -31,7 +32,17 @@ function option<T>(schema: z.ZodType<T, string>): z.ZodType<T | undefined> {
 const text = option(z.string());
 const flag = option(z.enum(['true', 'false'], 'It is true or false.').transform((value) => value === 'true'));
 const amount = option(z.string().regex(/^\d+[km]?$/i, 'It is a number.'));
-const noProxy = option(z.string().max(0, 'Towline uses only the proxy that its admin has set.'));
+
+/** For an option that Towline cannot follow. Only a value that asks for nothing passes. */
+function onlyAs(harmless: RegExp, refusal: string): z.ZodType<string | undefined> {
+  return option(z.string().regex(harmless, refusal));
+}
+
+const noProxy = onlyAs(/^$/, 'Towline uses only the proxy that its admin has set.');
+const noSpeedLimit = onlyAs(
+  /^0+[km]?$/i,
+  'Towline has one speed limit for all downloads, which its admin sets under Settings.',
+);
 
 export const optionsSchema = z.object({
   dir: text,
@@ -56,10 +67,12 @@ export const optionsSchema = z.object({
       .regex(/^[\da-f]{16}$/i, 'It is 16 hex digits.')
       .toLowerCase(),
   ),
-  // Towline decides these itself.
+  // Extensions send these with every download. Towline chooses the number of connections itself.
   split: amount,
   'max-connection-per-server': amount,
-  'max-download-limit': amount,
+  'max-download-limit': noSpeedLimit,
+  'dry-run': onlyAs(/^false$/, 'Towline has no dry run, and would download the file.'),
+  'parameterized-uri': onlyAs(/^false$/, "Paste a link with a range in Towline's page, which shows its files."),
   // Going on without it would show the server's address to a site that was not meant to see it.
   'all-proxy': noProxy,
   'http-proxy': noProxy,
@@ -67,6 +80,35 @@ export const optionsSchema = z.object({
   'ftp-proxy': noProxy,
 });
 export type Options = z.output<typeof optionsSchema>;
+
+export const changedOptionsSchema = optionsSchema.extend({
+  pause: onlyAs(/^false$/, 'Pause the download with aria2.pause.').transform(() => undefined),
+  gid: onlyAs(/^$/, 'A GID cannot be changed.'),
+});
+
+export const GLOBAL_OPTIONS: Record<string, string> = {
+  dir: DOWNLOADS,
+  'allow-overwrite': 'false',
+  'auto-file-renaming': 'true',
+};
+
+/** Towline keeps no options for later downloads, so the options that it knows pass only with their present values. */
+export const globalOptionsSchema = z.object({
+  ...Object.fromEntries(
+    Object.keys(optionsSchema.shape).map((name) => [
+      name,
+      onlyAs(
+        new RegExp(`^${GLOBAL_OPTIONS[name] ?? '(0|false)'}$`),
+        name === 'dir'
+          ? "Choose where downloads go in Towline's page, under Settings."
+          : 'Towline keeps no global options. Give options with each download.',
+      ),
+    ]),
+  ),
+  'max-download-limit': noSpeedLimit,
+  'max-overall-download-limit': noSpeedLimit,
+  'max-concurrent-downloads': onlyAs(/^$/, "Towline's operator sets this with TOWLINE_MAX_BACKGROUND."),
+});
 
 /** The download whose options these were. */
 export function retriedIn({ header = [] }: Options): string | undefined {
@@ -85,12 +127,15 @@ function headersOf(options: Options, url: URL, before: TransferRequest['headers'
   return replaceHeaders(replaceHeaders(kept, named), readHeaders(lines));
 }
 
+/** An option replaces its part of the link's login. */
 function withLogin(url: URL, options: Options): URL {
   const scheme = url.protocol.startsWith('ftp') ? 'ftp' : 'http';
-  const [name, password = ''] = [options[`${scheme}-user`], options[`${scheme}-passwd`]];
-  return name && !url.username
-    ? joinLink(url.href, `${encodeURIComponent(name)}:${encodeURIComponent(password)}`)
-    : url;
+  const [name, password] = [options[`${scheme}-user`], options[`${scheme}-passwd`]];
+  if (!name && !password) return url;
+  const user = name ? encodeURIComponent(name) : url.username || (scheme === 'ftp' && 'anonymous');
+  if (!user) throw new Problem('invalid_input', 'The option http-passwd needs the option http-user.');
+  const kept = user === url.username ? url.password : '';
+  return joinLink(url.href, `${user}:${password ? encodeURIComponent(password) : kept}`);
 }
 
 function ifExistsOf(

@@ -46,9 +46,9 @@ function errorCodeOf({ error, status }: Transfer): number {
   return (error.code === 'http_error' && BY_HTTP_STATUS[error.httpStatus ?? 0]) || (BY_CODE[error.code] ?? 1);
 }
 
-/** Its mirrors may hold logins, and are not told. */
-export function urisOf({ url, attempts }: Transfer): Uri[] {
-  return [{ uri: url, status: attempts > 0 ? 'used' : 'waiting' }];
+/** Its mirrors may hold logins, and are not told. Aria2App restarts a download from its `used` links, even if it never began. */
+export function urisOf({ url, attempts, endedAt }: Transfer): Uri[] {
+  return [{ uri: url, status: attempts > 0 || endedAt ? 'used' : 'waiting' }];
 }
 
 export function filesOf(transfer: Transfer, own: DefaultLocation): object[] {

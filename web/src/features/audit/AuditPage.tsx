@@ -32,6 +32,7 @@ const DEEDS: Record<string, string> = {
   'session.link_made': 'Sign-in link made',
   'user.linked': 'Single sign-on linked',
   'user.unlinked': 'Single sign-on unlinked',
+  'user.kept_as_admin': 'Admin role kept',
   'user.password_refused': 'Change of password refused',
   'team.member_added': 'Member added',
   'team.member_changed': 'Role changed',
@@ -119,7 +120,7 @@ export function AuditPage({ user }: { user: User }): ReactNode {
         />
         <SearchField
           label="Named"
-          placeholder="Its whole name"
+          placeholder="A present or former name"
           value={subject}
           onSearch={(name) => replaceRoute(hereWith({ subject: name }))}
         />

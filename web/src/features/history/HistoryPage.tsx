@@ -1,5 +1,5 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
-import { hasEnded, OPEN_STATUSES, type Transfer } from '@towline/shared';
+import { hasEnded, limits, OPEN_STATUSES, type Transfer } from '@towline/shared';
 import { Search, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
@@ -113,6 +113,7 @@ export function HistoryPage(): ReactNode {
       <search className="columns narrow">
         <SearchField
           placeholder="Name, folder or link"
+          maxLength={limits.urlLength}
           value={search}
           onSearch={(words) => setFilter('search', words)}
         />

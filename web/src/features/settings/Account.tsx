@@ -103,7 +103,9 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
     <Section
       title="Single sign-on"
       about={
-        ssoName ? `Signing on as ${ssoName} opens this account.` : 'Link it, and it opens this account from then on.'
+        ssoName
+          ? `Signing on as ${ssoName} opens this account.`
+          : 'Link it, and it opens this account from then on. While its groups give you a role, your password does not.'
       }
       action={
         <div className="cluster">

@@ -43,7 +43,13 @@ function TeamDialog({ team, onClose }: { team: Team | null; onClose(): void }): 
     return adding.mutateAsync({ body: { ...settingsOf(values), joins: values('joins') === 'on' } });
   }
   return (
-    <FormDialog title={team ? `Change ${team.name}` : 'New team'} submitLabel="Save" onClose={onClose} onSubmit={save}>
+    <FormDialog
+      title={team ? `Change ${team.name}` : 'New team'}
+      submitLabel="Save"
+      controlNames={Object.fromEntries(teamRoleSchema.options.map((role) => [`groups.${role}`, role]))}
+      onClose={onClose}
+      onSubmit={save}
+    >
       <TextField
         name="name"
         label="Name"
@@ -122,7 +128,7 @@ function Members({ team, mayManage, onClose }: { team: Team; mayManage: boolean;
                 >
                   They lose sight of {team.name} at once, and what they have sent and is unfinished is cancelled. What
                   they have set up for the team stays.
-                  {member.byGroup && ' Their group brings them back at their next sign-in.'}
+                  {member.byGroup && ' Their sign-on group does not bring them back.'}
                 </RemoveButton>
               </div>
             )}

@@ -10,6 +10,7 @@ import { Checkbox, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { formatBytes } from '../../ui/format.ts';
+import { Notice } from '../../ui/Notice.tsx';
 import { hrefOf } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
@@ -21,6 +22,17 @@ function rightsOf(values: Values): Pick<ManagedUser, 'admin' | 'quotaBytes'> {
   return { admin: values('admin') === 'on', quotaBytes: amountOf(values('quotaBytes'), GIGA) };
 }
 
+function DemotionWarning({ user: { name, serverFolders } }: { user: ManagedUser }): ReactNode {
+  return (
+    <Notice tone="warn">
+      Only admins can use their own server folders, so {name} will lose{' '}
+      {new Intl.ListFormat('en-GB').format(serverFolders.map((folder) => `“${folder}”`))}. Transfers, schedules and
+      feeds that use a lost folder will fail, and a default location there changes to My files. To keep a folder in use,{' '}
+      {name} can move it to a team first.
+    </Notice>
+  );
+}
+
 function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): void }): ReactNode {
   const adding = useChange('addUser', 'listUsers');
   const changing = useChange('changeUser', 'listUsers', 'space');
@@ -28,6 +40,8 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
     user,
     async () => (await api.call('listUsers')).items.find(({ id }) => id === user?.id) ?? {},
   );
+  const hasPasswords = useSession()?.signInBy.password;
+  const [isDemoting, setIsDemoting] = useState(false);
   async function save(values: Values, { initial }: Submission): Promise<unknown> {
     const password = values('password');
     if (!user) return adding.mutateAsync({ body: { name: values('name'), password, ...rightsOf(values) } });
@@ -40,15 +54,18 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
       submitLabel={user ? 'Save' : 'Add user'}
       onClose={onClose}
       onSubmit={save}
+      onEdit={(values, initial) => setIsDemoting(rightsOf(initial).admin && !rightsOf(values).admin)}
     >
       {!user && <TextField name="name" label="User name" required />}
-      <TextField
-        name="password"
-        label={user ? 'New password (optional)' : 'Password'}
-        type="password"
-        autoComplete="new-password"
-        required={!user}
-      />
+      {hasPasswords && (
+        <TextField
+          name="password"
+          label={user ? 'New password (optional)' : 'Password'}
+          type="password"
+          autoComplete="new-password"
+          required={!user}
+        />
+      )}
       <TextField
         name="quotaBytes"
         label="Storage quota in GB"
@@ -59,6 +76,7 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
         defaultValue={fieldValueOf(user?.quotaBytes ?? null, GIGA)}
       />
       <Checkbox name="admin" label="Can manage users and the server" defaultChecked={user?.admin ?? false} />
+      {user && isDemoting && user.serverFolders.length > 0 && <DemotionWarning user={user} />}
     </FormDialog>
   );
 }
@@ -114,7 +132,12 @@ export function Users({ self }: { self: User }): ReactNode {
           onClose={() => setLeaving(null)}
         />
       )}
-      {editing && <UserDialog user={editing.user} onClose={() => setEditing(null)} />}
+      {editing && (
+        <UserDialog
+          user={users.find(({ id }) => id === editing.user?.id) ?? editing.user}
+          onClose={() => setEditing(null)}
+        />
+      )}
     </Section>
   );
 }

@@ -13,21 +13,35 @@ export function adminRoutes({
   bulk,
   settings,
   restored,
+  sso,
   allowsPasswords,
   log,
 }: Services): RoutesFor<typeof adminEndpoints> {
+  function checkPasswordIsUsable(password: string | undefined): void {
+    if (password !== undefined && !allowsPasswords)
+      throw invalidField('password', 'Passwords are turned off on this server. Leave the password out.');
+  }
+
   return {
     async listUsers() {
       const withSpace = (await users.all()).map(async (user) => {
         const { usedBytes, keptBytes, quotaBytes } = await quotas.spaceOf(user);
-        return { ...user, usedBytes, keptBytes, quotaBytes, ssoName: (await users.waysInOf(user)).ssoName };
+        const [{ ssoName }, serverFolders] = [await users.waysInOf(user), await users.serverFoldersOf(user)];
+        return { ...user, usedBytes, keptBytes, quotaBytes, ssoName, serverFolders };
       });
       return { items: await Promise.all(withSpace) };
     },
-    addUser: ({ user, body }) => users.add(user, body),
+    addUser({ user, body }) {
+      if (body.password === undefined && allowsPasswords)
+        throw invalidField('password', 'Give the account a password.');
+      checkPasswordIsUsable(body.password);
+      return users.add(user, body);
+    },
     async changeUser({ user, caller, id, body }) {
       if (id === user.id && body.admin === false)
         throw new Problem('wrong_state', 'You cannot take away your own admin role. Another admin can.');
+      checkPasswordIsUsable(body.password);
+      if (body.admin) await sso?.checkMayPromote(await users.withId(id));
       await users.change(user, id, body, caller.credentialId);
       if (body.quotaBytes !== undefined) await quotas.announceChange(id);
     },

@@ -1,7 +1,7 @@
 import { invalidField, Problem, type Session, type sessionEndpoints, type User } from '@towline/shared';
 import { parse as parseCookies, serialize as serializeCookie } from 'cookie';
 import type { Request, Response } from 'express';
-import { FLOW_LASTS_MS, type SingleSignOn } from '../../../access/single-sign-on.ts';
+import { FLOW_LASTS_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../access/single-sign-on.ts';
 import type { Author } from '../../../db/audit.ts';
 import { DAY, SECOND } from '../../../lib/clock.ts';
 import { refuseOtherSites, SESSION_COOKIE, visitor } from '../../identify.ts';
@@ -9,9 +9,6 @@ import { checkPasswordsAreOn, passwordLimits } from '../../password-limits.ts';
 import type { Services } from '../../services.ts';
 import { openApiDocument } from '../openapi.ts';
 import { type RoutesFor, SENT } from '../route.ts';
-
-/** So that the provider is soon asked again, about the account and its groups. */
-const SSO_SESSION_MS = DAY;
 
 /** One for each flow, so that two tabs can sign in at once. */
 function flowCookie(state: unknown): string {
@@ -76,7 +73,11 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     login: {
       before: [checkPasswordsAreOn(services), ...passwordLimits({ failures, users }, (request) => request.body?.name)],
       handle: ({ body, request, response }) =>
-        signIn(request, response, (author) => users.withPassword(author, body.name, body.password)),
+        signIn(request, response, async (author) => {
+          const user = await users.withPassword(author, body.name, body.password);
+          await sso?.checkMayUsePassword(author, user);
+          return user;
+        }),
     },
     loginByLink: ({ body, request, response }) => signIn(request, response, () => credentials.redeem(body.token)),
     async beginSso({ body, caller, request, response }) {
