@@ -5,7 +5,14 @@ import { limits } from './limits.ts';
 import { readLink } from './link.ts';
 import { checkRangeFits } from './link-range.ts';
 import { existingPathSchema } from './path.ts';
-import { cancelReasonSchema, failureSchema, timeSchema, transferListSchema, transferModeSchema } from './transfer.ts';
+import {
+  cancelReasonSchema,
+  failureSchema,
+  timeSchema,
+  transferListSchema,
+  transferModeSchema,
+  waitingForSchema,
+} from './transfer.ts';
 import { afterFetchFields, checkAfterFetch, ifExistsSchema, transferRequestSchema } from './transfer-request.ts';
 
 export const globsSchema = z.array(z.string().trim().min(1).max(255)).max(32);
@@ -72,6 +79,7 @@ export const groupSchema = z.object({
   destination: z.string().nullable(),
   folder: z.string(),
   error: failureSchema.nullable().describe('What went wrong with its listing.'),
+  waitingFor: waitingForSchema.nullable().describe('While none of its files runs: what its next file waits for.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
   endedAt: timeSchema.nullable(),

@@ -57,6 +57,30 @@ export const failureSchema = z.object({
 /** Nothing was sent if the file was `already_there`, or the ledger had its key as `sent_before`. */
 const deliverySchema = z.enum(['sent', 'already_there', 'sent_before']);
 
+const waitReasonSchema = z.enum([
+  'start',
+  'resume',
+  'start_time',
+  'retry',
+  'changed_settings',
+  'group',
+  'connection_held',
+  'connection_busy',
+  'earlier_delivery',
+  'site_limit',
+  'node_limit',
+  'turn',
+]);
+
+export const waitingForSchema = z.object({
+  reason: waitReasonSchema,
+  connection: z.string().nullable().describe('The name of the connection that it waits for, if you may see that.'),
+  transfer: z
+    .object({ id: z.string(), name: z.string() })
+    .nullable()
+    .describe('The earlier delivery that it waits for, if you may see that.'),
+});
+
 export const timeSchema = z.iso.datetime();
 
 export const transferSchema = z.object({
@@ -98,6 +122,7 @@ export const transferSchema = z.object({
   nextAttemptAt: timeSchema.nullable(),
   startAt: timeSchema.nullable().describe('The chosen start time while that is ahead, also during a pause.'),
   error: failureSchema.nullable().describe('Why it failed, or why it waits.'),
+  waitingFor: waitingForSchema.nullable().describe('Set while it is prepared or queued.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
   endedAt: timeSchema.nullable(),
@@ -140,6 +165,8 @@ export type TransferMode = z.infer<typeof transferModeSchema>;
 export type CancelReason = z.infer<typeof cancelReasonSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 export type ErrorCode = z.infer<typeof errorCodeSchema>;
+export type WaitReason = z.infer<typeof waitReasonSchema>;
+export type WaitingFor = z.infer<typeof waitingForSchema>;
 export type Failure = z.infer<typeof failureSchema>;
 export type Transfer = z.infer<typeof transferSchema>;
 export type HistoryEvent = z.infer<typeof historyEventSchema>;

@@ -29,11 +29,12 @@ const multistatus = (entries) =>
 
 /**
  * `idOf(path)` is a file's id, on which its shares and versions hang. With `onAssembly`, the last MOVE is answered 504, and
- * the file is locked until the promise that it returns has resolved.
+ * the file is locked until the promise that it returns has resolved. A file larger than `freeBytes` is answered 507.
+ * Each PUT first awaits `onPut(fileSize)`.
  */
 export async function mockNextcloud(files) {
   const [uploads, ids, locked, flows] = [new Map(), new Map(), new Set(), new Map()];
-  const cloud = { passwords: ['sésame'], parts: [], assemblies: 0, onAssembly: null };
+  const cloud = { passwords: ['sésame'], parts: [], assemblies: 0, onAssembly: null, freeBytes: Infinity, onPut: null };
   let lastId = 100;
   const idOf = (path) => ids.get(path) ?? ids.set(path, ++lastId).get(path);
   const isThere = (path) => existsSync(join(files.root, path));
@@ -144,7 +145,7 @@ export async function mockNextcloud(files) {
     );
   }
 
-  const front = await startHttpFront(files.port, (visit, body) => {
+  const front = await startHttpFront(files.port, async (visit, body) => {
     const [{ pathname }, { authorization }] = [new URL(visit.path, 'http://cloud'), visit.headers];
     if (pathname.startsWith('/index.php/login/v2')) return answerLogin(visit, body);
     if (!/^\/(remote\.php|ocs)\//.test(pathname)) return visit.reply(405);
@@ -154,6 +155,11 @@ export async function mockNextcloud(files) {
     if (pathname === '/ocs/v1.php/cloud/user') return json(visit, { ocs: { data: { id: 'ann' } } });
     if (pathname === '/ocs/v1.php/cloud/capabilities')
       return json(visit, { ocs: { data: { capabilities: { files: RULES } } } });
+    if (visit.request.method === 'PUT') {
+      const fileSize = Number(visit.headers['oc-total-length'] ?? body.length);
+      if (fileSize > cloud.freeBytes) return visit.reply(507);
+      await cloud.onPut?.(fileSize);
+    }
     if (UPLOADS.test(pathname)) return answerUploads(visit, body, UPLOADS.exec(pathname));
     if (FILES.test(pathname)) return answerFiles(visit, body);
     return visit.request.method === 'PROPFIND' ? visit.reply(207, {}, multistatus([[pathname]])) : visit.reply(403);

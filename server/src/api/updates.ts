@@ -163,8 +163,8 @@ export class Updates {
     if (!stale && rows.length + groups.length === 0) return;
     const message = Buffer.from(
       JSON.stringify({
-        items: rows.map(reader.present),
-        groups,
+        items: await reader.explain(audience.user, rows),
+        groups: await reader.explainGroups(audience.user, groups),
         stale,
         ...(teamsChanged && { teamsChanged }),
       } satisfies Update),

@@ -18,11 +18,10 @@ export const isShown = sql<boolean>`dismissed = 0`;
 export const hasFile = sql<boolean>`path is not null and file_gone = 0`;
 export const sendsFile = sql<boolean>`source_id is not null and status != 'done'`;
 export const holdsBytes = sql<boolean>`reserved_bytes > 0`;
-export const isBackground = sql<boolean>`mode = 'background'`;
 export const isQueued = sql<boolean>`status = 'queued'`;
 export const isUndisturbed = sql<boolean>`cancel_reason is null and paused = 0 and (outdated is null or commit_intent is not null)`;
 export const isOutdated = sql<boolean>`outdated is not null and status = 'queued'`;
-export const isOpenDelivery = sql<boolean>`destination_kind = 'connection' and ended_at is null and paused = 0`;
+export const isDueDelivery = sql<boolean>`destination_kind = 'connection' and ended_at is null and paused = 0 and mode = 'background' and (due_at = 0 or error is not null)`;
 export const countsTowardsCaps = sql<boolean>`${isClaimed} and (mode = 'background' or source_kind = 'connection' or destination_kind = 'connection')`;
 export const ONE = sql.lit(1);
 

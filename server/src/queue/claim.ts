@@ -1,19 +1,10 @@
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Claims, Job } from '../core/job.ts';
-import { isBackground, isOpenDelivery, isOpenImmediate, ONE } from '../db/conditions.ts';
+import { isOpenImmediate } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { isHalting } from './group-actions.ts';
-import {
-  connectionOf,
-  endDelays,
-  Fronts,
-  groupsToMind,
-  headsOfLane,
-  needsSite,
-  Occupancy,
-  readyImmediate,
-  usersInLine,
-} from './lanes.ts';
+import { endDelays, Fronts, groupsToMind, headsOfLane, readyImmediate, usersInLine } from './lanes.ts';
+import { type Caps, needsSite, Occupancy } from './occupancy.ts';
 import { take } from './take.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
@@ -36,9 +27,7 @@ export class Turns {
   }
 }
 
-export interface ClaimRules {
-  maxBackground: number;
-  maxPerSite: number;
+export interface ClaimRules extends Caps {
   workerLeaseMs: number;
 }
 
@@ -89,52 +78,13 @@ async function claimImmediate(
   const { rows } = await readyImmediate(transaction.sql, {});
   const jobs: Job[] = [];
   for (const row of rows.filter(mayRun).sort((a, b) => a.seq - b.seq)) {
-    const [connectionId, room] = [connectionOf(row), roomInGroups.get(row.group_id) ?? Number.POSITIVE_INFINITY];
-    if (room <= 0 || (connectionId && !(await occupancy.hasRoom(connectionId)))) continue;
+    const room = roomInGroups.get(row.group_id) ?? Number.POSITIVE_INFINITY;
+    if (room <= 0 || (await occupancy.connectionObstacle(row))) continue;
     roomInGroups.set(row.group_id, room - 1);
     jobs.push(await take(transaction, row, { ...row, id: row.owner_id, name: row.user_name }, rules.workerLeaseMs));
     occupancy.add(row);
   }
   return jobs;
-}
-
-/**
- * An earlier delivery holds up a later one while it is fetched or waits to retry, but not while it is paused, set for later, or
- * asking for a file that is not there yet.
- */
-async function isNextForDestination(transaction: Transaction, row: TransferRow): Promise<boolean> {
-  const { sql, now } = transaction;
-  await transaction.writeHeld();
-  const first = await sql
-    .selectFrom('transfers')
-    .select('id')
-    .where(isOpenDelivery)
-    .where('destination_id', '=', row.destination_id)
-    .where(isBackground)
-    .where((other) =>
-      other.or([
-        other('step', '=', 'deliver'),
-        other('poll_until', 'is', null),
-        other('attempts', '<=', 1).and('error', 'is', null),
-      ]),
-    )
-    .where((other) => other.or([other('due_at', '<=', now), other('error', 'is not', null)]))
-    .orderBy('rank')
-    .orderBy('seq')
-    .limit(ONE)
-    .executeTakeFirst();
-  return first?.id === row.id;
-}
-
-async function isItsTurn(
-  transaction: Transaction,
-  occupancy: Occupancy,
-  connectionId: string,
-  row: TransferRow,
-): Promise<boolean> {
-  return (
-    row.step !== 'deliver' || !(await occupancy.keepsOrder(connectionId)) || isNextForDestination(transaction, row)
-  );
 }
 
 /**
@@ -166,17 +116,7 @@ async function nextForSite(
   return next;
 }
 
-/** On this node. What this transaction has taken had no claim when it was read. */
-function slotsLeft(occupancy: Occupancy, { maxBackground }: ClaimRules, isOurs: Claimant['isOurs']): number {
-  return (
-    maxBackground - occupancy.background.filter(({ claim_token }) => claim_token === null || isOurs(claim_token)).length
-  );
-}
-
-/**
- * Each free slot goes to the user who holds the fewest, and among those to the one who has waited longest. A user who
- * holds none gets one even on a full node, so that nobody's queue stands still behind another's slow transfers.
- */
+/** Each free slot goes to the user who holds the fewest, and among those to the one who has waited longest. */
 async function claimBackground(
   transaction: Transaction,
   occupancy: Occupancy,
@@ -184,7 +124,7 @@ async function claimBackground(
   { turns, isOurs }: Claimant,
   mayRun: MayRun,
 ): Promise<Job[]> {
-  const freeSlots = slotsLeft(occupancy, rules, isOurs);
+  const freeSlots = occupancy.slotsLeft(isOurs);
   const { sql } = transaction;
   let { rows: users } = await usersInLine(sql, {});
 
@@ -193,7 +133,7 @@ async function claimBackground(
   const closed: string[] = [];
   const halted: TransferRow[] = [];
   while (true) {
-    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.heldBy(id) === 0);
+    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNode(id));
     const [user] = users.sort(
       (a, b) => occupancy.heldBy(a.id) - occupancy.heldBy(b.id) || turns.lastOf(a.id) - turns.lastOf(b.id),
     );
@@ -204,20 +144,18 @@ async function claimBackground(
         closed: [
           ...closed,
           ...halted.flatMap((row) => (row.owner_id === user.id ? row.lane : [])),
-          ...occupancy.lanesOfFullSites(rules.maxPerSite),
+          ...occupancy.lanesOfFullSites(),
         ],
       },
       Math.min((freeSlots - jobs.length) / users.length, 2 * rules.maxPerSite),
     );
-    const connectionId = first && connectionOf(first);
+    const obstacle = first && (await occupancy.connectionObstacle(first));
     if (!first) {
       users.shift();
-    } else if (!mayRun(first)) {
+    } else if (!mayRun(first) || obstacle?.reason === 'earlier_delivery') {
       halted.push(first);
-    } else if (connectionId && !(await occupancy.hasRoom(connectionId))) {
+    } else if (obstacle) {
       closed.push(first.lane);
-    } else if (connectionId && !(await isItsTurn(transaction, occupancy, connectionId, first))) {
-      halted.push(first);
     } else {
       const fillsSite = needsSite(first) && occupancy.heldIn(first.lane).length === rules.maxPerSite - 1;
       const row = fillsSite ? await nextForSite(transaction, occupancy, turns, first, users, mayRun) : first;
@@ -238,7 +176,7 @@ export function claim(
 ): Promise<Claims & { waitsForSite: boolean }> {
   return transact(context, async (transaction) => {
     const nextDueAt = await endDelays(transaction.sql, transaction.now);
-    const occupancy = await Occupancy.read(transaction.sql);
+    const occupancy = await Occupancy.read(transaction.sql, rules);
     const { rows: groups } = await groupsToMind(transaction.sql, {});
     const halting = new Set<string | null>(groups.filter(isHalting).map(({ id }) => id));
     const mayRun: MayRun = (row) => !halting.has(row.group_id);
@@ -249,7 +187,7 @@ export function claim(
       ...(await claimImmediate(transaction, occupancy, rules, mayRun, roomInGroups)),
       ...(await claimBackground(transaction, occupancy, rules, claimant, mayRun)),
     ]);
-    const hasSlotLeft = slotsLeft(occupancy, rules, claimant.isOurs) > 0;
-    return { jobs, nextDueAt, waitsForSite: hasSlotLeft && occupancy.lanesOfFullSites(rules.maxPerSite).length > 0 };
+    const hasSlotLeft = occupancy.slotsLeft(claimant.isOurs) > 0;
+    return { jobs, nextDueAt, waitsForSite: hasSlotLeft && occupancy.lanesOfFullSites().length > 0 };
   });
 }

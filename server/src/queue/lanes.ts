@@ -1,102 +1,11 @@
-// What a claim asks: what is running, and which rows wait. Its cost grows with the users, not with the rows.
+// What a claim asks: which rows wait. Its cost grows with the users, not with the rows.
 
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
-import { countsTowardsCaps, isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
+import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
-import type { ConnectionRow, TransferRow } from '../db/schema.ts';
+import type { TransferRow } from '../db/schema.ts';
 import type { Transaction } from './transaction.ts';
-
-const SLOT_COLUMNS = [
-  'owner_id',
-  'mode',
-  'lane',
-  'claim_token',
-  'step',
-  'source_kind',
-  'source_id',
-  'destination_id',
-] as const;
-type Slot = Pick<TransferRow, (typeof SLOT_COLUMNS)[number]>;
-type ConnectionRule = Pick<ConnectionRow, 'id' | 'max_at_once' | 'held'>;
-
-/** Immediate downloads that need no connection count towards nothing, and may be thousands. */
-const selectSlots = compileOnce((sql) => sql.selectFrom('transfers').select(SLOT_COLUMNS).where(countsTowardsCaps));
-
-/** The connection that a transfer needs for its next step. */
-export function connectionOf(slot: Slot): string | null {
-  if (slot.step === 'deliver') return slot.destination_id;
-  return slot.source_kind === 'connection' ? slot.source_id : null;
-}
-
-/** Its next step counts towards the cap of its link's site. */
-export function needsSite(slot: Slot): boolean {
-  return slot.source_kind === 'link' && slot.step === 'fetch';
-}
-
-/** What is running on all nodes, and so which caps are reached. It lives for one claiming transaction. */
-export class Occupancy {
-  readonly #sql: Sql;
-  readonly #slots: Slot[];
-  readonly #rules = new Map<string, ConnectionRule | undefined>();
-
-  private constructor(sql: Sql, slots: Slot[]) {
-    this.#sql = sql;
-    this.#slots = slots;
-  }
-
-  static async read(sql: Sql): Promise<Occupancy> {
-    return new Occupancy(sql, (await selectSlots(sql, {})).rows);
-  }
-
-  get background(): Slot[] {
-    return this.#slots.filter((slot) => slot.mode === 'background');
-  }
-
-  add(slot: Slot): void {
-    this.#slots.push(slot);
-  }
-
-  heldBy(ownerId: string): number {
-    return this.background.filter((slot) => slot.owner_id === ownerId).length;
-  }
-
-  heldIn(lane: string): Slot[] {
-    return this.background.filter((slot) => slot.lane === lane && needsSite(slot));
-  }
-
-  lanesOfFullSites(maxPerSite: number): string[] {
-    const counts = new Map<string, number>();
-    for (const { lane } of this.background.filter(needsSite)) counts.set(lane, (counts.get(lane) ?? 0) + 1);
-    return [...counts].flatMap(([lane, count]) => (count >= maxPerSite ? lane : []));
-  }
-
-  /** A connection that has been removed has room: its transfers must run, to fail. */
-  async hasRoom(connectionId: string): Promise<boolean> {
-    const rule = await this.#ruleOf(connectionId);
-    return (
-      !rule ||
-      (!rule.held && this.#slots.filter((slot) => connectionOf(slot) === connectionId).length < rule.max_at_once)
-    );
-  }
-
-  async keepsOrder(connectionId: string): Promise<boolean> {
-    return (await this.#ruleOf(connectionId))?.max_at_once === 1;
-  }
-
-  async #ruleOf(id: string): Promise<ConnectionRule | undefined> {
-    if (!this.#rules.has(id))
-      this.#rules.set(
-        id,
-        await this.#sql
-          .selectFrom('connections')
-          .select(['id', 'max_at_once', 'held'])
-          .where('id', '=', id)
-          .executeTakeFirst(),
-      );
-    return this.#rules.get(id);
-  }
-}
 
 interface Line {
   ownerId: string;

@@ -1,5 +1,6 @@
 import {
   folderOf,
+  type Group,
   type History,
   inBatches,
   type ListQuery,
@@ -11,9 +12,11 @@ import {
   type TransferPage,
   type TransferStatus,
   transferStatusSchema,
+  type WaitingFor,
 } from '@towline/shared';
 import { type Action, type Actor, can, ownersFor, permitted, transfersVisibleTo } from '../access/can.ts';
 import type { Progress } from '../core/job.ts';
+import { compileOnce } from '../db/compile-once.ts';
 import {
   holdsBytes,
   isAlone,
@@ -23,6 +26,8 @@ import {
   isInLine,
   isLatelyEnded,
   isOpenImmediate,
+  isQueued,
+  ONE,
 } from '../db/conditions.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
@@ -33,15 +38,33 @@ import { type Clock, isoTime } from '../lib/clock.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 import { currentPathOf } from '../queue/follow-file.ts';
 import { findGroup } from '../queue/group-actions.ts';
+import type { Caps } from '../queue/occupancy.ts';
 import { findTransfer, findTransfers, type QueueContext } from '../queue/transaction.ts';
+import { obstaclesTo, ownWaitOf, type Wait } from '../queue/waits.ts';
 import { pageBefore, search, type Transfers, wantedBy } from './history-search.ts';
 import { PolledRows } from './polled-rows.ts';
 
 const OVERVIEW_WAITING = 50;
 const OVERVIEW_ENDED = 40;
+const NO_CAPS: Caps = { maxBackground: Number.POSITIVE_INFINITY, maxPerSite: Number.POSITIVE_INFINITY };
+
+const selectFirstQueued = compileOnce((sql, { groupId }: { groupId: string }) =>
+  sql.selectFrom('transfers').selectAll().where('group_id', '=', groupId).where(isQueued).orderBy('seq').limit(ONE),
+);
 
 async function countOf(transfers: Transfers): Promise<number> {
   return (await transfers.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
+}
+
+/** Names only what the user may see. */
+function waitingForOf(user: Actor, wait: Wait): WaitingFor {
+  const connection = 'connection' in wait && can(user, 'see', wait.connection) ? wait.connection : null;
+  const earlier = 'earlier' in wait && can(user, 'see', wait.earlier) ? wait.earlier : null;
+  return {
+    reason: wait.reason,
+    connection: connection?.name ?? null,
+    transfer: earlier && { id: earlier.id, name: earlier.name },
+  };
 }
 
 /** Reads transfers as their owner sees them, with live progress. Nothing here is a heartbeat. */
@@ -50,15 +73,23 @@ export class TransferReader {
   readonly #clock: Clock;
   readonly #progressOf: (claimToken: string) => Progress | null;
   readonly #polled: PolledRows;
+  readonly #caps: Caps;
 
-  constructor({ database, clock, changes }: QueueContext, progressOf: (claimToken: string) => Progress | null) {
+  constructor(
+    { database, clock, changes }: QueueContext,
+    progressOf: (claimToken: string) => Progress | null,
+    caps: Caps = NO_CAPS,
+  ) {
+    this.#caps = caps;
     this.#sql = database.read;
     this.#clock = clock;
     this.#progressOf = progressOf;
     this.#polled = new PolledRows(database.read, changes, (row) => this.#liveProgress(row) !== null);
   }
 
+  /** From the row alone. `explain` also finds out what keeps a transfer from its turn. */
   readonly present = (row: TransferRow): Transfer => {
+    const wait = ownWaitOf(row, this.#clock.now());
     const live = this.#liveProgress(row);
     const dueAt = row.status === 'queued' && row.due_at > this.#clock.now() ? isoTime(row.due_at) : null;
     return {
@@ -94,11 +125,29 @@ export class TransferReader {
       nextAttemptAt: row.paused ? null : dueAt,
       startAt: row.error || row.outdated ? null : dueAt,
       error: live?.connections ? null : failureOf(row),
+      waitingFor: wait && { ...wait, connection: null, transfer: null },
       cancelReason: row.cancel_reason,
       createdAt: isoTime(row.created_at),
       endedAt: isoTime(row.ended_at),
     };
   };
+
+  async explain(user: Actor, rows: TransferRow[]): Promise<Transfer[]> {
+    const obstacles = await obstaclesTo(this.#sql, this.#caps, rows, this.#clock.now());
+    return rows.map((row) => {
+      const obstacle = obstacles.get(row.id);
+      return obstacle ? { ...this.present(row), waitingFor: waitingForOf(user, obstacle) } : this.present(row);
+    });
+  }
+
+  /** A group in which nothing runs waits for whatever its first queued file waits for. */
+  async explainGroups(user: Actor, groups: Group[]): Promise<Group[]> {
+    const firsts: TransferRow[] = [];
+    for (const { id } of groups.filter(({ endedAt, files }) => endedAt === null && files.running === 0))
+      firsts.push(...(await selectFirstQueued(this.#sql, { groupId: id })).rows);
+    const waits = new Map((await this.explain(user, firsts)).map(({ group, waitingFor }) => [group, waitingFor]));
+    return groups.map((group) => ({ ...group, waitingFor: waits.get(group.id) ?? null }));
+  }
 
   async row(user: Actor, action: Action, id: string): Promise<TransferRow> {
     return permitted(user, action, await findTransfer(this.#sql, id), 'transfer');
@@ -116,7 +165,7 @@ export class TransferReader {
   }
 
   async get(user: Actor, id: string): Promise<Transfer> {
-    return this.present(await this.row(user, 'see', id));
+    return (await this.explain(user, [await this.row(user, 'see', id)]))[0] as Transfer;
   }
 
   /** Read in steps, since there may be thousands. */
@@ -157,7 +206,7 @@ export class TransferReader {
     rows.sort((a, b) => b.seq - a.seq);
     if (!wanted && isTallied) total = !cursor && rows.length <= limit ? rows.length : await this.#count(user, statuses);
     return {
-      items: rows.slice(0, limit).map(this.present),
+      items: await this.explain(user, rows.slice(0, limit)),
       total,
       next: rows.length > limit ? String(rows[limit - 1]?.seq) : null,
     };
@@ -181,7 +230,8 @@ export class TransferReader {
       ]);
     const parts = await Promise.all(lists);
     const counts = await countByStatus(this.#sql, { owners: ownersFor(user, 'see'), dismissed: 0 });
-    return { items: [...new Map(parts.flat().map((row) => [row.id, row])).values()].map(this.present), counts };
+    const rows = new Map(parts.flat().map((row) => [row.id, row]));
+    return { items: await this.explain(user, [...rows.values()]), counts };
   }
 
   async kept(user: Actor): Promise<Transfer[]> {
@@ -191,7 +241,7 @@ export class TransferReader {
       .where('owner_id', '=', user.id)
       .where(holdsBytes)
       .where('claim_token', 'is', null);
-    return (await stopped.orderBy('reserved_bytes', 'desc').limit(limits.entriesPerChange).execute()).map(this.present);
+    return this.explain(user, await stopped.orderBy('reserved_bytes', 'desc').limit(limits.entriesPerChange).execute());
   }
 
   async history(user: Actor, id: string): Promise<History> {

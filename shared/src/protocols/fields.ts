@@ -131,8 +131,18 @@ export const common = {
     },
   ),
   maxAtOnce: field(
-    z.number().int().min(1).max(32).default(1).describe('With 1, files go in the order in which they were submitted.'),
-    { label: 'Transfers at once', hint: 'With 1, files go in order.', isAdvanced: true },
+    z
+      .number()
+      .int()
+      .min(1)
+      .max(32)
+      .default(1)
+      .describe('With 1, files go in the order of submission, except downloads to a server folder or a Nextcloud.'),
+    {
+      label: 'Transfers at once',
+      hint: 'With 1, files go in order, except downloads to a server folder or a Nextcloud.',
+      isAdvanced: true,
+    },
   ),
   direct: field(directSchema, {
     label: 'Write under the final name',

@@ -6,6 +6,8 @@ import { s3 } from './s3.ts';
 import { sftp } from './sftp.ts';
 import { webdav } from './webdav.ts';
 
+export { isNextcloud } from './webdav.ts';
+
 /** In the order in which the form offers them. */
 const DEFINITIONS = { sftp, ftp, webdav, s3, folder };
 
@@ -45,6 +47,12 @@ export function fieldsOf(type: ConnectionType): ProtocolField[] {
 
 export function namesOf(type: ConnectionType, ...roles: Role[]): string[] {
   return fieldsOf(type).flatMap(({ name, role }) => (role && roles.includes(role) ? name : []));
+}
+
+/** True also for a protocol that has no temporary names. */
+export function hasDefaultTemporaryName(settings: ConnectionSettings): boolean {
+  if (!('temporaryName' in settings)) return true;
+  return settings.temporaryName === DEFINITIONS[settings.type].schema.shape.temporaryName.parse(undefined);
 }
 
 export function secretsOf(type: ConnectionType): string[] {

@@ -8,6 +8,10 @@ function withNextcloudFiles(address: unknown): unknown {
   return typeof address === 'string' ? address.slice(0, 4096).replace(notForFiles, '/remote.php/webdav/') : address;
 }
 
+export function isNextcloud(url: string): boolean {
+  return url.includes('/remote.php/');
+}
+
 export const webdav = {
   title: 'WebDAV or Nextcloud',
   address: '{url}{root}',

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useConnections } from '../api/connections.ts';
 import { showTransfers } from '../api/overview.ts';
+import { useRights } from '../api/rights.ts';
 import { FormDialog } from './Dialog.tsx';
 import { SelectField, TextField } from './Field.tsx';
 import type { Submission } from './Form.tsx';
@@ -14,6 +15,18 @@ export const IF_EXISTS_OPTIONS: [IfExists, string][] = [
   ['keep_both', 'Keep both'],
   ['replace', 'Replace it'],
 ];
+
+/** Replacing deletes a file, which on a team's connection only managers may do. An empty name means the user's files. */
+export function useMayReplace(destination: string): boolean {
+  const { may } = useRights();
+  const connection = useConnections().find(({ name }) => name === destination);
+  return !connection || may('manager', connection);
+}
+
+export function useIfExistsOptions(destination: string): [IfExists, string][] {
+  const mayReplace = useMayReplace(destination);
+  return IF_EXISTS_OPTIONS.filter(([choice]) => mayReplace || choice !== 'replace');
+}
 
 /** The user's files, under the empty name, and then each connection. */
 export function usePlaces(): [string, string][] {

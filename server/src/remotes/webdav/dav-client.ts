@@ -1,4 +1,4 @@
-import type { SettingsOf } from '@towline/shared';
+import { isNextcloud, type SettingsOf } from '@towline/shared';
 import { encodePath } from '../../core/remote-path.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import type { HttpClient, HttpRequest } from '../../net/http-client.ts';
@@ -7,6 +7,7 @@ import { HttpLogin } from '../../net/http-login.ts';
 import { statusError } from '../../net/http-status.ts';
 
 export const LOCKED = 423;
+const INSUFFICIENT_STORAGE = 507;
 
 type Options = Partial<Pick<HttpRequest, 'headers' | 'body' | 'timeoutFactor'>> & {
   /** Statuses other than 2xx that are answers, not errors. */
@@ -49,6 +50,14 @@ export class DavClient {
         'permanent',
         'auth_failed',
         `${url.host} refused the login of ${username || 'an anonymous user'}.`,
+        { httpStatus: status },
+      );
+    // A quota does not pass by itself, and a file that waited for room would hold up the smaller files behind it.
+    if (status === INSUFFICIENT_STORAGE && isNextcloud(this.#settings.url))
+      throw new TransferError(
+        'permanent',
+        'quota_exceeded',
+        `The Nextcloud account at ${url.host} has too little free space for this file. Delete files there or raise its quota, then retry.`,
         { httpStatus: status },
       );
     const advice =

@@ -1,4 +1,4 @@
-import { invalidField, type SettingsOf } from '@towline/shared';
+import { invalidField, isNextcloud, type SettingsOf } from '@towline/shared';
 import { encodePath } from '../../core/remote-path.ts';
 import { withTemporaryFiles } from '../common/file-tree.ts';
 import type { Protocol } from '../common/protocol.ts';
@@ -16,7 +16,7 @@ export const webdav: Protocol<SettingsOf<'webdav'>> = {
   },
   check({ url, username, password, temporaryName }) {
     if (username && !password) throw invalidField('password', 'Give the password.');
-    if (/\/remote\.php\//.test(url) && /\.(file)?part$/.test(temporaryName))
+    if (isNextcloud(url) && /\.(file)?part$/.test(temporaryName))
       throw invalidField('temporaryName', 'Nextcloud refuses names that end in .part or .filepart.');
   },
 };

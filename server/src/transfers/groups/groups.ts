@@ -58,7 +58,7 @@ export class Groups {
     return this.present(parts.flat());
   }
 
-  async files({ id }: GroupRow, limit: number): Promise<Transfer[]> {
+  async files({ id }: GroupRow, limit: number): Promise<TransferRow[]> {
     const members = this.#queue.database.read.selectFrom('transfers').selectAll().where('group_id', '=', id);
     const rows = new Map<string, TransferRow>();
     for (const status of FAILURES_FIRST) {
@@ -68,7 +68,7 @@ export class Groups {
         .limit(limit - rows.size);
       for (const row of rows.size < limit ? await some.execute() : []) rows.set(row.id, row);
     }
-    return [...rows.values()].map(this.#presentTransfer);
+    return [...rows.values()];
   }
 
   async act(user: Actor, group: GroupRow, action: GroupAction): Promise<void> {
@@ -130,6 +130,7 @@ export class Groups {
         destination: connections.find((one) => one.id === row.destination_id)?.name ?? null,
         folder: row.folder,
         error: failureOf(row),
+        waitingFor: null,
         cancelReason: row.cancel_reason,
         createdAt: isoTime(row.created_at),
         endedAt: isoTime(row.ended_at),

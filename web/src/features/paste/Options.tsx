@@ -8,7 +8,7 @@ import { SelectField, TextArea, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { MomentField } from '../../ui/MomentField.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { IF_EXISTS_OPTIONS } from '../../ui/SendDialog.tsx';
+import { useIfExistsOptions } from '../../ui/SendDialog.tsx';
 import { type Draft, ifExistsOf, linksFor, type Option, optionsLeftOut, shownValue } from './draft.ts';
 
 interface OptionsProps {
@@ -34,6 +34,7 @@ interface Binding {
 export function Options({ id, hidden, draft, list, isList, recent, onChange, onChoose }: OptionsProps): ReactNode {
   const [picking, setPicking] = useState(false);
   const own = useDefaultLocation();
+  const ifExistsOptions = useIfExistsOptions(draft.destination);
   const startAt = useRef<HTMLInputElement>(null);
   const connection = useConnections().find(({ name }) => name === draft.destination);
 
@@ -100,7 +101,7 @@ export function Options({ id, hidden, draft, list, isList, recent, onChange, onC
       <div className="columns">
         <SelectField
           label="If another file has that name"
-          options={IF_EXISTS_OPTIONS}
+          options={ifExistsOptions}
           {...bind('ifExists')}
           value={ifExistsOf(draft, own)}
         />

@@ -6,6 +6,7 @@ import { useIsReachable } from '../../api/reachability.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { startAll, submitLinks, type Way } from '../../api/submit.ts';
 import { formatCount } from '../../ui/format.ts';
+import { useMayReplace } from '../../ui/SendDialog.tsx';
 import { announce, toast, toastError } from '../../ui/Toasts.tsx';
 import { type Draft, draftSchema, EMPTY_DRAFT, listOf, placed, withEntries, withoutEntries } from './draft.ts';
 import { rememberFolder } from './recent-folders.ts';
@@ -58,7 +59,11 @@ export function useDraft(userId: string): DraftState {
   const [{ doubt, draft: restored }] = useState(() => restore(storageKey));
   const [typed, setDraft] = useState(restored);
   const own = useDefaultLocation();
-  const draft = useMemo(() => placed(typed, own), [typed, own]);
+  const mayReplace = useMayReplace(placed(typed, own).destination);
+  const draft = useMemo(
+    () => ({ ...placed(typed, own), ...(!mayReplace && typed.ifExists === 'replace' && { ifExists: '' }) }),
+    [typed, own, mayReplace],
+  );
   const [usual, setUsual] = useState(own);
   // A new default location takes over from what was chosen for the last links.
   if (usual !== own) {

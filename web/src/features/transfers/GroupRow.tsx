@@ -37,7 +37,9 @@ function run(action: Promise<Group>): void {
   });
 }
 
-function GroupFiles({ group: { id, name, files, endedAt } }: { group: Group }): ReactNode {
+function GroupFiles({ group }: { group: Group }): ReactNode {
+  const { id, name, files, endedAt } = group;
+  const mayReplace = useRights().may('manager', group);
   const [limit, setLimit] = useState(FILES_AT_ONCE);
   const { data, error } = useReply(
     'listGroupFiles',
@@ -49,7 +51,7 @@ function GroupFiles({ group: { id, name, files, endedAt } }: { group: Group }): 
   return (
     <div className="group-files">
       <ErrorNotice error={error} />
-      {hasChanged && (
+      {hasChanged && mayReplace && (
         <div className="cluster form-actions">
           <Button onClick={() => run(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
             Replace all that have changed

@@ -153,7 +153,10 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
   const isOnServer = useIsOnServer(destination);
   const mayRedirect = useMayRedirect(transfer);
   const change = mayRedirect && changeFor(transfer);
-  const remedies = (error && REMEDIES[error.code]?.filter(([, body]) => destination || !body.resend)) ?? [];
+  const mayReplace = useRights().may('manager', transfer);
+  const remedies = ((error && REMEDIES[error.code]) ?? []).filter(
+    ([, { resend, ifExists }]) => (destination || !resend) && (mayReplace || ifExists !== 'replace'),
+  );
   return (
     <>
       {error?.code === 'many_files' && mayRedirect && <ChooseButton transfer={transfer} />}
@@ -167,7 +170,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           {change}
         </a>
       )}
-      {error?.code === 'quota_exceeded' && (
+      {error?.code === 'quota_exceeded' && !error.httpStatus && (
         <a className="button" href={hrefOf('files')}>
           Make room
         </a>

@@ -1,5 +1,6 @@
 import { hasEnded, type Transfer } from '@towline/shared';
-import { type ReactNode, type RefObject, useLayoutEffect, useRef } from 'react';
+import { type ReactNode, type RefObject, useEffect, useLayoutEffect, useRef } from 'react';
+import { refreshTransfers } from '../../api/overview.ts';
 import { useIsReachable } from '../../api/reachability.ts';
 import { useRights } from '../../api/rights.ts';
 import { isHeldHere } from '../../api/tab-leases.ts';
@@ -66,6 +67,11 @@ export function TransferRow({ transfer: known }: { transfer: Transfer }): ReactN
   const team = useRights().teamOf(transfer)?.name;
   const row = useRef<HTMLLIElement>(null);
   useKeptFocus(row);
+  // Its time has come, so it may now wait for something else.
+  const isDue = transfer !== known;
+  useEffect(() => {
+    if (isDue) refreshTransfers();
+  }, [isDue]);
 
   return (
     <li ref={row} className={`transfer ${tone} ${transfer.status === 'done' && !transfer.fileGone ? 'is-short' : ''}`}>

@@ -1,8 +1,14 @@
-import { formatDuration, type Group } from '@towline/shared';
+import { formatDuration, type Group, type WaitReason } from '@towline/shared';
 import { ArrowDown, Ban, Check, Clock, ListTree, Pause, TriangleAlert } from 'lucide-react';
 import { formatBytes, formatCount, formatMoment, formatSpeed } from '../../ui/format.ts';
 import type { TransferState } from '../../ui/transfer-state.ts';
-import { whyCancelled } from './describe.ts';
+import { waitInWords, whyCancelled } from './describe.ts';
+
+/** A file's row shows these as a time. */
+const TIMED_WAITS: Partial<Record<WaitReason, string>> = {
+  start_time: 'Waiting for its start time',
+  retry: 'Waiting to retry a file',
+};
 
 export function stateOfGroup({ status, paused, files, cancelReason, error, mode }: Group): TransferState {
   if (status === 'done') return { word: 'Done', tone: 'good', icon: Check };
@@ -28,7 +34,7 @@ export function fractionOfGroup(group: Group): number | null {
 
 /** `bytesPerSecond` is null if it is not known, or stale. */
 export function factsOfGroup(group: Group, bytesPerSecond: number | null): string[] {
-  const { status, files, bytes, totalBytes, destination, folder, endedAt, paused } = group;
+  const { status, files, bytes, totalBytes, destination, folder, endedAt, paused, waitingFor } = group;
   const speed = !endedAt && !paused && bytesPerSecond;
   const isWhole = status === 'done';
   return [
@@ -39,6 +45,7 @@ export function factsOfGroup(group: Group, bytesPerSecond: number | null): strin
     totalBytes && !endedAt ? `${formatBytes(bytes)} of ${formatBytes(totalBytes)}` : bytes > 0 && formatBytes(bytes),
     speed && formatSpeed(speed),
     speed && totalBytes && totalBytes > bytes && `${formatDuration(((totalBytes - bytes) / speed) * 1000)} left`,
+    waitingFor && waitingFor.reason !== 'group' && (TIMED_WAITS[waitingFor.reason] ?? waitInWords(waitingFor)),
     files.failed > 0 && `${files.failed.toLocaleString()} failed`,
     files.skipped > 0 && `${files.skipped.toLocaleString()} there already`,
     destination ? `to ${[destination, folder].filter(Boolean).join('/')}` : folder && `in ${folder}`,

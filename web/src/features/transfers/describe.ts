@@ -1,4 +1,11 @@
-import { type CancelReason, type Delivery, formatDuration, hasEnded, type Transfer } from '@towline/shared';
+import {
+  type CancelReason,
+  type Delivery,
+  formatDuration,
+  hasEnded,
+  type Transfer,
+  type WaitingFor,
+} from '@towline/shared';
 import { formatBytes, formatMoment, formatSpeed } from '../../ui/format.ts';
 
 const SOON_MS = 90 * 60_000;
@@ -48,8 +55,32 @@ function paceOf({ bytes, totalBytes, bytesPerSecond, phase }: Transfer): string[
   ];
 }
 
-function nextTryOf({ nextAttemptAt, startAt, paused, error }: Transfer, now: number): string {
+/** Empty where the row's state or its next time says enough. */
+export function waitInWords(waitingFor: WaitingFor | null): string {
+  const connection = waitingFor?.connection ?? 'its connection';
+  switch (waitingFor?.reason) {
+    case 'earlier_delivery':
+      return `Waiting for ${waitingFor.transfer?.name ?? 'an earlier file'} to be delivered first`;
+    case 'connection_busy':
+      return `Waiting for other transfers on ${connection}`;
+    case 'connection_held':
+      return `Waiting for the login of ${connection} to be fixed under Connections`;
+    case 'site_limit':
+      return 'Waiting for other downloads from the same site';
+    case 'node_limit':
+      return 'Waiting for a free download slot on the server';
+    case 'group':
+      return 'Waiting for other files of its group';
+    case 'changed_settings':
+      return 'Waiting for the new settings of its schedule or feed';
+    default:
+      return '';
+  }
+}
+
+function nextTryOf({ nextAttemptAt, startAt, paused, error, waitingFor }: Transfer, now: number): string {
   if (paused) return startAt ? `Set to start at ${formatMoment(startAt)}` : '';
+  if (waitInWords(waitingFor)) return waitInWords(waitingFor);
   if (!nextAttemptAt) return error ? 'Next try as soon as its turn comes' : '';
   const waitMs = Date.parse(nextAttemptAt) - now;
   return `${error ? 'Next try' : 'Starts'} ${waitMs < SOON_MS ? `in ${formatDuration(waitMs)}` : `at ${formatMoment(nextAttemptAt)}`}`;
@@ -68,7 +99,7 @@ export function factsOf(transfer: Transfer, now: number, isStale: boolean): stri
   return [
     kept ? (bytes > 0 ? `${amountOf(transfer)} kept for a retry` : '') : amountOf(transfer),
     ...(status === 'running' && !paused && !isStale ? paceOf(transfer) : []),
-    status === 'queued' && !isStale ? nextTryOf(transfer, now) : '',
+    transfer.waitingFor && !isStale ? nextTryOf(transfer, now) : '',
     verified ? 'Checksum matched' : '',
     destination ? `to ${[destination, folder].filter(Boolean).join('/')}` : '',
     status === 'done' && folder && !destination ? `in ${folder}` : '',

@@ -13,7 +13,7 @@ import { Form, type Submission, submitBy } from '../Form.tsx';
 import { type Values, valuesOf } from '../form-values.ts';
 import { formatBytes, formatCount } from '../format.ts';
 import { ErrorNotice, Notice } from '../Notice.tsx';
-import { AfterFetchFields, afterFetchOf, IF_EXISTS_OPTIONS, usePlaces } from '../SendDialog.tsx';
+import { AfterFetchFields, afterFetchOf, useIfExistsOptions, usePlaces } from '../SendDialog.tsx';
 import { including } from '../SpecFields.tsx';
 import { toast } from '../Toasts.tsx';
 import { FileTree } from './FileTree.tsx';
@@ -92,6 +92,7 @@ function ChoiceForm({
   );
   const offersNow = useCapabilities().data?.immediate && !target.startAt;
   const places = usePlaces();
+  const ifExistsOptions = useIfExistsOptions(destination);
   const isOnServer = useIsOnServer(destination);
   const space = useReply('space', { query: { location: destination } }, { enabled: isOnServer }).data;
   const shown = useMemo(() => matching(items, filter), [items, filter]);
@@ -187,7 +188,7 @@ function ChoiceForm({
         <SelectField
           name="ifExists"
           label="If a file has changed"
-          options={IF_EXISTS_OPTIONS}
+          options={ifExistsOptions}
           defaultValue={target.ifExists}
         />
       </div>

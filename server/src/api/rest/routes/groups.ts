@@ -5,11 +5,15 @@ import type { Services } from '../../services.ts';
 import { idempotencyKey, type RoutesFor, untilHangUp } from '../route.ts';
 
 export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints> {
-  const { groups, groupSubmissions, immediate, quotas, files, saved } = services;
+  const { reader, groups, groupSubmissions, immediate, quotas, files, saved } = services;
+
+  async function get(user: Actor, id: string): Promise<Group> {
+    return (await reader.explainGroups(user, [await groups.get(user, id)]))[0] as Group;
+  }
 
   async function act({ user, id }: { user: Actor; id: string }, action: GroupAction): Promise<Group> {
     await groups.act(user, await groups.row(user, 'operate', id), action);
-    return groups.get(user, id);
+    return get(user, id);
   }
 
   return {
@@ -19,7 +23,7 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
       );
       // After a lost reply, its lease has been running with nobody to renew it.
       if (body.now) await immediate.heartbeat(user.id, await groups.rows(user, 'operate', [id]));
-      return groups.get(user, id);
+      return get(user, id);
     },
     previewGroup: async ({ user, body, response }) => ({
       ...(await groupSubmissions.preview(user, body, untilHangUp(response))),
@@ -28,9 +32,9 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
         .then(async (folder) => (await quotas.spaceIn(user, folder)).freeBytes)
         .catch(() => null),
     }),
-    getGroup: ({ user, id }) => groups.get(user, id),
+    getGroup: ({ user, id }) => get(user, id),
     async listGroupFiles({ user, id, query }) {
-      const items = await groups.files(await groups.row(user, 'see', id), query.limit);
+      const items = await reader.explain(user, await groups.files(await groups.row(user, 'see', id), query.limit));
       await saved.markGone(items);
       return { items };
     },

@@ -50,10 +50,10 @@ export async function progressFor(
   ids: string[],
 ): Promise<Reply<Endpoints['progress']>> {
   const rows = await reader.polled(user, ids);
-  const items = rows.map(reader.present);
+  const items = await reader.explain(user, rows);
   const groupRows = rows.length < ids.length ? await groups.rows(user, 'see', ids) : [];
   await immediate.heartbeat(user.id, [...rows, ...groupRows]);
-  return { items, groups: await groups.present(groupRows) };
+  return { items, groups: await reader.explainGroups(user, await groups.present(groupRows)) };
 }
 
 /** `{ group, items }`, from items that are JSON already. */
@@ -133,7 +133,10 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       await immediate.leave(await reader.rows(sender, 'operate', ids), await groups.rows(sender, 'operate', ids), tab);
     },
     overview: async ({ user }) =>
-      withGoneMarked({ ...(await reader.overview(user)), groups: await groups.overview(user) }),
+      withGoneMarked({
+        ...(await reader.overview(user)),
+        groups: await reader.explainGroups(user, await groups.overview(user)),
+      }),
     list: async ({ user, query }) => withGoneMarked(await reader.list(user, query)),
     async get({ user, id }) {
       const transfer = await reader.get(user, id);

@@ -1,0 +1,58 @@
+// Which deliveries keep their order. With `maxAtOnce` at 1, all of a connection's deliveries do, except for downloads
+// to a library. A library is a place where users keep their own files, and where no partner collects them.
+
+import { type ConnectionSettings, hasDefaultTemporaryName, isNextcloud } from '@towline/shared';
+import { sql as raw } from 'kysely';
+import { compileOnce } from '../db/compile-once.ts';
+import { isDueDelivery, ONE } from '../db/conditions.ts';
+import type { Sql } from '../db/database.ts';
+import type { TransferRow } from '../db/schema.ts';
+
+/** A marker, `direct` or a custom temporary name shows that another program collects the files. */
+export function isLibrary(settings: ConnectionSettings): boolean {
+  const isOwnStorage = settings.type === 'folder' || (settings.type === 'webdav' && isNextcloud(settings.url));
+  return isOwnStorage && !settings.marker && !settings.direct && hasDefaultTemporaryName(settings);
+}
+
+/**
+ * 1 for a download: a link, or a file of a group that a user asked for, unless the user gave it a business key.
+ * The column `lane` and the index `transfers_to_deliver` contain the same expression.
+ */
+const isDownload = raw<number>`case
+  when business_key is not null and ordered_by is null then 0
+  when source_kind = 'link' or (group_id is not null and ordered_by is null) then 1
+  else 0 end`;
+
+/** The transfer is a download that has been fetched, and its next step is the delivery. */
+export function isInDownloadLane({ lane }: Pick<TransferRow, 'lane'>): boolean {
+  return lane.startsWith('download ');
+}
+
+export type Delivery = Pick<TransferRow, 'id' | 'name' | 'owner_id' | 'sender_id' | 'rank' | 'seq'>;
+
+const selectFirst = compileOnce((sql, { connectionId, downloads }: { connectionId: string; downloads: number }) =>
+  sql
+    .selectFrom('transfers')
+    .select(['id', 'name', 'owner_id', 'sender_id', 'rank', 'seq'])
+    .where(isDueDelivery)
+    .where('destination_id', '=', connectionId)
+    .where(raw`(${isDownload})`, '=', downloads)
+    .where(raw<boolean>`(step = 'deliver' or poll_until is null or (attempts <= 1 and error is null))`)
+    .orderBy('rank')
+    .orderBy('seq')
+    .limit(ONE),
+);
+
+/**
+ * The delivery that the connection's other ordered deliveries wait for. A delivery keeps its place while it is fetched
+ * or waits to retry, but not while it is paused, set for later, or asking for a file that is not there yet.
+ */
+export async function firstInOrder(
+  sql: Sql,
+  connection: { id: string; isLibrary: boolean },
+): Promise<Delivery | undefined> {
+  const firsts: Delivery[] = [];
+  for (const downloads of connection.isLibrary ? [0] : [0, 1])
+    firsts.push(...(await selectFirst(sql, { connectionId: connection.id, downloads })).rows);
+  return firsts.sort((a, b) => a.rank - b.rank || a.seq - b.seq)[0];
+}

@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { obstaclesTo } from '../../server/src/queue/waits.ts';
+import { withPartner } from '../support/partner-setting.ts';
+import { startRedis } from '../support/redis.ts';
+import { until } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
+import { openSocket } from '../support/socket.ts';
+import { LATER, withTeam } from '../support/team.ts';
+import { startInProcess } from '../support/towline.ts';
+
+const silentSite = () => startSite(() => {});
+const reasonOf = async (user, { id }) => (await user.get(id)).waitingFor?.reason;
+
+test('a transfer waits for its start, its start time, a retry or a resume', async () => {
+  const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '1h', TOWLINE_REDIS_URL: (await startRedis()).url });
+  const site = await startSite((visit) => visit.reply(503));
+  const prepared = await ann.call('prepare', { body: { url: site.url } });
+  const [later, paused, failing] = [
+    await ann.queue(site.url, LATER),
+    await ann.queue(site.url, LATER),
+    await ann.queue(site.url),
+  ];
+  await ann.call('pause', { id: paused.id });
+  await ann.when(failing.id, ({ nextAttemptAt }) => nextAttemptAt);
+  const reasons = await Promise.all([prepared, later, paused, failing].map((transfer) => reasonOf(ann, transfer)));
+  expect(reasons).toEqual(['start', 'start_time', 'resume', 'retry']);
+  expect((await ann.call('cancel', { id: later.id })).waitingFor).toBe(null);
+});
+
+test("a download waits for its site's limit or the node's limit", async () => {
+  const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
+  const sites = [await silentSite(), await silentSite(), await silentSite()];
+  for (const index of [0, 0, 1, 2]) await ann.queue(sites[index].url);
+  await until('two downloads', () => sites[1].visits.length === 1);
+  const obstacles = await server.withDatabase(async ({ read }) => {
+    const rows = await read.selectFrom('transfers').selectAll().orderBy('seq').execute();
+    return obstaclesTo(read, { maxBackground: 2, maxPerSite: 1 }, rows, server.clock.now());
+  });
+  expect([...obstacles.values()]).toEqual([{ reason: 'site_limit' }, { reason: 'node_limit' }]);
+});
+
+test('the files of an immediate group wait for the group, and an idle group waits as its next file does', async () => {
+  const { ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
+  const site = await silentSite();
+  const { items, group } = await ann.call('queueBatch', {
+    body: { transfers: Array(5).fill({ url: site.url }), now: true },
+  });
+  await until('four downloads', () => site.visits.length === 4);
+  expect([await reasonOf(ann, items[4]), (await ann.group(group)).waitingFor]).toEqual(['group', null]);
+  const later = await ann.call('queueBatch', { body: { transfers: Array(2).fill({ url: site.url, ...LATER }) } });
+  expect((await ann.group(later.group)).waitingFor.reason).toBe('start_time');
+});
+
+test('every way of reading a delivery names the connection that is on hold', async () => {
+  const { server, ann, queue } = await withPartner('webdav', { connection: ({ wrongLogin }) => wrongLogin });
+  await ann.ended((await queue('first.pdf')).id);
+  const { received } = await openSocket(server, { authorization: `Bearer ${ann.token}` });
+  const { id } = await ann.when((await queue('second.pdf')).id, ({ phase }) => phase === 'delivering');
+  const waitingFor = { reason: 'connection_held', connection: 'partner', transfer: null };
+  const replies = [
+    await ann.call('list', { query: {} }),
+    await ann.call('overview'),
+    await ann.call('progress', { query: { ids: id } }),
+  ];
+  for (const { items } of replies) expect(items.find((item) => item.id === id).waitingFor).toEqual(waitingFor);
+  await expect.poll(() => received.at(-1)?.waitingFor).toEqual(waitingFor);
+});
+
+test("a token that may not see a colleague's delivery is not told its name", async () => {
+  const { server, ann, bob, send } = await withTeam({ bob: 'operator' }, { kind: 'webdav' });
+  const first = await send(ann, 'slow.pdf');
+  const { id } = await send(bob, 'second.pdf');
+  await bob.when(id, ({ waitingFor }) => waitingFor?.transfer?.id === first.id);
+  const { token } = await bob.call('createToken', { body: { label: 'phone', scope: 'downloads' } });
+  const limited = Object.assign(bob.at(server), { token });
+  expect((await limited.get(id)).waitingFor).toEqual({
+    reason: 'earlier_delivery',
+    connection: 'bank',
+    transfer: null,
+  });
+});
