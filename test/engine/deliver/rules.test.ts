@@ -74,7 +74,7 @@ test('with default settings, deliveries outlast a three-day outage, are fetched 
 });
 
 test('a delivery waits for one that was submitted earlier and is still being fetched', async () => {
-  const { partner, ann, queue } = await withPartner('folder');
+  const { partner, ann, queue } = await withPartner('folder', { connection: { direct: true } });
   const slow = await startSite(() => {});
   await ann.queue(`${slow.url}/first.pdf`, { destination: 'partner' });
   const { id } = await queue('second.pdf');
