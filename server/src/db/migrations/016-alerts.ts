@@ -11,6 +11,9 @@ const STATEMENTS = [
      select 1 from audit as moved, audit as removed, users as heir
      where moved.kind = 'channel' and moved.action = 'moved' and removed.kind = 'user' and removed.action = 'removed'
      and heir.id = channels.owner_id
+     and (moved.subject = channels.name or exists (
+       select 1 from audit as renamed where renamed.kind = 'channel' and renamed.subject = channels.name
+       and renamed.detail like '%name: "' || moved.subject || '" to %'))
      and (moved.detail = 'From ' || removed.subject || ' to ' || heir.name || '.'
        or (moved.team_id = heir.id and moved.detail like 'From ' || removed.subject || ' to the team %')))`,
   `insert into fallback_channels
