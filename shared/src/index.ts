@@ -24,6 +24,7 @@ export * from './endpoints/schedules.ts';
 export * from './endpoints/session.ts';
 export * from './endpoints/teams.ts';
 export * from './endpoints/transfers.ts';
+export * from './endpoints/trash.ts';
 export * from './feed.ts';
 export * from './group.ts';
 export * from './input-error.ts';

@@ -53,6 +53,10 @@ function thingsOf({ server, ann, bank, site, proper, send, schedule, teamId }) {
       await bank.put(path, 'a');
       return path;
     },
+    async trashed() {
+      const body = { entries: [{ path: await this.file() }] };
+      return { id: (await ann.call('deleteFiles', { query: IN_BANK, body })).trashIds[0] };
+    },
   };
 }
 
@@ -131,6 +135,11 @@ const RULES = {
     async (make) => ({ query: IN_BANK, body: { entries: [{ path: await make.file() }], to: 'x' } }),
   ],
   renameFile: ['manager named', async (make) => ({ query: IN_BANK, body: { path: await make.file(), name: fresh() } })],
+  acceptFolder: ['manager named', () => ({ query: IN_BANK })],
+  listTrash: ['operator named', () => ({ query: IN_BANK })],
+  restoreFromTrash: ['manager', of('trashed')],
+  deleteFromTrash: ['manager', of('trashed')],
+  emptyTrash: ['manager named', () => ({ body: IN_BANK })],
   checkSavedFile: ['operator', of('done')],
   savedFile: ['operator', of('done')],
 

@@ -18,7 +18,8 @@ const GROUP = process.getuid() === 0 ? 4242 : process.getgroups().at(-1);
 
 /** Its folder is on another file system than the data folder. Links with "slow" in them stop half way, the first time. */
 async function withMedia(settings = {}, server = new InProcess()) {
-  const root = tempFolder('/dev/shm');
+  const root = join(tempFolder('/dev/shm'), 'media');
+  mkdirSync(root);
   const ann = await server.addUser('ann', { admin: true, quotaBytes: KiB });
   await server.start();
   const body = { name: 'media', type: 'folder', root, ...settings };
@@ -118,7 +119,7 @@ test('bytes go on after the folder is renamed and pointed elsewhere, and those o
   expect(endOf(await ann.get(dropped))).toBe('cancelled user');
 });
 
-test('a download for a folder that is away is fetched all the same, and delivered when it is back', async () => {
+test('a download for a folder that is away is saved when the folder is back', async () => {
   const { ann, root, queue } = await withMedia({}, new InProcess({ TOWLINE_DELIVERY_RETRY_DELAYS: '1h' }));
   await ann.call('changeUser', { id: ann.id, body: { quotaBytes: null } });
   rmSync(root, { recursive: true });

@@ -16,7 +16,9 @@ import type { DefaultLocations } from '../locations/default-locations.ts';
 import type { Quotas } from '../locations/homes/quotas.ts';
 import type { FileActions } from '../locations/local/file-actions.ts';
 import type { LocalFolders } from '../locations/local/local-folders.ts';
+import type { Mounts } from '../locations/local/mounts.ts';
 import type { SavedFiles } from '../locations/local/saved-files.ts';
+import type { TrashActions } from '../locations/trash/trash-actions.ts';
 import type { Changes } from '../queue/changes.ts';
 import type { SettingsStore } from '../settings/settings-store.ts';
 import type { BulkActions } from '../transfers/bulk-actions.ts';
@@ -72,6 +74,8 @@ export interface Services {
   files: LocalFolders;
   fileActions: FileActions;
   saved: SavedFiles;
+  trash: TrashActions;
+  mounts: Mounts;
   quotas: Quotas;
   settings: SettingsStore;
   schedules: ScheduleStore;

@@ -1,4 +1,12 @@
-import type { Checksum, Delivery, Failure, IfExists, Speeds } from '@towline/shared';
+import {
+  type Checksum,
+  type Delivery,
+  type Failure,
+  type IfExists,
+  joinPath,
+  nameOf,
+  type Speeds,
+} from '@towline/shared';
 import { z } from 'zod';
 import type { Location } from './location.ts';
 import { type ByteRange, type RemoteFile, remoteFileSchema, type Version, versionSchema } from './source.ts';
@@ -77,6 +85,8 @@ export const jobOptionsSchema = z.object({
   date: z.number().optional(),
   /** It has failed in an earlier run of its schedule, and that was reported. */
   wasReported: z.boolean().optional(),
+  /** The user who chose to replace a file in a retry. Left out, the sender chose that. */
+  replacedBy: z.string().optional(),
   /** If its link stands for many files, it fails and says so. */
   offerChoice: z.boolean().optional(),
   /** What becomes of its source, which is on a connection. With no folder, it is deleted. */
@@ -184,8 +194,11 @@ export interface Claims {
 /** An order to stop an attempt, by what is to become of its bytes. */
 export type Halt = 'keep' | 'discard';
 
-/** `taken` if another transfer is about to publish that path. `refused` if the job was cancelled, paused or lost. */
-export type Committing = 'begun' | 'taken' | 'refused';
+/**
+ * `taken` if another transfer is about to publish that path. `refused` if the job was cancelled, paused or lost.
+ * `movedTo` if the job's folder in a home has been renamed or moved in Files since the job was claimed.
+ */
+export type Committing = 'begun' | 'taken' | 'refused' | { movedTo: string };
 
 /** The queue as the engine sees it. */
 export interface JobQueue {
@@ -205,6 +218,11 @@ export interface JobQueue {
   recordOutcome(job: Job, outcome: Outcome): Promise<boolean>;
   /** This node claims no more, so the others must look at what it would have. */
   leave(): Promise<void>;
+}
+
+/** The same file, bound for another folder. */
+export function inFolder(commit: Commit, folder: string): Commit {
+  return { ...commit, wanted: joinPath(folder, nameOf(commit.wanted)) };
 }
 
 export function bytesIn(ranges: readonly ByteRange[]): number {

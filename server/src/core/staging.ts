@@ -38,6 +38,13 @@ export interface StagedFile {
 
 /** Begins the name of the staging folder in a server folder. */
 export const STAGING_PREFIX = `${RESERVED_PREFIX}staging-`;
+/** The name of a trash folder outside the data folder. */
+export const TRASH_NAME = `${RESERVED_PREFIX}trash`;
+
+/** Staging and trash folders are not part of the location that holds them. */
+export function isInternalName(name: string): boolean {
+  return name.startsWith(STAGING_PREFIX) || name.startsWith(TRASH_NAME);
+}
 
 /**
  * Each claim makes its file under a name of its own, so a writer whose claim has passed on can harm nothing. Outside the

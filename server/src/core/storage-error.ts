@@ -1,4 +1,7 @@
+import { MINUTE } from '../lib/clock.ts';
 import { systemCode, TransferError } from './transfer-error.ts';
+
+export const DISK_MISSING = 'storage_error';
 
 const LASTING_CAUSES: Record<string, string> = {
   EACCES: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
@@ -19,6 +22,16 @@ export function diskFull(detail = ''): TransferError {
     'held',
     'disk_full',
     `The server's disk is full${detail}. The download goes on by itself once there is room.`,
+  );
+}
+
+/** The transfers are woken when the disk is back, so they need not look often. */
+export function diskMissing(connectionName: string): TransferError {
+  return new TransferError(
+    'held',
+    DISK_MISSING,
+    `The disk of "${connectionName}" is not mounted. Its transfers wait, and continue when the disk is back.`,
+    { retryAfterMs: 5 * MINUTE },
   );
 }
 

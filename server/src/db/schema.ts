@@ -5,6 +5,7 @@ import type { Generated, GeneratedAlways, Selectable } from 'kysely';
 import type { StepName } from '../core/job.ts';
 import type { Location } from '../core/location.ts';
 import type { AccountSchema } from './account-schema.ts';
+import type { LocalSchema } from './local-schema.ts';
 import type { ScheduleSchema } from './schedule-schema.ts';
 import type { Flag, WatchSchema } from './watch-schema.ts';
 
@@ -80,8 +81,10 @@ interface TransfersTable {
   commit_intent: string | null;
   /** What its next step needs room on: `site ORIGIN`, `from CONNECTION`, `to CONNECTION`, or `own` for nothing. */
   lane: GeneratedAlways<string>;
-  /** Of the user's quota: what a running download may fill, or what a stopped one keeps. */
+  /** The bytes that a running download may fill, or that a stopped download keeps. */
   reserved_bytes: Generated<number>;
+  /** Those bytes are staged in a server folder, so they count towards no quota. */
+  staged_outside: Generated<Flag>;
 
   name: string;
   bytes: Generated<number>;
@@ -159,6 +162,8 @@ type GroupsTable = { [Count in keyof GroupCounts]: Generated<number> } & {
 interface SourceActionsTable {
   transfer_id: string;
   connection_id: string;
+  /** The transfer's sender, whose rights are checked. */
+  user_id: string;
   path: string;
   /** Its state and content as it was fetched. */
   stamp: string;
@@ -223,7 +228,7 @@ interface InstallationSchema {
   };
 }
 
-export interface Schema extends InstallationSchema, AccountSchema, ScheduleSchema, WatchSchema {
+export interface Schema extends InstallationSchema, AccountSchema, LocalSchema, ScheduleSchema, WatchSchema {
   connections: ConnectionsTable;
   ledger: LedgerTable;
   /** Saved for sites. The name is the site's origin. */
@@ -236,8 +241,6 @@ export interface Schema extends InstallationSchema, AccountSchema, ScheduleSchem
   leftovers: { connection_id: string; handle: string; transfer_id: string; resume_key: string | null };
   /** Where a user's downloads go unless they say otherwise. With no connection, in their home. */
   default_locations: { owner_id: string; connection_id: string | null; folder: string };
-  /** Every folder outside the data folder that files have been staged in, for the sweep. */
-  staging_folders: { path: string };
   transfers: TransfersTable;
   groups: GroupsTable;
   /** What a group is to list, until that has been listed in full. The id is the group's. */

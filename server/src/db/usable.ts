@@ -36,20 +36,21 @@ export async function dropUnusable(sql: Sql): Promise<void> {
     and not ${mayUse(raw.ref('feeds.owner_id'), 'channels.owner_id')})`.execute(sql);
 }
 
-/** Null if they may move and delete the connection's files, which in a team is for its managers. */
-export async function whyMayNotRemove(sql: Sql, userId: string, connectionId: string): Promise<string | null> {
-  const guarded = await sql
+/** Null if the user or team may delete, replace and move files at this location: its owner, and a team's managers. */
+export async function whyMayNotRemove(sql: Sql, userId: string, locationId: string): Promise<string | null> {
+  if (locationId === userId) return null;
+  const connection = await sql
     .selectFrom('connections')
-    .innerJoin('memberships', 'team_id', 'owner_id')
-    .select('name')
-    .where((row) => row.and({ id: connectionId, user_id: userId }))
-    .where('role', '!=', 'manager')
+    .leftJoin('memberships', (join) => join.onRef('team_id', '=', 'owner_id').on('user_id', '=', userId))
+    .select(['name', 'owner_id', 'role'])
+    .where('id', '=', locationId)
     .executeTakeFirst();
-  return guarded
-    ? `Only the team's managers can have files on "${guarded.name}" moved or deleted after fetching.`
-    : null;
+  if (!connection) return 'Only the owner of a location can delete, replace or move its files.';
+  if (connection.owner_id === userId || connection.role === 'manager') return null;
+  return `Only the team's managers can have files on "${connection.name}" deleted, replaced or moved.`;
 }
 
+/** Refuses a request at once if its removal would be refused later. */
 export async function checkMayRemove(
   sql: Sql,
   userId: string,

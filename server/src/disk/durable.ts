@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { closeSync, type Stats } from 'node:fs';
-import { mkdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { nullIfMissing } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
@@ -73,6 +73,16 @@ export async function place(from: string, to: string): Promise<Placement> {
   if (await statOrNull(to)) return 'taken';
   await rename(from, to);
   return 'renamed';
+}
+
+/** Copies a file or a folder to another disk, with its dates. */
+export async function copyDurably(from: string, to: string): Promise<void> {
+  await cp(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
+  const stats = await lstat(to);
+  const inside = stats.isDirectory() ? await readdir(to, { recursive: true, withFileTypes: true }) : [];
+  for (const entry of inside) if (!entry.isSymbolicLink()) await syncPath(join(entry.parentPath, entry.name));
+  if (!stats.isSymbolicLink()) await syncPath(to);
+  await syncFolder(dirname(to));
 }
 
 /** Writes a small private file in place of any that is there. A crash leaves the old text or the new. */

@@ -1,7 +1,7 @@
 import type { Dirent } from 'node:fs';
-import { opendir, rm, statfs, unlink } from 'node:fs/promises';
-import { join, sep } from 'node:path';
-import { STAGING_PREFIX } from '../core/staging.ts';
+import { opendir, rm, stat, statfs, unlink } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
+import { isInternalName } from '../core/staging.ts';
 import { nullIfMissing } from '../core/storage-error.ts';
 import { statOrNull } from './durable.ts';
 
@@ -29,7 +29,7 @@ export async function folderSize(path: string): Promise<number> {
       const files = batch.filter((entry) => entry.isFile());
       const stats = await Promise.all(files.map(({ name }) => statOrNull(join(path, name))));
       total += stats.reduce((sum, stat) => sum + (stat?.size ?? 0), 0);
-      folders.push(...batch.filter((entry) => entry.isDirectory()).map(({ name }) => name));
+      for (const entry of batch) if (entry.isDirectory() && !isInternalName(entry.name)) folders.push(entry.name);
     }
   } catch {
     // What was counted so far stands.
@@ -64,7 +64,15 @@ export async function diskUsage(path: string): Promise<DiskUsage> {
   return { freeBytes: bsize * bavail, totalBytes: bsize * blocks };
 }
 
-/** Whether a real path is this folder or in it, and is no part of a staging folder there. */
+/** Whether a real path is this folder or in it, and is no part of a staging or trash folder there. */
 export function isWithin(root: string, real: string): boolean {
-  return (real + sep).startsWith(join(root, sep)) && !real.includes(sep + STAGING_PREFIX);
+  return (real + sep).startsWith(join(root, sep)) && !real.split(sep).some(isInternalName);
+}
+
+/** The top folder of the file system that holds this real path. */
+export async function mountPointOf(path: string): Promise<string> {
+  const parent = dirname(path);
+  if (parent === path) return path;
+  const [own, above] = await Promise.all([stat(path), stat(parent)]);
+  return own.dev === above.dev ? mountPointOf(parent) : path;
 }

@@ -83,6 +83,9 @@ export class Attempt {
     const { isRepeatable, source, step } = this.#job;
     const wouldPileUp = error.code === 'name_taken' && isRepeatable && source.kind === 'link' && step === 'fetch';
     const partial = await this.#partialResult(!SPOILS_BYTES.includes(error.code) && !hasFilledQuota && !wouldPileUp);
+    const whole = partial.checkpoint?.copy ?? partial.commit;
+    if (error.code === 'disk_full' && whole)
+      await this.#engine.makeRoomFor(this.#job, whole.size).catch((err: unknown) => this.#noteUntidy(err));
     const withPartner = this.#job.step === 'deliver' || sourceConnectionOf(this.#job.source) !== null;
     const delays = withPartner ? this.#engine.deliveryRetryDelaysMs : this.#engine.retryDelaysMs;
     return (

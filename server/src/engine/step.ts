@@ -1,6 +1,7 @@
 import type { Allowance } from '../core/allowance.ts';
 import type { Deliveries, Destination } from '../core/destination.ts';
 import type { Job, JobQueue, Outcome, PartialResult, Progress } from '../core/job.ts';
+import type { RemoveFile } from '../core/removal.ts';
 import type { JobSources } from '../core/source.ts';
 import type { Staging } from '../core/staging.ts';
 import type { Clock } from '../lib/clock.ts';
@@ -45,7 +46,32 @@ export interface EngineDependencies {
   workerLeaseMs: number;
   /** Throws if its sender may not use its source or destination any more. */
   checkPermitted(job: Job): Promise<void>;
+  removeFile: RemoveFile;
+  /** Has the trash make room for a file of this size at the job's destination, if that is on the server. */
+  makeRoomFor(job: Job, size: number): Promise<void>;
   sourcesFor(job: Job): JobSources;
   destinationFor(job: Job): Destination;
   workplaceFor(job: Job): Promise<Workplace>;
+}
+
+/** Runs a write that replaces the file at `path`. The write's result is passed on. */
+export async function replacing<Result extends string | undefined>(
+  { removeFile }: EngineDependencies,
+  { options, senderId, destination }: Job,
+  path: string,
+  write: () => Promise<Result>,
+): Promise<Result> {
+  let result: Result | undefined;
+  const perform = async (): Promise<boolean> => {
+    result = await write();
+    return result === 'published' || result === 'written';
+  };
+  await removeFile({
+    userId: options.replacedBy ?? senderId,
+    location: destination,
+    path,
+    reason: 'replaced',
+    perform,
+  });
+  return result as Result;
 }

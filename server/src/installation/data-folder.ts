@@ -17,6 +17,8 @@ export interface DataFolder {
   secretKey: string;
   staging: string;
   files: string;
+  /** It exists only while it holds something. */
+  trash: string;
 }
 
 export function dataFolderAt(root: string): DataFolder {
@@ -29,6 +31,7 @@ export function dataFolderAt(root: string): DataFolder {
     secretKey: join(root, 'secret.key'),
     staging: join(root, 'staging'),
     files: join(root, 'files'),
+    trash: join(root, 'trash'),
   };
 }
 

@@ -1,6 +1,6 @@
 import { folderOf, inBatches, isAtOrBelow, nameOf, Problem } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
-import type { Location, NamedLocation } from '../core/location.ts';
+import type { NamedLocation } from '../core/location.ts';
 import { fileUrl } from '../core/remote-path.ts';
 import { hasFile, sendsFile } from '../db/conditions.ts';
 import { toJson } from '../db/json.ts';
@@ -8,20 +8,14 @@ import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { pace } from '../lib/time-slice.ts';
+import { type FileChange, followFolders, newPathOf } from './follow-folder.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
 
 /** So many of a path's first characters are in the index transfers_by_file. */
 const KEY_LENGTH = 255;
+/** The condition of the index transfers_by_gone_file. */
+const hasLostFile = raw<boolean>`path is not null and file_gone = 1`;
 const LAST_CHARACTER = '\u{10ffff}';
-
-/** What became of one of a user's files or folders. */
-export interface FileChange {
-  from: string;
-  /** Null if it was deleted. */
-  to: string | null;
-  /** Of a file that was moved. A transfer of another size saved an earlier file of that name. */
-  size?: number | undefined;
-}
 
 interface Saver {
   seq: number;
@@ -39,16 +33,13 @@ export function savedPathOf(row: TransferRow): string {
   throw new Problem('wrong_state', 'This transfer has saved nothing.');
 }
 
-function newPathOf(path: string, { from, to }: FileChange): string | null {
-  return to === null ? null : to + path.slice(from.length);
-}
-
 /** The transfers that had saved what has changed, each with its file's new path. */
 async function saversOf(
   { database }: QueueContext,
   locationId: string,
   change: FileChange,
   at: number,
+  among = hasFile,
 ): Promise<Saver[]> {
   const key = raw.raw<string>(`substr(coalesce(moved_to, path), 1, ${KEY_LENGTH})`);
   const keyOf = (text: string): string => [...text].slice(0, KEY_LENGTH).join('');
@@ -61,7 +52,7 @@ async function saversOf(
     .selectFrom('transfers')
     .select(['seq', 'path', 'moved_to', 'bytes', 'ended_at'])
     .where('destination_id', '=', locationId)
-    .where(hasFile);
+    .where(among);
   const rows = (await Promise.all(conditions.map((condition) => own.where(condition).execute()))).flat();
   return rows.flatMap((row) => {
     const path = currentPathOf(row) ?? '';
@@ -83,7 +74,7 @@ function updateSavers(context: QueueContext, savers: Saver[]): Promise<void> {
       const path = pathOf.get(row.seq);
       if (!path) return { ...row, file_gone: 1 };
       const search_text = searchTextOf({ url: row.url, folder: folderOf(path), name: nameOf(path) });
-      return { ...row, moved_to: path, search_text };
+      return { ...row, moved_to: path, search_text, file_gone: 0 };
     });
     if (after.length === 0) return;
     const values = after.map(
@@ -117,41 +108,19 @@ function updateSender(
   return transaction.update(row, { status: 'failed', paused: 0, error, ended_at: transaction.now }, { type: 'failed' });
 }
 
-async function followInDefaults(
-  { database }: QueueContext,
-  { kind, id }: Location,
-  changes: FileChange[],
-): Promise<void> {
-  const defaults = database.read.selectFrom('default_locations').selectAll();
-  const here =
-    kind === 'home'
-      ? defaults.where('owner_id', '=', id).where('connection_id', 'is', null)
-      : defaults.where('connection_id', '=', id);
-  for (const { owner_id, folder } of await here.execute()) {
-    const change = changes.find(({ from }) => isAtOrBelow(folder, from));
-    const moved = change && newPathOf(folder, change);
-    if (!moved) continue;
-    await database.write((sql) =>
-      sql
-        .updateTable('default_locations')
-        .set({ folder: moved })
-        .where('owner_id', '=', owner_id)
-        .where('folder', '=', folder)
-        .execute(),
-    );
-  }
-}
-
 /**
- * Has default locations follow, and the transfers that saved these files, or that a user has asked to send them. Call it straight after the
- * disk has changed, and never twice at once for one location.
+ * Has these follow the changes: default locations, the transfers that saved the files, those that a user has asked to
+ * send them, and those that are still to save into a folder. Call it straight after the disk has changed, and never
+ * twice at once for one location.
  */
 export async function followFiles(
   context: QueueContext,
   location: NamedLocation,
+  ownerId: string,
   changes: FileChange[],
 ): Promise<void> {
   const at = context.clock.now();
+  await followFolders(context, location, ownerId, changes);
   const waiting = await context.database.read
     .selectFrom('transfers')
     .select(['id', 'source_path'])
@@ -171,5 +140,18 @@ export async function followFiles(
       updateSender(transaction, row, senders.get(row.id) as FileChange, location),
     );
   for (const batch of inBatches(savers.flat(), IDS_PER_TRANSACTION)) await updateSavers(context, batch);
-  await followInDefaults(context, location, changes);
+}
+
+/** Gives the transfers that had saved a deleted file or folder their files back. */
+export async function followRestored(
+  context: QueueContext,
+  location: NamedLocation,
+  change: FileChange,
+  removedAt: number,
+): Promise<void> {
+  // The transfer of a file that was replaced has not always been marked as gone.
+  for (const among of [hasFile, hasLostFile]) {
+    const savers = (await saversOf(context, location.id, change, removedAt, among)).filter(({ path }) => path);
+    for (const batch of inBatches(savers, IDS_PER_TRANSACTION)) await updateSavers(context, batch);
+  }
 }

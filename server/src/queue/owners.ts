@@ -5,7 +5,7 @@ import { type RawBuilder, sql as raw } from 'kysely';
 import { type Job, sourceConnectionOf } from '../core/job.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import type { Sql } from '../db/database.ts';
-import { checkMayUse, mayUse, whyMayNotRemove } from '../db/usable.ts';
+import { checkMayUse, mayUse } from '../db/usable.ts';
 
 export interface Ownership {
   owner_id: string;
@@ -81,6 +81,4 @@ export async function checkSenderMay(sql: Sql, job: Job): Promise<void> {
     senderId,
     needed.flatMap((id) => id || []),
   );
-  const refusal = needed[0] && job.options.afterFetch && (await whyMayNotRemove(sql, senderId, needed[0]));
-  if (refusal) throw new TransferError('permanent', 'not_permitted', refusal);
 }

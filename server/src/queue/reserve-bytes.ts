@@ -1,20 +1,30 @@
 import type { Space } from '@towline/shared';
+import { type RawBuilder, sql as raw } from 'kysely';
 import type { Job } from '../core/job.ts';
+import { compileOnce } from '../db/compile-once.ts';
 import { holdsBytes, isClaimedBy } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
+import { mayUse } from '../db/usable.ts';
 import type { QueueContext } from './transaction.ts';
+
+/**
+ * The transfers whose staged bytes count against a user's quota: all that the user has sent, also for a team, unless
+ * they are staged in a server folder. Bytes that the user can no longer drop do not count.
+ */
+export function countsAgainstQuotaOf(userId: string): RawBuilder<boolean> {
+  return raw`${holdsBytes} and staged_outside = 0 and sender_id = ${userId} and ${mayUse(userId, 'owner_id')}`;
+}
 
 /** What a user's unfinished transfers take of their quota: the stopped ones, and those that run. */
 export async function heldBytes(
   sql: Sql,
-  ownerId: string,
+  userId: string,
   exceptId = '',
 ): Promise<Pick<Space, 'keptBytes' | 'reservedBytes'>> {
   const rows = await sql
     .selectFrom('transfers')
     .select(['reserved_bytes', 'claim_token'])
-    .where(holdsBytes)
-    .where('owner_id', '=', ownerId)
+    .where(countsAgainstQuotaOf(userId))
     .where('id', '!=', exceptId)
     .execute();
   const held = { keptBytes: 0, reservedBytes: 0 };
@@ -23,7 +33,7 @@ export async function heldBytes(
 }
 
 /**
- * Sets `min` bytes of the user's quota aside for a job, and up to `spare` more. Adding up and reserving share one
+ * Sets `min` bytes of the sender's quota aside for a job, and up to `spare` more. Adding up and reserving share one
  * transaction, so downloads that race cannot overshoot. If it is refused, `bytes` is what there would be room for.
  */
 export function reserveBytes(
@@ -36,14 +46,25 @@ export function reserveBytes(
     const user = await sql
       .selectFrom('users')
       .select(['quota_bytes', 'used_bytes'])
-      .where('id', '=', job.owner.id)
+      .where('id', '=', job.senderId)
       .executeTakeFirstOrThrow();
-    const { keptBytes, reservedBytes } = await heldBytes(sql, job.owner.id, job.id);
+    const { keptBytes, reservedBytes } = await heldBytes(sql, job.senderId, job.id);
     const room = (user.quota_bytes ?? Number.MAX_SAFE_INTEGER) - user.used_bytes - keptBytes - reservedBytes;
     if (min > Math.max(room, 0)) return { granted: false, bytes: Math.max(room, 0) };
 
     const bytes = min + Math.max(0, Math.min(spare, Math.floor((room - min) / 16)));
-    await sql.updateTable('transfers').set({ reserved_bytes: bytes }).where(isClaimedBy(job)).execute();
+    await sql
+      .updateTable('transfers')
+      .set({ reserved_bytes: bytes, staged_outside: 0 })
+      .where(isClaimedBy(job))
+      .execute();
     return { granted: true, bytes };
   });
 }
+
+export const addUsedBytes = compileOnce((sql, { id, size }: { id: string; size: number }) =>
+  sql
+    .updateTable('users')
+    .set((user) => ({ used_bytes: user('used_bytes', '+', size) }))
+    .where('id', '=', id),
+);

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf, speedsSchema } from '@towline/shared';
-import { type Commit, type Job, pollUntilSchema } from '../core/job.ts';
+import { type Commit, inFolder, type Job, pollUntilSchema } from '../core/job.ts';
 import { stagedNameFor } from '../core/staging.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
@@ -12,7 +12,7 @@ import { waitsForDisk } from './transitions.ts';
 export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'>;
 
 function toJob(row: TransferRow, token: string, user: Owner): Job {
-  const options = optionsOf(row);
+  const [options, checkpoint, commit] = [optionsOf(row), checkpointOf(row), commitOf(row)];
   return {
     id: row.id,
     token,
@@ -36,8 +36,9 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
     retries: row.retries,
     furthestBytes: row.furthest_bytes,
     heldForBytes: waitsForDisk(row) ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
-    checkpoint: checkpointOf(row),
-    commit: commitOf(row),
+    // Its folder may have been renamed in Files while it waited.
+    checkpoint: checkpoint?.copy ? { ...checkpoint, copy: inFolder(checkpoint.copy, row.folder) } : checkpoint,
+    commit: commit && row.step === 'publish' ? inFolder(commit, row.folder) : commit,
     speeds: fromJson(row.speeds, speedsSchema),
   };
 }

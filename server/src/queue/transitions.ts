@@ -1,6 +1,7 @@
 // What an attempt does to its transfer: checkpoints, the commit, and its outcome. Each write checks its claim.
 
 import { posix } from 'node:path';
+import { folderOf } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import {
   bytesIn,
@@ -25,6 +26,7 @@ import { cancelNow } from './actions.ts';
 import { fetchKeyOf } from './earlier-fetch.ts';
 import { freeGroupLater } from './group-actions.ts';
 import { ledgerEntry, withdrawFromLedger, writeLedger } from './ledger.ts';
+import { addUsedBytes } from './reserve-bytes.ts';
 import { type RowChanges, type RowUpdate, updateRows } from './row-updates.ts';
 import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
 import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
@@ -57,7 +59,7 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
 }
 
 const selectUndisturbed = compileOnce((sql, { ids }: { ids: string[] }) =>
-  sql.selectFrom('transfers').select(['seq', 'claim_token']).where('id', 'in', ids).where(isUndisturbed),
+  sql.selectFrom('transfers').select(['seq', 'claim_token', 'folder']).where('id', 'in', ids).where(isUndisturbed),
 );
 
 const selectPublishing = compileOnce((sql, { ownerId }: { ownerId: string }) =>
@@ -104,6 +106,7 @@ export function beginCommits({ database }: QueueContext, take: () => [Job, Commi
         : { commit_intent: toJson(commit) };
       const row = rows.find(({ claim_token }) => claim_token === job.token);
       if (!row) return 'refused';
+      if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
       updates.push({ seq: row.seq, status: 'committing', ...columns });
       spokenFor.set(job.id, place);
       if (!commit.isPublished) await writeLedger(sql, job, commit, null);
@@ -156,19 +159,13 @@ export async function release(
 
 type Done = Extract<Outcome, { kind: 'done' }>;
 
-const addUsedBytes = compileOnce((sql, { id, size }: { id: string; size: number }) =>
-  sql
-    .updateTable('users')
-    .set((user) => ({ used_bytes: user('used_bytes', '+', size) }))
-    .where('id', '=', id),
-);
-
 function keep(row: TransferRow, { checkpoint, commit, file, reached, speeds }: PartialResult): RowChanges {
   const bytes = commit?.size ?? bytesIn(checkpoint?.ranges ?? []);
   return {
     ...stepColumns(row.destination_kind, checkpoint, commit),
     bytes,
     reserved_bytes: bytes,
+    staged_outside: posix.isAbsolute(commit?.staged ?? checkpoint?.staged ?? '') ? 1 : 0,
     speeds: toJson(speeds),
     furthest_bytes: Math.max(row.furthest_bytes, reached),
     ...(file && { name: row.requested_name ?? file.name, total_bytes: file.size }),
@@ -194,7 +191,11 @@ async function noteConnections(
  * A source goes only for a copy that this transfer made. One that was there already may be that very file, reached by
  * another way.
  */
-async function orderSourceAction(sql: Sql, { id, source, options }: Job, { commit, delivery }: Done): Promise<void> {
+async function orderSourceAction(
+  sql: Sql,
+  { id, source, options, senderId }: Job,
+  { commit, delivery }: Done,
+): Promise<void> {
   const connection_id = sourceConnectionOf(source);
   if (!options.afterFetch || source.kind !== 'file' || !connection_id || (delivery ?? 'sent') !== 'sent') return;
   if ((await connectionName(sql, connection_id)) === null) return;
@@ -202,7 +203,15 @@ async function orderSourceAction(sql: Sql, { id, source, options }: Job, { commi
   const { moveTo: move_to } = options.afterFetch;
   await sql
     .insertInto('source_actions')
-    .values({ transfer_id: id, connection_id, path: source.path, stamp, sha256: commit.sha256, move_to })
+    .values({
+      transfer_id: id,
+      connection_id,
+      user_id: senderId,
+      path: source.path,
+      stamp,
+      sha256: commit.sha256,
+      move_to,
+    })
     .execute();
 }
 
@@ -219,6 +228,7 @@ async function finish(transaction: Transaction, row: TransferRow, job: Job, outc
     ...(job.isRepeatable && { fetch_key: fetchKeyOf(job), file_version: toJson(commit.version) }),
     // A schedule may find its file unchanged every minute.
     ...(isHome && delivery && row.ordered_by && { dismissed: 1 as const }),
+    ...(row.folder !== job.folder && { search_text: searchTextOf({ ...row, name: posix.basename(path) }) }),
     file_stamp: commit.stamp ?? null,
     web_url: outcome.webUrl ?? null,
     delivery,

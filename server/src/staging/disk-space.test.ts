@@ -9,6 +9,7 @@ test('among many downloads that do not all fit, the newest makes way for older o
     async () => usage,
     { now: () => now },
     () => 0,
+    { bytes: async () => 0 },
   );
   const downloads = Array.from({ length: 200 }, (_, number) => disk.allowance(`user ${number}`));
   for (const download of downloads) await download.expect(0, 10 * MiB);

@@ -7,6 +7,7 @@ import type { DiskUsage } from '../disk/folders.ts';
 import { MiB } from '../lib/bytes.ts';
 import { type Clock, DAY, MINUTE, SECOND } from '../lib/clock.ts';
 import { SpeedMeter } from '../lib/speed-meter.ts';
+import { takingTurns } from '../lib/turns.ts';
 
 /** Left free for the database, which must still be able to record that the disk is full. */
 function reserveOf({ totalBytes }: DiskUsage): number {
@@ -29,9 +30,22 @@ function earnedBy({ bytes, meter }: Need, now: number): number {
   return Math.min(bytes, meter.recent(now) * (DAY / MINUTE));
 }
 
+/** The trash on one disk. */
+interface Reclaimable {
+  bytes(): Promise<number>;
+  /** Resolves to the bytes that were freed. */
+  free(bytes: number): Promise<number>;
+}
+
+interface AllTrash {
+  bytesOnDiskOf(path: string): Promise<number>;
+  free(path: string, bytes: number): Promise<number>;
+}
+
 /**
  * Keeps downloads from filling the disk. Room for one of known size is set aside, so two cannot starve each other:
- * all of it against the same user's other downloads, and what it has earned against everybody else's.
+ * all of it against the same user's other downloads, and what it has earned against everybody else's. The trash
+ * counts as room, but is emptied only as bytes really arrive, so a size that is merely declared destroys nothing.
  */
 export class DiskSpace {
   readonly #measure: () => Promise<DiskUsage>;
@@ -39,13 +53,18 @@ export class DiskSpace {
   readonly #setAsideElsewhere: () => number;
   /** As last measured, less what has been written since. */
   #usable = 0;
+  /** The part of `#usable` that the trash still holds. It is counted only when the free room is not enough. */
+  #inTrash = 0;
+  readonly #trash: Reclaimable;
+  readonly #inTurn = takingTurns();
   #measuredAt = Number.NEGATIVE_INFINITY;
   /** Oldest first. */
   readonly #needs = new Set<Need>();
   #neededBytes = 0;
 
   /** `setAsideElsewhere` is what other nodes have lately said of the same disk. */
-  constructor(measure: () => Promise<DiskUsage>, clock: Clock, setAsideElsewhere: () => number) {
+  constructor(measure: () => Promise<DiskUsage>, clock: Clock, setAsideElsewhere: () => number, trash: Reclaimable) {
+    this.#trash = trash;
     this.#setAsideElsewhere = setAsideElsewhere;
     this.#measure = measure;
     this.#clock = clock;
@@ -80,12 +99,13 @@ export class DiskSpace {
         }
         setNeed(toCome ?? 0);
       },
-      spend: async (bytes) => {
+      spend: async (bytes, signal) => {
         await this.#refreshUnless(needed(bytes));
         if (needed(bytes) > this.#usable) throw diskFull();
         this.#usable -= bytes;
         need.meter.add(bytes, this.#clock.now());
         setNeed(Math.max(0, need.bytes - bytes));
+        if (this.#inTrash > this.#usable) await this.#inTurn('trash', signal, () => this.#reclaim());
         return bytes;
       },
       release: () => setNeed(0),
@@ -103,12 +123,20 @@ export class DiskSpace {
     return total;
   }
 
+  /** Takes from the trash what has been granted beyond the free room. */
+  async #reclaim(): Promise<void> {
+    const missing = this.#inTrash - this.#usable;
+    if (missing > 0) this.#inTrash -= await this.#trash.free(missing);
+  }
+
   /** Measures again, unless a recent measurement has room for `bytes`. */
   async #refreshUnless(bytes: number): Promise<void> {
     if (bytes <= this.#usable && this.#clock.now() - this.#measuredAt < SECOND) return;
     this.#measuredAt = this.#clock.now();
     const usage = await this.#measure().catch(throwStorageError);
-    this.#usable = usage.freeBytes - reserveOf(usage);
+    const free = usage.freeBytes - reserveOf(usage);
+    this.#inTrash = bytes > free ? await this.#trash.bytes() : 0;
+    this.#usable = free + this.#inTrash;
     if (this.#needs.size > FEW_NEEDS) this.#addUpAll();
     else for (const need of this.#needs) delete need.before;
   }
@@ -131,8 +159,7 @@ export class Disks {
   /** The data folder's. Only this one is shared out among the nodes. */
   readonly own: DiskSpace;
   readonly #ownPath: string;
-  readonly #measure: (path: string) => Promise<DiskUsage>;
-  readonly #clock: Clock;
+  readonly #spaceAt: (path: () => string, setAsideElsewhere?: () => number) => DiskSpace;
   readonly #others = new Map<number, { space: DiskSpace; path: string }>();
 
   constructor(
@@ -140,11 +167,15 @@ export class Disks {
     measure: (path: string) => Promise<DiskUsage>,
     clock: Clock,
     setAsideElsewhere: () => number,
+    trash: AllTrash,
   ) {
-    this.own = new DiskSpace(() => measure(ownPath), clock, setAsideElsewhere);
+    this.#spaceAt = (path, elsewhere = () => 0) =>
+      new DiskSpace(() => measure(path()), clock, elsewhere, {
+        bytes: () => trash.bytesOnDiskOf(path()),
+        free: (bytes) => trash.free(path(), bytes),
+      });
+    this.own = this.#spaceAt(() => ownPath, setAsideElsewhere);
     this.#ownPath = ownPath;
-    this.#measure = measure;
-    this.#clock = clock;
   }
 
   async holding(path: string): Promise<DiskSpace> {
@@ -152,11 +183,7 @@ export class Disks {
     if (dev === own?.dev) return this.own;
     const disk: { space: DiskSpace; path: string } = this.#others.get(dev) ?? {
       path,
-      space: new DiskSpace(
-        () => this.#measure(disk.path),
-        this.#clock,
-        () => 0,
-      ),
+      space: this.#spaceAt(() => disk.path),
     };
     // The folder that it was last measured by may be gone.
     disk.path = path;

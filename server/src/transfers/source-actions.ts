@@ -4,6 +4,7 @@ import { joinPath, nameOf } from '@towline/shared';
 import { numbered } from '../core/file-name.ts';
 import { digestOf, type Remote } from '../core/remote.ts';
 import { stampOf } from '../core/remote-path.ts';
+import type { Removal, RemoveFile } from '../core/removal.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import type { SourceActionRow } from '../db/schema.ts';
@@ -20,6 +21,7 @@ type Failed = SourceActionRow & { error: TransferError };
 interface Parts {
   queue: QueueContext;
   locations: Locations;
+  removeFile: RemoveFile;
   retryDelaysMs: readonly number[];
   closing: AbortSignal;
 }
@@ -38,18 +40,33 @@ async function isUnchanged(
   return after !== null && stampOf(after) === stamp;
 }
 
-async function carryOut(remote: Remote, action: SourceActionRow, signal: AbortSignal): Promise<void> {
-  const { path, move_to } = action;
-  if (!(await isUnchanged(remote, action, signal))) return;
-  if (move_to === null) return remote.remove(path, signal);
+async function moveInto(remote: Remote, path: string, folder: string, signal: AbortSignal): Promise<void> {
   for (let number = 0; ; number += 1) {
-    const target = joinPath(move_to, numbered(nameOf(path), number));
+    const target = joinPath(folder, numbered(nameOf(path), number));
     if (target === path) return;
     if (!(await remote.stat(target, signal))) return remote.move(path, target, signal);
   }
 }
 
-export function sourceActions({ queue: { database, clock, log }, locations, retryDelaysMs, closing }: Parts): Service {
+function removalOf(remote: Remote, action: SourceActionRow, signal: AbortSignal): Removal {
+  const { user_id, connection_id, path, move_to } = action;
+  return {
+    userId: user_id,
+    location: { kind: 'connection', id: connection_id },
+    path,
+    reason: move_to === null ? 'after_fetch' : 'moved',
+    isIntended: () => isUnchanged(remote, action, signal),
+    perform: () => (move_to === null ? remote.remove(path, signal) : moveInto(remote, path, move_to, signal)),
+  };
+}
+
+export function sourceActions({
+  queue: { database, clock, log },
+  locations,
+  removeFile,
+  retryDelaysMs,
+  closing,
+}: Parts): Service {
   const tasks = new SideTasks(log, closing);
   const due = database.read.selectFrom('source_actions');
 
@@ -71,7 +88,13 @@ export function sourceActions({ queue: { database, clock, log }, locations, retr
       await sql.deleteFrom('source_actions').where('transfer_id', 'in', ids).execute();
       const subject = nameOf(first.path) + (ids.length > 1 ? ` and ${ids.length - 1} more` : '');
       const title = `Fetched, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
-      const alert = { ownerId: connection.owner_id, subject, title, body: first.error.message };
+      const alert = {
+        ownerId: connection.owner_id,
+        senderId: first.user_id,
+        subject,
+        title,
+        body: first.error.message,
+      };
       await raiseAlert(sql, clock.now(), { ...alert, type: 'transfer.failed' });
     });
   }
@@ -93,7 +116,7 @@ export function sourceActions({ queue: { database, clock, log }, locations, retr
     const failures: Failed[] = [];
     try {
       for (const action of actions) {
-        const error = await carryOut(remote, action, closing).catch(asFailure);
+        const error = await removeFile(removalOf(remote, action, closing)).then(() => null, asFailure);
         if (error) failures.push({ ...action, error });
         else
           await database.write((sql) =>

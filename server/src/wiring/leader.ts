@@ -24,8 +24,8 @@ const BETWEEN_INDEX_STEPS_MS = 20;
 /** What one node does for the whole installation: listing groups, schedules, feeds, alerts, watching those, and tidying up. */
 export function leaderWork(foundation: Foundation, transfers: Transfers, watching: WatchServices): LeaderWork {
   const { config, clock, log, box, network, settings, pulse } = foundation;
-  const { reader, bulk, submissions, fileActions } = transfers.services;
-  const { listFiles, locations } = transfers;
+  const { reader, bulk, submissions, fileActions, mounts } = transfers.services;
+  const { listFiles, locations, removeFile, cleaner } = transfers;
   const { TOWLINE_STALLED_AFTER: stalledAfterMs, TOWLINE_KEEP_PARTIAL: keepMs, TOWLINE_PING_URL: pingUrl } = config;
   const loop = (name: string, everyMs: number, round: () => Promise<unknown>): Loop =>
     new Loop({ name, everyMs, clock, log, round });
@@ -75,7 +75,13 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
         retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
         closing: ended,
       }),
-      sourceActions({ queue, locations, retryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS, closing: ended }),
+      sourceActions({
+        queue,
+        locations,
+        removeFile,
+        retryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
+        closing: ended,
+      }),
       loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),
       // Not at once after a start, when feeds that were missed meanwhile have not been judged yet.
       loop(
@@ -87,6 +93,10 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
       loop('old audit', 6 * HOUR, () => new AuditTrail(database).forgetOld(clock.now())),
       loop('audit', SECOND, () => logNewEntries(database, log)),
       loop('search index', MINUTE, async () => (await indexMore(database)) && BETWEEN_INDEX_STEPS_MS),
+      loop('expired trash', 10 * MINUTE, () => cleaner.expire()),
+      loop('trash headroom', 10 * SECOND, () => cleaner.keepHeadroom()),
+      loop('new mounts', 10 * MINUTE, () => mounts.rememberAll()),
+      loop('missing mounts', 2 * SECOND, () => mounts.releaseReturned()),
       loop('tidying', sweepEvery(10 * MINUTE), tidyUp),
       // As often as a dead node's claims are taken back, which is what leaves files behind.
       loop('staging', sweepEvery(config.TOWLINE_WORKER_LEASE), () => sweepStaging(queue, transfers.staging, keepMs)),

@@ -5,6 +5,7 @@ import { type Allowance, allOf, UNLIMITED } from '../core/allowance.ts';
 import type { Destination } from '../core/destination.ts';
 import type { Job, Progress } from '../core/job.ts';
 import type { ListFiles } from '../core/listing.ts';
+import type { RemoveFile } from '../core/removal.ts';
 import { type Staging, stagedNameFor } from '../core/staging.ts';
 import { StreamLimits } from '../engine/fetch/splitting.ts';
 import type { Workplace } from '../engine/step.ts';
@@ -21,8 +22,13 @@ import { HomeDestination } from '../locations/homes/home-destination.ts';
 import { Quotas } from '../locations/homes/quotas.ts';
 import { FileActions } from '../locations/local/file-actions.ts';
 import { LocalFolders } from '../locations/local/local-folders.ts';
+import { Mounts } from '../locations/local/mounts.ts';
 import { SavedFiles } from '../locations/local/saved-files.ts';
 import { Locations } from '../locations/locations.ts';
+import { fileRemover } from '../locations/remove-file.ts';
+import { Trash } from '../locations/trash/trash.ts';
+import { TrashActions } from '../locations/trash/trash-actions.ts';
+import { TrashCleaner } from '../locations/trash/trash-cleaner.ts';
 import { createJobQueue } from '../queue/job-queue.ts';
 import { reapAll } from '../queue/leases.ts';
 import { checkSenderMay } from '../queue/owners.ts';
@@ -56,6 +62,8 @@ export type TransferServices = Pick<
   | 'files'
   | 'fileActions'
   | 'saved'
+  | 'trash'
+  | 'mounts'
   | 'quotas'
   | 'connections'
   | 'logins'
@@ -72,6 +80,8 @@ export interface Transfers {
   staging: Staging;
   disk: DiskSpace;
   deliveries: DeliveryRecords;
+  removeFile: RemoveFile;
+  cleaner: TrashCleaner;
 }
 
 /** Everything that moves files. Nothing runs until it is started. */
@@ -79,10 +89,13 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const { config, clock, log, folder, queue, box, settings, network, node, closing } = foundation;
   const hashes = new HashPool(new URL('hash-thread.js', foundation.built));
   foundation.defer(() => hashes.close());
-  const files = new LocalFolders(folder.files, queue.database);
+  const mounts = new Mounts(queue);
+  const files = new LocalFolders(folder.files, queue.database, mounts);
+  const cleaner = new TrashCleaner(folder.trash, queue, foundation.diskUsage);
+  const removeFile = fileRemover(queue.database.read, files, new Trash(folder.trash, queue.database, clock, cleaner));
   const staging = new StagingFolder(folder.staging, hashes, () => files.stagingFolders());
-  const quotas = new Quotas(queue, files, node.notifier, closing);
-  const disks = new Disks(folder.staging, foundation.diskUsage, clock, () => node.peers.bytesSetAside);
+  const quotas = new Quotas(queue, files, cleaner, node.notifier, closing);
+  const disks = new Disks(folder.staging, foundation.diskUsage, clock, () => node.peers.bytesSetAside, cleaner);
   const speed = new SpeedLimit(
     () => settings.current,
     clock,
@@ -90,7 +103,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   );
   const connections = new ConnectionStore(queue, box);
   const kept = new KeptSessions(clock, closing, () => node.peers.count > 0);
-  const gate = new ConnectionGate(queue, connections, network, node.inTurn, kept);
+  const gate = new ConnectionGate(queue, connections, network, node.inTurn, kept, mounts);
   const locations = new Locations(files, gate);
   const logins = new SavedLogins(queue.database, box);
   const deliveries = new DeliveryRecords(queue.database, gate);
@@ -141,6 +154,11 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
       deliveryRetryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
       workerLeaseMs,
       checkPermitted: (job) => checkSenderMay(queue.database.read, job),
+      removeFile,
+      async makeRoomFor({ destination }, size) {
+        const local = await files.at(destination);
+        if (local) await cleaner.makeRoom(local.root, size);
+      },
       sourcesFor: (job) => sourcesOf(job, sourceParts),
       destinationFor: (job) => destinationAt(files.homeOf(job.owner).root),
       workplaceFor,
@@ -165,6 +183,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     node.isAlone ? worker.progress(token) : node.peers.progressOf(token);
   const submissions = new Submissions(queue, box);
   const reader = new TransferReader(queue, progressOf);
+  const fileActions = new FileActions(queue, files, quotas, removeFile, node.inTurn, closing);
   const services = {
     reader,
     lines: new Lines(queue),
@@ -176,7 +195,9 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     bulk: new BulkActions(queue),
     immediate,
     files,
-    fileActions: new FileActions(queue, files, quotas, node.inTurn, closing),
+    fileActions,
+    trash: new TrashActions({ queue, folders: files, fileActions, quotas, cleaner }),
+    mounts,
     saved: new SavedFiles(queue, files),
     quotas,
     connections,
@@ -185,5 +206,5 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     nextcloud: new NextcloudSignIn(queue, box, network, connections),
     defaults: new DefaultLocations(queue.database),
   };
-  return { services, locations, listFiles, worker, staging, disk: disks.own, deliveries };
+  return { services, locations, listFiles, worker, staging, disk: disks.own, deliveries, removeFile, cleaner };
 }

@@ -10,6 +10,7 @@ import { scheduleEndpoints } from './schedules.ts';
 import { sessionEndpoints } from './session.ts';
 import { teamEndpoints } from './teams.ts';
 import { transferEndpoints } from './transfers.ts';
+import { trashEndpoints } from './trash.ts';
 
 /** Routes are matched in this order, so a fixed path stands before one with `:id`. */
 export const endpoints = {
@@ -17,6 +18,7 @@ export const endpoints = {
   ...transferEndpoints,
   ...groupEndpoints,
   ...fileEndpoints,
+  ...trashEndpoints,
   ...accountEndpoints,
   ...adminEndpoints,
   ...teamEndpoints,

@@ -42,18 +42,21 @@ const chosenSchema = z.strictObject({
     .string()
     .max(200)
     .optional()
-    .describe('As it was listed. With it, anything else at that path is left alone.'),
+    .describe('The stamp from the listing. With it, the request does not touch another file at that path.'),
 });
 const severalSchema = z.strictObject({ entries: z.array(chosenSchema).max(limits.entriesPerChange) });
 const SEVERAL_BYTES = 4 * limits.bodyBytes;
 const refusalsSchema = z.object({ refused: z.array(z.object({ path: z.string(), detail: z.string() })) });
+const deletionsSchema = refusalsSchema.extend({
+  trashIds: z.array(z.string()).describe('The ids that the deleted entries have in the trash.'),
+});
 
 const spaceSchema = z.object({
   usedBytes: z.number().describe('Of finished files.'),
   keptBytes: z.number().describe('Of stopped transfers, which can go on from them.'),
   reservedBytes: z.number().describe('Set aside for running transfers.'),
   quotaBytes: z.number().nullable().describe('The limit for these three together.'),
-  freeBytes: z.number().describe('What the disk and the quota both leave.'),
+  freeBytes: z.number().describe('What the disk and the quota both leave. The trash counts as free.'),
 });
 
 export type FolderEntry = z.infer<typeof entrySchema>;
@@ -63,6 +66,7 @@ export type OwnFolderPage = z.infer<typeof ownFolderPageSchema>;
 export type OwnFolderQuery = z.output<typeof ownFolderQuerySchema>;
 export type ChosenEntry = z.output<typeof chosenSchema>;
 export type Refusals = z.infer<typeof refusalsSchema>;
+export type Deletions = z.infer<typeof deletionsSchema>;
 export type Space = z.infer<typeof spaceSchema>;
 
 export const fileEndpoints = {
@@ -76,17 +80,17 @@ export const fileEndpoints = {
   deleteFile: {
     method: 'DELETE',
     path: '/files',
-    summary: 'Delete a file, or a folder with all that it holds.',
+    summary: 'Move a file, or a folder with all that it holds, to the trash.',
     query: inLocation.extend({ path: pathSchema }),
   },
   deleteFiles: {
     method: 'POST',
     path: '/files/delete',
-    summary: 'Delete several files and folders. One that is gone already counts as deleted.',
+    summary: 'Move several files and folders to the trash. An entry that is gone already counts as deleted.',
     query: inLocation,
     body: severalSchema,
     maxBodyBytes: SEVERAL_BYTES,
-    response: refusalsSchema,
+    response: deletionsSchema,
   },
   moveFiles: {
     method: 'POST',
@@ -115,7 +119,7 @@ export const fileEndpoints = {
     method: 'GET',
     path: '/files/content',
     summary: 'Fetch a file as an attachment. Ranges are supported.',
-    query: inLocation.extend({ path: pathSchema }),
+    query: inLocation.extend(chosenSchema.shape),
     produces: 'application/octet-stream',
   },
   checkSavedFile: {
@@ -129,6 +133,12 @@ export const fileEndpoints = {
     path: '/files/saved/:id',
     summary: 'Fetch the file that this transfer saved, and no other that has taken its name.',
     produces: 'application/octet-stream',
+  },
+  acceptFolder: {
+    method: 'POST',
+    path: '/files/accept-folder',
+    summary: 'Use a server folder as it is now, although its disk seems not to be mounted.',
+    query: inLocation.required(),
   },
   space: {
     method: 'GET',

@@ -173,9 +173,8 @@ siteCases({
   'one word for a zip': { path: '/a.zip', site: (visit) => visit.reply(200, {}, 'denied'), fails: 'web_page' },
   'a stored file of one word': {
     path: '/a.zip',
-    site: (visit) => visit.file(Buffer.from('v1')),
-    saves: Buffer.from('v1'),
-    as: 'a.zip',
+    site: (visit) => visit.file(Buffer.from('Unauthorized')),
+    fails: 'web_page',
   },
   'a short text, saved anyway': isTheFile('a.zip', 'slow down', { request: { allowWebPage: true } }),
   'a short text under a name of my own': isTheFile('a.zip', 'slow down', { request: { name: 'a.txt' }, as: 'a.txt' }),

@@ -17,6 +17,11 @@ function isInAny(path: string, paths: Set<string>): boolean {
   return path !== '' && (paths.has(path) || isInAny(folderOf(path), paths));
 }
 
+export function refreshFiles(): void {
+  refresh('listFolder', 'listTrash', 'browseConnection', 'space', 'session');
+  refreshTransfers();
+}
+
 /** Changes these entries as they were listed. It can be repeated, and throws to name those that were refused. */
 export async function changeEntries(
   entries: OwnEntry[],
@@ -31,8 +36,7 @@ export async function changeEntries(
     for (const batch of inBatches(tops, limits.entriesPerChange))
       refused.push(...(await change(batch.map(({ path, stamp }) => ({ path, stamp })))).refused);
   } finally {
-    refresh('listFolder', 'browseConnection', 'space', 'session');
-    refreshTransfers();
+    refreshFiles();
   }
   const left = new Set(refused.map(({ path }) => path));
   onChanged(entries.filter(({ path }) => !isInAny(path, left)));

@@ -48,8 +48,8 @@ export class PageClient extends ApiClient {
     });
   }
 
-  async fileExists(location: string, path: string): Promise<boolean> {
-    const url = this.url('fileContent', { query: { location, path } });
+  async fileExists(query: { location: string; path: string; stamp: string }): Promise<boolean> {
+    const url = this.url('fileContent', { query });
     return (await this.#inTime('fileContent', '', (signal) => fetch(url, { method: 'HEAD', signal }))).status !== 404;
   }
 

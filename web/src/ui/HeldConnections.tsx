@@ -1,13 +1,22 @@
 import type { ReactNode } from 'react';
 import { useConnections } from '../api/connections.ts';
 import { Notice } from './Notice.tsx';
+import { hrefOf } from './route.ts';
 
 export function HeldConnections(): ReactNode {
   return useConnections()
     .filter(({ held }) => held)
-    .map(({ id, name }) => (
+    .map(({ id, name, held }) => (
       <Notice key={id} tone="warn">
-        “{name}” refused its login, so its transfers wait. <a href="#/connections">Mend it under Connections.</a>
+        {held?.code === 'auth_failed' ? (
+          <>
+            “{name}” refused its login, so its transfers wait. <a href="#/connections">Mend it under Connections.</a>
+          </>
+        ) : (
+          <>
+            {held?.message} <a href={hrefOf('files', { location: name })}>Open it in Files.</a>
+          </>
+        )}
       </Notice>
     ));
 }

@@ -20,6 +20,7 @@ import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { teamRoutes } from './routes/teams.ts';
 import { transferRoutes } from './routes/transfers.ts';
+import { trashRoutes } from './routes/trash.ts';
 
 type AnyHandler = (call: object) => Promise<unknown>;
 
@@ -96,6 +97,7 @@ export function createRouter(services: Services): Router {
     ...transferRoutes(services),
     ...groupRoutes(services),
     ...fileRoutes(services),
+    ...trashRoutes(services),
     ...accountRoutes(services),
     ...adminRoutes(services),
     ...teamRoutes(services),

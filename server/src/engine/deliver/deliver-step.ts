@@ -2,12 +2,12 @@ import { type Delivery, folderOf, joinPath, nameOf } from '@towline/shared';
 import type { DeliverySession, LedgerEntry } from '../../core/destination.ts';
 import { numbered } from '../../core/file-name.ts';
 import type { Commit, Job, Outcome, PartialResult, Progress } from '../../core/job.ts';
-import type { Content, Draft, Remote } from '../../core/remote.ts';
+import type { Content, Draft, Publishing, Remote } from '../../core/remote.ts';
 import { patternPath } from '../../core/remote-path.ts';
 import { isStagedCopyLost } from '../../core/storage-error.ts';
 import { ifRefused, isRefusal, NothingWritten, TransferError } from '../../core/transfer-error.ts';
 import { isoTime, SECOND, sleep } from '../../lib/clock.ts';
-import { type EngineDependencies, STOPPED, type Step } from '../step.ts';
+import { type EngineDependencies, replacing, STOPPED, type Step } from '../step.ts';
 import { OutgoingCopy } from './outgoing-copy.ts';
 import { isStartOf, look, type Sight } from './remote-look.ts';
 
@@ -64,6 +64,8 @@ export class DeliverStep implements Step {
   #usedHandle: string | undefined;
   /** Paths that the far side has said are taken, although it may not let that be seen. */
   readonly #refused = new Set<string>();
+  /** Whether the last look found, or could not rule out, a file at the path. */
+  #isPathTaken = false;
   /** With `keep_both`, the names with lower numbers are taken. */
   #number = 0;
 
@@ -155,6 +157,7 @@ export class DeliverStep implements Step {
       const place = await this.#choosePlace(remote, signal);
       if (place.seen === 'same') return { path: place.path, result: 'already_there' };
       const isInPlace = isDirect || (place.seen === 'other' && this.#replacesInPlace(remote, place.path));
+      this.#isPathTaken = place.seen !== 'free' || this.#refused.has(place.path);
       path = await (isInPlace
         ? this.#sendDirectly(remote, place.path, signal)
         : this.#send(remote, place.path, signal));
@@ -265,12 +268,11 @@ export class DeliverStep implements Step {
       await verify();
       await this.#beginCommit({ ...this.#copy, path }, signal);
       try {
-        const result = await remote.writeDirectly?.(
-          await this.#draftOf(path, stamp),
-          content,
-          isRepair || this.#job.ifExists === 'replace',
-          signal,
-        );
+        const draft = await this.#draftOf(path, stamp);
+        const write = async (replace: boolean): Promise<'written' | 'taken' | undefined> =>
+          remote.writeDirectly?.(draft, content, replace, signal);
+        // A repair overwrites only this transfer's own first part.
+        const result = await (isRepair ? write(true) : this.#write(path, write));
         return result === 'written' ? path : this.#withdraw();
       } catch (error) {
         if (!(error instanceof NothingWritten)) return this.#afterFailedWrite(remote, path, content, error, signal);
@@ -310,8 +312,9 @@ export class DeliverStep implements Step {
   }
 
   async #recover(remote: Remote, commit: Commit, signal: AbortSignal): Promise<string | null> {
-    const isThere = commit.isPublished || (await this.#look(remote, commit.path, signal)) === 'same';
-    if (isThere) return commit.path;
+    const seen = commit.isPublished ? 'same' : await this.#look(remote, commit.path, signal);
+    if (seen === 'same') return commit.path;
+    this.#isPathTaken = seen !== 'free';
     // A file is replaced in place wholly or not at all, so that is simply done again.
     if (commit.handle === undefined)
       return this.#replacesInPlace(remote, commit.path) && !this.#session?.isDirect
@@ -322,12 +325,12 @@ export class DeliverStep implements Step {
   }
 
   async #publish(remote: Remote, commit: Commit, signal: AbortSignal): Promise<string | null> {
-    const result = await remote
-      .publish(commit.handle ?? '', commit.path, this.#job.ifExists === 'replace', signal)
-      .catch(async (error: unknown) => {
-        if (error instanceof NothingWritten) await this.#withdraw();
-        throw error;
-      });
+    const publish = (replace: boolean): Promise<Publishing> =>
+      remote.publish(commit.handle ?? '', commit.path, replace, signal);
+    const result = await this.#write(commit.path, publish).catch(async (error: unknown) => {
+      if (error instanceof NothingWritten) await this.#withdraw();
+      throw error;
+    });
     if (result !== 'published' && commit === this.#job.commit) {
       // An earlier claim's node may have woken up and published it just now.
       const seen = await this.#look(remote, commit.path, signal);
@@ -346,6 +349,15 @@ export class DeliverStep implements Step {
       return commit.path;
     }
     return this.#withdraw();
+  }
+
+  /** Every write under a final name passes here. Only a file that was found there, and may be replaced, is overwritten. */
+  #write<Result extends string | undefined>(
+    path: string,
+    write: (replace: boolean) => Promise<Result>,
+  ): Promise<Result> {
+    const replaces = this.#isPathTaken && this.#job.ifExists === 'replace';
+    return replaces ? replacing(this.#engine, this.#job, path, () => write(true)) : write(false);
   }
 
   async #withdraw(): Promise<null> {

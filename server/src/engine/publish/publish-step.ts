@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Destination } from '../../core/destination.ts';
 import { numbered } from '../../core/file-name.ts';
-import type { Commit, Job, Outcome, PartialResult } from '../../core/job.ts';
+import { type Commit, inFolder, type Job, type Outcome, type PartialResult } from '../../core/job.ts';
 import { stagedCopyLost } from '../../core/storage-error.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { sleep } from '../../lib/clock.ts';
-import { type EngineDependencies, STOPPED, type Step } from '../step.ts';
+import { type EngineDependencies, replacing, STOPPED, type Step } from '../step.ts';
 
 /** While another transfer is about to publish the same path, what it leaves there is waited for. */
 const SPOKEN_FOR_MS = 50;
@@ -61,22 +61,30 @@ export class PublishStep implements Step {
       if (stamp) return { commit: { ...commit, stamp }, delivery: 'already_there' };
       if (there && ifExists === 'keep_both') number += 1;
       else if (there && (ifExists === 'fail' || there.size === null)) throw nameTaken(commit.path);
-      else if (await this.#tryAt(destination, commit, there !== null)) return { commit, delivery: null };
-      else if (ifExists === 'keep_both') number += 1;
-      else await sleep(this.#engine.clock, SPOKEN_FOR_MS);
+      else {
+        const result = await this.#tryAt(destination, commit, there !== null);
+        if (result === 'published') return { commit, delivery: null };
+        if (result !== 'taken') return this.publish(inFolder(staged, result.movedTo));
+        if (ifExists === 'keep_both') number += 1;
+        else await sleep(this.#engine.clock, SPOKEN_FOR_MS);
+      }
       if (number === 0 && ++this.#tries > MAX_TRIES) throw nameTaken(commit.path);
     }
   }
 
-  /** False if another has taken the path, or is about to. */
-  async #tryAt(destination: Destination, commit: Commit, replace: boolean): Promise<boolean> {
+  /** `taken` if another file has taken the path, or is about to. */
+  async #tryAt(
+    destination: Destination,
+    commit: Commit,
+    replace: boolean,
+  ): Promise<'published' | 'taken' | { movedTo: string }> {
     const committing = await this.#engine.queue.beginCommit(this.#job, commit);
     if (committing === 'refused') throw STOPPED;
-    if (committing === 'taken') return false;
+    if (committing !== 'begun') return committing;
     this.commit = commit;
-    const result = await destination.publish(commit, replace);
-    if (result === 'lost') await this.#giveUp(commit);
-    return result === 'published';
+    const write = (): ReturnType<Destination['publish']> => destination.publish(commit, replace);
+    const result = await (replace ? replacing(this.#engine, this.#job, commit.path, write) : write());
+    return result === 'lost' ? this.#giveUp(commit) : result;
   }
 
   async #giveUp({ staged }: Commit): Promise<never> {

@@ -13,6 +13,7 @@ import type { QueueContext } from '../../queue/transaction.ts';
 import type { Network } from '../../remotes/common/protocol.ts';
 import { withDirectAdvice } from '../../remotes/common/rights.ts';
 import { protocolOf } from '../../remotes/registry.ts';
+import type { Mounts } from '../local/mounts.ts';
 import { haveSame, mayConnect, usesTemporaryFiles } from './connection-settings.ts';
 import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
 import type { KeptSessions, Session } from './kept-sessions.ts';
@@ -30,8 +31,17 @@ export class ConnectionGate {
   readonly #network: Network;
   readonly #inTurn: InTurn;
   readonly #kept: KeptSessions;
+  readonly #mounts: Mounts;
 
-  constructor(queue: QueueContext, store: ConnectionStore, network: Network, inTurn: InTurn, kept: KeptSessions) {
+  constructor(
+    queue: QueueContext,
+    store: ConnectionStore,
+    network: Network,
+    inTurn: InTurn,
+    kept: KeptSessions,
+    mounts: Mounts,
+  ) {
+    this.#mounts = mounts;
     this.#kept = kept;
     this.#inTurn = inTurn;
     this.#queue = queue;
@@ -178,7 +188,9 @@ export class ConnectionGate {
     if (this.#kept.end(({ row }) => haveSame('account', openSettingsOf(row), settings))) await sleep(CLOSES_WITHIN_MS);
     let remote: Remote | undefined;
     try {
-      remote = await protocolOf(settings).open(settings, this.#network, signal);
+      // Checked after opening, since an open folder notices by itself if its disk goes later.
+      const checkMounted = async (): Promise<void> => stored && this.#mounts.check(stored);
+      remote = await protocolOf(settings).open(settings, this.#network, signal).finally(checkMounted);
       const root = await remote.stat('', signal).catch((error: unknown): Pick<RemoteEntry, 'kind'> => {
         if (!isRefusal(error)) throw error;
         onHiddenRoot(error);
@@ -194,7 +206,8 @@ export class ConnectionGate {
       return remote;
     } catch (error) {
       remote?.close();
-      if (stored && error instanceof TransferError) await this.#store.noteLogin(stored, error.toFailure());
+      if (stored && error instanceof TransferError && error.kind !== 'held')
+        await this.#store.noteLogin(stored, error.toFailure());
       throw error;
     }
   }

@@ -1,11 +1,11 @@
-import { cp, rename, rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import { RESERVED_PREFIX } from '@towline/shared';
 import type { Destination, Finding } from '../../core/destination.ts';
 import type { Commit, KnownFile } from '../../core/job.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
-import { makeFolder, type Placement, place, statOrNull, syncFolder, syncPath } from '../../disk/durable.ts';
+import { copyDurably, makeFolder, type Placement, place, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { holds, stampIfHeld } from '../../disk/stamp.ts';
 
 async function replaceWith(from: string, to: string): Promise<Placement> {
@@ -65,8 +65,7 @@ export class HomeDestination implements Destination {
   async #copyAcross(commit: Commit, target: string, put: typeof place): Promise<Placement | 'lost'> {
     const copy = this.#copyPath(commit.path, commit.staged);
     try {
-      await cp(this.#stagedPath(commit.staged), copy, { preserveTimestamps: true });
-      await syncPath(copy);
+      await copyDurably(this.#stagedPath(commit.staged), copy);
       // A later claim renames the staged file and then removes this copy, so one of the two stops a stale one.
       if (!(await holds(this.#stagedPath(commit.staged), commit))) return 'lost';
       return await put(copy, target);

@@ -1,14 +1,28 @@
-import { join } from 'node:path';
-import { type ChosenEntry, folderOf, isAtOrBelow, joinPath, nameOf, Problem, type Refusals } from '@towline/shared';
+import {
+  type ChosenEntry,
+  type Deletions,
+  folderOf,
+  inBatches,
+  isAtOrBelow,
+  joinPath,
+  nameOf,
+  Problem,
+  type Refusals,
+} from '@towline/shared';
+import type { Actor } from '../../access/can.ts';
 import type { KnownFile } from '../../core/job.ts';
 import type { Location } from '../../core/location.ts';
+import type { RemoveFile } from '../../core/removal.ts';
+import { meansFullDisk } from '../../core/storage-error.ts';
 import { systemCode, TransferError } from '../../core/transfer-error.ts';
+import { ENTRIES_PER_BATCH } from '../../disk/folders.ts';
 import { holds } from '../../disk/stamp.ts';
 import type { InTurn } from '../../lib/turns.ts';
-import { type FileChange, followFiles } from '../../queue/follow-file.ts';
+import { followFiles } from '../../queue/follow-file.ts';
+import type { FileChange } from '../../queue/follow-folder.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import type { Quotas } from '../homes/quotas.ts';
-import { checkedName, type LocalFolder } from './local-folder.ts';
+import { checkedName, type LocalFolder, notFound } from './local-folder.ts';
 import type { LocalFolders } from './local-folders.ts';
 
 const NOT_PERMITTED = ['EACCES', 'EPERM', 'EROFS'];
@@ -16,12 +30,15 @@ const NOT_PERMITTED = ['EACCES', 'EPERM', 'EROFS'];
 type Failed = { path: string; problem: Problem };
 
 /** Throws what is not about one entry. */
-function asProblem(error: unknown): Problem {
+export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
-  if (error instanceof TransferError) return new Problem('wrong_state', error.message);
-  if (systemCode(error) === 'ENAMETOOLONG') return new Problem('invalid_input', 'The path would be too long.');
-  if (!NOT_PERMITTED.includes(systemCode(error))) throw error;
-  return new Problem('forbidden', "The server's disk does not let Towline change it.");
+  const code = systemCode(error instanceof TransferError ? error.cause : error);
+  if (code === 'ENAMETOOLONG') return new Problem('invalid_input', 'The path would be too long.');
+  if (NOT_PERMITTED.includes(code))
+    return new Problem('forbidden', "The server's disk does not let Towline change it.");
+  if (meansFullDisk(error)) return new Problem('no_room', "The server's disk has no room for it.");
+  if (!(error instanceof TransferError)) throw error;
+  return new Problem(error.code === 'not_permitted' ? 'forbidden' : 'wrong_state', error.message);
 }
 
 function refusalsOf(failed: Failed[]): Refusals {
@@ -33,10 +50,19 @@ export class FileActions {
   readonly #queue: QueueContext;
   readonly #files: LocalFolders;
   readonly #quotas: Quotas;
+  readonly #removeFile: RemoveFile;
   readonly #inTurn: InTurn;
   readonly #closing: AbortSignal;
 
-  constructor(queue: QueueContext, files: LocalFolders, quotas: Quotas, inTurn: InTurn, closing: AbortSignal) {
+  constructor(
+    queue: QueueContext,
+    files: LocalFolders,
+    quotas: Quotas,
+    removeFile: RemoveFile,
+    inTurn: InTurn,
+    closing: AbortSignal,
+  ) {
+    this.#removeFile = removeFile;
     this.#closing = closing;
     this.#inTurn = inTurn;
     this.#queue = queue;
@@ -44,12 +70,12 @@ export class FileActions {
     this.#quotas = quotas;
   }
 
-  makeFolder(folder: LocalFolder, path: string, name: string): Promise<void> {
-    return folder.makeFolder(path, name).catch((error: unknown) => Promise.reject(asProblem(error)));
+  async makeFolder(folder: LocalFolder, path: string, name: string): Promise<void> {
+    return folder.makeFolder(path, checkedName(name)).catch((error: unknown) => Promise.reject(asProblem(error)));
   }
 
   async rename(folder: LocalFolder, entry: ChosenEntry, name: string): Promise<void> {
-    const [failed] = await this.#apply(folder, [entry], ({ path }) => joinPath(folderOf(path), checkedName(name)));
+    const [failed] = await this.#move(folder, [entry], ({ path }) => joinPath(folderOf(path), checkedName(name)));
     if (failed) throw failed.problem;
   }
 
@@ -58,61 +84,92 @@ export class FileActions {
     if (entries.some(({ path }) => isAtOrBelow(to, path)))
       throw new Problem('invalid_input', 'A folder cannot be moved into itself.');
     const made = await folder.ensureFolder(to).catch((error: unknown) => Promise.reject(asProblem(error)));
-    return refusalsOf(await this.#apply(folder, entries, ({ path }) => joinPath(made, nameOf(path))));
+    return refusalsOf(await this.#move(folder, entries, ({ path }) => joinPath(made, nameOf(path))));
   }
 
-  async deleteOne(folder: LocalFolder, path: string): Promise<void> {
-    const [failed] = await this.#delete(folder, [{ path }]);
+  async deleteOne(user: Actor, folder: LocalFolder, path: string): Promise<void> {
+    const [failed] = (await this.#delete(user.id, folder, 'deleted', [{ path }])).failed;
     if (failed) throw failed.problem;
   }
 
-  async deleteSeveral(folder: LocalFolder, entries: ChosenEntry[]): Promise<Refusals> {
-    return refusalsOf((await this.#delete(folder, entries)).filter(({ problem }) => problem.code !== 'not_found'));
+  async deleteSeveral(user: Actor, folder: LocalFolder, entries: ChosenEntry[]): Promise<Deletions> {
+    const { failed, trashIds } = await this.#delete(user.id, folder, 'deleted', entries);
+    return { ...refusalsOf(failed.filter(({ problem }) => problem.code !== 'not_found')), trashIds };
   }
 
-  /** Deletes those of these files that are still at their paths, as they were saved. */
-  async deleteSaved(_userId: string, location: Location, saved: KnownFile[]): Promise<void> {
+  /** For `keepLast`. A file that has been changed or moved since it was saved is left alone. */
+  async deleteSaved(userId: string, location: Location, saved: KnownFile[]): Promise<void> {
     const folder = await this.#files.at(location);
     if (!folder) return;
-    const entries: ChosenEntry[] = [];
-    for (const file of saved) if (await holds(join(folder.root, file.path), file)) entries.push({ path: file.path });
-    if (entries.length > 0) await this.#delete(folder, entries);
+    const entries = saved.map((file) => ({ path: file.path, content: file }));
+    const { failed } = await this.#delete(userId, folder, 'keep_last', entries);
+    const first = failed.find(({ problem }) => problem.code !== 'not_found');
+    if (first) throw new Problem(first.problem.code, `"${first.path}" could not be deleted. ${first.problem.message}`);
   }
 
-  async #delete(folder: LocalFolder, entries: ChosenEntry[]): Promise<Failed[]> {
-    const failed = await this.#apply(folder, entries, () => null);
-    if (folder.location.kind === 'home') await this.#quotas.expireCount(folder.ownerId);
-    return failed;
+  /** Runs work that changes the folder's entries, while no other such work runs on any node. */
+  exclusively<T>(folder: LocalFolder, work: () => Promise<T>): Promise<T> {
+    return this.#inTurn(`files ${folder.origin}`, this.#closing, work);
   }
 
-  /** Gives each entry its new path, or with null deletes it. One that is refused does not stop the others. */
-  #apply(
+  async #delete(
+    userId: string,
     folder: LocalFolder,
-    entries: ChosenEntry[],
-    pathFor: (entry: ChosenEntry) => string | null,
-  ): Promise<Failed[]> {
-    return this.#inTurn(`files ${folder.location.id}`, this.#closing, async () => {
-      const changes: FileChange[] = [];
-      const failed: Failed[] = [];
-      const roots = await this.#files.serverRoots();
-      try {
-        for (const entry of entries)
-          await this.#change(folder, entry, pathFor(entry), roots).then(
-            (change) => changes.push(change),
-            (error: unknown) => failed.push({ path: entry.path, problem: asProblem(error) }),
-          );
-      } finally {
-        await followFiles(this.#queue, folder.location, changes);
-      }
-      return failed;
+    reason: 'deleted' | 'keep_last',
+    entries: (ChosenEntry & { content?: KnownFile })[],
+  ): Promise<{ failed: Failed[]; trashIds: string[] }> {
+    const trashIds: string[] = [];
+    // Deletions that run together share the commits of their trash rows.
+    const failed = await this.#apply(folder, inBatches(entries, ENTRIES_PER_BATCH), async (entry) => {
+      const isIntended = async (): Promise<boolean> => {
+        const real = await folder.chosen(entry);
+        return real !== null && (!entry.content || holds(real, entry.content));
+      };
+      const { location } = folder;
+      const removed = await this.#removeFile({ userId, location, path: entry.path, reason, isIntended });
+      if (!removed) throw notFound();
+      if (removed.trashId) trashIds.push(removed.trashId);
+      return { from: entry.path, to: null };
+    });
+    if (folder.location.kind === 'home') await this.#quotas.expireCount(folder.ownerId);
+    return { failed, trashIds };
+  }
+
+  #move(folder: LocalFolder, entries: ChosenEntry[], pathFor: (entry: ChosenEntry) => string): Promise<Failed[]> {
+    return this.#apply(folder, inBatches(entries, 1), async (entry) => {
+      const to = pathFor(entry);
+      const moved = await folder.move(entry, to);
+      return { from: entry.path, to, size: moved?.isFile() ? moved.size : undefined };
     });
   }
 
-  async #change(folder: LocalFolder, entry: ChosenEntry, to: string | null, roots: string[]): Promise<FileChange> {
-    if (await folder.holdsAnyOf(entry.path, roots))
-      throw new Problem('wrong_state', 'It is, or holds, the folder of a connection. Change or remove that first.');
-    if (to === null) return folder.delete(entry).then(() => ({ from: entry.path, to }));
-    const moved = await folder.move(entry, to);
-    return { from: entry.path, to, size: moved?.isFile() ? moved.size : undefined };
+  /** Changes the entries of each batch at the same time. An entry that is refused does not stop the others. */
+  #apply<Entry extends ChosenEntry>(
+    folder: LocalFolder,
+    batches: Iterable<Entry[]>,
+    change: (entry: Entry) => Promise<FileChange>,
+  ): Promise<Failed[]> {
+    return this.exclusively(folder, async () => {
+      const changes: FileChange[] = [];
+      const failed: Failed[] = [];
+      const roots = await this.#files.serverRoots();
+      const changeOne = async (entry: Entry): Promise<FileChange> => {
+        if (await folder.holdsAnyOf(entry.path, roots))
+          throw new Problem('wrong_state', 'It is, or holds, the folder of a connection. Change or remove that first.');
+        return change(entry);
+      };
+      try {
+        for (const batch of batches) {
+          const results = await Promise.allSettled(batch.map(changeOne));
+          changes.push(...results.flatMap((result) => (result.status === 'fulfilled' ? result.value : [])));
+          for (const [index, result] of results.entries())
+            if (result.status === 'rejected')
+              failed.push({ path: (batch[index] as Entry).path, problem: asProblem(result.reason) });
+        }
+      } finally {
+        await followFiles(this.#queue, folder.location, folder.ownerId, changes);
+      }
+      return failed;
+    });
   }
 }

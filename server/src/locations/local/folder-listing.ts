@@ -8,7 +8,7 @@ import {
   type OwnFolderQuery,
   RESERVED_PREFIX,
 } from '@towline/shared';
-import { STAGING_PREFIX } from '../../core/staging.ts';
+import { isInternalName } from '../../core/staging.ts';
 import { folded } from '../../db/search-text.ts';
 import { statOrNull } from '../../disk/durable.ts';
 import { entriesOf } from '../../disk/folders.ts';
@@ -46,7 +46,7 @@ async function find(root: string, { search, sort }: OwnFolderQuery): Promise<Fou
       const wanted: Found[] = [];
       for (const entry of batch) {
         if (!(entry.isFile() || entry.isDirectory()) || UNFINISHED_COPY.test(entry.name)) continue;
-        if (entry.name.startsWith(STAGING_PREFIX)) continue;
+        if (isInternalName(entry.name)) continue;
         const name = folder ? `${folder}/${entry.name}` : entry.name;
         if (words && entry.isDirectory()) folders.push(name);
         if (!words || words.every((word) => folded(entry.name).includes(word)))

@@ -1,18 +1,18 @@
 import type { Stats } from 'node:fs';
 import { mkdir, realpath, stat, unlink } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type ChosenEntry, type FolderEntry, folderOf, joinPath, nameOf, Problem } from '@towline/shared';
 import { fitForDisk } from '../../core/file-name.ts';
 import type { NamedLocation } from '../../core/location.ts';
-import { STAGING_PREFIX } from '../../core/staging.ts';
+import { isInternalName } from '../../core/staging.ts';
 import { nullIfMissing } from '../../core/storage-error.ts';
-import { systemCode } from '../../core/transfer-error.ts';
+import { systemCode, TransferError } from '../../core/transfer-error.ts';
 import { place, statOrNull } from '../../disk/durable.ts';
-import { isWithin, removeTree } from '../../disk/folders.ts';
+import { isWithin } from '../../disk/folders.ts';
 import { type Ownership, ownFolder } from '../../disk/ownership.ts';
 import { entryStampOf } from './folder-listing.ts';
 
-function notFound(): Problem {
+export function notFound(): Problem {
   return new Problem('not_found', 'You have no such file or folder. It may have been moved or deleted.');
 }
 
@@ -32,7 +32,11 @@ interface FolderRules {
   ownership(): Promise<Ownership>;
   /** Its files are meant to be taken away. */
   isCollected: boolean;
+  /** Throws a `TransferError` if its disk is not mounted. */
+  checkMounted(): Promise<void>;
 }
+
+const HOME_RULES: FolderRules = { ownership: async () => ({}), isCollected: false, checkMounted: async () => {} };
 
 /** A home or a server folder, as Files shows it. A symbolic link that leads out of it is never followed. */
 export class LocalFolder {
@@ -40,12 +44,20 @@ export class LocalFolder {
     readonly location: NamedLocation,
     readonly ownerId: string,
     readonly root: string,
-    readonly rules: FolderRules = { ownership: async () => ({}), isCollected: false },
+    readonly rules: FolderRules = HOME_RULES,
   ) {}
+
+  /** What its trash is recorded under. A server folder's trash stays with the root, whichever connection has that. */
+  get origin(): string {
+    return this.location.kind === 'home' ? this.location.id : resolve(this.root);
+  }
 
   /** The real path of one of its files or folders. */
   async locate(path: string, kind: FolderEntry['kind']): Promise<string> {
     if (this.location.kind === 'home') await mkdir(this.root, { recursive: true });
+    await this.rules.checkMounted().catch((error: unknown) => {
+      throw error instanceof TransferError ? new Problem('wrong_state', error.message) : error;
+    });
     const root = await realpath(this.root).catch(nullIfMissing);
     if (root === null)
       throw new Problem('not_found', `The folder of "${this.location.name}" is not there. Is its disk mounted?`);
@@ -56,11 +68,15 @@ export class LocalFolder {
     return real;
   }
 
+  /** The real path of a file, unless another file than the listed one has its name by now. */
+  async locateListed({ path, stamp }: ChosenEntry): Promise<string> {
+    const real = await this.locate(path, 'file');
+    if (stamp !== undefined && stamp !== entryStampOf(await stat(real))) throw notFound();
+    return real;
+  }
+
   async makeFolder(path: string, name: string): Promise<void> {
-    const [folder, ownership] = [
-      join(await this.locate(path, 'folder'), checkedName(name)),
-      await this.rules.ownership(),
-    ];
+    const [folder, ownership] = [join(await this.locate(path, 'folder'), name), await this.rules.ownership()];
     await mkdir(folder).catch((error: unknown) => {
       throw systemCode(error) === 'EEXIST' ? taken(name) : error;
     });
@@ -68,10 +84,10 @@ export class LocalFolder {
   }
 
   /** Makes what is missing of this folder's path. Resolves to the path as it is spelt on the disk. */
-  async ensureFolder(path: string): Promise<string> {
+  async ensureFolder(path: string, nameFor = checkedName): Promise<string> {
     const isThere = (folder: string): Promise<unknown> => this.locate(folder, 'folder').catch(() => null);
     if (await isThere(path)) return path;
-    const [parent, name] = [await this.ensureFolder(folderOf(path)), checkedName(nameOf(path))];
+    const [parent, name] = [await this.ensureFolder(folderOf(path), nameFor), nameFor(nameOf(path))];
     if (!(await isThere(joinPath(parent, name)))) await this.makeFolder(parent, name);
     return joinPath(parent, name);
   }
@@ -79,7 +95,7 @@ export class LocalFolder {
   /** Gives an entry the path `to`, in a folder that exists. Asked again with a stamp, it finds that done. */
   async move(entry: ChosenEntry, to: string): Promise<Stats | null> {
     const target = await this.#realEntry(to);
-    const from = await this.#chosen(entry);
+    const from = await this.chosen(entry);
     if (from === null) {
       const there = await statOrNull(target);
       if (there && entryStampOf(there) === entry.stamp) return there;
@@ -101,22 +117,15 @@ export class LocalFolder {
     return realPaths.some((other) => isWithin(real, other));
   }
 
-  /** Throws `not_found` if it is not there. */
-  async delete(entry: ChosenEntry): Promise<void> {
-    const real = await this.#chosen(entry);
-    if (real === null) throw notFound();
-    await removeTree(real);
-  }
-
   /** The entry itself, also if it is a link. */
   async #realEntry(path: string): Promise<string> {
     if (path === '') throw new Problem('invalid_input', 'Name a file or folder inside your files.');
-    if (nameOf(path).startsWith(STAGING_PREFIX)) throw notFound();
+    if (isInternalName(nameOf(path))) throw notFound();
     return join(await this.locate(folderOf(path), 'folder'), nameOf(path));
   }
 
-  /** Its real path, or null if nothing is there. */
-  async #chosen({ path, stamp }: ChosenEntry): Promise<string | null> {
+  /** The entry's real path, or null if nothing is there. Throws if the entry is not the listed one. */
+  async chosen({ path, stamp }: ChosenEntry): Promise<string | null> {
     const real = await this.#realEntry(path);
     const stats = await statOrNull(real).catch(() => null);
     if (!stats && path.includes('\ufffd'))

@@ -1,13 +1,12 @@
 import { constants } from 'node:fs';
-import { access, readdir, realpath, rename } from 'node:fs/promises';
-import { dirname, isAbsolute, join, sep } from 'node:path';
-import { DEFAULT_TEMPORARY_NAME, invalidField, type SettingsOf, type User } from '@towline/shared';
-import { type Action, type Actor, permitted } from '../../access/can.ts';
+import { access, realpath, rename } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
+import { invalidField, type SettingsOf, type User } from '@towline/shared';
+import { type Action, type Actor, permitted, visibleTo } from '../../access/can.ts';
 import type { Job } from '../../core/job.ts';
 import { type Location, locationOf } from '../../core/location.ts';
 import { STAGING_PREFIX } from '../../core/staging.ts';
 import { nullIfMissing } from '../../core/storage-error.ts';
-import { TransferError } from '../../core/transfer-error.ts';
 import type { Database } from '../../db/database.ts';
 import { locationsByName } from '../../db/named.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
@@ -16,6 +15,7 @@ import { ownershipOf } from '../../disk/ownership.ts';
 import { mayConnect } from '../connections/connection-settings.ts';
 import { openSettingsOf } from '../connections/connection-store.ts';
 import { LocalFolder } from './local-folder.ts';
+import { isCollected, isDropFolder, type Mounts } from './mounts.ts';
 
 type Owner = Pick<User, 'id' | 'name'>;
 
@@ -24,20 +24,17 @@ interface ServerFolder {
   settings: SettingsOf<'folder'>;
 }
 
-/** A partner may take whatever lies in it. */
-function isDropFolder({ temporaryName, direct }: SettingsOf<'folder'>): boolean {
-  return direct || temporaryName !== DEFAULT_TEMPORARY_NAME;
-}
-
-/** The locations on the server's own disks: each user's home, and the connections of the type `folder`. */
+/** The folders on the server's own disks: each user's home, and the connections of the type `folder`. */
 export class LocalFolders {
   /** Holds the homes. */
   readonly root: string;
   readonly #database: Database;
+  readonly #mounts: Mounts;
   /** By the real path of their server folders, those that the sweep is known to find. */
   readonly #stagingFolders = new Map<string, string | null>();
 
-  constructor(root: string, database: Database) {
+  constructor(root: string, database: Database, mounts: Mounts) {
+    this.#mounts = mounts;
     this.root = root;
     this.#database = database;
   }
@@ -53,6 +50,14 @@ export class LocalFolders {
     if (!folder) throw invalidField('location', `"${name}" is no folder on the server that you may use.`);
     permitted(user, action, { owner_id: folder.ownerId }, 'connection');
     return folder;
+  }
+
+  /** The user's home, and the server folders of the user and of the user's teams. */
+  async visibleTo(user: Actor): Promise<LocalFolder[]> {
+    const rows = await this.#database.read.selectFrom('connections').selectAll().where(visibleTo(user)).execute();
+    const ids = rows.flatMap((row) => (openSettingsOf(row).type === 'folder' ? row.id : []));
+    const folders = await Promise.all(ids.map((id) => this.at(locationOf(id, user.id))));
+    return [this.homeOf(user), ...folders.filter((folder) => folder !== null)];
   }
 
   /** Where a transfer of this owner went, by the name that it shows. */
@@ -78,7 +83,8 @@ export class LocalFolders {
     const { row, settings } = found;
     return new LocalFolder({ ...location, name: row.name }, row.owner_id, settings.root, {
       ownership: () => ownershipOf(settings),
-      isCollected: isDropFolder(settings) || settings.marker !== '',
+      isCollected: isCollected(settings),
+      checkMounted: () => this.#mounts.check(row),
     });
   }
 
@@ -88,18 +94,14 @@ export class LocalFolders {
    */
   async placesOf({ destination, source, checkpoint }: Job): Promise<{ root: string | null; staging: string | null }> {
     const found = destination.kind === 'connection' ? await this.#serverFolder(destination.id) : null;
-    const root = found && (await realpath(found.settings.root).catch(() => null));
     const kept = checkpoint?.staged;
+    // An upload has no other copy.
+    const isStagedThere = found && !isDropFolder(found.settings) && source.kind !== 'upload';
+    if (isStagedThere) await this.#mounts.check(found.row);
+    const root = found && (await realpath(found.settings.root).catch(() => null));
     if (kept && !isAbsolute(kept)) return { root, staging: null };
     if (kept && (await statOrNull(kept).catch(() => null))) return { root, staging: dirname(kept) };
-    if (kept && found && (!root || (kept.startsWith(root + sep) && (await readdir(root)).length === 0)))
-      throw new TransferError(
-        'transient',
-        'storage_error',
-        `The folder of "${found.row.name}", which holds what has been fetched so far, is empty or not there. Is its disk mounted? To begin again, cancel and retry.`,
-      );
-    // An upload has no other copy.
-    if (!found || !root || isDropFolder(found.settings) || source.kind === 'upload') return { root, staging: null };
+    if (!isStagedThere || !root) return { root, staging: null };
     const isWritable = await access(root, constants.R_OK | constants.W_OK | constants.X_OK).then(
       () => true,
       () => false,

@@ -5,9 +5,9 @@ import { dirname, join, sep } from 'node:path';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
 import type { Content, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import type { ByteRange } from '../../core/source.ts';
-import { STAGING_PREFIX } from '../../core/staging.ts';
+import { isInternalName, STAGING_PREFIX } from '../../core/staging.ts';
 import { nullIfMissing, storageError, throwStorageError } from '../../core/storage-error.ts';
-import { NothingWritten, systemCode, TransferError, withLossNoted } from '../../core/transfer-error.ts';
+import { NothingWritten, systemCode, TransferError } from '../../core/transfer-error.ts';
 import { link } from '../../disk/descriptors.ts';
 import { place, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { entriesOf, isWithin } from '../../disk/folders.ts';
@@ -47,21 +47,27 @@ async function* legacyNames(folder: string): AsyncGenerator<string> {
   }
 }
 
+function rootMissing(): TransferError {
+  return new TransferError('transient', 'unreachable', 'The folder is not there. Is its disk mounted?');
+}
+
 /** A folder of the server. A symbolic link that leads out of it is treated as missing. */
 export class FolderTree implements FileTree {
   readonly #root: string;
-
+  /** The root as it was when it was opened. */
+  readonly #opened: Stats;
   readonly #ownership: Ownership;
 
-  private constructor(root: string, ownership: Ownership) {
+  private constructor(root: string, opened: Stats, ownership: Ownership) {
+    this.#opened = opened;
     this.#ownership = ownership;
     this.#root = root;
   }
 
   static async open(root: string, ownership: Ownership = {}): Promise<FolderTree> {
     const real = await realpath(root).catch(nullIfMissing).catch(throwStorageError);
-    if (!real) throw new TransferError('transient', 'unreachable', 'The folder is not there. Is its disk mounted?');
-    return new FolderTree(real, ownership);
+    if (!real) throw rootMissing();
+    return new FolderTree(real, await stat(real).catch(throwStorageError), ownership);
   }
 
   async stat(path: string): Promise<RemoteEntry | null> {
@@ -112,7 +118,7 @@ export class FolderTree implements FileTree {
       // An attempt that was stopped may have lost its claim, and the name with it.
       signal.throwIfAborted();
       await this.remove(path);
-      throw new NothingWritten(mode === 'replace' ? withLossNoted(storageError(error)) : storageError(error));
+      throw new NothingWritten(storageError(error));
     } finally {
       await file.close().catch(throwStorageError);
     }
@@ -178,7 +184,7 @@ export class FolderTree implements FileTree {
     const listing = new ListingBuilder();
     let hasGarbledNames = false;
     const describe = async ({ name }: { name: string }): Promise<RemoteEntry | null> => {
-      if (name.startsWith(STAGING_PREFIX)) return null;
+      if (isInternalName(name)) return null;
       hasGarbledNames ||= name.includes('\uFFFD');
       const stats = await statOrNull(join(folder, name));
       if (!stats?.isSymbolicLink()) return entryOf(name, stats);
@@ -202,8 +208,11 @@ export class FolderTree implements FileTree {
     return folder ? legacyFile(folder, nameOf(path)) : null;
   }
 
+  /** Throws if the disk has been unmounted since the root was opened. */
   async #locate(path: string): Promise<string | null> {
     const real = await realpath(join(this.#root, path)).catch(nullIfMissing).catch(throwStorageError);
+    const root = await statOrNull(this.#root).catch(throwStorageError);
+    if (root?.dev !== this.#opened.dev || root.ino !== this.#opened.ino) throw rootMissing();
     return real !== null && isWithin(this.#root, real) ? real : null;
   }
 

@@ -102,14 +102,12 @@ function quoted(bytes: Buffer): string {
 
 /**
  * Says what came, if it cannot be a file of any of these names. `head` is the start of `body`, and `stream` still
- * yields all of that. `isStored` if the site serves it as a binary file that it keeps. Such a file is only
- * taken for a message if it has more than one word.
+ * yields all of that.
  */
 export async function findTextInPlaceOf(
   names: string[],
   head: Buffer,
   body: ChunkStream,
-  isStored: boolean,
 ): Promise<{ finding: string | null; stream: ChunkStream }> {
   if (LFS_POINTER.test(head.toString('latin1')))
     return { finding: `a Git LFS pointer, not the file that it points to: "${quoted(head)}"`, stream: body };
@@ -117,6 +115,5 @@ export async function findTextInPlaceOf(
   if (!format || head.length === 0 || TEXTUAL_SIGNATURE.test(head.toString('latin1')))
     return { finding: null, stream: body };
   const { text, stream } = await peekText(head, body, MAX_TEXT_BYTES);
-  if (isStored && text && /^[\w./-]+$/.test(text.toString())) return { finding: null, stream };
   return { finding: text && `a short text, not a ${format} file: "${quoted(text)}"`, stream };
 }

@@ -83,8 +83,7 @@ async function recognise(
     if (isAPage && !isWanted) throw refusal;
     stream = tag.stream;
   }
-  const isStored = Boolean(response.headers.etag) && !/^text\/|json|xml/.test(clues.type);
-  const text = await findTextInPlaceOf(promisedNames(clues), clues.head, stream, isStored);
+  const text = await findTextInPlaceOf(promisedNames(clues), clues.head, stream);
   if (text.finding) throw notTheFile(url, `${text.finding}. If that is what you want, save it anyway.`);
   return text;
 }

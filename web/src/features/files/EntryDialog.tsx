@@ -1,4 +1,4 @@
-import { folderOf, type OwnEntry } from '@towline/shared';
+import { folderOf, type OwnEntry, TRASH_DAYS } from '@towline/shared';
 import type { FocusEvent, ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
@@ -9,6 +9,7 @@ import { TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { formatCount } from '../../ui/format.ts';
 import { SendDialog } from '../../ui/SendDialog.tsx';
+import { deleteWithUndo } from './trash.ts';
 
 const MAX_NAMES_SHOWN = 10;
 
@@ -73,9 +74,7 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
           submitLabel="Delete"
           danger
           onClose={onClose}
-          onSubmit={() =>
-            changeEntries(entries, (batch) => api.call('deleteFiles', { query, body: { entries: batch } }), onGone)
-          }
+          onSubmit={() => deleteWithUndo(location, entries, onGone)}
         >
           <ul className="quiet grow">
             {entries.slice(0, MAX_NAMES_SHOWN).map((entry) => (
@@ -86,7 +85,9 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
             ))}
             {entries.length > MAX_NAMES_SHOWN && <li>And {formatCount(entries.length - MAX_NAMES_SHOWN, 'other')}.</li>}
           </ul>
-          <p>{entries.length === 1 ? 'It' : 'They'} will be deleted from the server. This cannot be undone.</p>
+          <p>
+            You can restore {entries.length === 1 ? 'it' : 'them'} from the trash for {TRASH_DAYS} days.
+          </p>
         </FormDialog>
       );
   }

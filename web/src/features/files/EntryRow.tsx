@@ -1,7 +1,7 @@
 import { folderOf, type OwnEntry } from '@towline/shared';
 import { File, Folder, FolderInput, Pencil, Send, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
-import { api } from '../../api/client.ts';
+import { api, refresh } from '../../api/client.ts';
 import { IconButton } from '../../ui/Button.tsx';
 import { formatBytes, formatMoment } from '../../ui/format.ts';
 import { fileHref, hrefOf } from '../../ui/route.ts';
@@ -36,7 +36,8 @@ function Row({
   onSelect,
   onTask,
 }: EntryRowProps): ReactNode {
-  const { name, path, kind, size, modifiedAt } = entry;
+  const { name, path, kind, size, modifiedAt, stamp } = entry;
+  const query = { location, path, stamp };
   const isFolder = kind === 'folder';
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
@@ -81,9 +82,9 @@ function Row({
       <div className="row-actions">
         {!isFolder && (
           <SaveLink
-            href={api.url('fileContent', { query: { location, path } })}
+            href={api.url('fileContent', { query })}
             name={name}
-            isThere={() => api.fileExists(location, path)}
+            isThere={() => api.fileExists(query).finally(() => refresh('listFolder'))}
           />
         )}
         {!isFolder && canSend && <IconButton icon={Send} label="Send a copy" subject={name} onClick={begin('send')} />}

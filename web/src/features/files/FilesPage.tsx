@@ -1,7 +1,7 @@
 import { useServerFolders } from '../../api/connections.ts';
 import { including } from '../../ui/SpecFields.tsx';
 import './files.css';
-import { FolderPlus } from 'lucide-react';
+import { FolderPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useChange } from '../../api/hooks.ts';
 import { Breadcrumbs } from '../../ui/Breadcrumbs.tsx';
@@ -12,6 +12,7 @@ import { hereWith, hrefOf, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
 import { Listing, type View } from './Listing.tsx';
 import { SpaceUsed } from './SpaceUsed.tsx';
+import { TrashList } from './TrashList.tsx';
 
 type Order = { key: string; label: string } & Pick<View, 'sort' | 'descending'>;
 
@@ -38,6 +39,7 @@ export function FilesPage(): ReactNode {
   );
   const [path, search] = [query.get('path') ?? '', query.get('search') ?? ''];
   const { key: order, sort, descending } = ORDERS.find(({ key }) => key === query.get('sort')) ?? BY_NAME;
+  const [isTrash, offset] = [query.get('view') === 'trash', Number(query.get('offset')) || 0];
   const [making, setMaking] = useState(false);
   const makeFolder = useChange('makeFolder', 'listFolder');
 
@@ -52,7 +54,7 @@ export function FilesPage(): ReactNode {
           {places.map(([name, label]) => (
             <a
               key={name}
-              href={hrefOf('files', { location: name, sort: order })}
+              href={hrefOf('files', { location: name, sort: order, view: isTrash ? 'trash' : '' })}
               aria-current={name === place ? 'page' : undefined}
             >
               {label}
@@ -63,29 +65,49 @@ export function FilesPage(): ReactNode {
       <div className="cluster spread">
         <Breadcrumbs
           top={place || 'My files'}
-          path={path}
-          onOpen={(folder) => location.assign(hrefOf('files', { location: place, path: folder, sort: order }))}
+          path={isTrash ? 'Trash' : path}
+          onOpen={(folder) =>
+            location.assign(hrefOf('files', { location: place, path: isTrash ? '' : folder, sort: order }))
+          }
         />
-        <Button icon={FolderPlus} onClick={() => setMaking(true)}>
-          New folder
-        </Button>
+        {!isTrash && (
+          <div className="cluster">
+            <a className="button plain" href={hrefOf('files', { location: place, view: 'trash', sort: order })}>
+              <Trash2 aria-hidden />
+              Trash
+            </a>
+            <Button icon={FolderPlus} onClick={() => setMaking(true)}>
+              New folder
+            </Button>
+          </div>
+        )}
       </div>
-      <search className="files-search">
-        <SearchField placeholder="Here and below" value={search} onSearch={(words) => showFromTop({ search: words })} />
-        <SelectField
-          label="Sort by"
-          options={ORDERS.map(({ key, label }) => [key, label])}
-          value={order}
-          onChange={({ target }) => showFromTop({ sort: target.value })}
-        />
-      </search>
-      <Listing
-        key={JSON.stringify([place, path, search.trim()])}
-        view={{ location: place, path, search: search.trim(), sort, descending }}
-        order={order}
-        offset={Number(query.get('offset')) || 0}
-        at={query.get('at') ?? undefined}
-      />
+      {isTrash ? (
+        <TrashList key={place} location={place} offset={offset} />
+      ) : (
+        <>
+          <search className="files-search">
+            <SearchField
+              placeholder="Here and below"
+              value={search}
+              onSearch={(words) => showFromTop({ search: words })}
+            />
+            <SelectField
+              label="Sort by"
+              options={ORDERS.map(({ key, label }) => [key, label])}
+              value={order}
+              onChange={({ target }) => showFromTop({ sort: target.value })}
+            />
+          </search>
+          <Listing
+            key={JSON.stringify([place, path, search.trim()])}
+            view={{ location: place, path, search: search.trim(), sort, descending }}
+            order={order}
+            offset={offset}
+            at={query.get('at') ?? undefined}
+          />
+        </>
+      )}
       {making && (
         <FormDialog
           title="New folder"

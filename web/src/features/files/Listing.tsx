@@ -1,21 +1,21 @@
 import { keepPreviousData, useMutation } from '@tanstack/react-query';
 import { limits, type OwnEntry } from '@towline/shared';
 import { FolderInput, FolderOpen, Search, Trash2 } from 'lucide-react';
-import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
 import { useReply } from '../../api/hooks.ts';
-import { useRights } from '../../api/rights.ts';
 import { Button } from '../../ui/Button.tsx';
 import { Checkbox } from '../../ui/Field.tsx';
 import { formatCount } from '../../ui/format.ts';
 import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
-import { hereWith, replaceRoute } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
 import { EntryDialog, type Task } from './EntryDialog.tsx';
 import { EntryRow } from './EntryRow.tsx';
+import { MissingDisk } from './MissingDisk.tsx';
+import { PAGE_SIZE, Pages } from './Pages.tsx';
+import { useMayChange } from './use-may-change.ts';
 
-const PAGE_SIZE = 100;
 /** Each page of a listing reads the whole folder, so "all" has a limit. */
 const MAX_SELECTED = 10_000;
 
@@ -46,46 +46,14 @@ async function allEntries(view: View): Promise<OwnEntry[]> {
   }
 }
 
-function offsetHref(offset: number): string {
-  return hereWith({ offset: offset > 0 ? String(offset) : '', at: '' });
-}
-
-function Pages({ offset, total }: { offset: number; total: number }): ReactNode {
-  if (total <= PAGE_SIZE) return null;
-  const link = (label: string, to: number): ReactNode =>
-    to !== offset &&
-    to >= 0 &&
-    to < total && (
-      <a className="button" href={offsetHref(to)} onClick={() => window.scrollTo(0, 0)}>
-        {label}
-      </a>
-    );
-  return (
-    <nav className="cluster spread" aria-label="More of this folder">
-      <span className="quiet">
-        {(offset + 1).toLocaleString()} to {Math.min(offset + PAGE_SIZE, total).toLocaleString()} of{' '}
-        {total.toLocaleString()}
-      </span>
-      <div className="cluster">
-        {link('Previous', offset - PAGE_SIZE)}
-        {link('Next', offset + PAGE_SIZE)}
-      </div>
-    </nav>
-  );
-}
-
 /** One folder's entries, or one search's, a page at a time. The selection lasts across its pages. */
 export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
   const query = { ...view, offset, at, limit: PAGE_SIZE };
   const { data, error } = useReply('listFolder', { query }, { placeholderData: keepPreviousData });
   const [selection, setSelection] = useState(new Map<string, OwnEntry>());
   const [task, setTask] = useState<Task | null>(null);
-  const connections = useConnections();
-  const canSend = connections.length > 0;
-  const canChange = useRights().may(
-    'manager',
-    connections.find(({ name }) => name === view.location) ?? { team: null },
-  );
+  const canSend = useConnections().length > 0;
+  const canChange = useMayChange(view.location);
   const select = useCallback((entries: OwnEntry[], isSelected: boolean): void => {
     setSelection((before) => {
       const after = new Map(before);
@@ -97,11 +65,13 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
     mutationFn: async () => select(await allEntries(view), true),
     onError: toastError,
   });
-  const isPastTheEnd = data !== undefined && data.items.length === 0 && data.offset > 0;
-  useEffect(() => {
-    if (isPastTheEnd) replaceRoute(offsetHref(0));
-  }, [isPastTheEnd]);
-  if (!data) return <ErrorNotice error={error} />;
+  if (!data)
+    return (
+      <>
+        <ErrorNotice error={error} />
+        {error && <MissingDisk location={view.location} />}
+      </>
+    );
 
   const { items, total } = data;
   const shown = new Map(items.map((entry) => [entry.path, entry]));

@@ -19,7 +19,15 @@ function sendFile(response: Response, realPath: string, name: string): typeof SE
   return SENT;
 }
 
-export function fileRoutes({ files, fileActions, saved, quotas, reader }: Services): RoutesFor<typeof fileEndpoints> {
+export function fileRoutes({
+  files,
+  fileActions,
+  saved,
+  quotas,
+  reader,
+  connections,
+  mounts,
+}: Services): RoutesFor<typeof fileEndpoints> {
   const at = (
     { user, query }: { user: Actor; query: { location?: string | undefined } },
     action: Action = 'operate',
@@ -29,12 +37,17 @@ export function fileRoutes({ files, fileActions, saved, quotas, reader }: Servic
     makeFolder: async ({ body, ...call }) => fileActions.makeFolder(await at(call), body.path, body.name),
     renameFile: async ({ body, ...call }) => fileActions.rename(await at(call, 'manage'), body, body.name),
     moveFiles: async ({ body, ...call }) => fileActions.move(await at(call, 'manage'), body.entries, body.to),
-    deleteFile: async (call) => fileActions.deleteOne(await at(call, 'manage'), call.query.path),
-    deleteFiles: async ({ body, ...call }) => fileActions.deleteSeveral(await at(call, 'manage'), body.entries),
+    deleteFile: async (call) => fileActions.deleteOne(call.user, await at(call, 'manage'), call.query.path),
+    deleteFiles: async ({ body, ...call }) =>
+      fileActions.deleteSeveral(call.user, await at(call, 'manage'), body.entries),
+    async acceptFolder(call) {
+      const { location } = await at(call, 'manage');
+      await mounts.accept(await connections.withId(call.user, 'manage', location.id));
+    },
     space: async (call) => quotas.spaceIn(call.user, await at(call)),
     async fileContent({ response, ...call }) {
       const { path } = call.query;
-      return sendFile(response, await (await at(call)).locate(path, 'file'), posix.basename(path));
+      return sendFile(response, await (await at(call)).locateListed(call.query), posix.basename(path));
     },
     async checkSavedFile({ user, id }) {
       const path = await saved.locate(await reader.row(user, 'operate', id));

@@ -1,0 +1,120 @@
+// A disk that is not mounted leaves a bare folder at its mount point. Writing there would fill another disk, and the
+// files would be hidden once the disk is back.
+import { opendir, realpath, stat } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { DEFAULT_TEMPORARY_NAME, failureSchema, type SettingsOf } from '@towline/shared';
+import { DISK_MISSING, diskMissing, nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
+import { fromJson } from '../../db/json.ts';
+import type { MountRow } from '../../db/local-schema.ts';
+import type { ConnectionRow } from '../../db/schema.ts';
+import { mountPointOf } from '../../disk/folders.ts';
+import { holdConnection, releaseConnection } from '../../queue/hold-connection.ts';
+import type { QueueContext } from '../../queue/transaction.ts';
+import { openSettingsOf } from '../connections/connection-store.ts';
+
+/** A partner may take whatever lies in the folder. */
+export function isDropFolder({ temporaryName, direct }: SettingsOf<'folder'>): boolean {
+  return direct || temporaryName !== DEFAULT_TEMPORARY_NAME;
+}
+
+/** The folder's files are meant to be taken away. */
+export function isCollected(settings: SettingsOf<'folder'>): boolean {
+  return isDropFolder(settings) || settings.marker !== '';
+}
+
+/** Hidden entries do not count. A folder that may not be read counts as not empty. */
+async function isEmpty(folder: string): Promise<boolean> {
+  for await (const { name } of await opendir(folder).catch(() => [{ name: 'unreadable' }]))
+    if (!name.startsWith('.')) return false;
+  return true;
+}
+
+async function inodeOf(root: string): Promise<string | null> {
+  const stats = await stat(root, { bigint: true }).catch(nullIfMissing).catch(throwStorageError);
+  return stats && String(stats.ino);
+}
+
+/**
+ * Another folder than before is at the root. That is a bare mount point if the old mount is gone. In a container the
+ * root stays a mount point, so there the sign is that a folder in use has become empty. Collectors empty and replace
+ * their folders all the time.
+ */
+async function isBareMountPoint(known: MountRow, settings: SettingsOf<'folder'>): Promise<boolean> {
+  const mountPoint = await mountPointOf(await realpath(settings.root));
+  if (mountPoint !== known.mount_point) return known.mount_point.startsWith(join(mountPoint, sep));
+  return known.is_used === 1 && !isCollected(settings) && isEmpty(settings.root);
+}
+
+/** Remembers which disk each server folder is on, and holds a connection while its disk is missing. */
+export class Mounts {
+  readonly #queue: QueueContext;
+
+  constructor(queue: QueueContext) {
+    this.#queue = queue;
+  }
+
+  /** Throws if the disk is missing. A root that has never been seen is left for its use to report. */
+  async check(row: ConnectionRow): Promise<void> {
+    if (await this.#isMounted(row)) return;
+    const error = diskMissing(row.name);
+    await holdConnection(this.#queue, row, error.toFailure());
+    throw error;
+  }
+
+  /** Takes the folder as it is now for the right one. */
+  async accept(row: ConnectionRow): Promise<void> {
+    await this.#queue.database.write((sql) => sql.deleteFrom('mounts').where('connection_id', '=', row.id).execute());
+    await this.remember(row);
+    await releaseConnection(this.#queue, row.id);
+  }
+
+  /** Records a server folder that is new, or has a new root, before any transfer uses it. */
+  async remember(row: ConnectionRow): Promise<void> {
+    const settings = openSettingsOf(row);
+    if (settings.type !== 'folder' || (await this.#recordOf(row, settings))) return;
+    const inode = await inodeOf(settings.root).catch(() => null);
+    if (inode !== null) await this.#record(row, settings, inode, !(await isEmpty(settings.root)));
+  }
+
+  /** For the folders that an earlier version stored, and those whose root did not exist when they were added. */
+  async rememberAll(): Promise<void> {
+    for (const row of await this.#queue.database.read.selectFrom('connections').selectAll().execute())
+      await this.remember(row);
+  }
+
+  async releaseReturned(): Promise<void> {
+    const held = this.#queue.database.read.selectFrom('connections').selectAll().where('held', 'is not', null);
+    for (const row of await held.execute())
+      if (fromJson(row.held, failureSchema)?.code === DISK_MISSING && (await this.#isMounted(row).catch(() => false)))
+        await releaseConnection(this.#queue, row.id);
+  }
+
+  async #isMounted(row: ConnectionRow): Promise<boolean> {
+    const settings = openSettingsOf(row);
+    if (settings.type !== 'folder') return true;
+    const [known, inode] = await Promise.all([this.#recordOf(row, settings), inodeOf(settings.root)]);
+    if (inode === null) return !known;
+    if (known && known.inode !== inode && (await isBareMountPoint(known, settings).catch(throwStorageError)))
+      return false;
+    if (known?.inode !== inode || !known.is_used) await this.#record(row, settings, inode, true);
+    return true;
+  }
+
+  #recordOf({ id }: ConnectionRow, { root }: SettingsOf<'folder'>): Promise<MountRow | undefined> {
+    const mounts = this.#queue.database.read.selectFrom('mounts').selectAll();
+    return mounts.where('connection_id', '=', id).where('root', '=', root).executeTakeFirst();
+  }
+
+  async #record({ id }: ConnectionRow, { root }: SettingsOf<'folder'>, inode: string, isUsed: boolean): Promise<void> {
+    const mount_point = await realpath(root).then(mountPointOf).catch(throwStorageError);
+    const values = { connection_id: id, root, mount_point, inode, is_used: isUsed ? 1 : 0 } as const;
+    await this.#queue.database.write(async (sql) => {
+      if (!(await sql.selectFrom('connections').select('id').where('id', '=', id).executeTakeFirst())) return;
+      await sql
+        .insertInto('mounts')
+        .values(values)
+        .onConflict((conflict) => conflict.column('connection_id').doUpdateSet(values))
+        .execute();
+    });
+  }
+}

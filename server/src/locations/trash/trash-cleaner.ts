@@ -1,0 +1,157 @@
+import { readdir, rename, rmdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { inBatches, TRASH_DAYS } from '@towline/shared';
+import type { SelectQueryBuilder } from 'kysely';
+import { nullIfMissing } from '../../core/storage-error.ts';
+import type { Database } from '../../db/database.ts';
+import type { TrashRow } from '../../db/local-schema.ts';
+import type { Schema } from '../../db/schema.ts';
+import { type DiskUsage, ENTRIES_PER_BATCH, removeTree } from '../../disk/folders.ts';
+import { MiB } from '../../lib/bytes.ts';
+import { type Clock, DAY } from '../../lib/clock.ts';
+import type { Log } from '../../lib/log.ts';
+
+const ROWS_PER_READ = 500;
+const FULL_BELOW_BYTES = MiB;
+/** Gives a name the time zero, so the next sweep finishes a deletion that was interrupted. */
+const PURGED_PREFIX = '0-';
+const TIME_IN_NAME = /^(\d+)-(\d+-)?[\da-f]{16}$/;
+
+/** The room that the trash leaves on a disk for other programs. */
+function headroomOf({ totalBytes }: DiskUsage): number {
+  return Math.min(1024 * MiB, totalBytes / 8);
+}
+
+type Stored = Pick<TrashRow, 'id' | 'trash_folder'>;
+type Rows = SelectQueryBuilder<Schema, 'trash', object>;
+
+/** Deletes files in the trash permanently: on request, when they expire, and when their disk needs room. */
+export class TrashCleaner {
+  readonly #dataTrash: string;
+  readonly #database: Database;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #measure: (path: string) => Promise<DiskUsage>;
+
+  constructor(
+    dataTrash: string,
+    { database, clock, log }: { database: Database; clock: Clock; log: Log },
+    measure: (path: string) => Promise<DiskUsage>,
+  ) {
+    this.#dataTrash = dataTrash;
+    this.#database = database;
+    this.#clock = clock;
+    this.#log = log;
+    this.#measure = measure;
+  }
+
+  /** Each file is renamed first, so that a restore at the same moment gets all of a folder or none of it. */
+  async purge(rows: Stored[]): Promise<void> {
+    for (const batch of inBatches(rows, ENTRIES_PER_BATCH)) {
+      await Promise.all(
+        batch.map(async ({ id, trash_folder }) => {
+          const purged = join(trash_folder, PURGED_PREFIX + id);
+          await rename(join(trash_folder, id), purged).catch(nullIfMissing);
+          await removeTree(purged).catch((err: unknown) => this.#noteFailure(err));
+        }),
+      );
+      const ids = batch.map(({ id }) => id);
+      await this.#database.write((sql) => sql.deleteFrom('trash').where('id', 'in', ids).execute());
+    }
+    for (const folder of new Set(rows.map(({ trash_folder }) => trash_folder))) await rmdir(folder).catch(() => {});
+  }
+
+  /** Purges the oldest of these rows until they add up to `bytes`. Resolves to the bytes that were purged. */
+  async purgeOldest(select: (rows: Rows) => Rows, bytes = Number.POSITIVE_INFINITY): Promise<number> {
+    const oldest = select(this.#rows).selectAll().orderBy('removed_at').orderBy('id').limit(ROWS_PER_READ);
+    let purged = 0;
+    while (purged < bytes) {
+      const chosen: TrashRow[] = [];
+      for (const row of await oldest.execute()) {
+        if (purged >= bytes) break;
+        chosen.push(row);
+        purged += row.size;
+      }
+      if (chosen.length === 0) break;
+      await this.purge(chosen);
+    }
+    return purged;
+  }
+
+  /** The bytes of all users' trash on the disk that holds this path. */
+  async bytesOnDiskOf(path: string): Promise<number> {
+    const onDisk = await this.#onDiskOf(path);
+    const { bytes } = await onDisk(this.#rows)
+      .select(({ fn }) => fn.sum<number | string | null>('size').as('bytes'))
+      .executeTakeFirstOrThrow();
+    return Number(bytes);
+  }
+
+  /** Frees about so many bytes on the disk that holds this path. Resolves to the bytes that were freed. */
+  async free(path: string, bytes: number): Promise<number> {
+    const purged = await this.purgeOldest(await this.#onDiskOf(path), bytes);
+    if (purged > 0) this.#log.info({ event: 'trash.evicted', bytes: purged }, 'the trash made room on its disk');
+    return purged;
+  }
+
+  /** Call it before writing a file of this size. If the file cannot fit even with an empty trash, the trash stays. */
+  async makeRoom(path: string, size: number): Promise<void> {
+    const missing = size + FULL_BELOW_BYTES - (await this.#measure(path)).freeBytes;
+    if (missing > 0 && missing <= (await this.bytesOnDiskOf(path))) await this.free(path, missing);
+  }
+
+  async isFull(path: string): Promise<boolean> {
+    return (await this.#measure(path)).freeBytes < FULL_BELOW_BYTES;
+  }
+
+  /**
+   * Makes room for other programs, and for the database, on a disk that is nearly full. A trash that is smaller than the
+   * free room stays, since deleting it would gain little.
+   */
+  async keepHeadroom(): Promise<void> {
+    for (const folder of await this.#folders()) {
+      const usage = await this.#measure(folder).catch(() => null);
+      const missing = usage ? headroomOf(usage) - usage.freeBytes : 0;
+      if (usage && missing > 0 && (await this.bytesOnDiskOf(folder)) > usage.freeBytes)
+        await this.free(folder, missing).catch((err: unknown) => this.#noteFailure(err));
+    }
+  }
+
+  /** Deletes what has expired. A trash folder whose disk is not mounted keeps its rows for a further period. */
+  async expire(): Promise<void> {
+    const periodMs = TRASH_DAYS * DAY;
+    const cutoff = this.#clock.now() - periodMs;
+    for (const folder of new Set([this.#dataTrash, ...(await this.#folders())])) {
+      const names = await readdir(folder).catch(() => null);
+      const before = names ? cutoff : cutoff - periodMs;
+      const withoutRows = async (): Promise<void> => {
+        for (const name of names ?? [])
+          if (Number(TIME_IN_NAME.exec(name)?.[1]) < cutoff) await removeTree(join(folder, name));
+      };
+      await this.purgeOldest((rows) => rows.where('trash_folder', '=', folder).where('removed_at', '<', before))
+        .then(withoutRows)
+        .catch((err: unknown) => this.#noteFailure(err));
+    }
+  }
+
+  get #rows(): Rows {
+    return this.#database.read.selectFrom('trash');
+  }
+
+  async #folders(): Promise<string[]> {
+    return (await this.#rows.select('trash_folder').distinct().execute()).map(({ trash_folder }) => trash_folder);
+  }
+
+  /** Device numbers change between reboots and nodes, so they are compared now and never stored. */
+  async #onDiskOf(path: string): Promise<(rows: Rows) => Rows> {
+    const [{ dev }, folders] = [await stat(path), ['']];
+    for (const folder of await this.#folders())
+      if ((await stat(folder).catch(() => null))?.dev === dev) folders.push(folder);
+    return (rows) => rows.where('trash_folder', 'in', folders);
+  }
+
+  /** One folder that cannot be cleaned must not stop the others. */
+  #noteFailure(err: unknown): void {
+    this.#log.error({ err }, 'deleting from the trash failed');
+  }
+}

@@ -1,0 +1,158 @@
+import { randomBytes } from 'node:crypto';
+import { constants, type Stats } from 'node:fs';
+import { access, mkdir, realpath, rename, rmdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { folderOf, nameOf } from '@towline/shared';
+import type { RemovalResult } from '../../core/removal.ts';
+import { nullIfMissing } from '../../core/storage-error.ts';
+import { systemCode } from '../../core/transfer-error.ts';
+import type { Database } from '../../db/database.ts';
+import type { TrashRow } from '../../db/local-schema.ts';
+import { copyDurably, place, statOrNull } from '../../disk/durable.ts';
+import { folderSize, removeTree } from '../../disk/folders.ts';
+import { fileStampOf } from '../../disk/stamp.ts';
+import type { Clock } from '../../lib/clock.ts';
+import type { LocalFolder } from '../local/local-folder.ts';
+import type { TrashCleaner } from './trash-cleaner.ts';
+import { nearbyTrashFolders } from './trash-folders.ts';
+
+interface Item {
+  folder: LocalFolder;
+  path: string;
+  reason: TrashRow['reason'];
+  userId: string;
+}
+
+interface Entry {
+  realPath: string;
+  stats: Stats;
+}
+
+type Move = (from: string, to: string) => Promise<unknown>;
+
+/** After one of these errors, another trash folder may still work. */
+const UNUSABLE_FOLDER = ['EXDEV', 'EACCES', 'EPERM', 'EROFS'];
+
+const MAX_FOLDER_TRIES = 10;
+
+/** The time in a name lets the cleaner expire a file whose row has been lost, as after a restore from a backup. */
+function newId(now: number): string {
+  return `${now}-${randomBytes(8).toString('hex')}`;
+}
+
+/** Null if nothing is at the path. Throws if the entry may not be removed, so that it is not copied in vain. */
+async function entryAt({ folder, path }: Item): Promise<Entry | null> {
+  const parent = await realpath(join(folder.root, folderOf(path))).catch(nullIfMissing);
+  const stats = parent && (await statOrNull(join(parent, nameOf(path))));
+  if (!parent || !stats) return null;
+  await access(parent, constants.W_OK);
+  return { realPath: join(parent, nameOf(path)), stats };
+}
+
+export function storedPathOf({ trash_folder, id }: Pick<TrashRow, 'trash_folder' | 'id'>): string {
+  return join(trash_folder, id);
+}
+
+/** Puts files in the trash. The row is written before the file moves, so a crash cannot hide a file there. */
+export class Trash {
+  readonly #dataTrash: string;
+  readonly #database: Database;
+  readonly #clock: Clock;
+  readonly #cleaner: TrashCleaner;
+
+  constructor(dataTrash: string, database: Database, clock: Clock, cleaner: TrashCleaner) {
+    this.#dataTrash = dataTrash;
+    this.#database = database;
+    this.#clock = clock;
+    this.#cleaner = cleaner;
+  }
+
+  async delete(item: Item): Promise<RemovalResult> {
+    const entry = await entryAt(item);
+    if (!entry) return null;
+    const row = await this.#keep(item, entry, rename).catch(async (error: unknown) => {
+      if (!(await statOrNull(entry.realPath))) return null;
+      // A full disk cannot even record the file, and the cleaner would delete the file next in any case.
+      if (await this.#cleaner.isFull(dirname(entry.realPath))) return null;
+      throw error;
+    });
+    // After a copy, the original is still there.
+    const left = await statOrNull(entry.realPath);
+    if (left?.ino === entry.stats.ino) await removeTree(entry.realPath);
+    return { trashId: row?.id ?? null };
+  }
+
+  /** The old file gets a second name in the trash, so its path is never empty while `write` replaces it. */
+  async replace(item: Item, write: () => Promise<unknown>): Promise<RemovalResult> {
+    const entry = await entryAt(item);
+    if (!entry || entry.stats.isDirectory()) return (await write()) === false ? null : { trashId: null };
+    const row = await this.#keep(item, entry, place);
+    let isReplaced = false;
+    try {
+      isReplaced = (await write()) !== false;
+    } finally {
+      if (!isReplaced) await this.#undo(row, entry);
+    }
+    return isReplaced ? { trashId: row.id } : null;
+  }
+
+  /** Takes the old file out of the trash again, unless another file has its path. */
+  async #undo(row: TrashRow, { realPath, stats: before }: Entry): Promise<void> {
+    const now = await statOrNull(realPath);
+    const isBack = now
+      ? fileStampOf(now) === fileStampOf(before)
+      : (await place(storedPathOf(row), realPath).catch(() => 'taken')) !== 'taken';
+    if (isBack) await this.#cleaner.purge([row]);
+  }
+
+  async #keep({ folder, path, reason, userId }: Item, { realPath, stats }: Entry, move: Move): Promise<TrashRow> {
+    const [removed_at, users] = [this.#clock.now(), this.#database.read.selectFrom('users').select('name')];
+    const row: TrashRow = {
+      id: newId(removed_at),
+      origin: folder.origin,
+      path,
+      kind: stats.isDirectory() ? 'folder' : 'file',
+      size: stats.isDirectory() ? await folderSize(realPath) : stats.size,
+      trash_folder: this.#dataTrash,
+      reason,
+      removed_by: (await users.where('id', '=', userId).executeTakeFirst())?.name ?? null,
+      removed_at,
+    };
+    const moveTo = (trash_folder: string): Promise<TrashRow | null> =>
+      this.#store({ ...row, trash_folder }, realPath, move).catch(async (error: unknown) => {
+        await rmdir(trash_folder).catch(() => {});
+        if (!UNUSABLE_FOLDER.includes(systemCode(error))) throw error;
+        return null;
+      });
+    try {
+      let stored = await moveTo(this.#dataTrash);
+      for (const nearby of stored ? [] : await nearbyTrashFolders(folder, realPath)) stored ??= await moveTo(nearby);
+      if (stored) return stored;
+      await this.#cleaner.makeRoom(dirname(this.#dataTrash), row.size);
+      return await this.#store(row, realPath, copyDurably);
+    } catch (error) {
+      await this.#cleaner.purge([row]);
+      throw error;
+    }
+  }
+
+  async #store(row: TrashRow, realPath: string, move: Move): Promise<TrashRow> {
+    await this.#database.write((sql) =>
+      sql
+        .insertInto('trash')
+        .values(row)
+        .onConflict((conflict) => conflict.column('id').doUpdateSet({ trash_folder: row.trash_folder }))
+        .execute(),
+    );
+    // A trash folder exists only while it holds something, so the cleaner may remove it again just before the move.
+    for (let tries = 1; ; tries += 1) {
+      await mkdir(row.trash_folder, { recursive: true, mode: 0o700 });
+      try {
+        await move(realPath, storedPathOf(row));
+        return row;
+      } catch (error) {
+        if (systemCode(error) !== 'ENOENT' || tries === MAX_FOLDER_TRIES) throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+// What refers to a folder by its path follows when the folder is renamed or moved in Files.
+import { inBatches, isAtOrBelow, OPEN_STATUSES } from '@towline/shared';
+import type { Location } from '../core/location.ts';
+import { searchTextOf } from '../db/search-text.ts';
+import { changeEach, IDS_PER_TRANSACTION, type QueueContext } from './transaction.ts';
+
+/** What became of one of a user's files or folders. */
+export interface FileChange {
+  from: string;
+  /** Null if it was deleted. */
+  to: string | null;
+  /** Of a file that was moved. A transfer of another size saved an earlier file of that name. */
+  size?: number | undefined;
+}
+
+export function newPathOf(path: string, { from, to }: FileChange): string | null {
+  return to === null ? null : to + path.slice(from.length);
+}
+
+/** Null if the folder has not moved. */
+function newFolderOf(folder: string, changes: FileChange[]): string | null {
+  const change = changes.find(({ from }) => isAtOrBelow(folder, from));
+  return change ? newPathOf(folder, change) : null;
+}
+
+async function followInDefaults(
+  { database }: QueueContext,
+  { kind, id }: Location,
+  changes: FileChange[],
+): Promise<void> {
+  const defaults = database.read.selectFrom('default_locations').selectAll();
+  const here =
+    kind === 'home'
+      ? defaults.where('owner_id', '=', id).where('connection_id', 'is', null)
+      : defaults.where('connection_id', '=', id);
+  for (const { owner_id, folder } of await here.execute()) {
+    const moved = newFolderOf(folder, changes);
+    if (!moved) continue;
+    await database.write((sql) =>
+      sql
+        .updateTable('default_locations')
+        .set({ folder: moved })
+        .where('owner_id', '=', owner_id)
+        .where('folder', '=', folder)
+        .execute(),
+    );
+  }
+}
+
+/** The transfers of a schedule or feed stay with the folder that its settings name. */
+async function followInTransfers(
+  context: QueueContext,
+  locationId: string,
+  ownerId: string,
+  changes: FileChange[],
+): Promise<void> {
+  const unfinished = await context.database.read
+    .selectFrom('transfers')
+    .select(['id', 'folder', 'group_id'])
+    .where('owner_id', '=', ownerId)
+    .where('status', 'in', [...OPEN_STATUSES, 'failed', 'cancelled'])
+    .where('destination_id', '=', locationId)
+    .where('folder', '!=', '')
+    .where('ordered_by', 'is', null)
+    .execute();
+  const moving = unfinished.filter(({ folder }) => newFolderOf(folder, changes));
+  for (const batch of inBatches(moving, IDS_PER_TRANSACTION))
+    await changeEach(
+      context,
+      batch.map(({ id }) => id),
+      (transaction, row) => {
+        const folder = row.status !== 'done' && newFolderOf(row.folder, changes);
+        return folder ? transaction.update(row, { folder, search_text: searchTextOf({ ...row, folder }) }) : row;
+      },
+    );
+  for (const id of new Set(moving.flatMap(({ group_id }) => group_id ?? [])))
+    await context.database.write(async (sql) => {
+      const group = await sql.selectFrom('groups').select('folder').where('id', '=', id).executeTakeFirst();
+      const folder = group && newFolderOf(group.folder, changes);
+      if (folder) await sql.updateTable('groups').set({ folder }).where('id', '=', id).execute();
+    });
+}
+
+export async function followFolders(
+  context: QueueContext,
+  location: Location,
+  ownerId: string,
+  changes: FileChange[],
+): Promise<void> {
+  const movedFolders = changes.filter(({ to, size }) => to !== null && size === undefined);
+  if (movedFolders.length === 0) return;
+  await followInDefaults(context, location, movedFolders);
+  await followInTransfers(context, location.id, ownerId, movedFolders);
+}

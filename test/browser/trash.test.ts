@@ -1,0 +1,67 @@
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts';
+import { tempFolder } from '../support/scope.ts';
+import { setUp } from './setting.ts';
+
+test('a deletion is undone from its toast, or later from the trash, which can be emptied', async () => {
+  const { page, dialog, ann } = await setUp();
+  for (const path of ['a.txt', 'b.txt', 'photos/c.jpg']) ann.write(path, path);
+  await goTo(page, 'Files');
+  async function deleteAll() {
+    await page.getByText('3 items', { exact: true }).waitFor();
+    await page.getByLabel('Select all on this page').check();
+    await button(page, 'Delete the selected').click();
+    await button(dialog, 'Delete').click();
+    await page.getByText('This folder is empty').waitFor();
+  }
+  await deleteAll();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(page, 'Undo').click();
+  await page.getByText('Restored 3 items.').waitFor();
+  expect(ann.files()).toEqual(['a.txt', 'b.txt', 'photos/c.jpg']);
+
+  await deleteAll();
+  ann.write('a.txt', 'another file');
+  await page.getByRole('link', { name: 'Trash' }).click();
+  await rowOf(page, 'photos').waitFor();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(page, 'Restore: a.txt').click();
+  await page.getByText('Restored as “a (1).txt”.').waitFor();
+  await page.getByText('2 items').waitFor();
+  await button(page, 'Empty trash').click();
+  await button(dialog, 'Delete permanently').click();
+  await page.getByText('The trash is empty').waitFor();
+  expect(ann.files()).toEqual(['a (1).txt', 'a.txt']);
+});
+
+test('Save on a stale row does not give the file that has taken the name', async () => {
+  const { page, ann } = await setUp();
+  ann.write('a.txt', 'listed');
+  await goTo(page, 'Files');
+  await rowOf(page, 'a.txt').waitFor();
+  renameSync(join(ann.home, 'a.txt'), join(ann.home, 'b.txt'));
+  ann.write('a.txt', 'another file');
+  await page.getByRole('link', { name: 'Save: a.txt' }).click();
+  await page.getByText('“a.txt” is gone').waitFor();
+  await rowOf(page, 'b.txt').waitFor();
+});
+
+test('a server folder whose disk is missing says so, and can be used as it is', async () => {
+  const { page, dialog, ann, site } = await setUp();
+  const root = join(tempFolder(), 'media');
+  mkdirSync(root);
+  writeFileSync(join(root, 'film.mkv'), '');
+  await ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
+  renameSync(root, `${root}.away`);
+  mkdirSync(root);
+  const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'media' });
+  await ann.when(id, ({ error }) => error);
+  await page.reload();
+  await page.getByRole('link', { name: 'Open it in Files.' }).click();
+  await button(page, 'Use the folder as it is').click();
+  await button(dialog, 'Use the folder').click();
+  await ann.ended(id);
+  await expect.poll(() => readdirSync(root)).toEqual(['a.bin']);
+});

@@ -1,0 +1,84 @@
+import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { endOf, filesBelow } from '../support/account.ts';
+import { startHook } from '../support/inbox.ts';
+import { tempFolder } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
+import { startInProcess } from '../support/towline.ts';
+
+/** The root is a link, which "unmounting" points at a bare folder: on the parent file system, or as in a container. */
+async function withDisk(bareParent, settings = {}) {
+  const { server, ann } = await startInProcess();
+  const [root, disk, bare] = [join(tempFolder(), 'media'), tempFolder('/dev/shm'), tempFolder(bareParent)];
+  function mount(target) {
+    symlinkSync(target, `${root}.new`);
+    renameSync(`${root}.new`, root);
+  }
+  mount(disk);
+  const hook = await startHook();
+  await ann.call('addChannel', { body: { name: 'pager', type: 'webhook', url: hook.url } });
+  const { id } = await ann.call('addConnection', { body: { name: 'media', type: 'folder', root, ...settings } });
+  const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+  const queue = (name) => ann.queue(`${site.url}/${name}`, { destination: 'media' });
+  const held = async () => (await ann.call('getConnection', { id })).held?.message;
+  return { server, ann, id, disk, bare, mount, hook, site, queue, held };
+}
+
+test.for([
+  ['its mount is gone', undefined, {}],
+  ['a container shows an empty folder', '/dev/shm', {}],
+  ['the mount of a drop folder is gone', undefined, { direct: true }],
+])('the rest of a group waits when %s, with one alert, also through a restart', async ([, bareParent, settings]) => {
+  const { server, ann, disk, bare, mount, hook, held } = await withDisk(bareParent, settings);
+  let isArmed = true;
+  const site = await startSite((visit) => {
+    if (visit.path === '/part07' && isArmed) mount(bare);
+    visit.file(Buffer.from(visit.path));
+  });
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/part[01-20]`, destination: 'media' } });
+  await expect.poll(held).toContain('The disk of "media" is not mounted');
+  await server.stop();
+  await server.start();
+  await expect(ann.call('makeFolder', { query: { location: 'media' }, body: { path: '', name: 'x' } })).rejects.toThrow(
+    'not mounted',
+  );
+  expect([readdirSync(bare), (await ann.group(id)).endedAt]).toEqual([[], null]);
+
+  isArmed = false;
+  mount(disk);
+  server.clock.skip(2000);
+  expect((await ann.groupEnded(id)).files).toMatchObject({ total: 20, failed: 0 });
+  await expect.poll(() => filesBelow(disk).length).toBe(20);
+  await expect.poll(() => hook.messages().map(({ type }) => type)).toEqual(['connection.held']);
+  expect([readdirSync(bare), await held()]).toEqual([[], undefined]);
+});
+
+test('files under the bare mount point do not pass for the disk, nor does Test; a manager can accept the folder', async () => {
+  const { ann, id, bare, mount, queue, held } = await withDisk(undefined);
+  writeFileSync(join(bare, 'stray'), '');
+  mount(bare);
+  const waiting = await queue('a');
+  await expect.poll(held).toContain('not mounted');
+  expect(await ann.call('testConnection', { id, body: {} })).toMatchObject({ ok: false });
+  await ann.call('acceptFolder', { query: { location: 'media' } });
+  expect([endOf(await ann.ended(waiting.id)), await held()]).toEqual(['done', undefined]);
+  await expect.poll(() => readdirSync(bare)).toEqual(['a', 'stray']);
+});
+
+test('a folder that is emptied, copied elsewhere on its disk, or replaced by a collector is not missing', async () => {
+  const { ann, disk, mount, queue } = await withDisk('/dev/shm');
+  const download = async (name) => endOf(await ann.ended((await queue(name)).id));
+  await download('a');
+  rmSync(join(disk, 'a'));
+  expect(await download('b')).toBe('done');
+  const copy = tempFolder('/dev/shm');
+  mkdirSync(join(copy, 'films'));
+  mount(copy);
+  expect(await download('c')).toBe('done');
+
+  const drop = await withDisk('/dev/shm', { marker: '{name}.ok' });
+  await drop.ann.ended((await drop.queue('a')).id);
+  drop.mount(drop.bare);
+  expect(endOf(await drop.ann.ended((await drop.queue('b')).id))).toBe('done');
+});

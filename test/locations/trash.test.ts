@@ -1,0 +1,288 @@
+import {
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { DAY, HOUR } from '../../server/src/lib/clock.ts';
+import { endOf, filesBelow } from '../support/account.ts';
+import { KiB, MiB, noise } from '../support/bytes.ts';
+import { tempFolder } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
+import { withTeam } from '../support/team.ts';
+import { startInProcess } from '../support/towline.ts';
+
+const trashOf = async (user, query) => (await user.call('listTrash', { query })).items;
+const described = async (user) => (await trashOf(user)).map(({ location, path, reason }) => [location, path, reason]);
+const restore = async (user, { id }) => (await user.call('restoreFromTrash', { id })).path;
+const remove = (user, path, location) => user.call('deleteFile', { query: { path, location } });
+
+/** Each link's content is its path. */
+async function setUp(runtime) {
+  const { server, ann } = await startInProcess({}, runtime);
+  const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+  const replace = (content, rest) =>
+    ann.download(`${site.url}/${content}`, { name: 'a', ifExists: 'replace', ...rest });
+  return { server, ann, site, replace };
+}
+
+/** A server folder on another disk than the data folder, and the folder above it. */
+async function addFolder(ann, settings = {}) {
+  const parent = tempFolder('/dev/shm');
+  const root = join(parent, 'root');
+  mkdirSync(root);
+  const body = { name: 'media', type: 'folder', root, ...settings };
+  return { parent, root, body, id: (await ann.call('addConnection', { body })).id };
+}
+
+test('a deleted folder comes back whole, with its dates and its transfers, and only once', async () => {
+  const { server, ann, site } = await setUp();
+  const { id } = await ann.download(`${site.url}/a`, { folder: 'in/odd' });
+  ann.write('in/odd: b', 'four');
+  utimesSync(join(ann.home, 'in/odd: b'), 1e9, 1e9);
+  const { trashIds } = await ann.call('deleteFiles', { body: { entries: [{ path: 'in' }] } });
+  const [item] = await trashOf(ann);
+  expect(item).toMatchObject({
+    id: trashIds[0],
+    location: null,
+    path: 'in',
+    kind: 'folder',
+    size: 6,
+    removedBy: 'ann',
+  });
+  expect([ann.files(), (await ann.get(id)).fileGone]).toEqual([[], true]);
+
+  const bob = await server.addUser('bob', { admin: true });
+  expect(await trashOf(bob)).toEqual([]);
+  await expect(restore(bob, item)).rejects.toMatchObject({ code: 'not_found' });
+  await server.stop();
+  await server.start();
+  const results = await Promise.allSettled([restore(ann, item), restore(ann, item)]);
+  expect(results.map(({ value, reason }) => value ?? reason.code).sort()).toEqual(['in', 'not_found']);
+  expect([ann.files(), statSync(join(ann.home, 'in/odd: b')).mtimeMs]).toEqual([['in/odd/a', 'in/odd: b'], 1e12]);
+  expect([(await ann.get(id)).fileGone, await trashOf(ann), readdirSync(server.dataDir).includes('trash')]).toEqual([
+    false,
+    [],
+    false,
+  ]);
+});
+
+test('a replaced file is restored beside its successor, also into a folder that has gone', async () => {
+  const { ann, replace } = await setUp();
+  const first = await replace('one', { folder: 'x' });
+  for (const content of ['second', 'second']) await replace(content, { folder: 'x' });
+  expect(await described(ann)).toEqual([[null, 'x/a', 'replaced']]);
+  expect(await restore(ann, (await trashOf(ann))[0])).toBe('x/a (1)');
+  expect([String(ann.read('x/a')), String(ann.read('x/a (1)'))]).toEqual(['/second', '/one']);
+  expect(await ann.get(first.id)).toMatchObject({ path: 'x/a (1)', fileGone: false });
+
+  await remove(ann, 'x/a');
+  await ann.call('renameFile', { body: { path: 'x', name: 'y' } });
+  expect(await restore(ann, (await trashOf(ann))[0])).toBe('x/a');
+});
+
+test('a link goes to the trash as a link, and what it leads to stays', async () => {
+  const { ann } = await setUp();
+  ann.write('real/a', 'kept');
+  symlinkSync(join(ann.home, 'real'), join(ann.home, 'link'));
+  await remove(ann, 'link');
+  await restore(ann, (await trashOf(ann))[0]);
+  expect(lstatSync(join(ann.home, 'link')).isSymbolicLink()).toBe(true);
+  await remove(ann, 'link');
+  await ann.call('emptyTrash', { body: {} });
+  expect([await trashOf(ann), ann.files()]).toEqual([[], ['real/a']]);
+});
+
+test('files expire after seven days, also those whose rows are lost, and nothing else in the folder does', async () => {
+  const { server, ann } = await setUp();
+  const folder = join(server.dataDir, 'trash');
+  for (const name of 'ab') ann.write(name, name);
+  await remove(ann, 'a');
+  for (const name of [`${Date.now()}-0123456789abcdef`, '2020-notes']) writeFileSync(join(folder, name), '');
+  server.clock.skip(7 * DAY - HOUR);
+  await remove(ann, 'b');
+  await Promise.all([server.clock.rounds('expired trash', 0), server.clock.skip(HOUR / 4)]);
+  expect(await trashOf(ann)).toHaveLength(2);
+  server.clock.skip(2 * HOUR);
+  await expect.poll(() => described(ann)).toEqual([[null, 'b', 'deleted']]);
+  await expect.poll(() => readdirSync(folder).sort()).toEqual([(await trashOf(ann))[0].id, '2020-notes'].sort());
+});
+
+test('emptying spares what came after the list was read, and other locations', async () => {
+  const { server, ann } = await setUp();
+  const { root } = await addFolder(ann);
+  writeFileSync(join(root, 'm'), '');
+  await remove(ann, 'm', 'media');
+  for (const name of 'ab') {
+    ann.write(name, name);
+    server.clock.skip(1000);
+    await remove(ann, name);
+  }
+  await ann.call('emptyTrash', { body: { until: (await trashOf(ann))[1].removedAt } });
+  expect((await trashOf(ann)).map(({ path }) => path)).toEqual(['b', 'm']);
+  await ann.call('deleteFromTrash', (await trashOf(ann, { location: 'media' }))[0]);
+  expect(await described(ann)).toEqual([[null, 'b', 'deleted']]);
+});
+
+test('the trash counts towards no quota, but a restored file does', async () => {
+  const { server, site } = await setUp();
+  const bob = await server.addUser('bob', { quotaBytes: 10 });
+  await bob.download(`${site.url}/first`);
+  await remove(bob, 'first');
+  expect(endOf(await bob.download(`${site.url}/second`))).toBe('done');
+  const [item] = await trashOf(bob);
+  await expect(restore(bob, item)).rejects.toThrow('quota leaves 3 B, and this needs 6 B');
+  await remove(bob, 'second');
+  await restore(bob, item);
+  expect((await bob.call('space')).usedBytes).toBe(6);
+});
+
+describe('a disk that needs room', () => {
+  /** Beyond the room that downloads leave free, it holds 1,000 KiB. Three files of 300 KiB are in its trash. */
+  async function withFullTrash() {
+    const disk = { otherBytes: 0 };
+    const diskUsage = async () => {
+      const sizes = ['files', 'staging', 'trash'].flatMap((name) =>
+        filesBelow(join(disk.path, name)).map(
+          (file) => statSync(join(disk.path, name, file), { throwIfNoEntry: false })?.size ?? 0,
+        ),
+      );
+      return { totalBytes: 8 * MiB, freeBytes: MiB + 1000 * KiB - sizes.reduce((a, b) => a + b, disk.otherBytes) };
+    };
+    const { server, ann } = await setUp({ diskUsage });
+    disk.path = server.dataDir;
+    for (const name of 'abc') {
+      ann.write(name, noise(300 * KiB));
+      await remove(ann, name);
+      server.clock.skip(10);
+    }
+    return { server, ann, disk, left: async () => (await trashOf(ann)).map(({ path }) => path).join('') };
+  }
+
+  test('loses the oldest files that a download needs, whoever downloads', async () => {
+    const { server, left } = await withFullTrash();
+    const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.file(noise(350 * KiB)))];
+    expect([endOf(await bob.download(`${site.url}/a`)), await left()]).toEqual(['done', 'cb']);
+  });
+
+  test('loses nothing for a size that is only declared, or that cannot fit', async () => {
+    const { ann, left } = await withFullTrash();
+    const site = await startSite((visit) =>
+      visit.file(noise(Number(visit.path.slice(1)) * KiB), { fault: { at: 10 * KiB, kind: 'stall' } }),
+    );
+    await ann.when((await ann.queue(`${site.url}/2000`)).id, ({ error }) => error?.code === 'disk_full');
+    await ann.when((await ann.queue(`${site.url}/900`)).id, ({ bytes }) => bytes === 10 * KiB);
+    expect(await left()).toBe('cba');
+  });
+
+  test('loses the oldest files when another program fills it', async () => {
+    const { server, disk, left } = await withFullTrash();
+    disk.otherBytes = 500 * KiB;
+    server.clock.skip(10_000);
+    await expect.poll(left).toBe('c');
+  });
+});
+
+describe('a server folder on another disk', () => {
+  test.for([{}, { direct: true }, { marker: '{name}.ok' }])(
+    'with %j keeps its trash on that disk, outside the folder',
+    async (settings) => {
+      const { ann, replace } = await setUp();
+      const { parent, root } = await addFolder(ann, settings);
+      writeFileSync(join(root, 'a'), 'the original');
+      const { ino } = statSync(join(root, 'a'));
+      expect(endOf(await replace('new', { destination: 'media' }))).toBe('done');
+      const [item] = await trashOf(ann);
+      await expect.poll(() => filesBelow(root)).toEqual(settings.marker ? ['a', 'a.ok'] : ['a']);
+      expect(statSync(join(parent, '.towline-trash', item.id)).ino).toBe(ino);
+      expect([item.location, await restore(ann, item), readdirSync(parent)]).toEqual(['media', 'a (1)', ['root']]);
+      expect(readFileSync(join(root, 'a (1)'), 'utf8')).toBe('the original');
+    },
+  );
+
+  test('keeps it hidden inside if there is no place beside it, and a drop folder has it copied away', async () => {
+    const { server, ann } = await setUp();
+    const { parent, root, body, id } = await addFolder(ann);
+    const foreign = tempFolder('/dev/shm');
+    symlinkSync(foreign, join(parent, '.towline-trash'));
+    for (const name of ['a.mkv', 'b.mkv']) writeFileSync(join(root, name), name);
+    await remove(ann, 'a.mkv', 'media');
+    const [hidden] = filesBelow(root);
+    expect(hidden).toMatch(/^\.towline-trash\/[\da-f-]+$/);
+    const listings = [
+      await ann.call('listFolder', { query: { location: 'media' } }),
+      await ann.call('browseConnection', { id }),
+    ];
+    expect(listings.map(({ total }) => total)).toEqual([1, 1]);
+    expect((await ann.fetch(`/files/content?location=media&path=${hidden}`)).status).toBe(404);
+    await restore(ann, (await trashOf(ann))[0]);
+
+    await ann.call('changeConnection', { id, body: { ...body, name: 'drop', direct: true } });
+    await remove(ann, 'b.mkv', 'drop');
+    const [item] = await trashOf(ann);
+    expect([readdirSync(root), readdirSync(foreign), filesBelow(join(server.dataDir, 'trash'))]).toEqual([
+      ['a.mkv'],
+      [],
+      [item.id],
+    ]);
+    await restore(ann, item);
+    expect([readdirSync(root), readFileSync(join(root, 'b.mkv'), 'utf8')]).toEqual([['a.mkv', 'b.mkv'], 'b.mkv']);
+  });
+
+  test('keeps a fetched source, which is never restored into another root', async () => {
+    const { ann } = await setUp();
+    const { root, body, id } = await addFolder(ann);
+    writeFileSync(join(root, 'a.csv'), 'rates');
+    await ann.call('send', { body: { from: 'media', path: 'a.csv', afterFetch: 'delete' } });
+    await expect.poll(() => described(ann)).toEqual([['media', 'a.csv', 'after_fetch']]);
+    await expect.poll(() => readdirSync(root)).toEqual([]);
+    await ann.call('changeConnection', { id, body: { ...body, root: tempFolder() } });
+    expect(await trashOf(ann)).toEqual([]);
+    await ann.call('addConnection', { body: { ...body, name: 'again' } });
+    expect(await described(ann)).toEqual([['again', 'a.csv', 'after_fetch']]);
+  });
+});
+
+describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
+  async function withOriginal() {
+    const team = await withTeam({ bob: 'operator' }, { kind });
+    await team.bank.put('a', 'the only copy');
+    return { ...team, content: async () => String(await team.bank.read('a')) };
+  }
+
+  test('lets an operator add files, but not replace one', async () => {
+    const { bob, deliver, content } = await withOriginal();
+    const ends = [await deliver(bob, 'a', { ifExists: 'replace' }), await deliver(bob, 'b', { ifExists: 'replace' })];
+    expect([ends.map(endOf), await content()]).toEqual([['failed not_permitted', 'done'], 'the only copy']);
+  });
+
+  test('judges "Replace it" by who pressed it, not by who sent the file', async () => {
+    const { ann, bob, deliver, content } = await withOriginal();
+    const replaceIt = async (user, { id }) => {
+      await user.call('retry', { id, body: { ifExists: 'replace' } });
+      return endOf(await user.ended(id));
+    };
+    expect([await replaceIt(bob, await deliver(ann, 'a')), await content()]).toEqual([
+      'failed not_permitted',
+      'the only copy',
+    ]);
+    expect(await replaceIt(ann, await deliver(bob, 'a'))).toBe('done');
+  });
+
+  test('keeps a source whose sender has been demoted since asking', async () => {
+    const { ann, bob, setRole, content } = await withOriginal();
+    await setRole('bob', 'manager');
+    const body = { from: 'bank', path: 'a', afterFetch: 'delete', startAt: '2999-01-01T00:00:00Z' };
+    const { id } = await bob.call('send', { body });
+    await setRole('bob', 'operator');
+    await bob.call('resume', { id, body: {} });
+    await expect.poll(async () => (await ann.call('listAlerts')).items[0]?.body).toContain("Only the team's managers");
+    expect(await content()).toBe('the only copy');
+  });
+});

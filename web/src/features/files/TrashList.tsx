@@ -1,0 +1,122 @@
+import { keepPreviousData, useMutation } from '@tanstack/react-query';
+import { folderOf, nameOf, TRASH_DAYS, type TrashItem } from '@towline/shared';
+import { File, Folder, Trash2, Undo2 } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { useChange, useReply } from '../../api/hooks.ts';
+import { Button, IconButton } from '../../ui/Button.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
+import { formatBytes, formatCount, formatMoment } from '../../ui/format.ts';
+import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
+import { PAGE_SIZE, Pages } from './Pages.tsx';
+import { restore } from './trash.ts';
+import { useMayChange } from './use-may-change.ts';
+
+const REASONS: Record<TrashItem['reason'], string> = {
+  deleted: 'Deleted',
+  replaced: 'Replaced by a newer file',
+  keep_last: 'Deleted by a schedule that keeps only the newest',
+  after_fetch: 'Deleted after fetching',
+};
+
+/** What a dialog asks about before deleting permanently. */
+interface Purge {
+  title: string;
+  run(): Promise<unknown>;
+}
+
+interface RowProps {
+  item: TrashItem;
+  mayChange: boolean;
+  onPurge(): void;
+}
+
+function TrashRow({ item, mayChange, onPurge }: RowProps): ReactNode {
+  const { id, location, path, kind, size, removedAt, removedBy, reason } = item;
+  const name = nameOf(path);
+  const restoring = useMutation({ mutationFn: () => restore([id]) });
+  const details = [
+    formatBytes(size),
+    folderOf(path) && `from ${folderOf(path)}`,
+    REASONS[reason],
+    formatMoment(removedAt),
+    location !== null && removedBy,
+  ];
+  return (
+    <li className="wraps entry">
+      <span className="tile idle">{kind === 'folder' ? <Folder aria-hidden /> : <File aria-hidden />}</span>
+      <div className="grow">
+        {name}
+        <p className="quiet">{details.filter(Boolean).join(' · ')}</p>
+      </div>
+      {mayChange && (
+        <div className="row-actions">
+          <Button
+            icon={Undo2}
+            aria-label={`Restore: ${name}`}
+            busy={restoring.isPending}
+            onClick={() => restoring.mutate()}
+          >
+            Restore
+          </Button>
+          <IconButton icon={Trash2} label="Delete permanently" subject={name} onClick={onPurge} />
+        </div>
+      )}
+    </li>
+  );
+}
+
+export function TrashList({ location, offset }: { location: string; offset: number }): ReactNode {
+  const query = { location, offset, limit: PAGE_SIZE };
+  const { data, error } = useReply('listTrash', { query }, { placeholderData: keepPreviousData });
+  const deleting = useChange('deleteFromTrash', 'listTrash', 'space');
+  const emptying = useChange('emptyTrash', 'listTrash', 'space');
+  const mayChange = useMayChange(location);
+  const [purge, setPurge] = useState<Purge | null>(null);
+  if (!data) return <ErrorNotice error={error} />;
+
+  const { items, total, totalBytes } = data;
+  const askToDelete = ({ id, path }: TrashItem): void =>
+    setPurge({ title: `Delete ${nameOf(path)} permanently?`, run: () => deleting.mutateAsync({ id }) });
+  // Files that reach the trash after this list was read are not deleted unseen.
+  const askToEmpty = (): void =>
+    setPurge({
+      title: `Delete ${formatCount(total, 'item')} permanently?`,
+      run: () => emptying.mutateAsync({ body: { location, until: items[0]?.removedAt } }),
+    });
+
+  return (
+    <>
+      <ErrorNotice error={error} />
+      <p className="quiet">
+        Deleted and replaced files stay here for {TRASH_DAYS} days. If the disk needs room, the oldest go sooner.
+      </p>
+      <div className="card">
+        {total === 0 ? (
+          <Empty icon={Trash2} title="The trash is empty" />
+        ) : (
+          <div className="cluster spread listing-head">
+            {formatCount(total, 'item')} · {formatBytes(totalBytes)}
+            {mayChange && offset === 0 && <Button onClick={askToEmpty}>Empty trash</Button>}
+          </div>
+        )}
+        <ul className="rows">
+          {items.map((item) => (
+            <TrashRow key={item.id} item={item} mayChange={mayChange} onPurge={() => askToDelete(item)} />
+          ))}
+        </ul>
+      </div>
+      <Pages offset={offset} total={total} />
+      {purge && (
+        <FormDialog
+          title={purge.title}
+          submitLabel="Delete permanently"
+          danger
+          onClose={() => setPurge(null)}
+          onSubmit={purge.run}
+        >
+          <p>This cannot be undone.</p>
+        </FormDialog>
+      )}
+    </>
+  );
+}
