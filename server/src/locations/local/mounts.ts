@@ -48,6 +48,7 @@ async function isBareMountPoint(known: MountRow, settings: SettingsOf<'folder'>)
 /** Remembers which disk each server folder is on, and holds a connection while its disk is missing. */
 export class Mounts {
   readonly #queue: QueueContext;
+  readonly #justReleased: string[] = [];
 
   constructor(queue: QueueContext) {
     this.#queue = queue;
@@ -65,7 +66,7 @@ export class Mounts {
   async accept(row: ConnectionRow): Promise<void> {
     await this.#queue.database.write((sql) => sql.deleteFrom('mounts').where('connection_id', '=', row.id).execute());
     await this.remember(row);
-    await releaseConnection(this.#queue, row.id);
+    await this.releaseReturned();
   }
 
   /** Records a server folder that is new, or has a new root, before any transfer uses it. */
@@ -82,11 +83,18 @@ export class Mounts {
       await this.remember(row);
   }
 
+  /** Ends the holds of the disks that are back. */
   async releaseReturned(): Promise<void> {
     const held = this.#queue.database.read.selectFrom('connections').selectAll().where('held', 'is not', null);
-    for (const row of await held.execute())
-      if (fromJson(row.held, failureSchema)?.code === DISK_MISSING && (await this.#isMounted(row).catch(() => false)))
+    const rows = await held.execute();
+    // An attempt that saw the disk missing may have begun its wait just after the release.
+    for (const id of this.#justReleased.splice(0))
+      if (!rows.some((row) => row.id === id)) await releaseConnection(this.#queue, id);
+    for (const row of rows)
+      if (fromJson(row.held, failureSchema)?.code === DISK_MISSING && (await this.#isMounted(row).catch(() => false))) {
         await releaseConnection(this.#queue, row.id);
+        this.#justReleased.push(row.id);
+      }
   }
 
   async #isMounted(row: ConnectionRow): Promise<boolean> {
