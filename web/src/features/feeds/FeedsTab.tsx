@@ -168,9 +168,11 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
       <TeamField team={null} />
       {wrongRows.length > 0 ? (
         <Notice tone="bad">
-          {wrongRows.map((detail) => (
-            <p key={detail}>{detail}</p>
-          ))}
+          <div className="stack">
+            {wrongRows.map((detail) => (
+              <p key={detail}>{detail}</p>
+            ))}
+          </div>
         </Notice>
       ) : (
         <UnheardNotice team={team} />
