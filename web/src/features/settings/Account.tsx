@@ -91,6 +91,7 @@ export function UnlinkSso({ user, ssoName }: { user: User; ssoName: string }): R
           <p>
             The sign-on of {ssoName} will no longer open the account {user.name}, which then needs a password. Its other
             browsers are signed out, and the team roles that its groups gave end.
+            {user.admin && ' The account stays an admin.'}
           </p>
         </FormDialog>
       )}
