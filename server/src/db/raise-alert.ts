@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type AlertType, inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
 import { type AlertScope, channelsWanting, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
@@ -18,17 +19,20 @@ export interface NewAlert extends AlertScope {
 /** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
 const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
 
-/** Remembers who has heard of an outage, so that they also hear of its end. */
-async function trackOutage(sql: Sql, subject_id: string, type: AlertType, channelIds: string[]): Promise<void> {
+/**
+ * Remembers who has heard of an outage, so that they also hear of its end. If a private schedule's transfer to a team
+ * fails, the team's channels are left out, since the team can see that transfer but not the schedule.
+ */
+async function trackOutage(sql: Sql, alert: NewAlert, alertId: string): Promise<void> {
+  const { subjectId, type, ownerId, senderId = ownerId } = alert;
+  if (!subjectId) return;
   if (ENDING_TYPES.includes(type))
-    await sql.deleteFrom('outage_channels').where('subject_id', '=', subject_id).execute();
+    await sql.deleteFrom('outage_channels').where('subject_id', '=', subjectId).execute();
   else if (isAlarm(type))
-    for (const batch of inBatches(channelIds, ROWS_PER_STATEMENT))
-      await sql
-        .insertInto('outage_channels')
-        .values(batch.map((channel_id) => ({ subject_id, channel_id })))
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+    await raw`insert into outage_channels
+      select cast(${subjectId} as text), channel_id from outbox join channels on channels.id = channel_id
+      where alert_id = ${alertId} and (owner_id = ${senderId} or owner_id != ${ownerId})
+      on conflict do nothing`.execute(sql);
 }
 
 /** Call it in the transaction that causes the alert, so that there is never one without the other. */
@@ -49,7 +53,7 @@ export async function raiseAlert(sql: Sql, at: number, alert: NewAlert): Promise
       .insertInto('outbox')
       .values(batch.map((channel_id) => ({ channel_id, alert_id: id })))
       .execute();
-  if (subject_id) await trackOutage(sql, subject_id, type, recipients);
+  await trackOutage(sql, alert, id);
 }
 
 /** Kept on the user, so that finishing a transfer need not ask. */

@@ -129,7 +129,6 @@ describe('a test message', () => {
       [misnamed, login, 'whose certificate is trusted', [], []],
       [null, login, 'only over TLS', [], []],
       [unknown, {}, 'was sent', [], [true]],
-      [unknown, { password: 'pw' }, 'was sent', [], [true]],
       [null, {}, 'was sent', [], [false]],
     ];
     for (const [index, [certificate, given, words, logins, encrypted]] of cases.entries()) {

@@ -101,6 +101,22 @@ test("a schedule's recovery reaches the channels that heard that outage, also if
   expect([old.types(), other.types()]).toEqual([['schedule.failed', 'schedule.recovered'], []]);
 });
 
+test("a team hears of a private schedule's failed transfer, but not of that schedule's recovery", async () => {
+  const { bob, teamId, server, clock, channelOf, rest } = await withTwoUsers();
+  const [desk, phone] = [
+    await channelOf(bob, 'desk', { team: 'ops' }),
+    await channelOf(bob, 'phone', { events: ['transfer.failed'] }),
+  ];
+  const about = { subjectId: 'nightly', subject: 'nightly', body: '' };
+  for (const alert of [
+    { ...about, ownerId: teamId, senderId: bob.id, type: 'transfer.failed', title: 'Failed' },
+    { ...about, ownerId: bob.id, type: 'schedule.recovered', title: 'Recovered' },
+  ])
+    await server.withDatabase((database) => database.write((sql) => raiseAlert(sql, clock.now(), alert)));
+  await rest();
+  expect([desk.titles(), phone.titles()]).toEqual([['Failed'], ['Failed', 'Recovered']]);
+});
+
 describe("when a user's only channel moves to a team", () => {
   async function moved() {
     const world = await withTwoUsers();
