@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type AlertType, inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
+import { inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
