@@ -53,6 +53,23 @@ export function onAnyDate(template: string): string {
   );
 }
 
+/** Tells whether a text is the template, filled in for some date. The rest of the template is taken literally. */
+export function anyDateMatcher(template: string): (text: string) => boolean {
+  const [zeros, ones] = ['0', '1'].map((digit) =>
+    template.replace(FIELD, (_field, _base, _offset, format: string = DEFAULT_FORMAT) =>
+      format.replace(TOKEN, (token) => digit.repeat(token.length)),
+    ),
+  ) as [string, string];
+  return (text) =>
+    text.length === zeros.length &&
+    text.split('').every((letter, at) => (zeros[at] === ones[at] ? letter === zeros[at] : /\d/.test(letter)));
+}
+
+/** Whether the template is filled in differently on each day, as `{date}` is and `{date:YYYY}` is not. */
+export function namesDay(template: string): boolean {
+  return [...template.matchAll(FIELD)].some(([, , , format = DEFAULT_FORMAT]) => format.includes('DD'));
+}
+
 export function dateFieldsIn(template: string): string[] {
   return template.match(FIELD) ?? [];
 }

@@ -1,77 +1,72 @@
 import { z } from 'zod';
-import { globsSchema } from './group.ts';
+import { globsSchema, listingKindSchema } from './group.ts';
 import { readText } from './input-error.ts';
 import { labelSchema, referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
-import { RANGE_TOO_LONG, readLinkRange } from './link-range.ts';
 import { folderSchema, nameSchema } from './path.ts';
+import { namePatternSchema } from './pattern.ts';
+import { checkScheduleSettings, DEFAULT_ASK_EVERY, DEFAULT_SETTLE, DEFAULT_WAIT } from './schedule-checks.ts';
 import { timeZoneSchema } from './settings.ts';
 import { teamField } from './team.ts';
-import { calendarFields, cronSchema, durationText, globSchema, withDates } from './timing.ts';
+import { calendarFields, cronSchema, durationText, withDates } from './timing.ts';
 import { timeSchema } from './transfer.ts';
 import { afterFetchFields, checkAfterFetch, headersSchema, ifExistsSchema } from './transfer-request.ts';
 
-export const scheduleSettingsSchema = z
-  .strictObject({
-    name: labelSchema,
-    team: teamField,
-    enabled: z.boolean().default(true),
-    cron: cronSchema,
-    ...calendarFields,
-    timezone: timeZoneSchema,
-    url: withDates(readText(limits.urlLength, (text) => readLink(text).href.replace(/%7B(.{0,100}?)%7D/g, '{$1}')))
-      .optional()
-      .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
-    headers: headersSchema.optional(),
-    from: referenceSchema.optional().describe('In place of a link: the connection whose new files are fetched.'),
-    fromFolder: withDates(folderSchema).prefault(''),
-    pattern: globSchema.prefault('*'),
-    settle: durationText('0s', '1d').prefault('30s'),
-    ...afterFetchFields,
-    follow: z.boolean().default(false).describe('Expand the link or folder as a group does, and fetch what is new.'),
-    include: globsSchema.default([]).describe('When following: globs, as for a group.'),
-    exclude: globsSchema.default([]),
-    firstRun: z
-      .union([z.enum(['all', 'none']), z.number().int().min(1).max(limits.groupFiles)], 'Give all, none or a number.')
-      .default('all')
-      .describe('When following: what the first run takes. A number takes so many of the latest.'),
-    keepLast: z
-      .number()
-      .int()
-      .min(1)
-      .max(limits.groupFiles)
-      .nullish()
-      .describe('Of the files that it has saved on the server, older ones beyond so many are deleted.'),
-    destination: referenceSchema.nullish(),
-    folder: withDates(folderSchema).prefault(''),
-    fileName: withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'),
-    ifExists: ifExistsSchema.optional(),
-    waitFor: durationText('0s', '30d').prefault('2h').describe('How long a file that is not there yet is asked for.'),
-    askEvery: durationText('1s', '1d').prefault('5m'),
-    alertIfNothing: z.boolean().default(true),
-  })
-  .refine(({ url, from }) => (url === undefined) !== (from === undefined), {
-    path: ['url'],
-    message: 'Give either a link or a connection to fetch from.',
-  })
-  .refine(({ follow, fileName }) => !(follow && fileName), {
-    path: ['fileName'],
-    message: 'Files that are followed keep their own names.',
-  })
-  .refine(({ follow, include, exclude }) => follow || include.length + exclude.length === 0, {
-    path: ['include'],
-    message: 'This is for a schedule that follows.',
-  })
-  .refine(({ follow, url = '' }) => !follow || (readLinkRange(url)?.count ?? 0) <= limits.groupFiles, {
-    path: ['url'],
-    message: RANGE_TOO_LONG,
-  })
-  .refine(({ follow, url = '', firstRun }) => !follow || firstRun === 'all' || !readLinkRange(url), {
-    path: ['firstRun'],
-    message: 'A range does not tell which of its files are there. Let it begin at the first that you want.',
-  })
-  .check(checkAfterFetch);
+export { isTemporary } from './pattern.ts';
+
+/** A schedule stores its link with the braces of its dates readable. */
+export function withPlainBraces(link: string): string {
+  return link.replace(/%7B(.{0,100}?)%7D/g, '{$1}');
+}
+
+const datedGlobsSchema = globsSchema.pipe(z.array(withDates(z.string())));
+
+const scheduleFieldsSchema = z.strictObject({
+  name: labelSchema,
+  team: teamField,
+  enabled: z.boolean().default(true),
+  cron: cronSchema,
+  ...calendarFields,
+  timezone: timeZoneSchema,
+  url: withDates(readText(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
+    .optional()
+    .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
+  headers: headersSchema.optional(),
+  from: referenceSchema.optional().describe('In place of a link: the connection whose new files are fetched.'),
+  fromFolder: withDates(folderSchema).prefault(''),
+  pattern: namePatternSchema.prefault('*'),
+  settle: durationText('0s', '1d').prefault(DEFAULT_SETTLE),
+  afterFetch: afterFetchFields.afterFetch,
+  moveTo: withDates(folderSchema)
+    .optional()
+    .describe("The folder to move it to, from that connection's root. May hold dates."),
+  follow: z.boolean().default(false).describe('Expand the link or folder as a group does, and fetch what is new.'),
+  include: datedGlobsSchema.default([]).describe('When following: globs, as for a group.'),
+  exclude: datedGlobsSchema.default([]),
+  firstRun: z
+    .union([z.enum(['all', 'none']), z.number().int().min(1).max(limits.groupFiles)], 'Give all, none or a number.')
+    .default('all')
+    .describe('When following: what the first run takes. A number takes so many of the latest.'),
+  keepLast: z
+    .number()
+    .int()
+    .min(1)
+    .max(limits.groupFiles)
+    .nullish()
+    .describe('Keep this many of the files that it has saved on the server: the newest by their own dates.'),
+  destination: referenceSchema.nullish(),
+  folder: withDates(folderSchema).prefault(''),
+  fileName: withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'),
+  ifExists: ifExistsSchema.optional(),
+  waitFor: durationText('0s', '30d')
+    .prefault(DEFAULT_WAIT)
+    .describe('How long a file that is not there yet is asked for.'),
+  askEvery: durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY),
+  alertIfNothing: z.boolean().default(true),
+});
+
+export const scheduleSettingsSchema = scheduleFieldsSchema.check(checkScheduleSettings, checkAfterFetch);
 
 export const runSchema = z.object({
   dueAt: timeSchema,
@@ -83,6 +78,8 @@ export const runSchema = z.object({
   note: z.string().nullable(),
 });
 
+const warningSchema = z.string().nullable().describe('Another schedule deletes or moves the same source files.');
+
 /** Its settings stand beside these fields, without the link's login and the headers. */
 export const scheduleSchema = z.looseObject({
   id: z.string(),
@@ -91,6 +88,29 @@ export const scheduleSchema = z.looseObject({
   nextRunAt: timeSchema.nullable(),
   lastRun: runSchema.nullable(),
   problem: z.string().nullable().describe('Why its runs will fail.'),
+  failing: runSchema
+    .pick({ dueAt: true, note: true })
+    .extend({ state: z.enum(['failed', 'nothing']) })
+    .nullable()
+    .describe('Its latest failure, until it recovers. A newer run that is still open does not hide the failure.'),
+  changedTo: listingKindSchema
+    .nullable()
+    .describe('The followed link now gives a different document, of this kind. Runs fail until that is accepted.'),
+  unheard: z.boolean().describe('No channel would receive its alarms.'),
+  warning: warningSchema,
+});
+
+const readOnlySchema = z.unknown().optional().describe('Read-only. It is allowed so that a schedule can be sent back.');
+
+export const scheduleChangeSchema = scheduleSettingsSchema.safeExtend({
+  id: readOnlySchema,
+  nextRunAt: readOnlySchema,
+  lastRun: readOnlySchema,
+  problem: readOnlySchema,
+  failing: readOnlySchema,
+  changedTo: readOnlySchema,
+  unheard: readOnlySchema,
+  warning: readOnlySchema,
 });
 
 export const plannedRunSchema = z.object({
@@ -100,6 +120,10 @@ export const plannedRunSchema = z.object({
   skipped: z.string().nullable().describe('Why it will not run.'),
 });
 
+export const schedulePreviewSchema = z.object({ items: z.array(plannedRunSchema), warning: warningSchema });
+
+export type ScheduleFields = z.output<typeof scheduleFieldsSchema>;
+export type SchedulePreview = z.infer<typeof schedulePreviewSchema>;
 export type ScheduleSettings = z.output<typeof scheduleSettingsSchema>;
 export type ScheduleSettingsInput = z.input<typeof scheduleSettingsSchema>;
 export type Schedule = z.infer<typeof scheduleSchema>;

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { checkDateFields } from './date-template.ts';
 import { readDurationWithin } from './duration.ts';
-import { InputError, readText } from './input-error.ts';
+import { readText } from './input-error.ts';
 import { limits } from './limits.ts';
+import { matchesOnlyTemporary, namePatternSchema, ONLY_TEMPORARY } from './pattern.ts';
 import { timeZoneSchema } from './settings.ts';
 
 /** A duration that stays text, so that it reads back as it was given. */
@@ -32,11 +33,5 @@ export const calendarFields = {
   holidays: z.array(daySchema).max(1000).default([]),
 };
 
-export const globSchema = readText(255, (text) => {
-  const glob = text.trim();
-  if (glob === '' || glob.includes('/'))
-    throw new InputError('A pattern matches names in one folder, as SETTLE_*.csv does.');
-  if (/\{(\w{2,}\.\.\w+|\w+\.\.\w{2,})\}/.test(glob))
-    throw new InputError('A range stands for one character, so write two digits as [0-9][0-9].');
-  return checkDateFields(glob);
-});
+/** A pattern for the names in a folder. */
+export const globSchema = namePatternSchema.refine((glob) => !matchesOnlyTemporary(glob), ONLY_TEMPORARY);

@@ -1,6 +1,7 @@
 // The tables of schedules and their runs. The conventions are those of schema.ts.
-import type { Run } from '@towline/shared';
+import { listingKindSchema, type Run } from '@towline/shared';
 import type { Generated, Selectable } from 'kysely';
+import { z } from 'zod';
 import type { Flag } from './watch-schema.ts';
 
 interface SchedulesTable {
@@ -25,6 +26,10 @@ interface SchedulesTable {
   rewinds: Generated<number>;
   /** The hash of the source that it has followed. A run on any other is a first run. */
   followed: string | null;
+  /** A `FollowedDocument`: what its link gave at the last good listing. */
+  document: string | null;
+  /** An `Outage`, while it has rows in `schedule_failures`. */
+  outage: string | null;
 }
 
 export interface RunRow {
@@ -55,16 +60,55 @@ interface RunFilesTable {
   /** `skipped`: cancelled after a restore, as done already, or passed over by a first run. */
   status: 'open' | 'done' | 'unchanged' | 'failed' | 'skipped';
   error: string | null;
-  /** The `KnownFile` that it saved in its owner's home, until "keep the last" has dealt with that. */
+  /** The `SavedFile`, until `keepLast` has dealt with that file. */
   saved: string | null;
-  /** Of that file: the date that its listing gave, or else when it was saved. */
-  dated: number | null;
+  /** The file's own date. `keepLast` sorts by this column and the next two. */
+  dated: Generated<number | null>;
+  /** The due time of the first run that asked for the file. */
+  first_due_at: Generated<number>;
+  /** The file's place in that run's listing, oldest first. */
+  position: Generated<number>;
+}
+
+export type FileAge = Pick<Selectable<RunFilesTable>, 'dated' | 'first_due_at' | 'position'>;
+
+/** The failures of a schedule's current outage. Each has been reported. */
+interface ScheduleFailuresTable {
+  schedule_id: string;
+  /** A hash that is the same when the same thing fails again. */
+  cause: string;
+  state: 'failed' | 'nothing';
+  note: string | null;
+  /** Of the newest run that failed for this cause. */
+  due_at: number;
+  failed_at: number;
+  /** Null if the run itself failed or found nothing. */
+  transfer_id: string | null;
 }
 
 export interface ScheduleSchema {
   schedules: SchedulesTable;
   runs: RunRow;
   run_files: RunFilesTable;
+  schedule_failures: ScheduleFailuresTable;
 }
+
+export const followedDocumentSchema = z.object({
+  /** The hash of the link, as in `followed`. */
+  link: z.string(),
+  /** Null only in a guess. */
+  kind: listingKindSchema.nullable(),
+  /** The kind was worked out from earlier transfers, because no run has recorded it. */
+  isGuess: z.boolean().optional(),
+  title: z.string().optional(),
+  /** How many of its files the schedule's patterns selected, and the hash of those patterns. */
+  files: z.number(),
+  patterns: z.string().optional(),
+  /** The user has accepted that all links of this page may be replaced at once. */
+  replacesAll: z.boolean().optional(),
+  /** The different document that the link has given since. */
+  changedTo: z.object({ kind: listingKindSchema, title: z.string() }).optional(),
+});
+export type FollowedDocument = z.infer<typeof followedDocumentSchema>;
 
 export type ScheduleRow = Selectable<SchedulesTable>;

@@ -27,8 +27,9 @@ import { type Findings, type Found, listingFailed, type Tools } from './found.ts
 const SUMS = /^sha256sums?(\.txt)?$/i;
 /** Room for a line on each file of the largest group. */
 const MAX_SUMS_BYTES = 32 * MiB;
-/** Also those that are not chosen take memory and time. */
-const MAX_SEEN = 2 * limits.groupFiles;
+
+/** `maxFiles` replaces the limit of a group. */
+type Request = ListRequest & { maxFiles?: number };
 
 /** Counts how often a text has come, so that a repeat can be told apart. */
 function counter(): (text: string) => number {
@@ -93,12 +94,13 @@ async function readSums(
 
 async function* filesOf(
   findings: Findings,
-  request: ListRequest,
+  request: Request,
   tools: Tools,
   signal: AbortSignal,
 ): AsyncGenerator<ListedFile[]> {
   const [pathFor, isChosen, keyRepeats] = [pathMaker(), chooser(request), counter()];
   const sums = new Map<string, Checksum>();
+  const { maxFiles = limits.groupFiles } = request;
   let [seen, count] = [0, 0];
 
   /** A list that cannot be had just now holds its files back, or they would be taken unchecked. */
@@ -129,7 +131,7 @@ async function* filesOf(
         findings.problems.push(listingFailed(`The path of "${nameOf(path)}" is too long, so it was left out.`));
         continue;
       }
-      if (++count > limits.groupFiles) break;
+      if (++count > maxFiles) break;
       // A list cannot hold its own checksum, whatever it says.
       const listed = SUMS.test(nameOf(path)) ? undefined : sums.get(found.path);
       files.push({
@@ -146,14 +148,15 @@ async function* filesOf(
     }
     yield files;
     seen += batch.length;
-    if (count > limits.groupFiles || seen > MAX_SEEN)
+    // Files that are not chosen also take memory and time.
+    if (count > maxFiles || seen > 2 * maxFiles)
       throw listingFailed(
-        `It has more than the limit of ${limits.groupFiles.toLocaleString('en')} files. Take its parts one by one.`,
+        `It has more than the limit of ${maxFiles.toLocaleString('en')} files. Take its parts one by one.`,
       );
   }
 }
 
-export async function listFiles(request: ListRequest, tools: Tools, signal: AbortSignal): Promise<Listing> {
+export async function listFiles(request: Request, tools: Tools, signal: AbortSignal): Promise<Listing> {
   const findings = await find(request, tools, signal);
   const { source } = request;
   const name =

@@ -9,6 +9,7 @@ import { channelsWanting, raiseAlert } from '../db/raise-alert.ts';
 import type { GroupCounts, GroupRow, TransferRow } from '../db/schema.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { HOUR } from '../lib/clock.ts';
+import { reportFailedTransfers } from './schedule-outage.ts';
 
 /** A group may stay open for days, with a file that is paused or set for later. Its failures do not wait for that. */
 export const REPORT_FAILURES_AFTER_MS = HOUR;
@@ -68,7 +69,8 @@ export async function alertOfGroupFailures(sql: Sql, now: number, group: GroupRo
     failed > 0 ? `${failed.toLocaleString('en')} of ${total.toLocaleString('en')} files failed` : 'Listing failed';
   const title = `${finding}${ended_at === null ? ' so far' : ''}: ${name}`;
   const body = [...lines, `Group ${id}.`].filter(Boolean).join('\n');
-  await raiseAlert(sql, now, { ownerId, senderId, type: 'transfer.failed', subject: name, title, body });
+  const alert = { ownerId, senderId, causeId: id, type: 'transfer.failed', subject: name, title, body } as const;
+  await reportFailedTransfers(sql, now, ['group_id', id], alert);
 }
 
 /** Not for an immediate one, whose user saw it end, nor for failures that an earlier end has reported. */

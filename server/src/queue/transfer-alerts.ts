@@ -3,7 +3,7 @@ import prettyBytes from 'pretty-bytes';
 import { percentDecoded } from '../core/file-name.ts';
 import { channelsWanting, raiseAlert } from '../db/raise-alert.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { optionsOf } from '../db/transfer-row.ts';
+import { reportFailedTransfers } from './schedule-outage.ts';
 import type { Transaction } from './transaction.ts';
 
 function whereTo({ destination, folder }: TransferRow): string {
@@ -21,12 +21,13 @@ function whereFrom({ source_kind, url, site }: TransferRow): string {
  */
 export async function alertOfFailure({ sql, now }: Transaction, row: TransferRow, failure: Failure): Promise<void> {
   const isRefusedUpload = row.source_kind === 'upload' && row.step !== 'deliver' && failure.code !== 'staged_copy_lost';
-  if (row.mode === 'immediate' || row.group_id || isRefusedUpload || optionsOf(row).wasReported) return;
+  if (row.mode === 'immediate' || row.group_id || isRefusedUpload) return;
   if (failure.code === 'not_there' || failure.code === 'many_files') return;
   const body = `${failure.message}\nFrom ${whereFrom(row)} to ${whereTo(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
-  await raiseAlert(sql, now, {
+  await reportFailedTransfers(sql, now, ['id', row.id], {
     ownerId: row.owner_id,
     senderId: row.sender_id,
+    causeId: row.id,
     type: 'transfer.failed',
     subject: row.name,
     title: `Transfer failed: ${row.name}`,

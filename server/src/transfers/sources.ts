@@ -4,7 +4,7 @@ import type { Job } from '../core/job.ts';
 import { joinLink, splitLink } from '../core/link-login.ts';
 import type { ListFiles } from '../core/listing.ts';
 import type { Remote } from '../core/remote.ts';
-import type { JobSources, Source } from '../core/source.ts';
+import type { JobSources, Reading, RemoteFile, Source } from '../core/source.ts';
 import type { Database } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkMayUse } from '../db/usable.ts';
@@ -13,7 +13,7 @@ import { listFiles } from '../discovery/list-files.ts';
 import { offeringChoice } from '../discovery/offer-choice.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Locations } from '../locations/locations.ts';
-import { noteRewrite } from '../queue/run-files.ts';
+import { noteListedLink, noteSourceFile } from '../queue/fetched-version.ts';
 import type { Link, Network } from '../remotes/common/protocol.ts';
 import { RemoteSource } from '../remotes/common/remote-source.ts';
 import { openLink } from '../remotes/registry.ts';
@@ -46,6 +46,29 @@ export function fileLister(parts: SourceParts): ListFiles {
   return (request, signal) => listFiles(request, toolsFor(request.ownerId, parts), signal);
 }
 
+/** Calls `note` whenever the source is about to be read from its start. If `note` throws, nothing is read. */
+function observed(source: Source, note: (file: RemoteFile) => Promise<void>): Source {
+  async function noted<Opened extends Reading | null>(reading: Opened): Promise<Opened> {
+    try {
+      if (reading) await note(reading.file);
+      return reading;
+    } catch (error) {
+      reading?.close();
+      throw error;
+    }
+  }
+  return {
+    open: (signal) => source.open(signal).then(noted),
+    openIfChanged: (known, signal) => (source.openIfChanged?.(known, signal) ?? source.open(signal)).then(noted),
+    async openRange(...call) {
+      const answer = await source.openRange(...call);
+      if (answer.kind === 'whole') await noted(answer.reading);
+      return answer;
+    },
+    close: () => source.close?.(),
+  };
+}
+
 export function sourcesOf(job: Job, parts: SourceParts): JobSources {
   const { database, box, network, clock, locations } = parts;
   const { source, name: askedName } = job;
@@ -64,6 +87,10 @@ export function sourcesOf(job: Job, parts: SourceParts): JobSources {
     switch (source.kind) {
       case 'link': {
         const { url, allowWebPage } = source;
+        if (job.options.isListed) {
+          const note = (file: RemoteFile): Promise<void> => noteListedLink({ database, clock }, job, file);
+          return [url, ...mirrors].map((link) => () => observed(open(link, { askedName, allowWebPage }), note));
+        }
         if (mirrors.length > 0 || allowWebPage || !job.options.offerChoice)
           return [url, ...mirrors].map((link) => () => open(link, { askedName, allowWebPage }));
         const origin = { kind: 'link', url: joinLink(url, given.userInfo), headers: given.headers } as const;
@@ -72,7 +99,10 @@ export function sourcesOf(job: Job, parts: SourceParts): JobSources {
       case 'file': {
         const connect = (signal: AbortSignal): Promise<Remote> => locations.open(source.location, signal);
         return [
-          () => new RemoteSource(connect, source.path, (entry) => noteRewrite(database, job.id, source.path, entry)),
+          () =>
+            new RemoteSource(connect, source.path, (entry) =>
+              noteSourceFile({ database, clock }, job.id, source.path, entry),
+            ),
         ];
       }
       case 'upload':

@@ -1,15 +1,8 @@
+import { isTemporary } from '@towline/shared';
 import type { RemoteEntry } from '../core/remote.ts';
 import { patternPath, stampOf } from '../core/remote-path.ts';
 import { matcherOf } from '../lib/glob.ts';
 import { pace } from '../lib/time-slice.ts';
-
-/** What upload tools and editors call a file that is not finished. */
-const TEMPORARY =
-  /^[.~]|~$|\.(tmp|temp|part|partial|filepart|crdownload|download|upload|uploading|inprogress|writing)$/i;
-
-export function isTemporary(name: string): boolean {
-  return TEMPORARY.test(name);
-}
 
 /** The files of a listing that match, and are neither unfinished nor markers. With a marker, only those that have theirs. */
 export async function candidatesIn(listing: readonly RemoteEntry[], glob: string, marker = ''): Promise<RemoteEntry[]> {

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { plannedRunSchema, runSchema, scheduleSchema, scheduleSettingsSchema } from '../schedule.ts';
+import {
+  plannedRunSchema,
+  runSchema,
+  scheduleChangeSchema,
+  schedulePreviewSchema,
+  scheduleSchema,
+  scheduleSettingsSchema,
+} from '../schedule.ts';
 import { daySchema } from '../timing.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -27,9 +34,12 @@ export const scheduleEndpoints = {
   previewSchedule: {
     method: 'POST',
     path: '/schedules/preview',
-    summary: 'The next five runs that these settings would give.',
+    summary: 'The next five runs that these settings would give, and any warning about them.',
+    query: z.object({
+      schedule: z.string().max(64).optional().describe('The id of the schedule that is being changed.'),
+    }),
     body: scheduleSettingsSchema,
-    response: planSchema,
+    response: schedulePreviewSchema,
   },
   getSchedule: { method: 'GET', path: '/schedules/:id', summary: 'Read a schedule.', response: scheduleSchema },
   changeSchedule: {
@@ -37,7 +47,7 @@ export const scheduleEndpoints = {
     path: '/schedules/:id',
     summary:
       'Replace its settings, which its unfinished runs follow. A login or headers that are left out stay, if the site does.',
-    body: scheduleSettingsSchema,
+    body: scheduleChangeSchema,
     response: scheduleSchema,
   },
   removeSchedule: {
@@ -55,6 +65,12 @@ export const scheduleEndpoints = {
     method: 'POST',
     path: '/schedules/:id/resume',
     summary: 'Enable a schedule.',
+    response: scheduleSchema,
+  },
+  acceptScheduleChange: {
+    method: 'POST',
+    path: '/schedules/:id/accept-change',
+    summary: 'Accept the different document that its followed link now gives, and run the schedule.',
     response: scheduleSchema,
   },
   listRuns: {

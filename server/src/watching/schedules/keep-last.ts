@@ -1,31 +1,37 @@
 import { inBatches, limits } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { locationOf } from '../../core/location.ts';
 import { fromJson } from '../../db/json.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
-import { savedSchema } from '../../queue/run-files.ts';
-import { transactAt } from '../../queue/transaction.ts';
-import type { RunParts } from './run.ts';
-import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
+import { rootOf, type SavedFile, savedFileSchema } from '../../queue/run-files.ts';
+import type { Run } from './run.ts';
 
-/** Deletes the files that a schedule has saved, but for the latest. One that was renamed or changed is its user's now. */
-export async function keepLast(parts: RunParts, schedule: NamedSchedule): Promise<void> {
-  const { keepLast: count } = settingsOf(schedule);
-  if (!count) return;
-  const rows = await parts.queue.database.read
+/** The files that a schedule has saved at its present destination, newest first. Files at any other place are left there. */
+export async function savedFiles({ parts, schedule }: Run): Promise<(SavedFile & { transferId: string })[]> {
+  const { read } = parts.queue.database;
+  const location = locationOf(schedule.destination_id, schedule.owner_id);
+  const root = await rootOf(read, location);
+  const rows = await read
     .selectFrom('run_files')
     .select(['saved', 'transfer_id'])
     .where('schedule_id', '=', schedule.id)
     .where('saved', 'is not', null)
-    .orderBy('dated', 'desc')
-    .orderBy('due_at', 'desc')
+    .orderBy(raw`coalesce(dated, 0)`, 'desc')
+    .orderBy('first_due_at', 'desc')
+    .orderBy('position', 'desc')
     .execute();
-  if (rows.length <= count) return;
-  const all = await mapInSlices(rows, ({ saved, transfer_id }) => ({
-    ...fromJson(saved as string, savedSchema),
-    transfer_id,
+  const files = await mapInSlices(rows, ({ saved, transfer_id }) => ({
+    ...fromJson(saved as string, savedFileSchema),
+    transferId: transfer_id,
   }));
-  // What it has saved at an earlier destination is left there.
-  const files = all.filter(({ connectionId }) => connectionId === schedule.destination_id);
+  return files.filter((file) => file.locationId === location.id && file.root === root);
+}
+
+/** Deletes the saved files other than the newest. A file that was renamed or changed belongs to its user now. */
+export async function keepLast(run: Run): Promise<void> {
+  const [{ parts, schedule }, { keepLast: count }] = [run, run.occurrence.settings];
+  if (!count) return;
+  const files = await savedFiles(run);
   // By path, since a file that was replaced, or asked for by several runs, has several rows.
   const kept = new Set([...new Set(files.map(({ path }) => path))].slice(0, count));
   for (const old of inBatches(
@@ -33,9 +39,9 @@ export async function keepLast(parts: RunParts, schedule: NamedSchedule): Promis
     limits.entriesPerChange,
   )) {
     // Stops here if the schedule has been changed meanwhile.
-    await transactAt(parts, 'schedules', schedule, async () => {});
+    await run.write(async () => {});
     await parts.fileActions.deleteSaved(schedule.owner_id, locationOf(schedule.destination_id, schedule.owner_id), old);
-    const ids = old.map(({ transfer_id }) => transfer_id);
+    const ids = old.map(({ transferId }) => transferId);
     await parts.queue.database.write((sql) =>
       sql.updateTable('run_files').set({ saved: null }).where('transfer_id', 'in', ids).execute(),
     );

@@ -39,6 +39,10 @@ export class Occurrence {
     return this.sourceHash === (link_hash ?? new Occurrence(this.settings, due_at, this.#calendar).sourceHash);
   }
 
+  get moveTo(): string | undefined {
+    return this.settings.moveTo && this.fill(this.settings.moveTo);
+  }
+
   get target(): { folder: string; name: string | null } {
     const { folder, fileName, url } = this.settings;
     return { folder: this.fill(folder), name: (url && this.fill(fileName)) || null };

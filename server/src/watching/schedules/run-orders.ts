@@ -14,14 +14,14 @@ import type { Transaction } from '../../queue/transaction.ts';
 import { Occurrence } from './occurrence.ts';
 import { LOGIN, type NamedSchedule, SECRETS_LOST, selectSchedules, settingsOf } from './stored-schedule.ts';
 
-export function targetOf(schedule: NamedSchedule, { target, settings }: Occurrence): Omit<Order, 'source'> {
+export function targetOf(schedule: NamedSchedule, { target, settings, moveTo }: Occurrence): Omit<Order, 'source'> {
   const destination = locationOf(schedule.destination_id, schedule.owner_id, schedule.destination_name);
   return {
     ownerId: schedule.owner_id,
     destination,
     ...target,
     ifExists: settings.ifExists,
-    options: afterFetchOf(settings),
+    options: afterFetchOf({ afterFetch: settings.afterFetch, moveTo }),
   };
 }
 

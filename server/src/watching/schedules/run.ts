@@ -1,38 +1,27 @@
-import { readDuration } from '@towline/shared';
+import { formatDuration, readDuration } from '@towline/shared';
 import { sql as raw, type SelectQueryBuilder } from 'kysely';
-import { z } from 'zod';
 import type { ListFiles } from '../../core/listing.ts';
 import type { Sql } from '../../db/database.ts';
-import { fromJson } from '../../db/json.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
-import type { RunRow } from '../../db/schedule-schema.ts';
+import type { FileAge, RunRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import type { FileActions } from '../../locations/local/file-actions.ts';
 import type { Order, Orders } from '../../queue/orders.ts';
 import { standingOf } from '../../queue/run-files.ts';
+import { endOutage, forgetSolved, reportFailure } from '../../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transactAt } from '../../queue/transaction.ts';
 import type { ListFolders } from '../list-folders.ts';
-import type { Sighting } from '../settling.ts';
 import { LEFT_OUT } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
-export const FILES_PER_TRANSACTION = 20;
-/** Of a larger backlog, the rest begin to settle when these have been taken. */
-export const MAX_SETTLING = 5000;
 const IS_NOT_THERE = raw<boolean>`coalesce(error like '{"code":"not_there"%', false)`;
-
-/** By the files' names. Read as entries, since `z.record` would drop a file named `__proto__`. */
-const sightingsSchema = z.preprocess(
-  (stored) => Object.entries(stored ?? {}),
-  z.array(z.tuple([z.string(), z.object({ stamp: z.string(), since: z.number() })])),
-);
 
 export interface RunParts {
   queue: QueueContext;
-  listFolders: ListFolders;
+  listFolders?: ListFolders;
   listFiles: ListFiles;
   fileActions: Pick<FileActions, 'deleteSaved'>;
   orders: Orders;
@@ -52,25 +41,20 @@ export class Run {
     return new Occurrence(settingsOf(this.schedule), this.row.due_at);
   }
 
-  /** Of the files that were waiting to settle at its last look. */
-  get sightings(): Map<string, Sighting> {
-    return new Map(fromJson(this.row.sightings, sightingsSchema));
-  }
-
   fail(note: string): Promise<void> {
     return this.write((transaction) => this.end(transaction, 'failed', note));
   }
 
-  /** Asks again until the deadline, and then fails. */
-  cannotList(problem: string): Promise<void> {
+  /** Asks again until the deadline, and then fails. A different `reason` is reported even during an outage. */
+  cannotList(problem: string, reason = ''): Promise<void> {
     const [{ deadlineAt, settings }, now] = [this.occurrence, this.parts.queue.clock.now()];
-    if (now >= deadlineAt) return this.fail(problem);
+    if (now >= deadlineAt) return this.write((transaction) => this.end(transaction, 'failed', problem, reason));
     const look_at = Math.min(now + readDuration(settings.askEvery), deadlineAt);
     return this.write(({ sql }) => this.change(sql, { look_at, note: problem }));
   }
 
   /** The transfer and its place in the run are one transaction, so a file is either this run's or still new. */
-  async place(transaction: Transaction, order: Order, file: string, inLedger = file): Promise<void> {
+  async place(transaction: Transaction, order: Order, file: string, age: FileAge, inLedger = file): Promise<void> {
     const [{ sql }, { schedule_id, due_at, asked_at }] = [transaction, this.row];
     const own = await this.files(sql).select('status').where('file', '=', file).executeTakeFirst();
     // Its transfer may have been cleared from the history since.
@@ -82,7 +66,7 @@ export class Run {
       businessKey: `${schedule_id} ${inLedger}`,
       askedAt,
     });
-    const standing = { transfer_id: row.id, ...standingOf(row) };
+    const standing = { transfer_id: row.id, ...standingOf(row), ...age };
     await sql
       .updateTable('run_files')
       .set(standing)
@@ -119,7 +103,8 @@ export class Run {
     if (!failed && !done && !unchanged) return this.end(transaction, 'cancelled', LEFT_OUT);
     if (!failed || isRangeEnd) return this.end(transaction, done ? 'done' : 'unchanged', note);
     if (failure?.code === 'not_there') return this.end(transaction, 'nothing', failure.message);
-    // The transfer has raised its own alert.
+    // The transfer or its group reports the failure.
+    await forgetSolved(sql, this.schedule.id);
     return this.change(sql, {
       state: 'failed',
       look_at: null,
@@ -127,12 +112,22 @@ export class Run {
     });
   }
 
-  async end({ sql, now }: Transaction, state: RunRow['state'], note: string | null): Promise<void> {
-    const [{ name, owner_id: ownerId }, occurrence] = [this.schedule, this.occurrence];
+  async end({ sql, now }: Transaction, state: RunRow['state'], note: string | null, reason = ''): Promise<void> {
+    const [{ id, name, owner_id: ownerId }, occurrence] = [this.schedule, this.occurrence];
     await this.change(sql, { state, note, look_at: null, sightings: null, ended_at: now });
-    if (state !== 'failed' && !(state === 'nothing' && occurrence.settings.alertIfNothing)) return;
-    const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
-    await raiseAlert(sql, now, { ownerId, type: `schedule.${state}`, subject: name, title, body: note ?? '' });
+    if (state === 'cancelled') return;
+    const about = { ownerId, subject: name, subjectId: id };
+    if (state === 'failed' || (state === 'nothing' && occurrence.settings.alertIfNothing)) {
+      // A source with a date is a different cause on each date.
+      const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
+      const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
+      const alert = { ...about, type: `schedule.${state}`, title, body: note ?? '' } as const;
+      return reportFailure(sql, now, { run: this.row, state, note, causes }, alert);
+    }
+    const since = await endOutage(sql, this.row);
+    if (since === null) return;
+    const body = `Its run for ${occurrence.describe()} succeeded. The problem lasted ${formatDuration(now - since)}.`;
+    await raiseAlert(sql, now, { ...about, type: 'schedule.recovered', title: `Schedule ${name} has recovered`, body });
   }
 
   files(sql: Sql): SelectQueryBuilder<Schema, 'run_files', object> {
@@ -149,6 +144,14 @@ export class Run {
       .where('schedule_id', '=', this.schedule.id)
       .where('due_at', '=', this.row.due_at)
       .execute();
+  }
+
+  /** The schedule's later runs in this round share the object, and so see the change too. */
+  async changeSchedule(changes: Partial<Pick<NamedSchedule, 'followed' | 'document'>>): Promise<void> {
+    await this.write(({ sql }) =>
+      sql.updateTable('schedules').set(changes).where('id', '=', this.schedule.id).execute(),
+    );
+    Object.assign(this.schedule, changes);
   }
 
   write(work: (transaction: Transaction) => Promise<unknown>): Promise<void> {

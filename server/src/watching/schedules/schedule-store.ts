@@ -1,28 +1,38 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { invalidField, type PlannedRun, type Run, type Schedule, type ScheduleSettings } from '@towline/shared';
-import { type Action, type Actor, ownerNamed, permitted, teamOf, visibleTo } from '../../access/can.ts';
+import {
+  invalidField,
+  type PlannedRun,
+  type Run,
+  type Schedule,
+  type SchedulePreview,
+  type ScheduleSettings,
+} from '@towline/shared';
+import { type Action, type Actor, ownerNamed, permitted, visibleTo } from '../../access/can.ts';
 import { readableLogin } from '../../access/saved-logins.ts';
 import { type LinkSecrets, linkSecretsSchema } from '../../core/job.ts';
 import { audit, changesBetween } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import type { Sql } from '../../db/database.ts';
 import { deleteInSteps } from '../../db/delete-in-steps.ts';
-import { fromJson } from '../../db/json.ts';
+import { fromJson, toJson } from '../../db/json.ts';
 import { checkHasHome, checkNameIsFree, checkNamesMeanTheSame, idsByName } from '../../db/named.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
 import { checkMayRemove } from '../../db/usable.ts';
-import { isoTime } from '../../lib/clock.ts';
 import { pace } from '../../lib/time-slice.ts';
 import { openSettingsOf } from '../../locations/connections/connection-store.ts';
 import { move } from '../../queue/moves.ts';
 import { markOutdated } from '../../queue/orders.ts';
+import { alertAtNextFailure } from '../../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
 import { type BackfillRequest, backfill, newRun } from './backfill.ts';
+import { acceptedDocument, documentOf } from './followed-document.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
-import { LOGIN, type NamedSchedule, SECRETS_LOST, selectSchedules, settingsOf } from './stored-schedule.ts';
+import { presentRuns, presentSchedule } from './schedule-view.ts';
+import { sharedSourceWarning } from './shared-source.ts';
+import { LOGIN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
 const PREVIEWED_RUNS = 5;
 const MAX_RUNS_LISTED = 200;
@@ -123,6 +133,7 @@ export async function outdateRuns(
     .where('status', 'not in', ['done', 'unchanged'])
     .where('transfer_id', '!=', '');
   await markOutdated(transaction, unfinished, because);
+  await alertAtNextFailure(sql, id);
   const ending = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
   await sql
     .updateTable('runs')
@@ -166,7 +177,8 @@ export class ScheduleStore {
   ): Promise<Schedule> {
     const id = knownId ?? (key ? createHash('sha256').update(`${user.id} ${key}`).digest('hex') : randomUUID());
     const settings = { ...given, url: given.url?.replace(LOGIN, '$1$3') };
-    const { name, team, from, destination, headers: _headers, ...stored } = settings;
+    const { name, team, from, destination } = settings;
+    if (runNow && !given.enabled) throw invalidField('enabled', 'A disabled schedule cannot be run now.');
     const now = this.#queue.clock.now();
     const first = new Calendar(given).firstAfter(now);
     await transact(this.#queue, async (transaction) => {
@@ -201,7 +213,7 @@ export class ScheduleStore {
       const next = before && !keepsDueTime ? await nextRunAfterChange(sql, before, given, now) : first;
       const columns = {
         name,
-        settings: JSON.stringify(stored),
+        settings: JSON.stringify(storedScheduleSchema.parse(settings)),
         ...sealed,
         source_id: idOf(from, 'from'),
         destination_id: idOf(destination, 'destination'),
@@ -214,7 +226,7 @@ export class ScheduleStore {
         .values({ id, owner_id: ownerId, ...columns })
         .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
         .execute();
-      if (runNow && given.enabled) await sql.insertInto('runs').values(newRun(id, now)).execute();
+      if (runNow) await sql.insertInto('runs').values(newRun(id, now)).execute();
       const saved = await rowWithId(sql, user, 'see', id);
       if (!before) return audit(sql, user, 'schedule.added', saved, from ?? siteOf(settings.url));
       const oldSecrets = this.#box.open(before.secrets, id, linkSecretsSchema);
@@ -222,6 +234,12 @@ export class ScheduleStore {
       const isHomeMoved = before.owner_id !== ownerId && !destination;
       if (differs(ORDER) || isRedirected || isHomeMoved || JSON.stringify(secrets) !== JSON.stringify(oldSecrets))
         await outdateRuns(transaction, id, 'changed');
+      if (!given.alertIfNothing)
+        await sql
+          .deleteFrom('schedule_failures')
+          .where('schedule_id', '=', id)
+          .where('state', '=', 'nothing')
+          .execute();
       const detail = changesBetween(
         { ...old, ...oldSecrets },
         { ...settingsOf(saved), ...secrets, ...(isRedirected && { from, destination }) },
@@ -263,18 +281,59 @@ export class ScheduleStore {
     });
   }
 
-  preview(settings: ScheduleSettings): PlannedRun[] {
+  /** Makes the different document that a followed link now gives the expected one. Said twice, it does nothing more. */
+  async acceptChange(user: Actor, id: string): Promise<Schedule> {
+    await transact(this.#queue, async ({ sql, now }) => {
+      await checkClockIsNotBehind(sql);
+      const row = await rowWithId(sql, user, 'manage', id);
+      const before = documentOf(row);
+      if (!before?.changedTo) return;
+      const document = acceptedDocument(before);
+      // Another kind knows its files by other keys, so `firstRun` applies again.
+      const followed = document.kind === before.kind ? row.followed : null;
+      await sql
+        .updateTable('schedules')
+        .set({ document: toJson(document), followed, revision: row.revision + 1 })
+        .where('id', '=', id)
+        .execute();
+      const waiting = await sql
+        .updateTable('runs')
+        .set({ look_at: 0 })
+        .where('schedule_id', '=', id)
+        .where('state', '=', 'waiting')
+        .executeTakeFirst();
+      if (waiting.numUpdatedRows === 0n && settingsOf(row).enabled)
+        await sql
+          .insertInto('runs')
+          .values(newRun(id, now))
+          .onConflict((conflict) => conflict.doNothing())
+          .execute();
+      await audit(sql, user, 'schedule.changed', row, `accepted a different document (${document.kind})`);
+    });
+    return this.withId(user, id);
+  }
+
+  /** `id` is that of the schedule which these settings would replace. */
+  async preview(user: Actor, settings: ScheduleSettings, id = ''): Promise<SchedulePreview> {
+    const { read } = this.#queue.database;
+    const before = id ? await rowWithId(read, user, 'see', id) : null;
+    const ownerId = ownerNamed(user, 'see', settings.team, before);
+    const source_id = (await idsByName(read, 'connections', ownerId))(settings.from, 'from');
     const calendar = new Calendar(settings);
     const times = calendar.between(
       calendar.firstAfter(this.#queue.clock.now()) - 1,
       Number.POSITIVE_INFINITY,
       PREVIEWED_RUNS,
     );
-    return times.map((time) => new Occurrence(settings, time, calendar).plan(null));
+    return {
+      items: times.map((time) => new Occurrence(settings, time, calendar).plan(null)),
+      warning: await sharedSourceWarning(read, user, { id, source_id }, settings),
+    };
   }
 
   async runs(user: Actor, id: string): Promise<Run[]> {
-    return this.#runs(await rowWithId(this.#queue.database.read, user, 'see', id), MAX_RUNS_LISTED);
+    await rowWithId(this.#queue.database.read, user, 'see', id);
+    return presentRuns(this.#queue.database.read, id, MAX_RUNS_LISTED);
   }
 
   async backfill(user: Actor, id: string, request: BackfillRequest): Promise<PlannedRun[]> {
@@ -296,31 +355,7 @@ export class ScheduleStore {
     return given;
   }
 
-  async #present(user: Actor, row: NamedSchedule): Promise<Schedule> {
-    const [lastRun = null] = await this.#runs(row, 1);
-    return {
-      ...settingsOf(row),
-      id: row.id,
-      team: teamOf(user, row),
-      nextRunAt: isoTime(row.due_at),
-      lastRun,
-      problem: this.#box.opens(row.secrets, row.id) ? null : SECRETS_LOST,
-    };
-  }
-
-  async #runs({ id }: NamedSchedule, max: number): Promise<Run[]> {
-    const runs = this.#queue.database.read.selectFrom('runs').where('schedule_id', '=', id);
-    const rows = await runs
-      .select(['due_at', 'state', 'files', 'backfill', 'note'])
-      .orderBy('due_at', 'desc')
-      .limit(max)
-      .execute();
-    return rows.map(({ due_at, state, files, backfill: isBackfill, note }) => ({
-      dueAt: isoTime(due_at),
-      state,
-      files: state === 'nothing' ? 0 : files,
-      backfill: isBackfill === 1,
-      note,
-    }));
+  #present(user: Actor, row: NamedSchedule): Promise<Schedule> {
+    return presentSchedule(this.#queue.database.read, this.#box, user, row);
   }
 }

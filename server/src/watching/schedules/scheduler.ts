@@ -7,13 +7,14 @@ import { DatabaseUnavailable } from '../../lib/loop.ts';
 import { SideTasks } from '../../lib/side-tasks.ts';
 import { pace } from '../../lib/time-slice.ts';
 import { markOutdated } from '../../queue/orders.ts';
+import { rewindOutage } from '../../queue/schedule-outage.ts';
 import { Overtaken, transactAt } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
 import { newRun } from './backfill.ts';
+import { advance } from './intake.ts';
 import { Occurrence } from './occurrence.ts';
 import { Run, type RunParts } from './run.ts';
 import { revisedOrder } from './run-orders.ts';
-import { advance } from './run-steps.ts';
 import { type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
 /** The rest of a long downtime's runs are left to the next rounds. */
@@ -128,6 +129,7 @@ export class Scheduler {
         .where('due_at', '>', now)
         .execute();
       await sql.deleteFrom('runs').where('schedule_id', '=', id).where('due_at', '>', now).execute();
+      await rewindOutage(sql, id, now);
       const runs = sql.updateTable('runs').where('schedule_id', '=', id);
       await runs.set({ look_at: 0 }).where('look_at', '>', now).execute();
       const last = sql

@@ -6,6 +6,7 @@ import { referenceIn } from '../../db/named.ts';
 import type { ScheduleRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
+import { hashOf } from '../../queue/run-files.ts';
 
 /** A link's scheme, login and host. */
 export const LOGIN = /^([a-z]+:\/\/)(?:([^/]*)@)?([^/]*)/;
@@ -30,4 +31,10 @@ export function selectSchedules(sql: Sql): SelectQueryBuilder<Schema, 'schedules
 export function settingsOf({ name, settings, source_name, destination_name }: NamedSchedule): ScheduleSettings {
   const named = { name, from: source_name ?? undefined, destination: destination_name ?? undefined };
   return { ...fromJson(settings, storedScheduleSchema), ...named };
+}
+
+/** The same for as long as a schedule follows the same link or folder. */
+export function followedBy(schedule: NamedSchedule): string {
+  const { url, fromFolder } = settingsOf(schedule);
+  return hashOf(url ?? `${schedule.source_id} ${fromFolder}`);
 }

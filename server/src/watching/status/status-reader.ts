@@ -4,6 +4,8 @@ import { readClockMark } from '../../db/clock-mark.ts';
 import type { Database, Sql } from '../../db/database.ts';
 import { countByStatus, oldestWaiting } from '../../db/queue-counts.ts';
 import { type Clock, isoTime } from '../../lib/clock.ts';
+import { failureOfSchedule } from '../schedules/schedule-view.ts';
+import { selectSchedules, settingsOf } from '../schedules/stored-schedule.ts';
 import { acceptClock } from './clock-watch.ts';
 import type { Pulse } from './pulse.ts';
 
@@ -98,6 +100,10 @@ export class StatusReader {
       'When a feed last arrived.',
       feeds.map((feed) => [labelsOf(feed), seconds(feed.last_arrival_at)]),
     );
+    const schedules: Sample[] = [];
+    for (const row of await selectSchedules(sql).execute())
+      schedules.push([labelsOf(row), Number((await failureOfSchedule(sql, row.id, settingsOf(row))) !== null)]);
+    gauge('schedule_failing', '1 from a failure of a schedule until it recovers.', schedules);
     const connections = await sql
       .selectFrom('connections')
       .select(['owner_id', 'name', 'held', 'last_success_at'])

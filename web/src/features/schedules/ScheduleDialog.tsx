@@ -15,9 +15,11 @@ import { Checkbox, SelectField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
+import { Notice } from '../../ui/Notice.tsx';
 import { AfterFetchFields, afterFetchOf, IF_EXISTS_OPTIONS, usePlaces } from '../../ui/SendDialog.tsx';
 import { DAYS_OFF, type FieldSpec, including, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
+import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { Plan } from './Plan.tsx';
 
@@ -36,29 +38,40 @@ const WHEN: FieldSpec[] = [
 ];
 const LINK: FieldSpec = { name: 'url', label: 'Link', required: true, hint: DATES };
 const FILE_NAME: FieldSpec = { name: 'fileName', label: 'Save as', placeholder: 'As the site names it' };
-const FROM_CONNECTION: FieldSpec[] = [
-  { name: 'fromFolder', label: 'Its folder' },
-  { name: 'pattern', label: 'Pattern', placeholder: '*', hint: DATES },
-  { name: 'settle', label: 'Unchanged for', kind: 'duration', placeholder: '30s' },
-];
+const FROM_FOLDER: FieldSpec = { name: 'fromFolder', label: 'Its folder' };
+const PATTERN: FieldSpec = { name: 'pattern', label: 'Pattern', placeholder: '*', hint: DATES };
+const SETTLE: FieldSpec = { name: 'settle', label: 'Unchanged for', kind: 'duration', placeholder: '30s' };
 const FOLLOWING: FieldSpec[] = [FIRST_RUN, ...GLOBS];
 const IF_EXISTS: FieldSpec = { name: 'ifExists', label: 'If that name is taken', options: IF_EXISTS_OPTIONS };
-const MORE: FieldSpec[] = [
-  ...DAYS_OFF,
+const WAITING: FieldSpec[] = [
   { name: 'waitFor', label: 'Wait for a late file for', kind: 'duration', placeholder: '2h' },
   { name: 'askEvery', label: 'Asking every', kind: 'duration', placeholder: '5m' },
-  {
-    name: 'headers',
-    label: "Headers for the link's site",
-    kind: 'key',
-    hint: 'Left empty, stored ones stay while the site does.',
-  },
-  { name: 'alertIfNothing', label: 'Alert if a run finds nothing', kind: 'flag' },
-  { name: 'enabled', label: 'Enabled', kind: 'flag' },
 ];
+const HEADERS: FieldSpec = {
+  name: 'headers',
+  label: "Headers for the link's site",
+  kind: 'key',
+  hint: 'Left empty, stored ones stay while the site does.',
+};
+const ALERT_IF_NOTHING: FieldSpec = { name: 'alertIfNothing', label: 'Alert if a run finds nothing', kind: 'flag' };
+const ENABLED: FieldSpec = { name: 'enabled', label: 'Enabled', kind: 'flag' };
 
 function sourceSpecs(from: string, follows: boolean): FieldSpec[] {
-  return [...(from ? FROM_CONNECTION : [LINK]), ...(follows ? FOLLOWING : from ? [] : [FILE_NAME])];
+  return [...(from ? [FROM_FOLDER, PATTERN, SETTLE] : [LINK]), ...(follows ? FOLLOWING : from ? [] : [FILE_NAME])];
+}
+
+/** Offers only the settings that have an effect on this source. */
+function moreSpecs(from: string, follows: boolean, url: string): FieldSpec[] {
+  const [followsLink, isFtp] = [follows && !from, /^\s*ftp/i.test(url)];
+  return [
+    ...DAYS_OFF,
+    ...WAITING,
+    followsLink && PATTERN,
+    followsLink && isFtp && SETTLE,
+    !from && !isFtp && HEADERS,
+    !follows && ALERT_IF_NOTHING,
+    ENABLED,
+  ].flatMap((spec) => spec || []);
 }
 
 const FOLDER: FieldSpec = { name: 'folder', label: 'Folder' };
@@ -69,8 +82,9 @@ function defaultIfExists(destination: string): string {
 
 function settingsOf(values: Values): ScheduleSettingsInput {
   const [from, destination, follow] = [values('from'), values('destination'), values('follow') === 'on'];
+  const more = moreSpecs(from, follow, values('url'));
   return {
-    ...readSpecs([...WHEN, ...sourceSpecs(from, follow), FOLDER, IF_EXISTS, KEEP_LAST, ...MORE], values),
+    ...readSpecs([...WHEN, ...sourceSpecs(from, follow), FOLDER, IF_EXISTS, KEEP_LAST, ...more], values),
     ...afterFetchOf(values),
     team: teamIn(values),
     follow,
@@ -83,10 +97,18 @@ function settingsOf(values: Values): ScheduleSettingsInput {
   } as ScheduleSettingsInput;
 }
 
-async function preview(values: Values): Promise<ReactNode> {
+async function preview(values: Values, id: string | undefined): Promise<ReactNode> {
   const body = settingsOf(values);
-  const { items } = await api.call('previewSchedule', { body: { ...body, name: 'preview' } });
-  return <Plan title="Next runs" runs={items} timezone={body.timezone.trim()} />;
+  const { items, warning } = await api.call('previewSchedule', {
+    body: { ...body, name: 'preview' },
+    query: { schedule: id },
+  });
+  return (
+    <>
+      <Plan title="Next runs" runs={items} timezone={body.timezone.trim()} />
+      {warning && <Notice tone="warn">{warning}</Notice>}
+    </>
+  );
 }
 
 export function ScheduleDialog({
@@ -111,6 +133,9 @@ export function ScheduleDialog({
   const [follows, setFollows] = useState(Boolean(schedule?.follow));
   const ifExists = (destination === storedDestination && schedule?.ifExists) || defaultIfExists(destination);
   const places = usePlaces();
+  const [url, setUrl] = useState(String(schedule?.url ?? ''));
+  const [team, setTeam] = useState(schedule?.team ?? null);
+  const [isEdited, setIsEdited] = useState(false);
 
   async function save(values: Values, { initial }: Submission): Promise<void> {
     const body = settingsOf(values);
@@ -128,7 +153,12 @@ export function ScheduleDialog({
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
-      trial={{ run: preview }}
+      onEdit={(values) => {
+        setUrl(values('url'));
+        setTeam(teamIn(values));
+        setIsEdited(true);
+      }}
+      trial={{ run: (values) => preview(values, schedule?.id) }}
     >
       <SpecFields specs={WHEN} stored={stored} />
       <TeamField team={schedule?.team} />
@@ -162,8 +192,10 @@ export function ScheduleDialog({
       />
       <details>
         <summary>Days off, late files and more</summary>
-        <SpecFields specs={MORE} stored={stored} />
+        <SpecFields specs={moreSpecs(from, follows, url)} stored={stored} />
       </details>
+      <UnheardNotice team={team} stored={schedule} />
+      {!isEdited && schedule?.warning && <Notice tone="warn">{schedule.warning}</Notice>}
     </FormDialog>
   );
 }

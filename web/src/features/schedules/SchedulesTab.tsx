@@ -28,7 +28,7 @@ const RUN_STATES: Record<Run['state'], [string, Tone]> = {
   cancelled: ['Cancelled', 'idle'],
 };
 
-function RunBadge({ run }: { run: Run }): ReactNode {
+function RunBadge({ run }: { run: Pick<Run, 'state'> }): ReactNode {
   const [word, tone] = RUN_STATES[run.state];
   return <span className={`badge ${tone}`}>{word}</span>;
 }
@@ -86,8 +86,11 @@ function Backfill({ schedule: { id, name, timezone }, onClose }: { schedule: Sch
 }
 
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
-  const { id, name, cron, timezone, url, from, nextRunAt, lastRun, problem } = schedule;
-  const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | 'pause' | null>(null);
+  const { id, name, cron, timezone, url, from, nextRunAt, lastRun, problem, failing, changedTo, unheard, warning } =
+    schedule;
+  const note = (changedTo && lastRun?.note) || failing?.note;
+  const shownRun = failing ?? lastRun;
+  const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | 'pause' | 'accept' | null>(null);
   const removing = useChange('removeSchedule', 'listSchedules');
   const resuming = useChange('resumeSchedule', 'listSchedules');
   const { may } = useRights();
@@ -99,7 +102,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           {name}
         </button>{' '}
         <TeamBadge team={schedule.team} />
-        {lastRun && <RunBadge run={lastRun} />}
+        {shownRun && <RunBadge run={shownRun} />} {unheard && <span className="badge warn">Nobody is notified</span>}
         <p className="quiet">
           {[
             `${timeOfCron(cron)} ${timezone}`,
@@ -108,8 +111,16 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           ].join(' · ')}
         </p>
         {problem && <p className="quiet">{problem}</p>}
+        {note && <p>{note}</p>}
+        {warning && <p>{warning}</p>}
+        {unheard && <p className="quiet">No channel receives this schedule's alarms. Add a channel under Alerts.</p>}
       </div>
       <div className="row-actions">
+        {changedTo && may('manager', schedule) && (
+          <Button aria-label={`Accept the change: ${name}`} onClick={() => setDialog('accept')}>
+            Accept the change
+          </Button>
+        )}
         {may('operator', schedule) && (
           <>
             <Button aria-label={`Backfill: ${name}`} onClick={() => setDialog('backfill')}>
@@ -140,6 +151,20 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           onSubmit={() => api.call('pauseSchedule', { id }).then(() => refresh('listSchedules'))}
         >
           <p>Its unfinished transfers are cancelled, and it does not run until it is enabled.</p>
+        </FormDialog>
+      )}
+      {dialog === 'accept' && (
+        <FormDialog
+          title={`Accept the change to ${name}?`}
+          submitLabel="Accept"
+          onClose={close}
+          onSubmit={() => api.call('acceptScheduleChange', { id }).then(() => refresh('listSchedules'))}
+        >
+          <p>
+            Open the link first, and check that it does not show a maintenance or login page. The schedule then fetches
+            the files that the link lists now.
+            {Boolean(schedule.keepLast) && ' They count as the newest files, so older files are deleted.'}
+          </p>
         </FormDialog>
       )}
       {dialog === 'runs' && <Runs schedule={schedule} onClose={close} />}

@@ -63,13 +63,12 @@ function ClockNotice({ until }: { until: string }): ReactNode {
   );
 }
 
-/** Why a schedule needs a look: its last run failed or found nothing, or its next will fail. */
-function faultOf({ lastRun, problem, nextRunAt, alertIfNothing }: Schedule): string | null {
+/** Why a schedule needs attention: it is failing, or its next run will fail. */
+function faultOf({ failing, problem, nextRunAt }: Schedule): string | null {
   if (!nextRunAt) return null;
-  if (problem || !lastRun) return problem;
-  const ending =
-    lastRun.state === 'failed' ? 'failed' : lastRun.state === 'nothing' && alertIfNothing && 'found nothing';
-  return ending ? `Its run of ${formatMoment(lastRun.dueAt)} ${ending}. ${lastRun.note ?? ''}` : null;
+  if (problem || !failing) return problem;
+  const ending = failing.state === 'failed' ? 'failed' : 'found nothing';
+  return `Its run of ${formatMoment(failing.dueAt)} ${ending}. ${failing.note ?? ''}`;
 }
 
 function Verdict({ status, connections }: { status: Status; connections: Connection[] }): ReactNode {

@@ -1,15 +1,18 @@
 import { readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
+import { useReply } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
 import type { Values } from '../form-values.ts';
 import { formatMoment, LOCAL_TIME_ZONE } from '../format.ts';
+import { Notice } from '../Notice.tsx';
 import { type FieldSpec, readSpecs, SpecFields } from '../SpecFields.tsx';
 import { TeamField, teamIn } from '../Team.tsx';
 import { toast } from '../Toasts.tsx';
+import { UnheardNotice } from '../UnheardNotice.tsx';
 
 export const FIRST_RUN: FieldSpec = {
   name: 'firstRun',
@@ -27,7 +30,7 @@ export const KEEP_LAST: FieldSpec = {
   label: 'Keep only the last',
   kind: 'number',
   placeholder: 'All',
-  hint: 'Older files that it has saved are deleted.',
+  hint: 'Older files that it has saved go to the trash.',
 };
 
 export const GLOBS: FieldSpec[] = [
@@ -63,6 +66,13 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
     connections.find((one) => one.name === name),
   );
   const mayBeTheTeams = into?.team && may('manager', into) && (!from || from.team === into.team);
+  const [chosenTeam, setChosenTeam] = useState<string | null>();
+  const defaultTeam = mayBeTheTeams ? into.team : null;
+  const warning = useReply(
+    'previewSchedule',
+    { body: { ...settings, follow: true, cron: '0 * * * *', timezone: LOCAL_TIME_ZONE }, query: {} },
+    { enabled: Boolean(settings.afterFetch), retry: false },
+  ).data?.warning;
   async function follow(values: Values, { key }: Submission): Promise<void> {
     const body = {
       ...settings,
@@ -84,13 +94,21 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
     onFollowed();
   }
   return (
-    <FormDialog title={`Follow ${settings.name}`} submitLabel="Follow" onClose={onClose} onSubmit={follow}>
+    <FormDialog
+      title={`Follow ${settings.name}`}
+      submitLabel="Follow"
+      onClose={onClose}
+      onSubmit={follow}
+      onEdit={(values) => setChosenTeam(teamIn(values))}
+    >
       <p className="quiet">
         Whatever is new is fetched to {[settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/')}.
         {isPartial && ' It goes by the patterns below, and not by the ticks.'}
       </p>
       <SpecFields specs={specs} stored={{ ...settings, cron: 'every 6 hours' }} />
       {mayBeTheTeams && <TeamField team={into.team} />}
+      <UnheardNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
+      {warning && <Notice tone="warn">{warning}</Notice>}
     </FormDialog>
   );
 }

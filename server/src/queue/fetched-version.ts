@@ -1,0 +1,110 @@
+// A schedule knows a file by the state in which it was listed, and its transfer may find a later state.
+
+import { namesDay, readDuration } from '@towline/shared';
+import type { Job } from '../core/job.ts';
+import type { RemoteEntry } from '../core/remote.ts';
+import { versionKeyOf } from '../core/remote-path.ts';
+import type { RemoteFile } from '../core/source.ts';
+import { TransferError } from '../core/transfer-error.ts';
+import { compileOnce } from '../db/compile-once.ts';
+import { fromJson } from '../db/json.ts';
+import { followedDocumentSchema } from '../db/schedule-schema.ts';
+import { storedScheduleSchema } from '../db/stored-settings.ts';
+import { SECOND } from '../lib/clock.ts';
+import { hashOf } from './run-files.ts';
+import type { QueueContext } from './transaction.ts';
+
+type Context = Pick<QueueContext, 'database' | 'clock'>;
+
+const rowsOfTransfer = compileOnce((sql, { id }: { id: string }) =>
+  sql
+    .selectFrom('run_files')
+    .innerJoin('schedules', 'schedules.id', 'schedule_id')
+    .innerJoin('transfers', 'transfers.id', 'transfer_id')
+    .select(['schedule_id', 'transfer_id', 'file', 'dated', 'first_due_at', 'position'])
+    .select(['settings', 'document', 'seq', 'url', 'listed_bytes'])
+    .where('transfer_id', '=', id),
+);
+
+type Row = Awaited<ReturnType<typeof rowsOfTransfer>>['rows'][number];
+
+/** The state of a link's file, as far as both a listing and a download can tell it. An index's dates are unreliable. */
+export function linkVersionKey(
+  kind: 'index' | 'folder',
+  url: string,
+  size: number | null,
+  date: number | null,
+): string {
+  return `fetched ${hashOf(`${url} ${size} ${kind === 'folder' ? date : ''}`)}`;
+}
+
+function hasDailySource({ settings }: Row): boolean {
+  const { url, fromFolder, pattern } = fromJson(settings, storedScheduleSchema);
+  return namesDay(url ?? `${fromFolder}/${pattern}`);
+}
+
+/** A failed transfer may be retried after a later run has taken the rewritten file. */
+async function isTakenByLaterRun({ database }: Context, row: Row, file: string): Promise<boolean> {
+  const other = await database.read
+    .selectFrom('run_files')
+    .leftJoin('transfers', 'transfers.id', 'transfer_id')
+    .select('file')
+    .where('schedule_id', '=', row.schedule_id)
+    .where('run_files.status', 'in', ['open', 'done', 'unchanged'])
+    .where((one) => one.or([one('file', '=', file), one('url', '=', row.url).and('seq', '>', row.seq)]))
+    .limit(1)
+    .executeTakeFirst();
+  return other !== undefined;
+}
+
+/** Records the later state as this transfer's too, so that no run takes it for a new file. */
+async function noteVersion(
+  context: Context,
+  rows: Row[],
+  { file, date, settles }: { file: string; date: number | null; settles: boolean },
+): Promise<void> {
+  const [listed] = rows;
+  if (!listed || rows.some((row) => row.file === file)) return;
+  if (await isTakenByLaterRun(context, listed, file))
+    throw new TransferError('permanent', 'source_missing', 'The file was rewritten, and a later run has taken it.');
+
+  const { schedule_id, transfer_id, first_due_at, position } = listed;
+  const rewrittenAt = hasDailySource(listed) ? 0 : Math.min(date ?? 0, context.clock.now());
+  const dated = Math.max(listed.dated ?? 0, rewrittenAt);
+  await context.database.write((sql) =>
+    sql
+      .insertInto('run_files')
+      .values({ schedule_id, due_at: null, file, transfer_id, status: 'open', dated, first_due_at, position })
+      .execute(),
+  );
+  const retryAfterMs = settles ? readDuration(fromJson(listed.settings, storedScheduleSchema).settle) : 0;
+  if (retryAfterMs > 0)
+    throw new TransferError('transient', 'file_changed', 'The file has been rewritten, and must settle again.', {
+      retryAfterMs,
+    });
+}
+
+/** Call it before a file at a location is read. It throws if the fetch must wait or must not happen. */
+export async function noteSourceFile(context: Context, id: string, path: string, entry: RemoteEntry): Promise<void> {
+  const { rows } = await rowsOfTransfer(context.database.read, { id });
+  await noteVersion(context, rows, { file: versionKeyOf(path, entry), date: entry.modifiedAt, settles: true });
+}
+
+/** The same for a link from a listing. If the listing gave no date, `keepLast` gets the date that the source gives. */
+export async function noteListedLink(context: Context, { id, options }: Job, fetched: RemoteFile): Promise<void> {
+  const { rows } = await rowsOfTransfer(context.database.read, { id });
+  const [listed] = rows;
+  if (!listed) return;
+  const [{ size, modifiedAt: date = null }, listedDate] = [fetched, options.date ?? null];
+  // A site that answers with the present time says nothing about the file's age.
+  if (listedDate === null && date !== null && date < (listed.dated ?? 0) - SECOND && !hasDailySource(listed))
+    await context.database.write((sql) =>
+      sql.updateTable('run_files').set({ dated: date }).where('transfer_id', '=', id).execute(),
+    );
+
+  const kind = fromJson(listed.document, followedDocumentSchema)?.kind;
+  if ((kind !== 'index' && kind !== 'folder') || size === null || listed.listed_bytes === null) return;
+  const file = linkVersionKey(kind, listed.url, size, date);
+  if (file !== linkVersionKey(kind, listed.url, listed.listed_bytes, listedDate))
+    await noteVersion(context, rows, { file, date: kind === 'folder' ? date : null, settles: kind === 'folder' });
+}

@@ -1,0 +1,201 @@
+// Decides which of a schedule's failures raise an alert: each new cause at once, and a known cause once a day.
+
+import { formatDuration, inBatches } from '@towline/shared';
+import { type RawBuilder, sql as raw } from 'kysely';
+import { z } from 'zod';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import { fromJson, toJson } from '../db/json.ts';
+import { type NewAlert, raiseAlert } from '../db/raise-alert.ts';
+import type { RunRow } from '../db/schedule-schema.ts';
+import type { TransferRow } from '../db/schema.ts';
+import { failureOf, optionsOf } from '../db/transfer-row.ts';
+import { DAY } from '../lib/clock.ts';
+import { TimeSlice } from '../lib/time-slice.ts';
+import { hashOf } from './run-files.ts';
+
+const outageSchema = z.object({
+  since: z.number(),
+  /** The `asked_at` of the run that last raised an alert. A run's end varies, so it would make a daily run skip days. */
+  alertedFor: z.number(),
+  /** The schedule's owner at that time. Null if the next failure must raise an alert. */
+  alertedOwnerId: z.string().nullable(),
+});
+type Outage = z.infer<typeof outageSchema>;
+
+type FailedRun = Pick<RunRow, 'schedule_id' | 'due_at' | 'asked_at' | 'backfill'>;
+
+interface RunFailure {
+  run: FailedRun;
+  state: 'failed' | 'nothing';
+  note: string | null;
+  /** `text` is the same when the same thing fails again. */
+  causes: { text: string; transferId: string | null }[];
+}
+
+function transferIs(...statuses: string[]): RawBuilder<boolean> {
+  return raw`exists (select 1 from run_files
+    where run_files.transfer_id = schedule_failures.transfer_id and status in (${raw.join(statuses)}))`;
+}
+
+async function readOutage(sql: Sql, id: string): Promise<{ outage: Outage | null; ownerId: string }> {
+  const row = await sql
+    .selectFrom('schedules')
+    .select(['outage', 'owner_id'])
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
+  return { outage: fromJson(row.outage, outageSchema), ownerId: row.owner_id };
+}
+
+async function writeOutage(sql: Sql, id: string, outage: Outage | null): Promise<void> {
+  await sql
+    .updateTable('schedules')
+    .set({ outage: toJson(outage) })
+    .where('id', '=', id)
+    .execute();
+}
+
+/** A day that is missed while later runs succeed is no outage. A slow transfer of a regular run can still begin one. */
+async function isInThePast(sql: Sql, { run, causes }: RunFailure): Promise<boolean> {
+  if (!run.backfill && causes.some(({ transferId }) => transferId)) return false;
+  const later = await sql
+    .selectFrom('runs')
+    .select('due_at')
+    .where('schedule_id', '=', run.schedule_id)
+    .where('due_at', '>', run.due_at)
+    .where('state', 'in', ['done', 'unchanged'])
+    .limit(1)
+    .executeTakeFirst();
+  return later !== undefined;
+}
+
+/** Resolves to whether any of the causes is new. */
+async function recordCauses(sql: Sql, failed_at: number, { run, state, note, causes }: RunFailure): Promise<boolean> {
+  const { schedule_id, due_at } = run;
+  const common = { schedule_id, state, note, due_at, failed_at };
+  const [transferIds, slice] = [new Map(causes.map(({ text, transferId }) => [text, transferId])), new TimeSlice()];
+  let hasNewCause = false;
+  for (const batch of inBatches([...transferIds], ROWS_PER_STATEMENT)) {
+    const rows = batch.map(([text, transfer_id]) => ({ ...common, cause: hashOf(text), transfer_id }));
+    const known = await sql
+      .selectFrom('schedule_failures')
+      .select('cause')
+      .where('schedule_id', '=', schedule_id)
+      .where(
+        'cause',
+        'in',
+        rows.map(({ cause }) => cause),
+      )
+      .execute();
+    hasNewCause ||= known.length < rows.length;
+    await sql
+      .insertInto('schedule_failures')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict
+          .columns(['schedule_id', 'cause'])
+          .doUpdateSet({ note, due_at, failed_at, transfer_id: raw`excluded.transfer_id` })
+          .where('schedule_failures.due_at', '<=', due_at),
+      )
+      .execute();
+    await slice.next();
+  }
+  return hasNewCause;
+}
+
+/** Every alarm of a schedule goes through this function. */
+export async function reportFailure(sql: Sql, now: number, failure: RunFailure, given: NewAlert): Promise<void> {
+  const { schedule_id: id, asked_at } = failure.run;
+  const alert = { ...given, subjectId: id };
+  if (await isInThePast(sql, failure)) return raiseAlert(sql, now, alert);
+  const { outage, ownerId } = await readOutage(sql, id);
+  const hasNewCause = await recordCauses(sql, now, failure);
+  if (!hasNewCause && outage?.alertedOwnerId === ownerId && asked_at < outage.alertedFor + DAY) return;
+  const { since = now, alertedFor = 0 } = outage ?? {};
+  await writeOutage(sql, id, { since, alertedFor: Math.max(alertedFor, asked_at), alertedOwnerId: ownerId });
+  const reminder = hasNewCause ? '' : `\nThis is a reminder. The problem began ${formatDuration(now - since)} ago.`;
+  await raiseAlert(sql, now, { ...alert, body: alert.body + reminder });
+}
+
+/** A listed link may be signed anew for each run, so only its key in the listing stays the same. */
+function causeOf(row: Pick<TransferRow, 'source_kind' | 'url' | 'options'> & { file: string }): string {
+  return `transfer ${row.source_kind === 'link' && optionsOf(row).isListed ? row.file : row.url}`;
+}
+
+/** Raises the alert for a failed transfer, or for a group's failed transfers. A schedule's outage may hold it back. */
+export async function reportFailedTransfers(
+  sql: Sql,
+  now: number,
+  [column, id]: ['id' | 'group_id', string],
+  alert: NewAlert,
+): Promise<void> {
+  const rows = await sql
+    .selectFrom('transfers')
+    .innerJoin('run_files', 'transfer_id', 'transfers.id')
+    .innerJoin('runs', (join) =>
+      join.onRef('runs.schedule_id', '=', 'run_files.schedule_id').onRef('runs.due_at', '=', 'run_files.due_at'),
+    )
+    .select(['runs.schedule_id', 'runs.due_at', 'asked_at', 'backfill'])
+    .select(['transfer_id', 'file', 'source_kind', 'url', 'options', 'run_files.error'])
+    .where(`transfers.${column}`, '=', id)
+    .where('run_files.status', '=', 'failed')
+    .where('run_files.error', 'is not', null)
+    .orderBy('runs.due_at', 'desc')
+    .execute();
+  const [run] = rows;
+  if (!run) return raiseAlert(sql, now, alert);
+  const causes = rows.map((row) => ({ text: causeOf(row), transferId: row.transfer_id }));
+  return reportFailure(sql, now, { run, state: 'failed', note: failureOf(run)?.message ?? null, causes }, alert);
+}
+
+/** For a run that has failed. A file that has gone through meanwhile is news if it fails again. */
+export async function forgetSolved(sql: Sql, id: string): Promise<void> {
+  const own = raw<boolean>`schedule_id = ${id}`;
+  const solved = transferIs('done', 'unchanged');
+  // The last failure stays, so that its recovery is reported.
+  const open = sql
+    .selectFrom('schedule_failures')
+    .select('cause')
+    .where(own)
+    .where(({ not }) => not(solved));
+  if (await open.limit(1).executeTakeFirst())
+    await sql.deleteFrom('schedule_failures').where(own).where(solved).execute();
+}
+
+/** For a run that has succeeded. If that ends an outage, it resolves to when the outage began. */
+export async function endOutage(sql: Sql, { schedule_id: id, due_at, asked_at }: FailedRun): Promise<number | null> {
+  const { outage } = await readOutage(sql, id);
+  if (!outage) return null;
+  // A run that began after a transfer had failed would have asked for that file again, if it were still wanted.
+  const isObsolete = raw<boolean>`due_at <= ${due_at}
+    and (transfer_id is null or (failed_at <= ${asked_at} and not ${transferIs('open')}))`;
+  const { numDeletedRows } = await sql
+    .deleteFrom('schedule_failures')
+    .where('schedule_id', '=', id)
+    .where(raw<boolean>`((${isObsolete}) or ${transferIs('done', 'unchanged')})`)
+    .executeTakeFirst();
+  const left = sql.selectFrom('schedule_failures').select('cause').where('schedule_id', '=', id);
+  if (await left.limit(1).executeTakeFirst()) return null;
+  await writeOutage(sql, id, null);
+  return numDeletedRows > 0 ? outage.since : null;
+}
+
+/** After an edit or a pause, the user needs to know whether the schedule still fails. */
+export async function alertAtNextFailure(sql: Sql, id: string): Promise<void> {
+  const { outage } = await readOutage(sql, id);
+  if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: null });
+}
+
+/** For a clock that was ahead. An outage in the future could never end. */
+export async function rewindOutage(sql: Sql, id: string, now: number): Promise<void> {
+  const { outage } = await readOutage(sql, id);
+  if (!outage) return;
+  const [since, alertedFor] = [Math.min(outage.since, now), Math.min(outage.alertedFor, now)];
+  await writeOutage(sql, id, { ...outage, since, alertedFor });
+  for (const column of ['due_at', 'failed_at'] as const)
+    await sql
+      .updateTable('schedule_failures')
+      .set(column, now)
+      .where('schedule_id', '=', id)
+      .where(column, '>', now)
+      .execute();
+}

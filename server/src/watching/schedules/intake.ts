@@ -1,0 +1,205 @@
+// Takes a run a step further. Files come in through one pipeline: list, filter, settle, queue.
+
+import { hasDate, inBatches, type ListingKind, readDuration } from '@towline/shared';
+import { z } from 'zod';
+import { TransferError } from '../../core/transfer-error.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
+import { fromJson, toJson } from '../../db/json.ts';
+import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { addGroup } from '../../queue/enqueue.ts';
+import { listedOrder, type Order } from '../../queue/orders.ts';
+import { hashOf } from '../../queue/run-files.ts';
+import type { Transaction } from '../../queue/transaction.ts';
+import { ageOfLink } from './file-age.ts';
+import { checkDocument } from './followed-document.ts';
+import { keepLast } from './keep-last.ts';
+import { listSource, type NewFile, selectNew } from './new-files.ts';
+import type { Run } from './run.ts';
+import { fileOrder, linkOrder, targetOf } from './run-orders.ts';
+import { followedBy } from './stored-schedule.ts';
+
+const FILES_PER_TRANSACTION = 20;
+/** Of a larger backlog, the rest begin to settle when these have been taken. */
+const MAX_SETTLING = 5000;
+const MAX_UNSETTLED_NAMED = 5;
+
+/** When each waiting file was first seen, by the hash of its key. A key changes with the file's size and date. */
+const sightingsSchema = z.record(z.string(), z.number());
+
+interface Settling {
+  settled: NewFile[];
+  unsettled: NewFile[];
+  /** What to store if the run must look again at the unsettled files. */
+  nextLook: { sightings: string | null; look_at: number } | null;
+}
+
+/** A single link needs no listing. Its transfer finds out whether the file is there and has changed. */
+async function queueLink(run: Run): Promise<void> {
+  const occurrence = run.occurrence;
+  const order = linkOrder(run.parts.box, run.schedule, occurrence);
+  const [{ due_at: dueAt }, { rewinds }] = [run.row, run.schedule];
+  await run.write(async (transaction) => {
+    const own = await run.files(transaction.sql).select('file').where('file', 'like', `${dueAt}%`).executeTakeFirst();
+    const file = own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
+    // A link with a date is one file for the ledger, also if its time comes twice.
+    const inLedger = hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file;
+    await run.place(transaction, order, file, ageOfLink(run), inLedger);
+    await run.change(transaction.sql, { link_hash: occurrence.sourceHash });
+    await run.takeStock(transaction);
+  });
+}
+
+/** After an edit, the schedule's unfinished files count as taken until they have been revised or withdrawn. */
+async function hasOutdatedFiles({ parts, schedule }: Run): Promise<boolean> {
+  const first = await parts.queue.database.read
+    .selectFrom('run_files')
+    .innerJoin('transfers', 'transfers.id', 'transfer_id')
+    .select('transfer_id')
+    .where('schedule_id', '=', schedule.id)
+    .where('run_files.status', '=', 'open')
+    .where('outdated', 'is not', null)
+    .limit(1)
+    .executeTakeFirst();
+  return first !== undefined;
+}
+
+async function passOver(run: Run, keys: string[]): Promise<void> {
+  const skipped = { schedule_id: run.schedule.id, transfer_id: '', status: 'skipped' } as const;
+  for (const batch of inBatches(keys, ROWS_PER_STATEMENT))
+    await run.write(({ sql }) =>
+      sql
+        .insertInto('run_files')
+        .values(batch.map((file) => ({ ...skipped, file })))
+        .execute(),
+    );
+}
+
+/** Only a folder shows whether a file is still being written. The file's own date is not trusted for that. */
+async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil: number): Promise<Settling> {
+  const settleMs = kind === 'folder' ? readDuration(run.occurrence.settings.settle) : 0;
+  if (settleMs === 0) return { settled: files, unsettled: [], nextLook: null };
+  const [before, now] = [fromJson(run.row.sightings, sightingsSchema) ?? {}, run.parts.queue.clock.now()];
+  const sightings: Record<string, number> = {};
+  const [settled, unsettled]: [NewFile[], NewFile[]] = [[], []];
+  await mapInSlices(files, (file) => {
+    const id = hashOf(file.key);
+    const since = Math.min(before[id] ?? now, now);
+    if (now - since >= settleMs) settled.push(file);
+    else if (unsettled.push(file) <= MAX_SETTLING) sightings[id] = since;
+  });
+  // A file that is seen for the first time gets its time to settle, even past the deadline.
+  const seenCount = Object.keys(before).length;
+  const isFirstSight = seenCount === 0 || (seenCount >= MAX_SETTLING && settled.length > 0);
+  const looksAgain = unsettled.length > 0 && (now < waitsUntil || isFirstSight);
+  return {
+    settled,
+    unsettled,
+    nextLook: looksAgain ? { sightings: toJson(sightings), look_at: now + settleMs } : null,
+  };
+}
+
+/** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
+async function queueFiles(run: Run, kind: ListingKind, files: NewFile[]): Promise<void> {
+  const { schedule, occurrence } = run;
+  const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
+  const target = targetOf(schedule, occurrence);
+  const isGroup = follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1;
+  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id}`, 16);
+  const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
+  // The links of a range may well have no file yet, which is no failure.
+  const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
+  const orderOf = (file: NewFile): Order =>
+    !follow && file.source.kind === 'file'
+      ? fileOrder(schedule, occurrence, file.source.path)
+      : listedOrder(file, { ...target, ...patience, groupId: isGroup && !file.hasFailed ? groupId : null });
+  const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
+    await pace();
+    await run.write(async (transaction) => {
+      for (const file of batch) {
+        const order = orderOf(file);
+        if (order.groupId) await addGroup(transaction, { ...group, mode: 'background' });
+        await run.place(transaction, order, file.key, file.age);
+      }
+    });
+  }
+}
+
+/** A file that failed before, and is not there to be asked for again, no longer belongs to this run. */
+async function dropFailed(run: Run, sql: Sql, askedAgain: NewFile[]): Promise<void> {
+  const keys = new Set(askedAgain.map(({ key }) => key));
+  const failed = await run.files(sql).select('file').where('status', '=', 'failed').execute();
+  for (const files of inBatches(
+    failed.flatMap(({ file }) => (keys.has(file) ? [] : file)),
+    ROWS_PER_STATEMENT,
+  ))
+    await sql
+      .deleteFrom('run_files')
+      .where('schedule_id', '=', run.schedule.id)
+      .where('due_at', '=', run.row.due_at)
+      .where('file', 'in', files)
+      .execute();
+}
+
+/**
+ * Applies `keepLast` before the run's result is written, so that a run which cannot delete fails without first
+ * recovering. It is applied again for a transfer that ended in between.
+ */
+async function conclude(run: Run, writeResult: (transaction: Transaction) => Promise<unknown>): Promise<void> {
+  await keepLast(run);
+  await run.write(writeResult);
+  await keepLast(run);
+}
+
+async function takeInFiles(run: Run): Promise<void> {
+  const { parts, schedule, occurrence } = run;
+  const { follow, askEvery } = occurrence.settings;
+  if (await hasOutdatedFiles(run)) return;
+  const listing = await listSource(run).catch((error: unknown) => {
+    if (!(error instanceof TransferError) || parts.closing.aborted) throw error;
+    return error;
+  });
+  if (listing instanceof TransferError) return run.cannotList(listing.message);
+  const { kind, problem } = listing;
+  if (kind === 'page' && listing.files.length === 0)
+    return run.cannotList('The link gives a page with no links to files. It may be a login page.');
+
+  const selection = await selectNew(run, listing);
+  const change = await checkDocument(run, listing, selection);
+  if (change) return run.cannotList(change, 'changed');
+  const { wanted, passedOver } = selection;
+  const isFirstRun = follow && schedule.followed !== followedBy(schedule);
+  // A first run that saw only a part would leave the rest to be taken as new.
+  if (problem && (wanted.length === 0 || (isFirstRun && passedOver.length > 0))) return run.cannotList(problem);
+  await passOver(run, passedOver);
+  if (isFirstRun) await run.changeSchedule({ followed: followedBy(schedule) });
+
+  // A run that follows takes what is there, and waits for no late file.
+  const waitsUntil = follow ? 0 : occurrence.deadlineAt;
+  const { settled, unsettled, nextLook } = await settle(run, kind, wanted, waitsUntil);
+  await queueFiles(run, kind, settled);
+  if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
+
+  const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
+  const note =
+    problem ?? (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
+  if (run.row.backfill) await run.write(({ sql }) => dropFailed(run, sql, settled));
+  const hasFiles = await run.files(parts.queue.database.read).select('file').limit(1).executeTakeFirst();
+  const now = parts.queue.clock.now();
+  if (!hasFiles && now < waitsUntil) {
+    const look_at = Math.min(now + readDuration(askEvery), waitsUntil);
+    return run.write(({ sql }) => run.change(sql, { look_at, sightings: null, note }));
+  }
+  await conclude(run, async (transaction) => {
+    const { sql } = transaction;
+    if (!note) await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
+    if (hasFiles) return run.takeStock(transaction, note);
+    if (follow) return run.end(transaction, 'unchanged', note);
+    return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
+  });
+}
+
+export function advance(run: Run): Promise<void> {
+  if (run.row.state === 'fetching') return conclude(run, (transaction) => run.takeStock(transaction));
+  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : takeInFiles(run);
+}

@@ -1,0 +1,153 @@
+// The first two steps of a run's intake: it lists the source, and filters out the files that it must not take.
+
+import { anyDateMatcher, inBatches, isTemporary, type ListingKind, limits, nameOf } from '@towline/shared';
+import { splitLink } from '../../core/link-login.ts';
+import { type ListedFile, summaryOf } from '../../core/listing.ts';
+import { ROWS_PER_STATEMENT } from '../../db/database.ts';
+import type { FileAge } from '../../db/schedule-schema.ts';
+import { matcherOf } from '../../lib/glob.ts';
+import { pace } from '../../lib/time-slice.ts';
+import { linkVersionKey } from '../../queue/fetched-version.ts';
+import { hashOf } from '../../queue/run-files.ts';
+import { agesIn, isInTheFuture, oldestFirst } from './file-age.ts';
+import type { Run } from './run.ts';
+import { originOf } from './run-orders.ts';
+import { followedBy } from './stored-schedule.ts';
+
+export interface SourceListing {
+  kind: ListingKind;
+  title: string;
+  /** The files that match, oldest first. Their keys are those of `run_files`. */
+  files: ListedFile[];
+  /** Why there may be more. */
+  problem: string | null;
+}
+
+export interface NewFile extends ListedFile {
+  age: FileAge;
+  hasFailed: boolean;
+}
+
+export interface Selection {
+  /** Oldest first. */
+  wanted: NewFile[];
+  /** The keys of the files that a first run leaves, or that `keepLast` would delete at once. */
+  passedOver: string[];
+  /** How many of the listed files an earlier run has seen. */
+  known: number;
+}
+
+/** A GUID means something only in its feed, and a path only below its link, which may have a date. */
+function scopeOf({ schedule, occurrence }: Run, kind: ListingKind): string {
+  if (kind === 'page' || kind === 'range') return '';
+  return kind === 'feed' ? followedBy(schedule) : occurrence.source;
+}
+
+/** Following skips the folders of unfinished uploads, and the folders that the schedule itself fills on any day. */
+function foldersToSkip({ schedule, occurrence }: Run): (path: string) => boolean {
+  const { follow, moveTo, folder } = occurrence.settings;
+  const isWithinSource = schedule.source_id !== null && schedule.source_id === schedule.destination_id;
+  const own = [...(moveTo ? [moveTo] : []), ...(isWithinSource ? [folder] : [])].map(anyDateMatcher);
+  // Earlier versions did not fill in dates, and moved files to a folder with the literal name.
+  return (path) => !follow || path === moveTo || own.some((matches) => matches(path)) || isTemporary(nameOf(path));
+}
+
+/** Throws a `TransferError` if nothing could be listed. */
+export async function listSource(run: Run): Promise<SourceListing> {
+  const { parts, schedule, occurrence } = run;
+  const { follow, include, exclude, pattern } = occurrence.settings;
+  const request = {
+    ownerId: schedule.owner_id,
+    source: originOf(parts.box, schedule, occurrence),
+    include: include.map((glob) => occurrence.fill(glob)),
+    exclude: exclude.map((glob) => occurrence.fill(glob)),
+    skipsFolder: foldersToSkip(run),
+    withChecksums: follow,
+    maxFiles: follow ? limits.groupFiles : limits.listingEntries,
+  };
+  const { kind, name: title, batches, problems } = await parts.listFiles(request, parts.closing);
+  const [matches, scope] = [matcherOf(occurrence.fill(pattern)), scopeOf(run, kind)];
+  const files: ListedFile[] = [];
+  for await (const batch of batches)
+    for (const file of batch) {
+      await pace();
+      const name = nameOf(file.source.kind === 'file' ? file.source.path : file.path);
+      if (!matches(name) || (kind === 'folder' && isTemporary(name))) continue;
+      files.push(file.source.kind === 'file' ? file : { ...file, key: `listed ${hashOf(`${scope} ${file.key}`)}` });
+    }
+  return { kind, title, files: await oldestFirst(kind, files), problem: summaryOf(problems) };
+}
+
+/** The path or the link, as a transfer stores it. */
+function addressOf({ source }: ListedFile): string {
+  return source.kind === 'file' ? source.path : splitLink(source.url).url.href;
+}
+
+/** Such a transfer takes its file as it is by then, so a second transfer would take the same. */
+async function addressesBeingFetched({ parts, schedule }: Run): Promise<Set<string>> {
+  const rows = await parts.queue.database.read
+    .selectFrom('run_files')
+    .innerJoin('transfers', 'transfers.id', 'transfer_id')
+    .select(['source_path', 'url'])
+    .where('schedule_id', '=', schedule.id)
+    .where('run_files.status', '=', 'open')
+    .where('step', '=', 'fetch')
+    .execute();
+  return new Set(rows.map(({ source_path, url }) => source_path ?? url));
+}
+
+/** Its key in the listing, and the key under which a transfer records a link that was rewritten after it was listed. */
+function keysOf(kind: ListingKind, file: ListedFile): string[] {
+  const hasVersions = file.source.kind === 'link' && (kind === 'index' || kind === 'folder');
+  return hasVersions ? [file.key, linkVersionKey(kind, addressOf(file), file.size, file.date)] : [file.key];
+}
+
+/**
+ * A file is taken if fewer than this many of the listed files are newer. Only a first run passes over a file whose age
+ * is a guess. The links of a range may have no files at all.
+ */
+function reachOf({ schedule, occurrence }: Run, kind: ListingKind): (file: ListedFile) => number {
+  const { follow, firstRun, keepLast } = occurrence.settings;
+  const all = Number.POSITIVE_INFINITY;
+  if (!follow || kind === 'range') return () => all;
+  if (schedule.followed === followedBy(schedule)) return ({ date }) => (date === null ? all : (keepLast ?? all));
+  return () => Math.min(firstRun === 'all' ? all : firstRun === 'none' ? 0 : firstRun, keepLast ?? all);
+}
+
+/** A file whose transfer has failed is new again, and keeps its age. */
+export async function selectNew(run: Run, { kind, files }: SourceListing): Promise<Selection> {
+  const { database, clock } = run.parts.queue;
+  // This is read first, because a transfer records the state of its file before its fetch ends.
+  const beingFetched = await addressesBeingFetched(run);
+  const stored = database.read
+    .selectFrom('run_files')
+    .select(['file', 'status', 'dated', 'first_due_at', 'position'])
+    .where('schedule_id', '=', run.schedule.id);
+  const [reach, ageOf, now] = [reachOf(run, kind), await agesIn(run, files), clock.now()];
+  const selection: Selection = { wanted: [], passedOver: [], known: 0 };
+  let [position, newer] = [files.length, 0];
+  for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT / 2)) {
+    await pace();
+    const rows = await stored
+      .where(
+        'file',
+        'in',
+        batch.flatMap((file) => keysOf(kind, file)),
+      )
+      .execute();
+    const ages = new Map(rows.map(({ file, status: _status, ...age }) => [file, age]));
+    const taken = new Set(rows.flatMap(({ file, status }) => (status === 'failed' ? [] : file)));
+    for (const file of batch) {
+      position -= 1;
+      const earlierAge = ages.get(file.key);
+      const isTaken = keysOf(kind, file).some((key) => taken.has(key)) || beingFetched.has(addressOf(file));
+      if (isTaken || earlierAge) selection.known += 1;
+      if (!isTaken && newer >= reach(file)) selection.passedOver.push(file.key);
+      else if (!isTaken)
+        selection.wanted.push({ ...file, age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) });
+      if (!(earlierAge && isInTheFuture(file, now))) newer += 1;
+    }
+  }
+  selection.wanted.reverse();
+  return selection;
+}

@@ -1,0 +1,72 @@
+// A schedule and its runs, as the API shows them.
+
+import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
+import { type Actor, teamOf } from '../../access/can.ts';
+import type { Sql } from '../../db/database.ts';
+import { wouldBeHeard } from '../../db/recipients.ts';
+import type { SecretBox } from '../../db/secret-box.ts';
+import { isoTime } from '../../lib/clock.ts';
+import { documentOf } from './followed-document.ts';
+import { sharedSourceWarning } from './shared-source.ts';
+import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
+
+/** Newest first. */
+export async function presentRuns(sql: Sql, id: string, max: number): Promise<Run[]> {
+  const rows = await sql
+    .selectFrom('runs')
+    .select(['due_at', 'state', 'files', 'backfill', 'note'])
+    .where('schedule_id', '=', id)
+    .orderBy('due_at', 'desc')
+    .limit(max)
+    .execute();
+  return rows.map(({ due_at, state, files, backfill, note }) => ({
+    dueAt: isoTime(due_at),
+    state,
+    files: state === 'nothing' ? 0 : files,
+    backfill: backfill === 1,
+    note,
+  }));
+}
+
+/** The newest run that has a result, if that is bad. Otherwise an older run's transfer may still be failing. */
+export async function failureOfSchedule(
+  sql: Sql,
+  id: string,
+  { enabled, alertIfNothing }: ScheduleSettings,
+): Promise<Schedule['failing']> {
+  if (!enabled) return null;
+  const newest = (
+    table: 'runs' | 'schedule_failures',
+  ): Promise<{ due_at: number; state: string; note: string | null } | undefined> =>
+    sql
+      .selectFrom(table)
+      .select(['due_at', 'state', 'note'])
+      .where('schedule_id', '=', id)
+      .where('state', 'in', ['done', 'unchanged', 'nothing', 'failed'])
+      .orderBy('due_at', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+  for (const table of ['runs', 'schedule_failures'] as const) {
+    const row = await newest(table);
+    if (row?.state === 'failed' || (row?.state === 'nothing' && alertIfNothing))
+      return { dueAt: isoTime(row.due_at), state: row.state, note: row.note };
+  }
+  return null;
+}
+
+export async function presentSchedule(sql: Sql, box: SecretBox, user: Actor, row: NamedSchedule): Promise<Schedule> {
+  const [{ id, owner_id: ownerId }, settings] = [row, settingsOf(row)];
+  const [lastRun = null] = await presentRuns(sql, id, 1);
+  return {
+    ...settings,
+    id,
+    team: teamOf(user, row),
+    nextRunAt: isoTime(row.due_at),
+    lastRun,
+    problem: box.opens(row.secrets, id) ? null : SECRETS_LOST,
+    failing: await failureOfSchedule(sql, id, settings),
+    changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
+    unheard: !(await wouldBeHeard(sql, { ownerId, type: 'schedule.failed', subjectId: id })),
+    warning: settings.enabled ? await sharedSourceWarning(sql, user, row, settings) : null,
+  };
+}

@@ -1,0 +1,74 @@
+// Refuses the settings of a schedule that would have no effect. A default value is never refused.
+
+import type { z } from 'zod';
+import { readDuration } from './duration.ts';
+import { limits } from './limits.ts';
+import { RANGE_TOO_LONG, readLinkRange } from './link-range.ts';
+import { nameOf } from './path.ts';
+import { matchesOnlyTemporary, ONLY_TEMPORARY } from './pattern.ts';
+import type { ScheduleFields } from './schedule.ts';
+
+export const DEFAULT_SETTLE = '30s';
+export const DEFAULT_WAIT = '2h';
+export const DEFAULT_ASK_EVERY = '5m';
+
+type Rule = [field: keyof ScheduleFields, isBroken: unknown, message: string];
+
+/** Zero asks for no wait, which is what happens where the setting does not apply. */
+function asksToWait(duration: string, byDefault: string): boolean {
+  return ![0, readDuration(byDefault)].includes(readDuration(duration));
+}
+
+function rulesFor(settings: ScheduleFields): Rule[] {
+  const { url = '', from, follow, fromFolder, pattern, fileName, include, exclude, firstRun } = settings;
+  const hasHeaders = Object.keys(settings.headers ?? {}).length > 0;
+  const isFtp = url.startsWith('ftp');
+  const range = follow ? readLinkRange(url) : null;
+  const listsFolder = Boolean(from) || (follow && isFtp && !range);
+  const followOnly = 'This is for a schedule that follows.';
+  const rangeAsksOnce = 'Each run asks once for the missing links of a range, and does not wait for them.';
+  return [
+    ['url', !url === !from, 'Give either a link or a connection to fetch from.'],
+    ['url', range && range.count > limits.groupFiles, RANGE_TOO_LONG],
+    ['headers', hasHeaders && (from || isFtp), 'Headers are sent only with an HTTP or HTTPS link.'],
+    ['fromFolder', url && fromFolder, 'This is a folder on a connection. Put the folder in the link instead.'],
+    [
+      'pattern',
+      url && !follow && pattern !== '*',
+      'A link is a single file, so a pattern has nothing to select. Follow the link, or remove the pattern.',
+    ],
+    ['pattern', listsFolder && matchesOnlyTemporary(pattern), ONLY_TEMPORARY],
+    [
+      'settle',
+      !listsFolder && asksToWait(settings.settle, DEFAULT_SETTLE),
+      'Only files in a folder on a connection, or in a followed FTP folder, can be checked for changes.',
+    ],
+    ['fileName', fileName && follow, 'Files that are followed keep their own names.'],
+    ['fileName', fileName && from, 'Files from a connection keep their own names.'],
+    ['include', !follow && include.length > 0, followOnly],
+    ['include', listsFolder && include.some((glob) => matchesOnlyTemporary(nameOf(glob))), ONLY_TEMPORARY],
+    ['exclude', !follow && exclude.length > 0, followOnly],
+    [
+      'exclude',
+      exclude.some((glob) => /^(\*\*\/)?\*\*?$/.test(glob)) ||
+        (include.length > 0 && include.every((glob) => exclude.includes(glob))),
+      'This excludes every file.',
+    ],
+    ['firstRun', !follow && firstRun !== 'all', followOnly],
+    [
+      'firstRun',
+      range && firstRun !== 'all',
+      'A range does not tell which of its files are there. Let it begin at the first that you want.',
+    ],
+    ['waitFor', range && asksToWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
+    ['askEvery', range && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],
+    ['moveTo', settings.moveTo && settings.moveTo === fromFolder, 'The files are in this folder already.'],
+  ];
+}
+
+export function checkScheduleSettings({ value, issues }: z.core.ParsePayload<ScheduleFields>): void {
+  // The rules read durations and patterns, which must be valid by now.
+  if (issues.length > 0) return;
+  for (const [field, isBroken, message] of rulesFor(value))
+    if (isBroken) issues.push({ code: 'custom', path: [field], message, input: value });
+}
