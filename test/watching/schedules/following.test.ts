@@ -148,10 +148,10 @@ test('"keep the last" removes only files that it saved and that are as they were
   expect(await run()).toBe('unchanged');
 });
 
-test('an episode that fails is asked for by each run, and reported once', async () => {
+test('an episode that fails is asked for by each run, and reported once a day', async () => {
   const site = await startIndex({ 'a.txt': 'a', 'b.txt': 'b' }, (visit, path) => path === 'b.txt' && !visit.reply(404));
   const { ann, run, alerts } = await scheduled({ url: site.url, follow: true });
-  expect([await run(), await run(), (await alerts()).length]).toEqual(['failed', 'failed', 1]);
+  expect([await run(), await run(), (await alerts()).length]).toEqual(['failed', 'failed', 2]);
   site.instead = () => false;
   expect([await run(), ann.files()]).toEqual(['done', ['a.txt', 'b.txt']]);
 });

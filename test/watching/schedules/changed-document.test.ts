@@ -1,0 +1,97 @@
+import { expect, test } from 'vitest';
+import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
+import { startSite } from '../../support/site.ts';
+import { startPodcast, startScheduling } from './setting.ts';
+
+const MAINTENANCE = anchors('/legal/terms.pdf', '/legal/privacy.pdf', '/img/logo.png');
+
+async function followPodcast() {
+  const [world, site] = [await startScheduling(), await startPodcast()];
+  for (const day of [1, 2]) site.publish(`ep${day}`, `2026-01-0${day}`);
+  const schedule = await world.add({ url: site.feed, follow: true, keepLast: 2 });
+  await schedule.run();
+  return { ...world, ...schedule, site, episodes: world.ann.files() };
+}
+
+/** Follows a page that links to `site.names`. */
+async function followPage(names, settings = { keepLast: 2 }) {
+  const site = await startSite((visit) =>
+    visit.path === '/list'
+      ? sendPage(visit, `<title>${site.title}</title>${anchors(...site.names)}`)
+      : visit.file(Buffer.from(`%PDF-\0${visit.path}`)),
+  );
+  Object.assign(site, { names, title: 'Downloads' });
+  const world = await startScheduling();
+  const schedule = await world.add({ url: `${site.url}/list`, follow: true, ...settings });
+  await schedule.run();
+  return { ...world, ...schedule, site };
+}
+
+test.for([
+  ['a page', (visit) => sendPage(visit, MAINTENANCE)],
+  ['a plain file', (visit) => visit.reply(200, { 'content-type': 'text/plain' }, 'Back soon')],
+])('a feed that answers with %s fails, deletes nothing, and recovers', async ([, answer]) => {
+  const { ann, site, run, edit, read, types, episodes } = await followPodcast();
+  site.answer = answer;
+  await edit({ keepLast: 1 });
+  expect([await run(), await run(), ann.files()]).toEqual(['failed', 'failed', episodes]);
+  site.answer = null;
+  expect([await run(), await types()]).toEqual(['unchanged', ['schedule.failed', 'schedule.recovered']]);
+  expect(await read()).toMatchObject({ failing: null, changedTo: null });
+});
+
+test('an index that becomes an ordinary page fails', async () => {
+  const site = await startIndex({ 'pub/a.txt': 'a' });
+  const { ann, add, alerts } = await startScheduling();
+  const { run } = await add({ url: `${site.url}/pub/`, follow: true });
+  await run();
+  site.instead = (visit) => !sendPage(visit, MAINTENANCE);
+  expect([await run(), ann.files()]).toEqual(['failed', ['a.txt']]);
+  expect((await alerts())[0].body).toContain('gives a web page instead of a directory index');
+});
+
+test('a lasting change can be accepted, and a new link needs no acceptance', async () => {
+  const { ann, id, site, run, read, rest, edit, episodes } = await followPodcast();
+  await ann.call('acceptScheduleChange', { id });
+  site.answer = (visit) => sendPage(visit, anchors('/new.mp3'));
+  expect([await run(), (await read()).changedTo]).toEqual(['failed', 'page']);
+  for (const _twice of [1, 2]) await ann.call('acceptScheduleChange', { id });
+  await rest();
+  await expect.poll(() => ann.files()).toEqual([episodes[1], 'new.mp3']);
+  expect(await read()).toMatchObject({ failing: null, changedTo: null });
+
+  const other = await startPodcast();
+  other.publish('other', '2027-06-01T02:00Z');
+  await edit({ url: other.feed });
+  expect(await run()).toBe('done');
+});
+
+test.for([
+  ['other types of files', { names: ['terms.pdf', 'logo.png'] }],
+  ['the same type of file', { names: ['terms.pdf'] }],
+])('a maintenance page with %s evicts nothing from a page of links', async ([, maintenance]) => {
+  const names = ['report-2.pdf', 'report-1.pdf'];
+  const { ann, site, run } = await followPage(names);
+  Object.assign(site, maintenance);
+  expect([await run(), ann.files()]).toEqual(['failed', names.toReversed()]);
+  site.names = ['report-4.pdf', 'report-3.pdf'];
+  expect([await run(), ann.files()]).toEqual(['done', ['report-3.pdf', 'report-4.pdf']]);
+});
+
+test('a page with one link that changes is followed until its title changes too', async () => {
+  const { ann, site, run } = await followPage(['spring.pdf'], { keepLast: 1 });
+  site.names = ['summer.pdf'];
+  expect(await run()).toBe('done');
+  Object.assign(site, { names: ['notice.pdf'], title: 'Back soon' });
+  expect([await run(), ann.files()]).toEqual(['failed', ['summer.pdf']]);
+});
+
+test('a page that replaces all its links needs to be accepted only once', async () => {
+  const { ann, id, site, run, rest } = await followPage(['soup.pdf', 'stew.pdf']);
+  site.names = ['pie.pdf', 'rolls.pdf'];
+  expect(await run()).toBe('failed');
+  await ann.call('acceptScheduleChange', { id });
+  await rest();
+  site.names = ['fish.pdf', 'rice.pdf'];
+  expect([await run(), ann.files()]).toEqual(['done', site.names]);
+});

@@ -1,0 +1,148 @@
+import { expect, test } from 'vitest';
+import { startIndex } from '../../support/indexes.ts';
+import { startSite } from '../../support/site.ts';
+import { at, DAILY } from '../setting.ts';
+import { putDated, startScheduling } from './setting.ts';
+
+const [NOTHING, RECOVERED, FAILED] = ['schedule.nothing', 'schedule.recovered', 'transfer.failed'];
+
+/** A schedule for a link whose site answers with `site.status`. */
+async function failingLink(status, path, settings) {
+  const site = await startSite((visit) => visit.reply(site.status, {}, visit.path));
+  site.status = status;
+  const world = await startScheduling({ TOWLINE_RETRY_DELAYS: '90m' });
+  return { ...world, ...(await world.add({ url: `${site.url}/${path}`, ...settings })), site };
+}
+
+test('an empty folder alerts once, also across a restart, reminds daily, and recovers', async () => {
+  const { server, add, partner, channel, alerts } = await startScheduling();
+  const [bank, hook] = [await partner('bank'), await channel('ops', { events: [NOTHING] })];
+  const { run } = await add({ from: 'bank', settle: '0s' });
+  await run();
+  await server.stop();
+  await server.start();
+  for (const time of [at(1, '02:00'), at(2, '00:00')]) await run(time);
+  expect(await alerts()).toHaveLength(1);
+  for (const _hour of [1, 2]) await run();
+  expect((await alerts()).map(({ body }) => body.includes('reminder'))).toEqual([false, true]);
+  await bank.put('a.csv', '1');
+  await run();
+  await expect.poll(hook.types).toEqual([NOTHING, NOTHING, RECOVERED]);
+});
+
+test('a link that keeps failing raises one transfer.failed, and its channel hears of the recovery', async () => {
+  const { site, run, channel, types } = await failingLink(400, 'a.csv');
+  const hook = await channel('ops', { events: [FAILED] });
+  expect([await run(), await run(), await run(), await types()]).toEqual(['failed', 'failed', 'failed', [FAILED]]);
+  site.status = 200;
+  for (const _hour of [4, 5]) await run();
+  site.status = 400;
+  await run();
+  await expect.poll(hook.types).toEqual([FAILED, RECOVERED, FAILED]);
+});
+
+test('a dated file alerts once for each date', async () => {
+  const { run, types } = await failingLink(404, '{date}.csv');
+  for (const time of [at(1, '22:00'), at(1, '23:00'), at(2, '00:00'), at(2, '01:00')]) await run(time);
+  expect(await types()).toEqual([NOTHING, NOTHING]);
+});
+
+test('a backfill of older days neither begins nor ends an outage', async () => {
+  const { ann, id, site, run, rest, read, types } = await failingLink(200, '{date}.csv', DAILY);
+  const backfill = (day) => ann.call('backfill', { id, body: { from: day, to: day } }).then(rest);
+  await run(at(1, '06:00'));
+  site.status = 404;
+  await backfill('2027-05-01');
+  expect([await types(), (await read()).failing]).toEqual([[NOTHING], null]);
+  await run(at(2, '06:00'));
+  site.status = 200;
+  await backfill('2027-05-01');
+  expect([await types(), (await read()).failing.state]).toEqual([[NOTHING, NOTHING], 'nothing']);
+  await backfill('2027-06-02');
+  expect([await types(), (await read()).failing]).toEqual([[NOTHING, NOTHING, RECOVERED], null]);
+});
+
+test('a new file that fails is reported during an outage, and the known files are not', async () => {
+  const broken = new Set(['a.txt', 'b.txt', 'c.txt']);
+  const site = await startIndex({ 'a.txt': 'a', 'b.txt': 'b' }, (visit, path) => broken.has(path) && !visit.reply(400));
+  const { add, alerts, types } = await startScheduling();
+  const { run } = await add({ url: site.url, follow: true });
+  for (const _hour of [1, 2]) await run();
+  site.files['c.txt'] = 'c';
+  for (const _hour of [3, 4]) await run();
+  expect((await alerts()).map(({ title }) => title)).toEqual(['2 of 2 files failed: job', 'Transfer failed: c.txt']);
+  broken.delete('a.txt');
+  await run();
+  expect(await types()).toEqual([FAILED, FAILED]);
+  broken.clear();
+  await run();
+  expect(await types()).toEqual([FAILED, FAILED, RECOVERED]);
+});
+
+test('a file that is rewritten before each run, and fails each time, is one outage', async () => {
+  const { add, partner, put, types } = await startScheduling();
+  const bank = await partner('bank');
+  put('stock.csv');
+  const { run } = await add({ from: 'bank', settle: '0s', ifExists: 'fail' });
+  for (const day of [1, 2, 3]) {
+    await putDated(bank, 'stock.csv', `2026-01-0${day}`);
+    expect(await run()).toBe('failed');
+  }
+  expect(await types()).toEqual([FAILED]);
+});
+
+test('runs that find nothing new while a failed file is being retried are no recovery', async () => {
+  const site = await startIndex({ 'a.txt': 'a' }, (visit, path) => path !== '' && !visit.reply(503));
+  const { add, clock, rest, types } = await startScheduling({ TOWLINE_RETRY_DELAYS: '2h' });
+  const { read, runs } = await add({ url: site.url, follow: true });
+  for (let hour = 1; hour <= 9; hour += 1) {
+    clock.skipTo(at(1, `0${hour}:00`));
+    await rest();
+  }
+  expect((await runs()).map(({ state }) => state)).toContain('unchanged');
+  expect([await types(), (await read()).failing.state]).toEqual([[FAILED], 'failed']);
+});
+
+test('an edit or a pause makes the next failure alert again, and a rename does not', async () => {
+  const { ann, id, run, edit, read, types } = await failingLink(404, 'a.csv');
+  await run();
+  await edit({ name: 'renamed' });
+  await run();
+  expect(await types()).toHaveLength(1);
+  await edit({ folder: 'elsewhere' });
+  for (const _hour of [3, 4]) await run();
+  expect((await ann.call('pauseSchedule', { id })).failing).toBeNull();
+  await ann.call('resumeSchedule', { id });
+  await run();
+  await edit({ alertIfNothing: false });
+  await run();
+  expect([await types(), (await read()).failing]).toEqual([[NOTHING, NOTHING, NOTHING], null]);
+});
+
+test('the heir of a failing schedule is told, and its row says while nobody can be', async () => {
+  const { server, ann, add, channel } = await startScheduling();
+  const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.reply(404))];
+  const schedule = await add({ url: `${site.url}/a.csv` }, bob);
+  await schedule.run();
+  await ann.call('removeUser', { id: bob.id, query: { handToUser: 'ann' } });
+  schedule.account = ann;
+  expect((await schedule.read()).unheard).toBe(true);
+  const hook = await channel('ops');
+  expect((await schedule.read()).unheard).toBe(false);
+  for (const _hour of [2, 3]) await schedule.run();
+  await expect.poll(hook.types).toEqual([NOTHING]);
+});
+
+test('an hourly schedule that fails every run shows as failing while its newest run is open', async () => {
+  const { add, partner, clock, rest } = await startScheduling();
+  await partner('bank');
+  const { read } = await add({ from: 'bank', fromFolder: 'absent', waitFor: '2h' });
+  for (const time of ['01:00', '02:00']) {
+    clock.skipTo(at(1, time));
+    await rest();
+  }
+  expect(await read()).toMatchObject({
+    lastRun: { state: 'waiting' },
+    failing: { state: 'failed', note: 'There is no folder "absent".' },
+  });
+});

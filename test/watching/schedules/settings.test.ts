@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { withTeam } from '../../support/team.ts';
+import { at, DAILY } from '../setting.ts';
+import { startScheduling } from './setting.ts';
+
+test('a schedule can be sent back as it was read', async () => {
+  const { ann, add, partner } = await startScheduling();
+  await partner('bank');
+  const url = 'http://127.0.0.1:9/a';
+  const sources = [{ url }, { url, follow: true }, { url: `${url}[1-3]`, follow: true }, { from: 'bank' }];
+  for (const [number, source] of sources.entries()) {
+    const { id, read } = await add({ name: `job ${number}`, waitFor: undefined, ...source });
+    const body = await read();
+    expect(await ann.call('changeSchedule', { id, body })).toEqual(body);
+  }
+});
+
+test('dates in the archive folder and in globs are filled in, and following skips the archive of any day', async () => {
+  const { ann, add, partner } = await startScheduling();
+  const bank = await partner('bank');
+  const others = ['archive/{date}/06-01 literal.csv', 'archive/2027-05-01/06-01 old.csv'];
+  for (const path of ['06-01.csv', '06-02.csv', 'archive/misc/06-01.csv', ...others]) await bank.put(path, path);
+  const moving = { afterFetch: 'move', moveTo: 'archive/{date}', include: ['{date:MM-DD}*'] };
+  const { run } = await add({ ...DAILY, from: 'bank', follow: true, settle: '0s', ...moving });
+  await run(at(1, '06:00'));
+  await run(at(2, '06:00'));
+  const moved = ['2027-06-01/06-01.csv', '2027-06-01/archive/misc/06-01.csv', '2027-06-02/06-02.csv'];
+  await expect.poll(() => bank.files()).toEqual([...moved.map((path) => `archive/${path}`), ...others].sort());
+  expect(ann.files()).toEqual(['06-01.csv', '06-02.csv', 'archive/misc/06-01.csv']);
+});
+
+test('two schedules that remove the same files get a warning, which names only visible schedules', async () => {
+  const { ann, bob } = await withTeam({ bob: 'manager' });
+  const collect = { ...DAILY, from: 'bank', fromFolder: 'in', pattern: '*.csv', afterFetch: 'delete' };
+  const first = await ann.call('addSchedule', { body: { ...collect, name: 'mine' } });
+  const warningFor = async (user, changes, query = {}) =>
+    (await user.call('previewSchedule', { body: { ...collect, name: 'new', ...changes }, query })).warning;
+
+  expect([first.warning, await warningFor(ann, {}, { schedule: first.id })]).toEqual([null, null]);
+  for (const harmless of [{ afterFetch: 'leave' }, { pattern: '*.xml' }, { fromFolder: 'out' }, { fromFolder: '' }])
+    expect(await warningFor(ann, harmless)).toBeNull();
+  for (const rival of [{ pattern: 'a_{date}*' }, { pattern: 'a.csv' }, { fromFolder: '', follow: true }])
+    expect(await warningFor(ann, rival)).toContain('the schedule "mine"');
+
+  const second = await bob.call('addSchedule', {
+    body: { ...collect, name: 'his', afterFetch: 'move', moveTo: 'old' },
+  });
+  const hidden = expect.stringContaining("by someone else's schedule.");
+  expect([second.warning, (await ann.call('getSchedule', first)).warning]).toEqual([hidden, hidden]);
+  await bob.call('pauseSchedule', second);
+  expect((await ann.call('getSchedule', first)).warning).toBeNull();
+});
+
+test('a query that would be ignored is refused', async () => {
+  const { ann, site } = await withTeam();
+  const body = { ...DAILY, name: 'job', url: `${site.url}/other` };
+  await expect(
+    ann.call('addSchedule', { body: { ...body, enabled: false }, query: { runNow: 'true' } }),
+  ).rejects.toThrow('cannot be run now');
+  const { id } = await ann.queue(`${site.url}/slow`);
+  await ann.call('cancel', { id });
+  await ann.ended(id);
+  await expect(ann.call('addSchedule', { body, query: { transfer: id } })).rejects.toThrow("that transfer's link");
+});
