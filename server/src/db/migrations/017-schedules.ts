@@ -20,6 +20,7 @@ interface Schedule {
 
 interface Settings {
   url?: string;
+  follow?: boolean;
   fromFolder?: string;
   pattern?: string;
   folder?: string;
@@ -46,6 +47,10 @@ interface Places {
   roots: Map<string, string | undefined>;
   /** Before this time, the audit trail does not show whose home a schedule saved to. */
   ownersKnownSince: number;
+}
+
+function hashOf(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, 24);
 }
 
 /** The end of a key is the source's version, which holds its date on all protocols but S3. */
@@ -112,8 +117,7 @@ async function convertFiles(
 function kindOf({ file, url, requested_name: name, options }: FileRow): string | null {
   if (url === null) return null;
   const [plain = '', query] = url.split('?');
-  if ([url, plain].some((key) => file === `listed ${hash('sha256', ` ${key}`, 'base64url').slice(0, 24)}`))
-    return 'page';
+  if ([url, plain].some((key) => file === `listed ${hashOf(` ${key}`)}`)) return 'page';
   if (url.startsWith('ftp')) return 'folder';
   const { date } = JSON.parse(options ?? '{}');
   if (date && name?.startsWith(`${new Date(date).toISOString().slice(0, 10)} `)) return 'feed';
@@ -133,6 +137,23 @@ async function guessDocument(db: Db, { id, source_id, followed }: Schedule, rows
       .findLast(Boolean) ?? null;
   const document = { link: followed, kind, isGuess: true, files: rows.filter(({ saved }) => saved).length };
   await sql`update schedules set document = ${JSON.stringify(document)} where id = ${id}`.execute(db);
+}
+
+/** Without following, they were stored by name. The files of a folder with a date begin to settle again. */
+async function convertSightings(db: Db, { id, settings }: Schedule): Promise<void> {
+  const { follow, fromFolder = '' }: Settings = JSON.parse(settings);
+  const { rows } = await sql<{ due_at: number; sightings: string }>`select due_at, sightings from runs
+    where schedule_id = ${id} and sightings is not null`.execute(db);
+  for (const { due_at, sightings } of rows) {
+    const entries = Object.entries<{ stamp: string; since: number }>(JSON.parse(sightings)).map(
+      ([name, { stamp, since }]) => [
+        follow ? name : hashOf(`${fromFolder && `${fromFolder}/`}${name} ${stamp}`),
+        since,
+      ],
+    );
+    const converted = !follow && ANY_DATE.test(fromFolder) ? null : JSON.stringify(Object.fromEntries(entries));
+    await sql`update runs set sightings = ${converted} where schedule_id = ${id} and due_at = ${due_at}`.execute(db);
+  }
 }
 
 async function readPlaces(db: Db): Promise<Places> {
@@ -163,8 +184,6 @@ export async function up(db: Db, _dialect: Dialect): Promise<void> {
     'alter table schedules add column outage text',
     'alter table run_files add column first_due_at bigint not null default 0',
     'alter table run_files add column position integer not null default 0',
-    // Their format changes. The files begin to settle again.
-    'update runs set sightings = null where sightings is not null',
   ];
   for (const statement of statements) await sql.raw(statement).execute(db);
 
@@ -179,5 +198,6 @@ export async function up(db: Db, _dialect: Dialect): Promise<void> {
       order by runs.due_at nulls last, seq nulls first, file`.execute(db);
     await convertFiles(db, schedule, rows, places);
     await guessDocument(db, schedule, rows);
+    await convertSightings(db, schedule);
   }
 }

@@ -59,8 +59,8 @@ export async function listSource(run: Run): Promise<SourceListing> {
   const request = {
     ownerId: schedule.owner_id,
     source: originOf(parts.box, schedule, occurrence),
-    include: include.map((glob) => occurrence.fill(glob)),
-    exclude: exclude.map((glob) => occurrence.fill(glob)),
+    include: include.map((glob) => occurrence.fillIfValid(glob)),
+    exclude: exclude.map((glob) => occurrence.fillIfValid(glob)),
     skipsFolder: foldersToSkip(run),
     withChecksums: follow,
     maxFiles: follow ? limits.groupFiles : limits.listingEntries,

@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto';
-import { fillDates, joinPath, type PlannedRun, readDuration, type ScheduleSettings } from '@towline/shared';
+import {
+  checkDateFields,
+  fillDates,
+  joinPath,
+  type PlannedRun,
+  readDuration,
+  type ScheduleSettings,
+} from '@towline/shared';
 import type { RunRow } from '../../db/schedule-schema.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { Calendar } from '../calendar.ts';
@@ -26,6 +33,15 @@ export class Occurrence {
     return fillDates(template, this.#calendar.localTime(this.dueAt));
   }
 
+  /** For settings that were stored before they could hold dates. Braces that are no valid date stay as they are. */
+  fillIfValid(template: string): string {
+    try {
+      return this.fill(checkDateFields(template));
+    } catch {
+      return template;
+    }
+  }
+
   get source(): string {
     return this.fill(sourceTemplate(this.settings));
   }
@@ -40,7 +56,7 @@ export class Occurrence {
   }
 
   get moveTo(): string | undefined {
-    return this.settings.moveTo && this.fill(this.settings.moveTo);
+    return this.settings.moveTo && this.fillIfValid(this.settings.moveTo);
   }
 
   get target(): { folder: string; name: string | null } {

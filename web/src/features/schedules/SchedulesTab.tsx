@@ -163,7 +163,8 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           <p>
             Open the link first, and check that it does not show a maintenance or login page. The schedule then fetches
             the files that the link lists now.
-            {Boolean(schedule.keepLast) && ' It keeps only the newest files, so it may delete files that it saved before.'}
+            {Boolean(schedule.keepLast) &&
+              ' It keeps only the newest files, so it may delete files that it saved before.'}
           </p>
         </FormDialog>
       )}
