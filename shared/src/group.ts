@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { hasDate } from './date-template.ts';
 import { readText } from './input-error.ts';
 import { referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
 import { checkRangeFits } from './link-range.ts';
 import { existingPathSchema } from './path.ts';
+import { excludesEverything, globsSchema } from './path-globs.ts';
 import {
   cancelReasonSchema,
   failureSchema,
@@ -13,11 +15,24 @@ import {
   transferModeSchema,
   waitingForSchema,
 } from './transfer.ts';
-import { afterFetchFields, checkAfterFetch, ifExistsSchema, transferRequestSchema } from './transfer-request.ts';
+import {
+  afterFetchFields,
+  areHeadersUnused,
+  checkAfterFetch,
+  HEADERS_NEED_HTTP,
+  ifExistsSchema,
+  NOW_OR_LATER,
+  transferRequestSchema,
+} from './transfer-request.ts';
 
-export const globsSchema = z.array(z.string().trim().min(1).max(255)).max(32);
+export { globsSchema };
 
 const { headers, destination, folder, startAt } = transferRequestSchema.shape;
+
+const undatedGlobsSchema = globsSchema.refine(
+  (globs) => !globs.some(hasDate),
+  'Only a schedule fills in the dates of a pattern. Write the date itself.',
+);
 
 export const groupRequestSchema = z
   .strictObject({
@@ -34,9 +49,14 @@ export const groupRequestSchema = z
       .describe(
         'In place of a link: a failed transfer, whose link, login and headers are used. The group replaces it.',
       ),
-    include: globsSchema.optional().describe('Globs. One without a slash matches the name alone.'),
-    exclude: globsSchema.optional(),
-    only: z.array(z.string().max(4096)).max(limits.previewFiles).optional().describe('Paths, as a preview gave them.'),
+    include: undatedGlobsSchema.optional().describe('Globs. One without a slash matches the name alone.'),
+    exclude: undatedGlobsSchema.optional(),
+    only: z
+      .array(z.string().max(4096))
+      .min(1, 'Name at least one file, or leave this out to take all.')
+      .max(limits.previewFiles)
+      .optional()
+      .describe('Paths, as a preview gave them.'),
     destination,
     folder,
     ifExists: ifExistsSchema.optional().describe('For a file that is there with other content. The default is fail.'),
@@ -44,13 +64,25 @@ export const groupRequestSchema = z
     ...afterFetchFields,
     now: z.boolean().optional().describe('Download it now, on one lease, which progress polls with its id renew.'),
   })
-  .refine(({ url, from, transfer }) => [url, from, transfer].filter((one) => one !== undefined).length === 1, {
-    path: ['url'],
-    message: 'Give either a link, or a connection and a folder on it.',
-  })
-  .refine(({ from, path }) => path === undefined || from !== undefined, {
-    path: ['path'],
-    message: 'This is for a folder on a connection. To say where the files go, use "folder".',
+  .check(({ value, issues }) => {
+    // The rules read links and paths, which must be valid by now.
+    if (issues.length > 0) return;
+    const { url, from, transfer, path, headers, include = [], exclude = [], moveTo, now, startAt } = value;
+    const sources = [url, from, transfer].filter((source) => source !== undefined);
+    const rules: [field: string, isBroken: unknown, message: string][] = [
+      ['url', sources.length !== 1, 'Give either a link, or a connection and a folder on it.'],
+      [
+        'path',
+        path !== undefined && !from,
+        'This is for a folder on a connection. To say where the files go, use "folder".',
+      ],
+      ['headers', (url || from) && areHeadersUnused(url, headers), HEADERS_NEED_HTTP],
+      ['exclude', excludesEverything(include, exclude), 'This excludes every file.'],
+      ['moveTo', moveTo && moveTo === path, 'The files are in this folder already.'],
+      ['now', now && startAt, NOW_OR_LATER],
+    ];
+    for (const [field, isBroken, message] of rules)
+      if (isBroken) issues.push({ code: 'custom', path: [field], message, input: value });
   })
   .check(checkAfterFetch);
 

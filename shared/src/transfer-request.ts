@@ -4,7 +4,8 @@ import { readText } from './input-error.ts';
 import { referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
-import { existingPathSchema, folderSchema, nameSchema } from './path.ts';
+import { existingPathSchema, folderOf, folderSchema, nameSchema } from './path.ts';
+import { withDates } from './timing.ts';
 
 export const linkSchema = readText(limits.urlLength, readLink);
 
@@ -28,6 +29,13 @@ export const headersSchema = z
     (headers) => Object.entries(headers).flat().join('').length <= limits.headersLength,
     `The headers can be at most ${limits.headersLength.toLocaleString('en')} characters in all.`,
   );
+
+export const HEADERS_NEED_HTTP = 'Headers are sent only with an HTTP or HTTPS link.';
+export const NOW_OR_LATER = 'A download cannot start both now and at a chosen time. Leave out now or startAt.';
+
+export function areHeadersUnused(url: URL | undefined, headers: Record<string, string> | null | undefined): boolean {
+  return Object.keys(headers ?? {}).length > 0 && !url?.protocol.startsWith('http');
+}
 
 const checksumSchema = readText(limits.checksumLength, (text) => (text.trim() ? readChecksumField(text) : null));
 export const momentSchema = z.iso
@@ -85,7 +93,11 @@ export const afterFetchFields = {
     .enum(['leave', 'delete', 'move'])
     .optional()
     .describe('What becomes of a file on a connection once its copy is safe.'),
-  moveTo: folderSchema.optional().describe("The folder to move it to, from that connection's root."),
+  moveTo: withDates(folderSchema)
+    .optional()
+    .describe(
+      "The folder to move it to, from that connection's root. May hold dates, such as {date}, which are in UTC.",
+    ),
 };
 
 export type AfterFetchFields = z.output<z.ZodObject<typeof afterFetchFields>>;
@@ -108,6 +120,11 @@ export const sendRequestSchema = z
     path: existingPathSchema.refine((path) => path !== '', 'Name a file.'),
     ...afterFetchFields,
     ...target,
+  })
+  .refine(({ path, moveTo }) => !moveTo || moveTo !== folderOf(path), {
+    path: ['moveTo'],
+    message: 'The file is in this folder already.',
+    when: ({ issues }) => issues.length === 0,
   })
   .check(checkAfterFetch);
 

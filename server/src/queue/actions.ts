@@ -115,7 +115,15 @@ export function pause(context: QueueContext, ids: readonly string[]): Promise<Tr
 
 /** Lets a paused or waiting transfer go on at `dueAt`. With none, a paused one keeps its start time. */
 export function resumeRow(transaction: Transaction, row: TransferRow, dueAt: number): Changed {
-  if (row.status !== 'queued' && !row.paused) return row;
+  if (row.status !== 'queued' && !row.paused) {
+    if (dueAt <= transaction.now) return row;
+    if (row.status !== 'prepared')
+      throw new Problem(
+        'wrong_state',
+        `Only a waiting or paused transfer can get a start time, and this one is ${row.status}.`,
+      );
+    return transaction.update(row, { status: 'queued', mode: 'background', due_at: dueAt });
+  }
   const timing = { due_at: dueAt || (row.restored || (row.paused && !row.error) ? row.due_at : 0) };
   const freed = { paused: 0, restored: 0, stays_paused: 0 } as const;
   return transaction.update(row, { ...freed, ...timing, ...(dueAt > 0 && { mode: 'background', error: null }) });
@@ -177,6 +185,8 @@ export function moveToBackground(
 /** Each move gets a lower rank than any before it, so the last one moved goes first. */
 export async function moveToFront(context: QueueContext, id: string): Promise<void> {
   await changeEach(context, [id], async (transaction, row) => {
+    if (row.status === 'prepared')
+      throw new Problem('wrong_state', 'This transfer is not in the queue. Move it to the background first.');
     if (row.status !== 'queued') return row;
     const { lowest } = await transaction.sql
       .selectFrom('transfers')

@@ -77,7 +77,7 @@ async function claimImmediate(
 ): Promise<Job[]> {
   const { rows } = await readyImmediate(transaction.sql, {});
   const jobs: Job[] = [];
-  for (const row of rows.filter(mayRun).sort((a, b) => a.seq - b.seq)) {
+  for (const row of rows.filter(mayRun).sort((a, b) => a.rank - b.rank || a.seq - b.seq)) {
     const room = roomInGroups.get(row.group_id) ?? Number.POSITIVE_INFINITY;
     if (room <= 0 || (await occupancy.connectionObstacle(row))) continue;
     roomInGroups.set(row.group_id, room - 1);

@@ -1,6 +1,12 @@
 // What is done to all of a group's transfers. The group records the action, which is then carried out in short
 // transactions, by whoever comes by. So a group of any size stalls nobody, and a crash leaves nothing half done.
-import { cancelReasonSchema, type Failure, ifExistsSchema, type TransferStatus } from '@towline/shared';
+import {
+  type CancelReason,
+  cancelReasonSchema,
+  type Failure,
+  ifExistsSchema,
+  type TransferStatus,
+} from '@towline/shared';
 import { z } from 'zod';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
@@ -45,6 +51,20 @@ export function isHalting({
   return action !== null && (paused === 1 || cancel_reason !== null);
 }
 
+/** Such a cancel spares the files that have left the lease: by a move to the background, a pause, a start time or a retry. */
+function endsLease(reason: CancelReason): boolean {
+  return reason === 'tab_closed' || reason === 'lease_expired';
+}
+
+async function hasBackgroundFile(sql: Sql, groupId: string): Promise<boolean> {
+  const unfinished = sql
+    .selectFrom('transfers')
+    .select('seq')
+    .where('group_id', '=', groupId)
+    .where('status', 'in', ['queued', 'running', 'committing']);
+  return (await unfinished.where('mode', '=', 'background').limit(1).executeTakeFirst()) !== undefined;
+}
+
 async function retryRow(
   transaction: Transaction,
   group: GroupRow,
@@ -69,7 +89,7 @@ async function applyTo(
 ): Promise<unknown> {
   switch (action.name) {
     case 'cancel':
-      return cancelRow(transaction, row, action.reason);
+      return !(endsLease(action.reason) && row.mode === 'background') && cancelRow(transaction, row, action.reason);
     case 'pause':
       return pauseRow(transaction, row);
     case 'background':
@@ -150,9 +170,10 @@ async function changesFor(
   const isLeased = isOpen && group.mode === 'immediate';
   switch (action.name) {
     case 'cancel':
-      return (action.reason === 'user' ? isOpen : isLeased)
-        ? { cancel_reason: action.reason, ...listingCancelled(group) }
-        : null;
+      if (!(action.reason === 'user' ? isOpen : isLeased)) return null;
+      return endsLease(action.reason) && (await hasBackgroundFile(sql, group.id))
+        ? { mode: 'background', ...listingCancelled(group) }
+        : { cancel_reason: action.reason, ...listingCancelled(group) };
     case 'pause':
       return isOpen ? { paused: 1, mode: 'background' } : null;
     case 'background':

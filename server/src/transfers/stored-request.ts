@@ -1,12 +1,15 @@
 import {
+  areHeadersUnused,
   type Checksum,
+  HEADERS_NEED_HTTP,
+  headersSchema,
   originOf,
   Problem,
   parseInput,
   type RetryRequest,
   replaceHeaders,
-  retryRequestSchema,
 } from '@towline/shared';
+import { z } from 'zod';
 import { type LinkSecrets, linkSecretsSchema } from '../core/job.ts';
 import { splitLink } from '../core/link-login.ts';
 import { TransferError } from '../core/transfer-error.ts';
@@ -15,6 +18,7 @@ import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from '../queue/row-updates.ts';
+import { refuseBroken } from './request-checks.ts';
 
 /** Throws if they were sealed with another key. */
 export function openSecrets(box: SecretBox, { id, secrets }: { id: string; secrets: string | null }): LinkSecrets {
@@ -40,14 +44,29 @@ export function splitChecksum(checksum: Checksum[] | URL | null | undefined): {
     : { checksums: toJson(checksum), checksumUrl: undefined };
 }
 
+type Headers = Record<string, string>;
+
+/** The given headers replace the stored headers of the same names. Together they may pass the limits. */
+export function withNewHeaders(url: URL, stored: Headers | undefined, given: Headers): Headers {
+  refuseBroken([['headers', areHeadersUnused(url, given), HEADERS_NEED_HTTP]]);
+  return parseInput(z.object({ headers: headersSchema }), { headers: replaceHeaders(stored ?? {}, given) }).headers;
+}
+
 /** What a retry replaces. The login and headers were given for one site, so a link to another goes without them. */
 export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryRequest): RowChanges {
+  refuseBroken([
+    [
+      'allowWebPage',
+      request.allowWebPage && row.source_kind !== 'link',
+      'This is for a link, and this transfer has none.',
+    ],
+    ['resend', request.resend && row.destination_kind === 'home', 'This is for a delivery to a connection.'],
+  ]);
   const changes: RowChanges = {
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
     ...(request.ifExists && { if_exists: request.ifExists }),
     // Without the interrupted commit, it is sent as if for the first time.
-    ...(request.resend &&
-      row.destination_kind === 'connection' && { resend: 1, ...stepColumns('connection', checkpointOf(row), null) }),
+    ...(request.resend && { resend: 1, ...stepColumns('connection', checkpointOf(row), null) }),
   };
   if ((request.url ?? request.headers ?? request.checksum) === undefined) return changes;
   if (row.step !== 'fetch')
@@ -67,13 +86,11 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
         : { checksumUrl: secrets.checksumUrl, mirrors: secrets.mirrors, userInfo };
     Object.assign(changes, { url: url.href, site: originOf(url) });
   }
-  if (request.headers) {
-    // Together with the stored ones they may pass the limits.
-    const { headers } = parseInput(retryRequestSchema, {
-      headers: replaceHeaders(secrets.headers ?? {}, request.headers),
-    });
-    secrets = { ...secrets, headers };
-  }
+  if (request.headers)
+    secrets = {
+      ...secrets,
+      headers: withNewHeaders(request.url ?? new URL(row.url), secrets.headers, request.headers),
+    };
   if (request.checksum !== undefined) {
     const { checksums, checksumUrl } = splitChecksum(request.checksum);
     secrets = { ...secrets, checksumUrl };

@@ -4,7 +4,9 @@ import {
   type BatchRequest,
   exactUrl,
   folderOf,
+  invalidField,
   limits,
+  NOW_OR_LATER,
   nameOf,
   originOf,
   Problem,
@@ -35,6 +37,8 @@ import { findGroup } from '../queue/group-actions.ts';
 import { afterFetchOf, type DescribeOrder } from '../queue/orders.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
 import { hasOwnExtension } from '../remotes/http/naming.ts';
+import { filledMoveTo } from './move-to.ts';
+import { refuseBroken, rulesOfRequest } from './request-checks.ts';
 import { openSecrets, sealSecrets, splitChecksum } from './stored-request.ts';
 
 /** A source as it is asked for. `From` is a connection's name in a request, and a location once that is looked up. */
@@ -174,29 +178,35 @@ export class Submissions {
 
   async submitAll(
     user: Actor,
-    { transfers: requests, matchBy }: BatchRequest,
+    { transfers: requests, matchBy, now }: BatchRequest,
     mode: TransferMode,
     idempotencyKey: string | null,
     lease: (groupId: string) => Promise<TransferMode>,
   ): Promise<TransferRow[]> {
+    if (matchBy === 'content' && !idempotencyKey)
+      throw invalidField('matchBy', 'This says how a repeat is known, so it needs an Idempotency-Key header.');
     const locate = await locationsByName(this.#queue.database.read, user.id);
     let bytes = 0;
     const transfers = await mapInSlices(requests, (request, index) => {
+      const source = { kind: 'link', ...request } as const;
+      refuseBroken(
+        [...rulesOfRequest(request, source), ['startAt', now && request.startAt, NOW_OR_LATER]],
+        `transfers.${index}.`,
+      );
       const transfer = this.#toTransfer(
         user.id,
         { ...request, destination: locate(request.destination, 'destination') },
-        { kind: 'link', ...request },
+        source,
       );
       bytes += storedBytesOf(transfer);
       if (bytes > limits.batchStoredBytes) throw batchTooLarge(index);
       const key = idempotencyKey && keyInBatch(idempotencyKey, matchBy === 'content' ? request : index);
-      return { ...transfer, mode: modeFor(request, mode), idempotency_key: key };
+      return { ...transfer, mode, idempotency_key: key };
     });
     const queue = { ...this.#queue, author: user };
     if (transfers.length < 2) return enqueue(queue, transfers);
     const id = newId();
-    const isImmediate = transfers.every((transfer) => transfer.mode === 'immediate');
-    const group = { id, sender_id: user.id, mode: isImmediate ? await lease(id) : 'background' };
+    const group = { id, sender_id: user.id, mode: mode === 'immediate' ? await lease(id) : 'background' };
     return enqueueAsGroup(queue, transfers, (members) => ({ ...groupOf(members), ...group }));
   }
 
@@ -219,8 +229,17 @@ export class Submissions {
     mode: TransferMode,
     idempotencyKey: string | null,
   ): Promise<NewTransfer> {
+    refuseBroken(rulesOfRequest(target, source));
     const locate = await locationsByName(this.#queue.database.read, user.id);
-    const located = source.kind === 'file' ? { ...source, from: locate(source.from, 'from') } : source;
+    const startsAt = Math.max(target.startAt ?? 0, this.#queue.clock.now());
+    const located =
+      source.kind === 'file'
+        ? {
+            ...source,
+            moveTo: source.moveTo && filledMoveTo(source.moveTo, startsAt),
+            from: locate(source.from, 'from'),
+          }
+        : source;
     const destination = locate(target.destination, 'destination');
     if (located.kind === 'file') await checkMayRemove(this.#queue.database.read, user.id, located.from.id, located);
     const transfer = this.#toTransfer(user.id, { ...target, destination }, located);
@@ -270,7 +289,8 @@ export class Submissions {
   ): NewTransfer {
     const { destination, businessKey = null, ifExists } = target;
     const isHome = destination.kind === 'home';
-    if (isHome && businessKey) throw new Problem('invalid_input', 'businessKey needs a destination.');
+    if (isHome && businessKey)
+      throw invalidField('businessKey', 'Only a connection keeps a ledger, so this needs a destination.');
     const { checksums, checksumUrl } = splitChecksum(target.checksum);
     const { secrets, ownName, options: asked, ...columns } = sourceColumns(source);
     // Otherwise its name would depend on which mirror answers.

@@ -28,7 +28,7 @@ export const groupEndpoints = {
     method: 'GET',
     path: '/groups/:id/files',
     summary: "List a group's first transfers: those that failed, then those that run, wait and have ended.",
-    query: z.object({ limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50) }),
+    query: z.strictObject({ limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50) }),
     response: transferListSchema,
   },
   retryGroup: {

@@ -17,7 +17,7 @@ const idsSchema = z
   .array(z.string().max(64))
   .max(limits.progressIds, `At most ${limits.progressIds} transfers can be named at once.`);
 
-const listQuerySchema = z.object({
+const listQuerySchema = z.strictObject({
   status: commaSeparated.pipe(z.array(transferStatusSchema)).optional().describe('One status, or several with commas.'),
   group: z.string().max(64).optional().describe('Only the transfers of this group.'),
   search: z.string().max(200).optional().describe('Words that the name, folder or link must all hold.'),
@@ -88,7 +88,7 @@ export const transferEndpoints = {
   prepare: {
     method: 'POST',
     path: '/transfers/prepare',
-    summary: 'Store an immediate download without contacting the site. Without Redis it is queued.',
+    summary: 'Store an immediate download without contacting the site. Without Redis, or with startAt, it is queued.',
     body: transferRequestSchema,
     response: transferSchema,
     status: 201,

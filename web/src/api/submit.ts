@@ -69,7 +69,10 @@ export async function submitGroup(request: GroupRequestInput, way: Way, key: str
 export async function submitLinks(requests: TransferRequestInput[], way: Way, key: string): Promise<Transfer[]> {
   const { items } = await api.call('queueBatch', {
     body: {
-      transfers: requests.map((request) => ({ ...request, offerChoice: true })),
+      transfers: requests.map((request) => ({
+        ...request,
+        offerChoice: !request.mirrors?.[0] && !request.allowWebPage,
+      })),
       now: way === 'now',
       matchBy: 'content',
     },

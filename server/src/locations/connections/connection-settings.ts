@@ -3,6 +3,8 @@
 import {
   type ConnectionSettings,
   connectionSettingsSchema,
+  hasDefaultTemporaryName,
+  invalidField,
   namesOf,
   PROTOCOLS,
   Problem,
@@ -50,6 +52,29 @@ export function mayConnect(
   { type }: ConnectionSettings,
 ): boolean {
   return !PROTOCOLS[type].needsAdmin || admin === 1 || is_team === 1;
+}
+
+/** By field, why a setting that is given would have no effect. */
+function unusedSettingsOf(settings: ConnectionSettings): Record<string, string | false> {
+  const { passphrase, privateKey, password, username, certificate, tls }: Fields = settings;
+  return {
+    temporaryName:
+      settings.direct &&
+      !hasDefaultTemporaryName(settings) &&
+      'With direct, files are written under their final names. Remove the temporary name, or turn direct off.',
+    passphrase: Boolean(passphrase) && !privateKey && 'This unlocks a private key, and none is given.',
+    password: Boolean(password) && !username && 'A password is sent only with a user name. Give the user name too.',
+    certificate:
+      Boolean(certificate) && tls === 'off' && 'Without TLS there is no certificate. Remove it, or turn TLS on.',
+  };
+}
+
+/** A value that is stored already, and was unused before, may stay. So no connection becomes impossible to save. */
+export function checkAllAreUsed(settings: ConnectionSettings, stored?: ConnectionSettings): void {
+  const [given, before]: [Fields, Fields] = [settings, stored ?? {}];
+  const unusedBefore = stored ? unusedSettingsOf(stored) : {};
+  for (const [field, reason] of Object.entries(unusedSettingsOf(settings)))
+    if (reason && !(unusedBefore[field] && given[field] === before[field])) throw invalidField(field, reason);
 }
 
 /** `vouched` are the stored settings of a team's connection, whose place its members may use as it is. */

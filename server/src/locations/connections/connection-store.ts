@@ -30,6 +30,7 @@ import { bequeathKeys, inheritKeys, passKeysOn } from '../../queue/ledger.ts';
 import { move } from '../../queue/moves.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import {
+  checkAllAreUsed,
   checkUsable,
   type Fields,
   haveSame,
@@ -195,7 +196,10 @@ export class ConnectionStore {
     const secrets = Object.entries(this.#secretsOf(row) ?? {}).filter(
       ([field, value]) => isSameAccount || (namesOf(changed.type, 'key').includes(field) && generatedPublicKey(value)),
     );
-    return { ...changed, ...Object.fromEntries(secrets.filter(([field]) => !given[field] && given[field] !== null)) };
+    // A private key that is removed takes its passphrase along.
+    const isRemoved = (field: string): boolean =>
+      given[field] === null || (field === 'passphrase' && given.privateKey === null);
+    return { ...changed, ...Object.fromEntries(secrets.filter(([field]) => !given[field] && !isRemoved(field))) };
   }
 
   /** Whether these merged settings log in just as the stored ones do. */
@@ -220,6 +224,7 @@ export class ConnectionStore {
   async add(user: Actor, settings: ConnectionSettings, id: string = randomUUID()): Promise<ConnectionRow> {
     const owner_id = ownerNamed(user, 'manage', settings.team);
     checkUsable(user, settings, 'save');
+    checkAllAreUsed(settings);
     const values = { id, owner_id, ...this.#columns(id, settings) };
     return this.#queue.database.write(async (sql) => {
       await checkNameIsFree(sql, 'connections', owner_id, settings.name, id);
@@ -245,6 +250,8 @@ export class ConnectionStore {
       const row = await rowWithId(sql, user, 'manage', id);
       const [settings, ownerId] = [this.merged(row, changed), ownerNamed(user, 'manage', changed.team, row)];
       checkUsable(user, settings, 'save', ownerId === row.owner_id ? this.vouched(user, row) : undefined);
+      const before = { ...openSettingsOf(row), ...this.#secretsOf(row) };
+      checkAllAreUsed(settings, before);
       await checkNameIsFree(sql, 'connections', ownerId, changed.name, id);
       if (row.owner_id !== ownerId) {
         const uses = await usesOf(sql, 'connections', id);
@@ -257,7 +264,6 @@ export class ConnectionStore {
       await inheritKeys(sql, saved);
       if (!haveSame('place', openSettingsOf(row), settings)) await restartFeeds(sql, raw`connection_id = ${id}`);
       const { team: _team, ...after } = settings;
-      const before = { ...openSettingsOf(row), ...this.#secretsOf(row) };
       const detail = changesBetween(before, after, addressFieldsOf(settings));
       if (detail) await audit(sql, user, 'connection.changed', saved, detail);
       return { row, saved };

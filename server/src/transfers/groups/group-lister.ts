@@ -18,8 +18,9 @@ import { REPORT_FAILURES_AFTER_MS } from '../../queue/group-counts.ts';
 import { type DescribeOrder, listedOrder, type Order } from '../../queue/orders.ts';
 import { lastRestoreAt } from '../../queue/restored.ts';
 import { Overtaken, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
+import { filledMoveTo } from '../move-to.ts';
 import { openSecrets } from '../stored-request.ts';
-import { storedRequestSchema } from './group-request.ts';
+import { ownFolderMatcher, storedRequestSchema } from './group-request.ts';
 
 const FILES_PER_TRANSACTION = 100;
 
@@ -63,9 +64,12 @@ export class GroupLister {
 
   async #list(stored: Schema['listings']): Promise<TransferError[]> {
     const { box, listFiles, closing } = this.#parts;
-    const { sender_id: ownerId, destination_id, folder, id: groupId } = this.#group;
-    const { source, ifExists, startAt, options, ...choice } = fromJson(stored.request, storedRequestSchema);
+    const { sender_id: ownerId, destination_id, folder, id: groupId, created_at } = this.#group;
+    const { source, ifExists, startAt, options: asked, ...choice } = fromJson(stored.request, storedRequestSchema);
     const { userInfo, headers } = openSecrets(box, stored);
+    const moveTo = asked.afterFetch?.moveTo;
+    const startsAt = Math.max(startAt ?? 0, created_at);
+    const options = moveTo ? { ...asked, afterFetch: { moveTo: filledMoveTo(moveTo, startsAt) } } : asked;
     const isWithinSource = source.kind === 'file' && source.connectionId === destination_id;
     const request: ListRequest = {
       ownerId,
@@ -74,7 +78,7 @@ export class GroupLister {
           ? { kind: 'link', url: joinLink(source.url, userInfo), headers }
           : { kind: 'file', from: await this.#locate(source.connectionId), path: source.path },
       ...choice,
-      skipsFolder: (path) => path === options.afterFetch?.moveTo || (path === folder && isWithinSource),
+      skipsFolder: ownFolderMatcher(moveTo, isWithinSource ? folder : null),
       withChecksums: true,
     };
     const { name, batches, problems } = await listFiles(request, closing);

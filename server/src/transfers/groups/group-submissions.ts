@@ -14,9 +14,9 @@ import { canRetry, forget } from '../../queue/actions.ts';
 import { addGroup } from '../../queue/enqueue.ts';
 import { afterFetchOf } from '../../queue/orders.ts';
 import { findTransfer, type QueueContext, transact } from '../../queue/transaction.ts';
-import { openSecrets, sealSecrets } from '../stored-request.ts';
+import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';
 import { newId } from '../submissions.ts';
-import type { StoredRequest } from './group-request.ts';
+import { ownFolderMatcher, type StoredRequest } from './group-request.ts';
 
 /** Under the minute after which reverse proxies give up on a silent reply. */
 const PREVIEW_WITHIN_MS = 45 * SECOND;
@@ -82,7 +82,7 @@ export class GroupSubmissions {
       ...named,
       sender_id: user.id,
       idempotency_key: key,
-      mode: request.now && !startAt ? await lease(id) : 'background',
+      mode: request.now ? await lease(id) : 'background',
       destination_id: destination.kind === 'connection' ? destination.id : null,
       folder: request.folder ?? '',
       list_at: 0,
@@ -100,8 +100,7 @@ export class GroupSubmissions {
 
   async preview(user: Actor, request: GroupRequest, signal: AbortSignal): Promise<Omit<Preview, 'freeBytes'>> {
     const { include, exclude, only, moveTo, from, destination, folder } = request;
-    const skipsFolder = (path: string): boolean =>
-      path === moveTo || (path === folder && !!from && from === destination);
+    const skipsFolder = ownFolderMatcher(moveTo, from && from === destination ? (folder ?? null) : null);
     const source = await this.#sourceOf(user, request);
     let preview: Omit<Preview, 'freeBytes'> | undefined;
     const list = async (limited: AbortSignal): Promise<void> => {
@@ -141,7 +140,10 @@ export class GroupSubmissions {
 
   async #sourceOf(user: Actor, { url, headers, from, path = '', transfer = '' }: GroupRequest): Promise<Origin> {
     if (url) return { kind: 'link', url, headers: headers ?? undefined };
-    if (!from) return this.linkOf(user, transfer);
+    if (!from) {
+      const link = await this.linkOf(user, transfer);
+      return headers ? { ...link, headers: withNewHeaders(link.url, link.headers, headers) } : link;
+    }
     return { kind: 'file', from: (await locationsByName(this.#queue.database.read, user.id))(from, 'from'), path };
   }
 

@@ -80,7 +80,7 @@ export function waitInWords(waitingFor: WaitingFor | null): string {
 
 function nextTryOf({ nextAttemptAt, startAt, paused, error, waitingFor }: Transfer, now: number): string {
   if (paused) return startAt ? `Set to start at ${formatMoment(startAt)}` : '';
-  if (waitInWords(waitingFor)) return waitInWords(waitingFor);
+  if (waitInWords(waitingFor)) return '';
   if (!nextAttemptAt) return error ? 'Next try as soon as its turn comes' : '';
   const waitMs = Date.parse(nextAttemptAt) - now;
   return `${error ? 'Next try' : 'Starts'} ${waitMs < SOON_MS ? `in ${formatDuration(waitMs)}` : `at ${formatMoment(nextAttemptAt)}`}`;
@@ -99,11 +99,12 @@ export function factsOf(transfer: Transfer, now: number, isStale: boolean): stri
   return [
     kept ? (bytes > 0 ? `${amountOf(transfer)} kept for a retry` : '') : amountOf(transfer),
     ...(status === 'running' && !paused && !isStale ? paceOf(transfer) : []),
-    transfer.waitingFor && !isStale ? nextTryOf(transfer, now) : '',
+    status === 'queued' && !isStale ? nextTryOf(transfer, now) : '',
     verified ? 'Checksum matched' : '',
     destination ? `to ${[destination, folder].filter(Boolean).join('/')}` : '',
     status === 'done' && folder && !destination ? `in ${folder}` : '',
     transfer.sentBy ? `by ${transfer.sentBy}` : '',
+    isStale ? '' : waitInWords(transfer.waitingFor),
     delivery ? DELIVERIES[delivery] : '',
     endedAt ? formatMoment(endedAt) : '',
   ].filter(Boolean);

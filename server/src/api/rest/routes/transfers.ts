@@ -1,4 +1,5 @@
 import { type Endpoints, hasEnded, Problem, type Reply, type Transfer, type transferEndpoints } from '@towline/shared';
+import type { Request } from 'express';
 import type { Actor } from '../../../access/can.ts';
 import type { TransferRow } from '../../../db/schema.ts';
 import { mapInSlices, TimeSlice } from '../../../lib/time-slice.ts';
@@ -61,6 +62,19 @@ function listOf(items: Buffer[], group: string | null): Buffer {
   const comma = Buffer.from(',');
   const separated = items.flatMap((item) => [comma, item]).slice(1);
   return Buffer.concat([Buffer.from(`{"group":${JSON.stringify(group)},"items":[`), ...separated, Buffer.from(']}')]);
+}
+
+/** An action on all transfers takes no filter. Ignoring a filter would affect more transfers than were meant. */
+function forAll(
+  action: (user: Actor) => Promise<number>,
+): (call: { user: Actor; request: Request }) => Promise<{ count: number }> {
+  return async ({ user, request }) => {
+    // Many clients send "{}" with every request.
+    const hasBody = Number(request.headers['content-length'] ?? 0) > '{ }\n'.length;
+    if (Object.keys(request.query).length > 0 || hasBody)
+      throw new Problem('invalid_input', 'This acts on all of your transfers, and takes no query or body.');
+    return { count: await action(user) };
+  };
 }
 
 export function transferRoutes(services: Services): RoutesFor<typeof transferEndpoints> {
@@ -158,9 +172,9 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
     moveToFront: (call) => act(call, (row) => actions.moveToFront(row)),
     dismiss: async ({ user, id }) => actions.dismiss(await reader.row(user, 'operate', id)),
     forget: async ({ user, id }) => actions.forget(await reader.row(user, 'manage', id)),
-    retryFailed: async ({ user }) => ({ count: await bulk.retryFailed(user) }),
-    clearFinished: async ({ user }) => ({ count: await bulk.clearFinished(user) }),
-    cancelWaiting: async ({ user }) => ({ count: await bulk.cancelWaiting(user) }),
-    clearHistory: async ({ user }) => ({ count: await bulk.clearHistory(user) }),
+    retryFailed: forAll((user) => bulk.retryFailed(user)),
+    clearFinished: forAll((user) => bulk.clearFinished(user)),
+    cancelWaiting: forAll((user) => bulk.cancelWaiting(user)),
+    clearHistory: forAll((user) => bulk.clearHistory(user)),
   };
 }

@@ -1,0 +1,42 @@
+// The globs of `include` and `exclude`. They are matched against the paths that a listing's files are saved under.
+
+import { z } from 'zod';
+
+/** Follows `pathMatcherOf` and `fitForDisk` in the server. */
+function whyNeverMatches(glob: string): string | null {
+  const segments = glob
+    .replace(/^\.?\//, '')
+    .replace(/(?<=.)\/$/, '/**')
+    .split('/');
+  if (glob.includes('://')) return 'Give a path below the link, not a whole link.';
+  if (segments.some((segment) => ['', '.', '..'].includes(segment)))
+    return 'A path has no empty part, and no "." or "..".';
+  const unescaped = glob.replace(/\\./g, '_');
+  if (/\{(?=[^{}]*,)[^{}]*\/[^{}]*\}/.test(unescaped))
+    return 'A choice in braces cannot hold "/". Give each path as its own pattern.';
+  if (/\{(\w{2,}\.\.\w+|\w+\.\.\w{2,})\}/.test(unescaped))
+    return 'A range stands for one character, so write two digits as [0-9][0-9].';
+  for (const [range, first = '', last = ''] of unescaped.matchAll(/\[(\w)-(\w)\]/g))
+    if (first > last) return `The range ${range} is empty. Write it as [${last}-${first}].`;
+  const name = (segments.at(-1) ?? '').replace(/\[.*\]|\{.*\}/g, '_');
+  if (name.includes('|')) return 'Write a choice in braces, as in *.{csv,json}.';
+  if (/[<>:"]/.test(name)) return 'In the name of a saved file, "_" replaces each of < > : and ".';
+  return name.endsWith('.') ? 'The name of a saved file never ends in a dot.' : null;
+}
+
+const globSchema = z
+  .string()
+  .trim()
+  .min(1, { abort: true })
+  .max(255, { abort: true })
+  .superRefine((glob, context) => {
+    const reason = whyNeverMatches(glob);
+    if (reason) context.addIssue({ code: 'custom', message: `"${glob}" can never match. ${reason}` });
+  });
+
+export const globsSchema = z.array(globSchema).max(32);
+
+export function excludesEverything(include: string[], exclude: string[]): boolean {
+  if (exclude.some((glob) => /^(\*\*\/)?\*\*?$/.test(glob))) return true;
+  return include.length > 0 && include.every((glob) => exclude.includes(glob));
+}
