@@ -230,6 +230,16 @@ describe("after a hand-over, the leaver's channel", () => {
     await expect.poll(phone.titles, { timeout: 15_000 }).toContain('Connection bank is on hold');
   });
 
+  test("hears that a schedule's transfer has failed, but not the heir's own transfer", async () => {
+    const { ann, phone, given, site, rest } = await handedOver((world) =>
+      world.bob.call('addSchedule', { body: { ...DAILY, name: 'nightly', url: `${world.site.url}/{date}.csv` } }),
+    );
+    await ann.download(`${site.url}/private`);
+    await ann.call('backfill', { id: given.id, body: { from: '2020-01-01', to: '2020-01-01' } });
+    await rest();
+    expect(phone.titles()).toEqual(['Transfer failed: 2020-01-01.csv']);
+  });
+
   test('hears that the clock has gone back, since its feed then waits', async () => {
     const { phone, clock, skipTo } = await handedOver(withFeed);
     await skipTo(at(1, '00:32'));
