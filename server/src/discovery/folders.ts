@@ -4,11 +4,15 @@ import { joinPath } from '@towline/shared';
 import type { ListRequest } from '../core/listing.ts';
 import type { Remote } from '../core/remote.ts';
 import { versionKeyOf } from '../core/remote-path.ts';
-import { TransferError } from '../core/transfer-error.ts';
-import type { Clock } from '../lib/clock.ts';
+import { TransferError, tooSlow } from '../core/transfer-error.ts';
+import { orAborted, withDeadline } from '../lib/abort.ts';
+import { type Clock, MINUTE } from '../lib/clock.ts';
 import { pace } from '../lib/time-slice.ts';
 import { crawl, type FolderContent } from './crawl.ts';
 import type { Findings, Found, IsExcluded } from './found.ts';
+
+/** A server folder on a share that hangs has no time limit of its own. */
+const ANSWER_WITHIN_MS = 5 * MINUTE;
 
 interface FolderSource {
   name: string;
@@ -26,11 +30,19 @@ export function listFolder(
 ): Findings {
   const problems: TransferError[] = [];
 
+  function inTime<T>(work: () => Promise<T>): Promise<T> {
+    return withDeadline(signal, ANSWER_WITHIN_MS, tooSlow, (limited) => orAborted(work(), limited));
+  }
+
   async function* batches(): AsyncGenerator<Found[]> {
-    const { remote, path: root } = await open();
+    const opening = open();
+    const { remote, path: root } = await inTime(() => opening).catch((error: unknown) => {
+      opening.then((late) => late.remote.close(), () => {});
+      throw error;
+    });
     const pathOf = (below: string): string => (root.startsWith('/') ? '/' : '') + joinPath(root, below);
     async function read(folder: { path: string }): Promise<FolderContent<{ path: string }>> {
-      const entries = await remote.list(pathOf(folder.path), signal);
+      const entries = await inTime(() => remote.list(pathOf(folder.path), signal));
       if (!entries)
         throw new TransferError('permanent', 'source_missing', `There is no folder "${pathOf(folder.path)}".`);
       const content: FolderContent<{ path: string }> = { files: [], folders: [] };

@@ -9,6 +9,10 @@ import { putDated, startScheduling } from './setting.ts';
 const SOURCES = {
   'a folder': async ({ partner }) => ({ ...(await partner('bank')), source: { from: 'bank' } }),
   'a followed folder': async ({ partner }) => ({ ...(await partner('bank')), source: { from: 'bank', follow: true } }),
+  async 'a followed FTP folder'() {
+    const site = await PARTNERS.ftp({ tls: 'off', secure_email_list_enable: false });
+    return { put: site.put, source: { url: `ftp://127.0.0.1:${site.port}/`, follow: true } };
+  },
   async 'a followed index'() {
     const { root, url } = await serveTree('nginx', {});
     return { put: (name, content) => writeTree(root, { [name]: content }), source: { url, follow: true } };

@@ -43,8 +43,8 @@ interface FileRow {
 }
 
 interface Places {
-  /** By connection. */
-  roots: Map<string, string | undefined>;
+  /** By connection: its root, and when that was last edited. */
+  roots: Map<string, { root: string | undefined; since: number }>;
   /** Before this time, the audit trail does not show whose home a schedule saved to. */
   ownersKnownSince: number;
 }
@@ -83,12 +83,13 @@ function savedWithLocation(row: FileRow, ownerId: string, { roots, ownersKnownSi
   const { connectionId, ...file } = JSON.parse(row.saved);
   const homeId = row.destination_id ?? ((row.asked_at ?? 0) > ownersKnownSince ? ownerId : null);
   const locationId = connectionId ?? homeId;
-  return locationId && JSON.stringify({ ...file, locationId, root: roots.get(locationId) });
+  const { root, since = -1 } = roots.get(locationId) ?? {};
+  return locationId && (row.asked_at ?? 0) > since ? JSON.stringify({ ...file, locationId, root }) : null;
 }
 
 async function convertFiles(
   db: Db,
-  { id, owner_id, settings }: Schedule,
+  { owner_id, settings }: Schedule,
   rows: FileRow[],
   places: Places,
 ): Promise<void> {
@@ -110,7 +111,7 @@ async function convertFiles(
         (values ${sql.join(values.slice(start, start + ROWS_PER_STATEMENT))})
       update run_files set saved = converted.saved, dated = converted.dated,
         first_due_at = converted.first_due_at, position = converted.place
-      from converted where converted.transfer_id = run_files.transfer_id and schedule_id || '' = ${id}`.execute(db);
+      from converted where converted.transfer_id = run_files.transfer_id`.execute(db);
 }
 
 /** A page's key is the hash of the link, and an episode's name begins with its date. */
@@ -157,11 +158,14 @@ async function convertSightings(db: Db, { id, settings }: Schedule): Promise<voi
 }
 
 async function readPlaces(db: Db): Promise<Places> {
-  const connections = await sql<{ id: string; settings: string }>`select id, settings from connections`.execute(db);
+  const connections = await sql<{ id: string; settings: string; since: number | null }>`select id, settings,
+    (select max(at) from audit
+      where kind = 'connection' and action = 'changed' and subject = connections.name and detail like '%root%') as since
+    from connections`.execute(db);
   const moves = await sql<{ at: number | null }>`select max(at) as at from audit
     where kind = 'schedule' and action = 'moved'`.execute(db);
   return {
-    roots: new Map(connections.rows.map(({ id, settings }) => [id, JSON.parse(settings).root])),
+    roots: new Map(connections.rows.map(({ id, settings, since }) => [id, { root: JSON.parse(settings).root, since: since ?? -1 }])),
     // The audit trail is kept for two years.
     ownersKnownSince: Math.max(moves.rows[0]?.at ?? 0, Date.now() - 730 * DAY),
   };
