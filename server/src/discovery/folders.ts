@@ -37,7 +37,10 @@ export function listFolder(
   async function* batches(): AsyncGenerator<Found[]> {
     const opening = open();
     const { remote, path: root } = await inTime(() => opening).catch((error: unknown) => {
-      opening.then((late) => late.remote.close(), () => {});
+      opening.then(
+        (late) => late.remote.close(),
+        () => {},
+      );
       throw error;
     });
     const pathOf = (below: string): string => (root.startsWith('/') ? '/' : '') + joinPath(root, below);

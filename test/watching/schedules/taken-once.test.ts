@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { MiB, noise } from '../../support/bytes.ts';
 import { serveTree, writeTree } from '../../support/indexes.ts';
 import { PARTNERS } from '../../support/partners.ts';
+import { startRelay } from '../../support/relay.ts';
 import { until } from '../../support/scope.ts';
 import { at } from '../setting.ts';
 import { putDated, startScheduling } from './setting.ts';
@@ -11,7 +12,8 @@ const SOURCES = {
   'a followed folder': async ({ partner }) => ({ ...(await partner('bank')), source: { from: 'bank', follow: true } }),
   async 'a followed FTP folder'() {
     const site = await PARTNERS.ftp({ tls: 'off', secure_email_list_enable: false });
-    return { put: site.put, source: { url: `ftp://127.0.0.1:${site.port}/`, follow: true } };
+    const { port } = await startRelay(site.port, site.behindLine);
+    return { put: site.put, source: { url: `ftp://127.0.0.1:${port}/`, follow: true } };
   },
   async 'a followed index'() {
     const { root, url } = await serveTree('nginx', {});

@@ -87,12 +87,7 @@ function savedWithLocation(row: FileRow, ownerId: string, { roots, ownersKnownSi
   return locationId && (row.asked_at ?? 0) > since ? JSON.stringify({ ...file, locationId, root }) : null;
 }
 
-async function convertFiles(
-  db: Db,
-  { owner_id, settings }: Schedule,
-  rows: FileRow[],
-  places: Places,
-): Promise<void> {
+async function convertFiles(db: Db, { owner_id, settings }: Schedule, rows: FileRow[], places: Places): Promise<void> {
   const parsed: Settings = JSON.parse(settings);
   // A transfer's first row is that of the first run which asked for its file.
   const firsts = [...new Map(rows.toReversed().map((row) => [row.transfer_id, row])).values()].reverse();
@@ -165,7 +160,9 @@ async function readPlaces(db: Db): Promise<Places> {
   const moves = await sql<{ at: number | null }>`select max(at) as at from audit
     where kind = 'schedule' and action = 'moved'`.execute(db);
   return {
-    roots: new Map(connections.rows.map(({ id, settings, since }) => [id, { root: JSON.parse(settings).root, since: since ?? -1 }])),
+    roots: new Map(
+      connections.rows.map(({ id, settings, since }) => [id, { root: JSON.parse(settings).root, since: since ?? -1 }]),
+    ),
     // The audit trail is kept for two years.
     ownersKnownSince: Math.max(moves.rows[0]?.at ?? 0, Date.now() - 730 * DAY),
   };

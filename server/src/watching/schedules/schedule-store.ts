@@ -277,6 +277,8 @@ export class ScheduleStore {
     return transact(this.#queue, async (transaction) => {
       await audit(transaction.sql, user, 'schedule.removed', await rowWithId(transaction.sql, user, 'manage', id));
       await outdateRuns(transaction, id, 'withdrawn');
+      for (const table of ['outage_channels', 'fallback_channels'] as const)
+        await transaction.sql.deleteFrom(table).where('subject_id', '=', id).execute();
       await deleteInSteps(transaction.sql, 'schedule', id);
     });
   }

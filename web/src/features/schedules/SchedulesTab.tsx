@@ -9,7 +9,7 @@ import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { formatCount, formatMoment, localDay } from '../../ui/format.ts';
-import { ErrorNotice, type Tone } from '../../ui/Notice.tsx';
+import { ErrorNotice, Notice, type Tone } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
@@ -111,16 +111,18 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           ].join(' · ')}
         </p>
         {problem && <p className="quiet">{problem}</p>}
-        {note && <p>{note}</p>}
-        {warning && <p>{warning}</p>}
+        {note && <p className="quiet">{note}</p>}
+        {changedTo && may('manager', schedule) && (
+          <p>
+            <Button aria-label={`Accept the change: ${name}`} onClick={() => setDialog('accept')}>
+              Accept the change
+            </Button>
+          </p>
+        )}
+        {warning && <Notice tone="warn">{warning}</Notice>}
         {unheard && <p className="quiet">No channel receives this schedule's alarms. Add a channel under Alerts.</p>}
       </div>
       <div className="row-actions">
-        {changedTo && may('manager', schedule) && (
-          <Button aria-label={`Accept the change: ${name}`} onClick={() => setDialog('accept')}>
-            Accept the change
-          </Button>
-        )}
         {may('operator', schedule) && (
           <>
             <Button aria-label={`Backfill: ${name}`} onClick={() => setDialog('backfill')}>
