@@ -28,6 +28,8 @@ const RUN_STATES: Record<Run['state'], [string, Tone]> = {
   cancelled: ['Cancelled', 'idle'],
 };
 
+const SPACED = { marginTop: '0.5rem' };
+
 function RunBadge({ run }: { run: Pick<Run, 'state'> }): ReactNode {
   const [word, tone] = RUN_STATES[run.state];
   return <span className={`badge ${tone}`}>{word}</span>;
@@ -111,16 +113,20 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           ].join(' · ')}
         </p>
         {problem && <p className="quiet">{problem}</p>}
+        {unheard && <p className="quiet">No channel receives this schedule's alarms. Add a channel under Alerts.</p>}
         {note && <p className="quiet">{note}</p>}
         {changedTo && may('manager', schedule) && (
-          <p>
+          <p style={SPACED}>
             <Button aria-label={`Accept the change: ${name}`} onClick={() => setDialog('accept')}>
               Accept the change
             </Button>
           </p>
         )}
-        {warning && <Notice tone="warn">{warning}</Notice>}
-        {unheard && <p className="quiet">No channel receives this schedule's alarms. Add a channel under Alerts.</p>}
+        {warning && (
+          <div style={SPACED}>
+            <Notice tone="warn">{warning}</Notice>
+          </div>
+        )}
       </div>
       <div className="row-actions">
         {may('operator', schedule) && (
