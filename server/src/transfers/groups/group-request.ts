@@ -1,8 +1,7 @@
 // A group's request as it is stored: with ids for names, and without the link's login and the headers.
-import { ifExistsSchema, onAnyDate } from '@towline/shared';
+import { anyDateMatcher, ifExistsSchema } from '@towline/shared';
 import { z } from 'zod';
 import { jobOptionsSchema } from '../../core/job.ts';
-import { matcherOf } from '../../lib/glob.ts';
 
 export const storedRequestSchema = z.object({
   source: z.discriminatedUnion('kind', [
@@ -19,7 +18,7 @@ export const storedRequestSchema = z.object({
 
 /** A listing leaves out the folders that the group fills itself. `moveTo` on other dates holds what earlier groups moved. */
 export function ownFolderMatcher(moveTo: string | null | undefined, folder: string | null): (path: string) => boolean {
-  const isArchive = moveTo ? matcherOf(onAnyDate(moveTo.replace(/[*?[,]/g, '\\$&'))) : null;
+  const isArchive = moveTo ? anyDateMatcher(moveTo) : null;
   return (path) => path === folder || Boolean(isArchive?.(path));
 }
 
