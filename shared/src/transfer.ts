@@ -32,6 +32,7 @@ export const errorCodeSchema = z.enum([
   'checksum_mismatch',
   'checksum_unavailable',
   'disk_full',
+  'disk_missing',
   'quota_exceeded',
   'storage_error',
   'staged_copy_lost',

@@ -259,7 +259,7 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
   test('lets an operator add files, but not replace one', async () => {
     const { bob, deliver, content } = await withOriginal();
     const ends = [await deliver(bob, 'a', { ifExists: 'replace' }), await deliver(bob, 'b', { ifExists: 'replace' })];
-    expect([ends.map(endOf), await content()]).toEqual([['failed not_permitted', 'done'], 'the only copy']);
+    expect([ends.map(endOf), await content()]).toEqual([['failed name_taken', 'done'], 'the only copy']);
   });
 
   test('judges "Replace it" by who pressed it, not by who sent the file', async () => {
@@ -269,10 +269,32 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
       return endOf(await user.ended(id));
     };
     expect([await replaceIt(bob, await deliver(ann, 'a')), await content()]).toEqual([
-      'failed not_permitted',
+      'failed name_taken',
       'the only copy',
     ]);
     expect(await replaceIt(ann, await deliver(bob, 'a'))).toBe('done');
+  });
+
+  test('judges a group\'s "Replace" in the same way', async () => {
+    const { ann, bob, site, content } = await withOriginal();
+    const { id } = await ann.downloadGroup({ url: `${site.url}/[a-b]`, destination: 'bank' });
+    const replaceAll = async (user) => {
+      await user.call('retryGroup', { id, body: { ifExists: 'replace' } });
+      return (await user.groupEnded(id)).status;
+    };
+    expect([await replaceAll(bob), await content(), await replaceAll(ann)]).toEqual([
+      'failed',
+      'the only copy',
+      'done',
+    ]);
+  });
+
+  test('never has a real file emptied by a marker of the same name', async () => {
+    const { ann, bank, bankId, proper, deliver } = await withOriginal();
+    await ann.call('changeConnection', { id: bankId, body: { ...proper, marker: '{stem}.txt' } });
+    for (const name of ['b.txt', 'b.csv', 'c.csv']) await deliver(ann, name);
+    const isEmpty = async (name) => (await bank.read(name)).length === 0;
+    expect([await isEmpty('b.txt'), await isEmpty('c.txt')]).toEqual([false, true]);
   });
 
   test('keeps a source whose sender has been demoted since asking', async () => {

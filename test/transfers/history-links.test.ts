@@ -16,7 +16,9 @@ const LINKS = [
   ['https://example.com/get?name=x%20y&to=%2Fz', 'https://example.com/get?name=x+y&to=/z'],
   ['https://example.com/100%2520sure%23two.txt', 'https://example.com/100%20sure#two.txt'],
   ['https://example.com/%E9t%E9-50%.txt'],
-  [`${LONG}/part-1.mp3`],
+  [`${LONG}/part-1.mp3`, new URL(`${LONG}/part-1.mp3`).href],
+  [`https://example.com/s?sig=${'a1%2F'.repeat(2000)}x`],
+  [`https://example.com/s?sig=${'a1%2F'.repeat(2000)}y`],
   [`${LONG}/part-2.mp3`, `${LONG}/part-2.mp3#t=5`],
 ];
 

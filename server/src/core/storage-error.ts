@@ -1,8 +1,6 @@
 import { MINUTE } from '../lib/clock.ts';
 import { systemCode, TransferError } from './transfer-error.ts';
 
-export const DISK_MISSING = 'storage_error';
-
 const LASTING_CAUSES: Record<string, string> = {
   EACCES: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
   EPERM: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
@@ -29,7 +27,7 @@ export function diskFull(detail = ''): TransferError {
 export function diskMissing(connectionName: string): TransferError {
   return new TransferError(
     'held',
-    DISK_MISSING,
+    'disk_missing',
     `The disk of "${connectionName}" is not mounted. Its transfers wait, and continue when the disk is back.`,
     { retryAfterMs: 5 * MINUTE },
   );

@@ -4,6 +4,7 @@ import type { Job, JobQueue, Outcome, PartialResult, Progress } from '../core/jo
 import type { RemoveFile } from '../core/removal.ts';
 import type { JobSources } from '../core/source.ts';
 import type { Staging } from '../core/staging.ts';
+import { NothingWritten, TransferError } from '../core/transfer-error.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
@@ -66,12 +67,13 @@ export async function replacing<Result extends string | undefined>(
     result = await write();
     return result === 'published' || result === 'written';
   };
-  await removeFile({
-    userId: options.replacedBy ?? senderId,
-    location: destination,
-    path,
-    reason: 'replaced',
-    perform,
+  const userId = options.replacedBy ?? senderId;
+  await removeFile({ userId, location: destination, path, reason: 'replaced', perform }).catch((error: unknown) => {
+    if (!(error instanceof TransferError && error.code === 'not_permitted')) throw error;
+    // As a taken name, the failure offers "Keep both" to the sender and "Replace it" to a manager.
+    throw new NothingWritten(
+      new TransferError('permanent', 'name_taken', `"${path}" is there already. ${error.message}`),
+    );
   });
   return result as Result;
 }

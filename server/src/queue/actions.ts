@@ -1,13 +1,14 @@
 // What users, and the lease of their tab, do to transfers. Each leaves a transfer that it does not apply to as it is.
 
-import { type CancelReason, Problem } from '@towline/shared';
+import { type CancelReason, type IfExists, Problem } from '@towline/shared';
 import { type DeleteQueryBuilder, type DeleteResult, sql as raw } from 'kysely';
 import { z } from 'zod';
 import { compileOnce } from '../db/compile-once.ts';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
+import { toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
-import { commitOf, stepColumns } from '../db/transfer-row.ts';
+import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from './row-updates.ts';
 import { changeEach, type QueueContext, type Transaction } from './transaction.ts';
 
@@ -154,6 +155,11 @@ export function requeue(transaction: Transaction, row: TransferRow, request: Row
     { ...place, ...request, ...afresh, ...hold, error: null, cancel_reason: null, ended_at: null, dismissed: 0 },
     { type: 'retried' },
   );
+}
+
+/** For a retry that decides about a taken name. A replacement then needs this user's right, and not the sender's. */
+export function choosingIfExists(row: TransferRow, ifExists: IfExists, userId: string | undefined): RowChanges {
+  return { if_exists: ifExists, options: toJson({ ...optionsOf(row), replacedBy: userId }) };
 }
 
 export function retry(context: QueueContext, ids: readonly string[], request: RowChanges = {}): Promise<TransferRow[]> {

@@ -13,13 +13,21 @@ import { fromJson, toJson } from '../db/json.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { pace } from '../lib/time-slice.ts';
-import { backgroundReasonSchema, cancelRow, freeRow, pauseRow, requeue, resumeRow } from './actions.ts';
+import {
+  backgroundReasonSchema,
+  cancelRow,
+  choosingIfExists,
+  freeRow,
+  pauseRow,
+  requeue,
+  resumeRow,
+} from './actions.ts';
 import { IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const actionSchema = z.discriminatedUnion('name', [
   z.object({ name: z.literal('cancel'), reason: cancelReasonSchema }),
   z.object({ name: z.literal('background'), reason: backgroundReasonSchema }),
-  z.object({ name: z.literal('retry'), ifExists: ifExistsSchema.optional() }),
+  z.object({ name: z.literal('retry'), ifExists: ifExistsSchema.optional(), userId: z.string().optional() }),
   z.object({ name: z.enum(['pause', 'resume', 'dismiss']) }),
 ]);
 export type GroupAction = z.infer<typeof actionSchema>;
@@ -75,7 +83,7 @@ async function retryRow(
   if (ifExists && failureOf(row)?.code !== 'name_taken') return;
   if (row.status === 'running') return row.cancel_reason && transaction.update(row, { cancel_reason: null });
   if (row.outdated === 'withdrawn' && row.status === 'cancelled') return;
-  const queued = await requeue(transaction, row, ifExists ? { if_exists: ifExists } : {});
+  const queued = await requeue(transaction, row, ifExists ? choosingIfExists(row, ifExists, action.userId) : {});
   if (group.paused) return pauseRow(transaction, queued);
   const isLeased = group.mode === 'immediate' && !queued.paused;
   return isLeased && transaction.update(queued, { status: 'prepared', mode: 'immediate' });

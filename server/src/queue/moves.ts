@@ -157,5 +157,5 @@ export async function move(
   const [from, to] = [await ownerRow(sql, thing.owner_id), await ownerRow(sql, toId)];
   const detail = [from, to].map(({ name, is_team }) => (is_team ? `the team ${name}` : name)).join(' to ');
   for (const { id } of from.is_team && to.is_team ? [from, to] : [from.is_team ? from : to])
-    await audit(sql, author, `${KIND_IN[table]}.moved`, { name, owner_id: id }, `From ${detail}.`);
+    await audit(sql, author, `${KIND_IN[table]}.moved`, { id: thing.id, name, owner_id: id }, `From ${detail}.`);
 }

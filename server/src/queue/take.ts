@@ -4,7 +4,15 @@ import { type Commit, inFolder, type Job, pollUntilSchema } from '../core/job.ts
 import { stagedNameFor } from '../core/staging.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
-import { checkpointOf, checksumsOf, commitOf, destinationOf, optionsOf, sourceOf } from '../db/transfer-row.ts';
+import {
+  checkpointOf,
+  checksumsOf,
+  commitOf,
+  destinationOf,
+  failureOf,
+  optionsOf,
+  sourceOf,
+} from '../db/transfer-row.ts';
 import { MiB } from '../lib/bytes.ts';
 import type { Transaction } from './transaction.ts';
 import { waitsForDisk } from './transitions.ts';
@@ -35,7 +43,7 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
     pollUntil: fromJson(row.poll_until, pollUntilSchema),
     retries: row.retries,
     furthestBytes: row.furthest_bytes,
-    heldForBytes: waitsForDisk(row) ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
+    heldForBytes: failureOf(row)?.code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
     // Its folder may have been renamed in Files while it waited.
     checkpoint: checkpoint?.copy ? { ...checkpoint, copy: inFolder(checkpoint.copy, row.folder) } : checkpoint,
     commit: commit && row.step === 'publish' ? inFolder(commit, row.folder) : commit,

@@ -31,9 +31,9 @@ import { type RowChanges, type RowUpdate, updateRows } from './row-updates.ts';
 import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
 import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
 
-/** A transfer held by a full disk is looked at again and again. Those looks belong to one attempt, and are not history. */
+/** A transfer held by a full or missing disk is looked at again and again. Those looks belong to one attempt, and are not history. */
 export function waitsForDisk(row: { error: string | null }): boolean {
-  return failureOf(row)?.code === 'disk_full';
+  return ['disk_full', 'disk_missing'].includes(failureOf(row)?.code ?? '');
 }
 
 const updateClaimed = compileOnce((sql, { id, token, ...changes }: RowChanges & Pick<Job, 'id' | 'token'>) =>

@@ -91,6 +91,7 @@ export function sourceActions({
       const alert = {
         ownerId: connection.owner_id,
         senderId: first.user_id,
+        causeId: id,
         subject,
         title,
         body: first.error.message,

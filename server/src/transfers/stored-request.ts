@@ -64,7 +64,6 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
   ]);
   const changes: RowChanges = {
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
-    ...(request.ifExists && { if_exists: request.ifExists }),
     // Without the interrupted commit, it is sent as if for the first time.
     ...(request.resend && { resend: 1, ...stepColumns('connection', checkpointOf(row), null) }),
   };

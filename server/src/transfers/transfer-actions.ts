@@ -8,6 +8,7 @@ import { SECOND } from '../lib/clock.ts';
 import {
   cancel,
   canRetry,
+  choosingIfExists,
   dismiss,
   forget,
   forgetBytes,
@@ -124,8 +125,9 @@ export class TransferActions {
     checkIsStillOrdered(row, request);
     checkLoginIsNotDropped(box, row, request);
     const changes = toRetryChanges(box, row, request);
+    const choice = request.ifExists && choosingIfExists(row, request.ifExists, user.id);
     await takeOver(queue, user, [row.id]);
-    await retry({ ...queue, author: user }, [row.id], { ...changes, restored: 0 });
+    await retry({ ...queue, author: user }, [row.id], { ...changes, ...choice, restored: 0 });
   }
 
   /** Frees the disk now, where the sweep would only later. */

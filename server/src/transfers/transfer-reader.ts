@@ -18,7 +18,6 @@ import { type Action, type Actor, can, ownersFor, permitted, transfersVisibleTo 
 import type { Progress } from '../core/job.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import {
-  holdsBytes,
   isAlone,
   isAside,
   isClaimed,
@@ -39,6 +38,7 @@ import { TimeSlice } from '../lib/time-slice.ts';
 import { currentPathOf } from '../queue/follow-file.ts';
 import { findGroup } from '../queue/group-actions.ts';
 import type { Caps } from '../queue/occupancy.ts';
+import { countsAgainstQuotaOf } from '../queue/reserve-bytes.ts';
 import { findTransfer, findTransfers, type QueueContext } from '../queue/transaction.ts';
 import { obstaclesTo, ownWaitOf, type Wait } from '../queue/waits.ts';
 import { pageBefore, search, type Transfers, wantedBy } from './history-search.ts';
@@ -46,7 +46,6 @@ import { PolledRows } from './polled-rows.ts';
 
 const OVERVIEW_WAITING = 50;
 const OVERVIEW_ENDED = 40;
-const NO_CAPS: Caps = { maxBackground: Number.POSITIVE_INFINITY, maxPerSite: Number.POSITIVE_INFINITY };
 
 const selectFirstQueued = compileOnce((sql, { groupId }: { groupId: string }) =>
   sql.selectFrom('transfers').selectAll().where('group_id', '=', groupId).where(isQueued).orderBy('seq').limit(ONE),
@@ -78,7 +77,7 @@ export class TransferReader {
   constructor(
     { database, clock, changes }: QueueContext,
     progressOf: (claimToken: string) => Progress | null,
-    caps: Caps = NO_CAPS,
+    caps: Caps,
   ) {
     this.#caps = caps;
     this.#sql = database.read;
@@ -238,8 +237,7 @@ export class TransferReader {
     const stopped = this.#sql
       .selectFrom('transfers')
       .selectAll()
-      .where('owner_id', '=', user.id)
-      .where(holdsBytes)
+      .where(countsAgainstQuotaOf(user.id))
       .where('claim_token', 'is', null);
     return this.explain(user, await stopped.orderBy('reserved_bytes', 'desc').limit(limits.entriesPerChange).execute());
   }

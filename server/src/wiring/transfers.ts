@@ -133,18 +133,11 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     };
   }
 
+  const caps = { maxBackground: config.TOWLINE_MAX_BACKGROUND, maxPerSite: config.TOWLINE_MAX_PER_SITE };
   const workerLeaseMs = config.TOWLINE_WORKER_LEASE;
   const worker = new Worker(
     {
-      queue: createJobQueue(
-        queue,
-        {
-          maxBackground: config.TOWLINE_MAX_BACKGROUND,
-          maxPerSite: config.TOWLINE_MAX_PER_SITE,
-          workerLeaseMs,
-        },
-        closing,
-      ),
+      queue: createJobQueue(queue, { ...caps, workerLeaseMs }, closing),
       staging,
       deliveries,
       limits: new StreamLimits(clock),
@@ -182,7 +175,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const progressOf = (token: string): Progress | null =>
     node.isAlone ? worker.progress(token) : node.peers.progressOf(token);
   const submissions = new Submissions(queue, box);
-  const reader = new TransferReader(queue, progressOf);
+  const reader = new TransferReader(queue, progressOf, caps);
   const fileActions = new FileActions(queue, files, quotas, removeFile, node.inTurn, closing);
   const services = {
     reader,

@@ -20,7 +20,7 @@ const idsSchema = z
 const listQuerySchema = z.strictObject({
   status: commaSeparated.pipe(z.array(transferStatusSchema)).optional().describe('One status, or several with commas.'),
   group: z.string().max(64).optional().describe('Only the transfers of this group.'),
-  search: z.string().max(200).optional().describe('Words that the name, folder or link must all hold.'),
+  search: z.string().max(limits.urlLength).optional().describe('Words that the name, folder or link must all hold.'),
   since: momentSchema.optional().describe('Created at or after this time.'),
   before: momentSchema.optional(),
   limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),

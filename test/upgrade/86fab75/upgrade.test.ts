@@ -17,6 +17,8 @@ const DAY = 24 * HOUR;
 const INTENDED = [
   // A channel that was handed over is now the heir's fallback, and chooses no events.
   { path: /^\/channels.* phone events$/, account: 'dan' },
+  // Staged bytes count for their sender, unless they are in a server folder.
+  { path: /^\/files\/space keptBytes$/ },
   // Of the process and the disk, not of the data.
   { path: /^\/files\?.* stamp$/ },
   { path: /^\/files\/space freeBytes$/ },

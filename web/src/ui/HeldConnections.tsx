@@ -8,7 +8,7 @@ export function HeldConnections(): ReactNode {
     .filter(({ held }) => held)
     .map(({ id, name, held }) => (
       <Notice key={id} tone="warn">
-        {held?.code === 'auth_failed' ? (
+        {held?.code !== 'disk_missing' ? (
           <>
             “{name}” refused its login, so its transfers wait. <a href="#/connections">Mend it under Connections.</a>
           </>

@@ -1,5 +1,13 @@
 import { promisify } from 'node:util';
-import { type Endpoint, type EndpointName, endpoints, limits, Problem, parseInput } from '@towline/shared';
+import {
+  type Endpoint,
+  type EndpointName,
+  endpoints,
+  invalidFields,
+  limits,
+  Problem,
+  parseInput,
+} from '@towline/shared';
 import express, { type Request, type RequestHandler, type Response, Router } from 'express';
 import { can, SERVER } from '../../access/can.ts';
 import type { Caller } from '../../access/credentials.ts';
@@ -64,6 +72,13 @@ async function bodyOf(endpoint: Endpoint, route: AnyRoute, request: Request, res
   return route.parseBody(request.body ?? '');
 }
 
+/** A change must not go ahead with a misspelt or misplaced parameter ignored. */
+function checkQueryIsKnown({ method, query }: Endpoint, request: Request): void {
+  const unknown = Object.keys(request.query).find((name) => !Object.hasOwn(query?.shape ?? {}, name));
+  if (method !== 'GET' && unknown !== undefined)
+    throw invalidFields([{ field: unknown.slice(0, 100), detail: 'This route has no such query parameter.' }]);
+}
+
 async function answer(
   { defaults }: Services,
   name: EndpointName,
@@ -73,6 +88,7 @@ async function answer(
 ): Promise<void> {
   const endpoint: Endpoint = endpoints[name];
   const caller = response.locals.caller as Caller | null;
+  checkQueryIsKnown(endpoint, request);
   const query = endpoint.query && parseInput(endpoint.query, request.query);
   const body = await bodyOf(endpoint, route, request, response);
   if (caller) await checkMayAsk(caller, name, body, defaults);

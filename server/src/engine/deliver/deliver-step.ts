@@ -167,7 +167,10 @@ export class DeliverStep implements Step {
     if (marker) {
       // If the claim has passed on, the marker may have been written, and collected, already.
       if ((await queue.beginCommit(job, this.#commit)) !== 'begun') throw STOPPED;
-      await remote.writeEmpty(patternPath(marker, path, job.id), signal);
+      const markerPath = patternPath(marker, path, job.id);
+      // A marker such as {stem}.txt can have the name of a real file, which must not be emptied.
+      const isRealFile = markerPath === path || (await remote.stat(markerPath, signal).catch(ifRefused(null)))?.size;
+      if (!isRealFile) await remote.writeEmpty(markerPath, signal);
     }
     return { path, result: 'sent' };
   }

@@ -3,7 +3,7 @@
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { DEFAULT_TEMPORARY_NAME, failureSchema, type SettingsOf } from '@towline/shared';
-import { DISK_MISSING, diskMissing, nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
+import { diskMissing, nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { fromJson } from '../../db/json.ts';
 import type { MountRow } from '../../db/local-schema.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
@@ -91,7 +91,10 @@ export class Mounts {
     for (const id of this.#justReleased.splice(0))
       if (!rows.some((row) => row.id === id)) await releaseConnection(this.#queue, id);
     for (const row of rows)
-      if (fromJson(row.held, failureSchema)?.code === DISK_MISSING && (await this.#isMounted(row).catch(() => false))) {
+      if (
+        fromJson(row.held, failureSchema)?.code === 'disk_missing' &&
+        (await this.#isMounted(row).catch(() => false))
+      ) {
         await releaseConnection(this.#queue, row.id);
         this.#justReleased.push(row.id);
       }

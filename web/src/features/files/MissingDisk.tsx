@@ -10,7 +10,7 @@ import { useMayChange } from './use-may-change.ts';
 export function MissingDisk({ location }: { location: string }): ReactNode {
   // The listing that has just failed may have caused the hold.
   useEffect(() => refresh('listConnections'), []);
-  const isHeld = useConnections().some(({ name, held }) => name === location && held);
+  const isHeld = useConnections().some(({ name, held }) => name === location && held?.code === 'disk_missing');
   const mayChange = useMayChange(location);
   const accepting = useChange('acceptFolder', 'listConnections', 'listFolder', 'space');
   const [isAsking, setAsking] = useState(false);

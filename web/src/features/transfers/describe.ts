@@ -64,7 +64,7 @@ export function waitInWords(waitingFor: WaitingFor | null): string {
     case 'connection_busy':
       return `Waiting for other transfers on ${connection}`;
     case 'connection_held':
-      return `Waiting for the login of ${connection} to be fixed under Connections`;
+      return `Waiting for ${connection}, which is on hold. See why under Connections`;
     case 'site_limit':
       return 'Waiting for other downloads from the same site';
     case 'node_limit':

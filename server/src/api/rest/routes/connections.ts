@@ -1,7 +1,8 @@
-import { type connectionEndpoints, Problem } from '@towline/shared';
+import { type Connection, type connectionEndpoints, Problem } from '@towline/shared';
 import type { Actor } from '../../../access/can.ts';
 import type { Remote } from '../../../core/remote.ts';
 import { TransferError } from '../../../core/transfer-error.ts';
+import type { ConnectionRow } from '../../../db/schema.ts';
 import { isoTime } from '../../../lib/clock.ts';
 import { checkUsable } from '../../../locations/connections/connection-settings.ts';
 import { openSettingsOf } from '../../../locations/connections/connection-store.ts';
@@ -9,7 +10,12 @@ import { pageInOrder } from '../../../locations/folder-order.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, untilHangUp } from '../route.ts';
 
-export function connectionRoutes({ connections, gate, nextcloud }: Services): RoutesFor<typeof connectionEndpoints> {
+export function connectionRoutes({
+  connections,
+  gate,
+  nextcloud,
+  mounts,
+}: Services): RoutesFor<typeof connectionEndpoints> {
   async function use<T>(
     user: Actor,
     id: string,
@@ -22,16 +28,20 @@ export function connectionRoutes({ connections, gate, nextcloud }: Services): Ro
     });
   }
 
+  async function saved(user: Actor, row: ConnectionRow): Promise<Connection> {
+    await mounts.remember(row);
+    return connections.present(user, row);
+  }
+
   return {
     listConnections: async ({ user }) => ({
       items: (await connections.all(user)).map((row) => connections.present(user, row)),
     }),
-    addConnection: async ({ user, body }) =>
-      connections.present(user, await connections.add(user, connections.unsealed(user, body))),
+    addConnection: async ({ user, body }) => saved(user, await connections.add(user, connections.unsealed(user, body))),
     getConnection: async ({ user, id }) => connections.present(user, await connections.withId(user, 'see', id)),
     async changeConnection({ user, id, body }) {
       await connections.change(user, id, connections.unsealed(user, body));
-      return connections.present(user, await connections.withId(user, 'see', id));
+      return saved(user, await connections.withId(user, 'see', id));
     },
     removeConnection: ({ user, id }) => connections.remove(user, id),
     generateKey: ({ user, body }) => connections.generateKey(user, body.type),

@@ -38,7 +38,7 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
       await saved.markGone(items);
       return { items };
     },
-    retryGroup: (call) => act(call, { name: 'retry', ...call.body }),
+    retryGroup: (call) => act(call, { name: 'retry', ...call.body, userId: call.user.id }),
     cancelGroup: (call) => act(call, { name: 'cancel', reason: 'user' }),
     pauseGroup: (call) => act(call, { name: 'pause' }),
     resumeGroup: (call) => act(call, { name: 'resume' }),

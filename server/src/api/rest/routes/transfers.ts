@@ -71,8 +71,7 @@ function forAll(
   return async ({ user, request }) => {
     // Many clients send "{}" with every request.
     const hasBody = Number(request.headers['content-length'] ?? 0) > '{ }\n'.length;
-    if (Object.keys(request.query).length > 0 || hasBody)
-      throw new Problem('invalid_input', 'This acts on all of your transfers, and takes no query or body.');
+    if (hasBody) throw new Problem('invalid_input', 'This acts on all of your transfers, and takes no body.');
     return { count: await action(user) };
   };
 }
