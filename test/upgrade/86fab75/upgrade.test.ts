@@ -17,8 +17,9 @@ const DAY = 24 * HOUR;
 const INTENDED = [
   // A channel that was handed over is now the heir's fallback, and chooses no events.
   { path: /^\/channels.* phone events$/, account: 'dan' },
-  // Staged bytes count for their sender, unless they are in a server folder.
-  { path: /^\/files\/space keptBytes$/ },
+  // Bytes that are staged on a server folder's disk no longer count against a quota. Those for a team now do.
+  { path: /^\/(files\/space|users items ann) keptBytes$/, before: 8240, after: 16 },
+  { path: /^\/(files\/space|users items bob) keptBytes$/, before: 0, after: 4144 },
   // Of the process and the disk, not of the data.
   { path: /^\/files\?.* stamp$/ },
   { path: /^\/files\/space freeBytes$/ },
