@@ -1,7 +1,9 @@
-// Random histories, played against a real server and against model.ts. HISTORIES=50 plays more of them.
+// Random histories of feeds and a daily schedule, played against a real server and against model.ts.
+// The folder histories/ has those of kept files and of alarms.
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { startSite } from '../support/site.ts';
+import { seeds } from './histories/playing.ts';
 import { FeedModel, IntervalModel, ScheduleModel } from './model.ts';
 import { HOUR, startAt } from './setting.ts';
 
@@ -243,9 +245,7 @@ class Play {
   }
 }
 
-const seeds = Array.from({ length: Number(process.env.HISTORIES ?? 3) }, (_, index) => index + 1);
-
-test.for(seeds)(
+test.for(seeds(3))(
   'in history %i each missed deadline alarms once, no met one does, and files go where the schedule points',
   { timeout: 180_000 },
   async (seed) => {

@@ -1,0 +1,45 @@
+// Random histories of channels, teams and hand-overs, while feeds, schedules, deliveries and downloads keep failing.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { AlarmsPlay, TROUBLES } from './alarms-play.ts';
+import { action, listOf, sample, seeds, withSteps } from './playing.ts';
+
+const DAYS = 5;
+
+const index = fc.nat(59);
+const actions = fc.oneof(
+  action(2, 'addChannel', index, fc.constantFrom('all', 'all', 'done', 'feeds')),
+  action(3, 'setEvents', index, fc.constantFrom('none', 'done', 'feeds', 'runs')),
+  action(4, 'removeChannel', index),
+  action(3, 'moveChannel', index, index),
+  action(3, 'chooseChannel', index, index, fc.constantFrom('channels', 'escalateTo', 'neither')),
+  action(3, 'moveThing', index, index),
+  action(2, 'setRole', index, fc.constantFrom('manager', 'manager', 'operator', 'viewer', null)),
+  action(2, 'handOver', index, index),
+  action(1, 'feedPoller'),
+  action(1, 'restart'),
+  action(1, 'stepClock'),
+);
+const histories = fc.record({
+  owners: listOf(index, TROUBLES.length + 1),
+  slots: listOf(fc.array(actions, { maxLength: 3 }), DAYS * TROUBLES.length),
+});
+
+test.for(seeds(2))(
+  'in history %i each alarm reaches a channel if its owner has one, and none that may not see it',
+  { timeout: 180_000 },
+  (seed) =>
+    withSteps(async (note) => {
+      const { owners, slots } = sample(histories, seed);
+      const play = new AlarmsPlay(note);
+      await play.setUp(owners);
+      for (const actions of slots) {
+        await play.nextSlot();
+        for (const [kind, ...values] of actions) {
+          note(kind, ...values);
+          if ((await play.actions[kind](...values)) === false) note('  (not done)');
+        }
+      }
+      expect(play.server.events.filter(({ level }) => level === 'error')).toEqual([]);
+    }),
+);

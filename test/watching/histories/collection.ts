@@ -1,0 +1,59 @@
+// What a user expects of the files of one schedule. It knows nothing of how Towline works.
+
+/**
+ * A file is due once a run has had the chance to save it. A due file must exist until it is released: `keepLast` newer
+ * files have been offered, a user has taken it over, or a new version has taken its place.
+ */
+export class Collection {
+  files = [];
+
+  /** `settings` are the schedule's, and follow its edits. */
+  constructor(settings) {
+    this.settings = settings;
+  }
+
+  /** A name that is offered again has been rewritten. An id that is offered again is the same file. */
+  offer(name, date, id = `${this.settings.name} ${name} v${this.files.length}`) {
+    const known = this.files.find((file) => file.id === id);
+    if (known) return known;
+    const earlier = this.files.findLast((file) => file.name === name);
+    const file = { id, name, date, isPaused: earlier?.isPaused ?? false };
+    if (earlier) {
+      earlier.isRewritten = true;
+      earlier.mayBeReplaced = this.settings.ifExists === 'replace';
+      earlier.isReleased ||= !earlier.isDue || earlier.mayBeReplaced;
+    }
+    this.files.push(file);
+    return file;
+  }
+
+  /** A run has seen these files. A date in the future counts as the time of the first run that sees it. */
+  list(files, now) {
+    for (const file of files) Object.assign(file, { date: Math.min(file.date, now), isListed: true });
+    const newestFirst = this.files.filter(({ isListed }) => isListed).sort((a, b) => b.date - a.date);
+    // A file that was once too old is not fetched again when `keepLast` grows.
+    for (const file of newestFirst.slice(this.settings.keepLast ?? newestFirst.length)) file.isReleased = true;
+  }
+
+  /** A run has had the chance to save these files. */
+  take(files) {
+    for (const file of files) if (!file.isPaused && !file.isBroken && !file.isReleased) file.isDue = true;
+  }
+
+  /** Returns the files that were paused. */
+  endPause() {
+    return this.paused.map((file) => Object.assign(file, { isPaused: false }));
+  }
+
+  get required() {
+    return this.files.filter(({ isDue, isReleased }) => isDue && !isReleased);
+  }
+
+  get pending() {
+    return this.files.filter(({ isDue, isReleased }) => !isDue && !isReleased);
+  }
+
+  get paused() {
+    return this.files.filter(({ isPaused }) => isPaused);
+  }
+}

@@ -1,0 +1,111 @@
+// Compares the files on the disks with what each schedule's `Collection` expects. A file is known by its content.
+import { contentOf, idIn } from './sources.ts';
+
+const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
+
+export class Inspector {
+  /** The files that are a user's own, as `{ place, path, id, origin }`. `origin` is the saved file that one was made of. */
+  foreign = [];
+  /** The ids of the files that the partner has collected. */
+  collected = [];
+  /** The ids of the files that have been seen at a destination. */
+  seen = new Set();
+  /** The name and hash of each transfer that has saved or delivered a file, by its id. */
+  transferred = new Map();
+
+  constructor(play) {
+    this.play = play;
+  }
+
+  get offered() {
+    return Object.values(this.play.schedules).flatMap(({ collection }) => collection.files);
+  }
+
+  async write(place, path, id, origin) {
+    await (place.put ? place.put(path, contentOf(id)) : place.write(path, contentOf(id)));
+    this.claim(place, path, id, origin);
+  }
+
+  /** From now on, no schedule may remove this file. */
+  claim(place, path, id, origin = this.offered.find((file) => file.id === id)) {
+    if (origin) origin.isReleased = true;
+    this.foreign.push({ place, path, id, origin });
+  }
+
+  async filesIn(...places) {
+    const paths = places.flatMap((place) => place.files().map((path) => ({ place, path })));
+    const files = paths
+      .filter(({ path }) => !path.startsWith('.towline'))
+      .map(async (file) => ({ ...file, id: idIn(await file.place.read(file.path)) }));
+    // A file can be removed between listing and reading.
+    return Promise.all(files).catch((error) =>
+      error.code === 'ENOENT' ? this.filesIn(...places) : Promise.reject(error),
+    );
+  }
+
+  /** Without the files that are a user's own. */
+  async savedIn(...places) {
+    return (await this.filesIn(...places)).filter((file) => !this.foreign.some((other) => isSame(file, other)));
+  }
+
+  /** The partner takes each file away, so that a second delivery would not find the first. */
+  async collect() {
+    const { bank } = this.play;
+    for (const { path, id } of await this.savedIn(bank)) {
+      this.collected.push(id);
+      await bank.take(path);
+    }
+    for (const { id, name, sha256, delivery } of await this.play.transfers('done'))
+      if ((delivery ?? 'sent') === 'sent') this.transferred.set(id, `${name.replace(/ \(\d+\)/, '')} ${sha256}`);
+  }
+
+  async faults() {
+    const { keeper, share, supplier, schedules } = this.play;
+    const [all, saved] = [await this.filesIn(keeper, share, supplier), await this.savedIn(keeper, share)];
+    const arrived = [...saved.map(({ id }) => id), ...this.collected];
+    const lost = this.foreign.filter(
+      (file) => !file.origin?.mayBeReplaced && !all.some((other) => isSame(file, other)),
+    );
+    const atSupplier = all.filter(({ place }) => place === supplier);
+    return [
+      ...repeated(arrived).map((id) => `${id} arrived twice`),
+      ...repeated([...this.transferred.values()]).map((file) => `${file} was transferred twice`),
+      ...arrived.filter((id) => !this.offered.some((file) => file.id === id)).map((id) => `${id} was saved`),
+      ...lost.map(({ path }) => `${path} is a user's own file, and is gone`),
+      ...Object.values(schedules).flatMap((schedule) => [
+        ...schedule.collection.required.filter(({ id }) => !arrived.includes(id)).map(({ id }) => `${id} is missing`),
+        ...this.surplusOf(schedule, saved),
+        ...(schedule.body.from ? sourceFaultsOf(schedule, atSupplier) : []),
+      ]),
+    ];
+  }
+
+  /** Once a schedule has saved a file, it must remove those beyond `keepLast`. */
+  surplusOf(schedule, saved) {
+    const { name, keepLast } = schedule.body;
+    const ids = saved.flatMap(({ id, place }) =>
+      id.startsWith(`${name} `) && place === this.play.placeOf(schedule) ? id : [],
+    );
+    if (ids.some((id) => !this.seen.has(id))) schedule.mustPrune = true;
+    for (const id of ids) this.seen.add(id);
+    const isOver = schedule.mustPrune && !schedule.isPowerless && ids.length > keepLast;
+    if (!isOver) schedule.mustPrune = false;
+    return isOver ? [`more than ${keepLast} are kept: ${ids.join(', ')}`] : [];
+  }
+}
+
+function isSame(file, other) {
+  return file.place === other.place && file.path === other.path && file.id === other.id;
+}
+
+/** A source goes once its copy is safe, and not before. One that is moved is never lost. */
+function sourceFaultsOf({ body: { afterFetch }, collection }, atSupplier) {
+  return collection.files.flatMap(({ id, isDue, isListed, isReleased, isRewritten, wasUnsure }) => {
+    const path = atSupplier.find((file) => file.id === id)?.path;
+    const mustGo = afterFetch !== 'leave' && isDue && !wasUnsure;
+    if (mustGo && path && !path.startsWith('archive/')) return `the source of ${id} is still there`;
+    const mayBeDeleted = afterFetch === 'delete' && isListed;
+    const mayBeOverwritten = isRewritten && (afterFetch === 'leave' || (isReleased && !isDue));
+    return path || mayBeDeleted || mayBeOverwritten ? [] : `the source of ${id} is gone`;
+  });
+}
