@@ -251,7 +251,14 @@ test.each([
   writeTree(partner.root, { 'a.csv': 'first' });
   const { sha256 } = await ann.ended((await ann.call('send', { body: { from: 'partner', path: 'a.csv' } })).id);
   writeTree(partner.root, { 'a.csv': content });
-  const action = { transfer_id: 't', connection_id: id, path: 'a.csv', stamp: `5 ${FILE_DATE / 1000}`, sha256 };
+  const action = {
+    transfer_id: 't',
+    user_id: ann.id,
+    connection_id: id,
+    path: 'a.csv',
+    stamp: `5 ${FILE_DATE / 1000}`,
+    sha256,
+  };
   await server.withDatabase(async (database) => {
     await database.write((sql) => sql.insertInto('source_actions').values(action).execute());
     await expect.poll(() => database.read.selectFrom('source_actions').selectAll().execute()).toEqual([]);
