@@ -34,6 +34,7 @@ export * from './link.ts';
 export * from './link-list.ts';
 export * from './link-range.ts';
 export * from './path.ts';
+export { isTemporary } from './pattern.ts';
 export * from './problem.ts';
 export { DEFAULT_TEMPORARY_NAME } from './protocols/fields.ts';
 export * from './protocols/registry.ts';

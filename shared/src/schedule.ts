@@ -13,8 +13,6 @@ import { calendarFields, cronSchema, durationText, withDates } from './timing.ts
 import { timeSchema } from './transfer.ts';
 import { afterFetchFields, checkAfterFetch, headersSchema, ifExistsSchema } from './transfer-request.ts';
 
-export { isTemporary } from './pattern.ts';
-
 /** A schedule stores its link with the braces of its dates readable. */
 export function withPlainBraces(link: string): string {
   return link.replace(/%7B(.{0,100}?)%7D/g, '{$1}');

@@ -135,6 +135,7 @@ const RULES = {
     async (make) => ({ query: IN_BANK, body: { entries: [{ path: await make.file() }], to: 'x' } }),
   ],
   renameFile: ['manager named', async (make) => ({ query: IN_BANK, body: { path: await make.file(), name: fresh() } })],
+  acceptScheduleChange: ['manager', of('schedule')],
   acceptFolder: ['manager named', () => ({ query: IN_BANK })],
   listTrash: ['operator named', () => ({ query: IN_BANK })],
   restoreFromTrash: ['manager', of('trashed')],

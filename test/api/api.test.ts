@@ -69,3 +69,13 @@ test('the OpenAPI document has exactly the routes that the server answers', asyn
     'array',
   );
 });
+
+test('a change with a query parameter that its route does not have is refused', async () => {
+  const { ann } = await startInProcess();
+  ann.write('a', '');
+  const answers = [
+    await ann.fetch('/files?path=a&locaton=media', { method: 'DELETE' }),
+    await ann.fetch('/transfers?destination=bank', { method: 'POST', body: '{"url":"http://127.0.0.1:9/a"}' }),
+  ];
+  expect([answers.map(({ status }) => status), ann.files(), await ann.count()]).toEqual([[400, 400], ['a'], 0]);
+});

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { obstaclesTo } from '../../server/src/queue/waits.ts';
 import { withPartner } from '../support/partner-setting.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
@@ -28,15 +27,12 @@ test('a transfer waits for its start, its start time, a retry or a resume', asyn
 });
 
 test("a download waits for its site's limit or the node's limit", async () => {
-  const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
+  const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
   const sites = [await silentSite(), await silentSite(), await silentSite()];
   for (const index of [0, 0, 1, 2]) await ann.queue(sites[index].url);
   await until('two downloads', () => sites[1].visits.length === 1);
-  const obstacles = await server.withDatabase(async ({ read }) => {
-    const rows = await read.selectFrom('transfers').selectAll().orderBy('seq').execute();
-    return obstaclesTo(read, { maxBackground: 2, maxPerSite: 1 }, rows, server.clock.now());
-  });
-  expect([...obstacles.values()]).toEqual([{ reason: 'site_limit' }, { reason: 'node_limit' }]);
+  const { items } = await ann.call('list', { query: { status: 'queued' } });
+  expect(items.map(({ waitingFor }) => waitingFor.reason)).toEqual(['node_limit', 'site_limit']);
 });
 
 test('the files of an immediate group wait for the group, and an idle group waits as its next file does', async () => {

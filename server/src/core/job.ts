@@ -83,8 +83,6 @@ export const jobOptionsSchema = z.object({
   /** It comes from a listing, and keeps its date: its source's, or else the `date` that the listing gave. */
   isListed: z.boolean().optional(),
   date: z.number().optional(),
-  /** It has failed in an earlier run of its schedule, and that was reported. */
-  wasReported: z.boolean().optional(),
   /** The user who chose to replace a file in a retry. Left out, the sender chose that. */
   replacedBy: z.string().optional(),
   /** If its link stands for many files, it fails and says so. */

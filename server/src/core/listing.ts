@@ -42,6 +42,8 @@ export interface ListRequest {
   skipsFolder?: ((path: string) => boolean) | undefined;
   /** Also read each SHA256SUMS among the files. */
   withChecksums: boolean;
+  /** Left out, the limit for a group. */
+  maxFiles?: number;
 }
 
 /** Throws a `TransferError` if the link or folder itself cannot be listed, at once or with the first batch. */

@@ -3,9 +3,7 @@ import { inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
-import { type AlertScope, channelsWanting, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
-
-export { channelsWanting };
+import { type AlertScope, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
 
 export interface NewAlert extends AlertScope {
   subject: string;

@@ -29,7 +29,6 @@ const SUMS = /^sha256sums?(\.txt)?$/i;
 const MAX_SUMS_BYTES = 32 * MiB;
 
 /** `maxFiles` replaces the limit of a group. */
-type Request = ListRequest & { maxFiles?: number };
 
 /** Counts how often a text has come, so that a repeat can be told apart. */
 function counter(): (text: string) => number {
@@ -94,7 +93,7 @@ async function readSums(
 
 async function* filesOf(
   findings: Findings,
-  request: Request,
+  request: ListRequest,
   tools: Tools,
   signal: AbortSignal,
 ): AsyncGenerator<ListedFile[]> {
@@ -156,7 +155,7 @@ async function* filesOf(
   }
 }
 
-export async function listFiles(request: Request, tools: Tools, signal: AbortSignal): Promise<Listing> {
+export async function listFiles(request: ListRequest, tools: Tools, signal: AbortSignal): Promise<Listing> {
   const findings = await find(request, tools, signal);
   const { source } = request;
   const name =

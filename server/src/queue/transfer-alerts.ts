@@ -1,7 +1,8 @@
 import type { Failure } from '@towline/shared';
 import prettyBytes from 'pretty-bytes';
 import { percentDecoded } from '../core/file-name.ts';
-import { channelsWanting, raiseAlert } from '../db/raise-alert.ts';
+import { raiseAlert } from '../db/raise-alert.ts';
+import { channelsWanting } from '../db/recipients.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { reportFailedTransfers } from './schedule-outage.ts';
 import type { Transaction } from './transaction.ts';

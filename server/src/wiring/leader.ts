@@ -41,7 +41,6 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
         'scheduler',
         new Scheduler({
           queue,
-          listFolders,
           listFiles,
           fileActions,
           orders: ordersOf('schedule'),

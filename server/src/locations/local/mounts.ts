@@ -29,9 +29,14 @@ async function isEmpty(folder: string): Promise<boolean> {
   return true;
 }
 
-async function inodeOf(root: string): Promise<string | null> {
-  const stats = await stat(root, { bigint: true }).catch(nullIfMissing).catch(throwStorageError);
-  return stats && String(stats.ino);
+type Identity = Pick<MountRow, 'inode' | 'mount_point'>;
+
+/** Null if the root does not exist. The mount point is looked up only if the inode is not the known one. */
+async function identityOf(root: string, known?: Identity): Promise<Identity | null> {
+  const real = await realpath(root).catch(nullIfMissing);
+  if (real === null) return null;
+  const inode = String((await stat(real, { bigint: true })).ino);
+  return { inode, mount_point: inode === known?.inode ? known.mount_point : await mountPointOf(real) };
 }
 
 /**
@@ -39,8 +44,11 @@ async function inodeOf(root: string): Promise<string | null> {
  * root stays a mount point, so there the sign is that a folder in use has become empty. Collectors empty and replace
  * their folders all the time.
  */
-async function isBareMountPoint(known: MountRow, settings: SettingsOf<'folder'>): Promise<boolean> {
-  const mountPoint = await mountPointOf(await realpath(settings.root));
+async function isBareMountPoint(
+  known: MountRow,
+  { mount_point: mountPoint }: Identity,
+  settings: SettingsOf<'folder'>,
+): Promise<boolean> {
   if (mountPoint !== known.mount_point) return known.mount_point.startsWith(join(mountPoint, sep));
   return known.is_used === 1 && !isCollected(settings) && isEmpty(settings.root);
 }
@@ -73,8 +81,8 @@ export class Mounts {
   async remember(row: ConnectionRow): Promise<void> {
     const settings = openSettingsOf(row);
     if (settings.type !== 'folder' || (await this.#recordOf(row, settings))) return;
-    const inode = await inodeOf(settings.root).catch(() => null);
-    if (inode !== null) await this.#record(row, settings, inode, !(await isEmpty(settings.root)));
+    const identity = await identityOf(settings.root).catch(() => null);
+    if (identity) await this.#record(row, settings, identity, !(await isEmpty(settings.root)));
   }
 
   /** For the folders that an earlier version stored, and those whose root did not exist when they were added. */
@@ -103,11 +111,11 @@ export class Mounts {
   async #isMounted(row: ConnectionRow): Promise<boolean> {
     const settings = openSettingsOf(row);
     if (settings.type !== 'folder') return true;
-    const [known, inode] = await Promise.all([this.#recordOf(row, settings), inodeOf(settings.root)]);
-    if (inode === null) return !known;
-    if (known && known.inode !== inode && (await isBareMountPoint(known, settings).catch(throwStorageError)))
-      return false;
-    if (known?.inode !== inode || !known.is_used) await this.#record(row, settings, inode, true);
+    const known = await this.#recordOf(row, settings);
+    const now = await identityOf(settings.root, known).catch(throwStorageError);
+    if (!now) return !known;
+    if (known && known.inode !== now.inode && (await isBareMountPoint(known, now, settings))) return false;
+    if (known?.inode !== now.inode || !known.is_used) await this.#record(row, settings, now, true);
     return true;
   }
 
@@ -116,9 +124,13 @@ export class Mounts {
     return mounts.where('connection_id', '=', id).where('root', '=', root).executeTakeFirst();
   }
 
-  async #record({ id }: ConnectionRow, { root }: SettingsOf<'folder'>, inode: string, isUsed: boolean): Promise<void> {
-    const mount_point = await realpath(root).then(mountPointOf).catch(throwStorageError);
-    const values = { connection_id: id, root, mount_point, inode, is_used: isUsed ? 1 : 0 } as const;
+  async #record(
+    { id }: ConnectionRow,
+    { root }: SettingsOf<'folder'>,
+    identity: Identity,
+    isUsed: boolean,
+  ): Promise<void> {
+    const values = { connection_id: id, root, ...identity, is_used: isUsed ? 1 : 0 } as const;
     await this.#queue.database.write(async (sql) => {
       if (!(await sql.selectFrom('connections').select('id').where('id', '=', id).executeTakeFirst())) return;
       await sql

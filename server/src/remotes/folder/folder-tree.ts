@@ -99,7 +99,9 @@ export class FolderTree implements FileTree {
   }
 
   async write(path: string, content: Content, mode: WriteMode, signal: AbortSignal): Promise<'written' | 'taken'> {
-    const target = await this.#entry(path);
+    const target = await this.#entry(path).catch((error: unknown) => {
+      throw new NothingWritten(storageError(error));
+    });
     if (mode === 'temporary' && (await this.#link(content, target).catch(throwStorageError))) return 'written';
     // Removed first, so that neither a link under that name nor a late writer of it is written through.
     const file = await (mode === 'create' ? Promise.resolve() : this.remove(path))

@@ -12,7 +12,6 @@ import type { Order, Orders } from '../../queue/orders.ts';
 import { standingOf } from '../../queue/run-files.ts';
 import { endOutage, forgetSolved, reportFailure } from '../../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transactAt } from '../../queue/transaction.ts';
-import type { ListFolders } from '../list-folders.ts';
 import { LEFT_OUT } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
@@ -21,7 +20,6 @@ const IS_NOT_THERE = raw<boolean>`coalesce(error like '{"code":"not_there"%', fa
 
 export interface RunParts {
   queue: QueueContext;
-  listFolders?: ListFolders;
   listFiles: ListFiles;
   fileActions: Pick<FileActions, 'deleteSaved'>;
   orders: Orders;

@@ -16,7 +16,13 @@ import type { Submission } from '../../ui/Form.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { AfterFetchFields, afterFetchOf, IF_EXISTS_OPTIONS, usePlaces } from '../../ui/SendDialog.tsx';
+import {
+  AfterFetchFields,
+  afterFetchOf,
+  IF_EXISTS_OPTIONS,
+  useIfExistsOptions,
+  usePlaces,
+} from '../../ui/SendDialog.tsx';
 import { DAYS_OFF, type FieldSpec, including, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
 import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
@@ -130,6 +136,7 @@ export function ScheduleDialog({
   const storedDestination = (schedule && asOffered(schedule, schedule.destination)) ?? '';
   const [destination, setDestination] = useState(storedDestination);
   const isOnServer = useIsOnServer(destination);
+  const ifExistsSpec = { ...IF_EXISTS, options: useIfExistsOptions(destination) };
   const [follows, setFollows] = useState(Boolean(schedule?.follow));
   const ifExists = (destination === storedDestination && schedule?.ifExists) || defaultIfExists(destination);
   const places = usePlaces();
@@ -187,7 +194,7 @@ export function ScheduleDialog({
       <SpecFields specs={[FOLDER]} stored={stored} />
       <SpecFields
         key={defaultIfExists(destination)}
-        specs={isOnServer ? [IF_EXISTS, KEEP_LAST] : [IF_EXISTS]}
+        specs={isOnServer ? [ifExistsSpec, KEEP_LAST] : [ifExistsSpec]}
         stored={{ ...stored, ifExists }}
       />
       <details>
