@@ -233,7 +233,7 @@ export class FilesPlay {
       const file = Object.assign(await this.events.add(name, 'p', 0, LARGE), { isPaused: true });
       await this.ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });
       await this.run({ meanwhile: () => this.pauseFetch(file) });
-      if (isRewritten) await this.events.rewrite(name);
+      if (isRewritten) await this.schedules[name].source.add(file.name, this.clock.now());
     },
   };
 
