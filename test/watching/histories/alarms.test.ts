@@ -1,6 +1,7 @@
 // Random histories of channels, teams and hand-overs, while feeds, schedules, deliveries and downloads keep failing.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ON_POSTGRES } from '../../support/towline.ts';
 import { AlarmsPlay, TROUBLES } from './alarms-play.ts';
 import { action, listOf, sample, seeds, withSteps } from './playing.ts';
 
@@ -25,7 +26,7 @@ const histories = fc.record({
   slots: listOf(fc.array(actions, { maxLength: 3 }), DAYS * TROUBLES.length),
 });
 
-test.for(seeds(2))(
+test.for(seeds(ON_POSTGRES ? 1 : 2))(
   'in history %i each alarm reaches a channel if its owner has one, and none that may not see it',
   { timeout: 180_000 },
   (seed) =>

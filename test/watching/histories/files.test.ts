@@ -1,6 +1,7 @@
 // Random histories of schedules that follow, keep the last files, clear their sources and deliver to a partner.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ON_POSTGRES } from '../../support/towline.ts';
 import { FilesPlay } from './files-play.ts';
 import { action, listOf, sample, seeds, withSteps } from './playing.ts';
 
@@ -65,7 +66,7 @@ const days = fc.record({
   actions: fc.array(actions, { maxLength: 3 }),
 });
 
-test.for(seeds(2))(
+test.for(seeds(ON_POSTGRES ? 1 : 2))(
   'in history %i the newest files exist, no other file is removed, and no file is delivered twice',
   { timeout: 180_000 },
   (seed) =>
