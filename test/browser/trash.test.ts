@@ -36,9 +36,11 @@ test('a deletion is undone from its toast, or later from the trash, which can be
   expect(ann.files()).toEqual(['a (1).txt', 'a.txt']);
 });
 
-test('Save on a stale row does not give the file that has taken the name', async () => {
-  const { page, ann } = await setUp();
+test('Save and Send on a stale row do not use the file that has taken the name', async () => {
+  const { page, dialog, ann } = await setUp();
   ann.write('a.txt', 'listed');
+  await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root: tempFolder() } });
+  await page.reload();
   // The page would otherwise read the folder again by itself.
   const listing = await ann.call('listFolder');
   await page.route(/\/api\/files\?/, (route) => route.fulfill({ json: listing }));
@@ -48,6 +50,10 @@ test('Save on a stale row does not give the file that has taken the name', async
   ann.write('a.txt', 'another file');
   await page.getByRole('link', { name: 'Save: a.txt' }).click();
   await page.getByText('“a.txt” is gone').waitFor();
+  await button(page, 'Send a copy: a.txt').click();
+  await button(dialog, 'Send').click();
+  await dialog.getByText('changed since it was listed').waitFor();
+  expect(await ann.count()).toBe(0);
 });
 
 test('a server folder whose disk is missing says so, and can be used as it is', async () => {

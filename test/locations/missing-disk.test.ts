@@ -82,3 +82,21 @@ test('a folder that is emptied, copied elsewhere on its disk, or replaced by a c
   drop.mount(drop.bare);
   expect(endOf(await drop.ann.ended((await drop.queue('b')).id))).toBe('done');
 });
+
+test('a disk that goes while the site is asked gets nothing staged, and an edit neither ends the wait nor alerts again', async () => {
+  const { ann, id, bare, mount, hook, held, queue } = await withDisk(undefined);
+  const saved = await ann.ended((await queue('saved')).id);
+  const site = await startSite((visit) => {
+    mount(bare);
+    visit.file(Buffer.from('a'));
+  });
+  const transfer = await ann.queue(`${site.url}/a`, { destination: 'media' });
+  const waiting = await ann.when(transfer.id, ({ error }) => error?.code === 'disk_missing');
+  expect(waiting).toMatchObject({ bytes: 0, waitingFor: { reason: 'connection_held', connection: 'media' } });
+  const { root } = await ann.call('getConnection', { id });
+  await ann.call('changeConnection', { id, body: { name: 'media', type: 'folder', root: `${root}/` } });
+  await expect.poll(held).toContain('not mounted');
+  expect([readdirSync(bare), (await ann.get(saved.id)).fileGone]).toEqual([[], false]);
+  expect((await ann.call('listAlerts')).items).toHaveLength(1);
+  await expect.poll(() => hook.messages().length).toBe(1);
+});

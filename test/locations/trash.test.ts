@@ -87,6 +87,57 @@ test('a replaced file is restored beside its successor, also into a folder that 
   expect(await restore(ann, (await trashOf(ann))[0])).toBe('x/a');
 });
 
+test('a folder with a dot in its name is numbered at the end', async () => {
+  const { ann } = await setUp();
+  ann.write('S01.1080p/a', '');
+  await remove(ann, 'S01.1080p');
+  ann.write('S01.1080p/b', '');
+  expect(await restore(ann, (await trashOf(ann))[0])).toBe('S01.1080p (1)');
+});
+
+test.for([undefined, 'media'])(
+  'a download that was overtaken does not replace the later file in %s',
+  async (destination) => {
+    const { server, ann, site, replace } = await setUp();
+    const root = destination ? (await addFolder(ann)).root : ann.home;
+    const content = () => readFileSync(join(root, 'a'), 'utf8');
+    let answer = null;
+    const slow = await startSite((visit) => {
+      answer = () => visit.file(Buffer.from('older'));
+    });
+    const request = { name: 'a', ifExists: 'replace', destination };
+    const timed = await ann.queue(`${site.url}/timed`, {
+      ...request,
+      startAt: new Date(Date.now() + HOUR).toISOString(),
+    });
+    const { id } = await ann.queue(slow.url, request);
+    await expect.poll(() => answer).not.toBeNull();
+    await replace('newer', { destination });
+    answer();
+    expect([endOf(await ann.ended(id)), content()]).toEqual(['failed name_taken', '/newer']);
+    await ann.call('retry', { id, body: { ifExists: 'replace' } });
+    expect([endOf(await ann.ended(id)), content()]).toEqual(['done', 'older']);
+    server.clock.skip(HOUR);
+    expect([endOf(await ann.ended(timed.id)), content()]).toEqual(['done', '/timed']);
+  },
+);
+
+test('a team does not see what was deleted before it got a folder, but an heir does', async () => {
+  const { server, ann, bob, bank, bankId, proper } = await withTeam({ bob: 'manager' }, { team: null });
+  await bank.put('salaries', 'secret');
+  await remove(ann, 'salaries', 'bank');
+  await ann.call('changeConnection', { id: bankId, body: { ...proper, team: 'ops' } });
+  const [item] = await trashOf(ann);
+  await bob.call('emptyTrash', { body: { location: 'bank' } });
+  await expect(restore(bob, item)).rejects.toMatchObject({ code: 'not_found' });
+  expect([await trashOf(bob), await trashOf(ann)]).toEqual([[], [item]]);
+
+  await ann.call('changeConnection', { id: bankId, body: { ...proper, team: null } });
+  const heir = await server.addUser('cat', { admin: true });
+  await heir.call('removeUser', { id: ann.id, query: { handToUser: 'cat' } });
+  expect(await restore(heir, item)).toBe('salaries');
+});
+
 test('a link goes to the trash as a link, and what it leads to stays', async () => {
   const { ann } = await setUp();
   ann.write('real/a', 'kept');
@@ -184,8 +235,21 @@ describe('a disk that needs room', () => {
   test('loses the oldest files when another program fills it', async () => {
     const { server, disk, left } = await withFullTrash();
     disk.otherBytes = 500 * KiB;
-    server.clock.skip(10_000);
+    await Promise.all([server.clock.rounds('trash headroom', 0), server.clock.skip(10_000)]);
+    expect(await left()).toBe('cba');
+    server.clock.skip(HOUR);
     await expect.poll(left).toBe('c');
+  });
+
+  test("loses nothing for a drop folder's file that cannot fit, which is deleted permanently", async () => {
+    const { ann, left } = await withFullTrash();
+    const { parent, root } = await addFolder(ann, { direct: true });
+    await ann.call('addConnection', { body: { name: 'above', type: 'folder', root: parent, direct: true } });
+    for (const [name, size] of Object.entries({ large: 2000, small: 50 }))
+      writeFileSync(join(root, name), noise(size * KiB));
+    const body = { entries: [{ path: 'large' }, { path: 'small' }] };
+    expect((await ann.call('deleteFiles', { query: { location: 'media' }, body })).permanent).toEqual(['large']);
+    expect([filesBelow(parent), await left()]).toEqual([[], 'smallcba']);
   });
 });
 

@@ -83,3 +83,18 @@ test('a paused download to a server folder counts against no quota', async () =>
   expect([(await ann.call('space')).keptBytes, (await ann.call('listKept')).items]).toEqual([0, []]);
   expect(endOf(await ann.download(`${site.url}/a`))).toBe('done');
 });
+
+test('a group that is still listing follows its folder through a rename', async () => {
+  const { ann } = await startInProcess();
+  ann.write('in/old', '');
+  let answer = null;
+  const site = await startSite((visit) => {
+    if (visit.path !== '/') return visit.file(FILE);
+    answer = () => visit.reply(200, { 'content-type': 'text/html' }, '<a href="a.zip">a</a> <a href="b.zip">b</a>');
+  });
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, folder: 'in' } });
+  await expect.poll(() => answer).not.toBeNull();
+  await ann.call('renameFile', { body: { path: 'in', name: 'out' } });
+  answer();
+  expect([(await ann.groupEnded(id)).folder, ann.files()]).toEqual(['out', ['out/a.zip', 'out/b.zip', 'out/old']]);
+});

@@ -80,7 +80,7 @@ describe('settings without effect are refused', () => {
       [409, `/transfers/${id}/retry`, HEADERS],
       [409, `/transfers/${id}/resume`, LATER],
       ['', '/transfers?state=done', undefined, 'GET'],
-      ['', '/transfers?status=done', undefined, 'DELETE'],
+      ['status', '/transfers?status=done', undefined, 'DELETE'],
       ['', '/transfers/retry-failed', { group: '1' }],
     ]);
     expect(await ann.get(id)).toMatchObject({ status: 'failed', attempts: 1 });

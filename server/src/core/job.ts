@@ -207,6 +207,8 @@ export interface JobQueue {
   /** Takes back the jobs whose worker lease has run out. Resolves to the time until the next one would. */
   reap(): Promise<number>;
   earlierFetch(job: Job): Promise<EarlierFetch | null>;
+  /** Whether a later transfer has overtaken the job, and saved a file at this path. */
+  isSuperseded(job: Job, path: string): Promise<boolean>;
   /** False if the claim is lost. */
   saveCheckpoint(job: Job, checkpoint: Checkpoint): Promise<boolean>;
   /** Nothing may be published unless this has `begun`. */

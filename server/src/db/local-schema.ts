@@ -8,6 +8,8 @@ export interface TrashRow {
   id: string;
   /** Where it came from: the user's id for a home, and the configured root for a server folder. */
   origin: string;
+  /** The location's owner at that time. A later owner does not see the file, unless the earlier owner is gone. */
+  owner_id: string;
   path: string;
   kind: TrashItem['kind'];
   size: number;
@@ -26,7 +28,7 @@ export interface MountRow {
   /** The top folder of the file system that held the root. */
   mount_point: string;
   inode: string;
-  /** The folder held files, or a transfer has used it. */
+  /** The folder has been seen to hold files, or a download was staged in it. */
   is_used: Flag;
 }
 

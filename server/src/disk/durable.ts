@@ -82,7 +82,6 @@ export async function copyDurably(from: string, to: string): Promise<void> {
   const inside = stats.isDirectory() ? await readdir(to, { recursive: true, withFileTypes: true }) : [];
   for (const entry of inside) if (!entry.isSymbolicLink()) await syncPath(join(entry.parentPath, entry.name));
   if (!stats.isSymbolicLink()) await syncPath(to);
-  await syncFolder(dirname(to));
 }
 
 /** Writes a small private file in place of any that is there. A crash leaves the old text or the new. */

@@ -3,6 +3,7 @@ import { opendir, rm, stat, statfs, unlink } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { isInternalName } from '../core/staging.ts';
 import { nullIfMissing } from '../core/storage-error.ts';
+import { MiB } from '../lib/bytes.ts';
 import { statOrNull } from './durable.ts';
 
 const ENTRIES_PER_READ = 512;
@@ -55,6 +56,11 @@ export async function removeTree(path: string): Promise<void> {
 export interface DiskUsage {
   freeBytes: number;
   totalBytes: number;
+}
+
+/** Left free for the database, which must still be able to record that the disk is full. */
+export function reserveOf({ totalBytes }: DiskUsage): number {
+  return Math.min(64 * MiB, totalBytes / 8);
 }
 
 export async function diskUsage(path: string): Promise<DiskUsage> {

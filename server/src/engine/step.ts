@@ -4,7 +4,6 @@ import type { Job, JobQueue, Outcome, PartialResult, Progress } from '../core/jo
 import type { RemoveFile } from '../core/removal.ts';
 import type { JobSources } from '../core/source.ts';
 import type { Staging } from '../core/staging.ts';
-import { NothingWritten, TransferError } from '../core/transfer-error.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
@@ -29,6 +28,8 @@ export const SPOILS_BYTES = ['checksum_mismatch', 'file_changed', 'staged_copy_l
 export interface Workplace {
   /** For a file that this claim makes. */
   stagedName: string;
+  /** Throws if the disk that the file is to be staged on has been unmounted since. */
+  checkMounted(): Promise<void>;
   newAllowance(): Allowance;
   /** Its destination, if that is on one of the server's disks. */
   local: Pick<Destination, 'look' | 'find'> | null;
@@ -53,27 +54,4 @@ export interface EngineDependencies {
   sourcesFor(job: Job): JobSources;
   destinationFor(job: Job): Destination;
   workplaceFor(job: Job): Promise<Workplace>;
-}
-
-/** Runs a write that replaces the file at `path`. The write's result is passed on. */
-export async function replacing<Result extends string | undefined>(
-  { removeFile }: EngineDependencies,
-  { options, senderId, destination }: Job,
-  path: string,
-  write: () => Promise<Result>,
-): Promise<Result> {
-  let result: Result | undefined;
-  const perform = async (): Promise<boolean> => {
-    result = await write();
-    return result === 'published' || result === 'written';
-  };
-  const userId = options.replacedBy ?? senderId;
-  await removeFile({ userId, location: destination, path, reason: 'replaced', perform }).catch((error: unknown) => {
-    if (!(error instanceof TransferError && error.code === 'not_permitted')) throw error;
-    // As a taken name, the failure offers "Keep both" to the sender and "Replace it" to a manager.
-    throw new NothingWritten(
-      new TransferError('permanent', 'name_taken', `"${path}" is there already. ${error.message}`),
-    );
-  });
-  return result as Result;
 }

@@ -13,6 +13,7 @@ import { changeEach, IDS_PER_TRANSACTION, type QueueContext, type Transaction, t
 
 /** So many of a path's first characters are in the index transfers_by_file. */
 const KEY_LENGTH = 255;
+export const fileKey = raw.raw<string>(`substr(coalesce(moved_to, path), 1, ${KEY_LENGTH})`);
 /** The condition of the index transfers_by_gone_file. */
 const hasLostFile = raw<boolean>`path is not null and file_gone = 1`;
 const LAST_CHARACTER = '\u{10ffff}';
@@ -21,6 +22,10 @@ interface Saver {
   seq: number;
   /** Null if its file is gone. */
   path: string | null;
+}
+
+export function fileKeyOf(path: string): string {
+  return [...path].slice(0, KEY_LENGTH).join('');
 }
 
 export function currentPathOf({ path, moved_to }: Pick<TransferRow, 'path' | 'moved_to'>): string | null {
@@ -41,12 +46,10 @@ async function saversOf(
   at: number,
   among = hasFile,
 ): Promise<Saver[]> {
-  const key = raw.raw<string>(`substr(coalesce(moved_to, path), 1, ${KEY_LENGTH})`);
-  const keyOf = (text: string): string => [...text].slice(0, KEY_LENGTH).join('');
-  const below = keyOf(`${change.from}/`);
+  const below = fileKeyOf(`${change.from}/`);
   const conditions: RawBuilder<boolean>[] = [
-    raw`${key} = ${keyOf(change.from)}`,
-    raw`${key} >= ${below} and ${key} < ${below + LAST_CHARACTER}`,
+    raw`${fileKey} = ${fileKeyOf(change.from)}`,
+    raw`${fileKey} >= ${below} and ${fileKey} < ${below + LAST_CHARACTER}`,
   ];
   const own = database.read
     .selectFrom('transfers')

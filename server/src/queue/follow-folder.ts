@@ -47,6 +47,26 @@ async function followInDefaults(
   }
 }
 
+async function followInGroups({ database }: QueueContext, ids: string[], changes: FileChange[]): Promise<void> {
+  for (const id of new Set(ids))
+    await database.write(async (sql) => {
+      const group = await sql.selectFrom('groups').select('folder').where('id', '=', id).executeTakeFirst();
+      const folder = group && newFolderOf(group.folder, changes);
+      if (folder) await sql.updateTable('groups').set({ folder }).where('id', '=', id).execute();
+    });
+}
+
+/** The groups that are still to list files for this location. */
+async function listingGroups({ database }: QueueContext, { kind, id }: Location, ownerId: string): Promise<string[]> {
+  const rows = await database.read
+    .selectFrom('listings')
+    .innerJoin('groups', 'groups.id', 'listings.id')
+    .select(['groups.id', 'destination_id'])
+    .where('groups.owner_id', '=', ownerId)
+    .execute();
+  return rows.flatMap((row) => (row.destination_id === (kind === 'home' ? null : id) ? row.id : []));
+}
+
 /** The transfers of a schedule or feed stay with the folder that its settings name. */
 async function followInTransfers(
   context: QueueContext,
@@ -73,12 +93,11 @@ async function followInTransfers(
         return folder ? transaction.update(row, { folder, search_text: searchTextOf({ ...row, folder }) }) : row;
       },
     );
-  for (const id of new Set(moving.flatMap(({ group_id }) => group_id ?? [])))
-    await context.database.write(async (sql) => {
-      const group = await sql.selectFrom('groups').select('folder').where('id', '=', id).executeTakeFirst();
-      const folder = group && newFolderOf(group.folder, changes);
-      if (folder) await sql.updateTable('groups').set({ folder }).where('id', '=', id).execute();
-    });
+  await followInGroups(
+    context,
+    moving.flatMap(({ group_id }) => group_id ?? []),
+    changes,
+  );
 }
 
 export async function followFolders(
@@ -90,5 +109,7 @@ export async function followFolders(
   const movedFolders = changes.filter(({ to, size }) => to !== null && size === undefined);
   if (movedFolders.length === 0) return;
   await followInDefaults(context, location, movedFolders);
+  // Before the transfers, so that a listing adds no more files to the old folder.
+  await followInGroups(context, await listingGroups(context, location, ownerId), movedFolders);
   await followInTransfers(context, location.id, ownerId, movedFolders);
 }

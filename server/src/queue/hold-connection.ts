@@ -7,9 +7,14 @@ import { retry } from './actions.ts';
 import { type QueueContext, transact } from './transaction.ts';
 
 /** Stops every claim that needs the connection. If its settings have changed since they were refused, it is left alone. */
-export async function holdConnection(context: QueueContext, connection: ConnectionRow, reason: Failure): Promise<void> {
+export async function holdConnection(
+  context: QueueContext,
+  connection: ConnectionRow,
+  reason: Failure,
+  { isReported = false } = {},
+): Promise<void> {
   const { id, name, owner_id: ownerId, secrets } = connection;
-  await transact(context, async ({ sql, now }) => {
+  const isNew = await transact(context, async ({ sql, now }) => {
     const { numUpdatedRows } = await sql
       .updateTable('connections')
       .set({ held: toJson(reason) })
@@ -17,7 +22,7 @@ export async function holdConnection(context: QueueContext, connection: Connecti
       .where('secrets', '=', secrets)
       .where('held', 'is', null)
       .executeTakeFirstOrThrow();
-    if (numUpdatedRows > 0)
+    if (numUpdatedRows > 0 && !isReported)
       await raiseAlert(sql, now, {
         ownerId,
         type: 'connection.held',
@@ -26,11 +31,13 @@ export async function holdConnection(context: QueueContext, connection: Connecti
         title: `Connection ${name} is on hold`,
         body: reason.message,
       });
+    return numUpdatedRows > 0;
   });
-  context.log.warn(
-    { event: 'connection.held', connection: connection.id, user: connection.owner_id },
-    'connection held',
-  );
+  if (isNew)
+    context.log.warn(
+      { event: 'connection.held', connection: connection.id, user: connection.owner_id },
+      'connection held',
+    );
 }
 
 /** Lets its transfers go on now, and with them the one that failed on the refused login, which keeps its place in line. */

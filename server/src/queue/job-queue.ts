@@ -5,6 +5,7 @@ import { afterMicrotasks, inSets, type SetWork } from '../lib/sets.ts';
 import { type ClaimRules, claim, Turns } from './claim.ts';
 import { earlierFetches } from './earlier-fetch.ts';
 import { reap, renew } from './leases.ts';
+import { isSuperseded } from './superseded.ts';
 import type { QueueContext } from './transaction.ts';
 import { beginCommits, recordOutcomes, saveCheckpoint, withdrawCommit } from './transitions.ts';
 
@@ -45,6 +46,7 @@ export function createJobQueue(context: QueueContext, rules: ClaimRules, closing
     earlierFetch: inSets(MAX_IN_A_SET, (take) =>
       afterMicrotasks().then(() => earlierFetches(context.database.read, take())),
     ),
+    isSuperseded: (job, path) => isSuperseded(context.database.read, job, path),
     saveCheckpoint: (job, checkpoint) => saveCheckpoint(context, job, checkpoint),
     beginCommit: (...call) => begin(call),
     withdrawCommit: (job) => withdrawCommit(waiting, job),

@@ -3,6 +3,7 @@
 import type { WaitReason } from '@towline/shared';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
+import { failureOf } from '../db/transfer-row.ts';
 import { isHalting } from './group-actions.ts';
 import { groupsToMind } from './lanes.ts';
 import { type Caps, type ConnectionObstacle, connectionOf, Occupancy } from './occupancy.ts';
@@ -10,11 +11,12 @@ import { type Caps, type ConnectionObstacle, connectionOf, Occupancy } from './o
 export type Wait = ConnectionObstacle | { reason: Exclude<WaitReason, ConnectionObstacle['reason']> };
 
 /** As far as the row itself tells. It is `turn` for a row that a claim would consider now. */
-export function ownWaitOf(row: TransferRow, now: number): Exclude<Wait, ConnectionObstacle> | null {
+export function ownWaitOf(row: TransferRow, now: number): { reason: WaitReason } | null {
   if (row.status === 'prepared') return { reason: row.group_id ? 'group' : 'start' };
   if (row.status !== 'queued') return null;
   if (row.paused) return { reason: 'resume' };
   if (row.outdated) return { reason: 'changed_settings' };
+  if (row.due_at > now && failureOf(row)?.code === 'disk_missing') return { reason: 'connection_held' };
   if (row.due_at > now) return { reason: row.error ? 'retry' : 'start_time' };
   return { reason: 'turn' };
 }

@@ -3,16 +3,10 @@ import prettyBytes from 'pretty-bytes';
 import type { Allowance } from '../core/allowance.ts';
 import { diskFull, throwStorageError } from '../core/storage-error.ts';
 import { statOrNull } from '../disk/durable.ts';
-import type { DiskUsage } from '../disk/folders.ts';
-import { MiB } from '../lib/bytes.ts';
+import { type DiskUsage, reserveOf } from '../disk/folders.ts';
 import { type Clock, DAY, MINUTE, SECOND } from '../lib/clock.ts';
 import { SpeedMeter } from '../lib/speed-meter.ts';
 import { takingTurns } from '../lib/turns.ts';
-
-/** Left free for the database, which must still be able to record that the disk is full. */
-function reserveOf({ totalBytes }: DiskUsage): number {
-  return Math.min(64 * MiB, totalBytes / 8);
-}
 
 const FEW_NEEDS = 100;
 

@@ -16,7 +16,7 @@ export function rulesOfRequest({ destination, name, businessKey, resend, startAt
   const link = source.kind === 'link' ? source : null;
   return [
     ['name', name && !fitForDisk(name), 'A name needs more than dots and invisible characters.'],
-    ['resend', resend && !businessKey, 'This overrides the ledger, so it needs a destination and a businessKey.'],
+    ['resend', resend && !businessKey, 'This setting needs a destination and a businessKey.'],
     [
       'startAt',
       startAt && source.kind === 'upload' && !destination,

@@ -184,7 +184,7 @@ export class Submissions {
     lease: (groupId: string) => Promise<TransferMode>,
   ): Promise<TransferRow[]> {
     if (matchBy === 'content' && !idempotencyKey)
-      throw invalidField('matchBy', 'This says how a repeat is known, so it needs an Idempotency-Key header.');
+      throw invalidField('matchBy', 'This setting needs an Idempotency-Key header.');
     const locate = await locationsByName(this.#queue.database.read, user.id);
     let bytes = 0;
     const transfers = await mapInSlices(requests, (request, index) => {

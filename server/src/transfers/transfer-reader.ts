@@ -124,7 +124,11 @@ export class TransferReader {
       nextAttemptAt: row.paused ? null : dueAt,
       startAt: row.error || row.outdated ? null : dueAt,
       error: live?.connections ? null : failureOf(row),
-      waitingFor: wait && { ...wait, connection: null, transfer: null },
+      waitingFor: wait && {
+        ...wait,
+        connection: wait.reason === 'connection_held' && row.source_kind !== 'connection' ? row.destination : null,
+        transfer: null,
+      },
       cancelReason: row.cancel_reason,
       createdAt: isoTime(row.created_at),
       endedAt: isoTime(row.ended_at),

@@ -92,7 +92,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const mounts = new Mounts(queue);
   const files = new LocalFolders(folder.files, queue.database, mounts);
   const cleaner = new TrashCleaner(folder.trash, queue, foundation.diskUsage);
-  const removeFile = fileRemover(queue.database.read, files, new Trash(folder.trash, queue.database, clock, cleaner));
+  const removeFile = fileRemover(queue.database.read, files, new Trash(folder.trash, queue, files, cleaner));
   const staging = new StagingFolder(folder.staging, hashes, () => files.stagingFolders());
   const quotas = new Quotas(queue, files, cleaner, node.notifier, closing);
   const disks = new Disks(folder.staging, foundation.diskUsage, clock, () => node.peers.bytesSetAside, cleaner);
@@ -128,6 +128,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     const quota = (): Allowance => (elsewhere && root ? UNLIMITED : quotas.allowance(job));
     return {
       stagedName: stagedNameFor(job.id, job.token, elsewhere ?? ''),
+      checkMounted: async () => void (elsewhere && (await files.placesOf(job))),
       newAllowance: () => allOf(speed.allowance, quota(), disk.allowance(job.owner.id)),
       local: localRoot === null ? null : destinationAt(localRoot),
     };

@@ -49,6 +49,7 @@ const SEVERAL_BYTES = 4 * limits.bodyBytes;
 const refusalsSchema = z.object({ refused: z.array(z.object({ path: z.string(), detail: z.string() })) });
 const deletionsSchema = refusalsSchema.extend({
   trashIds: z.array(z.string()).describe('The ids that the deleted entries have in the trash.'),
+  permanent: z.array(z.string()).describe('The paths that were deleted permanently, since the trash had no room.'),
 });
 
 const spaceSchema = z.object({

@@ -10,7 +10,7 @@ export function HeldConnections(): ReactNode {
       <Notice key={id} tone="warn">
         {held?.code !== 'disk_missing' ? (
           <>
-            “{name}” refused its login, so its transfers wait. <a href="#/connections">Mend it under Connections.</a>
+            “{name}” refused its login, so its transfers wait. <a href="#/connections">Fix it under Connections.</a>
           </>
         ) : (
           <>

@@ -1,4 +1,4 @@
-import { type AfterFetchFields as AfterFetch, type IfExists, nameOf } from '@towline/shared';
+import { type AfterFetchFields as AfterFetch, type IfExists, nameOf, Problem } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useConnections } from '../api/connections.ts';
@@ -69,10 +69,20 @@ export function afterFetchOf(values: Values): AfterFetch {
   return { afterFetch: afterFetch === 'leave' ? undefined : afterFetch, moveTo: values('moveTo') || undefined };
 }
 
+interface SendDialogProps {
+  from: string;
+  path: string;
+  /** From the listing in Files. With it, another file that has taken the name is not sent. */
+  stamp?: string;
+  onClose(): void;
+}
+
 /** Queues a copy of a file that is on the connection `from`, or, with none, in the user's files. */
-export function SendDialog({ from, path, onClose }: { from: string; path: string; onClose(): void }): ReactNode {
+export function SendDialog({ from, path, stamp, onClose }: SendDialogProps): ReactNode {
   const places = usePlaces().filter(([name]) => name !== from);
   async function send(values: Values, { key }: Submission): Promise<void> {
+    if (stamp && !(await api.fileExists({ location: from, path, stamp })))
+      throw new Problem('not_found', `“${nameOf(path)}” has been deleted, moved or changed since it was listed.`);
     const transfer = await api.call('send', {
       body: {
         from: from || null,

@@ -6,6 +6,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     .createTable('trash')
     .addColumn('id', 'text', key)
     .addColumn('origin', 'text', required)
+    .addColumn('owner_id', 'text', required)
     .addColumn('path', 'text', required)
     .addColumn('kind', 'text', required)
     .addColumn('size', 'bigint', required)

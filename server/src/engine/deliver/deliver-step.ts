@@ -7,7 +7,8 @@ import { patternPath } from '../../core/remote-path.ts';
 import { isStagedCopyLost } from '../../core/storage-error.ts';
 import { ifRefused, isRefusal, NothingWritten, TransferError } from '../../core/transfer-error.ts';
 import { isoTime, SECOND, sleep } from '../../lib/clock.ts';
-import { type EngineDependencies, replacing, STOPPED, type Step } from '../step.ts';
+import { replacing } from '../replacing.ts';
+import { type EngineDependencies, STOPPED, type Step } from '../step.ts';
 import { OutgoingCopy } from './outgoing-copy.ts';
 import { isStartOf, look, type Sight } from './remote-look.ts';
 

@@ -247,6 +247,8 @@ export class FetchStep implements Step {
   /** The old bytes go only now that the site has answered, so an expired link does not cost them. */
   async #startAfresh(reading: Reading): Promise<Opened> {
     const staged = this.#workplace.stagedName;
+    // The site may have taken long to answer.
+    await this.#workplace.checkMounted();
     // After a crash, a checkpoint of the earlier try would pass this source's bytes off as its own.
     if (
       this.#isLaterTry &&

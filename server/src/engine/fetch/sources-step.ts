@@ -11,6 +11,7 @@ import { alone, type Mirror, MirrorPool, mirrorOf, mostTelling } from './mirrors
 const OUR_OWN: ErrorCode[] = [
   'checksum_unavailable',
   'disk_full',
+  'disk_missing',
   'quota_exceeded',
   'storage_error',
   'staged_copy_lost',

@@ -5,7 +5,8 @@ import { type Commit, inFolder, type Job, type Outcome, type PartialResult } fro
 import { stagedCopyLost } from '../../core/storage-error.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { sleep } from '../../lib/clock.ts';
-import { type EngineDependencies, replacing, STOPPED, type Step } from '../step.ts';
+import { replacing } from '../replacing.ts';
+import { type EngineDependencies, STOPPED, type Step } from '../step.ts';
 
 /** While another transfer is about to publish the same path, what it leaves there is waited for. */
 const SPOKEN_FOR_MS = 50;

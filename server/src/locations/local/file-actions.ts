@@ -36,7 +36,8 @@ export function asProblem(error: unknown): Problem {
   if (code === 'ENAMETOOLONG') return new Problem('invalid_input', 'The path would be too long.');
   if (NOT_PERMITTED.includes(code))
     return new Problem('forbidden', "The server's disk does not let Towline change it.");
-  if (meansFullDisk(error)) return new Problem('no_room', "The server's disk has no room for it.");
+  if (meansFullDisk(error) || (error instanceof TransferError && error.code === 'disk_full'))
+    return new Problem('no_room', "The server's disk has no room for it.");
   if (!(error instanceof TransferError)) throw error;
   return new Problem(error.code === 'not_permitted' ? 'forbidden' : 'wrong_state', error.message);
 }
@@ -93,8 +94,8 @@ export class FileActions {
   }
 
   async deleteSeveral(user: Actor, folder: LocalFolder, entries: ChosenEntry[]): Promise<Deletions> {
-    const { failed, trashIds } = await this.#delete(user.id, folder, 'deleted', entries);
-    return { ...refusalsOf(failed.filter(({ problem }) => problem.code !== 'not_found')), trashIds };
+    const { failed, ...deleted } = await this.#delete(user.id, folder, 'deleted', entries);
+    return { ...refusalsOf(failed.filter(({ problem }) => problem.code !== 'not_found')), ...deleted };
   }
 
   /** For `keepLast`. A file that has been changed or moved since it was saved is left alone. */
@@ -117,8 +118,8 @@ export class FileActions {
     folder: LocalFolder,
     reason: 'deleted' | 'keep_last',
     entries: (ChosenEntry & { content?: KnownFile })[],
-  ): Promise<{ failed: Failed[]; trashIds: string[] }> {
-    const trashIds: string[] = [];
+  ): Promise<{ failed: Failed[]; trashIds: string[]; permanent: string[] }> {
+    const [trashIds, permanent]: [string[], string[]] = [[], []];
     // Deletions that run together share the commits of their trash rows.
     const failed = await this.#apply(folder, inBatches(entries, ENTRIES_PER_BATCH), async (entry) => {
       const isIntended = async (): Promise<boolean> => {
@@ -129,10 +130,11 @@ export class FileActions {
       const removed = await this.#removeFile({ userId, location, path: entry.path, reason, isIntended });
       if (!removed) throw notFound();
       if (removed.trashId) trashIds.push(removed.trashId);
+      else permanent.push(entry.path);
       return { from: entry.path, to: null };
     });
     if (folder.location.kind === 'home') await this.#quotas.expireCount(folder.ownerId);
-    return { failed, trashIds };
+    return { failed, trashIds, permanent };
   }
 
   #move(folder: LocalFolder, entries: ChosenEntry[], pathFor: (entry: ChosenEntry) => string): Promise<Failed[]> {

@@ -60,10 +60,14 @@ export class LocalFolders {
     return [this.homeOf(user), ...folders.filter((folder) => folder !== null)];
   }
 
-  /** Where a transfer of this owner went, by the name that it shows. */
+  /** Where a transfer of this owner went, by the name that it shows. Null while that folder is on hold for its disk. */
   async shownAs(ownerId: string, name: string | null): Promise<LocalFolder | null> {
     if (name === null) return this.at(locationOf(null, ownerId));
-    const own = this.#database.read.selectFrom('connections').select('id').where('owner_id', '=', ownerId);
+    const own = this.#database.read
+      .selectFrom('connections')
+      .select('id')
+      .where('owner_id', '=', ownerId)
+      .where('held', 'is', null);
     const row = await own.where('name', '=', name).executeTakeFirst();
     return row ? this.at(locationOf(row.id, ownerId)) : null;
   }
@@ -97,7 +101,7 @@ export class LocalFolders {
     const kept = checkpoint?.staged;
     // An upload has no other copy.
     const isStagedThere = found && !isDropFolder(found.settings) && source.kind !== 'upload';
-    if (isStagedThere) await this.#mounts.check(found.row);
+    if (isStagedThere) await this.#mounts.check(found.row, { isStaging: true });
     const root = found && (await realpath(found.settings.root).catch(() => null));
     if (kept && !isAbsolute(kept)) return { root, staging: null };
     if (kept && (await statOrNull(kept).catch(() => null))) return { root, staging: dirname(kept) };
@@ -109,11 +113,11 @@ export class LocalFolders {
     return { root, staging: isWritable ? await this.#stagingIn(root) : null };
   }
 
-  /** The real paths of all server folders that are there. */
-  async serverRoots(): Promise<string[]> {
+  /** The real paths of all server folders that are there, or of those with certain settings. */
+  async serverRoots(isWanted = (_settings: SettingsOf<'folder'>): boolean => true): Promise<string[]> {
     const all = (await this.#database.read.selectFrom('connections').selectAll().execute()).map(openSettingsOf);
     const roots = all.flatMap((settings) =>
-      settings.type === 'folder' ? realpath(settings.root).catch(() => []) : [],
+      settings.type === 'folder' && isWanted(settings) ? realpath(settings.root).catch(() => []) : [],
     );
     return (await Promise.all(roots)).flat();
   }

@@ -1,16 +1,19 @@
 // A disk that is not mounted leaves a bare folder at its mount point. Writing there would fill another disk, and the
 // files would be hidden once the disk is back.
 import { opendir, realpath, stat } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { DEFAULT_TEMPORARY_NAME, failureSchema, type SettingsOf } from '@towline/shared';
 import { diskMissing, nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { fromJson } from '../../db/json.ts';
 import type { MountRow } from '../../db/local-schema.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import { mountPointOf } from '../../disk/folders.ts';
+import { HOUR } from '../../lib/clock.ts';
 import { holdConnection, releaseConnection } from '../../queue/hold-connection.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { openSettingsOf } from '../connections/connection-store.ts';
+
+const REPORT_AGAIN_AFTER_MS = HOUR;
 
 /** A partner may take whatever lies in the folder. */
 export function isDropFolder({ temporaryName, direct }: SettingsOf<'folder'>): boolean {
@@ -57,16 +60,23 @@ async function isBareMountPoint(
 export class Mounts {
   readonly #queue: QueueContext;
   readonly #justReleased: string[] = [];
+  /**
+   * By connection, until this node sees the disk again. An edit, or another node that still has the disk, ends a hold
+   * without ending the outage.
+   */
+  readonly #reportedAt = new Map<string, number>();
 
   constructor(queue: QueueContext) {
     this.#queue = queue;
   }
 
   /** Throws if the disk is missing. A root that has never been seen is left for its use to report. */
-  async check(row: ConnectionRow): Promise<void> {
-    if (await this.#isMounted(row)) return;
-    const error = diskMissing(row.name);
-    await holdConnection(this.#queue, row, error.toFailure());
+  async check(row: ConnectionRow, { isStaging = false } = {}): Promise<void> {
+    if (await this.#isMounted(row, isStaging)) return;
+    const [error, now] = [diskMissing(row.name), this.#queue.clock.now()];
+    const isReported = now - (this.#reportedAt.get(row.id) ?? Number.NEGATIVE_INFINITY) < REPORT_AGAIN_AFTER_MS;
+    await holdConnection(this.#queue, row, error.toFailure(), { isReported });
+    if (!isReported) this.#reportedAt.set(row.id, now);
     throw error;
   }
 
@@ -108,20 +118,23 @@ export class Mounts {
       }
   }
 
-  async #isMounted(row: ConnectionRow): Promise<boolean> {
+  async #isMounted(row: ConnectionRow, isStaging = false): Promise<boolean> {
     const settings = openSettingsOf(row);
     if (settings.type !== 'folder') return true;
     const known = await this.#recordOf(row, settings);
     const now = await identityOf(settings.root, known).catch(throwStorageError);
     if (!now) return !known;
     if (known && known.inode !== now.inode && (await isBareMountPoint(known, now, settings))) return false;
-    if (known?.inode !== now.inode || !known.is_used) await this.#record(row, settings, now, true);
+    const wasUsed = known?.inode === now.inode && known.is_used === 1;
+    const isUsed = wasUsed || isStaging || !(await isEmpty(settings.root));
+    if (known?.inode !== now.inode || isUsed !== wasUsed) await this.#record(row, settings, now, isUsed);
+    this.#reportedAt.delete(row.id);
     return true;
   }
 
   #recordOf({ id }: ConnectionRow, { root }: SettingsOf<'folder'>): Promise<MountRow | undefined> {
     const mounts = this.#queue.database.read.selectFrom('mounts').selectAll();
-    return mounts.where('connection_id', '=', id).where('root', '=', root).executeTakeFirst();
+    return mounts.where('connection_id', '=', id).where('root', '=', resolve(root)).executeTakeFirst();
   }
 
   async #record(
@@ -130,7 +143,7 @@ export class Mounts {
     identity: Identity,
     isUsed: boolean,
   ): Promise<void> {
-    const values = { connection_id: id, root, ...identity, is_used: isUsed ? 1 : 0 } as const;
+    const values = { connection_id: id, root: resolve(root), ...identity, is_used: isUsed ? 1 : 0 } as const;
     await this.#queue.database.write(async (sql) => {
       if (!(await sql.selectFrom('connections').select('id').where('id', '=', id).executeTakeFirst())) return;
       await sql

@@ -1,6 +1,7 @@
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { folderOf, joinPath, nameOf, Problem, type Restored, type TrashPage, type TrashQuery } from '@towline/shared';
-import { type Actor, can, permitted } from '../../access/can.ts';
+import { type RawBuilder, sql as raw } from 'kysely';
+import { type Actor, can, permitted, visibleTo } from '../../access/can.ts';
 import { numbered } from '../../core/file-name.ts';
 import { TRASH_NAME } from '../../core/staging.ts';
 import { systemCode } from '../../core/transfer-error.ts';
@@ -27,12 +28,28 @@ interface Parts {
   cleaner: TrashCleaner;
 }
 
-/** Gives `from` the first free name in the folder, and resolves to that name. */
-async function placeNumbered(from: string, realFolder: string, name: string): Promise<string> {
-  let number = 0;
-  while ((await place(from, join(realFolder, numbered(name, number)))) === 'taken') number += 1;
-  await syncFolder(realFolder);
-  return numbered(name, number);
+/** Gives `from` the row's name in the folder, or else the first free numbered name. Resolves to that name. */
+async function placeNumbered(from: string, realFolder: string, { path, kind }: TrashRow): Promise<string> {
+  for (let number = 0; ; number += 1) {
+    // A folder has no extension, whatever dots its name holds.
+    const name = kind === 'folder' && number > 0 ? `${nameOf(path)} (${number})` : numbered(nameOf(path), number);
+    if ((await place(from, join(realFolder, name))) === 'taken') continue;
+    await syncFolder(realFolder);
+    return name;
+  }
+}
+
+/** Moving a server folder to a team does not show the team what was deleted before. A hand-over shows the heir. */
+function wasVisibleTo(user: Actor): RawBuilder<boolean> {
+  return raw`(${visibleTo(user)} or owner_id not in (select id from users))`;
+}
+
+function checkIsComplete(isComplete: boolean): void {
+  if (!isComplete)
+    throw new Problem(
+      'forbidden',
+      "The server's disk did not let Towline delete all of it. The server's log names what is left, for an admin to delete.",
+    );
 }
 
 /** What users do with the trash. Whoever may use a location sees its trash, and whoever may delete there changes it. */
@@ -50,7 +67,7 @@ export class TrashActions {
         ? (await this.#foldersOf(user)).filter(({ ownerId }) => can(user, 'operate', { owner_id: ownerId }))
         : [await folders.named(user, 'operate', location)];
     const origins = places.map(({ origin }) => origin);
-    const rows = queue.database.read.selectFrom('trash').where('origin', 'in', origins);
+    const rows = queue.database.read.selectFrom('trash').where('origin', 'in', origins).where(wasVisibleTo(user));
     const [page, { total, bytes }] = await Promise.all([
       rows.selectAll().orderBy('removed_at', 'desc').orderBy('id').offset(offset).limit(limit).execute(),
       rows
@@ -76,7 +93,6 @@ export class TrashActions {
     return fileActions.exclusively(folder, async () => {
       // Read again, since a second request for the same file may have been first.
       const { row } = await this.#managed(user, id);
-      await folder.locate('', 'folder');
       if (!(await statOrNull(storedPathOf(row))))
         throw new Problem('not_found', `"${nameOf(row.path)}" is no longer in the trash on the server's disk.`);
       const putBack = (): Promise<string> =>
@@ -90,7 +106,8 @@ export class TrashActions {
   }
 
   async delete(user: Actor, id: string): Promise<void> {
-    await this.#parts.cleaner.purge([(await this.#managed(user, id)).row]);
+    const { row } = await this.#managed(user, id);
+    checkIsComplete(await this.#parts.cleaner.purge([row]));
   }
 
   async empty(user: Actor, location: string | null | undefined, until: string | undefined): Promise<void> {
@@ -99,7 +116,10 @@ export class TrashActions {
     // The files of a disk that is not mounted cannot be deleted, so their rows must stay.
     await folder.locate('', 'folder');
     const last = until === undefined ? queue.clock.now() : Date.parse(until);
-    await cleaner.purgeOldest((rows) => rows.where('origin', '=', folder.origin).where('removed_at', '<=', last));
+    const { isComplete } = await cleaner.purgeOldest((rows) =>
+      rows.where('origin', '=', folder.origin).where(wasVisibleTo(user)).where('removed_at', '<=', last),
+    );
+    checkIsComplete(isComplete);
   }
 
   /** Two connections can have the same root, and then share a trash. The user's strongest right counts. */
@@ -109,26 +129,28 @@ export class TrashActions {
   }
 
   async #managed(user: Actor, id: string): Promise<{ row: TrashRow; folder: LocalFolder }> {
-    const rows = this.#parts.queue.database.read.selectFrom('trash').selectAll();
+    const rows = this.#parts.queue.database.read.selectFrom('trash').selectAll().where(wasVisibleTo(user));
     const row = found(await rows.where('id', '=', id).executeTakeFirst(), 'file in the trash');
     const folder = found(
       (await this.#foldersOf(user)).find(({ origin }) => origin === row.origin),
       'file in the trash',
     );
     permitted(user, 'manage', { owner_id: folder.ownerId }, 'file in the trash');
+    // Throws while its disk is not mounted, when the file can be neither restored nor deleted.
+    await folder.locate('', 'folder');
     return { row, folder };
   }
 
   async #putBack(row: TrashRow, folder: LocalFolder): Promise<string> {
     const parent = await folder.ensureFolder(folderOf(row.path), (name) => name);
-    const [realFolder, name] = [await folder.locate(parent, 'folder'), nameOf(row.path)];
-    const placed = await placeNumbered(storedPathOf(row), realFolder, name).catch(async (error: unknown) => {
+    const realFolder = await folder.locate(parent, 'folder');
+    const placed = await placeNumbered(storedPathOf(row), realFolder, row).catch(async (error: unknown) => {
       if (systemCode(error) !== 'EXDEV') throw error;
       const copy = join(realFolder, `${TRASH_NAME}-${row.id}`);
       try {
         await copyDurably(storedPathOf(row), copy);
         await ownFile(copy, { groupId: (await folder.rules.ownership()).groupId });
-        return await placeNumbered(copy, dirname(copy), name);
+        return await placeNumbered(copy, realFolder, row);
       } finally {
         await removeTree(copy);
       }

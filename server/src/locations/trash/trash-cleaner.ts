@@ -6,16 +6,19 @@ import { nullIfMissing } from '../../core/storage-error.ts';
 import type { Database } from '../../db/database.ts';
 import type { TrashRow } from '../../db/local-schema.ts';
 import type { Schema } from '../../db/schema.ts';
-import { type DiskUsage, ENTRIES_PER_BATCH, removeTree } from '../../disk/folders.ts';
+import { type DiskUsage, ENTRIES_PER_BATCH, removeTree, reserveOf } from '../../disk/folders.ts';
 import { MiB } from '../../lib/bytes.ts';
-import { type Clock, DAY } from '../../lib/clock.ts';
+import { type Clock, DAY, MINUTE } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
 
 const ROWS_PER_READ = 500;
 const FULL_BELOW_BYTES = MiB;
 /** Gives a name the time zero, so the next sweep finishes a deletion that was interrupted. */
 const PURGED_PREFIX = '0-';
-const TIME_IN_NAME = /^(\d+)-(\d+-)?[\da-f]{16}$/;
+const TIME_IN_NAME = /^(\d+)-(\d+-)?[\da-f]{16}(\.part)?$/;
+export const UNFINISHED_SUFFIX = '.part';
+/** A file that has just been deleted is not purged for the headroom, so that Undo works. */
+const SPARED_FOR_MS = 10 * MINUTE;
 
 /** The room that the trash leaves on a disk for other programs. */
 function headroomOf({ totalBytes }: DiskUsage): number {
@@ -45,26 +48,38 @@ export class TrashCleaner {
     this.#measure = measure;
   }
 
-  /** Each file is renamed first, so that a restore at the same moment gets all of a folder or none of it. */
-  async purge(rows: Stored[]): Promise<void> {
+  /**
+   * Each file is renamed first, so that a restore at the same moment gets all of a folder or none of it. Resolves to
+   * false if the disk refused to delete something.
+   */
+  async purge(rows: Stored[]): Promise<boolean> {
+    let isComplete = true;
     for (const batch of inBatches(rows, ENTRIES_PER_BATCH)) {
       await Promise.all(
         batch.map(async ({ id, trash_folder }) => {
           const purged = join(trash_folder, PURGED_PREFIX + id);
           await rename(join(trash_folder, id), purged).catch(nullIfMissing);
-          await removeTree(purged).catch((err: unknown) => this.#noteFailure(err));
+          for (const path of [purged, join(trash_folder, id + UNFINISHED_SUFFIX)])
+            await removeTree(path).catch((err: unknown) => {
+              isComplete = false;
+              this.#noteFailure(err);
+            });
         }),
       );
       const ids = batch.map(({ id }) => id);
       await this.#database.write((sql) => sql.deleteFrom('trash').where('id', 'in', ids).execute());
     }
     for (const folder of new Set(rows.map(({ trash_folder }) => trash_folder))) await rmdir(folder).catch(() => {});
+    return isComplete;
   }
 
-  /** Purges the oldest of these rows until they add up to `bytes`. Resolves to the bytes that were purged. */
-  async purgeOldest(select: (rows: Rows) => Rows, bytes = Number.POSITIVE_INFINITY): Promise<number> {
+  /** Purges the oldest of these rows until they add up to `bytes`. */
+  async purgeOldest(
+    select: (rows: Rows) => Rows,
+    bytes = Number.POSITIVE_INFINITY,
+  ): Promise<{ bytes: number; isComplete: boolean }> {
     const oldest = select(this.#rows).selectAll().orderBy('removed_at').orderBy('id').limit(ROWS_PER_READ);
-    let purged = 0;
+    let [purged, isComplete] = [0, true];
     while (purged < bytes) {
       const chosen: TrashRow[] = [];
       for (const row of await oldest.execute()) {
@@ -73,9 +88,9 @@ export class TrashCleaner {
         purged += row.size;
       }
       if (chosen.length === 0) break;
-      await this.purge(chosen);
+      isComplete = (await this.purge(chosen)) && isComplete;
     }
-    return purged;
+    return { bytes: purged, isComplete };
   }
 
   /** The bytes of all users' trash on the disk that holds this path. */
@@ -88,16 +103,21 @@ export class TrashCleaner {
   }
 
   /** Frees about so many bytes on the disk that holds this path. Resolves to the bytes that were freed. */
-  async free(path: string, bytes: number): Promise<number> {
-    const purged = await this.purgeOldest(await this.#onDiskOf(path), bytes);
+  async free(path: string, bytes: number, sparedForMs = 0): Promise<number> {
+    const [onDisk, latest] = [await this.#onDiskOf(path), this.#clock.now() - sparedForMs];
+    const select = (rows: Rows): Rows => (sparedForMs ? onDisk(rows).where('removed_at', '<', latest) : onDisk(rows));
+    const { bytes: purged } = await this.purgeOldest(select, bytes);
     if (purged > 0) this.#log.info({ event: 'trash.evicted', bytes: purged }, 'the trash made room on its disk');
     return purged;
   }
 
-  /** Call it before writing a file of this size. If the file cannot fit even with an empty trash, the trash stays. */
-  async makeRoom(path: string, size: number): Promise<void> {
-    const missing = size + FULL_BELOW_BYTES - (await this.#measure(path)).freeBytes;
-    if (missing > 0 && missing <= (await this.bytesOnDiskOf(path))) await this.free(path, missing);
+  /** Makes room for a file of this size. Resolves to false, and deletes nothing, if even an empty trash leaves too little. */
+  async makeRoom(path: string, size: number): Promise<boolean> {
+    const usage = await this.#measure(path);
+    const missing = size + reserveOf(usage) - usage.freeBytes;
+    if (missing > (await this.bytesOnDiskOf(path))) return false;
+    if (missing > 0) await this.free(path, missing);
+    return true;
   }
 
   async isFull(path: string): Promise<boolean> {
@@ -113,7 +133,7 @@ export class TrashCleaner {
       const usage = await this.#measure(folder).catch(() => null);
       const missing = usage ? headroomOf(usage) - usage.freeBytes : 0;
       if (usage && missing > 0 && (await this.bytesOnDiskOf(folder)) > usage.freeBytes)
-        await this.free(folder, missing).catch((err: unknown) => this.#noteFailure(err));
+        await this.free(folder, missing, SPARED_FOR_MS).catch((err: unknown) => this.#noteFailure(err));
     }
   }
 

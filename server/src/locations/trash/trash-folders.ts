@@ -3,8 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TRASH_NAME } from '../../core/staging.ts';
 import { statOrNull } from '../../disk/durable.ts';
-import { mountPointOf } from '../../disk/folders.ts';
-import type { LocalFolder } from '../local/local-folder.ts';
+import { isWithin, mountPointOf } from '../../disk/folders.ts';
 
 /** Another account may have put a link, or a folder of its own, under the trash's name. */
 async function isSafe(folder: string, mustBeOwn: boolean): Promise<boolean> {
@@ -13,17 +12,17 @@ async function isSafe(folder: string, mustBeOwn: boolean): Promise<boolean> {
 }
 
 /**
- * The trash folders on a file's own disk, best first: beside the location's root, where no scanner or collector of that
- * root looks, and then inside the root. A folder that a partner collects from never holds a trash, because some
- * collectors take hidden folders too.
+ * The trash folders on a file's own disk, best first: beside the location's root, where no scanner of that root looks,
+ * and then in each folder from the root down to the file. A folder that a partner collects from never holds a trash,
+ * because some collectors take hidden folders too.
  */
-export async function nearbyTrashFolders({ root, rules }: LocalFolder, realPath: string): Promise<string[]> {
-  const [realRoot, mountPoint] = await Promise.all([realpath(root), mountPointOf(dirname(realPath))]);
-  const isBelowMountPoint = mountPoint.length < realRoot.length;
-  const beside = join(dirname(realRoot), TRASH_NAME);
-  const inside = join(isBelowMountPoint ? realRoot : mountPoint, TRASH_NAME);
+export async function nearbyTrashFolders(root: string, realPath: string, collectedRoots: string[]): Promise<string[]> {
+  const [beside, mountPoint] = [dirname(await realpath(root)), await mountPointOf(dirname(realPath))];
   const folders: string[] = [];
-  if (isBelowMountPoint && (await isSafe(beside, true))) folders.push(beside);
-  if (!rules.isCollected && (await isSafe(inside, false))) folders.push(inside);
-  return folders;
+  for (let parent = dirname(realPath); ; parent = dirname(parent)) {
+    const isCollected = collectedRoots.some((collected) => isWithin(collected, parent));
+    const folder = join(parent, TRASH_NAME);
+    if (!isCollected && (await isSafe(folder, parent === beside))) folders.unshift(folder);
+    if (parent === beside || parent === mountPoint) return folders;
+  }
 }

@@ -8,12 +8,15 @@ import { nullIfMissing } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import type { Database } from '../../db/database.ts';
 import type { TrashRow } from '../../db/local-schema.ts';
-import { copyDurably, place, statOrNull } from '../../disk/durable.ts';
+import { copyDurably, place, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { folderSize, removeTree } from '../../disk/folders.ts';
 import { fileStampOf } from '../../disk/stamp.ts';
+import { MiB } from '../../lib/bytes.ts';
 import type { Clock } from '../../lib/clock.ts';
 import type { LocalFolder } from '../local/local-folder.ts';
-import type { TrashCleaner } from './trash-cleaner.ts';
+import type { LocalFolders } from '../local/local-folders.ts';
+import { isCollected } from '../local/mounts.ts';
+import { type TrashCleaner, UNFINISHED_SUFFIX } from './trash-cleaner.ts';
 import { nearbyTrashFolders } from './trash-folders.ts';
 
 interface Item {
@@ -46,6 +49,7 @@ async function entryAt({ folder, path }: Item): Promise<Entry | null> {
   const stats = parent && (await statOrNull(join(parent, nameOf(path))));
   if (!parent || !stats) return null;
   await access(parent, constants.W_OK);
+  if (stats.isDirectory()) await access(join(parent, nameOf(path)), constants.W_OK);
   return { realPath: join(parent, nameOf(path)), stats };
 }
 
@@ -53,17 +57,34 @@ export function storedPathOf({ trash_folder, id }: Pick<TrashRow, 'trash_folder'
   return join(trash_folder, id);
 }
 
-/** Puts files in the trash. The row is written before the file moves, so a crash cannot hide a file there. */
+/** A copy has its name only once it is whole. */
+async function copyWhole(from: string, to: string): Promise<void> {
+  await copyDurably(from, to + UNFINISHED_SUFFIX);
+  await rename(to + UNFINISHED_SUFFIX, to);
+  await syncFolder(dirname(to));
+}
+
+/**
+ * Puts files in the trash. The row is written before the file moves, so a crash cannot hide a file there. A file is
+ * deleted permanently only if no trash has room for it, since deleting must still make room.
+ */
 export class Trash {
   readonly #dataTrash: string;
   readonly #database: Database;
   readonly #clock: Clock;
+  readonly #folders: LocalFolders;
   readonly #cleaner: TrashCleaner;
 
-  constructor(dataTrash: string, database: Database, clock: Clock, cleaner: TrashCleaner) {
+  constructor(
+    dataTrash: string,
+    { database, clock }: { database: Database; clock: Clock },
+    folders: LocalFolders,
+    cleaner: TrashCleaner,
+  ) {
     this.#dataTrash = dataTrash;
     this.#database = database;
     this.#clock = clock;
+    this.#folders = folders;
     this.#cleaner = cleaner;
   }
 
@@ -72,28 +93,31 @@ export class Trash {
     if (!entry) return null;
     const row = await this.#keep(item, entry, rename).catch(async (error: unknown) => {
       if (!(await statOrNull(entry.realPath))) return null;
-      // A full disk cannot even record the file, and the cleaner would delete the file next in any case.
-      if (await this.#cleaner.isFull(dirname(entry.realPath))) return null;
-      throw error;
+      const disk = dirname(entry.realPath);
+      if (!(await this.#cleaner.isFull(disk))) throw error;
+      // A full disk cannot even record the file, unless older files in the trash give way.
+      return (await this.#cleaner.free(disk, MiB)) >= MiB ? this.#keep(item, entry, rename) : null;
     });
     // After a copy, the original is still there.
-    const left = await statOrNull(entry.realPath);
-    if (left?.ino === entry.stats.ino) await removeTree(entry.realPath);
+    if ((await statOrNull(entry.realPath))?.ino === entry.stats.ino)
+      await removeTree(entry.realPath).catch(async (error: unknown) => {
+        if (row?.kind === 'file') await this.#cleaner.purge([row]);
+        throw error;
+      });
     return { trashId: row?.id ?? null };
   }
 
   /** The old file gets a second name in the trash, so its path is never empty while `write` replaces it. */
   async replace(item: Item, write: () => Promise<unknown>): Promise<RemovalResult> {
     const entry = await entryAt(item);
-    if (!entry || entry.stats.isDirectory()) return (await write()) === false ? null : { trashId: null };
-    const row = await this.#keep(item, entry, place);
+    const row = entry && !entry.stats.isDirectory() ? await this.#keep(item, entry, place) : null;
     let isReplaced = false;
     try {
       isReplaced = (await write()) !== false;
     } finally {
-      if (!isReplaced) await this.#undo(row, entry);
+      if (entry && row && !isReplaced) await this.#undo(row, entry);
     }
-    return isReplaced ? { trashId: row.id } : null;
+    return isReplaced ? { trashId: row?.id ?? null } : null;
   }
 
   /** Takes the old file out of the trash again, unless another file has its path. */
@@ -105,11 +129,17 @@ export class Trash {
     if (isBack) await this.#cleaner.purge([row]);
   }
 
-  async #keep({ folder, path, reason, userId }: Item, { realPath, stats }: Entry, move: Move): Promise<TrashRow> {
+  /** Null if the file can only be copied, and the data folder's disk has no room for the copy. */
+  async #keep(
+    { folder, path, reason, userId }: Item,
+    { realPath, stats }: Entry,
+    move: Move,
+  ): Promise<TrashRow | null> {
     const [removed_at, users] = [this.#clock.now(), this.#database.read.selectFrom('users').select('name')];
     const row: TrashRow = {
       id: newId(removed_at),
       origin: folder.origin,
+      owner_id: folder.ownerId,
       path,
       kind: stats.isDirectory() ? 'folder' : 'file',
       size: stats.isDirectory() ? await folderSize(realPath) : stats.size,
@@ -126,10 +156,15 @@ export class Trash {
       });
     try {
       let stored = await moveTo(this.#dataTrash);
-      for (const nearby of stored ? [] : await nearbyTrashFolders(folder, realPath)) stored ??= await moveTo(nearby);
       if (stored) return stored;
-      await this.#cleaner.makeRoom(dirname(this.#dataTrash), row.size);
-      return await this.#store(row, realPath, copyDurably);
+      const collectedRoots = await this.#folders.serverRoots(isCollected);
+      for (const nearby of await nearbyTrashFolders(folder.root, realPath, collectedRoots))
+        stored ??= await moveTo(nearby);
+      if (stored) return stored;
+      // Without a row, the file does not count as trash that could make room for its own copy.
+      await this.#cleaner.purge([row]);
+      const fits = await this.#cleaner.makeRoom(dirname(this.#dataTrash), row.size);
+      return fits ? await this.#store(row, realPath, copyWhole) : null;
     } catch (error) {
       await this.#cleaner.purge([row]);
       throw error;

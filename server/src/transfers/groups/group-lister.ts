@@ -12,7 +12,7 @@ import { checkMayUse } from '../../db/usable.ts';
 import { backoff } from '../../lib/backoff.ts';
 import { DatabaseUnavailable } from '../../lib/loop.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
-import { enqueueAllWithin } from '../../queue/enqueue.ts';
+import { enqueueAllWithin, type NewTransfer } from '../../queue/enqueue.ts';
 import { changeGroup, findGroup } from '../../queue/group-actions.ts';
 import { REPORT_FAILURES_AFTER_MS } from '../../queue/group-counts.ts';
 import { type DescribeOrder, listedOrder, type Order } from '../../queue/orders.ts';
@@ -101,12 +101,16 @@ export class GroupLister {
   }
 
   async #queue(files: ListedFile[], target: Omit<Order, 'source'>): Promise<void> {
-    const transfers = await mapInSlices(files, (file) => ({
-      ...this.#parts.describe(listedOrder(file, target)),
-      asker_id: this.#group.id,
-      idempotency_key: createHash('sha256').update(file.path).digest('base64url').slice(0, 22),
-    }));
-    await this.#write(async (transaction, { mode, paused, created_at }) => {
+    const describeIn = (folder: string): Promise<NewTransfer[]> =>
+      mapInSlices(files, (file) => ({
+        ...this.#parts.describe(listedOrder(file, { ...target, folder })),
+        asker_id: this.#group.id,
+        idempotency_key: createHash('sha256').update(file.path).digest('base64url').slice(0, 22),
+      }));
+    const described = await describeIn(target.folder);
+    await this.#write(async (transaction, { mode, paused, created_at, folder }) => {
+      // Its folder may have been renamed in Files during the listing.
+      const transfers = folder === target.folder ? described : await describeIn(folder);
       const isFromBackup = created_at < (await lastRestoreAt(transaction.sql));
       const state = isFromBackup ? ({ restored: 1, paused: 1, stays_paused: paused } as const) : { mode, paused };
       await enqueueAllWithin(

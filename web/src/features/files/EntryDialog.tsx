@@ -40,7 +40,7 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
 
   switch (action) {
     case 'send':
-      return <SendDialog from={location} path={path} onClose={onClose} />;
+      return <SendDialog from={location} path={path} stamp={stamp} onClose={onClose} />;
     case 'rename':
       return (
         <FormDialog
@@ -86,7 +86,8 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
             {entries.length > MAX_NAMES_SHOWN && <li>And {formatCount(entries.length - MAX_NAMES_SHOWN, 'other')}.</li>}
           </ul>
           <p>
-            You can restore {entries.length === 1 ? 'it' : 'them'} from the trash for {TRASH_DAYS} days.
+            You can restore {entries.length === 1 ? 'it' : 'them'} from the trash for {TRASH_DAYS} days, unless the disk
+            needs the room.
           </p>
         </FormDialog>
       );

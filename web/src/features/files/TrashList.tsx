@@ -13,7 +13,7 @@ import { useMayChange } from './use-may-change.ts';
 
 const REASONS: Record<TrashItem['reason'], string> = {
   deleted: 'Deleted',
-  replaced: 'Replaced by a newer file',
+  replaced: 'Replaced by a transfer',
   keep_last: 'Deleted by a schedule that keeps only the newest',
   after_fetch: 'Deleted after fetching',
 };

@@ -25,12 +25,13 @@ export async function deleteWithUndo(
   entries: OwnEntry[],
   onGone: (entries: OwnEntry[]) => void,
 ): Promise<void> {
-  const ids: string[] = [];
+  const [ids, permanent]: [string[], string[]] = [[], []];
   const deleting = changeEntries(
     entries,
     async (batch) => {
       const deletions = await api.call('deleteFiles', { query: { location }, body: { entries: batch } });
       ids.push(...deletions.trashIds);
+      permanent.push(...deletions.permanent);
       return deletions;
     },
     onGone,
@@ -39,5 +40,7 @@ export async function deleteWithUndo(
   await deleting.finally(() => {
     const subject = entries.length === 1 ? `“${nameOf(entries[0]?.path ?? '')}”` : formatCount(ids.length, 'item');
     if (ids.length > 0) toast(`Moved ${subject} to the trash.`, { label: 'Undo', run: () => void restore(ids) });
+    if (permanent.length > 0)
+      toast(`The trash had no room for ${formatCount(permanent.length, 'item')}, which cannot be restored.`);
   });
 }
