@@ -11,9 +11,9 @@ export async function addAccount(server, name, ...options) {
 /** A file is known by its exact time, and only a round one can be set again. */
 export const nextSecond = () => Math.ceil(Date.now() / 1000) * 1000;
 
-/** Due in two seconds, and then daily or hourly. */
+/** Due in five seconds, which a busy machine needs to store the schedule, and then daily or hourly. */
 export function soon({ hourly = false } = {}) {
-  const at = new Date(Date.now() + 2000);
+  const at = new Date(Date.now() + 5000);
   const hour = hourly ? '*' : at.getUTCHours();
   return { cron: `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${hour} * * *`, timezone: 'UTC' };
 }

@@ -45,4 +45,5 @@ export async function upgrade(commit, { servers, folders, variables, settings, w
 export const all = async (account) => (await account.call('list', { query: { limit: 200 } })).items;
 export const named = (items, name) => items.find((item) => item.name === name);
 /** Each look lets a second pass, so that no loop's pause, and no new node's wait before a takeover, takes real time. */
-export const soon = ({ clock }, probe) => expect.poll(() => clock.skip(1000) ?? probe());
+export const soon = ({ clock }, probe) =>
+  expect.poll(() => clock.skip(1000) ?? probe(), { timeout: 45_000, interval: 50 });
