@@ -40,9 +40,8 @@ async function halfway(file = FILE, request = {}) {
 /** A delivery that waits, with its fetched copy, for a partner's folder that is made at `goOn`. */
 async function fetched(submit) {
   const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '20ms', TOWLINE_DELIVERY_RETRY_DELAYS: '1h*5' });
-  const root = tempFolder();
+  const root = join(tempFolder(), 'in');
   await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root } });
-  rmSync(root, { recursive: true });
   const { id } = await submit(ann);
   await ann.when(id, ({ phase, error }) => phase === 'delivering' && error);
   const goOn = async () => {
