@@ -7,6 +7,7 @@ import { InputError, readText } from './input-error.ts';
 const TEMPORARY =
   /^[.~]|~$|\.(tmp|temp|part|partial|filepart|crdownload|download|upload|uploading|inprogress|writing)$/i;
 const INNERMOST_CHOICE = /\{([^{}]*,[^{}]*)\}/;
+const WILDCARDS = /[*?[{\\](.*[*?\]}\\])?/s;
 const MAX_ALTERNATIVES = 256;
 
 export const ONLY_TEMPORARY =
@@ -30,6 +31,35 @@ function alternativesOf(glob: string): string[] | null {
 
 export function matchesOnlyTemporary(glob: string): boolean {
   return alternativesOf(glob)?.every((one) => isTemporary(one.replace(/\\(.)/g, '$1'))) ?? false;
+}
+
+/** A date counts as a wildcard. */
+export function hasWildcards(glob: string): boolean {
+  return WILDCARDS.test(onAnyDate(glob));
+}
+
+/** The text with which every matching name begins, and the text with which it ends. */
+function fixedEndsOf(glob: string): [start: string, end: string] {
+  const [start = '', , end = start] = onAnyDate(glob).split(WILDCARDS);
+  return [start, end];
+}
+
+/** False only if it is certain that no name matches both patterns. */
+export function mayMatchSameName(a: string, b: string): boolean {
+  const [[startA, endA], [startB, endB]] = [fixedEndsOf(a), fixedEndsOf(b)];
+  return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
+}
+
+/** What a glob for paths requires of a file's name. */
+export function namePartOf(glob: string): string {
+  return glob.slice(glob.lastIndexOf('/') + 1) || '*';
+}
+
+/** True only if it is certain that the glob for paths matches every name that the pattern matches. */
+export function coversPattern(glob: string, pattern: string): boolean {
+  const name = glob.replace(/^\*\*\//, '');
+  const suffix = /^\*+([^*?[{\\/]*)$/.exec(name)?.[1];
+  return name === pattern || (suffix !== undefined && fixedEndsOf(pattern)[1].endsWith(suffix));
 }
 
 /** A pattern for names, wherever they are listed. */

@@ -1,11 +1,13 @@
 // Refuses the settings of a schedule that would have no effect. A default value is never refused.
 
 import type { z } from 'zod';
+import { fillDates } from './date-template.ts';
 import { readDuration } from './duration.ts';
 import { limits } from './limits.ts';
 import { RANGE_TOO_LONG, readLinkRange } from './link-range.ts';
 import { nameOf } from './path.ts';
-import { matchesOnlyTemporary, ONLY_TEMPORARY } from './pattern.ts';
+import { coversPattern, matchesOnlyTemporary, mayMatchSameName, namePartOf, ONLY_TEMPORARY } from './pattern.ts';
+import { invalidFields } from './problem.ts';
 import type { ScheduleFields } from './schedule.ts';
 
 export const DEFAULT_SETTLE = '30s';
@@ -19,13 +21,18 @@ function asksToWait(duration: string, byDefault: string): boolean {
   return ![0, readDuration(byDefault)].includes(readDuration(duration));
 }
 
+/** A date can be written in several ways. Templates that agree on both sides of a new year agree on every day. */
+function isAlwaysSameFolder(a: string, b: string): boolean {
+  return ['2031-12-31T23:58', '2032-01-01T04:17'].every((time) => fillDates(a, time) === fillDates(b, time));
+}
+
 function rulesFor(settings: ScheduleFields): Rule[] {
   const { url = '', from, follow, fromFolder, pattern, fileName, include, exclude, firstRun } = settings;
   const hasHeaders = Object.keys(settings.headers ?? {}).length > 0;
   const isFtp = url.startsWith('ftp');
   const range = follow ? readLinkRange(url) : null;
   const listsFolder = Boolean(from) || (follow && isFtp && !range);
-  const followOnly = 'This is for a schedule that follows.';
+  const followOnly = 'This setting needs follow.';
   const rangeAsksOnce = 'Each run asks once for the missing links of a range, and does not wait for them.';
   return [
     ['url', !url === !from, 'Give either a link or a connection to fetch from.'],
@@ -47,10 +54,15 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     ['fileName', fileName && from, 'Files from a connection keep their own names.'],
     ['include', !follow && include.length > 0, followOnly],
     ['include', listsFolder && include.some((glob) => matchesOnlyTemporary(nameOf(glob))), ONLY_TEMPORARY],
+    [
+      'include',
+      include.length > 0 && !include.some((glob) => mayMatchSameName(namePartOf(glob), pattern)),
+      'No file can match both this and the pattern.',
+    ],
     ['exclude', !follow && exclude.length > 0, followOnly],
     [
       'exclude',
-      exclude.some((glob) => /^(\*\*\/)?\*\*?$/.test(glob)) ||
+      exclude.some((glob) => coversPattern(glob, pattern)) ||
         (include.length > 0 && include.every((glob) => exclude.includes(glob))),
       'This excludes every file.',
     ],
@@ -62,7 +74,11 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     ],
     ['waitFor', range && asksToWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
     ['askEvery', range && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],
-    ['moveTo', settings.moveTo && settings.moveTo === fromFolder, 'The files are in this folder already.'],
+    [
+      'moveTo',
+      settings.moveTo && isAlwaysSameFolder(settings.moveTo, fromFolder),
+      'The files are in this folder already.',
+    ],
   ];
 }
 
@@ -71,4 +87,14 @@ export function checkScheduleSettings({ value, issues }: z.core.ParsePayload<Sch
   if (issues.length > 0) return;
   for (const [field, isBroken, message] of rulesFor(value))
     if (isBroken) issues.push({ code: 'custom', path: [field], message, input: value });
+}
+
+/** A schedule that is already stored with a refused combination keeps it, so that its other settings can be changed. */
+export function checkScheduleChange(settings: ScheduleFields, before: ScheduleFields | null): void {
+  const earlier = before ? rulesFor(before) : [];
+  const refused = rulesFor(settings).filter(([field, isBroken], index) => {
+    const wasBroken = earlier[index]?.[1];
+    return isBroken && !(wasBroken && JSON.stringify(before?.[field]) === JSON.stringify(settings[field]));
+  });
+  if (refused.length > 0) throw invalidFields(refused.map(([field, , detail]) => ({ field, detail })));
 }

@@ -18,6 +18,16 @@ export function withPlainBraces(link: string): string {
   return link.replace(/%7B(.{0,100}?)%7D/g, '{$1}');
 }
 
+/** The settings whose dates are part of the paths of a run's files. A date in `exclude` is not among them. */
+export function namingTemplate({
+  url,
+  fromFolder,
+  pattern,
+  include,
+}: Pick<ScheduleFields, 'url' | 'fromFolder' | 'pattern' | 'include'>): string {
+  return [url ?? fromFolder, pattern, ...include].join('\n');
+}
+
 const datedGlobsSchema = globsSchema.pipe(z.array(withDates(z.string())));
 
 const scheduleFieldsSchema = z.strictObject({
@@ -100,7 +110,10 @@ export const scheduleSchema = z.looseObject({
 
 const readOnlySchema = z.unknown().optional().describe('Read-only. It is allowed so that a schedule can be sent back.');
 
-export const scheduleChangeSchema = scheduleSettingsSchema.safeExtend({
+/** Its combinations are left to `checkScheduleChange`, which compares them with the stored settings. */
+export const scheduleDraftSchema = scheduleFieldsSchema.check(checkAfterFetch);
+
+export const scheduleChangeSchema = scheduleDraftSchema.safeExtend({
   id: readOnlySchema,
   nextRunAt: readOnlySchema,
   lastRun: readOnlySchema,

@@ -30,6 +30,8 @@ interface SchedulesTable {
   document: string | null;
   /** An `Outage`, while it has rows in `schedule_failures`. */
   outage: string | null;
+  /** An `EmptyAlarm`: the last alarm about an empty folder. It outlasts its outage. */
+  empty_alarm: string | null;
 }
 
 export interface RunRow {
@@ -40,7 +42,7 @@ export interface RunRow {
   /** Its due time, or that of the backfill. */
   asked_at: number;
   ended_at: number | null;
-  /** Of the link that it asked for, if that is known. */
+  /** Of the link or the pattern that it asked for, if that is known. */
   link_hash: string | null;
   /** Null once it has ended, and while only its transfers can move it on. */
   look_at: number | null;
@@ -100,14 +102,15 @@ export const followedDocumentSchema = z.object({
   kind: listingKindSchema.nullable(),
   /** The kind was worked out from earlier transfers, because no run has recorded it. */
   isGuess: z.boolean().optional(),
-  title: z.string().optional(),
+  /** The extensions of a page's or an index's files. */
+  types: z.array(z.string()).optional(),
   /** How many of its files the schedule's patterns selected, and the hash of those patterns. */
   files: z.number(),
   patterns: z.string().optional(),
   /** The user has accepted that all links of this page may be replaced at once. */
   replacesAll: z.boolean().optional(),
   /** The different document that the link has given since. */
-  changedTo: z.object({ kind: listingKindSchema, title: z.string() }).optional(),
+  changedTo: z.object({ kind: listingKindSchema }).optional(),
 });
 export type FollowedDocument = z.infer<typeof followedDocumentSchema>;
 

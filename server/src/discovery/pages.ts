@@ -2,6 +2,7 @@
 
 import { lookup as typeOfName } from 'mime-types';
 import { lastSegmentOf, percentDecoded, splitExtension } from '../core/file-name.ts';
+import type { RoundedSize } from '../core/rounded-size.ts';
 import type { TransferError } from '../core/transfer-error.ts';
 import type { Clock } from '../lib/clock.ts';
 import { pace } from '../lib/time-slice.ts';
@@ -83,12 +84,14 @@ function pathBelow(page: URL, url: URL): string | null {
   return below.map((segment) => segment.replaceAll('/', '_')).join('/') || null;
 }
 
-function foundBy({ url, details }: PageLink, path: string): Found {
+function foundBy({ url, details }: PageLink, path: string): Found & RoundedSize {
   const [, day, time, amount, unit = ''] = DETAILS.exec(details.slice(0, MAX_TEXT_LENGTH)) ?? [];
-  const size = amount ? Math.round(Number(amount) * 1024 ** ' KMGT'.indexOf(unit.toUpperCase() || ' ')) : null;
+  const unitBytes = 1024 ** ' KMGT'.indexOf(unit.toUpperCase() || ' ');
+  const size = amount ? Math.round(Number(amount) * unitBytes) : null;
+  const sizeStep = unit ? unitBytes / 10 ** (amount?.split('.')[1]?.length ?? 0) : undefined;
   // The zone is the server's, and unknown. So the date only puts files in order, and is no part of the key.
   const date = Date.parse(`${day} ${time} UTC`) || null;
-  return { key: `${path} ${size}`, path, source: linkTo(url), size, date };
+  return { key: `${path} ${size}`, path, source: linkTo(url), size, sizeStep, date };
 }
 
 /** Some indexes leave a folder's last slash out of its link, and only show it. */

@@ -1,16 +1,20 @@
 // A schedule knows a file by the state in which it was listed, and its transfer may find a later state.
 
-import { namesDay, readDuration } from '@towline/shared';
+import { type ListingKind, namesDay, namingTemplate, readDuration } from '@towline/shared';
 import type { Job } from '../core/job.ts';
+import type { ListedFile } from '../core/listing.ts';
 import type { RemoteEntry } from '../core/remote.ts';
 import { versionKeyOf } from '../core/remote-path.ts';
+import { roundsTo } from '../core/rounded-size.ts';
 import type { RemoteFile } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { compileOnce } from '../db/compile-once.ts';
+import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import { followedDocumentSchema } from '../db/schedule-schema.ts';
 import { storedScheduleSchema } from '../db/stored-settings.ts';
 import { SECOND } from '../lib/clock.ts';
+import { mapInSlices } from '../lib/time-slice.ts';
 import { hashOf } from './run-files.ts';
 import type { QueueContext } from './transaction.ts';
 
@@ -29,18 +33,39 @@ const rowsOfTransfer = compileOnce((sql, { id }: { id: string }) =>
 type Row = Awaited<ReturnType<typeof rowsOfTransfer>>['rows'][number];
 
 /** The state of a link's file, as far as both a listing and a download can tell it. An index's dates are unreliable. */
-export function linkVersionKey(
-  kind: 'index' | 'folder',
-  url: string,
-  size: number | null,
-  date: number | null,
-): string {
-  return `fetched ${hashOf(`${url} ${size} ${kind === 'folder' ? date : ''}`)}`;
+function linkVersionKey(kind: 'index' | 'folder', url: string, size: number | null, date: number | null): string {
+  return `fetched ${linkHash(kind, url, date)} ${size}`;
+}
+
+function linkHash(kind: 'index' | 'folder', url: string, date: number | null): string {
+  return hashOf(`${url} ${kind === 'folder' ? date : ''}`);
+}
+
+/** Gives a test of whether a transfer has found a listed link in the state that the listing shows now. */
+export async function readFetchedLinks(
+  sql: Sql,
+  scheduleId: string,
+  kind: ListingKind,
+): Promise<(url: string, file: ListedFile) => boolean> {
+  if (kind !== 'index' && kind !== 'folder') return () => false;
+  const rows = await sql
+    .selectFrom('run_files')
+    .select('file')
+    .where('schedule_id', '=', scheduleId)
+    .where('due_at', 'is', null)
+    .where('file', 'like', 'fetched %')
+    .where('status', '!=', 'failed')
+    .execute();
+  const sizes = new Map<string, number[]>();
+  await mapInSlices(rows, ({ file }) => {
+    const [, link = '', size] = file.split(' ');
+    sizes.set(link, [...(sizes.get(link) ?? []), Number(size)]);
+  });
+  return (url, file) => sizes.get(linkHash(kind, url, file.date))?.some((size) => roundsTo(size, file)) ?? false;
 }
 
 function hasDailySource({ settings }: Row): boolean {
-  const { url, fromFolder, pattern } = fromJson(settings, storedScheduleSchema);
-  return namesDay(url ?? `${fromFolder}/${pattern}`);
+  return namesDay(namingTemplate(fromJson(settings, storedScheduleSchema)));
 }
 
 /** A failed transfer may be retried after a later run has taken the rewritten file. */

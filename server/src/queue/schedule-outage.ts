@@ -19,8 +19,14 @@ const outageSchema = z.object({
   alertedFor: z.number(),
   /** The schedule's owner at that time. Null if the next failure must raise an alert. */
   alertedOwnerId: z.string().nullable(),
+  /** No alert has been raised for it, so none is raised for its end. */
+  isSilent: z.boolean().optional(),
 });
 type Outage = z.infer<typeof outageSchema>;
+
+/** `key` is a hash of the cause and the owner. */
+const emptyAlarmSchema = z.object({ key: z.string(), askedAt: z.number() });
+type EmptyAlarm = z.infer<typeof emptyAlarmSchema>;
 
 type FailedRun = Pick<RunRow, 'schedule_id' | 'due_at' | 'asked_at' | 'backfill'>;
 
@@ -30,6 +36,7 @@ interface RunFailure {
   note: string | null;
   /** `text` is the same when the same thing fails again. */
   causes: { text: string; transferId: string | null }[];
+  isEmptyFolder?: boolean;
 }
 
 function transferIs(...statuses: string[]): RawBuilder<boolean> {
@@ -37,13 +44,20 @@ function transferIs(...statuses: string[]): RawBuilder<boolean> {
     where run_files.transfer_id = schedule_failures.transfer_id and status in (${raw.join(statuses)}))`;
 }
 
-async function readOutage(sql: Sql, id: string): Promise<{ outage: Outage | null; ownerId: string }> {
+async function readOutage(
+  sql: Sql,
+  id: string,
+): Promise<{ outage: Outage | null; emptyAlarm: EmptyAlarm | null; ownerId: string }> {
   const row = await sql
     .selectFrom('schedules')
-    .select(['outage', 'owner_id'])
+    .select(['outage', 'empty_alarm', 'owner_id'])
     .where('id', '=', id)
     .executeTakeFirstOrThrow();
-  return { outage: fromJson(row.outage, outageSchema), ownerId: row.owner_id };
+  return {
+    outage: fromJson(row.outage, outageSchema),
+    emptyAlarm: fromJson(row.empty_alarm, emptyAlarmSchema),
+    ownerId: row.owner_id,
+  };
 }
 
 async function writeOutage(sql: Sql, id: string, outage: Outage | null): Promise<void> {
@@ -54,9 +68,19 @@ async function writeOutage(sql: Sql, id: string, outage: Outage | null): Promise
     .execute();
 }
 
-/** A day that is missed while later runs succeed is no outage. A slow transfer of a regular run can still begin one. */
+async function writeEmptyAlarm(sql: Sql, id: string, alarm: EmptyAlarm | null): Promise<void> {
+  await sql
+    .updateTable('schedules')
+    .set({ empty_alarm: toJson(alarm) })
+    .where('id', '=', id)
+    .execute();
+}
+
+/** A day that a backfill misses is no outage, nor is a day that is missed while later runs succeed. */
 async function isInThePast(sql: Sql, { run, causes }: RunFailure): Promise<boolean> {
-  if (!run.backfill && causes.some(({ transferId }) => transferId)) return false;
+  if (run.backfill) return true;
+  // A slow transfer of a regular run can still begin an outage.
+  if (causes.some(({ transferId }) => transferId)) return false;
   const later = await sql
     .selectFrom('runs')
     .select('due_at')
@@ -107,12 +131,22 @@ export async function reportFailure(sql: Sql, now: number, failure: RunFailure, 
   const { schedule_id: id, asked_at } = failure.run;
   const alert = { ...given, subjectId: id };
   if (await isInThePast(sql, failure)) return raiseAlert(sql, now, alert);
-  const { outage, ownerId } = await readOutage(sql, id);
+  const { outage, emptyAlarm, ownerId } = await readOutage(sql, id);
   const hasNewCause = await recordCauses(sql, now, failure);
   if (!hasNewCause && outage?.alertedOwnerId === ownerId && asked_at < outage.alertedFor + DAY) return;
   const { since = now, alertedFor = 0 } = outage ?? {};
+  if (failure.isEmptyFolder) {
+    const key = hashOf(`${ownerId} ${failure.causes[0]?.text}`);
+    // A folder that gets a file now and then is empty again after each file. That is reported once a day.
+    if (emptyAlarm?.key === key && asked_at < emptyAlarm.askedAt + DAY)
+      return writeOutage(sql, id, outage ?? { since, alertedFor, alertedOwnerId: null, isSilent: true });
+    await writeEmptyAlarm(sql, id, { key, askedAt: asked_at });
+  }
   await writeOutage(sql, id, { since, alertedFor: Math.max(alertedFor, asked_at), alertedOwnerId: ownerId });
-  const reminder = hasNewCause ? '' : `\nThis is a reminder. The problem began ${formatDuration(now - since)} ago.`;
+  const reminder =
+    hasNewCause || outage?.isSilent
+      ? ''
+      : `\nThis is a reminder. The problem began ${formatDuration(now - since)} ago.`;
   await raiseAlert(sql, now, { ...alert, body: alert.body + reminder });
 }
 
@@ -161,7 +195,7 @@ export async function forgetSolved(sql: Sql, id: string): Promise<void> {
     await sql.deleteFrom('schedule_failures').where(own).where(solved).execute();
 }
 
-/** For a run that has succeeded. If that ends an outage, it resolves to when the outage began. */
+/** For a run that has succeeded. If that ends a reported outage, it resolves to when the outage began. */
 export async function endOutage(sql: Sql, { schedule_id: id, due_at, asked_at }: FailedRun): Promise<number | null> {
   const { outage } = await readOutage(sql, id);
   if (!outage) return null;
@@ -176,17 +210,19 @@ export async function endOutage(sql: Sql, { schedule_id: id, due_at, asked_at }:
   const left = sql.selectFrom('schedule_failures').select('cause').where('schedule_id', '=', id);
   if (await left.limit(1).executeTakeFirst()) return null;
   await writeOutage(sql, id, null);
-  return numDeletedRows > 0 ? outage.since : null;
+  return numDeletedRows > 0 && !outage.isSilent ? outage.since : null;
 }
 
 /** After an edit or a pause, the user needs to know whether the schedule still fails. */
 export async function alertAtNextFailure(sql: Sql, id: string): Promise<void> {
+  await writeEmptyAlarm(sql, id, null);
   const { outage } = await readOutage(sql, id);
   if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: null });
 }
 
 /** For a clock that was ahead. An outage in the future could never end. */
 export async function rewindOutage(sql: Sql, id: string, now: number): Promise<void> {
+  await writeEmptyAlarm(sql, id, null);
   const { outage } = await readOutage(sql, id);
   if (!outage) return;
   const [since, alertedFor] = [Math.min(outage.since, now), Math.min(outage.alertedFor, now)];

@@ -3,6 +3,7 @@ import {
   plannedRunSchema,
   runSchema,
   scheduleChangeSchema,
+  scheduleDraftSchema,
   schedulePreviewSchema,
   scheduleSchema,
   scheduleSettingsSchema,
@@ -38,7 +39,7 @@ export const scheduleEndpoints = {
     query: z.object({
       schedule: z.string().max(64).optional().describe('The id of the schedule that is being changed.'),
     }),
-    body: scheduleSettingsSchema,
+    body: scheduleDraftSchema,
     response: schedulePreviewSchema,
   },
   getSchedule: { method: 'GET', path: '/schedules/:id', summary: 'Read a schedule.', response: scheduleSchema },

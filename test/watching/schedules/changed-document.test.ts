@@ -4,6 +4,7 @@ import { startSite } from '../../support/site.ts';
 import { startPodcast, startScheduling } from './setting.ts';
 
 const MAINTENANCE = anchors('/legal/terms.pdf', '/legal/privacy.pdf', '/img/logo.png');
+const FOOTER = ['terms.pdf', 'privacy.pdf', 'imprint.pdf'];
 
 async function followPodcast() {
   const [world, site] = [await startScheduling(), await startPodcast()];
@@ -57,7 +58,7 @@ test('a lasting change can be accepted, and a new link needs no acceptance', asy
   expect([await run(), (await read()).changedTo]).toEqual(['failed', 'page']);
   for (const _twice of [1, 2]) await ann.call('acceptScheduleChange', { id });
   await rest();
-  await expect.poll(() => ann.files()).toEqual([episodes[1], 'new.mp3']);
+  await expect.poll(() => ann.files()).toEqual([...episodes, 'new.mp3']);
   expect(await read()).toMatchObject({ failing: null, changedTo: null });
 
   const other = await startPodcast();
@@ -78,12 +79,66 @@ test.for([
   expect([await run(), ann.files()]).toEqual(['done', ['report-3.pdf', 'report-4.pdf']]);
 });
 
-test('a page with one link that changes is followed until its title changes too', async () => {
-  const { ann, site, run } = await followPage(['spring.pdf'], { keepLast: 1 });
-  site.names = ['summer.pdf'];
+test.for([[[]], [FOOTER]])('a page for the latest episode may change its link and its title', async ([footer]) => {
+  const { ann, site, run } = await followPage(['harbour.mp3', ...footer], { keepLast: 1 });
+  Object.assign(site, { names: ['tides.mp3', ...footer], title: 'Latest: tides' });
+  expect([await run(), ann.files()]).toEqual(['done', ['tides.mp3']]);
+});
+
+test.for([
+  ['keeps the footer', FOOTER, ['notice.pdf', 'status.pdf', 'logo.png', ...FOOTER], { keepLast: 3 }],
+  ['adds only PDFs to the footer', FOOTER, ['notice.pdf', ...FOOTER], { keepLast: 6 }],
+  ['has a new version of the logo', ['logo.png?v=1'], [...FOOTER, 'logo.png?v=2'], { keepLast: 4 }],
+  ['meets a schedule that keeps everything', [], ['terms.pdf', 'logo.png'], {}],
+])('a maintenance page that %s fails and saves nothing', async ([, footer, maintenance, settings]) => {
+  const names = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3', ...footer];
+  const { ann, site, run, alerts } = await followPage(names, settings);
+  const files = ann.files();
+  site.names = maintenance;
+  expect([await run(), ann.files()]).toEqual(['failed', files]);
+  expect((await alerts())[0].body).toContain('"Accept the change"');
+  site.names = names;
+  expect(await run()).toBe('unchanged');
+});
+
+test('a page that first loses its episodes and later gains a notice fails then', async () => {
+  const { site, run } = await followPage(['ep2.mp3', 'ep1.mp3', ...FOOTER]);
+  site.names = FOOTER;
+  expect(await run()).toBe('unchanged');
+  site.names = ['notice.pdf', ...FOOTER];
+  expect(await run()).toBe('failed');
+});
+
+test('a rare type may leave a page, and a new pattern may select another type', async () => {
+  const episodes = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3'];
+  const { site, run, edit } = await followPage([...episodes, 'transcript.pdf'], {});
+  site.names = ['ep4.mp3', ...episodes];
   expect(await run()).toBe('done');
-  Object.assign(site, { names: ['notice.pdf'], title: 'Back soon' });
-  expect([await run(), ann.files()]).toEqual(['failed', ['summer.pdf']]);
+  site.names = ['cover.png', ...site.names];
+  await edit({ pattern: '*.png' });
+  expect(await run()).toBe('done');
+});
+
+test('a new link that shows a maintenance page evicts nothing', async () => {
+  const [{ ann, run, edit, episodes }, other] = [await followPodcast(), await startPodcast()];
+  other.answer = (visit) => sendPage(visit, anchors('/terms.pdf', '/logo.png'));
+  await edit({ url: other.feed });
+  await run();
+  expect(ann.files()).toEqual([...episodes, 'logo.png', 'terms.pdf']);
+});
+
+test('the files of a maintenance page that met the first run do not outrank the episodes', async () => {
+  const [{ ann, add, rest }, site] = [await startScheduling(), await startPodcast()];
+  for (const day of [1, 2]) site.publish(`ep${day}`, `2026-01-0${day}`);
+  site.answer = (visit) => sendPage(visit, MAINTENANCE);
+  const { id, run } = await add({ url: site.feed, follow: true, keepLast: 2 });
+  await run();
+  site.answer = null;
+  expect(await run()).toBe('failed');
+  await ann.call('acceptScheduleChange', { id });
+  await rest();
+  await run();
+  expect(ann.files().filter((name) => name.endsWith('.mp3'))).toEqual(['2026-01-01 ep1.mp3', '2026-01-02 ep2.mp3']);
 });
 
 test('a page that replaces all its links needs to be accepted only once', async () => {
@@ -93,5 +148,5 @@ test('a page that replaces all its links needs to be accepted only once', async 
   await ann.call('acceptScheduleChange', { id });
   await rest();
   site.names = ['fish.pdf', 'rice.pdf'];
-  expect([await run(), ann.files()]).toEqual(['done', site.names]);
+  expect([await run(), ann.files()]).toEqual(['done', [...site.names, 'soup.pdf', 'stew.pdf']]);
 });

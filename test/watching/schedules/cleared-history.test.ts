@@ -8,7 +8,7 @@ import { startPodcast, startScheduling } from './setting.ts';
 
 const UNDO = [
   'drop table schedule_failures',
-  ...['document', 'outage'].map((column) => `alter table schedules drop column ${column}`),
+  ...['document', 'outage', 'empty_alarm'].map((column) => `alter table schedules drop column ${column}`),
   ...['first_due_at', 'position'].map((column) => `alter table run_files drop column ${column}`),
   `update run_files set saved = replace(saved, '"locationId":', '"connectionId":null,"unused":')`,
 ];

@@ -24,10 +24,14 @@ test.for([false, true])('backups that are collected and deleted are kept by date
   expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-02.01.2026.bak']);
 });
 
-test.for(['link', 'folder'])('a backfill from a %s does not evict later days', async (source) => {
+test.for(['link', 'folder', 'followed folder'])('a backfill from a %s does not evict later days', async (source) => {
   const { ann, add, partner, rest, clock } = await startScheduling();
   const [bank, site] = [await partner('bank'), await startSite((visit) => visit.file(Buffer.from(visit.path)))];
-  const from = source === 'link' ? { url: `${site.url}/{date}.csv` } : { ...FROM_BANK, pattern: '{date}.csv' };
+  const from = {
+    link: { url: `${site.url}/{date}.csv` },
+    folder: { ...FROM_BANK, pattern: '{date}.csv' },
+    'followed folder': { ...FROM_BANK, follow: true, include: ['{date}.csv'] },
+  }[source];
   const { id, run, runs } = await add({ ...DAILY, ...from, keepLast: 2 });
   for (const day of [1, 2]) {
     await putDated(bank, `2027-06-0${day}.csv`, at(day, '05:00'));
@@ -51,6 +55,17 @@ test('an episode that is dated in the future gives way to later arrivals', async
   site.publish('three', '2026-01-03');
   expect([await run(), ann.files()]).toEqual(['done', ['2026-01-03 three.mp3']]);
 });
+
+test.for([{ keepLast: 1 }, { firstRun: 1 }])(
+  'with %j, a wrong date hides no episode that comes with it',
+  async (settings) => {
+    const [{ ann, add }, site] = [await startScheduling(), await startPodcast()];
+    for (const [title, day] of Object.entries({ typo: '2062-01-01', one: '2026-01-01', two: '2027-05-31' }))
+      site.publish(title, day);
+    const { run } = await add({ url: site.feed, follow: true, ...settings });
+    expect([await run(), await run(), ann.files()]).toEqual(['done', 'unchanged', ['2027-05-31 two.mp3']]);
+  },
+);
 
 test('files with equal dates are kept by their arrival, and then by their numbers', async () => {
   const { ann, add, partner } = await startScheduling();

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { MiB, noise } from '../../support/bytes.ts';
 import { startIndex } from '../../support/indexes.ts';
+import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { at, DAILY } from '../setting.ts';
 import { putDated, startScheduling } from './setting.ts';
@@ -145,4 +147,77 @@ test('an hourly schedule that fails every run shows as failing while its newest 
     lastRun: { state: 'waiting' },
     failing: { state: 'failed', note: 'There is no folder "absent".' },
   });
+});
+
+test('a run that meets an unfinished fetch is no new failure, and the recovery is reported', async () => {
+  const { ann, add, partner, clock, rest, types } = await startScheduling();
+  const bank = await partner('bank');
+  const { run, read } = await add({ from: 'bank', settle: '0s' });
+  await run();
+  await bank.put('a.bin', noise(4 * MiB));
+  await ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });
+  clock.skipTo(at(1, '02:00'));
+  const { id } = await until('the fetch', async () =>
+    (await ann.call('list', { query: {} })).items.find(({ bytes }) => bytes > 0),
+  );
+  await ann.call('pause', { id });
+  await ann.call('changeSettings', { body: { bytesPerSecond: null } });
+  expect(await run()).toBe('unchanged');
+  await ann.call('resume', { id, body: {} });
+  await ann.ended(id);
+  await rest();
+  expect([await types(), (await read()).failing]).toEqual([[NOTHING, RECOVERED], null]);
+});
+
+test.for(['leave', 'delete'])(
+  'a date whose file was fetched raises no alarm, with afterFetch %s',
+  async (afterFetch) => {
+    const { add, partner, types } = await startScheduling();
+    await (await partner('bank')).put('S_2027-06-01.csv', 'x');
+    const { run, read } = await add({ from: 'bank', settle: '0s', pattern: 'S_{date}.csv', afterFetch });
+    expect([await run(), await run(), await run(at(1, '23:00'))]).toEqual(['done', 'unchanged', 'unchanged']);
+    expect([await types(), (await read()).failing]).toEqual([[], null]);
+    expect([await run(), await types()]).toEqual(['nothing', [NOTHING]]);
+  },
+);
+
+test('a folder for each month alerts for a day without a file', async () => {
+  const { add, partner, types } = await startScheduling();
+  await (await partner('bank')).put('2027-06/a.csv', 'x');
+  const { run } = await add({ ...DAILY, from: 'bank', settle: '0s', fromFolder: '{date:YYYY-MM}' });
+  expect([await run(at(1, '06:00')), await run(at(2, '06:00')), await types()]).toEqual(['done', 'nothing', [NOTHING]]);
+});
+
+test('a folder that gets a file now and then alerts once a day, and a real failure at once', async () => {
+  const { add, partner, put, types, alerts } = await startScheduling();
+  const bank = await partner('bank');
+  const { run, read } = await add({ from: 'bank', settle: '0s', ifExists: 'fail' });
+  for (const number of [1, 2, 3]) {
+    await run();
+    await bank.put(`${number}.csv`, 'x');
+    await run();
+  }
+  await run(at(2, '00:00'));
+  expect([await types(), (await read()).failing.state]).toEqual([[NOTHING, RECOVERED], 'nothing']);
+  await run();
+  expect((await alerts()).filter(({ body }) => body.includes('reminder'))).toEqual([]);
+  await bank.put('4.csv', 'x');
+  for (const _hour of [2, 3]) await run();
+  put('5.csv');
+  await bank.put('5.csv', 'other');
+  await run();
+  expect(await types()).toEqual([NOTHING, RECOVERED, NOTHING, RECOVERED, FAILED]);
+});
+
+test('a backfill of a new schedule alerts for its missed days, and begins no outage', async () => {
+  const site = await startSite((visit) =>
+    /-(08|10)\./.test(visit.path) ? visit.reply(404) : visit.reply(200, {}, 'x'),
+  );
+  const { ann, add, rest, types } = await startScheduling();
+  const { id, read, run } = await add({ ...DAILY, url: `${site.url}/{date}.csv` });
+  await ann.call('backfill', { id, body: { from: '2027-05-07', to: '2027-05-10' } });
+  await rest();
+  await expect.poll(types).toEqual([NOTHING, NOTHING]);
+  expect((await read()).failing).toBeNull();
+  expect([await run(at(1, '06:00')), await types()]).toEqual(['done', [NOTHING, NOTHING]]);
 });

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { serveTree, writeTree } from '../../support/indexes.ts';
 import { until } from '../../support/scope.ts';
 import { startGateway } from '../../support/sftp-gateway.ts';
 import { at, HOUR, startAt } from '../setting.ts';
+import { startScheduling } from './setting.ts';
 
 const [FIRST, SECOND] = [noise(4 * MiB), noise(70_000, 'second')];
 
@@ -22,7 +24,7 @@ test.for([
   async function nextRun() {
     const hour = Math.ceil(clock.now() / HOUR) * HOUR;
     clock.skipTo(hour);
-    const ended = ({ dueAt, state }) => Date.parse(dueAt) === hour && ['done', 'nothing'].includes(state);
+    const ended = ({ dueAt, state }) => Date.parse(dueAt) === hour && ['done', 'unchanged', 'nothing'].includes(state);
     return (await waitFor('the run', async () => (await ann.call('listRuns', { id, query: {} })).items.find(ended)))
       .state;
   }
@@ -31,7 +33,7 @@ test.for([
   if (overlaps) await ann.call('pause', { id: first.id });
   await bank.put('a.csv', SECOND);
   const rewrittenAt = clock.now();
-  if (overlaps) expect(await nextRun()).toBe('nothing');
+  if (overlaps) expect(await nextRun()).toBe('unchanged');
   await ann.call('changeSettings', { body: { bytesPerSecond: null } });
   if (overlaps) await ann.call('resume', { id: first.id, body: {} });
   await waitFor('the file', () => ann.count('done'));
@@ -85,3 +87,27 @@ test('a schedule saves both files when a mailbox reuses a name while it is read'
     [SECOND, Buffer.from('next')].map((bytes) => hashOf(bytes)),
   );
 });
+
+test.for([70_000, 4.3 * MiB])(
+  'a file that is rewritten to %d bytes is unchanged in an index with rounded sizes',
+  async (size) => {
+    const { ann, add, clock, types } = await startScheduling();
+    const { root, url } = await serveTree('Apache with a table', {});
+    writeTree(root, { 'a.bin': FIRST });
+    await ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });
+    const { run } = await add({ url, follow: true });
+    clock.skipTo(at(1, '01:00'));
+    const { id } = await until('the fetch', async () =>
+      (await ann.call('list', { query: {} })).items.find(({ bytes }) => bytes > 0),
+    );
+    await ann.call('pause', { id });
+    writeTree(root, { 'a.bin': noise(Math.round(size), 'second') });
+    await ann.call('changeSettings', { body: { bytesPerSecond: null } });
+    await ann.call('resume', { id, body: {} });
+    await until('the file', async () => (await ann.count('done')) === 1 || clock.skip(1000));
+    expect([await run(), await run(), ann.files(), await types()]).toEqual(['unchanged', 'unchanged', ['a.bin'], []]);
+
+    writeTree(root, { 'a.bin': noise(Math.round(size * 1.03), 'third') });
+    expect(await run()).toBe('done');
+  },
+);

@@ -62,3 +62,57 @@ test('a query that would be ignored is refused', async () => {
   await ann.ended(id);
   await expect(ann.call('addSchedule', { body, query: { transfer: id } })).rejects.toThrow("that transfer's link");
 });
+
+test.for([
+  [{ include: ['{date}.csv'] }, ['2027-06-01.csv', '2027-06-02.csv']],
+  [{ exclude: ['{date}.csv'] }, ['2027-06-01.csv', '2027-06-02.csv']],
+])('with %j, each day that was missed during downtime has its own run', async ([globs, files]) => {
+  const { server, ann, add, partner, clock, rest } = await startScheduling();
+  const bank = await partner('bank');
+  for (const name of files) await bank.put(name, name);
+  const { runs } = await add({ ...DAILY, from: 'bank', follow: true, settle: '0s', ...globs });
+  await server.stop();
+  clock.skipTo(at(2, '07:00'));
+  await server.start();
+  await rest();
+  await expect.poll(async () => (await runs()).map(({ state }) => state)).toEqual(['done', 'done']);
+  expect(ann.files()).toEqual(files);
+});
+
+test('a stored combination that is refused today stays editable, but cannot be entered anew', async () => {
+  const { server, ann, add } = await startScheduling();
+  const { id, read } = await add({ url: 'http://127.0.0.1:9/a.csv' });
+  await server.withDatabase((database) =>
+    database.write(async (sql) => {
+      const { settings } = await sql.selectFrom('schedules').select('settings').executeTakeFirstOrThrow();
+      const old = { ...JSON.parse(settings), pattern: '*.csv', settle: '1m', fromFolder: 'in' };
+      await sql
+        .updateTable('schedules')
+        .set({ settings: JSON.stringify(old) })
+        .execute();
+    }),
+  );
+  const body = { ...(await read()), cron: '0 7 * * *' };
+  expect(await ann.call('changeSchedule', { id, body })).toMatchObject({ cron: body.cron, pattern: '*.csv' });
+  for (const change of [{ pattern: '*.xml' }, { firstRun: 3 }])
+    await expect(ann.call('changeSchedule', { id, body: { ...body, ...change } })).rejects.toThrow(
+      Object.keys(change)[0],
+    );
+
+  const draft = { ...DAILY, name: 'job', url: body.url, pattern: '*.csv' };
+  expect((await ann.call('previewSchedule', { body: draft, query: { schedule: id } })).items).toHaveLength(5);
+  await expect(ann.call('previewSchedule', { body: draft, query: {} })).rejects.toThrow('pattern');
+});
+
+test('the warning considers which files two followers include and exclude', async () => {
+  const { ann, add, partner } = await startScheduling();
+  await partner('bank');
+  const collect = { ...DAILY, from: 'bank', follow: true, afterFetch: 'delete' };
+  await add({ ...collect, include: ['a/*.csv'] });
+  const warningFor = async (globs) =>
+    (await ann.call('previewSchedule', { body: { ...collect, name: 'new', ...globs }, query: {} })).warning;
+  for (const harmless of [{ include: ['*.pdf'] }, { include: ['b/'] }, { pattern: '*.pdf' }, { exclude: ['*.csv'] }])
+    expect(await warningFor(harmless)).toBeNull();
+  for (const rival of [{}, { include: ['*.pdf', 'S*'] }, { include: ['/a/'] }, { include: ['**/x.csv'] }])
+    expect(await warningFor(rival)).toContain('"job"');
+});

@@ -183,6 +183,7 @@ export async function up(db: Db, _dialect: Dialect): Promise<void> {
   const statements = [
     'alter table schedules add column document text',
     'alter table schedules add column outage text',
+    'alter table schedules add column empty_alarm text',
     'alter table run_files add column first_due_at bigint not null default 0',
     'alter table run_files add column position integer not null default 0',
   ];

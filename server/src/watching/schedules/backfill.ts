@@ -17,7 +17,7 @@ import { DAY } from '../../lib/clock.ts';
 import { pace } from '../../lib/time-slice.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { Calendar, UNIT_MS } from '../calendar.ts';
-import { Occurrence, sourceTemplate } from './occurrence.ts';
+import { Occurrence, requestTemplate } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
@@ -80,7 +80,7 @@ async function runFor(
 /** Of the times that are bound to ask for the same, such as a day's for a link with `{date}`, it plans only the last. */
 async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillRequest, now: number): Promise<PlannedRun[]> {
   const settings = settingsOf(row);
-  const [calendar, unit] = [new Calendar(settings), unitOfDates(sourceTemplate(settings))];
+  const [calendar, unit] = [new Calendar(settings), unitOfDates(requestTemplate(settings))];
   const until = Date.parse(to) > now + DAY ? now : Math.min(calendar.startOf(addDays(to, 1)) - 1, now);
   const plan: PlannedRun[] = [];
   const counts = { fetching: 0, skipped: 0 };

@@ -1,11 +1,10 @@
 // Which of a schedule's files are the newest. The order in which their downloads end plays no part.
 
-import { hasDate, type ListingKind, namesDay } from '@towline/shared';
+import { hasDate, type ListingKind, namesDay, namingTemplate } from '@towline/shared';
 import type { ListedFile } from '../../core/listing.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
 import { DAY } from '../../lib/clock.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
-import { sourceTemplate } from './occurrence.ts';
 import type { Run } from './run.ts';
 
 /** A listing's time zone may be unknown, so a date is wrong only if it is more than a day ahead. */
@@ -13,15 +12,21 @@ export function isInTheFuture({ date }: ListedFile, now: number): boolean {
   return date !== null && date > now + DAY;
 }
 
-/** Without dates, a page has its latest link first, and names count up. */
-export async function oldestFirst(kind: ListingKind, files: ListedFile[]): Promise<ListedFile[]> {
+/** Without dates, a page has its latest link first, and names count up. Files with wrong dates come first. */
+export async function oldestFirst(kind: ListingKind, files: ListedFile[], now: number): Promise<ListedFile[]> {
   const isByName = kind === 'index' || kind === 'repository' || kind === 'folder';
   const keyed = await mapInSlices(kind === 'page' ? files.toReversed() : files, (file) => ({
     file,
+    isCredible: Number(!isInTheFuture(file, now)),
     name: isByName ? file.path.replace(/\d+/g, (digits) => digits.padStart(15, '0')) : '',
   }));
   return keyed
-    .sort((a, b) => (a.file.date ?? 0) - (b.file.date ?? 0) || Number(a.name > b.name) - Number(a.name < b.name))
+    .sort(
+      (a, b) =>
+        a.isCredible - b.isCredible ||
+        (a.file.date ?? 0) - (b.file.date ?? 0) ||
+        Number(a.name > b.name) - Number(a.name < b.name),
+    )
     .map(({ file }) => file);
 }
 
@@ -31,24 +36,24 @@ export function ageOfLink({ occurrence, row: { due_at, asked_at } }: Run): FileA
   return { dated: hasDate(`${url} ${folder} ${fileName}`) ? due_at : asked_at, first_due_at: due_at, position: 0 };
 }
 
-/** The latest credible date that the schedule has seen. */
-async function latestDate({ parts, schedule }: Run, files: ListedFile[], now: number): Promise<number> {
+/** The latest date of the files that the schedule has taken. */
+async function latestDate({ parts, schedule }: Run): Promise<number> {
   const stored = await parts.queue.database.read
     .selectFrom('run_files')
     .select(({ fn }) => fn.max('dated').as('latest'))
     .where('schedule_id', '=', schedule.id)
     .executeTakeFirst();
-  return Math.max(stored?.latest ?? 0, files.findLast((file) => !isInTheFuture(file, now))?.date ?? 0);
+  return stored?.latest ?? 0;
 }
 
 /** For the files of a listing, which are given oldest first. */
 export async function agesIn(run: Run, files: ListedFile[]): Promise<(file: ListedFile, position: number) => FileAge> {
   const [{ due_at, asked_at }, now] = [run.row, run.parts.queue.clock.now()];
-  const template = sourceTemplate(run.occurrence.settings);
+  const template = namingTemplate(run.occurrence.settings);
   const [isDaily, isDated] = [namesDay(template), hasDate(template)];
   const hasWrongDates = files.some((file) => isInTheFuture(file, now));
-  // A file with a wrong date ranks as the newest so far, and so below any file that comes later.
-  const substitute = hasWrongDates ? await latestDate(run, files, now) : 0;
+  // A file with a wrong date ranks above the files of earlier runs, and below newer files that come with it or later.
+  const substitute = hasWrongDates ? await latestDate(run) : 0;
   function dateOf(file: ListedFile): number {
     // The day in its name counts, because an old day's file may have been uploaded again today.
     if (isDaily) return due_at;

@@ -6,7 +6,7 @@ import { fromJson, toJson } from '../../db/json.ts';
 import { type FollowedDocument, followedDocumentSchema } from '../../db/schedule-schema.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import { hashOf } from '../../queue/run-files.ts';
-import { savedFiles } from './keep-last.ts';
+import { releaseSavedFiles, savedFiles } from './keep-last.ts';
 import type { Selection, SourceListing } from './new-files.ts';
 import type { Run } from './run.ts';
 import { followedBy, type NamedSchedule } from './stored-schedule.ts';
@@ -20,7 +20,10 @@ const KIND_NAMES: Record<ListingKind, string> = {
   metalink: 'a Metalink',
   repository: 'a repository',
 };
-const ADVICE = 'Nothing was saved or deleted. If the change is permanent, accept it on the schedule.';
+const ADVICE =
+  'Nothing was saved or deleted. If the change is permanent, choose "Accept the change" in the schedule\'s row.';
+/** Stands in for the document of a schedule that has not followed a link before. */
+const UNKNOWN_DOCUMENT: FollowedDocument = { link: '', kind: null, isGuess: true, files: 0 };
 
 /** Null if the schedule has not yet listed its present link. */
 export function documentOf(schedule: NamedSchedule): FollowedDocument | null {
@@ -41,9 +44,16 @@ function patternsOf({ occurrence: { settings } }: Run): string {
   return hashOf(JSON.stringify([settings.pattern, settings.include, settings.exclude]));
 }
 
+/** All numbered extensions, such as `.001`, are one type. */
+function typeOf(path: string): string {
+  return splitExtension(nameOf(path))
+    .extension.toLowerCase()
+    .replace(/^\.\d+$/, '.0');
+}
+
 /** The same for names that differ only in their numbers, dates or hashes. */
-function shapeOf(name: string): string {
-  return name
+function shapeOf(path: string): string {
+  return nameOf(path)
     .toLowerCase()
     .replace(/ \(\d+\)/, '')
     .replace(/[\da-f]+/g, (part) => (/\d/.test(part) ? '0' : part));
@@ -58,24 +68,36 @@ function isSameKind(run: Run, before: FollowedDocument, kind: ListingKind, { kno
   return before.kind === null && hasDate(run.occurrence.settings.url ?? '');
 }
 
-/** Whether `keepLast` would delete good files for the links of an unrelated page of the same kind. */
+async function typesIn(files: { path: string }[]): Promise<Set<string>> {
+  return new Set(await mapInSlices(files, ({ path }) => typeOf(path)));
+}
+
+/** Whether a page of the same kind has lost the schedule's usual files, and offers other files in their place. */
 async function isUnrelatedPage(
   run: Run,
   before: FollowedDocument,
-  { kind, title }: SourceListing,
+  { kind, files }: SourceListing,
   { wanted, known }: Selection,
 ): Promise<boolean> {
   const { keepLast, url = '' } = run.occurrence.settings;
-  const hasLostMostFiles = known * 2 < before.files && (before.patterns ?? patternsOf(run)) === patternsOf(run);
-  if (!keepLast || !isWebPage(kind) || wanted.length === 0 || !hasLostMostFiles) return false;
-  const saved = new Set(await mapInSlices(await savedFiles(run), ({ path }) => shapeOf(nameOf(path))));
-  const fresh = await mapInSlices(wanted, ({ path }) => shapeOf(nameOf(path)));
-  if (saved.size === 0 || fresh.some((shape) => saved.has(shape)) || wanted.some((file) => file.isNamedBySite))
-    return false;
-  const extensions = new Set([...saved].map((shape) => splitExtension(shape).extension));
-  if (fresh.some((shape) => !extensions.has(splitExtension(shape).extension))) return true;
-  if (kind !== 'page' || before.replacesAll || hasDate(url)) return false;
-  return shapeOf(title) !== shapeOf(before.title ?? title) || (known === 0 && before.files > 1);
+  const isChecked = kind === 'page' || (kind === 'index' && keepLast);
+  const hasSamePatterns = (before.patterns ?? patternsOf(run)) === patternsOf(run);
+  if (!isChecked || !hasSamePatterns || wanted.every((file) => file.isNamedBySite)) return false;
+
+  const [saved, listedTypes] = [await savedFiles(run), await typesIn(files)];
+  const savedTypes = await mapInSlices(saved, ({ path }) => typeOf(path));
+  const usualTypes = new Set([...(before.types ?? []), ...savedTypes]);
+  const hasNewType = [...(await typesIn(wanted))].some((type) => !usualTypes.has(type));
+  const lostTypes = new Set(before.types?.filter((type) => !listedTypes.has(type)));
+  const isMainTypeLost = savedTypes.filter((type) => lostTypes.has(type)).length * 3 >= saved.length;
+  if (lostTypes.size > 0 && (isMainTypeLost || hasNewType)) return true;
+
+  // The types tell nothing if a page of PDFs gives way to other PDFs. Before files are deleted, the names must tell.
+  if (!keepLast || saved.length === 0) return false;
+  const savedShapes = new Set(await mapInSlices(saved, ({ path }) => shapeOf(path)));
+  if ((await mapInSlices(files, ({ path }) => savedShapes.has(shapeOf(path)))).includes(true)) return false;
+  const swapsSeveral = Math.max(wanted.length, before.files - known) > 1;
+  return hasNewType || (swapsSeveral && kind === 'page' && !before.replacesAll && !hasDate(url));
 }
 
 async function describeChange(
@@ -94,14 +116,24 @@ async function describeChange(
 
 /** Records what a followed link gives. If that is a different document, it resolves to the reason why the run must fail. */
 export async function checkDocument(run: Run, listing: SourceListing, selection: Selection): Promise<string | null> {
-  const [{ schedule }, { kind, title, files }] = [run, listing];
+  const [{ schedule }, { kind, files }] = [run, listing];
   if (schedule.source_id !== null) return null;
   const before = documentOf(schedule);
-  const change = before && (await describeChange(run, before, listing, selection));
-  const present = { link: followedBy(schedule), kind, title, files: files.length, patterns: patternsOf(run) };
-  const document = toJson(
-    change ? { ...before, changedTo: { kind, title } } : { ...present, replacesAll: before?.replacesAll },
-  );
+  const stored = fromJson(schedule.document, followedDocumentSchema) ?? UNKNOWN_DOCUMENT;
+  const change = await describeChange(run, stored, listing, selection);
+  if (before && change) {
+    await run.changeSchedule({ document: toJson({ ...before, changedTo: { kind } }) });
+    return change;
+  }
+  // The user has chosen a new link, so the run goes on. That link may still be showing a maintenance page.
+  if (change) await run.write(({ sql }) => releaseSavedFiles(sql, schedule.id));
+
+  const patterns = patternsOf(run);
+  // A page may first lose its files, and show other files only at a later run.
+  const earlierTypes = selection.wanted.length === 0 && before?.patterns === patterns ? (before.types ?? []) : [];
+  const types = isWebPage(kind) ? [...new Set([...earlierTypes, ...(await typesIn(files))])] : [];
+  const { replacesAll } = before ?? {};
+  const document = toJson({ link: followedBy(schedule), kind, files: files.length, types, patterns, replacesAll });
   if (document !== schedule.document) await run.changeSchedule({ document });
-  return change;
+  return null;
 }

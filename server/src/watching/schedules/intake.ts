@@ -10,6 +10,7 @@ import { addGroup } from '../../queue/enqueue.ts';
 import { listedOrder, type Order } from '../../queue/orders.ts';
 import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
+import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
 import { checkDocument } from './followed-document.ts';
 import { keepLast } from './keep-last.ts';
@@ -193,8 +194,9 @@ async function takeInFiles(run: Run): Promise<void> {
   await conclude(run, async (transaction) => {
     const { sql } = transaction;
     if (!note) await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
+    await run.change(sql, { link_hash: occurrence.sourceHash });
     if (hasFiles) return run.takeStock(transaction, note);
-    if (follow) return run.end(transaction, 'unchanged', note);
+    if (follow || (await isServedByEarlierRun(sql, run))) return run.end(transaction, 'unchanged', note);
     return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
   });
 }

@@ -1,6 +1,7 @@
 import { inBatches, limits } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { locationOf } from '../../core/location.ts';
+import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import { rootOf, type SavedFile, savedFileSchema } from '../../queue/run-files.ts';
@@ -25,6 +26,16 @@ export async function savedFiles({ parts, schedule }: Run): Promise<(SavedFile &
     transferId: transfer_id,
   }));
   return files.filter((file) => file.locationId === location.id && file.root === root);
+}
+
+/** Leaves the files saved so far to their user. `keepLast` neither counts nor deletes them from now on. */
+export async function releaseSavedFiles(sql: Sql, scheduleId: string): Promise<void> {
+  await sql
+    .updateTable('run_files')
+    .set({ saved: null })
+    .where('schedule_id', '=', scheduleId)
+    .where('saved', 'is not', null)
+    .execute();
 }
 
 /** Deletes the saved files other than the newest. A file that was renamed or changed belongs to its user now. */

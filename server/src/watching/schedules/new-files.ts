@@ -7,7 +7,7 @@ import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
 import { matcherOf } from '../../lib/glob.ts';
 import { pace } from '../../lib/time-slice.ts';
-import { linkVersionKey } from '../../queue/fetched-version.ts';
+import { readFetchedLinks } from '../../queue/fetched-version.ts';
 import { hashOf } from '../../queue/run-files.ts';
 import { agesIn, isInTheFuture, oldestFirst } from './file-age.ts';
 import type { Run } from './run.ts';
@@ -16,7 +16,6 @@ import { followedBy } from './stored-schedule.ts';
 
 export interface SourceListing {
   kind: ListingKind;
-  title: string;
   /** The files that match, oldest first. Their keys are those of `run_files`. */
   files: ListedFile[];
   /** Why there may be more. */
@@ -65,7 +64,7 @@ export async function listSource(run: Run): Promise<SourceListing> {
     withChecksums: follow,
     maxFiles: follow ? limits.groupFiles : limits.listingEntries,
   };
-  const { kind, name: title, batches, problems } = await parts.listFiles(request, parts.closing);
+  const { kind, batches, problems } = await parts.listFiles(request, parts.closing);
   const [matches, scope] = [matcherOf(occurrence.fill(pattern)), scopeOf(run, kind)];
   const files: ListedFile[] = [];
   for await (const batch of batches)
@@ -75,7 +74,7 @@ export async function listSource(run: Run): Promise<SourceListing> {
       if (!matches(name) || (kind === 'folder' && isTemporary(name))) continue;
       files.push(file.source.kind === 'file' ? file : { ...file, key: `listed ${hashOf(`${scope} ${file.key}`)}` });
     }
-  return { kind, title, files: await oldestFirst(kind, files), problem: summaryOf(problems) };
+  return { kind, files: await oldestFirst(kind, files, parts.queue.clock.now()), problem: summaryOf(problems) };
 }
 
 /** The path or the link, as a transfer stores it. */
@@ -96,12 +95,6 @@ async function addressesBeingFetched({ parts, schedule }: Run): Promise<Set<stri
   return new Set(rows.map(({ source_path, url }) => source_path ?? url));
 }
 
-/** Its key in the listing, and the key under which a transfer records a link that was rewritten after it was listed. */
-function keysOf(kind: ListingKind, file: ListedFile): string[] {
-  const hasVersions = file.source.kind === 'link' && (kind === 'index' || kind === 'folder');
-  return hasVersions ? [file.key, linkVersionKey(kind, addressOf(file), file.size, file.date)] : [file.key];
-}
-
 /**
  * A file is taken if fewer than this many of the listed files are newer. Only a first run passes over a file whose age
  * is a guess. The links of a range may have no files at all.
@@ -119,6 +112,8 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
   const { database, clock } = run.parts.queue;
   // This is read first, because a transfer records the state of its file before its fetch ends.
   const beingFetched = await addressesBeingFetched(run);
+  const wasFetched =
+    run.schedule.source_id === null ? await readFetchedLinks(database.read, run.schedule.id, kind) : null;
   const stored = database.read
     .selectFrom('run_files')
     .select(['file', 'status', 'dated', 'first_due_at', 'position'])
@@ -132,7 +127,7 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
       .where(
         'file',
         'in',
-        batch.flatMap((file) => keysOf(kind, file)),
+        batch.map(({ key }) => key),
       )
       .execute();
     const ages = new Map(rows.map(({ file, status: _status, ...age }) => [file, age]));
@@ -140,12 +135,16 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
     for (const file of batch) {
       position -= 1;
       const earlierAge = ages.get(file.key);
-      const isTaken = keysOf(kind, file).some((key) => taken.has(key)) || beingFetched.has(addressOf(file));
+      const address = addressOf(file);
+      const isTaken = taken.has(file.key) || beingFetched.has(address) || wasFetched?.(address, file);
       if (isTaken || earlierAge) selection.known += 1;
-      if (!isTaken && newer >= reach(file)) selection.passedOver.push(file.key);
+      // A wrong date holds no other file back, and gives way only to the files that are new with it.
+      const hasWrongDate = isInTheFuture(file, now);
+      const rank = hasWrongDate ? selection.wanted.length : newer;
+      if (!isTaken && rank >= reach(file)) selection.passedOver.push(file.key);
       else if (!isTaken)
         selection.wanted.push({ ...file, age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) });
-      if (!(earlierAge && isInTheFuture(file, now))) newer += 1;
+      if (!hasWrongDate) newer += 1;
     }
   }
   selection.wanted.reverse();

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import {
   checkDateFields,
   fillDates,
+  hasDate,
   joinPath,
   type PlannedRun,
   readDuration,
@@ -12,9 +13,14 @@ import { isoTime } from '../../lib/clock.ts';
 import { Calendar } from '../calendar.ts';
 import { LOGIN } from './stored-schedule.ts';
 
-/** What a schedule asks for, with its date fields. */
-export function sourceTemplate({ url, from, fromFolder, pattern }: ScheduleSettings): string {
+/** A schedule's link, or its folder and pattern, with their date fields. */
+function sourceTemplate({ url, from, fromFolder, pattern }: ScheduleSettings): string {
   return url?.replace(LOGIN, '$1$3') ?? `${from}:${joinPath(fromFolder, pattern)}`;
+}
+
+/** Two times ask for the same files if they fill this in alike. */
+export function requestTemplate(settings: ScheduleSettings): string {
+  return [sourceTemplate(settings), ...[...settings.include, ...settings.exclude].filter(hasDate)].join('\n');
 }
 
 /** One time of a schedule, with its dates filled in. */
@@ -46,8 +52,12 @@ export class Occurrence {
     return this.fill(sourceTemplate(this.settings));
   }
 
+  get #request(): string {
+    return this.fill(requestTemplate(this.settings));
+  }
+
   get sourceHash(): string {
-    return createHash('sha256').update(this.source).digest('base64url');
+    return createHash('sha256').update(this.#request).digest('base64url');
   }
 
   /** Whether that run asked for the same. If it has not recorded its link, it is taken to have had these settings. */
@@ -67,7 +77,7 @@ export class Occurrence {
   /** The next run asks for the very same, so once that is due, this one has nothing of its own to fetch. */
   get replacedAt(): number {
     const next = this.#calendar.next(this.dueAt);
-    return next !== null && new Occurrence(this.settings, next, this.#calendar).source === this.source
+    return next !== null && new Occurrence(this.settings, next, this.#calendar).#request === this.#request
       ? next
       : Number.POSITIVE_INFINITY;
   }

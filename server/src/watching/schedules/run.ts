@@ -120,7 +120,8 @@ export class Run {
       const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
       const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
       const alert = { ...about, type: `schedule.${state}`, title, body: note ?? '' } as const;
-      return reportFailure(sql, now, { run: this.row, state, note, causes }, alert);
+      const isEmptyFolder = state === 'nothing' && this.schedule.source_id !== null;
+      return reportFailure(sql, now, { run: this.row, state, note, causes, isEmptyFolder }, alert);
     }
     const since = await endOutage(sql, this.row);
     if (since === null) return;

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import {
+  checkScheduleChange,
   invalidField,
   type PlannedRun,
   type Run,
@@ -28,10 +29,11 @@ import { type QueueContext, type Transaction, transact } from '../../queue/trans
 import { Calendar } from '../calendar.ts';
 import { type BackfillRequest, backfill, newRun } from './backfill.ts';
 import { acceptedDocument, documentOf } from './followed-document.ts';
+import { releaseSavedFiles } from './keep-last.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
 import { presentRuns, presentSchedule } from './schedule-view.ts';
-import { sharedSourceWarning } from './shared-source.ts';
+import { SharedSources } from './shared-source.ts';
 import { LOGIN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
 const PREVIEWED_RUNS = 5;
@@ -154,18 +156,26 @@ export class ScheduleStore {
 
   async all(user: Actor): Promise<Schedule[]> {
     const schedules: Schedule[] = [];
+    const sharedSources = new SharedSources(this.#queue.database.read, user);
     for (const row of await selectSchedules(this.#queue.database.read)
       .where(visibleTo(user))
       .orderBy('name')
       .execute()) {
       await pace();
-      schedules.push(await this.#present(user, row));
+      schedules.push(await presentSchedule(this.#queue.database.read, this.#box, user, row, sharedSources));
     }
     return schedules;
   }
 
   async withId(user: Actor, id: string): Promise<Schedule> {
-    return this.#present(user, await rowWithId(this.#queue.database.read, user, 'see', id));
+    const { read } = this.#queue.database;
+    return presentSchedule(
+      read,
+      this.#box,
+      user,
+      await rowWithId(read, user, 'see', id),
+      new SharedSources(read, user),
+    );
   }
 
   /** With no id, it is added: once for each idempotency key. */
@@ -186,6 +196,7 @@ export class ScheduleStore {
       await checkClockIsNotBehind(sql);
       if (key && (await sql.selectFrom('schedules').select('id').where('id', '=', id).executeTakeFirst())) return;
       const before = knownId === null ? null : await rowWithId(sql, user, 'manage', id);
+      if (before) checkScheduleChange(given, settingsOf(before));
       const ownerId = ownerNamed(user, 'manage', team, before);
       await checkNameIsFree(sql, 'schedules', ownerId, name, id);
       if (!destination) await checkHasHome(sql, ownerId, 'destination');
@@ -298,6 +309,7 @@ export class ScheduleStore {
         .set({ document: toJson(document), followed, revision: row.revision + 1 })
         .where('id', '=', id)
         .execute();
+      await releaseSavedFiles(sql, id);
       const waiting = await sql
         .updateTable('runs')
         .set({ look_at: 0 })
@@ -319,6 +331,7 @@ export class ScheduleStore {
   async preview(user: Actor, settings: ScheduleSettings, id = ''): Promise<SchedulePreview> {
     const { read } = this.#queue.database;
     const before = id ? await rowWithId(read, user, 'see', id) : null;
+    checkScheduleChange(settings, before && settingsOf(before));
     const ownerId = ownerNamed(user, 'see', settings.team, before);
     const source_id = (await idsByName(read, 'connections', ownerId))(settings.from, 'from');
     const calendar = new Calendar(settings);
@@ -329,7 +342,7 @@ export class ScheduleStore {
     );
     return {
       items: times.map((time) => new Occurrence(settings, time, calendar).plan(null)),
-      warning: await sharedSourceWarning(read, user, { id, source_id }, settings),
+      warning: await new SharedSources(read, user).warningFor({ id, source_id }, settings),
     };
   }
 
@@ -355,9 +368,5 @@ export class ScheduleStore {
     if (before.secret_parts?.includes('headers') && !headers)
       throw invalidField('headers', `Its headers ${lost}. Give those again too.`);
     return given;
-  }
-
-  #present(user: Actor, row: NamedSchedule): Promise<Schedule> {
-    return presentSchedule(this.#queue.database.read, this.#box, user, row);
   }
 }

@@ -1,13 +1,14 @@
 // A schedule and its runs, as the API shows them.
 
 import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { type Actor, teamOf } from '../../access/can.ts';
 import type { Sql } from '../../db/database.ts';
 import { wouldBeHeard } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { documentOf } from './followed-document.ts';
-import { sharedSourceWarning } from './shared-source.ts';
+import type { SharedSources } from './shared-source.ts';
 import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
 
 /** Newest first. */
@@ -43,6 +44,8 @@ export async function failureOfSchedule(
       .select(['due_at', 'state', 'note'])
       .where('schedule_id', '=', id)
       .where('state', 'in', ['done', 'unchanged', 'nothing', 'failed'])
+      // A backfill that fails begins no outage.
+      .$if(table === 'runs', (query) => query.where(raw<boolean>`(backfill = 0 or state in ('done', 'unchanged'))`))
       .orderBy('due_at', 'desc')
       .limit(1)
       .executeTakeFirst();
@@ -54,7 +57,13 @@ export async function failureOfSchedule(
   return null;
 }
 
-export async function presentSchedule(sql: Sql, box: SecretBox, user: Actor, row: NamedSchedule): Promise<Schedule> {
+export async function presentSchedule(
+  sql: Sql,
+  box: SecretBox,
+  user: Actor,
+  row: NamedSchedule,
+  sharedSources: SharedSources,
+): Promise<Schedule> {
   const [{ id, owner_id: ownerId }, settings] = [row, settingsOf(row)];
   const [lastRun = null] = await presentRuns(sql, id, 1);
   return {
@@ -67,6 +76,6 @@ export async function presentSchedule(sql: Sql, box: SecretBox, user: Actor, row
     failing: await failureOfSchedule(sql, id, settings),
     changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
     unheard: !(await wouldBeHeard(sql, { ownerId, type: 'schedule.failed', subjectId: id })),
-    warning: settings.enabled ? await sharedSourceWarning(sql, user, row, settings) : null,
+    warning: settings.enabled ? await sharedSources.warningFor(row, settings) : null,
   };
 }

@@ -113,7 +113,6 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           ].join(' · ')}
         </p>
         {problem && <p className="quiet">{problem}</p>}
-        {unheard && <p className="quiet">No channel receives this schedule's alarms. Add a channel under Alerts.</p>}
         {note && <p className="quiet">{note}</p>}
         {changedTo && may('manager', schedule) && (
           <p style={SPACED}>
@@ -122,6 +121,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
             </Button>
           </p>
         )}
+        {unheard && <p className="quiet">To be notified, add a channel under Alerts.</p>}
         {warning && (
           <div style={SPACED}>
             <Notice tone="warn">{warning}</Notice>
@@ -172,7 +172,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
             Open the link first, and check that it does not show a maintenance or login page. The schedule then fetches
             the files that the link lists now.
             {Boolean(schedule.keepLast) &&
-              ' It keeps only the newest files, so it may delete files that it saved before.'}
+              ' The files that it has saved so far stay, and no longer count as kept files.'}
           </p>
         </FormDialog>
       )}

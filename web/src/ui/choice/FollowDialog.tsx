@@ -1,4 +1,4 @@
-import { readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
+import { plainDuration, readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
@@ -35,11 +35,17 @@ export const KEEP_LAST: FieldSpec = {
 
 export const GLOBS: FieldSpec[] = [
   { name: 'include', label: 'Only files like', kind: 'globs', placeholder: '*.csv, *.pdf' },
-  { name: 'exclude', label: 'But not', kind: 'globs' },
+  { name: 'exclude', label: 'Exclude', kind: 'globs' },
 ];
 
 export function firstRunOf(values: Values): ScheduleSettingsInput['firstRun'] {
   return Number(values('firstRun')) || (values('firstRun') === 'none' ? 'none' : 'all');
+}
+
+/** The label says "every", so the user need not type that word. */
+function readInterval(typed: string): string {
+  const { text } = splitZone(typed);
+  return readCron(plainDuration(text) ? `every ${text}` : text);
 }
 
 interface FollowDialogProps {
@@ -56,7 +62,12 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
   const connections = useConnections();
   const specs: FieldSpec[] = [
     { name: 'name', label: 'Name', required: true },
-    { name: 'cron', label: 'Look', required: true, hint: 'A time of day, “every 4 hours”, or cron.' },
+    {
+      name: 'cron',
+      label: 'Check every',
+      required: true,
+      hint: 'An interval such as “4 hours”, a time of day, or cron.',
+    },
     FIRST_RUN,
     ...GLOBS,
     ...(useIsOnServer(settings.destination) ? [KEEP_LAST] : []),
@@ -80,7 +91,7 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
       team: teamIn(values),
       follow: true,
       firstRun: firstRunOf(values),
-      cron: values.read('cron', (typed) => readCron(splitZone(typed).text)),
+      cron: values.read('cron', readInterval),
       timezone: splitZone(values('cron')).timezone ?? LOCAL_TIME_ZONE,
     };
     const { name, nextRunAt } = await api.call('addSchedule', {
@@ -105,7 +116,7 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
         Whatever is new is fetched to {[settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/')}.
         {isPartial && ' It goes by the patterns below, and not by the ticks.'}
       </p>
-      <SpecFields specs={specs} stored={{ ...settings, cron: 'every 6 hours' }} />
+      <SpecFields specs={specs} stored={{ ...settings, cron: '6 hours' }} />
       {mayBeTheTeams && <TeamField team={into.team} />}
       <UnheardNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
       {warning && <Notice tone="warn">{warning}</Notice>}
