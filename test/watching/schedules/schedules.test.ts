@@ -43,10 +43,11 @@ test('a file that is not there yet is asked for until its deadline, and finding 
   let isThere = false;
   const answer = (visit) => (isThere ? visit.file(Buffer.from('rates')) : visit.reply(404));
   const { ann, clock, site, id, states, alerts } = await scheduling(
-    '2027-01-01T01:29:59Z',
+    '2027-01-01T01:00:00Z',
     ({ url }) => ({ url: `${url}/{date}.csv`, waitFor: '1h', askEvery: '10m' }),
     answer,
   );
+  clock.skipTo('2027-01-01T01:30:00Z');
   for (let asks = 1; asks <= 5; asks += 1) {
     await until(`ask ${asks} to end`, async () => site.visits.length === asks && (await ann.count('running')) === 0);
     clock.skip(10 * MINUTE);
