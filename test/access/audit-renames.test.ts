@@ -29,7 +29,11 @@ test.each(['new', 'upgraded'])('%s entries are found under every name of their t
   await ann.call('changeSchedule', { id: nightly.id, body: { ...schedule, name: 'daily' } });
   await ann.call('changeConnection', { id: bankId, body: { ...proper, name: 'partner' } });
   await ann.call('changeTeam', { id: teamId, body: { name: 'pay' } });
-  await ann.call('changeChannel', { id: channel.id, body: { name: 'pager', team: 'pay' } });
+  await ann.call('changeChannel', {
+    id: channel.id,
+    body: { name: 'pager', team: 'pay' },
+    query: { leaveUnheard: 'true' },
+  });
   if (age === 'upgraded') await relink(server);
   await ann.call('changeChannel', { id: channel.id, body: { name: 'bell' } });
 

@@ -154,6 +154,24 @@ test("lowering a group's role lasts, and the membership still ends with the grou
   expect([await roleWith('leads'), await roleWith()]).toEqual(['viewer', 'viewer']);
 });
 
+test.for([
+  ['operator', null],
+  ['viewer', null],
+  ['operator', 'viewer'],
+])('a promotion that is taken back to %s leaves the earlier role, %s, after the group', async ([role, earlier]) => {
+  const { ann, signOn } = await withSignOn();
+  const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { operator: 'desk' } } });
+  const give = (role) => ann.call('setMember', { id, userName: 'bob', body: { role } });
+  const roleWith = async (...groups) => (await signOn('bob', 'staff', ...groups)).teams[0]?.role ?? null;
+  await roleWith();
+  if (earlier) await give(earlier);
+  await roleWith('desk');
+  await give('manager');
+  expect(await roleWith('desk')).toBe('manager');
+  await give(role);
+  expect([await roleWith('desk'), await roleWith()]).toEqual([role, earlier]);
+});
+
 test.each(['by hand', 'by the provider'])('an admin who is demoted %s downloads to their files', async (way) => {
   const { server, ann, signOn, link } = await withSignOn();
   const bob = await server.addUser('bob', { admin: true });

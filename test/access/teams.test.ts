@@ -138,8 +138,12 @@ test('things move to a team with their history and ledger, and nothing is sent t
     ann.call('changeFeed', { id: feed.id, body: { ...FEED, pattern: 'x', team: 'ops', ...rest } });
   const moveBank = (team) => ann.call('changeConnection', { id: bankId, body: { ...proper, team } });
   for (const _time of [1, 2]) await moveBank('ops');
-  await ann.call('changeChannel', { id: phone.id, body: { team: 'ops' } });
-  expect(await ann.call('getFeed', feed)).toMatchObject({ connection: 'ops/bank', unheard: false });
+  await ann.call('changeChannel', {
+    id: phone.id,
+    body: { team: 'ops' },
+    query: { leaveUnheard: 'true', discardWaiting: 'true' },
+  });
+  expect(await ann.call('getFeed', feed)).toMatchObject({ connection: 'ops/bank', unheard: true });
   expect(await moveFeed()).toMatchObject({ team: 'ops', connection: 'bank', status: 'missing' });
   await ann.call('changeSchedule', { id: nightly.id, body: { ...schedule, team: 'ops' } });
   await expect(moveBank(null)).rejects.toThrow('the feed "rates"; the schedule "nightly"');

@@ -28,17 +28,36 @@ test('the forms and the row say when nobody would be notified', async () => {
   await openTab(page, 'Alerts');
   await button(page, 'Change: pager').click();
   await dialog.getByLabel('Belongs to').selectOption('ops');
-  await dialog.getByText('This is your only channel.').waitFor();
   await dialog.getByLabel('Trouble').uncheck();
   await dialog.getByText('alarms may still be sent to this channel').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(dialog, 'Save').click();
+  await dialog.getByText('is the only channel for the feed "Sales"').waitFor();
+  expect(await dialog.innerText()).not.toContain('leaveUnheard');
+  await button(dialog, 'Save anyway').click();
   await rowOf(page, 'Team ops').waitFor();
-  await button(page, 'Remove: pager').click();
-  await dialog.getByText('nobody will be notified').waitFor();
-  await button(dialog, 'Remove').click();
   await openTab(page, 'Feeds');
   await rowOf(page, 'Nobody is notified').waitFor();
+});
+
+test("the page asks before it removes a member's channel that a team's feed relies on", async () => {
+  const { ann, page, dialog, channel, partner } = await setUp();
+  const bank = await partner('bank');
+  await ann.call('changeConnection', { id: bank.id, body: { name: 'bank', ...bank.settings(), team: 'ops' } });
+  await channel('pager');
+  const body = { name: 'Sales', connection: 'ops/bank', pattern: '*.csv', every: '1d', owner: 'Finance' };
+  const { id } = await ann.call('addFeed', { body });
+  await ann.call('changeFeed', { id, body: { ...body, team: 'ops' } });
+  await channel('phone');
+  await openTab(page, 'Alerts');
+  await button(page, 'Remove: pager').click();
+  await button(dialog, 'Remove').click();
+  await dialog.getByText('nobody will be notified').waitFor();
+  expect(await dialog.innerText()).not.toContain('leaveUnheard');
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await button(dialog, 'Remove anyway').click();
+  await dialog.waitFor({ state: 'detached' });
+  expect((await ann.call('listChannels')).items).toMatchObject([{ name: 'phone' }]);
 });
 
 test('an import lists every wrong row', async () => {

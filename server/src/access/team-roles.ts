@@ -18,6 +18,8 @@ interface Roles {
   offered: Role;
   /** How much of that counts. */
   allowed: Role;
+  /** The role by hand from before the groups gave a role. It remains when a later promotion is taken back. */
+  earlier: Role;
 }
 
 function isAbove(role: Role, other: Role): boolean {
@@ -55,12 +57,13 @@ async function changeRoles(
     byHand: membership?.given_role ?? null,
     offered: byGroup?.offered ?? null,
     allowed: byGroup?.allowed ?? null,
+    earlier: (byGroup ? byGroup.earlier : membership?.given_role) ?? null,
   });
-  const [before, role, { byHand, offered, allowed }] = [membership?.role ?? null, roleFrom(roles), roles];
+  const [before, role, { byHand, offered, allowed, earlier }] = [membership?.role ?? null, roleFrom(roles), roles];
   if (offered)
     await sql
       .insertInto('group_roles')
-      .values({ ...key, offered, allowed })
+      .values({ ...key, offered, allowed, earlier })
       .execute();
   if (role)
     await sql
@@ -78,10 +81,10 @@ async function changeRoles(
 /** A role that the groups cover still ends with the groups. Only a higher role counts as given by hand. */
 export function setRoleByHand(sql: Sql, author: Author, team: TeamRow, user: Member, role: Role): Promise<boolean> {
   return changeRoles(sql, author, team, user, (before) => {
-    const { byHand, offered } = before;
     if (role === roleFrom(before)) return before;
-    if (isAbove(role, offered)) return { byHand: role, offered, allowed: offered };
-    return { byHand: lowerOf(byHand, role), offered, allowed: role };
+    const [{ offered }, earlier] = [before, lowerOf(before.earlier, role)];
+    if (isAbove(role, offered)) return { byHand: role, offered, allowed: offered, earlier };
+    return { byHand: earlier, offered, allowed: role, earlier };
   });
 }
 
@@ -95,7 +98,7 @@ export function setRoleByGroups(
 ): Promise<boolean> {
   const offered = teamRoleSchema.options.findLast((role) => given.includes(role)) ?? null;
   return changeRoles(sql, author, team, user, (before) => ({
-    byHand: before.byHand,
+    ...before,
     offered,
     allowed: before.allowed === before.offered ? offered : lowerOf(before.allowed, offered),
   }));

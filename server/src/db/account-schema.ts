@@ -64,7 +64,13 @@ export interface AccountSchema {
   /** The groups of the sign-on provider that give a team's roles. */
   team_groups: { team_id: string; role: TeamRole; name: string };
   /** The role that a user's groups `offered` at the last sign-on. `allowed` is lower, or null, after a demotion by hand. */
-  group_roles: { user_id: string; team_id: string; offered: TeamRole; allowed: TeamRole | null };
+  group_roles: {
+    user_id: string;
+    team_id: string;
+    offered: TeamRole;
+    allowed: TeamRole | null;
+    earlier: TeamRole | null;
+  };
   /** Who an account is to a sign-on provider. `in_admin_group` is the provider's last answer, if it was asked. */
   identities: { issuer: string; subject: string; name: string; user_id: string; in_admin_group: Flag | null };
   audit: AuditTable;

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
+import { type AlertType, inBatches, isAlarm, type SavedFileEvent } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from './database.ts';
 import { fromJson, toJson } from './json.ts';
 import { type AlertScope, ENDING_TYPES, eventsSchema, pickRecipients } from './recipients.ts';
+import type { AlertRow } from './watch-schema.ts';
 
 export interface NewAlert extends AlertScope {
   subject: string;
@@ -17,41 +18,47 @@ export interface NewAlert extends AlertScope {
 /** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
 const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
 
-/**
- * Remembers who has heard of an outage, so that they also hear of its end. If a private schedule's transfer to a team
- * fails, the team's channels are left out, since the team can see that transfer but not the schedule.
- */
-async function trackOutage(sql: Sql, alert: NewAlert, alertId: string): Promise<void> {
-  const { subjectId, type, ownerId, senderId = ownerId } = alert;
-  if (!subjectId) return;
-  if (ENDING_TYPES.includes(type))
-    await sql.deleteFrom('outage_channels').where('subject_id', '=', subjectId).execute();
-  else if (isAlarm(type))
+export function isOutageAlarm(type: AlertType): boolean {
+  return isAlarm(type) && !ENDING_TYPES.includes(type);
+}
+
+/** Puts an alert in the outbox. The recipients of an alarm are remembered until its outage ends. */
+export async function queueMessages(
+  sql: Sql,
+  { id: alert_id, type, subject_id }: Pick<AlertRow, 'id' | 'type' | 'subject_id'>,
+  channelIds: string[],
+): Promise<void> {
+  for (const batch of inBatches(channelIds, ROWS_PER_STATEMENT))
+    await sql
+      .insertInto('outbox')
+      .values(batch.map((channel_id) => ({ channel_id, alert_id })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  if (!subject_id) return;
+  // A hold has a single alarm and no alert at its end, so any earlier recipients belong to an earlier hold.
+  if (ENDING_TYPES.includes(type) || type === 'connection.held')
+    await sql.deleteFrom('outage_channels').where('subject_id', '=', subject_id).execute();
+  if (isOutageAlarm(type))
     await raw`insert into outage_channels
-      select cast(${subjectId} as text), channel_id from outbox join channels on channels.id = channel_id
-      where alert_id = ${alertId} and (owner_id = ${senderId} or owner_id != ${ownerId})
+      select cast(${subject_id} as text), channel_id from outbox where alert_id = ${alert_id}
       on conflict do nothing`.execute(sql);
 }
 
 /** Call it in the transaction that causes the alert, so that there is never one without the other. */
 export async function raiseAlert(sql: Sql, at: number, alert: NewAlert): Promise<void> {
-  const { ownerId: owner_id, type, subjectId: subject_id, file, channelIds } = alert;
+  const { ownerId: owner_id, type, file, channelIds } = alert;
+  const subject_id = (type === 'connection.held' ? alert.causeId : alert.subjectId) ?? null;
   const id = randomUUID();
   const [subject = '', title = '', body = ''] = [alert.subject, alert.title, alert.body].map((text) =>
     text.replace(PATH_PARAMETER, ''),
   );
-  const seen = isAlarm(type) && !ENDING_TYPES.includes(type) ? 0 : 1;
+  const seen = isOutageAlarm(type) ? 0 : 1;
   await sql
     .insertInto('alerts')
     .values({ id, owner_id, type, subject, subject_id, title, body, file: toJson(file), at, seen })
     .execute();
   const recipients = channelIds && !isAlarm(type) ? channelIds : await pickRecipients(sql, alert);
-  for (const batch of inBatches(recipients, ROWS_PER_STATEMENT))
-    await sql
-      .insertInto('outbox')
-      .values(batch.map((channel_id) => ({ channel_id, alert_id: id })))
-      .execute();
-  await trackOutage(sql, alert, id);
+  await queueMessages(sql, { id, type, subject_id }, recipients);
 }
 
 /** Kept on the user, so that finishing a transfer need not ask. */

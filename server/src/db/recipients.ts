@@ -16,8 +16,8 @@ export interface AlertScope {
   /** The feed or schedule. The channels that receive an alarm about it also receive the end of that outage. */
   subjectId?: string;
   /**
-   * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two: a channel that was
-   * handed over or moved receives only the alarms of the things that it served before.
+   * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two: a fallback channel
+   * receives only the alarms of the things that it served before a move or a hand-over.
    */
   causeId?: string;
   /** For a feed that escalates: whether its outage has lasted long enough. */
@@ -27,6 +27,12 @@ export interface AlertScope {
 interface Candidate {
   id: string;
   events: AlertType[];
+}
+
+interface Link {
+  id: string;
+  role: 'alarm' | 'escalation' | 'heard';
+  inherited: number;
 }
 
 export const eventsSchema = z.array(alertTypeSchema);
@@ -60,14 +66,29 @@ export async function channelsWanting(sql: Sql, ownerIds: string | string[], typ
   return idsOf((await ownChannels(sql, [ownerIds].flat())).filter((channel) => wants(channel, type)));
 }
 
+/**
+ * Whether a channel may receive an owner's alarms without being named by a feed: it is that owner's channel, or the owner
+ * is a team and the channel belongs to a member. A team's channel never qualifies for a member's private alarms.
+ */
+function mayServe(ownerId: string | RawBuilder<unknown>): RawBuilder<boolean> {
+  return raw`(channels.owner_id = ${ownerId}
+    or (inherited = 0 and channels.owner_id in (select user_id from memberships where team_id = ${ownerId})))`;
+}
+
+/** Whether `pickRecipients` finds a channel for the alarms of the feed, schedule or connection in the row `things`. */
+export const hasRecipient = raw<boolean>`(things.owner_id in (select owner_id from channels where inherited = 0)
+  or exists (select 1 from feed_channels join channels on channels.id = channel_id
+    where feed_id = things.id and ${mayUse(raw.ref('things.owner_id'), 'channels.owner_id')})
+  or exists (select 1 from fallback_channels join channels on channels.id = channel_id
+    where subject_id = things.id and ${mayServe(raw.ref('things.owner_id'))}))`;
+
 /** The channels that a feed names, and the channels that have heard of a feed's or schedule's current outage. */
-async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<{ id: string; role: string }[]> {
+async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<Link[]> {
   if (!subjectId) return [];
-  const { rows } = await raw<{ id: string; role: string }>`select id, role from channels join (
-      select channel_id, role from feed_channels where feed_id = ${subjectId}
-      union all select channel_id, 'heard' from outage_channels where subject_id = ${subjectId}
-    ) as links on id = channel_id
-    where ${mayUse(ownerId, 'owner_id')}`.execute(sql);
+  const { rows } = await raw<Link>`select id, role, inherited from channels join feed_channels on id = channel_id
+      where feed_id = ${subjectId} and ${mayUse(ownerId, 'owner_id')}
+    union all select id, 'heard', inherited from channels join outage_channels on id = channel_id
+      where subject_id = ${subjectId} and ${mayServe(ownerId)}`.execute(sql);
   return rows;
 }
 
@@ -86,29 +107,32 @@ async function lastResort(sql: Sql, scope: AlertScope): Promise<string[]> {
   const { ownerId, senderId = ownerId } = scope;
   const { rows } = await raw<{ id: string }>`with things (id) as (${thingsConcerned(scope)})
     select id from channels
-    where id in (
-      select channel_id from fallback_channels where subject_id in (select id from things)
-      union select channel_id from feed_channels where feed_id in (select id from things))
-    and (${mayUse(ownerId, 'owner_id')} or ${mayUse(senderId, 'owner_id')}
-      or (inherited = 0 and owner_id in (select user_id from memberships where team_id = ${ownerId})))`.execute(sql);
+    where (id in (select channel_id from fallback_channels where subject_id in (select id from things))
+      and (${mayServe(ownerId)} or owner_id = ${senderId}))
+    or (id in (select channel_id from feed_channels where feed_id in (select id from things))
+      and (${mayUse(ownerId, 'owner_id')} or ${mayUse(senderId, 'owner_id')}))`.execute(sql);
   return idsOf(rows);
 }
 
 /**
  * An alert goes to the channels that its feed names, or else to the channels that want its type. An alarm that would
  * reach nobody in this way falls back to the first kind of channel that exists, in the order of `fallbacks`.
+ * An inherited channel may reach only the user who left, so a feed that names such a channel also notifies the heir.
  */
 export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<string[]> {
   const { ownerId, senderId = ownerId, type, escalation } = scope;
   const linked = await subjectChannels(sql, scope);
-  const inRole = (role: string): string[] => idsOf(linked.filter((link) => link.role === role));
+  const inRole = (role: Link['role']): string[] => idsOf(linked.filter((link) => link.role === role));
   const own = await ownChannels(sql, [ownerId, senderId]);
   const available = own.filter(({ id }) => escalation !== 'pending' || !inRole('escalation').includes(id));
 
-  const chosen = inRole('alarm').length > 0 ? inRole('alarm') : idsOf(available.filter((one) => wants(one, type)));
+  const named = linked.filter(({ role }) => role === 'alarm');
+  const usesNamedOnly = named.length > 0 && named.every(({ inherited }) => !inherited);
+  const chosen = usesNamedOnly ? [] : idsOf(available.filter((one) => wants(one, type)));
   const involved = [...inRole('heard'), ...(escalation === 'reached' ? inRole('escalation') : [])];
-  const recipients = new Set([...chosen, ...(FOLLOW_UP_TYPES.includes(type) ? involved : [])]);
-  if (recipients.size > 0 || !isAlarm(type)) return [...recipients];
+  const recipients = new Set([...idsOf(named), ...chosen, ...(FOLLOW_UP_TYPES.includes(type) ? involved : [])]);
+  const needsFallback = named.length > 0 ? !usesNamedOnly && chosen.length === 0 : recipients.size === 0;
+  if (!needsFallback || !isAlarm(type)) return [...recipients];
 
   const fallbacks = [
     available.filter(({ events }) => events.some((event) => TROUBLE_TYPES.includes(event))),
@@ -117,7 +141,8 @@ export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<strin
     own,
   ];
   const fallback = fallbacks.find((channels) => channels.length > 0);
-  return fallback ? idsOf(fallback) : lastResort(sql, scope);
+  if (fallback) return [...new Set([...recipients, ...idsOf(fallback)])];
+  return recipients.size > 0 ? [...recipients] : lastResort(sql, scope);
 }
 
 /** Whether any channel would receive such an alert now. For a stored feed or schedule, give its id as `subjectId`. */

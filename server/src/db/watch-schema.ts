@@ -29,7 +29,7 @@ interface AlertsTable {
   type: AlertType;
   /** The name of what it is about, for the title of a folded message. */
   subject: string;
-  /** The feed's or schedule's id, so that its alerts keep their order through a rename. */
+  /** The id of the feed, schedule or held connection, so that its alerts keep their order through a rename. */
   subject_id: string | null;
   title: string;
   body: string;
@@ -131,7 +131,7 @@ export interface WatchSchema {
   /** Lines of the queue in which nothing has moved since a time. */
   stalls: { owner_id: string; destination_id: string; since: number; alerted: Generated<Flag> };
   feeds: FeedsTable;
-  /** The channels that have received an alarm about a feed's or schedule's current outage. */
+  /** The channels that have received an alarm about the current outage of a feed, schedule or connection. */
   outage_channels: { subject_id: string; channel_id: string };
   /** A channel that receives the alarms of one thing, if the owner of that thing has no channel for them. */
   fallback_channels: { subject_id: string; channel_id: string };

@@ -153,7 +153,7 @@ export async function move(
     .where('subject_id', '=', thing.id)
     .execute();
   await moveParts(sql, table, { ...thing, name }, toId, author.at);
-  await keepHeardAfterMove(sql, table, thing, toId);
+  if (table !== 'channels') await keepHeardAfterMove(sql, thing, toId);
   const [from, to] = [await ownerRow(sql, thing.owner_id), await ownerRow(sql, toId)];
   const detail = [from, to].map(({ name, is_team }) => (is_team ? `the team ${name}` : name)).join(' to ');
   for (const { id } of from.is_team && to.is_team ? [from, to] : [from.is_team ? from : to])

@@ -16,10 +16,13 @@ const statusSchema = z.object({
     .describe('The clock has gone back, and feeds and schedules wait for this time.'),
 });
 
-const leaveUnheard = z
-  .stringbool()
-  .default(false)
-  .describe('Also if a feed or schedule then has no channel for its alarms.');
+const confirmations = z.object({
+  discardWaiting: z.stringbool().default(false).describe('Also if messages that wait for the channel are discarded.'),
+  leaveUnheard: z
+    .stringbool()
+    .default(false)
+    .describe('Also if a feed or schedule then has no channel for its alarms.'),
+});
 
 export type LoopStatus = z.infer<typeof loopSchema>;
 export type Status = z.infer<typeof statusSchema>;
@@ -50,7 +53,7 @@ export const alertEndpoints = {
     path: '/channels/:id',
     summary:
       "Change a channel's name, address or events. A field that is left out stays, and null empties it. Another server needs its token or password again.",
-    query: z.object({ leaveUnheard }),
+    query: confirmations,
     body: channelChangesSchema,
     response: channelSchema,
   },
@@ -58,10 +61,7 @@ export const alertEndpoints = {
     method: 'DELETE',
     path: '/channels/:id',
     summary: 'Remove a channel that no feed or schedule needs.',
-    query: z.object({
-      discardWaiting: z.stringbool().default(false).describe('Also if it has alerts that it has yet to be sent.'),
-      leaveUnheard,
-    }),
+    query: confirmations,
   },
   testChannel: {
     method: 'POST',

@@ -39,13 +39,18 @@ test('a final failure alerts; a retry, a cancel, a success and an immediate fail
 });
 
 test('a burst is one message, and finished downloads are told only on request', async () => {
-  const { ann, hook, site, id } = await alerting();
+  const { server, ann, hook, site, id } = await alerting();
   await ann.call('changeChannel', { id, body: { events: ['transfer.failed', 'transfer.done'] } });
   hook.isDown = true;
   await Promise.all(
     ['ok', ...Array.from({ length: 30 }, (_, number) => `gone${number}?token=hush`)].map((path) =>
       ann.download(`${site.url}/${path}`),
     ),
+  );
+  // A retry that is still on its way would hold only the failures up to its start.
+  await until(
+    'the retries to be spent',
+    () => server.events.filter(({ event }) => event === 'alert.failed').length === 4,
   );
   hook.isDown = false;
   await ann.call('testChannel', { id });

@@ -17,6 +17,7 @@ test("the upgrade recognises the channels of an earlier hand-over, and leaves th
     database.write(async (db) => {
       // The state in which the previous release left a hand-over.
       for (const statement of [
+        'drop index alerts_by_subject',
         'drop table outage_channels',
         'drop table fallback_channels',
         'alter table channels drop column inherited',

@@ -20,7 +20,7 @@ async function withTwoUsers() {
   async function channelOf(user, name, more) {
     const hook = await startHook();
     const { id } = await user.call('addChannel', { body: { name, type: 'webhook', url: hook.url, ...more } });
-    return { id, titles: () => hook.messages().map(({ title }) => title) };
+    return Object.assign(hook, { id, titles: () => hook.messages().map(({ title }) => title) });
   }
   async function missDeadline(day = 1) {
     await world.skipTo(at(day, '06:01'));
@@ -118,45 +118,76 @@ test("a team hears of a private schedule's failed transfer, but not of that sche
 });
 
 describe("when a user's only channel moves to a team", () => {
-  async function moved() {
+  const CONFIRMED = { leaveUnheard: 'true', discardWaiting: 'true' };
+  async function withPager(feedChanges) {
     const world = await withTwoUsers();
-    const pager = await world.channelOf(world.bob, 'pager');
-    const feed = await world.bob.call('addFeed', { body: FEED });
-    await world.bob.call('changeChannel', { id: pager.id, body: { team: 'ops' } });
-    return { ...world, pager, isUnheard: async () => (await world.bob.call('getFeed', feed)).unheard };
+    const { ann, bob } = world;
+    const pager = await world.channelOf(bob, 'pager');
+    const feed = await bob.call('addFeed', { body: { ...FEED, folder: '', ...feedChanges } });
+    const move = (query) => bob.call('changeChannel', { id: pager.id, body: { team: 'ops' }, query });
+    async function redirect() {
+      const hook = await startHook();
+      await ann.call('changeChannel', { id: pager.id, body: { url: hook.url } });
+      return hook;
+    }
+    return { ...world, pager, feed, move, redirect, read: () => bob.call('getFeed', feed) };
   }
 
-  test('it still hears of the existing feeds, but not of later feeds or private downloads', async () => {
-    const { bob, pager, site, missDeadline, isUnheard } = await moved();
-    const later = await bob.call('addFeed', { body: { ...FEED, name: 'private' } });
+  test('the move must be confirmed, and the channel then hears nothing private', async () => {
+    const { bob, pager, site, move, missDeadline, read } = await withPager();
+    await expect(move({})).rejects.toMatchObject({ code: 'wrong_state', errors: [{ field: 'leaveUnheard' }] });
+    expect((await read()).unheard).toBe(false);
+    await move({ leaveUnheard: 'true' });
     await bob.download(`${site.url}/private`);
     await missDeadline();
-    expect([pager.titles(), await isUnheard(), later.unheard]).toEqual([[missing('sales')], false, true]);
+    expect([pager.titles(), (await read()).unheard]).toEqual([[], true]);
   });
 
-  test('it hears nothing private once the user has a new channel', async () => {
-    const { bob, pager, channelOf, missDeadline } = await moved();
-    const phone = await channelOf(bob, 'phone');
+  test('it keeps serving a feed that names it, with the message that is waiting', async () => {
+    const { pager, move, missDeadline, redirect, rest } = await withPager({ channels: ['pager'] });
+    pager.isDown = true;
     await missDeadline();
-    expect([pager.titles(), phone.titles()]).toEqual([[], [missing('sales')]]);
-    await expect(bob.call('removeChannel', { id: phone.id, query: {} })).rejects.toThrow('only channel');
+    await move({});
+    const hook = await redirect();
+    await rest();
+    expect(hook.messages()).toMatchObject([{ title: missing('sales') }]);
   });
 
-  test('another manager can neither redirect the private alarms nor end them unasked', async () => {
-    const { ann, pager, missDeadline, isUnheard } = await moved();
-    await expect(ann.call('removeChannel', { id: pager.id, query: {} })).rejects.toThrow('a feed of bob');
-    const elsewhere = await startHook();
-    await ann.call('changeChannel', { id: pager.id, body: { url: elsewhere.url } });
+  test('a manager who redirects it does not get the end of a private outage', async () => {
+    const { bob, pager, feed, move, missDeadline, redirect, rest } = await withPager();
     await missDeadline();
-    expect([elsewhere.posts, await isUnheard()]).toEqual([[], true]);
+    await move(CONFIRMED);
+    const hook = await redirect();
+    await bob.call('removeFeed', feed);
+    await rest();
+    expect([pager.titles(), hook.posts]).toEqual([[missing('sales')], []]);
   });
 
-  test('it hears nothing more after the user has left the team', async () => {
-    const { ann, teamId, pager, missDeadline, isUnheard } = await moved();
-    await ann.call('removeMember', { id: teamId, userName: 'bob' });
+  test("its waiting private messages are discarded, and the open alarm goes to the user's next channel", async () => {
+    const { bob, pager, site, move, missDeadline, redirect, channelOf, rest } = await withPager();
+    pager.isDown = true;
+    await bob.download(`${site.url}/private`);
     await missDeadline();
-    expect([pager.titles(), await isUnheard()]).toEqual([[], true]);
+    await expect(move({ leaveUnheard: 'true' })).rejects.toMatchObject({ errors: [{ field: 'discardWaiting' }] });
+    await move(CONFIRMED);
+    const [hook, phone] = [await redirect(), await channelOf(bob, 'phone')];
+    await expect.poll(phone.titles).toEqual([missing('sales')]);
+    await rest();
+    expect(hook.posts).toEqual([]);
   });
+});
+
+test("a team's inherited channel does not follow a feed that a member takes out of the team", async () => {
+  const { ann, bob, channelOf, missDeadline } = await withTwoUsers();
+  await ann.call('changeUser', { id: bob.id, body: { admin: true } });
+  await bob.call('addConnection', { body: { name: 'bank', ...(await PARTNERS.folder()).settings() } });
+  const body = { ...FEED, connection: 'bank' };
+  const [phone, { id }] = [await channelOf(bob, 'phone'), await bob.call('addFeed', { body })];
+  await ann.call('removeUser', { id: bob.id, query: { handToTeam: 'ops' } });
+  expect((await ann.call('getFeed', { id })).unheard).toBe(false);
+  const { unheard } = await ann.call('changeFeed', { id, body: { ...body, connection: 'ops/bank', team: null } });
+  await missDeadline();
+  expect([phone.titles(), unheard]).toEqual([[], true]);
 });
 
 test("a feed that moves to a team without channels keeps its user's channel, but a team's channel never follows", async () => {
@@ -170,9 +201,10 @@ test("a feed that moves to a team without channels keeps its user's channel, but
   await missDeadline();
   const desk = await channelOf(ann, 'desk', { team: 'ops' });
   await ann.call('removeChannel', { id: phone.id, query: {} });
+  await expect.poll(desk.titles).toEqual([missing('sales')]);
   expect(await moveTo(null)).toBe(true);
   await missDeadline(2);
-  expect([phone.titles(), desk.titles()]).toEqual([[missing('sales')], []]);
+  expect([phone.titles(), desk.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
 });
 
 test("a team's only channel moves to another team only when that is confirmed", async () => {
@@ -206,9 +238,10 @@ describe("after a hand-over, the leaver's channel", () => {
     await missDeadline();
     expect([phone.titles(), own.unheard]).toEqual([[missing('sales')], true]);
     await ann.call('changeChannel', { id: phone.id, body: { events: ['transfer.failed'] } });
+    await expect.poll(phone.titles).toEqual([missing('sales'), missing('hers')]);
     await ann.download(`${site.url}/later`);
     await rest();
-    expect(phone.titles()).toEqual([missing('sales'), 'Transfer failed: later']);
+    expect(phone.titles()).toEqual([missing('sales'), missing('hers'), 'Transfer failed: later']);
   });
 
   test('hears nothing if the heir has a channel', async () => {
@@ -216,6 +249,18 @@ describe("after a hand-over, the leaver's channel", () => {
     const own = await channelOf(ann, 'own', { events: [] });
     await missDeadline();
     expect([phone.titles(), own.titles()]).toEqual([[], [missing('sales')]]);
+  });
+
+  test.for([
+    ['the default events', undefined],
+    ['no events', []],
+  ])("is not the only recipient of a feed that names it, if the heir's channel has %s", async ([, events]) => {
+    const { ann, phone, channelOf, missDeadline } = await handedOver(({ bob }) =>
+      bob.call('addFeed', { body: { ...FEED, channels: ['phone'] } }),
+    );
+    const own = await channelOf(ann, 'own', { events });
+    await missDeadline();
+    expect([phone.titles(), own.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
   });
 
   test("hears that a schedule's connection is held", async () => {

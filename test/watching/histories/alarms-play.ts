@@ -8,7 +8,7 @@ import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
 import { eventually, HOUR, pick } from './playing.ts';
-import { isAvailable, mayHear, mayHearEnd, mayUseTeam, TEAM } from './recipients.ts';
+import { isAvailable, mayHear, TEAM } from './recipients.ts';
 
 const MIDNIGHT = Date.parse('2027-06-01T00:00:00Z');
 export const SLOT_HOURS = 4;
@@ -33,6 +33,9 @@ const isAccepted = (request) =>
     () => true,
     (error) => (error instanceof Problem && REFUSALS.includes(error.code) ? false : Promise.reject(error)),
   );
+
+/** Half of the removals and moves of channels are confirmed. */
+const confirmationFor = (index) => ({ leaveUnheard: String(index >= 30) });
 
 export class AlarmsPlay {
   slot = -1;
@@ -76,7 +79,6 @@ export class AlarmsPlay {
     if (role) await this.ann.call('setMember', { ...member, body: { role } });
     else if (user.role) await this.ann.call('removeMember', member);
     user.role = role;
-    if (!mayUseTeam(user)) for (const thing of this.ownedBy(user)) thing.reliesOn = null;
   }
 
   actorOf = ({ owner }) => (owner === TEAM ? this.ann : owner);
@@ -85,7 +87,7 @@ export class AlarmsPlay {
 
   async addThing(kind, index, owner) {
     const name = `${kind}-${index}`;
-    const thing = { kind, name, owner, chosen: new Set(), former: new Set(), heardBy: new Set() };
+    const thing = { kind, name, owner, chosen: new Set(), heardBy: new Set() };
     this.things.push(thing);
     if (kind === 'download') return;
     thing.folder = await PARTNERS.folder();
@@ -131,7 +133,7 @@ export class AlarmsPlay {
   }
 
   /** Each resolves to false if it was refused or is not possible. */
-  actions = {
+  actions = this.withLateAlarms({
     addChannel: (index, events) => this.addChannel(pick([...this.users, TEAM], index), EVENTS[events]),
     setEvents: async (index, events) => {
       const channel = pick(this.channels, index);
@@ -142,7 +144,8 @@ export class AlarmsPlay {
     },
     removeChannel: async (index) => {
       const channel = pick(this.channels, index);
-      if (!channel || !(await isAccepted(this.actorOf(channel).call('removeChannel', { id: channel.id, query: {} }))))
+      const query = confirmationFor(index);
+      if (!channel || !(await isAccepted(this.actorOf(channel).call('removeChannel', { id: channel.id, query }))))
         return false;
       this.channels = this.channels.filter((other) => other !== channel);
       channel.isRemoved = true;
@@ -150,15 +153,9 @@ export class AlarmsPlay {
     moveChannel: async (index, userIndex) => {
       const channel = pick(this.channels, index);
       const [actor, owner] = channel ? this.moveOf(channel, userIndex) : [];
-      const isOnly = (thing) => this.channels.every((other) => isAvailable(other, thing) === (other === channel));
-      const relying = owner === TEAM ? this.ownedBy(actor).filter(isOnly) : [];
-      if (
-        !actor ||
-        !(await isAccepted(actor.call('changeChannel', { id: channel.id, body: { team: this.teamOf(owner) } })))
-      )
-        return false;
-      for (const thing of relying) thing.reliesOn = channel;
-      for (const thing of owner === TEAM ? this.ownedBy(actor) : []) thing.former.add(channel);
+      const change = { body: { team: this.teamOf(owner) }, query: confirmationFor(index) };
+      if (!actor || !(await isAccepted(actor.call('changeChannel', { id: channel.id, ...change })))) return false;
+      for (const thing of this.things) thing.heardBy.delete(channel);
       Object.assign(channel, { owner, wasEdited: true, served: new Set() });
     },
     /** For the alarm, or for an escalation that never comes. */
@@ -174,7 +171,6 @@ export class AlarmsPlay {
       const names = channel && field !== 'neither' ? [channel.name] : [];
       const changes = field === 'escalateTo' ? { escalateAfter: '300d', escalateTo: names } : { channels: names };
       if (!(await isAccepted(this.save(feed, this.actorOf(feed), changes)))) return false;
-      feed.reliesOn = null;
       if (names.length > 0) feed.chosen.add(channel);
     },
     moveThing: async (index, userIndex) => {
@@ -205,7 +201,8 @@ export class AlarmsPlay {
       const things = this.ownedBy(leaver);
       for (const channel of this.channels.filter(({ owner }) => owner === leaver)) {
         const served = new Set(things.filter((thing) => isAvailable(channel, thing)));
-        const cameWith = new Set(things.filter((thing) => mayHear(channel, thing, this.channels)));
+        const cameWith = new Set(things.filter((thing) => mayHear(channel, thing)));
+        for (const thing of this.things) if (!things.includes(thing)) thing.heardBy.delete(channel);
         Object.assign(channel, { owner: heir, served, cameWith, wasEdited: false });
       }
       for (const thing of things) this.changeOwner(thing, heir);
@@ -227,10 +224,23 @@ export class AlarmsPlay {
         await round;
       }
     },
-  };
+  });
+
+  /** After each action, an open outage that nobody has heard of must be heard if it now has a channel. */
+  withLateAlarms(actions) {
+    const checked =
+      (action) =>
+      async (...values) => {
+        if ((await action(...values)) === false) return false;
+        await this.clock.rounds('alerts');
+        const isDue = (thing) => thing.awaitsChannel && this.channels.some((channel) => isAvailable(channel, thing));
+        await this.checkMessages(this.things.filter(isDue));
+      };
+    return Object.fromEntries(Object.entries(actions).map(([name, action]) => [name, checked(action)]));
+  }
 
   changeOwner(thing, owner) {
-    Object.assign(thing, { owner, reliesOn: null, hasNewOwner: true });
+    Object.assign(thing, { owner, hasNewOwner: true });
   }
 
   /** The alerts about this thing that its owner has been shown in this slot. */
@@ -295,7 +305,12 @@ export class AlarmsPlay {
       const hearers = own.flatMap(({ channel, message }) => (isAlarm(message) ? channel : []));
       if (alarmed.includes(thing)) faults.push(...(await this.silenceIn(hearers, thing)));
       for (const channel of hearers) thing.heardBy.add(channel);
+      // A failed download has no outage, and each hold is released before the next action.
+      const staysOpen = !['download', 'held'].includes(thing.kind);
+      if (hearers.length > 0) Object.assign(thing, { wasHeard: true, awaitsChannel: false });
+      else if (alarmed.includes(thing) && staysOpen && !thing.wasHeard) thing.awaitsChannel = true;
       if (!thing.hasRecovered) continue;
+      Object.assign(thing, { wasHeard: false, awaitsChannel: false });
       for (const channel of this.channels.filter((one) => thing.heardBy.has(one) && one.owner === thing.owner))
         if (!own.some((one) => one.channel === channel && isRecovery(one.message)))
           faults.push(`${channel.name} heard the alarm of ${thing.name}, and not its end`);
@@ -306,8 +321,7 @@ export class AlarmsPlay {
 
   leaksIn(messages, thing) {
     return messages
-      .filter(({ channel, message }) => !(isRecovery(message) && mayHearEnd(channel, thing)))
-      .filter(({ channel }) => channel.isRemoved || !mayHear(channel, thing, this.channels))
+      .filter(({ channel }) => channel.isRemoved || !mayHear(channel, thing))
       .map(({ channel, message }) => `${channel.name} was told: ${message.title}`);
   }
 

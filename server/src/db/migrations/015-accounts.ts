@@ -11,12 +11,13 @@ export async function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
     .addColumn('team_id', 'text', owner)
     .addColumn('offered', 'text', required)
     .addColumn('allowed', 'text')
+    .addColumn('earlier', 'text')
     .addPrimaryKeyConstraint('group_roles_key', ['user_id', 'team_id'])
     .execute();
   const type = dialect === 'sqlite' ? `settings ->> 'type'` : `settings::json ->> 'type'`;
   const statements = [
-    `insert into group_roles (user_id, team_id, offered, allowed)
-      select user_id, team_id, role, role from memberships where role != coalesce(given_role, '')`,
+    `insert into group_roles (user_id, team_id, offered, allowed, earlier)
+      select user_id, team_id, role, role, given_role from memberships where role != coalesce(given_role, '')`,
     'alter table identities add column in_admin_group integer',
     'update identities set in_admin_group = 1 where user_id in (select id from users where admin = 1)',
     // Sessions that a password began must not keep the roles that the provider's groups give.

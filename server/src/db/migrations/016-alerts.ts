@@ -2,6 +2,7 @@ import { type Kysely, sql } from 'kysely';
 import { counter, type Dialect, partOf, required } from './columns.ts';
 
 const STATEMENTS = [
+  'create index alerts_by_subject on alerts (subject_id, seq) where subject_id is not null',
   "insert into outage_channels select feed_id, channel_id from feed_channels where role = 'heard'",
   "delete from feed_channels where role = 'heard'",
   // A hand-over left a channel with no events but those of schedules, and recorded the move in the audit trail.

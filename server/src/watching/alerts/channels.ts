@@ -5,43 +5,33 @@ import {
   type ChannelSettings,
   channelSettingsSchema,
   invalidField,
-  Problem,
   TROUBLE_TYPES,
 } from '@towline/shared';
-import { type Action, type Actor, ownerNamed, ownersFor, permitted, teamOf, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, ownerNamed, permitted, teamOf, visibleTo } from '../../access/can.ts';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
 import { audit, changesBetween } from '../../db/audit.ts';
 import type { Database, Sql } from '../../db/database.ts';
-import { dropBorrowedChannels, dropHiddenSubjects } from '../../db/fallback-channels.ts';
 import { fromJson, storedForm } from '../../db/json.ts';
 import { checkNameIsFree } from '../../db/named.ts';
 import { noteWhoHearsOfDone } from '../../db/raise-alert.ts';
 import { eventsSchema } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
-import { checkUsesStay, usesInWords, usesOf } from '../../db/uses.ts';
 import type { ChannelRow } from '../../db/watch-schema.ts';
 import { withDeadline } from '../../lib/abort.ts';
 import { type Clock, isoTime, SECOND } from '../../lib/clock.ts';
 import { pace } from '../../lib/time-slice.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import type { HttpClient } from '../../net/http-client.ts';
-import { move } from '../../queue/moves.ts';
+import { type Confirmations, moveChannel, removeChannel } from './channel-departure.ts';
 import { changedSettings, isRedirected, mailOf, targetOf } from './channel-settings.ts';
 import { mailMessage } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
 import type { Message } from './message.ts';
-import { checkStaysHeard } from './unheard.ts';
 
 const SEND_WITHIN_MS = 30 * SECOND;
 const UNREADABLE = "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
 
 const storedChannelSchema = storedForm(channelSettingsSchema);
-
-async function moveChannel(sql: Sql, user: Actor, row: ChannelRow, toId: string, name: string): Promise<void> {
-  const uses = await usesOf(sql, 'channels', row.id);
-  await move(sql, user, 'channels', row, toId, name);
-  await checkUsesStay(sql, 'channels', row, uses, ownersFor(user, 'see'));
-}
 
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<ChannelRow> {
   const row = await sql.selectFrom('channels').selectAll().where('id', '=', id).executeTakeFirst();
@@ -101,7 +91,6 @@ export class Channels {
     await this.#database.write(async (sql) => {
       await checkNameIsFree(sql, 'channels', owner_id, name, id);
       await sql.insertInto('channels').values(values).execute();
-      await dropBorrowedChannels(sql, owner_id);
       await noteWhoHearsOfDone(sql, owner_id);
       await audit(sql, user, 'channel.added', values, `${type} ${values.target}`);
     });
@@ -116,7 +105,7 @@ export class Channels {
     user: Actor,
     id: string,
     { team, ...changes }: ChannelChanges,
-    { leaveUnheard }: { leaveUnheard: boolean },
+    confirmations: Confirmations,
   ): Promise<Channel> {
     await this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
@@ -124,14 +113,10 @@ export class Channels {
       const ownerId = ownerNamed(user, 'manage', team, row);
       await checkNameIsFree(sql, 'channels', ownerId, name, id);
       checkEvents(address.type ?? row.type, events ?? fromJson(row.events, eventsSchema));
-      if (ownerId !== row.owner_id) {
-        const moving = (): Promise<void> => moveChannel(sql, user, row, ownerId, name);
-        await (leaveUnheard ? moving() : checkStaysHeard(sql, user, row, moving));
-      }
+      if (ownerId !== row.owner_id) await moveChannel(sql, user, row, { ownerId, name }, confirmations);
       const before = this.#box.open(row.secrets, id, storedChannelSchema);
       const settings = Object.keys(address).length > 0 ? changedSettings(before, row, changes) : null;
       const hasNewAddress = settings !== null && isRedirected(before, settings);
-      if (hasNewAddress) await dropHiddenSubjects(sql, id, ownersFor(user, 'see'));
       const saved = await sql
         .updateTable('channels')
         .set({
@@ -155,23 +140,10 @@ export class Channels {
     return this.withId(user, id);
   }
 
-  remove(
-    user: Actor,
-    id: string,
-    { discardWaiting, leaveUnheard }: { discardWaiting: boolean; leaveUnheard: boolean },
-  ): Promise<void> {
+  remove(user: Actor, id: string, confirmations: Confirmations): Promise<void> {
     return this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
-      const named = usesInWords(await usesOf(sql, 'channels', id), ownersFor(user, 'see')).join('; ');
-      const waiting = discardWaiting ? 0 : await countWaiting(sql, id);
-      const [use] = [
-        named && `is used by ${named}. Choose other channels there first`,
-        waiting > 0 &&
-          `has yet to be sent ${waiting} of your alerts. Correct its address, or remove it with discardWaiting`,
-      ].filter(Boolean);
-      if (use) throw new Problem('wrong_state', `"${row.name}" ${use}.`);
-      const removing = (): Promise<unknown> => sql.deleteFrom('channels').where('id', '=', id).execute();
-      await (leaveUnheard ? removing() : checkStaysHeard(sql, user, row, removing));
+      await removeChannel(sql, user, row, confirmations);
       await noteWhoHearsOfDone(sql, row.owner_id);
       await audit(sql, user, 'channel.removed', row);
     });

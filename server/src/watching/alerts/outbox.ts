@@ -9,6 +9,7 @@ import { SideTasks } from '../../lib/side-tasks.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { type Channels, releaseChannel } from './channels.ts';
 import { RecipientsRefused } from './email-channel.ts';
+import { queueLateAlarms } from './late-alarms.ts';
 import { fold, isBurst } from './message.ts';
 
 /** An alert waits this long for others of its burst. */
@@ -51,6 +52,7 @@ export class Outbox {
   }
 
   async round(): Promise<void> {
+    await queueLateAlarms(this.#queue);
     const { database, clock } = this.#queue;
     const due = await database.read
       .selectFrom('channels')

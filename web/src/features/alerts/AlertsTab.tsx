@@ -2,24 +2,39 @@ import { useRights } from '../../api/rights.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import './alerts.css';
 import { type Channel, TROUBLE_TYPES } from '@towline/shared';
-import { Pencil, Plus } from 'lucide-react';
+import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useChange, useReply } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
+import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatCount, formatMoment } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
-import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { CHANNEL_NAMES, ChannelDialog, hasOtherChannel } from './ChannelDialog.tsx';
+import { CHANNEL_NAMES, ChannelDialog } from './ChannelDialog.tsx';
+import { useConfirmation } from './use-confirmation.ts';
 
-function ChannelRow({ channel, isLast, onChange }: { channel: Channel; isLast: boolean; onChange(): void }): ReactNode {
+function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Channel; onClose(): void }): ReactNode {
+  const removing = useChange('removeChannel', 'listChannels', 'listFeeds', 'listSchedules');
+  const { isAsking, send } = useConfirmation();
+  return (
+    <FormDialog
+      title={`Remove ${name}?`}
+      submitLabel={isAsking ? 'Remove anyway' : 'Remove'}
+      danger
+      onClose={onClose}
+      onSubmit={() => send((query) => removing.mutateAsync({ id, query }))}
+    >
+      <p>It will receive no more alerts.</p>
+    </FormDialog>
+  );
+}
+
+function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void }): ReactNode {
   const { id, name, type, target, failing, waiting, lastSentAt } = channel;
   const { may } = useRights();
-  const [testing, removing] = [
-    useChange('testChannel', 'listChannels'),
-    useChange('removeChannel', 'listChannels', 'listFeeds', 'listSchedules'),
-  ];
+  const testing = useChange('testChannel', 'listChannels');
+  const [isRemoving, setIsRemoving] = useState(false);
   return (
     <li className="wraps">
       <div className="grow">
@@ -29,7 +44,7 @@ function ChannelRow({ channel, isLast, onChange }: { channel: Channel; isLast: b
           {[
             CHANNEL_NAMES[type],
             target,
-            channel.inherited && 'only for what was handed over with it',
+            channel.inherited && 'Receives alerts only for items that were handed over',
             lastSentAt && `last sent ${formatMoment(lastSentAt)}`,
             failing && waiting > 0 && `${formatCount(waiting, 'alert')} waiting`,
             failing,
@@ -51,21 +66,8 @@ function ChannelRow({ channel, isLast, onChange }: { channel: Channel; isLast: b
         {may('manager', channel) && (
           <>
             <IconButton icon={Pencil} label="Change" subject={name} onClick={onChange} />
-            <RemoveButton
-              name={name}
-              onRemove={() =>
-                removing.mutateAsync({
-                  id,
-                  query: { discardWaiting: String(waiting > 0), leaveUnheard: String(isLast) },
-                })
-              }
-            >
-              It will receive no more alerts.
-              {isLast &&
-                ` ${channel.team ? `The team ${channel.team} has` : 'You have'} no other channel, so nobody will be notified of missing feeds or failures.`}
-              {waiting > 0 &&
-                ` ${formatCount(waiting, 'alert')} that it has not been sent will then show only in this page.`}
-            </RemoveButton>
+            <IconButton icon={Trash2} label="Remove" subject={name} onClick={() => setIsRemoving(true)} />
+            {isRemoving && <RemoveChannelDialog channel={channel} onClose={() => setIsRemoving(false)} />}
           </>
         )}
       </div>
@@ -91,12 +93,7 @@ export function AlertsTab(): ReactNode {
       >
         <ul className="rows">
           {channels?.map((channel) => (
-            <ChannelRow
-              key={channel.id}
-              channel={channel}
-              isLast={!hasOtherChannel(channels, channel.team, channel.id)}
-              onChange={() => setEditing({ channel })}
-            />
+            <ChannelRow key={channel.id} channel={channel} onChange={() => setEditing({ channel })} />
           ))}
         </ul>
         {editing && (

@@ -16,6 +16,7 @@ import { Notice } from '../../ui/Notice.tsx';
 import { type FieldSpec, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { TeamField, teamIn } from '../../ui/Team.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
+import { useConfirmation } from './use-confirmation.ts';
 
 export const CHANNEL_NAMES: Record<Channel['type'], string> = {
   email: 'E-mail',
@@ -70,21 +71,6 @@ function flattened(channel: Channel): Channel {
   return { ...channel, ...channel.mail };
 }
 
-/** Whether the owner has a channel besides this one. An inherited channel does not count, since it serves only a few things. */
-export function hasOtherChannel(channels: Channel[], team: string | null, id: string | undefined): boolean {
-  return channels.some((other) => other.id !== id && other.team === team && !other.inherited);
-}
-
-/** What follows when an owner's last channel moves to the team `to`, or to the user for null. */
-function moveWarning(from: string | null, to: string | null): string {
-  if (!from)
-    return `This is your only channel. It will still receive the alarms of your existing feeds, schedules and connections, where the team ${to} may read them. Nobody will be notified of your other problems until you add a channel.`;
-  const rest = to
-    ? 'Nobody will be notified of its problems'
-    : 'It will still receive the alarms of what the team has now, but nobody will be notified of other problems';
-  return `This is the only channel of the team ${from}. ${rest} until the team has a channel again.`;
-}
-
 interface Props {
   channel: Channel | null;
   /** All channels that the user can see. */
@@ -104,11 +90,7 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
   const wanted = channel?.events ?? [...TROUBLE_TYPES, 'summary.daily'];
   const [team, setTeam] = useState(channel?.team ?? null);
   const [wantsTrouble, setWantsTrouble] = useState(TROUBLE_TYPES.some((one) => wanted.includes(one)));
-  const isLastToLeave =
-    channel !== null &&
-    !channel.inherited &&
-    team !== channel.team &&
-    !hasOtherChannel(channels, channel.team, channel.id);
+  const confirmation = useConfirmation();
   const isOnlyTroubleChannel = !channels.some(
     (other) =>
       other.id !== channel?.id && other.team === team && other.events.some((one) => TROUBLE_TYPES.includes(one)),
@@ -135,16 +117,17 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
     if (!channel) return adding.mutateAsync({ body: settingsOf(values) as ChannelSettingsInput });
     const meant = values('password') ? ['host', 'port', 'username'] : [];
     const body = await merge({ ...settingsOf(initial), type: channel.type }, settingsOf(values), meant);
-    return changing.mutateAsync({ id: channel.id, body, query: { leaveUnheard: String(isLastToLeave) } });
+    return confirmation.send((query) => changing.mutateAsync({ id: channel.id, body, query }));
   }
 
   return (
     <FormDialog
       title={channel ? `Change ${channel.name}` : 'New channel'}
-      submitLabel="Save"
+      submitLabel={confirmation.isAsking ? 'Save anyway' : 'Save'}
       onClose={onClose}
       onSubmit={save}
       onEdit={(values) => {
+        confirmation.reset();
         setTeam(teamIn(values));
         setWantsTrouble(Boolean(values(TROUBLE)));
       }}
@@ -159,7 +142,6 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
         />
       </div>
       <TeamField team={channel?.team} />
-      {isLastToLeave && <Notice tone="warn">{moveWarning(channel.team, team)}</Notice>}
       <SpecFields key={type} specs={specs} stored={stored} />
       {topics.map(([label, types]) => (
         <Checkbox key={label} name={label} label={label} defaultChecked={types.some((one) => wanted.includes(one))} />
@@ -172,7 +154,9 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
       ) : (
         !wantsTrouble &&
         isOnlyTroubleChannel && (
-          <Notice tone="idle">No other channel receives trouble, so alarms may still be sent to this channel.</Notice>
+          <Notice tone="idle">
+            No other channel receives problem alerts, so alarms may still be sent to this channel.
+          </Notice>
         )
       )}
     </FormDialog>

@@ -75,7 +75,7 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
         {feed.unheard && <span className="badge warn">Nobody is notified</span>}
         <p className="quiet">{facts.filter(Boolean).join(' · ')}</p>
         {feed.acknowledged && <p>{acknowledgementOf(feed)}</p>}
-        {feed.unheard && <p className="quiet">No channel receives this feed's alarms. Add a channel under Alerts.</p>}
+        {feed.unheard && <p className="quiet">Add a channel under Alerts.</p>}
         {problem && <p className="quiet">Its folder cannot be listed. {problem}</p>}
       </div>
       <div className="row-actions">

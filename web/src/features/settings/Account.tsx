@@ -106,7 +106,7 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
       about={
         ssoName
           ? `Signing on as ${ssoName} opens this account.`
-          : 'Link it, and it opens this account from then on. While its groups give you a role, your password does not.'
+          : 'Link it, and it opens this account from then on. You cannot sign in with your password while a sign-on group gives you a role.'
       }
       action={
         <div className="cluster">

@@ -128,7 +128,7 @@ function Members({ team, mayManage, onClose }: { team: Team; mayManage: boolean;
                 >
                   They lose sight of {team.name} at once, and what they have sent and is unfinished is cancelled. What
                   they have set up for the team stays.
-                  {member.byGroup && ' Their sign-on group does not bring them back.'}
+                  {member.byGroup && ' They are not added again at their next sign-on.'}
                 </RemoveButton>
               </div>
             )}

@@ -1,0 +1,66 @@
+// Sends the alarm of an open outage that no channel has received, as soon as a channel exists for it.
+
+import { type AlertType, alertTypeSchema } from '@towline/shared';
+import { sql as raw } from 'kysely';
+import { z } from 'zod';
+import type { Sql } from '../../db/database.ts';
+import { fromJson, toJson } from '../../db/json.ts';
+import { isOutageAlarm, queueMessages } from '../../db/raise-alert.ts';
+import { hasRecipient, pickRecipients } from '../../db/recipients.ts';
+import { TimeSlice } from '../../lib/time-slice.ts';
+import type { QueueContext } from '../../queue/transaction.ts';
+
+const MAX_IN_A_ROUND = 500;
+const ALARM_TYPES = alertTypeSchema.options.filter(isOutageAlarm);
+
+interface LateAlarm {
+  id: string;
+  type: AlertType;
+  subject_id: string;
+  /** The present owner of the feed, schedule or connection. */
+  owner_id: string;
+  escalated: number;
+}
+
+/** The newest alarm of each such outage. A paused feed or schedule waits until it is resumed. */
+async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
+  const { rows } =
+    await raw<LateAlarm>`select alerts.id, type, subject_id, owner_of_subject as owner_id, escalated from (
+      select owner_id as owner_of_subject, escalated, (
+        select max(seq) from alerts where subject_id = things.id and type in (${raw.join(ALARM_TYPES)})) as newest
+      from (
+        select id, owner_id, escalated from feeds where missing_since is not null and coalesce(paused_until, 0) <= ${now}
+        union all select id, owner_id, 0 from schedules where outage is not null and due_at is not null
+        union all select id, owner_id, 0 from connections where held is not null
+      ) as things
+      where not exists (select 1 from outage_channels where subject_id = things.id) and ${hasRecipient}
+    ) as outages join alerts on seq = newest
+    limit ${MAX_IN_A_ROUND}`.execute(sql);
+  return rows;
+}
+
+/** A schedule alerts again when its owner has changed. That would repeat the alarm that the new owner has just been sent. */
+async function noteOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
+  const row = await sql.selectFrom('schedules').select('outage').where('id', '=', id).executeTakeFirst();
+  const outage = fromJson(row?.outage ?? null, z.looseObject({ alertedOwnerId: z.string().nullable() }));
+  if (!outage?.alertedOwnerId) return;
+  await sql
+    .updateTable('schedules')
+    .set({ outage: toJson({ ...outage, alertedOwnerId: ownerId }) })
+    .where('id', '=', id)
+    .execute();
+}
+
+export async function queueLateAlarms({ database, clock }: QueueContext): Promise<void> {
+  if ((await findLateAlarms(database.read, clock.now())).length === 0) return;
+  await database.write(async (sql) => {
+    const slice = new TimeSlice();
+    for (const alarm of await findLateAlarms(sql, clock.now())) {
+      const { owner_id: ownerId, type, subject_id: subjectId, escalated } = alarm;
+      const escalation = escalated ? 'reached' : 'pending';
+      await queueMessages(sql, alarm, await pickRecipients(sql, { ownerId, type, subjectId, escalation }));
+      await noteOwnerAlerted(sql, subjectId, ownerId);
+      await slice.next();
+    }
+  });
+}

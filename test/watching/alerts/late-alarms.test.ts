@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import { PARTNERS } from '../../support/partners.ts';
+import { startSite } from '../../support/site.ts';
+import { at, DAILY, expecting, startAt } from '../setting.ts';
+
+/** Lets the outbox look for late alarms and send them. */
+async function afterOutboxRounds({ clock, rest }) {
+  await clock.rounds('alerts');
+  await rest();
+}
+
+test("a channel that is added during a feed's outage gets the newest alarm once, and the recovery", async () => {
+  const world = await expecting(DAILY);
+  const { skipTo, channel, arrive, rest, alerts } = world;
+  for (const day of [1, 2]) await skipTo(at(day, '06:01'));
+  const first = await channel('first', { events: [] });
+  await afterOutboxRounds(world);
+  const second = await channel('second', { events: ['feed.missing'] });
+  await afterOutboxRounds(world);
+  await arrive(at(2, '07:00'), 'in/a.csv');
+  await rest();
+  expect([first.types(), second.types()]).toEqual([['feed.missing', 'feed.recovered'], []]);
+  expect(first.messages()[0].id).toBe((await alerts('feed.missing'))[1].id);
+});
+
+test('an outage that has ended is not sent, and a paused feed waits', async () => {
+  const world = await expecting(DAILY);
+  const { ann, id, skipTo, channel, arrive } = world;
+  await skipTo(at(1, '06:01'));
+  await arrive(at(1, '07:00'), 'in/a.csv');
+  const early = await channel('early');
+  await afterOutboxRounds(world);
+  await ann.call('removeChannel', { id: early.id, query: { leaveUnheard: 'true' } });
+  await skipTo(at(2, '06:01'));
+  await ann.call('pauseFeed', { id, body: { until: at(2, '12:00') } });
+  const late = await channel('late');
+  await afterOutboxRounds(world);
+  expect([early.types(), late.types()]).toEqual([[], []]);
+  await skipTo(at(2, '12:01'));
+  await expect.poll(late.types).toEqual(['feed.missing']);
+});
+
+test("a failing schedule's alarm goes to a channel that moves in", async () => {
+  const world = await startAt(at(1, '00:30'));
+  const { ann, channel, skipTo, rest } = world;
+  const site = await startSite((visit) => visit.reply(400));
+  await ann.call('addTeam', { body: { name: 'ops', joins: true } });
+  const desk = await channel('desk', { team: 'ops' });
+  await ann.call('addSchedule', { body: { ...DAILY, name: 'nightly', url: `${site.url}/a.csv` } });
+  await skipTo(at(1, '06:01'));
+  await rest();
+  await afterOutboxRounds(world);
+  expect(desk.types()).toEqual([]);
+  await ann.call('changeChannel', { id: desk.id, body: { team: null } });
+  await afterOutboxRounds(world);
+  expect(desk.types()).toEqual(['transfer.failed']);
+});
+
+test('the heir hears of a held connection and a missing feed that nobody has heard of', async () => {
+  const world = await startAt(at(1, '00:30'));
+  const { ann, server, channel, skipTo } = world;
+  const [bob, hook, bank] = [await server.addUser('bob'), await channel('ops'), await PARTNERS.webdav()];
+  const site = await startSite((visit) => visit.file(Buffer.from('1')));
+  await bob.call('addConnection', { body: { name: 'bank', ...bank.settings(bank.port), password: 'outdated' } });
+  await bob.call('addFeed', { body: { ...DAILY, name: 'sales', pattern: '*.csv', owner: 'Finance' } });
+  await bob.queue(`${site.url}/a.bin`, { destination: 'bank' });
+  await expect
+    .poll(async () => (await bob.call('listAlerts')).items.map(({ type }) => type))
+    .toContain('connection.held');
+  await skipTo(at(1, '06:01'));
+  await ann.call('removeUser', { id: bob.id, query: { handToUser: 'ann' } });
+  await afterOutboxRounds(world);
+  expect(hook.types().sort()).toEqual(['connection.held', 'feed.missing']);
+});
