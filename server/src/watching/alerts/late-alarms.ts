@@ -39,11 +39,11 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
   return rows;
 }
 
-/** A schedule alerts again when its owner has changed. That would repeat the alarm that the new owner has just been sent. */
+/** A schedule alerts again after a hand-over or an edit. That would repeat the alarm that has just been queued. */
 async function noteOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
   const row = await sql.selectFrom('schedules').select('outage').where('id', '=', id).executeTakeFirst();
-  const outage = fromJson(row?.outage ?? null, z.looseObject({ alertedOwnerId: z.string().nullable() }));
-  if (!outage?.alertedOwnerId) return;
+  const outage = fromJson(row?.outage ?? null, z.looseObject({}));
+  if (!outage) return;
   await sql
     .updateTable('schedules')
     .set({ outage: toJson({ ...outage, alertedOwnerId: ownerId }) })
