@@ -63,7 +63,7 @@ export class AlarmsPlay {
     });
     for (const [index, kind] of [...TROUBLES, 'poller'].entries())
       await this.addThing(kind, index, pick(this.users, owners[index]));
-    this.poller = Object.assign(this.things.at(-1), { alarmedAt: null });
+    this.poller = Object.assign(this.things.at(-1), { alarmedAt: null, isReported: false });
     for (const owner of [this.ann, this.users[0], this.users[1]]) await this.addChannel(owner);
   }
 
@@ -271,19 +271,20 @@ export class AlarmsPlay {
     if (thing.kind === 'held') await this.releaseHold(thing);
   }
 
-  /** One alarm for an outage, a reminder each day, and word of the recovery. Resolves to whether it has alarmed. */
+  /** One alarm a day while the folder is empty, and word of a reported outage's end. Resolves to whether it has alarmed. */
   async checkPoller() {
     const { poller, slotAt } = this;
     const types = (await this.newAlerts(poller)).flatMap(({ type }) => (type.startsWith('schedule.') ? type : []));
     const hours = poller.alarmedAt === null ? null : (slotAt - poller.alarmedAt) / HOUR;
-    const mustAlert = poller.hasFile ? hours !== null : hours === null || hours > 24;
+    const mustAlert = poller.hasFile ? poller.isReported : hours === null || hours > 24;
     const mayAlert = mustAlert || (!poller.hasFile && (hours === 24 || poller.hasNewOwner));
     if (mustAlert || !mayAlert || types.length > 0)
       expect(types, `the poller's alerts, ${hours} hours after its last alarm`).toEqual(
         mayAlert ? [poller.hasFile ? 'schedule.recovered' : 'schedule.nothing'] : [],
       );
     const hasAlarmed = types.includes('schedule.nothing');
-    if (hasAlarmed || poller.hasFile) poller.alarmedAt = hasAlarmed ? slotAt : null;
+    if (hasAlarmed) poller.alarmedAt = slotAt;
+    if (hasAlarmed || poller.hasFile) poller.isReported = hasAlarmed;
     Object.assign(poller, { hasRecovered: poller.hasFile, hasFile: false, hasNewOwner: false });
     return hasAlarmed;
   }
