@@ -1,4 +1,4 @@
-import { renameSync, symlinkSync } from 'node:fs';
+import { existsSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
@@ -21,9 +21,11 @@ test('only an admin may use one, and no link leads out of it', async () => {
 });
 
 test('a root that is not mounted is not made', async () => {
-  const { partner, deliver } = await withPartner('folder');
+  const { ann, partner, queue } = await withPartner('folder');
   renameSync(partner.root, `${partner.root}-away`);
-  const end = endOf(await deliver('a.pdf'));
+  const { id } = await queue('a.pdf');
+  await ann.when(id, ({ error }) => error?.code === 'disk_missing');
+  expect(existsSync(partner.root)).toBe(false);
   renameSync(`${partner.root}-away`, partner.root);
-  expect([end, partner.files()]).toEqual(['failed unreachable', []]);
+  expect(endOf(await ann.ended(id))).toBe('done');
 });

@@ -148,7 +148,8 @@ export class ConnectionGate {
       .executeTakeFirst();
     if (!row) throw new TransferError('permanent', 'remote_error', 'The connection has been removed.');
     const held = fromJson(row.held, failureSchema);
-    if (held) throw new TransferError('held', held.code, held.message);
+    // Unlike a login, a disk can be tried without harm, and it may be back before its hold has ended.
+    if (held && held.code !== 'disk_missing') throw new TransferError('held', held.code, held.message);
     return row;
   }
 
