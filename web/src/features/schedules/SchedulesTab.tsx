@@ -121,7 +121,11 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
             </Button>
           </p>
         )}
-        {unheard && <p className="quiet">To be notified, add a channel under Alerts.</p>}
+        {unheard && (
+          <p className="quiet" style={changedTo ? SPACED : undefined}>
+            To be notified, add a channel under Alerts.
+          </p>
+        )}
         {warning && (
           <div style={SPACED}>
             <Notice tone="warn">{warning}</Notice>
