@@ -122,17 +122,19 @@ async function lastResort(sql: Sql, scope: AlertScope): Promise<string[]> {
 export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<string[]> {
   const { ownerId, senderId = ownerId, type, escalation } = scope;
   const linked = await subjectChannels(sql, scope);
-  const inRole = (role: Link['role']): string[] => idsOf(linked.filter((link) => link.role === role));
+  const inRole = (role: Link['role']): Link[] => linked.filter((link) => link.role === role);
   const own = await ownChannels(sql, [ownerId, senderId]);
-  const available = own.filter(({ id }) => escalation !== 'pending' || !inRole('escalation').includes(id));
+  const available = own.filter(({ id }) => escalation !== 'pending' || !idsOf(inRole('escalation')).includes(id));
 
-  const named = linked.filter(({ role }) => role === 'alarm');
+  const named = inRole('alarm');
   const usesNamedOnly = named.length > 0 && named.every(({ inherited }) => !inherited);
-  const chosen = usesNamedOnly ? [] : idsOf(available.filter((one) => wants(one, type)));
-  const involved = [...inRole('heard'), ...(escalation === 'reached' ? inRole('escalation') : [])];
-  const recipients = new Set([...idsOf(named), ...chosen, ...(FOLLOW_UP_TYPES.includes(type) ? involved : [])]);
-  const needsFallback = named.length > 0 ? !usesNamedOnly && chosen.length === 0 : recipients.size === 0;
-  if (!needsFallback || !isAlarm(type)) return [...recipients];
+  const chosen = usesNamedOnly ? [] : available.filter((one) => wants(one, type));
+  const involved = FOLLOW_UP_TYPES.includes(type)
+    ? [...inRole('heard'), ...(escalation === 'reached' ? inRole('escalation') : [])]
+    : [];
+  const recipients = new Set(idsOf([...named, ...chosen, ...involved]));
+  const reachesOwner = usesNamedOnly || chosen.length > 0 || involved.some(({ inherited }) => !inherited);
+  if (reachesOwner || !isAlarm(type)) return [...recipients];
 
   const fallbacks = [
     available.filter(({ events }) => events.some((event) => TROUBLE_TYPES.includes(event))),

@@ -263,6 +263,17 @@ describe("after a hand-over, the leaver's channel", () => {
     expect([phone.titles(), own.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
   });
 
+  test('is not sent an open alarm again when that alarm goes to the heir', async () => {
+    const { phone, given, rest } = await handedOver(async ({ ann, bob, channelOf, missDeadline }) => {
+      await bob.call('addFeed', { body: { ...FEED, channels: ['phone'] } });
+      await missDeadline();
+      return channelOf(ann, 'own');
+    });
+    await expect.poll(given.titles).toEqual([missing('sales')]);
+    await rest();
+    expect([phone.titles(), given.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
+  });
+
   test("hears that a schedule's connection is held", async () => {
     const { ann, phone, given } = await handedOver(async ({ bob }) => {
       const [bank, site] = [await PARTNERS.webdav(), await startSite((visit) => visit.file(Buffer.from('1')))];

@@ -22,7 +22,10 @@ interface LateAlarm {
   escalated: number;
 }
 
-/** The newest alarm of each such outage. A paused feed or schedule waits until it is resumed. */
+/**
+ * The newest alarm of each such outage. A paused feed or schedule waits until it is resumed. An inherited channel may
+ * reach only the user who left, so it counts only while the owner has no other channel.
+ */
 async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
   const { rows } =
     await raw<LateAlarm>`select alerts.id, type, subject_id, owner_of_subject as owner_id, escalated from (
@@ -33,7 +36,9 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
         union all select id, owner_id, 0 from schedules where outage is not null and due_at is not null
         union all select id, owner_id, 0 from connections where held is not null
       ) as things
-      where not exists (select 1 from outage_channels where subject_id = things.id) and ${hasRecipient}
+      where ${hasRecipient} and not exists (select 1 from outage_channels join channels on channels.id = channel_id
+        where subject_id = things.id
+        and (inherited = 0 or things.owner_id not in (select owner_id from channels where inherited = 0)))
     ) as outages join alerts on seq = newest
     limit ${MAX_IN_A_ROUND}`.execute(sql);
   return rows;
@@ -58,7 +63,17 @@ export async function queueLateAlarms({ database, clock }: QueueContext): Promis
     for (const alarm of await findLateAlarms(sql, clock.now())) {
       const { owner_id: ownerId, type, subject_id: subjectId, escalated } = alarm;
       const escalation = escalated ? 'reached' : 'pending';
-      await queueMessages(sql, alarm, await pickRecipients(sql, { ownerId, type, subjectId, escalation }));
+      const recipients = await pickRecipients(sql, { ownerId, type, subjectId, escalation });
+      const notified = await sql
+        .selectFrom('outage_channels')
+        .select('channel_id')
+        .where('subject_id', '=', subjectId)
+        .execute();
+      await queueMessages(
+        sql,
+        alarm,
+        recipients.filter((id) => !notified.some(({ channel_id }) => channel_id === id)),
+      );
       await noteOwnerAlerted(sql, subjectId, ownerId);
       await slice.next();
     }
