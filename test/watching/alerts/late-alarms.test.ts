@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
+import { startScheduling } from '../schedules/setting.ts';
 import { at, DAILY, expecting, startAt } from '../setting.ts';
 
 /** Lets the outbox look for late alarms and send them. */
@@ -71,4 +72,15 @@ test('the heir hears of a held connection and a missing feed that nobody has hea
   await ann.call('removeUser', { id: bob.id, query: { handToUser: 'ann' } });
   await afterOutboxRounds(world);
   expect(hook.types().sort()).toEqual(['connection.held', 'feed.missing']);
+});
+
+test('a folder that is empty again after a recovery does not bring back the old alarm', async () => {
+  const world = await startScheduling();
+  const [hook, source] = [await world.channel('ops'), await world.partner('source')];
+  const { run } = await world.add({ from: 'source', settle: '0s' });
+  await run();
+  await source.put('a.csv', 'content', world.clock.now());
+  expect([await run(), await run()]).toEqual(['done', 'nothing']);
+  await afterOutboxRounds(world);
+  expect(hook.types()).toEqual(['schedule.nothing', 'schedule.recovered']);
 });

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { Sql } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { isOutageAlarm, queueMessages } from '../../db/raise-alert.ts';
-import { hasRecipient, pickRecipients } from '../../db/recipients.ts';
+import { ENDING_TYPES, hasRecipient, pickRecipients } from '../../db/recipients.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
@@ -23,14 +23,16 @@ interface LateAlarm {
 }
 
 /**
- * The newest alarm of each such outage. A paused feed or schedule waits until it is resumed. An inherited channel may
- * reach only the user who left, so it counts only while the owner has no other channel.
+ * The newest alarm of each such outage. An alarm from before a recovery belongs to an earlier outage. A paused feed or
+ * schedule waits until it is resumed. An inherited channel may reach only the user who left, so it counts only while the
+ * owner has no other channel.
  */
 async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
   const { rows } =
     await raw<LateAlarm>`select alerts.id, type, subject_id, owner_of_subject as owner_id, escalated from (
       select owner_id as owner_of_subject, escalated, (
-        select max(seq) from alerts where subject_id = things.id and type in (${raw.join(ALARM_TYPES)})) as newest
+        select max(seq) from alerts where subject_id = things.id and type in (${raw.join([...ALARM_TYPES, ...ENDING_TYPES])})
+      ) as newest
       from (
         select id, owner_id, escalated from feeds where missing_since is not null and coalesce(paused_until, 0) <= ${now}
         union all select id, owner_id, 0 from schedules where outage is not null and due_at is not null
@@ -39,7 +41,7 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
       where ${hasRecipient} and not exists (select 1 from outage_channels join channels on channels.id = channel_id
         where subject_id = things.id
         and (inherited = 0 or things.owner_id not in (select owner_id from channels where inherited = 0)))
-    ) as outages join alerts on seq = newest
+    ) as outages join alerts on seq = newest and type in (${raw.join(ALARM_TYPES)})
     limit ${MAX_IN_A_ROUND}`.execute(sql);
   return rows;
 }
