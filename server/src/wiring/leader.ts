@@ -24,7 +24,7 @@ const BETWEEN_INDEX_STEPS_MS = 20;
 /** What one node does for the whole installation: listing groups, schedules, feeds, alerts, watching those, and tidying up. */
 export function leaderWork(foundation: Foundation, transfers: Transfers, watching: WatchServices): LeaderWork {
   const { config, clock, log, box, network, settings, pulse } = foundation;
-  const { reader, bulk, submissions, fileActions, mounts } = transfers.services;
+  const { reader, bulk, submissions, fileActions, saved, mounts } = transfers.services;
   const { listFiles, locations, removeFile, cleaner } = transfers;
   const { TOWLINE_STALLED_AFTER: stalledAfterMs, TOWLINE_KEEP_PARTIAL: keepMs, TOWLINE_PING_URL: pingUrl } = config;
   const loop = (name: string, everyMs: number, round: () => Promise<unknown>): Loop =>
@@ -43,6 +43,7 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
           queue,
           listFiles,
           fileActions,
+          saved,
           orders: ordersOf('schedule'),
           box,
           closing: ended,

@@ -1,8 +1,8 @@
-import { cpSync } from 'node:fs';
+import { cpSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
 import { PARTNERS } from '../../support/partners.ts';
-import { until } from '../../support/scope.ts';
+import { tempFolder, until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { at, DAILY } from '../setting.ts';
 import { putDated, startPodcast, startScheduling } from './setting.ts';
@@ -158,4 +158,18 @@ test('copies in a server folder that has been pointed elsewhere are not deleted'
   await ann.call('changeConnection', { id: media.id, body: { name: 'media', ...other.settings() } });
   for (const _hour of [3, 4]) await run();
   expect([media.files(), other.files()]).toEqual([['0102.txt'], ['0102.txt', '0104.txt']]);
+});
+
+test('files that are gone do not count, and count again when they are back', async () => {
+  const { ann, add } = await startScheduling();
+  const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+  const { run } = await add({ url: `${site.url}/{date:DDHH}.txt`, keepLast: 3 });
+  for (const _hour of [1, 2, 3]) await run();
+  const away = tempFolder();
+  for (const name of ['0102.txt', '0103.txt']) renameSync(`${ann.home}/${name}`, `${away}/${name}`);
+  await run();
+  expect(ann.files()).toEqual(['0101.txt', '0104.txt']);
+  for (const name of ['0102.txt', '0103.txt']) renameSync(`${away}/${name}`, `${ann.home}/${name}`);
+  await run();
+  expect(ann.files()).toEqual(['0103.txt', '0104.txt', '0105.txt']);
 });

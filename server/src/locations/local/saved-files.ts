@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { inBatches, Problem, type Transfer } from '@towline/shared';
+import type { KnownFile } from '../../core/job.ts';
+import type { Location } from '../../core/location.ts';
 import type { TransferRow } from '../../db/schema.ts';
 import { destinationOf } from '../../db/transfer-row.ts';
 import { statOrNull } from '../../disk/durable.ts';
@@ -35,6 +37,18 @@ export class SavedFiles {
       transfer.fileGone = !stats?.isFile() || stats.size !== transfer.bytes;
     };
     for (const batch of inBatches(saved, ENTRIES_PER_BATCH)) await Promise.all(batch.map(look));
+  }
+
+  /** The files that are at their paths with their sizes. On a missing disk there are none. */
+  async stillThere<File extends KnownFile>(location: Location, files: File[]): Promise<File[]> {
+    const folder = await this.#files.at(location);
+    if (!folder) return [];
+    const present: File[] = [];
+    for (const batch of inBatches(files, ENTRIES_PER_BATCH)) {
+      const stats = await Promise.all(batch.map(({ path }) => statOrNull(join(folder.root, path)).catch(() => null)));
+      present.push(...batch.filter(({ size }, index) => stats[index]?.isFile() && stats[index].size === size));
+    }
+    return present;
   }
 
   /** The real path of the transfer's file, or null if nothing with its SHA-256 is there. */

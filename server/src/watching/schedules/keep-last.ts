@@ -38,20 +38,25 @@ export async function releaseSavedFiles(sql: Sql, scheduleId: string): Promise<v
     .execute();
 }
 
-/** Deletes the saved files other than the newest. A file that was renamed or changed belongs to its user now. */
+/** Deletes the saved files other than the newest that are still there. A file that was renamed or changed belongs to its user now. */
 export async function keepLast(run: Run): Promise<void> {
   const [{ parts, schedule }, { keepLast: count }] = [run, run.occurrence.settings];
   if (!count) return;
-  const files = await savedFiles(run);
+  const [files, location] = [await savedFiles(run), locationOf(schedule.destination_id, schedule.owner_id)];
   // By path, since a file that was replaced, or asked for by several runs, has several rows.
-  const kept = new Set([...new Set(files.map(({ path }) => path))].slice(0, count));
+  const pathsOf = (some: SavedFile[]): string[] => [...new Set(some.map(({ path }) => path))];
+  if (pathsOf(files).length <= count) return;
+  const kept = pathsOf(await parts.saved.stillThere(location, files)).slice(0, count);
+  if (kept.length < count) return;
+  // A newer file that is missing stays on record, because it may be restored.
+  const [keptPaths, oldestKept] = [new Set(kept), files.findIndex(({ path }) => path === kept.at(-1))];
   for (const old of inBatches(
-    files.filter(({ path }) => !kept.has(path)),
+    files.slice(oldestKept).filter(({ path }) => !keptPaths.has(path)),
     limits.entriesPerChange,
   )) {
     // Stops here if the schedule has been changed meanwhile.
     await run.write(async () => {});
-    await parts.fileActions.deleteSaved(schedule.owner_id, locationOf(schedule.destination_id, schedule.owner_id), old);
+    await parts.fileActions.deleteSaved(schedule.owner_id, location, old);
     const ids = old.map(({ transferId }) => transferId);
     await parts.queue.database.write((sql) =>
       sql.updateTable('run_files').set({ saved: null }).where('transfer_id', 'in', ids).execute(),

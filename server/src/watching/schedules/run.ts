@@ -8,6 +8,7 @@ import type { Schema } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import type { FileActions } from '../../locations/local/file-actions.ts';
+import type { SavedFiles } from '../../locations/local/saved-files.ts';
 import type { Order, Orders } from '../../queue/orders.ts';
 import { standingOf } from '../../queue/run-files.ts';
 import { endOutage, forgetSolved, reportFailure } from '../../queue/schedule-outage.ts';
@@ -22,6 +23,7 @@ export interface RunParts {
   queue: QueueContext;
   listFiles: ListFiles;
   fileActions: Pick<FileActions, 'deleteSaved'>;
+  saved: Pick<SavedFiles, 'stillThere'>;
   orders: Orders;
   box: SecretBox;
   closing: AbortSignal;
