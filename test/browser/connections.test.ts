@@ -100,7 +100,7 @@ test('a held connection is shown, and mending its password sends what waited', a
   await ann.call('addConnection', { body: { ...settings, name: 'Cloud', password: 'old' } });
   const { page } = await openSignedIn(server.url);
   await ann.queue(`${site.url}/a.pdf`, { destination: 'Cloud' });
-  await page.getByRole('link', { name: 'Mend it under Connections.' }).click();
+  await page.getByRole('link', { name: 'Fix it under Connections.' }).click();
   await rowOf(page, 'On hold').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(page, 'Change: Cloud').click();
