@@ -127,7 +127,8 @@ test('a download for a folder that is away is saved when the folder is back', as
   await ann.when(id, ({ error }) => error?.message.includes('mounted'));
   mkdirSync(root);
   await ann.call('resume', { id, body: {} });
-  expect([endOf(await ann.ended(id)), readdirSync(root)]).toEqual(['done', ['a.mkv']]);
+  expect(endOf(await ann.ended(id))).toBe('done');
+  await expect.poll(() => readdirSync(root)).toEqual(['a.mkv']);
 });
 
 test.each([
