@@ -1,4 +1,5 @@
 // What a user expects of the files of one schedule. It knows nothing of how Towline works.
+import { DAY } from './playing.ts';
 
 /**
  * A file is due once a run has had the chance to save it. A due file must exist until it is released: `keepLast` newer
@@ -27,9 +28,11 @@ export class Collection {
     return file;
   }
 
-  /** A run has seen these files. A date in the future counts as the time of the first run that sees it. */
+  /** A run has seen these files. A file with a date far in the future ranks just above the files of earlier runs. */
   list(files, now) {
-    for (const file of files) Object.assign(file, { date: Math.min(file.date, now), isListed: true });
+    const latest = Math.max(0, ...this.files.flatMap(({ isListed, date }) => (isListed ? date : [])));
+    for (const file of files)
+      Object.assign(file, { date: file.date > now + DAY ? latest + 1 : Math.min(file.date, now), isListed: true });
     const newestFirst = this.files.filter(({ isListed }) => isListed).sort((a, b) => b.date - a.date);
     // A file that was once too old is not fetched again when `keepLast` grows.
     for (const file of newestFirst.slice(this.settings.keepLast ?? newestFirst.length)) file.isReleased = true;
