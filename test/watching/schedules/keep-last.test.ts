@@ -67,6 +67,18 @@ test.for([{ keepLast: 1 }, { firstRun: 1 }])(
   },
 );
 
+test('a wrong date ranks above an episode that an earlier run failed to fetch', async () => {
+  const [{ ann, add }, site] = [await startScheduling(), await startPodcast()];
+  site.publish('old', '2026-01-01');
+  site.brokenPath = 'old.mp3';
+  const { run } = await add({ url: site.feed, follow: true, keepLast: 1 });
+  expect(await run()).toBe('failed');
+  site.brokenPath = null;
+  site.publish('typo', '2062-01-02');
+  await run();
+  await expect.poll(() => ann.files()).toEqual(['2062-01-02 typo.mp3']);
+});
+
 test('files with equal dates are kept by their arrival, and then by their numbers', async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');

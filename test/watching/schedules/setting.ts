@@ -52,7 +52,7 @@ export async function putDated(partner, name, date, content = name) {
 export async function startPodcast() {
   const episodes = [];
   const site = await startIndex({}, (visit, path) => {
-    if (path !== 'feed') visit.reply(200, {}, `\0${path}`);
+    if (path !== 'feed') visit.reply(path === site.brokenPath ? 400 : 200, {}, `\0${path}`);
     else if (site.answer) site.answer(visit);
     else visit.reply(200, {}, rssOf(episodes));
     return true;

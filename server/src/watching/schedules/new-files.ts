@@ -120,7 +120,7 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
     .where('schedule_id', '=', run.schedule.id);
   const [reach, ageOf, now] = [reachOf(run, kind), await agesIn(run, files), clock.now()];
   const selection: Selection = { wanted: [], passedOver: [], known: 0 };
-  let [position, newer] = [files.length, 0];
+  let [position, newer, firstSeen] = [files.length, 0, 0];
   for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT / 2)) {
     await pace();
     const rows = await stored
@@ -140,11 +140,12 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
       if (isTaken || earlierAge) selection.known += 1;
       // A wrong date holds no other file back, and gives way only to the files that are new with it.
       const hasWrongDate = isInTheFuture(file, now);
-      const rank = hasWrongDate ? selection.wanted.length : newer;
+      const rank = hasWrongDate ? firstSeen : newer;
       if (!isTaken && rank >= reach(file)) selection.passedOver.push(file.key);
       else if (!isTaken)
         selection.wanted.push({ ...file, age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) });
       if (!hasWrongDate) newer += 1;
+      if (!isTaken && !earlierAge && rank < reach(file)) firstSeen += 1;
     }
   }
   selection.wanted.reverse();
