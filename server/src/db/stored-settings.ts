@@ -1,8 +1,10 @@
-// The settings of schedules and feeds as they are stored: without what has a column of its own.
+// The settings of connections, schedules and feeds as they are stored: without what has a column of its own.
 
-import { feedSettingsSchema, scheduleSettingsSchema } from '@towline/shared';
+import { connectionSettingsSchema, feedSettingsSchema, scheduleSettingsSchema } from '@towline/shared';
 import { z } from 'zod';
 import { storedForm } from './json.ts';
+
+export const storedConnectionSchema = storedForm(connectionSettingsSchema);
 
 const {
   name: _schedule,

@@ -21,7 +21,7 @@ export async function replacing<Result extends string | undefined>(
     location: job.destination,
     path,
     reason: 'replaced',
-    // "Replace it" is a decision about the file that is there. An upload's only attempt says nothing of its order.
+    // A user who pressed "Replace it" has chosen to replace the present file. An upload may be delivered at a set time.
     isIntended: async () =>
       Boolean(replacedBy) || job.source.kind === 'upload' || !(await queue.isSuperseded(job, path)),
     async perform() {
@@ -31,6 +31,6 @@ export async function replacing<Result extends string | undefined>(
   }).catch((error: unknown) => {
     throw error instanceof TransferError && error.code === 'not_permitted' ? refused(path, error.message) : error;
   });
-  if (!written) throw refused(path, 'A transfer that was submitted later has saved it, so it may be the newer file.');
+  if (!written) throw refused(path, 'A transfer that was submitted later has saved that file, which may be newer.');
   return written.result;
 }

@@ -1,17 +1,16 @@
 // Which deliveries keep their order. With `maxAtOnce` at 1, all of a connection's deliveries do, except for downloads
 // to a library. A library is a place where users keep their own files, and where no partner collects them.
 
-import { type ConnectionSettings, hasDefaultTemporaryName, isNextcloud } from '@towline/shared';
+import { type ConnectionSettings, isCollected, isNextcloud } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
 import { isDueDelivery, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 
-/** A marker, `direct` or a custom temporary name shows that another program collects the files. */
 export function isLibrary(settings: ConnectionSettings): boolean {
   const isOwnStorage = settings.type === 'folder' || (settings.type === 'webdav' && isNextcloud(settings.url));
-  return isOwnStorage && !settings.marker && !settings.direct && hasDefaultTemporaryName(settings);
+  return isOwnStorage && !isCollected(settings);
 }
 
 /**

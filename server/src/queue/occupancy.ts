@@ -1,11 +1,11 @@
 // What is running, and what that keeps from running. Claims and the explanations of waiting transfers both ask here.
 
-import { connectionSettingsSchema } from '@towline/shared';
 import { compileOnce } from '../db/compile-once.ts';
 import { countsTowardsCaps } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
-import { fromJson, storedForm } from '../db/json.ts';
+import { fromJson } from '../db/json.ts';
 import type { ConnectionRow, TransferRow } from '../db/schema.ts';
+import { storedConnectionSchema } from '../db/stored-settings.ts';
 import { type Delivery, firstInOrder, isInDownloadLane, isLibrary } from './delivery-order.ts';
 
 export interface Caps {
@@ -32,8 +32,6 @@ type Connection = Pick<ConnectionRow, 'id' | 'name' | 'owner_id' | 'max_at_once'
 export type ConnectionObstacle =
   | { reason: 'connection_held' | 'connection_busy'; connection: Connection }
   | { reason: 'earlier_delivery'; connection: Connection; earlier: Delivery };
-
-const storedSettingsSchema = storedForm(connectionSettingsSchema);
 
 /** Immediate downloads that need no connection count towards nothing, and may be thousands. */
 const selectSlots = compileOnce((sql) => sql.selectFrom('transfers').select(SLOT_COLUMNS).where(countsTowardsCaps));
@@ -137,7 +135,10 @@ export class Occupancy {
   async #connection(id: string): Promise<Connection | undefined> {
     if (!this.#connections.has(id)) {
       const [row] = (await selectConnection(this.#sql, { id })).rows;
-      this.#connections.set(id, row && { ...row, isLibrary: isLibrary(fromJson(row.settings, storedSettingsSchema)) });
+      this.#connections.set(
+        id,
+        row && { ...row, isLibrary: isLibrary(fromJson(row.settings, storedConnectionSchema)) },
+      );
     }
     return this.#connections.get(id);
   }

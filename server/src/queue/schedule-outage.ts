@@ -220,6 +220,13 @@ export async function alertAtNextFailure(sql: Sql, id: string): Promise<void> {
   if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: null });
 }
 
+/** After a late alarm, so that the schedule's next failure does not repeat it. It ignores a feed's or connection's id. */
+export async function noteOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
+  const row = await sql.selectFrom('schedules').select('outage').where('id', '=', id).executeTakeFirst();
+  const outage = fromJson(row?.outage ?? null, outageSchema);
+  if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: ownerId });
+}
+
 /** For a clock that was ahead. An outage in the future could never end. */
 export async function rewindOutage(sql: Sql, id: string, now: number): Promise<void> {
   await writeEmptyAlarm(sql, id, null);

@@ -15,7 +15,8 @@ import { changeOwner } from '../queue/owners.ts';
 import { type QueueContext, type Transaction, transact } from '../queue/transaction.ts';
 import { FeedRules } from './feeds/feed-rules.ts';
 import { outdateForwards } from './feeds/forwarding.ts';
-import { keepSavedLogin, outdateRuns } from './schedules/schedule-store.ts';
+import { keepSavedLogin } from './schedules/schedule-secrets.ts';
+import { outdateRuns } from './schedules/schedule-store.ts';
 
 type Owner = Awaited<ReturnType<typeof ownerRow>>;
 

@@ -55,6 +55,16 @@ export function hasDefaultTemporaryName(settings: ConnectionSettings): boolean {
   return settings.temporaryName === DEFINITIONS[settings.type].schema.shape.temporaryName.parse(undefined);
 }
 
+/** A partner may take any file that lies in such a folder, so nothing can be staged there. */
+export function isDropFolder(settings: ConnectionSettings): boolean {
+  return settings.direct || !hasDefaultTemporaryName(settings);
+}
+
+/** A marker, `direct` or a custom temporary name shows that another program collects the connection's files. */
+export function isCollected(settings: ConnectionSettings): boolean {
+  return isDropFolder(settings) || settings.marker !== '';
+}
+
 export function secretsOf(type: ConnectionType): string[] {
   return namesOf(type, 'secret', 'key');
 }

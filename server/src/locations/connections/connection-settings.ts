@@ -2,7 +2,6 @@
 
 import {
   type ConnectionSettings,
-  connectionSettingsSchema,
   hasDefaultTemporaryName,
   invalidField,
   namesOf,
@@ -12,13 +11,11 @@ import {
 } from '@towline/shared';
 import { z } from 'zod';
 import { type Actor, can, SERVER } from '../../access/can.ts';
-import { storedForm } from '../../db/json.ts';
 import type { UserRow } from '../../db/schema.ts';
 import { protocolOf } from '../../remotes/registry.ts';
 
 export type Fields = Record<string, unknown>;
 
-export const storedSettingsSchema = storedForm(connectionSettingsSchema);
 export const storedSecretsSchema = z.record(z.string(), z.string());
 
 export function splitSecrets(settings: ConnectionSettings): { open: Fields; secrets: Fields } {

@@ -22,7 +22,7 @@ import { checkNameIsFree, theNamed } from '../../db/named.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
-import { storedFeedSchema } from '../../db/stored-settings.ts';
+import { storedConnectionSchema, storedFeedSchema } from '../../db/stored-settings.ts';
 import { checkUsesStay, type Use, usesInWords, usesOf } from '../../db/uses.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { releaseConnection } from '../../queue/hold-connection.ts';
@@ -36,7 +36,6 @@ import {
   haveSame,
   splitSecrets,
   storedSecretsSchema,
-  storedSettingsSchema,
 } from './connection-settings.ts';
 import { generatedPublicKey, generateKey, withUnsealedKey } from './generated-keys.ts';
 import { relabelTransfers } from './relabel.ts';
@@ -120,7 +119,7 @@ export async function restartFeeds(sql: Sql, condition: RawBuilder<boolean>): Pr
 }
 
 export function openSettingsOf(row: ConnectionRow): ConnectionSettings {
-  return { ...fromJson(row.settings, storedSettingsSchema), name: row.name };
+  return { ...fromJson(row.settings, storedConnectionSchema), name: row.name };
 }
 
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<ConnectionRow> {

@@ -37,7 +37,7 @@ export function asProblem(error: unknown): Problem {
   if (NOT_PERMITTED.includes(code))
     return new Problem('forbidden', "The server's disk does not let Towline change it.");
   if (meansFullDisk(error) || (error instanceof TransferError && error.code === 'disk_full'))
-    return new Problem('no_room', "The server's disk has no room for it.");
+    return new Problem('no_room', "The server's disk has no room for this file.");
   if (!(error instanceof TransferError)) throw error;
   return new Problem(error.code === 'not_permitted' ? 'forbidden' : 'wrong_state', error.message);
 }

@@ -47,7 +47,7 @@ export class LocalFolder {
     readonly rules: FolderRules = HOME_RULES,
   ) {}
 
-  /** What its trash is recorded under. A server folder's trash stays with the root, whichever connection has that. */
+  /** The key of this location's rows in the trash. Connections with the same root share their trash. */
   get origin(): string {
     return this.location.kind === 'home' ? this.location.id : resolve(this.root);
   }

@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { access, realpath, rename } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
-import { invalidField, type SettingsOf, type User } from '@towline/shared';
+import { invalidField, isCollected, isDropFolder, type SettingsOf, type User } from '@towline/shared';
 import { type Action, type Actor, permitted, visibleTo } from '../../access/can.ts';
 import type { Job } from '../../core/job.ts';
 import { type Location, locationOf } from '../../core/location.ts';
@@ -15,7 +15,7 @@ import { ownershipOf } from '../../disk/ownership.ts';
 import { mayConnect } from '../connections/connection-settings.ts';
 import { openSettingsOf } from '../connections/connection-store.ts';
 import { LocalFolder } from './local-folder.ts';
-import { isCollected, isDropFolder, type Mounts } from './mounts.ts';
+import type { Mounts } from './mounts.ts';
 
 type Owner = Pick<User, 'id' | 'name'>;
 

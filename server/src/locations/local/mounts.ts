@@ -2,7 +2,7 @@
 // files would be hidden once the disk is back.
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
-import { DEFAULT_TEMPORARY_NAME, failureSchema, type SettingsOf } from '@towline/shared';
+import { failureSchema, isCollected, type SettingsOf } from '@towline/shared';
 import { diskMissing, nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import { fromJson } from '../../db/json.ts';
 import type { MountRow } from '../../db/local-schema.ts';
@@ -14,16 +14,6 @@ import type { QueueContext } from '../../queue/transaction.ts';
 import { openSettingsOf } from '../connections/connection-store.ts';
 
 const REPORT_AGAIN_AFTER_MS = HOUR;
-
-/** A partner may take whatever lies in the folder. */
-export function isDropFolder({ temporaryName, direct }: SettingsOf<'folder'>): boolean {
-  return direct || temporaryName !== DEFAULT_TEMPORARY_NAME;
-}
-
-/** The folder's files are meant to be taken away. */
-export function isCollected(settings: SettingsOf<'folder'>): boolean {
-  return isDropFolder(settings) || settings.marker !== '';
-}
 
 /** Hidden entries do not count. A folder that may not be read counts as not empty. */
 async function isEmpty(folder: string): Promise<boolean> {

@@ -39,7 +39,7 @@ async function placeNumbered(from: string, realFolder: string, { path, kind }: T
   }
 }
 
-/** Moving a server folder to a team does not show the team what was deleted before. A hand-over shows the heir. */
+/** A team does not see the files that were deleted before it got the folder. The heir of a removed user sees them. */
 function wasVisibleTo(user: Actor): RawBuilder<boolean> {
   return raw`(${visibleTo(user)} or owner_id not in (select id from users))`;
 }
@@ -48,7 +48,7 @@ function checkIsComplete(isComplete: boolean): void {
   if (!isComplete)
     throw new Problem(
       'forbidden',
-      "The server's disk did not let Towline delete all of it. The server's log names what is left, for an admin to delete.",
+      "The server's disk did not let Towline delete every file. The server's log names the remaining files, which an admin can delete.",
     );
 }
 

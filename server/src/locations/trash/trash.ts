@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import { access, mkdir, realpath, rename, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { folderOf, nameOf } from '@towline/shared';
+import { folderOf, isCollected, nameOf } from '@towline/shared';
 import type { RemovalResult } from '../../core/removal.ts';
 import { nullIfMissing } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
@@ -15,7 +15,6 @@ import { MiB } from '../../lib/bytes.ts';
 import type { Clock } from '../../lib/clock.ts';
 import type { LocalFolder } from '../local/local-folder.ts';
 import type { LocalFolders } from '../local/local-folders.ts';
-import { isCollected } from '../local/mounts.ts';
 import { type TrashCleaner, UNFINISHED_SUFFIX } from './trash-cleaner.ts';
 import { nearbyTrashFolders } from './trash-folders.ts';
 

@@ -2,12 +2,11 @@
 
 import { type AlertType, alertTypeSchema } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { z } from 'zod';
 import type { Sql } from '../../db/database.ts';
-import { fromJson, toJson } from '../../db/json.ts';
 import { isOutageAlarm, queueMessages } from '../../db/raise-alert.ts';
 import { ENDING_TYPES, hasRecipient, pickRecipients } from '../../db/recipients.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
+import { noteOwnerAlerted } from '../../queue/schedule-outage.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
 const MAX_IN_A_ROUND = 500;
@@ -44,18 +43,6 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
     ) as outages join alerts on seq = newest and type in (${raw.join(ALARM_TYPES)})
     limit ${MAX_IN_A_ROUND}`.execute(sql);
   return rows;
-}
-
-/** A schedule alerts again after a hand-over or an edit. That would repeat the alarm that has just been queued. */
-async function noteOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
-  const row = await sql.selectFrom('schedules').select('outage').where('id', '=', id).executeTakeFirst();
-  const outage = fromJson(row?.outage ?? null, z.looseObject({}));
-  if (!outage) return;
-  await sql
-    .updateTable('schedules')
-    .set({ outage: toJson({ ...outage, alertedOwnerId: ownerId }) })
-    .where('id', '=', id)
-    .execute();
 }
 
 export async function queueLateAlarms({ database, clock }: QueueContext): Promise<void> {

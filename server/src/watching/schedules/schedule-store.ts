@@ -9,8 +9,7 @@ import {
   type ScheduleSettings,
 } from '@towline/shared';
 import { type Action, type Actor, ownerNamed, permitted, visibleTo } from '../../access/can.ts';
-import { readableLogin } from '../../access/saved-logins.ts';
-import { type LinkSecrets, linkSecretsSchema } from '../../core/job.ts';
+import { linkSecretsSchema } from '../../core/job.ts';
 import { audit, changesBetween } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import type { Sql } from '../../db/database.ts';
@@ -32,6 +31,7 @@ import { acceptedDocument, documentOf } from './followed-document.ts';
 import { releaseSavedFiles } from './keep-last.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
+import { checkNeedsNoSavedLogin, partsOf, secretsFor, siteOf } from './schedule-secrets.ts';
 import { presentRuns, presentSchedule } from './schedule-view.ts';
 import { SharedSources } from './shared-source.ts';
 import { LOGIN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
@@ -78,14 +78,6 @@ const AUDITED: Field[] = [
   'keepLast',
 ];
 
-function siteOf(url: string | undefined): string | undefined {
-  return url && LOGIN.exec(url)?.[0].replace(LOGIN, '$1$3');
-}
-
-function partsOf({ userInfo, headers = {} }: LinkSecrets): string {
-  return [userInfo && 'login', Object.keys(headers).length > 0 && 'headers'].filter(Boolean).join();
-}
-
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<NamedSchedule> {
   return permitted(user, action, await selectSchedules(sql).where('id', '=', id).executeTakeFirst(), 'schedule');
 }
@@ -94,31 +86,6 @@ async function checkIsOnServer(sql: Sql, connectionId: string | null): Promise<v
   const row = await sql.selectFrom('connections').selectAll().where('id', '=', connectionId).executeTakeFirst();
   if (row && openSettingsOf(row).type !== 'folder')
     throw invalidField('keepLast', 'Towline deletes old files only on this server, not on another.');
-}
-
-/** Saved logins are each user's own, and do not go along. */
-async function checkNeedsNoSavedLogin(sql: Sql, ownerId: string, url: string | undefined): Promise<void> {
-  const own = sql.selectFrom('logins').select('name').where('owner_id', '=', ownerId);
-  const login = await own.where('name', '=', siteOf(url) ?? '').executeTakeFirst();
-  if (login)
-    throw invalidField(
-      'url',
-      `It would lose your saved login for ${login.name}. Give the link with a user name and password.`,
-    );
-}
-
-/** For a hand-over: the saved login that a schedule's link needs becomes the schedule's own. */
-export async function keepSavedLogin(sql: Sql, box: SecretBox, id: string): Promise<void> {
-  const row = await selectSchedules(sql).where('id', '=', id).executeTakeFirstOrThrow();
-  const [site, secrets] = [siteOf(settingsOf(row).url), box.open(row.secrets, id, linkSecretsSchema)];
-  const login = site && secrets && !secrets.userInfo && (await readableLogin(sql, box, row.owner_id, site));
-  if (!login) return;
-  const whole = { ...secrets, userInfo: [login.username, login.password].map(encodeURIComponent).join(':') };
-  await sql
-    .updateTable('schedules')
-    .set({ secrets: box.seal(whole, id), secret_parts: partsOf(whole) })
-    .where('id', '=', id)
-    .execute();
 }
 
 /** Its open runs begin again with what is set now, or with `withdrawn` they end. */
@@ -207,7 +174,7 @@ export class ScheduleStore {
         await checkMayRemove(sql, ownerId, idOf(destination, 'destination'), { afterFetch: 'delete' });
       const differs = (fields: Field[]): boolean =>
         fields.some((field) => String(old?.[field] ?? '') !== String(settings[field] ?? ''));
-      const secrets = this.#secretsFor(given, before);
+      const secrets = secretsFor(this.#box, given, before);
       if (before && before.owner_id !== ownerId) {
         if (!secrets?.userInfo) await checkNeedsNoSavedLogin(sql, before.owner_id, settings.url);
         await checkNamesMeanTheSame(sql, 'connections', [before.owner_id, ownerId], {
@@ -294,7 +261,7 @@ export class ScheduleStore {
     });
   }
 
-  /** Makes the different document that a followed link now gives the expected one. Said twice, it does nothing more. */
+  /** Accepts the new kind of document that a followed link gives. A repeated call changes nothing. */
   async acceptChange(user: Actor, id: string): Promise<Schedule> {
     await transact(this.#queue, async ({ sql, now }) => {
       await checkClockIsNotBehind(sql);
@@ -353,20 +320,5 @@ export class ScheduleStore {
 
   async backfill(user: Actor, id: string, request: BackfillRequest): Promise<PlannedRun[]> {
     return backfill(this.#queue, user, await rowWithId(this.#queue.database.read, user, 'operate', id), request);
-  }
-
-  /** Those that are left out stay, if the site does. Null if they stay and cannot be read, so that its runs fail. */
-  #secretsFor({ url, headers }: ScheduleSettings, before: NamedSchedule | null): LinkSecrets | null {
-    const given = { userInfo: LOGIN.exec(url ?? '')?.[2], headers };
-    if (!before || !url || siteOf(settingsOf(before).url) !== siteOf(url)) return given;
-    const kept = this.#box.open(before.secrets, before.id, linkSecretsSchema);
-    if (kept) return { userInfo: given.userInfo ?? kept.userInfo, headers: headers ?? kept.headers };
-    if (!given.userInfo && !headers) return null;
-    const lost = "cannot be read, because the server's secret key has changed";
-    if (before.secret_parts?.includes('login') && !given.userInfo)
-      throw invalidField('url', `Its login ${lost}. Give that again too.`);
-    if (before.secret_parts?.includes('headers') && !headers)
-      throw invalidField('headers', `Its headers ${lost}. Give those again too.`);
-    return given;
   }
 }
