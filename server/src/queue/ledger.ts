@@ -13,28 +13,24 @@ function keyOf(job: Job): { connection_id: string; business_key: string } {
 /** The entry that another transfer has made for this job's key, on its connection or else on one that this succeeds. */
 export async function ledgerEntry(sql: Sql, job: Job): Promise<LedgerEntry | null> {
   if (job.businessKey === null) return null;
-  const { connection_id: own, ...key } = keyOf(job);
+  const own = job.destination.id;
   const former = await sql.selectFrom('former_connections').select('id').where('heir_id', '=', own).execute();
+  // One query reads the entry and its transfer. Between two queries, a delivery could end and then look interrupted.
   const entries = await sql
     .selectFrom('ledger')
-    .selectAll()
-    .where((row) => row.and(key))
-    .where('connection_id', 'in', [own, ...former.map(({ id }) => id)])
-    .where('transfer_id', '!=', job.id)
+    .leftJoin('transfers as unfinished', (join) =>
+      join.onRef('unfinished.id', '=', 'ledger.transfer_id').on('unfinished.ended_at', 'is', null),
+    )
+    .selectAll('ledger')
+    .select('unfinished.id as unfinished_id')
+    .where('ledger.business_key', '=', job.businessKey)
+    .where('ledger.connection_id', 'in', [own, ...former.map(({ id }) => id)])
+    .where('ledger.transfer_id', '!=', job.id)
     .execute();
   const entry = entries.find(({ connection_id }) => connection_id === own) ?? entries[0];
   if (!entry) return null;
-  const maker = await sql
-    .selectFrom('transfers')
-    .select('ended_at')
-    .where('id', '=', entry.transfer_id)
-    .executeTakeFirst();
-  return {
-    path: entry.path,
-    sha256: entry.sha256,
-    deliveredAt: entry.delivered_at,
-    isUnderWay: maker?.ended_at === null,
-  };
+  const { path, sha256, delivered_at, unfinished_id } = entry;
+  return { path, sha256, deliveredAt: delivered_at, isUnderWay: unfinished_id !== null };
 }
 
 /** Made before publishing, with no time, so that a delivery which may have happened stops a second one too. */

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ledgerEntry } from '../../../server/src/queue/ledger.ts';
 import { endOf, filesBelow } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
@@ -49,13 +50,46 @@ describe('the ledger', () => {
   });
 
   test('lets one of several transfers with one key through when they race', async () => {
-    const { partner, deliver } = await withPartner('folder', { connection: { maxAtOnce: 8 } });
+    // The losers retry until the winner has ended, so their retries must outlast a slow disk.
+    const settings = { TOWLINE_RETRY_DELAYS: '50ms*400' };
+    const { partner, deliver } = await withPartner('folder', { settings, connection: { maxAtOnce: 8 } });
     const transfers = await Promise.all(
       Array.from({ length: 8 }, (_, number) => deliver(`${number}.pdf`, { businessKey: 'INV-7' })),
     );
-    expect(transfers.map(({ delivery }) => delivery).sort()).toEqual(['sent', ...Array(7).fill('sent_before')]);
+    const results = transfers.map(({ delivery, error }) => delivery ?? error.message);
+    expect(results.sort()).toEqual(['sent', ...Array(7).fill('sent_before')]);
     expect(partner.files()).toHaveLength(1);
   });
+
+  test.for([1, 2])(
+    'never shows a delivery as interrupted when it ends after query %i of a lookup',
+    async (endsAfter) => {
+      const { server, id, deliver } = await withPartner('folder');
+      await deliver('a.pdf', { businessKey: 'INV-7' });
+      await server.stop();
+      const entry = await server.withDatabase(async (database) => {
+        const endAt = (time) =>
+          database.write(async (sql) => {
+            await sql.updateTable('ledger').set({ delivered_at: time }).execute();
+            await sql.updateTable('transfers').set({ ended_at: time }).execute();
+          });
+        await endAt(null);
+        let queries = 0;
+        const sql = database.read.withPlugin({
+          transformQuery: ({ node }) => node,
+          async transformResult({ result }) {
+            if (++queries === endsAfter) await endAt(1);
+            return result;
+          },
+        });
+        return ledgerEntry(sql, { id: 'rival', businessKey: 'INV-7', destination: { id } });
+      });
+      expect([
+        { isUnderWay: true, deliveredAt: null },
+        { isUnderWay: false, deliveredAt: 1 },
+      ]).toContainEqual({ isUnderWay: entry.isUnderWay, deliveredAt: entry.deliveredAt });
+    },
+  );
 });
 
 test('with default settings, deliveries outlast a three-day outage, are fetched at once, and keep their order', async () => {
