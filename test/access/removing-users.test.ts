@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { distantCron } from '../support/clock.ts';
 import { startInProcess } from '../support/towline.ts';
 
 test('an admin is told which feeds and schedules end with a user', async () => {
@@ -8,7 +9,7 @@ test('an admin is told which feeds and schedules end with a user', async () => {
   await ann.call('addFeed', { body: { name: 'not his', ...feed } });
   await bob.call('addFeed', { body: { name: 'sales', ...feed } });
   await bob.call('addSchedule', {
-    body: { name: 'eod', cron: '0 0 1 1 *', timezone: 'UTC', url: 'http://127.0.0.1:9/a' },
+    body: { name: 'eod', cron: distantCron(), timezone: 'UTC', url: 'http://127.0.0.1:9/a' },
   });
   const dependents = { feeds: ['sales'], schedules: ['eod'], connections: [], channels: [] };
   expect(await ann.call('userDependents', { id: bob.id })).toEqual(dependents);

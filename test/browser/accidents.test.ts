@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { backUp } from '../support/backup.ts';
 import { accessibilityFaults, button, goTo, openPage, openSignedIn, rowOf, signIn } from '../support/browser.ts';
+import { distantCron } from '../support/clock.ts';
 import { tempFolder } from '../support/scope.ts';
 import { startInProcess } from '../support/towline.ts';
 
@@ -38,7 +39,7 @@ test('removing a user names their feeds and schedules first', async () => {
   for (const name of ['sales', 'stock'])
     await bob.call('addFeed', { body: { name, pattern: '*.csv', every: '1h', owner: 'me' } });
   await bob.call('addSchedule', {
-    body: { name: 'eod', cron: '0 0 1 1 *', timezone: 'UTC', url: 'http://127.0.0.1:9/a' },
+    body: { name: 'eod', cron: distantCron(), timezone: 'UTC', url: 'http://127.0.0.1:9/a' },
   });
   const { page } = await openSignedIn(server.url);
   await goTo(page, 'Settings');

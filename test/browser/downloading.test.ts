@@ -56,7 +56,7 @@ test('a newcomer opens the printed link, pastes, and gets the file', async () =>
   await page.keyboard.press('Enter');
 
   await rowOf(page, /kB\/s · \d+\ss left/).waitFor();
-  expect(await page.title()).toMatch(/^\d+% _b_holiday\.mp4/);
+  await expect.poll(() => page.title()).toMatch(/^\d+% _b_holiday\.mp4/);
   const saving = page.waitForEvent('download');
   await page.getByRole('link', { name: 'Save: _b_holiday.mp4' }).click();
   const saved = await saving;

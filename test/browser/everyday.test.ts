@@ -153,7 +153,8 @@ test('the bookmarklet and the share target fill the form, and start nothing', as
   await page.goto(link);
   const opening = context.waitForEvent('page');
   await page.evaluate(decodeURIComponent(bookmarklet.replace('javascript:', '')));
-  expect(await linkField(await opening).inputValue()).toBe(link);
+  const opened = await opening;
+  await expect.poll(() => linkField(opened).inputValue()).toBe(link);
 
   const { action, params } = manifest.share_target;
   await page.goto(

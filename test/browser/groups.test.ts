@@ -62,7 +62,7 @@ test('a running list is one row and the title, opens to its failures, and is can
   await expect.poll(() => page.title()).toBe('3 of 40 files · f0 and 39 more · Towline');
   await button(page, 'f0 and 39 more').click();
   const files = page.getByRole('list', { name: 'Files of f0' }).getByRole('listitem');
-  expect(await files.first().innerText()).toMatch(/missing[\s\S]*404/);
+  await expect.poll(() => files.first().innerText()).toMatch(/missing[\s\S]*404/);
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await button(page, 'Retry the failed: f0 and 39 more').click();
@@ -82,7 +82,7 @@ test('brackets are asked about', async () => {
   await downloadNow(page, `${site.url}/p[1-2]`);
   await button(dialog, 'Download now').click();
   await expect.poll(() => ann.files()).toEqual(['p1', 'p2', 'p[1-2]']);
-  expect(await linkField(page).inputValue()).toBe('');
+  await expect.poll(() => linkField(page).inputValue()).toBe('');
 });
 
 test('a pasted podcast is followed from its preview, with its login, and its schedule can be changed', async () => {

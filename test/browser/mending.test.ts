@@ -14,6 +14,7 @@ import {
   rowOf,
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
+import { distantCron } from '../support/clock.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { tempFolder } from '../support/scope.ts';
 import { FILE, setUp, stalling } from './setting.ts';
@@ -150,7 +151,7 @@ test('Status names a changed host key and a failed schedule, and a Test of the s
   ann.write('a.txt', 'a');
   await ann.ended((await ann.call('send', { body: { path: 'a.txt', destination: 'Acme' } })).id);
   await ann.call('addSchedule', {
-    body: { name: 'Rates', cron: '0 6 * * *', timezone: 'UTC', url: `${site.url}/a.csv` },
+    body: { name: 'Rates', cron: distantCron(), timezone: 'UTC', url: `${site.url}/a.csv` },
   });
   await goTo(page, 'Status');
   await page.getByText('Host key changed').waitFor();

@@ -4,6 +4,7 @@ import { SETTLES_IN_MS } from '../../web/src/ui/click-guard.ts';
 import { PASSWORD } from '../support/account.ts';
 import { accessibilityFaults, button, errorBeside, fillIn, goTo, openTab, rowOf } from '../support/browser.ts';
 import { KiB } from '../support/bytes.ts';
+import { distantCron } from '../support/clock.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { transferRow } from '../support/rows.ts';
 import { FILE, LATER, setUp, stalling } from './setting.ts';
@@ -122,7 +123,7 @@ test('an open dialog of a user, a feed or a schedule does not undo a change made
   expect((await ann.call('listUsers')).items[1]).toMatchObject({ admin: false, quotaBytes: 2e9 });
 
   const feed = { name: 'Sales', pattern: '*.csv', every: '4h', owner: 'me' };
-  const schedule = { name: 'Rates', cron: '0 6 1 1 *', timezone: 'UTC', url: 'http://127.0.0.1:9/a' };
+  const schedule = { name: 'Rates', cron: distantCron(), timezone: 'UTC', url: 'http://127.0.0.1:9/a' };
   const [{ id: feedId }, { id }] = [
     await ann.call('addFeed', { body: feed }),
     await ann.call('addSchedule', { body: schedule }),

@@ -26,7 +26,7 @@ test('a colleague finds, acknowledges and backfills a missed feed whose maker ha
   const { server, ann, bob, bank, schedule } = await withTeam({ bob: 'manager', cat: 'operator' });
   const hook = await startHook();
   await bob.call('addChannel', { body: { name: 'oncall', type: 'webhook', url: hook.url, team: 'ops' } });
-  await bob.call('addSchedule', { body: { ...schedule, cron: '0 6 1 1 *', team: 'ops' } });
+  await bob.call('addSchedule', { body: { ...schedule, team: 'ops' } });
   await bob.call('addFeed', { body: { ...FEED, watch: 'transfers', team: 'ops' } });
   await ann.call('removeUser', { id: bob.id });
   server.clock.skip(3_700_000);

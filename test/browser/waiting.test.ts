@@ -33,7 +33,7 @@ test("only a manager is offered to replace a file on a team's connection", async
     const page = await openAs(server, name);
     await page.getByTitle('Show its files').click();
     await button(page, 'Keep both: part1.pdf').waitFor();
-    expect(await page.getByRole('button', { name: /^Replace/ }).count()).toBe(mayReplace ? 3 : 0);
+    await expect.poll(() => page.getByRole('button', { name: /^Replace/ }).count()).toBe(mayReplace ? 3 : 0);
 
     await page.getByRole('button', { name: /^Options/ }).click();
     const ifExists = page.getByLabel('If another file has that name');
@@ -43,6 +43,6 @@ test("only a manager is offered to replace a file on a team's connection", async
     await linkField(page).fill(`${site.url}/part[1-2].pdf`);
     await button(page, 'Choose from the files that it links to').click();
     await page.getByLabel('If a file has changed').waitFor();
-    expect(await page.locator('option[value=replace]').count()).toBe(mayReplace ? 2 : 0);
+    await expect.poll(() => page.locator('option[value=replace]').count()).toBe(mayReplace ? 2 : 0);
   }
 });

@@ -4,6 +4,7 @@ import { sql } from 'kysely';
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
+import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { ask, testDatabase } from '../support/postgres.ts';
@@ -51,7 +52,7 @@ test('one command moves every row, and work that was under way goes on', async (
   await ann.call('addConnection', { body: { name: 'partner', ...partner.settings() } });
   await ann.call('addFeed', { body: { name: 'Übersicht', pattern: '*.bin', every: '1h', settle: '0s', owner: 'me' } });
   const schedule = await ann.call('addSchedule', {
-    body: { name: 'daily', cron: '0 0 * * *', timezone: 'UTC', url: `${site.url}/{date:DD}` },
+    body: { name: 'daily', cron: distantCron(), timezone: 'UTC', url: `${site.url}/{date:DD}` },
   });
   const yesterday = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
   await ann.call('backfill', { id: schedule.id, body: { from: yesterday, to: yesterday } });

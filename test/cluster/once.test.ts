@@ -3,6 +3,7 @@ import { Leader } from '../../server/src/cluster/leader.ts';
 import { NO_NOTIFIER } from '../../server/src/db/notifier.ts';
 import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
+import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
 import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
@@ -134,7 +135,7 @@ describe('the leader', () => {
     const { nodes, anns } = await startNodes([WEB, WORKER, WORKER, WORKER]);
     const [ann, site] = [anns[0], await startSite((visit) => visit.file(FILE))];
     const hook = await withHook(ann, ['feed.missing', 'summary.daily']);
-    const cron = `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
+    const cron = distantCron();
     const { id } = await ann.call('addSchedule', {
       body: { name: 'rates', cron, timezone: 'UTC', url: `${site.url}/{date:MM-DD}.csv` },
     });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { MiB, noise } from '../support/bytes.ts';
+import { distantCron } from '../support/clock.ts';
 import { INVOICE, withPartner } from '../support/partner-setting.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -33,7 +34,7 @@ describe.each(['folder', 'nextcloud'])('a library (%s)', (kind) => {
     expect(endOf(await ann.ended((await send(ann, 'sent.pdf')).id))).toBe('done');
     const range = await ann.downloadGroup({ url: `${site.url}/part[1-2].pdf`, ...TO_PARTNER });
     expect(range.status).toBe('done');
-    const schedule = { name: 'daily', cron: '0 6 1 1 *', timezone: 'UTC', url: `${site.url}/daily.pdf` };
+    const schedule = { name: 'daily', cron: distantCron(), timezone: 'UTC', url: `${site.url}/daily.pdf` };
     const { id } = await ann.call('addSchedule', { body: { ...schedule, ...TO_PARTNER } });
     await ann.call('backfill', { id, body: { from: '2020-01-01', to: '2020-01-01' } });
     await expect.poll(() => partner.files()).toEqual(['daily.pdf', 'link.pdf', 'part1.pdf', 'part2.pdf', 'sent.pdf']);

@@ -1,5 +1,10 @@
 import { until } from './scope.ts';
 
+/** A daily cron expression, in UTC, that is next due in about twelve hours. It suits a test that starts at the real time. */
+export function distantCron() {
+  return `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
+}
+
 /** Runs like the real clock, and can be moved ahead, which fires the timers that have then come due, or back. */
 export class SkippingClock {
   #offset;

@@ -1,3 +1,4 @@
+import { distantCron } from './clock.ts';
 import { INVOICE } from './partner-setting.ts';
 import { PARTNERS } from './partners.ts';
 import { startSite } from './site.ts';
@@ -34,7 +35,7 @@ export async function withTeam(roles = {}, { kind = 'folder', team = 'ops', sett
   const deliver = async (user, ...request) => user.ended((await send(user, ...request)).id);
   const schedule = {
     name: 'nightly',
-    cron: '0 6 * * *',
+    cron: distantCron(),
     timezone: 'UTC',
     url: `${site.url}/{date}.csv`,
     destination: 'bank',

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
 import { makeCertificate } from '../../support/certificate.ts';
+import { distantCron } from '../../support/clock.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startRelay } from '../../support/relay.ts';
 import { startInProcess, startProgram } from '../../support/towline.ts';
@@ -105,7 +106,7 @@ test('a scheduled link with a login waits for its file', async () => {
   const { ann, server, site, host } = await withSite({ secure_email_list_enable: true });
   const body = {
     name: 'Daily',
-    cron: '0 6 * * *',
+    cron: distantCron(),
     timezone: 'UTC',
     url: `ftp://ftp:s%C3%A9same@${host}/{date:YYYY}.csv`,
   };
