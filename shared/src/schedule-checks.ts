@@ -1,7 +1,7 @@
 // Refuses the settings of a schedule that would have no effect. A default value is never refused.
 
 import type { z } from 'zod';
-import { fillDates } from './date-template.ts';
+import { fillDates, hasDate } from './date-template.ts';
 import { readDuration } from './duration.ts';
 import { limits } from './limits.ts';
 import { RANGE_TOO_LONG, readLinkRange } from './link-range.ts';
@@ -32,6 +32,7 @@ function rulesFor(settings: ScheduleFields): Rule[] {
   const isFtp = url.startsWith('ftp');
   const range = follow ? readLinkRange(url) : null;
   const listsFolder = Boolean(from) || (follow && isFtp && !range);
+  const replacesOneFile = settings.ifExists === 'replace' && fileName && ![settings.folder, fileName].some(hasDate);
   const followOnly = 'This setting needs follow.';
   const rangeAsksOnce = 'Each run asks once for the missing links of a range, and does not wait for them.';
   return [
@@ -71,6 +72,11 @@ function rulesFor(settings: ScheduleFields): Rule[] {
       'firstRun',
       range && firstRun !== 'all',
       'A range does not tell which of its files are there. Let it begin at the first that you want.',
+    ],
+    [
+      'keepLast',
+      replacesOneFile && (settings.keepLast ?? 1) > 1,
+      'Each run replaces the same file, so only one file can be kept. Put {date} in the file name, or keep both files.',
     ],
     ['waitFor', range && asksToWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
     ['askEvery', range && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],

@@ -33,6 +33,7 @@ test.for([
   [LINK, { settle: '5m' }],
   [LINK, { firstRun: 3 }],
   [LINK, { afterFetch: 'delete' }],
+  [{ ...LINK, fileName: 'db.zip', ifExists: 'replace' }, { keepLast: 5 }],
   [FOLLOWED, { settle: '5m' }],
   [FOLLOWED, { exclude: ['*'] }],
   [FOLLOWED, { include: ['{date:yyyy}*'] }],
@@ -50,6 +51,9 @@ test.for([
   { ...FOLDER, afterFetch: 'move', fromFolder: 'in/{date}', moveTo: 'in/{yesterday}' },
   { ...FOLLOWED, pattern: '*.csv', include: ['*.pdf', 'S*'], exclude: ['old/*.csv', 'x*.csv'] },
   { ...FOLLOWED, pattern: '*.{csv,pdf}', include: ['*.pdf'], exclude: ['*.csv'] },
+  { ...LINK, fileName: 'db.zip', keepLast: 5 },
+  { ...LINK, fileName: 'db.zip', folder: '{date}', ifExists: 'replace', keepLast: 5 },
+  { ...LINK, fileName: '{date}.zip', ifExists: 'replace', keepLast: 5 },
   { ...FTP, settle: '5m' },
   { ...FOLDER, follow: true, include: ['2027/', '**/*.csv'] },
 ])('%j is accepted', (settings) => {
