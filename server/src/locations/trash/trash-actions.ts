@@ -48,7 +48,7 @@ function checkIsComplete(isComplete: boolean): void {
   if (!isComplete)
     throw new Problem(
       'forbidden',
-      "The server's disk did not let Towline delete every file. The server's log names the remaining files, which an admin can delete.",
+      "The server's disk did not let Towline delete every file. The remaining files stay in the trash. An admin can find the cause in the server's log.",
     );
 }
 
@@ -107,7 +107,8 @@ export class TrashActions {
 
   async delete(user: Actor, id: string): Promise<void> {
     const { row } = await this.#managed(user, id);
-    checkIsComplete(await this.#parts.cleaner.purge([row]));
+    const refused = await this.#parts.cleaner.purge([row]);
+    checkIsComplete(refused.length === 0);
   }
 
   async empty(user: Actor, location: string | null | undefined, until: string | undefined): Promise<void> {

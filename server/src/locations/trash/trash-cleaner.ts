@@ -1,4 +1,4 @@
-import { readdir, rename, rmdir, stat } from 'node:fs/promises';
+import { readdir, rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inBatches, TRASH_DAYS } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
@@ -28,6 +28,14 @@ function headroomOf({ totalBytes }: DiskUsage): number {
 type Stored = Pick<TrashRow, 'id' | 'trash_folder'>;
 type Rows = SelectQueryBuilder<Schema, 'trash', object>;
 
+/** The entry is renamed first, so that a restore at the same moment gets all of a folder or none of it. */
+async function deleteStored({ id, trash_folder }: Stored): Promise<void> {
+  const purged = join(trash_folder, PURGED_PREFIX + id);
+  await rename(join(trash_folder, id), purged).catch(nullIfMissing);
+  await removeTree(purged);
+  await removeTree(join(trash_folder, id + UNFINISHED_SUFFIX));
+}
+
 /** Deletes files in the trash permanently: on request, when they expire, and when their disk needs room. */
 export class TrashCleaner {
   readonly #dataTrash: string;
@@ -48,49 +56,39 @@ export class TrashCleaner {
     this.#measure = measure;
   }
 
-  /**
-   * Each file is renamed first, so that a restore at the same moment gets all of a folder or none of it. Resolves to
-   * false if the disk refused to delete something.
-   */
-  async purge(rows: Stored[]): Promise<boolean> {
-    let isComplete = true;
+  /** Resolves to the rows whose files the disk refused to delete. Those rows stay, so that they are tried again. */
+  async purge<Row extends Stored>(rows: Row[]): Promise<Row[]> {
+    const refused = new Map<Row, unknown>();
     for (const batch of inBatches(rows, ENTRIES_PER_BATCH)) {
-      await Promise.all(
-        batch.map(async ({ id, trash_folder }) => {
-          const purged = join(trash_folder, PURGED_PREFIX + id);
-          await rename(join(trash_folder, id), purged).catch(nullIfMissing);
-          for (const path of [purged, join(trash_folder, id + UNFINISHED_SUFFIX)])
-            await removeTree(path).catch((err: unknown) => {
-              isComplete = false;
-              this.#noteFailure(err);
-            });
-        }),
-      );
-      const ids = batch.map(({ id }) => id);
-      await this.#database.write((sql) => sql.deleteFrom('trash').where('id', 'in', ids).execute());
+      await Promise.all(batch.map((row) => deleteStored(row).catch((error: unknown) => refused.set(row, error))));
+      const ids = batch.filter((row) => !refused.has(row)).map(({ id }) => id);
+      if (ids.length > 0) await this.#database.write((sql) => sql.deleteFrom('trash').where('id', 'in', ids).execute());
     }
-    for (const folder of new Set(rows.map(({ trash_folder }) => trash_folder))) await rmdir(folder).catch(() => {});
-    return isComplete;
+    if (refused.size > 0) this.#noteFailure([...refused.values()][0]);
+    return [...refused.keys()];
   }
 
-  /** Purges the oldest of these rows until they add up to `bytes`. */
+  /** Purges the oldest of these rows until `bytes` have been freed. It passes over files that cannot be deleted. */
   async purgeOldest(
     select: (rows: Rows) => Rows,
     bytes = Number.POSITIVE_INFINITY,
   ): Promise<{ bytes: number; isComplete: boolean }> {
     const oldest = select(this.#rows).selectAll().orderBy('removed_at').orderBy('id').limit(ROWS_PER_READ);
-    let [purged, isComplete] = [0, true];
-    while (purged < bytes) {
+    let [freed, refusedCount] = [0, 0];
+    while (freed < bytes) {
       const chosen: TrashRow[] = [];
-      for (const row of await oldest.execute()) {
-        if (purged >= bytes) break;
+      for (const row of await oldest.offset(refusedCount).execute()) {
+        if (freed >= bytes) break;
         chosen.push(row);
-        purged += row.size;
+        freed += row.size;
       }
       if (chosen.length === 0) break;
-      isComplete = (await this.purge(chosen)) && isComplete;
+      for (const { size } of await this.purge(chosen)) {
+        freed -= size;
+        refusedCount += 1;
+      }
     }
-    return { bytes: purged, isComplete };
+    return { bytes: freed, isComplete: refusedCount === 0 };
   }
 
   /** The bytes of all users' trash on the disk that holds this path. */
@@ -116,8 +114,7 @@ export class TrashCleaner {
     const usage = await this.#measure(path);
     const missing = size + reserveOf(usage) - usage.freeBytes;
     if (missing > (await this.bytesOnDiskOf(path))) return false;
-    if (missing > 0) await this.free(path, missing);
-    return true;
+    return missing <= 0 || (await this.free(path, missing)) >= missing;
   }
 
   async isFull(path: string): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
-import { access, mkdir, realpath, rename, rmdir } from 'node:fs/promises';
+import { access, mkdir, realpath, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { folderOf, isCollected, nameOf } from '@towline/shared';
 import type { RemovalResult } from '../../core/removal.ts';
@@ -34,8 +34,6 @@ type Move = (from: string, to: string) => Promise<unknown>;
 
 /** After one of these errors, another trash folder may still work. */
 const UNUSABLE_FOLDER = ['EXDEV', 'EACCES', 'EPERM', 'EROFS'];
-
-const MAX_FOLDER_TRIES = 10;
 
 /** The time in a name lets the cleaner expire a file whose row has been lost, as after a restore from a backup. */
 function newId(now: number): string {
@@ -148,8 +146,7 @@ export class Trash {
       removed_at,
     };
     const moveTo = (trash_folder: string): Promise<TrashRow | null> =>
-      this.#store({ ...row, trash_folder }, realPath, move).catch(async (error: unknown) => {
-        await rmdir(trash_folder).catch(() => {});
+      this.#store({ ...row, trash_folder }, realPath, move).catch((error: unknown) => {
         if (!UNUSABLE_FOLDER.includes(systemCode(error))) throw error;
         return null;
       });
@@ -178,15 +175,9 @@ export class Trash {
         .onConflict((conflict) => conflict.column('id').doUpdateSet({ trash_folder: row.trash_folder }))
         .execute(),
     );
-    // A trash folder exists only while it holds something, so the cleaner may remove it again just before the move.
-    for (let tries = 1; ; tries += 1) {
-      await mkdir(row.trash_folder, { recursive: true, mode: 0o700 });
-      try {
-        await move(realPath, storedPathOf(row));
-        return row;
-      } catch (error) {
-        if (systemCode(error) !== 'ENOENT' || tries === MAX_FOLDER_TRIES) throw error;
-      }
-    }
+    // A trash folder is never removed, because another deletion may be about to use it.
+    await mkdir(row.trash_folder, { recursive: true, mode: 0o700 });
+    await move(realPath, storedPathOf(row));
+    return row;
   }
 }
