@@ -3,6 +3,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  rmSync,
   statSync,
   symlinkSync,
   utimesSync,
@@ -22,6 +23,13 @@ const trashOf = async (user, query) => (await user.call('listTrash', { query }))
 const described = async (user) => (await trashOf(user)).map(({ location, path, reason }) => [location, path, reason]);
 const restore = async (user, { id }) => (await user.call('restoreFromTrash', { id })).path;
 const remove = (user, path, location) => user.call('deleteFile', { query: { path, location } });
+
+/** Takes the name that a trashed file is given before it is deleted, since permissions do not stop root. */
+function refuseDeleting(server, id) {
+  const obstacle = join(server.dataDir, 'trash', `0-${id}`);
+  mkdirSync(obstacle);
+  return obstacle;
+}
 
 /** Each link's content is its path. */
 async function setUp(runtime) {
@@ -66,10 +74,10 @@ test('a deleted folder comes back whole, with its dates and its transfers, and o
   const results = await Promise.allSettled([restore(ann, item), restore(ann, item)]);
   expect(results.map(({ value, reason }) => value ?? reason.code).sort()).toEqual(['in', 'not_found']);
   expect([ann.files(), statSync(join(ann.home, 'in/odd: b')).mtimeMs]).toEqual([['in/odd/a', 'in/odd: b'], 1e12]);
-  expect([(await ann.get(id)).fileGone, await trashOf(ann), readdirSync(server.dataDir).includes('trash')]).toEqual([
+  expect([(await ann.get(id)).fileGone, await trashOf(ann), readdirSync(join(server.dataDir, 'trash'))]).toEqual([
     false,
     [],
-    false,
+    [],
   ]);
 });
 
@@ -121,6 +129,24 @@ test.for([undefined, 'media'])(
     expect([endOf(await ann.ended(timed.id)), content()]).toEqual(['done', '/timed']);
   },
 );
+
+test.for([
+  ['another link', '/newer', 'failed name_taken', '/newer'],
+  ['the same link', null, 'done', 'version 2'],
+])('a download that has not begun, and is overtaken by %s', async ([, laterPath, end, content]) => {
+  const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1', TOWLINE_REDIS_URL: undefined });
+  let version = 0;
+  const site = await startSite((visit) => visit.path === '/busy' || visit.file(Buffer.from(`version ${++version}`)));
+  const other = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+  const busy = await ann.queue(`${site.url}/busy`);
+  const request = { name: 'a', ifExists: 'replace' };
+  const { id } = await ann.queue(`${site.url}/latest`, request);
+  const url = laterPath ? other.url + laterPath : `${site.url}/latest`;
+  const later = await ann.call('prepare', { body: { url, ...request } });
+  await (await ann.fetch(`/transfers/${later.id}/start`, { method: 'POST' })).text();
+  await ann.call('cancel', { id: busy.id });
+  expect([endOf(await ann.ended(id)), String(ann.read('a'))]).toEqual([end, content]);
+});
 
 test('a team does not see what was deleted before it got a folder, but an heir does', async () => {
   const { server, ann, bob, bank, bankId, proper } = await withTeam({ bob: 'manager' }, { team: null });
@@ -181,6 +207,23 @@ test('emptying spares what came after the list was read, and other locations', a
   expect(await described(ann)).toEqual([[null, 'b', 'deleted']]);
 });
 
+test('a file that the disk refuses to delete stays listed and restorable, and the other files go', async () => {
+  const { server, ann } = await setUp();
+  const entries = Array.from({ length: 80 }, (_, number) => ({ path: `f${number}` }));
+  for (const { path } of entries) ann.write(path, path);
+  const { trashIds } = await ann.call('deleteFiles', { body: { entries } });
+  const [id, otherId] = trashIds;
+  const obstacles = [id, otherId].map((one) => refuseDeleting(server, one));
+  await expect(ann.call('deleteFromTrash', { id })).rejects.toThrow('remaining files stay in the trash');
+  await expect(ann.call('emptyTrash', { body: {} })).rejects.toThrow('remaining files stay in the trash');
+  expect((await trashOf(ann)).map((item) => item.id).sort()).toEqual([id, otherId].sort());
+
+  for (const obstacle of obstacles) rmSync(obstacle, { recursive: true });
+  await restore(ann, { id: otherId });
+  await ann.call('emptyTrash', { body: {} });
+  expect([await trashOf(ann), readdirSync(join(server.dataDir, 'trash')), ann.files().length]).toEqual([[], [], 1]);
+});
+
 test('the trash counts towards no quota, but a restored file does', async () => {
   const { server, site } = await setUp();
   const bob = await server.addUser('bob', { quotaBytes: 10 });
@@ -220,6 +263,13 @@ describe('a disk that needs room', () => {
     const { server, left } = await withFullTrash();
     const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.file(noise(350 * KiB)))];
     expect([endOf(await bob.download(`${site.url}/a`)), await left()]).toEqual(['done', 'cb']);
+  });
+
+  test('loses the next file if the oldest cannot be deleted', async () => {
+    const { server, ann, left } = await withFullTrash();
+    refuseDeleting(server, (await trashOf(ann)).at(-1).id);
+    const site = await startSite((visit) => visit.file(noise(350 * KiB)));
+    expect([endOf(await ann.download(`${site.url}/a`)), await left()]).toEqual(['done', 'ca']);
   });
 
   test('loses nothing for a size that is only declared, or that cannot fit', async () => {
@@ -265,10 +315,20 @@ describe('a server folder on another disk', () => {
       const [item] = await trashOf(ann);
       await expect.poll(() => filesBelow(root)).toEqual(settings.marker ? ['a', 'a.ok'] : ['a']);
       expect(statSync(join(parent, '.towline-trash', item.id)).ino).toBe(ino);
-      expect([item.location, await restore(ann, item), readdirSync(parent)]).toEqual(['media', 'a (1)', ['root']]);
+      expect([item.location, await restore(ann, item)]).toEqual(['media', 'a (1)']);
+      expect(readdirSync(join(parent, '.towline-trash'))).toEqual([]);
       expect(readFileSync(join(root, 'a (1)'), 'utf8')).toBe('the original');
     },
   );
+
+  test('takes many files at once', async () => {
+    const { ann } = await setUp();
+    const { root } = await addFolder(ann);
+    const entries = Array.from({ length: 200 }, (_, number) => ({ path: `f${number}` }));
+    for (const { path } of entries) writeFileSync(join(root, path), path);
+    const { trashIds, refused } = await ann.call('deleteFiles', { query: { location: 'media' }, body: { entries } });
+    expect([refused, trashIds.length, readdirSync(root)]).toEqual([[], 200, []]);
+  });
 
   test('keeps it hidden inside if there is no place beside it, and a drop folder has it copied away', async () => {
     const { server, ann } = await setUp();
@@ -290,13 +350,13 @@ describe('a server folder on another disk', () => {
     await ann.call('changeConnection', { id, body: { ...body, name: 'drop', direct: true } });
     await remove(ann, 'b.mkv', 'drop');
     const [item] = await trashOf(ann);
-    expect([readdirSync(root), readdirSync(foreign), filesBelow(join(server.dataDir, 'trash'))]).toEqual([
+    expect([filesBelow(root), readdirSync(foreign), filesBelow(join(server.dataDir, 'trash'))]).toEqual([
       ['a.mkv'],
       [],
       [item.id],
     ]);
     await restore(ann, item);
-    expect([readdirSync(root), readFileSync(join(root, 'b.mkv'), 'utf8')]).toEqual([['a.mkv', 'b.mkv'], 'b.mkv']);
+    expect([filesBelow(root), readFileSync(join(root, 'b.mkv'), 'utf8')]).toEqual([['a.mkv', 'b.mkv'], 'b.mkv']);
   });
 
   test('keeps a fetched source, which is never restored into another root', async () => {

@@ -85,6 +85,8 @@ export const jobOptionsSchema = z.object({
   date: z.number().optional(),
   /** The user who chose to replace a file in a retry. Left out, the sender chose that. */
   replacedBy: z.string().optional(),
+  /** The start time that was asked for. The row's `due_at` is cleared once it has passed. */
+  startAt: z.number().optional(),
   /** If its link stands for many files, it fails and says so. */
   offerChoice: z.boolean().optional(),
   /** What becomes of its source, which is on a connection. With no folder, it is deleted. */

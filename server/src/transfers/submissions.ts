@@ -295,7 +295,7 @@ export class Submissions {
     const { secrets, ownName, options: asked, ...columns } = sourceColumns(source);
     // Otherwise its name would depend on which mirror answers.
     const name = fitForDisk(target.name ?? (secrets?.mirrors && hasOwnExtension(ownName) ? ownName : '')) || null;
-    const options = JSON.stringify({ ...asked, ...ordered });
+    const options = JSON.stringify({ ...asked, ...ordered, startAt: target.startAt || undefined });
     return {
       ...columns,
       id,
