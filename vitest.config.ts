@@ -24,7 +24,8 @@ export default defineConfig({
     setupFiles: ['test/support/setup.ts'],
     // Most of a test's time is spent waiting for a server.
     maxWorkers: 4,
-    testTimeout: 60_000,
+    // This only ends a test that hangs. The longest tests take over a minute on a busy machine.
+    testTimeout: 180_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 15_000, interval: 20 } },
   },

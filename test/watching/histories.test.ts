@@ -247,7 +247,6 @@ class Play {
 
 test.for(seeds(3))(
   'in history %i each missed deadline alarms once, no met one does, and files go where the schedule points',
-  { timeout: 180_000 },
   async (seed) => {
     const [history] = fc.sample(fc.array(days, { minLength: DAYS, maxLength: DAYS }), { seed, numRuns: 1 });
     // A third late evening in a row would be a new habit.

@@ -62,7 +62,7 @@ function play({ validator, replies }) {
   };
 }
 
-test('random cuts, stalls, refusals and changes always end in one whole version', { timeout: 180_000 }, async () => {
+test('random cuts, stalls, refusals and changes always end in one whole version', async () => {
   const settings = {
     TOWLINE_RETRY_DELAYS: Array(12).fill('5ms').join(),
     TOWLINE_STALL_TIMEOUT: '300ms',

@@ -28,7 +28,6 @@ const histories = fc.record({
 
 test.for(seeds(ON_POSTGRES ? 1 : 2))(
   'in history %i each alarm reaches a channel if its owner has one, and none that may not see it',
-  { timeout: 180_000 },
   (seed) =>
     withSteps(async (note) => {
       const { owners, slots } = sample(histories, seed);

@@ -68,7 +68,6 @@ const days = fc.record({
 
 test.for(seeds(ON_POSTGRES ? 1 : 2))(
   'in history %i the newest files exist, no other file is removed, and no file is delivered twice',
-  { timeout: 180_000 },
   (seed) =>
     withSteps(async (note) => {
       const history = sample(fc.record({ schedules, days: listOf(days, DAYS) }), seed);
