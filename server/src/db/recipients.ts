@@ -14,7 +14,7 @@ export interface AlertScope {
   senderId?: string;
   type: AlertType;
   /** The feed or schedule. The channels that receive an alarm about it also receive the end of that outage. */
-  subjectId?: string;
+  subjectId?: string | undefined;
   /**
    * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two: a fallback channel
    * receives only the alarms of the things that it served before a move or a hand-over.
@@ -81,6 +81,16 @@ export const hasRecipient = raw<boolean>`(things.owner_id in (select owner_id fr
     where feed_id = things.id and ${mayUse(raw.ref('things.owner_id'), 'channels.owner_id')})
   or exists (select 1 from fallback_channels join channels on channels.id = channel_id
     where subject_id = things.id and ${mayServe(raw.ref('things.owner_id'))}))`;
+
+/**
+ * Whether a channel that still reaches the owner has received the alarm of the outage in the row `things`. An inherited
+ * channel may reach only the user who left, so it counts only while the owner has no other channel.
+ */
+export const isOutageHeard = raw<boolean>`exists (select 1 from outage_channels join channels on channels.id = channel_id
+  where subject_id = things.id
+  and (inherited = 0 or things.owner_id not in (select owner_id from channels where inherited = 0))
+  and (${mayServe(raw.ref('things.owner_id'))} or (${mayUse(raw.ref('things.owner_id'), 'channels.owner_id')}
+    and channels.id in (select channel_id from feed_channels where feed_id = things.id))))`;
 
 /** The channels that a feed names, and the channels that have heard of a feed's or schedule's current outage. */
 async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<Link[]> {

@@ -127,10 +127,10 @@ async function recordCauses(sql: Sql, failed_at: number, { run, state, note, cau
 }
 
 /** Every alarm of a schedule goes through this function. */
-export async function reportFailure(sql: Sql, now: number, failure: RunFailure, given: NewAlert): Promise<void> {
+export async function reportFailure(sql: Sql, now: number, failure: RunFailure, alert: NewAlert): Promise<void> {
   const { schedule_id: id, asked_at } = failure.run;
-  const alert = { ...given, subjectId: id };
-  if (await isInThePast(sql, failure)) return raiseAlert(sql, now, alert);
+  // An alert without a subject belongs to no outage, so it is never sent in place of an outage's alarm.
+  if (await isInThePast(sql, failure)) return raiseAlert(sql, now, { ...alert, subjectId: undefined, causeId: id });
   const { outage, emptyAlarm, ownerId } = await readOutage(sql, id);
   const hasNewCause = await recordCauses(sql, now, failure);
   if (!hasNewCause && outage?.alertedOwnerId === ownerId && asked_at < outage.alertedFor + DAY) return;
@@ -147,7 +147,7 @@ export async function reportFailure(sql: Sql, now: number, failure: RunFailure, 
     hasNewCause || outage?.isSilent
       ? ''
       : `\nThis is a reminder. The problem began ${formatDuration(now - since)} ago.`;
-  await raiseAlert(sql, now, { ...alert, body: alert.body + reminder });
+  await raiseAlert(sql, now, { ...alert, subjectId: id, body: alert.body + reminder });
 }
 
 /** A listed link may be signed anew for each run, so only its key in the listing stays the same. */

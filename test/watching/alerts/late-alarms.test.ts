@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startHook } from '../../support/inbox.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 import { startScheduling } from '../schedules/setting.ts';
@@ -83,4 +84,38 @@ test('a folder that is empty again after a recovery does not bring back the old 
   expect([await run(), await run()]).toEqual(['done', 'nothing']);
   await afterOutboxRounds(world);
   expect(hook.types()).toEqual(['schedule.nothing', 'schedule.recovered']);
+});
+
+test("a team's new channel gets the alarm that only a former member has received", async () => {
+  const world = await startAt(at(1, '00:30'));
+  const { ann, server, channel, skipTo } = world;
+  const [bob, phone, bank] = [await server.addUser('bob'), await startHook(), await PARTNERS.folder()];
+  const { id: teamId } = await ann.call('addTeam', { body: { name: 'ops', joins: true } });
+  await ann.call('setMember', { id: teamId, userName: 'bob', body: { role: 'manager' } });
+  await ann.call('addConnection', { body: { name: 'bank', ...bank.settings(), team: 'ops' } });
+  await bob.call('addChannel', { body: { name: 'phone', type: 'webhook', url: phone.url } });
+  const body = { ...DAILY, name: 'sales', connection: 'ops/bank', pattern: '*.csv', owner: 'Finance' };
+  const { id } = await bob.call('addFeed', { body });
+  await bob.call('changeFeed', { id, body: { ...body, team: 'ops' } });
+  await skipTo(at(1, '06:01'));
+  await expect.poll(() => phone.messages('feed.missing')).toHaveLength(1);
+  await ann.call('removeMember', { id: teamId, userName: 'bob' });
+  const desk = await channel('desk', { team: 'ops' });
+  await afterOutboxRounds(world);
+  expect([desk.types(), phone.messages().length]).toEqual([['feed.missing'], 1]);
+});
+
+test.for([
+  ["today's alarm, and not a backfill's", {}, [expect.stringContaining('2027-06-01')]],
+  ['no alarm that has been switched off', { alertIfNothing: false }, []],
+])('a new channel gets %s', async ([, changes, titles]) => {
+  const [world, site] = [await startScheduling(), await startSite((visit) => visit.reply(404))];
+  const { id, run, edit } = await world.add({ ...DAILY, url: `${site.url}/{date}.csv` });
+  await run(at(1, '06:00'));
+  await world.ann.call('backfill', { id, body: { from: '2027-05-01', to: '2027-05-01' } });
+  await expect.poll(async () => (await world.rest()) && world.types()).toHaveLength(2);
+  await edit(changes);
+  const phone = await world.channel('phone');
+  await afterOutboxRounds(world);
+  expect(phone.messages().map(({ title }) => title)).toEqual(titles);
 });

@@ -4,7 +4,7 @@ import { type AlertType, alertTypeSchema } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { Sql } from '../../db/database.ts';
 import { isOutageAlarm, queueMessages } from '../../db/raise-alert.ts';
-import { ENDING_TYPES, hasRecipient, pickRecipients } from '../../db/recipients.ts';
+import { ENDING_TYPES, hasRecipient, isOutageHeard, pickRecipients } from '../../db/recipients.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
 import { noteOwnerAlerted } from '../../queue/schedule-outage.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
@@ -23,8 +23,7 @@ interface LateAlarm {
 
 /**
  * The newest alarm of each such outage. An alarm from before a recovery belongs to an earlier outage. A paused feed or
- * schedule waits until it is resumed. An inherited channel may reach only the user who left, so it counts only while the
- * owner has no other channel.
+ * schedule waits until it is resumed.
  */
 async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
   const { rows } =
@@ -34,12 +33,11 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
       ) as newest
       from (
         select id, owner_id, escalated from feeds where missing_since is not null and coalesce(paused_until, 0) <= ${now}
-        union all select id, owner_id, 0 from schedules where outage is not null and due_at is not null
+        union all select id, owner_id, 0 from schedules
+          where due_at is not null and outage is not null and id in (select schedule_id from schedule_failures)
         union all select id, owner_id, 0 from connections where held is not null
       ) as things
-      where ${hasRecipient} and not exists (select 1 from outage_channels join channels on channels.id = channel_id
-        where subject_id = things.id
-        and (inherited = 0 or things.owner_id not in (select owner_id from channels where inherited = 0)))
+      where ${hasRecipient} and not ${isOutageHeard}
     ) as outages join alerts on seq = newest and type in (${raw.join(ALARM_TYPES)})
     limit ${MAX_IN_A_ROUND}`.execute(sql);
   return rows;

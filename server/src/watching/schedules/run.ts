@@ -127,7 +127,8 @@ export class Run {
     }
     const since = await endOutage(sql, this.row);
     if (since === null) return;
-    const body = `Its run for ${occurrence.describe()} succeeded. The problem lasted ${formatDuration(now - since)}.`;
+    const result = state === 'nothing' ? 'found no file, which this schedule allows' : 'succeeded';
+    const body = `Its run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
     await raiseAlert(sql, now, { ...about, type: 'schedule.recovered', title: `Schedule ${name} has recovered`, body });
   }
 
