@@ -81,6 +81,11 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     ['waitFor', range && asksToWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
     ['askEvery', range && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],
     [
+      'askEvery',
+      !range && readDuration(settings.waitFor) === 0 && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY),
+      'A run that does not wait asks only once.',
+    ],
+    [
       'moveTo',
       settings.moveTo && isAlwaysSameFolder(settings.moveTo, fromFolder),
       'The files are in this folder already.',

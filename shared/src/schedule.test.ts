@@ -31,6 +31,7 @@ test.for([
   [LINK, { fromFolder: 'in' }],
   [LINK, { pattern: '*.csv' }],
   [LINK, { settle: '5m' }],
+  [{ ...LINK, waitFor: '0s' }, { askEvery: '10m' }],
   [LINK, { firstRun: 3 }],
   [LINK, { afterFetch: 'delete' }],
   [{ ...LINK, fileName: 'db.zip', ifExists: 'replace' }, { keepLast: 5 }],

@@ -1,4 +1,5 @@
 import type { Checksum, ListingKind } from '@towline/shared';
+import { DAY } from '../lib/clock.ts';
 import type { NamedLocation } from './location.ts';
 import type { TransferError } from './transfer-error.ts';
 
@@ -23,8 +24,15 @@ export interface ListedFile {
   isNamedBySite?: boolean | undefined;
 }
 
+/** A listing's time zone may be unknown, so a date is wrong only if it is more than a day ahead. */
+export function isInTheFuture({ date }: Pick<ListedFile, 'date'>, now: number): boolean {
+  return date !== null && date > now + DAY;
+}
+
 export interface Listing<File = ListedFile> {
   kind: ListingKind;
+  /** An index that was recognised only by the share of its links that lead into its folder. */
+  isLikelyIndex?: boolean | undefined;
   name: string;
   /** One for each folder or page, which is read only when it is asked for. */
   batches: AsyncIterable<File[]>;
@@ -40,6 +48,8 @@ export interface ListRequest {
   only?: string[] | undefined;
   /** For a folder on a connection or by FTP, by its whole path there. What a listing's own files go to must not be listed. */
   skipsFolder?: ((path: string) => boolean) | undefined;
+  /** Replaces the guess for a page that may be an index, so that a followed page keeps its kind as its links change. */
+  wasIndex?: boolean | undefined;
   /** Also read each SHA256SUMS among the files. */
   withChecksums: boolean;
   /** Left out, the limit for a group. */

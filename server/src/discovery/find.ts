@@ -22,6 +22,7 @@ const WHOLE_FOLDER = /\/(\*\*)?$/;
 interface Bounds {
   skipsFolder: ListRequest['skipsFolder'];
   isExcluded: IsExcluded;
+  wasIndex: ListRequest['wasIndex'];
 }
 
 export function linkOf(origin: Extract<Origin, { kind: 'link' }>, { savedLoginFor }: Tools): Link {
@@ -41,7 +42,7 @@ function findOnFtp(link: Link, bounds: Bounds, { network, clock }: Tools, signal
   return listFolder({ name: lastSegmentOf(link.url), open, sourceOf, ...bounds }, clock, signal);
 }
 
-async function findOnTheWeb(link: Link, { isExcluded }: Bounds, tools: Tools, signal: AbortSignal): Promise<Findings> {
+async function findOnTheWeb(link: Link, bounds: Bounds, tools: Tools, signal: AbortSignal): Promise<Findings> {
   const read = documentReader(link.secrets, tools, signal);
   const repository = listRepository(link.url, tools.hub, read);
   if (repository) return repository;
@@ -49,12 +50,12 @@ async function findOnTheWeb(link: Link, { isExcluded }: Bounds, tools: Tools, si
   if (!document) throw listingFailed('This link is one file, not a folder, a page, a feed or a Metalink.');
   const root = rootOf(document.text);
   if (FEED_ROOTS.includes(root)) return listEpisodes(document);
-  return root === 'metalink' ? listMetalink(document) : listPage(document, read, isExcluded, tools.clock, signal);
+  return root === 'metalink' ? listMetalink(document) : listPage(document, read, bounds, tools.clock, signal);
 }
 
 /** Finds out what a link or a folder stands for. */
 export async function find(
-  { source, skipsFolder, exclude = [] }: Pick<ListRequest, 'source' | 'skipsFolder' | 'exclude'>,
+  { source, skipsFolder, wasIndex, exclude = [] }: Pick<ListRequest, 'source' | 'skipsFolder' | 'wasIndex' | 'exclude'>,
   tools: Tools,
   signal: AbortSignal,
 ): Promise<Findings> {
@@ -63,6 +64,7 @@ export async function find(
     .map((glob) => pathMatcherOf(glob.replace(WHOLE_FOLDER, '/')));
   const bounds: Bounds = {
     skipsFolder,
+    wasIndex,
     isExcluded: (path) => excluded.some((matches) => matches(joinPath(path, 'file'))),
   };
   if (source.kind === 'file') {

@@ -101,19 +101,17 @@ function folderOrFileOf({ url, text }: PageLink): URL {
 }
 
 /** A page of links may also show a few files beside it by their names, so that alone does not make an index. */
-function isIndex(page: URL, title: string, links: PageLink[]): boolean {
-  if (INDEX_TITLE.test(title)) return true;
-  if (!page.pathname.endsWith('/')) return false;
+function isIndex(page: URL, { title, links }: Page, wasIndex: boolean | undefined): 'yes' | 'likely' | 'no' {
+  if (INDEX_TITLE.test(title)) return 'yes';
+  if (!page.pathname.endsWith('/')) return 'no';
   const sample = links.slice(0, 500);
   const children = sample.flatMap((link) => {
     const path = pathBelow(page, folderOrFileOf(link)) ?? '';
     return /^[^/]+\/?$/.test(path) ? { path, isShownByName: path === percentDecoded(link.text.trim()) } : [];
   });
   const leadsUp = sample.some(({ text }) => /^(\.\.\/?|parent directory)$/i.test(text.trim()));
-  return (
-    children.some(({ path, isShownByName }) => isShownByName && (leadsUp || path.endsWith('/'))) ||
-    (children.length > 0 && children.length * 2 >= sample.length)
-  );
+  if (children.some(({ path, isShownByName }) => isShownByName && (leadsUp || path.endsWith('/')))) return 'yes';
+  return children.length > 0 && (wasIndex ?? children.length * 2 >= sample.length) ? 'likely' : 'no';
 }
 
 function isFile({ url, isDownload }: PageLink): boolean {
@@ -146,15 +144,15 @@ async function filesOnPage(page: URL, links: PageLink[]): Promise<Found[]> {
 export async function listPage(
   document: Document,
   read: ReadDocument,
-  isExcluded: IsExcluded,
+  { isExcluded, wasIndex }: { isExcluded: IsExcluded; wasIndex: boolean | undefined },
   clock: Clock,
   signal: AbortSignal,
 ): Promise<Findings> {
   const first = await readPage(document);
   const { title, links } = first;
   const root = document.url;
-  if (!isIndex(root, title, links))
-    return findingsOf('page', title.trim() || lastSegmentOf(root), await filesOnPage(root, links));
+  const verdict = isIndex(root, first, wasIndex);
+  if (verdict === 'no') return findingsOf('page', title.trim() || lastSegmentOf(root), await filesOnPage(root, links));
 
   const seen = new Set<string>();
   const problems: TransferError[] = [];
@@ -192,5 +190,5 @@ export async function listPage(
   const top = await contentOf(first, `${name}/`);
   const enters = ({ path }: Folder): boolean => !isExcluded(path);
   const batches = crawl({ top, read: readFolder, atOnce: FOLDERS_AT_ONCE, enters, problems, clock, signal });
-  return { kind: 'index', name, batches, problems };
+  return { kind: 'index', isLikelyIndex: verdict === 'likely', name, batches, problems };
 }

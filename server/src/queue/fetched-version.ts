@@ -2,7 +2,7 @@
 
 import { type ListingKind, namesDay, namingTemplate, readDuration } from '@towline/shared';
 import type { Job } from '../core/job.ts';
-import type { ListedFile } from '../core/listing.ts';
+import { isInTheFuture, type ListedFile } from '../core/listing.ts';
 import type { RemoteEntry } from '../core/remote.ts';
 import { versionKeyOf } from '../core/remote-path.ts';
 import { roundsTo } from '../core/rounded-size.ts';
@@ -94,8 +94,9 @@ async function noteVersion(
     throw new TransferError('permanent', 'source_missing', 'The file was rewritten, and a later run has taken it.');
 
   const { schedule_id, transfer_id, first_due_at, position } = listed;
-  const rewrittenAt = hasDailySource(listed) ? 0 : Math.min(date ?? 0, context.clock.now());
-  const dated = Math.max(listed.dated ?? 0, rewrittenAt);
+  const now = context.clock.now();
+  const rewrittenAt = isInTheFuture({ date }, now) ? now : (date ?? 0);
+  const dated = Math.max(listed.dated ?? 0, hasDailySource(listed) ? 0 : rewrittenAt);
   await context.database.write((sql) =>
     sql
       .insertInto('run_files')

@@ -15,15 +15,15 @@ async function followPodcast() {
 }
 
 /** Follows a page that links to `site.names`. */
-async function followPage(names, settings = { keepLast: 2 }) {
+async function followPage(names, settings = { keepLast: 2 }, { path = '/list', title = 'Downloads' } = {}) {
   const site = await startSite((visit) =>
-    visit.path === '/list'
+    visit.path === path
       ? sendPage(visit, `<title>${site.title}</title>${anchors(...site.names)}`)
       : visit.file(Buffer.from(`%PDF-\0${visit.path}`)),
   );
-  Object.assign(site, { names, title: 'Downloads' });
+  Object.assign(site, { names, title });
   const world = await startScheduling();
-  const schedule = await world.add({ url: `${site.url}/list`, follow: true, ...settings });
+  const schedule = await world.add({ url: site.url + path, follow: true, ...settings });
   await schedule.run();
   return { ...world, ...schedule, site };
 }
@@ -149,4 +149,49 @@ test('a page that replaces all its links needs to be accepted only once', async 
   await rest();
   site.names = ['fish.pdf', 'rice.pdf'];
   expect([await run(), ann.files()]).toEqual(['done', [...site.names, 'soup.pdf', 'stew.pdf']]);
+});
+
+test("a maintenance page at the address of a site's index evicts nothing", async () => {
+  const names = ['report-1.pdf', 'report-2.pdf'];
+  const { ann, site, run } = await followPage(names, { keepLast: 2 }, { path: '/', title: 'Index of /' });
+  Object.assign(site, { title: 'Down for maintenance', names: ['/terms.pdf', '/privacy.pdf'] });
+  expect([await run(), ann.files()]).toEqual(['failed', names]);
+});
+
+test('a footer link that a maintenance page shares does not vouch for it', async () => {
+  const names = ['report-1.pdf', 'report-2.pdf', 'terms.pdf'];
+  const { ann, site, run } = await followPage(names, { keepLast: 3 });
+  site.names = ['notice.pdf', 'status.pdf', 'help.pdf', 'terms.pdf'];
+  expect([await run(), ann.files()]).toEqual(['failed', names]);
+});
+
+test.for([
+  ['gains', ['r2.pdf', 'r1.pdf'], ['r3.pdf', 'r2.pdf', 'r1.pdf']],
+  ['loses', ['r2.pdf', 'r1.pdf', 'r0.pdf'], ['r3.pdf', 'r2.pdf']],
+])('a page with a menu keeps its kind when it %s a file', async ([, before, after]) => {
+  const menu = ['/', '/about', '/contact'];
+  const { ann, site, run } = await followPage([...menu, ...before], {}, { path: '/reports/' });
+  site.names = [...menu, ...after];
+  expect([await run(), ann.files()]).toEqual(['done', [...before, 'r3.pdf'].sort()]);
+});
+
+test('a rare type may leave a page from which nothing has been saved', async () => {
+  const episodes = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3'];
+  const { ann, site, run } = await followPage([...episodes, 'flyer.pdf'], { firstRun: 'none' });
+  site.names = ['ep4.mp3', ...episodes];
+  expect([await run(), ann.files()]).toEqual(['done', ['ep4.mp3']]);
+});
+
+test('after the link is changed to another podcast, neither podcast displaces the other', async () => {
+  const [{ ann, run, edit, episodes }, other] = [await followPodcast(), await startPodcast()];
+  other.publish('older', '2025-01-01');
+  await edit({ url: other.feed });
+  expect([await run(), ann.files()]).toEqual(['done', ['2025-01-01 older.mp3', ...episodes]]);
+});
+
+test('after a podcast has moved to another link, its earlier episodes still count', async () => {
+  const [{ ann, run, edit }, moved] = [await followPodcast(), await startPodcast()];
+  for (const day of [1, 2, 3]) moved.publish(`ep${day}`, `2026-01-0${day}`);
+  await edit({ url: moved.feed });
+  expect([await run(), ann.files()]).toEqual(['done', ['2026-01-02 ep2.mp3', '2026-01-03 ep3.mp3']]);
 });

@@ -24,6 +24,22 @@ test.for([false, true])('backups that are collected and deleted are kept by date
   expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-02.01.2026.bak']);
 });
 
+test.for([
+  ['a day in the pattern', { pattern: 'db-{date}-*' }, 'db-2027-06-01-', '00'],
+  ['a day in the folder', { fromFolder: '{date}' }, '2027-06-01/', '00'],
+  ['a source whose clock is ahead', {}, '', '03'],
+  ['a folder for each month, and a clock that is ahead', { fromFolder: '{date:MM}' }, '06/', '03'],
+])('an older backup that arrives later evicts nothing, with %s', async ([, source, prefix, hour]) => {
+  const { ann, add, partner } = await startScheduling();
+  const bank = await partner('bank');
+  const { run } = await add({ ...FROM_BANK, ...source, afterFetch: 'delete', keepLast: 1 });
+  for (const minute of ['30', '05']) {
+    await putDated(bank, `${prefix}${minute}.bak`, at(1, `${hour}:${minute}`));
+    expect(await run()).toBe('done');
+  }
+  expect(ann.files()).toEqual([expect.stringContaining('30.bak')]);
+});
+
 test.for(['link', 'folder', 'followed folder'])('a backfill from a %s does not evict later days', async (source) => {
   const { ann, add, partner, rest, clock } = await startScheduling();
   const [bank, site] = [await partner('bank'), await startSite((visit) => visit.file(Buffer.from(visit.path)))];

@@ -181,6 +181,26 @@ test.for(['leave', 'delete'])(
   },
 );
 
+test('a paused transfer does not hide the empty days after it', async () => {
+  const { ann, add, partner, clock, types } = await startScheduling();
+  await (await partner('bank')).put('a.bin', noise(4 * MiB));
+  await ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });
+  const { run } = await add({ ...DAILY, from: 'bank', settle: '0s' });
+  clock.skipTo(at(1, '06:00'));
+  const { id } = await until('the fetch', async () =>
+    (await ann.call('list', { query: {} })).items.find(({ bytes }) => bytes > 0),
+  );
+  await ann.call('pause', { id });
+  expect([await run(at(2, '06:00')), await types()]).toEqual(['nothing', [NOTHING]]);
+});
+
+test("a day's second file is missed, although its first file came", async () => {
+  const { add, partner, types } = await startScheduling();
+  await (await partner('bank')).put('2027-06-01/morning.csv', 'x');
+  const { run } = await add({ cron: '0 6,18 * * *', from: 'bank', settle: '0s', fromFolder: '{date}' });
+  expect([await run(at(1, '06:00')), await run(at(1, '18:00')), await types()]).toEqual(['done', 'nothing', [NOTHING]]);
+});
+
 test('a folder for each month alerts for a day without a file', async () => {
   const { add, partner, types } = await startScheduling();
   await (await partner('bank')).put('2027-06/a.csv', 'x');

@@ -1,16 +1,10 @@
 // Which of a schedule's files are the newest. The order in which their downloads end plays no part.
 
-import { hasDate, type ListingKind, namesDay, namingTemplate } from '@towline/shared';
-import type { ListedFile } from '../../core/listing.ts';
+import { hasDate, type ListingKind, namesDay, namingTemplate, unitOfDates } from '@towline/shared';
+import { isInTheFuture, type ListedFile } from '../../core/listing.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
-import { DAY } from '../../lib/clock.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
-
-/** A listing's time zone may be unknown, so a date is wrong only if it is more than a day ahead. */
-export function isInTheFuture({ date }: ListedFile, now: number): boolean {
-  return date !== null && date > now + DAY;
-}
 
 /** Without dates, a page has its latest link first, and names count up. Files with wrong dates come first. */
 export async function oldestFirst(kind: ListingKind, files: ListedFile[], now: number): Promise<ListedFile[]> {
@@ -50,15 +44,16 @@ async function latestDate({ parts, schedule }: Run): Promise<number> {
 export async function agesIn(run: Run, files: ListedFile[]): Promise<(file: ListedFile, position: number) => FileAge> {
   const [{ due_at, asked_at }, now] = [run.row, run.parts.queue.clock.now()];
   const template = namingTemplate(run.occurrence.settings);
-  const [isDaily, isDated] = [namesDay(template), hasDate(template)];
+  // The date in a file's path counts first, because an old day's file may have been uploaded again today.
+  const period = run.occurrence.period(unitOfDates(template));
+  const earliest = namesDay(template) ? period.start : Number.NEGATIVE_INFINITY;
+  const latest = hasDate(template) ? period.end : Number.POSITIVE_INFINITY;
   const hasWrongDates = files.some((file) => isInTheFuture(file, now));
   // A file with a wrong date ranks above the files of earlier runs, and below newer files that come with it or later.
   const substitute = hasWrongDates ? await latestDate(run) : 0;
   function dateOf(file: ListedFile): number {
-    // The day in its name counts, because an old day's file may have been uploaded again today.
-    if (isDaily) return due_at;
     const date = isInTheFuture(file, now) ? substitute : (file.date ?? asked_at);
-    return Math.min(date, isDated ? due_at : now);
+    return Math.min(Math.max(date, earliest), latest);
   }
   return (file, position) => ({ dated: dateOf(file), first_due_at: due_at, position });
 }

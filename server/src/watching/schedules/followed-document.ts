@@ -31,6 +31,13 @@ export function documentOf(schedule: NamedSchedule): FollowedDocument | null {
   return document?.link === followedBy(schedule) ? document : null;
 }
 
+/** How the schedule last read a page that may be an index. Undefined if it has not had to decide that. */
+export function wasIndex(schedule: NamedSchedule): boolean | undefined {
+  const { kind, isGuess, isLikelyIndex } = documentOf(schedule) ?? UNKNOWN_DOCUMENT;
+  if (kind === 'page' && !isGuess) return false;
+  return isLikelyIndex || undefined;
+}
+
 /** The document after the user has accepted its change. With no files to compare, the next listing passes. */
 export function acceptedDocument({ link, kind, changedTo }: FollowedDocument): FollowedDocument {
   return { link, kind, ...changedTo, files: 0, replacesAll: kind === changedTo?.kind };
@@ -72,15 +79,26 @@ async function typesIn(files: { path: string }[]): Promise<Set<string>> {
   return new Set(await mapInSlices(files, ({ path }) => typeOf(path)));
 }
 
+/** The shapes that several of the files share, or else every shape. A single file from a page's footer is then left out. */
+async function usualShapesOf(files: { path: string }[]): Promise<Set<string>> {
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  await mapInSlices([...new Set(files.map(({ path }) => path))], (path) => {
+    const shape = shapeOf(path);
+    (seen.has(shape) ? repeated : seen).add(shape);
+  });
+  return repeated.size > 0 ? repeated : seen;
+}
+
 /** Whether a page of the same kind has lost the schedule's usual files, and offers other files in their place. */
 async function isUnrelatedPage(
   run: Run,
   before: FollowedDocument,
-  { kind, files }: SourceListing,
+  { kind, isLikelyIndex, files }: SourceListing,
   { wanted, known }: Selection,
 ): Promise<boolean> {
   const { keepLast, url = '' } = run.occurrence.settings;
-  const isChecked = kind === 'page' || (kind === 'index' && keepLast);
+  const mayBePage = kind === 'page' || Boolean(isLikelyIndex);
+  const isChecked = mayBePage || (kind === 'index' && keepLast);
   const hasSamePatterns = (before.patterns ?? patternsOf(run)) === patternsOf(run);
   if (!isChecked || !hasSamePatterns || wanted.every((file) => file.isNamedBySite)) return false;
 
@@ -89,15 +107,19 @@ async function isUnrelatedPage(
   const usualTypes = new Set([...(before.types ?? []), ...savedTypes]);
   const hasNewType = [...(await typesIn(wanted))].some((type) => !usualTypes.has(type));
   const lostTypes = new Set(before.types?.filter((type) => !listedTypes.has(type)));
-  const isMainTypeLost = savedTypes.filter((type) => lostTypes.has(type)).length * 3 >= saved.length;
+  const lostLinks = before.files - known;
+  const isMainTypeLost =
+    saved.length > 0
+      ? savedTypes.filter((type) => lostTypes.has(type)).length * 3 >= saved.length
+      : lostLinks * 3 >= before.files;
   if (lostTypes.size > 0 && (isMainTypeLost || hasNewType)) return true;
 
   // The types tell nothing if a page of PDFs gives way to other PDFs. Before files are deleted, the names must tell.
   if (!keepLast || saved.length === 0) return false;
-  const savedShapes = new Set(await mapInSlices(saved, ({ path }) => shapeOf(path)));
-  if ((await mapInSlices(files, ({ path }) => savedShapes.has(shapeOf(path)))).includes(true)) return false;
-  const swapsSeveral = Math.max(wanted.length, before.files - known) > 1;
-  return hasNewType || (swapsSeveral && kind === 'page' && !before.replacesAll && !hasDate(url));
+  const usualShapes = await usualShapesOf(saved);
+  if ((await mapInSlices(files, ({ path }) => usualShapes.has(shapeOf(path)))).includes(true)) return false;
+  const swapsSeveral = Math.max(wanted.length, lostLinks) > 1;
+  return hasNewType || (swapsSeveral && mayBePage && !before.replacesAll && !hasDate(url));
 }
 
 async function describeChange(
@@ -114,9 +136,14 @@ async function describeChange(
     : null;
 }
 
+async function listsSavedFile(run: Run, { files }: SourceListing): Promise<boolean> {
+  const savedNames = new Set(await mapInSlices(await savedFiles(run), ({ path }) => nameOf(path)));
+  return files.some(({ path }) => savedNames.has(nameOf(path)));
+}
+
 /** Records what a followed link gives. If that is a different document, it resolves to the reason why the run must fail. */
 export async function checkDocument(run: Run, listing: SourceListing, selection: Selection): Promise<string | null> {
-  const [{ schedule }, { kind, files }] = [run, listing];
+  const [{ schedule }, { kind, isLikelyIndex, files }] = [run, listing];
   if (schedule.source_id !== null) return null;
   const before = documentOf(schedule);
   const stored = fromJson(schedule.document, followedDocumentSchema) ?? UNKNOWN_DOCUMENT;
@@ -125,15 +152,24 @@ export async function checkDocument(run: Run, listing: SourceListing, selection:
     await run.changeSchedule({ document: toJson({ ...before, changedTo: { kind } }) });
     return change;
   }
-  // The user has chosen a new link, so the run goes on. That link may still be showing a maintenance page.
-  if (change) await run.write(({ sql }) => releaseSavedFiles(sql, schedule.id));
+  // The user has chosen a new link, so the run goes on. That link may give another podcast, or a maintenance page.
+  const isOtherSource = !before && stored !== UNKNOWN_DOCUMENT && !(await listsSavedFile(run, listing));
+  if (change || isOtherSource) await run.write(({ sql }) => releaseSavedFiles(sql, schedule.id));
 
   const patterns = patternsOf(run);
   // A page may first lose its files, and show other files only at a later run.
   const earlierTypes = selection.wanted.length === 0 && before?.patterns === patterns ? (before.types ?? []) : [];
   const types = isWebPage(kind) ? [...new Set([...earlierTypes, ...(await typesIn(files))])] : [];
   const { replacesAll } = before ?? {};
-  const document = toJson({ link: followedBy(schedule), kind, files: files.length, types, patterns, replacesAll });
+  const document = toJson({
+    link: followedBy(schedule),
+    kind,
+    isLikelyIndex,
+    files: files.length,
+    types,
+    patterns,
+    replacesAll,
+  });
   if (document !== schedule.document) await run.changeSchedule({ document });
   return null;
 }

@@ -12,7 +12,7 @@ import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
-import { checkDocument } from './followed-document.ts';
+import { checkDocument, wasIndex } from './followed-document.ts';
 import { keepLast } from './keep-last.ts';
 import { listSource, type NewFile, selectNew } from './new-files.ts';
 import type { Run } from './run.ts';
@@ -156,7 +156,7 @@ async function takeInFiles(run: Run): Promise<void> {
   const { parts, schedule, occurrence } = run;
   const { follow, askEvery } = occurrence.settings;
   if (await hasOutdatedFiles(run)) return;
-  const listing = await listSource(run).catch((error: unknown) => {
+  const listing = await listSource(run, wasIndex(schedule)).catch((error: unknown) => {
     if (!(error instanceof TransferError) || parts.closing.aborted) throw error;
     return error;
   });

@@ -2,20 +2,21 @@
 
 import { anyDateMatcher, inBatches, isTemporary, type ListingKind, limits, nameOf } from '@towline/shared';
 import { splitLink } from '../../core/link-login.ts';
-import { type ListedFile, summaryOf } from '../../core/listing.ts';
+import { isInTheFuture, type ListedFile, summaryOf } from '../../core/listing.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
 import { matcherOf } from '../../lib/glob.ts';
 import { pace } from '../../lib/time-slice.ts';
 import { readFetchedLinks } from '../../queue/fetched-version.ts';
 import { hashOf } from '../../queue/run-files.ts';
-import { agesIn, isInTheFuture, oldestFirst } from './file-age.ts';
+import { agesIn, oldestFirst } from './file-age.ts';
 import type { Run } from './run.ts';
 import { originOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
 
 export interface SourceListing {
   kind: ListingKind;
+  isLikelyIndex: boolean | undefined;
   /** The files that match, oldest first. Their keys are those of `run_files`. */
   files: ListedFile[];
   /** Why there may be more. */
@@ -52,7 +53,7 @@ function foldersToSkip({ schedule, occurrence }: Run): (path: string) => boolean
 }
 
 /** Throws a `TransferError` if nothing could be listed. */
-export async function listSource(run: Run): Promise<SourceListing> {
+export async function listSource(run: Run, wasIndex: boolean | undefined): Promise<SourceListing> {
   const { parts, schedule, occurrence } = run;
   const { follow, include, exclude, pattern } = occurrence.settings;
   const request = {
@@ -61,10 +62,11 @@ export async function listSource(run: Run): Promise<SourceListing> {
     include: include.map((glob) => occurrence.fillIfValid(glob)),
     exclude: exclude.map((glob) => occurrence.fillIfValid(glob)),
     skipsFolder: foldersToSkip(run),
+    wasIndex,
     withChecksums: follow,
     maxFiles: follow ? limits.groupFiles : limits.listingEntries,
   };
-  const { kind, batches, problems } = await parts.listFiles(request, parts.closing);
+  const { kind, isLikelyIndex, batches, problems } = await parts.listFiles(request, parts.closing);
   const [matches, scope] = [matcherOf(occurrence.fill(pattern)), scopeOf(run, kind)];
   const files: ListedFile[] = [];
   for await (const batch of batches)
@@ -74,7 +76,8 @@ export async function listSource(run: Run): Promise<SourceListing> {
       if (!matches(name) || (kind === 'folder' && isTemporary(name))) continue;
       files.push(file.source.kind === 'file' ? file : { ...file, key: `listed ${hashOf(`${scope} ${file.key}`)}` });
     }
-  return { kind, files: await oldestFirst(kind, files, parts.queue.clock.now()), problem: summaryOf(problems) };
+  const sorted = await oldestFirst(kind, files, parts.queue.clock.now());
+  return { kind, isLikelyIndex, files: sorted, problem: summaryOf(problems) };
 }
 
 /** The path or the link, as a transfer stores it. */

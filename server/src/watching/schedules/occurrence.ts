@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import {
   checkDateFields,
+  type DateUnit,
   fillDates,
   hasDate,
   joinPath,
@@ -10,7 +11,7 @@ import {
 } from '@towline/shared';
 import type { RunRow } from '../../db/schedule-schema.ts';
 import { isoTime } from '../../lib/clock.ts';
-import { Calendar } from '../calendar.ts';
+import { Calendar, UNIT_MS } from '../calendar.ts';
 import { LOGIN } from './stored-schedule.ts';
 
 /** A schedule's link, or its folder and pattern, with their date fields. */
@@ -84,6 +85,13 @@ export class Occurrence {
 
   get deadlineAt(): number {
     return Math.min(this.dueAt + readDuration(this.settings.waitFor), this.replacedAt);
+  }
+
+  /** The first and the last moment of the local minute, hour or day in which it is due. */
+  period(unit: DateUnit): { start: number; end: number } {
+    const end = this.#calendar.endOf(unit, this.dueAt);
+    const start = unit === 'day' ? this.#calendar.startOf(this.#calendar.dayOf(this.dueAt)) : end + 1 - UNIT_MS[unit];
+    return { start, end };
   }
 
   describe(): string {
