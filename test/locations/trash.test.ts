@@ -148,6 +148,28 @@ test.for([
   expect([endOf(await ann.ended(id)), String(ann.read('a'))]).toEqual([end, content]);
 });
 
+test('a changed start time decides which file is the later one', async () => {
+  const { server, ann, site, replace } = await setUp();
+  const inHours = (hours) => new Date(server.clock.now() + hours * HOUR).toISOString();
+  let answer = null;
+  const slow = await startSite((visit) => {
+    answer = () => visit.file(Buffer.from('older'));
+  });
+  const request = { name: 'a', ifExists: 'replace', startAt: inHours(1) };
+  const [early, late] = [await ann.queue(slow.url, request), await ann.queue(`${site.url}/late`, request)];
+  await ann.call('resume', { id: late.id, body: { startAt: inHours(5) } });
+  await ann.call('resume', { id: early.id, body: {} });
+  await expect.poll(() => answer).not.toBeNull();
+  await replace('newer');
+  answer();
+  expect(endOf(await ann.ended(early.id))).toBe('failed name_taken');
+
+  server.clock.skip(2 * HOUR);
+  await replace('newest');
+  server.clock.skip(3 * HOUR);
+  expect([endOf(await ann.ended(late.id)), String(ann.read('a'))]).toEqual(['done', '/late']);
+});
+
 test('a team does not see what was deleted before it got a folder, but an heir does', async () => {
   const { server, ann, bob, bank, bankId, proper } = await withTeam({ bob: 'manager' }, { team: null });
   await bank.put('salaries', 'secret');

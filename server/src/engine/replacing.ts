@@ -31,6 +31,6 @@ export async function replacing<Result extends string | undefined>(
   }).catch((error: unknown) => {
     throw error instanceof TransferError && error.code === 'not_permitted' ? refused(path, error.message) : error;
   });
-  if (!written) throw refused(path, 'A transfer that was submitted later has saved that file, which may be newer.');
+  if (!written) throw refused(path, 'A later transfer or run has saved that file, which may be newer.');
   return written.result;
 }

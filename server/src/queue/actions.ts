@@ -116,6 +116,7 @@ export function pause(context: QueueContext, ids: readonly string[]): Promise<Tr
 
 /** Lets a paused or waiting transfer go on at `dueAt`. With none, a paused one keeps its start time. */
 export function resumeRow(transaction: Transaction, row: TransferRow, dueAt: number): Changed {
+  const timed = dueAt > 0 && ({ mode: 'background', options: toJson({ ...optionsOf(row), startAt: dueAt }) } as const);
   if (row.status !== 'queued' && !row.paused) {
     if (dueAt <= transaction.now) return row;
     if (row.status !== 'prepared')
@@ -123,11 +124,11 @@ export function resumeRow(transaction: Transaction, row: TransferRow, dueAt: num
         'wrong_state',
         `Only a waiting or paused transfer can get a start time, and this one is ${row.status}.`,
       );
-    return transaction.update(row, { status: 'queued', mode: 'background', due_at: dueAt });
+    return transaction.update(row, { status: 'queued', due_at: dueAt, ...timed });
   }
   const timing = { due_at: dueAt || (row.restored || (row.paused && !row.error) ? row.due_at : 0) };
   const freed = { paused: 0, restored: 0, stays_paused: 0 } as const;
-  return transaction.update(row, { ...freed, ...timing, ...(dueAt > 0 && { mode: 'background', error: null }) });
+  return transaction.update(row, { ...freed, ...timing, ...(timed && { ...timed, error: null }) });
 }
 
 export function resume(context: QueueContext, ids: readonly string[], dueAt: number): Promise<TransferRow[]> {
