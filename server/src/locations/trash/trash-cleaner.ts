@@ -30,10 +30,14 @@ type Rows = SelectQueryBuilder<Schema, 'trash', object>;
 
 /** The entry is renamed first, so that a restore at the same moment gets all of a folder or none of it. */
 async function deleteStored({ id, trash_folder }: Stored): Promise<void> {
-  const purged = join(trash_folder, PURGED_PREFIX + id);
-  await rename(join(trash_folder, id), purged).catch(nullIfMissing);
-  await removeTree(purged);
-  await removeTree(join(trash_folder, id + UNFINISHED_SUFFIX));
+  const [stored, purged] = [join(trash_folder, id), join(trash_folder, PURGED_PREFIX + id)];
+  await rename(stored, purged).catch(nullIfMissing);
+  await removeTree(purged).catch(async (error: unknown) => {
+    // What is left stays listed, so it must be possible to restore it.
+    await rename(purged, stored);
+    throw error;
+  });
+  await removeTree(stored + UNFINISHED_SUFFIX);
 }
 
 /** Deletes files in the trash permanently: on request, when they expire, and when their disk needs room. */
