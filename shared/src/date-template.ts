@@ -30,10 +30,14 @@ export function addDays(day: string, days: number): string {
   return new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
 }
 
+function offsetOf(base: string, offset = '0'): number {
+  return Number(offset) - Number(base.toLowerCase() === 'yesterday');
+}
+
 /** Fills the fields in for a wall-clock time, given as `YYYY-MM-DDTHH:mm`. */
 export function fillDates(template: string, localTime: string): string {
-  return template.replace(FIELD, (_field, base: string, offset = '0', format: string = DEFAULT_FORMAT) => {
-    const day = addDays(localTime.slice(0, 10), Number(offset) - Number(base.toLowerCase() === 'yesterday'));
+  return template.replace(FIELD, (_field, base: string, offset?: string, format: string = DEFAULT_FORMAT) => {
+    const day = addDays(localTime.slice(0, 10), offsetOf(base, offset));
     const values: Record<string, string> = {
       YYYY: day.slice(0, 4),
       YY: day.slice(2, 4),
@@ -65,9 +69,16 @@ export function anyDateMatcher(template: string): (text: string) => boolean {
     text.split('').every((letter, at) => (zeros[at] === ones[at] ? letter === zeros[at] : /\d/.test(letter)));
 }
 
+/** How many days after today the template's day is, which is -1 for `{yesterday}`. Null if it names no day. */
+export function dayOffsetOf(template: string): number | null {
+  const [, base, offset] =
+    [...template.matchAll(FIELD)].findLast(([, , , format = DEFAULT_FORMAT]) => format.includes('DD')) ?? [];
+  return base ? offsetOf(base, offset) : null;
+}
+
 /** Whether the template is filled in differently on each day, as `{date}` is and `{date:YYYY}` is not. */
 export function namesDay(template: string): boolean {
-  return [...template.matchAll(FIELD)].some(([, , , format = DEFAULT_FORMAT]) => format.includes('DD'));
+  return dayOffsetOf(template) !== null;
 }
 
 export function dateFieldsIn(template: string): string[] {

@@ -83,7 +83,7 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     [
       'askEvery',
       !range && readDuration(settings.waitFor) === 0 && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY),
-      'A run that does not wait asks only once.',
+      'A run that does not wait asks only once. Clear this field, or set a time to wait.',
     ],
     [
       'moveTo',

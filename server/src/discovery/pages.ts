@@ -111,7 +111,10 @@ function isIndex(page: URL, { title, links }: Page, wasIndex: boolean | undefine
   });
   const leadsUp = sample.some(({ text }) => /^(\.\.\/?|parent directory)$/i.test(text.trim()));
   if (children.some(({ path, isShownByName }) => isShownByName && (leadsUp || path.endsWith('/')))) return 'yes';
-  return children.length > 0 && (wasIndex ?? children.length * 2 >= sample.length) ? 'likely' : 'no';
+  if (children.length === 0 || wasIndex === false) return 'no';
+  // An index leaves out the files outside its folder, so a page that links to such files must qualify by itself.
+  const staysIndex = wasIndex && !sample.some((link) => isFile(link) && !pathBelow(page, link.url));
+  return staysIndex || children.length * 2 >= sample.length ? 'likely' : 'no';
 }
 
 function isFile({ url, isDownload }: PageLink): boolean {

@@ -176,7 +176,7 @@ test.for([
 });
 
 test('a rare type may leave a page from which nothing has been saved', async () => {
-  const episodes = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3'];
+  const episodes = ['ep3.mp3', 'ep2.mp3'];
   const { ann, site, run } = await followPage([...episodes, 'flyer.pdf'], { firstRun: 'none' });
   site.names = ['ep4.mp3', ...episodes];
   expect([await run(), ann.files()]).toEqual(['done', ['ep4.mp3']]);
@@ -194,4 +194,17 @@ test('after a podcast has moved to another link, its earlier episodes still coun
   for (const day of [1, 2, 3]) moved.publish(`ep${day}`, `2026-01-0${day}`);
   await edit({ url: moved.feed });
   expect([await run(), ann.files()]).toEqual(['done', ['2026-01-02 ep2.mp3', '2026-01-03 ep3.mp3']]);
+});
+
+test('a page that was read as an index fails once most of its files lie outside its folder', async () => {
+  const { site, run } = await followPage(['/', 'r1.pdf', 'r2.pdf'], {}, { path: '/reports/' });
+  site.names = [...site.names, '/uploads/r3.pdf', '/uploads/r4.pdf'];
+  expect(await run()).toBe('failed');
+});
+
+test('an episode in two parts may leave a page of titled episodes', async () => {
+  const kept = ['nets.mp3', 'ropes.mp3'];
+  const { site, run } = await followPage([...kept, 'storm-1.mp3', 'storm-2.mp3'], { keepLast: 10 });
+  site.names = ['tides.mp3', 'gulls.mp3', ...kept];
+  expect(await run()).toBe('done');
 });

@@ -25,16 +25,17 @@ test.for([false, true])('backups that are collected and deleted are kept by date
 });
 
 test.for([
-  ['a day in the pattern', { pattern: 'db-{date}-*' }, 'db-2027-06-01-', '00'],
-  ['a day in the folder', { fromFolder: '{date}' }, '2027-06-01/', '00'],
-  ['a source whose clock is ahead', {}, '', '03'],
-  ['a folder for each month, and a clock that is ahead', { fromFolder: '{date:MM}' }, '06/', '03'],
+  ['a day in the pattern', { pattern: 'db-{date}-*' }, 'db-2027-06-01-', '2027-06-01T00'],
+  ['yesterday in the pattern', { pattern: 'db-{yesterday}-*' }, 'db-2027-05-31-', '2027-05-31T22'],
+  ['a day in the folder', { fromFolder: '{date}' }, '2027-06-01/', '2027-06-01T00'],
+  ['a source whose clock is ahead', {}, '', '2027-06-01T03'],
+  ['a folder for each month, and a clock that is ahead', { fromFolder: '{date:MM}' }, '06/', '2027-06-01T03'],
 ])('an older backup that arrives later evicts nothing, with %s', async ([, source, prefix, hour]) => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   const { run } = await add({ ...FROM_BANK, ...source, afterFetch: 'delete', keepLast: 1 });
   for (const minute of ['30', '05']) {
-    await putDated(bank, `${prefix}${minute}.bak`, at(1, `${hour}:${minute}`));
+    await putDated(bank, `${prefix}${minute}.bak`, `${hour}:${minute}Z`);
     expect(await run()).toBe('done');
   }
   expect(ann.files()).toEqual([expect.stringContaining('30.bak')]);
@@ -58,6 +59,17 @@ test.for(['link', 'folder', 'followed folder'])('a backfill from a %s does not e
   await rest();
   expect((await runs()).map(({ state }) => state)).toEqual(Array(4).fill('done'));
   await expect.poll(() => ann.files()).toEqual(['2027-06-01.csv', '2027-06-02.csv']);
+});
+
+test("a backfill does not replace a later day's file", async () => {
+  const { ann, add, rest } = await startScheduling();
+  const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+  const { id, run, runs } = await add({ ...DAILY, url: `${site.url}/{date}`, fileName: 'db', ifExists: 'replace' });
+  for (const day of [1, 2]) expect(await run(at(day, '06:00'))).toBe('done');
+  await ann.call('backfill', { id, body: { from: '2027-05-20', to: '2027-05-20' } });
+  await rest();
+  await expect.poll(async () => (await runs()).at(-1).note).toContain('A later transfer or run has saved that file');
+  expect(String(ann.read('db'))).toBe('/2027-06-02');
 });
 
 test('an episode that is dated in the future gives way to later arrivals', async () => {

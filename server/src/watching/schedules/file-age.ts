@@ -1,8 +1,9 @@
 // Which of a schedule's files are the newest. The order in which their downloads end plays no part.
 
-import { hasDate, type ListingKind, namesDay, namingTemplate, unitOfDates } from '@towline/shared';
+import { dayOffsetOf, hasDate, type ListingKind, namingTemplate, unitOfDates } from '@towline/shared';
 import { isInTheFuture, type ListedFile } from '../../core/listing.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
+import { DAY } from '../../lib/clock.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
 
@@ -46,14 +47,16 @@ export async function agesIn(run: Run, files: ListedFile[]): Promise<(file: List
   const template = namingTemplate(run.occurrence.settings);
   // The date in a file's path counts first, because an old day's file may have been uploaded again today.
   const period = run.occurrence.period(unitOfDates(template));
-  const earliest = namesDay(template) ? period.start : Number.NEGATIVE_INFINITY;
+  const dayOffset = dayOffsetOf(template);
+  const earliest = dayOffset === null ? Number.NEGATIVE_INFINITY : period.start;
   const latest = hasDate(template) ? period.end : Number.POSITIVE_INFINITY;
   const hasWrongDates = files.some((file) => isInTheFuture(file, now));
   // A file with a wrong date ranks above the files of earlier runs, and below newer files that come with it or later.
   const substitute = hasWrongDates ? await latestDate(run) : 0;
   function dateOf(file: ListedFile): number {
     const date = isInTheFuture(file, now) ? substitute : (file.date ?? asked_at);
-    return Math.min(Math.max(date, earliest), latest);
+    // Yesterday's files keep their order when they are moved into the run's day.
+    return Math.min(Math.max(date - (dayOffset ?? 0) * DAY, earliest), latest);
   }
   return (file, position) => ({ dated: dateOf(file), first_due_at: due_at, position });
 }

@@ -79,14 +79,13 @@ async function typesIn(files: { path: string }[]): Promise<Set<string>> {
   return new Set(await mapInSlices(files, ({ path }) => typeOf(path)));
 }
 
-/** The shapes that several of the files share, or else every shape. A single file from a page's footer is then left out. */
+/** If most of the files belong to a series, a single file such as a page's terms is not one of the usual files. */
 async function usualShapesOf(files: { path: string }[]): Promise<Set<string>> {
-  const [seen, repeated] = [new Set<string>(), new Set<string>()];
-  await mapInSlices([...new Set(files.map(({ path }) => path))], (path) => {
-    const shape = shapeOf(path);
-    (seen.has(shape) ? repeated : seen).add(shape);
-  });
-  return repeated.size > 0 ? repeated : seen;
+  const shapes = await mapInSlices([...new Set(files.map(({ path }) => path))], shapeOf);
+  const counts = new Map<string, number>();
+  for (const shape of shapes) counts.set(shape, (counts.get(shape) ?? 0) + 1);
+  const inSeries = shapes.filter((shape) => counts.get(shape) !== 1);
+  return new Set(inSeries.length * 2 > shapes.length ? inSeries : shapes);
 }
 
 /** Whether a page of the same kind has lost the schedule's usual files, and offers other files in their place. */
@@ -111,7 +110,7 @@ async function isUnrelatedPage(
   const isMainTypeLost =
     saved.length > 0
       ? savedTypes.filter((type) => lostTypes.has(type)).length * 3 >= saved.length
-      : lostLinks * 3 >= before.files;
+      : lostLinks * 2 > before.files;
   if (lostTypes.size > 0 && (isMainTypeLost || hasNewType)) return true;
 
   // The types tell nothing if a page of PDFs gives way to other PDFs. Before files are deleted, the names must tell.
