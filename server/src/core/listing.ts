@@ -17,6 +17,8 @@ export interface ListedFile {
   source: Origin;
   /** It may be rounded, or wrong. */
   size: number | null;
+  /** For a size that an index shows as `68K` or `4.1M`: it was rounded to a multiple of this many bytes. */
+  sizeStep?: number | undefined;
   /** Tells which files are the latest. */
   date: number | null;
   checksums?: Checksum[] | undefined;
@@ -27,6 +29,12 @@ export interface ListedFile {
 /** A listing's time zone may be unknown, so a date is wrong only if it is more than a day ahead. */
 export function isInTheFuture({ date }: Pick<ListedFile, 'date'>, now: number): boolean {
   return date !== null && date > now + DAY;
+}
+
+/** Whether the listing would show a file of `exactSize` with the size that it shows for this file. */
+export function roundsTo(exactSize: number, { size, sizeStep }: ListedFile): boolean {
+  if (size === null || !sizeStep) return exactSize === size;
+  return Math.round(exactSize / sizeStep) === Math.round(size / sizeStep);
 }
 
 export interface Listing<File = ListedFile> {

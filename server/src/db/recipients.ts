@@ -156,8 +156,3 @@ export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<strin
   if (fallback) return [...new Set([...recipients, ...idsOf(fallback)])];
   return recipients.size > 0 ? [...recipients] : lastResort(sql, scope);
 }
-
-/** Whether any channel would receive such an alert now. For a stored feed or schedule, give its id as `subjectId`. */
-export async function wouldBeHeard(sql: Sql, scope: AlertScope): Promise<boolean> {
-  return (await pickRecipients(sql, scope)).length > 0;
-}

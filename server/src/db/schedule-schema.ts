@@ -102,7 +102,7 @@ export const followedDocumentSchema = z.object({
   kind: listingKindSchema.nullable(),
   /** The kind was worked out from earlier transfers, because no run has recorded it. */
   isGuess: z.boolean().optional(),
-  /** It is an index only by the share of its links that lead into its folder. */
+  /** The page was recognised as an index only by the share of its links that lead into its folder. */
   isLikelyIndex: z.boolean().optional(),
   /** The extensions of a page's or an index's files. */
   types: z.array(z.string()).optional(),

@@ -2,7 +2,6 @@
 
 import { lookup as typeOfName } from 'mime-types';
 import { lastSegmentOf, percentDecoded, splitExtension } from '../core/file-name.ts';
-import type { RoundedSize } from '../core/rounded-size.ts';
 import type { TransferError } from '../core/transfer-error.ts';
 import type { Clock } from '../lib/clock.ts';
 import { pace } from '../lib/time-slice.ts';
@@ -84,7 +83,7 @@ function pathBelow(page: URL, url: URL): string | null {
   return below.map((segment) => segment.replaceAll('/', '_')).join('/') || null;
 }
 
-function foundBy({ url, details }: PageLink, path: string): Found & RoundedSize {
+function foundBy({ url, details }: PageLink, path: string): Found {
   const [, day, time, amount, unit = ''] = DETAILS.exec(details.slice(0, MAX_TEXT_LENGTH)) ?? [];
   const unitBytes = 1024 ** ' KMGT'.indexOf(unit.toUpperCase() || ' ');
   const size = amount ? Math.round(Number(amount) * unitBytes) : null;
@@ -101,7 +100,7 @@ function folderOrFileOf({ url, text }: PageLink): URL {
 }
 
 /** A page of links may also show a few files beside it by their names, so that alone does not make an index. */
-function isIndex(page: URL, { title, links }: Page, wasIndex: boolean | undefined): 'yes' | 'likely' | 'no' {
+function judgeIndex(page: URL, { title, links }: Page, wasIndex: boolean | undefined): 'yes' | 'likely' | 'no' {
   if (INDEX_TITLE.test(title)) return 'yes';
   if (!page.pathname.endsWith('/')) return 'no';
   const sample = links.slice(0, 500);
@@ -154,7 +153,7 @@ export async function listPage(
   const first = await readPage(document);
   const { title, links } = first;
   const root = document.url;
-  const verdict = isIndex(root, first, wasIndex);
+  const verdict = judgeIndex(root, first, wasIndex);
   if (verdict === 'no') return findingsOf('page', title.trim() || lastSegmentOf(root), await filesOnPage(root, links));
 
   const seen = new Set<string>();

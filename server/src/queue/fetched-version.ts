@@ -2,10 +2,9 @@
 
 import { type ListingKind, namesDay, namingTemplate, readDuration } from '@towline/shared';
 import type { Job } from '../core/job.ts';
-import { isInTheFuture, type ListedFile } from '../core/listing.ts';
+import { isInTheFuture, type ListedFile, roundsTo } from '../core/listing.ts';
 import type { RemoteEntry } from '../core/remote.ts';
 import { versionKeyOf } from '../core/remote-path.ts';
-import { roundsTo } from '../core/rounded-size.ts';
 import type { RemoteFile } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { compileOnce } from '../db/compile-once.ts';

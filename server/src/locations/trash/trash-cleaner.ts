@@ -33,7 +33,7 @@ async function deleteStored({ id, trash_folder }: Stored): Promise<void> {
   const [stored, purged] = [join(trash_folder, id), join(trash_folder, PURGED_PREFIX + id)];
   await rename(stored, purged).catch(nullIfMissing);
   await removeTree(purged).catch(async (error: unknown) => {
-    // What is left stays listed, so it must be possible to restore it.
+    // The rest of a folder stays in the trash, and a restore looks for the folder's old name.
     await rename(purged, stored);
     throw error;
   });
@@ -113,7 +113,7 @@ export class TrashCleaner {
     return purged;
   }
 
-  /** Makes room for a file of this size. Resolves to false, and deletes nothing, if even an empty trash leaves too little. */
+  /** Resolves to whether a file of this size fits now. Nothing is deleted if even an empty trash would leave too little room. */
   async makeRoom(path: string, size: number): Promise<boolean> {
     const usage = await this.#measure(path);
     const missing = size + reserveOf(usage) - usage.freeBytes;

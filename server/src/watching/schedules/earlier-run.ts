@@ -7,7 +7,7 @@ import type { Run } from './run.ts';
 
 /** A date without its month, such as `{date:DD}`, gives the same name again after 28 days. */
 const MAX_GAP = 27 * DAY;
-/** The day on which daylight saving begins. */
+/** The length of the day on which daylight saving begins. */
 const SHORTEST_DAY = 23 * HOUR;
 
 /** A pattern with a wildcard may match several files in a day, and a folder for each month may get a file each day. */

@@ -31,7 +31,7 @@ export function documentOf(schedule: NamedSchedule): FollowedDocument | null {
   return document?.link === followedBy(schedule) ? document : null;
 }
 
-/** How the schedule last read a page that may be an index. Undefined if it has not had to decide that. */
+/** Whether the last run read an ambiguous page as an index. Undefined if no run has had to decide that. */
 export function wasIndex(schedule: NamedSchedule): boolean | undefined {
   const { kind, isGuess, isLikelyIndex } = documentOf(schedule) ?? UNKNOWN_DOCUMENT;
   if (kind === 'page' && !isGuess) return false;
@@ -79,7 +79,7 @@ async function typesIn(files: { path: string }[]): Promise<Set<string>> {
   return new Set(await mapInSlices(files, ({ path }) => typeOf(path)));
 }
 
-/** If most of the files belong to a series, a single file such as a page's terms is not one of the usual files. */
+/** If most files belong to a series, only the series counts. A footer's `terms.pdf` may also be on a maintenance page. */
 async function usualShapesOf(files: { path: string }[]): Promise<Set<string>> {
   const shapes = await mapInSlices([...new Set(files.map(({ path }) => path))], shapeOf);
   const counts = new Map<string, number>();

@@ -124,7 +124,7 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
   const [reach, ageOf, now] = [reachOf(run, kind), await agesIn(run, files), clock.now()];
   const selection: Selection = { wanted: [], passedOver: [], known: 0 };
   let [position, newer, firstSeen] = [files.length, 0, 0];
-  for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT / 2)) {
+  for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT)) {
     await pace();
     const rows = await stored
       .where(

@@ -4,9 +4,9 @@ import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { type Actor, teamOf } from '../../access/can.ts';
 import type { Sql } from '../../db/database.ts';
-import { wouldBeHeard } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { isoTime } from '../../lib/clock.ts';
+import { unheardAmong } from '../alerts/unheard.ts';
 import { documentOf } from './followed-document.ts';
 import type { SharedSources } from './shared-source.ts';
 import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
@@ -64,7 +64,7 @@ export async function presentSchedule(
   row: NamedSchedule,
   sharedSources: SharedSources,
 ): Promise<Schedule> {
-  const [{ id, owner_id: ownerId }, settings] = [row, settingsOf(row)];
+  const [{ id }, settings] = [row, settingsOf(row)];
   const [lastRun = null] = await presentRuns(sql, id, 1);
   return {
     ...settings,
@@ -75,7 +75,7 @@ export async function presentSchedule(
     problem: box.opens(row.secrets, id) ? null : SECRETS_LOST,
     failing: await failureOfSchedule(sql, id, settings),
     changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
-    unheard: !(await wouldBeHeard(sql, { ownerId, type: 'schedule.failed', subjectId: id })),
+    unheard: (await unheardAmong(sql, [row])).has(id),
     warning: settings.enabled ? await sharedSources.warningFor(row, settings) : null,
   };
 }
