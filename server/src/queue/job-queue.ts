@@ -3,11 +3,12 @@ import { withRetry } from '../db/database.ts';
 import { DatabaseUnavailable } from '../lib/loop.ts';
 import { afterMicrotasks, inSets, type SetWork } from '../lib/sets.ts';
 import { type ClaimRules, claim, Turns } from './claim.ts';
+import { beginCommits, withdrawCommit } from './commits.ts';
 import { earlierFetches } from './earlier-fetch.ts';
 import { reap, renew } from './leases.ts';
 import { isSuperseded } from './superseded.ts';
 import type { QueueContext } from './transaction.ts';
-import { beginCommits, recordOutcomes, saveCheckpoint, withdrawCommit } from './transitions.ts';
+import { recordOutcomes, saveCheckpoint } from './transitions.ts';
 
 const MAX_IN_A_SET = 64;
 

@@ -1,33 +1,29 @@
 // What an attempt does to its transfer: checkpoints, the commit, and its outcome. Each write checks its claim.
 
 import { posix } from 'node:path';
-import { folderOf } from '@towline/shared';
-import { sql as raw } from 'kysely';
 import {
   bytesIn,
   type Checkpoint,
-  type Commit,
-  type Committing,
   type Job,
   type Outcome,
   type PartialResult,
   sourceConnectionOf,
 } from '../core/job.ts';
 import { stampOf } from '../core/remote-path.ts';
-import { compileOnce, padded } from '../db/compile-once.ts';
-import { isClaimedBy, isCommitting, isUndisturbed } from '../db/conditions.ts';
+import { compileOnce } from '../db/compile-once.ts';
+import { isClaimedBy } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import { connectionName } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
-import { commitOf, failureOf, stepColumns } from '../db/transfer-row.ts';
+import { failureOf, stepColumns } from '../db/transfer-row.ts';
 import { cancelNow } from './actions.ts';
 import { fetchKeyOf } from './earlier-fetch.ts';
 import { freeGroupLater } from './group-actions.ts';
-import { ledgerEntry, withdrawFromLedger, writeLedger } from './ledger.ts';
+import { writeLedger } from './ledger.ts';
 import { addUsedBytes } from './reserve-bytes.ts';
-import { type RowChanges, type RowUpdate, updateRows } from './row-updates.ts';
+import type { RowChanges } from './row-updates.ts';
 import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
 import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
 
@@ -56,82 +52,6 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
     }),
   );
   return Boolean(numAffectedRows);
-}
-
-const selectUndisturbed = compileOnce((sql, { ids }: { ids: string[] }) =>
-  sql.selectFrom('transfers').select(['seq', 'claim_token', 'folder']).where('id', 'in', ids).where(isUndisturbed),
-);
-
-const selectPublishing = compileOnce((sql, { ownerId }: { ownerId: string }) =>
-  sql
-    .selectFrom('transfers')
-    .select(['id', 'destination_id', 'commit_intent'])
-    .where(isCommitting)
-    .where('owner_id', '=', ownerId)
-    .where(raw<boolean>`(step = 'publish' or status = 'committing')`),
-);
-
-/** Some disks and servers ignore case. */
-function placeOf(destinationId: string, path = ''): string {
-  return `${destinationId} ${path.toLowerCase()}`;
-}
-
-/** By transfer. Where a rename overwrites, as without hard links and on some servers, nothing else keeps two from one path. */
-async function placesSpokenFor(sql: Sql, ownerId: string): Promise<Map<string, string>> {
-  const { rows } = await selectPublishing(sql, { ownerId });
-  return new Map(rows.map((row) => [row.id, placeOf(row.destination_id, commitOf(row)?.path)]));
-}
-
-/**
- * The point after which a cancel comes too late. Refused if a cancel, a pause, another claim or another transfer with
- * the same business key came first. It is not announced, since the outcome follows within moments.
- */
-export function beginCommits({ database }: QueueContext, take: () => [Job, Commit][]): Promise<Committing[]> {
-  return database.write(async (sql) => {
-    const byOwner = new Map<string, Map<string, string>>();
-    const { rows } = await selectUndisturbed(sql, { ids: padded(take().map(([job]) => job.id)) });
-    const updates: RowUpdate[] = [];
-    async function begin(job: Job, commit: Commit): Promise<Committing> {
-      const [isHome, place] = [job.destination.kind === 'home', placeOf(job.destination.id, commit.path)];
-      // What is published already is past being stopped by another's key.
-      if (!job.resend && !commit.isPublished && (await ledgerEntry(sql, job))) return 'refused';
-      const spokenFor = byOwner.get(job.owner.id) ?? (await placesSpokenFor(sql, job.owner.id));
-      byOwner.set(job.owner.id, spokenFor);
-      // Two deliveries that are committing already would wait for each other.
-      if (isHome || !(job.commit || commit.isPublished))
-        for (const [id, other] of spokenFor) if (other === place && id !== job.id) return 'taken';
-      // A delivery keeps its checkpoint, in case it must be sent again.
-      const columns = isHome
-        ? { ...stepColumns('home', null, commit), bytes: commit.size, total_bytes: commit.size }
-        : { commit_intent: toJson(commit) };
-      const row = rows.find(({ claim_token }) => claim_token === job.token);
-      if (!row) return 'refused';
-      if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
-      updates.push({ seq: row.seq, status: 'committing', ...columns });
-      spokenFor.set(job.id, place);
-      if (!commit.isPublished) await writeLedger(sql, job, commit, null);
-      return 'begun';
-    }
-    const results: Committing[] = [];
-    for (const [job, commit] of take()) results.push(await begin(job, commit));
-    await updateRows(sql, updates);
-    return results;
-  });
-}
-
-/** The publishing was refused, so nothing has become visible. */
-export function withdrawCommit({ database }: QueueContext, job: Job): Promise<void> {
-  return database.write(async (sql) => {
-    await sql
-      .updateTable('transfers')
-      .set({
-        status: 'running',
-        ...stepColumns(job.destination.kind, job.step === 'deliver' ? job.checkpoint : null, null),
-      })
-      .where(isClaimedBy(job))
-      .execute();
-    await withdrawFromLedger(sql, job);
-  });
 }
 
 export const UNCLAIMED = { claim_token: null, claim_expires_at: null } as const;

@@ -1,6 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import {
-  type AfterFetchFields,
   type BatchRequest,
   exactUrl,
   folderOf,
@@ -8,7 +7,6 @@ import {
   limits,
   NOW_OR_LATER,
   nameOf,
-  originOf,
   Problem,
   readChecksums,
   referenceTo,
@@ -17,11 +15,9 @@ import {
   type TransferRequest,
 } from '@towline/shared';
 import { type Actor, checkMayRedirect, teamOf, visibleTo } from '../access/can.ts';
-import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
-import type { JobOptions, LinkSecrets, TransferSource } from '../core/job.ts';
-import { joinLink, splitLink } from '../core/link-login.ts';
-import type { Location, NamedLocation } from '../core/location.ts';
-import { encodePath, fileUrl } from '../core/remote-path.ts';
+import type { TransferSource } from '../core/job.ts';
+import { joinLink } from '../core/link-login.ts';
+import type { Location } from '../core/location.ts';
 import { toJson } from '../db/json.ts';
 import { locationsByName } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
@@ -34,22 +30,14 @@ import { amend } from '../queue/actions.ts';
 import { enqueue, enqueueAsGroup, type NewGroup, type NewTransfer } from '../queue/enqueue.ts';
 import { savedPathOf } from '../queue/follow-file.ts';
 import { findGroup } from '../queue/group-actions.ts';
-import { afterFetchOf, type DescribeOrder } from '../queue/orders.ts';
+import type { DescribeOrder } from '../queue/orders.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
-import { hasOwnExtension } from '../remotes/http/naming.ts';
 import { filledMoveTo } from './move-to.ts';
+import { newId, type Requested, toTransfer } from './new-transfer.ts';
 import { refuseBroken, rulesOfRequest } from './request-checks.ts';
-import { openSecrets, sealSecrets, splitChecksum } from './stored-request.ts';
-
-/** A source as it is asked for. `From` is a connection's name in a request, and a location once that is looked up. */
-type Requested<From> =
-  | ({ kind: 'link' } & Pick<TransferRequest, 'url' | 'headers' | 'mirrors' | 'allowWebPage' | 'offerChoice'>)
-  | ({ kind: 'file'; from: From; path: string } & AfterFetchFields)
-  | { kind: 'upload'; name: string };
+import { openSecrets } from './stored-request.ts';
 
 type RequestedSource = Requested<string | null | undefined>;
-type Located = Omit<Target, 'destination'> & { destination: NamedLocation };
-
 const AMENDABLE = [
   'url',
   'site',
@@ -63,11 +51,6 @@ const AMENDABLE = [
   'name',
   'if_exists',
 ] as const;
-
-/** For a transfer or a group. Short enough to type. */
-export function newId(): string {
-  return randomBytes(8).toString('hex');
-}
 
 /** The columns that can outgrow the request: links are percent-encoded, headers encrypted, and checksums spelt out. */
 function storedBytesOf({ url, site, secrets, checksums }: NewTransfer): number {
@@ -173,7 +156,7 @@ export class Submissions {
 
   async #describeLink(ownerId: string, request: TransferRequest, id: string): Promise<NewTransfer> {
     const destination = (await locationsByName(this.#queue.database.read, ownerId))(request.destination, 'destination');
-    return this.#toTransfer(ownerId, { ...request, destination }, { kind: 'link', ...request }, id);
+    return toTransfer(this.#box, ownerId, { ...request, destination }, { kind: 'link', ...request }, id);
   }
 
   async submitAll(
@@ -193,7 +176,8 @@ export class Submissions {
         [...rulesOfRequest(request, source), ['startAt', now && request.startAt, NOW_OR_LATER]],
         `transfers.${index}.`,
       );
-      const transfer = this.#toTransfer(
+      const transfer = toTransfer(
+        this.#box,
         user.id,
         { ...request, destination: locate(request.destination, 'destination') },
         source,
@@ -215,7 +199,7 @@ export class Submissions {
     { ownerId, source, pollUntil, options, listedBytes, groupId, ...target },
     id,
   ) => ({
-    ...this.#toTransfer(ownerId, target, source, id, options),
+    ...toTransfer(this.#box, ownerId, target, source, id, options),
     ...(target.checksum && { allow_web_page: 1 }),
     poll_until: toJson(pollUntil),
     listed_bytes: listedBytes ?? null,
@@ -242,7 +226,7 @@ export class Submissions {
         : source;
     const destination = locate(target.destination, 'destination');
     if (located.kind === 'file') await checkMayRemove(this.#queue.database.read, user.id, located.from.id, located);
-    const transfer = this.#toTransfer(user.id, { ...target, destination }, located);
+    const transfer = toTransfer(this.#box, user.id, { ...target, destination }, located);
     return { ...transfer, mode: modeFor(target, mode), idempotency_key: idempotencyKey };
   }
 
@@ -278,87 +262,5 @@ export class Submissions {
       .where(visibleTo(user));
     const row = await visible.where('id', '=', id).executeTakeFirst();
     return row ? { name: referenceTo({ name: row.name, team: teamOf(user, row) }) } : null;
-  }
-
-  #toTransfer(
-    senderId: string,
-    target: Located,
-    source: Requested<NamedLocation>,
-    id = newId(),
-    ordered: JobOptions = {},
-  ): NewTransfer {
-    const { destination, businessKey = null, ifExists } = target;
-    const isHome = destination.kind === 'home';
-    if (isHome && businessKey)
-      throw invalidField('businessKey', 'Only a connection keeps a ledger, so this needs a destination.');
-    const { checksums, checksumUrl } = splitChecksum(target.checksum);
-    const { secrets, ownName, options: asked, ...columns } = sourceColumns(source);
-    // Otherwise its name would depend on which mirror answers.
-    const name = fitForDisk(target.name ?? (secrets?.mirrors && hasOwnExtension(ownName) ? ownName : '')) || null;
-    const options = JSON.stringify({ ...asked, ...ordered, startAt: target.startAt || undefined });
-    return {
-      ...columns,
-      id,
-      sender_id: senderId,
-      mode: 'background',
-      secrets: sealSecrets(this.#box, id, { ...secrets, checksumUrl }),
-      destination_kind: destination.kind,
-      destination_id: destination.id,
-      destination: destination.name,
-      if_exists: ifExists ?? (isHome ? 'keep_both' : 'fail'),
-      options: options === '{}' ? null : options,
-      business_key: businessKey,
-      resend: target.resend ? 1 : 0,
-      folder: target.folder ?? '',
-      requested_name: name,
-      name: name ?? (fitForDisk(ownName) || 'file'),
-      checksums,
-      due_at: target.startAt ?? 0,
-    };
-  }
-}
-
-type SourceColumns = Pick<
-  NewTransfer,
-  'source_kind' | 'url' | 'site' | 'allow_web_page' | 'source_id' | 'source_path'
-> & {
-  ownName: string;
-  secrets?: LinkSecrets;
-  options?: JobOptions;
-};
-
-function sourceColumns(source: Requested<NamedLocation>): SourceColumns {
-  const blank = { site: '', allow_web_page: 0, source_id: null, source_path: null } as const;
-  switch (source.kind) {
-    case 'upload':
-      return { ...blank, source_kind: 'upload', url: `upload:///${encodePath(source.name)}`, ownName: source.name };
-    case 'file': {
-      const { from, path } = source;
-      const columns = { source_kind: from.kind, source_id: from.id, source_path: path };
-      return {
-        ...blank,
-        ...columns,
-        url: fileUrl(from.name, path),
-        ownName: nameOf(path),
-        options: afterFetchOf(source),
-      };
-    }
-    case 'link': {
-      const { url, userInfo } = splitLink(source.url);
-      return {
-        ...blank,
-        source_kind: 'link',
-        url: url.href,
-        site: originOf(url),
-        allow_web_page: source.allowWebPage ? 1 : 0,
-        ownName: lastSegmentOf(url) || url.hostname,
-        secrets: {
-          userInfo,
-          headers: source.headers ?? undefined,
-          mirrors: source.mirrors?.[0] && source.mirrors.map(String),
-        },
-        options: { offerChoice: source.offerChoice || undefined },
-      };
-    }
   }
 }

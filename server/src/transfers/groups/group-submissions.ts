@@ -14,8 +14,8 @@ import { canRetry, forget } from '../../queue/actions.ts';
 import { addGroup } from '../../queue/enqueue.ts';
 import { afterFetchOf } from '../../queue/orders.ts';
 import { findTransfer, type QueueContext, transact } from '../../queue/transaction.ts';
+import { newId } from '../new-transfer.ts';
 import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';
-import { newId } from '../submissions.ts';
 import { ownFolderMatcher, type StoredRequest } from './group-request.ts';
 
 /** Under the minute after which reverse proxies give up on a silent reply. */

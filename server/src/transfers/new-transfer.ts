@@ -1,0 +1,117 @@
+// Turns a request into the columns of a new transfer.
+
+import { randomBytes } from 'node:crypto';
+import {
+  type AfterFetchFields,
+  invalidField,
+  nameOf,
+  originOf,
+  type Target,
+  type TransferRequest,
+} from '@towline/shared';
+import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
+import type { JobOptions, LinkSecrets } from '../core/job.ts';
+import { splitLink } from '../core/link-login.ts';
+import type { NamedLocation } from '../core/location.ts';
+import { encodePath, fileUrl } from '../core/remote-path.ts';
+import type { SecretBox } from '../db/secret-box.ts';
+import type { NewTransfer } from '../queue/enqueue.ts';
+import { afterFetchOf } from '../queue/orders.ts';
+import { hasOwnExtension } from '../remotes/http/naming.ts';
+import { sealSecrets, splitChecksum } from './stored-request.ts';
+
+/** A source as it is asked for. `From` is a connection's name in a request, and a location once that is looked up. */
+export type Requested<From> =
+  | ({ kind: 'link' } & Pick<TransferRequest, 'url' | 'headers' | 'mirrors' | 'allowWebPage' | 'offerChoice'>)
+  | ({ kind: 'file'; from: From; path: string } & AfterFetchFields)
+  | { kind: 'upload'; name: string };
+
+type Located = Omit<Target, 'destination'> & { destination: NamedLocation };
+
+/** For a transfer or a group. Short enough to type. */
+export function newId(): string {
+  return randomBytes(8).toString('hex');
+}
+
+export function toTransfer(
+  box: SecretBox,
+  senderId: string,
+  target: Located,
+  source: Requested<NamedLocation>,
+  id = newId(),
+  ordered: JobOptions = {},
+): NewTransfer {
+  const { destination, businessKey = null, ifExists } = target;
+  const isHome = destination.kind === 'home';
+  if (isHome && businessKey)
+    throw invalidField('businessKey', 'Only a connection keeps a ledger, so this needs a destination.');
+  const { checksums, checksumUrl } = splitChecksum(target.checksum);
+  const { secrets, ownName, options: asked, ...columns } = sourceColumns(source);
+  // Otherwise its name would depend on which mirror answers.
+  const name = fitForDisk(target.name ?? (secrets?.mirrors && hasOwnExtension(ownName) ? ownName : '')) || null;
+  const options = JSON.stringify({ ...asked, ...ordered, startAt: target.startAt || undefined });
+  return {
+    ...columns,
+    id,
+    sender_id: senderId,
+    mode: 'background',
+    secrets: sealSecrets(box, id, { ...secrets, checksumUrl }),
+    destination_kind: destination.kind,
+    destination_id: destination.id,
+    destination: destination.name,
+    if_exists: ifExists ?? (isHome ? 'keep_both' : 'fail'),
+    options: options === '{}' ? null : options,
+    business_key: businessKey,
+    resend: target.resend ? 1 : 0,
+    folder: target.folder ?? '',
+    requested_name: name,
+    name: name ?? (fitForDisk(ownName) || 'file'),
+    checksums,
+    due_at: target.startAt ?? 0,
+  };
+}
+
+type SourceColumns = Pick<
+  NewTransfer,
+  'source_kind' | 'url' | 'site' | 'allow_web_page' | 'source_id' | 'source_path'
+> & {
+  ownName: string;
+  secrets?: LinkSecrets;
+  options?: JobOptions;
+};
+
+function sourceColumns(source: Requested<NamedLocation>): SourceColumns {
+  const blank = { site: '', allow_web_page: 0, source_id: null, source_path: null } as const;
+  switch (source.kind) {
+    case 'upload':
+      return { ...blank, source_kind: 'upload', url: `upload:///${encodePath(source.name)}`, ownName: source.name };
+    case 'file': {
+      const { from, path } = source;
+      const columns = { source_kind: from.kind, source_id: from.id, source_path: path };
+      return {
+        ...blank,
+        ...columns,
+        url: fileUrl(from.name, path),
+        ownName: nameOf(path),
+        options: afterFetchOf(source),
+      };
+    }
+    case 'link': {
+      const { url, userInfo } = splitLink(source.url);
+      return {
+        ...blank,
+        source_kind: 'link',
+        url: url.href,
+        site: originOf(url),
+        allow_web_page: source.allowWebPage ? 1 : 0,
+        ownName: lastSegmentOf(url) || url.hostname,
+        secrets: {
+          userInfo,
+          headers: source.headers ?? undefined,
+          mirrors: source.mirrors?.[0] && source.mirrors.map(String),
+        },
+        options: { offerChoice: source.offerChoice || undefined },
+      };
+    }
+  }
+}
