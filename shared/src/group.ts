@@ -86,6 +86,18 @@ export const groupRequestSchema = z
   })
   .check(checkAfterFetch);
 
+const leftOutSchema = z.object({
+  path: z.string().describe('Below the listed folder, or a link. It is empty for the rest of the listing itself.'),
+  reason: z.string(),
+});
+
+const leftOutFields = {
+  leftOut: z
+    .array(leftOutSchema)
+    .describe("The first 100 entries that were seen and not taken, other than by the user's choice."),
+  leftOutCount: z.number().describe('Of all such entries.'),
+};
+
 export const groupSchema = z.object({
   id: z.string(),
   revision: z.number(),
@@ -111,6 +123,8 @@ export const groupSchema = z.object({
   destination: z.string().nullable(),
   folder: z.string(),
   error: failureSchema.nullable().describe('What went wrong with its listing.'),
+  ...leftOutFields,
+  canAccept: z.boolean().describe('A part could not be listed, and the user can accept the group without that part.'),
   waitingFor: waitingForSchema.nullable().describe('While none of its files runs: what its next file waits for.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
@@ -126,6 +140,7 @@ export const previewSchema = z.object({
   total: z.number().describe('Of the files that were found. Only the first 10,000 are items.'),
   totalBytes: z.number().describe('Of those whose sizes are known.'),
   problem: z.string().nullable().describe('Why there may be more.'),
+  ...leftOutFields,
   freeBytes: z.number().nullable().describe('At the destination. Null unless that is on the server.'),
 });
 
@@ -143,6 +158,7 @@ export const updateSchema = progressSchema.extend({
 export type GroupRequest = z.output<typeof groupRequestSchema>;
 export type GroupRequestInput = z.input<typeof groupRequestSchema>;
 export type Group = z.infer<typeof groupSchema>;
+export type LeftOut = z.infer<typeof leftOutSchema>;
 export type ListingKind = z.infer<typeof listingKindSchema>;
 export type Preview = z.infer<typeof previewSchema>;
 export type Update = z.infer<typeof updateSchema>;

@@ -115,6 +115,7 @@ const RULES = {
   getGroup: ['viewer', of('group')],
   listGroupFiles: ['viewer', of('group')],
   retryGroup: ['operator', of('group', {})],
+  acceptGroup: ['operator', of('group')],
   cancelGroup: ['operator', of('group')],
   pauseGroup: ['operator', of('group')],
   resumeGroup: ['operator', of('group')],

@@ -1,7 +1,7 @@
 import type { Checksum, ListingKind } from '@towline/shared';
 import { DAY } from '../lib/clock.ts';
+import type { ListingReport } from './listing-report.ts';
 import type { NamedLocation } from './location.ts';
-import type { TransferError } from './transfer-error.ts';
 
 /** A link, with any login in it, or a path at a location. */
 export type Origin =
@@ -14,9 +14,12 @@ export interface ListedFile {
   key: string;
   /** Relative, fit for a disk, and no other file's. */
   path: string;
+  /** Set if another file of the listing has this path, so that `path` had to be numbered. */
+  unnumberedPath?: string | undefined;
   source: Origin;
-  /** It may be rounded, or wrong. */
+  /** It may be rounded or wrong, unless `isSizeExact` is set. */
   size: number | null;
+  isSizeExact?: boolean | undefined;
   /** For a size that an index shows as `68K` or `4.1M`: it was rounded to a multiple of this many bytes. */
   sizeStep?: number | undefined;
   /** Tells which files are the latest. */
@@ -37,15 +40,14 @@ export function roundsTo(exactSize: number, { size, sizeStep }: ListedFile): boo
   return Math.round(exactSize / sizeStep) === Math.round(size / sizeStep);
 }
 
-export interface Listing<File = ListedFile> {
+export interface Listing {
   kind: ListingKind;
   /** An index that was recognised only by the share of its links that lead into its folder. */
   isLikelyIndex?: boolean | undefined;
   name: string;
   /** One for each folder or page, which is read only when it is asked for. */
-  batches: AsyncIterable<File[]>;
-  /** What could not be listed. It grows while the batches are read. */
-  problems: TransferError[];
+  batches: AsyncIterable<ListedFile[]>;
+  report: ListingReport;
 }
 
 export interface ListRequest {
@@ -66,10 +68,3 @@ export interface ListRequest {
 
 /** Throws a `TransferError` if the link or folder itself cannot be listed, at once or with the first batch. */
 export type ListFiles = (request: ListRequest, signal: AbortSignal) => Promise<Listing>;
-
-/** The first problem, with a word on any others. Null if there is none. */
-export function summaryOf(problems: TransferError[]): string | null {
-  const more =
-    problems.length > 1 ? ` There were ${(problems.length - 1).toLocaleString('en')} more such problems.` : '';
-  return problems[0] ? problems[0].message + more : null;
-}

@@ -18,6 +18,7 @@ import * as accounts from './migrations/015-accounts.ts';
 import * as alerts from './migrations/016-alerts.ts';
 import * as schedules from './migrations/017-schedules.ts';
 import * as queue from './migrations/018-queue.ts';
+import * as leftOut from './migrations/019-left-out.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
@@ -40,6 +41,7 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
   '016-alerts': alerts.up,
   '017-schedules': schedules.up,
   '018-queue': queue.up,
+  '019-left-out': leftOut.up,
 };
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */

@@ -145,6 +145,9 @@ type GroupsTable = { [Count in keyof GroupCounts]: Generated<number> } & {
   /** When its listing is due. It stays set while that is under way. */
   list_at: number | null;
   list_tries: Generated<number>;
+  /** How often the listing has been started since it last came to an end. Each of those runs was interrupted. */
+  list_starts: Generated<number>;
+  left_out_count: Generated<number>;
   /** Of its listing. */
   error: string | null;
   paused: Generated<Flag>;
@@ -245,6 +248,8 @@ export interface Schema extends InstallationSchema, AccountSchema, LocalSchema, 
   groups: GroupsTable;
   /** What a group is to list, until that has been listed in full. The id is the group's. */
   listings: { id: string; owner_id: string; name: string; request: string; secrets: string | null };
+  /** A group's `leftOut`, as JSON. It is not in `groups`, whose row is read at each change of a file. */
+  left_out: { group_id: string; entries: string };
   source_actions: SourceActionsTable;
   history: HistoryTable;
   settings: { name: string; value: string };

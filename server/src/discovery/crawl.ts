@@ -1,66 +1,114 @@
-import { inBatches, limits } from '@towline/shared';
+// Runs the readers of a listing. This is the one place that applies a listing's limits and accounts for its entries.
+
+import { limits } from '@towline/shared';
+import type { ListedFile } from '../core/listing.ts';
+import type { ListingReport } from '../core/listing-report.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { type Clock, MINUTE, SECOND, sleep } from '../lib/clock.ts';
-import { type Found, listingFailed } from './found.ts';
+import { pace } from '../lib/time-slice.ts';
+import { type Entry, type Findings, ListingTooLarge, listingFailed, type Part, type Reader } from './reader.ts';
 
-/** After so many, the far side is taken to be away, and the whole listing is tried again later. */
-const MAX_PASSING_PROBLEMS = 8;
+/** After this many transient problems the server is taken to be down, and the whole listing is tried again later. */
+const MAX_TRANSIENT_PROBLEMS = 8;
+const CUT = 'The listing ends in the middle, so files may be missing.';
+const TOO_DEEP = `The folder is deeper than the limit of ${limits.groupDepth} folders.`;
 
-export interface FolderContent<Folder> {
-  files: Found[];
-  folders: Folder[];
-}
-
-interface Crawl<Folder> {
-  /** What the given folder holds. */
-  top: FolderContent<Folder>;
-  read(folder: Folder): Promise<FolderContent<Folder>>;
-  atOnce: number;
-  enters(folder: Folder): boolean;
-  /** A sub-folder that cannot be listed is noted here, and does not stop the others. */
-  problems: TransferError[];
+export interface CrawlOptions {
+  report: ListingReport;
+  /** Whether the user's patterns exclude this entry. A folder's path ends in a slash. */
+  isExcluded(path: string): boolean;
+  maxFiles: number;
+  /** A batch holds all files of one part, unless the part has more than this. */
+  filesPerBatch: number;
   clock: Clock;
   signal: AbortSignal;
 }
 
-/** The files of a tree, a folder at a time and level by level. */
-export async function* crawl<Folder extends { path: string }>(options: Crawl<Folder>): AsyncGenerator<Found[]> {
-  const { top, read, atOnce, enters, problems, clock, signal } = options;
-  async function readOrNote(folder: Folder, isLastTry = false): Promise<FolderContent<Folder>> {
+/** Counts each entry when it is found, which is long before a folder is read. */
+function entryCounter(maxFiles: number): (entry: Entry) => void {
+  let [entries, folders, characters] = [0, 0, 0];
+  return (entry) => {
+    const { path } = entry.type === 'file' ? entry.file : entry;
+    const source = entry.type === 'file' ? entry.file.source : null;
+    const links = source?.kind === 'link' ? [source.url, ...(source.mirrors ?? [])] : [];
+    characters += links.reduce((sum, { href }) => sum + href.length, path.length);
+    if (entry.type === 'folder' || entry.type === 'page') folders += 1;
+    else entries += 1;
+    if (folders > limits.groupFolders) throw new ListingTooLarge(limits.groupFolders, 'folders and pages');
+    // Files that the user has not chosen also take memory and time.
+    if (entries > 2 * maxFiles) throw new ListingTooLarge(maxFiles, 'files');
+    if (characters > limits.listingCharacters)
+      throw new ListingTooLarge(limits.listingCharacters, 'characters in its links and names');
+  };
+}
+
+/** Yields the files of a listing, level by level. It throws if the first part cannot be opened, or at a limit. */
+export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
+  const { report, isExcluded, maxFiles, filesPerBatch, clock, signal } = options;
+  const count = entryCounter(maxFiles);
+  const queue: Part[] = [];
+
+  /** A part that fails does not stop the other parts. */
+  function noteFailure(path: string, error: unknown): null {
+    if (!(error instanceof TransferError) || error instanceof ListingTooLarge || signal.aborted) throw error;
+    report.addProblem(path, error);
+    return null;
+  }
+
+  async function openWithOneRetry(part: Part): Promise<Reader> {
     try {
-      return await read(folder);
+      return await part.open();
     } catch (error) {
-      if (!(error instanceof TransferError) || signal.aborted) throw error;
+      if (!(error instanceof TransferError) || error.kind !== 'transient') throw error;
       const waitMs = error.details.retryAfterMs ?? 0;
-      if (error.kind === 'transient' && !isLastTry && waitMs <= MINUTE)
-        return sleep(clock, Math.max(waitMs, SECOND / 4), signal).then(() => readOrNote(folder, true));
-      problems.push(
-        new TransferError(error.kind, error.code, `"${folder.path}" could not be listed. ${error.message}`),
-      );
-      return { files: [], folders: [] };
+      if (waitMs > MINUTE) throw error;
+      await sleep(clock, Math.max(waitMs, SECOND / 4), signal);
+      return part.open();
     }
   }
 
-  yield top.files;
-  let count = 0;
-  for (let level = top.folders.filter(enters), depth = 1; level[0]; depth += 1) {
-    if (depth > limits.groupDepth)
-      throw listingFailed(
-        `"${level[0].path}" is deeper than the limit of ${limits.groupDepth} folders, and was left out.`,
-      );
-    const below: Folder[][] = [];
-    for (const folders of inBatches(level, atOnce)) {
-      count += folders.length;
-      if (count > limits.groupFolders)
-        throw listingFailed(
-          `It has more than the limit of ${limits.groupFolders.toLocaleString('en')} folders. Take its parts one by one.`,
-        );
-      for (const content of await Promise.all(folders.map((folder) => readOrNote(folder)))) {
-        below.push(content.folders);
-        yield content.files;
+  function account(entry: Exclude<Entry, { type: 'file' }>): void {
+    if (entry.type !== 'page' && isExcluded(entry.path)) return;
+    if (entry.type === 'leftOut') report.leaveOut(entry.path, entry.reason);
+    else if (entry.type === 'unreadable') report.addProblem(entry.path, listingFailed(entry.reason));
+    else if (entry.path.split('/').length - 1 > limits.groupDepth)
+      report.addProblem(entry.path, listingFailed(TOO_DEEP));
+    else queue.push(entry);
+  }
+
+  async function* read(path: string, reader: Reader): AsyncGenerator<ListedFile[]> {
+    let files: ListedFile[] = [];
+    try {
+      let step = await reader.next();
+      for (; !step.done; step = await reader.next()) {
+        count(step.value);
+        if (step.value.type === 'file') files.push(step.value.file);
+        else account(step.value);
+        if (files.length >= filesPerBatch) {
+          yield files;
+          files = [];
+        }
+        await pace();
+        signal.throwIfAborted();
       }
-      if (problems.filter(({ kind }) => kind !== 'permanent').length >= MAX_PASSING_PROBLEMS) return;
+      if (!step.value) throw listingFailed(CUT);
+    } catch (error) {
+      noteFailure(path, error);
     }
-    level = below.flat().filter(enters);
+    yield files;
+  }
+
+  try {
+    yield* read('', await findings.open());
+    while (queue.length > 0 && report.transientCount < MAX_TRANSIENT_PROBLEMS) {
+      const parts = queue.splice(0, findings.atOnce ?? 1);
+      const readers = await Promise.all(
+        parts.map((part) => openWithOneRetry(part).catch((error: unknown) => noteFailure(part.path, error))),
+      );
+      for (const [index, { path }] of parts.entries()) if (readers[index]) yield* read(path, readers[index]);
+    }
+    for (const { path } of queue) report.addProblem(path, listingFailed('The listing stopped before this part.'));
+  } finally {
+    findings.close?.();
   }
 }

@@ -3,8 +3,12 @@
 import { decodeHTMLStrict } from 'entities/decode';
 import { extension as extensionOfType } from 'mime-types';
 import { fitForDisk, lastSegmentOf, splitExtension } from '../core/file-name.ts';
-import { type Document, linkIn, readRecords, withoutSignature, type XmlElement } from './documents.ts';
-import { type Findings, type Found, findingsOf, linkTo } from './found.ts';
+import { withoutSignature } from '../core/link-signature.ts';
+import type { ListedFile } from '../core/listing.ts';
+import type { Document } from './documents.ts';
+import { linkIn } from './links.ts';
+import { type Findings, linkTo, readerOf } from './reader.ts';
+import { readRecords, type XmlElement } from './xml-records.ts';
 
 const DATES = ['pubDate', 'published', 'dc:date', 'updated'];
 const MAX_TITLE_LENGTH = 500;
@@ -28,7 +32,7 @@ function dateOf(text: string): number | null {
   return Date.parse(text) || Date.parse(text.replace(/ [A-Z]{3,5}$/, ' UTC')) || null;
 }
 
-function filesOf(entry: XmlElement, inside: XmlElement[]): Found[] {
+function filesOf(entry: XmlElement, inside: XmlElement[]): ListedFile[] {
   const textOf = (...names: string[]): string =>
     names
       .map((name) => inside.find((one) => one.name === name && one.parent === entry.name)?.text.trim())
@@ -56,13 +60,11 @@ function filesOf(entry: XmlElement, inside: XmlElement[]): Found[] {
 
 /** Oldest first, so that a name or a GUID which is used twice stays with the episode that had it first. */
 export async function listEpisodes(document: Document): Promise<Findings> {
-  const files: Found[] = [];
-  const title = await readRecords(document, ['item', 'entry'], (entry, inside) =>
+  const files: ListedFile[] = [];
+  const { title, isComplete } = await readRecords(document, ['item', 'entry'], (entry, inside) =>
     files.push(...filesOf(entry, inside)),
   );
-  return findingsOf(
-    'feed',
-    decodeHTMLStrict(title),
-    files.reverse().sort((a, b) => (a.date ?? 0) - (b.date ?? 0)),
-  );
+  files.reverse().sort((a, b) => (a.date ?? 0) - (b.date ?? 0));
+  const entries = files.map((file) => ({ type: 'file', file }) as const);
+  return { kind: 'feed', name: decodeHTMLStrict(title), open: async () => readerOf(entries, isComplete) };
 }

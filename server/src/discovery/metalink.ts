@@ -1,8 +1,10 @@
 // Metalink 4 (RFC 5854) and 3: files with their sizes, hashes and mirrors.
-import { type Checksum, type HASH_ALGORITHMS, limits, nameOf } from '@towline/shared';
+import { type Checksum, type HASH_ALGORITHMS, limits } from '@towline/shared';
 import { lastSegmentOf, splitExtension } from '../core/file-name.ts';
-import { type Document, linkIn, readRecords, type XmlElement } from './documents.ts';
-import { type Findings, type Found, findingsOf, linkTo, listingFailed } from './found.ts';
+import type { Document } from './documents.ts';
+import { linkIn } from './links.ts';
+import { type Entry, type Findings, linkTo, readerOf } from './reader.ts';
+import { readRecords, type XmlElement } from './xml-records.ts';
 
 const HEX_LENGTHS = { md5: 32, sha1: 40, sha256: 64, sha512: 128 };
 const BY_PREFERENCE = ['sha256', 'sha512', 'sha1', 'md5'] satisfies (typeof HASH_ALGORITHMS)[number][];
@@ -23,27 +25,20 @@ function rankOf({ attributes: { priority, preference } }: XmlElement): number {
 }
 
 export async function listMetalink(document: Document): Promise<Findings> {
-  const files: Found[] = [];
-  const withoutLink: string[] = [];
-  await readRecords(document, ['file'], ({ attributes }, inside) => {
+  const entries: Entry[] = [];
+  const { isComplete } = await readRecords(document, ['file'], ({ attributes }, inside) => {
     const [url, ...mirrors] = inside
       .filter(({ name, attributes: { type } }) => name === 'url' && type !== 'bittorrent')
       .sort((a, b) => rankOf(a) - rankOf(b))
       .flatMap((element) => linkIn(element.text.trim(), element.base) ?? []);
     const path = attributes.name ?? (url ? lastSegmentOf(url) : '');
-    if (!url) return void withoutLink.push(nameOf(path).slice(0, 100));
+    if (!url) return void entries.push({ type: 'unreadable', path, reason: 'The file has no HTTP or FTP link.' });
     const checksum = checksumIn(inside);
     const size = Number(inside.find(({ name }) => name === 'size')?.text ?? Number.NaN);
     const source = linkTo(url, mirrors.slice(0, limits.mirrors));
-    files.push({
-      key: `${path} ${checksum?.hex ?? size}`,
-      path,
-      source,
-      size,
-      date: null,
-      checksums: checksum && [checksum],
-    });
+    const key = `${path} ${checksum?.hex ?? size}`;
+    entries.push({ type: 'file', file: { key, path, source, size, date: null, checksums: checksum && [checksum] } });
   });
-  const findings = findingsOf('metalink', splitExtension(lastSegmentOf(document.url)).stem, files);
-  return { ...findings, problems: withoutLink.map((name) => listingFailed(`"${name}" has no HTTP or FTP link.`)) };
+  const name = splitExtension(lastSegmentOf(document.url)).stem;
+  return { kind: 'metalink', name, open: async () => readerOf(entries, isComplete) };
 }

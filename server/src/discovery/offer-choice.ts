@@ -8,9 +8,10 @@ import { KiB, peek } from '../lib/bytes.ts';
 import { SECOND } from '../lib/clock.ts';
 import { hasOwnExtension } from '../remotes/http/naming.ts';
 import { isPageName } from '../remotes/http/not-the-file.ts';
-import { rootOf } from './documents.ts';
-import { FEED_ROOTS, find } from './find.ts';
-import type { Tools } from './found.ts';
+import { FEED_ROOTS } from './find.ts';
+import { listFiles } from './list-files.ts';
+import { rootOf } from './markup.ts';
+import type { Tools } from './reader.ts';
 
 /** Enough to say what it is. The preview lists the rest. */
 const MAX_FOLDERS_COUNTED = 40;
@@ -37,7 +38,7 @@ async function offer(
 ): Promise<void> {
   const seen = { kind: null as ListingKind | null, files: 0, folders: 0, isAll: false };
   async function count(limited: AbortSignal): Promise<void> {
-    const { kind, batches } = await find({ source }, tools, limited);
+    const { kind, batches } = await listFiles({ source, withChecksums: false }, tools, limited);
     if (!accepts(kind)) return;
     seen.kind = kind;
     if (kind === 'range')

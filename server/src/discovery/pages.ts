@@ -2,12 +2,13 @@
 
 import { lookup as typeOfName } from 'mime-types';
 import { lastSegmentOf, percentDecoded, splitExtension } from '../core/file-name.ts';
-import type { TransferError } from '../core/transfer-error.ts';
-import type { Clock } from '../lib/clock.ts';
+import { withoutSignature } from '../core/link-signature.ts';
+import type { ListedFile as Found } from '../core/listing.ts';
 import { pace } from '../lib/time-slice.ts';
-import { crawl, type FolderContent } from './crawl.ts';
-import { type Document, linkIn, parse, type ReadDocument, withoutSignature } from './documents.ts';
-import { type Findings, type Found, findingsOf, type IsExcluded, linkTo, listingFailed } from './found.ts';
+import type { Document, ReadDocument } from './documents.ts';
+import { limitedLinkReader } from './links.ts';
+import { parse } from './markup.ts';
+import { type Entry, type Findings, linkTo, listingFailed, type Reader, readerOf } from './reader.ts';
 
 const FOLDERS_AT_ONCE = 4;
 const MAX_TEXT_LENGTH = 300;
@@ -36,7 +37,8 @@ interface Page {
   hasNext: boolean;
 }
 
-async function readPage({ text, url: address }: Document): Promise<Page> {
+async function readPage(document: Document): Promise<Page> {
+  const [address, linkIn] = [document.url, limitedLinkReader()];
   const page: Page = { title: '', links: [], asksForPassword: false, hasNext: false };
   let base = address;
   let add: ((part: string) => void) | null = null;
@@ -46,7 +48,7 @@ async function readPage({ text, url: address }: Document): Promise<Page> {
     };
   }
   let link: PageLink | null = null;
-  await parse(text, false, {
+  await parse(document, false, {
     onopentag(name, { href, download, rel = '', type = '' }) {
       page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
       page.hasNext ||= /\bnext\b/i.test(rel);
@@ -146,21 +148,20 @@ async function filesOnPage(page: URL, links: PageLink[]): Promise<Found[]> {
 export async function listPage(
   document: Document,
   read: ReadDocument,
-  { isExcluded, wasIndex }: { isExcluded: IsExcluded; wasIndex: boolean | undefined },
-  clock: Clock,
-  signal: AbortSignal,
+  wasIndex: boolean | undefined,
 ): Promise<Findings> {
   const first = await readPage(document);
   const { title, links } = first;
   const root = document.url;
   const verdict = judgeIndex(root, first, wasIndex);
-  if (verdict === 'no') return findingsOf('page', title.trim() || lastSegmentOf(root), await filesOnPage(root, links));
+  if (verdict === 'no') {
+    const files = (await filesOnPage(root, links)).map((file) => ({ type: 'file', file }) as const);
+    return { kind: 'page', name: title.trim() || lastSegmentOf(root), open: async () => readerOf(files, true) };
+  }
 
   const seen = new Set<string>();
-  const problems: TransferError[] = [];
-  async function contentOf({ links: pageLinks, hasNext }: Page, folder: string): Promise<FolderContent<Folder>> {
-    if (hasNext) problems.push(listingFailed(`The index of "${folder}" has further pages, which were not read.`));
-    const content: FolderContent<Folder> = { files: [], folders: [] };
+  async function contentOf({ links: pageLinks, hasNext }: Page, folder: string): Promise<Reader> {
+    const entries: Entry[] = hasNext ? [{ type: 'unreadable', path: folder, reason: 'It has further pages.' }] : [];
     const plain = new Set(pageLinks.flatMap(({ url }) => (url.search ? [] : url.pathname)));
     // An icon may be a link too, and stands before the one that has the details.
     for (const link of pageLinks.toReversed()) {
@@ -171,26 +172,29 @@ export async function listPage(
       const [path, place] = [pathBelow(root, url), JSON.stringify(segmentsOf(url))];
       if (!path || seen.has(place) || url.pathname === root.pathname) continue;
       seen.add(place);
-      if (path.endsWith('/')) content.folders.push({ url, path });
-      else content.files.push(foundBy(link, path));
+      if (path.endsWith('/')) entries.push({ type: 'folder', path, open: () => readFolder({ url, path }) });
+      else entries.push({ type: 'file', file: foundBy(link, path) });
     }
-    return { files: content.files.reverse(), folders: content.folders.reverse() };
+    return readerOf(entries.reverse(), true);
   }
 
-  async function readFolder({ url, path }: Folder): Promise<FolderContent<Folder>> {
+  async function readFolder({ url, path }: Folder): Promise<Reader> {
     const page = await read(url);
     if (!page) throw listingFailed('It is no index.');
     if (!pathBelow(root, page.url)) throw listingFailed('It leads out of the folder.');
     const below = await readPage(page);
     if (below.asksForPassword && !first.asksForPassword) throw listingFailed('It shows a login page.');
     if (INDEX_TITLE.test(title) && !INDEX_TITLE.test(below.title))
-      problems.push(listingFailed(`"${path}" shows a page in place of its index, so files may be missing.`));
+      throw listingFailed('It shows a page in place of its index.');
     return contentOf(below, path);
   }
 
   const name = lastSegmentOf(new URL('.', root));
-  const top = await contentOf(first, `${name}/`);
-  const enters = ({ path }: Folder): boolean => !isExcluded(path);
-  const batches = crawl({ top, read: readFolder, atOnce: FOLDERS_AT_ONCE, enters, problems, clock, signal });
-  return { kind: 'index', isLikelyIndex: verdict === 'likely', name, batches, problems };
+  return {
+    kind: 'index',
+    isLikelyIndex: verdict === 'likely',
+    name,
+    open: () => contentOf(first, ''),
+    atOnce: FOLDERS_AT_ONCE,
+  };
 }

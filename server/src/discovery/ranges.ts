@@ -1,8 +1,7 @@
 import { exactUrl, type LinkRange } from '@towline/shared';
 import { lastSegmentOf, percentDecoded, splitExtension } from '../core/file-name.ts';
-import { type Findings, type Found, linkTo } from './found.ts';
-
-const LINKS_PER_BATCH = 200;
+import type { ListedFile } from '../core/listing.ts';
+import { type Findings, linkTo, type Reader } from './reader.ts';
 
 /** Paths begin at the first folder or name that holds a range. */
 export function listRange(link: URL, range: LinkRange): Findings {
@@ -10,7 +9,7 @@ export function listRange(link: URL, range: LinkRange): Findings {
   const folderEnd = link.href.lastIndexOf('/', Math.min(range.startsAt, queryAt));
   const hasRangeInQuery = range.at(0).link.slice(-link.search.length) !== link.search && link.search !== '';
 
-  function foundAt(index: number): Found {
+  function fileAt(index: number): ListedFile {
     const { link: filled, values } = range.at(index);
     const url = exactUrl(filled);
     const segments = url.href.slice(folderEnd + 1, url.href.length - url.search.length).split('/');
@@ -20,9 +19,9 @@ export function listRange(link: URL, range: LinkRange): Findings {
     return { key: filled, path: shown, source: linkTo(url), size: null, date: null, isNamedBySite: hasRangeInQuery };
   }
 
-  async function* batches(): AsyncGenerator<Found[]> {
-    for (let start = 0; start < range.count; start += LINKS_PER_BATCH)
-      yield Array.from({ length: Math.min(LINKS_PER_BATCH, range.count - start) }, (_, n) => foundAt(start + n));
+  async function* read(): Reader {
+    for (let index = 0; index < range.count; index += 1) yield { type: 'file', file: fileAt(index) };
+    return true;
   }
-  return { kind: 'range', name: lastSegmentOf(link), batches: batches(), problems: [] };
+  return { kind: 'range', name: lastSegmentOf(link), open: async () => read() };
 }

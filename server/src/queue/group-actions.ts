@@ -143,6 +143,12 @@ export async function changeGroup({ sql, groups }: Transaction, id: string, chan
   groups.touch(id);
 }
 
+/** Nothing more is to be listed, so the group's request and its secrets are deleted. */
+export async function endListing(transaction: Transaction, id: string): Promise<void> {
+  await transaction.sql.deleteFrom('listings').where('id', '=', id).execute();
+  await changeGroup(transaction, id, { list_at: null, error: null });
+}
+
 /** Carries a group's action to its end. */
 export async function finishAction(context: QueueContext, id: string, signal?: AbortSignal): Promise<void> {
   const next = async (transaction: Transaction): Promise<boolean> => {

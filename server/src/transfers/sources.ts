@@ -8,9 +8,9 @@ import type { JobSources, Reading, RemoteFile, Source } from '../core/source.ts'
 import type { Database } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkMayUse } from '../db/usable.ts';
-import type { Tools } from '../discovery/found.ts';
 import { listFiles } from '../discovery/list-files.ts';
 import { offeringChoice } from '../discovery/offer-choice.ts';
+import type { Tools } from '../discovery/reader.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Locations } from '../locations/locations.ts';
 import { noteListedLink, noteSourceFile } from '../queue/fetched-version.ts';

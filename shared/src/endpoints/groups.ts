@@ -40,6 +40,12 @@ export const groupEndpoints = {
     }),
     response: groupSchema,
   },
+  acceptGroup: {
+    method: 'POST',
+    path: '/groups/:id/accept',
+    summary: 'Accept the group without the parts that could not be listed. Those parts stay in `leftOut`.',
+    response: groupSchema,
+  },
   cancelGroup: {
     method: 'POST',
     path: '/groups/:id/cancel',

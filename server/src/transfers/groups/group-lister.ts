@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { type Failure, inBatches } from '@towline/shared';
 import { joinLink } from '../../core/link-login.ts';
-import { type ListedFile, type ListFiles, type ListRequest, summaryOf } from '../../core/listing.ts';
+import type { ListedFile, ListFiles, ListRequest } from '../../core/listing.ts';
+import { ListingReport } from '../../core/listing-report.ts';
 import { locationOf, type NamedLocation } from '../../core/location.ts';
 import { INTERNAL_ERROR, TransferError } from '../../core/transfer-error.ts';
 import { fromJson, toJson } from '../../db/json.ts';
@@ -13,7 +14,7 @@ import { backoff } from '../../lib/backoff.ts';
 import { DatabaseUnavailable } from '../../lib/loop.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import { enqueueAllWithin, type NewTransfer } from '../../queue/enqueue.ts';
-import { changeGroup, findGroup } from '../../queue/group-actions.ts';
+import { changeGroup, endListing, findGroup } from '../../queue/group-actions.ts';
 import { REPORT_FAILURES_AFTER_MS } from '../../queue/group-counts.ts';
 import { type DescribeOrder, listedOrder, type Order } from '../../queue/orders.ts';
 import { lastRestoreAt } from '../../queue/restored.ts';
@@ -40,6 +41,7 @@ export interface ListerParts {
 export class GroupLister {
   readonly #parts: ListerParts;
   readonly #group: GroupRow;
+  #report = new ListingReport();
 
   constructor(parts: ListerParts, group: GroupRow) {
     this.#parts = parts;
@@ -54,15 +56,16 @@ export class GroupLister {
       .where('id', '=', this.#group.id)
       .executeTakeFirst();
     try {
-      const problems = stored ? await this.#list(stored).catch((error: unknown) => [this.#classify(error)]) : [];
+      if (stored)
+        await this.#list(stored).catch((error: unknown) => this.#report.addProblem('', this.#classify(error)));
       closing.throwIfAborted();
-      await this.#write((transaction, group) => this.#end(transaction, group, problems));
+      await this.#write((transaction, group) => this.#end(transaction, group));
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
     }
   }
 
-  async #list(stored: Schema['listings']): Promise<TransferError[]> {
+  async #list(stored: Schema['listings']): Promise<void> {
     const { box, listFiles, closing } = this.#parts;
     const { sender_id: ownerId, destination_id, folder, id: groupId, created_at } = this.#group;
     const { source, ifExists, startAt, options: asked, ...choice } = fromJson(stored.request, storedRequestSchema);
@@ -81,7 +84,8 @@ export class GroupLister {
       skipsFolder: ownFolderMatcher(moveTo, isWithinSource ? folder : null),
       withChecksums: true,
     };
-    const { name, batches, problems } = await listFiles(request, closing);
+    const { name, batches, report } = await listFiles(request, closing);
+    this.#report = report;
     await this.#write((transaction) => changeGroup(transaction, groupId, { name }));
     for await (const files of batches) {
       const target = {
@@ -97,7 +101,6 @@ export class GroupLister {
       for (const some of files.length > 0 ? inBatches(files, FILES_PER_TRANSACTION) : [[]])
         await this.#queue(some, target);
     }
-    return problems;
   }
 
   async #queue(files: ListedFile[], target: Omit<Order, 'source'>): Promise<void> {
@@ -120,19 +123,22 @@ export class GroupLister {
     });
   }
 
-  async #end(
-    transaction: Transaction,
-    { id, total, list_tries, report_at }: GroupRow,
-    problems: TransferError[],
-  ): Promise<void> {
-    if (problems.length === 0 && total > 0) {
-      await transaction.sql.deleteFrom('listings').where('id', '=', id).execute();
-      return changeGroup(transaction, id, { list_at: null, error: null });
-    }
-    const passing = problems.find(({ kind }) => kind !== 'permanent');
-    const message = summaryOf(problems) ?? 'No files were found there.';
-    const error: Failure = { code: 'listing_failed', ...problems[0]?.toFailure(), message, permanent: !passing };
-    const delayMs = passing && this.#parts.retryDelaysMs[list_tries];
+  async #end(transaction: Transaction, { id, total, list_tries, report_at }: GroupRow): Promise<void> {
+    const { failure, transientProblem: passing, leftOut, leftOutCount } = this.#report;
+    await transaction.sql.deleteFrom('left_out').where('group_id', '=', id).execute();
+    if (leftOutCount > 0)
+      await transaction.sql
+        .insertInto('left_out')
+        .values({ group_id: id, entries: JSON.stringify(leftOut) })
+        .execute();
+    await changeGroup(transaction, id, { left_out_count: leftOutCount, list_starts: 0 });
+    if (!failure && total > 0) return endListing(transaction, id);
+    const error: Failure = failure ?? {
+      code: 'listing_failed',
+      message: 'No files were found there.',
+      permanent: true,
+    };
+    const delayMs = passing ? this.#parts.retryDelaysMs[list_tries] : undefined;
     const waitMs = delayMs === undefined ? null : backoff(delayMs, passing?.details.retryAfterMs ?? 0, Math.random());
     const list_at = waitMs === null ? null : Math.round(transaction.now + waitMs);
     const report = list_at === null && { report_at: report_at ?? transaction.now + REPORT_FAILURES_AFTER_MS };

@@ -2,7 +2,7 @@ import { type GroupRequest, limits, nameOf, type Preview, Problem, type Transfer
 import { type Actor, checkMayRedirect, permitted } from '../../access/can.ts';
 import { fitForDisk, lastSegmentOf } from '../../core/file-name.ts';
 import { joinLink, splitLink } from '../../core/link-login.ts';
-import { type ListFiles, type Origin, summaryOf } from '../../core/listing.ts';
+import type { ListFiles, Origin } from '../../core/listing.ts';
 import { fileUrl } from '../../core/remote-path.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { locationsByName } from '../../db/named.ts';
@@ -105,15 +105,28 @@ export class GroupSubmissions {
     let preview: Omit<Preview, 'freeBytes'> | undefined;
     const list = async (limited: AbortSignal): Promise<void> => {
       const wish = { ownerId: user.id, source, include, exclude, only, skipsFolder, withChecksums: false };
-      const { kind, name, batches, problems } = await this.#listFiles(wish, limited);
+      const { kind, name, batches, report } = await this.#listFiles(wish, limited);
+      const note = (): unknown =>
+        preview &&
+        Object.assign(preview, { problem: report.failure?.message ?? null, leftOutCount: report.leftOutCount });
       for await (const files of batches) {
-        preview ??= { kind, name, items: [], total: 0, totalBytes: 0, problem: null };
+        preview ??= {
+          kind,
+          name,
+          items: [],
+          total: 0,
+          totalBytes: 0,
+          problem: null,
+          leftOut: report.leftOut,
+          leftOutCount: 0,
+        };
         for (const { source: its, path, size } of files) {
           if (++preview.total <= limits.previewFiles) preview.items.push({ url: shown(its), path, size });
           preview.totalBytes += size ?? 0;
         }
-        preview.problem = summaryOf(problems);
+        note();
       }
+      note();
     };
     await withDeadline(signal, PREVIEW_WITHIN_MS, unfinished, list).catch((error: unknown) => {
       if (!(error instanceof TransferError)) throw error;

@@ -1,20 +1,28 @@
-import { type Group, Problem, type Transfer, type TransferStatus } from '@towline/shared';
+import { type Group, groupSchema, Problem, type Transfer, type TransferStatus } from '@towline/shared';
 import { type Action, type Actor, can, permitted, visibleTo } from '../../access/can.ts';
 import { holdsBytes, isShown } from '../../db/conditions.ts';
+import { fromJson } from '../../db/json.ts';
 import { found } from '../../db/named.ts';
 import type { GroupRow, TransferRow } from '../../db/schema.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import { isoTime, SECOND } from '../../lib/clock.ts';
-import { beginAction, findGroup, finishAction, type GroupAction } from '../../queue/group-actions.ts';
+import { beginAction, endListing, findGroup, finishAction, type GroupAction } from '../../queue/group-actions.ts';
 import { statusOf } from '../../queue/group-counts.ts';
 import { takeOver } from '../../queue/leaving.ts';
-import type { QueueContext } from '../../queue/transaction.ts';
+import { type QueueContext, transact } from '../../queue/transaction.ts';
 import { waitUntil } from '../wait-until.ts';
 
 const OVERVIEW_GROUPS = 30;
 /** The answer to an action waits this long for its end. The leader does what is left of it. */
 const ACT_WITHIN_MS = 2 * SECOND;
 const FAILURES_FIRST: TransferStatus[] = ['failed', 'running', 'committing', 'queued', 'prepared', 'cancelled', 'done'];
+
+/** Not while the listing runs, because the parts that it has not reached would be missing from `leftOut`. */
+function canAccept(group: GroupRow, now: number): boolean {
+  const { total, list_at, cancel_reason } = group;
+  const hasFailed = (failureOf(group)?.code ?? 'listing_cancelled') !== 'listing_cancelled';
+  return hasFailed && total > 0 && !cancel_reason && (list_at === null || list_at > now);
+}
 
 /** Reads groups as their owner sees them, and acts on them. */
 export class Groups {
@@ -84,6 +92,17 @@ export class Groups {
     await waitUntil(this.#queue, { id, read, isReached: (row) => row.ended_at !== null, signal });
   }
 
+  /** The group then ends as done, unless a file has failed. */
+  accept({ id }: GroupRow): Promise<void> {
+    return transact(this.#queue, async (transaction) => {
+      const group = found(await findGroup(transaction.sql, id), 'group');
+      if (group.error === null && group.list_at === null) return;
+      if (!canAccept(group, transaction.now))
+        throw new Problem('wrong_state', 'Only a group that has files, and whose listing has failed, can be accepted.');
+      await endListing(transaction, id);
+    });
+  }
+
   /** Adds what their unfinished transfers have so far to the stored totals. */
   async present(rows: GroupRow[]): Promise<Group[]> {
     if (rows.length === 0) return [];
@@ -91,7 +110,7 @@ export class Groups {
     const ids = rows.map(({ id }) => id);
     const owners = [...new Set(rows.map(({ owner_id }) => owner_id))];
     const transfers = read.selectFrom('transfers');
-    const [running, stopped, connections] = await Promise.all([
+    const [running, stopped, connections, leftOut] = await Promise.all([
       transfers.selectAll().where('group_id', 'in', ids).where('status', 'in', ['running', 'committing']).execute(),
       transfers
         .select(({ fn }) => ['group_id', fn.sum<number>('bytes').as('bytes')])
@@ -102,6 +121,7 @@ export class Groups {
         .groupBy('group_id')
         .execute(),
       read.selectFrom('connections').select(['id', 'name']).where('owner_id', 'in', owners).execute(),
+      read.selectFrom('left_out').selectAll().where('group_id', 'in', ids).execute(),
     ]);
     return rows.map((row) => {
       const { id, total, done, skipped, failed, cancelled } = row;
@@ -130,6 +150,9 @@ export class Groups {
         destination: connections.find((one) => one.id === row.destination_id)?.name ?? null,
         folder: row.folder,
         error: failureOf(row),
+        leftOut: fromJson(leftOut.find((one) => one.group_id === id)?.entries ?? null, groupSchema.shape.leftOut) ?? [],
+        leftOutCount: row.left_out_count,
+        canAccept: canAccept(row, this.#queue.clock.now()),
         waitingFor: null,
         cancelReason: row.cancel_reason,
         createdAt: isoTime(row.created_at),

@@ -2,7 +2,7 @@
 
 import { anyDateMatcher, inBatches, isTemporary, type ListingKind, limits, nameOf } from '@towline/shared';
 import { splitLink } from '../../core/link-login.ts';
-import { isInTheFuture, type ListedFile, summaryOf } from '../../core/listing.ts';
+import { isInTheFuture, type ListedFile } from '../../core/listing.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
 import { matcherOf } from '../../lib/glob.ts';
@@ -66,7 +66,7 @@ export async function listSource(run: Run, wasIndex: boolean | undefined): Promi
     withChecksums: follow,
     maxFiles: follow ? limits.groupFiles : limits.listingEntries,
   };
-  const { kind, isLikelyIndex, batches, problems } = await parts.listFiles(request, parts.closing);
+  const { kind, isLikelyIndex, batches, report } = await parts.listFiles(request, parts.closing);
   const [matches, scope] = [matcherOf(occurrence.fill(pattern)), scopeOf(run, kind)];
   const files: ListedFile[] = [];
   for await (const batch of batches)
@@ -77,7 +77,7 @@ export async function listSource(run: Run, wasIndex: boolean | undefined): Promi
       files.push(file.source.kind === 'file' ? file : { ...file, key: `listed ${hashOf(`${scope} ${file.key}`)}` });
     }
   const sorted = await oldestFirst(kind, files, parts.queue.clock.now());
-  return { kind, isLikelyIndex, files: sorted, problem: summaryOf(problems) };
+  return { kind, isLikelyIndex, files: sorted, problem: report.failure?.message ?? null };
 }
 
 /** The path or the link, as a transfer stores it. */

@@ -39,6 +39,10 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
       return { items };
     },
     retryGroup: (call) => act(call, { name: 'retry', ...call.body, userId: call.user.id }),
+    async acceptGroup({ user, id }) {
+      await groups.accept(await groups.row(user, 'operate', id));
+      return get(user, id);
+    },
     cancelGroup: (call) => act(call, { name: 'cancel', reason: 'user' }),
     pauseGroup: (call) => act(call, { name: 'pause' }),
     resumeGroup: (call) => act(call, { name: 'resume' }),

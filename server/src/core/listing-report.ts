@@ -1,0 +1,60 @@
+import { type Failure, type LeftOut, limits } from '@towline/shared';
+import type { TransferError } from './transfer-error.ts';
+
+const MAX_TEXT_LENGTH = 300;
+
+/** A name from a listing can have any length. The copy also keeps the listing's text from staying in memory. */
+export function shortened(text: string): string {
+  const start = Buffer.from(text.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, ' ')).toString();
+  return text.length > MAX_TEXT_LENGTH ? `${start}…` : start;
+}
+
+/** Accounts for everything in a listing that did not become a file. It grows while the listing is read. */
+export class ListingReport {
+  /** The first entries that were left out, including the parts that could not be listed. */
+  readonly leftOut: LeftOut[] = [];
+  leftOutCount = 0;
+  /** The first problem that may pass by itself, and the number of such problems. */
+  transientProblem: TransferError | null = null;
+  transientCount = 0;
+  #firstProblem: TransferError | null = null;
+  #problemCount = 0;
+
+  /** Records an entry that is left out on purpose. */
+  leaveOut(path: string, reason: string): void {
+    this.leftOutCount += 1;
+    if (this.leftOut.length < limits.leftOutEntries) this.leftOut.push({ path: shortened(path), reason });
+  }
+
+  /** Records a part that could not be listed, which makes the listing incomplete. The listed folder's path is empty. */
+  addProblem(path: string, error: TransferError): void {
+    // Problems come first in the list, so that entries which were left out on purpose cannot hide them.
+    if (this.#problemCount < limits.leftOutEntries) {
+      this.leftOut.splice(this.#problemCount, 0, { path: shortened(path), reason: error.message });
+      this.leftOut.length = Math.min(this.leftOut.length, limits.leftOutEntries);
+    }
+    this.leftOutCount += 1;
+    this.#problemCount += 1;
+    this.#firstProblem ??= error;
+    if (error.kind === 'permanent') return;
+    this.transientProblem ??= error;
+    this.transientCount += 1;
+  }
+
+  /** Why there may be more files. Null if the listing is complete. */
+  get failure(): Failure | null {
+    const [first] = this.leftOut;
+    if (!this.#firstProblem || !first) return null;
+    const others = this.#problemCount - 1;
+    const message = [
+      first.path && `"${first.path}" could not be listed.`,
+      first.reason,
+      others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? 'part' : 'parts'} could not be listed.`,
+    ];
+    return {
+      ...this.#firstProblem.toFailure(),
+      message: message.filter(Boolean).join(' '),
+      permanent: !this.transientProblem,
+    };
+  }
+}
