@@ -138,7 +138,7 @@ test('links never lead above the folder or to another site, and their paths stay
   );
   expect([group.status, group.error.message]).toEqual([
     'failed',
-    '"away/" could not be listed. It leads out of the folder.',
+    '"away/" could not be listed. The link leads out of the folder.',
   ]);
   expect(other.visits).toEqual([]);
   expect(site.visits.map(({ path }) => path).filter((path) => !path.startsWith('/data/'))).toEqual(['/secret/']);
@@ -164,31 +164,6 @@ test.each(['sftp', 'folder'])(
   },
 );
 
-const titled = (...hrefs) => `<title>Index of it</title>${anchors(...hrefs)}`;
-test.each([
-  ['an excluded folder', { '/': titled('a', 'old/') }, ['a'], null],
-  ['a link with a query first', { '/': titled('a', 'a?view'), '/a': 'x' }, ['a'], null],
-  ['a slash that is only shown', { '/': `${titled()}<a href="x">x/</a>`, '/x/': titled('b') }, ['x/b'], null],
-  ['a login page', { '/': anchors('a', 'x/'), '/x/': '<input type=password>' }, ['a'], 'login page'],
-  ['a page of its own', { '/': titled('x/'), '/x/': anchors('b') }, ['x/b'], 'in place of its index'],
-  ['further pages', { '/': `${titled('a')}<a rel="next" href="?p=2">More</a>` }, ['a'], 'further pages'],
-  [
-    'a front page',
-    { '/': `${anchors('a.zip', 'http://cdn.test/b.zip', 'http://cdn.test/c.zip')}` },
-    ['a.zip', 'b.zip', 'c.zip'],
-    null,
-  ],
-])('an index with %s', async (_case, pages, paths, problem) => {
-  const { ann } = await startInProcess();
-  const site = await startSite((visit) => (pages[visit.path] ? sendPage(visit, pages[visit.path]) : visit.reply(403)));
-  const preview = await ann.call('previewGroup', { body: { url: site.url, exclude: ['old/'] } });
-  expect([preview.items.map(({ path }) => path), preview.problem]).toEqual([
-    paths,
-    problem && expect.stringContaining(problem),
-  ]);
-  expect(preview.items.filter(({ url }) => url.includes('?'))).toEqual([]);
-});
-
 test.each([
   [{ include: ['*.csv'] }, ['a.csv', 'x/b.csv', 'x/y/c.csv']],
   [{ include: ['x/*.csv'] }, ['x/b.csv']],
@@ -207,7 +182,7 @@ test("a page's files may be anywhere, and the user's login and headers stay with
   const cdn = await startSite((visit) => visit.file(noise(KiB, visit.path)));
   const site = await startSite((visit) => {
     const links = anchors(
-      '/about',
+      '/about/team',
       'next.html',
       'mailto:a@b.example',
       'own.pdf',
@@ -216,7 +191,7 @@ test("a page's files may be anywhere, and the user's login and headers stay with
     );
     if (visit.path === '/get.php?id=7')
       return visit.file(noise(KiB), { headers: { 'content-disposition': 'attachment; filename=seven.bin' } });
-    return visit.path === '/downloads'
+    return visit.path === '/downloads' || visit.path === '/about/team'
       ? sendPage(visit, `${links} <a download href="get.php?id=7">it</a>`)
       : visit.file(noise(KiB));
   });

@@ -63,6 +63,7 @@ export const numbered = (count, name) =>
 export async function startIndex(files, instead = () => false) {
   const site = await startSite((visit) => {
     const path = decodeURIComponent(visit.path.slice(1));
+    if (visit.request.method === 'HEAD' && path in site.files) return visit.reply(200);
     if (site.instead(visit, path)) return;
     if (path === '' || path.endsWith('/')) {
       const below = Object.keys(site.files).filter((one) => one.startsWith(path));

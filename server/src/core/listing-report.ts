@@ -14,10 +14,10 @@ export class ListingReport {
   /** The first entries that were left out, including the parts that could not be listed. */
   readonly leftOut: LeftOut[] = [];
   leftOutCount = 0;
+  firstProblem: TransferError | null = null;
   /** The first problem that may pass by itself, and the number of such problems. */
   transientProblem: TransferError | null = null;
   transientCount = 0;
-  #firstProblem: TransferError | null = null;
   #problemCount = 0;
 
   /** Records an entry that is left out on purpose. */
@@ -35,7 +35,7 @@ export class ListingReport {
     }
     this.leftOutCount += 1;
     this.#problemCount += 1;
-    this.#firstProblem ??= error;
+    this.firstProblem ??= error;
     if (error.kind === 'permanent') return;
     this.transientProblem ??= error;
     this.transientCount += 1;
@@ -44,7 +44,7 @@ export class ListingReport {
   /** Why there may be more files. Null if the listing is complete. */
   get failure(): Failure | null {
     const [first] = this.leftOut;
-    if (!this.#firstProblem || !first) return null;
+    if (!this.firstProblem || !first) return null;
     const others = this.#problemCount - 1;
     const message = [
       first.path && `"${first.path}" could not be listed.`,
@@ -52,7 +52,7 @@ export class ListingReport {
       others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? 'part' : 'parts'} could not be listed.`,
     ];
     return {
-      ...this.#firstProblem.toFailure(),
+      ...this.firstProblem.toFailure(),
       message: message.filter(Boolean).join(' '),
       permanent: !this.transientProblem,
     };

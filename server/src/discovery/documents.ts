@@ -24,13 +24,25 @@ export interface Document {
   encoding: string;
 }
 
-/** Resolves to null for a file that is neither markup nor a JSON list, of which no more is then read. */
-export type ReadDocument = (url: URL) => Promise<Document | null>;
+/**
+ * Resolves to null for a file that is not of the wanted kind, of which no more is then read. `any` is markup or a JSON
+ * list. A `page` is HTML that the site does not offer as a download.
+ */
+export type ReadDocument = (url: URL, wanted?: 'any' | 'page') => Promise<Document | null>;
 
 /** Its requests share their cookies and logins, and the user's headers go only to the site that they are for. */
 export function documentReader(secrets: Link['secrets'], tools: Tools, signal: AbortSignal): ReadDocument {
   const visit = new SiteVisit(tools.network.http, secrets, tools.savedLoginFor);
-  async function read(link: URL, limited: AbortSignal): Promise<Document | null> {
+
+  /** A HEAD request settles most links without the cost of a download. */
+  async function mayBePage(link: URL, limited: AbortSignal): Promise<boolean> {
+    const response = await visit.head(link, limited);
+    response.close();
+    return response.status !== 200 || /html/i.test(firstHeader(response.headers, 'content-type') ?? '');
+  }
+
+  async function read(link: URL, wanted: 'any' | 'page', limited: AbortSignal): Promise<Document | null> {
+    if (wanted === 'page' && !(await mayBePage(link, limited).catch(() => true))) return null;
     const { response, url } = await visit.get(link, {}, limited);
     try {
       if (response.status !== 200) {
@@ -41,7 +53,13 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
       const { body } = await decodeBody(response.body, encodingOf(response), { name: '', type: 'text/html' });
       const { head, stream } = await peek(body, KiB);
       const start = legacyHookDecode(head);
-      if (!/html/i.test(type) && !/^\s*[<[]/.test(start)) return null;
+      const isAttachment = /^\s*attachment/i.test(firstHeader(response.headers, 'content-disposition') ?? '');
+      // Scripts also send files as text/html.
+      const isPage =
+        /html/i.test(type) && !isAttachment && !/[\0\ufffd]/.test(start.slice(0, 16)) && !start.startsWith('%PDF');
+      // A server adds a slash to the link of a folder, whatever it then sends.
+      const isFolder = url.href === `${link.href}/`;
+      if (!isPage && !isFolder && (wanted === 'page' || !/^\s*[<[]/.test(start))) return null;
       const bytes = await collect(stream, limits.documentBytes);
       if (!bytes) throw listingFailed(`${url.host} sent a listing of more than ${limits.documentBytes / MiB} MiB.`);
       const label = /(?:charset|encoding)=["']?([\w-]+)/i.exec(`${type} ${start}`)?.[1] ?? '';
@@ -51,10 +69,16 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
       response.close();
     }
   }
-  return (link) => withDeadline(signal, READ_WITHIN_MS, tooSlow, (limited) => read(link, limited));
+  return (link, wanted = 'any') =>
+    withDeadline(signal, READ_WITHIN_MS, tooSlow, (limited) => read(link, wanted, limited));
 }
 
 /** The text of a document's first bytes. */
 export function startOf({ bytes, encoding }: Document, length = 16 * KiB): string {
   return legacyHookDecode(bytes.subarray(0, length), encoding);
+}
+
+/** The text of a document's last bytes. An even offset keeps UTF-16 in step. */
+export function endOf({ bytes, encoding }: Document): string {
+  return legacyHookDecode(bytes.subarray(Math.max(0, bytes.length - 4 * KiB) & ~1), encoding);
 }

@@ -1,6 +1,6 @@
 // From what a far side lists to the files that are wanted, each with a safe path, its login and its checksum.
-import { folderOf, joinPath, limits, nameOf, originOf, utf8Length } from '@towline/shared';
-import { fitForDisk, numbered } from '../core/file-name.ts';
+import { joinPath, limits, originOf } from '@towline/shared';
+import { fitForDisk } from '../core/file-name.ts';
 import { joinLink, splitLink } from '../core/link-login.ts';
 import type { ListedFile, Listing, ListRequest, Origin } from '../core/listing.ts';
 import { ListingReport } from '../core/listing-report.ts';
@@ -9,6 +9,7 @@ import { pace } from '../lib/time-slice.ts';
 import { crawl } from './crawl.ts';
 import { find } from './find.ts';
 import { isChecksumList, ListedChecksums } from './listed-checksums.ts';
+import { counter, ListedPaths } from './listed-paths.ts';
 import { type Findings, ListingTooLarge, listingFailed, type Tools } from './reader.ts';
 
 const WHOLE_FOLDER = /\/(\*\*)?$/;
@@ -17,31 +18,6 @@ const MAX_SIZE = 2 ** 44;
 
 /** The tools are the owner's already. */
 type Request = Omit<ListRequest, 'ownerId'>;
-
-/** Counts how often a text has come, so that a repeat can be told apart. */
-function counter(): (text: string) => number {
-  const counts = new Map<string, number>();
-  return (text) => {
-    const count = counts.get(text) ?? 0;
-    counts.set(text, count + 1);
-    return count;
-  };
-}
-
-/** Gives each file a path that stays inside the target's folder, and is no other file's. */
-function pathMaker(): (listed: string) => Pick<ListedFile, 'path' | 'unnumberedPath'> {
-  const repeats = counter();
-  function unique(path: string): string {
-    const number = repeats(path);
-    return number === 0 ? path : unique(joinPath(folderOf(path), numbered(nameOf(path), number)));
-  }
-  return (listed) => {
-    const segments = listed.split('/').map((segment) => fitForDisk(segment.slice(0, 2 * limits.nameBytes)));
-    const wanted = joinPath(...segments) || 'file';
-    const path = unique(wanted);
-    return path === wanted ? { path } : { path, unnumberedPath: wanted };
-  };
-}
 
 function chooser({ include = [], exclude = [], only }: Request): (path: string) => boolean {
   const [included, excluded] = [include.map(pathMatcherOf), exclude.map(pathMatcherOf)];
@@ -82,46 +58,51 @@ async function* filesOf(
   tools: Tools,
   signal: AbortSignal,
 ): AsyncGenerator<ListedFile[]> {
-  const [pathFor, isChosen, keyRepeats] = [pathMaker(), chooser(request), counter()];
+  const [paths, isChosen, keyRepeats] = [new ListedPaths(), chooser(request), counter()];
   const checksums = new ListedChecksums(tools, report, signal);
-  const { maxFiles = limits.groupFiles, withChecksums } = request;
-  // A folder's checksum list may be its last file, and must be read before the first file is taken.
-  const filesPerBatch = withChecksums && findings.kind !== 'range' ? Number.POSITIVE_INFINITY : FILES_PER_BATCH;
-  const options = {
-    report,
+  const { maxFiles = limits.groupFiles, withChecksums, only } = request;
+  // A user who has named the files wants nothing else, so only those files have to be accounted for.
+  const [awaited, crawlReport] = [new Set(only), only ? new ListingReport() : report];
+  const batches = crawl(findings, {
+    report: crawlReport,
     isExcluded: exclusionMatcher(request),
     maxFiles,
-    filesPerBatch,
+    // A folder's checksum list may be its last file, and must be read before its first file is taken.
+    filesPerBatch: withChecksums && findings.kind !== 'range' ? Number.POSITIVE_INFINITY : FILES_PER_BATCH,
     clock: tools.clock,
     signal,
-  };
+  });
   let count = 0;
-  for await (const batch of crawl(findings, options)) {
+  for await (const batch of batches) {
     for (const { path, source } of withChecksums ? batch : [])
       if (isChecksumList(path)) await checksums.read(path, withSecrets(source, request.source));
     const files: ListedFile[] = [];
     for (const found of batch) {
       await pace();
       signal.throwIfAborted();
-      const [paths, repeat] = [pathFor(found.path), keyRepeats(found.key)];
-      if (!isChosen(paths.path)) continue;
-      if (utf8Length(folderOf(paths.path)) > limits.folderBytes) {
-        report.addProblem(paths.path, listingFailed('The path is too long.'));
-        continue;
+      const [assigned, repeat] = [paths.assign(found.path), keyRepeats(found.key)];
+      if (!isChosen(assigned?.path ?? found.path.slice(-2 * limits.folderBytes))) continue;
+      if (!assigned) report.addProblem(found.path, listingFailed('The path is too long.'));
+      else if (++count > maxFiles) break;
+      else {
+        awaited.delete(assigned.path);
+        files.push({
+          ...found,
+          ...assigned,
+          key: repeat === 0 ? found.key : `${found.key} ${assigned.path}`,
+          source: withSecrets(found.source, request.source),
+          size: credibleSize(found.size),
+          checksums: found.checksums ?? checksums.of(found.path),
+        });
       }
-      if (++count > maxFiles) break;
-      files.push({
-        ...found,
-        ...paths,
-        key: repeat === 0 ? found.key : `${found.key} ${paths.path}`,
-        source: withSecrets(found.source, request.source),
-        size: credibleSize(found.size),
-        checksums: found.checksums ?? checksums.of(found.path),
-      });
     }
     yield files;
     if (count > maxFiles) throw new ListingTooLarge(maxFiles, 'files');
+    if (only && awaited.size === 0) return;
   }
+  const cause =
+    crawlReport.transientProblem ?? crawlReport.firstProblem ?? listingFailed('The file is no longer listed.');
+  for (const path of awaited) if (isChosen(path)) report.addProblem(path, cause);
 }
 
 export async function listFiles(request: Request, tools: Tools, signal: AbortSignal): Promise<Listing> {

@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { type Failure, inBatches } from '@towline/shared';
 import { joinLink } from '../../core/link-login.ts';
-import type { ListedFile, ListFiles, ListRequest } from '../../core/listing.ts';
+import type { ListFiles, ListRequest } from '../../core/listing.ts';
 import { ListingReport } from '../../core/listing-report.ts';
 import { locationOf, type NamedLocation } from '../../core/location.ts';
 import { INTERNAL_ERROR, TransferError } from '../../core/transfer-error.ts';
@@ -22,8 +21,12 @@ import { Overtaken, type QueueContext, type Transaction, transact } from '../../
 import { filledMoveTo } from '../move-to.ts';
 import { openSecrets } from '../stored-request.ts';
 import { ownFolderMatcher, storedRequestSchema } from './group-request.ts';
+import { type FileToQueue, QueuedFiles } from './queued-files.ts';
 
 const FILES_PER_TRANSACTION = 100;
+/** The listing itself may be what ends the server, and would then do so after each restart. */
+const MAX_INTERRUPTIONS = 3;
+const INTERRUPTED = `The server stopped unexpectedly during this listing ${MAX_INTERRUPTIONS} times, so it was not started again.`;
 
 export interface ListerParts {
   queue: QueueContext;
@@ -34,10 +37,7 @@ export interface ListerParts {
   closing: AbortSignal;
 }
 
-/**
- * Lists one group, and queues its files as they are found. A file's key is its path in the group, so a listing that
- * begins again, after a crash or a failure, adds only what is missing.
- */
+/** Lists one group, and queues its files as they are found. A listing that begins again adds only what is missing. */
 export class GroupLister {
   readonly #parts: ListerParts;
   readonly #group: GroupRow;
@@ -61,12 +61,21 @@ export class GroupLister {
       closing.throwIfAborted();
       await this.#write((transaction, group) => this.#end(transaction, group));
     } catch (error) {
+      // The process has survived this listing, so it does not count as an interruption.
+      await queue.database.write((sql) =>
+        sql.updateTable('groups').set({ list_starts: 0 }).where('id', '=', this.#group.id).execute(),
+      );
       if (!(error instanceof Overtaken)) throw error;
     }
   }
 
   async #list(stored: Schema['listings']): Promise<void> {
-    const { box, listFiles, closing } = this.#parts;
+    const { queue, box, listFiles, closing } = this.#parts;
+    if (this.#group.list_starts >= MAX_INTERRUPTIONS)
+      throw new TransferError('permanent', 'listing_failed', INTERRUPTED);
+    await this.#write((transaction, { id, list_starts }) =>
+      changeGroup(transaction, id, { list_starts: list_starts + 1 }),
+    );
     const { sender_id: ownerId, destination_id, folder, id: groupId, created_at } = this.#group;
     const { source, ifExists, startAt, options: asked, ...choice } = fromJson(stored.request, storedRequestSchema);
     const { userInfo, headers } = openSecrets(box, stored);
@@ -87,7 +96,9 @@ export class GroupLister {
     const { name, batches, report } = await listFiles(request, closing);
     this.#report = report;
     await this.#write((transaction) => changeGroup(transaction, groupId, { name }));
-    for await (const files of batches) {
+    const queued = await QueuedFiles.of(queue.database.read, groupId);
+    for await (const batch of batches) {
+      const files = await queued.missingFrom(batch);
       const target = {
         ownerId,
         destination: await this.#locate(destination_id),
@@ -103,12 +114,14 @@ export class GroupLister {
     }
   }
 
-  async #queue(files: ListedFile[], target: Omit<Order, 'source'>): Promise<void> {
+  async #queue(files: FileToQueue[], target: Omit<Order, 'source'>): Promise<void> {
     const describeIn = (folder: string): Promise<NewTransfer[]> =>
-      mapInSlices(files, (file) => ({
-        ...this.#parts.describe(listedOrder(file, { ...target, folder })),
+      mapInSlices(files, ({ file, key, mayBeRepeat }) => ({
+        ...this.#parts.describe(
+          listedOrder(file, { ...target, folder, ...(mayBeRepeat && { ifExists: 'keep_both' }) }),
+        ),
         asker_id: this.#group.id,
-        idempotency_key: createHash('sha256').update(file.path).digest('base64url').slice(0, 22),
+        idempotency_key: key,
       }));
     const described = await describeIn(target.folder);
     await this.#write(async (transaction, { mode, paused, created_at, folder }) => {

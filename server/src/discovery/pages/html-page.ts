@@ -1,0 +1,162 @@
+// Reads the links of an HTML page, with what the page shows around them.
+
+import { createHash } from 'node:crypto';
+import { limits } from '@towline/shared';
+import { firstHeader } from '../../net/http-headers.ts';
+import { type Document, endOf } from '../documents.ts';
+import { limitedLinkReader, nextInLinkHeader } from '../links.ts';
+import { parse } from '../markup.ts';
+import { ListingTooLarge } from '../reader.ts';
+
+const MAX_TEXT_LENGTH = 300;
+const MAX_PROSE_LENGTH = 4000;
+const MEDIA = ['video', 'audio', 'source', 'track'];
+const NAVIGATION = ['nav', 'header', 'footer', 'thead'];
+const ROWS = ['tr', 'li'];
+const LISTS = ['html', 'pre', 'table', 'ul', 'ol'];
+const INVISIBLE = ['script', 'style', 'svg', 'template'];
+/** HTML lets a page leave out the end tags of these elements. */
+const OPTIONAL_END = ['html', 'body', 'p'];
+/** Any other word before a colon begins a file's name, as in `dump-12:30.sql`. */
+const SCHEME =
+  /^\s*([a-z][a-z\d+.-]*:\/|(https?|ftps?|mailto|javascript|data|blob|tel|sms|about|magnet|urn|news|xmpp):)/i;
+
+export interface PageLink {
+  /** Absolute. Null if it is no link that can be downloaded. */
+  href: string | null;
+  /** Each element inside the link begins a new line. */
+  text: string;
+  /** The text after the link, up to the next link or the end of its row. */
+  details: string;
+  /** The number of its table row or list item. Null if it is in neither. */
+  row: number | null;
+  /** The names of the elements around it. The entries of a list share them. */
+  place: string;
+  /** It is marked as a download, or is the source of a video or a sound. */
+  isDownload: boolean;
+  isNext: boolean;
+  isNavigation: boolean;
+}
+
+export interface Page {
+  url: URL;
+  base: URL;
+  title: string;
+  /** The start of the text outside the links. */
+  prose: string;
+  /** Each target once. */
+  links: PageLink[];
+  asksForPassword: boolean;
+  /** It has no markup at all. */
+  isBlank: boolean;
+  isComplete: boolean;
+  /** Of its bytes. */
+  hash: string;
+}
+
+/** A transfer can end well although the page is cut, as when the script that writes the page fails. */
+function isComplete(document: Document, unclosed: string[], closesHead: boolean): boolean {
+  const end = endOf(document).trimEnd();
+  // Some hosts add scripts after the page's end.
+  if (/<\/(html|body)\s*>$/i.test(end) || (/<\/html\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name))))
+    return true;
+  if (/<([a-z/!][^<>]*)?$/i.test(end) || unclosed.some((name) => !OPTIONAL_END.includes(name))) return false;
+  if (unclosed.length === 0 || /<\/(pre|table|ul|ol|main|footer|address|script)>(\s*<hr ?\/?>)?$/i.test(end))
+    return true;
+  // A page that leaves out `</head>` may leave out `</html>` too.
+  return !closesHead && /<\/(div|section|article)>$/i.test(end);
+}
+
+/** A file often has several links: on its icon, on its name and on a button. */
+function merge(known: PageLink, link: PageLink): void {
+  known.text = `${known.text}\n${link.text}`.slice(0, 2 * MAX_TEXT_LENGTH);
+  if (/\d/.test(link.details) || !known.details.trim()) known.details = link.details;
+  if (known.isNavigation) Object.assign(known, { row: link.row, place: link.place, isNavigation: link.isNavigation });
+  known.isDownload ||= link.isDownload;
+  known.isNext ||= link.isNext;
+}
+
+export async function readPage(document: Document): Promise<Page> {
+  const [{ url }, linkIn] = [document, limitedLinkReader()];
+  const page = { url, base: url, title: '', prose: '', isBlank: true, asksForPassword: false };
+  const links = new Map<string, PageLink>();
+  const places = new Map<string, string>();
+  const open: { name: string; row: number | null; isNavigation: boolean; isVisible: boolean }[] = [];
+  let [rows, closesHead] = [0, false];
+  /** The last link, and the field of that link which the page's text goes to. */
+  let current: { link: PageLink; field: 'text' | 'details' } | null = null;
+
+  function endLink(): void {
+    if (!current) return;
+    const { link } = current;
+    const known = links.get(link.href ?? link.text);
+    if (known) merge(known, link);
+    else links.set(link.href ?? link.text, link);
+    if (links.size > 2 * limits.groupFiles) throw new ListingTooLarge(limits.groupFiles, 'files');
+    current = null;
+  }
+
+  function beginLink(target: string, field: 'text' | 'details', marks: Partial<PageLink>): void {
+    endLink();
+    const href =
+      linkIn(/^[^/?#]*:/.test(target) && !SCHEME.test(target) ? `./${target}` : target, page.base)?.href ?? null;
+    const { row = null, isNavigation = false } = open.at(-1) ?? {};
+    const names = open
+      .slice(-4)
+      .map(({ name }) => name.slice(0, 12))
+      .join(' ');
+    const place = places.get(names) ?? names;
+    places.set(place, place);
+    const link = { href, text: '', details: '', row, place, isDownload: false, isNext: false, isNavigation, ...marks };
+    current = { link, field };
+  }
+
+  function addText(part: string): void {
+    if (current && current.link[current.field].length < MAX_TEXT_LENGTH)
+      current.link[current.field] += part
+        .replace(/\s{2,}/g, (space) => (/\n/.test(space) ? '\n' : ' '))
+        .slice(0, MAX_TEXT_LENGTH);
+  }
+
+  const unclosed = await parse(document, false, {
+    onopentag(name, { href, src, download, rel = '', type = '', role, 'aria-label': label = '' }) {
+      const parent = open.at(-1);
+      open.push({
+        name,
+        row: ROWS.includes(name) ? ++rows : (parent?.row ?? null),
+        isNavigation: Boolean(parent?.isNavigation) || NAVIGATION.includes(name) || role === 'navigation',
+        isVisible: (parent?.isVisible ?? true) && !INVISIBLE.includes(name),
+      });
+      page.isBlank = false;
+      page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
+      const isNext = /\bnext\b/i.test(rel) || /^next\b/i.test(label);
+      if (name === 'base' && page.base === url) page.base = linkIn(href, url) ?? url;
+      else if (name === 'a' || name === 'area' || (name === 'link' && isNext))
+        beginLink(href ?? '', name === 'a' ? 'text' : 'details', {
+          isDownload: download !== undefined && Boolean(href),
+          isNext,
+        });
+      else if (src && MEDIA.includes(name)) beginLink(src, 'details', { isDownload: true });
+      else addText('\n');
+    },
+    ontext(part) {
+      const { name, isVisible = true } = open.at(-1) ?? {};
+      if (!isVisible) return;
+      if (name === 'title') page.title = (page.title + part).slice(0, MAX_TEXT_LENGTH);
+      else addText(part);
+      if (current?.field !== 'text' && page.prose.length < MAX_PROSE_LENGTH) page.prose += ` ${part.trim()}`.trimEnd();
+    },
+    onclosetag(name, isImplied) {
+      open.pop();
+      closesHead ||= name === 'head' && !isImplied;
+      if (name === 'a' && current) current.field = 'details';
+      else if (ROWS.includes(name)) endLink();
+      else if (current?.field === 'text') addText('\n');
+    },
+  });
+  const next = nextInLinkHeader(firstHeader(document.headers, 'link'), url);
+  if (next) beginLink(next.href, 'details', { isNext: true });
+  endLink();
+  const hash = createHash('sha1').update(document.bytes).digest('base64');
+  return { ...page, links: [...links.values()], isComplete: isComplete(document, unclosed, closesHead), hash };
+}

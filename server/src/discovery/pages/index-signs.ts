@@ -1,0 +1,96 @@
+// Tells a directory index from other pages.
+
+import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
+import type { Page } from './html-page.ts';
+import { asFolder, folderOfPage, isFileName, linesOf, segmentsBelow, type Target, targetOf } from './link-target.ts';
+
+const SAMPLE_LINKS = 500;
+const INDEX_TITLE = /^\s*(index of|directory listing)/i;
+const USUAL_PARENT_TEXT = /^(\.\.\/?|parent directory)$/i;
+const PARENT_TEXT = /^\[?(\.\.\/?|(go )?up|((go|back|up) )?(to )?(the )?parent( directory| folder)?\/?)\]?$/i;
+const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
+/** A notice has at least this many words of its own. */
+const NOTICE_WORDS = 3;
+
+/** What the first links of a page show. */
+export interface Signs {
+  /** The folder that the page lists. */
+  folder: URL;
+  hasIndexTitle: boolean;
+  hasParentLink: boolean;
+  targets: Target[];
+  /** The targets that are entries of the folder itself. */
+  children: Target[];
+}
+
+/** What the first page of a listing shows, to compare its other pages with. */
+export interface Style extends Pick<Page, 'title' | 'asksForPassword'>, Pick<Signs, 'hasIndexTitle'> {
+  words: Set<string>;
+}
+
+export function signsOf(page: Page): Signs {
+  const [folder, sample] = [folderOfPage(page), page.links.slice(0, SAMPLE_LINKS)];
+  const targets = sample.flatMap((link) => targetOf(page, folder, link) ?? []);
+  const children = targets.filter(({ type, url, isIndirect, isShownByName }) => {
+    if (type === 'self' || type === 'nextPage') return false;
+    if (isIndirect) return isShownByName && url.origin === folder.origin;
+    const depth = segmentsBelow(folder, type === 'folder' ? new URL(asFolder(url)) : url)?.length;
+    // A folder that is opened by a query has its files anywhere below the script.
+    return depth === 1 || (depth !== undefined && isShownByName && page.url.search !== '');
+  });
+  const hasParentLink = sample.some((link) => linesOf(link).some((line) => PARENT_TEXT.test(line)));
+  return { folder, hasIndexTitle: INDEX_TITLE.test(page.title), hasParentLink, children, targets };
+}
+
+/**
+ * A page of links may also show a few files beside it by their names, so that alone does not make an index. A followed
+ * page keeps its kind by `wasIndex` unless the signs are certain.
+ */
+export function judgeIndex(page: Page, signs: Signs, wasIndex: boolean | undefined): 'yes' | 'likely' | 'no' {
+  const { folder, hasIndexTitle, hasParentLink, children, targets } = signs;
+  if (hasIndexTitle) return 'yes';
+  const direct = page.url.pathname.endsWith('/') ? children.filter(({ isIndirect }) => !isIndirect) : [];
+  const leadsUp = targets.some(({ link }) => USUAL_PARENT_TEXT.test(link.text.trim()));
+  if (direct.some(({ link, isShownByName }) => isShownByName && (leadsUp || link.text.trim().endsWith('/'))))
+    return 'yes';
+  if (children.length === 0 || wasIndex === false) return 'no';
+
+  // An index leaves out the files outside its folder. So the more such files a page has, the less it is taken for one.
+  const outside = targets.filter(
+    ({ type, link, url, name }) =>
+      type === 'file' && (link.isDownload || isFileName(name)) && !url.href.startsWith(folder.href),
+  );
+  if (direct.length * 2 >= targets.length && !outside.some(({ link }) => link.isDownload)) return 'likely';
+  const hasWeakSigns = children.some(
+    ({ type, isShownByName }) => isShownByName && (hasParentLink || type === 'folder'),
+  );
+  return outside.length === 0 && (wasIndex || hasWeakSigns) ? 'likely' : 'no';
+}
+
+/** Whether the page shows a folder that its query names, such as `?dir=docs`. */
+export function isOpenedByQuery({ url }: Page, { folder, children }: Signs): boolean {
+  const isElsewhere = (child: Target): boolean =>
+    child.type === 'file' && segmentsBelow(folder, child.url)?.length !== 1;
+  return url.search !== '' && children.some(isElsewhere);
+}
+
+function wordsIn(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/\p{L}{2,}/gu));
+}
+
+export function styleOf({ title, asksForPassword, prose }: Page, { hasIndexTitle }: Signs): Style {
+  return { title, asksForPassword, hasIndexTitle, words: wordsIn(prose) };
+}
+
+/**
+ * A page without entries is an empty folder, or a notice such as "Too many requests". An empty folder looks like the rest
+ * of its index, and says nothing new.
+ */
+export function isEmptyFolder(page: Page, { children, hasIndexTitle, hasParentLink }: Signs, style: Style): boolean {
+  const name = lastSegmentOf(new URL(asFolder(page.url)));
+  const isMarked = hasIndexTitle || hasParentLink || (name !== '' && page.title.includes(name));
+  if (children.length > 0 || page.isBlank || !(isMarked || page.title === style.title)) return false;
+  const inLink = wordsIn(percentDecoded(page.url.href));
+  const newWords = [...wordsIn(page.prose)].filter((word) => !style.words.has(word) && !inLink.has(word));
+  return newWords.length < (isMarked ? NOTICE_WORDS : 1) || SAYS_EMPTY.test(page.prose);
+}

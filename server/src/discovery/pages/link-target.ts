@@ -1,0 +1,167 @@
+// What a link on a page leads to, as far as the page shows that.
+
+import { lookup as typeOfName } from 'mime-types';
+import { lastSegmentOf, percentDecoded, splitExtension } from '../../core/file-name.ts';
+import type { Page, PageLink } from './html-page.ts';
+
+export const SCRIPT = /\.(php\d?|[aj]spx?|cgi|pl|cfm|do|action|s?html?|xhtml)$/i;
+const DEFAULT_PAGE = /\/(index|default)\.(php\d?|[aj]spx?|cgi|s?html?)\/?$/i;
+/** Parameters that change how a list is shown, and not what the list holds. */
+const VIEW =
+  /^([CONMSD]|sort\w*|order\w*|by|srt|asc|desc|layout|view|mode|lang\w*|locale|theme|style|limit|per_?page)$/i;
+const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
+const PAGING = /^(page(d|_?(no|num|number|token))?|p|pg|offset|start|skip|from|after|cursor|marker)$/i;
+const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
+const NEXT_TEXT = /^((next|older|more|load more)( page| files| entries)?\s*[»›→>]*|[»›→>]{1,2})$/i;
+const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
+
+export interface Target {
+  /**
+   * `unknown` may be a file or a folder. `nextPage` continues the list. `self` is the page itself in another order, or a
+   * folder above the page.
+   */
+  type: 'file' | 'folder' | 'unknown' | 'nextPage' | 'self';
+  link: PageLink;
+  url: URL;
+  name: string;
+  /** The link's text is the target's name. That is how an index shows its entries. */
+  isShownByName: boolean;
+  /** The name is not in the link's path, but in its query or its text. */
+  isIndirect: boolean;
+}
+
+function segmentsOf({ pathname }: URL): string[] {
+  return pathname.split('/').slice(1).map(percentDecoded);
+}
+
+/** The decoded segments of a link's path below a folder, without a last slash. Null if the link leads elsewhere. */
+export function segmentsBelow(folder: URL, url: URL): string[] | null {
+  const [above, segments] = [segmentsOf(folder).slice(0, -1), segmentsOf(url)];
+  if (url.origin !== folder.origin || above.some((segment, index) => segment !== segments[index])) return null;
+  const below = segments.slice(above.length, segments.at(-1) === '' ? -1 : undefined);
+  // Some servers decode a slash before they look at the dots.
+  const leadsUp = below.some((segment) => segment.split(/[/\\;]/).includes('..'));
+  return leadsUp || below.length === 0 || below.includes('') ? null : below;
+}
+
+/** The link as that of a folder: with a last slash, and without a query or a default page. */
+export function asFolder({ origin, pathname }: URL): string {
+  return origin + pathname.replace(DEFAULT_PAGE, '').replace(/\/?$/, '/');
+}
+
+/** The folder that a page lists. Some servers answer for `/pub` without a redirect to `/pub/`. */
+export function folderOfPage({ url, base, links }: Page): URL {
+  const own = asFolder(url);
+  const isOwn = base.href === own || DEFAULT_PAGE.test(url.pathname) || links.some(({ href }) => href?.startsWith(own));
+  return new URL(isOwn ? own : '.', url.origin + url.pathname);
+}
+
+/** `a.zip` has a known type. `data.h5ad` and the folder `node.v2` have only an extension. */
+export function hasKnownType(name: string): boolean {
+  return (name.includes('.') && Boolean(typeOfName(name))) || /SUMS$/.test(name);
+}
+
+export function isFileName(name: string): boolean {
+  const hasExtension = /^(\.tar)?\.(?=.*[a-z])[a-z\d]{1,11}$|^\.\d{3}$/i.test(splitExtension(name).extension);
+  return !SCRIPT.test(name) && (hasKnownType(name) || hasExtension);
+}
+
+export function linesOf({ text }: PageLink): string[] {
+  return text.split('\n').flatMap((line) => line.replace(/\s+/g, ' ').trim() || []);
+}
+
+/** An index may shorten a long name, put an icon before a name, or put a folder's name in brackets. */
+function shows(lines: string[], name: string): boolean {
+  const wanted = name.replace(/\s+/g, ' ').trim();
+  return lines.some((line) => {
+    const bare = line.replace(/^[^\p{L}\p{N}]+ |^[[/]|[\]/@]{1,2}$/gu, '').trim();
+    const start = /^(.{8,}?)(\.\.[.>]|…)/.exec(line)?.[1];
+    return (
+      wanted !== '' &&
+      ([line, bare, percentDecoded(bare)].includes(wanted) || Boolean(start && wanted.startsWith(start)))
+    );
+  });
+}
+
+function parametersOf({ search }: URL): URLSearchParams {
+  // A query without `=` is one value with no name.
+  return new URLSearchParams(search.includes('=') ? search.replaceAll(';', '&') : search.replace('?', '='));
+}
+
+function pathIn(value: string | null): string[] {
+  return (value ?? '').split(/[/\\]/).filter((part) => part !== '' && part !== '.');
+}
+
+/**
+ * For a link such as `?dir=docs/2026`, `?page=2` or `get.php?file=a.zip`. Only a value that the link shows as its text
+ * counts as a name, so that a link such as `?delete=a.zip` is never requested. Null if the query tells nothing.
+ */
+function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
+  const before = parametersOf(page);
+  const changed = [...parametersOf(url)].filter(
+    ([parameter, value]) =>
+      value !== (before.get(parameter) ?? '') && !(VIEW.test(parameter) && /^[\w-]*$/.test(value)),
+  );
+  const isNumber = ([parameter, value]: [string, string]): boolean => PAGING.test(parameter) && /^\d+$/.test(value);
+  if (isOwnPage && changed.length > 0 && changed.every(isNumber)) return { type: 'nextPage', name: '' };
+  let leadsUp = true;
+  for (const [parameter, value] of changed) {
+    const [path, above] = [pathIn(value), pathIn(before.get(parameter))];
+    const name = path.at(-1) ?? '';
+    leadsUp &&= name === '..' || path.every((part, index) => part === above[index]);
+    const isBelow =
+      !path.includes('..') && path.length > above.length && above.every((part, index) => part === path[index]);
+    if (!isBelow || !shows(lines, name) || isNumber([parameter, value])) continue;
+    if (isOwnPage && (FOLDER_PARAMETER.test(parameter) || value.endsWith('/'))) return { type: 'folder', name };
+    return { type: hasKnownType(name) ? 'file' : 'unknown', name };
+  }
+  if (!isOwnPage) return null;
+  if (leadsUp || lines.some((line) => COLUMN.test(line))) return { type: 'self', name: '' };
+  if (changed.some(([parameter]) => FOLDER_PARAMETER.test(parameter))) return null;
+  const hasPaging = changed.some(([parameter]) => PAGING.test(parameter));
+  return lines.some((line) => NEXT_TEXT.test(line) || (hasPaging && /^\d+$/.test(line)))
+    ? { type: 'nextPage', name: '' }
+    : null;
+}
+
+/** `folder` is the folder that the page lists. Null if the link cannot be downloaded. */
+export function targetOf(page: Page, folder: URL, link: PageLink): Target | null {
+  if (link.href === null) return null;
+  const [url, lines] = [new URL(link.href), linesOf(link)];
+  const [name, inFolder] = [lastSegmentOf(url), asFolder(url)];
+  const isShownByName = shows(lines, name);
+  const direct = (type: Target['type']): Target => ({ type, link, url, name, isShownByName, isIndirect: false });
+  const indirect = (found: Pick<Target, 'type' | 'name'>): Target => ({
+    ...found,
+    link,
+    url,
+    isShownByName: shows(lines, found.name),
+    isIndirect: true,
+  });
+
+  if (link.isNext) return direct('nextPage');
+  if (SCRIPT.test(name) && isShownByName && !url.pathname.endsWith('/')) return direct('file');
+  const isOwnPage = inFolder === asFolder(page.url) || inFolder === folder.href;
+  const mayBeScript = isOwnPage || (!isFileName(name) && !isShownByName && url.search !== '');
+  const inQuery = mayBeScript && targetInQuery(page.url, url, lines, isOwnPage);
+  if (inQuery) return indirect(inQuery);
+  if (link.isDownload) return direct('file');
+  if (!isOwnPage && folder.href.startsWith(inFolder)) return direct('self');
+
+  const isEntry = isShownByName && segmentsBelow(folder, url)?.length === 1;
+  if (!isEntry && PAGE_IN_PATH.test(url.pathname) && lines.some((line) => /^\d+$/.test(line) || NEXT_TEXT.test(line)))
+    return direct('nextPage');
+  if (!isOwnPage) {
+    // Some indexes leave a folder's last slash out of its link, and only show it.
+    const showsSlash = isShownByName && (lines.some((line) => line.endsWith('/')) || /^\/(\s|$)/.test(link.details));
+    if (showsSlash || url.pathname.endsWith('/')) return { ...direct('folder'), url: new URL(inFolder) };
+    const folderName = lastSegmentOf(new URL(inFolder));
+    if (DEFAULT_PAGE.test(url.pathname) && shows(lines, folderName))
+      return { ...direct('folder'), name: folderName, isShownByName: true };
+    if (isFileName(name)) return direct('file');
+  }
+  const shownFile = lines.find((line) => /^[^/@]*\S\.\w+$/.test(line) && hasKnownType(line) && !/ \./.test(line));
+  if (shownFile && !isShownByName && !url.host.endsWith(shownFile))
+    return indirect({ type: 'unknown', name: shownFile });
+  return isOwnPage ? indirect({ type: 'unknown', name: '' }) : direct('unknown');
+}

@@ -1,0 +1,95 @@
+// The files that a group has queued. A listing that begins again knows them by their sources, wherever they now stand.
+
+import { createHash } from 'node:crypto';
+import { folderOf, joinPath, nameOf } from '@towline/shared';
+import { numbered } from '../../core/file-name.ts';
+import { splitLink } from '../../core/link-login.ts';
+import { withoutSignature } from '../../core/link-signature.ts';
+import type { ListedFile } from '../../core/listing.ts';
+import type { Sql } from '../../db/database.ts';
+import { mapInSlices, pace } from '../../lib/time-slice.ts';
+
+const ROWS_PER_READ = 2000;
+
+export interface FileToQueue {
+  file: ListedFile;
+  /** The transfer's idempotency key. */
+  key: string;
+  /** The file may be an earlier file under a new link. It is then compared, and saved only if it differs. */
+  mayBeRepeat: boolean;
+}
+
+function hashOf(text: string): string {
+  return createHash('sha256').update(text).digest('base64url').slice(0, 22);
+}
+
+function sourceHashOf({ source }: ListedFile): string {
+  return hashOf(source.kind === 'file' ? source.path : withoutSignature(source.url));
+}
+
+export class QueuedFiles {
+  /** The hash of each transfer's source, by the transfer's key. A key is the hash of the file's path in the group. */
+  readonly #sources = new Map<string, string>();
+  /** For each source, the number of its transfers that this listing has not come to. */
+  readonly #unmatched = new Map<string, number>();
+
+  /** The hashes of their whole links. Two files may differ only in what looks like a signature. */
+  readonly #links = new Set<string>();
+
+  static async of(sql: Sql, groupId: string): Promise<QueuedFiles> {
+    const queued = new QueuedFiles();
+    const transfers = sql
+      .selectFrom('transfers')
+      .select(['idempotency_key', 'url', 'source_path'])
+      .where('asker_id', '=', groupId)
+      .orderBy('idempotency_key')
+      .limit(ROWS_PER_READ);
+    for (let after: string | null | undefined = ''; typeof after === 'string'; await pace()) {
+      const rows = await transfers.where('idempotency_key', '>', after).execute();
+      for (const { idempotency_key, url, source_path } of rows) {
+        const source = hashOf(source_path ?? withoutSignature(new URL(url)));
+        queued.#links.add(hashOf(url));
+        queued.#sources.set(String(idempotency_key), source);
+        queued.#unmatched.set(source, (queued.#unmatched.get(source) ?? 0) + 1);
+      }
+      after = rows.at(-1)?.idempotency_key;
+    }
+    return queued;
+  }
+
+  /** The files of one folder or page that are still to be queued, each with a path that no earlier file has. */
+  async missingFrom(files: ListedFile[]): Promise<FileToQueue[]> {
+    if (this.#sources.size === 0)
+      return mapInSlices(files, (file) => ({ file, key: hashOf(file.path), mayBeRepeat: false }));
+    const listed = new Set(await mapInSlices(files, sourceHashOf));
+    const hasNewLink = ({ source }: ListedFile): boolean =>
+      source.kind !== 'link' || !this.#links.has(hashOf(splitLink(source.url).url.href));
+    const others = await mapInSlices(files, (file) => (hasNewLink(file) || !this.#match(file) ? file : null));
+    const missing = await mapInSlices(others, (file) =>
+      file && !this.#match(file) ? this.#place(file, listed) : null,
+    );
+    return missing.filter((file) => file !== null);
+  }
+
+  /** Whether an earlier transfer has this file's source. Each transfer stands for one file. */
+  #match(file: ListedFile): boolean {
+    const source = sourceHashOf(file);
+    const unmatched = this.#unmatched.get(source) ?? 0;
+    if (unmatched > 0) this.#unmatched.set(source, unmatched - 1);
+    return unmatched > 0;
+  }
+
+  #place(file: ListedFile, listed: Set<string>): FileToQueue {
+    const source = sourceHashOf(file);
+    const holder = this.#sources.get(hashOf(file.path));
+    // The link of the earlier file with this path has gone. The site may sign its links in an unknown way.
+    if (holder && !listed.has(holder) && this.#unmatched.get(holder))
+      return { file, key: hashOf(`${file.path} ${source}`), mayBeRepeat: true };
+    const wanted = file.unnumberedPath ?? file.path;
+    let { path } = file;
+    for (let number = 1; this.#sources.has(hashOf(path)); number += 1)
+      path = joinPath(folderOf(wanted), numbered(nameOf(wanted), number));
+    this.#sources.set(hashOf(path), source);
+    return { file: { ...file, path }, key: hashOf(path), mayBeRepeat: false };
+  }
+}

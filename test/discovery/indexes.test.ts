@@ -1,0 +1,272 @@
+// How the links of an index or a page are read. Each case is a small site, and the test previews its first page.
+import { expect, test } from 'vitest';
+import { anchors } from '../support/indexes.ts';
+import { startSite } from '../support/site.ts';
+import { startInProcess } from '../support/towline.ts';
+
+const link = (href, text) => `<a href="${href}">${text}</a>`;
+const page = (title, body) => `<html><head><title>${title}</title></head><body>${body}</body></html>`;
+const index = (...hrefs) => page('Index of /d', `<pre>${anchors('../', ...hrefs)}</pre>`);
+const rows = (...cells) => `<table>${cells.map((cell) => `<tr><td>${cell}</td></tr>`).join('')}</table>`;
+const MENU = `<nav>${['home', 'blog', 'about', 'help', 'shop', 'login'].map((name) => link(`/${name}`, name)).join('')}</nav>`;
+const FILE = Symbol('a file');
+const NOT_AN_INDEX = 'in place of the index';
+
+/**
+ * `site` maps each path and query to its page, to FILE or to a status. Any other link answers 404. `leftOut` maps each
+ * reported path to a part of its reason, and `fails` says that the listing is incomplete.
+ */
+const CASES = {
+  'a name without an extension, below a menu': {
+    site: { '/d/': page('Files', MENU + rows(anchors('tool'), anchors('a.zip'))), '/d/tool': FILE },
+    paths: ['a.zip', 'tool'],
+  },
+  'a name without an extension, behind other words': {
+    site: {
+      '/d/': page(
+        'Get it',
+        link('tool', 'For Linux') +
+          link('faq', 'Questions') +
+          link('/x.zip', 'a') +
+          link('/y.zip', 'b') +
+          link('/z.zip', 'c'),
+      ),
+      '/d/tool': FILE,
+      '/d/faq': page('Questions', MENU),
+    },
+    paths: ['tool', 'x.zip', 'y.zip', 'z.zip'],
+    leftOut: { faq: 'web page' },
+  },
+  'folder links without a slash': {
+    site: {
+      '/d/': index('sub', 'v1.2', 'README'),
+      '/d/sub/': index('b.txt'),
+      '/d/v1.2': index('/d/v1.2/c.txt'),
+      '/d/README': FILE,
+    },
+    paths: ['README', 'sub/b.txt', 'v1.2/c.txt'],
+  },
+  'a slash that is only shown': {
+    site: {
+      '/d/': page('d', `${link('x', 'x/')} ${link('y', 'y')}/`),
+      '/d/x/': index('a.txt'),
+      '/d/y/': index('b.txt'),
+    },
+    paths: ['x/a.txt', 'y/b.txt'],
+  },
+  'a link to the index that lacks its slash': {
+    start: '/d',
+    site: {
+      '/d': page('d', `<base href="/d/">${MENU}${rows(anchors('x/'))}`),
+      '/d/x/': page('x', MENU + rows(anchors('a.txt'))),
+    },
+    paths: ['x/a.txt'],
+  },
+  'folders that are linked by their index.html': {
+    start: '/d/index.html',
+    site: { '/d/index.html': page('d', link('x/index.html', 'x')), '/d/x/index.html': page('x', anchors('a.txt')) },
+    paths: ['x/a.txt'],
+  },
+  'folders and files in a query': {
+    start: '/d/?dir=top',
+    site: {
+      '/d/?dir=top': page(
+        'top',
+        rows(
+          link('?dir=', '..'),
+          link('?dir=top%2Fx', 'x'),
+          link('top/a.txt', 'a.txt') + link('?delete=top/a.txt', 'Delete'),
+          link('?dir=top&sort=size', 'size'),
+        ),
+      ),
+      '/d/?dir=top%2Fx': page('x', rows(link('?dir=top', '..'), link('?dir=top/x&file=b.txt', 'b.txt'))),
+    },
+    paths: ['a.txt', 'x/b.txt'],
+  },
+  'folders that only a number opens': {
+    site: { '/d/': page('Index of /d', rows(link('?id=7', 'Reports'), anchors('a.txt'))) },
+    paths: ['a.txt'],
+    leftOut: { Reports: 'does not show' },
+  },
+  'a folder that only a script opens': {
+    site: { '/d/': page('Index of /d', rows(link('javascript:open(7)', 'Reports'), anchors('a.txt'))) },
+    paths: ['a.txt'],
+    leftOut: { Reports: 'no HTTP or FTP link' },
+  },
+  'a name with a colon': { site: { '/d/': index('at-12:30.sql') }, paths: ['at-12_30.sql'] },
+  'a page about a file beside the file': { site: { '/d/': index('a.txt?view', 'a.txt') }, paths: ['a.txt'] },
+  'files that differ only in their query': {
+    site: { '/d/': index('s.pdf?sid=1', 's.pdf?sid=2') },
+    paths: ['s (1).pdf', 's.pdf'],
+  },
+  'an archive that can also be opened': {
+    site: { '/d/': page('Index of /d', anchors('x.zip') + link('x.zip/', 'Contents')) },
+    paths: ['x.zip'],
+    leftOut: { 'x.zip/': 'as a whole' },
+  },
+  'a folder with the name of a file': {
+    site: { '/d/': index('x.zip', 'x.zip/'), '/d/x.zip/': index('a.txt') },
+    paths: ['x (1).zip/a.txt', 'x.zip'],
+  },
+  'links that lead outside': {
+    site: { '/d/': index('a.txt', '/other/b.txt?token=secret', '?C=N;O=D', '/') },
+    paths: ['a.txt'],
+    leftOut: { '{site}/other/b.txt': 'outside the folder' },
+  },
+  'an excluded folder': { site: { '/d/': index('a.txt', 'old/'), '/d/old/': 403 }, paths: ['a.txt'] },
+  'further pages': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),
+      '/d/?page=2': page('Index of /d', anchors('b.txt') + link('?after=b', 'Next')),
+      '/d/?after=b': page('Index of /d', `${anchors('c.txt')}<a rel="next" href="page/4/"></a>`),
+      '/d/page/4/': page('Index of /d', anchors('/d/e.txt') + link('/d/?page=2', '2')),
+    },
+    paths: ['a.txt', 'b.txt', 'c.txt', 'e.txt'],
+  },
+  'a further page that fails': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),
+      '/d/?page=2': page('Wait', 'Too many requests'),
+    },
+    paths: ['a.txt'],
+    leftOut: { '': NOT_AN_INDEX },
+    fails: true,
+  },
+  'the next page of an article': {
+    start: '/news.html',
+    site: { '/news.html': page('News', `${link('a.pdf', 'Report')}<a rel="next" href="older.html">Older</a>`) },
+    paths: ['a.pdf'],
+    leftOut: { '{site}/older.html': 'Further pages' },
+  },
+  'a page that is cut': {
+    site: { '/d/': index('a.txt', 'b.txt').replace(/<a href="b.*/s, '') },
+    paths: ['a.txt'],
+    leftOut: { '': 'ends in the middle' },
+    fails: true,
+  },
+  'a page without the end tags that HTML does not require': {
+    site: { '/d/': `<!doctype html><html><title>Index of /d</title><body><ul><li>${anchors('a.txt')}</ul>` },
+    paths: ['a.txt'],
+  },
+  'empty folders': {
+    site: {
+      '/d/': index('a.txt', 'x/', 'y/'),
+      '/d/x/': index(),
+      '/d/y/': page('Index of /d/y', 'This folder is empty.'),
+    },
+    paths: ['a.txt'],
+  },
+  'a notice in the style of the index': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', `${anchors('../')} Zu viele Anfragen`) },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'an empty reply for a folder': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': '' },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'the same page for every folder': {
+    site: { '/d/': index('/d/a.txt', '/d/x/'), '/d/x/': index('/d/a.txt', '/d/x/') },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'a login page for a folder': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Sign in', '<input type=password>') },
+    paths: ['a.txt'],
+    leftOut: { 'x/': 'login page' },
+    fails: true,
+  },
+  "a site's own page in a folder": {
+    site: { '/d/': index('x/'), '/d/x/': page('Welcome', anchors('b.txt')) },
+    paths: ['x/b.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'a front page with files on other sites': {
+    start: '/',
+    site: {
+      '/': page(
+        'Home',
+        anchors('a.zip', 'http://cdn.test/b.zip', 'http://cdn.test/c.zip', 'http://cdn.test/e.zip') +
+          link('logout', 'Leave'),
+      ),
+    },
+    paths: ['a.zip', 'b.zip', 'c.zip', 'e.zip'],
+    leftOut: { logout: 'does not show' },
+  },
+  'video and audio': {
+    site: {
+      '/d/': page('Talk', '<video><source src="a.webm"><track src="a.vtt"></video><audio src="/media/b.mp3"></audio>'),
+    },
+    paths: ['a.vtt', 'a.webm', 'b.mp3'],
+  },
+};
+
+test('each link of a page is taken, reported, or no entry', async () => {
+  const { ann } = await startInProcess();
+  for (const [name, { start = '/d/', site: answers, paths, leftOut = {}, fails = false }] of Object.entries(CASES)) {
+    const site = await startSite((visit) => {
+      const answer = answers[visit.path] ?? (`${visit.path}/` in answers ? null : 404);
+      if (answer === null) return visit.redirect(`${visit.path}/`);
+      if (answer === FILE) return visit.reply(200, { 'content-type': 'application/octet-stream' }, 'bytes');
+      return typeof answer === 'number'
+        ? visit.reply(answer)
+        : visit.reply(200, { 'content-type': 'text/html' }, answer);
+    });
+    const preview = await ann.call('previewGroup', { body: { url: site.url + start, exclude: ['old/'] } });
+    const asked = site.visits.map(({ path }) => path);
+    expect
+      .soft(
+        {
+          paths: preview.items.map(({ path }) => path).sort(),
+          leftOut: preview.leftOut.map(({ path, reason }) => [path.replace(site.url, '{site}'), reason]),
+          fails: preview.problem !== null,
+          needlessRequests: asked.filter((path) => !(path in answers || `${path}/` in answers)),
+        },
+        name,
+      )
+      .toEqual({
+        paths,
+        leftOut: Object.entries(leftOut).map(([path, reason]) => [path, expect.stringContaining(reason)]),
+        fails,
+        needlessRequests: [],
+      });
+  }
+});
+
+test('a list that offers a next page for ever ends soon after its last file', async () => {
+  const { ann } = await startInProcess();
+  const site = await startSite((visit) =>
+    visit.reply(
+      200,
+      { 'content-type': 'text/html' },
+      page('Index of /', anchors('a.txt') + link(`?page=${visit.number + 1}`, 'Next')),
+    ),
+  );
+  expect(await ann.call('previewGroup', { body: { url: site.url } })).toMatchObject({ total: 1, problem: null });
+  expect(site.visits).toHaveLength(5);
+});
+
+test.each([
+  [
+    'a long base',
+    () => `<base href="/${'a'.repeat(16_000)}/">${'<a href=x>'.repeat(10_000)}`,
+    '100,000,000 characters',
+    1,
+  ],
+  [
+    '1,000 folders on each page',
+    (visit) => index(...Array.from({ length: 1000 }, (_, n) => `${visit.number}-${n}/`)),
+    '20,000 folders',
+    21,
+  ],
+])('a listing with %s ends at its limit', async (_case, pageFor, limit, requests) => {
+  const { ann } = await startInProcess();
+  const site = await startSite((visit) => visit.reply(200, { 'content-type': 'text/html' }, pageFor(visit)));
+  const { status, error } = await ann.downloadGroup({ url: site.url });
+  expect([status, error.message, site.visits.length]).toEqual(['failed', expect.stringContaining(limit), requests]);
+});
