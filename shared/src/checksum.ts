@@ -37,7 +37,10 @@ const GROUPED_HEX =
 /** Subresource Integrity, and the digest headers of HTTP and cloud stores. */
 const BASE64 =
   /^(?:(md5|sha-?\d+)[-=:]\s*:?)?([a-z\d+/]{22}==|[a-z\d+/]{27}=|[a-z\d+/]{43}=|[a-z\d+/]{64}|[a-z\d+/]{86}==):?$/i;
-const BSD_LINE = /^\\?([\w/-]+) ?\((.*)\) ?= ?([\da-f]{32,})$/i;
+const BSD_LINE = /^([\w/-]+) ?\((.*)\) ?= ?([\da-f]{32,})$/i;
+/** GNU's tools begin a line with a backslash if they have escaped a backslash or a line break in its name. */
+const ESCAPED_LINE = /^\\(?=[\da-f]{32,} |[\w/-]+ ?\()/i;
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '\\': '\\' };
 /** What gpg puts on one line: groups of 2, 4 or 8 digits. */
 const GROUPS = /^(?:[\da-f]{2}(?:\s+[\da-f]{2})*|[\da-f]{4}(?:\s+[\da-f]{4})*|[\da-f]{8}(?:\s+[\da-f]{8})*)$/i;
 /** `sha512:URL`, as Ansible writes it, or the link alone. */
@@ -67,8 +70,24 @@ function base64ToHex(text: string): string {
   return Array.from(atob(text), (byte) => byte.charCodeAt(0).toString(16).padStart(2, '0')).join('');
 }
 
+/** Drops enclosing quotes. Between them, CSV doubles a quote and JSON escapes it. */
+function unquoted(name: string): string {
+  return /^"((?:[^"]|""|\\")+)"$/.exec(name)?.[1]?.replace(/["\\]"/g, '"') ?? name;
+}
+
+function nameAfter(before: string, after: string): string | undefined {
+  const isInQuotes = before.split('"').length % 2 === 0;
+  if (!isInQuotes) return /^(?:\s+\*?|[,;]\s*)(.+)/.exec(after)?.[1];
+  // The quotes enclose the checksum alone, as in CSV, or also the name, as in `echo "CHECKSUM NAME" | shasum -c`.
+  return /^"[\s,;]+(".+")$/.exec(after)?.[1] ?? /^(?:\s+\*?|[,;]\s*)([^"]+)/.exec(after)?.[1];
+}
+
 function readLine(line: string): Line | null {
   if (line.length < MIN_LINE_LENGTH) return null;
+  if (ESCAPED_LINE.test(line)) {
+    const found = readLine(line.slice(1));
+    return found && { ...found, file: found.file?.replace(/\\(.)/g, (all, letter: string) => ESCAPES[letter] ?? all) };
+  }
   const bsd = BSD_LINE.exec(line);
   if (bsd?.[3]) return { label: bsd[1], file: bsd[2], hex: bsd[3] };
 
@@ -80,8 +99,8 @@ function readLine(line: string): Line | null {
   if (!found) return null;
   const before = line.slice(0, found.index);
   const after = line.slice(found.index + found[0].length);
-  const fileAfter = /^(?:\s+\*?|[,;]\s*)([^"]+)/.exec(after)?.[1];
-  const fileBefore = /^(\S.*\.\w+)[\s:=,;]+$/.exec(before)?.[1];
+  const fileAfter = nameAfter(before, after);
+  const fileBefore = /^(\S.*\.\w+"?)[\s:=,;]+"?$/.exec(before)?.[1];
   return {
     hex: (found[1] ?? found[0]).replace(/[ :-]/g, ''),
     label: fileBefore ? undefined : LABEL.exec(before)?.[1],
@@ -157,7 +176,7 @@ function toChecksum({ hex, label, file }: Line): Checksum | string {
   if (claimed && claimed !== algorithm) {
     return `This is labelled ${label}, but its ${hex.length} hex digits make it ${ALGORITHM_NAMES[algorithm]}. Is it cut short?`;
   }
-  const name = file?.trim().replaceAll('\\', '/').replace(/^\.\//, '');
+  const name = file && unquoted(file.trim()).replaceAll('\\', '/').replace(/^\.\//, '');
   return { algorithm, hex: hex.toLowerCase(), file: name && name !== '-' ? name : null };
 }
 
