@@ -19,6 +19,7 @@ import {
   afterFetchFields,
   areHeadersUnused,
   checkAfterFetch,
+  checksumSchema,
   HEADERS_NEED_HTTP,
   ifExistsSchema,
   NOW_OR_LATER,
@@ -34,6 +35,8 @@ const undatedGlobsSchema = globsSchema.refine(
   'Only a schedule fills in the dates of a pattern. Write the date itself.',
 );
 
+export const previewPathsSchema = z.array(z.string().max(4096)).max(limits.previewFiles);
+
 export const groupRequestSchema = z
   .strictObject({
     url: readText(limits.urlLength, (text) => checkRangeFits(readLink(text)))
@@ -47,16 +50,17 @@ export const groupRequestSchema = z
       .max(64)
       .optional()
       .describe(
-        'In place of a link: a failed transfer, whose link, login and headers are used. The group replaces it.',
+        'In place of a link: a failed transfer, whose link, login, headers and checksum are used. The group replaces it.',
       ),
     include: undatedGlobsSchema.optional().describe('Globs. One without a slash matches the name alone.'),
     exclude: undatedGlobsSchema.optional(),
-    only: z
-      .array(z.string().max(4096))
+    only: previewPathsSchema
       .min(1, 'Name at least one file, or leave this out to take all.')
-      .max(limits.previewFiles)
       .optional()
       .describe('Paths, as a preview gave them.'),
+    checksum: checksumSchema
+      .nullish()
+      .describe('A list of checksums, or the link to a list. A file that the list does not name is not downloaded.'),
     destination,
     folder,
     ifExists: ifExistsSchema.optional().describe('For a file that is there with other content. The default is fail.'),
@@ -141,6 +145,9 @@ export const previewSchema = z.object({
   totalBytes: z.number().describe('Of those whose sizes are known.'),
   problem: z.string().nullable().describe('Why there may be more.'),
   ...leftOutFields,
+  hasChecksum: z
+    .boolean()
+    .describe('The request, or the transfer that it names, has a checksum. A preview does not read it.'),
   freeBytes: z.number().nullable().describe('At the destination. Null unless that is on the server.'),
 });
 

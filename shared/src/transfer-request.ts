@@ -37,7 +37,7 @@ export function areHeadersUnused(url: URL | undefined, headers: Record<string, s
   return Object.keys(headers ?? {}).length > 0 && !url?.protocol.startsWith('http');
 }
 
-const checksumSchema = readText(limits.checksumLength, (text) => (text.trim() ? readChecksumField(text) : null));
+export const checksumSchema = readText(limits.checksumLength, (text) => (text.trim() ? readChecksumField(text) : null));
 export const momentSchema = z.iso
   .datetime({ offset: true, error: 'A time looks like 2027-01-31T22:00:00Z, or has an offset such as +01:00.' })
   .transform(Date.parse);

@@ -32,14 +32,14 @@ export function groupRequests(
 ): GroupRequestInput[] | null {
   if (!expand && (include || exclude)) throw new InputError('--include and --exclude go with --expand.');
   if (!expand) return null;
-  return requests.map(({ url, headers, destination, folder, ifExists, startAt, ...forOneFile }) => {
+  return requests.map(({ url, headers, destination, folder, ifExists, startAt, checksum, ...forOneFile }) => {
     const [field] = Object.entries(forOneFile).find(([, value]) => value !== undefined) ?? [];
     if (field) throw new InputError(`"${field}" is for one file, and cannot go with --expand.`);
-    return { url, headers, destination, folder, ifExists, startAt, include, exclude };
+    return { url, headers, destination, folder, ifExists, startAt, checksum, include, exclude };
   });
 }
 
-export function groupLine({ name, status, files, bytes, totalBytes, error }: Group): string {
+export function groupLine({ name, status, files, bytes, totalBytes, leftOutCount, error }: Group): string {
   const facts = [
     `${files.done + files.skipped} of ${files.total} files`,
     totalBytes === null || status === 'done'
@@ -47,6 +47,15 @@ export function groupLine({ name, status, files, bytes, totalBytes, error }: Gro
       : `${prettyBytes(bytes)} of ${prettyBytes(totalBytes)}`,
     files.skipped > 0 && `${files.skipped} there already`,
     files.failed > 0 && `${files.failed} failed`,
+    leftOutCount > 0 && `${leftOutCount} left out`,
   ];
   return `${name}: ${status}, ${facts.filter(Boolean).join(', ')}${error ? `\n  ${error.message}` : ''}`;
+}
+
+/** The group's line, and a line for each entry that was left out. */
+export function groupReport(group: Group): string {
+  const { leftOut, leftOutCount } = group;
+  const entries = leftOut.map(({ path, reason }) => `Left out ${path || 'the rest of the listing'}: ${reason}`);
+  const more = leftOutCount > leftOut.length ? [`Left out ${leftOutCount - leftOut.length} more`] : [];
+  return [groupLine(group), ...entries, ...more].join('\n  ');
 }

@@ -16,7 +16,7 @@ import {
 import type { Command } from 'commander';
 import { logUpdateStderr as liveLines } from 'log-update';
 import { EXIT } from './exit-codes.ts';
-import { type ExpandOptions, groupLine, groupRequests, withExpandOptions } from './expand.ts';
+import { type ExpandOptions, groupLine, groupReport, groupRequests, withExpandOptions } from './expand.ts';
 import { connect, printJson, type RemoteOptions, remoteCommand } from './remote.ts';
 import { applyRequestOptions, inDefaultLocation, type RequestOptions, withRequestOptions } from './request-options.ts';
 import { outcomeOf, progressLine } from './transfer-text.ts';
@@ -83,7 +83,7 @@ async function follow(api: ApiClient, followed: Followed, signal: AbortSignal): 
 }
 
 async function printOutcome(api: ApiClient, one: Transfer | Group): Promise<void> {
-  console[one.status === 'done' ? 'log' : 'error'](isGroup(one) ? groupLine(one) : outcomeOf(one));
+  console[one.status === 'done' ? 'log' : 'error'](isGroup(one) ? groupReport(one) : outcomeOf(one));
   if (!isGroup(one) || one.files.failed === 0) return;
   for (const file of (await api.call('list', { query: { group: one.id, status: 'failed' } })).items)
     console.error(`  ${outcomeOf(file)}`);

@@ -1,5 +1,5 @@
 import { type ApiClient, type Group, Problem, type Transfer } from '@towline/shared';
-import { groupLine } from './expand.ts';
+import { groupReport } from './expand.ts';
 import { printJson, printTransfers, type RemoteOptions } from './remote.ts';
 
 /** All are looked up before any is acted on, so that a mistyped id changes nothing. */
@@ -20,6 +20,6 @@ export function printChanged(items: Transfer[], groups: Group[], options: Remote
   if (options.json) printJson({ items, ...(groups.length > 0 && { groups }) });
   else {
     printTransfers(items, options);
-    for (const group of groups) console.log(`${group.id}  ${groupLine(group)}`);
+    for (const group of groups) console.log(`${group.id}  ${groupReport(group)}`);
   }
 }

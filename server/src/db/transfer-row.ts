@@ -14,7 +14,7 @@ import type { Location } from '../core/location.ts';
 import { fromJson, toJson } from './json.ts';
 import type { TransferRow } from './schema.ts';
 
-const checksumsSchema = z.array(
+export const checksumsSchema = z.array(
   z.object({ algorithm: z.enum(HASH_ALGORITHMS), hex: z.string(), file: z.string().nullable() }),
 );
 

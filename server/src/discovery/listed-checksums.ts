@@ -1,8 +1,10 @@
-// The SHA256SUMS files in a listing.
+// Finds the checksums for a listing's files: in the list that the user gave, or else in the listing's SHA256SUMS files.
 
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type Checksum, checksumsByLine, folderOf, InputError, joinPath, nameOf } from '@towline/shared';
-import type { Origin } from '../core/listing.ts';
+import { pathKeyOf } from '../core/checksum-names.ts';
+import { splitLink } from '../core/link-login.ts';
+import type { ListedFile, ListRequest, Origin } from '../core/listing.ts';
 import type { ListingReport } from '../core/listing-report.ts';
 import type { Source } from '../core/source.ts';
 import { TransferError } from '../core/transfer-error.ts';
@@ -11,9 +13,12 @@ import { pace } from '../lib/time-slice.ts';
 import { RemoteSource } from '../remotes/common/remote-source.ts';
 import { openLink } from '../remotes/registry.ts';
 import { linkOf } from './find.ts';
+import { GivenChecksums } from './given-checksums.ts';
 import { listingFailed, type Tools } from './reader.ts';
 
 const SUMS = /^sha256sums?(\.txt)?$/i;
+/** Checksum files and signatures, which a checksum list does not usually name. */
+const VERIFIES_OTHER_FILES = /(^|[._-])(md5|sha\d+|check)sums?(\.txt)?$|\.(md5|sha\d+|asc|sig|sign|gpg|minisig)$/i;
 /** Room for a line on each file of the largest group. */
 const MAX_SUMS_BYTES = 32 * MiB;
 
@@ -27,25 +32,22 @@ function sourceFor(origin: Origin, tools: Tools): Source {
     : new RemoteSource((signal) => tools.openLocation(origin.from, signal), origin.path);
 }
 
-/** Adds a list's checksums, by the paths that the listing has for their files. */
-async function readSums(
-  source: Source,
-  folder: string,
-  sums: Map<string, Checksum>,
-  signal: AbortSignal,
-): Promise<void> {
-  const reading = await source.open(signal);
-  const bytes = await collect(reading.body, MAX_SUMS_BYTES).finally(() => reading.close());
-  if (!bytes) throw new InputError(`It is larger than ${MAX_SUMS_BYTES / MiB} MiB.`);
-  if (bytes.length === 0) return;
-  for (const checksum of checksumsByLine(legacyHookDecode(bytes))) {
-    if (checksum?.file) sums.set(joinPath(folder, checksum.file), { ...checksum, file: null });
-    await pace();
+async function fetchLines(origin: Origin, tools: Tools, signal: AbortSignal): Promise<Iterable<Checksum | null>> {
+  const source = sourceFor(origin, tools);
+  try {
+    const reading = await source.open(signal);
+    const bytes = await collect(reading.body, MAX_SUMS_BYTES).finally(() => reading.close());
+    if (!bytes) throw new InputError(`It is larger than ${MAX_SUMS_BYTES / MiB} MiB.`);
+    return bytes.length === 0 ? [] : checksumsByLine(legacyHookDecode(bytes));
+  } finally {
+    source.close?.();
   }
 }
 
 export class ListedChecksums {
   readonly #sums = new Map<string, Checksum>();
+  #given: GivenChecksums | null = null;
+  #givenLink: string | null = null;
 
   constructor(
     readonly tools: Tools,
@@ -53,25 +55,69 @@ export class ListedChecksums {
     readonly signal: AbortSignal,
   ) {}
 
-  /** A list that cannot be fetched just now holds its files back, or they would be taken unchecked. */
-  async read(path: string, origin: Origin): Promise<void> {
-    const source = sourceFor(origin, this.tools);
+  /** Throws if the list cannot be read, so that no file is taken unverified. */
+  async readGiven(
+    { checksum: given, only }: Pick<ListRequest, 'checksum' | 'only'>,
+    withSecrets: (origin: Origin) => Origin,
+  ): Promise<void> {
+    if (!given) return;
+    const isLink = given instanceof URL;
+    const list = new GivenChecksums();
+    const onlyFile = only?.length === 1 ? only[0] : undefined;
     try {
-      await readSums(source, folderOf(path), this.#sums, this.signal);
+      const lines = isLink
+        ? await fetchLines(withSecrets({ kind: 'link', url: given, headers: undefined }), this.tools, this.signal)
+        : given;
+      for (const checksum of lines) {
+        const file = checksum?.file ?? onlyFile;
+        if (checksum && file) list.add(file, checksum);
+        await pace();
+      }
+    } catch (error) {
+      if (!(error instanceof InputError || error instanceof TransferError)) throw error;
+      const { kind, code, details } = error instanceof TransferError ? error : listingFailed(error.message);
+      const message = `The checksum list could not be read. ${code === 'web_page' ? 'Its link gives a web page.' : error.message}`;
+      throw new TransferError(kind, code === 'blocked' ? code : 'checksum_unavailable', message, details);
+    }
+    this.#given = list;
+    this.#givenLink = isLink ? splitLink(given).url.href : null;
+  }
+
+  /** Reads a listed SHA256SUMS. A list that cannot be fetched just now holds its files back, or they would be taken unchecked. */
+  async read(path: string, origin: Origin): Promise<void> {
+    if (this.#given) return;
+    try {
+      for (const checksum of await fetchLines(origin, this.tools, this.signal)) {
+        if (checksum?.file)
+          this.#sums.set(pathKeyOf(joinPath(folderOf(path), checksum.file)), { ...checksum, file: null });
+        await pace();
+      }
     } catch (error) {
       if (!(error instanceof InputError || error instanceof TransferError)) throw error;
       const message = `"${path}" could not be read, so it verifies nothing. ${error.message}`;
       if (error instanceof TransferError && error.kind !== 'permanent')
         throw new TransferError(error.kind, error.code, message);
       this.report.addProblem('', listingFailed(message));
-    } finally {
-      source.close?.();
     }
   }
 
-  /** By the path that the listing has for the file. A list cannot hold its own checksum, whatever it says. */
-  of(path: string): Checksum[] | undefined {
-    const checksum = isChecksumList(path) ? undefined : this.#sums.get(path);
-    return checksum && [checksum];
+  /** Null if the user's list cannot verify the file. That is reported as a problem, and the file must not be taken. */
+  of(file: ListedFile, savedPath: string): Checksum[] | undefined | null {
+    if (!this.#given) {
+      const listed =
+        this.#sums.size === 0 || isChecksumList(file.path) ? undefined : this.#sums.get(pathKeyOf(file.path));
+      return file.checksums ?? (listed && [listed]);
+    }
+    // A list cannot hold its own checksum, whatever it says.
+    if (file.source.kind === 'link' && splitLink(file.source.url).url.href === this.#givenLink) return undefined;
+    const match = this.#given.find(file, savedPath);
+    if (Array.isArray(match)) return match;
+    if (VERIFIES_OTHER_FILES.test(nameOf(file.path))) return file.checksums;
+    const reason = match === 'ambiguous' ? 'gives different checksums for this name' : 'does not name this file';
+    this.report.addProblem(
+      savedPath,
+      new TransferError('permanent', 'checksum_unavailable', `The checksum list ${reason}.`),
+    );
+    return null;
   }
 }

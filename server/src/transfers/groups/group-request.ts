@@ -1,7 +1,8 @@
-// A group's request as it is stored: with ids for names, and without the link's login and the headers.
+// A group's request as it is stored: with ids for names, and without the link's login, the headers and the link to a checksum list.
 import { anyDateMatcher, ifExistsSchema } from '@towline/shared';
 import { z } from 'zod';
 import { jobOptionsSchema } from '../../core/job.ts';
+import { checksumsSchema } from '../../db/transfer-row.ts';
 
 export const storedRequestSchema = z.object({
   source: z.discriminatedUnion('kind', [
@@ -11,6 +12,7 @@ export const storedRequestSchema = z.object({
   include: z.array(z.string()).optional(),
   exclude: z.array(z.string()).optional(),
   only: z.array(z.string()).optional(),
+  checksum: checksumsSchema.optional(),
   ifExists: ifExistsSchema,
   startAt: z.number().nullish(),
   options: jobOptionsSchema,

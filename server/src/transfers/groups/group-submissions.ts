@@ -1,38 +1,51 @@
-import { type GroupRequest, limits, nameOf, type Preview, Problem, type TransferMode } from '@towline/shared';
+import {
+  type Checksum,
+  exactUrl,
+  type GroupRequest,
+  invalidField,
+  nameOf,
+  type Preview,
+  Problem,
+  type TransferMode,
+} from '@towline/shared';
 import { type Actor, checkMayRedirect, permitted } from '../../access/can.ts';
 import { fitForDisk, lastSegmentOf } from '../../core/file-name.ts';
 import { joinLink, splitLink } from '../../core/link-login.ts';
 import type { ListFiles, Origin } from '../../core/listing.ts';
-import { fileUrl } from '../../core/remote-path.ts';
-import { TransferError } from '../../core/transfer-error.ts';
 import { locationsByName } from '../../db/named.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
+import { checksumsOf, optionsOf } from '../../db/transfer-row.ts';
 import { checkMayRemove } from '../../db/usable.ts';
-import { withDeadline } from '../../lib/abort.ts';
-import { SECOND } from '../../lib/clock.ts';
 import { canRetry, forget } from '../../queue/actions.ts';
 import { addGroup } from '../../queue/enqueue.ts';
 import { afterFetchOf } from '../../queue/orders.ts';
-import { findTransfer, type QueueContext, transact } from '../../queue/transaction.ts';
+import { findTransfer, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { newId } from '../new-transfer.ts';
 import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';
+import { previewOf } from './group-preview.ts';
 import { ownFolderMatcher, type StoredRequest } from './group-request.ts';
-
-/** Under the minute after which reverse proxies give up on a silent reply. */
-const PREVIEW_WITHIN_MS = 45 * SECOND;
 
 type LinkOrigin = Extract<Origin, { kind: 'link' }>;
 
-function shown(source: Origin): string {
-  return source.kind === 'link' ? splitLink(source.url).url.href : fileUrl(source.from.name, source.path);
+/** What a request gives itself, or takes over from a failed transfer. */
+interface Input {
+  source: Origin;
+  checksum: GroupRequest['checksum'];
 }
 
-function unfinished(): TransferError {
-  return new TransferError(
-    'transient',
-    'stalled',
-    'It takes longer to list than a preview waits, so there may be more.',
-  );
+function checkNamesItsFiles(checksums: Checksum[], only: string[] | undefined): void {
+  if (only?.length !== 1 && checksums.every(({ file }) => file === null))
+    throw invalidField(
+      'checksum',
+      'A checksum without a file name can verify only one file. Choose one file, or give a list with names, such as SHA256SUMS.',
+    );
+}
+
+/** A pasted list would otherwise count the link as a failure for ever. A listed file is still missing from its group. */
+async function leavePastedList(transaction: Transaction, transferId: string): Promise<void> {
+  const row = await transaction.find(transferId);
+  if (row?.group_id && canRetry(row) && !optionsOf(row).isListed)
+    await transaction.update(row, { group_id: null, dismissed: 1 });
 }
 
 /** Turns requests into groups that are yet to be listed, and previews them. */
@@ -57,7 +70,9 @@ export class GroupSubmissions {
     const known = await this.#withKey(user, key);
     if (known) return known;
     const { include, exclude, only, ifExists = 'fail', startAt } = request;
-    const [id, source] = [newId(), await this.#sourceOf(user, request)];
+    const [id, { source, checksum }] = [newId(), await this.#inputOf(user, request)];
+    const checksums = Array.isArray(checksum) ? checksum : undefined;
+    if (checksums) checkNamesItsFiles(checksums, only);
     const destination = (await locationsByName(this.#queue.database.read, user.id))(request.destination, 'destination');
     if (source.kind === 'file') await checkMayRemove(this.#queue.database.read, user.id, source.from.id, request);
     const { url, userInfo } = source.kind === 'link' ? splitLink(source.url) : {};
@@ -67,6 +82,7 @@ export class GroupSubmissions {
           ? { kind: 'link', url: String(url) }
           : { kind: 'file', connectionId: source.from.id, path: source.path },
       ...{ include, exclude, only, ifExists, startAt },
+      checksum: checksums,
       options: afterFetchOf(request),
     };
     const ownName =
@@ -77,6 +93,7 @@ export class GroupSubmissions {
     const secrets = sealSecrets(this.#box, id, {
       userInfo,
       headers: source.kind === 'link' ? source.headers : undefined,
+      checksumUrl: checksum instanceof URL ? checksum.href : undefined,
     });
     const group = {
       ...named,
@@ -93,6 +110,7 @@ export class GroupSubmissions {
         .insertInto('listings')
         .values({ ...named, owner_id: user.id, request: JSON.stringify(stored), secrets })
         .execute();
+      if (request.transfer) await leavePastedList(transaction, request.transfer);
     });
     if (request.transfer) await forget(this.#queue, [request.transfer]);
     return (await this.#withKey(user, key)) ?? id;
@@ -101,43 +119,22 @@ export class GroupSubmissions {
   async preview(user: Actor, request: GroupRequest, signal: AbortSignal): Promise<Omit<Preview, 'freeBytes'>> {
     const { include, exclude, only, moveTo, from, destination, folder } = request;
     const skipsFolder = ownFolderMatcher(moveTo, from && from === destination ? (folder ?? null) : null);
-    const source = await this.#sourceOf(user, request);
-    let preview: Omit<Preview, 'freeBytes'> | undefined;
-    const list = async (limited: AbortSignal): Promise<void> => {
-      const wish = { ownerId: user.id, source, include, exclude, only, skipsFolder, withChecksums: false };
-      const { kind, name, batches, report } = await this.#listFiles(wish, limited);
-      const note = (): unknown =>
-        preview &&
-        Object.assign(preview, { problem: report.failure?.message ?? null, leftOutCount: report.leftOutCount });
-      for await (const files of batches) {
-        preview ??= {
-          kind,
-          name,
-          items: [],
-          total: 0,
-          totalBytes: 0,
-          problem: null,
-          leftOut: report.leftOut,
-          leftOutCount: 0,
-        };
-        for (const { source: its, path, size } of files) {
-          if (++preview.total <= limits.previewFiles) preview.items.push({ url: shown(its), path, size });
-          preview.totalBytes += size ?? 0;
-        }
-        note();
-      }
-      note();
-    };
-    await withDeadline(signal, PREVIEW_WITHIN_MS, unfinished, list).catch((error: unknown) => {
-      if (!(error instanceof TransferError)) throw error;
-      if (!preview) throw new Problem('remote_failed', error.message);
-      preview.problem = error.message;
-    });
-    return preview as Omit<Preview, 'freeBytes'>;
+    const { source, checksum } = await this.#inputOf(user, request);
+    const listRequest = { ownerId: user.id, source, include, exclude, only, skipsFolder, withChecksums: false };
+    return { ...(await previewOf(this.#listFiles, listRequest, signal)), hasChecksum: Boolean(checksum) };
   }
 
   /** A failed transfer's link with its login, and its headers. */
   async linkOf(user: Actor, transferId: string): Promise<LinkOrigin> {
+    return (await this.#inputOfTransfer(user, transferId)).source;
+  }
+
+  /** For a failed transfer whose link is now followed by a schedule. */
+  async handOver(transferId: string): Promise<void> {
+    await transact(this.#queue, (transaction) => leavePastedList(transaction, transferId));
+  }
+
+  async #inputOfTransfer(user: Actor, transferId: string): Promise<Input & { source: LinkOrigin }> {
     const row = permitted(user, 'operate', await findTransfer(this.#queue.database.read, transferId), 'transfer');
     checkMayRedirect(user, row);
     if (!canRetry(row) || row.source_kind !== 'link' || row.ordered_by)
@@ -147,17 +144,25 @@ export class GroupSubmissions {
       );
     if (row.secrets && !this.#box.opens(row.secrets, row.id))
       throw new Problem('wrong_state', "Its login cannot be read, because the server's secret key has changed.");
-    const { userInfo, headers } = openSecrets(this.#box, row);
-    return { kind: 'link', url: joinLink(row.url, userInfo), headers };
+    const [{ userInfo, headers, checksumUrl }, checksums] = [openSecrets(this.#box, row), checksumsOf(row)];
+    return {
+      source: { kind: 'link', url: joinLink(row.url, userInfo), headers },
+      checksum: checksumUrl ? exactUrl(checksumUrl) : checksums[0] && checksums,
+    };
   }
 
-  async #sourceOf(user: Actor, { url, headers, from, path = '', transfer = '' }: GroupRequest): Promise<Origin> {
-    if (url) return { kind: 'link', url, headers: headers ?? undefined };
-    if (!from) {
-      const link = await this.linkOf(user, transfer);
-      return headers ? { ...link, headers: withNewHeaders(link.url, link.headers, headers) } : link;
+  async #inputOf(user: Actor, request: GroupRequest): Promise<Input> {
+    const { url, headers, from, path = '', transfer = '', checksum } = request;
+    if (url) return { source: { kind: 'link', url, headers: headers ?? undefined }, checksum };
+    if (from) {
+      const locate = await locationsByName(this.#queue.database.read, user.id);
+      return { source: { kind: 'file', from: locate(from, 'from'), path }, checksum };
     }
-    return { kind: 'file', from: (await locationsByName(this.#queue.database.read, user.id))(from, 'from'), path };
+    const { source, checksum: inherited } = await this.#inputOfTransfer(user, transfer);
+    return {
+      source: headers ? { ...source, headers: withNewHeaders(source.url, source.headers, headers) } : source,
+      checksum: checksum === undefined ? inherited : checksum,
+    };
   }
 
   async #withKey(user: Actor, key: string | null): Promise<string | undefined> {

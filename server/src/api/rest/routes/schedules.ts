@@ -12,7 +12,12 @@ export function scheduleRoutes({ schedules, groupSubmissions }: Services): Route
         throw invalidField('url', "A transfer's login and headers can be taken over only for that transfer's link.");
       const url = link && withPlainBraces(link.url.href);
       const settings = link && url ? { ...body, url, headers: body.headers ?? link.headers } : body;
-      return schedules.save(user, null, settings, { runNow: query.runNow, key: idempotencyKey(request) });
+      const schedule = await schedules.save(user, null, settings, {
+        runNow: query.runNow,
+        key: idempotencyKey(request),
+      });
+      if (query.transfer) await groupSubmissions.handOver(query.transfer);
+      return schedule;
     },
     previewSchedule: ({ user, body, query }) => schedules.preview(user, body, query.schedule),
     getSchedule: ({ user, id }) => schedules.withId(user, id),
