@@ -70,7 +70,7 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     ['firstRun', !follow && firstRun !== 'all', followOnly],
     [
       'firstRun',
-      range && firstRun !== 'all',
+      range && firstRun !== 'all' && typeof firstRun !== 'object',
       'A range does not tell which of its files are there. Let it begin at the first that you want.',
     ],
     [

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { globsSchema, listingKindSchema } from './group.ts';
+import { globsSchema, listingKindSchema, previewPathsSchema } from './group.ts';
 import { readText } from './input-error.ts';
 import { labelSchema, referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
@@ -53,9 +53,19 @@ const scheduleFieldsSchema = z.strictObject({
   include: datedGlobsSchema.default([]).describe('When following: globs, as for a group.'),
   exclude: datedGlobsSchema.default([]),
   firstRun: z
-    .union([z.enum(['all', 'none']), z.number().int().min(1).max(limits.groupFiles)], 'Give all, none or a number.')
+    .union(
+      [
+        z.enum(['all', 'none']),
+        z.number().int().min(1).max(limits.groupFiles),
+        z.strictObject({ only: previewPathsSchema }),
+        z.strictObject({ except: previewPathsSchema }),
+      ],
+      'Give all, none or a number, or paths under "only" or "except".',
+    )
     .default('all')
-    .describe('When following: what the first run takes. A number takes so many of the latest.'),
+    .describe(
+      'When following: what the first run takes. A number takes so many of the latest. `only` and `except` hold paths from a preview, and are dropped after that run.',
+    ),
   keepLast: z
     .number()
     .int()

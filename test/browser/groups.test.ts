@@ -149,6 +149,6 @@ test('a filter also holds for files that the preview missed, and Follow takes up
   await button(dialog, 'Follow').click();
   await expect.poll(() => ann.files()).toEqual(['d/Old, stuff/b.csv', 'd/a.csv', 'followed/a.csv']);
   expect((await ann.call('listSchedules')).items).toMatchObject([
-    { include: ['*.csv'], exclude: ['/Old\\, stuff/'], ifExists: 'replace' },
+    { include: ['*.[cC][sS][vV]'], exclude: ['/Old\\, stuff/'], ifExists: 'replace' },
   ]);
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { limits } from '../limits.ts';
 import {
   plannedRunSchema,
   runSchema,
@@ -25,10 +26,15 @@ export const scheduleEndpoints = {
     path: '/schedules',
     summary: 'Add a schedule.',
     query: z.object({
-      transfer: z.string().max(64).optional().describe('A failed transfer, whose login and headers it takes over.'),
+      transfer: z
+        .string()
+        .max(64)
+        .optional()
+        .describe('A failed transfer, whose login and headers it takes over. A pasted list no longer counts it.'),
       runNow: z.stringbool().optional().describe('Also run it once now.'),
     }),
     body: scheduleSettingsSchema,
+    maxBodyBytes: limits.groupBodyBytes,
     response: scheduleSchema,
     status: 201,
   },
@@ -49,6 +55,7 @@ export const scheduleEndpoints = {
     summary:
       'Replace its settings, which its unfinished runs follow. A login or headers that are left out stay, if the site does.',
     body: scheduleChangeSchema,
+    maxBodyBytes: limits.groupBodyBytes,
     response: scheduleSchema,
   },
   removeSchedule: {

@@ -246,7 +246,7 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
       </FieldErrors>
       {choice && (
         <ChoiceDialog
-          source={{ url: choice.request.url, headers: choice.request.headers }}
+          source={{ url: choice.request.url, headers: choice.request.headers, checksum: choice.request.checksum }}
           target={{ ...choice.request, ifExists: (draft.ifExists as IfExists) || undefined }}
           onTaken={() => edit((current) => withoutEntries(current, new Set(list.entries)))}
           onClose={() => setChoice(null)}

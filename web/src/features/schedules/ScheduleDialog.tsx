@@ -29,6 +29,8 @@ import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { Plan } from './Plan.tsx';
 
+/** Stands for the files that were ticked in a preview, until the first run has taken them. */
+const TICKED = 'The ticked files';
 const DATES = 'May hold {date} or {yesterday:YYYYMMDD}.';
 
 const WHEN: FieldSpec[] = [
@@ -126,7 +128,11 @@ export function ScheduleDialog({
 }): ReactNode {
   const { opened: schedule, merge } = useEdit(given, () => api.call('getSchedule', { id: given?.id ?? '' }));
   const stored = schedule
-    ? { ...schedule, cron: timeOfCron(schedule.cron), firstRun: String(schedule.firstRun) }
+    ? {
+        ...schedule,
+        cron: timeOfCron(schedule.cron),
+        firstRun: typeof schedule.firstRun === 'object' ? TICKED : String(schedule.firstRun),
+      }
     : { timezone: LOCAL_TIME_ZONE, enabled: true, alertIfNothing: true };
   const [from, setFrom] = useState((schedule && asOffered(schedule, schedule.from)) ?? '');
   const sources: [string, string][] = [
@@ -145,10 +151,14 @@ export function ScheduleDialog({
   const [isEdited, setIsEdited] = useState(false);
 
   async function save(values: Values, { initial }: Submission): Promise<void> {
-    const body = settingsOf(values);
+    const read = (form: Values): ScheduleSettingsInput =>
+      ({
+        ...settingsOf(form),
+        ...(form('firstRun') === TICKED && { firstRun: schedule?.firstRun }),
+      }) as ScheduleSettingsInput;
+    const body = read(values);
     const meant = body.headers ? ['url'] : [];
-    if (schedule)
-      await api.call('changeSchedule', { id: schedule.id, body: await merge(settingsOf(initial), body, meant) });
+    if (schedule) await api.call('changeSchedule', { id: schedule.id, body: await merge(read(initial), body, meant) });
     else await api.call('addSchedule', { body });
     refresh('listSchedules');
   }

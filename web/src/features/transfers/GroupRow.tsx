@@ -11,6 +11,7 @@ import { isHeldHere } from '../../api/tab-leases.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatBytes, formatCount } from '../../ui/format.ts';
+import { LeftOutList } from '../../ui/LeftOutList.tsx';
 import { Meter } from '../../ui/Meter.tsx';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { hrefOf } from '../../ui/route.ts';
@@ -101,6 +102,15 @@ function GroupActions({ group }: { group: Group }): ReactNode {
           {retryLabel}
         </Button>
       )}
+      {group.canAccept && (
+        <Button
+          title="Keep the files that were found, and stop trying the parts that were left out"
+          aria-label={`Accept as it is: ${name}`}
+          onClick={() => run(api.call('acceptGroup', { id }))}
+        >
+          Accept as it is
+        </Button>
+      )}
       {isOpen && mode === 'immediate' && (
         <Button aria-label={`Continue in background: ${name}`} onClick={() => run(api.call('backgroundGroup', { id }))}>
           Continue in background
@@ -146,7 +156,7 @@ function GroupActions({ group }: { group: Group }): ReactNode {
 }
 
 export function GroupRow({ group }: { group: Group }): ReactNode {
-  const { id, name, mode, endedAt, bytes, paused, files } = group;
+  const { id, name, mode, endedAt, bytes, paused, files, leftOutCount } = group;
   const [isOpen, setOpen] = useState(false);
   const isStale = !useIsReachable() && !endedAt;
   const bytesPerSecond = useRate(bytes, !endedAt && !paused && !isStale);
@@ -171,7 +181,7 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
               aria-expanded={isOpen}
               onClick={() => setOpen(!isOpen)}
             >
-              {name} {files.total > 0 && <Chevron aria-hidden />}
+              {name} {files.total + leftOutCount > 0 && <Chevron aria-hidden />}
             </button>
             <TeamBadge team={teamOf(group)?.name} />
             {mode === 'immediate' && !endedAt && (
@@ -188,6 +198,12 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
         </div>
         {may('operator', group) && <GroupActions group={group} />}
       </div>
+      {isOpen && leftOutCount > 0 && (
+        <div className="group-files">
+          <p className="quiet">Left out</p>
+          <LeftOutList {...group} />
+        </div>
+      )}
       {isOpen && files.total > 0 && <GroupFiles group={group} />}
     </li>
   );

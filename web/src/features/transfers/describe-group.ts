@@ -34,7 +34,7 @@ export function fractionOfGroup(group: Group): number | null {
 
 /** `bytesPerSecond` is null if it is not known, or stale. */
 export function factsOfGroup(group: Group, bytesPerSecond: number | null): string[] {
-  const { status, files, bytes, totalBytes, destination, folder, endedAt, paused, waitingFor } = group;
+  const { status, files, bytes, totalBytes, destination, folder, endedAt, paused, waitingFor, leftOutCount } = group;
   const speed = !endedAt && !paused && bytesPerSecond;
   const isWhole = status === 'done';
   return [
@@ -42,6 +42,7 @@ export function factsOfGroup(group: Group, bytesPerSecond: number | null): strin
       (isWhole
         ? formatCount(files.total, 'file')
         : `${filesInHand(group).toLocaleString()} of ${formatCount(files.total, 'file')}`),
+    leftOutCount > 0 && `${leftOutCount.toLocaleString()} left out`,
     totalBytes && !endedAt ? `${formatBytes(bytes)} of ${formatBytes(totalBytes)}` : bytes > 0 && formatBytes(bytes),
     speed && formatSpeed(speed),
     speed && totalBytes && totalBytes > bytes && `${formatDuration(((totalBytes - bytes) / speed) * 1000)} left`,

@@ -11,20 +11,24 @@ import { Dialog } from '../Dialog.tsx';
 import { SelectField, TextField } from '../Field.tsx';
 import { Form, type Submission, submitBy } from '../Form.tsx';
 import { type Values, valuesOf } from '../form-values.ts';
-import { formatBytes, formatCount } from '../format.ts';
+import { formatCount } from '../format.ts';
+import { LeftOutList } from '../LeftOutList.tsx';
 import { ErrorNotice, Notice } from '../Notice.tsx';
 import { AfterFetchFields, afterFetchOf, useIfExistsOptions, usePlaces } from '../SendDialog.tsx';
 import { including } from '../SpecFields.tsx';
 import { toast } from '../Toasts.tsx';
 import { FileTree } from './FileTree.tsx';
 import { FollowDialog } from './FollowDialog.tsx';
-import { bytesOf, globsFor, type Item, matching } from './file-tree.ts';
+import { bytesOf, type TreeNode } from './file-tree.ts';
+import { filterMatcher, MAX_FILTER_LENGTH } from './filter.ts';
+import { Summary } from './Summary.tsx';
+import { followChoiceOf, type Ticks, ticksOfFilter, withTick } from './selection.ts';
 
 /** These get a folder of their own name. */
 const NAMED_KINDS: Preview['kind'][] = ['index', 'folder', 'feed', 'repository'];
 
 interface ChoiceProps {
-  source: Pick<GroupRequestInput, 'url' | 'headers' | 'from' | 'path' | 'transfer'>;
+  source: Pick<GroupRequestInput, 'url' | 'headers' | 'checksum' | 'from' | 'path' | 'transfer'>;
   /** The link, where `source` names a transfer. */
   url?: string;
   target?: Pick<GroupRequestInput, 'destination' | 'folder' | 'startAt' | 'ifExists'>;
@@ -39,37 +43,24 @@ function settingsIn(values: Values): Pick<GroupRequestInput, 'ifExists' | 'after
   return { ifExists: values('ifExists') as IfExists, ...afterFetchOf(values) };
 }
 
-function Summary({
-  count,
-  bytes,
-  areAllSized,
-  freeBytes,
-}: {
-  count: number;
-  bytes: number;
-  areAllSized: boolean;
-  freeBytes: number | null;
-}): ReactNode {
-  const size = bytes > 0 ? `, ${areAllSized ? '' : 'at least '}${formatBytes(bytes)}` : '';
-  const amount = `${formatCount(count, 'file')}${size}.`;
-  if (freeBytes === null || count === 0) return <Notice tone="idle">{amount}</Notice>;
-  const free = `${formatBytes(freeBytes)} is free`;
-  if (bytes > freeBytes)
-    return (
-      <Notice tone="warn">
-        {amount} That does not fit: {free}.
-      </Notice>
-    );
-  if (!areAllSized)
-    return (
-      <Notice tone="idle">
-        {amount} The site does not give every size; {free}.
-      </Notice>
-    );
+function PreviewGaps({ preview }: { preview: Preview }): ReactNode {
+  const { items, total, problem, leftOutCount } = preview;
   return (
-    <Notice tone="good">
-      {amount} That fits: {free}.
-    </Notice>
+    <>
+      {problem && <Notice tone="warn">{problem}</Notice>}
+      {leftOutCount > 0 && (
+        <details open={total === 0}>
+          <summary>{leftOutCount.toLocaleString()} left out</summary>
+          <LeftOutList {...preview} />
+        </details>
+      )}
+      {total > items.length && (
+        <p className="quiet">
+          Only the first {items.length.toLocaleString()} files can be filtered and ticked. With all of them ticked, you
+          get all {total.toLocaleString()}.
+        </p>
+      )}
+    </>
   );
 }
 
@@ -81,9 +72,9 @@ function ChoiceForm({
   onTaken,
   onClose,
 }: ChoiceProps & { preview: Preview }): ReactNode {
-  const { items, total, problem, kind, name } = preview;
+  const { items, total, problem, kind, name, hasChecksum } = preview;
   const [filter, setFilter] = useState('');
-  const [unticked, setUnticked] = useState<ReadonlySet<string>>(new Set());
+  const [ownTicks, setOwnTicks] = useState<Ticks | null>(null);
   const [destination, setDestination] = useState(target.destination ?? '');
   const [folder, setFolder] = useState(joinPath(target.folder ?? '', NAMED_KINDS.includes(kind) ? name : ''));
   /** The form's other settings, as they were when Follow was pressed. */
@@ -95,16 +86,20 @@ function ChoiceForm({
   const ifExistsOptions = useIfExistsOptions(destination);
   const isOnServer = useIsOnServer(destination);
   const space = useReply('space', { query: { location: destination } }, { enabled: isOnServer }).data;
-  const shown = useMemo(() => matching(items, filter), [items, filter]);
-  const chosen = shown.filter(({ path }) => !unticked.has(path));
-  const isAll = chosen.length === items.length && filter.trim() === '';
+  const shown = useMemo(() => {
+    const matches = filterMatcher(filter);
+    return items.filter(({ path }) => matches(path));
+  }, [items, filter]);
+  const ticks = ownTicks ?? ticksOfFilter(shown);
+  const chosen = items.filter(({ path }) => ticks.paths.has(path));
+  const shownItems = new Set(shown);
+  const hidden = chosen.filter((item) => !shownItems.has(item));
+  const isAll = chosen.length === items.length && (ownTicks !== null || filter.trim() === '');
   const filterField = useRef<HTMLInputElement>(null);
   useEffect(() => filterField.current?.focus({ preventScroll: true }), []);
 
-  function tick(some: Item[], isTicked: boolean): void {
-    const next = new Set(unticked);
-    for (const { path } of some) next[isTicked ? 'delete' : 'add'](path);
-    setUnticked(next);
+  function tick(node: Pick<TreeNode, 'path' | 'items'>, isTicked: boolean): void {
+    setOwnTicks(withTick(ticks, node, isTicked));
   }
 
   function finish(): void {
@@ -115,10 +110,12 @@ function ChoiceForm({
   async function take(values: Values, { key, submitter }: Submission): Promise<void> {
     const asked = offersNow && submitter !== 'queue' ? 'now' : 'queue';
     if (chosen.length === 0 && !(isAll && problem)) throw new Error('Tick at least one file.');
+    // A checksum without a file name is accepted only for a single chosen file.
+    const takesAll = isAll && !(hasChecksum && total === 1 && !problem);
     const request = {
       ...source,
       ...settingsIn(values),
-      only: isAll ? undefined : chosen.map(({ path }) => path),
+      only: takesAll ? undefined : chosen.map(({ path }) => path),
       destination: destination || undefined,
       folder,
       startAt: target.startAt,
@@ -149,19 +146,25 @@ function ChoiceForm({
         label="Filter"
         type="search"
         placeholder="Words, or *.csv"
-        maxLength={200}
+        maxLength={MAX_FILTER_LENGTH}
         value={filter}
         onChange={({ target: { value } }) => setFilter(value)}
         onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
       />
-      <FileTree items={shown} unticked={unticked} onTick={tick} />
-      {problem && <Notice tone="warn">{problem}</Notice>}
-      {total > items.length && (
-        <p className="quiet">
-          Only the first {items.length.toLocaleString()} can be chosen from. With all of them ticked, you get all{' '}
-          {total.toLocaleString()}.
-        </p>
+      {items.length > 0 ? (
+        <FileTree items={shown} ticked={ticks.paths} onTick={tick} />
+      ) : (
+        <p className="quiet">No files were found.</p>
       )}
+      {hidden.length > 0 && (
+        <div className="cluster spread">
+          <p className="quiet">The filter hides {formatCount(hidden.length, 'ticked file')}.</p>
+          <Button className="plain" onClick={() => tick({ path: '', items: hidden }, false)}>
+            Untick hidden files
+          </Button>
+        </div>
+      )}
+      <PreviewGaps preview={preview} />
       <Summary
         count={isAll ? total : chosen.length}
         bytes={isAll ? preview.totalBytes : bytesOf(chosen)}
@@ -204,9 +207,10 @@ function ChoiceForm({
             destination: destination || undefined,
             folder,
             ...following,
-            ...globsFor(items, filter, unticked),
+            ...followChoiceOf(preview, filter, shown, ticks),
           }}
-          isPartial={!isAll}
+          preview={preview}
+          tickedCount={chosen.length}
           transfer={source.transfer}
           onFollowed={finish}
           onClose={() => setFollowing(null)}

@@ -11,17 +11,17 @@ const MAX_FILES_OPEN = 30;
 
 interface FileTreeProps {
   items: Item[];
-  unticked: ReadonlySet<string>;
-  onTick(items: Item[], isTicked: boolean): void;
+  ticked: ReadonlySet<string>;
+  onTick(node: TreeNode, isTicked: boolean): void;
 }
 
 function TickBox({
   node,
   label,
-  unticked,
+  ticked,
   onTick,
 }: Omit<FileTreeProps, 'items'> & { node: TreeNode; label: string }): ReactNode {
-  const left = node.items.filter(({ path }) => unticked.has(path)).length;
+  const left = node.items.filter(({ path }) => !ticked.has(path)).length;
   return (
     <label className="check grow">
       <input
@@ -30,7 +30,7 @@ function TickBox({
         ref={(box) => {
           if (box) box.indeterminate = left > 0 && left < node.items.length;
         }}
-        onChange={() => onTick(node.items, left > 0)}
+        onChange={() => onTick(node, left > 0)}
       />
       {label}
     </label>

@@ -1,4 +1,4 @@
-import { plainDuration, readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
+import { type Preview, plainDuration, readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
@@ -7,7 +7,7 @@ import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
 import type { Values } from '../form-values.ts';
-import { formatMoment, LOCAL_TIME_ZONE } from '../format.ts';
+import { formatCount, formatMoment, LOCAL_TIME_ZONE } from '../format.ts';
 import { Notice } from '../Notice.tsx';
 import { type FieldSpec, readSpecs, SpecFields } from '../SpecFields.tsx';
 import { TeamField, teamIn } from '../Team.tsx';
@@ -49,16 +49,24 @@ function readInterval(typed: string): string {
 }
 
 interface FollowDialogProps {
+  /** Without `firstRun`, the dialog asks for it. */
   settings: Omit<ScheduleSettingsInput, 'cron' | 'timezone'>;
   /** The failed transfer whose login and headers it takes over, and which then leaves the list. */
   transfer: string | undefined;
-  /** Not all of the preview's files were chosen. */
-  isPartial: boolean;
+  preview: Pick<Preview, 'problem' | 'hasChecksum'>;
+  tickedCount: number;
   onFollowed(): void;
   onClose(): void;
 }
 
-export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClose }: FollowDialogProps): ReactNode {
+export function FollowDialog({
+  settings,
+  transfer,
+  preview,
+  tickedCount,
+  onFollowed,
+  onClose,
+}: FollowDialogProps): ReactNode {
   const connections = useConnections();
   const specs: FieldSpec[] = [
     { name: 'name', label: 'Name', required: true },
@@ -68,10 +76,11 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
       required: true,
       hint: 'An interval such as “4 hours”, a time of day, or cron.',
     },
-    FIRST_RUN,
+    ...(settings.firstRun ? [] : [FIRST_RUN]),
     ...GLOBS,
     ...(useIsOnServer(settings.destination) ? [KEEP_LAST] : []),
   ];
+  const place = [settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/');
   const { may } = useRights();
   const [into, from] = [settings.destination, settings.from].map((name) =>
     connections.find((one) => one.name === name),
@@ -81,7 +90,7 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
   const defaultTeam = mayBeTheTeams ? into.team : null;
   const warning = useReply(
     'previewSchedule',
-    { body: { ...settings, follow: true, cron: '0 * * * *', timezone: LOCAL_TIME_ZONE }, query: {} },
+    { body: { ...settings, firstRun: 'all', follow: true, cron: '0 * * * *', timezone: LOCAL_TIME_ZONE }, query: {} },
     { enabled: Boolean(settings.afterFetch), retry: false },
   ).data?.warning;
   async function follow(values: Values, { key }: Submission): Promise<void> {
@@ -90,7 +99,7 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
       ...readSpecs(specs, values),
       team: teamIn(values),
       follow: true,
-      firstRun: firstRunOf(values),
+      firstRun: settings.firstRun ?? firstRunOf(values),
       cron: values.read('cron', readInterval),
       timezone: splitZone(values('cron')).timezone ?? LOCAL_TIME_ZONE,
     };
@@ -100,7 +109,7 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
       headers: { 'idempotency-key': key },
     });
     if (transfer) await api.call('dismiss', { id: transfer });
-    refresh('overview', 'listSchedules');
+    refresh('overview', 'listGroupFiles', 'listSchedules');
     toast(`Following ${name}, now and again at ${formatMoment(nextRunAt ?? '')}. Its schedule is under Status.`);
     onFollowed();
   }
@@ -113,9 +122,23 @@ export function FollowDialog({ settings, transfer, isPartial, onFollowed, onClos
       onEdit={(values) => setChosenTeam(teamIn(values))}
     >
       <p className="quiet">
-        Whatever is new is fetched to {[settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/')}.
-        {isPartial && ' It goes by the patterns below, and not by the ticks.'}
+        {settings.firstRun
+          ? `Towline fetches ${tickedCount > 0 ? formatCount(tickedCount, 'ticked file') : 'nothing'} now, and later each new file, to ${place}.`
+          : `New files are fetched to ${place}.`}{' '}
+        The patterns below apply to every run, also the first.
+        {Boolean(settings.include?.length) && ' Your filter has become a pattern, in which [aA] stands for a or A.'}
       </p>
+      {preview.problem && (
+        <Notice tone="warn">
+          Runs fail while a part cannot be listed. To follow the rest without that part, add it under Exclude.
+        </Notice>
+      )}
+      {preview.hasChecksum && (
+        <Notice tone="warn">
+          A schedule cannot use the checksum that you gave. It verifies files only by a SHA256SUMS file among them, or
+          by the checksums in their listing.
+        </Notice>
+      )}
       <SpecFields specs={specs} stored={{ ...settings, cron: '6 hours' }} />
       {mayBeTheTeams && <TeamField team={into.team} />}
       <UnheardNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />

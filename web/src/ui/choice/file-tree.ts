@@ -38,45 +38,6 @@ export function rowsOf({ children }: TreeNode, isOpen: (folder: TreeNode) => boo
   return nodes.flatMap((node) => [node, ...(node.children.size > 0 && isOpen(node) ? rowsOf(node, isOpen) : [])]);
 }
 
-/** Each word must be in the path, in any case. A `*` in one stands for any text, and one that begins with it ends the name. */
-export function matching(items: Item[], filter: string): Item[] {
-  const words = filter.toLowerCase().match(/\S+/g) ?? [];
-  function holds(path: string, word: string): boolean {
-    const parts = word.split('*');
-    let at = 0;
-    for (const part of parts) {
-      const found = path.indexOf(part, at);
-      if (found < 0) return false;
-      at = found + part.length;
-    }
-    return parts[0] !== '' || path.endsWith(parts.at(-1) ?? '');
-  }
-  return words.length === 0
-    ? items
-    : items.filter(({ path }) => words.every((word) => holds(path.toLowerCase(), word)));
-}
-
 export function bytesOf(items: Item[]): number {
   return items.reduce((sum, { size }) => sum + (size ?? 0), 0);
-}
-
-const MAX_GLOBS = 32;
-
-function literal(text: string): string {
-  return text.replace(/[\\*?[\]{},]/g, '\\$&');
-}
-
-/** The globs that come nearest to a choice. */
-export function globsFor(
-  items: Item[],
-  filter: string,
-  unticked: ReadonlySet<string>,
-): { include: string[]; exclude: string[] } {
-  const leftOut = (node: TreeNode): string[] =>
-    node.items.every(({ path }) => unticked.has(path)) && node.path
-      ? [`/${literal(node.path)}`]
-      : [...node.children.values()].flatMap(leftOut);
-  const words = filter.match(/\S+/g)?.map((word) => word.split('*').map(literal).join('*')) ?? [];
-  const glob = `*${words.join('*')}${words.at(-1)?.startsWith('*') ? '' : '*'}`.replace(/\*+/g, '*');
-  return { include: words.length > 0 ? [glob] : [], exclude: leftOut(treeOf(items)).slice(0, MAX_GLOBS) };
 }
