@@ -46,10 +46,11 @@ export class ListingReport {
     const [first] = this.leftOut;
     if (!this.firstProblem || !first) return null;
     const others = this.#problemCount - 1;
+    const outcome = this.firstProblem.code === 'checksum_unavailable' ? 'had to be left out' : 'could not be listed';
     const message = [
-      first.path && `"${first.path}" could not be listed.`,
+      first.path && `"${first.path}" ${outcome}.`,
       first.reason,
-      others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? 'part' : 'parts'} could not be listed.`,
+      others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? 'part' : 'parts'} ${outcome}.`,
     ];
     return {
       ...this.firstProblem.toFailure(),

@@ -62,6 +62,8 @@ export interface ListRequest {
   wasIndex?: boolean | undefined;
   /** Also read each SHA256SUMS among the files. */
   withChecksums: boolean;
+  /** The user's checksum list, or the link to it. It must name each file that is taken. */
+  checksum?: Checksum[] | URL | undefined;
   /** Left out, the limit for a group. */
   maxFiles?: number;
 }

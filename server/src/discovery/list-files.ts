@@ -60,6 +60,7 @@ async function* filesOf(
 ): AsyncGenerator<ListedFile[]> {
   const [paths, isChosen, keyRepeats] = [new ListedPaths(), chooser(request), counter()];
   const checksums = new ListedChecksums(tools, report, signal);
+  await checksums.readGiven(request, (origin) => withSecrets(origin, request.source));
   const { maxFiles = limits.groupFiles, withChecksums, only } = request;
   // A user who has named the files wants nothing else, so only those files have to be accounted for.
   const [awaited, crawlReport] = [new Set(only), only ? new ListingReport() : report];
@@ -82,19 +83,22 @@ async function* filesOf(
       signal.throwIfAborted();
       const [assigned, repeat] = [paths.assign(found.path), keyRepeats(found.key)];
       if (!isChosen(assigned?.path ?? found.path.slice(-2 * limits.folderBytes))) continue;
-      if (!assigned) report.addProblem(found.path, listingFailed('The path is too long.'));
-      else if (++count > maxFiles) break;
-      else {
-        awaited.delete(assigned.path);
-        files.push({
-          ...found,
-          ...assigned,
-          key: repeat === 0 ? found.key : `${found.key} ${assigned.path}`,
-          source: withSecrets(found.source, request.source),
-          size: credibleSize(found.size),
-          checksums: found.checksums ?? checksums.of(found.path),
-        });
+      if (!assigned) {
+        report.addProblem(found.path, listingFailed('The path is too long.'));
+        continue;
       }
+      awaited.delete(assigned.path);
+      const expected = checksums.of(found, assigned.path);
+      if (expected === null) continue;
+      if (++count > maxFiles) break;
+      files.push({
+        ...found,
+        ...assigned,
+        key: repeat === 0 ? found.key : `${found.key} ${assigned.path}`,
+        source: withSecrets(found.source, request.source),
+        size: credibleSize(found.size),
+        checksums: expected,
+      });
     }
     yield files;
     if (count > maxFiles) throw new ListingTooLarge(maxFiles, 'files');

@@ -91,7 +91,9 @@ class PageReaders {
     const isAsAsked = asFolder(page.url) === asFolder(lead.url) && (lead.url.search === '' || page.url.search !== '');
     if (!isAsAsked && !segmentsBelow(site.root, page.url)) return 'The link leads out of the folder.';
     if (page.asksForPassword && !style.asksForPassword) return 'The site shows a login page.';
-    if (lead.type !== 'page' && page.hash === referrer.hash) return NO_INDEX;
+    // Some sites answer every link with the same page. Two folders can look the same only by relative links.
+    const isRepeat = lead.type !== 'page' && page.hash === referrer.hash;
+    if (isRepeat && (lead.isByQuery || signs.children.length === 0)) return NO_INDEX;
     if (lead.isRequired && isEmptyFolder(page, signs, style)) return null;
     if (lead.type === 'page')
       return signs.targets.some(({ type, isShownByName }) => type === 'file' || isShownByName) ? null : NO_INDEX;

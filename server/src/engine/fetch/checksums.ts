@@ -1,4 +1,3 @@
-import { posix } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import {
   ALGORITHM_NAMES,
@@ -8,7 +7,7 @@ import {
   InputError,
   limits,
 } from '@towline/shared';
-import { normalized } from '../../core/file-name.ts';
+import { nameKeyOf, pathKeyOf } from '../../core/checksum-names.ts';
 import type { Source } from '../../core/source.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { collect } from '../../lib/bytes.ts';
@@ -57,14 +56,13 @@ export async function checksumsFor(
     new Set(some.map(({ algorithm }) => algorithm)).size;
   if (new Set(all.map(({ file }) => file)).size <= 1 && isUnambiguous(all)) return [...all];
 
-  const plain = (text: string): string => normalized(text).toLowerCase();
-  const plainNames = names.map(plain);
+  const [plainNames, path] = [names.map(nameKeyOf), pathKeyOf(urlPath)];
   /** Lower is better: by its path, by a name to the letter, or by a name in any folder and case. */
   const rankOf = ({ file }: Checksum): number => {
     if (!file) return Number.POSITIVE_INFINITY;
-    if (file.includes('/') && urlPath.endsWith(`/${file}`)) return -1;
+    if (file.includes('/') && path.endsWith(`/${file}`)) return -1;
     if (names.includes(file)) return names.indexOf(file);
-    const index = plainNames.indexOf(plain(posix.basename(file)));
+    const index = plainNames.indexOf(nameKeyOf(file));
     return index < 0 ? Number.POSITIVE_INFINITY : names.length + index;
   };
   const ranks = await mapInSlices(all, rankOf);

@@ -1,4 +1,4 @@
-import { type Failure, inBatches } from '@towline/shared';
+import { exactUrl, type Failure, inBatches } from '@towline/shared';
 import { joinLink } from '../../core/link-login.ts';
 import type { ListFiles, ListRequest } from '../../core/listing.ts';
 import { ListingReport } from '../../core/listing-report.ts';
@@ -78,7 +78,7 @@ export class GroupLister {
     );
     const { sender_id: ownerId, destination_id, folder, id: groupId, created_at } = this.#group;
     const { source, ifExists, startAt, options: asked, ...choice } = fromJson(stored.request, storedRequestSchema);
-    const { userInfo, headers } = openSecrets(box, stored);
+    const { userInfo, headers, checksumUrl } = openSecrets(box, stored);
     const moveTo = asked.afterFetch?.moveTo;
     const startsAt = Math.max(startAt ?? 0, created_at);
     const options = moveTo ? { ...asked, afterFetch: { moveTo: filledMoveTo(moveTo, startsAt) } } : asked;
@@ -90,6 +90,7 @@ export class GroupLister {
           ? { kind: 'link', url: joinLink(source.url, userInfo), headers }
           : { kind: 'file', from: await this.#locate(source.connectionId), path: source.path },
       ...choice,
+      ...(checksumUrl && { checksum: exactUrl(checksumUrl) }),
       skipsFolder: ownFolderMatcher(moveTo, isWithinSource ? folder : null),
       withChecksums: true,
     };

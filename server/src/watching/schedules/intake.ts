@@ -12,6 +12,7 @@ import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
+import { dropChoice } from './first-run-choice.ts';
 import { checkDocument, wasIndex } from './followed-document.ts';
 import { keepLast } from './keep-last.ts';
 import { listSource, type NewFile, selectNew } from './new-files.ts';
@@ -170,16 +171,20 @@ async function takeInFiles(run: Run): Promise<void> {
   if (change) return run.cannotList(change, 'changed');
   const { wanted, passedOver } = selection;
   const isFirstRun = follow && schedule.followed !== followedBy(schedule);
+  // A choice of files holds until a complete listing has been taken in.
+  const hasChoice = isFirstRun && typeof occurrence.settings.firstRun === 'object';
   // A first run that saw only a part would leave the rest to be taken as new.
-  if (problem && (wanted.length === 0 || (isFirstRun && passedOver.length > 0))) return run.cannotList(problem);
+  if (problem && (wanted.length === 0 || (isFirstRun && !hasChoice && passedOver.length > 0)))
+    return run.cannotList(problem);
   await passOver(run, passedOver);
-  if (isFirstRun) await run.changeSchedule({ followed: followedBy(schedule) });
+  if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedBy(schedule) });
 
   // A run that follows takes what is there, and waits for no late file.
   const waitsUntil = follow ? 0 : occurrence.deadlineAt;
   const { settled, unsettled, nextLook } = await settle(run, kind, wanted, waitsUntil);
   await queueFiles(run, kind, settled);
   if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
+  if (hasChoice && !problem) await dropChoice(run, kind);
 
   const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
   const note =

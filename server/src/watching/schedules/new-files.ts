@@ -10,6 +10,7 @@ import { pace } from '../../lib/time-slice.ts';
 import { readFetchedLinks } from '../../queue/fetched-version.ts';
 import { hashOf } from '../../queue/run-files.ts';
 import { agesIn, oldestFirst } from './file-age.ts';
+import { choiceMatcher } from './first-run-choice.ts';
 import type { Run } from './run.ts';
 import { originOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
@@ -105,9 +106,14 @@ async function addressesBeingFetched({ parts, schedule }: Run): Promise<Set<stri
 function reachOf({ schedule, occurrence }: Run, kind: ListingKind): (file: ListedFile) => number {
   const { follow, firstRun, keepLast } = occurrence.settings;
   const all = Number.POSITIVE_INFINITY;
+  const isFirstRun = follow && schedule.followed !== followedBy(schedule);
+  if (isFirstRun && typeof firstRun === 'object') {
+    const isChosen = choiceMatcher(firstRun);
+    return ({ path }) => (isChosen(path) ? all : 0);
+  }
   if (!follow || kind === 'range') return () => all;
-  if (schedule.followed === followedBy(schedule)) return ({ date }) => (date === null ? all : (keepLast ?? all));
-  return () => Math.min(firstRun === 'all' ? all : firstRun === 'none' ? 0 : firstRun, keepLast ?? all);
+  if (!isFirstRun) return ({ date }) => (date === null ? all : (keepLast ?? all));
+  return () => Math.min(typeof firstRun === 'number' ? firstRun : firstRun === 'none' ? 0 : all, keepLast ?? all);
 }
 
 /** A file whose transfer has failed is new again, and keeps its age. */

@@ -149,7 +149,7 @@ export class Run {
   }
 
   /** The schedule's later runs in this round share the object, and so see the change too. */
-  async changeSchedule(changes: Partial<Pick<NamedSchedule, 'followed' | 'document'>>): Promise<void> {
+  async changeSchedule(changes: Partial<Pick<NamedSchedule, 'followed' | 'document' | 'settings'>>): Promise<void> {
     await this.write(({ sql }) =>
       sql.updateTable('schedules').set(changes).where('id', '=', this.schedule.id).execute(),
     );
