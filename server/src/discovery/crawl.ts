@@ -24,19 +24,25 @@ export interface CrawlOptions {
   signal: AbortSignal;
 }
 
+function charactersIn(entry: Entry): number {
+  if (entry.type !== 'file') return entry.path.length + (('url' in entry && entry.url?.href.length) || 0);
+  const { path, source } = entry.file;
+  const links = source.kind === 'link' ? [source.url, ...(source.mirrors ?? [])] : [];
+  return links.reduce((sum, { href }) => sum + href.length, path.length);
+}
+
 /** Counts each entry when it is found, which is long before a folder is read. */
 function entryCounter(maxFiles: number): (entry: Entry) => void {
-  let [entries, folders, characters] = [0, 0, 0];
+  const counts = { file: 0, folder: 0, page: 0, candidate: 0, leftOut: 0, unreadable: 0 };
+  let characters = 0;
   return (entry) => {
-    const { path } = entry.type === 'file' ? entry.file : entry;
-    const source = entry.type === 'file' ? entry.file.source : null;
-    const links = source?.kind === 'link' ? [source.url, ...(source.mirrors ?? [])] : [];
-    characters += links.reduce((sum, { href }) => sum + href.length, path.length);
-    if (entry.type === 'folder' || entry.type === 'page') folders += 1;
-    else entries += 1;
-    if (folders > limits.groupFolders) throw new ListingTooLarge(limits.groupFolders, 'folders and pages');
+    counts[entry.type] += 1;
+    characters += charactersIn(entry);
+    if (counts.folder + counts.page > limits.groupFolders)
+      throw new ListingTooLarge(limits.groupFolders, 'folders and pages');
     // Files that the user has not chosen also take memory and time.
-    if (entries > 2 * maxFiles) throw new ListingTooLarge(maxFiles, 'files');
+    if (counts.file > 2 * maxFiles || counts.leftOut + counts.unreadable > 2 * maxFiles || counts.candidate > maxFiles)
+      throw new ListingTooLarge(maxFiles, 'files');
     if (characters > limits.listingCharacters)
       throw new ListingTooLarge(limits.listingCharacters, 'characters in its links and names');
   };

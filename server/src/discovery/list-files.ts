@@ -5,11 +5,12 @@ import { joinLink, splitLink } from '../core/link-login.ts';
 import type { ListedFile, Listing, ListRequest, Origin } from '../core/listing.ts';
 import { ListingReport } from '../core/listing-report.ts';
 import { pathMatcherOf } from '../lib/glob.ts';
+import { textCounter } from '../lib/text-counter.ts';
 import { pace } from '../lib/time-slice.ts';
 import { crawl } from './crawl.ts';
 import { find } from './find.ts';
 import { isChecksumList, ListedChecksums } from './listed-checksums.ts';
-import { counter, ListedPaths } from './listed-paths.ts';
+import { ListedPaths } from './listed-paths.ts';
 import { type Findings, ListingTooLarge, listingFailed, type Tools } from './reader.ts';
 
 const WHOLE_FOLDER = /\/(\*\*)?$/;
@@ -58,7 +59,7 @@ async function* filesOf(
   tools: Tools,
   signal: AbortSignal,
 ): AsyncGenerator<ListedFile[]> {
-  const [paths, isChosen, keyRepeats] = [new ListedPaths(), chooser(request), counter()];
+  const [paths, isChosen, keyRepeats] = [new ListedPaths(), chooser(request), textCounter()];
   const checksums = new ListedChecksums(tools, report, signal);
   await checksums.readGiven(request, (origin) => withSecrets(origin, request.source));
   const { maxFiles = limits.groupFiles, withChecksums, only } = request;
@@ -77,7 +78,7 @@ async function* filesOf(
   for await (const batch of batches) {
     for (const { path, source } of withChecksums ? batch : [])
       if (isChecksumList(path)) await checksums.read(path, withSecrets(source, request.source));
-    const files: ListedFile[] = [];
+    let files: ListedFile[] = [];
     for (const found of batch) {
       await pace();
       signal.throwIfAborted();
@@ -99,6 +100,9 @@ async function* filesOf(
         size: credibleSize(found.size),
         checksums: expected,
       });
+      if (files.length < FILES_PER_BATCH) continue;
+      yield files;
+      files = [];
     }
     yield files;
     if (count > maxFiles) throw new ListingTooLarge(maxFiles, 'files');

@@ -3,19 +3,10 @@
 import { folderOf, joinPath, limits, nameOf, utf8Length } from '@towline/shared';
 import { fitForDisk, numbered } from '../core/file-name.ts';
 import type { ListedFile } from '../core/listing.ts';
-
-/** Counts how often a text has come before, so that a repeat can be told apart. */
-export function counter(): (text: string) => number {
-  const counts = new Map<string, number>();
-  return (text) => {
-    const count = counts.get(text) ?? 0;
-    counts.set(text, count + 1);
-    return count;
-  };
-}
+import { textCounter } from '../lib/text-counter.ts';
 
 export class ListedPaths {
-  readonly #repeats = counter();
+  readonly #repeats = textCounter();
   /** The path that each folder got, by the path that it asked for. */
   readonly #folders = new Map([['', '']]);
 

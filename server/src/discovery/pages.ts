@@ -2,6 +2,7 @@
 
 import { lastSegmentOf } from '../core/file-name.ts';
 import { TransferError } from '../core/transfer-error.ts';
+import { textCounter } from '../lib/text-counter.ts';
 import { pace } from '../lib/time-slice.ts';
 import type { Document, ReadDocument } from './documents.ts';
 import { type Page, readPage } from './pages/html-page.ts';
@@ -70,7 +71,7 @@ class PageReaders {
         return leaveOut(lead, error.message);
       }
     };
-    return { path: lead.path, open };
+    return { path: lead.path, url: lead.url, open };
   }
 
   async *#readLinked(document: Document, lead: Lead, referrer: Referrer): Reader {
@@ -115,7 +116,11 @@ export async function listPage(
   const signs = signsOf(page);
   const verdict = judgeIndex(page, signs, wasIndex);
   const [root, isIndex] = [signs.folder, verdict !== 'no'];
-  const readers = new PageReaders({ root, isIndex, seen: new Set(), marksFolders: false }, styleOf(page, signs), read);
+  const readers = new PageReaders(
+    { root, isIndex, timesSeen: textCounter(), marksFolders: false },
+    styleOf(page, signs),
+    read,
+  );
   const reader = readers.read(page, signs, { path: '', isByQuery: isIndex && isOpenedByQuery(page, signs) }, 0);
   const findings = { open: async () => reader, atOnce: PAGES_AT_ONCE };
   return isIndex

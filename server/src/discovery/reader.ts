@@ -23,6 +23,8 @@ export type Reader = AsyncGenerator<Entry, boolean>;
 export interface Part {
   /** Below the listed folder. A folder's path ends in a slash, and the listed folder's own path is empty. */
   path: string;
+  /** The link that `open` keeps in memory, which counts towards the listing's limit. */
+  url?: URL;
   /** Several parts are opened at once, but only one is read at a time. So leave the parsing to the reader. */
   open(): Promise<Reader>;
 }

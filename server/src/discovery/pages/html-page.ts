@@ -89,6 +89,8 @@ export async function readPage(document: Document): Promise<Page> {
   function endLink(): void {
     if (!current) return;
     const { link } = current;
+    // A part of a string keeps the whole string in memory, and so the whole page.
+    for (const field of ['text', 'details'] as const) link[field] = Buffer.from(link[field]).toString();
     const known = links.get(link.href ?? link.text);
     if (known) merge(known, link);
     else links.set(link.href ?? link.text, link);

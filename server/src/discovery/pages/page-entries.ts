@@ -3,6 +3,7 @@
 import { withoutSignature } from '../../core/link-signature.ts';
 import type { ListedFile } from '../../core/listing.ts';
 import { shortened } from '../../core/listing-report.ts';
+import type { TextCounter } from '../../lib/text-counter.ts';
 import { type Entry, linkTo } from '../reader.ts';
 import type { Page, PageLink } from './html-page.ts';
 import type { Signs } from './index-signs.ts';
@@ -35,8 +36,8 @@ export const REASONS = {
 export interface Site {
   root: URL;
   isIndex: boolean;
-  /** The links that have been dealt with. A menu repeats its links on each page. */
-  seen: Set<string>;
+  /** Counts the links that have been dealt with. A menu repeats its links on each page. */
+  timesSeen: TextCounter;
   /** The index ends the links of its folders with a slash, so no request is needed to tell a file from a folder. */
   marksFolders: boolean;
 }
@@ -144,7 +145,7 @@ export class PageEntries {
   }
 
   #isNew(id: string): boolean {
-    return this.site.seen.size < this.site.seen.add(id).size;
+    return this.site.timesSeen(id) === 0;
   }
 
   #otherLink(link: PageLink, hasOwnRow: boolean, isAmongEntries: boolean): Outcome | null {
