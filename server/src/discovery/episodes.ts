@@ -1,70 +1,187 @@
-// RSS and Atom. A file is an entry's enclosure, known by the entry's GUID, and named by its date and title.
+// One document of RSS, Atom or RDF. A file is an entry's enclosure, known by the entry's GUID, and named by its date and title.
 
 import { decodeHTMLStrict } from 'entities/decode';
-import { extension as extensionOfType } from 'mime-types';
+import { extension as extensionOfType, lookup as typeOfName } from 'mime-types';
 import { fitForDisk, lastSegmentOf, splitExtension } from '../core/file-name.ts';
 import { withoutSignature } from '../core/link-signature.ts';
-import type { ListedFile } from '../core/listing.ts';
+import { boundedId } from './bounded-id.ts';
 import type { Document } from './documents.ts';
-import { linkIn } from './links.ts';
-import { type Findings, linkTo, readerOf } from './reader.ts';
-import { readRecords, type XmlElement } from './xml-records.ts';
+import { feedDateOf } from './feed-date.ts';
+import { type Entry, linkTo } from './reader.ts';
+import {
+  childText,
+  copyOf,
+  DAMAGED,
+  type ReadingLimits,
+  readRecords,
+  type XmlElement,
+  type XmlRecord,
+} from './xml-records.ts';
+
+export const FEED_ROOTS = ['rss', 'feed', 'rdf'];
 
 const DATES = ['pubDate', 'published', 'dc:date', 'updated'];
+const TEXTS = new Set(['title', 'guid', 'id', ...DATES]);
+const LINKS = /(?:^|:)(?:enclosure|link|new-feed-url)$|:content$/;
+const FURTHER_PAGES = ['next', 'prev-archive'];
 const MAX_TITLE_LENGTH = 500;
 
-function enclosuresIn(inside: XmlElement[]): XmlElement[] {
-  const enclosures = inside.filter(
-    ({ name, attributes }) => name === 'enclosure' || (name === 'link' && attributes.rel === 'enclosure'),
-  );
-  return enclosures.length > 0 ? enclosures : inside.filter(({ name }) => name === 'media:content').slice(0, 1);
+const NO_ENCLOSURE = 'The entry has no enclosure.';
+const UNUSABLE_LINK = 'The enclosure has no HTTP or FTP link.';
+const FURTHER_MEDIA = 'The entry has several media files and no enclosure. Only the first audio or video is taken.';
+const STRAY_ENCLOSURE = 'The feed has an enclosure that belongs to no entry.';
+
+/** A file, or the reason why an entry gives no file. */
+export interface Episode {
+  key: string;
+  entry: Extract<Entry, { type: 'file' | 'leftOut' }>;
 }
 
-function extensionOf(url: URL, type = ''): string {
+export interface FeedPage {
+  title: string;
+  episodes: Episode[];
+  furtherPages: URL[];
+  /** From `itunes:new-feed-url`. */
+  newAddress: URL | null;
+  /** Why episodes may be missing, apart from a cut. */
+  problems: Set<string>;
+  isComplete: boolean;
+}
+
+interface Media {
+  element: XmlElement;
+  url: URL | null;
+  /** Part of the file's key, which schedules have stored. */
+  index: number;
+}
+
+function isEnclosure({ name, attributes }: XmlElement): boolean {
+  return name === 'enclosure' || (name === 'link' && attributes.rel === 'enclosure');
+}
+
+/** Media RSS, and the enclosures of other formats, such as `enc:enclosure` in RDF. */
+function isOtherMedia({ name, attributes }: XmlElement): boolean {
+  return /:(?:content|enclosure)$/.test(name) || (name.endsWith(':link') && attributes.rel === 'enclosure');
+}
+
+function typeOf({ attributes }: XmlElement): string {
+  return attributes.type ?? attributes['enc:type'] ?? '';
+}
+
+function kindOf({ element, url }: Media): 'playable' | 'picture' | 'other' {
+  const clues = [element.attributes.medium, typeOf(element), url && typeOfName(lastSegmentOf(url))];
+  const known = clues.map((clue) => /^(?:audio|video|image)/i.exec(clue || '')?.[0].toLowerCase()).find(Boolean);
+  if (!known) return 'other';
+  return known === 'image' ? 'picture' : 'playable';
+}
+
+/** Takes each enclosure. Other media usually repeat an enclosure, so they count only if no enclosure holds the episode. */
+function chooseMedia({ inside }: XmlRecord, { linkIn }: ReadingLimits): { taken: Media[]; passedOver: Media[] } {
+  const mediaOf = (element: XmlElement, index: number): Media => {
+    const { url, href, 'rdf:resource': resource, 'enc:url': encUrl } = element.attributes;
+    return { element, url: linkIn(url ?? href ?? resource ?? encUrl, element.base), index };
+  };
+  const enclosures = inside.filter(isEnclosure).map(mediaOf);
+  if (enclosures.some((media) => media.url && kindOf(media) !== 'picture'))
+    return { taken: enclosures, passedOver: [] };
+
+  const others = inside.filter(isOtherMedia).map((element) => mediaOf(element, enclosures.length));
+  const usable = others.filter(({ url }) => url);
+  const playable = usable.filter((media) => kindOf(media) === 'playable');
+  const lastResort = enclosures.length === 0 ? (usable[0] ?? others[0]) : undefined;
+  const best = playable[0] ?? usable.find((media) => kindOf(media) === 'other') ?? lastResort;
+  // The members of a `media:group` are versions of the same content.
+  const passedOver = playable.filter(
+    ({ element, url }) => url?.href !== best?.url?.href && !/:group$/.test(element.parent),
+  );
+  return { taken: best ? [...enclosures, best] : enclosures, passedOver };
+}
+
+function extensionOf(url: URL, type: string): string {
   const { extension } = splitExtension(lastSegmentOf(url));
   if (/^(\.tar)?\.[a-z][a-z\d]{1,7}$/i.test(extension) && !/^\.(php|aspx?|cgi)$/i.test(extension)) return extension;
   const byType = type === 'audio/mpeg' ? 'mp3' : extensionOfType(type);
   return byType ? `.${byType}` : extension;
 }
 
-/** Zones such as CEST are not in RFC 822, and are read as UTC. */
-function dateOf(text: string): number | null {
-  return Date.parse(text) || Date.parse(text.replace(/ [A-Z]{3,5}$/, ' UTC')) || null;
+function titleOf(text: string): string {
+  return decodeHTMLStrict(text.slice(0, MAX_TITLE_LENGTH)).replace(/\s+/g, ' ');
 }
 
-function filesOf(entry: XmlElement, inside: XmlElement[]): ListedFile[] {
-  const textOf = (...names: string[]): string =>
-    names
-      .map((name) => inside.find((one) => one.name === name && one.parent === entry.name)?.text.trim())
-      .find(Boolean) ?? '';
-  const date = dateOf(textOf(...DATES).slice(0, 100));
+function* episodesOf(record: XmlRecord, limits: ReadingLimits): Generator<Episode> {
+  const guid = copyOf(boundedId(childText(record, 'guid', 'id')));
+  const title = titleOf(childText(record, 'title')).replace(/: /g, ' - ');
+  const date = feedDateOf(childText(record, ...DATES));
   const day = date === null ? '' : new Date(date).toISOString().slice(0, 10);
-  return enclosuresIn(inside).flatMap(({ attributes, base }, index) => {
-    const url = linkIn(attributes.url ?? attributes.href, base);
-    if (!url) return [];
-    const title = decodeHTMLStrict(textOf('title').slice(0, MAX_TITLE_LENGTH))
-      .replace(/\s+/g, ' ')
-      .replace(/: /g, ' - ');
-    const stem = [day, title || splitExtension(lastSegmentOf(url)).stem].filter(Boolean).join(' ');
-    const size = Number(attributes.length ?? attributes.fileSize);
+  const pathOf = (name: string, extension = ''): string =>
+    copyOf(fitForDisk([day, name].filter(Boolean).join(' ') + extension));
+
+  function leftOut(reason: string): Episode {
+    const path = pathOf(title) || 'Untitled entry';
+    limits.countEntry(guid, path);
+    return { key: guid || path, entry: { type: 'leftOut', path, reason } };
+  }
+
+  function episodeOf({ element, url, index }: Media): Episode {
+    if (!url) return leftOut(UNUSABLE_LINK);
+    const name = title || splitExtension(lastSegmentOf(url)).stem.slice(0, MAX_TITLE_LENGTH);
+    const path = pathOf(name, extensionOf(url, typeOf(element)));
+    limits.countEntry(guid, path, url.href);
+    const key = `${guid || boundedId(withoutSignature(url))} ${index}`;
+    const { length, fileSize, 'enc:length': encLength } = element.attributes;
+    const size = Number(length ?? fileSize ?? encLength);
+    // Feeds that do not know the size say 0 or 1.
     return {
-      key: `${textOf('guid', 'id') || withoutSignature(url)} ${index}`,
-      path: fitForDisk(stem + extensionOf(url, attributes.type)),
-      source: linkTo(url),
-      // Feeds that do not know it say 0 or 1.
-      size: size > 1 ? size : null,
-      date,
+      key,
+      entry: { type: 'file', file: { key, path, source: linkTo(url), size: size > 1 ? size : null, date } },
     };
-  });
+  }
+
+  const { taken, passedOver } = chooseMedia(record, limits);
+  for (const media of taken) yield episodeOf(media);
+  if (taken.length === 0) yield leftOut(NO_ENCLOSURE);
+  if (passedOver.length > 0) yield leftOut(FURTHER_MEDIA);
 }
 
-/** Oldest first, so that a name or a GUID which is used twice stays with the episode that had it first. */
-export async function listEpisodes(document: Document): Promise<Findings> {
-  const files: ListedFile[] = [];
-  const { title, isComplete } = await readRecords(document, ['item', 'entry'], (entry, inside) =>
-    files.push(...filesOf(entry, inside)),
-  );
-  files.reverse().sort((a, b) => (a.date ?? 0) - (b.date ?? 0));
-  const entries = files.map((file) => ({ type: 'file', file }) as const);
-  return { kind: 'feed', name: decodeHTMLStrict(title), open: async () => readerOf(entries, isComplete) };
+export async function readFeedPage(document: Document, limits: ReadingLimits): Promise<FeedPage> {
+  const page: FeedPage = {
+    title: '',
+    episodes: [],
+    furtherPages: [],
+    newAddress: null,
+    problems: new Set(),
+    isComplete: false,
+  };
+
+  function webLinkIn(href: string | undefined, base: URL, what: string): URL | null {
+    if (!href?.trim()) return null;
+    const url = limits.linkIn(href.trim(), base);
+    if (url?.protocol.startsWith('http')) return url;
+    page.problems.add(`The feed's ${what} is not an HTTP or HTTPS link.`);
+    return null;
+  }
+
+  function onOutside(element: XmlElement): void {
+    const { name, attributes, text, base } = element;
+    if (name === 'title') page.title ||= copyOf(titleOf(text.trim()));
+    else if (name.endsWith('new-feed-url')) page.newAddress ??= webLinkIn(text, base, 'new address');
+    else if (isEnclosure(element)) page.problems.add(STRAY_ENCLOSURE);
+    else if (name.endsWith('link') && FURTHER_PAGES.includes(attributes.rel?.trim().toLowerCase() ?? '')) {
+      const url = webLinkIn(attributes.href, base, 'next page');
+      if (!url) return;
+      limits.countEntry(url.href);
+      page.furtherPages.push(url);
+    }
+  }
+
+  const { isComplete, isDamaged } = await readRecords(document, limits, {
+    recordNames: ['item', 'entry'],
+    isWanted: (name) => TEXTS.has(name) || LINKS.test(name),
+    onRecord(record) {
+      for (const episode of episodesOf(record, limits)) page.episodes.push(episode);
+    },
+    onOutside,
+  });
+  if (isDamaged) page.problems.add(DAMAGED);
+  return { ...page, isComplete };
 }

@@ -5,8 +5,10 @@ import type { ListRequest, Origin } from '../core/listing.ts';
 import { encodePath } from '../core/remote-path.ts';
 import type { Link } from '../remotes/common/protocol.ts';
 import { openFtpFolder } from '../remotes/ftp/protocol.ts';
-import { documentReader, startOf } from './documents.ts';
-import { listEpisodes } from './episodes.ts';
+import { BUCKET_ROOT, listBucket } from './bucket.ts';
+import { type Document, documentReader, type ReadDocument, startOf } from './documents.ts';
+import { FEED_ROOTS } from './episodes.ts';
+import { listFeed } from './feed.ts';
 import { listFolder } from './folders.ts';
 import { listRepository } from './hugging-face.ts';
 import { rootOf } from './markup.ts';
@@ -15,7 +17,12 @@ import { listPage } from './pages.ts';
 import { listRange } from './ranges.ts';
 import { type Findings, linkTo, listingFailed, type Tools } from './reader.ts';
 
-export const FEED_ROOTS = ['rss', 'feed', 'rdf'];
+/** The XML documents that list files, by the names of their roots. */
+export const XML_LISTINGS = new Map<string, (document: Document, read: ReadDocument) => Promise<Findings>>([
+  ...FEED_ROOTS.map((root) => [root, listFeed] as const),
+  ['metalink', listMetalink],
+  [BUCKET_ROOT, listBucket],
+]);
 
 type Bounds = Pick<ListRequest, 'skipsFolder' | 'wasIndex'>;
 
@@ -42,9 +49,10 @@ async function findOnTheWeb(link: Link, bounds: Bounds, tools: Tools, signal: Ab
   if (repository) return repository;
   const document = await read(link.url);
   if (!document) throw listingFailed('This link is one file, not a folder, a page, a feed or a Metalink.');
-  const root = rootOf(startOf(document));
-  if (FEED_ROOTS.includes(root)) return listEpisodes(document);
-  return root === 'metalink' ? listMetalink(document) : listPage(document, read, bounds.wasIndex);
+  const listXml = XML_LISTINGS.get(rootOf(startOf(document)));
+  if (listXml) return listXml(document, read);
+  // A short link, or a repository's old name, redirects to the repository's page.
+  return listRepository(document.url, tools.hub, read) ?? listPage(document, read, bounds.wasIndex);
 }
 
 /** Finds out what a link or a folder stands for. */

@@ -1,63 +1,123 @@
-// A repository on the Hugging Face Hub, by the tree API that its own client reads.
+// A repository on the Hugging Face Hub, by the API that its own client reads.
 import { z } from 'zod';
 import { percentDecoded } from '../core/file-name.ts';
-import { encodePath } from '../core/remote-path.ts';
+import { TransferError } from '../core/transfer-error.ts';
 import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
+import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
+import { boundedId } from './bounded-id.ts';
 import type { Document, ReadDocument } from './documents.ts';
-import { linkIn, nextInLinkHeader } from './links.ts';
-import { type Entry, type Findings, linkTo, listingFailed, type Reader, readerOf } from './reader.ts';
+import { linkBelow } from './link-below.ts';
+import { nextInLinkHeader } from './links.ts';
+import { type Entry, type Findings, ListingTooLarge, linkTo, listingFailed, type Reader } from './reader.ts';
 
-const ADDRESS = /^\/(?:(datasets|spaces)\/)?([\w.-]+\/[\w.-]+)(?:\/tree\/(refs\/\w+\/[^/]+|[^/]+)(?:\/(.*?))?)?\/?$/;
+/** An old name has no owner. Without `/tree/`, such a name looks like a user's page, and only its redirect tells. */
+const ADDRESS =
+  /^\/(?:(datasets|spaces|kernels)\/)?([\w.-]+\/[\w.-]+|[\w.-]+(?=\/tree\/))(?:\/tree\/(refs\/\w+\/[^/]+|[^/]+)(?:\/(.*?))?)?\/?$/;
 /** The Hub's own pages, which look like an owner's name. */
 const NO_OWNER =
-  /^(api|blog|collections|datasets|docs|learn|models|organizations|papers|posts|settings|spaces|tasks)\//;
-const MAX_PAGE_LENGTH = 4 * MiB;
+  /^(api|blog|collections|datasets|docs|kernels|learn|models|organizations|papers|posts|settings|spaces|tasks)\//;
+/** The Hub sends 1,000 entries in a page, which is far less. */
+const MAX_PAGE_MIB = 4;
 
-const entriesSchema = z.array(
-  z.object({
-    type: z.string(),
-    path: z.string(),
-    oid: z.string(),
-    size: z.number().optional(),
-    lfs: z.object({ oid: z.string() }).nullish(),
-  }),
-);
+const revisionSchema = z.object({ sha: z.string().regex(/^[\da-f]{40,64}$/) });
+const entrySchema = z.object({
+  type: z.string(),
+  path: z.string(),
+  oid: z.string().max(128).default(''),
+  size: z.number().nullish(),
+  lfs: z.object({ oid: z.string() }).nullish(),
+});
 
-function entriesIn(page: Document | null): z.infer<typeof entriesSchema> {
+interface Repository {
+  /** Where the Hub's API describes the repository. */
+  api: string;
+  /** The repository's page. It has the origin of the user's link, so that the files get the user's headers. */
+  home: string;
+  /** Percent-encoded. */
+  revision: string;
+  /** Percent-encoded, and empty for the whole repository. */
+  folder: string;
+}
+
+/** Undefined if the reply is not JSON. */
+function jsonIn(reply: Document | null): unknown {
+  if (reply && reply.bytes.length > MAX_PAGE_MIB * MiB) throw new ListingTooLarge(MAX_PAGE_MIB, 'MiB in one reply');
   try {
-    return entriesSchema.parse(JSON.parse(page && page.bytes.length <= MAX_PAGE_LENGTH ? page.bytes.toString() : ''));
+    return JSON.parse(reply?.bytes.toString() ?? '');
   } catch {
-    throw listingFailed('The Hub did not answer with a list of files.');
+    return undefined;
   }
 }
 
-/** Null if the link is not to a repository, or to a folder in one. */
-export function listRepository(link: URL, hub: URL, read: ReadDocument): Findings | null {
-  const [, type, repository, revision = 'main', folder = ''] = ADDRESS.exec(link.pathname) ?? [];
-  if (link.origin !== hub.origin || !repository || (!type && NO_OWNER.test(repository))) return null;
-  const at = encodeURIComponent(percentDecoded(revision));
-  const prefix = percentDecoded(folder).replace(/.$/s, '$&/');
-  const files = `${hub.origin}/${type ? `${type}/` : ''}${repository}/resolve/${at}/`;
+/** Null if the Hub names no commit. If the repository is missing or closed, the request for its files reports that. */
+async function commitOf({ api, revision }: Repository, read: ReadDocument): Promise<string | null> {
+  const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`)).catch((error: unknown) => {
+    if (error instanceof TransferError && error.kind === 'permanent' && error.code === 'http_error') return null;
+    throw error;
+  });
+  return revisionSchema.safeParse(jsonIn(reply)).data?.sha ?? null;
+}
 
-  function foundBy({ path, oid, size, lfs }: z.infer<typeof entriesSchema>[number]): Entry[] {
-    const url = path.startsWith(prefix) && !path.split('/').includes('..') && linkIn(files + encodePath(path), hub);
-    // Only files in large-file storage have a SHA-256, and a gated repository masks it.
-    const hex = /^[\da-f]{64}$/.exec(lfs?.oid ?? '')?.[0];
-    const checksums = hex ? [{ algorithm: 'sha256' as const, hex, file: null }] : undefined;
-    const found = { key: `${path} ${oid}`, path: path.slice(prefix.length), size: size ?? null, date: null, checksums };
-    return url ? [{ type: 'file', file: { ...found, source: linkTo(url) } }] : [];
+/** Null for a folder, because the listing is recursive and has the folder's files too. */
+function entryOf(listed: unknown, prefix: string, files: string): Entry | null {
+  const { data } = entrySchema.safeParse(listed);
+  if (!data) return { type: 'unreadable', path: '', reason: 'The Hub listed an entry that could not be read.' };
+  const { type, oid, size = null, lfs } = data;
+  if (type === 'directory') return null;
+  if (!data.path.startsWith(prefix)) return { type: 'leftOut', path: data.path, reason: 'It is outside the folder.' };
+  const path = data.path.slice(prefix.length);
+  if (type !== 'file') return { type: 'leftOut', path, reason: 'It is neither a file nor a folder.' };
+  const url = linkBelow(files, data.path);
+  if (!(url instanceof URL)) return { type: 'leftOut', path, reason: url.reason };
+  // Only files in large-file storage have a SHA-256, and a gated repository masks it.
+  const hex = /^[\da-f]{64}$/.exec(lfs?.oid ?? '')?.[0];
+  const checksums = hex ? [{ algorithm: 'sha256' as const, hex, file: null }] : undefined;
+  const file = { key: `${data.path} ${oid}`, path, size, isSizeExact: size !== null, date: null, checksums };
+  return { type: 'file', file: { ...file, source: linkTo(url) } };
+}
+
+/** Lists and links every file at one commit, so that a push during the download changes nothing. */
+async function openRepository(repository: Repository, read: ReadDocument): Promise<Reader> {
+  const { api, home, folder } = repository;
+  const at = (await commitOf(repository, read)) ?? repository.revision;
+  const prefix = percentDecoded(folder).replace(/.$/s, '$&/');
+  const visited = new Set<string>();
+
+  async function* entriesOf(page: Document | null): Reader {
+    const listed = jsonIn(page);
+    if (!page || !Array.isArray(listed)) throw listingFailed('The Hub did not answer with a list of files.');
+    const next = nextInLinkHeader(firstHeader(page.headers, 'link'), page.url);
+    const isRepeat = next && visited.has(boundedId(next.href));
+    if (isRepeat) throw listingFailed("The Hub's list of files leads back to an earlier page.");
+    for (const item of listed) {
+      const entry = entryOf(item, prefix, `${home}/resolve/${at}/`);
+      if (entry) yield entry;
+    }
+    if (!next) return true;
+    if (next.origin !== new URL(api).origin) throw listingFailed("The Hub's list of files leads to another site.");
+    visited.add(boundedId(next.href));
+    yield { type: 'page', path: '', open: () => openPage(next) };
+    return true;
   }
 
   async function openPage(url: URL): Promise<Reader> {
-    if (url.origin !== hub.origin) throw listingFailed("The Hub's list of files leads to another site.");
-    const page = await read(url);
-    const entries = entriesIn(page).flatMap((entry) => (entry.type === 'file' ? foundBy(entry) : []));
-    const next = nextInLinkHeader(firstHeader(page?.headers ?? {}, 'link'), url);
-    if (next) entries.push({ type: 'page', path: '', open: () => openPage(next) });
-    return readerOf(entries, true);
+    return entriesOf(await read(url));
   }
-  const tree = `/api/${type ?? 'models'}/${repository}/tree/${at}${folder && `/${folder}`}`;
-  const open = (): Promise<Reader> => openPage(new URL(`${tree}?recursive=true&expand=false`, hub));
-  return { kind: 'repository', name: repository.slice(repository.indexOf('/') + 1), open };
+  return openPage(new URL(`${api}/tree/${at}${folder && `/${folder}`}?recursive=true&expand=false`));
+}
+
+/** Null if the link is not to a repository, or to a folder in a repository. `hub` may be a mirror of the Hub. */
+export function listRepository(link: URL, hub: URL, read: ReadDocument): Findings | null {
+  const [, type, name, revision = 'main', folder = ''] = ADDRESS.exec(link.pathname) ?? [];
+  const origin = mainOriginOf(link.origin);
+  const isHub = origin === HUB_ORIGIN || origin === hub.origin;
+  if (!isHub || !name || (!type && NO_OWNER.test(name))) return null;
+  const repository = {
+    api: `${origin}/api/${type ?? 'models'}/${name}`,
+    home: `${link.origin}/${type ? `${type}/` : ''}${name}`,
+    revision: encodeURIComponent(percentDecoded(revision)),
+    folder,
+  };
+  return { kind: 'repository', name: name.slice(name.indexOf('/') + 1), open: () => openRepository(repository, read) };
 }

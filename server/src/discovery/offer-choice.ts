@@ -8,7 +8,7 @@ import { KiB, peek } from '../lib/bytes.ts';
 import { SECOND } from '../lib/clock.ts';
 import { hasOwnExtension } from '../remotes/http/naming.ts';
 import { isPageName } from '../remotes/http/not-the-file.ts';
-import { FEED_ROOTS } from './find.ts';
+import { XML_LISTINGS } from './find.ts';
 import { listFiles } from './list-files.ts';
 import { rootOf } from './markup.ts';
 import type { Tools } from './reader.ts';
@@ -84,7 +84,7 @@ export function offeringChoice(source: Source, origin: LinkOrigin, tools: Tools)
     const first = await peek(reading.body, 16);
     if (!/^(\ufeff)?\s*(<|$)/.test(first.head.toString())) return { ...reading, body: first.stream };
     const { head, stream } = await peek(first.stream, 4 * KiB);
-    if ([...FEED_ROOTS, 'metalink'].includes(rootOf(head.toString())) || name === '')
+    if (XML_LISTINGS.has(rootOf(head.toString())) || name === '')
       await offer(origin, tools, (kind) => kind !== 'page', signal);
     return { ...reading, body: stream };
   }

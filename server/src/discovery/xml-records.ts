@@ -2,50 +2,157 @@
 
 import { limits } from '@towline/shared';
 import { type Document, startOf } from './documents.ts';
-import { linkIn } from './links.ts';
+import { limitedLinkReader } from './links.ts';
 import { parse, readRoot } from './markup.ts';
+import { ListingTooLarge } from './reader.ts';
 
-const MAX_CHILDREN = 2000;
+/** The elements, attributes and pieces of text that are kept for one record. */
+const MAX_RECORD_PARTS = 500_000;
+/** Text in an element also counts for the two elements around it. */
+const TEXT_LEVELS = 3;
+
+export const DAMAGED = 'A CDATA section, a comment or a quote is not closed, so files may be missing.';
 
 export interface XmlElement {
+  /** Without the prefix of the document's root. */
   name: string;
   attributes: Record<string, string>;
-  /** With that of the elements inside it. */
+  /** Includes the text of the elements inside this element. */
   text: string;
   parent: string;
   /** What its links are relative to. */
   base: URL;
 }
 
-/** Hands over each element of these names with all that is inside it, as a flat list. */
+export interface XmlRecord extends XmlElement {
+  /** The wanted elements at any depth, in the order of the document. */
+  inside: XmlElement[];
+}
+
+export interface RecordFormat {
+  recordNames: string[];
+  /** Other elements are skipped, and take no memory. */
+  isWanted(name: string, parent: string): boolean;
+  onRecord(record: XmlRecord): void;
+  /** For a wanted element that is in no record. */
+  onOutside?(element: XmlElement): void;
+}
+
+/** Applies the limits while a reader collects entries, which is before the crawl can count them. */
+export class ReadingLimits {
+  readonly linkIn = limitedLinkReader();
+  #entries = 0;
+  #characters = 0;
+
+  /** `texts` are the names and links that the entry keeps in memory. */
+  countEntry(...texts: string[]): void {
+    this.#entries += 1;
+    for (const { length } of texts) this.#characters += length;
+    // The crawl allows as many entries, because the user may choose only some of them.
+    if (this.#entries > 2 * limits.groupFiles) throw new ListingTooLarge(limits.groupFiles, 'files');
+    if (this.#characters > limits.listingCharacters)
+      throw new ListingTooLarge(limits.listingCharacters, 'characters in its links and names');
+  }
+}
+
+/** V8 keeps a whole string in memory for as long as a slice of it is in use. A copy frees the document's text. */
+export function copyOf(text: string): string {
+  return Buffer.from(text).toString();
+}
+
+/** The trimmed text of the first of these children that has any. */
+export function childText(record: XmlRecord, ...names: string[]): string {
+  const textOf = (wanted: string): string | undefined =>
+    record.inside.find(({ name, parent }) => name === wanted && parent === record.name)?.text.trim();
+  return names.map(textOf).find(Boolean) ?? '';
+}
+
+/** Null unless the text is a number of bytes. */
+export function sizeIn(text: string): number | null {
+  return /^\d{1,15}$/.test(text) ? Number(text) : null;
+}
+
+/**
+ * Hands over each record when it closes. `isDamaged` means that markup which was left open has hidden records. The record
+ * around that markup is dropped, because it mixes the elements of several records.
+ */
 export async function readRecords(
   document: Document,
-  names: string[],
-  take: (record: XmlElement, inside: XmlElement[]) => void,
-): Promise<{ title: string; isComplete: boolean }> {
-  const open: XmlElement[] = [];
-  let record: { element: XmlElement; inside: XmlElement[] } | null = null;
-  let title = '';
+  { linkIn }: ReadingLimits,
+  { recordNames, isWanted, onRecord, onOutside }: RecordFormat,
+): Promise<{ isComplete: boolean; isDamaged: boolean }> {
   const { prefix } = readRoot(startOf(document));
-  const unclosed = await parse(document, true, {
+  const recordTag = new RegExp(String.raw`</?(?:[\w.-]{1,64}:)?(?:${recordNames.join('|')})[\s>]`);
+  const open: { name: string; base: URL; kept: XmlElement | null }[] = [];
+  /** There are several if a record lacks its end tag. */
+  const records: { record: XmlRecord; isMixed: boolean }[] = [];
+  let [keptOpen, parts] = [0, 0];
+  let [hasRootClosed, isDamaged] = [false, false];
+
+  function countParts(count: number): void {
+    parts += count;
+    if (parts > MAX_RECORD_PARTS) throw new ListingTooLarge(MAX_RECORD_PARTS, 'XML nodes in one entry');
+  }
+
+  /** A section that is not closed runs to the end of the next such section, so it holds that section's `opener`. */
+  function hidesRecords(text: string, opener: string): boolean {
+    return text.includes(opener) && recordTag.test(text);
+  }
+
+  /** A value whose quote is not closed runs to the next quote, which is in a later tag. */
+  function hidesElements(value: string): boolean {
+    if (!value.endsWith('=')) return false;
+    const laterTag = /^<([\w:.-]+)\s/.exec(value.slice(value.lastIndexOf('<')))?.[1];
+    return laterTag !== undefined && (isWanted(laterTag, '') || recordTag.test(value));
+  }
+
+  function noteDamage(): void {
+    isDamaged = true;
+    const innermost = records.at(-1);
+    if (innermost) innermost.isMixed = true;
+  }
+
+  function keep(element: XmlElement, isRecord: boolean): XmlElement {
+    keptOpen += 1;
+    countParts(1 + Object.keys(element.attributes).length);
+    if (isRecord) records.push({ record: Object.assign(element, { inside: [] }), isMixed: false });
+    else records.at(-1)?.record.inside.push(element);
+    return element;
+  }
+
+  await parse(document, true, {
     onopentag(tag, attributes) {
       const name = tag.startsWith(prefix) ? tag.slice(prefix.length) : tag;
-      const { name: parent = '', base = document.url } = open.at(-1) ?? {};
-      const element = { name, attributes, text: '', parent, base: linkIn(attributes['xml:base'], base) ?? base };
-      open.push(element);
-      if (!record && names.includes(name)) record = { element, inside: [] };
-      else if (record && record.inside.length < MAX_CHILDREN) record.inside.push(element);
+      const { name: parent = '', base: outerBase = document.url } = open.at(-1) ?? {};
+      const base = linkIn(attributes['xml:base'], outerBase) ?? outerBase;
+      const isRecord = recordNames.includes(name);
+      const isKept = isRecord || isWanted(name, parent);
+      open.push({ name, base, kept: isKept ? keep({ name, attributes, text: '', parent, base }, isRecord) : null });
+      if (Object.values(attributes).some(hidesElements)) noteDamage();
     },
-    ontext(part) {
-      for (const element of open.slice(-3)) if (element.text.length < limits.urlLength) element.text += part;
+    ontext(text) {
+      if (hidesRecords(text, '<![CDATA[')) noteDamage();
+      for (const { kept } of open.slice(-TEXT_LEVELS)) {
+        if (!kept || 'inside' in kept || kept.text.length > limits.urlLength) continue;
+        countParts(1);
+        kept.text += text.slice(0, limits.urlLength + 1);
+      }
+    },
+    oncomment(text) {
+      if (hidesRecords(text, '<!--')) noteDamage();
     },
     onclosetag() {
-      const element = open.pop();
-      if (!record && element?.name === 'title') title ||= element.text.trim();
-      if (!record || record.element !== element) return;
-      take(record.element, record.inside);
-      record = null;
+      const kept = open.pop()?.kept;
+      hasRootClosed ||= open.length === 0;
+      if (!kept) return;
+      keptOpen -= 1;
+      if (keptOpen === 0) parts = 0;
+      const innermost = records.at(-1);
+      if (!innermost) return onOutside?.(kept);
+      if (innermost.record !== kept) return;
+      records.pop();
+      if (!innermost.isMixed) onRecord(innermost.record);
     },
   });
-  return { title, isComplete: unclosed.length === 0 };
+  return { isComplete: hasRootClosed && records.length === 0, isDamaged };
 }

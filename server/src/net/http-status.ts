@@ -12,6 +12,10 @@ const ADVICE: Record<number, string> = {
   429: 'It asks for fewer requests.',
 };
 
+/** For the Hugging Face Hub, which answers 401 without a token and 403 with a token. */
+const GATED_ADVICE =
+  'The repository is gated. Accept its terms on its page, and send a token of that account in the header "Authorization: Bearer TOKEN".';
+
 const PASSING = [202, 408, 425, 429];
 const LASTING_SERVER_ERRORS = [501, 505];
 
@@ -28,6 +32,13 @@ function retryAfterMs(headers: ResponseHeaders, now: number): number {
   return Math.max(0, parseHttpDate(value) - (parseHttpDate(firstHeader(headers, 'date')) || now)) || 0;
 }
 
+/** The time until each quota that is used up is renewed, from a header such as `RateLimit: "api";r=0;t=255`. */
+function rateLimitWaitMs(headers: ResponseHeaders): number {
+  const quotas = [headers.ratelimit ?? []].flat().flatMap((value) => value.split(','));
+  const usedUp = quotas.filter((quota) => !/;\s*r=[1-9]/.test(quota));
+  return usedUp.reduce((longest, quota) => Math.max(longest, Number(/;\s*t=(\d+)/.exec(quota)?.[1] ?? 0)), 0) * 1000;
+}
+
 /** Classifies a reply whose status is not what was wanted. `advice` replaces the advice for a download. */
 export function statusError(
   host: string,
@@ -35,7 +46,8 @@ export function statusError(
   now: number,
   advice = ADVICE[status],
 ): TransferError {
-  const wait = retryAfterMs(headers, now);
+  const wait = retryAfterMs(headers, now) || (status === 429 ? rateLimitWaitMs(headers) : 0);
+  const isGated = firstHeader(headers, 'x-error-code') === 'GatedRepo';
   // Some sites say "too many requests" as a 403 that names a time.
   const passes =
     PASSING.includes(status) ||
@@ -43,7 +55,7 @@ export function statusError(
     (status === 403 && wait > 0);
   const sentences = [
     `${host} answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.`,
-    advice ?? (status >= 500 ? 'The trouble is on its side.' : ''),
+    isGated ? GATED_ADVICE : (advice ?? (status >= 500 ? 'The trouble is on its side.' : '')),
   ];
   return new TransferError(passes ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
     httpStatus: status,

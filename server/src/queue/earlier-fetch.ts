@@ -6,9 +6,12 @@ import { compileOnce, padded } from '../db/compile-once.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 
+/** A repository's link names a commit, and most files are the same in the next commit. The site is still asked. */
+const COMMIT_IN_LINK = /(?<=\/resolve\/)[\da-f]{40,64}(?=\/)/;
+
 /** The same for jobs that ask for the same file, in the same place, with the same checksums. */
 export function fetchKeyOf({ label, destination, folder, name, checksums }: Job): string {
-  const request = JSON.stringify([label, destination.id, folder, name, checksums]);
+  const request = JSON.stringify([label.replace(COMMIT_IN_LINK, 'main'), destination.id, folder, name, checksums]);
   return hash('sha256', request, 'base64url').slice(0, 24);
 }
 

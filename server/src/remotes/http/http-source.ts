@@ -2,7 +2,7 @@ import { lastSegmentOf } from '../../core/file-name.ts';
 import type { KnownVersion, RangeAnswer, Reading, RemoteFile, Source } from '../../core/source.ts';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
 import { withDeadline } from '../../lib/abort.ts';
-import { type ChunkStream, lengthOf } from '../../lib/bytes.ts';
+import { type ChunkStream, lengthOf, MiB } from '../../lib/bytes.ts';
 import { type Clock, SECOND, sleep } from '../../lib/clock.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
@@ -20,6 +20,8 @@ const RANGE_REFUSALS = [400, 403, 405, 406, 412, 416, 501];
 const REFUSED = ['http_error', 'web_page', 'password_needed', 'too_many_redirects', 'bad_response'];
 const MAX_REFRESHES = 5;
 const CONFIRM_WITHIN_MS = 10 * SECOND;
+/** For a site that serves a very large file only in bounded ranges. */
+const BOUNDED_RANGE_BYTES = 256 * MiB;
 
 /** Where a request ended. A reply that begins at the file's start has been read far enough to know that it is the file. */
 type Answer = { response: HttpResponse; url: URL; whole: Reading | null };
@@ -28,6 +30,13 @@ type Answer = { response: HttpResponse; url: URL; whole: Reading | null };
 function isAboutRange(response: HttpResponse): boolean {
   const { status, headers } = response;
   return RANGE_REFUSALS.includes(status) ? !headers['retry-after'] : status === 206 || spanOf(response)?.start !== 0;
+}
+
+/** The start of `range`, or of the whole file, with an end that is at most `BOUNDED_RANGE_BYTES` further on. */
+function boundedRange(range = 'bytes=0-'): string {
+  const [start, end] = range.slice('bytes='.length).split('-');
+  const limit = Number(start) + BOUNDED_RANGE_BYTES - 1;
+  return `bytes=${start}-${end ? Math.min(Number(end), limit) : limit}`;
 }
 
 /** Of the refusals of a link's forms, the one that says most. A share's own page says least. */
@@ -48,6 +57,7 @@ class HttpSource implements Source {
   readonly #visit: SiteVisit;
   /** Where the link led. Further ranges of this attempt go straight there; the next attempt follows the link anew. */
   #arrivedAt: URL | undefined;
+  #needsBoundedRanges = false;
 
   constructor(http: HttpClient, clock: Clock, link: Link) {
     this.#link = link;
@@ -137,7 +147,7 @@ class HttpSource implements Source {
     const wish = { ...this.#link, refusesPages };
     const [urls, pages]: [URL[], URL[]] = [[], []];
     for (let next = link; ; ) {
-      const arrival = await this.#visit.get(next, headers, signal, pages.at(-1));
+      const arrival = await this.#get(next, headers, signal, pages.at(-1));
       const { response, url } = arrival;
       urls.push(...arrival.urls);
       try {
@@ -158,6 +168,19 @@ class HttpSource implements Source {
         throw error;
       }
     }
+  }
+
+  /** Some storage answers 400 to a request for too many bytes. The download then asks for one bounded range after another. */
+  async #get(link: URL, headers: Record<string, string>, signal: AbortSignal, page: URL | undefined): Promise<Arrival> {
+    const bounded = { ...headers, range: boundedRange(headers.range) };
+    const first = await this.#visit.get(link, this.#needsBoundedRanges ? bounded : headers, signal, page);
+    if (first.response.status !== 400 || this.#needsBoundedRanges || bounded.range === headers.range) return first;
+    first.response.close();
+    const second = await this.#visit.get(first.url, bounded, signal, page);
+    this.#needsBoundedRanges = [206, 304].includes(second.response.status);
+    if (this.#needsBoundedRanges) return { ...second, urls: [...first.urls, ...second.urls.slice(1)] };
+    second.response.close();
+    return first;
   }
 
   #checkIsNoRefusal({ response, url }: Arrival): void {

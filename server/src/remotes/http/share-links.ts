@@ -2,6 +2,7 @@ import { joinPath } from '@towline/shared';
 import { encodePath } from '../../core/remote-path.ts';
 import { firstHeader, type ResponseHeaders } from '../../net/http-headers.ts';
 import type { Login } from '../../net/http-login.ts';
+import { HUB_HOST } from './site-aliases.ts';
 
 interface Rule {
   host: RegExp;
@@ -55,7 +56,7 @@ const RULES: Rule[] = [
     },
   },
   {
-    host: /^(huggingface\.co|hf\.co)$/,
+    host: HUB_HOST,
     path: /^((?:\/(?!resolve\/)[^/]+){1,3}?)\/blob\/(.+)$/,
     rewrite(url, [repository, file]) {
       url.pathname = `${repository}/resolve/${file}`;

@@ -6,6 +6,7 @@ import type { HttpResponse } from '../../net/http-exchange.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { HttpLogin } from '../../net/http-login.ts';
 import { type Link, loginOf } from '../common/protocol.ts';
+import { mainOriginOf } from './site-aliases.ts';
 
 /** As many as browsers follow. */
 const MAX_REDIRECTS = 20;
@@ -34,7 +35,7 @@ function headersOf({ headers = {}, origin }: Link['secrets'], url: URL): Record<
   const given = Object.entries(headers)
     .map(([name, value]) => [name.toLowerCase(), Buffer.from(value).toString('latin1')] as const)
     .filter(([name]) => !OURS_TO_SET.test(name));
-  if (url.origin === origin) return Object.fromEntries(given);
+  if (url.origin === origin || url.origin === mainOriginOf(origin)) return Object.fromEntries(given);
   const referer = linkFrom(new URL(origin), given.find(([name]) => name === 'referer')?.[1] || 'about:blank');
   return {
     ...Object.fromEntries(given.filter(([name]) => HARMLESS.includes(name))),
@@ -67,8 +68,9 @@ export class SiteVisit {
     this.#secrets = secrets;
     this.#savedLoginFor = savedLoginFor;
     const hasOwnHeader = Object.keys(secrets.headers ?? {}).some((name) => name.toLowerCase() === 'authorization');
-    if (secrets.userInfo)
-      this.#logins.set(secrets.origin, new HttpLogin(loginOf(secrets.userInfo), { unasked: !hasOwnHeader }));
+    if (!secrets.userInfo) return;
+    for (const origin of [secrets.origin, mainOriginOf(secrets.origin)])
+      this.#logins.set(origin, new HttpLogin(loginOf(secrets.userInfo), { unasked: !hasOwnHeader }));
   }
 
   /** `page` is the one that has led to the link. Other sites are told only its origin. */

@@ -1,0 +1,181 @@
+// The XML listing of a public S3 bucket, in version 1 or 2. A file is an object, with its key below the prefix as its path.
+
+import { nameOf } from '@towline/shared';
+import { percentDecoded } from '../core/file-name.ts';
+import { encodePath } from '../core/remote-path.ts';
+import { boundedId } from './bounded-id.ts';
+import { type Document, type ReadDocument, startOf } from './documents.ts';
+import { linkBelow } from './link-below.ts';
+import { rootOf } from './markup.ts';
+import { type Entry, type Findings, linkTo, listingFailed, type Reader } from './reader.ts';
+import { childText, copyOf, DAMAGED, ReadingLimits, readRecords, sizeIn, type XmlRecord } from './xml-records.ts';
+
+export const BUCKET_ROOT = 'listbucketresult';
+
+const OBJECT_FIELDS = ['Key', 'Size', 'LastModified', 'ETag'];
+const PAGE_FIELDS = ['Name', 'Prefix', 'EncodingType', 'IsTruncated', 'NextMarker', 'NextContinuationToken'];
+const MAX_ETAG_LENGTH = 128;
+
+/** An object, or a common prefix that stands for the objects below it. */
+interface Item {
+  isPrefix: boolean;
+  key: string;
+  size: number | null;
+  date: number | null;
+  etag: string;
+}
+
+interface Page {
+  url: URL;
+  items: Item[];
+  name: string;
+  prefix: string;
+  isTruncated: boolean;
+  /** The query parameters that ask for the next page. */
+  cursor: Record<string, string> | null;
+  problems: string[];
+  isComplete: boolean;
+}
+
+interface Bucket {
+  read: ReadDocument;
+  /** The link that an object's key is appended to. */
+  objects: string;
+  /** The start of each key that is no part of the file's path. */
+  folder: string;
+}
+
+function itemOf(record: XmlRecord): Item {
+  const isPrefix = record.name === 'CommonPrefixes';
+  // Spaces at either end are part of a key.
+  const key = record.inside.find(({ name }) => name === (isPrefix ? 'Prefix' : 'Key'))?.text ?? '';
+  return {
+    isPrefix,
+    key: copyOf(key),
+    size: sizeIn(childText(record, 'Size')),
+    date: Date.parse(childText(record, 'LastModified')) || null,
+    etag: copyOf(childText(record, 'ETag').slice(0, MAX_ETAG_LENGTH)),
+  };
+}
+
+/** Version 1 may leave out its marker, which is then the last key. A page lists its objects apart from its prefixes. */
+function lastKeyOf(items: Item[]): string | undefined {
+  const lastKeys = [false, true].flatMap((kind) => items.findLast(({ isPrefix }) => isPrefix === kind)?.key ?? []);
+  return lastKeys.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))).at(-1);
+}
+
+async function readPage(document: Document): Promise<Page> {
+  const [{ url }, limits] = [document, new ReadingLimits()];
+  const [items, fields] = [[] as Item[], new Map<string, string>()];
+  const { isComplete, isDamaged } = await readRecords(document, limits, {
+    recordNames: ['Contents', 'CommonPrefixes'],
+    isWanted: (name) => OBJECT_FIELDS.includes(name) || PAGE_FIELDS.includes(name),
+    onRecord(record) {
+      const item = itemOf(record);
+      limits.countEntry(item.key);
+      items.push(item);
+    },
+    onOutside: ({ name, text }) => fields.set(name, copyOf(text)),
+  });
+  // The encoding may be named after the keys.
+  const isEncoded = fields.get('EncodingType')?.trim() === 'url';
+  const decoded = (text = ''): string => (isEncoded ? percentDecoded(text.replaceAll('+', ' ')) : text);
+  for (const item of items) item.key = decoded(item.key);
+
+  const token = fields.get('NextContinuationToken')?.trim();
+  const isVersion1 = url.searchParams.get('list-type') !== '2';
+  const marker = decoded(fields.get('NextMarker')) || (isVersion1 && lastKeyOf(items));
+  const byMarker = marker ? { marker } : null;
+  const truncated = fields.get('IsTruncated')?.trim().toLowerCase();
+  return {
+    url,
+    // The keys of a cut page could be in an encoding that the page would have named later.
+    items: isComplete || isEncoded || !url.searchParams.has('encoding-type') ? items : [],
+    name: fields.get('Name') ?? '',
+    prefix: decoded(fields.get('Prefix')),
+    isTruncated: truncated ? truncated !== 'false' : Boolean(token || fields.get('NextMarker')),
+    cursor: token ? { 'list-type': '2', 'continuation-token': token } : byMarker,
+    problems: [
+      ...(isDamaged ? [DAMAGED] : []),
+      ...(fields.has('Key') ? ['The listing has a key that belongs to no object.'] : []),
+    ],
+    isComplete,
+  };
+}
+
+/** A parameter whose value is null is removed. */
+function withQuery(link: URL, changes: Record<string, string | null>): URL {
+  const url = new URL(link);
+  for (const [name, value] of Object.entries(changes))
+    if (value === null) url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
+  // Not every server reads a plus sign as a space.
+  url.search = url.search.replaceAll('+', '%20');
+  return url;
+}
+
+/** Null for a folder's marker. */
+function entryOfObject({ key, size, date, etag }: Item, { objects, folder }: Bucket): Entry | null {
+  const path = key.slice(folder.length);
+  if (key.endsWith('/'))
+    return size ? { type: 'leftOut', path, reason: 'The object has content, but its key ends in a slash.' } : null;
+  const url = linkBelow(objects, key);
+  if (!(url instanceof URL)) return { type: 'leftOut', path, reason: url.reason };
+  const file = { key: `${path} ${size} ${etag}`, path, source: linkTo(url), size, isSizeExact: size !== null, date };
+  return { type: 'file', file };
+}
+
+function entryOf(item: Item, page: Page, prefix: string, bucket: Bucket): Entry | null {
+  const { key, isPrefix } = item;
+  if (key === '') return { type: 'unreadable', path: '', reason: 'The bucket listed an entry without a key.' };
+  if (!isPrefix && !key.startsWith(prefix)) return { type: 'leftOut', path: key, reason: 'It is outside the prefix.' };
+  if (!isPrefix) return entryOfObject(item, bucket);
+  if (!key.startsWith(prefix) || key === prefix)
+    return { type: 'unreadable', path: key, reason: 'The bucket did not list the prefix that was asked for.' };
+  // Without a delimiter, one listing has all levels below the prefix.
+  const query = { prefix: key, delimiter: null, marker: null, 'continuation-token': null, 'start-after': null };
+  const { url } = page;
+  const open = (): Promise<Reader> => openPage(withQuery(url, query), key, bucket, new Set());
+  return { type: key.endsWith('/') ? 'folder' : 'page', path: key.slice(bucket.folder.length), open };
+}
+
+/** `cursors` are those that earlier pages of this prefix gave. */
+async function* entriesOf(page: Page, prefix: string, bucket: Bucket, cursors: Set<string>): Reader {
+  const { url, items, isTruncated, cursor, problems, isComplete } = page;
+  const cursorId = boundedId(JSON.stringify(cursor));
+  if (isTruncated && cursors.has(cursorId))
+    throw listingFailed('The bucket sent an earlier page again, so its later files could not be listed.');
+  for (const item of items) {
+    const entry = entryOf(item, page, prefix, bucket);
+    if (entry) yield entry;
+  }
+  const path = prefix.slice(bucket.folder.length).replace(/[^/]+$/, '');
+  for (const reason of problems) yield { type: 'unreadable', path, reason };
+  if (!isComplete || !isTruncated) return isComplete;
+  if (!cursor) throw listingFailed('The bucket has more files, but names no next page.');
+  cursors.add(cursorId);
+  yield { type: 'page', path, open: () => openPage(withQuery(url, cursor), prefix, bucket, cursors) };
+  return true;
+}
+
+async function openPage(url: URL, prefix: string, bucket: Bucket, cursors: Set<string>): Promise<Reader> {
+  const document = await bucket.read(url);
+  if (!document || rootOf(startOf(document)) !== BUCKET_ROOT)
+    throw listingFailed(`${url.host} did not answer with a bucket's listing.`);
+  return (async function* (): Reader {
+    return yield* entriesOf(await readPage(document), prefix, bucket, cursors);
+  })();
+}
+
+export async function listBucket(document: Document, read: ReadDocument): Promise<Findings> {
+  const first = await readPage(document);
+  const { origin, pathname, searchParams } = first.url;
+  const prefix = searchParams.get('prefix') ?? first.prefix;
+  const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
+  const address = origin + pathname.replace(/\/?$/, '/');
+  // A proxy may serve the listing of a prefix at that prefix's own path.
+  const ownPath = searchParams.has('prefix') ? '' : encodePath(folder);
+  const objects = ownPath && address.endsWith(`/${ownPath}`) ? address.slice(0, -ownPath.length) : address;
+  const open = async (): Promise<Reader> => entriesOf(first, prefix, { read, objects, folder }, new Set());
+  return { kind: 'index', name: nameOf(prefix.replace(/\/$/, '')) || first.name, open };
+}
