@@ -34,19 +34,23 @@ export function hasOverlongHost(link: string): boolean {
   return host.length > MAX_HOST_LENGTH && /[^\w.:-]|xn--/i.test(host);
 }
 
+/** All exact URLs share this function. A closure for each URL would take too much memory in a large listing. */
+function exactHref(this: URL): string {
+  const encoded = Reflect.get(URL.prototype, 'search', this);
+  return URL.prototype.toString.call(this).replace(encoded, () => this.search);
+}
+
 /** A URL whose query keeps its apostrophes, which `new URL` would encode and so spoil a signature. Do not change its query. */
 export function exactUrl(link: string | URL, base?: URL): URL {
   const url = new URL(link, base);
   const query = /^[^#?]*(\?[^#]*)/.exec(String(link).trim())?.[1];
   if (!query?.includes("'")) return url;
   // The standard encodes them only for the schemes that it knows.
-  const [encoded, exact] = [url.search, new URL(`x:${query}`).search];
-  const href = (): string => URL.prototype.toString.call(url).replace(encoded, () => exact);
   return Object.defineProperties(url, {
-    search: { value: exact },
-    href: { get: href },
-    toString: { value: href },
-    toJSON: { value: href },
+    search: { value: new URL(`x:${query}`).search },
+    href: { get: exactHref },
+    toString: { value: exactHref },
+    toJSON: { value: exactHref },
   });
 }
 

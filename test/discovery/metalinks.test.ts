@@ -31,8 +31,9 @@ test('a Metalink that is cut at any place says so', async () => {
 test.each([
   [file('b', '<metaurl mediatype="torrent">https://a.test/b.torrent</metaurl>'), 'no HTTP or FTP link'],
   [file('b'.repeat(5000)), 'too long'],
-  [file('b').replace(/<file.*?>/, ''), 'belongs to no file'],
-  [file('b', '<![CDATA[') + file('c', '<![CDATA[]]><url>https://a.test/c</url>'), 'is not closed'],
+  [(file('b') + file('c')).replace(/<\/file><file.*?>/, ''), 'XML is damaged'],
+  [file('b').replace(/<file.*?>/, ''), 'XML is damaged'],
+  [file('b', '<![CDATA[') + file('c', '<![CDATA[]]><url>https://a.test/c</url>'), 'XML is damaged'],
 ])('a file that cannot be taken makes the listing incomplete, case %#', async (other, reason) => {
   const { paths, problem } = await list(`<metalink><publisher><url>/</url></publisher>${other}${file('a')}</metalink>`);
   expect([paths, problem]).toEqual([['a'], expect.stringContaining(reason)]);

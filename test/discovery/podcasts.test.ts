@@ -94,7 +94,9 @@ test("a moved feed keeps its keys, and the new site gets none of the user's secr
 });
 
 test('a private feed that names its own address without the token has not moved', async () => {
-  const { problem, requests } = await listingOf(`${FEED}?token=t`, { '/feed?token=t': rss(movedTo(FEED), item(1)) });
+  const { problem, requests } = await listingOf(`${FEED}?token=0123456789abcdef0123`, {
+    '/feed?token=0123456789abcdef0123': rss(movedTo(FEED), item(1)),
+  });
   expect([problem, requests.length]).toEqual([null, 1]);
 });
 
@@ -113,13 +115,13 @@ test.each([
 ])('an unclosed %s is reported, and no episode gets the audio of the next', async (_case, unclosed, closed) => {
   const items = [item(3, { inside: unclosed + audio(3) }), item(2, { inside: closed + audio(2) }), item(1)];
   const listing = await listingOf(FEED, { '/feed': rss(...items) });
-  expect([listing.paths, listing.problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('is not closed')]);
+  expect([listing.paths, listing.problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
 });
 
 test('an unclosed quote that hides an enclosure is reported', async () => {
   const feed = rss(item(2, { inside: `<itunes:image href="a.jpg/>${audio(2)}` }), item(1));
   const { paths, problem } = await listingOf(FEED, { '/feed': feed });
-  expect([paths, problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('is not closed')]);
+  expect([paths, problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
 });
 
 test.each([

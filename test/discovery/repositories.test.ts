@@ -43,8 +43,8 @@ test.each([
     '/acme/net': '<html>A model</html>',
     [`/api/models/acme/net/tree/main${TREE}`]: pageOf([entry('sub/a')]),
   };
-  const { kind, paths, requests } = await listingOf(link, site, { headers: { authorization: 'Bearer t' } });
-  expect([kind, paths]).toEqual(['repository', ['sub/a']]);
+  const { kind, files, paths, requests } = await listingOf(link, site, { headers: { authorization: 'Bearer t' } });
+  expect([kind, paths, files[0].source.headers?.authorization]).toEqual(['repository', ['sub/a'], token]);
   expect([...new Set(requests.slice(1).map(({ headers }) => headers.authorization))]).toEqual([token]);
 });
 

@@ -33,7 +33,7 @@ interface Page {
   isTruncated: boolean;
   /** The query parameters that ask for the next page. */
   cursor: Record<string, string> | null;
-  problems: string[];
+  isDamaged: boolean;
   isComplete: boolean;
 }
 
@@ -70,6 +70,7 @@ async function readPage(document: Document): Promise<Page> {
   const { isComplete, isDamaged } = await readRecords(document, limits, {
     recordNames: ['Contents', 'CommonPrefixes'],
     isWanted: (name) => OBJECT_FIELDS.includes(name) || PAGE_FIELDS.includes(name),
+    singleNames: OBJECT_FIELDS,
     onRecord(record) {
       const item = itemOf(record);
       limits.countEntry(item.key);
@@ -95,10 +96,7 @@ async function readPage(document: Document): Promise<Page> {
     prefix: decoded(fields.get('Prefix')),
     isTruncated: truncated ? truncated !== 'false' : Boolean(token || fields.get('NextMarker')),
     cursor: token ? { 'list-type': '2', 'continuation-token': token } : byMarker,
-    problems: [
-      ...(isDamaged ? [DAMAGED] : []),
-      ...(fields.has('Key') ? ['The listing has a key that belongs to no object.'] : []),
-    ],
+    isDamaged,
     isComplete,
   };
 }
@@ -141,7 +139,7 @@ function entryOf(item: Item, page: Page, prefix: string, bucket: Bucket): Entry 
 
 /** `cursors` are those that earlier pages of this prefix gave. */
 async function* entriesOf(page: Page, prefix: string, bucket: Bucket, cursors: Set<string>): Reader {
-  const { url, items, isTruncated, cursor, problems, isComplete } = page;
+  const { url, items, isTruncated, cursor, isDamaged, isComplete } = page;
   const cursorId = boundedId(JSON.stringify(cursor));
   if (isTruncated && cursors.has(cursorId))
     throw listingFailed('The bucket sent an earlier page again, so its later files could not be listed.');
@@ -150,7 +148,7 @@ async function* entriesOf(page: Page, prefix: string, bucket: Bucket, cursors: S
     if (entry) yield entry;
   }
   const path = prefix.slice(bucket.folder.length).replace(/[^/]+$/, '');
-  for (const reason of problems) yield { type: 'unreadable', path, reason };
+  if (isDamaged) yield { type: 'unreadable', path, reason: DAMAGED };
   if (!isComplete || !isTruncated) return isComplete;
   if (!cursor) throw listingFailed('The bucket has more files, but names no next page.');
   cursors.add(cursorId);

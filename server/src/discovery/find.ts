@@ -5,6 +5,7 @@ import type { ListRequest, Origin } from '../core/listing.ts';
 import { encodePath } from '../core/remote-path.ts';
 import type { Link } from '../remotes/common/protocol.ts';
 import { openFtpFolder } from '../remotes/ftp/protocol.ts';
+import { mainOriginOf } from '../remotes/http/site-aliases.ts';
 import { BUCKET_ROOT, listBucket } from './bucket.ts';
 import { type Document, documentReader, type ReadDocument, startOf } from './documents.ts';
 import { FEED_ROOTS } from './episodes.ts';
@@ -51,8 +52,10 @@ async function findOnTheWeb(link: Link, bounds: Bounds, tools: Tools, signal: Ab
   if (!document) throw listingFailed('This link is one file, not a folder, a page, a feed or a Metalink.');
   const listXml = XML_LISTINGS.get(rootOf(startOf(document)));
   if (listXml) return listXml(document, read);
-  // A short link, or a repository's old name, redirects to the repository's page.
-  return listRepository(document.url, tools.hub, read) ?? listPage(document, read, bounds.wasIndex);
+  // A short link or an old name redirects to a repository's page. The user's headers are bound to the link's own origin.
+  const isSameSite = mainOriginOf(link.url.origin) === document.url.origin;
+  const arrival = isSameSite ? new URL(link.url.origin + document.url.pathname) : document.url;
+  return listRepository(arrival, tools.hub, read) ?? listPage(document, read, bounds.wasIndex);
 }
 
 /** Finds out what a link or a folder stands for. */

@@ -74,15 +74,14 @@ export async function listMetalink(document: Document): Promise<Findings> {
   const { isComplete, isDamaged } = await readRecords(document, reading, {
     recordNames: ['file'],
     isWanted,
+    singleNames: ['size'],
     onRecord: (record) => entries.push(entryOf(record, reading)),
     onOutside({ name, parent }) {
       // The publisher and the licence of version 3 have links of their own.
-      hasStrayLink ||= name === 'url' && ['metalink', 'files', 'resources'].includes(parent);
+      hasStrayLink ||= name === 'url' && !['publisher', 'license'].includes(parent);
     },
   });
-  if (isDamaged) entries.push({ type: 'unreadable', path: '', reason: DAMAGED });
-  if (hasStrayLink)
-    entries.push({ type: 'unreadable', path: '', reason: 'The Metalink has a link that belongs to no file.' });
+  if (isDamaged || hasStrayLink) entries.push({ type: 'unreadable', path: '', reason: DAMAGED });
   const name = splitExtension(lastSegmentOf(document.url)).stem;
   return { kind: 'metalink', name, open: async () => readerOf(entries, isComplete) };
 }

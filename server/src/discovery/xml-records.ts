@@ -6,12 +6,15 @@ import { limitedLinkReader } from './links.ts';
 import { parse, readRoot } from './markup.ts';
 import { ListingTooLarge } from './reader.ts';
 
+/** This leaves room for entries that are repeated or left out. */
+const MAX_ENTRIES = 1.25 * limits.groupFiles;
 /** The elements, attributes and pieces of text that are kept for one record. */
 const MAX_RECORD_PARTS = 500_000;
 /** Text in an element also counts for the two elements around it. */
 const TEXT_LEVELS = 3;
 
-export const DAMAGED = 'A CDATA section, a comment or a quote is not closed, so files may be missing.';
+export const DAMAGED =
+  'The XML is damaged, so files may be missing. A tag, a quote or a CDATA section may be unclosed.';
 
 export interface XmlElement {
   /** Without the prefix of the document's root. */
@@ -33,6 +36,8 @@ export interface RecordFormat {
   recordNames: string[];
   /** Other elements are skipped, and take no memory. */
   isWanted(name: string, parent: string): boolean;
+  /** Elements that each record has at most once, and that are nowhere else. Anything else shows a lost tag. */
+  singleNames?: string[];
   onRecord(record: XmlRecord): void;
   /** For a wanted element that is in no record. */
   onOutside?(element: XmlElement): void;
@@ -48,8 +53,7 @@ export class ReadingLimits {
   countEntry(...texts: string[]): void {
     this.#entries += 1;
     for (const { length } of texts) this.#characters += length;
-    // The crawl allows as many entries, because the user may choose only some of them.
-    if (this.#entries > 2 * limits.groupFiles) throw new ListingTooLarge(limits.groupFiles, 'files');
+    if (this.#entries > MAX_ENTRIES) throw new ListingTooLarge(limits.groupFiles, 'files');
     if (this.#characters > limits.listingCharacters)
       throw new ListingTooLarge(limits.listingCharacters, 'characters in its links and names');
   }
@@ -73,13 +77,13 @@ export function sizeIn(text: string): number | null {
 }
 
 /**
- * Hands over each record when it closes. `isDamaged` means that markup which was left open has hidden records. The record
+ * Hands over each record when it closes. `isDamaged` means that broken markup has hidden records. The record
  * around that markup is dropped, because it mixes the elements of several records.
  */
 export async function readRecords(
   document: Document,
   { linkIn }: ReadingLimits,
-  { recordNames, isWanted, onRecord, onOutside }: RecordFormat,
+  { recordNames, isWanted, singleNames = [], onRecord, onOutside }: RecordFormat,
 ): Promise<{ isComplete: boolean; isDamaged: boolean }> {
   const { prefix } = readRoot(startOf(document));
   const recordTag = new RegExp(String.raw`</?(?:[\w.-]{1,64}:)?(?:${recordNames.join('|')})[\s>]`);
@@ -148,8 +152,11 @@ export async function readRecords(
       keptOpen -= 1;
       if (keptOpen === 0) parts = 0;
       const innermost = records.at(-1);
+      if (!innermost && singleNames.includes(kept.name)) noteDamage();
       if (!innermost) return onOutside?.(kept);
       if (innermost.record !== kept) return;
+      const { inside } = innermost.record;
+      if (singleNames.some((single) => inside.filter(({ name }) => name === single).length > 1)) noteDamage();
       records.pop();
       if (!innermost.isMixed) onRecord(innermost.record);
     },
