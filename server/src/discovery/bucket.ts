@@ -1,5 +1,6 @@
 // The XML listing of a public S3 bucket, in version 1 or 2. A file is an object, with its key below the prefix as its path.
 
+import { hash } from 'node:crypto';
 import { nameOf } from '@towline/shared';
 import { percentDecoded } from '../core/file-name.ts';
 import { encodePath } from '../core/remote-path.ts';
@@ -119,7 +120,9 @@ function entryOfObject({ key, size, date, etag }: Item, { objects, folder }: Buc
     return size ? { type: 'leftOut', path, reason: 'The object has content, but its key ends in a slash.' } : null;
   const url = linkBelow(objects, key);
   if (!(url instanceof URL)) return { type: 'leftOut', path, reason: url.reason };
-  const file = { key: `${path} ${size} ${etag}`, path, source: linkTo(url), size, isSizeExact: size !== null, date };
+  // A hash takes less memory than a second copy of a long path.
+  const version = hash('sha256', `${path} ${size} ${etag}`, 'base64url');
+  const file = { key: version, path, source: linkTo(url), size, isSizeExact: size !== null, date };
   return { type: 'file', file };
 }
 
@@ -143,7 +146,8 @@ async function* entriesOf(page: Page, prefix: string, bucket: Bucket, cursors: S
   const cursorId = boundedId(JSON.stringify(cursor));
   if (isTruncated && cursors.has(cursorId))
     throw listingFailed('The bucket sent an earlier page again, so its later files could not be listed.');
-  for (const item of items) {
+  // The items are taken out, because the page stays in memory until the listing ends.
+  for (const item of items.splice(0)) {
     const entry = entryOf(item, page, prefix, bucket);
     if (entry) yield entry;
   }
