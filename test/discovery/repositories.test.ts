@@ -110,3 +110,22 @@ test('a push during a download mixes no commits, and the next download fetches o
   await ann.downloadGroup(request);
   expect([String(ann.read('edited')), sent.sort()]).toEqual(['two', ['one', 'same', 'two']]);
 });
+
+test('a listing that begins again after a push stays at its commit', async () => {
+  let head = COMMIT;
+  const hub = await startSite((visit) => {
+    if (visit.path.includes('/revision/')) return visit.reply(200, {}, JSON.stringify({ sha: head }));
+    if (visit.path.includes('/resolve/')) return visit.file(Buffer.from(visit.path.includes(COMMIT) ? 'old' : 'new'));
+    if (visit.path.endsWith(TREE))
+      return visit.reply(200, { link: '<?page=2>; rel="next"' }, JSON.stringify([entry('a')]));
+    if (head !== COMMIT) return visit.reply(200, {}, JSON.stringify([entry('b')]));
+    head = 'c2'.repeat(20);
+    return visit.reply(404);
+  });
+  const { ann } = await startInProcess({ TOWLINE_HUGGING_FACE_URL: hub.url });
+  const { id, status } = await ann.downloadGroup({ url: `${hub.url}/acme/net` });
+  expect(status).toBe('failed');
+  await ann.call('retryGroup', { id });
+  await ann.groupWhen(id, (group) => group.status === 'done');
+  expect(ann.files().map((path) => `${path} ${ann.read(path)}`)).toEqual(['a old', 'b old']);
+});

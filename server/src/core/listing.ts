@@ -45,6 +45,8 @@ export interface Listing {
   /** An index that was recognised only by the share of its links that lead into its folder. */
   isLikelyIndex?: boolean | undefined;
   name: string;
+  /** The commit at which a repository is listed. */
+  commit?: string | undefined;
   /** One for each folder or page, which is read only when it is asked for. */
   batches: AsyncIterable<ListedFile[]>;
   report: ListingReport;
@@ -60,6 +62,8 @@ export interface ListRequest {
   skipsFolder?: ((path: string) => boolean) | undefined;
   /** Replaces the guess for a page that may be an index, so that a followed page keeps its kind as its links change. */
   wasIndex?: boolean | undefined;
+  /** The commit of an earlier listing of this repository, so that the files of both listings belong together. */
+  commit?: string | undefined;
   /** Also read each SHA256SUMS among the files. */
   withChecksums: boolean;
   /** The user's checksum list, or the link to it. It must name each file that is taken. */

@@ -25,8 +25,8 @@ export interface Document {
 }
 
 /**
- * Resolves to null for a file that is not of the wanted kind, of which no more is then read. `any` is markup or a JSON
- * list. A `page` is HTML that the site does not offer as a download.
+ * Resolves to null for a file that is not of the wanted kind, of which no more is then read. `any` is markup or
+ * JSON. A `page` is HTML that the site does not offer as a download.
  */
 export type ReadDocument = (url: URL, wanted?: 'any' | 'page') => Promise<Document | null>;
 
@@ -59,7 +59,7 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
         /html/i.test(type) && !isAttachment && !/[\0\ufffd]/.test(start.slice(0, 16)) && !start.startsWith('%PDF');
       // A server adds a slash to the link of a folder, whatever it then sends.
       const isFolder = url.href === `${link.href}/`;
-      if (!isPage && !isFolder && (wanted === 'page' || !/^\s*[<[]/.test(start))) return null;
+      if (!isPage && !isFolder && (wanted === 'page' || !/^\s*[<[{]/.test(start))) return null;
       const bytes = await collect(stream, limits.documentBytes);
       if (!bytes) throw listingFailed(`${url.host} sent a listing of more than ${limits.documentBytes / MiB} MiB.`);
       const label = /(?:charset|encoding)=["']?([\w-]+)/i.exec(`${type} ${start}`)?.[1] ?? '';

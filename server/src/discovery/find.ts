@@ -25,7 +25,7 @@ export const XML_LISTINGS = new Map<string, (document: Document, read: ReadDocum
   [BUCKET_ROOT, listBucket],
 ]);
 
-type Bounds = Pick<ListRequest, 'skipsFolder' | 'wasIndex'>;
+type Bounds = Pick<ListRequest, 'skipsFolder' | 'wasIndex' | 'commit'>;
 
 export function linkOf(origin: Extract<Origin, { kind: 'link' }>, { savedLoginFor }: Tools): Link {
   const { url, userInfo } = splitLink(origin.url);
@@ -46,7 +46,7 @@ function findOnFtp(link: Link, bounds: Bounds, { network }: Tools, signal: Abort
 
 async function findOnTheWeb(link: Link, bounds: Bounds, tools: Tools, signal: AbortSignal): Promise<Findings> {
   const read = documentReader(link.secrets, tools, signal);
-  const repository = listRepository(link.url, tools.hub, read);
+  const repository = await listRepository(link.url, tools.hub, read, bounds.commit);
   if (repository) return repository;
   const document = await read(link.url);
   if (!document) throw listingFailed('This link is one file, not a folder, a page, a feed or a Metalink.');
@@ -55,7 +55,7 @@ async function findOnTheWeb(link: Link, bounds: Bounds, tools: Tools, signal: Ab
   // A short link or an old name redirects to a repository's page. The user's headers are bound to the link's own origin.
   const isSameSite = mainOriginOf(link.url.origin) === document.url.origin;
   const arrival = isSameSite ? new URL(link.url.origin + document.url.pathname) : document.url;
-  return listRepository(arrival, tools.hub, read) ?? listPage(document, read, bounds.wasIndex);
+  return (await listRepository(arrival, tools.hub, read, bounds.commit)) ?? listPage(document, read, bounds.wasIndex);
 }
 
 /** Finds out what a link or a folder stands for. */

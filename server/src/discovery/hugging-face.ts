@@ -78,9 +78,8 @@ function entryOf(listed: unknown, prefix: string, files: string): Entry | null {
 }
 
 /** Lists and links every file at one commit, so that a push during the download changes nothing. */
-async function openRepository(repository: Repository, read: ReadDocument): Promise<Reader> {
+function openRepository(repository: Repository, at: string, read: ReadDocument): Promise<Reader> {
   const { api, home, folder } = repository;
-  const at = (await commitOf(repository, read)) ?? repository.revision;
   const prefix = percentDecoded(folder).replace(/.$/s, '$&/');
   const visited = new Set<string>();
 
@@ -108,7 +107,12 @@ async function openRepository(repository: Repository, read: ReadDocument): Promi
 }
 
 /** Null if the link is not to a repository, or to a folder in a repository. `hub` may be a mirror of the Hub. */
-export function listRepository(link: URL, hub: URL, read: ReadDocument): Findings | null {
+export async function listRepository(
+  link: URL,
+  hub: URL,
+  read: ReadDocument,
+  earlierCommit: string | undefined,
+): Promise<Findings | null> {
   const [, type, name, revision = 'main', folder = ''] = ADDRESS.exec(link.pathname) ?? [];
   const origin = mainOriginOf(link.origin);
   const isHub = origin === HUB_ORIGIN || origin === hub.origin;
@@ -119,5 +123,7 @@ export function listRepository(link: URL, hub: URL, read: ReadDocument): Finding
     revision: encodeURIComponent(percentDecoded(revision)),
     folder,
   };
-  return { kind: 'repository', name: name.slice(name.indexOf('/') + 1), open: () => openRepository(repository, read) };
+  const commit = earlierCommit ?? (await commitOf(repository, read)) ?? undefined;
+  const open = (): Promise<Reader> => openRepository(repository, commit ?? repository.revision, read);
+  return { kind: 'repository', name: name.slice(name.indexOf('/') + 1), commit, open };
 }

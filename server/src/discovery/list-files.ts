@@ -119,6 +119,6 @@ export async function listFiles(request: Request, tools: Tools, signal: AbortSig
   const name =
     fitForDisk(findings.name.slice(0, 200).replace(/: /g, ' - ')) ||
     (source.kind === 'link' ? source.url.hostname : 'files');
-  const [{ kind, isLikelyIndex }, report] = [findings, new ListingReport()];
-  return { kind, isLikelyIndex, name, batches: filesOf(findings, request, report, tools, signal), report };
+  const [{ kind, isLikelyIndex, commit }, report] = [findings, new ListingReport()];
+  return { kind, isLikelyIndex, name, commit, batches: filesOf(findings, request, report, tools, signal), report };
 }

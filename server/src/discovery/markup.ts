@@ -5,12 +5,14 @@ import { type Handler, Parser } from 'htmlparser2';
 import { KiB } from '../lib/bytes.ts';
 import { pace } from '../lib/time-slice.ts';
 import type { Document } from './documents.ts';
-import { listingFailed } from './reader.ts';
+import { ListingTooLarge, listingFailed } from './reader.ts';
 
 const BYTES_PER_STEP = 8 * KiB;
 /** The parser's work on each tag grows with the depth. */
 const MAX_DEPTH = 5000;
 const MAX_ATTRIBUTES = 1000;
+/** The parser keeps a piece of text for each entity in an attribute. */
+const MAX_ENTITIES_IN_TAG = 1_000_000;
 
 export function readRoot(text: string): { prefix: string; name: string } {
   const start = text.slice(0, 16 * KiB).replace(/<!--.*?-->/gs, '');
@@ -30,12 +32,19 @@ export function rootOf(text: string): string {
 export async function parse(document: Document, xmlMode: boolean, handler: Partial<Handler>): Promise<string[]> {
   const open: string[] = [];
   let attributes = 0;
+  /** Null between tags. */
+  let tag = null as { entities: number } | null;
   const parser = new Parser(
     {
       ...handler,
       onopentagname(name) {
         attributes = 0;
+        tag = { entities: 0 };
         if (open.push(name) > MAX_DEPTH) throw listingFailed('Its markup is nested too deeply to be read.');
+      },
+      onopentag(...call) {
+        tag = null;
+        handler.onopentag?.(...call);
       },
       onattribute() {
         attributes += 1;
@@ -50,7 +59,11 @@ export async function parse(document: Document, xmlMode: boolean, handler: Parti
   );
   const decoder = new TextDecoder(document.encoding);
   for (let start = 0; start < document.bytes.length; start += BYTES_PER_STEP) {
-    parser.write(decoder.decode(document.bytes.subarray(start, start + BYTES_PER_STEP), { stream: true }));
+    const text = decoder.decode(document.bytes.subarray(start, start + BYTES_PER_STEP), { stream: true });
+    parser.write(text);
+    if (tag) tag.entities += text.split('&').length - 1;
+    if (tag && tag.entities > MAX_ENTITIES_IN_TAG)
+      throw new ListingTooLarge(MAX_ENTITIES_IN_TAG, 'entities in one tag');
     await pace();
   }
   return open;

@@ -53,6 +53,9 @@ async function offer(
     if (!(error instanceof TransferError)) throw error;
   });
   const { kind, files, folders, isAll } = seen;
+  // A feed gives its first file only after its last page.
+  if (kind === 'feed' && folders === 0)
+    throw new TransferError('permanent', 'many_files', WHAT_IT_IS.feed('many pages'));
   if (!kind || (files === 0 && (isAll || folders === 0))) return;
   const amount = `${isAll ? '' : 'at least '}${files.toLocaleString('en')} file${files === 1 ? '' : 's'}`;
   throw new TransferError('permanent', 'many_files', WHAT_IT_IS[kind](files === 0 ? 'many folders' : amount));

@@ -44,6 +44,7 @@ export interface Findings {
   kind: ListingKind;
   isLikelyIndex?: boolean | undefined;
   name: string;
+  commit?: string | undefined;
   /** Opens the first part. */
   open: Part['open'];
   /** How many parts may be opened at once. The default is 1. */

@@ -94,8 +94,14 @@ export class GroupLister {
       skipsFolder: ownFolderMatcher(moveTo, isWithinSource ? folder : null),
       withChecksums: true,
     };
-    const { name, batches, report } = await listFiles(request, closing);
+    const { name, commit, batches, report } = await listFiles(request, closing);
     this.#report = report;
+    if (commit) {
+      const pinned = JSON.stringify({ ...fromJson(stored.request, storedRequestSchema), commit });
+      await this.#write(async ({ sql }) => {
+        await sql.updateTable('listings').set({ request: pinned }).where('id', '=', groupId).execute();
+      });
+    }
     await this.#write((transaction) => changeGroup(transaction, groupId, { name }));
     const queued = await QueuedFiles.of(queue.database.read, groupId);
     for await (const batch of batches) {

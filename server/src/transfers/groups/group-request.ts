@@ -16,6 +16,7 @@ export const storedRequestSchema = z.object({
   ifExists: ifExistsSchema,
   startAt: z.number().nullish(),
   options: jobOptionsSchema,
+  commit: z.string().optional(),
 });
 
 /** A listing leaves out the folders that the group fills itself. `moveTo` on other dates holds what earlier groups moved. */
