@@ -31,6 +31,7 @@ export const errorCodeSchema = z.enum([
   'decoding_limit',
   'checksum_mismatch',
   'checksum_unavailable',
+  'size_mismatch',
   'disk_full',
   'disk_missing',
   'quota_exceeded',

@@ -9,7 +9,7 @@ import {
 } from '@towline/shared';
 import { z } from 'zod';
 import type { Location } from './location.ts';
-import { type ByteRange, type RemoteFile, remoteFileSchema, type Version, versionSchema } from './source.ts';
+import { type ByteRange, type RemoteFile, remoteFileSchema, versionSchema } from './source.ts';
 
 /** Where a transfer's bytes come from. An upload's come with its request, so they cannot be fetched again. */
 export type TransferSource =
@@ -78,11 +78,28 @@ export const linkSecretsSchema = z.object({
 });
 export type LinkSecrets = z.infer<typeof linkSecretsSchema>;
 
+/** A file in a home, as it was when it was saved. */
+export const knownFileSchema = z.object({
+  path: z.string(),
+  size: z.number(),
+  sha256: z.string(),
+  stamp: z.string().optional(),
+});
+export type KnownFile = z.infer<typeof knownFileSchema>;
+
+/** What the last transfer that asked for the same has saved. */
+const earlierFetchSchema = knownFileSchema.extend({ version: versionSchema.nullable(), verified: z.boolean() });
+export type EarlierFetch = z.infer<typeof earlierFetchSchema>;
+
 /** What few transfers have. */
 export const jobOptionsSchema = z.object({
   /** It comes from a listing, and keeps its date: its source's, or else the `date` that the listing gave. */
   isListed: z.boolean().optional(),
   date: z.number().optional(),
+  /** The size that its listing gave, if that is exact. */
+  exactSize: z.number().optional(),
+  /** If the source still has this content, nothing is saved, even if this copy is no longer in its place. */
+  previousCopy: earlierFetchSchema.optional(),
   /** The user who chose to replace a file in a retry. Left out, the sender chose that. */
   replacedBy: z.string().optional(),
   /** The start time that was asked for. The row's `due_at` is cleared once it has passed. */
@@ -94,21 +111,6 @@ export const jobOptionsSchema = z.object({
 });
 export type JobOptions = z.infer<typeof jobOptionsSchema>;
 
-/** A file in a home, as it was when it was saved. */
-export const knownFileSchema = z.object({
-  path: z.string(),
-  size: z.number(),
-  sha256: z.string(),
-  stamp: z.string().optional(),
-});
-export type KnownFile = z.infer<typeof knownFileSchema>;
-
-/** What the last transfer that asked for the same has saved. */
-export interface EarlierFetch extends KnownFile {
-  version: Version | null;
-  verified: boolean;
-}
-
 /** A claimed transfer. Each write on its behalf is guarded by `token`, the worker lease. */
 export interface Job {
   id: string;
@@ -116,6 +118,7 @@ export interface Job {
   owner: { id: string; name: string; hasQuota: boolean; hearsOfDone: boolean };
   /** Whose rights and saved logins it has. */
   senderId: string;
+  createdAt: number;
   step: StepName;
   source: TransferSource;
   /** How its source is shown. */

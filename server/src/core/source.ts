@@ -16,6 +16,8 @@ export const remoteFileSchema = z.object({
   /** Other names that a checksum list may know it by. */
   aliases: z.array(z.string()),
   size: z.number().nullable(),
+  /** For a file that is decoded on its way: its size before that. */
+  encodedSize: z.number().optional(),
   /** What lets the source recognise this same file later. With null, no two readings may be joined. */
   version: versionSchema.nullable(),
   modifiedAt: z.number().optional(),

@@ -22,7 +22,7 @@ export interface Step {
 }
 
 /** Errors after which the bytes on disk are known or suspected to be wrong. */
-export const SPOILS_BYTES = ['checksum_mismatch', 'file_changed', 'staged_copy_lost'];
+export const SPOILS_BYTES = ['checksum_mismatch', 'size_mismatch', 'file_changed', 'staged_copy_lost'];
 
 /** Where a job's bytes are fetched to. */
 export interface Workplace {

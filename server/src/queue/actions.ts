@@ -8,7 +8,7 @@ import { isOpenImmediate } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
-import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
+import { commitOf, failureOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from './row-updates.ts';
 import { changeEach, type QueueContext, type Transaction } from './transaction.ts';
 
@@ -139,6 +139,13 @@ export function canRetry(row: TransferRow): boolean {
   return row.status === 'failed' || row.status === 'cancelled';
 }
 
+/** A file from a listing with dates may have changed since, so a retry takes the file at its present size. */
+function withoutOutdatedSize(row: TransferRow): RowChanges | false {
+  if (failureOf(row)?.code !== 'size_mismatch') return false;
+  const { exactSize: _size, ...options } = optionsOf(row);
+  return options.date !== undefined && { options: toJson(options) };
+}
+
 /**
  * Queues a failed or cancelled transfer again with a full budget. `request` replaces parts of what was asked for.
  * A delivery that had failed in a restored backup may have gone through since, so it waits for someone's word,
@@ -151,9 +158,10 @@ export function requeue(transaction: Transaction, row: TransferRow, request: Row
   // Its sender may have had no right to the connection before, so its owner is worked out again.
   const { destination_kind, destination_id, owner_id, sender_id } = row;
   const place = destination_kind === 'connection' && owner_id === sender_id && { destination_kind, destination_id };
+  const wanted = { ...place, ...request, ...withoutOutdatedSize({ ...row, options: request.options ?? row.options }) };
   return transaction.update(
     row,
-    { ...place, ...request, ...afresh, ...hold, error: null, cancel_reason: null, ended_at: null, dismissed: 0 },
+    { ...wanted, ...afresh, ...hold, error: null, cancel_reason: null, ended_at: null, dismissed: 0 },
     { type: 'retried' },
   );
 }

@@ -43,7 +43,7 @@ export function afterFetchOf({ afterFetch = 'leave', moveTo }: AfterFetchFields)
 
 /** For a file of a listing, which keeps its path below the target's folder. So does its source, if that is moved. */
 export function listedOrder(file: ListedFile, target: Omit<Order, 'source'>): Order {
-  const { source, path, size, date, checksums, isNamedBySite } = file;
+  const { source, path, size, isSizeExact, date, checksums, isNamedBySite } = file;
   const moveTo = target.options?.afterFetch?.moveTo;
   return {
     ...target,
@@ -56,6 +56,7 @@ export function listedOrder(file: ListedFile, target: Omit<Order, 'source'>): Or
       ...target.options,
       isListed: true,
       date: date ?? undefined,
+      exactSize: isSizeExact && size !== null ? size : undefined,
       ...(moveTo && { afterFetch: { moveTo: joinPath(moveTo, folderOf(path)) } }),
     },
   };
@@ -164,7 +165,8 @@ export class Orders {
     // One that was cancelled after a restore is left to its user's own retry.
     if (!canRetry(row) || (row.status === 'cancelled' && row.restored)) return row;
     const revised = await transaction.update(row, revisionOf(row, this.#describe(order, row.id)));
-    return transaction.update(await requeue(transaction, revised), marks);
+    // Only a user's retry gives up the listed size.
+    return transaction.update(await requeue(transaction, revised), { ...marks, options: revised.options });
   }
 
   /** Revises some outdated transfers, and cancels those for which there is no order now. Resolves to whether there were any. */

@@ -26,6 +26,7 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
     token,
     owner: { id: user.id, name: user.name, hasQuota: user.quota_bytes !== null, hearsOfDone: user.hears_of_done === 1 },
     senderId: row.sender_id,
+    createdAt: row.created_at,
     step: row.step,
     source: sourceOf(row),
     label: row.url,

@@ -19,6 +19,7 @@ import { MiB } from '../../lib/bytes.ts';
 import { nameTaken, PublishStep } from '../publish/publish-step.ts';
 import { type EngineDependencies, STOPPED, type Step, type Workplace } from '../step.ts';
 import { checksumsFor, fetchChecksumList, verify } from './checksums.ts';
+import { checkListedSize } from './listed-size.ts';
 import { ParallelDownload } from './parallel-download.ts';
 import { PartialFile } from './partial-file.ts';
 import { copyContested, resume } from './resume.ts';
@@ -98,12 +99,17 @@ export class FetchStep implements Step {
     const job = this.#job;
     // A business key of the user's own is for the ledger to judge.
     const hasOwnKey = job.businessKey !== null && !job.pollUntil && !job.options.isListed;
-    const known =
-      job.isRepeatable && this.#workplace.local && !hasOwnKey ? await this.#engine.queue.earlierFetch(job) : null;
+    const { isListed, date: listedDate, previousCopy } = job.options;
+    const mayBeKnown = job.isRepeatable && this.#workplace.local && !hasOwnKey;
+    const known = previousCopy ?? (mayBeKnown ? await this.#engine.queue.earlierFetch(job) : null);
     const { earlier, reading } = known ? await this.#askIfChanged(known, signal) : {};
     if (earlier) return { kind: 'done', commit: earlier, delivery: 'already_there', speeds: null };
     const fetched = await this.#fetch(reading, signal);
-    const { isListed, date: listedDate } = job.options;
+    if (previousCopy?.sha256 === fetched.sha256) {
+      await this.#leaveOnDisk(false);
+      const commit = { ...fetched, path: previousCopy.path, stamp: previousCopy.stamp };
+      return { kind: 'done', commit, delivery: 'already_there', speeds: this.#speeds() };
+    }
     const date = isListed ? (this.#partialFile?.file.modifiedAt ?? listedDate) : undefined;
     const copy = date === undefined ? fetched : await this.#engine.staging.withDate(fetched, date);
     if (job.destination.kind === 'connection') {
@@ -134,16 +140,18 @@ export class FetchStep implements Step {
     return this.#download ? this.#trace.speeds(this.#engine.clock.now()) : this.#job.speeds;
   }
 
-  /** If an earlier transfer's file is still in its place: that one if the source has not changed, or else the new reading. */
+  /** If an earlier transfer's file is still in its place: that file if the source has not changed, or else the new reading. */
   async #askIfChanged(known: EarlierFetch, signal: AbortSignal): Promise<{ earlier?: Commit; reading?: Reading }> {
     const [job, source] = [this.#job, this.#source];
     const { version, size } = known;
     if (!version || !source.openIfChanged || job.checkpoint || this.#checksumList) return {};
-    const stamp = await this.#workplace.local?.find(known);
-    if (!stamp) return {};
+    const { exactSize = size, previousCopy } = job.options;
+    if (exactSize !== size && !known.verified) return {};
+    const stamp = previousCopy ? previousCopy.stamp : await this.#workplace.local?.find(known);
+    if (!stamp && !previousCopy) return {};
     const reading = await source.openIfChanged({ version, size }, signal);
     if (reading) return { reading };
-    return { earlier: { ...known, stamp, wanted: known.path, staged: this.#workplace.stagedName } };
+    return { earlier: { ...known, stamp: stamp ?? undefined, wanted: known.path, staged: this.#workplace.stagedName } };
   }
 
   /** Spares a large download that could not be saved. */
@@ -177,6 +185,8 @@ export class FetchStep implements Step {
     const { file, pieces } = partialFile;
     const name = job.name ?? file.name;
     const wanted = posix.join(job.folder, name);
+    // A checksum outranks the listed size. This first check only spares a download.
+    if (checksums.length === 0 && file.size !== null) checkListedSize(job, file, file.size);
     await this.#checkNameIsFree(wanted, file.size);
     const expected =
       checksums.length === 0
@@ -199,6 +209,7 @@ export class FetchStep implements Step {
 
     const { digests, stamp } = await partialFile.finish(signal);
     verify(expected, digests);
+    const isWhole = expected.length > 0 || checkListedSize(job, partialFile.file, pieces.bytes());
     return {
       staged: partialFile.staged.name,
       wanted,
@@ -208,7 +219,7 @@ export class FetchStep implements Step {
       stamp,
       version: file.version,
       verified: expected.length > 0,
-      isEndInDoubt: expected.length === 0 && partialFile.file.isEndInDoubt,
+      isEndInDoubt: !isWhole && partialFile.file.isEndInDoubt,
     };
   }
 

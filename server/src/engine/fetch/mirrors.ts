@@ -22,7 +22,7 @@ export function mirrorOf(version: Version | null | undefined): number | null {
 /** While one mirror may yet come back, the transfer is retried. */
 export function mostTelling(mirrors: Mirror[]): TransferError {
   const failures = mirrors.flatMap(({ failure }) => failure ?? []);
-  const wrongBytes = failures.find(({ code }) => code === 'checksum_mismatch');
+  const wrongBytes = failures.find(({ code }) => code === 'checksum_mismatch' || code === 'size_mismatch');
   const passing = failures.find(({ kind }) => kind === 'transient');
   const { kind, code, message, details } = (passing ?? wrongBytes ?? failures[0]) as TransferError;
   return new TransferError(kind, code, `None of its ${mirrors.length} links gave the file. ${message}`, details);

@@ -1,0 +1,36 @@
+// Checks a file against the exact size that its listing gave.
+
+import type { Job } from '../../core/job.ts';
+import type { RemoteFile } from '../../core/source.ts';
+import { isSameInSomeZone } from '../../core/time-zones.ts';
+import { TransferError } from '../../core/transfer-error.ts';
+import { MINUTE } from '../../lib/clock.ts';
+
+/** Allows for a site's clock, and for the time between reading a listing and queueing its files. */
+const CLOCK_TOLERANCE_MS = MINUTE;
+
+/** A listing with dates shows files that may change. A Metalink or a repository has no dates, and names fixed content. */
+function hasChangedSinceListing({ source, options: { date }, createdAt }: Job, { modifiedAt }: RemoteFile): boolean {
+  // A connection has just been asked for the file's size, in the same way as for the listing.
+  if (source.kind === 'file') return true;
+  if (date === undefined || modifiedAt === undefined) return false;
+  return modifiedAt > createdAt - CLOCK_TOLERANCE_MS || (modifiedAt > date && !isSameInSomeZone(modifiedAt, date));
+}
+
+/** Returns whether the listing confirms `size`. It throws if the listing contradicts that size. */
+export function checkListedSize(job: Job, file: RemoteFile, size: number): boolean {
+  const { exactSize, date } = job.options;
+  if (exactSize === undefined) return false;
+  // A bucket lists an object that is stored with a Content-Encoding by its encoded size.
+  if (size === exactSize || file.encodedSize === exactSize) return true;
+  if (hasChangedSinceListing(job, file)) return false;
+  const [actual, listed] = [size, exactSize].map((bytes) => bytes.toLocaleString('en'));
+  const finding = `The file's size in bytes is ${actual}, but its listing says ${listed}, so it was not saved.`;
+  if (file.isEndInDoubt && size < exactSize)
+    throw new TransferError('transient', 'connection_lost', `${finding} The connection may have been lost.`);
+  const advice =
+    date === undefined
+      ? 'If the file has changed, submit the link to the listing again.'
+      : 'If the file has changed, retry to take it as it is now.';
+  throw new TransferError('permanent', 'size_mismatch', `${finding} ${advice}`);
+}
