@@ -19,6 +19,7 @@ import * as alerts from './migrations/016-alerts.ts';
 import * as schedules from './migrations/017-schedules.ts';
 import * as queue from './migrations/018-queue.ts';
 import * as leftOut from './migrations/019-left-out.ts';
+import * as runListings from './migrations/020-run-listings.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
@@ -42,6 +43,7 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
   '017-schedules': schedules.up,
   '018-queue': queue.up,
   '019-left-out': leftOut.up,
+  '020-run-listings': runListings.up,
 };
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */

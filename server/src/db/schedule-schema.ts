@@ -32,6 +32,11 @@ interface SchedulesTable {
   outage: string | null;
   /** An `EmptyAlarm`: the last alarm about an empty folder. It outlasts its outage. */
   empty_alarm: string | null;
+  /** How many listings in a row have begun without coming to an end, and when the last of them began. */
+  list_starts: Generated<number>;
+  list_started_at: Generated<number>;
+  /** When an earlier version last listed the followed source. Null once this version has listed all of it. */
+  listed_before_upgrade: number | null;
 }
 
 export interface RunRow {
@@ -49,6 +54,10 @@ export interface RunRow {
   sightings: string | null;
   files: number;
   note: string | null;
+  /** Why its listing was incomplete. The run fails once its transfers have ended. */
+  problem: string | null;
+  /** A sentence about the entries that its listing left out on purpose. Users see it as part of the note. */
+  left_out: string | null;
 }
 
 /** What a schedule has asked for, and how its transfer stands. It outlasts the history, so that no file is taken twice. */
@@ -74,6 +83,20 @@ interface RunFilesTable {
 
 export type FileAge = Pick<Selectable<RunFilesTable>, 'dated' | 'first_due_at' | 'position'>;
 
+/** The date that a followed index last showed for a file. */
+export interface IndexDateRow {
+  schedule_id: string;
+  /** The key in `run_files` of the file's first version. */
+  file: string;
+  date: number;
+  /** How far the date moved when it last changed. */
+  shift: number;
+  /** Counts the changes of the date that may have been changes of the file. */
+  version: number;
+  /** The latest earlier version that was saved, or 0 if none was. */
+  saved_version: number;
+}
+
 /** The failures of a schedule's current outage. Each has been reported. */
 interface ScheduleFailuresTable {
   schedule_id: string;
@@ -92,6 +115,7 @@ export interface ScheduleSchema {
   schedules: SchedulesTable;
   runs: RunRow;
   run_files: RunFilesTable;
+  index_dates: IndexDateRow;
   schedule_failures: ScheduleFailuresTable;
 }
 
@@ -111,8 +135,10 @@ export const followedDocumentSchema = z.object({
   patterns: z.string().optional(),
   /** The user has accepted that all links of this page may be replaced at once. */
   replacesAll: z.boolean().optional(),
-  /** The different document that the link has given since. */
-  changedTo: z.object({ kind: listingKindSchema }).optional(),
+  /** The hash of the message about an incomplete listing that the user has accepted. */
+  acceptedProblem: z.string().optional(),
+  /** The different document that the link has given since. With `problem`, it is the same document but incomplete. */
+  changedTo: z.object({ kind: listingKindSchema, problem: z.string().optional() }).optional(),
 });
 export type FollowedDocument = z.infer<typeof followedDocumentSchema>;
 

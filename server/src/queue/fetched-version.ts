@@ -69,13 +69,20 @@ function hasDailySource({ settings }: Row): boolean {
 
 /** A failed transfer may be retried after a later run has taken the rewritten file. */
 async function isTakenByLaterRun({ database }: Context, row: Row, file: string): Promise<boolean> {
+  // The state of an index's file is only its size, which an earlier version of the file may have had too.
+  const since = fromJson(row.document, followedDocumentSchema)?.kind === 'index' ? row.first_due_at : 0;
   const other = await database.read
     .selectFrom('run_files')
     .leftJoin('transfers', 'transfers.id', 'transfer_id')
     .select('file')
     .where('schedule_id', '=', row.schedule_id)
     .where('run_files.status', 'in', ['open', 'done', 'unchanged'])
-    .where((one) => one.or([one('file', '=', file), one('url', '=', row.url).and('seq', '>', row.seq)]))
+    .where((one) =>
+      one.or([
+        one('file', '=', file).and('first_due_at', '>=', since),
+        one('url', '=', row.url).and('seq', '>', row.seq),
+      ]),
+    )
     .limit(1)
     .executeTakeFirst();
   return other !== undefined;

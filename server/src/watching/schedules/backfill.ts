@@ -46,7 +46,16 @@ export interface BackfillRequest {
 
 export function newRun(schedule_id: string, due_at: number): RunRow {
   const blank = { state: 'waiting', backfill: 0, look_at: 0, sightings: null, files: 0, note: null } as const;
-  return { schedule_id, due_at, asked_at: due_at, ended_at: null, link_hash: null, ...blank };
+  return {
+    schedule_id,
+    due_at,
+    asked_at: due_at,
+    ended_at: null,
+    link_hash: null,
+    problem: null,
+    left_out: null,
+    ...blank,
+  };
 }
 
 function tooMany(limit: string): Problem {

@@ -7,6 +7,7 @@ import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { mapInSlices, pace } from '../../lib/time-slice.ts';
 import { addGroup } from '../../queue/enqueue.ts';
+import { recordLeftOut } from '../../queue/left-out.ts';
 import { listedOrder, type Order } from '../../queue/orders.ts';
 import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
@@ -14,8 +15,11 @@ import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
 import { dropChoice } from './first-run-choice.ts';
 import { checkDocument, wasIndex } from './followed-document.ts';
+import { previousCopyOf } from './index-dates.ts';
 import { keepLast } from './keep-last.ts';
-import { listSource, type NewFile, selectNew } from './new-files.ts';
+import { type ListingGuard, suspensionOf } from './listing-guard.ts';
+import { describeLeftOut } from './listing-notes.ts';
+import { firstReachOf, listSource, type NewFile, type Selection, type SourceListing, selectNew } from './new-files.ts';
 import type { Run } from './run.ts';
 import { fileOrder, linkOrder, targetOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
@@ -24,6 +28,7 @@ const FILES_PER_TRANSACTION = 20;
 /** Of a larger backlog, the rest begin to settle when these have been taken. */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
+const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
 
 /** When each waiting file was first seen, by the hash of its key. A key changes with the file's size and date. */
 const sightingsSchema = z.record(z.string(), z.number());
@@ -46,7 +51,8 @@ async function queueLink(run: Run): Promise<void> {
     // A link with a date is one file for the ledger, also if its time comes twice.
     const inLedger = hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file;
     await run.place(transaction, order, file, ageOfLink(run), inLedger);
-    await run.change(transaction.sql, { link_hash: occurrence.sourceHash });
+    await run.change(transaction.sql, { link_hash: occurrence.sourceHash, left_out: null });
+    await run.recordProblem(transaction, null);
     await run.takeStock(transaction);
   });
 }
@@ -100,9 +106,17 @@ async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil:
   };
 }
 
+/** A file whose path is shared gets the first free number at the destination, and not that of its place in the listing. */
+function followedOrder(file: NewFile, { sharedPaths }: SourceListing, target: Omit<Order, 'source'>): Order {
+  const path = file.unnumberedPath ?? file.path;
+  return sharedPaths.has(path)
+    ? listedOrder({ ...file, path }, { ...target, ifExists: 'keep_both' })
+    : listedOrder(file, target);
+}
+
 /** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
-async function queueFiles(run: Run, kind: ListingKind, files: NewFile[]): Promise<void> {
-  const { schedule, occurrence } = run;
+async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): Promise<void> {
+  const [{ schedule, occurrence }, { kind, report }] = [run, listing];
   const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
   const target = targetOf(schedule, occurrence);
   const isGroup = follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1;
@@ -110,17 +124,20 @@ async function queueFiles(run: Run, kind: ListingKind, files: NewFile[]): Promis
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
   // The links of a range may well have no file yet, which is no failure.
   const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
-  const orderOf = (file: NewFile): Order =>
-    !follow && file.source.kind === 'file'
-      ? fileOrder(schedule, occurrence, file.source.path)
-      : listedOrder(file, { ...target, ...patience, groupId: isGroup && !file.hasFailed ? groupId : null });
+  async function orderOf(file: NewFile): Promise<Order> {
+    if (!follow && file.source.kind === 'file') return fileOrder(schedule, occurrence, file.source.path);
+    const options = { ...target.options, previousCopy: await previousCopyOf(run, file) };
+    const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
+    return followedOrder(file, listing, { ...target, ...patience, ...membership, options });
+  }
   const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
     await pace();
+    const orders = await Promise.all(batch.map(async (file) => ({ file, order: await orderOf(file) })));
     await run.write(async (transaction) => {
-      for (const file of batch) {
-        const order = orderOf(file);
-        if (order.groupId) await addGroup(transaction, { ...group, mode: 'background' });
+      for (const { file, order } of orders) {
+        const isAdded = order.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
+        if (isAdded) await recordLeftOut(transaction, groupId, report);
         await run.place(transaction, order, file.key, file.age);
       }
     });
@@ -153,45 +170,58 @@ async function conclude(run: Run, writeResult: (transaction: Transaction) => Pro
   await keepLast(run);
 }
 
-async function takeInFiles(run: Run): Promise<void> {
+/** Lists the source and selects its new files. Resolves to null if that has failed, which is recorded in the run. */
+async function findNewFiles(run: Run): Promise<{ listing: SourceListing; selection: Selection } | null> {
+  const fail = (problem: string, reason?: string): Promise<null> => run.cannotList(problem, reason).then(() => null);
+  const listing = await listSource(run, wasIndex(run.schedule)).catch((error: unknown) => {
+    if (!(error instanceof TransferError) || run.parts.closing.aborted) throw error;
+    return error;
+  });
+  if (listing instanceof TransferError) return fail(listing.message);
+  if (listing.kind === 'page' && listing.files.length === 0) return fail(listing.report.failure?.message ?? NO_LINKS);
+  const selection = await selectNew(run, listing);
+  const change = await checkDocument(run, listing, selection);
+  return change ? fail(change, 'changed') : { listing, selection };
+}
+
+async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
   const { parts, schedule, occurrence } = run;
   const { follow, askEvery } = occurrence.settings;
   if (await hasOutdatedFiles(run)) return;
-  const listing = await listSource(run, wasIndex(schedule)).catch((error: unknown) => {
-    if (!(error instanceof TransferError) || parts.closing.aborted) throw error;
-    return error;
-  });
-  if (listing instanceof TransferError) return run.cannotList(listing.message);
-  const { kind, problem } = listing;
-  if (kind === 'page' && listing.files.length === 0)
-    return run.cannotList('The link gives a page with no links to files. It may be a login page.');
-
-  const selection = await selectNew(run, listing);
-  const change = await checkDocument(run, listing, selection);
-  if (change) return run.cannotList(change, 'changed');
-  const { wanted, passedOver } = selection;
+  const suspension = suspensionOf(run);
+  if (suspension) return run.failListing(suspension, 'interrupted');
+  const found = await guard.watch(run, () => findNewFiles(run));
+  if (!found) return;
+  const { listing, selection } = found;
+  const [{ kind, problem }, { wanted, passedOver }] = [listing, selection];
   const isFirstRun = follow && schedule.followed !== followedBy(schedule);
   // A choice of files holds until a complete listing has been taken in.
   const hasChoice = isFirstRun && typeof occurrence.settings.firstRun === 'object';
-  // A first run that saw only a part would leave the rest to be taken as new.
-  if (problem && (wanted.length === 0 || (isFirstRun && !hasChoice && passedOver.length > 0)))
-    return run.cannotList(problem);
+  // A part of a listing does not show which files are the latest, and the unseen files would later be taken as new.
+  if (problem && isFirstRun && !hasChoice && Number.isFinite(firstReachOf(run, kind)))
+    return run.cannotList(problem.message);
   await passOver(run, passedOver);
   if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedBy(schedule) });
+  if (!problem && schedule.listed_before_upgrade !== null) await run.changeSchedule({ listed_before_upgrade: null });
+  const left_out = describeLeftOut(listing, selection);
+  if (left_out !== run.row.left_out) await run.write(({ sql }) => run.change(sql, { left_out }));
 
   // A run that follows takes what is there, and waits for no late file.
   const waitsUntil = follow ? 0 : occurrence.deadlineAt;
   const { settled, unsettled, nextLook } = await settle(run, kind, wanted, waitsUntil);
-  await queueFiles(run, kind, settled);
+  await queueFiles(run, listing, settled);
   if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
   if (hasChoice && !problem) await dropChoice(run, kind);
 
   const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
   const note =
-    problem ?? (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
+    problem?.message ??
+    (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
   if (run.row.backfill) await run.write(({ sql }) => dropFailed(run, sql, settled));
   const hasFiles = await run.files(parts.queue.database.read).select('file').limit(1).executeTakeFirst();
   const now = parts.queue.clock.now();
+  if (problem && (!hasFiles || (problem.isTransient && now < occurrence.deadlineAt)))
+    return run.cannotList(problem.message);
   if (!hasFiles && now < waitsUntil) {
     const look_at = Math.min(now + readDuration(askEvery), waitsUntil);
     return run.write(({ sql }) => run.change(sql, { look_at, sightings: null, note }));
@@ -200,13 +230,14 @@ async function takeInFiles(run: Run): Promise<void> {
     const { sql } = transaction;
     if (!note) await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
     await run.change(sql, { link_hash: occurrence.sourceHash });
+    await run.recordProblem(transaction, problem?.message ?? null);
     if (hasFiles) return run.takeStock(transaction, note);
     if (follow || (await isServedByEarlierRun(sql, run))) return run.end(transaction, 'unchanged', note);
     return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
   });
 }
 
-export function advance(run: Run): Promise<void> {
+export function advance(run: Run, guard: ListingGuard): Promise<void> {
   if (run.row.state === 'fetching') return conclude(run, (transaction) => run.takeStock(transaction));
-  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : takeInFiles(run);
+  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : takeInFiles(run, guard);
 }

@@ -3,28 +3,37 @@
 import { anyDateMatcher, inBatches, isTemporary, type ListingKind, limits, nameOf } from '@towline/shared';
 import { splitLink } from '../../core/link-login.ts';
 import { isInTheFuture, type ListedFile } from '../../core/listing.ts';
+import type { ListingReport } from '../../core/listing-report.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { FileAge } from '../../db/schedule-schema.ts';
 import { matcherOf } from '../../lib/glob.ts';
 import { pace } from '../../lib/time-slice.ts';
 import { readFetchedLinks } from '../../queue/fetched-version.ts';
-import { hashOf } from '../../queue/run-files.ts';
 import { agesIn, oldestFirst } from './file-age.ts';
 import { choiceMatcher } from './first-run-choice.ts';
+import { applyIndexDates, type VersionedFile } from './index-dates.ts';
+import { type ListingProblem, problemOf } from './listing-notes.ts';
 import type { Run } from './run.ts';
+import { runFileKey } from './run-file-key.ts';
 import { originOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
+import { type BeforeUpgrade, readBeforeUpgrade } from './upgraded-listing.ts';
+
+const ALL = Number.POSITIVE_INFINITY;
 
 export interface SourceListing {
   kind: ListingKind;
   isLikelyIndex: boolean | undefined;
   /** The files that match, oldest first. Their keys are those of `run_files`. */
-  files: ListedFile[];
-  /** Why there may be more. */
-  problem: string | null;
+  files: VersionedFile[];
+  /** The paths that several of the listed files have, whether or not they match. */
+  sharedPaths: Set<string>;
+  report: ListingReport;
+  /** Why there may be more files. */
+  problem: ListingProblem | null;
 }
 
-export interface NewFile extends ListedFile {
+export interface NewFile extends VersionedFile {
   age: FileAge;
   hasFailed: boolean;
 }
@@ -36,12 +45,8 @@ export interface Selection {
   passedOver: string[];
   /** How many of the listed files an earlier run has seen. */
   known: number;
-}
-
-/** A GUID means something only in its feed, and a path only below its link, which may have a date. */
-function scopeOf({ schedule, occurrence }: Run, kind: ListingKind): string {
-  if (kind === 'page' || kind === 'range') return '';
-  return kind === 'feed' ? followedBy(schedule) : occurrence.source;
+  /** How many files were passed over because they are older than the upgrade. */
+  olderThanUpgrade: number;
 }
 
 /** Following skips the folders of unfinished uploads, and the folders that the schedule itself fills on any day. */
@@ -68,17 +73,21 @@ export async function listSource(run: Run, wasIndex: boolean | undefined): Promi
     maxFiles: follow ? limits.groupFiles : limits.listingEntries,
   };
   const { kind, isLikelyIndex, batches, report } = await parts.listFiles(request, parts.closing);
-  const [matches, scope] = [matcherOf(occurrence.fill(pattern)), scopeOf(run, kind)];
+  const [matches, keyFor] = [matcherOf(occurrence.fill(pattern)), runFileKey(run, kind)];
   const files: ListedFile[] = [];
+  const sharedPaths = new Set<string>();
   for await (const batch of batches)
     for (const file of batch) {
       await pace();
-      const name = nameOf(file.source.kind === 'file' ? file.source.path : file.path);
+      if (file.unnumberedPath) sharedPaths.add(file.unnumberedPath);
+      const name = nameOf(file.source.kind === 'file' ? file.source.path : (file.unnumberedPath ?? file.path));
       if (!matches(name) || (kind === 'folder' && isTemporary(name))) continue;
-      files.push(file.source.kind === 'file' ? file : { ...file, key: `listed ${hashOf(`${scope} ${file.key}`)}` });
+      file.key = keyFor(file.key);
+      files.push(file);
     }
+  if (kind === 'index') await applyIndexDates(run, files);
   const sorted = await oldestFirst(kind, files, parts.queue.clock.now());
-  return { kind, isLikelyIndex, files: sorted, problem: report.failure?.message ?? null };
+  return { kind, isLikelyIndex, files: sorted, sharedPaths, report, problem: problemOf(run, report) };
 }
 
 /** The path or the link, as a transfer stores it. */
@@ -99,21 +108,31 @@ async function addressesBeingFetched({ parts, schedule }: Run): Promise<Set<stri
   return new Set(rows.map(({ source_path, url }) => source_path ?? url));
 }
 
-/**
- * A file is taken if fewer than this many of the listed files are newer. Only a first run passes over a file whose age
- * is a guess. The links of a range may have no files at all.
- */
-function reachOf({ schedule, occurrence }: Run, kind: ListingKind): (file: ListedFile) => number {
+/** How many of the latest files a first run takes. The links of a range may have no files at all. */
+export function firstReachOf({ occurrence }: Run, kind: ListingKind): number {
   const { follow, firstRun, keepLast } = occurrence.settings;
-  const all = Number.POSITIVE_INFINITY;
-  const isFirstRun = follow && schedule.followed !== followedBy(schedule);
+  if (!follow || kind === 'range') return ALL;
+  return Math.min(typeof firstRun === 'number' ? firstRun : firstRun === 'none' ? 0 : ALL, keepLast ?? ALL);
+}
+
+/** A file is taken if fewer than this many of the listed files are newer. Only a first run passes over an undated file. */
+function reachOf(
+  run: Run,
+  kind: ListingKind,
+  upgrade: BeforeUpgrade | null,
+): (file: ListedFile, isNew: boolean) => number {
+  const [{ follow, firstRun, keepLast }, firstReach] = [run.occurrence.settings, firstReachOf(run, kind)];
+  const isFirstRun = follow && run.schedule.followed !== followedBy(run.schedule);
   if (isFirstRun && typeof firstRun === 'object') {
     const isChosen = choiceMatcher(firstRun);
-    return ({ path }) => (isChosen(path) ? all : 0);
+    return ({ path }) => (isChosen(path) ? ALL : 0);
   }
-  if (!follow || kind === 'range') return () => all;
-  if (!isFirstRun) return ({ date }) => (date === null ? all : (keepLast ?? all));
-  return () => Math.min(typeof firstRun === 'number' ? firstRun : firstRun === 'none' ? 0 : all, keepLast ?? all);
+  if (!follow || isFirstRun) return () => firstReach;
+  return (file, isNew) => {
+    if (isNew && upgrade?.rekeyed.has(file)) return 0;
+    if (isNew && upgrade?.old.has(file)) return firstReach;
+    return file.date === null ? ALL : (keepLast ?? ALL);
+  };
 }
 
 /** A file whose transfer has failed is new again, and keeps its age. */
@@ -127,8 +146,9 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
     .selectFrom('run_files')
     .select(['file', 'status', 'dated', 'first_due_at', 'position'])
     .where('schedule_id', '=', run.schedule.id);
-  const [reach, ageOf, now] = [reachOf(run, kind), await agesIn(run, files), clock.now()];
-  const selection: Selection = { wanted: [], passedOver: [], known: 0 };
+  const upgrade = await readBeforeUpgrade(run, kind, files);
+  const [reachFor, ageOf, now] = [reachOf(run, kind, upgrade), await agesIn(run, files), clock.now()];
+  const selection: Selection = { wanted: [], passedOver: [], known: 0, olderThanUpgrade: 0 };
   let [position, newer, firstSeen] = [files.length, 0, 0];
   for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT)) {
     await pace();
@@ -145,16 +165,19 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
       position -= 1;
       const earlierAge = ages.get(file.key);
       const address = addressOf(file);
-      const isTaken = taken.has(file.key) || beingFetched.has(address) || wasFetched?.(address, file);
-      if (isTaken || earlierAge) selection.known += 1;
+      const isTaken =
+        taken.has(file.key) || beingFetched.has(address) || (!file.previousKey && wasFetched?.(address, file));
+      const isKnown = isTaken || earlierAge || file.previousKey || upgrade?.rekeyed.has(file);
+      if (isKnown) selection.known += 1;
       // A wrong date holds no other file back, and gives way only to the files that are new with it.
       const hasWrongDate = isInTheFuture(file, now);
-      const rank = hasWrongDate ? firstSeen : newer;
-      if (!isTaken && rank >= reach(file)) selection.passedOver.push(file.key);
+      const [rank, reach] = [hasWrongDate ? firstSeen : newer, reachFor(file, !earlierAge && !file.previousKey)];
+      if (!isKnown && rank >= reach && upgrade?.old.has(file)) selection.olderThanUpgrade += 1;
+      if (!isTaken && rank >= reach) selection.passedOver.push(file.key);
       else if (!isTaken)
         selection.wanted.push({ ...file, age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) });
       if (!hasWrongDate) newer += 1;
-      if (!isTaken && !earlierAge && rank < reach(file)) firstSeen += 1;
+      if (!isTaken && !earlierAge && rank < reach) firstSeen += 1;
     }
   }
   selection.wanted.reverse();

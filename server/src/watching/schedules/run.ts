@@ -2,7 +2,7 @@ import { formatDuration, readDuration } from '@towline/shared';
 import { sql as raw, type SelectQueryBuilder } from 'kysely';
 import type { ListFiles } from '../../core/listing.ts';
 import type { Sql } from '../../db/database.ts';
-import { raiseAlert } from '../../db/raise-alert.ts';
+import { type NewAlert, raiseAlert } from '../../db/raise-alert.ts';
 import type { FileAge, RunRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
@@ -45,10 +45,18 @@ export class Run {
     return this.write((transaction) => this.end(transaction, 'failed', note));
   }
 
+  /** The run stays failed, even if an earlier listing of this run has queued transfers that succeed. */
+  failListing(problem: string, reason: string): Promise<void> {
+    return this.write(async (transaction) => {
+      await this.change(transaction.sql, { problem });
+      await this.end(transaction, 'failed', problem, reason);
+    });
+  }
+
   /** Asks again until the deadline, and then fails. A different `reason` is reported even during an outage. */
   cannotList(problem: string, reason = ''): Promise<void> {
     const [{ deadlineAt, settings }, now] = [this.occurrence, this.parts.queue.clock.now()];
-    if (now >= deadlineAt) return this.write((transaction) => this.end(transaction, 'failed', problem, reason));
+    if (now >= deadlineAt) return this.failListing(problem, reason);
     const look_at = Math.min(now + readDuration(settings.askEvery), deadlineAt);
     return this.write(({ sql }) => this.change(sql, { look_at, note: problem }));
   }
@@ -80,6 +88,14 @@ export class Run {
         .execute();
   }
 
+  /** Reports an incomplete listing at once, because the run's transfers may take hours. The run fails when they have ended. */
+  async recordProblem(transaction: Transaction, problem: string | null): Promise<void> {
+    if (problem === null && this.row.problem === null) return;
+    this.row.problem = problem;
+    await this.change(transaction.sql, { problem });
+    if (problem !== null) await this.#report(transaction, 'failed', problem, '');
+  }
+
   /** Gives the run the state of its transfers. Each of those has it looked at again when it ends. */
   async takeStock(
     transaction: Transaction,
@@ -100,6 +116,12 @@ export class Run {
     if (open) return this.change(sql, { state: 'fetching', look_at: null });
     const failure = failed && failureOf(failed);
     const isRangeEnd = failure?.code === 'not_there' && this.occurrence.settings.follow;
+    const { problem } = this.row;
+    if (problem !== null) {
+      await forgetSolved(sql, this.schedule.id);
+      const note = [problem, !isRangeEnd && failure?.message].filter(Boolean).join(' ');
+      return this.change(sql, { state: 'failed', look_at: null, note, ended_at: transaction.now });
+    }
     if (!failed && !done && !unchanged) return this.end(transaction, 'cancelled', LEFT_OUT);
     if (!failed || isRangeEnd) return this.end(transaction, done ? 'done' : 'unchanged', note);
     if (failure?.code === 'not_there') return this.end(transaction, 'nothing', failure.message);
@@ -112,24 +134,37 @@ export class Run {
     });
   }
 
-  async end({ sql, now }: Transaction, state: RunRow['state'], note: string | null, reason = ''): Promise<void> {
-    const [{ id, name, owner_id: ownerId }, occurrence] = [this.schedule, this.occurrence];
+  async end(transaction: Transaction, state: RunRow['state'], note: string | null, reason = ''): Promise<void> {
+    const [{ sql, now }, { name }, occurrence] = [transaction, this.schedule, this.occurrence];
     await this.change(sql, { state, note, look_at: null, sightings: null, ended_at: now });
     if (state === 'cancelled') return;
-    const about = { ownerId, subject: name, subjectId: id };
-    if (state === 'failed' || (state === 'nothing' && occurrence.settings.alertIfNothing)) {
-      // A source with a date is a different cause on each date.
-      const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
-      const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
-      const alert = { ...about, type: `schedule.${state}`, title, body: note ?? '' } as const;
-      const isEmptyFolder = state === 'nothing' && this.schedule.source_id !== null;
-      return reportFailure(sql, now, { run: this.row, state, note, causes, isEmptyFolder }, alert);
-    }
+    if (state === 'failed' || (state === 'nothing' && occurrence.settings.alertIfNothing))
+      return this.#report(transaction, state, note, reason);
     const since = await endOutage(sql, this.row);
     if (since === null) return;
     const result = state === 'nothing' ? 'found no file, which this schedule allows' : 'succeeded';
     const body = `Its run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
-    await raiseAlert(sql, now, { ...about, type: 'schedule.recovered', title: `Schedule ${name} has recovered`, body });
+    await raiseAlert(sql, now, {
+      ...this.#about,
+      type: 'schedule.recovered',
+      title: `Schedule ${name} has recovered`,
+      body,
+    });
+  }
+
+  get #about(): Pick<NewAlert, 'ownerId' | 'subject' | 'subjectId'> {
+    const { id, name, owner_id } = this.schedule;
+    return { ownerId: owner_id, subject: name, subjectId: id };
+  }
+
+  #report({ sql, now }: Transaction, state: 'failed' | 'nothing', note: string | null, reason: string): Promise<void> {
+    const [{ name, source_id }, occurrence] = [this.schedule, this.occurrence];
+    // A source with a date is a different cause on each date.
+    const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
+    const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
+    const alert = { ...this.#about, type: `schedule.${state}`, title, body: note ?? '' } as const;
+    const isEmptyFolder = state === 'nothing' && source_id !== null;
+    return reportFailure(sql, now, { run: this.row, state, note, causes, isEmptyFolder }, alert);
   }
 
   files(sql: Sql): SelectQueryBuilder<Schema, 'run_files', object> {
@@ -149,7 +184,9 @@ export class Run {
   }
 
   /** The schedule's later runs in this round share the object, and so see the change too. */
-  async changeSchedule(changes: Partial<Pick<NamedSchedule, 'followed' | 'document' | 'settings'>>): Promise<void> {
+  async changeSchedule(
+    changes: Partial<Pick<NamedSchedule, 'followed' | 'document' | 'settings' | 'listed_before_upgrade'>>,
+  ): Promise<void> {
     await this.write(({ sql }) =>
       sql.updateTable('schedules').set(changes).where('id', '=', this.schedule.id).execute(),
     );

@@ -196,6 +196,7 @@ export class ScheduleStore {
         source_id: idOf(from, 'from'),
         destination_id: idOf(destination, 'destination'),
         revision: (before?.revision ?? 0) + 1,
+        list_starts: 0,
         timed_at: Math.max(before?.timed_at ?? 0, now),
         ...(!keepsDueTime && { due_at: given.enabled ? next : null }),
       };
@@ -276,7 +277,8 @@ export class ScheduleStore {
         .set({ document: toJson(document), followed, revision: row.revision + 1 })
         .where('id', '=', id)
         .execute();
-      await releaseSavedFiles(sql, id);
+      const isSameDocument = before.changedTo.problem !== undefined;
+      if (!isSameDocument) await releaseSavedFiles(sql, id);
       const waiting = await sql
         .updateTable('runs')
         .set({ look_at: 0 })
@@ -289,7 +291,8 @@ export class ScheduleStore {
           .values(newRun(id, now))
           .onConflict((conflict) => conflict.doNothing())
           .execute();
-      await audit(sql, user, 'schedule.changed', row, `accepted a different document (${document.kind})`);
+      const accepted = isSameDocument ? 'an incomplete listing' : `a different document (${document.kind})`;
+      await audit(sql, user, 'schedule.changed', row, `accepted ${accepted}`);
     });
     return this.withId(user, id);
   }

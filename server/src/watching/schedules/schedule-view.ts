@@ -15,17 +15,17 @@ import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.
 export async function presentRuns(sql: Sql, id: string, max: number): Promise<Run[]> {
   const rows = await sql
     .selectFrom('runs')
-    .select(['due_at', 'state', 'files', 'backfill', 'note'])
+    .select(['due_at', 'state', 'files', 'backfill', 'note', 'left_out'])
     .where('schedule_id', '=', id)
     .orderBy('due_at', 'desc')
     .limit(max)
     .execute();
-  return rows.map(({ due_at, state, files, backfill, note }) => ({
+  return rows.map(({ due_at, state, files, backfill, note, left_out }) => ({
     dueAt: isoTime(due_at),
     state,
     files: state === 'nothing' ? 0 : files,
     backfill: backfill === 1,
-    note,
+    note: [note, left_out].filter(Boolean).join(' ') || null,
   }));
 }
 

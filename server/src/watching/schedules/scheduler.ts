@@ -12,6 +12,7 @@ import { Overtaken, transactAt } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
 import { newRun } from './backfill.ts';
 import { advance } from './intake.ts';
+import { ListingGuard } from './listing-guard.ts';
 import { Occurrence } from './occurrence.ts';
 import { Run, type RunParts } from './run.ts';
 import { revisedOrder } from './run-orders.ts';
@@ -23,6 +24,7 @@ const MAX_RUNS_AT_ONCE = 200;
 /** Makes a run for each time that a schedule comes due, also those that passed during downtime, and sees it to its end. */
 export class Scheduler {
   readonly #parts: RunParts;
+  readonly #guard = new ListingGuard();
   readonly tasks: SideTasks;
 
   constructor(parts: RunParts) {
@@ -100,7 +102,7 @@ export class Scheduler {
     for (const row of runs) {
       const run = new Run(this.#parts, schedule, row);
       try {
-        await advance(run);
+        await advance(run, this.#guard);
       } catch (err) {
         if (err instanceof Overtaken || err instanceof DatabaseUnavailable || this.#parts.closing.aborted) throw err;
         const isForUsers = err instanceof Problem || err instanceof InputError;

@@ -1,0 +1,126 @@
+// An index often rounds its sizes, so only a file's date may show that it has changed. That date is in an unknown time
+// zone, and cannot be part of the file's key. Instead each new date gives the file a new version, with a key of its own.
+
+import { inBatches } from '@towline/shared';
+import { sql as raw } from 'kysely';
+import type { JobOptions } from '../../core/job.ts';
+import type { ListedFile } from '../../core/listing.ts';
+import { versionSchema } from '../../core/source.ts';
+import { isSameInSomeZone } from '../../core/time-zones.ts';
+import { ROWS_PER_STATEMENT } from '../../db/database.ts';
+import { fromJson } from '../../db/json.ts';
+import type { IndexDateRow } from '../../db/schedule-schema.ts';
+import { pace } from '../../lib/time-slice.ts';
+import { savedFileSchema } from '../../queue/run-files.ts';
+import type { Run } from './run.ts';
+
+export interface VersionedFile extends ListedFile {
+  /** Set if the file's date has changed: the key of the last version that was saved, or else of the first version. */
+  previousKey?: string | undefined;
+}
+
+interface Change {
+  file: VersionedFile;
+  stored: IndexDateRow;
+  date: number;
+}
+
+function keyOf(file: string, version: number): string {
+  return version === 0 ? file : `${file} ${version}`;
+}
+
+function applyVersion(listed: VersionedFile, { file, version, saved_version }: IndexDateRow): void {
+  if (version > 0) Object.assign(listed, { key: keyOf(file, version), previousKey: keyOf(file, saved_version) });
+}
+
+async function store(run: Run, rows: IndexDateRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  const columns = ['date', 'shift', 'version', 'saved_version'];
+  const replaced = Object.fromEntries(columns.map((column) => [column, raw.ref(`excluded.${column}`)]));
+  await run.write(({ sql }) =>
+    sql
+      .insertInto('index_dates')
+      .values(rows)
+      .onConflict((conflict) => conflict.columns(['schedule_id', 'file']).doUpdateSet(replaced))
+      .execute(),
+  );
+}
+
+/** The same shift twice in a row is a file that is rewritten regularly, such as every hour. */
+function looksLikeZoneShift({ stored, date }: Change): boolean {
+  return isSameInSomeZone(date, stored.date) && date - stored.date !== stored.shift;
+}
+
+/** A saved file is always compared with its source. Any other file would be downloaded, so a change of zone is ignored. */
+async function recordChanges(run: Run, changes: Change[], hasZoneShifted: boolean): Promise<void> {
+  const keys = changes.map(({ stored }) => keyOf(stored.file, stored.version));
+  const copies = await run.parts.queue.database.read
+    .selectFrom('run_files')
+    .select('file')
+    .where('schedule_id', '=', run.schedule.id)
+    .where('file', 'in', [...keys, ...changes.map(({ stored }) => keyOf(stored.file, stored.saved_version))])
+    .where((row) => row.or([row('saved', 'is not', null), row('status', '=', 'open')]))
+    .execute();
+  const savedKeys = new Set(copies.map(({ file }) => file));
+  const rows = changes.map((change) => {
+    const { file, stored, date } = change;
+    const saved = [stored.version, stored.saved_version].find((one) => savedKeys.has(keyOf(stored.file, one)));
+    const isNewVersion = saved !== undefined || !hasZoneShifted || !looksLikeZoneShift(change);
+    const next = isNewVersion && { version: stored.version + 1, saved_version: saved ?? stored.saved_version };
+    const row = { ...stored, date, shift: date - stored.date, ...next };
+    applyVersion(file, row);
+    return row;
+  });
+  await store(run, rows);
+}
+
+/** Records the dates of an index's files, and replaces the key of each file whose date has ever changed. */
+export async function applyIndexDates(run: Run, files: VersionedFile[]): Promise<void> {
+  const schedule_id = run.schedule.id;
+  const dates = run.parts.queue.database.read.selectFrom('index_dates').where('schedule_id', '=', schedule_id);
+  const changes: Change[] = [];
+  let comparedCount = 0;
+  for (const batch of inBatches(
+    files.filter(({ date }) => date !== null),
+    ROWS_PER_STATEMENT,
+  )) {
+    await pace();
+    const keys = batch.map(({ key }) => key);
+    const rows = await dates.selectAll().where('file', 'in', keys).execute();
+    const byKey = new Map(rows.map((row) => [row.file, row]));
+    const added: IndexDateRow[] = [];
+    for (const file of batch) {
+      const [stored, date] = [byKey.get(file.key), Number(file.date)];
+      if (!stored) added.push({ schedule_id, file: file.key, date, shift: 0, version: 0, saved_version: 0 });
+      else if (stored.date === date) applyVersion(file, stored);
+      else changes.push({ file, stored, date });
+    }
+    comparedCount += rows.length;
+    await store(run, added);
+  }
+  const hasZoneShifted = changes.filter(looksLikeZoneShift).length * 2 > comparedCount;
+  for (const batch of inBatches(changes, ROWS_PER_STATEMENT)) {
+    await pace();
+    await recordChanges(run, batch, hasZoneShifted);
+  }
+}
+
+/** What the schedule last saved of this file. The history may no longer have its version. */
+export async function previousCopyOf(
+  { parts, schedule }: Run,
+  { previousKey }: VersionedFile,
+): Promise<JobOptions['previousCopy']> {
+  if (!previousKey) return undefined;
+  const row = await parts.queue.database.read
+    .selectFrom('run_files')
+    .leftJoin('transfers', 'transfers.id', 'transfer_id')
+    .select(['saved', 'file_version'])
+    .where('schedule_id', '=', schedule.id)
+    .where('file', '=', previousKey)
+    .where('saved', 'is not', null)
+    .limit(1)
+    .executeTakeFirst();
+  if (!row?.saved) return undefined;
+  const { path, size, sha256, stamp } = fromJson(row.saved, savedFileSchema);
+  return { path, size, sha256, stamp, version: fromJson(row.file_version, versionSchema), verified: false };
+}

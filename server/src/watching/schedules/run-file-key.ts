@@ -1,0 +1,16 @@
+import type { ListingKind } from '@towline/shared';
+import { hashOf } from '../../queue/run-files.ts';
+import type { Run } from './run.ts';
+import { followedBy } from './stored-schedule.ts';
+
+/** A GUID means something only in its feed, and a path only below its link, which may have a date. */
+function scopeOf({ schedule, occurrence }: Run, kind: ListingKind): string {
+  if (kind === 'page' || kind === 'range') return '';
+  return kind === 'feed' ? followedBy(schedule) : occurrence.source;
+}
+
+/** Gives the function that turns a listed file's key into its key in `run_files`. A connection's keys stay as they are. */
+export function runFileKey(run: Run, kind: ListingKind): (listedKey: string) => string {
+  const scope = scopeOf(run, kind);
+  return (listedKey) => (run.schedule.source_id === null ? `listed ${hashOf(`${scope} ${listedKey}`)}` : listedKey);
+}
