@@ -212,6 +212,8 @@ async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
   await queueFiles(run, listing, settled);
   if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
   if (hasChoice && !problem) await dropChoice(run, kind);
+  // The run is still due, so the next round lists again.
+  if (listing.hasMore && settled.some(({ hasFailed }) => !hasFailed)) return;
 
   const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
   const note =

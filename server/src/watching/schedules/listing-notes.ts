@@ -31,10 +31,14 @@ export function problemOf({ schedule, occurrence }: Run, { failure, leftOut }: L
 }
 
 /** A run with a problem names that instead of the entries that its listing left out. */
-export function describeLeftOut({ report, problem }: SourceListing, { olderThanUpgrade }: Selection): string | null {
+export function describeLeftOut(
+  { report, problem, hasMore }: SourceListing,
+  { olderThanUpgrade }: Selection,
+): string | null {
   const count = problem ? 0 : report.leftOutCount;
   const named = report.leftOut.slice(0, MAX_NAMED).map(({ path, reason }) => (path ? `"${path}": ${reason}` : reason));
   const sentences = [
+    hasMore && 'The folder has further new files, which have not been looked at yet.',
     count > 0 && `${count.toLocaleString('en')} left out. ${named.join(' ')}`,
     olderThanUpgrade > 0 &&
       `${olderThanUpgrade.toLocaleString('en')} passed over as older than the upgrade, as on a first run.`,

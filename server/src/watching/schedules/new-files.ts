@@ -14,12 +14,17 @@ import { choiceMatcher } from './first-run-choice.ts';
 import { applyIndexDates, type VersionedFile } from './index-dates.ts';
 import { type ListingProblem, problemOf } from './listing-notes.ts';
 import type { Run } from './run.ts';
-import { runFileKey } from './run-file-key.ts';
+import { runFileKey, storedAmong } from './run-file-key.ts';
 import { originOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
 import { type BeforeUpgrade, readBeforeUpgrade } from './upgraded-listing.ts';
 
 const ALL = Number.POSITIVE_INFINITY;
+/**
+ * A folder that is not followed may have more files than fit in memory. Once a listing holds half of this number, it keeps
+ * only new files. At this number it stops, and the run lists the folder again when it has queued those files.
+ */
+const MAX_HELD_FILES = 100_000;
 
 export interface SourceListing {
   kind: ListingKind;
@@ -28,6 +33,8 @@ export interface SourceListing {
   files: VersionedFile[];
   /** The paths that several of the listed files have, whether or not they match. */
   sharedPaths: Set<string>;
+  /** The listing stopped early to save memory. */
+  hasMore: boolean;
   report: ListingReport;
   /** Why there may be more files. */
   problem: ListingProblem | null;
@@ -76,18 +83,26 @@ export async function listSource(run: Run, wasIndex: boolean | undefined): Promi
   const [matches, keyFor] = [matcherOf(occurrence.fill(pattern)), runFileKey(run, kind)];
   const files: ListedFile[] = [];
   const sharedPaths = new Set<string>();
-  for await (const batch of batches)
+  let hasMore = false;
+  for await (const batch of batches) {
+    const matching: ListedFile[] = [];
     for (const file of batch) {
       await pace();
-      if (file.unnumberedPath) sharedPaths.add(file.unnumberedPath);
+      if (follow && file.unnumberedPath) sharedPaths.add(file.unnumberedPath);
       const name = nameOf(file.source.kind === 'file' ? file.source.path : (file.unnumberedPath ?? file.path));
       if (!matches(name) || (kind === 'folder' && isTemporary(name))) continue;
       file.key = keyFor(file.key);
-      files.push(file);
+      matching.push(file);
     }
+    const isCrowded = !follow && files.length >= MAX_HELD_FILES / 2;
+    const taken = await storedAmong(run, isCrowded ? matching.map(({ key }) => key) : []);
+    for (const file of matching) if (!taken.has(file.key)) files.push(file);
+    hasMore = !follow && files.length >= MAX_HELD_FILES;
+    if (hasMore) break;
+  }
   if (kind === 'index') await applyIndexDates(run, files);
   const sorted = await oldestFirst(kind, files, parts.queue.clock.now());
-  return { kind, isLikelyIndex, files: sorted, sharedPaths, report, problem: problemOf(run, report) };
+  return { kind, isLikelyIndex, files: sorted, sharedPaths, hasMore, report, problem: problemOf(run, report) };
 }
 
 /** The path or the link, as a transfer stores it. */
@@ -100,12 +115,12 @@ async function addressesBeingFetched({ parts, schedule }: Run): Promise<Set<stri
   const rows = await parts.queue.database.read
     .selectFrom('run_files')
     .innerJoin('transfers', 'transfers.id', 'transfer_id')
-    .select(['source_path', 'url'])
+    .select(({ fn }) => fn.coalesce('source_path', 'url').as('address'))
     .where('schedule_id', '=', schedule.id)
     .where('run_files.status', '=', 'open')
     .where('step', '=', 'fetch')
     .execute();
-  return new Set(rows.map(({ source_path, url }) => source_path ?? url));
+  return new Set(rows.map(({ address }) => address));
 }
 
 /** How many of the latest files a first run takes. The links of a range may have no files at all. */
@@ -175,7 +190,9 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
       if (!isKnown && rank >= reach && upgrade?.old.has(file)) selection.olderThanUpgrade += 1;
       if (!isTaken && rank >= reach) selection.passedOver.push(file.key);
       else if (!isTaken)
-        selection.wanted.push({ ...file, age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) });
+        selection.wanted.push(
+          Object.assign(file, { age: earlierAge ?? ageOf(file, position), hasFailed: Boolean(earlierAge) }),
+        );
       if (!hasWrongDate) newer += 1;
       if (!isTaken && !earlierAge && rank < reach) firstSeen += 1;
     }

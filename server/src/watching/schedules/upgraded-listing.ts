@@ -1,13 +1,12 @@
 // Earlier versions found fewer files in a listing, and gave some files other keys. So until a schedule has read its first
 // complete listing after the upgrade, `firstRun` applies again to the files that were there before the upgrade.
 
-import { folderOf, hasDate, inBatches, type ListingKind } from '@towline/shared';
+import { folderOf, hasDate, type ListingKind } from '@towline/shared';
 import type { ListedFile } from '../../core/listing.ts';
-import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import { DAY } from '../../lib/clock.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { mapInSlices } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
-import { runFileKey } from './run-file-key.ts';
+import { runFileKey, storedAmong } from './run-file-key.ts';
 
 /** The parameters that earlier versions left out of a link's key. */
 const FORMERLY_IGNORED =
@@ -27,23 +26,6 @@ function formerKeyOf(kind: ListingKind, { key, path, source }: ListedFile): stri
   const { origin, pathname, search } = source.url;
   const parameters = search.split(/(?=&)/).filter((parameter) => !FORMERLY_IGNORED.test(parameter));
   return `${origin}${pathname}${parameters.join('').replace(/^&/, '?')}${kind === 'feed' ? ' 0' : ''}`;
-}
-
-/** Those of the keys that the schedule has taken or passed over. */
-async function storedAmong({ parts, schedule }: Run, keys: string[]): Promise<Set<string>> {
-  const stored = new Set<string>();
-  for (const batch of inBatches(keys, ROWS_PER_STATEMENT)) {
-    await pace();
-    const rows = await parts.queue.database.read
-      .selectFrom('run_files')
-      .select('file')
-      .where('schedule_id', '=', schedule.id)
-      .where('file', 'in', batch)
-      .where('status', '!=', 'failed')
-      .execute();
-    for (const { file } of rows) stored.add(file);
-  }
-  return stored;
 }
 
 /** `files` are oldest first. Null if the upgrade does not affect this listing. A link with a date has new files each day. */
