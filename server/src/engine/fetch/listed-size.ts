@@ -10,10 +10,14 @@ import { MINUTE } from '../../lib/clock.ts';
 const CLOCK_TOLERANCE_MS = MINUTE;
 
 /** A listing with dates shows files that may change. A Metalink or a repository has no dates, and names fixed content. */
-function hasChangedSinceListing({ source, options: { date }, createdAt }: Job, { modifiedAt }: RemoteFile): boolean {
+function hasChangedSinceListing(job: Job, { size, modifiedAt }: RemoteFile): boolean {
+  const [{ source, checkpoint, createdAt }, { date, exactSize }] = [job, job.options];
   // A connection has just been asked for the file's size, in the same way as for the listing.
   if (source.kind === 'file') return true;
-  if (date === undefined || modifiedAt === undefined) return false;
+  if (date === undefined) return false;
+  // An earlier attempt found the file as it was listed, and the source now announces another size.
+  if (checkpoint?.file.size === exactSize && size !== null) return true;
+  if (modifiedAt === undefined) return false;
   return modifiedAt > createdAt - CLOCK_TOLERANCE_MS || (modifiedAt > date && !isSameInSomeZone(modifiedAt, date));
 }
 
