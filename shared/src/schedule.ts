@@ -114,6 +114,7 @@ export const scheduleSchema = z.looseObject({
   changedTo: listingKindSchema
     .nullable()
     .describe('The followed link now gives a different document, of this kind. Runs fail until that is accepted.'),
+  isIncomplete: z.boolean().describe('`changedTo` stands for a part of the listing that cannot be read.'),
   unheard: z.boolean().describe('No channel would receive its alarms.'),
   warning: warningSchema,
 });
@@ -130,6 +131,7 @@ export const scheduleChangeSchema = scheduleDraftSchema.safeExtend({
   problem: readOnlySchema,
   failing: readOnlySchema,
   changedTo: readOnlySchema,
+  isIncomplete: readOnlySchema,
   unheard: readOnlySchema,
   warning: readOnlySchema,
 });

@@ -2,6 +2,7 @@
 import { joinPath, limits, originOf } from '@towline/shared';
 import { fitForDisk } from '../core/file-name.ts';
 import { joinLink, splitLink } from '../core/link-login.ts';
+import { withoutSignature } from '../core/link-signature.ts';
 import type { ListedFile, Listing, ListRequest, Origin } from '../core/listing.ts';
 import { ListingReport } from '../core/listing-report.ts';
 import { pathMatcherOf } from '../lib/glob.ts';
@@ -52,6 +53,11 @@ function credibleSize(size: number | null): number | null {
   return size !== null && Number.isSafeInteger(size) && size >= 0 && size < MAX_SIZE ? size : null;
 }
 
+/** For a file whose key an earlier file has, as when a feed repeats a GUID. A numbered path depends on the file's position. */
+function keyOfRepeat({ key, path, unnumberedPath, source }: ListedFile): string {
+  return `${key} ${unnumberedPath && source.kind === 'link' ? withoutSignature(source.url) : path}`;
+}
+
 async function* filesOf(
   findings: Findings,
   request: Request,
@@ -82,7 +88,9 @@ async function* filesOf(
     for (const found of batch) {
       await pace();
       signal.throwIfAborted();
-      const [assigned, repeat] = [paths.assign(found.path), keyRepeats(found.key)];
+      const assigned = paths.assign(found.path);
+      // A folder's keys hold the files' paths, and so never repeat.
+      const isRepeat = findings.kind !== 'folder' && keyRepeats(found.key) > 0;
       if (!isChosen(assigned?.path ?? found.path.slice(-2 * limits.folderBytes))) continue;
       if (!assigned) {
         report.addProblem(found.path, listingFailed('The path is too long.'));
@@ -95,7 +103,7 @@ async function* filesOf(
       files.push({
         ...found,
         ...assigned,
-        key: repeat === 0 ? found.key : `${found.key} ${assigned.path}`,
+        key: isRepeat ? keyOfRepeat({ ...found, ...assigned }) : found.key,
         source: withSecrets(found.source, request.source),
         size: credibleSize(found.size),
         checksums: expected,

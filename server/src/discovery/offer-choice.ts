@@ -36,9 +36,9 @@ async function offer(
   accepts: (kind: ListingKind) => boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  const seen = { kind: null as ListingKind | null, files: 0, folders: 0, isAll: false };
+  const seen = { kind: null as ListingKind | null, files: 0, folders: 0, isAll: false, hasProblem: false };
   async function count(limited: AbortSignal): Promise<void> {
-    const { kind, batches } = await listFiles({ source, withChecksums: false }, tools, limited);
+    const { kind, batches, report } = await listFiles({ source, withChecksums: false }, tools, limited);
     if (!accepts(kind)) return;
     seen.kind = kind;
     if (kind === 'range')
@@ -47,17 +47,17 @@ async function offer(
       seen.files += length;
       if (++seen.folders > MAX_FOLDERS_COUNTED) return;
     }
-    seen.isAll = true;
+    Object.assign(seen, { isAll: true, hasProblem: report.failure !== null });
   }
   await withDeadline(signal, COUNT_WITHIN_MS, tooSlow, count).catch((error: unknown) => {
     if (!(error instanceof TransferError)) throw error;
   });
-  const { kind, files, folders, isAll } = seen;
+  const { kind, files, folders, isAll, hasProblem } = seen;
   // A feed gives its first file only after its last page.
   if (kind === 'feed' && folders === 0)
     throw new TransferError('permanent', 'many_files', WHAT_IT_IS.feed('many pages'));
   if (!kind || (files === 0 && (isAll || folders === 0))) return;
-  const amount = `${isAll ? '' : 'at least '}${files.toLocaleString('en')} file${files === 1 ? '' : 's'}`;
+  const amount = `${isAll && !hasProblem ? '' : 'at least '}${files.toLocaleString('en')} file${files === 1 ? '' : 's'}`;
   throw new TransferError('permanent', 'many_files', WHAT_IT_IS[kind](files === 0 ? 'many folders' : amount));
 }
 

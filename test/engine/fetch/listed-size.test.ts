@@ -64,6 +64,12 @@ test("a Metalink's size is checked, also on a retry", async () => {
   expect(ann.files().map((path) => String(ann.read(path)))).toEqual(Array(4).fill(TEXT));
 });
 
+test('a listing may give the size of a file as it is stored with its Content-Encoding', async () => {
+  const { download } = await start();
+  const site = await startMetalink({ 'a.txt': [PACKED.length, ['packed']] });
+  expect((await download(site.list)).results).toEqual({ 'a.txt': 'confirmed' });
+});
+
 test('a file with the wrong size is not skipped as unchanged', async () => {
   const { download } = await start();
   const site = await startMetalink({ 'a.txt': [100, ['right']] });

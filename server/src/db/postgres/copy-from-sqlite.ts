@@ -14,7 +14,7 @@ async function copyTable(from: AnyTables, to: AnyTables, table: string): Promise
   while (true) {
     const rows = await from
       .selectFrom(table)
-      .select([...names, raw<number>`rowid`.as('position')])
+      .select([...names, raw<number>`rowid`.as('source_row')])
       .where(raw`rowid`, '>', last)
       .orderBy(raw`rowid`)
       .limit(ROWS_PER_STATEMENT)
@@ -22,10 +22,10 @@ async function copyTable(from: AnyTables, to: AnyTables, table: string): Promise
     if (rows.length === 0) break;
     await to
       .insertInto(table)
-      .values(rows.map(({ position: _position, ...row }) => row))
+      .values(rows.map(({ source_row: _row, ...row }) => row))
       .execute();
     copied += rows.length;
-    last = Number(rows.at(-1)?.position);
+    last = Number(rows.at(-1)?.source_row);
   }
   if (names.includes('seq'))
     await raw`select setval(pg_get_serial_sequence(${table}, 'seq'), ${last + 1}, false)`.execute(to);

@@ -122,6 +122,7 @@ export async function readWholeReply(arrival: Arrival, pages: URL[], wish: Wish,
     name,
     aliases,
     size: decoded ? null : span.size,
+    ...(decoded && span.size !== null && { encodedSize: span.size }),
     version: validators && {
       ...validators,
       ...(encoding && { encoding }),

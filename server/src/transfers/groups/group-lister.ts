@@ -15,6 +15,7 @@ import { mapInSlices } from '../../lib/time-slice.ts';
 import { enqueueAllWithin, type NewTransfer } from '../../queue/enqueue.ts';
 import { changeGroup, endListing, findGroup } from '../../queue/group-actions.ts';
 import { REPORT_FAILURES_AFTER_MS } from '../../queue/group-counts.ts';
+import { recordLeftOut } from '../../queue/left-out.ts';
 import { type DescribeOrder, listedOrder, type Order } from '../../queue/orders.ts';
 import { lastRestoreAt } from '../../queue/restored.ts';
 import { Overtaken, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
@@ -144,14 +145,9 @@ export class GroupLister {
   }
 
   async #end(transaction: Transaction, { id, total, list_tries, report_at }: GroupRow): Promise<void> {
-    const { failure, transientProblem: passing, leftOut, leftOutCount } = this.#report;
-    await transaction.sql.deleteFrom('left_out').where('group_id', '=', id).execute();
-    if (leftOutCount > 0)
-      await transaction.sql
-        .insertInto('left_out')
-        .values({ group_id: id, entries: JSON.stringify(leftOut) })
-        .execute();
-    await changeGroup(transaction, id, { left_out_count: leftOutCount, list_starts: 0 });
+    const { failure, transientProblem: passing } = this.#report;
+    await recordLeftOut(transaction, id, this.#report);
+    await changeGroup(transaction, id, { list_starts: 0 });
     if (!failure && total > 0) return endListing(transaction, id);
     const error: Failure = failure ?? {
       code: 'listing_failed',

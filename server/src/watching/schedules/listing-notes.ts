@@ -8,7 +8,7 @@ import type { Run } from './run.ts';
 
 const MAX_NAMED = 3;
 const EXCLUDE = "To go on without such a part, add its path to the schedule's Exclude patterns.";
-const ACCEPT = 'To go on without the missing part, choose "Accept the change" in the schedule\'s row.';
+const ACCEPT = 'To go on without the missing part, choose "Accept as it is" in the schedule\'s row.';
 
 export interface ListingProblem {
   message: string;

@@ -91,6 +91,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
   const { id, name, cron, timezone, url, from, nextRunAt, lastRun, problem, failing, changedTo, unheard, warning } =
     schedule;
   const note = (changedTo && lastRun?.note) || failing?.note;
+  const acceptLabel = schedule.isIncomplete ? 'Accept as it is' : 'Accept the change';
   const shownRun = failing ?? lastRun;
   const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | 'pause' | 'accept' | null>(null);
   const removing = useChange('removeSchedule', 'listSchedules');
@@ -116,8 +117,8 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
         {note && <p className="quiet">{note}</p>}
         {changedTo && may('manager', schedule) && (
           <p style={SPACED}>
-            <Button aria-label={`Accept the change: ${name}`} onClick={() => setDialog('accept')}>
-              Accept the change
+            <Button aria-label={`${acceptLabel}: ${name}`} onClick={() => setDialog('accept')}>
+              {acceptLabel}
             </Button>
           </p>
         )}
@@ -167,17 +168,21 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
       )}
       {dialog === 'accept' && (
         <FormDialog
-          title={`Accept the change to ${name}?`}
+          title={schedule.isIncomplete ? `Accept ${name} as it is?` : `Accept the change to ${name}?`}
           submitLabel="Accept"
           onClose={close}
           onSubmit={() => api.call('acceptScheduleChange', { id }).then(() => refresh('listSchedules'))}
         >
-          <p>
-            Open the link first, and check that it does not show a maintenance or login page. The schedule then fetches
-            the files that the link lists now.
-            {Boolean(schedule.keepLast) &&
-              ' The files that it has saved so far stay, and no longer count as kept files.'}
-          </p>
+          {schedule.isIncomplete ? (
+            <p>The schedule then fetches the files that it can list, and no longer fails for this cause.</p>
+          ) : (
+            <p>
+              Open the link first, and check that it does not show a maintenance or login page. The schedule then
+              fetches the files that the link lists now.
+              {Boolean(schedule.keepLast) &&
+                ' The files that it has saved so far stay, and no longer count as kept files.'}
+            </p>
+          )}
         </FormDialog>
       )}
       {dialog === 'runs' && <Runs schedule={schedule} onClose={close} />}
