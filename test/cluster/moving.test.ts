@@ -67,6 +67,7 @@ test('one command moves every row, and work that was under way goes on', async (
   const url = await testDatabase();
   expect(await move(server, url)).toMatch(/^2 Another Towline is already serving.*Stop it/);
   await server.stop();
+  await server.withDatabase((database) => database.write((db) => sql`update run_files set position = 7`.execute(db)));
   const before = await everything(server);
   expect(await move(server, url)).toMatch(/^0 Moved everything to PostgreSQL. Accounts: 1. Transfers: 605./);
   expect(await refusal(server)).toMatch(/^2 .* belongs to an installation on PostgreSQL/);
