@@ -23,6 +23,8 @@ import { reportOn } from './test-report.ts';
 const CLOSES_WITHIN_MS = 150;
 const TRUSTED_FOR_MS = SECOND / 2;
 const ANSWERS_WITHIN_MS = 3 * SECOND;
+/** A transfer waits for a free session as long as it takes, but a person who tests or browses does not. */
+const BRIEF_SESSION_WAIT = { maxSessionWaitMs: 15 * SECOND };
 
 /** Every login to a connection passes here, one at a time, so that a refused one is tried once and cannot lock the account. */
 export class ConnectionGate {
@@ -53,10 +55,10 @@ export class ConnectionGate {
   async open(
     connectionId: string,
     signal: AbortSignal,
-    { toDeliver = false, keeps = true } = {},
+    { toDeliver = false, keeps = true, network = this.#network } = {},
   ): Promise<DeliverySession> {
     const logIn = (): Promise<Session> =>
-      this.#inTurn(`login ${connectionId}`, signal, () => this.#login(connectionId, toDeliver, signal));
+      this.#inTurn(`login ${connectionId}`, signal, () => this.#login(connectionId, toDeliver, network, signal));
     const used = await this.#resume(connectionId, toDeliver, signal);
     let session = used ?? (await logIn());
     const { marker, direct } = openSettingsOf(session.row);
@@ -89,7 +91,8 @@ export class ConnectionGate {
   }
 
   async use<T>(connectionId: string, signal: AbortSignal, work: (remote: Remote) => Promise<T>): Promise<T> {
-    const { remote } = await this.open(connectionId, signal, { keeps: false });
+    const network = { ...this.#network, ...BRIEF_SESSION_WAIT };
+    const { remote } = await this.open(connectionId, signal, { keeps: false, network });
     return work(remote).finally(() => remote.close());
   }
 
@@ -111,9 +114,15 @@ export class ConnectionGate {
   /** Resolves only if the login is proven. A server that refuses everything may be refusing the login. */
   async #probe(settings: ConnectionSettings, signal: AbortSignal, stored?: ConnectionRow): Promise<ConnectionTest> {
     let refusal: TransferError | undefined;
-    const remote = await this.#connect(settings, signal, stored, (error) => {
-      refusal = error;
-    });
+    const remote = await this.#connect(
+      settings,
+      { ...this.#network, ...BRIEF_SESSION_WAIT },
+      signal,
+      stored,
+      (error) => {
+        refusal = error;
+      },
+    );
     try {
       const findings = await remote.probe(randomUUID().slice(0, 8), settings.direct, signal);
       if (!refusal || findings.write !== false || findings.list || protocolOf(settings).hasLoginStep)
@@ -153,13 +162,13 @@ export class ConnectionGate {
     return row;
   }
 
-  async #login(connectionId: string, toDeliver: boolean, signal: AbortSignal): Promise<Session> {
+  async #login(connectionId: string, toDeliver: boolean, network: Network, signal: AbortSignal): Promise<Session> {
     const row = await this.#usableRow(connectionId);
     try {
       const settings = this.#store.settingsOf(row);
       if (!mayConnect(row, settings))
         throw new TransferError('permanent', 'remote_error', "Only an admin can use one of the server's folders.");
-      const remote = await this.#connect(settings, signal, row, (error) => {
+      const remote = await this.#connect(settings, network, signal, row, (error) => {
         if (!usesTemporaryFiles(settings)) throw error;
         if (settings.direct) return;
         if (toDeliver) throw withDirectAdvice(error);
@@ -181,6 +190,7 @@ export class ConnectionGate {
   /** Looking at the root proves the login also for protocols that have no step of their own for it. */
   async #connect(
     settings: ConnectionSettings,
+    network: Network,
     signal: AbortSignal,
     stored: ConnectionRow | undefined,
     onHiddenRoot: (refusal: TransferError) => void,
@@ -191,7 +201,7 @@ export class ConnectionGate {
     try {
       // Checked after opening, since an open folder notices by itself if its disk goes later.
       const checkMounted = async (): Promise<void> => stored && this.#mounts.check(stored);
-      remote = await protocolOf(settings).open(settings, this.#network, signal).finally(checkMounted);
+      remote = await protocolOf(settings).open(settings, network, signal).finally(checkMounted);
       const root = await remote.stat('', signal).catch((error: unknown): Pick<RemoteEntry, 'kind'> => {
         if (!isRefusal(error)) throw error;
         onHiddenRoot(error);

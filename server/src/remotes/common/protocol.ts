@@ -11,6 +11,8 @@ export interface Network {
   dialer: Dialer;
   http: HttpClient;
   timeoutMs: number;
+  /** How long a login may wait for our other sessions at a full server to end. The default is no limit. */
+  maxSessionWaitMs?: number;
 }
 
 /** A link to fetch, with what its user gave for it. */

@@ -73,7 +73,9 @@ export function quoted({ code, text }: FtpReply): string {
 
 /** A ban has the same code as a missing file, so only its words tell the two apart. */
 export function isBan({ code, text }: FtpReply): boolean {
-  return code === 500 || code === 502 || (code > 500 && /denied|not (allowed|permitted)/i.test(text));
+  return (
+    code === 500 || code === 502 || (code > 500 && /denied|not (allowed|permitted|supported|implemented)/i.test(text))
+  );
 }
 
 /** Classifies a reply that turns a command down. */
@@ -107,6 +109,12 @@ export class FtpControl {
   async ask(command: Command, signal: AbortSignal): Promise<FtpReply> {
     const [reply] = await this.askAll([command], signal);
     return reply as FtpReply;
+  }
+
+  /** As `ask`, but a 421, with which the server ends the session, is returned like any other reply. */
+  async askAllowingClose(command: Command, signal: AbortSignal): Promise<FtpReply> {
+    await this.#send([command], signal);
+    return this.inTime(this.#nextFinal(), signal);
   }
 
   /** Sends them together, which not every server can bear. */

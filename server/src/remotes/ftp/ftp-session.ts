@@ -4,9 +4,10 @@ import { TransferError } from '../../core/transfer-error.ts';
 import { bareHost } from '../../net/address-policy.ts';
 import type { Login } from '../../net/http-login.ts';
 import type { Network } from '../common/protocol.ts';
-import { type Command, FtpControl, quoted, replyError } from './ftp-control.ts';
+import { type Command, FtpControl, type FtpReply, quoted, replyError } from './ftp-control.ts';
 import { DataTransfer } from './ftp-data.ts';
 import { FtpTls, SpeaksPlainly } from './ftp-tls.ts';
+import { ServerFull, withinSessionLimit } from './session-limit.ts';
 
 export interface FtpAccount extends Login {
   host: string;
@@ -23,6 +24,10 @@ interface TransferOptions {
 /** Some servers turn a login away with the code for a wrong password when they are merely full. */
 const BUSY = /\b(maximum|too many)\b.{0,40}\b(clients|connections|users|sessions)\b/is;
 
+function isFull({ code, text }: FtpReply): boolean {
+  return Math.floor(code / 100) === 4 || BUSY.test(text);
+}
+
 const GREETING_WITHIN_MS = 3 * SECOND;
 
 /** A server that wants implicit TLS also speaks plainly, to turn a client away. Only a welcome shows that it does not. */
@@ -31,7 +36,7 @@ async function checkIsNotMerelyFull(socket: Socket, host: string, signal: AbortS
   socket.destroy();
   signal.throwIfAborted();
   if (greeting?.code === 220) return;
-  throw new TransferError(
+  throw new ServerFull(
     'transient',
     'connection_lost',
     `${host} takes no session just now${greeting ? `: ${quoted(greeting)}` : '.'}`,
@@ -42,6 +47,7 @@ async function checkIsNotMerelyFull(socket: Socket, host: string, signal: AbortS
 export class FtpSession {
   control: FtpControl;
   readonly host: string;
+  readonly closed: Promise<void>;
   readonly #network: Network;
   /** As the dialer gave it, below any TLS. */
   readonly #socket: Socket;
@@ -52,13 +58,18 @@ export class FtpSession {
   private constructor(socket: Socket, { host, tls, certificate }: FtpAccount, network: Network) {
     this.host = bareHost(host);
     this.#socket = socket;
+    this.closed = new Promise((resolve) => socket.once('close', () => resolve()));
     this.#network = network;
     this.#tls = tls === 'off' ? null : new FtpTls(this.host, certificate);
     this.control = new FtpControl(socket, this.host, network.timeoutMs);
   }
 
+  static open(account: FtpAccount, network: Network, signal: AbortSignal): Promise<FtpSession> {
+    return withinSessionLimit(account, (limited) => FtpSession.#connect(account, network, limited), network, signal);
+  }
+
   /** With TLS, no credential is sent before the certificate has been accepted. */
-  static async open(account: FtpAccount, network: Network, signal: AbortSignal): Promise<FtpSession> {
+  static async #connect(account: FtpAccount, network: Network, signal: AbortSignal): Promise<FtpSession> {
     const { host, port } = account;
     const dial = (): Promise<Socket> =>
       network.dialer.open({ protocol: 'ftp:', host, port, hasDataPorts: true }, signal);
@@ -117,7 +128,10 @@ export class FtpSession {
       if (tls === 'implicit' || !(error instanceof TransferError && error.code === 'stalled')) throw error;
       throw new TransferError(error.kind, error.code, `${error.message} It may want implicit TLS on this port.`);
     });
-    if (greeting.code >= 300) throw replyError(this.host, 'begin a session', greeting);
+    if (greeting.code >= 300) {
+      const error = replyError(this.host, 'begin a session', greeting);
+      throw isFull(greeting) ? new ServerFull('transient', error.code, error.message) : error;
+    }
     if (tls !== 'explicit') return;
     const reply = await this.control.ask(['AUTH', 'TLS'], signal);
     if (reply.code < 400) return this.#secure(signal);
@@ -136,12 +150,12 @@ export class FtpSession {
   }
 
   async #logIn({ username, password }: Login, signal: AbortSignal): Promise<void> {
-    let reply = await this.control.ask(['USER', username], signal);
-    if (reply.code === 331) reply = await this.control.ask(['PASS', password], signal);
+    let reply = await this.control.askAllowingClose(['USER', username], signal);
+    if (reply.code === 331) reply = await this.control.askAllowingClose(['PASS', password], signal);
     if (reply.code < 300) return;
     const words = quoted(password ? { ...reply, text: reply.text.replaceAll(password, '…') } : reply);
-    if (Math.floor(reply.code / 100) === 4 || BUSY.test(reply.text))
-      throw new TransferError('transient', 'unreachable', `${this.host} takes no login just now: ${words}`);
+    if (isFull(reply))
+      throw new ServerFull('transient', 'unreachable', `${this.host} takes no login just now: ${words}`);
     if (!this.#tls && /encrypt|\bTLS\b|\bSSL\b/i.test(reply.text))
       throw new TransferError(
         'permanent',
