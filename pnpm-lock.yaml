@@ -63,9 +63,6 @@ importers:
       aws4:
         specifier: ^1.13.2
         version: 1.13.2
-      basic-ftp:
-        specifier: ^6.2.8
-        version: 6.2.8
       better-sqlite3:
         specifier: ^12.11.1
         version: 12.11.1

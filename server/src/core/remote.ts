@@ -6,6 +6,8 @@ export interface RemoteEntry {
   name: string;
   kind: 'file' | 'folder';
   size: number;
+  /** The far side gives no size, and `size` is 0. */
+  isSizeUnknown?: boolean;
   modifiedAt: number | null;
   /** Changes when the content does, as far as the far side lets that be seen. Empty if it gives nothing. */
   version: string;
@@ -17,6 +19,31 @@ export interface RemoteEntry {
   isLink?: boolean;
   /** The far side does not have its name in UTF-8. */
   hasLegacyName?: boolean;
+}
+
+/** An entry that is not given as a file or a folder. Its name is empty if that could not be read. */
+export interface SkippedEntry {
+  name: string;
+  reason: string;
+}
+
+/** Accounts for every entry of one folder. */
+export interface FolderListing {
+  entries: RemoteEntry[];
+  /** Left out on purpose, such as a broken link or a device. The listing is still complete. */
+  leftOut: SkippedEntry[];
+  /** Each of these may be a file or a folder, so the listing is incomplete. */
+  unreadable: SkippedEntry[];
+  /** False if the far side has cut the listing short. */
+  sawEnd: boolean;
+}
+
+/** Why the folder may hold more than the listing's `entries`. Null if the listing is complete. */
+export function listingProblem({ unreadable, sawEnd }: FolderListing): string | null {
+  const [first] = unreadable;
+  if (sawEnd && !first) return null;
+  const cause = sawEnd && first ? `${first.name && `"${first.name.slice(0, 200)}": `}${first.reason}` : '';
+  return `Only a part of the folder could be listed. ${cause || 'The server cut the listing short.'}`;
 }
 
 export interface RemoteBytes {
@@ -69,7 +96,7 @@ export interface Findings extends ConnectionRights {
 export interface Remote {
   stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null>;
   /** Null if there is no such folder. */
-  list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null>;
+  list(path: string, signal: AbortSignal): Promise<FolderListing | null>;
   /** The range ends at the size that the file is thought to have. If the file is longer, so is the body. */
   read(path: string, range: ByteRange, signal: AbortSignal): Promise<RemoteBytes>;
   /** Uploads where nobody takes it for the file, and verifies it. Resolves to its handle. */

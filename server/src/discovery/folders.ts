@@ -1,12 +1,13 @@
 // A folder on a connection, or behind an FTP link.
 
 import { joinPath } from '@towline/shared';
-import type { ListRequest, Origin } from '../core/listing.ts';
-import type { Remote, RemoteEntry } from '../core/remote.ts';
+import type { ListedFile, ListRequest, Origin } from '../core/listing.ts';
+import type { FolderListing, Remote, RemoteEntry } from '../core/remote.ts';
 import { versionKeyOf } from '../core/remote-path.ts';
-import { TransferError, tooSlow } from '../core/transfer-error.ts';
+import { isRefusal, TransferError, tooSlow } from '../core/transfer-error.ts';
 import { orAborted, withDeadline } from '../lib/abort.ts';
 import { MINUTE } from '../lib/clock.ts';
+import { isChecksumList } from './listed-checksums.ts';
 import type { Findings, Reader } from './reader.ts';
 
 /** A server folder on a share that hangs has no time limit of its own. */
@@ -29,34 +30,55 @@ interface FolderSource {
 export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSource, signal: AbortSignal): Findings {
   let connecting: Promise<Session> | undefined;
 
-  function inTime<T>(work: Promise<T>): Promise<T> {
-    return withDeadline(signal, ANSWER_WITHIN_MS, tooSlow, (limited) => orAborted(work, limited));
+  function inTime<T>(work: (limited: AbortSignal) => Promise<T>): Promise<T> {
+    return withDeadline(signal, ANSWER_WITHIN_MS, tooSlow, (limited) => orAborted(work(limited), limited));
   }
 
-  async function* read(folder: string, remoteFolder: string, entries: RemoteEntry[]): Reader {
-    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      if (/^\.{0,2}$|\//.test(entry.name)) continue;
-      const [path, full] = [joinPath(folder, entry.name), below(remoteFolder, entry.name)];
-      const { kind, size, modifiedAt: date } = entry;
-      if (kind === 'file')
-        yield {
-          type: 'file',
-          file: { key: versionKeyOf(full, entry), path, source: sourceOf(full, path), size, date },
-        };
+  function fileOf(entry: RemoteEntry, pathLength: number, remotePath: string): ListedFile {
+    // Both paths are slices of the key, so that a large folder keeps each name in memory only once.
+    const key = versionKeyOf(remotePath, entry);
+    const full = key.slice(0, remotePath.length);
+    const [path, isSizeExact] = [full.slice(-pathLength), !entry.isSizeUnknown];
+    const size = isSizeExact ? entry.size : null;
+    return { key, path, source: sourceOf(full, path), size, isSizeExact, date: entry.modifiedAt };
+  }
+
+  async function* read(folder: string, remoteFolder: string, listing: FolderListing): Reader {
+    const prefix = folder && `${folder}/`;
+    for (const { name, reason } of listing.unreadable) yield { type: 'unreadable', path: prefix + name, reason };
+    for (const { name, reason } of listing.leftOut) yield { type: 'leftOut', path: prefix + name, reason };
+    // Taken from the end, so that each entry's memory is freed as soon as the entry has been read.
+    const entries = listing.entries.sort((a, b) => (a.name < b.name ? 1 : -1));
+    for (let entry = entries.pop(); entry; entry = entries.pop()) {
+      const [path, full] = [prefix + entry.name, below(remoteFolder, entry.name)];
+      if (entry.kind === 'file') yield { type: 'file', file: fileOf(entry, path.length, full) };
       else if (skipsFolder?.(full)) continue;
       else if (entry.isLink) yield { type: 'leftOut', path: `${path}/`, reason: 'A linked folder is not entered.' };
       else yield { type: 'folder', path: `${path}/`, open: () => open(path) };
     }
-    return true;
+    return listing.sawEnd;
+  }
+
+  function session(): Promise<Session> {
+    connecting ??= connect().catch((error: unknown) => {
+      connecting = undefined;
+      throw error;
+    });
+    return connecting;
   }
 
   async function open(folder: string): Promise<Reader> {
-    connecting ??= connect();
-    const { remote, path: root } = await inTime(connecting);
+    const { remote, path: root } = await inTime(session);
     const remoteFolder = below(root, folder);
-    const entries = await inTime(remote.list(remoteFolder, signal));
-    if (!entries) throw new TransferError('permanent', 'source_missing', `There is no folder "${remoteFolder}".`);
-    return read(folder, remoteFolder, entries);
+    const listing = await inTime((limited) => remote.list(remoteFolder, limited)).catch((error: unknown) => {
+      // The session may be broken, or still busy with this listing. The next folder gets a new session.
+      if (!isRefusal(error)) close();
+      throw error;
+    });
+    if (!listing) throw new TransferError('permanent', 'source_missing', `There is no folder "${remoteFolder}".`);
+    // A checksum list is read in a session of its own, and the server may allow only one session.
+    if (listing.entries.some((entry) => isChecksumList(entry.name))) close();
+    return read(folder, remoteFolder, listing);
   }
 
   function close(): void {
@@ -64,6 +86,7 @@ export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSourc
       ({ remote }) => remote.close(),
       () => {},
     );
+    connecting = undefined;
   }
   return { kind: 'folder', name, open: () => open(''), close };
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '@towline/shared';
 import type { Location } from '../core/location.ts';
-import type { RemoteEntry } from '../core/remote.ts';
+import { listingProblem, type RemoteEntry } from '../core/remote.ts';
 import { INTERNAL_ERROR, TransferError, tooSlow } from '../core/transfer-error.ts';
 import type { Sql } from '../db/database.ts';
 import { checkMayUse } from '../db/usable.ts';
@@ -12,8 +12,12 @@ import type { Locations } from '../locations/locations.ts';
 /** Short enough that a partner who hangs cannot delay an alarm by more than a minute. */
 const ANSWER_WITHIN_MS = 25 * SECOND;
 
-/** A folder that cannot be listed is not an empty folder. */
-export type Listing = { entries: RemoteEntry[] } | { problem: string; isAbsent?: boolean };
+/** A folder that cannot be listed is not an empty folder. A folder that was listed in part has entries and a problem. */
+export interface Listing {
+  entries: RemoteEntry[];
+  problem: string | null;
+  isAbsent?: boolean;
+}
 
 /** Lists folders of one location, with one login. It rejects only on shutdown, or without the database. */
 export type ListFolders = (askerId: string, location: Location, folders: readonly string[]) => Promise<Listing[]>;
@@ -35,15 +39,17 @@ export function folderLister(sql: Sql, locations: Locations, log: Log, closing: 
       if (error instanceof DatabaseUnavailable || closing.aborted) throw error;
       if (!(error instanceof TransferError)) {
         log.error({ err: error, location: location.id }, 'a listing failed unexpectedly');
-        return { problem: INTERNAL_ERROR };
+        return { entries: [], problem: INTERNAL_ERROR };
       }
-      if (error.code === 'stalled') silence = { problem: error.message };
-      return { problem: error.message };
+      const failed = { entries: [], problem: error.message };
+      if (error.code === 'stalled') silence = failed;
+      return failed;
     };
     const listOne = async (folder: string): Promise<Listing> => {
       const remote = await opening;
-      const entries = await inTime((signal) => remote.list(folder, signal));
-      return entries ? { entries } : { problem: `There is no folder "${folder}".`, isAbsent: true };
+      const listing = await inTime((signal) => remote.list(folder, signal));
+      if (!listing) return { entries: [], problem: `There is no folder "${folder}".`, isAbsent: true };
+      return { entries: listing.entries, problem: listingProblem(listing) };
     };
     try {
       for (const folder of new Set(folders)) listings.set(folder, silence ?? (await listOne(folder).catch(problemOf)));

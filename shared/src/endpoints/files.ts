@@ -17,7 +17,11 @@ const entrySchema = z.object({
   size: z.number().nullable(),
   modifiedAt: timeSchema.nullable(),
 });
-export const folderPageSchema = z.object({ items: z.array(entrySchema), total: z.number() });
+export const folderPageSchema = z.object({
+  items: z.array(entrySchema),
+  total: z.number(),
+  problem: z.string().optional().describe('Set if only a part of the folder could be listed.'),
+});
 export const folderQuerySchema = z.object({
   path: existingPathSchema.prefault(''),
   offset: z.coerce.number<number>().int().min(0).default(0),

@@ -129,7 +129,8 @@ export function withTemporaryFiles(
   return {
     ...(tree.isIdle && { isIdle: () => Boolean(tree.isIdle?.()) }),
     stat: (...call) => tree.stat(...call),
-    list: (...call) => tree.list(...call).then((entries) => entries && withDistinctNames(entries)),
+    list: (...call) =>
+      tree.list(...call).then((found) => found && { ...found, entries: withDistinctNames(found.entries) }),
     read: (...call) => tree.read(...call),
     close: () => tree.close(),
     discard: (...call) => tree.remove(...call),

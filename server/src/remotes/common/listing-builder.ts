@@ -1,33 +1,70 @@
 import { limits } from '@towline/shared';
-import type { RemoteEntry } from '../../core/remote.ts';
+import type { FolderListing, RemoteEntry, SkippedEntry } from '../../core/remote.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { MiB } from '../../lib/bytes.ts';
 
 const MAX_CHARACTERS = 128 * MiB;
 
-/** Gathers a folder's entries, and ends a listing that would fill the memory or never end. */
-export class ListingBuilder {
-  readonly entries: RemoteEntry[] = [];
-  #count = 0;
+export const BROKEN_LINK = 'The link leads to no file or folder that can be read.';
+export const SPECIAL_FILE = 'It is not a file or a folder, but a device, a socket or a pipe.';
+const NOT_A_NAME = 'Its name cannot be part of a path.';
+
+function tooLarge(): TransferError {
+  const limit = `${limits.listingEntries.toLocaleString('en')} entries, or ${MAX_CHARACTERS / MiB} MiB of names`;
+  return new TransferError(
+    'permanent',
+    'remote_error',
+    `The folder is too large to list: the limit is ${limit}. Move old files out of it.`,
+  );
+}
+
+/** Ends a listing that would fill the memory or never end. */
+export class ListingLimit {
+  #entries = 0;
+  #ignored = 0;
   #characters = 0;
 
-  /** Null stands for something that is listed but left out, such as a link. It counts all the same. */
-  add(entry: RemoteEntry | null): void {
-    this.count(entry ? entry.name.length + entry.version.length : 0);
-    if (entry) this.entries.push(entry);
+  count(characters: number): void {
+    this.#entries += 1;
+    this.#characters += characters;
+    if (this.#entries > limits.listingEntries || this.#characters > MAX_CHARACTERS) throw tooLarge();
   }
 
-  /** For an entry that its caller keeps. */
-  count(characters: number): void {
-    this.#count += 1;
-    this.#characters += characters;
-    if (this.#count > limits.listingEntries || this.#characters > MAX_CHARACTERS) {
-      const limit = `${limits.listingEntries.toLocaleString('en')} entries, or ${MAX_CHARACTERS / MiB} MiB of names`;
-      throw new TransferError(
-        'permanent',
-        'remote_error',
-        `The folder is too large to list: the limit is ${limit}. Move old files out of it.`,
-      );
+  /** For a record that is no entry, such as `..` or one of Towline's own temporary files. */
+  ignore(): void {
+    this.#ignored += 1;
+    if (this.#ignored > limits.listingEntries) throw tooLarge();
+  }
+}
+
+/** Accounts for each entry of a folder, within the limit. */
+export class ListingBuilder extends ListingLimit {
+  readonly #entries: RemoteEntry[] = [];
+  readonly #leftOut: SkippedEntry[] = [];
+  readonly #unreadable: SkippedEntry[] = [];
+
+  add(entry: RemoteEntry): void {
+    const { name, kind, version } = entry;
+    if (/^\.{0,2}$|\//.test(name)) {
+      this.leaveOut(kind === 'folder' ? `${name}/` : name, NOT_A_NAME);
+      return;
     }
+    // A version is usually short. Only an unusual length counts as part of the name.
+    this.count(name.length + Math.max(0, version.length - 100));
+    this.#entries.push(entry);
+  }
+
+  leaveOut(name: string, reason: string): void {
+    this.count(name.length);
+    this.#leftOut.push({ name, reason });
+  }
+
+  addUnreadable(name: string, reason: string): void {
+    this.count(name.length);
+    this.#unreadable.push({ name, reason });
+  }
+
+  finish(sawEnd: boolean): FolderListing {
+    return { entries: this.#entries, leftOut: this.#leftOut, unreadable: this.#unreadable, sawEnd };
   }
 }

@@ -3,7 +3,7 @@ import { constants, createReadStream, type Stats } from 'node:fs';
 import { access, lstat, mkdir, open, opendir, realpath, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
-import type { Content, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
+import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import type { ByteRange } from '../../core/source.ts';
 import { isInternalName, STAGING_PREFIX } from '../../core/staging.ts';
 import { nullIfMissing, storageError, throwStorageError } from '../../core/storage-error.ts';
@@ -15,7 +15,7 @@ import { inheritGroup, type Ownership, ownFile, ownFolder } from '../../disk/own
 import { type ChunkStream, MiB } from '../../lib/bytes.ts';
 import { sending } from '../common/content.ts';
 import type { FileTree, WriteMode } from '../common/file-tree.ts';
-import { ListingBuilder } from '../common/listing-builder.ts';
+import { BROKEN_LINK, ListingBuilder, SPECIAL_FILE } from '../common/listing-builder.ts';
 import { decodeName, legacySpelling } from '../common/name-bytes.ts';
 import { type WriteProbe, writeRefused } from '../common/rights.ts';
 
@@ -76,12 +76,12 @@ export class FolderTree implements FileTree {
     return entryOf(nameOf(path), await stat(real).catch(nullIfMissing).catch(throwStorageError));
   }
 
-  async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
+  async list(path: string, signal: AbortSignal): Promise<FolderListing | null> {
     const real = await this.#locate(path);
     if (real === null) return null;
-    const entries = await this.#listFolder(path, real, signal).catch(nullIfMissing).catch(throwStorageError);
+    const listing = await this.#listFolder(path, real, signal).catch(nullIfMissing).catch(throwStorageError);
     signal.throwIfAborted();
-    return entries;
+    return listing;
   }
 
   async read(path: string, { start }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
@@ -182,27 +182,30 @@ export class FolderTree implements FileTree {
   }
 
   /** A link is listed as what it leads to. Stops short if the signal aborts. */
-  async #listFolder(path: string, folder: string, signal: AbortSignal): Promise<RemoteEntry[]> {
+  async #listFolder(path: string, folder: string, signal: AbortSignal): Promise<FolderListing> {
     const listing = new ListingBuilder();
     let hasGarbledNames = false;
-    const describe = async ({ name }: { name: string }): Promise<RemoteEntry | null> => {
-      if (isInternalName(name)) return null;
+    const add = async ({ name }: { name: string }): Promise<void> => {
       hasGarbledNames ||= name.includes('\uFFFD');
-      const stats = await statOrNull(join(folder, name));
-      if (!stats?.isSymbolicLink()) return entryOf(name, stats);
-      const target = await this.stat(joinPath(path, name)).catch(() => null);
-      return target && { ...target, isLink: true };
+      const stats = isInternalName(name) ? null : await statOrNull(join(folder, name));
+      // A name that is not UTF-8 is not found here, and is read again below. Any other entry has just been removed.
+      if (!stats) return listing.ignore();
+      const isLink = stats.isSymbolicLink();
+      const entry = isLink ? await this.stat(joinPath(path, name)).catch(() => null) : entryOf(name, stats);
+      if (entry) listing.add(isLink ? { ...entry, isLink } : entry);
+      else listing.leaveOut(name, isLink ? BROKEN_LINK : SPECIAL_FILE);
     };
     for await (const batch of entriesOf(folder)) {
-      if (signal.aborted) return [];
-      for (const entry of await Promise.all(batch.map(describe))) listing.add(entry);
+      if (signal.aborted) return listing.finish(false);
+      await Promise.all(batch.map(add));
     }
     if (hasGarbledNames)
       for await (const name of legacyNames(folder)) {
         const entry = entryOf(name, (await legacyFile(folder, name))?.stats ?? null);
-        listing.add(entry && { ...entry, hasLegacyName: true });
+        if (entry) listing.add({ ...entry, hasLegacyName: true });
+        else listing.leaveOut(name, 'Its name is not UTF-8. Only a plain file can be read under such a name.');
       }
-    return listing.entries;
+    return listing.finish(true);
   }
 
   async #locateLegacy(path: string): ReturnType<typeof legacyFile> {

@@ -1,57 +1,124 @@
-import { FileType, parseList } from 'basic-ftp';
-import type { RemoteEntry } from '../../core/remote.ts';
+// Reads single lines of an FTP listing. Lines are Latin-1 text here, so that every byte of a name survives.
 
 /** One line of a listing. */
 export interface Listed {
-  /** Its name as the server has it. */
-  bytes: Buffer;
-  kind: 'file' | 'folder' | 'link' | 'other';
-  size: number;
+  /** The rest of the line after the details. `namesOf` gives the names that this text can stand for. */
+  text: string;
+  /** `other` is a device, a socket or a pipe. */
+  kind: 'file' | 'folder' | 'link' | 'other' | 'unknown';
+  /** Null if the line gives no exact size. */
+  size: number | null;
   /** As MDTM gives it. The dates of LIST are of no use: they have no zone, and lose their time after six months. */
-  modified?: string | undefined;
+  modified: string;
+  /** The text is the name itself, without padding or the target of a link. */
+  isExact: boolean;
 }
 
-const KINDS: Record<string, Listed['kind']> = {
-  file: 'file',
-  dir: 'folder',
-  [FileType.File]: 'file',
-  [FileType.Directory]: 'folder',
-  [FileType.SymbolicLink]: 'link',
-};
+/** Null for a line that stands for the folder itself or for its parent. */
+export type LineResult = Listed | null | 'unreadable';
 
-/** RFC 3659, section 7. */
-export function readMachineLine(line: Buffer): Listed {
-  const cut = line.indexOf(' ');
-  const facts = line.toString('latin1', 0, cut).toLowerCase();
-  const fact = (name: string): string | undefined => new RegExp(`(?:^|;)${name}=([^;]*)`).exec(facts)?.[1];
-  const [type = '', size] = [fact('type'), fact('size')];
-  // Whatever is not described in full is asked about, as a link is.
-  const kind = /link/.test(type) || (type === 'file' && !size) ? 'link' : (KINDS[type] ?? 'other');
-  return { bytes: line.subarray(cut + 1), kind, size: Number(size ?? 0), modified: fact('modify') };
+const ARROW = ' -> ';
+const MAX_PADDING = 16;
+const MAX_ARROWS = 4;
+
+const FOREIGN = '[\\x80-\\xff]';
+/** In any language. */
+const MONTH = '\\d{0,2}[^\\d ]{1,24}';
+const DAY = `\\d{1,2}(?:\\.|${FOREIGN}{1,4})?`;
+const TIME_OR_YEAR = `(?:\\d\\d:\\d\\d:\\d\\d \\d{4}|\\d{1,2}:\\d\\d(?::\\d\\d)?|\\d{4}${FOREIGN}{0,4})`;
+const ISO_DATE = '\\d{4}-\\d\\d-\\d\\d(?:[ T]\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d+)?(?: ?[-+]\\d{4})?)?)?';
+const DATE = `(?:(?:${MONTH} +${DAY}|${DAY} +${MONTH}) +${TIME_OR_YEAR}|${ISO_DATE})`;
+/** As Unix or NetWare writes them. */
+const RIGHTS = '(?<type>[-a-zA-Z?])(?:[-a-zA-Z]{9}[@+.*]?| ?\\[[-A-Z]+\\])';
+
+/** Between the rights and the size stand the number of links, the owner and the group. Any of them may be missing. */
+function unixStyle(words: string, after = ''): RegExp {
+  return new RegExp(`^${RIGHTS}\\d*(?: +[^ ]+){${words}}? +(?<size>[^ ]{0,64}\\d[kKMGTP]?) +${DATE} ${after}`);
 }
 
-/** After the rights, links, owner, group and size. The parser knows only names of three letters. */
-const MONTH = /^(\S{10,11} +\d+ +\S+ +\S+ +\d+ )[^\d ]+(?= +\d{1,2} )/;
+const STYLES = [
+  // In "1 ftp 12 2048 Mar 3 10:00", the owner, the group and the size only look like a date.
+  unixStyle('0,1', `(?! *${DATE} )`),
+  unixStyle('2,12'),
+  // Windows pads `<DIR>` to the width of a size.
+  /^\d{2,4}[-/.]\d\d[-/.]\d{2,4} +\d{1,2}:\d\d(?::\d\d)?(?: ?[AP]M)? +(?:(?<type><[A-Z]+>) {1,10}|(?<size>\d[\d,.]*) )/i,
+];
 
-/** In the styles of Unix and Windows. Null for a line that names nothing. */
-export function readHumanLine(line: Buffer): Listed | null | 'unreadable' {
-  // In Latin-1 every byte of a name survives. The parser would take this one for white space.
-  const text = line.toString('latin1').replaceAll('\xa0', '\u0100');
-  if (/^\S+ \d+$/.test(text)) return null;
-  if (text.includes('\r')) return 'unreadable';
-  try {
-    const [found] = parseList(text.replace(MONTH, '$1Jan'));
-    if (!found) return null;
-    const bytes = Buffer.from(found.name.replaceAll('\u0100', '\xa0'), 'latin1');
-    return { bytes, kind: KINDS[found.type] ?? 'other', size: found.size };
-  } catch {
-    return 'unreadable';
+const KINDS = new Map<string, Listed['kind']>([
+  ...['-', 'f', 'file'].map((type) => [type, 'file'] as const),
+  ...['d', 'dir', '<dir>'].map((type) => [type, 'folder'] as const),
+  ...['l', '<junction>', '<symlink>', '<symlinkd>'].map((type) => [type, 'link'] as const),
+  ...['b', 'c', 'p', 's'].map((type) => [type, 'other'] as const),
+]);
+
+function sizeIn(text = ''): number | null {
+  return /^(\d{1,15}|\d{1,3}([,.]\d{3}){1,4})$/.test(text) ? Number(text.replace(/\D/g, '')) : null;
+}
+
+/** A part of a string would keep the whole line in memory. */
+function copyOf(text: string): string {
+  return Buffer.from(text, 'latin1').toString('latin1');
+}
+
+function named(text: string, { kind, size, modified, isExact }: Omit<Listed, 'text'>): LineResult {
+  // No command can hold such a name. The line may also be several lines with unusual line ends.
+  if (text === '' || /[\r\0]/.test(text)) return 'unreadable';
+  if ((isExact ? /^\.\.?$/ : /^ *\.\.?$/).test(text)) return null;
+  return { text: copyOf(text), kind, size, modified: copyOf(modified.slice(0, 14)), isExact };
+}
+
+/** RFC 3659, section 7. The value of a fact may hold spaces, and some servers omit the last semicolon. */
+export function readMachineLine(line: string): LineResult {
+  const start = /^(?:[^ ;=]+=[^;]*;)*(?:[^ ;=]+=[^ ;]*)? /.exec(line)?.[0];
+  if (!start) return 'unreadable';
+  const facts = start.slice(0, -1).toLowerCase();
+  const [type = '', size, modified = ''] = [/(?:^|;)type=([^;]*)/, /(?:^|;)size=([^;]*)/, /(?:^|;)modify=([^;]*)/].map(
+    (fact) => fact.exec(facts)?.[1],
+  );
+  if (type === 'cdir' || type === 'pdir') return null;
+  const kind = /link/.test(type) ? 'link' : type.startsWith('os.') ? 'other' : (KINDS.get(type) ?? 'unknown');
+  return named(line.slice(start.length), { kind, size: sizeIn(size), modified, isExact: true });
+}
+
+/** The Easily Parsed List Format: a plus sign, facts, a tab and the name. */
+function readEplfLine(line: string): LineResult {
+  const tab = line.indexOf('\t');
+  if (tab < 0) return 'unreadable';
+  const facts = line.slice(1, tab).split(',');
+  const kind = facts.includes('/') === facts.includes('r') ? 'unknown' : facts.includes('/') ? 'folder' : 'file';
+  const size = sizeIn(facts.find((fact) => fact.startsWith('s'))?.slice(1));
+  return named(line.slice(tab + 1), { kind, size, modified: '', isExact: true });
+}
+
+/** In the styles of Unix, NetWare, Windows and EPLF. */
+export function readHumanLine(line: string): LineResult {
+  if (line.startsWith('+')) return readEplfLine(line);
+  for (const style of STYLES) {
+    const match = style.exec(line);
+    if (!match) continue;
+    const { type = '-', size } = match.groups ?? {};
+    const kind = KINDS.get(type.toLowerCase()) ?? 'unknown';
+    return named(line.slice(match[0].length), { kind, size: sizeIn(size), modified: '', isExact: false });
   }
+  return 'unreadable';
 }
 
-/** `modified` is `YYYYMMDDhhmmss` in UTC. Fractions are dropped, since a server may give them in only some replies. */
-export function entryOf(name: string, kind: RemoteEntry['kind'], size: number, modified = ''): RemoteEntry {
-  const [version = '', year, month, day, ...time] =
-    /^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)/.exec(modified.trim()) ?? [];
-  return { name, kind, size, version, modifiedAt: Date.parse(`${year}-${month}-${day}T${time.join(':')}Z`) || null };
+/** Such as "total 8", in any language. Only a listing's first line can be its total. */
+export function isTotalLine(line: string): boolean {
+  return /^[a-z\x80-\xff]+:? \d[\d.,]*[kmgt]?$/i.test(line);
+}
+
+/**
+ * The names that a line can stand for, longest first. Spaces before a name may be padding or part of the name, and an
+ * arrow may be part of a link's name or of its target.
+ */
+export function namesOf({ text, kind, isExact }: Listed): string[] {
+  if (isExact || (kind !== 'link' && !text.startsWith(' '))) return [text];
+  const parts = kind === 'link' ? text.split(ARROW, MAX_ARROWS + 1) : [text];
+  const padded = parts.length > 1 ? parts.slice(1).map((_part, index) => parts.slice(0, index + 1).join(ARROW)) : parts;
+  return padded.reverse().flatMap((name) => {
+    const padding = Math.max(0, name.search(/[^ ]/));
+    const cuts = padding > MAX_PADDING ? [0, padding] : Array.from({ length: padding + 1 }, (_none, cut) => cut);
+    return cuts.map((cut) => name.slice(cut));
+  });
 }

@@ -8,6 +8,7 @@ import {
   type Content,
   type Draft,
   type Findings,
+  type FolderListing,
   type Publishing,
   type Remote,
   type RemoteBytes,
@@ -21,11 +22,11 @@ import type { HttpClient } from '../../net/http-client.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 import { sending } from '../common/content.ts';
-import { ListingBuilder } from '../common/listing-builder.ts';
 import { bytesOf, rangeFrom } from '../common/ranged-reply.ts';
 import { isAllowed, writeRefused } from '../common/rights.ts';
-import { type RecordTakers, readXml } from '../common/xml-reply.ts';
+import { readXml } from '../common/xml-reply.ts';
 import { nullIfDenied, S3Client, S3Error } from './s3-client.ts';
+import { firstUnder, listPrefix } from './s3-listing.ts';
 
 const PART_BYTES = 16 * MiB;
 /** Scaleway's limit. With parts of up to 5 GiB, it still allows 5 TB. */
@@ -35,30 +36,6 @@ const COMPLETION_TIMEOUT_FACTOR = 10;
 const initiatedSchema = z.object({ InitiateMultipartUploadResult: z.object({ UploadId: z.string() }) });
 const completedSchema = z.object({ CompleteMultipartUploadResult: z.object({}) });
 const copiedSchema = z.object({ CopyObjectResult: z.object({}) });
-const listingSchema = z.object({ ListBucketResult: z.object({ NextContinuationToken: z.string().optional() }) });
-const prefixSchema = z.object({ Prefix: z.string() });
-const objectSchema = z.object({
-  Key: z.string(),
-  Size: z.coerce.number(),
-  LastModified: z.string(),
-  ETag: z.string().default(''),
-});
-
-/** Adds the records of a listing of `prefix` to `listing`. */
-function takersFor(prefix: string, listing: ListingBuilder): RecordTakers {
-  const add = (entry: RemoteEntry): void => listing.add(['', '.', '..'].includes(entry.name) ? null : entry);
-  return {
-    CommonPrefixes(record) {
-      const name = prefixSchema.parse(record).Prefix.slice(prefix.length, -1);
-      add({ name, kind: 'folder', size: 0, modifiedAt: null, version: '' });
-    },
-    Contents(record) {
-      const { Key, Size, LastModified, ETag } = objectSchema.parse(record);
-      const modifiedAt = Date.parse(LastModified) || null;
-      add({ name: Key.slice(prefix.length), kind: 'file', size: Size, modifiedAt, version: ETag });
-    },
-  };
-}
 
 /** One page holds all of an upload's parts. */
 const partsSchema = z.object({ ListPartsResult: z.object({}) });
@@ -84,14 +61,14 @@ export class S3Remote implements Remote {
   async stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null> {
     if (path === '') {
       // A listing, because a refused HEAD has no body to say that the key is wrong.
-      await this.#firstUnder(this.#prefixOf(''), signal).catch(nullIfDenied);
+      await firstUnder(this.#s3, this.#prefixOf(''), signal).catch(nullIfDenied);
       return { name: '', kind: 'folder', size: 0, modifiedAt: null, version: '' };
     }
     const { status, headers } = await this.#s3.request('HEAD', this.#keyOf(path), signal, { accept: [403, 404] });
     if (status === 404) return null;
     if (status === 403) {
       // Without GetObject a listing still tells. Without ListBucket, this is S3's answer for a key that is not there.
-      const first = await this.#firstUnder(this.#keyOf(path), signal).catch(nullIfDenied);
+      const first = await firstUnder(this.#s3, this.#keyOf(path), signal).catch(nullIfDenied);
       return first?.name === this.#keyOf(path) ? { ...first, name: nameOf(path) } : null;
     }
     const modifiedAt = parseHttpDate(firstHeader(headers, 'last-modified')) || null;
@@ -105,17 +82,8 @@ export class S3Remote implements Remote {
   }
 
   /** Never null: a prefix with nothing under it is an empty folder. */
-  async list(path: string, signal: AbortSignal): Promise<RemoteEntry[]> {
-    const prefix = this.#prefixOf(path);
-    const listing = new ListingBuilder();
-    const takers = takersFor(prefix, listing);
-    let token: string | undefined;
-    do {
-      const query = { 'list-type': '2', delimiter: '/', prefix, ...(token && { 'continuation-token': token }) };
-      const page = await this.#s3.ask(listingSchema, 'GET', '', signal, { query, takers });
-      token = page.ListBucketResult.NextContinuationToken;
-    } while (token);
-    return listing.entries;
+  list(path: string, signal: AbortSignal): Promise<FolderListing> {
+    return listPrefix(this.#s3, this.#prefixOf(path), signal);
   }
 
   async read(path: string, { start }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
@@ -186,7 +154,7 @@ export class S3Remote implements Remote {
 
   /** An upload that is begun and aborted makes no object. */
   async probe(id: string, _isDirect: boolean, signal: AbortSignal): Promise<Findings> {
-    const list = await isAllowed(this.#firstUnder(this.#prefixOf(''), signal));
+    const list = await isAllowed(firstUnder(this.#s3, this.#prefixOf(''), signal));
     const name = `towline-test-${id}.tmp`;
     const writing = await this.#initiate(name, 0, signal).then(async (upload) => {
       const remove = await isAllowed(this.discard(JSON.stringify(upload), signal));
@@ -203,14 +171,6 @@ export class S3Remote implements Remote {
 
   #prefixOf(path: string): string {
     return this.#keyOf(path).replace(/.$/s, '$&/');
-  }
-
-  /** Its name is its whole key. */
-  async #firstUnder(prefix: string, signal: AbortSignal): Promise<RemoteEntry | undefined> {
-    const listing = new ListingBuilder();
-    const query = { 'list-type': '2', 'max-keys': '1', prefix };
-    await this.#s3.ask(listingSchema, 'GET', '', signal, { query, takers: takersFor('', listing) });
-    return listing.entries[0];
   }
 
   async #initiate(path: string, size: number, signal: AbortSignal): Promise<Upload> {

@@ -14,7 +14,8 @@ export const DIGEST_BYTES = { sha256: 32, sha512: 64, sha1: 20, md5: 16 };
 
 export interface Attributes {
   kind: 'file' | 'folder' | 'link' | 'other' | 'unknown';
-  size: number;
+  /** Null if it is not given. */
+  size: number | null;
   /** In seconds, and 0 if it is not given. */
   mtime: number;
 }
@@ -30,7 +31,7 @@ export function readString(reply: WireReader): Buffer {
 
 export function readAttributes(reply: WireReader): Attributes {
   const flags = reply.uint32();
-  const size = flags & HAS.size ? reply.uint64() : 0;
+  const size = flags & HAS.size ? reply.uint64() : null;
   if (flags & HAS.owner) reply.uint64();
   const mode = flags & HAS.mode ? reply.uint32() : 0;
   const [, mtime = 0] = flags & HAS.times ? [reply.uint32(), reply.uint32()] : [];
@@ -54,7 +55,8 @@ export function entryOf(name: string | Buffer, attributes: Attributes | null): R
   return {
     name: typeof name === 'string' ? name : decodeName(name),
     kind,
-    size,
+    size: size ?? 0,
+    ...(size === null && { isSizeUnknown: true }),
     modifiedAt: mtime * 1000 || null,
     version: String(mtime || ''),
     ...(typeof name !== 'string' && !isUtf8(name) && { hasLegacyName: true }),

@@ -1,26 +1,24 @@
 import { posix } from 'node:path';
 import { nameOf, type SettingsOf } from '@towline/shared';
-import type { Content, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
+import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import type { ByteRange } from '../../core/source.ts';
 import { ifRefused, isRefusal, NothingWritten, Refusal, withLossNoted } from '../../core/transfer-error.ts';
 import { orAborted } from '../../lib/abort.ts';
 import { KiB } from '../../lib/bytes.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import type { FileHash, FileTree, WriteMode } from '../common/file-tree.ts';
-import { ListingBuilder } from '../common/listing-builder.ts';
 import { PathSpeller } from '../common/name-bytes.ts';
 import { isAllowed, PROBE, type WriteProbe, writeRefused } from '../common/rights.ts';
 import { hasStatus, nullOn, type Request, SftpChannel, STATUS } from './sftp-channel.ts';
 import { inFlight, type Pipelining, SftpFile } from './sftp-file.ts';
+import { readFolder } from './sftp-listing.ts';
 import {
   type Attributes,
   DIGEST_BYTES,
   entryOf,
-  type Listed,
   readAttributes,
   readBlockLimit,
   readFileHash,
-  readListed,
   readString,
 } from './sftp-replies.ts';
 import { login } from './ssh-login.ts';
@@ -84,21 +82,17 @@ export class SftpTree implements FileTree {
     return entryOf(nameOf(path), await this.#attributesOf(await this.#at(path, signal), signal, path));
   }
 
-  async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
+  async list(path: string, signal: AbortSignal): Promise<FolderListing | null> {
     const [channel, doing, folder] = [this.#channel, `list "${path}"`, await this.#at(path, signal)];
     const handle = await channel.ask(doing, signal, ['opendir', folder], readString).catch(nullIfAbsent);
     if (!handle) return null;
-    const readSome = (): Promise<Listed[] | null> =>
-      channel.ask(doing, signal, ['readdir', handle], readListed).catch(nullOn(STATUS.endOfFile));
-    const listing = new ListingBuilder();
     try {
-      for (let some = await readSome(); some; some = await readSome())
-        for (const entry of await orAborted(Promise.all(some.map((listed) => this.#describe(folder, listed))), signal))
-          listing.add(entry);
+      const follow = (name: Buffer): Promise<Attributes | null> =>
+        this.#attributesOf(Buffer.concat([folder, Buffer.from('/'), name]), null).catch(ifRefused(null));
+      return await readFolder({ channel, handle, doing, follow }, signal);
     } finally {
       inFlight(channel.ask(doing, null, ['close', handle]));
     }
-    return listing.entries;
   }
 
   async read(path: string, { start, end }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
@@ -257,15 +251,6 @@ export class SftpTree implements FileTree {
       )
       .catch(nullIfAbsent);
     return found?.kind === 'unknown' ? { ...found, kind: path === '' ? 'folder' : 'file' } : found;
-  }
-
-  /** A link is listed as what it leads to, and left out if that is nothing. */
-  async #describe(folder: Buffer, { bytes, attributes }: Listed): Promise<RemoteEntry | null> {
-    if (/^\.{0,2}$|\//.test(bytes.toString())) return null;
-    if (attributes.kind !== 'link' && attributes.kind !== 'unknown') return entryOf(bytes, attributes);
-    const path = Buffer.concat([folder, Buffer.from('/'), bytes]);
-    const entry = entryOf(bytes, await this.#attributesOf(path, null).catch(ifRefused(null)));
-    return entry && { ...entry, isLink: attributes.kind === 'link' };
   }
 
   async #open(doing: string, path: string, flags: number, signal: AbortSignal): Promise<SftpFile> {

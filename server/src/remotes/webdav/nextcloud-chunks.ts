@@ -69,7 +69,7 @@ export class ChunkedUploads {
     const headers = this.#headersOf(draft.path, size);
     await draft.begun(handle, { isResumable: true });
     if (!present) await this.#dav.order('MKCOL', this.#dav.urlOf(folder), signal, { headers });
-    const sizes = new Map(present?.map((chunk) => [Number(chunk.name), chunk.size]));
+    const sizes = new Map(present?.entries.map((chunk) => [Number(chunk.name), chunk.size]));
     for (let number = 1, start = 0; start < size; number += 1, start += chunkBytes) {
       const length = Math.min(chunkBytes, size - start);
       if (sizes.get(number) === length) {

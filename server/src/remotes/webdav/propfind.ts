@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { type HashAlgorithm, joinPath, nameOf } from '@towline/shared';
+import { type HashAlgorithm, joinPath } from '@towline/shared';
 import { z } from 'zod';
 import type { RemoteEntry } from '../../core/remote.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
@@ -22,13 +22,20 @@ const propertiesSchema = z
   .catch({});
 const resourceSchema = z.object({
   href: z.string().trim(),
+  status: text,
   propstat: repeated(z.object({ status: z.string(), prop: propertiesSchema })),
 });
 
 export interface Resource {
   /** From the server's top, decoded. */
   path: string;
-  entry: RemoteEntry;
+  /** The number of segments in its path. */
+  depth: number;
+  name: string;
+  /** Null if the server could not describe the resource. */
+  entry: RemoteEntry | null;
+  /** The HTTP status that the server gave for the resource as a whole, or 0. */
+  status: number;
 }
 
 function hashesIn(checksums: unknown): NonNullable<RemoteEntry['hashes']> {
@@ -38,18 +45,25 @@ function hashesIn(checksums: unknown): NonNullable<RemoteEntry['hashes']> {
   return Object.fromEntries([...found].map(([, algorithm, hex]) => [algorithm as HashAlgorithm, hex]));
 }
 
-/** Reads one `response` element. Null if the server could not describe the resource. */
-export function readResource(element: unknown): Resource | null {
-  const { href, propstat } = resourceSchema.parse(element);
-  const properties = propstat.find(({ status }) => status.includes(' 200'))?.prop;
-  if (!properties) return null;
-  const { resourcetype, getcontentlength, getlastmodified = '', getetag = '', checksums, fileid } = properties;
+/** Reads one `response` element. */
+export function readResource(element: unknown): Resource {
+  const { href, status = '', propstat } = resourceSchema.parse(element);
   const segments = href
     .replace(/^https?:\/\/[^/]+/, '')
     .split('/')
     .filter(Boolean)
     .map(percentDecodedBytes);
-  const path = joinPath(...segments.map(decodeName));
+  const names = segments.map(decodeName);
+  const name = names.at(-1) ?? '';
+  const resource = {
+    path: joinPath(...names),
+    depth: names.length,
+    name,
+    status: Number(/ (\d{3})\b/.exec(status)?.[1] ?? 0),
+  };
+  const properties = propstat.find((group) => group.status.includes(' 200'))?.prop;
+  if (!properties) return { ...resource, entry: null };
+  const { resourcetype, getcontentlength, getlastmodified = '', getetag = '', checksums, fileid } = properties;
   const spelling = segments.slice(-1).every(isUtf8) ? {} : { hasLegacyName: true };
   const kind =
     typeof resourcetype === 'object' && resourcetype !== null && 'collection' in resourcetype ? 'folder' : 'file';
@@ -58,11 +72,12 @@ export function readResource(element: unknown): Resource | null {
   const version = getetag.replace(/^W\//, '') + getlastmodified;
   const hashes = checksums ? { hashes: hashesIn(checksums) } : {};
   return {
-    path,
+    ...resource,
     entry: {
-      name: nameOf(path),
+      name,
       kind,
       size: Number(getcontentlength) || 0,
+      ...(kind === 'file' && !/^\d+$/.test(getcontentlength ?? '') && { isSizeUnknown: true }),
       modifiedAt,
       version,
       ...hashes,

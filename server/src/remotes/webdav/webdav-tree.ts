@@ -1,18 +1,18 @@
 import { DAY } from '@towline/shared';
-import type { Content, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
+import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import { encodePath } from '../../core/remote-path.ts';
 import type { ByteRange } from '../../core/source.ts';
 import { isRefusal, NothingWritten, Refusal, TransferError } from '../../core/transfer-error.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { sending } from '../common/content.ts';
 import type { FileTree, WriteMode } from '../common/file-tree.ts';
-import { ListingBuilder } from '../common/listing-builder.ts';
 import { PathSpeller } from '../common/name-bytes.ts';
 import { bytesOf, rangeFrom } from '../common/ranged-reply.ts';
 import { isAllowed, PROBE, type WriteProbe, writeRefused } from '../common/rights.ts';
 import { readXml } from '../common/xml-reply.ts';
 import type { DavClient } from './dav-client.ts';
-import { multistatusSchema, PROPFIND_BODY, type Resource, readResource } from './propfind.ts';
+import { Multistatus } from './multistatus.ts';
+import { multistatusSchema, PROPFIND_BODY, readResource } from './propfind.ts';
 
 const MOVED = [301, 302, 307, 308];
 const TAKEN = 412;
@@ -20,22 +20,6 @@ const TAKEN = 412;
 const BANNED = [401, 403, 405, 501];
 /** A server may copy a file in order to rename it. */
 const RENAME_TIMEOUT_FACTOR = 10;
-
-interface Found {
-  itself: Resource | null;
-  inside: ListingBuilder;
-}
-
-/** A folder lists itself too. Its path is the shortest, whatever prefix a proxy has added or hidden. */
-function addTo(found: Found, resource: Resource | null): void {
-  const { itself, inside } = found;
-  if (!resource || (itself && itself.path.length <= resource.path.length)) {
-    inside.add(resource?.entry ?? null);
-    return;
-  }
-  if (itself) inside.add(itself.entry);
-  found.itself = resource;
-}
 
 /** While rights are probed, any status counts as a "no". That includes 401, since the login has just worked. */
 function asRefusal(error: unknown): never {
@@ -89,9 +73,8 @@ export class WebdavTree implements FileTree {
     return (await this.#propfind(path, '0', signal))?.itself?.entry ?? null;
   }
 
-  async list(path: string, signal: AbortSignal): Promise<RemoteEntry[] | null> {
-    const found = await this.#propfind(path && `${path}/`, '1', signal);
-    return found?.itself?.entry.kind === 'folder' ? found.inside.entries : null;
+  async list(path: string, signal: AbortSignal): Promise<FolderListing | null> {
+    return (await this.#propfind(path && `${path}/`, '1', signal))?.toListing() ?? null;
   }
 
   async read(path: string, { start }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
@@ -173,7 +156,7 @@ export class WebdavTree implements FileTree {
     });
   }
 
-  async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Found | null> {
+  async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Multistatus | null> {
     const url = await this.#urlOf(path, signal);
     // A folder that is asked for without its last slash may answer with a redirect.
     const accept = [404, ...(url.pathname.endsWith('/') ? [] : MOVED)];
@@ -182,9 +165,9 @@ export class WebdavTree implements FileTree {
       body: PROPFIND_BODY,
       accept,
     });
-    const found: Found = { itself: null, inside: new ListingBuilder() };
+    const found = new Multistatus();
     const multistatus = await readXml(response, multistatusSchema, {
-      response: (element) => addTo(found, readResource(element)),
+      response: (element) => found.add(readResource(element)),
     });
     if (response.status === 404) return null;
     if (MOVED.includes(response.status)) return this.#propfind(`${path}/`, depth, signal);

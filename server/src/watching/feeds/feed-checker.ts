@@ -30,18 +30,15 @@ async function seenIn(
   listings: Listing[],
 ): Promise<Pick<Seen, 'files' | 'problem' | 'isWhole'>> {
   // A day's folder is made with its first file.
-  const isNormal = (listing: Listing): boolean =>
-    'entries' in listing || (Boolean(listing.isAbsent) && hasDate(rules.settings.folder));
+  const isNormal = ({ problem, isAbsent }: Listing): boolean =>
+    problem === null || (Boolean(isAbsent) && hasDate(rules.settings.folder));
   const files = [];
-  for (const [index, listing] of listings.entries())
-    if ('entries' in listing) files.push(await filesIn(rules, folders[index] ?? '', listing.entries));
-  const [problem = null] = listings.flatMap((listing) =>
-    'problem' in listing && !isNormal(listing) ? listing.problem : [],
-  );
+  for (const [index, { entries }] of listings.entries())
+    files.push(await filesIn(rules, folders[index] ?? '', entries));
   return {
     files: files.flat(),
-    problem,
-    isWhole: listings.every((listing) => 'entries' in listing || listing.isAbsent),
+    problem: listings.find((listing) => !isNormal(listing))?.problem ?? null,
+    isWhole: listings.every(({ problem, isAbsent }) => problem === null || isAbsent),
   };
 }
 

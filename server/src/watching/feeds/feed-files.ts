@@ -93,7 +93,7 @@ export async function finishedTransfers(sql: Sql, feed: FeedRow, folder: string)
         version: id,
       }),
     );
-  return { entries };
+  return { entries, problem: null };
 }
 
 /** The files that count for the feed. In a dated folder, each is named with that folder. */

@@ -1,6 +1,6 @@
 import { type Connection, type connectionEndpoints, Problem } from '@towline/shared';
 import type { Actor } from '../../../access/can.ts';
-import type { Remote } from '../../../core/remote.ts';
+import { listingProblem, type Remote } from '../../../core/remote.ts';
 import { TransferError } from '../../../core/transfer-error.ts';
 import type { ConnectionRow } from '../../../db/schema.ts';
 import { isoTime } from '../../../lib/clock.ts';
@@ -67,11 +67,13 @@ export function connectionRoutes({
     },
     async browseConnection({ user, id, query, response }) {
       const signal = untilHangUp(response);
-      const entries = await use(user, id, signal, (remote) => remote.list(query.path, signal));
-      if (!entries) throw new Problem('not_found', 'The connection has no such folder.');
-      const { items, total } = await pageInOrder(entries, query.offset, query.limit);
+      const listing = await use(user, id, signal, (remote) => remote.list(query.path, signal));
+      if (!listing) throw new Problem('not_found', 'The connection has no such folder.');
+      const { items, total } = await pageInOrder(listing.entries, query.offset, query.limit);
+      const problem = listingProblem(listing);
       return {
         total,
+        ...(problem && { problem }),
         items: items.map(({ name, kind, size, modifiedAt }) => ({
           name,
           kind,

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import type { FolderListing, RemoteEntry } from '../../core/remote.ts';
+import { TransferError } from '../../core/transfer-error.ts';
+import { ListingBuilder } from '../common/listing-builder.ts';
+import type { RecordTakers } from '../common/xml-reply.ts';
+import type { S3Client } from './s3-client.ts';
+
+/** A page may be empty although more follow, for example in a bucket with many deleted versions. */
+const MAX_EMPTY_PAGES = 1000;
+
+const pageSchema = z.object({
+  ListBucketResult: z.object({ IsTruncated: z.string().optional(), NextContinuationToken: z.string().optional() }),
+});
+const prefixSchema = z.object({ Prefix: z.string() });
+const objectSchema = z.object({
+  Key: z.string(),
+  Size: z.coerce.number(),
+  LastModified: z.string(),
+  ETag: z.string().default(''),
+});
+
+/** Each entry is named by its whole key. `take` returns whether more pages are wanted. Resolves to false if the listing is cut. */
+async function readPages(
+  s3: S3Client,
+  filter: Record<string, string>,
+  take: (entry: RemoteEntry) => boolean,
+  signal: AbortSignal,
+): Promise<boolean> {
+  let [token, emptyPages, wantsMore] = ['', 0, true];
+  const add = (entry: RemoteEntry): void => {
+    emptyPages = 0;
+    wantsMore &&= take(entry);
+  };
+  const takers: RecordTakers = {
+    CommonPrefixes(record) {
+      add({
+        name: prefixSchema.parse(record).Prefix.slice(0, -1),
+        kind: 'folder',
+        size: 0,
+        modifiedAt: null,
+        version: '',
+      });
+    },
+    Contents(record) {
+      const { Key, Size, LastModified, ETag } = objectSchema.parse(record);
+      add({ name: Key, kind: 'file', size: Size, modifiedAt: Date.parse(LastModified) || null, version: ETag });
+    },
+  };
+  while (wantsMore) {
+    if (++emptyPages > MAX_EMPTY_PAGES) return false;
+    const query = { 'list-type': '2', ...filter, ...(token && { 'continuation-token': token }) };
+    const page = await s3.ask(pageSchema, 'GET', '', signal, { query, takers });
+    const { IsTruncated, NextContinuationToken: next } = page.ListBucketResult;
+    if (!next || next === token) return !next && IsTruncated?.trim() !== 'true';
+    token = next;
+  }
+  return true;
+}
+
+export async function listPrefix(s3: S3Client, prefix: string, signal: AbortSignal): Promise<FolderListing> {
+  const listing = new ListingBuilder();
+  const take = (entry: RemoteEntry): boolean => {
+    // Many tools mark a folder with an empty object whose key is the folder's prefix.
+    if (entry.kind === 'file' && entry.name === prefix && entry.size === 0) listing.ignore();
+    else listing.add({ ...entry, name: entry.name.slice(prefix.length) });
+    return true;
+  };
+  return listing.finish(await readPages(s3, { delimiter: '/', prefix }, take, signal));
+}
+
+/** The entry's name is its whole key. */
+export async function firstUnder(s3: S3Client, prefix: string, signal: AbortSignal): Promise<RemoteEntry | undefined> {
+  let first: RemoteEntry | undefined;
+  const take = (entry: RemoteEntry): boolean => {
+    first = entry;
+    return false;
+  };
+  if ((await readPages(s3, { 'max-keys': '1', prefix }, take, signal)) || first) return first;
+  throw new TransferError('transient', 'bad_response', "The bucket's listing ended before its first entry.");
+}

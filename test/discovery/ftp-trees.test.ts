@@ -1,0 +1,95 @@
+// Random trees in each style of FTP listing. The result is complete, or says that it is not.
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { expect, test } from 'vitest';
+import { FTP_STYLES, startMockFtp } from '../support/mock-ftp.ts';
+import { startInProcess } from '../support/towline.ts';
+
+const TREES_PER_STYLE = Number(process.env.FTP_TREES ?? 3);
+const STEMS = [
+  'a',
+  'b c',
+  ' lead',
+  '  two',
+  '.dot',
+  '-x',
+  'März',
+  'total 8',
+  '7 Mar 3 10:00 x',
+  'a -> b',
+  'k=v; w',
+  '12',
+];
+
+function randomOf(seed) {
+  let count = 0;
+  const below = (limit) => createHash('sha256').update(`${seed} ${count++}`).digest().readUInt32BE() % limit;
+  return { below, pick: (items) => items[below(items.length)] };
+}
+
+/** Each file's size is unique, so the size tells which file an item of the preview stands for. */
+function randomTree(random) {
+  const files = {};
+  const fill = (folder, depth) => {
+    for (let left = 1 + random.below(4); left > 0; left -= 1) {
+      const path = `${folder}${random.pick(STEMS)}${left}`;
+      if (depth < 2 && random.below(3) === 0) fill(`${path}/`, depth + 1);
+      else files[`${path}.csv`] = 'x'.repeat(1 + Object.keys(files).length);
+    }
+  };
+  fill('', 0);
+  return files;
+}
+
+const rejoin = (lines) => lines.map((line) => `${line}\r\n`).join('');
+
+/** Each damages the line at `index`. A cut between two lines that the server calls a success cannot be detected. */
+const DAMAGES = {
+  'garbled line': (lines, index, random) => ({
+    text: rejoin(lines.with(index, random.pick(['?', 'ls: cannot access', lines[index].slice(0, 8), '\0\0\0']))),
+  }),
+  'cut in a line': (lines, index, random) => ({
+    text: rejoin(lines.slice(0, index)) + lines[index].slice(0, 1 + random.below(lines[index].length - 1)),
+  }),
+  'cut in a name': (lines, index) => ({ text: rejoin(lines.slice(0, index)) + lines[index].slice(0, -1) }),
+  'aborted transfer': (lines, index) => ({ text: rejoin(lines.slice(0, index)), end: '426 Transfer aborted' }),
+  'truncation notice': (lines, index) => ({
+    text: rejoin(lines.slice(0, index)),
+    end: `226-Options: -a -l\r\n226 Output truncated to ${index} matches`,
+  }),
+};
+
+test('each listing is complete, or says that it is not', async () => {
+  const [{ ann }, ftp] = await Promise.all([startInProcess(), startMockFtp()]);
+  async function preview() {
+    const { items, problem } = await ann
+      .call('previewGroup', { body: { url: `${ftp.url}/` } })
+      .catch((error) => ({ items: [], problem: error.message }));
+    const found = items.map(({ url, size }) => [decodeURIComponent(new URL(url).pathname.slice(1)), size]);
+    return { found: found.sort(), problem };
+  }
+
+  for (const style of Object.keys(FTP_STYLES))
+    for (let number = 0; number < TREES_PER_STYLE; number += 1) {
+      const seed = `${style} ${number}`;
+      const random = randomOf(seed);
+      const files = randomTree(random);
+      const all = Object.entries(files).map(([path, { length }]) => [path, length]);
+      const omitsLastLineEnd = random.below(3) === 0;
+      Object.assign(ftp, { style, files, damage: (text) => omitsLastLineEnd && { text: text.slice(0, -2) } });
+      expect(await preview(), seed).toEqual({ found: all.sort(), problem: null });
+
+      for (const [name, damage] of Object.entries(DAMAGES)) {
+        // An aborted listing is tried again after a pause, which would make the test slow.
+        if (name === 'aborted transfer' && number > 0) continue;
+        const damaged = posix.dirname(`/${random.pick(all)[0]}`);
+        ftp.damage = (text, folder) => {
+          const [lines, same] = [text.split('\r\n').slice(0, -1), randomOf(`${seed} ${name}`)];
+          return folder === damaged && damage(lines, same.below(lines.length), same);
+        };
+        const { found, problem } = await preview();
+        expect(problem, `${seed}, ${name}`).toEqual(expect.any(String));
+        expect(all, `${seed}, ${name}`).toEqual(expect.arrayContaining(found));
+      }
+    }
+});
