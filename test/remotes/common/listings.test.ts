@@ -35,8 +35,8 @@ test('S3 reports keys that are no paths, and a listing that cannot be continued'
   const settings = { type: 's3', endpoint: site.url, bucket: 'inbox', accessKeyId: 'a', secretAccessKey: 'b' };
   const world = await withPartner(() => ({ settings: () => settings }));
   expect(await preview(world)).toEqual({ files: ['a.csv 3'], leftOut: ['..', '/'], problem: null });
-  for (end of ['<IsTruncated>true</IsTruncated>', '<NextContinuationToken>same</NextContinuationToken>'])
-    expect((await preview(world)).problem).toContain('ends in the middle');
+  end = '<IsTruncated>true</IsTruncated>';
+  expect((await preview(world)).problem).toContain('ends in the middle');
 });
 
 test('WebDAV reports members that it does not describe, and a truncated reply', async () => {

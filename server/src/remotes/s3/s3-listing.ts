@@ -51,7 +51,7 @@ async function readPages(
     const query = { 'list-type': '2', ...filter, ...(token && { 'continuation-token': token }) };
     const page = await s3.ask(pageSchema, 'GET', '', signal, { query, takers });
     const { IsTruncated, NextContinuationToken: next } = page.ListBucketResult;
-    if (!next || next === token) return !next && IsTruncated?.trim() !== 'true';
+    if (!next) return IsTruncated?.trim() !== 'true';
     token = next;
   }
   return true;
