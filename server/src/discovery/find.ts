@@ -14,7 +14,7 @@ import { listFolder } from './folders.ts';
 import { listRepository } from './hugging-face.ts';
 import { rootOf } from './markup.ts';
 import { listMetalink } from './metalink.ts';
-import { listPage } from './pages.ts';
+import { listPage } from './pages/list-page.ts';
 import { listRange } from './ranges.ts';
 import { type Findings, linkTo, listingFailed, type Tools } from './reader.ts';
 

@@ -41,7 +41,8 @@ export function FolderBrowser({ connection, path, onOpen, fileAction }: FolderBr
           ),
         )}
         {isPending && <li className="quiet">Looking…</li>}
-        {entries?.length === 0 && (
+        {data?.problem && <li className="quiet">{data.problem}</li>}
+        {entries?.length === 0 && !data?.problem && (
           <li className="quiet">{fileAction ? 'This folder is empty.' : 'No folders in here.'}</li>
         )}
         {data && fileAction && data.total > data.items.length && (

@@ -1,23 +1,15 @@
 // Web pages: a directory index, which is followed down into its folders, and any other page of links.
 
-import { lastSegmentOf } from '../core/file-name.ts';
-import { TransferError } from '../core/transfer-error.ts';
-import { textCounter } from '../lib/text-counter.ts';
-import { pace } from '../lib/time-slice.ts';
-import type { Document, ReadDocument } from './documents.ts';
-import { type Page, readPage } from './pages/html-page.ts';
-import {
-  isEmptyFolder,
-  isOpenedByQuery,
-  judgeIndex,
-  type Signs,
-  type Style,
-  signsOf,
-  styleOf,
-} from './pages/index-signs.ts';
-import { asFolder, segmentsBelow } from './pages/link-target.ts';
-import { type Lead, PageEntries, type Position, REASONS, type Site } from './pages/page-entries.ts';
-import { type Findings, type Part, type Reader, readerOf } from './reader.ts';
+import { lastSegmentOf } from '../../core/file-name.ts';
+import { TransferError } from '../../core/transfer-error.ts';
+import { textCounter } from '../../lib/text-counter.ts';
+import { pace } from '../../lib/time-slice.ts';
+import type { Document, ReadDocument } from '../documents.ts';
+import { type Findings, type Part, type Reader, readerOf } from '../reader.ts';
+import { type Page, readPage } from './html-page.ts';
+import { isEmptyFolder, isOpenedByQuery, judgeIndex, type Signs, type Style, signsOf, styleOf } from './index-signs.ts';
+import { asFolder, segmentsBelow } from './link-target.ts';
+import { type Lead, PageEntries, type Position, REASONS, type Site } from './page-entries.ts';
 
 const PAGES_AT_ONCE = 4;
 /** Some lists offer a next page for ever. */
