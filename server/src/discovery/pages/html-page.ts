@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { limits } from '@towline/shared';
 import { firstHeader } from '../../net/http-headers.ts';
+import { boundedId } from '../bounded-id.ts';
 import { type Document, endOf } from '../documents.ts';
 import { limitedLinkReader, nextInLinkHeader } from '../links.ts';
 import { parse } from '../markup.ts';
@@ -16,7 +17,9 @@ const ROWS = ['tr', 'li'];
 const LISTS = ['html', 'pre', 'table', 'ul', 'ol'];
 const INVISIBLE = ['script', 'style', 'svg', 'template'];
 /** HTML lets a page leave out the end tags of these elements. */
-const OPTIONAL_END = ['html', 'body', 'p'];
+const OPTIONAL_END = ['html', 'body'];
+/** Hand-written pages often leave these elements open. */
+const FORMATTING = ['p', 'font', 'center', 'b', 'i', 'big', 'small'];
 /** Any other word before a colon begins a file's name, as in `dump-12:30.sql`. */
 const SCHEME =
   /^\s*([a-z][a-z\d+.-]*:\/|(https?|ftps?|mailto|javascript|data|blob|tel|sms|about|magnet|urn|news|xmpp):)/i;
@@ -46,6 +49,7 @@ export interface Page {
   prose: string;
   /** Each target once. */
   links: PageLink[];
+  linksTo(href: string): boolean;
   asksForPassword: boolean;
   /** It has no markup at all. */
   isBlank: boolean;
@@ -55,7 +59,8 @@ export interface Page {
 }
 
 /** A transfer can end well although the page is cut, as when the script that writes the page fails. */
-function isComplete(document: Document, unclosed: string[], closesHead: boolean): boolean {
+function isComplete(document: Document, leftOpen: string[], closesHead: boolean): boolean {
+  const unclosed = leftOpen.filter((name) => !FORMATTING.includes(name));
   const end = endOf(document).trimEnd();
   // Some hosts add scripts after the page's end.
   if (/<\/(html|body)\s*>$/i.test(end) || (/<\/html\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name))))
@@ -91,9 +96,10 @@ export async function readPage(document: Document): Promise<Page> {
     const { link } = current;
     // A part of a string keeps the whole string in memory, and so the whole page.
     for (const field of ['text', 'details'] as const) link[field] = Buffer.from(link[field]).toString();
-    const known = links.get(link.href ?? link.text);
+    const id = boundedId(link.href ?? link.text);
+    const known = links.get(id);
     if (known) merge(known, link);
-    else links.set(link.href ?? link.text, link);
+    else links.set(id, link);
     if (links.size > 2 * limits.groupFiles) throw new ListingTooLarge(limits.groupFiles, 'files');
     current = null;
   }
@@ -160,5 +166,6 @@ export async function readPage(document: Document): Promise<Page> {
   if (next) beginLink(next.href, 'details', { isNext: true });
   endLink();
   const hash = createHash('sha1').update(document.bytes).digest('base64');
-  return { ...page, links: [...links.values()], isComplete: isComplete(document, unclosed, closesHead), hash };
+  const linksTo = (href: string): boolean => links.has(boundedId(href));
+  return { ...page, links: [...links.values()], linksTo, isComplete: isComplete(document, unclosed, closesHead), hash };
 }

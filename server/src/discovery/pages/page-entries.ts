@@ -4,6 +4,7 @@ import { withoutSignature } from '../../core/link-signature.ts';
 import type { ListedFile } from '../../core/listing.ts';
 import { shortened } from '../../core/listing-report.ts';
 import type { TextCounter } from '../../lib/text-counter.ts';
+import { boundedId } from '../bounded-id.ts';
 import { type Entry, linkTo } from '../reader.ts';
 import type { Page, PageLink } from './html-page.ts';
 import type { Signs } from './index-signs.ts';
@@ -82,7 +83,6 @@ function detailsOf({ details }: PageLink): Pick<ListedFile, 'size' | 'sizeStep' 
 }
 
 export class PageEntries {
-  readonly #hrefs = new Set<string | null>();
   /** The links with a query, without that query, of which the page has several. */
   readonly #sharedPaths = new Set<string>();
   /** The same for links that are equal without their signatures. */
@@ -129,9 +129,8 @@ export class PageEntries {
   *#findSharedLinks(): Generator<null> {
     const [paths, addresses] = [new Set<string>(), new Set<string>()];
     for (const { href } of this.page.links) {
-      this.#hrefs.add(href);
       if (!href?.includes('?')) continue;
-      const [path, address] = [withoutQuery(href), withoutSignature(new URL(href))];
+      const [path, address] = [boundedId(withoutQuery(href)), boundedId(withoutSignature(new URL(href)))];
       (paths.has(path) ? this.#sharedPaths : paths).add(path);
       (addresses.has(address) ? this.#sharedAddresses : addresses).add(address);
       yield null;
@@ -171,7 +170,8 @@ export class PageEntries {
     if (type === 'self') return 'no entry';
     if (type === 'nextPage') return this.#nextPage(url);
     // Beside a file's own link, a link with a query shows a page about that file.
-    if (site.isIndex && !isIndirect && url.search !== '' && this.#hrefs.has(withoutQuery(url.href))) return 'no entry';
+    if (site.isIndex && !isIndirect && url.search !== '' && this.page.linksTo(withoutQuery(url.href)))
+      return 'no entry';
 
     const path = this.#pathOf(target);
     const isSureFile = type === 'file' && (link.isDownload || isFileName(name));
@@ -194,14 +194,14 @@ export class PageEntries {
       path: type === 'folder' ? `${path}/` : path,
       reason,
     });
-    const hasFolderTwin = !isIndirect && this.#hrefs.has(`${url.href}/`);
+    const hasFolderTwin = !isIndirect && this.page.linksTo(`${url.href}/`);
     if (type === 'unknown' && hasFolderTwin) return 'no entry';
     if (type !== 'folder' && (hasFolderTwin || this.#isFile(target)))
       return { type: 'file', file: this.#fileAt(path, target) };
     if (link.isNavigation && !(isShownByName && type === 'folder')) return 'no entry';
 
     const hasFileTwin =
-      type === 'folder' && isFileName(name) && link.href === url.href && this.#hrefs.has(url.href.slice(0, -1));
+      type === 'folder' && isFileName(name) && link.href === url.href && this.page.linksTo(url.href.slice(0, -1));
     if (!isShownByName) {
       if (hasFileTwin) return leftOut(REASONS.insideFile);
       if (isIndirect || !this.#listsFolder) return null;
@@ -249,8 +249,8 @@ export class PageEntries {
     const address = withoutSignature(url);
     // An index knows a file by its path, unless only the query tells the file from another.
     const needsQuery =
-      url.search !== '' && !isIndirect && (!isShownByName || this.#sharedPaths.has(withoutQuery(url.href)));
-    const linkKey = isNamedBySite || this.#sharedAddresses.has(address) ? url.href : address;
+      url.search !== '' && !isIndirect && (!isShownByName || this.#sharedPaths.has(boundedId(withoutQuery(url.href))));
+    const linkKey = isNamedBySite || this.#sharedAddresses.has(boundedId(address)) ? url.href : address;
     const key = this.site.isIndex && !needsQuery ? `${path} ${details.size}` : linkKey;
     const isSizeExact = this.signs.hasIndexTitle && details.size !== null && details.sizeStep === undefined;
     return { key, path, source: linkTo(url), ...details, isSizeExact, isNamedBySite };
