@@ -128,7 +128,7 @@ test('a random tree is listed in full, or the listing says that it is incomplete
       scene = { ...drawn, pages: [] };
       const preview = await ann
         .call('previewGroup', { body: { url: site.url + ROOT } })
-        .catch((error) => ({ items: [], problem: error.message }));
+        .catch((error) => ({ items: [], problem: error.message, leftOut: [] }));
       const [paths, files] = [
         preview.items.map(({ path }) => path).sort(),
         drawn.tree.filter((path) => !path.endsWith('/')).sort(),

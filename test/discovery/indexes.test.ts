@@ -1,6 +1,6 @@
 // How the links of an index or a page are read. Each case is a small site, and the test previews its first page.
 import { expect, test } from 'vitest';
-import { anchors } from '../support/indexes.ts';
+import { anchors, numbered, startIndex } from '../support/indexes.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
@@ -86,7 +86,7 @@ const CASES = {
   'folders that only a number opens': {
     site: { '/d/': page('Index of /d', rows(link('?id=7', 'Reports'), anchors('a.txt'))) },
     paths: ['a.txt'],
-    leftOut: { Reports: 'does not show' },
+    leftOut: { Reports: 'could not tell' },
   },
   'a folder that only a script opens': {
     site: { '/d/': page('Index of /d', rows(link('javascript:open(7)', 'Reports'), anchors('a.txt'))) },
@@ -129,7 +129,7 @@ const CASES = {
       '/d/?page=2': page('Wait', 'Too many requests'),
     },
     paths: ['a.txt'],
-    leftOut: { '': NOT_AN_INDEX },
+    leftOut: { '': 'in place of the next page' },
     fails: true,
   },
   'the next page of an article': {
@@ -157,7 +157,7 @@ const CASES = {
     paths: ['a.txt'],
   },
   'a notice in the style of the index': {
-    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', `${anchors('../')} Zu viele Anfragen`) },
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', 'Zu viele Anfragen') },
     paths: ['a.txt'],
     leftOut: { 'x/': NOT_AN_INDEX },
     fails: true,
@@ -196,7 +196,69 @@ const CASES = {
       ),
     },
     paths: ['a.zip', 'b.zip', 'c.zip', 'e.zip'],
-    leftOut: { logout: 'does not show' },
+    leftOut: { logout: 'could not tell' },
+  },
+  'folders in parameters that also select a view': {
+    site: {
+      '/d/': page('Index of /d', rows(link('?d=x', 'x'), link('?view=y', 'y'), link('?view=grid', 'grid'))),
+      '/d/?d=x': index('x/a.txt').replace('>x/a.txt', '>a.txt'),
+      '/d/?view=y': index('b.txt'),
+    },
+    paths: ['x/a.txt', 'y/b.txt'],
+  },
+  'a folder with the name of a default page': {
+    site: { '/d/': index('index.php/'), '/d/index.php/': index('a.txt') },
+    paths: ['index.php/a.txt'],
+  },
+  'a file and a folder with one name and no extension': {
+    site: { '/d/': index('x', 'x/'), '/d/x': FILE, '/d/x/': index('a.txt') },
+    paths: ['x', 'x (1)/a.txt'],
+  },
+  'entries inside a nav element': {
+    site: { '/d/': page('Index of /d', `<nav>${anchors('README', 'a.txt')}</nav>`), '/d/README': FILE },
+    paths: ['README', 'a.txt'],
+  },
+  'a short notice in the style of the index': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', 'Access denied') },
+    paths: ['a.txt'],
+    leftOut: { 'x/': 'no entries' },
+  },
+  'a notice with a link': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Wait', `Too many requests. ${link('help.html', 'Help')}`) },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'a next page in another language': {
+    site: {
+      '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?cursor=a', 'Weiter')}</nav>`),
+      '/d/?cursor=a': index('b.txt'),
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
+  'a comment after the end': {
+    site: { '/d/': `${index('a.txt').replace('</html>', '')}<!-- 12 ms -->` },
+    paths: ['a.txt'],
+  },
+  'a hand-written page without its end tags': {
+    site: { '/d/': index('a.txt').replace('</body></html>', '<p>Last updated in May') },
+    paths: ['a.txt'],
+    leftOut: { '': 'no end tag' },
+  },
+  'the numbered posts of a blog': {
+    start: '/?p=10',
+    site: {
+      '/?p=10': page('Blog', anchors('a.pdf') + link('/?p=11', 'Another post') + link('?p=10&share=mail', 'mail')),
+    },
+    paths: ['a.pdf'],
+  },
+  'a project page with a demo': {
+    site: {
+      '/d/': page('Project', anchors('a.pdf') + link('demo/', 'demo')),
+      '/d/demo/': page('Demo', 'Try the product here'),
+    },
+    paths: ['a.pdf'],
+    leftOut: { 'demo/': 'web page' },
   },
   'video and audio': {
     site: {
@@ -249,6 +311,13 @@ test('a list that offers a next page for ever ends soon after its last file', as
   );
   expect(await ann.call('previewGroup', { body: { url: site.url } })).toMatchObject({ total: 1, problem: null });
   expect(site.visits).toHaveLength(5);
+});
+
+test('an index of many names without extensions is not asked about each name', async () => {
+  const { ann } = await startInProcess();
+  const site = await startIndex(numbered(500, (n) => `blob${n}`));
+  expect(await ann.previewPaths({ url: site.url })).toHaveLength(500);
+  expect(site.visits).toHaveLength(201);
 });
 
 test.each([

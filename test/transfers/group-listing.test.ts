@@ -1,5 +1,6 @@
 // A group accounts for everything in its listing.
 import { expect, test } from 'vitest';
+import { hashOf } from '../support/bytes.ts';
 import { anchors, sendPage, startIndex } from '../support/indexes.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -57,6 +58,27 @@ test('a part that cannot be listed fails the group until it is listed or accepte
   });
 });
 
+test.each([
+  ['a notice', (visit) => sendPage(visit, 'Too many requests')],
+  ['an error', (visit) => visit.reply(404)],
+])('a retry that gets %s in place of the index keeps the group failed, with what it lacks', async (_case, answer) => {
+  const { ann } = await startInProcess();
+  const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 403));
+  const { id, name, leftOut } = await ann.downloadGroup({ url: site.url });
+  site.instead = (visit) => !answer(visit);
+  expect(await retry(ann, id)).toMatchObject({ status: 'failed', name, leftOut });
+  site.instead = () => false;
+  expect(await retry(ann, id)).toMatchObject({ status: 'done', files: { total: 2 } });
+});
+
+test('a SHA256SUMS on a further page verifies the files of the first page', async () => {
+  const { ann } = await startInProcess();
+  const pages = { '': `${anchors('../', 'a.txt')}<a href="?page=2">2</a>`, '?page=2': anchors('../', 'SHA256SUMS') };
+  const files = { 'a.txt': 'damaged', SHA256SUMS: `${hashOf('a')}  a.txt\n` };
+  const site = await startIndex(files, (visit, path) => path in pages && !sendPage(visit, pages[path]));
+  expect([(await ann.downloadGroup({ url: site.url })).status, ann.files()]).toEqual(['failed', ['SHA256SUMS']]);
+});
+
 test('a part can be accepted while its listing waits for a retry', async () => {
   const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '1h' });
   const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 503));
@@ -80,7 +102,7 @@ test('a group of named files needs those files, and no other part of its listing
   site.instead = () => false;
   expect(await ann.downloadGroup({ url: site.url, only: ['x/b.csv', 'gone.csv'] })).toMatchObject({
     status: 'failed',
-    leftOut: [{ path: 'gone.csv', reason: 'The file is no longer listed.' }],
+    leftOut: [{ path: 'gone.csv', reason: 'The source no longer has this file.' }],
   });
 });
 
@@ -111,6 +133,14 @@ test.each([
   site.end = '</body></html>';
   expect(await retry(ann, id)).toMatchObject({ status: 'done', files: { total: 2 } });
   expect(Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))]))).toEqual(files);
+});
+
+test('a retry takes no other file that has moved into the place of a ticked file', async () => {
+  const { ann } = await startInProcess();
+  const site = await startChangingPage(['/a/x.txt']);
+  const { id } = await ann.downloadGroup({ url: `${site.url}/news.html`, only: ['x.txt', 'y.txt'] });
+  site.hrefs = ['/b/x.txt', '/a/x.txt', '/y.txt'];
+  expect([(await retry(ann, id)).status, ann.files()]).toEqual(['done', ['x.txt', 'y.txt']]);
 });
 
 test('a listing fails after three crashes, but not after orderly restarts', async () => {

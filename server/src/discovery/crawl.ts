@@ -10,6 +10,7 @@ import { type Entry, type Findings, ListingTooLarge, listingFailed, type Part, t
 
 /** After this many transient problems the server is taken to be down, and the whole listing is tried again later. */
 const MAX_TRANSIENT_PROBLEMS = 8;
+const FILES_PER_BATCH = 1000;
 const CUT = 'The listing ends in the middle, so files may be missing.';
 const TOO_DEEP = `The folder is deeper than the limit of ${limits.groupDepth} folders.`;
 
@@ -18,8 +19,8 @@ export interface CrawlOptions {
   /** Whether the user's patterns exclude this entry. A folder's path ends in a slash. */
   isExcluded(path: string): boolean;
   maxFiles: number;
-  /** A batch holds all files of one part, unless the part has more than this. */
-  filesPerBatch: number;
+  /** Each batch then holds all files of a folder, from all of its pages. */
+  keepsFoldersWhole: boolean;
   clock: Clock;
   signal: AbortSignal;
 }
@@ -50,7 +51,7 @@ function entryCounter(maxFiles: number): (entry: Entry) => void {
 
 /** Yields the files of a listing, level by level. It throws if the first part cannot be opened, or at a limit. */
 export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
-  const { report, isExcluded, maxFiles, filesPerBatch, clock, signal } = options;
+  const { report, isExcluded, maxFiles, keepsFoldersWhole, clock, signal } = options;
   const count = entryCounter(maxFiles);
   const queue: Part[] = [];
 
@@ -73,8 +74,8 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
     }
   }
 
-  function account(entry: Exclude<Entry, { type: 'file' }>): void {
-    if (entry.type !== 'page' && isExcluded(entry.path)) return;
+  function account(entry: Exclude<Entry, { type: 'file' | 'page' }>): void {
+    if (isExcluded(entry.path)) return;
     if (entry.type === 'leftOut') report.leaveOut(entry.path, entry.reason);
     else if (entry.type === 'unreadable') report.addProblem(entry.path, listingFailed(entry.reason));
     else if (entry.path.split('/').length - 1 > limits.groupDepth)
@@ -82,26 +83,30 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
     else queue.push(entry);
   }
 
-  async function* read(path: string, reader: Reader): AsyncGenerator<ListedFile[]> {
-    let files: ListedFile[] = [];
-    try {
-      let step = await reader.next();
-      for (; !step.done; step = await reader.next()) {
-        count(step.value);
-        if (step.value.type === 'file') files.push(step.value.file);
-        else account(step.value);
-        if (files.length >= filesPerBatch) {
-          yield files;
-          files = [];
+  /** Reads a folder with its further pages. */
+  async function* read(path: string, first: Reader): AsyncGenerator<ListedFile[]> {
+    const files: ListedFile[] = [];
+    const pages: Part[] = [{ path, open: async () => first }];
+    for (let page = pages.shift(); page; page = pages.shift()) {
+      try {
+        const reader = await openWithOneRetry(page);
+        let step = await reader.next();
+        for (; !step.done; step = await reader.next()) {
+          const entry = step.value;
+          count(entry);
+          if (entry.type === 'file') files.push(entry.file);
+          else if (entry.type === 'page') pages.push(entry);
+          else account(entry);
+          if (!keepsFoldersWhole && files.length >= FILES_PER_BATCH) yield files.splice(0);
+          await pace();
+          signal.throwIfAborted();
         }
-        await pace();
-        signal.throwIfAborted();
+        if (!step.value) throw listingFailed(CUT);
+      } catch (error) {
+        noteFailure(page.path, error);
       }
-      if (!step.value) throw listingFailed(CUT);
-    } catch (error) {
-      noteFailure(path, error);
+      if (!keepsFoldersWhole || pages.length === 0) yield files.splice(0);
     }
-    yield files;
   }
 
   try {

@@ -47,7 +47,9 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
     try {
       if (response.status !== 200) {
         const onLogin = `It wants a login: save one for ${url.origin} under Settings, or send the header that it needs.`;
-        throw statusError(url.host, response, tools.clock.now(), response.status === 401 ? onLogin : undefined);
+        // The usual advice to retry with a new link does not apply to a listing.
+        const advice: Record<number, string> = { 401: onLogin, 403: 'It may need a login.', 410: '' };
+        throw statusError(url.host, response, tools.clock.now(), advice[response.status]);
       }
       const type = firstHeader(response.headers, 'content-type') ?? '';
       const { body } = await decodeBody(response.body, encodingOf(response), { name: '', type: 'text/html' });

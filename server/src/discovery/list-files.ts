@@ -76,7 +76,7 @@ async function* filesOf(
     isExcluded: exclusionMatcher(request),
     maxFiles,
     // A folder's checksum list may be its last file, and must be read before its first file is taken.
-    filesPerBatch: withChecksums && findings.kind !== 'range' ? Number.POSITIVE_INFINITY : FILES_PER_BATCH,
+    keepsFoldersWhole: withChecksums && findings.kind !== 'range',
     clock: tools.clock,
     signal,
   });
@@ -117,7 +117,7 @@ async function* filesOf(
     if (only && awaited.size === 0) return;
   }
   const cause =
-    crawlReport.transientProblem ?? crawlReport.firstProblem ?? listingFailed('The file is no longer listed.');
+    crawlReport.transientProblem ?? crawlReport.firstProblem ?? listingFailed('The source no longer has this file.');
   for (const path of awaited) if (isChosen(path)) report.addProblem(path, cause);
 }
 

@@ -32,8 +32,10 @@ export interface Part {
 export type Entry =
   /** The file's path is still untrusted text, and its links lack the user's login and headers. */
   | { type: 'file'; file: ListedFile }
-  /** A `page` continues the folder at `path`. A `candidate` is a link that may be a file or a folder. */
-  | ({ type: 'folder' | 'page' | 'candidate' } & Part)
+  /** A `candidate` is a link that may be a file or a folder. */
+  | ({ type: 'folder' | 'candidate' } & Part)
+  /** Continues the folder at `path`. */
+  | ({ type: 'page' } & Part)
   /** Left out on purpose. The listing is still complete. */
   | ({ type: 'leftOut' } & LeftOut)
   /** Something that may hold files and cannot be read. The listing is incomplete. */

@@ -14,7 +14,7 @@ const MAX_PROSE_LENGTH = 4000;
 const MEDIA = ['video', 'audio', 'source', 'track'];
 const NAVIGATION = ['nav', 'header', 'footer', 'thead'];
 const ROWS = ['tr', 'li'];
-const LISTS = ['html', 'pre', 'table', 'ul', 'ol'];
+const LISTS = ['pre', 'table', 'ul', 'ol'];
 const INVISIBLE = ['script', 'style', 'svg', 'template'];
 /** HTML lets a page leave out the end tags of these elements. */
 const OPTIONAL_END = ['html', 'body'];
@@ -53,23 +53,26 @@ export interface Page {
   asksForPassword: boolean;
   /** It has no markup at all. */
   isBlank: boolean;
-  isComplete: boolean;
+  /** `open` if only the page's own end tags are missing, as on many hand-written pages. */
+  ending: 'closed' | 'open' | 'cut';
   /** Of its bytes. */
   hash: string;
 }
 
 /** A transfer can end well although the page is cut, as when the script that writes the page fails. */
-function isComplete(document: Document, leftOpen: string[], closesHead: boolean): boolean {
+function endingOf(document: Document, leftOpen: string[], closesHead: boolean): Page['ending'] {
   const unclosed = leftOpen.filter((name) => !FORMATTING.includes(name));
-  const end = endOf(document).trimEnd();
+  const end = endOf(document)
+    .replace(/<!--[^<>]*-->/g, '')
+    .trimEnd();
   // Some hosts add scripts after the page's end.
-  if (/<\/(html|body)\s*>$/i.test(end) || (/<\/html\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name))))
-    return true;
-  if (/<([a-z/!][^<>]*)?$/i.test(end) || unclosed.some((name) => !OPTIONAL_END.includes(name))) return false;
-  if (unclosed.length === 0 || /<\/(pre|table|ul|ol|main|footer|address|script)>(\s*<hr ?\/?>)?$/i.test(end))
-    return true;
+  const hasEndTag = /<\/(html|body)\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name));
+  if (hasEndTag || /<\/(html|body)\s*>$/i.test(end)) return 'closed';
+  if (/<([a-z/!][^<>]*)?$/i.test(end) || unclosed.some((name) => !OPTIONAL_END.includes(name))) return 'cut';
+  if (unclosed.length === 0) return 'closed';
+  if (/<\/a>[^<]*(<br ?\/?>[^<]*)?$/i.test(end)) return 'cut';
   // A page that leaves out `</head>` may leave out `</html>` too.
-  return !closesHead && /<\/(div|section|article)>$/i.test(end);
+  return closesHead ? 'open' : 'closed';
 }
 
 /** A file often has several links: on its icon, on its name and on a button. */
@@ -106,6 +109,7 @@ export async function readPage(document: Document): Promise<Page> {
 
   function beginLink(target: string, field: 'text' | 'details', marks: Partial<PageLink>): void {
     endLink();
+    if (/^\s*(mailto|tel):/i.test(target)) return;
     const href =
       linkIn(/^[^/?#]*:/.test(target) && !SCHEME.test(target) ? `./${target}` : target, page.base)?.href ?? null;
     const { row = null, isNavigation = false } = open.at(-1) ?? {};
@@ -137,14 +141,15 @@ export async function readPage(document: Document): Promise<Page> {
       });
       page.isBlank = false;
       page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
-      const isNext = /\bnext\b/i.test(rel) || /^next\b/i.test(label);
+      const isNext = /\bnext\b/i.test(rel) || /^next( page)?$/i.test(label);
       if (name === 'base' && page.base === url) page.base = linkIn(href, url) ?? url;
       else if (name === 'a' || name === 'area' || (name === 'link' && isNext))
         beginLink(href ?? '', name === 'a' ? 'text' : 'details', {
           isDownload: download !== undefined && Boolean(href),
           isNext,
         });
-      else if (src && MEDIA.includes(name)) beginLink(src, 'details', { isDownload: true });
+      else if (src && MEDIA.includes(name) && parent?.name !== 'picture')
+        beginLink(src, 'details', { isDownload: true });
       else addText('\n');
     },
     ontext(part) {
@@ -167,5 +172,5 @@ export async function readPage(document: Document): Promise<Page> {
   endLink();
   const hash = createHash('sha1').update(document.bytes).digest('base64');
   const linksTo = (href: string): boolean => links.has(boundedId(href));
-  return { ...page, links: [...links.values()], linksTo, isComplete: isComplete(document, unclosed, closesHead), hash };
+  return { ...page, links: [...links.values()], linksTo, ending: endingOf(document, unclosed, closesHead), hash };
 }

@@ -1,16 +1,12 @@
 // Tells a directory index from other pages.
 
-import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
 import type { Page } from './html-page.ts';
 import { asFolder, folderOfPage, isFileName, linesOf, segmentsBelow, type Target, targetOf } from './link-target.ts';
 
 const SAMPLE_LINKS = 500;
 const INDEX_TITLE = /^\s*(index of|directory listing)/i;
 const USUAL_PARENT_TEXT = /^(\.\.\/?|parent directory)$/i;
-const PARENT_TEXT = /^\[?(\.\.\/?|(go )?up|((go|back|up) )?(to )?(the )?parent( directory| folder)?\/?)\]?$/i;
-const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
-/** A notice has at least this many words of its own. */
-const NOTICE_WORDS = 3;
+export const PARENT_TEXT = /^\[?(\.\.\/?|(go )?up|((go|back|up) )?(to )?(the )?parent( directory| folder)?\/?)\]?$/i;
 
 /** What the first links of a page show. */
 export interface Signs {
@@ -21,11 +17,6 @@ export interface Signs {
   targets: Target[];
   /** The targets that are entries of the folder itself. */
   children: Target[];
-}
-
-/** What the first page of a listing shows, to compare its other pages with. */
-export interface Style extends Pick<Page, 'title' | 'asksForPassword'>, Pick<Signs, 'hasIndexTitle'> {
-  words: Set<string>;
 }
 
 export function signsOf(page: Page): Signs {
@@ -72,25 +63,4 @@ export function isOpenedByQuery({ url }: Page, { folder, children }: Signs): boo
   const isElsewhere = (child: Target): boolean =>
     child.type === 'file' && segmentsBelow(folder, child.url)?.length !== 1;
   return url.search !== '' && children.some(isElsewhere);
-}
-
-function wordsIn(text: string): Set<string> {
-  return new Set(text.toLowerCase().match(/\p{L}{2,}/gu));
-}
-
-export function styleOf({ title, asksForPassword, prose }: Page, { hasIndexTitle }: Signs): Style {
-  return { title, asksForPassword, hasIndexTitle, words: wordsIn(prose) };
-}
-
-/**
- * A page without entries is an empty folder, or a notice such as "Too many requests". An empty folder looks like the rest
- * of its index, and says nothing new.
- */
-export function isEmptyFolder(page: Page, { children, hasIndexTitle, hasParentLink }: Signs, style: Style): boolean {
-  const name = lastSegmentOf(new URL(asFolder(page.url)));
-  const isMarked = hasIndexTitle || hasParentLink || (name !== '' && page.title.includes(name));
-  if (children.length > 0 || page.isBlank || !(isMarked || page.title === style.title)) return false;
-  const inLink = wordsIn(percentDecoded(page.url.href));
-  const newWords = [...wordsIn(page.prose)].filter((word) => !style.words.has(word) && !inLink.has(word));
-  return newWords.length < (isMarked ? NOTICE_WORDS : 1) || SAYS_EMPTY.test(page.prose);
 }

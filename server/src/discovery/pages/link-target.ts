@@ -5,12 +5,16 @@ import { lastSegmentOf, percentDecoded, splitExtension } from '../../core/file-n
 import type { Page, PageLink } from './html-page.ts';
 
 export const SCRIPT = /\.(php\d?|[aj]spx?|cgi|pl|cfm|do|action|s?html?|xhtml)$/i;
-const DEFAULT_PAGE = /\/(index|default)\.(php\d?|[aj]spx?|cgi|s?html?)\/?$/i;
+const DEFAULT_PAGE = /\/(index|default)\.(php\d?|[aj]spx?|cgi|s?html?)$/i;
 /** Parameters that change how a list is shown, and not what the list holds. */
-const VIEW =
-  /^([CONMSD]|sort\w*|order\w*|by|srt|asc|desc|layout|view|mode|lang\w*|locale|theme|style|limit|per_?page)$/i;
+const VIEW = [
+  /^[CONMSD]=[A-Z]?$/,
+  /^(sort\w*|order\w*|srt|asc|desc|lang\w*|locale|theme|limit|per_?page|share|replytocom)=[\w-]*$/i,
+  /^(layout|view|mode|style)=(list|grid|table|tiles?|icons?|details?|thumb\w*|gallery|compact|\d*)$/i,
+];
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
-const PAGING = /^(page(d|_?(no|num|number|token))?|p|pg|offset|start|skip|from|after|cursor|marker)$/i;
+/** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
+const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT = /^((next|older|more|load more)( page| files| entries)?\s*[»›→>]*|[»›→>]{1,2})$/i;
 const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
@@ -45,8 +49,9 @@ export function segmentsBelow(folder: URL, url: URL): string[] | null {
 }
 
 /** The link as that of a folder: with a last slash, and without a query or a default page. */
-export function asFolder({ origin, pathname }: URL): string {
-  return origin + pathname.replace(DEFAULT_PAGE, '').replace(/\/?$/, '/');
+export function asFolder({ origin, pathname, search }: URL): string {
+  // `index.php/?dir=a` is a script, but `index.php/` is a folder.
+  return origin + (search ? pathname.replace(/\/$/, '') : pathname).replace(DEFAULT_PAGE, '').replace(/\/?$/, '/');
 }
 
 /** The folder that a page lists. Some servers answer for `/pub` without a redirect to `/pub/`. */
@@ -100,10 +105,11 @@ function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean)
   const before = parametersOf(page);
   const changed = [...parametersOf(url)].filter(
     ([parameter, value]) =>
-      value !== (before.get(parameter) ?? '') && !(VIEW.test(parameter) && /^[\w-]*$/.test(value)),
+      value !== (before.get(parameter) ?? '') && !VIEW.some((view) => view.test(`${parameter}=${value}`)),
   );
-  const isNumber = ([parameter, value]: [string, string]): boolean => PAGING.test(parameter) && /^\d+$/.test(value);
-  if (isOwnPage && changed.length > 0 && changed.every(isNumber)) return { type: 'nextPage', name: '' };
+  const isPaging = ([parameter, value]: [string, string]): boolean =>
+    PAGING.test(`${parameter}=${value}`) || (parameter === 'p' && /^\d{1,3}$/.test(value) && lines.includes(value));
+  if (isOwnPage && changed.length > 0 && changed.every(isPaging)) return { type: 'nextPage', name: '' };
   let leadsUp = true;
   for (const [parameter, value] of changed) {
     const [path, above] = [pathIn(value), pathIn(before.get(parameter))];
@@ -111,14 +117,14 @@ function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean)
     leadsUp &&= name === '..' || path.every((part, index) => part === above[index]);
     const isBelow =
       !path.includes('..') && path.length > above.length && above.every((part, index) => part === path[index]);
-    if (!isBelow || !shows(lines, name) || isNumber([parameter, value])) continue;
+    if (!isBelow || !shows(lines, name) || isPaging([parameter, value])) continue;
     if (isOwnPage && (FOLDER_PARAMETER.test(parameter) || value.endsWith('/'))) return { type: 'folder', name };
     return { type: hasKnownType(name) ? 'file' : 'unknown', name };
   }
   if (!isOwnPage) return null;
   if (leadsUp || lines.some((line) => COLUMN.test(line))) return { type: 'self', name: '' };
   if (changed.some(([parameter]) => FOLDER_PARAMETER.test(parameter))) return null;
-  const hasPaging = changed.some(([parameter]) => PAGING.test(parameter));
+  const hasPaging = changed.some(isPaging);
   return lines.some((line) => NEXT_TEXT.test(line) || (hasPaging && /^\d+$/.test(line)))
     ? { type: 'nextPage', name: '' }
     : null;

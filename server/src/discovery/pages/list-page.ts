@@ -7,14 +7,16 @@ import { pace } from '../../lib/time-slice.ts';
 import type { Document, ReadDocument } from '../documents.ts';
 import { type Findings, type Part, type Reader, readerOf } from '../reader.ts';
 import { type Page, readPage } from './html-page.ts';
-import { isEmptyFolder, isOpenedByQuery, judgeIndex, type Signs, type Style, signsOf, styleOf } from './index-signs.ts';
-import { asFolder, segmentsBelow } from './link-target.ts';
-import { type Lead, PageEntries, type Position, REASONS, type Site } from './page-entries.ts';
+import { isOpenedByQuery, judgeIndex, type Signs, signsOf } from './index-signs.ts';
+import { type FirstPage, NO_INDEX, objectionTo, wordsIn } from './linked-page.ts';
+import { type Lead, PageEntries, type Position, type Site } from './page-entries.ts';
 
 const PAGES_AT_ONCE = 4;
 /** Some lists offer a next page for ever. */
 const MAX_PAGES_WITHOUT_NEWS = 3;
-const NO_INDEX = 'The site shows another page in place of the index.';
+/** After this many candidates that were files, and none that was a folder, the other candidates are taken as files. */
+const MAX_FILES_CHECKED = 200;
+const NO_END_TAG = 'The page has no end tag, so further entries may be missing.';
 
 /** The page on which a link was found. */
 interface Referrer {
@@ -29,9 +31,12 @@ function leaveOut({ isRequired, path }: Lead, reason: string): Reader {
 
 /** Reads the pages of one listing. */
 class PageReaders {
+  #checkedFiles = 0;
+  #hasCheckedFolder = false;
+
   constructor(
     readonly site: Site,
-    readonly style: Style,
+    readonly first: FirstPage,
     readonly readDocument: ReadDocument,
   ) {}
 
@@ -49,15 +54,19 @@ class PageReaders {
     }
     if (referrer.pagesWithoutNews <= MAX_PAGES_WITHOUT_NEWS)
       for (const lead of nextPages) yield { type: 'page', ...this.#partFor(lead, referrer) };
-    return page.isComplete;
+    if (page.ending === 'open') yield { type: 'leftOut', path: at.path, reason: NO_END_TAG };
+    return page.ending !== 'cut';
   }
 
   #partFor(lead: Lead, referrer: Referrer): Part {
     const open = async (): Promise<Reader> => {
+      const isTrusted = lead.isRequired && this.#checkedFiles >= MAX_FILES_CHECKED && !this.#hasCheckedFolder;
       try {
-        const document = await this.readDocument(lead.url, lead.file ? 'page' : 'any');
+        const document = lead.file && isTrusted ? null : await this.readDocument(lead.url, lead.file ? 'page' : 'any');
         if (document) return this.#readLinked(document, lead, referrer);
-        return lead.file ? readerOf([{ type: 'file', file: lead.file }], true) : leaveOut(lead, NO_INDEX);
+        if (!lead.file) return leaveOut(lead, NO_INDEX);
+        this.#checkedFiles += 1;
+        return readerOf([{ type: 'file', file: lead.file }], true);
       } catch (error) {
         if (lead.isRequired || !(error instanceof TransferError) || error.kind !== 'permanent') throw error;
         return leaveOut(lead, error.message);
@@ -69,33 +78,13 @@ class PageReaders {
   async *#readLinked(document: Document, lead: Lead, referrer: Referrer): Reader {
     const page = await readPage(document);
     const signs = signsOf(page);
-    const objection = this.#objectionTo(page, signs, lead, referrer);
-    if (objection) return yield* leaveOut(lead, lead.isRequired ? objection : REASONS.webPage);
+    const objection = objectionTo(page, signs, lead, this.first, referrer.hash);
+    if (objection) return yield* readerOf([{ ...objection, path: lead.path }], true);
+    this.#hasCheckedFolder ||= lead.type === 'candidate';
     // A site's own page in a folder hides the folder's index, and may link to only some of the folder's files.
-    if (this.style.hasIndexTitle && !signs.hasIndexTitle && !signs.hasParentLink) yield* leaveOut(lead, NO_INDEX);
+    if (this.first.hasIndexTitle && !signs.hasIndexTitle && !signs.hasParentLink) yield* leaveOut(lead, NO_INDEX);
     const at = { path: lead.file ? `${lead.path}/` : lead.path, isByQuery: lead.isByQuery };
     return yield* this.read(page, signs, at, lead.type === 'page' ? referrer.pagesWithoutNews : 0);
-  }
-
-  /** Why a page is not the index that its link promised. Null if the page is that index. */
-  #objectionTo(page: Page, signs: Signs, lead: Lead, referrer: Referrer): string | null {
-    const { site, style } = this;
-    const keepsAddress = lead.type === 'page' || lead.isByQuery;
-    const isAsAsked = asFolder(page.url) === asFolder(lead.url) && (lead.url.search === '' || page.url.search !== '');
-    if (!isAsAsked && !segmentsBelow(site.root, page.url)) return 'The link leads out of the folder.';
-    if (page.asksForPassword && !style.asksForPassword) return 'The site shows a login page.';
-    // Some sites answer every link with the same page. Two folders can look the same only by relative links.
-    const isRepeat = lead.type !== 'page' && page.hash === referrer.hash;
-    if (isRepeat && (lead.isByQuery || signs.children.length === 0)) return NO_INDEX;
-    if (lead.isRequired && isEmptyFolder(page, signs, style)) return null;
-    if (lead.type === 'page')
-      return signs.targets.some(({ type, isShownByName }) => type === 'file' || isShownByName) ? null : NO_INDEX;
-    const children = keepsAddress || signs.folder.href === asFolder(page.url) ? signs.children : [];
-    return children.some(
-      ({ isShownByName }) => isShownByName || (site.isIndex && (lead.type === 'folder' || lead.isRequired)),
-    )
-      ? null
-      : NO_INDEX;
   }
 }
 
@@ -108,11 +97,16 @@ export async function listPage(
   const signs = signsOf(page);
   const verdict = judgeIndex(page, signs, wasIndex);
   const [root, isIndex] = [signs.folder, verdict !== 'no'];
-  const readers = new PageReaders(
-    { root, isIndex, timesSeen: textCounter(), marksFolders: false },
-    styleOf(page, signs),
-    read,
-  );
+  const first: FirstPage = {
+    title: page.title,
+    asksForPassword: page.asksForPassword,
+    words: wordsIn(page.prose),
+    folder: root,
+    hasIndexTitle: signs.hasIndexTitle,
+    isIndex,
+    isSureIndex: verdict === 'yes' || signs.hasParentLink,
+  };
+  const readers = new PageReaders({ root, isIndex, timesSeen: textCounter(), marksFolders: false }, first, read);
   const reader = readers.read(page, signs, { path: '', isByQuery: isIndex && isOpenedByQuery(page, signs) }, 0);
   const findings = { open: async () => reader, atOnce: PAGES_AT_ONCE };
   return isIndex

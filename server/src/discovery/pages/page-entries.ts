@@ -7,7 +7,7 @@ import type { TextCounter } from '../../lib/text-counter.ts';
 import { boundedId } from '../bounded-id.ts';
 import { type Entry, linkTo } from '../reader.ts';
 import type { Page, PageLink } from './html-page.ts';
-import type { Signs } from './index-signs.ts';
+import { PARENT_TEXT, type Signs } from './index-signs.ts';
 import {
   asFolder,
   hasKnownType,
@@ -27,7 +27,7 @@ const ACTION = /(log|sign)[_-]?(out|off)|delete|remove|unsubscribe/i;
 export const REASONS = {
   outside: 'The link leads outside the folder.',
   webPage: 'The link leads to a web page.',
-  unknown: 'The link does not show that it leads to a file or a folder.',
+  unknown: 'Towline could not tell whether this link leads to a file.',
   insideFile: 'The link shows the contents of a file that is downloaded as a whole.',
   nextPage: 'Further pages are read only if the page is a list of file names.',
   unusable: 'The entry has no HTTP or FTP link.',
@@ -149,10 +149,11 @@ export class PageEntries {
 
   #otherLink(link: PageLink, hasOwnRow: boolean, isAmongEntries: boolean): Outcome | null {
     const [target, [text = '']] = [targetOf(this.page, this.signs.folder, link), linesOf(link)];
-    const isQuery = Boolean(target?.isIndirect) && (this.site.isIndex || link.row !== null);
+    const isQuery = Boolean(target?.isIndirect) && this.site.isIndex;
     const looksLikeEntry =
       isAmongEntries && (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
-    if (!link.isDownload && !(hasOwnRow && text !== '' && (isQuery || looksLikeEntry))) return null;
+    if (!link.isDownload && !(hasOwnRow && text !== '' && !PARENT_TEXT.test(text) && (isQuery || looksLikeEntry)))
+      return null;
     if (!this.#isNew(link.href ?? this.at.path + text)) return null;
     if (target && !target.isIndirect && !segmentsBelow(this.site.root, target.url))
       return {
@@ -194,11 +195,11 @@ export class PageEntries {
       path: type === 'folder' ? `${path}/` : path,
       reason,
     });
-    const hasFolderTwin = !isIndirect && this.page.linksTo(`${url.href}/`);
-    if (type === 'unknown' && hasFolderTwin) return 'no entry';
-    if (type !== 'folder' && (hasFolderTwin || this.#isFile(target)))
+    // Beside `x/`, the link `x` may be the same folder or a file.
+    const mayBeFolderTwin = !isIndirect && !hasKnownType(name) && this.page.linksTo(`${url.href}/`);
+    if (type !== 'folder' && !mayBeFolderTwin && this.#isFile(target))
       return { type: 'file', file: this.#fileAt(path, target) };
-    if (link.isNavigation && !(isShownByName && type === 'folder')) return 'no entry';
+    if ((link.isNavigation || mayBeFolderTwin) && !isShownByName) return 'no entry';
 
     const hasFileTwin =
       type === 'folder' && isFileName(name) && link.href === url.href && this.page.linksTo(url.href.slice(0, -1));
@@ -209,7 +210,8 @@ export class PageEntries {
       const mayBeFile = type === 'unknown' && !path.includes('/') && site.root.pathname !== '/' && !SCRIPT.test(name);
       if (ACTION.test(path + url.search) || !(site.isIndex || mayBeFile)) return leftOut(REASONS.unknown);
     }
-    const isListed = isShownByName || (type === 'folder' && this.signs.hasIndexTitle);
+    const isListed =
+      type === 'folder' ? isShownByName || this.signs.hasIndexTitle : isShownByName && !link.isNavigation;
     const isRequired = isListed && !hasFileTwin && (site.isIndex || (type === 'folder' && isIndirect));
     const lead = { url, isRequired, isByQuery: isIndirect || this.at.isByQuery };
     return type === 'folder'

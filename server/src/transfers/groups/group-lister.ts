@@ -27,6 +27,7 @@ import { type FileToQueue, QueuedFiles } from './queued-files.ts';
 const FILES_PER_TRANSACTION = 100;
 /** The listing itself may be what ends the server, and would then do so after each restart. */
 const MAX_INTERRUPTIONS = 3;
+const REPLACED = 'The link no longer lists the files that it listed before. The site may be showing a notice.';
 const INTERRUPTED = `The server stopped unexpectedly during this listing ${MAX_INTERRUPTIONS} times, so it was not started again.`;
 
 export interface ListerParts {
@@ -43,6 +44,7 @@ export class GroupLister {
   readonly #parts: ListerParts;
   readonly #group: GroupRow;
   #report = new ListingReport();
+  #hasFoundFiles = false;
 
   constructor(parts: ListerParts, group: GroupRow) {
     this.#parts = parts;
@@ -84,6 +86,9 @@ export class GroupLister {
     const startsAt = Math.max(startAt ?? 0, created_at);
     const options = moveTo ? { ...asked, afterFetch: { moveTo: filledMoveTo(moveTo, startsAt) } } : asked;
     const isWithinSource = source.kind === 'file' && source.connectionId === destination_id;
+    const queued = await QueuedFiles.of(queue.database.read, groupId);
+    // A ticked path may by now be another file's, so a path that has been queued is not chosen again.
+    const only = choice.only?.filter((path) => !queued.hasPath(path));
     const request: ListRequest = {
       ownerId,
       source:
@@ -91,11 +96,12 @@ export class GroupLister {
           ? { kind: 'link', url: joinLink(source.url, userInfo), headers }
           : { kind: 'file', from: await this.#locate(source.connectionId), path: source.path },
       ...choice,
+      only,
       ...(checksumUrl && { checksum: exactUrl(checksumUrl) }),
       skipsFolder: ownFolderMatcher(moveTo, isWithinSource ? folder : null),
       withChecksums: true,
     };
-    const { name, commit, batches, report } = await listFiles(request, closing);
+    const { kind, name, commit, batches, report } = await listFiles(request, closing);
     this.#report = report;
     if (commit) {
       const pinned = JSON.stringify({ ...fromJson(stored.request, storedRequestSchema), commit });
@@ -103,8 +109,7 @@ export class GroupLister {
         await sql.updateTable('listings').set({ request: pinned }).where('id', '=', groupId).execute();
       });
     }
-    await this.#write((transaction) => changeGroup(transaction, groupId, { name }));
-    const queued = await QueuedFiles.of(queue.database.read, groupId);
+    if (this.#group.total === 0) await this.#write((transaction) => changeGroup(transaction, groupId, { name }));
     for await (const batch of batches) {
       const files = await queued.missingFrom(batch);
       const target = {
@@ -119,7 +124,12 @@ export class GroupLister {
       // Also with no files, which shows whether the group has been cancelled.
       for (const some of files.length > 0 ? inBatches(files, FILES_PER_TRANSACTION) : [[]])
         await this.#queue(some, target);
+      this.#hasFoundFiles ||= batch.length > 0;
     }
+    // A notice in place of the listing has no problem of its own, and must not pass for a complete listing.
+    const mayBeNotice = (kind === 'page' || kind === 'index') && !only && this.#group.total > 0;
+    if (mayBeNotice && !queued.hasFoundAny && !report.failure)
+      throw new TransferError('permanent', 'listing_failed', REPLACED);
   }
 
   async #queue(files: FileToQueue[], target: Omit<Order, 'source'>): Promise<void> {
@@ -144,9 +154,11 @@ export class GroupLister {
     });
   }
 
-  async #end(transaction: Transaction, { id, total, list_tries, report_at }: GroupRow): Promise<void> {
+  async #end(transaction: Transaction, { id, total, list_tries, report_at, left_out_count }: GroupRow): Promise<void> {
     const { failure, transientProblem: passing } = this.#report;
-    await recordLeftOut(transaction, id, this.#report);
+    // A listing that failed at its start tells less than the earlier listing did.
+    const keepsRecord = failure && !this.#hasFoundFiles && left_out_count > 0;
+    if (!keepsRecord) await recordLeftOut(transaction, id, this.#report);
     await changeGroup(transaction, id, { list_starts: 0 });
     if (!failure && total > 0) return endListing(transaction, id);
     const error: Failure = failure ?? {

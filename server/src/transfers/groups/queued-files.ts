@@ -36,6 +36,9 @@ export class QueuedFiles {
   /** The hashes of their whole links. Two files may differ only in what looks like a signature. */
   readonly #links = new Set<string>();
 
+  /** Whether this listing has come to any of the queued files. */
+  hasFoundAny = false;
+
   static async of(sql: Sql, groupId: string): Promise<QueuedFiles> {
     const queued = new QueuedFiles();
     const transfers = sql
@@ -57,6 +60,10 @@ export class QueuedFiles {
     return queued;
   }
 
+  hasPath(path: string): boolean {
+    return this.#sources.has(hashOf(path));
+  }
+
   /** The files of one folder or page that are still to be queued, each with a path that no earlier file has. */
   async missingFrom(files: ListedFile[]): Promise<FileToQueue[]> {
     if (this.#sources.size === 0)
@@ -68,6 +75,7 @@ export class QueuedFiles {
     const missing = await mapInSlices(others, (file) =>
       file && !this.#match(file) ? this.#place(file, listed) : null,
     );
+    this.hasFoundAny ||= missing.some((file) => file === null || file.mayBeRepeat);
     return missing.filter((file) => file !== null);
   }
 

@@ -130,7 +130,8 @@ export function FollowDialog({
       </p>
       {preview.problem && (
         <Notice tone="warn">
-          Runs fail while a part cannot be listed. To follow the rest without that part, add it under Exclude.
+          {preview.problem} Runs fail while a part cannot be listed. To follow the rest without that part, add it under
+          Exclude.
         </Notice>
       )}
       {preview.hasChecksum && (

@@ -1,0 +1,82 @@
+// Decides whether a page is the index that its link promised, an empty folder, or something else.
+
+import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
+import type { Page } from './html-page.ts';
+import { judgeIndex, type Signs } from './index-signs.ts';
+import { asFolder, isFileName, segmentsBelow } from './link-target.ts';
+import { type Lead, REASONS } from './page-entries.ts';
+
+const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
+/** A notice has at least this many words of its own. */
+const NOTICE_WORDS = 3;
+export const NO_INDEX = 'The site shows another page in place of the index.';
+const NO_NEXT_PAGE = 'The site shows another page in place of the next page of the list.';
+
+/** What the first page of a listing shows, to compare its other pages with. */
+export interface FirstPage extends Pick<Page, 'title' | 'asksForPassword'>, Pick<Signs, 'folder' | 'hasIndexTitle'> {
+  words: Set<string>;
+  isIndex: boolean;
+  /** It is certain that the page's folders are indexes too, and not the pages of a web site. */
+  isSureIndex: boolean;
+}
+
+/** Why a linked page is not read. `unreadable` makes the listing incomplete. */
+export interface Objection {
+  type: 'unreadable' | 'leftOut';
+  reason: string;
+}
+
+export function wordsIn(text: string): Set<string> {
+  return new Set(text.toLowerCase().match(/\p{L}{2,}/gu));
+}
+
+/**
+ * A page without entries is an empty folder, or a notice such as "Too many requests". An empty folder looks like the rest
+ * of its index, and says nothing new.
+ */
+function judgeEmptiness(page: Page, signs: Signs, first: FirstPage): 'empty' | 'doubtful' | 'no' {
+  const { children, hasIndexTitle, hasParentLink } = signs;
+  const name = lastSegmentOf(new URL(asFolder(page.url)));
+  const isMarked = hasIndexTitle || hasParentLink || (name !== '' && page.title.includes(name));
+  if (children.length > 0 || page.isBlank || page.ending !== 'closed' || !(isMarked || page.title === first.title))
+    return 'no';
+  const inLink = wordsIn(percentDecoded(page.url.href));
+  const newWords = [...wordsIn(page.prose)].filter((word) => !first.words.has(word) && !inLink.has(word));
+  if (newWords.length === 0 || SAYS_EMPTY.test(page.prose)) return 'empty';
+  // Apache shows the text of a README, and hides the file.
+  return (isMarked && newWords.length < NOTICE_WORDS) || (hasIndexTitle && hasParentLink) ? 'doubtful' : 'no';
+}
+
+function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boolean {
+  if (lead.type === 'page' && signs.targets.some(({ type }) => type === 'file')) return true;
+  const isOwnFolder = lead.type === 'page' || lead.isByQuery || signs.folder.href === asFolder(page.url);
+  const children = isOwnFolder ? signs.children : [];
+  // A link that the first page only may list as a folder must prove to be an index by itself.
+  if (!lead.isRequired && !(first.isIndex && lead.type === 'folder'))
+    return children.some(({ isShownByName }) => isShownByName) && judgeIndex(page, signs, undefined) !== 'no';
+  return children.some(({ type, name, isShownByName }) => isShownByName || type === 'folder' || isFileName(name));
+}
+
+/** Null if the page is to be read. `referrerHash` is the hash of the page that has the link. */
+export function objectionTo(
+  page: Page,
+  signs: Signs,
+  lead: Lead,
+  first: FirstPage,
+  referrerHash: string,
+): Objection | null {
+  const refusal = (reason: string, isProblem = lead.isRequired): Objection =>
+    isProblem ? { type: 'unreadable', reason } : { type: 'leftOut', reason: REASONS.webPage };
+  const isAsAsked = asFolder(page.url) === asFolder(lead.url) && (lead.url.search === '' || page.url.search !== '');
+  if (!isAsAsked && !segmentsBelow(first.folder, page.url)) return refusal('The link leads out of the folder.');
+  if (page.asksForPassword && !first.asksForPassword) return refusal('The site shows a login page.');
+  // Some sites answer every link with the same page. Two folders can look the same only by relative links.
+  const isRepeat = lead.type !== 'page' && page.hash === referrerHash;
+  if (isRepeat && (lead.isByQuery || signs.children.length === 0)) return refusal(NO_INDEX);
+  if (hasEntries(page, signs, lead, first)) return null;
+  const emptiness = lead.isRequired ? judgeEmptiness(page, signs, first) : 'no';
+  if (emptiness === 'empty') return null;
+  if (emptiness === 'doubtful') return { type: 'leftOut', reason: 'The page shows some text, but no entries.' };
+  if (lead.type === 'page') return refusal(NO_NEXT_PAGE);
+  return refusal(NO_INDEX, lead.isRequired && (first.isSureIndex || lead.isByQuery));
+}
