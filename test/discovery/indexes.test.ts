@@ -252,6 +252,11 @@ const CASES = {
     },
     paths: ['a.pdf'],
   },
+  'a page with sub-pages and a file elsewhere': {
+    site: { '/d/': page('Reports', link('2025/', 'Last year') + link('/uploads/a.pdf', 'The report')) },
+    paths: ['a.pdf'],
+    leftOut: { '2025/': 'could not tell' },
+  },
   'a project page with a demo': {
     site: {
       '/d/': page('Project', anchors('a.pdf') + link('demo/', 'demo')),

@@ -96,7 +96,10 @@ test("a repeat under one key is the same group, and another user's is not found"
 
 test('pause, resume, cancel and retry reach every file, over several steps', async () => {
   const { server, ann } = await startInProcess();
-  const site = await startIndex({ ...numbered(4, (n) => `slow${n}`), ...numbered(300, (n) => `z${n}`) }, stalling);
+  const site = await startIndex(
+    { ...numbered(4, (n) => `slow${n}.txt`), ...numbered(300, (n) => `z${n}.txt`) },
+    stalling,
+  );
   const { id } = await add(ann, { url: site.url });
   await ann.groupWhen(id, ({ status, bytes }) => status === 'running' && bytes === 200 * KiB);
   await ann.call('pauseGroup', { id });
@@ -161,7 +164,7 @@ test('an immediate group runs four files on one lease, which ends all of it', as
 test('an immediate group runs no more than four files when many come due, or are retried', async () => {
   const { server, ann } = await startInProcess({ ...WITH_REDIS, TOWLINE_RETRY_DELAYS: '2s' });
   const site = await startIndex(
-    numbered(60, (n) => `slow${n}`),
+    numbered(60, (n) => `slow${n}.txt`),
     (visit, path) => path && !visit.reply(visit.number < 10 ? 404 : 503),
   );
   const { id } = await add(ann, { url: site.url, now: true });

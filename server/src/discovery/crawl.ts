@@ -11,6 +11,7 @@ import { type Entry, type Findings, ListingTooLarge, listingFailed, type Part, t
 /** After this many transient problems the server is taken to be down, and the whole listing is tried again later. */
 const MAX_TRANSIENT_PROBLEMS = 8;
 const FILES_PER_BATCH = 1000;
+const CANDIDATES_PER_BATCH = 50;
 const CUT = 'The listing ends in the middle, so files may be missing.';
 const TOO_DEEP = `The folder is deeper than the limit of ${limits.groupDepth} folders.`;
 
@@ -53,7 +54,8 @@ function entryCounter(maxFiles: number): (entry: Entry) => void {
 export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
   const { report, isExcluded, maxFiles, keepsFoldersWhole, clock, signal } = options;
   const count = entryCounter(maxFiles);
-  const queue: Part[] = [];
+  const queue: Extract<Entry, { type: 'folder' | 'candidate' }>[] = [];
+  const files: ListedFile[] = [];
 
   /** A part that fails does not stop the other parts. */
   function noteFailure(path: string, error: unknown): null {
@@ -85,7 +87,6 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
 
   /** Reads a folder with its further pages. */
   async function* read(path: string, first: Reader): AsyncGenerator<ListedFile[]> {
-    const files: ListedFile[] = [];
     const pages: Part[] = [{ path, open: async () => first }];
     for (let page = pages.shift(); page; page = pages.shift()) {
       try {
@@ -105,19 +106,25 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
       } catch (error) {
         noteFailure(page.path, error);
       }
-      if (!keepsFoldersWhole || pages.length === 0) yield files.splice(0);
+      if (!keepsFoldersWhole && pages.length > 0) yield files.splice(0);
     }
   }
 
   try {
     yield* read('', await findings.open());
+    yield files.splice(0);
     while (queue.length > 0 && report.transientCount < MAX_TRANSIENT_PROBLEMS) {
       const parts = queue.splice(0, findings.atOnce ?? 1);
       const readers = await Promise.all(
         parts.map((part) => openWithOneRetry(part).catch((error: unknown) => noteFailure(part.path, error))),
       );
-      for (const [index, { path }] of parts.entries()) if (readers[index]) yield* read(path, readers[index]);
+      for (const [index, { type, path }] of parts.entries()) {
+        if (readers[index]) yield* read(path, readers[index]);
+        // Most candidates give only one file, and each batch costs a group a transaction.
+        if (type === 'folder' || files.length >= CANDIDATES_PER_BATCH) yield files.splice(0);
+      }
     }
+    if (files.length > 0) yield files;
     for (const { path } of queue) report.addProblem(path, listingFailed('The listing stopped before this part.'));
   } finally {
     findings.close?.();

@@ -14,7 +14,7 @@ import { rootOf } from './markup.ts';
 import type { Tools } from './reader.ts';
 
 /** Enough to say what it is. The preview lists the rest. */
-const MAX_FOLDERS_COUNTED = 40;
+const MAX_BATCHES_COUNTED = 40;
 const COUNT_WITHIN_MS = 20 * SECOND;
 
 const WHAT_IT_IS: Record<ListingKind, (files: string) => string> = {
@@ -36,7 +36,7 @@ async function offer(
   accepts: (kind: ListingKind) => boolean,
   signal: AbortSignal,
 ): Promise<void> {
-  const seen = { kind: null as ListingKind | null, files: 0, folders: 0, isAll: false, hasProblem: false };
+  const seen = { kind: null as ListingKind | null, files: 0, batches: 0, isAll: false, hasProblem: false };
   async function count(limited: AbortSignal): Promise<void> {
     const { kind, batches, report } = await listFiles({ source, withChecksums: false }, tools, limited);
     if (!accepts(kind)) return;
@@ -45,18 +45,18 @@ async function offer(
       return void Object.assign(seen, { files: readLinkRange(source.url.href)?.count, isAll: true });
     for await (const { length } of batches) {
       seen.files += length;
-      if (++seen.folders > MAX_FOLDERS_COUNTED) return;
+      if (++seen.batches > MAX_BATCHES_COUNTED) return;
     }
     Object.assign(seen, { isAll: true, hasProblem: report.failure !== null });
   }
   await withDeadline(signal, COUNT_WITHIN_MS, tooSlow, count).catch((error: unknown) => {
     if (!(error instanceof TransferError)) throw error;
   });
-  const { kind, files, folders, isAll, hasProblem } = seen;
+  const { kind, files, batches, isAll, hasProblem } = seen;
   // A feed gives its first file only after its last page.
-  if (kind === 'feed' && folders === 0)
+  if (kind === 'feed' && batches === 0)
     throw new TransferError('permanent', 'many_files', WHAT_IT_IS.feed('many pages'));
-  if (!kind || (files === 0 && (isAll || folders === 0))) return;
+  if (!kind || (files === 0 && (isAll || batches === 0))) return;
   const amount = `${isAll && !hasProblem ? '' : 'at least '}${files.toLocaleString('en')} file${files === 1 ? '' : 's'}`;
   throw new TransferError('permanent', 'many_files', WHAT_IT_IS[kind](files === 0 ? 'many folders' : amount));
 }

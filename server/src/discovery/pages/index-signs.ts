@@ -51,7 +51,9 @@ export function judgeIndex(page: Page, signs: Signs, wasIndex: boolean | undefin
     ({ type, link, url, name }) =>
       type === 'file' && (link.isDownload || isFileName(name)) && !url.href.startsWith(folder.href),
   );
-  if (direct.length * 2 >= targets.length && !outside.some(({ link }) => link.isDownload)) return 'likely';
+  const hasOwnFiles = wasIndex || direct.some(({ type, isShownByName }) => type === 'file' || isShownByName);
+  if (direct.length * 2 >= targets.length && outside.every(({ link }) => hasOwnFiles && !link.isDownload))
+    return 'likely';
   const hasWeakSigns = children.some(
     ({ type, isShownByName }) => isShownByName && (hasParentLink || type === 'folder'),
   );

@@ -170,9 +170,8 @@ export class PageEntries {
     const { type, link, url, name, isShownByName, isIndirect } = target;
     if (type === 'self') return 'no entry';
     if (type === 'nextPage') return this.#nextPage(url);
-    // Beside a file's own link, a link with a query shows a page about that file.
-    if (site.isIndex && !isIndirect && url.search !== '' && this.page.linksTo(withoutQuery(url.href)))
-      return 'no entry';
+    // Beside a file's own link, a link with a query usually shows a page about that file.
+    if (site.isIndex && !isIndirect && url.search !== '' && this.page.linksTo(withoutQuery(url.href))) return null;
 
     const path = this.#pathOf(target);
     const isSureFile = type === 'file' && (link.isDownload || isFileName(name));
