@@ -19,7 +19,43 @@ test.each([
   ['an empty page', { '/feed': rss(next('/2'), item(3)), '/2': rss(next('/3')), '/3': rss(item(2), item(1)) }, 3],
   [
     'an episode on two pages',
-    { '/feed': rss(next('/2'), item(3), item(2)), '/2': rss(item(2, { title: 'Draft', inside: audio('x') }), item(1)) },
+    { '/feed': rss(next('/2'), item(3), item(2)), '/2': rss(item(2, { inside: audio('x') }), item(1)) },
+    2,
+  ],
+  [
+    'a renamed episode on two pages',
+    { '/feed': rss(next('/2'), item(3), item(2)), '/2': rss(item(2, { title: 'Draft' }), item(1)) },
+    2,
+  ],
+  [
+    'one GUID and date for episodes on two pages',
+    { '/feed': rss(next('/2'), item(3), item(2)), '/2': rss(item(2, { title: 'E1', inside: audio(1) })) },
+    2,
+  ],
+  ['an item twice', { '/feed': rss(item(3), item(2), item(2), item(1)) }, 1],
+  ['two links for one GUID, date and title', { '/feed': rss(item(3), item(1, { inside: audio(2) }), item(1)) }, 1],
+  [
+    'pages at the old address',
+    { '/feed': rss(movedTo('/new'), next('/2'), item(2)), '/2': rss(item(1)), '/new': rss(item(3), item(2)) },
+    3,
+  ],
+  [
+    'a new address whose first three pages repeat the old address',
+    {
+      '/feed': rss(movedTo('/new'), item(3), item(2, { inside: audio(2) + audio(2) })),
+      '/new': rss(next('/2'), item(3)),
+      '/2': rss(next('/3'), item(2)),
+      '/3': rss(next('/4')),
+      '/4': rss(item(1)),
+    },
+    5,
+  ],
+  [
+    'other titles and links at the new address',
+    {
+      '/feed': rss(movedTo('/new'), item(2), item(1)),
+      '/new': rss(item(3), item(2, { title: 'Teaser', inside: audio('x') })),
+    },
     2,
   ],
   [
@@ -37,9 +73,9 @@ test.each([
   [
     'a new address with pages and new GUIDs',
     {
-      '/feed': rss(movedTo('/new'), item(1, { guid: 'old', inside: audio('old') })),
+      '/feed': rss(movedTo('/new'), item(1, { guid: 'old' })),
       '/new': rss(next('/2'), item(3)),
-      '/2': rss(item(2), item(1)),
+      '/2': rss(item(2), item(1, { inside: '<enclosure url="/new.m4a"/>' })),
     },
     3,
   ],
@@ -72,32 +108,69 @@ test.each([
   [next('/other'), '<html>Too many requests</html>', 'did not answer with a feed', true],
   [next('/other'), '<rss><channel>', 'ends in the middle', true],
   [next('ftp://show.test/other'), '', 'next page is not an HTTP or HTTPS link', true],
-  [movedTo('/other'), { status: 410 }, "The feed's new address could not be read.", true],
-  [movedTo('feed:other'), '', 'new address is not an HTTP or HTTPS link', true],
+  [movedTo('/other'), { status: 503 }, "The feed's new address could not be read.", false],
+  [movedTo('/other'), '<rss><channel>', 'ends in the middle', true],
 ])('%s that gives %j leaves the episodes that were read, and a problem', async (link, other, problem, permanent) => {
   const listing = await listingOf(FEED, { '/feed': rss(link, item(1)), '/other': other });
   expect(namesOf(listing)).toBe('1.mp3');
   expect(listing.report.failure).toMatchObject({ message: expect.stringContaining(problem), permanent });
 });
 
+test.each([
+  ['/other', { status: 410 }, "The feed's new address could not be read. show.test answered 410"],
+  ['/other', '<html>For sale</html>', 'did not answer with a feed'],
+  ['feed:other', '', 'new address is not an HTTP or HTTPS link'],
+])('the stale new address %s that gives %j is left out', async (address, other, reason) => {
+  const listing = await listingOf(FEED, { '/feed': rss(movedTo(address), item(1)), '/other': other });
+  expect([namesOf(listing), listing.leftOut, listing.problem]).toEqual([
+    '1.mp3',
+    [expect.stringContaining(reason)],
+    null,
+  ]);
+});
+
+test.each([
+  ['a cut', rss(movedTo('/new'), item(1)).replace('</channel></rss>', '<item>'), '1.mp3 2.mp3', 'ends in the middle'],
+  ['a missing page', rss(movedTo('/new'), next('/gone'), item(1)), '1.mp3 2.mp3', 'answered 404'],
+  ['a busy page', rss(movedTo('/new'), next('/busy'), item(1)), '1.mp3', 'answered 503'],
+])('%s at the old address is a problem', async (_case, feed, names, problem) => {
+  const site = { '/feed': feed, '/gone': { status: 404 }, '/busy': { status: 503 }, '/new': rss(item(2), item(1)) };
+  const listing = await listingOf(FEED, site);
+  expect([namesOf(listing), listing.problem]).toEqual([names, expect.stringContaining(problem)]);
+});
+
+test('a new address supplies the file that an entry of the old address lacks', async () => {
+  const site = { '/feed': rss(movedTo('/new'), item(1, { inside: '' })), '/new': rss(item(1)) };
+  expect(namesOf(await listingOf(FEED, site))).toBe('1.mp3');
+});
+
 test("a moved feed keeps its keys, and the new site gets none of the user's secrets", async () => {
-  const site = { '/feed': rss(movedTo('https://host.test/new'), item(1)), '/new': rss(item(2), item(1)) };
+  const site = {
+    '/feed': rss(movedTo('https://host.test/new'), item(1)),
+    '/new': rss(item(2), item(1, { guid: 'new' })),
+  };
   const { files, requests } = await listingOf('https://me:pw@show.test/feed', site, { headers: { 'x-key': 'k' } });
   expect(requests.map(({ href, headers }) => [href, headers['x-key'], headers.authorization])).toEqual([
     [FEED, 'k', `Basic ${btoa('me:pw')}`],
     ['https://host.test/new', undefined, undefined],
   ]);
   expect(files.map(({ key, source }) => [key, source.url.href, source.headers])).toEqual([
-    ['g1 0', 'https://host.test/1.mp3', undefined],
+    ['g1 0', 'https://me:pw@show.test/1.mp3', { 'x-key': 'k' }],
     ['g2 0', 'https://host.test/2.mp3', undefined],
   ]);
 });
 
-test('a private feed that names its own address without the token has not moved', async () => {
-  const { problem, requests } = await listingOf(`${FEED}?token=0123456789abcdef0123`, {
-    '/feed?token=0123456789abcdef0123': rss(movedTo(FEED), item(1)),
+test.each([
+  ['?token=abc123', '', '1.mp3'],
+  ['?show=1&token=abc123', '?show=1', '1.mp3'],
+  ['?show=1', '?show=2', '1.mp3 2.mp3'],
+  ['', '?show=2', '1.mp3 2.mp3'],
+])('a feed at "%s" that names its own path with "%s" gives %s', async (query, named, names) => {
+  const listing = await listingOf(FEED + query, {
+    [`/feed${query}`]: rss(movedTo(FEED + named), item(1)),
+    [`/feed${named}`]: rss(item(2), item(1, { inside: audio('teaser') })),
   });
-  expect([problem, requests.length]).toEqual([null, 1]);
+  expect([namesOf(listing), listing.leftOut]).toEqual([names, []]);
 });
 
 test('a feed that is cut at any place says so', async () => {
@@ -139,6 +212,7 @@ test.each([
 
 const content = (name, more = '') => `<media:content url="/${name}" ${more}/>`;
 const cover = '<enclosure url="/c.jpg" type="image/jpeg"/>';
+const pdf = '<enclosure url="/n.pdf" type="application/pdf"/>';
 test.each([
   [content('c.jpg') + content('a.mp3'), { 'g1 0': 'a.mp3' }, null],
   [content('c', 'medium="image"') + content('v', 'type="video/mp4"'), { 'g1 0': 'v' }, null],
@@ -152,6 +226,9 @@ test.each([
   [content('a.ogg') + audio('a'), { 'g1 0': 'a.mp3' }, null],
   [cover + audio('a'), { 'g1 0': 'c.jpg', 'g1 1': 'a.mp3' }, null],
   [cover + content('c.jpg') + content('a.mp3'), { 'g1 0': 'c.jpg', 'g1 1': 'a.mp3' }, null],
+  [pdf + content('a.mp3'), { 'g1 0': 'n.pdf', 'g1 1': 'a.mp3' }, null],
+  [pdf + content('c.jpg') + content('copy.pdf'), { 'g1 0': 'n.pdf' }, null],
+  [`<enclosure url="/play"/>${content('a.ogg')}${content('play', 'medium="audio"')}`, { 'g1 0': 'play' }, null],
   ['<enc:enclosure rdf:resource="/a.mp3"/>', { 'g1 0': 'a.mp3' }, null],
   ['<category>x</category>'.repeat(3000) + audio('a'), { 'g1 0': 'a.mp3' }, null],
   [content('a.mp3') + content('b.mp3'), { 'g1 0': 'a.mp3' }, 'several media files'],

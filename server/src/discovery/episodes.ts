@@ -28,14 +28,19 @@ const MAX_TITLE_LENGTH = 500;
 
 const NO_ENCLOSURE = 'The entry has no enclosure.';
 const UNUSABLE_LINK = 'The enclosure has no HTTP or FTP link.';
-const FURTHER_MEDIA = 'The entry has several media files and no enclosure. Only the first audio or video is taken.';
+const FURTHER_MEDIA =
+  'The entry has several media files outside its enclosures. Only the first audio or video is taken.';
 const STRAY_ENCLOSURE = 'The feed has an enclosure that belongs to no entry.';
 
 /** A file, or the reason why an entry gives no file. */
 export interface Episode {
-  key: string;
+  /** The entry's GUID. An entry without a GUID is known by its link or its name. */
+  id: string;
+  link: URL | null;
   entry: Extract<Entry, { type: 'file' | 'leftOut' }>;
 }
+
+export type NoteType = 'leftOut' | 'unreadable';
 
 export interface FeedPage {
   title: string;
@@ -44,7 +49,7 @@ export interface FeedPage {
   /** From `itunes:new-feed-url`. */
   newAddress: URL | null;
   /** Why episodes may be missing, apart from a cut. */
-  problems: Set<string>;
+  notes: Map<string, NoteType>;
   isComplete: boolean;
 }
 
@@ -82,14 +87,17 @@ function chooseMedia({ inside }: XmlRecord, { linkIn }: ReadingLimits): { taken:
     return { element, url: linkIn(url ?? href ?? resource ?? encUrl, element.base), index };
   };
   const enclosures = inside.filter(isEnclosure).map(mediaOf);
-  if (enclosures.some((media) => media.url && kindOf(media) !== 'picture'))
-    return { taken: enclosures, passedOver: [] };
-
   const others = inside.filter(isOtherMedia).map((element) => mediaOf(element, enclosures.length));
   const usable = others.filter(({ url }) => url);
   const playable = usable.filter((media) => kindOf(media) === 'playable');
+  const contents = enclosures.filter((media) => media.url && kindOf(media) !== 'picture');
+  const playableLinks = new Set(playable.map(({ url }) => url?.href));
+  if (contents.some((media) => kindOf(media) === 'playable' || playableLinks.has(media.url?.href)))
+    return { taken: enclosures, passedOver: [] };
+
+  const document = contents.length === 0 ? usable.find((media) => kindOf(media) === 'other') : undefined;
   const lastResort = enclosures.length === 0 ? (usable[0] ?? others[0]) : undefined;
-  const best = playable[0] ?? usable.find((media) => kindOf(media) === 'other') ?? lastResort;
+  const best = playable[0] ?? document ?? lastResort;
   // The members of a `media:group` are versions of the same content.
   const passedOver = playable.filter(
     ({ element, url }) => url?.href !== best?.url?.href && !/:group$/.test(element.parent),
@@ -119,7 +127,7 @@ function* episodesOf(record: XmlRecord, limits: ReadingLimits): Generator<Episod
   function leftOut(reason: string): Episode {
     const path = pathOf(title) || 'Untitled entry';
     limits.countEntry(guid, path);
-    return { key: guid || path, entry: { type: 'leftOut', path, reason } };
+    return { id: guid || path, link: null, entry: { type: 'leftOut', path, reason } };
   }
 
   function episodeOf({ element, url, index }: Media): Episode {
@@ -127,12 +135,14 @@ function* episodesOf(record: XmlRecord, limits: ReadingLimits): Generator<Episod
     const name = title || splitExtension(lastSegmentOf(url)).stem.slice(0, MAX_TITLE_LENGTH);
     const path = pathOf(name, extensionOf(url, typeOf(element)));
     limits.countEntry(guid, path, url.href);
-    const key = `${guid || boundedId(withoutSignature(url))} ${index}`;
+    const id = guid || boundedId(withoutSignature(url));
+    const key = `${id} ${index}`;
     const { length, fileSize, 'enc:length': encLength } = element.attributes;
     const size = Number(length ?? fileSize ?? encLength);
     // Feeds that do not know the size say 0 or 1.
     return {
-      key,
+      id,
+      link: url,
       entry: { type: 'file', file: { key, path, source: linkTo(url), size: size > 1 ? size : null, date } },
     };
   }
@@ -149,25 +159,25 @@ export async function readFeedPage(document: Document, limits: ReadingLimits): P
     episodes: [],
     furtherPages: [],
     newAddress: null,
-    problems: new Set(),
+    notes: new Map(),
     isComplete: false,
   };
 
-  function webLinkIn(href: string | undefined, base: URL, what: string): URL | null {
+  function webLinkIn(href: string | undefined, base: URL, what: string, type: NoteType): URL | null {
     if (!href?.trim()) return null;
     const url = limits.linkIn(href.trim(), base);
     if (url?.protocol.startsWith('http')) return url;
-    page.problems.add(`The feed's ${what} is not an HTTP or HTTPS link.`);
+    page.notes.set(`The feed's ${what} is not an HTTP or HTTPS link.`, type);
     return null;
   }
 
   function onOutside(element: XmlElement): void {
     const { name, attributes, text, base } = element;
     if (name === 'title') page.title ||= copyOf(titleOf(text.trim()));
-    else if (name.endsWith('new-feed-url')) page.newAddress ??= webLinkIn(text, base, 'new address');
-    else if (isEnclosure(element)) page.problems.add(STRAY_ENCLOSURE);
+    else if (name.endsWith('new-feed-url')) page.newAddress ??= webLinkIn(text, base, 'new address', 'leftOut');
+    else if (isEnclosure(element)) page.notes.set(STRAY_ENCLOSURE, 'unreadable');
     else if (name.endsWith('link') && FURTHER_PAGES.includes(attributes.rel?.trim().toLowerCase() ?? '')) {
-      const url = webLinkIn(attributes.href, base, 'next page');
+      const url = webLinkIn(attributes.href, base, 'next page', 'unreadable');
       if (!url) return;
       limits.countEntry(url.href);
       page.furtherPages.push(url);
@@ -182,6 +192,6 @@ export async function readFeedPage(document: Document, limits: ReadingLimits): P
     },
     onOutside,
   });
-  if (isDamaged) page.problems.add(DAMAGED);
+  if (isDamaged) page.notes.set(DAMAGED, 'unreadable');
   return { ...page, isComplete };
 }

@@ -1,11 +1,11 @@
 // A whole feed: its further pages (RFC 5005), and its new address if it has moved.
 
-import { withoutSignature } from '../core/link-signature.ts';
+import { splitExtension } from '../core/file-name.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { pace } from '../lib/time-slice.ts';
 import { boundedId } from './bounded-id.ts';
 import { type Document, type ReadDocument, startOf } from './documents.ts';
-import { type Episode, FEED_ROOTS, type FeedPage, readFeedPage } from './episodes.ts';
+import { type Episode, FEED_ROOTS, type FeedPage, type NoteType, readFeedPage } from './episodes.ts';
 import { rootOf } from './markup.ts';
 import { type Findings, ListingTooLarge, listingFailed, type Reader } from './reader.ts';
 import { ReadingLimits } from './xml-records.ts';
@@ -20,16 +20,28 @@ function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
 }
 
-/** Some feeds give one GUID to different episodes, so the date, the name or the link must agree too. */
-function isSameEpisode({ entry: a }: Episode, { entry: b }: Episode): boolean {
-  if (a.type !== 'file' || b.type !== 'file') return a.type === b.type;
-  const [linkA, linkB] = [a, b].map(({ file: { source } }) => source.kind === 'link' && withoutSignature(source.url));
-  return (a.file.date !== null && a.file.date === b.file.date) || a.file.path === b.file.path || linkA === linkB;
+/** A move to another host may change the GUIDs and the file type, but leaves the dates and titles. */
+function dateAndTitleOf({ id, entry }: Episode): string {
+  return entry.type === 'file' ? `${entry.file.date ?? id} ${splitExtension(entry.file.path).stem}` : entry.path;
 }
 
-/** A move to another host may change the GUIDs, but leaves the dates and titles. */
-function dateAndNameOf({ key, entry }: Episode): string {
-  return entry.type === 'file' ? `${entry.file.date ?? key} ${entry.file.path}` : entry.path;
+/** The episodes of a new address that the earlier addresses lack. */
+function missingFrom(earlier: Episode[], moved: Episode[]): Episode[] {
+  const ids = new Set(earlier.filter(({ entry }) => entry.type === 'file').map(({ id }) => id));
+  const titles = new Set(earlier.map(dateAndTitleOf));
+  return moved.filter((episode) => !ids.has(episode.id) && !titles.has(dateAndTitleOf(episode)));
+}
+
+/** A private feed may name its own address without the subscriber's token. */
+function isOwnAddress(named: URL, address: URL): boolean {
+  const isSamePath = named.origin === address.origin && named.pathname === address.pathname;
+  return isSamePath && [...named.searchParams].every(([name, value]) => address.searchParams.has(name, value));
+}
+
+/** Adds a text to a set, and returns false if the set had the text already. */
+function addIfNew(seen: Set<string>, text: string): boolean {
+  const id = boundedId(text);
+  return !seen.has(id) && Boolean(seen.add(id));
 }
 
 /** Collects the episodes of all pages, because the oldest episode must come first and is on the last page. */
@@ -37,39 +49,29 @@ class FeedWalk {
   readonly #read: ReadDocument;
   readonly #limits: ReadingLimits;
   readonly #visited = new Set<string>();
-  readonly #episodes: Episode[] = [];
-  readonly #byKey = new Map<string, Episode>();
-  readonly #problems = new Set<string>();
+  readonly #notes: FeedPage['notes'] = new Map();
+  /** A failure that may pass. It is thrown after the episodes, so that the listing is retried. */
   #failure: TransferError | null = null;
   #isComplete = true;
-  #isEndless = false;
   #pageCount = 1;
 
-  constructor(address: URL, read: ReadDocument, limits: ReadingLimits) {
+  constructor(read: ReadDocument, limits: ReadingLimits) {
     this.#read = read;
     this.#limits = limits;
-    this.#isFirstVisit(address);
   }
 
   /** Oldest first, so that a name or a GUID which is used twice stays with the episode that had it first. */
   async *entries(first: FeedPage, address: URL): Reader {
-    const { current, former } = await this.#followMoves(first, address);
-    await this.#addPages(current);
-    await this.#addMissing(former);
-    for (const { entry } of this.#episodes.reverse().sort((a, b) => dateOf(a) - dateOf(b))) yield entry;
-    if (this.#isEndless) yield { type: 'leftOut', path: '', reason: NO_NEWS };
-    for (const reason of this.#problems) yield { type: 'unreadable', path: '', reason };
+    addIfNew(this.#visited, address.href);
+    const episodes = await this.#readAddresses(first, address);
+    for (const { entry } of episodes.sort((a, b) => dateOf(a) - dateOf(b))) yield entry;
+    for (const [reason, type] of this.#notes) yield { type, path: '', reason };
     if (this.#failure) throw this.#failure;
     return this.#isComplete;
   }
 
-  #isFirstVisit(url: URL): boolean {
-    const id = boundedId(url.href);
-    return !this.#visited.has(id) && Boolean(this.#visited.add(id));
-  }
-
-  /** Null if the page cannot be read. The failure is thrown after the episodes, and keeps its kind for the retry. */
-  async #fetch(url: URL, what: string): Promise<FeedPage | null> {
+  /** Null if the page cannot be read. A permanent failure becomes a note of the given type. */
+  async #fetch(url: URL, what: string, type: NoteType): Promise<FeedPage | null> {
     if (++this.#pageCount > MAX_PAGES) throw new ListingTooLarge(MAX_PAGES, 'pages');
     try {
       const document = await this.#read(url);
@@ -79,69 +81,65 @@ class FeedWalk {
     } catch (error) {
       if (!(error instanceof TransferError) || error instanceof ListingTooLarge) throw error;
       const message = `${what} could not be read. ${error.message}`;
-      this.#failure ??= new TransferError(error.kind, error.code, message, error.details);
+      if (error.kind === 'permanent') this.#notes.set(message, type);
+      else this.#failure = new TransferError(error.kind, error.code, message, error.details);
       return null;
     }
   }
 
-  /** `former` has the pages at the earlier addresses, the latest first. */
-  async #followMoves(first: FeedPage, firstAddress: URL): Promise<{ current: FeedPage; former: FeedPage[] }> {
-    const former: FeedPage[] = [];
-    let [current, address] = [first, firstAddress];
-    for (let next = current.newAddress; next; next = current.newAddress) {
-      // A private feed may name its own address without the subscriber's token.
-      const isOwnAddress = next.href === withoutSignature(address);
-      if (isOwnAddress || !this.#isFirstVisit(next)) break;
-      if (former.length === MAX_MOVES) {
-        this.#problems.add(`The feed names a new address more than ${MAX_MOVES} times in a row.`);
+  /** The entries of an earlier address win, because schedules have stored their keys, and their links may be private. */
+  async #readAddresses(first: FeedPage, firstAddress: URL): Promise<Episode[]> {
+    let episodes = await this.#readPages(first);
+    let [address, next] = [firstAddress, first.newAddress];
+    // Until a failed page has been retried, it is not known which episodes the earlier addresses lack.
+    for (let moves = 0; next && !this.#failure; moves++) {
+      if (isOwnAddress(next, address) || !addIfNew(this.#visited, next.href)) break;
+      if (moves === MAX_MOVES) {
+        this.#notes.set(`The feed names a new address more than ${MAX_MOVES} times in a row.`, 'unreadable');
         break;
       }
-      const moved = await this.#fetch(next, "The feed's new address");
+      // Many feeds name a new address that no longer exists.
+      const moved = await this.#fetch(next, "The feed's new address", 'leftOut');
       if (!moved) break;
-      former.unshift(current);
-      [current, address] = [moved, next];
+      episodes = episodes.concat(missingFrom(episodes, await this.#readPages(moved)));
+      [address, next] = [next, moved.newAddress];
     }
-    return { current, former };
+    return episodes;
   }
 
-  async #addPages(first: FeedPage): Promise<void> {
+  /** The episodes of one address, last entry first. Some feeds give one GUID to different episodes. */
+  async #readPages(first: FeedPage): Promise<Episode[]> {
+    const episodes: Episode[] = [];
     const waiting: URL[] = [];
+    const [links, onEarlierPages] = [new Set<string>(), new Set<string>()];
+    const descriptionOf = (episode: Episode): string => `${episode.id} ${dateAndTitleOf(episode)}`;
     let pagesWithoutNews = 0;
     for (let page: FeedPage | null = first; page; ) {
-      for (const problem of page.problems) this.#problems.add(problem);
+      for (const [reason, type] of page.notes) this.#notes.set(reason, type);
       this.#isComplete &&= page.isComplete;
-      pagesWithoutNews = (await this.#addNew(page.episodes)) > 0 ? 0 : pagesWithoutNews + 1;
-      for (const url of page.furtherPages) if (this.#isFirstVisit(url)) waiting.push(url);
+      const countBefore = episodes.length;
+      for (const episode of page.episodes) {
+        await pace();
+        if (onEarlierPages.has(descriptionOf(episode))) continue;
+        if (!episode.link || addIfNew(links, `${episode.id} ${episode.link.href}`)) episodes.push(episode);
+      }
+      pagesWithoutNews = episodes.length > countBefore ? 0 : pagesWithoutNews + 1;
+      for (const url of page.furtherPages) if (addIfNew(this.#visited, url.href)) waiting.push(url);
       const next = waiting.shift();
-      this.#isEndless = next !== undefined && pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS;
-      page = next && !this.#isEndless ? await this.#fetch(next, 'A further page of the feed') : null;
+      if (!next) break;
+      if (pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS) {
+        this.#notes.set(NO_NEWS, 'leftOut');
+        break;
+      }
+      for (const episode of page.episodes) onEarlierPages.add(descriptionOf(episode));
+      page = await this.#fetch(next, 'A further page of the feed', 'unreadable');
     }
-  }
-
-  /** Adds the episodes that no earlier page had, and resolves to their number. */
-  async #addNew(episodes: Episode[]): Promise<number> {
-    const countBefore = this.#episodes.length;
-    for (const episode of episodes) {
-      await pace();
-      const earlier = this.#byKey.get(episode.key);
-      if (!earlier || !isSameEpisode(earlier, episode)) this.#episodes.push(episode);
-    }
-    const added = this.#episodes.slice(countBefore);
-    for (const episode of added) this.#byKey.set(episode.key, episode);
-    return added.length;
-  }
-
-  /** Adds the episodes that only an earlier address has. */
-  async #addMissing(former: FeedPage[]): Promise<void> {
-    for (const { episodes } of former) {
-      const names = new Set(this.#episodes.map(dateAndNameOf));
-      await this.#addNew(episodes.filter((one) => !this.#byKey.has(one.key) && !names.has(dateAndNameOf(one))));
-    }
+    return episodes.reverse();
   }
 }
 
 export async function listFeed(document: Document, read: ReadDocument): Promise<Findings> {
   const [{ url }, limits] = [document, new ReadingLimits()];
   const first = await readFeedPage(document, limits);
-  return { kind: 'feed', name: first.title, open: async () => new FeedWalk(url, read, limits).entries(first, url) };
+  return { kind: 'feed', name: first.title, open: async () => new FeedWalk(read, limits).entries(first, url) };
 }
