@@ -2,6 +2,8 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { hashOf } from '../../support/bytes.ts';
 import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
+import { startMockFtp } from '../../support/mock-ftp.ts';
+import { startScheduling } from '../../watching/schedules/setting.ts';
 import { at, startAt } from '../../watching/setting.ts';
 
 const TEXT = 'five.'.repeat(20);
@@ -101,4 +103,37 @@ test("an index's file is taken at another size if its date shows a change, or on
   expect(ann.files()).toEqual(['growing.txt', 'later.txt']);
   await retry();
   expect(ann.files()).toHaveLength(4);
+});
+
+test.for(['none', 'MDTM'])('an FTP folder gives its file at the size from SIZE (refused: %s)', async (refused) => {
+  const { download } = await start();
+  const ftp = await startMockFtp({
+    files: { 'a.txt': TEXT },
+    damage: (text) => ({ text: text.replace(' 100 ', ' 12 ') }),
+    refuse: (line) => line.startsWith(refused) && '502 Not implemented',
+  });
+  expect((await download(`${ftp.url}/`)).results).toEqual({ 'a.txt': 'confirmed' });
+});
+
+test.for([
+  ['index', `<html><title>Index of /</title><pre>${anchors('a.txt')} 2026-01-05 10:00 9999</pre></html>`],
+  [
+    'bucket',
+    `<ListBucketResult><Name>b</Name><IsTruncated>false</IsTruncated><Contents><Key>a.txt</Key><Size>9999</Size>
+      <ETag>e</ETag><LastModified>2026-01-05T10:00:00Z</LastModified></Contents></ListBucketResult>`,
+  ],
+])('a retry gets the file of a followed %s whose listed size stays wrong', async ([kind, listing]) => {
+  const { ann, add, rest } = await startScheduling();
+  const site = await startIndex({}, (visit, path) => {
+    if (path === 'a.txt') visit.file(Buffer.from(TEXT), { headers: { 'last-modified': '5 Jan 2026 10:00:00 GMT' } });
+    else visit.reply(200, { 'content-type': kind === 'index' ? 'text/html' : 'application/xml' }, listing);
+    return true;
+  });
+  const { run, read } = await add({ url: site.url, follow: true });
+  expect([await run(), await run()]).toEqual(['failed', 'failed']);
+  const { items } = await ann.call('list', { query: {} });
+  expect(items).toMatchObject([{ error: { message: expect.stringContaining('retry to take it') } }]);
+  await ann.call('retry', { id: items[0].id, body: {} });
+  await rest();
+  expect([ann.files(), await run(), (await read()).failing]).toEqual([['a.txt'], 'unchanged', null]);
 });

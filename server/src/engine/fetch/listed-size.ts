@@ -11,9 +11,7 @@ const CLOCK_TOLERANCE_MS = MINUTE;
 
 /** A listing with dates shows files that may change. A Metalink or a repository has no dates, and names fixed content. */
 function hasChangedSinceListing(job: Job, { size, modifiedAt }: RemoteFile): boolean {
-  const [{ source, checkpoint, createdAt }, { date, exactSize }] = [job, job.options];
-  // A connection has just been asked for the file's size, in the same way as for the listing.
-  if (source.kind === 'file') return true;
+  const [{ checkpoint, createdAt }, { date, exactSize }] = [job, job.options];
   if (date === undefined) return false;
   // An earlier attempt found the file as it was listed, and the source now announces another size.
   if (checkpoint?.file.size === exactSize && size !== null) return true;
