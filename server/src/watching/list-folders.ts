@@ -30,7 +30,7 @@ export function folderLister(sql: Sql, locations: Locations, log: Log, closing: 
   return async (askerId, location, folders) => {
     if (folders.length === 0) return [];
     const opening = checkMayUse(sql, askerId, [location.id]).then(() =>
-      inTime((signal) => locations.open(location, signal)),
+      inTime((signal) => locations.open(location, signal, { waitsBriefly: true })),
     );
     const listings = new Map<string, Listing>();
     /** A partner that has fallen silent is not waited for again for each further folder. */

@@ -11,6 +11,7 @@ import type { Network } from '../common/protocol.ts';
 /** A server may go on counting a session for a moment after its socket has closed. */
 const CLOSING_LASTS_MS = 2 * SECOND;
 const FIRST_PAUSE_MS = 10;
+const SESSIONS_IN_USE = "Towline's own transfers are using the sessions that the server allows.";
 
 /** The server takes no further session just now. */
 export class ServerFull extends TransferError {}
@@ -61,8 +62,10 @@ class ServerSessions {
     waiting.count += 1;
     const wait = (limited: AbortSignal): Promise<T> =>
       this.#inTurn(username, limited, () => this.#whenFree(waiting, () => logIn(limited), timeoutMs, limited));
+    const stillFull = (): ServerFull =>
+      new ServerFull(result.kind, result.code, `${SESSIONS_IN_USE} ${result.message}`);
     try {
-      return await (maxSessionWaitMs ? withDeadline(signal, maxSessionWaitMs, () => result, wait) : wait(signal));
+      return await (maxSessionWaitMs ? withDeadline(signal, maxSessionWaitMs, stillFull, wait) : wait(signal));
     } finally {
       if (--waiting.count === 0) this.#waiting.delete(username);
       this.#forgetLater();
