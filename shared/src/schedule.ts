@@ -114,7 +114,9 @@ export const scheduleSchema = z.looseObject({
   changedTo: listingKindSchema
     .nullable()
     .describe('The followed link now gives a different document, of this kind. Runs fail until that is accepted.'),
-  isIncomplete: z.boolean().describe('`changedTo` stands for a part of the listing that cannot be read.'),
+  isIncomplete: z
+    .boolean()
+    .describe('A part of the listing cannot be read, and that can be accepted. Runs fail until then.'),
   unheard: z.boolean().describe('No channel would receive its alarms.'),
   warning: warningSchema,
 });

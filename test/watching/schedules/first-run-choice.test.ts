@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { startIndex } from '../../support/indexes.ts';
+import { anchors, rssOf, sendPage, startIndex } from '../../support/indexes.ts';
 import { until } from '../../support/scope.ts';
 import { at, DAILY, startAt } from '../setting.ts';
+import { startScheduling } from './setting.ts';
 
 async function follow(site, path, firstRun) {
   const { ann, clock, rest } = await startAt(at(1, '05:00'));
@@ -47,4 +48,38 @@ test('the unticked links of a range are never fetched', async () => {
   expect(await run()).toEqual({ files: ['p2'], firstRun: 'all' });
   site.files.p3 = '3';
   expect((await run()).files).toEqual(['p2', 'p3']);
+});
+
+test('an episode that is published while the feed is incomplete is new, whatever its date', async () => {
+  const { ann, add } = await startScheduling();
+  const site = await startIndex({}, (visit, path) => {
+    const feed = rssOf(site.numbers.map((n) => ({ guid: n, title: n, day: `2026-01-0${n}`, url: `/${n}.mp3` })));
+    return !visit.reply(200, {}, path === 'feed' ? feed.replace('</channel></rss>', site.end) : `\0${path}`);
+  });
+  const { run, runs } = await add({ url: `${site.url}/feed`, follow: true, firstRun: { only: ['2026-01-02 2.mp3'] } });
+  Object.assign(site, { numbers: [3, 2], end: '<item><title>' });
+  await run();
+  site.numbers.unshift(4);
+  await run();
+  Object.assign(site, { numbers: [5, 4, 3, 2, 1], end: '</channel></rss>' });
+  expect([await run(), (await runs())[0].note]).toEqual(['done', '1 passed over as not chosen for the first run.']);
+  expect(ann.files()).toEqual([2, 4, 5].map((n) => `2026-01-0${n} ${n}.mp3`));
+});
+
+test('a file that is dated after the first run is new, unless that run listed it', async () => {
+  const { ann, add } = await startScheduling();
+  const dates = { 'a.txt': '2026-01-01 10:00', 'ahead.txt': '2027-06-01 09:00' };
+  const site = await startIndex({ 'a.txt': 'a', 'new.txt': 'n', 'old.txt': 'o' }, (visit, path) => {
+    if (path === 'sub/') return !visit.reply(403);
+    const rows = Object.entries(dates).map(([name, date]) => `${anchors(name)} ${date} 1K`);
+    return (
+      path === '' && !sendPage(visit, `<title>Index of /</title><pre>${anchors('sub/')}\n${rows.join('\n')}</pre>`)
+    );
+  });
+  const { run } = await add({ url: site.url, follow: true, firstRun: { only: ['a.txt'] } });
+  await run();
+  Object.assign(dates, { 'new.txt': '2027-06-01 01:30', 'old.txt': '2026-01-02 10:00' });
+  await run();
+  expect(site.sent).toEqual(['a.txt', 'new.txt']);
+  expect(ann.files()).toEqual(site.sent);
 });

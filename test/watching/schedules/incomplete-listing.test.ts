@@ -67,11 +67,11 @@ test('a cut feed can be accepted, and "keep the last" goes on counting the earli
   const { id, run, read, runs } = await add({ url: site.feed, follow: true, keepLast: 2 });
   await run();
   Object.assign(site, { count: 3, shown: 1 });
-  expect([await run(), ann.files(), (await read()).changedTo]).toEqual(['failed', episodes(2, 3), 'feed']);
+  expect([await run(), ann.files(), (await read()).isIncomplete]).toEqual(['failed', episodes(2, 3), true]);
   await ann.call('acceptScheduleChange', { id });
   await expect.poll(types).toEqual(['schedule.failed', 'schedule.recovered']);
   site.count = 4;
-  expect([await run(), ann.files(), (await read()).changedTo]).toEqual(['done', episodes(3, 4), null]);
+  expect([await run(), ann.files(), (await read()).isIncomplete]).toEqual(['done', episodes(3, 4), false]);
   expect((await runs())[0].note).toMatch(/^1 left out\. The listing ends/);
 });
 

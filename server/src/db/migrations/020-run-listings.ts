@@ -19,6 +19,9 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     'alter table schedules add column list_starts integer not null default 0',
     'alter table schedules add column list_started_at bigint not null default 0',
     'alter table schedules add column listed_before_upgrade bigint',
+    'alter table schedules add column acceptable_problem text',
+    'alter table schedules add column accepted_problem text',
+    'alter table schedules add column choice_applied_at bigint',
     `update schedules set listed_before_upgrade = coalesce(
         (select max(asked_at) from runs where schedule_id = schedules.id and (state = 'unchanged' or files > 0)),
         timed_at)

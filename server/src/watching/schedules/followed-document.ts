@@ -40,7 +40,6 @@ export function wasIndex(schedule: NamedSchedule): boolean | undefined {
 
 /** The document after the user has accepted its change. With no files to compare, the next listing passes. */
 export function acceptedDocument({ changedTo, ...document }: FollowedDocument): FollowedDocument {
-  if (changedTo?.problem) return { ...document, acceptedProblem: changedTo.problem };
   const { link, kind } = document;
   return { link, kind: changedTo?.kind ?? kind, files: 0, replacesAll: kind === changedTo?.kind };
 }
@@ -144,7 +143,7 @@ async function listsSavedFile(run: Run, { files }: SourceListing): Promise<boole
 
 /** Records what a followed link gives. If that is a different document, it resolves to the reason why the run must fail. */
 export async function checkDocument(run: Run, listing: SourceListing, selection: Selection): Promise<string | null> {
-  const [{ schedule }, { kind, isLikelyIndex, files, problem }] = [run, listing];
+  const [{ schedule }, { kind, isLikelyIndex, files }] = [run, listing];
   if (schedule.source_id !== null) return null;
   const before = documentOf(schedule);
   const stored = fromJson(schedule.document, followedDocumentSchema) ?? UNKNOWN_DOCUMENT;
@@ -161,7 +160,6 @@ export async function checkDocument(run: Run, listing: SourceListing, selection:
   // A page may first lose its files, and show other files only at a later run.
   const earlierTypes = selection.wanted.length === 0 && before?.patterns === patterns ? (before.types ?? []) : [];
   const types = isWebPage(kind) ? [...new Set([...earlierTypes, ...(await typesIn(files))])] : [];
-  const { replacesAll, acceptedProblem } = before ?? {};
   const document = toJson({
     link: followedBy(schedule),
     kind,
@@ -169,9 +167,7 @@ export async function checkDocument(run: Run, listing: SourceListing, selection:
     files: files.length,
     types,
     patterns,
-    replacesAll,
-    acceptedProblem,
-    changedTo: problem?.acceptableAs && { kind, problem: problem.acceptableAs },
+    replacesAll: before?.replacesAll,
   });
   if (document !== schedule.document) await run.changeSchedule({ document });
   return null;

@@ -3,15 +3,11 @@
 
 import { inBatches } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import type { JobOptions } from '../../core/job.ts';
 import type { ListedFile } from '../../core/listing.ts';
-import { versionSchema } from '../../core/source.ts';
 import { isSameInSomeZone } from '../../core/time-zones.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
-import { fromJson } from '../../db/json.ts';
 import type { IndexDateRow } from '../../db/schedule-schema.ts';
 import { pace } from '../../lib/time-slice.ts';
-import { savedFileSchema } from '../../queue/run-files.ts';
 import type { Run } from './run.ts';
 
 export interface VersionedFile extends ListedFile {
@@ -103,24 +99,4 @@ export async function applyIndexDates(run: Run, files: VersionedFile[]): Promise
     await pace();
     await recordChanges(run, batch, hasZoneShifted);
   }
-}
-
-/** What the schedule last saved of this file. The history may no longer have its version. */
-export async function previousCopyOf(
-  { parts, schedule }: Run,
-  { previousKey }: VersionedFile,
-): Promise<JobOptions['previousCopy']> {
-  if (!previousKey) return undefined;
-  const row = await parts.queue.database.read
-    .selectFrom('run_files')
-    .leftJoin('transfers', 'transfers.id', 'transfer_id')
-    .select(['saved', 'file_version'])
-    .where('schedule_id', '=', schedule.id)
-    .where('file', '=', previousKey)
-    .where('saved', 'is not', null)
-    .limit(1)
-    .executeTakeFirst();
-  if (!row?.saved) return undefined;
-  const { path, size, sha256, stamp } = fromJson(row.saved, savedFileSchema);
-  return { path, size, sha256, stamp, version: fromJson(row.file_version, versionSchema), verified: false };
 }

@@ -15,11 +15,11 @@ import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
 import { dropChoice } from './first-run-choice.ts';
 import { checkDocument, wasIndex } from './followed-document.ts';
-import { previousCopyOf } from './index-dates.ts';
 import { keepLast } from './keep-last.ts';
 import { type ListingGuard, suspensionOf } from './listing-guard.ts';
-import { describeLeftOut } from './listing-notes.ts';
+import { describeLeftOut, recordAcceptance } from './listing-notes.ts';
 import { firstReachOf, listSource, type NewFile, type Selection, type SourceListing, selectNew } from './new-files.ts';
+import { previousCopyFinder } from './previous-copy.ts';
 import type { Run } from './run.ts';
 import { fileOrder, linkOrder, targetOf } from './run-orders.ts';
 import { followedBy } from './stored-schedule.ts';
@@ -124,9 +124,10 @@ async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): P
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
   // The links of a range may well have no file yet, which is no failure.
   const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
+  const previousCopyOf = previousCopyFinder(run);
   async function orderOf(file: NewFile): Promise<Order> {
     if (!follow && file.source.kind === 'file') return fileOrder(schedule, occurrence, file.source.path);
-    const options = { ...target.options, previousCopy: await previousCopyOf(run, file) };
+    const options = { ...target.options, previousCopy: await previousCopyOf(file) };
     const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
     return followedOrder(file, listing, { ...target, ...patience, ...membership, options });
   }
@@ -191,6 +192,7 @@ async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
   const suspension = suspensionOf(run);
   if (suspension) return run.failListing(suspension, 'interrupted');
   const found = await guard.watch(run, () => findNewFiles(run));
+  await recordAcceptance(run, found?.listing);
   if (!found) return;
   const { listing, selection } = found;
   const [{ kind, problem }, { wanted, passedOver }] = [listing, selection];
@@ -201,6 +203,8 @@ async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
   if (problem && isFirstRun && !hasChoice && Number.isFinite(firstReachOf(run, kind)))
     return run.cannotList(problem.message);
   await passOver(run, passedOver);
+  if (hasChoice && schedule.choice_applied_at === null)
+    await run.changeSchedule({ choice_applied_at: run.row.asked_at });
   if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedBy(schedule) });
   if (!problem && schedule.listed_before_upgrade !== null) await run.changeSchedule({ listed_before_upgrade: null });
   const left_out = describeLeftOut(listing, selection);

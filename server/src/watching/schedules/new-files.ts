@@ -10,7 +10,7 @@ import { matcherOf } from '../../lib/glob.ts';
 import { pace } from '../../lib/time-slice.ts';
 import { readFetchedLinks } from '../../queue/fetched-version.ts';
 import { agesIn, oldestFirst } from './file-age.ts';
-import { choiceMatcher } from './first-run-choice.ts';
+import { readChoice } from './first-run-choice.ts';
 import { applyIndexDates, type VersionedFile } from './index-dates.ts';
 import { type ListingProblem, problemOf } from './listing-notes.ts';
 import type { Run } from './run.ts';
@@ -54,6 +54,8 @@ export interface Selection {
   known: number;
   /** How many files were passed over because they are older than the upgrade. */
   olderThanUpgrade: number;
+  /** How many files the first run's choice passed over that were missing from its first listing. */
+  notChosen: number;
 }
 
 /** Following skips the folders of unfinished uploads, and the folders that the schedule itself fills on any day. */
@@ -130,18 +132,13 @@ export function firstReachOf({ occurrence }: Run, kind: ListingKind): number {
   return Math.min(typeof firstRun === 'number' ? firstRun : firstRun === 'none' ? 0 : ALL, keepLast ?? ALL);
 }
 
-/** A file is taken if fewer than this many of the listed files are newer. Only a first run passes over an undated file. */
-function reachOf(
-  run: Run,
-  kind: ListingKind,
-  upgrade: BeforeUpgrade | null,
-): (file: ListedFile, isNew: boolean) => number {
-  const [{ follow, firstRun, keepLast }, firstReach] = [run.occurrence.settings, firstReachOf(run, kind)];
+/** A file is taken if fewer than this many of the listed files are newer. */
+type Reach = (file: ListedFile, isNew: boolean) => number;
+
+/** Only a first run passes over an undated file. */
+function reachOf(run: Run, kind: ListingKind, upgrade: BeforeUpgrade | null): Reach {
+  const [{ follow, keepLast }, firstReach] = [run.occurrence.settings, firstReachOf(run, kind)];
   const isFirstRun = follow && run.schedule.followed !== followedBy(run.schedule);
-  if (isFirstRun && typeof firstRun === 'object') {
-    const isChosen = choiceMatcher(firstRun);
-    return ({ path }) => (isChosen(path) ? ALL : 0);
-  }
   if (!follow || isFirstRun) return () => firstReach;
   return (file, isNew) => {
     if (isNew && upgrade?.rekeyed.has(file)) return 0;
@@ -162,8 +159,10 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
     .select(['file', 'status', 'dated', 'first_due_at', 'position'])
     .where('schedule_id', '=', run.schedule.id);
   const upgrade = await readBeforeUpgrade(run, kind, files);
-  const [reachFor, ageOf, now] = [reachOf(run, kind, upgrade), await agesIn(run, files), clock.now()];
-  const selection: Selection = { wanted: [], passedOver: [], known: 0, olderThanUpgrade: 0 };
+  const isChosen = await readChoice(run, kind, files);
+  const reachFor: Reach = isChosen ? (file, isNew) => (isChosen(file, isNew) ? ALL : 0) : reachOf(run, kind, upgrade);
+  const [ageOf, now] = [await agesIn(run, files), clock.now()];
+  const selection: Selection = { wanted: [], passedOver: [], known: 0, olderThanUpgrade: 0, notChosen: 0 };
   let [position, newer, firstSeen] = [files.length, 0, 0];
   for (const batch of inBatches(files.toReversed(), ROWS_PER_STATEMENT)) {
     await pace();
@@ -197,6 +196,7 @@ export async function selectNew(run: Run, { kind, files }: SourceListing): Promi
       if (!isTaken && !earlierAge && rank < reach) firstSeen += 1;
     }
   }
+  if (isChosen && run.schedule.choice_applied_at !== null) selection.notChosen = selection.passedOver.length;
   selection.wanted.reverse();
   return selection;
 }

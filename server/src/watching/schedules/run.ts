@@ -3,7 +3,7 @@ import { sql as raw, type SelectQueryBuilder } from 'kysely';
 import type { ListFiles } from '../../core/listing.ts';
 import type { Sql } from '../../db/database.ts';
 import { type NewAlert, raiseAlert } from '../../db/raise-alert.ts';
-import type { FileAge, RunRow } from '../../db/schedule-schema.ts';
+import type { FileAge, RunRow, ScheduleRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { failureOf } from '../../db/transfer-row.ts';
@@ -184,9 +184,7 @@ export class Run {
   }
 
   /** The schedule's later runs in this round share the object, and so see the change too. */
-  async changeSchedule(
-    changes: Partial<Pick<NamedSchedule, 'followed' | 'document' | 'settings' | 'listed_before_upgrade'>>,
-  ): Promise<void> {
+  async changeSchedule(changes: Partial<Omit<ScheduleRow, 'id' | 'revision'>>): Promise<void> {
     await this.write(({ sql }) =>
       sql.updateTable('schedules').set(changes).where('id', '=', this.schedule.id).execute(),
     );

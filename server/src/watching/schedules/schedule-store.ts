@@ -1,4 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import {
   checkScheduleChange,
   invalidField,
@@ -14,7 +15,7 @@ import { audit, changesBetween } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import type { Sql } from '../../db/database.ts';
 import { deleteInSteps } from '../../db/delete-in-steps.ts';
-import { fromJson, toJson } from '../../db/json.ts';
+import { fromJson } from '../../db/json.ts';
 import { checkHasHome, checkNameIsFree, checkNamesMeanTheSame, idsByName } from '../../db/named.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
@@ -26,9 +27,8 @@ import { markOutdated } from '../../queue/orders.ts';
 import { alertAtNextFailure } from '../../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
+import { accept } from './acceptance.ts';
 import { type BackfillRequest, backfill, newRun } from './backfill.ts';
-import { acceptedDocument, documentOf } from './followed-document.ts';
-import { releaseSavedFiles } from './keep-last.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
 import { checkNeedsNoSavedLogin, partsOf, secretsFor, siteOf } from './schedule-secrets.ts';
@@ -189,6 +189,7 @@ export class ScheduleStore {
       // A time that has come is run, whatever becomes of the timing.
       const keepsDueTime = given.enabled && before?.due_at && (before.due_at <= now || !differs(TIMING));
       const next = before && !keepsDueTime ? await nextRunAfterChange(sql, before, given, now) : first;
+      const hasNewSource = differs(['url', 'from', 'fromFolder', 'follow']);
       const columns = {
         name,
         settings: JSON.stringify(storedScheduleSchema.parse(settings)),
@@ -197,6 +198,8 @@ export class ScheduleStore {
         destination_id: idOf(destination, 'destination'),
         revision: (before?.revision ?? 0) + 1,
         list_starts: 0,
+        ...(hasNewSource && { acceptable_problem: null }),
+        ...((hasNewSource || !isDeepStrictEqual(old?.firstRun, settings.firstRun)) && { choice_applied_at: null }),
         timed_at: Math.max(before?.timed_at ?? 0, now),
         ...(!keepsDueTime && { due_at: given.enabled ? next : null }),
       };
@@ -262,37 +265,14 @@ export class ScheduleStore {
     });
   }
 
-  /** Accepts the new kind of document that a followed link gives. A repeated call changes nothing. */
+  /** Accepts an incomplete listing, or a followed link's different document. A repeated call changes nothing. */
   async acceptChange(user: Actor, id: string): Promise<Schedule> {
-    await transact(this.#queue, async ({ sql, now }) => {
+    await transact(this.#queue, async (transaction) => {
+      const { sql } = transaction;
       await checkClockIsNotBehind(sql);
       const row = await rowWithId(sql, user, 'manage', id);
-      const before = documentOf(row);
-      if (!before?.changedTo) return;
-      const document = acceptedDocument(before);
-      // Another kind knows its files by other keys, so `firstRun` applies again.
-      const followed = document.kind === before.kind ? row.followed : null;
-      await sql
-        .updateTable('schedules')
-        .set({ document: toJson(document), followed, revision: row.revision + 1 })
-        .where('id', '=', id)
-        .execute();
-      const isSameDocument = before.changedTo.problem !== undefined;
-      if (!isSameDocument) await releaseSavedFiles(sql, id);
-      const waiting = await sql
-        .updateTable('runs')
-        .set({ look_at: 0 })
-        .where('schedule_id', '=', id)
-        .where('state', '=', 'waiting')
-        .executeTakeFirst();
-      if (waiting.numUpdatedRows === 0n && settingsOf(row).enabled)
-        await sql
-          .insertInto('runs')
-          .values(newRun(id, now))
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-      const accepted = isSameDocument ? 'an incomplete listing' : `a different document (${document.kind})`;
-      await audit(sql, user, 'schedule.changed', row, `accepted ${accepted}`);
+      const accepted = await accept(transaction, row);
+      if (accepted) await audit(sql, user, 'schedule.changed', row, `accepted ${accepted}`);
     });
     return this.withId(user, id);
   }

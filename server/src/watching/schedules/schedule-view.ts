@@ -75,7 +75,7 @@ export async function presentSchedule(
     problem: box.opens(row.secrets, id) ? null : SECRETS_LOST,
     failing: await failureOfSchedule(sql, id, settings),
     changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
-    isIncomplete: settings.follow && documentOf(row)?.changedTo?.problem !== undefined,
+    isIncomplete: row.acceptable_problem !== null,
     unheard: (await unheardAmong(sql, [row])).has(id),
     warning: settings.enabled ? await sharedSources.warningFor(row, settings) : null,
   };

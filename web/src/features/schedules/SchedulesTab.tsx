@@ -90,7 +90,8 @@ function Backfill({ schedule: { id, name, timezone }, onClose }: { schedule: Sch
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
   const { id, name, cron, timezone, url, from, nextRunAt, lastRun, problem, failing, changedTo, unheard, warning } =
     schedule;
-  const note = (changedTo && lastRun?.note) || failing?.note;
+  const isAcceptable = schedule.isIncomplete || changedTo !== null;
+  const note = (isAcceptable && lastRun?.note) || failing?.note;
   const acceptLabel = schedule.isIncomplete ? 'Accept as it is' : 'Accept the change';
   const shownRun = failing ?? lastRun;
   const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | 'pause' | 'accept' | null>(null);
@@ -115,7 +116,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
         </p>
         {problem && <p className="quiet">{problem}</p>}
         {note && <p className="quiet">{note}</p>}
-        {changedTo && may('manager', schedule) && (
+        {isAcceptable && may('manager', schedule) && (
           <p style={SPACED}>
             <Button aria-label={`${acceptLabel}: ${name}`} onClick={() => setDialog('accept')}>
               {acceptLabel}
@@ -123,7 +124,7 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           </p>
         )}
         {unheard && (
-          <p className="quiet" style={changedTo ? SPACED : undefined}>
+          <p className="quiet" style={isAcceptable ? SPACED : undefined}>
             To be notified, add a channel under Alerts.
           </p>
         )}
@@ -174,7 +175,11 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           onSubmit={() => api.call('acceptScheduleChange', { id }).then(() => refresh('listSchedules'))}
         >
           {schedule.isIncomplete ? (
-            <p>The schedule then fetches the files that it can list, and no longer fails for this cause.</p>
+            <p>
+              The schedule then fetches the files that it can list, and no longer fails for this cause. Files in the
+              missing part are not fetched, and each run's note says what is missing. The acceptance ends when a listing
+              is complete again.
+            </p>
           ) : (
             <p>
               Open the link first, and check that it does not show a maintenance or login page. The schedule then

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { rssOf, startIndex } from '../../support/indexes.ts';
+import { startMockFtp } from '../../support/mock-ftp.ts';
+import { startScheduling } from './setting.ts';
+
+const badLine = (text) => ({ text: `${text}ls: cannot access x: Permission denied\r\n` });
+const cut = () => ({ end: '226 Output truncated to 2 matches' });
+
+async function start(damage, settingsFor) {
+  const [world, ftp] = [await startScheduling(), await startMockFtp({ files: { 'a.csv': 'a', 'b.csv': 'b' }, damage })];
+  await world.ann.call('addConnection', { body: { name: 'bank', ...ftp.settings() } });
+  const schedule = await world.add({ settle: '0s', ...settingsFor(ftp) });
+  const accept = () => world.ann.call('acceptScheduleChange', { id: schedule.id }).then(world.rest);
+  const outcome = async () => [await schedule.run(), (await schedule.read()).isIncomplete];
+  return { ...world, ...schedule, ftp, accept, outcome };
+}
+
+test.for([
+  ['a connection', badLine, () => ({ from: 'bank' }), ['a.csv', 'b.csv']],
+  ['a followed connection', badLine, () => ({ from: 'bank', follow: true, firstRun: 1 }), ['b.csv']],
+  ['a followed link', cut, ({ url }) => ({ url: `${url}/`, follow: true }), ['a.csv', 'b.csv']],
+])('an incomplete listing of %s is accepted until it has been complete again', async ([, damage, settings, files]) => {
+  const { ann, ftp, accept, outcome, runs, types } = await start(damage, settings);
+  expect(await outcome()).toEqual(['failed', true]);
+  await accept();
+  const note = expect.stringMatching(/^1 left out\. .* has been accepted\.$/);
+  expect(await runs()).toMatchObject([{ state: 'done', note }]);
+  expect([ann.files(), await types()]).toEqual([files, ['schedule.failed', 'schedule.recovered']]);
+
+  ftp.files['c.csv'] = 'c';
+  expect([await outcome(), (await runs())[0].note]).toEqual([['done', false], note]);
+  Object.assign(ftp, { damage: null }).files['d.csv'] = 'd';
+  expect(await outcome()).toEqual(['done', false]);
+  ftp.damage = damage;
+  expect(await outcome()).toEqual(['failed', true]);
+});
+
+test('an acceptance covers one problem, and is not offered after a failed listing or for another folder', async () => {
+  const { ftp, accept, outcome, edit, read } = await start(badLine, () => ({ from: 'bank', follow: true }));
+  await outcome();
+  await accept();
+  ftp.damage = cut;
+  expect(await outcome()).toEqual(['failed', true]);
+  ftp.refuse = (line) => line.startsWith('LIST') && '451 Try again later';
+  expect(await outcome()).toEqual(['failed', false]);
+  ftp.refuse = null;
+  expect(await outcome()).toEqual(['failed', true]);
+  await edit({ fromFolder: 'other' });
+  expect((await read()).isIncomplete).toBe(false);
+});
+
+test("a feed's further page can be accepted if it is missing, but not if it is briefly unavailable", async () => {
+  const { add } = await startScheduling();
+  const feed = rssOf([{ guid: 1, title: 'One', day: '2026-01-01', url: '/1.mp3' }]).replace(
+    '<item>',
+    '<link xmlns="http://www.w3.org/2005/Atom" rel="next" href="/page2"/><item>',
+  );
+  const site = await startIndex(
+    { feed, '1.mp3': '\0' },
+    (visit, path) => path === 'page2' && !visit.reply(site.status),
+  );
+  const { run, read } = await add({ url: `${site.url}/feed`, follow: true });
+  for (site.status of [404, 503]) {
+    await run();
+    const { failing, isIncomplete } = await read();
+    expect([isIncomplete, failing.note.includes('Accept')]).toEqual(Array(2).fill(site.status === 404));
+  }
+});
