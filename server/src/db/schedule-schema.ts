@@ -37,6 +37,12 @@ interface SchedulesTable {
   list_started_at: Generated<number>;
   /** When an earlier version last listed the followed source. Null once this version has listed all of it. */
   listed_before_upgrade: number | null;
+  /** The hash of the last listing's problem, if the user can accept that problem. */
+  acceptable_problem: string | null;
+  /** The hash of the problem that the user has accepted. Null once a listing has been complete again. */
+  accepted_problem: string | null;
+  /** When the paths in `firstRun` were first applied to a listing. Null if they have not been, or have been dropped. */
+  choice_applied_at: number | null;
 }
 
 export interface RunRow {
@@ -135,10 +141,8 @@ export const followedDocumentSchema = z.object({
   patterns: z.string().optional(),
   /** The user has accepted that all links of this page may be replaced at once. */
   replacesAll: z.boolean().optional(),
-  /** The hash of the message about an incomplete listing that the user has accepted. */
-  acceptedProblem: z.string().optional(),
-  /** The different document that the link has given since. With `problem`, it is the same document but incomplete. */
-  changedTo: z.object({ kind: listingKindSchema, problem: z.string().optional() }).optional(),
+  /** The different document that the link has given since. */
+  changedTo: z.object({ kind: listingKindSchema }).optional(),
 });
 export type FollowedDocument = z.infer<typeof followedDocumentSchema>;
 

@@ -38,9 +38,9 @@ export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSourc
     // Both paths are slices of the key, so that a large folder keeps each name in memory only once.
     const key = versionKeyOf(remotePath, entry);
     const full = key.slice(0, remotePath.length);
-    const [path, isSizeExact] = [full.slice(-pathLength), !entry.isSizeUnknown];
-    const size = isSizeExact ? entry.size : null;
-    return { key, path, source: sourceOf(full, path), size, isSizeExact, date: entry.modifiedAt };
+    const [path, size] = [full.slice(-pathLength), entry.isSizeUnknown ? null : entry.size];
+    // The size is not marked as exact, because the transfer asks the server again and checks the file against that answer.
+    return { key, path, source: sourceOf(full, path), size, date: entry.modifiedAt };
   }
 
   async function* read(folder: string, remoteFolder: string, listing: FolderListing): Reader {

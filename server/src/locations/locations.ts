@@ -18,8 +18,8 @@ export class Locations {
     this.#gate = gate;
   }
 
-  async open({ kind, id }: Location, signal: AbortSignal): Promise<Remote> {
-    if (kind === 'connection') return (await this.#gate.open(id, signal)).remote;
+  async open({ kind, id }: Location, signal: AbortSignal, { waitsBriefly = false } = {}): Promise<Remote> {
+    if (kind === 'connection') return (await this.#gate.open(id, signal, { waitsBriefly })).remote;
     const home = await this.#files.at({ kind, id });
     if (!home) throw new TransferError('permanent', 'source_missing', 'The account has been removed.');
     const root = await home.locate('', 'folder').catch(throwStorageError);

@@ -152,9 +152,9 @@ export class PageEntries {
     const isQuery = Boolean(target?.isIndirect) && this.site.isIndex;
     const looksLikeEntry =
       isAmongEntries && (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
-    if (!link.isDownload && !(hasOwnRow && text !== '' && !PARENT_TEXT.test(text) && (isQuery || looksLikeEntry)))
-      return null;
-    if (!this.#isNew(link.href ?? this.at.path + text)) return null;
+    const hasName = text !== '' && !PARENT_TEXT.test(text);
+    const isEntry = link.isDownload || (hasOwnRow && hasName && (isQuery || looksLikeEntry));
+    if (!isEntry || !this.#isNew(link.href ?? this.at.path + text)) return null;
     if (target && !target.isIndirect && !segmentsBelow(this.site.root, target.url))
       return {
         type: 'leftOut',

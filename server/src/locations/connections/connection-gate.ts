@@ -23,8 +23,13 @@ import { reportOn } from './test-report.ts';
 const CLOSES_WITHIN_MS = 150;
 const TRUSTED_FOR_MS = SECOND / 2;
 const ANSWERS_WITHIN_MS = 3 * SECOND;
-/** A transfer waits for a free session as long as it takes, but a person who tests or browses does not. */
+/** A transfer waits for a free session as long as it takes, but a test, browsing and a feed's look do not. */
 const BRIEF_SESSION_WAIT = { maxSessionWaitMs: 15 * SECOND };
+
+function loginIsBusy(): TransferError {
+  const message = 'Another login to this connection is still waiting for the server, which may have no free session.';
+  return new TransferError('transient', 'unreachable', message);
+}
 
 /** Every login to a connection passes here, one at a time, so that a refused one is tried once and cannot lock the account. */
 export class ConnectionGate {
@@ -55,10 +60,11 @@ export class ConnectionGate {
   async open(
     connectionId: string,
     signal: AbortSignal,
-    { toDeliver = false, keeps = true, network = this.#network } = {},
+    { toDeliver = false, keeps = true, waitsBriefly = false } = {},
   ): Promise<DeliverySession> {
+    const network = { ...this.#network, ...(waitsBriefly && BRIEF_SESSION_WAIT) };
     const logIn = (): Promise<Session> =>
-      this.#inTurn(`login ${connectionId}`, signal, () => this.#login(connectionId, toDeliver, network, signal));
+      this.#inLoginTurn(connectionId, network, signal, () => this.#login(connectionId, toDeliver, network, signal));
     const used = await this.#resume(connectionId, toDeliver, signal);
     let session = used ?? (await logIn());
     const { marker, direct } = openSettingsOf(session.row);
@@ -91,8 +97,7 @@ export class ConnectionGate {
   }
 
   async use<T>(connectionId: string, signal: AbortSignal, work: (remote: Remote) => Promise<T>): Promise<T> {
-    const network = { ...this.#network, ...BRIEF_SESSION_WAIT };
-    const { remote } = await this.open(connectionId, signal, { keeps: false, network });
+    const { remote } = await this.open(connectionId, signal, { keeps: false, waitsBriefly: true });
     return work(remote).finally(() => remote.close());
   }
 
@@ -132,6 +137,25 @@ export class ConnectionGate {
     } finally {
       remote.close();
     }
+  }
+
+  /** A login that waits for a free session keeps its turn, so a limit on that wait also limits the wait for the turn. */
+  async #inLoginTurn(
+    connectionId: string,
+    { maxSessionWaitMs }: Network,
+    signal: AbortSignal,
+    logIn: () => Promise<Session>,
+  ): Promise<Session> {
+    const name = `login ${connectionId}`;
+    if (!maxSessionWaitMs) return this.#inTurn(name, signal, logIn);
+    let ownLogin: Promise<Session> | undefined;
+    return withDeadline(
+      signal,
+      maxSessionWaitMs,
+      loginIsBusy,
+      (waiting) => this.#inTurn(name, waiting, () => (ownLogin = logIn())),
+      // A login that has begun reports its own failure, also past the deadline.
+    ).catch((error: unknown) => ownLogin ?? Promise.reject(error));
   }
 
   /** One that has waited a while must first show that its line and its folder are still there. */

@@ -32,10 +32,8 @@ export class QueuedFiles {
   readonly #sources = new Map<string, string>();
   /** For each source, the number of its transfers that this listing has not come to. */
   readonly #unmatched = new Map<string, number>();
-
   /** The hashes of their whole links. Two files may differ only in what looks like a signature. */
   readonly #links = new Set<string>();
-
   /** Whether this listing has come to any of the queued files. */
   hasFoundAny = false;
 
