@@ -157,7 +157,7 @@ const CASES = {
     paths: ['a.txt'],
   },
   'a notice in the style of the index': {
-    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', 'Zu viele Anfragen') },
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', `${anchors('../')} Zu viele Anfragen`) },
     paths: ['a.txt'],
     leftOut: { 'x/': NOT_AN_INDEX },
     fails: true,
@@ -235,6 +235,29 @@ const CASES = {
       '/d/?cursor=a': index('b.txt'),
     },
     paths: ['a.txt', 'b.txt'],
+  },
+  'page numbers in a menu': {
+    site: {
+      '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?o=50', '2')}${link('?p=3', 'Page 3')}</nav>`),
+      '/d/?o=50': page('Index of /d', `${anchors('b.txt')}<a href="?t=x" aria-label="Next results"></a>`),
+      '/d/?p=3': index('c.txt'),
+      '/d/?t=x': index('e.txt'),
+    },
+    paths: ['a.txt', 'b.txt', 'c.txt', 'e.txt'],
+  },
+  'a folder that ends after its heading': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': '<html><title>Index of /d/x</title><body><h1>Index of /d/x</h1>' },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'folders behind other words, and a file in the footer': {
+    site: {
+      '/d/': page('Data', `${link('x/', 'Last year')}<footer>${link('/terms.pdf', 'Terms')}</footer>`),
+      '/d/x/': page('Data', anchors('a.txt')),
+    },
+    paths: ['x/a.txt'],
+    leftOut: { '{site}/terms.pdf': 'outside the folder' },
   },
   'a comment after the end': {
     site: { '/d/': `${index('a.txt').replace('</html>', '')}<!-- 12 ms -->` },

@@ -71,6 +71,11 @@ test.each([
     2,
   ],
   [
+    'a new address that uses a GUID again',
+    { '/feed': rss(movedTo('/new'), item(1)), '/new': rss(item(3), item(2, { guid: 'g1' })) },
+    2,
+  ],
+  [
     'a new address with pages and new GUIDs',
     {
       '/feed': rss(movedTo('/new'), item(1, { guid: 'old' })),

@@ -143,6 +143,14 @@ test('a retry takes no other file that has moved into the place of a ticked file
   expect([(await retry(ann, id)).status, ann.files()]).toEqual(['done', ['x.txt', 'y.txt']]);
 });
 
+test('a retry does not take a queued file for the ticked file whose place it has now', async () => {
+  const { ann } = await startInProcess();
+  const site = await startChangingPage(['/a/x.txt']);
+  const { id } = await ann.downloadGroup({ url: `${site.url}/news.html`, only: ['x.txt', 'x (1).txt'] });
+  site.hrefs = ['/b/x.txt', '/a/x.txt'];
+  expect(await retry(ann, id)).toMatchObject({ status: 'failed', leftOut: [{ path: 'x (1).txt' }] });
+});
+
 test('a listing fails after three crashes, but not after orderly restarts', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startIndex({ 'a.csv': 'a' }, () => true);

@@ -20,16 +20,22 @@ function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
 }
 
-/** A move to another host may change the GUIDs and the file type, but leaves the dates and titles. */
 function dateAndTitleOf({ id, entry }: Episode): string {
   return entry.type === 'file' ? `${entry.file.date ?? id} ${splitExtension(entry.file.path).stem}` : entry.path;
 }
 
+/** Two of GUID, date and title identify an episode. A new host may change the GUIDs, or use them again for other episodes. */
+function marksOf(episode: Episode): string[] {
+  const { id, entry } = episode;
+  if (entry.type !== 'file') return [entry.path];
+  const title = splitExtension(entry.file.path).stem.replace(/^[\d-]{10} /, '');
+  return [dateAndTitleOf(episode), `${id} at ${entry.file.date}`, `${id} as ${title}`].map(boundedId);
+}
+
 /** The episodes of a new address that the earlier addresses lack. */
 function missingFrom(earlier: Episode[], moved: Episode[]): Episode[] {
-  const ids = new Set(earlier.filter(({ entry }) => entry.type === 'file').map(({ id }) => id));
-  const titles = new Set(earlier.map(dateAndTitleOf));
-  return moved.filter((episode) => !ids.has(episode.id) && !titles.has(dateAndTitleOf(episode)));
+  const known = new Set(earlier.flatMap(marksOf));
+  return moved.filter((episode) => !marksOf(episode).some((mark) => known.has(mark)));
 }
 
 /** A private feed may name its own address without the subscriber's token. */

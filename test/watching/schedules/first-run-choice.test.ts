@@ -42,6 +42,15 @@ test.for([{ only: ['a'] }, { except: ['b', 'sub/c'] }])(
   },
 );
 
+test('a choice passes over no file while the source has none of the ticked files', async () => {
+  const site = await startIndex({ 'd/x.txt': 'x' });
+  const firstRun = { only: ['a.txt'] };
+  const run = await follow(site, 'd/', firstRun);
+  expect(await run()).toEqual({ files: [], firstRun });
+  site.files['d/a.txt'] = 'a';
+  expect(await run()).toEqual({ files: ['a.txt'], firstRun: 'none' });
+});
+
 test('the unticked links of a range are never fetched', async () => {
   const site = await startIndex({ p1: '1', p2: '2' });
   const run = await follow(site, 'p[1-3]', { except: ['p1'] });

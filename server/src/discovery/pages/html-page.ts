@@ -70,9 +70,9 @@ function endingOf(document: Document, leftOpen: string[], closesHead: boolean): 
   if (hasEndTag || /<\/(html|body)\s*>$/i.test(end)) return 'closed';
   if (/<([a-z/!][^<>]*)?$/i.test(end) || unclosed.some((name) => !OPTIONAL_END.includes(name))) return 'cut';
   if (unclosed.length === 0) return 'closed';
-  if (/<\/a>[^<]*(<br ?\/?>[^<]*)?$/i.test(end)) return 'cut';
+  if (/(<\/a>[^<]*(<br ?\/?>[^<]*)?|<(body|p)\b[^<>]*>)$/i.test(end)) return 'cut';
   // A page that leaves out `</head>` may leave out `</html>` too.
-  return closesHead ? 'open' : 'closed';
+  return !closesHead && /<\/(pre|table|ul|ol|div|main|footer|script)>$/i.test(end) ? 'closed' : 'open';
 }
 
 /** A file often has several links: on its icon, on its name and on a button. */
@@ -141,7 +141,7 @@ export async function readPage(document: Document): Promise<Page> {
       });
       page.isBlank = false;
       page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
-      const isNext = /\bnext\b/i.test(rel) || /^next( page)?$/i.test(label);
+      const isNext = /\bnext\b/i.test(rel) || /^next( [a-z ]+)?$/i.test(label);
       if (name === 'base' && page.base === url) page.base = linkIn(href, url) ?? url;
       else if (name === 'a' || name === 'area' || (name === 'link' && isNext))
         beginLink(href ?? '', name === 'a' ? 'text' : 'details', {

@@ -52,8 +52,9 @@ export function judgeIndex(page: Page, signs: Signs, wasIndex: boolean | undefin
       type === 'file' && (link.isDownload || isFileName(name)) && !url.href.startsWith(folder.href),
   );
   const hasOwnFiles = wasIndex || direct.some(({ type, isShownByName }) => type === 'file' || isShownByName);
-  if (direct.length * 2 >= targets.length && outside.every(({ link }) => hasOwnFiles && !link.isDownload))
-    return 'likely';
+  const inText = outside.filter(({ link }) => !link.isNavigation);
+  const isOutweighed = inText.some(({ link }) => link.isDownload) || (!hasOwnFiles && inText.length >= direct.length);
+  if (direct.length * 2 >= targets.length && !isOutweighed) return 'likely';
   const hasWeakSigns = children.some(
     ({ type, isShownByName }) => isShownByName && (hasParentLink || type === 'folder'),
   );

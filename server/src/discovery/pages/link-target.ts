@@ -14,7 +14,7 @@ const VIEW = [
 ];
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
 /** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
-const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
+const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip|from)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT = /^((next|older|more|load more)( page| files| entries)?\s*[»›→>]*|[»›→>]{1,2})$/i;
 const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
@@ -107,8 +107,14 @@ function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean)
     ([parameter, value]) =>
       value !== (before.get(parameter) ?? '') && !VIEW.some((view) => view.test(`${parameter}=${value}`)),
   );
-  const isPaging = ([parameter, value]: [string, string]): boolean =>
-    PAGING.test(`${parameter}=${value}`) || (parameter === 'p' && /^\d{1,3}$/.test(value) && lines.includes(value));
+  const pageNumber = lines.map((line) => /^(?:\p{L}+ )?(\d{1,6})$/u.exec(line)?.[1]).find(Boolean);
+  function isPaging([parameter, value]: [string, string]): boolean {
+    if (PAGING.test(`${parameter}=${value}`)) return true;
+    if (!/^\d+$/.test(value) || FOLDER_PARAMETER.test(parameter)) return false;
+    if (parameter === 'p') return value.length <= 3 && (lines.length === 0 || pageNumber === value);
+    // The link to page 2 may hold an offset under any name.
+    return lines.some((line) => /^\d{1,3}$/.test(line) && line !== value);
+  }
   if (isOwnPage && changed.length > 0 && changed.every(isPaging)) return { type: 'nextPage', name: '' };
   let leadsUp = true;
   for (const [parameter, value] of changed) {

@@ -7,8 +7,8 @@ import { asFolder, isFileName, segmentsBelow } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
 const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
-/** A notice has at least this many words of its own. */
-const NOTICE_WORDS = 3;
+/** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
+const NOTICE_WORDS = { min: 3, max: 15 };
 export const NO_INDEX = 'The site shows another page in place of the index.';
 const NO_NEXT_PAGE = 'The site shows another page in place of the next page of the list.';
 
@@ -44,7 +44,8 @@ function judgeEmptiness(page: Page, signs: Signs, first: FirstPage): 'empty' | '
   const newWords = [...wordsIn(page.prose)].filter((word) => !first.words.has(word) && !inLink.has(word));
   if (newWords.length === 0 || SAYS_EMPTY.test(page.prose)) return 'empty';
   // Apache shows the text of a README, and hides the file.
-  return (isMarked && newWords.length < NOTICE_WORDS) || (hasIndexTitle && hasParentLink) ? 'doubtful' : 'no';
+  const mayBeReadme = hasIndexTitle && hasParentLink && newWords.length > NOTICE_WORDS.max;
+  return mayBeReadme || (isMarked && newWords.length < NOTICE_WORDS.min) ? 'doubtful' : 'no';
 }
 
 function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boolean {

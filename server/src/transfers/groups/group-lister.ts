@@ -27,6 +27,7 @@ import { type FileToQueue, QueuedFiles } from './queued-files.ts';
 const FILES_PER_TRANSACTION = 100;
 /** The listing itself may be what ends the server, and would then do so after each restart. */
 const MAX_INTERRUPTIONS = 3;
+const MOVED = 'The files of this name have changed their order since they were chosen.';
 const REPLACED = 'The link no longer lists the files that it listed before. The site may be showing a notice.';
 const INTERRUPTED = `The server stopped unexpectedly during this listing ${MAX_INTERRUPTIONS} times, so it was not started again.`;
 
@@ -126,6 +127,10 @@ export class GroupLister {
         await this.#queue(some, target);
       this.#hasFoundFiles ||= batch.length > 0;
     }
+    // A queued file may have moved to a ticked path, and so have hidden that the ticked file is missing.
+    if (only && this.#group.total > 0 && !report.failure)
+      for (const path of only)
+        if (!queued.hasPath(path)) report.addProblem(path, new TransferError('permanent', 'listing_failed', MOVED));
     // A notice in place of the listing has no problem of its own, and must not pass for a complete listing.
     const mayBeNotice = (kind === 'page' || kind === 'index') && !only && this.#group.total > 0;
     if (mayBeNotice && !queued.hasFoundAny && !report.failure)

@@ -58,6 +58,7 @@ export class QueuedFiles {
     return queued;
   }
 
+  /** Knows the files of earlier listings, and what a listing that began again has added. */
   hasPath(path: string): boolean {
     return this.#sources.has(hashOf(path));
   }

@@ -40,6 +40,19 @@ export async function readChoice(
   return (file, isNew) => !isNew || isChosen(file.path) || hasArrived(file);
 }
 
+/** The ticked files that the first run does not find in its listing, and whether those are all of the ticked files. */
+export function unlistedChoice(
+  { schedule, occurrence }: Run,
+  files: ListedFile[],
+): { paths: string[]; isAll: boolean } {
+  const { follow, firstRun } = occurrence.settings;
+  const applies = follow && schedule.followed !== followedBy(schedule) && typeof firstRun === 'object';
+  const ticked = applies && 'only' in firstRun ? firstRun.only : [];
+  const unlisted = new Set(ticked);
+  if (ticked.length > 0) for (const { path } of files) unlisted.delete(path);
+  return { paths: [...unlisted], isAll: ticked.length > 0 && ticked.every((path) => unlisted.has(path)) };
+}
+
 /** Ends the first run. The list of paths can be large, and means nothing for another link, so it is dropped. */
 export function dropChoice(run: Run, kind: ListingKind): Promise<void> {
   const stored = fromJson(run.schedule.settings, storedScheduleSchema);

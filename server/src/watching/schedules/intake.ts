@@ -13,7 +13,7 @@ import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
-import { dropChoice } from './first-run-choice.ts';
+import { dropChoice, unlistedChoice } from './first-run-choice.ts';
 import { checkDocument, wasIndex } from './followed-document.ts';
 import { keepLast } from './keep-last.ts';
 import { type ListingGuard, suspensionOf } from './listing-guard.ts';
@@ -28,6 +28,7 @@ const FILES_PER_TRANSACTION = 20;
 /** Of a larger backlog, the rest begin to settle when these have been taken. */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
+const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
 const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
 
 /** When each waiting file was first seen, by the hash of its key. A key changes with the file's size and date. */
@@ -180,6 +181,8 @@ async function findNewFiles(run: Run): Promise<{ listing: SourceListing; selecti
   });
   if (listing instanceof TransferError) return fail(listing.message);
   if (listing.kind === 'page' && listing.files.length === 0) return fail(listing.report.failure?.message ?? NO_LINKS);
+  // The choice was made for other files, so it must not pass over all of these.
+  if (!listing.problem && unlistedChoice(run, listing.files).isAll) return fail(CHOICE_UNLISTED);
   const selection = await selectNew(run, listing);
   const change = await checkDocument(run, listing, selection);
   return change ? fail(change, 'changed') : { listing, selection };
@@ -207,7 +210,7 @@ async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
     await run.changeSchedule({ choice_applied_at: run.row.asked_at });
   if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedBy(schedule) });
   if (!problem && schedule.listed_before_upgrade !== null) await run.changeSchedule({ listed_before_upgrade: null });
-  const left_out = describeLeftOut(listing, selection);
+  const left_out = describeLeftOut(run, listing, selection);
   if (left_out !== run.row.left_out) await run.write(({ sql }) => run.change(sql, { left_out }));
 
   // A run that follows takes what is there, and waits for no late file.

@@ -2,6 +2,7 @@
 
 import type { ListingReport } from '../../core/listing-report.ts';
 import { hashOf } from '../../queue/run-files.ts';
+import { unlistedChoice } from './first-run-choice.ts';
 import type { Selection, SourceListing } from './new-files.ts';
 import type { Run } from './run.ts';
 import { followedBy } from './stored-schedule.ts';
@@ -40,12 +41,16 @@ export async function recordAcceptance(run: Run, listing: SourceListing | undefi
 
 /** A run with a problem names that instead of the entries that its listing left out. */
 export function describeLeftOut(
-  { report, problem, hasMore }: SourceListing,
+  run: Run,
+  { report, problem, hasMore, files }: SourceListing,
   { olderThanUpgrade, notChosen }: Selection,
 ): string | null {
   const count = problem ? 0 : report.leftOutCount;
   const named = report.leftOut.slice(0, MAX_NAMED).map(({ path, reason }) => (path ? `"${path}": ${reason}` : reason));
+  const unlisted = problem ? [] : unlistedChoice(run, files).paths;
   const sentences = [
+    unlisted.length > 0 &&
+      `${unlisted.length.toLocaleString('en')} ticked but no longer listed, such as "${unlisted[0]}".`,
     hasMore && 'The folder has further new files, which have not been looked at yet.',
     count > 0 && `${count.toLocaleString('en')} left out. ${named.join(' ')}`,
     report.failure && !problem && 'The incomplete listing has been accepted.',

@@ -53,7 +53,7 @@ interface FollowDialogProps {
   settings: Omit<ScheduleSettingsInput, 'cron' | 'timezone'>;
   /** The failed transfer whose login and headers it takes over, and which then leaves the list. */
   transfer: string | undefined;
-  preview: Pick<Preview, 'problem' | 'hasChecksum'>;
+  preview: Pick<Preview, 'problem' | 'leftOut' | 'hasChecksum'>;
   tickedCount: number;
   onFollowed(): void;
   onClose(): void;
@@ -130,8 +130,10 @@ export function FollowDialog({
       </p>
       {preview.problem && (
         <Notice tone="warn">
-          {preview.problem} Runs fail while a part cannot be listed. To follow the rest without that part, add it under
-          Exclude.
+          {preview.problem} Runs fail while a part cannot be listed.{' '}
+          {preview.leftOut[0]?.path
+            ? 'To follow the rest, add that part under Exclude.'
+            : 'To follow the rest, accept the failed run in the row of the schedule.'}
         </Notice>
       )}
       {preview.hasChecksum && (
