@@ -100,14 +100,11 @@ async function* filesOf(
       const expected = checksums.of(found, assigned.path);
       if (expected === null) continue;
       if (++count > maxFiles) break;
-      files.push({
-        ...found,
-        ...assigned,
-        key: isRepeat ? keyOfRepeat({ ...found, ...assigned }) : found.key,
-        source: withSecrets(found.source, request.source),
-        size: credibleSize(found.size),
-        checksums: expected,
-      });
+      // The file is changed in place, because its batch would keep the original in memory beside a copy.
+      Object.assign(found, assigned, { size: credibleSize(found.size), checksums: expected });
+      found.source = withSecrets(found.source, request.source);
+      if (isRepeat) found.key = keyOfRepeat(found);
+      files.push(found);
       if (files.length < FILES_PER_BATCH) continue;
       yield files;
       files = [];

@@ -17,6 +17,8 @@ export class ListedPaths {
     if (utf8Length(folderOf(asked)) > limits.folderBytes) return null;
     const wanted = this.#inItsFolder(asked);
     const path = this.#unique(wanted);
+    // An equal copy of each path would double the memory that a large listing needs for them.
+    if (path === listed) return { path: listed };
     return path === wanted ? { path } : { path, unnumberedPath: wanted };
   }
 
