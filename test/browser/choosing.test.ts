@@ -1,22 +1,8 @@
 import { expect, test } from 'vitest';
-import {
-  accessibilityFaults,
-  button,
-  dialogOf,
-  downloadNow,
-  linkField,
-  openSignedIn,
-  rowOf,
-} from '../support/browser.ts';
+import { accessibilityFaults, button, downloadNow, linkField, rowOf } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { rssOf, startIndex } from '../support/indexes.ts';
-import { startInProcess } from '../support/towline.ts';
-
-async function setUp() {
-  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: undefined });
-  const { page } = await openSignedIn(server.url);
-  return { ann, page, dialog: dialogOf(page) };
-}
+import { setUpWithRedis } from './setting.ts';
 
 async function choose(page, url, name) {
   await downloadNow(page, url);
@@ -39,7 +25,7 @@ const firstRunEnded = (ann) =>
   expect.poll(async () => (await ann.call('listSchedules')).items[0]?.lastRun?.state).toBe('done');
 
 test('a part that cannot be listed is shown in the preview and on the row, and can be accepted', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex(
     { 'd/a.csv': 'a', 'd/b.csv': 'b', 'd/locked/c.csv': 'c' },
     (visit, path) => path === 'd/locked/' && !visit.reply(403),
@@ -61,7 +47,7 @@ test('a part that cannot be listed is shown in the preview and on the row, and c
 });
 
 test('ticks outlast the filter that they were made under', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['Tides', 'Tides again', 'Ropes', 'Knots']);
   await choose(page, `${site.url}/feed.xml`, 'feed.xml');
   await dialog.getByLabel('Filter').fill('tides');
@@ -75,7 +61,7 @@ test('ticks outlast the filter that they were made under', async () => {
 });
 
 test('Follow fetches 2 ticked episodes of 60, and an episode that came after the preview', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const titles = Array.from({ length: 60 }, (_, n) => `Ep ${n}`);
   const site = await podcastOf(titles);
   await choose(page, `${site.url}/feed.xml`, 'feed.xml');
@@ -93,7 +79,7 @@ test('Follow fetches 2 ticked episodes of 60, and an episode that came after the
 });
 
 test('Follow after a filter fetches what the filter showed', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['What now', 'Ropes', 'So WHAT']);
   await choose(page, `${site.url}/feed.xml`, 'feed.xml');
   await dialog.getByLabel('Filter').fill('what');
@@ -106,7 +92,7 @@ test('Follow after a filter fetches what the filter showed', async () => {
 test.for([['Queue'], ['Follow', 'Follow']])(
   'a pasted list is done once its folder link is taken by %s',
   async (presses) => {
-    const { ann, page, dialog } = await setUp();
+    const { ann, page, dialog } = await setUpWithRedis();
     const site = await startIndex({ 'one.txt': '1', 'two.txt': '2', 'd/a.csv': 'a' });
     await downloadNow(page, ['one.txt', 'd/', 'two.txt'].map((path) => `${site.url}/${path}`).join('\n'));
     await rowOf(page, /Failed · 2.of 3.files/).waitFor();
@@ -120,7 +106,7 @@ test.for([['Queue'], ['Follow', 'Follow']])(
 );
 
 test('the checksum under Options verifies a range, and Follow says that it cannot use the checksum', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ p1: '1', p2: 'damaged' });
   await linkField(page).fill(`${site.url}/p[1-2]`);
   await button(page, 'Options').click();

@@ -1,28 +1,12 @@
 import { expect, test } from 'vitest';
-import {
-  accessibilityFaults,
-  button,
-  dialogOf,
-  downloadNow,
-  goTo,
-  linkField,
-  openSignedIn,
-  paste,
-  rowOf,
-} from '../support/browser.ts';
+import { accessibilityFaults, button, downloadNow, goTo, linkField, paste, rowOf } from '../support/browser.ts';
 import { KiB, noise } from '../support/bytes.ts';
 import { numbered, rssOf, serveTree, startIndex } from '../support/indexes.ts';
 import { PARTNERS } from '../support/partners.ts';
-import { startInProcess } from '../support/towline.ts';
-
-async function setUp() {
-  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: undefined });
-  const { page } = await openSignedIn(server.url);
-  return { ann, page, dialog: dialogOf(page) };
-}
+import { setUpWithRedis } from './setting.ts';
 
 test('from a pasted index to the files that were ticked, and again', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const { url } = await serveTree('nginx', {
     'data/a.csv': 'a',
     'data/b.txt': 'b',
@@ -51,7 +35,7 @@ test('from a pasted index to the files that were ticked, and again', async () =>
 });
 
 test('a running list is one row and the title, opens to its failures, and is cancelled with its tab', async () => {
-  const { ann, page } = await setUp();
+  const { ann, page } = await setUpWithRedis();
   const site = await startIndex(
     numbered(3, (n) => `f${n}`),
     (visit, path) => path.startsWith('slow') && visit.file(noise(99 * KiB), { fault: { at: KiB, kind: 'stall' } }),
@@ -73,7 +57,7 @@ test('a running list is one row and the title, opens to its failures, and is can
 });
 
 test('brackets are asked about', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ 'p[1-2]': 'literal', p1: '1', p2: '2' });
   await downloadNow(page, `${site.url}/p[1-2]`);
   await button(dialog, 'No, it is one file').click();
@@ -86,7 +70,7 @@ test('brackets are asked about', async () => {
 });
 
 test('a pasted podcast is followed from its preview, with its login, and its schedule can be changed', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const episodes = [2, 1].map((n) => ({ guid: n, title: `Ep ${n}`, day: `2026-01-0${n}`, url: `/${n}.mp3` }));
   const site = await startIndex(
     { 'feed.xml': rssOf(episodes), '1.mp3': noise(KiB), '2.mp3': noise(KiB) },
@@ -112,7 +96,7 @@ test('a pasted podcast is followed from its preview, with its login, and its sch
 });
 
 test("a connection's folder is fetched from its browser", async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const partner = await PARTNERS.folder();
   await ann.call('addConnection', { body: { name: 'nas', ...partner.settings() } });
   await partner.put('x/a.csv', 'a');
@@ -126,7 +110,7 @@ test("a connection's folder is fetched from its browser", async () => {
 });
 
 test('a filter also holds for files that the preview missed, and Follow takes up what was chosen', async () => {
-  const { ann, page, dialog } = await setUp();
+  const { ann, page, dialog } = await setUpWithRedis();
   const files = { 'd/a.csv': 'a', 'd/Old, stuff/b.csv': 'b', 'd/s/c.iso': 'c' };
   const site = await startIndex(files, (visit, path) => path === 'd/s/' && site.isBusy && !visit.reply(403));
   async function choose() {

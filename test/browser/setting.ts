@@ -19,3 +19,10 @@ export async function setUp(answer = whole, settings = {}) {
   const opened = await openSignedIn(relay.url);
   return { server, ann, site, relay, ...opened, dialog: dialogOf(opened.page) };
 }
+
+/** A server with Redis, and a signed-in page that reaches the server directly. */
+export async function setUpWithRedis() {
+  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: undefined });
+  const { page } = await openSignedIn(server.url);
+  return { ann, page, dialog: dialogOf(page) };
+}

@@ -1,4 +1,4 @@
-import { exactUrl, type Failure, inBatches } from '@towline/shared';
+import { exactUrl, type Failure, inBatches, type ListingKind } from '@towline/shared';
 import { joinLink } from '../../core/link-login.ts';
 import type { ListFiles, ListRequest } from '../../core/listing.ts';
 import { ListingReport } from '../../core/listing-report.ts';
@@ -127,14 +127,16 @@ export class GroupLister {
         await this.#queue(some, target);
       this.#hasFoundFiles ||= batch.length > 0;
     }
-    // A queued file may have moved to a ticked path, and so have hidden that the ticked file is missing.
-    if (only && this.#group.total > 0 && !report.failure)
-      for (const path of only)
-        if (!queued.hasPath(path)) report.addProblem(path, new TransferError('permanent', 'listing_failed', MOVED));
-    // A notice in place of the listing has no problem of its own, and must not pass for a complete listing.
-    const mayBeNotice = (kind === 'page' || kind === 'index') && !only && this.#group.total > 0;
-    if (mayBeNotice && !queued.hasFoundAny && !report.failure)
-      throw new TransferError('permanent', 'listing_failed', REPLACED);
+    if (this.#group.total > 0 && !report.failure) this.#checkRepeat(kind, queued, only);
+  }
+
+  /** A listing that began again may have no problem of its own, and still lack what the earlier listing lacked. */
+  #checkRepeat(kind: ListingKind, queued: QueuedFiles, only: string[] | undefined): void {
+    const add = (path: string, message: string): void =>
+      this.#report.addProblem(path, new TransferError('permanent', 'listing_failed', message));
+    // A queued file may have moved to a ticked path.
+    for (const path of only ?? []) if (!queued.hasPath(path)) add(path, MOVED);
+    if (!only && (kind === 'page' || kind === 'index') && !queued.hasFoundAny) add('', REPLACED);
   }
 
   async #queue(files: FileToQueue[], target: Omit<Order, 'source'>): Promise<void> {
