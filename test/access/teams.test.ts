@@ -29,8 +29,9 @@ test("one ledger and one order serve a team's connection, and each member's keys
   expect(await deliver(bob, 'a', { businessKey: '7' })).toMatchObject({ delivery: 'sent', sentBy: 'bob' });
   expect((await deliver(cat, 'b', { businessKey: '7' })).delivery).toBe('sent_before');
 
-  const [first, second] = [await send(bob, 'slow'), await send(cat, 'c')];
-  await cat.when(second.id, ({ phase }) => phase === 'delivering');
+  // In a server folder without a marker, only deliveries with a business key keep their order.
+  const [first, second] = [await send(bob, 'slow', { businessKey: '8' }), await send(cat, 'c', { businessKey: '9' })];
+  await cat.when(second.id, ({ phase, waitingFor }) => phase === 'delivering' && waitingFor !== null);
   expect(bank.files()).toEqual(['a']);
   await ann.call('cancel', first);
   expect([endOf(await cat.ended(second.id)), bank.files()]).toEqual(['done', ['a', 'c']]);
