@@ -259,6 +259,12 @@ const CASES = {
     paths: ['x/a.txt'],
     leftOut: { '{site}/terms.pdf': 'outside the folder' },
   },
+  'a cut after a header that is a whole page': {
+    site: { '/d/': `${index('a.txt')}<a href="b.t` },
+    paths: ['a.txt'],
+    leftOut: { '': 'ends in the middle' },
+    fails: true,
+  },
   'a comment after the end': {
     site: { '/d/': `${index('a.txt').replace('</html>', '')}<!-- 12 ms -->` },
     paths: ['a.txt'],

@@ -65,10 +65,11 @@ function endingOf(document: Document, leftOpen: string[], closesHead: boolean): 
   const end = endOf(document)
     .replace(/<!--[^<>]*-->/g, '')
     .trimEnd();
+  if (/<([a-z/!][^<>]*)?$/i.test(end)) return 'cut';
   // Some hosts add scripts after the page's end.
   const hasEndTag = /<\/(html|body)\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name));
   if (hasEndTag || /<\/(html|body)\s*>$/i.test(end)) return 'closed';
-  if (/<([a-z/!][^<>]*)?$/i.test(end) || unclosed.some((name) => !OPTIONAL_END.includes(name))) return 'cut';
+  if (unclosed.some((name) => !OPTIONAL_END.includes(name))) return 'cut';
   if (unclosed.length === 0) return 'closed';
   if (/(<\/a>[^<]*(<br ?\/?>[^<]*)?|<(body|p)\b[^<>]*>)$/i.test(end)) return 'cut';
   // A page that leaves out `</head>` may leave out `</html>` too.
