@@ -13,7 +13,7 @@ import { PARTNERS } from '../../support/partners.ts';
 import { freePort, launch, untilListening } from '../../support/processes.ts';
 import { onEnd, tempFolder } from '../../support/scope.ts';
 import { startProgram } from '../../support/towline.ts';
-import { startVsftpd } from '../../support/vsftpd.ts';
+import { FTP_LOGIN, startVsftpd } from '../../support/vsftpd.ts';
 
 const vsftpd = (options, world) => withPartner(() => PARTNERS.ftp(options), world);
 const tryWith = ({ ann, proper }, changes = {}) => ann.call('testNewConnection', { body: { ...proper, ...changes } });
@@ -86,6 +86,28 @@ describe('TLS', () => {
     const world = await vsftpd({ tls: offered }, { settings: { TOWLINE_STALL_TIMEOUT: '1s' } });
     expect((await tryWith(world, { tls, certificate: undefined })).message).toMatch(advice);
     expect(world.partner.vsftpd.log()).not.toContain('"PASS');
+  });
+
+  test.for([
+    ['421 Too many connections\r\n', 'could not begin a session: 421 Too many connections.'],
+    ['421-Sorry\r\n421 Full\r\n', 'could not begin a session: 421 Sorry'],
+    ['530 Not from your address\r\n', 'refused to begin a session: 530 Not from your address.'],
+    ['220 Welcome\r\n', 'Choose explicit TLS'],
+  ])('the plain answer %j to implicit TLS is reported without a second connection', async ([answer, message]) => {
+    const world = await withPartner(async () => {
+      const server = createServer((client) =>
+        client
+          .on('error', () => {})
+          .resume()
+          .end(answer),
+      );
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      onEnd(() => server.close());
+      const settings = (port) => ({ type: 'ftp', host: '127.0.0.1', port, tls: 'implicit', ...FTP_LOGIN });
+      return { port: server.address().port, settings };
+    });
+    expect((await tryWith(world)).message).toContain(message);
+    expect(world.line.connections).toBe(1);
   });
 
   test('turning it off asks for the password again', async () => {

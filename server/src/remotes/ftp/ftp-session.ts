@@ -1,12 +1,13 @@
 import type { Socket } from 'node:net';
-import { SECOND } from '@towline/shared';
+import { Duplex } from 'node:stream';
 import { TransferError } from '../../core/transfer-error.ts';
 import { bareHost } from '../../net/address-policy.ts';
 import type { Login } from '../../net/http-login.ts';
+import { decodeName } from '../common/name-bytes.ts';
 import type { Network } from '../common/protocol.ts';
 import { type Command, FtpControl, type FtpReply, quoted, replyError } from './ftp-control.ts';
 import { DataTransfer } from './ftp-data.ts';
-import { FtpTls, SpeaksPlainly } from './ftp-tls.ts';
+import { FtpTls } from './ftp-tls.ts';
 import { ServerFull, withinSessionLimit } from './session-limit.ts';
 
 export interface FtpAccount extends Login {
@@ -28,19 +29,9 @@ function isFull({ code, text }: FtpReply): boolean {
   return Math.floor(code / 100) === 4 || BUSY.test(text);
 }
 
-const GREETING_WITHIN_MS = 3 * SECOND;
-
-/** A server that wants implicit TLS also speaks plainly, to turn a client away. Only a welcome shows that it does not. */
-async function checkIsNotMerelyFull(socket: Socket, host: string, signal: AbortSignal): Promise<void> {
-  const greeting = await new FtpControl(socket, host, GREETING_WITHIN_MS).greeting(signal).catch(() => null);
-  socket.destroy();
-  signal.throwIfAborted();
-  if (greeting?.code === 220) return;
-  throw new ServerFull(
-    'transient',
-    'connection_lost',
-    `${host} takes no session just now${greeting ? `: ${quoted(greeting)}` : '.'}`,
-  );
+function greetingError(host: string, greeting: FtpReply): TransferError {
+  const error = replyError(host, 'begin a session', greeting);
+  return isFull(greeting) ? new ServerFull('transient', error.code, error.message) : error;
 }
 
 /** A login at an FTP server, in binary and passive mode. */
@@ -71,9 +62,7 @@ export class FtpSession {
   /** With TLS, no credential is sent before the certificate has been accepted. */
   static async #connect(account: FtpAccount, network: Network, signal: AbortSignal): Promise<FtpSession> {
     const { host, port } = account;
-    const dial = (): Promise<Socket> =>
-      network.dialer.open({ protocol: 'ftp:', host, port, hasDataPorts: true }, signal);
-    const socket = await dial();
+    const socket = await network.dialer.open({ protocol: 'ftp:', host, port, hasDataPorts: true }, signal);
     const session = new FtpSession(socket, account, network);
     try {
       await session.#greet(account.tls, signal);
@@ -82,7 +71,6 @@ export class FtpSession {
       return session;
     } catch (error) {
       socket.destroy();
-      if (error instanceof SpeaksPlainly) await checkIsNotMerelyFull(await dial(), session.host, signal);
       throw error;
     }
   }
@@ -123,18 +111,15 @@ export class FtpSession {
   }
 
   async #greet(tls: FtpAccount['tls'], signal: AbortSignal): Promise<void> {
-    if (tls === 'implicit') await this.#secure(signal);
+    if (tls === 'implicit') await this.#secureImplicitly(signal);
     const greeting = await this.control.greeting(signal).catch((error: unknown) => {
       if (tls === 'implicit' || !(error instanceof TransferError && error.code === 'stalled')) throw error;
       throw new TransferError(error.kind, error.code, `${error.message} It may want implicit TLS on this port.`);
     });
-    if (greeting.code >= 300) {
-      const error = replyError(this.host, 'begin a session', greeting);
-      throw isFull(greeting) ? new ServerFull('transient', error.code, error.message) : error;
-    }
+    if (greeting.code >= 300) throw greetingError(this.host, greeting);
     if (tls !== 'explicit') return;
     const reply = await this.control.ask(['AUTH', 'TLS'], signal);
-    if (reply.code < 400) return this.#secure(signal);
+    if (reply.code < 400) return this.#secure(await this.control.release(), signal);
     const advice =
       'Ask its owner for TLS. With encryption turned off, the password and the files can be read on the way.';
     throw new TransferError(
@@ -144,8 +129,24 @@ export class FtpSession {
     );
   }
 
-  async #secure(signal: AbortSignal): Promise<void> {
-    const securing = (this.#tls as FtpTls).secureControl(await this.control.release(), signal);
+  /** A server with implicit TLS may refuse a client in plain text. That refusal is the cause of the failed handshake. */
+  async #secureImplicitly(signal: AbortSignal): Promise<void> {
+    const socket = this.#socket;
+    // TLS reads a bare socket in native code. Through a stream, the first bytes can be seen here too.
+    const stream = Duplex.from({ readable: socket, writable: socket });
+    let firstBytes = '';
+    socket.once('data', (bytes: Buffer) => {
+      firstBytes = decodeName(bytes);
+    });
+    await this.#secure(stream, signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      const [, code, text = ''] = /^([45]\d\d)[ -](.*)/s.exec(firstBytes) ?? [];
+      throw code ? greetingError(this.host, { code: Number(code), text }) : error;
+    });
+  }
+
+  async #secure(stream: Duplex, signal: AbortSignal): Promise<void> {
+    const securing = (this.#tls as FtpTls).secureControl(stream, signal);
     this.control = new FtpControl(await this.control.inTime(securing, signal), this.host, this.#network.timeoutMs);
   }
 

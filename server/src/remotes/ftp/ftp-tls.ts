@@ -1,4 +1,5 @@
 import { isIP, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { connect, type SecureContext, type TLSSocket } from 'node:tls';
 import { pinMismatch, systemCode, TransferError, UnknownServer } from '../../core/transfer-error.ts';
 import { handshakeError } from '../../net/network-error.ts';
@@ -30,7 +31,7 @@ export class FtpTls {
   }
 
   /** Resolves only for the pinned certificate, or with no pin for one that an authority vouches for. */
-  async secureControl(socket: Socket, signal: AbortSignal): Promise<TLSSocket> {
+  async secureControl(socket: Duplex, signal: AbortSignal): Promise<TLSSocket> {
     const secured = await this.#handshake(socket, signal);
     const seen = secured.getPeerCertificate().fingerprint256;
     this.#fingerprint = seen;
@@ -54,7 +55,7 @@ export class FtpTls {
     );
   }
 
-  #handshake(socket: Socket, signal: AbortSignal): Promise<TLSSocket> {
+  #handshake(socket: Duplex, signal: AbortSignal): Promise<TLSSocket> {
     const host = this.#host;
     context ??= contextWith();
     const secured = connect({
