@@ -26,7 +26,7 @@ test('from a pasted index to the files that were ticked, and again', async () =>
   await button(dialog, 'Download now').dblclick();
   await rowOf(page, /Done · 2.files/).waitFor();
   expect(ann.files()).toEqual(['data/2026/c.csv', 'data/a.csv']);
-  await expect.poll(() => page.getByRole('main').getByRole('listitem').count()).toBe(1);
+  expect(await page.getByRole('main').getByRole('listitem').count()).toBe(1);
 
   await choose();
   await button(dialog, 'Queue').click();
@@ -123,6 +123,8 @@ test('a filter also holds for files that the preview missed, and Follow takes up
   }
   await choose();
   await button(dialog, 'Queue').click();
+  await dialog.waitFor({ state: 'detached' });
+  expect(await button(page, 'Choose files: d').count()).toBe(0);
   await rowOf(page, /Done · 2.files/).waitFor();
 
   await choose();

@@ -90,6 +90,20 @@ export function showGroups(arrived: Group[]): void {
   });
 }
 
+/** Removes the row of a dismissed transfer at once, so that its buttons cannot be pressed again. */
+export function removeRow(transferId: string): void {
+  cache.setQueryData<Overview>(
+    KEY,
+    (overview) => overview && { ...overview, items: overview.items.filter(({ id }) => id !== transferId) },
+  );
+  refresh('overview');
+}
+
+export async function dismissTransfer(id: string): Promise<void> {
+  await api.call('dismiss', { id });
+  removeRow(id);
+}
+
 /** Shows what an action has made of a transfer. */
 export function showResult(transfer: Transfer): void {
   showTransfers([transfer]);

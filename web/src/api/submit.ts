@@ -8,7 +8,7 @@ import {
   type TransferRequestInput,
 } from '@towline/shared';
 import { api, isUnanswered } from './client.ts';
-import { refreshTransfers, showGroups, showTransfers } from './overview.ts';
+import { refreshTransfers, removeRow, showGroups, showTransfers } from './overview.ts';
 import { hold, isHeldHere } from './tab-leases.ts';
 
 export type Way = 'now' | 'queue';
@@ -59,7 +59,9 @@ export async function submitGroup(request: GroupRequestInput, way: Way, key: str
   const body = { ...request, now: way === 'now' };
   const add = (): Promise<Group> => api.call('addGroup', { body, headers: { 'idempotency-key': key } });
   // If it has arrived, its lease is running, and the row that it was chosen from has gone.
-  return takeUp(await add().catch((error: unknown) => (isUnanswered(error) ? add() : Promise.reject(error))), way);
+  const group = await add().catch((error: unknown) => (isUnanswered(error) ? add() : Promise.reject(error)));
+  if (request.transfer) removeRow(request.transfer);
+  return takeUp(group, way);
 }
 
 /**

@@ -1,9 +1,9 @@
 import { type ErrorCode, hasEnded, type RetryRequest, type Transfer } from '@towline/shared';
 import { ChevronsUp, ExternalLink, Pause, Play, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api, newKey, refresh } from '../../api/client.ts';
+import { api, newKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
-import { refreshTransfers, showResult } from '../../api/overview.ts';
+import { dismissTransfer, refreshTransfers, showResult } from '../../api/overview.ts';
 import { useMayRedirect, useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
@@ -82,7 +82,7 @@ function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transf
   }
   async function downloadAgain(): Promise<Transfer> {
     const transfer = await api.call('again', { id, headers: { 'idempotency-key': key } });
-    await api.call('dismiss', { id });
+    await dismissTransfer(id);
     toast(`${name} is queued again.`);
     return transfer;
   }
@@ -192,7 +192,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           icon={X}
           label="Remove from this list"
           subject={name}
-          onClick={() => api.call('dismiss', { id }).then(() => refresh('overview'), toastError)}
+          onClick={() => dismissTransfer(id).catch(toastError)}
         />
       )}
     </>

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
 import { useReply } from '../../api/hooks.ts';
+import { dismissTransfer } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
@@ -108,7 +109,7 @@ export function FollowDialog({
       query: { transfer, runNow: 'true' },
       headers: { 'idempotency-key': key },
     });
-    if (transfer) await api.call('dismiss', { id: transfer });
+    if (transfer) await dismissTransfer(transfer);
     refresh('overview', 'listGroupFiles', 'listSchedules');
     toast(`Following ${name}, now and again at ${formatMoment(nextRunAt ?? '')}. Its schedule is under Status.`);
     onFollowed();
