@@ -205,7 +205,9 @@ export function networkContract(kind) {
     const transfers = [];
     for (let number = 0; number < 6; number += 1) transfers.push(await queue(`${number}.pdf`));
     expect(endOf(await ann.ended(transfers[0].id))).toBe('failed auth_failed');
-    await ann.when(transfers[5].id, ({ phase }) => phase === 'delivering');
+    // The files are fetched at the same time, so any of them may be the last to wait.
+    for (const waiting of transfers.slice(1))
+      await ann.when(waiting.id, ({ phase, status }) => phase === 'delivering' && status === 'queued');
     await expect(ann.call('browseConnection', { id, query: {} })).rejects.toThrow('on hold');
     expect([line.connections, await ann.count('queued'), (await ann.call('getConnection', { id })).held.code]).toEqual([
       1,
