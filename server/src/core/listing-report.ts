@@ -1,11 +1,12 @@
 import { type Failure, type LeftOut, limits } from '@towline/shared';
+import { copyOf } from '../lib/copy-text.ts';
 import type { TransferError } from './transfer-error.ts';
 
 const MAX_TEXT_LENGTH = 300;
 
-/** A name from a listing can have any length. The copy also keeps the listing's text from staying in memory. */
+/** A name from a listing can have any length. */
 export function shortened(text: string): string {
-  const start = Buffer.from(text.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, ' ')).toString();
+  const start = copyOf(text.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, ' '));
   return text.length > MAX_TEXT_LENGTH ? `${start}…` : start;
 }
 

@@ -65,6 +65,10 @@ export function tooSlow(): TransferError {
   return new TransferError('transient', 'stalled', 'It did not answer in time.');
 }
 
+export function listingFailed(message: string): TransferError {
+  return new TransferError('permanent', 'listing_failed', message);
+}
+
 export const INTERNAL_ERROR = "Something went wrong inside Towline. The server's log has the details.";
 
 /** A far side's own "no", for protocols in which that does not show whether it will pass. */

@@ -4,12 +4,14 @@ import { hash } from 'node:crypto';
 import { nameOf } from '@towline/shared';
 import { percentDecoded } from '../core/file-name.ts';
 import { encodePath } from '../core/remote-path.ts';
+import { listingFailed } from '../core/transfer-error.ts';
+import { copyOf } from '../lib/copy-text.ts';
 import { boundedId } from './bounded-id.ts';
 import { type Document, type ReadDocument, startOf } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { rootOf } from './markup.ts';
-import { type Entry, type Findings, linkTo, listingFailed, type Reader } from './reader.ts';
-import { childText, copyOf, DAMAGED, ReadingLimits, readRecords, sizeIn, type XmlRecord } from './xml-records.ts';
+import { type Entry, type Findings, linkTo, type Reader } from './reader.ts';
+import { childText, DAMAGED, ReadingLimits, readRecords, sizeIn, type XmlRecord } from './xml-records.ts';
 
 export const BUCKET_ROOT = 'listbucketresult';
 

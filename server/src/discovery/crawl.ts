@@ -1,12 +1,13 @@
-// Runs the readers of a listing. This is the one place that applies a listing's limits and accounts for its entries.
+// Runs the readers of a listing, accounts for every entry, and applies the limits of the whole listing.
+// A reader that collects entries before it yields them also applies those limits while it reads.
 
 import { limits } from '@towline/shared';
 import type { ListedFile } from '../core/listing.ts';
 import type { ListingReport } from '../core/listing-report.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { type Clock, MINUTE, SECOND, sleep } from '../lib/clock.ts';
 import { pace } from '../lib/time-slice.ts';
-import { type Entry, type Findings, ListingTooLarge, listingFailed, type Part, type Reader } from './reader.ts';
+import { type Entry, type Findings, ListingTooLarge, type Part, type Reader } from './reader.ts';
 
 /** After this many transient problems the server is taken to be down, and the whole listing is tried again later. */
 const MAX_TRANSIENT_PROBLEMS = 8;

@@ -1,7 +1,7 @@
 // Fetches what lists files: pages, feeds, Metalinks and the replies of an API.
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { limits } from '@towline/shared';
-import { tooSlow } from '../core/transfer-error.ts';
+import { listingFailed, tooSlow } from '../core/transfer-error.ts';
 import { withDeadline } from '../lib/abort.ts';
 import { collect, KiB, MiB, peek } from '../lib/bytes.ts';
 import { MINUTE } from '../lib/clock.ts';
@@ -11,7 +11,7 @@ import type { Link } from '../remotes/common/protocol.ts';
 import { decodeBody } from '../remotes/http/decoding.ts';
 import { SiteVisit } from '../remotes/http/site-visit.ts';
 import { encodingOf } from '../remotes/http/validators.ts';
-import { listingFailed, type Tools } from './reader.ts';
+import type { Tools } from './reader.ts';
 
 const READ_WITHIN_MS = 5 * MINUTE;
 

@@ -4,19 +4,12 @@ import { decodeHTMLStrict } from 'entities/decode';
 import { extension as extensionOfType, lookup as typeOfName } from 'mime-types';
 import { fitForDisk, lastSegmentOf, splitExtension } from '../core/file-name.ts';
 import { withoutSignature } from '../core/link-signature.ts';
+import { copyOf } from '../lib/copy-text.ts';
 import { boundedId } from './bounded-id.ts';
 import type { Document } from './documents.ts';
 import { feedDateOf } from './feed-date.ts';
 import { type Entry, linkTo } from './reader.ts';
-import {
-  childText,
-  copyOf,
-  DAMAGED,
-  type ReadingLimits,
-  readRecords,
-  type XmlElement,
-  type XmlRecord,
-} from './xml-records.ts';
+import { childText, DAMAGED, type ReadingLimits, readRecords, type XmlElement, type XmlRecord } from './xml-records.ts';
 
 export const FEED_ROOTS = ['rss', 'feed', 'rdf'];
 

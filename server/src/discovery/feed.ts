@@ -1,13 +1,13 @@
 // A whole feed: its further pages (RFC 5005), and its new address if it has moved.
 
 import { splitExtension } from '../core/file-name.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { pace } from '../lib/time-slice.ts';
 import { boundedId } from './bounded-id.ts';
 import { type Document, type ReadDocument, startOf } from './documents.ts';
 import { type Episode, FEED_ROOTS, type FeedPage, type NoteType, readFeedPage } from './episodes.ts';
 import { rootOf } from './markup.ts';
-import { type Findings, ListingTooLarge, listingFailed, type Reader } from './reader.ts';
+import { type Findings, ListingTooLarge, type Reader } from './reader.ts';
 import { ReadingLimits } from './xml-records.ts';
 
 const MAX_PAGES = 2000;

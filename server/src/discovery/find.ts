@@ -3,6 +3,7 @@ import { lastSegmentOf } from '../core/file-name.ts';
 import { splitLink } from '../core/link-login.ts';
 import type { ListRequest, Origin } from '../core/listing.ts';
 import { encodePath } from '../core/remote-path.ts';
+import { listingFailed } from '../core/transfer-error.ts';
 import type { Link } from '../remotes/common/protocol.ts';
 import { openFtpFolder } from '../remotes/ftp/protocol.ts';
 import { mainOriginOf } from '../remotes/http/site-aliases.ts';
@@ -16,7 +17,7 @@ import { rootOf } from './markup.ts';
 import { listMetalink } from './metalink.ts';
 import { listPage } from './pages/list-page.ts';
 import { listRange } from './ranges.ts';
-import { type Findings, linkTo, listingFailed, type Tools } from './reader.ts';
+import { type Findings, linkTo, type Tools } from './reader.ts';
 
 /** The XML documents that list files, by the names of their roots. */
 export const XML_LISTINGS = new Map<string, (document: Document, read: ReadDocument) => Promise<Findings>>([

@@ -1,7 +1,7 @@
 // A repository on the Hugging Face Hub, by the API that its own client reads.
 import { z } from 'zod';
 import { percentDecoded } from '../core/file-name.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
 import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
@@ -9,7 +9,7 @@ import { boundedId } from './bounded-id.ts';
 import type { Document, ReadDocument } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { nextInLinkHeader } from './links.ts';
-import { type Entry, type Findings, ListingTooLarge, linkTo, listingFailed, type Reader } from './reader.ts';
+import { type Entry, type Findings, ListingTooLarge, linkTo, type Reader } from './reader.ts';
 
 /** An old name has no owner. Without `/tree/`, such a name looks like a user's page, and only its redirect tells. */
 const ADDRESS =

@@ -1,10 +1,12 @@
 // From what a far side lists to the files that are wanted, each with a safe path, its login and its checksum.
+
 import { joinPath, limits, originOf } from '@towline/shared';
 import { fitForDisk } from '../core/file-name.ts';
 import { joinLink, splitLink } from '../core/link-login.ts';
 import { withoutSignature } from '../core/link-signature.ts';
 import type { ListedFile, Listing, ListRequest, Origin } from '../core/listing.ts';
 import { ListingReport } from '../core/listing-report.ts';
+import { listingFailed } from '../core/transfer-error.ts';
 import { pathMatcherOf } from '../lib/glob.ts';
 import { textCounter } from '../lib/text-counter.ts';
 import { pace } from '../lib/time-slice.ts';
@@ -12,7 +14,7 @@ import { crawl } from './crawl.ts';
 import { find } from './find.ts';
 import { isChecksumList, ListedChecksums } from './listed-checksums.ts';
 import { ListedPaths } from './listed-paths.ts';
-import { type Findings, ListingTooLarge, listingFailed, type Tools } from './reader.ts';
+import { type Findings, ListingTooLarge, type Tools } from './reader.ts';
 
 const WHOLE_FOLDER = /\/(\*\*)?$/;
 const FILES_PER_BATCH = 1000;

@@ -7,14 +7,14 @@ import { splitLink } from '../core/link-login.ts';
 import type { ListedFile, ListRequest, Origin } from '../core/listing.ts';
 import type { ListingReport } from '../core/listing-report.ts';
 import type { Source } from '../core/source.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { collect, MiB } from '../lib/bytes.ts';
 import { pace } from '../lib/time-slice.ts';
 import { RemoteSource } from '../remotes/common/remote-source.ts';
 import { openLink } from '../remotes/registry.ts';
 import { linkOf } from './find.ts';
 import { GivenChecksums } from './given-checksums.ts';
-import { listingFailed, type Tools } from './reader.ts';
+import type { Tools } from './reader.ts';
 
 const SUMS = /^sha256sums?(\.txt)?$/i;
 /** Checksum files and signatures, which a checksum list does not usually name. */

@@ -2,10 +2,11 @@
 
 import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { type Handler, Parser } from 'htmlparser2';
+import { listingFailed } from '../core/transfer-error.ts';
 import { KiB } from '../lib/bytes.ts';
 import { pace } from '../lib/time-slice.ts';
 import type { Document } from './documents.ts';
-import { ListingTooLarge, listingFailed } from './reader.ts';
+import { ListingTooLarge } from './reader.ts';
 
 const BYTES_PER_STEP = 8 * KiB;
 /** The parser's work on each tag grows with the depth. */

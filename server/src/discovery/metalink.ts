@@ -1,11 +1,12 @@
 // Metalink 4 (RFC 5854) and 3: files with their sizes, hashes and mirrors.
+
 import { type Checksum, type HASH_ALGORITHMS, limits } from '@towline/shared';
 import { lastSegmentOf, splitExtension } from '../core/file-name.ts';
+import { copyOf } from '../lib/copy-text.ts';
 import type { Document } from './documents.ts';
 import { type Entry, type Findings, linkTo, readerOf } from './reader.ts';
 import {
   childText,
-  copyOf,
   DAMAGED,
   ReadingLimits,
   readRecords,

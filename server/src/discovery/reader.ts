@@ -58,10 +58,6 @@ export function linkTo(url: URL, mirrors?: URL[]): ListedFile['source'] {
   return { kind: 'link', url, headers: undefined, mirrors };
 }
 
-export function listingFailed(message: string): TransferError {
-  return new TransferError('permanent', 'listing_failed', message);
-}
-
 /** A listing is past a limit. This ends the whole listing, where any other error ends only the part that was being read. */
 export class ListingTooLarge extends TransferError {
   constructor(limit: number, unit: string) {

@@ -59,11 +59,6 @@ export class ReadingLimits {
   }
 }
 
-/** V8 keeps a whole string in memory for as long as a slice of it is in use. A copy frees the document's text. */
-export function copyOf(text: string): string {
-  return Buffer.from(text).toString();
-}
-
 /** The trimmed text of the first of these children that has any. */
 export function childText(record: XmlRecord, ...names: string[]): string {
   const textOf = (wanted: string): string | undefined =>

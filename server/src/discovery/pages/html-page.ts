@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { limits } from '@towline/shared';
+import { copyOf } from '../../lib/copy-text.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { boundedId } from '../bounded-id.ts';
 import { type Document, endOf } from '../documents.ts';
@@ -98,8 +99,7 @@ export async function readPage(document: Document): Promise<Page> {
   function endLink(): void {
     if (!current) return;
     const { link } = current;
-    // A part of a string keeps the whole string in memory, and so the whole page.
-    for (const field of ['text', 'details'] as const) link[field] = Buffer.from(link[field]).toString();
+    for (const field of ['text', 'details'] as const) link[field] = copyOf(link[field]);
     const id = boundedId(link.href ?? link.text);
     const known = links.get(id);
     if (known) merge(known, link);

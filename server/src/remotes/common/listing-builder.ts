@@ -6,8 +6,8 @@ import { MiB } from '../../lib/bytes.ts';
 const MAX_CHARACTERS = 128 * MiB;
 
 export const BROKEN_LINK = 'The link leads to no file or folder that can be read.';
-export const SPECIAL_FILE = 'It is not a file or a folder, but a device, a socket or a pipe.';
-const NOT_A_NAME = 'Its name cannot be part of a path.';
+export const SPECIAL_FILE = 'The entry is a device, a socket or a pipe.';
+const NOT_A_NAME = 'The name cannot be part of a path.';
 
 function tooLarge(): TransferError {
   const limit = `${limits.listingEntries.toLocaleString('en')} entries, or ${MAX_CHARACTERS / MiB} MiB of names`;

@@ -3,6 +3,7 @@ import { Parser } from 'htmlparser2';
 import { z } from 'zod';
 import { TransferError } from '../../core/transfer-error.ts';
 import { KiB, MiB } from '../../lib/bytes.ts';
+import { copyOf } from '../../lib/copy-text.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
 
@@ -32,8 +33,7 @@ export function repeated<T extends z.ZodType>(element: T): z.ZodType<z.output<T>
 
 /** Text is kept as it is, since a file may be named "007", or end in a space. */
 function contentOf({ text, children }: OpenElement): unknown {
-  // Copied, since a part of a string keeps the whole in memory.
-  if (!children) return text.length > 0 ? Buffer.from(text).toString() : text;
+  if (!children) return copyOf(text);
   const content: Record<string, unknown> = {};
   for (const [name, values] of children)
     if (name !== '__proto__') content[name] = values.length > 1 ? values : values[0];

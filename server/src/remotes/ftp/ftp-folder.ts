@@ -13,7 +13,7 @@ import { type Details, entryOf, type FtpLookup, isConfirmed } from './ftp-lookup
 import type { FtpSession } from './ftp-session.ts';
 
 const DATES_AT_ONCE = 100;
-const NOT_FOUND = 'The server lists it, but does not confirm that it exists under this name.';
+const NOT_FOUND = 'The server lists this entry, but does not confirm its name.';
 
 function decoded(name: string): string {
   return decodeName(Buffer.from(name, 'latin1'));

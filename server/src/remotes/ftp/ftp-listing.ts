@@ -1,5 +1,7 @@
 // Reads single lines of an FTP listing. Lines are Latin-1 text here, so that every byte of a name survives.
 
+import { copyOf } from '../../lib/copy-text.ts';
+
 /** One line of a listing. */
 export interface Listed {
   /** The rest of the line after the details. `namesOf` gives the names that this text can stand for. */
@@ -53,11 +55,6 @@ const KINDS = new Map<string, Listed['kind']>([
 
 function sizeIn(text = ''): number | null {
   return /^(\d{1,15}|\d{1,3}([,.]\d{3}){1,4})$/.test(text) ? Number(text.replace(/\D/g, '')) : null;
-}
-
-/** A part of a string would keep the whole line in memory. */
-function copyOf(text: string): string {
-  return Buffer.from(text, 'latin1').toString('latin1');
 }
 
 function named(text: string, { kind, size, modified, isExact }: Omit<Listed, 'text'>): LineResult {

@@ -1,9 +1,9 @@
-import { exactUrl, type Failure, inBatches, type ListingKind } from '@towline/shared';
+import { exactUrl, inBatches, type ListingKind } from '@towline/shared';
 import { joinLink } from '../../core/link-login.ts';
 import type { ListFiles, ListRequest } from '../../core/listing.ts';
 import { ListingReport } from '../../core/listing-report.ts';
 import { locationOf, type NamedLocation } from '../../core/location.ts';
-import { INTERNAL_ERROR, TransferError } from '../../core/transfer-error.ts';
+import { INTERNAL_ERROR, listingFailed, TransferError } from '../../core/transfer-error.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { withName } from '../../db/named.ts';
 import type { GroupRow, Schema } from '../../db/schema.ts';
@@ -75,8 +75,7 @@ export class GroupLister {
 
   async #list(stored: Schema['listings']): Promise<void> {
     const { queue, box, listFiles, closing } = this.#parts;
-    if (this.#group.list_starts >= MAX_INTERRUPTIONS)
-      throw new TransferError('permanent', 'listing_failed', INTERRUPTED);
+    if (this.#group.list_starts >= MAX_INTERRUPTIONS) throw listingFailed(INTERRUPTED);
     await this.#write((transaction, { id, list_starts }) =>
       changeGroup(transaction, id, { list_starts: list_starts + 1 }),
     );
@@ -132,11 +131,10 @@ export class GroupLister {
 
   /** A listing that began again may have no problem of its own, and still lack what the earlier listing lacked. */
   #checkRepeat(kind: ListingKind, queued: QueuedFiles, only: string[] | undefined): void {
-    const add = (path: string, message: string): void =>
-      this.#report.addProblem(path, new TransferError('permanent', 'listing_failed', message));
     // A queued file may have moved to a ticked path.
-    for (const path of only ?? []) if (!queued.hasPath(path)) add(path, MOVED);
-    if (!only && (kind === 'page' || kind === 'index') && !queued.hasFoundAny) add('', REPLACED);
+    for (const path of only ?? []) if (!queued.hasPath(path)) this.#report.addProblem(path, listingFailed(MOVED));
+    if (!only && (kind === 'page' || kind === 'index') && !queued.hasFoundAny)
+      this.#report.addProblem('', listingFailed(REPLACED));
   }
 
   async #queue(files: FileToQueue[], target: Omit<Order, 'source'>): Promise<void> {
@@ -168,11 +166,7 @@ export class GroupLister {
     if (!keepsRecord) await recordLeftOut(transaction, id, this.#report);
     await changeGroup(transaction, id, { list_starts: 0 });
     if (!failure && total > 0) return endListing(transaction, id);
-    const error: Failure = failure ?? {
-      code: 'listing_failed',
-      message: 'No files were found there.',
-      permanent: true,
-    };
+    const error = failure ?? listingFailed('No files were found there.').toFailure();
     const delayMs = passing ? this.#parts.retryDelaysMs[list_tries] : undefined;
     const waitMs = delayMs === undefined ? null : backoff(delayMs, passing?.details.retryAfterMs ?? 0, Math.random());
     const list_at = waitMs === null ? null : Math.round(transaction.now + waitMs);
