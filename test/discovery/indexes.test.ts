@@ -13,7 +13,7 @@ const FILE = Symbol('a file');
 const NOT_AN_INDEX = 'in place of the index';
 
 /**
- * `site` maps each path and query to its page, to FILE or to a status. Any other link answers 404. `leftOut` maps each
+ * `site` maps each path and query to its page, to FILE, to a redirect or to a status. Any other link answers 404. `leftOut` maps each
  * reported path to a part of its reason, and `fails` says that the listing is incomplete.
  */
 const CASES = {
@@ -94,7 +94,10 @@ const CASES = {
     leftOut: { Reports: 'no HTTP or FTP link' },
   },
   'a name with a colon': { site: { '/d/': index('at-12:30.sql') }, paths: ['at-12_30.sql'] },
-  'a page about a file beside the file': { site: { '/d/': index('a.txt?view', 'a.txt') }, paths: ['a.txt'] },
+  'a page about a file beside the file': {
+    site: { '/d/': page('Index of /d', `<pre>${link('a.txt?view', 'View')} ${anchors('a.txt')}</pre>`) },
+    paths: ['a.txt'],
+  },
   'files that differ only in their query': {
     site: { '/d/': index('s.pdf?sid=1', 's.pdf?sid=2') },
     paths: ['s (1).pdf', 's.pdf'],
@@ -245,6 +248,62 @@ const CASES = {
     },
     paths: ['a.txt', 'b.txt', 'c.txt', 'e.txt'],
   },
+  'more kinds of pager in a menu': {
+    site: {
+      '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?p=2', 'Next 100')}${link('/about', 'About')}</nav>`),
+      '/d/?p=2': page('Index of /d', `${anchors('b.txt')}<footer>${link('?continue=x', 'Show more')}</footer>`),
+      '/d/?continue=x': page('Index of /d', `${anchors('c.txt')}<nav>${link('page/4/', 'Weiter')}</nav>`),
+      '/d/page/4/': index('/d/e.txt'),
+    },
+    paths: ['a.txt', 'b.txt', 'c.txt', 'e.txt'],
+  },
+  'a pager in a menu that is not recognised': {
+    site: { '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?seite=2', 'Weiter')}</nav>`) },
+    paths: ['a.txt'],
+    leftOut: { Weiter: 'could not tell' },
+  },
+  'lines of preformatted text whose links have other names': {
+    site: {
+      '/d/': page(
+        'Index of /d',
+        `<pre>${anchors('../', 'a.txt')} ${link('/log/1', 'History')}
+        ${link('/releases/v2/', 'latest/')}<br>${link('/blob/9f8e', 'tool')}</pre>`,
+      ),
+    },
+    paths: ['a.txt'],
+    leftOut: { '{site}/releases/v2/': 'outside the folder', '{site}/blob/9f8e': 'outside the folder' },
+  },
+  'an error message that mentions emptiness': {
+    site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d', 'Error 502: empty response from the storage.') },
+    paths: ['a.txt'],
+    leftOut: { 'x/': 'no entries' },
+  },
+  'a template that always mentions emptiness': {
+    site: {
+      '/d/': page('Index of /d', `${anchors('a.txt', 'x/', 'y/')}<p hidden>No files match</p>`),
+      '/d/x/': page('Index of /d', 'Too many requests <p hidden>No files match</p>'),
+      '/d/y/': page('Index of /d', '<p hidden>No files match</p>'),
+    },
+    paths: ['a.txt'],
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
+  },
+  'a folder that redirects to another folder': {
+    site: { '/d/': index('latest/', 'v1/'), '/d/latest/': { redirect: '/d/v1/' }, '/d/v1/': index('a.txt') },
+    paths: ['v1/a.txt'],
+    leftOut: { 'latest/': 'redirects to another folder' },
+  },
+  ...Object.fromEntries(
+    ['<!-- ', '<textarea>', '<script>'].map((opener) => [
+      `an unclosed ${opener} between the entries`,
+      {
+        site: { '/d/': page('Index of /d', `<pre>${anchors('a.txt')}${opener}${anchors('b.txt')}</pre>`) },
+        paths: ['a.txt'],
+        leftOut: { '': 'ends in the middle' },
+        fails: true,
+      },
+    ]),
+  ),
   'a folder that ends after its heading': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': '<html><title>Index of /d/x</title><body><h1>Index of /d/x</h1>' },
     paths: ['a.txt'],
@@ -308,6 +367,7 @@ test('each link of a page is taken, reported, or no entry', async () => {
     const site = await startSite((visit) => {
       const answer = answers[visit.path] ?? (`${visit.path}/` in answers ? null : 404);
       if (answer === null) return visit.redirect(`${visit.path}/`);
+      if (answer.redirect) return visit.redirect(answer.redirect);
       if (answer === FILE) return visit.reply(200, { 'content-type': 'application/octet-stream' }, 'bytes');
       return typeof answer === 'number'
         ? visit.reply(answer)

@@ -142,7 +142,7 @@ export function canRetry(row: TransferRow): boolean {
 /** A file from a listing with dates may have changed since, so a retry takes the file at its present size. */
 function withoutOutdatedSize(row: TransferRow): RowChanges | false {
   if (failureOf(row)?.code !== 'size_mismatch') return false;
-  const { exactSize: _size, ...options } = optionsOf(row);
+  const { exactSize: _exact, minSize: _min, ...options } = optionsOf(row);
   return options.date !== undefined && { options: toJson(options) };
 }
 

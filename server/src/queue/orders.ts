@@ -43,7 +43,7 @@ export function afterFetchOf({ afterFetch = 'leave', moveTo }: AfterFetchFields)
 
 /** For a file of a listing, which keeps its path below the target's folder. So does its source, if that is moved. */
 export function listedOrder(file: ListedFile, target: Omit<Order, 'source'>): Order {
-  const { source, path, size, isSizeExact, date, checksums, isNamedBySite } = file;
+  const { source, path, size, isSizeExact, minSize, date, checksums, isNamedBySite } = file;
   const moveTo = target.options?.afterFetch?.moveTo;
   return {
     ...target,
@@ -57,6 +57,7 @@ export function listedOrder(file: ListedFile, target: Omit<Order, 'source'>): Or
       isListed: true,
       date: date ?? undefined,
       exactSize: isSizeExact && size !== null ? size : undefined,
+      minSize,
       ...(moveTo && { afterFetch: { moveTo: joinPath(moveTo, folderOf(path)) } }),
     },
   };

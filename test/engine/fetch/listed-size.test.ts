@@ -105,6 +105,27 @@ test("an index's file is taken at another size if its date shows a change, or on
   expect(ann.files()).toHaveLength(4);
 });
 
+test('a file that is far smaller than its rounded size is not saved, except on a retry', async () => {
+  const cases = {
+    'short.txt': ['4.0M', 'size_mismatch'],
+    'chunked.txt': ['1M', 'size_mismatch'],
+    'endless.txt': ['40K', 'connection_lost'],
+    'right.txt': ['4.0K', 'confirmed'],
+    'packed.txt': ['1k', 'confirmed'],
+  };
+  const site = await startIndex({}, (visit, path) => {
+    const rows = Object.entries(cases).map(([name, [size]]) => `${anchors(name)} 2026-01-05 10:00 ${size}`);
+    if (path === '') return !sendPage(visit, `<title>Index of /</title><pre>${rows.join('\n')}</pre>`);
+    return ANSWERS[path.replace('.txt', '')](visit) ?? true;
+  });
+  const { ann, download } = await start();
+  const { results, retry } = await download(`${site.url}/`);
+  expect(results).toEqual(Object.fromEntries(Object.entries(cases).map(([name, [, result]]) => [name, result])));
+  expect(ann.files()).toEqual(['packed.txt', 'right.txt']);
+  await retry();
+  expect(ann.files()).toEqual(['chunked.txt', 'packed.txt', 'right.txt', 'short.txt']);
+});
+
 test.for(['none', 'MDTM'])('an FTP folder gives its file at the size from SIZE (refused: %s)', async (refused) => {
   const { download } = await start();
   const ftp = await startMockFtp({

@@ -15,6 +15,7 @@ const MAX_PROSE_LENGTH = 4000;
 const MEDIA = ['video', 'audio', 'source', 'track'];
 const NAVIGATION = ['nav', 'header', 'footer', 'thead'];
 const ROWS = ['tr', 'li'];
+const LINE_STARTS = ['pre', 'br', 'hr'];
 const LISTS = ['pre', 'table', 'ul', 'ol'];
 const INVISIBLE = ['script', 'style', 'svg', 'template'];
 /** HTML lets a page leave out the end tags of these elements. */
@@ -32,7 +33,7 @@ export interface PageLink {
   text: string;
   /** The text after the link, up to the next link or the end of its row. */
   details: string;
-  /** The number of its table row or list item. Null if it is in neither. */
+  /** The number of its table row, list item or line of preformatted text. Null if it is in none of these. */
   row: number | null;
   /** The names of the elements around it. The entries of a list share them. */
   place: string;
@@ -61,12 +62,14 @@ export interface Page {
 }
 
 /** A transfer can end well although the page is cut, as when the script that writes the page fails. */
-function endingOf(document: Document, leftOpen: string[], closesHead: boolean): Page['ending'] {
+function endingOf(document: Document, leftOpen: string[], closed: Set<string>): Page['ending'] {
   const unclosed = leftOpen.filter((name) => !FORMATTING.includes(name));
   const end = endOf(document)
     .replace(/<!--[^<>]*-->/g, '')
     .trimEnd();
   if (/<([a-z/!][^<>]*)?$/i.test(end)) return 'cut';
+  // An unclosed comment or text area hides the rest of the page, with its end tag.
+  if (/<\/html\s*>$/i.test(end) && unclosed.includes('html') && !closed.has('html')) return 'cut';
   // Some hosts add scripts after the page's end.
   const hasEndTag = /<\/(html|body)\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name));
   if (hasEndTag || /<\/(html|body)\s*>$/i.test(end)) return 'closed';
@@ -74,7 +77,7 @@ function endingOf(document: Document, leftOpen: string[], closesHead: boolean): 
   if (unclosed.length === 0) return 'closed';
   if (/(<\/a>[^<]*(<br ?\/?>[^<]*)?|<(body|p)\b[^<>]*>)$/i.test(end)) return 'cut';
   // A page that leaves out `</head>` may leave out `</html>` too.
-  return !closesHead && /<\/(pre|table|ul|ol|div|main|footer|script)>$/i.test(end) ? 'closed' : 'open';
+  return !closed.has('head') && /<\/(pre|table|ul|ol|div|main|footer|script)>$/i.test(end) ? 'closed' : 'open';
 }
 
 /** A file often has several links: on its icon, on its name and on a button. */
@@ -91,8 +94,12 @@ export async function readPage(document: Document): Promise<Page> {
   const page = { url, base: url, title: '', prose: '', isBlank: true, asksForPassword: false };
   const links = new Map<string, PageLink>();
   const places = new Map<string, string>();
-  const open: { name: string; row: number | null; isNavigation: boolean; isVisible: boolean }[] = [];
-  let [rows, closesHead] = [0, false];
+  const open: { name: string; row: number | 'line' | null; isNavigation: boolean; isVisible: boolean }[] = [];
+  /** The end tags that the parser has read. */
+  const closed = new Set<string>();
+  let rows = 0;
+  /** The row of the present line, if the text is preformatted. */
+  let line = 0;
   /** The last link, and the field of that link which the page's text goes to. */
   let current: { link: PageLink; field: 'text' | 'details' } | null = null;
 
@@ -113,7 +120,8 @@ export async function readPage(document: Document): Promise<Page> {
     if (/^\s*(mailto|tel):/i.test(target)) return;
     const href =
       linkIn(/^[^/?#]*:/.test(target) && !SCHEME.test(target) ? `./${target}` : target, page.base)?.href ?? null;
-    const { row = null, isNavigation = false } = open.at(-1) ?? {};
+    const { row: around = null, isNavigation = false } = open.at(-1) ?? {};
+    const row = around === 'line' ? line : around;
     const names = open
       .slice(-4)
       .map(({ name }) => name.slice(0, 12))
@@ -136,10 +144,11 @@ export async function readPage(document: Document): Promise<Page> {
       const parent = open.at(-1);
       open.push({
         name,
-        row: ROWS.includes(name) ? ++rows : (parent?.row ?? null),
+        row: ROWS.includes(name) ? ++rows : name === 'pre' ? 'line' : (parent?.row ?? null),
         isNavigation: Boolean(parent?.isNavigation) || NAVIGATION.includes(name) || role === 'navigation',
         isVisible: (parent?.isVisible ?? true) && !INVISIBLE.includes(name),
       });
+      if (LINE_STARTS.includes(name)) line = ++rows;
       page.isBlank = false;
       page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
       const isNext = /\bnext\b/i.test(rel) || /^next( [a-z ]+)?$/i.test(label);
@@ -156,13 +165,14 @@ export async function readPage(document: Document): Promise<Page> {
     ontext(part) {
       const { name, isVisible = true } = open.at(-1) ?? {};
       if (!isVisible) return;
+      if (part.includes('\n')) line = ++rows;
       if (name === 'title') page.title = (page.title + part).slice(0, MAX_TEXT_LENGTH);
       else addText(part);
       if (current?.field !== 'text' && page.prose.length < MAX_PROSE_LENGTH) page.prose += ` ${part.trim()}`.trimEnd();
     },
     onclosetag(name, isImplied) {
       open.pop();
-      closesHead ||= name === 'head' && !isImplied;
+      if (!isImplied && (name === 'head' || name === 'html')) closed.add(name);
       if (name === 'a' && current) current.field = 'details';
       else if (ROWS.includes(name)) endLink();
       else if (current?.field === 'text') addText('\n');
@@ -173,5 +183,5 @@ export async function readPage(document: Document): Promise<Page> {
   endLink();
   const hash = createHash('sha1').update(document.bytes).digest('base64');
   const linksTo = (href: string): boolean => links.has(boundedId(href));
-  return { ...page, links: [...links.values()], linksTo, ending: endingOf(document, unclosed, closesHead), hash };
+  return { ...page, links: [...links.values()], linksTo, ending: endingOf(document, unclosed, closed), hash };
 }

@@ -16,7 +16,8 @@ const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
 /** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
 const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip|from)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
-const NEXT_TEXT = /^((next|older|more|load more)( page| files| entries)?\s*[»›→>]*|[»›→>]{1,2})$/i;
+const NEXT_TEXT =
+  /^((next|older|(load |show )?more)( \d+)?( page)?( files| entries| (of )?results)?\s*[»›→>]*|[»›→>]{1,2})$/i;
 const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
 
 export interface Target {
@@ -163,6 +164,7 @@ export function targetOf(page: Page, folder: URL, link: PageLink): Target | null
   const isEntry = isShownByName && segmentsBelow(folder, url)?.length === 1;
   if (!isEntry && PAGE_IN_PATH.test(url.pathname) && lines.some((line) => /^\d+$/.test(line) || NEXT_TEXT.test(line)))
     return direct('nextPage');
+  if (!isEntry && link.isNavigation && /\/page\/\d+\/?$/.test(url.pathname)) return direct('nextPage');
   if (!isOwnPage) {
     // Some indexes leave a folder's last slash out of its link, and only show it.
     const showsSlash = isShownByName && (lines.some((line) => line.endsWith('/')) || /^\/(\s|$)/.test(link.details));

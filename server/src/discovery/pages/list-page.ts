@@ -8,6 +8,7 @@ import type { Document, ReadDocument } from '../documents.ts';
 import { type Findings, type Part, type Reader, readerOf } from '../reader.ts';
 import { type Page, readPage } from './html-page.ts';
 import { isOpenedByQuery, judgeIndex, type Signs, signsOf } from './index-signs.ts';
+import { asFolder } from './link-target.ts';
 import { type FirstPage, NO_INDEX, objectionTo, wordsIn } from './linked-page.ts';
 import { type Lead, PageEntries, type Position, type Site } from './page-entries.ts';
 
@@ -17,6 +18,7 @@ const MAX_PAGES_WITHOUT_NEWS = 3;
 /** After this many candidates that were files, and none that was a folder, the other candidates are taken as files. */
 const MAX_FILES_CHECKED = 200;
 const NO_END_TAG = 'The page has no end tag, so further entries may be missing.';
+const REDIRECTED = 'The link redirects to another folder. The files there keep the path of that folder.';
 
 /** The page on which a link was found. */
 interface Referrer {
@@ -83,6 +85,8 @@ class PageReaders {
     this.#hasCheckedFolder ||= lead.type === 'candidate';
     // A site's own page in a folder hides the folder's index, and may link to only some of the folder's files.
     if (this.first.hasIndexTitle && !signs.hasIndexTitle && !signs.hasParentLink) yield* leaveOut(lead, NO_INDEX);
+    if (lead.type !== 'page' && !lead.isByQuery && asFolder(page.url) !== asFolder(lead.url))
+      yield { type: 'leftOut', path: lead.path, reason: REDIRECTED };
     const at = { path: lead.file ? `${lead.path}/` : lead.path, isByQuery: lead.isByQuery };
     return yield* this.read(page, signs, at, lead.type === 'page' ? referrer.pagesWithoutNews : 0);
   }

@@ -3,6 +3,7 @@
 import { withoutSignature } from '../../core/link-signature.ts';
 import type { ListedFile } from '../../core/listing.ts';
 import { shortened } from '../../core/listing-report.ts';
+import { KiB } from '../../lib/bytes.ts';
 import type { TextCounter } from '../../lib/text-counter.ts';
 import { boundedId } from '../bounded-id.ts';
 import { type Entry, linkTo } from '../reader.ts';
@@ -24,6 +25,7 @@ const DETAILS =
   /(\d{4}-\d\d-\d\d|\d\d-[a-z]{3}-\d{4}) (\d\d:\d\d)(?::\d\d)?\s+(\d+(?:\.\d+)?)(?: ?([KMGT])(?:i?B)?)?(?!\S)/i;
 /** A request for such a link may change something, so it is made only if an index shows the link by its name. */
 const ACTION = /(log|sign)[_-]?(out|off)|delete|remove|unsubscribe/i;
+const DISK_BLOCK_BYTES = 4 * KiB;
 export const REASONS = {
   outside: 'The link leads outside the folder.',
   webPage: 'The link leads to a web page.',
@@ -82,6 +84,12 @@ function detailsOf({ details }: PageLink): Pick<ListedFile, 'size' | 'sizeStep' 
   };
 }
 
+/** Allows for any way of rounding, and for an index that counts disk blocks. Undefined if no size can be ruled out. */
+function minSizeOf({ size, sizeStep }: Pick<ListedFile, 'size' | 'sizeStep'>): number | undefined {
+  const minSize = size && sizeStep ? Math.floor(size / 2 - Math.max(sizeStep / 4, DISK_BLOCK_BYTES)) : 0;
+  return minSize > 0 ? minSize : undefined;
+}
+
 export class PageEntries {
   /** The links with a query, without that query, of which the page has several. */
   readonly #sharedPaths = new Set<string>();
@@ -117,7 +125,7 @@ export class PageEntries {
     // Any other link may be a menu item or a button. It is an entry if it stands among the entries, in a row of its own.
     for (const link of others) {
       const hasOwnRow = link.row === null || !rows.has(link.row);
-      yield this.#otherLink(link, hasOwnRow && !link.isNavigation, places.has(link.place));
+      yield this.#otherLink(link, hasOwnRow, places.has(link.place));
     }
   }
 
@@ -149,9 +157,12 @@ export class PageEntries {
 
   #otherLink(link: PageLink, hasOwnRow: boolean, isAmongEntries: boolean): Outcome | null {
     const [target, [text = '']] = [targetOf(this.page, this.signs.folder, link), linesOf(link)];
-    const isQuery = Boolean(target?.isIndirect) && this.site.isIndex;
+    // Even in a menu, a query on the index's own address may select more of its entries.
+    const isQuery = this.site.isIndex && target?.isIndirect && (!link.isNavigation || target.name === '');
     const looksLikeEntry =
-      isAmongEntries && (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
+      isAmongEntries &&
+      !link.isNavigation &&
+      (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
     const hasName = text !== '' && !PARENT_TEXT.test(text);
     const isEntry = link.isDownload || (hasOwnRow && hasName && (isQuery || looksLikeEntry));
     if (!isEntry || !this.#isNew(link.href ?? this.at.path + text)) return null;
@@ -198,7 +209,7 @@ export class PageEntries {
     const mayBeFolderTwin = !isIndirect && !hasKnownType(name) && this.page.linksTo(`${url.href}/`);
     if (type !== 'folder' && !mayBeFolderTwin && this.#isFile(target))
       return { type: 'file', file: this.#fileAt(path, target) };
-    if ((link.isNavigation || mayBeFolderTwin) && !isShownByName) return 'no entry';
+    if ((link.isNavigation || mayBeFolderTwin) && !isShownByName && !isIndirect) return 'no entry';
 
     const hasFileTwin =
       type === 'folder' && isFileName(name) && link.href === url.href && this.page.linksTo(url.href.slice(0, -1));
@@ -254,6 +265,7 @@ export class PageEntries {
     const linkKey = isNamedBySite || this.#sharedAddresses.has(boundedId(address)) ? url.href : address;
     const key = this.site.isIndex && !needsQuery ? `${path} ${details.size}` : linkKey;
     const isSizeExact = this.signs.hasIndexTitle && details.size !== null && details.sizeStep === undefined;
-    return { key, path, source: linkTo(url), ...details, isSizeExact, isNamedBySite };
+    const minSize = this.signs.hasIndexTitle ? minSizeOf(details) : undefined;
+    return { key, path, source: linkTo(url), ...details, isSizeExact, minSize, isNamedBySite };
   }
 }

@@ -1,4 +1,4 @@
-// Checks a file against the exact size that its listing gave.
+// Checks a file against the size that its listing gave.
 
 import type { Job } from '../../core/job.ts';
 import type { RemoteFile } from '../../core/source.ts';
@@ -9,12 +9,17 @@ import { MINUTE } from '../../lib/clock.ts';
 /** Allows for a site's clock, and for the time between reading a listing and queueing its files. */
 const CLOCK_TOLERANCE_MS = MINUTE;
 
+function fitsListing({ options: { exactSize, minSize = 0 } }: Job, size: number): boolean {
+  return exactSize === undefined ? size >= minSize : size === exactSize;
+}
+
 /** A listing with dates shows files that may change. A Metalink or a repository has no dates, and names fixed content. */
 function hasChangedSinceListing(job: Job, { size, modifiedAt }: RemoteFile): boolean {
-  const [{ checkpoint, createdAt }, { date, exactSize }] = [job, job.options];
+  const [{ checkpoint, createdAt }, { date }] = [job, job.options];
   if (date === undefined) return false;
   // An earlier attempt found the file as it was listed, and the source now announces another size.
-  if (checkpoint?.file.size === exactSize && size !== null) return true;
+  const earlierSize = checkpoint?.file.size ?? null;
+  if (earlierSize !== null && size !== null && fitsListing(job, earlierSize)) return true;
   if (modifiedAt === undefined) return false;
   return modifiedAt > createdAt - CLOCK_TOLERANCE_MS || (modifiedAt > date && !isSameInSomeZone(modifiedAt, date));
 }
@@ -22,13 +27,13 @@ function hasChangedSinceListing(job: Job, { size, modifiedAt }: RemoteFile): boo
 /** Returns whether the listing confirms `size`. It throws if the listing contradicts that size. */
 export function checkListedSize(job: Job, file: RemoteFile, size: number): boolean {
   const { exactSize, date } = job.options;
-  if (exactSize === undefined) return false;
+  if (fitsListing(job, size)) return exactSize !== undefined;
   // A bucket lists an object that is stored with a Content-Encoding by its encoded size.
-  if (size === exactSize || file.encodedSize === exactSize) return true;
+  if (exactSize !== undefined && file.encodedSize === exactSize) return true;
   if (hasChangedSinceListing(job, file)) return false;
-  const [actual, listed] = [size, exactSize].map((bytes) => bytes.toLocaleString('en'));
+  const [actual, listed] = [size.toLocaleString('en'), exactSize?.toLocaleString('en') ?? 'much more'];
   const finding = `The file's size in bytes is ${actual}, but its listing says ${listed}, so it was not saved.`;
-  if (file.isEndInDoubt && size < exactSize)
+  if (file.isEndInDoubt && size < (exactSize ?? Number.POSITIVE_INFINITY))
     throw new TransferError('transient', 'connection_lost', `${finding} The connection may have been lost.`);
   const advice =
     date === undefined
