@@ -46,6 +46,17 @@ test('a part that cannot be listed is shown in the preview and on the row, and c
   expect(ann.files()).toEqual(['d/a.csv', 'd/b.csv']);
 });
 
+test("choosing files in a transfer's detail closes the detail", async () => {
+  const { ann, page, dialog } = await setUpWithRedis();
+  const site = await startIndex({ 'd/a.csv': 'a', 'd/b.csv': 'b' });
+  const { id } = await ann.download(`${site.url}/d/`, { offerChoice: true });
+  await page.goto(`${ann.server.url}#/?transfer=${id}`);
+  await button(dialog, 'Choose files: d').click();
+  await button(dialog, 'Queue').click();
+  await expect.poll(() => page.getByRole('dialog').count()).toBe(0);
+  await rowOf(page, /Done · 2.files/).waitFor();
+});
+
 test('ticks outlast the filter that they were made under', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['Tides', 'Tides again', 'Ropes', 'Knots']);

@@ -96,7 +96,7 @@ export function removeRow(transferId: string): void {
     KEY,
     (overview) => overview && { ...overview, items: overview.items.filter(({ id }) => id !== transferId) },
   );
-  refresh('overview');
+  refresh('overview', 'listGroupFiles', 'list');
 }
 
 export async function dismissTransfer(id: string): Promise<void> {

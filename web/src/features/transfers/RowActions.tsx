@@ -9,7 +9,7 @@ import { Button, IconButton } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatBytes } from '../../ui/format.ts';
-import { detailHref, hrefOf } from '../../ui/route.ts';
+import { detailHref, hrefOf, replaceRoute } from '../../ui/route.ts';
 import { SaveLink } from '../../ui/SaveLink.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 
@@ -95,7 +95,8 @@ function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transf
   );
 }
 
-function ChooseButton({ transfer: { id, name, url, destination, folder } }: { transfer: Transfer }): ReactNode {
+function ChooseButton({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
+  const { id, name, url, destination, folder } = transfer;
   const [isChoosing, setChoosing] = useState(false);
   return (
     <>
@@ -107,6 +108,8 @@ function ChooseButton({ transfer: { id, name, url, destination, folder } }: { tr
           source={{ transfer: id }}
           url={url}
           target={{ destination, folder }}
+          // A group or a schedule replaces the transfer, so the transfer's detail closes.
+          onTaken={() => inList || replaceRoute(detailHref(null))}
           onClose={() => setChoosing(false)}
         />
       )}
@@ -159,7 +162,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
   );
   return (
     <>
-      {error?.code === 'many_files' && mayRedirect && <ChooseButton transfer={transfer} />}
+      {error?.code === 'many_files' && mayRedirect && <ChooseButton {...{ transfer, inList }} />}
       {remedies.map(([label, body]) => (
         <Button key={label} aria-label={`${label}: ${name}`} onClick={() => run(api.call('retry', { id, body }))}>
           {label}

@@ -43,11 +43,16 @@ function settingsIn(values: Values): Pick<GroupRequestInput, 'ifExists' | 'after
   return { ifExists: values('ifExists') as IfExists, ...afterFetchOf(values) };
 }
 
-function PreviewGaps({ preview }: { preview: Preview }): ReactNode {
+function PreviewGaps({ preview, isAll }: { preview: Preview; isAll: boolean }): ReactNode {
   const { items, total, problem, leftOutCount } = preview;
   return (
     <>
-      {problem && <Notice tone="warn">{problem}</Notice>}
+      {problem && (
+        <Notice tone="warn">
+          {problem}
+          {!isAll && ' You get only the ticked files, and nothing from a part that was not listed.'}
+        </Notice>
+      )}
       {leftOutCount > 0 && (
         <details open={total === 0}>
           <summary>{leftOutCount.toLocaleString()} left out</summary>
@@ -164,7 +169,7 @@ function ChoiceForm({
           </Button>
         </div>
       )}
-      <PreviewGaps preview={preview} />
+      <PreviewGaps preview={preview} isAll={isAll} />
       <Summary
         count={isAll ? total : chosen.length}
         bytes={isAll ? preview.totalBytes : bytesOf(chosen)}
