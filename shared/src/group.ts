@@ -128,6 +128,7 @@ export const groupSchema = z.object({
   folder: z.string(),
   error: failureSchema.nullable().describe('What went wrong with its listing.'),
   ...leftOutFields,
+  canRetry: z.boolean().describe('The group has files or a listing that a retry would start again.'),
   canAccept: z.boolean().describe('A part could not be listed, and the user can accept the group without that part.'),
   waitingFor: waitingForSchema.nullable().describe('While none of its files runs: what its next file waits for.'),
   cancelReason: cancelReasonSchema.nullable(),

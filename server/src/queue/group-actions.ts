@@ -174,6 +174,11 @@ export async function freeGroupLater(transaction: Transaction, id: string): Prom
   await changeGroup(transaction, id, { mode: 'background', action });
 }
 
+/** `hasListing` means that the group's request is still stored. A schedule's group has none, because its run lists. */
+export function canRetryGroup({ failed, cancelled, cancel_reason }: GroupRow, hasListing: boolean): boolean {
+  return hasListing || failed + cancelled > 0 || cancel_reason !== null;
+}
+
 /** Null if the action does not apply to the group as it is. */
 async function changesFor(
   { sql, now }: Transaction,
@@ -198,7 +203,7 @@ async function changesFor(
       return group.ended_at === null ? null : { dismissed: 1 };
     case 'retry': {
       const unlisted = await sql.selectFrom('listings').select('id').where('id', '=', group.id).executeTakeFirst();
-      if (!unlisted && group.failed + group.cancelled === 0 && !group.cancel_reason) return null;
+      if (!canRetryGroup(group, unlisted !== undefined)) return null;
       const listing = unlisted && !action.ifExists && { list_at: now, list_tries: 0, error: null };
       return {
         ...listing,

@@ -35,6 +35,16 @@ test.for([
   expect(await outcome()).toEqual(['failed', true]);
 });
 
+test("a run's group fails while the listing is incomplete, and is done once that is accepted", async () => {
+  const { ann, accept, outcome } = await start(cut, ({ url }) => ({ url: `${url}/`, follow: true }));
+  const groups = async () => (await ann.call('overview')).groups;
+  await outcome();
+  const error = { message: expect.stringMatching(/ends in the middle.*The schedule will try again/) };
+  expect(await groups()).toMatchObject([{ status: 'failed', files: { done: 2 }, error, canRetry: false }]);
+  await accept();
+  expect(await groups()).toMatchObject([{ status: 'done', error: null, leftOutCount: 1 }]);
+});
+
 test('an acceptance covers one problem, and is not offered after a failed listing or for another folder', async () => {
   const { ftp, accept, outcome, edit, read } = await start(badLine, () => ({ from: 'bank', follow: true }));
   await outcome();

@@ -6,7 +6,14 @@ import { found } from '../../db/named.ts';
 import type { GroupRow, TransferRow } from '../../db/schema.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import { isoTime, SECOND } from '../../lib/clock.ts';
-import { beginAction, endListing, findGroup, finishAction, type GroupAction } from '../../queue/group-actions.ts';
+import {
+  beginAction,
+  canRetryGroup,
+  endListing,
+  findGroup,
+  finishAction,
+  type GroupAction,
+} from '../../queue/group-actions.ts';
 import { statusOf } from '../../queue/group-counts.ts';
 import { takeOver } from '../../queue/leaving.ts';
 import { type QueueContext, transact } from '../../queue/transaction.ts';
@@ -110,7 +117,7 @@ export class Groups {
     const ids = rows.map(({ id }) => id);
     const owners = [...new Set(rows.map(({ owner_id }) => owner_id))];
     const transfers = read.selectFrom('transfers');
-    const [running, stopped, connections, leftOut] = await Promise.all([
+    const [running, stopped, connections, leftOut, listings] = await Promise.all([
       transfers.selectAll().where('group_id', 'in', ids).where('status', 'in', ['running', 'committing']).execute(),
       transfers
         .select(({ fn }) => ['group_id', fn.sum<number>('bytes').as('bytes')])
@@ -122,6 +129,7 @@ export class Groups {
         .execute(),
       read.selectFrom('connections').select(['id', 'name']).where('owner_id', 'in', owners).execute(),
       read.selectFrom('left_out').selectAll().where('group_id', 'in', ids).execute(),
+      read.selectFrom('listings').select('id').where('id', 'in', ids).execute(),
     ]);
     return rows.map((row) => {
       const { id, total, done, skipped, failed, cancelled } = row;
@@ -152,6 +160,10 @@ export class Groups {
         error: failureOf(row),
         leftOut: fromJson(leftOut.find((one) => one.group_id === id)?.entries ?? null, groupSchema.shape.leftOut) ?? [],
         leftOutCount: row.left_out_count,
+        canRetry: canRetryGroup(
+          row,
+          listings.some((listing) => listing.id === id),
+        ),
         canAccept: canAccept(row, this.#queue.clock.now()),
         waitingFor: null,
         cancelReason: row.cancel_reason,

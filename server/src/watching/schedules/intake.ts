@@ -7,6 +7,7 @@ import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { mapInSlices, pace } from '../../lib/time-slice.ts';
 import { addGroup } from '../../queue/enqueue.ts';
+import { changeGroup, findGroup } from '../../queue/group-actions.ts';
 import { recordLeftOut } from '../../queue/left-out.ts';
 import { listedOrder, type Order } from '../../queue/orders.ts';
 import { hashOf } from '../../queue/run-files.ts';
@@ -28,6 +29,7 @@ const FILES_PER_TRANSACTION = 20;
 /** Of a larger backlog, the rest begin to settle when these have been taken. */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
+const LISTED_AGAIN = 'The schedule will try again. See the schedule under Status.';
 const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
 const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
 
@@ -115,9 +117,18 @@ function followedOrder(file: NewFile, { sharedPaths }: SourceListing, target: Om
     : listedOrder(file, target);
 }
 
+/** The group fails with its run, so that the group's row does not show an incomplete listing as done. */
+async function recordListing(transaction: Transaction, groupId: string, listing: SourceListing): Promise<void> {
+  const { report, problem } = listing;
+  await recordLeftOut(transaction, groupId, report);
+  const failure = problem && report.failure;
+  const error = failure && toJson({ ...failure, message: `${failure.message} ${LISTED_AGAIN}` });
+  await changeGroup(transaction, groupId, { error });
+}
+
 /** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
 async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): Promise<void> {
-  const [{ schedule, occurrence }, { kind, report }] = [run, listing];
+  const [{ schedule, occurrence }, { kind }] = [run, listing];
   const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
   const target = targetOf(schedule, occurrence);
   const isGroup = follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1;
@@ -132,6 +143,9 @@ async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): P
     const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
     return followedOrder(file, listing, { ...target, ...patience, ...membership, options });
   }
+  // A run that lists again may have made its group already.
+  if (follow && (await findGroup(run.parts.queue.database.read, groupId)))
+    await run.write((transaction) => recordListing(transaction, groupId, listing));
   const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
     await pace();
@@ -139,7 +153,7 @@ async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): P
     await run.write(async (transaction) => {
       for (const { file, order } of orders) {
         const isAdded = order.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
-        if (isAdded) await recordLeftOut(transaction, groupId, report);
+        if (isAdded) await recordListing(transaction, groupId, listing);
         await run.place(transaction, order, file.key, file.age);
       }
     });

@@ -93,7 +93,7 @@ function GroupActions({ group }: { group: Group }): ReactNode {
   const isOpen = !endedAt && !cancelReason;
   return (
     <div className="cluster transfer-actions">
-      {(endedAt ? status !== 'done' : isOpen && (files.failed > 0 || error)) && (
+      {group.canRetry && (endedAt ? status !== 'done' : isOpen && (files.failed > 0 || error)) && (
         <Button
           icon={RotateCw}
           aria-label={`${retryLabel}: ${name}`}
