@@ -253,21 +253,43 @@ const CASES = {
       '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?p=2', 'Next 100')}${link('/about', 'About')}</nav>`),
       '/d/?p=2': page('Index of /d', `${anchors('b.txt')}<footer>${link('?continue=x', 'Show more')}</footer>`),
       '/d/?continue=x': page('Index of /d', `${anchors('c.txt')}<nav>${link('page/4/', 'Weiter')}</nav>`),
-      '/d/page/4/': index('/d/e.txt'),
     },
-    paths: ['a.txt', 'b.txt', 'c.txt', 'e.txt'],
+    paths: ['a.txt', 'b.txt', 'c.txt'],
+    leftOut: { Weiter: 'further page' },
   },
   'a pager in a menu that is not recognised': {
     site: { '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?seite=2', 'Weiter')}</nav>`) },
     paths: ['a.txt'],
-    leftOut: { Weiter: 'could not tell' },
+    leftOut: { Weiter: 'further page' },
+  },
+  'switches and column headers in a menu': {
+    site: {
+      '/d/': page(
+        'Index of /d',
+        `<nav>${link('?dark=1', 'Dark mode')}${link('?download=zip', 'Download all')}</nav>
+        <table><thead><tr><th>${link('?s=n', 'File Name')}</thead><tr><td>${anchors('a.txt')}</table>`,
+      ),
+    },
+    paths: ['a.txt'],
+  },
+  "Apache's README above an empty folder with a signature": {
+    site: {
+      '/d/': page('Index of /d', `<pre>${anchors('a.txt', 'x/')}</pre><pre>See ${link('/docs', 'the manual')}</pre>`),
+      '/d/x/': page('Index of /d/x', `<pre>${anchors('../')}</pre><address>Apache Server at example Port 80</address>`),
+    },
+    paths: ['a.txt'],
+  },
+  'a redirect that only changes the escaping': {
+    site: { '/d/': index('c%2B%2B/'), '/d/c%2B%2B/': { redirect: '/d/c++/' }, '/d/c++/': index('a.txt') },
+    paths: ['c++/a.txt'],
   },
   'lines of preformatted text whose links have other names': {
     site: {
       '/d/': page(
         'Index of /d',
         `<pre>${anchors('../', 'a.txt')} ${link('/log/1', 'History')}
-        ${link('/releases/v2/', 'latest/')}<br>${link('/blob/9f8e', 'tool')}</pre>`,
+        ${link('/releases/v2/', 'latest/')}
+        ${link('/blob/9f8e', 'tool')}</pre>`,
       ),
     },
     paths: ['a.txt'],
@@ -276,13 +298,15 @@ const CASES = {
   'an error message that mentions emptiness': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d', 'Error 502: empty response from the storage.') },
     paths: ['a.txt'],
-    leftOut: { 'x/': 'no entries' },
+    leftOut: { 'x/': NOT_AN_INDEX },
+    fails: true,
   },
   'a template that always mentions emptiness': {
     site: {
-      '/d/': page('Index of /d', `${anchors('a.txt', 'x/', 'y/')}<p hidden>No files match</p>`),
+      '/d/': page('Index of /d', `${anchors('a.txt', 'x/', 'y/', 'z/')}<p hidden>No files match</p>`),
       '/d/x/': page('Index of /d', 'Too many requests <p hidden>No files match</p>'),
       '/d/y/': page('Index of /d', '<p hidden>No files match</p>'),
+      '/d/z/': page('Index of /d', 'Sorry, there are no items to display. <p hidden>No files match</p>'),
     },
     paths: ['a.txt'],
     leftOut: { 'x/': NOT_AN_INDEX },

@@ -138,7 +138,7 @@ export class BulkActions {
     return count;
   }
 
-  /** Of those that are not wholly listed. Resolves to the number that it changed. */
+  /** Changes the groups whose own listing is unfinished, and resolves to their number. */
   #changeGroups(user: User, changesFor: (group: GroupRow) => Partial<GroupRow> | false): Promise<number> {
     return transact(this.#queue, async (transaction) => {
       const unlisted = transaction.sql
@@ -146,7 +146,7 @@ export class BulkActions {
         .selectAll()
         .where('owner_id', 'in', ownersFor(user, 'operate'))
         .where(isShown)
-        .where((group) => group.or([group('list_at', 'is not', null), group('error', 'is not', null)]));
+        .where('id', 'in', transaction.sql.selectFrom('listings').select('id'));
       let count = 0;
       for (const group of await unlisted.execute()) {
         const changes = changesFor(group);

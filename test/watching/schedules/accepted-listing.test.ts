@@ -36,13 +36,16 @@ test.for([
 });
 
 test("a run's group fails while the listing is incomplete, and is done once that is accepted", async () => {
-  const { ann, accept, outcome } = await start(cut, ({ url }) => ({ url: `${url}/`, follow: true }));
+  const { ann, accept, outcome, channel } = await start(cut, ({ url }) => ({ url: `${url}/`, follow: true }));
+  const hook = await channel('chat', { events: ['transfer.done'] });
   const groups = async () => (await ann.call('overview')).groups;
   await outcome();
-  const error = { message: expect.stringMatching(/ends in the middle.*The schedule will try again/) };
+  await ann.call('retryFailed');
+  const error = { message: expect.stringMatching(/ends in the middle.*under Status/) };
   expect(await groups()).toMatchObject([{ status: 'failed', files: { done: 2 }, error, canRetry: false }]);
   await accept();
   expect(await groups()).toMatchObject([{ status: 'done', error: null, leftOutCount: 1 }]);
+  await expect.poll(() => hook.types().filter((type) => type === 'transfer.done')).toHaveLength(1);
 });
 
 test('an acceptance covers one problem, and is not offered after a failed listing or for another folder', async () => {

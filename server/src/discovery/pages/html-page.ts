@@ -15,7 +15,6 @@ const MAX_PROSE_LENGTH = 4000;
 const MEDIA = ['video', 'audio', 'source', 'track'];
 const NAVIGATION = ['nav', 'header', 'footer', 'thead'];
 const ROWS = ['tr', 'li'];
-const LINE_STARTS = ['pre', 'br', 'hr'];
 const LISTS = ['pre', 'table', 'ul', 'ol'];
 const INVISIBLE = ['script', 'style', 'svg', 'template'];
 /** HTML lets a page leave out the end tags of these elements. */
@@ -98,8 +97,8 @@ export async function readPage(document: Document): Promise<Page> {
   /** The end tags that the parser has read. */
   const closed = new Set<string>();
   let rows = 0;
-  /** The row of the present line, if the text is preformatted. */
-  let line = 0;
+  /** In preformatted text: the rows of the present line and of the block's first line. */
+  let [line, firstLine] = [0, 0];
   /** The last link, and the field of that link which the page's text goes to. */
   let current: { link: PageLink; field: 'text' | 'details' } | null = null;
 
@@ -126,7 +125,9 @@ export async function readPage(document: Document): Promise<Page> {
       .slice(-4)
       .map(({ name }) => name.slice(0, 12))
       .join(' ');
-    const place = places.get(names) ?? names;
+    // An index may show its README in a second block of preformatted text.
+    const described = around === 'line' ? `${names} ${firstLine}` : names;
+    const place = places.get(described) ?? described;
     places.set(place, place);
     const link = { href, text: '', details: '', row, place, isDownload: false, isNext: false, isNavigation, ...marks };
     current = { link, field };
@@ -148,7 +149,7 @@ export async function readPage(document: Document): Promise<Page> {
         isNavigation: Boolean(parent?.isNavigation) || NAVIGATION.includes(name) || role === 'navigation',
         isVisible: (parent?.isVisible ?? true) && !INVISIBLE.includes(name),
       });
-      if (LINE_STARTS.includes(name)) line = ++rows;
+      if (name === 'pre') line = firstLine = ++rows;
       page.isBlank = false;
       page.asksForPassword ||= name === 'input' && type.toLowerCase() === 'password';
       const isNext = /\bnext\b/i.test(rel) || /^next( [a-z ]+)?$/i.test(label);
@@ -168,7 +169,9 @@ export async function readPage(document: Document): Promise<Page> {
       if (part.includes('\n')) line = ++rows;
       if (name === 'title') page.title = (page.title + part).slice(0, MAX_TEXT_LENGTH);
       else addText(part);
-      if (current?.field !== 'text' && page.prose.length < MAX_PROSE_LENGTH) page.prose += ` ${part.trim()}`.trimEnd();
+      // Apache signs a page in an address element, unless the folder has a README.
+      const isProse = current?.field !== 'text' && name !== 'address';
+      if (isProse && page.prose.length < MAX_PROSE_LENGTH) page.prose += ` ${part.trim()}`.trimEnd();
     },
     onclosetag(name, isImplied) {
       open.pop();

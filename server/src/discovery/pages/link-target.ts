@@ -94,6 +94,14 @@ function parametersOf({ search }: URL): URLSearchParams {
   return new URLSearchParams(search.includes('=') ? search.replaceAll(';', '&') : search.replace('?', '='));
 }
 
+/** For a link whose text tells nothing. Menus use 0 and 1 for switches, so only a higher number may be a page. */
+export function mayBePager(page: URL, url: URL): boolean {
+  const before = parametersOf(page);
+  const selectsPage = ([parameter, value]: [string, string]): boolean =>
+    value !== before.get(parameter) && (Number(value) > 1 || PAGING.test(`${parameter}=${value}`));
+  return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
+}
+
 function pathIn(value: string | null): string[] {
   return (value ?? '').split(/[/\\]/).filter((part) => part !== '' && part !== '.');
 }
@@ -164,7 +172,6 @@ export function targetOf(page: Page, folder: URL, link: PageLink): Target | null
   const isEntry = isShownByName && segmentsBelow(folder, url)?.length === 1;
   if (!isEntry && PAGE_IN_PATH.test(url.pathname) && lines.some((line) => /^\d+$/.test(line) || NEXT_TEXT.test(line)))
     return direct('nextPage');
-  if (!isEntry && link.isNavigation && /\/page\/\d+\/?$/.test(url.pathname)) return direct('nextPage');
   if (!isOwnPage) {
     // Some indexes leave a folder's last slash out of its link, and only show it.
     const showsSlash = isShownByName && (lines.some((line) => line.endsWith('/')) || /^\/(\s|$)/.test(link.details));

@@ -7,9 +7,8 @@ import { asFolder, isFileName, segmentsBelow } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
 const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
-const EMPTY_FOLDER_WORDS = wordsIn(
-  'This folder directory is currently empty. There are no files, folders, items or entries found here yet, available to show in it',
-);
+/** An error message may speak of emptiness too, as in "empty reply from the database". */
+const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
 const NOTICE_WORDS = { min: 3, max: 15 };
 export const NO_INDEX = 'The site shows another page in place of the index.';
@@ -45,10 +44,8 @@ function judgeEmptiness(page: Page, signs: Signs, first: FirstPage): 'empty' | '
     return 'no';
   const inLink = wordsIn(percentDecoded(page.url.href));
   const newWords = [...wordsIn(page.prose)].filter((word) => !first.words.has(word) && !inLink.has(word));
-  const saysEmpty = SAYS_EMPTY.test(page.prose);
-  if (newWords.every((word) => saysEmpty && EMPTY_FOLDER_WORDS.has(word))) return 'empty';
-  // An error message may use the same words. If the first page has them too, they belong to the site's template.
-  if (saysEmpty && newWords.some((word) => word === 'empty' || word === 'no')) return 'doubtful';
+  const saysEmpty = SAYS_EMPTY.test(page.prose) && !newWords.some((word) => ERROR_WORD.test(word));
+  if (newWords.length === 0 || saysEmpty) return 'empty';
   // Apache shows the text of a README, and hides the file.
   const mayBeReadme = hasIndexTitle && hasParentLink && newWords.length > NOTICE_WORDS.max;
   return mayBeReadme || (isMarked && newWords.length < NOTICE_WORDS.min) ? 'doubtful' : 'no';

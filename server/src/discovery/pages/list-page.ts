@@ -1,6 +1,6 @@
 // Web pages: a directory index, which is followed down into its folders, and any other page of links.
 
-import { lastSegmentOf } from '../../core/file-name.ts';
+import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { textCounter } from '../../lib/text-counter.ts';
 import { pace } from '../../lib/time-slice.ts';
@@ -85,7 +85,8 @@ class PageReaders {
     this.#hasCheckedFolder ||= lead.type === 'candidate';
     // A site's own page in a folder hides the folder's index, and may link to only some of the folder's files.
     if (this.first.hasIndexTitle && !signs.hasIndexTitle && !signs.hasParentLink) yield* leaveOut(lead, NO_INDEX);
-    if (lead.type !== 'page' && !lead.isByQuery && asFolder(page.url) !== asFolder(lead.url))
+    const isRedirected = percentDecoded(asFolder(page.url)) !== percentDecoded(asFolder(lead.url));
+    if (isRedirected && lead.type !== 'page' && !lead.isByQuery)
       yield { type: 'leftOut', path: lead.path, reason: REDIRECTED };
     const at = { path: lead.file ? `${lead.path}/` : lead.path, isByQuery: lead.isByQuery };
     return yield* this.read(page, signs, at, lead.type === 'page' ? referrer.pagesWithoutNews : 0);

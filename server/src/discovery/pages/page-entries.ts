@@ -14,6 +14,7 @@ import {
   hasKnownType,
   isFileName,
   linesOf,
+  mayBePager,
   SCRIPT,
   segmentsBelow,
   type Target,
@@ -32,6 +33,7 @@ export const REASONS = {
   unknown: 'Towline could not tell whether this link leads to a file.',
   insideFile: 'The link shows the contents of a file that is downloaded as a whole.',
   nextPage: 'Further pages are read only if the page is a list of file names.',
+  mayBeNextPage: 'The link may lead to a further page of the list. Towline did not follow the link.',
   unusable: 'The entry has no HTTP or FTP link.',
 };
 
@@ -125,7 +127,7 @@ export class PageEntries {
     // Any other link may be a menu item or a button. It is an entry if it stands among the entries, in a row of its own.
     for (const link of others) {
       const hasOwnRow = link.row === null || !rows.has(link.row);
-      yield this.#otherLink(link, hasOwnRow, places.has(link.place));
+      yield this.#otherLink(link, hasOwnRow && !link.isNavigation, places.has(link.place));
     }
   }
 
@@ -157,12 +159,9 @@ export class PageEntries {
 
   #otherLink(link: PageLink, hasOwnRow: boolean, isAmongEntries: boolean): Outcome | null {
     const [target, [text = '']] = [targetOf(this.page, this.signs.folder, link), linesOf(link)];
-    // Even in a menu, a query on the index's own address may select more of its entries.
-    const isQuery = this.site.isIndex && target?.isIndirect && (!link.isNavigation || target.name === '');
+    const isQuery = Boolean(target?.isIndirect) && this.site.isIndex;
     const looksLikeEntry =
-      isAmongEntries &&
-      !link.isNavigation &&
-      (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
+      isAmongEntries && (link.row !== null || hasKnownType(text) || (!target && this.site.isIndex));
     const hasName = text !== '' && !PARENT_TEXT.test(text);
     const isEntry = link.isDownload || (hasOwnRow && hasName && (isQuery || looksLikeEntry));
     if (!isEntry || !this.#isNew(link.href ?? this.at.path + text)) return null;
@@ -209,7 +208,9 @@ export class PageEntries {
     const mayBeFolderTwin = !isIndirect && !hasKnownType(name) && this.page.linksTo(`${url.href}/`);
     if (type !== 'folder' && !mayBeFolderTwin && this.#isFile(target))
       return { type: 'file', file: this.#fileAt(path, target) };
-    if ((link.isNavigation || mayBeFolderTwin) && !isShownByName && !isIndirect) return 'no entry';
+    if (site.isIndex && link.isNavigation && !isShownByName && mayBePager(this.page.url, url))
+      return { type: 'leftOut', path: this.at.path + (linesOf(link)[0] ?? ''), reason: REASONS.mayBeNextPage };
+    if ((link.isNavigation || mayBeFolderTwin) && !isShownByName) return 'no entry';
 
     const hasFileTwin =
       type === 'folder' && isFileName(name) && link.href === url.href && this.page.linksTo(url.href.slice(0, -1));

@@ -29,7 +29,7 @@ const FILES_PER_TRANSACTION = 20;
 /** Of a larger backlog, the rest begin to settle when these have been taken. */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
-const LISTED_AGAIN = 'The schedule will try again. See the schedule under Status.';
+const SEE_SCHEDULE = 'The schedule under Status shows whether a later listing was complete.';
 const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
 const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
 
@@ -122,8 +122,10 @@ async function recordListing(transaction: Transaction, groupId: string, listing:
   const { report, problem } = listing;
   await recordLeftOut(transaction, groupId, report);
   const failure = problem && report.failure;
-  const error = failure && toJson({ ...failure, message: `${failure.message} ${LISTED_AGAIN}` });
-  await changeGroup(transaction, groupId, { error });
+  const error = failure && toJson({ ...failure, message: `${failure.message} ${SEE_SCHEDULE}` });
+  // A group that had failed ends again, which sends the alert that it is done.
+  const hasRecovered = !error && Boolean((await findGroup(transaction.sql, groupId))?.error);
+  await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
 }
 
 /** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
