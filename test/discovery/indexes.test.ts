@@ -328,6 +328,11 @@ const CASES = {
       },
     ]),
   ),
+  'an unclosed script after the entries': {
+    site: { '/d/': page('Index of /d', `<pre>${anchors('a.txt')}</pre><script src="x.js"/>`) },
+    paths: ['a.txt'],
+    leftOut: { '': 'no end tag' },
+  },
   'a folder that ends after its heading': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': '<html><title>Index of /d/x</title><body><h1>Index of /d/x</h1>' },
     paths: ['a.txt'],

@@ -67,10 +67,11 @@ function endingOf(document: Document, leftOpen: string[], closed: Set<string>): 
     .replace(/<!--[^<>]*-->/g, '')
     .trimEnd();
   if (/<([a-z/!][^<>]*)?$/i.test(end)) return 'cut';
-  // An unclosed comment or text area hides the rest of the page, with its end tag.
-  if (/<\/html\s*>$/i.test(end) && unclosed.includes('html') && !closed.has('html')) return 'cut';
+  const endsInList = unclosed.some((name) => LISTS.includes(name));
+  // An unclosed comment, script or text area hides the rest of the page, with its end tag.
+  if (/<\/html\s*>$/i.test(end) && unclosed.includes('html') && !closed.has('html')) return endsInList ? 'cut' : 'open';
   // Some hosts add scripts after the page's end.
-  const hasEndTag = /<\/(html|body)\s*>/i.test(end) && !unclosed.some((name) => LISTS.includes(name));
+  const hasEndTag = /<\/(html|body)\s*>/i.test(end) && !endsInList;
   if (hasEndTag || /<\/(html|body)\s*>$/i.test(end)) return 'closed';
   if (unclosed.some((name) => !OPTIONAL_END.includes(name))) return 'cut';
   if (unclosed.length === 0) return 'closed';
