@@ -13,8 +13,8 @@ const FILE = Symbol('a file');
 const NOT_AN_INDEX = 'in place of the index';
 
 /**
- * `site` maps each path and query to its page, to FILE, to a redirect or to a status. Any other link answers 404. `leftOut` maps each
- * reported path to a part of its reason, and `fails` says that the listing is incomplete.
+ * `site` maps each path and query to its page, to FILE, to a redirect or to a status. Any other link answers 404.
+ * `leftOut` maps each reported path to a part of its reason, and `fails` says that the listing is incomplete.
  */
 const CASES = {
   'a name without an extension, below a menu': {
@@ -97,6 +97,11 @@ const CASES = {
   'a page about a file beside the file': {
     site: { '/d/': page('Index of /d', `<pre>${link('a.txt?view', 'View')} ${anchors('a.txt')}</pre>`) },
     paths: ['a.txt'],
+  },
+  'a page about a file on a line of its own': {
+    site: { '/d/': index('a.txt?view', 'a.txt') },
+    paths: ['a.txt'],
+    leftOut: { 'a.txt?view': 'could not tell' },
   },
   'files that differ only in their query': {
     site: { '/d/': index('s.pdf?sid=1', 's.pdf?sid=2') },

@@ -98,7 +98,7 @@ export const jobOptionsSchema = z.object({
   date: z.number().optional(),
   /** The size that its listing gave, if that is exact. */
   exactSize: z.number().optional(),
-  /** If its listing gave a rounded size, a smaller file is not the listed file. */
+  /** The smallest size that fits the rounded size in the file's listing. */
   minSize: z.number().optional(),
   /** If the source still has this content, nothing is saved, even if this copy is no longer in its place. */
   previousCopy: earlierFetchSchema.optional(),

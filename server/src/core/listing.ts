@@ -22,7 +22,7 @@ export interface ListedFile {
   isSizeExact?: boolean | undefined;
   /** For a size that an index shows as `68K` or `4.1M`: it was rounded to a multiple of this many bytes. */
   sizeStep?: number | undefined;
-  /** A smaller file cannot have been listed with this rounded size. */
+  /** The smallest real size that fits a rounded `size`. */
   minSize?: number | undefined;
   /** Tells which files are the latest. */
   date: number | null;

@@ -174,7 +174,7 @@ export async function freeGroupLater(transaction: Transaction, id: string): Prom
   await changeGroup(transaction, id, { mode: 'background', action });
 }
 
-/** `hasListing` means that the group's request is still stored. A schedule's group has none, because its run lists. */
+/** `hasListing` means that the group's request is still stored. A schedule's group has no stored request. */
 export function canRetryGroup({ failed, cancelled, cancel_reason }: GroupRow, hasListing: boolean): boolean {
   return hasListing || failed + cancelled > 0 || cancel_reason !== null;
 }

@@ -138,7 +138,7 @@ export class BulkActions {
     return count;
   }
 
-  /** Changes the groups whose own listing is unfinished, and resolves to their number. */
+  /** Applies to the groups whose own listing is unfinished. Resolves to the number of changed groups. */
   #changeGroups(user: User, changesFor: (group: GroupRow) => Partial<GroupRow> | false): Promise<number> {
     return transact(this.#queue, async (transaction) => {
       const unlisted = transaction.sql

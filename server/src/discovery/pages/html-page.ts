@@ -32,7 +32,7 @@ export interface PageLink {
   text: string;
   /** The text after the link, up to the next link or the end of its row. */
   details: string;
-  /** The number of its table row, list item or line of preformatted text. Null if it is in none of these. */
+  /** The number of its table row, list item or line of preformatted text. Null if the link is in no row. */
   row: number | null;
   /** The names of the elements around it. The entries of a list share them. */
   place: string;
@@ -95,7 +95,7 @@ export async function readPage(document: Document): Promise<Page> {
   const links = new Map<string, PageLink>();
   const places = new Map<string, string>();
   const open: { name: string; row: number | 'line' | null; isNavigation: boolean; isVisible: boolean }[] = [];
-  /** The end tags that the parser has read. */
+  /** Has `head` and `html` once the parser has read their end tags. */
   const closed = new Set<string>();
   let rows = 0;
   /** In preformatted text: the rows of the present line and of the block's first line. */

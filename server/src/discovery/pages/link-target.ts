@@ -94,7 +94,7 @@ function parametersOf({ search }: URL): URLSearchParams {
   return new URLSearchParams(search.includes('=') ? search.replaceAll(';', '&') : search.replace('?', '='));
 }
 
-/** For a link whose text tells nothing. Menus use 0 and 1 for switches, so only a higher number may be a page. */
+/** Whether the URL may select a further page. Menus use 0 and 1 for switches, so those values alone do not count. */
 export function mayBePager(page: URL, url: URL): boolean {
   const before = parametersOf(page);
   const selectsPage = ([parameter, value]: [string, string]): boolean =>

@@ -7,7 +7,7 @@ import { asFolder, isFileName, segmentsBelow } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
 const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
-/** An error message may speak of emptiness too, as in "empty reply from the database". */
+/** An error message may also contain "empty", as in "empty reply from the database". */
 const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
 const NOTICE_WORDS = { min: 3, max: 15 };

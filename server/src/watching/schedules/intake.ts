@@ -123,7 +123,7 @@ async function recordListing(transaction: Transaction, groupId: string, listing:
   await recordLeftOut(transaction, groupId, report);
   const failure = problem && report.failure;
   const error = failure && toJson({ ...failure, message: `${failure.message} ${SEE_SCHEDULE}` });
-  // A group that had failed ends again, which sends the alert that it is done.
+  // The done alert is sent when a group ends, so a recovered group is made to end again.
   const hasRecovered = !error && Boolean((await findGroup(transaction.sql, groupId))?.error);
   await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
 }
