@@ -47,6 +47,20 @@ export class SkippingClock {
     this.skip(new Date(time).getTime() - this.now());
   }
 
+  /** Moves the clock just before the named function next reads it. This puts a step between two readings of one task. */
+  skipWhenReadBy(caller, time) {
+    const { now } = this;
+    return new Promise((resolve) => {
+      this.now = () => {
+        if (new Error().stack.includes(caller)) {
+          this.now = now;
+          resolve(this.skipTo(time));
+        }
+        return now();
+      };
+    });
+  }
+
   #arm(timer) {
     clearTimeout(timer.handle);
     timer.handle = setTimeout(

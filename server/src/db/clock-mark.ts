@@ -7,10 +7,18 @@ export function readClockMark(sql: Sql): Promise<Schema['clock_mark']> {
   return sql.selectFrom('clock_mark').selectAll().executeTakeFirstOrThrow();
 }
 
-/** Whatever is stamped later than this was done while the clock was ahead. See watching/status/clock-watch.ts. */
-export async function latestTrueTime(sql: Sql, now: number): Promise<number> {
+export function isBehindMark(now: number, mark: number): boolean {
+  return now < mark - CLOCK_SLACK_MS;
+}
+
+/**
+ * Whatever is stamped later than this time was done while the clock was ahead. The result is null if the clock has gone
+ * back and watching/status/clock-watch.ts has not accepted the step. The caller must then wait, because a new stamp
+ * would hide that the old stamp was wrong.
+ */
+export async function latestTrueTime(sql: Sql, now: number): Promise<number | null> {
   const { at } = await readClockMark(sql);
-  return Math.max(at, now) + CLOCK_SLACK_MS;
+  return isBehindMark(now, at) ? null : Math.max(at, now) + CLOCK_SLACK_MS;
 }
 
 /** Due times that were worked out from such a clock would all be caught up once it is right. */

@@ -318,6 +318,21 @@ describe('after the clock was a month ahead', () => {
     ]);
   });
 
+  test.for([DAILY, { every: '29.5h', timezone: 'UTC' }])(
+    'a step back in the middle of a round still closes the false alarm (%j)',
+    async (timing) => {
+      const { clock, skipTo, types, missed, rest } = await expecting(timing);
+      await skipTo('2027-07-01T12:00:00Z');
+      await clock.rounds('checker');
+      await clock.skipWhenReadBy('FeedChecker.round', at(1, '05:00'));
+      await rest();
+      expect((await types()).at(-1)).toBe('closed');
+      const before = (await missed()).length;
+      await skipTo(at(2, '06:01'));
+      expect((await missed()).slice(before)).toEqual(timing.every ? ['02 06:00'] : ['01 06:00', '02 06:00']);
+    },
+  );
+
   test('a file that came meanwhile stands for no later deadline than its own', async () => {
     const { clock, skipTo, put, rest, grid } = await expecting({ ...DAILY, settle: '0s' });
     await skipTo('2027-07-01T05:00:00Z');

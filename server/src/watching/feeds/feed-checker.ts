@@ -93,6 +93,7 @@ export class FeedChecker {
     const { database, clock } = this.#parts.queue;
     const lookedAt = clock.now();
     const latest = await latestTrueTime(database.read, lookedAt);
+    if (latest === null) return;
     const group: Watched[] = [];
     for (const feed of await selectFeeds(database.read)
       .where('id', 'in', ids)

@@ -36,6 +36,7 @@ export class Scheduler {
     const { queue, orders, box } = this.#parts;
     const now = queue.clock.now();
     const latest = await latestTrueTime(queue.database.read, now);
+    if (latest === null) return undefined;
     const due = await queue.database.read
       .selectFrom('schedules')
       .select('id')
@@ -51,9 +52,10 @@ export class Scheduler {
     const { database, clock } = this.#parts.queue;
     await pace();
     const schedule = await selectSchedules(database.read).where('id', '=', id).executeTakeFirst();
+    const latest = await latestTrueTime(database.read, clock.now());
+    if (!schedule || latest === null) return;
     try {
-      if (!schedule) return;
-      if (schedule.timed_at > (await latestTrueTime(database.read, clock.now()))) return await this.#rewind(schedule);
+      if (schedule.timed_at > latest) return await this.#rewind(schedule);
       await this.#makeRuns(schedule);
       await this.#advanceRuns(schedule);
     } catch (error) {

@@ -4,7 +4,7 @@
 
 import { formatDuration } from '@towline/shared';
 import { z } from 'zod';
-import { readClockMark } from '../../db/clock-mark.ts';
+import { isBehindMark, readClockMark } from '../../db/clock-mark.ts';
 import { isClaimed, isDelayed } from '../../db/conditions.ts';
 import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
@@ -78,7 +78,7 @@ async function alertOfWaiting(sql: Sql, mark: number, now: number): Promise<bool
 async function follow(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
   const { at: mark, is_behind: isBehind, ...stored } = await readClockMark(sql);
   const jumps = fromJson(stored.jumps, z.array(jumpSchema));
-  if (mark > 0 && now >= mark - CLOCK_SLACK_MS) {
+  if (mark > 0 && !isBehindMark(now, mark)) {
     if (now > mark + CLOCK_SLACK_MS) jumps.push({ from: mark, to: now });
     const changes = {
       at: Math.max(mark, now),
@@ -102,7 +102,7 @@ export async function watchClock(
 ): Promise<number | null> {
   let mark = await readClockMark(database.read);
   const now = clock.now();
-  const isBehind = now < mark.at - CLOCK_SLACK_MS;
+  const isBehind = isBehindMark(now, mark.at);
   if (isBehind !== Boolean(mark.is_behind) || now >= mark.at + MINUTE) {
     await database.write((sql, writing) => follow(sql, clock.now(), writing.now + workerLeaseMs));
     if (isBehind) log.warn({ event: 'clock.went_back', byMs: mark.at - now }, 'the clock has gone back');
