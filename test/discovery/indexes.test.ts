@@ -140,6 +140,79 @@ const CASES = {
     leftOut: { '': 'in place of the next page' },
     fails: true,
   },
+  'a further page that redirects to the first page': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=1', '1') + link('?page=2', '2')),
+      '/d/?page=1': { redirect: '/d/' },
+      '/d/?page=2': { redirect: '/d/' },
+    },
+    paths: ['a.txt'],
+    leftOut: { '': 'first page again' },
+  },
+  'a further page that repeats the first page of a sub-folder': {
+    site: {
+      '/d/': index('x/'),
+      '/d/x/': page('Index of /d/x', anchors('a.txt') + link('?after=a', 'Next')),
+      '/d/x/?after=a': page('Index of /d/x', anchors('a.txt') + link('?after=a', 'Next')),
+    },
+    paths: ['x/a.txt'],
+    leftOut: { 'x/': 'first page again' },
+  },
+  'a list of one page whose pager links to that page': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=1', 'Next') + link('?offset=0', '»')),
+      '/d/?page=1': { redirect: '/d/' },
+      '/d/?offset=0': { redirect: '/d/' },
+    },
+    paths: ['a.txt'],
+  },
+  'a third page that redirects to the first page': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', 'Next')),
+      '/d/?page=2': page('Index of /d', anchors('b.txt') + link('?page=3', 'Next')),
+      '/d/?page=3': { redirect: '/d/' },
+    },
+    paths: ['a.txt', 'b.txt'],
+    leftOut: { '': 'first page again' },
+  },
+  'a link to page 1 that redirects to the folder, when page 2 was pasted': {
+    start: '/d/?page=2',
+    site: {
+      '/d/?page=2': page('Index of /d', anchors('b.txt') + link('?page=1', '1')),
+      '/d/?page=1': { redirect: '/d/' },
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
+  'a further page that redirects to another folder': {
+    site: {
+      '/d/': index('x/', 'y/'),
+      '/d/x/': page('Index of /d/x', anchors('a.txt') + link('?page=2', 'Next')),
+      '/d/x/?page=2': { redirect: '/d/y/' },
+      '/d/y/': index('b.txt'),
+    },
+    paths: ['x/a.txt', 'y/b.txt'],
+    leftOut: { 'x/': 'out of the folder' },
+    fails: true,
+  },
+  'a further page of a folder in a query that redirects to the top folder': {
+    site: {
+      '/d/': page('Index of /d', link('?dir=x', 'x')),
+      '/d/?dir=x': page('Index of /d', link('x/a.txt', 'a.txt') + link('?dir=x&page=2', 'Next')),
+      '/d/?dir=x&page=2': { redirect: '/d/' },
+    },
+    paths: ['x/a.txt'],
+    leftOut: { 'x/': 'out of the folder' },
+    fails: true,
+  },
+  'a last page that is repeated for its own next link': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', 'Next')),
+      '/d/?page=2': page('Index of /d', anchors('b.txt') + link('?page=3', 'Next')),
+      '/d/?page=3': { redirect: '/d/?page=2' },
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
   'the next page of an article': {
     start: '/news.html',
     site: { '/news.html': page('News', `${link('a.pdf', 'Report')}<a rel="next" href="older.html">Older</a>`) },

@@ -98,6 +98,11 @@ test('the oldest episode keeps the unnumbered name across pages', async () => {
   ]);
 });
 
+test('a further page that repeats the first page is reported', async () => {
+  const listing = await listingOf(FEED, () => rss(next('?paged=2'), item(1)));
+  expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', [expect.stringContaining('no new entries')]]);
+});
+
 test('endless pages end soon if they repeat, and at the limit if they do not', async () => {
   const pageOf = (url) => Number(url.searchParams.get('p'));
   const repeating = await listingOf(FEED, (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1)));

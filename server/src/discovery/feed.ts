@@ -14,7 +14,7 @@ const MAX_PAGES = 2000;
 const MAX_MOVES = 10;
 /** Some sites name a next page for ever, and fill it with nothing or with the same episodes. */
 const MAX_PAGES_WITHOUT_NEWS = 3;
-const NO_NEWS = `The feed names further pages, but the last ${MAX_PAGES_WITHOUT_NEWS} pages had no new entries.`;
+const NO_NEWS = 'The feed names further pages, but they had no new entries.';
 
 function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
@@ -132,11 +132,11 @@ class FeedWalk {
       pagesWithoutNews = episodes.length > countBefore ? 0 : pagesWithoutNews + 1;
       for (const url of page.furtherPages) if (addIfNew(this.#visited, url.href)) waiting.push(url);
       const next = waiting.shift();
-      if (!next) break;
-      if (pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS) {
-        this.#notes.set(NO_NEWS, 'leftOut');
-        break;
-      }
+      // A cache that ignores the query answers page 2 with page 1, which names page 2 again.
+      const isStuck = page.furtherPages.length > 0 && pagesWithoutNews > 0 && !next;
+      const givesUp = next !== undefined && pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS;
+      if (isStuck || givesUp) this.#notes.set(NO_NEWS, 'leftOut');
+      if (!next || givesUp) break;
       for (const episode of page.episodes) onEarlierPages.add(descriptionOf(episode));
       page = await this.#fetch(next, 'A further page of the feed', 'unreadable');
     }

@@ -19,6 +19,7 @@ const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT =
   /^((next|older|(load |show )?more)( \d+)?( page)?( files| entries| (of )?results)?\s*[»›→>]*|[»›→>]{1,2})$/i;
 const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
+const FIRST_PAGE = /\b(p|pg|page\w*?|offset|start|skip|from)[=/_-]?[01](?!\d)/i;
 
 export interface Target {
   /**
@@ -53,6 +54,11 @@ export function segmentsBelow(folder: URL, url: URL): string[] | null {
 export function asFolder({ origin, pathname, search }: URL): string {
   // `index.php/?dir=a` is a script, but `index.php/` is a folder.
   return origin + (search ? pathname.replace(/\/$/, '') : pathname).replace(DEFAULT_PAGE, '').replace(/\/?$/, '/');
+}
+
+/** `/pub/`, `/pub/?page=2` and `/pub/page/2/` all give the folder `/pub/`. */
+export function folderWithoutPage(url: URL): string {
+  return asFolder(new URL(url.origin + url.pathname.replace(PAGE_IN_PATH, '')));
 }
 
 /** The folder that a page lists. Some servers answer for `/pub` without a redirect to `/pub/`. */
@@ -100,6 +106,12 @@ export function mayBePager(page: URL, url: URL): boolean {
   const selectsPage = ([parameter, value]: [string, string]): boolean =>
     value !== before.get(parameter) && (Number(value) > 1 || PAGING.test(`${parameter}=${value}`));
   return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
+}
+
+/** Whether a pager's link promises a page after the first page. On a list of one page, "Next" often links to page 1. */
+export function promisesLaterPage({ link, url }: Target): boolean {
+  const leadsOn = link.isNext || linesOf(link).some((line) => Number(line) > 1 || NEXT_TEXT.test(line));
+  return leadsOn && !FIRST_PAGE.test(url.pathname + url.search);
 }
 
 function pathIn(value: string | null): string[] {

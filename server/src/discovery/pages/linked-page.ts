@@ -3,7 +3,7 @@
 import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
 import type { Page } from './html-page.ts';
 import { judgeIndex, type Signs } from './index-signs.ts';
-import { asFolder, isFileName, segmentsBelow } from './link-target.ts';
+import { asFolder, folderWithoutPage, isFileName, segmentsBelow } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
 const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
@@ -20,6 +20,15 @@ export interface FirstPage extends Pick<Page, 'title' | 'asksForPassword'>, Pick
   isIndex: boolean;
   /** It is certain that the page's folders are indexes too, and not the pages of a web site. */
   isSureIndex: boolean;
+}
+
+/** The page on which a link was found. */
+export interface Referrer {
+  hash: string;
+  /** The page of the same folder that was read first. */
+  start: Pick<Page, 'hash' | 'url'>;
+  /** How many pages in a row have had no new entry. */
+  pagesWithoutNews: number;
 }
 
 /** Why a linked page is not read. `unreadable` makes the listing incomplete. */
@@ -61,21 +70,28 @@ function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boo
   return children.some(({ type, name, isShownByName }) => isShownByName || type === 'folder' || isFileName(name));
 }
 
-/** Null if the page is to be read. `referrerHash` is the hash of the page that has the link. */
+/** Whether a redirect has led away from the folder. A further page must stay in its own folder. */
+function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: Referrer): boolean {
+  if (asFolder(url) === asFolder(lead.url) && (lead.url.search === '' || url.search !== '')) return false;
+  if (lead.type !== 'page') return !segmentsBelow(first.folder, url);
+  // A pager's link to page 1 often redirects to the folder's plain link.
+  return lead.isByQuery ? url.href !== start.url.href : folderWithoutPage(url) !== folderWithoutPage(start.url);
+}
+
+/** Null if the page is to be read. */
 export function objectionTo(
   page: Page,
   signs: Signs,
   lead: Lead,
   first: FirstPage,
-  referrerHash: string,
+  referrer: Referrer,
 ): Objection | null {
   const refusal = (reason: string, isProblem = lead.isRequired): Objection =>
     isProblem ? { type: 'unreadable', reason } : { type: 'leftOut', reason: REASONS.webPage };
-  const isAsAsked = asFolder(page.url) === asFolder(lead.url) && (lead.url.search === '' || page.url.search !== '');
-  if (!isAsAsked && !segmentsBelow(first.folder, page.url)) return refusal('The link leads out of the folder.');
+  if (hasLeftFolder(page, lead, first, referrer)) return refusal('The link leads out of the folder.');
   if (page.asksForPassword && !first.asksForPassword) return refusal('The site shows a login page.');
   // Some sites answer every link with the same page. Two folders can look the same only by relative links.
-  const isRepeat = lead.type !== 'page' && page.hash === referrerHash;
+  const isRepeat = lead.type !== 'page' && page.hash === referrer.hash;
   if (isRepeat && (lead.isByQuery || signs.children.length === 0)) return refusal(NO_INDEX);
   if (hasEntries(page, signs, lead, first)) return null;
   const emptiness = lead.isRequired ? judgeEmptiness(page, signs, first) : 'no';

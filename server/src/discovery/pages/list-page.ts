@@ -9,7 +9,7 @@ import { type Findings, type Part, type Reader, readerOf } from '../reader.ts';
 import { type Page, readPage } from './html-page.ts';
 import { isOpenedByQuery, judgeIndex, type Signs, signsOf } from './index-signs.ts';
 import { asFolder } from './link-target.ts';
-import { type FirstPage, NO_INDEX, objectionTo, wordsIn } from './linked-page.ts';
+import { type FirstPage, NO_INDEX, objectionTo, type Referrer, wordsIn } from './linked-page.ts';
 import { type Lead, PageEntries, type Position, type Site } from './page-entries.ts';
 
 const PAGES_AT_ONCE = 4;
@@ -19,13 +19,7 @@ const MAX_PAGES_WITHOUT_NEWS = 3;
 const MAX_FILES_CHECKED = 200;
 const NO_END_TAG = 'The page has no end tag, so further entries may be missing.';
 const REDIRECTED = 'The link redirects to another folder. The files there keep the path of that folder.';
-
-/** The page on which a link was found. */
-interface Referrer {
-  hash: string;
-  /** How many pages in a row have had no new entry. */
-  pagesWithoutNews: number;
-}
+const FIRST_PAGE_AGAIN = 'The link to a further page gives the first page again, so entries may be missing.';
 
 function leaveOut({ isRequired, path }: Lead, reason: string): Reader {
   return readerOf([{ type: isRequired ? 'unreadable' : 'leftOut', path, reason }], true);
@@ -42,8 +36,11 @@ class PageReaders {
     readonly readDocument: ReadDocument,
   ) {}
 
-  async *read(page: Page, signs: Signs, at: Position, pagesWithoutNews: number): Reader {
-    const referrer = { hash: page.hash, pagesWithoutNews: pagesWithoutNews + 1 };
+  /** `previous` is the page of the same folder that links to this page. */
+  async *read(page: Page, signs: Signs, at: Position, previous: Referrer | null): Reader {
+    const pagesWithoutNews = (previous?.pagesWithoutNews ?? 0) + 1;
+    const start = previous?.start ?? { hash: page.hash, url: page.url };
+    const referrer = { hash: page.hash, start, pagesWithoutNews };
     const nextPages: Lead[] = [];
     for (const entry of new PageEntries(this.site, page, signs, at).read()) {
       if (!entry) await pace();
@@ -55,7 +52,8 @@ class PageReaders {
       }
     }
     if (referrer.pagesWithoutNews <= MAX_PAGES_WITHOUT_NEWS)
-      for (const lead of nextPages) yield { type: 'page', ...this.#partFor(lead, referrer) };
+      for (const lead of nextPages.filter(({ url }) => url.href !== start.url.href))
+        yield { type: 'page', ...this.#partFor(lead, referrer) };
     if (page.ending === 'open') yield { type: 'leftOut', path: at.path, reason: NO_END_TAG };
     return page.ending !== 'cut';
   }
@@ -80,7 +78,7 @@ class PageReaders {
   async *#readLinked(document: Document, lead: Lead, referrer: Referrer): Reader {
     const page = await readPage(document);
     const signs = signsOf(page);
-    const objection = objectionTo(page, signs, lead, this.first, referrer.hash);
+    const objection = objectionTo(page, signs, lead, this.first, referrer);
     if (objection) return yield* readerOf([{ ...objection, path: lead.path }], true);
     this.#hasCheckedFolder ||= lead.type === 'candidate';
     // A site's own page in a folder hides the folder's index, and may link to only some of the folder's files.
@@ -88,8 +86,10 @@ class PageReaders {
     const isRedirected = percentDecoded(asFolder(page.url)) !== percentDecoded(asFolder(lead.url));
     if (isRedirected && lead.type !== 'page' && !lead.isByQuery)
       yield { type: 'leftOut', path: lead.path, reason: REDIRECTED };
+    const isFirstAgain = page.hash === referrer.start.hash || page.url.href === referrer.start.url.href;
+    if (isFirstAgain && lead.isLaterPage) yield { type: 'leftOut', path: lead.path, reason: FIRST_PAGE_AGAIN };
     const at = { path: lead.file ? `${lead.path}/` : lead.path, isByQuery: lead.isByQuery };
-    return yield* this.read(page, signs, at, lead.type === 'page' ? referrer.pagesWithoutNews : 0);
+    return yield* this.read(page, signs, at, lead.type === 'page' ? referrer : null);
   }
 }
 
@@ -112,7 +112,7 @@ export async function listPage(
     isSureIndex: verdict === 'yes' || signs.hasParentLink,
   };
   const readers = new PageReaders({ root, isIndex, timesSeen: textCounter(), marksFolders: false }, first, read);
-  const reader = readers.read(page, signs, { path: '', isByQuery: isIndex && isOpenedByQuery(page, signs) }, 0);
+  const reader = readers.read(page, signs, { path: '', isByQuery: isIndex && isOpenedByQuery(page, signs) }, null);
   const findings = { open: async () => reader, atOnce: PAGES_AT_ONCE };
   return isIndex
     ? { ...findings, kind: 'index', isLikelyIndex: verdict === 'likely', name: lastSegmentOf(root) }

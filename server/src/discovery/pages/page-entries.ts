@@ -15,6 +15,7 @@ import {
   isFileName,
   linesOf,
   mayBePager,
+  promisesLaterPage,
   SCRIPT,
   segmentsBelow,
   type Target,
@@ -60,6 +61,8 @@ export interface Lead extends Position {
   url: URL;
   /** The listing is incomplete if this link gives no index. Any other link is then left out. */
   isRequired: boolean;
+  /** The link is that of a page which cannot be the list's first page. */
+  isLaterPage?: boolean;
   /** What a candidate is if it turns out to be a file. */
   file?: ListedFile;
 }
@@ -179,7 +182,7 @@ export class PageEntries {
     const { site, page, at } = this;
     const { type, link, url, name, isShownByName, isIndirect } = target;
     if (type === 'self') return 'no entry';
-    if (type === 'nextPage') return this.#nextPage(url);
+    if (type === 'nextPage') return this.#nextPage(target);
     // Beside a file's own link, a link with a query usually shows a page about that file.
     if (site.isIndex && !isIndirect && url.search !== '' && this.page.linksTo(withoutQuery(url.href))) return null;
 
@@ -239,11 +242,12 @@ export class PageEntries {
     return marksFolders || (this.signs.hasIndexTitle && detailsOf(link).size !== null);
   }
 
-  #nextPage(url: URL): Outcome {
+  #nextPage(target: Target): Outcome {
     const { site, page, signs, at } = this;
+    const { url } = target;
     const isList = site.isIndex || signs.targets.some(({ type, isShownByName }) => type === 'file' && isShownByName);
     const isNear = asFolder(url) === asFolder(page.url) || asFolder(url).startsWith(site.root.href);
-    if (isList && isNear) return { type: 'page', url, ...at, isRequired: true };
+    if (isList && isNear) return { type: 'page', url, ...at, isRequired: true, isLaterPage: promisesLaterPage(target) };
     return { type: 'leftOut', path: shownLink(url), reason: isList ? REASONS.outside : REASONS.nextPage };
   }
 
