@@ -147,7 +147,7 @@ const CASES = {
       '/d/?page=2': { redirect: '/d/' },
     },
     paths: ['a.txt'],
-    leftOut: { '': 'first page again' },
+    leftOut: { '': 'earlier page again' },
   },
   'a further page that repeats the first page of a sub-folder': {
     site: {
@@ -156,7 +156,47 @@ const CASES = {
       '/d/x/?after=a': page('Index of /d/x', anchors('a.txt') + link('?after=a', 'Next')),
     },
     paths: ['x/a.txt'],
-    leftOut: { 'x/': 'first page again' },
+    leftOut: { 'x/': 'earlier page again' },
+  },
+  'a further page that repeats the first page with other text': {
+    site: {
+      '/d/': page('Index of /d', `${anchors('a.txt')}${link('?page=1', 'Page 2')}<p>12 ms</p>`),
+      '/d/?page=1': page('Index of /d', `${anchors('a.txt')}${link('?page=1', 'Page 2')}<p>31 ms</p>`),
+    },
+    paths: ['a.txt'],
+    leftOut: { '': 'earlier page again' },
+  },
+  'a numbered page that repeats the page before': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2') + link('?page=3', '3')),
+      '/d/?page=2': page('Index of /d', anchors('b.txt')),
+      '/d/?page=3': page('Index of /d', anchors('b.txt')),
+    },
+    paths: ['a.txt', 'b.txt'],
+    leftOut: { '': 'earlier page again' },
+  },
+  'a list that opens at its last page': {
+    site: {
+      '/d/': page('Index of /d', anchors('b.txt') + link('?page=1', '1') + link('?page=2', '2')),
+      '/d/?page=1': page('Index of /d', anchors('a.txt')),
+      '/d/?page=2': page('Index of /d', anchors('b.txt')),
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
+  'a link that sets the size of a page': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=1&size=25', '25')),
+      '/d/?page=1&size=25': page('Index of /d', anchors('a.txt')),
+    },
+    paths: ['a.txt'],
+  },
+  'a further page that redirects to a numbered path': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),
+      '/d/?page=2': { redirect: '/d/p/2' },
+      '/d/p/2': page('Index of /d', link('/d/b.txt', 'b.txt')),
+    },
+    paths: ['a.txt', 'b.txt'],
   },
   'a list of one page whose pager links to that page': {
     site: {
@@ -173,7 +213,7 @@ const CASES = {
       '/d/?page=3': { redirect: '/d/' },
     },
     paths: ['a.txt', 'b.txt'],
-    leftOut: { '': 'first page again' },
+    leftOut: { '': 'earlier page again' },
   },
   'a link to page 1 that redirects to the folder, when page 2 was pasted': {
     start: '/d/?page=2',

@@ -98,16 +98,24 @@ test('the oldest episode keeps the unnumbered name across pages', async () => {
   ]);
 });
 
-test('a further page that repeats the first page is reported', async () => {
-  const listing = await listingOf(FEED, () => rss(next('?paged=2'), item(1)));
-  expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', [expect.stringContaining('no new entries')]]);
+test.each([
+  ['?paged=2', rss(next('?paged=2'), item(1)), 1],
+  ['?paged=2', rss(item(1)), 1],
+  ['?paged=2', rss(next('?paged=2')), 0],
+  ['?paged=1', rss(next('?paged=1'), item(1)), 0],
+])('a further page is reported only if it stands in place of another page: case %#', async (href, further, count) => {
+  const listing = await listingOf(FEED, (url) => (url.search === href ? further : rss(next(href), item(1))));
+  const reports = Array(count).fill(expect.stringContaining('earlier page again'));
+  expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', reports]);
 });
 
 test('endless pages end soon if they repeat, and at the limit if they do not', async () => {
   const pageOf = (url) => Number(url.searchParams.get('p'));
   const repeating = await listingOf(FEED, (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1)));
   expect([namesOf(repeating), repeating.requests.length, repeating.problem]).toEqual(['1.mp3', 4, null]);
-  expect(repeating.leftOut).toEqual([expect.stringContaining('no new entries')]);
+  expect(repeating.leftOut).toEqual(
+    ['earlier page again', 'no new entries'].map((text) => expect.stringContaining(text)),
+  );
   const growing = (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1, { guid: pageOf(url) }));
   await expect(listingOf(FEED, growing)).rejects.toThrow('limit of 2,000 pages');
 });

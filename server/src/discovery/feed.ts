@@ -1,5 +1,6 @@
 // A whole feed: its further pages (RFC 5005), and its new address if it has moved.
 
+import { createHash } from 'node:crypto';
 import { splitExtension } from '../core/file-name.ts';
 import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { pace } from '../lib/time-slice.ts';
@@ -7,6 +8,7 @@ import { boundedId } from './bounded-id.ts';
 import { type Document, type ReadDocument, startOf } from './documents.ts';
 import { type Episode, FEED_ROOTS, type FeedPage, type NoteType, readFeedPage } from './episodes.ts';
 import { rootOf } from './markup.ts';
+import { PageHistory, pageNumberIn, REPEATED_PAGE } from './page-history.ts';
 import { type Findings, ListingTooLarge, type Reader } from './reader.ts';
 import { ReadingLimits } from './xml-records.ts';
 
@@ -14,7 +16,7 @@ const MAX_PAGES = 2000;
 const MAX_MOVES = 10;
 /** Some sites name a next page for ever, and fill it with nothing or with the same episodes. */
 const MAX_PAGES_WITHOUT_NEWS = 3;
-const NO_NEWS = 'The feed names further pages, but they had no new entries.';
+const NO_NEWS = `The feed names further pages, but the last ${MAX_PAGES_WITHOUT_NEWS} pages had no new entries.`;
 
 function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
@@ -119,24 +121,30 @@ class FeedWalk {
     const waiting: URL[] = [];
     const [links, onEarlierPages] = [new Set<string>(), new Set<string>()];
     const descriptionOf = (episode: Episode): string => `${episode.id} ${dateAndTitleOf(episode)}`;
-    let pagesWithoutNews = 0;
+    const history = new PageHistory();
+    let [pagesWithoutNews, pageNumber]: [number, number | null] = [0, null];
     for (let page: FeedPage | null = first; page; ) {
       for (const [reason, type] of page.notes) this.#notes.set(reason, type);
       this.#isComplete &&= page.isComplete;
-      const countBefore = episodes.length;
+      const [countBefore, entries] = [episodes.length, createHash('sha256')];
       for (const episode of page.episodes) {
         await pace();
-        if (onEarlierPages.has(descriptionOf(episode))) continue;
+        const description = descriptionOf(episode);
+        entries.update(`${description}\n`);
+        if (onEarlierPages.has(description)) continue;
         if (!episode.link || addIfNew(links, `${episode.id} ${episode.link.href}`)) episodes.push(episode);
       }
       pagesWithoutNews = episodes.length > countBefore ? 0 : pagesWithoutNews + 1;
+      if (page.episodes.length > 0 && history.isWrongPage(entries.digest('base64'), pageNumber))
+        this.#notes.set(REPEATED_PAGE, 'leftOut');
       for (const url of page.furtherPages) if (addIfNew(this.#visited, url.href)) waiting.push(url);
       const next = waiting.shift();
-      // A cache that ignores the query answers page 2 with page 1, which names page 2 again.
-      const isStuck = page.furtherPages.length > 0 && pagesWithoutNews > 0 && !next;
-      const givesUp = next !== undefined && pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS;
-      if (isStuck || givesUp) this.#notes.set(NO_NEWS, 'leftOut');
-      if (!next || givesUp) break;
+      if (!next) break;
+      if (pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS) {
+        this.#notes.set(NO_NEWS, 'leftOut');
+        break;
+      }
+      pageNumber = pageNumberIn(next);
       for (const episode of page.episodes) onEarlierPages.add(descriptionOf(episode));
       page = await this.#fetch(next, 'A further page of the feed', 'unreadable');
     }

@@ -2,6 +2,7 @@
 
 import { lookup as typeOfName } from 'mime-types';
 import { lastSegmentOf, percentDecoded, splitExtension } from '../../core/file-name.ts';
+import { pageNumberIn } from '../page-history.ts';
 import type { Page, PageLink } from './html-page.ts';
 
 export const SCRIPT = /\.(php\d?|[aj]spx?|cgi|pl|cfm|do|action|s?html?|xhtml)$/i;
@@ -10,6 +11,7 @@ const DEFAULT_PAGE = /\/(index|default)\.(php\d?|[aj]spx?|cgi|s?html?)$/i;
 const VIEW = [
   /^[CONMSD]=[A-Z]?$/,
   /^(sort\w*|order\w*|srt|asc|desc|lang\w*|locale|theme|limit|per_?page|share|replytocom)=[\w-]*$/i,
+  /^(size|page_?size|rows|count|length)=\d+$/i,
   /^(layout|view|mode|style)=(list|grid|table|tiles?|icons?|details?|thumb\w*|gallery|compact|\d*)$/i,
 ];
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
@@ -19,7 +21,6 @@ const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT =
   /^((next|older|(load |show )?more)( \d+)?( page)?( files| entries| (of )?results)?\s*[»›→>]*|[»›→>]{1,2})$/i;
 const PAGE_IN_PATH = /\b(page|index)[/_-]?\d+(\/|\.\w+)?$/i;
-const FIRST_PAGE = /\b(p|pg|page\w*?|offset|start|skip|from)[=/_-]?[01](?!\d)/i;
 
 export interface Target {
   /**
@@ -108,10 +109,20 @@ export function mayBePager(page: URL, url: URL): boolean {
   return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
 }
 
-/** Whether a pager's link promises a page after the first page. On a list of one page, "Next" often links to page 1. */
-export function promisesLaterPage({ link, url }: Target): boolean {
-  const leadsOn = link.isNext || linesOf(link).some((line) => Number(line) > 1 || NEXT_TEXT.test(line));
-  return leadsOn && !FIRST_PAGE.test(url.pathname + url.search);
+function isView([parameter, value]: [string, string]): boolean {
+  return VIEW.some((view) => view.test(`${parameter}=${value}`));
+}
+
+/** The number in a text such as "2" or "Page 2". */
+function numberIn(lines: string[]): string | undefined {
+  return lines.map((line) => /^(?:\p{L}+ )?(\d{1,6})$/u.exec(line)?.[1]).find(Boolean);
+}
+
+/** The number of the page that a pager's link promises. Null if the link does not tell. */
+export function pageNumberOf({ link, url }: Target): number | null {
+  const shown = numberIn(linesOf(link));
+  const isPageSize = [...parametersOf(url)].some((parameter) => parameter[1] === shown && isView(parameter));
+  return shown && !isPageSize ? Math.max(Number(shown), 1) : pageNumberIn(url);
 }
 
 function pathIn(value: string | null): string[] {
@@ -125,10 +136,9 @@ function pathIn(value: string | null): string[] {
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
   const before = parametersOf(page);
   const changed = [...parametersOf(url)].filter(
-    ([parameter, value]) =>
-      value !== (before.get(parameter) ?? '') && !VIEW.some((view) => view.test(`${parameter}=${value}`)),
+    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView([parameter, value]),
   );
-  const pageNumber = lines.map((line) => /^(?:\p{L}+ )?(\d{1,6})$/u.exec(line)?.[1]).find(Boolean);
+  const pageNumber = numberIn(lines);
   function isPaging([parameter, value]: [string, string]): boolean {
     if (PAGING.test(`${parameter}=${value}`)) return true;
     if (!/^\d+$/.test(value) || FOLDER_PARAMETER.test(parameter)) return false;

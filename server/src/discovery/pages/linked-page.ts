@@ -1,6 +1,7 @@
 // Decides whether a page is the index that its link promised, an empty folder, or something else.
 
 import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
+import type { PageHistory } from '../page-history.ts';
 import type { Page } from './html-page.ts';
 import { judgeIndex, type Signs } from './index-signs.ts';
 import { asFolder, folderWithoutPage, isFileName, segmentsBelow } from './link-target.ts';
@@ -11,6 +12,7 @@ const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
 const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
 const NOTICE_WORDS = { min: 3, max: 15 };
+const ENDS_IN_NUMBER = /\d(\/|\.\w+)?$/;
 export const NO_INDEX = 'The site shows another page in place of the index.';
 const NO_NEXT_PAGE = 'The site shows another page in place of the next page of the list.';
 
@@ -26,7 +28,8 @@ export interface FirstPage extends Pick<Page, 'title' | 'asksForPassword'>, Pick
 export interface Referrer {
   hash: string;
   /** The page of the same folder that was read first. */
-  start: Pick<Page, 'hash' | 'url'>;
+  start: URL;
+  history: PageHistory;
   /** How many pages in a row have had no new entry. */
   pagesWithoutNews: number;
 }
@@ -73,9 +76,11 @@ function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boo
 /** Whether a redirect has led away from the folder. A further page must stay in its own folder. */
 function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: Referrer): boolean {
   if (asFolder(url) === asFolder(lead.url) && (lead.url.search === '' || url.search !== '')) return false;
-  if (lead.type !== 'page') return !segmentsBelow(first.folder, url);
-  // A pager's link to page 1 often redirects to the folder's plain link.
-  return lead.isByQuery ? url.href !== start.url.href : folderWithoutPage(url) !== folderWithoutPage(start.url);
+  const isInside = segmentsBelow(first.folder, url) !== null;
+  if (lead.type !== 'page') return !isInside;
+  // A pager's link may redirect to a path such as `/pub/2/`, and its link to page 1 to the folder's plain link.
+  if (isInside && ENDS_IN_NUMBER.test(url.pathname)) return false;
+  return lead.isByQuery ? url.href !== start.href : asFolder(url) !== folderWithoutPage(start);
 }
 
 /** Null if the page is to be read. */

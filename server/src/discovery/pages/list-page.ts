@@ -5,6 +5,7 @@ import { TransferError } from '../../core/transfer-error.ts';
 import { textCounter } from '../../lib/text-counter.ts';
 import { pace } from '../../lib/time-slice.ts';
 import type { Document, ReadDocument } from '../documents.ts';
+import { PageHistory, REPEATED_PAGE } from '../page-history.ts';
 import { type Findings, type Part, type Reader, readerOf } from '../reader.ts';
 import { type Page, readPage } from './html-page.ts';
 import { isOpenedByQuery, judgeIndex, type Signs, signsOf } from './index-signs.ts';
@@ -19,7 +20,6 @@ const MAX_PAGES_WITHOUT_NEWS = 3;
 const MAX_FILES_CHECKED = 200;
 const NO_END_TAG = 'The page has no end tag, so further entries may be missing.';
 const REDIRECTED = 'The link redirects to another folder. The files there keep the path of that folder.';
-const FIRST_PAGE_AGAIN = 'The link to a further page gives the first page again, so entries may be missing.';
 
 function leaveOut({ isRequired, path }: Lead, reason: string): Reader {
   return readerOf([{ type: isRequired ? 'unreadable' : 'leftOut', path, reason }], true);
@@ -37,12 +37,19 @@ class PageReaders {
   ) {}
 
   /** `previous` is the page of the same folder that links to this page. */
-  async *read(page: Page, signs: Signs, at: Position, previous: Referrer | null): Reader {
+  async *read(
+    page: Page,
+    signs: Signs,
+    at: Position,
+    previous: Referrer | null,
+    pageNumber: number | null = null,
+  ): Reader {
     const pagesWithoutNews = (previous?.pagesWithoutNews ?? 0) + 1;
-    const start = previous?.start ?? { hash: page.hash, url: page.url };
-    const referrer = { hash: page.hash, start, pagesWithoutNews };
+    const { start, history } = previous ?? { start: page.url, history: new PageHistory() };
+    const referrer = { hash: page.hash, start, history, pagesWithoutNews };
+    const entries = new PageEntries(this.site, page, signs, at);
     const nextPages: Lead[] = [];
-    for (const entry of new PageEntries(this.site, page, signs, at).read()) {
+    for (const entry of entries.read()) {
       if (!entry) await pace();
       else if (entry.type === 'leftOut') yield entry;
       else if (entry.type === 'page') nextPages.push(entry);
@@ -51,8 +58,11 @@ class PageReaders {
         yield entry.type === 'file' ? entry : { type: entry.type, ...this.#partFor(entry, referrer) };
       }
     }
+    const { entriesHash } = entries;
+    if (entriesHash && history.isWrongPage(entriesHash, pageNumber))
+      yield { type: 'leftOut', path: at.path, reason: REPEATED_PAGE };
     if (referrer.pagesWithoutNews <= MAX_PAGES_WITHOUT_NEWS)
-      for (const lead of nextPages.filter(({ url }) => url.href !== start.url.href))
+      for (const lead of nextPages.filter(({ url }) => url.href !== start.href))
         yield { type: 'page', ...this.#partFor(lead, referrer) };
     if (page.ending === 'open') yield { type: 'leftOut', path: at.path, reason: NO_END_TAG };
     return page.ending !== 'cut';
@@ -86,10 +96,8 @@ class PageReaders {
     const isRedirected = percentDecoded(asFolder(page.url)) !== percentDecoded(asFolder(lead.url));
     if (isRedirected && lead.type !== 'page' && !lead.isByQuery)
       yield { type: 'leftOut', path: lead.path, reason: REDIRECTED };
-    const isFirstAgain = page.hash === referrer.start.hash || page.url.href === referrer.start.url.href;
-    if (isFirstAgain && lead.isLaterPage) yield { type: 'leftOut', path: lead.path, reason: FIRST_PAGE_AGAIN };
     const at = { path: lead.file ? `${lead.path}/` : lead.path, isByQuery: lead.isByQuery };
-    return yield* this.read(page, signs, at, lead.type === 'page' ? referrer : null);
+    return yield* this.read(page, signs, at, lead.type === 'page' ? referrer : null, lead.pageNumber);
   }
 }
 

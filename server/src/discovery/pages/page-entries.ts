@@ -1,5 +1,6 @@
 // Decides what becomes of each link on a page: a file, a link to open, an entry that is left out, or no entry at all.
 
+import { createHash, type Hash } from 'node:crypto';
 import { withoutSignature } from '../../core/link-signature.ts';
 import type { ListedFile } from '../../core/listing.ts';
 import { shortened } from '../../core/listing-report.ts';
@@ -15,7 +16,7 @@ import {
   isFileName,
   linesOf,
   mayBePager,
-  promisesLaterPage,
+  pageNumberOf,
   SCRIPT,
   segmentsBelow,
   type Target,
@@ -61,8 +62,8 @@ export interface Lead extends Position {
   url: URL;
   /** The listing is incomplete if this link gives no index. Any other link is then left out. */
   isRequired: boolean;
-  /** The link is that of a page which cannot be the list's first page. */
-  isLaterPage?: boolean;
+  /** The number that a pager's link shows for a further page. */
+  pageNumber?: number | null;
   /** What a candidate is if it turns out to be a file. */
   file?: ListedFile;
 }
@@ -100,6 +101,7 @@ export class PageEntries {
   readonly #sharedPaths = new Set<string>();
   /** The same for links that are equal without their signatures. */
   readonly #sharedAddresses = new Set<string>();
+  #entries: Hash | null = null;
 
   constructor(
     readonly site: Site,
@@ -123,8 +125,12 @@ export class PageEntries {
       else others.push(link);
       if (!outcome || outcome === 'no entry') yield null;
       else {
-        if (outcome.type !== 'leftOut' && outcome.type !== 'page') places.add(link.place);
-        yield this.#isNew(this.#idOf(target)) ? outcome : null;
+        const id = this.#idOf(target);
+        if (outcome.type !== 'leftOut' && outcome.type !== 'page') {
+          places.add(link.place);
+          this.#entries = (this.#entries ?? createHash('sha256')).update(`${id}\n`);
+        }
+        yield this.#isNew(id) ? outcome : null;
       }
     }
     // Any other link may be a menu item or a button. It is an entry if it stands among the entries, in a row of its own.
@@ -132,6 +138,11 @@ export class PageEntries {
       const hasOwnRow = link.row === null || !rows.has(link.row);
       yield this.#otherLink(link, hasOwnRow && !link.isNavigation, places.has(link.place));
     }
+  }
+
+  /** The hash of the files and folders that have been read, new or not. Null if there were none. */
+  get entriesHash(): string | null {
+    return this.#entries?.copy().digest('base64') ?? null;
   }
 
   /** A page such as `/news.html` has the whole site below its folder. */
@@ -247,7 +258,7 @@ export class PageEntries {
     const { url } = target;
     const isList = site.isIndex || signs.targets.some(({ type, isShownByName }) => type === 'file' && isShownByName);
     const isNear = asFolder(url) === asFolder(page.url) || asFolder(url).startsWith(site.root.href);
-    if (isList && isNear) return { type: 'page', url, ...at, isRequired: true, isLaterPage: promisesLaterPage(target) };
+    if (isList && isNear) return { type: 'page', url, ...at, isRequired: true, pageNumber: pageNumberOf(target) };
     return { type: 'leftOut', path: shownLink(url), reason: isList ? REASONS.outside : REASONS.nextPage };
   }
 
