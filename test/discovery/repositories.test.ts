@@ -48,6 +48,11 @@ test.each([
   expect([...new Set(requests.slice(1).map(({ headers }) => headers.authorization))]).toEqual([token]);
 });
 
+test.each(['{"sha":"ab', '<html>Too many requests</html>'])('the commit %s fails the listing', async (reply) => {
+  const site = (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')]));
+  await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not answer with the repository's commit");
+});
+
 const listTree = (first, second) =>
   listingOf(`${HUB}/acme/net/tree/main/sub`, { [`/api/models/acme/net/tree/main/sub${TREE}`]: first, '/2': second });
 

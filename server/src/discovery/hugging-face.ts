@@ -6,9 +6,10 @@ import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
 import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
 import { boundedId } from './bounded-id.ts';
-import type { Document, ReadDocument } from './documents.ts';
+import { type Document, type ReadDocument, startOf } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { nextInLinkHeader } from './links.ts';
+import { rootOf } from './markup.ts';
 import { type Entry, type Findings, ListingTooLarge, linkTo, type Reader } from './reader.ts';
 
 /** An old name has no owner. Without `/tree/`, such a name looks like a user's page, and only its redirect tells. */
@@ -50,13 +51,23 @@ function jsonIn(reply: Document | null): unknown {
   }
 }
 
-/** Null if the Hub names no commit. If the repository is missing or closed, the request for its files reports that. */
+/**
+ * Null if a mirror lacks this endpoint or names no commit. If the repository is missing or closed, the request for its
+ * files reports that.
+ */
 async function commitOf({ api, revision }: Repository, read: ReadDocument): Promise<string | null> {
-  const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`)).catch((error: unknown) => {
+  try {
+    const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`));
+    const json = jsonIn(reply);
+    // A mirror may answer an endpoint that it lacks with a web page.
+    const isMirrorsPage = reply && new URL(api).origin !== HUB_ORIGIN && rootOf(startOf(reply)) === 'html';
+    if (json === undefined && !isMirrorsPage)
+      throw listingFailed("The Hub did not answer with the repository's commit.");
+    return revisionSchema.safeParse(json).data?.sha ?? null;
+  } catch (error) {
     if (error instanceof TransferError && error.kind === 'permanent' && error.code === 'http_error') return null;
     throw error;
-  });
-  return revisionSchema.safeParse(jsonIn(reply)).data?.sha ?? null;
+  }
 }
 
 /** Null for a folder, because the listing is recursive and has the folder's files too. */
