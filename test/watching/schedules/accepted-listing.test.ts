@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { rssOf, startIndex } from '../../support/indexes.ts';
 import { startMockFtp } from '../../support/mock-ftp.ts';
+import { at } from '../setting.ts';
 import { startScheduling } from './setting.ts';
 
 const badLine = (text) => ({ text: `${text}ls: cannot access x: Permission denied\r\n` });
@@ -46,6 +47,41 @@ test("a run's group fails while the listing is incomplete, and is done once that
   await accept();
   expect(await groups()).toMatchObject([{ status: 'done', error: null, leftOutCount: 1 }]);
   await expect.poll(() => hook.types().filter((type) => type === 'transfer.done')).toHaveLength(1);
+});
+
+test("a run's group is not done while the files of a repeated listing settle", async () => {
+  const settings = ({ url }) => ({ url: `${url}/`, follow: true, settle: '30s' });
+  const { ann, ftp, clock, rest, accept, outcome, channel } = await start(cut, settings);
+  const hook = await channel('chat', { events: ['transfer.done'] });
+  await outcome();
+  Object.assign(ftp, { damage: null }).files['c.csv'] = 'c';
+  await accept();
+  expect((await ann.call('overview')).groups).toMatchObject([{ status: 'failed', files: { total: 2 } }]);
+  clock.skip(31_000);
+  await rest();
+  expect((await ann.call('overview')).groups).toMatchObject([{ status: 'done', files: { done: 3 } }]);
+  await expect.poll(() => hook.types().filter((type) => type === 'transfer.done')).toHaveLength(1);
+});
+
+test.for([
+  ['recovers', ['done'], ['4 files']],
+  ['gets another link', ['done', 'failed'], ['2 files']],
+])('a waiting run that %s reports only complete groups as done', async ([change, statuses, sizes]) => {
+  const { ann, add, clock, rest, channel, alerts } = await startScheduling();
+  await channel('chat', { events: ['transfer.done'] });
+  let isBusy = true;
+  const files = { 'd/a': 'a', 'd/b': 'b', 'd/sub/c': 'c', 'd/sub/d': 'd', 'other/x': 'x', 'other/y': 'y' };
+  const site = await startIndex(files, (visit, path) => path === 'd/sub/' && isBusy && !visit.reply(503));
+  const { edit } = await add({ url: `${site.url}/d/`, follow: true, waitFor: '30m' });
+  clock.skipTo(at(1, '01:00'));
+  await rest();
+  if (change === 'recovers') isBusy = false;
+  else await edit({ url: `${site.url}/other/` });
+  clock.skipTo(at(1, '01:10'));
+  await rest();
+  expect((await ann.call('overview')).groups.map(({ status }) => status).sort()).toEqual(statuses);
+  const done = (await alerts()).filter(({ type }) => type === 'transfer.done');
+  expect(done.map(({ body }) => body.split(',')[0])).toEqual(sizes);
 });
 
 test('an acceptance covers one problem, and is not offered after a failed listing or for another folder', async () => {

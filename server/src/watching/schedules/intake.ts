@@ -129,12 +129,14 @@ async function recordListing(transaction: Transaction, groupId: string, listing:
 }
 
 /** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
-async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): Promise<void> {
+async function queueFiles(run: Run, listing: SourceListing, { settled: files, nextLook }: Settling): Promise<void> {
   const [{ schedule, occurrence }, { kind }] = [run, listing];
   const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
   const target = targetOf(schedule, occurrence);
-  const isGroup = follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1;
-  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id}`, 16);
+  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedBy(schedule)}`, 16);
+  // A run that lists again may have made its group already.
+  const hasGroup = follow && (await findGroup(run.parts.queue.database.read, groupId)) !== undefined;
+  const isGroup = hasGroup || (follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1);
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
   // The links of a range may well have no file yet, which is no failure.
   const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
@@ -145,9 +147,8 @@ async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): P
     const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
     return followedOrder(file, listing, { ...target, ...patience, ...membership, options });
   }
-  // A run that lists again may have made its group already.
-  if (follow && (await findGroup(run.parts.queue.database.read, groupId)))
-    await run.write((transaction) => recordListing(transaction, groupId, listing));
+  const updateGroup = (): Promise<void> => run.write((transaction) => recordListing(transaction, groupId, listing));
+  if (hasGroup && listing.problem) await updateGroup();
   const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
     await pace();
@@ -160,6 +161,8 @@ async function queueFiles(run: Run, listing: SourceListing, files: NewFile[]): P
       }
     });
   }
+  // The group keeps an earlier listing's error until it has all of the run's files, so that it is not done too early.
+  if (hasGroup && !listing.problem && !nextLook) await updateGroup();
 }
 
 /** A file that failed before, and is not there to be asked for again, no longer belongs to this run. */
@@ -231,8 +234,9 @@ async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
 
   // A run that follows takes what is there, and waits for no late file.
   const waitsUntil = follow ? 0 : occurrence.deadlineAt;
-  const { settled, unsettled, nextLook } = await settle(run, kind, wanted, waitsUntil);
-  await queueFiles(run, listing, settled);
+  const settling = await settle(run, kind, wanted, waitsUntil);
+  await queueFiles(run, listing, settling);
+  const { settled, unsettled, nextLook } = settling;
   if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
   if (hasChoice && !problem) await dropChoice(run, kind);
   // The run is still due, so the next round lists again.
