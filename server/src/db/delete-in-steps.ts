@@ -7,7 +7,7 @@ export const ROWS_PER_STEP = 2000;
 /** For each of these, the tables that can hold any number of its rows, with the column by which they are indexed. */
 const PARTS = {
   feed: { arrivals: 'name', sightings: 'name', deadlines: 'due_at' },
-  schedule: { run_files: 'file', index_dates: 'file', runs: 'due_at' },
+  schedule: { run_files: 'file', index_dates: 'file', listed_keys: 'path', runs: 'due_at' },
 };
 
 /** Deletes a feed or a schedule in the caller's transaction. One cascade would hold up the event loop on SQLite. */

@@ -103,6 +103,17 @@ export interface IndexDateRow {
   saved_version: number;
 }
 
+/** The key that a followed repository or Metalink last gave a path. */
+export interface ListedKeyRow {
+  schedule_id: string;
+  /** The hash of the path. */
+  path: string;
+  /** The key in `run_files`, without the version. */
+  file: string;
+  /** Counts the changes of the key. */
+  version: number;
+}
+
 /** The failures of a schedule's current outage. Each has been reported. */
 interface ScheduleFailuresTable {
   schedule_id: string;
@@ -122,6 +133,7 @@ export interface ScheduleSchema {
   runs: RunRow;
   run_files: RunFilesTable;
   index_dates: IndexDateRow;
+  listed_keys: ListedKeyRow;
   schedule_failures: ScheduleFailuresTable;
 }
 

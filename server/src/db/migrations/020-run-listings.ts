@@ -1,4 +1,5 @@
-// Runs record what their listings missed. Schedules count interrupted listings, and remember the dates in an index.
+// Runs record what their listings missed. Schedules count interrupted listings, and remember the dates in an index
+// and the hashes in a repository.
 import { type Kysely, sql } from 'kysely';
 import { counter, partOf, required } from './columns.ts';
 
@@ -12,6 +13,14 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     .addColumn('version', 'integer', counter)
     .addColumn('saved_version', 'integer', counter)
     .addPrimaryKeyConstraint('index_dates_key', ['schedule_id', 'file'])
+    .execute();
+  await db.schema
+    .createTable('listed_keys')
+    .addColumn('schedule_id', 'text', partOf('schedules'))
+    .addColumn('path', 'text', required)
+    .addColumn('file', 'text', required)
+    .addColumn('version', 'integer', counter)
+    .addPrimaryKeyConstraint('listed_keys_key', ['schedule_id', 'path'])
     .execute();
   const statements = [
     'alter table runs add column problem text',
