@@ -190,6 +190,30 @@ const CASES = {
     },
     paths: ['a.txt'],
   },
+  'a pager that counts entries': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?count=10', 'Next')),
+      '/d/?count=10': page('Index of /d', anchors('b.txt')),
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
+  'a further page that redirects to a script in the folder': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),
+      '/d/?page=2': { redirect: '/d/list.php?page=2' },
+      '/d/list.php?page=2': page('Index of /d', anchors('b.txt')),
+    },
+    paths: ['a.txt', 'b.txt'],
+  },
+  'two further pages that repeat the first page': {
+    site: {
+      '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2') + link('?page=3', '3')),
+      '/d/?page=2': { redirect: '/d/' },
+      '/d/?page=3': { redirect: '/d/' },
+    },
+    paths: ['a.txt'],
+    leftOut: { '': 'earlier page again' },
+  },
   'a further page that redirects to a numbered path': {
     site: {
       '/d/': page('Index of /d', anchors('a.txt') + link('?page=2', '2')),

@@ -6,10 +6,9 @@ import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
 import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
 import { boundedId } from './bounded-id.ts';
-import { type Document, type ReadDocument, startOf } from './documents.ts';
+import type { Document, ReadDocument } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { nextInLinkHeader } from './links.ts';
-import { rootOf } from './markup.ts';
 import { type Entry, type Findings, ListingTooLarge, linkTo, type Reader } from './reader.ts';
 
 /** An old name has no owner. Without `/tree/`, such a name looks like a user's page, and only its redirect tells. */
@@ -60,7 +59,8 @@ async function commitOf({ api, revision }: Repository, read: ReadDocument): Prom
     const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`));
     const json = jsonIn(reply);
     // A mirror may answer an endpoint that it lacks with a web page.
-    const isMirrorsPage = reply && new URL(api).origin !== HUB_ORIGIN && rootOf(startOf(reply)) === 'html';
+    const isPage = reply && /html/i.test(firstHeader(reply.headers, 'content-type') ?? '');
+    const isMirrorsPage = isPage && new URL(api).origin !== HUB_ORIGIN;
     if (json === undefined && !isMirrorsPage)
       throw listingFailed("The Hub did not answer with the repository's commit.");
     return revisionSchema.safeParse(json).data?.sha ?? null;

@@ -1,7 +1,7 @@
 // A cache or a site that ignores the query answers a link to a further page with a page that has been read already.
 
 export const REPEATED_PAGE = 'A link to a further page gave an earlier page again, so entries may be missing.';
-const FIRST_PAGE_IN_QUERY = /[?&;](p|pg|page(d|_?(no|num|number))?|offset|start|skip|from)=[01]?([&;]|$)/i;
+const FIRST_PAGE_IN_QUERY = /[?&;](p|pg|page(d|_?(no|num|number))?|offset|start|skip|from)=[01]([&;]|$)/i;
 const FIRST_PAGE_IN_PATH = /\b(page|index)[/_-]?[01](\/|\.\w+)?$/i;
 
 /** 1 if the URL selects the first page, and otherwise null. A greater number in a URL may be an offset or a page. */

@@ -11,12 +11,13 @@ const DEFAULT_PAGE = /\/(index|default)\.(php\d?|[aj]spx?|cgi|s?html?)$/i;
 const VIEW = [
   /^[CONMSD]=[A-Z]?$/,
   /^(sort\w*|order\w*|srt|asc|desc|lang\w*|locale|theme|limit|per_?page|share|replytocom)=[\w-]*$/i,
-  /^(size|page_?size|rows|count|length)=\d+$/i,
   /^(layout|view|mode|style)=(list|grid|table|tiles?|icons?|details?|thumb\w*|gallery|compact|\d*)$/i,
 ];
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
 /** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
 const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip|from)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
+/** Beside a paging parameter, these set the size of a page. By themselves, they may be an offset or a folder's name. */
+const PAGE_SIZE = /^(size|page_?size|rows|count|length)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT =
   /^((next|older|(load |show )?more)( \d+)?( page)?( files| entries| (of )?results)?\s*[»›→>]*|[»›→>]{1,2})$/i;
@@ -109,7 +110,8 @@ export function mayBePager(page: URL, url: URL): boolean {
   return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
 }
 
-function isView([parameter, value]: [string, string]): boolean {
+function isView(url: URL, [parameter, value]: [string, string]): boolean {
+  if (PAGE_SIZE.test(parameter)) return [...parametersOf(url)].some((other) => PAGING.test(other.join('=')));
   return VIEW.some((view) => view.test(`${parameter}=${value}`));
 }
 
@@ -121,7 +123,7 @@ function numberIn(lines: string[]): string | undefined {
 /** The number of the page that a pager's link promises. Null if the link does not tell. */
 export function pageNumberOf({ link, url }: Target): number | null {
   const shown = numberIn(linesOf(link));
-  const isPageSize = [...parametersOf(url)].some((parameter) => parameter[1] === shown && isView(parameter));
+  const isPageSize = [...parametersOf(url)].some((parameter) => parameter[1] === shown && isView(url, parameter));
   return shown && !isPageSize ? Math.max(Number(shown), 1) : pageNumberIn(url);
 }
 
@@ -136,7 +138,7 @@ function pathIn(value: string | null): string[] {
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
   const before = parametersOf(page);
   const changed = [...parametersOf(url)].filter(
-    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView([parameter, value]),
+    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView(url, [parameter, value]),
   );
   const pageNumber = numberIn(lines);
   function isPaging([parameter, value]: [string, string]): boolean {

@@ -12,7 +12,6 @@ const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
 const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
 const NOTICE_WORDS = { min: 3, max: 15 };
-const ENDS_IN_NUMBER = /\d(\/|\.\w+)?$/;
 export const NO_INDEX = 'The site shows another page in place of the index.';
 const NO_NEXT_PAGE = 'The site shows another page in place of the next page of the list.';
 
@@ -78,9 +77,10 @@ function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: R
   if (asFolder(url) === asFolder(lead.url) && (lead.url.search === '' || url.search !== '')) return false;
   const isInside = segmentsBelow(first.folder, url) !== null;
   if (lead.type !== 'page') return !isInside;
-  // A pager's link may redirect to a path such as `/pub/2/`, and its link to page 1 to the folder's plain link.
-  if (isInside && ENDS_IN_NUMBER.test(url.pathname)) return false;
-  return lead.isByQuery ? url.href !== start.href : asFolder(url) !== folderWithoutPage(start);
+  // A pager's link to page 1 often redirects to the folder's plain link.
+  if (lead.isByQuery) return !isInside && url.href !== start.href;
+  const isInOwnFolder = percentDecoded(asFolder(url)).startsWith(percentDecoded(folderWithoutPage(start)));
+  return !isInOwnFolder && !(isInside && lead.path === '');
 }
 
 /** Null if the page is to be read. */

@@ -59,7 +59,8 @@ class PageReaders {
       }
     }
     const { entriesHash } = entries;
-    if (entriesHash && history.isWrongPage(entriesHash, pageNumber))
+    const isWrongPage = entriesHash !== null && history.isWrongPage(entriesHash, pageNumber);
+    if (isWrongPage && this.site.timesSeen(`${REPEATED_PAGE} ${at.path}`) === 0)
       yield { type: 'leftOut', path: at.path, reason: REPEATED_PAGE };
     if (referrer.pagesWithoutNews <= MAX_PAGES_WITHOUT_NEWS)
       for (const lead of nextPages.filter(({ url }) => url.href !== start.href))
