@@ -103,15 +103,17 @@ export interface IndexDateRow {
   saved_version: number;
 }
 
-/** The key that a followed repository or Metalink last gave a path. */
+/** A key that a followed repository or Metalink has listed for a path. */
 export interface ListedKeyRow {
   schedule_id: string;
   /** The hash of the path. */
   path: string;
   /** The key in `run_files`, without the version. */
   file: string;
-  /** Counts the changes of the key. */
+  /** Counts how often the path has returned to this key. */
   version: number;
+  /** 1 if the path has had another key since this key was last listed. */
+  replaced: number;
 }
 
 /** The failures of a schedule's current outage. Each has been reported. */

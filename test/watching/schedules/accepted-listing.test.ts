@@ -54,12 +54,13 @@ test("a run's group is not done while the files of a repeated listing settle", a
   const { ann, ftp, clock, rest, accept, outcome, channel } = await start(cut, settings);
   const hook = await channel('chat', { events: ['transfer.done'] });
   await outcome();
-  Object.assign(ftp, { damage: null }).files['c.csv'] = 'c';
+  ftp.damage = null;
+  Object.assign(ftp.files, { 'c.csv': 'c', 'd.csv': 'd' });
   await accept();
   expect((await ann.call('overview')).groups).toMatchObject([{ status: 'failed', files: { total: 2 } }]);
   clock.skip(31_000);
   await rest();
-  expect((await ann.call('overview')).groups).toMatchObject([{ status: 'done', files: { done: 3 } }]);
+  expect((await ann.call('overview')).groups).toMatchObject([{ status: 'done', files: { done: 4 } }]);
   await expect.poll(() => hook.types().filter((type) => type === 'transfer.done')).toHaveLength(1);
 });
 

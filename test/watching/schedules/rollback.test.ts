@@ -39,22 +39,52 @@ test('a copy that another transfer has overwritten is saved again', async () => 
   expect(await publish('one')).toEqual(['done', 'one']);
 });
 
-test.for(['/acme/net', '/a.meta4'])('a file that is reverted in %s is saved again', async (path) => {
-  let content = '';
+/** Follows a repository or a Metalink whose files are `source.files`. */
+async function followHashed(path) {
+  const source = { files: {}, isRefused: false };
   const site = await startSite((visit) => {
-    const oid = hashOf(content);
-    const file = `<file name="a.txt"><hash type="sha-256">${oid}</hash><url>${site.url}/a.txt</url></file>`;
+    const entries = Object.entries(source.files).map(([path, body]) => ({ type: 'file', path, oid: hashOf(body) }));
+    const elements = entries.map(
+      ({ path, oid }) => `<file name="${path}"><hash type="sha-256">${oid}</hash><url>${site.url}/${path}</url></file>`,
+    );
     if (visit.path === '/a.meta4')
-      visit.reply(200, {}, `<metalink xmlns="urn:ietf:params:xml:ns:metalink">${file}</metalink>`);
-    else if (visit.path.includes('/revision/')) visit.reply(200, {}, JSON.stringify({ sha: oid }));
-    else if (visit.path.includes('/tree/'))
-      visit.reply(200, {}, JSON.stringify([{ type: 'file', path: 'a.txt', oid }]));
-    else visit.file(Buffer.from(content));
+      visit.reply(200, {}, `<metalink xmlns="urn:ietf:params:xml:ns:metalink">${elements.join('')}</metalink>`);
+    else if (visit.path.includes('/revision/'))
+      visit.reply(200, {}, JSON.stringify({ sha: hashOf(JSON.stringify(entries)) }));
+    else if (visit.path.includes('/tree/')) visit.reply(200, {}, JSON.stringify(entries));
+    else if (source.isRefused) visit.reply(403);
+    else visit.file(Buffer.from(source.files[decodeURIComponent(visit.path.split('/').at(-1))]));
   });
   const { ann, add } = await startScheduling({ TOWLINE_HUGGING_FACE_URL: site.url });
-  const { run } = await add({ url: site.url + path, follow: true, ifExists: 'replace' });
-  for (content of ['one', 'two', 'one', 'two']) {
-    expect([await run(), String(ann.read('a.txt'))]).toEqual(['done', content]);
-    expect(await run()).toBe('unchanged');
+  const { run, runs } = await add({ url: site.url + path, follow: true, ifExists: 'replace' });
+  function publish(files, isRefused = false) {
+    Object.assign(source, { files, isRefused });
+    return run();
   }
+  return { ann, runs, publish };
+}
+
+test.for(['/acme/net', '/a.meta4'])('a file that is reverted in %s is saved again', async (path) => {
+  const { ann, publish } = await followHashed(path);
+  for (const content of ['one', 'two', 'one', 'two', 'one']) {
+    expect([await publish({ 'a.txt': content }), String(ann.read('a.txt'))]).toEqual(['done', content]);
+    expect(await publish({ 'a.txt': content })).toBe('unchanged');
+  }
+});
+
+test('a version that has failed is asked for again when it returns', async () => {
+  const { ann, publish } = await followHashed('/acme/net');
+  await publish({ 'a.txt': 'one' });
+  expect(await publish({ 'a.txt': 'two' }, true)).toBe('failed');
+  await publish({ 'a.txt': 'one' });
+  expect([await publish({ 'a.txt': 'two' }), String(ann.read('a.txt'))]).toEqual(['done', 'two']);
+});
+
+test('a file is not fetched again when another file gets or loses the same path', async () => {
+  const { runs, publish } = await followHashed('/acme/net');
+  await publish({ 'a:b': 'one' });
+  await publish({ 'a:b': 'two' });
+  await publish({ 'a:b': 'two', a_b: 'other' });
+  expect((await runs())[0].files).toBe(1);
+  expect(await publish({ a_b: 'other' })).toBe('unchanged');
 });

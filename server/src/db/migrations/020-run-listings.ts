@@ -20,7 +20,8 @@ export async function up(db: Kysely<unknown>): Promise<void> {
     .addColumn('path', 'text', required)
     .addColumn('file', 'text', required)
     .addColumn('version', 'integer', counter)
-    .addPrimaryKeyConstraint('listed_keys_key', ['schedule_id', 'path'])
+    .addColumn('replaced', 'integer', counter)
+    .addPrimaryKeyConstraint('listed_keys_key', ['schedule_id', 'path', 'file'])
     .execute();
   const statements = [
     'alter table runs add column problem text',

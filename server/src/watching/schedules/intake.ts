@@ -136,7 +136,7 @@ async function queueFiles(run: Run, listing: SourceListing, { settled: files, ne
   const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedBy(schedule)}`, 16);
   // A run that lists again may have made its group already.
   const hasGroup = follow && (await findGroup(run.parts.queue.database.read, groupId)) !== undefined;
-  const isGroup = hasGroup || (follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1);
+  const isGroup = follow && kind !== 'range' && files.filter(({ hasFailed }) => !hasFailed).length > 1;
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
   // The links of a range may well have no file yet, which is no failure.
   const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };

@@ -13,7 +13,7 @@ import { agesIn, oldestFirst } from './file-age.ts';
 import { readChoice } from './first-run-choice.ts';
 import { applyIndexDates, type VersionedFile } from './index-dates.ts';
 import { type ListingProblem, problemOf } from './listing-notes.ts';
-import { applyHashVersions } from './reverted-files.ts';
+import { applyReverts } from './reverted-files.ts';
 import type { Run } from './run.ts';
 import { runFileKey, storedAmong } from './run-file-key.ts';
 import { originOf } from './run-orders.ts';
@@ -104,11 +104,7 @@ export async function listSource(run: Run, wasIndex: boolean | undefined): Promi
     if (hasMore) break;
   }
   if (kind === 'index') await applyIndexDates(run, files);
-  if (kind === 'repository' || kind === 'metalink') {
-    // The numbering of a shared path depends on the order of the listing.
-    const withOwnPath = files.filter(({ path, unnumberedPath }) => !sharedPaths.has(unnumberedPath ?? path));
-    await applyHashVersions(run, withOwnPath, keyFor);
-  }
+  if (kind === 'repository' || kind === 'metalink') await applyReverts(run, files, keyFor);
   const sorted = await oldestFirst(kind, files, parts.queue.clock.now());
   return { kind, isLikelyIndex, files: sorted, sharedPaths, hasMore, report, problem: problemOf(run, report) };
 }

@@ -1,45 +1,45 @@
 // A repository or a Metalink knows a file by its hash, so a file that is reverted would count as taken already.
-// Instead each change of the hash gives the file a new version, with a key of its own.
+// Such a file gets a new version, with a key of its own.
 
 import { inBatches } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { ListedFile } from '../../core/listing.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { ListedKeyRow } from '../../db/schedule-schema.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { mapInSlices, pace } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
 
-/** Records the key of each path, and replaces the key of each file that has ever changed. */
-export async function applyHashVersions(
-  run: Run,
-  files: ListedFile[],
-  keyFor: (listedKey: string) => string,
-): Promise<void> {
-  const schedule_id = run.schedule.id;
-  const keys = run.parts.queue.database.read.selectFrom('listed_keys').where('schedule_id', '=', schedule_id);
-  for (const batch of inBatches(files, ROWS_PER_STATEMENT)) {
-    await pace();
-    const byPath = new Map(batch.map((file) => [keyFor(file.path), file]));
-    const rows = await keys
-      .selectAll()
-      .where('path', 'in', [...byPath.keys()])
-      .execute();
-    const stored = new Map(rows.map((row) => [row.path, row]));
-    const changed: ListedKeyRow[] = [];
-    for (const [path, file] of byPath) {
-      const before = stored.get(path);
-      const version = before ? before.version + Number(before.file !== file.key) : 0;
-      if (version !== before?.version) changed.push({ schedule_id, path, file: file.key, version });
-      if (version > 0) file.key = `${file.key} ${version}`;
-    }
-    if (changed.length === 0) continue;
-    const replaced = { file: raw.ref<string>('excluded.file'), version: raw.ref<number>('excluded.version') };
+async function store(run: Run, rows: ListedKeyRow[]): Promise<void> {
+  const columns = { version: raw.ref<number>('excluded.version'), replaced: raw.ref<number>('excluded.replaced') };
+  for (const batch of inBatches(rows, ROWS_PER_STATEMENT))
     await run.write(({ sql }) =>
       sql
         .insertInto('listed_keys')
-        .values(changed)
-        .onConflict((conflict) => conflict.columns(['schedule_id', 'path']).doUpdateSet(replaced))
+        .values(batch)
+        .onConflict((conflict) => conflict.columns(['schedule_id', 'path', 'file']).doUpdateSet(columns))
         .execute(),
     );
+}
+
+/** Records the keys of each path, and replaces the key of each file that has ever been reverted. */
+export async function applyReverts(run: Run, files: ListedFile[], keyFor: (path: string) => string): Promise<void> {
+  const schedule_id = run.schedule.id;
+  const pathOf = (file: ListedFile): string => keyFor(file.unnumberedPath ?? file.path);
+  const keys = run.parts.queue.database.read.selectFrom('listed_keys').where('schedule_id', '=', schedule_id);
+  const listed = new Set(await mapInSlices(files, ({ key }) => key));
+  for (const batch of inBatches(files, ROWS_PER_STATEMENT)) {
+    await pace();
+    const rows = await keys.selectAll().where('path', 'in', batch.map(pathOf)).execute();
+    const stored = new Map(rows.map((row) => [row.file, row]));
+    const changed = rows.flatMap((row) => (row.replaced || listed.has(row.file) ? [] : { ...row, replaced: 1 }));
+    for (const file of batch) {
+      const before = stored.get(file.key);
+      // A failed transfer is not reused, because it may not replace what a later transfer has saved.
+      const version = before ? before.version + before.replaced : 0;
+      const row = { schedule_id, path: before?.path ?? pathOf(file), file: file.key, version, replaced: 0 };
+      if (!before || before.replaced) changed.push(row);
+      if (version > 0) file.key = `${file.key} ${version}`;
+    }
+    await store(run, changed);
   }
 }
