@@ -7,8 +7,14 @@ export const PASSWORD = 'correct horse battery';
 
 export function filesBelow(folder) {
   if (!existsSync(folder)) return [];
-  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  return entries.map((entry) => relative(folder, join(entry.parentPath, entry.name))).sort();
+  try {
+    const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    return entries.map((entry) => relative(folder, join(entry.parentPath, entry.name))).sort();
+  } catch (error) {
+    // The server may remove a staging folder while the tree is read.
+    if (error.code === 'ENOENT') return filesBelow(folder);
+    throw error;
+  }
 }
 
 /** A transfer's end in a word or two, such as "failed blocked". */
