@@ -16,7 +16,7 @@ const VIEW = [
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
 /** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
 const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip|from)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
-/** Beside a paging parameter, these set the size of a page. By themselves, they may be an offset or a folder's name. */
+/** Parameters that set the size of a page if the link also selects a page. Otherwise they may hold an offset or a name. */
 const PAGE_SIZE = /^(size|page_?size|rows|count|length)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT =
@@ -110,9 +110,11 @@ export function mayBePager(page: URL, url: URL): boolean {
   return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
 }
 
-function isView(url: URL, [parameter, value]: [string, string]): boolean {
-  if (PAGE_SIZE.test(parameter)) return [...parametersOf(url)].some((other) => PAGING.test(other.join('=')));
-  return VIEW.some((view) => view.test(`${parameter}=${value}`));
+/** Gives a test of whether a parameter of this URL only changes how the list is shown. */
+function viewMatcher(url: URL): (parameter: string, value: string) => boolean {
+  const hasPaging = [...parametersOf(url)].some((pair) => PAGING.test(pair.join('=')));
+  return (parameter, value) =>
+    PAGE_SIZE.test(parameter) ? hasPaging : VIEW.some((view) => view.test(`${parameter}=${value}`));
 }
 
 /** The number in a text such as "2" or "Page 2". */
@@ -122,8 +124,8 @@ function numberIn(lines: string[]): string | undefined {
 
 /** The number of the page that a pager's link promises. Null if the link does not tell. */
 export function pageNumberOf({ link, url }: Target): number | null {
-  const shown = numberIn(linesOf(link));
-  const isPageSize = [...parametersOf(url)].some((parameter) => parameter[1] === shown && isView(url, parameter));
+  const [shown, isView] = [numberIn(linesOf(link)), viewMatcher(url)];
+  const isPageSize = [...parametersOf(url)].some(([parameter, value]) => value === shown && isView(parameter, value));
   return shown && !isPageSize ? Math.max(Number(shown), 1) : pageNumberIn(url);
 }
 
@@ -136,9 +138,9 @@ function pathIn(value: string | null): string[] {
  * counts as a name, so that a link such as `?delete=a.zip` is never requested. Null if the query tells nothing.
  */
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
-  const before = parametersOf(page);
+  const [before, isView] = [parametersOf(page), viewMatcher(url)];
   const changed = [...parametersOf(url)].filter(
-    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView(url, [parameter, value]),
+    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView(parameter, value),
   );
   const pageNumber = numberIn(lines);
   function isPaging([parameter, value]: [string, string]): boolean {
