@@ -30,6 +30,10 @@ export interface Document {
  */
 export type ReadDocument = (url: URL, wanted?: 'any' | 'page') => Promise<Document | null>;
 
+export function isHtml(headers: ResponseHeaders): boolean {
+  return /html/i.test(firstHeader(headers, 'content-type') ?? '');
+}
+
 /** Its requests share their cookies and logins, and the user's headers go only to the site that they are for. */
 export function documentReader(secrets: Link['secrets'], tools: Tools, signal: AbortSignal): ReadDocument {
   const visit = new SiteVisit(tools.network.http, secrets, tools.savedLoginFor);
@@ -38,7 +42,7 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
   async function mayBePage(link: URL, limited: AbortSignal): Promise<boolean> {
     const response = await visit.head(link, limited);
     response.close();
-    return response.status !== 200 || /html/i.test(firstHeader(response.headers, 'content-type') ?? '');
+    return response.status !== 200 || isHtml(response.headers);
   }
 
   async function read(link: URL, wanted: 'any' | 'page', limited: AbortSignal): Promise<Document | null> {
@@ -58,7 +62,10 @@ export function documentReader(secrets: Link['secrets'], tools: Tools, signal: A
       const isAttachment = /^\s*attachment/i.test(firstHeader(response.headers, 'content-disposition') ?? '');
       // Scripts also send files as text/html.
       const isPage =
-        /html/i.test(type) && !isAttachment && !/[\0\ufffd]/.test(start.slice(0, 16)) && !start.startsWith('%PDF');
+        isHtml(response.headers) &&
+        !isAttachment &&
+        !/[\0\ufffd]/.test(start.slice(0, 16)) &&
+        !start.startsWith('%PDF');
       // A server adds a slash to the link of a folder, whatever it then sends.
       const isFolder = url.href === `${link.href}/`;
       if (!isPage && !isFolder && (wanted === 'page' || !/^\s*[<[{]/.test(start))) return null;

@@ -6,7 +6,7 @@ import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
 import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
 import { boundedId } from './bounded-id.ts';
-import type { Document, ReadDocument } from './documents.ts';
+import { type Document, isHtml, type ReadDocument } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { nextInLinkHeader } from './links.ts';
 import { type Entry, type Findings, ListingTooLarge, linkTo, type Reader } from './reader.ts';
@@ -59,9 +59,8 @@ async function commitOf({ api, revision }: Repository, read: ReadDocument): Prom
     const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`));
     const json = jsonIn(reply);
     // A mirror may answer an endpoint that it lacks with a web page.
-    const isPage = reply && /html/i.test(firstHeader(reply.headers, 'content-type') ?? '');
-    const isMirrorsPage = isPage && new URL(api).origin !== HUB_ORIGIN;
-    if (json === undefined && !isMirrorsPage)
+    const isPageOfMirror = reply && isHtml(reply.headers) && new URL(api).origin !== HUB_ORIGIN;
+    if (json === undefined && !isPageOfMirror)
       throw listingFailed("The Hub did not answer with the repository's commit.");
     return revisionSchema.safeParse(json).data?.sha ?? null;
   } catch (error) {

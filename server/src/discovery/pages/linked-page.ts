@@ -72,7 +72,7 @@ function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boo
   return children.some(({ type, name, isShownByName }) => isShownByName || type === 'folder' || isFileName(name));
 }
 
-/** Whether a redirect has led away from the folder. A further page must stay in its own folder. */
+/** Whether a redirect has led away from the folder. A sub-folder's further page must stay in that sub-folder. */
 function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: Referrer): boolean {
   if (asFolder(url) === asFolder(lead.url) && (lead.url.search === '' || url.search !== '')) return false;
   const isInside = segmentsBelow(first.folder, url) !== null;

@@ -161,7 +161,7 @@ async function queueFiles(run: Run, listing: SourceListing, { settled: files, ne
       }
     });
   }
-  // The group keeps an earlier listing's error until it has all of the run's files, so that it is not done too early.
+  // An earlier listing's error stays until all files are queued. Otherwise the group would be done too early.
   if (hasGroup && !listing.problem && !nextLook) await updateGroup();
 }
 

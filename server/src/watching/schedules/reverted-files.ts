@@ -2,7 +2,6 @@
 // Such a file gets a new version, with a key of its own.
 
 import { inBatches } from '@towline/shared';
-import { sql as raw } from 'kysely';
 import type { ListedFile } from '../../core/listing.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { ListedKeyRow } from '../../db/schedule-schema.ts';
@@ -10,13 +9,16 @@ import { mapInSlices, pace } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
 
 async function store(run: Run, rows: ListedKeyRow[]): Promise<void> {
-  const columns = { version: raw.ref<number>('excluded.version'), replaced: raw.ref<number>('excluded.replaced') };
   for (const batch of inBatches(rows, ROWS_PER_STATEMENT))
     await run.write(({ sql }) =>
       sql
         .insertInto('listed_keys')
         .values(batch)
-        .onConflict((conflict) => conflict.columns(['schedule_id', 'path', 'file']).doUpdateSet(columns))
+        .onConflict((conflict) =>
+          conflict
+            .columns(['schedule_id', 'path', 'file'])
+            .doUpdateSet(({ ref }) => ({ version: ref('excluded.version'), replaced: ref('excluded.replaced') })),
+        )
         .execute(),
     );
 }
@@ -34,7 +36,7 @@ export async function applyReverts(run: Run, files: ListedFile[], keyFor: (path:
     const changed = rows.flatMap((row) => (row.replaced || listed.has(row.file) ? [] : { ...row, replaced: 1 }));
     for (const file of batch) {
       const before = stored.get(file.key);
-      // A failed transfer is not reused, because it may not replace what a later transfer has saved.
+      // A key whose transfer has failed also gets a new version, because an old transfer cannot replace a later copy.
       const version = before ? before.version + before.replaced : 0;
       const row = { schedule_id, path: before?.path ?? pathOf(file), file: file.key, version, replaced: 0 };
       if (!before || before.replaced) changed.push(row);
