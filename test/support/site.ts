@@ -49,7 +49,8 @@ class Visit {
   /**
    * Serves a file as a good server does, unless told otherwise. A header set to null is left out.
    * `ranges`: false, 'unchecked' (If-Range is ignored), or a function that changes the range that is served.
-   * `rate`: bytes a second. `fault`: { at, kind: 'cut' | 'reset' | 'stall' } on reaching that offset.
+   * `rate`: bytes a second, or a function that returns the current rate.
+   * `fault`: { at, kind: 'cut' | 'reset' | 'stall' } on reaching that offset.
    */
   async file(body, { headers: extra = {}, ranges = true, rate = 0, fault = null, chunked = false } = {}) {
     const headers = {
@@ -87,11 +88,16 @@ class Visit {
 
   async #send(bytes, rate) {
     const { response, site } = this;
-    const step = rate ? Math.min(256 * KiB, Math.ceil(rate / 40)) : 256 * KiB;
-    const began = Date.now();
-    for (let offset = 0; offset < bytes.length && !response.destroyed; offset += step) {
-      if (rate) await sleep(began + (offset / rate) * 1000 - Date.now());
+    let [offset, dueAt] = [0, Date.now()];
+    while (offset < bytes.length && !response.destroyed) {
+      const bytesPerSecond = typeof rate === 'function' ? rate() : rate;
+      const step = bytesPerSecond ? Math.min(256 * KiB, Math.ceil(bytesPerSecond / 40)) : 256 * KiB;
+      if (bytesPerSecond) {
+        await sleep(dueAt - Date.now());
+        dueAt += (step / bytesPerSecond) * 1000;
+      }
       const part = bytes.subarray(offset, offset + step);
+      offset += step;
       site.bytesSent += part.length;
       await Promise.race([new Promise((written) => response.write(part, written)), this.closed]);
     }

@@ -6,11 +6,24 @@ import { BIG, inTurn, OTHER, siteCases, visitedTimes } from '../../support/site-
 import { startInProcess } from '../../support/towline.ts';
 
 const SLOW = { rate: 1.1 * MiB };
-const slowly = (visit) => visit.file(BIG, SLOW);
 const inOneAttempt = (_site, { attempts }) => expect(attempts).toBe(1);
 
+/** Serves BIG very slowly until the site has had this many requests, so that a busy machine also has time to make them. */
+function slowUntilRequest(number) {
+  return (visit) => visit.file(BIG, { rate: () => (visit.site.visits.length < number ? 50 * KiB : SLOW.rate) });
+}
+
+test('a quick site gets one connection', async () => {
+  const { ann, server } = await startInProcess();
+  const site = await startSite((visit) => visit.file(BIG));
+  // The clock stands still, so that a busy machine cannot make the site look slow.
+  const now = server.clock.now();
+  server.clock.now = () => now;
+  const transfer = await ann.download(`${site.url}/file.bin`);
+  expect([endOf(transfer), transfer.sha256, site.visits.length]).toEqual(['done', hashOf(BIG), 1]);
+});
+
 siteCases({
-  'a quick site gets one connection': { site: (visit) => visit.file(BIG), saves: BIG, check: visitedTimes(1) },
   'a site that throttles each connection gets eight': {
     site: (visit) => visit.file(BIG, { rate: 200 * KiB }),
     saves: BIG,
@@ -41,25 +54,25 @@ siteCases({
     check: visitedTimes(1),
   },
   'a link that works once is finished by its first connection': {
-    site: inTurn(slowly, (visit) => visit.reply(410)),
+    site: inTurn(slowUntilRequest(2), (visit) => visit.reply(410)),
     saves: BIG,
     check: visitedTimes(2),
   },
   'so is one that then gives a page': {
-    site: inTurn(slowly, (visit) =>
+    site: inTurn(slowUntilRequest(2), (visit) =>
       visit.file(Buffer.from('<html>Used up</html>'), { headers: { 'content-type': 'text/html' } }),
     ),
     saves: BIG,
     check: visitedTimes(2),
   },
   'so is one whose second connection never sends a byte': {
-    site: inTurn(slowly, (visit) => visit.file(BIG, { fault: { at: visit.from, kind: 'stall' } })),
+    site: inTurn(slowUntilRequest(2), (visit) => visit.file(BIG, { fault: { at: visit.from, kind: 'stall' } })),
     saves: BIG,
     check: inOneAttempt,
   },
   'so is one whose second connection dies, when no third is allowed': {
     site: inTurn(
-      slowly,
+      slowUntilRequest(3),
       (visit) => visit.file(BIG, { fault: { at: visit.from + 10 * KiB, kind: 'cut' } }),
       (visit) => visit.reply(403),
     ),
@@ -67,7 +80,7 @@ siteCases({
     check: inOneAttempt,
   },
   'a change that a second connection reveals starts it again': {
-    site: inTurn(slowly, (visit) => visit.file(OTHER, { ranges: 'unchecked' })),
+    site: inTurn(slowUntilRequest(2), (visit) => visit.file(OTHER, { ranges: 'unchecked' })),
     saves: OTHER,
   },
   'servers that each give their own ETag still deliver': {
