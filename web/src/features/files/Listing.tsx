@@ -49,7 +49,7 @@ async function allEntries(view: View): Promise<OwnEntry[]> {
 /** One folder's entries, or one search's, a page at a time. The selection lasts across its pages. */
 export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
   const query = { ...view, offset, at, limit: PAGE_SIZE };
-  const { data, error } = useReply('listFolder', { query }, { placeholderData: keepPreviousData });
+  const listing = useReply('listFolder', { query }, { placeholderData: keepPreviousData });
   const [selection, setSelection] = useState(new Map<string, OwnEntry>());
   const [task, setTask] = useState<Task | null>(null);
   const canSend = useConnections().length > 0;
@@ -65,13 +65,16 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
     mutationFn: async () => select(await allEntries(view), true),
     onError: toastError,
   });
-  if (!data)
-    return (
-      <>
-        <ErrorNotice error={error} />
-        {error && <MissingDisk location={view.location} />}
-      </>
-    );
+  const { data, error } = listing;
+  // `error` can be null while a failed listing is read again, and an open dialog must outlast that request.
+  const hasFailed = listing.errorUpdatedAt > listing.dataUpdatedAt;
+  const failure = (
+    <>
+      <ErrorNotice error={error} />
+      {hasFailed && <MissingDisk location={view.location} />}
+    </>
+  );
+  if (!data) return failure;
 
   const { items, total } = data;
   const shown = new Map(items.map((entry) => [entry.path, entry]));
@@ -85,7 +88,7 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
 
   return (
     <>
-      <ErrorNotice error={error} />
+      {failure}
       <div className="card">
         {total === 0 &&
           (view.search ? (
