@@ -53,6 +53,18 @@ test.each(['{"sha":"ab', '<html>Too many requests</html>'])('the commit %s fails
   await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not answer with the repository's commit");
 });
 
+test('a mirror may answer the request for the commit with a page, but not with cut JSON', async () => {
+  const hub = 'https://mirror.example';
+  const list = (reply) =>
+    listingOf(`${hub}/acme/net`, (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')])), {
+      hub,
+    });
+  for (const page of ['<!doctype html><html>Mirror</html>', '\n<div id="app"></div>'])
+    expect((await list(page)).paths).toEqual(['a']);
+  const cut = { headers: { 'content-type': 'text/html' }, body: '{"sha":"ab' };
+  await expect(list(cut)).rejects.toThrow("did not answer with the repository's commit");
+});
+
 const listTree = (first, second) =>
   listingOf(`${HUB}/acme/net/tree/main/sub`, { [`/api/models/acme/net/tree/main/sub${TREE}`]: first, '/2': second });
 

@@ -6,7 +6,7 @@ import { systemClock } from '../../server/src/lib/clock.ts';
  * `site` maps a path with its query, or a whole link, to a body or to `{ status, headers, body }`. It may also be a
  * function of the URL. Everything else answers 404.
  */
-export async function listingOf(link, site, { headers, ...request } = {}) {
+export async function listingOf(link, site, { headers, hub = 'https://huggingface.co', ...request } = {}) {
   const [requests, files] = [[], []];
   async function answer({ url, headers: sent }) {
     requests.push({ href: url.href, headers: sent });
@@ -20,7 +20,7 @@ export async function listingOf(link, site, { headers, ...request } = {}) {
   const tools = {
     network: { http: { request: answer } },
     clock: systemClock,
-    hub: new URL('https://huggingface.co'),
+    hub: new URL(hub),
     savedLoginFor: async () => null,
   };
   const source = { kind: 'link', url: new URL(link), headers };

@@ -30,7 +30,7 @@ export interface Document {
  */
 export type ReadDocument = (url: URL, wanted?: 'any' | 'page') => Promise<Document | null>;
 
-export function isHtml(headers: ResponseHeaders): boolean {
+function isHtml(headers: ResponseHeaders): boolean {
   return /html/i.test(firstHeader(headers, 'content-type') ?? '');
 }
 

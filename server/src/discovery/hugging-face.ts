@@ -6,7 +6,7 @@ import { MiB } from '../lib/bytes.ts';
 import { firstHeader } from '../net/http-headers.ts';
 import { HUB_ORIGIN, mainOriginOf } from '../remotes/http/site-aliases.ts';
 import { boundedId } from './bounded-id.ts';
-import { type Document, isHtml, type ReadDocument } from './documents.ts';
+import { type Document, type ReadDocument, startOf } from './documents.ts';
 import { linkBelow } from './link-below.ts';
 import { nextInLinkHeader } from './links.ts';
 import { type Entry, type Findings, ListingTooLarge, linkTo, type Reader } from './reader.ts';
@@ -59,7 +59,7 @@ async function commitOf({ api, revision }: Repository, read: ReadDocument): Prom
     const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`));
     const json = jsonIn(reply);
     // A mirror may answer an endpoint that it lacks with a web page.
-    const isPageOfMirror = reply && isHtml(reply.headers) && new URL(api).origin !== HUB_ORIGIN;
+    const isPageOfMirror = reply && startOf(reply).trimStart().startsWith('<') && new URL(api).origin !== HUB_ORIGIN;
     if (json === undefined && !isPageOfMirror)
       throw listingFailed("The Hub did not answer with the repository's commit.");
     return revisionSchema.safeParse(json).data?.sha ?? null;
