@@ -16,8 +16,8 @@ const VIEW = [
 const COLUMN = /^(name|size|type|date|description|(last )?modified)$/i;
 /** Parameters with a value that always select a page of a list. `p` is not among them, because blogs number posts with it. */
 const PAGING = /^((page(d|_?(no|num|number))?|pg|offset|start|skip|from)=\d+|(after|cursor|marker|page_?token)=.+)$/i;
-/** Parameters that set the size of a page if the link also selects a page. Otherwise they may hold an offset or a name. */
-const PAGE_SIZE = /^(size|page_?size|rows|count|length)$/i;
+/** Parameters that usually set the size of a page. Some pagers put an offset or a growing total in them. */
+const PAGE_SIZE = /^(size|page_?size|rows|count|length|limit|per_?page)$/i;
 const FOLDER_PARAMETER = /^(dir|directory|folder)$/i;
 const NEXT_TEXT =
   /^((next|older|(load |show )?more)( \d+)?( page)?( files| entries| (of )?results)?\s*[»›→>]*|[»›→>]{1,2})$/i;
@@ -110,21 +110,27 @@ export function mayBePager(page: URL, url: URL): boolean {
   return asFolder(url) === asFolder(page) ? [...parametersOf(url)].some(selectsPage) : PAGE_IN_PATH.test(url.pathname);
 }
 
-/** Gives a test of whether a parameter of this URL only changes how the list is shown. */
-function viewMatcher(url: URL): (parameter: string, value: string) => boolean {
-  const hasPaging = [...parametersOf(url)].some((pair) => PAGING.test(pair.join('=')));
-  return (parameter, value) =>
-    PAGE_SIZE.test(parameter) ? hasPaging : VIEW.some((view) => view.test(`${parameter}=${value}`));
-}
-
 /** The number in a text such as "2" or "Page 2". */
 function numberIn(lines: string[]): string | undefined {
   return lines.map((line) => /^(?:\p{L}+ )?(\d{1,6})$/u.exec(line)?.[1]).find(Boolean);
 }
 
+/** Gives a test of whether a parameter of a link only changes how the list is shown. `lines` is the link's text. */
+function viewMatcher(url: URL, lines: string[]): (parameter: string, value: string) => boolean {
+  const hasPaging = [...parametersOf(url)].some((pair) => PAGING.test(pair.join('=')));
+  const [shownNumber, saysNext] = [numberIn(lines), lines.some((line) => NEXT_TEXT.test(line))];
+  return (parameter, value) => {
+    // "Show more" enlarges the page, so the link leads to further entries.
+    if (PAGE_SIZE.test(parameter) && saysNext) return false;
+    if (PAGE_SIZE.test(parameter) && (hasPaging || value === shownNumber)) return true;
+    return VIEW.some((view) => view.test(`${parameter}=${value}`));
+  };
+}
+
 /** The number of the page that a pager's link promises. Null if the link does not tell. */
 export function pageNumberOf({ link, url }: Target): number | null {
-  const [shown, isView] = [numberIn(linesOf(link)), viewMatcher(url)];
+  const lines = linesOf(link);
+  const [shown, isView] = [numberIn(lines), viewMatcher(url, lines)];
   const isPageSize = [...parametersOf(url)].some(([parameter, value]) => value === shown && isView(parameter, value));
   return shown && !isPageSize ? Math.max(Number(shown), 1) : pageNumberIn(url);
 }
@@ -138,7 +144,7 @@ function pathIn(value: string | null): string[] {
  * counts as a name, so that a link such as `?delete=a.zip` is never requested. Null if the query tells nothing.
  */
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
-  const [before, isView] = [parametersOf(page), viewMatcher(url)];
+  const [before, isView] = [parametersOf(page), viewMatcher(url, lines)];
   const changed = [...parametersOf(url)].filter(
     ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView(parameter, value),
   );

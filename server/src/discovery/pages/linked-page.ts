@@ -4,7 +4,7 @@ import { lastSegmentOf, percentDecoded } from '../../core/file-name.ts';
 import type { PageHistory } from '../page-history.ts';
 import type { Page } from './html-page.ts';
 import { judgeIndex, type Signs } from './index-signs.ts';
-import { asFolder, folderWithoutPage, isFileName, segmentsBelow } from './link-target.ts';
+import { asFolder, folderWithoutPage, isFileName, segmentsBelow, type Target } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
 const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
@@ -63,7 +63,10 @@ function judgeEmptiness(page: Page, signs: Signs, first: FirstPage): 'empty' | '
 }
 
 function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boolean {
-  if (lead.type === 'page' && signs.targets.some(({ type }) => type === 'file')) return true;
+  // A notice may have a footer that links to a file elsewhere on the site.
+  const isListedFile = ({ type, url, isShownByName }: Target): boolean =>
+    type === 'file' && (isShownByName || !first.isIndex || segmentsBelow(first.folder, url) !== null);
+  if (lead.type === 'page' && signs.targets.some(isListedFile)) return true;
   const isOwnFolder = lead.type === 'page' || lead.isByQuery || signs.folder.href === asFolder(page.url);
   const children = isOwnFolder ? signs.children : [];
   // A link that the first page only may list as a folder must prove to be an index by itself.
@@ -72,15 +75,20 @@ function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boo
   return children.some(({ type, name, isShownByName }) => isShownByName || type === 'folder' || isFileName(name));
 }
 
-/** Whether a redirect has led away from the folder. A sub-folder's further page must stay in that sub-folder. */
+/**
+ * Whether a redirect has led away from the folder's list. A further page must stay in its own folder, and its new link
+ * must still select a page, as `/pub/2/` and `list.php?page=2` do.
+ */
 function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: Referrer): boolean {
   if (asFolder(url) === asFolder(lead.url) && (lead.url.search === '' || url.search !== '')) return false;
   const isInside = segmentsBelow(first.folder, url) !== null;
   if (lead.type !== 'page') return !isInside;
   // A pager's link to page 1 often redirects to the folder's plain link.
-  if (lead.isByQuery) return !isInside && url.href !== start.href;
-  const isInOwnFolder = percentDecoded(asFolder(url)).startsWith(percentDecoded(folderWithoutPage(start)));
-  return !isInOwnFolder && !(isInside && lead.path === '');
+  const [folder, ownFolder] = [percentDecoded(asFolder(url)), percentDecoded(folderWithoutPage(start))];
+  if (lead.isByQuery ? url.href === start.href : folder === ownFolder) return false;
+  const isInOwnFolder = lead.isByQuery || lead.path === '' ? isInside : folder.startsWith(ownFolder);
+  const selectsPage = lead.pageNumber === 1 || url.search !== '' || /\d[^/]*\/$/.test(folder);
+  return !(isInOwnFolder && selectsPage);
 }
 
 /** Null if the page is to be read. */
