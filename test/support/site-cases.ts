@@ -14,11 +14,13 @@ export const OTHER = noise(3 * MiB, 'other');
  *   site(visit), elsewhere(visit) the site, which serves SMALL if left out; and a second one, at `site.elsewhere`
  *   saves, as                     the bytes (SMALL if left out) and the name that must be saved, or
  *   fails, says                   the error code, and a pattern for its message
+ *   prepare(server)               what to do before the download
  *   check(site, transfer)         anything more
  */
 export function siteCases(cases) {
   test.for(Object.entries(cases))('%s', async ([, given]) => {
     const { ann, server } = await startInProcess(given.settings);
+    given.prepare?.(server);
     const site = await startSite(given.site ?? ((visit) => visit.file(SMALL)));
     if (given.elsewhere) site.elsewhere = await startSite(given.elsewhere);
     const request = typeof given.request === 'function' ? given.request(site) : given.request;

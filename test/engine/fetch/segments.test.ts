@@ -13,17 +13,19 @@ function slowUntilRequest(number) {
   return (visit) => visit.file(BIG, { rate: () => (visit.site.visits.length < number ? 50 * KiB : SLOW.rate) });
 }
 
-test('a quick site gets one connection', async () => {
-  const { ann, server } = await startInProcess();
-  const site = await startSite((visit) => visit.file(BIG));
-  // The clock stands still, so that a busy machine cannot make the site look slow.
-  const now = server.clock.now();
-  server.clock.now = () => now;
-  const transfer = await ann.download(`${site.url}/file.bin`);
-  expect([endOf(transfer), transfer.sha256, site.visits.length]).toEqual(['done', hashOf(BIG), 1]);
-});
+/** A busy machine must not make a quick site look slow. */
+function stopClock({ clock }) {
+  const now = clock.now();
+  clock.now = () => now;
+}
 
 siteCases({
+  'a download that ends before the first speed check gets one connection': {
+    prepare: stopClock,
+    site: (visit) => visit.file(BIG),
+    saves: BIG,
+    check: visitedTimes(1),
+  },
   'a site that throttles each connection gets eight': {
     site: (visit) => visit.file(BIG, { rate: 200 * KiB }),
     saves: BIG,
