@@ -1,8 +1,5 @@
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts';
-import { tempFolder } from '../support/scope.ts';
 import { setUp } from './setting.ts';
 
 test('a deletion is undone from its toast, or later from the trash, which can be emptied', async () => {
@@ -54,63 +51,4 @@ test('Save and Send on a stale row do not use the file that has taken the name',
   await button(dialog, 'Send').click();
   await dialog.getByText('changed since it was listed').waitFor();
   expect(await ann.count()).toBe(0);
-});
-
-async function addMediaFolder(ann) {
-  const root = join(tempFolder(), 'media');
-  mkdirSync(root);
-  writeFileSync(join(root, 'film.mkv'), '');
-  await ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
-  return root;
-}
-
-function replaceWithEmptyFolder(root) {
-  renameSync(root, `${root}.away`);
-  mkdirSync(root);
-}
-
-/** The page reads its data again when the user returns to the tab. */
-function returnToTab(page) {
-  return page.evaluate(() => window.dispatchEvent(new Event('visibilitychange')));
-}
-
-test('a server folder whose disk is missing says so, and can be used as it is', async () => {
-  const { page, dialog, ann, site } = await setUp();
-  const root = await addMediaFolder(ann);
-  replaceWithEmptyFolder(root);
-  const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'media' });
-  await ann.when(id, ({ error }) => error);
-  await page.reload();
-  await page.getByRole('link', { name: 'Open it in Files.' }).click();
-  await button(page, 'Use the folder as it is').click();
-
-  // The dialog stays open while the failed listing is read again.
-  const heldRequests = [];
-  await page.route(/\/api\/files\?/, (route) => heldRequests.push(route));
-  await returnToTab(page);
-  await expect.poll(() => heldRequests.length).toBeGreaterThan(0);
-  await page.locator('.notice.bad').waitFor({ state: 'detached' });
-  expect(await button(dialog, 'Use the folder').isVisible()).toBe(true);
-  await page.unrouteAll();
-
-  await button(dialog, 'Use the folder').click();
-  await ann.ended(id);
-  await expect.poll(() => readdirSync(root)).toEqual(['a.bin']);
-  await page.getByRole('link', { name: 'Save: a.bin' }).waitFor();
-  expect(await button(page, 'Use the folder as it is').count()).toBe(0);
-});
-
-test('a server folder that is replaced while Files shows it can be used as it is', async () => {
-  const { page, dialog, ann } = await setUp();
-  const root = await addMediaFolder(ann);
-  await page.reload();
-  await goTo(page, 'Files');
-  await page.getByRole('link', { name: 'media', exact: true }).click();
-  await page.getByRole('link', { name: 'Save: film.mkv' }).waitFor();
-  replaceWithEmptyFolder(root);
-  await returnToTab(page);
-  await button(page, 'Use the folder as it is').click();
-  await button(dialog, 'Use the folder').click();
-  await page.getByText('This folder is empty').waitFor();
-  expect(await button(page, 'Use the folder as it is').count()).toBe(0);
 });

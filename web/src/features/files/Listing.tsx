@@ -68,13 +68,15 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
   const { data, error } = listing;
   // `error` can be null while a failed listing is read again, and an open dialog must outlast that request.
   const hasFailed = listing.errorUpdatedAt > listing.dataUpdatedAt;
-  const failure = (
-    <>
-      <ErrorNotice error={error} />
-      {hasFailed && <MissingDisk location={view.location} />}
-    </>
-  );
-  if (!data) return failure;
+  // This element has the same position in both results, so that React keeps its state.
+  const missingDisk = hasFailed && <MissingDisk location={view.location} />;
+  if (!data)
+    return (
+      <>
+        <ErrorNotice error={error} />
+        {missingDisk}
+      </>
+    );
 
   const { items, total } = data;
   const shown = new Map(items.map((entry) => [entry.path, entry]));
@@ -88,7 +90,8 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
 
   return (
     <>
-      {failure}
+      <ErrorNotice error={error} />
+      {missingDisk}
       <div className="card">
         {total === 0 &&
           (view.search ? (

@@ -6,11 +6,22 @@ import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { useMayChange } from './use-may-change.ts';
 
+const CHECK_EVERY_MS = 3000;
+
 /** For a server folder that is on hold because its disk seems to be missing. */
 export function MissingDisk({ location }: { location: string }): ReactNode {
   // The listing that has just failed may have caused the hold.
   useEffect(() => refresh('listConnections'), []);
   const isHeld = useConnections().some(({ name, held }) => name === location && held?.code === 'disk_missing');
+  // The server pushes no message when the disk is back. The folder is listed again when the hold has ended.
+  useEffect(() => {
+    if (!isHeld) return;
+    const timer = window.setInterval(() => refresh('listConnections'), CHECK_EVERY_MS);
+    return () => {
+      window.clearInterval(timer);
+      refresh('listFolder');
+    };
+  }, [isHeld]);
   const mayChange = useMayChange(location);
   const accepting = useChange('acceptFolder', 'listConnections', 'listFolder', 'space');
   const [isAsking, setAsking] = useState(false);
