@@ -256,7 +256,7 @@ const CASES = {
       '/d/y/': index('b.txt'),
     },
     paths: ['x/a.txt', 'y/b.txt'],
-    leftOut: { 'x/': 'out of the folder' },
+    leftOut: { 'x/': 'in place of the next page' },
     fails: true,
   },
   'a further page of a folder in a query that redirects to the top folder': {
@@ -266,7 +266,7 @@ const CASES = {
       '/d/?dir=x&page=2': { redirect: '/d/' },
     },
     paths: ['x/a.txt'],
-    leftOut: { 'x/': 'out of the folder' },
+    leftOut: { 'x/': 'in place of the next page' },
     fails: true,
   },
   'a last page that is repeated for its own next link': {

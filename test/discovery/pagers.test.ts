@@ -14,29 +14,37 @@ const index = (names, pager = '') => html('Index of /d', `<pre>${anchors(...name
 const redirect = (location) => ({ status: 302, headers: { location } });
 const list = (site) => listingOf('http://127.0.0.1/d/', site);
 
-const SIZED_SITES = {
-  'a size chooser above all files': (name) => () =>
-    index(FILES, link(`?${name}=25`, 25) + link(`?${name}=50`, 'Show 50')),
-  'a size chooser beside a pager': (name) => (query) => {
+test.for(SIZE_PARAMETERS)('a chooser for %s beside a pager is ignored', async (name) => {
+  const { paths, leftOut, problem } = await list(({ searchParams: query }) => {
     const [size, page] = [Number(query.get(name) ?? 2), Number(query.get('p') ?? 1)];
+    const chooser = link(`?${name}=25`, 25) + link(`?${name}=50`, 'Show 50');
     const pager = [1, 2, 3].map((number) => link(`?p=${number}&${name}=${size}`, number)).join('');
-    return index(FILES.slice((page - 1) * size, page * size), link(`?${name}=25`, 25) + pager);
-  },
-  '"Show more" with a growing size': (name) => (query) => {
-    const size = Number(query.get(name) ?? 2);
-    return index(FILES.slice(0, size), size < FILES.length ? link(`?${name}=${size + 2}`, 'Show more') : '');
-  },
-  '"Show more" with an offset of zero': (name) => (query) => {
-    const size = Number(query.get(name) ?? 2);
-    return index(FILES.slice(0, size), size < FILES.length ? link(`?start=0&${name}=${size + 2}`, 'Show more') : '');
-  },
-};
+    return index(FILES.slice((page - 1) * size, page * size), chooser + pager);
+  });
+  expect({ paths: paths.sort(), leftOut, problem }).toEqual({ paths: FILES, leftOut: [], problem: null });
+});
 
-test.for(Object.entries(SIZED_SITES))('%s gives each file once and reports nothing', async ([, siteWith]) => {
-  for (const name of SIZE_PARAMETERS) {
-    const { paths, leftOut, problem } = await list((url) => siteWith(name)(url.searchParams));
-    expect.soft({ paths: paths.sort(), leftOut, problem }, name).toEqual({ paths: FILES, leftOut: [], problem: null });
-  }
+test.for(['50', 'Show 50', 'Show all', 'Show more', 'Show 2 more', 'Load more…'])(
+  'the files behind the link "%s" are listed, or the link is reported',
+  async (text) => {
+    for (const query of SIZE_PARAMETERS.flatMap((name) => [`?${name}=`, `?start=0&${name}=`])) {
+      const { paths, leftOut, problem } = await list(({ search }) => {
+        const size = Number(/\d+$/.exec(search)?.[0] ?? 2);
+        const larger = text.includes('50') ? 50 : size + 2;
+        return index(FILES.slice(0, size), size < FILES.length ? link(query + larger, text) : '');
+      });
+      const reports = paths.length < FILES.length ? [expect.stringContaining(`${text}: `)] : [];
+      expect
+        .soft({ paths, leftOut, problem }, query)
+        .toEqual({ paths: FILES.slice(0, paths.length), leftOut: reports, problem: null });
+    }
+  },
+);
+
+test('the last page of a pager may have a size chooser', async () => {
+  const chooser = link('?limit=50', 50);
+  const site = { '/d/': index(['a.zip'], chooser + link('?page=2', 'Next')), '/d/?page=2': index(['b.zip'], chooser) };
+  expect(await list(site)).toMatchObject({ paths: ['a.zip', 'b.zip'], leftOut: [], problem: null });
 });
 
 const FOOTER = `<footer>${link('/terms.pdf', 'Terms')}</footer>`;
@@ -69,10 +77,10 @@ test.for([
   ],
 ])('a listing fails if a further page %s', async ([, pages]) => {
   const { problem } = await list({ '/d/': FIRST, '/d/s/': SUB, ...pages });
-  expect(problem).toMatch(/in place of the next page|leads out of the folder/);
+  expect(problem).toMatch('in place of the next page');
 });
 
-test.for(['/d/2/', '/d/2/index.html', '/d/page-2-of-2.html', '/d/list.php?after=a'])(
+test.for(['/d/2/', '/d/page/2/list.html', '/d/2/index.html', '/d/page-2-of-2.html', '/d/list.php?after=a'])(
   'a further page that redirects to %s is read',
   async (location) => {
     const site = { '/d/': index(['a.zip'], link('?page=2', 2)), '/d/?page=2': redirect(location) };
@@ -80,3 +88,8 @@ test.for(['/d/2/', '/d/2/index.html', '/d/page-2-of-2.html', '/d/list.php?after=
     expect({ paths, problem }).toEqual({ paths: ['a.zip', 'b.zip'], problem: null });
   },
 );
+
+test.for(['No more results.', 'Nothing to show here'])('a last page may say "%s"', async (text) => {
+  const site = { '/d/': FIRST, '/d/s/': SUB, '/d/?page=2': html('Index of /d', `<p>${text}</p>${FOOTER}`) };
+  expect(await list(site)).toMatchObject({ paths: ['a.zip', 's/b.zip'], problem: null });
+});

@@ -59,10 +59,10 @@ test('a mirror may answer the request for the commit with a page, but not with c
     listingOf(`${hub}/acme/net`, (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')])), {
       hub,
     });
-  for (const page of ['<!doctype html><html>Mirror</html>', '\n<div id="app"></div>'])
+  const asHtml = (body) => ({ headers: { 'content-type': 'text/html' }, body });
+  for (const page of ['<!doctype html><html>Mirror</html>', asHtml('<div id="app"></div>'), asHtml('Not Found')])
     expect((await list(page)).paths).toEqual(['a']);
-  const cut = { headers: { 'content-type': 'text/html' }, body: '{"sha":"ab' };
-  await expect(list(cut)).rejects.toThrow("did not answer with the repository's commit");
+  await expect(list(asHtml('{"sha":"ab'))).rejects.toThrow("did not answer with the repository's commit");
 });
 
 const listTree = (first, second) =>

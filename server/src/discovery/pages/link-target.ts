@@ -118,13 +118,21 @@ function numberIn(lines: string[]): string | undefined {
 /** Gives a test of whether a parameter of a link only changes how the list is shown. `lines` is the link's text. */
 function viewMatcher(url: URL, lines: string[]): (parameter: string, value: string) => boolean {
   const hasPaging = [...parametersOf(url)].some((pair) => PAGING.test(pair.join('=')));
-  const [shownNumber, saysNext] = [numberIn(lines), lines.some((line) => NEXT_TEXT.test(line))];
-  return (parameter, value) => {
-    // "Show more" enlarges the page, so the link leads to further entries.
-    if (PAGE_SIZE.test(parameter) && saysNext) return false;
-    if (PAGE_SIZE.test(parameter) && (hasPaging || value === shownNumber)) return true;
-    return VIEW.some((view) => view.test(`${parameter}=${value}`));
-  };
+  const shownNumber = numberIn(lines);
+  return (parameter, value) =>
+    (PAGE_SIZE.test(parameter) && (hasPaging || value === shownNumber)) ||
+    VIEW.some((view) => view.test(`${parameter}=${value}`));
+}
+
+function changedParameters(page: URL, url: URL): [string, string][] {
+  const before = parametersOf(page);
+  return [...parametersOf(url)].filter(([parameter, value]) => value !== (before.get(parameter) ?? ''));
+}
+
+/** Whether the link leads to the same list with another page size, as "Show 50" does. */
+export function changesOnlyPageSize(page: URL, { type, url, isIndirect }: Target): boolean {
+  const changed = type === 'self' && isIndirect ? changedParameters(page, url) : [];
+  return changed.length > 0 && changed.every(([parameter]) => PAGE_SIZE.test(parameter));
 }
 
 /** The number of the page that a pager's link promises. Null if the link does not tell. */
@@ -145,9 +153,7 @@ function pathIn(value: string | null): string[] {
  */
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
   const [before, isView] = [parametersOf(page), viewMatcher(url, lines)];
-  const changed = [...parametersOf(url)].filter(
-    ([parameter, value]) => value !== (before.get(parameter) ?? '') && !isView(parameter, value),
-  );
+  const changed = changedParameters(page, url).filter(([parameter, value]) => !isView(parameter, value));
   const pageNumber = numberIn(lines);
   function isPaging([parameter, value]: [string, string]): boolean {
     if (PAGING.test(`${parameter}=${value}`)) return true;

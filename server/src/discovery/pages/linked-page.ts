@@ -7,7 +7,7 @@ import { judgeIndex, type Signs } from './index-signs.ts';
 import { asFolder, folderWithoutPage, isFileName, segmentsBelow, type Target } from './link-target.ts';
 import { type Lead, REASONS } from './page-entries.ts';
 
-const SAYS_EMPTY = /\b(empty|no (files|items|entries))\b/i;
+const SAYS_EMPTY = /\b(empty|no (more )?(files|items|entries|results)|nothing to (show|display))\b/i;
 /** An error message may also contain "empty", as in "empty reply from the database". */
 const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two. Fewer new words may be a label, and more may be a README. */
@@ -86,9 +86,9 @@ function hasLeftFolder({ url }: Page, lead: Lead, first: FirstPage, { start }: R
   // A pager's link to page 1 often redirects to the folder's plain link.
   const [folder, ownFolder] = [percentDecoded(asFolder(url)), percentDecoded(folderWithoutPage(start))];
   if (lead.isByQuery ? url.href === start.href : folder === ownFolder) return false;
-  const isInOwnFolder = lead.isByQuery || lead.path === '' ? isInside : folder.startsWith(ownFolder);
-  const selectsPage = lead.pageNumber === 1 || url.search !== '' || /\d[^/]*\/$/.test(folder);
-  return !(isInOwnFolder && selectsPage);
+  const above = lead.isByQuery || lead.path === '' ? percentDecoded(first.folder.href) : ownFolder;
+  const selectsPage = lead.pageNumber === 1 || url.search !== '' || /\d/.test(folder.slice(above.length));
+  return !(isInside && folder.startsWith(above) && selectsPage);
 }
 
 /** Null if the page is to be read. */
@@ -101,7 +101,8 @@ export function objectionTo(
 ): Objection | null {
   const refusal = (reason: string, isProblem = lead.isRequired): Objection =>
     isProblem ? { type: 'unreadable', reason } : { type: 'leftOut', reason: REASONS.webPage };
-  if (hasLeftFolder(page, lead, first, referrer)) return refusal('The link leads out of the folder.');
+  if (hasLeftFolder(page, lead, first, referrer))
+    return refusal(lead.type === 'page' ? NO_NEXT_PAGE : 'The link leads out of the folder.');
   if (page.asksForPassword && !first.asksForPassword) return refusal('The site shows a login page.');
   // Some sites answer every link with the same page. Two folders can look the same only by relative links.
   const isRepeat = lead.type !== 'page' && page.hash === referrer.hash;

@@ -58,7 +58,9 @@ class PageReaders {
         yield entry.type === 'file' ? entry : { type: entry.type, ...this.#partFor(entry, referrer) };
       }
     }
-    const { entriesHash } = entries;
+    const { entriesHash, pageSizeReport } = entries;
+    // The last page of several may lack a pager too.
+    if (pageSizeReport && (previous === null || pageNumber === 1)) yield pageSizeReport;
     const isWrongPage = entriesHash !== null && history.isWrongPage(entriesHash, pageNumber);
     if (isWrongPage && this.site.timesSeen(`${REPEATED_PAGE} ${at.path}`) === 0)
       yield { type: 'leftOut', path: at.path, reason: REPEATED_PAGE };

@@ -12,6 +12,7 @@ import type { Page, PageLink } from './html-page.ts';
 import { PARENT_TEXT, type Signs } from './index-signs.ts';
 import {
   asFolder,
+  changesOnlyPageSize,
   hasKnownType,
   isFileName,
   linesOf,
@@ -36,6 +37,7 @@ export const REASONS = {
   insideFile: 'The link shows the contents of a file that is downloaded as a whole.',
   nextPage: 'Further pages are read only if the page is a list of file names.',
   mayBeNextPage: 'The link may lead to a further page of the list. Towline did not follow the link.',
+  mayShowMore: 'The link changes the size of the page, and may show further entries. Towline did not follow the link.',
   unusable: 'The entry has no HTTP or FTP link.',
 };
 
@@ -102,6 +104,8 @@ export class PageEntries {
   /** The same for links that are equal without their signatures. */
   readonly #sharedAddresses = new Set<string>();
   #entries: Hash | null = null;
+  #hasPager = false;
+  #pageSizeLink: PageLink | null = null;
 
   constructor(
     readonly site: Site,
@@ -143,6 +147,13 @@ export class PageEntries {
   /** The hash of the files and folders that have been read, new or not. Null if there were none. */
   get entriesHash(): string | null {
     return this.#entries?.copy().digest('base64') ?? null;
+  }
+
+  /** The report for a page that can be enlarged and has no pager, so that a larger page may hold further entries. */
+  get pageSizeReport(): Entry | null {
+    if (this.#hasPager || !this.#pageSizeLink) return null;
+    const [text = ''] = linesOf(this.#pageSizeLink);
+    return { type: 'leftOut', path: this.at.path + text, reason: REASONS.mayShowMore };
   }
 
   /** A page such as `/news.html` has the whole site below its folder. */
@@ -192,6 +203,8 @@ export class PageEntries {
   #decide(target: Target): Outcome | 'no entry' | null {
     const { site, page, at } = this;
     const { type, link, url, name, isShownByName, isIndirect } = target;
+    this.#hasPager ||= type === 'nextPage';
+    if (changesOnlyPageSize(page.url, target)) this.#pageSizeLink ??= link;
     if (type === 'self') return 'no entry';
     if (type === 'nextPage') return this.#nextPage(target);
     // Beside a file's own link, a link with a query usually shows a page about that file.
