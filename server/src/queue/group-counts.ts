@@ -139,7 +139,7 @@ export class GroupTally {
       const consequences = consequencesFor(counted, change, now);
       const group = { ...counted, ...consequences };
       groups.push(group);
-      // A schedule has taken its last file for a later run.
+      // The last file has left the group, for example for another destination.
       if (change.total < 0 && group.total === 0 && group.ended_at !== null) {
         await sql.deleteFrom('groups').where('id', '=', id).execute();
       } else if (consequences) {

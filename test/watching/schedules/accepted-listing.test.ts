@@ -85,47 +85,6 @@ test.for([
   expect(done.map(({ body }) => body.split(',')[0])).toEqual(sizes);
 });
 
-/** A run that has made a group of `a` and `b`, and waits to list `sub/` again. `answer` may serve a path itself. */
-async function startWaitingRun(lateNames, answer) {
-  const { ann, add, clock, rest } = await startScheduling();
-  let isBusy = true;
-  const files = { 'd/a': 'a', 'd/b': 'b', ...Object.fromEntries(lateNames.map((name) => [`d/sub/${name}`, name])) };
-  const site = await startIndex(files, (visit, path) =>
-    path === 'd/sub/' ? isBusy && !visit.reply(503) : answer(visit, path, isBusy),
-  );
-  await add({ url: `${site.url}/d/`, follow: true, waitFor: '30m' });
-  clock.skipTo(at(1, '01:00'));
-  await rest();
-  async function listAgain() {
-    isBusy = false;
-    clock.skipTo(at(1, '01:10'));
-    await rest();
-  }
-  return { ann, rest, listAgain, groups: async () => (await ann.call('overview')).groups };
-}
-
-test.for([[['c']], [['c', 'd']]])("a run's group fails if one of the late files %j fails", async ([late]) => {
-  const { listAgain, groups } = await startWaitingRun(late, (visit, path) => path === 'd/sub/c' && !visit.reply(403));
-  await listAgain();
-  expect(await groups()).toMatchObject([{ status: 'failed', files: { total: 2 + late.length, failed: 1 } }]);
-});
-
-test.for([[['c']], [['c', 'd']]])(
-  "a run's cancelled group stays cancelled beside the late files %j",
-  async ([late]) => {
-    const { ann, rest, listAgain, groups } = await startWaitingRun(
-      late,
-      (visit, path, isBusy) => path === 'd/b' && isBusy && !visit.reply(503, { 'retry-after': '600' }),
-    );
-    const [{ id }] = await groups();
-    await ann.call('cancelGroup', { id });
-    await rest();
-    await listAgain();
-    expect((await groups()).find((group) => group.id === id)).toMatchObject({ status: 'cancelled' });
-    expect(ann.files()).toEqual(expect.arrayContaining(late.map((name) => `sub/${name}`)));
-  },
-);
-
 test('an acceptance covers one problem, and is not offered after a failed listing or for another folder', async () => {
   const { ftp, accept, outcome, edit, read } = await start(badLine, () => ({ from: 'bank', follow: true }));
   await outcome();

@@ -128,19 +128,14 @@ async function recordListing(transaction: Transaction, groupId: string, listing:
   await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
 }
 
-/** A run that lists again adds to its group. A cancelled group stays cancelled, so later files form a new group. */
-async function groupOfRun(sql: Sql, groupId: string): Promise<{ groupId: string; hasGroup: boolean }> {
-  const group = await findGroup(sql, groupId);
-  return group?.cancel_reason ? groupOfRun(sql, hashOf(groupId, 16)) : { groupId, hasGroup: group !== undefined };
-}
-
 /** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
 async function queueFiles(run: Run, listing: SourceListing, { settled: files, nextLook }: Settling): Promise<void> {
   const [{ schedule, occurrence }, { kind }] = [run, listing];
   const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
   const target = targetOf(schedule, occurrence);
-  const firstGroupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedBy(schedule)}`, 16);
-  const { groupId, hasGroup } = await groupOfRun(run.parts.queue.database.read, firstGroupId);
+  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedBy(schedule)}`, 16);
+  // A run that lists again may have made its group already.
+  const hasGroup = follow && (await findGroup(run.parts.queue.database.read, groupId)) !== undefined;
   const hasSeveralFiles = files.filter(({ hasFailed }) => !hasFailed).length > 1;
   const isGroup = hasGroup || (follow && kind !== 'range' && hasSeveralFiles);
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
