@@ -1,5 +1,8 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts';
+import { tempFolder } from '../support/scope.ts';
 import { setUp } from './setting.ts';
 
 test('a deletion is undone from its toast, or later from the trash, which can be emptied', async () => {
