@@ -9,20 +9,18 @@ import {
   Problem,
   type Status,
 } from '@towline/shared';
-import { sql as raw } from 'kysely';
-import { type Action, type Actor, ownerNamed, permitted, teamOf, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, ownerNamed, permitted } from '../../access/can.ts';
 import { audit, changesBetween } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { deleteInSteps } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
-import { checkNameIsFree, checkNamesMeanTheSame, found, referenceIn } from '../../db/named.ts';
-import type { FeedRow, WatchSchema } from '../../db/watch-schema.ts';
+import { checkNameIsFree, checkNamesMeanTheSame, found } from '../../db/named.ts';
+import type { FeedRow } from '../../db/watch-schema.ts';
 import { DAY, isoTime } from '../../lib/clock.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { pace } from '../../lib/time-slice.ts';
 import { move } from '../../queue/moves.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
-import { unheardAmong } from '../alerts/unheard.ts';
 import { applyRetiming, setPause } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
 import { checkCombinations } from './feed-combinations.ts';
@@ -30,83 +28,11 @@ import { draftOf, type Edit, referenceResolver, storeDrafts } from './feed-draft
 import { feedGrid, paddedDays, trimPadding } from './feed-grid.ts';
 import { FeedRecord } from './feed-record.ts';
 import { FeedRules } from './feed-rules.ts';
-import { type NamedFeed, outdateForwards, selectFeeds } from './forwarding.ts';
+import { presentFeed, readFeeds, withChannels } from './feed-view.ts';
+import { outdateForwards, selectFeeds } from './forwarding.ts';
 
 const MAX_PAUSE_MS = 366 * DAY;
 const MAX_ARRIVALS_LISTED = 200;
-
-type Channels = { name: string; role: WatchSchema['feed_channels']['role'] }[];
-
-/** A feed as its owner sees it. */
-interface Registered {
-  row: NamedFeed;
-  rules: FeedRules;
-  settings: FeedSettings;
-}
-
-type Listed = Registered & { unheard: boolean };
-
-function registered(row: NamedFeed, channels: Channels): Registered {
-  const rules = FeedRules.of(row);
-  const { forwardFolder, ...stored } = rules.settings;
-  const inRole = (role: string): string[] => channels.flatMap((channel) => (channel.role === role ? channel.name : []));
-  const settings = {
-    name: row.name,
-    ...stored,
-    connection: row.connection_name ?? undefined,
-    channels: inRole('alarm'),
-    escalateTo: inRole('escalation'),
-    forwardTo: forwardFolder === undefined ? undefined : { destination: row.forward_to_name, folder: forwardFolder },
-  };
-  return { row, rules, settings };
-}
-
-async function withChannels(sql: Sql, rows: NamedFeed[]): Promise<Registered[]> {
-  if (rows.length === 0) return [];
-  const channels = await sql
-    .selectFrom('feed_channels')
-    .innerJoin('feeds', 'feeds.id', 'feed_id')
-    .select(['feed_id', 'role', referenceIn('channels', 'channel_id', 'feeds.owner_id').$notNull().as('name')])
-    .where(
-      'feed_id',
-      'in',
-      rows.map(({ id }) => id),
-    )
-    .orderBy('position')
-    .execute();
-  return mapInSlices(rows, (row) =>
-    registered(
-      row,
-      channels.filter(({ feed_id }) => feed_id === row.id),
-    ),
-  );
-}
-
-/** Green only while the last file that was expected has come, and by interval only while that is recent. */
-function statusOf({ row, rules }: Registered, now: number): Feed['status'] {
-  if ((row.paused_until ?? 0) > now) return 'paused';
-  if (row.missing_since !== null) return 'missing';
-  const isRecent = (): boolean => Number(rules.dueAfter(row.last_arrival_at ?? 0)) + rules.graceMs > now;
-  return row.is_met && (rules.everyMs === null || isRecent()) ? 'ok' : 'waiting';
-}
-
-function present(user: Actor, feed: Listed, now: number): Feed {
-  const { row, rules, settings } = feed;
-  const status = statusOf(feed, now);
-  const deadlines = [row.open_deadline_at || [], row.due_at === null ? [] : row.due_at + rules.graceMs].flat();
-  return {
-    ...settings,
-    id: row.id,
-    team: teamOf(user, row),
-    status,
-    lastArrivalAt: isoTime(row.last_arrival_at),
-    nextDeadlineAt: deadlines.length > 0 ? isoTime(Math.min(...deadlines)) : null,
-    acknowledged: fromJson(row.acknowledged, acknowledgementSchema),
-    pausedUntil: status === 'paused' ? isoTime(row.paused_until) : null,
-    unheard: feed.unheard,
-    problem: row.problem,
-  };
-}
 
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<FeedRow> {
   const row = await sql.selectFrom('feeds').selectAll().where('id', '=', id).executeTakeFirst();
@@ -158,19 +84,21 @@ export class FeedStore {
 
   async all(user: Actor): Promise<Feed[]> {
     const feeds: Feed[] = [];
-    for await (const feed of this.#read(user)) feeds.push(present(user, feed, this.#queue.clock.now()));
+    for await (const feed of readFeeds(this.#queue.database.read, user))
+      feeds.push(presentFeed(user, feed, this.#queue.clock.now()));
     return feeds;
   }
 
   async allSettings(user: Actor, ownerId: string): Promise<FeedSettings[]> {
     const settings: FeedSettings[] = [];
-    for await (const feed of this.#read(user, { owner_id: ownerId })) settings.push(feed.settings);
+    for await (const feed of readFeeds(this.#queue.database.read, user, { owner_id: ownerId }))
+      settings.push(feed.settings);
     return settings;
   }
 
   async withId(user: Actor, id: string): Promise<Feed> {
-    const { value } = await this.#read(user, { id }).next();
-    return present(user, found(value, 'feed'), this.#queue.clock.now());
+    const { value } = await readFeeds(this.#queue.database.read, user, { id }).next();
+    return presentFeed(user, found(value, 'feed'), this.#queue.clock.now());
   }
 
   /** With no id, it is added. */
@@ -284,9 +212,9 @@ export class FeedStore {
     const now = clock.now();
     const days = paddedDays(wanted, now);
     const rows: { feed: Status['feeds'][number]; today: string }[] = [];
-    for await (const feed of this.#read(user))
+    for await (const feed of readFeeds(database.read, user))
       rows.push({
-        feed: { ...present(user, feed, now), days: await feedGrid(database.read, feed.row, feed.rules, days, now) },
+        feed: { ...presentFeed(user, feed, now), days: await feedGrid(database.read, feed.row, feed.rules, days, now) },
         today: feed.rules.calendar.dayOf(now),
       });
     return trimPadding(wanted, days, rows);
@@ -322,24 +250,5 @@ export class FeedStore {
       .set({ revision: feed.revision + 1 })
       .where('id', '=', id)
       .execute();
-  }
-
-  /** By name, a page at a time. */
-  async *#read(user: Actor, only: { id?: string; owner_id?: string } = {}): AsyncGenerator<Listed, undefined> {
-    const { read } = this.#queue.database;
-    const own = selectFeeds(read)
-      .where(visibleTo(user))
-      .where((row) => row.and(only));
-    const wanted = own.orderBy('name').orderBy('id').limit(ROWS_PER_STATEMENT);
-    for (let rows = await wanted.execute(); rows.length > 0; ) {
-      const unheard = await unheardAmong(read, rows);
-      for (const feed of await withChannels(read, rows)) {
-        await pace();
-        yield { ...feed, unheard: unheard.has(feed.row.id) };
-      }
-      const last = rows[ROWS_PER_STATEMENT - 1];
-      rows = last ? await wanted.where(raw<boolean>`(name, id) > (${last.name}, ${last.id})`).execute() : [];
-    }
-    return undefined;
   }
 }
