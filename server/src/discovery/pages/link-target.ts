@@ -115,30 +115,28 @@ function numberIn(lines: string[]): string | undefined {
   return lines.map((line) => /^(?:\p{L}+ )?(\d{1,6})$/u.exec(line)?.[1]).find(Boolean);
 }
 
-/** Gives a test of whether a parameter of a link only changes how the list is shown. `lines` is the link's text. */
-function viewMatcher(url: URL, lines: string[]): (parameter: string, value: string) => boolean {
+/** Gives a test of whether a parameter only changes how the list is shown. `shownNumber` is from the link's text. */
+function viewMatcher(url: URL, shownNumber: string | undefined): (parameter: string, value: string) => boolean {
   const hasPaging = [...parametersOf(url)].some((pair) => PAGING.test(pair.join('=')));
-  const shownNumber = numberIn(lines);
   return (parameter, value) =>
     (PAGE_SIZE.test(parameter) && (hasPaging || value === shownNumber)) ||
     VIEW.some((view) => view.test(`${parameter}=${value}`));
 }
 
-function changedParameters(page: URL, url: URL): [string, string][] {
-  const before = parametersOf(page);
+function changedParameters(before: URLSearchParams, url: URL): [string, string][] {
   return [...parametersOf(url)].filter(([parameter, value]) => value !== (before.get(parameter) ?? ''));
 }
 
 /** Whether the link leads to the same list with another page size, as "Show 50" does. */
 export function changesOnlyPageSize(page: URL, { type, url, isIndirect }: Target): boolean {
-  const changed = type === 'self' && isIndirect ? changedParameters(page, url) : [];
+  const changed = type === 'self' && isIndirect ? changedParameters(parametersOf(page), url) : [];
   return changed.length > 0 && changed.every(([parameter]) => PAGE_SIZE.test(parameter));
 }
 
 /** The number of the page that a pager's link promises. Null if the link does not tell. */
 export function pageNumberOf({ link, url }: Target): number | null {
-  const lines = linesOf(link);
-  const [shown, isView] = [numberIn(lines), viewMatcher(url, lines)];
+  const shown = numberIn(linesOf(link));
+  const isView = viewMatcher(url, shown);
   const isPageSize = [...parametersOf(url)].some(([parameter, value]) => value === shown && isView(parameter, value));
   return shown && !isPageSize ? Math.max(Number(shown), 1) : pageNumberIn(url);
 }
@@ -152,9 +150,9 @@ function pathIn(value: string | null): string[] {
  * counts as a name, so that a link such as `?delete=a.zip` is never requested. Null if the query tells nothing.
  */
 function targetInQuery(page: URL, url: URL, lines: string[], isOwnPage: boolean): Pick<Target, 'type' | 'name'> | null {
-  const [before, isView] = [parametersOf(page), viewMatcher(url, lines)];
-  const changed = changedParameters(page, url).filter(([parameter, value]) => !isView(parameter, value));
-  const pageNumber = numberIn(lines);
+  const [before, pageNumber] = [parametersOf(page), numberIn(lines)];
+  const isView = viewMatcher(url, pageNumber);
+  const changed = changedParameters(before, url).filter(([parameter, value]) => !isView(parameter, value));
   function isPaging([parameter, value]: [string, string]): boolean {
     if (PAGING.test(`${parameter}=${value}`)) return true;
     if (!/^\d+$/.test(value) || FOLDER_PARAMETER.test(parameter)) return false;
