@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { refresh } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
-import { useChange } from '../../api/hooks.ts';
+import { useChange, useReply } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { useMayChange } from './use-may-change.ts';
@@ -13,14 +13,12 @@ export function MissingDisk({ location }: { location: string }): ReactNode {
   // The listing that has just failed may have caused the hold.
   useEffect(() => refresh('listConnections'), []);
   const isHeld = useConnections().some(({ name, held }) => name === location && held?.code === 'disk_missing');
-  // The server pushes no message when the disk is back. The folder is listed again when the hold has ended.
+  // The server pushes no message when the disk is back.
+  useReply('listConnections', {}, { refetchInterval: isHeld && CHECK_EVERY_MS });
+  // The cleanup runs when the hold ends, and lists the folder again.
   useEffect(() => {
     if (!isHeld) return;
-    const timer = window.setInterval(() => refresh('listConnections'), CHECK_EVERY_MS);
-    return () => {
-      window.clearInterval(timer);
-      refresh('listFolder');
-    };
+    return () => refresh('listFolder');
   }, [isHeld]);
   const mayChange = useMayChange(location);
   const accepting = useChange('acceptFolder', 'listConnections', 'listFolder', 'space');
