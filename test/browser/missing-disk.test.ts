@@ -62,7 +62,7 @@ test('a server folder whose disk is missing says so, and can be used as it is', 
   expect(await button(page, ACCEPT).count()).toBe(0);
 });
 
-test('a server folder that is replaced while Files shows it can be used as it is, also in another order', async () => {
+test('a server folder that is replaced while Files shows it can be accepted, also after sorting', async () => {
   const { page, dialog, ann } = await setUp();
   const root = await addMediaFolder(ann);
   await openMediaFolder(page);

@@ -58,7 +58,7 @@ async function commitOf({ api, revision }: Repository, read: ReadDocument): Prom
   try {
     const reply = await read(new URL(`${api}/revision/${revision}?expand=sha`));
     const json = jsonIn(reply);
-    // A mirror may answer an endpoint that it lacks with a page or a text. JSON that is cut is no such answer.
+    // A mirror without this endpoint may answer with a web page. A reply that starts as JSON but is cut is an error.
     const isPageOfMirror = reply && !startOf(reply).trimStart().startsWith('{') && new URL(api).origin !== HUB_ORIGIN;
     if (json === undefined && !isPageOfMirror)
       throw listingFailed("The Hub did not answer with the repository's commit.");

@@ -128,7 +128,8 @@ function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
   const { id: _id, sender_id: _sender, name: _name, mode: _mode, resend: _resend, ...request } = wanted;
   return {
     ...request,
-    // A group must not count as done because its unfinished file has left. A group has one destination.
+    // The file stays in its group, because the group would otherwise be done without the file.
+    // The exception is a new destination, because all files of a group share one destination.
     group_id: (row.destination_id === wanted.destination_id && row.group_id) || wanted.group_id,
     business_key: wanted.destination_kind === 'connection' ? (row.business_key ?? row.idempotency_key) : null,
     ...keptOf(row, wanted),

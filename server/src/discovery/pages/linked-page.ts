@@ -64,9 +64,9 @@ function judgeEmptiness(page: Page, signs: Signs, first: FirstPage): 'empty' | '
 
 function hasEntries(page: Page, signs: Signs, lead: Lead, first: FirstPage): boolean {
   // A notice may have a footer that links to a file elsewhere on the site.
-  const isListedFile = ({ type, url, isShownByName }: Target): boolean =>
+  const isFileOfList = ({ type, url, isShownByName }: Target): boolean =>
     type === 'file' && (isShownByName || !first.isIndex || segmentsBelow(first.folder, url) !== null);
-  if (lead.type === 'page' && signs.targets.some(isListedFile)) return true;
+  if (lead.type === 'page' && signs.targets.some(isFileOfList)) return true;
   const isOwnFolder = lead.type === 'page' || lead.isByQuery || signs.folder.href === asFolder(page.url);
   const children = isOwnFolder ? signs.children : [];
   // A link that the first page only may list as a folder must prove to be an index by itself.

@@ -59,7 +59,7 @@ class PageReaders {
       }
     }
     const { entriesHash, pageSizeReport } = entries;
-    // The last page of several may lack a pager too.
+    // Only a first page is reported, because the last page of a longer list may also lack a pager.
     if (pageSizeReport && (previous === null || pageNumber === 1)) yield pageSizeReport;
     const isWrongPage = entriesHash !== null && history.isWrongPage(entriesHash, pageNumber);
     if (isWrongPage && this.site.timesSeen(`${REPEATED_PAGE} ${at.path}`) === 0)

@@ -66,9 +66,9 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
     onError: toastError,
   });
   const { data, error } = listing;
-  // `error` can be null while a failed listing is read again, and an open dialog must outlast that request.
+  // `error` can be null while a failed listing is read again. The dialog of MissingDisk must stay open meanwhile.
   const hasFailed = listing.errorUpdatedAt > listing.dataUpdatedAt;
-  // This element has the same position in both results, so that React keeps its state.
+  // This element has the same position in both return values, so that React keeps its state.
   const missingDisk = hasFailed && <MissingDisk location={view.location} />;
   if (!data)
     return (
