@@ -2,10 +2,11 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
+import { FULL_MATRIX } from '../support/matrix.ts';
 import { FTP_STYLES, startMockFtp } from '../support/mock-ftp.ts';
-import { startInProcess } from '../support/towline.ts';
+import { startClient } from '../support/without-server.ts';
 
-const TREES_PER_STYLE = Number(process.env.FTP_TREES ?? 3);
+const TREES_PER_STYLE = Number(process.env.FTP_TREES ?? (FULL_MATRIX ? 3 : 1));
 const STEMS = [
   'a',
   'b c',
@@ -60,10 +61,10 @@ const DAMAGES = {
 };
 
 test('each listing is complete, or says that it is not', async () => {
-  const [{ ann }, ftp] = await Promise.all([startInProcess(), startMockFtp()]);
+  const [client, ftp] = [startClient(), await startMockFtp()];
   async function preview() {
-    const { items, problem } = await ann
-      .call('previewGroup', { body: { url: `${ftp.url}/` } })
+    const { items, problem } = await client
+      .preview({ url: `${ftp.url}/` })
       .catch((error) => ({ items: [], problem: error.message }));
     const found = items.map(({ url, size }) => [decodeURIComponent(new URL(url).pathname.slice(1)), size]);
     return { found: found.sort(), problem };

@@ -1,8 +1,9 @@
 // Random trees, served in several styles of index. A listing is complete, or it says that it is not.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { FULL_MATRIX } from '../support/matrix.ts';
 import { startSite } from '../support/site.ts';
-import { startInProcess } from '../support/towline.ts';
+import { startClient } from '../support/without-server.ts';
 
 const ROOT = '/pub/';
 const PER_PAGE = 2;
@@ -97,7 +98,7 @@ function entriesOf(tree, folder) {
 }
 
 test('a random tree is listed in full, or the listing says that it is incomplete', async () => {
-  const { ann } = await startInProcess();
+  const client = startClient();
   let scene = null;
   const site = await startSite((visit) => {
     const { tree, style, fault, pages } = scene;
@@ -126,8 +127,8 @@ test('a random tree is listed in full, or the listing says that it is incomplete
   await fc.assert(
     fc.asyncProperty(scenes, async (drawn) => {
       scene = { ...drawn, pages: [] };
-      const preview = await ann
-        .call('previewGroup', { body: { url: site.url + ROOT } })
+      const preview = await client
+        .preview({ url: site.url + ROOT })
         .catch((error) => ({ items: [], problem: error.message, leftOut: [] }));
       const [paths, files] = [
         preview.items.map(({ path }) => path).sort(),
@@ -142,6 +143,6 @@ test('a random tree is listed in full, or the listing says that it is incomplete
       const lacksEndTag = preview.leftOut.some(({ reason }) => reason.includes('no end tag'));
       expect(preview.problem !== null || (drawn.fault.kind === 'cut' && lacksEndTag)).toBe(true);
     }),
-    { seed: Number(process.env.SEED ?? 23), numRuns: Number(process.env.RUNS ?? 300) },
+    { seed: Number(process.env.SEED ?? 23), numRuns: Number(process.env.RUNS ?? (FULL_MATRIX ? 300 : 50)) },
   );
 });

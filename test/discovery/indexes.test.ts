@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { anchors, numbered, startIndex } from '../support/indexes.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
+import { startClient } from '../support/without-server.ts';
 
 const link = (href, text) => `<a href="${href}">${text}</a>`;
 const page = (title, body) => `<html><head><title>${title}</title></head><body>${body}</body></html>`;
@@ -533,7 +534,7 @@ const CASES = {
 };
 
 test('each link of a page is taken, reported, or no entry', async () => {
-  const { ann } = await startInProcess();
+  const client = startClient();
   for (const [name, { start = '/d/', site: answers, paths, leftOut = {}, fails = false }] of Object.entries(CASES)) {
     const site = await startSite((visit) => {
       const answer = answers[visit.path] ?? (`${visit.path}/` in answers ? null : 404);
@@ -544,7 +545,7 @@ test('each link of a page is taken, reported, or no entry', async () => {
         ? visit.reply(answer)
         : visit.reply(200, { 'content-type': 'text/html' }, answer);
     });
-    const preview = await ann.call('previewGroup', { body: { url: site.url + start, exclude: ['old/'] } });
+    const preview = await client.preview({ url: site.url + start, exclude: ['old/'] });
     const asked = site.visits.map(({ path }) => path);
     expect
       .soft(
@@ -566,7 +567,6 @@ test('each link of a page is taken, reported, or no entry', async () => {
 });
 
 test('a list that offers a next page for ever ends soon after its last file', async () => {
-  const { ann } = await startInProcess();
   const site = await startSite((visit) =>
     visit.reply(
       200,
@@ -574,14 +574,13 @@ test('a list that offers a next page for ever ends soon after its last file', as
       page('Index of /', anchors('a.txt') + link(`?page=${visit.number + 1}`, 'Next')),
     ),
   );
-  expect(await ann.call('previewGroup', { body: { url: site.url } })).toMatchObject({ total: 1, problem: null });
+  expect(await startClient().preview({ url: site.url })).toMatchObject({ total: 1, problem: null });
   expect(site.visits).toHaveLength(5);
 });
 
 test('an index of many names without extensions is not asked about each name', async () => {
-  const { ann } = await startInProcess();
   const site = await startIndex(numbered(500, (n) => `blob${n}`));
-  expect(await ann.previewPaths({ url: site.url })).toHaveLength(500);
+  expect(await startClient().previewPaths({ url: site.url })).toHaveLength(500);
   expect(site.visits).toHaveLength(201);
 });
 

@@ -15,9 +15,11 @@ import {
   writeTree,
 } from '../support/indexes.ts';
 import { withPartner } from '../support/partner-setting.ts';
+import { sharedServer } from '../support/shared-server.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 import { FTP_LOGIN, startVsftpd } from '../support/vsftpd.ts';
+import { startClient } from '../support/without-server.ts';
 
 const LONG = `${'a long name that an index cuts short '.repeat(3)}.bin`;
 const TREE = {
@@ -34,10 +36,12 @@ const SAVED = Object.keys(TREE)
   .map((path) => path.replace('?', '_'))
   .sort();
 
+const useServer = sharedServer();
+
 test.each(INDEX_SERVERS)(
   'an index of %s is fetched with its folders and dates, and again only what is new',
   async (server) => {
-    const { ann } = await startInProcess();
+    const { ann } = await useServer();
     const { root, url } = await serveTree(server, {
       'above.txt': 'no',
       'data2/beside.txt': 'no',
@@ -64,7 +68,7 @@ test.each(INDEX_SERVERS)(
 );
 
 test('an FTP folder is fetched with its login, and again only what is new', async () => {
-  const [{ ann }, ftp] = [await startInProcess(), await startVsftpd({ tls: 'off' })];
+  const [{ ann }, ftp] = [await useServer(), await startVsftpd({ tls: 'off' })];
   writeTree(ftp.root, { 'above.txt': 'no', ...under('pub', TREE) });
   const url = `ftp://ftp:${encodeURIComponent(FTP_LOGIN.password)}@127.0.0.1:${ftp.port}/pub`;
   expect(JSON.stringify(await ann.call('previewGroup', { body: { url } }))).not.toContain('ftp:s');
@@ -95,7 +99,7 @@ test.each(['sftp', 'webdav', 's3', 'folder'])(
 );
 
 test('links never lead above the folder or to another site, and their paths stay inside the target', async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const other = await startSite((visit) => visit.reply(500));
   const site = await startSite((visit) => {
     const outward = [
@@ -145,7 +149,7 @@ test('links never lead above the folder or to another site, and their paths stay
 });
 
 test('a folder that holds itself is followed to the limit of depth, and the group says so', async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const { root, url } = await serveTree('nginx', { 'loop/a.txt': 'a' });
   symlinkSync('.', join(root, 'loop/again'));
   const group = await ann.downloadGroup({ url: `${url}/loop/` });
@@ -171,14 +175,14 @@ test.each([
   [{ exclude: ['x/**', '*.{txt,md}'] }, ['a.csv']],
   [{ only: ['x/y/c.csv', 'gone'] }, ['x/y/c.csv']],
 ])('%j chooses %j', async (choice, paths) => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const site = await startIndex({ 'a.csv': '', 'a.txt': '', 'x/b.csv': '', 'x/y/c.csv': '' });
   expect(await ann.previewPaths({ url: site.url, ...choice })).toEqual(paths);
   expect(site.sent).toEqual([]);
 });
 
 test("a page's files may be anywhere, and the user's login and headers stay with its site", async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const cdn = await startSite((visit) => visit.file(noise(KiB, visit.path)));
   const site = await startSite((visit) => {
     const links = anchors(
@@ -210,13 +214,13 @@ test.each([
   ['/x[0-20:10].bin?key=[5-1]', ['x0.bin', 'x10.bin', 'x20.bin']],
   ['/get.csv?page=[9-10]', ['get 9.csv', 'get 10.csv']],
 ])('the range %s stands for %j, and its preview asks nobody', async (path, paths) => {
-  const [{ ann }, site] = [await startInProcess(), await startSite((visit) => visit.reply(500))];
-  expect(await ann.previewPaths({ url: site.url + path })).toEqual(paths);
+  const site = await startSite((visit) => visit.reply(500));
+  expect(await startClient().previewPaths({ url: site.url + path })).toEqual(paths);
   expect(site.visits).toEqual([]);
 });
 
 test('what cannot be a group is refused with its cause', async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const site = await startSite((visit) => (visit.path === '/a.iso' ? visit.file(noise(KiB)) : visit.reply(404)));
   await expect(ann.call('addGroup', { body: { url: `${site.url}/[1-999][1-999]` } })).rejects.toThrow(
     'limit of 200,000 files',
@@ -236,7 +240,7 @@ test('what cannot be a group is refused with its cause', async () => {
 });
 
 test('episodes of RSS and Atom are named by date and title, in the charset of their feed', async () => {
-  const { ann } = await startInProcess();
+  const client = startClient();
   const rss = rssOf([
     { guid: 'c', title: 'Zwölf: AC/DC', day: '2026-03-02', url: '/play?id=3' },
     { guid: 'b', title: 'Twins', day: '2026-03-01T10:00Z', url: '/2.m4a' },
@@ -248,12 +252,12 @@ test('episodes of RSS and Atom are named by date and title, in the charset of th
   const site = await startSite((visit) =>
     visit.reply(200, { 'content-type': 'application/xml' }, visit.path === '/rss' ? Buffer.from(rss, 'latin1') : atom),
   );
-  expect(await ann.previewPaths({ url: `${site.url}/rss` })).toEqual([
+  expect(await client.previewPaths({ url: `${site.url}/rss` })).toEqual([
     '2026-03-01 Twins.m4a',
     '2026-03-01 Twins (1).m4a',
     '2026-03-02 Zwölf - AC_DC.mp3',
   ]);
-  expect(await ann.call('previewGroup', { body: { url: `${site.url}/atom` } })).toMatchObject({
+  expect(await client.preview({ url: `${site.url}/atom` })).toMatchObject({
     name: 'Data',
     items: [{ path: '2026-07-01 Q1 & Q2.tar.gz', size: 77, url: `${site.url}/files/2026/q.tar.gz` }],
   });
@@ -267,7 +271,7 @@ test.each([
   ],
   [3, (hash, urls) => `<verification><hash type="sha256">${hash}</hash></verification><resources>${urls}</resources>`],
 ])('a Metalink %i gives hashes and mirrors', async (_version, inside) => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const body = noise(50 * KiB);
   const site = await startSite((visit) => {
     const urls = ['good', 'stale', 'dead']
@@ -317,7 +321,7 @@ test('a repository on a mock of the Hugging Face Hub is listed page by page, and
 });
 
 test('a SHA256SUMS verifies the files beside and below it, also if it is not among those chosen', async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const sums = `${hashOf('a')}  a.txt\n${hashOf('b')} *./sub/b.txt\n${hashOf('other')}  c.txt\n`;
   const site = await startIndex({ SHA256SUMS: sums, 'a.txt': 'a', 'sub/b.txt': 'b', 'c.txt': 'c', 'd.txt': 'd' });
   const { id } = await ann.downloadGroup({ url: site.url, include: ['*.txt'] });
@@ -344,7 +348,7 @@ test.each([
   ['/news.xml', undefined, undefined],
   ['/real[1-2].bin', undefined, undefined],
 ])('a pasted %s ends with %s', async (path, code, message) => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const feeds = {
     'feed.xml': rssOf([{ guid: 'a', title: 'A', day: 0, url: '/a.mp3' }]),
     'news.xml': rssOf([]),

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { hashOf } from '../support/bytes.ts';
-import { inTurn, SMALL, serving, siteCases, visitedTimes } from '../support/site-cases.ts';
+import { inTurn, SMALL, serving, sourceCases, visitedTimes } from '../support/site-cases.ts';
 
 const N = SMALL.length;
 const [OK, LENGTH] = ['HTTP/1.1 200 OK', `Content-Length: ${N}`];
@@ -31,7 +31,7 @@ const endingByClose = (bytes, headers = '') =>
     serving(SMALL, { etag: headers ? '"1"' : null, 'last-modified': null }),
   );
 
-siteCases({
+sourceCases({
   'an unasked 100 Continue, twice': withHead('HTTP/1.1 100 Continue', '', 'HTTP/1.1 100 Continue', '', OK, LENGTH),
   'lines that end in LF': sends(`${OK}\n${LENGTH}\n\n`, SMALL),
   'line ends of all kinds': sends(`${OK}\r\r\n${LENGTH}\nServer: cam\r\n\n`, SMALL),
@@ -39,6 +39,7 @@ siteCases({
   'a status line in lower case, without its reason': withHead('http/1.0  200', LENGTH),
   'a control byte in a cookie': withHead(OK, 'Set-Cookie: a=b\x01\x00\x7fc', LENGTH),
   'a space before a colon, a space in a name, and no colon': {
+    endToEnd: true,
     ...withHead(OK, `Content-Length : ${N}`, 'Powered By: me', 'nonsense'),
     check: confirmed(true),
   },
@@ -47,16 +48,18 @@ siteCases({
     as: 'folded.bin',
   },
   'a head that comes in pieces': dribbling('HT', `TP/1.1 200 OK\r\n${LENGTH}\r`, '\n\r', '\n', SMALL),
-  'a repeated length': { ...withHead(OK, LENGTH, `${LENGTH}, ${N}`), check: confirmed(true) },
+  'a repeated length': { endToEnd: true, ...withHead(OK, LENGTH, `${LENGTH}, ${N}`), check: confirmed(true) },
   'a length that is no number': withHead(OK, `Content-Length: ${N.toLocaleString('en')}`),
-  'a length that no disk has': withHead(OK, 'Content-Length: 18446744073709551615'),
+  'a length that no disk has': { endToEnd: true, ...withHead(OK, 'Content-Length: 18446744073709551615') },
   'a negative length': withHead(OK, 'Content-Length: -1294967296'),
   'lengths that differ': withHead(OK, 'Content-Length: 0', LENGTH, `Content-Length: ${2 * N}`),
   'lengths that differ, on a connection that stays open': {
+    endToEnd: true,
     ...dribbling(`${OK}\r\nContent-Length: 7\r\n${LENGTH}\r\n\r\n`, SMALL),
     request: { checksum: hashOf(SMALL) },
   },
   'lengths that differ, and a body of neither': {
+    endToEnd: true,
     ...withHead(OK, 'Content-Length: 7', `Content-Length: ${2 * N}`),
     fails: 'connection_lost',
   },
@@ -69,6 +72,7 @@ siteCases({
     '\r\n0\r\n\r\n',
   ),
   'chunks with LF, padding, extensions and no last line': {
+    endToEnd: true,
     ...sends(`${CHUNKED}01000  \n`, FRONT, `\n${backSize};a=b\r\n`, BACK, '\r\n0\r\n'),
     check: confirmed(true),
   },
@@ -85,7 +89,7 @@ siteCases({
   ),
   'an encoding of the transfer that is none': withHead(OK, 'Transfer-Encoding: binary', LENGTH),
   'gzip as the encoding of the transfer': sends(`${OK}\r\nTransfer-Encoding: gzip\r\n\r\n`, gzipSync(SMALL)),
-  'chunks that stop early': { ...sends(`${CHUNKED}1000\r\n`, FRONT, '\r\n'), fails: 'connection_lost' },
+  'chunks that stop early': { endToEnd: true, ...sends(`${CHUNKED}1000\r\n`, FRONT, '\r\n'), fails: 'connection_lost' },
 
   'chunks that are none': broken(sends(CHUNKED, 'this is the file\r\n')),
   'a chunk that is longer than it says': broken(sends(`${CHUNKED}3\r\nabcdefg hij\r\n0\r\n\r\n`)),
@@ -96,24 +100,33 @@ siteCases({
   'a body with no head': broken(sends(SMALL)),
   'interim replies without end': broken(sends('HTTP/1.1 100 Continue\r\n\r\n'.repeat(12_000))),
 
-  'ended by a close, and confirmed by a range': { site: endingByClose(SMALL), check: confirmed(true) },
-  'ended by a close too early': { site: endingByClose(FRONT), check: confirmed(true) },
+  'ended by a close, and confirmed by a range': { endToEnd: true, site: endingByClose(SMALL), check: confirmed(true) },
+  'ended by a close too early': { endToEnd: true, fastClock: true, site: endingByClose(FRONT), check: confirmed(true) },
   'ended by a close too early, and resumed': {
+    endToEnd: true,
     site: endingByClose(SMALL.subarray(0, 20_000), 'ETag: "1"\r\n'),
     check: ({ visits }) => expect(visits.at(-1).from).toBe(20_000 - 4096),
   },
   'ended by a close, and growing': {
+    endToEnd: true,
+    fastClock: true,
     site: inTurn(withHead('HTTP/1.0 200 OK').site, (visit) =>
       visit.reply(206, { 'content-range': `bytes ${N - 1}-${N}/${N + visit.number}` }, 'ab'),
     ),
     check: confirmed(false),
   },
-  'ended by a close, on a site that cannot say more': { ...withHead('HTTP/1.0 200 OK'), check: confirmed(false) },
+  'ended by a close, on a site that cannot say more': {
+    endToEnd: true,
+    ...withHead('HTTP/1.0 200 OK'),
+    check: confirmed(false),
+  },
   'ended by a close, from a link that works once': {
+    endToEnd: true,
     site: inTurn(withHead('HTTP/1.0 200 OK').site, (visit) => visit.reply(200, { 'content-length': 2 * N })),
     check: confirmed(false),
   },
   'ended by a close, with a checksum': {
+    endToEnd: true,
     ...withHead('HTTP/1.0 200 OK'),
     request: { checksum: hashOf(SMALL) },
     check: confirmed(true),

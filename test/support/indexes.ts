@@ -19,7 +19,8 @@ export function writeTree(root, files) {
 
 function startApache(root, port, options) {
   const folder = tempFolder();
-  const modules = ['mpm_prefork', 'authz_core', 'dir', 'autoindex'].map(
+  // With `-X`, the prefork module serves one socket at a time, so an idle socket would block the others for seconds.
+  const modules = ['mpm_event', 'authz_core', 'dir', 'autoindex'].map(
     (name) => `LoadModule ${name}_module /usr/lib/apache2/modules/mod_${name}.so`,
   );
   const config = [

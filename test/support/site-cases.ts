@@ -1,44 +1,102 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { endOf } from './account.ts';
 import { hashOf, KiB, MiB, noise } from './bytes.ts';
+import { speedUp } from './fast-clock.ts';
+import { FULL_MATRIX } from './matrix.ts';
+import { onEnd } from './scope.ts';
+import { sharedServer } from './shared-server.ts';
 import { startSite } from './site.ts';
 import { startInProcess } from './towline.ts';
+import { startClient } from './without-server.ts';
 
 export const SMALL = noise(30 * KiB, 'small');
 export const BIG = noise(3 * MiB, 'big');
 export const OTHER = noise(3 * MiB, 'other');
 
+/** Starts the sites of a case on this clock, and returns what the user submits. */
+async function setUp(given, clock) {
+  const site = Object.assign(await startSite(given.site ?? serving(SMALL)), { clock });
+  if (given.elsewhere) site.elsewhere = await startSite(given.elsewhere);
+  const request = typeof given.request === 'function' ? given.request(site) : given.request;
+  return { site, request, link: given.link?.(site) ?? site.url + (given.path ?? '/file.bin') };
+}
+
+async function checkDownload(given, useSharedServer) {
+  const needsOwnServer = given.settings || given.prepare;
+  const started = await (needsOwnServer ? startInProcess(given.settings) : useSharedServer());
+  const { ann, server, staged = () => server.staged() } = started;
+  given.prepare?.(server);
+  if (given.fastClock) speedUp(server.clock);
+  const { site, request, link } = await setUp(given, server.clock);
+  const transfer = await ann.download(link, request);
+
+  if (given.fails) {
+    expect(endOf(transfer)).toBe(`failed ${given.fails}`);
+    expect(transfer.error.message).toMatch(given.says ?? /\.$/);
+    expect(ann.files()).toEqual([]);
+  } else {
+    expect(transfer.error).toBeNull();
+    expect(ann.files()).toEqual([given.as ?? 'file.bin']);
+    const wanted = hashOf(given.saves ?? SMALL);
+    expect([hashOf(ann.read(transfer.path)), transfer.sha256]).toEqual([wanted, wanted]);
+    expect(staged()).toEqual([]);
+  }
+  expect(server.events.splice(0).filter(({ level }) => level === 'error')).toEqual([]);
+  await given.check?.(site, transfer);
+}
+
+async function checkSource(given) {
+  const { clock, sourceOf } = startClient();
+  const { site, request, link } = await setUp(given, clock);
+  async function read(onChunk) {
+    const reading = await sourceOf(link, request).open(new AbortController().signal);
+    onEnd(() => reading.close());
+    for await (const chunks of reading.body) chunks.forEach(onChunk);
+    return reading.file;
+  }
+
+  if (given.fails) {
+    const message = expect.stringMatching(given.says ?? /\.$/);
+    await expect(read(() => {})).rejects.toMatchObject({ kind: 'permanent', code: given.fails, message });
+  } else {
+    const chunks = [];
+    const { name } = await read((chunk) => chunks.push(chunk));
+    expect([name, hashOf(Buffer.concat(chunks))]).toEqual([given.as ?? 'file.bin', hashOf(given.saves ?? SMALL)]);
+  }
+  await given.check?.(site);
+}
+
 /**
- * Makes a test of each case in a table. A case says what the user asks for, how the site answers, and what is right:
+ * Makes a test of each case in a table, which downloads through a Towline server. A case says what the user asks for,
+ * how the site answers, and what is right:
  *   path or link(site), request   what is pasted, and the request's other fields
  *   site(visit), elsewhere(visit) the site, which serves SMALL if left out; and a second one, at `site.elsewhere`
  *   saves, as                     the bytes (SMALL if left out) and the name that must be saved, or
  *   fails, says                   the error code, and a pattern for its message
- *   prepare(server)               what to do before the download
  *   check(site, transfer)         anything more
+ *   fastClock                     speeds up the clock of the server and the site, for a case that would wait
+ *   settings, prepare(server)     the server's settings, and what to do before the download
+ * The cases share one server, except those with `settings` or `prepare`.
  */
 export function siteCases(cases) {
-  test.for(Object.entries(cases))('%s', async ([, given]) => {
-    const { ann, server } = await startInProcess(given.settings);
-    given.prepare?.(server);
-    const site = await startSite(given.site ?? ((visit) => visit.file(SMALL)));
-    if (given.elsewhere) site.elsewhere = await startSite(given.elsewhere);
-    const request = typeof given.request === 'function' ? given.request(site) : given.request;
-    const transfer = await ann.download(given.link?.(site) ?? site.url + (given.path ?? '/file.bin'), request);
+  const useSharedServer = sharedServer();
+  test.for(Object.entries(cases))('%s', ([, given]) => checkDownload(given, useSharedServer));
+}
 
-    if (given.fails) {
-      expect(endOf(transfer)).toBe(`failed ${given.fails}`);
-      expect(transfer.error.message).toMatch(given.says ?? /\.$/);
-      expect(ann.files()).toEqual([]);
-    } else {
-      expect(transfer.error).toBeNull();
-      expect(ann.files()).toEqual([given.as ?? 'file.bin']);
-      const wanted = hashOf(given.saves ?? SMALL);
-      expect([hashOf(ann.read(transfer.path)), transfer.sha256]).toEqual([wanted, wanted]);
-      expect(server.staged()).toEqual([]);
-    }
-    expect(server.events.filter(({ level }) => level === 'error')).toEqual([]);
-    await given.check?.(site, transfer);
+/**
+ * As `siteCases`, but each case reads the link's `Source` once, without a Towline server, and its `check` gets no
+ * transfer. The full matrix also downloads each case through a server.
+ *
+ * A case with `endToEnd` runs only through a server. That suits a case about what the server adds, such as a retry, a
+ * resumed download, a checksum or a field of the transfer.
+ */
+export function sourceCases(cases) {
+  const entries = Object.entries(cases);
+  describe('source', () => {
+    test.for(entries.filter(([, { endToEnd }]) => !endToEnd))('%s', ([, given]) => checkSource(given));
+  });
+  describe('download', () => {
+    siteCases(Object.fromEntries(entries.filter(([, { endToEnd }]) => endToEnd || FULL_MATRIX)));
   });
 }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleep, systemClock } from '../../server/src/lib/clock.ts';
 import { hashOf, KiB } from './bytes.ts';
 import { onEnd } from './scope.ts';
 
@@ -24,7 +24,7 @@ class Visit {
       path: request.url,
       headers: request.headers,
       number: site.visits.length + 1,
-      at: Date.now(),
+      at: site.clock.now(),
     });
   }
 
@@ -88,12 +88,12 @@ class Visit {
 
   async #send(bytes, rate) {
     const { response, site } = this;
-    let [offset, dueAt] = [0, Date.now()];
+    let [offset, dueAt] = [0, site.clock.now()];
     while (offset < bytes.length && !response.destroyed) {
       const bytesPerSecond = typeof rate === 'function' ? rate() : rate;
       const step = bytesPerSecond ? Math.min(256 * KiB, Math.ceil(bytesPerSecond / 40)) : 256 * KiB;
       if (bytesPerSecond) {
-        await sleep(dueAt - Date.now());
+        await sleep(site.clock, Math.max(0, dueAt - site.clock.now()));
         dueAt += (step / bytesPerSecond) * 1000;
       }
       const part = bytes.subarray(offset, offset + step);
@@ -104,9 +104,9 @@ class Visit {
   }
 }
 
-/** A download site on loopback. `answer` is called with each `Visit`. */
+/** A download site on loopback. `answer` is called with each `Visit`. A test may replace `clock`, which sets its rates. */
 export async function startSite(answer, certificate = null) {
-  const site = { visits: [], bytesSent: 0, open: 0, maxOpen: 0, url: '', host: '', port: 0 };
+  const site = { visits: [], bytesSent: 0, open: 0, maxOpen: 0, url: '', host: '', port: 0, clock: systemClock };
   const handle = (request, response) => {
     const visit = new Visit(site, request, response);
     site.visits.push(visit);
@@ -114,7 +114,7 @@ export async function startSite(answer, certificate = null) {
     site.maxOpen = Math.max(site.maxOpen, site.open);
     visit.closed = new Promise((resolve) => response.once('close', resolve)).then(() => {
       site.open -= 1;
-      visit.closedAt = Date.now();
+      visit.closedAt = site.clock.now();
     });
     answer(visit);
   };

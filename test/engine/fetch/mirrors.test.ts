@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
+import { speedUp } from '../../support/fast-clock.ts';
+import { sharedServer } from '../../support/shared-server.ts';
 import { startSite } from '../../support/site.ts';
-import { startInProcess } from '../../support/towline.ts';
 
 const [BODY, STALE] = [noise(3 * MiB), noise(3 * MiB, 'stale')];
 const checksum = hashOf(BODY);
@@ -23,12 +24,16 @@ const MIRRORS = {
   'without ranges': (visit) => visit.file(BODY, { ranges: false, rate: MiB }),
 };
 
+const useServer = sharedServer();
+
 async function downloadFrom(kinds, rest = {}) {
-  const { server, ann } = await startInProcess();
+  const { server, ann, staged } = await useServer();
   const sites = await Promise.all(kinds.map((kind) => startSite(MIRRORS[kind])));
+  speedUp(server.clock);
+  for (const site of sites) site.clock = server.clock;
   const [url, ...mirrors] = sites.map((site) => `${site.url}/a.iso`);
   const transfer = await ann.download(url, { mirrors, ...rest });
-  return { server, ann, sites, transfer };
+  return { staged, ann, sites, transfer };
 }
 
 test.each([
@@ -44,9 +49,9 @@ test.each([
   [['without ranges', 'without ranges'], checksum],
   [['slow', 'dead', 'silent', 'good'], checksum],
 ])('of %j with the checksum %s, the right bytes are saved', async (kinds, given) => {
-  const { server, ann, transfer } = await downloadFrom(kinds, { checksum: given });
+  const { staged, ann, transfer } = await downloadFrom(kinds, { checksum: given });
   expect([endOf(transfer), ann.files(), hashOf(ann.read('a.iso'))]).toEqual(['done', ['a.iso'], checksum]);
-  expect(server.staged()).toEqual([]);
+  expect(staged()).toEqual([]);
 });
 
 test('with a checksum, all give a part, and the fastest most', async () => {
@@ -66,7 +71,7 @@ test.each([
 });
 
 test("the user's headers do not go to a mirror, which may have a login of its own", async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const [own, mirror] = [await startSite(MIRRORS.dead), await startSite(MIRRORS.good)];
   const transfer = await ann.download(`http://me:pw@${own.host}/a`, {
     headers: { cookie: 'a=1' },
@@ -80,7 +85,7 @@ test("the user's headers do not go to a mirror, which may have a login of its ow
 });
 
 test.each([checksum, undefined])('a pause keeps the bytes of mirrors, with the checksum %s', async (given) => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const site = await startSite((visit) =>
     visit.file(BODY, { fault: !visit.from && { at: MiB, kind: 'stall' }, rate: visit.from && !site.isOpen && 1 }),
   );
@@ -95,7 +100,7 @@ test.each([checksum, undefined])('a pause keeps the bytes of mirrors, with the c
 });
 
 test('a mirror that claims too large a size does not end the download, nor does another name it', async () => {
-  const { server } = await startInProcess();
+  const { server } = await useServer();
   const bob = await server.addUser('bob', { quotaBytes: 4 * MiB });
   const [huge, good] = [await startSite((visit) => visit.file(noise(5 * MiB))), await startSite(MIRRORS.good)];
   const transfer = await bob.download(`${huge.url}/a.iso`, { mirrors: [`${good.url}/blob.bin`], checksum });
@@ -103,7 +108,7 @@ test('a mirror that claims too large a size does not end the download, nor does 
 });
 
 test('a mirror that starts afresh and breaks each time gives way to the next', async () => {
-  const { ann } = await startInProcess();
+  const { ann } = await useServer();
   const flaky = await startSite((visit) =>
     visit.file(STALE, { headers: { etag: `"${visit.number}"` }, fault: { at: MiB, kind: 'cut' } }),
   );

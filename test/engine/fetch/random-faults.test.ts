@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { hashOf, KiB, noise } from '../../support/bytes.ts';
+import { FULL_MATRIX } from '../../support/matrix.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
 
@@ -70,7 +71,7 @@ test('random cuts, stalls, refusals and changes always end in one whole version'
   };
   const { ann, server } = await startInProcess(settings);
   const wholeVersions = VERSIONS.map((bytes) => hashOf(bytes));
-  const scripts = fc.sample(script, { seed: Number(process.env.SEED ?? 2718), numRuns: 150 });
+  const scripts = fc.sample(script, { seed: Number(process.env.SEED ?? 2718), numRuns: FULL_MATRIX ? 150 : 20 });
 
   // They run side by side, since each spends its time waiting.
   const runs = scripts.map(async (given, number) => {

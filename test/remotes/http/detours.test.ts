@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { KiB } from '../../support/bytes.ts';
-import { BIG, inTurn, SMALL, serving, siteCases, visitedTimes } from '../../support/site-cases.ts';
+import { BIG, inTurn, SMALL, serving, sourceCases, visitedTimes } from '../../support/site-cases.ts';
 
 const HTML = { 'content-type': 'text/html' };
 const page = (head) => `<!doctype html><html><head>${head}</head><body>Your download starts soon.`;
@@ -46,8 +46,11 @@ function lockedShare(visit) {
     : visit.redirect('/nc/s/my-photos/authenticate/showShare');
 }
 
-siteCases({
-  'a Refresh header': waits(says('Starting soon', { refresh: '0; url=/files/tool.zip', 'content-type': 'text/plain' })),
+sourceCases({
+  'a Refresh header': {
+    endToEnd: true,
+    ...waits(says('Starting soon', { refresh: '0; url=/files/tool.zip', 'content-type': 'text/plain' })),
+  },
   'a refresh tag, after its delay and with the page as referrer': waits(
     says(page(tag("0.3;URL='../files/tool.zip?a=1&amp;b=2'"))),
     {
@@ -65,14 +68,17 @@ siteCases({
   'a page that reloads until the file is ready': {
     site: inTurn(says(page(tag('0'))), says(page(tag('0'))), serving(SMALL)),
   },
-  'a resumed download passes the waiting page again': waits(null, {
-    site: (visit) =>
-      visit.path === '/get/tool'
-        ? says(page(tag('0;url=/tool.zip')))(visit)
-        : visit.file(BIG, { fault: visit.number === 2 && { at: 900 * KiB, kind: 'cut' } }),
-    saves: BIG,
-    check: ({ visits }) => expect(visits[3].from).toBe(896 * KiB),
-  }),
+  'a resumed download passes the waiting page again': {
+    endToEnd: true,
+    ...waits(null, {
+      site: (visit) =>
+        visit.path === '/get/tool'
+          ? says(page(tag('0;url=/tool.zip')))(visit)
+          : visit.file(BIG, { fault: visit.number === 2 && { at: 900 * KiB, kind: 'cut' } }),
+      saves: BIG,
+      check: ({ visits }) => expect(visits[3].from).toBe(896 * KiB),
+    }),
+  },
   'a page that reloads for ever': { site: says(page(tag('0'))), fails: 'web_page', check: visitedTimes(6) },
   'a login page that refreshes when its session ends': {
     site: says(page(tag('900;url=/files/a.zip'))),
@@ -122,6 +128,7 @@ siteCases({
   },
 
   'a signed query with apostrophes': {
+    endToEnd: true,
     path: SIGNED,
     site: needsSigned,
     check: (site, { url }) => expect(url).toBe(site.url + SIGNED),
@@ -157,10 +164,14 @@ siteCases({
       ]).toEqual(['Mine', 'video/*', 'de', 'https://shop.test/', undefined]),
   },
   'our own name is plain': {
+    endToEnd: true,
     check: ({ visits }) => expect(visits[0].headers['user-agent']).toMatch(/^Towline\/\d+\.\d+\.\d+$/),
   },
 
-  'two words for a zip': inPlaceOf('/a.zip', 'slow down\n', /a short text, not a \.zip file: "slow down"/),
+  'two words for a zip': {
+    endToEnd: true,
+    ...inPlaceOf('/a.zip', 'slow down\n', /a short text, not a \.zip file: "slow down"/),
+  },
   'a JSON error for a PDF, without its signed link': inPlaceOf(
     '/a.PDF',
     '{"error":"expired","url":"/a?sig=secret"}',
@@ -177,8 +188,12 @@ siteCases({
     fails: 'web_page',
   },
   'a short text, saved anyway': isTheFile('a.zip', 'slow down', { request: { allowWebPage: true } }),
-  'a short text under a name of my own': isTheFile('a.zip', 'slow down', { request: { name: 'a.txt' }, as: 'a.txt' }),
+  'a short text under a name of my own': {
+    endToEnd: true,
+    ...isTheFile('a.zip', 'slow down', { request: { name: 'a.txt' }, as: 'a.txt' }),
+  },
   'a short text under a name with no format': {
+    endToEnd: true,
     ...inPlaceOf('/a.zip', 'slow down', /not a \.zip/),
     request: { name: 'backup' },
   },
@@ -201,6 +216,7 @@ siteCases({
     as: 'download',
   },
   'a share whose server is busy for a moment': {
+    endToEnd: true,
     path: '/s/Ab3dEf6hIj9kLm2',
     request: { name: 'report.html' },
     site: inTurn((visit) => visit.reply(502), says(page('')), serving(SMALL)),
@@ -230,6 +246,7 @@ siteCases({
     check: ({ visits }) => expect(visits[0].path).toBe('/public.php/webdav/2026/file.bin'),
   },
   'a share with its password': {
+    endToEnd: true,
     link: (site) => `http://:p%40ss@${site.host}/nc/s/my-photos`,
     site: lockedShare,
     check: visitedTimes(1),

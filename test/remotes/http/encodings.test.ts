@@ -1,7 +1,7 @@
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { MiB } from '../../support/bytes.ts';
-import { BIG, inTurn, SMALL, serving, siteCases } from '../../support/site-cases.ts';
+import { BIG, inTurn, SMALL, serving, sourceCases } from '../../support/site-cases.ts';
 
 const ARCHIVE = gzipSync(SMALL);
 const encoded = (body, coding, rest = {}) => ({ site: serving(body, { 'content-encoding': coding }), ...rest });
@@ -13,9 +13,9 @@ function zstdFrame(bytes, windowLog) {
   return Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, (windowLog - 10) << 3]), blockHeader, bytes]);
 }
 
-siteCases({
+sourceCases({
   'no encoding is asked for': { check: ({ visits }) => expect(visits[0].headers['accept-encoding']).toBe('identity') },
-  gzip: encoded(gzipSync(BIG), 'GZip', { saves: BIG }),
+  gzip: { endToEnd: true, ...encoded(gzipSync(BIG), 'GZip', { saves: BIG }) },
   deflate: encoded(deflateSync(SMALL), 'deflate'),
   'deflate without its wrapper': encoded(deflateRawSync(SMALL), 'deflate'),
   brotli: encoded(brotliCompressSync(SMALL), 'br'),
@@ -36,6 +36,7 @@ siteCases({
   }),
 
   'a cut in decoded data starts again from the top': {
+    endToEnd: true,
     site: inTurn(
       (visit) => visit.file(ARCHIVE, { headers: { 'content-encoding': 'gzip' }, fault: { at: 20_000, kind: 'cut' } }),
       serving(ARCHIVE, { 'content-encoding': 'gzip' }),
@@ -43,6 +44,7 @@ siteCases({
     check: ({ visits }) => expect(visits.map((visit) => visit.headers.range)).toEqual([undefined, undefined]),
   },
   'a packed archive is resumed': {
+    endToEnd: true,
     path: '/a.gz',
     site: (visit) =>
       visit.file(ARCHIVE, {
@@ -53,10 +55,16 @@ siteCases({
     saves: ARCHIVE,
     check: ({ visits }) => expect(visits[1].from).toBeGreaterThan(10_000),
   },
-  'gzip that ends early, under a length that agrees': encoded(ARCHIVE.subarray(0, 9000), 'gzip', {
-    fails: 'connection_lost',
-  }),
-  'damaged gzip': encoded(Buffer.concat([ARCHIVE.subarray(0, -8), Buffer.alloc(8)]), 'gzip', { fails: 'bad_response' }),
+  'gzip that ends early, under a length that agrees': {
+    endToEnd: true,
+    ...encoded(ARCHIVE.subarray(0, 9000), 'gzip', {
+      fails: 'connection_lost',
+    }),
+  },
+  'damaged gzip': {
+    endToEnd: true,
+    ...encoded(Buffer.concat([ARCHIVE.subarray(0, -8), Buffer.alloc(8)]), 'gzip', { fails: 'bad_response' }),
+  },
   'zstd with a window that browsers refuse': encoded(zstdFrame(SMALL, 28), 'zstd', { fails: 'bad_response' }),
   'a bomb is stopped': encoded(Buffer.concat(Array(300).fill(gzipSync(Buffer.alloc(8 * MiB)))), 'gzip', {
     fails: 'decoding_limit',

@@ -1,10 +1,11 @@
 import { expect } from 'vitest';
-import { inTurn, SMALL, serving, siteCases, visitedTimes } from '../../support/site-cases.ts';
+import { inTurn, SMALL, serving, sourceCases, visitedTimes } from '../../support/site-cases.ts';
 
 const HTML = { 'content-type': 'text/html; charset=utf-8' };
 const PAGE = Buffer.from('\ufeff\n<!-- v3 -->\n<!DOCTYPE html><html><body>Please sign in</body></html>');
 const needs = (isAllowed) => (visit) => (isAllowed(visit) ? visit.file(SMALL) : visit.reply(403));
 const refusal = (status, visits, permanent) => ({
+  endToEnd: true,
   site: (visit) => visit.reply(status),
   fails: 'http_error',
   check: (site, { error, attempts }) =>
@@ -16,11 +17,13 @@ const refusal = (status, visits, permanent) => ({
     ]),
 });
 const waitsASecond = (headers) => ({
+  endToEnd: true,
+  fastClock: true,
   site: inTurn((visit) => visit.reply(503, headers), serving(SMALL)),
   check: ({ visits }) => expect(visits[1].at - visits[0].at).toBeGreaterThanOrEqual(1000),
 });
 
-siteCases({
+sourceCases({
   'one plain GET, with the query as it was signed': {
     path: '/file.bin?sig=a%2Bb%2f&empty=&x=1+2',
     check: ({ visits }) =>
@@ -28,13 +31,15 @@ siteCases({
         ['GET', '/file.bin?sig=a%2Bb%2f&empty=&x=1+2', undefined],
       ]),
   },
-  'a link in angle brackets, without its scheme': { link: (site) => ` <${site.host}/file.bin>\r\n` },
+  'a link in angle brackets, without its scheme': { endToEnd: true, link: (site) => ` <${site.host}/file.bin>\r\n` },
   'a login in the link': {
+    endToEnd: true,
     link: (site) => `http://j%C3%BCrgen:p%3Aw%25@${site.host}/file.bin`,
     site: needs(({ headers }) => headers.authorization === `Basic ${Buffer.from('jürgen:p:w%').toString('base64')}`),
     check: (site, { url }) => expect(url).toBe(`${site.url}/file.bin`),
   },
   "a browser's headers, without those that would break the download": {
+    endToEnd: true,
     request: {
       headers: {
         'User-Agent': 'Mine',
@@ -66,6 +71,7 @@ siteCases({
     ),
   },
   'nothing that was given goes to another site, and all of it on the way back': {
+    endToEnd: true,
     link: (site) => `http://ann:secret@${site.host}/start`,
     request: { headers: { 'X-Api-Key': 'key', Cookie: 'id=7' } },
     site: inTurn((visit) => visit.redirect(`${visit.site.elsewhere.url}/${visit.site.port}`), serving(SMALL)),
@@ -109,7 +115,13 @@ siteCases({
     as: 'Ab3dEf6hIj9kLm2',
   },
 
-  'a login page': { path: '/get?id=3', site: serving(PAGE, HTML), fails: 'web_page', check: visitedTimes(1) },
+  'a login page': {
+    endToEnd: true,
+    path: '/get?id=3',
+    site: serving(PAGE, HTML),
+    fails: 'web_page',
+    check: visitedTimes(1),
+  },
   'a login page that claims to be a zip': {
     path: '/a.zip',
     site: serving(PAGE, { 'content-type': 'application/zip' }),
@@ -122,6 +134,7 @@ siteCases({
     fails: 'web_page',
   },
   'a page, saved anyway': {
+    endToEnd: true,
     path: '/get',
     request: { allowWebPage: true },
     site: serving(PAGE, HTML),
@@ -147,9 +160,11 @@ siteCases({
     'retry-after': 'Sat, 01 Jan 2000 00:00:01 GMT',
   }),
   'Retry-After as nonsense': {
+    endToEnd: true,
     site: inTurn((visit) => visit.reply(503, { 'retry-after': 'soon 2099' }), serving(SMALL)),
   },
   'no answer': {
+    endToEnd: true,
     settings: { TOWLINE_STALL_TIMEOUT: '200ms' },
     site: inTurn(() => {}, serving(SMALL)),
     check: visitedTimes(2),

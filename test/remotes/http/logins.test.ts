@@ -5,7 +5,7 @@ import { digestGuard } from '../../support/digest.ts';
 import { startHttpFront } from '../../support/http-front.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
-import { SMALL, siteCases, visitedTimes } from '../../support/site-cases.ts';
+import { SMALL, sourceCases, visitedTimes } from '../../support/site-cases.ts';
 import { startInProcess } from '../../support/towline.ts';
 
 const LOGIN = { username: 'ann', password: 'pass-word' };
@@ -22,8 +22,8 @@ const digest = (options, login = 'ann:pass-word') => ({
   site: behind(digestGuard(options)),
 });
 
-siteCases({
-  Digest: { ...digest(), check: visitedTimes(2) },
+sourceCases({
+  Digest: { endToEnd: true, ...digest(), check: visitedTimes(2) },
   'Digest without qop': digest({ qop: null }),
   'Digest with a choice of qop': digest({ qop: 'auth-int, auth', algorithm: 'MD5-sess' }),
   'Digest with SHA-256, and letters outside ASCII': digest(

@@ -1,4 +1,4 @@
-import { SMALL, serving, siteCases } from '../../support/site-cases.ts';
+import { SMALL, serving, sourceCases } from '../../support/site-cases.ts';
 
 const typed = (path, type, as) => ({ path, site: serving(SMALL, { 'content-type': type }), as });
 const disposed = (header, as, type = 'application/octet-stream') => ({
@@ -12,7 +12,7 @@ const redirected = (path, target, as) => ({
   as,
 });
 
-siteCases({
+sourceCases({
   'escapes in the path are undone, but a plus stays': {
     path: '/a/Gr%C3%BC%C3%9Fe%20a+b.txt?v=2#part',
     as: 'Grüße a+b.txt',
@@ -23,7 +23,7 @@ siteCases({
   'a trailing slash': { path: '/release.zip/', as: 'release.zip' },
   'decomposed accents are composed': { path: '/cafe%CC%81.txt', as: 'café.txt' },
 
-  'the header beats the link': disposed('attachment; filename="minutes.odt"', 'minutes.odt'),
+  'the header beats the link': { endToEnd: true, ...disposed('attachment; filename="minutes.odt"', 'minutes.odt') },
   'raw UTF-8 in the header': disposed(Buffer.from('inline; filename="日本語.txt"').toString('latin1'), '日本語.txt'),
   'two headers': disposed(['attachment; filename=first.txt', 'attachment; filename=second.txt'], 'first.txt'),
   'a Windows path in the header': disposed('attachment; filename="C:\\export\\ledger.csv"', 'ledger.csv'),
@@ -62,6 +62,7 @@ siteCases({
   'raw UTF-8 that ends in the byte of a space': redirected('/go', Buffer.from('/voilà').toString('latin1'), 'voilà'),
 
   "the user's name beats the site's": {
+    endToEnd: true,
     ...disposed('attachment; filename=theirs.txt', 'deep/er/mine.txt'),
     request: { name: 'mine.txt', folder: 'deep\\er/' },
   },
