@@ -60,7 +60,13 @@ test('space used includes a file as soon as it is done, and dropping spares a tr
 
   const setStatus = (status) =>
     server.withDatabase((database) =>
-      database.write((sql) => sql.updateTable('transfers').set({ status, paused: 1 }).where('id', '=', id).execute()),
+      database.write((sql) =>
+        sql
+          .updateTable('transfers')
+          .set({ status, hold: status === 'queued' ? 'user' : null })
+          .where('id', '=', id)
+          .execute(),
+      ),
     );
   for (const [status, staged] of [
     ['queued', 1],

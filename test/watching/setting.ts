@@ -55,7 +55,7 @@ export async function startAt(time, settings = {}) {
       union all select 1 from schedules where due_at <= ${now} or timed_at > ${now}
       union all select 1 from runs where look_at <= ${now}
       union all select 1 from clock_mark where at > ${now}
-      union all select 1 from transfers where ended_at is null and paused = 0 and (due_at <= ${now} or outdated is not null)
+      union all select 1 from transfers where ended_at is null and hold is null and (due_at <= ${now} or outdated is not null)
       union all select 1 from outbox join channels on id = channel_id where failing is null`;
     return withDatabase(({ read }) =>
       until(

@@ -1,6 +1,5 @@
-import { type Compilable, type CompiledQuery, type QueryResult, sql as raw } from 'kysely';
+import type { Compilable, CompiledQuery, QueryResult } from 'kysely';
 import type { Sql } from './database.ts';
-import type { Dialect } from './migrations/columns.ts';
 
 type Values = Record<string, unknown>;
 
@@ -14,15 +13,6 @@ class Slot {
   read(values: Values): unknown {
     return this.index === null ? values[this.name] : (values[this.name] as unknown[])[this.index];
   }
-}
-
-const dialects = new WeakMap<Sql, Dialect>();
-
-/** They differ in how they write a parameter. */
-export function dialectOf(sql: Sql): Dialect {
-  const dialect = dialects.get(sql) ?? (raw`${0}`.compile(sql).sql === '?' ? 'sqlite' : 'postgres');
-  dialects.set(sql, dialect);
-  return dialect;
 }
 
 /** By their texts, for PostgreSQL to plan once. */
@@ -66,7 +56,7 @@ export function compileOnce<Given extends object, Row>(
   const compiled = new Map<string, CompiledQuery<Row>>();
   return (sql, given) => {
     const values = given as Values;
-    const shape = dialectOf(sql) + shapeOf(values);
+    const shape = sql.dialect + shapeOf(values);
     let query = compiled.get(shape);
     if (!query) {
       query = build(sql, slotsFor(values) as Given).compile();

@@ -1,9 +1,14 @@
 import type { Kysely } from 'kysely';
 import { type Clock, SECOND, sleep } from '../lib/clock.ts';
 import { DatabaseUnavailable } from '../lib/loop.ts';
+import type { Dialect } from './migrations/columns.ts';
 import type { Schema } from './schema.ts';
 
-export type Sql = Kysely<Schema>;
+export type Sql = Kysely<Schema> & { readonly dialect: Dialect };
+
+export function withDialect(kysely: Kysely<Schema>, dialect: Dialect): Sql {
+  return Object.assign(kysely, { dialect });
+}
 
 /** What a transaction has besides its queries. */
 export interface Writing {

@@ -20,6 +20,7 @@ import * as schedules from './migrations/017-schedules.ts';
 import * as queue from './migrations/018-queue.ts';
 import * as leftOut from './migrations/019-left-out.ts';
 import * as runListings from './migrations/020-run-listings.ts';
+import * as transferState from './migrations/021-transfer-state.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
@@ -44,6 +45,7 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
   '018-queue': queue.up,
   '019-left-out': leftOut.up,
   '020-run-listings': runListings.up,
+  '021-transfer-state': transferState.up,
 };
 
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */

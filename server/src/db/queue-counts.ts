@@ -29,7 +29,7 @@ export function oldestWaiting(
     .select(['name', 'created_at'])
     .where('owner_id', '=', ownerId)
     .where('status', '=', 'queued')
-    .where('paused', '=', 0)
+    .where('hold', 'is', null)
     .where((row) => row.or([row('due_at', '<=', now), row('error', 'is not', null)]))
     .orderBy('seq')
     .limit(1)

@@ -77,6 +77,7 @@ interface RunFilesTable {
   /** `skipped`: cancelled after a restore, as done already, or passed over by a first run. */
   status: 'open' | 'done' | 'unchanged' | 'failed' | 'skipped';
   error: string | null;
+  error_code: string | null;
   /** The `SavedFile`, until `keepLast` has dealt with that file. */
   saved: string | null;
   /** The file's own date. `keepLast` sorts by this column and the next two. */

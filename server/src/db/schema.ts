@@ -1,9 +1,18 @@
 // Times are milliseconds since the epoch, flags are 0 or 1, and structures are JSON text.
 
-import type { CancelReason, Delivery, HistoryEvent, IfExists, TransferMode, TransferStatus } from '@towline/shared';
+import type {
+  CancelReason,
+  Delivery,
+  Failure,
+  HistoryEvent,
+  IfExists,
+  TransferMode,
+  TransferStatus,
+} from '@towline/shared';
 import type { Generated, GeneratedAlways, Selectable } from 'kysely';
 import type { StepName } from '../core/job.ts';
 import type { Location } from '../core/location.ts';
+import type { Hold, Outdated } from '../core/transition.ts';
 import type { AccountSchema } from './account-schema.ts';
 import type { LocalSchema } from './local-schema.ts';
 import type { ScheduleSchema } from './schedule-schema.ts';
@@ -55,15 +64,11 @@ interface TransfersTable {
   /** What asked for it, if not a user. */
   ordered_by: 'schedule' | 'feed' | null;
   /** What has become of that since. The transfer does nothing more until it has been revised, or cancelled. */
-  outdated: 'changed' | 'withdrawn' | null;
+  outdated: Outdated | null;
 
   mode: TransferMode;
   status: TransferStatus;
-  paused: Generated<Flag>;
-  /** It is paused because it may have been done already, after the backup that was restored. */
-  restored: Generated<Flag>;
-  /** While it is `restored`: its user has paused it too. */
-  stays_paused: Generated<Flag>;
+  hold: Hold | null;
   /** Lower goes first; `seq` breaks ties. */
   rank: Generated<number>;
   /** Not claimed before this time. A claim that finds it passed sets it to 0, which puts the row in its lane. */
@@ -111,6 +116,7 @@ interface TransfersTable {
   dismissed: Generated<Flag>;
   search_text: string;
   error: string | null;
+  error_code: Failure['code'] | null;
   created_at: number;
   ended_at: number | null;
 }

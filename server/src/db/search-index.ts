@@ -2,7 +2,6 @@
 // so a transfer pays nothing for it, and a small installation never fills it.
 
 import { type RawBuilder, sql as raw } from 'kysely';
-import { dialectOf } from './compile-once.ts';
 import type { Database, Sql } from './database.ts';
 
 const LEFT_OUT = 5000;
@@ -49,7 +48,7 @@ export async function candidatesFor(sql: Sql, words: string[][]): Promise<Candid
   const through = usable.length > 0 ? await lastIndexed(sql) : 0;
   if (through === 0) return null;
   const condition =
-    dialectOf(sql) === 'sqlite'
+    sql.dialect === 'sqlite'
       ? raw`search_index match ${usable.map((spellings) => `(${spellings.map(ftsQueryFor).join(' OR ')})`).join(' AND ')}`
       : raw.join(
           usable.map((spellings) => anyOf(spellings.map((text) => contains('words', text)))),

@@ -2,9 +2,8 @@ import { closeSync, fdatasync, openSync } from 'node:fs';
 import { promisify } from 'node:util';
 import BetterSqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
-import type { Database, Sql, Work } from './database.ts';
+import { type Database, type Sql, type Work, withDialect } from './database.ts';
 import { migrate } from './migrate.ts';
-import type { Schema } from './schema.ts';
 import { markIfCopy } from './sqlite-file.ts';
 import { type Results, WriteGroups } from './write-groups.ts';
 
@@ -50,7 +49,7 @@ class SqliteDatabase implements Database {
     this.#prepare = cachingStatements(native);
     const aside = cachingStatements(this.#bystander);
     const over = (prepare: Prepare): Sql =>
-      new Kysely<Schema>({ dialect: new SqliteDialect({ database: { prepare, close: () => {} } }) });
+      withDialect(new Kysely({ dialect: new SqliteDialect({ database: { prepare, close: () => {} } }) }), 'sqlite');
     this.#writer = over(this.#prepare);
     this.read = over((text) => (native.inTransaction ? aside(text) : this.#prepare(text)));
   }

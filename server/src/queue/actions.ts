@@ -3,14 +3,15 @@
 import { type CancelReason, type IfExists, Problem } from '@towline/shared';
 import { type DeleteQueryBuilder, type DeleteResult, sql as raw } from 'kysely';
 import { z } from 'zod';
+import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../core/transition.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
-import { commitOf, failureOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
+import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from './row-updates.ts';
-import { changeEach, type QueueContext, type Transaction } from './transaction.ts';
+import { applyToEach, changeEach, type QueueContext, type Transaction } from './transaction.ts';
 
 /** The index is by owner. */
 const countBegun = compileOnce((sql, { senderId }: { senderId: string }) =>
@@ -38,55 +39,15 @@ export async function begin(context: QueueContext, id: string, maxImmediate: num
         `You already have ${maxImmediate} immediate downloads running. Queue this one, or wait for one to end.`,
       );
     }
-    return transaction.update(row, { status: 'queued' });
+    return transaction.apply(row, { type: 'start' });
   });
 }
 
-export const NOTHING_KEPT = {
-  step: 'fetch',
-  checkpoint: null,
-  commit_intent: null,
-  bytes: 0,
-  reserved_bytes: 0,
-} as const;
-
-/** For a transfer that no worker holds. Only the user's own cancel gives up the bytes. */
-export function cancelNow(
-  transaction: Transaction,
-  row: TransferRow,
-  reason: CancelReason,
-  changes: RowChanges = {},
-): Promise<TransferRow> {
-  const cancelled = {
-    status: 'cancelled',
-    cancel_reason: reason,
-    paused: 0,
-    error: null,
-    ended_at: transaction.now,
-  } as const;
-  return transaction.update(
-    row,
-    { ...changes, ...cancelled, ...(reason === 'user' && NOTHING_KEPT) },
-    { type: 'cancelled', reason },
-  );
-}
-
-type Changed = Promise<TransferRow> | TransferRow;
-
-/** A running one gets the cancel flag, and its worker ends it. */
-export function cancelRow(transaction: Transaction, row: TransferRow, reason: CancelReason): Changed {
-  switch (row.status) {
-    case 'prepared':
-    case 'queued':
-      return cancelNow(transaction, row, reason);
-    case 'running':
-      return transaction.update(row, { cancel_reason: reason });
-    case 'failed':
-    case 'cancelled':
-      return reason === 'user' && row.bytes > 0 ? transaction.update(row, NOTHING_KEPT) : row;
-    default:
-      return row;
-  }
+/** A user's cancel of a transfer that has already stopped gives up the bytes that were kept for a retry. */
+export function cancelRow(transaction: Transaction, row: TransferRow, reason: CancelReason): Promise<TransferRow> {
+  return canRetry(row) && reason === 'user' && row.bytes > 0
+    ? transaction.update(row, NO_BYTES)
+    : transaction.apply(row, { type: 'cancel', reason });
 }
 
 export function cancel(context: QueueContext, ids: readonly string[], reason: CancelReason): Promise<TransferRow[]> {
@@ -96,74 +57,44 @@ export function cancel(context: QueueContext, ids: readonly string[], reason: Ca
   return changeEach(context, ids, (transaction, row) => (isSpared(row) ? row : cancelRow(transaction, row, reason)));
 }
 
-export function isHeldByRestore(row: TransferRow): boolean {
-  return row.restored === 1 && row.ended_at === null;
-}
-
-/** A paused transfer needs no tab, and a running one is handed back by its worker. */
-export function pauseRow(transaction: Transaction, row: TransferRow): Changed {
-  if (isHeldByRestore(row)) return transaction.update(row, { stays_paused: 1 });
-  if (row.paused || row.ended_at !== null || row.status === 'committing') return row;
-  const held = { paused: 1, mode: 'background' } as const;
-  return row.status === 'running'
-    ? transaction.update(row, held)
-    : transaction.update(row, { ...held, status: 'queued' }, { type: 'paused' });
-}
-
 export function pause(context: QueueContext, ids: readonly string[]): Promise<TransferRow[]> {
-  return changeEach(context, ids, pauseRow);
+  return applyToEach(context, ids, { type: 'pause' });
 }
 
-/** Lets a paused or waiting transfer go on at `dueAt`. With none, a paused one keeps its start time. */
-export function resumeRow(transaction: Transaction, row: TransferRow, dueAt: number): Changed {
-  const timed = dueAt > 0 && ({ mode: 'background', options: toJson({ ...optionsOf(row), startAt: dueAt }) } as const);
-  if (row.status !== 'queued' && !row.paused) {
-    if (dueAt <= transaction.now) return row;
-    if (row.status !== 'prepared')
+/** Lets paused or waiting transfers continue at `dueAt`. With 0, a paused transfer keeps its start time. */
+export function resume(context: QueueContext, ids: readonly string[], dueAt: number): Promise<TransferRow[]> {
+  return changeEach(context, ids, (transaction, row) => {
+    if (dueAt > transaction.now && row.status !== 'prepared' && row.status !== 'queued' && !isPaused(row))
       throw new Problem(
         'wrong_state',
         `Only a waiting or paused transfer can get a start time, and this one is ${row.status}.`,
       );
-    return transaction.update(row, { status: 'queued', due_at: dueAt, ...timed });
-  }
-  const timing = { due_at: dueAt || (row.restored || (row.paused && !row.error) ? row.due_at : 0) };
-  const freed = { paused: 0, restored: 0, stays_paused: 0 } as const;
-  return transaction.update(row, { ...freed, ...timing, ...(timed && { ...timed, error: null }) });
-}
-
-export function resume(context: QueueContext, ids: readonly string[], dueAt: number): Promise<TransferRow[]> {
-  return changeEach(context, ids, (transaction, row) => resumeRow(transaction, row, dueAt));
-}
-
-export function canRetry(row: TransferRow): boolean {
-  return row.status === 'failed' || row.status === 'cancelled';
+    const startTime = dueAt > 0 ? { options: toJson({ ...optionsOf(row), startAt: dueAt }) } : {};
+    return transaction.apply(row, { type: 'resume', dueAt }, startTime);
+  });
 }
 
 /** A file from a listing with dates may have changed since, so a retry takes the file at its present size. */
 function withoutOutdatedSize(row: TransferRow): RowChanges | false {
-  if (failureOf(row)?.code !== 'size_mismatch') return false;
+  if (row.error_code !== 'size_mismatch') return false;
   const { exactSize: _exact, minSize: _min, ...options } = optionsOf(row);
   return options.date !== undefined && { options: toJson(options) };
 }
 
-/**
- * Queues a failed or cancelled transfer again with a full budget. `request` replaces parts of what was asked for.
- * A delivery that had failed in a restored backup may have gone through since, so it waits for someone's word,
- * unless `request` gives that word as `restored: 0`.
- */
-export function requeue(transaction: Transaction, row: TransferRow, request: RowChanges = {}): Promise<TransferRow> {
-  const afresh = { status: 'queued', mode: 'background', due_at: 0, retries: 0, furthest_bytes: row.bytes } as const;
-  const waits = row.status === 'failed' ? (request.restored ?? row.restored) : 0;
-  const hold = { restored: waits, paused: waits, stays_paused: 0 } as const;
-  // Its sender may have had no right to the connection before, so its owner is worked out again.
+type RetryOptions = Omit<Extract<TransferEvent, { type: 'retry' }>, 'type'>;
+
+/** Queues a failed or cancelled transfer again, with all of its retries. `request` replaces parts of the original request. */
+export function requeue(
+  transaction: Transaction,
+  row: TransferRow,
+  request: RowChanges = {},
+  options: RetryOptions = {},
+): Promise<TransferRow> {
+  // The sender may have had no right to the connection before, so the transfer's owner is determined again.
   const { destination_kind, destination_id, owner_id, sender_id } = row;
   const place = destination_kind === 'connection' && owner_id === sender_id && { destination_kind, destination_id };
   const wanted = { ...place, ...request, ...withoutOutdatedSize({ ...row, options: request.options ?? row.options }) };
-  return transaction.update(
-    row,
-    { ...wanted, ...afresh, ...hold, error: null, cancel_reason: null, ended_at: null, dismissed: 0 },
-    { type: 'retried' },
-  );
+  return transaction.apply(row, { type: 'retry', ...options }, { ...wanted, furthest_bytes: row.bytes, dismissed: 0 });
 }
 
 /** For a retry that decides about a taken name. A replacement then needs this user's right, and not the sender's. */
@@ -171,30 +102,29 @@ export function choosingIfExists(row: TransferRow, ifExists: IfExists, userId: s
   return { if_exists: ifExists, options: toJson({ ...optionsOf(row), replacedBy: userId }) };
 }
 
-export function retry(context: QueueContext, ids: readonly string[], request: RowChanges = {}): Promise<TransferRow[]> {
+export function retry(
+  context: QueueContext,
+  ids: readonly string[],
+  request: RowChanges = {},
+  options: RetryOptions = {},
+): Promise<TransferRow[]> {
   return changeEach(context, ids, async (transaction, row) => {
     if (!canRetry(row)) return row;
     if (request.resend) await transaction.noteOverride(row);
-    return requeue(transaction, row, request);
+    return requeue(transaction, row, request, options);
   });
 }
 
 export const backgroundReasonSchema = z.enum(['user', 'tab_frozen', 'lease_lost', 'restart']);
 export type BackgroundReason = z.infer<typeof backgroundReasonSchema>;
 
-/** Frees an immediate transfer from the viewer's lease. One that runs goes on undisturbed. */
-export function freeRow(transaction: Transaction, row: TransferRow, reason: BackgroundReason): Changed {
-  if (row.mode !== 'immediate' || row.ended_at !== null) return row;
-  const status = row.status === 'prepared' ? 'queued' : row.status;
-  return transaction.update(row, { mode: 'background', status }, { type: 'backgrounded', reason });
-}
-
+/** Frees immediate transfers from the viewer's lease. A running transfer continues undisturbed. */
 export function moveToBackground(
   context: QueueContext,
   ids: readonly string[],
   reason: BackgroundReason,
 ): Promise<TransferRow[]> {
-  return changeEach(context, ids, (transaction, row) => freeRow(transaction, row, reason));
+  return applyToEach(context, ids, { type: 'background', reason });
 }
 
 /** Each move gets a lower rank than any before it, so the last one moved goes first. */
@@ -221,7 +151,7 @@ export function forgetBytes(context: QueueContext, ids: readonly string[]): Prom
   return changeEach(context, ids, (transaction, row) =>
     canRetry(row)
       ? transaction.update(row, {
-          ...NOTHING_KEPT,
+          ...NO_BYTES,
           ...(row.step === 'deliver' && stepColumns('connection', null, commitOf(row))),
         })
       : row,

@@ -31,9 +31,9 @@ export type GroupChange = z.output<typeof groupChangeSchema>;
 const MAX_TOLD = 200;
 
 /** What the row asks of the worker that holds it, if that is to stop. */
-export function haltOf(row: Pick<TransferRow, 'status' | 'cancel_reason' | 'paused' | 'outdated'>): Halt | null {
+export function haltOf(row: Pick<TransferRow, 'status' | 'cancel_reason' | 'hold' | 'outdated'>): Halt | null {
   if (row.cancel_reason === 'user') return 'discard';
-  return row.cancel_reason || row.paused || (row.outdated && row.status === 'running') ? 'keep' : null;
+  return row.cancel_reason || row.hold || (row.outdated && row.status === 'running') ? 'keep' : null;
 }
 
 /** A row as a transaction has left it. */

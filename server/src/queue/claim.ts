@@ -63,7 +63,7 @@ async function beginNextOf(transaction: Transaction, groupId: string): Promise<n
   const room = Math.min(AT_ONCE_IN_A_GROUP, MAX_BEGUN_IN_A_GROUP - waiting) - running - ready;
   const next =
     room > 0 ? await members.selectAll().where('status', '=', 'prepared').orderBy('seq').limit(room).execute() : [];
-  for (const row of next) await transaction.update(row, { status: 'queued' });
+  for (const row of next) await transaction.apply(row, { type: 'start' });
   return AT_ONCE_IN_A_GROUP - running;
 }
 

@@ -3,17 +3,22 @@
 import { folderOf } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { Commit, Committing, Job } from '../core/job.ts';
+import { TRANSITION_COLUMNS, transition } from '../core/transition.ts';
 import { compileOnce, padded } from '../db/compile-once.ts';
-import { isClaimedBy, isCommitting, isUndisturbed } from '../db/conditions.ts';
+import { isClaimedBy, isCommitting } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import { commitOf, stepColumns } from '../db/transfer-row.ts';
+import { crashPoint } from '../lib/crash-points.ts';
 import { ledgerEntry, withdrawFromLedger, writeLedger } from './ledger.ts';
-import { type RowUpdate, updateRows } from './row-updates.ts';
+import { applyInBulk, type RowUpdate, updateRows } from './row-updates.ts';
 import type { QueueContext } from './transaction.ts';
 
-const selectUndisturbed = compileOnce((sql, { ids }: { ids: string[] }) =>
-  sql.selectFrom('transfers').select(['seq', 'claim_token', 'folder']).where('id', 'in', ids).where(isUndisturbed),
+const selectStates = compileOnce((sql, { ids }: { ids: string[] }) =>
+  sql
+    .selectFrom('transfers')
+    .select(['seq', 'claim_token', 'folder', ...TRANSITION_COLUMNS])
+    .where('id', 'in', ids),
 );
 
 const selectPublishing = compileOnce((sql, { ownerId }: { ownerId: string }) =>
@@ -40,10 +45,13 @@ async function placesSpokenFor(sql: Sql, ownerId: string): Promise<Map<string, s
  * The point after which a cancel comes too late. Refused if a cancel, a pause, another claim or another transfer with
  * the same business key came first. It is not announced, since the outcome follows within moments.
  */
-export function beginCommits({ database }: QueueContext, take: () => [Job, Commit][]): Promise<Committing[]> {
-  return database.write(async (sql) => {
+export async function beginCommits(
+  { database, clock }: QueueContext,
+  take: () => [Job, Commit][],
+): Promise<Committing[]> {
+  const results = await database.write(async (sql) => {
     const byOwner = new Map<string, Map<string, string>>();
-    const { rows } = await selectUndisturbed(sql, { ids: padded(take().map(([job]) => job.id)) });
+    const { rows } = await selectStates(sql, { ids: padded(take().map(([job]) => job.id)) });
     const updates: RowUpdate[] = [];
     async function begin(job: Job, commit: Commit): Promise<Committing> {
       const [isHome, place] = [job.destination.kind === 'home', placeOf(job.destination.id, commit.path)];
@@ -59,9 +67,10 @@ export function beginCommits({ database }: QueueContext, take: () => [Job, Commi
         ? { ...stepColumns('home', null, commit), bytes: commit.size, total_bytes: commit.size }
         : { commit_intent: toJson(commit) };
       const row = rows.find(({ claim_token }) => claim_token === job.token);
-      if (!row) return 'refused';
+      const next = row && transition(row, { type: 'begin_commit' }, clock.now());
+      if (!next) return 'refused';
       if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
-      updates.push({ seq: row.seq, status: 'committing', ...columns });
+      updates.push({ seq: row.seq, ...next.changes, ...columns });
       spokenFor.set(job.id, place);
       if (!commit.isPublished) await writeLedger(sql, job, commit, null);
       return 'begun';
@@ -69,19 +78,20 @@ export function beginCommits({ database }: QueueContext, take: () => [Job, Commi
     const results: Committing[] = [];
     for (const [job, commit] of take()) results.push(await begin(job, commit));
     await updateRows(sql, updates);
+    if (updates.length > 0) crashPoint('before commit of committing');
     return results;
   });
+  if (results.includes('begun')) crashPoint('after commit of committing');
+  return results;
 }
 
 /** The publishing was refused, so nothing has become visible. */
-export function withdrawCommit({ database }: QueueContext, job: Job): Promise<void> {
+export function withdrawCommit({ database, clock }: QueueContext, job: Job): Promise<void> {
   return database.write(async (sql) => {
+    await applyInBulk(sql, isClaimedBy(job), { type: 'withdraw_commit' }, clock.now());
     await sql
       .updateTable('transfers')
-      .set({
-        status: 'running',
-        ...stepColumns(job.destination.kind, job.step === 'deliver' ? job.checkpoint : null, null),
-      })
+      .set(stepColumns(job.destination.kind, job.step === 'deliver' ? job.checkpoint : null, null))
       .where(isClaimedBy(job))
       .execute();
     await withdrawFromLedger(sql, job);

@@ -1,6 +1,7 @@
 import { inBatches } from '@towline/shared';
 import type { Insertable } from 'kysely';
 import type { Job } from '../core/job.ts';
+import { initialStatus, type TransferState } from '../core/transition.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
@@ -11,7 +12,7 @@ import { type QueueContext, type Transaction, transact } from './transaction.ts'
 
 export type NewTransfer = Omit<
   Insertable<Schema['transfers']>,
-  'created_at' | 'status' | 'search_text' | 'owner_id' | 'asker_id'
+  'created_at' | 'search_text' | 'owner_id' | 'asker_id' | Exclude<keyof TransferState, 'mode' | 'hold'>
 > & { asker_id?: string };
 
 export type NewGroup = Omit<Insertable<Schema['groups']>, 'created_at' | 'owner_id' | 'asker_id'>;
@@ -42,7 +43,7 @@ async function insert(transaction: Transaction, transfers: Searchable[]): Promis
       ...transfer,
       owner_id: transfer.sender_id,
       ...owners.get(transfer.destination_id),
-      status: transfer.mode === 'immediate' ? ('prepared' as const) : ('queued' as const),
+      status: initialStatus(transfer.mode),
       created_at: now,
     }));
     const inserted = await sql
@@ -52,7 +53,10 @@ async function insert(transaction: Transaction, transfers: Searchable[]): Promis
       .returningAll()
       .execute();
     changed.push(...inserted);
-    for (const row of inserted) groups.note(null, row);
+    for (const row of inserted) {
+      groups.note(null, row);
+      transaction.statuses.add(row.status);
+    }
     for (const row of inserted) if (row.resend) await transaction.noteOverride(row);
     const stored = inserted.length === batch.length ? inserted : await withKeysOf(sql, batch);
     const byKey = new Map(stored.map((row) => [row.idempotency_key ?? row.id, row]));

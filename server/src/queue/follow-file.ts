@@ -3,10 +3,8 @@ import { type RawBuilder, sql as raw } from 'kysely';
 import type { NamedLocation } from '../core/location.ts';
 import { fileUrl } from '../core/remote-path.ts';
 import { hasFile, sendsFile } from '../db/conditions.ts';
-import { toJson } from '../db/json.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
-import { failureOf } from '../db/transfer-row.ts';
 import { pace } from '../lib/time-slice.ts';
 import { type FileChange, followFolders, newPathOf } from './follow-folder.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
@@ -97,18 +95,14 @@ function updateSender(
   change: FileChange,
   location: NamedLocation,
 ): Promise<TransferRow> | TransferRow {
-  const isOrphan = failureOf(row)?.code === 'source_missing';
+  const isOrphan = row.error_code === 'source_missing';
   if (row.status === 'done' || row.step === 'deliver' || isOrphan) return row;
   const source_path = newPathOf(row.source_path ?? '', change);
   if (source_path)
     return transaction.update(row, { source_path, url: fileUrl(location.name, source_path), requested_name: row.name });
   if (row.status !== 'queued') return row;
-  const error = toJson({
-    code: 'source_missing',
-    message: 'The file was deleted before it was sent.',
-    permanent: true,
-  });
-  return transaction.update(row, { status: 'failed', paused: 0, error, ended_at: transaction.now }, { type: 'failed' });
+  const message = 'The file was deleted before it was sent.';
+  return transaction.apply(row, { type: 'fail', failure: { code: 'source_missing', message, permanent: true } });
 }
 
 /**

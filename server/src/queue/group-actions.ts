@@ -11,17 +11,8 @@ import { z } from 'zod';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
-import { failureOf } from '../db/transfer-row.ts';
 import { pace } from '../lib/time-slice.ts';
-import {
-  backgroundReasonSchema,
-  cancelRow,
-  choosingIfExists,
-  freeRow,
-  pauseRow,
-  requeue,
-  resumeRow,
-} from './actions.ts';
+import { backgroundReasonSchema, cancelRow, choosingIfExists, requeue } from './actions.ts';
 import { IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const actionSchema = z.discriminatedUnion('name', [
@@ -80,13 +71,12 @@ async function retryRow(
   action: GroupAction,
 ): Promise<unknown> {
   const ifExists = action.name === 'retry' && action.ifExists;
-  if (ifExists && failureOf(row)?.code !== 'name_taken') return;
-  if (row.status === 'running') return row.cancel_reason && transaction.update(row, { cancel_reason: null });
+  if (ifExists && row.error_code !== 'name_taken') return;
+  if (row.status === 'running') return transaction.apply(row, { type: 'undo_cancel' });
   if (row.outdated === 'withdrawn' && row.status === 'cancelled') return;
-  const queued = await requeue(transaction, row, ifExists ? choosingIfExists(row, ifExists, action.userId) : {});
-  if (group.paused) return pauseRow(transaction, queued);
-  const isLeased = group.mode === 'immediate' && !queued.paused;
-  return isLeased && transaction.update(queued, { status: 'prepared', mode: 'immediate' });
+  const request = ifExists ? choosingIfExists(row, ifExists, action.userId) : {};
+  const retried = await requeue(transaction, row, request, { mode: group.mode });
+  return group.paused && transaction.apply(retried, { type: 'pause' });
 }
 
 async function applyTo(
@@ -99,12 +89,11 @@ async function applyTo(
     case 'cancel':
       return !(endsLease(action.reason) && row.mode === 'background') && cancelRow(transaction, row, action.reason);
     case 'pause':
-      return pauseRow(transaction, row);
+      return transaction.apply(row, { type: 'pause' });
     case 'background':
-      return freeRow(transaction, row, action.reason);
+      return transaction.apply(row, { type: 'background', reason: action.reason });
     case 'resume':
-      // What waits after a restore needs its own word.
-      return row.restored ? transaction.update(row, { stays_paused: 0 }) : row.paused && resumeRow(transaction, row, 0);
+      return transaction.apply(row, { type: 'resume_group' });
     case 'retry':
       return retryRow(transaction, group, row, action);
     case 'dismiss':

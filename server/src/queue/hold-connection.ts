@@ -1,9 +1,11 @@
 import type { Failure } from '@towline/shared';
+import { sql as raw } from 'kysely';
+import { isQueued } from '../db/conditions.ts';
 import { toJson } from '../db/json.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import type { ConnectionRow } from '../db/schema.ts';
-import { failureOf } from '../db/transfer-row.ts';
 import { retry } from './actions.ts';
+import { applyInBulk } from './row-updates.ts';
 import { type QueueContext, transact } from './transaction.ts';
 
 /** Stops every claim that needs the connection. If its settings have changed since they were refused, it is left alone. */
@@ -42,24 +44,23 @@ export async function holdConnection(
 
 /** Lets its transfers go on now, and with them the one that failed on the refused login, which keeps its place in line. */
 export async function releaseConnection(context: QueueContext, connectionId: string): Promise<void> {
-  const needing = context.database.read
+  const needsConnection = raw<boolean>`(source_id = ${connectionId} or destination_id = ${connectionId})`;
+  const refused = await context.database.read
     .selectFrom('transfers')
-    .where((row) => row.or([row('source_id', '=', connectionId), row('destination_id', '=', connectionId)]));
-  const failed = await needing
-    .select(['id', 'error'])
+    .select('id')
+    .where(needsConnection)
     .where('status', '=', 'failed')
     .where('dismissed', '=', 0)
+    .where('error_code', '=', 'auth_failed')
     .execute();
   await retry(
     context,
-    failed.filter((row) => failureOf(row)?.code === 'auth_failed').map(({ id }) => id),
+    refused.map(({ id }) => id),
   );
-
-  const waiting = await needing.select('id').where('status', '=', 'queued').where('error', 'is not', null).execute();
-  await transact(context, async (transaction) => {
-    await transaction.sql.updateTable('connections').set({ held: null }).where('id', '=', connectionId).execute();
-    for (const { id } of waiting)
-      await transaction.sql.updateTable('transfers').set({ due_at: 0 }).where('id', '=', id).execute();
+  await transact(context, async ({ sql, now }) => {
+    await sql.updateTable('connections').set({ held: null }).where('id', '=', connectionId).execute();
+    const waitsToRetry = raw<boolean>`${needsConnection} and ${isQueued} and error is not null`;
+    await applyInBulk(sql, waitsToRetry, { type: 'end_retry_delay' }, now);
   });
   await context.changes.announceRoom();
 }

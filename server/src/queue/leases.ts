@@ -18,7 +18,7 @@ const extend = compileOnce((sql, { tokens, until }: { tokens: string[]; until: n
     .set({ claim_expires_at: until })
     .where(isClaimed)
     .where('claim_token', 'in', tokens)
-    .returning(['claim_token', 'status', 'cancel_reason', 'paused', 'outdated']),
+    .returning(['claim_token', 'status', 'cancel_reason', 'hold', 'outdated']),
 );
 
 /** Extends these worker leases. Resolves to the claims that must stop, because they are lost or have been asked to. */

@@ -12,6 +12,7 @@ import { TimeSlice } from '../lib/time-slice.ts';
 import { GroupTally } from './group-counts.ts';
 import { inheritKeys } from './ledger.ts';
 import { changeOwner } from './owners.ts';
+import { applyInBulk } from './row-updates.ts';
 
 export interface Movable {
   id: string;
@@ -50,15 +51,8 @@ async function leaveGroupsOf(sql: Sql, ownerId: string, now: number): Promise<vo
   const tally = new GroupTally();
   for (const row of await sql.selectFrom('transfers').selectAll().where(isLeaving).execute())
     tally.note(row, { ...row, group_id: null });
-  await sql
-    .updateTable('transfers')
-    .set({
-      group_id: null,
-      mode: 'background',
-      status: raw`case when status = 'prepared' then 'queued' else status end`,
-    })
-    .where(isLeaving)
-    .execute();
+  await applyInBulk(sql, isLeaving, { type: 'background', reason: 'user' }, now);
+  await sql.updateTable('transfers').set({ group_id: null }).where(isLeaving).execute();
   await tally.apply(sql, now);
 }
 

@@ -7,14 +7,15 @@ import { type Expression, sql as raw } from 'kysely';
 import type { JobOptions, PollUntil } from '../core/job.ts';
 import type { ListedFile, Origin } from '../core/listing.ts';
 import type { NamedLocation } from '../core/location.ts';
+import { canRetry, isRestored, NO_BYTES, type Outdated } from '../core/transition.ts';
 import { isClaimed, isOutdated } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { checkpointOf, commitOf, stepColumns } from '../db/transfer-row.ts';
-import { cancelNow, canRetry, NOTHING_KEPT, requeue } from './actions.ts';
+import { requeue } from './actions.ts';
 import { enqueueWithin, type NewTransfer } from './enqueue.ts';
 import { lastRestoreAt } from './restored.ts';
-import type { RowChanges } from './row-updates.ts';
-import { OUTDATED_WAIT_MS, type QueueContext, type Transaction, transact } from './transaction.ts';
+import { applyInBulk, type RowChanges } from './row-updates.ts';
+import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const MAX_REVISED_AT_ONCE = 100;
 
@@ -66,25 +67,13 @@ export function listedOrder(file: ListedFile, target: Omit<Order, 'source'>): Or
 /** With `id`, its secrets are sealed for that transfer. */
 export type DescribeOrder = (order: Order, id?: string) => NewTransfer;
 
-/**
- * `changed` also marks those that have failed, so that a retry does what is set now. `withdrawn` leaves those to their
- * user, except the ones that the end of a connection's hold would retry.
- */
+/** Stops these transfers until they have been revised, and notifies the workers that run them. */
 export async function markOutdated(
   { sql, now, changed }: Transaction,
   ids: Expression<unknown>,
-  because: 'changed' | 'withdrawn',
+  because: Outdated,
 ): Promise<void> {
-  const isConcerned =
-    because === 'changed' ? raw`status != 'done'` : raw`ended_at is null or error like '{"code":"auth_failed"%'`;
-  await sql
-    .updateTable('transfers')
-    .set({
-      outdated: because === 'changed' ? raw`coalesce(outdated, 'changed')` : because,
-      due_at: now + OUTDATED_WAIT_MS,
-    })
-    .where(raw<boolean>`id in ${ids} and (${isConcerned})`)
-    .execute();
+  await applyInBulk(sql, raw`id in ${ids} and status != 'done'`, { type: 'outdate', because }, now);
   changed.push(
     ...(await sql.selectFrom('transfers').selectAll().where(isClaimed).where('outdated', 'is not', null).execute()),
   );
@@ -118,14 +107,14 @@ function keptOf(row: TransferRow, wanted: NewTransfer): RowChanges {
   const differs = (...columns: (keyof TransferRow & keyof NewTransfer)[]): boolean =>
     columns.some((column) => row[column] !== wanted[column]);
   if (row.source_kind === 'link' ? differs('url') : differs('source_id', 'source_path'))
-    return { ...NOTHING_KEPT, name: wanted.name, total_bytes: null, furthest_bytes: 0 };
+    return { ...NO_BYTES, name: wanted.name, total_bytes: null, furthest_bytes: 0 };
   return differs('destination_id', 'folder', 'requested_name') ? { ...redirected(row, wanted), name: wanted.name } : {};
 }
 
 function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
   // Only its marker is still to be written.
-  if (commitOf(row)?.isPublished) return { outdated: null };
-  const { id: _id, sender_id: _sender, name: _name, mode: _mode, resend: _resend, ...request } = wanted;
+  if (commitOf(row)?.isPublished) return {};
+  const { id: _id, sender_id: _sender, name: _name, mode: _mode, hold: _hold, resend: _resend, ...request } = wanted;
   return {
     ...request,
     // The file stays in its group, because the group would otherwise be done without the file.
@@ -133,7 +122,6 @@ function revisionOf(row: TransferRow, wanted: NewTransfer): RowChanges {
     group_id: (row.destination_id === wanted.destination_id && row.group_id) || wanted.group_id,
     business_key: wanted.destination_kind === 'connection' ? (row.business_key ?? row.idempotency_key) : null,
     ...keptOf(row, wanted),
-    outdated: null,
   };
 }
 
@@ -157,8 +145,8 @@ export class Orders {
     order: Order,
     { key, businessKey = key, askedAt }: { key: string; businessKey?: string; askedAt: number },
   ): Promise<TransferRow> {
-    const hold = askedAt < (await lastRestoreAt(transaction.sql)) && ({ restored: 1, paused: 1 } as const);
-    const marks = { ordered_by: this.#orderer, ...hold };
+    const isFromBackup = askedAt < (await lastRestoreAt(transaction.sql));
+    const marks = { ordered_by: this.#orderer, hold: isFromBackup ? 'restore' : null } as const;
     // Hashed, since it may hold a long path.
     const hashOf = (text: string): string => createHash('sha256').update(`${this.#orderer} ${text}`).digest('hex');
     const keys = {
@@ -167,10 +155,14 @@ export class Orders {
     };
     const row = await enqueueWithin(transaction, { ...this.#describe(order), ...keys, ...marks });
     // One that was cancelled after a restore is left to its user's own retry.
-    if (!canRetry(row) || (row.status === 'cancelled' && row.restored)) return row;
-    const revised = await transaction.update(row, revisionOf(row, this.#describe(order, row.id)));
+    if (!canRetry(row) || (row.status === 'cancelled' && isRestored(row))) return row;
+    const revised = await transaction.apply(row, { type: 'revise' }, revisionOf(row, this.#describe(order, row.id)));
     // Only a user's retry gives up the listed size.
-    return transaction.update(await requeue(transaction, revised), { ...marks, options: revised.options });
+    const retried = await transaction.update(await requeue(transaction, revised), {
+      ordered_by: this.#orderer,
+      options: revised.options,
+    });
+    return isFromBackup ? transaction.apply(retried, { type: 'restore' }) : retried;
   }
 
   /** Revises some outdated transfers, and cancels those for which there is no order now. Resolves to whether there were any. */
@@ -194,12 +186,8 @@ export class Orders {
   }
 
   async #revise(transaction: Transaction, row: TransferRow, order: Order | null): Promise<void> {
-    const goesOn = { outdated: null, due_at: 0, retries: 0, error: null };
-    if (order && row.outdated === 'changed') {
-      await transaction.update(row, { ...revisionOf(row, this.#describe(order, row.id)), ...goesOn });
-    } else {
-      const cancelled = await cancelNow(transaction, row, 'user');
-      await transaction.update(cancelled, { outdated: order ? 'changed' : 'withdrawn' });
-    }
+    if (order && row.outdated === 'changed')
+      await transaction.apply(row, { type: 'revise' }, revisionOf(row, this.#describe(order, row.id)));
+    else await transaction.apply(row, { type: 'cancel_outdated', because: order ? 'changed' : 'withdrawn' });
   }
 }

@@ -1,11 +1,20 @@
 import { inBatches } from '@towline/shared';
-import { sql as raw, type Updateable } from 'kysely';
-import { compileOnce, dialectOf, padded } from '../db/compile-once.ts';
-import type { Sql } from '../db/database.ts';
+import { type Expression, sql as raw, type SqlBool, type Updateable } from 'kysely';
+import {
+  type StateChanges,
+  TRANSITION_COLUMNS,
+  type TransferEvent,
+  type TransferState,
+  transition,
+} from '../core/transition.ts';
+import { compileOnce, padded } from '../db/compile-once.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 
-export type RowChanges = Updateable<Schema['transfers']>;
-export type RowUpdate = RowChanges & { seq: number };
+export type RowUpdate = Updateable<Schema['transfers']> & { seq: number };
+
+/** Changes to anything but the state of a transfer, which only `transition` may change. */
+export type RowChanges = Updateable<Schema['transfers']> & { [Column in keyof TransferState]?: never };
 
 const ROWS_PER_UPDATE = 16;
 
@@ -26,7 +35,7 @@ const updateSeveral = compileOnce((sql, { seq: seqs = [], ...columns }: Record<s
 
 /** Each of another row. On PostgreSQL, where each statement is a round trip under the write lock, like ones share one. */
 export async function updateRows(sql: Sql, updates: RowUpdate[]): Promise<void> {
-  if (updates.length === 1 || dialectOf(sql) === 'sqlite') {
+  if (updates.length === 1 || sql.dialect === 'sqlite') {
     for (const update of updates) await updateOne(sql, update);
     return;
   }
@@ -43,4 +52,33 @@ export async function updateRows(sql: Sql, updates: RowUpdate[]): Promise<void> 
         sql,
         Object.fromEntries(columns.split(',').map((name) => [name, some.map((one) => one[name])])),
       );
+}
+
+/**
+ * Sends an event to every transfer that meets the condition, with one statement for many transfers. It writes no history,
+ * updates no group or run, and notifies nobody. So the event must not end a transfer or reopen an ended transfer.
+ */
+export async function applyInBulk(
+  sql: Sql,
+  condition: Expression<SqlBool>,
+  event: TransferEvent,
+  now: number,
+): Promise<void> {
+  const rows = await sql
+    .selectFrom('transfers')
+    .select(['seq', ...TRANSITION_COLUMNS])
+    .where(condition)
+    .execute();
+  const seqsByChanges = new Map<string, number[]>();
+  for (const row of rows) {
+    const changes = JSON.stringify(transition(row, event, now)?.changes);
+    if (changes && !seqsByChanges.get(changes)?.push(row.seq)) seqsByChanges.set(changes, [row.seq]);
+  }
+  for (const [changes, seqs] of seqsByChanges)
+    for (const batch of inBatches(seqs, ROWS_PER_STATEMENT))
+      await sql
+        .updateTable('transfers')
+        .set({ ...(JSON.parse(changes) as StateChanges), revision: raw`revision + 1` })
+        .where('seq', 'in', batch)
+        .execute();
 }

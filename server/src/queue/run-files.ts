@@ -3,6 +3,7 @@ import { sql as raw } from 'kysely';
 import { z } from 'zod';
 import { knownFileSchema } from '../core/job.ts';
 import type { Location } from '../core/location.ts';
+import { isRestored } from '../core/transition.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
@@ -13,10 +14,12 @@ export function hashOf(text: string, length = 24): string {
 }
 
 /** How a schedule's transfer stands for its runs. */
-export function standingOf(row: TransferRow): Pick<Schema['run_files'], 'status' | 'error'> {
-  if (row.ended_at === null) return { status: 'open', error: null };
-  if (row.status === 'done') return { status: row.delivery === 'already_there' ? 'unchanged' : 'done', error: null };
-  return { status: row.status === 'cancelled' && row.restored ? 'skipped' : 'failed', error: row.error };
+export function standingOf(row: TransferRow): Pick<Schema['run_files'], 'status' | 'error' | 'error_code'> {
+  const { error, error_code } = row;
+  if (row.ended_at === null) return { status: 'open', error: null, error_code: null };
+  if (row.status === 'done')
+    return { status: row.delivery === 'already_there' ? 'unchanged' : 'done', error, error_code };
+  return { status: row.status === 'cancelled' && isRestored(row) ? 'skipped' : 'failed', error, error_code };
 }
 
 /** `locationId` is a connection's id, or for a home its user's. A server folder's `root` can be edited, so it is kept too. */

@@ -4,18 +4,9 @@ import { type Commit, inFolder, type Job, pollUntilSchema } from '../core/job.ts
 import { stagedNameFor } from '../core/staging.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
-import {
-  checkpointOf,
-  checksumsOf,
-  commitOf,
-  destinationOf,
-  failureOf,
-  optionsOf,
-  sourceOf,
-} from '../db/transfer-row.ts';
+import { checkpointOf, checksumsOf, commitOf, destinationOf, optionsOf, sourceOf } from '../db/transfer-row.ts';
 import { MiB } from '../lib/bytes.ts';
 import type { Transaction } from './transaction.ts';
-import { waitsForDisk } from './transitions.ts';
 
 export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'>;
 
@@ -44,7 +35,7 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
     pollUntil: fromJson(row.poll_until, pollUntilSchema),
     retries: row.retries,
     furthestBytes: row.furthest_bytes,
-    heldForBytes: failureOf(row)?.code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
+    heldForBytes: row.error_code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
     // Its folder may have been renamed in Files while it waited.
     checkpoint: checkpoint?.copy ? { ...checkpoint, copy: inFolder(checkpoint.copy, row.folder) } : checkpoint,
     commit: commit && row.step === 'publish' ? inFolder(commit, row.folder) : commit,
@@ -65,18 +56,11 @@ function renamedFor(row: TransferRow, token: string): string | null {
 /** Gives a queued row to a worker, under a new worker lease. */
 export async function take(transaction: Transaction, row: TransferRow, user: Owner, leaseMs: number): Promise<Job> {
   const token = randomUUID();
-  const changes = {
-    status: row.commit_intent ? 'committing' : 'running',
-    claim_token: token,
-    claim_expires_at: transaction.writing.now + leaseMs,
-    ...(row.step === 'publish' && { commit_intent: renamedFor(row, token) }),
-  } as const;
-  const claimed = waitsForDisk(row)
-    ? await transaction.update(row, changes)
-    : await transaction.update(
-        row,
-        { ...changes, attempts: row.attempts + 1, error: null },
-        { type: row.step === 'deliver' ? 'delivering' : 'attempt' },
-      );
+  const claimed = await transaction.apply(
+    row,
+    { type: 'claim', token, expiresAt: transaction.writing.now + leaseMs },
+    row.step === 'publish' ? { commit_intent: renamedFor(row, token) } : {},
+  );
+  if (claimed === row) throw new Error(`Transfer ${row.id} cannot be claimed while it is ${row.status}.`);
   return toJob(claimed, token, user);
 }

@@ -1,12 +1,14 @@
-import { type HistoryEvent, inBatches } from '@towline/shared';
+import { type HistoryEvent, inBatches, type TransferStatus } from '@towline/shared';
 import { sql as raw } from 'kysely';
+import { type TransferEvent, transition } from '../core/transition.ts';
 import { type Author, audit } from '../db/audit.ts';
 import { compileOnce, padded } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql, type Writing } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { failureOf } from '../db/transfer-row.ts';
-import { type Clock, HOUR } from '../lib/clock.ts';
+import type { Clock } from '../lib/clock.ts';
+import { crashPoint } from '../lib/crash-points.ts';
 import type { Log } from '../lib/log.ts';
 import type { ChangedRow, Changes } from './changes.ts';
 import { GroupTally } from './group-counts.ts';
@@ -16,9 +18,6 @@ import { noteInRuns } from './run-files.ts';
 
 /** Small enough that other requests get their turn in between. */
 export const IDS_PER_TRANSACTION = 200;
-
-/** An outdated transfer is revised within moments, which ends this wait. */
-export const OUTDATED_WAIT_MS = HOUR;
 
 export interface QueueContext {
   database: Database;
@@ -67,6 +66,8 @@ export class Transaction {
   readonly changed: ChangedRow[] = [];
   readonly groups = new GroupTally();
   readonly happenings: (Happening & { row: TransferRow })[] = [];
+  /** The statuses that this transaction has written. */
+  readonly statuses = new Set<TransferStatus>();
   #held: RowUpdate[] | null = null;
 
   constructor(
@@ -80,19 +81,30 @@ export class Transaction {
     return findTransfer(this.sql, id);
   }
 
-  async update(before: TransferRow, changes: RowChanges, happening?: Happening): Promise<TransferRow> {
+  /**
+   * Sends an event through the state machine, and stores the result together with `changes`. If the event does not
+   * apply to the transfer's state, nothing is stored and the same row is returned.
+   */
+  async apply(row: TransferRow, event: TransferEvent, changes: RowChanges = {}): Promise<TransferRow> {
+    const next = transition(row, event, this.now);
+    return next ? this.#write(row, { ...changes, ...next.changes }, next.history) : row;
+  }
+
+  /** Changes columns that are not part of the state. */
+  update(row: TransferRow, changes: RowChanges): Promise<TransferRow> {
+    return this.#write(row, changes);
+  }
+
+  async #write(before: TransferRow, changes: Omit<RowUpdate, 'seq'>, happening?: Happening): Promise<TransferRow> {
     const renamed = (changes.name ?? before.name) !== before.name || changes.url !== undefined;
-    const isOutdated =
-      ('outdated' in changes ? changes : before).outdated && (changes.status ?? before.status) === 'queued';
     const values = {
       ...changes,
       ...(await this.#followDestination(before, changes)),
-      // However it came to be queued, no worker may claim it as it is.
-      ...(isOutdated && { due_at: this.now + OUTDATED_WAIT_MS }),
       seq: before.seq,
       revision: before.revision + 1,
       ...(renamed && { search_text: searchTextOf({ ...before, ...changes }) }),
     };
+    if (changes.status) this.statuses.add(changes.status);
     if (this.#held) this.#held.push(values);
     else await updateRows(this.sql, [values]);
     const row = { ...before, ...values } as TransferRow;
@@ -127,7 +139,7 @@ export class Transaction {
 
   async #followDestination(
     before: TransferRow,
-    { destination_kind: kind, destination_id: id }: RowChanges,
+    { destination_kind: kind, destination_id: id }: Pick<RowChanges, 'destination_kind' | 'destination_id'>,
   ): Promise<RowChanges> {
     if (id === undefined) return {};
     const ownership = await ownershipAt(this.sql, before.sender_id, kind === 'connection' ? id : null);
@@ -163,8 +175,10 @@ export async function transact<T>(context: QueueContext, work: (transaction: Tra
     await transaction.keepHistory();
     const groups = await transaction.groups.apply(sql, transaction.now);
     context.changes.tellOthers(writing, transaction.changed, groups);
+    for (const status of transaction.statuses) crashPoint(`before commit of ${status}`);
     return { result, transaction, groups };
   });
+  for (const status of transaction.statuses) crashPoint(`after commit of ${status}`);
   for (const { row, type, reason } of transaction.happenings) {
     const fields = {
       event: `transfer.${type}`,
@@ -198,6 +212,15 @@ export function changeEach(
     }
     return rows;
   });
+}
+
+/** Sends one event to each of these transfers, in one transaction. */
+export function applyToEach(
+  context: QueueContext,
+  ids: readonly string[],
+  event: TransferEvent,
+): Promise<TransferRow[]> {
+  return changeEach(context, ids, (transaction, row) => transaction.apply(row, event));
 }
 
 /** The feed or schedule was changed or removed meanwhile, so the work on it begins again at the next round. */

@@ -17,8 +17,7 @@ import { toJson } from '../db/json.ts';
 import { connectionName } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
-import { failureOf, stepColumns } from '../db/transfer-row.ts';
-import { cancelNow } from './actions.ts';
+import { stepColumns } from '../db/transfer-row.ts';
 import { fetchKeyOf } from './earlier-fetch.ts';
 import { freeGroupLater } from './group-actions.ts';
 import { writeLedger } from './ledger.ts';
@@ -26,11 +25,6 @@ import { addUsedBytes } from './reserve-bytes.ts';
 import type { RowChanges } from './row-updates.ts';
 import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
 import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
-
-/** A transfer held by a full or missing disk is looked at again and again. Those looks belong to one attempt, and are not history. */
-export function waitsForDisk(row: { error: string | null }): boolean {
-  return ['disk_full', 'disk_missing'].includes(failureOf(row)?.code ?? '');
-}
 
 const updateClaimed = compileOnce((sql, { id, token, ...changes }: RowChanges & Pick<Job, 'id' | 'token'>) =>
   sql.updateTable('transfers').set(changes).where(isClaimedBy({ id, token })),
@@ -54,27 +48,15 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
   return Boolean(numAffectedRows);
 }
 
-export const UNCLAIMED = { claim_token: null, claim_expires_at: null } as const;
-
-/** Ends the claim of an attempt that was cut short, and does what the row was asked to do meanwhile. */
+/** Ends the claim of an attempt that was cut short. */
 export async function release(
   transaction: Transaction,
   row: TransferRow,
   changes: RowChanges,
   cause: 'shutdown' | 'crash',
 ): Promise<TransferRow> {
-  const released = { ...changes, ...UNCLAIMED };
-  if (row.cancel_reason) return cancelNow(transaction, row, row.cancel_reason, released);
-  if (row.group_id && row.mode === 'immediate') await freeGroupLater(transaction, row.group_id);
-  const requeued = {
-    ...released,
-    status: 'queued',
-    error: null,
-    // Towline's own trouble must not cost the user the download, so it goes on without the tab.
-    mode: 'background',
-    attempts: cause === 'shutdown' ? row.attempts - 1 : row.attempts,
-  } as const;
-  return transaction.update(row, requeued, row.paused ? { type: 'paused' } : { type: 'interrupted', reason: cause });
+  if (row.group_id && row.mode === 'immediate' && !row.cancel_reason) await freeGroupLater(transaction, row.group_id);
+  return transaction.apply(row, { type: 'interrupt', cause }, changes);
 }
 
 type Done = Extract<Outcome, { kind: 'done' }>;
@@ -157,21 +139,8 @@ async function finish(transaction: Transaction, row: TransferRow, job: Job, outc
     length_confirmed: commit.isEndInDoubt ? 0 : 1,
     speeds: toJson(speeds),
   } as const;
-  const noLongerNeeded = {
-    ...UNCLAIMED,
-    checkpoint: null,
-    commit_intent: null,
-    reserved_bytes: 0,
-    secrets: null,
-    error: null,
-    paused: 0,
-    cancel_reason: null,
-  } as const;
-  const done = await transaction.update(
-    row,
-    { ...saved, ...noLongerNeeded, status: 'done', ended_at: transaction.now },
-    { type: 'done' },
-  );
+  const noLongerNeeded = { checkpoint: null, commit_intent: null, reserved_bytes: 0, secrets: null };
+  const done = await transaction.apply(row, { type: 'finish' }, { ...saved, ...noLongerNeeded });
   await orderSourceAction(transaction.sql, job, outcome);
   if (job.owner.hearsOfDone || done.sender_id !== done.owner_id) await alertOfSuccess(transaction, done);
   return done;
@@ -182,29 +151,20 @@ async function setAside(
   row: TransferRow,
   outcome: Exclude<Outcome, Done>,
 ): Promise<TransferRow> {
-  const { now } = transaction;
   const kept = keep(row, outcome.partial);
-  if (outcome.kind === 'interrupted' || row.cancel_reason) return release(transaction, row, kept, 'shutdown');
-
-  if (outcome.kind === 'staged') {
-    // Its delivery is the second half of the same attempt.
-    const handedOn = { status: 'queued', attempts: row.attempts - 1, retries: 0, error: null } as const;
-    return transaction.update(row, { ...UNCLAIMED, ...kept, ...handedOn }, { type: 'staged' });
+  switch (outcome.kind) {
+    case 'interrupted':
+      return release(transaction, row, kept, 'shutdown');
+    case 'staged':
+      return transaction.apply(row, { type: 'stage' }, kept);
+    case 'failed': {
+      const ended = await transaction.apply(row, { type: 'fail', failure: outcome.failure }, kept);
+      if (ended.status === 'failed') await alertOfFailure(transaction, ended, outcome.failure);
+      return ended;
+    }
+    default:
+      return transaction.apply(row, { ...outcome, type: 'retry_later' }, kept);
   }
-
-  const stopped = { ...UNCLAIMED, ...kept, error: toJson(outcome.failure) };
-  if (outcome.kind === 'failed') {
-    const failed = await transaction.update(
-      row,
-      { ...stopped, status: 'failed', paused: 0, ended_at: now },
-      { type: 'failed' },
-    );
-    await alertOfFailure(transaction, failed, outcome.failure);
-    return failed;
-  }
-
-  const waiting = { ...stopped, status: 'queued', due_at: now + outcome.delayMs, retries: outcome.retries } as const;
-  return transaction.update(row, waiting, waitsForDisk(row) && waitsForDisk(waiting) ? undefined : { type: 'waiting' });
 }
 
 /** Records how attempts have ended. A worker whose claim has passed to another changes nothing, and gets false. */

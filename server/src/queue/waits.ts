@@ -3,7 +3,6 @@
 import type { WaitReason } from '@towline/shared';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { failureOf } from '../db/transfer-row.ts';
 import { isHalting } from './group-actions.ts';
 import { groupsToMind } from './lanes.ts';
 import { type Caps, type ConnectionObstacle, connectionOf, Occupancy } from './occupancy.ts';
@@ -14,9 +13,9 @@ export type Wait = ConnectionObstacle | { reason: Exclude<WaitReason, Connection
 export function ownWaitOf(row: TransferRow, now: number): { reason: WaitReason } | null {
   if (row.status === 'prepared') return { reason: row.group_id ? 'group' : 'start' };
   if (row.status !== 'queued') return null;
-  if (row.paused) return { reason: 'resume' };
+  if (row.hold) return { reason: 'resume' };
   if (row.outdated) return { reason: 'changed_settings' };
-  if (row.due_at > now && failureOf(row)?.code === 'disk_missing') return { reason: 'connection_held' };
+  if (row.due_at > now && row.error_code === 'disk_missing') return { reason: 'connection_held' };
   if (row.due_at > now) return { reason: row.error ? 'retry' : 'start_time' };
   return { reason: 'turn' };
 }

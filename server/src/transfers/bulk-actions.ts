@@ -85,7 +85,7 @@ export class BulkActions {
         user,
         raw`sender_id = ${user.id}`,
         isAlone,
-        raw`restored = 0`,
+        raw`coalesce(hold, 'user') = 'user'`,
         ...more,
         ...(onlyLinks ? [raw`not ${isOther}`] : []),
       );
@@ -103,8 +103,8 @@ export class BulkActions {
         await beginAction(this.#queue, id, { name: action });
     }
     // Those that wait come first, or they would take the slots of the others.
-    if (action === 'pause') await this.#apply(alone(raw`paused = 0`), ['queued', 'running'], pause);
-    else await this.#apply(alone(raw`paused = 1`), ['queued', 'running'], (queue, ids) => resume(queue, ids, 0));
+    if (action === 'pause') await this.#apply(alone(raw`hold is null`), ['queued', 'running'], pause);
+    else await this.#apply(alone(raw`hold is not null`), ['queued', 'running'], (queue, ids) => resume(queue, ids, 0));
   }
 
   async clearHistory(user: Actor): Promise<number> {

@@ -1,8 +1,8 @@
 import { inBatches, type Restore } from '@towline/shared';
 import { type Actor, can, SERVER, visibleTo } from '../access/can.ts';
+import { isHeldByRestore } from '../db/conditions.ts';
 import { isoTime } from '../lib/clock.ts';
-import { cancelRestored, heldByRestore, resumeRestored } from '../queue/restored.ts';
-import { IDS_PER_TRANSACTION, type QueueContext } from '../queue/transaction.ts';
+import { applyToEach, IDS_PER_TRANSACTION, type QueueContext } from '../queue/transaction.ts';
 
 /** The transfers that wait after a restore, and the admin's word on all of them. */
 export class RestoredWork {
@@ -34,7 +34,7 @@ export class RestoredWork {
         fn.countAll<number>().as('transfers'),
         fn.countAll<number>().filterWhere('destination_kind', '=', 'connection').as('deliveries'),
       ])
-      .where(heldByRestore)
+      .where(isHeldByRestore)
       .where((all) => all.and(user ? [visibleTo(user)] : []))
       .executeTakeFirstOrThrow();
   }
@@ -44,12 +44,12 @@ export class RestoredWork {
     const rows = await this.#queue.database.read
       .selectFrom('transfers')
       .select(['id', 'seq'])
-      .where(heldByRestore)
+      .where(isHeldByRestore)
       .execute();
     // In their order, so that no delivery overtakes an earlier one.
     const ids = rows.sort((a, b) => a.seq - b.seq).map(({ id }) => id);
-    const act = word === 'resume' ? resumeRestored : cancelRestored;
-    for (const batch of inBatches(ids, IDS_PER_TRANSACTION)) await act(this.#queue, batch);
+    for (const batch of inBatches(ids, IDS_PER_TRANSACTION))
+      await applyToEach(this.#queue, batch, { type: `${word}_restored` });
     return ids.length;
   }
 }

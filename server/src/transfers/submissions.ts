@@ -121,7 +121,7 @@ export class Submissions {
     const { read } = this.#queue.database;
     if ((await findTransfer(read, id)) ?? (await findGroup(read, id))) return null;
     const [row] = await enqueue(this.#queue, [
-      { ...(await this.#describeLink(user.id, request, id)), paused: paused ? 1 : 0 },
+      { ...(await this.#describeLink(user.id, request, id)), hold: paused ? 'user' : null },
     ]);
     return row ?? null;
   }

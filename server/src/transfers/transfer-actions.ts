@@ -1,13 +1,13 @@
 import { originOf, Problem, type RetryRequest } from '@towline/shared';
 import { type Actor, checkMayRedirect } from '../access/can.ts';
 import type { Staging } from '../core/staging.ts';
+import { canRetry } from '../core/transition.ts';
 import { found } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { SECOND } from '../lib/clock.ts';
 import {
   cancel,
-  canRetry,
   choosingIfExists,
   dismiss,
   forget,
@@ -127,7 +127,7 @@ export class TransferActions {
     const changes = toRetryChanges(box, row, request);
     const choice = request.ifExists && choosingIfExists(row, request.ifExists, user.id);
     await takeOver(queue, user, [row.id]);
-    await retry({ ...queue, author: user }, [row.id], { ...changes, ...choice, restored: 0 });
+    await retry({ ...queue, author: user }, [row.id], { ...changes, ...choice }, { isConfirmed: true });
   }
 
   /** Frees the disk now, where the sweep would only later. */

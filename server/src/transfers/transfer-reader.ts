@@ -16,6 +16,7 @@ import {
 } from '@towline/shared';
 import { type Action, type Actor, can, ownersFor, permitted, transfersVisibleTo } from '../access/can.ts';
 import type { Progress } from '../core/job.ts';
+import { isPaused, isRestored } from '../core/transition.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import {
   isAlone,
@@ -101,8 +102,8 @@ export class TransferReader {
       group: row.group_id,
       mode: row.mode,
       status: row.status,
-      paused: row.paused === 1,
-      restored: row.restored === 1,
+      paused: isPaused(row),
+      restored: isRestored(row),
       resumable: live?.resumable ?? null,
       name: row.moved_to === null ? (live?.name ?? row.name) : nameOf(row.moved_to),
       destination: row.destination,
@@ -121,7 +122,7 @@ export class TransferReader {
       lengthConfirmed: row.length_confirmed === null ? null : row.length_confirmed === 1,
       verified: row.verified === 1,
       attempts: row.attempts,
-      nextAttemptAt: row.paused ? null : dueAt,
+      nextAttemptAt: row.hold ? null : dueAt,
       startAt: row.error || row.outdated ? null : dueAt,
       error: live?.connections ? null : failureOf(row),
       waitingFor: wait && {

@@ -1,7 +1,6 @@
 // Migration 017 for schedules whose transfers have been cleared. test/upgrade covers those with a history.
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { dialectOf } from '../../../server/src/db/compile-once.ts';
 import { up } from '../../../server/src/db/migrations/017-schedules.ts';
 import { anchors, sendPage } from '../../support/indexes.ts';
 import { startPodcast, startScheduling } from './setting.ts';
@@ -18,7 +17,7 @@ async function migrateAgain(server) {
   await server.withDatabase((database) =>
     database.write(async (db) => {
       for (const statement of UNDO) await sql.raw(statement).execute(db);
-      await up(db, dialectOf(db));
+      await up(db, db.dialect);
     }),
   );
   await server.start();

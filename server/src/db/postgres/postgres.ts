@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { CompiledQuery, Kysely, PostgresDialect, type QueryResult } from 'kysely';
 import { SECOND } from '../../lib/clock.ts';
 import { DatabaseUnavailable } from '../../lib/loop.ts';
-import type { Database, Sql, Work } from '../database.ts';
+import { type Database, type Sql, type Work, withDialect } from '../database.ts';
 import { migrate } from '../migrate.ts';
-import type { Schema } from '../schema.ts';
 import { type Results, WriteGroups } from '../write-groups.ts';
 import { CLOCK, throwTlsExplained } from './client.ts';
 import { type Address, notifying } from './notices.ts';
@@ -64,9 +63,10 @@ export class PostgresDatabase implements Database {
     readonly address: Address,
   ) {
     const connect = (size: number, prepares: boolean): Sql =>
-      new Kysely<Schema>({
-        dialect: new PostgresDialect({ pool: createPool(url, size, answerWithinMs, { prepares }) }),
-      });
+      withDialect(
+        new Kysely({ dialect: new PostgresDialect({ pool: createPool(url, size, answerWithinMs, { prepares }) }) }),
+        'postgres',
+      );
     this.read = connect(READERS, false);
     this.#writer = connect(1, true);
     this.#opening = opening(silenceMs);
@@ -85,7 +85,8 @@ export class PostgresDatabase implements Database {
   async #writeGroup(works: Work<unknown>[], isSecondTry = false): Promise<Results> {
     let mayTryAgain = false;
     try {
-      return await this.#writer.connection().execute(async (sql) => {
+      return await this.#writer.connection().execute(async (connection) => {
+        const sql = withDialect(connection, 'postgres');
         mayTryAgain = !isSecondTry;
         try {
           if (isSecondTry) await run(sql, END_FROZEN_WRITER);

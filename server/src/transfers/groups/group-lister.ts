@@ -151,7 +151,9 @@ export class GroupLister {
       // Its folder may have been renamed in Files during the listing.
       const transfers = folder === target.folder ? described : await describeIn(folder);
       const isFromBackup = created_at < (await lastRestoreAt(transaction.sql));
-      const state = isFromBackup ? ({ restored: 1, paused: 1, stays_paused: paused } as const) : { mode, paused };
+      const state = isFromBackup
+        ? ({ hold: paused ? 'restore_and_user' : 'restore' } as const)
+        : ({ mode, hold: paused ? 'user' : null } as const);
       await enqueueAllWithin(
         transaction,
         transfers.map((transfer) => ({ ...transfer, ...state })),

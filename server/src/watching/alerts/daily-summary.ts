@@ -2,8 +2,10 @@ import { cronOfTime, formatDuration, type ServerSettings } from '@towline/shared
 import { sql as raw } from 'kysely';
 import prettyBytes from 'pretty-bytes';
 import type { Sql } from '../../db/database.ts';
+import { fromJson } from '../../db/json.ts';
 import { oldestWaiting } from '../../db/queue-counts.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
+import { eventsSchema } from '../../db/recipients.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
@@ -145,16 +147,15 @@ export async function sendDailySummaries(
 ): Promise<void> {
   const now = clock.now();
   const calendar = new Calendar({ cron: cronOfTime(summaryAt), timezone: timeZone });
-  const users = await database.read
-    .selectFrom('users')
-    .select(['id', 'summarised_at'])
-    .where('id', 'in', (query) =>
-      query.selectFrom('channels').select('owner_id').where('events', 'like', '%"summary.daily"%'),
-    )
+  const channels = await database.read
+    .selectFrom('channels')
+    .innerJoin('users', 'users.id', 'channels.owner_id')
+    .select(['users.id', 'summarised_at', 'events'])
     .execute();
-  for (const { id, summarised_at: last } of users.filter(
-    ({ summarised_at }) => summarised_at === null || Number(calendar.next(summarised_at)) <= now,
-  )) {
+  const subscribed = channels.filter(({ events }) => fromJson(events, eventsSchema).includes('summary.daily'));
+  const lastSummaryByUser = new Map(subscribed.map(({ id, summarised_at }) => [id, summarised_at]));
+  for (const [id, last] of lastSummaryByUser) {
+    if (last !== null && Number(calendar.next(last)) > now) continue;
     await database.write(async (sql) => {
       await sql.updateTable('users').set({ summarised_at: now }).where('id', '=', id).execute();
       if (last !== null)

@@ -31,7 +31,7 @@ export async function checkStalledQueues(
       row.or([
         row('due_at', '<=', now),
         row.and([row('step', '=', 'deliver'), row('error', 'is not', null)]),
-        row('error', 'like', '{"code":"disk_full"%'),
+        row('error_code', '=', 'disk_full'),
       ]),
     )
     .groupBy(['owner_id', 'destination_id'])

@@ -1,7 +1,9 @@
 import { hasDate, inBatches } from '@towline/shared';
+import { z } from 'zod';
 import { type Location, locationOf } from '../../core/location.ts';
 import { INTERNAL_ERROR } from '../../core/transfer-error.ts';
 import { latestTrueTime } from '../../db/clock-mark.ts';
+import { fromJson } from '../../db/json.ts';
 import { SECOND } from '../../lib/clock.ts';
 import { DatabaseUnavailable } from '../../lib/loop.ts';
 import { SideTasks } from '../../lib/side-tasks.ts';
@@ -13,6 +15,9 @@ import { filesIn, finishedTransfers, foldersOf, type Seen } from './feed-files.t
 import { FeedRules } from './feed-rules.ts';
 import { type NamedFeed, revisedForward, selectFeeds } from './forwarding.ts';
 import { Look, type LookParts } from './look.ts';
+
+/** Reads only this setting, so that a feed whose other settings are damaged cannot stop the round. */
+const watchSchema = z.object({ watch: z.string().optional() });
 
 const OVERDUE_MS = 60 * SECOND;
 const AFTER_ERROR_MS = 10 * SECOND;
@@ -67,18 +72,14 @@ export class FeedChecker {
     const now = this.#parts.queue.clock.now();
     const due = await this.#parts.queue.database.read
       .selectFrom('feeds')
-      .select(({ eb }) => [
-        'id',
-        'owner_id',
-        'connection_id',
-        eb('settings', 'like', '%"watch":"transfers"%').as('isOfTransfers'),
-      ])
+      .select(['id', 'owner_id', 'connection_id', 'settings'])
       .where((feed) => feed.or([feed('look_at', '<=', now), feed('looked_at', '>', now + SECOND)]))
       .execute();
     const groups = new Map<string, { ownerId: string; location: Location; ids: string[] }>();
-    for (const { id, owner_id, connection_id, isOfTransfers } of due) {
+    for (const { id, owner_id, connection_id, settings } of due) {
+      const watchesTransfers = fromJson(settings, watchSchema).watch === 'transfers';
       const location = locationOf(connection_id, owner_id);
-      const key = isOfTransfers ? `transfers of ${owner_id}` : `${owner_id} ${location.id}`;
+      const key = watchesTransfers ? `transfers of ${owner_id}` : `${owner_id} ${location.id}`;
       if (!groups.get(key)?.ids.push(id)) groups.set(key, { ownerId: owner_id, location, ids: [id] });
     }
     for (const [key, { ownerId, location, ids }] of groups)

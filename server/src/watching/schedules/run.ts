@@ -17,7 +17,7 @@ import { LEFT_OUT } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
-const IS_NOT_THERE = raw<boolean>`coalesce(error like '{"code":"not_there"%', false)`;
+const IS_NOT_THERE = raw<boolean>`coalesce(error_code = 'not_there', false)`;
 
 export interface RunParts {
   queue: QueueContext;

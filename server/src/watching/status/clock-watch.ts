@@ -3,6 +3,7 @@
 // through, and doing it again would send files twice, so feeds and schedules wait.
 
 import { formatDuration } from '@towline/shared';
+import { sql as raw } from 'kysely';
 import { z } from 'zod';
 import { isBehindMark, readClockMark } from '../../db/clock-mark.ts';
 import { isClaimed, isDelayed } from '../../db/conditions.ts';
@@ -10,6 +11,7 @@ import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
 import { CLOCK_SLACK_MS, isoTime, MINUTE } from '../../lib/clock.ts';
+import { applyInBulk } from '../../queue/row-updates.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
 const MAX_JUMPS_KEPT = 100;
@@ -29,20 +31,14 @@ function undoesAJump(jumps: Jump[], mark: number, now: number): boolean {
   return false;
 }
 
-async function endWaits(sql: Sql, leaseEndsAt: number): Promise<void> {
-  const transfers = sql.updateTable('transfers');
-  await transfers
+async function endWaits(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
+  await sql
+    .updateTable('transfers')
     .set({ claim_expires_at: leaseEndsAt })
     .where(isClaimed)
     .where('claim_expires_at', '>', leaseEndsAt)
     .execute();
-  // One without an error waits for a time that its user chose.
-  await transfers
-    .set({ due_at: 0 })
-    .where(isDelayed)
-    .where('error', 'is not', null)
-    .where('outdated', 'is', null)
-    .execute();
+  await applyInBulk(sql, raw`${isDelayed} and error is not null`, { type: 'end_retry_delay' }, now);
   await sql.updateTable('channels').set({ due_at: 0 }).execute();
   await sql.updateTable('outbox').set({ due_at: 0 }).execute();
 }
@@ -89,7 +85,7 @@ async function follow(sql: Sql, now: number, leaseEndsAt: number): Promise<void>
   } else if (mark === 0) {
     await acceptClock(sql, now);
   } else if (!isBehind) {
-    await endWaits(sql, leaseEndsAt);
+    await endWaits(sql, now, leaseEndsAt);
     if (undoesAJump(jumps, mark, now) || !(await alertOfWaiting(sql, mark, now))) await acceptClock(sql, now);
     else await sql.updateTable('clock_mark').set({ is_behind: 1 }).execute();
   }
