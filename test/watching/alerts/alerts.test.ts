@@ -100,11 +100,19 @@ describe('a test message', () => {
       const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'webhook', url: hook.url, secret } });
       await ann.call('testChannel', { id });
       const [{ headers, body }] = hook.posts;
-      const asTyped = secret.startsWith('whsec_') ? [] : [new Webhook(secret, { format: 'raw' })];
-      for (const receiver of [new Webhook(secret), ...asTyped])
-        expect(receiver.verify(body, headers).type).toBe('test');
+      expect(new Webhook(secret).verify(body, headers).type).toBe('test');
+      expect(headers['webhook-signature']).toMatch(/^v1,\S+$/);
     },
   );
+
+  test('with its secret encoded after whsec_ passes a receiver that uses the secret as typed', async () => {
+    const [{ ann }, hook, typed] = [await startInProcess(), await startHook(), '0123abcd'.repeat(8)];
+    const secret = `whsec_${btoa(typed)}`;
+    const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'webhook', url: hook.url, secret } });
+    await ann.call('testChannel', { id });
+    const [{ headers, body }] = hook.posts;
+    expect(new Webhook(typed, { format: 'raw' }).verify(body, headers).type).toBe('test');
+  });
 
   test('to Slack and ntfy keeps names as text', async () => {
     const { ann, hook } = await alerting();

@@ -14,13 +14,12 @@ const JSON_TYPE = { 'content-type': 'application/json' };
 const NTFY_LETTERS = 1000;
 const CALM_TYPES = ['test', 'transfer.done', 'schedule.recovered', 'feed.recovered', 'feed.closed', 'summary.daily'];
 
-/** Without its prefix, a secret in Base64 can be meant as typed or decoded, as the libraries take it. Both then sign. */
-function keysOf(secret: string): (string | Buffer)[] {
+/** Standard Webhooks libraries decode a Base64 secret, with or without its prefix. Any other secret is used as typed. */
+function signingKeyOf(secret: string): string | Buffer {
   const encoded = secret.trim().replace(/^whsec_/, '');
   const decoded = Buffer.from(encoded, 'base64');
-  if (secret.startsWith('whsec_')) return [decoded];
   const isBase64 = decoded.toString('base64').replaceAll('=', '') === encoded.replaceAll('=', '');
-  return isBase64 ? [secret, decoded] : [secret];
+  return isBase64 || secret.startsWith('whsec_') ? decoded : secret;
 }
 
 /** Signed as the Standard Webhooks convention has it, so that its libraries can check it. */
@@ -29,10 +28,10 @@ function webhookPost(secret: string | undefined, message: Message, now: number):
   const timestamp = String(Math.floor(now / 1000));
   const headers = { ...JSON_TYPE, 'webhook-id': message.id, 'webhook-timestamp': timestamp };
   if (!secret) return { headers, body };
-  const signatures = keysOf(secret).map(
-    (key) => `v1,${createHmac('sha256', key).update(`${message.id}.${timestamp}.${body}`).digest('base64')}`,
-  );
-  return { headers: { ...headers, 'webhook-signature': signatures.join(' ') }, body };
+  const signature = createHmac('sha256', signingKeyOf(secret))
+    .update(`${message.id}.${timestamp}.${body}`)
+    .digest('base64');
+  return { headers: { ...headers, 'webhook-signature': `v1,${signature}` }, body };
 }
 
 /** Escaped, or a file named `<!channel>` would wake everyone. */
