@@ -42,6 +42,7 @@ export * from './request-parts.ts';
 export * from './schedule.ts';
 export { checkScheduleChange } from './schedule-checks.ts';
 export * from './settings.ts';
+export { rowsIn } from './table-rows.ts';
 export * from './team.ts';
 export { decodeText } from './text-file.ts';
 export { daySchema } from './timing.ts';

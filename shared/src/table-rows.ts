@@ -38,3 +38,13 @@ export function rowAt(text: string, start: number, delimiter: Delimiter): Row {
   } while (text[row.end] === delimiter);
   return row;
 }
+
+/** The cells of each row of a text that is one table. */
+export function* rowsIn(table: string, delimiter: Delimiter): Generator<string[]> {
+  const text = table.replace(/\r\n?/g, '\n');
+  for (let start = 0; start < text.length; ) {
+    const { cells, end } = rowAt(text, start, delimiter);
+    yield cells;
+    start = end + 1;
+  }
+}

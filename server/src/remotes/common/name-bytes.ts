@@ -1,28 +1,24 @@
 // Older systems do not keep names in UTF-8. Those are read as Windows-1252, in which any bytes have a reading of their own.
+import { isUtf8 } from 'node:buffer';
+import { windows1252fromString, windows1252toString } from '@exodus/bytes/single-byte.js';
 import { splitExtension } from '../../core/file-name.ts';
 import type { RemoteEntry } from '../../core/remote.ts';
 
-/** From byte 0x80 on, where Windows-1252 differs from Latin-1. Some versions of Node decode it as Latin-1. */
-const FROM_0X80 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
 const TWIN_MARK = ' (Windows-1252)';
 
-function isUtf8(bytes: Buffer): boolean {
-  const text = bytes.toString();
-  return !text.includes('\uFFFD') || bytes.equals(Buffer.from(text));
-}
-
 export function decodeName(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  return Array.from(bytes, (byte) => FROM_0X80[byte - 0x80] ?? String.fromCharCode(byte)).join('');
+  return isUtf8(bytes) ? bytes.toString() : windows1252toString(bytes);
 }
 
 /** The bytes other than UTF-8 that are listed under this name, if there are any. */
 export function legacySpelling(listed: string): Buffer | null {
-  const name = listed.replace(TWIN_MARK, '');
-  const bytes = Buffer.from(
-    [...name].map((letter) => (FROM_0X80.includes(letter) ? 0x80 + FROM_0X80.indexOf(letter) : letter.charCodeAt(0))),
-  );
-  return !isUtf8(bytes) && decodeName(bytes) === name ? bytes : null;
+  try {
+    const bytes = Buffer.from(windows1252fromString(listed.replace(TWIN_MARK, '')));
+    return isUtf8(bytes) ? null : bytes;
+  } catch {
+    // The name has a character that Windows-1252 lacks.
+    return null;
+  }
 }
 
 /** Marks each name that reads the same as one in UTF-8, so that both files can be asked for. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { joinPath, nameOf, type SettingsOf } from '@towline/shared';
-import { XMLBuilder } from 'fast-xml-parser';
+import { escapeUTF8 } from 'entities/escape';
 import { lookup as typeOfName } from 'mime-types';
 import { z } from 'zod';
 import {
@@ -225,13 +225,13 @@ export class S3Remote implements Remote {
   }
 
   async #complete(upload: Upload, condition: Record<string, string>, signal: AbortSignal): Promise<Publishing> {
-    const body = new XMLBuilder().build({
-      CompleteMultipartUpload: { Part: upload.etags.map((ETag, index) => ({ PartNumber: index + 1, ETag })) },
-    });
+    const parts = upload.etags.map(
+      (etag, index) => `<Part><PartNumber>${index + 1}</PartNumber><ETag>${escapeUTF8(etag)}</ETag></Part>`,
+    );
     const request = {
       query: { uploadId: upload.uploadId },
       headers: { 'content-type': 'application/xml', ...condition },
-      body,
+      body: `<CompleteMultipartUpload>${parts.join('')}</CompleteMultipartUpload>`,
       accept: [404, 412],
       timeoutFactor: COMPLETION_TIMEOUT_FACTOR,
     };

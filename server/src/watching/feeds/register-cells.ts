@@ -22,9 +22,17 @@ export function readText(cell: string): string {
   return text.startsWith("'") && needsApostrophe(text.slice(1)) ? text.slice(1) : tidied(text);
 }
 
+function inQuotes(text: string): string {
+  return `"${text.replaceAll('"', '""')}"`;
+}
+
+export function writeRow(cells: string[]): string {
+  return cells.map((cell) => (/[,"\r\n]/.test(cell) ? inQuotes(cell) : cell)).join(',');
+}
+
 /** A name that contains a separator is put in double quotes. */
 export function writeList(names: string[]): string {
-  return names.map((name) => (/[,;"]/.test(name) ? `"${name.replaceAll('"', '""')}"` : name)).join(', ');
+  return names.map((name) => (/[,;"]/.test(name) ? inQuotes(name) : name)).join(', ');
 }
 
 export function readList(cell: string): string[] {

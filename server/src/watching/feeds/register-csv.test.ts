@@ -64,6 +64,11 @@ test('owner, grace and zone are read, a path on the server finds its connection,
   });
 });
 
+test.for(['\n', '\r\n', '\r'])('with the line end %j, a stray quote does not swallow the rows below', async (end) => {
+  const rows = ['feed,pattern,due_by,contact', 'a,*,06:00,"Doe', 'b,*,06:00,"Roe, ""Jo"" R"', ''];
+  expect(await read(rows.join(end))).toMatchObject([{ contact: '"Doe' }, { contact: 'Roe, "Jo" R' }]);
+});
+
 test('a sheet that is wide and long costs no more than its size', async () => {
   const sheet = `feed,pattern,due_by${','.repeat(400_000)}\na,*,06:00${'\n'.repeat(400_000)}`;
   expect(await read(sheet)).toMatchObject([{ name: 'a' }]);

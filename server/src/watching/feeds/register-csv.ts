@@ -8,8 +8,8 @@ import {
   limits,
   Problem,
   parseInput,
+  rowsIn,
 } from '@towline/shared';
-import { dsvFormat } from 'd3-dsv';
 import { pace } from '../../lib/time-slice.ts';
 import { Calendar } from '../calendar.ts';
 import { readDueBy, readGrace } from './due-by.ts';
@@ -57,24 +57,27 @@ function invalid(detail: string, errors?: FieldProblem[]): Problem {
   return new Problem('invalid_input', detail, errors);
 }
 
-/** A title may stand above the header. */
-async function tableOf(text: string): Promise<{ rows: string[][]; headerIndex: number; delimiter: string }> {
-  for (const delimiter of [',', ';', '\t', '|']) {
-    await pace();
-    const rows = dsvFormat(delimiter).parseRows(text);
-    const headerIndex = rows.slice(0, MAX_ROWS_ABOVE_HEADER).findIndex((row) => {
+/** A title may stand above the header. `below` reads the rows under the header one at a time. */
+async function tableOf(
+  text: string,
+): Promise<{ header: string[]; headerNumber: number; below: Iterable<string[]>; delimiter: string }> {
+  for (const delimiter of [',', ';', '\t', '|'] as const) {
+    const rows = rowsIn(text, delimiter);
+    for (let number = 1; number <= MAX_ROWS_ABOVE_HEADER; number += 1) {
+      await pace();
+      const { done, value: row } = rows.next();
+      if (done) break;
       const titles = row.slice(0, MAX_COLUMNS).map(titleOf);
-      return NEEDED.every((title) => titles.includes(title));
-    });
-    if (headerIndex >= 0) return { rows, headerIndex, delimiter };
+      if (NEEDED.every((title) => titles.includes(title)))
+        return { header: row, headerNumber: number, below: rows, delimiter };
+    }
   }
   throw invalid(`No header row was found. It needs the columns ${NEEDED.join(', ')}.`);
 }
 
 /** The rows under the header, and the columns that mean nothing to Towline. */
 async function rowsOf(text: string): Promise<{ rows: Row[]; ignoredColumns: string[] }> {
-  const { rows: all, headerIndex, delimiter } = await tableOf(text);
-  const header = all[headerIndex] ?? [];
+  const { header, headerNumber, below, delimiter } = await tableOf(text);
   if (header.slice(MAX_COLUMNS).some((cell) => cell.trim()))
     throw invalid(`A register can have at most ${MAX_COLUMNS} columns.`);
   const titles = header.slice(0, MAX_COLUMNS).map(titleOf);
@@ -84,16 +87,17 @@ async function rowsOf(text: string): Promise<{ rows: Row[]; ignoredColumns: stri
 
   const rows: Row[] = [];
   const ignored = new Set<number>();
-  for (let index = headerIndex + 1; index < all.length; index += 1) {
+  let number = headerNumber;
+  for (const row of below) {
     await pace();
-    const row = all[index] ?? [];
+    number += 1;
     const filled = row.flatMap((cell, column) =>
       cell.trim() === '' || cell.trimStart().startsWith('```') ? [] : column,
     );
     if (filled.length === 0 || known.every(({ title, column }) => titleOf(row[column] ?? '') === title)) continue;
     for (const column of filled) if (!known.some((one) => one.column === column)) ignored.add(column);
     rows.push({
-      number: index + 1,
+      number,
       cells: Object.fromEntries(known.map(({ title, column }) => [title, readText(row[column] ?? '')])),
       ...(Number(filled.at(-1)) >= titles.length && {
         fault: `It has more cells than the header. Put a cell that holds "${delimiter}" in double quotes.`,

@@ -1,7 +1,6 @@
 import type { FeedSettings } from '@towline/shared';
-import { csvFormatRows } from 'd3-dsv';
 import { fitsInDueBy, writeDueBy } from './due-by.ts';
-import { writeList, writeText } from './register-cells.ts';
+import { writeList, writeRow, writeText } from './register-cells.ts';
 
 export const COLUMNS = [
   'feed',
@@ -45,5 +44,5 @@ export function writeRegister(feeds: FeedSettings[]): string {
   const columns = COLUMNS.filter((column) => column !== 'timezone' || all.some(({ timezone }) => timezone));
   const rows = all.map((cells) => columns.map((column) => writeText(cells[column])));
   // The byte order mark tells Excel that the file is UTF-8.
-  return `\ufeff${csvFormatRows([columns, ...rows]).replaceAll('\n', '\r\n')}\r\n`;
+  return `\ufeff${[columns, ...rows].map(writeRow).join('\r\n')}\r\n`;
 }
