@@ -13,7 +13,8 @@ import { fromJson, toJson } from '../db/json.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
 import { pace } from '../lib/time-slice.ts';
 import { backgroundReasonSchema, cancelRow, choosingIfExists, requeue } from './actions.ts';
-import { IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
+import { byStatus, readPage, START } from './selections.ts';
+import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const actionSchema = z.discriminatedUnion('name', [
   z.object({ name: z.literal('cancel'), reason: cancelReasonSchema }),
@@ -23,7 +24,7 @@ const actionSchema = z.discriminatedUnion('name', [
 ]);
 export type GroupAction = z.infer<typeof actionSchema>;
 
-/** An action goes through the transfers of one status after another, each time in their order. */
+/** The stored form of an action in progress: the action, and its cursor in the group's transfers. */
 const underWaySchema = z.object({ action: actionSchema, pass: z.number(), afterSeq: z.number() });
 
 /** Those that run come first, since they may go back to the queue. Nothing is claimed meanwhile. */
@@ -105,26 +106,12 @@ async function applyTo(
 async function step(transaction: Transaction, group: GroupRow): Promise<boolean> {
   const underWay = fromJson(group.action, underWaySchema);
   if (!underWay) return false;
-  const { action } = underWay;
-  let { pass, afterSeq } = underWay;
-  const statuses = PASSES[action.name];
-  for (let room = IDS_PER_TRANSACTION, status = statuses[pass]; status && room > 0; status = statuses[pass]) {
-    const rows = await transaction.sql
-      .selectFrom('transfers')
-      .selectAll()
-      .where('group_id', '=', group.id)
-      .where('status', '=', status)
-      .where('seq', '>', afterSeq)
-      .orderBy('seq')
-      .limit(room)
-      .execute();
-    for (const row of rows) await applyTo(transaction, group, row, action);
-    room -= rows.length;
-    [pass, afterSeq] = room > 0 ? [pass + 1, 0] : [pass, rows.at(-1)?.seq ?? 0];
-  }
-  const isOver = pass === statuses.length;
-  await changeGroup(transaction, group.id, { action: isOver ? null : toJson({ action, pass, afterSeq }) });
-  return !isOver;
+  const { action, ...cursor } = underWay;
+  const members = transaction.sql.selectFrom('transfers').selectAll().where('group_id', '=', group.id);
+  const { rows, next } = await readPage(byStatus(members, PASSES[action.name]), cursor);
+  for (const row of rows) await applyTo(transaction, group, row, action);
+  await changeGroup(transaction, group.id, { action: next && toJson({ action, ...next }) });
+  return next !== null;
 }
 
 export async function changeGroup({ sql, groups }: Transaction, id: string, changes: Partial<GroupRow>): Promise<void> {
@@ -159,7 +146,7 @@ export function listingCancelled({ list_at }: Pick<GroupRow, 'list_at'>): Partia
 export async function freeGroupLater(transaction: Transaction, id: string): Promise<void> {
   const group = await findGroup(transaction.sql, id);
   if (group?.mode !== 'immediate' || group.action || group.cancel_reason) return;
-  const action = toJson({ action: { name: 'background', reason: 'restart' }, pass: 0, afterSeq: 0 });
+  const action = toJson({ action: { name: 'background', reason: 'restart' }, ...START });
   await changeGroup(transaction, id, { mode: 'background', action });
 }
 
@@ -213,7 +200,7 @@ export async function beginAction(context: QueueContext, id: string, action: Gro
     const changes = group && (await changesFor(transaction, group, action));
     if (!group || !changes) return 'begun';
     await changeGroup(transaction, id, changes);
-    await step(transaction, { ...group, ...changes, action: toJson({ action, pass: 0, afterSeq: 0 }) });
+    await step(transaction, { ...group, ...changes, action: toJson({ action, ...START }) });
     return 'begun';
   };
   while ((await transact(context, begin)) === 'busy') await finishAction(context, id);

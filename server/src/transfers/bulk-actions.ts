@@ -1,17 +1,15 @@
 import { ENDED_STATUSES, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
-import { type RawBuilder, sql as raw, type SelectQueryBuilder } from 'kysely';
+import { type RawBuilder, sql as raw } from 'kysely';
 import { type Actor, ownersFor, visibleTo } from '../access/can.ts';
 import { isAlone, isShown } from '../db/conditions.ts';
-import type { GroupRow, Schema } from '../db/schema.ts';
+import type { GroupRow } from '../db/schema.ts';
 import { DAY } from '../lib/clock.ts';
 import { cancel, dismiss, emptyGroups, forget, pause, resume, retry } from '../queue/actions.ts';
 import { beginAction, changeGroup, listingCancelled } from '../queue/group-actions.ts';
 import { hasFailures } from '../queue/group-counts.ts';
 import { takeOver } from '../queue/leaving.ts';
+import { applyToSelection, byStatus, type Selection, type TransferQuery } from '../queue/selections.ts';
 import { IDS_PER_TRANSACTION, type QueueContext, transact } from '../queue/transaction.ts';
-
-type Selection = SelectQueryBuilder<Schema, 'transfers', object>;
-type Action = (queue: QueueContext, ids: string[]) => Promise<unknown>;
 
 /** An open group needs its ended transfers, to retry them and to know what it has listed. */
 const isInNoOpenGroup = raw<boolean>`(group_id is null or group_id not in (select id from "groups" where ended_at is null))`;
@@ -32,7 +30,7 @@ export class BulkActions {
     const hasFailed = (group: GroupRow): boolean =>
       group.list_at === null && !group.cancel_reason && hasFailures({ ...group, failed: 0 });
     const again = { list_at: this.#queue.clock.now(), list_tries: 0, error: null };
-    const count = await this.#apply(this.#shown(user), ['failed'], (queue, ids) =>
+    const count = await applyToSelection(this.#queue, this.#shown(user, ['failed']), (queue, ids) =>
       takeOver(queue, user, ids).then(() => retry(queue, ids)),
     );
     return count + (await this.#changeGroups(user, (group) => hasFailed(group) && again));
@@ -54,13 +52,13 @@ export class BulkActions {
         )
         .execute(),
     );
-    return this.#apply(this.#shown(user), ['done', 'cancelled'], dismiss);
+    return applyToSelection(this.#queue, this.#shown(user, ['done', 'cancelled']), dismiss);
   }
 
   /** For a user who is in no team. */
   async cancelAll(user: User): Promise<number> {
     await this.#changeGroups(user, (group) => group.ended_at === null && listingCancelled(group));
-    return this.#apply(this.#shown(user), OPEN_STATUSES, (queue, ids) => cancel(queue, ids, 'user'));
+    return applyToSelection(this.#queue, this.#shown(user, OPEN_STATUSES), (queue, ids) => cancel(queue, ids, 'user'));
   }
 
   /** A listing stops too, or it would go on adding. The files of an immediate group wait for nothing but each other. */
@@ -69,8 +67,8 @@ export class BulkActions {
       user,
       (group) => group.mode === 'background' && group.sender_id === user.id && listingCancelled(group),
     );
-    const waiting = this.#shown(user, raw`sender_id = ${user.id} and (${isAlone} or mode = 'background')`);
-    return this.#apply(waiting, ['queued'], (queue, ids) => cancel(queue, ids, 'user'));
+    const waiting = this.#shown(user, ['queued'], raw`sender_id = ${user.id} and (${isAlone} or mode = 'background')`);
+    return applyToSelection(this.#queue, waiting, (queue, ids) => cancel(queue, ids, 'user'));
   }
 
   /** For a download manager's "all". With `onlyLinks`, it leaves copies alone, and what a schedule or feed has ordered. */
@@ -80,16 +78,10 @@ export class BulkActions {
     { onlyLinks }: { onlyLinks: boolean },
   ): Promise<void> {
     const isOther = raw<boolean>`(source_kind != 'link' or ordered_by is not null)`;
-    const alone = (...more: RawBuilder<unknown>[]): Selection[] =>
-      this.#shown(
-        user,
-        raw`sender_id = ${user.id}`,
-        isAlone,
-        raw`coalesce(hold, 'user') = 'user'`,
-        ...more,
-        ...(onlyLinks ? [raw`not ${isOther}`] : []),
-      );
-    if (action === 'dismiss') return void (await this.#apply(alone(), ENDED_STATUSES, dismiss));
+    const conditions = [raw`sender_id = ${user.id}`, isAlone, raw`coalesce(hold, 'user') = 'user'`];
+    if (onlyLinks) conditions.push(raw`not ${isOther}`);
+    if (action === 'dismiss')
+      return void (await applyToSelection(this.#queue, this.#shown(user, ENDED_STATUSES, ...conditions), dismiss));
     const { read } = this.#queue.database;
     const open = read
       .selectFrom('groups')
@@ -103,13 +95,15 @@ export class BulkActions {
         await beginAction(this.#queue, id, { name: action });
     }
     // Those that wait come first, or they would take the slots of the others.
-    if (action === 'pause') await this.#apply(alone(raw`hold is null`), ['queued', 'running'], pause);
-    else await this.#apply(alone(raw`hold is not null`), ['queued', 'running'], (queue, ids) => resume(queue, ids, 0));
+    conditions.push(action === 'pause' ? raw`hold is null` : raw`hold is not null`);
+    const selection = this.#shown(user, ['queued', 'running'], ...conditions);
+    await applyToSelection(this.#queue, selection, action === 'pause' ? pause : (queue, ids) => resume(queue, ids, 0));
   }
 
   async clearHistory(user: Actor): Promise<number> {
     await this.#queue.database.write((sql) => emptyGroups(sql).where('owner_id', '=', user.id).execute());
-    return this.#apply([this.#all().where('owner_id', '=', user.id).where(isInNoOpenGroup)], ENDED_STATUSES, forget);
+    const history = this.#all().where('owner_id', '=', user.id).where(isInNoOpenGroup);
+    return applyToSelection(this.#queue, byStatus(history, ENDED_STATUSES), forget);
   }
 
   /** Of all users' transfers that could be forgotten, when the first ended. */
@@ -117,25 +111,15 @@ export class BulkActions {
     return (await this.#forgettable().select('ended_at').limit(1).executeTakeFirst())?.ended_at ?? null;
   }
 
-  async forgetOlderThan(days: number): Promise<number> {
-    const oldest = this.#forgettable()
-      .select('id')
-      .where('ended_at', '<', this.#queue.clock.now() - days * DAY)
-      .limit(IDS_PER_TRANSACTION);
-    await this.#queue.database.write((sql) =>
-      emptyGroups(sql)
-        .where('ended_at', '<', this.#queue.clock.now() - days * DAY)
-        .execute(),
-    );
-    let count = 0;
-    for (let rows = await oldest.execute(); rows.length > 0; rows = await oldest.execute()) {
-      await forget(
-        this.#queue,
-        rows.map(({ id }) => id),
-      );
-      count += rows.length;
+  async forgetOlderThan(days: number): Promise<void> {
+    const cutoff = this.#queue.clock.now() - days * DAY;
+    await this.#queue.database.write((sql) => emptyGroups(sql).where('ended_at', '<', cutoff).execute());
+    const oldest = this.#forgettable().select('id').where('ended_at', '<', cutoff).limit(IDS_PER_TRANSACTION);
+    while (true) {
+      const ids = (await oldest.execute()).map(({ id }) => id);
+      if (ids.length === 0) return;
+      await forget(this.#queue, ids);
     }
-    return count;
   }
 
   /** Applies to the groups whose own listing is unfinished. Resolves to the number of changed groups. */
@@ -158,12 +142,12 @@ export class BulkActions {
     });
   }
 
-  #all(): Selection {
+  #all(): TransferQuery {
     return this.#queue.database.read.selectFrom('transfers');
   }
 
   /** Oldest first. One that keeps bytes stays for as long as those do, which for an upload are its only copy. */
-  #forgettable(): Selection {
+  #forgettable(): TransferQuery {
     return this.#all()
       .where('ended_at', 'is not', null)
       .where('reserved_bytes', '=', 0)
@@ -171,34 +155,9 @@ export class BulkActions {
       .orderBy('ended_at');
   }
 
-  /** One for each owner. */
-  #shown(user: User, ...conditions: RawBuilder<unknown>[]): Selection[] {
-    const wanted = raw<boolean>`${raw.join([isShown, ...conditions], raw` and `)}`;
-    return ownersFor(user, 'operate').map((id) => this.#all().where('owner_id', '=', id).where(wanted));
-  }
-
-  /** What is added meanwhile is left alone. One status at a time, since only then does an index give the order. */
-  async #apply(selections: Selection[], statuses: readonly TransferStatus[], action: Action): Promise<number> {
-    const newest = await this.#all().select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst();
-    let count = 0;
-    for (const present of selections.map((selection) => selection.where('seq', '<=', newest?.seq ?? 0)))
-      for (const status of statuses) count += await this.#applyInOrder(present.where('status', '=', status), action);
-    return count;
-  }
-
-  async #applyInOrder(selection: Selection, action: Action): Promise<number> {
-    const page = selection.select(['id', 'seq']).orderBy('seq').limit(IDS_PER_TRANSACTION);
-    let count = 0;
-    for (let after = 0; ; ) {
-      const rows = await page.where('seq', '>', after).execute();
-      const last = rows.at(-1);
-      if (!last) return count;
-      await action(
-        this.#queue,
-        rows.map(({ id }) => id),
-      );
-      count += rows.length;
-      after = last.seq;
-    }
+  /** The transfers that the user may operate, and that have not been dismissed. */
+  #shown(user: User, statuses: readonly TransferStatus[], ...conditions: RawBuilder<unknown>[]): Selection {
+    const shown = this.#all().where(raw<boolean>`${raw.join([isShown, ...conditions], raw` and `)}`);
+    return ownersFor(user, 'operate').flatMap((id) => byStatus(shown.where('owner_id', '=', id), statuses));
   }
 }

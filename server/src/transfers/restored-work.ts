@@ -1,8 +1,9 @@
-import { inBatches, type Restore } from '@towline/shared';
+import type { Restore } from '@towline/shared';
 import { type Actor, can, SERVER, visibleTo } from '../access/can.ts';
 import { isHeldByRestore } from '../db/conditions.ts';
 import { isoTime } from '../lib/clock.ts';
-import { applyToEach, IDS_PER_TRANSACTION, type QueueContext } from '../queue/transaction.ts';
+import { applyToSelection } from '../queue/selections.ts';
+import { applyToEach, type QueueContext } from '../queue/transaction.ts';
 
 /** The transfers that wait after a restore, and the admin's word on all of them. */
 export class RestoredWork {
@@ -41,15 +42,11 @@ export class RestoredWork {
 
   /** Resolves to the number that were waiting. */
   async decide(word: 'resume' | 'cancel'): Promise<number> {
-    const rows = await this.#queue.database.read
-      .selectFrom('transfers')
-      .select(['id', 'seq'])
-      .where(isHeldByRestore)
-      .execute();
-    // In their order, so that no delivery overtakes an earlier one.
-    const ids = rows.sort((a, b) => a.seq - b.seq).map(({ id }) => id);
-    for (const batch of inBatches(ids, IDS_PER_TRANSACTION))
-      await applyToEach(this.#queue, batch, { type: `${word}_restored` });
-    return ids.length;
+    const held = this.#queue.database.read.selectFrom('transfers').where(isHeldByRestore);
+    const owners = await held.select('owner_id').distinct().execute();
+    // All deliveries to a connection have the same owner, so they keep their order.
+    const selection = owners.map(({ owner_id }) => held.where('owner_id', '=', owner_id));
+    const event = { type: `${word}_restored` } as const;
+    return applyToSelection(this.#queue, selection, (queue, ids) => applyToEach(queue, ids, event));
   }
 }
