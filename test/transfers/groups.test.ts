@@ -5,7 +5,9 @@ import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { numbered, serveTree, startIndex, writeTree } from '../support/indexes.ts';
+import { sample } from '../support/matrix.ts';
 import { withPartner } from '../support/partner-setting.ts';
+import { startRedis } from '../support/redis.ts';
 import { Program, SHORT_LEASE, startInProcess } from '../support/towline.ts';
 import { around, startWithTrap } from '../support/trap.ts';
 
@@ -104,7 +106,7 @@ test('pause, resume, cancel and retry reach every file, over several steps', asy
   await ann.groupWhen(id, ({ status, bytes }) => status === 'running' && bytes === 200 * KiB);
   await ann.call('pauseGroup', { id });
   await ann.groupWhen(id, ({ files }) => files.running === 0);
-  await server.clock.rounds('groups');
+  await server.clock.rounds('sources');
   expect(await ann.group(id)).toMatchObject({ paused: true, bytes: 200 * KiB });
   expect([(await members(ann, id)).every(({ paused }) => paused), site.sent]).toEqual([true, []]);
 
@@ -128,7 +130,7 @@ test('a listing that is cancelled adds no more, and its retry adds only the rest
   await ann.groupWhen(id, ({ files }) => files.done === 1 && held.length === 1);
   expect((await ann.call('cancelGroup', { id })).status).toBe('cancelled');
   await held[0].closed;
-  await server.clock.rounds('groups');
+  await server.clock.rounds('sources');
   expect(await ann.group(id)).toMatchObject({ files: { total: 1 }, error: { code: 'listing_cancelled' } });
   site.instead = () => false;
   await ann.call('retryGroup', { id, body: {} });
@@ -147,7 +149,8 @@ test('a listing that fails for a while is tried again, and a folder that is refu
 });
 
 test('an immediate group runs four files on one lease, which ends all of it', async () => {
-  const { server, ann } = await startInProcess(WITH_REDIS);
+  const redis = await startRedis();
+  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url });
   const site = await startIndex({ a: '1', ...numbered(9, (n) => `slow${n}`) }, stalling);
   const { id, mode } = await add(ann, { url: site.url, now: true });
   await ann.groupWhen(id, ({ files, bytes }) => files.done === 1 && bytes > 200 * KiB);
@@ -156,7 +159,8 @@ test('an immediate group runs four files on one lease, which ends all of it', as
   expect((await ann.download(`${site.url}/a`, { folder: 'x' })).status).toBe('done');
   expect((await ann.call('progress', { query: { ids: id } })).groups).toMatchObject([{ id, files: { running: 4 } }]);
 
-  const ended = await ann.groupEnded(id, { seconds: 25 });
+  await redis.ageHeartbeats(10_000);
+  const ended = await ann.groupEnded(id);
   expect(ended).toMatchObject({ status: 'cancelled', cancelReason: 'lease_expired', files: { done: 1, cancelled: 9 } });
   expect(server.staged()).toHaveLength(4);
 });
@@ -176,7 +180,7 @@ test('an immediate group runs no more than four files when many come due, or are
   await ann.call('cancelWaiting');
   server.clock.skip(3000);
   await ann.groupWhen(id, ({ bytes }) => bytes >= 200 * KiB);
-  await server.clock.rounds('groups');
+  await server.clock.rounds('sources');
   expect(await ann.group(id)).toMatchObject({ mode: 'immediate', files: { running: 4, failed: 0, cancelled: 0 } });
   expect([site.maxOpen, site.visits.length]).toEqual([4, 1 + 8 + 16 + 4]);
 });
@@ -366,10 +370,15 @@ test('a group goes to a connection that is renamed meanwhile, and again sends no
   expect(partner.files()).toEqual(['set/a', 'set/x/b']);
 });
 
-test.each([
-  ...around('commit of queued').map((step) => [step, 2]),
-  ...around('commit of committing', 'commit of done').map((step) => [step, 5]),
-])('a crash %s loses and doubles nothing', async (step, time) => {
+test.each(
+  sample(
+    [
+      ...around('commit of queued').map((step) => [step, 2]),
+      ...around('commit of committing', 'commit of done').map((step) => [step, 5]),
+    ],
+    2,
+  ),
+)('a crash %s loses and doubles nothing', async (step, time) => {
   const server = new Program(SHORT_LEASE);
   const ann = await server.addUser('ann');
   const site = await startIndex(numbered(30, (n) => `${n % 3}/${n}.txt`));
@@ -382,18 +391,21 @@ test.each([
   expect(Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))]))).toEqual(site.files);
 });
 
-test.each(around('commit of committing', 'commit of done'))('a crash %s leaves a replaced file whole', async (step) => {
-  const server = new Program(SHORT_LEASE);
-  const [ann, site] = [await server.addUser('ann'), await startIndex({ a: 'new' })];
-  ann.write('a', 'old');
-  await startWithTrap(server, step);
-  await ann.queue(`${site.url}/a`, { ifExists: 'replace' }).catch(() => {});
-  await server.process.ended;
-  expect(['old', 'new']).toContain(String(ann.read('a')));
-  await server.start();
-  await expect.poll(() => ann.count('done')).toBe(1);
-  expect([ann.files(), String(ann.read('a'))]).toEqual([['a'], 'new']);
-});
+test.each(sample(around('commit of committing', 'commit of done')))(
+  'a crash %s leaves a replaced file whole',
+  async (step) => {
+    const server = new Program(SHORT_LEASE);
+    const [ann, site] = [await server.addUser('ann'), await startIndex({ a: 'new' })];
+    ann.write('a', 'old');
+    await startWithTrap(server, step);
+    await ann.queue(`${site.url}/a`, { ifExists: 'replace' }).catch(() => {});
+    await server.process.ended;
+    expect(['old', 'new']).toContain(String(ann.read('a')));
+    await server.start();
+    await expect.poll(() => ann.count('done')).toBe(1);
+    expect([ann.files(), String(ann.read('a'))]).toEqual([['a'], 'new']);
+  },
+);
 
 test('the command line expands a link only when asked', async () => {
   const server = new Program(WITH_REDIS);

@@ -8,9 +8,7 @@ import type { Removal, RemoveFile } from '../core/removal.ts';
 import { TransferError } from '../core/transfer-error.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import type { SourceActionRow } from '../db/schema.ts';
-import { SECOND } from '../lib/clock.ts';
-import { Loop, type Service } from '../lib/loop.ts';
-import { SideTasks } from '../lib/side-tasks.ts';
+import { backoff } from '../lib/backoff.ts';
 import type { Locations } from '../locations/locations.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 
@@ -18,11 +16,11 @@ const ACTIONS_PER_LOGIN = 200;
 
 type Failed = SourceActionRow & { error: TransferError };
 
-interface Parts {
+export interface SourceActionDependencies {
   queue: QueueContext;
   locations: Locations;
   removeFile: RemoveFile;
-  retryDelaysMs: readonly number[];
+  sourceRetryDelaysMs: readonly number[];
   closing: AbortSignal;
 }
 
@@ -60,87 +58,67 @@ function removalOf(remote: Remote, action: SourceActionRow, signal: AbortSignal)
   };
 }
 
-export function sourceActions({
-  queue: { database, clock, log },
-  locations,
-  removeFile,
-  retryDelaysMs,
-  closing,
-}: Parts): Service {
-  const tasks = new SideTasks(log, closing);
-  const due = database.read.selectFrom('source_actions');
+/** Sets the next attempt of each action. The actions that have no attempt left are deleted, and reported in one alert. */
+function recordFailures(
+  { queue, sourceRetryDelaysMs }: SourceActionDependencies,
+  id: string,
+  failures: Failed[],
+): Promise<void> {
+  // The actions share their jitter, so that they come due together and share a login again.
+  const [now, random] = [queue.clock.now(), Math.random()];
+  return queue.database.write(async (sql) => {
+    const givenUp: Failed[] = [];
+    for (const failure of failures) {
+      const { transfer_id, tries, error } = failure;
+      const delayMs = error.kind === 'permanent' ? undefined : sourceRetryDelaysMs[tries];
+      if (delayMs === undefined) givenUp.push(failure);
+      else
+        await sql
+          .updateTable('source_actions')
+          .set({ tries: tries + 1, due_at: now + backoff(delayMs, error.details.retryAfterMs ?? 0, random) })
+          .where('transfer_id', '=', transfer_id)
+          .execute();
+    }
+    const [first] = givenUp;
+    const connection = await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst();
+    if (!first || !connection) return;
+    const ids = givenUp.map(({ transfer_id }) => transfer_id);
+    await sql.deleteFrom('source_actions').where('transfer_id', 'in', ids).execute();
+    const subject = nameOf(first.path) + (ids.length > 1 ? ` and ${ids.length - 1} more` : '');
+    const title = `Fetched, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
+    const alert = { ownerId: connection.owner_id, senderId: first.user_id, causeId: id, subject, title };
+    await raiseAlert(sql, now, { ...alert, type: 'transfer.failed', body: first.error.message });
+  });
+}
 
-  /** Those that are given up are one alert, which says that their files are still there. */
-  function recordFailures(id: string, failures: Failed[]): Promise<void> {
-    return database.write(async (sql) => {
-      const givenUp: Failed[] = [];
-      for (const failure of failures) {
-        const { transfer_id, tries, error } = failure;
-        const delayMs = error.kind === 'permanent' ? undefined : retryDelaysMs[tries];
-        const later = sql.updateTable('source_actions').set({ tries: tries + 1, due_at: clock.now() + (delayMs ?? 0) });
-        await later.where('transfer_id', '=', transfer_id).execute();
-        if (delayMs === undefined) givenUp.push(failure);
-      }
-      const [first] = givenUp;
-      const connection = await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst();
-      if (!first || !connection) return;
-      const ids = givenUp.map(({ transfer_id }) => transfer_id);
-      await sql.deleteFrom('source_actions').where('transfer_id', 'in', ids).execute();
-      const subject = nameOf(first.path) + (ids.length > 1 ? ` and ${ids.length - 1} more` : '');
-      const title = `Fetched, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
-      const alert = {
-        ownerId: connection.owner_id,
-        senderId: first.user_id,
-        causeId: id,
-        subject,
-        title,
-        body: first.error.message,
-      };
-      await raiseAlert(sql, clock.now(), { ...alert, type: 'transfer.failed' });
-    });
-  }
-
-  function asFailure(error: unknown): TransferError {
+/** Carries out the due actions of the connection `id` with one login. */
+export async function runSourceActions(deps: SourceActionDependencies, id: string): Promise<void> {
+  const { queue, locations, removeFile, closing } = deps;
+  const asFailure = (error: unknown): TransferError => {
     if (!(error instanceof TransferError) || closing.aborted) throw error;
     return error;
+  };
+  const due = queue.database.read.selectFrom('source_actions').selectAll().where('due_at', '<=', queue.clock.now());
+  const actions = await due.where('connection_id', '=', id).limit(ACTIONS_PER_LOGIN).execute();
+  const remote = await locations.open({ kind: 'connection', id }, closing).catch(asFailure);
+  if (remote instanceof TransferError) {
+    const failures = actions.map((action) => ({ ...action, error: remote }));
+    return recordFailures(deps, id, failures);
   }
-
-  async function workOn(id: string): Promise<void> {
-    const own = due.selectAll().where('connection_id', '=', id).where('due_at', '<=', clock.now());
-    const actions = await own.limit(ACTIONS_PER_LOGIN).execute();
-    const remote = await locations.open({ kind: 'connection', id }, closing).catch(asFailure);
-    if (remote instanceof TransferError)
-      return recordFailures(
-        id,
-        actions.map((action) => ({ ...action, error: remote })),
-      );
-    const failures: Failed[] = [];
-    try {
-      for (const action of actions) {
-        const error = await removeFile(removalOf(remote, action, closing)).then(() => null, asFailure);
-        if (error) failures.push({ ...action, error });
-        else
-          await database.write((sql) =>
-            sql.deleteFrom('source_actions').where('transfer_id', '=', action.transfer_id).execute(),
-          );
-        // The session may be broken, which is not the others' failure.
-        if (error && error.kind !== 'permanent') break;
-      }
-    } finally {
-      remote.close();
+  const failures: Failed[] = [];
+  try {
+    for (const action of actions) {
+      const error = await removeFile(removalOf(remote, action, closing)).then(() => null, asFailure);
+      if (error) failures.push({ ...action, error });
+      else
+        await queue.database.write((sql) =>
+          sql.deleteFrom('source_actions').where('transfer_id', '=', action.transfer_id).execute(),
+        );
+      // The session may be broken, which is not the others' failure.
+      if (error && error.kind !== 'permanent') break;
     }
-    if (failures.length > 0) await recordFailures(id, failures);
+  } finally {
+    remote.close();
   }
-
-  async function round(): Promise<void> {
-    for (const { connection_id: id } of await due
-      .select('connection_id')
-      .distinct()
-      .where('due_at', '<=', clock.now())
-      .execute())
-      tasks.start(id, () => workOn(id));
-  }
-
-  const loop = new Loop({ name: 'sources', everyMs: SECOND, clock, log, round });
-  return { start: () => loop.start(), stop: () => loop.stop().then(() => tasks.ended()) };
+  if (failures.length > 0) await recordFailures(deps, id, failures);
 }

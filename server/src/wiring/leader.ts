@@ -4,9 +4,8 @@ import { indexMore } from '../db/search-index.ts';
 import { HOUR, MINUTE, SECOND } from '../lib/clock.ts';
 import { inOrder, Loop } from '../lib/loop.ts';
 import { Orders } from '../queue/orders.ts';
-import { groupKeeper } from '../transfers/groups/group-keeper.ts';
-import { sourceActions } from '../transfers/source-actions.ts';
 import { sweepStaging } from '../transfers/sweep-staging.ts';
+import { taskRunner } from '../transfers/task-runner.ts';
 import { sendDailySummaries } from '../watching/alerts/daily-summary.ts';
 import { Outbox } from '../watching/alerts/outbox.ts';
 import { checkStalledQueues } from '../watching/alerts/stalled-queues.ts';
@@ -67,19 +66,15 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
       ...vital.map(([name, part]) =>
         vitalLoop(name, part, { queue, pulse, leaseMs: config.TOWLINE_WORKER_LEASE, ended }),
       ),
-      groupKeeper({
+      taskRunner({
         queue,
         box,
         listFiles,
         describe: submissions.describeOrder,
         retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
-        closing: ended,
-      }),
-      sourceActions({
-        queue,
         locations,
         removeFile,
-        retryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
+        sourceRetryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
         closing: ended,
       }),
       loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),

@@ -1,0 +1,84 @@
+// The leader's loop for stored tasks: group actions, listings, source actions and reports of a group's failures.
+// A task is a row that is due. The row stays due until the task records its result, so a restart repeats the task.
+import { setMaxListeners } from 'node:events';
+import type { GroupRow } from '../db/schema.ts';
+import { SECOND } from '../lib/clock.ts';
+import { Loop, type Service } from '../lib/loop.ts';
+import { SideTasks } from '../lib/side-tasks.ts';
+import { changeGroup, findGroup, finishAction } from '../queue/group-actions.ts';
+import { alertOfGroupFailures, hasFailures } from '../queue/group-counts.ts';
+import { Overtaken, type QueueContext, transact } from '../queue/transaction.ts';
+import { GroupLister, type ListerParts } from './groups/group-lister.ts';
+import { runSourceActions, type SourceActionDependencies } from './source-actions.ts';
+
+const LISTINGS_PER_USER = 2;
+
+function reportFailures(queue: QueueContext, id: string): Promise<void> {
+  return transact(queue, async (transaction) => {
+    const group = await findGroup(transaction.sql, id);
+    if (!group?.report_at) return;
+    if (hasFailures(group)) await alertOfGroupFailures(transaction.sql, transaction.now, group);
+    await changeGroup(transaction, id, { report_at: hasFailures(group) ? 0 : null });
+  });
+}
+
+export function taskRunner(deps: ListerParts & SourceActionDependencies): Service {
+  const { queue, closing } = deps;
+  const { clock, log, database, changes } = queue;
+  const tasks = new SideTasks(log, closing);
+  /** The listings in progress, by the id of their group. A cancel aborts the listing, because its site may be silent. */
+  const listings = new Map<string, { ownerId: string; controller: AbortController }>();
+
+  async function list(group: GroupRow): Promise<void> {
+    closing.throwIfAborted();
+    const controller = new AbortController();
+    const stop = (): void => controller.abort(closing.reason);
+    listings.set(group.id, { ownerId: group.owner_id, controller });
+    closing.addEventListener('abort', stop);
+    setMaxListeners(0, controller.signal);
+    try {
+      await new GroupLister({ ...deps, closing: controller.signal }, group).run();
+    } finally {
+      closing.removeEventListener('abort', stop);
+      listings.delete(group.id);
+    }
+    loop.wake();
+  }
+
+  async function round(): Promise<void> {
+    const now = clock.now();
+    const groups = database.read.selectFrom('groups');
+    for (const { id } of await groups.select('id').where('action', 'is not', null).execute())
+      tasks.start(`action ${id}`, () => finishAction(queue, id, closing));
+
+    const openGroups = groups.selectAll().where('ended_at', 'is', null);
+    for (const group of await openGroups.where('list_at', '<=', now).orderBy('created_at').execute()) {
+      const ownListings = [...listings.values()].filter(({ ownerId }) => ownerId === group.owner_id);
+      if (ownListings.length < LISTINGS_PER_USER) tasks.start(`listing ${group.id}`, () => list(group));
+    }
+
+    const connections = database.read.selectFrom('source_actions').select('connection_id as id').distinct();
+    for (const { id } of await connections.where('due_at', '<=', now).execute())
+      tasks.start(`sources ${id}`, () => runSourceActions(deps, id));
+
+    for (const { id } of await openGroups.where('report_at', '>', 0).where('report_at', '<=', now).execute())
+      await reportFailures(queue, id);
+  }
+
+  const loop = new Loop({ name: 'sources', everyMs: SECOND, clock, log, round });
+  let stopListening = (): void => {};
+  return {
+    start() {
+      stopListening = changes.onGroup(({ id, hasWork }) => {
+        if (!hasWork) listings.get(id)?.controller.abort(new Overtaken());
+        else if (!listings.has(id)) loop.wake();
+      });
+      loop.start();
+    },
+    async stop() {
+      stopListening();
+      await loop.stop();
+      await tasks.ended();
+    },
+  };
+}
