@@ -1,9 +1,21 @@
+import { chmodSync } from 'node:fs';
 import { startPostgres } from './postgres.ts';
-import { endScope } from './scope.ts';
+import { endScope, tempFolder } from './scope.ts';
+import { makePostgresTemplate } from './templates.ts';
+
+/** Gives the run one temporary folder, so that what browsers and killed servers leave behind is removed at the end. */
+function useOwnTempFolder() {
+  process.env.TMPDIR = tempFolder();
+  // Some servers run as another user.
+  chmodSync(process.env.TMPDIR, 0o1777);
+}
 
 /** One PostgreSQL for all tests that do not stop it. */
 export async function setup() {
-  process.env.TEST_POSTGRES_URL = (await startPostgres()).url;
+  useOwnTempFolder();
+  const { url } = await startPostgres();
+  await makePostgresTemplate(url);
+  process.env.TEST_POSTGRES_URL = url;
 }
 
 export const teardown = endScope;

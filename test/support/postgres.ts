@@ -45,6 +45,7 @@ export async function startPostgres({ durable = false } = {}) {
     unix_socket_directories: '',
     max_connections: 200,
     fsync: durable,
+    full_page_writes: durable,
   };
   const url = `postgres://towline@127.0.0.1:${port}/postgres`;
   let running = null;

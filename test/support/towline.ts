@@ -1,12 +1,12 @@
-import { randomUUID } from 'node:crypto';
+import { randomUUID, scryptSync } from 'node:crypto';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Credentials } from '../../server/src/access/credentials.ts';
-import { hashPassword } from '../../server/src/access/password.ts';
 import { startApp } from '../../server/src/app.ts';
 import { readConfig } from '../../server/src/config.ts';
 import { diskUsage } from '../../server/src/disk/folders.ts';
-import { openDataFolder } from '../../server/src/installation/data-folder.ts';
+import { dataFolderAt, openDataFolder } from '../../server/src/installation/data-folder.ts';
 import { openDatabase } from '../../server/src/installation/database.ts';
 import { systemClock } from '../../server/src/lib/clock.ts';
 import { systemTcp } from '../../server/src/net/tcp.ts';
@@ -15,6 +15,7 @@ import { SkippingClock } from './clock.ts';
 import { testDatabase } from './postgres.ts';
 import { freePort, launch, run } from './processes.ts';
 import { onEnd, tempFolder, until } from './scope.ts';
+import { copyPostgresTemplate, copySqliteTemplate } from './templates.ts';
 
 const BUILT = new URL('../../dist/', import.meta.url);
 export const PROGRAM = fileURLToPath(new URL('towline.cjs', BUILT));
@@ -34,21 +35,32 @@ export function cleanEnvironment() {
   );
 }
 
-let passwordHash: Promise<string> | undefined;
+/** A stored hash states its own cost. This one has the lowest cost, so that signing in takes no time. */
+const PASSWORD_HASH = `scrypt$2$1$1$$${scryptSync(PASSWORD, '', 32, { N: 2, r: 1, p: 1 }).toString('base64')}`;
 
 class Server {
   url = '';
+  #ownsFolder;
 
   /** A setting given as undefined is left unset. */
   constructor(settings) {
     this.settings = { ...QUICK, ...settings, TOWLINE_DATA_DIR: settings.TOWLINE_DATA_DIR ?? tempFolder() };
     this.dataDir = this.settings.TOWLINE_DATA_DIR;
+    this.#ownsFolder = !settings.TOWLINE_DATA_DIR;
   }
 
   /** Gives it a database, unless its settings say which. */
   async prepare() {
     if (ON_POSTGRES && !('TOWLINE_DATABASE_URL' in this.settings))
       this.settings.TOWLINE_DATABASE_URL = await testDatabase();
+  }
+
+  /** Does nothing if the test has chosen the folder or the database, or has used either already. */
+  async #copyTemplate() {
+    if (!this.#ownsFolder || this.settings.TOWLINE_DATABASE_URL || readdirSync(this.dataDir).length > 0) return;
+    if (ON_POSTGRES && !('TOWLINE_DATABASE_URL' in this.settings))
+      this.settings.TOWLINE_DATABASE_URL = await copyPostgresTemplate();
+    else await copySqliteTemplate(dataFolderAt(this.dataDir).database);
   }
 
   /** Another node of the same installation, not yet started. */
@@ -64,12 +76,12 @@ class Server {
     return work(database).finally(() => database.close());
   }
 
-  /** Written straight into the database, since hashing a password takes longer than many a test. */
+  /** Writes the user straight into the database. A server that has no database yet gets a copy of the template. */
   async addUser(name, { admin = false, quotaBytes = null } = {}) {
     const user = { id: randomUUID(), name, admin };
     const row = { ...user, admin: Number(admin), name_key: name.toLowerCase(), quota_bytes: quotaBytes };
-    passwordHash ??= hashPassword(PASSWORD);
-    const values = { ...row, password_hash: await passwordHash, created_at: Date.now() };
+    const values = { ...row, password_hash: PASSWORD_HASH, created_at: Date.now() };
+    await this.#copyTemplate();
     return this.withDatabase(async (database) => {
       await database.write((sql) => sql.insertInto('users').values(values).execute());
       return this.#signIn(database, user);
