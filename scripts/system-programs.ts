@@ -24,6 +24,10 @@ const redis: Program = {
 const nginx: Program = { commands: ['nginx'], debianPackage: 'nginx', service: 'nginx' };
 const postgres: Program = { commands: ['initdb'], debianPackage: 'postgresql', service: 'postgresql' };
 const chromium: Program = { commands: ['chromium', 'chromium-browser', 'google-chrome'], debianPackage: 'chromium' };
+const headlessChromium: Program = {
+  commands: ['chromium-headless-shell', ...chromium.commands],
+  debianPackage: 'chromium-headless-shell',
+};
 const firefox: Program = { commands: ['firefox-esr', 'firefox'], debianPackage: 'firefox-esr' };
 const squid: Program = { commands: ['squid'], debianPackage: 'squid', service: 'squid' };
 const sshd: Program = { commands: ['sshd'], debianPackage: 'openssh-server', service: 'ssh' };
@@ -38,7 +42,7 @@ const needs: Record<string, Program[]> = {
     { commands: ['apache2'], debianPackage: 'apache2', service: 'apache2' },
     plain('python3'),
     squid,
-    chromium,
+    headlessChromium,
     firefox,
     sshd,
     { commands: ['vsftpd'], debianPackage: 'vsftpd', service: 'vsftpd' },

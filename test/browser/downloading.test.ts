@@ -12,6 +12,7 @@ import {
   paste,
   rowOf,
   signIn,
+  startBrowser,
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { makeCertificate } from '../support/certificate.ts';
@@ -28,10 +29,10 @@ const finishAll = (site) => site.visits.map(({ response }) => response.end(FILE.
 const newest = async (user) => (await user.call('list', { query: {} })).items[0];
 
 /** A page with one immediate download that is a quarter done. */
-async function watching() {
+async function watching(pageOptions) {
   const redis = await startRedis();
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: redis.url });
-  const [site, opened] = [await startSite(stalling), await openSignedIn(server.url)];
+  const [site, opened] = [await startSite(stalling), await openSignedIn(server.url, pageOptions)];
   await downloadNow(opened.page, `${site.url}/film.mkv`);
   await rowOf(opened.page, '102 kB of 410 kB').waitFor();
   return { ...opened, redis, server, ann, site, id: (await newest(ann)).id };
@@ -99,7 +100,8 @@ test('closing another tab, or looking at another page, cancels nothing', async (
 });
 
 test('a killed browser loses its lease', async () => {
-  const { kill, redis, ann, id } = await watching();
+  const { browser, kill } = await startBrowser();
+  const { redis, ann, id } = await watching({ browser });
   await kill();
   await redis.ageHeartbeats(9000);
   expect(endOf(await ann.ended(id))).toBe('cancelled lease_expired');

@@ -1,5 +1,5 @@
 import axe from 'axe-core';
-import { chromium } from 'playwright-core';
+import { type Browser, chromium } from 'playwright-core';
 import { PASSWORD } from './account.ts';
 import { requireProgram } from './processes.ts';
 import { onEnd } from './scope.ts';
@@ -11,12 +11,34 @@ export const OFFLINE = [
   '--no-proxy-server',
 ];
 
+const FULL_CHROMIUM = ['chromium', 'chromium-browser', 'google-chrome'];
+
+/** A Chromium that can show a window. */
 export function chromiumPath() {
-  return requireProgram('chromium', 'chromium-browser', 'google-chrome');
+  return requireProgram(...FULL_CHROMIUM);
 }
 
-async function startBrowser() {
-  const server = await chromium.launchServer({ executablePath: chromiumPath(), args: OFFLINE, host: '127.0.0.1' });
+/** The headless shell is preferred, because a full Chromium draws a window with a toolbar for every test. */
+function launchOptions() {
+  return {
+    executablePath: requireProgram('chromium-headless-shell', ...FULL_CHROMIUM),
+    args: [...OFFLINE, '--disable-gpu', '--disable-software-rasterizer'],
+  };
+}
+
+let workerBrowser: Promise<Browser> | undefined;
+
+/** The tests of one worker share a browser, which exits with the worker. Each page has its own cookies and storage. */
+async function sharedBrowser() {
+  workerBrowser ??= chromium.launch({ ...launchOptions(), handleSIGTERM: false });
+  const browser = await workerBrowser;
+  onEnd(() => Promise.all(browser.contexts().map((context) => context.close())));
+  return browser;
+}
+
+/** A browser that ends with the test, for a test that kills it. */
+export async function startBrowser() {
+  const server = await chromium.launchServer({ ...launchOptions(), host: '127.0.0.1' });
   onEnd(() => server.kill());
   return { browser: await chromium.connect(server.wsEndpoint()), kill: () => server.kill() };
 }
@@ -29,9 +51,9 @@ export async function signIn(page, url, name = 'ann', password = PASSWORD) {
   await page.getByRole('navigation', { name: 'Pages' }).waitFor();
 }
 
-/** A page in a browser of its own. An uncaught error in it, or a breach of its security policy, fails the test. */
-export async function openPage(options = {}) {
-  const { browser, kill } = await startBrowser();
+/** A page in a new browser context. An uncaught error in it, or a breach of its security policy, fails the test. */
+export async function openPage({ browser, ...options } = {}) {
+  browser ??= await sharedBrowser();
   const context = await browser.newContext({ locale: 'en-GB', timezoneId: 'UTC', reducedMotion: 'reduce', ...options });
   context.setDefaultTimeout(20_000);
   const errors = [];
@@ -40,7 +62,7 @@ export async function openPage(options = {}) {
   onEnd(() => {
     if (errors.length > 0) throw new Error(errors.join('\n'));
   });
-  return { page: await context.newPage(), context, kill };
+  return { page: await context.newPage(), context };
 }
 
 export async function openSignedIn(url, options) {
