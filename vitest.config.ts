@@ -22,6 +22,8 @@ export default defineConfig({
       : [project('sqlite', ALL), project('postgres', ON_POSTGRES), project('isolated', [ISOLATED], 'postgres', true)],
     globalSetup: process.env.SLOW_TESTS ? [] : ['test/support/global-setup.ts'],
     setupFiles: ['test/support/setup.ts'],
+    // Keeps the compiled source between runs.
+    experimental: { fsModuleCache: true },
     // Most of a test's time is spent waiting for a server.
     maxWorkers: 4,
     // This only ends a test that hangs. The longest tests take over a minute on a busy machine.

@@ -73,7 +73,7 @@ describe('over all nodes', () => {
     await anns[0].when((await anns[0].queue(`${site.url}/first`)).id, ({ bytes }) => bytes === 4 * KiB);
     await nodes[0].sibling(WORKER, { diskUsage }).start();
     // Every fifth round tells the new node what is set aside.
-    await first.clock.rounds('report', 6);
+    await first.clock.timedRounds('report', 6);
     const { id } = await anns[0].queue(`${site.url}/second`);
     expect((await anns[0].when(id, ({ error, bytes }) => error || bytes)).error?.code).toBe('disk_full');
   });

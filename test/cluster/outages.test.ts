@@ -66,7 +66,7 @@ test.for(['fast', 'immediate'])('a %s restart of PostgreSQL that outlasts the le
   await starting;
   expect(endOf(await blocked.json())).toBe('done');
   await ann.when(ids[0], ({ mode: now }) => now === 'background');
-  await Promise.all(nodes.map(({ clock }) => clock.rounds('renew', ROUNDS_IN_A_LEASE)));
+  await Promise.all(nodes.map(({ clock }) => clock.timedRounds('renew', ROUNDS_IN_A_LEASE)));
   for (const path of ['/now', '/after']) site.finish(path);
   for (const id of ids)
     expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });

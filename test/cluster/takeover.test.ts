@@ -85,7 +85,7 @@ test("a node that starts, with a clock that is an hour ahead, takes no live node
   const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
   const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
   await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
-  await web.clock.rounds('renew', ROUNDS_IN_A_LEASE);
+  await web.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
   site.visits[0].response.end(FILE.subarray(MiB));
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
   expect([(await ann.get(later.id)).status, site.visits.length]).toEqual(['queued', 1]);
@@ -94,7 +94,7 @@ test("a node that starts, with a clock that is an hour ahead, takes no live node
 test("leases run by the database's clock, however a node's jumps", async () => {
   const { web, ann, site, id } = await partWay();
   const ahead = await web.sibling(WORKER, { clock: new SkippingClock(Date.now() + 3_600_000) }).start();
-  await ahead.clock.rounds('renew', ROUNDS_IN_A_LEASE);
+  await ahead.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
   site.visits[0].response.end(FILE.subarray(MiB));
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
 });

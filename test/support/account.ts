@@ -5,6 +5,9 @@ import { until } from './scope.ts';
 
 export const PASSWORD = 'correct horse battery';
 
+/** Each poll takes processor time from the work that the test waits for. */
+const API_POLLING = { everyMs: 10, upToMs: 100 };
+
 export function filesBelow(folder) {
   if (!existsSync(folder)) return [];
   try {
@@ -68,11 +71,10 @@ export class Account {
   }
 
   groupWhen(id, isReached, options) {
-    return until(
-      `a group where ${isReached}`,
-      () => this.group(id).then((group) => isReached(group) && group),
-      options,
-    );
+    return until(`a group where ${isReached}`, () => this.group(id).then((group) => isReached(group) && group), {
+      ...API_POLLING,
+      ...options,
+    });
   }
 
   groupEnded(id, options) {
@@ -112,7 +114,7 @@ export class Account {
     return until(
       `a transfer where ${isReached}`,
       () => this.get(id).then((transfer) => isReached(transfer) && transfer),
-      options,
+      { ...API_POLLING, ...options },
     );
   }
 

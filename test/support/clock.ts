@@ -19,7 +19,7 @@ export class SkippingClock {
 
   after = (ms, callback, loop) => {
     if (loop) this.#rounds.set(loop, (this.#rounds.get(loop) ?? 0) + 1);
-    const timer = { dueAt: this.now() + ms, callback, handle: undefined };
+    const timer = { dueAt: this.now() + ms, callback, loop, handle: undefined };
     this.#timers.add(timer);
     this.#arm(timer);
     return () => {
@@ -28,10 +28,16 @@ export class SkippingClock {
     };
   };
 
-  /** Resolves once that loop has begun and ended so many rounds. It shows that what has not happened had its chance. */
-  async rounds(loop, count = 1) {
-    const wanted = (this.#rounds.get(loop) ?? 0) + count + 1;
-    await until(`${count} rounds of ${loop}`, () => this.#rounds.get(loop) >= wanted, { seconds: 40 });
+  /** Makes that loop run so many whole rounds now. It shows that what has not happened had its chance. */
+  rounds(loop, count = 1) {
+    return this.#waitForRounds(loop, count, () => {
+      for (const timer of [...this.#timers]) if (timer.loop === loop) this.#fire(timer);
+    });
+  }
+
+  /** Waits for so many whole rounds at the loop's own pace. Use it where real time must pass, as for a worker's lease. */
+  timedRounds(loop, count = 1) {
+    return this.#waitForRounds(loop, count, () => {});
   }
 
   skip(ms) {
@@ -61,11 +67,19 @@ export class SkippingClock {
     });
   }
 
+  async #waitForRounds(loop, count, wake) {
+    // The first round to end may have started before this call.
+    const wanted = (this.#rounds.get(loop) ?? 0) + count + 1;
+    await until(`${count} rounds of ${loop}`, () => this.#rounds.get(loop) >= wanted || wake(), { seconds: 40 });
+  }
+
   #arm(timer) {
     clearTimeout(timer.handle);
-    timer.handle = setTimeout(
-      () => this.#timers.delete(timer) && timer.callback(),
-      Math.min(Math.max(0, timer.dueAt - this.now()), 2 ** 31 - 1),
-    );
+    timer.handle = setTimeout(() => this.#fire(timer), Math.min(Math.max(0, timer.dueAt - this.now()), 2 ** 31 - 1));
+  }
+
+  #fire(timer) {
+    clearTimeout(timer.handle);
+    if (this.#timers.delete(timer)) timer.callback();
   }
 }

@@ -20,13 +20,13 @@ export function tempFolder(parent = tmpdir()) {
   return path;
 }
 
-/** Asks until the answer is truthy, and returns it. */
-export async function until(what, probe, { seconds = 20, everyMs = 15 } = {}) {
-  const deadline = Date.now() + seconds * 1000;
-  while (Date.now() < deadline) {
+/** Calls `probe` until its result is truthy, and returns that. The pause grows from `everyMs` to `upToMs` in a long wait. */
+export async function until(what, probe, { seconds = 20, everyMs = 15, upToMs = everyMs } = {}) {
+  const startedAt = Date.now();
+  while (Date.now() < startedAt + seconds * 1000) {
     const answer = await probe();
     if (answer) return answer;
-    await sleep(everyMs);
+    await sleep(Math.min(upToMs, everyMs + (Date.now() - startedAt) / 8));
   }
   throw new Error(`Waited ${seconds} s for ${what}.`);
 }

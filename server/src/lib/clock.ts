@@ -8,7 +8,7 @@ export type CancelTimer = () => void;
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;
-  /** A loop gives its name when it has ended a round, so that a test's clock can wait for that. */
+  /** A loop gives its name when it has ended a round, so that a test's clock can start and count its rounds. */
   after(ms: number, callback: () => void, loop?: string): CancelTimer;
 }
 
