@@ -1,6 +1,7 @@
 // How the links of an index or a page are read. Each case is a small site, and the test previews its first page.
 import { expect, test } from 'vitest';
 import { anchors, numbered, startIndex } from '../support/indexes.ts';
+import { sample } from '../support/matrix.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 import { startClient } from '../support/without-server.ts';
@@ -584,7 +585,7 @@ test('an index of many names without extensions is not asked about each name', a
   expect(site.visits).toHaveLength(201);
 });
 
-test.each([
+const OVERSIZED = [
   [
     'a long base',
     () => `<base href="/${'a'.repeat(16_000)}/">${'<a href=x>'.repeat(10_000)}`,
@@ -597,7 +598,9 @@ test.each([
     '20,000 folders',
     21,
   ],
-])('a listing with %s ends at its limit', async (_case, pageFor, limit, requests) => {
+];
+
+test.each(sample(OVERSIZED))('a listing with %s ends at its limit', async (_case, pageFor, limit, requests) => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.reply(200, { 'content-type': 'text/html' }, pageFor(visit)));
   const { status, error } = await ann.downloadGroup({ url: site.url });

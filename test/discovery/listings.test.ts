@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
+import { speedUp } from '../support/fast-clock.ts';
 import {
   anchors,
   FILE_DATE,
@@ -81,7 +82,7 @@ test('an FTP folder is fetched with its login, and again only what is new', asyn
 test.each(['sftp', 'webdav', 's3', 'folder'])(
   'a folder on a connection of type %s is fetched, and its files are moved',
   async (kind) => {
-    const { ann, partner } = await withPartner(kind);
+    const { server, ann, partner } = await withPartner(kind);
     for (const path of ['out/a.csv', 'out/2026/b.csv', 'out/done/a.csv', 'other.csv'])
       await partner.put(path, Buffer.from(path));
     const group = await ann.downloadGroup({
@@ -92,6 +93,7 @@ test.each(['sftp', 'webdav', 's3', 'folder'])(
       moveTo: 'out/done',
     });
     expect([group.status, ann.files()]).toEqual(['done', ['in/2026/b.csv', 'in/a.csv']]);
+    speedUp(server.clock);
     await expect
       .poll(() => partner.files())
       .toEqual(['other.csv', 'out/done/2026/b.csv', 'out/done/a (1).csv', 'out/done/a.csv']);

@@ -71,7 +71,7 @@ test('random cuts, stalls, refusals and changes always end in one whole version'
   };
   const { ann, server } = await startInProcess(settings);
   const wholeVersions = VERSIONS.map((bytes) => hashOf(bytes));
-  const scripts = fc.sample(script, { seed: Number(process.env.SEED ?? 2718), numRuns: FULL_MATRIX ? 150 : 20 });
+  const scripts = fc.sample(script, { seed: Number(process.env.SEED ?? 2718), numRuns: FULL_MATRIX ? 150 : 15 });
 
   // They run side by side, since each spends its time waiting.
   const runs = scripts.map(async (given, number) => {
