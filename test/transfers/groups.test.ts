@@ -106,7 +106,7 @@ test('pause, resume, cancel and retry reach every file, over several steps', asy
   await ann.groupWhen(id, ({ status, bytes }) => status === 'running' && bytes === 200 * KiB);
   await ann.call('pauseGroup', { id });
   await ann.groupWhen(id, ({ files }) => files.running === 0);
-  await server.clock.rounds('sources');
+  await server.clock.rounds('tasks');
   expect(await ann.group(id)).toMatchObject({ paused: true, bytes: 200 * KiB });
   expect([(await members(ann, id)).every(({ paused }) => paused), site.sent]).toEqual([true, []]);
 
@@ -130,7 +130,7 @@ test('a listing that is cancelled adds no more, and its retry adds only the rest
   await ann.groupWhen(id, ({ files }) => files.done === 1 && held.length === 1);
   expect((await ann.call('cancelGroup', { id })).status).toBe('cancelled');
   await held[0].closed;
-  await server.clock.rounds('sources');
+  await server.clock.rounds('tasks');
   expect(await ann.group(id)).toMatchObject({ files: { total: 1 }, error: { code: 'listing_cancelled' } });
   site.instead = () => false;
   await ann.call('retryGroup', { id, body: {} });
@@ -180,7 +180,7 @@ test('an immediate group runs no more than four files when many come due, or are
   await ann.call('cancelWaiting');
   server.clock.skip(3000);
   await ann.groupWhen(id, ({ bytes }) => bytes >= 200 * KiB);
-  await server.clock.rounds('sources');
+  await server.clock.rounds('tasks');
   expect(await ann.group(id)).toMatchObject({ mode: 'immediate', files: { running: 4, failed: 0, cancelled: 0 } });
   expect([site.maxOpen, site.visits.length]).toEqual([4, 1 + 8 + 16 + 4]);
 });

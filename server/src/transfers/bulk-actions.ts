@@ -1,4 +1,4 @@
-import { ENDED_STATUSES, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
+import { ENDED_STATUSES, inBatches, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import { type Actor, ownersFor, visibleTo } from '../access/can.ts';
 import { isAlone, isShown } from '../db/conditions.ts';
@@ -37,21 +37,13 @@ export class BulkActions {
   }
 
   async clearFinished(user: Actor): Promise<number> {
-    await this.#queue.database.write((sql) =>
-      sql
-        .updateTable('groups')
-        .set({ dismissed: 1 })
-        .where('owner_id', 'in', ownersFor(user, 'operate'))
-        .where(isShown)
-        .where('ended_at', 'is not', null)
-        .where((group) =>
-          group.or([
-            group('cancel_reason', 'is not', null),
-            group('failed', '=', 0).and(raw<boolean>`coalesce(error like '{"code":"listing_cancelled"%', true)`),
-          ]),
-        )
-        .execute(),
-    );
+    await this.#queue.database.write(async (sql) => {
+      const shown = sql.selectFrom('groups').where('owner_id', 'in', ownersFor(user, 'operate')).where(isShown);
+      const ended = await shown.selectAll().where('ended_at', 'is not', null).execute();
+      const ids = ended.filter((group) => group.cancel_reason || !hasFailures(group)).map(({ id }) => id);
+      for (const batch of inBatches(ids, IDS_PER_TRANSACTION))
+        await sql.updateTable('groups').set({ dismissed: 1 }).where('id', 'in', batch).execute();
+    });
     return applyToSelection(this.#queue, this.#shown(user, ['done', 'cancelled']), dismiss);
   }
 

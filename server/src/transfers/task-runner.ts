@@ -65,7 +65,7 @@ export function taskRunner(deps: ListerParts & SourceActionDependencies): Servic
       await reportFailures(queue, id);
   }
 
-  const loop = new Loop({ name: 'sources', everyMs: SECOND, clock, log, round });
+  const loop = new Loop({ name: 'tasks', everyMs: SECOND, clock, log, round });
   let stopListening = (): void => {};
   return {
     start() {
