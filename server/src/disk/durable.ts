@@ -75,6 +75,13 @@ export async function place(from: string, to: string): Promise<Placement> {
   return 'renamed';
 }
 
+/** Publishes a whole file in one durable step. Homes, server folders and restores from the trash all use it. */
+export async function placeDurably(from: string, to: string, replace = false): Promise<Placement> {
+  const result = await (replace ? rename(from, to).then(() => 'renamed' as const) : place(from, to));
+  if (result !== 'taken') await syncFolder(dirname(to));
+  return result;
+}
+
 /** Copies a file or a folder to another disk, with its dates. */
 export async function copyDurably(from: string, to: string): Promise<void> {
   await cp(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });

@@ -12,7 +12,7 @@ import { INTERNAL_ERROR, TransferError } from '../core/transfer-error.ts';
 import { DatabaseUnavailable } from '../lib/loop.ts';
 import { DeliverStep } from './deliver/deliver-step.ts';
 import { SourcesStep } from './fetch/sources-step.ts';
-import { PublishStep } from './publish/publish-step.ts';
+import { publishStep } from './publish/publish-step.ts';
 import { afterAbsence, afterFailure } from './retry-policy.ts';
 import { type EngineDependencies, SPOILS_BYTES, STOPPED, type Step } from './step.ts';
 
@@ -21,7 +21,7 @@ function stepFor(engine: EngineDependencies, job: Job, upload: Source | undefine
     case 'fetch':
       return new SourcesStep(engine, job, upload);
     case 'publish':
-      return new PublishStep(engine, job);
+      return publishStep(engine, job);
     case 'deliver':
       return new DeliverStep(engine, job);
   }

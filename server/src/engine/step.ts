@@ -1,9 +1,10 @@
 import type { Allowance } from '../core/allowance.ts';
-import type { Deliveries, Destination } from '../core/destination.ts';
+import type { Deliveries } from '../core/deliveries.ts';
 import type { Job, JobQueue, Outcome, PartialResult, Progress } from '../core/job.ts';
 import type { RemoveFile } from '../core/removal.ts';
 import type { JobSources } from '../core/source.ts';
 import type { Staging } from '../core/staging.ts';
+import type { LocalFiles, Store } from '../core/store.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
@@ -32,7 +33,7 @@ export interface Workplace {
   checkMounted(): Promise<void>;
   newAllowance(): Allowance;
   /** Its destination, if that is on one of the server's disks. */
-  local: Pick<Destination, 'look' | 'find'> | null;
+  local: LocalFiles | null;
 }
 
 export interface EngineDependencies {
@@ -52,6 +53,6 @@ export interface EngineDependencies {
   /** Has the trash make room for a file of this size at the job's destination, if that is on the server. */
   makeRoomFor(job: Job, size: number): Promise<void>;
   sourcesFor(job: Job): JobSources;
-  destinationFor(job: Job): Destination;
+  homeStoreFor(job: Job): Store;
   workplaceFor(job: Job): Promise<Workplace>;
 }

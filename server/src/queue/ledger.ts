@@ -1,7 +1,7 @@
 // Which business keys have gone to which connection. It outlives the history, the partner's copy and the connection.
 
 import { sql as raw } from 'kysely';
-import type { LedgerEntry } from '../core/destination.ts';
+import type { LedgerEntry } from '../core/deliveries.ts';
 import type { Commit, Job } from '../core/job.ts';
 import type { Sql } from '../db/database.ts';
 import type { ConnectionRow } from '../db/schema.ts';

@@ -2,7 +2,6 @@ import { dirname } from 'node:path';
 import { SavedLogins } from '../access/saved-logins.ts';
 import type { Services } from '../api/services.ts';
 import { type Allowance, allOf, UNLIMITED } from '../core/allowance.ts';
-import type { Destination } from '../core/destination.ts';
 import type { Job, Progress } from '../core/job.ts';
 import type { ListFiles } from '../core/listing.ts';
 import type { RemoveFile } from '../core/removal.ts';
@@ -18,10 +17,10 @@ import { DeliveryRecords } from '../locations/connections/delivery-records.ts';
 import { KeptSessions } from '../locations/connections/kept-sessions.ts';
 import { NextcloudSignIn } from '../locations/connections/nextcloud-sign-in.ts';
 import { DefaultLocations } from '../locations/default-locations.ts';
-import { HomeDestination } from '../locations/homes/home-destination.ts';
 import { Quotas } from '../locations/homes/quotas.ts';
 import { FileActions } from '../locations/local/file-actions.ts';
 import { LocalFolders } from '../locations/local/local-folders.ts';
+import { LocalStore } from '../locations/local/local-store.ts';
 import { Mounts } from '../locations/local/mounts.ts';
 import { SavedFiles } from '../locations/local/saved-files.ts';
 import { Locations } from '../locations/locations.ts';
@@ -119,7 +118,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   };
   const listFiles = fileLister(sourceParts);
 
-  const destinationAt = (root: string): Destination => new HomeDestination(root, (name) => staging.pathOf(name));
+  const stagedPath = (name: string): string => staging.pathOf(name);
   async function workplaceFor(job: Job): Promise<Workplace> {
     const { root, staging: elsewhere } = await files.placesOf(job);
     const disk = elsewhere ? await disks.holding(dirname(elsewhere)) : disks.own;
@@ -130,7 +129,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
       stagedName: stagedNameFor(job.id, job.token, elsewhere ?? ''),
       checkMounted: async () => void (elsewhere && (await files.placesOf(job))),
       newAllowance: () => allOf(speed.allowance, quota(), disk.allowance(job.owner.id)),
-      local: localRoot === null ? null : destinationAt(localRoot),
+      local: localRoot === null ? null : new LocalStore(localRoot, stagedPath, job),
     };
   }
 
@@ -154,7 +153,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
         if (local) await cleaner.makeRoom(local.root, size);
       },
       sourcesFor: (job) => sourcesOf(job, sourceParts),
-      destinationFor: (job) => destinationAt(files.homeOf(job.owner).root),
+      homeStoreFor: (job) => new LocalStore(files.homeOf(job.owner).root, stagedPath, job),
       workplaceFor,
     },
     { claims: config.TOWLINE_ROLE !== 'web' },

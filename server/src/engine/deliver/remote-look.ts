@@ -3,14 +3,9 @@
 import { createHash } from 'node:crypto';
 import type { Commit } from '../../core/job.ts';
 import { buffersOf, type Content, digestOf, type Remote } from '../../core/remote.ts';
+import type { Found } from '../../core/store.ts';
 import { ifRefused } from '../../core/transfer-error.ts';
 import { MiB } from '../../lib/bytes.ts';
-
-/**
- * `unreadable` if the account may not read a file of the same size. One that went while it was read is `collected` if
- * it was the same, and otherwise `lost`.
- */
-export type Sight = 'free' | 'same' | 'other' | 'unreadable' | 'collected' | 'lost';
 
 /** Null if the file cannot be opened, and with no hash if it cannot be read. */
 async function readBack(
@@ -25,8 +20,11 @@ async function readBack(
   return { hash, wentOnOpening: (await bytes.wentOnOpening) ?? false };
 }
 
-/** Equal size proves nothing, and a hash that the far side has stored may be stale, so the file is read. */
-export async function look(remote: Remote, path: string, copy: Commit, signal: AbortSignal): Promise<Sight> {
+/**
+ * Equal size proves nothing, and a hash that the remote has stored may be stale, so the file is read. `lost` if it had
+ * other content and disappeared while it was read.
+ */
+export async function look(remote: Remote, path: string, copy: Commit, signal: AbortSignal): Promise<Found | 'lost'> {
   const entry = await remote.stat(path, signal);
   if (!entry) return 'free';
   if (entry.kind !== 'file' || entry.size !== copy.size) return 'other';

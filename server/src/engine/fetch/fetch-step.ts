@@ -15,8 +15,9 @@ import {
 } from '../../core/job.ts';
 import type { Reading, RemoteFile, Source } from '../../core/source.ts';
 import type { StagedFile } from '../../core/staging.ts';
+import { nameTaken } from '../../core/store.ts';
 import { MiB } from '../../lib/bytes.ts';
-import { nameTaken, PublishStep } from '../publish/publish-step.ts';
+import { Committer } from '../committer.ts';
 import { type EngineDependencies, STOPPED, type Step, type Workplace } from '../step.ts';
 import { checksumsFor, fetchChecksumList, verify } from './checksums.ts';
 import { checkListedSize } from './listed-size.ts';
@@ -60,7 +61,7 @@ export class FetchStep implements Step {
   readonly #isLaterTry: boolean;
   #partialFile: PartialFile | undefined;
   #download: ParallelDownload | undefined;
-  #publishing: PublishStep | undefined;
+  #committer: Committer | undefined;
 
   /** `isLaterTry` if this claim has tried another source before. */
   constructor(
@@ -118,13 +119,13 @@ export class FetchStep implements Step {
     }
     // A scheduled link that has gone back to an older content has changed all the same.
     const hasChanged = known && job.pollUntil && !isListed && known.sha256 !== copy.sha256;
-    this.#publishing = new PublishStep(this.#engine, hasChanged ? { ...job, isRepeatable: false } : job);
-    const published = await this.#publishing.publish(copy);
-    return { kind: 'done', ...published, speeds: this.#speeds() };
+    const store = this.#engine.homeStoreFor(hasChanged ? { ...job, isRepeatable: false } : job);
+    this.#committer = new Committer(this.#engine, job, store);
+    return { kind: 'done', ...(await this.#committer.save(copy, signal)), speeds: this.#speeds() };
   }
 
   async partialResult(keepBytes: boolean): Promise<PartialResult> {
-    const commit = this.#publishing?.commit ?? null;
+    const commit = this.#committer?.commit ?? null;
     const checkpoint = commit ? null : await this.#leaveOnDisk(keepBytes);
     const file = this.#partialFile?.file ?? null;
     return { commit, checkpoint, file, speeds: this.#speeds(), reached: this.progress()?.bytes ?? 0 };
@@ -133,7 +134,7 @@ export class FetchStep implements Step {
   async close(isDone: boolean): Promise<void> {
     this.#allowance.release();
     await this.#closeFiles();
-    await this.#publishing?.close(isDone);
+    if (isDone && this.#committer?.commit) await this.#engine.staging.discard(this.#committer.commit.staged);
   }
 
   #speeds(): Speeds | null {
@@ -158,8 +159,8 @@ export class FetchStep implements Step {
   async #checkNameIsFree(path: string, size: number | null): Promise<void> {
     const job = this.#job;
     if (job.ifExists !== 'fail' || job.destination.kind !== 'home' || (size ?? 0) < MiB) return;
-    const there = await this.#workplace.local?.look(path);
-    if (there && there.size !== size) throw nameTaken(path);
+    const there = await this.#workplace.local?.stat(path);
+    if (there && there.size !== size) throw nameTaken(path, there.size === null ? 'not_a_file' : 'other');
   }
 
   async #fetch(opened: Reading | undefined, signal: AbortSignal): Promise<Commit> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionSettings, type ConnectionTest, failureSchema, SECOND } from '@towline/shared';
-import type { DeliverySession } from '../../core/destination.ts';
+import type { DeliverySession } from '../../core/deliveries.ts';
 import type { Remote, RemoteEntry } from '../../core/remote.ts';
 import { isRefusal, TransferError, tooSlow, UnknownServer } from '../../core/transfer-error.ts';
 import { fromJson } from '../../db/json.ts';

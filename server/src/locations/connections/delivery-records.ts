@@ -1,5 +1,5 @@
 import { sql as raw, type SelectQueryBuilder } from 'kysely';
-import type { Deliveries, DeliverySession, LedgerEntry } from '../../core/destination.ts';
+import type { Deliveries, DeliverySession, LedgerEntry } from '../../core/deliveries.ts';
 import type { Job } from '../../core/job.ts';
 import type { Remote } from '../../core/remote.ts';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';

@@ -7,7 +7,7 @@ import { TRASH_NAME } from '../../core/staging.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import type { TrashRow } from '../../db/local-schema.ts';
 import { found } from '../../db/named.ts';
-import { copyDurably, place, statOrNull, syncFolder } from '../../disk/durable.ts';
+import { copyDurably, placeDurably, statOrNull } from '../../disk/durable.ts';
 import { removeTree } from '../../disk/folders.ts';
 import { ownFile } from '../../disk/ownership.ts';
 import { isoTime } from '../../lib/clock.ts';
@@ -33,9 +33,7 @@ async function placeNumbered(from: string, realFolder: string, { path, kind }: T
   for (let number = 0; ; number += 1) {
     // A folder has no extension, whatever dots its name holds.
     const name = kind === 'folder' && number > 0 ? `${nameOf(path)} (${number})` : numbered(nameOf(path), number);
-    if ((await place(from, join(realFolder, name))) === 'taken') continue;
-    await syncFolder(realFolder);
-    return name;
+    if ((await placeDurably(from, join(realFolder, name))) !== 'taken') return name;
   }
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { constants, createReadStream, type Stats } from 'node:fs';
-import { access, lstat, mkdir, open, opendir, realpath, rename, rm, stat, unlink, writeFile } from 'node:fs/promises';
+import { access, lstat, mkdir, open, opendir, realpath, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
 import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
@@ -9,7 +9,7 @@ import { isInternalName, STAGING_PREFIX } from '../../core/staging.ts';
 import { nullIfMissing, storageError, throwStorageError } from '../../core/storage-error.ts';
 import { NothingWritten, systemCode, TransferError } from '../../core/transfer-error.ts';
 import { link } from '../../disk/descriptors.ts';
-import { place, statOrNull, syncFolder } from '../../disk/durable.ts';
+import { placeDurably, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { entriesOf, isWithin } from '../../disk/folders.ts';
 import { inheritGroup, type Ownership, ownFile, ownFolder } from '../../disk/ownership.ts';
 import { type ChunkStream, MiB } from '../../lib/bytes.ts';
@@ -102,28 +102,8 @@ export class FolderTree implements FileTree {
     const target = await this.#entry(path).catch((error: unknown) => {
       throw new NothingWritten(storageError(error));
     });
-    if (mode === 'temporary' && (await this.#link(content, target).catch(throwStorageError))) return 'written';
-    // Removed first, so that neither a link under that name nor a late writer of it is written through.
-    const file = await (mode === 'create' ? Promise.resolve() : this.remove(path))
-      .then(() => open(target, 'wx'))
-      .catch((error: unknown) => {
-        if (mode === 'create' && systemCode(error) === 'EEXIST') return null;
-        throw new NothingWritten(storageError(error));
-      });
-    if (!file) return 'taken';
-    try {
-      await writeFile(file, sending(content, 0, content.size, MiB), { signal });
-      await ownFile(target, this.#ownership);
-      if (content.date !== undefined) await file.utimes(content.date / 1000, content.date / 1000).catch(() => {});
-      await file.sync();
-    } catch (error) {
-      // An attempt that was stopped may have lost its claim, and the name with it.
-      signal.throwIfAborted();
-      await this.remove(path);
-      throw new NothingWritten(storageError(error));
-    } finally {
-      await file.close().catch(throwStorageError);
-    }
+    const isLinked = mode === 'temporary' && (await this.#link(content, target).catch(throwStorageError));
+    if (!isLinked && !(await this.#copy(content, path, target, mode, signal))) return 'taken';
     // A drop folder cannot be opened, and so not be synced.
     await syncFolder(dirname(target)).catch(
       (error: unknown) => systemCode(error) === 'EACCES' || throwStorageError(error),
@@ -133,9 +113,8 @@ export class FolderTree implements FileTree {
 
   async rename(from: string, to: string, replace: boolean): Promise<void> {
     const [source, target] = [await this.#entry(from), await this.#entry(to)];
-    const result = await (replace ? rename(source, target) : place(source, target)).catch(throwStorageError);
+    const result = await placeDurably(source, target, replace).catch(throwStorageError);
     if (result === 'taken') throw new TransferError('transient', 'name_taken', `"${to}" was taken meanwhile.`);
-    await syncFolder(dirname(target)).catch(throwStorageError);
     if (result === 'linked') await unlink(source).catch(throwStorageError);
   }
 
@@ -162,21 +141,38 @@ export class FolderTree implements FileTree {
 
   close(): void {}
 
+  /** False if the mode is `create` and the name is taken. */
+  async #copy(content: Content, path: string, target: string, mode: WriteMode, signal: AbortSignal): Promise<boolean> {
+    // Removed first, so that neither a link under that name nor a late writer of it is written through.
+    const file = await (mode === 'create' ? Promise.resolve() : this.remove(path))
+      .then(() => open(target, 'wx'))
+      .catch((error: unknown) => {
+        if (mode === 'create' && systemCode(error) === 'EEXIST') return null;
+        throw new NothingWritten(storageError(error));
+      });
+    if (!file) return false;
+    try {
+      await writeFile(file, sending(content, 0, content.size, MiB), { signal });
+      await ownFile(target, this.#ownership);
+      if (content.date !== undefined) await file.utimes(content.date / 1000, content.date / 1000).catch(() => {});
+      await file.sync();
+    } catch (error) {
+      // An attempt that was stopped may have lost its claim, and the name with it.
+      signal.throwIfAborted();
+      await this.remove(path);
+      throw new NothingWritten(storageError(error));
+    } finally {
+      await file.close().catch(throwStorageError);
+    }
+    return true;
+  }
+
   /** What is staged in this very folder needs no second copy. False if the disk cannot link it. */
   async #link({ path: staged, size, sent }: Content, target: string): Promise<boolean> {
     if (!staged?.startsWith(join(this.#root, STAGING_PREFIX))) return false;
     await inheritGroup(staged, dirname(target));
     await ownFile(staged, this.#ownership);
-    if (
-      !(await link(staged, target).then(
-        () => true,
-        () => false,
-      ))
-    )
-      return false;
-    await syncFolder(dirname(target)).catch(
-      (error: unknown) => systemCode(error) === 'EACCES' || Promise.reject(error),
-    );
+    if ((await link(staged, target).catch(() => false)) === false) return false;
     sent(size);
     return true;
   }

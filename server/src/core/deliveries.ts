@@ -1,22 +1,5 @@
-import type { Commit, Job, KnownFile } from './job.ts';
+import type { Job } from './job.ts';
 import type { Remote } from './remote.ts';
-
-export type Finding = 'published' | 'changed' | 'staged' | 'unknown';
-
-/** What the engine needs to publish in a home. */
-export interface Destination {
-  /** Null if the path is free. The size is null for what is no file. */
-  look(path: string): Promise<{ size: number | null } | null>;
-  /** Resolves to the stamp of the file at its path, if that has its content. */
-  find(file: KnownFile): Promise<string | null>;
-  /** Makes the staged file visible, whole and durably. `lost` if that file is not as it was. */
-  publish(commit: Commit, replace: boolean): Promise<'published' | 'taken' | 'lost'>;
-  /**
-   * Puts an interrupted commit beyond the reach of its earlier claims, and then says what became of it. `changed` if
-   * it was published, and has other content now.
-   */
-  takeOver(commit: Commit): Promise<Finding>;
-}
 
 export interface DeliverySession {
   remote: Remote;
