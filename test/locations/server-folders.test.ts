@@ -7,6 +7,7 @@ import { endOf, filesBelow } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { startIndex } from '../support/indexes.ts';
+import { sample } from '../support/matrix.ts';
 import { tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { InProcess, Program, SHORT_LEASE } from '../support/towline.ts';
@@ -233,11 +234,13 @@ test('an event that the webhook fails on stands aside for the later ones', async
   await expect.poll(() => heard).toEqual(['b', 'c']);
 });
 
-test.each([
+const CRASHES = [
   ...around(...COMMITS.slice(2), 'fdatasync', 'link').map((step) => [step, 1]),
   ...around('commit of queued', 'commit of running', 'link').map((step) => [step, 2]),
   ...[1, 2, 3].map((time) => ['after fsync', time]),
-])('a crash %s (%i) leaves one whole file and nothing else', async (step, time) => {
+];
+
+test.each(sample(CRASHES, 2))('a crash %s (%i) leaves one whole file and nothing else', async (step, time) => {
   const server = new Program(SHORT_LEASE);
   const { ann, root, queue } = await withMedia({}, server);
   await server.stop();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, noise } from '../../support/bytes.ts';
+import { sample } from '../../support/matrix.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -29,23 +30,26 @@ test('a delivery that crashed before its marker is finished although its key has
   expect([endOf(await ann.ended(id)), partner.files()]).toEqual(['done', ['a.bin', 'a.bin.done']]);
 });
 
-test.for(STEPS)('a crash %s (time %i) delivers one whole file, and then its marker', async ([step, time]) => {
-  const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
-  const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
-  const isTrapped = await startWithTrap(server, step, { time });
-  await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
-  const submit = () =>
-    ann.call('queue', {
-      body: { url: `${site.url}/a.bin`, destination: 'partner' },
-      headers: { 'idempotency-key': 'k' },
-    });
-  await submit().catch(() => {});
-  await until('the crash', isTrapped);
-  await server.process.ended;
-  if (partner.files().includes('a.bin.done')) expect(partner.files()).toContain('a.bin');
+test.for(sample(STEPS, 3))(
+  'a crash %s (time %i) delivers one whole file, and then its marker',
+  async ([step, time]) => {
+    const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
+    const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
+    const isTrapped = await startWithTrap(server, step, { time });
+    await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
+    const submit = () =>
+      ann.call('queue', {
+        body: { url: `${site.url}/a.bin`, destination: 'partner' },
+        headers: { 'idempotency-key': 'k' },
+      });
+    await submit().catch(() => {});
+    await until('the crash', isTrapped);
+    await server.process.ended;
+    if (partner.files().includes('a.bin.done')) expect(partner.files()).toContain('a.bin');
 
-  await server.start();
-  expect(endOf(await ann.ended((await submit()).id))).toBe('done');
-  expect(hashOf(await partner.read('a.bin'))).toBe(hashOf(FILE));
-  await expect.poll(() => [partner.files(), server.staged()]).toEqual([['a.bin', 'a.bin.done'], []]);
-});
+    await server.start();
+    expect(endOf(await ann.ended((await submit()).id))).toBe('done');
+    expect(hashOf(await partner.read('a.bin'))).toBe(hashOf(FILE));
+    await expect.poll(() => [partner.files(), server.staged()]).toEqual([['a.bin', 'a.bin.done'], []]);
+  },
+);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
+import { fullOnly, sample } from '../../support/matrix.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { ACCIDENTS, stagedPathOf } from '../../support/staging-accidents.ts';
@@ -43,22 +44,29 @@ const CRASHES = [
   ...(ON_POSTGRES ? [] : around('link', 'fsync')).map((step) => [step, 'without hard links']),
 ];
 
-test.for(CRASHES)('a crash %s leaves exactly one whole copy, on a disk %s', async ([step, disk]) => {
-  const { server, ann, download } = await setUp();
-  let time = 1;
-  for (; await dieAt(step, time, server, () => download(`time-${time}`), DISKS[disk]); time += 1) {
-    const folder = `time-${time}`;
-    const filesHere = () => ann.files().filter((path) => path.startsWith(`${folder}/`));
-    for (const path of filesHere()) expect(hashOf(ann.read(path))).toBe(hashOf(FILE));
+/** These crashes fall between recording the commit and recording its end, so they always run. */
+const isInCommit = ([step, disk]) =>
+  disk === 'with hard links' && ['after commit of committing', 'after link'].includes(step);
 
-    await server.start();
-    expect(await download(folder)).toMatchObject({ status: 'done', sha256: hashOf(FILE) });
-    expect(filesHere()).toEqual([`${folder}/a.bin`]);
-    await expect.poll(() => server.staged()).toEqual([]);
-    await server.stop();
-  }
-  expect(time).toBeGreaterThan(1);
-});
+test.for([...CRASHES.filter(isInCommit), ...fullOnly(CRASHES.filter((crash) => !isInCommit(crash)))])(
+  'a crash %s leaves exactly one whole copy, on a disk %s',
+  async ([step, disk]) => {
+    const { server, ann, download } = await setUp();
+    let time = 1;
+    for (; await dieAt(step, time, server, () => download(`time-${time}`), DISKS[disk]); time += 1) {
+      const folder = `time-${time}`;
+      const filesHere = () => ann.files().filter((path) => path.startsWith(`${folder}/`));
+      for (const path of filesHere()) expect(hashOf(ann.read(path))).toBe(hashOf(FILE));
+
+      await server.start();
+      expect(await download(folder)).toMatchObject({ status: 'done', sha256: hashOf(FILE) });
+      expect(filesHere()).toEqual([`${folder}/a.bin`]);
+      await expect.poll(() => server.staged()).toEqual([]);
+      await server.stop();
+    }
+    expect(time).toBeGreaterThan(1);
+  },
+);
 
 /** Returns the folder that it was saving to. */
 async function crashAt(step, { server, download }) {
@@ -85,7 +93,7 @@ test('a file that was moved away during the crash is not saved a second time', a
   expect(run.ann.files()).not.toContain(`${folder}/a.bin`);
 });
 
-test.for(['cut short', 'lengthened', 'rewritten'])(
+test.for(sample(['cut short', 'lengthened', 'rewritten']))(
   'a staged file that was %s during the crash is fetched again',
   async (accident) => {
     const run = await setUp();
