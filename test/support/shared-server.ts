@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { afterAll, onTestFailed } from 'vitest';
 import { startApp } from '../../server/src/app.ts';
 import { readConfig } from '../../server/src/config.ts';
+import { dataFolderAt } from '../../server/src/installation/data-folder.ts';
+import { copySqliteTemplate } from './templates.ts';
 import { InProcess } from './towline.ts';
 
 /**
@@ -19,7 +21,7 @@ export function sharedServer() {
     // The helpers that start a server would also stop it at the end of the first test.
     const dataDir = mkdtempSync(join(tmpdir(), 'towline-test-'));
     server = new InProcess({ TOWLINE_DATA_DIR: dataDir, TOWLINE_DATABASE_URL: undefined, TOWLINE_PORT: '0' });
-    await server.prepare();
+    await copySqliteTemplate(dataFolderAt(dataDir).database);
     server.app = await startApp(readConfig(server.settings), server.runtime);
     server.url = server.app.url;
   }

@@ -26,10 +26,10 @@ const MIRRORS = {
 
 const useServer = sharedServer();
 
-async function downloadFrom(kinds, rest = {}) {
+async function downloadFrom(kinds, rest = {}, { fastClock = true } = {}) {
   const { server, ann, staged } = await useServer();
   const sites = await Promise.all(kinds.map((kind) => startSite(MIRRORS[kind])));
-  speedUp(server.clock);
+  if (fastClock) speedUp(server.clock);
   for (const site of sites) site.clock = server.clock;
   const [url, ...mirrors] = sites.map((site) => `${site.url}/a.iso`);
   const transfer = await ann.download(url, { mirrors, ...rest });
@@ -55,7 +55,8 @@ test.each([
 });
 
 test('with a checksum, all give a part, and the fastest most', async () => {
-  const { sites, transfer } = await downloadFrom(['slow', 'slow', 'good'], { checksum });
+  // A fast clock would speed up only the throttled mirrors, and they could then overtake the third.
+  const { sites, transfer } = await downloadFrom(['slow', 'slow', 'good'], { checksum }, { fastClock: false });
   const [first, second, fast] = sites.map(({ bytesSent }) => bytesSent);
   expect([transfer.attempts, first > 0, second > 0, fast > Math.max(first, second)]).toEqual([1, true, true, true]);
 });

@@ -36,8 +36,8 @@ siteCases({
       expect(site.bytesSent).toBeLessThan(BIG.length * 1.15);
     },
   },
+  // On a fast clock, the crawling connection could finish alone within the test's time limit.
   'work moves away from a connection that crawls': {
-    fastClock: true,
     site: inTurn(
       (visit) => visit.file(BIG, { rate: 20 * KiB }),
       (visit) => visit.file(BIG),
