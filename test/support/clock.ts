@@ -35,7 +35,7 @@ export class SkippingClock {
     });
   }
 
-  /** Waits for so many whole rounds at the loop's own pace. Use it where real time must pass, as for a worker's lease. */
+  /** Waits for so many whole rounds at the loop's own pace. Use it if real time must pass, for a lease or for a task that a round starts. */
   timedRounds(loop, count = 1) {
     return this.#waitForRounds(loop, count, () => {});
   }

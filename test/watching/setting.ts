@@ -1,6 +1,7 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { sql } from 'kysely';
+import BetterSqlite from 'better-sqlite3';
+import { Kysely, SqliteDialect, sql } from 'kysely';
 import { openPostgres } from '../../server/src/db/postgres/postgres.ts';
 import { SkippingClock } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
@@ -11,6 +12,12 @@ import { startInProcess } from '../support/towline.ts';
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 
+/** Skips the integrity check and the migrations, which take longer than most waits. */
+async function readSqlite(path, work) {
+  const database = new BetterSqlite(path, { fileMustExist: true });
+  return work({ read: new Kysely({ dialect: new SqliteDialect({ database }) }) }).finally(() => database.close());
+}
+
 /** A server whose clock starts at this time. */
 export async function startAt(time, settings = {}) {
   const clock = new SkippingClock(Date.parse(time));
@@ -20,7 +27,7 @@ export async function startAt(time, settings = {}) {
   /** On PostgreSQL it stays open, since opening takes longer than most waits. A SQLite file may be swapped by a test. */
   function withDatabase(work) {
     const url = server.settings.TOWLINE_DATABASE_URL;
-    if (!url) return server.withDatabase(work);
+    if (!url) return readSqlite(join(server.dataDir, 'towline.db'), work);
     if (!opened.has(url))
       opened.set(
         url,

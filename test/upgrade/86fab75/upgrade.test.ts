@@ -175,7 +175,7 @@ test('a run with nothing new fetches nothing and deletes nothing', async () => {
     ...Array(4).fill('unchanged'),
     ...Array(2).fill('nothing'),
   ]);
-  await server.clock.rounds('scheduler');
+  await server.clock.timedRounds('scheduler');
   expect(kept()).toEqual(before);
   expect(site.visits.filter(({ path }) => path.endsWith('.mp3'))).toEqual([]);
   const isScan = ({ name }) => name.startsWith('scan');
@@ -219,7 +219,7 @@ test('a maintenance page in the first run after the upgrade replaces no episode'
   site.pages.talk =
     '<html><body>Back soon. <a href="/terms.pdf">Terms</a> <a href="/prices.txt">Prices</a></body></html>';
   expect(await runAfter(DAY, 'talk')).toEqual(['failed']);
-  await server.clock.rounds('scheduler');
+  await server.clock.timedRounds('scheduler');
   expect(below(ann.files(), 'talk')).toEqual(['2026-01-03 talk3.mp3', '2026-01-04 talk4.mp3']);
 });
 

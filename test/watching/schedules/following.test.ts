@@ -236,7 +236,7 @@ test('a source stays if its copy fails, or is only found to be there already', a
     ann.ended((await ann.call('send', { body: { from: 'partner', path: 'a.csv', afterFetch: 'delete', ...rest } })).id);
   expect((await send({ checksum: '0'.repeat(64) })).status).toBe('failed');
   expect((await send({ destination: 'partner' })).delivery).toBe('already_there');
-  await server.clock.rounds('tasks');
+  await server.clock.timedRounds('tasks');
   expect(partner.files()).toEqual(['a.csv']);
   await send({ destination: 'partner', folder: 'copy' });
   await expect.poll(() => partner.files()).toEqual(['copy/a.csv']);

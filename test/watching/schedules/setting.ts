@@ -1,13 +1,23 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { vi } from 'vitest';
+import { Scheduler } from '../../../server/src/watching/schedules/scheduler.ts';
 import { rssOf, startIndex } from '../../support/indexes.ts';
-import { until } from '../../support/scope.ts';
+import { onEnd, until } from '../../support/scope.ts';
 import { at, HOUR, startAt } from '../setting.ts';
 
 /** A server at 00:30 on 1 June. `add` makes an hourly schedule that waits for nothing. */
 export async function startScheduling(settings) {
   const world = await startAt(at(1, '00:30'), settings);
   const { clock, rest } = world;
+  const round = vi.spyOn(Scheduler.prototype, 'round');
+  onEnd(() => round.mockRestore());
+
+  /** A run's result is stored before its task has ended, and `keepLast` may still delete files then. */
+  async function schedulerIdle() {
+    await clock.rounds('scheduler');
+    await Promise.all([...new Set(round.mock.contexts)].map(({ tasks }) => tasks.ended()));
+  }
 
   async function add(given, account = world.ann) {
     let body = { name: 'job', cron: '0 * * * *', timezone: 'UTC', waitFor: '0s', ...given };
@@ -31,7 +41,7 @@ export async function startScheduling(settings) {
           return run && !['waiting', 'fetching'].includes(run.state) ? run : clock.skip(1000);
         };
         const { state } = await until('the run to end', ended);
-        await clock.rounds('scheduler');
+        await schedulerIdle();
         return state;
       },
     };
