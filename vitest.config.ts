@@ -1,17 +1,26 @@
 import { defineConfig } from 'vitest/config';
+import { FULL_MATRIX } from './test/support/matrix.ts';
 
-/** It replaces modules, so it cannot share them with other files. */
-const ISOLATED = 'test/cluster/first-start.test.ts';
-const ALL = ['{server,shared,web}/src/**/*.test.ts', 'test/!(slow|cluster|node_modules)/**/*.test.ts'];
-/** Whatever stores or queues runs a second time. */
-const ON_POSTGRES = [
-  'test/{access,api,cluster,db,installation,leases,locations,queue,staging,transfers,upgrade,watching}/**/*.test.ts',
+const ON_SQLITE = ['{server,shared,web}/src/**/*.test.ts', 'test/!(slow|cluster|node_modules)/**/*.test.ts'];
+
+/** The contract of the database and the queue, and the features that need several nodes. */
+const ON_POSTGRES = ['test/{cluster,db,queue}/**/*.test.ts'];
+
+/** In the full matrix, all other tests that store or queue something also run on both databases. */
+const ON_POSTGRES_IN_FULL_MATRIX = [
+  'test/{access,api,installation,leases,locations,staging,transfers,upgrade,watching}/**/*.test.ts',
   'test/{engine/publish,engine/deliver,remotes/folder}/*.test.ts',
 ];
 
+/** These files test no feature that other files leave out. */
+const ONLY_IN_FULL_MATRIX = ['test/soak/soak.test.ts'];
+
+/** This file replaces modules, so it cannot share them with other files. */
+const ISOLATED = 'test/cluster/first-start.test.ts';
+
 /** The files of one worker share their modules, since loading the server takes as long as a file's tests. */
 function project(name: string, include: string[], database = name, isolate = false) {
-  const exclude = isolate ? [] : [ISOLATED];
+  const exclude = [...(isolate ? [] : [ISOLATED]), ...(FULL_MATRIX ? [] : ONLY_IN_FULL_MATRIX)];
   return { extends: true, test: { name, include, exclude, isolate, env: { TEST_DATABASE: database } } } as const;
 }
 
@@ -19,7 +28,11 @@ export default defineConfig({
   test: {
     projects: process.env.SLOW_TESTS
       ? [project('sqlite', ['test/slow/*.test.ts'])]
-      : [project('sqlite', ALL), project('postgres', ON_POSTGRES), project('isolated', [ISOLATED], 'postgres', true)],
+      : [
+          project('sqlite', ON_SQLITE),
+          project('postgres', [...ON_POSTGRES, ...(FULL_MATRIX ? ON_POSTGRES_IN_FULL_MATRIX : [])]),
+          project('isolated', [ISOLATED], 'postgres', true),
+        ],
     globalSetup: process.env.SLOW_TESTS ? [] : ['test/support/global-setup.ts'],
     setupFiles: ['test/support/setup.ts'],
     // Keeps the compiled source between runs.

@@ -4,14 +4,14 @@ import { accessibilityFaults, button, fillIn, goTo, linkField, openSignedIn, row
 import { hashOf, noise } from '../support/bytes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
-import { startProgram } from '../support/towline.ts';
+import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(50_000);
 
 test('a connection is added by its form, and links and files travel to it and from it', async () => {
   const [partner, { server, ann }, site] = [
     await PARTNERS.sftp(),
-    await startProgram(),
+    await startInProcess(),
     await startSite((visit) => visit.file(FILE)),
   ];
   const { username, privateKey, root, hostKey } = partner.settings();
@@ -61,7 +61,7 @@ test('a connection is added by its form, and links and files travel to it and fr
 });
 
 test('a generated key shows its public half, also later, and logs in once the partner has it', async () => {
-  const [partner, { server }] = [await PARTNERS.sftp({ options: '-P rename,posix-rename' }), await startProgram()];
+  const [partner, { server }] = [await PARTNERS.sftp({ options: '-P rename,posix-rename' }), await startInProcess()];
   const { username, root, hostKey } = partner.settings();
   const { page } = await openSignedIn(server.url);
   const dialog = page.getByRole('dialog');
@@ -93,7 +93,7 @@ test('a generated key shows its public half, also later, and logs in once the pa
 test('a held connection is shown, and mending its password sends what waited', async () => {
   const [partner, { server, ann }, site] = [
     await PARTNERS.webdav(),
-    await startProgram(),
+    await startInProcess(),
     await startSite((visit) => visit.file(FILE)),
   ];
   const settings = partner.settings(partner.port);

@@ -15,12 +15,12 @@ import {
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { startSite } from '../support/site.ts';
-import { startProgram } from '../support/towline.ts';
+import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(100 * KiB);
 
 async function setUp(answer = (visit) => visit.file(FILE), settings = {}) {
-  const { server, ann } = await startProgram(settings);
+  const { server, ann } = await startInProcess(settings);
   return { server, ann, site: await startSite(answer), ...(await openSignedIn(server.url)) };
 }
 

@@ -7,6 +7,7 @@ import * as initial from '../../server/src/db/migrations/001-initial.ts';
 import * as watching from '../../server/src/db/migrations/002-watching.ts';
 import * as nodes from '../../server/src/db/migrations/003-nodes.ts';
 import { backUp } from '../support/backup.ts';
+import { sample } from '../support/matrix.ts';
 import { ask, testDatabase } from '../support/postgres.ts';
 import { InProcess, Program, startInProcess } from '../support/towline.ts';
 
@@ -59,7 +60,7 @@ async function ofFormat003() {
   return server;
 }
 
-test.for(['--quiet', '--single-transaction'])(
+test.for(sample(['--quiet', '--single-transaction']))(
   'a dump of format 003 loaded with %j is a restore; an upgrade is none',
   async (option) => {
     const server = await ofFormat003();

@@ -6,6 +6,7 @@ import pg from 'pg';
 import { expect, test } from 'vitest';
 import { endOf, PASSWORD } from '../support/account.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
+import { sample } from '../support/matrix.ts';
 import { ROUNDS_IN_A_LEASE, startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { ask, startPostgres, testDatabase } from '../support/postgres.ts';
 import { startRedis } from '../support/redis.ts';
@@ -30,49 +31,52 @@ async function oneTimeSite() {
   return site;
 }
 
-test.for(['fast', 'immediate'])('a %s restart of PostgreSQL that outlasts the leases loses nothing', async (mode) => {
-  const postgres = await startPostgres();
-  const settings = { TOWLINE_DATABASE_URL: postgres.url, TOWLINE_WORKER_LEASE: '3s' };
-  const { nodes, redis, anns } = await startNodes([{}, {}], settings);
-  const [ann, site] = [anns[0], await oneTimeSite()];
-  const ids = [
-    await ann.startNow(`${site.url}/now`),
-    (await ann.queue(`${site.url}/during`)).id,
-    (await ann.queue(`${site.url}/after`)).id,
-  ];
-  for (const id of ids) await ann.when(id, ({ bytes }) => bytes === 100 * KiB);
-  const blocked = await anns[1].api.send('start', { id: ids[1] });
+test.for(sample(['fast', 'immediate']))(
+  'a %s restart of PostgreSQL that outlasts the leases loses nothing',
+  async (mode) => {
+    const postgres = await startPostgres();
+    const settings = { TOWLINE_DATABASE_URL: postgres.url, TOWLINE_WORKER_LEASE: '3s' };
+    const { nodes, redis, anns } = await startNodes([{}, {}], settings);
+    const [ann, site] = [anns[0], await oneTimeSite()];
+    const ids = [
+      await ann.startNow(`${site.url}/now`),
+      (await ann.queue(`${site.url}/during`)).id,
+      (await ann.queue(`${site.url}/after`)).id,
+    ];
+    for (const id of ids) await ann.when(id, ({ bytes }) => bytes === 100 * KiB);
+    const blocked = await anns[1].api.send('start', { id: ids[1] });
 
-  await postgres.stop(mode);
-  site.finish('/during');
-  const refusal = await ann.fetch(`/transfers/${ids[0]}`);
-  expect([refusal.status, refusal.headers.get('retry-after'), (await refusal.json()).code]).toEqual([
-    503,
-    '1',
-    'unavailable',
-  ]);
-  await expect
-    .poll(() => fetch(`${nodes[1].url}healthz`).then((reply) => reply.json()))
-    .toEqual({ ok: false, stopped: ['database'] });
-  const login = () => new ApiClient(nodes[0].url).call('login', { body: { name: 'ann', password: PASSWORD } });
-  for (let tries = 0; tries < 12; tries += 1) await expect(login()).rejects.toMatchObject({ code: 'unavailable' });
-  const starting = nodes[0].sibling().start();
-  // It must really last: leases run by the database's clock, and the nodes must miss four seconds of polls.
-  await sleep(4200);
-  // No poll could get through.
-  await redis.ageHeartbeats(10_000);
-  await postgres.start();
+    await postgres.stop(mode);
+    site.finish('/during');
+    const refusal = await ann.fetch(`/transfers/${ids[0]}`);
+    expect([refusal.status, refusal.headers.get('retry-after'), (await refusal.json()).code]).toEqual([
+      503,
+      '1',
+      'unavailable',
+    ]);
+    await expect
+      .poll(() => fetch(`${nodes[1].url}healthz`).then((reply) => reply.json()))
+      .toEqual({ ok: false, stopped: ['database'] });
+    const login = () => new ApiClient(nodes[0].url).call('login', { body: { name: 'ann', password: PASSWORD } });
+    for (let tries = 0; tries < 12; tries += 1) await expect(login()).rejects.toMatchObject({ code: 'unavailable' });
+    const starting = nodes[0].sibling().start();
+    // It must really last: leases run by the database's clock, and the nodes must miss four seconds of polls.
+    await sleep(4200);
+    // No poll could get through.
+    await redis.ageHeartbeats(10_000);
+    await postgres.start();
 
-  await starting;
-  expect(endOf(await blocked.json())).toBe('done');
-  await ann.when(ids[0], ({ mode: now }) => now === 'background');
-  await Promise.all(nodes.map(({ clock }) => clock.timedRounds('renew', ROUNDS_IN_A_LEASE)));
-  for (const path of ['/now', '/after']) site.finish(path);
-  for (const id of ids)
-    expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });
-  expect([(await login()).user.name, ann.files()]).toEqual(['ann', ['after', 'during', 'now']]);
-  expect(nodes.flatMap(({ events }) => events.filter(({ level }) => level === 'error'))).toEqual([]);
-});
+    await starting;
+    expect(endOf(await blocked.json())).toBe('done');
+    await ann.when(ids[0], ({ mode: now }) => now === 'background');
+    await Promise.all(nodes.map(({ clock }) => clock.timedRounds('renew', ROUNDS_IN_A_LEASE)));
+    for (const path of ['/now', '/after']) site.finish(path);
+    for (const id of ids)
+      expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });
+    expect([(await login()).user.name, ann.files()]).toEqual(['ann', ['after', 'during', 'now']]);
+    expect(nodes.flatMap(({ events }) => events.filter(({ level }) => level === 'error'))).toEqual([]);
+  },
+);
 
 test('a restart of Redis frees immediate downloads, and every node notices its return', async () => {
   const { redis, anns } = await startNodes([WEB, WEB, WORKER]);

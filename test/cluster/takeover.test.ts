@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { endOf, filesBelow } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
 import { SkippingClock } from '../support/clock.ts';
+import { sample } from '../support/matrix.ts';
 import { ROUNDS_IN_A_LEASE, startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { tempFolder, until } from '../support/scope.ts';
@@ -34,7 +35,7 @@ async function partWay(settings = { TOWLINE_WORKER_LEASE: '3s' }) {
   return { ...world, site, id };
 }
 
-test.for(['SIGKILL', 'SIGSTOP'])('after %s, another node goes on from the synced bytes', async (signal) => {
+test.for(sample(['SIGKILL', 'SIGSTOP']))('after %s, another node goes on from the synced bytes', async (signal) => {
   const { web, ann, victim, rescue, site, id } = await partWay();
   await rescue();
   victim.process.child.kill(signal);
@@ -142,10 +143,9 @@ describe('a node that wakes up publishes nothing', () => {
     return published;
   }
 
-  test.for(around('commit of running', 'writev', 'commit of committing', 'link', 'unlink', 'commit of done'))(
-    'if it froze %s',
-    async (step) => expect(await freezeAt(step, {})).toEqual(['a.bin']),
-  );
+  test.for(
+    sample(around('commit of running', 'writev', 'commit of committing', 'link', 'unlink', 'commit of done'), 2),
+  )('if it froze %s', async (step) => expect(await freezeAt(step, {})).toEqual(['a.bin']));
 
   test('if it froze before link, and wakes just as the next node is about to publish', async () => {
     const { ann, victim } = await withVictim();
@@ -160,20 +160,24 @@ describe('a node that wakes up publishes nothing', () => {
     expect([endOf(await ann.ended(id)), ann.files()]).toEqual(['done', ['a.bin']]);
   });
 
-  test.runIf(process.platform === 'linux').for([
-    ['before link', 1],
-    ['before link', 2],
-    ['after link', 2],
-  ])('on another disk, if it froze %s (time %i)', async ([step, time]) => {
+  test.runIf(process.platform === 'linux').for(
+    sample([
+      ['before link', 1],
+      ['before link', 2],
+      ['after link', 2],
+    ]),
+  )('on another disk, if it froze %s (time %i)', async ([step, time]) => {
     const elsewhere = tempFolder('/dev/shm');
     const prepare = (ann) => symlinkSync(elsewhere, ann.home);
     expect(await freezeAt(step, { time, folder: () => elsewhere, prepare })).toEqual(['a.bin']);
   });
 
-  test.for([
-    ['after commit of running', 2],
-    ...around('commit of committing', 'link', 'unlink').map((step) => [step, 1]),
-  ])('to a partner, if it froze %s (time %i)', async ([step, time]) => {
+  test.for(
+    sample([
+      ['after commit of running', 2],
+      ...around('commit of committing', 'link', 'unlink').map((step) => [step, 1]),
+    ]),
+  )('to a partner, if it froze %s (time %i)', async ([step, time]) => {
     const partner = await PARTNERS.folder();
     async function prepare(ann) {
       await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });

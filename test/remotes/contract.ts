@@ -3,6 +3,7 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
+import { sample } from '../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../support/partner-setting.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -68,16 +69,18 @@ export function destinationContract(kind) {
     ]);
   });
 
-  test.for([
-    ['before it is published', 'after commit of committing', false, 'done'],
-    ['between publishing and recording', 'before commit of done', false, 'done'],
-    [
-      'between publishing and recording, with the file collected meanwhile',
-      'before commit of done',
-      true,
-      'failed outcome_unknown',
-    ],
-  ])('survives a kill %s', async ([, moment, isCollected, end]) => {
+  test.for(
+    sample([
+      ['before it is published', 'after commit of committing', false, 'done'],
+      ['between publishing and recording', 'before commit of done', false, 'done'],
+      [
+        'between publishing and recording, with the file collected meanwhile',
+        'before commit of done',
+        true,
+        'failed outcome_unknown',
+      ],
+    ]),
+  )('survives a kill %s', async ([, moment, isCollected, end]) => {
     const start = async (settings) => {
       const server = new Program({ ...settings, ...SHORT_LEASE });
       const ann = await server.addUser('ann', { admin: true });

@@ -1,12 +1,14 @@
 // What all random histories share. HISTORIES=50 plays more of them, and HISTORY=17 plays only that one.
 import fc from 'fast-check';
 import { vi } from 'vitest';
+import { FULL_MATRIX } from '../../support/matrix.ts';
 
 export const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 
-export function seeds(usual) {
-  const { HISTORY, HISTORIES = usual } = process.env;
+/** The full matrix plays `count` histories, and the quick run only the first. */
+export function seeds(count) {
+  const { HISTORY, HISTORIES = FULL_MATRIX ? count : 1 } = process.env;
   return HISTORY ? HISTORY.split(',').map(Number) : Array.from({ length: Number(HISTORIES) }, (_, index) => index + 1);
 }
 
