@@ -59,7 +59,7 @@ test.each(INDEX_SERVERS)(
       totalBytes: 300 * KiB + 12,
     });
     expect(ann.files()).toEqual(SAVED);
-    expect(ann.read(LONG)).toEqual(TREE[LONG]);
+    expect(hashOf(ann.read(LONG))).toBe(hashOf(TREE[LONG]));
     expect(statSync(join(ann.home, '2026/c.csv')).mtime).toEqual(FILE_DATE);
 
     writeTree(root, { 'data/2026/new.csv': 'new' });

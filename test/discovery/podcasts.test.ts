@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { listingOf } from '../support/listing-of.ts';
+import { FULL_MATRIX } from '../support/matrix.ts';
 
 const FEED = 'https://show.test/feed';
 
@@ -275,10 +276,12 @@ test('Atom pages and RDF are read', async () => {
   });
 });
 
-test('a long xml:base counts towards the limits', async () => {
-  const feed = rss('<item><enclosure url="a"/></item>'.repeat(7000)).replace(
-    '>',
-    ` xml:base="/${'b'.repeat(16000)}/">`,
-  );
-  await expect(listingOf(FEED, { '/feed': feed })).rejects.toThrow('characters in its links and names');
-});
+// The quick suite reaches this limit in slow-feed.test.ts.
+if (FULL_MATRIX)
+  test('a long xml:base counts towards the limits', async () => {
+    const feed = rss('<item><enclosure url="a"/></item>'.repeat(7000)).replace(
+      '>',
+      ` xml:base="/${'b'.repeat(16000)}/">`,
+    );
+    await expect(listingOf(FEED, { '/feed': feed })).rejects.toThrow('characters in its links and names');
+  });
