@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { field } from './form-field.ts';
 import { globsSchema, listingKindSchema, previewPathsSchema } from './group.ts';
 import { readText } from './input-error.ts';
 import { labelSchema, referenceSchema } from './label.ts';
@@ -28,60 +29,91 @@ export function namingTemplate({
   return [url ?? fromFolder, pattern, ...include].join('\n');
 }
 
+const DATES = 'May hold {date} or {yesterday:YYYYMMDD}.';
 const datedGlobsSchema = globsSchema.pipe(z.array(withDates(z.string())));
 
 const scheduleFieldsSchema = z.strictObject({
-  name: labelSchema,
+  name: field(labelSchema, { label: 'Name' }),
   team: teamField,
-  enabled: z.boolean().default(true),
-  cron: cronSchema,
+  enabled: field(z.boolean().default(true), { label: 'Enabled' }),
+  cron: field(cronSchema, { label: 'When', placeholder: '06:00', hint: 'A time of day, “every 4 hours”, or cron.' }),
   ...calendarFields,
-  timezone: timeZoneSchema,
-  url: withDates(readText(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
-    .optional()
-    .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
-  headers: headersSchema.optional(),
+  timezone: field(timeZoneSchema, { label: 'Time zone', kind: 'zone' }),
+  url: field(
+    withDates(readText(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
+      .optional()
+      .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
+    { label: 'Link', required: true, hint: DATES },
+  ),
+  headers: field(headersSchema.optional(), {
+    label: "Headers for the link's site",
+    kind: 'key',
+    hint: 'Left empty, stored ones stay while the site does.',
+  }),
   from: referenceSchema.optional().describe('In place of a link: the connection whose new files are fetched.'),
-  fromFolder: withDates(folderSchema).prefault(''),
-  pattern: namePatternSchema.prefault('*'),
-  settle: durationText('0s', '1d').prefault(DEFAULT_SETTLE),
+  fromFolder: field(withDates(folderSchema).prefault(''), { label: 'Its folder' }),
+  pattern: field(namePatternSchema.prefault('*'), { label: 'Pattern', hint: DATES }),
+  settle: field(durationText('0s', '1d').prefault(DEFAULT_SETTLE), { label: 'Unchanged for', kind: 'duration' }),
   afterFetch: afterFetchFields.afterFetch,
   moveTo: withDates(folderSchema)
     .optional()
     .describe("The folder to move it to, from that connection's root. May hold dates."),
   follow: z.boolean().default(false).describe('Expand the link or folder as a group does, and fetch what is new.'),
-  include: datedGlobsSchema.default([]).describe('When following: globs, as for a group.'),
-  exclude: datedGlobsSchema.default([]),
-  firstRun: z
-    .union(
-      [
-        z.enum(['all', 'none']),
-        z.number().int().min(1).max(limits.groupFiles),
-        z.strictObject({ only: previewPathsSchema }),
-        z.strictObject({ except: previewPathsSchema }),
+  include: field(datedGlobsSchema.default([]).describe('When following: globs, as for a group.'), {
+    label: 'Only files like',
+    kind: 'globs',
+    placeholder: '*.csv, *.pdf',
+  }),
+  exclude: field(datedGlobsSchema.default([]), { label: 'Exclude', kind: 'globs' }),
+  firstRun: field(
+    z
+      .union(
+        [
+          z.enum(['all', 'none']),
+          z.number().int().min(1).max(limits.groupFiles),
+          z.strictObject({ only: previewPathsSchema }),
+          z.strictObject({ except: previewPathsSchema }),
+        ],
+        'Give all, none or a number, or paths under "only" or "except".',
+      )
+      .default('all')
+      .describe(
+        'When following: what the first run takes. A number takes so many of the latest. `only` and `except` hold paths from a preview, and are dropped after that run.',
+      ),
+    {
+      label: 'The first run takes',
+      options: [
+        ['all', 'All that is there'],
+        ['1', 'The latest one'],
+        ['3', 'The latest three'],
+        ['10', 'The latest ten'],
+        ['none', 'Nothing; only what comes later'],
       ],
-      'Give all, none or a number, or paths under "only" or "except".',
-    )
-    .default('all')
-    .describe(
-      'When following: what the first run takes. A number takes so many of the latest. `only` and `except` hold paths from a preview, and are dropped after that run.',
-    ),
-  keepLast: z
-    .number()
-    .int()
-    .min(1)
-    .max(limits.groupFiles)
-    .nullish()
-    .describe('Keep this many of the files that it has saved on the server: the newest by their own dates.'),
+    },
+  ),
+  keepLast: field(
+    z
+      .number()
+      .int()
+      .min(1)
+      .max(limits.groupFiles)
+      .nullish()
+      .describe('Keep this many of the files that it has saved on the server: the newest by their own dates.'),
+    { label: 'Keep only the last', placeholder: 'All', hint: 'Older files that it has saved go to the trash.' },
+  ),
   destination: referenceSchema.nullish(),
-  folder: withDates(folderSchema).prefault(''),
-  fileName: withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'),
-  ifExists: ifExistsSchema.optional(),
-  waitFor: durationText('0s', '30d')
-    .prefault(DEFAULT_WAIT)
-    .describe('How long a file that is not there yet is asked for.'),
-  askEvery: durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY),
-  alertIfNothing: z.boolean().default(true),
+  folder: field(withDates(folderSchema).prefault(''), { label: 'Folder' }),
+  fileName: field(withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'), {
+    label: 'Save as',
+    placeholder: 'As the site names it',
+  }),
+  ifExists: field(ifExistsSchema.optional(), { label: 'If that name is taken' }),
+  waitFor: field(
+    durationText('0s', '30d').prefault(DEFAULT_WAIT).describe('How long a file that is not there yet is asked for.'),
+    { label: 'Wait for a late file for', kind: 'duration' },
+  ),
+  askEvery: field(durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY), { label: 'Asking every', kind: 'duration' }),
+  alertIfNothing: field(z.boolean().default(true), { label: 'Alert if a run finds nothing' }),
 });
 
 export const scheduleSettingsSchema = scheduleFieldsSchema.check(checkScheduleSettings, checkAfterFetch);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkDateFields } from './date-template.ts';
 import { readDurationWithin } from './duration.ts';
+import { field } from './form-field.ts';
 import { readText } from './input-error.ts';
 import { limits } from './limits.ts';
 import { matchesOnlyTemporary, namePatternSchema, ONLY_TEMPORARY } from './pattern.ts';
@@ -28,9 +29,15 @@ export const cronSchema = z
   .describe('Five fields, or six with seconds first.');
 
 export const calendarFields = {
-  timezone: timeZoneSchema.optional(),
-  businessDaysOnly: z.boolean().default(false).describe('Not on Saturdays and Sundays.'),
-  holidays: z.array(daySchema).max(1000).default([]),
+  timezone: field(timeZoneSchema.optional(), { label: 'Time zone', kind: 'zone', required: true }),
+  businessDaysOnly: field(z.boolean().default(false).describe('Not on Saturdays and Sundays.'), {
+    label: 'Monday to Friday only',
+  }),
+  holidays: field(z.array(daySchema).max(1000).default([]), {
+    label: 'Holidays',
+    kind: 'list',
+    placeholder: '2027-01-01, 2027-12-25',
+  }),
 };
 
 /** A pattern for the names in a folder. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { alertSchema, channelChangesSchema, channelSchema, channelSettingsSchema } from '../alert.ts';
+import { alertSchema } from '../alert.ts';
+import { channelChangesSchema, channelSchema, channelSettingsSchema } from '../channel.ts';
 import { dayStateSchema, feedSchema } from '../feed.ts';
 import { daySchema } from '../timing.ts';
 import { timeSchema } from '../transfer.ts';

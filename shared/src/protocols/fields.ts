@@ -1,39 +1,11 @@
 // The parts that a protocol's schema is made of. Each field also says how the form shows it, and what it is to a login.
 
 import { z } from 'zod';
+import { field, type Labelled } from '../form-field.ts';
 import { InputError, readText } from '../input-error.ts';
 import { labelSchema } from '../label.ts';
 import { readWebLink } from '../link.ts';
 import { teamField } from '../team.ts';
-
-/**
- * - `account`: stored secrets are kept only while it stays the same, or changing it would be a way to read them.
- * - `place`: with the account, it says where the files are.
- * - `login`: it bears on whether a login works.
- * - `secret`: sealed, and never shown again. A `key` is one of several lines, which Towline can generate.
- * - `pin`: the fingerprint by which the server is known.
- */
-export type Role = 'account' | 'place' | 'login' | 'secret' | 'key' | 'pin';
-
-export interface FieldInfo {
-  label: string;
-  role?: Role;
-  /** Left out, it is the default. */
-  placeholder?: string;
-  hint?: string;
-  /** Shown only on request. */
-  isAdvanced?: boolean;
-  /** The words for each value of an enum. */
-  choices?: Record<string, string>;
-}
-
-export const fieldInfo = z.registry<FieldInfo>();
-
-export function field<Schema extends z.ZodType>(schema: Schema, info: FieldInfo): Schema {
-  const own = schema.clone();
-  fieldInfo.add(own, info);
-  return own;
-}
 
 export interface ProtocolDefinition {
   title: string;
@@ -101,7 +73,7 @@ export const markerSchema = patternSchema('A marker')
 /** Hidden, since programs that collect files mostly pass over those. */
 export const DEFAULT_TEMPORARY_NAME = '.{name}.{id}.tmp';
 
-export function temporaryName(fallback: string = DEFAULT_TEMPORARY_NAME): z.ZodDefault<z.ZodString> {
+export function temporaryName(fallback: string = DEFAULT_TEMPORARY_NAME): Labelled<z.ZodDefault<z.ZodString>> {
   const schema = patternSchema('A temporary name')
     .regex(/\{(name|id)\}[^/]*$/, 'A temporary name needs {name} or {id}.')
     .describe('Beside the file, or from the root if it begins with "/".');

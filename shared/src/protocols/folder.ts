@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { common, field, type ProtocolDefinition, temporaryName } from './fields.ts';
+import { field } from '../form-field.ts';
+import { common, type ProtocolDefinition, temporaryName } from './fields.ts';
 
 const pathSchema = z
   .string()

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { field } from '../form-field.ts';
 import { InputError, readText } from '../input-error.ts';
 import {
   common,
-  field,
   hostSchema,
   type ProtocolDefinition,
   password,
@@ -35,7 +35,11 @@ export const ftp = {
     tls: field(z.enum(['explicit', 'implicit', 'off']).default('explicit'), {
       label: 'Encryption',
       role: 'account',
-      choices: { explicit: 'Explicit TLS', implicit: 'Implicit TLS', off: 'None: all can be read' },
+      options: [
+        ['explicit', 'Explicit TLS'],
+        ['implicit', 'Implicit TLS'],
+        ['off', 'None: all can be read'],
+      ],
     }),
     username: field(textSchema, { label: 'User name', role: 'account' }),
     password,

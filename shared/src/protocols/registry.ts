@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type FieldInfo, fieldInfo, type ProtocolDefinition, type Role } from './fields.ts';
+import { type FormField, formFieldsOf, type Role } from '../form-field.ts';
+import type { ProtocolDefinition } from './fields.ts';
 import { folder } from './folder.ts';
 import { ftp } from './ftp.ts';
 import { s3 } from './s3.ts';
@@ -35,14 +36,9 @@ export type ConnectionSettings = z.output<typeof connectionSettingsSchema>;
 export type ConnectionSettingsInput = z.input<typeof connectionSettingsSchema>;
 export type SettingsOf<Type> = Extract<ConnectionSettings, { type: Type }>;
 
-export type ProtocolField = FieldInfo & { name: string; schema: z.ZodType };
-
 /** In the order of the form. */
-export function fieldsOf(type: ConnectionType): ProtocolField[] {
-  return Object.entries(PROTOCOLS[type].schema.shape).flatMap(([name, schema]) => {
-    const info = fieldInfo.get(schema);
-    return info ? { ...info, name, schema } : [];
-  });
+export function fieldsOf(type: ConnectionType): FormField[] {
+  return Object.values(formFieldsOf(PROTOCOLS[type].schema));
 }
 
 export function namesOf(type: ConnectionType, ...roles: Role[]): string[] {

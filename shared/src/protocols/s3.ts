@@ -1,13 +1,6 @@
 import { z } from 'zod';
-import {
-  common,
-  directSchema,
-  field,
-  type ProtocolDefinition,
-  secretSchema,
-  serviceUrlSchema,
-  textSchema,
-} from './fields.ts';
+import { field } from '../form-field.ts';
+import { common, directSchema, type ProtocolDefinition, secretSchema, serviceUrlSchema, textSchema } from './fields.ts';
 
 const regionSchema = z
   .string()

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { field } from '../form-field.ts';
 import { InputError, readText } from '../input-error.ts';
 import {
   common,
-  field,
   hostSchema,
   type ProtocolDefinition,
   password,

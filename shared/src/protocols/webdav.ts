@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { field } from '../form-field.ts';
 import { existingPathSchema } from '../path.ts';
-import { common, field, type ProtocolDefinition, password, serviceUrlSchema, temporaryName } from './fields.ts';
+import { common, type ProtocolDefinition, password, serviceUrlSchema, temporaryName } from './fields.ts';
 
 /** Neither the address that a browser shows for a Nextcloud's files nor the top of its WebDAV takes a file. */
 function withNextcloudFiles(address: unknown): unknown {

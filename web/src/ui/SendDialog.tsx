@@ -10,7 +10,7 @@ import type { Submission } from './Form.tsx';
 import type { Values } from './form-values.ts';
 import { toast } from './Toasts.tsx';
 
-export const IF_EXISTS_OPTIONS: [IfExists, string][] = [
+const IF_EXISTS_OPTIONS: [IfExists, string][] = [
   ['fail', 'Stop and ask'],
   ['keep_both', 'Keep both'],
   ['replace', 'Replace it'],

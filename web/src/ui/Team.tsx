@@ -3,8 +3,8 @@ import { referenceTo } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { useRights } from '../api/rights.ts';
 import { SelectField } from './Field.tsx';
+import { including } from './FormFields.tsx';
 import type { Values } from './form-values.ts';
-import { including } from './SpecFields.tsx';
 
 export function TeamBadge({ team }: { team: string | null | undefined }): ReactNode {
   return (

@@ -2,6 +2,7 @@ import {
   type Channel,
   type ChannelChanges,
   type ChannelSettings,
+  channelFieldsOf,
   channelSettingsSchema,
   invalidField,
   parseInput,
@@ -49,15 +50,15 @@ export function changedSettings(
     type,
   };
   // A stored password is removed together with its user name.
-  if (!fields.username && changes.password === undefined) fields.password = null;
+  if (type === 'email' && !fields.username && changes.password === undefined) fields.password = null;
   const settings = parseInput(
     channelSettingsSchema,
     Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),
   );
-  const isElsewhere = stored && recipientOf(stored) !== recipientOf(settings);
-  const login =
-    settings.type === 'email' ? settings.username && settings.password && 'password' : 'token' in settings && 'token';
-  if (isElsewhere && login && changes[login] === undefined)
-    throw invalidField(login, `For another server or account, give the ${login} again.`);
+  const kept = channelFieldsOf(type).find(
+    ({ name, role }) => role === 'secret' && fields[name] && changes[name] === undefined,
+  );
+  if (kept && stored && recipientOf(stored) !== recipientOf(settings))
+    throw invalidField(kept.name, `For another server or account, give the ${kept.name} again.`);
   return settings;
 }

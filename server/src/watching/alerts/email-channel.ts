@@ -16,7 +16,7 @@ function adviceOn(reason: string): string {
 
 export async function mailMessage(
   dialer: Dialer,
-  channel: Extract<ChannelSettings, { type: 'email' }>,
+  channel: ChannelSettings<'email'>,
   message: Message,
   signal: AbortSignal,
 ): Promise<void> {

@@ -1,13 +1,14 @@
 import { createHmac } from 'node:crypto';
-import { type ChannelSettings, exactUrl } from '@towline/shared';
+import { type ChannelSettings, type ChannelType, exactUrl } from '@towline/shared';
 import { isoTime } from '../../lib/clock.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import { linkAuthorization } from '../../net/http-headers.ts';
 import { statusError } from '../../net/http-status.ts';
 import type { Message } from './message.ts';
 
-type HttpChannel = Exclude<ChannelSettings, { type: 'email' }>;
+type HttpType = Exclude<ChannelType, 'email'>;
 type Post = { headers: Record<string, string>; body: string };
+type BuildPost<Type> = (channel: ChannelSettings<Type>, message: Message, now: number) => Post;
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 /** ntfy turns a body of more than 4,096 bytes into an attachment. */
@@ -23,7 +24,7 @@ function signingKeyOf(secret: string): string | Buffer {
 }
 
 /** Signed as the Standard Webhooks convention has it, so that its libraries can check it. */
-function webhookPost(secret: string | undefined, message: Message, now: number): Post {
+function webhookPost({ secret }: ChannelSettings<'webhook'>, message: Message, now: number): Post {
   const body = JSON.stringify({ ...message, at: isoTime(message.at) });
   const timestamp = String(Math.floor(now / 1000));
   const headers = { ...JSON_TYPE, 'webhook-id': message.id, 'webhook-timestamp': timestamp };
@@ -35,12 +36,12 @@ function webhookPost(secret: string | undefined, message: Message, now: number):
 }
 
 /** Escaped, or a file named `<!channel>` would wake everyone. */
-function slackPost({ title, body }: Message): Post {
+function slackPost(_channel: ChannelSettings<'slack'>, { title, body }: Message): Post {
   const text = `${title}\n${body}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return { headers: JSON_TYPE, body: JSON.stringify({ text, mrkdwn: false, unfurl_links: false }) };
 }
 
-function ntfyPost(token: string | undefined, { type, title, body }: Message): Post {
+function ntfyPost({ token }: ChannelSettings<'ntfy'>, { type, title, body }: Message): Post {
   const headers = {
     title: `=?UTF-8?B?${Buffer.from(title).toString('base64')}?=`,
     priority: CALM_TYPES.includes(type) ? 'default' : 'high',
@@ -51,20 +52,22 @@ function ntfyPost(token: string | undefined, { type, title, body }: Message): Po
   };
 }
 
-function postFor(channel: HttpChannel, message: Message, now: number): Post {
-  if (channel.type === 'webhook') return webhookPost(channel.secret, message, now);
-  return channel.type === 'slack' ? slackPost(message) : ntfyPost(channel.token, message);
-}
+/** For each type of channel, the function that builds the request which is posted to the channel's `url`. */
+const POSTS: { [Type in HttpType]: BuildPost<Type> } = {
+  webhook: webhookPost,
+  ntfy: ntfyPost,
+  slack: slackPost,
+};
 
 export async function postMessage(
   http: HttpClient,
-  channel: HttpChannel,
+  channel: ChannelSettings<HttpType>,
   message: Message,
   now: number,
   signal: AbortSignal,
 ): Promise<void> {
   const url = exactUrl(channel.url);
-  const { headers, body } = postFor(channel, message, now);
+  const { headers, body } = (POSTS[channel.type] as BuildPost<HttpType>)(channel, message, now);
   const login = url.username && { authorization: linkAuthorization(`${url.username}:${url.password}`) };
   const response = await http.request({
     url,

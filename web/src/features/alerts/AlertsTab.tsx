@@ -1,7 +1,7 @@
 import { useRights } from '../../api/rights.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import './alerts.css';
-import { type Channel, TROUBLE_TYPES } from '@towline/shared';
+import { CHANNEL_TYPES, type Channel, TROUBLE_TYPES } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useChange, useReply } from '../../api/hooks.ts';
@@ -11,7 +11,7 @@ import { formatCount, formatMoment } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { CHANNEL_NAMES, ChannelDialog } from './ChannelDialog.tsx';
+import { ChannelDialog } from './ChannelDialog.tsx';
 import { useConfirmation } from './use-confirmation.ts';
 
 function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Channel; onClose(): void }): ReactNode {
@@ -42,7 +42,7 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
         {failing && <span className="badge bad">Failing</span>}
         <p className="quiet">
           {[
-            CHANNEL_NAMES[type],
+            CHANNEL_TYPES[type].title,
             target,
             channel.inherited && 'Receives alerts only for items that were handed over',
             lastSentAt && `last sent ${formatMoment(lastSentAt)}`,

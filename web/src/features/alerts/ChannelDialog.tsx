@@ -1,8 +1,11 @@
 import {
   type AlertType,
+  CHANNEL_TYPES,
   type Channel,
   type ChannelChanges,
   type ChannelSettingsInput,
+  channelFieldsOf,
+  type FormField,
   TROUBLE_TYPES,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
@@ -11,44 +14,12 @@ import { useChange } from '../../api/hooks.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
+import { FormFields, readFields } from '../../ui/FormFields.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { type FieldSpec, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
 import { TeamField, teamIn } from '../../ui/Team.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { useConfirmation } from './use-confirmation.ts';
-
-export const CHANNEL_NAMES: Record<Channel['type'], string> = {
-  email: 'E-mail',
-  webhook: 'Webhook',
-  ntfy: 'ntfy',
-  slack: 'Slack',
-};
-
-const FIELDS: Record<Channel['type'], FieldSpec[]> = {
-  email: [
-    { name: 'to', label: 'To', kind: 'list', required: true },
-    { name: 'from', label: 'From', required: true },
-    { name: 'host', label: 'Mail server', required: true },
-    { name: 'port', label: 'Port', kind: 'number', placeholder: '587' },
-    { name: 'username', label: 'User name' },
-    { name: 'password', label: 'Password', kind: 'secret' },
-  ],
-  webhook: [
-    { name: 'url', label: 'Address', required: true },
-    {
-      name: 'secret',
-      label: 'Signing secret',
-      kind: 'secret',
-      hint: 'With one, each request is signed. Standard Webhooks libraries need it in Base64.',
-    },
-  ],
-  ntfy: [
-    { name: 'url', label: "The topic's address", required: true, placeholder: 'https://ntfy.sh/my-topic' },
-    { name: 'token', label: 'Access token', kind: 'secret' },
-  ],
-  slack: [{ name: 'url', label: "The incoming webhook's address", required: true }],
-};
 
 const TROUBLE = 'Trouble: failures, missing feeds and their recovery';
 const TOPICS: [label: string, types: AlertType[]][] = [
@@ -58,12 +29,12 @@ const TOPICS: [label: string, types: AlertType[]][] = [
   ['An event for each saved file, for a script', ['file.saved']],
 ];
 
-/** A channel's address and secrets cannot be shown, so left empty they stay as they are. */
-function specsFor(type: Channel['type'], isStored: boolean): FieldSpec[] {
-  return FIELDS[type].map((spec) =>
-    isStored && (spec.name === 'url' || spec.kind === 'secret')
-      ? { ...spec, required: false, placeholder: 'Unchanged' }
-      : spec,
+/** The API returns no settings except those of e-mail, and no secrets. Such a field stays as it is if it is left empty. */
+function fieldsFor(type: Channel['type'], isStored: boolean): FormField[] {
+  return channelFieldsOf(type).map((field) =>
+    isStored && (type !== 'email' || field.kind === 'secret')
+      ? { ...field, required: false, placeholder: 'Unchanged' }
+      : field,
   );
 }
 
@@ -96,7 +67,7 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
       other.id !== channel?.id && other.team === team && other.events.some((one) => TROUBLE_TYPES.includes(one)),
   );
   const stored = channel?.type === type ? { ...channel.mail } : {};
-  const specs = specsFor(type, channel?.type === type);
+  const fields = fieldsFor(type, channel?.type === type);
 
   const topics = TOPICS.filter(([, types]) => type === 'webhook' || !types.includes('file.saved'));
 
@@ -110,7 +81,7 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
         ...(!values('port') && { port: null }),
         ...(!values('username') && { username: null, password: values('password') || null }),
       };
-    return { name: values('name'), team: teamIn(values), type, events, ...readSpecs(specs, values), ...emptied };
+    return { name: values('name'), team: teamIn(values), type, events, ...readFields(fields, values), ...emptied };
   }
 
   async function save(values: Values, { initial }: Submission): Promise<unknown> {
@@ -136,13 +107,13 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
         <TextField name="name" label="Name" defaultValue={channel?.name} required />
         <SelectField
           label="Type"
-          options={Object.entries(CHANNEL_NAMES)}
+          options={Object.entries(CHANNEL_TYPES).map(([value, { title }]) => [value, title])}
           value={type}
           onChange={({ target }) => setType(target.value as Channel['type'])}
         />
       </div>
       <TeamField team={channel?.team} />
-      <SpecFields key={type} specs={specs} stored={stored} />
+      <FormFields key={type} fields={fields} stored={stored} />
       {topics.map(([label, types]) => (
         <Checkbox key={label} name={label} label={label} defaultChecked={types.some((one) => wanted.includes(one))} />
       ))}

@@ -1,17 +1,25 @@
-import { type Connection, fieldsOf, type GeneratedKey, namesOf, PROTOCOLS, secretsOf } from '@towline/shared';
+import {
+  type Connection,
+  type FormField,
+  fieldsOf,
+  type GeneratedKey,
+  namesOf,
+  PROTOCOLS,
+  secretsOf,
+} from '@towline/shared';
 import { type ReactNode, useRef, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
+import { FormFields } from '../../ui/FormFields.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { type FieldSpec, SpecFields } from '../../ui/SpecFields.tsx';
 import { TeamField } from '../../ui/Team.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
-import { settingsOf, specOf } from './fields.ts';
+import { settingsOf } from './fields.ts';
 import { KeyGenerator } from './KeyGenerator.tsx';
 
 interface ConnectionDialogProps {
@@ -87,11 +95,11 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
     onClose();
   }
 
-  function withSecretState(spec: FieldSpec): FieldSpec {
-    if (!stored?.storedSecrets.some((name) => name === spec.name)) return spec;
-    if (isOtherAccount && !(spec.kind === 'key' && stored.publicKey))
-      return { ...spec, placeholder: 'Enter it again', hint: 'It is not kept for another server or account.' };
-    return { ...spec, placeholder: 'Unchanged', isRemovable: secretsOf(type).length > 1 };
+  function withSecretState(field: FormField): FormField {
+    if (!stored?.storedSecrets.some((name) => name === field.name)) return field;
+    if (isOtherAccount && !(field.kind === 'key' && stored.publicKey))
+      return { ...field, placeholder: 'Enter it again', hint: 'It is not kept for another server or account.' };
+    return { ...field, placeholder: 'Unchanged', isRemovable: secretsOf(type).length > 1 };
   }
 
   function changeKey(key: GeneratedKey | null): void {
@@ -100,10 +108,9 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
     dismissTest.current();
   }
 
-  const specs = fields
+  const mainFields = fields
     .filter((field) => !field.isAdvanced && field !== pinField)
-    .filter(({ name }) => !generated || !['privateKey', 'passphrase'].includes(name))
-    .map(specOf);
+    .filter(({ name }) => !generated || !['privateKey', 'passphrase'].includes(name));
   const types = Object.entries(PROTOCOLS)
     .filter(([key, { needsAdmin }]) => (stored ? key === type : isAdmin || !needsAdmin))
     .map(([key, { title }]): [string, string] => [key, title]);
@@ -140,7 +147,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
         />
       </div>
       <TeamField team={stored?.team} />
-      <SpecFields key={type} specs={specs.map(withSecretState)} stored={stored ?? {}} />
+      <FormFields key={type} fields={mainFields.map(withSecretState)} stored={stored ?? {}} />
       {fields.some(({ role }) => role === 'key') && (
         <KeyGenerator
           generated={generated}
@@ -160,7 +167,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
       )}
       <details>
         <summary>Temporary names, markers and more</summary>
-        <SpecFields specs={fields.filter(({ isAdvanced }) => isAdvanced).map(specOf)} stored={stored ?? {}} />
+        <FormFields fields={fields.filter(({ isAdvanced }) => isAdvanced)} stored={stored ?? {}} />
       </details>
     </FormDialog>
   );

@@ -1,6 +1,9 @@
 import {
   type Feed,
   type FeedSettingsInput,
+  type FormField,
+  feedSettingsSchema,
+  formFieldsOf,
   invalidField,
   readWhen,
   referenceTo,
@@ -13,10 +16,10 @@ import { useReply } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import type { Submission } from '../../ui/Form.tsx';
+import { FormFields, readFields, type Stored } from '../../ui/FormFields.tsx';
 import { readField, type Values } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { usePlaces } from '../../ui/SendDialog.tsx';
-import { DAYS_OFF, type FieldSpec, readSpecs, SpecFields, type Stored } from '../../ui/SpecFields.tsx';
 import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
 import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
@@ -26,38 +29,26 @@ const OWN_FILES = '\u0001';
 
 const CONTROL_NAMES = { cron: 'due', every: 'due', forwardTo: 'forward', 'forwardTo.folder': 'forwardFolder' };
 
-const WHAT_COUNTS: FieldSpec[] = [
-  {
-    name: 'watch',
-    label: 'Look at',
-    options: [
-      ['folder', 'The folder'],
-      ['transfers', "Towline's transfers to it"],
-    ],
-    hint: 'Choose transfers if files are collected at once.',
-  },
-  { name: 'settle', label: 'Unchanged for', kind: 'duration', placeholder: '30s' },
-  { name: 'marker', label: 'Or its marker file', placeholder: '{name}.done' },
-  { name: 'minBytes', label: 'At least this many bytes', kind: 'number', placeholder: '1' },
-  { name: 'minCount', label: 'At least this many files', kind: 'number', placeholder: '1' },
-  { name: 'emptyMeansNothingToday', label: 'An empty file means “nothing today”', kind: 'flag' },
+const FIELDS = formFieldsOf(feedSettingsSchema);
+const WHAT_COUNTS = [
+  FIELDS.watch,
+  FIELDS.settle,
+  FIELDS.marker,
+  FIELDS.minBytes,
+  FIELDS.minCount,
+  FIELDS.emptyMeansNothingToday,
 ];
 
-function specsFor(
+/** `due`, `forward` and `forwardFolder` exist only in the form. `toForm` and `fromForm` convert them. */
+function fieldsFor(
   places: [string, string][],
   channels: [string, string][],
-): { main: FieldSpec[]; afterwards: FieldSpec[] } {
-  const main: FieldSpec[] = [
-    { name: 'name', label: 'Name', required: true },
-    { name: 'connection', label: 'Where', options: places },
-    { name: 'folder', label: 'Folder', hint: 'May hold a date, as in in/{date}.' },
-    {
-      name: 'pattern',
-      label: 'Pattern',
-      required: true,
-      placeholder: 'SETTLE_*.csv',
-      hint: 'A date, as in SETTLE_{yesterday:YYYYMMDD}.csv, credits a late file to its own day.',
-    },
+): { main: FormField[]; afterwards: FormField[] } {
+  const main: FormField[] = [
+    FIELDS.name,
+    { ...FIELDS.connection, options: places },
+    FIELDS.folder,
+    FIELDS.pattern,
     {
       name: 'due',
       label: 'Due',
@@ -65,21 +56,15 @@ function specsFor(
       placeholder: '06:00',
       hint: 'A time of day, “every 4 hours”, or cron.',
     },
-    { name: 'timezone', label: 'Time zone', kind: 'zone' },
-    { name: 'grace', label: 'Grace', kind: 'duration', placeholder: 'None', hint: 'Such as 30m.' },
-    { name: 'owner', label: 'Owner', required: true, hint: 'Who acts when it is missing.' },
-    { name: 'contact', label: 'Contact at the partner' },
+    FIELDS.timezone,
+    FIELDS.grace,
+    FIELDS.owner,
+    FIELDS.contact,
   ];
-  const afterwards: FieldSpec[] = [
-    {
-      name: 'channels',
-      label: 'Tell these channels',
-      kind: 'several',
-      options: channels,
-      hint: 'If you select none, all channels that receive problems are notified.',
-    },
-    { name: 'escalateAfter', label: 'Escalate after', kind: 'duration', placeholder: 'Never', hint: 'Such as 4h.' },
-    { name: 'escalateTo', label: 'Then also tell', kind: 'several', options: channels },
+  const afterwards: FormField[] = [
+    { ...FIELDS.channels, options: channels },
+    FIELDS.escalateAfter,
+    { ...FIELDS.escalateTo, options: channels },
     {
       name: 'forward',
       label: 'Forward arrivals to',
@@ -126,16 +111,16 @@ export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClos
   const [team, setTeam] = useState(feed?.team ?? null);
   const [namesChannel, setNamesChannel] = useState(namesAny(feed?.channels, feed?.escalateTo));
   const channels = useReply('listChannels', {}).data?.items.filter((channel) => may('operator', channel));
-  const { main, afterwards } = specsFor(usePlaces(), channels?.map(referenceTo).map((name) => [name, name]) ?? []);
+  const { main, afterwards } = fieldsFor(usePlaces(), channels?.map(referenceTo).map((name) => [name, name]) ?? []);
   const stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE };
-  const groups: [string, FieldSpec[]][] = [
-    ['Days off', DAYS_OFF],
+  const groups: [string, FormField[]][] = [
+    ['Days off', [FIELDS.businessDaysOnly, FIELDS.holidays]],
     ['What counts as an arrival', WHAT_COUNTS],
     ['Alerts and forwarding', afterwards],
   ];
 
   const settingsOf = (values: Values): FeedSettingsInput =>
-    fromForm({ ...readSpecs([...main, ...groups.flatMap(([, specs]) => specs)], values), team: teamIn(values) });
+    fromForm({ ...readFields([...main, ...groups.flatMap(([, fields]) => fields)], values), team: teamIn(values) });
 
   async function save(values: Values, { initial }: Submission): Promise<void> {
     const body = settingsOf(values);
@@ -157,12 +142,12 @@ export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClos
       }}
       controlNames={CONTROL_NAMES}
     >
-      <SpecFields specs={main} stored={stored} />
+      <FormFields fields={main} stored={stored} />
       <TeamField team={feed?.team} />
-      {groups.map(([title, specs]) => (
+      {groups.map(([title, fields]) => (
         <details key={title}>
           <summary>{title}</summary>
-          <SpecFields specs={specs} stored={stored} />
+          <FormFields fields={fields} stored={stored} />
         </details>
       ))}
       {!namesChannel && <UnheardNotice team={team} stored={namesAny(feed?.channels, feed?.escalateTo) ? null : feed} />}

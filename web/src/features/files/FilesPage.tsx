@@ -1,5 +1,5 @@
 import { useServerFolders } from '../../api/connections.ts';
-import { including } from '../../ui/SpecFields.tsx';
+import { including } from '../../ui/FormFields.tsx';
 import './files.css';
 import { FolderPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';

@@ -10,10 +10,10 @@ import type { Way } from '../../api/submit.ts';
 import { Button } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
 import { FieldErrors, submitOnEnter } from '../../ui/Field.tsx';
+import { including } from '../../ui/FormFields.tsx';
 import { checkedValuesOf, type Faults, faultsOf, focusFault, NO_FAULTS } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import { usePlaces } from '../../ui/SendDialog.tsx';
-import { including } from '../../ui/SpecFields.tsx';
 import {
   type Draft,
   holdsLink,

@@ -1,29 +1,26 @@
 import {
+  type FormField,
+  formFieldsOf,
   readCron,
   readHeaders,
   type Schedule,
   type ScheduleSettingsInput,
+  scheduleSettingsSchema,
   splitZone,
   timeOfCron,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
-import { FIRST_RUN, firstRunOf, GLOBS, KEEP_LAST } from '../../ui/choice/FollowDialog.tsx';
+import { firstRunOf } from '../../ui/choice/FollowDialog.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
+import { FormFields, including, readFields } from '../../ui/FormFields.tsx';
 import type { Values } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import {
-  AfterFetchFields,
-  afterFetchOf,
-  IF_EXISTS_OPTIONS,
-  useIfExistsOptions,
-  usePlaces,
-} from '../../ui/SendDialog.tsx';
-import { DAYS_OFF, type FieldSpec, including, readSpecs, SpecFields } from '../../ui/SpecFields.tsx';
+import { AfterFetchFields, afterFetchOf, useIfExistsOptions, usePlaces } from '../../ui/SendDialog.tsx';
 import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
 import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
@@ -31,58 +28,31 @@ import { Plan } from './Plan.tsx';
 
 /** Stands for the files that were ticked in a preview, until the first run has taken them. */
 const TICKED = 'The ticked files';
-const DATES = 'May hold {date} or {yesterday:YYYYMMDD}.';
 
-const WHEN: FieldSpec[] = [
-  { name: 'name', label: 'Name', required: true },
-  {
-    name: 'cron',
-    label: 'When',
-    required: true,
-    placeholder: '06:00',
-    hint: 'A time of day, “every 4 hours”, or cron.',
-  },
-  { name: 'timezone', label: 'Time zone', kind: 'zone' },
-];
-const LINK: FieldSpec = { name: 'url', label: 'Link', required: true, hint: DATES };
-const FILE_NAME: FieldSpec = { name: 'fileName', label: 'Save as', placeholder: 'As the site names it' };
-const FROM_FOLDER: FieldSpec = { name: 'fromFolder', label: 'Its folder' };
-const PATTERN: FieldSpec = { name: 'pattern', label: 'Pattern', placeholder: '*', hint: DATES };
-const SETTLE: FieldSpec = { name: 'settle', label: 'Unchanged for', kind: 'duration', placeholder: '30s' };
-const FOLLOWING: FieldSpec[] = [FIRST_RUN, ...GLOBS];
-const IF_EXISTS: FieldSpec = { name: 'ifExists', label: 'If that name is taken', options: IF_EXISTS_OPTIONS };
-const WAITING: FieldSpec[] = [
-  { name: 'waitFor', label: 'Wait for a late file for', kind: 'duration', placeholder: '2h' },
-  { name: 'askEvery', label: 'Asking every', kind: 'duration', placeholder: '5m' },
-];
-const HEADERS: FieldSpec = {
-  name: 'headers',
-  label: "Headers for the link's site",
-  kind: 'key',
-  hint: 'Left empty, stored ones stay while the site does.',
-};
-const ALERT_IF_NOTHING: FieldSpec = { name: 'alertIfNothing', label: 'Alert if a run finds nothing', kind: 'flag' };
-const ENABLED: FieldSpec = { name: 'enabled', label: 'Enabled', kind: 'flag' };
+const FIELDS = formFieldsOf(scheduleSettingsSchema);
+const WHEN = [FIELDS.name, FIELDS.cron, FIELDS.timezone];
 
-function sourceSpecs(from: string, follows: boolean): FieldSpec[] {
-  return [...(from ? [FROM_FOLDER, PATTERN, SETTLE] : [LINK]), ...(follows ? FOLLOWING : from ? [] : [FILE_NAME])];
+function sourceFields(from: string, follows: boolean): FormField[] {
+  const source = from ? [FIELDS.fromFolder, FIELDS.pattern, FIELDS.settle] : [FIELDS.url];
+  if (follows) return [...source, FIELDS.firstRun, FIELDS.include, FIELDS.exclude];
+  return from ? source : [...source, FIELDS.fileName];
 }
 
 /** Offers only the settings that have an effect on this source. */
-function moreSpecs(from: string, follows: boolean, url: string): FieldSpec[] {
+function moreFields(from: string, follows: boolean, url: string): FormField[] {
   const [followsLink, isFtp] = [follows && !from, /^\s*ftp/i.test(url)];
   return [
-    ...DAYS_OFF,
-    ...WAITING,
-    followsLink && PATTERN,
-    followsLink && isFtp && SETTLE,
-    !from && !isFtp && HEADERS,
-    !follows && ALERT_IF_NOTHING,
-    ENABLED,
-  ].flatMap((spec) => spec || []);
+    FIELDS.businessDaysOnly,
+    FIELDS.holidays,
+    FIELDS.waitFor,
+    FIELDS.askEvery,
+    followsLink && FIELDS.pattern,
+    followsLink && isFtp && FIELDS.settle,
+    !from && !isFtp && FIELDS.headers,
+    !follows && FIELDS.alertIfNothing,
+    FIELDS.enabled,
+  ].flatMap((field) => field || []);
 }
-
-const FOLDER: FieldSpec = { name: 'folder', label: 'Folder' };
 
 function defaultIfExists(destination: string): string {
   return destination ? 'fail' : 'keep_both';
@@ -90,9 +60,12 @@ function defaultIfExists(destination: string): string {
 
 function settingsOf(values: Values): ScheduleSettingsInput {
   const [from, destination, follow] = [values('from'), values('destination'), values('follow') === 'on'];
-  const more = moreSpecs(from, follow, values('url'));
+  const more = moreFields(from, follow, values('url'));
   return {
-    ...readSpecs([...WHEN, ...sourceSpecs(from, follow), FOLDER, IF_EXISTS, KEEP_LAST, ...more], values),
+    ...readFields(
+      [...WHEN, ...sourceFields(from, follow), FIELDS.folder, FIELDS.ifExists, FIELDS.keepLast, ...more],
+      values,
+    ),
     ...afterFetchOf(values),
     team: teamIn(values),
     follow,
@@ -142,7 +115,7 @@ export function ScheduleDialog({
   const storedDestination = (schedule && asOffered(schedule, schedule.destination)) ?? '';
   const [destination, setDestination] = useState(storedDestination);
   const isOnServer = useIsOnServer(destination);
-  const ifExistsSpec = { ...IF_EXISTS, options: useIfExistsOptions(destination) };
+  const ifExistsField = { ...FIELDS.ifExists, options: useIfExistsOptions(destination) };
   const [follows, setFollows] = useState(Boolean(schedule?.follow));
   const ifExists = (destination === storedDestination && schedule?.ifExists) || defaultIfExists(destination);
   const places = usePlaces();
@@ -177,7 +150,7 @@ export function ScheduleDialog({
       }}
       trial={{ run: (values) => preview(values, schedule?.id) }}
     >
-      <SpecFields specs={WHEN} stored={stored} />
+      <FormFields fields={WHEN} stored={stored} />
       <TeamField team={schedule?.team} />
       <SelectField
         name="from"
@@ -186,7 +159,7 @@ export function ScheduleDialog({
         value={from}
         onChange={({ target: { value } }) => setFrom(value)}
       />
-      <SpecFields specs={sourceSpecs(from, follows)} stored={stored} />
+      <FormFields fields={sourceFields(from, follows)} stored={stored} />
       <Checkbox
         name="follow"
         label={from ? 'Also from the folders inside it' : 'It is a folder, a feed or a page: fetch its new files'}
@@ -201,15 +174,15 @@ export function ScheduleDialog({
         value={destination}
         onChange={({ target: { value } }) => setDestination(value)}
       />
-      <SpecFields specs={[FOLDER]} stored={stored} />
-      <SpecFields
+      <FormFields fields={[FIELDS.folder]} stored={stored} />
+      <FormFields
         key={defaultIfExists(destination)}
-        specs={isOnServer ? [ifExistsSpec, KEEP_LAST] : [ifExistsSpec]}
+        fields={isOnServer ? [ifExistsField, FIELDS.keepLast] : [ifExistsField]}
         stored={{ ...stored, ifExists }}
       />
       <details>
         <summary>Days off, late files and more</summary>
-        <SpecFields specs={moreSpecs(from, follows, url)} stored={stored} />
+        <FormFields fields={moreFields(from, follows, url)} stored={stored} />
       </details>
       <UnheardNotice team={team} stored={schedule} />
       {!isEdited && schedule?.warning && <Notice tone="warn">{schedule.warning}</Notice>}

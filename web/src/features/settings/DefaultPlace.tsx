@@ -8,9 +8,9 @@ import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
+import { including } from '../../ui/FormFields.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { usePlaces } from '../../ui/SendDialog.tsx';
-import { including } from '../../ui/SpecFields.tsx';
 
 function PlaceDialog({ own, onClose }: { own: DefaultLocation; onClose(): void }): ReactNode {
   const [place, setPlace] = useState({ destination: own.destination ?? '', folder: own.folder });

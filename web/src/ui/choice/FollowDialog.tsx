@@ -1,4 +1,13 @@
-import { type Preview, plainDuration, readCron, type ScheduleSettingsInput, splitZone } from '@towline/shared';
+import {
+  type FormField,
+  formFieldsOf,
+  type Preview,
+  plainDuration,
+  readCron,
+  type ScheduleSettingsInput,
+  scheduleSettingsSchema,
+  splitZone,
+} from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
@@ -7,37 +16,15 @@ import { dismissTransfer } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
+import { FormFields, readFields } from '../FormFields.tsx';
 import type { Values } from '../form-values.ts';
 import { formatCount, formatMoment, LOCAL_TIME_ZONE } from '../format.ts';
 import { Notice } from '../Notice.tsx';
-import { type FieldSpec, readSpecs, SpecFields } from '../SpecFields.tsx';
 import { TeamField, teamIn } from '../Team.tsx';
 import { toast } from '../Toasts.tsx';
 import { UnheardNotice } from '../UnheardNotice.tsx';
 
-export const FIRST_RUN: FieldSpec = {
-  name: 'firstRun',
-  label: 'The first run takes',
-  options: [
-    ['all', 'All that is there'],
-    ['1', 'The latest one'],
-    ['3', 'The latest three'],
-    ['10', 'The latest ten'],
-    ['none', 'Nothing; only what comes later'],
-  ],
-};
-export const KEEP_LAST: FieldSpec = {
-  name: 'keepLast',
-  label: 'Keep only the last',
-  kind: 'number',
-  placeholder: 'All',
-  hint: 'Older files that it has saved go to the trash.',
-};
-
-export const GLOBS: FieldSpec[] = [
-  { name: 'include', label: 'Only files like', kind: 'globs', placeholder: '*.csv, *.pdf' },
-  { name: 'exclude', label: 'Exclude', kind: 'globs' },
-];
+const FIELDS = formFieldsOf(scheduleSettingsSchema);
 
 export function firstRunOf(values: Values): ScheduleSettingsInput['firstRun'] {
   return Number(values('firstRun')) || (values('firstRun') === 'none' ? 'none' : 'all');
@@ -69,17 +56,18 @@ export function FollowDialog({
   onClose,
 }: FollowDialogProps): ReactNode {
   const connections = useConnections();
-  const specs: FieldSpec[] = [
-    { name: 'name', label: 'Name', required: true },
+  const fields: FormField[] = [
+    FIELDS.name,
     {
       name: 'cron',
       label: 'Check every',
       required: true,
       hint: 'An interval such as “4 hours”, a time of day, or cron.',
     },
-    ...(settings.firstRun ? [] : [FIRST_RUN]),
-    ...GLOBS,
-    ...(useIsOnServer(settings.destination) ? [KEEP_LAST] : []),
+    ...(settings.firstRun ? [] : [FIELDS.firstRun]),
+    FIELDS.include,
+    FIELDS.exclude,
+    ...(useIsOnServer(settings.destination) ? [FIELDS.keepLast] : []),
   ];
   const place = [settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/');
   const { may } = useRights();
@@ -97,7 +85,7 @@ export function FollowDialog({
   async function follow(values: Values, { key }: Submission): Promise<void> {
     const body = {
       ...settings,
-      ...readSpecs(specs, values),
+      ...readFields(fields, values),
       team: teamIn(values),
       follow: true,
       firstRun: settings.firstRun ?? firstRunOf(values),
@@ -143,7 +131,7 @@ export function FollowDialog({
           by the checksums in their listing.
         </Notice>
       )}
-      <SpecFields specs={specs} stored={{ ...settings, cron: '6 hours' }} />
+      <FormFields fields={fields} stored={{ ...settings, cron: '6 hours' }} />
       {mayBeTheTeams && <TeamField team={into.team} />}
       <UnheardNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
       {warning && <Notice tone="warn">{warning}</Notice>}

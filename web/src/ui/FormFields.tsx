@@ -1,22 +1,8 @@
-import { plainDuration } from '@towline/shared';
+import { type FormField, plainDuration } from '@towline/shared';
 import { type ReactNode, useId } from 'react';
 import { Checkbox, SelectField, TextArea, TextField } from './Field.tsx';
 import type { Values } from './form-values.ts';
 import { TimeZoneField } from './TimeZoneField.tsx';
-
-/** A form field for one setting of the API, under that setting's name. */
-export interface FieldSpec {
-  name: string;
-  label: string;
-  /** `list` is words, and `globs` is patterns, with commas between; `several` is any of the options; `key` is a secret of several lines. */
-  kind?: 'number' | 'duration' | 'secret' | 'key' | 'list' | 'globs' | 'several' | 'flag' | 'zone';
-  options?: [value: string, text: string][];
-  required?: boolean;
-  placeholder?: string;
-  hint?: string;
-  /** A stored secret that can be done without. */
-  isRemovable?: boolean;
-}
 
 export type Stored = Record<string, unknown>;
 
@@ -35,27 +21,27 @@ function removalOf(name: string): string {
   return `remove ${name}`;
 }
 
-function Several({ spec, value }: { spec: FieldSpec; value: unknown }): ReactNode {
-  const options = including(spec.options ?? [], value);
+function Several({ field, value }: { field: FormField; value: unknown }): ReactNode {
+  const options = including(field.options ?? [], value);
   if (options.length === 0) return null;
   return (
     <fieldset className="field">
-      <legend>{spec.label}</legend>
+      <legend>{field.label}</legend>
       {options.map(([option, text]) => (
         <Checkbox
           key={option}
-          name={spec.name}
+          name={field.name}
           value={option}
           label={text}
           defaultChecked={[value].flat().includes(option)}
         />
       ))}
-      {spec.hint && <p>{spec.hint}</p>}
+      {field.hint && <p>{field.hint}</p>}
     </fieldset>
   );
 }
 
-function Flag({ spec: { name, label, hint }, value }: { spec: FieldSpec; value: unknown }): ReactNode {
+function Flag({ field: { name, label, hint }, value }: { field: FormField; value: unknown }): ReactNode {
   const id = useId();
   const box = <Checkbox name={name} label={label} defaultChecked={Boolean(value)} aria-describedby={hint && id} />;
   if (!hint) return box;
@@ -67,26 +53,24 @@ function Flag({ spec: { name, label, hint }, value }: { spec: FieldSpec; value: 
   );
 }
 
-function SpecField({
-  spec: { kind, options, isRemovable, ...spec },
-  stored,
-}: {
-  spec: FieldSpec;
-  stored: Stored;
-}): ReactNode {
-  const value = stored[spec.name];
-  if (kind === 'flag') return <Flag spec={spec} value={value} />;
-  if (kind === 'several') return <Several spec={{ ...spec, options: options ?? [] }} value={value} />;
+function Control({ field, value }: { field: FormField; value: unknown }): ReactNode {
+  const { name, label, kind, options, required, placeholder, hint, isRemovable } = field;
+  if (kind === 'flag') return <Flag field={field} value={value} />;
+  if (kind === 'several') return <Several field={field} value={value} />;
   const isSecret = kind === 'secret' || kind === 'key';
   const props = {
-    ...spec,
+    name,
+    label,
+    required,
+    placeholder,
+    hint,
     defaultValue: [value ?? []]
       .flat()
       .map((one) => (kind === 'globs' ? globsIn(String(one)).join('\\,') : one))
       .join(', '),
     beside: isRemovable && (
       <div style={{ flex: 'none', alignSelf: 'center' }}>
-        <Checkbox name={removalOf(spec.name)} label="Remove" aria-label={`Remove: ${spec.label}`} />
+        <Checkbox name={removalOf(name)} label="Remove" aria-label={`Remove: ${label}`} />
       </div>
     ),
   };
@@ -102,17 +86,17 @@ function SpecField({
   );
 }
 
-export function SpecFields({ specs, stored }: { specs: FieldSpec[]; stored: Stored }): ReactNode {
+export function FormFields({ fields, stored }: { fields: FormField[]; stored: Stored }): ReactNode {
   return (
     <div className="columns">
-      {specs.map((spec) => (
-        <SpecField key={spec.name} spec={spec} stored={stored} />
+      {fields.map((field) => (
+        <Control key={field.name} field={field} value={stored[field.name]} />
       ))}
     </div>
   );
 }
 
-function readSpec({ name, kind }: FieldSpec, values: Values): unknown {
+function readValue({ name, kind }: FormField, values: Values): unknown {
   if (kind === 'several') return values.all(name);
   const text = values(name);
   if (kind === 'flag') return text === 'on';
@@ -127,11 +111,6 @@ function readSpec({ name, kind }: FieldSpec, values: Values): unknown {
 }
 
 /** A field that is left empty is left out, and so takes its default. */
-export function readSpecs(specs: FieldSpec[], values: Values): Stored {
-  return Object.fromEntries(specs.map((spec) => [spec.name, readSpec(spec, values)]));
+export function readFields(fields: FormField[], values: Values): Stored {
+  return Object.fromEntries(fields.map((field) => [field.name, readValue(field, values)]));
 }
-
-export const DAYS_OFF: FieldSpec[] = [
-  { name: 'businessDaysOnly', label: 'Monday to Friday only', kind: 'flag' },
-  { name: 'holidays', label: 'Holidays', kind: 'list', placeholder: '2027-01-01, 2027-12-25' },
-];
