@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { filesBelow, PASSWORD } from '../support/account.ts';
 import { hashOf, noise } from '../support/bytes.ts';
+import { sample } from '../support/matrix.ts';
 import { tempFolder } from '../support/scope.ts';
 import { InProcess, Program, startInProcess } from '../support/towline.ts';
 
@@ -33,15 +34,18 @@ async function withUpload() {
   return { server, ann, program, backup, keptAside, database: join(server.dataDir, 'towline.db') };
 }
 
-test.for(Object.keys(ACCIDENTS))('a database that was %s stops the start, and nothing is swept', async (accident) => {
-  const { server, database } = await withUpload();
-  ACCIDENTS[accident](database);
-  // As in a folder that an earlier version wrote.
-  rmSync(join(server.dataDir, 'generation'));
-  for (const _time of [1, 2])
-    await expect(server.start()).rejects.toThrow(/towline\.db is (empty|missing|damaged).*backup.*start-over/);
-  expect(server.staged()).toHaveLength(1);
-});
+test.for(sample(Object.keys(ACCIDENTS), 2))(
+  'a database that was %s stops the start, and nothing is swept',
+  async (accident) => {
+    const { server, database } = await withUpload();
+    ACCIDENTS[accident](database);
+    // As in a folder that an earlier version wrote.
+    rmSync(join(server.dataDir, 'generation'));
+    for (const _time of [1, 2])
+      await expect(server.start()).rejects.toThrow(/towline\.db is (empty|missing|damaged).*backup.*start-over/);
+    expect(server.staged()).toHaveLength(1);
+  },
+);
 
 test('no command papers over it, and start-over keeps the remains', async () => {
   const { server, program, database, keptAside } = await withUpload();

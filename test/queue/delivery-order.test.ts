@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { MiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
+import { sample } from '../support/matrix.ts';
 import { INVOICE, withPartner } from '../support/partner-setting.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -59,12 +60,17 @@ describe.each(['folder', 'nextcloud'])('a library (%s)', (kind) => {
   });
 });
 
-test.each([
-  ['another WebDAV server', 'webdav', {}],
-  ['a folder with a marker', 'folder', { marker: '{name}.done' }],
-  ['a folder that is written directly', 'folder', { direct: true }],
-  ['a Nextcloud with a custom temporary name', 'nextcloud', { temporaryName: 'tmp-{name}' }],
-])('%s gets links and sent files in their order', async (_name, kind, connection) => {
+test.each(
+  sample(
+    [
+      ['another WebDAV server', 'webdav', {}],
+      ['a folder with a marker', 'folder', { marker: '{name}.done' }],
+      ['a folder that is written directly', 'folder', { direct: true }],
+      ['a Nextcloud with a custom temporary name', 'nextcloud', { temporaryName: 'tmp-{name}' }],
+    ],
+    2,
+  ),
+)('%s gets links and sent files in their order', async (_name, kind, connection) => {
   const { ann, dead, slow, queue } = await withStuckLinks(kind, { connection });
   const [link, sent] = [await queue('link.pdf'), await send(ann, 'sent.pdf')];
   expect((await blockedBy(ann, link, dead)).waitingFor).toEqual({

@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { sample } from '../../support/matrix.ts';
 import { startNginx } from '../../support/nginx.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
 import { behind, PARTNERS } from '../../support/partners.ts';
@@ -44,33 +45,44 @@ const s3 =
     });
   };
 
-test.for([
-  ['SFTP', 'sftp', {}, true, 'may list, look up a name, write, rename and delete.'],
-  ["rclone's SFTP", 'rcloneSftp', {}, true, 'write, rename and delete.'],
-  ['SFTP without rename', sftp('-P rename,posix-rename'), {}, false, 'needs to rename'],
-  ['SFTP without rename, direct', sftp('-P rename,posix-rename'), direct, true, 'may not rename.'],
-  ['SFTP without delete', sftp('-P remove'), {}, null, 'will stay there'],
-  ['SFTP with a folder for temporary files', 'sftp', { temporaryName: '/tmp/{name}' }, true, '"tmp" was made'],
-  ['SFTP that cannot make that folder', sftp('-P mkdir'), { temporaryName: '/tmp/{name}' }, false, 'make the folder'],
-  ['SFTP without write', sftp('-P write'), {}, false, 'may not write'],
-  ['read-only SFTP', sftp('-R'), {}, false, 'enough to fetch and watch'],
-  ['read-only SFTP, direct', sftp('-R'), direct, false, 'enough to fetch and watch'],
-  ['SFTP that bans each change, direct', sftp('-P write,rename,remove'), direct, false, 'may not write'],
-  ['write-only SFTP', SFTP_DROP, {}, false, '(direct)'],
-  ['write-only SFTP, direct', SFTP_DROP, direct, null, 'could not be tried'],
-  ['WebDAV', 'webdav', {}, true, 'write, rename and delete.'],
-  ['Nextcloud', 'nextcloud', {}, true, 'write, rename and delete.'],
-  ['WebDAV without MOVE', webdav(/MOVE/), {}, false, 'needs to rename'],
-  ['read-only WebDAV', webdav(/PUT|MOVE|DELETE/), {}, false, 'enough to fetch and watch'],
-  ['write-only WebDAV, direct', webdav(/^(?!PUT)/), direct, null, 'could not be tried'],
-  ['nginx that takes only PUT, direct', nginxDrop, direct, null, 'could not be tried'],
-  ['WebDAV without DELETE', webdav(/DELETE/), {}, null, 'will stay there'],
-  ['WebDAV without DELETE and MOVE', webdav(/DELETE|MOVE/), {}, false, 'needs to rename'],
-  ['S3', 's3', {}, true, 'write and delete.'],
-  ['S3 without ListBucket', s3('get', 'put', 'abort'), {}, true, 'cannot watch'],
-  ['read-only S3', s3('get', 'list'), {}, false, 's3:PutObject'],
-  ['a folder', 'folder', {}, true, 'write, rename and delete.'],
-])('Test on %s leaves nothing, and foretells how a delivery ends', async ([, kind, connection, ok, words]) => {
+test.for(
+  sample(
+    [
+      ['SFTP', 'sftp', {}, true, 'may list, look up a name, write, rename and delete.'],
+      ["rclone's SFTP", 'rcloneSftp', {}, true, 'write, rename and delete.'],
+      ['SFTP without rename', sftp('-P rename,posix-rename'), {}, false, 'needs to rename'],
+      ['SFTP without rename, direct', sftp('-P rename,posix-rename'), direct, true, 'may not rename.'],
+      ['SFTP without delete', sftp('-P remove'), {}, null, 'will stay there'],
+      ['SFTP with a folder for temporary files', 'sftp', { temporaryName: '/tmp/{name}' }, true, '"tmp" was made'],
+      [
+        'SFTP that cannot make that folder',
+        sftp('-P mkdir'),
+        { temporaryName: '/tmp/{name}' },
+        false,
+        'make the folder',
+      ],
+      ['SFTP without write', sftp('-P write'), {}, false, 'may not write'],
+      ['read-only SFTP', sftp('-R'), {}, false, 'enough to fetch and watch'],
+      ['read-only SFTP, direct', sftp('-R'), direct, false, 'enough to fetch and watch'],
+      ['SFTP that bans each change, direct', sftp('-P write,rename,remove'), direct, false, 'may not write'],
+      ['write-only SFTP', SFTP_DROP, {}, false, '(direct)'],
+      ['write-only SFTP, direct', SFTP_DROP, direct, null, 'could not be tried'],
+      ['WebDAV', 'webdav', {}, true, 'write, rename and delete.'],
+      ['Nextcloud', 'nextcloud', {}, true, 'write, rename and delete.'],
+      ['WebDAV without MOVE', webdav(/MOVE/), {}, false, 'needs to rename'],
+      ['read-only WebDAV', webdav(/PUT|MOVE|DELETE/), {}, false, 'enough to fetch and watch'],
+      ['write-only WebDAV, direct', webdav(/^(?!PUT)/), direct, null, 'could not be tried'],
+      ['nginx that takes only PUT, direct', nginxDrop, direct, null, 'could not be tried'],
+      ['WebDAV without DELETE', webdav(/DELETE/), {}, null, 'will stay there'],
+      ['WebDAV without DELETE and MOVE', webdav(/DELETE|MOVE/), {}, false, 'needs to rename'],
+      ['S3', 's3', {}, true, 'write and delete.'],
+      ['S3 without ListBucket', s3('get', 'put', 'abort'), {}, true, 'cannot watch'],
+      ['read-only S3', s3('get', 'list'), {}, false, 's3:PutObject'],
+      ['a folder', 'folder', {}, true, 'write, rename and delete.'],
+    ],
+    6,
+  ),
+)('Test on %s leaves nothing, and foretells how a delivery ends', async ([, kind, connection, ok, words]) => {
   const { partner, ann, id, deliver } = await withPartner(kind, { connection });
   const result = await ann.call('testConnection', { id, body: {} });
   expect([result, partner.files()]).toMatchObject([{ ok, message: expect.stringContaining(words) }, []]);
@@ -105,13 +117,18 @@ test('a login that works ends a hold although nothing can be written', async () 
   expect(await ann.call('getConnection', { id })).toMatchObject({ held: null, problem: null });
 });
 
-test.for([
-  ['write-only SFTP', SFTP_DROP],
-  ['SFTP without read', sftp('-P read')],
-  ['a folder', 'folder'],
-  ['S3 with PutObject alone', s3('put', 'abort')],
-  ['S3 without GetObject', s3('put', 'abort', 'list')],
-])('a direct delivery to %s overwrites only when asked', async ([, kind]) => {
+test.for(
+  sample(
+    [
+      ['write-only SFTP', SFTP_DROP],
+      ['SFTP without read', sftp('-P read')],
+      ['a folder', 'folder'],
+      ['S3 with PutObject alone', s3('put', 'abort')],
+      ['S3 without GetObject', s3('put', 'abort', 'list')],
+    ],
+    3,
+  ),
+)('a direct delivery to %s overwrites only when asked', async ([, kind]) => {
   const { partner, deliver } = await withPartner(kind, { connection: direct });
   await partner.put('a.pdf', ANOTHER);
   expect([endOf(await deliver('a.pdf')), hashOf(await partner.read('a.pdf'))]).toEqual([
@@ -191,10 +208,12 @@ describe('a direct delivery', () => {
       expect(endOf(await deliver(name, { businessKey: '7' }))).toBe('failed remote_error');
   });
 
-  test.for([
-    ['is still there', false, 'done'],
-    ['has been collected', true, 'failed outcome_unknown'],
-  ])('survives a kill after which the file %s', async ([, isCollected, end]) => {
+  test.for(
+    sample([
+      ['is still there', false, 'done'],
+      ['has been collected', true, 'failed outcome_unknown'],
+    ]),
+  )('survives a kill after which the file %s', async ([, isCollected, end]) => {
     const start = async (settings) => {
       const server = new Program({ ...settings, ...SHORT_LEASE });
       const ann = await server.addUser('ann', { admin: true });

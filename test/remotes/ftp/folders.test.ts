@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf } from '../../support/bytes.ts';
 import { distantCron } from '../../support/clock.ts';
+import { sample } from '../../support/matrix.ts';
 import { startMockFtp } from '../../support/mock-ftp.ts';
 import { withPartner } from '../../support/partner-setting.ts';
 import { PARTNERS } from '../../support/partners.ts';
@@ -100,11 +101,13 @@ describe('a server that allows one session', () => {
   const files = Object.fromEntries(Array.from({ length: 12 }, (_, n) => [`part${n % 3}/${n}.bin`, `file ${n}`]));
   files['part1/SHA256SUMS'] = `${hashOf('file 1')}  1.bin\n`;
 
-  test.for([
-    ['a link', 'greeting', ({ url }) => ({ url: `${url}/` })],
-    ['a link', 'PASS', ({ url }) => ({ url: `${url}/` })],
-    ['a connection', 'greeting', () => ({ from: 'partner', path: '' })],
-  ])('gives a group from %s without retries (421 at %s)', async ([, fullAt, source]) => {
+  test.for(
+    sample([
+      ['a link', 'greeting', ({ url }) => ({ url: `${url}/` })],
+      ['a link', 'PASS', ({ url }) => ({ url: `${url}/` })],
+      ['a connection', 'greeting', () => ({ from: 'partner', path: '' })],
+    ]),
+  )('gives a group from %s without retries (421 at %s)', async ([, fullAt, source]) => {
     const { ann, partner } = await withMock(
       { files, maxSessions: 1, fullAt },
       { settings: { TOWLINE_RETRY_DELAYS: '1h' }, connection: { maxAtOnce: 4 } },

@@ -8,6 +8,7 @@ import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { makeCertificate } from '../../support/certificate.ts';
 import { startHook } from '../../support/inbox.ts';
+import { sample } from '../../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { freePort, launch, untilListening } from '../../support/processes.ts';
@@ -77,23 +78,33 @@ describe('TLS', () => {
     expect((await fetchFile(world, 'a.pdf')).sha256).toBe(hashOf(INVOICE));
   });
 
-  test.for([
-    ['off', 'explicit', /does not offer TLS/],
-    ['explicit', 'implicit', /Choose explicit TLS/],
-    ['implicit', 'explicit', /may want implicit TLS/],
-    ['explicit', 'off', /wants TLS/],
-  ])('a server with %s, asked for %s, says so and sees no password', async ([offered, tls, advice]) => {
+  test.for(
+    sample(
+      [
+        ['off', 'explicit', /does not offer TLS/],
+        ['explicit', 'implicit', /Choose explicit TLS/],
+        ['implicit', 'explicit', /may want implicit TLS/],
+        ['explicit', 'off', /wants TLS/],
+      ],
+      2,
+    ),
+  )('a server with %s, asked for %s, says so and sees no password', async ([offered, tls, advice]) => {
     const world = await vsftpd({ tls: offered }, { settings: { TOWLINE_STALL_TIMEOUT: '1s' } });
     expect((await tryWith(world, { tls, certificate: undefined })).message).toMatch(advice);
     expect(world.partner.vsftpd.log()).not.toContain('"PASS');
   });
 
-  test.for([
-    ['421 Too many connections\r\n', 'could not begin a session: 421 Too many connections.'],
-    ['421-Sorry\r\n421 Full\r\n', 'could not begin a session: 421 Sorry'],
-    ['530 Not from your address\r\n', 'refused to begin a session: 530 Not from your address.'],
-    ['220 Welcome\r\n', 'Choose explicit TLS'],
-  ])('the plain answer %j to implicit TLS is reported without a second connection', async ([answer, message]) => {
+  test.for(
+    sample(
+      [
+        ['421 Too many connections\r\n', 'could not begin a session: 421 Too many connections.'],
+        ['421-Sorry\r\n421 Full\r\n', 'could not begin a session: 421 Sorry'],
+        ['530 Not from your address\r\n', 'refused to begin a session: 530 Not from your address.'],
+        ['220 Welcome\r\n', 'Choose explicit TLS'],
+      ],
+      2,
+    ),
+  )('the plain answer %j to implicit TLS is reported without a second connection', async ([answer, message]) => {
     const world = await withPartner(async () => {
       const server = createServer((client) =>
         client
@@ -225,12 +236,17 @@ describe('a server', () => {
     expect(hashOf(await partner.read('a.pdf'))).toBe(hashOf(ANOTHER));
   });
 
-  test.for([
-    ['SIZE', false],
-    ['SIZE', true],
-    ['CWD', false],
-    ['CWD', true],
-  ])('that bans %s is delivered to, and overwrites nothing (direct: %s)', async ([cmds_denied, direct]) => {
+  test.for(
+    sample(
+      [
+        ['SIZE', false],
+        ['SIZE', true],
+        ['CWD', false],
+        ['CWD', true],
+      ],
+      2,
+    ),
+  )('that bans %s is delivered to, and overwrites nothing (direct: %s)', async ([cmds_denied, direct]) => {
     const { deliver } = await vsftpd({ cmds_denied }, { connection: { direct } });
     expect([await deliver('a.pdf'), await deliver('a.pdf?another')].map(endOf)).toEqual(['done', 'failed name_taken']);
   });

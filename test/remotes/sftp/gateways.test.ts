@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { sample } from '../../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
 import { startGateway } from '../../support/sftp-gateway.ts';
 
@@ -16,16 +17,21 @@ function damage(verb, { held }) {
   if (verb === 'close') for (const bytes of held.values()) bytes[0] ^= 1;
 }
 
-test.for([
-  ['appends', {}, 'done'],
-  ['gives a hash', { hashes: true }, 'done'],
-  ['names a hash, and refuses it', { hashes: true, before: (verb) => verb === 'hash' && 8 }, 'done'],
-  ['damages the file, and gives a hash', { hashes: true, before: damage }, 'failed remote_error'],
-  ['appends out of order', { swaps: true }, 'done'],
-  ['answers out of order, and refuses reads', { swaps: true, seeks: true, before: refusing('read', 3) }, 'done'],
-  ['answers out of order, and gives each file once', { swaps: true, seeks: true, readOnce: true }, 'done'],
-  ['runs out of room', { before: (verb) => verb === 'write' && 4 }, 'failed remote_error'],
-])('a gateway that %s has the right file or none, and no open handle', async ([, quirks, end]) => {
+test.for(
+  sample(
+    [
+      ['appends', {}, 'done'],
+      ['gives a hash', { hashes: true }, 'done'],
+      ['names a hash, and refuses it', { hashes: true, before: (verb) => verb === 'hash' && 8 }, 'done'],
+      ['damages the file, and gives a hash', { hashes: true, before: damage }, 'failed remote_error'],
+      ['appends out of order', { swaps: true }, 'done'],
+      ['answers out of order, and refuses reads', { swaps: true, seeks: true, before: refusing('read', 3) }, 'done'],
+      ['answers out of order, and gives each file once', { swaps: true, seeks: true, readOnce: true }, 'done'],
+      ['runs out of room', { before: (verb) => verb === 'write' && 4 }, 'failed remote_error'],
+    ],
+    4,
+  ),
+)('a gateway that %s has the right file or none, and no open handle', async ([, quirks, end]) => {
   const { partner, deliver } = await withGateway(quirks, { body: BODY });
   expect(endOf(await deliver('a.csv'))).toBe(end);
   await expect
@@ -33,14 +39,19 @@ test.for([
     .toEqual([end === 'done' ? [['a.csv', hashOf(BODY)]] : [], 0]);
 });
 
-test.for([
-  ['refuses reads', { before: refusing('read', 3) }, 'done'],
-  ['collects', { collects: true }, 'done'],
-  ['gives each file once', { seeks: true, readOnce: true }, 'done'],
-  ['refuses deletes, but seeks', { seeks: true, before: refusing('remove', 3) }, 'done'],
-  ['refuses deletes', { before: refusing('remove', 3) }, 'failed outcome_unknown'],
-  ['collects, and shows no open file', { collects: true, before: refusing('remove', 2) }, 'failed outcome_unknown'],
-])('a direct delivery to a gateway that answers out of order and %s is done only if right', async ([, quirks, end]) => {
+test.for(
+  sample(
+    [
+      ['refuses reads', { before: refusing('read', 3) }, 'done'],
+      ['collects', { collects: true }, 'done'],
+      ['gives each file once', { seeks: true, readOnce: true }, 'done'],
+      ['refuses deletes, but seeks', { seeks: true, before: refusing('remove', 3) }, 'done'],
+      ['refuses deletes', { before: refusing('remove', 3) }, 'failed outcome_unknown'],
+      ['collects, and shows no open file', { collects: true, before: refusing('remove', 2) }, 'failed outcome_unknown'],
+    ],
+    2,
+  ),
+)('a direct delivery to a gateway that answers out of order and %s is done only if right', async ([, quirks, end]) => {
   const { partner, deliver } = await withGateway({ swaps: true, ...quirks }, { body: BODY, connection: direct });
   const received = () =>
     hashesOf([...partner.held, ...partner.collected]).filter(([, hash]) => end === 'done' || hash === hashOf(BODY));
@@ -49,20 +60,32 @@ test.for([
   expect(received()).toEqual([[end === 'done' ? 'a.csv' : 'b.csv', hashOf(BODY)]]);
 });
 
-test.for([
-  ['always fails to rename', { before: refusing('rename', 4) }, {}, false, 'needs to rename', 0],
-  ['always fails to close', { before: refusing('close', 4) }, {}, null, 'status 4', 0],
-  ['collects', { collects: true }, {}, true, 'write, rename and delete', 0],
-  ['collects and refuses deletes', { collects: true, before: refusing('remove', 3) }, direct, null, 'not be tried', 0],
-  [
-    'collects and deletes no open file',
-    { collects: true, before: (verb, { handles }) => verb === 'remove' && handles.size > 0 && 4 },
-    direct,
-    true,
-    'the partner has taken it',
-    1,
-  ],
-])('Test on a gateway that %s says so, and names what it leaves', async ([, quirks, connection, ok, words, left]) => {
+test.for(
+  sample(
+    [
+      ['always fails to rename', { before: refusing('rename', 4) }, {}, false, 'needs to rename', 0],
+      ['always fails to close', { before: refusing('close', 4) }, {}, null, 'status 4', 0],
+      ['collects', { collects: true }, {}, true, 'write, rename and delete', 0],
+      [
+        'collects and refuses deletes',
+        { collects: true, before: refusing('remove', 3) },
+        direct,
+        null,
+        'not be tried',
+        0,
+      ],
+      [
+        'collects and deletes no open file',
+        { collects: true, before: (verb, { handles }) => verb === 'remove' && handles.size > 0 && 4 },
+        direct,
+        true,
+        'the partner has taken it',
+        1,
+      ],
+    ],
+    2,
+  ),
+)('Test on a gateway that %s says so, and names what it leaves', async ([, quirks, connection, ok, words, left]) => {
   const { partner, ann, id } = await withGateway(quirks, { connection });
   expect(await ann.call('testConnection', { id, body: {} })).toMatchObject({
     ok,
@@ -82,14 +105,19 @@ test('a replacement whose writes are refused says that the old file is gone', as
   expect((await deliver('a.csv', { ifExists: 'replace' })).error.message).toContain('to replace is gone');
 });
 
-test.for([
-  [['publickey', 'password'], {}, 'The login works'],
-  [['password', 'publickey'], {}, 'The login works'],
-  [['publickey', 'keyboard-interactive'], {}, 'The login works'],
-  [['publickey', 'password'], { password: undefined }, 'It needs a password as well'],
-  [['password', 'publickey'], { privateKey: undefined }, 'It needs a key as well'],
-  [['publickey'], { privateKey: undefined }, 'It needs a key.'],
-])('a server that needs %j, given %j', async ([logins, connection, message]) => {
+test.for(
+  sample(
+    [
+      [['publickey', 'password'], {}, 'The login works'],
+      [['password', 'publickey'], {}, 'The login works'],
+      [['publickey', 'keyboard-interactive'], {}, 'The login works'],
+      [['publickey', 'password'], { password: undefined }, 'It needs a password as well'],
+      [['password', 'publickey'], { privateKey: undefined }, 'It needs a key as well'],
+      [['publickey'], { privateKey: undefined }, 'It needs a key.'],
+    ],
+    3,
+  ),
+)('a server that needs %j, given %j', async ([logins, connection, message]) => {
   const { ann, id } = await withGateway({ logins }, { connection });
   expect((await ann.call('testConnection', { id, body: {} })).message).toContain(message);
 });

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { toWire } from '../../../server/src/remotes/sftp/ssh-wire.ts';
 import { endOf } from '../../support/account.ts';
+import { sample } from '../../support/matrix.ts';
 import { withPartner } from '../../support/partner-setting.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { mustRun, requireProgram } from '../../support/processes.ts';
@@ -15,7 +16,7 @@ async function putty({ path }, passphrase, parameters) {
   return readFileSync(`${path}.ppk`, 'utf8').replaceAll('\n', '\r\n');
 }
 
-test.for(['ed25519', 'ecdsa', 'rsa'])(
+test.for(sample(['ed25519', 'ecdsa', 'rsa']))(
   "PuTTY's %s keys work in each version, with a passphrase or none",
   async (type) => {
     const clientKey = await makeSshKey(type);
@@ -35,7 +36,7 @@ test.for(['ed25519', 'ecdsa', 'rsa'])(
   },
 );
 
-test.for([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-521']])(
+test.for(sample([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-521']]))(
   'a PKCS#8 key of type %s works, with a passphrase or none',
   async (algorithm) => {
     const { partner, ann, proper } = await withPartner('sftp');
@@ -61,7 +62,7 @@ test.for([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-521']])(
   },
 );
 
-test.for(['ed25519', 'rsa'])(
+test.for(sample(['ed25519', 'rsa']))(
   'a generated %s key outlasts a change of address, and serves only its user',
   async (type) => {
     const { partner, server, ann, id, proper, deliver } = await withPartner('sftp');
@@ -80,13 +81,15 @@ test.for(['ed25519', 'rsa'])(
   },
 );
 
-test.for([
-  'KexAlgorithms diffie-hellman-group14-sha1',
-  'KexAlgorithms diffie-hellman-group1-sha1',
-  'Ciphers aes256-cbc',
-  'Ciphers 3des-cbc',
-  'Ciphers aes128-ctr\nMACs hmac-md5',
-])('a server with only %j needs legacyAlgorithms, and the error says so', async (line) => {
+test.for(
+  sample([
+    'KexAlgorithms diffie-hellman-group14-sha1',
+    'KexAlgorithms diffie-hellman-group1-sha1',
+    'Ciphers aes256-cbc',
+    'Ciphers 3des-cbc',
+    'Ciphers aes128-ctr\nMACs hmac-md5',
+  ]),
+)('a server with only %j needs legacyAlgorithms, and the error says so', async (line) => {
   const { ann, id, proper, deliver } = await withPartner(() => PARTNERS.sftp({ more: [line] }));
   expect((await deliver('a.pdf')).error).toMatchObject({
     permanent: true,

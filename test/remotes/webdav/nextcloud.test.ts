@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { EMAIL } from '../../support/nextcloud.ts';
 import { INVOICE, withPartner } from '../../support/partner-setting.ts';
 import { PARTNERS } from '../../support/partners.ts';
@@ -15,10 +16,12 @@ const LARGE = noise(11 * MiB);
 
 for (const contract of [destinationContract, sourceContract, networkContract]) contract('nextcloud');
 
-test.each([
-  ['small', INVOICE],
-  ['large', LARGE],
-])('a %s file that is replaced keeps its id, which its row links to', async (_size, body) => {
+test.each(
+  sample([
+    ['small', INVOICE],
+    ['large', LARGE],
+  ]),
+)('a %s file that is replaced keeps its id, which its row links to', async (_size, body) => {
   const { partner, deliver } = await withPartner('nextcloud', { body });
   await partner.put('a.bin', 'old');
   const id = partner.idOf('a.bin');
@@ -41,12 +44,14 @@ test('a replacement that is cut off is simply sent again', async () => {
   ]);
 });
 
-test.each([
-  '/remote.php/webdav',
-  `/remote.php/dav/files/${EMAIL}`,
-  '/remote.php/dav',
-  '/index.php/apps/files/files?dir=/',
-])('a large file arrives by %s with an e-mail address as the login', async (path) => {
+test.each(
+  sample([
+    '/remote.php/webdav',
+    `/remote.php/dav/files/${EMAIL}`,
+    '/remote.php/dav',
+    '/index.php/apps/files/files?dir=/',
+  ]),
+)('a large file arrives by %s with an e-mail address as the login', async (path) => {
   const connection = ({ url }) => ({ url: url + path, username: EMAIL });
   const { partner, deliver } = await withPartner('nextcloud', { body: LARGE, connection });
   expect([endOf(await deliver('a.bin', { folder: 'in' })), partner.files()]).toEqual(['done', ['in/a.bin']]);
@@ -81,10 +86,12 @@ test.each([
   expect([path.includes(' (1)'), partner.files().length]).toEqual([true, 2]);
 });
 
-test.each([
-  ['small', INVOICE],
-  ['large', LARGE],
-])('a %s file of the longest name is written and replaced', async (_size, body) => {
+test.each(
+  sample([
+    ['small', INVOICE],
+    ['large', LARGE],
+  ]),
+)('a %s file of the longest name is written and replaced', async (_size, body) => {
   const [{ partner, deliver }, name] = [await withPartner('nextcloud', { body }), 'n'.repeat(250)];
   await partner.put(name, 'old');
   expect(await deliver('a', { name, ifExists: 'replace' })).toMatchObject({ status: 'done', attempts: 1 });

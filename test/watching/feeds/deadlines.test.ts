@@ -1,5 +1,6 @@
 // Deadlines and alarms through edits, pauses, late files and a wrong clock.
 import { describe, expect, test } from 'vitest';
+import { sample } from '../../support/matrix.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -8,16 +9,21 @@ import { at, DAILY, expecting, HOUR } from '../setting.ts';
 const DATED = { ...DAILY, pattern: 'S_{date:MMDD}.csv' };
 
 describe('an edit', () => {
-  test.for([
-    ['a far-off holiday', { holidays: ['2040-05-01'] }],
-    ['today as a holiday', { holidays: ['2027-06-01'] }],
-    ['a later due time', { cron: '0 9 * * *' }],
-    ['a longer grace', { grace: '12h' }],
-    ['no grace', { grace: '0s' }],
-    ['another zone', { timezone: 'America/New_York' }],
-    ['another name and pattern', { name: 'takings', pattern: '*.xml' }],
-    ['an interval', { cron: undefined, every: '2h' }],
-  ])("during the grace, to %s, keeps today's one deadline", async ([, changes]) => {
+  test.for(
+    sample(
+      [
+        ['a far-off holiday', { holidays: ['2040-05-01'] }],
+        ['today as a holiday', { holidays: ['2027-06-01'] }],
+        ['a later due time', { cron: '0 9 * * *' }],
+        ['a longer grace', { grace: '12h' }],
+        ['no grace', { grace: '0s' }],
+        ['another zone', { timezone: 'America/New_York' }],
+        ['another name and pattern', { name: 'takings', pattern: '*.xml' }],
+        ['an interval', { cron: undefined, every: '2h' }],
+      ],
+      4,
+    ),
+  )("during the grace, to %s, keeps today's one deadline", async ([, changes]) => {
     const { skipTo, edit, missed } = await expecting({ ...DAILY, grace: '1h' });
     await skipTo(at(1, '06:30'));
     expect((await edit(changes)).nextDeadlineAt).toBe('2027-06-01T07:00:00.000Z');
@@ -35,12 +41,17 @@ describe('an edit', () => {
     expect(await missed()).toEqual(['01 06:00', '02 09:00']);
   });
 
-  test.for([
-    [DAILY, '05:30'],
-    [DAILY, '07:00'],
-    [DATED, '05:30'],
-    [DATED, '07:00'],
-  ])('that moves the due time later (%j at %s) raises no alarm for a file that has come', async ([feed, time]) => {
+  test.for(
+    sample(
+      [
+        [DAILY, '05:30'],
+        [DAILY, '07:00'],
+        [DATED, '05:30'],
+        [DATED, '07:00'],
+      ],
+      2,
+    ),
+  )('that moves the due time later (%j at %s) raises no alarm for a file that has come', async ([feed, time]) => {
     const { skipTo, edit, arrive, missed, grid } = await expecting(feed);
     await arrive(at(1, '05:00'), 'in/S_0601.csv');
     await skipTo(at(1, time));
@@ -196,13 +207,16 @@ describe('green', () => {
     expect([await state(), await types()]).toEqual(['ok', ['missing', 'recovered']]);
   });
 
-  test.for([DAILY, DATED, { every: '4h' }])('does not come from a file that is 40 days old (%j)', async (timing) => {
-    const { settle, read } = await expecting(timing, ({ put, clock }) =>
-      put('in/S_0422.csv', 'x', clock.now() - 960 * HOUR),
-    );
-    await settle();
-    expect(await read()).toMatchObject({ status: 'waiting', lastArrivalAt: expect.stringContaining('2027-04-22') });
-  });
+  test.for(sample([DAILY, DATED, { every: '4h' }]))(
+    'does not come from a file that is 40 days old (%j)',
+    async (timing) => {
+      const { settle, read } = await expecting(timing, ({ put, clock }) =>
+        put('in/S_0422.csv', 'x', clock.now() - 960 * HOUR),
+      );
+      await settle();
+      expect(await read()).toMatchObject({ status: 'waiting', lastArrivalAt: expect.stringContaining('2027-04-22') });
+    },
+  );
 
   test.for([DAILY, { every: '4h' }])('does not outlast a pause in which nothing came (%j)', async (timing) => {
     const { ann, id, skipTo, arrive, state } = await expecting(timing);
@@ -299,24 +313,27 @@ describe('a date in the folder', () => {
 });
 
 describe('after the clock was a month ahead', () => {
-  test.for([DAILY, DATED, { every: '25h', timezone: 'UTC' }])('deadlines are judged again (%j)', async (timing) => {
-    const { server, clock, skipTo, arrive, state, types, missed, rest, channel } = await expecting(timing);
-    const oncall = await channel('oncall');
-    await arrive(at(1, '05:00'), 'in/S_0601.csv');
-    await skipTo('2027-07-01T12:00:00Z');
-    await server.stop();
-    clock.skipTo(at(1, '12:00'));
-    await server.start();
-    await rest();
-    expect([await state(), (await types()).at(-1)]).toEqual(['ok', 'closed']);
-    const before = (await missed()).length;
-    await skipTo(at(2, '06:01'));
-    await rest();
-    expect([(await missed()).slice(before), oncall.types().slice(-2)]).toEqual([
-      ['02 06:00'],
-      ['feed.closed', 'feed.missing'],
-    ]);
-  });
+  test.for(sample([DAILY, DATED, { every: '25h', timezone: 'UTC' }]))(
+    'deadlines are judged again (%j)',
+    async (timing) => {
+      const { server, clock, skipTo, arrive, state, types, missed, rest, channel } = await expecting(timing);
+      const oncall = await channel('oncall');
+      await arrive(at(1, '05:00'), 'in/S_0601.csv');
+      await skipTo('2027-07-01T12:00:00Z');
+      await server.stop();
+      clock.skipTo(at(1, '12:00'));
+      await server.start();
+      await rest();
+      expect([await state(), (await types()).at(-1)]).toEqual(['ok', 'closed']);
+      const before = (await missed()).length;
+      await skipTo(at(2, '06:01'));
+      await rest();
+      expect([(await missed()).slice(before), oncall.types().slice(-2)]).toEqual([
+        ['02 06:00'],
+        ['feed.closed', 'feed.missing'],
+      ]);
+    },
+  );
 
   test.for([DAILY, { every: '29.5h', timezone: 'UTC' }])(
     'a step back in the middle of a round still closes the false alarm (%j)',

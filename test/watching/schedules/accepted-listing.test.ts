@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { rssOf, startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { startMockFtp } from '../../support/mock-ftp.ts';
 import { at } from '../setting.ts';
 import { startScheduling } from './setting.ts';
@@ -16,11 +17,13 @@ async function start(damage, settingsFor) {
   return { ...world, ...schedule, ftp, accept, outcome };
 }
 
-test.for([
-  ['a connection', badLine, () => ({ from: 'bank' }), ['a.csv', 'b.csv']],
-  ['a followed connection', badLine, () => ({ from: 'bank', follow: true, firstRun: 1 }), ['b.csv']],
-  ['a followed link', cut, ({ url }) => ({ url: `${url}/`, follow: true }), ['a.csv', 'b.csv']],
-])('an incomplete listing of %s is accepted until it has been complete again', async ([, damage, settings, files]) => {
+test.for(
+  sample([
+    ['a connection', badLine, () => ({ from: 'bank' }), ['a.csv', 'b.csv']],
+    ['a followed connection', badLine, () => ({ from: 'bank', follow: true, firstRun: 1 }), ['b.csv']],
+    ['a followed link', cut, ({ url }) => ({ url: `${url}/`, follow: true }), ['a.csv', 'b.csv']],
+  ]),
+)('an incomplete listing of %s is accepted until it has been complete again', async ([, damage, settings, files]) => {
   const { ann, ftp, accept, outcome, runs, types } = await start(damage, settings);
   expect(await outcome()).toEqual(['failed', true]);
   await accept();

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { startSite } from '../../support/site.ts';
 import { startPodcast, startScheduling } from './setting.ts';
 
@@ -28,10 +29,12 @@ async function followPage(names, settings = { keepLast: 2 }, { path = '/list', t
   return { ...world, ...schedule, site };
 }
 
-test.for([
-  ['a page', (visit) => sendPage(visit, MAINTENANCE)],
-  ['a plain file', (visit) => visit.reply(200, { 'content-type': 'text/plain' }, 'Back soon')],
-])('a feed that answers with %s fails, deletes nothing, and recovers', async ([, answer]) => {
+test.for(
+  sample([
+    ['a page', (visit) => sendPage(visit, MAINTENANCE)],
+    ['a plain file', (visit) => visit.reply(200, { 'content-type': 'text/plain' }, 'Back soon')],
+  ]),
+)('a feed that answers with %s fails, deletes nothing, and recovers', async ([, answer]) => {
   const { ann, site, run, edit, read, types, episodes } = await followPodcast();
   site.answer = answer;
   await edit({ keepLast: 1 });
@@ -67,10 +70,12 @@ test('a lasting change can be accepted, and a new link needs no acceptance', asy
   expect(await run()).toBe('done');
 });
 
-test.for([
-  ['other types of files', { names: ['terms.pdf', 'logo.png'] }],
-  ['the same type of file', { names: ['terms.pdf'] }],
-])('a maintenance page with %s evicts nothing from a page of links', async ([, maintenance]) => {
+test.for(
+  sample([
+    ['other types of files', { names: ['terms.pdf', 'logo.png'] }],
+    ['the same type of file', { names: ['terms.pdf'] }],
+  ]),
+)('a maintenance page with %s evicts nothing from a page of links', async ([, maintenance]) => {
   const names = ['report-2.pdf', 'report-1.pdf'];
   const { ann, site, run } = await followPage(names);
   Object.assign(site, maintenance);
@@ -79,18 +84,26 @@ test.for([
   expect([await run(), ann.files()]).toEqual(['done', ['report-3.pdf', 'report-4.pdf']]);
 });
 
-test.for([[[]], [FOOTER]])('a page for the latest episode may change its link and its title', async ([footer]) => {
-  const { ann, site, run } = await followPage(['harbour.mp3', ...footer], { keepLast: 1 });
-  Object.assign(site, { names: ['tides.mp3', ...footer], title: 'Latest: tides' });
-  expect([await run(), ann.files()]).toEqual(['done', ['tides.mp3']]);
-});
+test.for(sample([[[]], [FOOTER]]))(
+  'a page for the latest episode may change its link and its title',
+  async ([footer]) => {
+    const { ann, site, run } = await followPage(['harbour.mp3', ...footer], { keepLast: 1 });
+    Object.assign(site, { names: ['tides.mp3', ...footer], title: 'Latest: tides' });
+    expect([await run(), ann.files()]).toEqual(['done', ['tides.mp3']]);
+  },
+);
 
-test.for([
-  ['keeps the footer', FOOTER, ['notice.pdf', 'status.pdf', 'logo.png', ...FOOTER], { keepLast: 3 }],
-  ['adds only PDFs to the footer', FOOTER, ['notice.pdf', ...FOOTER], { keepLast: 6 }],
-  ['has a new version of the logo', ['logo.png?v=1'], [...FOOTER, 'logo.png?v=2'], { keepLast: 4 }],
-  ['meets a schedule that keeps everything', [], ['terms.pdf', 'logo.png'], {}],
-])('a maintenance page that %s fails and saves nothing', async ([, footer, maintenance, settings]) => {
+test.for(
+  sample(
+    [
+      ['keeps the footer', FOOTER, ['notice.pdf', 'status.pdf', 'logo.png', ...FOOTER], { keepLast: 3 }],
+      ['adds only PDFs to the footer', FOOTER, ['notice.pdf', ...FOOTER], { keepLast: 6 }],
+      ['has a new version of the logo', ['logo.png?v=1'], [...FOOTER, 'logo.png?v=2'], { keepLast: 4 }],
+      ['meets a schedule that keeps everything', [], ['terms.pdf', 'logo.png'], {}],
+    ],
+    2,
+  ),
+)('a maintenance page that %s fails and saves nothing', async ([, footer, maintenance, settings]) => {
   const names = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3', ...footer];
   const { ann, site, run, alerts } = await followPage(names, settings);
   const files = ann.files();

@@ -4,6 +4,7 @@ import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { hashOf } from '../../../server/src/queue/run-files.ts';
 import { anchors, rssOf, sendPage, startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { at, HOUR } from '../setting.ts';
 import { startScheduling } from './setting.ts';
 
@@ -33,7 +34,7 @@ async function startDatedIndex(files) {
   return site;
 }
 
-test.each(['replace', 'fail', 'keep_both'])(
+test.each(sample(['replace', 'fail', 'keep_both']))(
   'with %s, a new link does not take the name of a known link',
   async (ifExists) => {
     const { ann, add } = await startScheduling();

@@ -1,6 +1,7 @@
 import { cpSync, renameSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { tempFolder, until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -9,28 +10,36 @@ import { putDated, startPodcast, startScheduling } from './setting.ts';
 
 const FROM_BANK = { from: 'bank', settle: '0s' };
 
-test.for([false, true])('backups that are collected and deleted are kept by date, following %s', async (follow) => {
-  const { ann, add, partner } = await startScheduling();
-  const bank = await partner('bank');
-  for (const day of ['30.11.2025', '31.12.2025', '01.01.2026'])
-    await putDated(bank, `db-${day}.bak`, day.split('.').reverse().join('-'));
-  const { run } = await add({ ...FROM_BANK, follow, afterFetch: 'delete', keepLast: 2 });
-  await run();
-  expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-31.12.2025.bak']);
+test.for(sample([false, true]))(
+  'backups that are collected and deleted are kept by date, following %s',
+  async (follow) => {
+    const { ann, add, partner } = await startScheduling();
+    const bank = await partner('bank');
+    for (const day of ['30.11.2025', '31.12.2025', '01.01.2026'])
+      await putDated(bank, `db-${day}.bak`, day.split('.').reverse().join('-'));
+    const { run } = await add({ ...FROM_BANK, follow, afterFetch: 'delete', keepLast: 2 });
+    await run();
+    expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-31.12.2025.bak']);
 
-  await putDated(bank, 'db-late.bak', '2025-10-01');
-  await putDated(bank, 'db-02.01.2026.bak', '2026-01-02');
-  await run();
-  expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-02.01.2026.bak']);
-});
+    await putDated(bank, 'db-late.bak', '2025-10-01');
+    await putDated(bank, 'db-02.01.2026.bak', '2026-01-02');
+    await run();
+    expect(ann.files()).toEqual(['db-01.01.2026.bak', 'db-02.01.2026.bak']);
+  },
+);
 
-test.for([
-  ['a day in the pattern', { pattern: 'db-{date}-*' }, 'db-2027-06-01-', '2027-06-01T00'],
-  ['yesterday in the pattern', { pattern: 'db-{yesterday}-*' }, 'db-2027-05-31-', '2027-05-31T22'],
-  ['a day in the folder', { fromFolder: '{date}' }, '2027-06-01/', '2027-06-01T00'],
-  ['a source whose clock is ahead', {}, '', '2027-06-01T03'],
-  ['a folder for each month, and a clock that is ahead', { fromFolder: '{date:MM}' }, '06/', '2027-06-01T03'],
-])('an older backup that arrives later evicts nothing, with %s', async ([, source, prefix, hour]) => {
+test.for(
+  sample(
+    [
+      ['a day in the pattern', { pattern: 'db-{date}-*' }, 'db-2027-06-01-', '2027-06-01T00'],
+      ['yesterday in the pattern', { pattern: 'db-{yesterday}-*' }, 'db-2027-05-31-', '2027-05-31T22'],
+      ['a day in the folder', { fromFolder: '{date}' }, '2027-06-01/', '2027-06-01T00'],
+      ['a source whose clock is ahead', {}, '', '2027-06-01T03'],
+      ['a folder for each month, and a clock that is ahead', { fromFolder: '{date:MM}' }, '06/', '2027-06-01T03'],
+    ],
+    2,
+  ),
+)('an older backup that arrives later evicts nothing, with %s', async ([, source, prefix, hour]) => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   const { run } = await add({ ...FROM_BANK, ...source, afterFetch: 'delete', keepLast: 1 });
@@ -41,25 +50,28 @@ test.for([
   expect(ann.files()).toEqual([expect.stringContaining('30.bak')]);
 });
 
-test.for(['link', 'folder', 'followed folder'])('a backfill from a %s does not evict later days', async (source) => {
-  const { ann, add, partner, rest, clock } = await startScheduling();
-  const [bank, site] = [await partner('bank'), await startSite((visit) => visit.file(Buffer.from(visit.path)))];
-  const from = {
-    link: { url: `${site.url}/{date}.csv` },
-    folder: { ...FROM_BANK, pattern: '{date}.csv' },
-    'followed folder': { ...FROM_BANK, follow: true, include: ['{date}.csv'] },
-  }[source];
-  const { id, run, runs } = await add({ ...DAILY, ...from, keepLast: 2 });
-  for (const day of [1, 2]) {
-    await putDated(bank, `2027-06-0${day}.csv`, at(day, '05:00'));
-    await run(at(day, '06:00'));
-  }
-  for (const day of [10, 11]) await putDated(bank, `2027-05-${day}.csv`, clock.now());
-  await ann.call('backfill', { id, body: { from: '2027-05-10', to: '2027-05-11' } });
-  await rest();
-  expect((await runs()).map(({ state }) => state)).toEqual(Array(4).fill('done'));
-  await expect.poll(() => ann.files()).toEqual(['2027-06-01.csv', '2027-06-02.csv']);
-});
+test.for(sample(['link', 'folder', 'followed folder']))(
+  'a backfill from a %s does not evict later days',
+  async (source) => {
+    const { ann, add, partner, rest, clock } = await startScheduling();
+    const [bank, site] = [await partner('bank'), await startSite((visit) => visit.file(Buffer.from(visit.path)))];
+    const from = {
+      link: { url: `${site.url}/{date}.csv` },
+      folder: { ...FROM_BANK, pattern: '{date}.csv' },
+      'followed folder': { ...FROM_BANK, follow: true, include: ['{date}.csv'] },
+    }[source];
+    const { id, run, runs } = await add({ ...DAILY, ...from, keepLast: 2 });
+    for (const day of [1, 2]) {
+      await putDated(bank, `2027-06-0${day}.csv`, at(day, '05:00'));
+      await run(at(day, '06:00'));
+    }
+    for (const day of [10, 11]) await putDated(bank, `2027-05-${day}.csv`, clock.now());
+    await ann.call('backfill', { id, body: { from: '2027-05-10', to: '2027-05-11' } });
+    await rest();
+    expect((await runs()).map(({ state }) => state)).toEqual(Array(4).fill('done'));
+    await expect.poll(() => ann.files()).toEqual(['2027-06-01.csv', '2027-06-02.csv']);
+  },
+);
 
 test("a backfill does not replace a later day's file", async () => {
   const { ann, add, rest } = await startScheduling();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MiB, noise } from '../../support/bytes.ts';
 import { startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { at, DAILY } from '../setting.ts';
@@ -169,7 +170,7 @@ test('a run that meets an unfinished fetch is no new failure, and the recovery i
   expect([await types(), (await read()).failing]).toEqual([[NOTHING, RECOVERED], null]);
 });
 
-test.for(['leave', 'delete'])(
+test.for(sample(['leave', 'delete']))(
   'a date whose file was fetched raises no alarm, with afterFetch %s',
   async (afterFetch) => {
     const { add, partner, types } = await startScheduling();

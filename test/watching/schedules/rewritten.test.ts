@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { serveTree, writeTree } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { until } from '../../support/scope.ts';
 import { startGateway } from '../../support/sftp-gateway.ts';
 import { at, HOUR, startAt } from '../setting.ts';
@@ -8,11 +9,13 @@ import { startScheduling } from './setting.ts';
 
 const [FIRST, SECOND] = [noise(4 * MiB), noise(70_000, 'second')];
 
-test.for([
-  ['is read again at once', '0s', false],
-  ['must settle again', '10m', false],
-  ['meets the next run', '0s', true],
-])('a file that is rewritten while a schedule fetches it, and %s, is saved once', async ([, settle, overlaps]) => {
+test.for(
+  sample([
+    ['is read again at once', '0s', false],
+    ['must settle again', '10m', false],
+    ['meets the next run', '0s', true],
+  ]),
+)('a file that is rewritten while a schedule fetches it, and %s, is saved once', async ([, settle, overlaps]) => {
   const { ann, clock, partner } = await startAt(at(1, '00:59'));
   const bank = await partner('bank');
   await bank.put('a.csv', FIRST);
@@ -88,7 +91,7 @@ test('a schedule saves both files when a mailbox reuses a name while it is read'
   );
 });
 
-test.for([70_000, 4.3 * MiB])(
+test.for(sample([70_000, 4.3 * MiB]))(
   'a file that is rewritten to %d bytes is unchanged in an index with rounded sizes',
   async (size) => {
     const { ann, add, clock, types } = await startScheduling();

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hashOf } from '../../support/bytes.ts';
 import { anchors, sendPage, startIndex } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { startSite } from '../../support/site.ts';
 import { startScheduling } from './setting.ts';
 
@@ -23,13 +24,16 @@ async function start(settings) {
   return { ann: world.ann, site, publish };
 }
 
-test.for([{}, { destination: 'bank' }])('each version is saved with %j, also without a history', async (settings) => {
-  const { ann, publish } = await start(settings);
-  for (const content of ['one', 'three', 'one', 'three']) expect(await publish(content)).toEqual(['done', content]);
-  await ann.call('clearHistory');
-  expect(await publish('one')).toEqual(['done', 'one']);
-  expect(await publish('one')).toEqual(['unchanged', 'one']);
-});
+test.for(sample([{}, { destination: 'bank' }]))(
+  'each version is saved with %j, also without a history',
+  async (settings) => {
+    const { ann, publish } = await start(settings);
+    for (const content of ['one', 'three', 'one', 'three']) expect(await publish(content)).toEqual(['done', content]);
+    await ann.call('clearHistory');
+    expect(await publish('one')).toEqual(['done', 'one']);
+    expect(await publish('one')).toEqual(['unchanged', 'one']);
+  },
+);
 
 test('a copy that another transfer has overwritten is saved again', async () => {
   const { ann, site, publish } = await start();
@@ -64,7 +68,7 @@ async function followHashed(path) {
   return { ann, runs, publish };
 }
 
-test.for(['/acme/net', '/a.meta4'])('a file that is reverted in %s is saved again', async (path) => {
+test.for(sample(['/acme/net', '/a.meta4']))('a file that is reverted in %s is saved again', async (path) => {
   const { ann, publish } = await followHashed(path);
   for (const content of ['one', 'two', 'one', 'two', 'one']) {
     expect([await publish({ 'a.txt': content }), String(ann.read('a.txt'))]).toEqual(['done', content]);

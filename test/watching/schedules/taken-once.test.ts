@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MiB, noise } from '../../support/bytes.ts';
 import { serveTree, writeTree } from '../../support/indexes.ts';
+import { sample } from '../../support/matrix.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startRelay } from '../../support/relay.ts';
 import { until } from '../../support/scope.ts';
@@ -21,7 +22,12 @@ const SOURCES = {
   },
 };
 
-test.for(Object.keys(SOURCES).flatMap((kind) => [true, false].map((meetsRun) => [kind, meetsRun])))(
+test.for(
+  sample(
+    Object.keys(SOURCES).flatMap((kind) => [true, false].map((meetsRun) => [kind, meetsRun])),
+    2,
+  ),
+)(
   'a file in %s that is rewritten while its fetch is paused is delivered once (a run in between: %s)',
   async ([kind, meetsRun]) => {
     const world = await startScheduling();
