@@ -3,7 +3,6 @@ import { TransferError } from '../core/transfer-error.ts';
 import type { Dialer, HttpRoute } from './dialer.ts';
 import { Exchange, type HttpResponse } from './http-exchange.ts';
 import { refusalByProxy } from './proxy.ts';
-import { ReadPacer } from './read-pacer.ts';
 import { MAX_HEAD_BYTES, ReplyTidier } from './reply-tidier.ts';
 
 export interface HttpRequest {
@@ -22,13 +21,11 @@ const MAX_IDLE_PER_SITE = 32;
 class KeptSocket {
   readonly client: Client;
   readonly route: HttpRoute;
-  readonly pacer: ReadPacer;
   readonly tidier: ReplyTidier;
 
   constructor(url: URL, route: HttpRoute, stallMs: number) {
     const { socket } = route;
     this.route = route;
-    this.pacer = new ReadPacer(socket, stallMs);
     this.tidier = new ReplyTidier(socket, url.host);
     this.client = new Client(url.origin, {
       // Tidying can lengthen a head.
@@ -102,7 +99,6 @@ export class HttpClient {
     const line = {
       host: url.host,
       socket,
-      pacer: connection.pacer,
       reuse: () => this.#keep(url.origin, connection),
       destroy: () => connection.destroy(),
     };

@@ -3,7 +3,6 @@ import type { Dispatcher } from 'undici';
 import { systemCode, TransferError } from '../core/transfer-error.ts';
 import { type ChunkStream, type Chunks, KiB, MiB } from '../lib/bytes.ts';
 import { endsByClose, type ResponseHeaders } from './http-headers.ts';
-import type { ReadPacer } from './read-pacer.ts';
 
 export interface HttpResponse {
   status: number;
@@ -46,7 +45,6 @@ function exchangeError(host: string, cause: Error, answered: boolean): TransferE
 export interface Line {
   host: string;
   socket: Socket;
-  pacer: ReadPacer;
   /** The reply has been read to its end, so the connection can serve another request. */
   reuse(): void;
   destroy(): void;
@@ -81,7 +79,6 @@ export class Exchange implements Dispatcher.DispatchHandler {
       this.#refuse = reject;
     });
     signal.addEventListener('abort', this.#abort);
-    line.pacer.begin();
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -102,7 +99,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     if (chunk.length === 0) return;
     this.#waitingBytes += chunk.length;
     if (this.#waiting.push(chunk) >= MAX_WAITING_CHUNKS || this.#waitingBytes >= this.#batchBytes) controller.pause();
-    const hasGathered = this.#line.pacer.note(chunk.length) || this.#waitingBytes >= GATHER.bytes;
+    const hasGathered = this.#waitingBytes >= GATHER.bytes;
     if (controller.paused || hasGathered || this.#takenBytes < KiB) this.#wakeReader?.();
     else this.#gatherTimer ??= setTimeout(() => this.#wakeReader?.(), GATHER.ms);
   }
@@ -130,7 +127,6 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #end(ending: { error?: unknown }): void {
     if (this.#ending) return;
     this.#ending = ending;
-    this.#line.pacer.end();
     this.#signal.removeEventListener('abort', this.#abort);
     if ('error' in ending) {
       this.#line.destroy();
