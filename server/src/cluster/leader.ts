@@ -73,7 +73,7 @@ export class Leader implements Service {
     this.#term = { lock, ending, work: this.#options.work(guarded, ending.signal) };
     this.#term.work.start();
     // Operators match on the names of these two events.
-    log.info({ event: 'duty.begun' }, 'this node now runs schedules, feeds and alerts');
+    log.info({ event: 'leader.started' }, 'this node now runs schedules, feeds and alerts');
   }
 
   async #end(): Promise<void> {
@@ -82,6 +82,6 @@ export class Leader implements Service {
     this.#term = null;
     term.ending.abort();
     await term.work.stop();
-    this.#options.log.info({ event: 'duty.ended' }, 'this node no longer runs schedules, feeds and alerts');
+    this.#options.log.info({ event: 'leader.stopped' }, 'this node no longer runs schedules, feeds and alerts');
   }
 }
