@@ -161,7 +161,6 @@ export type TransferRequestInput = z.input<typeof transferRequestSchema>;
 export type TransferRequest = z.output<typeof transferRequestSchema>;
 export type BatchRequest = z.output<typeof batchRequestSchema>;
 export type RetryRequest = z.output<typeof retryRequestSchema>;
-export type SendRequest = z.output<typeof sendRequestSchema>;
 export type UploadRequest = z.output<typeof uploadRequestSchema>;
 export type Target = Pick<TransferRequest, keyof typeof target>;
 export type IfExists = NonNullable<Target['ifExists']>;

@@ -129,7 +129,7 @@ describe('the leader', () => {
     await ann.call('addChannel', { body: { name: 'hook', type: 'webhook', url: hook.url, events } });
     return hook;
   }
-  const isLeader = ({ events }) => events.findLast(({ event }) => event?.startsWith('duty.'))?.event === 'duty.begun';
+  const isLeader = ({ events }) => events.findLast(({ event }) => event?.startsWith('leader.'))?.event === 'leader.started';
 
   test('makes each run, alert and summary once, also as it passes from node to node', async () => {
     const { nodes, anns } = await startNodes([WEB, WORKER, WORKER, WORKER]);
@@ -192,14 +192,14 @@ describe('the leader', () => {
     const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
     const [frozen, site] = [nodes[0], await startSite((visit) => visit.reply(404))];
     const hook = await withHook(anns[0], ['transfer.failed']);
-    await until('the leader', () => frozen.process.stdout.includes('duty.begun'));
+    await until('the leader', () => frozen.process.stdout.includes('leader.started'));
     const ann = anns[0].at(await frozen.sibling().start());
     frozen.process.child.kill('SIGSTOP');
     await ann.download(`${site.url}/gone`);
     await until('the alert', () => hook.messages().length > 0);
 
     frozen.process.child.kill('SIGCONT');
-    await until('it to notice', () => frozen.process.stdout.includes('duty.ended'));
+    await until('it to notice', () => frozen.process.stdout.includes('leader.stopped'));
     await frozen.stop();
     expect(hook.messages()).toHaveLength(1);
   });
