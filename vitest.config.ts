@@ -12,20 +12,40 @@ const ON_POSTGRES_IN_FULL_MATRIX = [
   'test/{engine/publish,engine/deliver,remotes/folder}/*.test.ts',
 ];
 
-/** These files test no feature that other files leave out. */
-const ONLY_IN_FULL_MATRIX = ['test/soak/soak.test.ts'];
+/** The quick run tests the features of these files elsewhere. */
+const ONLY_IN_FULL_MATRIX = [
+  // Long scenarios.
+  'test/soak/soak.test.ts',
+  'test/watching/{incident,histories/alarms,histories/files}.test.ts',
+  // A second browser, and a second server for a protocol.
+  'test/browser/firefox.test.ts',
+  'test/remotes/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',
+];
 
 /** This file replaces modules, so it cannot share them with other files. */
 const ISOLATED = 'test/cluster/first-start.test.ts';
 
+const COMMON = {
+  setupFiles: ['test/support/setup.ts'],
+  // Keeps the compiled source between runs.
+  experimental: { fsModuleCache: true },
+  // This only ends a test that hangs. The longest tests take over a minute on a busy machine.
+  testTimeout: 180_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 15_000, interval: 20 } },
+};
+
 /** The files of one worker share their modules, since loading the server takes as long as a file's tests. */
 function project(name: string, include: string[], database = name, isolate = false) {
   const exclude = [...(isolate ? [] : [ISOLATED]), ...(FULL_MATRIX ? [] : ONLY_IN_FULL_MATRIX)];
-  return { extends: true, test: { name, include, exclude, isolate, env: { TEST_DATABASE: database } } } as const;
+  return { test: { ...COMMON, name, include, exclude, isolate, env: { TEST_DATABASE: database } } };
 }
 
 export default defineConfig({
   test: {
+    experimental: COMMON.experimental,
+    // Most of a test's time is spent waiting for a server.
+    maxWorkers: 6,
     projects: process.env.SLOW_TESTS
       ? [project('sqlite', ['test/slow/*.test.ts'])]
       : [
@@ -33,15 +53,7 @@ export default defineConfig({
           project('postgres', [...ON_POSTGRES, ...(FULL_MATRIX ? ON_POSTGRES_IN_FULL_MATRIX : [])]),
           project('isolated', [ISOLATED], 'postgres', true),
         ],
+    // The projects do not extend this configuration, because each would then run the global setup again.
     globalSetup: process.env.SLOW_TESTS ? [] : ['test/support/global-setup.ts'],
-    setupFiles: ['test/support/setup.ts'],
-    // Keeps the compiled source between runs.
-    experimental: { fsModuleCache: true },
-    // Most of a test's time is spent waiting for a server.
-    maxWorkers: 4,
-    // This only ends a test that hangs. The longest tests take over a minute on a busy machine.
-    testTimeout: 180_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 15_000, interval: 20 } },
   },
 });
