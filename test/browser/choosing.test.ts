@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { accessibilityFaults, button, downloadNow, linkField, rowOf } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { rssOf, startIndex } from '../support/indexes.ts';
+import { sample } from '../support/matrix.ts';
 import { setUpWithRedis } from './setting.ts';
 
 async function choose(page, url, name) {
@@ -100,7 +101,7 @@ test('Follow after a filter fetches what the filter showed', async () => {
   expect(titlesIn(ann)).toEqual(['What now', 'So WHAT']);
 });
 
-test.for([['Queue'], ['Follow', 'Follow']])(
+test.for(sample([['Queue'], ['Follow', 'Follow']]))(
   'a pasted list is done once its folder link is taken by %s',
   async (presses) => {
     const { ann, page, dialog } = await setUpWithRedis();

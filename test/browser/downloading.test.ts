@@ -16,12 +16,13 @@ import {
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { makeCertificate } from '../support/certificate.ts';
+import { sample } from '../support/matrix.ts';
 import { startNginx } from '../support/nginx.ts';
 import { freePort } from '../support/processes.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { Program, startProgram } from '../support/towline.ts';
+import { Program, startInProcess, startProgram } from '../support/towline.ts';
 
 const FILE = noise(400 * KiB);
 const stalling = (visit) => visit.file(FILE, { fault: !visit.from && { at: 100 * KiB, kind: 'stall' } });
@@ -31,7 +32,7 @@ const newest = async (user) => (await user.call('list', { query: {} })).items[0]
 /** A page with one immediate download that is a quarter done. */
 async function watching(pageOptions) {
   const redis = await startRedis();
-  const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: redis.url });
+  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url });
   const [site, opened] = [await startSite(stalling), await openSignedIn(server.url, pageOptions)];
   await downloadNow(opened.page, `${site.url}/film.mkv`);
   await rowOf(opened.page, '102 kB of 410 kB').waitFor();
@@ -77,10 +78,12 @@ test('Cancel hangs up on the site, and Retry fetches it again, by keyboard', asy
   await until('a second visit', () => site.visits[1]);
 });
 
-test.for([
-  ['closing the tab', (page) => page.close({ runBeforeUnload: true })],
-  ['leaving the page', (page) => page.goto('about:blank')],
-])('%s cancels by beacon', async ([, leave]) => {
+test.for(
+  sample([
+    ['closing the tab', (page) => page.close({ runBeforeUnload: true })],
+    ['leaving the page', (page) => page.goto('about:blank')],
+  ]),
+)('%s cancels by beacon', async ([, leave]) => {
   const { page, ann, site, id } = await watching();
   await leave(page);
   expect(endOf(await ann.ended(id))).toBe('cancelled tab_closed');
@@ -147,7 +150,7 @@ test('without Redis there is only Queue, and the same paste works', async () => 
 });
 
 test('failures and waits are explained, and can be mended from the page', async () => {
-  const { server, ann } = await startProgram({ TOWLINE_RETRY_DELAYS: '10m' });
+  const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '10m' });
   const site = await startSite((visit) => {
     if (visit.path === '/page.zip')
       return visit.file(Buffer.from('<html>Sign in'), { headers: { 'content-type': 'text/html' } });
@@ -175,7 +178,8 @@ test('behind a plain proxy_pass with a short time-out, the page works by polling
     `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.url}; proxy_read_timeout 2s; } }`,
   );
   // Under a name, since browsers tell localhost more about a request's origin than other plain-HTTP hosts.
-  const { page } = await openSignedIn(`http://towline.test:${port}/`);
+  const { page } = await openPage();
+  await signIn(page, `http://towline.test:${port}/`);
   await downloadNow(page, `${site.url}/a.bin`);
   await rowOf(page, '102 kB of 410 kB').waitFor();
   const blocked = await ann
@@ -193,10 +197,12 @@ test('behind a plain proxy_pass with a short time-out, the page works by polling
   expect(endOf(await ann.ended((await newest(ann)).id))).toBe('cancelled tab_closed');
 });
 
-test.for([
-  ['strips', '', '/'],
-  ['passes on', '/dl', ''],
-])('under a sub-path with HTTPS, where the proxy %s the prefix', async ([, basePath, slash]) => {
+test.for(
+  sample([
+    ['strips', '', '/'],
+    ['passes on', '/dl', ''],
+  ]),
+)('under a sub-path with HTTPS, where the proxy %s the prefix', async ([, basePath, slash]) => {
   const { server } = await startProgram({ TOWLINE_REDIS_URL: (await startRedis()).url, TOWLINE_BASE_PATH: basePath });
   const [port, site, { certPath, keyPath }] = [
     await freePort(),

@@ -15,14 +15,17 @@ import {
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
+import { sample } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { tempFolder } from '../support/scope.ts';
 import { FILE, setUp, stalling } from './setting.ts';
 
-test.for([
-  ['a refusal', (visit) => visit.reply(403), (link) => `curl '${link}' -b 'id=new'`],
-  ['a login page', (visit) => visit.reply(200, { 'content-type': 'text/html' }, '<html>Sign in'), () => ''],
-])('a cookie that expires mid-way with %s is renewed, and the bytes are kept', async ([, refuse, pasted]) => {
+test.for(
+  sample([
+    ['a refusal', (visit) => visit.reply(403), (link) => `curl '${link}' -b 'id=new'`],
+    ['a login page', (visit) => visit.reply(200, { 'content-type': 'text/html' }, '<html>Sign in'), () => ''],
+  ]),
+)('a cookie that expires mid-way with %s is renewed, and the bytes are kept', async ([, refuse, pasted]) => {
   const { page, dialog, ann, site } = await setUp((visit) => {
     if (visit.number === 1) return visit.file(FILE, { fault: { at: 300 * KiB, kind: 'cut' } });
     return visit.headers.cookie === 'id=new' && visit.headers['x-key'] ? visit.file(FILE) : refuse(visit);

@@ -5,6 +5,7 @@ import { PASSWORD } from '../support/account.ts';
 import { accessibilityFaults, button, errorBeside, fillIn, goTo, openTab, rowOf } from '../support/browser.ts';
 import { KiB } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
+import { sample } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { transferRow } from '../support/rows.ts';
 import { FILE, LATER, setUp, stalling } from './setting.ts';
@@ -53,7 +54,7 @@ test('a dialog closes when the user leaves its folder, and never deletes what ha
   expect(ann.files()).toEqual(['2026/notes.txt', 'notes.txt']);
 });
 
-test.for([1, 2])('a second click with a count of %i reaches nothing that has slid under it', async (count) => {
+test.for(sample([1, 2]))('a second click with a count of %i reaches nothing that has slid under it', async (count) => {
   let isExpired = true;
   const { page, ann, site } = await setUp((visit) =>
     visit.number > 1 && isExpired

@@ -1,6 +1,7 @@
 import axe from 'axe-core';
 import { type Browser, chromium } from 'playwright-core';
 import { PASSWORD } from './account.ts';
+import { FULL_MATRIX } from './matrix.ts';
 import { requireProgram } from './processes.ts';
 import { onEnd } from './scope.ts';
 
@@ -22,7 +23,8 @@ export function chromiumPath() {
 function launchOptions() {
   return {
     executablePath: requireProgram('chromium-headless-shell', ...FULL_CHROMIUM),
-    args: [...OFFLINE, '--disable-gpu', '--disable-software-rasterizer'],
+    // A test's page does not live long enough to gain from the optimising compilers.
+    args: [...OFFLINE, '--disable-gpu', '--disable-software-rasterizer', '--js-flags=--no-maglev --no-turbofan'],
   };
 }
 
@@ -65,9 +67,16 @@ export async function openPage({ browser, ...options } = {}) {
   return { page: await context.newPage(), context };
 }
 
+/** Gets the cookie from the API, which is faster than the form. For a host name use `signIn`, as only the browser maps names. */
 export async function openSignedIn(url, options) {
   const opened = await openPage(options);
-  await signIn(opened.page, url);
+  await opened.context.request.post(new URL('api/session', url).href, {
+    data: { name: 'ann', password: PASSWORD },
+    headers: { origin: new URL(url).origin },
+    failOnStatusCode: true,
+  });
+  await opened.page.goto(url);
+  await opened.page.getByRole('navigation', { name: 'Pages' }).waitFor();
   return opened;
 }
 
@@ -103,9 +112,20 @@ export async function downloadNow(page, url) {
   await button(page, 'Download now').click();
 }
 
-/** What axe finds wrong, in light on a desktop and in dark on a phone; and whether the page is too wide for the phone. */
+/** Only the violations leave the page, because describing and copying all that passes takes longer than the check. */
+async function axeFaults(page, label) {
+  const violations = await page.evaluate(
+    async () => (await window.axe.run({ resultTypes: ['violations'] })).violations,
+  );
+  return violations.map(({ id, nodes }) => `${label}: ${id} at ${nodes[0].html}`);
+}
+
+/**
+ * What axe finds wrong in light on a desktop, and whether the page is too wide for a phone. The full matrix also runs
+ * axe in dark on the phone.
+ */
 export async function accessibilityFaults(page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(axe.source);
   const faults = [];
   for (const [colorScheme, width] of [
     ['dark', 360],
@@ -113,8 +133,7 @@ export async function accessibilityFaults(page) {
   ]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 720 });
-    const { violations } = await page.evaluate(() => window.axe.run());
-    faults.push(...violations.map(({ id, nodes }) => `${colorScheme}: ${id} at ${nodes[0].html}`));
+    if (FULL_MATRIX || colorScheme === 'light') faults.push(...(await axeFaults(page, colorScheme)));
     if (await page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth))
       faults.push(`too wide for ${width} pixels`);
   }
