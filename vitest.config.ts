@@ -17,6 +17,8 @@ const ONLY_IN_FULL_MATRIX = [
   // Long scenarios.
   'test/soak/soak.test.ts',
   'test/watching/{incident,histories/alarms,histories/files}.test.ts',
+  // Further accidents on pages whose ordinary use other browser tests cover.
+  'test/browser/{demotion,missing-disk,schedule-trouble,slips,submitting}.test.ts',
   // A second browser, and a second server for a protocol.
   'test/browser/firefox.test.ts',
   'test/remotes/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',
