@@ -24,7 +24,7 @@ import * as transferState from './migrations/021-transfer-state.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** What a released migration does never changes; a change of format is a new one. */
-const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<void>> = {
+export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<void>> = {
   '001-initial': initial.up,
   '002-watching': watching.up,
   '003-nodes': nodes.up,
@@ -51,7 +51,7 @@ const STEPS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<v
 /** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */
 export function migrate(database: Database, dialect: Dialect): Promise<void> {
   const migrations = Object.fromEntries(
-    Object.entries(STEPS).map(([name, up]) => [name, { up: (db: Kysely<unknown>) => up(db, dialect) }]),
+    Object.entries(MIGRATIONS).map(([name, up]) => [name, { up: (db: Kysely<unknown>) => up(db, dialect) }]),
   );
   return database.write(async (db) => {
     const provider = { getMigrations: async () => migrations };
