@@ -129,7 +129,8 @@ describe('the leader', () => {
     await ann.call('addChannel', { body: { name: 'hook', type: 'webhook', url: hook.url, events } });
     return hook;
   }
-  const isLeader = ({ events }) => events.findLast(({ event }) => event?.startsWith('leader.'))?.event === 'leader.started';
+  const isLeader = ({ events }) =>
+    events.findLast(({ event }) => event?.startsWith('leader.'))?.event === 'leader.started';
 
   test('makes each run, alert and summary once, also as it passes from node to node', async () => {
     const { nodes, anns } = await startNodes([WEB, WORKER, WORKER, WORKER]);
