@@ -1,10 +1,10 @@
-// Builds dist/: the page, the server as one bundle, and the launcher that `bin.towline` names.
+// Builds dist/: the web page, the server as one bundle, and the launcher that `bin.towline` points to.
 import { chmod, rm } from 'node:fs/promises';
 import { build as bundle } from 'esbuild';
 import { build as buildPage } from 'vite';
 import { serverBundles } from './server-bundles.ts';
 
-// Vite reads this, and a shell that sets it otherwise would get React's development build.
+// Vite reads NODE_ENV. Another value, inherited from the shell, would select React's development build.
 process.env.NODE_ENV = 'production';
 
 await rm('dist', { recursive: true, force: true });

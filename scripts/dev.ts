@@ -1,4 +1,5 @@
-// Serves the page from Vite, which passes the API on to a server that is rebuilt and restarted after each edit.
+// Serves the page from Vite, which proxies API requests to a Towline server. The server is rebuilt and restarted after
+// each edit.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
@@ -9,10 +10,10 @@ import { build, context, type Plugin } from 'esbuild';
 import { createServer as createPageServer } from 'vite';
 import { serverBundles } from './server-bundles.ts';
 
-const BUILT = '.dev/build';
-const STOP_WITHIN_MS = 5000;
+const BUILD_DIR = '.dev/build';
+const STOP_TIMEOUT_MS = 5000;
 
-/** A shell may hold these for a real installation. */
+/** The developer's shell may have these variables set for a real installation. */
 const IGNORED_SETTINGS = [
   'TOWLINE_DATABASE_URL',
   'TOWLINE_ROLE',
@@ -35,17 +36,17 @@ async function freePort(): Promise<number> {
 
 /** Resolves to the page's origin. */
 async function servePage(serverOrigin: string): Promise<string> {
-  // Vite reads this, and a shell that sets it otherwise would get no hot reload.
+  // Vite reads NODE_ENV. Another value, inherited from the shell, would disable hot reload.
   process.env.NODE_ENV = 'development';
   const vite = await createPageServer({
     root: 'web',
     clearScreen: false,
     server: {
-      // Cookies ignore ports, so on 127.0.0.1 a sign-in here would replace the one to a real Towline.
+      // Cookies ignore ports. On 127.0.0.1, signing in here would replace the session cookie of a real Towline server.
       host: 'localhost',
-      // Host and Origin pass unchanged, so the server's checks see the page's own.
+      // The Host and Origin headers are passed on unchanged, so the server checks the values that the page sent.
       proxy: { '^/(api/|healthz)': { target: serverOrigin, ws: true } },
-      // By default it would serve the whole checkout, and so the data folder.
+      // By default Vite would serve the whole checkout, including the data folder.
       fs: { allow: ['web', 'shared', 'node_modules'].map((folder) => resolve(folder)) },
     },
   });
@@ -62,33 +63,33 @@ const environment = {
   TOWLINE_HOST: '127.0.0.1',
   TOWLINE_PORT: String(port),
 };
-let running: ChildProcess | null = null;
-let isEnding = false;
+let serverProcess: ChildProcess | null = null;
+let isShuttingDown = false;
 
 function startServer(): void {
-  const child = spawn(process.execPath, ['--enable-source-maps', `${BUILT}/towline.cjs`, 'serve'], {
+  const child = spawn(process.execPath, ['--enable-source-maps', `${BUILD_DIR}/towline.cjs`, 'serve'], {
     env: environment,
     stdio: ['ignore', 'inherit', 'pipe'],
   });
-  running = child;
+  serverProcess = child;
   createInterface(child.stderr).on('line', (line) => console.error(line.replaceAll(serverOrigin, pageOrigin)));
   child.on('close', () => {
-    running = null;
-    if (!child.killed && !isEnding) console.error('The server has stopped. The next edit starts it again.');
+    serverProcess = null;
+    if (!child.killed && !isShuttingDown) console.error('The server has stopped. The next edit starts it again.');
   });
 }
 
 async function stopServer(): Promise<void> {
-  const child = running;
+  const child = serverProcess;
   if (!child) return;
   child.kill();
-  // An edit may have broken its shutdown.
-  const deadline = setTimeout(() => child.kill('SIGKILL'), STOP_WITHIN_MS);
+  // An edit may have broken the server's graceful shutdown.
+  const deadline = setTimeout(() => child.kill('SIGKILL'), STOP_TIMEOUT_MS);
   await once(child, 'close');
   clearTimeout(deadline);
 }
 
-/** esbuild begins no build before this has ended, so restarts never overlap. */
+/** esbuild does not start the next build until this callback has finished, so restarts never overlap. */
 const restartAfterBuild: Plugin = {
   name: 'restart',
   setup({ onEnd }): void {
@@ -96,22 +97,22 @@ const restartAfterBuild: Plugin = {
       if (errors.length > 0)
         return console.error('The build failed, so the server stays as it is until the next edit.');
       await stopServer();
-      if (!isEnding) startServer();
+      if (!isShuttingDown) startServer();
     });
   },
 };
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
   process.on(signal, async () => {
-    isEnding = true;
+    isShuttingDown = true;
     await stopServer();
     process.exit(0);
   });
-// For an uncaught error, and for Vite, which ends the process by itself on SIGTERM.
-process.on('exit', () => running?.kill('SIGKILL'));
+// Covers an uncaught error, and also Vite, which exits the process by itself on SIGTERM.
+process.on('exit', () => serverProcess?.kill('SIGKILL'));
 
 for (const name of IGNORED_SETTINGS) if (process.env[name]) console.error(`${name} is ignored in development.`);
-await rm(BUILT, { recursive: true, force: true });
-const { server, launcher } = serverBundles(BUILT);
+await rm(BUILD_DIR, { recursive: true, force: true });
+const { server, launcher } = serverBundles(BUILD_DIR);
 await build(launcher);
 await (await context({ ...server, sourcemap: true, plugins: [restartAfterBuild] })).watch();

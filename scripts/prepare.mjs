@@ -1,9 +1,11 @@
-// npm runs this for `npm pack` and for an install from git. It knows nothing of the pnpm workspace, so pnpm is
-// fetched to install and build it. Plain JavaScript, since nothing may be installed yet.
+// npm runs this script for `npm pack` and for an install from git. npm does not understand the pnpm workspace, so the
+// script fetches pnpm to install and build the project. It is plain JavaScript, because no dependencies may be
+// installed yet.
 import { execFileSync } from 'node:child_process';
 
 if (!process.env.npm_config_user_agent?.startsWith('pnpm')) {
-  // The outer npm's mode and target must not reach the inner one, and `npm pack` keeps its output to the file's name.
+  // The nested npm must not inherit the outer npm's mode and install target. Its output goes to stderr, so that `npm
+  // pack` prints only the name of the package file on stdout.
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^npm_config_(global|prefix|local_prefix|location|dry_run|json)$/i.test(name),
   );

@@ -2,7 +2,7 @@ import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vite';
 
 export default defineConfig({
-  // Relative, so that the page works under whatever path a proxy gives it.
+  // A relative base lets the page work under any path prefix that a proxy adds.
   base: './',
   plugins: [react()],
   build: { outDir: '../dist/web', emptyOutDir: true, chunkSizeWarningLimit: 700 },

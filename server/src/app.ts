@@ -5,7 +5,7 @@ import { type Config, SettingError, urlOf } from './config.ts';
 import { systemCode } from './core/transfer-error.ts';
 import { connectRedis } from './leases/connect-redis.ts';
 import { failureCounts } from './leases/failure-counts.ts';
-import { inOrder } from './lib/loop.ts';
+import { combineServices } from './lib/loop.ts';
 import { type Defer, teardown } from './lib/teardown.ts';
 import { RestoredWork } from './transfers/restored-work.ts';
 import { wireAccess } from './wiring/access.ts';
@@ -18,10 +18,10 @@ import { wireWatching } from './wiring/watching.ts';
 
 export interface App {
   url: string;
-  /** The link that creates the first account, while there is none. */
+  /** The link that creates the first account. Null if no setup is needed. */
   setupUrl: string | null;
-  whyNoImmediate: string | null;
-  /** The number of transfers that wait after a restore. */
+  immediateUnavailableReason: string | null;
+  /** The number of transfers that are on hold after a restore. */
   restoredTransfers: number;
   stop(): Promise<void>;
 }
@@ -37,10 +37,10 @@ function listenError({ TOWLINE_HOST: host, TOWLINE_PORT: port }: Config, error: 
 
 async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise<Omit<App, 'stop'>> {
   const { log, built } = runtime;
-  const [servesUsers, works] = [config.TOWLINE_ROLE !== 'worker', config.TOWLINE_ROLE !== 'web'];
-  const [closing, workEnded] = [new AbortController(), new AbortController()];
-  setMaxListeners(0, closing.signal, workEnded.signal);
-  const foundation = await wireFoundation(config, runtime, closing.signal, defer);
+  const [servesUsers, runsWorker] = [config.TOWLINE_ROLE !== 'worker', config.TOWLINE_ROLE !== 'web'];
+  const [shutdown, workEnded] = [new AbortController(), new AbortController()];
+  setMaxListeners(0, shutdown.signal, workEnded.signal);
+  const foundation = await wireFoundation(config, runtime, shutdown.signal, defer);
   const { clock, queue, settings, node, pulse } = foundation;
   const redis = await connectRedis(servesUsers ? config.TOWLINE_REDIS_URL : 'off', clock, log);
   defer(redis.close);
@@ -57,7 +57,7 @@ async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise
   const services = {
     clock,
     log,
-    closing: workEnded.signal,
+    shutdown: workEnded.signal,
     changes: queue.changes,
     settings,
     ...accounts,
@@ -66,7 +66,7 @@ async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise
     restored,
     pulse,
     failures: failureCounts(redis.link),
-    stopped: () => [...(node.notifier.isConnected ? [] : ['database']), ...pulse.stoppedHere()],
+    stopped: () => [...(node.notifier.isConnected ? [] : ['database']), ...pulse.stoppedLocalLoops()],
   };
   const server = await listen(services, {
     host: config.TOWLINE_HOST,
@@ -79,37 +79,37 @@ async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise
     throw listenError(config, error);
   });
   defer(server.close);
-  // Blocked requests are answered only once their transfers have been handed back.
+  // Long-running requests are answered only after the worker has released their transfers.
   defer(() => workEnded.abort());
 
   const { worker, disk } = transfers;
-  if (works) pulse.watch('worker', worker, closing.signal);
-  const own = {
+  if (runsWorker) pulse.watch('worker', worker, shutdown.signal);
+  const localState = {
     progress: () => worker.allProgress(),
-    bytesSetAside: () => disk.setAside,
-    rounds: () => pulse.roundsHere(),
+    bytesSetAside: () => disk.reservedForReport,
+    rounds: () => pulse.localRoundTimes(),
   };
-  const parts = inOrder(
-    ...(node.isAlone ? [] : [node.peers.reporting(own, log)]),
-    ...(works ? [node.asLeader(leaderWork(foundation, transfers, watching))] : []),
+  const backgroundServices = combineServices(
+    ...(node.isStandalone ? [] : [node.peers.createReportLoop(localState, log)]),
+    ...(runsWorker ? [node.asLeader(leaderWork(foundation, transfers, watching))] : []),
     worker,
-    // Only a node that takes heartbeats can tell whether their absence is the user's doing.
+    // Only a node that receives heartbeats can know that missing heartbeats mean the user has left.
     ...(servesUsers ? [transfers.services.immediate] : []),
   );
-  parts.start();
-  defer(parts.stop);
-  defer(() => closing.abort());
+  backgroundServices.start();
+  defer(backgroundServices.stop);
+  defer(() => shutdown.abort());
 
   const url = urlOf(config, server.port);
   return {
     url,
     setupUrl: needsSetup ? `${url}#/setup/${accounts.firstAdmin.token}` : null,
-    whyNoImmediate: servesUsers ? redis.absence : null,
+    immediateUnavailableReason: servesUsers ? redis.unavailableReason : null,
     restoredTransfers,
   };
 }
 
-/** Starts the server. Its parts stop in the reverse of the order in which they started, also if one fails to start. */
+/** Starts the server. Its components stop in reverse start order, including when one of them fails to start. */
 export async function startApp(config: Config, runtime: Runtime): Promise<App> {
   const { defer, run: stop } = teardown();
   try {

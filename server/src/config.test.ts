@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readConfig } from './config.ts';
 
-test('the defaults are those of the manual', () => {
+test('the defaults match the manual', () => {
   expect(readConfig({ TOWLINE_PORT: '' })).toMatchObject({
     TOWLINE_HOST: '127.0.0.1',
     TOWLINE_PORT: 8420,
@@ -29,6 +29,6 @@ test.for([
   ['TOWLINE_DATABASE_URL', 'postgres://ann:pass#word@db/towline', 'percent-encoded'],
   ['TOWLINE_ROLE', 'worker', 'SQLite has one node'],
   ['HTTPS_PROXY', 'ftp://proxy', 'socks5://'],
-])('%s=%s is refused with what it expects', ([name, value, expected]) => {
+])('%s=%s is rejected with a message that names the expected format', ([name, value, expected]) => {
   expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} is wrong.*${expected}`));
 });

@@ -1,36 +1,36 @@
 import { resolve } from 'node:path';
-import { InputError, readDuration, readDurationWithin, readText, readWebLink } from '@towline/shared';
+import { InputError, parsedTextSchema, readDuration, readDurationWithin, readWebLink } from '@towline/shared';
 import envPaths from 'env-paths';
 import { z } from 'zod';
 import type { SsoSettings } from './access/single-sign-on.ts';
-import { MIN_KEY_TEXT } from './db/secret-box.ts';
+import { MIN_KEY_LENGTH } from './db/secret-box.ts';
 import { parseHostRule, readHostRules, splitHostList } from './net/address-policy.ts';
 import { NO_PROXY, type ProxySettings } from './net/proxy.ts';
 
 type Environment = Record<string, string | undefined>;
 
-/** A setting that cannot be used. The message names it and says what it expects, and never repeats a secret. */
+/** An invalid setting. The message names the setting and the expected format, and never includes a secret. */
 export class SettingError extends Error {}
 
 const PROXY_SCHEMES = /^(https?|socks(4a?|5h?)?):$/;
 
 function setting<T>(read: (text: string) => T): z.ZodType<T, string> {
-  return readText(65_536, (text) => read(text.trim()));
+  return parsedTextSchema(65_536, (text) => read(text.trim()));
 }
 
-function wholeNumber(least: number, most: number): z.ZodType<number, string> {
+function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return setting((text) => {
-    if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most)
-      throw new InputError(`It expects a whole number from ${least} to ${most}.`);
+    if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max)
+      throw new InputError(`It expects a whole number from ${min} to ${max}.`);
     return Number(text);
   });
 }
 
-function duration(least: string, most: string): z.ZodType<number, string> {
-  return setting((text) => readDurationWithin(text, least, most));
+function duration(min: string, max: string): z.ZodType<number, string> {
+  return setting((text) => readDurationWithin(text, min, max));
 }
 
-/** `15m*4` stands for that delay four times. */
+/** `15m*4` expands to four delays of 15 minutes. */
 function readDelays(text: string): number[] {
   return text.split(',').flatMap((entry) => {
     const [, delay = '', times = '1'] = /^(.*?)(?:\*(\d{1,5}))?$/s.exec(entry.trim()) ?? [];
@@ -52,7 +52,7 @@ function readRedisUrl(text: string): string {
 }
 
 function readDatabaseUrl(text: string): string {
-  // A Unix socket is named in the query, and leaves the host empty.
+  // A URL for a Unix socket has an empty host, and names the socket in its query.
   if (/^postgres(ql)?:\/\/[^#]*$/.test(text) && URL.canParse(text.replace('@/', '@socket/'))) return text;
   throw new InputError(
     'It expects a URL such as postgres://towline:PASSWORD@db.lan/towline, with any # / ? in the password percent-encoded.',
@@ -99,7 +99,7 @@ const settingsSchema = z.object({
   TOWLINE_SECRET_KEY: z
     .string()
     .trim()
-    .min(MIN_KEY_TEXT, `It expects at least ${MIN_KEY_TEXT} random characters.`)
+    .min(MIN_KEY_LENGTH, `It expects at least ${MIN_KEY_LENGTH} random characters.`)
     .optional(),
   TOWLINE_SECRET_KEY_FILE: z.string().optional(),
   TOWLINE_OIDC_ISSUER: setting(readIssuer).optional(),
@@ -112,7 +112,7 @@ const settingsSchema = z.object({
   TOWLINE_ALLOW_HOSTS: setting(readHostRules).prefault(''),
   TOWLINE_PROXY: setting((text) => (text === 'off' ? text : readProxy(text))).optional(),
   TOWLINE_RETRY_DELAYS: setting(readDelays).prefault('2s,10s,1m,5m,15m,1h'),
-  // Even with the most jitter, this outlasts three days.
+  // Even with the maximum jitter, these delays add up to more than three days.
   TOWLINE_DELIVERY_RETRY_DELAYS: setting(readDelays).prefault('2s,10s,1m,5m,15m*400'),
   TOWLINE_STALL_TIMEOUT: duration('100ms', '1d').prefault('60s'),
   TOWLINE_WORKER_LEASE: duration('500ms', '1d').prefault('30s'),
@@ -139,15 +139,15 @@ export type Config = Settings & { proxy: ProxySettings; sso: SsoSettings | null 
 const SETTING_NAMES = Object.keys(settingsSchema.shape);
 
 function proxySettings(settings: Settings): ProxySettings {
-  const own = settings.TOWLINE_PROXY;
-  if (own === 'off' || settings.NO_PROXY.trim() === '*') return NO_PROXY;
-  // Other programs read NO_PROXY too, so an entry in a form that only they know is passed over.
+  const towlineProxy = settings.TOWLINE_PROXY;
+  if (towlineProxy === 'off' || settings.NO_PROXY.trim() === '*') return NO_PROXY;
+  // Other programs read NO_PROXY too, so an entry in a format that Towline does not know is ignored.
   const bypass = splitHostList(settings.NO_PROXY).flatMap((entry) => parseHostRule(entry.replace(/^\*?\./, '')) ?? []);
   const fallback = settings.ALL_PROXY ?? null;
   return {
-    http: own ?? settings.HTTP_PROXY ?? fallback,
-    https: own ?? settings.HTTPS_PROXY ?? fallback,
-    other: own ?? fallback,
+    http: towlineProxy ?? settings.HTTP_PROXY ?? fallback,
+    https: towlineProxy ?? settings.HTTPS_PROXY ?? fallback,
+    other: towlineProxy ?? fallback,
     bypass,
   };
 }
@@ -170,12 +170,12 @@ function ssoSettings(settings: Settings): SsoSettings | null {
   return { issuer, clientId, clientSecret, group, adminGroup, groupsClaim: settings.TOWLINE_OIDC_GROUPS_CLAIM };
 }
 
-/** A setting that is empty counts as unset. The proxy variables that other programs share may be in lower case. */
+/** An empty setting counts as unset. The standard proxy variables may also be given in lower case. */
 export function readConfig(environment: Environment): Config {
-  const given = (name: string): string | undefined =>
+  const readVariable = (name: string): string | undefined =>
     (name.startsWith('TOWLINE_') ? '' : environment[name.toLowerCase()]) || environment[name] || undefined;
-  const values = Object.fromEntries(SETTING_NAMES.map((name) => [name, given(name)]));
-  // Delays that the operator has chosen hold for deliveries too, unless those have their own.
+  const values = Object.fromEntries(SETTING_NAMES.map((name) => [name, readVariable(name)]));
+  // Custom retry delays also apply to deliveries, unless TOWLINE_DELIVERY_RETRY_DELAYS is set.
   values.TOWLINE_DELIVERY_RETRY_DELAYS ??= values.TOWLINE_RETRY_DELAYS;
   const result = settingsSchema.safeParse(values);
   if (!result.success)
@@ -193,9 +193,12 @@ export function readConfig(environment: Environment): Config {
   return { ...result.data, proxy: proxySettings(result.data), sso: ssoSettings(result.data) };
 }
 
-/** Most are misspelt. They do not stop the start, since other programs may set such variables. */
+/**
+ * Returns the TOWLINE_ variables that are not settings, which are usually misspellings. They do not prevent startup,
+ * because other programs may set such variables.
+ */
 export function unknownSettings(environment: Environment): string[] {
-  // The command line reads the first two, and Kubernetes sets the others for a service named towline.
+  // The CLI reads TOWLINE_URL and TOWLINE_TOKEN. Kubernetes sets the others for a service named towline.
   const isForOthers = /^TOWLINE_(URL$|TOKEN$|(\w+_)?SERVICE_|(\w+_)?PORT_\d)/;
   return Object.keys(environment).filter(
     (name) => name.startsWith('TOWLINE_') && !SETTING_NAMES.includes(name) && !isForOthers.test(name),

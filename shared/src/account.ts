@@ -4,7 +4,7 @@ import { limits } from './limits.ts';
 import { folderSchema } from './path.ts';
 import { membershipSchema } from './team.ts';
 
-/** It names the user's folder, so it must suit every disk. */
+/** The user name is also the name of the user's home folder, so it must be valid on every file system. */
 export const userNameSchema = z
   .string()
   .trim()
@@ -36,7 +36,9 @@ export const setupSchema = z.strictObject({
   password: newPasswordSchema,
 });
 
-/** How a single sign-on ended, if there is something to tell. The page gets it as `sso` in its query. */
+/**
+ * The outcome of a single sign-on, if there is something to report. The page receives it in the `sso` query parameter.
+ */
 export const ssoOutcomeSchema = z.enum([
   'expired',
   'refused',

@@ -21,15 +21,18 @@ export const alertTypeSchema = z.enum([
 
 export type AlertType = z.infer<typeof alertTypeSchema>;
 
-export const TROUBLE_TYPES: AlertType[] = alertTypeSchema.options.filter(
+export const PROBLEM_ALERT_TYPES: AlertType[] = alertTypeSchema.options.filter(
   (type) => !['transfer.done', 'file.saved', 'summary.daily'].includes(type),
 );
 
-const GOOD_NEWS: AlertType[] = ['feed.acknowledged', 'feed.recovered', 'schedule.recovered'];
+const NON_ALARM_TYPES: AlertType[] = ['feed.acknowledged', 'feed.recovered', 'schedule.recovered'];
 
-/** An alarm reaches a channel whenever its owner has one, even if no channel wants its type. */
+/**
+ * Whether alerts of this type are alarms. If the owner has any channel, an alarm is sent even if no channel subscribes
+ * to its type.
+ */
 export function isAlarm(type: AlertType): boolean {
-  return TROUBLE_TYPES.includes(type) && !GOOD_NEWS.includes(type);
+  return PROBLEM_ALERT_TYPES.includes(type) && !NON_ALARM_TYPES.includes(type);
 }
 
 export const alertSchema = z.object({
@@ -42,7 +45,7 @@ export const alertSchema = z.object({
   seen: z.boolean(),
 });
 
-/** What `file.saved` has as `file`. */
+/** The `file` field of a `file.saved` event. */
 export const savedFileEventSchema = z.object({
   id: z.string().describe("The transfer's."),
   location: z.string().nullable().describe('The name of a connection; null for your files.'),

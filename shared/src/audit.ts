@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from './limits.ts';
 import { timeSchema } from './transfer.ts';
-import { momentSchema } from './transfer-request.ts';
+import { timestampInputSchema } from './transfer-request.ts';
 
 export const auditKindSchema = z.enum([
   'session',
@@ -40,8 +40,8 @@ export const auditQuerySchema = z
       .max(255)
       .optional()
       .describe('A whole name, present or former. It finds the entries under all names of that thing.'),
-    since: momentSchema.optional(),
-    before: momentSchema.optional(),
+    since: timestampInputSchema.optional(),
+    before: timestampInputSchema.optional(),
     limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
     cursor: z
       .string()

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { alertTypeSchema } from './alert.ts';
 import { field, type Labelled } from './form-field.ts';
-import { readText } from './input-error.ts';
+import { parsedTextSchema } from './input-error.ts';
 import { labelSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readWebLink } from './link.ts';
@@ -21,7 +21,7 @@ const common = {
       'Left out: all trouble, and for e-mail also the daily summary. An alarm that no channel wants is sent anyway.',
     ),
 };
-const url = readText(limits.urlLength, (text) => readWebLink(text).href);
+const url = parsedTextSchema(limits.urlLength, (text) => readWebLink(text).href);
 const address = z.email({ pattern: z.regexes.html5Email, error: 'This is not an e-mail address.' }).max(254);
 
 /** The form shows `fields` in this order. */

@@ -34,7 +34,7 @@ function changeSchemaOf({ name, kind }: FormField): z.ZodType {
   return allFields.some((field) => field.name === name && !field.required) ? schema.nullable() : schema;
 }
 
-/** Checked in full once it has been laid over the stored settings. */
+/** The changes are fully validated only after they have been merged with the stored settings. */
 export const channelChangesSchema = z
   .strictObject({
     name: labelSchema,

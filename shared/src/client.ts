@@ -20,27 +20,32 @@ type AnyInput = CallOptions & {
   content?: Blob;
 };
 
-/** The API as the page, the CLI and the tests call it. A refusal is thrown as a `Problem`. */
+/** The API client used by the page, the CLI and the tests. An error response is thrown as a `Problem`. */
 export class ApiClient {
   readonly #root: string;
   readonly #token: string | undefined;
 
-  /** `serverUrl` is where the page is served. Without a token, the browser's cookie is relied on. */
+  /**
+   * `serverUrl` is the URL at which the page is served. Without a token, the client relies on the browser's session
+   * cookie.
+   */
   constructor(serverUrl: string, token?: string) {
     this.#root = `${serverUrl.replace(/\/$/, '')}/api`;
     this.#token = token;
   }
 
   url(name: EndpointName, { id = '', userName = '', query = {} }: AnyInput = {}): string {
-    const path = endpoints[name].path.replace(/:\w+/g, (found) => encodeURIComponent(found === ':id' ? id : userName));
+    const path = endpoints[name].path.replace(/:\w+/g, (parameter) =>
+      encodeURIComponent(parameter === ':id' ? id : userName),
+    );
     const url = new URL(this.#root + path);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     return url.href;
   }
 
-  /** Resolves when the headers have arrived. */
-  async send<Name extends EndpointName>(name: Name, ...[given]: CallArguments<Name>): Promise<Response> {
-    const input = (given ?? {}) as AnyInput;
+  /** Resolves as soon as the response headers have arrived. */
+  async send<Name extends EndpointName>(name: Name, ...[callInput]: CallArguments<Name>): Promise<Response> {
+    const input = (callInput ?? {}) as AnyInput;
     const response = await fetch(this.url(name, input), {
       method: endpoints[name].method,
       headers: {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { connectionTypeSchema } from './protocols/registry.ts';
 import { failureSchema, timeSchema } from './transfer.ts';
 
-/** Its settings stand beside these fields, without the secret ones. */
+/** The object also contains the connection's settings, except for the secrets. */
 export const connectionSchema = z.looseObject({
   id: z.string(),
   name: z.string(),

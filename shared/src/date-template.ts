@@ -12,7 +12,7 @@ export function hasDate(template: string): boolean {
   return template.search(FIELD) >= 0;
 }
 
-/** Throws if a field would not be filled in with a date, as `{date:yyyy}` and `{date:}` would not. */
+/** Throws if a date field is incomplete or has an invalid format, such as `{date:yyyy}` or `{date:}`. */
 export function checkDateFields(template: string): string {
   const fields = [...template.matchAll(FIELD)];
   if (fields.length > MAX_FIELDS) throw new InputError(`This can hold at most ${MAX_FIELDS} dates.`);
@@ -34,7 +34,7 @@ function offsetOf(base: string, offset = '0'): number {
   return Number(offset) - Number(base.toLowerCase() === 'yesterday');
 }
 
-/** Fills the fields in for a wall-clock time, given as `YYYY-MM-DDTHH:mm`. */
+/** Fills in the date fields for a local time, given as `YYYY-MM-DDTHH:mm`. */
 export function fillDates(template: string, localTime: string): string {
   return template.replace(FIELD, (_field, base: string, offset?: string, format: string = DEFAULT_FORMAT) => {
     const day = addDays(localTime.slice(0, 10), offsetOf(base, offset));
@@ -50,14 +50,17 @@ export function fillDates(template: string, localTime: string): string {
   });
 }
 
-/** The glob that a template matches on any date. */
-export function onAnyDate(template: string): string {
+/** Converts a template to a glob that matches it on any date. */
+export function toAnyDateGlob(template: string): string {
   return template.replace(FIELD, (_field, _base, _offset, format: string = DEFAULT_FORMAT) =>
     format.replace(TOKEN, (token) => '[0-9]'.repeat(token.length)),
   );
 }
 
-/** Tells whether a text is the template, filled in for some date. The rest of the template is taken literally. */
+/**
+ * Returns a predicate for whether a text equals the template with some date filled in. The rest of the template is
+ * matched literally.
+ */
 export function anyDateMatcher(template: string): (text: string) => boolean {
   const [zeros, ones] = ['0', '1'].map((digit) =>
     template.replace(FIELD, (_field, _base, _offset, format: string = DEFAULT_FORMAT) =>
@@ -69,15 +72,18 @@ export function anyDateMatcher(template: string): (text: string) => boolean {
     text.split('').every((letter, at) => (zeros[at] === ones[at] ? letter === zeros[at] : /\d/.test(letter)));
 }
 
-/** How many days after today the template's day is, which is -1 for `{yesterday}`. Null if it names no day. */
+/**
+ * Returns the offset of the template's day from today, such as -1 for `{yesterday}`. Returns null if no field includes
+ * the day.
+ */
 export function dayOffsetOf(template: string): number | null {
   const [, base, offset] =
     [...template.matchAll(FIELD)].findLast(([, , , format = DEFAULT_FORMAT]) => format.includes('DD')) ?? [];
   return base ? offsetOf(base, offset) : null;
 }
 
-/** Whether the template is filled in differently on each day, as `{date}` is and `{date:YYYY}` is not. */
-export function namesDay(template: string): boolean {
+/** Whether the template expands differently each day. True for `{date}`, false for `{date:YYYY}`. */
+export function hasDayField(template: string): boolean {
   return dayOffsetOf(template) !== null;
 }
 
@@ -87,8 +93,8 @@ export function dateFieldsIn(template: string): string[] {
 
 export type DateUnit = 'minute' | 'hour' | 'day';
 
-/** The longest unit of time within which the template is always filled in alike. */
-export function unitOfDates(template: string): DateUnit {
+/** Returns the longest unit of time within which the template always expands to the same text. */
+export function dateUnitOf(template: string): DateUnit {
   const formats = [...template.matchAll(FIELD)].map(([, , , format = '']) => format).join();
   return formats.includes('mm') ? 'minute' : formats.includes('HH') ? 'hour' : 'day';
 }

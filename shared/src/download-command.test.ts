@@ -3,7 +3,7 @@ import { readDownloadCommand } from './download-command.ts';
 
 const requestOf = (command) => readDownloadCommand(command).request;
 
-test("bash's quoting", () => {
+test('a curl command with bash quoting is parsed', () => {
   const command = String.raw`curl 'https://example.com/a?ids\[\]=1&b=2' \
   -H 'accept: */*' \
   -b $'id=it\'s\u0021' -H "Cookie: more=\"1\"" \
@@ -14,7 +14,7 @@ test("bash's quoting", () => {
   });
 });
 
-test("cmd's quoting", () => {
+test('a curl command with Windows cmd quoting is parsed', () => {
   const command =
     'curl ^"https://example.com/a?x=1^&y=^%^20^" ^\r\n  -H ^"sec-ch-ua: ^\\^"Chromium^\\^";v=^\\^"156^\\^"^"';
   expect(requestOf(command)).toEqual({
@@ -23,7 +23,7 @@ test("cmd's quoting", () => {
   });
 });
 
-test('options as people type them', () => {
+test('a hand-typed curl command with a prompt, combined options and a pipe is parsed', () => {
   expect(
     requestOf('$ curl -fsSLo out/tool.tgz -u me:p:@ss -A Mine -X GET --retry 3 https://example.com/a | tar x'),
   ).toEqual({
@@ -33,7 +33,7 @@ test('options as people type them', () => {
   });
 });
 
-test('what a shell would run stays text', () => {
+test('command substitutions in single quotes are kept as plain text', () => {
   expect(requestOf("curl https://example.com/a -H 'x: $(reboot) `id`'; reboot").headers).toEqual({
     x: '$(reboot) `id`',
   });
@@ -61,7 +61,7 @@ test.for([
   ['`wget https://example.com/a` or `wget https://example.com/b`', /further link/],
   ['curl -r 0-99 https://example.com', /part of the file/],
   ['curl -L', /exactly one link/],
-])('%s is refused', ([command, reason]) => {
+])('the command %s is rejected with a reason', ([command, reason]) => {
   expect(() => requestOf(command)).toThrow(reason);
 });
 
@@ -96,7 +96,7 @@ test.for([
   [`curl '${url}' -H 'a: $b' -H $'c: $d' -H "e: \\$f" | tee $LOG`, { headers: { a: '$b', c: '$d', e: '$f' } }],
   [`curl ^"${url}^" -b ^"a=1^$o2$g3^"`, { headers: { Cookie: 'a=1$o2$g3' } }],
   [`curl "${url}" -H "User-Agent: Mozilla/5.0" -H "a: 1$o2"`, { headers: { 'User-Agent': 'Mozilla/5.0', a: '1$o2' } }],
-])('%s is read', ([command, request]) => {
+])('the command %s is parsed into the expected request', ([command, request]) => {
   expect(requestOf(command)).toEqual({ url, ...request });
 });
 
@@ -105,6 +105,6 @@ test.for([
   ['curl --ftp-ssl --ftp-method nocwd ftp://example.com:2121/a', 'ftps://example.com:2121/a'],
   ['curl --ssl https://example.com/a', 'https://example.com/a'],
   ['wget --ftp-user=me --ftp-password=pw ftp://example.com/a', 'ftp://me:pw@example.com/a'],
-])('%s', ([command, url]) => {
+])('the command %s yields a link with the right scheme and login', ([command, url]) => {
   expect(requestOf(command)).toEqual({ url });
 });

@@ -6,7 +6,10 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 
-/** `500ms`, `30s`, `5m`, `1.5h` or `2d`, in milliseconds. A bare number is refused, since its unit would be a guess. */
+/**
+ * Parses a duration such as `500ms`, `30s`, `5m`, `1.5h` or `2d` into milliseconds. A number without a unit is
+ * rejected, because the unit would have to be guessed.
+ */
 export function readDuration(text: string): number {
   const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text.trim()) ?? [];
   const unitMs = UNIT_MS[unit];
@@ -14,14 +17,14 @@ export function readDuration(text: string): number {
   return Math.round(Number(amount) * unitMs);
 }
 
-export function readDurationWithin(text: string, least: string, most: string): number {
+export function readDurationWithin(text: string, min: string, max: string): number {
   const ms = readDuration(text);
-  if (ms < readDuration(least) || ms > readDuration(most))
-    throw new InputError(`It expects a duration from ${least} to ${most}.`);
+  if (ms < readDuration(min) || ms > readDuration(max))
+    throw new InputError(`It expects a duration from ${min} to ${max}.`);
   return ms;
 }
 
-/** For people: `45 s`, `12 min`, `3 h 20 min`, `4 d`. */
+/** Formats a duration for display, as in `45 s`, `12 min`, `3 h 20 min` or `4 d`. */
 export function formatDuration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   const minutes = Math.round(seconds / 60);

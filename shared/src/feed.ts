@@ -8,7 +8,7 @@ import { calendarFields, cronSchema, durationText, globSchema, withDates } from 
 import { timeSchema } from './transfer.ts';
 
 const channelNames = z.array(referenceSchema).max(20).default([]);
-export const lineSchema = z
+export const singleLineSchema = z
   .string()
   .trim()
   .max(500)
@@ -68,11 +68,11 @@ const feedFields = z.strictObject({
   minBytes: field(z.number().int().min(1).default(1), { label: 'At least this many bytes' }),
   minCount: field(z.number().int().min(1).max(10_000).default(1), { label: 'At least this many files' }),
   emptyMeansNothingToday: field(z.boolean().default(false), { label: 'An empty file means “nothing today”' }),
-  owner: field(lineSchema.min(1, 'Someone must own each feed.'), {
+  owner: field(singleLineSchema.min(1, 'Someone must own each feed.'), {
     label: 'Owner',
     hint: 'Who acts when it is missing.',
   }),
-  contact: field(lineSchema.default(''), { label: 'Contact at the partner' }),
+  contact: field(singleLineSchema.default(''), { label: 'Contact at the partner' }),
   channels: field(
     channelNames.describe(
       "Left empty, every channel that wants feed.missing is notified, or else the owner's other channels.",
@@ -107,7 +107,7 @@ export const feedSettingsSchema = feedFields
 
 export const acknowledgementSchema = z.object({ by: z.string(), note: z.string(), at: timeSchema });
 
-/** Its settings stand beside these fields. */
+/** The object also contains the feed's settings. */
 export const feedSchema = z.looseObject({
   id: z.string(),
   name: z.string(),

@@ -3,11 +3,13 @@
 import type { z } from 'zod';
 
 /**
- * - `account`: stored secrets are kept only while it stays the same, or changing it would be a way to read them.
- * - `place`: with the account, it says where the files are.
- * - `login`: it bears on whether a login works.
- * - `secret`: sealed, and never shown again. A `key` is one of several lines, which Towline can generate.
- * - `pin`: the fingerprint by which the server is known.
+ * - `account`: stored secrets are kept only while this field is unchanged. Otherwise a user could obtain them by
+ * changing it.
+ * - `place`: together with the account, determines where the files are.
+ * - `login`: affects whether a login works.
+ * - `secret`: stored encrypted, and never shown again.
+ * - `key`: a multi-line secret that Towline can generate.
+ * - `pin`: the fingerprint that identifies the server.
  */
 export type Role = 'account' | 'place' | 'login' | 'secret' | 'key' | 'pin';
 
@@ -17,15 +19,18 @@ export interface FormField {
   name: string;
   label: string;
   role?: Role;
-  /** `list` is words, and `globs` is patterns, with commas between; `several` is any of the options; `key` is a secret of several lines. */
+  /**
+   * `list` is comma-separated words, and `globs` is comma-separated patterns. `several` allows any number of the
+   * options. `key` is a multi-line secret.
+   */
   kind?: 'number' | 'duration' | 'secret' | 'key' | 'list' | 'globs' | 'several' | 'flag' | 'zone';
   options?: [value: string, text: string][];
   required?: boolean;
   placeholder?: string;
   hint?: string;
-  /** Shown only on request. */
+  /** If true, the form shows the field only on request. */
   isAdvanced?: boolean;
-  /** A stored secret that can be done without. */
+  /** True for a stored secret that the user may remove. */
   isRemovable?: boolean;
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { hasDate } from './date-template.ts';
-import { readText } from './input-error.ts';
+import { parsedTextSchema } from './input-error.ts';
 import { referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
@@ -39,7 +39,7 @@ export const previewPathsSchema = z.array(z.string().max(4096)).max(limits.previ
 
 export const groupRequestSchema = z
   .strictObject({
-    url: readText(limits.urlLength, (text) => checkRangeFits(readLink(text)))
+    url: parsedTextSchema(limits.urlLength, (text) => checkRangeFits(readLink(text)))
       .optional()
       .describe('A directory index, an FTP folder, a page, a feed, a Metalink, a Hugging Face repository or a range.'),
     headers,
@@ -69,7 +69,7 @@ export const groupRequestSchema = z
     now: z.boolean().optional().describe('Download it now, on one lease, which progress polls with its id renew.'),
   })
   .check(({ value, issues }) => {
-    // The rules read links and paths, which must be valid by now.
+    // The rules below need valid links and paths, so they are skipped if a field is already invalid.
     if (issues.length > 0) return;
     const { url, from, transfer, path, headers, include = [], exclude = [], moveTo, now, startAt } = value;
     const sources = [url, from, transfer].filter((source) => source !== undefined);
@@ -154,7 +154,7 @@ export const previewSchema = z.object({
 
 export const progressSchema = transferListSchema.extend({ groups: z.array(groupSchema) });
 
-/** What the WebSocket at /api/updates sends. `stale` means that more has changed than is listed. */
+/** A message of the WebSocket at /api/updates. `stale` means that there are more changes than the message lists. */
 export const updateSchema = progressSchema.extend({
   stale: z.boolean(),
   teamsChanged: z

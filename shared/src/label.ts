@@ -8,8 +8,10 @@ const textSchema = z
   .min(1, 'Give it a name.')
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'A name cannot hold control characters.');
 
-/** What other things call it by. */
+/** The name of an object, by which other objects refer to it. */
 export const labelSchema = textSchema.max(MAX_LENGTH);
 
-/** The name of a connection or channel. A team's can also be given as `TEAM/NAME`. */
+/**
+ * A reference to a connection or channel by name. A team's connection or channel can also be written as `TEAM/NAME`.
+ */
 export const referenceSchema = textSchema.max(2 * MAX_LENGTH + 1);

@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Input past one of these is refused. docs/api.md lists them for users. */
+/** Input that exceeds one of these limits is rejected. docs/api.md lists the limits for users. */
 export const limits = {
   urlLength: 16 * KiB,
   encodedUrlLength: 32 * KiB,
@@ -43,5 +43,7 @@ export const limits = {
 export const VIEWER_LEASE_MS = 10_000;
 export const HEARTBEAT_INTERVAL_MS = 2000;
 
-/** How many ids our own clients put in one poll, which keeps its URL within what reverse proxies accept. */
+/**
+ * The number of ids that Towline's own clients send in one poll. This keeps the URL short enough for reverse proxies.
+ */
 export const IDS_PER_POLL = 200;

@@ -27,7 +27,7 @@ test.for([
   `\`\`\`wget ${A}\`\`\``,
   `${A} - see notes.txt`,
   `URL\r\n\r\n# comment\r\n// comment\r\n${A}\r\n---\r\n`,
-])('%j holds the one link', (text) => {
+])('exactly one link is read from %j', (text) => {
   expect(readLinkList(text)).toMatchObject({ requests: [{ url: A }], problems: [] });
 });
 
@@ -52,7 +52,7 @@ test.for([
   ['/annual report', null],
   ['/get?id=4 minutes.pdf', null],
   [`/a.zip ${'a'.repeat(32)}`, null],
-])('of %j the link is %j', ([typed, path]) => {
+])('the line ending in %j yields the path %j, where null means that the line is rejected', ([typed, path]) => {
   const { requests, problems } = readLinkList(`https://example.com${typed}`);
   expect(requests).toEqual(path ? [{ url: `https://example.com${path}` }] : []);
   expect(problems).toMatchObject(path ? [] : [{ message: expect.stringContaining('text after the link') }]);
@@ -76,14 +76,14 @@ test.for([
   [`n,url\n1,${A}\nTotal,`, 3, 'total'],
   [`url,note\n#${A},x`, 2, 'comment'],
   [`run,fastq_ftp,sra_ftp\n1,${A},${B}`, 1, 'column "fastq_ftp". Not used: "sra_ftp"'],
-])('what is left out of %j is named', ([text, line, words]) => {
+])('the list %j gets a note about what was ignored or assumed', ([text, line, words]) => {
   expect(readLinkList(text)).toMatchObject({
     problems: [],
     notes: [{ line, message: expect.stringContaining(words) }],
   });
 });
 
-test('two links with nothing between them are refused, but not a link inside another', () => {
+test("two links without a separator are rejected, but a link inside another link's path or query is accepted", () => {
   const lines = [
     'https://a.test/x.ziphttps://a.test/y.zip',
     'https://a.test/2020/https://b.test/y',
@@ -94,7 +94,7 @@ test('two links with nothing between them are refused, but not a link inside ano
   ]);
 });
 
-test('spaces and parentheses that belong to a link stay in it', () => {
+test('spaces and parentheses that are part of a link are kept', () => {
   const { requests } = readLinkList(
     'https://example.com/my report v1.2 (final).pdf\n[x](https://example.com/a_(b).zip)',
   );
@@ -104,7 +104,7 @@ test('spaces and parentheses that belong to a link stay in it', () => {
   ]);
 });
 
-test("aria2's input format", () => {
+test("aria2's input format is read, including mirrors and options", () => {
   const text = `${A}\t${B}\n  out=sub/one.zip\n\tdir=isos\n  # why\n  checksum=md5=${'a'.repeat(32)}\n  header=X-Key: a=b\n  split=4\n${B}\n`;
   expect(readLinkList(text).requests).toEqual([
     {
@@ -119,15 +119,18 @@ test("aria2's input format", () => {
   ]);
 });
 
-test.for([`#${B}`, '# example.com/b.zip', `// old: ${B}`])('the options under %j are left out with it', (comment) => {
-  const list = readLinkList(
-    `${A}\n # see ${B}\n#header=Referer: ${B}\n out=a.zip\n${comment}\n out=b.zip\n header=K: x`,
-  );
-  expect(list.requests).toEqual([{ url: A, name: 'a.zip' }]);
-  expect(list.notes.map(({ line }) => line)).toEqual([2, 3, 5, 6, 7]);
-});
+test.for([`#${B}`, '# example.com/b.zip', `// old: ${B}`])(
+  'the options below the commented-out link %j are ignored, with a note for each line',
+  (comment) => {
+    const list = readLinkList(
+      `${A}\n # see ${B}\n#header=Referer: ${B}\n out=a.zip\n${comment}\n out=b.zip\n header=K: x`,
+    );
+    expect(list.requests).toEqual([{ url: A, name: 'a.zip' }]);
+    expect(list.notes.map(({ line }) => line)).toEqual([2, 3, 5, 6, 7]);
+  },
+);
 
-test('a spreadsheet is read by its header, and without one its columns are not guessed', () => {
+test("a spreadsheet's columns are found by its header, and are not guessed without a header", () => {
   const sheet = `sep=;\nMy downloads\n;\nNote;URL;Folder\n"a; b";${A};isos\n;${B};`;
   expect(readLinkList(sheet)).toMatchObject({ requests: [{ url: A, folder: 'isos' }, { url: B }], problems: [] });
   expect(readLinkList(`${A},2 GB`).problems).toMatchObject([{ message: expect.stringContaining('header row') }]);
@@ -137,12 +140,12 @@ test('a spreadsheet is read by its header, and without one its columns are not g
   });
 });
 
-test('cURL commands, and repeats', () => {
+test('a multi-line curl command is read, and a repeated link is counted and dropped', () => {
   const list = readLinkList(`curl '${A}' \\\n  -H 'a: 1' ;\n${B}\n<${B}>`);
   expect(list).toMatchObject({ requests: [{ url: A, headers: { a: '1' } }, { url: B }], repeats: 1, problems: [] });
 });
 
-test('each wrong line is named, with its reason', () => {
+test('each invalid line is reported with its number and reason', () => {
   const lines = [
     'out=x',
     'Things to get',
@@ -171,11 +174,11 @@ test('each wrong line is named, with its reason', () => {
   );
 });
 
-test('a list past the limit is refused whole', () => {
+test('a list with more than 10,000 links is rejected entirely', () => {
   expect(() => readLinkList(`${A}\n`.repeat(10_001))).toThrow('at most 10,000 links, and this has 10,001');
 });
 
-test('any text gives links or problems, never a crash', () => {
+test('random text never throws and yields only valid links', () => {
   const part = fc.oneof(
     fc.string({ unit: 'binary', maxLength: 4 }),
     fc.constantFrom(A, 'curl ', ' -u ', ' -H ', '\n', ' out=', ' http-user=', '"', "'", '\\', '(', '\ud800'),
@@ -184,7 +187,7 @@ test('any text gives links or problems, never a crash', () => {
   fc.assert(fc.property(fc.array(part, { maxLength: 12, size: 'max' }), yieldsOnlyLinks), { seed: 1, numRuns: 3000 });
 });
 
-test('headers for a whole list go to one site only', () => {
+test('defaults apply to each request, and list-wide headers are rejected if the links are on different sites', () => {
   expect(withDefaults([{ url: A, folder: 'b' }], { folder: 'a', headers: { k: 'v' } })).toEqual([
     { url: A, folder: 'a/b', headers: { k: 'v' } },
   ]);

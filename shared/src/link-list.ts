@@ -1,45 +1,45 @@
-import { isDownloadCommand, type Reading, readDownloadCommand } from './download-command.ts';
+import { isDownloadCommand, type ParsedRequest, readDownloadCommand } from './download-command.ts';
 import { InputError } from './input-error.ts';
 import { limits } from './limits.ts';
 import { originOf, readLink, SCHEME } from './link.ts';
-import { type Entry, entriesOf, type Line, type LineNote, OPTION } from './list-entries.ts';
-import { holdsLink, linkInLine, noteOnLine } from './list-line.ts';
+import { type LineNote, type ListEntry, type ListLine, OPTION, splitIntoEntries } from './list-entries.ts';
+import { containsLink, extractLinkFromLine, noteForLine } from './list-line.ts';
 import { addHeader, withLogin } from './request-parts.ts';
 import { type TransferRequestInput, transferRequestSchema } from './transfer-request.ts';
 
 export type { LineNote };
 
 export interface LineProblem extends LineNote {
-  /** The text of the entry that it belongs to. */
+  /** The text of the entry that has the problem. */
   entry: string;
 }
 
 export interface LinkList {
   requests: TransferRequestInput[];
-  /** The text that each request was read from. */
+  /** The source text of each request. */
   entries: string[];
   problems: LineProblem[];
-  /** Lines that are left out, or of which a part is, although nothing is wrong with them. In order. */
+  /** Notes about valid lines that were ignored in whole or in part, sorted by line number. */
   notes: LineNote[];
-  /** Lines that only repeat an earlier one, and are left out. */
+  /** The number of entries that were dropped because they repeat an earlier entry. */
   repeats: number;
 }
 
-/** aria2's options for what Towline decides by itself. */
-const NEEDLESS_OPTION =
+/** aria2 options that are ignored, because Towline manages these settings itself. */
+const IGNORED_OPTION =
   /^(split|min-split-size|max-connection-per-server|continue|max-tries|retry-wait|(connect-)?timeout|auto-file-renaming|allow-overwrite|file-allocation|check-integrity|gid)$/;
 const FIELD_OF_OPTION: Record<string, string> = { out: 'name', dir: 'folder', checksum: 'checksum', header: 'headers' };
 
 class LineError extends InputError {
   constructor(
-    readonly line: Line,
+    readonly line: ListLine,
     message: string,
   ) {
     super(message);
   }
 }
 
-function onLine<T>(line: Line, read: () => T): T {
+function withLineErrors<T>(line: ListLine, read: () => T): T {
   try {
     return read();
   } catch (error) {
@@ -47,15 +47,15 @@ function onLine<T>(line: Line, read: () => T): T {
   }
 }
 
-function withOptions(url: string, lines: Line[]): TransferRequestInput {
+function withOptions(url: string, lines: ListLine[]): TransferRequestInput {
   const values = new Map<string, string>();
   const headers: Record<string, string> = {};
   for (const line of lines) {
     const [, option = '', value = ''] = OPTION.exec(line.text) ?? [];
-    if (option === 'header') onLine(line, () => addHeader(headers, value));
+    if (option === 'header') withLineErrors(line, () => addHeader(headers, value));
     else if (option === 'referer' || option === 'user-agent') addHeader(headers, `${option}: ${value}`);
     else if (['out', 'dir', 'checksum', 'http-user', 'http-passwd'].includes(option)) values.set(option, value.trim());
-    else if (!NEEDLESS_OPTION.test(option))
+    else if (!IGNORED_OPTION.test(option))
       throw new LineError(
         line,
         `"${option}=" is not an option that Towline knows. It knows out, dir, checksum and header.`,
@@ -74,23 +74,23 @@ function withOptions(url: string, lines: Line[]): TransferRequestInput {
   };
 }
 
-function readLinkEntry([first, ...options]: Entry['lines']): Reading {
+function readLinkEntry([first, ...options]: ListEntry['lines']): ParsedRequest {
   if (OPTION.test(first.text) && !new RegExp(SCHEME, 'i').test(first.text))
     throw new LineError(first, 'This option has no link before it.');
   if (first.text.length > 2 * limits.urlLength)
     throw new LineError(first, `A link can be at most ${limits.urlLength.toLocaleString('en')} characters long.`);
-  // Only in aria2's format, which the options show, are links with tabs between them mirrors of one file.
-  const [own = '', ...others] = options.length > 0 ? first.text.trim().split('\t') : [first.text];
-  // After a space, a # is part of a name, and begins no fragment.
-  const urlIn = (text: string): string => linkInLine(text).replaceAll(' #', ' %23');
-  const mirrors = others.filter(holdsLink).map(urlIn);
+  // Tab-separated links are mirrors of one file only in aria2's format, which is recognized by its option lines.
+  const [primary = '', ...others] = options.length > 0 ? first.text.trim().split('\t') : [first.text];
+  // A # after a space is part of the file name, and does not start a fragment.
+  const extractUrl = (text: string): string => extractLinkFromLine(text).replaceAll(' #', ' %23');
+  const mirrors = others.filter(containsLink).map(extractUrl);
   return {
-    request: { ...withOptions(urlIn(own), options), ...(mirrors.length > 0 && { mirrors }) },
-    note: noteOnLine(own, linkInLine(own)),
+    request: { ...withOptions(extractUrl(primary), options), ...(mirrors.length > 0 && { mirrors }) },
+    note: noteForLine(primary, extractLinkFromLine(primary)),
   };
 }
 
-function readEntry({ lines, fault }: Entry): Reading {
+function readEntry({ lines, fault }: ListEntry): ParsedRequest {
   const [first, ...rest] = lines;
   if (fault) throw new LineError(first, fault);
   const { request, note } = isDownloadCommand(first.text)
@@ -99,19 +99,22 @@ function readEntry({ lines, fault }: Entry): Reading {
   const parsed = transferRequestSchema.safeParse(request);
   if (parsed.success) return { request: { ...request, url: parsed.data.url.href }, note };
   const [issue] = parsed.error.issues;
-  const culprit = rest.find(({ text }) => FIELD_OF_OPTION[OPTION.exec(text)?.[1] ?? ''] === issue?.path[0]);
-  throw new LineError(culprit ?? first, issue?.message ?? '');
+  const invalidLine = rest.find(({ text }) => FIELD_OF_OPTION[OPTION.exec(text)?.[1] ?? ''] === issue?.path[0]);
+  throw new LineError(invalidLine ?? first, issue?.message ?? '');
 }
 
-export function listTooLarge(label: string): InputError {
+export function listTooLargeError(label: string): InputError {
   return new InputError(`${label} is larger than a list may be (${limits.listLength / 2 ** 20} MiB).`);
 }
 
-/** Reads links as people keep them: one a line, in a spreadsheet, in aria2's input format, or as curl and wget commands. Throws only if it is too long. */
+/**
+ * Reads a list of links in the common formats: one link per line, a spreadsheet, aria2's input format, or curl and wget
+ * commands. Throws only if the list is too long.
+ */
 export function readLinkList(text: string): LinkList {
   if (text.length > limits.listLength)
     throw new InputError(`A list can be at most ${limits.listLength / 2 ** 20} MiB. Is this really a list of links?`);
-  const { entries, notes } = entriesOf(text.toWellFormed());
+  const { entries, notes } = splitIntoEntries(text.toWellFormed());
   if (entries.length > limits.batchItems) {
     throw new InputError(
       `A list can have at most ${limits.batchItems.toLocaleString('en')} links, and this has ${entries.length.toLocaleString('en')}.`,
@@ -119,10 +122,10 @@ export function readLinkList(text: string): LinkList {
   }
   const requests = new Map<string, { request: TransferRequestInput; entry: string; line: number }>();
   const problems: LineProblem[] = [];
-  for (const one of entries) {
-    const [entry, line] = [one.lines.map(({ text }) => text).join('\n'), one.lines[0].number];
+  for (const parsedEntry of entries) {
+    const [entry, line] = [parsedEntry.lines.map(({ text }) => text).join('\n'), parsedEntry.lines[0].number];
     try {
-      const { request, note } = readEntry(one);
+      const { request, note } = readEntry(parsedEntry);
       const key = JSON.stringify(request);
       const earlier = requests.get(key);
       const message = earlier ? `This repeats line ${earlier.line}, and is left out.` : note;
@@ -133,17 +136,20 @@ export function readLinkList(text: string): LinkList {
       problems.push({ line: error instanceof LineError ? error.line.number : line, message: error.message, entry });
     }
   }
-  const good = [...requests.values()];
+  const validEntries = [...requests.values()];
   return {
-    requests: good.map(({ request }) => request),
-    entries: good.map(({ entry }) => entry),
+    requests: validEntries.map(({ request }) => request),
+    entries: validEntries.map(({ entry }) => entry),
     problems,
     notes: notes.sort((a, b) => a.line - b.line),
     repeats: entries.length - problems.length - requests.size,
   };
 }
 
-/** Applies what was chosen for a whole list. A line's own folder goes inside the list's, and its other options win. */
+/**
+ * Applies the options chosen for a whole list. A line's own folder is placed inside the list's folder, and the line's
+ * other options take precedence.
+ */
 export function withDefaults(
   requests: TransferRequestInput[],
   defaults: Omit<TransferRequestInput, 'url'>,

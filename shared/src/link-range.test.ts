@@ -6,7 +6,7 @@ test.each([
   ['http://x/[008-10]', ['008', '009', '010']],
   ['http://x/[A-E:2][0-1]', ['A0', 'A1', 'C0', 'C1', 'E0', 'E1']],
   ['http://x/[2-1] [7-7]', ['[2-1] 7']],
-])('%s stands for %j', (link, names) => {
+])('%s expands to %j', (link, names) => {
   const range = readLinkRange(link);
   expect(Array.from({ length: range.count }, (_, n) => range.at(n).link.slice('http://x/'.length))).toEqual(names);
 });
@@ -19,4 +19,4 @@ test.each([
   'http://x/[1-2:0]',
   'http://x/?a[]=1',
   'http://x/Hits [1990-1999]/',
-])('%s is no range', (link) => expect(readLinkRange(link)).toBeNull());
+])('%s is not treated as a range', (link) => expect(readLinkRange(link)).toBeNull());

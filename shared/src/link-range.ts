@@ -1,4 +1,4 @@
-// Ranges in a link, as curl writes them: [1-120], [001-120], [a-f] and [0-100:10].
+// Expands ranges in a link, in curl's syntax: [1-120], [001-120], [a-f] and [0-100:10].
 import { InputError } from './input-error.ts';
 import { limits } from './limits.ts';
 
@@ -9,39 +9,44 @@ interface Range {
   at(index: number): string;
 }
 
-/** Null for brackets that count down, such as a score. */
+/** Returns null for descending values, such as a score like [3-1]. */
 function rangeOf([, from, to, ...rest]: readonly (string | undefined)[]): Range | null {
   const step = Number(rest[4] ?? 1);
   const letters = rest.slice(0, 4).flatMap((letter) => letter?.charCodeAt(0) ?? []);
   const [first = 0, last = 0] = from === undefined ? letters : [Number(from), Number(to)];
-  const spell = (value: number): string =>
+  const formatValue = (value: number): string =>
     from === undefined ? String.fromCharCode(value) : String(value).padStart(from[0] === '0' ? from.length : 0, '0');
-  return first <= last ? { count: Math.floor((last - first) / step) + 1, at: (n) => spell(first + n * step) } : null;
+  return first <= last
+    ? { count: Math.floor((last - first) / step) + 1, at: (n) => formatValue(first + n * step) }
+    : null;
 }
 
-/** The links that a link with ranges stands for. The last range counts fastest. */
+/** The links that a link with ranges expands to. The last range varies fastest. */
 export interface LinkRange {
   count: number;
-  /** Where the first range stands in the link. */
+  /** The position of the first range in the link. */
   startsAt: number;
   at(index: number): { link: string; values: string[] };
 }
 
-/** Null if its path and query hold no range. A path that ends in a slash is one folder's, whatever its brackets. */
+/**
+ * Returns null if the link's path and query contain no range. A path that ends in a slash names a single folder, so its
+ * brackets are taken literally.
+ */
 export function readLinkRange(link: string): LinkRange | null {
   const pathAt = (/^[^?]*\/(?=\?|$)/.exec(link) ?? /^[a-z]+:\/\/[^/]*/.exec(link))?.[0].length ?? 0;
-  const found = [...link.matchAll(RANGE)].flatMap((match) => {
+  const ranges = [...link.matchAll(RANGE)].flatMap((match) => {
     const range = match.index >= pathAt && rangeOf(match);
     return range ? { ...range, start: match.index, end: match.index + match[0].length } : [];
   });
-  if (!found[0]) return null;
+  if (!ranges[0]) return null;
   return {
-    count: found.reduce((count, range) => count * range.count, 1),
-    startsAt: found[0].start,
+    count: ranges.reduce((count, range) => count * range.count, 1),
+    startsAt: ranges[0].start,
     at(index) {
       const filled = { link, values: [] as string[] };
       let rest = index;
-      for (const { count, at, start, end } of found.toReversed()) {
+      for (const { count, at, start, end } of ranges.toReversed()) {
         const value = at(rest % count);
         filled.link = filled.link.slice(0, start) + value + filled.link.slice(end);
         filled.values.unshift(value);

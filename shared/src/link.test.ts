@@ -14,7 +14,7 @@ test.for([
   'HTTPS://Example.COM:443/a.zip#top',
   'example.com/a.zip',
   'https://example.com/a\n.zip',
-])('%j is the clean link', (pasted) => {
+])('the pasted text %j is normalized to the plain link', (pasted) => {
   expect(readLink(pasted).href).toBe(CLEAN);
 });
 
@@ -25,7 +25,7 @@ test.for([
   ['https://example.com/my file (1).zip', 'https://example.com/my%20file%20(1).zip'],
   ['https://example.com/a?x=1&amp;y=2', 'https://example.com/a?x=1&y=2'],
   ['https://archive.test/web/https://example.com/a', 'https://archive.test/web/https://example.com/a'],
-])('%s is %s', ([pasted, link]) => {
+])('%s is read as %s', ([pasted, link]) => {
   expect(readLink(pasted).href).toBe(link);
 });
 
@@ -37,11 +37,11 @@ test.for([
   ['magnet:?xt=urn:btih:0', /begin with http/],
   ['javascript:alert(1)', /begin with http/],
   [`${CLEAN} ${CLEAN}`, /more than one link/],
-])('%j is refused', ([pasted, reason]) => {
+])('%j is rejected with a reason', ([pasted, reason]) => {
   expect(() => readLink(pasted)).toThrow(reason);
 });
 
-test('a site has one spelling, also with FTPS', () => {
+test('the origin of a link is normalized, including for FTPS', () => {
   const sites = ['ftps://A.test:990/a', 'ftps://u@a.test/b', 'ftp://a.test:21/'].map((link) =>
     originOf(readLink(link)),
   );

@@ -4,13 +4,13 @@ import { limits } from './limits.ts';
 export const LINK_SCHEMES = ['http', 'https', 'ftp', 'ftps'] as const;
 export type LinkScheme = (typeof LINK_SCHEMES)[number];
 
-/** A pattern for how a link begins. */
+/** The regular expression source for a supported scheme followed by `://`. */
 export const SCHEME = `(?:${LINK_SCHEMES.join('|')})://`;
 const SECOND_LINK = new RegExp(`\\s${SCHEME}`, 'i');
 
 const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
 
-/** What mail, chat, Markdown and word processors put around a link. */
+/** The wrappers that e-mail, chat, Markdown and word processors put around a link. */
 const WRAPPERS = [
   /^\[[^\]]*\]\((.+)\)$/s,
   /^<(?:URL:)?(.+)>[.,;]?$/s,
@@ -23,10 +23,10 @@ const NAMED_HOST = /^([\p{L}\d-]+\.)+\p{L}[\p{L}\d-]+(:443)?\/|^www\.\S+$/iu;
 
 const NOT_A_LINK = 'This is not a link. A link looks like https://example.com/file.zip.';
 
-/** DNS allows 253. This leaves room for percent-encoding. */
+/** DNS allows 253 characters. The larger limit allows for percent-encoding. */
 const MAX_HOST_LENGTH = 2048;
 
-/** Asked before a link is parsed, since turning a long host into Punycode takes quadratic time. */
+/** Call this before parsing a link, because converting a long host to Punycode takes quadratic time. */
 export function hasOverlongHost(link: string): boolean {
   const authority =
     /^[^!-~]*(?:[a-z][a-z\d+.-]*:[/\\]*|[/\\]{2,})([^/\\?#]*)/i.exec(link.replace(/[\t\r\n]+/g, ''))?.[1] ?? '';
@@ -40,12 +40,16 @@ function exactHref(this: URL): string {
   return URL.prototype.toString.call(this).replace(encoded, () => this.search);
 }
 
-/** A URL whose query keeps its apostrophes, which `new URL` would encode and so spoil a signature. Do not change its query. */
+/**
+ * Returns a URL whose query keeps its apostrophes. `new URL` would encode them, which would invalidate a signature. The
+ * caller must not change the query of the returned URL.
+ */
 export function exactUrl(link: string | URL, base?: URL): URL {
   const url = new URL(link, base);
   const query = /^[^#?]*(\?[^#]*)/.exec(String(link).trim())?.[1];
   if (!query?.includes("'")) return url;
-  // The standard encodes them only for the schemes that it knows.
+  // The URL standard encodes apostrophes only for the schemes that it knows, so the query is parsed with an unknown
+  // scheme.
   return Object.defineProperties(url, {
     search: { value: new URL(`x:${query}`).search },
     href: { get: exactHref },
@@ -54,25 +58,28 @@ export function exactUrl(link: string | URL, base?: URL): URL {
   });
 }
 
-/** A link typed without its scheme gets the one that a browser would try. */
+/** Adds the scheme that a browser would try to a link that was typed without one. */
 function withScheme(text: string): string {
   if (LOCAL_HOST.test(text)) return `http://${text}`;
   if (NAMED_HOST.test(text)) return `https://${text}`;
   return text;
 }
 
-/** The URL standard does not know ftps:, and so leaves its host unchecked, and in the case that it was typed in. */
-function hostAsOnTheWeb({ hostname }: URL): string {
+/**
+ * Validates and normalizes the host of an ftps: link. The URL standard does not know that scheme, so it neither checks
+ * nor lowercases the host.
+ */
+function normalizeFtpsHost({ hostname }: URL): string {
   if (!URL.canParse(`ftp://${hostname}`)) throw new InputError(NOT_A_LINK);
   return new URL(`ftp://${hostname}`).hostname;
 }
 
-/** A link's scheme, host and port, which is its site. `URL.origin` has none for ftps:. */
+/** Returns a link's scheme, host and port, which identify its site. `URL.origin` does not work for ftps: links. */
 export function originOf({ protocol, host }: URL): string {
   return `${protocol}//${host}`.replace(/^(ftps:.*):990$/, '$1');
 }
 
-/** Reads one link as people paste it. Messages never repeat it, since it may hold a password. */
+/** Parses one pasted link. Error messages never include the link, because it may contain a password. */
 export function readLink(pasted: string): URL {
   const text = pasted.replace(INVISIBLE, '').trim();
   if (text === '') throw new InputError('Paste a link, such as https://example.com/file.zip.');
@@ -86,7 +93,7 @@ export function readLink(pasted: string): URL {
   const url = exactUrl(candidate);
   if (!LINK_SCHEMES.some((scheme) => url.protocol === `${scheme}:`))
     throw new InputError('Only links that begin with http://, https://, ftp:// or ftps:// can be downloaded.');
-  if (url.protocol === 'ftps:') url.hostname = hostAsOnTheWeb(url);
+  if (url.protocol === 'ftps:') url.hostname = normalizeFtpsHost(url);
   url.hash = '';
   if (url.href.length > limits.encodedUrlLength) {
     const limit = limits.encodedUrlLength.toLocaleString('en');
@@ -97,7 +104,7 @@ export function readLink(pasted: string): URL {
   return url;
 }
 
-/** For the address of a service, such as a webhook. */
+/** Like `readLink`, but accepts only HTTP and HTTPS. Use it for the address of a service, such as a webhook. */
 export function readWebLink(pasted: string): URL {
   const url = readLink(pasted);
   if (!/^https?:$/.test(url.protocol)) throw new InputError('This address must begin with http:// or https://.');

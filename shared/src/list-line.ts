@@ -3,22 +3,25 @@ import { readLink, SCHEME } from './link.ts';
 
 const BULLET = /^(?:(?:[-*+>•◦▪‣·–—]|\d+[.)]|\[[ xX]\])\s+|[•◦▪‣])+/;
 const LINK_START = new RegExp(String.raw`(?<=^|[\s,;:"'<([\x60“‘«])${SCHEME}`, 'gi');
-const CLOSERS: Record<string, string> = { '"': '"', "'": "'", '<': '>', '`': '`', '“': '”', '‘': '’', '«': '»' };
-/** A remark after the link, set off in one of the usual ways, or the next column of a table. */
+const CLOSING_QUOTES: Record<string, string> = { '"': '"', "'": "'", '<': '>', '`': '`', '“': '”', '‘': '’', '«': '»' };
+/** Matches a remark that follows the link after a common separator, or the next column of a table. */
 const REMARK = /(?<!\s)\s+(?:#|\/\/|(?:[-–—|→←]|--|<-|[-=]>)\s).*$|\t.*$/s;
-/** Of those ways, the ones that file names have too: `Artist - Title.mp3`, `Track #1.mp3`. */
-const MARK_IN_NAME = / (?:[-–—] |#(?=\S))/g;
+/** The remark separators that also occur in file names, as in `Artist - Title.mp3` or `Track #1.mp3`. */
+const SEPARATOR_IN_NAME = / (?:[-–—] |#(?=\S))/g;
 const SIZE = /\d ?[kmgt]i?b\b/i;
 const NAME_THEN_SEPARATOR = /\/[^?/,;]*\.[a-z]\w{0,7}[,;]+(?=[^,;=])/gi;
-/** Two pastes in a row, with nothing between them. In a query, a link can be a value. */
+/**
+ * Matches two links that were pasted without a separator. The query is excluded, because a parameter's value can be a
+ * link.
+ */
 const JOINED_LINKS = new RegExp(String.raw`^[^?\s]*\.\w{1,8}${SCHEME}`, 'i');
 const EXTENSION = /\.(?:[a-z]\w{0,7}|7z)[.,;:]?$/i;
-/** A number, a token or a slash, which words do not go on from. */
+/** Matches a link that ends in a number, a token or a slash. Words after such an ending are not part of the link. */
 const ENDS_IN_ID = /(?:\/\d*|=(?=[a-z_-]*\d)[\w-]+)[.,;:]?$/i;
-/** What only a link has: a folder, a query, or a parameter. */
+/** Matches text that occurs only in a link: a slash, or a query parameter. */
 const PIECE_OF_LINK = /\/|[?&][\w.-]{1,64}=/;
 const BRACKETED_REMARK = /\s(?:\((?!\d{1,2}\))[^()]*\)|\[[^[\]]*\])[.,;]?$/;
-/** A pattern for the start of a link, with its scheme or as far as the slash after its host. */
+/** The regular expression source for the start of a link: either a scheme, or a host up to the following slash. */
 export const LINK_BEGINNING = String.raw`(?:[a-z]{2,8}://|(?:(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}|\d{1,3}(?:\.\d{1,3}){3}|localhost)(?::\d{1,5})?/|[a-z][\w-]{0,62}:\d{2,5}/)`;
 const STARTS_WITH_LINK = new RegExp(String.raw`^\s*(?:["'<]|=HYPERLINK\("|\[[^\]]*\]\()?${LINK_BEGINNING}`, 'i');
 const HOLDS_LINK = new RegExp(String.raw`://|(?:^|[\s,;|"<])${LINK_BEGINNING}`, 'i');
@@ -30,43 +33,52 @@ export function startsWithLink(text: string): boolean {
   return STARTS_WITH_LINK.test(text);
 }
 
-export function holdsLink(text: string): boolean {
+export function containsLink(text: string): boolean {
   return HOLDS_LINK.test(text);
 }
 
-/** Also takes the rarer forms without a scheme, such as `www.example.com`, if they are the whole text. */
-export function isOrHoldsLink(text: string): boolean {
+/**
+ * Like `containsLink`, but also accepts rarer forms without a scheme, such as `www.example.com`, if they are the whole
+ * text.
+ */
+export function isOrContainsLink(text: string): boolean {
   try {
-    return holdsLink(text) || Boolean(readLink(text));
+    return containsLink(text) || Boolean(readLink(text));
   } catch (error) {
     if (error instanceof InputError) return false;
     throw error;
   }
 }
 
-export function holdsChecksum(text: string): boolean {
+export function containsChecksum(text: string): boolean {
   return CHECKSUM.test(text);
 }
 
-/** Whether a file's name ends only after what looks like the start of a remark. */
-function hasMarkInName(text: string): boolean {
-  const own = text.replace(/\s#\s.*|\t.*/s, '');
-  const at = own.search(MARK_IN_NAME);
-  if (at < 0 || at !== own.search(REMARK)) return false;
-  const [before, after] = [own.slice(0, at), own.slice(at)];
+/** Whether the file name continues past something that looks like the start of a remark. */
+function hasSeparatorInName(text: string): boolean {
+  const withoutComment = text.replace(/\s#\s.*|\t.*/s, '');
+  const at = withoutComment.search(SEPARATOR_IN_NAME);
+  if (at < 0 || at !== withoutComment.search(REMARK)) return false;
+  const [before, after] = [withoutComment.slice(0, at), withoutComment.slice(at)];
   const hasName = (part: string): boolean => part.split(' ').some((word) => EXTENSION.test(word));
   return (
-    !/\?|\/$/.test(before) && !hasName(before.replace(/^(?:\w+:\/\/)?[^/]*/, '')) && hasName(after) && !holdsLink(after)
+    !/\?|\/$/.test(before) &&
+    !hasName(before.replace(/^(?:\w+:\/\/)?[^/]*/, '')) &&
+    hasName(after) &&
+    !containsLink(after)
   );
 }
 
-/** For a table's cell, where a remark is not to be expected: escapes what would be taken for the start of one. */
-export function withWholeName(cell: string): string {
-  if (!startsWithLink(cell) || !hasMarkInName(cell)) return cell;
-  return cell.replace(MARK_IN_NAME, (mark) => (mark === ' #' ? ' %23' : `%20${mark.slice(1)}`));
+/**
+ * Escapes the part of a file name that would be mistaken for the start of a remark. Used for table cells, where remarks
+ * are not expected.
+ */
+export function escapeSeparatorsInName(cell: string): string {
+  if (!startsWithLink(cell) || !hasSeparatorInName(cell)) return cell;
+  return cell.replace(SEPARATOR_IN_NAME, (mark) => (mark === ' #' ? ' %23' : `%20${mark.slice(1)}`));
 }
 
-/** A comma or semicolon follows a file's name in the path, and what comes after it is no parameter. */
+/** Whether a comma or semicolon follows a file name in the path, and the text after it is not a parameter. */
 function hasFurtherColumn(text: string): boolean {
   const [hostAt, queryAt, lastEqualsAt] = [text.indexOf('//'), text.indexOf('?'), text.lastIndexOf('=')];
   return [...text.matchAll(NAME_THEN_SEPARATOR)].some(
@@ -75,14 +87,20 @@ function hasFurtherColumn(text: string): boolean {
   );
 }
 
-/** Drops what ends a sentence or a row of a spreadsheet, but never a character of a query, which may be signed. */
+/**
+ * Removes trailing punctuation of a sentence or a spreadsheet row. A final `.`, `:` or `!` is kept if the link has a
+ * query, which may be signed.
+ */
 function withoutPunctuation(link: string): string {
   const trimmed = link.replace(/(?<![,;])[,;]+$/, '').replace(/^([^"`]*)["`]$/, '$1');
   return trimmed.includes('?') ? trimmed : trimmed.replace(/(?<=\.\w{1,8})[.:!]$/, '');
 }
 
-/** Tells the spaces in a file's name from the one before a remark. Null if that cannot be told. */
-function beforeRemark(text: string): string | null {
+/**
+ * Returns the link without a trailing remark, by distinguishing spaces in a file name from the space before a remark.
+ * Returns null if that is ambiguous.
+ */
+function stripRemark(text: string): string | null {
   const [first = '', ...more] = text.split(/\s+/);
   if (more.length === 0 || !first.includes('/')) return text;
   const hasFileName = EXTENSION.test(first) && /[^/]\/[^/]/.test(first);
@@ -96,40 +114,41 @@ function beforeRemark(text: string): string | null {
   return text.slice(0, text.lastIndexOf(last) + last.length);
 }
 
-/** Whether these brackets end a name that has no extension, as in `Song (live)`. */
-function endsName(before: string, brackets: string): boolean {
+/** Whether the brackets are the end of a name without an extension, as in `Song (live)`. */
+function areBracketsPartOfName(before: string, brackets: string): boolean {
   const isComplete = EXTENSION.test(before) || ENDS_IN_ID.test(before) || /\?|[\s,]$/.test(before);
-  return !isComplete && !SIZE.test(brackets) && !holdsLink(brackets) && !holdsChecksum(brackets);
+  return !isComplete && !SIZE.test(brackets) && !containsLink(brackets) && !containsChecksum(brackets);
 }
 
-function unenclosed(text: string): string {
-  const unmarked = text.replace(REMARK, '').trim();
-  const bare = unmarked.replace(BRACKETED_REMARK, '');
+function readUnenclosedLink(text: string): string {
+  const withoutRemark = text.replace(REMARK, '').trim();
+  const bare = withoutRemark.replace(BRACKETED_REMARK, '');
   const rest = bare.trimEnd();
   if (hasFurtherColumn(rest))
     throw new InputError(
       'A comma or semicolon follows the file name, and it is not clear whether the rest belongs to the link. Give the list a header row with a "url" column, or put the link in quotes.',
     );
-  if (bare !== unmarked && endsName(bare, unmarked.slice(bare.length))) return withoutPunctuation(unmarked);
-  const link = hasMarkInName(text) ? null : beforeRemark(rest);
+  if (bare !== withoutRemark && areBracketsPartOfName(bare, withoutRemark.slice(bare.length)))
+    return withoutPunctuation(withoutRemark);
+  const link = hasSeparatorInName(text) ? null : stripRemark(rest);
   if (link !== null) return withoutPunctuation(link);
   throw new InputError(
     'There is text after the link, and it is not clear whether it belongs to it. Put " # " before a remark, or write a space in a link as %20.',
   );
 }
 
-/** Up to the parenthesis that closes the one before the link. */
-function parenthesised(text: string): string {
+/** Returns the text up to the parenthesis that closes the opening parenthesis before the link. */
+function readParenthesisedLink(text: string): string {
   let depth = 1;
   for (const { 0: mark, index } of text.matchAll(/[()]|\s"/g)) {
     depth += mark === '(' ? 1 : -1;
     if (depth === 0) return text.slice(0, index);
   }
-  return unenclosed(text);
+  return readUnenclosedLink(text);
 }
 
-/** The link in one line of a list, without its bullet, label, quotes or remark. */
-export function linkInLine(line: string): string {
+/** Extracts the link from one line of a list, without its bullet, label, quotes or remark. */
+export function extractLinkFromLine(line: string): string {
   const whole = /^\s*(<[^\s<>]+>)\s*$/.exec(line)?.[1];
   if (whole) return whole;
   const text = line
@@ -138,7 +157,7 @@ export function linkInLine(line: string): string {
     .replace(/\[[a-z]{3,5}:\/\/[^[\]]*\](?=\()/i, '');
   const [first, second] = text.replace(/\s#\s.*/s, '').matchAll(LINK_START);
   if (!first && startsWithLink(text) && BARE_LINKS.test(text.replace(REMARK, ''))) throw new InputError(SEVERAL_LINKS);
-  if (!first) return unenclosed(text);
+  if (!first) return readUnenclosedLink(text);
   const isJoined = JOINED_LINKS.test(text.slice(first.index));
   if (isJoined || (second && /(?:[\s,;]["'<([`“‘«]?|\]\()$/.test(text.slice(0, second.index))))
     throw new InputError(SEVERAL_LINKS);
@@ -147,19 +166,19 @@ export function linkInLine(line: string): string {
     throw new InputError('Other text stands before this command. Begin the line with curl or wget.');
 
   const [opener, rest] = [text.charAt(first.index - 1), text.slice(first.index)];
-  if (opener === '(') return parenthesised(rest);
-  const closedAt = CLOSERS[opener] ? rest.indexOf(CLOSERS[opener]) : -1;
-  return closedAt > 0 ? rest.slice(0, closedAt) : unenclosed(rest);
+  if (opener === '(') return readParenthesisedLink(rest);
+  const closedAt = CLOSING_QUOTES[opener] ? rest.indexOf(CLOSING_QUOTES[opener]) : -1;
+  return closedAt > 0 ? rest.slice(0, closedAt) : readUnenclosedLink(rest);
 }
 
-/** What the user should know of how `link` was taken from its line, if that was not plain to see. */
-export function noteOnLine(line: string, link: string): string | null {
+/** Returns a note for the user if it is not obvious how `link` was extracted from its line. Otherwise returns null. */
+export function noteForLine(line: string, link: string): string | null {
   const at = line.lastIndexOf(link);
   const [before, after] = [line.slice(0, at), line.slice(at + link.length)];
-  if (holdsLink(`${before} ${after}`.replaceAll(link, ''))) return 'A further link on this line is left out.';
+  if (containsLink(`${before} ${after}`.replaceAll(link, ''))) return 'A further link on this line is left out.';
   if (CHECKSUM.test(`${before} ${after}`))
     return 'The checksum on this line is not used. Give the list a header row with "url" and "checksum" columns.';
-  if (link.includes(' ') && !CLOSERS[before.slice(-1)]) return 'The spaces are taken as part of the link.';
+  if (link.includes(' ') && !CLOSING_QUOTES[before.slice(-1)]) return 'The spaces are taken as part of the link.';
   return /^[.,;:]? [^\t]*[\p{L}\d]/u.test(after.replace(/\s#\s.*/s, ''))
     ? 'The words after the link are left out as a remark.'
     : null;

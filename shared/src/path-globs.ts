@@ -1,8 +1,12 @@
-// The globs of `include` and `exclude`. They are matched against the paths that a listing's files are saved under.
+// Validates the globs of `include` and `exclude`. They are matched against the paths under which a listing's files are
+// saved.
 
 import { z } from 'zod';
 
-/** Follows `pathMatcherOf` and `fitForDisk` in the server. */
+/**
+ * Returns the reason why a glob can never match, or null. Keep this consistent with the server's glob matching and its
+ * `sanitizeFileName`.
+ */
 function whyNeverMatches(glob: string): string | null {
   const segments = glob
     .replace(/^\.?\//, '')

@@ -1,4 +1,4 @@
-import { InputError, readText } from './input-error.ts';
+import { InputError, parsedTextSchema } from './input-error.ts';
 import { limits } from './limits.ts';
 
 const encoder = new TextEncoder();
@@ -7,7 +7,7 @@ export function utf8Length(text: string): number {
   return encoder.encode(text).length;
 }
 
-/** Begins the name of a copy that is not whole yet, which Files does not show. */
+/** The name prefix of an incomplete copy. The Files page does not show such files. */
 export const RESERVED_PREFIX = '.towline-';
 
 function checkSegment(segment: string): string {
@@ -41,7 +41,10 @@ function readFolder(text: string): string {
   return folder;
 }
 
-/** The path of something that exists. It is taken to the letter, since other programs may have named it. */
+/**
+ * Parses the path of an existing file or folder. The path is taken literally, because another program may have chosen
+ * the name.
+ */
 function readExistingPath(text: string): string {
   const segments = text.split('/').filter((segment) => segment !== '');
   if (segments.some((segment) => segment === '..' || segment === '.' || segment.includes('\0'))) {
@@ -51,12 +54,12 @@ function readExistingPath(text: string): string {
 }
 
 /** A file name that a user typed. */
-export const nameSchema = readText(limits.folderBytes, readName);
-/** A folder that a user typed, as `a/b`; the top of their files is the empty string. */
-export const folderSchema = readText(limits.folderBytes, readFolder);
-export const existingPathSchema = readText(4096, readExistingPath);
+export const nameSchema = parsedTextSchema(limits.folderBytes, readName);
+/** A folder that a user typed, normalized to the form `a/b`. The empty string is the root of the user's files. */
+export const folderSchema = parsedTextSchema(limits.folderBytes, readFolder);
+export const existingPathSchema = parsedTextSchema(4096, readExistingPath);
 
-/** Joins with single slashes, and none at either end. */
+/** Joins path parts with single slashes. The result has no leading or trailing slash. */
 export function joinPath(...parts: string[]): string {
   return parts
     .flatMap((part) => part.split('/'))

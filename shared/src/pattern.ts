@@ -1,25 +1,25 @@
-// Finds the file name patterns that can never match.
+// Analyzes file name patterns, for example to find patterns that can never match.
 
-import { checkDateFields, onAnyDate } from './date-template.ts';
-import { InputError, readText } from './input-error.ts';
+import { checkDateFields, toAnyDateGlob } from './date-template.ts';
+import { InputError, parsedTextSchema } from './input-error.ts';
 
-/** What upload tools and editors call a file that is not finished. */
-const TEMPORARY =
+/** Matches the names that upload tools and editors give to unfinished files. */
+const TEMPORARY_NAME =
   /^[.~]|~$|\.(tmp|temp|part|partial|filepart|crdownload|download|upload|uploading|inprogress|writing)$/i;
 const INNERMOST_CHOICE = /\{([^{}]*,[^{}]*)\}/;
 const WILDCARDS = /[*?[{\\](.*[*?\]}\\])?/s;
 const MAX_ALTERNATIVES = 256;
 
-export const ONLY_TEMPORARY =
+export const ONLY_TEMPORARY_MESSAGE =
   'This pattern can never match. Towline leaves out names that begin with "." or "~", or end like ".tmp" or ".part".';
 
 export function isTemporary(name: string): boolean {
-  return TEMPORARY.test(name);
+  return TEMPORARY_NAME.test(name);
 }
 
-/** Expands `{a,b}`. Null if there are too many alternatives to judge. */
+/** Expands `{a,b}`. Returns null if there are too many alternatives to check. */
 function alternativesOf(glob: string): string[] | null {
-  const [pending, expanded] = [[onAnyDate(glob)], [] as string[]];
+  const [pending, expanded] = [[toAnyDateGlob(glob)], [] as string[]];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (pending.length + expanded.length > MAX_ALTERNATIVES) return null;
     const choice = INNERMOST_CHOICE.exec(next);
@@ -30,17 +30,17 @@ function alternativesOf(glob: string): string[] | null {
 }
 
 export function matchesOnlyTemporary(glob: string): boolean {
-  return alternativesOf(glob)?.every((one) => isTemporary(one.replace(/\\(.)/g, '$1'))) ?? false;
+  return alternativesOf(glob)?.every((alternative) => isTemporary(alternative.replace(/\\(.)/g, '$1'))) ?? false;
 }
 
-/** A date counts as a wildcard. */
+/** A date field counts as a wildcard. */
 export function hasWildcards(glob: string): boolean {
-  return WILDCARDS.test(onAnyDate(glob));
+  return WILDCARDS.test(toAnyDateGlob(glob));
 }
 
-/** The text with which every matching name begins, and the text with which it ends. */
+/** Returns the literal prefix and suffix that every matching name has. */
 function fixedEndsOf(glob: string): [start: string, end: string] {
-  const [start = '', , end = start] = onAnyDate(glob).split(WILDCARDS);
+  const [start = '', , end = start] = toAnyDateGlob(glob).split(WILDCARDS);
   return [start, end];
 }
 
@@ -50,20 +50,20 @@ export function mayMatchSameName(a: string, b: string): boolean {
   return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
 }
 
-/** What a glob for paths requires of a file's name. */
+/** Returns the part of a path glob that applies to the file name. */
 export function namePartOf(glob: string): string {
   return glob.slice(glob.lastIndexOf('/') + 1) || '*';
 }
 
-/** True only if it is certain that the glob for paths matches every name that the pattern matches. */
+/** True only if it is certain that the path glob matches every name that the pattern matches. */
 export function coversPattern(glob: string, pattern: string): boolean {
   const name = glob.replace(/^\*\*\//, '');
   const suffix = /^\*+([^*?[{\\/]*)$/.exec(name)?.[1];
   return name === pattern || (suffix !== undefined && fixedEndsOf(pattern)[1].endsWith(suffix));
 }
 
-/** A pattern for names, wherever they are listed. */
-export const namePatternSchema = readText(255, (text) => {
+/** A pattern for file names in any kind of listing. */
+export const namePatternSchema = parsedTextSchema(255, (text) => {
   const glob = text.trim();
   if (glob === '' || glob.includes('/'))
     throw new InputError('A pattern matches names in one folder, as SETTLE_*.csv does.');

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-const TYPE_WORDS: Record<string, string> = {
+const TYPE_DESCRIPTIONS: Record<string, string> = {
   string: 'text',
   number: 'a number',
   int: 'a whole number',
@@ -8,23 +8,23 @@ const TYPE_WORDS: Record<string, string> = {
   array: 'a list',
 };
 
-function bound(word: 'least' | 'most', origin: string, limit: number | bigint): string {
+function limitMessage(word: 'least' | 'most', origin: string, limit: number | bigint): string {
   const amount = `at ${word} ${limit.toLocaleString('en')}`;
   const plural = limit === 1 ? '' : 's';
   if (origin === 'string') return `This must have ${amount} character${plural}.`;
   return origin === 'array' ? `This must have ${amount} item${plural}.` : `This must be ${amount}.`;
 }
 
-/** The message for a fault that its schema has no words of its own for. */
-function plainWords(issue: z.core.$ZodRawIssue): string {
+/** Returns the default message for a validation issue whose schema defines no message. */
+function defaultIssueMessage(issue: z.core.$ZodRawIssue): string {
   switch (issue.code) {
     case 'invalid_type':
       if (issue.input === undefined) return 'This is required.';
-      return `This must be ${TYPE_WORDS[issue.expected] ?? 'an object'}.`;
+      return `This must be ${TYPE_DESCRIPTIONS[issue.expected] ?? 'an object'}.`;
     case 'too_small':
-      return issue.input === '' ? 'This is required.' : bound('least', issue.origin, issue.minimum);
+      return issue.input === '' ? 'This is required.' : limitMessage('least', issue.origin, issue.minimum);
     case 'too_big':
-      return bound('most', issue.origin, issue.maximum);
+      return limitMessage('most', issue.origin, issue.maximum);
     case 'invalid_value':
       return `This must be one of: ${issue.values.join(', ')}.`;
     case 'unrecognized_keys':
@@ -36,4 +36,4 @@ function plainWords(issue: z.core.$ZodRawIssue): string {
   }
 }
 
-z.config({ customError: plainWords });
+z.config({ customError: defaultIssueMessage });

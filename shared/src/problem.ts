@@ -25,7 +25,7 @@ export type ProblemCode = keyof typeof PROBLEM_STATUS;
 
 const fieldProblemSchema = z.object({ field: z.string(), detail: z.string() });
 
-/** RFC 9457. */
+/** The problem details format of RFC 9457. */
 export const problemSchema = z.object({
   type: z.string(),
   title: z.string(),
@@ -37,7 +37,10 @@ export const problemSchema = z.object({
 
 export type FieldProblem = z.infer<typeof fieldProblemSchema>;
 
-/** A request that was refused. The server throws it to answer; the client throws it on reading that answer. */
+/**
+ * A rejected request. The server throws it to send an error response, and the client throws it when it receives that
+ * response.
+ */
 export class Problem extends Error {
   constructor(
     readonly code: ProblemCode,
@@ -48,24 +51,24 @@ export class Problem extends Error {
   }
 }
 
-/** For a fault in one field that its schema cannot see. */
+/** Creates the error for an invalid field that schema validation cannot detect. */
 export function invalidField(field: string, detail: string): Problem {
   return new Problem('invalid_input', `${field}: ${detail}`, [{ field, detail }]);
 }
 
 export const MAX_FIELD_PROBLEMS = 100;
-/** A field's name and a message may quote the input, which can be of any length. */
+/** Field names and messages may quote the input, which can be of any length, so they are truncated. */
 const MAX_QUOTED_LENGTH = 500;
 
-function shortened(text: string): string {
+function truncate(text: string): string {
   return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
 }
 
-/** `within` is the path of what was parsed, if that is a part of the input. */
+/** If only a part of the input was parsed, `within` is the path of that part. */
 export function fieldProblems(error: z.ZodError, within: PropertyKey[] = []): FieldProblem[] {
   return error.issues
     .slice(0, MAX_FIELD_PROBLEMS)
-    .map(({ path, message }) => ({ field: shortened([...within, ...path].join('.')), detail: shortened(message) }));
+    .map(({ path, message }) => ({ field: truncate([...within, ...path].join('.')), detail: truncate(message) }));
 }
 
 export function invalidFields(errors: FieldProblem[]): Problem {
@@ -73,7 +76,7 @@ export function invalidFields(errors: FieldProblem[]): Problem {
   return new Problem('invalid_input', sentences.join(' '), errors.slice(0, MAX_FIELD_PROBLEMS));
 }
 
-/** Parses input, or throws the problem that names each wrong field. */
+/** Parses the input, or throws a `Problem` that lists each invalid field. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   const result = schema.safeParse(input);
   if (result.success) return result.data;

@@ -1,4 +1,4 @@
-// Refuses the settings of a schedule that would have no effect. A default value is never refused.
+// Rejects schedule settings that would have no effect. A default value is never rejected.
 
 import type { z } from 'zod';
 import { fillDates, hasDate } from './date-template.ts';
@@ -6,7 +6,13 @@ import { readDuration } from './duration.ts';
 import { limits } from './limits.ts';
 import { RANGE_TOO_LONG, readLinkRange } from './link-range.ts';
 import { nameOf } from './path.ts';
-import { coversPattern, matchesOnlyTemporary, mayMatchSameName, namePartOf, ONLY_TEMPORARY } from './pattern.ts';
+import {
+  coversPattern,
+  matchesOnlyTemporary,
+  mayMatchSameName,
+  namePartOf,
+  ONLY_TEMPORARY_MESSAGE,
+} from './pattern.ts';
 import { invalidFields } from './problem.ts';
 import type { ScheduleFields } from './schedule.ts';
 
@@ -16,12 +22,18 @@ export const DEFAULT_ASK_EVERY = '5m';
 
 type Rule = [field: keyof ScheduleFields, isBroken: unknown, message: string];
 
-/** Zero asks for no wait, which is what happens where the setting does not apply. */
-function asksToWait(duration: string, byDefault: string): boolean {
-  return ![0, readDuration(byDefault)].includes(readDuration(duration));
+/**
+ * Whether the duration is neither the default nor zero. Zero means no wait, which is what happens anyway where the
+ * setting does not apply.
+ */
+function hasCustomWait(duration: string, defaultDuration: string): boolean {
+  return ![0, readDuration(defaultDuration)].includes(readDuration(duration));
 }
 
-/** A date can be written in several ways. Templates that agree on both sides of a new year agree on every day. */
+/**
+ * A date can be written in several ways, so the templates are compared by expanding them. If they are equal on both
+ * sides of a new year, they are equal on every day.
+ */
 function isAlwaysSameFolder(a: string, b: string): boolean {
   return ['2031-12-31T23:58', '2032-01-01T04:17'].every((time) => fillDates(a, time) === fillDates(b, time));
 }
@@ -45,16 +57,16 @@ function rulesFor(settings: ScheduleFields): Rule[] {
       url && !follow && pattern !== '*',
       'A link is a single file, so a pattern has nothing to select. Follow the link, or remove the pattern.',
     ],
-    ['pattern', listsFolder && matchesOnlyTemporary(pattern), ONLY_TEMPORARY],
+    ['pattern', listsFolder && matchesOnlyTemporary(pattern), ONLY_TEMPORARY_MESSAGE],
     [
       'settle',
-      !listsFolder && asksToWait(settings.settle, DEFAULT_SETTLE),
+      !listsFolder && hasCustomWait(settings.settle, DEFAULT_SETTLE),
       'Only files in a folder on a connection, or in a followed FTP folder, can be checked for changes.',
     ],
     ['fileName', fileName && follow, 'Files that are followed keep their own names.'],
     ['fileName', fileName && from, 'Files from a connection keep their own names.'],
     ['include', !follow && include.length > 0, followOnly],
-    ['include', listsFolder && include.some((glob) => matchesOnlyTemporary(nameOf(glob))), ONLY_TEMPORARY],
+    ['include', listsFolder && include.some((glob) => matchesOnlyTemporary(nameOf(glob))), ONLY_TEMPORARY_MESSAGE],
     [
       'include',
       include.length > 0 && !include.some((glob) => mayMatchSameName(namePartOf(glob), pattern)),
@@ -78,11 +90,11 @@ function rulesFor(settings: ScheduleFields): Rule[] {
       replacesOneFile && (settings.keepLast ?? 1) > 1,
       'Each run replaces the same file, so only one file can be kept. Put {date} in the file name, or keep both files.',
     ],
-    ['waitFor', range && asksToWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
-    ['askEvery', range && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],
+    ['waitFor', range && hasCustomWait(settings.waitFor, DEFAULT_WAIT), rangeAsksOnce],
+    ['askEvery', range && hasCustomWait(settings.askEvery, DEFAULT_ASK_EVERY), rangeAsksOnce],
     [
       'askEvery',
-      !range && readDuration(settings.waitFor) === 0 && asksToWait(settings.askEvery, DEFAULT_ASK_EVERY),
+      !range && readDuration(settings.waitFor) === 0 && hasCustomWait(settings.askEvery, DEFAULT_ASK_EVERY),
       'A run that does not wait asks only once. Clear this field, or set a time to wait.',
     ],
     [
@@ -94,13 +106,16 @@ function rulesFor(settings: ScheduleFields): Rule[] {
 }
 
 export function checkScheduleSettings({ value, issues }: z.core.ParsePayload<ScheduleFields>): void {
-  // The rules read durations and patterns, which must be valid by now.
+  // The rules need valid durations and patterns, so they are skipped if a field is already invalid.
   if (issues.length > 0) return;
   for (const [field, isBroken, message] of rulesFor(value))
     if (isBroken) issues.push({ code: 'custom', path: [field], message, input: value });
 }
 
-/** A schedule that is already stored with a refused combination keeps it, so that its other settings can be changed. */
+/**
+ * Throws for an invalid combination. A schedule that is already stored with such a combination may keep it, so that its
+ * other settings can still be changed.
+ */
 export function checkScheduleChange(settings: ScheduleFields, before: ScheduleFields | null): void {
   const earlier = before ? rulesFor(before) : [];
   const refused = rulesFor(settings).filter(([field, isBroken], index) => {

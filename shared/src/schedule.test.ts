@@ -41,7 +41,7 @@ test.for([
   [FTP, { headers: { Cookie: 'a' } }],
   [RANGE, { waitFor: '1h' }],
   [RANGE, { askEvery: '1m' }],
-])('%j refuses %j', ([source, setting]) => {
+])('a schedule with the source %j rejects the setting %j', ([source, setting]) => {
   expect(refusedFields({ ...source, ...setting })).toEqual(Object.keys(setting));
 });
 
@@ -57,16 +57,16 @@ test.for([
   { ...LINK, fileName: '{date}.zip', ifExists: 'replace', keepLast: 5 },
   { ...FTP, settle: '5m' },
   { ...FOLDER, follow: true, include: ['2027/', '**/*.csv'] },
-])('%j is accepted', (settings) => {
+])('the schedule settings %j are accepted', (settings) => {
   expect(refusedFields(settings)).toEqual([]);
 });
 
 test.for(['.*\\.csv', '~*', '*~', '*.PART', '*.{tmp,part}', '{.a,{b,c}.tmp}', 'a[9-0].csv', '{date:YYYY/MM}.csv'])(
-  'the pattern %s can never match',
+  'the pattern %s is rejected because it can never match',
   (pattern) => expect(globSchema.safeParse(pattern).success).toBe(false),
 );
 
 test.for(['*', '*.{tmp,csv}', '*.tmp*', '*part', '[2027-01] *', '{date:DD,MM}.csv', '{a,b}'.repeat(40)])(
-  'the pattern %s can match',
+  'the pattern %s is accepted because it can match',
   (pattern) => expect(globSchema.safeParse(pattern).success).toBe(true),
 );

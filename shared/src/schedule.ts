@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { field } from './form-field.ts';
 import { globsSchema, listingKindSchema, previewPathsSchema } from './group.ts';
-import { readText } from './input-error.ts';
+import { parsedTextSchema } from './input-error.ts';
 import { labelSchema, referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
@@ -14,12 +14,12 @@ import { calendarFields, cronSchema, durationText, withDates } from './timing.ts
 import { timeSchema } from './transfer.ts';
 import { afterFetchFields, checkAfterFetch, headersSchema, ifExistsSchema } from './transfer-request.ts';
 
-/** A schedule stores its link with the braces of its dates readable. */
+/** Decodes the braces of date fields, so that a schedule's stored link stays readable. */
 export function withPlainBraces(link: string): string {
   return link.replace(/%7B(.{0,100}?)%7D/g, '{$1}');
 }
 
-/** The settings whose dates are part of the paths of a run's files. A date in `exclude` is not among them. */
+/** Joins the settings whose dates appear in the paths of a run's files. `exclude` is not one of them. */
 export function namingTemplate({
   url,
   fromFolder,
@@ -40,7 +40,7 @@ const scheduleFieldsSchema = z.strictObject({
   ...calendarFields,
   timezone: field(timeZoneSchema, { label: 'Time zone', kind: 'zone' }),
   url: field(
-    withDates(readText(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
+    withDates(parsedTextSchema(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
       .optional()
       .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
     { label: 'Link', required: true, hint: DATES },
@@ -130,7 +130,7 @@ export const runSchema = z.object({
 
 const warningSchema = z.string().nullable().describe('Another schedule deletes or moves the same source files.');
 
-/** Its settings stand beside these fields, without the link's login and the headers. */
+/** The object also contains the schedule's settings, except for the link's login and the headers. */
 export const scheduleSchema = z.looseObject({
   id: z.string(),
   name: z.string(),
@@ -155,7 +155,10 @@ export const scheduleSchema = z.looseObject({
 
 const readOnlySchema = z.unknown().optional().describe('Read-only. It is allowed so that a schedule can be sent back.');
 
-/** Its combinations are left to `checkScheduleChange`, which compares them with the stored settings. */
+/**
+ * This schema does not check combinations of settings. `checkScheduleChange` does that, by comparing them with the
+ * stored settings.
+ */
 export const scheduleDraftSchema = scheduleFieldsSchema.check(checkAfterFetch);
 
 export const scheduleChangeSchema = scheduleDraftSchema.safeExtend({

@@ -22,7 +22,7 @@ const speedPeriodSchema = z
   .strictObject({ from: timeOfDaySchema, to: timeOfDaySchema, bytesPerSecond: speedSchema })
   .refine(({ from, to }) => from !== to, 'A period must end at another time than it begins.');
 
-/** What an admin can change while the server runs. */
+/** The settings that an admin can change while the server is running. */
 export const serverSettingsSchema = z.strictObject({
   bytesPerSecond: speedSchema.describe('The limit for all downloads together; null for none.'),
   speedPeriods: z

@@ -1,21 +1,26 @@
-// Splits a command as bash or cmd would. It is only ever parsed.
+// Splits a command into words as bash or cmd would. The command is only parsed, never executed.
 import { InputError } from './input-error.ts';
 import { limits } from './limits.ts';
 
-/** Unlike in a shell, `&b=2` and `;jsessionid=4` stay in their word, since people leave the quotes off links. */
+/**
+ * Unlike in a shell, `&b=2` and `;jsessionid=4` stay in their word, because people often omit the quotes around links.
+ */
 const BASH_PART =
   /\$'((?:\\.|[^\\'])*)'|'([^']*)'|"((?:\\.|[^\\"])*)"|\\(.)|([^\s'"\\;|&$]+|\$|&(?=[\w%>])|;(?=[\w.-]{1,64}=))|(\s+)|([;|&])|(.)/gs;
-/** Room for a link and headers at their limits, with every character escaped. */
+/** Large enough for a link and headers of the maximum length, with every character escaped. */
 const MAX_COMMAND_LENGTH = 8 * (limits.urlLength + limits.headersLength);
-/** A variable, or the output of another command. */
+/** Matches a variable or a command substitution. */
 const EXPANSION = /\$[\w{(]|`[^`]+`/;
-/** Older browsers copy for cmd with plain double quotes, and no caret to tell it by. */
+/** Older browsers copy commands for cmd with plain double quotes, so there is no caret by which to recognize them. */
 const COPIED_WITHOUT_CARETS = /^\S+ "http.* -H "User-Agent: Mozilla\//is;
-/** Could be a further command, or the rest of a link. */
-const UNCLEAR_TAIL = /^;[^\s;]+\s+(?:-|$)/;
+/** Matches text after a semicolon that could be either another command or the rest of a link. */
+const AMBIGUOUS_TAIL = /^;[^\s;]+\s+(?:-|$)/;
 const C_ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 
-/** Which of a program's options take a value. Each pattern's first group is the option, and its second any value in the same word. */
+/**
+ * Patterns for the options of a program that take a value. In each pattern, the first group is the option, and the
+ * second group is the value if it is in the same word.
+ */
 export interface OptionSyntax {
   short: RegExp;
   long: RegExp;
@@ -32,11 +37,11 @@ function fromCString(text: string): string {
   );
 }
 
-/** The words of the first command. What follows may not hold a link, which would be lost. */
-export function wordsOf(command: string): string[] {
+/** Splits the first command into words. Throws if a later command contains a link, because that link would be lost. */
+export function splitShellWords(command: string): string[] {
   if (command.length > MAX_COMMAND_LENGTH)
     throw new InputError('This command is far longer than a link and its headers can be.');
-  // cmd escapes with a caret. Once the carets are gone, its double quotes read like bash's.
+  // cmd escapes with a caret. After the carets are removed, its double quotes can be parsed like those of bash.
   const isForCmd = /\^"|\^\r?\n/.test(command) && !/^\S+\s+\$?'/.test(command.trim());
   const text = isForCmd
     ? command.replace(/\^\r?\n/g, ' ').replace(/\^(.)/gs, '$1')
@@ -45,22 +50,23 @@ export function wordsOf(command: string): string[] {
   const words: string[] = [];
   let word: string | null = null;
   for (const part of `${text} `.matchAll(BASH_PART)) {
-    const [, cString, single, double, escaped, bare, space, end, stray] = part;
+    const [, cString, single, double, escaped, bare, space, end, unmatchedQuote] = part;
     if (word === null && bare?.startsWith('#')) break;
-    if (stray) throw new InputError('This command has a quote that is never closed. Was it copied whole?');
+    if (unmatchedQuote) throw new InputError('This command has a quote that is never closed. Was it copied whole?');
     if (end && /:\/\/|\b(curl|wget)\s/.test(text.slice(part.index).replace(/\s#.*/s, '')))
       throw new InputError('This line has more than one command. Put each on a line of its own.');
     if (
       end &&
       word?.includes('://') &&
       !/['"]/.test(text.charAt(part.index - 1)) &&
-      UNCLEAR_TAIL.test(`${text.slice(part.index)} `)
+      AMBIGUOUS_TAIL.test(`${text.slice(part.index)} `)
     )
       throw new InputError(
         'It is not clear whether what follows the ";" belongs to the link. Put the link in single quotes.',
       );
-    const exposed = bare === '$' ? text.slice(part.index, part.index + 2) : (bare ?? double?.replace(/\\./gs, ' '));
-    if (expands && EXPANSION.test(exposed ?? ''))
+    const expandableText =
+      bare === '$' ? text.slice(part.index, part.index + 2) : (bare ?? double?.replace(/\\./gs, ' '));
+    if (expands && EXPANSION.test(expandableText ?? ''))
       throw new InputError(
         'This command has a part that only a shell can fill in, such as $NAME. Write its value, or put it in single quotes if it is meant as it stands.',
       );
@@ -77,8 +83,11 @@ export function wordsOf(command: string): string[] {
   return words;
 }
 
-/** Pairs each option with its value, and parts `-sL` into `-s` and `-L`. A word that is no option counts as `--url`, and output that is redirected as `>`. */
-export function optionsOf(words: string[], { short, long }: OptionSyntax): [option: string, value: string][] {
+/**
+ * Pairs each option with its value, and splits `-sL` into `-s` and `-L`. A word that is not an option is returned as
+ * `--url`, and an output redirect as `>`.
+ */
+export function parseOptions(words: string[], { short, long }: OptionSyntax): [option: string, value: string][] {
   const options: [string, string][] = [];
   const rest = words.values();
   const next = (): string => rest.next().value ?? '';
@@ -89,9 +98,9 @@ export function optionsOf(words: string[], { short, long }: OptionSyntax): [opti
     else if (longOption) options.push([longOption, longValue ?? next()]);
     else if (word.startsWith('--')) options.push([word.replace(/=.*/s, ''), '']);
     else if (word.startsWith('-')) {
-      const valued = short.exec(word);
-      for (const flag of word.slice(1, valued?.index)) options.push([`-${flag}`, '']);
-      if (valued) options.push([`-${valued[1]}`, valued[2] || next()]);
+      const optionWithValue = short.exec(word);
+      for (const flag of word.slice(1, optionWithValue?.index)) options.push([`-${flag}`, '']);
+      if (optionWithValue) options.push([`-${optionWithValue[1]}`, optionWithValue[2] || next()]);
     } else options.push(['--url', word]);
   }
   return options;

@@ -1,22 +1,29 @@
-// Reads one row at a time, since a list can change between table, links and commands, and each row must know its text.
+// Parses a table one row at a time, because a list can switch between tables, links and commands, and the caller needs
+// each row's source text.
 
 export type Delimiter = '\t' | ';' | ',' | '|';
 
 export interface Row {
   cells: string[];
-  /** Where its last line ends in the text. */
+  /** The position in the text at which the row's last line ends. */
   end: number;
   hasOpenQuote: boolean;
 }
 
-/** A quote counts only around a whole cell. Any other is a character, so that it cannot swallow the rows below. */
+/**
+ * Quotes are special only around a whole cell. Any other quote is a literal character, so that it cannot swallow the
+ * following rows.
+ */
 function cellPattern(delimiter: Delimiter): RegExp {
   return new RegExp(` *"([^"]*(?:""[^"]*){0,9999})" *(?![^${delimiter}\\n])|([^${delimiter}\\n]*)`, 'y');
 }
 
 const CELLS = { '\t': cellPattern('\t'), ';': cellPattern(';'), ',': cellPattern(','), '|': cellPattern('|') };
 
-/** The one that the line has most of, outside quotes. A tab always wins, since no cell is typed with one. */
+/**
+ * Returns the delimiter that occurs most often in the line, outside quotes. A tab takes precedence over commas and
+ * semicolons, because nobody types a tab into a cell.
+ */
 export function delimiterOf(line: string): Delimiter | null {
   const bare = line.replace(/"[^"]*("|$)/g, '');
   if (bare.trimStart().startsWith('|')) return '|';
@@ -25,7 +32,7 @@ export function delimiterOf(line: string): Delimiter | null {
   return bare.replaceAll(';', '').length <= bare.replaceAll(',', '').length ? ';' : ',';
 }
 
-/** The row that begins at `start`, in a text whose lines end in \n. Cells keep the blanks around them. */
+/** Parses the row that starts at `start`. The text must use LF line endings. Cells keep their surrounding spaces. */
 export function rowAt(text: string, start: number, delimiter: Delimiter): Row {
   const cell = CELLS[delimiter];
   const row: Row = { cells: [], end: start - 1, hasOpenQuote: false };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { labelSchema } from './label.ts';
 
-/** Each may do all that those before it may. */
+/** Each role has all the rights of the roles before it. */
 export const teamRoleSchema = z.enum(['viewer', 'operator', 'manager'], 'The role is viewer, operator or manager.');
 export type TeamRole = z.infer<typeof teamRoleSchema>;
 
@@ -15,7 +15,7 @@ export const teamField = teamNameSchema
   .nullish()
   .describe('The team that it belongs to. In a change: left out it stays, and null makes it your own.');
 
-/** The name that means this connection or channel, whatever else has its name. */
+/** Returns the name that refers to this connection or channel unambiguously, even if another one has the same name. */
 export function referenceTo({ name, team }: { name: string; team?: string | null | undefined }): string {
   return team ? `${team}/${name}` : name;
 }

@@ -2,22 +2,22 @@ import { z } from 'zod';
 import { checkDateFields } from './date-template.ts';
 import { readDurationWithin } from './duration.ts';
 import { field } from './form-field.ts';
-import { readText } from './input-error.ts';
+import { parsedTextSchema } from './input-error.ts';
 import { limits } from './limits.ts';
-import { matchesOnlyTemporary, namePatternSchema, ONLY_TEMPORARY } from './pattern.ts';
+import { matchesOnlyTemporary, namePatternSchema, ONLY_TEMPORARY_MESSAGE } from './pattern.ts';
 import { timeZoneSchema } from './settings.ts';
 
-/** A duration that stays text, so that it reads back as it was given. */
-export function durationText(least: string, most: string): z.ZodType<string, string> {
-  return readText(32, (text) => {
-    readDurationWithin(text, least, most);
+/** Validates a duration but keeps it as text, so that it is returned as it was entered. */
+export function durationText(min: string, max: string): z.ZodType<string, string> {
+  return parsedTextSchema(32, (text) => {
+    readDurationWithin(text, min, max);
     return text.trim();
   });
 }
 
-/** Kept as it was typed, with its date fields. They are filled in for each due time. */
+/** Allows date fields in a text and validates them. They are stored as typed, and filled in for each due time. */
 export function withDates(schema: z.ZodType<string, string>): z.ZodType<string, string> {
-  return schema.pipe(readText(limits.urlLength, checkDateFields));
+  return schema.pipe(parsedTextSchema(limits.urlLength, checkDateFields));
 }
 
 export const daySchema = z.iso.date('A date looks like 2027-01-31.');
@@ -40,5 +40,5 @@ export const calendarFields = {
   }),
 };
 
-/** A pattern for the names in a folder. */
-export const globSchema = namePatternSchema.refine((glob) => !matchesOnlyTemporary(glob), ONLY_TEMPORARY);
+/** A pattern for the file names in a folder. */
+export const globSchema = namePatternSchema.refine((glob) => !matchesOnlyTemporary(glob), ONLY_TEMPORARY_MESSAGE);

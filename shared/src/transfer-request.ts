@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { readChecksumField } from './checksum.ts';
-import { readText } from './input-error.ts';
+import { parsedTextSchema } from './input-error.ts';
 import { referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
 import { readLink } from './link.ts';
 import { existingPathSchema, folderOf, folderSchema, nameSchema } from './path.ts';
 import { withDates } from './timing.ts';
 
-export const linkSchema = readText(limits.urlLength, readLink);
+export const linkSchema = parsedTextSchema(limits.urlLength, readLink);
 
 export const headersSchema = z
   .record(
@@ -37,8 +37,10 @@ export function areHeadersUnused(url: URL | undefined, headers: Record<string, s
   return Object.keys(headers ?? {}).length > 0 && !url?.protocol.startsWith('http');
 }
 
-export const checksumSchema = readText(limits.checksumLength, (text) => (text.trim() ? readChecksumField(text) : null));
-export const momentSchema = z.iso
+export const checksumSchema = parsedTextSchema(limits.checksumLength, (text) =>
+  text.trim() ? readChecksumField(text) : null,
+);
+export const timestampInputSchema = z.iso
   .datetime({ offset: true, error: 'A time looks like 2027-01-31T22:00:00Z, or has an offset such as +01:00.' })
   .transform(Date.parse);
 const allowWebPage = z.boolean().optional().describe('Save the reply even if it is a web page.');
@@ -50,8 +52,8 @@ const resend = z
 
 export const ifExistsSchema = z.enum(['fail', 'replace', 'keep_both']);
 
-/** Where a file goes, wherever it comes from. */
-const target = {
+/** The fields that describe a file's destination. They are the same for every kind of source. */
+const targetFields = {
   destination: referenceSchema.nullish().describe('The name of a connection. Left out, the file goes to your files.'),
   folder: folderSchema
     .nullish()
@@ -71,10 +73,10 @@ const target = {
     .optional()
     .describe('Such as an invoice number. A key is delivered to a connection once.'),
   resend,
-  startAt: momentSchema.nullish().describe('Wait in the queue until this time.'),
+  startAt: timestampInputSchema.nullish().describe('Wait in the queue until this time.'),
 };
 
-// Strict, because a misspelt "checksum" that is ignored would look like a verified file.
+// Strict, because ignoring a misspelt "checksum" would let the user believe that the file was verified.
 export const transferRequestSchema = z.strictObject({
   url: linkSchema.describe('An HTTP, HTTPS, FTP or FTPS link. It may hold a user name and password.'),
   headers: headersSchema.nullish().describe("Sent only to the link's own scheme, host and port."),
@@ -85,7 +87,7 @@ export const transferRequestSchema = z.strictObject({
     .describe('Further links to the same file.'),
   allowWebPage,
   offerChoice: z.boolean().optional().describe('If the link stands for many files, fail with many_files and say so.'),
-  ...target,
+  ...targetFields,
 });
 
 export const afterFetchFields = {
@@ -119,7 +121,7 @@ export const sendRequestSchema = z
     from: referenceSchema.nullish().describe('The name of a connection. Left out, the file is one of your own.'),
     path: existingPathSchema.refine((path) => path !== '', 'Name a file.'),
     ...afterFetchFields,
-    ...target,
+    ...targetFields,
   })
   .refine(({ path, moveTo }) => !moveTo || moveTo !== folderOf(path), {
     path: ['moveTo'],
@@ -129,7 +131,7 @@ export const sendRequestSchema = z
   .check(checkAfterFetch);
 
 export const uploadRequestSchema = z.strictObject({
-  ...target,
+  ...targetFields,
   name: nameSchema.refine((name) => name !== '', 'Give a name.'),
   resend: z.stringbool().optional(),
 });
@@ -153,7 +155,7 @@ export const retryRequestSchema = z.strictObject({
   headers: headersSchema.optional().describe('Replace the stored headers of these names. The others stay.'),
   checksum: checksumSchema.optional().describe('A replacement checksum; empty for none.'),
   allowWebPage,
-  ifExists: target.ifExists,
+  ifExists: targetFields.ifExists,
   resend,
 });
 
@@ -162,5 +164,5 @@ export type TransferRequest = z.output<typeof transferRequestSchema>;
 export type BatchRequest = z.output<typeof batchRequestSchema>;
 export type RetryRequest = z.output<typeof retryRequestSchema>;
 export type UploadRequest = z.output<typeof uploadRequestSchema>;
-export type Target = Pick<TransferRequest, keyof typeof target>;
+export type Target = Pick<TransferRequest, keyof typeof targetFields>;
 export type IfExists = NonNullable<Target['ifExists']>;

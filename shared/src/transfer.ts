@@ -56,7 +56,10 @@ export const failureSchema = z.object({
   httpStatus: z.number().optional(),
 });
 
-/** Nothing was sent if the file was `already_there`, or the ledger had its key as `sent_before`. */
+/**
+ * Nothing was sent for `already_there`, where the file already existed, or for `sent_before`, where the ledger already
+ * had the key.
+ */
 const deliverySchema = z.enum(['sent', 'already_there', 'sent_before']);
 
 const waitReasonSchema = z.enum([

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainDuration, readCron, readWhen } from './typed-time.ts';
+import { normalizeDuration, readCron, readTiming } from './typed-time.ts';
 
 test.for([
   ['6:30 PM', '30 18 * * *'],
@@ -19,7 +19,7 @@ test.for([
   ['0  6 * * MON', '0 6 * * MON'],
   ['cron */5 * * * * *', '*/5 * * * * *'],
   ['@weekly', '@weekly'],
-])('a schedule takes "%s"', ([typed, cron]) => {
+])('the schedule time "%s" is converted to cron', ([typed, cron]) => {
   expect(readCron(typed)).toBe(cron);
 });
 
@@ -33,12 +33,12 @@ test.for([
   ['every 0 minutes', 'must divide'],
   ['every 1.5 hours', 'must divide'],
   ['every 2 days', 'must divide'],
-])('a schedule refuses "%s"', ([typed, message]) => {
+])('the schedule time "%s" is rejected with a reason', ([typed, message]) => {
   expect(() => readCron(typed)).toThrow(message);
 });
 
-test('a feed takes any interval', () => {
-  expect(readWhen('Every 5 hours')).toEqual({ every: '5h' });
+test('a feed accepts an interval that does not divide a day evenly', () => {
+  expect(readTiming('Every 5 hours')).toEqual({ every: '5h' });
 });
 
 test.for([
@@ -51,6 +51,6 @@ test.for([
   ['500ms', undefined],
   ['1,500 min', undefined],
   ['30', undefined],
-])('the duration "%s"', ([typed, plain]) => {
-  expect(plainDuration(typed)).toBe(plain);
+])('the typed duration "%s" is normalized, or yields undefined if it is ambiguous or unsupported', ([typed, plain]) => {
+  expect(normalizeDuration(typed)).toBe(plain);
 });

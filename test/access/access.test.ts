@@ -22,7 +22,7 @@ async function signIn(server, name = 'ann', password = PASSWORD) {
   return { setCookie, cookie, call };
 }
 
-test('the first account is made by the printed link, once', async () => {
+test('the printed setup link creates the first account and works only once', async () => {
   const server = await new InProcess().start();
   const api = new ApiClient(server.url);
   const body = { token: server.app.setupUrl.split('/').at(-1), name: 'root', password: PASSWORD };
@@ -44,7 +44,7 @@ describe('every route', () => {
     );
   };
 
-  test('but signing in is closed to strangers, and those of the admin to other users', async () => {
+  test('requires authentication unless it is for signing in, and admin routes also refuse non-admins', async () => {
     const { server } = await startInProcess();
     const bob = await server.addUser('bob');
     const asStranger = (path, options) => bob.fetch(path, { ...options, headers: { authorization: 'Bearer wrong' } });
@@ -64,7 +64,7 @@ describe('every route', () => {
     ).toEqual(new Set([403]));
   });
 
-  test("of a transfer treats another user's as missing", async () => {
+  test('for a single transfer returns 404 if the transfer belongs to another user', async () => {
     const { server, ann } = await startInProcess();
     const bob = await server.addUser('bob', { admin: true });
     const { id } = await ann.queue((await startSite(() => {})).url);
@@ -96,7 +96,7 @@ describe('a session', () => {
     await expect(openSocket(server, { origin: PUBLIC_ORIGIN })).rejects.toThrow('401');
   });
 
-  test("cannot be opened by another site's form", async () => {
+  test('cannot be created by a form on another site', async () => {
     const { server } = await startInProcess();
     const response = await fetch(`${server.url}api/session`, {
       method: 'POST',
@@ -105,7 +105,7 @@ describe('a session', () => {
     expect([response.status, response.headers.getSetCookie()]).toEqual([400, []]);
   });
 
-  test('gets only its own updates, and none after signing out', async () => {
+  test("receives only its own user's updates, and its WebSocket closes after signing out", async () => {
     const { server, ann } = await startInProcess();
     const [bob, site, session] = [
       await server.addUser('bob'),
@@ -122,7 +122,7 @@ describe('a session', () => {
     await once(socket, 'close');
   });
 
-  test('ends after thirty idle days, and when the password is changed elsewhere', async () => {
+  test('ends after thirty idle days, or when another session changes the password', async () => {
     const { server } = await startInProcess();
     const [here, there] = [await signIn(server), await signIn(server)];
     await expect(
@@ -134,7 +134,7 @@ describe('a session', () => {
     expect((await here.call('session')).user).toBeNull();
   });
 
-  test('is refused after ten wrong passwords, for that name only', async () => {
+  test('is refused after ten wrong passwords, but only for that user name', async () => {
     const { server } = await startInProcess();
     await server.addUser('bob');
     const guesses = await Promise.allSettled(
@@ -146,7 +146,7 @@ describe('a session', () => {
   });
 });
 
-test('no secret is stored, shown or logged in the clear', async () => {
+test('no secret is stored, returned or logged in plain text', async () => {
   const { server, ann } = await startInProcess();
   const site = await startSite((visit) => visit.reply(404));
   const { cookie } = await signIn(server);
@@ -168,7 +168,7 @@ test('no secret is stored, shown or logged in the clear', async () => {
     expect(statSync(join(server.dataDir, name)).mode & 0o077).toBe(0);
 });
 
-test('a private address is refused on every hop, until the admin allows it', async () => {
+test('a private address is refused, even as a redirect target, unless the admin allows it', async () => {
   const inner = await startSite((visit) => visit.file(noise(9)));
   const outer = await startSite((visit) => visit.redirect(inner.url));
   const { ann } = await startInProcess({ TOWLINE_ALLOW_HOSTS: outer.host });
@@ -188,7 +188,7 @@ test('a private address is refused on every hop, until the admin allows it', asy
   expect(endOf(await ann.download(inner.url))).toBe('failed blocked');
 });
 
-test("a removed user's token stops working, and a later user of that name gets none of their files", async () => {
+test("a removed user's token stops working, and a new user with the same name gets none of their files", async () => {
   const { server, ann } = await startInProcess();
   const [bob, site] = [
     await server.addUser('bob'),

@@ -2,12 +2,12 @@ import { expect, test } from 'vitest';
 import { PASSWORD } from '../support/account.ts';
 import { FEED, withTeam } from '../support/team.ts';
 
-const linesOf = async (user, query) =>
+const auditLinesOf = async (user, query) =>
   (await user.call('listAudit', { query })).items
     .map(({ actor, kind, action, subject }) => `${actor} ${kind}.${action} ${subject}`.trim())
     .reverse();
 
-test('deeds are recorded with who, when and from where, in the log too, and without secrets', async () => {
+test('actions are recorded in the audit trail and the log with actor, time and origin, and without secrets', async () => {
   const { server, ann, bob, bankId, proper, site, deliver, schedule } = await withTeam(
     { bob: 'manager' },
     { kind: 'webdav' },
@@ -87,24 +87,24 @@ test('deeds are recorded with who, when and from where, in the log too, and with
   );
 });
 
-test("a manager reads only their teams' part, by pages and filters", async () => {
+test("a manager reads only their teams' audit entries, and the audit trail supports paging and filters", async () => {
   const { ann, bob, proper, setRole } = await withTeam({ bob: 'manager' });
   await ann.call('addConnection', { body: { ...proper, name: 'private' } });
-  expect(await linesOf(bob)).toEqual([
+  expect(await auditLinesOf(bob)).toEqual([
     'ann team.added ops',
     'ann team.member_added ops',
     'ann team.member_added ops',
     'ann connection.added bank',
   ]);
   const { next } = await bob.call('listAudit', { query: { limit: 3 } });
-  expect(await linesOf(bob, { cursor: next })).toEqual(['ann team.added ops']);
-  expect(await linesOf(ann, { kind: 'connection', actor: 'ANN', subject: 'Private' })).toEqual([
+  expect(await auditLinesOf(bob, { cursor: next })).toEqual(['ann team.added ops']);
+  expect(await auditLinesOf(ann, { kind: 'connection', actor: 'ANN', subject: 'Private' })).toEqual([
     'ann connection.added private',
   ]);
   expect([
-    await linesOf(ann, { before: '2020-01-01T00:00:00Z' }),
-    await linesOf(ann, { since: '2999-01-01T00:00:00Z' }),
+    await auditLinesOf(ann, { before: '2020-01-01T00:00:00Z' }),
+    await auditLinesOf(ann, { since: '2999-01-01T00:00:00Z' }),
   ]).toEqual([[], []]);
   await setRole('bob', 'operator');
-  await expect(linesOf(bob)).rejects.toThrow('Only an admin');
+  await expect(auditLinesOf(bob)).rejects.toThrow('Only an admin');
 });

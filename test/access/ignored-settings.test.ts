@@ -1,21 +1,21 @@
-// A setting of accounts or of the server either works or is refused.
+// An account or server setting either takes effect or is refused. It is never silently ignored.
 import { expect, test } from 'vitest';
 import { readConfig, unknownSettings } from '../../server/src/config.ts';
 import { startInProcess } from '../support/towline.ts';
 
-const store = (server, table, row) =>
+const insertRow = (server, table, row) =>
   server.withDatabase((database) => database.write((sql) => sql.insertInto(table).values(row).execute()));
 
-test("a team's groups need single sign-on, and stored groups stay editable", async () => {
+test("setting a team's groups requires single sign-on, but a team with stored groups can still be edited", async () => {
   const { server, ann } = await startInProcess();
   const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { viewer: '' } } });
   const change = (body) => ann.call('changeTeam', { id, body });
   await expect(change({ groups: { viewer: 'desk' } })).rejects.toThrow('single sign-on');
-  await store(server, 'team_groups', { team_id: id, role: 'viewer', name: 'desk' });
+  await insertRow(server, 'team_groups', { team_id: id, role: 'viewer', name: 'desk' });
   expect(await change({ name: 'pay', groups: { viewer: 'desk' } })).toMatchObject({ name: 'pay' });
 });
 
-test('a speed period that earlier periods hide is refused, unless it is stored already', async () => {
+test('a speed period that earlier periods fully cover is refused, unless it is already stored', async () => {
   const { server, ann } = await startInProcess();
   const periods = (...ranges) => ranges.map(([from, to]) => ({ from, to, bytesPerSecond: 5000 }));
   const save = (speedPeriods) => ann.call('changeSettings', { body: { speedPeriods } });
@@ -23,12 +23,12 @@ test('a speed period that earlier periods hide is refused, unless it is stored a
   await expect(save(hidden)).rejects.toThrow('from 23:00 to 05:00 would never apply');
   await save(periods(['08:00', '12:00'], ['13:00', '18:00'], ['09:00', '17:00']));
   await server.withDatabase((database) => database.write((sql) => sql.deleteFrom('settings').execute()));
-  await store(server, 'settings', { name: 'speedPeriods', value: JSON.stringify(hidden) });
+  await insertRow(server, 'settings', { name: 'speedPeriods', value: JSON.stringify(hidden) });
   const stored = await ann.call('settings');
   expect(await ann.call('changeSettings', { body: stored })).toEqual(stored);
 });
 
-test('a misspelt heir or filter, a backward period and a missing password are refused', async () => {
+test('a misspelled successor or filter parameter, a reversed date range and a missing password are refused', async () => {
   const { server, ann } = await startInProcess();
   const bob = await server.addUser('bob');
   const replies = [
@@ -42,7 +42,7 @@ test('a misspelt heir or filter, a backward period and a missing password are re
   );
 });
 
-test('a token that is made again under its key takes the new label', async () => {
+test('creating a token again with the same idempotency key applies the new label', async () => {
   const { ann } = await startInProcess();
   for (const label of ['old', 'new'])
     await ann.fetch('/account/tokens', {
@@ -64,7 +64,7 @@ test.each([
   expect(() => readConfig(settings)).toThrow(reason);
 });
 
-test('misspelt variables are named', () => {
+test('misspelled environment variables are reported as unknown', () => {
   const names = 'PORT URL TOKEN ALLOWED_HOSTS SERVICE_HOST PORT_8420_TCP'.split(' ');
   expect(unknownSettings(Object.fromEntries(names.map((name) => [`TOWLINE_${name}`, '1'])))).toEqual([
     'TOWLINE_ALLOWED_HOSTS',

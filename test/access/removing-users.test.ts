@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { distantCron } from '../support/clock.ts';
 import { startInProcess } from '../support/towline.ts';
 
-test('an admin is told which feeds and schedules end with a user', async () => {
+test('an admin can see which feeds and schedules will be removed with a user', async () => {
   const { server, ann } = await startInProcess();
   const bob = await server.addUser('bob');
   const feed = { pattern: '*.csv', every: '1h', owner: 'me' };

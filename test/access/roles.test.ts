@@ -1,30 +1,34 @@
-// Every route of the table of endpoints, as each kind of caller. A new route fails here until it has a rule.
+// Calls every route in the endpoint table as each kind of caller. A new route fails these tests until it has an entry
+// in RULES.
 import { endpoints } from '@towline/shared';
 import { expect, test } from 'vitest';
 import { Account, PASSWORD } from '../support/account.ts';
 import { FEED, LATER, withTeam } from '../support/team.ts';
 
-/** In the name of everything that is the team's, so that a leak shows. */
-const MARK = 'xyzzy';
+/** Appears in the name of everything that the team owns, so that a leak can be detected in a reply. */
+const LEAK_MARKER = 'xyzzy';
 const ROLES = ['viewer', 'operator', 'manager'];
-const FOR_LIMITED_TOKENS = [
+const LIMITED_TOKEN_ENDPOINTS = [
   ...['queue', 'queueBatch', 'prepare', 'start', 'progress', 'get', 'list', 'history', 'getGroup'],
   ...['session', 'openApi', 'capabilities', 'getDefaultLocation', 'finishSso'],
 ];
 
 let count = 0;
-const fresh = () => `${MARK}${++count}`;
+const uniqueName = () => `${LEAK_MARKER}${++count}`;
 
-/** What the rules' requests are made of. Each call makes a thing anew, since the last caller may have removed it. */
-function thingsOf({ server, ann, bank, site, proper, send, schedule, teamId }) {
+/**
+ * Returns factories for the objects that the requests in RULES need. Each call creates a new object, because the
+ * previous caller may have removed the last one.
+ */
+function createFactories({ server, ann, bank, site, proper, send, schedule, teamId }) {
   const body = {
-    connection: () => ({ ...proper, name: fresh(), team: 'ops' }),
-    foreign: () => ({ name: fresh(), type: 'webdav', url: site.url, username: 'a', password: 'b' }),
-    channel: () => ({ name: fresh(), type: 'webhook', url: site.url, team: 'ops' }),
-    feed: () => ({ ...FEED, name: fresh(), team: 'ops' }),
-    schedule: () => ({ ...schedule, name: fresh(), team: 'ops' }),
-    link: () => ({ url: `${site.url}/${fresh()}`, destination: 'ops/bank', ...LATER }),
-    login: () => ({ site: `http://${fresh()}.test`, username: 'a', password: 'b' }),
+    connection: () => ({ ...proper, name: uniqueName(), team: 'ops' }),
+    foreign: () => ({ name: uniqueName(), type: 'webdav', url: site.url, username: 'a', password: 'b' }),
+    channel: () => ({ name: uniqueName(), type: 'webhook', url: site.url, team: 'ops' }),
+    feed: () => ({ ...FEED, name: uniqueName(), team: 'ops' }),
+    schedule: () => ({ ...schedule, name: uniqueName(), team: 'ops' }),
+    link: () => ({ url: `${site.url}/${uniqueName()}`, destination: 'ops/bank', ...LATER }),
+    login: () => ({ site: `http://${uniqueName()}.test`, username: 'a', password: 'b' }),
   };
   const add = (name, given) => async () => ({ id: (await ann.call(name, { body: given() })).id });
   return {
@@ -36,12 +40,12 @@ function thingsOf({ server, ann, bank, site, proper, send, schedule, teamId }) {
     feed: add('addFeed', body.feed),
     schedule: add('addSchedule', body.schedule),
     login: add('addLogin', body.login),
-    token: add('createToken', () => ({ label: fresh() })),
+    token: add('createToken', () => ({ label: uniqueName() })),
     team: add('addTeam', () => ({ name: `other${++count}` })),
     user: () => server.addUser(`user${++count}`),
-    waiting: () => send(ann, fresh(), LATER),
+    waiting: () => send(ann, uniqueName(), LATER),
     async done() {
-      const { id } = await send(ann, fresh());
+      const { id } = await send(ann, uniqueName());
       await ann.call('moveToFront', { id });
       return ann.ended(id);
     },
@@ -49,7 +53,7 @@ function thingsOf({ server, ann, bank, site, proper, send, schedule, teamId }) {
       id: (await ann.call('queueBatch', { body: { transfers: [body.link(), body.link()] } })).group,
     }),
     async file() {
-      const path = fresh();
+      const path = uniqueName();
       await bank.put(path, 'a');
       return path;
     },
@@ -61,15 +65,17 @@ function thingsOf({ server, ann, bank, site, proper, send, schedule, teamId }) {
 }
 
 const IN_BANK = { location: 'bank' };
-const of = (kind, body) => async (make) => ({
+const withIdOf = (kind, body) => async (make) => ({
   id: (await make[kind]()).id,
   body: typeof body === 'function' ? body(make) : body,
 });
 const withBody = (kind) => (make) => ({ body: make.body[kind]() });
 
 /**
- * A role is the least that is needed, and anyone else gets 404, or with `named` 400, as for a name that does not exist.
- * `own` is for any user, and touches nothing of a team's that they may not. `private` is asked for with another user's id.
+ * The access rule of each endpoint. A role is the minimum team role required. Callers outside the team get 404. With
+ * `named` they get 400, as they would for a name that does not exist.
+ * `own` routes are open to every user, and must not touch team data that the user has no right to. `private` routes are
+ * called with the id of another user's object.
  */
 const RULES = {
   session: ['public'],
@@ -86,25 +92,25 @@ const RULES = {
   prepare: ['operator named', withBody('link')],
   queueBatch: ['operator named', (make) => ({ body: { transfers: [make.body.link()] } })],
   send: ['operator named', async (make) => ({ body: { from: 'bank', path: await make.file(), ...LATER } })],
-  upload: ['operator named', () => ({ query: { name: fresh(), destination: 'bank' }, content: new Blob(['a']) })],
+  upload: ['operator named', () => ({ query: { name: uniqueName(), destination: 'bank' }, content: new Blob(['a']) })],
   progress: ['own', async (make) => ({ query: { ids: (await make.waiting()).id } })],
   leave: ['own', async (make) => ({ body: { ids: [(await make.waiting()).id], tab: 'closed' } })],
   dropKept: ['own', async (make) => ({ body: { ids: [(await make.waiting()).id] } })],
   overview: ['own'],
   listKept: ['own'],
   list: ['own'],
-  get: ['viewer', of('waiting')],
-  history: ['viewer', of('waiting')],
-  start: ['operator', of('done')],
-  cancel: ['operator', of('waiting')],
-  background: ['operator', of('waiting')],
-  retry: ['operator', of('waiting', {})],
-  again: ['operator', of('done')],
-  pause: ['operator', of('waiting')],
-  resume: ['operator', of('waiting', LATER)],
-  moveToFront: ['operator', of('waiting')],
-  dismiss: ['operator', of('done')],
-  forget: ['manager', of('done')],
+  get: ['viewer', withIdOf('waiting')],
+  history: ['viewer', withIdOf('waiting')],
+  start: ['operator', withIdOf('done')],
+  cancel: ['operator', withIdOf('waiting')],
+  background: ['operator', withIdOf('waiting')],
+  retry: ['operator', withIdOf('waiting', {})],
+  again: ['operator', withIdOf('done')],
+  pause: ['operator', withIdOf('waiting')],
+  resume: ['operator', withIdOf('waiting', LATER)],
+  moveToFront: ['operator', withIdOf('waiting')],
+  dismiss: ['operator', withIdOf('done')],
+  forget: ['manager', withIdOf('done')],
   retryFailed: ['own'],
   clearFinished: ['own'],
   cancelWaiting: ['own'],
@@ -112,20 +118,20 @@ const RULES = {
 
   addGroup: ['operator named', (make) => ({ body: { ...make.body.link(), url: `${make.site.url}/[1-2]` } })],
   previewGroup: ['operator named', async (make) => ({ body: { from: 'bank', include: [await make.file()] } })],
-  getGroup: ['viewer', of('group')],
-  listGroupFiles: ['viewer', of('group')],
-  retryGroup: ['operator', of('group', {})],
-  acceptGroup: ['operator', of('group')],
-  cancelGroup: ['operator', of('group')],
-  pauseGroup: ['operator', of('group')],
-  resumeGroup: ['operator', of('group')],
-  backgroundGroup: ['operator', of('group')],
-  dismissGroup: ['operator', of('group')],
+  getGroup: ['viewer', withIdOf('group')],
+  listGroupFiles: ['viewer', withIdOf('group')],
+  retryGroup: ['operator', withIdOf('group', {})],
+  acceptGroup: ['operator', withIdOf('group')],
+  cancelGroup: ['operator', withIdOf('group')],
+  pauseGroup: ['operator', withIdOf('group')],
+  resumeGroup: ['operator', withIdOf('group')],
+  backgroundGroup: ['operator', withIdOf('group')],
+  dismissGroup: ['operator', withIdOf('group')],
 
   listFolder: ['operator named', () => ({ query: IN_BANK })],
   space: ['operator named', () => ({ query: IN_BANK })],
   fileContent: ['operator named', async (make) => ({ query: { ...IN_BANK, path: await make.file() } })],
-  makeFolder: ['operator named', () => ({ query: IN_BANK, body: { path: '', name: fresh() } })],
+  makeFolder: ['operator named', () => ({ query: IN_BANK, body: { path: '', name: uniqueName() } })],
   deleteFile: ['manager named', async (make) => ({ query: { ...IN_BANK, path: await make.file() } })],
   deleteFiles: [
     'manager named',
@@ -135,15 +141,18 @@ const RULES = {
     'manager named',
     async (make) => ({ query: IN_BANK, body: { entries: [{ path: await make.file() }], to: 'x' } }),
   ],
-  renameFile: ['manager named', async (make) => ({ query: IN_BANK, body: { path: await make.file(), name: fresh() } })],
-  acceptScheduleChange: ['manager', of('schedule')],
+  renameFile: [
+    'manager named',
+    async (make) => ({ query: IN_BANK, body: { path: await make.file(), name: uniqueName() } }),
+  ],
+  acceptScheduleChange: ['manager', withIdOf('schedule')],
   acceptFolder: ['manager named', () => ({ query: IN_BANK })],
   listTrash: ['operator named', () => ({ query: IN_BANK })],
-  restoreFromTrash: ['manager', of('trashed')],
-  deleteFromTrash: ['manager', of('trashed')],
+  restoreFromTrash: ['manager', withIdOf('trashed')],
+  deleteFromTrash: ['manager', withIdOf('trashed')],
   emptyTrash: ['manager named', () => ({ body: IN_BANK })],
-  checkSavedFile: ['operator', of('done')],
-  savedFile: ['operator', of('done')],
+  checkSavedFile: ['operator', withIdOf('done')],
+  savedFile: ['operator', withIdOf('done')],
 
   changePassword: ['own', () => ({ body: { current: PASSWORD, password: PASSWORD } })],
   getDefaultLocation: ['own'],
@@ -153,19 +162,19 @@ const RULES = {
   signOutElsewhere: ['own'],
   listTokens: ['own'],
   createToken: ['own', () => ({ body: { label: 'x' } })],
-  revokeToken: ['private', of('token')],
+  revokeToken: ['private', withIdOf('token')],
   listLogins: ['own'],
   addLogin: ['own', () => ({ body: { site: `http://${++count}.test`, username: 'a', password: 'b' } })],
-  getLogin: ['private', of('login')],
-  changeLogin: ['private', of('login', (make) => make.body.login())],
-  removeLogin: ['private', of('login')],
+  getLogin: ['private', withIdOf('login')],
+  changeLogin: ['private', withIdOf('login', (make) => make.body.login())],
+  removeLogin: ['private', withIdOf('login')],
 
   listUsers: ['admin'],
   addUser: ['admin', () => ({ body: { name: `user${++count}`, password: PASSWORD } })],
-  changeUser: ['admin', of('user', { quotaBytes: 1 })],
-  unlinkSso: ['admin', of('user')],
-  userDependents: ['admin', of('user')],
-  removeUser: ['admin', of('user')],
+  changeUser: ['admin', withIdOf('user', { quotaBytes: 1 })],
+  unlinkSso: ['admin', withIdOf('user')],
+  userDependents: ['admin', withIdOf('user')],
+  removeUser: ['admin', withIdOf('user')],
   resumeRestored: ['admin'],
   cancelRestored: ['admin'],
   settings: ['admin'],
@@ -177,8 +186,8 @@ const RULES = {
   listTeams: ['own'],
   addTeam: ['admin', () => ({ body: { name: `other${++count}` } })],
   getTeam: ['viewer or admin', ({ teamId }) => ({ id: teamId })],
-  changeTeam: ['admin', of('team', {})],
-  removeTeam: ['admin', of('team')],
+  changeTeam: ['admin', withIdOf('team', {})],
+  removeTeam: ['admin', withIdOf('team')],
   setMember: [
     'manager or admin',
     async (make) => ({ id: make.teamId, userName: (await make.user()).name, body: { role: 'viewer' } }),
@@ -196,23 +205,23 @@ const RULES = {
     400,
   ],
   finishNextcloudSignIn: ['own', () => ({ body: { ticket: 'x' } })],
-  getConnection: ['viewer', of('connection')],
-  changeConnection: ['manager', of('connection', (make) => make.body.connection())],
-  removeConnection: ['manager', of('connection')],
-  testConnection: ['operator', of('connection', {})],
-  browseConnection: ['operator', of('connection')],
-  makeConnectionFolder: ['operator', of('connection', { path: 'x' })],
+  getConnection: ['viewer', withIdOf('connection')],
+  changeConnection: ['manager', withIdOf('connection', (make) => make.body.connection())],
+  removeConnection: ['manager', withIdOf('connection')],
+  testConnection: ['operator', withIdOf('connection', {})],
+  browseConnection: ['operator', withIdOf('connection')],
+  makeConnectionFolder: ['operator', withIdOf('connection', { path: 'x' })],
 
   listSchedules: ['own'],
   addSchedule: ['manager', withBody('schedule')],
   previewSchedule: ['own', () => ({ body: { name: 'x', cron: '0 6 * * *', timezone: 'UTC', url: 'http://a.test/' } })],
-  getSchedule: ['viewer', of('schedule')],
-  changeSchedule: ['manager', of('schedule', (make) => make.body.schedule())],
-  removeSchedule: ['manager', of('schedule')],
-  pauseSchedule: ['operator', of('schedule')],
-  resumeSchedule: ['operator', of('schedule')],
-  listRuns: ['viewer', of('schedule')],
-  backfill: ['operator', of('schedule', { from: '2020-01-01', to: '2020-01-01', dryRun: true })],
+  getSchedule: ['viewer', withIdOf('schedule')],
+  changeSchedule: ['manager', withIdOf('schedule', (make) => make.body.schedule())],
+  removeSchedule: ['manager', withIdOf('schedule')],
+  pauseSchedule: ['operator', withIdOf('schedule')],
+  resumeSchedule: ['operator', withIdOf('schedule')],
+  listRuns: ['viewer', withIdOf('schedule')],
+  backfill: ['operator', withIdOf('schedule', { from: '2020-01-01', to: '2020-01-01', dryRun: true })],
 
   listFeeds: ['own'],
   addFeed: ['manager', withBody('feed')],
@@ -221,50 +230,52 @@ const RULES = {
     'manager',
     () => ({
       query: { team: 'ops', timezone: 'UTC' },
-      content: new Blob([`feed,folder,pattern,due_by\n${fresh()},bank:in,*,06:00\n`]),
+      content: new Blob([`feed,folder,pattern,due_by\n${uniqueName()},bank:in,*,06:00\n`]),
     }),
   ],
-  getFeed: ['viewer', of('feed')],
-  changeFeed: ['manager', of('feed', (make) => make.body.feed())],
-  removeFeed: ['manager', of('feed')],
-  pauseFeed: ['operator', of('feed', () => ({ until: new Date(Date.now() + 9e6).toISOString() }))],
-  resumeFeed: ['operator', of('feed')],
-  acknowledgeFeed: ['operator', of('feed', {})],
-  listArrivals: ['viewer', of('feed')],
+  getFeed: ['viewer', withIdOf('feed')],
+  changeFeed: ['manager', withIdOf('feed', (make) => make.body.feed())],
+  removeFeed: ['manager', withIdOf('feed')],
+  pauseFeed: ['operator', withIdOf('feed', () => ({ until: new Date(Date.now() + 9e6).toISOString() }))],
+  resumeFeed: ['operator', withIdOf('feed')],
+  acknowledgeFeed: ['operator', withIdOf('feed', {})],
+  listArrivals: ['viewer', withIdOf('feed')],
 
   listChannels: ['own'],
   addChannel: ['manager', withBody('channel')],
-  getChannel: ['viewer', of('channel')],
-  changeChannel: ['manager', of('channel', () => ({ name: fresh() }))],
-  removeChannel: ['manager', of('channel')],
-  testChannel: ['operator', of('channel')],
+  getChannel: ['viewer', withIdOf('channel')],
+  changeChannel: ['manager', withIdOf('channel', () => ({ name: uniqueName() }))],
+  removeChannel: ['manager', withIdOf('channel')],
+  testChannel: ['operator', withIdOf('channel')],
   listAlerts: ['own'],
   markAlertsSeen: ['own'],
   status: ['own'],
 };
 
-function expectedFor(name, rule, caller) {
-  if (caller === 'limited' && !FOR_LIMITED_TOKENS.includes(name)) return 403;
+function expectedOutcome(name, rule, caller) {
+  if (caller === 'limited' && !LIMITED_TOKEN_ENDPOINTS.includes(name)) return 403;
   if (rule === 'closed') return 'closed';
   if (rule === 'public') return 'allowed';
   if (caller === 'nobody') return 401;
   if (rule === 'own' || (caller === 'admin' && rule.includes('admin'))) return 'allowed';
   if (rule === 'admin') return 403;
   if (rule === 'private') return 404;
-  // Of the team's transfers, it sees only those that its user has sent.
+  // Of the team's transfers, a limited token sees only those that its own user sent.
   if (caller === 'limited') return rule.includes('named') ? 'allowed' : 404;
   if (ROLES.includes(caller)) return ROLES.indexOf(caller) >= ROLES.indexOf(rule.split(' ')[0]) ? 'allowed' : 403;
   return rule.includes('named') ? 400 : rule.includes('403') ? 403 : 404;
 }
 
-test('every route has a rule', () => {
+test('every route has an access rule', () => {
   expect(Object.keys(RULES).sort()).toEqual(Object.keys(endpoints).sort());
 });
 
-test('every route answers each kind of caller as its rule says', { timeout: 240_000 }, async () => {
+test('every route allows or refuses each kind of caller according to its access rule', {
+  timeout: 240_000,
+}, async () => {
   const world = await withTeam({ viewer: 'viewer', operator: 'operator', manager: 'manager', outsider: null });
   const { server, ann, operator } = world;
-  const [make, admin] = [thingsOf(world), await server.addUser('root', { admin: true })];
+  const [make, admin] = [createFactories(world), await server.addUser('root', { admin: true })];
   await operator.call('changeDefaultLocation', { body: { destination: 'bank', folder: '' } });
   const { token } = await operator.call('createToken', { body: { label: 'extension', scope: 'downloads' } });
   const { viewer, manager, outsider } = world;
@@ -286,7 +297,7 @@ test('every route answers each kind of caller as its rule says', { timeout: 240_
         },
         body: input.body ? JSON.stringify(input.body) : input.content,
       });
-      const [{ status }, text, wanted] = [reply, await reply.text(), expectedFor(name, rule, kind)];
+      const [{ status }, text, wanted] = [reply, await reply.text(), expectedOutcome(name, rule, kind)];
       const isAllowed = reply.ok || status === 409 || status === whenAllowed;
       const answer =
         wanted === 'closed' && status >= 400 && status < 500
@@ -295,7 +306,7 @@ test('every route answers each kind of caller as its rule says', { timeout: 240_
             ? 'allowed'
             : status;
       const isStranger = ['nobody', 'outsider'].includes(kind) || (kind === 'admin' && !rule.includes('admin'));
-      answers.push(`${name} as ${kind}: ${answer}${isStranger && text.includes(MARK) ? ', with a leak' : ''}`);
+      answers.push(`${name} as ${kind}: ${answer}${isStranger && text.includes(LEAK_MARKER) ? ', with a leak' : ''}`);
       expected.push(`${name} as ${kind}: ${wanted}`);
     }
   expect(answers.filter((answer, index) => answer !== expected[index])).toEqual([]);

@@ -8,7 +8,7 @@ import { startInProcess } from '../support/towline.ts';
 
 const DAY = 24 * 3_600_000;
 
-/** Keeps cookies and follows redirects, which is all that a sign-on needs of a browser. */
+/** Simulates a browser. It keeps cookies and follows redirects, which is all that single sign-on needs. */
 function browserAt(server) {
   const cookies = new Map();
   async function send(url, { headers, ...options } = {}) {
@@ -23,7 +23,7 @@ function browserAt(server) {
   return {
     user: async () => (await (await send(`${server.url}api/session`)).json()).user,
     signIn: (name) => post('session', { name, password: PASSWORD }),
-    /** Resolves to the outcome that the page is told. */
+    /** Resolves to the outcome that the server passes to the page in the `sso` query parameter. */
     async signOn(subject, link = false) {
       const form = await send((await post('sso', { page: server.url, link })).url);
       const page = await send(form.url, { method: 'POST', body: new URLSearchParams({ subject }) });
@@ -62,18 +62,18 @@ test.each([
   { id: 'tow@line', secret: 'a+b/c= %41:&', reads: 'verbatim' },
   { id: 'https://tow-line/', secret: "a+b/c= %41:&-!'", reads: 'encoded' },
   { id: 'tow-line', secret: 'a+b-c', reads: 'body' },
-])('the client %j signs users on', async (client) => {
+])('single sign-on works with the client credentials %j', async (client) => {
   const { signOn } = await withSignOn(client);
   expect(await signOn('bob', 'staff')).toMatchObject({ name: 'bob' });
 });
 
-test('a wrong client secret is logged as such', async () => {
+test('a wrong client secret is logged as invalid_client', async () => {
   const { server, signOn } = await withSignOn({}, { TOWLINE_OIDC_CLIENT_SECRET: 'wrong%' });
   expect(await signOn('bob', 'staff')).toBeNull();
   expect(server.events.find(({ event }) => event === 'sso.failed').reason).toContain('invalid_client');
 });
 
-test('a refused sign-on records which groups came', async () => {
+test('a refused sign-on records which groups the provider sent', async () => {
   const { server, ann, signOn } = await withSignOn();
   expect([await signOn('eve', 'staff@example.com', 'guests'), await signOn('joe')]).toEqual([null, null]);
   expect((await ann.call('listAudit', { query: { kind: 'session' } })).items.map(({ detail }) => detail)).toEqual([
@@ -83,7 +83,7 @@ test('a refused sign-on records which groups came', async () => {
   expect(server.events.find(({ event }) => event === 'sso.refused').groups).toEqual(['staff@example.com', 'guests']);
 });
 
-test("a password does not open the roles that the provider's groups give, and its sessions end", async () => {
+test("a user with roles from the provider's groups cannot sign in by password, and their password sessions expire", async () => {
   const { server, ann, signOn, link, byPassword } = await withSignOn();
   await ann.call('addTeam', { body: { name: 'ops', groups: { operator: 'desk' } } });
   const bob = await server.addUser('bob', { admin: true });
@@ -120,7 +120,7 @@ test('two admins cannot demote each other at once', async () => {
   expect(results.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
 });
 
-test('a demotion by hand outlasts the admin group, and a promotion outside the group is refused', async () => {
+test('a manual demotion overrides the admin group, and promoting a user outside that group is refused', async () => {
   const { ann, signOn } = await withSignOn();
   const { id } = await signOn('bob', 'admins');
   const setAdmin = (admin) => ann.call('changeUser', { id, body: { admin } });
@@ -133,7 +133,7 @@ test('a demotion by hand outlasts the admin group, and a promotion outside the g
   expect((await signOn('bob', 'admins')).admin).toBe(true);
 });
 
-test("lowering a group's role lasts, and the membership still ends with the group", async () => {
+test('manually lowering a role that came from a group persists, and leaving the group still ends the membership', async () => {
   const { ann, signOn } = await withSignOn();
   const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { operator: 'desk', manager: 'leads' } } });
   const give = (role) => ann.call('setMember', { id, userName: 'bob', body: { role } });
@@ -158,7 +158,7 @@ test.for([
   ['operator', null],
   ['viewer', null],
   ['operator', 'viewer'],
-])('a promotion that is taken back to %s leaves the earlier role, %s, after the group', async ([role, earlier]) => {
+])('after a promotion is reverted to %s, leaving the group restores the earlier role, %s', async ([role, earlier]) => {
   const { ann, signOn } = await withSignOn();
   const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { operator: 'desk' } } });
   const give = (role) => ann.call('setMember', { id, userName: 'bob', body: { role } });
@@ -172,25 +172,28 @@ test.for([
   expect([await roleWith('desk'), await roleWith()]).toEqual([role, earlier]);
 });
 
-test.each(['by hand', 'by the provider'])('an admin who is demoted %s downloads to their files', async (way) => {
-  const { server, ann, signOn, link } = await withSignOn();
-  const bob = await server.addUser('bob', { admin: true });
-  await link('bob', 'admins');
-  await bob.call('addConnection', { body: { name: 'media', type: 'folder', root: tempFolder() } });
-  const chooseMedia = () => bob.call('changeDefaultLocation', { body: { destination: 'media', folder: 'in' } });
-  await chooseMedia();
-  expect((await ann.call('listUsers')).items.map(({ serverFolders }) => serverFolders)).toEqual([[], ['media']]);
+test.each(['by hand', 'by the provider'])(
+  'an admin who is demoted %s downloads to their home instead of their server folder',
+  async (way) => {
+    const { server, ann, signOn, link } = await withSignOn();
+    const bob = await server.addUser('bob', { admin: true });
+    await link('bob', 'admins');
+    await bob.call('addConnection', { body: { name: 'media', type: 'folder', root: tempFolder() } });
+    const chooseMedia = () => bob.call('changeDefaultLocation', { body: { destination: 'media', folder: 'in' } });
+    await chooseMedia();
+    expect((await ann.call('listUsers')).items.map(({ serverFolders }) => serverFolders)).toEqual([[], ['media']]);
 
-  if (way === 'by hand') await ann.call('changeUser', { id: bob.id, body: { admin: false } });
-  else await signOn('bob', 'staff');
-  const site = await startSite((visit) => visit.file(Buffer.from('a,b')));
-  await bob.download(`${site.url}/a.csv`, await bob.call('getDefaultLocation'));
-  expect(bob.files()).toEqual(['a.csv']);
-  expect((await bob.call('listAlerts')).items).toMatchObject([
-    { title: 'You can no longer use the server folder "media"', body: expect.stringContaining('My files') },
-  ]);
-  await expect(chooseMedia()).rejects.toThrow('only an admin');
-});
+    if (way === 'by hand') await ann.call('changeUser', { id: bob.id, body: { admin: false } });
+    else await signOn('bob', 'staff');
+    const site = await startSite((visit) => visit.file(Buffer.from('a,b')));
+    await bob.download(`${site.url}/a.csv`, await bob.call('getDefaultLocation'));
+    expect(bob.files()).toEqual(['a.csv']);
+    expect((await bob.call('listAlerts')).items).toMatchObject([
+      { title: 'You can no longer use the server folder "media"', body: expect.stringContaining('My files') },
+    ]);
+    await expect(chooseMedia()).rejects.toThrow('only an admin');
+  },
+);
 
 test('settings that would have no effect with single sign-on are refused', async () => {
   const { ann } = await withSignOn({}, { TOWLINE_PASSWORDS: 'off' });

@@ -19,17 +19,17 @@ async function withChannel(user, name, rest = {}) {
   return { id, heard: () => hook.messages().map(({ type }) => type) };
 }
 
-async function missed({ server, ann }, id) {
+async function missDeadline({ server, ann }, id) {
   server.clock.skip(HOUR + 1000);
   await expect.poll(async () => (await ann.call('getFeed', { id })).status).toBe('missing');
 }
 
-test("one ledger and one order serve a team's connection, and each member's keys are their own", async () => {
+test("members share the ledger and delivery order of a team's connection, but have separate idempotency keys", async () => {
   const { ann, bob, cat, bank, site, send, deliver } = await withTeam({ bob: 'operator', cat: 'operator' });
   expect(await deliver(bob, 'a', { businessKey: '7' })).toMatchObject({ delivery: 'sent', sentBy: 'bob' });
   expect((await deliver(cat, 'b', { businessKey: '7' })).delivery).toBe('sent_before');
 
-  // In a server folder without a marker, only deliveries with a business key keep their order.
+  // In a server folder with no marker file configured, only deliveries with a business key keep their order.
   const [first, second] = [await send(bob, 'slow', { businessKey: '8' }), await send(cat, 'c', { businessKey: '9' })];
   await cat.when(second.id, ({ phase, waitingFor }) => phase === 'delivering' && waitingFor !== null);
   expect(bank.files()).toEqual(['a']);
@@ -47,7 +47,7 @@ test("one ledger and one order serve a team's connection, and each member's keys
   ]);
 });
 
-test('one refused login holds it for everyone, and another server needs the password again', async () => {
+test("a refused login holds all members' deliveries to a connection, and changing its server requires the password again", async () => {
   const { ann, bob, cat, bankId, proper, site, send, deliver } = await withTeam(
     { bob: 'manager', cat: 'operator' },
     { kind: 'webdav' },
@@ -63,7 +63,7 @@ test('one refused login holds it for everyone, and another server needs the pass
   expect([endOf(await cat.ended(id)), (await ann.call('getConnection', { id: bankId })).team]).toEqual(['done', 'ops']);
 });
 
-test("only an admin sets a server folder's path, and the team keeps it without them", async () => {
+test("only an admin can set a server folder's path, and the team keeps the folder after that admin is removed", async () => {
   const { server, ann, bob, bankId, proper, deliver } = await withTeam({ bob: 'manager' });
   const change = (changes) => bob.call('changeConnection', { id: bankId, body: { ...proper, ...changes } });
   for (const changes of [{ root: tempFolder() }, { team: null }])
@@ -79,7 +79,7 @@ test("only an admin sets a server folder's path, and the team keeps it without t
   expect(endOf(await deliver(bob, 'a'))).toBe('done');
 });
 
-test("a name means one's own thing first, and TEAM/NAME says which", async () => {
+test("a plain name resolves to the user's own connection first, and TEAM/NAME selects a team's connection", async () => {
   const { ann, bank, proper, teamId, deliver } = await withTeam();
   const { id } = await ann.call('addTeam', { body: { name: 'pay' } });
   await expect(ann.call('addTeam', { body: { name: 'OPS' } })).rejects.toThrow('already a team');
@@ -98,7 +98,7 @@ test("a name means one's own thing first, and TEAM/NAME says which", async () =>
   ]);
 });
 
-test("what a team's feed or schedule uses must be the team's", async () => {
+test("a team's feed or schedule can use only the team's connections and channels", async () => {
   const { ann, proper, schedule } = await withTeam();
   await ann.call('addConnection', { body: { ...proper, name: 'mine' } });
   await withChannel(ann, 'phone');
@@ -115,7 +115,7 @@ test("what a team's feed or schedule uses must be the team's", async () => {
     await expect(ann.call(call, { body: { ...body, team } })).rejects.toThrow(reason);
 });
 
-test('things move to a team with their history and ledger, and nothing is sent twice or falls silent', async () => {
+test('connections, channels, feeds and schedules move to a team with their history and ledger, without duplicate deliveries or lost alerts', async () => {
   const world = await withTeam({ bob: 'operator' }, { team: null });
   const { server, ann, bob, bank, bankId: removedId, proper, send, deliver, schedule, site } = world;
   await deliver(ann, 'old', { businessKey: 'before' });
@@ -133,7 +133,7 @@ test('things move to a team with their history and ledger, and nothing is sent t
   const running = await send(ann, 'slow', { businessKey: '8' });
   await ann.when(running.id, ({ bytes }) => bytes > 0);
   await ann.download(`${site.url}/private`);
-  await missed(world, feed.id);
+  await missDeadline(world, feed.id);
 
   const moveFeed = (rest) =>
     ann.call('changeFeed', { id: feed.id, body: { ...FEED, pattern: 'x', team: 'ops', ...rest } });
@@ -166,7 +166,7 @@ test('things move to a team with their history and ledger, and nothing is sent t
   await expect.poll(() => bank.files().filter((name) => name.endsWith('.csv')).length).toBeGreaterThan(1);
 });
 
-test('a long history moves whole', async () => {
+test('moving a connection to a team moves all of a long transfer history', async () => {
   const { server, ann, bob, bankId, proper } = await withTeam({ bob: 'viewer' }, { team: null });
   const there = { destination_kind: 'connection', destination_id: bankId, destination: 'bank' };
   for (const first of [0, 400, 800]) {
@@ -184,7 +184,7 @@ test('a long history moves whole', async () => {
 });
 
 test.each([null, 'viewer'])(
-  'becoming %s stops what a member has sent, and an operator can take it over',
+  "changing a member's role to %s cancels the transfers they sent, and an operator can take them over",
   async (role) => {
     const { ann, bob, bank, site, setRole, send } = await withTeam({ bob: 'operator' });
     const oncall = await withChannel(ann, 'oncall', { team: 'ops' });
@@ -222,7 +222,7 @@ test.each([null, 'viewer'])(
   },
 );
 
-test('an open socket follows joining and leaving', async () => {
+test("an open WebSocket receives a team's updates only while its user is a member", async () => {
   const { server, ann, bob, setRole, deliver } = await withTeam({ bob: null });
   const { received } = await openSocket(server, { authorization: `Bearer ${bob.token}` });
   const seen = () => [...new Set(received.map(({ name }) => name))];
@@ -237,7 +237,7 @@ test('an open socket follows joining and leaving', async () => {
   expect(seen()).toEqual(['during']);
 });
 
-test("a member's own feed and schedule can use the team's things until they leave, and then say why not", async () => {
+test("a member's personal feed and schedule can use the team's connection until the member leaves, and then report the reason", async () => {
   const world = await withTeam({ bob: 'operator' });
   const { server, ann, bob, bank, bankId, setRole, schedule } = world;
   const oncall = await withChannel(ann, 'oncall', { team: 'ops' });
@@ -264,7 +264,7 @@ test("a member's own feed and schedule can use the team's things until they leav
   expect([await namesIn(bob, 'listFeeds'), await namesIn(bob, 'listSchedules')]).toEqual([[], []]);
 });
 
-test("a colleague cannot point someone's login at another link, and a transfer has its sender's saved logins and channels", async () => {
+test("a colleague cannot reuse the sender's credentials for another link, and a transfer uses its sender's saved logins and channels", async () => {
   const { ann, bob } = await withTeam({ bob: 'operator' });
   const site = await startSite((visit) =>
     visit.reply(visit.headers.authorization ? 404 : 401, { 'www-authenticate': 'Basic realm="a"' }),
@@ -283,7 +283,7 @@ test("a colleague cannot point someone's login at another link, and a transfer h
   ]);
 });
 
-test('an acknowledgement is seen by all, stops the escalation, and ends with its outage', async () => {
+test('an acknowledgement is visible to all members, stops the escalation, and is cleared when its outage ends', async () => {
   const world = await withTeam({ bob: 'operator', cat: 'viewer' });
   const { server, ann, bob, cat, bank } = world;
   const [oncall, boss] = [
@@ -295,7 +295,7 @@ test('an acknowledgement is seen by all, stops the escalation, and ends with its
   });
   const acknowledge = () => bob.call('acknowledgeFeed', { id, body: { note: 'Called them.' } });
   await expect(acknowledge()).rejects.toThrow('not missing');
-  await missed(world, id);
+  await missDeadline(world, id);
   await Promise.all([acknowledge(), acknowledge()]);
   server.clock.skip(3 * HOUR);
   await server.clock.rounds('checker', 2);
@@ -310,12 +310,12 @@ test('an acknowledgement is seen by all, stops the escalation, and ends with its
   await expect
     .poll(() => [oncall.heard(), boss.heard()])
     .toEqual([['feed.missing', 'feed.acknowledged', 'feed.recovered'], []]);
-  await missed(world, id);
+  await missDeadline(world, id);
   server.clock.skip(3 * HOUR);
   await expect.poll(boss.heard).toEqual(['feed.escalated']);
 });
 
-test("a leaver's things are handed to a team or a user, all or none", async () => {
+test("a removed user's connections, feeds and schedules are handed to a team or a user atomically", async () => {
   const { server, ann, bob, cat, site, schedule } = await withTeam({ bob: null, cat: null });
   const add = (user) =>
     user.call('addConnection', { body: { name: 'bank', type: 'webdav', url: site.url, username: 'a', password: 'b' } });
@@ -344,7 +344,7 @@ test("a leaver's things are handed to a team or a user, all or none", async () =
   await expect.poll(() => server.clock.skip(1000) ?? ann.files()).toEqual(['slow2020-01-01']);
 });
 
-test('a team is removed only once it has nothing, and is no account', async () => {
+test('a team can be removed only when it owns nothing, and cannot be used as an account', async () => {
   const { ann, bob, teamId: id, bankId, deliver } = await withTeam({ bob: 'operator' });
   await deliver(bob, 'a');
   await expect(ann.call('removeTeam', { id })).rejects.toThrow('still has the connection "bank"');
@@ -359,7 +359,7 @@ test('a team is removed only once it has nothing, and is no account', async () =
   ]);
 });
 
-test("a leaver's half-listed group is finished by another, and their key still finds what they sent", async () => {
+test("another member can finish a demoted member's partly listed group, and the original idempotency key still finds its transfer", async () => {
   const { ann, bob, bank, setRole, site } = await withTeam({ bob: 'operator' });
   let isDown = true;
   const index = await startSite((visit) => {
@@ -387,7 +387,7 @@ test("a leaver's half-listed group is finished by another, and their key still f
   expect((await keyed(bob)).id).toBe(sent.id);
 });
 
-test('a group has one owner, also after a connection has moved', async () => {
+test("a group contains only one owner's transfers, even after a connection moves to a team", async () => {
   const { ann, bob, proper, site } = await withTeam({ bob: 'operator' });
   const { id: mine } = await ann.call('addConnection', { body: { ...proper, name: 'mine' } });
   const transfers = [null, 'bank', 'mine', null].map((destination, n) => ({
@@ -403,7 +403,7 @@ test('a group has one owner, also after a connection has moved', async () => {
   expect(await bob.count('queued')).toBe(2);
 });
 
-test("only a manager has the team's files removed after fetching", async () => {
+test("only a manager can have the team's files deleted after fetching", async () => {
   const { ann, bob, bank, deliver, schedule, setRole } = await withTeam({ bob: 'manager' });
   await deliver(ann, 'a');
   const taking = { from: 'bank', afterFetch: 'delete' };
@@ -417,7 +417,7 @@ test("only a manager has the team's files removed after fetching", async () => {
   expect(bank.files()).toEqual(['a']);
 });
 
-test('a move is refused if a name would mean another thing', async () => {
+test('moving a schedule or feed to a team is refused if its connection name would resolve to a different connection', async () => {
   const { ann, proper, schedule } = await withTeam();
   await ann.call('addConnection', { body: proper });
   const [{ id }, feed] = [await ann.call('addSchedule', { body: schedule }), await ann.call('addFeed', { body: FEED })];
@@ -431,7 +431,7 @@ test('a move is refused if a name would mean another thing', async () => {
   await expect(ann.queue('http://127.0.0.1/a', { destination: 'ops/bank' })).rejects.toThrow('Rename yours');
 });
 
-test("a hand-over silences no feed, keeps a schedule's login, and tells the leaver's channel nothing new", async () => {
+test("a hand-over keeps feed alerts and a schedule's saved login working, and sends no new alerts to the removed user's channel", async () => {
   const world = await withTeam({ bob: 'operator' });
   const { server, ann, bob, bank, schedule } = world;
   await server.addUser('cat');
@@ -450,12 +450,12 @@ test("a hand-over silences no feed, keeps a schedule's login, and tells the leav
   await remove({ handToTeam: 'ops' });
   await ann.call('backfill', { id, body: { from: '2020-01-01', to: '2020-01-01' } });
   await expect.poll(() => bank.files()).toEqual(['2020-01-01.csv']);
-  await missed(world, theirs.id);
+  await missDeadline(world, theirs.id);
   await expect.poll(() => desk.heard()).toContain('feed.missing');
   expect(phone.heard()).toEqual([]);
 });
 
-test('a feed that was only forwarded to a removed connection goes on, and a connection added again for a team has its keys', async () => {
+test('a feed survives the removal of the connection it forwards to, and a connection added again for a team keeps its ledger keys', async () => {
   const { ann, bob, bankId, proper, setRole, deliver } = await withTeam({ bob: 'operator' });
   const { id } = await bob.call('addFeed', { body: { ...FEED, connection: null, forwardTo: { destination: 'bank' } } });
   await setRole('bob', null);
@@ -472,7 +472,7 @@ test('a feed that was only forwarded to a removed connection goes on, and a conn
   expect((await deliver(ann, 'b', { businessKey: '7' })).delivery).toBe('sent_before');
 });
 
-test('edits of a connection that come together each start from the one before', async () => {
+test('concurrent edits of a connection each build on the previous edit', async () => {
   const { ann, bankId: id, proper } = await withTeam({}, { kind: 'webdav' });
   for (const name of ['legal', 'sales']) await ann.call('addTeam', { body: { name, joins: true } });
   const { password, ...open } = proper;

@@ -6,7 +6,7 @@ import { tempFolder } from '../support/scope.ts';
 import { withTeam } from '../support/team.ts';
 import { ON_POSTGRES } from '../support/towline.ts';
 
-test("the upgrade keeps groups' roles, ends password sessions that have them, and resets a dead default folder", async () => {
+test('the upgrade keeps roles that came from groups, expires password sessions with such roles, and resets an unusable default location', async () => {
   const { server, ann, bob, teamId, setRole } = await withTeam({ bob: 'manager' });
   const cat = await server.addUser('cat', { admin: true });
   for (const user of [ann, cat]) {

@@ -3,7 +3,7 @@ import { startInProcess } from '../support/towline.ts';
 
 const url = 'http://127.0.0.1:9/a.bin';
 
-test('bad input gets a problem document that names the cause, and stores nothing', async () => {
+test('invalid input returns a problem document that names the cause, and nothing is stored', async () => {
   const { ann } = await startInProcess();
   const cases = [
     [{}, /url: This is required/],
@@ -40,7 +40,7 @@ test('bad input gets a problem document that names the cause, and stores nothing
   expect(await ann.count()).toBe(0);
 });
 
-test('the OpenAPI document has exactly the routes that the server answers', async () => {
+test('the OpenAPI document lists exactly the routes that the server handles', async () => {
   const { ann } = await startInProcess();
   const { openapi, paths } = await ann.call('openApi');
   const [documented, answered] = [[], []];
@@ -70,7 +70,7 @@ test('the OpenAPI document has exactly the routes that the server answers', asyn
   );
 });
 
-test('a change with a query parameter that its route does not have is refused', async () => {
+test('a modifying request with an unknown query parameter is refused', async () => {
   const { ann } = await startInProcess();
   ann.write('a', '');
   const answers = [

@@ -1,4 +1,4 @@
-// What AriaNg and Aria2App send, and options that Towline cannot follow.
+// Tests the requests that AriaNg and Aria2App send, and aria2 options that Towline cannot honour.
 import { expect, test } from 'vitest';
 import { rpcAt, rpcOf } from '../support/aria2.ts';
 import { noise } from '../support/bytes.ts';
@@ -6,18 +6,21 @@ import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(5000);
-const LAST = 2_147_483_647;
+const LAST_POSITION = 2_147_483_647;
 
-test.each(['', '/towline'])('AriaNg connects with the path that Settings shows, under "%s"', async (basePath) => {
-  const { server, ann } = await startInProcess({ TOWLINE_BASE_PATH: basePath });
-  const { origin, pathname } = new URL('jsonrpc', server.url);
-  const rpc = rpcAt(`${origin}/${pathname}`, ann.token);
-  const [heard, site] = [await rpc.listen(), await startSite((visit) => visit.file(FILE))];
-  await rpc.call('addUri', [`${site.url}/a`]);
-  await expect.poll(() => heard.at(-1)?.method).toBe('aria2.onDownloadComplete');
-});
+test.each(['', '/towline'])(
+  'AriaNg can connect using the path shown in Settings when the base path is "%s"',
+  async (basePath) => {
+    const { server, ann } = await startInProcess({ TOWLINE_BASE_PATH: basePath });
+    const { origin, pathname } = new URL('jsonrpc', server.url);
+    const rpc = rpcAt(`${origin}/${pathname}`, ann.token);
+    const [heard, site] = [await rpc.listen(), await startSite((visit) => visit.file(FILE))];
+    await rpc.call('addUri', [`${site.url}/a`]);
+    await expect.poll(() => heard.at(-1)?.method).toBe('aria2.onDownloadComplete');
+  },
+);
 
-test("Aria2App's download goes last, also behind the files of a group", async () => {
+test('a download added by Aria2App is queued last, even behind the files of a group', async () => {
   const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '1' });
   const site = await startSite((visit) =>
     visit.file(FILE, { fault: visit.path === '/slow' && { at: 100, kind: 'stall' } }),
@@ -27,31 +30,34 @@ test("Aria2App's download goes last, also behind the files of a group", async ()
   const slow = await add('slow');
   await expect.poll(() => site.visits.length).toBe(1);
   await ann.call('queueBatch', { body: { transfers: ['a', 'b'].map((name) => ({ url: `${site.url}/${name}` })) } });
-  const last = await add('last', LAST);
+  const last = await add('last', LAST_POSITION);
   await add('first', 0);
   await rpc.call('remove', slow);
   await ann.ended(last);
   expect(site.visits.map(({ path }) => path)).toEqual(['/slow', '/first', '/a', '/b', '/last']);
 });
 
-test.each(['complete', 'error', 'removed'])("Aria2App's Restart repeats a download that is %s", async (status) => {
-  const { ann } = await startInProcess();
-  let isMissing = status === 'error';
-  const site = await startSite((visit) => (isMissing ? visit.reply(404) : visit.file(FILE)));
-  const rpc = rpcOf(ann);
-  const gid = await rpc.call('addUri', [`${site.url}/a`], { header: ['Cookie: a=1'], pause: status === 'removed' });
-  if (status === 'removed') await rpc.call('remove', gid);
-  const { files } = await rpc.reaches(gid, status);
-  isMissing = false;
-  const used = files[0].uris.flatMap(({ uri, status }) => (status === 'used' ? uri : []));
-  const again = await rpc.call('addUri', used, await rpc.call('getOption', gid), LAST);
-  await rpc.call('removeDownloadResult', gid);
-  await rpc.reaches(again, 'complete');
-  // A finished download keeps no secrets.
-  expect(site.visits.at(-1).headers.cookie).toBe(status === 'complete' ? undefined : 'a=1');
-});
+test.each(['complete', 'error', 'removed'])(
+  "Aria2App's Restart repeats a download whose status is %s",
+  async (status) => {
+    const { ann } = await startInProcess();
+    let isMissing = status === 'error';
+    const site = await startSite((visit) => (isMissing ? visit.reply(404) : visit.file(FILE)));
+    const rpc = rpcOf(ann);
+    const gid = await rpc.call('addUri', [`${site.url}/a`], { header: ['Cookie: a=1'], pause: status === 'removed' });
+    if (status === 'removed') await rpc.call('remove', gid);
+    const { files } = await rpc.reaches(gid, status);
+    isMissing = false;
+    const used = files[0].uris.flatMap(({ uri, status }) => (status === 'used' ? uri : []));
+    const again = await rpc.call('addUri', used, await rpc.call('getOption', gid), LAST_POSITION);
+    await rpc.call('removeDownloadResult', gid);
+    await rpc.reaches(again, 'complete');
+    // A finished download keeps no secrets.
+    expect(site.visits.at(-1).headers.cookie).toBe(status === 'complete' ? undefined : 'a=1');
+  },
+);
 
-test('an option that Towline knows works or is refused, and its default passes', async () => {
+test('a known aria2 option either works or is refused, and its default value is accepted', async () => {
   const { ann } = await startInProcess();
   const [rpc, site] = [rpcOf(ann), await startSite((visit) => visit.file(FILE))];
   const defaults = { 'max-download-limit': '0', 'dry-run': 'false', unknown: 'x' };

@@ -1,4 +1,4 @@
-// One script of calls against aria2 itself and against Towline, compared field by field.
+// Runs the same sequence of calls against real aria2 and against Towline, and compares the replies field by field.
 import { expect, test } from 'vitest';
 import { rpcOf, startAria2 } from '../support/aria2.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
@@ -8,7 +8,7 @@ import { startInProcess } from '../support/towline.ts';
 const FILE = noise(2 * MiB + 5);
 const gidOf = (number) => String(number).repeat(16);
 
-function answer(visit) {
+function handleVisit(visit) {
   const status = Number(visit.path.slice(1));
   if (status) return visit.reply(status, status === 401 ? { 'www-authenticate': 'Basic realm="x"' } : {});
   if (visit.path === '/loop') return visit.redirect('/loop');
@@ -17,8 +17,11 @@ function answer(visit) {
     : visit.file(FILE, { fault: visit.path === '/slow.bin' && { at: MiB, kind: 'stall' } });
 }
 
-/** What the two may differ in: the words of a failure, live speeds, and what aria2 tells of its pieces and connections. */
-function comparable(value, dir) {
+/**
+ * Normalizes a reply by removing what may differ between aria2 and Towline: error wording, live speeds, and aria2's
+ * details about pieces and connections.
+ */
+function normalizeReply(value, dir) {
   const read = (key, one) => {
     if (key === 'bitfield') return undefined;
     if (key === 'errorMessage') return typeof one;
@@ -30,12 +33,12 @@ function comparable(value, dir) {
   return JSON.parse(JSON.stringify(value), read);
 }
 
-async function play(rpc, site) {
+async function runCalls(rpc, site) {
   const { dir } = await rpc.call('getGlobalOption');
   const log = [];
-  const note = async (label, asking) => log.push([label, comparable(await asking, dir)]);
+  const note = async (label, asking) => log.push([label, normalizeReply(await asking, dir)]);
   const call = (name, ...params) =>
-    note(`${name} ${JSON.stringify(comparable(params, dir))}`, rpc.send(name, ...params));
+    note(`${name} ${JSON.stringify(normalizeReply(params, dir))}`, rpc.send(name, ...params));
   const add = (number, path, options) =>
     call('addUri', [`${site.url}/${path}`], { gid: gidOf(number), out: `${number}.bin`, ...options });
   const lists = async () => {
@@ -194,13 +197,13 @@ async function play(rpc, site) {
   return log;
 }
 
-test('Towline answers as aria2 does', async () => {
+test('Towline returns the same replies as aria2', async () => {
   const [{ ann }, aria2, site] = await Promise.all([
     startInProcess({ TOWLINE_MAX_BACKGROUND: '1' }),
     startAria2(),
-    startSite(answer),
+    startSite(handleVisit),
   ]);
-  const [ours, theirs] = await Promise.all([play(rpcOf(ann), site), play(aria2, site)]);
+  const [ours, theirs] = await Promise.all([runCalls(rpcOf(ann), site), runCalls(aria2, site)]);
   for (const [index, step] of theirs.entries()) expect.soft(ours[index]).toEqual(step);
   expect(theirs.length).toBeGreaterThan(80);
 });

@@ -10,16 +10,16 @@ import { onEnd } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-async function limited(ann) {
+async function withLimitedToken(ann) {
   const { id, token } = await ann.call('createToken', { body: { label: 'extension', scope: 'downloads' } });
   return Object.assign(new Account(ann.server, ann, token), { tokenId: id });
 }
 
-test("npm's client adds a link with an extension's options, and hears of its end", async () => {
+test("the aria2 client from npm adds a link with a browser extension's options, and is notified when it completes", async () => {
   const { server, ann } = await startInProcess({ TOWLINE_BASE_PATH: '/towline' });
   const site = await startSite((visit) => visit.file(INVOICE));
   const { port, pathname } = new URL('jsonrpc', server.url);
-  const client = new Aria2({ host: '127.0.0.1', port, path: pathname, secret: (await limited(ann)).token });
+  const client = new Aria2({ host: '127.0.0.1', port, path: pathname, secret: (await withLimitedToken(ann)).token });
   expect((await client.call('getVersion')).version).toBe('1.36.0');
   await client.open();
   onEnd(() => client.close());
@@ -53,7 +53,7 @@ test.each([
   [{ dir: '/downloads/../x' }, null],
   [{ out: '../b' }, null],
   [{ out: '..' }, null],
-])('%j is %s in the default location', async (options, path) => {
+])('the options %j give the path %s in the default location', async (options, path) => {
   const { ann, partner, site } = await withPartner('folder');
   await ann.call('changeDefaultLocation', { body: { destination: 'partner', folder: 'in' } });
   const rpc = rpcOf(ann);
@@ -64,13 +64,13 @@ test.each([
   await expect.poll(() => partner.files()).toEqual([path]);
 });
 
-test("no secret is told, AriaNg's retry keeps them all, and no other link or user gets them", async () => {
+test("replies contain no secrets, AriaNg's retry reuses all secrets, and no other link or user receives them", async () => {
   const { server, ann } = await startInProcess();
   const site = await startSite((visit) => (site.isUp ? visit.file(INVOICE) : visit.reply(403)));
   const secrets = { headers: { Cookie: 'a=s3cret' }, mirrors: [`http://me:s3cret@${site.host}/mirror`], folder: 'own' };
   const { id } = await ann.download(`http://me:s3cret@${site.host}/a`, secrets);
   await ann.call('changeDefaultLocation', { body: { destination: null, folder: 'in' } });
-  const rpc = rpcOf(await limited(ann));
+  const rpc = rpcOf(await withLimitedToken(ann));
   const [{ files }, options] = [await rpc.call('tellStatus', id), await rpc.call('getOption', id)];
   expect(JSON.stringify([files, options, await rpc.call('getUris', id)])).not.toContain('s3cret');
 
@@ -89,7 +89,7 @@ test("no secret is told, AriaNg's retry keeps them all, and no other link or use
   expect(ann.files()).toEqual(['in/other', 'own/a']);
 });
 
-test('a running download takes a new name and cookie, and keeps its bytes', async () => {
+test('a running download accepts a new name and cookie, and keeps the bytes already downloaded', async () => {
   const { ann } = await startInProcess();
   const body = noise(200 * KiB);
   const site = await startSite((visit) => visit.file(body, { fault: !visit.from && { at: 100 * KiB, kind: 'stall' } }));
@@ -106,9 +106,9 @@ test('a running download takes a new name and cookie, and keeps its bytes', asyn
   ]);
 });
 
-test('a cookie counts for nothing, any origin may call, and users see and hear only their own', async () => {
+test("the RPC endpoint ignores session cookies, accepts any origin, and limits results and notifications to the caller's downloads", async () => {
   const { server, ann } = await startInProcess();
-  const [site, extension] = [await startSite((visit) => visit.file(INVOICE)), await limited(ann)];
+  const [site, extension] = [await startSite((visit) => visit.file(INVOICE)), await withLimitedToken(ann)];
   const [own, other] = [rpcOf(extension), rpcOf(await server.addUser('bob'))];
   const login = await fetch(`${server.url}api/session`, {
     method: 'POST',
@@ -157,7 +157,7 @@ test.each([
   [['addUri', ['http://a.test/'], { checksum: 'sha-256=0' }], 'checksum'],
   [['changeGlobalOption', { dir: '/etc' }], 'under Settings'],
   [['shutdown'], 'cannot be shut down'],
-])('%j is refused with its cause', async (request, cause) => {
+])('the call %j is refused with a reason', async (request, cause) => {
   const { ann } = await startInProcess();
   await expect(rpcOf(ann).call(...request)).rejects.toThrow(cause);
   expect(await ann.count()).toBe(0);
@@ -165,7 +165,7 @@ test.each([
 
 test('a limited token adds and watches downloads, and can do nothing else', async () => {
   const { ann, site, queue } = await withPartner('folder');
-  const extension = await limited(ann);
+  const extension = await withLimitedToken(ann);
   expect((await extension.download(`${site.url}/a`)).status).toBe('done');
   const allowed = [];
   for (const [name, { method, path }] of Object.entries(endpoints))
@@ -187,10 +187,10 @@ test('a limited token adds and watches downloads, and can do nothing else', asyn
   await expect(rpc.call('remove', copy.id)).rejects.toThrow('can only add and watch');
 });
 
-test("a limited token neither reads a mirror, nor takes a download's cookies to another link, nor leaves its folder", async () => {
+test("a limited token cannot read a mirror link, send a download's cookies to another link, or write outside the default folder", async () => {
   const { ann, site } = await withPartner('folder');
   await ann.call('changeDefaultLocation', { body: { destination: 'partner', folder: 'in' } });
-  const [url, other, extension] = [`${site.url}/a`, `${site.url}/delete`, await limited(ann)];
+  const [url, other, extension] = [`${site.url}/a`, `${site.url}/delete`, await withLimitedToken(ann)];
   const secrets = { headers: { Cookie: 'a=1' }, mirrors: [`${site.url}/m?sig=1`], startAt: '2999-01-01T00:00:00Z' };
   const [{ id }, rpc] = [await ann.queue(url, secrets), rpcOf(extension)];
   await expect(rpc.call('changeUri', id, 1, [url], [])).rejects.toThrow('to come first');
@@ -200,7 +200,7 @@ test("a limited token neither reads a mirror, nor takes a download's cookies to 
   await expect(extension.queue(url, { destination: 'partner', folder: 'in', businessKey: '7' })).rejects.toThrow('key');
 });
 
-test('a new name leaves a download where it is, also when it is given twice, and a retry keeps its business key', async () => {
+test('renaming a download, even twice, keeps its location, and a retry keeps its business key', async () => {
   const { ann, site, partner } = await withPartner('folder');
   await ann.call('changeDefaultLocation', { body: { destination: 'partner', folder: 'in' } });
   const [rpc, url, startAt] = [rpcOf(ann), `${site.url}/a`, '2999-01-01T00:00:00Z'];
@@ -217,10 +217,10 @@ test('a new name leaves a download where it is, also when it is given twice, and
   ]);
 });
 
-test('"all" is all, also beyond the lists and in groups', async () => {
+test('pauseAll and unpauseAll affect every download, including those in groups and beyond the list limit', async () => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.file(INVOICE, { fault: { at: 10, kind: 'stall' } }));
-  const rpc = rpcOf(await limited(ann));
+  const rpc = rpcOf(await withLimitedToken(ann));
   const adding = (index) => ({ methodName: 'aria2.addUri', params: [`token:${ann.token}`, [`${site.url}/${index}`]] });
   await fetch(rpc.url, {
     method: 'POST',

@@ -4,71 +4,75 @@ import { KiB, MiB } from '../support/bytes.ts';
 import { mustRun } from '../support/processes.ts';
 import { tempFolder } from '../support/scope.ts';
 import { cleanEnvironment } from '../support/towline.ts';
-import { farAway } from './distance.ts';
-import { GiB, inTurns, peakMemory, report, reportRatio, writeNoise } from './measure.ts';
-import { setStage } from './stage.ts';
+import { startLatencyRelay } from './distance.ts';
+import { GiB, peakMemory, report, reportRatio, timeAlternately, writeNoise } from './measure.ts';
+import { startTestbed } from './stage.ts';
 
-/** A peer's time includes getting its output onto the disk, as Towline's does. */
-export function peer(stage, command, args) {
+/**
+ * Returns a function that runs another tool for comparison. Its time includes syncing the output to disk, as Towline's
+ * time does.
+ */
+export function toolRunner(testbed, command, args) {
   return async () => {
-    await mustRun(command, args, { cwd: stage.out, env: cleanEnvironment() });
-    await mustRun('sync', ['--file-system', stage.out]);
+    await mustRun(command, args, { cwd: testbed.out, env: cleanEnvironment() });
+    await mustRun('sync', ['--file-system', testbed.out]);
   };
 }
 
 const ARIA2 = ['--no-conf', '--quiet'];
 
-async function stageWithFile(length) {
-  const stage = await setStage();
-  writeNoise(join(stage.www, 'file.bin'), length);
-  return stage;
+async function testbedWithFile(length) {
+  const testbed = await startTestbed();
+  writeNoise(join(testbed.www, 'file.bin'), length);
+  return testbed;
 }
 
-async function againstCurl(work, siteOf) {
-  const stage = await stageWithFile(GiB);
-  const url = `${siteOf(stage)}/file.bin`;
-  const times = await inTurns(
-    [() => stage.transfer({ url }), peer(stage, 'curl', ['-q', '-sSfO', '--cacert', stage.certPath, url])],
-    stage.tidy,
+async function compareWithCurl(work, siteOf) {
+  const testbed = await testbedWithFile(GiB);
+  const url = `${siteOf(testbed)}/file.bin`;
+  const times = await timeAlternately(
+    [() => testbed.transfer({ url }), toolRunner(testbed, 'curl', ['-q', '-sSfO', '--cacert', testbed.certPath, url])],
+    testbed.tidy,
     9,
   );
   reportRatio(work, times, 'curl', 1);
 }
 
-async function smallFiles(stage, count, sites, options) {
+async function measureSmallFiles(testbed, count, sites, options) {
   const urls = Array.from({ length: count }, (_, number) => {
-    copyFileSync(join(stage.www, 'file.bin'), join(stage.www, `${number}.bin`));
+    copyFileSync(join(testbed.www, 'file.bin'), join(testbed.www, `${number}.bin`));
     return `${sites[number % sites.length]}/${number}.bin`;
   });
-  const list = join(stage.www, 'list.txt');
+  const list = join(testbed.www, 'list.txt');
   writeFileSync(list, urls.join('\n'));
-  // Each turn has a new folder. ext4 is slow to make files just after many were deleted, which would blur both times.
+  // Each run uses a new folder. ext4 is slow to create files just after many were deleted, which would distort both
+  // timings.
   let turn = 0;
-  const ours = () => stage.transferAll(urls.map((url) => ({ url, folder: `turn-${turn}` })));
-  const theirs = () => peer(stage, 'aria2c', [...ARIA2, ...options, '-i', list, '-d', `turn-${turn}`])();
-  return inTurns([ours, theirs], () => turn++);
+  const ours = () => testbed.transferAll(urls.map((url) => ({ url, folder: `turn-${turn}` })));
+  const theirs = () => toolRunner(testbed, 'aria2c', [...ARIA2, ...options, '-i', list, '-d', `turn-${turn}`])();
+  return timeAlternately([ours, theirs], () => turn++);
 }
 
-async function memoryFor(gibibytes) {
-  const stage = await stageWithFile(MiB);
-  truncateSync(join(stage.www, 'file.bin'), gibibytes * GiB);
-  await stage.transfer({ url: `${stage.sites[0]}/file.bin` });
-  const peak = peakMemory(stage.server);
+async function measurePeakMemory(gibibytes) {
+  const testbed = await testbedWithFile(MiB);
+  truncateSync(join(testbed.www, 'file.bin'), gibibytes * GiB);
+  await testbed.transfer({ url: `${testbed.sites[0]}/file.bin` });
+  const peak = peakMemory(testbed.server);
   report(`Peak memory, ${gibibytes} GiB`, `${peak.toFixed(0)} MiB`, peak <= 150, 'at most 150 MiB');
 }
 
 export const downloads = {
-  http: () => againstCurl('1 GiB over HTTP', (stage) => stage.sites[0]),
-  tls: () => againstCurl('1 GiB over TLS', (stage) => stage.tls),
+  http: () => compareWithCurl('1 GiB over HTTP', (testbed) => testbed.sites[0]),
+  tls: () => compareWithCurl('1 GiB over TLS', (testbed) => testbed.tls),
 
   async folder() {
-    const [stage, root] = [await stageWithFile(GiB), tempFolder(process.env.BENCH_FOLDER)];
-    const url = `${stage.sites[0]}/file.bin`;
-    await stage.ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
-    const times = await inTurns(
-      [() => stage.transfer({ url, destination: 'media' }), () => stage.transfer({ url })],
+    const [testbed, root] = [await testbedWithFile(GiB), tempFolder(process.env.BENCH_FOLDER)];
+    const url = `${testbed.sites[0]}/file.bin`;
+    await testbed.ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
+    const times = await timeAlternately(
+      [() => testbed.transfer({ url, destination: 'media' }), () => testbed.transfer({ url })],
       () => {
-        stage.tidy();
+        testbed.tidy();
         rmSync(join(root, 'file.bin'), { force: true });
       },
       9,
@@ -77,53 +81,53 @@ export const downloads = {
   },
 
   async checksum() {
-    const stage = await stageWithFile(GiB);
-    const url = `${stage.sites[0]}/file.bin`;
-    const checksum = (await mustRun('openssl', ['dgst', '-sha256', '-r', join(stage.www, 'file.bin')])).slice(0, 64);
-    const times = await inTurns(
+    const testbed = await testbedWithFile(GiB);
+    const url = `${testbed.sites[0]}/file.bin`;
+    const checksum = (await mustRun('openssl', ['dgst', '-sha256', '-r', join(testbed.www, 'file.bin')])).slice(0, 64);
+    const times = await timeAlternately(
       [
-        () => stage.transfer({ url, checksum }),
-        peer(stage, 'aria2c', [...ARIA2, `--checksum=sha-256=${checksum}`, url]),
+        () => testbed.transfer({ url, checksum }),
+        toolRunner(testbed, 'aria2c', [...ARIA2, `--checksum=sha-256=${checksum}`, url]),
       ],
-      stage.tidy,
+      testbed.tidy,
     );
     reportRatio('1 GiB with a SHA-256 checksum', times, 'aria2', 0.6);
   },
 
   async throttled() {
-    const stage = await stageWithFile(256 * MiB);
-    const url = `${stage.sites[0]}/throttled/file.bin`;
-    const times = await inTurns(
-      [() => stage.transfer({ url }), peer(stage, 'aria2c', [...ARIA2, '-x8', '-s8', '-k1M', url])],
-      stage.tidy,
+    const testbed = await testbedWithFile(256 * MiB);
+    const url = `${testbed.sites[0]}/throttled/file.bin`;
+    const times = await timeAlternately(
+      [() => testbed.transfer({ url }), toolRunner(testbed, 'aria2c', [...ARIA2, '-x8', '-s8', '-k1M', url])],
+      testbed.tidy,
       3,
     );
     reportRatio('256 MiB at 4 MiB/s a connection', times, 'aria2 -x8', 1.15);
   },
 
-  /** Four sites, since by default Towline runs four transfers for one. */
+  /** Uses four sites, because by default Towline runs only four transfers per site. */
   async small() {
-    const stage = await stageWithFile(64 * KiB);
+    const testbed = await testbedWithFile(64 * KiB);
     reportRatio(
       '2,000 files of 64 KiB, 16 at once',
-      await smallFiles(stage, 2000, stage.sites, ['-j16']),
+      await measureSmallFiles(testbed, 2000, testbed.sites, ['-j16']),
       'aria2',
       1.2,
     );
   },
 
   async 'small-far'() {
-    const stage = await stageWithFile(64 * KiB);
-    const { port } = await farAway(Number(new URL(stage.tls).port));
-    const times = await smallFiles(
-      stage,
+    const testbed = await testbedWithFile(64 * KiB);
+    const { port } = await startLatencyRelay(Number(new URL(testbed.tls).port));
+    const times = await measureSmallFiles(
+      testbed,
       300,
       [`https://127.0.0.1:${port}`],
-      ['-j4', `--ca-certificate=${stage.certPath}`],
+      ['-j4', `--ca-certificate=${testbed.certPath}`],
     );
     reportRatio('300 files of 64 KiB over TLS, 50 ms away', times, 'aria2 -j4', 1.05);
   },
 
-  'memory-1': () => memoryFor(1),
-  'memory-10': () => memoryFor(10),
+  'memory-1': () => measurePeakMemory(1),
+  'memory-10': () => measurePeakMemory(10),
 };

@@ -8,7 +8,7 @@ const FEEDS = 1000;
 const FILES_EACH = 20;
 
 export const feeds = {
-  /** From the moment that the checker begins with all of them due, until the last verdict is stored. */
+  /** Measures from the start of a checker round in which all feeds are due, until the last result is stored. */
   async feeds() {
     const { server, ann } = await startProgram();
     const rows = Array.from({ length: FEEDS }, (_, number) => {

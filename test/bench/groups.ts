@@ -4,13 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hashOf, KiB, MiB } from '../support/bytes.ts';
 import { anchors, sendPage } from '../support/indexes.ts';
 import { startSite } from '../support/site.ts';
-import { peer } from './downloads.ts';
-import { inTurns, peakMemory, report, reportRatio, secondsOf, writeNoise } from './measure.ts';
-import { setStage } from './stage.ts';
+import { toolRunner } from './downloads.ts';
+import { peakMemory, report, reportRatio, secondsOf, timeAlternately, writeNoise } from './measure.ts';
+import { startTestbed } from './stage.ts';
 
 const BLOCK = 32 * KiB;
 
-/** Sends so many bytes a second in all, however many ask. */
+/** Starts a mirror whose total rate is `bytesPerSecond`, shared by all requests. */
 function startMirror(body, bytesPerSecond) {
   let freeAt = 0;
   return startSite(async ({ headers, response }) => {
@@ -34,47 +34,47 @@ function startMirror(body, bytesPerSecond) {
 
 export const groups = {
   async tree() {
-    const stage = await setStage();
-    writeNoise(join(stage.www, 'file.bin'), 64 * KiB);
+    const testbed = await startTestbed();
+    writeNoise(join(testbed.www, 'file.bin'), 64 * KiB);
     for (let number = 0; number < 2000; number += 1) {
-      const folder = join(stage.www, 'tree', String(number % 20));
+      const folder = join(testbed.www, 'tree', String(number % 20));
       mkdirSync(folder, { recursive: true });
-      copyFileSync(join(stage.www, 'file.bin'), join(folder, `${number}.bin`));
+      copyFileSync(join(testbed.www, 'file.bin'), join(folder, `${number}.bin`));
     }
-    const url = `${stage.sites[0]}/tree/`;
+    const url = `${testbed.sites[0]}/tree/`;
     let turn = 0;
     async function ours() {
-      const { id } = await stage.ann.call('addGroup', { body: { url, folder: `turn-${turn}` } });
-      const { files } = await stage.ann.groupEnded(id, { everyMs: 25, seconds: 60 });
+      const { id } = await testbed.ann.call('addGroup', { body: { url, folder: `turn-${turn}` } });
+      const { files } = await testbed.ann.groupEnded(id, { everyMs: 25, seconds: 60 });
       if (files.done !== 2000) throw new Error(JSON.stringify(files));
     }
     const wget = () =>
-      peer(stage, 'wget', ['--no-config', '-q', '-r', '-np', '-e', 'robots=off', '-P', `turn-${turn}`, url])();
+      toolRunner(testbed, 'wget', ['--no-config', '-q', '-r', '-np', '-e', 'robots=off', '-P', `turn-${turn}`, url])();
     const rclone = () =>
-      peer(stage, 'rclone', ['copy', '--config', '/dev/null', '--http-url', url, ':http:', `turn-${turn}`])();
-    const [time, ...theirs] = await inTurns([ours, wget, rclone], () => turn++);
+      toolRunner(testbed, 'rclone', ['copy', '--config', '/dev/null', '--http-url', url, ':http:', `turn-${turn}`])();
+    const [time, ...theirs] = await timeAlternately([ours, wget, rclone], () => turn++);
     reportRatio('A tree of 2,000 files of 64 KiB', [time, theirs[0]], 'wget -r', 1);
     reportRatio('A tree of 2,000 files of 64 KiB', [time, theirs[1]], 'rclone copy', 1);
   },
 
   async mirrors() {
-    const stage = await setStage();
-    writeNoise(join(stage.www, 'file.bin'), 64 * MiB);
-    const body = readFileSync(join(stage.www, 'file.bin'));
+    const testbed = await startTestbed();
+    writeNoise(join(testbed.www, 'file.bin'), 64 * MiB);
+    const body = readFileSync(join(testbed.www, 'file.bin'));
     const sites = await Promise.all([1, 2, 3].map(() => startMirror(body, 4 * MiB)));
     const [url, ...mirrors] = sites.map((site) => `${site.url}/file.bin`);
     const request = { url, checksum: hashOf(body) };
-    const times = await inTurns(
-      [() => stage.transfer({ ...request, mirrors }), () => stage.transfer(request)],
-      stage.tidy,
+    const times = await timeAlternately(
+      [() => testbed.transfer({ ...request, mirrors }), () => testbed.transfer(request)],
+      testbed.tidy,
       3,
     );
     reportRatio('64 MiB from three mirrors of 4 MiB/s each', times, 'from one', 0.4);
   },
 
-  /** Its files wait for a later time, so that only the listing and the actions are measured. */
+  /** The group's files have a start time in the future, so that only the listing and the group actions are measured. */
   async 'large-group'() {
-    const { ann, server } = await setStage();
+    const { ann, server } = await startTestbed();
     const index = anchors(...Array.from({ length: 100_000 }, (_, number) => `file-${number}.bin`));
     const [site, bob] = [await startSite((visit) => sendPage(visit, index)), await server.addUser('bob')];
     const waits = [];

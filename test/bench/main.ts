@@ -10,11 +10,12 @@ import { nodes } from './nodes.ts';
 import { rows } from './rows.ts';
 
 const measurements = { ...downloads, ...groups, ...leases, ...deliveries, ...feeds, ...rows, ...nodes };
-const asked = process.argv.slice(2);
-const unknown = asked.find((name) => !(name in measurements));
+const requestedNames = process.argv.slice(2);
+const unknown = requestedNames.find((name) => !(name in measurements));
 if (unknown)
   throw new Error(`There is no measurement named ${unknown}. There are: ${Object.keys(measurements).join(', ')}.`);
 
 console.log(`Node ${process.version}, ${process.arch}, ${availableParallelism()} cores\n`);
 console.log('| Work | Measured | Target | |\n|---|---|---|---|');
-for (const name of asked.length > 0 ? asked : Object.keys(measurements)) await measurements[name]().finally(endScope);
+for (const name of requestedNames.length > 0 ? requestedNames : Object.keys(measurements))
+  await measurements[name]().finally(endScope);

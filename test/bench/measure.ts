@@ -27,14 +27,14 @@ export async function secondsOf(work) {
 }
 
 /**
- * Runs the contenders in turns, and returns each one's median. `tidy` runs between turns and is not timed.
- * A contender that times itself returns `{ seconds }`.
+ * Runs the contenders alternately, and returns the median time of each in seconds. `cleanUp` runs before each run and
+ * is not timed. A contender that measures its own time returns `{ seconds }`.
  */
-export async function inTurns(contenders, tidy, rounds = 5) {
+export async function timeAlternately(contenders, cleanUp, rounds = 5) {
   const times = contenders.map(() => []);
   for (let round = 0; round < Number(process.env.BENCH_ROUNDS ?? rounds); round += 1) {
     for (const [index, contender] of contenders.entries()) {
-      await tidy();
+      await cleanUp();
       execFileSync('sync');
       await sleep(300);
       const began = performance.now();
@@ -45,12 +45,12 @@ export async function inTurns(contenders, tidy, rounds = 5) {
   return times.map((each) => percentile(each, 0.5));
 }
 
-/** The most memory that the process has held, in MiB. */
+/** Returns the peak resident memory of the server process, in MiB. */
 export function peakMemory(server) {
   return Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.process.child.pid}/status`, 'utf8'))[1]) / 1024;
 }
 
-/** Of all its threads so far. */
+/** Returns the CPU time that all threads of the server process have used so far. */
 export function processorSeconds(server) {
   const [user, system] = readFileSync(`/proc/${server.process.child.pid}/stat`, 'utf8').split(' ').slice(13);
   return (Number(user) + Number(system)) / 100;
@@ -60,12 +60,12 @@ export function report(work, measured, isMet, target) {
   console.log(`| ${work} | ${measured} | ${target ? `${target} | ${isMet ? 'met' : 'NOT MET'}` : 'none |'} |`);
 }
 
-export function reportRatio(work, [ours, theirs], peer, most) {
+export function reportRatio(work, [ours, theirs], peer, maxRatio) {
   const ratio = ours / theirs;
   report(
     work,
     `${ours.toFixed(2)} s; ${peer} ${theirs.toFixed(2)} s; ratio ${ratio.toFixed(2)}`,
-    ratio <= most,
-    `at most ${most}`,
+    ratio <= maxRatio,
+    `at most ${maxRatio}`,
   );
 }

@@ -6,7 +6,7 @@ import { startRedis } from '../support/redis.ts';
 import { onEnd, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { Program } from '../support/towline.ts';
-import { inTurns, report } from './measure.ts';
+import { report, timeAlternately } from './measure.ts';
 
 async function startInstallation(postgres, count) {
   const pattern = new Program({
@@ -19,8 +19,8 @@ async function startInstallation(postgres, count) {
   return ann.at(first);
 }
 
-/** Transfers a second for one node and for two, with 16 slots each. */
-async function rates(postgres, transfers, answer) {
+/** Returns the transfers per second for one node and for two nodes. Each node has 16 slots. */
+async function measureRates(postgres, transfers, answer) {
   const site = await startSite(answer);
   let made = 0;
   const contenders = [await startInstallation(postgres, 1), await startInstallation(postgres, 2)].map(
@@ -32,10 +32,13 @@ async function rates(postgres, transfers, answer) {
       await until('the last', async () => (await ann.count('done')) === wanted, { seconds: 120, everyMs: 50 });
     },
   );
-  return (await inTurns(contenders, () => {}, 3)).map((seconds) => transfers / seconds);
+  return (await timeAlternately(contenders, () => {}, 3)).map((seconds) => transfers / seconds);
 }
 
-/** Samples the write lock. Resolves to a way to ask for what share of the time it was held. */
+/**
+ * Starts sampling the write lock. Resolves to a function that returns the fraction of the time for which the lock was
+ * held.
+ */
 async function watchLock(postgres) {
   const client = new pg.Client({ connectionString: postgres.url });
   await client.connect();
@@ -58,25 +61,25 @@ async function watchLock(postgres) {
   return () => held / samples;
 }
 
-const describe = ([one, two]) =>
+const formatRates = ([one, two]) =>
   `one node ${one.toFixed(0)} a second; two ${two.toFixed(0)}; ratio ${(two / one).toFixed(2)}`;
 
 export const nodes = {
   async nodes() {
     const file = noise(256 * KiB);
-    const measured = await rates(await startPostgres({ durable: true }), 320, (visit) =>
+    const measured = await measureRates(await startPostgres({ durable: true }), 320, (visit) =>
       visit.file(file, { rate: 256 * KiB }),
     );
-    report('320 transfers of a second each', describe(measured), measured[1] >= 1.8 * measured[0], 'at least 1.8');
+    report('320 transfers of a second each', formatRates(measured), measured[1] >= 1.8 * measured[0], 'at least 1.8');
   },
 
   async ceiling() {
     const [postgres, file] = [await startPostgres({ durable: true }), noise(KiB)];
     const shareHeld = await watchLock(postgres);
-    const measured = await rates(postgres, 2000, (visit) => visit.file(file));
+    const measured = await measureRates(postgres, 2000, (visit) => visit.file(file));
     report(
       '2,000 transfers that wait for nothing',
-      `${describe(measured)}; write lock held ${(shareHeld() * 100).toFixed(0)}% of the time`,
+      `${formatRates(measured)}; write lock held ${(shareHeld() * 100).toFixed(0)}% of the time`,
       measured[0] >= 500 && measured[1] >= measured[0],
       '500, and two no slower',
     );

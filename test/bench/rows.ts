@@ -1,10 +1,10 @@
 import { sql as raw } from 'kysely';
 import { NO_NOTIFIER } from '../../server/src/db/notifier.ts';
-import { indexMore } from '../../server/src/db/search-index.ts';
+import { indexNextBatch } from '../../server/src/db/search-index.ts';
 import { systemClock } from '../../server/src/lib/clock.ts';
 import { Changes } from '../../server/src/queue/changes.ts';
 import { createJobQueue } from '../../server/src/queue/job-queue.ts';
-import { ask, newDatabase, startPostgres } from '../support/postgres.ts';
+import { newDatabase, runSql, startPostgres } from '../support/postgres.ts';
 import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
 import { Program } from '../support/towline.ts';
@@ -14,8 +14,9 @@ const SIZES = [100_000, 1_000_000];
 const ROWS_PER_STATEMENT = 20_000;
 
 /**
- * Half of the rows are history, of which one in fifty failed. The rest is the queue at its worst: a tenth of all
- * rows, at its front, wait for next year, and the others for one site that is at its cap.
+ * Inserts `count` transfers. Half of the rows are history, and one in fifty of those failed. The other half is a
+ * worst-case queue. Its front, a tenth of all rows, is scheduled for next year. The remaining rows wait for one site
+ * that is at its concurrency limit.
  */
 function seed(server, user, site, count) {
   const [isHistory, isForLater] = [raw`n < ${raw.lit(count * 0.5)}`, raw`n < ${raw.lit(count * 0.6)}`];
@@ -41,7 +42,10 @@ function seed(server, user, site, count) {
   });
 }
 
-/** The median for each contender, in milliseconds. They take turns, and each resolves to the seconds that it took. */
+/**
+ * Runs the contenders alternately, and returns the median time of each in milliseconds. A contender resolves to the
+ * seconds that it took.
+ */
 async function mediansMs(contenders, turns) {
   const times = contenders.map(() => []);
   for (let turn = 0; turn < turns; turn += 1)
@@ -49,8 +53,11 @@ async function mediansMs(contenders, turns) {
   return times.map((each) => percentile(each, 0.5) * 1000);
 }
 
-/** Ends a running transfer, and times the claim that fills its slot and then finds that nothing else may run. */
-function claiming(database) {
+/**
+ * Returns a function that completes a running transfer and times the next claim. That claim fills the free slot and
+ * then finds that nothing else may run.
+ */
+function claimTimer(database) {
   const log = { info() {}, warn() {}, error: console.error };
   const context = { database, clock: systemClock, log, changes: new Changes(NO_NOTIFIER) };
   const queue = createJobQueue(context, { maxBackground: 16, maxPerSite: 4, workerLeaseMs: 1 }, AbortSignal.abort());
@@ -73,7 +80,7 @@ async function measure(label, settingsFor, afterSeeding = () => {}) {
     anns.push(await server.addUser('ann'));
     await seed(server, anns.at(-1), site, count);
     await server.withDatabase(async (database) => {
-      while (await indexMore(database));
+      while (await indexNextBatch(database));
     });
     await afterSeeding(server);
     servers.push(server);
@@ -87,7 +94,7 @@ async function measure(label, settingsFor, afterSeeding = () => {}) {
     );
 
   await servers[0].withDatabase((small) =>
-    servers[1].withDatabase(async (large) => show('a claim', await mediansMs([small, large].map(claiming), 200))),
+    servers[1].withDatabase(async (large) => show('a claim', await mediansMs([small, large].map(claimTimer), 200))),
   );
   for (const server of servers) await server.start();
   const calling = (name, query, turns = 50) =>
@@ -107,8 +114,8 @@ export const rows = {
   'rows-sqlite': () => measure('SQLite', () => ({})),
   async 'rows-postgres'() {
     const postgres = await startPostgres({ durable: true });
-    // What autovacuum would otherwise begin in the middle of the measuring.
-    const vacuum = ({ settings }) => ask(settings.TOWLINE_DATABASE_URL, 'vacuum analyze');
+    // Vacuum now, or autovacuum would start in the middle of the measurement.
+    const vacuum = ({ settings }) => runSql(settings.TOWLINE_DATABASE_URL, 'vacuum analyze');
     await measure('PostgreSQL', async () => ({ TOWLINE_DATABASE_URL: await newDatabase(postgres.url) }), vacuum);
   },
 };

@@ -5,8 +5,11 @@ import { freePort } from '../support/processes.ts';
 import { tempFolder } from '../support/scope.ts';
 import { startProgram } from '../support/towline.ts';
 
-/** nginx with a folder of files, Towline with its default settings, and a folder for the peers' output. */
-export async function setStage(settings = {}) {
+/**
+ * Starts nginx serving a folder of files, and Towline with its default settings. Also creates an output folder for the
+ * tools that Towline is compared with.
+ */
+export async function startTestbed(settings = {}) {
   const [www, out, certificate] = [tempFolder(), tempFolder(), await makeCertificate()];
   chmodSync(www, 0o755);
   const ports = [];
@@ -43,14 +46,14 @@ export async function setStage(settings = {}) {
       for (const folder of [out, ann.home]) rmSync(folder, { recursive: true, force: true });
       mkdirSync(out);
     },
-    /** Through the API, until the file is published. */
+    /** Queues a transfer through the API, and waits until its file is published. */
     async transfer(request) {
       const { id } = await ann.call('queue', { body: request });
       const transfer = await ann.call('start', { id });
       if (transfer.status !== 'done') throw new Error(JSON.stringify(transfer));
       return id;
     },
-    /** Likewise, as one batch. */
+    /** Queues the transfers as one batch, and waits until all their files are published. */
     async transferAll(transfers) {
       const { group } = await ann.call('queueBatch', { body: { transfers } });
       await ann.call('start', { id: (await ann.call('list', { query: { limit: 1 } })).items[0].id });

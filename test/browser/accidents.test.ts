@@ -8,7 +8,7 @@ import { startInProcess } from '../support/towline.ts';
 const LATER = { startAt: '2999-01-01T00:00:00Z' };
 const noticeOn = (page) => page.getByRole('status').filter({ hasText: 'Waiting after a restore' });
 
-test('after a restore, each user sees what waits, and the admin decides on all', async () => {
+test('after a restore, each user sees their held transfers, and only an admin can resume all of them', async () => {
   const { server: old, ann } = await startInProcess();
   const bob = await old.addUser('bob');
   await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root: tempFolder() } });
@@ -33,7 +33,7 @@ test('after a restore, each user sees what waits, and the admin decides on all',
   await rowOf(page, 'Scheduled').waitFor();
 });
 
-test('removing a user names their feeds and schedules first', async () => {
+test('the dialog for removing a user lists their feeds and schedules', async () => {
   const { server } = await startInProcess();
   const bob = await server.addUser('bob');
   for (const name of ['sales', 'stock'])

@@ -5,7 +5,7 @@ import { rssOf, startIndex } from '../support/indexes.ts';
 import { sample } from '../support/matrix.ts';
 import { setUpWithRedis } from './setting.ts';
 
-async function choose(page, url, name) {
+async function openFileChooser(page, url, name) {
   await downloadNow(page, url);
   await button(page, `Choose files: ${name}`).click();
 }
@@ -20,18 +20,18 @@ async function podcastOf(titles) {
   return site;
 }
 
-const box = (dialog, name) => dialog.getByRole('checkbox', { name, exact: typeof name === 'string' });
+const checkbox = (dialog, name) => dialog.getByRole('checkbox', { name, exact: typeof name === 'string' });
 const titlesIn = (ann) => ann.files().map((path) => /\d (.*)\.mp3/.exec(path)[1]);
 const firstRunEnded = (ann) =>
   expect.poll(async () => (await ann.call('listSchedules')).items[0]?.lastRun?.state).toBe('done');
 
-test('a part that cannot be listed is shown in the preview and on the row, and can be accepted', async () => {
+test("a folder that cannot be listed is shown in the preview and on the group's row, and the partial result can be accepted", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex(
     { 'd/a.csv': 'a', 'd/b.csv': 'b', 'd/locked/c.csv': 'c' },
     (visit, path) => path === 'd/locked/' && !visit.reply(403),
   );
-  await choose(page, `${site.url}/d/`, 'd');
+  await openFileChooser(page, `${site.url}/d/`, 'd');
   await dialog.getByText('1 left out').click();
   await expect.poll(() => dialog.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
   expect(await accessibilityFaults(page)).toEqual([]);
@@ -47,7 +47,7 @@ test('a part that cannot be listed is shown in the preview and on the row, and c
   expect(ann.files()).toEqual(['d/a.csv', 'd/b.csv']);
 });
 
-test("choosing files in a transfer's detail closes the detail", async () => {
+test("choosing files from a transfer's detail dialog closes that dialog", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ 'd/a.csv': 'a', 'd/b.csv': 'b' });
   const { id } = await ann.download(`${site.url}/d/`, { offerChoice: true });
@@ -58,29 +58,29 @@ test("choosing files in a transfer's detail closes the detail", async () => {
   await rowOf(page, /Done · 2.files/).waitFor();
 });
 
-test('ticks outlast the filter that they were made under', async () => {
+test('ticked files stay ticked when the filter changes', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['Tides', 'Tides again', 'Ropes', 'Knots']);
-  await choose(page, `${site.url}/feed.xml`, 'feed.xml');
+  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
   await dialog.getByLabel('Filter').fill('tides');
-  await box(dialog, /again/).uncheck();
+  await checkbox(dialog, /again/).uncheck();
   await dialog.getByLabel('Filter').fill('ropes');
-  await box(dialog, /Ropes/).check();
+  await checkbox(dialog, /Ropes/).check();
   await dialog.getByText('The filter hides 1 ticked file.').waitFor();
   await button(dialog, 'Queue').click();
   await rowOf(page, /Done · 2.files/).waitFor();
   expect(titlesIn(ann)).toEqual(['Tides', 'Ropes']);
 });
 
-test('Follow fetches 2 ticked episodes of 60, and an episode that came after the preview', async () => {
+test('Follow fetches the 2 ticked episodes out of 60, and an episode that was published after the preview', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const titles = Array.from({ length: 60 }, (_, n) => `Ep ${n}`);
   const site = await podcastOf(titles);
-  await choose(page, `${site.url}/feed.xml`, 'feed.xml');
-  await box(dialog, 'All').uncheck();
-  await box(dialog, /Ep 3\./).check();
+  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
+  await checkbox(dialog, 'All').uncheck();
+  await checkbox(dialog, /Ep 3\./).check();
   await dialog.getByLabel('Filter').fill('ep 40');
-  await box(dialog, /Ep 40\./).check();
+  await checkbox(dialog, /Ep 40\./).check();
   site.publish([...titles, 'New']);
   await button(dialog, 'Follow').click();
   await dialog.getByText('fetches 2 ticked files now').waitFor();
@@ -90,10 +90,10 @@ test('Follow fetches 2 ticked episodes of 60, and an episode that came after the
   expect(titlesIn(ann)).toEqual(['Ep 3', 'Ep 40', 'New']);
 });
 
-test('Follow after a filter fetches what the filter showed', async () => {
+test('Follow with a filter fetches only the files that the filter showed', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['What now', 'Ropes', 'So WHAT']);
-  await choose(page, `${site.url}/feed.xml`, 'feed.xml');
+  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
   await dialog.getByLabel('Filter').fill('what');
   await button(dialog, 'Follow').click();
   await button(dialog, 'Follow').click();
@@ -102,7 +102,7 @@ test('Follow after a filter fetches what the filter showed', async () => {
 });
 
 test.for(sample([['Queue'], ['Follow', 'Follow']]))(
-  'a pasted list is done once its folder link is taken by %s',
+  'a pasted list becomes Done once its folder link is handled with %s',
   async (presses) => {
     const { ann, page, dialog } = await setUpWithRedis();
     const site = await startIndex({ 'one.txt': '1', 'two.txt': '2', 'd/a.csv': 'a' });
@@ -117,7 +117,7 @@ test.for(sample([['Queue'], ['Follow', 'Follow']]))(
   },
 );
 
-test('the checksum under Options verifies a range, and Follow says that it cannot use the checksum', async () => {
+test('the checksum under Options verifies a link range, and Follow warns that it cannot use the checksum', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ p1: '1', p2: 'damaged' });
   await linkField(page).fill(`${site.url}/p[1-2]`);

@@ -8,7 +8,7 @@ import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(50_000);
 
-test('a connection is added by its form, and links and files travel to it and from it', async () => {
+test('a connection added through the form receives downloads, and files can be sent to it and fetched from it', async () => {
   const [partner, { server, ann }, site] = [
     await PARTNERS.sftp(),
     await startInProcess(),
@@ -60,7 +60,7 @@ test('a connection is added by its form, and links and files travel to it and fr
   await expect.poll(() => partner.files()).toContain('a.pdf');
 });
 
-test('a generated key shows its public half, also later, and logs in once the partner has it', async () => {
+test('a generated key shows its public key, even after saving, and the login works once the partner installs it', async () => {
   const [partner, { server }] = [await PARTNERS.sftp({ options: '-P rename,posix-rename' }), await startInProcess()];
   const { username, root, hostKey } = partner.settings();
   const { page } = await openSignedIn(server.url);
@@ -90,7 +90,7 @@ test('a generated key shows its public half, also later, and logs in once the pa
   await dialog.getByLabel('Public key').waitFor({ state: 'detached' });
 });
 
-test('a held connection is shown, and mending its password sends what waited', async () => {
+test('a connection on hold is shown, and fixing its password delivers the waiting transfer', async () => {
   const [partner, { server, ann }, site] = [
     await PARTNERS.webdav(),
     await startInProcess(),

@@ -4,7 +4,7 @@ import { tempFolder } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-test("an admin is warned before a demotion, and the demoted user's open page goes on downloading", async () => {
+test('an admin is warned before demoting a user, and the demoted user can still download from an open page', async () => {
   const { server } = await startInProcess();
   const bob = await server.addUser('bob', { admin: true });
   await bob.call('addConnection', { body: { name: 'media', type: 'folder', root: tempFolder() } });

@@ -29,8 +29,8 @@ const stalling = (visit) => visit.file(FILE, { fault: !visit.from && { at: 100 *
 const finishAll = (site) => site.visits.map(({ response }) => response.end(FILE.subarray(100 * KiB)));
 const newest = async (user) => (await user.call('list', { query: {} })).items[0];
 
-/** A page with one immediate download that is a quarter done. */
-async function watching(pageOptions) {
+/** Opens a page with one immediate download that has stalled at a quarter of its size. */
+async function openWithStalledDownload(pageOptions) {
   const redis = await startRedis();
   const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url });
   const [site, opened] = [await startSite(stalling), await openSignedIn(server.url, pageOptions)];
@@ -39,7 +39,7 @@ async function watching(pageOptions) {
   return { ...opened, redis, server, ann, site, id: (await newest(ann)).id };
 }
 
-test('a newcomer opens the printed link, pastes, and gets the file', async () => {
+test('a new user opens the printed setup link, pastes a link, and saves the downloaded file', async () => {
   const server = await new Program({ TOWLINE_REDIS_URL: undefined }).start();
   const site = await startSite((visit) => visit.file(FILE, { rate: 250 * KiB }));
   const { page } = await openPage();
@@ -68,8 +68,8 @@ test('a newcomer opens the printed link, pastes, and gets the file', async () =>
   ]);
 });
 
-test('Cancel hangs up on the site, and Retry fetches it again, by keyboard', async () => {
-  const { page, ann, site, id } = await watching();
+test('Cancel closes the socket to the site and Retry fetches again, both using the keyboard', async () => {
+  const { page, ann, site, id } = await openWithStalledDownload();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(page, 'Cancel: film.mkv').press('Enter');
   await rowOf(page, 'Cancelled').waitFor();
@@ -83,15 +83,15 @@ test.for(
     ['closing the tab', (page) => page.close({ runBeforeUnload: true })],
     ['leaving the page', (page) => page.goto('about:blank')],
   ]),
-)('%s cancels by beacon', async ([, leave]) => {
-  const { page, ann, site, id } = await watching();
+)('%s cancels an immediate download with a beacon', async ([, leave]) => {
+  const { page, ann, site, id } = await openWithStalledDownload();
   await leave(page);
   expect(endOf(await ann.ended(id))).toBe('cancelled tab_closed');
   await expect.poll(() => site.open).toBe(0);
 });
 
-test('closing another tab, or looking at another page, cancels nothing', async () => {
-  const { page, context, server, ann, site, id } = await watching();
+test('closing another tab or switching to another page of the app does not cancel a download', async () => {
+  const { page, context, server, ann, site, id } = await openWithStalledDownload();
   const other = await context.newPage();
   await other.goto(server.url);
   await rowOf(other, 'Started elsewhere').waitFor();
@@ -102,9 +102,9 @@ test('closing another tab, or looking at another page, cancels nothing', async (
   expect(await ann.ended(id)).toMatchObject({ status: 'done', mode: 'immediate' });
 });
 
-test('a killed browser loses its lease', async () => {
+test('killing the browser cancels its download when the lease expires', async () => {
   const { browser, kill } = await startBrowser();
-  const { redis, ann, id } = await watching({ browser });
+  const { redis, ann, id } = await openWithStalledDownload({ browser });
   await kill();
   await redis.ageHeartbeats(9000);
   expect(endOf(await ann.ended(id))).toBe('cancelled lease_expired');
@@ -113,8 +113,8 @@ test('a killed browser loses its lease', async () => {
 test.for([
   ['"Continue in background"', (page) => button(page, 'Continue in background: film.mkv').click()],
   ['a frozen tab', (page) => page.evaluate(() => document.dispatchEvent(new Event('freeze')))],
-])('after %s the download outlives the tab', async ([, free]) => {
-  const { page, ann, site, id } = await watching();
+])('after %s, the download continues when the tab is left', async ([, free]) => {
+  const { page, ann, site, id } = await openWithStalledDownload();
   await free(page);
   await ann.when(id, ({ mode }) => mode === 'background');
   await page.goto('about:blank');
@@ -123,7 +123,7 @@ test.for([
 });
 
 test('one tab keeps twenty downloads alive for longer than a lease', async () => {
-  const { page, redis, ann, site } = await watching();
+  const { page, redis, ann, site } = await openWithStalledDownload();
   for (let number = 1; number < 20; number += 1) await downloadNow(page, `${site.url}/${number}.bin`);
   await until('twenty connections', () => site.open === 20);
   for (let round = 0; round < 3; round += 1) {
@@ -137,7 +137,7 @@ test('one tab keeps twenty downloads alive for longer than a lease', async () =>
   expect((await ann.call('list', { query: {} })).items.filter(({ mode }) => mode === 'immediate')).toHaveLength(20);
 });
 
-test('without Redis there is only Queue, and the same paste works', async () => {
+test('without Redis, the page offers only Queue, and pasting a link still works', async () => {
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: undefined, PATH: '/nowhere' });
   await until('the explanation', () =>
     /^"Download now" is off.*Redis was not found; install it.*$/m.test(server.process.stderr),
@@ -149,7 +149,7 @@ test('without Redis there is only Queue, and the same paste works', async () => 
   expect([await button(page, 'Download now').count(), (await newest(ann)).mode]).toEqual([0, 'background']);
 });
 
-test('failures and waits are explained, and can be mended from the page', async () => {
+test('failures and waits are explained, and failures can be fixed from the page', async () => {
   const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '10m' });
   const site = await startSite((visit) => {
     if (visit.path === '/page.zip')
@@ -170,14 +170,15 @@ test('failures and waits are explained, and can be mended from the page', async 
   expect([ann.files(), await accessibilityFaults(page)]).toEqual([['old.zip', 'page.zip'], []]);
 });
 
-test('behind a plain proxy_pass with a short time-out, the page works by polling and a blocked start lasts', async () => {
+test('behind a plain proxy_pass with a short timeout, the page works by polling and a blocking start request stays open', async () => {
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: (await startRedis()).url });
   const [port, site] = [await freePort(), await startSite(stalling)];
   await startNginx(
     port,
     `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.url}; proxy_read_timeout 2s; } }`,
   );
-  // Under a name, since browsers tell localhost more about a request's origin than other plain-HTTP hosts.
+  // Use a host name, because browsers send more information about a request's origin to localhost than to other
+  // plain-HTTP hosts.
   const { page } = await openPage();
   await signIn(page, `http://towline.test:${port}/`);
   await downloadNow(page, `${site.url}/a.bin`);
@@ -185,7 +186,7 @@ test('behind a plain proxy_pass with a short time-out, the page works by polling
   const blocked = await ann
     .at({ ...server, url: `http://127.0.0.1:${port}/` })
     .api.send('start', { id: (await newest(ann)).id });
-  // One comes each second, so this outlasts the proxy's time-out.
+  // The server sends one newline per second, so waiting for four takes longer than the proxy's timeout.
   const reply = await afterNewlines(blocked, 4);
   finishAll(site);
   expect(await reply.json()).toMatchObject({ status: 'done', mode: 'immediate' });
@@ -202,7 +203,7 @@ test.for(
     ['strips', '', '/'],
     ['passes on', '/dl', ''],
   ]),
-)('under a sub-path with HTTPS, where the proxy %s the prefix', async ([, basePath, slash]) => {
+)('the page works under a sub-path with HTTPS when the proxy %s the prefix', async ([, basePath, slash]) => {
   const { server } = await startProgram({ TOWLINE_REDIS_URL: (await startRedis()).url, TOWLINE_BASE_PATH: basePath });
   const [port, site, { certPath, keyPath }] = [
     await freePort(),

@@ -24,7 +24,7 @@ async function setUp(answer = (visit) => visit.file(FILE), settings = {}) {
   return { server, ann, site: await startSite(answer), ...(await openSignedIn(server.url)) };
 }
 
-test('a pasted list shows its wrong lines before anything starts, and keeps them afterwards', async () => {
+test('a pasted list shows its invalid lines before anything starts, and keeps them in the field afterwards', async () => {
   const { page, ann, site } = await setUp();
   await paste(
     page,
@@ -52,7 +52,7 @@ test('a list that Notepad saved as Unicode can be dropped on the page', async ()
   expect(await linkField(page).inputValue()).toBe(`${site.url}/ä.bin\n${site.url}/b.bin`);
 });
 
-test('"Copy as cURL" fills the form; the folder is picked, and a wrong checksum is caught before sending', async () => {
+test('a pasted "Copy as cURL" command fills the form, a folder can be picked, and a malformed checksum is caught before submitting', async () => {
   const { page, ann, site } = await setUp();
   await ann.call('makeFolder', { body: { path: '', name: 'Work' } });
   await paste(page, `curl '${site.url}/report.bin' \\\n  -H 'x-key: 1' \\\n  -b 'session=abc'`);
@@ -68,7 +68,7 @@ test('"Copy as cURL" fills the form; the folder is picked, and a wrong checksum 
   expect(site.visits.map(({ headers }) => [headers['x-key'], headers.cookie])).toEqual([['1', 'session=abc']]);
 });
 
-test('a link that could not be sent stays in the form', async () => {
+test('a link that could not be submitted stays in the form', async () => {
   const { page, server, site } = await setUp();
   await server.stop();
   await linkField(page).fill(`${site.url}/a.bin`);
@@ -77,7 +77,7 @@ test('a link that could not be sent stays in the form', async () => {
   expect(await linkField(page).inputValue()).toBe(`${site.url}/a.bin`);
 });
 
-test('the queue is steered from its rows', async () => {
+test('queued transfers can be reordered, paused, resumed, retried and cleared from the list', async () => {
   let mended = false;
   const answer = (visit) =>
     visit.path === '/bad' && !mended
@@ -101,7 +101,7 @@ test('the queue is steered from its rows', async () => {
   await page.getByText('Nothing in tow').waitFor();
 });
 
-test('files are browsed, renamed and deleted', async () => {
+test('files can be browsed, renamed and deleted', async () => {
   const { page, ann, site } = await setUp();
   await ann.download(`${site.url}/a.bin`, { folder: 'R&D #1' });
   await goTo(page, 'Files');
@@ -121,7 +121,7 @@ test('files are browsed, renamed and deleted', async () => {
   await page.getByText('This folder is empty').waitFor();
 });
 
-test('the history is searched and filtered, and shows a speed graph', async () => {
+test('the history can be searched and filtered, and shows a speed graph', async () => {
   const { page, ann, site } = await setUp((visit) =>
     visit.path === '/lost.iso' ? visit.reply(404) : visit.file(FILE, { rate: 150 * KiB }),
   );
@@ -139,7 +139,7 @@ test('the history is searched and filtered, and shows a speed graph', async () =
   await page.getByText('Nothing found').waitFor();
 });
 
-test('the bookmarklet and the share target fill the form, and start nothing', async () => {
+test('the bookmarklet and the share target fill the form without starting a download', async () => {
   const { page, context, server, ann, site } = await setUp((visit) =>
     visit.reply(200, { 'content-type': 'text/html' }, '<p>A page'),
   );
@@ -189,7 +189,7 @@ test('a user manages tokens, sessions and the password', async () => {
   await signIn(page, server.url, 'ann', 'another good one');
 });
 
-test('an admin manages users and the server', async () => {
+test("an admin adds a user and changes the server's settings", async () => {
   const { page, ann } = await setUp();
   await goTo(page, 'Settings');
   await button(page, 'New user').click();

@@ -14,7 +14,7 @@ async function save(page, name) {
   return [saved.suggestedFilename(), hashOf(await buffer(await saved.createReadStream()))];
 }
 
-test('a row follows its file through a rename and a move, and never hands over another', async () => {
+test("a transfer's row follows its file through a rename and a move, and Save never returns a different file", async () => {
   const { page, dialog, ann, site } = await setUp();
   await ann.download(`${site.url}/a.bin`);
   await goTo(page, 'Files');
@@ -37,7 +37,7 @@ test('a row follows its file through a rename and a move, and never hands over a
   expect(await save(page, 'film (1).bin')).toEqual(['film (1).bin', hashOf(FILE)]);
 });
 
-test('bytes that are kept for a retry are shown beside the quota, and can be dropped', async () => {
+test('bytes kept for a retry are shown next to the quota, and can be discarded', async () => {
   const { page, dialog, ann, site } = await setUp((visit) =>
     visit.number > 1 && visit.path === '/expired.bin'
       ? visit.reply(403)
@@ -57,7 +57,7 @@ test('bytes that are kept for a retry are shown beside the quota, and can be dro
   await page.getByText('410 kB used of 500 kB').waitFor();
 });
 
-test('3,000 files are counted, sorted, searched, moved and deleted, and "Saved as" lands on its own', async () => {
+test('3,000 files can be counted, sorted, searched, moved and deleted, and the "Saved as" link focuses its file', async () => {
   const { page, dialog, ann, site } = await setUp();
   for (let number = 1; number < 3000; number += 1) ann.write(`pods/ep${number}.mp3`, 'x');
   utimesSync(join(ann.home, 'pods/ep77.mp3'), 1e9, 1e9);
@@ -97,7 +97,7 @@ test('3,000 files are counted, sorted, searched, moved and deleted, and "Saved a
   expect(ann.files()).toEqual(['keep/ep2500.mp3', 'keep/ep2500b.mp3']);
 });
 
-test('a name that Files would hide is refused beside its field', async () => {
+test('a name that Files would hide is refused with an error next to the field', async () => {
   const { page, dialog } = await setUp();
   await goTo(page, 'Files');
   await button(page, 'New folder').click();
@@ -105,7 +105,7 @@ test('a name that Files would hide is refused beside its field', async () => {
   expect(await errorBeside(dialog.getByLabel('Name'))).toContain('A name cannot begin with ".towline-"');
 });
 
-test('the history takes a range of days, keeps its filters through Back, and stays current', async () => {
+test('the history filters by a date range, keeps its filters after Back, and shows new transfers', async () => {
   const { page, server, ann, site } = await setUp();
   const days = ['2026-03-01T23:59:00Z', '2026-03-02T00:00:00Z', '2026-03-04T23:59:00Z', '2026-03-05T00:00:00Z'];
   const rows = days.map((day, number) => transferRow(ann, number, { created_at: Date.parse(day) }));

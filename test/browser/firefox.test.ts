@@ -8,13 +8,13 @@ import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startProgram } from '../support/towline.ts';
-import { FILE, stalling } from './setting.ts';
+import { FILE, sendQuarterThenStall } from './setting.ts';
 
-/** Firefox with one immediate download that is a quarter done. */
-async function watching() {
+/** Opens Firefox with one immediate download that has stalled at a quarter of its size. */
+async function openWithStalledDownload() {
   const redis = await startRedis();
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: redis.url });
-  const [site, opened] = [await startSite(stalling), await openInFirefox(server.url)];
+  const [site, opened] = [await startSite(sendQuarterThenStall), await openInFirefox(server.url)];
   async function download(name) {
     await pasteInFirefox(opened.page, `${site.url}/${name}`);
     await opened.page.keyboard.press('Enter');
@@ -24,11 +24,11 @@ async function watching() {
   return { ...opened, redis, server, ann, site, download, id: await download('film.mkv') };
 }
 
-test('a hidden tab keeps its download past a lease, and saving a file cancels no other', async () => {
-  const { page, blank, downloads, shows, redis, ann, site, download, id } = await watching();
+test('a hidden tab keeps its download alive for longer than a lease, and saving a file does not cancel another download', async () => {
+  const { page, blank, downloads, shows, redis, ann, site, download, id } = await openWithStalledDownload();
   await blank.bringToFront();
   await until('the tab to be hidden', () => page.evaluate(() => document.hidden));
-  // Each round would end the lease unless a heartbeat has come since the last.
+  // The lease would expire during this loop if no heartbeat arrived between iterations.
   for (let round = 0; round < 3; round += 1) {
     await redis.ageHeartbeats(4000);
     await redis.nextHeartbeat();
@@ -47,12 +47,12 @@ test('a hidden tab keeps its download past a lease, and saving a file cancels no
   expect(await ann.get(other)).toMatchObject({ status: 'running', mode: 'immediate' });
 });
 
-test('reloading and leaving cancel by beacon, and closing the tab by that or by the lease', async () => {
-  const { page, shows, server, ann, site, download, id } = await watching();
+test('reloading or leaving the page cancels with a beacon, and closing the tab cancels with a beacon or by lease expiry', async () => {
+  const { page, shows, server, ann, site, download, id } = await openWithStalledDownload();
   await page.reload();
   expect(endOf(await ann.ended(id))).toBe('cancelled tab_closed');
 
-  // On a busy machine, Firefox may end a closed tab's process before its beacon is out.
+  // On a busy machine, Firefox may end a closed tab's process before the beacon is sent.
   for (const [leave, end] of [
     [() => page.goto('about:blank'), /^cancelled tab_closed/],
     [() => page.close(), /^cancelled (tab_closed|lease_expired)/],

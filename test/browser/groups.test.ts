@@ -5,7 +5,7 @@ import { numbered, rssOf, serveTree, startIndex } from '../support/indexes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { setUpWithRedis } from './setting.ts';
 
-test('from a pasted index to the files that were ticked, and again', async () => {
+test('a pasted directory index downloads only the ticked files, and a repeat skips the files that already exist', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const { url } = await serveTree('nginx', {
     'data/a.csv': 'a',
@@ -34,7 +34,7 @@ test('from a pasted index to the files that were ticked, and again', async () =>
   expect(ann.files()).toHaveLength(2);
 });
 
-test('a running list is one row and the title, opens to its failures, and is cancelled with its tab', async () => {
+test('a running list is shown as one row and in the page title, expands to show its failures, and is cancelled when its tab is left', async () => {
   const { ann, page } = await setUpWithRedis();
   const site = await startIndex(
     numbered(3, (n) => `f${n}`),
@@ -56,7 +56,7 @@ test('a running list is one row and the title, opens to its failures, and is can
   expect(await ann.groupEnded(id)).toMatchObject({ cancelReason: 'tab_closed', files: { done: 3, cancelled: 37 } });
 });
 
-test('brackets are asked about', async () => {
+test('the page asks whether a link with brackets is a range or a single file', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ 'p[1-2]': 'literal', p1: '1', p2: '2' });
   await downloadNow(page, `${site.url}/p[1-2]`);
@@ -69,7 +69,7 @@ test('brackets are asked about', async () => {
   await expect.poll(() => linkField(page).inputValue()).toBe('');
 });
 
-test('a pasted podcast is followed from its preview, with its login, and its schedule can be changed', async () => {
+test("a pasted podcast can be followed from its preview using the link's login, and its schedule can be edited", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const episodes = [2, 1].map((n) => ({ guid: n, title: `Ep ${n}`, day: `2026-01-0${n}`, url: `/${n}.mp3` }));
   const site = await startIndex(
@@ -95,7 +95,7 @@ test('a pasted podcast is followed from its preview, with its login, and its sch
     .toMatchObject([{ name: 'Talk', follow: true, firstRun: 1, keepLast: 5 }]);
 });
 
-test("a connection's folder is fetched from its browser", async () => {
+test("a connection's folder can be fetched from the Browse dialog", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const partner = await PARTNERS.folder();
   await ann.call('addConnection', { body: { name: 'nas', ...partner.settings() } });
@@ -109,7 +109,7 @@ test("a connection's folder is fetched from its browser", async () => {
   await expect.poll(() => [ann.files(), partner.files()]).toEqual([['nas/x/a.csv'], []]);
 });
 
-test('a filter also holds for files that the preview missed, and Follow takes up what was chosen', async () => {
+test('a filter also applies to files that the preview missed, and Follow keeps the selection and options', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const files = { 'd/a.csv': 'a', 'd/Old, stuff/b.csv': 'b', 'd/s/c.iso': 'c' };
   const site = await startIndex(files, (visit, path) => path === 'd/s/' && site.isBusy && !visit.reply(403));

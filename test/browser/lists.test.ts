@@ -13,7 +13,7 @@ function dropFile(page, name, bytes) {
   );
 }
 
-test('a dropped table is refused in Windows-1252; in UTF-8, what is left out is named and a wrong row stays', async () => {
+test('a dropped CSV file is refused in Windows-1252; in UTF-8, skipped rows are reported and an invalid row stays in the field', async () => {
   const { page, ann, site } = await setUp();
   const table = `März\nid,file\n#1,${site.url}/a.bin\n2,\n#3,${site.url}/b.bin\n#4,${site.url}/a.bin`;
   await dropFile(page, 'list.csv', Buffer.from(table, 'latin1'));
@@ -36,7 +36,7 @@ test('a wget command fills the form', async () => {
   expect(await page.getByRole('textbox', { name: 'Headers' }).inputValue()).toBe('Cookie: s=1');
 });
 
-test('a command stays in the field while there is a note on it', async () => {
+test('a pasted command stays in the field while the page shows a note about one of its options', async () => {
   const { page, site } = await setUp();
   await paste(page, `wget -P /tmp ${site.url}/a.bin`);
   await page.getByText(/folder is left out/).waitFor();

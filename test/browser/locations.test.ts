@@ -15,7 +15,7 @@ import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-test('a default location is set, a pasted link lands there also after a reload, and its file is managed in Files', async () => {
+test('a pasted link is saved to the default location, even after a reload, and the file can be managed in Files', async () => {
   const { server, ann, partner, site } = await withPartner('folder');
   const { page } = await openSignedIn(server.url);
   const dialog = dialogOf(page);
@@ -57,7 +57,7 @@ test('a default location is set, a pasted link lands there also after a reload, 
   expect(await accessibilityFaults(page)).toEqual([]);
 });
 
-test('what Settings shows for an extension works from another origin', async () => {
+test('the RPC address and token that Settings shows for an extension work from another origin', async () => {
   const { server, ann } = await startInProcess();
   const site = await startSite((visit) =>
     visit.path === '/' ? visit.reply(200, { 'content-type': 'text/html' }, 'AriaNg') : visit.file(INVOICE),
@@ -83,7 +83,7 @@ test('what Settings shows for an extension works from another origin', async () 
   expect(ann.files()).toEqual(['a.bin']);
 });
 
-test('from the address of a Nextcloud to a file in it', async () => {
+test('a user signs in to Nextcloud by its address, picks a folder, and downloads a file into it', async () => {
   const [{ server }, cloud, site] = await Promise.all([
     startInProcess(),
     PARTNERS.nextcloud(),

@@ -18,33 +18,36 @@ import { distantCron } from '../support/clock.ts';
 import { sample } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { tempFolder } from '../support/scope.ts';
-import { FILE, setUp, stalling } from './setting.ts';
+import { FILE, sendQuarterThenStall, setUp } from './setting.ts';
 
 test.for(
   sample([
     ['a refusal', (visit) => visit.reply(403), (link) => `curl '${link}' -b 'id=new'`],
     ['a login page', (visit) => visit.reply(200, { 'content-type': 'text/html' }, '<html>Sign in'), () => ''],
   ]),
-)('a cookie that expires mid-way with %s is renewed, and the bytes are kept', async ([, refuse, pasted]) => {
-  const { page, dialog, ann, site } = await setUp((visit) => {
-    if (visit.number === 1) return visit.file(FILE, { fault: { at: 300 * KiB, kind: 'cut' } });
-    return visit.headers.cookie === 'id=new' && visit.headers['x-key'] ? visit.file(FILE) : refuse(visit);
-  });
-  const link = `${site.url}/film.mkv`;
-  await ann.download(link, { headers: { cookie: 'id=old', 'x-key': '1' } });
-  await page.getByRole('link', { name: 'New link' }).click();
-  await expect.poll(() => hasFocus(dialog.getByLabel('New link'))).toBe(true);
-  if (pasted(link)) await paste(page, pasted(link));
-  else {
-    await dialog.getByText('Only the login has expired?').click();
-    await dialog.getByLabel('New headers').fill('Cookie: id=new');
-  }
-  await button(dialog, 'Retry with this link').click();
-  await dialog.getByText(hashOf(FILE)).waitFor();
-  expect(site.visits.at(-1).from).toBe(296 * KiB);
-});
+)(
+  'when an expired cookie causes %s mid-download, the cookie can be replaced and the downloaded bytes are kept',
+  async ([, refuse, pasted]) => {
+    const { page, dialog, ann, site } = await setUp((visit) => {
+      if (visit.number === 1) return visit.file(FILE, { fault: { at: 300 * KiB, kind: 'cut' } });
+      return visit.headers.cookie === 'id=new' && visit.headers['x-key'] ? visit.file(FILE) : refuse(visit);
+    });
+    const link = `${site.url}/film.mkv`;
+    await ann.download(link, { headers: { cookie: 'id=old', 'x-key': '1' } });
+    await page.getByRole('link', { name: 'New link' }).click();
+    await expect.poll(() => hasFocus(dialog.getByLabel('New link'))).toBe(true);
+    if (pasted(link)) await paste(page, pasted(link));
+    else {
+      await dialog.getByText('Only the login has expired?').click();
+      await dialog.getByLabel('New headers').fill('Cookie: id=new');
+    }
+    await button(dialog, 'Retry with this link').click();
+    await dialog.getByText(hashOf(FILE)).waitFor();
+    expect(site.visits.at(-1).from).toBe(296 * KiB);
+  },
+);
 
-test('New checksum takes a whole list, and not a second Enter for none', async () => {
+test('New checksum accepts a checksum list, and does not submit an empty field on a second Enter', async () => {
   const { page, dialog, ann, site } = await setUp();
   const wrong = hashOf(noise(10));
   await ann.download(`${site.url}/b.iso`, { checksum: wrong });
@@ -55,7 +58,7 @@ test('New checksum takes a whole list, and not a second Enter for none', async (
   await dialog.getByText('Checksum matched').waitFor();
 });
 
-test('a refused action is reported inside the open dialog', async () => {
+test('a failed action is reported inside the open dialog', async () => {
   const { page, dialog, ann, site, relay } = await setUp((visit) => visit.reply(404));
   await ann.download(`${site.url}/a.bin`);
   await page.getByRole('link', { name: 'a.bin' }).click();
@@ -64,7 +67,7 @@ test('a refused action is reported inside the open dialog', async () => {
   await expect.poll(() => dialog.getByRole('status').innerText()).toContain('cannot be reached');
 });
 
-test('a token whose reply is lost is made once, and a dialog that was closed still tells of its refusal', async () => {
+test('a token is created only once if the reply is lost, and a failure is still reported after its dialog was closed', async () => {
   const { page, dialog, ann, relay } = await setUp();
   await goTo(page, 'Settings');
   await button(page, 'New token').click();
@@ -85,7 +88,7 @@ test('a token whose reply is lost is made once, and a dialog that was closed sti
   await page.getByRole('status').getByText('it does not answer').waitFor();
 });
 
-test('errors stand beside their fields in plain words, and forms take times as people type them', async () => {
+test('validation errors appear next to their fields in plain words, and forms accept times in everyday formats', async () => {
   const { page, dialog, ann } = await setUp();
   const field = (label) => dialog.getByLabel(label, { exact: true });
   await goTo(page, 'Status');
@@ -124,7 +127,7 @@ test('errors stand beside their fields in plain words, and forms take times as p
   expect(await dialog.getByText('What would run').count()).toBe(0);
 });
 
-test('a corrected register is imported at the second try', async () => {
+test('a CSV file of feeds that was rejected can be corrected and imported again', async () => {
   const { page, dialog } = await setUp();
   const path = join(tempFolder(), 'feeds.csv');
   const write = (due) => writeFileSync(path, `feed,pattern,due_by\nStock,*.xml,${due}\n`);
@@ -144,7 +147,7 @@ test('a corrected register is imported at the second try', async () => {
   await rowOf(page, 'every 4h').waitFor();
 });
 
-test('Status names a changed host key and a failed schedule, and a Test of the stored login ends a hold', async () => {
+test('Status reports a changed host key and a failed schedule, and a successful Test of the stored login ends a hold', async () => {
   const [{ page, dialog, ann, server, site }, partner] = [
     await setUp((visit) => visit.reply(500)),
     await PARTNERS.sftp(),
@@ -182,9 +185,10 @@ test('Status names a changed host key and a failed schedule, and a Test of the s
   expect(await ann.call('getConnection', { id })).toMatchObject({ held: null, problem: null });
 });
 
-test('a row whose time has come says that it waits its turn, and failed rows stay above any number of done ones', async () => {
+test('a transfer whose start time has come is shown as Queued, and failed rows stay above any number of done rows', async () => {
   const { page, ann, site } = await setUp(
-    (visit) => (visit.path === '/slow' ? stalling(visit) : visit.reply(visit.path === '/lost' ? 404 : 200, {}, 'x')),
+    (visit) =>
+      visit.path === '/slow' ? sendQuarterThenStall(visit) : visit.reply(visit.path === '/lost' ? 404 : 200, {}, 'x'),
     { TOWLINE_MAX_BACKGROUND: '1' },
   );
   await ann.download(`${site.url}/lost`);
@@ -201,7 +205,7 @@ test('a row whose time has come says that it waits its turn, and failed rows sta
   ).toContain('lost');
 });
 
-test('a login that is saved in Settings mends a refused download, whose row then says that its length is unconfirmed', async () => {
+test('a login saved in Settings fixes a refused download, whose row then says that its length is unconfirmed', async () => {
   const { page, dialog, ann, site } = await setUp((visit) =>
     visit.headers.authorization
       ? visit.raw('HTTP/1.0 200 OK\r\n\r\n', FILE)
@@ -223,7 +227,7 @@ test('a login that is saved in Settings mends a refused download, whose row then
   await rowOf(page, /Done.*could not confirm that the file is whole/).waitFor();
 });
 
-test("a share's password is asked for on its row", async () => {
+test('the row of a password-protected share prompts for the password', async () => {
   const { page, dialog, ann, site } = await setUp((visit) => {
     if (visit.headers.authorization === `Basic ${btoa('Ab3dEf6hIj9kLm2:p:w%41')}`) return visit.file(FILE);
     return visit.path.endsWith('/authenticate') ? visit.reply(200) : visit.redirect('/s/Ab3dEf6hIj9kLm2/authenticate');

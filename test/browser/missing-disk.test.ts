@@ -27,7 +27,10 @@ async function openMediaFolder(page) {
   await page.getByRole('link', { name: 'Save: film.mkv' }).waitFor();
 }
 
-/** The page reads its data again when the user returns to the tab, unless a request for that data is running. */
+/**
+ * Simulates returning to the tab until `isDone` returns true. The page reloads its data when the user returns, unless a
+ * request for that data is already in progress.
+ */
 async function returnToTabUntil(page, isDone) {
   const returnToTab = () => page.evaluate(() => window.dispatchEvent(new Event('visibilitychange')));
   await until('the page to read its data again', async () => (await isDone()) || returnToTab().then(() => false), {
@@ -45,7 +48,7 @@ async function expectDialogToOutlastReload(page, dialog) {
   await page.unrouteAll();
 }
 
-test('a server folder whose disk is missing says so, and can be used as it is', async () => {
+test('Files reports a server folder whose disk is missing, and offers to use the folder as it is', async () => {
   const { page, dialog, ann, site } = await setUp();
   const root = await addMediaFolder(ann);
   replaceWithEmptyFolder(root);
@@ -62,7 +65,7 @@ test('a server folder whose disk is missing says so, and can be used as it is', 
   expect(await button(page, ACCEPT).count()).toBe(0);
 });
 
-test('a server folder that is replaced while Files shows it can be accepted, also after sorting', async () => {
+test('a server folder that is replaced while Files shows it can be accepted, even after changing the sort order', async () => {
   const { page, dialog, ann } = await setUp();
   const root = await addMediaFolder(ann);
   await openMediaFolder(page);

@@ -11,7 +11,7 @@ async function openSchedules({ server }) {
   return page;
 }
 
-test('a failing schedule shows its failure while its next run is open, and its change can be accepted', async () => {
+test('a schedule still shows its failure while its next run is open, and the change of its source can be accepted', async () => {
   const [world, site] = [await startScheduling(), await startPodcast()];
   const { ann, add, clock, rest } = world;
   site.publish('one', '2026-01-01');
@@ -37,7 +37,7 @@ test('a failing schedule shows its failure while its next run is open, and its c
   expect(ann.files()).toEqual(['2026-01-01 one.mp3', 'two.mp3']);
 });
 
-test('the form warns before saving of a second schedule that deletes the same files, and of a missing channel', async () => {
+test('before saving, the form warns if another schedule deletes the same files or if there is no channel', async () => {
   const world = await startScheduling();
   await world.partner('bank');
   await world.add({ name: 'First', from: 'bank', afterFetch: 'delete' });

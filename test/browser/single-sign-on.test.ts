@@ -27,7 +27,7 @@ async function withSso(accounts, { remembers = false, ...settings } = {}, start 
   return { server, ann, page, context, signInAs, answerAs, user, notice };
 }
 
-test('groups give the admin role and team roles, at each sign-in, and an account follows its subject', async () => {
+test('groups set the admin role and team roles at each sign-in, and an account is matched by its subject', async () => {
   const accounts = { 7: { preferred_username: 'Zoë Z', groups: ['/admins', 'desk', 'leads'] } };
   const { server, ann, page, signInAs, user } = await withSso(accounts, { TOWLINE_OIDC_ADMIN_GROUP: 'admins' });
   await ann.call('addTeam', { body: { name: 'ops', groups: { operator: 'desk', manager: 'leads' } } });
@@ -45,7 +45,7 @@ test('groups give the admin role and team roles, at each sign-in, and an account
   expect(await user()).toBeNull();
 });
 
-test('a matching name or address takes no account over, which its owner can link', async () => {
+test("a matching name or email address does not take over an account, but the account's owner can link it", async () => {
   const claims = { preferred_username: 'ann', email: 'ann', groups: ['staff'] };
   const { server, page, context, signInAs, answerAs, user, notice } = await withSso({
     stranger: claims,
@@ -72,7 +72,7 @@ test('a matching name or address takes no account over, which its owner can link
   expect(await user()).toMatchObject({ name: 'ann', admin: true });
 });
 
-test('a role that was given by hand outlasts a group, and saving a role as it is changes nothing', async () => {
+test('a manually assigned role survives leaving a group, and saving an unchanged role has no effect', async () => {
   const accounts = { 7: { preferred_username: 'Иван', email: 'ivan@example.com', groups: ['staff', 'leads'] } };
   const { ann, signInAs, user } = await withSso(accounts);
   const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { manager: 'leads' } } });
@@ -89,7 +89,7 @@ test('a role that was given by hand outlasts a group, and saving a role as it is
   expect([await roleWith('leads'), await roleWith()]).toEqual(['manager', 'operator']);
 });
 
-test('linking asks anew who one is, never ends an admin role, and can be undone', async () => {
+test('linking an account authenticates at the provider again, never removes the admin role, and can be undone', async () => {
   const accounts = { bob: { groups: ['staff'] }, herself: { email: 'ann@example.com', groups: ['admins'] } };
   const settings = { remembers: true, TOWLINE_OIDC_ADMIN_GROUP: 'admins' };
   const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts, settings);
@@ -116,7 +116,7 @@ test('linking asks anew who one is, never ends an admin role, and can be undone'
   ).toBe(409);
 });
 
-test('a wrong state, a replayed code, a refusal and a missing group sign nobody in', async () => {
+test('sign-on fails on a wrong state, a replayed code, a refusal by the provider or a missing group', async () => {
   const accounts = { bob: { email: 'bob@example.com', groups: ['staff'] }, eve: { groups: ['guests'] } };
   const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts);
   const refusal = async () => [await user(), await notice()];
@@ -154,7 +154,7 @@ test('a wrong state, a replayed code, a refusal and a missing group sign nobody 
   ]).toEqual([1, 2]);
 });
 
-test('with passwords off, the command line is the way back in', async () => {
+test('with passwords off, a one-time link from the command line signs a user in', async () => {
   const { server, ann, page, user } = await withSso({}, { TOWLINE_PASSWORDS: 'off' }, startProgram);
   await expect(ann.call('login', { body: { name: 'ann', password: PASSWORD } })).rejects.toThrow('turned off');
   await page.goto(server.url);
@@ -168,7 +168,7 @@ test('with passwords off, the command line is the way back in', async () => {
   await expect(ann.call('loginByLink', { body: { token: link.split('/').at(-1) } })).rejects.toThrow('has been used');
 });
 
-test("a proxy's own Authorization header does not spoil the cookie", async () => {
+test('an Authorization header added by a proxy does not break the session cookie', async () => {
   const { server } = await startInProcess();
   const { page } = await openPage({ extraHTTPHeaders: { authorization: 'Bearer eyJhbGciOi.proxy' } });
   await signIn(page, server.url);
@@ -181,6 +181,6 @@ test.each([
   [{ TOWLINE_OIDC_ISSUER: 'http://auth.example' }, 'https://'],
   [{ TOWLINE_OIDC_ISSUER: 'https://auth.example' }, 'TOWLINE_OIDC_CLIENT_ID is missing'],
   [{ TOWLINE_OIDC_ISSUER: 'https://auth.example', TOWLINE_OIDC_CLIENT_ID: 'a' }, 'TOWLINE_OIDC_GROUP is missing'],
-])('%j is refused', (settings, reason) => {
+])('the configuration %j is refused', (settings, reason) => {
   expect(() => readConfig(settings)).toThrow(reason);
 });

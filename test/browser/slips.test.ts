@@ -1,6 +1,6 @@
 import { DAY } from '@towline/shared';
 import { expect, test } from 'vitest';
-import { SETTLES_IN_MS } from '../../web/src/ui/click-guard.ts';
+import { CLICK_GUARD_MS } from '../../web/src/ui/click-guard.ts';
 import { PASSWORD } from '../support/account.ts';
 import { accessibilityFaults, button, errorBeside, fillIn, goTo, openTab, rowOf } from '../support/browser.ts';
 import { KiB } from '../support/bytes.ts';
@@ -8,33 +8,34 @@ import { distantCron } from '../support/clock.ts';
 import { sample } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { transferRow } from '../support/rows.ts';
-import { FILE, LATER, setUp, stalling } from './setting.ts';
+import { FILE, LATER, sendQuarterThenStall, setUp } from './setting.ts';
 
 /**
- * Clicks twice on one spot, the second time once the button has gone. With a count of 2 the browser takes that for a
- * double click, and with 1 it does not, as on a touch screen or after a slow reply. Resolves to the changes asked for.
+ * Clicks twice on the same spot. The second click comes after the button has disappeared. With a `clickCount` of 2 the
+ * browser treats it as a double click. With 1 it does not, as on a touch screen or after a slow reply. Resolves to the
+ * URLs of the modifying requests that the page sent.
  */
 async function clickTwice(page, name, clickCount) {
   const changes = [];
   page.on('request', (request) => request.method() !== 'GET' && changes.push(request.url()));
   await button(page, name).hover();
-  // However slow this machine is, the second click comes in time.
+  // Extend the click guard's delay, so that the second click falls within it however slow this machine is.
   await page.evaluate((held) => {
     const { setTimeout: later } = window;
     window.setTimeout = (work, ms) => later(work, ms === held ? 60_000 : ms);
-  }, SETTLES_IN_MS);
+  }, CLICK_GUARD_MS);
   for (const count of [1, clickCount]) {
     await page.mouse.down({ clickCount: count });
     await page.mouse.up({ clickCount: count });
     await button(page, name).waitFor({ state: 'detached' });
   }
   await page.mouse.move(0, 0);
-  // Whatever the second click has sent is seen before this is.
+  // Any request that the second click sent is recorded before this request.
   await page.evaluate(() => fetch('healthz'));
   return changes;
 }
 
-test('a dialog closes when the user leaves its folder, and never deletes what has taken the name', async () => {
+test('a delete dialog closes when the user leaves its folder, and never deletes a newer file with the same name', async () => {
   const { page, dialog, ann } = await setUp();
   for (const path of ['notes.txt', '2026/notes.txt']) ann.write(path, path);
   await goTo(page, 'Files');
@@ -54,38 +55,41 @@ test('a dialog closes when the user leaves its folder, and never deletes what ha
   expect(ann.files()).toEqual(['2026/notes.txt', 'notes.txt']);
 });
 
-test.for(sample([1, 2]))('a second click with a count of %i reaches nothing that has slid under it', async (count) => {
-  let isExpired = true;
-  const { page, ann, site } = await setUp((visit) =>
-    visit.number > 1 && isExpired
-      ? visit.reply(403)
-      : visit.file(FILE, { fault: { at: 100 * KiB, kind: isExpired ? 'cut' : 'stall' } }),
-  );
-  const { id } = await ann.download(`${site.url}/film.mkv`);
-  isExpired = false;
-  await button(page, 'Remove from this list: film.mkv').waitFor();
-  expect(await clickTwice(page, 'Retry: film.mkv', count)).toHaveLength(1);
-  expect((await ann.when(id, ({ status }) => status === 'running')).bytes).toBe(100 * KiB);
-  await ann.call('cancel', { id });
+test.for(sample([1, 2]))(
+  'a second click with a click count of %i does not activate a control that has moved under the pointer',
+  async (count) => {
+    let isExpired = true;
+    const { page, ann, site } = await setUp((visit) =>
+      visit.number > 1 && isExpired
+        ? visit.reply(403)
+        : visit.file(FILE, { fault: { at: 100 * KiB, kind: isExpired ? 'cut' : 'stall' } }),
+    );
+    const { id } = await ann.download(`${site.url}/film.mkv`);
+    isExpired = false;
+    await button(page, 'Remove from this list: film.mkv').waitFor();
+    expect(await clickTwice(page, 'Retry: film.mkv', count)).toHaveLength(1);
+    expect((await ann.when(id, ({ status }) => status === 'running')).bytes).toBe(100 * KiB);
+    await ann.call('cancel', { id });
 
-  for (const name of ['a', 'b', 'c']) await ann.queue(`${site.url}/${name}`, LATER);
-  await button(page, 'Cancel: c').waitFor();
-  expect(await clickTwice(page, 'Cancel: a', count)).toHaveLength(1);
-  await ann.call('cancelWaiting');
+    for (const name of ['a', 'b', 'c']) await ann.queue(`${site.url}/${name}`, LATER);
+    await button(page, 'Cancel: c').waitFor();
+    expect(await clickTwice(page, 'Cancel: a', count)).toHaveLength(1);
+    await ann.call('cancelWaiting');
 
-  await goTo(page, 'History');
-  const bin = 'Delete from history: c';
-  expect(await clickTwice(page, bin, count)).toHaveLength(1);
+    await goTo(page, 'History');
+    const bin = 'Delete from history: c';
+    expect(await clickTwice(page, bin, count)).toHaveLength(1);
 
-  for (const label of ['one', 'two', 'three']) await ann.call('createToken', { body: { label } });
-  await goTo(page, 'Settings');
-  await button(page, 'Change: ann').waitFor();
-  expect(await clickTwice(page, 'Revoke: two', count)).toHaveLength(1);
-});
+    for (const label of ['one', 'two', 'three']) await ann.call('createToken', { body: { label } });
+    await goTo(page, 'Settings');
+    await button(page, 'Change: ann').waitFor();
+    expect(await clickTwice(page, 'Revoke: two', count)).toHaveLength(1);
+  },
+);
 
-test('Pause asks before it throws bytes away, and then shows that none are kept', async () => {
+test('Pause asks for confirmation before discarding downloaded bytes, and then shows that none are kept', async () => {
   const { page, dialog, ann, site } = await setUp((visit) =>
-    stalling(visit, visit.path === '/stream' && { headers: { etag: null, 'last-modified': null } }),
+    sendQuarterThenStall(visit, visit.path === '/stream' && { headers: { etag: null, 'last-modified': null } }),
   );
   const [{ id }] = [await ann.queue(`${site.url}/stream`), await ann.queue(`${site.url}/film`)];
   await expect.poll(() => rowOf(page, '102 kB of 410 kB').count()).toBe(2);
@@ -99,7 +103,7 @@ test('Pause asks before it throws bytes away, and then shows that none are kept'
   await rowOf(page, /stream.*Paused · 0\sB of 410\skB/).waitFor();
 });
 
-test('an older Settings tab keeps what was saved since, and asks before it replaces any of that', async () => {
+test('a stale Settings tab keeps changes saved elsewhere, and warns before overwriting one', async () => {
   const { page, ann } = await setUp();
   await goTo(page, 'Settings');
   const hosts = page.getByLabel('Allowed private hosts');
@@ -113,7 +117,7 @@ test('an older Settings tab keeps what was saved since, and asks before it repla
   expect(await page.getByLabel('Speed limit in MB/s').inputValue()).toBe('5');
 });
 
-test('an open dialog of a user, a feed or a schedule does not undo a change made elsewhere', async () => {
+test('saving an open user, feed or schedule dialog does not undo a change made elsewhere', async () => {
   const { page, dialog, ann, server } = await setUp();
   const bob = await server.addUser('bob', { admin: true });
   await goTo(page, 'Settings');
@@ -147,7 +151,7 @@ test('an open dialog of a user, a feed or a schedule does not undo a change made
   expect(await ann.call('getSchedule', { id })).toMatchObject({ enabled: false, folder: 'rates' });
 });
 
-test('a password typed beside a stored key leaves the key, until that is removed', async () => {
+test('entering a password keeps a stored private key until the key is explicitly removed', async () => {
   const [{ page, dialog, ann }, partner] = [await setUp(), await PARTNERS.sftp()];
   const { id } = await ann.call('addConnection', { body: { ...partner.settings(partner.port), name: 'Acme' } });
   const hints = () =>
@@ -175,7 +179,7 @@ test('a password typed beside a stored key leaves the key, until that is removed
   await expect.poll(async () => (await ann.call('getConnection', { id })).storedSecrets).toEqual(['password']);
 });
 
-test('a password is not saved for an address that was changed elsewhere', async () => {
+test("a password is not saved if the connection's address was changed elsewhere", async () => {
   const { page, dialog, ann } = await setUp();
   const body = { name: 'Cloud', type: 'webdav', url: 'http://127.0.0.1:9/a/', username: 'ann', password: 'for a' };
   const { id } = await ann.call('addConnection', { body });
@@ -186,7 +190,7 @@ test('a password is not saved for an address that was changed elsewhere', async 
   expect(await errorBeside(dialog.getByLabel('Address'))).toContain('changed elsewhere');
 });
 
-test('a shorter history asks before it forgets anything', async () => {
+test('shortening the history retention asks for confirmation before deleting anything', async () => {
   const { page, dialog, ann, server } = await setUp();
   const row = transferRow(ann, 1, { ended_at: Date.now() - 10 * DAY });
   await server.withDatabase((database) => database.write((sql) => sql.insertInto('transfers').values(row).execute()));

@@ -13,11 +13,11 @@ import { hashOf } from '../support/bytes.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { FILE, setUp, stalling, whole } from './setting.ts';
+import { FILE, sendQuarterThenStall, sendWholeFile, setUp } from './setting.ts';
 
 const SUBMISSION = /^POST \/api\/transfers\/batch/;
 const links = (site, count) => Array.from({ length: count }, (_, number) => `${site.url}/${number}.bin`).join('\n');
-const isEmptied = (page) => expect.poll(() => linkField(page).inputValue()).toBe('');
+const expectLinkFieldEmpty = (page) => expect.poll(() => linkField(page).inputValue()).toBe('');
 const withRedis = async () => ({ TOWLINE_REDIS_URL: (await startRedis()).url });
 
 async function pasteOver(page, text) {
@@ -25,7 +25,7 @@ async function pasteOver(page, text) {
   await paste(page, text);
 }
 
-test('after a lost reply, Queue again doubles nothing, also when the list has grown; a later paste is a new download', async () => {
+test('after a lost reply, pressing Queue again creates no duplicates even if the list has grown, but a later paste is a new download', async () => {
   const { page, ann, site, relay } = await setUp();
   relay.cutsReplyTo = SUBMISSION;
   await paste(page, links(site, 3));
@@ -36,14 +36,14 @@ test('after a lost reply, Queue again doubles nothing, also when the list has gr
   relay.cutsReplyTo = null;
   await linkField(page).fill(`${site.url}/first.bin\n${links(site, 3)}`);
   await button(page, 'Queue').click();
-  await isEmptied(page);
+  await expectLinkFieldEmpty(page);
   expect(await ann.count()).toBe(4);
   await fillIn(page, { 'Paste a link': links(site, 1) }, 'Queue');
   await expect.poll(() => ann.files()).toEqual(['0 (1).bin', '0.bin', '1.bin', '2.bin', 'first.bin']);
 });
 
-test('a reload before the reply keeps the links in hand, and Download now then starts each once', async () => {
-  const { page, ann, site, relay } = await setUp(whole, await withRedis());
+test('reloading before the reply keeps the links in the field, and Download now then starts each link once', async () => {
+  const { page, ann, site, relay } = await setUp(sendWholeFile, await withRedis());
   relay.swallowsReplyTo = SUBMISSION;
   await fillIn(page, { 'Paste a link': links(site, 24) }, 'Download now');
   await until('the reply', () => relay.lostReplies);
@@ -57,16 +57,16 @@ test('a reload before the reply keeps the links in hand, and Download now then s
   expect([await ann.count(), site.visits.length]).toEqual([24, 24]);
 });
 
-test('a reload straight after Download now leaves every link in one row, to be retried', async () => {
-  const { page, ann, site } = await setUp(stalling, await withRedis());
+test('reloading right after Download now leaves all links in one cancelled row, so that they can be retried', async () => {
+  const { page, ann, site } = await setUp(sendQuarterThenStall, await withRedis());
   await fillIn(page, { 'Paste a link': links(site, 24) }, 'Download now');
-  await isEmptied(page);
+  await expectLinkFieldEmpty(page);
   await page.reload();
   await rowOf(page, /Cancelled.*0.of 24.files.*Its tab was closed/s).waitFor();
   expect([await ann.count('cancelled'), await linkField(page).inputValue()]).toEqual([24, '']);
 });
 
-test('a silent server is told of within seconds, a link stays in hand, and all clears when it is back', async () => {
+test('an unresponsive server is reported within seconds, the link stays in the field, and the notice clears when the server is back', async () => {
   const { page, ann, site, relay } = await setUp((visit) => visit.file(FILE, { rate: visit.number === 1 && 4000 }));
   await ann.queue(`${site.url}/slow.bin`);
   await rowOf(page, /kB\/s · .* left/).waitFor();
@@ -86,17 +86,17 @@ test('a silent server is told of within seconds, a link stays in hand, and all c
   await expect.poll(() => ann.files()).toEqual(['a.bin']);
 });
 
-test('headers, name and checksum stay with the link that they came with', async () => {
-  const [{ page, ann, site }, other] = [await setUp(), await startSite(whole)];
+test('headers, name and checksum apply only to the link that they were entered with', async () => {
+  const [{ page, ann, site }, other] = [await setUp(), await startSite(sendWholeFile)];
   const command = `curl '${site.url}/a.bin' -b 'session=secret' -o private.bin`;
   await paste(page, command);
   await page.getByLabel('Checksum').fill(hashOf(Buffer.from('another file')));
   await pasteOver(page, `${other.url}/b.bin`);
   expect(await page.getByLabel('Headers').inputValue()).toBe('');
   await page.keyboard.press('Enter');
-  await isEmptied(page);
+  await expectLinkFieldEmpty(page);
 
-  // A typing mistake is mended, and a second link joins the first.
+  // Correct a typo in the link, and then add a second link.
   await paste(page, command.replace('a.bin', 'a.binn'));
   await page.keyboard.press('Backspace');
   await paste(page, `${other.url}/c.bin`);
@@ -107,8 +107,8 @@ test('headers, name and checksum stay with the link that they came with', async 
   expect(cookies).toEqual([['session=secret'], [undefined, undefined]]);
 });
 
-test('a correction keeps the options; where it cannot be told from another link, the page says so and offers them', async () => {
-  const [{ page, ann, site }, other] = [await setUp(), await startSite(whole)];
+test('correcting a link keeps its options; if the edit could be a different link, the page says so and offers to apply them', async () => {
+  const [{ page, ann, site }, other] = [await setUp(), await startSite(sendWholeFile)];
   await button(page, 'Options').click();
   await page.getByLabel('Headers').fill('Cookie: id=1');
   await linkField(page).pressSequentially(`${site.url}/typed.bin`);
@@ -129,7 +129,7 @@ test('a correction keeps the options; where it cannot be told from another link,
   ]);
 });
 
-test('a link that is taken back after a lost reply is a new download when it is pasted again', async () => {
+test('a link that is cleared from the field after a lost reply is a new download when it is entered again', async () => {
   const { page, ann, site, relay } = await setUp();
   relay.cutsReplyTo = SUBMISSION;
   await fillIn(page, { 'Paste a link': links(site, 1) }, 'Queue');
@@ -140,7 +140,7 @@ test('a link that is taken back after a lost reply is a new download when it is 
   await expect.poll(() => ann.count()).toBe(2);
 });
 
-test('a name typed earlier is not applied to a list, and the good lines are said to be queued', async () => {
+test('a name typed earlier is not applied to a list, and the page reports that the valid lines were queued', async () => {
   const { page, ann, site } = await setUp();
   await linkField(page).fill(`${site.url}/earlier.bin`);
   await button(page, 'Options').click();
@@ -151,15 +151,15 @@ test('a name typed earlier is not applied to a list, and the good lines are said
   await expect.poll(() => ann.files()).toEqual(['a.bin']);
 });
 
-test('two links pasted in a row get a line each, unless one is the value of the other', async () => {
+test('two links pasted one after the other get separate lines, unless the second is a query value of the first', async () => {
   const { page, site } = await setUp();
   for (const text of [`${site.url}/a`, `${site.url}/get?url=`, `${site.url}/b`]) await paste(page, text);
   await page.getByText('2 links ready.').waitFor();
   expect(await linkField(page).inputValue()).toBe(`${site.url}/a\n${site.url}/get?url=${site.url}/b`);
 });
 
-test('a start time that is half typed or past starts nothing, and a good one outlasts a pause', async () => {
-  const { page, ann, site } = await setUp(whole, await withRedis());
+test('an incomplete or past start time is refused, and a valid start time survives a pause', async () => {
+  const { page, ann, site } = await setUp(sendWholeFile, await withRedis());
   await linkField(page).fill(`${site.url}/a.bin`);
   await button(page, 'Options').click();
   const time = page.getByLabel('Start at');

@@ -22,7 +22,7 @@ async function openAs(server, name) {
   return page;
 }
 
-test('a colleague finds, acknowledges and backfills a missed feed whose maker has been removed', async () => {
+test('a colleague finds, acknowledges and backfills a missed feed whose creator has been removed', async () => {
   const { server, ann, bob, bank, schedule } = await withTeam({ bob: 'manager', cat: 'operator' });
   const hook = await startHook();
   await bob.call('addChannel', { body: { name: 'oncall', type: 'webhook', url: hook.url, team: 'ops' } });
@@ -51,7 +51,7 @@ test('a colleague finds, acknowledges and backfills a missed feed whose maker ha
     .toEqual(['feed.missing', 'feed.acknowledged', 'feed.recovered']);
 });
 
-test('an admin makes a team, moves things to it, hands over a leaver’s, and reads the trail', async () => {
+test("an admin creates a team, moves a connection and a feed to it, hands over a removed user's channel, and reads the audit trail", async () => {
   const { server, ann, bob, cat, site } = await withTeam({ bob: null, cat: null }, { team: null });
   await ann.call('addFeed', { body: { ...FEED, forwardTo: { destination: 'bank', folder: 'out' } } });
   await cat.call('addChannel', { body: { name: 'pager', type: 'webhook', url: site.url } });
@@ -95,7 +95,7 @@ test('an admin makes a team, moves things to it, hands over a leaver’s, and re
   expect(await accessibilityFaults(page)).toEqual([]);
 });
 
-test("an open page follows its user's role", async () => {
+test("an open page updates when its user's role changes", async () => {
   const { server, ann, bank, site, send, setRole } = await withTeam({ bob: 'operator' });
   await send(ann, 'invoice', LATER);
   const page = await openAs(server, 'bob');
@@ -120,7 +120,7 @@ test("an open page follows its user's role", async () => {
   await page.getByText('Nothing in tow').waitFor();
 });
 
-test('someone who is alone sees nothing of teams', async () => {
+test('a single user without teams sees no mention of teams', async () => {
   const { server } = await startInProcess();
   const { page } = await openSignedIn(server.url);
   await goTo(page, 'Settings');

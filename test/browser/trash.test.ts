@@ -5,7 +5,7 @@ import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts'
 import { tempFolder } from '../support/scope.ts';
 import { setUp } from './setting.ts';
 
-test('a deletion is undone from its toast, or later from the trash, which can be emptied', async () => {
+test('a deletion can be undone from its toast or later from the trash, and the trash can be emptied', async () => {
   const { page, dialog, ann } = await setUp();
   for (const path of ['a.txt', 'b.txt', 'photos/c.jpg']) ann.write(path, path);
   await goTo(page, 'Files');
@@ -36,12 +36,12 @@ test('a deletion is undone from its toast, or later from the trash, which can be
   expect(ann.files()).toEqual(['a (1).txt', 'a.txt']);
 });
 
-test('Save and Send on a stale row do not use the file that has taken the name', async () => {
+test('Save and Send on a stale row do not use a newer file with the same name', async () => {
   const { page, dialog, ann } = await setUp();
   ann.write('a.txt', 'listed');
   await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root: tempFolder() } });
   await page.reload();
-  // The page would otherwise read the folder again by itself.
+  // Serve a fixed listing, because the page would otherwise refresh the folder by itself.
   const listing = await ann.call('listFolder');
   await page.route(/\/api\/files\?/, (route) => route.fulfill({ json: listing }));
   await goTo(page, 'Files');

@@ -14,7 +14,7 @@ async function setUp() {
   return { ...world, page, dialog: page.getByRole('dialog') };
 }
 
-test('the forms and the row say when nobody would be notified', async () => {
+test("the forms and the feed's row warn when nobody would be notified", async () => {
   const { page, dialog, channel } = await setUp();
   await button(page, 'New feed').click();
   await dialog.getByText('You have no channel').waitFor();
@@ -40,7 +40,7 @@ test('the forms and the row say when nobody would be notified', async () => {
   await rowOf(page, 'Nobody is notified').waitFor();
 });
 
-test("the page asks before it removes a member's channel that a team's feed relies on", async () => {
+test("the page asks for confirmation before removing a member's channel that a team's feed relies on", async () => {
   const { ann, page, dialog, channel, partner } = await setUp();
   const bank = await partner('bank');
   await ann.call('changeConnection', { id: bank.id, body: { name: 'bank', ...bank.settings(), team: 'ops' } });
@@ -60,7 +60,7 @@ test("the page asks before it removes a member's channel that a team's feed reli
   expect((await ann.call('listChannels')).items).toMatchObject([{ name: 'phone' }]);
 });
 
-test('an import lists every wrong row', async () => {
+test('an import lists every invalid row', async () => {
   const { page, dialog } = await setUp();
   const file = join(tempFolder(), 'feeds.csv');
   writeFileSync(file, `feed,pattern,due_by\n${[...'abcde'].map((name) => `${name},*,soon`).join('\n')}`);

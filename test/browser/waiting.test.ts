@@ -8,7 +8,7 @@ async function openAs(server, name) {
   return page;
 }
 
-test('waiting rows say what they wait for, and follow changes', async () => {
+test('waiting transfers show what they are waiting for, and update when that changes', async () => {
   const { server, ann, site, send } = await withTeam({}, { kind: 'webdav' });
   const first = await send(ann, 'slow-first.pdf');
   await send(ann, 'slow-second.pdf');
@@ -21,7 +21,7 @@ test('waiting rows say what they wait for, and follow changes', async () => {
   await page.getByText('Waiting for slow-second.pdf to be delivered first').waitFor();
 });
 
-test("only a manager is offered to replace a file on a team's connection", async () => {
+test("only a manager is offered the option to replace a file on a team's connection", async () => {
   const { server, bob, bank, site } = await withTeam({ bob: 'operator' });
   for (const name of ['part1.pdf', 'part2.pdf']) await bank.put(name, 'the only copy');
   await bob.downloadGroup({ url: `${site.url}/part[1-2].pdf`, destination: 'bank' });

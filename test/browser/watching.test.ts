@@ -11,7 +11,7 @@ async function setUp() {
   return { ...world, page, dialog: page.getByRole('dialog') };
 }
 
-test('a channel and a feed are made in the page, and the grid tells how each day went', async () => {
+test("a channel and a feed can be created in the page, and the grid shows each day's result", async () => {
   const { page, dialog, put, settle, skipTo } = await setUp();
   const hook = await startHook();
   await openTab(page, 'Alerts');
@@ -49,7 +49,7 @@ test('a channel and a feed are made in the page, and the grid tells how each day
   expect(await accessibilityFaults(page)).toEqual([]);
 });
 
-test('a register is imported, and a feed is changed without losing its other settings', async () => {
+test('feeds can be imported from a CSV file, and editing a feed keeps its other settings', async () => {
   const { page, dialog, ann } = await setUp();
   await openTab(page, 'Feeds');
   await button(page, 'Import').click();
@@ -67,7 +67,7 @@ test('a register is imported, and a feed is changed without losing its other set
   ]);
 });
 
-test('a schedule previews its runs, and is backfilled after a dry run', async () => {
+test('a schedule previews its runs, and can be backfilled after a dry run', async () => {
   const { page, dialog, ann } = await setUp();
   const site = await startSite((visit) => visit.file(Buffer.from('rates')));
   await openTab(page, 'Schedules');
@@ -90,7 +90,7 @@ test('a schedule previews its runs, and is backfilled after a dry run', async ()
   await expect.poll(() => ann.files()).toEqual(['20270529.csv', '20270530.csv']);
 });
 
-test('a connection and a channel are renamed under a feed, which keeps them from being removed', async () => {
+test('a connection and a channel that a feed uses can be renamed, and the channel cannot be removed', async () => {
   const { page, dialog, ann, partner, channel } = await setUp();
   const [, , right] = [await partner('bank'), await channel('ops', { events: ['feed.missing'] }), await startHook()];
   const body = { name: 'Sales', connection: 'bank', pattern: '*', every: '4h', owner: 'me', channels: ['ops'] };
@@ -123,7 +123,7 @@ test('a connection and a channel are renamed under a feed, which keeps them from
   ]);
 });
 
-test('a clock that has gone back is shown, and an admin goes on from it', async () => {
+test('the page reports a server clock that has gone back, and an admin can accept the new time', async () => {
   const { page, dialog, ann, clock, rest } = await setUp();
   await ann.call('addFeed', { body: { name: 'Sales', pattern: '*', every: '4h', owner: 'me' } });
   await rest();

@@ -13,7 +13,7 @@ function listOf(text) {
   return path;
 }
 
-test('every list is read, and --skip-wrong also leaves out wrong arguments', async () => {
+test('add reads every input list, and --skip-wrong also skips invalid arguments', async () => {
   const lists = ['b', 'c'].flatMap((name) => ['--input', listOf(`https://example.com/${name}`)]);
   const result = await add(
     ['--skip-wrong', 'nonsense', 'https://example.com/a', ...lists, '-'],

@@ -24,7 +24,7 @@ async function setUp(settings) {
 }
 
 describe('get', () => {
-  test('downloads at once, with its options, and says how each link ended', async () => {
+  test('downloads immediately with the given options, and prints the result of each link', async () => {
     const { ann, site, towline } = await setUp({ TOWLINE_REDIS_URL: (await startRedis()).url });
     const one = await towline([
       'get',
@@ -59,7 +59,7 @@ describe('get', () => {
     ]);
   });
 
-  test('keeps the lease by its polls, and cancels on Ctrl-C', async () => {
+  test('renews the lease by polling, and cancels on Ctrl-C', async () => {
     const redis = await startRedis();
     const { ann, site, env } = await setUp({ TOWLINE_REDIS_URL: redis.url });
     const getting = launch(process.execPath, [PROGRAM, 'get', `${site.url}/stall`], { env });
@@ -72,7 +72,7 @@ describe('get', () => {
   });
 });
 
-test('add takes arguments, a file or standard input, and all of a list or none', async () => {
+test('add reads links from arguments, a file or standard input, and queues a list completely or not at all', async () => {
   const { ann, site, towline } = await setUp();
   const list = join(tempFolder(), 'links.txt');
   writeFileSync(list, `\ufeff${site.url}/a\r\n  out=one\r\nnonsense\r\n`, 'utf16le');
@@ -94,7 +94,7 @@ test('add takes arguments, a file or standard input, and all of a list or none',
   await expect.poll(() => ann.files()).toEqual(['in/two', 'one']);
 });
 
-test('ls, cancel and retry', async () => {
+test('ls lists transfers, cancel cancels one, and retry retries one with a new link', async () => {
   const { ann, site, towline } = await setUp();
   const [failed, running] = [await ann.download(`${site.url}/gone`), await ann.queue(`${site.url}/stall`)];
   expect((await towline(['ls', '-s', 'failed'])).stdout).toMatch(
@@ -107,7 +107,7 @@ test('ls, cancel and retry', async () => {
   expect((await ann.ended(failed.id)).path).toBe('found');
 });
 
-test('exit codes tell the causes apart', async () => {
+test('each kind of failure has its own exit code, and no stack trace is printed', async () => {
   const { towline } = await setUp();
   const results = [
     await towline(['--help']),

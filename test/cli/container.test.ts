@@ -1,4 +1,4 @@
-// The container's entry script, with its fixed paths moved into a temporary folder.
+// Tests the container's entry script, with its fixed paths replaced by paths in a temporary folder.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -7,7 +7,10 @@ import { tempFolder } from '../support/scope.ts';
 
 const SCRIPT = readFileSync(new URL('../../scripts/container.sh', import.meta.url), 'utf8');
 
-/** Resolves to the media folder's owner as the program sees it. A stand-in for `mountpoint` says what is mounted. */
+/**
+ * Runs the entry script, and resolves to the media folder's owner as the program sees it. A stub of `mountpoint`
+ * decides whether the folder is mounted.
+ */
 async function ownerAfter({ isMounted = true, prepare = 'true' }) {
   const [bin, root] = [tempFolder(), tempFolder()];
   const media = join(root, 'media');
@@ -21,7 +24,7 @@ async function ownerAfter({ isMounted = true, prepare = 'true' }) {
   return (await run(requireProgram('fakeroot'), ['sh', '-c', steps], { env, cwd: root })).stdout.trim();
 }
 
-test("the empty media folder that Compose creates is given to Towline's user", async () => {
+test("the empty media folder that Compose creates becomes owned by Towline's user", async () => {
   expect(await ownerAfter({})).toBe('1234:2345');
 });
 
@@ -30,6 +33,6 @@ test.each([
   ["is a user's", { prepare: 'chown 77:77 media' }, '77:77'],
   ['was locked on purpose', { prepare: 'chmod 555 media' }, '0:0'],
   ['is not mounted', { isMounted: false }, '0:0'],
-])('a media folder that %s is left alone', async (_case, options, owner) => {
+])('a media folder that %s keeps its owner', async (_case, options, owner) => {
   expect(await ownerAfter(options)).toBe(owner);
 });

@@ -3,7 +3,7 @@ import { hashOf } from '../support/bytes.ts';
 import { startIndex } from '../support/indexes.ts';
 import { startProgram } from '../support/towline.ts';
 
-test('get --expand verifies by --checksum, and prints what was left out', async () => {
+test('get --expand verifies files with --checksum, and prints what was left out', async () => {
   const { server, ann } = await startProgram();
   const site = await startIndex(
     {

@@ -8,13 +8,13 @@ import { PROGRAM, Program, startProgram } from '../support/towline.ts';
 const ADD = ['user', 'add', 'bob', '--password-stdin'];
 const ON_SQLITE = { TOWLINE_DATABASE_URL: undefined };
 
-/** A shell that knows the server's port, and has a default data folder of its own. */
+/** Simulates a shell that knows the server's port but has its own default data folder. */
 function shellBeside(server, home = tempFolder()) {
   const env = { ...ON_SQLITE, TOWLINE_DATA_DIR: undefined, HOME: home, XDG_DATA_HOME: home };
   return { home, run: (args) => server.command(args, { env, input: PASSWORD }) };
 }
 
-test('beside a server with another data folder, no command makes or uses a second database', async () => {
+test('while a server runs on another data folder, no command creates or uses a second database by default', async () => {
   const { server } = await startProgram(ON_SQLITE);
   const { home, run } = shellBeside(server);
   const refusal = { code: 2, stderr: expect.stringMatching(/another data folder.*TOWLINE_DATA_DIR/) };
@@ -27,7 +27,7 @@ test('beside a server with another data folder, no command makes or uses a secon
   expect(await run(['backup', join(home, 'copy')])).toMatchObject(refusal);
 });
 
-test('the default folder is used, and named, by the side of its own server or of none', async () => {
+test('commands use and report the default data folder if its own server or no server is running', async () => {
   const home = tempFolder();
   const { server } = await startProgram({ ...ON_SQLITE, TOWLINE_DATA_DIR: join(home, 'towline') });
   expect(await shellBeside(server, home).run(ADD)).toMatchObject({ code: 0, stderr: expect.stringContaining(home) });
@@ -39,7 +39,7 @@ test('the default folder is used, and named, by the side of its own server or of
   expect(await fresh.run(ADD)).toMatchObject({ code: 0, stderr: expect.stringContaining('Made a new database') });
 });
 
-test('installed without its native part, it names the remedy in one line and makes no database', async () => {
+test("without SQLite's native module, the program prints the fix in one line and creates no database", async () => {
   const root = tempFolder();
   const sqlite = realpathSync(join(dirname(PROGRAM), '../node_modules/better-sqlite3'));
   cpSync(dirname(PROGRAM), join(root, 'dist'), { recursive: true });

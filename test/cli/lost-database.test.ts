@@ -9,7 +9,7 @@ import { InProcess, Program, startInProcess } from '../support/towline.ts';
 
 const UPLOAD = noise(5000);
 
-const ACCIDENTS = {
+const CORRUPTIONS = {
   emptied: (path) => truncateSync(path),
   removed: (path) => rmSync(path),
   'cut in half': (path) => truncateSync(path, statSync(path).size / 2),
@@ -18,7 +18,7 @@ const ACCIDENTS = {
   'damaged in the middle': (path) => writeFileSync(path, readFileSync(path).fill(7, 40_960, 61_440)),
 };
 
-/** A stopped server that holds the only copy of an upload, and a backup from before that. */
+/** Returns a stopped server that holds the only copy of an upload, and a backup taken before the upload. */
 async function withUpload() {
   const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '1h' });
   const [program, backup, root] = [new Program(server.settings), tempFolder(), tempFolder()];
@@ -34,12 +34,12 @@ async function withUpload() {
   return { server, ann, program, backup, keptAside, database: join(server.dataDir, 'towline.db') };
 }
 
-test.for(sample(Object.keys(ACCIDENTS), 2))(
-  'a database that was %s stops the start, and nothing is swept',
+test.for(sample(Object.keys(CORRUPTIONS), 2))(
+  'a database that was %s prevents startup, and staged files are not deleted',
   async (accident) => {
     const { server, database } = await withUpload();
-    ACCIDENTS[accident](database);
-    // As in a folder that an earlier version wrote.
+    CORRUPTIONS[accident](database);
+    // Simulates a data folder written by an earlier version, which has no generation file.
     rmSync(join(server.dataDir, 'generation'));
     for (const _time of [1, 2])
       await expect(server.start()).rejects.toThrow(/towline\.db is (empty|missing|damaged).*backup.*start-over/);
@@ -47,7 +47,7 @@ test.for(sample(Object.keys(ACCIDENTS), 2))(
   },
 );
 
-test('no command papers over it, and start-over keeps the remains', async () => {
+test('commands refuse to run on a lost database, and start-over sets the staged upload aside', async () => {
   const { server, program, database, keptAside } = await withUpload();
   expect(await program.command(['start-over'])).toMatchObject({ code: 2, stderr: expect.stringContaining('lost no') });
   truncateSync(database);
@@ -70,21 +70,21 @@ test('no command papers over it, and start-over keeps the remains', async () => 
   expect(keptAside()).toEqual([UPLOAD]);
 });
 
-test('a backup put in its place starts, and the upload that came since is kept', async () => {
+test('the server starts from a backup copied into place, and keeps an upload made after the backup', async () => {
   const { server, ann, backup, database, keptAside } = await withUpload();
   copyFileSync(join(backup, 'towline.db'), database);
   await server.start();
   expect([await ann.count(), keptAside()]).toEqual([0, [UPLOAD]]);
 });
 
-test('a folder in which only an account was made counts as used', async () => {
+test('a missing database is detected even if the data folder was used only to create an account', async () => {
   const server = new InProcess();
   await server.addUser('ann');
   rmSync(join(server.dataDir, 'towline.db'));
   await expect(server.start()).rejects.toThrow('is missing');
 });
 
-test('a new folder starts with files and a key in it', async () => {
+test('the server starts on a new data folder that already contains user files and a secret key', async () => {
   const server = new InProcess();
   mkdirSync(join(server.dataDir, 'files/ann'), { recursive: true });
   writeFileSync(join(server.dataDir, 'files/ann/a.txt'), 'mine');

@@ -9,7 +9,7 @@ import { tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { Program, startProgram } from '../support/towline.ts';
 
-test('accounts and tokens are made before the server has ever run, and a password is reset while it runs', async () => {
+test('accounts and tokens can be created before the server has ever run, and a password can be reset while it runs', async () => {
   const server = new Program();
   const add = (name, input) => server.command(['user', 'add', name, '--password-stdin'], { input });
   expect((await Promise.all([add('ann', `${PASSWORD}\r\n`), add('bob', PASSWORD)])).map(({ code }) => code)).toEqual([
@@ -25,7 +25,7 @@ test('accounts and tokens are made before the server has ever run, and a passwor
   expect((await api.call('login', { body: { name: 'ann', password: 'a brand new one' } })).user.name).toBe('ann');
 });
 
-test('a wrong setting, a taken port and a second server on one folder each stop the start with the reason', async () => {
+test('an invalid setting, a port in use or a second server on the same folder stops startup with the reason', async () => {
   const { server } = await startProgram();
   const refusal = (env) => server.command(['serve'], { env }).then(({ code, stderr }) => `${code} ${stderr}`);
   expect(await refusal({ TOWLINE_MAX_BACKGROUND: 'many' })).toMatch(
@@ -38,7 +38,7 @@ test('a wrong setting, a taken port and a second server on one folder each stop 
   expect(await refusal({ TOWLINE_PORT: '0' })).toMatch(/^2 Another Towline is already serving/);
 });
 
-test('standard output is JSON lines, and SIGTERM ends it cleanly', async () => {
+test('the server logs JSON lines to standard output, and exits cleanly on SIGTERM', async () => {
   const { server, ann } = await startProgram();
   await ann.download((await startSite((visit) => visit.file(noise(9)))).url);
   expect(await server.stop()).toBe(0);
@@ -76,7 +76,7 @@ test('the private Redis is restarted if it dies, and does not outlive a killed s
   );
 });
 
-test('a backup of a running server restores accounts, history and sealed logins', async () => {
+test('a backup of a running server restores accounts, history and encrypted logins', async () => {
   const { server, ann } = await startProgram();
   const site = await startSite((visit) => (visit.headers.authorization ? visit.file(noise(9)) : visit.reply(401)));
   await server.addUser('bob');

@@ -8,7 +8,7 @@ import * as watching from '../../server/src/db/migrations/002-watching.ts';
 import * as nodes from '../../server/src/db/migrations/003-nodes.ts';
 import { backUp } from '../support/backup.ts';
 import { sample } from '../support/matrix.ts';
-import { ask, testDatabase } from '../support/postgres.ts';
+import { runSql, testDatabase } from '../support/postgres.ts';
 import { InProcess, Program, startInProcess } from '../support/towline.ts';
 
 const LATER = { startAt: '2999-01-01T00:00:00Z' };
@@ -16,7 +16,7 @@ const OLD_USER = { id: 'old', name: 'old', name_key: 'old', password_hash: '', a
 
 const startTogether = (server, settings) => Promise.all([1, 2, 3].map(() => server.sibling(settings).start()));
 
-test('a node with another key is refused while others run, even with no secret stored', async () => {
+test('a node with a different secret key is refused while other nodes run, even if no secret is stored', async () => {
   const { server } = await startInProcess();
   await expect(server.sibling({ TOWLINE_SECRET_KEY: 'k'.repeat(32) }).start()).rejects.toThrow(
     'the running nodes have',
@@ -24,11 +24,11 @@ test('a node with another key is refused while others run, even with no secret s
   await server.sibling().start();
 });
 
-test('a vacuum and nodes that start together are no restore, and a later node does not hold work again', async () => {
+test('a vacuum or a simultaneous start is not mistaken for a restore, and a later node does not hold resumed transfers again', async () => {
   const { server, ann } = await startInProcess();
   const { id } = await ann.queue('http://127.0.0.1:9/a', LATER);
   await server.stop();
-  await ask(server.settings.TOWLINE_DATABASE_URL, 'vacuum (full, freeze)');
+  await runSql(server.settings.TOWLINE_DATABASE_URL, 'vacuum (full, freeze)');
   const [same] = await startTogether(server);
   expect((await ann.at(same).call('restore')).restoredAt).toBeNull();
 
@@ -38,8 +38,8 @@ test('a vacuum and nodes that start together are no restore, and a later node do
   expect((await ann.at(loaded).get(id)).paused).toBe(false);
 });
 
-/** An installation as it was before restores were noticed. */
-async function ofFormat003() {
+/** Creates an installation in format 003, which predates restore detection. */
+async function createFormat003Installation() {
   const server = new InProcess();
   await server.prepare();
   const pool = new pg.Pool({ connectionString: server.settings.TOWLINE_DATABASE_URL });
@@ -61,16 +61,16 @@ async function ofFormat003() {
 }
 
 test.for(sample(['--quiet', '--single-transaction']))(
-  'a dump of format 003 loaded with %j is a restore; an upgrade is none',
+  'a dump of format 003 loaded with %j is detected as a restore, but an upgrade is not',
   async (option) => {
-    const server = await ofFormat003();
+    const server = await createFormat003Installation();
     const loaded = server.sibling(await (await backUp(server, [option]))());
     const restoredAt = async (one) => (await (await (await one.start()).signIn(OLD_USER)).call('restore')).restoredAt;
     expect([await restoredAt(server), await restoredAt(loaded)]).toEqual([null, expect.any(String)]);
   },
 );
 
-test('a move to PostgreSQL is no restore, but does not hide one', async () => {
+test('a move to PostgreSQL does not count as a restore, and does not hide a real restore', async () => {
   const { server, ann } = await startInProcess({ TOWLINE_DATABASE_URL: undefined });
   const { id } = await ann.queue('http://me:secret@127.0.0.1:9/a', LATER);
   const backup = server.sibling(await (await backUp(server))());

@@ -11,8 +11,11 @@ import { InProcess } from '../support/towline.ts';
 const FILE = noise(200 * KiB);
 const stallsHalfway = (visit) => visit.file(FILE, { fault: !visit.from && { at: 100 * KiB, kind: 'stall' } });
 
-/** An immediate download that was prepared on one web node, started on another, and runs on a third that only works. */
-async function halfway() {
+/**
+ * Starts an immediate download that stalls halfway. It is prepared on one web node, started on another, and runs on a
+ * third node that is only a worker.
+ */
+async function startStalledDownload() {
   const world = await startNodes([WEB, WEB, WORKER]);
   const [first, second] = world.anns;
   const site = await startSite(stallsHalfway);
@@ -22,8 +25,8 @@ async function halfway() {
   return { ...world, first, second, site, id, blocked };
 }
 
-test('prepare, start, polls and the WebSocket may each reach another node than the one at work', async () => {
-  const { nodes, first, second, site, id, blocked } = await halfway();
+test('prepare, start, polls and the WebSocket work on nodes other than the one that runs the download', async () => {
+  const { nodes, first, second, site, id, blocked } = await startStalledDownload();
   const { received } = await openSocket(nodes[0], { authorization: `Bearer ${first.token}` });
   const live = { id, mode: 'immediate', status: 'running', bytes: 100 * KiB, totalBytes: 200 * KiB, connections: 1 };
   await expect.poll(() => second.call('progress', { query: { ids: id } })).toMatchObject({ items: [live] });
@@ -40,16 +43,16 @@ test('prepare, start, polls and the WebSocket may each reach another node than t
   ]);
 });
 
-test('a cancel on one node is carried out by another before it is answered', async () => {
-  const { nodes, first, site, id, blocked } = await halfway();
+test('a cancel sent to one node is completed by the worker node before the reply is sent', async () => {
+  const { nodes, first, site, id, blocked } = await startStalledDownload();
   expect(await first.call('cancel', { id })).toMatchObject({ status: 'cancelled', cancelReason: 'user', bytes: 0 });
   expect([nodes[0].staged(), endOf(await blocked.json())]).toEqual([[], 'cancelled user']);
   await expect.poll(() => nodes[2].events.at(-1).event).toBe('transfer.cancelled');
   await expect.poll(() => site.open).toBe(0);
 });
 
-test("a poll on any node renews the lease, and the tab's silence ends it", async () => {
-  const { redis, nodes, anns, site, id, blocked } = await halfway();
+test('a poll on any node renews the lease, and the lease expires when polls stop', async () => {
+  const { redis, nodes, anns, site, id, blocked } = await startStalledDownload();
   for (const ann of anns.slice(0, 2)) {
     await ann.call('progress', { query: { ids: id } });
     await redis.ageHeartbeats(7000);
@@ -61,7 +64,7 @@ test("a poll on any node renews the lease, and the tab's silence ends it", async
   await expect.poll(() => site.open).toBe(0);
 });
 
-test('without Redis, live progress, pausing and cancelling still cross nodes', async () => {
+test('without Redis, live progress, pausing and cancelling still work across nodes', async () => {
   const [ann] = (await startNodes([WEB, WORKER], { TOWLINE_REDIS_URL: 'off' })).anns;
   const site = await startSite((visit) => visit.file(FILE, { fault: { at: visit.number * 50 * KiB, kind: 'stall' } }));
   const { id } = await ann.queue(`${site.url}/a.bin`);
@@ -72,7 +75,7 @@ test('without Redis, live progress, pausing and cancelling still cross nodes', a
   expect(endOf(await ann.call('cancel', { id }))).toBe('cancelled user');
 });
 
-test("a node's own Redis serves only while the node is alone", async () => {
+test("a node's private Redis is used only while there is no other node", async () => {
   const { nodes, anns } = await startNodes([{}], { TOWLINE_REDIS_URL: undefined });
   const offersImmediate = async () => (await anns[0].call('capabilities')).immediate;
   expect(await offersImmediate()).toBe(true);
@@ -80,7 +83,7 @@ test("a node's own Redis serves only while the node is alone", async () => {
   await expect.poll(offersImmediate).toBe(false);
 });
 
-test('a worker answers only /healthz, and a web node takes uploads but no work from the queue', async () => {
+test('a worker node serves only /healthz, and a web node accepts uploads but runs no queued transfers', async () => {
   const { nodes, anns } = await startNodes([WEB]);
   const [ann, site] = [anns[0], await startSite((visit) => visit.file(FILE))];
   const { id } = await ann.queue(`${site.url}/a.bin`);
@@ -98,7 +101,7 @@ test('a worker answers only /healthz, and a web node takes uploads but no work f
   await expect.poll(hasRun).toEqual([true, true, true, true]);
 });
 
-test("nodes that start together on an empty database migrate it once, and take each other's set-up link", async () => {
+test("nodes that start together on an empty database migrate it once, and accept each other's setup link", async () => {
   const pattern = new InProcess();
   await pattern.prepare();
   const nodes = await Promise.all([1, 2, 3, 4].map(() => pattern.sibling().start()));
@@ -107,7 +110,7 @@ test("nodes that start together on an empty database migrate it once, and take e
   expect(nodes.flatMap(({ events }) => events.filter(({ level }) => level !== 'info'))).toEqual([]);
 });
 
-test('wrong passwords are counted over all nodes', async () => {
+test('wrong passwords are counted across all nodes', async () => {
   const { nodes, redis } = await startNodes([WEB, WEB]);
   const login = (index, password) =>
     new ApiClient(nodes[index % 2].url).call('login', { body: { name: 'ann', password } }).catch(({ code }) => code);

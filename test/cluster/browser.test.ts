@@ -9,7 +9,7 @@ import { startSite } from '../support/site.ts';
 
 const FILE = noise(400 * KiB);
 
-test('behind a load balancer the page follows, cancels, rides out an outage, and cancels by closing', async () => {
+test('behind a load balancer, the page shows progress, cancels, survives a database outage, and cancels when it is left', async () => {
   const postgres = await startPostgres();
   const { nodes, anns } = await startNodes([WEB, WEB, WORKER], { TOWLINE_DATABASE_URL: postgres.url });
   const site = await startSite((visit) => visit.file(FILE, { fault: { at: 100 * KiB, kind: 'stall' } }));

@@ -4,7 +4,7 @@ import { InProcess } from '../support/towline.ts';
 
 const renamedTo = vi.hoisted(() => []);
 
-// A share such as SMB: it has no hard links, and a rename takes a while.
+// Simulates a network share such as SMB, which has no hard links and slow renames.
 vi.mock('../../server/src/disk/descriptors.ts', async (original) => ({
   ...(await original()),
   link: () => Promise.reject(Object.assign(new Error('no hard links'), { code: 'ENOTSUP' })),
@@ -19,7 +19,7 @@ vi.mock('node:fs/promises', async (original) => {
   return { ...files, rename };
 });
 
-test('nodes that first start together on a disk without hard links make one secret key', async () => {
+test('nodes that first start together on a disk without hard links create only one secret key', async () => {
   const pattern = new InProcess();
   await pattern.prepare();
   await Promise.all([1, 2, 3, 4].map(() => pattern.sibling().start()));

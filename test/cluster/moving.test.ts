@@ -7,7 +7,7 @@ import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
 import { PARTNERS } from '../support/partners.ts';
-import { ask, testDatabase } from '../support/postgres.ts';
+import { runSql, testDatabase } from '../support/postgres.ts';
 import { freePort } from '../support/processes.ts';
 import { tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -18,10 +18,10 @@ const ON_SQLITE = { TOWLINE_DATABASE_URL: undefined };
 const outcomeOf = ({ code, stdout, stderr }) => `${code} ${stdout}${stderr}`;
 const move = (server, url) =>
   server.command(['move-to-postgres'], { env: { TOWLINE_DATABASE_URL: url } }).then(outcomeOf);
-const refusal = (server, env) => server.command(['serve'], { env: { TOWLINE_PORT: '0', ...env } }).then(outcomeOf);
+const tryToServe = (server, env) => server.command(['serve'], { env: { TOWLINE_PORT: '0', ...env } }).then(outcomeOf);
 
-/** Every row of every table that holds users' data. */
-function everything(server) {
+/** Returns every row of every table that holds user data. */
+function readAllRows(server) {
   return server.withDatabase(async ({ read }) => {
     const tables = (await read.introspection.getTables()).map(({ name }) => name).sort();
     const contents = {};
@@ -36,7 +36,7 @@ function everything(server) {
   });
 }
 
-test('one command moves every row, and work that was under way goes on', async () => {
+test('move-to-postgres moves every row, and transfers that were in progress resume', async () => {
   const { server, ann } = await startProgram(ON_SQLITE);
   const [partner, hook] = [await PARTNERS.folder(), await startHook()];
   const site = await startSite((visit) => {
@@ -68,13 +68,13 @@ test('one command moves every row, and work that was under way goes on', async (
   expect(await move(server, url)).toMatch(/^2 Another Towline is already serving.*Stop it/);
   await server.stop();
   await server.withDatabase((database) => database.write((db) => sql`update run_files set position = 7`.execute(db)));
-  const before = await everything(server);
+  const before = await readAllRows(server);
   expect(await move(server, url)).toMatch(/^0 Moved everything to PostgreSQL. Accounts: 1. Transfers: 605./);
-  expect(await refusal(server)).toMatch(/^2 .* belongs to an installation on PostgreSQL/);
+  expect(await tryToServe(server)).toMatch(/^2 .* belongs to an installation on PostgreSQL/);
   expect(await move(server, url)).toMatch(/^2 .* is on PostgreSQL already/);
 
   server.settings.TOWLINE_DATABASE_URL = url;
-  expect(await everything(server)).toEqual(before);
+  expect(await readAllRows(server)).toEqual(before);
   await server.start();
   expect([(await ann.ended(half.id)).sha256, site.visits.findLast(({ path }) => path === '/half').from]).toEqual([
     hashOf(FILE),
@@ -88,24 +88,24 @@ test('one command moves every row, and work that was under way goes on', async (
   ]);
 });
 
-test('a move that was interrupted is finished by running it again', async () => {
+test('an interrupted move is completed by running the command again', async () => {
   const { server, ann } = await startProgram(ON_SQLITE);
   const { id } = await ann.download((await startSite((visit) => visit.file(FILE))).url);
   await server.stop();
   const [url, file] = [await testDatabase(), join(server.dataDir, 'towline.db')];
   await move(server, url);
   renameSync(`${file}.moved`, file);
-  await ask(url, "update installation set state = 'moving'");
+  await runSql(url, "update installation set state = 'moving'");
 
-  expect(await refusal(server)).toMatch(/^2 /);
-  expect(await refusal(server, { TOWLINE_DATABASE_URL: url })).toMatch(/^2 .*move-to-postgres/);
+  expect(await tryToServe(server)).toMatch(/^2 /);
+  expect(await tryToServe(server, { TOWLINE_DATABASE_URL: url })).toMatch(/^2 .*move-to-postgres/);
   expect(await move(server, url)).toMatch(/^0 /);
   server.settings.TOWLINE_DATABASE_URL = url;
   await server.start();
   expect([endOf(await ann.get(id)), await ann.count()]).toEqual(['done', 1]);
 });
 
-test('a move into a database that is in use is refused, and changes neither', async () => {
+test('a move into a database that is in use is refused, and neither database changes', async () => {
   const [{ server: other, ann }, { server }] = [await startProgram(), await startProgram(ON_SQLITE)];
   await server.stop();
   expect(await move(server, other.settings.TOWLINE_DATABASE_URL)).toMatch(/^2 .* is in use by Towline already/);
@@ -113,14 +113,14 @@ test('a move into a database that is in use is refused, and changes neither', as
   await server.start();
 });
 
-describe('a node is refused, with the reason', () => {
-  test("if its folder or its database is not the installation's", async () => {
+describe('a node refuses to start and reports the reason', () => {
+  test('if its data folder or its database belongs to a different installation', async () => {
     const { server } = await startProgram();
     const unmounted = tempFolder();
-    expect(await refusal(server, { TOWLINE_DATA_DIR: unmounted })).toMatch(
+    expect(await tryToServe(server, { TOWLINE_DATA_DIR: unmounted })).toMatch(
       /^2 .* is not this installation's data folder/,
     );
-    expect(await refusal(server, { TOWLINE_DATABASE_URL: await testDatabase() })).toMatch(
+    expect(await tryToServe(server, { TOWLINE_DATABASE_URL: await testDatabase() })).toMatch(
       /^2 .* belongs to another database/,
     );
     expect(outcomeOf(await server.command(['backup', tempFolder()]))).toMatch(/^2 .*pg_dump/);
@@ -132,13 +132,13 @@ describe('a node is refused, with the reason', () => {
     const server = new Program(ON_SQLITE);
     const url = new URL(await testDatabase());
     const role = `role_${url.pathname.slice(1)}`;
-    await ask(url.href, `create role ${role} login; revoke create on schema public from public`);
+    await runSql(url.href, `create role ${role} login; revoke create on schema public from public`);
     const withPassword = (changes) => Object.assign(new URL(url), { password: 'hunter2', ...changes }).href;
     const latin = await testDatabase("encoding 'LATIN1' template template0");
     const outcomes = [
-      await refusal(server, { TOWLINE_DATABASE_URL: withPassword({ pathname: 'missing' }) }),
-      await refusal(server, { TOWLINE_DATABASE_URL: withPassword({ username: role }) }),
-      await refusal(server, { TOWLINE_DATABASE_URL: latin }),
+      await tryToServe(server, { TOWLINE_DATABASE_URL: withPassword({ pathname: 'missing' }) }),
+      await tryToServe(server, { TOWLINE_DATABASE_URL: withPassword({ username: role }) }),
+      await tryToServe(server, { TOWLINE_DATABASE_URL: latin }),
       outcomeOf(
         await server.command(['token', 'create', 'ann'], {
           env: { TOWLINE_DATABASE_URL: withPassword({ port: await freePort() }) },

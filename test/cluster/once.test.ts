@@ -13,11 +13,11 @@ import { InProcess, Program, SHORT_LEASE } from '../support/towline.ts';
 
 const FILE = noise(20 * KiB);
 const DAY = 86_400_000;
-const THREE = [{}, {}, {}];
+const THREE_NODES = [{}, {}, {}];
 const attemptsOn = (node) => node.events.filter(({ event }) => event === 'transfer.attempt').length;
 
-/** Queues through all nodes at once, and resolves to how each ended. */
-async function race(anns, count, request) {
+/** Queues `count` transfers concurrently, spread over all nodes. Resolves to the transfers once they have ended. */
+async function queueConcurrently(anns, count, request) {
   const ends = Array.from({ length: count }, async (_, number) => {
     const ann = anns[number % anns.length];
     return ann.call('start', { id: (await ann.queue(...request(number))).id });
@@ -25,12 +25,12 @@ async function race(anns, count, request) {
   return Promise.all(ends);
 }
 
-describe('over all nodes', () => {
-  test("a site's cap holds, and each node has slots of its own", async () => {
-    const { nodes, anns } = await startNodes(THREE, { TOWLINE_MAX_PER_SITE: '5', TOWLINE_MAX_BACKGROUND: '2' });
+describe('across all nodes', () => {
+  test('the concurrency limit per site is enforced, and each node has its own slots', async () => {
+    const { nodes, anns } = await startNodes(THREE_NODES, { TOWLINE_MAX_PER_SITE: '5', TOWLINE_MAX_BACKGROUND: '2' });
     const serve = (visit) => visit.file(FILE, { rate: 200 * KiB });
     const site = await startSite((visit) => visit.number > 5 && serve(visit));
-    const racing = race(anns, 60, (number) => [`${site.url}/${number}`]);
+    const racing = queueConcurrently(anns, 60, (number) => [`${site.url}/${number}`]);
     await until('the cap to be reached', () => site.visits.length >= 5);
     for (const visit of site.visits.slice(0, 5)) void serve(visit);
     const ends = await racing;
@@ -38,8 +38,8 @@ describe('over all nodes', () => {
     expect(Math.min(...nodes.map(attemptsOn))).toBeGreaterThan(0);
   });
 
-  test("a user's cap on immediate downloads holds", async () => {
-    const { anns } = await startNodes(THREE, { TOWLINE_MAX_IMMEDIATE: '4' });
+  test("a user's limit on immediate downloads is enforced", async () => {
+    const { anns } = await startNodes(THREE_NODES, { TOWLINE_MAX_IMMEDIATE: '4' });
     const site = await startSite(() => {});
     const starts = Array.from({ length: 12 }, (_, number) =>
       anns[number % 3].startNow(site.url).then(
@@ -53,11 +53,11 @@ describe('over all nodes', () => {
     ]);
   });
 
-  test("a user's quota holds", async () => {
-    const { nodes } = await startNodes(THREE, { TOWLINE_MAX_PER_SITE: '16', TOWLINE_MAX_BACKGROUND: '4' });
+  test("a user's quota is enforced", async () => {
+    const { nodes } = await startNodes(THREE_NODES, { TOWLINE_MAX_PER_SITE: '16', TOWLINE_MAX_BACKGROUND: '4' });
     const bob = await nodes[0].addUser('bob', { quotaBytes: 5 * FILE.length });
     const site = await startSite((visit) => visit.file(FILE, { rate: 100 * KiB }));
-    await race(
+    await queueConcurrently(
       nodes.map((node) => bob.at(node)),
       12,
       () => [`${site.url}/a.bin`],
@@ -65,21 +65,21 @@ describe('over all nodes', () => {
     expect(bob.files()).toHaveLength(5);
   });
 
-  test('room on the disk is set aside, so that two downloads cannot starve each other', async () => {
+  test('disk space is reserved, so that two downloads cannot starve each other', async () => {
     const { nodes, anns } = await startNodes([WEB], { TOWLINE_MAX_BACKGROUND: '1' });
     const diskUsage = async () => ({ totalBytes: 1e12, freeBytes: 64 * MiB + 1.5 * FILE.length });
     const site = await startSite((visit) => visit.file(FILE, { fault: { at: 4 * KiB, kind: 'stall' } }));
     const first = await nodes[0].sibling(WORKER, { diskUsage }).start();
     await anns[0].when((await anns[0].queue(`${site.url}/first`)).id, ({ bytes }) => bytes === 4 * KiB);
     await nodes[0].sibling(WORKER, { diskUsage }).start();
-    // Every fifth round tells the new node what is set aside.
+    // Every fifth round reports the reserved space, which the new node then learns.
     await first.clock.timedRounds('report', 6);
     const { id } = await anns[0].queue(`${site.url}/second`);
     expect((await anns[0].when(id, ({ error, bytes }) => error || bytes)).error?.code).toBe('disk_full');
   });
 
-  test("a connection's cap holds, and a refused login is tried once", async () => {
-    const { anns } = await startNodes(THREE, { TOWLINE_MAX_BACKGROUND: '1' });
+  test("a connection's concurrency limit is enforced, and a refused login is tried only once", async () => {
+    const { anns } = await startNodes(THREE_NODES, { TOWLINE_MAX_BACKGROUND: '1' });
     const [dav, site] = [await startSite(() => {}), await startSite((visit) => visit.file(FILE))];
     const body = { name: 'partner', type: 'webdav', url: dav.url, username: 'ann', password: 'old', maxAtOnce: 2 };
     const { id } = await anns[0].call('addConnection', { body });
@@ -95,14 +95,14 @@ describe('over all nodes', () => {
     expect([dav.visits.length, (await anns[1].call('getConnection', { id })).held.code]).toEqual([2, 'auth_failed']);
   });
 
-  test('a business key is delivered once', async () => {
+  test('a business key is delivered only once', async () => {
     const [{ anns }, partner] = [
-      await startNodes(THREE, { TOWLINE_MAX_BACKGROUND: '2', TOWLINE_RETRY_DELAYS: '50ms*100' }),
+      await startNodes(THREE_NODES, { TOWLINE_MAX_BACKGROUND: '2', TOWLINE_RETRY_DELAYS: '50ms*100' }),
       await PARTNERS.folder(),
     ];
     await anns[0].call('addConnection', { body: { name: 'partner', ...partner.settings(), maxAtOnce: 6 } });
     const site = await startSite((visit) => visit.file(FILE));
-    const ends = await race(anns, 9, (number) => [
+    const ends = await queueConcurrently(anns, 9, (number) => [
       `${site.url}/${number}`,
       { destination: 'partner', businessKey: 'k' },
     ]);
@@ -110,15 +110,19 @@ describe('over all nodes', () => {
     expect(partner.files()).toHaveLength(1);
   });
 
-  test('files of one name overwrite nothing, also on a disk without hard links', async () => {
+  test('files with the same name do not overwrite each other, even on a disk without hard links', async () => {
     const noLinks = {
       Kind: Program,
       NO_LINKS: '1',
       NODE_OPTIONS: `--require ${new URL('../support/trap.cjs', import.meta.url).pathname}`,
     };
-    const { anns } = await startNodes(THREE, { ...noLinks, TOWLINE_MAX_PER_SITE: '12', TOWLINE_MAX_BACKGROUND: '4' });
+    const { anns } = await startNodes(THREE_NODES, {
+      ...noLinks,
+      TOWLINE_MAX_PER_SITE: '12',
+      TOWLINE_MAX_BACKGROUND: '4',
+    });
     const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
-    for (const { url, path } of await race(anns, 45, (number) => [`${site.url}/a.bin?${number}`]))
+    for (const { url, path } of await queueConcurrently(anns, 45, (number) => [`${site.url}/a.bin?${number}`]))
       expect(site.url + anns[0].read(path)).toBe(url);
   });
 });
@@ -132,7 +136,7 @@ describe('the leader', () => {
   const isLeader = ({ events }) =>
     events.findLast(({ event }) => event?.startsWith('leader.'))?.event === 'leader.started';
 
-  test('makes each run, alert and summary once, also as it passes from node to node', async () => {
+  test('creates each run, alert and summary once, even as leadership passes between nodes', async () => {
     const { nodes, anns } = await startNodes([WEB, WORKER, WORKER, WORKER]);
     const [ann, site] = [anns[0], await startSite((visit) => visit.file(FILE))];
     const hook = await withHook(ann, ['feed.missing', 'summary.daily']);
@@ -171,7 +175,7 @@ describe('the leader', () => {
     ]);
   });
 
-  test('lets a node that has lost it, and not yet noticed, record nothing', async () => {
+  test('cannot write after losing leadership, even before it notices the loss', async () => {
     const server = new InProcess();
     await server.withDatabase(async (database) => {
       const terms = [];
@@ -189,7 +193,7 @@ describe('the leader', () => {
     });
   });
 
-  test('passes on from a frozen node, which sends nothing again when it wakes', async () => {
+  test('is replaced when it freezes, and sends no duplicate alert when it wakes', async () => {
     const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
     const [frozen, site] = [nodes[0], await startSite((visit) => visit.reply(404))];
     const hook = await withHook(anns[0], ['transfer.failed']);
@@ -205,7 +209,7 @@ describe('the leader', () => {
     expect(hook.messages()).toHaveLength(1);
   });
 
-  test('sends a message that a crash interrupted again under its own id, whatever has come since', async () => {
+  test('resends a message that a crash interrupted with the same id, even if newer alerts are waiting', async () => {
     const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
     const hook = await startSite((visit) => visit.number > 1 && visit.reply(200));
     const [ann, site] = [anns[0], await startSite((visit) => visit.reply(404))];

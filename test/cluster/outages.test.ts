@@ -8,7 +8,7 @@ import { endOf, PASSWORD } from '../support/account.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { sample } from '../support/matrix.ts';
 import { ROUNDS_IN_A_LEASE, startNodes, WEB, WORKER } from '../support/nodes.ts';
-import { ask, startPostgres, testDatabase } from '../support/postgres.ts';
+import { runSql, startPostgres, testDatabase } from '../support/postgres.ts';
 import { startRedis } from '../support/redis.ts';
 import { startRelay } from '../support/relay.ts';
 import { onEnd, until } from '../support/scope.ts';
@@ -16,7 +16,10 @@ import { startSite } from '../support/site.ts';
 
 const FILE = noise(200 * KiB);
 
-/** Its links work once and cannot be resumed. Each stops halfway until `finish()`. */
+/**
+ * Starts a site whose links work only once and cannot be resumed. Each download stalls halfway until `finish(path)` is
+ * called.
+ */
 async function oneTimeSite() {
   const site = await startSite((visit) =>
     site.visits.some((other) => other !== visit && other.path === visit.path)
@@ -32,7 +35,7 @@ async function oneTimeSite() {
 }
 
 test.for(sample(['fast', 'immediate']))(
-  'a %s restart of PostgreSQL that outlasts the leases loses nothing',
+  'a %s restart of PostgreSQL that takes longer than the leases loses no transfer',
   async (mode) => {
     const postgres = await startPostgres();
     const settings = { TOWLINE_DATABASE_URL: postgres.url, TOWLINE_WORKER_LEASE: '3s' };
@@ -60,9 +63,9 @@ test.for(sample(['fast', 'immediate']))(
     const login = () => new ApiClient(nodes[0].url).call('login', { body: { name: 'ann', password: PASSWORD } });
     for (let tries = 0; tries < 12; tries += 1) await expect(login()).rejects.toMatchObject({ code: 'unavailable' });
     const starting = nodes[0].sibling().start();
-    // It must really last: leases run by the database's clock, and the nodes must miss four seconds of polls.
+    // This needs real time: leases use the database's clock, and the nodes must miss four seconds of polls.
     await sleep(4200);
-    // No poll could get through.
+    // Age the heartbeats, since no poll could have succeeded during the outage.
     await redis.ageHeartbeats(10_000);
     await postgres.start();
 
@@ -78,7 +81,7 @@ test.for(sample(['fast', 'immediate']))(
   },
 );
 
-test('a restart of Redis frees immediate downloads, and every node notices its return', async () => {
+test('a restart of Redis moves immediate downloads to the background, and every node notices when Redis is back', async () => {
   const { redis, anns } = await startNodes([WEB, WEB, WORKER]);
   const site = await oneTimeSite();
   const id = await anns[0].startNow(`${site.url}/a`);
@@ -92,7 +95,7 @@ test('a restart of Redis frees immediate downloads, and every node notices its r
     await until('immediate mode', async () => (await ann.call('capabilities')).immediate);
 });
 
-test('a worker that was cut off learns of the cancel and the work that it missed', async () => {
+test('a worker that was disconnected from the database picks up the cancel and the new transfer that it missed', async () => {
   const url = new URL(await testDatabase());
   const { nodes, anns } = await startNodes([WEB], { TOWLINE_DATABASE_URL: url.href, TOWLINE_WORKER_LEASE: '1h' });
   const [line, ann, site] = [await startRelay(Number(url.port)), anns[0], await oneTimeSite()];
@@ -126,5 +129,5 @@ test('a node that freezes in the middle of a statement loses the write lock', as
 
   const site = await startSite((visit) => visit.file(FILE));
   expect(endOf(await anns[0].download(site.url))).toBe('done');
-  expect(await ask(url.href, `select pid from pg_stat_activity where pid = ${frozen.processID}`)).toEqual([]);
+  expect(await runSql(url.href, `select pid from pg_stat_activity where pid = ${frozen.processID}`)).toEqual([]);
 });

@@ -11,21 +11,24 @@ import { PARTNERS } from '../support/partners.ts';
 import { tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { Program, SHORT_LEASE } from '../support/towline.ts';
-import { around, startWithTrap } from '../support/trap.ts';
+import { beforeAndAfter, startWithTrap } from '../support/trap.ts';
 
 const FILE = noise(2 * MiB);
 const SMALL = noise(20 * KiB);
 const CHANGED = noise(2 * MiB, 'changed');
 
-/** A web node, and beside it the program as its only worker, not yet started. */
+/** Starts a web node. Also returns `victim`, a separate process that will be the only worker and is not started yet. */
 async function withVictim(settings = SHORT_LEASE) {
   const { nodes, anns } = await startNodes([WEB], settings);
   const [web, ann] = [nodes[0], anns[0]];
   return { web, ann, victim: new Program({ ...web.settings, ...WORKER }), rescue: () => web.sibling(WORKER).start() };
 }
 
-/** The victim has synced a part of the file, and waits for the rest, which later visitors get at once. */
-async function partWay(settings = { TOWLINE_WORKER_LEASE: '3s' }) {
+/**
+ * Starts a download in which the victim has synced part of the file and is waiting for the rest. Later requests to the
+ * site are served at full speed.
+ */
+async function startPartialDownload(settings = { TOWLINE_WORKER_LEASE: '3s' }) {
   const world = await withVictim(settings);
   const slowly = { rate: 600 * KiB, fault: { at: MiB, kind: 'stall' }, headers: { 'accept-ranges': null } };
   const site = await startSite((visit) => visit.file(FILE, visit.number === 1 ? slowly : {}));
@@ -35,14 +38,14 @@ async function partWay(settings = { TOWLINE_WORKER_LEASE: '3s' }) {
   return { ...world, site, id };
 }
 
-test.for(sample(['SIGKILL', 'SIGSTOP']))('after %s, another node goes on from the synced bytes', async (signal) => {
-  const { web, ann, victim, rescue, site, id } = await partWay();
+test.for(sample(['SIGKILL', 'SIGSTOP']))('after %s, another node resumes from the synced bytes', async (signal) => {
+  const { web, ann, victim, rescue, site, id } = await startPartialDownload();
   await rescue();
   victim.process.child.kill(signal);
   expect(await ann.ended(id)).toMatchObject({ status: 'done', sha256: hashOf(FILE), attempts: 2 });
   expect(site.visits[1].from).toBeGreaterThan(256 * KiB);
 
-  // What the old node goes on to write is not the file, and must reach nothing that is.
+  // Send wrong bytes to the old node. Whatever it still writes must not reach the real file.
   site.visits[0].response.end(CHANGED.subarray(MiB));
   await victim.stop();
   expect([ann.files(), hashOf(ann.read('a.bin'))]).toEqual([['a.bin'], hashOf(FILE)]);
@@ -50,7 +53,7 @@ test.for(sample(['SIGKILL', 'SIGSTOP']))('after %s, another node goes on from th
   await expect.poll(() => web.staged()).toEqual([]);
 });
 
-test('an upload to a frozen node can be repeated on another, and the first is then refused', async () => {
+test('an upload to a frozen node can be repeated on another node, and the first upload is then refused', async () => {
   const { web, ann, rescue } = await withVictim();
   const frozen = await new Program(web.settings).start();
   const upload = (node, body) =>
@@ -74,15 +77,15 @@ test('an upload to a frozen node can be repeated on another, and the first is th
   expect([(await first).status, ann.files(), await ann.count()]).toEqual([503, ['a.bin'], 1]);
 });
 
-test("a frozen node's transfer is cancelled without waiting for its lease", async () => {
-  const { web, ann, victim, id } = await partWay({ TOWLINE_WORKER_LEASE: '1h' });
+test("a frozen node's transfer is cancelled without waiting for its lease to expire", async () => {
+  const { web, ann, victim, id } = await startPartialDownload({ TOWLINE_WORKER_LEASE: '1h' });
   victim.process.child.kill('SIGSTOP');
   expect(endOf(await ann.call('cancel', { id }))).toBe('cancelled user');
   expect(web.staged()).toEqual([]);
 });
 
-test("a node that starts, with a clock that is an hour ahead, takes no live node's work and does nothing early", async () => {
-  const { web, ann, site, id } = await partWay();
+test('a node that starts with its clock an hour ahead takes no work from a live node and starts nothing early', async () => {
+  const { web, ann, site, id } = await startPartialDownload();
   const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
   const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
   await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
@@ -92,15 +95,15 @@ test("a node that starts, with a clock that is an hour ahead, takes no live node
   expect([(await ann.get(later.id)).status, site.visits.length]).toEqual(['queued', 1]);
 });
 
-test("leases run by the database's clock, however a node's jumps", async () => {
-  const { web, ann, site, id } = await partWay();
+test("leases use the database's clock, regardless of a node's own clock", async () => {
+  const { web, ann, site, id } = await startPartialDownload();
   const ahead = await web.sibling(WORKER, { clock: new SkippingClock(Date.now() + 3_600_000) }).start();
   await ahead.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
   site.visits[0].response.end(FILE.subarray(MiB));
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
 });
 
-test('a rolling restart fails no transfer, costs no attempt and starts none again', async () => {
+test('a rolling restart fails no transfer, uses up no attempt and restarts no download from the beginning', async () => {
   const { nodes, anns } = await startNodes([{}, {}], { TOWLINE_MAX_BACKGROUND: '3', TOWLINE_MAX_PER_SITE: '6' });
   const site = await startSite((visit) => visit.file(FILE, { rate: 500 * KiB, headers: { 'accept-ranges': null } }));
   const ids = [await anns[0].startNow(`${site.url}/now`)];
@@ -116,8 +119,11 @@ test('a rolling restart fails no transfer, costs no attempt and starts none agai
   expect(nodes.flatMap(({ events }) => events).map(({ reason }) => reason)).toContain('shutdown');
 });
 
-describe('a node that wakes up publishes nothing', () => {
-  /** Freezes the victim at the step, lets another node finish, takes away what that published, and wakes the victim. */
+describe('a frozen node publishes nothing when it wakes', () => {
+  /**
+   * Freezes the victim at `step` and lets another node finish the transfer. Then deletes the published files and wakes
+   * the victim. Returns the names of the deleted files.
+   */
   async function freezeAt(step, { time = 1, folder, prepare = () => ({}) }) {
     const { web, ann, victim, rescue } = await withVictim();
     const [site, request] = [await startSite((visit) => visit.file(SMALL)), await prepare(ann)];
@@ -133,7 +139,7 @@ describe('a node that wakes up publishes nothing', () => {
 
     victim.process.child.kill('SIGCONT');
     await until('it to wake', async () => (await fetch(`${victim.url}healthz`)).ok);
-    // A delivery's copy is unlinked only after its end has been recorded.
+    // A delivery's staged copy is unlinked only after the end of the delivery has been recorded.
     const hadAnAttempt =
       !/before commit of running|after commit of done/.test(step) && !(request?.destination && /unlink/.test(step));
     if (hadAnAttempt) await until('its attempt to end', () => victim.process.stdout.includes('claim.lost'));
@@ -144,7 +150,10 @@ describe('a node that wakes up publishes nothing', () => {
   }
 
   test.for(
-    sample(around('commit of running', 'writev', 'commit of committing', 'link', 'unlink', 'commit of done'), 2),
+    sample(
+      beforeAndAfter('commit of running', 'writev', 'commit of committing', 'link', 'unlink', 'commit of done'),
+      2,
+    ),
   )('if it froze %s', async (step) => expect(await freezeAt(step, {})).toEqual(['a.bin']));
 
   test('if it froze before link, and wakes just as the next node is about to publish', async () => {
@@ -166,7 +175,7 @@ describe('a node that wakes up publishes nothing', () => {
       ['before link', 2],
       ['after link', 2],
     ]),
-  )('on another disk, if it froze %s (time %i)', async ([step, time]) => {
+  )('on another disk, if it froze %s (occurrence %i)', async ([step, time]) => {
     const elsewhere = tempFolder('/dev/shm');
     const prepare = (ann) => symlinkSync(elsewhere, ann.home);
     expect(await freezeAt(step, { time, folder: () => elsewhere, prepare })).toEqual(['a.bin']);
@@ -175,9 +184,9 @@ describe('a node that wakes up publishes nothing', () => {
   test.for(
     sample([
       ['after commit of running', 2],
-      ...around('commit of committing', 'link', 'unlink').map((step) => [step, 1]),
+      ...beforeAndAfter('commit of committing', 'link', 'unlink').map((step) => [step, 1]),
     ]),
-  )('to a partner, if it froze %s (time %i)', async ([step, time]) => {
+  )('to a partner, if it froze %s (occurrence %i)', async ([step, time]) => {
     const partner = await PARTNERS.folder();
     async function prepare(ann) {
       await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });

@@ -13,7 +13,7 @@ import { startSite } from '../support/site.ts';
 import { InProcess } from '../support/towline.ts';
 
 test.for(['a', 'b', 'c'])(
-  'a write that fails (%s) leaves nothing, and does not harm those that share its commit',
+  'a failing write (%s) is rolled back without affecting the other writes in the same database commit',
   (failing) =>
     new InProcess().withDatabase(async (database) => {
       const write = (name) =>
@@ -40,7 +40,7 @@ test('a database from a newer Towline is refused', async () => {
   await expect(server.start()).rejects.toThrow('999-future');
 });
 
-test('the tallies equal a count of the rows, whatever is done to those', async () => {
+test('the stored status counts match the rows after any insert, update or delete', async () => {
   const server = new InProcess();
   const users = [await server.addUser('ann'), await server.addUser('bob')];
   const status = fc.constantFrom('queued', 'running', 'done');
@@ -74,7 +74,7 @@ test('the tallies equal a count of the rows, whatever is done to those', async (
   });
 });
 
-test('a SQLite database of the format before 003 opens whole, and its queue goes on', async () => {
+test('a SQLite database from before migration 003 is upgraded intact, and its queued transfer runs', async () => {
   const server = new InProcess({ TOWLINE_DATABASE_URL: undefined });
   const site = await startSite((visit) => visit.file(noise(9)));
   const old = new Kysely({

@@ -1,4 +1,4 @@
-// Rows as the release with migration 003 wrote them.
+// Tests upgrading rows in the form that the release with migration 003 wrote.
 import { createHash } from 'node:crypto';
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -49,7 +49,7 @@ async function storeAsReleased(server, tables) {
   writeFileSync(join(server.dataDir, 'secret.key'), KEY);
 }
 
-test('feeds, schedules, runs and the ledger open whole, and go on from where they were', async () => {
+test('feeds, schedules, runs and the ledger are upgraded intact, and continue where they stopped', async () => {
   const [bank, hook, site] = [
     await PARTNERS.folder(),
     await startHook(),
@@ -204,7 +204,7 @@ test('feeds, schedules, runs and the ledger open whole, and go on from where the
     );
 });
 
-test('a waiting forward follows its feed, and whoever heard of an open outage hears its end', async () => {
+test("after the upgrade, a queued forward uses its feed's current settings, and a channel that was notified of an open outage is notified of its end", async () => {
   const [bank, hook] = [await PARTNERS.folder(), await startHook()];
   const server = new InProcess({}, { clock: new SkippingClock(at(3, '06:30')) });
   const user = { id: 'old', name: 'old', name_key: 'old', password_hash: '', admin: 1, created_at: 0 };
@@ -271,7 +271,7 @@ test('a waiting forward follows its feed, and whoever heard of an open outage he
   await expect.poll(() => hook.messages('feed.closed')).toHaveLength(1);
 });
 
-test('a transfer that was done before follows its file, which is known by its hash', async () => {
+test('a transfer that finished before the upgrade follows its renamed file, and recognizes the file by its hash', async () => {
   const server = new InProcess();
   const user = { id: 'old', name: 'old', name_key: 'old', password_hash: '', admin: 1, created_at: 0 };
   const done = (number) => releasedTransferRow(user, number, { bytes: 4, sha256: hashOf(Buffer.from('same')) });

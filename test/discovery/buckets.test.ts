@@ -9,7 +9,7 @@ const objectOf = (key, size = key.endsWith('/') ? 0 : Buffer.byteLength(key)) =>
   `<Contents><Key>${key}</Key><LastModified>2026-03-01T10:00:00.000Z</LastModified><ETag>"e"</ETag><Size>${size}</Size></Contents>`;
 const resultOf = (...parts) => `<ListBucketResult><Name>open</Name>${parts.join('')}</ListBucketResult>`;
 
-/** Answers a listing request as S3 does, with two entries in a page. */
+/** Responds to a listing request as S3 does, with two entries per page. */
 function pageOf({ searchParams: query }) {
   const [prefix, delimiter] = [query.get('prefix') ?? '', query.get('delimiter')];
   const shown = (text) =>
@@ -43,7 +43,7 @@ const queries = ['', '&list-type=2'].flatMap((version) =>
   ),
 );
 
-test.each(queries)('the listing %s gives every object below the prefix', async (query) => {
+test.each(queries)('the listing %s returns every object below the prefix', async (query) => {
   for (const bucket of ['https://open.s3.test/', 'https://s3.test/open', 'https://s3.test/open/']) {
     const { kind, name, paths, links, leftOut } = await listingOf(bucket + query, pageOf);
     expect([kind, name, leftOut]).toEqual(['index', 'data', []]);
@@ -54,16 +54,16 @@ test.each(queries)('the listing %s gives every object below the prefix', async (
   }
 });
 
-test("a prefix without a last slash keeps the start of each file's name", async () => {
+test("a prefix without a trailing slash keeps the start of each file's name", async () => {
   expect((await listingOf('https://b.test/?prefix=data/q', pageOf)).paths).toEqual(['q1/x.csv', 'q1/y/z']);
 });
 
-test("a listing that is served at its prefix's path links to the objects beside it", async () => {
+test('a listing served at the path of its prefix links to the objects in that same folder', async () => {
   const site = { '/pub/': resultOf('<Prefix>pub/</Prefix>', objectOf('pub/a')) };
   expect(await listingOf('https://b.test/pub/', site)).toMatchObject({ paths: ['a'], links: ['https://b.test/pub/a'] });
 });
 
-test('odd keys are taken or left out with a reason', async () => {
+test('unusual object keys are either listed or left out with a reason', async () => {
   const keys = ['p/a//b', 'p/ c', 'p/../up', 'p/./d', 'elsewhere'];
   const page = resultOf(...keys.map((key) => objectOf(key)), objectOf('p/full/', 5));
   const { files, links, leftOut, problem } = await listingOf('https://s3.test/open?prefix=p/', () => page);
@@ -80,12 +80,12 @@ test.each([
   ['a notice as the second page', '', ({ search }) => (search ? '<html>Slow down' : truncated), "a bucket's listing"],
   ['a cut', '', () => resultOf(objectOf('a'), objectOf('b')).slice(0, -40), 'ends in the middle'],
   ['an object without a key', '', () => resultOf(objectOf('a'), '<Contents/>'), 'without a key'],
-])('a listing with %s is incomplete', async (_case, query, site, reason) => {
+])('a listing with %s is reported as incomplete', async (_case, query, site, reason) => {
   const { paths, problem } = await listingOf(`https://b.test/${query}`, site);
   expect([paths, problem]).toEqual([['a'], expect.stringContaining(reason)]);
 });
 
-test('a pasted bucket offers the choice, and downloads as a group', async () => {
+test('a pasted bucket link offers a choice of files, and downloads as a group', async () => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => {
     const url = new URL(visit.path, site.url);

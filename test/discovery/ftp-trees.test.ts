@@ -1,4 +1,4 @@
-// Random trees in each style of FTP listing. The result is complete, or says that it is not.
+// Lists random trees in each style of FTP listing. The result must be complete or be reported as incomplete.
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
@@ -28,7 +28,7 @@ function randomOf(seed) {
   return { below, pick: (items) => items[below(items.length)] };
 }
 
-/** Each file's size is unique, so the size tells which file an item of the preview stands for. */
+/** Each file has a unique size, so the size identifies which file a preview item represents. */
 function randomTree(random) {
   const files = {};
   const fill = (folder, depth) => {
@@ -44,7 +44,10 @@ function randomTree(random) {
 
 const rejoin = (lines) => lines.map((line) => `${line}\r\n`).join('');
 
-/** Each damages the line at `index`. A cut between two lines that the server calls a success cannot be detected. */
+/**
+ * Each function damages the listing at line `index`. There is no case for a cut between two lines that the server
+ * reports as a success, because such a cut cannot be detected.
+ */
 const DAMAGES = {
   'garbled line': (lines, index, random) => ({
     text: rejoin(lines.with(index, random.pick(['?', 'ls: cannot access', lines[index].slice(0, 8), '\0\0\0']))),
@@ -60,7 +63,7 @@ const DAMAGES = {
   }),
 };
 
-test('each listing is complete, or says that it is not', async () => {
+test('every FTP listing is complete or is reported as incomplete', async () => {
   const [client, ftp] = [startClient(), await startMockFtp()];
   async function preview() {
     const { items, problem } = await client
@@ -81,7 +84,7 @@ test('each listing is complete, or says that it is not', async () => {
       expect(await preview(), seed).toEqual({ found: all.sort(), problem: null });
 
       for (const [name, damage] of Object.entries(DAMAGES)) {
-        // An aborted listing is tried again after a pause, which would make the test slow.
+        // An aborted listing is retried after a pause, so running this case for every tree would make the test slow.
         if (name === 'aborted transfer' && number > 0) continue;
         const damaged = posix.dirname(`/${random.pick(all)[0]}`);
         ftp.damage = (text, folder) => {

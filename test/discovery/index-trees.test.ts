@@ -1,4 +1,5 @@
-// Random trees, served in several styles of index. A listing is complete, or it says that it is not.
+// Lists random trees served in several styles of directory index. The result must be complete or be reported as
+// incomplete.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FULL_MATRIX } from '../support/matrix.ts';
@@ -16,7 +17,7 @@ const slash = ({ isFolder }) => (isFolder ? '/' : '');
 const table = (cells) => `<table>${cells.map((cell) => `<tr><td>${cell}</td><td>2 kB</td></tr>`).join('')}</table>`;
 const MENU = `<div>${['Home', 'News', 'Shop', 'Help', 'Jobs'].map((name) => link(`/${name.toLowerCase()}`, name)).join('')}</div>`;
 
-/** Each renders a folder, whose path is empty or ends in a slash. */
+/** Each function renders the index of a folder. The folder's path is empty or ends in a slash. */
 const STYLES = {
   lines: (folder, entries) =>
     page(
@@ -53,9 +54,9 @@ const STYLES = {
   },
 };
 
-/** Each answers in place of one page of the listing. */
+/** Each function sends a faulty response in place of one page of the listing. */
 const FAULTS = {
-  // The cut is before the end of the page's last link.
+  // The page is always truncated before the end of its last link.
   cut: (visit, html, share) => sendHtml(visit, html.slice(0, Math.floor(html.lastIndexOf('</a>') * share))),
   notice: (visit) => sendHtml(visit, page('Slow down', '<p>Too many requests. Try again later.</p>')),
   words: (visit) => visit.reply(200, { 'content-type': 'text/plain' }, 'Too many requests'),
@@ -97,7 +98,7 @@ function entriesOf(tree, folder) {
   return [...new Set(names)].map((name) => ({ name: name.replace('/', ''), isFolder: name.endsWith('/') }));
 }
 
-test('a random tree is listed in full, or the listing says that it is incomplete', async () => {
+test('a random tree is listed completely, or the listing is reported as incomplete', async () => {
   const client = startClient();
   let scene = null;
   const site = await startSite((visit) => {
@@ -137,9 +138,10 @@ test('a random tree is listed in full, or the listing says that it is incomplete
       const isDamaged = drawn.fault && drawn.fault.page < scene.pages.length;
       if (!isDamaged) return void expect([paths, preview.problem, preview.leftOut]).toEqual([files, null, []]);
       expect(files).toEqual(expect.arrayContaining(paths));
-      // A group without files fails.
+      // An empty result needs no further check, because a group without files fails.
       if (paths.length === 0 || paths.length === files.length) return;
-      // A page that is cut just after its list looks like a hand-written page, and is reported without failing.
+      // A page that is truncated just after its list looks like a hand-written page. The missing end tag is reported,
+      // but the listing does not fail.
       const lacksEndTag = preview.leftOut.some(({ reason }) => reason.includes('no end tag'));
       expect(preview.problem !== null || (drawn.fault.kind === 'cut' && lacksEndTag)).toBe(true);
     }),

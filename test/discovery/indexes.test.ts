@@ -1,4 +1,5 @@
-// How the links of an index or a page are read. Each case is a small site, and the test previews its first page.
+// Tests how the links of a directory index or a web page are interpreted. Each case is a small site, and the test
+// previews its first page.
 import { expect, test } from 'vitest';
 import { anchors, numbered, startIndex } from '../support/indexes.ts';
 import { sample } from '../support/matrix.ts';
@@ -15,8 +16,9 @@ const FILE = Symbol('a file');
 const NOT_AN_INDEX = 'in place of the index';
 
 /**
- * `site` maps each path and query to its page, to FILE, to a redirect or to a status. Any other link answers 404.
- * `leftOut` maps each reported path to a part of its reason, and `fails` says that the listing is incomplete.
+ * `site` maps each path and query to a page, to FILE, to a redirect or to a status. Any other link returns 404.
+ * `leftOut` maps each reported path to a part of its reason. `fails` is true if the listing must be reported as
+ * incomplete.
  */
 const CASES = {
   'a name without an extension, below a menu': {
@@ -534,7 +536,7 @@ const CASES = {
   },
 };
 
-test('each link of a page is taken, reported, or no entry', async () => {
+test('each link on a page is listed, reported as left out, or ignored because it is not an entry', async () => {
   const client = startClient();
   for (const [name, { start = '/d/', site: answers, paths, leftOut = {}, fails = false }] of Object.entries(CASES)) {
     const site = await startSite((visit) => {
@@ -567,7 +569,7 @@ test('each link of a page is taken, reported, or no entry', async () => {
   }
 });
 
-test('a list that offers a next page for ever ends soon after its last file', async () => {
+test('an index that always links to a next page ends soon after its last file', async () => {
   const site = await startSite((visit) =>
     visit.reply(
       200,
@@ -579,7 +581,7 @@ test('a list that offers a next page for ever ends soon after its last file', as
   expect(site.visits).toHaveLength(5);
 });
 
-test('an index of many names without extensions is not asked about each name', async () => {
+test('an index with many names that have no extension does not cause a request for every name', async () => {
   const site = await startIndex(numbered(500, (n) => `blob${n}`));
   expect(await startClient().previewPaths({ url: site.url })).toHaveLength(500);
   expect(site.visits).toHaveLength(201);
@@ -600,7 +602,7 @@ const OVERSIZED = [
   ],
 ];
 
-test.each(sample(OVERSIZED))('a listing with %s ends at its limit', async (_case, pageFor, limit, requests) => {
+test.each(sample(OVERSIZED))('a listing with %s stops at its limit', async (_case, pageFor, limit, requests) => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.reply(200, { 'content-type': 'text/html' }, pageFor(visit)));
   const { status, error } = await ann.downloadGroup({ url: site.url });

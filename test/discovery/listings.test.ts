@@ -40,7 +40,7 @@ const SAVED = Object.keys(TREE)
 const useServer = sharedServer();
 
 test.each(INDEX_SERVERS)(
-  'an index of %s is fetched with its folders and dates, and again only what is new',
+  'an index served by %s is fetched with its folders and dates, and a second download fetches only new files',
   async (server) => {
     const { ann } = await useServer();
     const { root, url } = await serveTree(server, {
@@ -68,7 +68,7 @@ test.each(INDEX_SERVERS)(
   },
 );
 
-test('an FTP folder is fetched with its login, and again only what is new', async () => {
+test("an FTP folder is fetched with the link's login, and a second download skips existing files", async () => {
   const [{ ann }, ftp] = [await useServer(), await startVsftpd({ tls: 'off' })];
   writeTree(ftp.root, { 'above.txt': 'no', ...under('pub', TREE) });
   const url = `ftp://ftp:${encodeURIComponent(FTP_LOGIN.password)}@127.0.0.1:${ftp.port}/pub`;
@@ -100,7 +100,7 @@ test.each(['sftp', 'webdav', 's3', 'folder'])(
   },
 );
 
-test('links never lead above the folder or to another site, and their paths stay inside the target', async () => {
+test('index links above the folder or to another site are not followed, and saved paths stay inside the target folder', async () => {
   const { ann } = await useServer();
   const other = await startSite((visit) => visit.reply(500));
   const site = await startSite((visit) => {
@@ -150,7 +150,7 @@ test('links never lead above the folder or to another site, and their paths stay
   expect(site.visits.map(({ path }) => path).filter((path) => !path.startsWith('/data/'))).toEqual(['/secret/']);
 });
 
-test('a folder that holds itself is followed to the limit of depth, and the group says so', async () => {
+test('a folder that contains itself is followed up to the depth limit, and the group reports the limit', async () => {
   const { ann } = await useServer();
   const { root, url } = await serveTree('nginx', { 'loop/a.txt': 'a' });
   symlinkSync('.', join(root, 'loop/again'));
@@ -160,7 +160,7 @@ test('a folder that holds itself is followed to the limit of depth, and the grou
 });
 
 test.each(['sftp', 'folder'])(
-  'on a connection of type %s, a linked folder is left out, and a linked file taken',
+  'on a connection of type %s, a symlinked folder is left out and a symlinked file is listed',
   async (kind) => {
     const { ann, partner } = await withPartner(kind);
     writeTree(partner.root, { 'out/a.txt': 'a', 'private/b.txt': 'b' });
@@ -176,14 +176,14 @@ test.each([
   [{ include: ['**/*.csv'], exclude: ['x/y/'] }, ['a.csv', 'x/b.csv']],
   [{ exclude: ['x/**', '*.{txt,md}'] }, ['a.csv']],
   [{ only: ['x/y/c.csv', 'gone'] }, ['x/y/c.csv']],
-])('%j chooses %j', async (choice, paths) => {
+])('the filter %j selects %j', async (choice, paths) => {
   const { ann } = await useServer();
   const site = await startIndex({ 'a.csv': '', 'a.txt': '', 'x/b.csv': '', 'x/y/c.csv': '' });
   expect(await ann.previewPaths({ url: site.url, ...choice })).toEqual(paths);
   expect(site.sent).toEqual([]);
 });
 
-test("a page's files may be anywhere, and the user's login and headers stay with its site", async () => {
+test("a page may link to files on other sites, and the user's login and headers are sent only to the page's site", async () => {
   const { ann } = await useServer();
   const cdn = await startSite((visit) => visit.file(noise(KiB, visit.path)));
   const site = await startSite((visit) => {
@@ -215,13 +215,13 @@ test.each([
   ['/v1/[2025-2026]/[a-b].csv', ['2025/a.csv', '2025/b.csv', '2026/a.csv', '2026/b.csv']],
   ['/x[0-20:10].bin?key=[5-1]', ['x0.bin', 'x10.bin', 'x20.bin']],
   ['/get.csv?page=[9-10]', ['get 9.csv', 'get 10.csv']],
-])('the range %s stands for %j, and its preview asks nobody', async (path, paths) => {
+])('the range %s expands to %j, and its preview makes no request', async (path, paths) => {
   const site = await startSite((visit) => visit.reply(500));
   expect(await startClient().previewPaths({ url: site.url + path })).toEqual(paths);
   expect(site.visits).toEqual([]);
 });
 
-test('what cannot be a group is refused with its cause', async () => {
+test('a request that cannot form a group is refused with the reason', async () => {
   const { ann } = await useServer();
   const site = await startSite((visit) => (visit.path === '/a.iso' ? visit.file(noise(KiB)) : visit.reply(404)));
   await expect(ann.call('addGroup', { body: { url: `${site.url}/[1-999][1-999]` } })).rejects.toThrow(
@@ -241,7 +241,7 @@ test('what cannot be a group is refused with its cause', async () => {
   expect(site.visits.map(({ path }) => path)).not.toContain('/unasked/');
 });
 
-test('episodes of RSS and Atom are named by date and title, in the charset of their feed', async () => {
+test("RSS and Atom episodes are named by date and title, and decoded with the document's charset", async () => {
   const client = startClient();
   const rss = rssOf([
     { guid: 'c', title: 'Zwölf: AC/DC', day: '2026-03-02', url: '/play?id=3' },
@@ -272,7 +272,7 @@ test.each([
       `<hash type="sha-256">${hash}</hash><pieces type="sha-256"><hash>${'0'.repeat(64)}</hash></pieces>${urls}`,
   ],
   [3, (hash, urls) => `<verification><hash type="sha256">${hash}</hash></verification><resources>${urls}</resources>`],
-])('a Metalink %i gives hashes and mirrors', async (_version, inside) => {
+])('a Metalink of version %i provides hashes and mirrors', async (_version, inside) => {
   const { ann } = await useServer();
   const body = noise(50 * KiB);
   const site = await startSite((visit) => {
@@ -292,7 +292,7 @@ test.each([
   expect(site.visits.map(({ path }) => path)).toEqual(['/a.meta4', '/dead', '/stale', '/good']);
 });
 
-test('a repository on a mock of the Hugging Face Hub is listed page by page, and checked by its hashes', async () => {
+test('a repository on a mock of the Hugging Face Hub is listed page by page, and its files are verified by their hashes', async () => {
   const weights = noise(10 * KiB);
   const tree = '/api/datasets/acme/corpus/tree/main/v2';
   const hub = await startSite((visit) => {
@@ -322,7 +322,7 @@ test('a repository on a mock of the Hugging Face Hub is listed page by page, and
   );
 });
 
-test('a SHA256SUMS verifies the files beside and below it, also if it is not among those chosen', async () => {
+test('a SHA256SUMS file verifies the files in and below its folder, even if it is not selected itself', async () => {
   const { ann } = await useServer();
   const sums = `${hashOf('a')}  a.txt\n${hashOf('b')} *./sub/b.txt\n${hashOf('other')}  c.txt\n`;
   const site = await startIndex({ SHA256SUMS: sums, 'a.txt': 'a', 'sub/b.txt': 'b', 'c.txt': 'c', 'd.txt': 'd' });
@@ -349,7 +349,7 @@ test.each([
   ['/login.zip', 'web_page', expect.stringContaining('probably a login')],
   ['/news.xml', undefined, undefined],
   ['/real[1-2].bin', undefined, undefined],
-])('a pasted %s ends with %s', async (path, code, message) => {
+])('downloading the pasted link %s ends with the error code %s', async (path, code, message) => {
   const { ann } = await useServer();
   const feeds = {
     'feed.xml': rssOf([{ guid: 'a', title: 'A', day: 0, url: '/a.mp3' }]),

@@ -13,7 +13,7 @@ test('a size is exact only if the Metalink gives a number', async () => {
   expect(files.map(({ size, isSizeExact }) => isSizeExact && size)).toEqual([9999, 0, false, false, false]);
 });
 
-test('thousands of pieces and mirrors hide neither the hash nor the best link', async () => {
+test('the hash and the best link are found among thousands of pieces and mirrors', async () => {
   const pieces = `<pieces type="sha-256">${`<hash>${'0'.repeat(64)}</hash>`.repeat(3000)}</pieces>`;
   const mirrors = '<url priority="9">https://slow.test/a</url>'.repeat(3000);
   const rest = `<url priority="1">https://best.test/a</url><hash type="sha-256">${HASH}</hash><size>7</size>`;
@@ -22,7 +22,7 @@ test('thousands of pieces and mirrors hide neither the hash nor the best link', 
   expect([links, files[0].source.mirrors.length]).toEqual([['https://best.test/a'], 16]);
 });
 
-test('a Metalink that is cut at any place says so', async () => {
+test('a Metalink that is truncated at any position is reported as incomplete', async () => {
   const whole = `<metalink>${file('a')}<!-- b -->${file('b')}</metalink>`;
   for (let length = '<metalink'.length; length < whole.length - 1; length++)
     expect((await list(whole.slice(0, length))).problem, whole.slice(0, length)).toContain('ends in the middle');
@@ -34,7 +34,7 @@ test.each([
   [(file('b') + file('c')).replace(/<\/file><file.*?>/, ''), 'XML is damaged'],
   [file('b').replace(/<file.*?>/, ''), 'XML is damaged'],
   [file('b', '<![CDATA[') + file('c', '<![CDATA[]]><url>https://a.test/c</url>'), 'XML is damaged'],
-])('a file that cannot be taken makes the listing incomplete, case %#', async (other, reason) => {
+])('an unusable file entry makes the listing incomplete, case %#', async (other, reason) => {
   const { paths, problem } = await list(`<metalink><publisher><url>/</url></publisher>${other}${file('a')}</metalink>`);
   expect([paths, problem]).toEqual([['a'], expect.stringContaining(reason)]);
 });

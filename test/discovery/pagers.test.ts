@@ -1,4 +1,4 @@
-// Links that change the size of a page, and further pages that redirect.
+// Tests links that change the page size, and later pages that redirect.
 import { expect, test } from 'vitest';
 import { anchors } from '../support/indexes.ts';
 import { listingOf } from '../support/listing-of.ts';
@@ -14,15 +14,18 @@ const index = (names, pager = '') => html('Index of /d', `<pre>${anchors(...name
 const redirect = (location) => ({ status: 302, headers: { location } });
 const list = (site) => listingOf('http://127.0.0.1/d/', site);
 
-test.for(SIZE_PARAMETERS)('a chooser for %s beside a pager is ignored', async (name) => {
-  const { paths, leftOut, problem } = await list(({ searchParams: query }) => {
-    const [size, page] = [Number(query.get(name) ?? 2), Number(query.get('p') ?? 1)];
-    const chooser = link(`?${name}=25`, 25) + link(`?${name}=50`, 'Show 50');
-    const pager = [1, 2, 3].map((number) => link(`?p=${number}&${name}=${size}`, number)).join('');
-    return index(FILES.slice((page - 1) * size, page * size), chooser + pager);
-  });
-  expect({ paths: paths.sort(), leftOut, problem }).toEqual({ paths: FILES, leftOut: [], problem: null });
-});
+test.for(SIZE_PARAMETERS)(
+  'page-size links that use the parameter %s are ignored when there is a pager',
+  async (name) => {
+    const { paths, leftOut, problem } = await list(({ searchParams: query }) => {
+      const [size, page] = [Number(query.get(name) ?? 2), Number(query.get('p') ?? 1)];
+      const chooser = link(`?${name}=25`, 25) + link(`?${name}=50`, 'Show 50');
+      const pager = [1, 2, 3].map((number) => link(`?p=${number}&${name}=${size}`, number)).join('');
+      return index(FILES.slice((page - 1) * size, page * size), chooser + pager);
+    });
+    expect({ paths: paths.sort(), leftOut, problem }).toEqual({ paths: FILES, leftOut: [], problem: null });
+  },
+);
 
 test.for(['50', 'Show 50', 'Show all', 'Show more', 'Show 2 more', 'Load more…'])(
   'the files behind the link "%s" are listed, or the link is reported',
@@ -41,7 +44,7 @@ test.for(['50', 'Show 50', 'Show all', 'Show more', 'Show 2 more', 'Load more…
   },
 );
 
-test('the last page of a pager may have a size chooser', async () => {
+test('page-size links on the last page of a pager are ignored', async () => {
   const chooser = link('?limit=50', 50);
   const site = { '/d/': index(['a.zip'], chooser + link('?page=2', 'Next')), '/d/?page=2': index(['b.zip'], chooser) };
   expect(await list(site)).toMatchObject({ paths: ['a.zip', 'b.zip'], leftOut: [], problem: null });
@@ -75,13 +78,13 @@ test.for([
       '/d/index.php': index(['a.zip']),
     },
   ],
-])('a listing fails if a further page %s', async ([, pages]) => {
+])('a listing fails if a later page %s', async ([, pages]) => {
   const { problem } = await list({ '/d/': FIRST, '/d/s/': SUB, ...pages });
   expect(problem).toMatch('in place of the next page');
 });
 
 test.for(['/d/2/', '/d/page/2/list.html', '/d/2/index.html', '/d/page-2-of-2.html', '/d/list.php?after=a'])(
-  'a further page that redirects to %s is read',
+  'a later page that redirects to %s is read',
   async (location) => {
     const site = { '/d/': index(['a.zip'], link('?page=2', 2)), '/d/?page=2': redirect(location) };
     const { paths, problem } = await list({ ...site, [location]: index([], link('/d/b.zip', 'b.zip')) });
@@ -89,7 +92,10 @@ test.for(['/d/2/', '/d/page/2/list.html', '/d/2/index.html', '/d/page-2-of-2.htm
   },
 );
 
-test.for(['No more results.', 'Nothing to show here'])('a last page may say "%s"', async (text) => {
-  const site = { '/d/': FIRST, '/d/s/': SUB, '/d/?page=2': html('Index of /d', `<p>${text}</p>${FOOTER}`) };
-  expect(await list(site)).toMatchObject({ paths: ['a.zip', 's/b.zip'], problem: null });
-});
+test.for(['No more results.', 'Nothing to show here'])(
+  'an empty last page that says "%s" is not an error',
+  async (text) => {
+    const site = { '/d/': FIRST, '/d/s/': SUB, '/d/?page=2': html('Index of /d', `<p>${text}</p>${FOOTER}`) };
+    expect(await list(site)).toMatchObject({ paths: ['a.zip', 's/b.zip'], problem: null });
+  },
+);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { listingOf } from '../support/listing-of.ts';
 import { FULL_MATRIX } from '../support/matrix.ts';
 
-const FEED = 'https://show.test/feed';
+const RSS_URL = 'https://show.test/feed';
 
 const audio = (name) => `<enclosure url="/${name}.mp3" type="audio/mpeg" length="5000"/>`;
 const item = (n, { title = `E${n}`, guid = `g${n}`, time = `2026-03-0${n}T08:00Z`, inside = audio(n) } = {}) =>
@@ -65,10 +65,10 @@ test.each([
     2,
   ],
   ['a new address', { '/feed': rss(movedTo('/new'), item(1)), '/new': rss(item(3), item(2), item(1)) }, 2],
-  ['its own address as the new address', { '/feed': rss(movedTo(FEED), item(3), item(2), item(1)) }, 1],
+  ['its own address as the new address', { '/feed': rss(movedTo(RSS_URL), item(3), item(2), item(1)) }, 1],
   [
     'two addresses that name each other',
-    { '/feed': rss(movedTo('/new'), item(3), item(1)), '/new': rss(movedTo(FEED), item(2), item(1)) },
+    { '/feed': rss(movedTo('/new'), item(3), item(1)), '/new': rss(movedTo(RSS_URL), item(2), item(1)) },
     2,
   ],
   [
@@ -85,14 +85,14 @@ test.each([
     },
     3,
   ],
-])('a feed with %s gives each episode once', async (_case, site, requests) => {
-  const listing = await listingOf(FEED, site);
+])('an RSS feed with %s lists each episode once', async (_case, site, requests) => {
+  const listing = await listingOf(RSS_URL, site);
   expect([namesOf(listing), listing.leftOut, listing.requests.length]).toEqual(['1.mp3 2.mp3 3.mp3', [], requests]);
 });
 
 test('the oldest episode keeps the unnumbered name across pages', async () => {
   const news = (hour) => item(hour, { title: 'News', time: `2026-03-01T0${hour}:00Z` });
-  const listing = await listingOf(FEED, { '/feed': rss(next('/2'), news(2)), '/2': rss(news(1)) });
+  const listing = await listingOf(RSS_URL, { '/feed': rss(next('/2'), news(2)), '/2': rss(news(1)) });
   expect([namesOf(listing), listing.paths]).toEqual([
     '1.mp3 2.mp3',
     ['2026-03-01 News.mp3', '2026-03-01 News (1).mp3'],
@@ -104,21 +104,24 @@ test.each([
   ['?paged=2', rss(item(1)), 1],
   ['?paged=2', rss(next('?paged=2')), 0],
   ['?paged=1', rss(next('?paged=1'), item(1)), 0],
-])('a further page is reported only if it stands in place of another page: case %#', async (href, further, count) => {
-  const listing = await listingOf(FEED, (url) => (url.search === href ? further : rss(next(href), item(1))));
-  const reports = Array(count).fill(expect.stringContaining('earlier page again'));
-  expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', reports]);
-});
+])(
+  'a later page is reported only if it repeats an earlier page in place of a different one, case %#',
+  async (href, further, count) => {
+    const listing = await listingOf(RSS_URL, (url) => (url.search === href ? further : rss(next(href), item(1))));
+    const reports = Array(count).fill(expect.stringContaining('earlier page again'));
+    expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', reports]);
+  },
+);
 
-test('endless pages end soon if they repeat, and at the limit if they do not', async () => {
+test('endless pagination stops early if the pages repeat, and at the page limit if they do not', async () => {
   const pageOf = (url) => Number(url.searchParams.get('p'));
-  const repeating = await listingOf(FEED, (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1)));
+  const repeating = await listingOf(RSS_URL, (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1)));
   expect([namesOf(repeating), repeating.requests.length, repeating.problem]).toEqual(['1.mp3', 4, null]);
   expect(repeating.leftOut).toEqual(
     ['earlier page again', 'no new entries'].map((text) => expect.stringContaining(text)),
   );
   const growing = (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1, { guid: pageOf(url) }));
-  await expect(listingOf(FEED, growing)).rejects.toThrow('limit of 2,000 pages');
+  await expect(listingOf(RSS_URL, growing)).rejects.toThrow('limit of 2,000 pages');
 });
 
 test.each([
@@ -129,18 +132,21 @@ test.each([
   [next('ftp://show.test/other'), '', 'next page is not an HTTP or HTTPS link', true],
   [movedTo('/other'), { status: 503 }, "The feed's new address could not be read.", false],
   [movedTo('/other'), '<rss><channel>', 'ends in the middle', true],
-])('%s that gives %j leaves the episodes that were read, and a problem', async (link, other, problem, permanent) => {
-  const listing = await listingOf(FEED, { '/feed': rss(link, item(1)), '/other': other });
-  expect(namesOf(listing)).toBe('1.mp3');
-  expect(listing.report.failure).toMatchObject({ message: expect.stringContaining(problem), permanent });
-});
+])(
+  'if the link %s returns %j, the episodes already read are kept and a failure is reported',
+  async (link, other, problem, permanent) => {
+    const listing = await listingOf(RSS_URL, { '/feed': rss(link, item(1)), '/other': other });
+    expect(namesOf(listing)).toBe('1.mp3');
+    expect(listing.report.failure).toMatchObject({ message: expect.stringContaining(problem), permanent });
+  },
+);
 
 test.each([
   ['/other', { status: 410 }, "The feed's new address could not be read. show.test answered 410"],
   ['/other', '<html>For sale</html>', 'did not answer with a feed'],
   ['feed:other', '', 'new address is not an HTTP or HTTPS link'],
-])('the stale new address %s that gives %j is left out', async (address, other, reason) => {
-  const listing = await listingOf(FEED, { '/feed': rss(movedTo(address), item(1)), '/other': other });
+])('a stale new address %s that returns %j is left out without failing the listing', async (address, other, reason) => {
+  const listing = await listingOf(RSS_URL, { '/feed': rss(movedTo(address), item(1)), '/other': other });
   expect([namesOf(listing), listing.leftOut, listing.problem]).toEqual([
     '1.mp3',
     [expect.stringContaining(reason)],
@@ -152,25 +158,25 @@ test.each([
   ['a cut', rss(movedTo('/new'), item(1)).replace('</channel></rss>', '<item>'), '1.mp3 2.mp3', 'ends in the middle'],
   ['a missing page', rss(movedTo('/new'), next('/gone'), item(1)), '1.mp3 2.mp3', 'answered 404'],
   ['a busy page', rss(movedTo('/new'), next('/busy'), item(1)), '1.mp3', 'answered 503'],
-])('%s at the old address is a problem', async (_case, feed, names, problem) => {
+])('%s at the old address is reported as a problem', async (_case, feed, names, problem) => {
   const site = { '/feed': feed, '/gone': { status: 404 }, '/busy': { status: 503 }, '/new': rss(item(2), item(1)) };
-  const listing = await listingOf(FEED, site);
+  const listing = await listingOf(RSS_URL, site);
   expect([namesOf(listing), listing.problem]).toEqual([names, expect.stringContaining(problem)]);
 });
 
 test('a new address supplies the file that an entry of the old address lacks', async () => {
   const site = { '/feed': rss(movedTo('/new'), item(1, { inside: '' })), '/new': rss(item(1)) };
-  expect(namesOf(await listingOf(FEED, site))).toBe('1.mp3');
+  expect(namesOf(await listingOf(RSS_URL, site))).toBe('1.mp3');
 });
 
-test("a moved feed keeps its keys, and the new site gets none of the user's secrets", async () => {
+test("a moved RSS feed keeps its episode keys, and the new site receives none of the user's secrets", async () => {
   const site = {
     '/feed': rss(movedTo('https://host.test/new'), item(1)),
     '/new': rss(item(2), item(1, { guid: 'new' })),
   };
   const { files, requests } = await listingOf('https://me:pw@show.test/feed', site, { headers: { 'x-key': 'k' } });
   expect(requests.map(({ href, headers }) => [href, headers['x-key'], headers.authorization])).toEqual([
-    [FEED, 'k', `Basic ${btoa('me:pw')}`],
+    [RSS_URL, 'k', `Basic ${btoa('me:pw')}`],
     ['https://host.test/new', undefined, undefined],
   ]);
   expect(files.map(({ key, source }) => [key, source.url.href, source.headers])).toEqual([
@@ -184,19 +190,22 @@ test.each([
   ['?show=1&token=abc123', '?show=1', '1.mp3'],
   ['?show=1', '?show=2', '1.mp3 2.mp3'],
   ['', '?show=2', '1.mp3 2.mp3'],
-])('a feed at "%s" that names its own path with "%s" gives %s', async (query, named, names) => {
-  const listing = await listingOf(FEED + query, {
-    [`/feed${query}`]: rss(movedTo(FEED + named), item(1)),
-    [`/feed${named}`]: rss(item(2), item(1, { inside: audio('teaser') })),
-  });
-  expect([namesOf(listing), listing.leftOut]).toEqual([names, []]);
-});
+])(
+  'an RSS feed with the query "%s" whose new address is the same path with "%s" lists %s',
+  async (query, named, names) => {
+    const listing = await listingOf(RSS_URL + query, {
+      [`/feed${query}`]: rss(movedTo(RSS_URL + named), item(1)),
+      [`/feed${named}`]: rss(item(2), item(1, { inside: audio('teaser') })),
+    });
+    expect([namesOf(listing), listing.leftOut]).toEqual([names, []]);
+  },
+);
 
-test('a feed that is cut at any place says so', async () => {
+test('an RSS feed that is truncated at any position is reported as incomplete', async () => {
   const notes = `<description><![CDATA[a <b>b</b>]]></description><!-- c -->${audio(2)}`;
   const whole = rss(item(2, { inside: notes }), item(1));
   for (let length = '<rss'.length; length < whole.length - 1; length++) {
-    const { problem } = await listingOf(FEED, { '/feed': whole.slice(0, length) });
+    const { problem } = await listingOf(RSS_URL, { '/feed': whole.slice(0, length) });
     expect(problem, whole.slice(0, length)).toContain('ends in the middle');
   }
 });
@@ -204,15 +213,15 @@ test('a feed that is cut at any place says so', async () => {
 test.each([
   ['CDATA section', '<description><![CDATA[a</description>', '<description><![CDATA[b]]></description>'],
   ['comment', '<!-- a', '<!-- b -->'],
-])('an unclosed %s is reported, and no episode gets the audio of the next', async (_case, unclosed, closed) => {
+])("an unclosed %s is reported, and no episode gets the next episode's audio", async (_case, unclosed, closed) => {
   const items = [item(3, { inside: unclosed + audio(3) }), item(2, { inside: closed + audio(2) }), item(1)];
-  const listing = await listingOf(FEED, { '/feed': rss(...items) });
+  const listing = await listingOf(RSS_URL, { '/feed': rss(...items) });
   expect([listing.paths, listing.problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
 });
 
 test('an unclosed quote that hides an enclosure is reported', async () => {
   const feed = rss(item(2, { inside: `<itunes:image href="a.jpg/>${audio(2)}` }), item(1));
-  const { paths, problem } = await listingOf(FEED, { '/feed': feed });
+  const { paths, problem } = await listingOf(RSS_URL, { '/feed': feed });
   expect([paths, problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
 });
 
@@ -224,8 +233,8 @@ test.each([
   ['an item in a comment', rss(`<!-- ${item(3)} -->`, item(2), item(1))],
   ['an item without its end tag', rss(item(2).replace('</item>', ''), item(1))],
   ['text after its end', `${rss(item(2), item(1))}<br>cached`],
-])('a feed with %s is complete', async (_case, feed) => {
-  const { paths, leftOut } = await listingOf(FEED, { '/feed': feed });
+])('an RSS feed with %s is listed completely', async (_case, feed) => {
+  const { paths, leftOut } = await listingOf(RSS_URL, { '/feed': feed });
   expect([paths, leftOut]).toEqual([['2026-03-01 E1.mp3', '2026-03-02 E2.mp3'], []]);
 });
 
@@ -254,14 +263,14 @@ test.each([
   [`<enclosure url="magnet:?xt=1"/>${audio('a')}`, { 'g1 1': 'a.mp3' }, 'no HTTP or FTP link'],
   ['<enclosure url=""/>', {}, 'no HTTP or FTP link'],
   ['<link>https://show.test/post</link>', {}, 'no enclosure'],
-])('media of an entry, case %#', async (inside, taken, reason) => {
-  const { files, leftOut, problem } = await listingOf(FEED, { '/feed': rss(item(1, { inside })) });
+])('the right media files of an entry are selected, case %#', async (inside, taken, reason) => {
+  const { files, leftOut, problem } = await listingOf(RSS_URL, { '/feed': rss(item(1, { inside })) });
   expect(Object.fromEntries(files.map(({ key, source }) => [key, source.url.pathname.slice(1)]))).toEqual(taken);
   expect([leftOut, problem]).toEqual([reason ? [expect.stringMatching(`^2026-03-01 E1: .*${reason}`)] : [], null]);
   expect(files.filter(({ isSizeExact }) => isSizeExact)).toEqual([]);
 });
 
-test('Atom pages and RDF are read', async () => {
+test('paged Atom feeds and RDF feeds are read', async () => {
   const entry = (n) => `<entry><id>${n}</id><title>E${n}</title><link rel="enclosure" href="${n}.mp3"/></entry>`;
   const site = {
     '/feed': `<feed><link rel="next" href="/2"/>${entry(2)}</feed>`,
@@ -269,7 +278,7 @@ test('Atom pages and RDF are read', async () => {
     '/rdf': `<rdf:RDF><channel><title>Old</title></channel><item><title>E1</title><dc:date>2026-03-01</dc:date>
       <enc:enclosure rdf:resource="/play" enc:type="audio/mpeg" enc:length="70"/></item></rdf:RDF>`,
   };
-  expect((await listingOf(FEED, site)).paths).toEqual(['E1.mp3', 'E2.mp3']);
+  expect((await listingOf(RSS_URL, site)).paths).toEqual(['E1.mp3', 'E2.mp3']);
   expect(await listingOf('https://show.test/rdf', site)).toMatchObject({
     name: 'Old',
     files: [{ path: '2026-03-01 E1.mp3', size: 70 }],
@@ -283,5 +292,5 @@ if (FULL_MATRIX)
       '>',
       ` xml:base="/${'b'.repeat(16000)}/">`,
     );
-    await expect(listingOf(FEED, { '/feed': feed })).rejects.toThrow('characters in its links and names');
+    await expect(listingOf(RSS_URL, { '/feed': feed })).rejects.toThrow('characters in its links and names');
   });

@@ -20,7 +20,7 @@ test.each([
   ['https://www.huggingface.co/acme/net/', 'models/acme/net', 'main', '', 'https://www.huggingface.co/acme/net'],
   [`${HUB}/oldnet/tree/main/sub`, 'models/oldnet', 'main', '/sub', `${HUB}/oldnet`],
   [`${HUB}/datasets/oldset/tree/refs/pr/7`, 'datasets/oldset', 'refs%2Fpr%2F7', '', `${HUB}/datasets/oldset`],
-])('%s is listed at its commit, with the token', async (link, api, revision, folder, home) => {
+])('%s is listed at a fixed commit, and every request carries the token', async (link, api, revision, folder, home) => {
   const site = {
     [`${HUB}/api/${api}/revision/${revision}?expand=sha`]: JSON.stringify({ sha: COMMIT }),
     [`${HUB}/api/${api}/tree/${COMMIT}${folder}${TREE}`]: pageOf([entry('sub/a')]),
@@ -37,7 +37,7 @@ test.each([
   [`${HUB}/oldnet`, 'Bearer t'],
   ['https://hf.co.short.test/oldnet', undefined],
   ['https://hf.co:8443/oldnet', undefined],
-])('%s redirects to a repository, which gets the token %s', async (link, token) => {
+])('when %s redirects to a repository, the authorization header sent there is %s', async (link, token) => {
   const site = {
     '/oldnet': { status: 307, headers: { location: `${HUB}/acme/net` } },
     '/acme/net': '<html>A model</html>',
@@ -48,12 +48,15 @@ test.each([
   expect([...new Set(requests.slice(1).map(({ headers }) => headers.authorization))]).toEqual([token]);
 });
 
-test.each(['{"sha":"ab', '<html>Too many requests</html>'])('the commit %s fails the listing', async (reply) => {
-  const site = (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')]));
-  await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not answer with the repository's commit");
-});
+test.each(['{"sha":"ab', '<html>Too many requests</html>'])(
+  'the listing fails if the request for the commit returns %s',
+  async (reply) => {
+    const site = (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')]));
+    await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not answer with the repository's commit");
+  },
+);
 
-test('a mirror may answer the request for the commit with a page, but not with cut JSON', async () => {
+test('a mirror may return a web page for the commit request, but truncated JSON fails the listing', async () => {
   const hub = 'https://mirror.example';
   const list = (reply) =>
     listingOf(`${hub}/acme/net`, (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')])), {
@@ -68,7 +71,7 @@ test('a mirror may answer the request for the commit with a page, but not with c
 const listTree = (first, second) =>
   listingOf(`${HUB}/acme/net/tree/main/sub`, { [`/api/models/acme/net/tree/main/sub${TREE}`]: first, '/2': second });
 
-test('entries that cannot be taken are reported', async () => {
+test('unusable entries are reported', async () => {
   const entries = [
     entry('sub/d', 'directory'),
     entry('sub/../up'),
@@ -85,7 +88,7 @@ test.each([
   ['/2', pageOf([entry('sub/a')], '/2'), 'back to an earlier page'],
   ['/2', '[{"type":"file","pa', 'did not answer with a list'],
   ['https://other.test/2', '[]', 'another site'],
-])('a next page at %s that gives %j makes the listing incomplete', async (next, second, reason) => {
+])('a next page at %s that returns %j makes the listing incomplete', async (next, second, reason) => {
   const { paths, problem } = await listTree(pageOf([entry('sub/a')], next), second);
   expect([paths, problem]).toEqual([['a'], expect.stringContaining(reason)]);
 });
@@ -96,11 +99,11 @@ test.each([
   [429, { ratelimit: '"api";r=0;t=255', 'retry-after': '3' }, { details: { retryAfterMs: 3000 } }],
   [403, { ratelimit: '"api";r=0;t=255' }, { kind: 'permanent' }],
   [401, { 'x-error-code': 'GatedRepo' }, { message: expect.stringContaining('Accept its terms') }],
-])('a reply of %i with %j is understood', async (status, headers, error) => {
+])('status %i with the headers %j is classified correctly', async (status, headers, error) => {
   await expect(listingOf(`${HUB}/acme/net`, () => ({ status, headers }))).rejects.toMatchObject(error);
 });
 
-test('a push during a download mixes no commits, and the next download fetches only what has changed', async () => {
+test('a push during a download does not mix files from two commits, and the next download fetches only changed files', async () => {
   const [first, second] = [COMMIT, 'c2'.repeat(20)];
   const commits = { [first]: { same: 'same', edited: 'one' }, [second]: { same: 'same', edited: 'two' } };
   const sent = [];
@@ -128,7 +131,7 @@ test('a push during a download mixes no commits, and the next download fetches o
   expect([String(ann.read('edited')), sent.sort()]).toEqual(['two', ['one', 'same', 'two']]);
 });
 
-test('a listing that begins again after a push stays at its commit', async () => {
+test('a listing that restarts after a push stays at its original commit', async () => {
   let head = COMMIT;
   const hub = await startSite((visit) => {
     if (visit.path.includes('/revision/')) return visit.reply(200, {}, JSON.stringify({ sha: head }));

@@ -13,8 +13,8 @@ const HOUR = 3_600_000;
 const LATER = { startAt: '2999-01-01T00:00:00.000Z' };
 const WAITING = { status: 'queued', paused: true, restored: true };
 
-/** A server that was restored from a backup with unfinished transfers of every kind. */
-async function restored() {
+/** Starts a server that was restored from a backup containing unfinished transfers of every kind. */
+async function startRestoredServer() {
   const { server: old, ann } = await startInProcess();
   const [bob, root] = [await old.addUser('bob'), tempFolder()];
   let isStalling = true;
@@ -43,8 +43,8 @@ async function restored() {
   return { server, ann: ann.at(server), bob: bob.at(server), site, ids, root };
 }
 
-test("unfinished work waits through restarts, and at the admin's word is again what it was", async () => {
-  const { server, ann, bob, site, ids, root } = await restored();
+test('restored transfers stay held across restarts, and return to their previous state when an admin resumes them', async () => {
+  const { server, ann, bob, site, ids, root } = await startRestoredServer();
   const before = await ann.call('restore');
   expect(before).toEqual({
     restoredAt: expect.any(String),
@@ -55,7 +55,7 @@ test("unfinished work waits through restarts, and at the admin's word is again w
   expect(await bob.call('restore')).toMatchObject({ own: { transfers: 1, deliveries: 0 }, all: null });
   await server.stop();
   await server.start();
-  // The worker has had its turn at the others by the time that this one is done.
+  // By the time this download is done, the worker has had the chance to claim the held transfers.
   expect(endOf(await ann.download(`${site.url}/new`))).toBe('done');
   expect([await ann.get(ids.due), await bob.get(ids.running)]).toMatchObject([WAITING, WAITING]);
   expect([await ann.call('restore'), filesBelow(root)]).toEqual([before, []]);
@@ -71,8 +71,8 @@ test("unfinished work waits through restarts, and at the admin's word is again w
   expect(await ann.call('restore')).toMatchObject({ restoredAt: before.restoredAt, all: { transfers: 0 } });
 });
 
-test("a user decides on a single one, and the admin's cancel takes the rest", async () => {
-  const { ann, bob, ids, root } = await restored();
+test('a user can resume a single restored transfer, and an admin can cancel the rest', async () => {
+  const { ann, bob, ids, root } = await startRestoredServer();
   await bob.call('resume', { id: ids.running, body: {} });
   expect((await ann.call('resume', { id: ids.later, body: {} })).nextAttemptAt).toBe(LATER.startAt);
   expect([await ann.call('cancelRestored'), await ann.call('cancelRestored')]).toEqual([{ count: 2 }, { count: 0 }]);
@@ -82,8 +82,8 @@ test("a user decides on a single one, and the admin's cancel takes the rest", as
   expect(await ann.ended(ids.due)).toMatchObject({ status: 'done', restored: false });
 });
 
-test('a delivery that had failed is not sent by "retry all" alone', async () => {
-  const { ann, ids } = await restored();
+test('a restored delivery that had failed is held again after "retry all" instead of being sent', async () => {
+  const { ann, ids } = await startRestoredServer();
   await ann.call('resumeRestored');
   await ann.call('retryFailed');
   expect(await ann.get(ids.failed)).toMatchObject(WAITING);
@@ -91,7 +91,7 @@ test('a delivery that had failed is not sent by "retry all" alone', async () => 
   expect(endOf(await ann.ended(ids.failed))).toBe('done');
 });
 
-test('a crash is no restore, but a backup put over the crashed data is', async () => {
+test('a crash is not treated as a restore, but a backup copied over the crashed data is', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const { id } = await ann.queue('http://127.0.0.1:9/a', LATER);
   await server.stop('SIGKILL');
@@ -107,7 +107,7 @@ test('a crash is no restore, but a backup put over the crashed data is', async (
   expect(await ann.get(id)).toMatchObject(WAITING);
 });
 
-test('a database that is older than its folder is a restore, and so is one declared to be', async () => {
+test('a database that is older than its data folder is treated as a restore, and "restored hold" declares a restore', async () => {
   const { server, ann } = await startInProcess();
   const { id } = await ann.queue('http://127.0.0.1:9/a', LATER);
   await server.stop();
@@ -125,7 +125,7 @@ test('a database that is older than its folder is a restore, and so is one decla
   expect(await ann.get(id)).toMatchObject(WAITING);
 });
 
-test('every transfer of a long queue is held', async () => {
+test('every transfer in a long queue is held after a restore', async () => {
   const { server, ann } = await startInProcess();
   const queued = { status: 'queued', ended_at: null, due_at: Date.parse(LATER.startAt) };
   await server.withDatabase((database) =>

@@ -12,11 +12,11 @@ const OTHER_KEY = 'another key, of more than thirty-two characters';
 const LATER = { startAt: '2999-01-01T00:00:00Z' };
 
 const keyOf = (server) => join(server.dataDir, 'secret.key');
-const forgetKeyRecord = (server) =>
+const clearKeyCheck = (server) =>
   server.withDatabase(({ read }) => read.updateTable('installation').set({ key_check: null }).execute());
 const resetKey = (server) => new Program(server.settings).command(['reset-key']);
 
-/** A stopped server with one transfer that has a login, and a connection that has none. */
+/** Returns a stopped server with one transfer that has a login, and one connection that has no secrets. */
 async function withLogin() {
   const { server, ann } = await startInProcess();
   const site = await startSite((visit) => (visit.headers.authorization ? visit.file(noise(9)) : visit.reply(401)));
@@ -29,9 +29,9 @@ async function withLogin() {
 }
 
 describe.for(['recorded', 'not recorded'])('with a key that is %s', (record) => {
-  test('a start without it is refused, and one with it works again', async () => {
+  test('the server refuses to start without that key, and works again once the key is back', async () => {
     const { server, run } = await withLogin();
-    if (record === 'not recorded') await forgetKeyRecord(server);
+    if (record === 'not recorded') await clearKeyCheck(server);
     const [key, otherFile] = [readFileSync(keyOf(server)), join(tempFolder(), 'key')];
     const isRefused = (finding, settings) =>
       expect(server.sibling(settings).start()).rejects.toThrow(
@@ -60,7 +60,7 @@ describe.for(['recorded', 'not recorded'])('with a key that is %s', (record) => 
   });
 });
 
-test('after reset-key, nothing runs without its login until that is entered again', async () => {
+test('after reset-key, a transfer does not run until its login is entered again', async () => {
   const { server, ann, site, link, id, run } = await withLogin();
   rmSync(keyOf(server));
   for (const _time of [1, 2]) {
@@ -82,7 +82,7 @@ test('after reset-key, nothing runs without its login until that is entered agai
   expect(endOf(await ann.download(link, { destination: 'disk' }))).toBe('done');
 });
 
-test('a key that turns up after reset-key is taken back', async () => {
+test('the original key works again if it is put back after reset-key', async () => {
   const { server, run } = await withLogin();
   const key = readFileSync(keyOf(server));
   rmSync(keyOf(server));
@@ -104,17 +104,17 @@ test.for(['missing', 'empty'])('with no stored secret, a key file that is %s is 
   expect(endOf(await ann.download(site.url, { destination: 'disk' }))).toBe('done');
 });
 
-test('secrets that were sealed with a short key, before that was refused, still open', async () => {
+test('secrets that an earlier version encrypted with a short key can still be decrypted', async () => {
   const { server, id, run } = await withLogin();
   const secrets = new SecretBox('hunter2').seal({ userInfo: 'me:secret' }, id);
   await server.withDatabase(({ read }) => read.updateTable('transfers').set({ secrets }).execute());
-  await forgetKeyRecord(server);
+  await clearKeyCheck(server);
   writeFileSync(keyOf(server), 'hunter2');
   await server.start();
   expect([endOf(await run()), server.events.some(({ event }) => event === 'key.weak')]).toEqual(['done', true]);
 });
 
-test('a new installation does not take an empty file for its key', async () => {
+test('a new installation replaces an empty key file with a generated key', async () => {
   const server = new InProcess();
   writeFileSync(keyOf(server), '');
   await server.start();

@@ -15,12 +15,12 @@ async function expectLeasesToWork({ ann, server }, holder) {
   return server.events.filter(({ event }) => event === 'redis.down');
 }
 
-test('a Redis Cluster of one node keeps the leases of several downloads', async () => {
+test('a single-node Redis Cluster holds the leases of several downloads', async () => {
   const [node] = await startRedisCluster(1);
   expect(await expectLeasesToWork(await startInProcess({ TOWLINE_REDIS_URL: node.url }), node)).toEqual([]);
 });
 
-test('any node leads to the one with the keys, also after another has taken over', async () => {
+test('any Redis Cluster node redirects to the node that holds the keys, even after a failover', async () => {
   const [first, second] = await startRedisCluster(2);
   const world = await startInProcess({ TOWLINE_REDIS_URL: second.url });
   expect(await expectLeasesToWork(world, first)).toEqual([]);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { INVOICE, withPartner } from '../support/partner-setting.ts';
 import { startProgram } from '../support/towline.ts';
 
-test('the command line uses it and the API does not; it follows a rename, and keeps its connection from being removed', async () => {
+test('the default location applies to the command line but not the API, follows a rename, and prevents removing its connection', async () => {
   const { server, ann, partner, site, id, proper } = await withPartner('folder', { start: startProgram });
   const get = (...args) => server.command(['get', ...args], { env: { TOWLINE_TOKEN: ann.token } });
   await expect(ann.call('changeDefaultLocation', { body: { destination: 'nas', folder: '' } })).rejects.toThrow(

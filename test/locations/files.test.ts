@@ -12,7 +12,7 @@ async function withFiles(...paths) {
   return { server, ann, content };
 }
 
-test('a folder lists its folders first, in natural order, a page at a time', async () => {
+test('a folder listing is paged and sorted naturally, with folders first', async () => {
   const { ann } = await withFiles('ep10.mp3', 'ep9.mp3', 'zoo/a', 'Alpha.txt');
   expect((await ann.call('listFolder', { query: {} })).items.map(({ name }) => name)).toEqual([
     'zoo',
@@ -26,7 +26,7 @@ test('a folder lists its folders first, in natural order, a page at a time', asy
   });
 });
 
-test('making, renaming and deleting never overwrite', async () => {
+test('creating a folder or renaming never overwrites, and the root folder cannot be deleted', async () => {
   const { ann } = await withFiles('a.txt', 'b.txt', 'full/c.txt');
   await ann.call('makeFolder', { body: { path: '', name: 'empty' } });
   for (const [path, name] of [
@@ -50,7 +50,7 @@ test('making, renaming and deleting never overwrite', async () => {
   expect(ann.files()).toEqual(['Größe #1/c.txt', 'z.txt']);
 });
 
-test('a file is served as an attachment that cannot run, with ranges', async () => {
+test('a file is served as a sandboxed attachment, with range support', async () => {
   const { content } = await withFiles('.hidden/ü "100%".html');
   const response = await content('.hidden/ü "100%".html', { headers: { range: 'bytes=1-6' } });
   expect([response.status, await response.text()]).toEqual([206, 'script']);
@@ -63,7 +63,7 @@ test('a file is served as an attachment that cannot run, with ranges', async () 
   expect((await content('.hidden/ü "100%".html', { headers: { range: 'bytes=999-' } })).status).toBe(416);
 });
 
-test("no path or link leads to another user's files, or the server's", async () => {
+test("no path or symlink gives access to another user's files or the server's files", async () => {
   const { server, ann, content } = await withFiles('mine.txt', '../bob/his.txt');
   symlinkSync(join(server.dataDir, 'files/bob'), join(ann.home, 'shortcut'));
   const statuses = await Promise.all(
@@ -83,10 +83,10 @@ test("no path or link leads to another user's files, or the server's", async () 
   await expect(ann.call('listFolder', { query: { path: 'shortcut' } })).rejects.toMatchObject({ code: 'not_found' });
 });
 
-const chosen = async (user, query = {}) =>
+const listEntries = async (user, query = {}) =>
   (await user.call('listFolder', { query })).items.map(({ path, stamp }) => ({ path, stamp }));
 
-test('a listing is searched below its folder, sorted, and opened at an entry', async () => {
+test('a folder listing can be searched recursively, sorted, and opened at a given entry', async () => {
   const { ann } = await withFiles(
     'Café.txt',
     'deep/er/old cafe menu.txt',
@@ -94,15 +94,15 @@ test('a listing is searched below its folder, sorted, and opened at an entry', a
     '.towline-mine',
     `.towline-${'a'.repeat(16)}.${randomUUID()}`,
   );
-  const paths = async (query) => (await chosen(ann, query)).map(({ path }) => path);
+  const paths = async (query) => (await listEntries(ann, query)).map(({ path }) => path);
   expect(await paths({ search: 'CAFE .txt' })).toEqual(['Café.txt', 'deep/er/old cafe menu.txt']);
   expect(await paths({ sort: 'size', descending: true })).toEqual(['deep', '.towline-mine', 'Café.txt', 'b.txt']);
   expect(await ann.call('listFolder', { query: { at: 'Café.txt', limit: 2 } })).toMatchObject({ offset: 2, total: 4 });
 });
 
-test('a move, a rename or a deletion that is sent twice is done once, and spares what has taken the name', async () => {
+test('a repeated move, rename or deletion is applied once, and does not touch a newer file with the same name', async () => {
   const { ann } = await withFiles('a.txt', 'b.txt', 'box/c.txt');
-  const [box, a, b] = await chosen(ann);
+  const [box, a, b] = await listEntries(ann);
   for (const _time of [1, 2]) {
     expect(await ann.call('moveFiles', { body: { entries: [box, a], to: 'new/place' } })).toEqual({ refused: [] });
     await ann.call('renameFile', { body: { ...b, name: 'z.txt' } });
@@ -115,7 +115,7 @@ test('a move, a rename or a deletion that is sent twice is done once, and spares
   expect(ann.files()).toEqual(['a.txt', 'new/place/a.txt', 'new/place/box/c.txt']);
 });
 
-test('nothing is moved out through a link', async () => {
+test('files cannot be moved into or out of a home through a symlink', async () => {
   const { server, ann } = await withFiles('mine.txt', '../bob/his.txt');
   symlinkSync(join(server.dataDir, 'files/bob'), join(ann.home, 'shortcut'));
   await expect(

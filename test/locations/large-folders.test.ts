@@ -28,7 +28,7 @@ describe('a WebDAV listing', () => {
     expect([total, items[10].name]).toEqual([1100, 'é10']);
   });
 
-  test('keeps names to the letter, however they are escaped', async () => {
+  test('preserves names exactly, however they are escaped', async () => {
     const hrefs = ['/007', '/a&amp;b&#233;', '/<![CDATA[b&amp;]]>', '/c&d', '/e%20'];
     const { items } = await browse(hrefs.map((href) => resource(href)).join('') + TOP);
     expect(items.map(({ name }) => name)).toEqual(['007', 'a&bé', 'b&amp;', 'c&d', 'e ']);
@@ -44,7 +44,7 @@ describe('a WebDAV listing', () => {
   });
 });
 
-test('an S3 listing that never ends is given up', async () => {
+test('an endless S3 listing is aborted', async () => {
   const { ann } = await startInProcess();
   const objects = `<Contents><Key>${'k'.repeat(100_000)}</Key><Size>1</Size><LastModified/></Contents>`.repeat(20);
   const page = `<ListBucketResult>${objects}<NextContinuationToken>more</NextContinuationToken></ListBucketResult>`;
@@ -54,7 +54,7 @@ test('an S3 listing that never ends is given up', async () => {
   await expect(ann.call('browseConnection', { id, query: {} })).rejects.toThrow('too large to list');
 });
 
-test("a folder of a user's files is paged, counted and deleted in batches, and no link is followed", async () => {
+test("a large folder in a user's home is paged, measured and deleted in batches, without following symlinks", async () => {
   const { ann } = await startInProcess();
   const [folder, outside] = [join(ann.home, 'in'), tempFolder()];
   const names = Array.from({ length: 1200 }, (_, index) => `file ${index}`);

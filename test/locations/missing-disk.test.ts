@@ -7,7 +7,11 @@ import { tempFolder } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-/** The root is a link, which "unmounting" points at a bare folder: on the parent file system, or as in a container. */
+/**
+ * Adds a server folder whose root is a symlink. Pointing the symlink at an empty folder simulates unmounting.
+ * `bareParent` decides where that folder is: on the parent file system, or on the disk's own file system, as in a
+ * container.
+ */
 async function withDisk(bareParent, settings = {}) {
   const { server, ann } = await startInProcess();
   const [root, disk, bare] = [join(tempFolder(), 'media'), tempFolder('/dev/shm'), tempFolder(bareParent)];
@@ -29,32 +33,35 @@ test.for([
   ['its mount is gone', undefined, {}],
   ['a container shows an empty folder', '/dev/shm', {}],
   ['the mount of a drop folder is gone', undefined, { direct: true }],
-])('the rest of a group waits when %s, with one alert, also through a restart', async ([, bareParent, settings]) => {
-  const { server, ann, disk, bare, mount, hook, held } = await withDisk(bareParent, settings);
-  let isArmed = true;
-  const site = await startSite((visit) => {
-    if (visit.path === '/part07' && isArmed) mount(bare);
-    visit.file(Buffer.from(visit.path));
-  });
-  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/part[01-20]`, destination: 'media' } });
-  await expect.poll(held).toContain('The disk of "media" is not mounted');
-  await server.stop();
-  await server.start();
-  await expect(ann.call('makeFolder', { query: { location: 'media' }, body: { path: '', name: 'x' } })).rejects.toThrow(
-    'not mounted',
-  );
-  expect([readdirSync(bare), (await ann.group(id)).endedAt]).toEqual([[], null]);
+])(
+  'the rest of a group waits when %s, even across a restart, and only one alert is sent',
+  async ([, bareParent, settings]) => {
+    const { server, ann, disk, bare, mount, hook, held } = await withDisk(bareParent, settings);
+    let isArmed = true;
+    const site = await startSite((visit) => {
+      if (visit.path === '/part07' && isArmed) mount(bare);
+      visit.file(Buffer.from(visit.path));
+    });
+    const { id } = await ann.call('addGroup', { body: { url: `${site.url}/part[01-20]`, destination: 'media' } });
+    await expect.poll(held).toContain('The disk of "media" is not mounted');
+    await server.stop();
+    await server.start();
+    await expect(
+      ann.call('makeFolder', { query: { location: 'media' }, body: { path: '', name: 'x' } }),
+    ).rejects.toThrow('not mounted');
+    expect([readdirSync(bare), (await ann.group(id)).endedAt]).toEqual([[], null]);
 
-  isArmed = false;
-  mount(disk);
-  server.clock.skip(2000);
-  expect((await ann.groupEnded(id)).files).toMatchObject({ total: 20, failed: 0 });
-  await expect.poll(() => filesBelow(disk).length).toBe(20);
-  await expect.poll(() => hook.messages().map(({ type }) => type)).toEqual(['connection.held']);
-  expect([readdirSync(bare), await held()]).toEqual([[], undefined]);
-});
+    isArmed = false;
+    mount(disk);
+    server.clock.skip(2000);
+    expect((await ann.groupEnded(id)).files).toMatchObject({ total: 20, failed: 0 });
+    await expect.poll(() => filesBelow(disk).length).toBe(20);
+    await expect.poll(() => hook.messages().map(({ type }) => type)).toEqual(['connection.held']);
+    expect([readdirSync(bare), await held()]).toEqual([[], undefined]);
+  },
+);
 
-test('files under the bare mount point do not pass for the disk, nor does Test; a manager can accept the folder', async () => {
+test('a mount point with stray files still counts as unmounted and fails Test, until a manager accepts the folder', async () => {
   const { ann, id, bare, mount, queue, held } = await withDisk(undefined);
   writeFileSync(join(bare, 'stray'), '');
   mount(bare);
@@ -66,7 +73,7 @@ test('files under the bare mount point do not pass for the disk, nor does Test; 
   await expect.poll(() => readdirSync(bare)).toEqual(['a', 'stray']);
 });
 
-test('a folder that is emptied, copied elsewhere on its disk, or replaced by a collector is not missing', async () => {
+test('a folder that is emptied, copied elsewhere on its disk, or replaced by a program that collects its files is not reported as missing', async () => {
   const { ann, disk, mount, queue } = await withDisk('/dev/shm');
   const download = async (name) => endOf(await ann.ended((await queue(name)).id));
   await download('a');
@@ -83,7 +90,7 @@ test('a folder that is emptied, copied elsewhere on its disk, or replaced by a c
   expect(endOf(await drop.ann.ended((await drop.queue('b')).id))).toBe('done');
 });
 
-test('a disk that goes while the site is asked gets nothing staged, and an edit neither ends the wait nor alerts again', async () => {
+test('nothing is staged if the disk is unmounted while the site is responding, and editing the connection neither ends the hold nor alerts again', async () => {
   const { ann, id, bare, mount, hook, held, queue } = await withDisk(undefined);
   const saved = await ann.ended((await queue('saved')).id);
   const site = await startSite((visit) => {

@@ -19,7 +19,7 @@ async function setUp() {
 }
 
 test.for(['in', 'Ünï 😀', `${'x'.repeat(200)}/${'y'.repeat(100)}`])(
-  'transfers follow the folder "%s", and not one whose name begins alike',
+  'transfers follow a move of the folder "%s", and those in a folder with a similar name are unaffected',
   async (folder) => {
     const { ann, site, saved } = await setUp();
     const [inside, beside] = [
@@ -40,7 +40,7 @@ test.for(['in', 'Ünï 😀', `${'x'.repeat(200)}/${'y'.repeat(100)}`])(
   },
 );
 
-test("a file that is deleted, or replaced from outside, is gone; one that was only touched is not; nobody else's is served", async () => {
+test("a deleted or externally replaced file counts as gone, a touched file does not, and another user's file is not served", async () => {
   const { server, ann, site, saved } = await setUp();
   const [a, b, c, d] = await Promise.all([...'abcd'].map((name) => ann.download(`${site.url}/${name}`)));
   await ann.call('deleteFile', { query: { path: 'a' } });
@@ -54,7 +54,7 @@ test("a file that is deleted, or replaced from outside, is gone; one that was on
   expect([await saved(d.id), await saved(d.id, await server.addUser('bob'))]).toEqual(['/d', 404]);
 });
 
-test('"Download again" goes to where the file was last, once for each key', async () => {
+test('"Download again" saves to the file\'s last path, once per idempotency key', async () => {
   const { ann, site } = await setUp();
   const { id } = await ann.download(`${site.url}/a`, { folder: 'in' });
   await ann.call('renameFile', { body: { path: 'in/a', name: 'b' } });
@@ -64,7 +64,7 @@ test('"Download again" goes to where the file was last, once for each key', asyn
   expect([second.id, (await ann.ended(first.id)).path, ann.files()]).toEqual([first.id, 'in/b', ['in/b']]);
 });
 
-test('a copy that waits to be sent follows its file under its own name, and fails if that is deleted', async () => {
+test('a queued copy follows a rename of its source but keeps its own name, and fails if the source is deleted', async () => {
   const { ann } = await setUp();
   await ann.call('addConnection', { body: { name: 'bank', type: 'folder', root: tempFolder() } });
   ann.write('a.txt', 'meant');
@@ -84,14 +84,14 @@ test('a copy that waits to be sent follows its file under its own name, and fail
   expect(endOf(await ann.get(next))).toBe('failed source_missing');
 });
 
-test('a file that was verified must be the same when it is downloaded again', async () => {
+test('a verified file must match the same checksum when it is downloaded again', async () => {
   const { ann } = await setUp();
   const site = await startSite((visit) => visit.file(Buffer.from(`version ${visit.number}`)));
   const { id } = await ann.download(`${site.url}/a`, { checksum: hashOf(Buffer.from('version 1')) });
   expect(endOf(await ann.ended((await ann.call('again', { id })).id))).toBe('failed checksum_mismatch');
 });
 
-test('a transfer whose file was removed from outside does not follow the next of that name', async () => {
+test('a transfer whose file was replaced externally does not follow the new file with that name', async () => {
   const { ann, site } = await setUp();
   const { id } = await ann.download(`${site.url}/report`);
   ann.write('report', 'of another month');
@@ -99,7 +99,7 @@ test('a transfer whose file was removed from outside does not follow the next of
   expect(await ann.get(id)).toMatchObject({ name: 'report', fileGone: true });
 });
 
-test('more transfers than one transaction takes follow their folder through two renames that overlap', async () => {
+test('transfers follow their folder through two overlapping renames, even if there are too many for one transaction', async () => {
   const { server, ann } = await setUp();
   const rows = Array.from({ length: 450 }, (_, number) => transferRow(ann, number, { path: `podcasts/${number}` }));
   await server.withDatabase((database) => database.write((sql) => sql.insertInto('transfers').values(rows).execute()));
@@ -110,10 +110,10 @@ test('more transfers than one transaction takes follow their folder through two 
   expect((await ann.call('list', { query: { search: 'heard/' } })).total).toBe(450);
 });
 
-test('a name that Files would hide is refused, and none comes about by cleaning', async () => {
+test('a name that Files would hide is refused, and sanitizing a name never produces a hidden name', async () => {
   const { ann, site } = await setUp();
   for (const field of ['name', 'folder'])
     await expect(ann.queue(`${site.url}/a`, { [field]: '.towline-a' })).rejects.toThrow('cannot begin with');
-  // An invisible mark is dropped from a name.
+  // Sanitizing removes the invisible character at the start of this name.
   expect((await ann.download(`${site.url}/a`, { name: '\u200e.towline-a' })).path).toBe('_.towline-a');
 });

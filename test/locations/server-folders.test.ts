@@ -11,13 +11,16 @@ import { sample } from '../support/matrix.ts';
 import { tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { InProcess, Program, SHORT_LEASE } from '../support/towline.ts';
-import { around, COMMITS, startWithTrap } from '../support/trap.ts';
+import { beforeAndAfter, COMMITS, startWithTrap } from '../support/trap.ts';
 
 const FILM = noise(300 * KiB);
-/** One that this process may give, and by preference not its own. */
+/** A Unix group that this process may assign to files. If possible, it is not the process's primary group. */
 const GROUP = process.getuid() === 0 ? 4242 : process.getgroups().at(-1);
 
-/** Its folder is on another file system than the data folder. Links with "slow" in them stop half way, the first time. */
+/**
+ * Adds a server folder on a different file system from the data folder. Links that contain "slow" stall partway on the
+ * first request.
+ */
 async function withMedia(settings = {}, server = new InProcess()) {
   const root = join(tempFolder('/dev/shm'), 'media');
   mkdirSync(root);
@@ -48,7 +51,7 @@ async function withMedia(settings = {}, server = new InProcess()) {
   };
 }
 
-test('a download is staged on its own disk, out of sight, and published by link, with the data disk full', async () => {
+test('a download is staged in a hidden folder on the destination disk and published by hard link, even if the data disk is full', async () => {
   const full = (path) =>
     path.startsWith('/dev/shm') ? diskUsage(path) : Promise.resolve({ freeBytes: 0, totalBytes: 900 * MiB });
   const { server, ann, root, site, halfFetched } = await withMedia({}, new InProcess({}, { diskUsage: full }));
@@ -71,7 +74,7 @@ test('a download is staged on its own disk, out of sight, and published by link,
 });
 
 test.each([{ direct: true }, { temporaryName: '{name}.part' }])(
-  'a drop folder with %j gets nothing of the staging',
+  'nothing is staged inside a drop folder with %j',
   async (settings) => {
     const server = new InProcess();
     const { ann, root, halfFetched } = await withMedia(settings, server);
@@ -81,7 +84,7 @@ test.each([{ direct: true }, { temporaryName: '{name}.part' }])(
   },
 );
 
-test('files and new folders get its mode and group, or the group that their folder hands down', async () => {
+test("files and new folders get the server folder's mode and group, or inherit the group of a setgid parent", async () => {
   const { ann, root, download, change } = await withMedia({ fileMode: '640', group: String(GROUP) });
   await download('a.mkv', { folder: 'films/2026' });
   await ann.call('makeFolder', { query: { location: 'media' }, body: { path: '', name: 'music' } });
@@ -102,7 +105,7 @@ test('files and new folders get its mode and group, or the group that their fold
   await expect(change({ fileMode: '444' })).rejects.toThrow('such as 664');
 });
 
-test('bytes go on after the folder is renamed and pointed elsewhere, and those of a removed one are swept', async () => {
+test('a download resumes after its server folder is renamed and given a new root, and the staged files of a removed server folder are deleted', async () => {
   const { server, ann, root, site, halfFetched, change } = await withMedia();
   const [kept, dropped, other] = [await halfFetched('slow.mkv'), await halfFetched('slow2.mkv'), tempFolder()];
   await change({ name: 'films', root: other });
@@ -120,7 +123,7 @@ test('bytes go on after the folder is renamed and pointed elsewhere, and those o
   expect(endOf(await ann.get(dropped))).toBe('cancelled user');
 });
 
-test('a download for a folder that is away is saved when the folder is back', async () => {
+test('a download to an unavailable server folder is saved when the folder is back', async () => {
   const { ann, root, queue } = await withMedia({}, new InProcess({ TOWLINE_DELIVERY_RETRY_DELAYS: '1h' }));
   await ann.call('changeUser', { id: ann.id, body: { quotaBytes: null } });
   rmSync(root, { recursive: true });
@@ -135,7 +138,7 @@ test('a download for a folder that is away is saved when the folder is back', as
 test.each([
   ['not there', () => {}],
   ['an empty mount point', mkdirSync],
-])('bytes that it holds are waited for while it is %s', async (_state, leave) => {
+])('a download staged in a server folder waits while that folder is %s, and then resumes', async (_state, leave) => {
   const { ann, root, site, halfFetched } = await withMedia({}, new InProcess({ TOWLINE_RETRY_DELAYS: '1h' }));
   const [id, away] = [await halfFetched('slow.mkv'), join(tempFolder('/dev/shm'), 'away')];
   renameSync(root, away);
@@ -147,7 +150,7 @@ test.each([
   expect([endOf(await ann.ended(id)), site.visits.map(({ from }) => from > 0)]).toEqual(['done', [false, true]]);
 });
 
-test('a folder that holds another server folder is neither moved nor deleted, and a collected file is not gone', async () => {
+test('a folder that contains another server folder cannot be moved or deleted, and a collected file is not marked as gone', async () => {
   const { ann, root, download } = await withMedia({ marker: '{name}.done' });
   const query = { location: 'media' };
   const { id } = await download('a.mkv', { folder: 'films/new' });
@@ -158,7 +161,7 @@ test('a folder that holds another server folder is neither moved nor deleted, an
   expect((await ann.get(id)).fileGone).toBe(false);
 });
 
-test('it is managed in Files, where its transfers and a default location follow their files', async () => {
+test('a server folder can be managed in Files, and its transfers and a default location follow renames', async () => {
   const { server, ann, root, download } = await withMedia();
   const query = { location: 'media' };
   const { id } = await download('a.mkv', { folder: 'new' });
@@ -186,7 +189,7 @@ test('it is managed in Files, where its transfers and a default location follow 
   await expect(ann.call('listFolder', { query })).rejects.toThrow('that you may use');
 });
 
-test('a group keeps its dates there, and again asks only whether its files have changed', async () => {
+test("a group keeps its files' dates in a server folder, and a second download skips unchanged files", async () => {
   const { ann, root } = await withMedia();
   const site = await startIndex({ a: '1', 'x/b': '2' });
   await ann.downloadGroup({ url: site.url, destination: 'media' });
@@ -194,7 +197,7 @@ test('a group keeps its dates there, and again asks only whether its files have 
   expect([site.sent.length, statSync(join(root, 'x/b')).mtime.getUTCFullYear()]).toEqual([2, 2025]);
 });
 
-test('a webhook gets one event for each file that is written, also of a group, and the page lists none', async () => {
+test("a webhook receives one file.saved event per written file, including a group's files, and the alert list shows none", async () => {
   const { ann, download } = await withMedia();
   const [hook, site] = [
     await startHook(),
@@ -221,7 +224,7 @@ test('a webhook gets one event for each file that is written, also of a group, a
   expect((await ann.call('listAlerts')).items).toEqual([]);
 });
 
-test('an event that the webhook fails on stands aside for the later ones', async () => {
+test('an event that the webhook rejects does not block later events', async () => {
   const { ann, download } = await withMedia({}, new InProcess({ TOWLINE_RETRY_DELAYS: '10ms' }));
   const heard = [];
   const hook = await startSite(async (visit) => {
@@ -235,24 +238,27 @@ test('an event that the webhook fails on stands aside for the later ones', async
 });
 
 const CRASHES = [
-  ...around(...COMMITS.slice(2), 'fdatasync', 'link').map((step) => [step, 1]),
-  ...around('commit of queued', 'commit of running', 'link').map((step) => [step, 2]),
+  ...beforeAndAfter(...COMMITS.slice(2), 'fdatasync', 'link').map((step) => [step, 1]),
+  ...beforeAndAfter('commit of queued', 'commit of running', 'link').map((step) => [step, 2]),
   ...[1, 2, 3].map((time) => ['after fsync', time]),
 ];
 
-test.each(sample(CRASHES, 2))('a crash %s (%i) leaves one whole file and nothing else', async (step, time) => {
-  const server = new Program(SHORT_LEASE);
-  const { ann, root, queue } = await withMedia({}, server);
-  await server.stop();
-  await startWithTrap(server, step, { time });
-  await queue('a.mkv').catch(() => {});
-  expect(await server.process.ended).toBe('SIGKILL');
-  for (const name of filesBelow(root).filter((path) => !path.startsWith('.')))
-    expect(readFileSync(join(root, name))).toEqual(FILM);
-  await server.start();
-  // The step may have been another write's, before this one was stored.
-  if ((await ann.count()) === 0) await queue('a.mkv');
-  await until('the end', async () => (await ann.count('done')) === 1);
-  await expect.poll(() => filesBelow(root)).toEqual(['a.mkv']);
-  expect([readFileSync(join(root, 'a.mkv')), server.staged()]).toEqual([FILM, []]);
-});
+test.each(sample(CRASHES, 2))(
+  'a crash %s (occurrence %i) leaves one complete file and nothing else',
+  async (step, time) => {
+    const server = new Program(SHORT_LEASE);
+    const { ann, root, queue } = await withMedia({}, server);
+    await server.stop();
+    await startWithTrap(server, step, { time });
+    await queue('a.mkv').catch(() => {});
+    expect(await server.process.ended).toBe('SIGKILL');
+    for (const name of filesBelow(root).filter((path) => !path.startsWith('.')))
+      expect(readFileSync(join(root, name))).toEqual(FILM);
+    await server.start();
+    // The crash may have hit a different write, before this transfer was stored.
+    if ((await ann.count()) === 0) await queue('a.mkv');
+    await until('the end', async () => (await ann.count('done')) === 1);
+    await expect.poll(() => filesBelow(root)).toEqual(['a.mkv']);
+    expect([readFileSync(join(root, 'a.mkv')), server.staged()]).toEqual([FILM, []]);
+  },
+);

@@ -21,7 +21,7 @@ describe('a full disk', () => {
     return { disk, ...(await startInProcess({}, { diskUsage })) };
   }
 
-  test('holds a file of known size before a byte is written, without troubling the site or spending the budget', async () => {
+  test('pauses a file of known size before any byte is written, without repeating the request or using up retries', async () => {
     const { disk, server, ann } = await onSmallDisk(500 * KiB);
     const site = await startSite((visit) => visit.file(FILE));
     const { id } = await ann.queue(`${site.url}/a.bin`);
@@ -36,7 +36,7 @@ describe('a full disk', () => {
     expect(await ann.ended(id)).toMatchObject({ status: 'done', error: null, attempts: 1 });
   });
 
-  test('holds one of unknown size with its bytes', async () => {
+  test('pauses a file of unknown size and keeps its downloaded bytes', async () => {
     const { disk, ann } = await onSmallDisk(700 * KiB);
     const site = await startSite((visit) => visit.file(FILE, { chunked: true, rate: 4 * MiB }));
     const { id } = await ann.queue(`${site.url}/a.bin`);
@@ -57,7 +57,7 @@ describe('a quota', () => {
     return { server, bob, race };
   }
 
-  test('is filled exactly by downloads that race', async () => {
+  test('is filled exactly by concurrent downloads', async () => {
     const { bob, race } = await withQuota(3 * MiB);
     expect((await race(10)).sort()).toEqual([...Array(3).fill('done'), ...Array(7).fill('failed quota_exceeded')]);
     expect(await bob.call('space')).toEqual({
@@ -69,7 +69,7 @@ describe('a quota', () => {
     });
   });
 
-  test('holds when their sizes are unknown', async () => {
+  test('is enforced for concurrent downloads of unknown size', async () => {
     const { server, bob, race } = await withQuota(2.5 * MiB, { chunked: true });
     const ends = await race(8);
     expect(bob.files().length).toBeLessThanOrEqual(2);
@@ -77,7 +77,7 @@ describe('a quota', () => {
     expect(server.staged()).toEqual([]);
   });
 
-  test('counts files that were put there by other means, and makes room when one is deleted', async () => {
+  test('counts files added outside Towline, and frees space when such a file is deleted', async () => {
     const { bob, race } = await withQuota(1.5 * MiB);
     mkdirSync(join(bob.home, 'old'), { recursive: true });
     writeFileSync(join(bob.home, 'old/by-hand'), FILE);
@@ -87,7 +87,7 @@ describe('a quota', () => {
   });
 });
 
-test('a file in the place of the folder fails the transfer, and a retry needs no second download', async () => {
+test("a file with the target folder's name fails the transfer, and a retry does not download again", async () => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.file(FILE));
   await ann.download(`${site.url}/isos`);
@@ -102,7 +102,7 @@ test('a file in the place of the folder fails the transfer, and a retry needs no
   expect([(await ann.ended(id)).path, site.visits.length]).toEqual(['isos/a.bin', 2]);
 });
 
-test.runIf(process.platform === 'linux')("a user's folder may be on another disk", async () => {
+test.runIf(process.platform === 'linux')("a user's home may be on another disk", async () => {
   const { server, ann } = await startInProcess();
   const elsewhere = tempFolder('/dev/shm');
   symlinkSync(elsewhere, ann.home);
@@ -112,7 +112,7 @@ test.runIf(process.platform === 'linux')("a user's folder may be on another disk
   expect(hashOf(ann.read('new/a (1).bin'))).toBe(hashOf(FILE));
 });
 
-test("the admin's speed limit slows downloads, and lifting it applies at once", async () => {
+test("the admin's speed limit slows downloads, and removing it takes effect immediately", async () => {
   const { ann } = await startInProcess();
   await ann.call('changeSettings', { body: { bytesPerSecond: 20_000 } });
   const { id } = await ann.queue(`${(await startSite((visit) => visit.file(FILE))).url}/a.bin`);
@@ -121,7 +121,7 @@ test("the admin's speed limit slows downloads, and lifting it applies at once", 
   expect((await ann.ended(id)).sha256).toBe(hashOf(FILE));
 });
 
-test('a request that finds the database full is told so', async () => {
+test('a full database is reported as a no_room error', async () => {
   const { server } = await startInProcess();
   const error = await server.withDatabase(async (database) => {
     const fill = ON_POSTGRES

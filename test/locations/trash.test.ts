@@ -20,18 +20,22 @@ import { withTeam } from '../support/team.ts';
 import { startInProcess } from '../support/towline.ts';
 
 const trashOf = async (user, query) => (await user.call('listTrash', { query })).items;
-const described = async (user) => (await trashOf(user)).map(({ location, path, reason }) => [location, path, reason]);
+const trashSummary = async (user) =>
+  (await trashOf(user)).map(({ location, path, reason }) => [location, path, reason]);
 const restore = async (user, { id }) => (await user.call('restoreFromTrash', { id })).path;
 const remove = (user, path, location) => user.call('deleteFile', { query: { path, location } });
 
-/** Takes the name that a trashed file is given before it is deleted, since permissions do not stop root. */
+/**
+ * Makes deleting a trashed file fail, by occupying the name that the file is renamed to before deletion. Permissions
+ * would not work, because they do not stop root.
+ */
 function refuseDeleting(server, id) {
   const obstacle = join(server.dataDir, 'trash', `0-${id}`);
   mkdirSync(obstacle);
   return obstacle;
 }
 
-/** Each link's content is its path. */
+/** Starts a server, and a site that serves each link's path as its content. */
 async function setUp(runtime) {
   const { server, ann } = await startInProcess({}, runtime);
   const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
@@ -40,7 +44,7 @@ async function setUp(runtime) {
   return { server, ann, site, replace };
 }
 
-/** A server folder on another disk than the data folder, and the folder above it. */
+/** Adds a server folder on a different disk from the data folder. Returns its root and its parent folder too. */
 async function addFolder(ann, settings = {}) {
   const parent = tempFolder('/dev/shm');
   const root = join(parent, 'root');
@@ -49,7 +53,7 @@ async function addFolder(ann, settings = {}) {
   return { parent, root, body, id: (await ann.call('addConnection', { body })).id };
 }
 
-test('a deleted folder comes back whole, with its dates and its transfers, and only once', async () => {
+test('a deleted folder is restored completely, with its dates and its transfers, and only once', async () => {
   const { server, ann, site } = await setUp();
   const { id } = await ann.download(`${site.url}/a`, { folder: 'in/odd' });
   ann.write('in/odd: b', 'four');
@@ -81,11 +85,11 @@ test('a deleted folder comes back whole, with its dates and its transfers, and o
   ]);
 });
 
-test('a replaced file is restored beside its successor, also into a folder that has gone', async () => {
+test('a replaced file is restored next to its replacement, and a missing folder is recreated for a restore', async () => {
   const { ann, replace } = await setUp();
   const first = await replace('one', { folder: 'x' });
   for (const content of ['second', 'second']) await replace(content, { folder: 'x' });
-  expect(await described(ann)).toEqual([[null, 'x/a', 'replaced']]);
+  expect(await trashSummary(ann)).toEqual([[null, 'x/a', 'replaced']]);
   expect(await restore(ann, (await trashOf(ann))[0])).toBe('x/a (1)');
   expect([String(ann.read('x/a')), String(ann.read('x/a (1)'))]).toEqual(['/second', '/one']);
   expect(await ann.get(first.id)).toMatchObject({ path: 'x/a (1)', fileGone: false });
@@ -95,7 +99,7 @@ test('a replaced file is restored beside its successor, also into a folder that 
   expect(await restore(ann, (await trashOf(ann))[0])).toBe('x/a');
 });
 
-test('a folder with a dot in its name is numbered at the end', async () => {
+test('a restored folder with a dot in its name gets its number at the end of the name', async () => {
   const { ann } = await setUp();
   ann.write('S01.1080p/a', '');
   await remove(ann, 'S01.1080p');
@@ -103,52 +107,52 @@ test('a folder with a dot in its name is numbered at the end', async () => {
   expect(await restore(ann, (await trashOf(ann))[0])).toBe('S01.1080p (1)');
 });
 
-test.for([undefined, 'media'])(
-  'a download that was overtaken does not replace the later file in %s',
-  async (destination) => {
-    const { server, ann, site, replace } = await setUp();
-    const root = destination ? (await addFolder(ann)).root : ann.home;
-    const content = () => readFileSync(join(root, 'a'), 'utf8');
-    let answer = null;
-    const slow = await startSite((visit) => {
-      answer = () => visit.file(Buffer.from('older'));
-    });
-    const request = { name: 'a', ifExists: 'replace', destination };
-    const timed = await ann.queue(`${site.url}/timed`, {
-      ...request,
-      startAt: new Date(Date.now() + HOUR).toISOString(),
-    });
-    const { id } = await ann.queue(slow.url, request);
-    await expect.poll(() => answer).not.toBeNull();
-    await replace('newer', { destination });
-    answer();
-    expect([endOf(await ann.ended(id)), content()]).toEqual(['failed name_taken', '/newer']);
-    await ann.call('retry', { id, body: { ifExists: 'replace' } });
-    expect([endOf(await ann.ended(id)), content()]).toEqual(['done', 'older']);
-    server.clock.skip(HOUR);
-    expect([endOf(await ann.ended(timed.id)), content()]).toEqual(['done', '/timed']);
-  },
-);
+test.for([undefined, 'media'])('a superseded download does not replace the newer file in %s', async (destination) => {
+  const { server, ann, site, replace } = await setUp();
+  const root = destination ? (await addFolder(ann)).root : ann.home;
+  const content = () => readFileSync(join(root, 'a'), 'utf8');
+  let answer = null;
+  const slow = await startSite((visit) => {
+    answer = () => visit.file(Buffer.from('older'));
+  });
+  const request = { name: 'a', ifExists: 'replace', destination };
+  const timed = await ann.queue(`${site.url}/timed`, {
+    ...request,
+    startAt: new Date(Date.now() + HOUR).toISOString(),
+  });
+  const { id } = await ann.queue(slow.url, request);
+  await expect.poll(() => answer).not.toBeNull();
+  await replace('newer', { destination });
+  answer();
+  expect([endOf(await ann.ended(id)), content()]).toEqual(['failed name_taken', '/newer']);
+  await ann.call('retry', { id, body: { ifExists: 'replace' } });
+  expect([endOf(await ann.ended(id)), content()]).toEqual(['done', 'older']);
+  server.clock.skip(HOUR);
+  expect([endOf(await ann.ended(timed.id)), content()]).toEqual(['done', '/timed']);
+});
 
 test.for([
   ['another link', '/newer', 'failed name_taken', '/newer'],
   ['the same link', null, 'done', 'version 2'],
-])('a download that has not begun, and is overtaken by %s', async ([, laterPath, end, content]) => {
-  const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1', TOWLINE_REDIS_URL: undefined });
-  let version = 0;
-  const site = await startSite((visit) => visit.path === '/busy' || visit.file(Buffer.from(`version ${++version}`)));
-  const other = await startSite((visit) => visit.file(Buffer.from(visit.path)));
-  const busy = await ann.queue(`${site.url}/busy`);
-  const request = { name: 'a', ifExists: 'replace' };
-  const { id } = await ann.queue(`${site.url}/latest`, request);
-  const url = laterPath ? other.url + laterPath : `${site.url}/latest`;
-  const later = await ann.call('prepare', { body: { url, ...request } });
-  await (await ann.fetch(`/transfers/${later.id}/start`, { method: 'POST' })).text();
-  await ann.call('cancel', { id: busy.id });
-  expect([endOf(await ann.ended(id)), String(ann.read('a'))]).toEqual([end, content]);
-});
+])(
+  'a download that has not started and is superseded by %s leaves the newest content in place',
+  async ([, laterPath, end, content]) => {
+    const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1', TOWLINE_REDIS_URL: undefined });
+    let version = 0;
+    const site = await startSite((visit) => visit.path === '/busy' || visit.file(Buffer.from(`version ${++version}`)));
+    const other = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+    const busy = await ann.queue(`${site.url}/busy`);
+    const request = { name: 'a', ifExists: 'replace' };
+    const { id } = await ann.queue(`${site.url}/latest`, request);
+    const url = laterPath ? other.url + laterPath : `${site.url}/latest`;
+    const later = await ann.call('prepare', { body: { url, ...request } });
+    await (await ann.fetch(`/transfers/${later.id}/start`, { method: 'POST' })).text();
+    await ann.call('cancel', { id: busy.id });
+    expect([endOf(await ann.ended(id)), String(ann.read('a'))]).toEqual([end, content]);
+  },
+);
 
-test('a changed start time decides which file is the later one', async () => {
+test('a changed start time decides which download counts as newer', async () => {
   const { server, ann, site, replace } = await setUp();
   const inHours = (hours) => new Date(server.clock.now() + hours * HOUR).toISOString();
   let answer = null;
@@ -170,7 +174,7 @@ test('a changed start time decides which file is the later one', async () => {
   expect([endOf(await ann.ended(late.id)), String(ann.read('a'))]).toEqual(['done', '/late']);
 });
 
-test('a team does not see what was deleted before it got a folder, but an heir does', async () => {
+test("a team cannot see files deleted before it received a server folder, but a removed user's successor can", async () => {
   const { server, ann, bob, bank, bankId, proper } = await withTeam({ bob: 'manager' }, { team: null });
   await bank.put('salaries', 'secret');
   await remove(ann, 'salaries', 'bank');
@@ -186,7 +190,7 @@ test('a team does not see what was deleted before it got a folder, but an heir d
   expect(await restore(heir, item)).toBe('salaries');
 });
 
-test('a link goes to the trash as a link, and what it leads to stays', async () => {
+test('a symlink is moved to the trash as a symlink, and its target is kept', async () => {
   const { ann } = await setUp();
   ann.write('real/a', 'kept');
   symlinkSync(join(ann.home, 'real'), join(ann.home, 'link'));
@@ -198,7 +202,7 @@ test('a link goes to the trash as a link, and what it leads to stays', async () 
   expect([await trashOf(ann), ann.files()]).toEqual([[], ['real/a']]);
 });
 
-test('files expire after seven days, also those whose rows are lost, and nothing else in the folder does', async () => {
+test('trashed files expire after seven days, even if their rows are lost, and other files in the trash folder are kept', async () => {
   const { server, ann } = await setUp();
   const folder = join(server.dataDir, 'trash');
   for (const name of 'ab') ann.write(name, name);
@@ -209,11 +213,11 @@ test('files expire after seven days, also those whose rows are lost, and nothing
   await Promise.all([server.clock.rounds('expired trash', 0), server.clock.skip(HOUR / 4)]);
   expect(await trashOf(ann)).toHaveLength(2);
   server.clock.skip(2 * HOUR);
-  await expect.poll(() => described(ann)).toEqual([[null, 'b', 'deleted']]);
+  await expect.poll(() => trashSummary(ann)).toEqual([[null, 'b', 'deleted']]);
   await expect.poll(() => readdirSync(folder).sort()).toEqual([(await trashOf(ann))[0].id, '2020-notes'].sort());
 });
 
-test('emptying spares what came after the list was read, and other locations', async () => {
+test('emptying the trash keeps items added after the list was read, and items of other locations', async () => {
   const { server, ann } = await setUp();
   const { root } = await addFolder(ann);
   writeFileSync(join(root, 'm'), '');
@@ -226,10 +230,10 @@ test('emptying spares what came after the list was read, and other locations', a
   await ann.call('emptyTrash', { body: { until: (await trashOf(ann))[1].removedAt } });
   expect((await trashOf(ann)).map(({ path }) => path)).toEqual(['b', 'm']);
   await ann.call('deleteFromTrash', (await trashOf(ann, { location: 'media' }))[0]);
-  expect(await described(ann)).toEqual([[null, 'b', 'deleted']]);
+  expect(await trashSummary(ann)).toEqual([[null, 'b', 'deleted']]);
 });
 
-test('a file that the disk refuses to delete stays listed and restorable, and the other files go', async () => {
+test('a file that cannot be deleted stays listed and restorable, and the other files are deleted', async () => {
   const { server, ann } = await setUp();
   const entries = Array.from({ length: 80 }, (_, number) => ({ path: `f${number}` }));
   for (const { path } of entries) ann.write(path, path);
@@ -246,7 +250,7 @@ test('a file that the disk refuses to delete stays listed and restorable, and th
   expect([await trashOf(ann), readdirSync(join(server.dataDir, 'trash')), ann.files().length]).toEqual([[], [], 1]);
 });
 
-test('the trash counts towards no quota, but a restored file does', async () => {
+test('the trash does not count towards the quota, but a restored file does', async () => {
   const { server, site } = await setUp();
   const bob = await server.addUser('bob', { quotaBytes: 10 });
   await bob.download(`${site.url}/first`);
@@ -259,8 +263,11 @@ test('the trash counts towards no quota, but a restored file does', async () => 
   expect((await bob.call('space')).usedBytes).toBe(6);
 });
 
-describe('a disk that needs room', () => {
-  /** Beyond the room that downloads leave free, it holds 1,000 KiB. Three files of 300 KiB are in its trash. */
+describe('the trash on a disk that needs free space', () => {
+  /**
+   * The disk holds 1,000 KiB in addition to the space that downloads must leave free. Three files of 300 KiB are in its
+   * trash.
+   */
   async function withFullTrash() {
     const disk = { otherBytes: 0 };
     const diskUsage = async () => {
@@ -281,20 +288,20 @@ describe('a disk that needs room', () => {
     return { server, ann, disk, left: async () => (await trashOf(ann)).map(({ path }) => path).join('') };
   }
 
-  test('loses the oldest files that a download needs, whoever downloads', async () => {
+  test("deletes its oldest files to free space for any user's download", async () => {
     const { server, left } = await withFullTrash();
     const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.file(noise(350 * KiB)))];
     expect([endOf(await bob.download(`${site.url}/a`)), await left()]).toEqual(['done', 'cb']);
   });
 
-  test('loses the next file if the oldest cannot be deleted', async () => {
+  test('deletes the next file if the oldest cannot be deleted', async () => {
     const { server, ann, left } = await withFullTrash();
     refuseDeleting(server, (await trashOf(ann)).at(-1).id);
     const site = await startSite((visit) => visit.file(noise(350 * KiB)));
     expect([endOf(await ann.download(`${site.url}/a`)), await left()]).toEqual(['done', 'ca']);
   });
 
-  test('loses nothing for a size that is only declared, or that cannot fit', async () => {
+  test('deletes nothing for a size that is only declared, or for a file that cannot fit', async () => {
     const { ann, left } = await withFullTrash();
     const site = await startSite((visit) =>
       visit.file(noise(Number(visit.path.slice(1)) * KiB), { fault: { at: 10 * KiB, kind: 'stall' } }),
@@ -304,7 +311,7 @@ describe('a disk that needs room', () => {
     expect(await left()).toBe('cba');
   });
 
-  test('loses the oldest files when another program fills it', async () => {
+  test('deletes its oldest files when another program fills the disk', async () => {
     const { server, disk, left } = await withFullTrash();
     disk.otherBytes = 500 * KiB;
     await Promise.all([server.clock.rounds('trash headroom', 0), server.clock.skip(10_000)]);
@@ -313,7 +320,7 @@ describe('a disk that needs room', () => {
     await expect.poll(left).toBe('c');
   });
 
-  test("loses nothing for a drop folder's file that cannot fit, which is deleted permanently", async () => {
+  test("deletes nothing for a drop folder's file that cannot fit, and that file is deleted permanently", async () => {
     const { ann, left } = await withFullTrash();
     const { parent, root } = await addFolder(ann, { direct: true });
     await ann.call('addConnection', { body: { name: 'above', type: 'folder', root: parent, direct: true } });
@@ -343,7 +350,7 @@ describe('a server folder on another disk', () => {
     },
   );
 
-  test('takes many files at once', async () => {
+  test('moves many files to its trash in one request', async () => {
     const { ann } = await setUp();
     const { root } = await addFolder(ann);
     const entries = Array.from({ length: 200 }, (_, number) => ({ path: `f${number}` }));
@@ -352,7 +359,7 @@ describe('a server folder on another disk', () => {
     expect([refused, trashIds.length, readdirSync(root)]).toEqual([[], 200, []]);
   });
 
-  test('keeps it hidden inside if there is no place beside it, and a drop folder has it copied away', async () => {
+  test("hides its trash inside itself if it cannot be put next to it, but a drop folder's trash is copied to the data folder", async () => {
     const { server, ann } = await setUp();
     const { parent, root, body, id } = await addFolder(ann);
     const foreign = tempFolder('/dev/shm');
@@ -381,17 +388,17 @@ describe('a server folder on another disk', () => {
     expect([filesBelow(root), readFileSync(join(root, 'b.mkv'), 'utf8')]).toEqual([['a.mkv', 'b.mkv'], 'b.mkv']);
   });
 
-  test('keeps a fetched source, which is never restored into another root', async () => {
+  test('trashes a source that is deleted after fetching, and never restores it into a different root', async () => {
     const { ann } = await setUp();
     const { root, body, id } = await addFolder(ann);
     writeFileSync(join(root, 'a.csv'), 'rates');
     await ann.call('send', { body: { from: 'media', path: 'a.csv', afterFetch: 'delete' } });
-    await expect.poll(() => described(ann)).toEqual([['media', 'a.csv', 'after_fetch']]);
+    await expect.poll(() => trashSummary(ann)).toEqual([['media', 'a.csv', 'after_fetch']]);
     await expect.poll(() => readdirSync(root)).toEqual([]);
     await ann.call('changeConnection', { id, body: { ...body, root: tempFolder() } });
     expect(await trashOf(ann)).toEqual([]);
     await ann.call('addConnection', { body: { ...body, name: 'again' } });
-    expect(await described(ann)).toEqual([['again', 'a.csv', 'after_fetch']]);
+    expect(await trashSummary(ann)).toEqual([['again', 'a.csv', 'after_fetch']]);
   });
 });
 
@@ -408,7 +415,7 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
     expect([ends.map(endOf), await content()]).toEqual([['failed name_taken', 'done'], 'the only copy']);
   });
 
-  test('judges "Replace it" by who pressed it, not by who sent the file', async () => {
+  test('checks "Replace it" against the role of the user who pressed it, not the sender\'s role', async () => {
     const { ann, bob, deliver, content } = await withOriginal();
     const replaceIt = async (user, { id }) => {
       await user.call('retry', { id, body: { ifExists: 'replace' } });
@@ -421,7 +428,7 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
     expect(await replaceIt(ann, await deliver(bob, 'a'))).toBe('done');
   });
 
-  test('judges a group\'s "Replace" in the same way', async () => {
+  test('checks a group\'s "Replace" against the role of the user who pressed it', async () => {
     const { ann, bob, site, content } = await withOriginal();
     const { id } = await ann.downloadGroup({ url: `${site.url}/[a-b]`, destination: 'bank' });
     const replaceAll = async (user) => {
@@ -435,7 +442,7 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
     ]);
   });
 
-  test('never has a real file emptied by a marker of the same name', async () => {
+  test('never empties a real file by writing a marker with the same name', async () => {
     const { ann, bank, bankId, proper, deliver } = await withOriginal();
     await ann.call('changeConnection', { id: bankId, body: { ...proper, marker: '{stem}.txt' } });
     for (const name of ['b.txt', 'b.csv', 'c.csv']) await deliver(ann, name);
@@ -443,7 +450,7 @@ describe.for(['folder', 'sftp'])("a team's %s connection", (kind) => {
     expect([await isEmpty('b.txt'), await isEmpty('c.txt')]).toEqual([false, true]);
   });
 
-  test('keeps a source whose sender has been demoted since asking', async () => {
+  test('does not delete a fetched source if the sender has been demoted since the request', async () => {
     const { ann, bob, setRole, content } = await withOriginal();
     await setRole('bob', 'manager');
     const body = { from: 'bank', path: 'a', afterFetch: 'delete', startAt: '2999-01-01T00:00:00Z' };

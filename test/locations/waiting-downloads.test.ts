@@ -1,4 +1,4 @@
-// What an unfinished download holds, and where it ends up.
+// Tests which quota an unfinished download counts against, and which folder its file is saved to.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -11,7 +11,7 @@ import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(300 * KiB);
 
-/** Links with "slow" in them stop after 100 KiB, the first time. */
+/** Links that contain "slow" stall after 100 KiB on the first request. */
 const startSlowSite = () =>
   startSite((visit) =>
     visit.file(FILE, { fault: visit.path.includes('slow') && !visit.from && { at: 100 * KiB, kind: 'stall' } }),
@@ -24,29 +24,32 @@ async function halfFetched(user, url, rest) {
   return user.when(id, ({ status }) => status === 'queued');
 }
 
-test.for([undefined, 'media'])('downloads follow their folder through a rename in %s', async (destination) => {
-  const { ann } = await startInProcess();
-  const root = destination ? tempFolder() : ann.home;
-  mkdirSync(join(root, 'in'), { recursive: true });
-  if (destination) await ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
-  const gate = {};
-  const renamed = new Promise((resolve) => Object.assign(gate, { open: resolve }));
-  const [slow, held] = [await startSlowSite(), await startSite((visit) => renamed.then(() => visit.file(FILE)))];
-  const paused = await halfFetched(ann, `${slow.url}/slow`, { destination, folder: 'in/sub' });
-  const later = await ann.queue(`${slow.url}/later`, { destination, folder: 'in', ...LATER });
-  const beside = await ann.queue(`${slow.url}/beside`, { destination, folder: 'in 2', ...LATER });
-  const running = await ann.queue(`${held.url}/running`, { destination, folder: 'in' });
-  await expect.poll(() => held.visits.length).toBe(1);
+test.for([undefined, 'media'])(
+  'unfinished downloads follow their folder through a rename in %s',
+  async (destination) => {
+    const { ann } = await startInProcess();
+    const root = destination ? tempFolder() : ann.home;
+    mkdirSync(join(root, 'in'), { recursive: true });
+    if (destination) await ann.call('addConnection', { body: { name: 'media', type: 'folder', root } });
+    const gate = {};
+    const renamed = new Promise((resolve) => Object.assign(gate, { open: resolve }));
+    const [slow, held] = [await startSlowSite(), await startSite((visit) => renamed.then(() => visit.file(FILE)))];
+    const paused = await halfFetched(ann, `${slow.url}/slow`, { destination, folder: 'in/sub' });
+    const later = await ann.queue(`${slow.url}/later`, { destination, folder: 'in', ...LATER });
+    const beside = await ann.queue(`${slow.url}/beside`, { destination, folder: 'in 2', ...LATER });
+    const running = await ann.queue(`${held.url}/running`, { destination, folder: 'in' });
+    await expect.poll(() => held.visits.length).toBe(1);
 
-  await ann.call('renameFile', { query: { location: destination }, body: { path: 'in', name: 'out' } });
-  gate.open();
-  for (const { id } of [paused, later, beside]) await ann.call('resume', { id, body: {} });
-  for (const { id } of [paused, later, beside, running]) await ann.ended(id);
-  await expect.poll(() => filesBelow(root)).toEqual(['in 2/beside', 'out/later', 'out/running', 'out/sub/slow']);
-  expect([held.visits.length, (await ann.call('list', { query: { search: 'out' } })).total]).toEqual([1, 3]);
-});
+    await ann.call('renameFile', { query: { location: destination }, body: { path: 'in', name: 'out' } });
+    gate.open();
+    for (const { id } of [paused, later, beside]) await ann.call('resume', { id, body: {} });
+    for (const { id } of [paused, later, beside, running]) await ann.ended(id);
+    await expect.poll(() => filesBelow(root)).toEqual(['in 2/beside', 'out/later', 'out/running', 'out/sub/slow']);
+    expect([held.visits.length, (await ann.call('list', { query: { search: 'out' } })).total]).toEqual([1, 3]);
+  },
+);
 
-test('Save with the stamp of a listing gives no other file that has taken the name', async () => {
+test('Save with a stamp from a folder listing does not return a newer file with the same name', async () => {
   const { ann } = await startInProcess();
   ann.write('a', 'listed');
   const [{ stamp }] = (await ann.call('listFolder')).items;
@@ -74,7 +77,7 @@ test("bytes that are staged for a team count against their sender's quota", asyn
   expect((await bob.call('space')).keptBytes).toBe(0);
 });
 
-test('a paused download to a server folder counts against no quota', async () => {
+test('a paused download to a server folder does not count against any quota', async () => {
   const { ann } = await startInProcess();
   const site = await startSlowSite();
   await ann.call('changeUser', { id: ann.id, body: { quotaBytes: 350 * KiB } });
@@ -84,7 +87,7 @@ test('a paused download to a server folder counts against no quota', async () =>
   expect(endOf(await ann.download(`${site.url}/a`))).toBe('done');
 });
 
-test('a group that is still listing follows its folder through a rename', async () => {
+test('a group that is still being listed follows its folder through a rename', async () => {
   const { ann } = await startInProcess();
   ann.write('in/old', '');
   let answer = null;

@@ -24,7 +24,7 @@ async function asPkcs7({ certPath }) {
   return readFileSync(`${certPath}.p7c`);
 }
 
-test('a chain without its intermediates is completed, but only up to an authority that is trusted', async () => {
+test('missing intermediate certificates are fetched, but the chain must still end at a trusted authority', async () => {
   const published = new Map();
   const publisher = await startSite((visit) => {
     if (visit.path.startsWith('/moved')) return visit.redirect(visit.path.slice('/moved'.length));
@@ -35,7 +35,10 @@ test('a chain without its intermediates is completed, but only up to an authorit
   const root = await makeCertificate(undefined, { subject: 'root' });
   const { ann } = await startProgram({ NODE_EXTRA_CA_CERTS: root.certPath });
 
-  /** An authority below `above`, which is published in this form. */
+  /**
+   * Creates a certificate authority that `above` signs, and publishes its certificate in the encoding that `form`
+   * returns.
+   */
   async function authority(subject, above, form = asDer) {
     const made = await makeCertificate(undefined, { subject, issuer: above, issuerAt: above?.link });
     published.set(`/${subject}`, await form(made));
@@ -49,7 +52,8 @@ test('a chain without its intermediates is completed, but only up to an authorit
 
   const first = await authority('der', root);
   expect(await download(first)).toBe('done 1 1');
-  // It has an intermediate's name and key, but has signed itself, and so would escape that one's limits.
+  // The twin has the intermediate's name and key but is self-signed, so accepting it would bypass the intermediate's
+  // constraints.
   const real = await authority('real', root);
   const twin = await makeCertificate(undefined, { subject: 'real', keyOf: real, issuerAt: real.link });
   published.set('/twin', asDer(twin));
@@ -75,7 +79,7 @@ test('a chain without its intermediates is completed, but only up to an authorit
   });
 });
 
-test('an issuer is fetched only from where the address policy allows', async () => {
+test("an issuer's certificate is fetched only from an address that the address policy allows", async () => {
   const root = await makeCertificate(undefined, { subject: 'root' });
   const middle = await makeCertificate(undefined, { subject: 'middle', issuer: root });
   const publisher = await startSite((visit) => visit.reply(200, {}, asDer(middle)));

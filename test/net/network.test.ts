@@ -11,7 +11,7 @@ import { PARTNERS } from '../support/partners.ts';
 import { freePort, launch, requireProgram, untilListening } from '../support/processes.ts';
 import { onEnd, tempFolder, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { inTurn, SMALL, serving } from '../support/site-cases.ts';
+import { inSequence, SMALL, serving } from '../support/site-cases.ts';
 import { startInProcess, startProgram } from '../support/towline.ts';
 
 async function listenOnLoopback(server) {
@@ -27,7 +27,7 @@ async function listenOnLoopback(server) {
   return { port: server.address().port, sockets };
 }
 
-/** Whatever it is asked for, it goes to loopback. */
+/** Always connects to loopback, whatever host the client requested. */
 function relay(client, port) {
   client.pipe(connect(port, '127.0.0.1').on('error', () => client.destroy())).pipe(client);
 }
@@ -56,7 +56,7 @@ async function startSocksProxy() {
   return { asked, ...(await listenOnLoopback(server)) };
 }
 
-/** Squid, with the rules on ports and tunnels that it comes with. */
+/** Starts Squid with its default rules for ports and tunnels. */
 async function startSquid() {
   const [port, folder] = [await freePort(), tempFolder()];
   const settings = [
@@ -80,7 +80,7 @@ async function startSquid() {
 }
 
 describe('TLS', () => {
-  test('a trusted site is downloaded from, and one under another name is not', async () => {
+  test('a download from a trusted site works, and a certificate for another name is refused', async () => {
     const certificate = await makeCertificate('DNS:localhost');
     const { ann } = await startProgram({ NODE_EXTRA_CA_CERTS: certificate.certPath });
     const site = await startSite(serving(SMALL), certificate);
@@ -92,7 +92,7 @@ describe('TLS', () => {
     });
   });
 
-  test('an untrusted certificate and a port without TLS are explained', async () => {
+  test('an untrusted certificate and a port without TLS each produce an explanatory error', async () => {
     const { ann } = await startInProcess();
     const [untrusted, plain] = [
       await startSite(serving(SMALL), await makeCertificate()),
@@ -105,7 +105,7 @@ describe('TLS', () => {
     expect(untrusted.visits).toEqual([]);
   });
 
-  test('a cancel closes a connection that is stuck in its handshake', async () => {
+  test('a cancel closes a socket that is stuck in the handshake', async () => {
     const { ann } = await startInProcess();
     const { port, sockets } = await listenOnLoopback(createServer((socket) => socket.resume()));
     const { id } = await ann.queue(`https://127.0.0.1:${port}/a`);
@@ -115,7 +115,7 @@ describe('TLS', () => {
   });
 });
 
-test('an unknown name and a closed port are explained, after the retries', async () => {
+test('an unknown host name and a closed port each produce an explanatory error after the retries', async () => {
   const resolve = () => Promise.reject(Object.assign(new Error('no'), { code: 'ENOTFOUND' }));
   const { ann } = await startInProcess({}, { tcp: { ...systemTcp, resolve } });
   expect(await ann.download('https://tpyo.test/a')).toMatchObject({
@@ -128,7 +128,7 @@ test('an unknown name and a closed port are explained, after the retries', async
 });
 
 describe("an operator's proxy", () => {
-  test('carries HTTP and HTTPS, and is given the address that was checked', async () => {
+  test('carries HTTP and HTTPS, and receives the IP address that was checked', async () => {
     const [proxy, certificate] = [await startHttpProxy(), await makeCertificate()];
     const { ann } = await startProgram({
       TOWLINE_PROXY: `http://me:p%40ss@127.0.0.1:${proxy.port}`,
@@ -141,7 +141,7 @@ describe("an operator's proxy", () => {
     expect(sites[0].visits[0].headers['proxy-authorization']).toBeUndefined();
   });
 
-  test('that tunnels only to port 443, as Squid does, is handed plain HTTP, and caches nothing', async () => {
+  test('that tunnels only to port 443, like Squid, receives plain HTTP requests and serves nothing from its cache', async () => {
     const site = await startSite((visit) => visit.file(Buffer.from(`version ${visit.number}`)));
     const { ann } = await startInProcess({ HTTP_PROXY: await startSquid() });
     for (const _time of [1, 2]) await ann.download(`${site.url}/a?x='1'`);
@@ -149,9 +149,9 @@ describe("an operator's proxy", () => {
     expect(site.visits[0]).toMatchObject({ path: "/a?x='1'", headers: { via: expect.stringContaining('squid') } });
   });
 
-  test('that puts a cut body into proper chunks does not make it whole', async () => {
+  test('that re-encodes a truncated body as valid chunks does not make the download count as complete', async () => {
     const site = await startSite(
-      inTurn(
+      inSequence(
         (visit) => visit.raw('HTTP/1.0 200 OK\r\nETag: "1"\r\n\r\n', SMALL.subarray(0, 9000)),
         serving(SMALL, { etag: '"1"' }),
       ),
@@ -160,7 +160,7 @@ describe("an operator's proxy", () => {
     expect(await ann.download(`${site.url}/a`)).toMatchObject({ bytes: SMALL.length, lengthConfirmed: true });
   });
 
-  test('is handed a name only if all of its addresses are allowed', async () => {
+  test("receives a host name only if all of that host's addresses are allowed", async () => {
     const asked = [];
     const proxy = createHttpServer((request, response) => asked.push(request.url) && response.end(SMALL));
     const { port } = await listenOnLoopback(
@@ -172,7 +172,7 @@ describe("an operator's proxy", () => {
     expect([ends, asked]).toEqual([['done', 'failed blocked'], ['http://good.test/a']]);
   });
 
-  test('that is inherited for HTTPS leaves SFTP alone, and one that is set for Towline does not', async () => {
+  test('is not used for SFTP if it comes from HTTPS_PROXY, but is used if it comes from TOWLINE_PROXY', async () => {
     const [proxy, partner] = [await startHttpProxy(), await PARTNERS.sftp()];
     const body = { ...partner.settings(partner.port), name: 'bank' };
     const counts = [];
@@ -184,7 +184,7 @@ describe("an operator's proxy", () => {
     expect(counts).toEqual([0, 1]);
   });
 
-  test('may be SOCKS, and is passed by for hosts in NO_PROXY', async () => {
+  test('may be SOCKS, and is bypassed for hosts in NO_PROXY', async () => {
     const [proxy, far, near] = [
       await startSocksProxy(),
       await startSite(serving(SMALL)),
@@ -198,7 +198,7 @@ describe("an operator's proxy", () => {
     expect(proxy.asked).toEqual([far.host]);
   });
 
-  test('is no way round the address policy', async () => {
+  test('does not bypass the address policy', async () => {
     const [proxy, site] = [await startHttpProxy(), await startSite(serving(SMALL))];
     const { ann } = await startInProcess({
       HTTP_PROXY: `me:p%40ss@127.0.0.1:${proxy.port}`,
@@ -209,7 +209,7 @@ describe("an operator's proxy", () => {
     expect(proxy.asked).toEqual([]);
   });
 
-  test('that refuses its login is named as the cause', async () => {
+  test('that refuses the login is reported as the cause of the failure', async () => {
     const [proxy, site] = [await startHttpProxy(), await startSite(serving(SMALL))];
     const { ann } = await startInProcess({ TOWLINE_PROXY: `http://me:hunter2@127.0.0.1:${proxy.port}` });
     const { error } = await ann.download(`${site.url}/a`);

@@ -11,7 +11,7 @@ const LARGE = noise(11 * MiB);
 const SLOW_RETRIES = { TOWLINE_RETRY_DELAYS: '1h,1h', TOWLINE_DELIVERY_RETRY_DELAYS: '1h,1h' };
 const TO_PARTNER = { destination: 'partner' };
 
-/** The connection already has a transfer that waits to retry, and one whose site is silent. */
+/** Sets up a connection with two stuck transfers: one waits to retry, and the other's site never answers. */
 async function withStuckLinks(kind, { connection, request } = {}) {
   const setting = await withPartner(kind, { settings: SLOW_RETRIES, connection });
   const stuck = await startSite((visit) => visit.path === '/dead.bin' && visit.reply(503));
@@ -29,7 +29,7 @@ async function send(user, name, content = INVOICE) {
 const blockedBy = (user, { id }, earlier) => user.when(id, ({ waitingFor }) => waitingFor?.transfer?.id === earlier.id);
 
 describe.each(['folder', 'nextcloud'])('a library (%s)', (kind) => {
-  test('takes links, groups, schedules and sent files while earlier links are stuck', async () => {
+  test('receives links, groups, scheduled downloads and sent files while earlier links are stuck', async () => {
     const { ann, partner, site, deliver } = await withStuckLinks(kind);
     expect(endOf(await deliver('link.pdf'))).toBe('done');
     expect(endOf(await ann.ended((await send(ann, 'sent.pdf')).id))).toBe('done');
@@ -41,7 +41,7 @@ describe.each(['folder', 'nextcloud'])('a library (%s)', (kind) => {
     await expect.poll(() => partner.files()).toEqual(['daily.pdf', 'link.pdf', 'part1.pdf', 'part2.pdf', 'sent.pdf']);
   });
 
-  test('keeps business keys and sent files in order, and lets downloads pass them', async () => {
+  test('keeps transfers with business keys and sent files in order, but lets downloads overtake them', async () => {
     const { ann, dead, queue, deliver } = await withStuckLinks(kind, { request: { businessKey: '1' } });
     const ordered = [await queue('invoice.pdf', { businessKey: '2' }), await send(ann, 'sent.pdf')];
     for (const transfer of ordered) await blockedBy(ann, transfer, dead);
@@ -50,7 +50,7 @@ describe.each(['folder', 'nextcloud'])('a library (%s)', (kind) => {
     for (const { id } of ordered) expect(endOf(await ann.ended(id))).toBe('done');
   });
 
-  test('numbers many downloads of one name without losing any', async () => {
+  test('numbers many downloads with the same name and loses none', async () => {
     const { ann, partner } = await withPartner(kind);
     const site = await startSite((visit) => visit.file(noise(5000, visit.path)));
     const request = { ...TO_PARTNER, folder: 'new/folder', ifExists: 'keep_both' };
@@ -70,7 +70,7 @@ test.each(
     ],
     2,
   ),
-)('%s gets links and sent files in their order', async (_name, kind, connection) => {
+)('%s receives links and sent files in submission order', async (_name, kind, connection) => {
   const { ann, dead, slow, queue } = await withStuckLinks(kind, { connection });
   const [link, sent] = [await queue('link.pdf'), await send(ann, 'sent.pdf')];
   expect((await blockedBy(ann, link, dead)).waitingFor).toEqual({
@@ -84,7 +84,7 @@ test.each(
   expect((await ann.ended(link.id)).endedAt <= (await ann.ended(sent.id)).endedAt).toBe(true);
 });
 
-test('waiting downloads go on when their drop folder becomes a library', async () => {
+test('blocked downloads continue when their drop folder becomes a library', async () => {
   const { ann, id, proper, dead, queue } = await withStuckLinks('folder', { connection: { direct: true } });
   const link = await blockedBy(ann, await queue('link.pdf'), dead);
   await ann.call('changeConnection', { id, body: proper });
@@ -92,7 +92,7 @@ test('waiting downloads go on when their drop folder becomes a library', async (
 });
 
 describe('a Nextcloud', () => {
-  test('takes small downloads while large uploads use all of their slots', async () => {
+  test('receives small downloads while large uploads use all of their slots', async () => {
     const { ann, partner, deliver } = await withPartner('nextcloud');
     let uploading = 0;
     partner.onPut = (fileSize) => fileSize === LARGE.length && new Promise(() => uploading++);
@@ -107,27 +107,30 @@ describe('a Nextcloud', () => {
   test.each([
     ['in one request', noise(MiB)],
     ['in chunks', LARGE],
-  ])('that has no room for a file sent %s fails it with an alert, and takes smaller files', async (_way, content) => {
-    const { ann, partner } = await withPartner('nextcloud', { settings: SLOW_RETRIES });
-    partner.freeBytes = INVOICE.length;
-    const [large, small] = [await send(ann, 'large.bin', content), await send(ann, 'small.pdf')];
-    expect(endOf(await ann.ended(small.id))).toBe('done');
-    expect(await ann.get(large.id)).toMatchObject({
-      status: 'failed',
-      error: { code: 'quota_exceeded', httpStatus: 507, message: expect.stringContaining('raise its quota') },
-    });
-    const { items: alerts } = await ann.call('listAlerts', { query: {} });
-    expect([alerts.map(({ title }) => title), partner.files()]).toEqual([
-      ['Transfer failed: large.bin'],
-      ['small.pdf'],
-    ]);
+  ])(
+    'without space for a file sent %s fails the transfer with an alert and still receives smaller files',
+    async (_way, content) => {
+      const { ann, partner } = await withPartner('nextcloud', { settings: SLOW_RETRIES });
+      partner.freeBytes = INVOICE.length;
+      const [large, small] = [await send(ann, 'large.bin', content), await send(ann, 'small.pdf')];
+      expect(endOf(await ann.ended(small.id))).toBe('done');
+      expect(await ann.get(large.id)).toMatchObject({
+        status: 'failed',
+        error: { code: 'quota_exceeded', httpStatus: 507, message: expect.stringContaining('raise its quota') },
+      });
+      const { items: alerts } = await ann.call('listAlerts', { query: {} });
+      expect([alerts.map(({ title }) => title), partner.files()]).toEqual([
+        ['Transfer failed: large.bin'],
+        ['small.pdf'],
+      ]);
 
-    partner.freeBytes = Infinity;
-    await ann.call('retry', { id: large.id, body: {} });
-    expect(endOf(await ann.ended(large.id))).toBe('done');
-  });
+      partner.freeBytes = Infinity;
+      await ann.call('retry', { id: large.id, body: {} });
+      expect(endOf(await ann.ended(large.id))).toBe('done');
+    },
+  );
 
-  test('that has no room for a replacement keeps the old file', async () => {
+  test('without space for a replacement keeps the old file', async () => {
     const { partner, deliver } = await withPartner('nextcloud');
     await partner.put('a.pdf', 'old');
     partner.freeBytes = 10;

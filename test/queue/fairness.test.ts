@@ -34,7 +34,7 @@ function seed(server, rows) {
   );
 }
 
-/** Sends a request's headers and its first bytes, and leaves it open. */
+/** Sends a request's headers and first bytes, and leaves the request open. */
 function beginPost(user, path, length, first) {
   const headers = { authorization: `Bearer ${user.token}`, 'content-length': length };
   const sending = request(`${user.server.url}api${path}`, { method: 'POST', headers, agent: false });
@@ -53,36 +53,36 @@ describe('a batch', () => {
     ['millions of keys', () => `{"transfers":[{},{${'"a":1,'.repeat(4e6)}"a":1}]}`, /transfers\.1: .*far larger/],
     ['one huge value', () => `{"transfers":[{"headers":{"a":"${'é'.repeat(1e7)}"}}]}`, /far larger/],
     ['one huge key', () => `{"transfers":[],"${'k'.repeat(1e7)}":1}`, /^There is no field "k{1,500}…$/],
-    ['a list in place of a request', () => '{"transfers":[[0]]}', /transfers\.0: This must be an object/],
-    ['a broken request', () => '{"transfers":[{"url":}]}', /not valid JSON/],
-    ['no end', () => `{"transfers":[{"url":"${LINK}"}`, /not valid JSON/],
+    ['an array instead of a request', () => '{"transfers":[[0]]}', /transfers\.0: This must be an object/],
+    ['a malformed request', () => '{"transfers":[{"url":}]}', /not valid JSON/],
+    ['truncated JSON', () => `{"transfers":[{"url":"${LINK}"}`, /not valid JSON/],
     ['no body', () => '', /^transfers: /],
   ])('with %s is refused', async (_name, body, detail) => {
     const { ann } = await startInProcess();
     expect(await post(ann, body())).toMatchObject({ status: 400, detail: expect.stringMatching(detail) });
   });
 
-  test('of wrong requests is read up to its hundredth fault', async () => {
+  test('of invalid requests reports only the first 100 errors', async () => {
     const { ann } = await startInProcess();
     const { errors } = await post(ann, JSON.stringify({ transfers: times(10_000, () => ({})) }));
     expect(errors.map(({ field }) => field)).toEqual(times(100, (index) => `transfers.${index}.url`));
   });
 
-  test('may have quotes, brackets and backslashes in its text', async () => {
+  test('may contain quotes, brackets and backslashes in its strings', async () => {
     const { ann } = await startInProcess();
     const transfers = ['"}]', '\\', '\\"[{,'].map((a) => ({ headers: { a }, url: LINK, name: '[{,', startAt: LATER }));
     const { items } = await post(ann, JSON.stringify({ transfers }, null, 2));
     expect(items.map(({ name }) => name)).toEqual(['[{,', '[{,', '[{,']);
   });
 
-  test('that would grow threefold when stored is refused whole', async () => {
+  test('that would triple in size when stored is refused entirely', async () => {
     const { ann } = await startInProcess();
     const transfers = times(3000, () => ({ url: `${LINK}?${'漢'.repeat(3600)}` }));
     expect(await post(ann, JSON.stringify({ transfers }))).toMatchObject({ status: 413, code: 'too_large' });
     expect(await ann.count()).toBe(0);
   });
 
-  test("waits for the same user's last, and for nobody else's", async () => {
+  test("waits for the same user's previous batch, but does not block other users", async () => {
     const { ann, bob } = await withTwoUsers();
     const body = JSON.stringify({ transfers: [{ url: LINK, startAt: LATER }] });
     const slow = beginPost(ann, '/transfers/batch', body.length, body.slice(0, 5));
@@ -96,7 +96,7 @@ describe('a batch', () => {
 });
 
 describe('slots', () => {
-  test('a user with none running gets one, and only one, on a full node', async () => {
+  test('a user with no running transfer gets exactly one slot on a full node', async () => {
     const { ann, bob } = await withTwoUsers({ TOWLINE_MAX_BACKGROUND: '2' });
     const site = await startSite(() => {});
     await queueAll(
@@ -112,7 +112,7 @@ describe('slots', () => {
     expect([await ann.count('running'), await bob.count('running')]).toEqual([2, 1]);
   });
 
-  test('a free one goes to the user who holds the fewest', async () => {
+  test('a free slot goes to the user who holds the fewest', async () => {
     const { ann, bob } = await withTwoUsers({ TOWLINE_MAX_BACKGROUND: '4', TOWLINE_MAX_PER_SITE: '16' });
     const site = await startSite(() => {});
     await queueAll(ann, Array(6).fill(`${site.url}/ann`));
@@ -123,7 +123,7 @@ describe('slots', () => {
     expect((await until('the next', () => site.visits[5])).path).toBe('/bob');
   });
 
-  test("a site's cap stays exact, and its slots go in turns, also to a user who holds more elsewhere", async () => {
+  test("a site's limit is never exceeded, and its slots are shared round-robin even with a user who holds more elsewhere", async () => {
     const { ann, bob } = await withTwoUsers({ TOWLINE_MAX_PER_SITE: '1' });
     const site = await startSite((visit) => visit.number > 1 && visit.file(FILE));
     await queueAll(bob, [(await startSite(() => {})).url, (await startSite(() => {})).url]);
@@ -143,12 +143,12 @@ describe('slots', () => {
   });
 });
 
-describe('room on the disk', () => {
+describe('disk space', () => {
   const USABLE = 10_000 * MiB;
   const diskUsage = async (path) => ({ totalBytes: 1e12, freeBytes: 64 * MiB + USABLE - (await folderSize(path)) });
   const declaring = (visit, bytes) => visit.response.writeHead(200, { 'content-length': USABLE }).write(noise(bytes));
 
-  test('is not held against others by an upload that declares all of it', async () => {
+  test('an upload that declares all free space blocks only its own user', async () => {
     const { ann, bob } = await withTwoUsers({}, { diskUsage });
     beginPost(ann, '/transfers/upload?name=all.bin', USABLE, 'x');
     await until('its first byte', async () => (await ann.call('overview')).items[0]?.bytes === 1);
@@ -158,7 +158,7 @@ describe('room on the disk', () => {
     expect((await ann.when(own.id, ({ error }) => error)).error.code).toBe('disk_full');
   });
 
-  test('is held by a download while it keeps its pace, and no longer', async () => {
+  test('a download reserves space only while it keeps up its speed', async () => {
     const { server, ann, bob } = await withTwoUsers({}, { diskUsage });
     const site = await startSite((visit) => (visit.path === '/all' ? declaring(visit, 8 * MiB) : visit.file(FILE)));
     await ann.when((await ann.queue(`${site.url}/all`)).id, ({ bytes }) => bytes === 8 * MiB);
@@ -170,7 +170,7 @@ describe('room on the disk', () => {
     });
   });
 
-  test('goes back to the older download when that speeds up', async () => {
+  test('an older download gets its reservation back when it speeds up', async () => {
     const { ann, bob } = await withTwoUsers({}, { diskUsage });
     const site = await startSite((visit) =>
       visit.number === 1 ? declaring(visit, KiB) : visit.file(FILE, { rate: 10 * KiB }),
@@ -185,7 +185,7 @@ describe('room on the disk', () => {
   });
 });
 
-test("a user's 33rd upload waits for one of the others", async () => {
+test("a user's 33rd concurrent upload waits until another one ends", async () => {
   const { ann, bob } = await withTwoUsers();
   const open = times(32, (index) => beginPost(ann, `/transfers/upload?name=${index}`, 2, 'x'));
   await expect.poll(() => ann.count('running')).toBe(32);
@@ -196,7 +196,7 @@ test("a user's 33rd upload waits for one of the others", async () => {
   expect(endOf(await last)).toBe('done');
 });
 
-test("a user's WebSockets are limited, and each of them is told", async () => {
+test("a user's WebSockets are limited in number, and each receives updates", async () => {
   const { server, ann, bob } = await withTwoUsers();
   const open = (user) => openSocket(server, { authorization: `Bearer ${user.token}` });
   const sockets = await Promise.all(times(limits.socketsPerUser, () => open(ann)));
@@ -211,7 +211,7 @@ test("a user's WebSockets are limited, and each of them is told", async () => {
 });
 
 describe('a long history', () => {
-  test('is searched in steps, between which others are answered', async () => {
+  test('is searched in steps, and other requests are answered in between', async () => {
     const { server, ann, bob } = await withTwoUsers();
     await seed(
       server,
@@ -225,7 +225,7 @@ describe('a long history', () => {
     expect([isSearching, (await searching).total]).toEqual([true, 0]);
   });
 
-  test('gives every match once, in order, and is cleared whole', async () => {
+  test('returns every match once and in order, and can be cleared completely', async () => {
     const { server, ann } = await startInProcess();
     await seed(
       server,
@@ -251,7 +251,7 @@ describe('a long history', () => {
   });
 });
 
-test('a site cannot make a download keep thousands of cookies, or follow a link of any length', async () => {
+test('a site cannot make a download store thousands of cookies or follow an overlong redirect', async () => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) =>
     visit.number === 1

@@ -13,7 +13,7 @@ const queueAll = async (user, urls) =>
 const numbered = (site, prefix, count) =>
   Array.from({ length: count }, (_, number) => `${site.url}/${prefix}${number}`);
 
-/** A site that leaves its first visitor waiting until `letThrough()`, and answers all others at once. */
+/** Starts a site that holds its first request until `letThrough()` is called, and answers all others immediately. */
 async function gatedSite() {
   const site = await startSite((visit) => visit.number > 1 && visit.file(FILE));
   site.letThrough = () => site.visits[0].file(FILE);
@@ -21,7 +21,7 @@ async function gatedSite() {
 }
 
 describe('claiming', () => {
-  test('keeps to both caps, and a full site holds up no other', async () => {
+  test('respects the node limit and the site limit, and a full site does not block other sites', async () => {
     const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '5', TOWLINE_MAX_PER_SITE: '2' });
     const sites = [await startSite(() => {}), await startSite(() => {}), await startSite(() => {})];
     await Promise.all(sites.flatMap((site) => numbered(site, 'f', 6)).map((url) => ann.queue(url)));
@@ -29,7 +29,7 @@ describe('claiming', () => {
     expect([await ann.count('running'), await ann.count('queued')]).toEqual([5, 13]);
   });
 
-  test('finds work in order behind any number of transfers that cannot run', async () => {
+  test('finds runnable transfers in order behind any number of blocked ones', async () => {
     const { server, ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
     const order = [];
     const answer = (visit) => order.push(visit.path) && visit.file(FILE);
@@ -44,7 +44,7 @@ describe('claiming', () => {
     expect([order, full.visits.length]).toEqual([['/1', '/2', '/3', '/4', '/later'], 1]);
   });
 
-  test('lets users take turns', async () => {
+  test('serves users round-robin', async () => {
     const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
     const [bob, site] = [await server.addUser('bob'), await gatedSite()];
     const anns = await queueAll(ann, numbered(site, 'a', 4));
@@ -55,7 +55,7 @@ describe('claiming', () => {
     expect(site.visits.map(({ path }) => path.slice(1))).toEqual(['a0', 'b0', 'a1', 'b1', 'a2', 'a3']);
   });
 
-  test('takes first what was moved to the front', async () => {
+  test('starts transfers that were moved to the front first', async () => {
     const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '1' });
     const site = await gatedSite();
     const transfers = await queueAll(ann, numbered(site, '', 5));
@@ -66,7 +66,7 @@ describe('claiming', () => {
     expect(site.visits.map(({ path }) => path.slice(1))).toEqual(['0', '4', '3', '1', '2']);
   });
 
-  test('waits for a chosen time', async () => {
+  test("waits for a transfer's start time", async () => {
     const { server, ann } = await startInProcess();
     const site = await startSite((visit) => visit.file(FILE));
     const startAt = new Date(Date.now() + 60 * MINUTE).toISOString();
@@ -79,7 +79,7 @@ describe('claiming', () => {
 });
 
 describe('submitting', () => {
-  test('twice with one idempotency key makes one transfer for each user', async () => {
+  test('twice with the same idempotency key creates one transfer per user', async () => {
     const { server, ann } = await startInProcess();
     const [bob, site] = [await server.addUser('bob'), await startSite(() => {})];
     const submit = async (user) =>
@@ -89,7 +89,7 @@ describe('submitting', () => {
     expect(bobs).not.toBe(first);
   });
 
-  test('a batch takes all in order, or none', async () => {
+  test('a batch queues all of its transfers in order, or none', async () => {
     const { ann } = await startInProcess();
     const site = await startSite(() => {});
     await expect(queueAll(ann, [site.url, 'nonsense'])).rejects.toMatchObject({
@@ -102,7 +102,7 @@ describe('submitting', () => {
     expect((await queueAll(ann, urls)).map(({ url }) => url)).toEqual(urls);
   });
 
-  test('a batch twice with one idempotency key stores it once', async () => {
+  test('a batch twice with the same idempotency key stores it once', async () => {
     const { ann } = await startInProcess();
     const body = { transfers: numbered(await startSite(() => {}), '', 300).map((url) => ({ url })) };
     const submit = async () =>
@@ -111,7 +111,7 @@ describe('submitting', () => {
     expect([second, new Set(first).size, await ann.count()]).toEqual([first, 300, 300]);
   });
 
-  test('a NUL, a huge size and a very long host, which PostgreSQL would refuse, are no internal error', async () => {
+  test('a NUL, a huge size or a very long host, which PostgreSQL would refuse, causes no internal error', async () => {
     const { ann } = await startInProcess();
     const site = await startSite((visit) =>
       visit.raw(`HTTP/1.1 200 OK\r\ncontent-length: ${'9'.repeat(15)}\r\n\r\n`, FILE),
@@ -124,7 +124,7 @@ describe('submitting', () => {
     expect((await ann.call('list', { query: { search: '\0', cursor: '9'.repeat(15) } })).items).toHaveLength(2);
   });
 
-  test('many of one name overwrites nothing', async () => {
+  test('many files with the same name overwrites none of them', async () => {
     const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '16' });
     const site = await startSite((visit) => visit.file(Buffer.from(`\0${visit.path}`)));
     for (const { id } of await queueAll(ann, numbered(site, 'db.tar.xz?', 30))) {
@@ -137,7 +137,7 @@ describe('submitting', () => {
   });
 });
 
-test('a transient error backs off by each delay in turn, and every step is logged and kept', async () => {
+test('a transient error is retried after each configured delay, and every event is logged and stored', async () => {
   const { server, ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '10m,1h' });
   const site = await startSite((visit) => visit.reply(500));
   const { id } = await ann.queue(`${site.url}/a.bin?token=hush`);
@@ -158,7 +158,7 @@ test('a transient error backs off by each delay in turn, and every step is logge
   expect(logged().at(-1)).toMatchObject({ attempt: 3, url: `${site.url}/a.bin`, error: { httpStatus: 500 } });
 });
 
-describe('kept bytes', () => {
+describe('partially downloaded bytes', () => {
   async function failedHalfway(settings = {}) {
     const { server, ann } = await startInProcess(settings);
     const site = await startSite((visit) => {
@@ -170,14 +170,14 @@ describe('kept bytes', () => {
     return { server, ann, site, id: transfer.id };
   }
 
-  test('serve a replacement link', async () => {
+  test('are reused when the link is replaced', async () => {
     const { ann, site, id } = await failedHalfway();
     await ann.call('retry', { id, body: { url: `${site.url}/a.bin?fresh` } });
     expect((await ann.ended(id)).sha256).toBe(hashOf(FILE));
     expect([site.visits.at(-1).from, site.visits.at(-1).headers['x-key']]).toEqual([46 * KiB, 'secret']);
   });
 
-  test('serve one on another site, which gets no header that was given for the first', async () => {
+  test("are reused for a link on another site, which does not receive the first site's headers", async () => {
     const { ann, id } = await failedHalfway();
     const mirror = await startSite((visit) => visit.file(FILE));
     await ann.call('retry', { id, body: { url: `${mirror.url}/a.bin` } });
@@ -185,13 +185,13 @@ describe('kept bytes', () => {
     expect([mirror.visits[0].from, mirror.visits[0].headers['x-key']]).toEqual([46 * KiB, undefined]);
   });
 
-  test('are deleted by a cancel', async () => {
+  test('are deleted when the transfer is cancelled', async () => {
     const { server, ann, id } = await failedHalfway();
     expect((await ann.call('cancel', { id })).bytes).toBe(0);
     expect(server.staged()).toEqual([]);
   });
 
-  test('are swept after the stated time', async () => {
+  test('are deleted after TOWLINE_KEEP_PARTIAL has passed', async () => {
     const { server, ann, id } = await failedHalfway({ TOWLINE_KEEP_PARTIAL: '1h' });
     await server.stop();
     server.clock.skip(59 * MINUTE);
@@ -204,7 +204,7 @@ describe('kept bytes', () => {
     expect((await ann.get(id)).bytes).toBe(0);
   });
 
-  test('serve a pause, through a restart', async () => {
+  test('are reused after a pause and a restart', async () => {
     const { server, ann } = await startInProcess();
     const site = await startSite(stallsAtFirst);
     const { id } = await ann.queue(`${site.url}/a.bin`);
@@ -219,7 +219,7 @@ describe('kept bytes', () => {
   });
 });
 
-test('actions on all transfers touch only the right ones', async () => {
+test("bulk actions affect only the caller's transfers with the matching status", async () => {
   const { server, ann } = await startInProcess();
   let mended = false;
   const site = await startSite((visit) =>

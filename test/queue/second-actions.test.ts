@@ -11,7 +11,7 @@ import { startInProcess } from '../support/towline.ts';
 const FILE = noise(400 * KiB);
 const LATER = '2999-01-01T00:00:00.000Z';
 
-test('a batch that is matched by content is known again in any order, and only under its key', async () => {
+test('a batch matched by content is deduplicated in any order, but only under the same idempotency key', async () => {
   const { ann } = await startInProcess();
   const queue = async (key, names) => {
     const transfers = [...names].map((name) => ({ url: `http://127.0.0.1:9/${name}`, startAt: LATER }));
@@ -24,7 +24,7 @@ test('a batch that is matched by content is known again in any order, and only u
   expect(await ann.count()).toBe(4);
 });
 
-test('a pause keeps a start time, and a resume of what is not paused starts it now', async () => {
+test('pausing keeps the start time, and resuming an unpaused transfer starts it immediately', async () => {
   const [{ ann }, site] = [await startInProcess(), await startSite((visit) => visit.file(FILE))];
   const { id } = await ann.queue(`${site.url}/a`, { startAt: LATER });
   expect(await ann.call('pause', { id })).toMatchObject({ startAt: LATER, nextAttemptAt: null });
@@ -36,7 +36,7 @@ test('a pause keeps a start time, and a resume of what is not paused starts it n
 test.for([
   [300_000, 'failed quota_exceeded'],
   [500_000, 'done'],
-])('a quota of %i applies to a download that is running', async ([quotaBytes, end]) => {
+])('a new quota of %i applies to a running download', async ([quotaBytes, end]) => {
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.file(FILE, { fault: { at: 100 * KiB, kind: 'stall' } }));
   const { id } = await ann.queue(`${site.url}/a`);
@@ -46,7 +46,7 @@ test.for([
   expect(endOf(await ann.ended(id))).toBe(end);
 });
 
-test('space used includes a file as soon as it is done, and dropping spares a transfer that was retried', async () => {
+test('used space includes a file as soon as it is done, and dropping kept bytes skips a retried transfer', async () => {
   const { server, ann } = await startInProcess();
   const site = await startSite((visit) => {
     if (visit.path === '/good') return visit.file(FILE);
@@ -78,7 +78,7 @@ test('space used includes a file as soon as it is done, and dropping spares a tr
   }
 });
 
-test('days to keep history apply with the answer, but not to what keeps bytes', async () => {
+test('a new historyDays applies before the request returns, and skips transfers with kept bytes', async () => {
   const { server, ann } = await startInProcess();
   const [root, site] = [tempFolder(), await startSite((visit) => visit.file(FILE))];
   writeFileSync(join(root, 'taken'), 'another file');
@@ -91,7 +91,7 @@ test('days to keep history apply with the answer, but not to what keeps bytes', 
   expect((await ann.call('list', { query: {} })).items).toMatchObject([{ name: 'new' }, { name: 'taken' }]);
 });
 
-test("a connection's problem outlasts its renaming, and not a change of its address", async () => {
+test("a connection's problem survives a rename but is cleared by a change of address", async () => {
   const { ann } = await startInProcess();
   const body = { name: 'bank', type: 'folder', root: join(tempFolder(), 'unmounted') };
   const { id } = await ann.call('addConnection', { body });
@@ -104,7 +104,7 @@ test("a connection's problem outlasts its renaming, and not a change of its addr
   ]);
 });
 
-test("a password reset ends its account's lock-out, and no other", async () => {
+test('a password reset ends the lockout of that account only', async () => {
   const { server, ann } = await startInProcess();
   const bob = await server.addUser('bob');
   const login = (name, password) =>

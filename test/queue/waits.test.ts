@@ -10,7 +10,7 @@ import { startInProcess } from '../support/towline.ts';
 const silentSite = () => startSite(() => {});
 const reasonOf = async (user, { id }) => (await user.get(id)).waitingFor?.reason;
 
-test('a transfer waits for its start, its start time, a retry or a resume', async () => {
+test('a transfer reports that it waits to be started, for its start time, for a retry or to be resumed', async () => {
   const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '1h', TOWLINE_REDIS_URL: (await startRedis()).url });
   const site = await startSite((visit) => visit.reply(503));
   const prepared = await ann.call('prepare', { body: { url: site.url } });
@@ -26,7 +26,7 @@ test('a transfer waits for its start, its start time, a retry or a resume', asyn
   expect((await ann.call('cancel', { id: later.id })).waitingFor).toBe(null);
 });
 
-test("a download waits for its site's limit or the node's limit", async () => {
+test('a download reports that it waits for the site limit or the node limit', async () => {
   const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '2', TOWLINE_MAX_PER_SITE: '1' });
   const sites = [await silentSite(), await silentSite(), await silentSite()];
   for (const index of [0, 0, 1, 2]) await ann.queue(sites[index].url);
@@ -35,7 +35,7 @@ test("a download waits for its site's limit or the node's limit", async () => {
   expect(items.map(({ waitingFor }) => waitingFor.reason)).toEqual(['node_limit', 'site_limit']);
 });
 
-test('the files of an immediate group wait for the group, and an idle group waits as its next file does', async () => {
+test('files of an immediate group wait for the group, and an idle group reports the wait reason of its next file', async () => {
   const { ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
   const site = await silentSite();
   const { items, group } = await ann.call('queueBatch', {
@@ -47,7 +47,7 @@ test('the files of an immediate group wait for the group, and an idle group wait
   expect((await ann.group(later.group)).waitingFor.reason).toBe('start_time');
 });
 
-test('every way of reading a delivery names the connection that is on hold', async () => {
+test('every endpoint that returns a delivery names the connection that is on hold', async () => {
   const { server, ann, queue } = await withPartner('webdav', { connection: ({ wrongLogin }) => wrongLogin });
   await ann.ended((await queue('first.pdf')).id);
   const { received } = await openSocket(server, { authorization: `Bearer ${ann.token}` });
@@ -62,7 +62,7 @@ test('every way of reading a delivery names the connection that is on hold', asy
   await expect.poll(() => received.at(-1)?.waitingFor).toEqual(waitingFor);
 });
 
-test("a token that may not see a colleague's delivery is not told its name", async () => {
+test("the wait reason does not name a colleague's delivery that the token may not see", async () => {
   const { server, ann, bob, send } = await withTeam({ bob: 'operator' }, { kind: 'webdav' });
   const first = await send(ann, 'slow.pdf');
   const { id } = await send(bob, 'second.pdf');

@@ -1,4 +1,4 @@
-// What every kind of connection must do, as a destination and as a source.
+// The tests that every type of connection must pass, as a destination and as a source.
 
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
@@ -10,12 +10,12 @@ import { startSite } from '../support/site.ts';
 import { Program, SHORT_LEASE } from '../support/towline.ts';
 import { startWithTrap } from '../support/trap.ts';
 
-/** More than one chunk for Nextcloud, and more than one part for S3. */
+/** Larger than one Nextcloud chunk and one S3 part. */
 const LARGE = noise(21 * MiB);
 const AWKWARD = 'Rechnung #7 für März & Co + 100% (é).pdf';
 
 export function destinationContract(kind) {
-  test('delivers whole files under awkward names, makes folders, and writes the marker', async () => {
+  test('delivers complete files with special characters in their names, creates folders, and writes the marker', async () => {
     const { partner, server, ann, deliver } = await withPartner(kind, {
       connection: { marker: '{stem}.ok' },
       body: LARGE,
@@ -34,15 +34,15 @@ export function destinationContract(kind) {
     await expect.poll(() => [ann.files(), server.staged()]).toEqual([[], []]);
   });
 
-  test('delivers an empty file, and one with the longest name', async () => {
+  test('delivers an empty file with the longest allowed name', async () => {
     const { partner, deliver } = await withPartner(kind, { body: Buffer.alloc(0) });
-    // s3rver adds to each name on its own disk.
+    // s3rver appends a suffix to each name on its own disk, so the name is shorter for S3.
     const name = `${'n'.repeat({ s3: 200, nextcloud: 246 }[kind] ?? 251)}.csv`;
     expect((await deliver(name)).error).toBeNull();
     expect([partner.files(), (await partner.read(name)).length]).toEqual([[name], 0]);
   });
 
-  test('looks first: the same content is done, and other content of the same size needs a choice', async () => {
+  test('checks for an existing file: identical content counts as done, and different content of the same size follows ifExists', async () => {
     const { partner, ann, line, site, deliver } = await withPartner(kind);
     await partner.put('a.pdf', INVOICE);
     expect(await deliver('a.pdf')).toMatchObject({ status: 'done', delivery: 'already_there' });
@@ -60,7 +60,7 @@ export function destinationContract(kind) {
     expect([partner.files(), hashOf(await partner.read('a.pdf'))]).toEqual([['a (1).pdf', 'a.pdf'], hashOf(ANOTHER)]);
   });
 
-  test('gets nothing from a source that ends early', async () => {
+  test('delivers nothing if the source ends early', async () => {
     const { partner, ann } = await withPartner(kind);
     const site = await startSite((visit) => visit.file(INVOICE, { ranges: false, fault: { at: 60_000, kind: 'cut' } }));
     expect([endOf(await ann.download(`${site.url}/a.pdf`, { destination: 'partner' })), partner.files()]).toEqual([
@@ -80,7 +80,7 @@ export function destinationContract(kind) {
         'failed outcome_unknown',
       ],
     ]),
-  )('survives a kill %s', async ([, moment, isCollected, end]) => {
+  )('recovers from a kill %s', async ([, moment, isCollected, end]) => {
     const start = async (settings) => {
       const server = new Program({ ...settings, ...SHORT_LEASE });
       const ann = await server.addUser('ann', { admin: true });
@@ -105,7 +105,7 @@ export function destinationContract(kind) {
 }
 
 export function sourceContract(kind) {
-  test('is browsed, and is a source', async () => {
+  test('can be browsed and used as a source', async () => {
     const { partner, ann, id } = await withPartner(kind);
     await partner.put(`out #1/${AWKWARD}`, LARGE);
     await partner.put('out #1/007', Buffer.alloc(0));
@@ -130,7 +130,7 @@ export function sourceContract(kind) {
     ]);
   });
 
-  test('as a source, never gives a file that changes while it is read', async () => {
+  test('as a source, returns the new version of a file that changes while it is read', async () => {
     const { partner, ann } = await withPartner(kind);
     await ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });
     await partner.put('feed.csv', LARGE);
@@ -143,7 +143,7 @@ export function sourceContract(kind) {
 }
 
 export function networkContract(kind) {
-  test('a line that dies at 90% leaves no half file, and the retry does not fetch again', async () => {
+  test('a socket that fails at 90% leaves no partial file, and the retry does not fetch the source again', async () => {
     const { partner, server, ann, line, site, queue } = await withPartner(kind, {
       body: LARGE,
       settings: { TOWLINE_DELIVERY_RETRY_DELAYS: '1h' },
@@ -155,13 +155,13 @@ export function networkContract(kind) {
     server.clock.skipTo(nextAttemptAt);
     expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 2, error: null });
     expect([hashOf(await partner.read('a.bin')), site.visits.length]).toEqual([hashOf(LARGE), 1]);
-    // The far side may hold on to the cut upload for a moment, which leaves it to the next sweep.
+    // The remote server may briefly keep the interrupted upload open. Its cleanup is then left to the next sweep.
     await until('the leftovers to go', () => partner.files().join() === 'a.bin' || server.clock.skip(600_000), {
       everyMs: 300,
     });
   });
 
-  test('a line that falls silent times out', async () => {
+  test('a stalled socket times out, and the delivery is retried', async () => {
     const { partner, ann, line, deliver } = await withPartner(kind, {
       body: LARGE,
       settings: { TOWLINE_STALL_TIMEOUT: '1s' },
@@ -175,7 +175,7 @@ export function networkContract(kind) {
     expect(hashOf(await partner.read('a.bin'))).toBe(hashOf(LARGE));
   });
 
-  test('a delivery shows its own progress, and what a cancel leaves is cleaned up', async () => {
+  test('a delivery reports its upload progress, and its temporary files are removed after a cancel', async () => {
     const { partner, server, ann, line, queue } = await withPartner(kind, { body: LARGE });
     const frozen = line.fault({ after: 4 * MiB, kind: 'freeze' });
     const { id } = await queue('a.bin');
@@ -192,7 +192,7 @@ export function networkContract(kind) {
     });
   });
 
-  test('as a source, it goes on after a cut', async () => {
+  test('as a source, resumes after an interruption', async () => {
     const { partner, ann, line } = await withPartner(kind);
     await partner.put('a.bin', LARGE);
     line.fault({ way: 'down', after: LARGE.length * 0.9 });
@@ -201,14 +201,14 @@ export function networkContract(kind) {
     expect(line.down).toBeLessThan(LARGE.length * 1.7);
   });
 
-  test('a wrong login is tried once and holds the rest, which go in order when it is mended', async () => {
+  test('a wrong login is tried once and holds the other deliveries, which run in order after it is fixed', async () => {
     const { partner, ann, line, id, proper, queue } = await withPartner(kind, {
       connection: ({ wrongLogin }) => wrongLogin,
     });
     const transfers = [];
     for (let number = 0; number < 6; number += 1) transfers.push(await queue(`${number}.pdf`));
     expect(endOf(await ann.ended(transfers[0].id))).toBe('failed auth_failed');
-    // The files are fetched at the same time, so any of them may be the last to wait.
+    // The files are fetched concurrently, so any of them may be the last to start waiting for delivery.
     for (const waiting of transfers.slice(1))
       await ann.when(waiting.id, ({ phase, status }) => phase === 'delivering' && status === 'queued');
     await expect(ann.call('browseConnection', { id, query: {} })).rejects.toThrow('on hold');

@@ -14,7 +14,10 @@ import { startProgram } from '../support/towline.ts';
 
 const HIDDEN_FOR_MS = 180_000;
 
-/** A windowed Chromium with its stock throttling. Playwright would turn that off, and make every tab seem visible. */
+/**
+ * Starts a windowed Chromium with its default throttling of hidden tabs. Playwright would disable the throttling and
+ * make every tab appear visible.
+ */
 async function startStockChromium() {
   const screen = launch(requireProgram('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { endWith: 'SIGTERM' });
   const display = await until('a display', () => screen.stdout.trim());
@@ -42,7 +45,7 @@ async function startStockChromium() {
   return async (url) => (await fetch(`http://127.0.0.1:${port}/json/new?${url}`, { method: 'PUT' })).json();
 }
 
-/** Attaches only for this one call, since a debugger keeps a tab awake. */
+/** Attaches the debugger only for this call, because an attached debugger keeps a tab awake. */
 async function evaluate(tab, expression) {
   const socket = new WebSocket(tab.webSocketDebuggerUrl);
   onEnd(() => socket.terminate());
@@ -59,9 +62,12 @@ async function evaluate(tab, expression) {
   return JSON.parse(reply).result?.result.value;
 }
 
-test('a tab that is hidden for three minutes keeps its download', { timeout: 2 * HIDDEN_FOR_MS }, async () => {
+test('a Chromium tab that is hidden for three minutes keeps its download running', {
+  timeout: 2 * HIDDEN_FOR_MS,
+}, async () => {
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: undefined });
-  // So slow that the percentage stays: each change of its title frees a tab from throttling for a moment.
+  // The download is slow enough that its percentage never changes. Each change of a tab's title briefly suspends its
+  // throttling.
   const site = await startSite((visit) => visit.file(noise(64 * MiB), { ranges: false, rate: KiB }));
   const openTab = await startStockChromium();
   const tab = await openTab(server.url);
@@ -85,7 +91,7 @@ test('a tab that is hidden for three minutes keeps its download', { timeout: 2 *
   await openTab('about:blank');
   await sleep(HIDDEN_FOR_MS);
 
-  // The page's own timer shows that the tab was throttled enough to lose a lease that relied on it.
+  // The gaps in the page's own timer prove that throttling was strong enough to lose a lease renewed by that timer.
   const [visibility, ticks] = await evaluate(tab, '[document.visibilityState, window.ticks]');
   expect(visibility).toBe('hidden');
   expect(Math.max(...ticks.map((at, index) => (ticks[index + 1] ?? Date.now()) - at))).toBeGreaterThan(VIEWER_LEASE_MS);
@@ -94,7 +100,9 @@ test('a tab that is hidden for three minutes keeps its download', { timeout: 2 *
   ]);
 });
 
-test('so does one in Firefox', { timeout: 2 * HIDDEN_FOR_MS }, async () => {
+test('a Firefox tab that is hidden for three minutes keeps its download running', {
+  timeout: 2 * HIDDEN_FOR_MS,
+}, async () => {
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: undefined });
   const site = await startSite((visit) => visit.file(noise(64 * MiB), { ranges: false, rate: KiB }));
   const { page, blank } = await openInFirefox(server.url);

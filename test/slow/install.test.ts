@@ -1,4 +1,4 @@
-// Installs what is committed, as a user would. It needs the npm registry, and may compile SQLite.
+// Installs the committed code as a user would. Needs the npm registry, and may compile SQLite.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -45,7 +45,7 @@ async function installFromGit() {
 test.for([
   ['the tarball', installGlobally],
   ['a git URL', installFromGit],
-])('installed from %s, it serves the page and does the main job', { timeout: 900_000 }, async ([, install]) => {
+])('an installation from %s serves the page and downloads a file', { timeout: 900_000 }, async ([, install]) => {
   const program = await install();
   expect(await mustRun(program, ['--version'])).toMatch(/^\d+\.\d+\.\d+\n$/);
   const server = new Program({ TOWLINE_REDIS_URL: undefined }, program);

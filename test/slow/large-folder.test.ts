@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { until } from '../support/scope.ts';
 import { startProgram } from '../support/towline.ts';
 
-test('a feed on 200,000 files alarms, and the server stays healthy', { timeout: 400_000 }, async () => {
+test('a feed on a folder of 200,000 files raises its alarm, and the server stays healthy', {
+  timeout: 400_000,
+}, async () => {
   const { server, ann } = await startProgram();
   mkdirSync(join(ann.home, 'in'), { recursive: true });
   for (let number = 0; number < 200_000; number += 1) writeFileSync(join(ann.home, `in/${number}.csv`), 'x');

@@ -24,7 +24,10 @@ async function restartPostgres({ postgres }, mode, downMs) {
 const ofNode = (strike) => ({ target: (node) => node, strike });
 const of = (target, strike) => ({ target: () => target, strike });
 
-/** Each strikes, and resolves when it is over. `upTo(ms)` is this fault's share of that time. The lease is 4 s. */
+/**
+ * Each `strike` injects its fault and resolves when the fault is over. `upTo(ms)` scales `ms` by the fault's planned
+ * length. The worker's lease is 4 s.
+ */
 export const FAULTS = {
   'node killed': ofNode(({ world, node, upTo }) => restart(world, node, 'SIGKILL', upTo(2000))),
   'node restarted': ofNode(({ world, node }) => restart(world, node, 'SIGTERM', 0)),
@@ -46,8 +49,11 @@ export const FAULTS = {
   'partner cut': of('partner', ({ world, upTo }) => cut(world.partnerLine, upTo(1000))),
 };
 
-/** Faults overlap, but those of one target follow each other. `onStrike` is called as each begins. */
-export async function strikeAll(world, faults, onStrike) {
+/**
+ * Injects the planned faults. Faults may overlap, except those with the same target. `onStrike` is called as each fault
+ * starts.
+ */
+export async function injectFaults(world, faults, onStrike) {
   const last = new Map();
   for (const { kind, node: index, length, pauseMs } of faults) {
     await sleep(pauseMs);

@@ -15,7 +15,10 @@ const SETTINGS = {
   TOWLINE_MAX_IMMEDIATE: '500',
 };
 
-/** Three nodes behind nginx, each with lines of its own to PostgreSQL and Redis, and a team's two partners. */
+/**
+ * Starts three nodes behind nginx, and two partners that belong to a team. Each node has its own relays to PostgreSQL
+ * and Redis.
+ */
 export async function startInstallation() {
   const [postgres, redis] = [await startPostgres({ durable: true }), await startRedis()];
   const direct = new Program({ ...SETTINGS, TOWLINE_DATABASE_URL: postgres.url });

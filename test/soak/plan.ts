@@ -21,19 +21,22 @@ const transfer = fc.record({
   ]),
   serving: oneOf({ plainly: 7, chunked: 1, unresumably: 1 }),
   site: between(0, SITES - 1),
-  /** How long the site takes over it, as a share of the most for its size. */
+  /** How long the site takes to serve the file, as a percentage of the maximum for its size. */
   slowness: between(10, 100),
   hasChecksum: fc.boolean(),
 });
 
 const fault = fc.record({ node: between(0, NODES - 1), length: between(0, 100), pauseMs: between(300, 2500) });
 
-/** The same transfers and faults for the same seed. The kinds of fault take turns, so a short run has all of them. */
+/**
+ * Returns the same transfers and faults for the same seed. Every kind of fault occurs once before any repeats, so a
+ * short run includes all kinds.
+ */
 export function planFor({ seed, transfers, faults }, kinds) {
   const sample = (arbitrary, numRuns) => fc.sample(arbitrary, { seed, numRuns, unbiased: true });
   const order = sample(fc.shuffledSubarray(kinds, { minLength: kinds.length }), faults).flat();
   const all = sample(transfer, transfers).map((one, number) => ({ ...one, number, name: `file-${number}.bin` }));
-  // The first of a group's files asks for all of them.
+  // The first file of each group submits the whole group.
   for (const files of inBatches(
     all.filter(({ mode }) => mode === 'grouped'),
     GROUP_SIZE,

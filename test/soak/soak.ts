@@ -1,21 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hashOf } from '../support/bytes.ts';
-import { ask } from '../support/postgres.ts';
+import { runSql } from '../support/postgres.ts';
 import { until } from '../support/scope.ts';
-import { FAULTS, strikeAll } from './faults.ts';
+import { FAULTS, injectFaults } from './faults.ts';
 import { startInstallation } from './installation.ts';
 import { planFor } from './plan.ts';
 import { collectFrom, contentOf, edit, openTab, startSites, submit } from './users.ts';
 
-/** After the last fault. What has not ended by then is stuck. */
+/** Counted from the last fault. A transfer that has not ended by then is stuck. */
 const FINISH_WITHIN_SECONDS = 180;
 const EDIT_AFTER_MS = 700;
 
 const countBy = (items) =>
   Object.fromEntries([...new Set(items)].sort().map((key) => [key, items.filter((item) => item === key).length]));
 
-/** Each fault brings an edit, and its share of the transfers, spread over the time until the next, so that all strike work. */
-async function drive(world, { transfers, faults }) {
+/**
+ * Injects the faults. Each fault also triggers an edit and submits its share of the transfers. The share is spread over
+ * the time until the next fault, so that every fault hits running transfers.
+ */
+async function runPlan(world, { transfers, faults }) {
   const [waiting, submitted] = [[...transfers], []];
   const share = Math.ceil(transfers.length / (faults.length + 1));
   const submitShare = () =>
@@ -27,7 +30,7 @@ async function drive(world, { transfers, faults }) {
       ),
     );
   submitShare();
-  await strikeAll(world, faults, () => {
+  await injectFaults(world, faults, () => {
     submitShare();
     const editing = sleep(EDIT_AFTER_MS).then(() => edit(world, world.edits++));
     submitted.push(editing.catch((error) => world.mishaps.push(`an edit: ${error}`)));
@@ -38,7 +41,10 @@ async function drive(world, { transfers, faults }) {
   );
 }
 
-/** By what is on the disks, and not by what Towline says of it. Each list must be empty. */
+/**
+ * Checks the results against the files on disk, instead of trusting Towline's records. Every returned list must be
+ * empty.
+ */
 function audit(transfers, rows, saved) {
   const findings = { lost: [], doubled: [], damaged: [], stuck: [] };
   for (const transfer of transfers) {
@@ -62,7 +68,7 @@ function audit(transfers, rows, saved) {
   return findings;
 }
 
-/** Runs the plan of this seed. `findings` has what went wrong, and `counts` what happened. */
+/** Runs the plan for the given seed. `findings` lists the problems, and `counts` summarizes what happened. */
 export async function soak(size) {
   const plan = planFor(size, Object.keys(FAULTS));
   const world = {
@@ -75,18 +81,18 @@ export async function soak(size) {
   const { ann, direct, postgres, partners } = world;
   world.tab = openTab(ann);
   const collectors = Object.values(partners).map(collectFrom);
-  await drive(world, plan);
+  await runPlan(world, plan);
 
   async function isOver() {
-    // A node that was frozen may carry out a pause long after it was asked again elsewhere.
-    for (const { id } of await ask(postgres.url, 'select id from groups where paused = 1'))
+    // A node that was frozen may apply a pause long after the request was repeated on another node.
+    for (const { id } of await runSql(postgres.url, 'select id from groups where paused = 1'))
       await ann.call('resumeGroup', { id }).catch(() => {});
     const open = 'select from transfers where ended_at is null union select from groups where ended_at is null';
-    return (await ask(postgres.url, open)).length === 0;
+    return (await runSql(postgres.url, open)).length === 0;
   }
   await until('the end', isOver, { seconds: FINISH_WITHIN_SECONDS, everyMs: 250 }).catch(() => {});
   await until('the sweep', () => direct.staged().length === 0, { seconds: 15, everyMs: 250 }).catch(() => {});
-  const rows = await ask(
+  const rows = await runSql(
     postgres.url,
     `select idempotency_key, requested_name, status, error, cancel_reason, sha256, ended_at,
        array(select concat_ws(' ', type, reason) from history where transfer_seq = transfers.seq order by seq) as events
@@ -101,12 +107,12 @@ export async function soak(size) {
   return {
     findings: {
       ...audit(plan.transfers, rows, saved),
-      miscounted: await ask(
+      miscounted: await runSql(
         postgres.url,
         `select * from groups where ended_at is null or error is not null or (total, done + skipped, bytes) !=
            (select count(*), count(*), sum(bytes) from transfers where group_id = groups.id)`,
       ),
-      mistallied: await ask(
+      mistallied: await runSql(
         postgres.url,
         `select owner_id, status, sum(count) from (
            select owner_id, status, count from tallies union all select owner_id, status, -1 from transfers) as both_ways

@@ -1,4 +1,4 @@
-// What the soak's user and partners do, through the load balancer and as the manual tells them to.
+// Simulates the users and partners of the soak test. They work through the load balancer and follow the manual.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HEARTBEAT_INTERVAL_MS, hasEnded, IDS_PER_POLL, inBatches, Problem } from '@towline/shared';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
@@ -20,7 +20,7 @@ export function contentOf({ number, size }) {
   return POOL.subarray(start, start + size);
 }
 
-/** Resolves to the lines that lead to the sites. */
+/** Starts the sites and resolves to the relays in front of them. */
 export async function startSites(transfers) {
   const contents = transfers.map(contentOf);
   function answer(visit) {
@@ -38,8 +38,8 @@ function repeat(everyMs, step) {
   onEnd(() => clearInterval(timer));
 }
 
-/** Asks again for as long as the answer is 503, or none comes. */
-async function insist({ ann, refusals }, name, input) {
+/** Calls the API, and retries for as long as the server answers 503 or does not answer. */
+async function callWithRetry({ ann, refusals }, name, input) {
   while (true) {
     try {
       const response = await ann.api.send(name, { ...input, signal: AbortSignal.timeout(5000) });
@@ -53,7 +53,7 @@ async function insist({ ann, refusals }, name, input) {
   }
 }
 
-/** A tab that stays open, and polls as the page does. Returns the ids that it holds. */
+/** Simulates an open tab that polls like the page. Returns the set of ids that the tab polls. */
 export function openTab(ann) {
   const held = new Set();
   repeat(HEARTBEAT_INTERVAL_MS, () => {
@@ -67,14 +67,14 @@ export function openTab(ann) {
   return held;
 }
 
-/** A third are downloaded now, and the others are paused and resumed on their way. */
+/** Submits a group. One third of the groups are immediate, and the others are paused and resumed while they run. */
 async function submitGroup(world, { name, number, site, slowness }) {
   const body = { url: `http://127.0.0.1:${world.siteLines[site].port}/set-${number}/`, now: number % 3 === 0 };
-  const { id } = await insist(world, 'addGroup', { body, headers: { 'idempotency-key': name } });
+  const { id } = await callWithRetry(world, 'addGroup', { body, headers: { 'idempotency-key': name } });
   if (body.now) return world.tab.add(id);
   await sleep(slowness * 20);
-  await insist(world, 'pauseGroup', { id });
-  await insist(world, 'resumeGroup', { id });
+  await callWithRetry(world, 'pauseGroup', { id });
+  await callWithRetry(world, 'resumeGroup', { id });
 }
 
 export async function submit(world, transfer) {
@@ -83,7 +83,11 @@ export async function submit(world, transfer) {
   if (mode === 'grouped') return transfer.group && submitGroup(world, transfer);
   const checksum = hasChecksum ? hashOf(contentOf(transfer)) : undefined;
   if (mode === 'upload')
-    return insist(world, 'upload', { query: { name, checksum }, content: new Blob([contentOf(transfer)]), headers });
+    return callWithRetry(world, 'upload', {
+      query: { name, checksum },
+      content: new Blob([contentOf(transfer)]),
+      headers,
+    });
 
   const body = {
     url: `http://127.0.0.1:${world.siteLines[site].port}/${name}`,
@@ -91,31 +95,40 @@ export async function submit(world, transfer) {
     destination: mode in world.partners ? mode : undefined,
   };
   const sender = body.destination && number % 2 === 0 ? { ...world, ann: world.bob } : world;
-  const { id } = await insist(sender, mode === 'immediate' ? 'prepare' : 'queue', { body, headers });
+  const { id } = await callWithRetry(sender, mode === 'immediate' ? 'prepare' : 'queue', { body, headers });
   if (mode === 'immediate') {
     world.tab.add(id);
-    await insist(world, 'start', { id });
+    await callWithRetry(world, 'start', { id });
   } else if (mode === 'cancelled') {
     await sleep(slowness * 5);
-    await insist(world, 'cancel', { id });
+    await callWithRetry(world, 'cancel', { id });
   }
 }
 
-/** Changes that must disturb nothing: settings, which ends kept sessions; the owner of a connection; and a role. */
+/**
+ * Makes a change that must not disturb any transfer. It changes a connection's settings (which closes idle sessions), a
+ * connection's owner, or a member's role.
+ */
 export async function edit(world, number) {
   const { connections, teams } = world;
   const [{ id, body }, turn] = [connections[number % 2], Math.floor(number / 2)];
   const team = teams[Math.floor(turn / 3) % 2];
   if (turn % 3 === 2)
-    return insist(world, 'setMember', {
+    return callWithRetry(world, 'setMember', {
       id: team.id,
       userName: 'bob',
       body: { role: number % 2 ? 'operator' : 'manager' },
     });
-  return insist(world, 'changeConnection', { id, body: { ...body, team: team.name, maxAtOnce: 1 + (turn % 4) } });
+  return callWithRetry(world, 'changeConnection', {
+    id,
+    body: { ...body, team: team.name, maxAtOnce: 1 + (turn % 4) },
+  });
 }
 
-/** Takes each file away once its marker is there, so that a second delivery would show. Returns the way to ask what came. */
+/**
+ * Removes each file once its marker exists, so that a duplicate delivery would be detected. Returns a function that
+ * resolves to the collected files.
+ */
 export function collectFrom(partner) {
   const collected = [];
   async function collect() {

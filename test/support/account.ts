@@ -20,12 +20,12 @@ export function filesBelow(folder) {
   }
 }
 
-/** A transfer's end in a word or two, such as "failed blocked". */
+/** Summarizes how a transfer ended, such as "done" or "failed blocked". */
 export function endOf({ status, error, cancelReason }) {
   return [status, error?.code ?? cancelReason].filter(Boolean).join(' ');
 }
 
-/** A user of a server under test: the API with their token, and a look at their folder. */
+/** A user of the server under test. Calls the API with the user's token, and accesses the user's home on disk. */
 export class Account {
   constructor(server, user, token) {
     Object.assign(this, {
@@ -37,7 +37,7 @@ export class Account {
     });
   }
 
-  /** The same user, talking to another node. */
+  /** Returns the same user for another node. */
   at(server) {
     return new Account(server, this, this.token);
   }
@@ -50,7 +50,7 @@ export class Account {
     return this.api.call(name, input);
   }
 
-  /** For requests that the typed client would not make. */
+  /** Sends a raw request, for cases that the typed client cannot produce. */
   fetch(path, { headers, ...options } = {}) {
     return fetch(`${this.server.url}api${path}`, {
       headers: { authorization: `Bearer ${this.token}`, ...headers },
@@ -89,7 +89,7 @@ export class Account {
     return (await this.call('previewGroup', { body })).items.map(({ path }) => path);
   }
 
-  /** Prepares and starts an immediate download, and hangs up as the page does. */
+  /** Prepares and starts an immediate download, then closes the `start` request as the page does. */
   async startNow(url) {
     const { id } = await this.call('prepare', { body: { url } });
     await (await this.api.send('start', { id })).body.cancel();
@@ -122,7 +122,7 @@ export class Account {
     return this.when(id, hasEnded, options);
   }
 
-  /** Writes a file behind Towline's back. */
+  /** Writes a file directly to the user's home, bypassing Towline. */
   write(path, content) {
     mkdirSync(dirname(join(this.home, path)), { recursive: true });
     writeFileSync(join(this.home, path), content);
@@ -137,9 +137,12 @@ export class Account {
   }
 }
 
-/** Resolves to the whole reply to `start`, once that has sent so many of its newlines. */
+/**
+ * Waits until the response to `start` has sent `count` keep-alive newlines. Resolves to a response with the complete
+ * body.
+ */
 export async function afterNewlines(response, count) {
-  // Not `clone`: when a clone is collected, Node cancels the original's body.
+  // Avoid `clone`: Node cancels the original's body when a clone is garbage-collected.
   const [watched, whole] = response.body.tee();
   const reader = watched.getReader();
   for (let seen = 0; seen < count; ) seen += (await reader.read()).value.length;

@@ -3,7 +3,10 @@ import WebSocket from 'ws';
 import { freePort, launch, requireProgram, untilListening } from './processes.ts';
 import { onEnd, tempFolder, until } from './scope.ts';
 
-/** A client of aria2's RPC at this address. `call` resolves to the result, and throws an error's message. */
+/**
+ * Returns a client for the aria2 RPC interface at `url`. `call` resolves to the result, or throws with the RPC error's
+ * message.
+ */
 export function rpcAt(url, secret) {
   const token = `token:${secret}`;
   async function post(message) {
@@ -24,7 +27,7 @@ export function rpcAt(url, secret) {
     until(`a download where ${isReached}`, () => call('tellStatus', gid).then((told) => isReached(told) && told));
   const reaches = (gid, wanted) => when(gid, ({ status }) => status === wanted);
 
-  /** Resolves to the notifications that a socket gets, once that has made a call. */
+  /** Opens a WebSocket and makes one call on it. Resolves to an array that collects the later notifications. */
   async function listen(first = { id: 1, method: 'aria2.getVersion', params: [token] }) {
     const socket = new WebSocket(url.replace('http', 'ws'), { origin: 'https://elsewhere.example' });
     onEnd(() => socket.terminate());
@@ -40,7 +43,7 @@ export function rpcAt(url, secret) {
 
 export const rpcOf = ({ server, token }, secret = token) => rpcAt(`${server.url}jsonrpc`, secret);
 
-/** Debian's own, which runs one download at a time. */
+/** Starts Debian's aria2, limited to one download at a time. */
 export async function startAria2() {
   const [dir, port] = [tempFolder(), await freePort()];
   const options = [

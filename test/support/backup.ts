@@ -5,7 +5,10 @@ import { mustRun, requireProgram } from './processes.ts';
 import { tempFolder } from './scope.ts';
 import { PROGRAM, Program } from './towline.ts';
 
-/** Backs up as the docs say. Resolves to a way to restore into a data folder, which gives the settings to start with. */
+/**
+ * Makes a backup as the docs describe. Resolves to a function that restores the backup into a data folder and returns
+ * the settings for starting a server on it.
+ */
 export async function backUp(server, loadOptions = []) {
   const [url, folder] = [server.settings.TOWLINE_DATABASE_URL, tempFolder()];
   const dump = url && (await mustRun(requireProgram('pg_dump'), [url]));

@@ -5,7 +5,10 @@ import { FULL_MATRIX } from './matrix.ts';
 import { requireProgram } from './processes.ts';
 import { onEnd } from './scope.ts';
 
-/** Chromium may resolve nothing but loopback, whatever a page or the browser itself would like to reach. */
+/**
+ * These flags let Chromium resolve only loopback addresses, so that neither a page nor the browser itself reaches the
+ * network.
+ */
 export const OFFLINE = [
   '--disable-quic',
   '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2',
@@ -80,7 +83,7 @@ export async function openSignedIn(url, options) {
   return opened;
 }
 
-/** Pastes as the user would, into whatever has the focus. */
+/** Pastes through the clipboard into the focused element, as a user would. */
 export async function paste(page, text) {
   await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
   await page.evaluate((given) => navigator.clipboard.writeText(given), text);
@@ -98,7 +101,7 @@ export const openTab = (page, name) =>
 
 export const hasFocus = (control) => control.evaluate((element) => element === document.activeElement);
 
-/** The error that stands beside a field, once there is one. */
+/** Waits for the error message next to a field, and returns its text. */
 export const errorBeside = (field) =>
   field.locator('xpath=ancestor::div[@class="field"][1]').getByRole('alert').innerText();
 

@@ -3,7 +3,10 @@ import { createHash } from 'node:crypto';
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 
-/** The same noise for the same seed. No stretch repeats, so bytes in the wrong place always show. */
+/**
+ * Returns pseudo-random bytes that are the same for the same seed. No sequence repeats, so misplaced bytes are always
+ * detected.
+ */
 export function noise(length, seed = '') {
   return createHash('shake128', { outputLength: length }).update(seed).digest();
 }

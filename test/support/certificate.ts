@@ -4,8 +4,9 @@ import { mustRun, requireProgram } from './processes.ts';
 import { tempFolder } from './scope.ts';
 
 /**
- * A certificate, self-signed unless it has an `issuer`. `issuerAt` is the link that it gives for that one's. A process
- * trusts it if NODE_EXTRA_CA_CERTS names `certPath`.
+ * Creates a certificate, which is self-signed unless `issuer` is given. `issuerAt` is the URL that the certificate
+ * gives for downloading its issuer's certificate. A process trusts the certificate if NODE_EXTRA_CA_CERTS names
+ * `certPath`.
  */
 export async function makeCertificate(
   names = 'IP:127.0.0.1,DNS:localhost',

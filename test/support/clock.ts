@@ -1,11 +1,16 @@
 import { until } from './scope.ts';
 
-/** A daily cron expression, in UTC, that is next due in about twelve hours. It suits a test that starts at the real time. */
+/**
+ * Returns a daily cron expression in UTC that is next due in about twelve hours. Use it in tests whose clock starts at
+ * the real time.
+ */
 export function distantCron() {
   return `0 ${(new Date().getUTCHours() + 12) % 24} * * *`;
 }
 
-/** Runs like the real clock, and can be moved ahead, which fires the timers that have then come due, or back. */
+/**
+ * A clock that runs at real speed and can be moved forward or back. Moving it forward fires the timers that become due.
+ */
 export class SkippingClock {
   #offset;
   #timers = new Set();
@@ -43,7 +48,7 @@ export class SkippingClock {
   skip(ms) {
     this.#offset += ms;
     for (const timer of this.#timers) {
-      // Real timers do not notice a step back.
+      // Real timers are unaffected when the clock moves back, so keep each timer's remaining delay.
       timer.dueAt += Math.min(ms, 0);
       this.#arm(timer);
     }
@@ -53,7 +58,10 @@ export class SkippingClock {
     this.skip(new Date(time).getTime() - this.now());
   }
 
-  /** Moves the clock just before the named function next reads it. This puts a step between two readings of one task. */
+  /**
+   * Moves the clock just before the function named `caller` next reads it. This places a clock jump between two
+   * readings within one task.
+   */
   skipWhenReadBy(caller, time) {
     const { now } = this;
     return new Promise((resolve) => {

@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 
-/** A site's side of Digest. `check(request)` is null if the login is right, and else the challenge to answer with. */
+/**
+ * Implements the server side of Digest authentication. `check(request)` returns null if the login is correct, and
+ * otherwise the challenge headers to answer with.
+ */
 export function digestGuard({
   user = 'ann',
   password = 'pass-word',

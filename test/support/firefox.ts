@@ -1,21 +1,21 @@
-// Playwright drives only its own build of Firefox, so the stock one is driven by Puppeteer.
+// Playwright supports only its own build of Firefox, so these helpers drive the stock Firefox with Puppeteer.
 import puppeteer from 'puppeteer-core';
 import { PASSWORD } from './account.ts';
 import { requireProgram } from './processes.ts';
 import { onEnd, tempFolder } from './scope.ts';
 
 const PREFERENCES = {
-  // It can reach loopback by number, and nothing by name.
+  // Firefox can reach loopback by IP address, but cannot resolve any host name.
   'network.dns.disabled': true,
   'network.proxy.type': 0,
   'browser.download.folderList': 2,
-  // Firefox's own throttling of hidden tabs, which automation turns off.
+  // Restore Firefox's default throttling of hidden tabs, which automation turns off.
   'dom.min_background_timeout_value': 1000,
   'dom.min_background_timeout_value_without_budget_throttling': 1000,
   'dom.timeout.enable_budget_timer_throttling': true,
 };
 
-/** A signed-in tab, with a blank one beside it. An uncaught error in the page fails the test. */
+/** Opens a signed-in tab and a blank tab. An uncaught error in the page fails the test. */
 export async function openInFirefox(url) {
   const downloads = tempFolder();
   const browser = await puppeteer.launch({
@@ -42,7 +42,7 @@ export async function openInFirefox(url) {
   return { page, blank, downloads, shows };
 }
 
-/** Pastes through the real clipboard, into whatever has the focus. */
+/** Pastes through the real clipboard into the focused element. */
 export async function pasteInFirefox(page, text) {
   await page.evaluate((given) => {
     const copy = (event) => {

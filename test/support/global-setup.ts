@@ -10,7 +10,7 @@ function useOwnTempFolder() {
   chmodSync(process.env.TMPDIR, 0o1777);
 }
 
-/** One PostgreSQL for all tests that do not stop it. */
+/** Starts one PostgreSQL server, shared by all tests that do not need to stop it. */
 export async function setup() {
   useOwnTempFolder();
   const { url } = await startPostgres();

@@ -3,10 +3,11 @@ import { buffer } from 'node:stream/consumers';
 import { startSite } from './site.ts';
 
 /**
- * Stands in front of a real server to add what that one lacks. `answer(visit, body, forward)` either replies
- * itself, or returns `forward(changes)`, which passes the request on and resolves to the reply's body.
+ * Starts a reverse proxy in front of a real server, to add behaviour that the server lacks. `answer(visit, body,
+ * forward)` either replies itself or returns `forward(changes)`, which forwards the request and resolves to the reply's
+ * body.
  */
-export function startHttpFront(port, answer) {
+export function startReverseProxy(port, answer) {
   return startSite(async (visit) => {
     const { request, response } = visit;
     const body = await buffer(request).catch(() => null);

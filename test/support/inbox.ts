@@ -5,7 +5,7 @@ import { SMTPServer } from 'smtp-server';
 import { onEnd } from './scope.ts';
 import { startSite } from './site.ts';
 
-/** Takes POSTs. While `isDown`, it answers 503. */
+/** Starts a webhook receiver that records POST requests. It answers 503 while `isDown` is set. */
 export async function startHook() {
   const hook = { posts: [], isDown: false, url: '' };
   const site = await startSite(async (visit) => {
@@ -18,7 +18,9 @@ export async function startHook() {
   return Object.assign(hook, { url: `${site.url}/hook/s3cret-path`, messages });
 }
 
-/** A real SMTP server. With a certificate it offers STARTTLS; it would take a password either way. */
+/**
+ * Starts a real SMTP server. It offers STARTTLS if it has a certificate, and accepts a password with or without TLS.
+ */
 export async function startMailServer(certificate = null) {
   const inbox = { mails: [], encrypted: [], logins: [], port: 0 };
   const server = new SMTPServer({

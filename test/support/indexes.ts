@@ -1,4 +1,4 @@
-// Folders that are served with an index: by real servers, and by a site whose faults a test decides.
+// Serves folders with directory indexes, either from real servers or from a site whose faults the test controls.
 import { chmodSync, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashOf } from './bytes.ts';
@@ -33,7 +33,7 @@ function startApache(root, port, options) {
   return launch(requireProgram('apache2'), ['-X', '-f', join(folder, 'conf')]);
 }
 
-/** Each serves this folder on this port. */
+/** Each function starts a server that serves `root` on `port`. */
 const SERVERS = {
   nginx: (root, port) => startNginx(port, `server { listen 127.0.0.1:${port}; root ${root}; autoindex on; }`),
   'Apache with a table': (root, port) => startApache(root, port, 'FancyIndexing HTMLTable IconsAreLinks'),
@@ -58,8 +58,8 @@ export const numbered = (count, name) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [name(n), `file ${n}`]));
 
 /**
- * Serves `site.files`, by their paths, with indexes and with 304s. `site.instead` may answer a visit in its own way, and
- * then returns something. `site.sent` lists the files whose bodies went out.
+ * Serves `site.files` by path, with directory indexes and 304 replies. `site.instead` may answer a request itself, and
+ * must then return a truthy value. `site.sent` lists the files whose bodies were sent.
  */
 export async function startIndex(files, instead = () => false) {
   const site = await startSite((visit) => {

@@ -1,10 +1,10 @@
-// Lists a link without a server and without sockets, for tables of documents.
+// Lists a link without a server or sockets, for table-driven tests of listing documents.
 import { listFiles } from '../../server/src/discovery/list-files.ts';
 import { systemClock } from '../../server/src/lib/clock.ts';
 
 /**
- * `site` maps a path with its query, or a whole link, to a body or to `{ status, headers, body }`. It may also be a
- * function of the URL. Everything else answers 404.
+ * `site` maps a path with its query, or a full link, to a body or to `{ status, headers, body }`. It may also be a
+ * function of the URL. All other requests are answered with 404.
  */
 export async function listingOf(link, site, { headers, hub = 'https://huggingface.co', ...request } = {}) {
   const [requests, files] = [[], []];

@@ -1,4 +1,5 @@
-// An FTP server whose listings and refusals a test chooses. Real servers cannot be made to list in other styles.
+// An FTP server whose listings and error replies the test controls. Real servers cannot be configured to use other
+// listing styles.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { posix } from 'node:path';
@@ -35,9 +36,13 @@ async function listening(server) {
 }
 
 /**
- * A test may change the returned object at any time. `files` has contents by path, and `style` is a key of `FTP_STYLES`.
- * `refuse(line)` may give the reply to a command. `damage(text, folder)` may give a listing another `text` or `end`.
- * Beyond `maxSessions`, a client is turned away with a 421, at `fullAt`: 'greeting' or 'PASS'.
+ * Starts the server. A test may change these fields of the returned object at any time:
+ * - `files` maps paths to contents.
+ * - `style` is a key of `FTP_STYLES`.
+ * - `refuse(line)` may return the reply to a command.
+ * - `damage(text, folder)` may return a different `text` or `end` for a listing.
+ * - `maxSessions` is the limit above which a client is refused with 421.
+ * - `fullAt` is when the 421 is sent: 'greeting' or 'PASS'.
  */
 export async function startMockFtp(options = {}) {
   const ftp = {
@@ -77,7 +82,7 @@ export async function startMockFtp(options = {}) {
         return void control.end('421 Too many connections\r\n');
       }
       ftp.sessions += 1;
-      // As real servers do, it notices the end of a session a little late.
+      // Like a real server, the mock notices the end of a session with a short delay.
       control.once('close', () => setTimeout(() => (ftp.sessions -= 1), 3));
       say(welcome);
     }

@@ -1,9 +1,9 @@
-// A mock of what Nextcloud 30 was seen or is documented to do, with rclone's WebDAV server for the files themselves.
+// Mocks the observed and documented behaviour of Nextcloud 30. rclone's WebDAV server stores the files.
 import { randomUUID } from 'node:crypto';
 import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { MiB } from './bytes.ts';
-import { startHttpFront } from './http-front.ts';
+import { startReverseProxy } from './http-front.ts';
 
 export const NEXTCLOUD_FILES = '/remote.php/dav/files/ann';
 export const EMAIL = 'ann@example.com';
@@ -28,13 +28,13 @@ const multistatus = (entries) =>
   `<d:multistatus xmlns:d="DAV:">${entries.map(([href, size]) => `<d:response><d:href>${href}</d:href><d:propstat><d:prop>${size === undefined ? '<d:resourcetype><d:collection/></d:resourcetype>' : `<d:getcontentlength>${size}</d:getcontentlength>`}</d:prop><d:status>HTTP/1.1 200 OK</d:status></d:propstat></d:response>`).join('')}</d:multistatus>`;
 
 /**
- * `idOf(path)` is a file's id, on which its shares and versions hang. With `onAssembly`, the last MOVE is answered 504, and
- * the file is locked until the promise that it returns has resolved. A file larger than `freeBytes` is answered 507.
- * Each PUT first awaits `onPut(fileSize)`.
+ * Starts the mock. `idOf(path)` returns a file's id, to which Nextcloud attaches shares and versions. If `onAssembly`
+ * is set, the final MOVE is answered with 504, and the file stays locked until the promise from `onAssembly` resolves.
+ * A file larger than `freeBytes` is answered with 507. Each PUT first awaits `onPut(fileSize)`.
  */
 export async function mockNextcloud(files) {
   const [uploads, ids, locked, flows] = [new Map(), new Map(), new Set(), new Map()];
-  const cloud = { passwords: ['sésame'], parts: [], assemblies: 0, onAssembly: null, freeBytes: Infinity, onPut: null };
+  const cloud = { passwords: ['sésame'], deps: [], assemblies: 0, onAssembly: null, freeBytes: Infinity, onPut: null };
   let lastId = 100;
   const idOf = (path) => ids.get(path) ?? ids.set(path, ++lastId).get(path);
   const isThere = (path) => existsSync(join(files.root, path));
@@ -118,7 +118,7 @@ export async function mockNextcloud(files) {
     if (method === 'MOVE' && chunk === '.file') return assemble(visit, id);
     if (!(Number(chunk) >= 1 && Number(chunk) <= 10_000)) return visit.reply(400);
     chunks[Number(chunk) - 1] = body;
-    cloud.parts.push({ number: Number(chunk) });
+    cloud.deps.push({ number: Number(chunk) });
     return visit.reply(201);
   }
 
@@ -145,7 +145,7 @@ export async function mockNextcloud(files) {
     );
   }
 
-  const front = await startHttpFront(files.port, async (visit, body) => {
+  const front = await startReverseProxy(files.port, async (visit, body) => {
     const [{ pathname }, { authorization }] = [new URL(visit.path, 'http://cloud'), visit.headers];
     if (pathname.startsWith('/index.php/login/v2')) return answerLogin(visit, body);
     if (!/^\/(remote\.php|ocs)\//.test(pathname)) return visit.reply(405);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { freePort, launch, requireProgram, untilListening } from './processes.ts';
 import { tempFolder } from './scope.ts';
 
-/** Resolves to the URL of a load balancer that gives each request to the next of these nodes. */
+/** Starts a round-robin load balancer for these nodes, and resolves to its URL. */
 export async function startBalancer(nodes) {
   const port = await freePort();
   const servers = nodes.map(({ url }) => `server ${new URL(url).host} max_fails=0;`);

@@ -2,8 +2,8 @@ import { startRedis } from './redis.ts';
 import { InProcess } from './towline.ts';
 
 /**
- * Nodes of one installation, one for each of these sets of settings, started together. `anns` is the admin, talking
- * to each of them.
+ * Starts the nodes of one installation together, one for each set of settings in `each`. `anns` has the admin's account
+ * for each node.
  */
 export async function startNodes(each, { Kind = InProcess, ...shared } = {}) {
   const redis = await startRedis();
@@ -16,5 +16,5 @@ export async function startNodes(each, { Kind = InProcess, ...shared } = {}) {
 export const WEB = { TOWLINE_ROLE: 'web' };
 export const WORKER = { TOWLINE_ROLE: 'worker' };
 
-/** Of the loop that renews leases, and takes over those that have run out. */
+/** The number of rounds per lease of the loop that renews leases and takes over expired leases. */
 export const ROUNDS_IN_A_LEASE = 3;

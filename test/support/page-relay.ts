@@ -3,15 +3,16 @@ import { connect, createServer } from 'node:net';
 import { onEnd } from './scope.ts';
 
 /**
- * A relay on loopback between a browser and the server. While `isSilent`, it takes what comes and passes nothing on.
- * A request that matches `cutsReplyTo` or `swallowsReplyTo` reaches the server, and its reply is lost in that way.
+ * Starts a loopback relay between a browser and the server. While `isSilent` is set, the relay accepts data and
+ * forwards nothing. A request that matches `cutsReplyTo` or `swallowsReplyTo` reaches the server, but its reply is
+ * lost: `cutsReplyTo` closes the socket, and `swallowsReplyTo` leaves it open.
  */
 export async function startPageRelay(serverUrl) {
   const relay = { url: '', isSilent: false, cutsReplyTo: null, swallowsReplyTo: null, lostReplies: 0 };
   const sockets = new Set();
   const server = createServer({ noDelay: true }, (browser) => {
     const towline = connect({ port: Number(new URL(serverUrl).port), host: '127.0.0.1', noDelay: true });
-    // Once bytes have been dropped from a connection, it is of no more use.
+    // A socket is unusable once any of its bytes have been dropped.
     let fate = 'passes';
     for (const [one, other] of [
       [browser, towline],

@@ -7,7 +7,10 @@ import { startInProcess } from './towline.ts';
 export const INVOICE = noise(70_000, 'invoice');
 export const ANOTHER = noise(70_000, 'another');
 
-/** A server whose user has the connection "partner", over a line that the test can break. `kind` may be a function that starts it. */
+/**
+ * Starts a server whose user has the connection "partner". The partner is behind a relay, `line`, that the test can
+ * interrupt. `kind` is a key of `PARTNERS` or a function that starts the partner.
+ */
 export async function withPartner(
   kind,
   { start = startInProcess, settings = {}, connection = {}, body = INVOICE } = {},

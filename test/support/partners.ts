@@ -1,11 +1,12 @@
-// Real servers to deliver to. Each gives `settings(port)` for a connection, `wrongLogin` to spoil those with, and
-// `files()`, `read`, `put` and `take` to look at and change what it holds behind Towline's back.
+// Real servers to deliver to. Each provides `settings(port)` for a connection, and `wrongLogin` to override those
+// settings with invalid credentials. `files()`, `read`, `put` and `take` inspect and change the server's files,
+// bypassing Towline.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { filesBelow } from './account.ts';
-import { startHttpFront } from './http-front.ts';
+import { startReverseProxy } from './http-front.ts';
 import { mockNextcloud, NEXTCLOUD_FILES } from './nextcloud.ts';
 import { freePort, launch, requireProgram, untilListening } from './processes.ts';
 import { tempFolder } from './scope.ts';
@@ -28,7 +29,7 @@ function onDisk(root) {
 
 async function folder() {
   const root = tempFolder();
-  // Its staging is tested with server folders.
+  // Hide the staging folder, which the tests of server folders cover.
   const files = () =>
     onDisk(root)
       .files()
@@ -48,7 +49,7 @@ async function sftp({ clientKey, ...quirks } = {}) {
   };
 }
 
-/** A second SFTP server, which takes a password and cannot seek in a file that it writes. */
+/** Starts a second kind of SFTP server, which accepts a password and cannot seek in a file that it writes. */
 async function rcloneSftp() {
   const [root, port, hostKey] = [tempFolder(), await freePort(), await makeSshKey()];
   const login = ['--user', 'ann', '--pass', 'sésame', '--key', hostKey.path, '--authorized-keys', ''];
@@ -64,7 +65,10 @@ async function rcloneSftp() {
   return { ...onDisk(root), port, settings: (via) => ({ ...settings, port: via }), wrongLogin: { password: 'wrong' } };
 }
 
-/** On an address of its own, so that a line can carry its data ports too. Its replies name that address, in vain. */
+/**
+ * Starts vsftpd on a separate loopback address, so that a relay can also forward its data ports. Its replies name that
+ * address, which Towline ignores.
+ */
 async function ftp({ tls = 'explicit', ...options } = {}) {
   const vsftpd = await startVsftpd({ tls, host: '127.0.0.2', ...options });
   const { root, port, dataPorts, fingerprint: certificate } = vsftpd;
@@ -103,7 +107,10 @@ async function webdav(base = '') {
   };
 }
 
-/** s3rver, behind a front that adds aborting, listing parts, the check of each part's MD5, and the answer for an upload that is over. */
+/**
+ * Starts s3rver behind a proxy that adds the features it lacks: aborting an upload, listing parts, checking each part's
+ * MD5, and the error for an upload that has ended.
+ */
 async function s3() {
   const [directory, port] = [tempFolder(), await freePort()];
   const program = createRequire(import.meta.url).resolve('s3rver/bin/s3rver.js');
@@ -122,8 +129,8 @@ async function s3() {
   ];
   await untilListening(port, launch(process.execPath, ['--openssl-legacy-provider', program, ...options]));
   const uploads = new Set();
-  const parts = [];
-  const front = await startHttpFront(port, async (visit, body, forward) => {
+  const deps = [];
+  const front = await startReverseProxy(port, async (visit, body, forward) => {
     const { method, headers } = visit.request;
     const query = new URL(visit.path, 'http://s3').searchParams;
     const id = query.get('uploadId');
@@ -132,14 +139,14 @@ async function s3() {
     if (id && method === 'PUT' && headers['content-md5'] !== createHash('md5').update(body).digest('base64'))
       return visit.reply(400, {}, '<Error><Code>BadDigest</Code></Error>');
     if (id && method === 'PUT')
-      parts.push({
+      deps.push({
         id,
         number: Number(query.get('partNumber')),
         size: body.length,
         md5: createHash('md5').update(body).digest('hex'),
       });
     if (id && method === 'GET') {
-      const own = parts
+      const own = deps
         .filter((part) => part.id === id)
         .map(
           ({ number, size, md5 }) =>
@@ -156,7 +163,7 @@ async function s3() {
     filesBelow(join(directory, 'inbox/in')).flatMap((name) => /^(.*)\._S3rver_object$/.exec(name)?.[1] ?? []);
   return {
     port: front.port,
-    parts,
+    deps,
     forgetUploads: () => uploads.clear(),
     settings: (via) => ({
       type: 's3',
@@ -174,9 +181,9 @@ async function s3() {
   };
 }
 
-/** A partner behind a front with further rules, as `startHttpFront` takes them. */
-export async function behind(partner, answer) {
-  return { ...partner, port: (await startHttpFront(partner.port, answer)).port };
+/** Puts a partner behind a proxy with additional rules. `answer` is the same as for `startReverseProxy`. */
+export async function behindProxy(partner, answer) {
+  return { ...partner, port: (await startReverseProxy(partner.port, answer)).port };
 }
 
 export const PARTNERS = {

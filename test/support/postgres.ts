@@ -12,7 +12,7 @@ function unprivileged() {
   return { uid, gid };
 }
 
-export async function ask(url, text, values) {
+export async function runSql(url, text, values) {
   const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 5000 }).on('error', () => {});
   try {
     await client.connect();
@@ -25,11 +25,11 @@ export async function ask(url, text, values) {
 /** Resolves to the URL of a new, empty database on the server that `serverUrl` names. */
 export async function newDatabase(serverUrl, options = '') {
   const name = `test_${randomBytes(6).toString('hex')}`;
-  await ask(serverUrl, `create database ${name} ${options}`);
+  await runSql(serverUrl, `create database ${name} ${options}`);
   return new URL(name, serverUrl).href;
 }
 
-/** A PostgreSQL on loopback. Unless it is `durable` it never waits for the disk, which only a power cut would show. */
+/** Starts PostgreSQL on loopback. Unless `durable` is set, fsync is off, which would matter only in a power cut. */
 export async function startPostgres({ durable = false } = {}) {
   const [folder, port, user] = [tempFolder(), await freePort(), unprivileged()];
   if (user.uid) chownSync(folder, user.uid, user.gid);
@@ -59,22 +59,22 @@ export async function startPostgres({ durable = false } = {}) {
         'PostgreSQL to start',
         () => {
           if (running.child.exitCode !== null) throw new Error(`PostgreSQL exited:\n${running.output}`);
-          return ask(url, 'select 1').catch(() => false);
+          return runSql(url, 'select 1').catch(() => false);
         },
         { seconds: 60 },
       );
     },
-    /** `fast` is an orderly stop. After `immediate` it must recover, as after a crash. */
+    /** `fast` is a clean shutdown. After `immediate`, PostgreSQL must recover as after a crash. */
     stop: (mode = 'fast') => running.stop({ fast: 'SIGINT', immediate: 'SIGQUIT' }[mode]),
   };
   await postgres.start();
   return postgres;
 }
 
-/** A database that ends with the scope, on the PostgreSQL that the tests share. */
+/** Creates a database on the shared PostgreSQL server, and drops it when the scope ends. */
 export async function testDatabase(options) {
   const serverUrl = process.env.TEST_POSTGRES_URL;
   const url = await newDatabase(serverUrl, options);
-  onEnd(() => ask(serverUrl, `drop database ${new URL(url).pathname.slice(1)} with (force)`));
+  onEnd(() => runSql(serverUrl, `drop database ${new URL(url).pathname.slice(1)} with (force)`));
   return url;
 }

@@ -10,7 +10,10 @@ export function requireProgram(...commands) {
   return path;
 }
 
-/** Starts a process that ends with the scope. `output` collects what it prints, and `ended` gives its exit code. */
+/**
+ * Starts a process that is stopped when the scope ends. `output` collects what the process prints, and `ended` resolves
+ * to its exit code or signal.
+ */
 export function launch(command, args, { endWith = 'SIGKILL', ...options } = {}) {
   const child = spawn(command, args, options);
   const running = {
@@ -52,11 +55,11 @@ export async function mustRun(command, args, options) {
   return stdout;
 }
 
-const given = new Set();
+const allocatedPorts = new Set();
 
 async function isFree(port) {
-  if (given.has(port)) return false;
-  given.add(port);
+  if (allocatedPorts.has(port)) return false;
+  allocatedPorts.add(port);
   const server = createServer().listen(port, '127.0.0.1');
   const listens = await once(server, 'listening').catch(() => false);
   await new Promise((closed) => server.close(closed));
@@ -64,8 +67,8 @@ async function isFree(port) {
 }
 
 /**
- * The first of `count` in a row. They are below the range that the system gives to outgoing sockets, so that none takes
- * a port before its server does, and each worker has a stretch of its own.
+ * Returns the first of `count` consecutive free ports. The ports are below the system's ephemeral range, so that no
+ * outgoing socket takes one before its server listens. Each test worker has its own range.
  */
 export async function freePort(count = 1) {
   const stretch = 10_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 11) * 2000;
@@ -73,7 +76,7 @@ export async function freePort(count = 1) {
     const first = stretch + Math.floor(Math.random() * (2000 - count));
     if ((await Promise.all(Array.from({ length: count }, (_, index) => isFree(first + index)))).every(Boolean))
       return first;
-    if (given.size > 1000) given.clear();
+    if (allocatedPorts.size > 1000) allocatedPorts.clear();
   }
 }
 

@@ -10,9 +10,10 @@ const FORM =
   '<title>Provider</title><form method="post"><input name="subject" aria-label="Subject"><button>Go on</button></form>';
 
 /**
- * An OpenID provider that asks who one is, unless it `remembers` that. `accounts` has the claims by subject, and any other subject is
- * refused. It is on another site than 127.0.0.1, as far as cookies go. With `reads` set to `verbatim` it does not decode a Basic
- * header, and with `body` it takes the client's secret only from the request's body.
+ * Starts an OpenID provider. It asks for the subject at every sign-in unless `remembers` is set. `accounts` maps
+ * subjects to claims, and any other subject is refused. The provider listens on 127.0.0.2, which counts as a different
+ * site from 127.0.0.1 for cookies. If `reads` is `verbatim`, the provider does not URL-decode a Basic header. If
+ * `reads` is `body`, it accepts the client secret only in the request body.
  */
 export async function startProvider(
   redirectUri,

@@ -12,7 +12,7 @@ export async function startRedis(port?: number, options: string[] = []) {
   const client = new Redis(port, '127.0.0.1', { lazyConnect: true, retryStrategy: null }).on('error', () => {});
   onEnd(() => client.disconnect());
 
-  /** Leases run on Redis's clock, so this is how a test lets time pass for them. */
+  /** Makes the heartbeats `ms` older. Leases run on Redis's clock, so moving the test's clock does not age them. */
   async function ageHeartbeats(ms) {
     for (const key of await client.keys('towline:heartbeat:*'))
       await client.pexpire(key, (await client.pttl(key)) - ms);
@@ -37,7 +37,7 @@ export async function startRedis(port?: number, options: string[] = []) {
   };
 }
 
-/** A cluster whose first node has all slots, and whose others are its replicas. */
+/** Starts a cluster whose first node has all slots. The other nodes are its replicas. */
 export async function startRedisCluster(size) {
   const nodes = [];
   for (let index = 0; index < size; index += 1) {

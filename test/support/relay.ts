@@ -3,9 +3,12 @@ import { connect, createServer } from 'node:net';
 import { onEnd } from './scope.ts';
 
 /**
- * A TCP relay to a port on loopback, as the line to a partner. `up` and `down` count bytes to and from the partner.
- * `fault({ way, after, kind })` cuts or freezes the line once that many more have gone that way. `isDown` refuses all.
- * `dataPorts` are passed on under their own numbers, which needs a partner on another `host`. They share the line.
+ * Starts a TCP relay to a loopback port, which simulates the network path to a partner.
+ * - `up` and `down` count the bytes to and from the partner.
+ * - `fault({ way, after, kind })` cuts or freezes the socket after `after` more bytes in that direction.
+ * - `isDown` refuses all new sockets.
+ * - `dataPorts` are forwarded under the same port numbers, so the partner must be on another `host`. They share the
+ * counters and faults.
  */
 export async function startRelay(targetPort, { host = '127.0.0.1', dataPorts = [] } = {}) {
   const sockets = new Set();

@@ -1,6 +1,6 @@
 import { searchTextOf } from '../../server/src/db/search-text.ts';
 
-/** A finished transfer, to write straight into the database. */
+/** Returns the row of a finished transfer, for inserting directly into the database. */
 export function transferRow(user, number, changes = {}) {
   const request = {
     name: `episode-${number}.mp3`,
@@ -33,7 +33,7 @@ export function transferRow(user, number, changes = {}) {
   };
 }
 
-/** The same in the columns that there were up to migration 003. */
+/** Like `transferRow`, but with the columns that existed up to migration 003. */
 export function releasedTransferRow(user, number, changes = {}) {
   const {
     owner_id,

@@ -5,7 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const steps = [];
 
-/** Runs when the present test or measurement ends, in the reverse of the order given. */
+/**
+ * Registers a cleanup step for the end of the current test or benchmark. Steps run in reverse order of registration.
+ */
 export function onEnd(step) {
   steps.push(step);
 }

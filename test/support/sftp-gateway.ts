@@ -1,4 +1,4 @@
-// An SFTP server in memory, for the habits of gateways and mailboxes that no server at hand has.
+// An in-memory SFTP server that imitates gateways and mailboxes, whose behaviour no available server has.
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import ssh2 from 'ssh2';
@@ -23,10 +23,13 @@ const status = (code) => [101, toWire(code, '', '')];
 const [OK, END, ABSENT, FAILURE, UNSUPPORTED] = [0, 1, 2, 4, 8].map(status);
 
 /**
- * It has one folder, which is listed only if it `lists`, and appends whatever the offset unless it `seeks`.
- * `logins` are all needed, in order.
- * `before(verb, gateway)` runs ahead of each request, and may return a status to answer with. `swaps` handles the
- * first two writes of a session in reverse if they come together, and `collects` takes each written file when it is closed.
+ * Starts a gateway with a single folder. The options are:
+ * - `lists` allows listing the folder.
+ * - `seeks` respects write offsets. Without it, every write appends.
+ * - `logins` are the authentication methods, all of which are required in this order.
+ * - `before(verb, gateway)` runs before each request, and may return a status to answer with.
+ * - `swaps` handles a session's first two writes in reverse order if they arrive together.
+ * - `collects` removes each written file when it is closed.
  */
 export async function startGateway({
   logins = ['password'],

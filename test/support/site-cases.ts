@@ -100,13 +100,13 @@ export function sourceCases(cases) {
   });
 }
 
-/** A site that serves this body with these headers. */
+/** Returns a handler that serves this body with these headers. */
 export function serving(body, headers = {}) {
   return (visit) => visit.file(body, { headers });
 }
 
-/** A site that gives these answers in turn, and the last from then on. */
-export function inTurn(...answers) {
+/** Returns a handler that uses these answers in sequence, and then repeats the last one. */
+export function inSequence(...answers) {
   return (visit) => answers[Math.min(visit.number, answers.length) - 1](visit);
 }
 

@@ -14,7 +14,7 @@ function etagOf(body) {
   return etags.get(body);
 }
 
-/** One request to a test site, with the ways of answering it. `number` counts the site's requests from 1. */
+/** One request to a test site, with methods for answering it. `number` counts the site's requests from 1. */
 class Visit {
   constructor(site, request, response) {
     Object.assign(this, {
@@ -28,7 +28,7 @@ class Visit {
     });
   }
 
-  /** The first byte that it asks for. */
+  /** The offset of the first requested byte. */
   get from() {
     return Number(/^bytes=(\d+)-/.exec(this.headers.range ?? '')?.[1] ?? 0);
   }
@@ -41,16 +41,16 @@ class Visit {
     this.reply(302, { location, ...headers });
   }
 
-  /** Writes these bytes in place of a proper reply. */
+  /** Writes these bytes to the socket instead of a well-formed reply. */
   raw(...parts) {
     this.request.socket.end(Buffer.concat(parts.map((part) => Buffer.from(part, 'latin1'))));
   }
 
   /**
-   * Serves a file as a good server does, unless told otherwise. A header set to null is left out.
-   * `ranges`: false, 'unchecked' (If-Range is ignored), or a function that changes the range that is served.
-   * `rate`: bytes a second, or a function that returns the current rate.
-   * `fault`: { at, kind: 'cut' | 'reset' | 'stall' } on reaching that offset.
+   * Serves a file like a well-behaved server, unless the options say otherwise. A header set to null is omitted.
+   * - `ranges` is false, 'unchecked' (If-Range is ignored), or a function that changes the served range.
+   * - `rate` is in bytes per second, or is a function that returns the current rate.
+   * - `fault` is { at, kind: 'cut' | 'reset' | 'stall' }, and occurs at the offset `at`.
    */
   async file(body, { headers: extra = {}, ranges = true, rate = 0, fault = null, chunked = false } = {}) {
     const headers = {
@@ -75,7 +75,7 @@ class Visit {
       'content-length': chunked ? null : end - start,
     };
     const sent = Object.entries({ ...framing, ...headers }).filter(([, value]) => value !== null);
-    // With the length last, Node leaves the bytes of Content-Disposition alone.
+    // Node leaves the bytes of Content-Disposition unchanged if Content-Length comes last.
     sent.sort(([a], [b]) => Number(a === 'content-length') - Number(b === 'content-length'));
     this.response.writeHead(asked ? 206 : 200, Object.fromEntries(sent)).write(Buffer.alloc(0));
 

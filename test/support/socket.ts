@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { WebSocket } from 'ws';
 import { onEnd } from './scope.ts';
 
-/** Opens the WebSocket. `received` collects the transfers that it pushes. */
+/** Opens the API's WebSocket. `received` collects the transfers that the server pushes. */
 export function openSocket(server, headers) {
   const socket = new WebSocket(`${server.url.replace('http', 'ws')}api/updates`, { headers });
   onEnd(() => socket.terminate());

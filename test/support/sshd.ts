@@ -12,13 +12,13 @@ export async function makeSshKey(type = 'ed25519', passphrase = '') {
 }
 
 /**
- * OpenSSH, serving only SFTP to the user who runs the tests, and only with a key made for this test.
- * `options` are for its SFTP server, and `more` are further lines of its configuration.
+ * Starts OpenSSH. It serves only SFTP, only to the user who runs the tests, and only with a key generated for this
+ * test. `options` are arguments for its SFTP server, and `more` has additional configuration lines.
  */
 export async function startSshd(clientKey?, { options = '', more = [] } = {}) {
   const [port, hostKey, otherHostKey] = [await freePort(), await makeSshKey(), await makeSshKey('ecdsa')];
   clientKey ??= await makeSshKey();
-  // As root, sshd wants this folder, which its service would have made.
+  // When run as root, sshd requires this folder, which its system service would normally create.
   if (process.getuid?.() === 0) mkdirSync('/run/sshd', { recursive: true, mode: 0o755 });
   const config = join(tempFolder(), 'sshd_config');
   const lines = [

@@ -4,8 +4,8 @@ import { noise } from './bytes.ts';
 
 const sameLengthAs = (path) => noise(statSync(path).size, 'other');
 
-/** What can befall a staged file from outside. */
-export const ACCIDENTS = {
+/** Ways in which another program can damage a staged file. */
+export const STAGED_FILE_CORRUPTIONS = {
   'cut short': (path) => truncateSync(path, statSync(path).size - 100),
   lengthened: (path) => appendFileSync(path, noise(300_000, 'more')),
   rewritten: (path) => writeFileSync(path, sameLengthAs(path)),

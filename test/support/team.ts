@@ -14,7 +14,10 @@ export const FEED = {
 };
 export const LATER = { startAt: '2999-01-01T00:00:00Z' };
 
-/** The team "ops" with the connection "bank". Ann, the admin, manages it. Links with "slow" in them stall, the first time. */
+/**
+ * Sets up the team "ops" with the connection "bank". Ann, the admin, manages the team. A link that contains "slow"
+ * stalls on its first request.
+ */
 export async function withTeam(roles = {}, { kind = 'folder', team = 'ops', settings = {} } = {}) {
   const [{ server, ann }, bank] = await Promise.all([startInProcess(settings), PARTNERS[kind]()]);
   const { id: teamId } = await ann.call('addTeam', { body: { name: 'ops' } });

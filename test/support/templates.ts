@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openPostgres } from '../../server/src/db/postgres/postgres.ts';
 import { openSqlite } from '../../server/src/db/sqlite.ts';
-import { ask, testDatabase } from './postgres.ts';
+import { runSql, testDatabase } from './postgres.ts';
 import { tempFolder } from './scope.ts';
 
 const POSTGRES_TEMPLATE = 'migrated';
@@ -22,14 +22,14 @@ export async function copySqliteTemplate(path) {
 }
 
 export async function makePostgresTemplate(serverUrl) {
-  await ask(serverUrl, `create database ${POSTGRES_TEMPLATE}`);
+  await runSql(serverUrl, `create database ${POSTGRES_TEMPLATE}`);
   const url = new URL(POSTGRES_TEMPLATE, serverUrl).href;
-  await (await openPostgres(url, { silenceMs: 60_000, answerWithinMs: 0 })).close();
+  await (await openPostgres(url, { idleTimeoutMs: 60_000, queryTimeoutMs: 0 })).close();
 }
 
 /** Resolves to the URL of a migrated PostgreSQL database without users, which ends with the scope. */
 export async function copyPostgresTemplate() {
   const url = await testDatabase(`template ${POSTGRES_TEMPLATE}`);
-  await ask(url, 'update installation set id = gen_random_uuid()');
+  await runSql(url, 'update installation set id = gen_random_uuid()');
   return url;
 }

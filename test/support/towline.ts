@@ -22,10 +22,13 @@ export const PROGRAM = fileURLToPath(new URL('towline.cjs', BUILT));
 
 const QUICK = { TOWLINE_REDIS_URL: 'off', TOWLINE_ALLOW_HOSTS: '127.0.0.1', TOWLINE_RETRY_DELAYS: '20ms,20ms,20ms' };
 
-/** Whether this run of the suite gives its servers PostgreSQL. */
+/** Whether the servers in this test run use PostgreSQL. */
 export const ON_POSTGRES = process.env.TEST_DATABASE === 'postgres';
 
-/** For tests that kill a server: on PostgreSQL, its work passes on only after its lease. */
+/**
+ * Settings for tests that kill a server. On PostgreSQL, a killed server's work is taken over only after its lease
+ * expires.
+ */
 export const SHORT_LEASE = ON_POSTGRES ? { TOWLINE_WORKER_LEASE: '1500ms' } : {};
 
 /** The environment without the developer's own Towline and proxy settings. */
@@ -49,7 +52,7 @@ class Server {
     this.#ownsFolder = !settings.TOWLINE_DATA_DIR;
   }
 
-  /** Gives it a database, unless its settings say which. */
+  /** Creates a database for the server, unless its settings already name one. */
   async prepare() {
     if (ON_POSTGRES && !('TOWLINE_DATABASE_URL' in this.settings))
       this.settings.TOWLINE_DATABASE_URL = await testDatabase();
@@ -63,7 +66,7 @@ class Server {
     else await copySqliteTemplate(dataFolderAt(this.dataDir).database);
   }
 
-  /** Another node of the same installation, not yet started. */
+  /** Returns another node of the same installation, not yet started. */
   sibling(settings = {}, ...rest) {
     const { TOWLINE_PORT: _port, ...shared } = this.settings;
     return new this.constructor({ ...shared, ...settings }, ...rest);
@@ -88,7 +91,7 @@ class Server {
     });
   }
 
-  /** For a user who exists. */
+  /** Issues a token for an existing user, and returns the `Account`. */
   signIn(user) {
     return this.withDatabase((database) => this.#signIn(database, user));
   }
@@ -113,7 +116,7 @@ class Server {
   }
 }
 
-/** The server inside the test's own process, on a clock that the test can move. */
+/** Runs the server inside the test's process, with a clock that the test can move. */
 export class InProcess extends Server {
   events = [];
 
@@ -138,7 +141,7 @@ export class InProcess extends Server {
   }
 }
 
-/** The built program, as a process of its own. It keeps its port through restarts. */
+/** Runs the built program as a separate process. It keeps its port across restarts. */
 export class Program extends Server {
   constructor(settings = {}, path = PROGRAM) {
     super(settings);

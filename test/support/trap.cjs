@@ -5,7 +5,10 @@
 const { subscribe } = require('node:diagnostics_channel');
 const fs = require('node:fs');
 
-/** The files by which a server folder is tried for hard links. They are no transfer's, so their steps do not count. */
+/**
+ * Matches the files that probe a server folder for hard link support. They belong to no transfer, so operations on them
+ * do not count as steps.
+ */
 const LINK_PROBE = /\.towline-staging-\w+\/[\da-f-]{36}$/;
 
 let armed = false;
@@ -37,7 +40,7 @@ for (const name of ['fdatasync', 'fsync', 'link', 'unlink', 'writev']) {
 
 subscribe('towline:crash-point', pass);
 
-// Start-up has durable steps of its own, which are not the subject.
+// Start-up has durable steps of its own that must not count, so the test arms the trap afterwards with SIGUSR2.
 process.on('SIGUSR2', () => {
   armed = true;
   fs.writeSync(2, 'armed\n');

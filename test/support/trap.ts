@@ -3,10 +3,13 @@ import { until } from './scope.ts';
 
 const PRELOAD = ['--require', fileURLToPath(new URL('trap.cjs', import.meta.url))];
 
-export const around = (...steps) => steps.flatMap((step) => [`before ${step}`, `after ${step}`]);
+export const beforeAndAfter = (...steps) => steps.flatMap((step) => [`before ${step}`, `after ${step}`]);
 export const COMMITS = ['queued', 'running', 'committing', 'done'].map((status) => `commit of ${status}`);
 
-/** Starts a `Program` that gets the signal when it comes to the step for that time. Resolves to a way to ask if it has. */
+/**
+ * Starts a `Program` that receives `signal` when it reaches `step` for the `time`-th time. Resolves to a function that
+ * returns whether the trap has fired.
+ */
 export async function startWithTrap(server, step, { time = 1, signal = 'SIGKILL', ...environment } = {}) {
   await server.start(PRELOAD, { TRAP_AT: step, TRAP_TIME: String(time), TRAP_SIGNAL: signal, ...environment });
   const running = server.process;

@@ -8,12 +8,13 @@ import { onEnd, tempFolder } from './scope.ts';
 
 const DATA_PORTS = 12;
 
-/** Without root, vsftpd has only this account. It can still be given a password. */
+/** Without root, vsftpd offers only the anonymous account. That account can still require a password. */
 export const FTP_LOGIN = { username: 'ftp', password: 'sésame' };
 
 /**
- * Debian's vsftpd, as the user who runs the tests. With TLS it is as strict as it can be: nothing goes in plain text,
- * data sockets must resume the session, and uploads must end in an orderly way. `options` are lines of its configuration.
+ * Starts Debian's vsftpd as the user who runs the tests. With TLS it uses its strictest settings: plaintext is refused,
+ * data sockets must resume the TLS session, and uploads must end with a clean TLS shutdown. `options` are additional
+ * configuration settings.
  */
 export async function startVsftpd({ tls = 'explicit', host = '127.0.0.1', certificate, ...options } = {}) {
   const [root, folder, port] = [tempFolder(), tempFolder(), await freePort(1 + DATA_PORTS)];
@@ -48,7 +49,7 @@ export async function startVsftpd({ tls = 'explicit', host = '127.0.0.1', certif
       .join(''),
   );
   const running = launch(requireProgram('vsftpd'), [config], { detached: true });
-  // Each session is a process of its own.
+  // Each session is a separate process, so kill the whole process group.
   onEnd(() => process.kill(-running.child.pid, 'SIGKILL'));
   await untilListening(port, running, host);
   return {

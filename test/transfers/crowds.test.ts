@@ -5,7 +5,7 @@ import { startRedis } from '../support/redis.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-test('among hundreds of trickles, whose sockets rest, every file arrives whole, and a connection serves again', async () => {
+test('with hundreds of slow downloads whose sockets pause between reads, every file arrives intact and a socket can be reused', async () => {
   const { ann } = await startInProcess({ TOWLINE_MAX_BACKGROUND: '300', TOWLINE_MAX_PER_SITE: '300' });
   const [small, large, held] = [noise(24 * KiB), noise(8 * MiB), []];
   const site = await startSite((visit) => {
@@ -28,7 +28,7 @@ test('among hundreds of trickles, whose sockets rest, every file arrives whole, 
   );
 });
 
-test('a poll from memory shows a change, a stranger nothing, and a revoked token the door, all at once', async () => {
+test('a poll served from memory shows changes immediately, shows other users nothing, and refuses a revoked token', async () => {
   const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
   const site = await startSite((visit) => visit.file(noise(MiB), { fault: { at: 2000, kind: 'stall' } }));
   const [id, bob] = [await ann.startNow(`${site.url}/a`), await server.addUser('bob')];

@@ -55,7 +55,7 @@ test('a checksum list verifies each file of a group, or the group fails', async 
   await expect(bare).rejects.toThrow('can verify only one file');
 });
 
-test("a group takes over a failed transfer's checksum, and the list's link stays secret", async () => {
+test("a group inherits a failed transfer's checksum, and the link to the checksum list stays secret", async () => {
   const { server, ann } = await startInProcess();
   const site = await startIndex(
     { ...FILES, sums: SUMS },
@@ -74,7 +74,7 @@ test("a group takes over a failed transfer's checksum, and the list's link stays
   expect(JSON.stringify([failed, stored])).not.toContain('hunter2');
 });
 
-test("sha256sum's lines for names with quotes and backslashes verify groups and single files", async () => {
+test('sha256sum output for names with quotes and backslashes verifies groups and single files', async () => {
   const { ann } = await startInProcess();
   const names = ['say "hi".txt', '"quoted"', 'back\\slash.txt', 'a\\n.txt', 'two\nlines.txt'];
   const [files, folder] = [Object.fromEntries(names.map((name) => [name, name])), tempFolder()];

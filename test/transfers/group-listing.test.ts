@@ -1,4 +1,4 @@
-// A group accounts for everything in its listing.
+// A group must either download or report every entry in its listing.
 import { expect, test } from 'vitest';
 import { hashOf } from '../support/bytes.ts';
 import { anchors, sendPage, startIndex } from '../support/indexes.ts';
@@ -13,7 +13,7 @@ async function retry(ann, id) {
   return ann.groupEnded(id);
 }
 
-test('a group is done with entries that are left out on purpose, and names the first 100', async () => {
+test('a group with deliberately excluded entries is done, and reports the first 100 of them', async () => {
   const { server, ann } = await startInProcess();
   const outside = Array.from({ length: 150 }, (_, n) => `/other/${n}.csv`);
   const site = await startIndex(
@@ -34,7 +34,7 @@ test('a group is done with entries that are left out on purpose, and names the f
   await expect(ann.group(id)).rejects.toMatchObject({ code: 'not_found' });
 });
 
-test('a part that cannot be listed fails the group until it is listed or accepted', async () => {
+test('a subfolder that cannot be listed fails the group until a retry lists it or the user accepts the partial listing', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 403));
   const [accepted, retried] = [await ann.downloadGroup({ url: site.url }), await ann.downloadGroup({ url: site.url })];
@@ -59,19 +59,22 @@ test('a part that cannot be listed fails the group until it is listed or accepte
 });
 
 test.each([
-  ['a notice', (visit) => sendPage(visit, 'Too many requests')],
+  ['a page with an error message', (visit) => sendPage(visit, 'Too many requests')],
   ['an error', (visit) => visit.reply(404)],
-])('a retry that gets %s in place of the index keeps the group failed, with what it lacks', async (_case, answer) => {
-  const { ann } = await startInProcess();
-  const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 403));
-  const { id, name, leftOut } = await ann.downloadGroup({ url: site.url });
-  site.instead = (visit) => !answer(visit);
-  expect(await retry(ann, id)).toMatchObject({ status: 'failed', name, leftOut });
-  site.instead = () => false;
-  expect(await retry(ann, id)).toMatchObject({ status: 'done', files: { total: 2 } });
-});
+])(
+  'a retry that gets %s instead of the index leaves the group failed and keeps its list of missing entries',
+  async (_case, answer) => {
+    const { ann } = await startInProcess();
+    const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 403));
+    const { id, name, leftOut } = await ann.downloadGroup({ url: site.url });
+    site.instead = (visit) => !answer(visit);
+    expect(await retry(ann, id)).toMatchObject({ status: 'failed', name, leftOut });
+    site.instead = () => false;
+    expect(await retry(ann, id)).toMatchObject({ status: 'done', files: { total: 2 } });
+  },
+);
 
-test('a SHA256SUMS on a further page verifies the files of the first page', async () => {
+test('a SHA256SUMS on a later page verifies the files of the first page', async () => {
   const { ann } = await startInProcess();
   const pages = { '': `${anchors('../', 'a.txt')}<a href="?page=2">2</a>`, '?page=2': anchors('../', 'SHA256SUMS') };
   const files = { 'a.txt': 'damaged', SHA256SUMS: `${hashOf('a')}  a.txt\n` };
@@ -79,7 +82,7 @@ test('a SHA256SUMS on a further page verifies the files of the first page', asyn
   expect([(await ann.downloadGroup({ url: site.url })).status, ann.files()]).toEqual(['failed', ['SHA256SUMS']]);
 });
 
-test('a part can be accepted while its listing waits for a retry', async () => {
+test('a partial listing can be accepted while it waits for a retry', async () => {
   const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '1h' });
   const site = await startIndex({ 'a.csv': 'a', 'x/b.csv': 'b' }, refusing('x/', 503));
   const { id } = await ann.call('addGroup', { body: { url: site.url } });
@@ -95,7 +98,7 @@ test('a group without files cannot be accepted', async () => {
   await expect(ann.call('acceptGroup', { id })).rejects.toMatchObject({ code: 'wrong_state' });
 });
 
-test('a group of named files needs those files, and no other part of its listing', async () => {
+test('a group of selected files fails only if one of those files is missing from the listing', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({ 'w/c.csv': 'c', 'x/b.csv': 'b' }, refusing('w/', 403));
   expect(await ann.downloadGroup({ url: site.url, only: ['x/b.csv'] })).toMatchObject({ status: 'done', leftOut: [] });
@@ -106,7 +109,10 @@ test('a group of named files needs those files, and no other part of its listing
   });
 });
 
-/** A page that is cut, so that Retry lists it again. Each file holds its own link, without `stamp`. */
+/**
+ * Serves a truncated page, so that a retry lists it again. Each file's content is its own link without the `stamp`
+ * parameter.
+ */
 async function startChangingPage(hrefs) {
   const site = await startSite((visit) => {
     if (visit.path !== '/news.html') return visit.file(Buffer.from(visit.path.replace(/\?stamp=.*/, '')));
@@ -122,9 +128,9 @@ test.each([
     ['/a/x.txt?token=2', '/a/x.txt'],
     { 'x.txt': '/a/x.txt', 'x (1).txt': '/a/x.txt?token=2' },
   ],
-  ['another file in its place', ['/b/x.txt'], { 'x.txt': '/a/x.txt', 'x (1).txt': '/b/x.txt' }],
-  ['a link that is signed in an unknown way', ['/a/x.txt?stamp=2'], { 'x.txt': '/a/x.txt' }],
-])('a retry knows a file by its source, when the page now has %s', async (_case, hrefs, files) => {
+  ['a different file in its place', ['/b/x.txt'], { 'x.txt': '/a/x.txt', 'x (1).txt': '/b/x.txt' }],
+  ['a link with an unknown signature parameter', ['/a/x.txt?stamp=2'], { 'x.txt': '/a/x.txt' }],
+])('a retry identifies a file by its source when the page now has %s', async (_case, hrefs, files) => {
   const { ann } = await startInProcess();
   const site = await startChangingPage(['/a/x.txt']);
   const { id } = await ann.downloadGroup({ url: `${site.url}/news.html`, ifExists: 'replace' });
@@ -135,7 +141,7 @@ test.each([
   expect(Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))]))).toEqual(files);
 });
 
-test('a retry takes no other file that has moved into the place of a ticked file', async () => {
+test('a retry does not download a different file that has taken the path of a selected file', async () => {
   const { ann } = await startInProcess();
   const site = await startChangingPage(['/a/x.txt']);
   const { id } = await ann.downloadGroup({ url: `${site.url}/news.html`, only: ['x.txt', 'y.txt'] });
@@ -143,7 +149,7 @@ test('a retry takes no other file that has moved into the place of a ticked file
   expect([(await retry(ann, id)).status, ann.files()]).toEqual(['done', ['x.txt', 'y.txt']]);
 });
 
-test('a retry does not take a queued file for the ticked file whose place it has now', async () => {
+test('a retry does not mistake an already queued file for the selected file whose path it now has', async () => {
   const { ann } = await startInProcess();
   const site = await startChangingPage(['/a/x.txt']);
   const { id } = await ann.downloadGroup({ url: `${site.url}/news.html`, only: ['x.txt', 'x (1).txt'] });
@@ -151,7 +157,7 @@ test('a retry does not take a queued file for the ticked file whose place it has
   expect(await retry(ann, id)).toMatchObject({ status: 'failed', leftOut: [{ path: 'x (1).txt' }] });
 });
 
-test('a listing fails after three crashes, but not after orderly restarts', async () => {
+test('a listing fails after three crashes, and clean restarts do not count', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startIndex({ 'a.csv': 'a' }, () => true);
   const { id } = await ann.call('addGroup', { body: { url: site.url } });

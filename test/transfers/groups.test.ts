@@ -9,20 +9,20 @@ import { sample } from '../support/matrix.ts';
 import { withPartner } from '../support/partner-setting.ts';
 import { startRedis } from '../support/redis.ts';
 import { Program, SHORT_LEASE, startInProcess } from '../support/towline.ts';
-import { around, startWithTrap } from '../support/trap.ts';
+import { beforeAndAfter, startWithTrap } from '../support/trap.ts';
 
 const HOUR = 3_600_000;
 const SLOW = noise(100 * KiB);
 const WITH_REDIS = { TOWLINE_REDIS_URL: undefined };
 
-/** Files whose names begin with "slow" stop half way, until `site.instead` is replaced. */
+/** Stalls files whose names start with "slow" halfway, until `site.instead` is replaced. */
 const stalling = (visit, path) =>
   path.startsWith('slow') && visit.file(SLOW, { fault: { at: 50 * KiB, kind: 'stall' } });
 const add = (ann, body, headers) => ann.call('addGroup', { body, headers });
 const alertsOf = async (ann) => (await ann.call('listAlerts')).items.map(({ title }) => title);
 const members = async (ann, group) => (await ann.call('list', { query: { group, limit: 1000 } })).items;
 
-test('a list is one row, lists its failures first, and ends with one notice', async () => {
+test('a batch appears as one group, lists its failed files first, and ends with one alert', async () => {
   const { server, ann } = await startInProcess();
   const [site, hook] = [await startIndex({ a: '1', c: '22' }), await startHook()];
   await ann.call('addChannel', {
@@ -70,7 +70,7 @@ test('failures are reported after an hour if the group is still open', async () 
   await expect.poll(() => alertsOf(ann)).toEqual(['1 of 2 files failed so far: a and 1 more']);
 });
 
-test("a repeat under one key is the same group, and another user's is not found", async () => {
+test('a repeated request with the same idempotency key returns the same group, and other users cannot find the group', async () => {
   const { server, ann } = await startInProcess();
   const site = await startIndex({ a: '1', b: '2' });
   const key = { 'idempotency-key': 'k' };
@@ -96,7 +96,7 @@ test("a repeat under one key is the same group, and another user's is not found"
   expect((await bob.call('progress', { query: { ids: one.id } })).groups).toEqual([]);
 });
 
-test('pause, resume, cancel and retry reach every file, over several steps', async () => {
+test('pause, resume, cancel and retry apply to every file of a group that needs several steps', async () => {
   const { server, ann } = await startInProcess();
   const site = await startIndex(
     { ...numbered(4, (n) => `slow${n}.txt`), ...numbered(300, (n) => `z${n}.txt`) },
@@ -122,7 +122,7 @@ test('pause, resume, cancel and retry reach every file, over several steps', asy
   expect(ann.files()).toHaveLength(304);
 });
 
-test('a listing that is cancelled adds no more, and its retry adds only the rest', async () => {
+test('a cancelled listing adds no more files, and its retry adds only the remaining files', async () => {
   const { server, ann } = await startInProcess();
   const held = [];
   const site = await startIndex({ a: '1', 'sub/b': '2' }, (visit, path) => path === 'sub/' && held.push(visit));
@@ -137,7 +137,7 @@ test('a listing that is cancelled adds no more, and its retry adds only the rest
   expect([(await ann.groupEnded(id)).status, site.sent]).toEqual(['done', ['a', 'sub/b']]);
 });
 
-test('a listing that fails for a while is tried again, and a folder that is refused does not stop the others', async () => {
+test('a temporarily failing listing is retried, and a forbidden folder does not stop the other folders', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({ 'busy/a': '1', 'private/b': '2', c: '3' }, (visit, path) => {
     const isBusy = path === '' ? visit.number === 1 : path === 'busy/' && visit.number < 8;
@@ -148,14 +148,14 @@ test('a listing that fails for a while is tried again, and a folder that is refu
   expect(group.error.message).toContain('"private/" could not be listed');
 });
 
-test('an immediate group runs four files on one lease, which ends all of it', async () => {
+test('an immediate group runs four files on one lease, and is cancelled when the lease expires', async () => {
   const redis = await startRedis();
   const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url });
   const site = await startIndex({ a: '1', ...numbered(9, (n) => `slow${n}`) }, stalling);
   const { id, mode } = await add(ann, { url: site.url, now: true });
   await ann.groupWhen(id, ({ files, bytes }) => files.done === 1 && bytes > 200 * KiB);
   expect([mode, site.open]).toEqual(['immediate', 4]);
-  // It takes no slot of that site from anybody's queue.
+  // The immediate group uses none of the site's slots for background transfers.
   expect((await ann.download(`${site.url}/a`, { folder: 'x' })).status).toBe('done');
   expect((await ann.call('progress', { query: { ids: id } })).groups).toMatchObject([{ id, files: { running: 4 } }]);
 
@@ -165,7 +165,7 @@ test('an immediate group runs four files on one lease, which ends all of it', as
   expect(server.staged()).toHaveLength(4);
 });
 
-test('an immediate group runs no more than four files when many come due, or are retried', async () => {
+test('an immediate group runs at most four files when many become due or are retried', async () => {
   const { server, ann } = await startInProcess({ ...WITH_REDIS, TOWLINE_RETRY_DELAYS: '2s' });
   const site = await startIndex(
     numbered(60, (n) => `slow${n}.txt`),
@@ -185,7 +185,7 @@ test('an immediate group runs no more than four files when many come due, or are
   expect([site.maxOpen, site.visits.length]).toEqual([4, 1 + 8 + 16 + 4]);
 });
 
-test('a retry straight after a cancel loses no running file', async () => {
+test('a retry immediately after a cancel loses no running file', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex(
     numbered(6, (n) => `slow${n}`),
@@ -200,7 +200,7 @@ test('a retry straight after a cancel loses no running file', async () => {
   expect(await ann.groupEnded(id)).toMatchObject({ status: 'done', files: { done: 6 } });
 });
 
-test('a file that is mended or cleared from the history neither repeats the notice nor hides a failure', async () => {
+test("retrying a file or deleting it from the history neither repeats the group's alert nor hides a failure", async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({ c: '1' });
   const body = { transfers: ['a', 'b', 'c'].map((name) => ({ url: `${site.url}/${name}` })) };
@@ -217,7 +217,7 @@ test('a file that is mended or cleared from the history neither repeats the noti
   expect(await alertsOf(ann)).toEqual(['2 of 3 files failed: a and 2 more']);
 });
 
-test('the actions on all transfers reach listings, and leave an open group its history', async () => {
+test('bulk actions also apply to listings, and keep the history of an unfinished group', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({ slow: '1', a: '1', 'sub/b': '2' }, (visit) => !visit.reply(403));
   const { id } = await ann.downloadGroup({ url: site.url });
@@ -235,9 +235,9 @@ test('the actions on all transfers reach listings, and leave an open group its h
 
 test.each([
   ['its tab is frozen', (ann, id) => ann.call('leave', { body: { ids: [id], tab: 'frozen' } })],
-  ['its user says so', (ann, id) => ann.call('backgroundGroup', { id })],
+  ['its user moves it there', (ann, id) => ann.call('backgroundGroup', { id })],
   ['the server restarts', ({ server }) => server.stop().then(() => server.start())],
-])('an immediate list goes on in the background if %s', async (_case, free) => {
+])('an immediate batch continues in the background if %s', async (_case, free) => {
   const { ann } = await startInProcess(WITH_REDIS);
   const site = await startIndex(
     numbered(8, (n) => `slow${n}`),
@@ -254,7 +254,7 @@ test.each([
     .toEqual(Array(8).fill('background null'));
 });
 
-test('again, a changed file is reported and replaced only if asked, and an unchanged one is not sent', async () => {
+test('a repeated group reports a changed file, replaces it only on request, and does not download an unchanged file', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex({
     same: 'same',
@@ -288,7 +288,7 @@ test('again, a changed file is reported and replaced only if asked, and an uncha
 test.each([
   ['with the history cleared', {}, ['a', 'b']],
   ['keeping both', { ifExists: 'keep_both' }, ['a', 'a (1)', 'b']],
-])('again makes no copy of what is there, %s', async (_case, options, expected) => {
+])('a repeated group creates no copies of existing files, %s', async (_case, options, expected) => {
   const { ann } = await startInProcess();
   const site = await startIndex({ a: '1', b: '2' });
   if (options.ifExists) ann.write('a', 'mine');
@@ -304,7 +304,7 @@ test.each([
   ['fail', 'new', 'failed name_taken', ['old']],
   ['fail', 'old', 'done', ['old']],
   ['replace', 'new', 'done', ['new']],
-])('in your files, ifExists %s with %s content is %s', async (ifExists, content, end, contents) => {
+])('in a home, ifExists %s with %s content ends as %s', async (ifExists, content, end, contents) => {
   const { ann } = await startInProcess();
   const site = await startIndex({ a: content });
   ann.write('a', 'old');
@@ -312,7 +312,7 @@ test.each([
   expect(ann.files().map((path) => String(ann.read(path)))).toEqual(contents);
 });
 
-test('a replaced file stops counting towards the quota, also one that was kept beside another', async () => {
+test('a replaced file stops counting towards the quota, and a numbered copy can be replaced too', async () => {
   const { server } = await startInProcess();
   const [bob, site] = [await server.addUser('bob', { quotaBytes: MiB }), await startIndex({})];
   for (let n = 0; n < 6; n += 1) {
@@ -324,7 +324,7 @@ test('a replaced file stops counting towards the quota, also one that was kept b
   expect(bob.files().map((path) => String(bob.read(path)))).toEqual(['last', 'last']);
 });
 
-test('again notices a file that was replaced by an older one, where the site goes by dates alone', async () => {
+test('a repeated group detects a file replaced by an older version on a site that reports only dates', async () => {
   const { ann } = await startInProcess();
   const { root, url } = await serveTree('Python', { a: 'newer', b: 'same' });
   await ann.downloadGroup({ url });
@@ -334,7 +334,7 @@ test('again notices a file that was replaced by an older one, where the site goe
   expect(String(ann.read('a'))).toBe('older');
 });
 
-test('again notices a file on a connection that has only changed its size', async () => {
+test('a repeated group detects a file on a connection whose only change is its size', async () => {
   const { ann, partner } = await withPartner('sftp');
   for (const content of ['short', 'and longer']) {
     writeTree(partner.root, { a: content });
@@ -343,7 +343,7 @@ test('again notices a file on a connection that has only changed its size', asyn
   }
 });
 
-test('a folder is never replaced, and of several that want one name, one gets it', async () => {
+test('a folder is never replaced, and only one of several transfers with the same name is saved', async () => {
   const { ann } = await startInProcess();
   const site = await startIndex(numbered(8, String));
   ann.write('taken/mine', 'x');
@@ -360,7 +360,7 @@ test('a folder is never replaced, and of several that want one name, one gets it
   ]);
 });
 
-test('a group goes to a connection that is renamed meanwhile, and again sends nothing', async () => {
+test('a group is delivered to a connection that is renamed meanwhile, and repeating it sends nothing', async () => {
   const { ann, partner, id, proper } = await withPartner('folder');
   const site = await startIndex({ a: '1', 'x/b': '2' });
   const group = await add(ann, { url: site.url, destination: 'partner', folder: 'set' });
@@ -373,12 +373,12 @@ test('a group goes to a connection that is renamed meanwhile, and again sends no
 test.each(
   sample(
     [
-      ...around('commit of queued').map((step) => [step, 2]),
-      ...around('commit of committing', 'commit of done').map((step) => [step, 5]),
+      ...beforeAndAfter('commit of queued').map((step) => [step, 2]),
+      ...beforeAndAfter('commit of committing', 'commit of done').map((step) => [step, 5]),
     ],
     2,
   ),
-)('a crash %s loses and doubles nothing', async (step, time) => {
+)('a crash %s loses and duplicates no files', async (step, time) => {
   const server = new Program(SHORT_LEASE);
   const ann = await server.addUser('ann');
   const site = await startIndex(numbered(30, (n) => `${n % 3}/${n}.txt`));
@@ -391,8 +391,8 @@ test.each(
   expect(Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))]))).toEqual(site.files);
 });
 
-test.each(sample(around('commit of committing', 'commit of done')))(
-  'a crash %s leaves a replaced file whole',
+test.each(sample(beforeAndAfter('commit of committing', 'commit of done')))(
+  'a crash %s leaves a replaced file intact',
   async (step) => {
     const server = new Program(SHORT_LEASE);
     const [ann, site] = [await server.addUser('ann'), await startIndex({ a: 'new' })];
@@ -407,7 +407,7 @@ test.each(sample(around('commit of committing', 'commit of done')))(
   },
 );
 
-test('the command line expands a link only when asked', async () => {
+test('the command line expands a link only with --expand', async () => {
   const server = new Program(WITH_REDIS);
   const [ann, site] = [await server.addUser('ann'), await startIndex({ p1: '1', p2: '2', 'p[1-3]': 'literal' })];
   await server.start();

@@ -1,13 +1,13 @@
 import { inBatches } from '@towline/shared';
 import { expect, test } from 'vitest';
-import { indexMore } from '../../server/src/db/search-index.ts';
+import { indexNextBatch } from '../../server/src/db/search-index.ts';
 import { searchTextOf } from '../../server/src/db/search-text.ts';
 import { transferRow } from '../support/rows.ts';
 import { startInProcess } from '../support/towline.ts';
 
 const LONG = `https://example.com/${'日本語'.repeat(12)}`;
 
-/** Each link that was downloaded, and then other ways to write it. */
+/** Each entry is a downloaded link, followed by other spellings of that link. */
 const LINKS = [
   ['https://example.com/annual%20report%201.pdf?size=500', 'https://example.com/annual report 1.pdf?size=500#page=2'],
   ['https://example.com/annual%20report%2011.pdf', '<HTTPS://ann:secret@EXAMPLE.com:443/annual%20report%2011.pdf#top>'],
@@ -22,7 +22,7 @@ const LINKS = [
   [`${LONG}/part-2.mp3`, `${LONG}/part-2.mp3#t=5`],
 ];
 
-test('a link is found however it is written, also behind the index', async () => {
+test('search finds a link in any spelling, before and after it is indexed', async () => {
   const { server, ann } = await startInProcess();
   const rows = Array.from({ length: 5100 }, (_, number) => transferRow(ann, number));
   for (const [number, [link]] of LINKS.entries()) {
@@ -41,7 +41,7 @@ test('a link is found however it is written, also behind the index', async () =>
     for (const some of inBatches(rows, 250))
       await database.write((sql) => sql.insertInto('transfers').values(some).execute());
     await checkAll();
-    while (await indexMore(database));
+    while (await indexNextBatch(database));
     await checkAll();
   });
 });

@@ -1,6 +1,6 @@
 import { inBatches } from '@towline/shared';
 import { expect, test } from 'vitest';
-import { candidatesFor, indexMore } from '../../server/src/db/search-index.ts';
+import { candidatesFor, indexNextBatch } from '../../server/src/db/search-index.ts';
 import { KiB, noise } from '../support/bytes.ts';
 import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
@@ -24,7 +24,7 @@ async function withHistory() {
   return { server, ann, names };
 }
 
-test('pages run from the newest to the oldest', async () => {
+test('pages list transfers from newest to oldest', async () => {
   const { ann } = await withHistory();
   const first = await ann.call('list', { query: { limit: 3 } });
   const second = await ann.call('list', { query: { limit: 3, cursor: first.next } });
@@ -37,7 +37,7 @@ test('pages run from the newest to the oldest', async () => {
   ]);
 });
 
-test('a search ignores case and accents, takes wildcards to the letter, and combines with filters', async () => {
+test('a search ignores case and accents, treats wildcards literally, and combines with filters', async () => {
   const { server, names } = await withHistory();
   expect(await names({ search: 'UBERSICHT büro' })).toEqual(['Übersicht.txt']);
   expect(await names({ search: 'annual' })).toEqual(['Annual.pdf']);
@@ -47,7 +47,7 @@ test('a search ignores case and accents, takes wildcards to the letter, and comb
   expect(await names({ before: new Date(server.clock.now() - DAY).toISOString() })).toEqual(['Übersicht.txt']);
 });
 
-test('history older than the admin keeps it is forgotten, and its files are not', async () => {
+test('history older than historyDays is deleted, but its files are kept', async () => {
   const { server, ann, names } = await withHistory();
   await ann.call('changeSettings', { body: { historyDays: 7 } });
   server.clock.skip(DAY);
@@ -64,7 +64,7 @@ test("a transfer's speed is recorded", async () => {
   expect(recorded).toBeLessThanOrEqual(400 * KiB);
 });
 
-test('a long history is searched by its index, with the same results, also after a rename and a removal', async () => {
+test('the search index returns the same results as a scan of a long history, and follows a rename and a removal', async () => {
   const { server, ann } = await startInProcess();
   const rows = Array.from({ length: 12_000 }, (_, number) => transferRow(ann, number));
   Object.assign(rows[7], { search_text: 'büro/"50%" 日本語.txt' });
@@ -82,7 +82,7 @@ test('a long history is searched by its index, with the same results, also after
   expect(before.slice(0, 5).map(([total]) => total)).toEqual([1, 14, 11_999, 1, 1]);
 
   await server.withDatabase(async (database) => {
-    while (await indexMore(database));
+    while (await indexNextBatch(database));
     expect((await candidatesFor(database.read, [['episode-4242.']])).seqs.length).toBeLessThan(20);
     expect(await Promise.all(searches.map((search) => found(search)))).toEqual(before);
     await database.write((sql) =>

@@ -8,8 +8,8 @@ import { startInProcess } from '../support/towline.ts';
 
 const FILE = noise(200 * KiB);
 
-/** An immediate download that has had half of its file, from a site that then falls silent until `finish()`. */
-async function halfway(settings = {}) {
+/** Starts an immediate download that has received half of its file. The site then stalls until `finish()` is called. */
+async function startHalfDownload(settings = {}) {
   const redis = await startRedis();
   const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url, ...settings });
   const site = await startSite((visit) => visit.file(FILE, { fault: !visit.from && { at: 100 * KiB, kind: 'stall' } }));
@@ -21,8 +21,8 @@ async function halfway(settings = {}) {
 }
 
 describe('the lease', () => {
-  test('is renewed by each poll, and runs out after ten silent seconds while the site sends nothing', async () => {
-    const { redis, server, ann, site, id, poll } = await halfway();
+  test('is renewed by each poll, and expires after ten seconds without a poll even if the site is stalled', async () => {
+    const { redis, server, ann, site, id, poll } = await startHalfDownload();
     for (let beat = 0; beat < 2; beat += 1) {
       await poll();
       await redis.ageHeartbeats(7000);
@@ -35,8 +35,8 @@ describe('the lease', () => {
     expect(ann.files()).toEqual([]);
   });
 
-  test('is renewed by nothing else', async () => {
-    const { redis, server, ann, id, poll } = await halfway();
+  test('is not renewed by any other request', async () => {
+    const { redis, server, ann, id, poll } = await startHalfDownload();
     const bob = await server.addUser('bob');
     await redis.ageHeartbeats(5000);
     await Promise.all([
@@ -62,8 +62,8 @@ describe('the lease', () => {
     expect(endOf(await ann.ended(id))).toBe('cancelled lease_expired');
   });
 
-  test('puts only expiring keys in Redis, and no link', async () => {
-    const { redis } = await halfway();
+  test('stores only expiring keys in Redis, and never the link', async () => {
+    const { redis } = await startHalfDownload();
     for (const key of await redis.client.keys('*')) {
       expect(key).toMatch(/^towline:[\w:{}-]+$/);
       expect(await redis.client.get(key)).not.toMatch(/file|hush/);
@@ -73,8 +73,8 @@ describe('the lease', () => {
 });
 
 describe('start', () => {
-  test('sends its headers and newlines at once, is joined by a second call, and ends with the transfer', async () => {
-    const { ann, site, id, finish } = await halfway();
+  test('sends headers and newlines immediately, lets a second call join, and ends with the transfer', async () => {
+    const { ann, site, id, finish } = await startHalfDownload();
     const responses = await Promise.all([ann.api.send('start', { id }), ann.api.send('start', { id })]);
     expect(responses[0].headers.get('x-accel-buffering')).toBe('no');
     const replies = await Promise.all(responses.map((response) => afterNewlines(response, 2)));
@@ -87,8 +87,11 @@ describe('start', () => {
     expect(site.visits).toHaveLength(1);
   });
 
-  test("beyond the user's limit gets 429, and may be tried again later", async () => {
-    const { server, ann, site, id } = await halfway({ TOWLINE_MAX_IMMEDIATE: '1', TOWLINE_MAX_PER_SITE: '1' });
+  test("beyond the user's limit is answered with 429, and can be retried later", async () => {
+    const { server, ann, site, id } = await startHalfDownload({
+      TOWLINE_MAX_IMMEDIATE: '1',
+      TOWLINE_MAX_PER_SITE: '1',
+    });
     const second = await ann.call('prepare', { body: { url: `${site.url}/second` } });
     expect((await ann.fetch(`/transfers/${second.id}/start`, { method: 'POST' })).status).toBe(429);
     const bob = await server.addUser('bob');
@@ -98,7 +101,7 @@ describe('start', () => {
     await ann.when(second.id, ({ status }) => status === 'running');
   });
 
-  test('that never comes lets the prepared transfer expire after five minutes, unvisited', async () => {
+  test('that is never called lets the prepared transfer expire after five minutes without contacting the site', async () => {
     const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
     const site = await startSite((visit) => visit.file(FILE));
     const { id } = await ann.call('prepare', { body: { url: site.url } });
@@ -113,15 +116,15 @@ describe('start', () => {
 });
 
 describe('leaving', () => {
-  test('by cancel hangs up and deletes the bytes', async () => {
-    const { server, ann, site, id } = await halfway();
+  test('by cancelling closes the socket and deletes the bytes', async () => {
+    const { server, ann, site, id } = await startHalfDownload();
     expect(await ann.call('cancel', { id })).toMatchObject({ status: 'cancelled', cancelReason: 'user', bytes: 0 });
     expect(server.staged()).toEqual([]);
     await expect.poll(() => site.open).toBe(0);
   });
 
   test('by closing the tab keeps the bytes for a retry', async () => {
-    const { ann, site, id } = await halfway();
+    const { ann, site, id } = await startHalfDownload();
     await ann.call('leave', { body: { ids: [id], tab: 'closed' } });
     expect(await ann.ended(id)).toMatchObject({ cancelReason: 'tab_closed', bytes: 100 * KiB });
     await ann.call('retry', { id, body: {} });
@@ -129,8 +132,8 @@ describe('leaving', () => {
     expect(site.visits[1].from).toBe(96 * KiB);
   });
 
-  test('does nothing to a download that was moved to the background', async () => {
-    const { redis, server, ann, id, finish } = await halfway();
+  test('does not affect a download that was moved to the background', async () => {
+    const { redis, server, ann, id, finish } = await startHalfDownload();
     await ann.call('background', { id });
     await ann.call('leave', { body: { ids: [id], tab: 'closed' } });
     await redis.ageHeartbeats(20_000);
@@ -140,27 +143,27 @@ describe('leaving', () => {
   });
 });
 
-describe("trouble that is not the user's moves a download to the background", () => {
+describe('a problem that the user did not cause moves a download to the background', () => {
   test.for([
     ['a frozen tab', ({ ann, id }) => ann.call('leave', { body: { ids: [id], tab: 'frozen' } })],
-    ['Redis dying', ({ redis }) => redis.stop()],
+    ['Redis stopping', ({ redis }) => redis.stop()],
     ['Redis freezing', ({ redis }) => redis.child.kill('SIGSTOP')],
-    ['Redis forgetting', ({ redis }) => redis.client.flushall()],
-    ['Redis filling up', ({ redis }) => redis.client.config('SET', 'maxmemory', '1')],
+    ['Redis losing its keys', ({ redis }) => redis.client.flushall()],
+    ['Redis running out of memory', ({ redis }) => redis.client.config('SET', 'maxmemory', '1')],
     [
       'the server itself being suspended',
       ({ redis, server }) => Promise.all([server.clock.skip(15_000), redis.ageHeartbeats(15_000)]),
     ],
   ])('%s', async ([, trouble]) => {
-    const run = await halfway();
+    const run = await startHalfDownload();
     await trouble(run);
     await run.ann.when(run.id, ({ mode }) => mode === 'background');
     run.finish();
     expect(await run.ann.ended(run.id)).toMatchObject({ status: 'done', attempts: 1 });
   });
 
-  test('a restart, which ends a blocked start and costs no attempt', async () => {
-    const { server, ann, id } = await halfway();
+  test('a server restart, which also ends a waiting start request and costs no attempt', async () => {
+    const { server, ann, id } = await startHalfDownload();
     const blocked = await ann.api.send('start', { id });
     await server.stop();
     expect(await blocked.json()).toMatchObject({ status: 'queued', mode: 'background', attempts: 0, bytes: 100 * KiB });
@@ -169,7 +172,7 @@ describe("trouble that is not the user's moves a download to the background", ()
   });
 });
 
-test('without Redis the same requests go to the queue, and its return is noticed', async () => {
+test('without Redis, immediate requests run in the background, and immediate mode returns with Redis', async () => {
   const redis = await startRedis();
   const { ann } = await startInProcess({ TOWLINE_REDIS_URL: redis.url });
   const body = { url: `${(await startSite((visit) => visit.file(FILE))).url}/a` };

@@ -1,4 +1,4 @@
-// Each setting of a request either works or is refused.
+// Each setting of a request must either take effect or be refused.
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { INVOICE, withPartner } from '../support/partner-setting.ts';
@@ -11,7 +11,7 @@ import { startInProcess } from '../support/towline.ts';
 const HEADERS = { headers: { cookie: 'a=b' } };
 const FROM = { from: 'partner' };
 
-/** The field that the refusal names, or the status of any other answer. */
+/** Returns the field named by a 400 reply, or the status of any other reply. */
 async function refusedField(user, path, body, method = 'POST') {
   const response = await user.fetch(path, { method, body: body && JSON.stringify(body) });
   return response.status === 400 ? ((await response.json()).errors?.[0].field ?? '') : response.status;
@@ -132,7 +132,7 @@ test('a connection that was stored with an unused setting can still be changed',
   expect(await refusedField(ann, `/connections/${id}`, changed, 'PUT')).toBe('temporaryName');
 });
 
-test('dates in moveTo are filled in, and a group leaves the archives of other dates alone', async () => {
+test('dates in moveTo are expanded, and a group skips the archive folders of other dates', async () => {
   const { server, ann, partner } = await withPartner('folder');
   server.clock.skipTo('2031-05-06T12:00:00Z');
   const move = { ...FROM, afterFetch: 'move', moveTo: 'archive/{date}' };
@@ -157,7 +157,7 @@ test("a group that replaces a failed transfer adds its headers to the transfer's
 describe('with a lease', () => {
   const start = async () => startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
 
-  test('a prepared transfer takes a start time, but no place in the queue', async () => {
+  test('a prepared transfer accepts a start time, but cannot be moved to the front of the queue', async () => {
     const [{ ann }, site] = [await start(), await startSite(() => {})];
     const { id } = await ann.call('prepare', { body: { url: site.url } });
     expect(await refusedField(ann, `/transfers/${id}/front`)).toBe(409);
@@ -166,7 +166,7 @@ describe('with a lease', () => {
     expect(await ann.call('prepare', { body: { url: site.url, ...LATER } })).toMatchObject(later);
   });
 
-  test("files that were moved to the background or paused outlast their group's tab", async () => {
+  test("files that were moved to the background or paused survive the closing of their group's tab", async () => {
     const [{ ann }, site] = [await start(), await startSite(() => {})];
     const transfers = Array.from({ length: 7 }, (_, number) => ({ url: `${site.url}/${number}.pdf` }));
     const { items, group } = await ann.call('queueBatch', { body: { transfers, now: true } });

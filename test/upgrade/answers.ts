@@ -1,7 +1,7 @@
-// What an account's API says about everything that it has, by path.
+// Records the API's replies about everything that an account owns, keyed by request path.
 import { deepStrictEqual } from 'node:assert';
 
-/** The lists whose items can also be read one by one, each with what an item has below it. */
+/** The lists whose items can also be read individually. Each value names an item's subresource, if it has one. */
 const LISTS = {
   '/transfers?limit=200': 'history',
   '/connections': null,
@@ -15,13 +15,16 @@ const FOR_ADMINS = ['/users', '/settings'];
 
 const itemPath = (list, { id }) => `${list.split('?')[0]}/${id}`;
 
-/** An item's own answer is the same as in its list, so it is not stored twice. This adds it again. */
+/**
+ * Adds the reply for each item. That reply equals the item's entry in its list, so the fixture does not store it
+ * separately.
+ */
 export function withItems(answers) {
   const items = Object.keys(LISTS).flatMap((list) => answers[list].items.map((item) => [itemPath(list, item), item]));
   return { ...answers, ...Object.fromEntries(items) };
 }
 
-/** `extraPaths` are for what only some releases have. */
+/** `extraPaths` are endpoints that only some releases have. */
 export async function recordAnswers(api, extraPaths = []) {
   const answers = {};
   async function record(path) {
@@ -40,7 +43,7 @@ export async function recordAnswers(api, extraPaths = []) {
     }
   }
   await recordFolder('');
-  // Its items are those of the list again.
+  // Record only the counts, because the overview's items repeat those of the list.
   answers['/transfers/overview'] = { counts: (await api.get('/transfers/overview')).counts };
   const status = `/status?days=3&today=${new Date().toISOString().slice(0, 10)}`;
   for (const path of [...OTHERS, ...QUERIES, status, ...extraPaths]) await record(path);

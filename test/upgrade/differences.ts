@@ -3,7 +3,10 @@ import { rawApi } from './raw-api.ts';
 
 const isObject = (value) => typeof value === 'object' && value !== null;
 
-/** Every field of `before` that `after` does not have as it was. An object may gain fields, but a list no items. */
+/**
+ * Returns every field of `before` that is missing or different in `after`. An object may gain fields, but an array may
+ * not gain items.
+ */
 function differences(before, after, path = []) {
   const isComparable = isObject(before) && isObject(after) && before.length === after.length;
   if (!isComparable) return before === after ? [] : [{ path: path.join(' '), before, after }];

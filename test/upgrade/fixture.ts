@@ -1,14 +1,17 @@
-// An installation as text: database.sql, files.json (the data folder and other folders) and manifest.json.
+// Stores an installation as text files: database.sql, files.json (the data folder and other folders) and manifest.json.
 import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import BetterSqlite from 'better-sqlite3';
-import { ask } from '../support/postgres.ts';
+import { runSql } from '../support/postgres.ts';
 import { mustRun, requireProgram } from '../support/processes.ts';
 
 const folderOf = (commit, dialect) => fileURLToPath(new URL(`fixtures/${commit}/${dialect}`, import.meta.url));
 
-/** With their times, by which feeds and schedules know a file. A folder has no `text`. */
+/**
+ * Reads a folder tree with its modification times, by which feeds and schedules identify a file. A folder's entry has
+ * no `text`.
+ */
 function readTree(root) {
   const paths = readdirSync(root, { recursive: true }).filter((path) => !path.startsWith('towline.db'));
   return Object.fromEntries(
@@ -30,19 +33,22 @@ function writeTree(root, tree) {
 async function dump({ dataDir, settings: { TOWLINE_DATABASE_URL: url } }) {
   if (!url) return mustRun(requireProgram('sqlite3'), [join(dataDir, 'towline.db'), '.dump']);
   const text = await mustRun(requireProgram('pg_dump'), ['--no-owner', '--rows-per-insert=1000', url]);
-  // Without what only psql, or only this version of PostgreSQL, understands.
+  // Remove the lines that only psql or only this version of PostgreSQL understands.
   return text.replace(/^(--.*|\\.*|SET .*|)\n/gm, '');
 }
 
-/** Either database would otherwise be taken for a restored backup, whose unfinished transfers wait. */
+/**
+ * Loads the dump and marks the database as the original. Otherwise Towline would treat either kind of database as a
+ * restored backup, and would hold its unfinished transfers.
+ */
 async function loadAsOriginal({ dataDir, settings: { TOWLINE_DATABASE_URL: url } }, text) {
   if (url) {
-    await ask(url, text);
+    await runSql(url, text);
     // See WAS_LOADED in migration 004.
-    await ask(url, 'update installation set state = state');
-    // From that migration on, see copy-mark.ts.
+    await runSql(url, 'update installation set state = state');
+    // For dumps made after migration 004, see copy-mark.ts.
     if (text.includes('CREATE TABLE public.witness'))
-      await ask(url, "update installation set witness = (select tableoid::text || ' ' || xmin::text from witness)");
+      await runSql(url, "update installation set witness = (select tableoid::text || ' ' || xmin::text from witness)");
   } else {
     // A dump creates the search index by writing to sqlite_master, which needs the unsafe mode.
     const database = new BetterSqlite(join(dataDir, 'towline.db')).unsafeMode().exec(text);
@@ -51,17 +57,17 @@ async function loadAsOriginal({ dataDir, settings: { TOWLINE_DATABASE_URL: url }
   }
 }
 
-/** PostgreSQL judges leases by its own clock, which may be before the recorded time. */
+/** Expires all leases. PostgreSQL checks leases against its own clock, which may be earlier than the recorded time. */
 async function endLeases({ settings: { TOWLINE_DATABASE_URL: url } }, text) {
   if (!url) return;
   const locks = text.includes('CREATE TABLE public.locks') ? 'locks' : 'holds';
-  await ask(
+  await runSql(
     url,
     `update transfers set claim_expires_at = 1 where claim_token is not null; update ${locks} set expires_at = 1`,
   );
 }
 
-/** Writes a list of objects that have the same fields as a table, which halves it. */
+/** Writes an array of objects with identical fields as columns and rows, which halves its size. */
 function packTable(_key, value) {
   if (!Array.isArray(value) || value.length < 2 || value[0]?.constructor !== Object) return value;
   const columns = Object.keys(value[0]);
@@ -74,7 +80,7 @@ function unpackTable(_key, value) {
   return value.rows.map((row) => Object.fromEntries(value.columns.map((column, index) => [column, row[index]])));
 }
 
-/** One line for each value at this depth. */
+/** Formats JSON with one line for each value at `depth`. */
 function toLines(value, depth) {
   if (depth === 0 || typeof value !== 'object') return JSON.stringify(value, packTable);
   const lines = Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}: ${toLines(inner, depth - 1)}`);
@@ -82,8 +88,8 @@ function toLines(value, depth) {
 }
 
 /**
- * `folders` are saved beside the data folder. The values of `variables`, such as the path of a temporary folder, are
- * saved as `$NAME`, and the test gives its own values to `readFixture`.
+ * `folders` are saved in addition to the data folder. The values of `variables`, such as the path of a temporary
+ * folder, are saved as `$NAME`. The test passes its own values to `readFixture`.
  */
 export async function saveFixture(commit, dialect, server, { folders, manifest, variables = {} }) {
   const trees = Object.entries({ data: server.dataDir, ...folders }).map(([name, root]) => [name, readTree(root)]);
@@ -112,7 +118,7 @@ export function readFixture(commit, dialect, variables = {}) {
   return {
     ...JSON.parse(read('manifest.json'), unpackTable),
     files,
-    /** Into a server that has never been started, and empty folders. */
+    /** Loads the fixture. The server must never have been started, and the folders must be empty. */
     async load(server, folders) {
       await server.prepare();
       const text = read('database.sql');

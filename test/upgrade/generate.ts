@@ -1,7 +1,8 @@
-// Run by hand, in a clone with its history: npx tsx test/upgrade/generate.ts COMMIT [BUILT_CHECKOUT]
-// It builds that commit, runs COMMIT/usage.ts against it on SQLite and on PostgreSQL, and saves the data in fixtures/.
-// The build is skipped if a built checkout of that commit is given.
-// Besides the test programs it needs sqlite3.
+// Run this manually in a clone with full history:
+// npx tsx test/upgrade/generate.ts COMMIT [BUILT_CHECKOUT]
+// It builds the commit, runs COMMIT/usage.ts against it on SQLite and on PostgreSQL, and saves the data in fixtures/.
+// The build is skipped if a built checkout of the commit is given. It needs sqlite3 in addition to the programs that
+// the tests use.
 import { join, resolve } from 'node:path';
 import { newDatabase, startPostgres } from '../support/postgres.ts';
 import { mustRun } from '../support/processes.ts';

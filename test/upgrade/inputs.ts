@@ -1,4 +1,4 @@
-// What the old program is given, and the upgraded one must still have.
+// The inputs that are given to the old program and must survive the upgrade.
 import { hashOf } from '../support/bytes.ts';
 
 export const SECRETS = {
@@ -11,12 +11,12 @@ export const SECRETS = {
   email: { username: 'mailer', password: 'mail-secret' },
 };
 
-/** Where the site cuts the downloads that are left half finished. */
+/** The offset at which the site interrupts the downloads that stay unfinished. */
 export const CUT_AT = 4112;
-/** A resumed download reads 4 KiB again, to compare them. */
+/** A resumed download fetches the last 4 KiB again, to compare them with the staged bytes. */
 export const RESUMED_FROM = CUT_AT - 4096;
 
-/** Text, so that it can be kept in a fixture. No line repeats, so bytes in the wrong place show. */
+/** Returns text, so that it can be stored in a fixture. No line repeats, so misplaced bytes are detected. */
 export function contentOf(name) {
   const lines = name.startsWith('half') ? 400 : 1;
   return Buffer.from(Array.from({ length: lines }, (_, line) => `${hashOf(name + line).slice(0, 15)}\n`).join(''));

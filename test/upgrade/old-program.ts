@@ -1,4 +1,4 @@
-// What each release's usage.ts needs to drive the released program, which runs on the real clock.
+// Helpers that each release's usage.ts uses to drive the released program, which runs on the real clock.
 import { equal } from 'node:assert/strict';
 import { PASSWORD } from '../support/account.ts';
 import { rawApi } from './raw-api.ts';
@@ -8,11 +8,14 @@ export async function addAccount(server, name, ...options) {
   return rawApi(server, (await server.command(['token', 'create', name])).stdout.trim());
 }
 
-/** A file is known by its exact time, and only a round one can be set again. */
+/** A file is identified by its exact modification time, and only a time in whole seconds can be restored exactly. */
 export const nextSecond = () => Math.ceil(Date.now() / 1000) * 1000;
 
-/** Due in five seconds, which a busy machine needs to store the schedule, and then daily or hourly. */
-export function soon({ hourly = false } = {}) {
+/**
+ * Returns a cron timing that is due in five seconds, and then daily or hourly. A busy machine needs the five seconds to
+ * store the schedule.
+ */
+export function cronDueSoon({ hourly = false } = {}) {
   const at = new Date(Date.now() + 5000);
   const hour = hourly ? '*' : at.getUTCHours();
   return { cron: `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${hour} * * *`, timezone: 'UTC' };
@@ -20,7 +23,7 @@ export function soon({ hourly = false } = {}) {
 
 export const portOf = ({ port, url }) => port ?? Number(new URL(url).port);
 
-/** Call it just after the kill. */
+/** Must be called just after the old program is killed. */
 export function manifestOf(servers, accounts) {
   return {
     killedAt: new Date().toISOString(),

@@ -1,7 +1,7 @@
 import { hasEnded } from '@towline/shared';
 import { until } from '../support/scope.ts';
 
-/** An account's API without the typed client, which knows only the present version's answers. */
+/** Calls the API as an account without the typed client, which knows only the current version's replies. */
 export function rawApi(server, token) {
   async function send(method, path, body, headers = {}) {
     const isFile = Buffer.isBuffer(body);

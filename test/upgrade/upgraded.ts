@@ -9,8 +9,10 @@ import { InProcess, ON_POSTGRES } from '../support/towline.ts';
 import { readFixture } from './fixture.ts';
 import { portOf } from './old-program.ts';
 
-/** Takes each recorded port to the server that now stands for it, and reaches nothing else. */
-function redirecting(recorded, live) {
+/**
+ * Returns a TCP layer that connects each recorded port to the server that now replaces it, and refuses everything else.
+ */
+function redirectingTcp(recorded, live) {
   const ports = new Map(Object.entries(recorded).map(([name, port]) => [port, portOf(live[name])]));
   return {
     resolve: (host) => Promise.reject(new Error(`${host} must not be contacted.`)),
@@ -22,19 +24,20 @@ function redirecting(recorded, live) {
 }
 
 /**
- * Starts this version on that commit's data, a second after the kill. `servers` stand in for the recorded ones of the
- * same names. Unless it `works`, it only answers, so that nothing but the upgrade has changed the data.
+ * Starts the current version on that commit's data, one second after the old program was killed. `servers` replace the
+ * recorded servers with the same names. Unless `works` is set, the server only answers requests, so that only the
+ * upgrade changes the data.
  */
 export async function upgrade(commit, { servers, folders, variables, settings, works }) {
   const fixture = readFixture(commit, ON_POSTGRES ? 'postgres' : 'sqlite', variables);
-  const tcp = redirecting(fixture.ports, servers);
+  const tcp = redirectingTcp(fixture.ports, servers);
   const clock = new SkippingClock(Date.parse(fixture.killedAt) + 1000);
-  // A skip of the clock is not to look like a stall.
+  // Use long timeouts, so that moving the clock does not look like a stall.
   const patient = { TOWLINE_STALL_TIMEOUT: '1d', TOWLINE_STALLED_AFTER: '7d' };
   const server = new InProcess({ TOWLINE_PORT: '0', ...patient, ...settings }, { tcp, clock });
   await fixture.load(server, folders);
 
-  // The role is set afterwards, since the settings refuse it on SQLite.
+  // The role is set after parsing, because the settings refuse it on SQLite.
   const app = await startApp({ ...readConfig(server.settings), TOWLINE_ROLE: works ? 'all' : 'web' }, server.runtime);
   onEnd(app.stop);
   server.url = app.url;
@@ -42,8 +45,11 @@ export async function upgrade(commit, { servers, folders, variables, settings, w
   return { fixture, server, app, ...Object.fromEntries(accounts) };
 }
 
-export const all = async (account) => (await account.call('list', { query: { limit: 200 } })).items;
-export const named = (items, name) => items.find((item) => item.name === name);
-/** Each look lets a second pass, so that no loop's pause, and no new node's wait before a takeover, takes real time. */
-export const soon = ({ clock }, probe) =>
+export const allTransfers = async (account) => (await account.call('list', { query: { limit: 200 } })).items;
+export const findByName = (items, name) => items.find((item) => item.name === name);
+/**
+ * Like `expect.poll`, but moves the clock one second per poll. This skips the pauses of loops and a new node's wait
+ * before a takeover.
+ */
+export const expectEventually = ({ clock }, probe) =>
   expect.poll(() => clock.skip(1000) ?? probe(), { timeout: 45_000, interval: 50 });

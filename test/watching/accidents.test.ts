@@ -1,4 +1,4 @@
-// Schedules and feeds after a restore, and after the secret key was lost.
+// Tests schedules and feeds after a restore, and after the secret key was lost.
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -7,14 +7,17 @@ import { startSite } from '../support/site.ts';
 import { Program } from '../support/towline.ts';
 import { at, DAILY, HOUR, startAt } from './setting.ts';
 
-/** After the backup, `pay.csv` goes from `source` to `bank` and is collected. Then the backup is restored. */
+/**
+ * Makes a backup, delivers `pay.csv` from `source` to `bank`, removes the file from `bank`, and then restores the
+ * backup.
+ */
 async function restoredAfterDelivery(setUp, { beforeStart = () => {}, fileIsAheadMs = 0 } = {}) {
   const world = await startAt(at(1, '05:00'));
   const { server, clock, rest } = world;
   const [source, bank] = [await world.partner('source'), await world.partner('bank')];
   const made = await setUp(world.ann);
   await rest();
-  // Or on PostgreSQL the backup would hold its lease as leader.
+  // Stop the server first. Otherwise, on PostgreSQL, the backup would contain the leader's lease.
   await server.stop();
   const restore = await backUp(server);
   await server.start();
@@ -34,11 +37,11 @@ async function restoredAfterDelivery(setUp, { beforeStart = () => {}, fileIsAhea
   return { ...world, ...made, source, bank, pass, waiting };
 }
 
-describe('after a restore, what a schedule may have delivered', () => {
+describe('after a restore, a file that a schedule may already have delivered', () => {
   const body = { ...DAILY, name: 'pay', from: 'source', destination: 'bank', settle: '0s' };
   const schedule = (ann) => ann.call('addSchedule', { body });
 
-  test("waits for the admin's word, and the next day's file does not", async () => {
+  test("waits until the admin resumes it, while the next day's file is delivered", async () => {
     const { ann, source, bank, pass, waiting } = await restoredAfterDelivery(schedule);
     await source.put('next.csv', '2');
     await pass(at(2, '06:01'));
@@ -47,7 +50,7 @@ describe('after a restore, what a schedule may have delivered', () => {
     await expect.poll(bank.files).toEqual(['next.csv', 'pay.csv']);
   });
 
-  test('waits also if its source could not be listed at first', async () => {
+  test('also waits if its source could not be listed at first', async () => {
     const beforeStart = ({ root }) => renameSync(root, `${root}-away`);
     const { source, bank, pass, waiting } = await restoredAfterDelivery(schedule, { beforeStart });
     renameSync(`${source.root}-away`, source.root);
@@ -55,7 +58,7 @@ describe('after a restore, what a schedule may have delivered', () => {
     expect([bank.files(), await waiting()]).toEqual([[], 1]);
   });
 
-  test.for(['cancelled', 'disabled'])('once %s, goes by no later run or backfill', async (what) => {
+  test.for(['cancelled', 'disabled'])('is not delivered by a later run or backfill once %s', async (what) => {
     const { ann, id, bank, rest, pass } = await restoredAfterDelivery(schedule);
     if (what === 'cancelled') await ann.call('cancelRestored');
     else for (const enabled of [false, true]) await ann.call('changeSchedule', { id, body: { ...body, enabled } });
@@ -68,7 +71,7 @@ describe('after a restore, what a schedule may have delivered', () => {
 });
 
 test.for([0, 24 * HOUR])(
-  'after a restore, a forward waits, with a file that is dated %i ms ahead',
+  "after a restore, a feed's forward waits if its file is dated %i ms in the future",
   async (fileIsAheadMs) => {
     const body = {
       ...DAILY,
@@ -84,7 +87,7 @@ test.for([0, 24 * HOUR])(
   },
 );
 
-test('after the key was lost, a schedule can be changed, and fetches nothing until all its secrets are given again', async () => {
+test('after the key was lost, a schedule can be edited, and fetches nothing until all its secrets are entered again', async () => {
   const { server, ann, clock, rest, alerts } = await startAt(at(1, '05:00'));
   const site = await startSite((visit) => visit.file(Buffer.from('1')));
   const secrets = { url: `http://me:hush@${site.host}/{date}.csv`, headers: { 'x-key': 'k' } };

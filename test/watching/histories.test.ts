@@ -1,5 +1,5 @@
-// Random histories of feeds and a daily schedule, played against a real server and against model.ts.
-// The folder histories/ has those of kept files and of alarms.
+// Plays random histories of feeds and a daily schedule against a real server, and compares the results with model.ts.
+// The folder histories/ has the random histories for kept files and for alarms.
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { startSite } from '../support/site.ts';
@@ -35,7 +35,10 @@ const actions = fc.oneof(
   action('beDown'),
   action('stepClock', fc.constantFrom(3, 30 * 24)),
 );
-/** When a day's file comes, in hours after its midnight. With no date in its name, it comes at its usual time or late. */
+/**
+ * When each of a day's files arrives, in hours after that day's midnight. A file without a date in its name arrives at
+ * its usual time or late.
+ */
 const days = fc.record({
   dated: fc.constantFrom(-4.5, 1.5, 5.5, 6.5, 8.5, 19.5, 37.5, null),
   plain: fc.constantFrom(5.5, 5.5, 5.5, 6.5, 8.5, 13.5, 19.5, null),
@@ -48,7 +51,7 @@ class Play {
   now = 0.5;
   feeds = {};
   isDown = false;
-  /** Of removed feeds too. */
+  /** Includes the models of removed feeds. */
   models = [];
   hooks = [];
   /** The ids of messages that were raised while the clock was wrong. */
@@ -127,7 +130,7 @@ class Play {
     return this.ann.call('changeSchedule', { id: this.schedule.id, body: this.scheduleBody() });
   }
 
-  /** Time passes, the files of that moment come, and Towline does what it has to. */
+  /** Advances to `now`, writes the files that arrive at that time, and waits until Towline is idle. */
   async passTo(now) {
     this.now = now;
     for (const { model } of Object.values(this.feeds)) model.passTo(now);
@@ -213,7 +216,7 @@ class Play {
     return this.hooks.flatMap((hook) => hook.messages('feed.missing').map((message) => ({ ...message, hook })));
   }
 
-  /** As the models have them. No channel may have been told of one twice. */
+  /** Returns the received alarms in the models' format. Fails if a channel received the same alarm twice. */
   alarmsHeard() {
     const heard = this.messages()
       .filter(({ id }) => !this.excused.has(id))
@@ -246,10 +249,10 @@ class Play {
 }
 
 test.for(seeds(3))(
-  'in history %i each missed deadline alarms once, no met one does, and files go where the schedule points',
+  "in history %i each missed deadline alarms once, no met deadline alarms, and files go to the schedule's current destination",
   async (seed) => {
     const [history] = fc.sample(fc.array(days, { minLength: DAYS, maxLength: DAYS }), { seed, numRuns: 1 });
-    // A third late evening in a row would be a new habit.
+    // Avoid a third late evening in a row, which Towline would treat as the new usual arrival time.
     for (const [day, plan] of history.entries()) if (day % 3 === 2 && plan.plain === 19.5) plan.plain = 13.5;
     const play = new Play(await startAt(new Date(timeOf(0.5)).toISOString()), history);
     await play.setUp();
@@ -264,7 +267,7 @@ test.for(seeds(3))(
           if (!play.isDown) await play.rest();
         }
         const when = `day ${day} at ${slot}, of ${JSON.stringify(history.map(({ actions: _, ...files }) => files))} after ${done.join('; ')}`;
-        // Towline also counts as resting while it waits to try a channel again.
+        // Retry the check, because Towline also counts as idle while it waits to retry a channel.
         if (!play.isDown) await vi.waitFor(() => play.check(when), { timeout: 15_000 });
       }
     expect(play.server.events.filter(({ level }) => level === 'error')).toEqual([]);

@@ -9,7 +9,7 @@ const at = (day, time) => `2027-03-${String(day).padStart(2, '0')}T${time}:00+01
 const nameFor = (day) => `SETTLE_202703${String(day - 1).padStart(2, '0')}.csv`;
 const days = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
-test('a daily file stops for three weeks: the alarm comes on the first morning, and the backfill is dull', async () => {
+test('when a daily file stops for three weeks, the alarm is raised on the first morning and a backfill fetches every missed day', async () => {
   const { ann, clock, skipTo, settle, alerts, grid } = await startAt(at(1, '12:00'));
   const [partner, mail, pager] = [await PARTNERS.webdav(), await startMailServer(), await startHook()];
   const berlin = { timezone: 'Europe/Berlin', pattern: 'SETTLE_{yesterday:YYYYMMDD}.csv' };

@@ -1,11 +1,11 @@
-// What a user expects of daily feeds and a daily schedule, in whole hours since the first midnight. It knows nothing of
-// how Towline works. Things happen at half past an hour, so that none coincides with a due time.
+// Models what a user expects of daily feeds and a daily schedule, independently of Towline's implementation. Times are
+// in hours since the first midnight. Events happen at half past the hour, so that none coincides with a due time.
 
 const GRACE = 1;
 
-/** Each day has one deadline, which alarms unless the day's file has come or a pause covers it. */
+/** Each day has one deadline, which alarms unless the day's file has arrived or a pause covers the deadline. */
 export class FeedModel {
-  /** As `day hour`. */
+  /** Each alarm has the format `day hour`. */
   alarms = [];
   #days = new Map();
   #pausedUntil = 0;
@@ -39,10 +39,10 @@ export class FeedModel {
     this.#day(day).hasCome = true;
   }
 
-  /** A due time that has come stays, and so does one whose new time has passed. */
+  /** Moves the due time. A day keeps its old time if that time has passed, or if the new time has passed. */
   moveTo(hour, now) {
     this.#hour = hour;
-    // A feed that was added after today's old time expects today's file by the new one.
+    // A feed that was added after today's old due time expects today's file by the new due time.
     const today = Math.floor(now / 24);
     if (!this.#days.get(today)?.isOpen && now % 24 < hour) this.#nextDay = today;
     for (const [number, day] of this.#days) if (!day.isOpen && number * 24 + hour > now) day.hour = hour;
@@ -75,7 +75,10 @@ export class IntervalModel {
   }
 }
 
-/** Runs at 03:00 and waits for 12 hours. Each file goes once, to where the schedule points when the site has it. */
+/**
+ * The schedule runs at 03:00 and waits for 12 hours. Each file is saved once, to the destination that is set when the
+ * site has the file.
+ */
 export class ScheduleModel {
   files = [];
   #open = new Set();

@@ -1,16 +1,16 @@
-// Renaming, changing and removing what other things use.
+// Tests renaming, changing and removing connections, channels and users that other items refer to.
 import { inBatches } from '@towline/shared';
 import { describe, expect, test } from 'vitest';
 import { startHook } from '../support/inbox.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
-import { at, DAILY, expecting, HOUR, startAt } from './setting.ts';
+import { at, DAILY, HOUR, startAt, startWithFeed } from './setting.ts';
 
 const conflict = (words) => ({ code: 'wrong_state', message: expect.stringContaining(words) });
 
 describe('a connection', () => {
-  test('is followed through a rename by its feeds, schedules and transfers, and cannot be removed under them', async () => {
+  test('can be renamed without breaking its feeds, schedules and transfers, and cannot be removed while they use it', async () => {
     const feed = {
       ...DAILY,
       connection: 'bank',
@@ -25,7 +25,7 @@ describe('a connection', () => {
       rest,
       read,
       grid,
-    } = await expecting(feed, (world) => world.partner('bank'));
+    } = await startWithFeed(feed, (world) => world.partner('bank'));
     const site = await startSite((visit) => visit.file(Buffer.from('1')));
     const body = {
       ...DAILY,
@@ -60,7 +60,7 @@ describe('a connection', () => {
     ]);
   });
 
-  test('keeps its delivered keys through a rename, and hands them to the next of its name only when it is removed', async () => {
+  test('keeps its business keys across a rename, and passes them to the next connection with its name only after removal', async () => {
     const { ann, partner } = await startAt(at(1, '00:00'));
     const site = await startSite((visit) => visit.file(Buffer.from('invoice')));
     const deliver = async (destination, businessKey = '4711') =>
@@ -83,9 +83,10 @@ describe('a connection', () => {
     expect([await deliver('third name'), await deliver('third name', '4712')]).toEqual(['sent_before', 'sent_before']);
   });
 
-  test('that is pointed at another place does not bring its old files as new ones', async () => {
-    const { ann, given, skipTo, settle, missed } = await expecting({ ...DAILY, connection: 'bank' }, ({ partner }) =>
-      partner('bank'),
+  test("that is pointed at another location does not count that location's old files as new arrivals", async () => {
+    const { ann, given, skipTo, settle, missed } = await startWithFeed(
+      { ...DAILY, connection: 'bank' },
+      ({ partner }) => partner('bank'),
     );
     const elsewhere = await PARTNERS.folder();
     await elsewhere.put('in/old.csv', '1', Date.parse('2027-04-01'));
@@ -100,8 +101,14 @@ describe('a connection', () => {
 describe('a channel', () => {
   const withOncall = ({ channel }) => channel('oncall', { secret: 'shared' });
 
-  test('is followed through a rename, and its waiting alarm goes to its corrected address', async () => {
-    const { ann, given: oncall, skipTo, rest, read } = await expecting({ ...DAILY, channels: ['oncall'] }, withOncall);
+  test('can be renamed without breaking its feed, and its pending alarm is sent to its corrected address', async () => {
+    const {
+      ann,
+      given: oncall,
+      skipTo,
+      rest,
+      read,
+    } = await startWithFeed({ ...DAILY, channels: ['oncall'] }, withOncall);
     const { id } = oncall;
     await ann.call('changeChannel', { id, body: { name: 'night, shift' } });
     oncall.isDown = true;
@@ -116,9 +123,9 @@ describe('a channel', () => {
     ]);
   });
 
-  test('is not removed while a feed names it, has no other, or an alert waits for it', async () => {
+  test('cannot be removed while a feed names it, a feed has no other channel, or an alert is pending for it', async () => {
     const escalating = { ...DAILY, escalateAfter: '1d', escalateTo: ['oncall'] };
-    const { ann, given: oncall, channel, edit, skipTo, rest } = await expecting(escalating, withOncall);
+    const { ann, given: oncall, channel, edit, skipTo, rest } = await startWithFeed(escalating, withOncall);
     const remove = (query = {}) => ann.call('removeChannel', { id: oncall.id, query });
     await expect(remove({ discardWaiting: 'true' })).rejects.toMatchObject(conflict('is used by the feed "sales"'));
     await edit({ escalateTo: [] });
@@ -132,7 +139,7 @@ describe('a channel', () => {
     await expect(remove()).rejects.toMatchObject({ code: 'not_found' });
   });
 
-  test("sends its token to no other server, takes no other's name, and is no other user's to change", async () => {
+  test("never sends its token to another server, cannot take another channel's name, and cannot be changed by another user", async () => {
     const { server, ann, channel } = await startAt(at(1, '00:00'));
     const [phone, elsewhere] = [await channel('phone', { type: 'ntfy', token: 'tk_1' }), await channel('other')];
     const change = (body, user = ann) => user.call('changeChannel', { id: phone.id, body });
@@ -150,7 +157,7 @@ describe('a channel', () => {
     ]);
   });
 
-  test('that answers 404 keeps its alerts for three days, and a message that it refuses holds up no other', async () => {
+  test('that answers 404 keeps its alerts for three days, and a refused message does not block other messages', async () => {
     const { ann, clock, server } = await startAt(at(1, '00:00'));
     const hook = await startSite((visit) => visit.reply(hook.takes?.(visit) ? 200 : 404));
     const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'ntfy', url: hook.url } });
@@ -174,7 +181,7 @@ describe('a channel', () => {
   });
 });
 
-test('a user is removed with a long history, and with feeds, schedules and connections that use each other', async () => {
+test('a user can be removed despite a long history and feeds, schedules and connections that refer to each other', async () => {
   const { server, ann } = await startAt(at(1, '00:00'));
   const bob = await server.addUser('bob', { admin: true });
   const add = async () =>
@@ -195,7 +202,7 @@ test('a user is removed with a long history, and with feeds, schedules and conne
   expect((await ann.call('listUsers')).items).toHaveLength(1);
 });
 
-test('an alert and the log name the file and the host, and nothing else of a link', async () => {
+test("an alert names only a link's file and host, and the log contains none of the link's secrets", async () => {
   const { server, ann, channel, rest } = await startAt(at(1, '00:00'));
   const slack = await channel('chat', { type: 'slack' });
   const site = await startSite((visit) => visit.reply(404));

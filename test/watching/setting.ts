@@ -18,27 +18,30 @@ async function readSqlite(path, work) {
   return work({ read: new Kysely({ dialect: new SqliteDialect({ database }) }) }).finally(() => database.close());
 }
 
-/** A server whose clock starts at this time. */
+/** Starts a server whose clock begins at `time`. */
 export async function startAt(time, settings = {}) {
   const clock = new SkippingClock(Date.parse(time));
   const { server, ann } = await startInProcess(settings, { clock });
 
   const opened = new Map();
-  /** On PostgreSQL it stays open, since opening takes longer than most waits. A SQLite file may be swapped by a test. */
+  /**
+   * On PostgreSQL the database stays open, because opening it takes longer than most waits. SQLite is reopened each
+   * time, because a test may replace its file.
+   */
   function withDatabase(work) {
     const url = server.settings.TOWLINE_DATABASE_URL;
     if (!url) return readSqlite(join(server.dataDir, 'towline.db'), work);
     if (!opened.has(url))
       opened.set(
         url,
-        openPostgres(url, { silenceMs: MINUTE, answerWithinMs: 0 }).then(
+        openPostgres(url, { idleTimeoutMs: MINUTE, queryTimeoutMs: 0 }).then(
           (database) => onEnd(() => database.close()) ?? database,
         ),
       );
     return opened.get(url).then(work);
   }
 
-  /** Moves the clock, and waits until every feed has been looked at since. */
+  /** Moves the clock, and waits until every feed has been checked since the new time. */
   async function skipTo(later) {
     const time = new Date(later).getTime();
     clock.skipTo(time);
@@ -54,7 +57,7 @@ export async function startAt(time, settings = {}) {
     );
   }
 
-  /** Lets seconds pass until nothing is left that Towline could do now. */
+  /** Moves the clock in small steps until Towline is idle. */
   function rest() {
     const from = clock.now();
     const busy = (now) => sql`
@@ -75,14 +78,14 @@ export async function startAt(time, settings = {}) {
     );
   }
 
-  /** A webhook channel. Its `types()` are those of the messages that it has had. */
+  /** Adds a webhook channel. `types()` returns the types of the messages that it has received. */
   async function channel(name, more) {
     const hook = await startHook();
     const { id } = await ann.call('addChannel', { body: { name, type: 'webhook', url: hook.url, ...more } });
     return Object.assign(hook, { id, types: () => hook.messages().map(({ type }) => type) });
   }
 
-  /** A connection to a folder of its own. `rename` changes its name. */
+  /** Adds a connection to a new folder. `rename` changes the connection's name. */
   async function partner(name) {
     const folder = await PARTNERS.folder();
     const { id } = await ann.call('addConnection', { body: { name, ...folder.settings() } });
@@ -90,7 +93,7 @@ export async function startAt(time, settings = {}) {
     return { ...folder, id, rename };
   }
 
-  /** Writes a file of the user's, dated by the server's clock. */
+  /** Writes a file to the user's home, with a modification time from the server's clock. */
   function put(path, content = 'store,amount\n', at = clock.now()) {
     const file = join(ann.home, path);
     mkdirSync(dirname(file), { recursive: true });
@@ -98,7 +101,7 @@ export async function startAt(time, settings = {}) {
     utimesSync(file, at / 1000, at / 1000);
   }
 
-  /** Lets the checker see what is there, and then lets that settle. */
+  /** Moves the clock so that the feed checker sees the current files, and again so that they settle. */
   async function settle() {
     for (const seconds of [61, 61]) await skipTo(clock.now() + seconds * 1000);
   }
@@ -113,8 +116,11 @@ export async function startAt(time, settings = {}) {
 export const at = (day, time) => `2027-06-${String(day).padStart(2, '0')}T${time}:00Z`;
 export const DAILY = { cron: '0 6 * * *', timezone: 'UTC' };
 
-/** A feed that was added just after midnight on 1 June. `given` is what `prepare` made before that. */
-export async function expecting(feed, prepare = () => {}) {
+/**
+ * Starts a server with a feed that was added just after midnight on 1 June. `prepare` runs before the feed is added,
+ * and its result is returned as `given`.
+ */
+export async function startWithFeed(feed, prepare = () => {}) {
   const world = await startAt(at(1, '00:30'));
   world.put('in/README');
   const given = await prepare(world);
@@ -124,7 +130,7 @@ export async function expecting(feed, prepare = () => {}) {
   const read = () => world.ann.call('getFeed', { id });
   const state = async () => (await read()).status;
   const types = async () => (await world.alerts()).map(({ type }) => type.slice('feed.'.length));
-  /** Each missed deadline, as `DD hh:mm`. */
+  /** Returns each missed deadline as `DD hh:mm`. */
   const missed = async () => (await world.alerts('feed.missing')).map(({ title }) => /-(\d\d \S+) /.exec(title)[1]);
   const edit = (changes) => {
     body = { ...body, ...changes };

@@ -3,7 +3,7 @@ import './shell.css';
 import type { User } from '@towline/shared';
 import { Activity, ArrowDownToLine, Cable, FolderOpen, History, type LucideIcon, Settings } from 'lucide-react';
 import { type ReactNode, useEffect } from 'react';
-import { useReply } from './api/hooks.ts';
+import { useApiQuery } from './api/hooks.ts';
 import { listenForUpdates } from './api/updates.ts';
 import { ConnectionsPage } from './features/connections/ConnectionsPage.tsx';
 import { FilesPage } from './features/files/FilesPage.tsx';
@@ -18,7 +18,7 @@ import { Logo } from './ui/Logo.tsx';
 import { OutageNotice } from './ui/OutageNotice.tsx';
 import { useRoute } from './ui/route.ts';
 import { Toasts } from './ui/Toasts.tsx';
-import { WatchPage } from './WatchPage.tsx';
+import { StatusPage } from './WatchPage.tsx';
 
 interface Page {
   path: string;
@@ -33,19 +33,22 @@ const PAGES: Page[] = [
   { path: 'files', title: 'Files', icon: FolderOpen, content: FilesPage },
   { path: 'history', title: 'History', icon: History, content: HistoryPage },
   { path: 'connections', title: 'Connections', icon: Cable, content: ConnectionsPage },
-  { path: 'status', title: 'Status', icon: Activity, content: WatchPage },
+  { path: 'status', title: 'Status', icon: Activity, content: StatusPage },
   { path: 'settings', title: 'Settings', icon: Settings, content: SettingsPage },
 ];
 
-/** Reached from Settings. */
+/** This page is linked from Settings and is not in the navigation bar. */
 const AUDIT: Page = { path: 'audit', title: 'Audit trail', icon: Settings, content: AuditPage };
 
-/** The signed-in app. Its pages are parts of one document, so moving between them keeps the tab's downloads going. */
+/**
+ * The app for a signed-in user. All pages are in one document, so navigating between them does not interrupt the tab's
+ * immediate downloads.
+ */
 export function Shell({ user, notice }: { user: User; notice: ReactNode }): ReactNode {
   const route = useRoute();
   const page = [...PAGES, AUDIT].find(({ path }) => path === route.page) ?? HOME;
   const detailId = route.query.get('transfer');
-  const unseen = useReply('listAlerts', {}, { refetchInterval: 15_000 }).data?.unseen ?? 0;
+  const unseenAlertCount = useApiQuery('listAlerts', {}, { refetchInterval: 15_000 }).data?.unseen ?? 0;
   useEffect(listenForUpdates, []);
   useProgressReports(page === HOME ? 'Towline' : `${page.title} · Towline`);
 
@@ -60,9 +63,9 @@ export function Shell({ user, notice }: { user: User; notice: ReactNode }): Reac
             <a key={path} href={`#/${path}`} aria-current={path === page.path ? 'page' : undefined}>
               <Icon aria-hidden />
               {title}
-              {path === 'status' && unseen > 0 && (
+              {path === 'status' && unseenAlertCount > 0 && (
                 <span className="bar-count">
-                  {Math.min(unseen, 99)}
+                  {Math.min(unseenAlertCount, 99)}
                   <span className="for-readers"> new alerts</span>
                 </span>
               )}
@@ -75,8 +78,8 @@ export function Shell({ user, notice }: { user: User; notice: ReactNode }): Reac
         {notice}
         <OutageNotice />
         <RestoreNotice />
-        {/* Always there, so that a paste on any page reaches it and a draft outlasts a look at the files. */}
-        <PasteForm userId={user.id} shown={page === HOME} />
+        {/* Always mounted, so that it receives a paste on any page and keeps its draft during navigation. */}
+        <PasteForm userId={user.id} isVisible={page === HOME} />
         {page.content ? <page.content user={user} /> : <TransferList />}
       </main>
       {detailId && <TransferDetail key={detailId} id={detailId} />}

@@ -1,21 +1,25 @@
-// Every change of an account's admin role, whether an admin makes it or the sign-on provider's groups do.
+// All changes to an account's admin role go through this file, whether they come from an admin or from the sign-on
+// provider's groups.
 
 import { PROTOCOLS, Problem, type User } from '@towline/shared';
 import { z } from 'zod';
 import { type Author, audit } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
-import { theNamed } from '../db/named.ts';
+import { formatNameList } from '../db/named.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 
 type Account = Pick<User, 'id' | 'name'>;
 
 const connectionTypeSchema = z.object({ type: z.enum(Object.keys(PROTOCOLS) as (keyof typeof PROTOCOLS)[]) });
 
-/** The account's own connections that work only while it is an admin. */
+/** Returns the account's own connections that work only while the account is an admin. */
 export async function serverFoldersOf(sql: Sql, userId: string): Promise<{ id: string; name: string }[]> {
-  const own = sql.selectFrom('connections').select(['id', 'name', 'settings']).where('owner_id', '=', userId);
-  const rows = await own.orderBy('name').execute();
+  const ownConnections = sql
+    .selectFrom('connections')
+    .select(['id', 'name', 'settings'])
+    .where('owner_id', '=', userId);
+  const rows = await ownConnections.orderBy('name').execute();
   return rows.filter(({ settings }) => PROTOCOLS[fromJson(settings, connectionTypeSchema).type].needsAdmin);
 }
 
@@ -24,20 +28,23 @@ async function hasOtherAdmin(sql: Sql, userId: string): Promise<boolean> {
   return (await others.limit(1).executeTakeFirst()) !== undefined;
 }
 
-/** Sends the account's downloads back to its own files, and tells the user which server folders have stopped working. */
-async function closeServerFolders(sql: Sql, author: Author, user: Account): Promise<void> {
+/**
+ * Resets the account's default location to its home if that was a server folder. Notifies the user which server folders
+ * have stopped working.
+ */
+async function revokeServerFolders(sql: Sql, author: Author, user: Account): Promise<void> {
   const folders = await serverFoldersOf(sql, user.id);
   if (folders.length === 0) return;
   const ids = folders.map(({ id }) => id);
   const defaults = sql.deleteFrom('default_locations').where('connection_id', 'in', ids);
   const wasDefault = await defaults.returning('folder').executeTakeFirst();
-  const named = theNamed('server folder', folders);
-  await audit(sql, author, 'user.changed', user, `Can no longer use ${named}.`);
+  const folderNames = formatNameList('server folder', folders);
+  await audit(sql, author, 'user.changed', user, `Can no longer use ${folderNames}.`);
   await raiseAlert(sql, author.at, {
     ownerId: user.id,
     type: 'connection.held',
     subject: user.name,
-    title: `You can no longer use ${named}`,
+    title: `You can no longer use ${folderNames}`,
     body: [
       'Only admins can use their own server folders, and you are no longer an admin.',
       'Transfers, schedules and feeds that use them will fail. The files stay where they are.',
@@ -58,14 +65,15 @@ export async function setAdminRole(sql: Sql, author: Author, user: Account, admi
   if (!changed || admin) return;
   if (!(await hasOtherAdmin(sql, user.id)))
     throw new Problem('wrong_state', `${user.name} is the last admin. Make another account an admin first.`);
-  await closeServerFolders(sql, author, user);
+  await revokeServerFolders(sql, author, user);
 }
 
 /**
- * Records whether the provider has the account in its admin group, and applies the answer. Only entering the group
- * promotes, so a demotion by hand lasts. The last admin keeps the role until a sign-on finds that there is another admin.
+ * Records whether the provider lists the account in its admin group, and updates admin roles to match. An account is
+ * promoted only when it enters the group, so a manual demotion persists. The last admin keeps the role until a later
+ * sign-on finds that another admin exists.
  */
-export async function followAdminGroup(sql: Sql, author: Author, user: User, isInGroup: boolean): Promise<void> {
+export async function syncAdminGroup(sql: Sql, author: Author, user: User, isInGroup: boolean): Promise<void> {
   const identity = sql.selectFrom('identities').select('in_admin_group').where('user_id', '=', user.id);
   const wasInGroup = (await identity.executeTakeFirst())?.in_admin_group === 1;
   await sql

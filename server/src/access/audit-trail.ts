@@ -7,10 +7,10 @@ import type { Log } from '../lib/log.ts';
 import { type Actor, can, ownersFor, SERVER } from './can.ts';
 import { teamKeyOf } from './teams.ts';
 
-const KEPT_FOR_MS = 2 * 366 * DAY;
-const LOGGED_AT_ONCE = 500;
+const RETENTION_MS = 2 * 366 * DAY;
+const LOG_BATCH_SIZE = 500;
 
-function present({
+function toAuditEntry({
   seq,
   at,
   subject_id: _subject,
@@ -21,7 +21,7 @@ function present({
   return { id: String(seq), at: isoTime(at), ...entry };
 }
 
-/** Reads what `audit` has recorded. */
+/** Reads the entries that `audit` has recorded. */
 export class AuditTrail {
   readonly #database: Database;
 
@@ -33,11 +33,11 @@ export class AuditTrail {
     user: Actor,
     { team, actor, kind, subject, since, before, limit, cursor }: AuditQuery,
   ): Promise<AuditPage> {
-    const [seesAll, [, ...managed]] = [can(user, 'manage', SERVER), ownersFor(user, 'manage')];
+    const [seesAll, [, ...managedTeamIds]] = [can(user, 'manage', SERVER), ownersFor(user, 'manage')];
     const teamId = team && (await this.#teamIdFor(team));
-    if (!seesAll && (teamId ? !managed.includes(teamId) : managed.length === 0))
+    if (!seesAll && (teamId ? !managedTeamIds.includes(teamId) : managedTeamIds.length === 0))
       throw new Problem('forbidden', "Only an admin, or a team's managers, can read the audit trail.");
-    const isVisible = seesAll ? raw`true` : raw`team_id in (${raw.join(managed)})`;
+    const isVisible = seesAll ? raw`true` : raw`team_id in (${raw.join(managedTeamIds)})`;
     const isNamed = raw`lower(subject) = lower(${subject})`;
     const conditions = [
       teamId ? raw`team_id = ${teamId}` : isVisible,
@@ -56,33 +56,39 @@ export class AuditTrail {
       .limit(limit + 1)
       .execute();
     return {
-      items: rows.slice(0, limit).map(present),
+      items: rows.slice(0, limit).map(toAuditEntry),
       next: rows.length > limit ? String(rows[limit - 1]?.seq) : null,
     };
   }
 
-  /** For a team's name or id. The id of a removed team still finds its entries. */
+  /**
+   * Accepts a team's name or id. An unknown value is returned unchanged, so the id of a removed team still finds its
+   * entries.
+   */
   async #teamIdFor(team: string): Promise<string> {
     const teams = this.#database.read.selectFrom('users').select('id');
     return (await teams.where('name_key', '=', teamKeyOf(team)).executeTakeFirst())?.id ?? team;
   }
 
-  async forgetOld(now: number): Promise<void> {
+  async deleteExpired(now: number): Promise<void> {
     await this.#database.write((sql) =>
       sql
         .deleteFrom('audit')
-        .where('at', '<', now - KEPT_FOR_MS)
+        .where('at', '<', now - RETENTION_MS)
         .execute(),
     );
   }
 }
 
-/** From the table, so that the log has only what was committed, and also what the command line did. */
+/**
+ * Copies new audit entries to the log. Reading them from the table means that the log contains only committed entries,
+ * and includes those written by the command line.
+ */
 export async function logNewEntries(database: Database, log: Log): Promise<void> {
   const unlogged = database.read.selectFrom('audit').selectAll().where(raw<boolean>`logged = 0`);
-  const rows = await unlogged.orderBy('seq').limit(LOGGED_AT_ONCE).execute();
+  const rows = await unlogged.orderBy('seq').limit(LOG_BATCH_SIZE).execute();
   if (rows.length === 0) return;
-  for (const row of rows) log.info({ event: 'audit', ...present(row) }, `${row.kind} ${row.action}`);
+  for (const row of rows) log.info({ event: 'audit', ...toAuditEntry(row) }, `${row.kind} ${row.action}`);
   const seqs = rows.map(({ seq }) => seq);
   await database.write((sql) => sql.updateTable('audit').set({ logged: 1 }).where('seq', 'in', seqs).execute());
 }

@@ -3,11 +3,11 @@ import { setImmediate } from 'node:timers/promises';
 import { type Credential, type Membership, Problem, type TokenScope, type User } from '@towline/shared';
 import { sql as raw, type Selectable } from 'kysely';
 import { type Author, audit } from '../db/audit.ts';
-import { compileOnce, padded } from '../db/compile-once.ts';
+import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 import { type Clock, DAY, HOUR, isoTime } from '../lib/clock.ts';
-import { inSets } from '../lib/sets.ts';
+import { batchCalls } from '../lib/sets.ts';
 import type { Actor } from './can.ts';
 import { teamsOf, toUser } from './users.ts';
 
@@ -16,10 +16,10 @@ export type CredentialKind = 'session' | 'token' | 'link';
 export const TOKEN_PREFIX = 'towline_';
 
 const SESSION_IDLE_MS = 30 * DAY;
-const ISSUING = { session: 'session.signed_in', token: 'token.added', link: 'session.link_made' } as const;
+const AUDIT_ACTION_BY_KIND = { session: 'session.signed_in', token: 'token.added', link: 'session.link_made' } as const;
 const IS_IN_A_TEAM = raw<boolean>`exists (select 1 from memberships where memberships.user_id = users.id)`;
 
-/** Who a request is from, and by which credential. */
+/** The user who sent a request, and the credential that they used. */
 export interface Caller {
   user: Actor;
   credentialId: string;
@@ -33,8 +33,8 @@ interface NewCredential {
   scope?: TokenScope;
   origin?: string | null;
   idempotencyKey?: string | null;
-  /** Left out, it lasts until it is revoked, or as a session until it is idle. */
-  lastsMs?: number;
+  /** If omitted, the credential is valid until it is revoked. A session also expires when it is idle for too long. */
+  ttlMs?: number;
 }
 
 function newSecret(): string {
@@ -56,39 +56,44 @@ const selectByHashes = compileOnce((sql, { hashes }: { hashes: string[] }) =>
     .where('secret_hash', 'in', hashes),
 );
 
-type Found = Awaited<ReturnType<typeof selectByHashes>>['rows'][number] & {
+type CredentialMatch = Awaited<ReturnType<typeof selectByHashes>>['rows'][number] & {
   teams: Map<string, Membership[]> | undefined;
 };
 
-async function findAll(sql: Sql, hashes: string[]): Promise<(Found | undefined)[]> {
-  const { rows } = await selectByHashes(sql, { hashes: padded([...new Set(hashes)]) });
+async function findByHashes(sql: Sql, hashes: string[]): Promise<(CredentialMatch | undefined)[]> {
+  const { rows } = await selectByHashes(sql, { hashes: padToPowerOfTwo([...new Set(hashes)]) });
   const members = rows.flatMap(({ id, isInATeam }) => (isInATeam ? id : []));
   const teams = members.length > 0 ? await teamsOf(sql, members) : undefined;
   const byHash = new Map(rows.map((row) => [row.secret_hash, { ...row, teams }]));
-  return hashes.map((one) => byHash.get(one));
+  return hashes.map((secretHash) => byHash.get(secretHash));
 }
 
 /**
- * Browser sessions and API tokens. Only their hashes are stored. Requests that come together share one look-up, and none
- * is cached, so a revocation takes effect at once, on whichever node or command line it is made.
+ * Browser sessions and API tokens. Only their hashes are stored. Concurrent requests share one database lookup. Nothing
+ * is cached, so a revocation on any node or on the command line takes effect immediately.
  */
 export class Credentials {
   readonly #database: Database;
   readonly #clock: Clock;
-  readonly #find: (secretHash: string) => Promise<Found | undefined>;
+  readonly #find: (secretHash: string) => Promise<CredentialMatch | undefined>;
 
   constructor(database: Database, clock: Clock) {
-    this.#find = inSets(ROWS_PER_STATEMENT, (take) => setImmediate().then(() => findAll(database.read, take())));
+    this.#find = batchCalls(ROWS_PER_STATEMENT, (take) =>
+      setImmediate().then(() => findByHashes(database.read, take())),
+    );
     this.#database = database;
     this.#clock = clock;
   }
 
-  /** The secret is returned this once, so a repeat under the same key gives the credential a new one. */
+  /**
+   * The secret is not stored and can be returned only once. Repeating the call with the same idempotency key therefore
+   * gives the same credential a new secret.
+   */
   async issue(
     author: Author,
     kind: CredentialKind,
     user: User,
-    { label, scope = 'all', origin = null, idempotencyKey, lastsMs }: NewCredential,
+    { label, scope = 'all', origin = null, idempotencyKey, ttlMs }: NewCredential,
   ): Promise<{ id: string; secret: string }> {
     const id = idempotencyKey ? hashSecret(`${user.id} ${idempotencyKey}`) : randomUUID();
     const secret = kind === 'token' ? TOKEN_PREFIX + newSecret() : newSecret();
@@ -101,7 +106,7 @@ export class Credentials {
       scope,
       origin,
       created_at: this.#clock.now(),
-      expires_at: lastsMs === undefined ? null : this.#clock.now() + lastsMs,
+      expires_at: ttlMs === undefined ? null : this.#clock.now() + ttlMs,
     };
     await this.#database.write(async (sql) => {
       await sql.deleteFrom('credentials').where('expires_at', '<', this.#clock.now()).execute();
@@ -109,7 +114,7 @@ export class Credentials {
       await audit(
         sql,
         author,
-        isRepeat ? 'token.replaced' : ISSUING[kind],
+        isRepeat ? 'token.replaced' : AUDIT_ACTION_BY_KIND[kind],
         user,
         kind === 'token' ? `${label} (${scope})` : '',
       );
@@ -124,10 +129,10 @@ export class Credentials {
 
   async identify(kind: CredentialKind, secret: string, address: string | null = null): Promise<Caller | null> {
     const row = await this.#find(hashSecret(secret));
-    if (row?.kind !== kind || this.#hasLapsed(row)) return null;
+    if (row?.kind !== kind || this.#hasExpired(row)) return null;
 
     const now = this.#clock.now();
-    // Not awaited, and not needed: a request must not fail or wait because this note could not be made.
+    // Updating `last_used_at` is optional and not awaited: a request must not fail or wait because of this write.
     if (now - (row.last_used_at ?? 0) > HOUR) {
       this.#database
         .write((sql) =>
@@ -149,7 +154,7 @@ export class Credentials {
       .orderBy('created_at', 'desc')
       .execute();
     return rows
-      .filter((row) => !this.#hasLapsed(row))
+      .filter((row) => !this.#hasExpired(row))
       .map(({ id, label, scope, created_at, last_used_at }) => ({
         id,
         label,
@@ -167,25 +172,25 @@ export class Credentials {
     });
   }
 
-  #hasLapsed(
+  #hasExpired(
     row: Pick<Selectable<Schema['credentials']>, 'kind' | 'created_at' | 'last_used_at' | 'expires_at'>,
   ): boolean {
     if (row.expires_at !== null) return row.expires_at < this.#clock.now();
     return row.kind === 'session' && this.#clock.now() - (row.last_used_at ?? row.created_at) > SESSION_IDLE_MS;
   }
 
-  /** Resolves to whether the user had such a credential. */
+  /** Resolves to false if the user has no credential with this id. */
   revoke(user: Actor, id: string): Promise<boolean> {
     return this.#database.write(async (sql) => {
-      const own = sql.deleteFrom('credentials').where('id', '=', id).where('user_id', '=', user.id);
-      const gone = await own.returning(['kind', 'label']).executeTakeFirst();
-      if (gone?.kind === 'token') await audit(sql, user, 'token.removed', user, gone.label);
-      if (gone?.kind === 'session') await audit(sql, user, 'session.signed_out', user);
-      return gone !== undefined;
+      const deletion = sql.deleteFrom('credentials').where('id', '=', id).where('user_id', '=', user.id);
+      const deleted = await deletion.returning(['kind', 'label']).executeTakeFirst();
+      if (deleted?.kind === 'token') await audit(sql, user, 'token.removed', user, deleted.label);
+      if (deleted?.kind === 'session') await audit(sql, user, 'session.signed_out', user);
+      return deleted !== undefined;
     });
   }
 
-  /** The user whom a link signs in. It works once. */
+  /** Returns the user for a sign-in link, and revokes the link so that it works only once. */
   async redeem(secret: string): Promise<User> {
     const caller = await this.identify('link', secret);
     if (caller && (await this.revoke(caller.user, caller.credentialId))) return caller.user;
@@ -193,8 +198,10 @@ export class Credentials {
   }
 }
 
-/** Gives an end to the user's sessions that would otherwise last for as long as they are used. */
-export async function endSessionsAt(sql: Sql, userId: string, at: number): Promise<void> {
+/**
+ * Sets an expiry time on those of the user's sessions that have none and would stay valid for as long as they are used.
+ */
+export async function expireSessionsAt(sql: Sql, userId: string, at: number): Promise<void> {
   await sql
     .updateTable('credentials')
     .set({ expires_at: at })
@@ -203,12 +210,12 @@ export async function endSessionsAt(sql: Sql, userId: string, at: number): Promi
     .execute();
 }
 
-/** Signs a user out everywhere, except for the credential that asks. */
-export async function revokeSessions(sql: Sql, userId: string, sparedCredentialId: string): Promise<void> {
+/** Revokes all of a user's sessions except `exceptCredentialId`, which is usually the caller's own. */
+export async function revokeSessions(sql: Sql, userId: string, exceptCredentialId: string): Promise<void> {
   await sql
     .deleteFrom('credentials')
     .where('user_id', '=', userId)
     .where('kind', '=', 'session')
-    .where('id', '!=', sparedCredentialId)
+    .where('id', '!=', exceptCredentialId)
     .execute();
 }

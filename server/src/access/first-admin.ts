@@ -5,7 +5,9 @@ import type { Users } from './users.ts';
 
 const PURPOSE = 'first admin';
 
-/** The one-time link that creates the first account. Its token is sealed with the secret key, so any node knows it. */
+/**
+ * The one-time link that creates the first account. Its token is sealed with the secret key, so any node can verify it.
+ */
 export class FirstAdmin {
   readonly token: string;
   readonly #users: Users;
@@ -21,7 +23,7 @@ export class FirstAdmin {
     author: Author,
     { token, name, password }: { token: string; name: string; password: string },
   ): Promise<User> {
-    if (!this.#box.opens(token, PURPOSE))
+    if (!this.#box.canOpen(token, PURPOSE))
       throw new Problem(
         'forbidden',
         'This set-up link is not valid. Use the one that the server printed at its start.',

@@ -1,4 +1,5 @@
-// The exchange with an OpenID Connect provider. That is the operator's own setting, so the address policy does not apply.
+// The OpenID Connect exchange with the sign-on provider. The operator configures the provider, so the address policy
+// does not apply.
 import * as client from 'openid-client';
 import { z } from 'zod';
 
@@ -11,7 +12,7 @@ export interface OidcSettings {
   groupsClaim: string;
 }
 
-/** What the browser keeps, sealed, while it is at the provider. */
+/** The state that the browser stores, encrypted, while the user is at the provider. */
 export const challengeSchema = z.object({
   redirectUri: z.string(),
   state: z.string(),
@@ -23,17 +24,20 @@ export type Challenge = z.infer<typeof challengeSchema>;
 export interface Identity {
   issuer: string;
   subject: string;
-  /** What the provider calls it, best first. They prove nothing. */
+  /** The provider's names for the user, most suitable first. They must not be used to identify an account. */
   names: string[];
   groups: string[];
-  /** The names of all claims, to show an operator why no groups came. */
+  /** The names of all received claims. They help an operator find out why no groups were received. */
   claimNames: string[];
 }
 
 const textSchema = z.string().catch('');
-const groupsSchema = z.union([z.array(z.string()), z.string().transform((one) => [one])]).catch([]);
+const groupsSchema = z.union([z.array(z.string()), z.string().transform((group) => [group])]).catch([]);
 
-/** Asked anew for each sign-in, so that a provider which starts later, or changes, needs no restart. */
+/**
+ * Discovery runs for each sign-in, so Towline needs no restart when the provider starts later or changes its
+ * configuration.
+ */
 function discover(
   { issuer, clientId }: OidcSettings,
   authentication?: client.ClientAuth,
@@ -43,10 +47,11 @@ function discover(
 }
 
 /**
- * The ways to send the client's secret, in the order in which they are tried. OAuth wants the id and the secret in a
- * Basic header percent-encoded, but many providers do not decode them. The library's own encoding also covers `-._~`.
+ * Returns the methods of sending the client secret, in the order in which to try them. OAuth requires the id and the
+ * secret in a Basic header to be percent-encoded, but many providers do not decode them. The library's own Basic method
+ * is not used, because it also encodes `-._~`.
  */
-function authenticationsFor({ clientId, clientSecret }: OidcSettings): client.ClientAuth[] {
+function clientAuthMethodsFor({ clientId, clientSecret }: OidcSettings): client.ClientAuth[] {
   if (!clientSecret) return [client.None()];
   const pairs = [[clientId, clientSecret].map(encodeURIComponent).join(':'), `${clientId}:${clientSecret}`];
   const basic = [...new Set(pairs)].map(
@@ -57,8 +62,8 @@ function authenticationsFor({ clientId, clientSecret }: OidcSettings): client.Cl
   return [...basic, client.ClientSecretPost(clientSecret)];
 }
 
-/** Whether the provider has refused the client, which leaves the authorization code unused. */
-function isClientRefused(error: unknown): boolean {
+/** Whether the provider rejected the client's authentication. In that case the authorization code is still unused. */
+function isClientRejected(error: unknown): boolean {
   if (error instanceof client.AuthorizationResponseError) return false;
   const { error: code, status, cause } = error as { error?: string; status?: number; cause?: { status?: number } };
   if (code) return ['invalid_client', 'unauthorized_client', 'invalid_request'].includes(code);
@@ -67,32 +72,40 @@ function isClientRefused(error: unknown): boolean {
 
 async function redeemCode(
   settings: OidcSettings,
-  kept: Challenge,
+  flowState: Challenge,
   query: string,
 ): Promise<[client.Configuration, Awaited<ReturnType<typeof client.authorizationCodeGrant>>]> {
-  const checks = { pkceCodeVerifier: kept.verifier, expectedState: kept.state, expectedNonce: kept.nonce };
-  const refusals: unknown[] = [];
-  for (const authentication of authenticationsFor(settings)) {
+  const checks = {
+    pkceCodeVerifier: flowState.verifier,
+    expectedState: flowState.state,
+    expectedNonce: flowState.nonce,
+  };
+  const rejections: unknown[] = [];
+  for (const authentication of clientAuthMethodsFor(settings)) {
     const provider = await discover(settings, authentication);
     try {
-      return [provider, await client.authorizationCodeGrant(provider, new URL(query, kept.redirectUri), checks)];
+      return [provider, await client.authorizationCodeGrant(provider, new URL(query, flowState.redirectUri), checks)];
     } catch (error) {
-      if (!isClientRefused(error)) throw error;
-      refusals.push(error);
+      if (!isClientRejected(error)) throw error;
+      rejections.push(error);
     }
   }
-  throw refusals[0];
+  throw rejections[0];
 }
 
-/** With `asksAnew`, whoever happens to be signed in at the provider does not count. */
-export async function challenge(
+/**
+ * Builds the URL that starts a sign-on. With `forceLogin`, the provider asks for a login even if someone is already
+ * signed in there.
+ */
+export async function createChallenge(
   settings: OidcSettings,
   redirectUri: string,
-  asksAnew: boolean,
-): Promise<{ url: URL; kept: Challenge }> {
+  forceLogin: boolean,
+): Promise<{ url: URL; flowState: Challenge }> {
   const provider = await discover(settings);
   const [state, nonce, verifier] = [client.randomState(), client.randomNonce(), client.randomPKCECodeVerifier()];
-  // Authelia gives groups only for this scope, and Keycloak refuses a scope that it does not have.
+  // Request the `groups` scope only if the provider supports it: Authelia sends groups only with this scope, and
+  // Keycloak rejects unknown scopes.
   const hasGroups = provider.serverMetadata().scopes_supported?.includes('groups');
   const url = client.buildAuthorizationUrl(provider, {
     redirect_uri: redirectUri,
@@ -101,27 +114,31 @@ export async function challenge(
     code_challenge_method: 'S256',
     state,
     nonce,
-    ...(asksAnew && { prompt: 'login' }),
+    ...(forceLogin && { prompt: 'login' }),
   });
-  return { url, kept: { redirectUri, state, nonce, verifier } };
+  return { url, flowState: { redirectUri, state, nonce, verifier } };
 }
 
-/** Null if the provider, or the user there, has said no. */
-export async function identityFor(settings: OidcSettings, kept: Challenge, query: string): Promise<Identity | null> {
-  const [provider, tokens] = await redeemCode(settings, kept, query).catch((error: unknown) => {
+/** Returns null if the provider or the user denied access. */
+export async function identityFor(
+  settings: OidcSettings,
+  flowState: Challenge,
+  query: string,
+): Promise<Identity | null> {
+  const [provider, tokens] = await redeemCode(settings, flowState, query).catch((error: unknown) => {
     if (error instanceof client.AuthorizationResponseError && error.error === 'access_denied') return [];
     throw error;
   });
-  const proven = tokens?.claims();
-  if (!provider || !tokens || !proven) return null;
+  const idTokenClaims = tokens?.claims();
+  if (!provider || !tokens || !idTokenClaims) return null;
   // Some providers put little more than the subject in the ID token.
-  const told =
+  const userInfo =
     provider.serverMetadata().userinfo_endpoint &&
-    (await client.fetchUserInfo(provider, tokens.access_token, proven.sub));
-  const claims: Record<string, unknown> = { ...proven, ...told };
+    (await client.fetchUserInfo(provider, tokens.access_token, idTokenClaims.sub));
+  const claims: Record<string, unknown> = { ...idTokenClaims, ...userInfo };
   return {
-    issuer: proven.iss,
-    subject: proven.sub,
+    issuer: idTokenClaims.iss,
+    subject: idTokenClaims.sub,
     names: [claims.preferred_username, claims.email].flatMap((claim) => textSchema.parse(claim) || []),
     groups: groupsSchema.parse(claims[settings.groupsClaim]),
     claimNames: Object.keys(claims),

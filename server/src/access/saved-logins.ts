@@ -5,22 +5,22 @@ import { TransferError } from '../core/transfer-error.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import { type Action, type Actor, permitted, visibleTo } from './can.ts';
+import { type Action, type Actor, requirePermission, visibleTo } from './can.ts';
 
 type Row = Schema['logins'];
 
 const secretsSchema = z.object({ password: z.string() });
 
-function present({ id, name, username }: Row): SavedLogin {
+function toSavedLogin({ id, name, username }: Row): SavedLogin {
   return { id, site: name, username };
 }
 
 function findForSite(sql: Sql, ownerId: string, site: string): Promise<Row | undefined> {
-  const own = sql.selectFrom('logins').selectAll().where('owner_id', '=', ownerId);
-  return own.where('name', '=', site).executeTakeFirst();
+  const ownLogins = sql.selectFrom('logins').selectAll().where('owner_id', '=', ownerId);
+  return ownLogins.where('name', '=', site).executeTakeFirst();
 }
 
-/** Null also for one that was sealed with a lost key. */
+/** Returns null if there is no saved login, or if it was encrypted with a key that has been lost. */
 export async function readableLogin(
   sql: Sql,
   box: SecretBox,
@@ -34,10 +34,10 @@ export async function readableLogin(
 
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<Row> {
   const row = await sql.selectFrom('logins').selectAll().where('id', '=', id).executeTakeFirst();
-  return permitted(user, action, row, 'saved login');
+  return requirePermission(user, action, row, 'saved login');
 }
 
-/** Each user's logins at the sites that they download from. */
+/** Each user's saved logins for the sites that they download from. */
 export class SavedLogins {
   readonly #database: Database;
   readonly #box: SecretBox;
@@ -48,12 +48,12 @@ export class SavedLogins {
   }
 
   async all(user: Actor): Promise<SavedLogin[]> {
-    const own = this.#database.read.selectFrom('logins').selectAll().where(visibleTo(user));
-    return (await own.orderBy('name').execute()).map(present);
+    const ownLogins = this.#database.read.selectFrom('logins').selectAll().where(visibleTo(user));
+    return (await ownLogins.orderBy('name').execute()).map(toSavedLogin);
   }
 
   async withId(user: Actor, id: string): Promise<SavedLogin> {
-    return present(await rowWithId(this.#database.read, user, 'see', id));
+    return toSavedLogin(await rowWithId(this.#database.read, user, 'see', id));
   }
 
   async forSite(ownerId: string, origin: string): Promise<Omit<LoginSettings, 'site'> | null> {
@@ -61,8 +61,8 @@ export class SavedLogins {
     if (!row) return null;
     const secrets = this.#box.open(row.secrets, row.id, secretsSchema);
     if (secrets) return { username: row.username, ...secrets };
-    const finding = `The login that is saved for ${origin} cannot be read, because the server's secret key has changed.`;
-    throw new TransferError('permanent', 'http_error', `${finding} Enter it again under Settings.`, {
+    const summary = `The login that is saved for ${origin} cannot be read, because the server's secret key has changed.`;
+    throw new TransferError('permanent', 'http_error', `${summary} Enter it again under Settings.`, {
       httpStatus: 401,
     });
   }
@@ -77,7 +77,8 @@ export class SavedLogins {
   change(user: Actor, id: string, { password, ...change }: LoginChange): Promise<SavedLogin> {
     return this.#database.write(async (sql) => {
       const { name, username, secrets } = await rowWithId(sql, user, 'manage', id);
-      // Otherwise changing the site would be a way to read it.
+      // Require the password again. Otherwise a stored password could be revealed by pointing the login at another
+      // site.
       if (password === undefined && (name !== change.site || username !== change.username))
         throw invalidField('password', 'For another site or user name, give the password again.');
       return this.#store(sql, user, id, change, password === undefined ? secrets : this.#box.seal({ password }, id));
@@ -106,6 +107,6 @@ export class SavedLogins {
       .values(row)
       .onConflict((conflict) => conflict.column('id').doUpdateSet(row))
       .execute();
-    return present(row);
+    return toSavedLogin(row);
   }
 }

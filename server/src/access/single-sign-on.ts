@@ -5,29 +5,31 @@ import type { Database, Sql } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { DAY } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
-import { followAdminGroup } from './admin-role.ts';
-import { type Caller, endSessionsAt, revokeSessions } from './credentials.ts';
-import { challenge, challengeSchema, type Identity, identityFor, type OidcSettings } from './oidc.ts';
-import { isAmong, type Teams } from './teams.ts';
-import { anyUser, insertUser, type Users } from './users.ts';
+import { syncAdminGroup } from './admin-role.ts';
+import { type Caller, expireSessionsAt, revokeSessions } from './credentials.ts';
+import { challengeSchema, createChallenge, type Identity, identityFor, type OidcSettings } from './oidc.ts';
+import { includesGroup, type Teams } from './teams.ts';
+import { hasAnyUser, insertUser, type Users } from './users.ts';
 
-export const FLOW_LASTS_MS = 15 * MINUTE;
-/** So that the provider is soon asked again, about the account and its groups. */
+export const FLOW_TTL_MS = 15 * MINUTE;
+/**
+ * Sessions from single sign-on are short, so that the account and its groups are soon checked with the provider again.
+ */
 export const SSO_SESSION_MS = DAY;
 const PURPOSE = 'single sign-on';
 const MAX_NAME_LENGTH = 56;
 const MAX_LABEL_LENGTH = 200;
-/** A cookie holds 4 kB. */
+/** The route is stored in a cookie, which holds at most 4 kB. */
 const MAX_ROUTE_LENGTH = 2000;
 
 export interface SsoSettings extends OidcSettings {
-  /** Who may sign in. `*` is everyone. */
+  /** The group whose members may sign in. `*` allows everyone. */
   group: string;
   adminGroup: string | undefined;
 }
 
-/** Why a sign-on that the provider has vouched for is refused, besides a missing group. */
-const REFUSALS: Partial<Record<SsoOutcome, string>> = {
+/** Reasons, other than a missing group, for rejecting a user whom the provider has authenticated. */
+const REJECTION_REASONS: Partial<Record<SsoOutcome, string>> = {
   taken: 'Linked to another account',
   not_admin: 'Not in the admin group, so not linked to an admin',
   not_set_up: 'The server has no admin yet',
@@ -35,20 +37,20 @@ const REFUSALS: Partial<Record<SsoOutcome, string>> = {
 
 const flowSchema = challengeSchema.extend({
   until: z.number(),
-  /** The page's route, to come back to. */
+  /** The page's route, to return to after the sign-on. */
   hash: z.string(),
-  /** The session whose account is to be tied to the identity. */
+  /** The id of the session whose account should be linked to the identity. Null for an ordinary sign-in. */
   linking: z.string().nullable(),
 });
 type Flow = z.infer<typeof flowSchema>;
 
-interface Finish {
+interface SignOnResult {
   user: User | null;
   outcome: SsoOutcome | null;
   flow: Pick<Flow, 'hash' | 'redirectUri'> | null;
 }
 
-interface Parts {
+interface Dependencies {
   database: Database;
   box: SecretBox;
   users: Users;
@@ -56,9 +58,9 @@ interface Parts {
   log: Log;
 }
 
-/** The nearest valid user name. */
+/** Returns the valid user name that is closest to the provider's name for the user. */
 function userNameFor({ names }: Identity): string {
-  const nearest = names.map((name) =>
+  const candidates = names.map((name) =>
     name
       .normalize('NFKD')
       .replace(/\p{M}/gu, '')
@@ -66,7 +68,7 @@ function userNameFor({ names }: Identity): string {
       .slice(0, MAX_NAME_LENGTH)
       .replace(/^[\W_]+|[\W_]+$/g, ''),
   );
-  return nearest.find(Boolean) ?? 'user';
+  return candidates.find(Boolean) ?? 'user';
 }
 
 function labelOf({ names, subject }: Identity): string {
@@ -77,7 +79,12 @@ function describe(identity: Identity): string {
   return `${labelOf(identity)}, subject ${identity.subject} at ${identity.issuer}`;
 }
 
-async function tie(sql: Sql, author: Author, identity: Identity, user: Pick<User, 'id' | 'name'>): Promise<void> {
+async function storeIdentity(
+  sql: Sql,
+  author: Author,
+  identity: Identity,
+  user: Pick<User, 'id' | 'name'>,
+): Promise<void> {
   const { issuer, subject } = identity;
   await sql.deleteFrom('identities').where('user_id', '=', user.id).execute();
   await sql
@@ -94,49 +101,57 @@ async function userIdOf(sql: Sql, { issuer, subject }: Identity): Promise<string
 
 function reasonOf(error: unknown): string {
   const { message, cause, error: code, error_description: description } = error as Record<string, unknown>;
-  // A refusal in a WWW-Authenticate header comes as a list of challenges.
-  const challenged = Array.isArray(cause) && cause[0]?.parameters?.error;
-  return [message, code, description, challenged, cause instanceof Error && cause.message].filter(Boolean).join('; ');
+  // If the error came in a WWW-Authenticate header, `cause` is a list of challenges.
+  const challengeError = Array.isArray(cause) && cause[0]?.parameters?.error;
+  return [message, code, description, challengeError, cause instanceof Error && cause.message]
+    .filter(Boolean)
+    .join('; ');
 }
 
-/** Accounts that a provider vouches for. One is found by issuer and subject alone, never by a name or an address. */
+/**
+ * Signs in users whom the provider has authenticated. An account is matched only by issuer and subject, never by name
+ * or email address.
+ */
 export class SingleSignOn {
   readonly #settings: SsoSettings;
-  readonly #parts: Parts;
+  readonly #deps: Dependencies;
 
-  constructor(settings: SsoSettings, parts: Parts) {
+  constructor(settings: SsoSettings, deps: Dependencies) {
     this.#settings = settings;
-    this.#parts = parts;
+    this.#deps = deps;
   }
 
-  /** The browser keeps `sealed`, and brings it back with `state`. */
+  /** Starts a sign-on. The browser stores `sealed` and sends it back together with `state`. */
   async begin(
     { at }: Author,
     page: URL,
     linking: Caller | null,
   ): Promise<{ url: string; state: string; sealed: string }> {
-    const { url, kept } = await challenge(this.#settings, new URL('api/sso', page).href, linking !== null).catch(
-      (error: unknown) => {
-        this.#parts.log.warn({ event: 'sso.failed', reason: reasonOf(error) }, 'the sign-on provider was not found');
-        throw new Problem(
-          'remote_failed',
-          "The sign-on provider does not answer as it should. Towline's log has the cause.",
-        );
-      },
-    );
+    const { url, flowState } = await createChallenge(
+      this.#settings,
+      new URL('api/sso', page).href,
+      linking !== null,
+    ).catch((error: unknown) => {
+      this.#deps.log.warn({ event: 'sso.failed', reason: reasonOf(error) }, 'the sign-on provider was not found');
+      throw new Problem(
+        'remote_failed',
+        "The sign-on provider does not answer as it should. Towline's log has the cause.",
+      );
+    });
     const flow: Flow = {
-      ...kept,
-      until: at + FLOW_LASTS_MS,
+      ...flowState,
+      until: at + FLOW_TTL_MS,
       hash: page.hash.length < MAX_ROUTE_LENGTH ? page.hash : '',
       linking: linking?.credentialId ?? null,
     };
-    return { url: url.href, state: kept.state, sealed: this.#parts.box.seal(flow, PURPOSE) };
+    return { url: url.href, state: flowState.state, sealed: this.#deps.box.seal(flow, PURPOSE) };
   }
 
-  async finish(author: Author, sealed: string | undefined, query: string): Promise<Finish> {
-    const { box, log } = this.#parts;
+  async finish(author: Author, sealed: string | undefined, query: string): Promise<SignOnResult> {
+    const { box, log } = this.#deps;
     const flow = sealed ? box.open(sealed, PURPOSE, flowSchema) : null;
-    // Anyone can fail without end, so the audit trail has only those whom the provider has vouched for.
+    // Anyone can cause unlimited failures here, so the audit trail records only users whom the provider has
+    // authenticated.
     if (!flow || flow.until < author.at) return { user: null, outcome: 'expired', flow };
     const identity = await identityFor(this.#settings, flow, query).catch((error: unknown) => {
       log.warn({ event: 'sso.failed', reason: reasonOf(error) }, 'a single sign-on failed');
@@ -147,11 +162,11 @@ export class SingleSignOn {
   }
 
   /**
-   * A password says nothing about the provider's groups. So it does not open an account with a role that depends on
-   * them. The command line's sign-in link does.
+   * Rejects a password sign-in for an account with a role that depends on the provider's groups, because a password
+   * does not prove group membership. A sign-in link from the command line still works for such an account.
    */
   async checkMayUsePassword(author: Author, user: User): Promise<void> {
-    const { database } = this.#parts;
+    const { database } = this.#deps;
     if (!(await this.#hasRoleByGroup(user.id))) return;
     const detail = 'The password was right, but the roles of this account need single sign-on.';
     await database.write((sql) => audit(sql, author, 'session.refused', user, detail));
@@ -161,10 +176,13 @@ export class SingleSignOn {
     );
   }
 
-  /** The next sign-on would undo the promotion of a linked account that is outside the admin group. */
+  /**
+   * Rejects promoting a linked account that is not in the admin group, because the next sign-on would undo the
+   * promotion.
+   */
   async checkMayPromote(user: User): Promise<void> {
     const { adminGroup } = this.#settings;
-    const identities = this.#parts.database.read.selectFrom('identities').select('in_admin_group');
+    const identities = this.#deps.database.read.selectFrom('identities').select('in_admin_group');
     const identity = await identities.where('user_id', '=', user.id).executeTakeFirst();
     if (adminGroup && !user.admin && identity && identity.in_admin_group !== 1)
       throw invalidField(
@@ -174,7 +192,7 @@ export class SingleSignOn {
   }
 
   async #hasRoleByGroup(userId: string): Promise<boolean> {
-    const roles = await this.#parts.database.read
+    const roles = await this.#deps.database.read
       .selectFrom('identities')
       .innerJoin('users', 'users.id', 'identities.user_id')
       .leftJoin('memberships', 'memberships.user_id', 'users.id')
@@ -184,56 +202,60 @@ export class SingleSignOn {
     return roles.some(({ admin, role, given_role }) => (admin && this.#settings.adminGroup) || role !== given_role);
   }
 
-  async #admit(author: Author, identity: Identity, { linking }: Flow): Promise<Omit<Finish, 'flow'>> {
-    const { database, users, teams } = this.#parts;
+  async #admit(author: Author, identity: Identity, { linking }: Flow): Promise<Omit<SignOnResult, 'flow'>> {
+    const { database, users, teams } = this.#deps;
     const { group, adminGroup } = this.#settings;
-    const isAdmin = adminGroup === undefined ? undefined : isAmong(adminGroup, identity.groups);
-    const isAdmitted = group === '*' || isAdmin || isAmong(group, identity.groups);
+    const isAdmin = adminGroup === undefined ? undefined : includesGroup(adminGroup, identity.groups);
+    const isAdmitted = group === '*' || isAdmin || includesGroup(group, identity.groups);
     const { id, outcome } = await database.write(async (sql): Promise<{ id?: string; outcome: SsoOutcome | null }> => {
-      const known = await userIdOf(sql, identity);
+      const linkedUserId = await userIdOf(sql, identity);
       if (!isAdmitted) {
-        if (known) await revokeSessions(sql, known, '');
-        return { id: known, outcome: 'no_group' };
+        if (linkedUserId) await revokeSessions(sql, linkedUserId, '');
+        return { id: linkedUserId, outcome: 'no_group' };
       }
-      if (linking) return link(sql, author, identity, linking, known, isAdmin);
-      if (known) return { id: known, outcome: null };
-      // The first account would end the set-up, and no group could make an admin later.
-      if (isAdmin === undefined && !(await anyUser(sql))) return { outcome: 'not_set_up' };
+      if (linking) return linkToSessionAccount(sql, author, identity, linking, linkedUserId, isAdmin);
+      if (linkedUserId) return { id: linkedUserId, outcome: null };
+      // Creating the first account ends the setup. Without an admin group, nobody could become an admin afterwards.
+      if (isAdmin === undefined && !(await hasAnyUser(sql))) return { outcome: 'not_set_up' };
       return register(sql, author, identity, isAdmin === true);
     });
     const user = id ? await users.withId(id) : null;
-    const refusal = isAdmitted ? outcome && REFUSALS[outcome] : `Not in the group ${group}`;
-    if (refusal) await this.#recordRefusal(author, identity, user, refusal);
+    const rejectionReason = isAdmitted ? outcome && REJECTION_REASONS[outcome] : `Not in the group ${group}`;
+    if (rejectionReason) await this.#recordRejection(author, identity, user, rejectionReason);
     if (!user) return { user, outcome };
-    if (isAdmin !== undefined) await database.write((sql) => followAdminGroup(sql, author, user, isAdmin));
-    await teams.followGroups(author, user, isAdmitted ? identity.groups : []);
-    // A session that a password began must not keep these roles for longer than a sign-on's session does.
+    if (isAdmin !== undefined) await database.write((sql) => syncAdminGroup(sql, author, user, isAdmin));
+    await teams.syncGroupRoles(author, user, isAdmitted ? identity.groups : []);
+    // A session that was started with a password must not keep these roles for longer than a single sign-on session
+    // would.
     if (await this.#hasRoleByGroup(user.id))
-      await database.write((sql) => endSessionsAt(sql, user.id, author.at + SSO_SESSION_MS));
+      await database.write((sql) => expireSessionsAt(sql, user.id, author.at + SSO_SESSION_MS));
     return { user: isAdmitted && !linking ? user : null, outcome };
   }
 
-  /** The log has every group, and the audit trail as many as fit. */
-  async #recordRefusal(author: Author, identity: Identity, user: User | null, reason: string): Promise<void> {
-    const { database, log } = this.#parts;
+  /** The log gets all of the user's groups. The audit trail gets as many as fit in an entry. */
+  async #recordRejection(author: Author, identity: Identity, user: User | null, reason: string): Promise<void> {
+    const { database, log } = this.#deps;
     const { subject, groups, claimNames } = identity;
     log.warn({ event: 'sso.refused', reason, subject, groups, claims: claimNames }, 'a single sign-on was refused');
-    const came =
+    const receivedGroups =
       groups.length > 0
         ? `Groups received: ${groups.map((name) => JSON.stringify(name)).join(', ')}.`
         : `No groups were received in the claim "${this.#settings.groupsClaim}". Claims received: ${claimNames.join(', ')}.`;
-    const detail = `${reason}: ${describe(identity)}. ${came}`;
+    const detail = `${reason}: ${describe(identity)}. ${receivedGroups}`;
     await database.write((sql) => audit(sql, author, 'session.refused', user ?? { name: '' }, detail));
   }
 }
 
-/** An account has one identity, so this also replaces an earlier one. `isAdmin` is what its groups say, if any decide that. */
-async function link(
+/**
+ * Links the identity to the account of a session. An account has at most one identity, so any earlier one is replaced.
+ * `isAdmin` is whether the identity is in the admin group, or undefined if no admin group is configured.
+ */
+async function linkToSessionAccount(
   sql: Sql,
   author: Author,
   identity: Identity,
   credentialId: string,
-  knownAs: string | undefined,
+  linkedUserId: string | undefined,
   isAdmin: boolean | undefined,
 ): Promise<{ id?: string; outcome: SsoOutcome }> {
   const user = await sql
@@ -243,13 +265,13 @@ async function link(
     .where('credentials.id', '=', credentialId)
     .executeTakeFirst();
   if (!user) return { outcome: 'expired' };
-  if (knownAs && knownAs !== user.id) return { outcome: 'taken' };
+  if (linkedUserId && linkedUserId !== user.id) return { outcome: 'taken' };
   if (user.admin && isAdmin === false) return { outcome: 'not_admin' };
-  await tie(sql, author, identity, user);
+  await storeIdentity(sql, author, identity, user);
   return { id: user.id, outcome: 'linked' };
 }
 
-/** A name that is taken is numbered. */
+/** Creates an account for the identity. If the name is taken, a number is appended. */
 async function register(
   sql: Sql,
   author: Author,
@@ -260,7 +282,7 @@ async function register(
     const name = userNameFor(identity) + (number > 1 ? `-${number}` : '');
     const user = await insertUser(sql, author, { name, admin }, '');
     if (!user) continue;
-    await tie(sql, author, identity, user);
+    await storeIdentity(sql, author, identity, user);
     return { id: user.id, outcome: number > 1 ? 'renamed' : null };
   }
 }

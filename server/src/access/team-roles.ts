@@ -1,24 +1,28 @@
-// A member's role is the higher of two: the role that was given by hand, and the role that the sign-on provider's groups
-// gave at the last sign-on. A manager can lower the second, and that limit lasts while the groups give more.
+// A member's role is the higher of two roles: the manually assigned role, and the role that the sign-on provider's
+// groups granted at the last sign-on. A manager can lower the group role. That limit stays in force while the groups
+// grant a higher role.
 
 import { hasRole, type TeamRole, teamRoleSchema, type User } from '@towline/shared';
 import { type Author, audit } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
-import { dropUnusable } from '../db/usable.ts';
+import { deleteUnusableReferences } from '../db/usable.ts';
 
 export type Member = Pick<User, 'id' | 'name'>;
 export type TeamRow = { id: string; name: string; owner_id: string };
 
-/** Null is no membership. */
+/** Null means that the user is not a member. */
 type Role = TeamRole | null;
 
 interface Roles {
-  byHand: Role;
-  /** What the groups give. */
+  manual: Role;
+  /** The role that the groups grant. */
   offered: Role;
-  /** How much of that counts. */
+  /** The group role that takes effect: `offered`, or a lower role if a manager has limited it. */
   allowed: Role;
-  /** The role by hand from before the groups gave a role. It remains when a later promotion is taken back. */
+  /**
+   * The manual role from before the groups granted a role. The member falls back to it when a later manual promotion is
+   * undone.
+   */
   earlier: Role;
 }
 
@@ -30,11 +34,11 @@ function lowerOf(role: Role, other: Role): Role {
   return isAbove(role, other) ? other : role;
 }
 
-function roleFrom({ byHand, allowed }: Roles): Role {
-  return isAbove(allowed, byHand) ? allowed : byHand;
+function effectiveRole({ manual, allowed }: Roles): Role {
+  return isAbove(allowed, manual) ? allowed : manual;
 }
 
-/** Resolves to whether the member has lost the use of the team's things. */
+/** Resolves to true if the member has lost the right to use the team's resources. */
 async function changeRoles(
   sql: Sql,
   author: Author,
@@ -54,12 +58,12 @@ async function changeRoles(
     .returningAll()
     .executeTakeFirst();
   const roles = change({
-    byHand: membership?.given_role ?? null,
+    manual: membership?.given_role ?? null,
     offered: byGroup?.offered ?? null,
     allowed: byGroup?.allowed ?? null,
     earlier: (byGroup ? byGroup.earlier : membership?.given_role) ?? null,
   });
-  const [before, role, { byHand, offered, allowed, earlier }] = [membership?.role ?? null, roleFrom(roles), roles];
+  const [before, role, { manual, offered, allowed, earlier }] = [membership?.role ?? null, effectiveRole(roles), roles];
   if (offered)
     await sql
       .insertInto('group_roles')
@@ -68,35 +72,41 @@ async function changeRoles(
   if (role)
     await sql
       .insertInto('memberships')
-      .values({ ...membership, ...key, role, given_role: byHand })
+      .values({ ...membership, ...key, role, given_role: manual })
       .execute();
   if (role === before) return false;
-  const deed = role ? (before ? 'team.member_changed' : 'team.member_added') : 'team.member_removed';
-  await audit(sql, author, deed, team, `${user.name}: ${[before, role].filter(Boolean).join(' to ')}`);
+  const auditAction = role ? (before ? 'team.member_changed' : 'team.member_added') : 'team.member_removed';
+  await audit(sql, author, auditAction, team, `${user.name}: ${[before, role].filter(Boolean).join(' to ')}`);
   const hasLostUse = hasRole(before, 'operator') && !hasRole(role, 'operator');
-  if (hasLostUse) await dropUnusable(sql);
+  if (hasLostUse) await deleteUnusableReferences(sql);
   return hasLostUse;
 }
 
-/** A role that the groups cover still ends with the groups. Only a higher role counts as given by hand. */
-export function setRoleByHand(sql: Sql, author: Author, team: TeamRow, user: Member, role: Role): Promise<boolean> {
+/**
+ * Sets a member's role manually. Only a role above the group role is stored as the manual role. A role at or below the
+ * group role still ends when the user leaves the groups.
+ */
+export function setManualRole(sql: Sql, author: Author, team: TeamRow, user: Member, role: Role): Promise<boolean> {
   return changeRoles(sql, author, team, user, (before) => {
-    if (role === roleFrom(before)) return before;
+    if (role === effectiveRole(before)) return before;
     const [{ offered }, earlier] = [before, lowerOf(before.earlier, role)];
-    if (isAbove(role, offered)) return { byHand: role, offered, allowed: offered, earlier };
-    return { byHand: earlier, offered, allowed: role, earlier };
+    if (isAbove(role, offered)) return { manual: role, offered, allowed: offered, earlier };
+    return { manual: earlier, offered, allowed: role, earlier };
   });
 }
 
-/** Applies the roles that a user's groups give in one team. Resolves to whether the user has lost the use of its things. */
-export function setRoleByGroups(
+/**
+ * Applies the roles that a user's groups grant in one team. Resolves to true if the user has lost the right to use the
+ * team's resources.
+ */
+export function setGroupRole(
   sql: Sql,
   author: Author,
   team: TeamRow,
   user: Member,
-  given: TeamRole[],
+  grantedRoles: TeamRole[],
 ): Promise<boolean> {
-  const offered = teamRoleSchema.options.findLast((role) => given.includes(role)) ?? null;
+  const offered = teamRoleSchema.options.findLast((role) => grantedRoles.includes(role)) ?? null;
   return changeRoles(sql, author, team, user, (before) => ({
     ...before,
     offered,

@@ -9,32 +9,35 @@ import {
   type TeamSettings,
   teamRoleSchema,
 } from '@towline/shared';
-import { type Author, audit, changesBetween } from '../db/audit.ts';
+import { type Author, audit, describeChanges } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
-import { found } from '../db/named.ts';
-import { type Action, type Actor, can, permitted, SERVER } from './can.ts';
-import { type Member, setRoleByGroups, setRoleByHand, type TeamRow } from './team-roles.ts';
-import { dependentsOf, inWords, teamsOf, type Users } from './users.ts';
+import { orNotFound } from '../db/named.ts';
+import { type Action, type Actor, can, requirePermission, SERVER } from './can.ts';
+import { type Member, setGroupRole, setManualRole, type TeamRow } from './team-roles.ts';
+import { dependentsOf, describeDependents, teamsOf, type Users } from './users.ts';
 
-/** Ends what a user has sent to or from a team's connections, once they may not use those any more. */
-export type StopWork = (user: Member, teamId: string) => Promise<void>;
+/**
+ * Cancels the transfers that a user has sent to or from a team's connections. Called when the user loses the right to
+ * use those connections.
+ */
+export type CancelTeamWork = (user: Member, teamId: string) => Promise<void>;
 
 export function teamKeyOf(name: string): string {
   return `team:${name.toLowerCase()}`;
 }
 
-function teamRows(sql: Sql, only: { id?: string; name_key?: string } = {}): Promise<TeamRow[]> {
+function teamRows(sql: Sql, filter: { id?: string; name_key?: string } = {}): Promise<TeamRow[]> {
   const teams = sql.selectFrom('users').select(['id', 'name', 'id as owner_id']).where('is_team', '=', 1);
   return teams
-    .where((row) => row.and(only))
+    .where((row) => row.and(filter))
     .orderBy('name_key')
     .execute();
 }
 
-/** An admin manages every team's members, though not its things. */
+/** An admin can manage every team and its members, but not the team's resources. */
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<TeamRow> {
   const [row] = await teamRows(sql, { id });
-  return can(user, 'manage', SERVER) ? found(row, 'team') : permitted(user, action, row, 'team');
+  return can(user, 'manage', SERVER) ? orNotFound(row, 'team') : requirePermission(user, action, row, 'team');
 }
 
 async function groupsOf(sql: Sql, teamId: string): Promise<TeamGroups> {
@@ -42,7 +45,7 @@ async function groupsOf(sql: Sql, teamId: string): Promise<TeamGroups> {
   return Object.fromEntries(rows.map(({ role, name }) => [role, name]));
 }
 
-async function present(sql: Sql, { id, name }: TeamRow): Promise<Team> {
+async function toTeam(sql: Sql, { id, name }: TeamRow): Promise<Team> {
   const rows = await sql
     .selectFrom('memberships')
     .innerJoin('users', 'users.id', 'user_id')
@@ -69,16 +72,19 @@ async function store(sql: Sql, author: Author, id: string, { name, groups }: Tea
     if (groups[role]) await sql.insertInto('team_groups').values({ team_id: id, role, name: groups[role] }).execute();
 }
 
-/** Groups that are stored already pass, so that their team stays editable. */
+/** Validates a team's groups. Groups that are already stored are not checked again, so that the team stays editable. */
 function checkGroups(groups: TeamGroups, stored: TeamGroups, hasSso: boolean): void {
   for (const role of teamRoleSchema.options) {
     const group = groups[role];
     if (!group || group === stored[role]) continue;
-    const twin = teamRoleSchema.options.find((other) => other !== role && isAmong(group, [groups[other] ?? '']));
+    const conflictingRole = teamRoleSchema.options.find(
+      (other) => other !== role && includesGroup(group, [groups[other] ?? '']),
+    );
     const field = `groups.${role}`;
     if (!hasSso) throw invalidField(field, 'Groups come from single sign-on, which this server does not have.');
     if (group === '*') throw invalidField(field, 'Name one group. A team cannot use * for everyone.');
-    if (twin) throw invalidField(field, `This group already gives the role ${twin}. A group can give one role.`);
+    if (conflictingRole)
+      throw invalidField(field, `This group already gives the role ${conflictingRole}. A group can give one role.`);
   }
 }
 
@@ -86,13 +92,13 @@ function checkGroups(groups: TeamGroups, stored: TeamGroups, hasSso: boolean): v
 export class Teams {
   readonly #database: Database;
   readonly #users: Users;
-  readonly #stopWork: StopWork;
+  readonly #cancelTeamWork: CancelTeamWork;
   readonly #hasSso: boolean;
 
-  constructor(database: Database, users: Users, stopWork: StopWork, hasSso: boolean) {
+  constructor(database: Database, users: Users, cancelTeamWork: CancelTeamWork, hasSso: boolean) {
     this.#database = database;
     this.#users = users;
-    this.#stopWork = stopWork;
+    this.#cancelTeamWork = cancelTeamWork;
     this.#hasSso = hasSso;
   }
 
@@ -100,12 +106,12 @@ export class Teams {
     const { read } = this.#database;
     const teams: Team[] = [];
     for (const row of await teamRows(read))
-      if (can(user, 'manage', SERVER) || can(user, 'see', row)) teams.push(await present(read, row));
+      if (can(user, 'manage', SERVER) || can(user, 'see', row)) teams.push(await toTeam(read, row));
     return teams;
   }
 
   async withId(user: Actor, id: string): Promise<Team> {
-    return present(this.#database.read, await rowWithId(this.#database.read, user, 'see', id));
+    return toTeam(this.#database.read, await rowWithId(this.#database.read, user, 'see', id));
   }
 
   async named(name: string): Promise<TeamRow> {
@@ -114,7 +120,7 @@ export class Teams {
     return row;
   }
 
-  /** Everyone's teams as they are now, by user. */
+  /** Returns the current team memberships of all users, by user id. */
   memberships(): ReturnType<typeof teamsOf> {
     return teamsOf(this.#database.read);
   }
@@ -125,20 +131,20 @@ export class Teams {
       checkGroups(settings.groups ?? {}, {}, this.#hasSso);
       await store(sql, user, id, settings);
       const row = await rowWithId(sql, user, 'see', id);
-      await audit(sql, user, 'team.added', row, changesBetween({}, await groupsOf(sql, id), teamRoleSchema.options));
-      if (joins) await setRoleByHand(sql, user, row, user, 'manager');
-      return present(sql, row);
+      await audit(sql, user, 'team.added', row, describeChanges({}, await groupsOf(sql, id), teamRoleSchema.options));
+      if (joins) await setManualRole(sql, user, row, user, 'manager');
+      return toTeam(sql, row);
     });
   }
 
   change(user: Actor, id: string, changes: Partial<TeamSettings>): Promise<Team> {
     return this.#database.write(async (sql) => {
-      const before = await present(sql, await rowWithId(sql, user, 'manage', id));
+      const before = await toTeam(sql, await rowWithId(sql, user, 'manage', id));
       checkGroups(changes.groups ?? {}, before.groups, this.#hasSso);
       await store(sql, user, id, { ...changes, name: changes.name ?? before.name });
       const row = await rowWithId(sql, user, 'see', id);
-      const after = await present(sql, row);
-      const detail = changesBetween(before, after, ['name', 'groups']);
+      const after = await toTeam(sql, row);
+      const detail = describeChanges(before, after, ['name', 'groups']);
       if (detail) await audit(sql, user, 'team.changed', row, detail);
       return after;
     });
@@ -146,8 +152,12 @@ export class Teams {
 
   async remove(user: Actor, id: string): Promise<void> {
     const checkIsEmpty = async (sql: Sql): Promise<TeamRow> => {
-      const [row, things] = [await rowWithId(sql, user, 'manage', id), inWords(await dependentsOf(sql, id))];
-      if (things) throw new Problem('wrong_state', `"${row.name}" still has ${things}. Move or remove those first.`);
+      const [row, dependents] = [
+        await rowWithId(sql, user, 'manage', id),
+        describeDependents(await dependentsOf(sql, id)),
+      ];
+      if (dependents)
+        throw new Problem('wrong_state', `"${row.name}" still has ${dependents}. Move or remove those first.`);
       return row;
     };
     await checkIsEmpty(this.#database.read);
@@ -158,39 +168,43 @@ export class Teams {
     });
   }
 
-  /** With no role, they leave. */
+  /** A null role removes the user from the team. */
   async setRole(user: Actor, id: string, userName: string, role: TeamRole | null): Promise<Team> {
     await rowWithId(this.#database.read, user, 'manage', id);
     const member = await this.#users.named(userName);
     const team = await this.#database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
-      await setRoleByHand(sql, user, row, member, role);
-      return present(sql, row);
+      await setManualRole(sql, user, row, member, role);
+      return toTeam(sql, row);
     });
-    if (!hasRole(role, 'operator')) await this.#stopWork(member, id);
+    if (!hasRole(role, 'operator')) await this.#cancelTeamWork(member, id);
     return team;
   }
 
-  /** Applies the roles that these groups give, in every team. */
-  async followGroups(author: Author, user: Member, groups: string[]): Promise<void> {
-    const lost = await this.#database.write(async (sql) => {
-      const giving = (await sql.selectFrom('team_groups').selectAll().execute()).filter(({ name }) =>
-        isAmong(name, groups),
+  /** Updates the user's role in every team to match these groups. */
+  async syncGroupRoles(author: Author, user: Member, groups: string[]): Promise<void> {
+    const lostTeamIds = await this.#database.write(async (sql) => {
+      const matchingGroups = (await sql.selectFrom('team_groups').selectAll().execute()).filter(({ name }) =>
+        includesGroup(name, groups),
       );
-      const held = await sql.selectFrom('group_roles').select('team_id').where('user_id', '=', user.id).execute();
-      const affected = new Set([...giving, ...held].map(({ team_id }) => team_id));
+      const currentGroupRoles = await sql
+        .selectFrom('group_roles')
+        .select('team_id')
+        .where('user_id', '=', user.id)
+        .execute();
+      const affected = new Set([...matchingGroups, ...currentGroupRoles].map(({ team_id }) => team_id));
       const ids: string[] = [];
       for (const team of (await teamRows(sql)).filter(({ id }) => affected.has(id))) {
-        const roles = giving.flatMap(({ team_id, role }) => (team_id === team.id ? role : []));
-        if (await setRoleByGroups(sql, author, team, user, roles)) ids.push(team.id);
+        const roles = matchingGroups.flatMap(({ team_id, role }) => (team_id === team.id ? role : []));
+        if (await setGroupRole(sql, author, team, user, roles)) ids.push(team.id);
       }
       return ids;
     });
-    for (const id of lost) await this.#stopWork(user, id);
+    for (const id of lostTeamIds) await this.#cancelTeamWork(user, id);
   }
 }
 
-/** Keycloak can give a group as a path, with a slash before it. */
-export function isAmong(group: string, groups: string[]): boolean {
+/** Whether `groups` contains `group`. A leading slash is ignored, because Keycloak can send a group as a path. */
+export function includesGroup(group: string, groups: string[]): boolean {
   return groups.some((other) => other.replace(/^\//, '') === group.replace(/^\//, ''));
 }

@@ -8,10 +8,10 @@ import {
   type UserDependents,
 } from '@towline/shared';
 import { sql as raw, type SelectQueryBuilder } from 'kysely';
-import { type Author, audit, changesBetween, type Deed } from '../db/audit.ts';
+import { type AuditAction, type Author, audit, describeChanges } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
-import { deleteInSteps, ROWS_PER_STEP } from '../db/delete-in-steps.ts';
-import { OWNED_TABLES, theNamed } from '../db/named.ts';
+import { deleteInBatches, ROWS_PER_BATCH } from '../db/delete-in-steps.ts';
+import { formatNameList, OWNED_TABLES } from '../db/named.ts';
 import type { Schema, UserRow } from '../db/schema.ts';
 import { serverFoldersOf, setAdminRole } from './admin-role.ts';
 import { revokeSessions } from './credentials.ts';
@@ -19,7 +19,7 @@ import { hashPassword, verifyPassword } from './password.ts';
 
 export interface NewUser {
   name: string;
-  /** Left out, the account has no password. */
+  /** If omitted, the account has no password. */
   password?: string | undefined;
   admin: boolean;
   quotaBytes?: number | null;
@@ -31,7 +31,7 @@ export function toUser({ id, name, admin }: Account, teams?: Map<string, Members
   return { id, name, admin: admin === 1, teams: teams?.get(id) ?? [] };
 }
 
-/** By user. With no ids, of all. */
+/** Returns team memberships by user id. Without `userIds`, returns those of all users. */
 export async function teamsOf(sql: Sql, userIds?: string[]): Promise<Map<string, Membership[]>> {
   const all = sql
     .selectFrom('memberships')
@@ -45,38 +45,38 @@ export async function teamsOf(sql: Sql, userIds?: string[]): Promise<Map<string,
   return teams;
 }
 
-function accountsIn(sql: Sql): SelectQueryBuilder<Schema, 'users', UserRow> {
+function selectAccounts(sql: Sql): SelectQueryBuilder<Schema, 'users', UserRow> {
   return sql.selectFrom('users').selectAll().where('is_team', '=', 0);
 }
 
-export async function anyUser(sql: Sql): Promise<boolean> {
-  return (await accountsIn(sql).limit(1).executeTakeFirst()) !== undefined;
+export async function hasAnyUser(sql: Sql): Promise<boolean> {
+  return (await selectAccounts(sql).limit(1).executeTakeFirst()) !== undefined;
 }
 
 async function rowWithId(sql: Sql, id: string): Promise<UserRow> {
-  const row = await accountsIn(sql).where('id', '=', id).executeTakeFirst();
+  const row = await selectAccounts(sql).where('id', '=', id).executeTakeFirst();
   if (!row) throw new Problem('not_found', 'There is no account with this id.');
   return row;
 }
 
-/** The names of what a user or a team owns. */
+/** Returns the names of the resources that a user or a team owns. */
 export async function dependentsOf(sql: Sql, id: string): Promise<UserDependents> {
   const names: UserDependents = { connections: [], channels: [], feeds: [], schedules: [] };
   for (const table of OWNED_TABLES) {
-    const own = sql.selectFrom(table).select('name').where('owner_id', '=', id);
-    names[table] = (await own.orderBy('name').execute()).map(({ name }) => name);
+    const ownedRows = sql.selectFrom(table).select('name').where('owner_id', '=', id);
+    names[table] = (await ownedRows.orderBy('name').execute()).map(({ name }) => name);
   }
   return names;
 }
 
-export function inWords(things: UserDependents): string {
-  const named = OWNED_TABLES.map((table) =>
-    theNamed(
+export function describeDependents(dependentNames: UserDependents): string {
+  const descriptions = OWNED_TABLES.map((table) =>
+    formatNameList(
       table.slice(0, -1),
-      things[table].map((name) => ({ name })),
+      dependentNames[table].map((name) => ({ name })),
     ),
   );
-  return named.filter(Boolean).join('; ');
+  return descriptions.filter(Boolean).join('; ');
 }
 
 /** Null if the name is taken. */
@@ -105,13 +105,13 @@ export class Users {
   }
 
   any(): Promise<boolean> {
-    return anyUser(this.#database.read);
+    return hasAnyUser(this.#database.read);
   }
 
   async add(author: Author, account: NewUser, { onlyAsFirst = false } = {}): Promise<User> {
     const passwordHash = account.password === undefined ? '' : await hashPassword(account.password);
     return this.#database.write(async (sql) => {
-      if (onlyAsFirst && (await anyUser(sql)))
+      if (onlyAsFirst && (await hasAnyUser(sql)))
         throw new Problem('forbidden', 'Towline has been set up already. Sign in instead.');
       const user = await insertUser(sql, author, account, passwordHash);
       if (!user) throw new Problem('name_taken', `There is already an account named ${account.name}.`);
@@ -119,8 +119,8 @@ export class Users {
     });
   }
 
-  /** A new password signs the account out everywhere, except for the credential that sets it. */
-  async change(author: Author, id: string, changes: UserChanges, sparedCredentialId = ''): Promise<void> {
+  /** Setting a password revokes all of the account's sessions except `exceptCredentialId`. */
+  async change(author: Author, id: string, changes: UserChanges, exceptCredentialId = ''): Promise<void> {
     const { password, admin, quotaBytes } = changes;
     const password_hash = password === undefined ? undefined : await hashPassword(password);
     await this.#database.write(async (sql) => {
@@ -130,15 +130,15 @@ export class Users {
         .set({ password_hash, quota_bytes: quotaBytes, counted_at: 0 })
         .where('id', '=', id)
         .execute();
-      if (password_hash) await revokeSessions(sql, id, sparedCredentialId);
+      if (password_hash) await revokeSessions(sql, id, exceptCredentialId);
       const before = { admin: row.admin === 1, quotaBytes: row.quota_bytes };
-      const detail = changesBetween(before, { ...before, ...changes }, ['admin', 'quotaBytes']);
+      const detail = describeChanges(before, { ...before, ...changes }, ['admin', 'quotaBytes']);
       if (detail) await audit(sql, author, 'user.changed', row, detail);
       if (admin !== undefined) await setAdminRole(sql, author, row, admin);
     });
   }
 
-  /** The names of the account's own server folders, which stop working if it is demoted. */
+  /** Returns the names of the account's own server folders, which stop working if the account loses its admin role. */
   async serverFoldersOf({ id }: User): Promise<string[]> {
     return (await serverFoldersOf(this.#database.read, id)).map(({ name }) => name);
   }
@@ -147,36 +147,36 @@ export class Users {
     return dependentsOf(this.#database.read, (await rowWithId(this.#database.read, id)).id);
   }
 
-  /** Deletes the bulk of what is the user's, in short transactions. It leaves the transfers that are running. */
-  async clearOut(id: string): Promise<void> {
+  /** Deletes most of the user's data in short transactions. Running transfers are not deleted. */
+  async deleteDataOf(id: string): Promise<void> {
     const { read } = this.#database;
     for (const kind of ['schedule', 'feed'] as const)
-      for (const own of await read.selectFrom(`${kind}s`).select('id').where('owner_id', '=', id).execute())
-        await this.#database.write((sql) => deleteInSteps(sql, kind, own.id));
+      for (const resource of await read.selectFrom(`${kind}s`).select('id').where('owner_id', '=', id).execute())
+        await this.#database.write((sql) => deleteInBatches(sql, kind, resource.id));
     await this.clearHistoryOf(id);
   }
 
-  /** Of a user or a team. */
+  /** Deletes the alerts and the unclaimed transfers of a user or a team. */
   async clearHistoryOf(id: string): Promise<void> {
     for (const table of ['transfers', 'alerts'] as const) {
       const isIdle = raw<boolean>`owner_id = ${id} ${raw.raw(table === 'transfers' ? 'and claim_token is null' : '')}`;
-      const step = raw`delete from ${raw.table(table)} where seq in (select seq from ${raw.table(table)} where ${isIdle} limit ${raw.lit(ROWS_PER_STEP)})`;
-      while ((await this.#database.write((sql) => step.execute(sql))).numAffectedRows);
+      const deleteBatch = raw`delete from ${raw.table(table)} where seq in (select seq from ${raw.table(table)} where ${isIdle} limit ${raw.lit(ROWS_PER_BATCH)})`;
+      while ((await this.#database.write((sql) => deleteBatch.execute(sql))).numAffectedRows);
     }
   }
 
-  /** Everything in the database that is the user's goes with them. `ended` is what they had. */
-  async remove(author: Author, user: User, ended: UserDependents): Promise<void> {
+  /** Deletes the user and all of their rows. `dependents` lists the resources that they owned, for the audit entry. */
+  async remove(author: Author, user: User, dependents: UserDependents): Promise<void> {
     await this.#database.write(async (sql) => {
-      const gone = await sql.deleteFrom('users').where('id', '=', user.id).returning('id').executeTakeFirst();
-      const things = inWords(ended);
-      if (gone) await audit(sql, author, 'user.removed', user, things && `With ${things}.`);
+      const deleted = await sql.deleteFrom('users').where('id', '=', user.id).returning('id').executeTakeFirst();
+      const dependentNames = describeDependents(dependents);
+      if (deleted) await audit(sql, author, 'user.removed', user, dependentNames && `With ${dependentNames}.`);
     });
   }
 
   async all(): Promise<User[]> {
     const teams = await teamsOf(this.#database.read);
-    return (await accountsIn(this.#database.read).orderBy('name_key').execute()).map((row) => toUser(row, teams));
+    return (await selectAccounts(this.#database.read).orderBy('name_key').execute()).map((row) => toUser(row, teams));
   }
 
   async withId(id: string): Promise<User> {
@@ -189,30 +189,41 @@ export class Users {
     return this.#withTeams(row);
   }
 
-  /** The trail gets only an account's name, since any other text may be a password that was typed in the wrong field. */
-  async withPassword(author: Author, name: string, password: string, refusal: Deed = 'session.refused'): Promise<User> {
+  /**
+   * Returns the user if the password is right, and otherwise records the failure and throws. The audit entry includes
+   * the name only if the account exists, because any other text may be a password that was typed into the wrong field.
+   */
+  async authenticate(
+    author: Author,
+    name: string,
+    password: string,
+    failureAction: AuditAction = 'session.refused',
+  ): Promise<User> {
     const row = await this.#rowNamed(name);
     if ((await verifyPassword(password, row?.password_hash || undefined)) && row) return this.#withTeams(row);
     const detail = row ? 'Wrong password.' : 'No such account.';
-    await this.#database.write((sql) => audit(sql, author, refusal, row ?? { name: '' }, detail));
+    await this.#database.write((sql) => audit(sql, author, failureAction, row ?? { name: '' }, detail));
     throw new Problem('wrong_password', 'The name or the password is wrong.');
   }
 
-  /** The ways in which the account can sign in. */
-  async waysInOf({ id }: User): Promise<NonNullable<Session['account']>> {
+  /** Returns the methods by which the account can sign in. */
+  async signInMethodsOf({ id }: User): Promise<NonNullable<Session['account']>> {
     const { read } = this.#database;
     const identity = await read.selectFrom('identities').select('name').where('user_id', '=', id).executeTakeFirst();
     return { hasPassword: (await rowWithId(read, id)).password_hash !== '', ssoName: identity?.name ?? null };
   }
 
-  /** Whoever has come in that way is signed out, except for the credential that asks. */
-  unlinkSso(author: Author, id: string, sparedCredentialId: string): Promise<void> {
+  /**
+   * Removes the account's single sign-on identity. Revokes all of its sessions except `exceptCredentialId`, to sign out
+   * anyone who used that identity.
+   */
+  unlinkSso(author: Author, id: string, exceptCredentialId: string): Promise<void> {
     return this.#database.write(async (sql) => {
       const row = await rowWithId(sql, id);
-      const gone = await sql.deleteFrom('identities').where('user_id', '=', id).returning('name').executeTakeFirst();
-      if (!gone) return;
-      await revokeSessions(sql, id, sparedCredentialId);
-      await audit(sql, author, 'user.unlinked', row, gone.name);
+      const deleted = await sql.deleteFrom('identities').where('user_id', '=', id).returning('name').executeTakeFirst();
+      if (!deleted) return;
+      await revokeSessions(sql, id, exceptCredentialId);
+      await audit(sql, author, 'user.unlinked', row, deleted.name);
     });
   }
 
@@ -225,6 +236,6 @@ export class Users {
   }
 
   #rowNamed(name: string): Promise<UserRow | undefined> {
-    return accountsIn(this.#database.read).where('name_key', '=', name.toLowerCase()).executeTakeFirst();
+    return selectAccounts(this.#database.read).where('name_key', '=', name.toLowerCase()).executeTakeFirst();
   }
 }

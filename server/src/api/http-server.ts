@@ -9,8 +9,8 @@ import { HOUR, MINUTE, SECOND } from '../lib/clock.ts';
 import { rpcRouter } from './aria2/http.ts';
 import { JsonRpc } from './aria2/json-rpc.ts';
 import { RpcSockets } from './aria2/sockets.ts';
-import { answerProblems } from './problems.ts';
-import { answeringPolls } from './rest/polls.ts';
+import { createErrorHandler } from './problems.ts';
+import { withPollFastPath } from './rest/polls.ts';
 import { createRouter } from './rest/router.ts';
 import type { Services } from './services.ts';
 import { Updates } from './updates.ts';
@@ -23,7 +23,7 @@ export interface HttpOptions {
   trustedProxies: string[];
   /** The folder of the built page. */
   pageFolder: string;
-  /** False on a node that only works the queue, and so answers only /healthz. */
+  /** False on a worker-only node, which answers only /healthz. */
   servesUsers: boolean;
 }
 
@@ -32,9 +32,9 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-const LAST_REQUESTS_MS = 2 * SECOND;
+const SHUTDOWN_GRACE_MS = 2 * SECOND;
 
-/** AriaNg puts a slash of its own before the path that the user enters. */
+/** AriaNg adds its own slash before the path that the user enters, so a double slash is accepted too. */
 function rpcPaths(basePath: string): string[] {
   return [`${basePath}/jsonrpc`, `/${basePath}/jsonrpc`];
 }
@@ -56,7 +56,8 @@ function createExpress(
     express()
       .set('etag', false)
       .set('trust proxy', trustedProxies)
-      // HSTS is left to the proxy that holds the certificate. With no referrer at all, browsers would send "Origin: null".
+      // HSTS is left to the proxy that holds the certificate. The referrer policy is not `no-referrer`, because
+      // browsers would then send "Origin: null".
       .use(
         helmet({
           contentSecurityPolicy: { useDefaults: false, directives },
@@ -82,22 +83,25 @@ function createExpress(
       .use(() => {
         throw new Problem('not_found', 'There is nothing at this address.');
       })
-      .use(answerProblems(services.log, services.closing))
+      .use(createErrorHandler(services.log, services.shutdown))
   );
 }
 
-/** Node accepts one connection in each turn of its loop, so others may be waiting until a turn goes by without one. */
-function watchBacklog(server: Server, note: (isThere: boolean) => void): void {
+/**
+ * Reports whether TCP connections may be waiting to be accepted. Node accepts one per event loop iteration, so a
+ * backlog is assumed until an iteration passes without a new one.
+ */
+function watchBacklog(server: Server, onChange: (hasBacklog: boolean) => void): void {
   let state: 'none' | 'accepted' | 'looking' = 'none';
-  function look(): void {
+  function check(): void {
     state = state === 'accepted' ? 'looking' : 'none';
-    if (state === 'none') note(false);
-    else setImmediate(look);
+    if (state === 'none') onChange(false);
+    else setImmediate(check);
   }
   server.on('connection', () => {
     if (state === 'none') {
-      note(true);
-      setImmediate(look);
+      onChange(true);
+      setImmediate(check);
     }
     state = 'accepted';
   });
@@ -106,15 +110,16 @@ function watchBacklog(server: Server, note: (isThere: boolean) => void): void {
 /** Serves the page, the API with its WebSocket, and aria2's RPC. */
 export async function listen(services: Services, options: HttpOptions): Promise<HttpServer> {
   const rpc = new JsonRpc(services);
-  const usual = createExpress(services, rpc, options);
-  // Idle connections outlast a proxy's, so that it never sends a request down one that is just being closed.
+  const expressApp = createExpress(services, rpc, options);
+  // Keep idle sockets open for longer than a proxy does, so that the proxy never sends a request on a socket that is
+  // being closed.
   const server = createServer(
     { keepAliveTimeout: 75 * SECOND, maxHeaderSize: 64 * KiB, requestTimeout: 12 * HOUR },
-    options.servesUsers ? answeringPolls(services, options.basePath, usual) : usual,
+    options.servesUsers ? withPollFastPath(services, options.basePath, expressApp) : expressApp,
   );
-  // An upload may take hours, but no request may be silent for long.
+  // An upload may take hours, but no request may be idle for long.
   server.setTimeout(5 * MINUTE);
-  watchBacklog(server, (isThere) => services.immediate.noteBacklog(isThere));
+  watchBacklog(server, (hasBacklog) => services.immediate.setBacklog(hasBacklog));
   await once(server.listen({ host: options.host, port: options.port, backlog: 4096 }), 'listening');
 
   const [updates, rpcSockets] = [new Updates(services), new RpcSockets(services, rpc)];
@@ -129,10 +134,10 @@ export async function listen(services: Services, options: HttpOptions): Promise<
     port: (server.address() as AddressInfo).port,
     async close(): Promise<void> {
       const closed = once(server.close(), 'close');
-      const sweep = setInterval(() => server.closeIdleConnections(), 20);
-      const deadline = setTimeout(() => server.closeAllConnections(), LAST_REQUESTS_MS);
+      const idleCloser = setInterval(() => server.closeIdleConnections(), 20);
+      const deadline = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
       await Promise.all([updates.close(), rpcSockets.close(), closed]);
-      clearInterval(sweep);
+      clearInterval(idleCloser);
       clearTimeout(deadline);
     },
   };

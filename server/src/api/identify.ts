@@ -10,14 +10,17 @@ function crossOrigin(): Problem {
   return new Problem('cross_origin', 'This request came from another site, so it was refused.');
 }
 
-/** Browsers say where a request is from, though only to HTTPS and localhost. `none` is the user's own doing. */
+/**
+ * Rejects cross-site requests by the Sec-Fetch-Site header, which browsers send only to HTTPS and localhost. `none`
+ * means that the user started the request directly.
+ */
 export function refuseOtherSites({ headers }: IncomingMessage): void {
   if (!['same-origin', 'none', undefined].includes(headers['sec-fetch-site'])) throw crossOrigin();
 }
 
 /**
- * A proxy may replace the Host header, so Host alone cannot say which origin is ours. The origin of the page
- * that signed in does, and needs no setting.
+ * A proxy may replace the Host header, so Host alone does not identify Towline's origin. The origin of the page that
+ * signed in does identify it, and needs no configuration.
  */
 function checkOrigin(request: IncomingMessage, caller: Caller): void {
   refuseOtherSites(request);
@@ -31,7 +34,10 @@ function checkOrigin(request: IncomingMessage, caller: Caller): void {
   if (!isOurs) throw crossOrigin();
 }
 
-/** Any other credential in that header is a proxy's own. */
+/**
+ * Returns the bearer token only if it is a Towline token. Any other credential in the Authorization header belongs to a
+ * proxy.
+ */
 export function bearerToken({ headers }: IncomingMessage): string | undefined {
   const token = /^bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1];
   return token?.startsWith(TOKEN_PREFIX) ? token : undefined;
@@ -41,12 +47,12 @@ function addressOf({ ip }: IncomingMessage & { ip?: string | undefined }): strin
   return ip?.replace(/^::ffff:(?=\d+\.)/, '').slice(0, 64) ?? null;
 }
 
-/** For the audit trail: someone who is not signed in. */
-export function visitor(request: IncomingMessage, at: number, via: Author['via'] = 'browser'): Author {
+/** The audit trail author for a caller who is not signed in. */
+export function anonymousAuthor(request: IncomingMessage, at: number, via: Author['via'] = 'browser'): Author {
   return { name: null, via, address: addressOf(request), at };
 }
 
-/** Who is asking, by token or by cookie. Null if nobody is known. */
+/** Identifies the caller by token or by session cookie. Returns null if there is no valid credential. */
 export async function identify(credentials: Credentials, request: IncomingMessage): Promise<Caller | null> {
   const token = bearerToken(request);
   if (token !== undefined) return credentials.identify('token', token, addressOf(request));

@@ -1,5 +1,5 @@
-// What a token that is limited to downloads may do. Such tokens live in browser extensions and phones, so one that
-// gets out must not read a file, destroy one, or reach a partner.
+// Restrictions on tokens that are limited to downloads. Such tokens are stored in browser extensions and phones, so a
+// leaked one must not be able to read a file, destroy a file, or reach a partner.
 
 import {
   type DefaultLocation,
@@ -13,8 +13,8 @@ import { z } from 'zod';
 import type { Caller } from '../access/credentials.ts';
 import type { DefaultLocations } from '../locations/default-locations.ts';
 
-const ADDING: EndpointName[] = ['queue', 'queueBatch', 'prepare'];
-const WATCHING: EndpointName[] = [
+const ADD_ENDPOINTS: EndpointName[] = ['queue', 'queueBatch', 'prepare'];
+const WATCH_ENDPOINTS: EndpointName[] = [
   'session',
   'openApi',
   'capabilities',
@@ -36,50 +36,54 @@ const requestSchema = z.object({
 });
 const requestsSchema = z.union([
   z.object({ transfers: z.array(requestSchema) }).transform(({ transfers }) => transfers),
-  requestSchema.transform((one) => [one]),
+  requestSchema.transform((request) => [request]),
 ]);
 
-export function beyondScope(what: string): Problem {
-  return new Problem('forbidden', `This token can only add and watch downloads, and so cannot ${what}.`);
+export function outOfScopeError(action: string): Problem {
+  return new Problem('forbidden', `This token can only add and watch downloads, and so cannot ${action}.`);
 }
 
 export function checkMayCall({ scope }: Caller, name: EndpointName): void {
-  if (scope !== 'all' && ![...ADDING, ...WATCHING].includes(name)) throw beyondScope('do this');
+  if (scope !== 'all' && ![...ADD_ENDPOINTS, ...WATCH_ENDPOINTS].includes(name)) throw outOfScopeError('do this');
 }
 
-export function checkRequest(
+export function checkRequestInScope(
   { scope }: Caller,
   { destination, folder, businessKey, ifExists, resend }: z.infer<typeof requestSchema>,
-  own: DefaultLocation,
+  defaultLocation: DefaultLocation,
 ): void {
   if (scope === 'all') return;
-  if (ifExists === 'replace' || resend) throw beyondScope('replace or resend a file');
-  if (destination && destination !== own.destination) throw beyondScope('use another connection than the default one');
-  if (destination && own.folder && !isAtOrBelow(folder ?? '', own.folder))
-    throw beyondScope('use a folder of that connection outside the default one');
-  if (businessKey) throw beyondScope('use a business key');
+  if (ifExists === 'replace' || resend) throw outOfScopeError('replace or resend a file');
+  if (destination && destination !== defaultLocation.destination)
+    throw outOfScopeError('use another connection than the default one');
+  if (destination && defaultLocation.folder && !isAtOrBelow(folder ?? '', defaultLocation.folder))
+    throw outOfScopeError('use a folder of that connection outside the default one');
+  if (businessKey) throw outOfScopeError('use a business key');
 }
 
 function linksOf({ url, mirrors = [], checksum }: TransferRequest): URL[] {
   return [url, ...mirrors, ...(checksum instanceof URL ? [checksum] : [])];
 }
 
-/** A stored login and headers go to every link of their site, so they could be used to ask it for anything. */
-export function checkSecretsStay({ scope }: Caller, stored: TransferRequest, wanted: TransferRequest): void {
+/**
+ * Stops a limited token from adding new links on the site of a download that has a stored login or headers. Those
+ * secrets are sent with every link of that site, so they could be used to request anything from it.
+ */
+export function checkSecretsNotReused({ scope }: Caller, stored: TransferRequest, wanted: TransferRequest): void {
   if (scope === 'all' || !(stored.headers || stored.url.username)) return;
-  const known = new Set(linksOf(stored).map(String));
-  if (linksOf(wanted).some((link) => originOf(link) === originOf(stored.url) && !known.has(link.href)))
-    throw beyondScope("use a download's login or cookies for another link");
+  const storedLinks = new Set(linksOf(stored).map(String));
+  if (linksOf(wanted).some((link) => originOf(link) === originOf(stored.url) && !storedLinks.has(link.href)))
+    throw outOfScopeError("use a download's login or cookies for another link");
 }
 
-/** For the parsed body of any call. */
-export async function checkMayAsk(
+/** Checks the parsed body of any API call against the token's scope. */
+export async function checkBodyInScope(
   caller: Caller,
   name: EndpointName,
   body: unknown,
   defaults: DefaultLocations,
 ): Promise<void> {
-  if (caller.scope === 'all' || !ADDING.includes(name)) return;
-  const own = await defaults.of(caller.user);
-  for (const request of requestsSchema.parse(body)) checkRequest(caller, request, own);
+  if (caller.scope === 'all' || !ADD_ENDPOINTS.includes(name)) return;
+  const defaultLocation = await defaults.of(caller.user);
+  for (const request of requestsSchema.parse(body)) checkRequestInScope(caller, request, defaultLocation);
 }

@@ -9,19 +9,21 @@ const WINDOW_MINUTES = 15;
 
 type KeyOf = (request: Request, response: Response) => string | Promise<string>;
 
-/** Counts over all nodes, and on this one too, so that the limit does not go when Redis does. */
+/**
+ * Counts failures both across all nodes and in this process, so that the limit still applies when Redis is unavailable.
+ */
 function storeOf(shared: SharedCounts, prefix: string): Store {
-  const own = new MemoryStore();
+  const localStore = new MemoryStore();
   const addShared = (key: string, amount: number): Promise<number | null> =>
     shared.add(`${prefix} ${key}`, amount, WINDOW_MINUTES * MINUTE);
   return {
-    init: (options) => own.init(options),
+    init: (options) => localStore.init(options),
     async increment(key) {
-      const { totalHits, resetTime } = await own.increment(key);
+      const { totalHits, resetTime } = await localStore.increment(key);
       return { totalHits: Math.max(totalHits, (await addShared(key, 1)) ?? 0), resetTime };
     },
-    decrement: async (key) => void (await Promise.all([own.decrement(key), addShared(key, -1)])),
-    resetKey: (key) => own.resetKey(key),
+    decrement: async (key) => void (await Promise.all([localStore.decrement(key), addShared(key, -1)])),
+    resetKey: (key) => localStore.resetKey(key),
   };
 }
 
@@ -31,7 +33,8 @@ function limitFailures(store: Store, limit: number, keyOf: KeyOf): RequestHandle
     store,
     limit,
     skipSuccessfulRequests: true,
-    // A guess that hangs up before its answer still counts. An outage says nothing of the password.
+    // An attempt counts as a failure even if the client disconnects before the reply. A 503 does not count, because an
+    // outage reveals nothing about the password.
     requestWasSuccessful: (_request, response) =>
       response.writableEnded && (response.statusCode < 400 || response.statusCode === 503),
     standardHeaders: true,
@@ -49,8 +52,9 @@ function limitFailures(store: Store, limit: number, keyOf: KeyOf): RequestHandle
 }
 
 /**
- * Limits wrong passwords. The tight limit is for one name from one address, so that a stranger cannot easily lock its
- * owner out. A name is counted anew for each password that it is given, so a reset ends its lock-out.
+ * Rate-limits wrong passwords. The strictest limit applies to one name from one address, so that an attacker cannot
+ * easily lock out the account's owner. The key for a name includes its password hash, so resetting the password ends a
+ * lockout.
  */
 export function passwordLimits(
   { failures: shared, users }: Pick<Services, 'failures' | 'users'>,
@@ -58,8 +62,8 @@ export function passwordLimits(
 ): RequestHandler[] {
   const address: KeyOf = (request) => ipKeyGenerator(request.ip ?? '');
   const name: KeyOf = async (request, response) => {
-    const given = nameOf(request, response);
-    const key = typeof given === 'string' ? given.trim().toLowerCase().slice(0, 64) : '';
+    const submittedName = nameOf(request, response);
+    const key = typeof submittedName === 'string' ? submittedName.trim().toLowerCase().slice(0, 64) : '';
     return `${key} ${await users.passwordHashOf(key)}`;
   };
   return [

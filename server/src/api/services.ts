@@ -25,7 +25,7 @@ import type { BulkActions } from '../transfers/bulk-actions.ts';
 import type { GroupSubmissions } from '../transfers/groups/group-submissions.ts';
 import type { Groups } from '../transfers/groups/groups.ts';
 import type { ImmediateMode } from '../transfers/immediate-mode.ts';
-import type { Lines } from '../transfers/lines.ts';
+import type { TransferLists } from '../transfers/lines.ts';
 import type { RestoredWork } from '../transfers/restored-work.ts';
 import type { Submissions } from '../transfers/submissions.ts';
 import type { TransferActions } from '../transfers/transfer-actions.ts';
@@ -35,15 +35,15 @@ import type { AlertList } from '../watching/alerts/alert-list.ts';
 import type { Channels } from '../watching/alerts/channels.ts';
 import type { FeedStore } from '../watching/feeds/feed-store.ts';
 import type { ScheduleStore } from '../watching/schedules/schedule-store.ts';
-import type { Pulse } from '../watching/status/pulse.ts';
+import type { LoopHealth } from '../watching/status/pulse.ts';
 import type { StatusReader } from '../watching/status/status-reader.ts';
 
-/** What the routes work with. */
+/** The dependencies of the routes. */
 export interface Services {
   clock: Clock;
   log: Log;
-  /** Aborts when the server is shutting down, which ends the requests that block. */
-  closing: AbortSignal;
+  /** Aborts when the server is shutting down, which ends blocking requests. */
+  shutdown: AbortSignal;
   users: Users;
   credentials: Credentials;
   firstAdmin: FirstAdmin;
@@ -51,12 +51,12 @@ export interface Services {
   allowsPasswords: boolean;
   teams: Teams;
   auditTrail: AuditTrail;
-  /** Gives all that a user has set up to another user, or to a team. */
+  /** Moves all resources that a user has set up to another user or to a team. */
   handOver(author: Author, fromId: string, toId: string): Promise<void>;
-  /** Of wrong passwords. */
+  /** The counts of wrong passwords. */
   failures: SharedCounts;
   reader: TransferReader;
-  lines: Lines;
+  transferLists: TransferLists;
   submissions: Submissions;
   groups: Groups;
   groupSubmissions: GroupSubmissions;
@@ -83,7 +83,7 @@ export interface Services {
   channels: Channels;
   alerts: AlertList;
   status: StatusReader;
-  pulse: Pulse;
-  /** What is not working on this node. */
+  pulse: LoopHealth;
+  /** Returns the names of the components that are not working on this node. */
   stopped(): string[];
 }

@@ -10,7 +10,7 @@ import { SECOND } from '../lib/clock.ts';
 import { Loop } from '../lib/loop.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 import { identify } from './identify.ts';
-import { beyondScope } from './limited-tokens.ts';
+import { outOfScopeError } from './limited-tokens.ts';
 import { problemDocument } from './problems.ts';
 import type { Services } from './services.ts';
 
@@ -24,23 +24,26 @@ interface Listener {
   answeredPing: boolean;
 }
 
-/** One user's sockets. They all get the same messages, so each is read and encoded once. */
+/** One user's sockets. They all receive the same messages, so each message is read and encoded only once. */
 interface Audience {
   user: Actor;
   listeners: Set<Listener>;
   changed: Set<string>;
   changedGroups: Set<string>;
-  /** More has changed than is known or worth pushing, so the page must read everything again. */
+  /** True if changes were missed or are too many to push. The page must then reload all of its data. */
   isStale: boolean;
 }
 
-/** The WebSocket. It only pushes: an open socket is no sign that the user is still there, so it is no heartbeat. */
+/**
+ * The page's WebSocket. It only pushes updates. An open socket does not prove that the user is still present, so it
+ * does not count as a heartbeat.
+ */
 export class Updates {
   readonly #services: Services;
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: 128 });
-  /** By user. */
+  /** Keyed by user id. */
   readonly #audiences = new Map<string, Audience>();
-  /** By the user or team whose changes they get. */
+  /** Keyed by the id of the user or team whose changes the audiences receive. */
   #byOwner = new Map<string, Audience[]>();
   readonly #loops: Loop[];
 
@@ -60,7 +63,7 @@ export class Updates {
       for (const audience of this.#byOwner.get(ownerId) ?? [])
         if (audience.changedGroups.size < MAX_ROWS_IN_A_PUSH) audience.changedGroups.add(id);
     });
-    changes.onUnknown(() => {
+    changes.onUnknownChanges(() => {
       for (const audience of this.#audiences.values()) audience.isStale = true;
     });
   }
@@ -70,7 +73,7 @@ export class Updates {
     try {
       const caller = await identify(this.#services.credentials, request);
       if (!caller) throw new Problem('unauthorized', 'Sign in first.');
-      if (caller.scope !== 'all') throw beyondScope('open this socket');
+      if (caller.scope !== 'all') throw outOfScopeError('open this socket');
       const { user } = caller;
       if ((this.#audiences.get(user.id)?.listeners.size ?? 0) >= limits.socketsPerUser)
         throw new Problem(
@@ -97,7 +100,7 @@ export class Updates {
     return [...this.#audiences.values()].flatMap(({ listeners }) => [...listeners]);
   }
 
-  #index(): void {
+  #rebuildOwnerIndex(): void {
     this.#byOwner = new Map();
     for (const audience of this.#audiences.values())
       for (const id of ownersFor(audience.user, 'see'))
@@ -114,13 +117,13 @@ export class Updates {
     };
     this.#audiences.set(user.id, audience);
     audience.listeners.add(listener);
-    this.#index();
+    this.#rebuildOwnerIndex();
     listener.socket
       .on('error', () => listener.socket.terminate())
       .on('close', () => {
         audience.listeners.delete(listener);
         if (audience.listeners.size === 0) this.#audiences.delete(user.id);
-        this.#index();
+        this.#rebuildOwnerIndex();
       })
       .on('pong', () => {
         listener.answeredPing = true;
@@ -130,7 +133,7 @@ export class Updates {
   async #push(): Promise<void> {
     if (this.#audiences.size === 0) return;
     const running = await this.#services.reader.running([...this.#byOwner.keys()]);
-    // Read for each push, so that leaving a team takes effect at once, on whichever node.
+    // Memberships are read for each push, so that removal from a team takes effect immediately on every node.
     const memberships = await this.#services.teams.memberships();
     const slice = new TimeSlice();
     for (const audience of this.#audiences.values()) {
@@ -138,7 +141,7 @@ export class Updates {
       const teamsChanged = !isDeepStrictEqual(teams, audience.user.teams);
       if (teamsChanged) {
         Object.assign(audience, { user: { ...audience.user, teams }, isStale: true });
-        this.#index();
+        this.#rebuildOwnerIndex();
       }
       await this.#pushTo(
         audience,
@@ -175,7 +178,7 @@ export class Updates {
     }
   }
 
-  /** Drops sockets that have gone dead, and those whose user has signed out since. */
+  /** Closes sockets that did not answer the last ping, and sockets whose user has signed out. */
   async #check(): Promise<void> {
     for (const listener of this.#listeners()) {
       const keep = listener.answeredPing && (await identify(this.#services.credentials, listener.request));

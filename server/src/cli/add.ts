@@ -7,7 +7,7 @@ import {
   groupRequestSchema,
   InputError,
   limits,
-  listTooLarge,
+  listTooLargeError,
   parseInput,
   readLink,
   readLinkList,
@@ -18,7 +18,12 @@ import { systemCode } from '../core/transfer-error.ts';
 import { collect } from '../lib/bytes.ts';
 import { type ExpandOptions, groupRequests, withExpandOptions } from './expand.ts';
 import { connect, printJson, printTransfers, type RemoteOptions, remoteCommand } from './remote.ts';
-import { applyRequestOptions, inDefaultLocation, type RequestOptions, withRequestOptions } from './request-options.ts';
+import {
+  applyDefaultLocation,
+  applyRequestOptions,
+  type RequestOptions,
+  withRequestOptions,
+} from './request-options.ts';
 
 interface AddOptions extends RemoteOptions, RequestOptions, ExpandOptions {
   input?: string[];
@@ -31,11 +36,11 @@ async function readList(stream: Readable, label: string): Promise<string> {
   const bytes = await collect(stream, limits.listLength).catch((error: unknown) => {
     throw new InputError(`${label} could not be read (${systemCode(error)}).`);
   });
-  if (!bytes) throw listTooLarge(label);
+  if (!bytes) throw listTooLargeError(label);
   return decodeText(bytes, label);
 }
 
-async function listedRequests(file: string, skipWrong: boolean): Promise<TransferRequestInput[]> {
+async function readRequestsFromFile(file: string, skipWrong: boolean): Promise<TransferRequestInput[]> {
   const label = file === '-' ? 'Standard input' : file;
   const { requests, problems, notes } = readLinkList(
     await readList(file === '-' ? process.stdin : createReadStream(file), label),
@@ -56,8 +61,8 @@ function isLink(text: string, index: number): boolean {
   }
 }
 
-/** Without an offset, the time is this machine's. */
-function momentOf(text: string): string {
+/** Parses a date and time. Without a UTC offset, this machine's time zone is used. */
+function parseStartTime(text: string): string {
   const time = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) ? Date.parse(text.replace(' ', 'T')) : Number.NaN;
   if (Number.isNaN(time)) throw new InputError('--at expects a date and time such as "2027-01-31 22:00".');
   return new Date(time).toISOString();
@@ -66,20 +71,20 @@ function momentOf(text: string): string {
 async function add(urls: string[], options: AddOptions): Promise<void> {
   const { input = [], skipWrong = false } = options;
   const readsStdin = urls.includes('-') || (urls.length + input.length === 0 && !process.stdin.isTTY);
-  let given: TransferRequestInput[] = urls
+  let inputRequests: TransferRequestInput[] = urls
     .filter((url, index) => url !== '-' && (!skipWrong || isLink(url, index)))
     .map((url) => ({ url }));
   for (const file of new Set([...input, ...(readsStdin ? ['-'] : [])]))
-    given = given.concat(await listedRequests(file, skipWrong));
-  if (given.length === 0)
+    inputRequests = inputRequests.concat(await readRequestsFromFile(file, skipWrong));
+  if (inputRequests.length === 0)
     throw new InputError('There are no links. Give them as arguments, with --input FILE, or on standard input.');
-  const startAt = options.at === undefined ? undefined : momentOf(options.at);
-  const transfers = applyRequestOptions(given, options).map((request) => ({ ...request, startAt }));
+  const startAt = options.at === undefined ? undefined : parseStartTime(options.at);
+  const transfers = applyRequestOptions(inputRequests, options).map((request) => ({ ...request, startAt }));
   const groups = groupRequests(transfers, options);
   if (options.dryRun) return printJson(groups ? { groups } : { transfers });
   if (groups) return addGroups(groups, options);
   const api = connect(options);
-  const body = { transfers: await inDefaultLocation(api, transfers, options) };
+  const body = { transfers: await applyDefaultLocation(api, transfers, options) };
   printTransfers((await api.call('queueBatch', { body })).items, options);
 }
 
@@ -87,7 +92,8 @@ async function addGroups(requests: GroupRequestInput[], options: AddOptions): Pr
   for (const request of requests) parseInput(groupRequestSchema, request);
   const groups: Group[] = [];
   const api = connect(options);
-  for (const body of await inDefaultLocation(api, requests, options)) groups.push(await api.call('addGroup', { body }));
+  for (const body of await applyDefaultLocation(api, requests, options))
+    groups.push(await api.call('addGroup', { body }));
   if (options.json) printJson({ groups });
   else for (const { id, status, name } of groups) console.log(`${id}  ${status}  ${name}`);
 }

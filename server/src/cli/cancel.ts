@@ -1,12 +1,12 @@
 import type { Group, Transfer } from '@towline/shared';
 import type { Command } from 'commander';
 import { EXIT } from './exit-codes.ts';
-import { printChanged, sortIds } from './ids.ts';
+import { classifyIds, printChanged } from './ids.ts';
 import { connect, type RemoteOptions, remoteCommand } from './remote.ts';
 
 async function cancel(ids: string[], options: RemoteOptions): Promise<void> {
   const api = connect(options);
-  const { transferIds, groupIds } = await sortIds(api, ids);
+  const { transferIds, groupIds } = await classifyIds(api, ids);
   const [transfers, groups]: [Transfer[], Group[]] = [[], []];
   for (const id of transferIds) transfers.push(await api.call('cancel', { id }));
   for (const id of groupIds) groups.push(await api.call('cancelGroup', { id }));

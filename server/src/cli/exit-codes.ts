@@ -1,6 +1,6 @@
 import { InputError, Problem } from '@towline/shared';
 import { SettingError } from '../config.ts';
-import { DatabaseUnavailable } from '../lib/loop.ts';
+import { DatabaseUnavailableError } from '../lib/loop.ts';
 
 export const EXIT = { ok: 0, failed: 1, badInput: 2, unreachable: 3, notAllowed: 4, interrupted: 130 } as const;
 
@@ -13,10 +13,10 @@ Exit codes:
   4    the token is missing or wrong
   130  interrupted by Ctrl-C`;
 
-/** Null for an error that was not foreseen. */
+/** Returns null for an unexpected error. */
 export function exitCodeOf(error: unknown): number | null {
   if (error instanceof SettingError || error instanceof InputError) return EXIT.badInput;
-  if (error instanceof DatabaseUnavailable) return EXIT.unreachable;
+  if (error instanceof DatabaseUnavailableError) return EXIT.unreachable;
   if (!(error instanceof Problem)) return null;
   if (error.code === 'invalid_input' || error.code === 'too_large') return EXIT.badInput;
   if (error.code === 'unauthorized' || error.code === 'forbidden') return EXIT.notAllowed;

@@ -1,4 +1,4 @@
-// --expand: each link stands for many files, and becomes a group.
+// The --expand option: each link expands to many files and becomes a group.
 import { type Group, type GroupRequestInput, InputError, type TransferRequestInput } from '@towline/shared';
 import { type Command, Option } from 'commander';
 import prettyBytes from 'pretty-bytes';
@@ -25,15 +25,15 @@ export function withExpandOptions(command: Command): Command {
     .addOption(globOption('--exclude', 'not the files that match'));
 }
 
-/** Null without --expand. */
+/** Converts the requests to group requests. Returns null without --expand. */
 export function groupRequests(
   requests: TransferRequestInput[],
   { expand, include, exclude }: ExpandOptions,
 ): GroupRequestInput[] | null {
   if (!expand && (include || exclude)) throw new InputError('--include and --exclude go with --expand.');
   if (!expand) return null;
-  return requests.map(({ url, headers, destination, folder, ifExists, startAt, checksum, ...forOneFile }) => {
-    const [field] = Object.entries(forOneFile).find(([, value]) => value !== undefined) ?? [];
+  return requests.map(({ url, headers, destination, folder, ifExists, startAt, checksum, ...singleFileFields }) => {
+    const [field] = Object.entries(singleFileFields).find(([, value]) => value !== undefined) ?? [];
     if (field) throw new InputError(`"${field}" is for one file, and cannot go with --expand.`);
     return { url, headers, destination, folder, ifExists, startAt, checksum, include, exclude };
   });
@@ -52,7 +52,7 @@ export function groupLine({ name, status, files, bytes, totalBytes, leftOutCount
   return `${name}: ${status}, ${facts.filter(Boolean).join(', ')}${error ? `\n  ${error.message}` : ''}`;
 }
 
-/** The group's line, and a line for each entry that was left out. */
+/** Returns the group's summary line, followed by a line for each entry that was left out. */
 export function groupReport(group: Group): string {
   const { leftOut, leftOutCount } = group;
   const entries = leftOut.map(({ path, reason }) => `Left out ${path || 'the rest of the listing'}: ${reason}`);

@@ -18,14 +18,19 @@ import { logUpdateStderr as liveLines } from 'log-update';
 import { EXIT } from './exit-codes.ts';
 import { type ExpandOptions, groupLine, groupReport, groupRequests, withExpandOptions } from './expand.ts';
 import { connect, printJson, type RemoteOptions, remoteCommand } from './remote.ts';
-import { applyRequestOptions, inDefaultLocation, type RequestOptions, withRequestOptions } from './request-options.ts';
+import {
+  applyDefaultLocation,
+  applyRequestOptions,
+  type RequestOptions,
+  withRequestOptions,
+} from './request-options.ts';
 import { outcomeOf, progressLine } from './transfer-text.ts';
 
 const POLL_EVERY_MS = 400;
 /** Long enough for the server to restart. */
 const GIVE_UP_AFTER_MS = 60_000;
 
-/** By id, in the order of the links. */
+/** The transfers or groups being followed, by id, in the order of the links. */
 type Followed = Map<string, Transfer | Group>;
 
 function isGroup(followed: Transfer | Group): followed is Group {
@@ -50,42 +55,45 @@ async function startGroup(api: ApiClient, request: GroupRequestInput, followed: 
   followed.set(group.id, group);
 }
 
-function stillOpen(followed: Followed): (Transfer | Group)[] {
+function unfinishedItems(followed: Followed): (Transfer | Group)[] {
   return [...followed.values()].filter(({ endedAt }) => endedAt === null);
 }
 
-/** Each poll is the heartbeat, so the downloads end with this command, however it ends. */
+/**
+ * Polls until everything has ended. Each poll is a heartbeat, so the downloads end when this command exits for any
+ * reason.
+ */
 async function follow(api: ApiClient, followed: Followed, signal: AbortSignal): Promise<void> {
   let answeredAt = Date.now();
-  while (stillOpen(followed).length > 0 && !signal.aborted) {
-    const ids = stillOpen(followed).map(({ id }) => id);
+  while (unfinishedItems(followed).length > 0 && !signal.aborted) {
+    const ids = unfinishedItems(followed).map(({ id }) => id);
     const reply = await api
       .call('progress', { query: { ids: ids.join(',') }, signal: AbortSignal.timeout(VIEWER_LEASE_MS / 2) })
       .catch((error: unknown) => {
-        const mayPass = !(error instanceof Problem) || error.code === 'unavailable';
-        if (!mayPass) throw error;
+        const isTransient = !(error instanceof Problem) || error.code === 'unavailable';
+        if (!isTransient) throw error;
         if (Date.now() - answeredAt > GIVE_UP_AFTER_MS)
           throw new Problem('unavailable', 'The server has not answered for a minute.');
       });
-    const news = reply ? [...reply.items, ...reply.groups] : [];
+    const updates = reply ? [...reply.items, ...reply.groups] : [];
     if (reply) answeredAt = Date.now();
-    if (reply && news.length < ids.length)
+    if (reply && updates.length < ids.length)
       throw new Problem('not_found', 'A transfer was deleted while it was being followed.');
-    for (const one of news) followed.set(one.id, one);
+    for (const item of updates) followed.set(item.id, item);
     if (process.stderr.isTTY)
       liveLines(
-        stillOpen(followed)
-          .map((one) => (isGroup(one) ? groupLine(one) : progressLine(one)))
+        unfinishedItems(followed)
+          .map((item) => (isGroup(item) ? groupLine(item) : progressLine(item)))
           .join('\n'),
       );
-    if (stillOpen(followed).length > 0) await sleep(POLL_EVERY_MS);
+    if (unfinishedItems(followed).length > 0) await sleep(POLL_EVERY_MS);
   }
 }
 
-async function printOutcome(api: ApiClient, one: Transfer | Group): Promise<void> {
-  console[one.status === 'done' ? 'log' : 'error'](isGroup(one) ? groupReport(one) : outcomeOf(one));
-  if (!isGroup(one) || one.files.failed === 0) return;
-  for (const file of (await api.call('list', { query: { group: one.id, status: 'failed' } })).items)
+async function printOutcome(api: ApiClient, item: Transfer | Group): Promise<void> {
+  console[item.status === 'done' ? 'log' : 'error'](isGroup(item) ? groupReport(item) : outcomeOf(item));
+  if (!isGroup(item) || item.files.failed === 0) return;
+  for (const file of (await api.call('list', { query: { group: item.id, status: 'failed' } })).items)
     console.error(`  ${outcomeOf(file)}`);
 }
 
@@ -101,19 +109,20 @@ async function get(urls: string[], options: RemoteOptions & RequestOptions & Exp
   const api = connect(options);
 
   const interrupt = new AbortController();
-  // Once only: a second Ctrl-C ends the process at once, and the leases then run out.
+  // Handle each signal only once: a second Ctrl-C exits immediately, and the leases then expire.
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupt.abort());
   const followed: Followed = new Map();
-  for (const request of groups ? await inDefaultLocation(api, groups, options) : [])
+  for (const request of groups ? await applyDefaultLocation(api, groups, options) : [])
     if (!interrupt.signal.aborted) await startGroup(api, request, followed);
-  for (const request of groups ? [] : await inDefaultLocation(api, requests, options))
+  for (const request of groups ? [] : await applyDefaultLocation(api, requests, options))
     if (!interrupt.signal.aborted) await start(api, request, followed);
   await follow(api, followed, interrupt.signal).finally(() => process.stderr.isTTY && liveLines.clear());
-  for (const { id } of stillOpen(followed)) followed.set(id, await api.call(groups ? 'cancelGroup' : 'cancel', { id }));
+  for (const { id } of unfinishedItems(followed))
+    followed.set(id, await api.call(groups ? 'cancelGroup' : 'cancel', { id }));
 
   const items = [...followed.values()];
   if (options.json) printJson(groups ? { groups: items } : { items });
-  else for (const one of items) await printOutcome(api, one);
+  else for (const item of items) await printOutcome(api, item);
   if (interrupt.signal.aborted) process.exitCode = EXIT.interrupted;
   else if (items.some(({ status }) => status !== 'done')) process.exitCode = EXIT.failed;
 }

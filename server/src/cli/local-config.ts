@@ -1,5 +1,5 @@
-// The settings for a command that works on the server's data. A shell seldom has a service's settings, so the default
-// data folder can be another than the one that is meant.
+// Reads the settings for a command that works directly on the server's data. A shell rarely has the service's
+// environment, so the default data folder may not be the intended one.
 import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { z } from 'zod';
@@ -8,11 +8,11 @@ import { dataFolderAt } from '../installation/data-folder.ts';
 import { isNewInstallation, isServed } from '../installation/database.ts';
 import { SECOND } from '../lib/clock.ts';
 
-/** Where docs/deploy/towline.service keeps its data. */
+/** The data folder that docs/deploy/towline.service uses. */
 const SERVICE_FOLDER = '/var/lib/towline';
 const healthSchema = z.object({ ok: z.boolean(), stopped: z.array(z.string()) });
 
-async function answersAsTowline(origin: string): Promise<boolean> {
+async function isTowlineAt(origin: string): Promise<boolean> {
   return fetch(`${origin}/healthz`, { signal: AbortSignal.timeout(2 * SECOND), redirect: 'error' })
     .then((reply) => reply.json())
     .then(
@@ -21,7 +21,7 @@ async function answersAsTowline(origin: string): Promise<boolean> {
     );
 }
 
-async function signOfService({
+async function detectOtherService({
   TOWLINE_HOST: host,
   TOWLINE_PORT: port,
   TOWLINE_DATA_DIR: root,
@@ -29,19 +29,22 @@ async function signOfService({
   if (root !== SERVICE_FOLDER && existsSync(SERVICE_FOLDER))
     return `This machine has another data folder, ${SERVICE_FOLDER}`;
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  return (await answersAsTowline(origin)) ? `The Towline at ${origin} has another data folder` : null;
+  return (await isTowlineAt(origin)) ? `The Towline at ${origin} has another data folder` : null;
 }
 
-/** A data folder that was named is taken at its word. The default one is refused if a service seems to have another. */
+/**
+ * An explicitly configured data folder is always accepted. The default folder is rejected if a service appears to use a
+ * different one.
+ */
 export async function localConfig({ mayBeNew = false } = {}): Promise<Config> {
   const config = readConfig(process.env);
   const folder = dataFolderAt(config.TOWLINE_DATA_DIR);
   const isOnPostgres = !existsSync(folder.database) && (config.TOWLINE_DATABASE_URL || existsSync(folder.postgresId));
   const isDefault = !process.env.TOWLINE_DATA_DIR && !isOnPostgres;
-  const sign = isDefault && (await signOfService(config));
-  if (sign && !(await isServed(folder)))
+  const otherService = isDefault && (await detectOtherService(config));
+  if (otherService && !(await isServed(folder)))
     throw new SettingError(
-      `${sign}, and this command would use ${folder.root}. Run it as the server's user, with TOWLINE_DATA_DIR set to the folder that you mean.`,
+      `${otherService}, and this command would use ${folder.root}. Run it as the server's user, with TOWLINE_DATA_DIR set to the folder that you mean.`,
     );
   if (!mayBeNew && isNewInstallation(config))
     throw new SettingError(`There is no database in ${folder.root}. Set TOWLINE_DATA_DIR as the server has it.`);

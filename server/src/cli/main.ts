@@ -50,7 +50,7 @@ const commands = [
 for (const command of commands) program.addCommand(command);
 throwInsteadOfExiting(program);
 
-// A reader such as `head` may go away, and so may whatever collects the server's log.
+// Ignore write errors: a reader such as `head` may exit early, and so may the process that collects the server's log.
 process.stdout.on('error', () => {});
 await program.parseAsync().catch((error: unknown) => {
   process.exitCode = report(error);

@@ -2,8 +2,8 @@ import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import { InputError, newPasswordSchema, parseInput } from '@towline/shared';
 
-async function askTwice(): Promise<string> {
-  // With no output stream, nothing that is typed is shown.
+async function promptTwice(): Promise<string> {
+  // Without an output stream, the typed characters are not echoed.
   const terminal = createInterface({ input: process.stdin, terminal: true }).on('SIGINT', () =>
     process.kill(process.pid, 'SIGINT'),
   );
@@ -22,6 +22,6 @@ export async function readPassword(fromStdin: boolean): Promise<string> {
     throw new InputError('There is no terminal to ask on. Pipe the password in, and pass --password-stdin.');
   return parseInput(
     newPasswordSchema,
-    fromStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : await askTwice(),
+    fromStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : await promptTwice(),
   );
 }

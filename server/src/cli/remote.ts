@@ -23,7 +23,10 @@ export function remoteCommand(name: string, description: string): Command {
     );
 }
 
-/** The token is no option, because other users of a machine can read its command lines. */
+/**
+ * The token comes from the environment and not from an option, because other users of a machine can read its command
+ * lines.
+ */
 export function connect({ server }: RemoteOptions): ApiClient {
   if (!/^https?:\/\//.test(server) || !URL.canParse(server))
     throw new InputError('--server and TOWLINE_URL expect a URL such as http://127.0.0.1:8420.');

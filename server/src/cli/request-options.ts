@@ -78,15 +78,18 @@ export function applyRequestOptions(requests: TransferRequestInput[], options: R
   });
 }
 
-/** Without --to, requests go to the user's default location, and their folders lie inside it. A name that is taken is numbered there, as in their files. */
-export async function inDefaultLocation<
+/**
+ * Without --to, sends the requests to the user's default location, with their folders relative to it. If a name is
+ * taken there, the file gets a numbered name, as it would in the user's home.
+ */
+export async function applyDefaultLocation<
   Request extends Pick<TransferRequestInput, 'destination' | 'folder' | 'ifExists'>,
 >(api: ApiClient, requests: Request[], { to, expand }: RequestOptions & ExpandOptions): Promise<Request[]> {
   if (to !== undefined) return requests;
   const { destination, folder } = await api.call('getDefaultLocation');
   return requests.map((request) => {
-    const own = parseInput(z.object({ folder: folderSchema.nullish() }), request).folder ?? '';
+    const subfolder = parseInput(z.object({ folder: folderSchema.nullish() }), request).folder ?? '';
     const ifExists = request.ifExists ?? (expand ? undefined : 'keep_both');
-    return request.destination ? request : { ...request, destination, folder: joinPath(folder, own), ifExists };
+    return request.destination ? request : { ...request, destination, folder: joinPath(folder, subfolder), ifExists };
   });
 }

@@ -1,10 +1,10 @@
 import { type Group, InputError, readHeaders, type Transfer } from '@towline/shared';
 import type { Command } from 'commander';
-import { printChanged, sortIds } from './ids.ts';
+import { classifyIds, printChanged } from './ids.ts';
 import { connect, printJson, type RemoteOptions, remoteCommand } from './remote.ts';
 import { headerOption } from './request-options.ts';
 
-const FOR_ONE = '--url, --header, --checksum and --allow-web-page are for one transfer.';
+const SINGLE_TRANSFER_ONLY_MESSAGE = '--url, --header, --checksum and --allow-web-page are for one transfer.';
 
 interface RetryOptions extends RemoteOptions {
   failed?: boolean;
@@ -19,14 +19,14 @@ async function retry(ids: string[], options: RetryOptions): Promise<void> {
   const headers = options.header && readHeaders(options.header);
   if (failed === ids.length > 0) throw new InputError('Give either ids or --failed.');
   const hasChanges = (url ?? headers ?? checksum ?? allowWebPage) !== undefined;
-  if (hasChanges && ids.length !== 1) throw new InputError(FOR_ONE);
+  if (hasChanges && ids.length !== 1) throw new InputError(SINGLE_TRANSFER_ONLY_MESSAGE);
   const api = connect(options);
   if (failed) {
     const result = await api.call('retryFailed');
     return options.json ? printJson(result) : console.log(`Queued again: ${result.count}`);
   }
-  const { transferIds, groupIds } = await sortIds(api, ids);
-  if (hasChanges && groupIds.length > 0) throw new InputError(FOR_ONE);
+  const { transferIds, groupIds } = await classifyIds(api, ids);
+  if (hasChanges && groupIds.length > 0) throw new InputError(SINGLE_TRANSFER_ONLY_MESSAGE);
   const [transfers, groups]: [Transfer[], Group[]] = [[], []];
   for (const id of groupIds) groups.push(await api.call('retryGroup', { id, body: {} }));
   for (const id of transferIds)

@@ -15,8 +15,8 @@ export function outcomeOf({ status, name, destination, path, bytes, error, cance
   return status === 'cancelled' ? `Cancelled ${name} (${cancelReason})` : `Failed ${name}: ${error?.message}`;
 }
 
-export function progressLine(given: Transfer): string {
-  const transfer = { ...given, bytes: given.sentBytes ?? given.bytes };
+export function progressLine(original: Transfer): string {
+  const transfer = { ...original, bytes: original.sentBytes ?? original.bytes };
   const { name, status, paused, bytes, totalBytes, bytesPerSecond, nextAttemptAt, error } = transfer;
   const filled = totalBytes ? Math.min(BAR_WIDTH, Math.floor((bytes / totalBytes) * BAR_WIDTH)) : 0;
   const facts = [amountOf(transfer), ...(transfer.phase === 'delivering' ? [`to ${transfer.destination}`] : [])];

@@ -7,7 +7,7 @@ import { localConfig } from './local-config.ts';
 import { readPassword } from './read-password.ts';
 import { printJson } from './remote.ts';
 
-const LINK_LASTS_MINUTES = 15;
+const LINK_TTL_MINUTES = 15;
 
 interface UserOptions {
   admin?: boolean;
@@ -15,7 +15,7 @@ interface UserOptions {
   json?: boolean;
 }
 
-/** The password is stored all the same, so that an operator can prepare to turn passwords on. */
+/** Only warns. The password is still stored, so that an operator can prepare for turning passwords on. */
 function warnIfPasswordsAreOff({ TOWLINE_PASSWORDS }: Config, name: string): void {
   if (TOWLINE_PASSWORDS === 'off')
     console.error(
@@ -51,10 +51,10 @@ async function passwd(name: string, { passwordStdin = false, json }: UserOptions
 async function signIn(name: string): Promise<void> {
   const config = await localConfig();
   const { secret } = await withAccounts(config, async (users, credentials, author) =>
-    credentials.issue(author, 'link', await users.named(name), { label: '', lastsMs: LINK_LASTS_MINUTES * MINUTE }),
+    credentials.issue(author, 'link', await users.named(name), { label: '', ttlMs: LINK_TTL_MINUTES * MINUTE }),
   );
   console.error(
-    `This link signs in once, within ${LINK_LASTS_MINUTES} minutes. Behind a proxy, put its address before the #.`,
+    `This link signs in once, within ${LINK_TTL_MINUTES} minutes. Behind a proxy, put its address before the #.`,
   );
   console.log(`${urlOf(config, config.TOWLINE_PORT)}#/sign-in/${secret}`);
 }

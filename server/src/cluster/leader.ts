@@ -4,12 +4,12 @@ import { type Database, withWrites } from '../db/database.ts';
 import type { Notifier } from '../db/notifier.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
-import { DatabaseUnavailable, keepingLeases, type Loop, type Service } from '../lib/loop.ts';
-import { dropLock, type Lock, ownsLock, renewLock, takeLock } from './locks.ts';
+import { createLeaseLoop, DatabaseUnavailableError, type Loop, type Service } from '../lib/loop.ts';
+import { acquireLock, type Lock, ownsLock, releaseLock, renewLock } from './locks.ts';
 
-const NAME = 'leader';
+const LOCK_NAME = 'leader';
 
-/** Makes the work for one term as leader. `ended` aborts before that work is stopped. */
+/** Creates the service that runs during one term as leader. `ended` aborts before the service is stopped. */
 export type LeaderWork = (database: Database, ended: AbortSignal) => Service;
 
 interface Options {
@@ -22,61 +22,65 @@ interface Options {
 }
 
 /**
- * Runs the work that must happen once, such as schedules and alerts, on one node at a time. Each write of that work
- * checks the lock first, so a node that wakes after its term has ended can record nothing.
+ * Runs the work that only one node may do, such as schedules and alerts. Each write of that work first checks the
+ * leader lock, so a node that unfreezes after its term has ended cannot write anything.
  */
 export class Leader implements Service {
   readonly #options: Options;
-  readonly #keeping: Loop;
+  readonly #leaseLoop: Loop;
   #term: { lock: Lock; work: Service; ending: AbortController } | null = null;
 
   constructor(options: Options) {
     this.#options = options;
-    this.#keeping = keepingLeases({ ...options, name: NAME, round: (mayTakeOver) => this.#keep(mayTakeOver) });
-    options.notifier.on(NAME, z.literal('free'), () => this.#keeping.wake());
+    this.#leaseLoop = createLeaseLoop({
+      ...options,
+      name: LOCK_NAME,
+      round: (mayTakeOver) => this.#renewOrAcquire(mayTakeOver),
+    });
+    options.notifier.on(LOCK_NAME, z.literal('free'), () => this.#leaseLoop.wake());
   }
 
   start(): void {
-    this.#keeping.start();
+    this.#leaseLoop.start();
   }
 
   async stop(): Promise<void> {
-    await this.#keeping.stop();
+    await this.#leaseLoop.stop();
     const lock = this.#term?.lock;
     if (!lock) return;
-    await this.#end();
-    await dropLock(this.#options.database, lock);
-    await this.#options.notifier.tell(NAME, ['free']);
+    await this.#endTerm();
+    await releaseLock(this.#options.database, lock);
+    await this.#options.notifier.notify(LOCK_NAME, ['free']);
   }
 
-  async #keep(mayTakeOver: boolean): Promise<number | undefined> {
+  async #renewOrAcquire(mayTakeOver: boolean): Promise<number | undefined> {
     const { database, leaseMs } = this.#options;
     if (this.#term && (await renewLock(database, this.#term.lock, leaseMs))) return undefined;
-    await this.#end();
-    const lock = await takeLock(database, NAME, leaseMs, mayTakeOver);
+    await this.#endTerm();
+    const lock = await acquireLock(database, LOCK_NAME, leaseMs, mayTakeOver);
     if (typeof lock === 'number') return lock > 0 ? lock : undefined;
-    this.#begin(lock);
+    this.#startTerm(lock);
     return undefined;
   }
 
-  #begin(lock: Lock): void {
+  #startTerm(lock: Lock): void {
     const { database, log } = this.#options;
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
-    const guarded = withWrites(database, (work) =>
+    const guardedDatabase = withWrites(database, (work) =>
       database.write(async (sql, writing) => {
         if (await ownsLock(sql, lock)) return work(sql, writing);
-        this.#keeping.wake();
-        throw new DatabaseUnavailable('another node is the leader now');
+        this.#leaseLoop.wake();
+        throw new DatabaseUnavailableError('another node is the leader now');
       }),
     );
-    this.#term = { lock, ending, work: this.#options.work(guarded, ending.signal) };
+    this.#term = { lock, ending, work: this.#options.work(guardedDatabase, ending.signal) };
     this.#term.work.start();
-    // Operators match on the names of these two events.
+    // Keep the event names `duty.begun` and `duty.ended`: operators match on them.
     log.info({ event: 'leader.started' }, 'this node now runs schedules, feeds and alerts');
   }
 
-  async #end(): Promise<void> {
+  async #endTerm(): Promise<void> {
     const term = this.#term;
     if (!term) return;
     this.#term = null;

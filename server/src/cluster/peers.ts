@@ -8,9 +8,9 @@ import { Loop } from '../lib/loop.ts';
 
 const reportSchema = z.object({
   isDownloading: z.boolean(),
-  /** Of the shared disk, for its downloads. */
+  /** The bytes of the shared disk that the node has reserved for its downloads. */
   bytesSetAside: z.number(),
-  /** When each of its loops last completed a round. */
+  /** When each of the node's loops last completed a round. */
   rounds: z.record(z.string(), z.number().nullable()),
 });
 const progressSchema = z.object({
@@ -24,28 +24,31 @@ const progressSchema = z.object({
   connections: z.number(),
   speeds: speedsSchema.nullish(),
 });
-type Heard<T> = T & { at: number };
+type Received<T> = T & { at: number };
 
 const REPORT_EVERY_MS = SECOND;
-/** At its most often. With many transfers it is sent less often, but never less than a report. */
+/**
+ * The shortest interval between progress messages. The interval grows with the number of transfers, up to
+ * `REPORT_EVERY_MS`.
+ */
 const PROGRESS_EVERY_MS = 200;
-const FORGOTTEN_AFTER_MS = 5 * SECOND;
-/** Speed graphs are long, so only this many go with each report, in turns. */
-const GRAPHS_IN_A_REPORT = 16;
+const EXPIRE_AFTER_MS = 5 * SECOND;
+/** Speed graphs are large, so each report carries only this many, in round-robin order. */
+const GRAPHS_PER_REPORT = 16;
 
-export interface OwnState {
-  /** By claim token. */
+export interface LocalState {
+  /** The progress of this node's running transfers, by claim token. */
   progress(): Map<string, Progress>;
   bytesSetAside(): number;
   rounds(): Record<string, number | null>;
 }
 
-/** What the nodes tell each other of what only they know: live progress, and that they are at work. */
+/** Exchanges the state that exists only in each node's memory: live progress, and the fact that the node is working. */
 export class Peers {
   readonly #notifier: Notifier;
   readonly #clock: Clock;
-  readonly #reports = new Map<string, Heard<z.output<typeof reportSchema>>>();
-  readonly #progress = new Map<string, Heard<z.output<typeof progressSchema>>>();
+  readonly #reports = new Map<string, Received<z.output<typeof reportSchema>>>();
+  readonly #progress = new Map<string, Received<z.output<typeof progressSchema>>>();
   readonly #lastRounds = new Map<string, number>();
 
   constructor(notifier: Notifier, clock: Clock) {
@@ -65,12 +68,12 @@ export class Peers {
     });
   }
 
-  /** How many other nodes have been heard lately. */
+  /** The number of other nodes that have sent a report recently. */
   get count(): number {
     return this.#reports.size;
   }
 
-  get downloading(): number {
+  get downloadingCount(): number {
     return [...this.#reports.values()].filter(({ isDownloading }) => isDownloading).length;
   }
 
@@ -78,44 +81,47 @@ export class Peers {
     return [...this.#reports.values()].reduce((sum, { bytesSetAside }) => sum + bytesSetAside, 0);
   }
 
-  /** The latest on any other node. */
+  /** When any other node last completed a round of this loop. */
   lastRoundOf(loop: string): number | null {
     return this.#lastRounds.get(loop) ?? null;
   }
 
-  /** Also of this node's own claims as they were last sent, so that polls which reach different nodes never go back. */
+  /**
+   * Returns the last broadcast progress of a claim. This also applies to this node's own claims, so that progress never
+   * goes backwards when polls reach different nodes.
+   */
   progressOf(token: string): Progress | null {
-    const heard = this.#progress.get(token);
-    return heard ? { ...heard, speeds: () => heard.speeds ?? null } : null;
+    const received = this.#progress.get(token);
+    return received ? { ...received, speeds: () => received.speeds ?? null } : null;
   }
 
-  /** The loop that speaks for this node. */
-  reporting(own: OwnState, log: Log): Loop {
+  /** Creates the loop that broadcasts this node's state. */
+  createReportLoop(localState: LocalState, log: Log): Loop {
     let reportedAt = 0;
     let nextGraph = 0;
     const round = async (): Promise<number> => {
-      const running = [...own.progress()];
+      const running = [...localState.progress()];
       const items = running.map(([token, { speeds: _speeds, ...progress }]) => ({ token, ...progress }));
       if (Math.abs(this.#clock.now() - reportedAt) >= REPORT_EVERY_MS) {
         reportedAt = this.#clock.now();
-        this.#forget(reportedAt - FORGOTTEN_AFTER_MS);
+        this.#pruneOlderThan(reportedAt - EXPIRE_AFTER_MS);
         const first = nextGraph < running.length ? nextGraph : 0;
-        nextGraph = first + GRAPHS_IN_A_REPORT;
+        nextGraph = first + GRAPHS_PER_REPORT;
         for (const [index, [, { speeds }]] of running.slice(first, nextGraph).entries())
           Object.assign(items[first + index] ?? {}, { speeds: speeds() });
         const isDownloading = items.some(({ bytesPerSecond, sentBytes }) => bytesPerSecond && sentBytes === undefined);
-        await this.#notifier.tell('report', [
-          { isDownloading, bytesSetAside: own.bytesSetAside(), rounds: own.rounds() },
+        await this.#notifier.notify('report', [
+          { isDownloading, bytesSetAside: localState.bytesSetAside(), rounds: localState.rounds() },
         ]);
       }
-      await this.#notifier.tell('progress', items);
+      await this.#notifier.notify('progress', items);
       return Math.max(PROGRESS_EVERY_MS, items.length);
     };
     return new Loop({ name: 'report', everyMs: REPORT_EVERY_MS, clock: this.#clock, log, round });
   }
 
-  #forget(before: number): void {
-    for (const heard of [this.#reports, this.#progress])
-      for (const [key, { at }] of heard) if (at < before) heard.delete(key);
+  #pruneOlderThan(before: number): void {
+    for (const received of [this.#reports, this.#progress])
+      for (const [key, { at }] of received) if (at < before) received.delete(key);
   }
 }

@@ -1,19 +1,22 @@
-/** One download's share of something limited: disk space, a quota, or speed. */
+/** One download's share of a limited resource: disk space, a quota, or bandwidth. */
 export interface Allowance {
-  /** Announces the bytes on disk and those still to come, if known. Throws if they cannot fit. */
-  expect(present: number, toCome: number | null): Promise<void>;
-  /** Called before each write. It may wait or throw, and resolves to how many of the bytes may be written now. */
+  /**
+   * Declares the bytes that are already on disk, and the remaining bytes if their number is known. Throws if they do
+   * not fit.
+   */
+  expect(presentBytes: number, remainingBytes: number | null): Promise<void>;
+  /** Call before each write. It may wait or throw. Resolves to the number of bytes that may be written now. */
   spend(bytes: number, signal: AbortSignal): Promise<number>;
   release(): void;
 }
 
 export const UNLIMITED: Allowance = { expect: async () => {}, spend: async (bytes) => bytes, release: () => {} };
 
-/** All of these at once. Each is asked for what the one before it granted. */
-export function allOf(...allowances: Allowance[]): Allowance {
+/** Combines several allowances. Each allowance is asked for the bytes that the previous one granted. */
+export function combineAllowances(...allowances: Allowance[]): Allowance {
   return {
-    async expect(present, toCome) {
-      for (const allowance of allowances) await allowance.expect(present, toCome);
+    async expect(presentBytes, remainingBytes) {
+      for (const allowance of allowances) await allowance.expect(presentBytes, remainingBytes);
     },
     async spend(bytes, signal) {
       let granted = bytes;

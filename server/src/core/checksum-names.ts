@@ -1,14 +1,17 @@
 // Compares the names in a checksum list with the names of files.
 
 import { nameOf } from '@towline/shared';
-import { fitForDisk, normalized } from './file-name.ts';
+import { normalizeUnicode, sanitizeFileName } from './file-name.ts';
 
-/** The reader of a list turns each backslash into a slash and drops enclosing quotes, so a file's path is changed likewise. */
+/**
+ * The checksum list parser turns backslashes into slashes and drops enclosing quotes. This normalizes a file's path in
+ * the same way.
+ */
 export function pathKeyOf(path: string): string {
-  return normalized(path.replaceAll('\\', '/')).replace(/(?<=^|\/)"([^/]+)"$/, '$1');
+  return normalizeUnicode(path.replaceAll('\\', '/')).replace(/(?<=^|\/)"([^/]+)"$/, '$1');
 }
 
-/** The same for a name in any folder and case, and for the name under which that file is saved. */
+/** Returns a key that ignores the folder and the case. A name and its sanitized form on disk have the same key. */
 export function nameKeyOf(path: string): string {
-  return fitForDisk(nameOf(pathKeyOf(path))).toLowerCase();
+  return sanitizeFileName(nameOf(pathKeyOf(path))).toLowerCase();
 }

@@ -3,32 +3,38 @@ import type { Remote } from './remote.ts';
 
 export interface DeliverySession {
   remote: Remote;
-  /** The pattern of the marker file; empty for none. */
+  /** The name pattern of the marker file. Empty if no marker is written. */
   marker: string;
-  /** Files are written under their final names. */
+  /** True if files are written directly under their final names. */
   isDirect: boolean;
 }
 
 export interface LedgerEntry {
   path: string;
   sha256: string;
-  /** Null while it is not known to have arrived. */
+  /** Null until the delivery is confirmed. */
   deliveredAt: number | null;
-  /** The transfer that made the entry has not ended yet. */
+  /** True if the transfer that created the entry has not ended yet. */
   isUnderWay: boolean;
 }
 
-/** What the engine needs to deliver to connections. */
+/** What the worker needs to deliver to connections. */
 export interface Deliveries {
   open(connectionId: string, signal: AbortSignal): Promise<DeliverySession>;
-  /** The entry that another transfer has made for this job's business key. */
+  /** Resolves to the entry that another transfer created for this job's business key, or to null. */
   ledgerEntry(job: Job): Promise<LedgerEntry | null>;
-  /** Notes something temporary on the far side, until it is swept or published. False if the claim is lost. */
+  /**
+   * Records a temporary file or upload on the remote server, until it is swept or published. Resolves to false if the
+   * claim is lost.
+   */
   noteLeftover(job: Job, handle: string, resumeKey: string | null): Promise<boolean>;
-  /** The leftover that this job has noted under that key. */
+  /** Resolves to the handle of the leftover that this job recorded under `resumeKey`, or to null. */
   resumableLeftover(job: Job, resumeKey: string): Promise<string | null>;
-  /** Has the job's resumable leftovers swept like any others. */
+  /** Marks the job's resumable leftovers as no longer resumable, so that they are swept. */
   giveUpParts(job: Job): Promise<void>;
-  /** Removes what this job, and transfers that are over, have left on its connection. What cannot go now stays noted. */
+  /**
+   * Removes the leftovers of this job and of ended transfers from the job's connection. A leftover that cannot be
+   * removed now stays recorded.
+   */
   sweep(job: Job, remote: Remote, signal: AbortSignal): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fitForDisk, numbered } from './file-name.ts';
+import { numberedName, sanitizeFileName } from './file-name.ts';
 
 test.for([
   ['report.pdf', 'report (2).pdf'],
@@ -9,10 +9,10 @@ test.for([
   ['.profile', '.profile (2)'],
   ['v1.2 final', 'v1.2 final (2)'],
 ])('%s is numbered as %s', ([name, expected]) => {
-  expect(numbered(name, 2)).toBe(expected);
+  expect(numberedName(name, 2)).toBe(expected);
 });
 
-test('any text becomes a name that every disk takes, numbered or not', () => {
+test('any text is sanitized to a name that is valid on every file system, with or without a number', () => {
   const text = fc
     .array(
       fc.oneof(
@@ -22,8 +22,8 @@ test('any text becomes a name that every disk takes, numbered or not', () => {
     )
     .map((parts) => parts.join(''));
   const property = fc.property(text, fc.nat(5000), (given, number) => {
-    const fitted = fitForDisk(given);
-    for (const name of fitted ? [fitted, numbered(fitted, number)] : []) {
+    const fitted = sanitizeFileName(given);
+    for (const name of fitted ? [fitted, numberedName(fitted, number)] : []) {
       expect(Buffer.byteLength(name)).toBeLessThanOrEqual(255);
       expect(name).not.toMatch(/[<>:"/\\|?*\p{Cc}\p{Cs}]|[. ]$|^nul(\.|$)/iu);
     }
@@ -31,8 +31,8 @@ test('any text becomes a name that every disk takes, numbered or not', () => {
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
-test('a million accents on one letter are cut before they are sorted', () => {
-  expect(fitForDisk(`x${'\u0301\u0316'.repeat(500_000)}.txt`)).toBe(
+test('a run of a million combining marks is truncated before it is normalized', () => {
+  expect(sanitizeFileName(`x${'\u0301\u0316'.repeat(500_000)}.txt`)).toBe(
     `x${'\u0316'.repeat(15)}${'\u0301'.repeat(15)}.txt`,
   );
 });

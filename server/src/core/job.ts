@@ -11,60 +11,63 @@ import { z } from 'zod';
 import type { Location } from './location.ts';
 import { type ByteRange, type RemoteFile, remoteFileSchema, versionSchema } from './source.ts';
 
-/** Where a transfer's bytes come from. An upload's come with its request, so they cannot be fetched again. */
+/** Where a transfer's bytes come from. An upload's bytes arrive with its request, so they cannot be fetched again. */
 export type TransferSource =
   | { kind: 'link'; url: string; site: string; allowWebPage: boolean }
   | { kind: 'file'; location: Location; path: string }
   | { kind: 'upload' };
 
-/** What a transfer does next. Once it is fetched, it is published in a home, or delivered to a connection. */
+/** What a transfer does next. After the fetch, the file is published in a home or delivered to a connection. */
 export type StepName = 'fetch' | 'publish' | 'deliver';
 
-/** Recorded before a verified file is published, so that a crash can be recovered from. */
+/** Recorded before a verified file is published, to allow recovery after a crash. */
 export const commitSchema = z.object({
   staged: z.string(),
-  /** Earlier claims' names for the file, oldest first. It is under one of them until this claim renames it. */
+  /**
+   * The staged names that earlier claims used, oldest first. The file has one of these names until this claim renames
+   * it.
+   */
   stagedBefore: z.array(z.string()).optional(),
-  /** The path that was asked for. */
+  /** The requested path. */
   wanted: z.string(),
-  /** The path that is being published; it differs from `wanted` if that was taken. */
+  /** The path that is being published. It differs from `wanted` if that path was taken. */
   path: z.string(),
   size: z.number(),
   sha256: z.string(),
-  /** The staged file's, when it was hashed. While that holds, it need not be hashed again. */
+  /** The stamp that the staged file had when it was hashed. The file needs no new hash while its stamp is unchanged. */
   stamp: z.string().optional(),
-  /** It matched a checksum that the user gave. */
+  /** True if the file matched a checksum that the user gave. */
   verified: z.boolean(),
-  /** Nothing showed that the whole file had arrived. */
+  /** True if nothing confirmed that the whole file arrived. */
   isEndInDoubt: z.boolean().optional(),
-  /** The date that the file is to keep. */
+  /** The modification time to set on the file. */
   date: z.number().optional(),
-  /** Its source's, when it was fetched. */
+  /** The source's version at the time of the fetch. */
   version: versionSchema.nullish(),
-  /** In a home: the size of the file that it replaces. */
+  /** Homes only: the size of the file that is being replaced. */
   replacedBytes: z.number().optional(),
-  /** On a connection: what was staged there. */
+  /** Connections only: the handle of the temporary upload on the remote server. */
   handle: z.string().optional(),
-  /** On a connection: it is known to have been published, and only its marker may be missing. */
+  /** Connections only: true if the file is known to be published, so that only its marker may be missing. */
   isPublished: z.boolean().optional(),
 });
 export type Commit = z.infer<typeof commitSchema>;
 
-/** What is safely on disk of an unfinished transfer. */
+/** The part of an unfinished transfer that is safely on disk. */
 export const checkpointSchema = z.object({
   staged: z.string(),
   file: remoteFileSchema,
   ranges: z.array(z.object({ start: z.number(), end: z.number() })),
-  /** The SHA-256 of its first bytes, which shows whether they are still the same when the download goes on. */
+  /** The SHA-256 of the first `length` bytes. It detects changes to those bytes when the download resumes. */
   prefix: z.object({ length: z.number(), hex: z.string() }).optional(),
-  /** Set once it is whole and verified, and waits for its delivery. Its bytes never change after that. */
+  /** Set once the file is complete, verified and waiting for delivery. Its bytes never change after that. */
   copy: commitSchema.optional(),
-  /** Its last writer lost its claim without handing it back, and may still have the file open. */
+  /** True if the last writer lost its claim without releasing it, and may still have the file open. */
   contested: z.boolean().optional(),
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
-/** For a file that may not be there yet. */
+/** How long and how often to poll for a file that may not exist yet. */
 export const pollUntilSchema = z.object({ until: z.number(), everyMs: z.number() });
 export type PollUntil = z.infer<typeof pollUntilSchema>;
 
@@ -73,12 +76,12 @@ export const linkSecretsSchema = z.object({
   userInfo: z.string().optional(),
   headers: z.record(z.string(), z.string()).optional(),
   checksumUrl: z.string().optional(),
-  /** Whole links, each with any login of its own. */
+  /** Complete links, each including its own login if it has one. */
   mirrors: z.array(z.string()).optional(),
 });
 export type LinkSecrets = z.infer<typeof linkSecretsSchema>;
 
-/** A file in a home, as it was when it was saved. */
+/** A file in a home, in the state in which it was saved. */
 export const knownFileSchema = z.object({
   path: z.string(),
   size: z.number(),
@@ -87,49 +90,57 @@ export const knownFileSchema = z.object({
 });
 export type KnownFile = z.infer<typeof knownFileSchema>;
 
-/** What the last transfer that asked for the same has saved. */
+/** The file that the latest transfer with the same request saved. */
 const earlierFetchSchema = knownFileSchema.extend({ version: versionSchema.nullable(), verified: z.boolean() });
 export type EarlierFetch = z.infer<typeof earlierFetchSchema>;
 
-/** What few transfers have. */
+/** Options that few transfers have. */
 export const jobOptionsSchema = z.object({
-  /** It comes from a listing, and keeps its date: its source's, or else the `date` that the listing gave. */
+  /**
+   * True if the file comes from a listing. Such a file keeps its source's modification time, or else the listing's
+   * `date`.
+   */
   isListed: z.boolean().optional(),
   date: z.number().optional(),
-  /** The size that its listing gave, if that is exact. */
+  /** The size from the listing, if that size is exact. */
   exactSize: z.number().optional(),
   /** The smallest size that fits the rounded size in the file's listing. */
   minSize: z.number().optional(),
-  /** If the source still has this content, nothing is saved, even if this copy is no longer in its place. */
+  /** If the source still has this content, nothing is saved, even if the copy is no longer at its path. */
   previousCopy: earlierFetchSchema.optional(),
-  /** The user who chose to replace a file in a retry. Left out, the sender chose that. */
+  /** The user who chose, in a retry, to replace a file. If absent, the sender made that choice. */
   replacedBy: z.string().optional(),
-  /** The start time that was asked for. The row's `due_at` is cleared once it has passed. */
+  /** The requested start time. It is kept here because the row's `due_at` is cleared once the time has passed. */
   startAt: z.number().optional(),
-  /** If its link stands for many files, it fails and says so. */
+  /** If the link expands to many files, the transfer fails with an error that reports this. */
   offerChoice: z.boolean().optional(),
-  /** What becomes of its source, which is on a connection. With no folder, it is deleted. */
+  /**
+   * What to do with the source file on its connection after the fetch: move it to `moveTo`, or delete it if `moveTo` is
+   * null.
+   */
   afterFetch: z.object({ moveTo: z.string().nullable() }).optional(),
 });
 export type JobOptions = z.infer<typeof jobOptionsSchema>;
 
-/** A claimed transfer. Each write on its behalf is guarded by `token`, the worker lease. */
+/** A claimed transfer. Every write for the job is guarded by `token`, which identifies the worker's lease. */
 export interface Job {
   id: string;
   token: string;
-  owner: { id: string; name: string; hasQuota: boolean; hearsOfDone: boolean };
-  /** Whose rights and saved logins it has. */
+  owner: { id: string; name: string; hasQuota: boolean; wantsDoneAlerts: boolean };
+  /** The user whose rights and saved logins the job uses. */
   senderId: string;
   createdAt: number;
   step: StepName;
   source: TransferSource;
-  /** How its source is shown. */
+  /** The source, as it is shown to users. */
   label: string;
-  /** Sealed `LinkSecrets`, if the request had any. */
+  /** Encrypted `LinkSecrets`. Null if the request had none. */
   secrets: string | null;
   destination: Location;
   ifExists: IfExists;
-  /** It belongs to something that is run again and again, so a file that is there already is not saved once more. */
+  /**
+   * True if the job belongs to something that runs repeatedly, so that a file which already exists is not saved again.
+   */
   isRepeatable: boolean;
   options: JobOptions;
   businessKey: string | null;
@@ -138,11 +149,11 @@ export interface Job {
   name: string | null;
   checksums: Checksum[];
   pollUntil: PollUntil | null;
-  /** Retries spent since the download last got further than before. */
+  /** The number of retries since the download last got further than before. */
   retries: number;
   furthestBytes: number;
-  /** If a full disk held it last time: the size that it must find room for before the site is troubled again. */
-  heldForBytes: number | null;
+  /** If a full disk stopped the last attempt: the size that must fit on disk before the site is contacted again. */
+  requiredSpaceBytes: number | null;
   checkpoint: Checkpoint | null;
   commit: Commit | null;
   speeds: Speeds | null;
@@ -154,27 +165,27 @@ export interface Progress {
   totalBytes: number | null;
   bytesPerSecond: number | null;
   sentBytes?: number | undefined;
-  /** While it is fetched. */
+  /** Whether the download could be resumed. Set only during the fetch. */
   resumable?: boolean | undefined;
   connections: number;
   speeds(): Speeds | null;
 }
 
-/** What an attempt that did not finish leaves for the next. */
+/** The state that an unfinished attempt leaves for the next attempt. */
 export interface PartialResult {
   checkpoint: Checkpoint | null;
   commit: Commit | null;
   /** Null if the site never answered. */
   file: RemoteFile | null;
-  /** Bytes that had arrived, kept or not. */
-  reached: number;
-  /** A delivery has finished parts that the next attempt can go on from. */
+  /** The bytes that had arrived, whether or not they were kept. */
+  receivedBytes: number;
+  /** True if a delivery completed parts from which the next attempt can resume. */
   hasAdvanced?: boolean;
   speeds: Speeds | null;
 }
 
 export type Outcome =
-  /** `usedHandle` was staged on a connection, and is gone from there now that it is published. */
+  /** `usedHandle` is the temporary upload on the connection, which no longer exists now that the file is published. */
   | {
       kind: 'done';
       commit: Commit;
@@ -183,7 +194,7 @@ export type Outcome =
       usedHandle?: string;
       webUrl?: string | null;
     }
-  /** Whole and verified, and now to be delivered. */
+  /** The file is complete and verified, and waits for delivery. */
   | { kind: 'staged'; partial: PartialResult }
   | { kind: 'failed'; failure: Failure; partial: PartialResult }
   | { kind: 'waiting'; failure: Failure; partial: PartialResult; delayMs: number; retries: number }
@@ -196,39 +207,40 @@ export interface Claims {
   nextDueAt: number | null;
 }
 
-/** An order to stop an attempt, by what is to become of its bytes. */
-export type Halt = 'keep' | 'discard';
+/** A request to stop an attempt. The value says what to do with the attempt's bytes. */
+export type StopRequest = 'keep' | 'discard';
 
 /**
- * `taken` if another transfer is about to publish that path. `refused` if the job was cancelled, paused or lost.
- * `movedTo` if the job's folder in a home has been renamed or moved in Files since the job was claimed.
+ * `taken`: another transfer is about to publish the same path.
+ * `refused`: the job was cancelled or paused, or its claim is lost.
+ * `movedTo`: the job's folder in a home was renamed or moved in Files after the job was claimed.
  */
-export type Committing = 'begun' | 'taken' | 'refused' | { movedTo: string };
+export type BeginCommitResult = 'begun' | 'taken' | 'refused' | { movedTo: string };
 
-/** The queue as the engine sees it. */
+/** The queue operations that the worker needs. */
 export interface JobQueue {
-  /** `isOurs` tells which claims fill this node's slots. */
+  /** `isOurs` identifies the claims that occupy this node's slots. */
   claim(isOurs: (token: string) => boolean): Promise<Claims>;
-  /** Extends the worker leases. Resolves to those whose attempts must stop. */
-  renew(tokens: string[]): Promise<Map<string, Halt>>;
-  /** Takes back the jobs whose worker lease has run out. Resolves to the time until the next one would. */
+  /** Extends the workers' leases. Resolves to the tokens of the attempts that must stop. */
+  renew(tokens: string[]): Promise<Map<string, StopRequest>>;
+  /** Takes back the jobs whose worker's lease has expired. Resolves to the milliseconds until the next expiry. */
   reap(): Promise<number>;
   earlierFetch(job: Job): Promise<EarlierFetch | null>;
-  /** Whether a later transfer has overtaken the job, and saved a file at this path. */
+  /** Whether a later transfer has already saved a file at this path. */
   isSuperseded(job: Job, path: string): Promise<boolean>;
-  /** False if the claim is lost. */
+  /** Resolves to false if the claim is lost. */
   saveCheckpoint(job: Job, checkpoint: Checkpoint): Promise<boolean>;
-  /** Nothing may be published unless this has `begun`. */
-  beginCommit(job: Job, commit: Commit): Promise<Committing>;
+  /** The caller may publish only if the result is `begun`. */
+  beginCommit(job: Job, commit: Commit): Promise<BeginCommitResult>;
   withdrawCommit(job: Job): Promise<void>;
-  /** False if the claim is lost. */
+  /** Resolves to false if the claim is lost. */
   recordOutcome(job: Job, outcome: Outcome): Promise<boolean>;
-  /** This node claims no more, so the others must look at what it would have. */
+  /** Announces that this node has stopped claiming, so that the other nodes check for claimable transfers. */
   leave(): Promise<void>;
 }
 
-/** The same file, bound for another folder. */
-export function inFolder(commit: Commit, folder: string): Commit {
+/** Returns the commit with its requested path moved to `folder`. */
+export function withFolder(commit: Commit, folder: string): Commit {
   return { ...commit, wanted: joinPath(folder, nameOf(commit.wanted)) };
 }
 
@@ -236,7 +248,7 @@ export function bytesIn(ranges: readonly ByteRange[]): number {
   return ranges.reduce((sum, range) => sum + range.end - range.start, 0);
 }
 
-/** The connection that a file is fetched from, if it is. */
+/** Returns the id of the connection that the file is fetched from, or null for any other source. */
 export function sourceConnectionOf(source: TransferSource): string | null {
   return source.kind === 'file' && source.location.kind === 'connection' ? source.location.id : null;
 }

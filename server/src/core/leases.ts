@@ -1,14 +1,20 @@
 /** The leases that viewers hold on immediate transfers. */
 export interface Leases {
   readonly available: boolean;
-  /** Resolves to whether the heartbeat was taken. */
+  /** Resolves to whether the heartbeat was recorded. */
   renew(transferIds: string[]): Promise<boolean>;
-  /** For each: zero or less once it has run out, and null if nothing is known, because Redis is away or has forgotten. */
+  /**
+   * Resolves to the time left on each lease. Zero or less means expired. Null means unknown, because Redis is
+   * unavailable or has lost the key.
+   */
   millisecondsLeft(transferIds: string[]): Promise<(number | null)[]>;
 }
 
-/** Counts that all nodes add to. */
+/** Counters that all nodes share. */
 export interface SharedCounts {
-  /** A count lasts for `windowMs` from its beginning. Resolves to the sum, or to null while it cannot be reached. */
+  /**
+   * A counter expires `windowMs` after it was created. Resolves to the new total, or to null if the store is
+   * unavailable.
+   */
   add(key: string, amount: number, windowMs: number): Promise<number | null>;
 }

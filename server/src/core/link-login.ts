@@ -1,6 +1,6 @@
 import { exactUrl } from '@towline/shared';
 
-/** Parts a link from its user name and password. */
+/** Separates a link from its user name and password. */
 export function splitLink(link: URL): { url: URL; userInfo: string | undefined } {
   const url = Object.assign(exactUrl(link), { username: '', password: '' });
   return { url, userInfo: link.username || link.password ? `${link.username}:${link.password}` : undefined };

@@ -5,7 +5,7 @@ const queryOf = (query) =>
   withoutSignature(new URL(`https://a.test/f.pdf${query}`)).slice('https://a.test/f.pdf'.length);
 
 test.each(['sku', 'sid', 'st', 'se', 'sv', 'ts', 'policy', 'md5', 'session', 'token', 'sig', 'exp', 'x-amz-meta-id'])(
-  'the parameter %s alone may select a file, and stays',
+  'the parameter %s is kept when it appears alone, because it may select a file',
   (name) => expect(queryOf(`?${name}=100`)).toBe(`?${name}=100`),
 );
 

@@ -1,7 +1,7 @@
 interface SigningScheme {
-  /** A link is signed in this way only if it has a parameter for each of these patterns. */
+  /** A link uses this scheme only if each of these patterns matches one of its parameters. */
   requires: RegExp[];
-  /** The further parameters that belong to the signature. */
+  /** Further parameters that belong to the signature. */
   optional?: RegExp;
 }
 
@@ -18,23 +18,26 @@ const SCHEMES: SigningScheme[] = [
   },
   // Azure Storage.
   { requires: [/^sig$/, /^sv$/], optional: /^(s[eiprst]|sip|spr|srt|sk[estv]|sk[ot]id)$/ },
-  // Any other proof that expires.
+  // Any other signature or token with an expiry.
   { requires: [/^(md5|\w*(sig|signature|token|hmac))$/, /^(exp|expires?)$/] },
 ];
 
-/** These parameters track a reader or defeat a cache, and never select a file. */
+/** These parameters track a visitor or bypass a cache. They never select a file. */
 const TRACKING = /^(utm_\w+|phpsessid|jsessionid|_)$/;
 
-/** Without an expiry, only a value that is too long for a catalogue number shows that such a parameter is a signature. */
-const LONG_PROOF = /^\w*(sig|signature|token|hmac|auth)_*=.{16}/i;
+/**
+ * Without an expiry parameter, such a parameter counts as a signature only if its value is too long to be a catalogue
+ * number.
+ */
+const LONG_SIGNATURE = /^\w*(sig|signature|token|hmac|auth)_*=.{16}/i;
 
 function nameOf(parameter: string): string {
   return parameter.replace(/=.*/s, '').toLowerCase();
 }
 
 /**
- * What stays of a link that is signed anew on each visit. Any parameter that may select the file stays, because two
- * files must never get the same key. A signature that is not recognised only costs a comparison.
+ * Returns the stable part of a link that is signed again on each visit. Any parameter that may select the file is kept,
+ * because two files must never get the same key. An unrecognised signature only costs an extra comparison.
  */
 export function withoutSignature({ origin, pathname, search }: URL): string {
   const parameters = search.slice(1).split('&');
@@ -42,7 +45,7 @@ export function withoutSignature({ origin, pathname, search }: URL): string {
   const schemes = SCHEMES.filter(({ requires }) => requires.every((part) => names.some((name) => part.test(name))));
   const removed = [TRACKING, ...schemes.flatMap(({ requires, optional }) => requires.concat(optional ?? []))];
   const query = parameters
-    .filter((parameter) => !LONG_PROOF.test(parameter) && !removed.some((part) => part.test(nameOf(parameter))))
+    .filter((parameter) => !LONG_SIGNATURE.test(parameter) && !removed.some((part) => part.test(nameOf(parameter))))
     .join('&');
   return origin + pathname + (query && `?${query}`);
 }

@@ -4,19 +4,19 @@ import type { TransferError } from './transfer-error.ts';
 
 const MAX_TEXT_LENGTH = 300;
 
-/** A name from a listing can have any length. */
-export function shortened(text: string): string {
+/** Truncates text for display, because a name from a listing can have any length. */
+export function truncateText(text: string): string {
   const start = copyOf(text.slice(0, MAX_TEXT_LENGTH).replace(/\p{Cc}/gu, ' '));
   return text.length > MAX_TEXT_LENGTH ? `${start}…` : start;
 }
 
-/** Accounts for everything in a listing that did not become a file. It grows while the listing is read. */
+/** Records every entry of a listing that did not become a file. The report grows while the listing is read. */
 export class ListingReport {
   /** The first entries that were left out, including the parts that could not be listed. */
   readonly leftOut: LeftOut[] = [];
   leftOutCount = 0;
   firstProblem: TransferError | null = null;
-  /** The first problem that may pass by itself, and the number of such problems. */
+  /** The first transient problem, and the number of transient problems. */
   transientProblem: TransferError | null = null;
   transientCount = 0;
   #problemCount = 0;
@@ -24,14 +24,16 @@ export class ListingReport {
   /** Records an entry that is left out on purpose. */
   leaveOut(path: string, reason: string): void {
     this.leftOutCount += 1;
-    if (this.leftOut.length < limits.leftOutEntries) this.leftOut.push({ path: shortened(path), reason });
+    if (this.leftOut.length < limits.leftOutEntries) this.leftOut.push({ path: truncateText(path), reason });
   }
 
-  /** Records a part that could not be listed, which makes the listing incomplete. The listed folder's path is empty. */
+  /**
+   * Records a part that could not be listed, which makes the listing incomplete. The path of the top folder is empty.
+   */
   addProblem(path: string, error: TransferError): void {
     // Problems come first in the list, so that entries which were left out on purpose cannot hide them.
     if (this.#problemCount < limits.leftOutEntries) {
-      this.leftOut.splice(this.#problemCount, 0, { path: shortened(path), reason: error.message });
+      this.leftOut.splice(this.#problemCount, 0, { path: truncateText(path), reason: error.message });
       this.leftOut.length = Math.min(this.leftOut.length, limits.leftOutEntries);
     }
     this.leftOutCount += 1;
@@ -42,7 +44,7 @@ export class ListingReport {
     this.transientCount += 1;
   }
 
-  /** Why there may be more files. Null if the listing is complete. */
+  /** The reason why the listing may be missing files. Null if the listing is complete. */
   get failure(): Failure | null {
     const [first] = this.leftOut;
     if (!this.firstProblem || !first) return null;

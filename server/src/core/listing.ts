@@ -3,31 +3,31 @@ import { DAY } from '../lib/clock.ts';
 import type { ListingReport } from './listing-report.ts';
 import type { NamedLocation } from './location.ts';
 
-/** A link, with any login in it, or a path at a location. */
+/** A link, including its login if it has one, or a path at a location. */
 export type Origin =
   | { kind: 'link'; url: URL; headers: Record<string, string> | undefined; mirrors?: URL[] | undefined }
   | { kind: 'file'; from: NamedLocation; path: string };
 
-/** One of the files that a link or a folder stands for. */
+/** One of the files that a link or a folder expands to. */
 export interface ListedFile {
-  /** The same for as long as it is the same file, such as an episode's GUID. */
+  /** A stable identifier of the file, such as an episode's GUID. */
   key: string;
-  /** Relative, fit for a disk, and no other file's. */
+  /** A relative, sanitized path that is unique in the listing. */
   path: string;
   /** Set if another file of the listing has this path, so that `path` had to be numbered. */
   unnumberedPath?: string | undefined;
   source: Origin;
-  /** It may be rounded or wrong, unless `isSizeExact` is set. */
+  /** The size may be rounded or wrong, unless `isSizeExact` is set. */
   size: number | null;
   isSizeExact?: boolean | undefined;
-  /** For a size that an index shows as `68K` or `4.1M`: it was rounded to a multiple of this many bytes. */
+  /** For a size that an index shows as `68K` or `4.1M`: `size` was rounded to a multiple of this many bytes. */
   sizeStep?: number | undefined;
   /** The smallest real size that fits a rounded `size`. */
   minSize?: number | undefined;
-  /** Tells which files are the latest. */
+  /** Used to decide which files are the newest. */
   date: number | null;
   checksums?: Checksum[] | undefined;
-  /** Only a query tells it from the others, so its name in `path` is just for show. */
+  /** True if only the query distinguishes this link from the others. The name in `path` is then only for display. */
   isNamedBySite?: boolean | undefined;
 }
 
@@ -44,12 +44,12 @@ export function roundsTo(exactSize: number, { size, sizeStep }: ListedFile): boo
 
 export interface Listing {
   kind: ListingKind;
-  /** An index that was recognised only by the share of its links that lead into its folder. */
+  /** True if the page was recognised as an index only by the proportion of its links that point into its folder. */
   isLikelyIndex?: boolean | undefined;
   name: string;
   /** The commit at which a repository is listed. */
   commit?: string | undefined;
-  /** One for each folder or page, which is read only when it is asked for. */
+  /** One batch for each folder or page. Batches are read lazily. */
   batches: AsyncIterable<ListedFile[]>;
   report: ListingReport;
 }
@@ -60,19 +60,27 @@ export interface ListRequest {
   include?: string[] | undefined;
   exclude?: string[] | undefined;
   only?: string[] | undefined;
-  /** For a folder on a connection or by FTP, by its whole path there. What a listing's own files go to must not be listed. */
+  /**
+   * Skips a folder on a connection or an FTP server, given its full path there. The folders that receive this listing's
+   * files must not be listed.
+   */
   skipsFolder?: ((path: string) => boolean) | undefined;
-  /** Replaces the guess for a page that may be an index, so that a followed page keeps its kind as its links change. */
+  /**
+   * Overrides the guess of whether a page is an index, so that a followed page keeps its kind when its links change.
+   */
   wasIndex?: boolean | undefined;
-  /** The commit of an earlier listing of this repository, so that the files of both listings belong together. */
+  /** The commit of an earlier listing of this repository, so that both listings return files of the same commit. */
   commit?: string | undefined;
-  /** Also read each SHA256SUMS among the files. */
+  /** Also read each SHA256SUMS file in the listing. */
   withChecksums: boolean;
-  /** The user's checksum list, or the link to it. It must name each file that is taken. */
+  /** The user's checksum list, or a link to it. The list must name every selected file. */
   checksum?: Checksum[] | URL | undefined;
-  /** Left out, the limit for a group. */
+  /** Defaults to the limit for a group. */
   maxFiles?: number;
 }
 
-/** Throws a `TransferError` if the link or folder itself cannot be listed, at once or with the first batch. */
+/**
+ * Throws a `TransferError` if the link or folder itself cannot be listed, either immediately or when the first batch is
+ * read.
+ */
 export type ListFiles = (request: ListRequest, signal: AbortSignal) => Promise<Listing>;

@@ -2,35 +2,41 @@ import { folderOf, joinPath, limits, nameOf, utf8Length } from '@towline/shared'
 import { splitExtension } from './file-name.ts';
 import type { RemoteEntry } from './remote.ts';
 
-/** The path that a connection's pattern, such as `{name}.done`, gives for a file. A long name is cut until it fits. */
+/**
+ * Applies a connection's name pattern, such as `{name}.done`, to a file's path. A long name is truncated until the
+ * result fits.
+ */
 export function patternPath(pattern: string, path: string, id: string): string {
-  const letters = [...nameOf(path)].slice(0, limits.nameBytes);
+  const characters = [...nameOf(path)].slice(0, limits.nameBytes);
   const fill = (name: string): string =>
     pattern.replace(/\{(name|stem|id)\}/g, (_field, key) =>
       key === 'id' ? id : key === 'name' ? name : splitExtension(name).stem,
     );
-  while (letters.length > 1 && utf8Length(nameOf(fill(letters.join('')))) > limits.nameBytes) letters.pop();
-  return joinPath(pattern.startsWith('/') ? '' : folderOf(path), fill(letters.join('')));
+  while (characters.length > 1 && utf8Length(nameOf(fill(characters.join('')))) > limits.nameBytes) characters.pop();
+  return joinPath(pattern.startsWith('/') ? '' : folderOf(path), fill(characters.join('')));
 }
 
-/** For a URL's path. Stricter than `encodeURIComponent`, as S3's signatures need. */
+/** Encodes the path of a URL. It is stricter than `encodeURIComponent`, as S3 signatures require. */
 export function encodePath(path: string | Buffer): string {
   return Buffer.from(path)
     .toString('latin1')
     .replace(/[^\w.~/-]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
 }
 
-/** How a file on a connection, or with none one of the user's own, is shown in place of a link. */
+/**
+ * Returns the URL that is displayed for a file on a connection, or for a file in the user's home if there is no
+ * connection.
+ */
 export function fileUrl(connection: string | null | undefined, path: string): string {
   return `${connection ? `connection://${encodeURIComponent(connection)}` : 'files://'}/${encodePath(path)}`;
 }
 
-/** Tells one state of a file from the next. */
+/** Returns a string that differs between versions of a file. */
 export function stampOf({ size, version }: Pick<RemoteEntry, 'size' | 'version'>): string {
   return `${size} ${version}`;
 }
 
-/** What a schedule knows one state of a file by. */
+/** Returns the key by which a schedule identifies one version of a file. */
 export function versionKeyOf(path: string, entry: RemoteEntry): string {
   return `${path} ${stampOf(entry)}`;
 }

@@ -6,22 +6,24 @@ export interface RemoteEntry {
   name: string;
   kind: 'file' | 'folder';
   size: number;
-  /** The far side gives no size, and `size` is 0. */
+  /** True if the server reports no size. `size` is then 0. */
   isSizeUnknown?: boolean;
   modifiedAt: number | null;
-  /** Changes when the content does, as far as the far side lets that be seen. Empty if it gives nothing. */
+  /**
+   * Changes when the content changes, as far as the server reveals that. Empty if the server reports nothing usable.
+   */
   version: string;
-  /** What the far side says that it holds, in hex. */
+  /** The content hashes that the server reports, in hex. */
   hashes?: Partial<Record<HashAlgorithm, string>>;
-  /** What the far side knows it by. */
+  /** The server's identifier for the entry. */
   id?: string;
-  /** In a listing: it is a symbolic link, and is described as what it leads to. */
+  /** In a listing: true for a symbolic link. The other fields then describe the link's target. */
   isLink?: boolean;
-  /** The far side does not have its name in UTF-8. */
+  /** True if the server does not store the name in UTF-8. */
   hasLegacyName?: boolean;
 }
 
-/** An entry that is not given as a file or a folder. Its name is empty if that could not be read. */
+/** An entry that is not returned as a file or a folder. `name` is empty if it could not be read. */
 export interface SkippedEntry {
   name: string;
   reason: string;
@@ -34,11 +36,11 @@ export interface FolderListing {
   leftOut: SkippedEntry[];
   /** Each of these may be a file or a folder, so the listing is incomplete. */
   unreadable: SkippedEntry[];
-  /** False if the far side has cut the listing short. */
+  /** False if the server truncated the listing. */
   sawEnd: boolean;
 }
 
-/** Why the folder may hold more than the listing's `entries`. Null if the listing is complete. */
+/** Returns why the folder may contain more than the listing's `entries`, or null if the listing is complete. */
 export function listingProblem({ unreadable, sawEnd }: FolderListing): string | null {
   const [first] = unreadable;
   if (sawEnd && !first) return null;
@@ -47,90 +49,106 @@ export function listingProblem({ unreadable, sawEnd }: FolderListing): string | 
 }
 
 export interface RemoteBytes {
-  /** At or before the offset that was asked for. */
+  /** The offset at which the body starts. It is at or before the requested offset. */
   start: number;
   body: ChunkStream;
-  /** Whether the name went as the file was opened, as in a mailbox. These bytes are then the only copy. */
-  wentOnOpening?: Promise<boolean>;
+  /** Whether the server removed the file when it was opened, as a mailbox does. These bytes are then the only copy. */
+  removedOnOpen?: Promise<boolean>;
   close(): void;
 }
 
-/** A staged copy on its way out. It never changes. */
+/** A staged copy that is being delivered. Its bytes never change. */
 export interface Content {
   size: number;
-  /** Where it lies on the server. */
+  /** The path of the copy on the local disk. */
   path?: string;
-  /** The date that the file is to keep. */
+  /** The modification time to set on the delivered file. */
   date?: number | undefined;
   read(position: number, length: number): Promise<Buffer>;
   hash(algorithm: HashAlgorithm): Promise<string>;
-  /** Reports progress, also that of an `earlier` attempt. */
-  sent(bytes: number, options?: { earlier?: boolean }): void;
+  /** Reports progress. Set `earlier` for bytes that an earlier attempt sent. */
+  reportSent(bytes: number, options?: { earlier?: boolean }): void;
 }
 
 export interface Draft {
-  /** Where it will be published. */
+  /** The path at which the file will be published. */
   path: string;
-  /** New for each attempt, since the far side may still be busy with, and then delete, the file of a cut one. */
+  /**
+   * Unique to each attempt, because the server may still be writing the file of an interrupted attempt, and may then
+   * delete it.
+   */
   attemptId: string;
-  /** Records what `discard` needs, before any bytes go, so that a crash leaves nothing that is unknown. */
-  begun(handle: string, options?: { isResumable: boolean }): Promise<void>;
-  /** The resumable handle that an earlier attempt at this very content and path has left. */
-  earlier: string | null;
-  /** A further part has arrived, which a later attempt can keep. */
-  advanced(): void;
+  /**
+   * Records the handle that `discard` needs. Call it before sending any bytes, so that a crash leaves no untracked
+   * file.
+   */
+  recordHandle(handle: string, options?: { isResumable: boolean }): Promise<void>;
+  /** The resumable handle that an earlier attempt left for the same content and path. */
+  resumeHandle: string | null;
+  /** Reports that another part has arrived, which a later attempt can reuse. */
+  reportPartDone(): void;
 }
 
-export type Publishing = 'published' | 'taken' | 'gone';
+export type PublishResult = 'published' | 'taken' | 'gone';
 
-export interface Findings extends ConnectionRights {
-  /** The far side's words, if it refused to write. */
+export interface ProbeResult extends ConnectionRights {
+  /** The server's message, if it refused the write. */
   reason?: string;
-  /** A test file that was not seen to be deleted. */
+  /** A test file whose deletion could not be confirmed. */
   leftover?: string;
-  /** The folder for temporary files, if it had to be made. */
+  /** The folder for temporary files, if the probe had to create it. */
   madeFolder?: string;
 }
 
 /** A session with a connection. Paths are relative to its root, and errors are `TransferError`s. */
 export interface Remote {
   stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null>;
-  /** Null if there is no such folder. */
+  /** Resolves to null if the folder does not exist. */
   list(path: string, signal: AbortSignal): Promise<FolderListing | null>;
-  /** The range ends at the size that the file is thought to have. If the file is longer, so is the body. */
+  /** The range ends at the file's expected size. If the file is longer, the body is longer too. */
   read(path: string, range: ByteRange, signal: AbortSignal): Promise<RemoteBytes>;
-  /** Uploads where nobody takes it for the file, and verifies it. Resolves to its handle. */
-  stage(draft: Draft, content: Content, signal: AbortSignal): Promise<string>;
-  /** `gone` if what was staged is no longer there. */
-  publish(handle: string, path: string, replace: boolean, signal: AbortSignal): Promise<Publishing>;
   /**
-   * Writes under the final name, and checks what it is allowed to. Only after `NothingWritten` is it certain that a
-   * failure has left nothing there. Absent where staging needs no further right and shows nothing.
+   * Uploads to a temporary place where it cannot be mistaken for the final file, and verifies the upload. Resolves to
+   * the upload's handle.
+   */
+  stage(draft: Draft, content: Content, signal: AbortSignal): Promise<string>;
+  /** Resolves to `gone` if the staged upload no longer exists. */
+  publish(handle: string, path: string, replace: boolean, signal: AbortSignal): Promise<PublishResult>;
+  /**
+   * Writes under the final name, and verifies as much as the account's rights allow. Only a `NothingWrittenError`
+   * guarantees that a failure left no file there. Absent for protocols in which staging is invisible and needs no extra
+   * rights.
    */
   writeDirectly?(draft: Draft, content: Content, replace: boolean, signal: AbortSignal): Promise<'written' | 'taken'>;
-  /** Whether a file of this size is replaced by `writeDirectly`, which the far side then does in one step. */
+  /** Whether a file of this size should be replaced by `writeDirectly`, which the server then does atomically. */
   replacesInPlace?(path: string, size: number): boolean;
-  /** The nearest path that the far side takes, with the `number` that keeps it from another file, and why it had to differ. */
+  /**
+   * Returns the closest path that the server accepts, with `number` added to avoid another file. `objection` explains
+   * why the path had to change.
+   */
   fitPath?(path: string, number: number, signal: AbortSignal): Promise<{ path: string; objection: string | null }>;
-  /** Where the far side's own pages show the file. */
+  /** Returns the URL of the file in the server's web interface. */
   webUrlOf?(path: string, signal: AbortSignal): Promise<string | null>;
-  /** With any that are missing above it. Absent where folders need no making. */
+  /** Also creates missing parent folders. Absent for protocols in which folders need not be created. */
   makeFolder?(path: string, signal: AbortSignal): Promise<void>;
-  /** Finds out what the account may do in the root, and names whatever that may have left there. */
-  probe(id: string, isDirect: boolean, signal: AbortSignal): Promise<Findings>;
-  /** Does nothing if it is gone already. */
+  /** Tests what the account may do in the root, and reports anything that the test may have left there. */
+  probe(id: string, isDirect: boolean, signal: AbortSignal): Promise<ProbeResult>;
+  /** Deletes a staged upload. Does nothing if it no longer exists. */
   discard(handle: string, signal: AbortSignal): Promise<void>;
-  /** Deletes a file. Does nothing if it is gone already. */
+  /** Deletes a file. Does nothing if it no longer exists. */
   remove(path: string, signal: AbortSignal): Promise<void>;
-  /** To a path that is free. Missing folders are made. */
+  /** The target path must be free. Missing folders are created. */
   move(from: string, to: string, signal: AbortSignal): Promise<void>;
   writeEmpty(path: string, signal: AbortSignal): Promise<void>;
-  /** Whether it is sound and has no file open, so that another transfer could use it. Absent where none is kept. */
+  /**
+   * Whether the session is healthy and has no open file, so that another transfer can reuse it. Absent for protocols
+   * whose sessions are not kept.
+   */
   isIdle?(): boolean;
   close(): void;
 }
 
-/** Reads the bytes through this hash, and closes them. */
+/** Feeds the bytes into the hash, closes the stream, and returns the digest in hex. */
 export async function digestOf(
   { body, close }: RemoteBytes,
   hash: { update(chunk: Buffer): unknown; digest(encoding: 'hex'): string },
@@ -143,7 +161,7 @@ export async function digestOf(
   return hash.digest('hex');
 }
 
-/** The bytes of `content` from `start` to `end`. The next buffer is read while the last is being sent. */
+/** Yields the bytes of `content` from `start` to `end`. The next buffer is read while the current one is being sent. */
 export async function* buffersOf(content: Content, start: number, end: number, length: number): AsyncGenerator<Buffer> {
   const readAt = (position: number): Promise<Buffer> | null =>
     position < end ? content.read(position, Math.min(length, end - position)) : null;

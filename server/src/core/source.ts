@@ -11,43 +11,52 @@ export const versionSchema = z.record(z.string(), z.string());
 export type Version = z.infer<typeof versionSchema>;
 
 export const remoteFileSchema = z.object({
-  /** Fit for a disk. */
+  /** A sanitized file name. */
   name: z.string(),
-  /** Other names that a checksum list may know it by. */
+  /** Other names under which a checksum list may list the file. */
   aliases: z.array(z.string()),
   size: z.number().nullable(),
-  /** For a file that is decoded on its way: its size before that. */
+  /** For a file that is decoded during the download: its size before decoding. */
   encodedSize: z.number().optional(),
-  /** What lets the source recognise this same file later. With null, no two readings may be joined. */
+  /** Lets the source recognise the same file later. If null, bytes from two readings must not be combined. */
   version: versionSchema.nullable(),
   modifiedAt: z.number().optional(),
-  /** A checksum will vouch for the whole, so any reading of this size may be joined, whatever its version. */
+  /**
+   * True if a checksum will verify the whole file. Any reading of the same size may then be combined, whatever its
+   * version.
+   */
   isPooled: z.boolean().optional(),
-  /** The far side says that it serves ranges. */
+  /** True if the server advertises range requests. */
   offersRanges: z.boolean(),
-  /** It can be read from any offset, but by only one stream at a time. */
+  /** True if the file can be read from any offset, but by only one stream at a time. */
   isSequential: z.boolean().optional(),
-  /** Nothing shows where it ends. The source clears this if it finds that out by the end of the reading. */
+  /**
+   * True if nothing shows where the file ends. The source clears the flag if it can confirm the end by the time the
+   * reading finishes.
+   */
   isEndInDoubt: z.boolean().optional(),
 });
 export type RemoteFile = z.infer<typeof remoteFileSchema>;
 
-/** An open stream of a file's bytes. Its body throws a `TransferError` if it is cut, after yielding what arrived. */
+/**
+ * An open stream of a file's bytes. If the stream is interrupted, the body yields what arrived and then throws a
+ * `TransferError`.
+ */
 export interface Reading {
   file: RemoteFile;
   start: number;
-  /** Where the body will stop, if that is known. It may be short of what was asked. */
+  /** The offset at which the body will end, if known. It may be before the requested end. */
   end: number | null;
   body: ChunkStream;
   close(): void;
 }
 
-export type RangeAnswer =
-  /** The same file, from `start` or from before it. */
+export type RangeResponse =
+  /** The same file, starting at or before the requested offset. */
   | { kind: 'range'; reading: Reading }
-  /** The whole of whatever is there now. */
+  /** The whole file in its current version. */
   | { kind: 'whole'; reading: Reading; changed: boolean }
-  /** Nothing usable; the file can only be opened afresh. */
+  /** No usable response. The file must be opened again from the start. */
   | { kind: 'refused'; changed: boolean };
 
 export interface KnownVersion {
@@ -56,18 +65,18 @@ export interface KnownVersion {
 }
 
 export interface Source {
-  /** Ends any session that it has opened. */
+  /** Closes any session that the source has opened. */
   close?(): void;
   open(signal: AbortSignal): Promise<Reading>;
-  /** Null if the far side says that it still has this version. */
+  /** Resolves to null if the server reports that the known version is still current. */
   openIfChanged?(known: KnownVersion, signal: AbortSignal): Promise<Reading | null>;
   /** `end` is infinite for a file of unknown size. */
-  openRange(file: RemoteFile, start: number, end: number, signal: AbortSignal): Promise<RangeAnswer>;
+  openRange(file: RemoteFile, start: number, end: number, signal: AbortSignal): Promise<RangeResponse>;
 }
 
-/** Each of these makes a new source. */
+/** Factories. Each call creates a new source. */
 export interface JobSources {
-  /** The file's own, and then its mirrors. An upload has none. */
+  /** The primary source, followed by its mirrors. Empty for an upload. */
   files: (() => Source)[];
   checksumList: (() => Source) | null;
 }

@@ -12,13 +12,16 @@ export interface Prefix {
 export interface Digest {
   /** Everything before `offset` is written and will not change. */
   advance(offset: number): void;
-  /** What is hashed so far of the bytes before `offset`, without waiting to catch up. Null if the digest has ended. */
+  /**
+   * Returns the digest of the bytes before `offset` that are hashed so far, without waiting for the rest. Null if the
+   * digest has ended.
+   */
   peek(offset: number): Promise<Prefix | null>;
   finish(size: number): Promise<string>;
   abandon(): void;
 }
 
-/** Whatever finds that the file was changed from outside throws `staged_copy_lost`. */
+/** Any method that detects an outside change to the file throws `staged_copy_lost`. */
 export interface StagedFile {
   readonly name: string;
   readonly path: string;
@@ -26,17 +29,17 @@ export interface StagedFile {
   read(position: number, length: number): Promise<Buffer>;
   truncate(size: number): Promise<void>;
   sync(): Promise<void>;
-  /** Throws if it was removed, cut or rewritten, or is not of this size. Resolves to its stamp. */
+  /** Throws if the file was removed, truncated or rewritten, or does not have this size. Resolves to its stamp. */
   check(size?: number): Promise<string>;
-  /** Differs after any write to it. */
+  /** The stamp changes with every write to the file. */
   stamp(): Promise<string>;
-  /** With a `prefix`, the digest fails unless the file begins so. */
+  /** With a `prefix`, the digest fails unless the start of the file matches it. */
   digest(algorithm: HashAlgorithm, prefix?: Prefix): Digest;
-  /** Quick once it is synced. Nothing may still be under way on it. */
+  /** Fast if the file has been synced. No operation may still be in progress. */
   close(): void;
 }
 
-/** Begins the name of the staging folder in a server folder. */
+/** The name prefix of the staging folder inside a server folder. */
 export const STAGING_PREFIX = `${RESERVED_PREFIX}staging-`;
 /** The name of a trash folder outside the data folder. */
 export const TRASH_NAME = `${RESERVED_PREFIX}trash`;
@@ -47,8 +50,9 @@ export function isInternalName(name: string): boolean {
 }
 
 /**
- * Each claim makes its file under a name of its own, so a writer whose claim has passed on can harm nothing. Outside the
- * data folder, a name is the file's whole path, which finds it whatever becomes of its connection.
+ * Each claim stages under its own name, so a writer that has lost its claim cannot damage the new claim's file. Outside
+ * the data folder, the name is the file's full path, so the file can be found even if its connection is changed or
+ * removed.
  */
 export function stagedNameFor(transferId: string, claimToken: string, folder = ''): string {
   return `${folder && `${folder}/`}${transferId}.${claimToken}`;
@@ -58,12 +62,12 @@ export function transferIdOf(stagedName: string): string {
   return nameOf(stagedName).replace(/\..*/s, '');
 }
 
-/** Where unfinished files live. */
+/** The store of unfinished files. */
 export interface Staging {
   create(name: string): Promise<StagedFile>;
-  /** Null if it is gone, or shorter than it should be. */
+  /** Resolves to null if the file is gone or is shorter than `minSize`. */
   reopen(name: string, minSize: number): Promise<StagedFile | null>;
-  /** Gives the file this date. Resolves to it with its new stamp. */
+  /** Sets the file's modification time. Resolves to the commit with the new stamp. */
   withDate(copy: Commit, date: number): Promise<Commit>;
   discard(name: string): Promise<void>;
   list(): Promise<string[]>;

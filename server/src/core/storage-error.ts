@@ -1,7 +1,7 @@
 import { MINUTE } from '../lib/clock.ts';
 import { systemCode, TransferError } from './transfer-error.ts';
 
-const LASTING_CAUSES: Record<string, string> = {
+const PERMANENT_CAUSES: Record<string, string> = {
   EACCES: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
   EPERM: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
   EROFS: 'the disk is read-only. Ask the admin to mend it, then retry.',
@@ -11,7 +11,7 @@ const LASTING_CAUSES: Record<string, string> = {
   EFBIG: 'it is larger than this disk allows for one file.',
 };
 
-export function meansFullDisk(error: unknown): boolean {
+export function isDiskFullError(error: unknown): boolean {
   return ['ENOSPC', 'EDQUOT'].includes(systemCode(error));
 }
 
@@ -23,7 +23,7 @@ export function diskFull(detail = ''): TransferError {
   );
 }
 
-/** The transfers are woken when the disk is back, so they need not look often. */
+/** The retry delay is long, because the transfers are woken as soon as the disk is mounted again. */
 export function diskMissing(connectionName: string): TransferError {
   return new TransferError(
     'held',
@@ -45,14 +45,14 @@ export function isStagedCopyLost(error: unknown): boolean {
   return error instanceof TransferError && error.code === 'staged_copy_lost';
 }
 
-/** Classifies an error of the server's own disk. The message leaves out the server's paths. */
+/** Classifies an error from the server's own disk. The message omits local paths. */
 export function storageError(cause: unknown): TransferError {
   if (cause instanceof TransferError) return cause;
-  if (meansFullDisk(cause)) return diskFull();
+  if (isDiskFullError(cause)) return diskFull();
   const code = systemCode(cause);
-  const lasting = LASTING_CAUSES[code];
-  return lasting
-    ? new TransferError('permanent', 'storage_error', `The server's disk refused: ${lasting}`, { cause })
+  const permanentCause = PERMANENT_CAUSES[code];
+  return permanentCause
+    ? new TransferError('permanent', 'storage_error', `The server's disk refused: ${permanentCause}`, { cause })
     : new TransferError('transient', 'storage_error', `The server's disk reported an error (${code || 'unknown'}).`, {
         cause,
       });
@@ -62,7 +62,7 @@ export function throwStorageError(cause: unknown): never {
   throw storageError(cause);
 }
 
-/** For `.catch`: something that is not there becomes null. */
+/** For `.catch`: turns a missing file or folder into null. */
 export function nullIfMissing(error: unknown): null {
   if (['ENOENT', 'ENOTDIR'].includes(systemCode(error))) return null;
   throw error;

@@ -37,7 +37,7 @@ export interface Store {
 export interface LocalFiles {
   /** Null if the path is free. The size is null for anything that is not a file. */
   stat(path: string): Promise<{ size: number | null } | null>;
-  /** Resolves to the stamp of the file at its path, if that has its content. */
+  /** Resolves to the file's stamp if its path still holds the same content, and to null otherwise. */
   find(file: KnownFile): Promise<string | null>;
 }
 

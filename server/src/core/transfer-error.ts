@@ -1,19 +1,23 @@
 import type { ErrorCode, Failure } from '@towline/shared';
 
 /**
- * `transient` may pass by itself, and is retried within the budget. `permanent` is never retried.
- * `held` needs someone to act, such as freeing the disk, and is waited out with no budget.
+ * `transient`: may resolve by itself, and is retried within the retry budget.
+ * `permanent`: never retried.
+ * `held`: needs someone to act, such as freeing disk space, and is retried without a limit.
  */
 export type ErrorKind = 'transient' | 'permanent' | 'held';
 
 interface Details {
   httpStatus?: number;
-  /** The far side asked not to be tried again sooner. */
+  /** The minimum delay before a retry, as requested by the remote server. */
   retryAfterMs?: number;
   cause?: unknown;
 }
 
-/** An error classified where it arose. Its message is shown and logged, so it holds no query string or secret. */
+/**
+ * An error that is classified where it occurs. Its message is shown and logged, so it must contain no query string or
+ * secret.
+ */
 export class TransferError extends Error {
   constructor(
     readonly kind: ErrorKind,
@@ -40,8 +44,10 @@ export function systemCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }
 
-/** A server showed a key or a certificate that is not the pinned one. Its user can accept the fingerprint `seen`. */
-export class UnknownServer extends TransferError {
+/**
+ * A server presented a key or certificate that differs from the pinned one. The user can accept the fingerprint `seen`.
+ */
+export class UnknownServerError extends TransferError {
   constructor(
     code: ErrorCode,
     message: string,
@@ -51,10 +57,10 @@ export class UnknownServer extends TransferError {
   }
 }
 
-export function pinMismatch(host: string, what: 'host key' | 'certificate', seen: string): UnknownServer {
+export function pinMismatch(host: string, what: 'host key' | 'certificate', seen: string): UnknownServerError {
   const advice =
     'Either it was replaced, or someone is posing as the server. Ask its owner before you accept the new one under Connections.';
-  return new UnknownServer(
+  return new UnknownServerError(
     'host_key_mismatch',
     `${host} showed the ${what} ${seen}, which is not the pinned one. ${advice}`,
     seen,
@@ -71,31 +77,36 @@ export function listingFailed(message: string): TransferError {
 
 export const INTERNAL_ERROR = "Something went wrong inside Towline. The server's log has the details.";
 
-/** A far side's own "no", for protocols in which that does not show whether it will pass. */
-export class Refusal extends TransferError {}
+/** A rejection by the remote server, for protocols that do not reveal whether a rejection is temporary. */
+export class RemoteRejectionError extends TransferError {}
 
-/** The far side has heard a request and turned it down, as opposed to a broken line or a refused login. */
-export function isRefusal(error: unknown): error is TransferError {
+/** Whether the remote server received a request and rejected it, as opposed to a network failure or a failed login. */
+export function isRemoteRejection(error: unknown): error is TransferError {
   if (!(error instanceof TransferError)) return false;
-  return error instanceof Refusal || (error.kind === 'permanent' && /^(remote|storage)_error$/.test(error.code));
+  return (
+    error instanceof RemoteRejectionError || (error.kind === 'permanent' && /^(remote|storage)_error$/.test(error.code))
+  );
 }
 
-/** For `.catch`, on a step that needs a right which the account may lack. */
-export function ifRefused<T>(fallback: T): (error: unknown) => T {
+/**
+ * For `.catch` on an operation that the account may not be allowed to do. Turns a rejection by the server into
+ * `fallback`.
+ */
+export function fallbackIfRejected<T>(fallback: T): (error: unknown) => T {
   return (error) => {
-    if (isRefusal(error)) return fallback;
+    if (isRemoteRejection(error)) return fallback;
     throw error;
   };
 }
 
-/** A failure that has certainly left no file under the name that was asked for. */
-export class NothingWritten extends Refusal {
+/** A failure that is guaranteed to have left no file under the requested name. */
+export class NothingWrittenError extends RemoteRejectionError {
   constructor({ kind, code, message, details }: TransferError) {
     super(kind, code, message, details);
   }
 }
 
-/** For a write that failed after it had cleared its name. */
-export function withLossNoted({ kind, code, message, details }: TransferError): TransferError {
+/** Adds a warning to the error of a write that failed after it had removed any existing file of that name. */
+export function withDataLossWarning({ kind, code, message, details }: TransferError): TransferError {
   return new TransferError(kind, code, `${message} Any file that it was to replace is gone.`, details);
 }

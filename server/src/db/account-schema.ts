@@ -3,18 +3,21 @@ import type { AuditEntry, TeamRole, TokenScope } from '@towline/shared';
 import type { Generated } from 'kysely';
 import type { Flag } from './watch-schema.ts';
 
-/** Whatever can own things: accounts, and teams, which have neither a password nor a home. */
+/** All owners: user accounts, and teams, which have neither a password nor a home. */
 interface UsersTable {
   id: string;
   is_team: Generated<Flag>;
   name: string;
-  /** The name in lower case, since some disks would give `Ann` and `ann` one folder. A team's begins with `team:`. */
+  /**
+   * The name in lower case, because some file systems would give `Ann` and `ann` the same folder. A team's key starts
+   * with `team:`.
+   */
   name_key: string;
-  /** Empty for none. */
+  /** Empty if the account has no password. */
   password_hash: string;
   admin: Flag;
   quota_bytes: number | null;
-  /** Finished files: as last counted, plus those saved since. */
+  /** The size of the user's finished files: the last count, plus the files saved since then. */
   used_bytes: Generated<number>;
   counted_at: Generated<number>;
   hears_of_done: Generated<Flag>;
@@ -22,7 +25,7 @@ interface UsersTable {
   created_at: number;
 }
 
-/** Browser sessions, API tokens, and links that sign in once. */
+/** Browser sessions, API tokens, and single-use sign-in links. */
 interface CredentialsTable {
   id: string;
   secret_hash: string;
@@ -41,17 +44,17 @@ interface MembershipsTable {
   user_id: string;
   team_id: string;
   role: TeamRole;
-  /** By hand. Only what is above it follows the groups of the sign-on provider. */
+  /** The role that was assigned manually. Only a higher `role` depends on the sign-on provider's groups. */
   given_role: TeamRole | null;
   /** The `seq` of the team's last alert that this member has seen. */
   seen_until: Generated<number>;
 }
 
-/** It holds names and no foreign keys, since it outlasts what it tells of. */
+/** Stores names and has no foreign keys, because entries outlive their subjects. */
 interface AuditTable extends Omit<AuditEntry, 'id' | 'at'> {
   seq: Generated<number>;
   at: number;
-  /** The id of the thing, which links its entries across renames. */
+  /** The subject's id, which links its entries across renames. */
   subject_id: string | null;
   team_id: string | null;
   logged: Generated<Flag>;
@@ -61,9 +64,12 @@ export interface AccountSchema {
   users: UsersTable;
   credentials: CredentialsTable;
   memberships: MembershipsTable;
-  /** The groups of the sign-on provider that give a team's roles. */
+  /** The sign-on provider's groups that grant a team's roles. */
   team_groups: { team_id: string; role: TeamRole; name: string };
-  /** The role that a user's groups `offered` at the last sign-on. `allowed` is lower, or null, after a demotion by hand. */
+  /**
+   * `offered` is the role that the user's groups granted at the last sign-on. `allowed` is lower, or null, after a
+   * manual demotion.
+   */
   group_roles: {
     user_id: string;
     team_id: string;
@@ -71,7 +77,10 @@ export interface AccountSchema {
     allowed: TeamRole | null;
     earlier: TeamRole | null;
   };
-  /** Who an account is to a sign-on provider. `in_admin_group` is the provider's last answer, if it was asked. */
+  /**
+   * An account's identity at a sign-on provider. `in_admin_group` is the provider's last answer, or null if it has not
+   * been checked.
+   */
   identities: { issuer: string; subject: string; name: string; user_id: string; in_admin_group: Flag | null };
   audit: AuditTable;
 }

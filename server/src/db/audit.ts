@@ -2,19 +2,19 @@ import type { AuditEntry, AuditKind } from '@towline/shared';
 import type { Sql } from './database.ts';
 import type { OwnedTable } from './named.ts';
 
-/** Who does something, when, and from where. */
+/** Who performed an action, when, and from where. */
 export interface Author extends Pick<AuditEntry, 'via' | 'address'> {
   name: string | null;
   at: number;
 }
 
-export type Deed = `${AuditKind}.${string}`;
+export type AuditAction = `${AuditKind}.${string}`;
 
 interface Subject {
-  /** Left out, it is the id of the owner's thing of that name. */
+  /** Defaults to the id of the owner's resource with this name. */
   id?: string;
   name: string;
-  /** If that is a team, its managers see the entry. */
+  /** If the owner is a team, its managers can see the entry. */
   owner_id?: string;
 }
 
@@ -35,26 +35,29 @@ async function idOf(sql: Sql, kind: AuditKind, { id, name, owner_id = '' }: Subj
   return (await owned.where('name', '=', name).executeTakeFirst())?.id;
 }
 
-/** Call it in the transaction that does the deed, so that there is never one without the other. No secret may be in it. */
+/**
+ * Call this in the transaction that performs the action, so that the action and its entry are stored together. The
+ * entry must contain no secret.
+ */
 export async function audit(
   sql: Sql,
   { name: actor, via, address, at }: Author,
-  deed: Deed,
+  auditAction: AuditAction,
   subject: Subject,
   detail = '',
 ): Promise<void> {
-  const [kind, action] = deed.split('.') as [AuditKind, string];
+  const [kind, action] = auditAction.split('.') as [AuditKind, string];
   const teams = sql.selectFrom('users').select(['id as team_id', 'name as team']).where('is_team', '=', 1);
   const team = await teams.where('id', '=', subject.owner_id ?? '').executeTakeFirst();
-  const about = { subject: subject.name, subject_id: await idOf(sql, kind, subject), ...team };
+  const subjectColumns = { subject: subject.name, subject_id: await idOf(sql, kind, subject), ...team };
   await sql
     .insertInto('audit')
-    .values({ at, actor, via, address, kind, action, ...about, detail: detail.slice(0, MAX_DETAIL_LENGTH) })
+    .values({ at, actor, via, address, kind, action, ...subjectColumns, detail: detail.slice(0, MAX_DETAIL_LENGTH) })
     .execute();
 }
 
-/** Names the fields that differ. Only those that are `shown` come with their values. */
-export function changesBetween(before: object, after: object, shown: string[] = []): string {
+/** Lists the fields that differ. Values are included only for the fields in `shown`. */
+export function describeChanges(before: object, after: object, shown: string[] = []): string {
   const [old, now] = [before, after] as [Record<string, unknown>, Record<string, unknown>];
   const textOf = (value: unknown): string => JSON.stringify(value ?? null);
   return [...new Set([...Object.keys(old), ...Object.keys(now)])]

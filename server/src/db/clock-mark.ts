@@ -12,16 +12,19 @@ export function isBehindMark(now: number, mark: number): boolean {
 }
 
 /**
- * Whatever is stamped later than this time was done while the clock was ahead. The result is null if the clock has gone
- * back and watching/status/clock-watch.ts has not accepted the step. The caller must then wait, because a new stamp
- * would hide that the old stamp was wrong.
+ * Any timestamp later than the returned time was recorded while the clock was ahead. Resolves to null if the clock has
+ * gone back and watching/status/clock-watch.ts has not accepted the change yet. The caller must then wait, because a
+ * new timestamp would hide that the old one was wrong.
  */
-export async function latestTrueTime(sql: Sql, now: number): Promise<number | null> {
+export async function latestValidTime(sql: Sql, now: number): Promise<number | null> {
   const { at } = await readClockMark(sql);
   return isBehindMark(now, at) ? null : Math.max(at, now) + CLOCK_SLACK_MS;
 }
 
-/** Due times that were worked out from such a clock would all be caught up once it is right. */
+/**
+ * Throws if the clock has gone back. Due times computed from such a clock would all be overdue once the clock is
+ * corrected.
+ */
 export async function checkClockIsNotBehind(sql: Sql): Promise<void> {
   if ((await readClockMark(sql)).is_behind)
     throw new Problem(

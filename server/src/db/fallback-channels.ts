@@ -1,4 +1,5 @@
-// Keeps things heard when they get an owner who has no channel. `pickRecipients` uses these links last.
+// Keeps a recipient for the alarms of resources that pass to an owner without channels. `pickRecipients` uses these
+// channels last.
 
 import { OPEN_STATUSES } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
@@ -7,7 +8,7 @@ import { ownerRow } from './named.ts';
 import { ownChannels } from './recipients.ts';
 
 /** Selects the ids of an owner's connections, feeds, schedules and unfinished deliveries. */
-function thingsOf(ownerId: string): RawBuilder<string> {
+function resourceIdsOf(ownerId: string): RawBuilder<string> {
   const isOwned = raw`owner_id = ${ownerId}`;
   return raw`select id from connections where ${isOwned}
     union select id from feeds where ${isOwned}
@@ -16,32 +17,39 @@ function thingsOf(ownerId: string): RawBuilder<string> {
       where ${isOwned} and status in (${raw.join(OPEN_STATUSES)}) and destination_kind = 'connection'`;
 }
 
-async function link(sql: Sql, things: RawBuilder<string>, channelIds: string[]): Promise<void> {
+async function addFallbackChannels(sql: Sql, resourceIds: RawBuilder<string>, channelIds: string[]): Promise<void> {
   for (const channelId of channelIds)
-    await raw`insert into fallback_channels select id, cast(${channelId} as text) from (${things}) as things
+    await raw`insert into fallback_channels select id, cast(${channelId} as text) from (${resourceIds}) as things
       where true on conflict do nothing`.execute(sql);
 }
 
 /** A user's channels keep serving a feed, schedule or connection that the user gives to an owner without channels. */
-export async function keepHeardAfterMove(
+export async function keepChannelsAfterMove(
   sql: Sql,
   { id, owner_id: fromId }: { id: string; owner_id: string },
   toId: string,
 ): Promise<void> {
   if ((await ownChannels(sql, [toId])).length > 0 || (await ownerRow(sql, fromId)).is_team) return;
   const channelIds = (await ownChannels(sql, [fromId])).map((channel) => channel.id);
-  await link(sql, raw`select cast(${id} as text) as id`, channelIds);
+  await addFallbackChannels(sql, raw`select cast(${id} as text) as id`, channelIds);
 }
 
-/** Before a hand-over. The leaver's channels may still reach the leaver, so they serve only the leaver's things from now on. */
-export async function markChannelsInherited(sql: Sql, leaverId: string): Promise<void> {
-  const channelIds = (await ownChannels(sql, [leaverId])).map(({ id }) => id);
+/**
+ * Call before a hand-over. The departing user's channels may still reach that user, so from now on they serve only the
+ * resources that the user owned.
+ */
+export async function markChannelsInherited(sql: Sql, departingUserId: string): Promise<void> {
+  const channelIds = (await ownChannels(sql, [departingUserId])).map(({ id }) => id);
   for (const table of ['fallback_channels', 'outage_channels'] as const)
     await sql
       .deleteFrom(table)
       .where('channel_id', 'in', [...channelIds, ''])
-      .where('subject_id', 'not in', raw<string>`(${thingsOf(leaverId)})`)
+      .where('subject_id', 'not in', raw<string>`(${resourceIdsOf(departingUserId)})`)
       .execute();
-  await link(sql, thingsOf(leaverId), channelIds);
-  await sql.updateTable('channels').set({ inherited: 1, events: '[]' }).where('owner_id', '=', leaverId).execute();
+  await addFallbackChannels(sql, resourceIdsOf(departingUserId), channelIds);
+  await sql
+    .updateTable('channels')
+    .set({ inherited: 1, events: '[]' })
+    .where('owner_id', '=', departingUserId)
+    .execute();
 }

@@ -27,9 +27,9 @@ function withoutChecks(schema: z.core.$ZodType): z.ZodType {
 }
 
 /**
- * For settings that this schema took as input and that were then stored. It keeps their types and gives new defaults
- * to old rows, but drops the checks, so that a rule which has become stricter locks nobody out of what they have.
+ * Returns the schema for reading stored settings that `schema` once accepted as input. It keeps the types and applies
+ * new defaults to old rows. It drops the checks, so that a stricter rule does not make existing settings unreadable.
  */
-export function storedForm<T>(schema: z.ZodType<T>): z.ZodType<T> {
+export function storageSchemaOf<T>(schema: z.ZodType<T>): z.ZodType<T> {
   return withoutChecks(schema) as z.ZodType<T>;
 }

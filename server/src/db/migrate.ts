@@ -23,7 +23,7 @@ import * as runListings from './migrations/020-run-listings.ts';
 import * as transferState from './migrations/021-transfer-state.ts';
 import type { Dialect } from './migrations/columns.ts';
 
-/** What a released migration does never changes; a change of format is a new one. */
+/** Never change a released migration. Add a new migration to change the format. */
 export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) => Promise<void>> = {
   '001-initial': initial.up,
   '002-watching': watching.up,
@@ -48,7 +48,10 @@ export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) 
   '021-transfer-state': transferState.up,
 };
 
-/** One transaction, so that a crash, or a second process that starts at the same time, sees all or nothing. */
+/**
+ * Runs all migrations in one transaction, so that a crash or a second process that starts at the same time sees all or
+ * none of them.
+ */
 export function migrate(database: Database, dialect: Dialect): Promise<void> {
   const migrations = Object.fromEntries(
     Object.entries(MIGRATIONS).map(([name, up]) => [name, { up: (db: Kysely<unknown>) => up(db, dialect) }]),

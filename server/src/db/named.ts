@@ -5,14 +5,17 @@ import type { Sql } from './database.ts';
 import type { UserRow } from './schema.ts';
 import { mayUse } from './usable.ts';
 
-/** Gives the id for a name in a request's field, and null for no name. It throws for one that may not be used. */
-export type IdOf = (name: string | null | undefined, field: string) => string | null;
+/**
+ * Returns the id for a name in a request field, or null if there is no name. Throws if the name is unknown or may not
+ * be used.
+ */
+export type IdResolver = (name: string | null | undefined, field: string) => string | null;
 
-/** The things that can belong to a team. */
+/** The tables of the resources that can belong to a team. */
 export const OWNED_TABLES = ['connections', 'channels', 'feeds', 'schedules'] as const;
 export type OwnedTable = (typeof OWNED_TABLES)[number];
 
-export const KIND_IN = {
+export const KIND_BY_TABLE = {
   connections: 'connection',
   channels: 'channel',
   feeds: 'feed',
@@ -20,7 +23,7 @@ export const KIND_IN = {
 } as const;
 
 type Table = 'connections' | 'channels';
-type Find = (name: string, field: string) => { id: string; name: string };
+type FindByName = (name: string, field: string) => { id: string; name: string };
 
 export function ownerRow(sql: Sql, id: string): Promise<Pick<UserRow, 'id' | 'name' | 'is_team' | 'admin'>> {
   return sql
@@ -30,24 +33,32 @@ export function ownerRow(sql: Sql, id: string): Promise<Pick<UserRow, 'id' | 'na
     .executeTakeFirstOrThrow();
 }
 
-/** A name means the asker's own thing, or else that of one of their teams. `TEAM/NAME` says which team's. */
-async function finderIn(sql: Sql, table: Table, askerId: string, team: string | null = null): Promise<Find> {
-  const teams = sql.selectFrom('memberships').select('team_id').where('user_id', '=', askerId);
+/**
+ * A name refers to the requester's own resource, or else to a resource of one of their teams. `TEAM/NAME` selects the
+ * team.
+ */
+async function createNameFinder(
+  sql: Sql,
+  table: Table,
+  requesterId: string,
+  team: string | null = null,
+): Promise<FindByName> {
+  const teams = sql.selectFrom('memberships').select('team_id').where('user_id', '=', requesterId);
   const rows = await sql
     .selectFrom(`${table as 'channels'} as thing`)
     .innerJoin('users', 'users.id', 'owner_id')
     .select(['thing.id', 'thing.name', 'users.name as owner', 'is_team', 'owner_id'])
-    .select(mayUse(askerId, 'owner_id').as('isUsable'))
-    .where((row) => row.or([row('owner_id', '=', askerId), row('owner_id', 'in', teams)]))
+    .select(mayUse(requesterId, 'owner_id').as('isUsable'))
+    .where((row) => row.or([row('owner_id', '=', requesterId), row('owner_id', 'in', teams)]))
     .execute();
-  const own = new Map(rows.flatMap((row) => (row.owner_id === askerId ? [[row.name, row]] : [])));
-  const [ofTeams, kind] = [rows.filter(({ is_team }) => is_team), table.slice(0, -1)];
-  const qualified = new Map(ofTeams.map((row) => [`${row.owner}/${row.name}`, row]));
+  const ownByName = new Map(rows.flatMap((row) => (row.owner_id === requesterId ? [[row.name, row]] : [])));
+  const [teamRows, kind] = [rows.filter(({ is_team }) => is_team), table.slice(0, -1)];
+  const qualified = new Map(teamRows.map((row) => [`${row.owner}/${row.name}`, row]));
   return (name, field) => {
-    const exact = own.get(name) ?? qualified.get(name);
+    const exact = ownByName.get(name) ?? qualified.get(name);
     if (exact && exact !== (qualified.get(name) ?? exact))
       throw invalidField(field, `"${name}" names both a ${kind} of yours and a team's. Rename yours.`);
-    const [match, ...others] = exact ? [exact] : ofTeams.filter((row) => row.name === name);
+    const [match, ...others] = exact ? [exact] : teamRows.filter((row) => row.name === name);
     if (!match && team)
       throw invalidField(
         field,
@@ -66,65 +77,68 @@ async function finderIn(sql: Sql, table: Table, askerId: string, team: string | 
   };
 }
 
-/** Names are for the API's edge. Whatever is stored refers to a thing by its id. */
-export async function idsByName(sql: Sql, table: Table, ownerId: string): Promise<IdOf> {
+/** Names are used only in the API. Stored data refers to resources by id. */
+export async function idsByName(sql: Sql, table: Table, ownerId: string): Promise<IdResolver> {
   const owner = await ownerRow(sql, ownerId);
-  const find = await finderIn(sql, table, ownerId, owner.is_team ? owner.name : null);
+  const find = await createNameFinder(sql, table, ownerId, owner.is_team ? owner.name : null);
   return (name, field) => (name ? find(name, field).id : null);
 }
 
-/** For a feed or schedule that moves, whose names must not come to mean other things unseen. */
-export async function checkNamesMeanTheSame(
+/**
+ * For a feed or schedule that changes owner. Throws if a name that it uses would silently refer to a different
+ * resource.
+ */
+export async function checkNamesUnambiguous(
   sql: Sql,
   table: Table,
   [fromId, toId]: [string, string],
-  given: Record<string, (string | null | undefined)[]>,
+  namesByField: Record<string, (string | null | undefined)[]>,
 ): Promise<void> {
-  const known = await sql
+  const resources = await sql
     .selectFrom(table)
     .select(['name', 'owner_id'])
     .where('owner_id', 'in', [fromId, toId])
     .execute();
-  for (const [field, names] of Object.entries(given)) {
-    const twice = names.find((name) => known.filter((thing) => thing.name === name).length > 1);
-    if (twice)
+  for (const [field, names] of Object.entries(namesByField)) {
+    const ambiguousName = names.find((name) => resources.filter((resource) => resource.name === name).length > 1);
+    if (ambiguousName)
       throw invalidField(
         field,
-        `"${twice}" would mean another ${table.slice(0, -1)} there. Rename one of the two, or give the team's as TEAM/${twice}.`,
+        `"${ambiguousName}" would mean another ${table.slice(0, -1)} there. Rename one of the two, or give the team's as TEAM/${ambiguousName}.`,
       );
   }
 }
 
-/** The name by which the owner in that column means a connection or channel, as a column. */
+/** An SQL expression for the name by which the owner in `ownerColumn` refers to a connection or channel. */
 export function referenceIn(table: Table, idColumn: string, ownerColumn: string): RawBuilder<string | null> {
   return raw`(select case when thing.owner_id = ${raw.ref(ownerColumn)} then thing.name else users.name || '/' || thing.name end
     from ${raw.table(table)} as thing join users on users.id = thing.owner_id where thing.id = ${raw.ref(idColumn)})`;
 }
 
-/** Gives the location for a connection's name in a request's field, and the owner's home for no name. */
+/** Returns the location for a connection name in a request field, or the owner's home if there is no name. */
 export type Locate = (name: string | null | undefined, field: string) => NamedLocation;
 
 export async function locationsByName(sql: Sql, ownerId: string): Promise<Locate> {
-  const find = await finderIn(sql, 'connections', ownerId);
+  const find = await createNameFinder(sql, 'connections', ownerId);
   return (name, field) => {
     const connection = name ? find(name, field) : null;
     return locationOf(connection?.id ?? null, ownerId, connection?.name);
   };
 }
 
-/** With the name that it has now. Null for a connection that has been removed. */
+/** Adds the location's current name. Resolves to null if the connection has been removed. */
 export async function withName(sql: Sql, location: Location): Promise<NamedLocation | null> {
   const name = location.kind === 'home' ? null : await connectionName(sql, location.id);
   return location.kind === 'home' || name !== null ? { ...location, name } : null;
 }
 
-/** As it is now. Null for no id, and for a connection that has been removed. */
+/** Resolves to the connection's current name. Null if `id` is null or the connection has been removed. */
 export async function connectionName(sql: Sql, id: string | null): Promise<string | null> {
   if (id === null) return null;
   return (await sql.selectFrom('connections').select('name').where('id', '=', id).executeTakeFirst())?.name ?? null;
 }
 
-/** Throws if the owner has another of that name in that table. */
+/** Throws if the owner has another row with this name in the table. */
 export async function checkNameIsFree(
   sql: Sql,
   table: OwnedTable,
@@ -147,22 +161,25 @@ export async function checkNameIsFree(
 
 const MAX_NAMED = 10;
 
-/** `the feed "a"`, or `the feeds "a" and "b"`. With no names it is empty. */
-export function theNamed(kind: string, rows: { name: string }[]): string {
+/** Returns `the feed "a"` or `the feeds "a" and "b"`. Empty if there are no rows. */
+export function formatNameList(kind: string, rows: { name: string }[]): string {
   if (rows.length === 0) return '';
   const names = rows.slice(0, MAX_NAMED).map(({ name }) => `"${name}"`);
   const more = rows.length > MAX_NAMED ? [`${rows.length - MAX_NAMED} more`] : [];
   return `the ${kind}${rows.length > 1 ? 's' : ''} ${new Intl.ListFormat('en-GB').format([...names, ...more])}`;
 }
 
-export function found<Row>(row: Row | undefined, kind: string): Row {
+export function orNotFound<Row>(row: Row | undefined, kind: string): Row {
   if (!row) throw new Problem('not_found', `You have no ${kind} with this id.`);
   return row;
 }
 
 export const NO_HOME = 'A team has no files of its own. Choose one of its connections or server folders.';
 
-/** For a place of a feed or schedule that names no connection. */
+/**
+ * For a location field of a feed or schedule that names no connection. Throws if the owner is a team, which has no
+ * home.
+ */
 export async function checkHasHome(sql: Sql, ownerId: string, field: string): Promise<void> {
   if ((await ownerRow(sql, ownerId)).is_team) throw invalidField(field, NO_HOME);
 }

@@ -1,22 +1,25 @@
 import type { z } from 'zod';
 
-/** Small notifications between the nodes of one installation. They can be missed, so the tables stay the truth. */
+/**
+ * Small notifications between the nodes of one installation. Notifications can be lost, so the tables remain the source
+ * of truth.
+ */
 export interface Notifier {
   readonly nodeId: string;
   readonly isConnected: boolean;
-  /** To every node that is listening now, this one too. What cannot be sent is dropped. */
-  tell(topic: string, items: readonly unknown[]): Promise<void>;
-  /** Items of another shape, as from a node of another version, are passed over. */
+  /** Sends the items to every node that is listening, including this one. Items that cannot be sent are dropped. */
+  notify(topic: string, items: readonly unknown[]): Promise<void>;
+  /** Items that do not match the schema, such as those from a node of another version, are ignored. */
   on<Item>(topic: string, schema: z.ZodType<Item>, listener: (items: Item[], nodeId: string) => void): void;
-  /** Called when notifications may have been missed, once the notifier works again. */
+  /** The listener is called after the notifier reconnects, because notifications may have been missed. */
   onGap(listener: () => void): void;
 }
 
-/** For a server that is alone with its database. */
+/** For a server that is the only node on its database. */
 export const NO_NOTIFIER: Notifier = {
   nodeId: '',
   isConnected: true,
-  tell: async () => {},
+  notify: async () => {},
   on: () => {},
   onGap: () => {},
 };

@@ -2,15 +2,18 @@ import { type TransferStatus, transferStatusSchema } from '@towline/shared';
 import type { Sql } from './database.ts';
 import type { TransferRow } from './schema.ts';
 
-/** How many transfers have each status, without counting them: triggers keep the numbers. */
+/**
+ * Returns the number of transfers in each status. It reads the counters that triggers maintain, and does not scan the
+ * transfers.
+ */
 export async function countByStatus(
   sql: Sql,
-  { owners, ...only }: { owners?: string[]; dismissed?: 0 } = {},
+  { owners, ...filter }: { owners?: string[]; dismissed?: 0 } = {},
 ): Promise<Record<TransferStatus, number>> {
   const tallies = await sql
     .selectFrom('tallies')
     .select(['status', 'count'])
-    .where((row) => row.and(only))
+    .where((row) => row.and(filter))
     .$if(owners !== undefined, (query) => query.where('owner_id', 'in', owners ?? []))
     .execute();
   const counts = Object.fromEntries(transferStatusSchema.options.map((status) => [status, 0]));
@@ -18,7 +21,7 @@ export async function countByStatus(
   return counts as Record<TransferStatus, number>;
 }
 
-/** The queued transfer that was submitted first, of those that are neither paused nor waiting for a chosen time. */
+/** Returns the oldest queued transfer that is neither paused nor waiting for a chosen start time. */
 export function oldestWaiting(
   sql: Sql,
   ownerId: string,

@@ -11,11 +11,17 @@ export interface NewAlert extends AlertScope {
   title: string;
   body: string;
   file?: SavedFileEvent;
-  /** The result of `channelsWanting`, for an event that is raised only on request. An alarm ignores it. */
+  /**
+   * The result of `channelsWanting`, for an event that is raised only if a channel subscribes to it. Alarms ignore this
+   * field.
+   */
   channelIds?: string[];
 }
 
-/** A file that is named after its link may end in one, such as `;token=…`, and channels have other readers than its owner. */
+/**
+ * A file that is named after its link may end in a path parameter such as `;token=…`. It is removed, because people
+ * other than the owner read channels.
+ */
 const PATH_PARAMETER = /[;&][\w.-]{1,64}=[^\s"]*/g;
 
 export function isOutageAlarm(type: AlertType): boolean {
@@ -35,7 +41,7 @@ export async function queueMessages(
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   if (!subject_id) return;
-  // A hold has a single alarm and no alert at its end, so any earlier recipients belong to an earlier hold.
+  // A hold has a single alarm and no closing alert, so any recorded recipients belong to an earlier hold.
   if (ENDING_TYPES.includes(type) || type === 'connection.held')
     await sql.deleteFrom('outage_channels').where('subject_id', '=', subject_id).execute();
   if (isOutageAlarm(type))
@@ -44,7 +50,7 @@ export async function queueMessages(
       on conflict do nothing`.execute(sql);
 }
 
-/** Call it in the transaction that causes the alert, so that there is never one without the other. */
+/** Call this in the transaction that causes the alert, so that the cause and the alert are stored together. */
 export async function raiseAlert(sql: Sql, at: number, alert: NewAlert): Promise<void> {
   const { ownerId: owner_id, type, file, channelIds } = alert;
   const subject_id = (type === 'connection.held' ? alert.causeId : alert.subjectId) ?? null;
@@ -61,15 +67,18 @@ export async function raiseAlert(sql: Sql, at: number, alert: NewAlert): Promise
   await queueMessages(sql, { id, type, subject_id }, recipients);
 }
 
-/** Kept on the user, so that finishing a transfer need not ask. */
-export async function noteWhoHearsOfDone(sql: Sql, ownerId: string): Promise<void> {
+/**
+ * Stores on the user whether any channel subscribes to finished transfers, so that finishing a transfer needs no extra
+ * query.
+ */
+export async function refreshDoneSubscription(sql: Sql, ownerId: string): Promise<void> {
   const channels = await sql.selectFrom('channels').select('events').where('owner_id', '=', ownerId).execute();
-  const hears = channels.some(({ events }) =>
+  const isSubscribed = channels.some(({ events }) =>
     fromJson(events, eventsSchema).some((type) => type === 'transfer.done' || type === 'file.saved'),
   );
   await sql
     .updateTable('users')
-    .set({ hears_of_done: hears ? 1 : 0 })
+    .set({ hears_of_done: isSubscribed ? 1 : 0 })
     .where('id', '=', ownerId)
     .execute();
 }

@@ -1,6 +1,6 @@
 // Decides which channels receive an alert.
 
-import { type AlertType, alertTypeSchema, isAlarm, TROUBLE_TYPES } from '@towline/shared';
+import { type AlertType, alertTypeSchema, isAlarm, PROBLEM_ALERT_TYPES } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import { z } from 'zod';
 import type { Sql } from './database.ts';
@@ -13,11 +13,11 @@ export interface AlertScope {
   /** The sender of a transfer or a group. The sender's channels are notified as well as the owner's. */
   senderId?: string;
   type: AlertType;
-  /** The feed or schedule. The channels that receive an alarm about it also receive the end of that outage. */
+  /** The feed or schedule. The channels that receive an alarm about it are also notified when the outage ends. */
   subjectId?: string | undefined;
   /**
-   * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two: a fallback channel
-   * receives only the alarms of the things that it served before a move or a hand-over.
+   * The transfer, group or connection, for an alert without `subjectId`. Always give one of the two, because a fallback
+   * channel receives only the alarms of the resources that it served before a move or a hand-over.
    */
   causeId?: string;
   /** For a feed that escalates: whether its outage has lasted long enough. */
@@ -29,7 +29,7 @@ interface Candidate {
   events: AlertType[];
 }
 
-interface Link {
+interface LinkedChannel {
   id: string;
   role: 'alarm' | 'escalation' | 'heard';
   inherited: number;
@@ -41,8 +41,8 @@ export const eventsSchema = z.array(alertTypeSchema);
 export const ENDING_TYPES: AlertType[] = ['feed.recovered', 'feed.closed', 'schedule.recovered'];
 const FOLLOW_UP_TYPES: AlertType[] = [...ENDING_TYPES, 'feed.escalated', 'feed.acknowledged'];
 
-/** A wrong clock stops the feeds, so a channel that wants missing feeds wants that alarm too. */
-function wants({ events }: Candidate, type: AlertType): boolean {
+/** A wrong clock stops feed checks, so a channel that subscribes to missing feeds also receives the clock alarm. */
+function subscribesTo({ events }: Candidate, type: AlertType): boolean {
   return events.includes(type) || (type === 'clock.behind' && events.includes('feed.missing'));
 }
 
@@ -50,7 +50,7 @@ function idsOf(channels: { id: string }[]): string[] {
   return channels.map(({ id }) => id);
 }
 
-/** Leaves out inherited channels, which may still reach the user who left. */
+/** Excludes inherited channels, which may still reach the removed user. */
 export async function ownChannels(sql: Sql, ownerIds: string[]): Promise<Candidate[]> {
   const rows = await sql
     .selectFrom('channels')
@@ -61,14 +61,15 @@ export async function ownChannels(sql: Sql, ownerIds: string[]): Promise<Candida
   return rows.map(({ id, events }) => ({ id, events: fromJson(events, eventsSchema) }));
 }
 
-/** For events that are raised only on request, such as `transfer.done`. */
+/** For events that are raised only if a channel subscribes to them, such as `transfer.done`. */
 export async function channelsWanting(sql: Sql, ownerIds: string | string[], type: AlertType): Promise<string[]> {
-  return idsOf((await ownChannels(sql, [ownerIds].flat())).filter((channel) => wants(channel, type)));
+  return idsOf((await ownChannels(sql, [ownerIds].flat())).filter((channel) => subscribesTo(channel, type)));
 }
 
 /**
- * Whether a channel may receive an owner's alarms without being named by a feed: it is that owner's channel, or the owner
- * is a team and the channel belongs to a member. A team's channel never qualifies for a member's private alarms.
+ * Whether a channel may receive an owner's alarms without being named by a feed. Either the channel belongs to that
+ * owner, or the owner is a team and the channel belongs to a member. A team's channel never receives a member's private
+ * alarms.
  */
 function mayServe(ownerId: string | RawBuilder<unknown>): RawBuilder<boolean> {
   return raw`(channels.owner_id = ${ownerId}
@@ -83,27 +84,30 @@ export const hasRecipient = raw<boolean>`(things.owner_id in (select owner_id fr
     where subject_id = things.id and ${mayServe(raw.ref('things.owner_id'))}))`;
 
 /**
- * Whether a channel that still reaches the owner has received the alarm of the outage in the row `things`. An inherited
- * channel may reach only the user who left, so it counts only while the owner has no other channel.
+ * Whether a channel that still reaches the owner has received the alarm for the outage in the row `things`. An
+ * inherited channel may reach only the removed user, so it counts only while the owner has no other channel.
  */
-export const isOutageHeard = raw<boolean>`exists (select 1 from outage_channels join channels on channels.id = channel_id
+export const isOutageReported = raw<boolean>`exists (select 1 from outage_channels join channels on channels.id = channel_id
   where subject_id = things.id
   and (inherited = 0 or things.owner_id not in (select owner_id from channels where inherited = 0))
   and (${mayServe(raw.ref('things.owner_id'))} or (${mayUse(raw.ref('things.owner_id'), 'channels.owner_id')}
     and channels.id in (select channel_id from feed_channels where feed_id = things.id))))`;
 
-/** The channels that a feed names, and the channels that have heard of a feed's or schedule's current outage. */
-async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<Link[]> {
+/**
+ * Returns the channels that a feed names, and the channels that were notified of a feed's or schedule's current outage.
+ */
+async function subjectChannels(sql: Sql, { ownerId, subjectId }: AlertScope): Promise<LinkedChannel[]> {
   if (!subjectId) return [];
-  const { rows } = await raw<Link>`select id, role, inherited from channels join feed_channels on id = channel_id
+  const { rows } =
+    await raw<LinkedChannel>`select id, role, inherited from channels join feed_channels on id = channel_id
       where feed_id = ${subjectId} and ${mayUse(ownerId, 'owner_id')}
     union all select id, 'heard', inherited from channels join outage_channels on id = channel_id
       where subject_id = ${subjectId} and ${mayServe(ownerId)}`.execute(sql);
   return rows;
 }
 
-/** Selects the ids of what the alert is about, including the feed or schedule that ordered a transfer. */
-function thingsConcerned({ ownerId, type, subjectId = '', causeId = '' }: AlertScope): RawBuilder<string> {
+/** Selects the ids of the alert's subjects, including the feed or schedule that requested a transfer. */
+function relatedResourceIds({ ownerId, type, subjectId = '', causeId = '' }: AlertScope): RawBuilder<string> {
   if (type === 'clock.behind')
     return raw`select id from feeds where owner_id = ${ownerId} union select id from schedules where owner_id = ${ownerId}`;
   return raw`select cast(${subjectId} as text) union select cast(${causeId} as text)
@@ -112,10 +116,12 @@ function thingsConcerned({ ownerId, type, subjectId = '', causeId = '' }: AlertS
       where transfer_id in (select cast(${causeId} as text) union select id from transfers where group_id = ${causeId})`;
 }
 
-/** The channels that were chosen for what the alert is about, although they are not among the owner's own channels. */
-async function lastResort(sql: Sql, scope: AlertScope): Promise<string[]> {
+/**
+ * Returns the fallback channels and feed channels of the alert's subjects, which need not be the owner's own channels.
+ */
+async function lastResortChannels(sql: Sql, scope: AlertScope): Promise<string[]> {
   const { ownerId, senderId = ownerId } = scope;
-  const { rows } = await raw<{ id: string }>`with things (id) as (${thingsConcerned(scope)})
+  const { rows } = await raw<{ id: string }>`with things (id) as (${relatedResourceIds(scope)})
     select id from channels
     where (id in (select channel_id from fallback_channels where subject_id in (select id from things))
       and (${mayServe(ownerId)} or owner_id = ${senderId}))
@@ -125,20 +131,22 @@ async function lastResort(sql: Sql, scope: AlertScope): Promise<string[]> {
 }
 
 /**
- * An alert goes to the channels that its feed names, or else to the channels that want its type. An alarm that would
- * reach nobody in this way falls back to the first kind of channel that exists, in the order of `fallbacks`.
- * An inherited channel may reach only the user who left, so a feed that names such a channel also notifies the heir.
+ * An alert goes to the channels that its feed names, or else to the channels that subscribe to its type. If that leaves
+ * an alarm without recipients, it goes to the first non-empty list in `fallbacks`. An inherited channel may reach only
+ * the removed user, so a feed that names such a channel also notifies the successor.
  */
 export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<string[]> {
   const { ownerId, senderId = ownerId, type, escalation } = scope;
   const linked = await subjectChannels(sql, scope);
-  const inRole = (role: Link['role']): Link[] => linked.filter((link) => link.role === role);
-  const own = await ownChannels(sql, [ownerId, senderId]);
-  const available = own.filter(({ id }) => escalation !== 'pending' || !idsOf(inRole('escalation')).includes(id));
+  const inRole = (role: LinkedChannel['role']): LinkedChannel[] => linked.filter((link) => link.role === role);
+  const ownerChannels = await ownChannels(sql, [ownerId, senderId]);
+  const available = ownerChannels.filter(
+    ({ id }) => escalation !== 'pending' || !idsOf(inRole('escalation')).includes(id),
+  );
 
   const named = inRole('alarm');
   const usesNamedOnly = named.length > 0 && named.every(({ inherited }) => !inherited);
-  const chosen = usesNamedOnly ? [] : available.filter((one) => wants(one, type));
+  const chosen = usesNamedOnly ? [] : available.filter((channel) => subscribesTo(channel, type));
   const involved = FOLLOW_UP_TYPES.includes(type)
     ? [...inRole('heard'), ...(escalation === 'reached' ? inRole('escalation') : [])]
     : [];
@@ -147,12 +155,12 @@ export async function pickRecipients(sql: Sql, scope: AlertScope): Promise<strin
   if (reachesOwner || !isAlarm(type)) return [...recipients];
 
   const fallbacks = [
-    available.filter(({ events }) => events.some((event) => TROUBLE_TYPES.includes(event))),
-    // A webhook that takes an event for each file is read by a script, so a channel that a person reads comes first.
+    available.filter(({ events }) => events.some((event) => PROBLEM_ALERT_TYPES.includes(event))),
+    // A webhook that receives an event for each file is read by a script, so prefer a channel that a person reads.
     available.filter(({ events }) => !events.includes('file.saved')),
-    own,
+    ownerChannels,
   ];
   const fallback = fallbacks.find((channels) => channels.length > 0);
   if (fallback) return [...new Set([...recipients, ...idsOf(fallback)])];
-  return recipients.size > 0 ? [...recipients] : lastResort(sql, scope);
+  return recipients.size > 0 ? [...recipients] : lastResortChannels(sql, scope);
 }

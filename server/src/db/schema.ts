@@ -21,33 +21,36 @@ import type { Flag, WatchSchema } from './watch-schema.ts';
 interface TransfersTable {
   seq: Generated<number>;
   id: string;
-  /** The owner of its destination. */
+  /** The owner of the transfer's destination. */
   owner_id: string;
-  /** The user who asked for it, or the owner of the schedule or feed that did. It has their rights, saved logins and keys. */
+  /**
+   * The user who submitted the transfer, or the owner of the schedule or feed that did. The transfer uses the sender's
+   * rights, saved logins and keys.
+   */
   sender_id: string;
-  /** Its first sender, whose idempotency key it has. A listing's file has its group's. */
+  /** The original sender, who scopes the idempotency key. For a file from a listing, this is the group's id. */
   asker_id: string;
-  /** The sender's name, if that is not its owner. */
+  /** The sender's name, if the sender is not the owner. */
   sent_by: string | null;
   idempotency_key: string | null;
   revision: Generated<number>;
   group_id: string | null;
 
-  /** The last two are kinds of location. */
+  /** `link`, `upload`, or the kind of location that holds the source file. */
   source_kind: 'link' | 'upload' | Location['kind'];
-  /** A link. For another source, only how it is shown. */
+  /** The link. For other sources, a URL that is only for display. */
   url: string;
-  /** A link's scheme, host and port; otherwise empty. */
+  /** A link's scheme, host and port. Empty for other sources. */
   site: string;
-  /** Of a file: its location's id, and its path there. */
+  /** For a file source: the id of its location, and its path in that location. */
   source_id: string | null;
   source_path: string | null;
   secrets: string | null;
   allow_web_page: Flag;
   destination_kind: Location['kind'];
-  /** No foreign key, since the history outlasts a connection. */
+  /** Not a foreign key, because the history outlives a connection. */
   destination_id: string;
-  /** A connection's name, only to show. */
+  /** The connection's name, only for display. */
   destination: string | null;
   if_exists: IfExists;
   business_key: string | null;
@@ -55,25 +58,31 @@ interface TransfersTable {
   folder: string;
   requested_name: string | null;
   checksums: string | null;
-  /** For a scheduled link: how long to ask for a file that is not there yet. */
+  /** For a scheduled link: how long to poll for a file that does not exist yet. */
   poll_until: string | null;
-  /** `JobOptions`, if it has any. */
+  /** `JobOptions`, or null if there are none. */
   options: string | null;
-  /** Its size as a listing gave it, which may be rounded. */
+  /** The size from the listing, which may be rounded. */
   listed_bytes: number | null;
-  /** What asked for it, if not a user. */
+  /** What requested the transfer. Null if a user did. */
   ordered_by: 'schedule' | 'feed' | null;
-  /** What has become of that since. The transfer does nothing more until it has been revised, or cancelled. */
+  /**
+   * Set if the requesting schedule or feed has since been changed or has withdrawn its request. The transfer stops
+   * until it is revised or cancelled.
+   */
   outdated: Outdated | null;
 
   mode: TransferMode;
   status: TransferStatus;
   hold: Hold | null;
-  /** Lower goes first; `seq` breaks ties. */
+  /** Lower ranks run first. `seq` breaks ties. */
   rank: Generated<number>;
-  /** Not claimed before this time. A claim that finds it passed sets it to 0, which puts the row in its lane. */
+  /**
+   * The transfer is not claimed before this time. Once the time has passed, a claim sets it to 0, which puts the row in
+   * its lane.
+   */
   due_at: number;
-  /** The cancel flag. On a running transfer it asks the worker to stop. */
+  /** The cancel flag. On a running transfer, it signals the worker to stop. */
   cancel_reason: CancelReason | null;
   claim_token: string | null;
   claim_expires_at: number | null;
@@ -81,36 +90,47 @@ interface TransfersTable {
   retries: Generated<number>;
   furthest_bytes: Generated<number>;
   checkpoint: string | null;
-  /** Follows from the checkpoint and the commit, and is written with them. Once it is done, the last one. */
+  /**
+   * Derived from the checkpoint and the commit, and written together with them. A done transfer keeps its last step.
+   */
   step: Generated<StepName>;
   commit_intent: string | null;
-  /** What its next step needs room on: `site ORIGIN`, `from CONNECTION`, `to CONNECTION`, or `own` for nothing. */
+  /**
+   * Where the next step needs a slot: `site ORIGIN`, `from CONNECTION`, `to CONNECTION`, `download small CONNECTION`,
+   * `download large CONNECTION`, or `own` if it needs none.
+   */
   lane: GeneratedAlways<string>;
   /** The bytes that a running download may fill, or that a stopped download keeps. */
   reserved_bytes: Generated<number>;
-  /** Those bytes are staged in a server folder, so they count towards no quota. */
+  /** Set if the reserved bytes are staged in a server folder, where they count towards no quota. */
   staged_outside: Generated<Flag>;
 
   name: string;
   bytes: Generated<number>;
   total_bytes: number | null;
-  /** Where it was saved or delivered. This, `folder` and `name` stay as they were then, for the feeds that count it. */
+  /**
+   * Where the file was saved or delivered. `path`, `folder` and `name` keep their original values, because feeds that
+   * count the file rely on them.
+   */
   path: string | null;
-  /** Where its file is now, if that has been renamed or moved in Towline. */
+  /** The file's current path, if it has been renamed or moved in Towline. */
   moved_to: string | null;
-  /** The stamp that its file had when it was last known to have the SHA-256. */
+  /** The stamp that the file had when it was last known to match `sha256`. */
   file_stamp: string | null;
-  /** Its file was deleted in Towline, or found to have other content. */
+  /** Set if the file was deleted in Towline, or was found to have different content. */
   file_gone: Generated<Flag>;
-  /** Once done: what a later transfer that asks for the same finds it by, and the version that its source had. */
+  /**
+   * Set when done: the key by which a later transfer with the same request finds this row, and the version that the
+   * source had.
+   */
   fetch_key: string | null;
   file_version: string | null;
-  /** Where the far side's own pages show the delivered file. */
+  /** The URL of the delivered file in the remote server's web interface. */
   web_url: string | null;
   sha256: string | null;
   delivery: Delivery | null;
   verified: Generated<Flag>;
-  /** Null until it is done, and for what was done before this was recorded. */
+  /** Null until the transfer is done, and for transfers that were done before this column existed. */
   length_confirmed: Flag | null;
   speeds: string | null;
   dismissed: Generated<Flag>;
@@ -121,23 +141,23 @@ interface TransfersTable {
   ended_at: number | null;
 }
 
-/** What a group's transfers add up to. Each transaction that changes one of them keeps these up. */
+/** The totals of a group's transfers. Every transaction that changes one of the transfers updates them. */
 export interface GroupCounts {
   total: number;
   done: number;
   skipped: number;
   failed: number;
   cancelled: number;
-  /** Those whose size is not known. */
+  /** The number of transfers whose size is unknown. */
   unsized: number;
-  /** Of those that are done or skipped. */
+  /** The bytes of the transfers that are done or skipped. */
   bytes: number;
   total_bytes: number;
 }
 
 type GroupsTable = { [Count in keyof GroupCounts]: Generated<number> } & {
   id: string;
-  /** As for a transfer. */
+  /** `owner_id`, `sender_id` and `asker_id` have the same meaning as in `transfers`. */
   owner_id: string;
   sender_id: string;
   asker_id: string;
@@ -145,39 +165,42 @@ type GroupsTable = { [Count in keyof GroupCounts]: Generated<number> } & {
   revision: Generated<number>;
   name: string;
   mode: TransferMode;
-  /** Only to show: where its files go, as far as they share that. Null for a home. */
+  /** Only for display: the destination and folder, if all files share them. The id is null for a home. */
   destination_id: string | null;
   folder: string;
-  /** When its listing is due. It stays set while that is under way. */
+  /** When the listing is due. It stays set while the listing is in progress. */
   list_at: number | null;
   list_tries: Generated<number>;
-  /** How often the listing has been started since it last came to an end. Each of those runs was interrupted. */
+  /** How often the listing has been started since it last finished. Each of those starts was interrupted. */
   list_starts: Generated<number>;
   left_out_count: Generated<number>;
-  /** Of its listing. */
+  /** The listing's error. */
   error: string | null;
   paused: Generated<Flag>;
   cancel_reason: CancelReason | null;
-  /** What is being done to its transfers, step by step, and how far that has come. */
+  /** The action that is being applied to the group's transfers in batches, and its progress. */
   action: string | null;
-  /** When its failures are reported if it has not ended by then. Zero once they have been, and null without new ones. */
+  /**
+   * When to report failures if the group has not ended by then. Zero once they are reported, and null if there are no
+   * new failures.
+   */
   report_at: number | null;
   dismissed: Generated<Flag>;
   created_at: number;
   ended_at: number | null;
 };
 
-/** A fetched file that has yet to be deleted from its connection, or moved there. */
+/** A fetched file that still has to be deleted from its connection, or moved to another folder there. */
 interface SourceActionsTable {
   transfer_id: string;
   connection_id: string;
   /** The transfer's sender, whose rights are checked. */
   user_id: string;
   path: string;
-  /** Its state and content as it was fetched. */
+  /** The file's stamp and hash at the time of the fetch. */
   stamp: string;
   sha256: string;
-  /** A folder. Null to delete it. */
+  /** The target folder. Null to delete the file. */
   move_to: string | null;
   tries: Generated<number>;
   due_at: Generated<number>;
@@ -201,16 +224,16 @@ interface ConnectionsTable {
   settings: string;
   secrets: string;
   max_at_once: number;
-  /** The refused login that holds it. */
+  /** The login failure that has put the connection on hold. */
   held: string | null;
-  /** Why its last login failed. */
+  /** Why the last login failed. */
   problem: string | null;
   last_success_at: number | null;
 }
 
 interface LedgerTable {
   owner_id: string;
-  /** Of a connection, or of a former one. */
+  /** The id of a connection, or of a former connection. */
   connection_id: string;
   business_key: string;
   transfer_id: string;
@@ -220,17 +243,23 @@ interface LedgerTable {
 }
 
 interface InstallationSchema {
-  /** One row. It is `bound` once a data folder carries its id. */
+  /** A single row. The state is `bound` once a data folder carries the installation's id. */
   installation: {
     id: string;
     state: 'new' | 'moving' | 'bound';
-    /** When it first started after its last restore. What was due before may have been done since the backup. */
+    /**
+     * The time of the first start after the last restore. Work that was due before then may have been done after the
+     * backup was taken.
+     */
     restored_at: number | null;
-    /** The last thing that happened to a transfer, as far as that backup knew. */
+    /** The time of the latest transfer event in the restored backup. */
     known_until: number | null;
-    /** Counts the servers' starts and stops. The data folder has the same count, unless the database has gone back. */
+    /**
+     * Counts the starts and stops of servers. The data folder has the same count, unless the database has been reverted
+     * to an older state.
+     */
     generation: number;
-    /** A value sealed with the secret key. Null until a server has recorded its key. */
+    /** A value encrypted with the secret key. Null until a server has recorded its key. */
     key_check: string | null;
     /** PostgreSQL only: see postgres/copy-mark.ts. */
     witness: string | null;
@@ -240,27 +269,39 @@ interface InstallationSchema {
 export interface Schema extends InstallationSchema, AccountSchema, LocalSchema, ScheduleSchema, WatchSchema {
   connections: ConnectionsTable;
   ledger: LedgerTable;
-  /** Saved for sites. The name is the site's origin. */
+  /** Saved logins for sites. The name is the site's origin. */
   logins: { id: string; owner_id: string; name: string; username: string; secrets: string };
-  /** Removed connections. Their keys in the ledger hold for the heir: the next connection to take the name. */
+  /**
+   * Removed connections. Their ledger keys apply to the successor (`heir_id`), which is the next connection with the
+   * same name.
+   */
   former_connections: { id: string; owner_id: string; name: string; heir_id: string | null };
-  /** One row: about the latest time that the clock has shown, the spans that it skipped, and whether it is behind. */
+  /**
+   * A single row: approximately the latest time that the clock has shown, the intervals that it skipped, and whether it
+   * is behind.
+   */
   clock_mark: { at: number; jumps: string; is_behind: Flag };
-  /** Temporary files and open uploads on far sides. One with a `resume_key` stays while its transfer could go on from it. */
+  /**
+   * Temporary files and open uploads on remote servers. A row with a `resume_key` is kept while its transfer could
+   * resume from it.
+   */
   leftovers: { connection_id: string; handle: string; transfer_id: string; resume_key: string | null };
-  /** Where a user's downloads go unless they say otherwise. With no connection, in their home. */
+  /** A user's default destination for downloads. A null `connection_id` means the user's home. */
   default_locations: { owner_id: string; connection_id: string | null; folder: string };
   transfers: TransfersTable;
   groups: GroupsTable;
-  /** What a group is to list, until that has been listed in full. The id is the group's. */
+  /** A group's listing request, kept until the listing is complete. The id is the group's id. */
   listings: { id: string; owner_id: string; name: string; request: string; secrets: string | null };
-  /** A group's `leftOut`, as JSON. It is not in `groups`, whose row is read at each change of a file. */
+  /**
+   * A group's `leftOut`, as JSON. It is kept out of `groups`, because that row is read whenever one of the group's
+   * files changes.
+   */
   left_out: { group_id: string; entries: string };
   source_actions: SourceActionsTable;
   history: HistoryTable;
   settings: { name: string; value: string };
   tallies: { owner_id: string; status: TransferStatus; dismissed: Flag; count: number };
-  /** Work that only one node may do at a time. */
+  /** Locks for work that only one node may do at a time. */
   locks: { name: string; token: string; expires_at: number };
 }
 

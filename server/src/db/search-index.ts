@@ -1,15 +1,15 @@
-// A trigram index of the transfers' search texts. It has every row up to its last. Newer ones are searched one by one,
-// so a transfer pays nothing for it, and a small installation never fills it.
+// A trigram index of the transfers' search texts. It covers every row up to the last indexed row. Newer rows are
+// scanned, so creating a transfer has no indexing cost, and a small installation never fills the index.
 
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Database, Sql } from './database.ts';
 
-const LEFT_OUT = 5000;
-const ROWS_PER_STEP = 500;
+const UNINDEXED_ROWS = 5000;
+const ROWS_PER_BATCH = 500;
 const MAX_TRIGRAMS = 300;
 const MAX_CANDIDATES = 5000;
 
-/** Of the rows up to `through`, only `seqs` can have all of the words. */
+/** Among the rows up to `through`, only those in `seqs` can contain all of the words. */
 export interface Candidates {
   through: number;
   seqs: number[];
@@ -31,8 +31,8 @@ async function lastIndexed(sql: Sql): Promise<number> {
 }
 
 function trigramsOf(word: string): string[] {
-  const letters = [...word];
-  return letters.slice(2).map((_last, index) => letters.slice(index, index + 3).join(''));
+  const characters = [...word];
+  return characters.slice(2).map((_last, index) => characters.slice(index, index + 3).join(''));
 }
 
 function ftsQueryFor(text: string): string {
@@ -42,7 +42,10 @@ function ftsQueryFor(text: string): string {
     .join(' ')})`;
 }
 
-/** Each word is a list of spellings, of which a row needs one. Null if the index is of no help: for words that are short, or common. */
+/**
+ * Each word is a list of spellings, and a row must contain one of them. Resolves to null if the words are too short or
+ * too common for the index to help.
+ */
 export async function candidatesFor(sql: Sql, words: string[][]): Promise<Candidates | null> {
   const usable = words.filter((spellings) => spellings.every((text) => trigramsOf(text).length > 0));
   const through = usable.length > 0 ? await lastIndexed(sql) : 0;
@@ -62,14 +65,14 @@ export async function candidatesFor(sql: Sql, words: string[][]): Promise<Candid
     : { through, seqs: rows.flatMap(({ seq }) => (seq <= through ? seq : [])) };
 }
 
-/** One short step. Resolves to whether there was one to take. */
-export async function indexMore(database: Database): Promise<boolean> {
+/** Indexes one small batch of rows. Resolves to false if there was nothing to index. */
+export async function indexNextBatch(database: Database): Promise<boolean> {
   const newest = database.read.selectFrom('transfers').select('seq').orderBy('seq', 'desc');
-  const upTo = (await newest.limit(1).offset(LEFT_OUT).executeTakeFirst())?.seq ?? 0;
+  const upTo = (await newest.limit(1).offset(UNINDEXED_ROWS).executeTakeFirst())?.seq ?? 0;
   if (upTo <= (await lastIndexed(database.read))) return false;
   await database.write(async (sql) =>
     raw`insert into search_index (rowid, words) select seq, search_text from transfers
-      where seq > ${await lastIndexed(sql)} and seq <= ${upTo} order by seq limit ${raw.lit(ROWS_PER_STEP)}`.execute(
+      where seq > ${await lastIndexed(sql)} and seq <= ${upTo} order by seq limit ${raw.lit(ROWS_PER_BATCH)}`.execute(
       sql,
     ),
   );

@@ -1,37 +1,40 @@
 import { InputError, invalidField, readLink } from '@towline/shared';
-import { percentDecoded } from '../core/file-name.ts';
+import { percentDecode } from '../core/file-name.ts';
 import { splitLink } from '../core/link-login.ts';
 
-/** So much of a link is searched. */
-export const MAX_LINK_PART = 300;
+/** Only this many characters of a link are included in the search text. */
+export const MAX_SEARCHED_LINK_LENGTH = 300;
 const END_RUNS = 8;
-/** SQLite refuses a longer pattern than 50,000 bytes. */
+/** SQLite rejects patterns longer than 50,000 bytes. */
 const MAX_WORD_LENGTH = 8000;
 const MAX_WORDS = 100;
 const SCHEME = /^\w+:\/\//;
 
-/** One way to read a word of a search. A row whose link was cut short may hold only its `start`. */
+/** One interpretation of a search word. A row whose link was truncated may contain only `start`. */
 export interface Spelling {
   text: string;
   start: string;
-  /** The last runs of ASCII letters and digits, which are the same in the link however it was encoded. */
+  /** The last runs of ASCII letters and digits, which are the same in every encoding of the link. */
   end: string[];
 }
 
-/** Without case and accents, which SQLite cannot ignore by itself outside ASCII. */
-export function folded(text: string): string {
+/** Removes case and accents, which SQLite cannot ignore outside ASCII. */
+export function foldForSearch(text: string): string {
   return text
     .normalize('NFKD')
     .replace(/\p{M}|\0/gu, '')
     .toLowerCase();
 }
 
-/** What a search of the history looks in. */
+/** Returns the text that history searches match against. */
 export function searchTextOf({ name, folder, url }: { name: string; folder: string; url: string }): string {
-  return folded(`${folder}/${name}\n${percentDecoded(url.slice(0, MAX_LINK_PART))}`);
+  return foldForSearch(`${folder}/${name}\n${percentDecode(url.slice(0, MAX_SEARCHED_LINK_LENGTH))}`);
 }
 
-/** The link as a transfer stores it: without its login and fragment, and with its host in Punycode. */
+/**
+ * Returns the link as a transfer stores it: without its login and fragment, and with its host in Punycode. Empty if the
+ * word is not a link.
+ */
 function asStoredLink(word: string): string[] {
   try {
     const { href } = splitLink(readLink(word)).url;
@@ -42,19 +45,19 @@ function asStoredLink(word: string): string[] {
   }
 }
 
-/** The start of a decoded link that is in its search text however the link was encoded. */
+/** Returns the prefix of a decoded link that is in the search text, however the link was encoded. */
 function searchedStartOf(link: string): string {
-  let [start, room] = ['', MAX_LINK_PART - 'https://'.length];
-  for (const letter of link) {
-    room -= /[a-z\d]/i.test(letter) ? 1 : '%00'.length * Buffer.byteLength(letter);
-    if (room < 0) break;
-    start += letter;
+  let [start, remaining] = ['', MAX_SEARCHED_LINK_LENGTH - 'https://'.length];
+  for (const character of link) {
+    remaining -= /[a-z\d]/i.test(character) ? 1 : '%00'.length * Buffer.byteLength(character);
+    if (remaining < 0) break;
+    start += character;
   }
   return start;
 }
 
 function spellingsOf(word: string, followsLink: boolean): Spelling[] {
-  // The spaces in a decoded link split it into words, and its fragment is then in a later word.
+  // Spaces split a decoded link into several words, so its fragment may be in a later word.
   const parts = [word, ...(followsLink ? [word.replace(/(?<=.)#.*/, '')] : [])];
   const links = asStoredLink(word).flatMap((link) => [
     link,
@@ -62,17 +65,17 @@ function spellingsOf(word: string, followsLink: boolean): Spelling[] {
     link.replace(/\?.*/, (query) => query.replaceAll('%20', '+')),
   ]);
   const spellings = [
-    ...[word, ...parts.map(percentDecoded)].map((text) => ({ text, start: text })),
-    ...links.map(percentDecoded).map((text) => ({ text, start: searchedStartOf(text) })),
+    ...[word, ...parts.map(percentDecode)].map((text) => ({ text, start: text })),
+    ...links.map(percentDecode).map((text) => ({ text, start: searchedStartOf(text) })),
   ].map(({ text, start }) => ({
-    text: folded(text).slice(0, MAX_WORD_LENGTH),
-    start: folded(start).slice(0, MAX_WORD_LENGTH),
-    end: (text.slice(start.length).match(/[a-z\d]+/gi) ?? []).slice(-END_RUNS).map(folded),
+    text: foldForSearch(text).slice(0, MAX_WORD_LENGTH),
+    start: foldForSearch(start).slice(0, MAX_WORD_LENGTH),
+    end: (text.slice(start.length).match(/[a-z\d]+/gi) ?? []).slice(-END_RUNS).map(foldForSearch),
   }));
   return [...new Map(spellings.map((spelling) => [spelling.text, spelling])).values()];
 }
 
-/** For each word of a search, the spellings of which a search text must hold one. */
+/** Returns the spellings of each search word. A search text must contain one spelling of every word. */
 export function searchedWords(search: string): Spelling[][] {
   const words = [...new Set(search.match(/\S+/g))];
   if (words.length > MAX_WORDS) throw invalidField('search', `A search can have at most ${MAX_WORDS} words.`);

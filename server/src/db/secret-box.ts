@@ -2,21 +2,24 @@ import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:
 import type { z } from 'zod';
 import { fromJson } from './json.ts';
 
-export const MIN_KEY_TEXT = 32;
+export const MIN_KEY_LENGTH = 32;
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-/** Whether it is `{}` that was sealed, which shows from the length alone. */
+/** Whether the sealed value is `{}`. Its length alone shows this, so no key is needed. */
 export function isSealedEmpty(sealed: string): boolean {
   return Buffer.byteLength(sealed, 'base64') === NONCE_BYTES + TAG_BYTES + '{}'.length;
 }
 
-/** Encrypts what must be stored and used again. A sealed value opens only for the row that it was sealed for. */
+/**
+ * Encrypts secrets that must be stored and used again. A sealed value can be opened only with the id of the row that it
+ * was sealed for.
+ */
 export class SecretBox {
   readonly #key: Buffer;
 
-  /** Any long random text serves as a key, so that an operator can use whatever their secret store makes. */
+  /** Any long random text works as a key, so operators can use whatever their secret store generates. */
   constructor(keyText: string) {
     this.#key = createHash('sha256').update(keyText.trim()).digest();
   }
@@ -28,12 +31,12 @@ export class SecretBox {
     return Buffer.concat([nonce, cipher.getAuthTag(), encrypted]).toString('base64');
   }
 
-  /** Null if it was sealed with another key, or has been altered. */
+  /** Returns null if the value was sealed with another key or has been altered. */
   open<T>(sealed: string, rowId: string, schema: z.ZodType<T>): T | null {
     return fromJson(this.#decrypt(sealed, rowId), schema);
   }
 
-  opens(sealed: string, rowId: string): boolean {
+  canOpen(sealed: string, rowId: string): boolean {
     return this.#decrypt(sealed, rowId) !== null;
   }
 

@@ -2,8 +2,9 @@ import BetterSqlite from 'better-sqlite3';
 import { systemCode } from '../core/transfer-error.ts';
 
 /**
- * Makes this the only server on a data folder, which lets it take over interrupted work at once. SQLite's file
- * lock is used because the system releases it when its holder dies. Returns the release, or null if it is held.
+ * Makes this process the only server on a data folder, so that it can take over interrupted work immediately. It uses
+ * SQLite's file lock, which the operating system releases when the holder dies. Returns a function that releases the
+ * lock, or null if another process holds it.
  */
 export function takeServeLock(path: string): (() => void) | null {
   const lock = new BetterSqlite(path, { timeout: 1000 });

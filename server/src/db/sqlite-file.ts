@@ -1,4 +1,4 @@
-// What must be found out about a SQLite file before it is opened for use, since opening changes it.
+// Checks that must run before a SQLite file is opened for use, because opening it changes it.
 
 import { closeSync, existsSync, openSync, readSync, renameSync, statSync } from 'node:fs';
 import BetterSqlite from 'better-sqlite3';
@@ -8,7 +8,7 @@ import type { CopyMark } from './database.ts';
 
 export type FileState = 'sound' | 'missing' | 'empty' | 'damaged';
 
-/** The header's byte that is 2 for a database with a write-ahead log, and 1 for one without. */
+/** The offset of the header byte that is 2 for a database with a write-ahead log, and 1 otherwise. */
 const WRITE_VERSION_OFFSET = 18;
 
 function hasTables(native: BetterSqlite.Database): boolean {
@@ -25,14 +25,17 @@ function usesNoLog(path: string): boolean {
   }
 }
 
-/** Reads the whole file. A backup that was copied over a crashed database is parted from that one's log. */
+/**
+ * Checks the file, which reads all of it. If a backup was copied over a crashed database, the crashed database's log is
+ * moved aside.
+ */
 export function examineSqlite(path: string): FileState {
   if (!existsSync(path)) return 'missing';
   // SQLite would delete the log of an empty file.
   if (statSync(path).size === 0) return 'empty';
   const log = `${path}-wal`;
   if (existsSync(log) && usesNoLog(path)) renameSync(log, `${path}.replaced-wal`);
-  // A writer would move the log into a damaged file as it closes.
+  // Open read-only if there is a log: on closing, a writer would checkpoint the log into a damaged file.
   const native = new BetterSqlite(path, { readonly: existsSync(log), timeout: 10_000 });
   try {
     if (native.pragma('quick_check(1)', { simple: true }) !== 'ok') return 'damaged';
@@ -46,11 +49,11 @@ export function examineSqlite(path: string): FileState {
 }
 
 /**
- * A database in use always has a write-ahead log, and the copy that `vacuum into` makes never has. Call this before
- * the log is turned on, which erases the difference.
+ * A database in use always has a write-ahead log, and a copy made by `vacuum into` never has one. Call this before
+ * enabling the log, which erases the difference.
  */
 export function markIfCopy(native: BetterSqlite.Database): void {
-  // In this order: a new database gets its log before its tables.
+  // The order of the checks matters, because a new database gets its log before its tables.
   if (hasTables(native) && native.pragma('journal_mode', { simple: true }) !== 'wal') native.pragma('user_version = 1');
 }
 

@@ -5,14 +5,14 @@ import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
 import { type Database, type Sql, type Work, withDialect } from './database.ts';
 import { migrate } from './migrate.ts';
 import { markIfCopy } from './sqlite-file.ts';
-import { type Results, WriteGroups } from './write-groups.ts';
+import { WriteBatcher, type WriteResults } from './write-groups.ts';
 
 const syncData = promisify(fdatasync);
 const MAX_CACHED_STATEMENTS = 500;
 
 type Prepare = (text: string) => SqliteStatement;
 
-function cachingStatements(native: BetterSqlite.Database): Prepare {
+function createStatementCache(native: BetterSqlite.Database): Prepare {
   const statements = new Map<string, SqliteStatement>();
   return (text) => {
     if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
@@ -23,21 +23,21 @@ function cachingStatements(native: BetterSqlite.Database): Prepare {
 }
 
 /**
- * SQLite runs on the event loop, where waiting for the disk would hold up heartbeats. So it commits without
- * syncing, and the log is synced from the thread pool before any writer is answered.
+ * SQLite runs on the event loop, where waiting for the disk would delay heartbeats. Transactions therefore commit
+ * without syncing, and the log is synced on the thread pool before any write resolves.
  */
 class SqliteDatabase implements Database {
   readonly read: Sql;
   readonly #writer: Sql;
   readonly #native: BetterSqlite.Database;
-  /** Answers reads while a transaction is open, so that a large batch holds up no poll. */
-  readonly #bystander: BetterSqlite.Database;
+  /** Serves reads while a write transaction is open, so that a large batch delays no poll. */
+  readonly #readConnection: BetterSqlite.Database;
   readonly #prepare: Prepare;
   #logDescriptor: number | undefined;
-  readonly #groups = new WriteGroups((works) => this.#writeGroup(works), Number.POSITIVE_INFINITY);
+  readonly #batcher = new WriteBatcher((works) => this.#writeBatch(works), Number.POSITIVE_INFINITY);
 
   constructor(path: string) {
-    // It holds password hashes, so it is made before SQLite would make it readable to all.
+    // The file holds password hashes, so create it with private permissions. SQLite would make it world-readable.
     closeSync(openSync(path, 'a', 0o600));
     const native = new BetterSqlite(path, { timeout: 10_000 });
     markIfCopy(native);
@@ -45,23 +45,23 @@ class SqliteDatabase implements Database {
       'pragma journal_mode = wal; pragma synchronous = normal; pragma foreign_keys = on; pragma temp_store = memory',
     );
     this.#native = native;
-    this.#bystander = new BetterSqlite(path, { readonly: true, timeout: 10_000 });
-    this.#prepare = cachingStatements(native);
-    const aside = cachingStatements(this.#bystander);
-    const over = (prepare: Prepare): Sql =>
+    this.#readConnection = new BetterSqlite(path, { readonly: true, timeout: 10_000 });
+    this.#prepare = createStatementCache(native);
+    const prepareOnReader = createStatementCache(this.#readConnection);
+    const createKysely = (prepare: Prepare): Sql =>
       withDialect(new Kysely({ dialect: new SqliteDialect({ database: { prepare, close: () => {} } }) }), 'sqlite');
-    this.#writer = over(this.#prepare);
-    this.read = over((text) => (native.inTransaction ? aside(text) : this.#prepare(text)));
+    this.#writer = createKysely(this.#prepare);
+    this.read = createKysely((text) => (native.inTransaction ? prepareOnReader(text) : this.#prepare(text)));
   }
 
   write<T>(work: Work<T>): Promise<T> {
-    return this.#groups.write(work);
+    return this.#batcher.write(work);
   }
 
   async close(): Promise<void> {
-    await this.#groups.drained();
+    await this.#batcher.drained();
     await this.read.destroy();
-    this.#bystander.close();
+    this.#readConnection.close();
     this.#native.close();
     if (this.#logDescriptor !== undefined) closeSync(this.#logDescriptor);
   }
@@ -70,21 +70,21 @@ class SqliteDatabase implements Database {
     this.#prepare(text).run([]);
   }
 
-  async #writeGroup(works: Work<unknown>[]): Promise<Results> {
+  async #writeBatch(works: Work<unknown>[]): Promise<WriteResults> {
     const results = await this.#commit(this.#writer, works);
     this.#logDescriptor ??= openSync(`${this.#native.name}-wal`, 'r+');
     await syncData(this.#logDescriptor);
     return results;
   }
 
-  async #commit(sql: Sql, works: Work<unknown>[]): Promise<Results> {
-    const results: Results = [];
+  async #commit(sql: Sql, works: Work<unknown>[]): Promise<WriteResults> {
+    const results: WriteResults = [];
     this.#run('begin immediate');
     try {
       for (const work of works) {
         this.#run('savepoint one');
         try {
-          results.push({ status: 'fulfilled', value: await work(sql, { now: Date.now(), tell: () => {} }) });
+          results.push({ status: 'fulfilled', value: await work(sql, { now: Date.now(), notify: () => {} }) });
         } catch (reason) {
           // Some errors, such as a full disk, end the whole transaction.
           if (!this.#native.inTransaction) throw reason;
@@ -108,7 +108,7 @@ export async function openSqlite(path: string): Promise<Database> {
   return database;
 }
 
-/** Copies the database as it is at one moment, while a server may be writing to it. */
+/** Copies a consistent snapshot of the database. A server may be writing to it at the same time. */
 export function snapshotSqlite(path: string, copyPath: string): void {
   closeSync(openSync(copyPath, 'wx', 0o600));
   const native = new BetterSqlite(path, { fileMustExist: true });

@@ -1,4 +1,4 @@
-// Which of the stored secrets a key opens, and the record of which key is the installation's.
+// Checks which stored secrets a key can decrypt, and records which key the installation uses.
 import type { Sql } from './database.ts';
 import { isSealedEmpty, type SecretBox } from './secret-box.ts';
 
@@ -8,7 +8,7 @@ const KEY_CHECK = 'key check';
 
 type SealedTable = (typeof SEALED_TABLES)[number];
 
-/** What holds a secret, and its owner's name. */
+/** A row that holds a secret, with its owner's name. */
 export interface SecretHolder {
   table: SealedTable;
   id: string;
@@ -19,7 +19,7 @@ export interface SecretHolder {
 export interface SecretSurvey {
   readable: number;
   unreadable: SecretHolder[];
-  /** Sealed with another key, but with no secret inside, such as a schedule that has no login. */
+  /** Rows that were sealed with another key but contain no secret, such as a schedule without a login. */
   empty: SecretHolder[];
 }
 
@@ -40,12 +40,12 @@ async function* sealedRows(sql: Sql, table: SealedTable): AsyncGenerator<SecretH
   }
 }
 
-/** Tries every stored secret. With no box, none is readable. */
+/** Tries to decrypt every stored secret. If `box` is null, all secrets count as unreadable. */
 export async function surveySecrets(sql: Sql, box: SecretBox | null): Promise<SecretSurvey> {
   const survey: SecretSurvey = { readable: 0, unreadable: [], empty: [] };
   for (const table of SEALED_TABLES) {
     for await (const { secrets, ...holder } of sealedRows(sql, table)) {
-      if (box?.opens(secrets, holder.id)) survey.readable += 1;
+      if (box?.canOpen(secrets, holder.id)) survey.readable += 1;
       else survey[isSealedEmpty(secrets) ? 'empty' : 'unreadable'].push(holder);
     }
   }
@@ -55,10 +55,13 @@ export async function surveySecrets(sql: Sql, box: SecretBox | null): Promise<Se
 export async function compareWithRecordedKey(sql: Sql, box: SecretBox | null): Promise<'same' | 'other' | 'none'> {
   const { key_check } = await sql.selectFrom('installation').select('key_check').executeTakeFirstOrThrow();
   if (key_check === null) return 'none';
-  return box?.opens(key_check, KEY_CHECK) ? 'same' : 'other';
+  return box?.canOpen(key_check, KEY_CHECK) ? 'same' : 'other';
 }
 
-/** Makes this key the installation's. Unreadable secrets stay, so that what holds them asks for them again. */
+/**
+ * Records this key as the installation's key. Unreadable secrets are kept, so that their holders ask the user to enter
+ * them again.
+ */
 export async function recordKey(sql: Sql, box: SecretBox, { empty }: SecretSurvey): Promise<void> {
   for (const { table, id } of empty)
     await sql

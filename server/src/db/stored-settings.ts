@@ -1,10 +1,10 @@
-// The settings of connections, schedules and feeds as they are stored: without what has a column of its own.
+// The stored form of the settings of connections, schedules and feeds. It omits the fields that have their own columns.
 
 import { connectionSettingsSchema, feedSettingsSchema, scheduleSettingsSchema } from '@towline/shared';
 import { z } from 'zod';
-import { storedForm } from './json.ts';
+import { storageSchemaOf } from './json.ts';
 
-export const storedConnectionSchema = storedForm(connectionSettingsSchema);
+export const storedConnectionSchema = storageSchemaOf(connectionSettingsSchema);
 
 const {
   name: _schedule,
@@ -14,7 +14,7 @@ const {
   headers: _headers,
   ...schedule
 } = scheduleSettingsSchema.shape;
-export const storedScheduleSchema = storedForm(z.object(schedule));
+export const storedScheduleSchema = storageSchemaOf(z.object(schedule));
 
 const {
   name: _feed,
@@ -25,6 +25,6 @@ const {
   forwardTo: _forwardTo,
   ...feed
 } = feedSettingsSchema.shape;
-/** `forwardFolder` is there if arrivals are forwarded. */
-export const storedFeedSchema = storedForm(z.object({ ...feed, forwardFolder: z.string().optional() }));
+/** `forwardFolder` is present if arrivals are forwarded. */
+export const storedFeedSchema = storageSchemaOf(z.object({ ...feed, forwardFolder: z.string().optional() }));
 export type StoredFeed = z.infer<typeof storedFeedSchema>;

@@ -1,4 +1,4 @@
-// Reads the model from a transfer's columns.
+// Converts a transfer's columns into model objects.
 import { type Checksum, type Failure, failureSchema, HASH_ALGORITHMS } from '@towline/shared';
 import { z } from 'zod';
 import {

@@ -1,5 +1,6 @@
-// Whose connections and channels someone may use, as the tables say now: a team only its own, and a user also those of
-// the teams in which they are at least an operator. Work that runs without a request asks here.
+// Decides, from the current tables, whose connections and channels someone may use. A team may use only its own. A user
+// may also use those of the teams in which the user is at least an operator. Background work, which has no request,
+// checks its rights here.
 
 import { type AfterFetchFields, Problem } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
@@ -13,22 +14,25 @@ export function mayUse(userId: string | RawBuilder<unknown>, ownerColumn: string
 
 export async function checkMayUse(sql: Sql, userId: string, connectionIds: string[]): Promise<void> {
   if (connectionIds.length === 0) return;
-  const closed = await sql
+  const forbidden = await sql
     .selectFrom('connections')
     .select('name')
     .where('id', 'in', connectionIds)
     .where(({ not }) => not(mayUse(userId, 'owner_id')))
     .executeTakeFirst();
-  if (closed)
+  if (forbidden)
     throw new TransferError(
       'permanent',
       'not_permitted',
-      `Whoever asked for this may not use the connection "${closed.name}" any more.`,
+      `Whoever asked for this may not use the connection "${forbidden.name}" any more.`,
     );
 }
 
-/** After someone has lost the use of things. Their downloads then go to their files, and their alarms to their own channels. */
-export async function dropUnusable(sql: Sql): Promise<void> {
+/**
+ * Deletes the default locations and feed channels that their owners may no longer use. Downloads then go to the user's
+ * home, and alarms go to the owner's own channels.
+ */
+export async function deleteUnusableReferences(sql: Sql): Promise<void> {
   await raw`delete from default_locations where exists (select 1 from connections where id = connection_id
     and not ${mayUse(raw.ref('default_locations.owner_id'), 'connections.owner_id')})`.execute(sql);
   await raw`delete from feed_channels where exists (select 1 from feeds, channels
@@ -36,8 +40,11 @@ export async function dropUnusable(sql: Sql): Promise<void> {
     and not ${mayUse(raw.ref('feeds.owner_id'), 'channels.owner_id')})`.execute(sql);
 }
 
-/** Null if the user or team may delete, replace and move files at this location: its owner, and a team's managers. */
-export async function whyMayNotRemove(sql: Sql, userId: string, locationId: string): Promise<string | null> {
+/**
+ * Returns why the user or team may not delete, replace or move files at this location. Null for the location's owner
+ * and for the owning team's managers.
+ */
+export async function removalDenialReason(sql: Sql, userId: string, locationId: string): Promise<string | null> {
   if (locationId === userId) return null;
   const connection = await sql
     .selectFrom('connections')
@@ -50,13 +57,13 @@ export async function whyMayNotRemove(sql: Sql, userId: string, locationId: stri
   return `Only the team's managers can have files on "${connection.name}" deleted, replaced or moved.`;
 }
 
-/** Refuses a request at once if its removal would be refused later. */
+/** Rejects a request immediately if the removal of its source would be rejected later. */
 export async function checkMayRemove(
   sql: Sql,
   userId: string,
   sourceId: string | null,
   { afterFetch = 'leave' }: AfterFetchFields,
 ): Promise<void> {
-  const refusal = sourceId && afterFetch !== 'leave' && (await whyMayNotRemove(sql, userId, sourceId));
-  if (refusal) throw new Problem('forbidden', refusal);
+  const denialReason = sourceId && afterFetch !== 'leave' && (await removalDenialReason(sql, userId, sourceId));
+  if (denialReason) throw new Problem('forbidden', denialReason);
 }

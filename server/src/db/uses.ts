@@ -3,8 +3,8 @@
 import { Problem } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Sql } from './database.ts';
-import { theNamed } from './named.ts';
-import { dropUnusable, mayUse } from './usable.ts';
+import { formatNameList } from './named.ts';
+import { deleteUnusableReferences, mayUse } from './usable.ts';
 
 export interface Use {
   kind: 'feed' | 'schedule';
@@ -12,17 +12,17 @@ export interface Use {
   name: string;
   owner_id: string;
   owner: string;
-  /** Its owner may still use the thing. */
+  /** True if the owner of the feed or schedule may still use the connection or channel. */
   isAllowed: boolean;
 }
 
 export async function usesOf(sql: Sql, table: 'connections' | 'channels', id: string): Promise<Use[]> {
-  const naming: Partial<Record<Use['kind'], RawBuilder<boolean>>> =
+  const conditions: Partial<Record<Use['kind'], RawBuilder<boolean>>> =
     table === 'connections'
       ? { feed: raw`${id} in (connection_id, forward_to_id)`, schedule: raw`${id} in (source_id, destination_id)` }
       : { feed: raw`one.id in (select feed_id from feed_channels where channel_id = ${id})` };
   const uses: Use[] = [];
-  for (const [kind, condition] of Object.entries(naming)) {
+  for (const [kind, condition] of Object.entries(conditions)) {
     const { rows } =
       await raw<Use>`select ${raw.lit(kind)} as kind, one.id, one.name, one.owner_id, users.name as owner,
       ${mayUse(raw.ref('one.owner_id'), 'thing.owner_id')} as "isAllowed"
@@ -33,22 +33,25 @@ export async function usesOf(sql: Sql, table: 'connections' | 'channels', id: st
   return uses;
 }
 
-/** Only those of the `visible` owners are named. Empty for none. */
-export function usesInWords(uses: Omit<Use, 'isAllowed'>[], visible: string[]): string[] {
+/**
+ * Describes the uses for a message. Only the feeds and schedules of the `visible` owners are named. Empty if there are
+ * no uses.
+ */
+export function describeUses(uses: Omit<Use, 'isAllowed'>[], visible: string[]): string[] {
   const named = uses.filter(({ owner_id }) => visible.includes(owner_id));
   const others = new Set(
     uses.flatMap(({ kind, owner, owner_id }) => (visible.includes(owner_id) ? [] : `a ${kind} of ${owner}`)),
   );
   const ofKind = (kind: Use['kind']): string =>
-    theNamed(
+    formatNameList(
       kind,
       named.filter((use) => use.kind === kind),
     );
   return [ofKind('feed'), ofKind('schedule'), ...others].filter(Boolean);
 }
 
-/** Throws if a move has taken a thing from a feed or schedule that could use it `before`. */
-export async function checkUsesStay(
+/** Throws if a move has made a connection or channel unusable for a feed or schedule that could use it `before`. */
+export async function checkUsesStillAllowed(
   sql: Sql,
   table: 'connections' | 'channels',
   { id, name }: { id: string; name: string },
@@ -56,11 +59,11 @@ export async function checkUsesStay(
   visible: string[],
 ): Promise<void> {
   const allowed = new Set(before.flatMap((use) => (use.isAllowed ? use.id : [])));
-  const stranded = (await usesOf(sql, table, id)).filter((use) => !use.isAllowed && allowed.has(use.id));
-  if (stranded.length > 0)
+  const brokenUses = (await usesOf(sql, table, id)).filter((use) => !use.isAllowed && allowed.has(use.id));
+  if (brokenUses.length > 0)
     throw new Problem(
       'wrong_state',
-      `"${name}" is used by ${usesInWords(stranded, visible).join('; ')}, which could not use it there. Change or move those first.`,
+      `"${name}" is used by ${describeUses(brokenUses, visible).join('; ')}, which could not use it there. Change or move those first.`,
     );
-  await dropUnusable(sql);
+  await deleteUnusableReferences(sql);
 }

@@ -10,10 +10,10 @@ interface ChannelsTable {
   name: string;
   type: Channel['type'];
   target: string;
-  /** All of its settings, since even its address may be a secret. */
+  /** All of the channel's settings, because even its address may be a secret. */
   secrets: string;
   events: string;
-  /** It came from a removed user, whom it may still reach. */
+  /** Set if the channel came from a removed user, whom it may still reach. */
   inherited: Generated<Flag>;
   failing: string | null;
   tries: Generated<number>;
@@ -27,13 +27,13 @@ interface AlertsTable {
   id: string;
   owner_id: string;
   type: AlertType;
-  /** The name of what it is about, for the title of a folded message. */
+  /** The name of the alert's subject, used in the title of a message that combines several alerts. */
   subject: string;
-  /** The id of the feed, schedule or held connection, so that its alerts keep their order through a rename. */
+  /** The id of the feed, schedule or held connection, so that its alerts keep their order across a rename. */
   subject_id: string | null;
   title: string;
   body: string;
-  /** For `file.saved`: its `SavedFileEvent`. */
+  /** For `file.saved`: the `SavedFileEvent`. */
   file: string | null;
   at: number;
   seen: Flag;
@@ -43,65 +43,68 @@ interface FeedsTable {
   id: string;
   owner_id: string;
   name: string;
-  /** Grows when its owner changes it, so that a look which began before is not applied. */
+  /** Incremented when the owner edits the feed, so that a check which started before the edit is discarded. */
   revision: Generated<number>;
-  /** Without what names other things, which are the two ids below and `feed_channels`. */
+  /** Excludes references to other resources, which are in `connection_id`, `forward_to_id` and `feed_channels`. */
   settings: string;
   connection_id: string | null;
   forward_to_id: string | null;
   created_at: number;
-  /** Files that came before this time were there before their folder was watched, and are not forwarded. */
+  /** Files that arrived before this time were in the folder before it was watched, and are not forwarded. */
   since: number;
-  /** The next due time. When it has come it is opened, as a row of `deadlines`. Storing it makes absence a query. */
+  /**
+   * The next due time. When that time is reached, it becomes a row of `deadlines`. Storing it lets a query find missing
+   * files.
+   */
   due_at: number | null;
-  /** The first deadline that is open: its due time has come, and it has been neither met nor judged. */
+  /** The first open deadline: its due time has passed, and it has been neither met nor judged. */
   open_deadline_at: number | null;
-  /** By interval: the arrival, or the feed's creation, from which the next due time counts. */
+  /** For a feed with an interval: the arrival, or the feed's creation, from which the next due time is counted. */
   counted_from: number;
-  /** A change of its timing that the deadlines have yet to follow. */
+  /** A change of the feed's timing that has not been applied to the deadlines yet. */
   retiming: string | null;
-  /** After a change, its recent arrivals that counted for nothing are to be credited again. */
+  /** Set after an edit: recent arrivals that were credited to no deadline must be evaluated again. */
   recount: Generated<Flag>;
   look_at: Generated<number>;
   looked_at: number;
-  /** When its folder was last listed in full. */
+  /** When the folder was last listed completely. */
   listed_at: number | null;
   problem: string | null;
   paused_at: Generated<number>;
   paused_until: number | null;
   last_arrival_at: number | null;
-  /** The last file that was expected has come. */
+  /** Set if the last expected file has arrived. */
   is_met: Generated<Flag>;
-  /** While it is missing: the last due time that it missed, and when the first alert was raised. */
+  /** While the file is missing: the last missed due time, and when the first alert was raised. */
   missed_due_at: number | null;
   missing_since: number | null;
   escalated: Generated<Flag>;
-  /** Who is seeing to this outage, since when, and their note. */
+  /** Who is handling this outage, since when, and their note. */
   acknowledged: string | null;
 }
 
 interface ArrivalsTable {
   feed_id: string;
-  /** With its folder, if that has a date. */
+  /** Includes the folder, if the folder's path contains a date. */
   name: string;
   stamp: string;
   size: number;
   at: number;
-  /** The due time that it is credited to, if any. */
+  /** The due time that the arrival is credited to, if any. */
   due_at: number | null;
   late: Flag;
-  /** The transfer that forwards it. */
+  /** The transfer that forwards the file. */
   forward_id: string | null;
 }
 
 export interface DeadlineRow {
   feed_id: string;
   due_at: number;
-  /** By the grace that was set when it came due. */
+  /** Computed with the grace period that was set at the due time. */
   deadline_at: number;
   state: 'due' | 'on_time' | 'late' | 'missing' | 'paused';
   met_at: number | null;
-  /** The file's name. */
+  /** The name of the file that met the deadline. */
   met_by: string | null;
 }
 
@@ -118,8 +121,8 @@ export interface WatchSchema {
   channels: ChannelsTable;
   alerts: AlertsTable;
   /**
-   * Alerts that a channel has yet to be sent. Those that are `sending` make up the message that is on its way. One that
-   * the channel keeps refusing stands aside until its `due_at`.
+   * Alerts that have not been sent to a channel yet. The rows marked `sending` form the message that is being sent. An
+   * alert that the channel keeps rejecting is skipped until its `due_at`.
    */
   outbox: {
     channel_id: string;
@@ -128,12 +131,12 @@ export interface WatchSchema {
     tries: Generated<number>;
     due_at: Generated<number>;
   };
-  /** Lines of the queue in which nothing has moved since a time. */
+  /** Queues, by owner and destination, in which no transfer has made progress since `since`. */
   stalls: { owner_id: string; destination_id: string; since: number; alerted: Generated<Flag> };
   feeds: FeedsTable;
   /** The channels that have received an alarm about the current outage of a feed, schedule or connection. */
   outage_channels: { subject_id: string; channel_id: string };
-  /** A channel that receives the alarms of one thing, if the owner of that thing has no channel for them. */
+  /** A channel that receives the alarms of one resource if the resource's owner has no channel for them. */
   fallback_channels: { subject_id: string; channel_id: string };
   /** The channels that a feed names. */
   feed_channels: {

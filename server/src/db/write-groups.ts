@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Work } from './database.ts';
 
-export type Results = PromiseSettledResult<unknown>[];
+export type WriteResults = PromiseSettledResult<unknown>[];
 
 interface PendingWrite {
   work: Work<unknown>;
@@ -9,30 +9,38 @@ interface PendingWrite {
   reject(error: unknown): void;
 }
 
-const BUSY_TURN_MS = 0.06;
+const BUSY_ITERATION_MS = 0.06;
 const MAX_LINGER_MS = 8;
 
-/** While the event loop has other work, that may bring further writes, and waiting for those costs no time. */
-async function untilLull(): Promise<void> {
+/**
+ * Waits until the event loop is idle, for at most `MAX_LINGER_MS`. Other work on a busy loop may add further writes,
+ * and waiting for them costs no throughput.
+ */
+async function waitForIdle(): Promise<void> {
   const giveUpAt = performance.now() + MAX_LINGER_MS;
   for (let isBusy = true; isBusy; ) {
     const before = performance.now();
     await setImmediate();
-    isBusy = performance.now() - before > BUSY_TURN_MS && performance.now() < giveUpAt;
+    isBusy = performance.now() - before > BUSY_ITERATION_MS && performance.now() < giveUpAt;
   }
 }
 
-/** Lets writes that arrive together share one commit, and so one wait for the disk. One group is written at a time. */
-export class WriteGroups {
-  readonly #commit: (works: Work<unknown>[]) => Promise<Results>;
-  readonly #maxInGroup: number;
+/**
+ * Batches concurrent writes into one database commit, so that they share one disk sync. One batch is written at a time.
+ */
+export class WriteBatcher {
+  readonly #commit: (works: Work<unknown>[]) => Promise<WriteResults>;
+  readonly #maxBatchSize: number;
   readonly #pending: PendingWrite[] = [];
   #draining: Promise<void> | null = null;
 
-  /** `commit` undoes a work that throws, alone. If it throws itself, every write that waits fails with it. */
-  constructor(commit: (works: Work<unknown>[]) => Promise<Results>, maxInGroup: number) {
+  /**
+   * `commit` must roll back only the write that throws. If `commit` itself throws, all pending writes fail with its
+   * error.
+   */
+  constructor(commit: (works: Work<unknown>[]) => Promise<WriteResults>, maxBatchSize: number) {
     this.#commit = commit;
-    this.#maxInGroup = maxInGroup;
+    this.#maxBatchSize = maxBatchSize;
   }
 
   write<T>(work: Work<T>): Promise<T> {
@@ -48,15 +56,15 @@ export class WriteGroups {
 
   async #drain(): Promise<void> {
     while (this.#pending.length > 0) {
-      await untilLull();
-      const group = this.#pending.splice(0, this.#maxInGroup);
+      await waitForIdle();
+      const batch = this.#pending.splice(0, this.#maxBatchSize);
       try {
-        for (const [index, result] of (await this.#commit(group.map(({ work }) => work))).entries()) {
-          if (result.status === 'fulfilled') group[index]?.resolve(result.value);
-          else group[index]?.reject(result.reason);
+        for (const [index, result] of (await this.#commit(batch.map(({ work }) => work))).entries()) {
+          if (result.status === 'fulfilled') batch[index]?.resolve(result.value);
+          else batch[index]?.reject(result.reason);
         }
       } catch (error) {
-        for (const write of [...group, ...this.#pending.splice(0)]) write.reject(error);
+        for (const write of [...batch, ...this.#pending.splice(0)]) write.reject(error);
       }
     }
     this.#draining = null;

@@ -1,19 +1,19 @@
-// Runs the readers of a listing, accounts for every entry, and applies the limits of the whole listing.
-// A reader that collects entries before it yields them also applies those limits while it reads.
+// Runs the readers of a listing, records what happens to every entry, and enforces the limits for the whole listing. A
+// reader that collects entries before yielding them also enforces these limits while it reads.
 
 import { limits } from '@towline/shared';
 import type { ListedFile } from '../core/listing.ts';
 import type { ListingReport } from '../core/listing-report.ts';
 import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { type Clock, MINUTE, SECOND, sleep } from '../lib/clock.ts';
-import { pace } from '../lib/time-slice.ts';
-import { type Entry, type Findings, ListingTooLarge, type Part, type Reader } from './reader.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
+import { type DiscoveredListing, type Entry, type ListingPart, ListingTooLargeError, type Reader } from './reader.ts';
 
-/** After this many transient problems the server is taken to be down, and the whole listing is tried again later. */
+/** After this many transient errors the server is assumed to be down, and the whole listing is retried later. */
 const MAX_TRANSIENT_PROBLEMS = 8;
 const FILES_PER_BATCH = 1000;
 const CANDIDATES_PER_BATCH = 50;
-const CUT = 'The listing ends in the middle, so files may be missing.';
+const TRUNCATED = 'The listing ends in the middle, so files may be missing.';
 const TOO_DEEP = `The folder is deeper than the limit of ${limits.groupDepth} folders.`;
 
 export interface CrawlOptions {
@@ -21,51 +21,61 @@ export interface CrawlOptions {
   /** Whether the user's patterns exclude this entry. A folder's path ends in a slash. */
   isExcluded(path: string): boolean;
   maxFiles: number;
-  /** Each batch then holds all files of a folder, from all of its pages. */
+  /** If true, all files of a folder, from all of its pages, are yielded in the same batch. */
   keepsFoldersWhole: boolean;
   clock: Clock;
   signal: AbortSignal;
 }
 
-function charactersIn(entry: Entry): number {
+function countCharacters(entry: Entry): number {
   if (entry.type !== 'file') return entry.path.length + (('url' in entry && entry.url?.href.length) || 0);
   const { path, source } = entry.file;
   const links = source.kind === 'link' ? [source.url, ...(source.mirrors ?? [])] : [];
   return links.reduce((sum, { href }) => sum + href.length, path.length);
 }
 
-/** Counts each entry when it is found, which is long before a folder is read. */
-function entryCounter(maxFiles: number): (entry: Entry) => void {
+/**
+ * Returns a function that counts an entry and throws at a limit. A folder is counted when it is found, which is long
+ * before it is read.
+ */
+function createEntryCounter(maxFiles: number): (entry: Entry) => void {
   const counts = { file: 0, folder: 0, page: 0, candidate: 0, leftOut: 0, unreadable: 0 };
   let characters = 0;
   return (entry) => {
     counts[entry.type] += 1;
-    characters += charactersIn(entry);
+    characters += countCharacters(entry);
     if (counts.folder + counts.page > limits.groupFolders)
-      throw new ListingTooLarge(limits.groupFolders, 'folders and pages');
-    // Files that the user has not chosen also take memory and time.
+      throw new ListingTooLargeError(limits.groupFolders, 'folders and pages');
+    // The limit is twice `maxFiles`, because files that the user has not chosen are counted too. They also take memory
+    // and time.
     if (counts.file > 2 * maxFiles || counts.leftOut + counts.unreadable > 2 * maxFiles || counts.candidate > maxFiles)
-      throw new ListingTooLarge(maxFiles, 'files');
+      throw new ListingTooLargeError(maxFiles, 'files');
     if (characters > limits.listingCharacters)
-      throw new ListingTooLarge(limits.listingCharacters, 'characters in its links and names');
+      throw new ListingTooLargeError(limits.listingCharacters, 'characters in its links and names');
   };
 }
 
-/** Yields the files of a listing, level by level. It throws if the first part cannot be opened, or at a limit. */
-export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
+/**
+ * Yields the files of a listing in batches, breadth first. Throws if the first part cannot be opened or a limit is
+ * exceeded.
+ */
+export async function* crawl(findings: DiscoveredListing, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
   const { report, isExcluded, maxFiles, keepsFoldersWhole, clock, signal } = options;
-  const count = entryCounter(maxFiles);
+  const countEntry = createEntryCounter(maxFiles);
   const queue: Extract<Entry, { type: 'folder' | 'candidate' }>[] = [];
   const files: ListedFile[] = [];
 
-  /** A part that fails does not stop the other parts. */
-  function noteFailure(path: string, error: unknown): null {
-    if (!(error instanceof TransferError) || error instanceof ListingTooLarge || signal.aborted) throw error;
+  /**
+   * Reports a failed part as a problem, so that the other parts are still read. Rethrows limit errors, aborts and
+   * unexpected errors.
+   */
+  function reportFailure(path: string, error: unknown): null {
+    if (!(error instanceof TransferError) || error instanceof ListingTooLargeError || signal.aborted) throw error;
     report.addProblem(path, error);
     return null;
   }
 
-  async function openWithOneRetry(part: Part): Promise<Reader> {
+  async function openWithOneRetry(part: ListingPart): Promise<Reader> {
     try {
       return await part.open();
     } catch (error) {
@@ -77,7 +87,7 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
     }
   }
 
-  function account(entry: Exclude<Entry, { type: 'file' | 'page' }>): void {
+  function reportOrEnqueue(entry: Exclude<Entry, { type: 'file' | 'page' }>): void {
     if (isExcluded(entry.path)) return;
     if (entry.type === 'leftOut') report.leaveOut(entry.path, entry.reason);
     else if (entry.type === 'unreadable') report.addProblem(entry.path, listingFailed(entry.reason));
@@ -86,42 +96,43 @@ export async function* crawl(findings: Findings, options: CrawlOptions): AsyncGe
     else queue.push(entry);
   }
 
-  /** Reads a folder with its further pages. */
-  async function* read(path: string, first: Reader): AsyncGenerator<ListedFile[]> {
-    const pages: Part[] = [{ path, open: async () => first }];
+  /** Reads a folder, including its subsequent pages. */
+  async function* readFolder(path: string, first: Reader): AsyncGenerator<ListedFile[]> {
+    const pages: ListingPart[] = [{ path, open: async () => first }];
     for (let page = pages.shift(); page; page = pages.shift()) {
       try {
         const reader = await openWithOneRetry(page);
         let step = await reader.next();
         for (; !step.done; step = await reader.next()) {
           const entry = step.value;
-          count(entry);
+          countEntry(entry);
           if (entry.type === 'file') files.push(entry.file);
           else if (entry.type === 'page') pages.push(entry);
-          else account(entry);
+          else reportOrEnqueue(entry);
           if (!keepsFoldersWhole && files.length >= FILES_PER_BATCH) yield files.splice(0);
-          await pace();
+          await yieldIfBusy();
           signal.throwIfAborted();
         }
-        if (!step.value) throw listingFailed(CUT);
+        if (!step.value) throw listingFailed(TRUNCATED);
       } catch (error) {
-        noteFailure(page.path, error);
+        reportFailure(page.path, error);
       }
       if (!keepsFoldersWhole && pages.length > 0) yield files.splice(0);
     }
   }
 
   try {
-    yield* read('', await findings.open());
+    yield* readFolder('', await findings.open());
     yield files.splice(0);
     while (queue.length > 0 && report.transientCount < MAX_TRANSIENT_PROBLEMS) {
       const parts = queue.splice(0, findings.atOnce ?? 1);
       const readers = await Promise.all(
-        parts.map((part) => openWithOneRetry(part).catch((error: unknown) => noteFailure(part.path, error))),
+        parts.map((part) => openWithOneRetry(part).catch((error: unknown) => reportFailure(part.path, error))),
       );
       for (const [index, { type, path }] of parts.entries()) {
-        if (readers[index]) yield* read(path, readers[index]);
-        // Most candidates give only one file, and each batch costs a group a transaction.
+        if (readers[index]) yield* readFolder(path, readers[index]);
+        // Most candidates yield only one file, and a group needs one transaction per batch, so their files are
+        // collected into larger batches.
         if (type === 'folder' || files.length >= CANDIDATES_PER_BATCH) yield files.splice(0);
       }
     }

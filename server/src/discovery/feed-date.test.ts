@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { feedDateOf } from './feed-date.ts';
+import { parseRssDate } from './feed-date.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -28,9 +28,9 @@ test.each([
   ['01 Mar 2026 10:00:00 XYZT', '2026-03-01T10:00:00'],
   ['', null],
   ['soon', null],
-])('%j is %s in UTC, whatever the zone of the server', (text, utc) => {
+])('%j is parsed as %s UTC in any server time zone', (text, utc) => {
   for (const zone of ['Pacific/Auckland', 'America/Los_Angeles']) {
     vi.stubEnv('TZ', zone);
-    expect(feedDateOf(text)).toBe(utc && Date.parse(`${utc}Z`));
+    expect(parseRssDate(text)).toBe(utc && Date.parse(`${utc}Z`));
   }
 });

@@ -1,6 +1,6 @@
-// The dates of a feed's entries. The result never depends on the server's time zone.
+// Parses the dates of RSS and Atom entries. The result never depends on the server's time zone.
 
-/** For a name with several meanings, this is the meaning in RFC 822, or else the most common meaning. */
+/** An ambiguous abbreviation has its RFC 822 meaning, or otherwise its most common meaning. */
 const ZONES_BY_OFFSET = {
   '-1000': 'HST',
   '-0900': 'AKST',
@@ -33,12 +33,12 @@ const OFFSETS = new Map(
 
 const MAX_LENGTH = 100;
 const TIME = /\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?/i;
-/** A name, an offset, or both, as in `GMT+0100` and `+0100 CET`. */
+/** Matches a zone name, an offset, or both, as in `GMT+0100` and `+0100 CET`. */
 const ZONE = /^\s*([a-z][a-z_/]*)?\s*(?:([+-])(\d\d?):?(\d\d)?\b(?:\s+[a-z]+$)?)?/i;
 
-/** A date without a zone, or with an unknown zone, is read as UTC. Null if the text is no date. */
-export function feedDateOf(given: string): number | null {
-  const text = given.slice(0, MAX_LENGTH).replace(/(?<=\d)T(?=\d)/i, ' ');
+/** A date without a zone, or with an unknown zone, is read as UTC. Returns null if the text is not a date. */
+export function parseRssDate(input: string): number | null {
+  const text = input.slice(0, MAX_LENGTH).replace(/(?<=\d)T(?=\d)/i, ' ');
   const time = TIME.exec(text);
   if (!time) return Date.parse(`${text.replace(/(?:Z| [A-Z]{2,5}| [+-]\d{4})$/, '')} UTC`) || null;
   const end = time.index + time[0].length;

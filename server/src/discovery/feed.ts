@@ -1,22 +1,22 @@
-// A whole feed: its further pages (RFC 5005), and its new address if it has moved.
+// Lists a whole RSS feed, following its subsequent pages (RFC 5005) and its new address if it has moved.
 
 import { createHash } from 'node:crypto';
 import { splitExtension } from '../core/file-name.ts';
 import { listingFailed, TransferError } from '../core/transfer-error.ts';
-import { pace } from '../lib/time-slice.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
 import { boundedId } from './bounded-id.ts';
-import { type Document, type ReadDocument, startOf } from './documents.ts';
-import { type Episode, FEED_ROOTS, type FeedPage, type NoteType, readFeedPage } from './episodes.ts';
-import { rootOf } from './markup.ts';
-import { PageHistory, pageNumberIn, REPEATED_PAGE } from './page-history.ts';
-import { type Findings, ListingTooLarge, type Reader } from './reader.ts';
+import { type Document, leadingText, type ReadDocument } from './documents.ts';
+import { type Episode, type NoteType, RSS_ROOTS, type RssPage, readRssPage } from './episodes.ts';
+import { rootElementName } from './markup.ts';
+import { PageHistory, pageNumberFromUrl, REPEATED_PAGE } from './page-history.ts';
+import { type DiscoveredListing, ListingTooLargeError, type Reader } from './reader.ts';
 import { ReadingLimits } from './xml-records.ts';
 
 const MAX_PAGES = 2000;
 const MAX_MOVES = 10;
-/** Some sites name a next page for ever, and fill it with nothing or with the same episodes. */
-const MAX_PAGES_WITHOUT_NEWS = 3;
-const NO_NEWS = `The feed names further pages, but the last ${MAX_PAGES_WITHOUT_NEWS} pages had no new entries.`;
+/** Some sites link to a next page forever, and serve it empty or with the same episodes. */
+const MAX_PAGES_WITHOUT_NEW_ENTRIES = 3;
+const NO_NEW_ENTRIES = `The feed names further pages, but the last ${MAX_PAGES_WITHOUT_NEW_ENTRIES} pages had no new entries.`;
 
 function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
@@ -26,39 +26,44 @@ function dateAndTitleOf({ id, entry }: Episode): string {
   return entry.type === 'file' ? `${entry.file.date ?? id} ${splitExtension(entry.file.path).stem}` : entry.path;
 }
 
-/** Two of GUID, date and title identify an episode. A new host may change the GUIDs, or use them again for other episodes. */
-function marksOf(episode: Episode): string[] {
+/**
+ * Returns keys that each combine two of GUID, date and title. Episodes that share a key are the same. The GUID alone is
+ * not enough, because a new host may change the GUIDs or reuse them for other episodes.
+ */
+function identityKeysOf(episode: Episode): string[] {
   const { id, entry } = episode;
   if (entry.type !== 'file') return [entry.path];
   const title = splitExtension(entry.file.path).stem.replace(/^[\d-]{10} /, '');
   return [dateAndTitleOf(episode), `${id} at ${entry.file.date}`, `${id} as ${title}`].map(boundedId);
 }
 
-/** The episodes of a new address that the earlier addresses lack. */
-function missingFrom(earlier: Episode[], moved: Episode[]): Episode[] {
-  const known = new Set(earlier.flatMap(marksOf));
-  return moved.filter((episode) => !marksOf(episode).some((mark) => known.has(mark)));
+/** Returns the episodes at a new address that were not found at the earlier addresses. */
+function findNewEpisodes(earlier: Episode[], moved: Episode[]): Episode[] {
+  const knownKeys = new Set(earlier.flatMap(identityKeysOf));
+  return moved.filter((episode) => !identityKeysOf(episode).some((key) => knownKeys.has(key)));
 }
 
-/** A private feed may name its own address without the subscriber's token. */
-function isOwnAddress(named: URL, address: URL): boolean {
-  const isSamePath = named.origin === address.origin && named.pathname === address.pathname;
-  return isSamePath && [...named.searchParams].every(([name, value]) => address.searchParams.has(name, value));
+/** A private RSS feed may give its own address, without the subscriber's token, as its new address. */
+function isOwnAddress(newAddress: URL, address: URL): boolean {
+  const isSamePath = newAddress.origin === address.origin && newAddress.pathname === address.pathname;
+  return isSamePath && [...newAddress.searchParams].every(([name, value]) => address.searchParams.has(name, value));
 }
 
-/** Adds a text to a set, and returns false if the set had the text already. */
+/** Adds a text to a set. Returns false if the set already contained it. */
 function addIfNew(seen: Set<string>, text: string): boolean {
   const id = boundedId(text);
   return !seen.has(id) && Boolean(seen.add(id));
 }
 
 /** Collects the episodes of all pages, because the oldest episode must come first and is on the last page. */
-class FeedWalk {
+class RssFeedReader {
   readonly #read: ReadDocument;
   readonly #limits: ReadingLimits;
   readonly #visited = new Set<string>();
-  readonly #notes: FeedPage['notes'] = new Map();
-  /** A failure that may pass. It is thrown after the episodes, so that the listing is retried. */
+  readonly #notes: RssPage['notes'] = new Map();
+  /**
+   * A failure that is not permanent. It is thrown after the episodes have been yielded, so that the listing is retried.
+   */
   #failure: TransferError | null = null;
   #isComplete = true;
   #pageCount = 1;
@@ -68,83 +73,90 @@ class FeedWalk {
     this.#limits = limits;
   }
 
-  /** Oldest first, so that a name or a GUID which is used twice stays with the episode that had it first. */
-  async *entries(first: FeedPage, address: URL): Reader {
+  /** Yields the oldest episode first, so that a duplicate name or GUID stays with the episode that had it first. */
+  async *entries(firstPage: RssPage, address: URL): Reader {
     addIfNew(this.#visited, address.href);
-    const episodes = await this.#readAddresses(first, address);
+    const episodes = await this.#readAddresses(firstPage, address);
     for (const { entry } of episodes.sort((a, b) => dateOf(a) - dateOf(b))) yield entry;
     for (const [reason, type] of this.#notes) yield { type, path: '', reason };
     if (this.#failure) throw this.#failure;
     return this.#isComplete;
   }
 
-  /** Null if the page cannot be read. A permanent failure becomes a note of the given type. */
-  async #fetch(url: URL, what: string, type: NoteType): Promise<FeedPage | null> {
-    if (++this.#pageCount > MAX_PAGES) throw new ListingTooLarge(MAX_PAGES, 'pages');
+  /** Returns null if the page cannot be read. A permanent failure is recorded as a note of the given type. */
+  async #fetch(url: URL, label: string, type: NoteType): Promise<RssPage | null> {
+    if (++this.#pageCount > MAX_PAGES) throw new ListingTooLargeError(MAX_PAGES, 'pages');
     try {
       const document = await this.#read(url);
-      if (!document || !FEED_ROOTS.includes(rootOf(startOf(document))))
+      if (!document || !RSS_ROOTS.includes(rootElementName(leadingText(document))))
         throw listingFailed(`${url.host} did not answer with a feed.`);
-      return await readFeedPage(document, this.#limits);
+      return await readRssPage(document, this.#limits);
     } catch (error) {
-      if (!(error instanceof TransferError) || error instanceof ListingTooLarge) throw error;
-      const message = `${what} could not be read. ${error.message}`;
+      if (!(error instanceof TransferError) || error instanceof ListingTooLargeError) throw error;
+      const message = `${label} could not be read. ${error.message}`;
       if (error.kind === 'permanent') this.#notes.set(message, type);
       else this.#failure = new TransferError(error.kind, error.code, message, error.details);
       return null;
     }
   }
 
-  /** The entries of an earlier address win, because schedules have stored their keys, and their links may be private. */
-  async #readAddresses(first: FeedPage, firstAddress: URL): Promise<Episode[]> {
-    let episodes = await this.#readPages(first);
-    let [address, next] = [firstAddress, first.newAddress];
-    // Until a failed page has been retried, it is not known which episodes the earlier addresses lack.
+  /**
+   * Follows the RSS feed's moves. Entries from an earlier address take precedence, because schedules have stored their
+   * keys and their links may be private.
+   */
+  async #readAddresses(firstPage: RssPage, firstAddress: URL): Promise<Episode[]> {
+    let episodes = await this.#readPages(firstPage);
+    let [address, next] = [firstAddress, firstPage.newAddress];
+    // Stop after a failure: until the failed page has been retried, it is unknown which episodes the earlier addresses
+    // lack.
     for (let moves = 0; next && !this.#failure; moves++) {
       if (isOwnAddress(next, address) || !addIfNew(this.#visited, next.href)) break;
       if (moves === MAX_MOVES) {
         this.#notes.set(`The feed names a new address more than ${MAX_MOVES} times in a row.`, 'unreadable');
         break;
       }
-      // Many feeds name a new address that no longer exists.
+      // Many RSS feeds give a new address that no longer exists.
       const moved = await this.#fetch(next, "The feed's new address", 'leftOut');
       if (!moved) break;
-      episodes = episodes.concat(missingFrom(episodes, await this.#readPages(moved)));
+      episodes = episodes.concat(findNewEpisodes(episodes, await this.#readPages(moved)));
       [address, next] = [next, moved.newAddress];
     }
     return episodes;
   }
 
-  /** The episodes of one address, last entry first. Some feeds give one GUID to different episodes. */
-  async #readPages(first: FeedPage): Promise<Episode[]> {
+  /**
+   * Returns the episodes from all pages of one address, last entry first. Duplicates are not detected by GUID alone,
+   * because some RSS feeds give the same GUID to different episodes.
+   */
+  async #readPages(firstPage: RssPage): Promise<Episode[]> {
     const episodes: Episode[] = [];
-    const waiting: URL[] = [];
+    const pendingPages: URL[] = [];
     const [links, onEarlierPages] = [new Set<string>(), new Set<string>()];
     const descriptionOf = (episode: Episode): string => `${episode.id} ${dateAndTitleOf(episode)}`;
     const history = new PageHistory();
-    let [pagesWithoutNews, pageNumber]: [number, number | null] = [0, null];
-    for (let page: FeedPage | null = first; page; ) {
+    let [pagesWithoutNewEntries, pageNumber]: [number, number | null] = [0, null];
+    for (let page: RssPage | null = firstPage; page; ) {
       for (const [reason, type] of page.notes) this.#notes.set(reason, type);
       this.#isComplete &&= page.isComplete;
       const [countBefore, entries] = [episodes.length, createHash('sha256')];
       for (const episode of page.episodes) {
-        await pace();
+        await yieldIfBusy();
         const description = descriptionOf(episode);
         entries.update(`${description}\n`);
         if (onEarlierPages.has(description)) continue;
         if (!episode.link || addIfNew(links, `${episode.id} ${episode.link.href}`)) episodes.push(episode);
       }
-      pagesWithoutNews = episodes.length > countBefore ? 0 : pagesWithoutNews + 1;
+      pagesWithoutNewEntries = episodes.length > countBefore ? 0 : pagesWithoutNewEntries + 1;
       if (page.episodes.length > 0 && history.isWrongPage(entries.digest('base64'), pageNumber))
         this.#notes.set(REPEATED_PAGE, 'leftOut');
-      for (const url of page.furtherPages) if (addIfNew(this.#visited, url.href)) waiting.push(url);
-      const next = waiting.shift();
+      for (const url of page.nextPages) if (addIfNew(this.#visited, url.href)) pendingPages.push(url);
+      const next = pendingPages.shift();
       if (!next) break;
-      if (pagesWithoutNews >= MAX_PAGES_WITHOUT_NEWS) {
-        this.#notes.set(NO_NEWS, 'leftOut');
+      if (pagesWithoutNewEntries >= MAX_PAGES_WITHOUT_NEW_ENTRIES) {
+        this.#notes.set(NO_NEW_ENTRIES, 'leftOut');
         break;
       }
-      pageNumber = pageNumberIn(next);
+      pageNumber = pageNumberFromUrl(next);
       for (const episode of page.episodes) onEarlierPages.add(descriptionOf(episode));
       page = await this.#fetch(next, 'A further page of the feed', 'unreadable');
     }
@@ -152,8 +164,12 @@ class FeedWalk {
   }
 }
 
-export async function listFeed(document: Document, read: ReadDocument): Promise<Findings> {
+export async function listRssFeed(document: Document, read: ReadDocument): Promise<DiscoveredListing> {
   const [{ url }, limits] = [document, new ReadingLimits()];
-  const first = await readFeedPage(document, limits);
-  return { kind: 'feed', name: first.title, open: async () => new FeedWalk(read, limits).entries(first, url) };
+  const firstPage = await readRssPage(document, limits);
+  return {
+    kind: 'feed',
+    name: firstPage.title,
+    open: async () => new RssFeedReader(read, limits).entries(firstPage, url),
+  };
 }

@@ -1,4 +1,5 @@
-// Finds the checksums for a listing's files: in the list that the user gave, or else in the listing's SHA256SUMS files.
+// Finds the checksums for a listing's files, in the list that the user supplied or otherwise in the listing's
+// SHA256SUMS files.
 
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type Checksum, checksumsByLine, folderOf, InputError, joinPath, nameOf } from '@towline/shared';
@@ -9,21 +10,21 @@ import type { ListingReport } from '../core/listing-report.ts';
 import type { Source } from '../core/source.ts';
 import { listingFailed, TransferError } from '../core/transfer-error.ts';
 import { collect, MiB } from '../lib/bytes.ts';
-import { pace } from '../lib/time-slice.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
 import { RemoteSource } from '../remotes/common/remote-source.ts';
 import { openLink } from '../remotes/registry.ts';
 import { linkOf } from './find.ts';
-import { GivenChecksums } from './given-checksums.ts';
+import { UserChecksums } from './given-checksums.ts';
 import type { Tools } from './reader.ts';
 
-const SUMS = /^sha256sums?(\.txt)?$/i;
-/** Checksum files and signatures, which a checksum list does not usually name. */
+const CHECKSUM_LIST_NAME = /^sha256sums?(\.txt)?$/i;
+/** Matches checksum files and signatures, which a checksum list usually does not include. */
 const VERIFIES_OTHER_FILES = /(^|[._-])(md5|sha\d+|check)sums?(\.txt)?$|\.(md5|sha\d+|asc|sig|sign|gpg|minisig)$/i;
-/** Room for a line on each file of the largest group. */
+/** Large enough for one line per file of the largest group. */
 const MAX_SUMS_BYTES = 32 * MiB;
 
 export function isChecksumList(path: string): boolean {
-  return SUMS.test(nameOf(path));
+  return CHECKSUM_LIST_NAME.test(nameOf(path));
 }
 
 function sourceFor(origin: Origin, tools: Tools): Source {
@@ -46,8 +47,8 @@ async function fetchLines(origin: Origin, tools: Tools, signal: AbortSignal): Pr
 
 export class ListedChecksums {
   readonly #sums = new Map<string, Checksum>();
-  #given: GivenChecksums | null = null;
-  #givenLink: string | null = null;
+  #userList: UserChecksums | null = null;
+  #userListUrl: string | null = null;
 
   constructor(
     readonly tools: Tools,
@@ -55,14 +56,17 @@ export class ListedChecksums {
     readonly signal: AbortSignal,
   ) {}
 
-  /** Throws if the list cannot be read, so that no file is taken unverified. */
-  async readGiven(
+  /**
+   * Reads the checksum list that the user supplied. Throws if it cannot be read, so that no file is downloaded
+   * unverified.
+   */
+  async readUserList(
     { checksum: given, only }: Pick<ListRequest, 'checksum' | 'only'>,
     withSecrets: (origin: Origin) => Origin,
   ): Promise<void> {
     if (!given) return;
     const isLink = given instanceof URL;
-    const list = new GivenChecksums();
+    const list = new UserChecksums();
     const onlyFile = only?.length === 1 ? only[0] : undefined;
     try {
       const lines = isLink
@@ -71,7 +75,7 @@ export class ListedChecksums {
       for (const checksum of lines) {
         const file = checksum?.file ?? onlyFile;
         if (checksum && file) list.add(file, checksum);
-        await pace();
+        await yieldIfBusy();
       }
     } catch (error) {
       if (!(error instanceof InputError || error instanceof TransferError)) throw error;
@@ -79,18 +83,21 @@ export class ListedChecksums {
       const message = `The checksum list could not be read. ${code === 'web_page' ? 'Its link gives a web page.' : error.message}`;
       throw new TransferError(kind, code === 'blocked' ? code : 'checksum_unavailable', message, details);
     }
-    this.#given = list;
-    this.#givenLink = isLink ? splitLink(given).url.href : null;
+    this.#userList = list;
+    this.#userListUrl = isLink ? splitLink(given).url.href : null;
   }
 
-  /** Reads a listed SHA256SUMS. A list that cannot be fetched just now holds its files back, or they would be taken unchecked. */
-  async read(path: string, origin: Origin): Promise<void> {
-    if (this.#given) return;
+  /**
+   * Reads a SHA256SUMS file found in the listing. Throws on a temporary failure, because its files would otherwise be
+   * downloaded unverified.
+   */
+  async readListedSums(path: string, origin: Origin): Promise<void> {
+    if (this.#userList) return;
     try {
       for (const checksum of await fetchLines(origin, this.tools, this.signal)) {
         if (checksum?.file)
           this.#sums.set(pathKeyOf(joinPath(folderOf(path), checksum.file)), { ...checksum, file: null });
-        await pace();
+        await yieldIfBusy();
       }
     } catch (error) {
       if (!(error instanceof InputError || error instanceof TransferError)) throw error;
@@ -101,16 +108,19 @@ export class ListedChecksums {
     }
   }
 
-  /** Null if the user's list cannot verify the file. That is reported as a problem, and the file must not be taken. */
-  of(file: ListedFile, savedPath: string): Checksum[] | undefined | null {
-    if (!this.#given) {
+  /**
+   * Returns the file's checksums, or undefined if it has none. Returns null if the user's list cannot verify the file.
+   * That case is reported as a problem, and the caller must skip the file.
+   */
+  checksumsFor(file: ListedFile, savedPath: string): Checksum[] | undefined | null {
+    if (!this.#userList) {
       const listed =
         this.#sums.size === 0 || isChecksumList(file.path) ? undefined : this.#sums.get(pathKeyOf(file.path));
       return file.checksums ?? (listed && [listed]);
     }
-    // A list cannot hold its own checksum, whatever it says.
-    if (file.source.kind === 'link' && splitLink(file.source.url).url.href === this.#givenLink) return undefined;
-    const match = this.#given.find(file, savedPath);
+    // A list cannot contain its own checksum, so any line for the list itself is ignored.
+    if (file.source.kind === 'link' && splitLink(file.source.url).url.href === this.#userListUrl) return undefined;
+    const match = this.#userList.find(file, savedPath);
     if (Array.isArray(match)) return match;
     if (VERIFIES_OTHER_FILES.test(nameOf(file.path))) return file.checksums;
     const reason = match === 'ambiguous' ? 'gives different checksums for this name' : 'does not name this file';

@@ -1,37 +1,42 @@
-// Gives each file of a listing a path that stays inside the target's folder, and that no other file or folder has.
+// Assigns each file of a listing a path that stays inside the target folder and does not collide with another file or
+// folder.
 
 import { folderOf, joinPath, limits, nameOf, utf8Length } from '@towline/shared';
-import { fitForDisk, numbered } from '../core/file-name.ts';
+import { numberedName, sanitizeFileName } from '../core/file-name.ts';
 import type { ListedFile } from '../core/listing.ts';
 import { textCounter } from '../lib/text-counter.ts';
 
 export class ListedPaths {
-  readonly #repeats = textCounter();
-  /** The path that each folder got, by the path that it asked for. */
+  readonly #countRepeats = textCounter();
+  /** Maps each folder's requested path to the path it was assigned. */
   readonly #folders = new Map([['', '']]);
 
   /** Null if the path is too long. */
-  assign(listed: string): Pick<ListedFile, 'path' | 'unnumberedPath'> | null {
-    const segments = listed.split('/').map((segment) => fitForDisk(segment.slice(0, 2 * limits.nameBytes)));
-    const asked = joinPath(...segments) || 'file';
-    if (utf8Length(folderOf(asked)) > limits.folderBytes) return null;
-    const wanted = this.#inItsFolder(asked);
-    const path = this.#unique(wanted);
-    // An equal copy of each path would double the memory that a large listing needs for them.
-    if (path === listed) return { path: listed };
+  assign(listedPath: string): Pick<ListedFile, 'path' | 'unnumberedPath'> | null {
+    const segments = listedPath.split('/').map((segment) => sanitizeFileName(segment.slice(0, 2 * limits.nameBytes)));
+    const requested = joinPath(...segments) || 'file';
+    if (utf8Length(folderOf(requested)) > limits.folderBytes) return null;
+    const wanted = this.#withAssignedFolder(requested);
+    const path = this.#makeUnique(wanted);
+    // Reuse the original string. An equal copy of each path would double the memory that a large listing needs for
+    // paths.
+    if (path === listedPath) return { path: listedPath };
     return path === wanted ? { path } : { path, unnumberedPath: wanted };
   }
 
-  /** A server can have both the file `x.zip` and the folder `x.zip/`, but a disk cannot. */
-  #inItsFolder(path: string): string {
-    const asked = folderOf(path);
-    const folder = this.#folders.get(asked) ?? this.#unique(this.#inItsFolder(asked));
-    this.#folders.set(asked, folder);
-    return folder === asked ? path : joinPath(folder, nameOf(path));
+  /**
+   * Returns the path with its folder replaced by the folder's assigned path. A server can have both the file `x.zip`
+   * and the folder `x.zip/`, but a disk cannot.
+   */
+  #withAssignedFolder(path: string): string {
+    const requested = folderOf(path);
+    const folder = this.#folders.get(requested) ?? this.#makeUnique(this.#withAssignedFolder(requested));
+    this.#folders.set(requested, folder);
+    return folder === requested ? path : joinPath(folder, nameOf(path));
   }
 
-  #unique(path: string): string {
-    const number = this.#repeats(path);
-    return number === 0 ? path : this.#unique(joinPath(folderOf(path), numbered(nameOf(path), number)));
+  #makeUnique(path: string): string {
+    const number = this.#countRepeats(path);
+    return number === 0 ? path : this.#makeUnique(joinPath(folderOf(path), numberedName(nameOf(path), number)));
   }
 }

@@ -4,15 +4,15 @@ import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { type Handler, Parser } from 'htmlparser2';
 import { listingFailed } from '../core/transfer-error.ts';
 import { KiB } from '../lib/bytes.ts';
-import { pace } from '../lib/time-slice.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
 import type { Document } from './documents.ts';
-import { ListingTooLarge } from './reader.ts';
+import { ListingTooLargeError } from './reader.ts';
 
 const BYTES_PER_STEP = 8 * KiB;
-/** The parser's work on each tag grows with the depth. */
+/** Limited because the parser's work for each tag grows with the depth. */
 const MAX_DEPTH = 5000;
 const MAX_ATTRIBUTES = 1000;
-/** The parser keeps a piece of text for each entity in an attribute. */
+/** Limited because the parser keeps a separate string for each entity in an attribute. */
 const MAX_ENTITIES_IN_TAG = 1_000_000;
 
 export function readRoot(text: string): { prefix: string; name: string } {
@@ -22,16 +22,16 @@ export function readRoot(text: string): { prefix: string; name: string } {
 }
 
 /** The name of an XML document's root, without its prefix. */
-export function rootOf(text: string): string {
+export function rootElementName(text: string): string {
   return readRoot(text).name.toLowerCase();
 }
 
 /**
- * Parses in steps, so that other work can run in between. Resolves to the names of the elements that the document leaves
- * open, outermost first. The handler is not told that those elements close.
+ * Parses in chunks, so that other work can run in between. Resolves to the names of the elements that the document
+ * leaves unclosed, outermost first. The handler receives no close events for those elements.
  */
 export async function parse(document: Document, xmlMode: boolean, handler: Partial<Handler>): Promise<string[]> {
-  const open: string[] = [];
+  const openElements: string[] = [];
   let attributes = 0;
   /** Null between tags. */
   let tag = null as { entities: number } | null;
@@ -41,19 +41,19 @@ export async function parse(document: Document, xmlMode: boolean, handler: Parti
       onopentagname(name) {
         attributes = 0;
         tag = { entities: 0 };
-        if (open.push(name) > MAX_DEPTH) throw listingFailed('Its markup is nested too deeply to be read.');
+        if (openElements.push(name) > MAX_DEPTH) throw listingFailed('Its markup is nested too deeply to be read.');
       },
-      onopentag(...call) {
+      onopentag(...args) {
         tag = null;
-        handler.onopentag?.(...call);
+        handler.onopentag?.(...args);
       },
       onattribute() {
         attributes += 1;
         if (attributes > MAX_ATTRIBUTES) throw listingFailed('An element has too many attributes to be read.');
       },
-      onclosetag(...call) {
-        open.pop();
-        handler.onclosetag?.(...call);
+      onclosetag(...args) {
+        openElements.pop();
+        handler.onclosetag?.(...args);
       },
     },
     { xmlMode },
@@ -64,8 +64,8 @@ export async function parse(document: Document, xmlMode: boolean, handler: Parti
     parser.write(text);
     if (tag) tag.entities += text.split('&').length - 1;
     if (tag && tag.entities > MAX_ENTITIES_IN_TAG)
-      throw new ListingTooLarge(MAX_ENTITIES_IN_TAG, 'entities in one tag');
-    await pace();
+      throw new ListingTooLargeError(MAX_ENTITIES_IN_TAG, 'entities in one tag');
+    await yieldIfBusy();
   }
-  return open;
+  return openElements;
 }

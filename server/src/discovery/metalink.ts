@@ -1,28 +1,28 @@
-// Metalink 4 (RFC 5854) and 3: files with their sizes, hashes and mirrors.
+// Reads Metalink 4 (RFC 5854) and Metalink 3 documents, which list files with their sizes, hashes and mirrors.
 
 import { type Checksum, type HASH_ALGORITHMS, limits } from '@towline/shared';
 import { lastSegmentOf, splitExtension } from '../core/file-name.ts';
 import { copyOf } from '../lib/copy-text.ts';
 import type { Document } from './documents.ts';
-import { type Entry, type Findings, linkTo, readerOf } from './reader.ts';
+import { type DiscoveredListing, type Entry, linkSource, readerOf } from './reader.ts';
 import {
   childText,
   DAMAGED,
+  parseSize,
   ReadingLimits,
   readRecords,
-  sizeIn,
   type XmlElement,
   type XmlRecord,
 } from './xml-records.ts';
 
 const MAX_PATH_LENGTH = 4096;
 const HEX_LENGTHS = { md5: 32, sha1: 40, sha256: 64, sha512: 128 };
-const BY_PREFERENCE = ['sha256', 'sha512', 'sha1', 'md5'] satisfies (typeof HASH_ALGORITHMS)[number][];
+const PREFERRED_ALGORITHMS = ['sha256', 'sha512', 'sha1', 'md5'] satisfies (typeof HASH_ALGORITHMS)[number][];
 
-/** One is enough, and SHA-256 is worked out anyway. */
-function checksumIn(inside: XmlElement[]): Checksum | undefined {
+/** Picks one checksum, which is enough. SHA-256 is preferred because it is computed anyway. */
+function pickChecksum(inside: XmlElement[]): Checksum | undefined {
   const hashes = inside.filter(({ name }) => name === 'hash');
-  return BY_PREFERENCE.flatMap((algorithm) => {
+  return PREFERRED_ALGORITHMS.flatMap((algorithm) => {
     const hash = hashes.find(({ attributes }) => attributes.type?.replace('-', '').toLowerCase() === algorithm);
     const hex = hash?.text.trim().toLowerCase() ?? '';
     return /^[\da-f]+$/.test(hex) && hex.length === HEX_LENGTHS[algorithm]
@@ -31,54 +31,57 @@ function checksumIn(inside: XmlElement[]): Checksum | undefined {
   })[0];
 }
 
-/** Version 4 has a priority, where lower is better, and version 3 a preference, where higher is. */
+/**
+ * A lower rank is better. Version 4 has `priority`, where lower is better. Version 3 has `preference`, where higher is
+ * better.
+ */
 function rankOf({ attributes: { priority, preference } }: XmlElement): number {
   return Number(priority) || (preference ? 101 - Number(preference) : 0) || 999_999;
 }
 
-/** A file may have any number of hashes for its pieces, which are not used. */
+/** Piece hashes are skipped: they are not used, and a file may have any number of them. */
 function isWanted(name: string, parent: string): boolean {
   return name === 'url' || name === 'size' || (name === 'hash' && parent !== 'pieces');
 }
 
-/** The best links: the file's own link and its mirrors. */
-function linksIn(inside: XmlElement[], { linkIn }: ReadingLimits): URL[] {
+/** Returns the best-ranked links. The first is the file's main link and the rest are its mirrors. */
+function pickLinks(inside: XmlElement[], { parseLink }: ReadingLimits): URL[] {
   const elements = inside.filter(({ name, attributes: { type } }) => name === 'url' && type !== 'bittorrent');
   const links: URL[] = [];
   for (const { text, base } of elements.sort((a, b) => rankOf(a) - rankOf(b))) {
-    const url = linkIn(text.trim(), base);
+    const url = parseLink(text.trim(), base);
     if (url && links.push(url) > limits.mirrors) break;
   }
   return links;
 }
 
-function entryOf(record: XmlRecord, reading: ReadingLimits): Entry {
-  const links = linksIn(record.inside, reading);
+function entryOf(record: XmlRecord, readingLimits: ReadingLimits): Entry {
+  const links = pickLinks(record.inside, readingLimits);
   const [url, ...mirrors] = links;
   const name = record.attributes.name ?? (url ? lastSegmentOf(url) : '');
   const path = copyOf(name.slice(0, MAX_PATH_LENGTH));
-  reading.countEntry(path, ...links.map(({ href }) => href));
+  readingLimits.countEntry(path, ...links.map(({ href }) => href));
   if (!url) return { type: 'unreadable', path, reason: 'The file has no HTTP or FTP link.' };
   if (name.length > MAX_PATH_LENGTH) return { type: 'unreadable', path, reason: 'The path is too long.' };
-  const checksum = checksumIn(record.inside);
-  const size = sizeIn(childText(record, 'size'));
-  // Schedules have stored keys with NaN for a file that has neither a hash nor a size.
+  const checksum = pickChecksum(record.inside);
+  const size = parseSize(childText(record, 'size'));
+  // Keep the NaN: schedules have already stored keys that contain it, for files with neither a hash nor a size.
   const key = `${path} ${checksum?.hex ?? size ?? Number.NaN}`;
-  const [source, checksums] = [linkTo(url, mirrors), checksum && [checksum]];
+  const [source, checksums] = [linkSource(url, mirrors), checksum && [checksum]];
   return { type: 'file', file: { key, path, source, size, isSizeExact: size !== null, date: null, checksums } };
 }
 
-export async function listMetalink(document: Document): Promise<Findings> {
+export async function listMetalink(document: Document): Promise<DiscoveredListing> {
   const entries: Entry[] = [];
-  const reading = new ReadingLimits();
+  const readingLimits = new ReadingLimits();
   let hasStrayLink = false;
-  const { isComplete, isDamaged } = await readRecords(document, reading, {
+  const { isComplete, isDamaged } = await readRecords(document, readingLimits, {
     recordNames: ['file'],
     isWanted,
     singleNames: ['size'],
-    onRecord: (record) => entries.push(entryOf(record, reading)),
+    onRecord: (record) => entries.push(entryOf(record, readingLimits)),
     onOutside({ name, parent }) {
-      // The publisher and the licence of version 3 have links of their own.
+      // In version 3, the publisher and licence elements have `url` children that are not file links.
       hasStrayLink ||= name === 'url' && !['publisher', 'license'].includes(parent);
     },
   });

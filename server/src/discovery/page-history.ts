@@ -1,32 +1,42 @@
-// A cache or a site that ignores the query answers a link to a further page with a page that has been read already.
+// Detects repeated pages. A cache, or a site that ignores the query, may answer a link to a later page with a page that
+// was already read.
 
 export const REPEATED_PAGE = 'A link to a further page gave an earlier page again, so entries may be missing.';
 const FIRST_PAGE_IN_QUERY = /[?&;](p|pg|page(d|_?(no|num|number))?|offset|start|skip|from)=[01]([&;]|$)/i;
 const FIRST_PAGE_IN_PATH = /\b(page|index)[/_-]?[01](\/|\.\w+)?$/i;
 
-/** 1 if the URL selects the first page, and otherwise null. A greater number in a URL may be an offset or a page. */
-export function pageNumberIn({ pathname, search }: URL): 1 | null {
+/**
+ * Returns 1 if the URL selects the first page, otherwise null. Higher numbers are ignored because they could be either
+ * offsets or page numbers.
+ */
+export function pageNumberFromUrl({ pathname, search }: URL): 1 | null {
   return FIRST_PAGE_IN_QUERY.test(search) || FIRST_PAGE_IN_PATH.test(pathname) ? 1 : null;
 }
 
-/** The pages of one folder or feed. A page is known by the hash of its entries, because its other text may vary. */
+/**
+ * Tracks the pages of one folder or RSS feed. A page is identified by the hash of its entries, because its other text
+ * may vary.
+ */
 export class PageHistory {
   readonly #numbers = new Map<string, number | null>();
   #startHash: string | null = null;
-  /** The page that was read first is not page 1, so any link of the pager may lead back to that page. */
-  #startsLater = false;
+  /** True if the page that was read first is not page 1. Any pagination link may then lead back to that page. */
+  #startedAfterFirstPage = false;
 
-  /** Records a page, and returns whether it stands in place of another page. `number` is what its link promised. */
+  /**
+   * Records a page, and returns whether the server sent it in place of a different page. `number` is the page number
+   * that its link indicated.
+   */
   isWrongPage(entriesHash: string, number: number | null): boolean {
     this.#startHash ??= entriesHash;
-    const earlier = this.#numbers.get(entriesHash);
-    if (earlier === undefined) {
-      this.#startsLater ||= number === 1 && entriesHash !== this.#startHash;
+    const earlierNumber = this.#numbers.get(entriesHash);
+    if (earlierNumber === undefined) {
+      this.#startedAfterFirstPage ||= number === 1 && entriesHash !== this.#startHash;
       this.#numbers.set(entriesHash, number);
       return false;
     }
-    if (entriesHash === this.#startHash) return number !== 1 && !this.#startsLater;
+    if (entriesHash === this.#startHash) return number !== 1 && !this.#startedAfterFirstPage;
     // Many sites answer the last page's "Next" link with the last page.
-    return number !== null && earlier !== null && number !== earlier;
+    return number !== null && earlierNumber !== null && number !== earlierNumber;
   }
 }

@@ -1,22 +1,32 @@
 import { exactUrl, type LinkRange } from '@towline/shared';
-import { lastSegmentOf, percentDecoded, splitExtension } from '../core/file-name.ts';
+import { lastSegmentOf, percentDecode, splitExtension } from '../core/file-name.ts';
 import type { ListedFile } from '../core/listing.ts';
-import { type Findings, linkTo, type Reader } from './reader.ts';
+import { type DiscoveredListing, linkSource, type Reader } from './reader.ts';
 
-/** Paths begin at the first folder or name that holds a range. */
-export function listRange(link: URL, range: LinkRange): Findings {
-  const queryAt = link.href.length - link.search.length;
-  const folderEnd = link.href.lastIndexOf('/', Math.min(range.startsAt, queryAt));
+/**
+ * Lists the files that a link range expands to. Each path starts at the first folder or file name that contains a
+ * range.
+ */
+export function listRange(link: URL, range: LinkRange): DiscoveredListing {
+  const queryStart = link.href.length - link.search.length;
+  const folderEnd = link.href.lastIndexOf('/', Math.min(range.startsAt, queryStart));
   const hasRangeInQuery = range.at(0).link.slice(-link.search.length) !== link.search && link.search !== '';
 
   function fileAt(index: number): ListedFile {
-    const { link: filled, values } = range.at(index);
-    const url = exactUrl(filled);
+    const { link: expandedLink, values } = range.at(index);
+    const url = exactUrl(expandedLink);
     const segments = url.href.slice(folderEnd + 1, url.href.length - url.search.length).split('/');
-    const path = segments.map((segment) => percentDecoded(segment).replaceAll('/', '_')).join('/');
+    const path = segments.map((segment) => percentDecode(segment).replaceAll('/', '_')).join('/');
     const { stem, extension } = splitExtension(path);
-    const shown = hasRangeInQuery ? `${stem} ${values.join(' ')}${extension}` : path;
-    return { key: filled, path: shown, source: linkTo(url), size: null, date: null, isNamedBySite: hasRangeInQuery };
+    const listedPath = hasRangeInQuery ? `${stem} ${values.join(' ')}${extension}` : path;
+    return {
+      key: expandedLink,
+      path: listedPath,
+      source: linkSource(url),
+      size: null,
+      date: null,
+      isNamedBySite: hasRangeInQuery,
+    };
   }
 
   async function* read(): Reader {

@@ -1,5 +1,5 @@
-// Node's promise API makes an object for each open file and a stack trace for each miss. With thousands of small
-// files that shows, so the steps that every file goes through use plain descriptors.
+// Node's promise API creates an object for each open file and a stack trace for each missing one. That cost is
+// noticeable with thousands of small files, so the operations that every file goes through use plain descriptors.
 import fs from 'node:fs';
 import { promisify } from 'node:util';
 

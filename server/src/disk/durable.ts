@@ -8,49 +8,53 @@ import { nullIfMissing } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
 import { fsync, link, lstat, open, unlink } from './descriptors.ts';
 
-/** How file systems say that a folder cannot be synced, or need not be. */
-const UNSUPPORTED = ['EINVAL', 'ENOTSUP', 'EISDIR', 'EPERM', 'EBADF'];
+/** The error codes with which file systems report that a folder cannot be synced, or does not need to be. */
+const SYNC_UNSUPPORTED_CODES = ['EINVAL', 'ENOTSUP', 'EISDIR', 'EPERM', 'EBADF'];
 
 export async function syncPath(path: string): Promise<void> {
   const descriptor = await open(path, 'r');
   try {
     await fsync(descriptor);
   } catch (error) {
-    if (!UNSUPPORTED.includes(systemCode(error))) throw error;
+    if (!SYNC_UNSUPPORTED_CODES.includes(systemCode(error))) throw error;
   } finally {
     closeSync(descriptor);
   }
 }
 
-interface Round {
+interface FolderSync {
   running: Promise<void>;
   next?: Promise<void>;
 }
 
-const rounds = new Map<string, Round>();
+const folderSyncs = new Map<string, FolderSync>();
 
-/** Makes a folder's entries durable. Callers that come while a sync runs share the one after it. */
+/** Makes a folder's entries durable. Callers that arrive while a sync is running share the next sync. */
 export function syncFolder(path: string): Promise<void> {
-  const current = rounds.get(path);
+  const current = folderSyncs.get(path);
   if (current) {
-    const again = (): Promise<void> => syncFolder(path);
-    current.next ??= current.running.then(again, again);
+    const syncAgain = (): Promise<void> => syncFolder(path);
+    current.next ??= current.running.then(syncAgain, syncAgain);
     return current.next;
   }
-  const running = syncPath(path).finally(() => rounds.delete(path));
-  rounds.set(path, { running });
+  const running = syncPath(path).finally(() => folderSyncs.delete(path));
+  folderSyncs.set(path, { running });
   return running;
 }
 
-/** Creates a folder and any missing above it, durably. */
+/** Durably creates a folder and any missing parent folders. */
 export async function makeFolder(path: string): Promise<void> {
   const topmost = await mkdir(path, { recursive: true });
   if (topmost === undefined) return;
-  for (let made = path; made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
+  for (let created = path; created.length >= topmost.length; created = dirname(created))
+    await syncFolder(dirname(created));
 }
 
-/** How a hard link is refused: to a folder anywhere, and to a file on SMB, exFAT and FUSE mounts. */
-const NO_LINKS = ['EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS', 'EMLINK'];
+/**
+ * The error codes for an unsupported hard link: to a folder on any file system, or to a file on SMB, exFAT and FUSE
+ * mounts.
+ */
+const LINK_UNSUPPORTED_CODES = ['EPERM', 'ENOTSUP', 'EOPNOTSUPP', 'ENOSYS', 'EMLINK'];
 
 export type Placement = 'linked' | 'renamed' | 'taken';
 
@@ -59,16 +63,16 @@ export function statOrNull(path: string): Promise<Stats | null> {
 }
 
 /**
- * Gives `from` the name `to`, unless that exists: `link` refuses to overwrite, where `rename` does so in silence.
- * After `linked` the old name is still there, and after `renamed` it is not.
+ * Gives `from` the name `to`, unless `to` exists. It prefers `link`, which refuses to overwrite, to `rename`, which
+ * overwrites silently. After `linked` the old name still exists. After `renamed` it does not.
  */
-export async function place(from: string, to: string): Promise<Placement> {
+export async function linkOrRename(from: string, to: string): Promise<Placement> {
   try {
     await link(from, to);
     return 'linked';
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return 'taken';
-    if (!NO_LINKS.includes(systemCode(error))) throw error;
+    if (!LINK_UNSUPPORTED_CODES.includes(systemCode(error))) throw error;
   }
   if (await statOrNull(to)) return 'taken';
   await rename(from, to);
@@ -77,12 +81,12 @@ export async function place(from: string, to: string): Promise<Placement> {
 
 /** Publishes a whole file in one durable step. Homes, server folders and restores from the trash all use it. */
 export async function placeDurably(from: string, to: string, replace = false): Promise<Placement> {
-  const result = await (replace ? rename(from, to).then(() => 'renamed' as const) : place(from, to));
+  const result = await (replace ? rename(from, to).then(() => 'renamed' as const) : linkOrRename(from, to));
   if (result !== 'taken') await syncFolder(dirname(to));
   return result;
 }
 
-/** Copies a file or a folder to another disk, with its dates. */
+/** Durably copies a file or a folder to another disk, preserving timestamps. */
 export async function copyDurably(from: string, to: string): Promise<void> {
   await cp(from, to, { recursive: true, preserveTimestamps: true, verbatimSymlinks: true });
   const stats = await lstat(to);
@@ -91,33 +95,40 @@ export async function copyDurably(from: string, to: string): Promise<void> {
   if (!stats.isSymbolicLink()) await syncPath(to);
 }
 
-/** Writes a small private file in place of any that is there. A crash leaves the old text or the new. */
+/**
+ * Writes a small private file, replacing any existing one. After a crash the file has either the old text or the new
+ * text.
+ */
 export async function replaceFile(path: string, text: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
+  const temporaryPath = `${path}.${randomUUID()}`;
   try {
-    await writeFile(draft, text, { mode: 0o600, flush: true });
-    await rename(draft, path);
+    await writeFile(temporaryPath, text, { mode: 0o600, flush: true });
+    await rename(temporaryPath, path);
   } finally {
-    await rm(draft, { force: true });
+    await rm(temporaryPath, { force: true });
   }
 }
 
 /**
- * Makes a small private file unless it exists, and resolves to what it then holds. A crash leaves it whole or absent.
- * On a disk without hard links one maker can replace another's file, so those with different texts must take turns.
+ * Creates a small private file unless it exists, and resolves to the file's content. After a crash the file is either
+ * complete or absent. On a disk without hard links, concurrent callers can overwrite each other's file, so callers with
+ * different texts must hold a lock.
  */
 export async function writeOnce(path: string, text: string): Promise<string> {
   if (!(await statOrNull(path))) {
-    const draft = `${path}.${randomUUID()}`;
-    await writeFile(draft, text, { mode: 0o600, flush: true });
-    await place(draft, path).finally(() => rm(draft, { force: true }));
+    const temporaryPath = `${path}.${randomUUID()}`;
+    await writeFile(temporaryPath, text, { mode: 0o600, flush: true });
+    await linkOrRename(temporaryPath, path).finally(() => rm(temporaryPath, { force: true }));
     await syncFolder(dirname(path));
   }
   return readFile(path, 'utf8');
 }
 
-/** Tries one in a folder that is made for it, if need be. Any other trouble is left for its real use to meet. */
-export async function refusesLinksIn(folder: string): Promise<boolean> {
+/**
+ * Tests whether the file system rejects hard links, by trying one in `folder`. The folder is created for the test if
+ * necessary. Other errors are ignored here and will surface when the folder is really used.
+ */
+export async function lacksHardLinks(folder: string): Promise<boolean> {
   const [file, linked] = [join(folder, randomUUID()), join(folder, randomUUID())];
   try {
     await mkdir(folder, { mode: 0o700 }).catch(() => {});
@@ -125,7 +136,7 @@ export async function refusesLinksIn(folder: string): Promise<boolean> {
     await link(file, linked);
     return false;
   } catch (error) {
-    return NO_LINKS.includes(systemCode(error));
+    return LINK_UNSUPPORTED_CODES.includes(systemCode(error));
   } finally {
     await Promise.allSettled([unlink(file), unlink(linked)]);
     await rmdir(folder).catch(() => {});

@@ -1,4 +1,4 @@
-// The mode and group that a server folder gives to what Towline makes in it.
+// Applies a server folder's configured mode and group to the files and folders that Towline creates in it.
 import { chmod, chown, readFile, stat } from 'node:fs/promises';
 import { TransferError } from '../core/transfer-error.ts';
 
@@ -17,7 +17,7 @@ async function groupIdOf(group: string): Promise<number> {
   throw new TransferError('permanent', 'storage_error', `The server has no group "${group}". Give its number.`);
 }
 
-/** Throws for a group that this process cannot give. */
+/** Throws if this process is not allowed to assign the group. */
 export async function ownershipOf({ fileMode, group }: { fileMode: string; group: string }): Promise<Ownership> {
   const groupId = group ? await groupIdOf(group) : undefined;
   if (groupId !== undefined && process.getuid?.() !== 0 && !process.getgroups?.().includes(groupId))
@@ -29,18 +29,21 @@ export async function ownershipOf({ fileMode, group }: { fileMode: string; group
   return { fileMode: fileMode ? Number.parseInt(fileMode, 8) : undefined, groupId };
 }
 
-export async function ownFile(path: string, { fileMode, groupId }: Ownership): Promise<void> {
+export async function applyFileOwnership(path: string, { fileMode, groupId }: Ownership): Promise<void> {
   if (groupId !== undefined) await chown(path, -1, groupId);
   if (fileMode !== undefined) await chmod(path, fileMode);
 }
 
-/** Whoever may read the files may enter it. */
-export async function ownFolder(path: string, { fileMode, groupId }: Ownership): Promise<void> {
+/** Applies the file mode to a folder, adding execute permission wherever the mode has read permission. */
+export async function applyFolderOwnership(path: string, { fileMode, groupId }: Ownership): Promise<void> {
   const inherited = (await stat(path)).mode & SET_GROUP_ID;
-  await ownFile(path, { groupId, fileMode: fileMode && fileMode | ((fileMode & 0o444) >> 2) | inherited });
+  await applyFileOwnership(path, { groupId, fileMode: fileMode && fileMode | ((fileMode & 0o444) >> 2) | inherited });
 }
 
-/** A file that is linked into a folder does not get the group that one made there would. */
+/**
+ * Gives the file the group of a setgid folder. A hard-linked file does not inherit that group as a newly created file
+ * would.
+ */
 export async function inheritGroup(path: string, folder: string): Promise<void> {
   const { mode, gid } = await stat(folder);
   if (mode & SET_GROUP_ID) await chown(path, -1, gid).catch(() => {});

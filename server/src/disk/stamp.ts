@@ -6,7 +6,9 @@ import { statOrNull } from './durable.ts';
 
 type Content = Pick<KnownFile, 'size' | 'sha256' | 'stamp'>;
 
-/** Differs once the file has been written to or replaced. Some shares also change it for a file that is as it was. */
+/**
+ * The stamp changes when the file is written to or replaced. Some network shares also change it for an unmodified file.
+ */
 export function fileStampOf({ ino, size, mtimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs}`;
 }
@@ -17,13 +19,16 @@ async function sha256Of(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-/** The stamp of the file at this path, if it has that content. It is read only if its stamp does not show that. */
-export async function stampIfHeld(path: string, { stamp, size, sha256 }: Content): Promise<string | null> {
+/**
+ * Returns the stamp of the file at `path` if the file has the given content, and otherwise null. The file is hashed
+ * only if its stamp differs from the known one.
+ */
+export async function stampIfContentMatches(path: string, { stamp, size, sha256 }: Content): Promise<string | null> {
   const stats = await statOrNull(path);
   if (!stats?.isFile() || stats.size !== size) return null;
   return fileStampOf(stats) === stamp || (await sha256Of(path)) === sha256 ? fileStampOf(stats) : null;
 }
 
-export async function holds(path: string, content: Content): Promise<boolean> {
-  return (await stampIfHeld(path, content)) !== null;
+export async function hasContent(path: string, content: Content): Promise<boolean> {
+  return (await stampIfContentMatches(path, content)) !== null;
 }

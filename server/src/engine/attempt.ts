@@ -1,33 +1,33 @@
 import {
-  type Halt,
   type Job,
   type Outcome,
   type PartialResult,
   type Progress,
+  type StopRequest,
   sourceConnectionOf,
 } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { isStagedCopyLost } from '../core/storage-error.ts';
 import { INTERNAL_ERROR, TransferError } from '../core/transfer-error.ts';
-import { DatabaseUnavailable } from '../lib/loop.ts';
+import { DatabaseUnavailableError } from '../lib/loop.ts';
 import { DeliverStep } from './deliver/deliver-step.ts';
 import { SourcesStep } from './fetch/sources-step.ts';
 import { publishStep } from './publish/publish-step.ts';
-import { afterAbsence, afterFailure } from './retry-policy.ts';
-import { type EngineDependencies, SPOILS_BYTES, STOPPED, type Step } from './step.ts';
+import { outcomeForFailure, outcomeForMissingFile } from './retry-policy.ts';
+import { INVALID_BYTES_CODES, STOPPED, type Step, type WorkerDependencies } from './step.ts';
 
-function stepFor(engine: EngineDependencies, job: Job, upload: Source | undefined): Step {
+function stepFor(deps: WorkerDependencies, job: Job, upload: Source | undefined): Step {
   switch (job.step) {
     case 'fetch':
-      return new SourcesStep(engine, job, upload);
+      return new SourcesStep(deps, job, upload);
     case 'publish':
-      return publishStep(engine, job);
+      return publishStep(deps, job);
     case 'deliver':
-      return new DeliverStep(engine, job);
+      return new DeliverStep(deps, job);
   }
 }
 
-function uploadLost(): TransferError {
+function uploadLostError(): TransferError {
   return new TransferError(
     'permanent',
     'staged_copy_lost',
@@ -35,83 +35,90 @@ function uploadLost(): TransferError {
   );
 }
 
-/** One try at a job, which turns whatever happens into an outcome. */
+/** One attempt at a job. It converts every result and every error into an outcome. */
 export class Attempt {
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #job: Job;
   readonly #step: Step;
   readonly #stop = new AbortController();
-  #bytesUnwanted = false;
+  #discardsBytes = false;
 
-  /** `upload` is the source of a job whose bytes come with its request. */
-  constructor(engine: EngineDependencies, job: Job, upload?: Source) {
-    this.#engine = engine;
+  /** `upload` is the source for a job whose bytes arrive in the body of its request. */
+  constructor(deps: WorkerDependencies, job: Job, upload?: Source) {
+    this.#deps = deps;
     this.#job = job;
-    this.#step = stepFor(engine, job, upload);
+    this.#step = stepFor(deps, job, upload);
   }
 
   progress(): Progress | null {
     return this.#step.progress();
   }
 
-  stop(bytes: Halt): void {
-    this.#bytesUnwanted ||= bytes === 'discard';
+  stop(bytes: StopRequest): void {
+    this.#discardsBytes ||= bytes === 'discard';
     this.#stop.abort(STOPPED);
   }
 
   /** Never rejects. */
   async run(): Promise<Outcome> {
-    const outcome = await this.#engine
+    const outcome = await this.#deps
       .checkPermitted(this.#job)
       .then(() => this.#step.run(this.#stop.signal))
-      .catch((thrown: unknown) => this.#afterThrow(thrown));
-    await this.#step.close(outcome.kind === 'done').catch((error: unknown) => this.#noteUntidy(error));
+      .catch((thrown: unknown) => this.#outcomeForError(thrown));
+    await this.#step.close(outcome.kind === 'done').catch((error: unknown) => this.#logCleanupError(error));
     return outcome;
   }
 
-  async #afterThrow(thrown: unknown): Promise<Outcome> {
-    // The database's outage is no failure of the transfer, so it is handed back and costs no attempt.
-    const wasStopped = this.#stop.signal.aborted || thrown === STOPPED || thrown instanceof DatabaseUnavailable;
-    // Also closes whatever the failed step had open.
+  async #outcomeForError(thrown: unknown): Promise<Outcome> {
+    // A database outage is not the transfer's failure. The transfer is returned to the queue and does not use up an
+    // attempt.
+    const wasStopped = this.#stop.signal.aborted || thrown === STOPPED || thrown instanceof DatabaseUnavailableError;
+    // Aborting also closes anything that the failed step had open.
     this.#stop.abort(STOPPED);
-    if (wasStopped) return { kind: 'interrupted', partial: await this.#partialResult(!this.#bytesUnwanted) };
+    if (wasStopped) return { kind: 'interrupted', partial: await this.#partialResult(!this.#discardsBytes) };
 
     const error = this.#classify(thrown);
-    // A file of unknown size has then taken all the room that was left, which its bytes would go on holding.
+    // A file of unknown size that exceeds the quota has used all of the remaining space. Its bytes are discarded to
+    // free that space.
     const hasFilledQuota = error.code === 'quota_exceeded' && this.progress()?.totalBytes === null;
-    // Each run of a group would keep one more copy of every changed file.
+    // Discard the bytes, or each run of a group would keep another copy of every changed file.
     const { isRepeatable, source, step } = this.#job;
     const wouldPileUp = error.code === 'name_taken' && isRepeatable && source.kind === 'link' && step === 'fetch';
-    const partial = await this.#partialResult(!SPOILS_BYTES.includes(error.code) && !hasFilledQuota && !wouldPileUp);
-    const whole = partial.checkpoint?.copy ?? partial.commit;
-    if (error.code === 'disk_full' && whole)
-      await this.#engine.makeRoomFor(this.#job, whole.size).catch((err: unknown) => this.#noteUntidy(err));
-    const withPartner = this.#job.step === 'deliver' || sourceConnectionOf(this.#job.source) !== null;
-    const delays = withPartner ? this.#engine.deliveryRetryDelaysMs : this.#engine.retryDelaysMs;
+    const partial = await this.#partialResult(
+      !INVALID_BYTES_CODES.includes(error.code) && !hasFilledQuota && !wouldPileUp,
+    );
+    const completeCopy = partial.checkpoint?.copy ?? partial.commit;
+    if (error.code === 'disk_full' && completeCopy)
+      await this.#deps.freeSpaceFor(this.#job, completeCopy.size).catch((err: unknown) => this.#logCleanupError(err));
+    const usesConnection = this.#job.step === 'deliver' || sourceConnectionOf(this.#job.source) !== null;
+    const delays = usesConnection ? this.#deps.deliveryRetryDelaysMs : this.#deps.retryDelaysMs;
     return (
-      afterAbsence(this.#job, error, partial, this.#engine.clock.now()) ??
-      afterFailure(this.#job, error, partial, delays, Math.random())
+      outcomeForMissingFile(this.#job, error, partial, this.#deps.clock.now()) ??
+      outcomeForFailure(this.#job, error, partial, delays, Math.random())
     );
   }
 
   #partialResult(keepBytes: boolean): Promise<PartialResult> {
     return this.#step.partialResult(keepBytes).catch((error: unknown) => {
-      this.#noteUntidy(error);
-      return { checkpoint: null, commit: this.#job.commit, file: null, reached: 0, speeds: null };
+      this.#logCleanupError(error);
+      return { checkpoint: null, commit: this.#job.commit, file: null, receivedBytes: 0, speeds: null };
     });
   }
 
-  /** Trouble while tidying up must not change the outcome. The sweep removes what it leaves. */
-  #noteUntidy(err: unknown): void {
-    if (!(err instanceof DatabaseUnavailable))
-      this.#engine.log.error({ err, transfer: this.#job.id }, 'tidying up failed');
+  /**
+   * A cleanup error is only logged, because it must not change the outcome. The staging sweep removes whatever is left
+   * behind.
+   */
+  #logCleanupError(err: unknown): void {
+    if (!(err instanceof DatabaseUnavailableError))
+      this.#deps.log.error({ err, transfer: this.#job.id }, 'tidying up failed');
   }
 
   #classify(thrown: unknown): TransferError {
     const isAcceptedUpload = this.#job.source.kind === 'upload' && this.#job.step !== 'fetch';
-    if (isStagedCopyLost(thrown) && isAcceptedUpload) return uploadLost();
+    if (isStagedCopyLost(thrown) && isAcceptedUpload) return uploadLostError();
     if (thrown instanceof TransferError) return thrown;
-    this.#engine.log.error({ err: thrown, transfer: this.#job.id }, 'attempt failed unexpectedly');
+    this.#deps.log.error({ err: thrown, transfer: this.#job.id }, 'attempt failed unexpectedly');
     return new TransferError('transient', 'internal', INTERNAL_ERROR);
   }
 }

@@ -1,17 +1,19 @@
-import { type Commit, type Committing, inFolder, type Job } from '../core/job.ts';
+import { type BeginCommitResult, type Commit, type Job, withFolder } from '../core/job.ts';
 import { stagedCopyLost } from '../core/storage-error.ts';
 import { deliveryUnknown, nameTaken, type PublishResult, type Store } from '../core/store.ts';
-import { NothingWritten, TransferError } from '../core/transfer-error.ts';
+import { NothingWrittenError, TransferError } from '../core/transfer-error.ts';
 import { sleep } from '../lib/clock.ts';
-import { type EngineDependencies, STOPPED } from './step.ts';
+import { STOPPED, type WorkerDependencies } from './step.ts';
 
 /** How often a path is tried while another transfer has reserved it with a commit. */
 const RESERVED_RETRY_MS = { home: 50, delivery: 200 };
 const MAX_RESERVED_TRIES = 100;
 
-/** As a taken name, the failure offers "Keep both", and "Replace it" to those who may replace the file. */
-function notReplaced(path: string, reason: string): NothingWritten {
-  return new NothingWritten(new TransferError('permanent', 'name_taken', `"${path}" is there already. ${reason}`));
+/**
+ * Uses the code `name_taken`, so that the page offers "Keep both", and "Replace it" to users who may replace the file.
+ */
+function notReplaced(path: string, reason: string): NothingWrittenError {
+  return new NothingWrittenError(new TransferError('permanent', 'name_taken', `"${path}" is there already. ${reason}`));
 }
 
 /**
@@ -21,12 +23,12 @@ function notReplaced(path: string, reason: string): NothingWritten {
 export class Committer {
   /** Set once the queue has recorded it. From then on the file may be visible. */
   commit: Commit | null;
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #job: Job;
   readonly #store: Store;
 
-  constructor(engine: EngineDependencies, job: Job, store: Store) {
-    this.#engine = engine;
+  constructor(deps: WorkerDependencies, job: Job, store: Store) {
+    this.#deps = deps;
     this.#job = job;
     this.#store = store;
     this.commit = job.commit;
@@ -46,7 +48,7 @@ export class Committer {
       const { path } = inspection.commit;
       if (found === 'same') return { commit: inspection.commit, delivery: 'already_there' };
       if (found === 'collected') {
-        // Recorded, so that neither a retry nor the same business key sends a second copy unasked.
+        // Record a commit, so that neither a retry nor the same business key sends a second copy without confirmation.
         await this.#record(inspection.commit, signal);
         throw deliveryUnknown(`The same file was there as "${path}", and went while Towline read it to compare.`);
       }
@@ -62,10 +64,10 @@ export class Committer {
       if (recording === 'begun') {
         if (await this.#publish(commit, isTaken || found === 'hidden')) return { commit, delivery: null };
         refusedPath = path;
-      } else if (recording !== 'taken') [copy, number] = [inFolder(copy, recording.movedTo), 0];
+      } else if (recording !== 'taken') [copy, number] = [withFolder(copy, recording.movedTo), 0];
       else if (ifExists === 'keep_both') number += 1;
       else if (++tries > MAX_RESERVED_TRIES) throw nameTaken(path, 'other');
-      else await sleep(this.#engine.clock, RESERVED_RETRY_MS.home);
+      else await sleep(this.#deps.clock, RESERVED_RETRY_MS.home);
     }
   }
 
@@ -78,13 +80,13 @@ export class Committer {
   }
 
   /** A delivery waits here for a reserved path, because choosing a path again would repeat its upload. */
-  async #record(commit: Commit, signal: AbortSignal): Promise<Exclude<Committing, 'refused'>> {
+  async #record(commit: Commit, signal: AbortSignal): Promise<Exclude<BeginCommitResult, 'refused'>> {
     for (;;) {
-      const result = await this.#engine.queue.beginCommit(this.#job, commit);
+      const result = await this.#deps.queue.beginCommit(this.#job, commit);
       if (result === 'refused') throw STOPPED;
       if (result === 'begun') this.commit = commit;
       if (result !== 'taken' || this.#job.step !== 'deliver') return result;
-      await sleep(this.#engine.clock, RESERVED_RETRY_MS.delivery, signal);
+      await sleep(this.#deps.clock, RESERVED_RETRY_MS.delivery, signal);
       signal.throwIfAborted();
     }
   }
@@ -97,12 +99,12 @@ export class Committer {
         ? this.#replace(commit)
         : this.#store.publish(commit, false));
     } catch (error) {
-      if (error instanceof NothingWritten) await this.#withdrawDelivery();
+      if (error instanceof NothingWrittenError) await this.#withdrawDelivery();
       throw error;
     }
     if (result === 'lost') {
       await this.#withdraw();
-      await this.#engine.staging.discard(commit.staged);
+      await this.#deps.staging.discard(commit.staged);
       throw stagedCopyLost();
     }
     if (result === 'taken') await this.#withdrawDelivery();
@@ -111,7 +113,7 @@ export class Committer {
 
   /** Publishes through `removeFile`, which checks the right to replace and keeps a local file in the trash. */
   async #replace(commit: Commit): Promise<PublishResult> {
-    const [job, { removeFile, queue }, { path }] = [this.#job, this.#engine, commit];
+    const [job, { removeFile, queue }, { path }] = [this.#job, this.#deps, commit];
     const { replacedBy } = job.options;
     let result: PublishResult | undefined;
     await removeFile({
@@ -119,7 +121,8 @@ export class Committer {
       location: job.destination,
       path,
       reason: 'replaced',
-      // A user who pressed "Replace it" has chosen to replace the present file. An upload may be delivered at a set time.
+      // Skip the check for a newer file in two cases. A user who pressed "Replace it" has chosen to replace the current
+      // file. An upload may be scheduled for delivery at a set time.
       isIntended: async () =>
         Boolean(replacedBy) || job.source.kind === 'upload' || !(await queue.isSuperseded(job, path)),
       perform: async () => {
@@ -140,6 +143,6 @@ export class Committer {
 
   async #withdraw(): Promise<void> {
     this.commit = null;
-    await this.#engine.queue.withdrawCommit(this.#job);
+    await this.#deps.queue.withdrawCommit(this.#job);
   }
 }

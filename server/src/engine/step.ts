@@ -9,34 +9,37 @@ import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
 
-/** Thrown by a step that finds that it was cancelled, paused or replaced. */
+/** Thrown by a step when it finds that it has been cancelled, paused or replaced. */
 export const STOPPED = new Error('The attempt was stopped.');
 
-/** What one claim on a transfer has to do. */
+/** The work that one claim on a transfer performs. */
 export interface Step {
   run(signal: AbortSignal): Promise<Outcome>;
   progress(): Progress | null;
-  /** After `run` has failed: leaves on disk what a later attempt can use, if that is wanted, and says what it is. */
+  /**
+   * Called after `run` has failed. If `keepBytes` is set, keeps the bytes that a later attempt can use. Returns a
+   * description of what was kept.
+   */
   partialResult(keepBytes: boolean): Promise<PartialResult>;
   /** Always called last. */
   close(isDone: boolean): Promise<void>;
 }
 
 /** Errors after which the bytes on disk are known or suspected to be wrong. */
-export const SPOILS_BYTES = ['checksum_mismatch', 'size_mismatch', 'file_changed', 'staged_copy_lost'];
+export const INVALID_BYTES_CODES = ['checksum_mismatch', 'size_mismatch', 'file_changed', 'staged_copy_lost'];
 
-/** Where a job's bytes are fetched to. */
-export interface Workplace {
-  /** For a file that this claim makes. */
+/** The place where a job's bytes are staged. */
+export interface Workspace {
+  /** The name for a staged file that this claim creates. */
   stagedName: string;
-  /** Throws if the disk that the file is to be staged on has been unmounted since. */
+  /** Throws if the staging disk has been unmounted since the workspace was opened. */
   checkMounted(): Promise<void>;
   newAllowance(): Allowance;
-  /** Its destination, if that is on one of the server's disks. */
+  /** The job's destination if it is on one of the server's disks, and otherwise null. */
   local: LocalFiles | null;
 }
 
-export interface EngineDependencies {
+export interface WorkerDependencies {
   queue: JobQueue;
   staging: Staging;
   deliveries: Deliveries;
@@ -44,15 +47,15 @@ export interface EngineDependencies {
   clock: Clock;
   log: Log;
   retryDelaysMs: readonly number[];
-  /** For steps that wait on a connection. */
+  /** The retry delays for steps that depend on a connection. */
   deliveryRetryDelaysMs: readonly number[];
   workerLeaseMs: number;
-  /** Throws if its sender may not use its source or destination any more. */
+  /** Throws if the job's sender may no longer use its source or destination. */
   checkPermitted(job: Job): Promise<void>;
   removeFile: RemoveFile;
-  /** Has the trash make room for a file of this size at the job's destination, if that is on the server. */
-  makeRoomFor(job: Job, size: number): Promise<void>;
+  /** Deletes files from the trash to free space for a file of this size, if the job's destination is on the server. */
+  freeSpaceFor(job: Job, size: number): Promise<void>;
   sourcesFor(job: Job): JobSources;
   homeStoreFor(job: Job): Store;
-  workplaceFor(job: Job): Promise<Workplace>;
+  workspaceFor(job: Job): Promise<Workspace>;
 }

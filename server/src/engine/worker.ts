@@ -1,44 +1,44 @@
-import type { Halt, Job, Outcome, Progress } from '../core/job.ts';
+import type { Job, Outcome, Progress, StopRequest } from '../core/job.ts';
 import type { Source } from '../core/source.ts';
 import { type CancelTimer, SECOND, sleep } from '../lib/clock.ts';
-import { DatabaseUnavailable, keepingLeases, Loop } from '../lib/loop.ts';
+import { createLeaseLoop, DatabaseUnavailableError, Loop } from '../lib/loop.ts';
 import { Attempt } from './attempt.ts';
-import type { EngineDependencies } from './step.ts';
+import type { WorkerDependencies } from './step.ts';
 
-/** Changes to the queue wake the worker. It also claims this often, in case a notification was lost. */
-const CLAIM_AT_LEAST_EVERY_MS = 5 * SECOND;
+/** Changes to the queue wake the worker. It also claims at this interval, in case a notification was lost. */
+const CLAIM_INTERVAL_MS = 5 * SECOND;
 
-interface Running {
+interface RunningAttempt {
   attempt: Attempt;
   ended: Promise<void>;
 }
 
-/** Claims jobs, runs an attempt for each, and keeps their worker leases. */
+/** Claims jobs, runs an attempt for each, and renews their worker leases. */
 export class Worker {
-  readonly #engine: EngineDependencies;
-  /** By claim token. */
-  readonly #running = new Map<string, Running>();
+  readonly #deps: WorkerDependencies;
+  /** Keyed by claim token. */
+  readonly #running = new Map<string, RunningAttempt>();
   readonly #claims: boolean;
-  readonly #claiming: Loop;
-  readonly #renewing: Loop;
+  readonly #claimLoop: Loop;
+  readonly #renewLoop: Loop;
   #lastClaim: Promise<unknown> = Promise.resolve();
   #cancelDueTimer: CancelTimer | undefined;
   #stopping = false;
 
-  /** One that does not `claim` runs only what it is given. */
-  constructor(engine: EngineDependencies, { claims }: { claims: boolean }) {
-    const { clock, log } = engine;
+  /** With `claims: false`, the worker runs only the jobs that are passed to `run`. */
+  constructor(deps: WorkerDependencies, { claims }: { claims: boolean }) {
+    const { clock, log } = deps;
     this.#claims = claims;
-    this.#engine = engine;
+    this.#deps = deps;
     const claim = (): Promise<void> => {
       const round = this.#claim();
       this.#lastClaim = round.catch(() => {});
       return round;
     };
-    this.#claiming = new Loop({ name: 'claim', everyMs: CLAIM_AT_LEAST_EVERY_MS, clock, log, round: claim });
-    this.#renewing = keepingLeases({
+    this.#claimLoop = new Loop({ name: 'claim', everyMs: CLAIM_INTERVAL_MS, clock, log, round: claim });
+    this.#renewLoop = createLeaseLoop({
       name: 'renew',
-      leaseMs: engine.workerLeaseMs,
+      leaseMs: deps.workerLeaseMs,
       clock,
       log,
       round: (mayTakeOver) => this.#renew(mayTakeOver),
@@ -46,36 +46,39 @@ export class Worker {
   }
 
   get lastRoundAt(): number | null {
-    return this.#claiming.lastRoundAt;
+    return this.#claimLoop.lastRoundAt;
   }
 
   start(): void {
-    if (this.#claims) this.#claiming.start();
-    this.#renewing.start();
+    if (this.#claims) this.#claimLoop.start();
+    this.#renewLoop.start();
   }
 
-  /** Runs a claimed job, and resolves once its outcome is recorded. `upload` is its source, if its request brings one. */
+  /**
+   * Runs a claimed job, and resolves once its outcome is recorded. `upload` is the job's source if its bytes arrive in
+   * a request body.
+   */
   run(job: Job, upload?: Source): Promise<void> {
-    const attempt = new Attempt(this.#engine, job, upload);
-    // An upload can arrive while the last jobs are being handed back.
+    const attempt = new Attempt(this.#deps, job, upload);
+    // An upload can arrive during shutdown, while the last jobs are being returned to the queue.
     if (this.#stopping) attempt.stop('keep');
     const ended = attempt.run().then((outcome) => this.#recordOutcome(job, outcome));
     this.#running.set(job.token, { attempt, ended });
     return ended;
   }
 
-  /** Something may have become claimable. */
+  /** Call this when a job may have become claimable. */
   wake(): void {
-    this.#claiming.wake();
+    this.#claimLoop.wake();
   }
 
-  /** Notifications from other nodes may have been missed. */
+  /** Call this when notifications from other nodes may have been missed. */
   catchUp(): void {
-    this.#claiming.wake();
-    this.#renewing.wake();
+    this.#claimLoop.wake();
+    this.#renewLoop.wake();
   }
 
-  /** By claim token. */
+  /** Returns the progress of all running attempts, by claim token. */
   allProgress(): Map<string, Progress> {
     const all = new Map<string, Progress>();
     for (const [token, { attempt }] of this.#running) {
@@ -89,46 +92,51 @@ export class Worker {
     return this.#running.get(token)?.attempt.progress() ?? null;
   }
 
-  /** Stops the attempt with this claim, if it runs here, and resolves once its end is recorded. */
-  async interrupt(token: string, bytes: Halt): Promise<void> {
-    // The claim may be recorded and its attempt not yet begun.
+  /** Stops the attempt with this claim token if it runs on this node, and resolves once its outcome is recorded. */
+  async interrupt(token: string, bytes: StopRequest): Promise<void> {
+    // The claim may already be in the database although its attempt has not started yet.
     if (!this.#running.has(token)) await this.#lastClaim;
     const running = this.#running.get(token);
     running?.attempt.stop(bytes);
     await running?.ended;
   }
 
-  /** Hands every job back with its bytes. */
+  /** Stops all attempts and returns their jobs to the queue, keeping their bytes. */
   async stop(): Promise<void> {
     this.#stopping = true;
-    await this.#claiming.stop();
+    await this.#claimLoop.stop();
     this.#cancelDueTimer?.();
     await Promise.all([...this.#running.keys()].map((token) => this.interrupt(token, 'keep')));
-    await this.#renewing.stop();
-    await this.#engine.queue.leave();
+    await this.#renewLoop.stop();
+    await this.#deps.queue.leave();
   }
 
   async #claim(): Promise<void> {
-    const { queue, clock } = this.#engine;
+    const { queue, clock } = this.#deps;
     const { jobs, nextDueAt } = await queue.claim((token) => this.#running.has(token));
     for (const job of jobs) void this.run(job);
     this.#cancelDueTimer?.();
     if (nextDueAt !== null) this.#cancelDueTimer = clock.after(nextDueAt - clock.now() + 1, () => this.wake());
   }
 
-  /** An outcome is worth waiting for the database. On shutdown it is left to the next start, as after a crash. */
+  /**
+   * Retries until the database accepts the outcome. On shutdown it gives up, and the next start recovers the job as
+   * after a crash.
+   */
   async #recordOutcome(job: Job, outcome: Outcome): Promise<void> {
-    const { queue, staging, clock, log } = this.#engine;
+    const { queue, staging, clock, log } = this.#deps;
     do {
       try {
-        const wasOurs = await queue.recordOutcome(job, outcome);
-        if (!wasOurs) log.warn({ event: 'claim.lost', transfer: job.id }, 'a transfer had been taken back meanwhile');
-        // A delivery's copy goes only now: after a crash before this, it might have to be sent again.
-        if (wasOurs && outcome.kind === 'done' && outcome.delivery)
+        const stillHeldClaim = await queue.recordOutcome(job, outcome);
+        if (!stillHeldClaim)
+          log.warn({ event: 'claim.lost', transfer: job.id }, 'a transfer had been taken back meanwhile');
+        // A delivery's staged copy is deleted only after the outcome is recorded. After an earlier crash it might have
+        // to be sent again.
+        if (stillHeldClaim && outcome.kind === 'done' && outcome.delivery)
           await staging.discard(outcome.commit.staged).catch(() => {});
         break;
       } catch (err) {
-        if (!(err instanceof DatabaseUnavailable))
+        if (!(err instanceof DatabaseUnavailableError))
           log.error({ err, transfer: job.id }, 'an outcome could not be recorded');
         await sleep(clock, SECOND / 2);
       }
@@ -137,7 +145,7 @@ export class Worker {
   }
 
   async #renew(mayTakeOver: boolean): Promise<number | undefined> {
-    const { queue } = this.#engine;
+    const { queue } = this.#deps;
     const tokens = [...this.#running.keys()];
     for (const [token, bytes] of await queue.renew(tokens)) this.#running.get(token)?.attempt.stop(bytes);
     return mayTakeOver ? queue.reap() : undefined;

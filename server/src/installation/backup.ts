@@ -10,7 +10,10 @@ import { syncPath } from '../disk/durable.ts';
 import { dataFolderAt } from './data-folder.ts';
 import { refuseLostDatabase } from './database.ts';
 
-/** Writes a folder that is itself a data folder. It gets its name only when it is whole. Returns the names in it. */
+/**
+ * Writes a backup that can itself be used as a data folder. It is renamed to `target` only when it is complete. Returns
+ * the names of the files in it.
+ */
 export async function backUp(config: Config, target: string): Promise<string[]> {
   const from = dataFolderAt(config.TOWLINE_DATA_DIR);
   if (config.TOWLINE_DATABASE_URL || existsSync(from.postgresId))
@@ -18,22 +21,22 @@ export async function backUp(config: Config, target: string): Promise<string[]> 
       `This installation is on PostgreSQL. Back it up with pg_dump, and keep secret.key and postgres.id from ${from.root} with the dump.`,
     );
   await refuseLostDatabase(from);
-  let draft: string | undefined;
+  let temporaryFolder: string | undefined;
   try {
     if ((await readdir(target).catch(nullIfMissing))?.length)
       throw new InputError(`${target} is not empty. Name a new folder.`);
     await mkdir(dirname(target), { recursive: true });
-    draft = await mkdtemp(join(dirname(target), `.${basename(target)}-`));
-    const to = dataFolderAt(draft);
+    temporaryFolder = await mkdtemp(join(dirname(target), `.${basename(target)}-`));
+    const to = dataFolderAt(temporaryFolder);
     snapshotSqlite(from.database, to.database);
     await copyFile(from.secretKey, to.secretKey).catch(nullIfMissing);
-    const names = await readdir(draft);
-    for (const name of [...names, '']) await syncPath(join(draft, name));
-    await rename(draft, target);
+    const names = await readdir(temporaryFolder);
+    for (const name of [...names, '']) await syncPath(join(temporaryFolder, name));
+    await rename(temporaryFolder, target);
     await syncPath(dirname(target));
     return names;
   } catch (error) {
-    if (draft) await rm(draft, { recursive: true, force: true });
+    if (temporaryFolder) await rm(temporaryFolder, { recursive: true, force: true });
     throw systemCode(error)
       ? new InputError(`The backup could not be written to ${target} (${systemCode(error)}).`)
       : error;

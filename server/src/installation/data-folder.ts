@@ -9,15 +9,17 @@ import { syncFolder } from '../disk/durable.ts';
 export interface DataFolder {
   root: string;
   database: string;
-  /** There only if the data is in PostgreSQL. It holds that installation's id. */
+  /** This file exists only if the data is in PostgreSQL. It contains the installation's id. */
   postgresId: string;
-  /** The count of starts and stops that the database had when it was last used with this folder. */
+  /**
+   * This file contains the database's count of starts and stops from when the database was last used with this folder.
+   */
   generation: string;
   serveLock: string;
   secretKey: string;
   staging: string;
   files: string;
-  /** It exists only while it holds something. */
+  /** This folder exists only while it has contents. */
   trash: string;
 }
 
@@ -35,7 +37,9 @@ export function dataFolderAt(root: string): DataFolder {
   };
 }
 
-/** Creates the data folder if need be. One that Towline creates is closed to other users of the machine. */
+/**
+ * Creates the data folder if necessary. A folder that Towline creates is inaccessible to other users of the machine.
+ */
 export function openDataFolder({ TOWLINE_DATA_DIR: root }: Config): DataFolder {
   const folder = dataFolderAt(root);
   try {
@@ -50,7 +54,7 @@ export function openDataFolder({ TOWLINE_DATA_DIR: root }: Config): DataFolder {
   return folder;
 }
 
-/** Moves those of these paths that exist into a new folder, which Towline never empties. Resolves to that folder. */
+/** Moves the given paths, if they exist, into a new folder that Towline never empties. Resolves to that folder. */
 export async function setAside({ root }: DataFolder, paths: string[]): Promise<string> {
   const aside = await mkdtemp(join(root, `set-aside-${new Date().toISOString().slice(0, 10)}-`));
   for (const path of paths) await rename(path, join(aside, basename(path))).catch(nullIfMissing);

@@ -1,6 +1,5 @@
-// Opens the database that the settings name, and makes sure that it and the data folder belong together. A server with
-// the wrong one of either would take the other's staged files for rubbish, or save files where nobody finds them.
-// Each driver is loaded only when it is needed.
+// Opens the configured database and verifies that it belongs to the data folder. With a mismatched pair, a server would
+// delete staged files as orphans, or save files where nobody finds them. Each driver is loaded only when it is needed.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { type Config, SettingError } from '../config.ts';
 import { systemCode } from '../core/transfer-error.ts';
@@ -8,14 +7,17 @@ import type { Database, Sql } from '../db/database.ts';
 import type { PostgresDatabase, PostgresOptions } from '../db/postgres/postgres.ts';
 import { writeOnce } from '../disk/durable.ts';
 import { SECOND } from '../lib/clock.ts';
-import { DatabaseUnavailable } from '../lib/loop.ts';
+import { DatabaseUnavailableError } from '../lib/loop.ts';
 import type { Defer } from '../lib/teardown.ts';
 import { type DataFolder, dataFolderAt } from './data-folder.ts';
 
-const ANSWER_WITHIN_MS = 15 * SECOND;
-const MAX_SILENCE_MS = 2 * SECOND;
+const QUERY_TIMEOUT_MS = 15 * SECOND;
+const MAX_IDLE_TIMEOUT_MS = 2 * SECOND;
 
-/** npm 12 does not build SQLite's native part unasked, and one that was built for another Node does not load. */
+/**
+ * Checks that SQLite's native module loads. npm 12 does not build it by default, and a build for another Node version
+ * does not load.
+ */
 async function requireSqlite(): Promise<void> {
   try {
     const { default: BetterSqlite } = await import('better-sqlite3');
@@ -28,7 +30,7 @@ async function requireSqlite(): Promise<void> {
   }
 }
 
-/** Resolves to the release. */
+/** Takes the data folder's serve lock. Resolves to a function that releases it. */
 export async function lockFolder(folder: DataFolder, advice: string): Promise<() => void> {
   await requireSqlite();
   const { takeServeLock } = await import('../db/serve-lock.ts');
@@ -46,7 +48,7 @@ export async function isServed({ serveLock }: DataFolder): Promise<boolean> {
   return release === null;
 }
 
-/** Neither `files/` nor a key alone shows it, since an operator may put those in a new folder. */
+/** `files/` or a key alone is no evidence of use, because an operator may put those in a new folder. */
 function hasBeenUsed({ generation, serveLock, staging, secretKey, database }: DataFolder): boolean {
   return (
     existsSync(generation) ||
@@ -56,20 +58,22 @@ function hasBeenUsed({ generation, serveLock, staging, secretKey, database }: Da
   );
 }
 
-/** Whether a command would be the first to make a database. One that is lost is not new. */
+/**
+ * Whether no database has ever been created for this data folder. An installation whose database is lost is not new.
+ */
 export function isNewInstallation(config: Config): boolean {
   const folder = dataFolderAt(config.TOWLINE_DATA_DIR);
   return !config.TOWLINE_DATABASE_URL && ![folder.database, folder.postgresId].some(existsSync) && !hasBeenUsed(folder);
 }
 
-/** What has become of the SQLite database; null if it is sound, or the folder is new. */
+/** Returns what is wrong with the SQLite database, or null if it is intact or the folder is new. */
 export async function findDatabaseLoss(folder: DataFolder): Promise<'missing' | 'empty' | 'damaged' | null> {
   if (existsSync(folder.postgresId))
     throw new SettingError(`${folder.root} belongs to an installation on PostgreSQL. Set TOWLINE_DATABASE_URL.`);
   await requireSqlite();
   const { examineSqlite } = await import('../db/sqlite-file.ts');
   try {
-    // Asked first: another process that is making the database leaves these signs only afterwards.
+    // Check for use first: another process that is creating the database writes the signs of use only afterwards.
     const isUsed = hasBeenUsed(folder);
     const state = examineSqlite(folder.database);
     return state === 'damaged' || (isUsed && state !== 'sound') ? state : null;
@@ -89,11 +93,11 @@ export async function refuseLostDatabase(folder: DataFolder): Promise<void> {
     );
 }
 
-/** A server gives its `lock`, which is taken before a database that exists is migrated. */
+/** A server passes `lock`, which is called before an existing database is migrated. */
 export async function openSqliteIn(folder: DataFolder, lock?: () => Promise<void>): Promise<Database> {
   await refuseLostDatabase(folder);
   const { openSqlite } = await import('../db/sqlite.ts');
-  // The lock's file is a sign of use, so it must never be there before the database is.
+  // The lock file counts as a sign of use, so the database must be created before it.
   if (lock && !existsSync(folder.serveLock) && !existsSync(folder.generation))
     await (await openSqlite(folder.database)).close();
   await lock?.();
@@ -102,12 +106,12 @@ export async function openSqliteIn(folder: DataFolder, lock?: () => Promise<void
   return database;
 }
 
-/** If it does not answer, the error's cause is `DatabaseUnavailable`. */
+/** If the database does not answer, the thrown error's cause is a `DatabaseUnavailableError`. */
 export async function connectPostgres(url: string, options: PostgresOptions): Promise<PostgresDatabase> {
   const { openPostgres } = await import('../db/postgres/postgres.ts');
   return openPostgres(url, options).catch((cause: Error) => {
-    const verdict = cause instanceof DatabaseUnavailable ? 'does not answer' : 'cannot be used';
-    throw new SettingError(`The database that TOWLINE_DATABASE_URL names ${verdict}: ${cause.message}.`, { cause });
+    const problem = cause instanceof DatabaseUnavailableError ? 'does not answer' : 'cannot be used';
+    throw new SettingError(`The database that TOWLINE_DATABASE_URL names ${problem}: ${cause.message}.`, { cause });
   });
 }
 
@@ -116,19 +120,19 @@ export function openPostgresFor(folder: DataFolder, url: string, workerLeaseMs: 
     throw new SettingError(
       `${folder.root} holds a SQLite installation. Move it with "towline move-to-postgres", or unset TOWLINE_DATABASE_URL.`,
     );
-  // Short enough that the other nodes still renew their leases in time.
-  const silenceMs = Math.min(MAX_SILENCE_MS, workerLeaseMs / 3);
-  return connectPostgres(url, { silenceMs, answerWithinMs: ANSWER_WITHIN_MS });
+  // The timeout must be short enough that the other nodes can still renew their leases in time.
+  const idleTimeoutMs = Math.min(MAX_IDLE_TIMEOUT_MS, workerLeaseMs / 3);
+  return connectPostgres(url, { idleTimeoutMs, queryTimeoutMs: QUERY_TIMEOUT_MS });
 }
 
-/** For a command, which may run beside a server. */
+/** Opens the database for a command that may run while a server is running. */
 export function openDatabase(config: Config, folder: DataFolder): Promise<Database> {
   const url = config.TOWLINE_DATABASE_URL;
   return url ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE) : openSqliteIn(folder);
 }
 
-/** For a command that must not run beside a server. */
-export async function openAlone(config: Config, folder: DataFolder, defer: Defer): Promise<Database> {
+/** Opens the database for a command that must not run while a server is running. */
+export async function openExclusively(config: Config, folder: DataFolder, defer: Defer): Promise<Database> {
   const url = config.TOWLINE_DATABASE_URL;
   const database = await (url
     ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE)
@@ -142,22 +146,28 @@ export async function openAlone(config: Config, folder: DataFolder, defer: Defer
   return database;
 }
 
-/** Throws if the database or the folder has another partner. Resolves to the installation's id. */
+/**
+ * Throws if the database belongs to another data folder, or the folder to another database. Resolves to the
+ * installation's id.
+ */
 export async function checkFolder(sql: Sql, folder: DataFolder): Promise<string> {
   const { id, state } = await sql.selectFrom('installation').selectAll().executeTakeFirstOrThrow();
-  const marked = existsSync(folder.postgresId) ? readFileSync(folder.postgresId, 'utf8').trim() : null;
-  if (marked === null && state === 'bound')
+  const folderInstallationId = existsSync(folder.postgresId) ? readFileSync(folder.postgresId, 'utf8').trim() : null;
+  if (folderInstallationId === null && state === 'bound')
     throw new SettingError(
       `${folder.root} is not this installation's data folder. Mount the one that the other nodes use. If that is lost, write ${id} into ${folder.postgresId}.`,
     );
-  if (marked !== null && marked !== id)
+  if (folderInstallationId !== null && folderInstallationId !== id)
     throw new SettingError(
       `${folder.root} belongs to another database than the one that TOWLINE_DATABASE_URL names. To give that one up, delete ${folder.postgresId}.`,
     );
   return id;
 }
 
-/** Marks the folder as this database's, and then the database as having a folder. `between` runs between the two. */
+/**
+ * Marks the folder as belonging to this database, and then marks the database as bound to a folder. `between` runs
+ * between the two writes.
+ */
 export async function bindFolder(database: Database, folder: DataFolder, between?: () => Promise<void>): Promise<void> {
   await writeOnce(folder.postgresId, `${await checkFolder(database.read, folder)}\n`);
   await between?.();

@@ -6,7 +6,7 @@ import { systemClock } from '../lib/clock.ts';
 import { openDataFolder } from './data-folder.ts';
 import { openDatabase } from './database.ts';
 
-/** For the commands that work on the server's own data, whether or not it is running. */
+/** Gives a command direct access to the accounts in the database, whether or not the server is running. */
 export async function withAccounts<T>(
   config: Config,
   work: (users: Users, credentials: Credentials, author: Author) => Promise<T>,

@@ -10,9 +10,9 @@ import { MINUTE, systemClock } from '../lib/clock.ts';
 import { withTeardown } from '../lib/teardown.ts';
 import { dataFolderAt } from './data-folder.ts';
 import { bindFolder, checkFolder, connectPostgres, lockFolder, refuseLostDatabase } from './database.ts';
-import { noticeRestore } from './restore.ts';
+import { handleRestore } from './restore.ts';
 
-/** Only what an earlier, interrupted move left may be replaced. */
+/** Throws unless the database is empty or contains only the remains of an interrupted move. */
 async function checkIsEmpty(sql: Sql): Promise<void> {
   const { state } = await sql.selectFrom('installation').select('state').executeTakeFirstOrThrow();
   const anyUser = await sql.selectFrom('users').select('id').limit(1).executeTakeFirst();
@@ -23,8 +23,9 @@ async function checkIsEmpty(sql: Sql): Promise<void> {
 }
 
 /**
- * Copies in one transaction, marks the folder, and only then sets the SQLite file aside. Wherever that is interrupted,
- * no server can start on a half of it, and running it again finishes it. Resolves to the rows of each table.
+ * Copies the data in one transaction, marks the folder, and only then renames the SQLite file. If this is interrupted
+ * at any point, no server can start on the partial result, and running it again completes the move. Resolves to the row
+ * count of each table and the SQLite file's new path.
  */
 export function moveToPostgres(config: Config): Promise<{ rows: Record<string, number>; keptAs: string }> {
   const [folder, url] = [dataFolderAt(config.TOWLINE_DATA_DIR), config.TOWLINE_DATABASE_URL];
@@ -39,20 +40,20 @@ export function moveToPostgres(config: Config): Promise<{ rows: Record<string, n
   return withTeardown(async (defer) => {
     if (!existsSync(folder.postgresId)) await refuseLostDatabase(folder);
     defer(await lockFolder(folder, 'Stop it before the move.'));
-    const postgres = await connectPostgres(url, { silenceMs: MINUTE, answerWithinMs: 0 });
+    const postgres = await connectPostgres(url, { idleTimeoutMs: MINUTE, queryTimeoutMs: 0 });
     defer(() => postgres.close());
     await checkIsEmpty(postgres.read);
     await checkFolder(postgres.read, folder);
     const sqlite = await openSqlite(folder.database);
-    // The signs of a restore that no server has seen yet would not come along.
-    await noticeRestore({ database: sqlite, copyMark: sqliteCopyMark, folder, clock: systemClock });
+    // Handle any restore now. The signs of a restore that no server has seen yet would be lost in the move.
+    await handleRestore({ database: sqlite, copyMark: sqliteCopyMark, folder, clock: systemClock });
     const copy = (from: Sql): Promise<Record<string, number>> =>
       postgres.write(async (to) => {
         await checkIsEmpty(to);
         await to.updateTable('installation').set({ state: 'moving' }).execute();
         return copyFromSqlite(from, to);
       });
-    // As a write, so that no command adds anything meanwhile.
+    // Read inside a write transaction, so that no other command adds data during the copy.
     const rows = await sqlite.write(copy).finally(() => sqlite.close());
     const keptAs = `${folder.database}.moved`;
     await bindFolder(postgres, folder, async () => {

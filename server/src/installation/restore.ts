@@ -1,4 +1,4 @@
-// Notices that the database has gone back in time: it is a backup, or it is older than its data folder.
+// Detects that the database has been restored: it is marked as a backup, or it is older than its data folder.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Config } from '../config.ts';
@@ -11,9 +11,9 @@ import { withTeardown } from '../lib/teardown.ts';
 import { holdRestored, recordRestore } from '../queue/restored.ts';
 import { unusedAmong } from '../transfers/sweep-staging.ts';
 import { type DataFolder, openDataFolder, setAside } from './data-folder.ts';
-import { openAlone } from './database.ts';
+import { openExclusively } from './database.ts';
 
-interface Parts {
+interface Dependencies {
   database: Database;
   copyMark: CopyMark;
   folder: DataFolder;
@@ -26,7 +26,7 @@ async function generationOf(folder: DataFolder): Promise<number> {
   return Number.isSafeInteger(generation) ? generation : 0;
 }
 
-/** The database first, so that a crash in between never leaves the folder ahead. */
+/** Updates the database before the folder, so that a crash in between never leaves the folder's generation ahead. */
 export async function advanceGeneration(database: Database, folder: DataFolder): Promise<void> {
   const { generation } = await database.write((sql) =>
     sql
@@ -38,8 +38,11 @@ export async function advanceGeneration(database: Database, folder: DataFolder):
   if (generation > (await generationOf(folder))) await replaceFile(folder.generation, `${generation}\n`);
 }
 
-/** An upload that came after the backup has its only copy in staging, where the sweep would delete it. */
-async function rescueStaged({ database, folder, log }: Parts): Promise<void> {
+/**
+ * Sets aside staged files that the database does not know. An upload made after the backup has its only copy in
+ * staging, where the sweep would delete it.
+ */
+async function rescueStaged({ database, folder, log }: Dependencies): Promise<void> {
   const names = await unusedAmong(database.read, (await readdir(folder.staging).catch(nullIfMissing)) ?? []);
   if (names.length === 0) return;
   const paths = names.map((name) => join(folder.staging, name));
@@ -48,38 +51,45 @@ async function rescueStaged({ database, folder, log }: Parts): Promise<void> {
 }
 
 /**
- * After a restore, holds the work that was unfinished. Every node does this before it works, and the signs of the
- * restore go only with the last write, so neither a crash nor a second node can let a transfer through.
+ * After a restore, holds all unfinished transfers. Every node calls this before it starts working. The signs of the
+ * restore are cleared only by the last write, so neither a crash nor a second node can let a transfer start.
  */
-export async function noticeRestore(parts: Parts): Promise<void> {
-  const { database, copyMark, folder, clock } = parts;
-  const seen = await generationOf(folder);
+export async function handleRestore(deps: Dependencies): Promise<void> {
+  const { database, copyMark, folder, clock } = deps;
+  const folderGeneration = await generationOf(folder);
   const isRestored = async (sql: Sql): Promise<boolean> => {
     const { generation } = await sql.selectFrom('installation').select('generation').executeTakeFirstOrThrow();
-    return generation < seen || copyMark.isSet(sql);
+    return generation < folderGeneration || copyMark.isSet(sql);
   };
   if (!(await isRestored(database.read))) return;
 
-  await rescueStaged(parts);
+  await rescueStaged(deps);
   for (let after: number | null = 0; after !== null; ) {
     const from: number = after;
     after = await database.write(async (sql) => {
       if (!(await isRestored(sql))) return null;
-      const reached = await holdRestored(sql, from, clock.now());
-      if (reached !== null) return reached;
+      const lastSeq = await holdRestored(sql, from, clock.now());
+      if (lastSeq !== null) return lastSeq;
       await recordRestore(sql, clock.now());
-      await sql.updateTable('installation').set({ generation: seen }).where('generation', '<', seen).execute();
+      await sql
+        .updateTable('installation')
+        .set({ generation: folderGeneration })
+        .where('generation', '<', folderGeneration)
+        .execute();
       await copyMark.clear(sql);
       return null;
     });
   }
 }
 
-/** For a restore that leaves no sign. It puts the folder ahead of the database, which the next start notices. */
+/**
+ * Declares a restore that cannot be detected. It sets the folder's generation ahead of the database's, which the next
+ * start detects.
+ */
 export function declareRestore(config: Config): Promise<void> {
   const folder = openDataFolder(config);
   return withTeardown(async (defer) => {
-    const { read } = await openAlone(config, folder, defer);
+    const { read } = await openExclusively(config, folder, defer);
     const { generation } = await read.selectFrom('installation').select('generation').executeTakeFirstOrThrow();
     await replaceFile(folder.generation, `${generation + 1}\n`);
   });

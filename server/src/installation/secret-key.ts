@@ -1,4 +1,4 @@
-// Finds the secret key, and makes sure that it is the one that the stored secrets were sealed with.
+// Finds the secret key and verifies that the stored secrets were encrypted with it.
 
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -7,7 +7,7 @@ import { type Config, SettingError } from '../config.ts';
 import { nullIfMissing } from '../core/storage-error.ts';
 import { systemCode } from '../core/transfer-error.ts';
 import type { Database, Sql } from '../db/database.ts';
-import { MIN_KEY_TEXT, SecretBox } from '../db/secret-box.ts';
+import { MIN_KEY_LENGTH, SecretBox } from '../db/secret-box.ts';
 import {
   compareWithRecordedKey,
   recordKey,
@@ -19,7 +19,7 @@ import { writeOnce } from '../disk/durable.ts';
 import type { Log } from '../lib/log.ts';
 import { withTeardown } from '../lib/teardown.ts';
 import { type DataFolder, openDataFolder, setAside } from './data-folder.ts';
-import { openAlone } from './database.ts';
+import { openExclusively } from './database.ts';
 
 interface Node {
   database: Database;
@@ -27,11 +27,11 @@ interface Node {
 }
 
 interface FoundKey {
-  /** The setting or the file that it comes from. */
+  /** The setting or the file that the key comes from. */
   origin: string;
   /** Null if there is no key. */
   box: SecretBox | null;
-  /** Only the data folder's own file can have one; a setting with such a flaw is refused outright. */
+  /** Only the data folder's key file can have a flaw. A flawed key from a setting is rejected immediately. */
   flaw: 'missing' | 'empty' | 'too short' | null;
 }
 
@@ -39,12 +39,12 @@ function readKeyFile(path: string): string {
   let problem = 'it is too short';
   try {
     const text = readFileSync(path, 'utf8').trim();
-    if (text.length >= MIN_KEY_TEXT) return text;
+    if (text.length >= MIN_KEY_LENGTH) return text;
   } catch (error) {
     problem = `it cannot be read (${systemCode(error)})`;
   }
   throw new SettingError(
-    `TOWLINE_SECRET_KEY_FILE is wrong. It expects a file of at least ${MIN_KEY_TEXT} random characters, and ${problem}: put the key back, or, if it is gone for good, write a new one there and run "towline reset-key".`,
+    `TOWLINE_SECRET_KEY_FILE is wrong. It expects a file of at least ${MIN_KEY_LENGTH} random characters, and ${problem}: put the key back, or, if it is gone for good, write a new one there and run "towline reset-key".`,
   );
 }
 
@@ -60,7 +60,7 @@ async function findKey(config: Config, { secretKey: origin }: DataFolder): Promi
   if (text === null) return { origin, box: null, flaw: 'missing' };
   const { length } = text.trim();
   const flaw = length === 0 ? 'empty' : 'too short';
-  return { origin, box: new SecretBox(text), flaw: length < MIN_KEY_TEXT ? flaw : null };
+  return { origin, box: new SecretBox(text), flaw: length < MIN_KEY_LENGTH ? flaw : null };
 }
 
 async function makeKey(folder: DataFolder, { flaw }: FoundKey): Promise<SecretBox> {
@@ -68,8 +68,11 @@ async function makeKey(folder: DataFolder, { flaw }: FoundKey): Promise<SecretBo
   return new SecretBox(await writeOnce(folder.secretKey, `${randomBytes(32).toString('hex')}\n`));
 }
 
-/** A flawed key is replaced, unless the stored secrets were sealed with it. Resolves to what the key then opens. */
-async function adopt(
+/**
+ * Records the key as this installation's. A flawed key is replaced by a new one, unless stored secrets were encrypted
+ * with it. Resolves to the key and the survey of the stored secrets.
+ */
+async function adoptKey(
   sql: Sql,
   folder: DataFolder,
   key: FoundKey,
@@ -80,7 +83,7 @@ async function adopt(
   return { ...survey, box };
 }
 
-function whatIsWrong({ origin, flaw }: FoundKey): string {
+function describeKeyProblem({ origin, flaw }: FoundKey): string {
   return flaw ? `The secret key ${origin} is ${flaw}` : `The secret key in ${origin} is not this installation's`;
 }
 
@@ -89,43 +92,46 @@ async function checkKey(sql: Sql, folder: DataFolder, key: FoundKey, node: Node,
   if (key.box && recorded === 'same') return key.box;
   if (recorded === 'other' && (await node.areOthersRunning(sql)))
     throw new SettingError(
-      `${whatIsWrong(key)}: give this node the key that the running nodes have, or, if that is gone for good, stop them and run "towline reset-key".`,
+      `${describeKeyProblem(key)}: give this node the key that the running nodes have, or, if that is gone for good, stop them and run "towline reset-key".`,
     );
 
   const survey = await surveySecrets(sql, key.box);
-  // Before keys were recorded, one could be changed unnoticed, and then be used for some secrets.
+  // Older versions did not record the key. It could be changed unnoticed and then used for only some of the secrets.
   const wasInUse = recorded === 'none' && !key.flaw && survey.readable > 0;
   if (survey.unreadable.length > 0 && !wasInUse)
     throw new SettingError(
-      `${whatIsWrong(key)}, so the stored logins cannot be read: put the right key back (a backup has it as secret.key, unless a setting gave it), or, if it is gone for good, run "towline reset-key".`,
+      `${describeKeyProblem(key)}, so the stored logins cannot be read: put the right key back (a backup has it as secret.key, unless a setting gave it), or, if it is gone for good, run "towline reset-key".`,
     );
   if (survey.unreadable.length > 0)
     log.warn(
       { event: 'secrets.unreadable', count: survey.unreadable.length },
       'some secrets were stored with another key; "towline reset-key" lists them',
     );
-  return (await adopt(sql, folder, key, survey)).box;
+  return (await adoptKey(sql, folder, key, survey)).box;
 }
 
-/** As one write, so that nodes which start together agree on one key. */
+/** Runs in one write transaction, so that nodes which start together agree on one key. */
 export function openSecretBox(config: Config, folder: DataFolder, node: Node, log: Log): Promise<SecretBox> {
   return node.database.write(async (sql) => {
     const key = await findKey(config, folder);
     const box = await checkKey(sql, folder, key, node, log);
     if (key.flaw && box === key.box)
-      log.warn({ event: 'key.weak' }, `${whatIsWrong(key)}, and the stored secrets are sealed with it`);
+      log.warn({ event: 'key.weak' }, `${describeKeyProblem(key)}, and the stored secrets are sealed with it`);
     return box;
   });
 }
 
-/** Goes on with the key that is there, or else a new one. Deletes nothing. Resolves to what must be entered again. */
+/**
+ * Accepts the existing key, or creates a new one. Deletes nothing. Resolves to the resources whose secrets must be
+ * entered again.
+ */
 export function resetKey(config: Config): Promise<SecretHolder[]> {
   const folder = openDataFolder(config);
   return withTeardown(async (defer) => {
-    const database = await openAlone(config, folder, defer);
+    const database = await openExclusively(config, folder, defer);
     return database.write(async (sql) => {
       const key = await findKey(config, folder);
-      return (await adopt(sql, folder, key, await surveySecrets(sql, key.box))).unreadable;
+      return (await adoptKey(sql, folder, key, await surveySecrets(sql, key.box))).unreadable;
     });
   });
 }

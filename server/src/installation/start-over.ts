@@ -5,8 +5,8 @@ import { openDataFolder, setAside } from './data-folder.ts';
 import { findDatabaseLoss, lockFolder } from './database.ts';
 
 /**
- * Gives a folder whose SQLite database is lost a new one, and deletes nothing. Wherever it is interrupted, the server
- * still refuses the folder. Resolves to where the remains are kept.
+ * Creates a new SQLite database for a data folder that has lost its own, and deletes nothing. If this is interrupted at
+ * any point, the server still rejects the folder. Resolves to the folder that holds the old files.
  */
 export async function startOver(config: Config): Promise<string> {
   if (config.TOWLINE_DATABASE_URL)

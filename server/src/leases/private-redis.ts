@@ -11,12 +11,12 @@ const RESTART_AFTER_MS = 1000;
 const START_WITHIN_MS = 3000;
 
 /**
- * The shell becomes Redis, and leaves a watcher on standard input. That pipe closes when Towline ends, even by
- * `kill -9`, and the watcher then ends Redis and removes its folder.
+ * The shell starts a watcher on standard input, then replaces itself with Redis. The pipe closes when Towline exits,
+ * even after `kill -9`. The watcher then stops Redis and removes its folder.
  */
-const TIED_TO_PARENT = 'dir=$1; shift; exec 3<&0; (read -r _ <&3; kill $$ && rm -rf "$dir") & exec "$@"';
+const EXIT_WITH_PARENT_SCRIPT = 'dir=$1; shift; exec 3<&0; (read -r _ <&3; kill $$ && rm -rf "$dir") & exec "$@"';
 
-/** A socket's file is there a moment before it takes connections. */
+/** A socket's file exists shortly before the socket accepts connections. */
 function isListening(path: string): Promise<boolean> {
   const socket = connect(path);
   return once(socket, 'connect')
@@ -27,9 +27,11 @@ function isListening(path: string): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-/** A Redis of Towline's own, on a Unix socket that only this user can open. It stores nothing on disk. */
+/**
+ * A Redis server that Towline runs itself, on a Unix socket that only this user can open. It stores nothing on disk.
+ */
 export class PrivateRedis {
-  // Not under the data folder, whose path may be too long for a socket, or on a disk that has none.
+  // Not in the data folder, whose path may be too long for a socket and whose file system may not support sockets.
   readonly #folder = mkdtempSync(join(tmpdir(), 'towline-redis-'));
   readonly socketPath = join(this.#folder, 'socket');
   readonly #program: string;
@@ -40,7 +42,7 @@ export class PrivateRedis {
     this.#program = program;
   }
 
-  /** Null if there is no server on PATH. */
+  /** Resolves to null if neither redis-server nor valkey-server is on PATH, or on Windows. */
   static async start(): Promise<PrivateRedis | null> {
     const program = which.sync('redis-server', { nothrow: true }) ?? which.sync('valkey-server', { nothrow: true });
     if (!program || process.platform === 'win32') return null;
@@ -77,9 +79,9 @@ export class PrivateRedis {
       '--dir',
       this.#folder,
     ];
-    const child = spawn('/bin/sh', ['-c', TIED_TO_PARENT, 'sh', this.#folder, this.#program, ...options], {
+    const child = spawn('/bin/sh', ['-c', EXIT_WITH_PARENT_SCRIPT, 'sh', this.#folder, this.#program, ...options], {
       stdio: ['pipe', 'ignore', 'ignore'],
-      // Out of the terminal's process group, so that Ctrl-C does not end it before Towline has finished with it.
+      // Leave the terminal's process group, so that Ctrl-C does not stop Redis while Towline still needs it.
       detached: true,
     });
     this.#child = child;

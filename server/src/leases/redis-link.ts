@@ -6,22 +6,22 @@ import type { Log } from '../lib/log.ts';
 import { Loop } from '../lib/loop.ts';
 
 const PROBE_EVERY_MS = SECOND;
-const ANSWER_WITHIN_MS = 2.5 * SECOND;
+const TIMEOUT_MS = 2.5 * SECOND;
 
-const CONNECTION = {
+const CONNECTION_OPTIONS = {
   protocol: 2,
   autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
-  commandTimeout: ANSWER_WITHIN_MS,
-  connectTimeout: ANSWER_WITHIN_MS,
-  // A connection that went dead without closing is replaced.
-  socketTimeout: 2 * ANSWER_WITHIN_MS,
+  commandTimeout: TIMEOUT_MS,
+  connectTimeout: TIMEOUT_MS,
+  // Replaces a socket that died without closing.
+  socketTimeout: 2 * TIMEOUT_MS,
   disconnectTimeout: 100,
 } as const;
 
 type Client = Redis | Cluster;
 
-/** The braces put all keys in one slot of a Redis Cluster, where a script cannot touch several. */
+/** The braces put all keys in one Redis Cluster slot, because a script cannot access several slots. */
 export function redisKey(kind: string, id: string): string {
   return `towline:${kind}:{towline}${id}`;
 }
@@ -30,8 +30,8 @@ function retryDelay(tries: number): number {
   return Math.min(tries * 50, SECOND);
 }
 
-/** A cluster of one node needs no routing, and does not know its own address. */
-async function isOneOfSeveral(node: Redis): Promise<boolean> {
+/** A single-node cluster needs no routing, and its node does not know its own address. */
+async function isInMultiNodeCluster(node: Redis): Promise<boolean> {
   const info = await node.cluster('INFO').catch(() => '');
   return Number(/cluster_known_nodes:(\d+)/.exec(info)?.[1]) > 1;
 }
@@ -42,30 +42,38 @@ function clusterOf({ options: { host, port, username, password, tls } }: Redis):
     enableOfflineQueue: false,
     clusterRetryStrategy: retryDelay,
     maxRedirections: 3,
-    // A node that has frozen redirects nobody to the one that took over.
+    // A frozen node does not redirect clients to the node that replaced it.
     slotsRefreshInterval: 2 * SECOND,
-    // Names stay names, which certificates are checked against.
+    // Do not resolve host names here, because certificates are checked against the names.
     dnsLookup: (name, resolved) => resolved(null, name),
-    redisOptions: { ...CONNECTION, username, password, tls },
+    redisOptions: { ...CONNECTION_OPTIONS, username, password, tls },
   });
 }
 
-/** The connection to a Redis that may come and go, or to none. Nothing ever waits for it to return. */
+/**
+ * The connection to a Redis server that may be unavailable or not configured. Commands never wait for Redis to come
+ * back.
+ */
 export class RedisLink {
   #redis: Client | null = null;
   readonly #log: Log;
-  readonly #probing: Loop;
+  readonly #probeLoop: Loop;
   readonly #probeKey = redisKey('probe', randomUUID());
   #available = false;
-  #trouble = 'it has not answered yet';
+  #unavailableReason = 'it has not answered yet';
 
   /** `address` is the URL of a Redis or of any node of a cluster, or the path of a Unix socket. */
   constructor(address: string | null, clock: Clock, log: Log) {
     this.#log = log;
-    this.#probing = new Loop({ name: 'redis', everyMs: PROBE_EVERY_MS, clock, log, round: () => this.#probe() });
+    this.#probeLoop = new Loop({ name: 'redis', everyMs: PROBE_EVERY_MS, clock, log, round: () => this.#probe() });
     if (address !== null)
-      this.#use(
-        new Redis(address, { ...CONNECTION, lazyConnect: true, enableOfflineQueue: false, retryStrategy: retryDelay }),
+      this.#setClient(
+        new Redis(address, {
+          ...CONNECTION_OPTIONS,
+          lazyConnect: true,
+          enableOfflineQueue: false,
+          retryStrategy: retryDelay,
+        }),
       );
   }
 
@@ -73,65 +81,74 @@ export class RedisLink {
     return this.#available;
   }
 
-  /** Why it is not available. */
-  get trouble(): string {
-    return this.#trouble;
+  /** Why Redis is unavailable. */
+  get unavailableReason(): string {
+    return this.#unavailableReason;
   }
 
-  /** Resolves after the first try, however that went. */
+  /** Resolves after the first connection attempt, whether or not it succeeded. */
   async start(): Promise<void> {
     if (!this.#redis) return;
     await this.#redis.connect().catch(() => {});
     await this.#probe();
-    this.#probing.start();
+    this.#probeLoop.start();
   }
 
-  /** Undefined if Redis is away or refuses. */
-  async attempt<T>(command: (redis: Client) => Promise<T>): Promise<T | undefined> {
+  /** Resolves to undefined if Redis is unavailable or rejects the command. */
+  async tryCommand<T>(command: (redis: Client) => Promise<T>): Promise<T | undefined> {
     if (!this.#redis || !this.#available) return undefined;
-    return command(this.#redis).catch((error: Error) => void this.#note(error.message));
+    return command(this.#redis).catch((error: Error) => void this.#updateAvailability(error.message));
   }
 
   async close(): Promise<void> {
-    await this.#probing.stop();
+    await this.#probeLoop.stop();
     this.#available = false;
     this.#redis?.disconnect();
   }
 
-  #use(redis: Client): Client {
+  #setClient(redis: Client): Client {
     this.#redis = redis;
-    redis.on('error', (error: Error & { code?: string }) => this.#note(error.code ?? error.message));
+    redis.on('error', (error: Error & { code?: string }) => this.#updateAvailability(error.code ?? error.message));
     redis.on(
       'close',
-      () => this.#redis === redis && this.#note(this.#available ? 'the connection closed' : this.#trouble),
+      () =>
+        this.#redis === redis &&
+        this.#updateAvailability(this.#available ? 'the connection closed' : this.#unavailableReason),
     );
-    redis.on('ready', () => this.#probing.wake());
+    redis.on('ready', () => this.#probeLoop.wake());
     return redis;
   }
 
   async #joinCluster(node: Redis): Promise<void> {
-    const cluster = this.#use(clusterOf(node));
+    const cluster = this.#setClient(clusterOf(node));
     node.disconnect();
     // While a cluster is down, connecting neither succeeds nor fails.
-    await Promise.race([cluster.connect().catch(() => {}), sleep(ANSWER_WITHIN_MS, null, { ref: false })]);
+    await Promise.race([cluster.connect().catch(() => {}), sleep(TIMEOUT_MS, null, { ref: false })]);
   }
 
-  /** A write by script, as a heartbeat is: a Redis that is full, read-only or restricted still answers a ping. */
+  /**
+   * Probes with a scripted write, like a heartbeat, because a Redis that is full, read-only or restricted still answers
+   * a ping.
+   */
   async #probe(): Promise<void> {
     const node = this.#redis instanceof Redis && this.#redis.status === 'ready' && !this.#available && this.#redis;
-    if (node && (await isOneOfSeveral(node))) await this.#joinCluster(node);
+    if (node && (await isInMultiNodeCluster(node))) await this.#joinCluster(node);
     if (this.#redis?.status !== 'ready') return;
     await this.#redis.eval(`return redis.call('set', KEYS[1], '', 'px', 5000)`, 1, this.#probeKey).then(
-      () => this.#note(null),
-      (error: Error) => this.#note(error.message),
+      () => this.#updateAvailability(null),
+      (error: Error) => this.#updateAvailability(error.message),
     );
   }
 
-  #note(trouble: string | null): void {
-    this.#trouble = trouble ?? '';
-    if (this.#available === (trouble === null)) return;
-    this.#available = trouble === null;
+  #updateAvailability(unavailableReason: string | null): void {
+    this.#unavailableReason = unavailableReason ?? '';
+    if (this.#available === (unavailableReason === null)) return;
+    this.#available = unavailableReason === null;
     if (this.#available) this.#log.info({ event: 'redis.up' }, 'immediate downloads are on');
-    else this.#log.warn({ event: 'redis.down', reason: trouble }, 'immediate downloads are off until Redis returns');
+    else
+      this.#log.warn(
+        { event: 'redis.down', reason: unavailableReason },
+        'immediate downloads are off until Redis returns',
+      );
   }
 }

@@ -1,18 +1,18 @@
 import { VIEWER_LEASE_MS } from '@towline/shared';
 import type { Leases } from '../core/leases.ts';
-import { afterMicrotasks, inSets } from '../lib/sets.ts';
+import { afterMicrotasks, batchCalls } from '../lib/sets.ts';
 import { type RedisLink, redisKey } from './redis-link.ts';
 
 /**
- * A heartbeat's key outlives its lease. Its age then tells the two cases apart: an old key means that the viewer
- * left, and no key means that Redis lost it. The age is read from Redis's own clock, which all nodes share.
+ * A heartbeat's key outlives its lease, which distinguishes two cases: an old key means that the viewer left, and a
+ * missing key means that Redis lost it. The key's age is measured by Redis's clock, which all nodes share.
  */
-const KEY_LIFE_MS = 6 * VIEWER_LEASE_MS;
+const KEY_TTL_MS = 6 * VIEWER_LEASE_MS;
 
-const MAX_IN_A_COMMAND = 250;
+const MAX_PER_COMMAND = 250;
 
-const RENEW = `for _, key in ipairs(KEYS) do redis.call('set', key, '', 'px', ARGV[1]) end`;
-const LIVES_LEFT = `local lives = {} for i, key in ipairs(KEYS) do lives[i] = redis.call('pttl', key) end return lives`;
+const RENEW_SCRIPT = `for _, key in ipairs(KEYS) do redis.call('set', key, '', 'px', ARGV[1]) end`;
+const READ_TTLS_SCRIPT = `local lives = {} for i, key in ipairs(KEYS) do lives[i] = redis.call('pttl', key) end return lives`;
 
 function keyOf(transferId: string): string {
   return redisKey('heartbeat', transferId);
@@ -20,36 +20,40 @@ function keyOf(transferId: string): string {
 
 export class ViewerLeases implements Leases {
   readonly #link: RedisLink;
-  readonly #isCommon: () => boolean;
+  readonly #isShared: () => boolean;
 
-  /** `isCommon` says whether every node has this same Redis. If not, a heartbeat could go to the wrong one. */
-  constructor(link: RedisLink, isCommon: () => boolean) {
-    this.#isCommon = isCommon;
+  /**
+   * `isShared` returns whether all nodes use this same Redis. If they do not, a heartbeat could go to the wrong Redis.
+   */
+  constructor(link: RedisLink, isShared: () => boolean) {
+    this.#isShared = isShared;
     this.#link = link;
   }
 
   get available(): boolean {
-    return this.#link.available && this.#isCommon();
+    return this.#link.available && this.#isShared();
   }
 
-  /** Heartbeats that come together share one command. */
-  readonly renew = inSets<string[], boolean>(MAX_IN_A_COMMAND, async (take) => {
+  /** Concurrent heartbeats share one command. */
+  readonly renew = batchCalls<string[], boolean>(MAX_PER_COMMAND, async (take) => {
     await afterMicrotasks();
-    const isRenewed = (await this.#run(RENEW, take().flat(), KEY_LIFE_MS)) !== undefined;
+    const isRenewed = (await this.#run(RENEW_SCRIPT, take().flat(), KEY_TTL_MS)) !== undefined;
     return take().map(() => isRenewed);
   });
 
   async millisecondsLeft(transferIds: string[]): Promise<(number | null)[]> {
-    const lives = (await this.#run(LIVES_LEFT, transferIds)) as number[] | undefined;
+    const ttls = (await this.#run(READ_TTLS_SCRIPT, transferIds)) as number[] | undefined;
     return transferIds.map((_id, index) => {
-      const life = lives?.[index] ?? -1;
-      return life < 0 ? null : VIEWER_LEASE_MS - (KEY_LIFE_MS - life);
+      const ttl = ttls?.[index] ?? -1;
+      return ttl < 0 ? null : VIEWER_LEASE_MS - (KEY_TTL_MS - ttl);
     });
   }
 
-  /** Undefined if Redis cannot be used. */
+  /** Resolves to undefined if Redis is unavailable. */
   async #run(script: string, transferIds: string[], ...values: number[]): Promise<unknown> {
     if (!this.available) return undefined;
-    return this.#link.attempt((redis) => redis.eval(script, transferIds.length, ...transferIds.map(keyOf), ...values));
+    return this.#link.tryCommand((redis) =>
+      redis.eval(script, transferIds.length, ...transferIds.map(keyOf), ...values),
+    );
   }
 }

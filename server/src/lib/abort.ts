@@ -9,27 +9,28 @@ export function orAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
 }
 
 /**
- * Runs `work` with a signal that also aborts after `ms`, with `late` as its reason. Not `AbortSignal.any` with a
- * time-out: in Node 20 that time-out can be collected before it fires, and a long-lived source leaks.
+ * Runs `work` with a signal that also aborts after `ms`, with the result of `createTimeoutError` as its reason. This
+ * avoids `AbortSignal.any` with a timeout signal: in Node 20 the timeout can be garbage-collected before it fires, and
+ * a long-lived source signal leaks.
  */
 export async function withDeadline<T>(
   signal: AbortSignal,
   ms: number,
-  late: () => Error,
+  createTimeoutError: () => Error,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
-  const limited = new AbortController();
-  const passOn = (): void => limited.abort(signal.reason);
-  const timer = setTimeout(() => limited.abort(late()), ms);
-  signal.addEventListener('abort', passOn);
+  const controller = new AbortController();
+  const forwardAbort = (): void => controller.abort(signal.reason);
+  const timer = setTimeout(() => controller.abort(createTimeoutError()), ms);
+  signal.addEventListener('abort', forwardAbort);
   try {
-    return await work(limited.signal);
+    return await work(controller.signal);
   } catch (error) {
-    limited.signal.throwIfAborted();
+    controller.signal.throwIfAborted();
     throw error;
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener('abort', passOn);
+    signal.removeEventListener('abort', forwardAbort);
   }
 }

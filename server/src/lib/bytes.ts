@@ -1,7 +1,7 @@
 export const KiB = 1024;
 export const MiB = 1024 * KiB;
 
-/** Bytes move as batches of buffers, so that they go from socket to disk without being copied together. */
+/** Bytes move as batches of buffers, so that they go from socket to disk without being concatenated. */
 export type Chunks = readonly Buffer[];
 
 export function lengthOf(chunks: Chunks): number {
@@ -19,10 +19,10 @@ export function sliceChunks(chunks: Chunks, start: number, end: number = Number.
   return slices;
 }
 
-/** A batch that has been yielded is its reader's, who may empty it. */
+/** A yielded batch belongs to the consumer, which may empty it. */
 export type ChunkStream = AsyncIterableIterator<Chunks>;
 
-/** Looks at the first `length` bytes, or all if there are fewer. `stream` still yields everything. */
+/** Reads the first `length` bytes, or all bytes if there are fewer. The returned `stream` still yields everything. */
 export async function peek(source: ChunkStream, length: number): Promise<{ head: Buffer; stream: ChunkStream }> {
   let seen: Chunks = [];
   while (lengthOf(seen) < length) {
@@ -38,7 +38,7 @@ export async function peek(source: ChunkStream, length: number): Promise<{ head:
   return { head: Buffer.concat(sliceChunks(seen, 0, length)), stream: replay() };
 }
 
-/** The whole stream, or null as soon as it is longer than `maxBytes`. */
+/** Reads the whole stream into a buffer. Resolves to null as soon as the stream exceeds `maxBytes`. */
 export async function collect(stream: AsyncIterable<Chunks | Buffer>, maxBytes: number): Promise<Buffer | null> {
   const parts: Buffer[] = [];
   let length = 0;

@@ -1,6 +1,9 @@
 export { DAY, HOUR, MINUTE, SECOND } from '@towline/shared';
 
-/** A clock that goes back by less is waited for. After a larger step, what was recorded meanwhile is put right. */
+/**
+ * If the clock goes back by less than this, Towline waits for it to catch up. After a larger jump, the recorded times
+ * are corrected.
+ */
 export const CLOCK_SLACK_MS = 5 * 60_000;
 
 export type CancelTimer = () => void;
@@ -12,7 +15,10 @@ export interface Clock {
   after(ms: number, callback: () => void, loop?: string): CancelTimer;
 }
 
-/** Node fires a longer timer at once. Callers that wait for a time check it again on waking. */
+/**
+ * Node fires a timer with a longer delay immediately. Callers that wait for a specific time check the time again when
+ * they wake.
+ */
 const MAX_TIMER = 2 ** 31 - 1;
 
 export const systemClock: Clock = {

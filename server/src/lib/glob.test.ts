@@ -20,7 +20,7 @@ test.for([
   expect([yes, no].map(matcherOf(glob))).toEqual([true, false]);
 });
 
-test('it agrees with picomatch', () => {
+test('the matcher agrees with picomatch on random patterns', () => {
   const simple = fc.string({ unit: fc.constantFrom('a', 'b', '?', '*', '[a-b]', '[b-c]'), minLength: 1, maxLength: 3 });
   const choice = fc.array(simple, { minLength: 2, maxLength: 3 }).map((options) => `{${options}}`);
   const globs = fc.array(fc.oneof(simple, choice), { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''));
@@ -31,7 +31,7 @@ test('it agrees with picomatch', () => {
   );
 });
 
-test('patterns on which a regular expression would never end are decided', () => {
+test('patterns that cause catastrophic backtracking in a regular expression still finish', () => {
   const any = `{${Array(38).fill('?')}}`;
   expect(matcherOf(`*${any}*${any}*${any}x`)(`${'a'.repeat(200)}.csv`)).toBe(false);
   expect(matcherOf(`${'{a,?}*'.repeat(40)}x`)('a'.repeat(255))).toBe(false);

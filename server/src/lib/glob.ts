@@ -1,17 +1,19 @@
-// A regular expression would backtrack, and so take years on some patterns. This follows the set of positions in the
-// name that the pattern can have reached, which costs at most the pattern's length times the name's.
+// A regular expression would backtrack, which takes years on some patterns. This matcher tracks the set of positions in
+// the name that the pattern can have reached. Its cost is at most the pattern's length times the name's length.
 import picomatch from 'picomatch';
 
-/** From the positions reached before a part of the pattern to those after it, both in rising order. */
+/**
+ * Maps the positions reached before a part of the pattern to the positions after it. Both lists are in ascending order.
+ */
 type Part = (name: string, from: number[]) => number[];
 
 const ATOM = /\\.|\[[!^]?\]?(?:\[:\w+:\]|(?!\[:\w+:\])[^\]])+\]|\{.\.\..\}|./gs;
 
-function text(letters: string): Part {
-  return (name, from) => from.filter((at) => name.startsWith(letters, at)).map((at) => at + letters.length);
+function literal(characters: string): Part {
+  return (name, from) => from.filter((at) => name.startsWith(characters, at)).map((at) => at + characters.length);
 }
 
-function oneLetter(isAllowed: (letter: string) => boolean): Part {
+function oneCharacter(isAllowed: (character: string) => boolean): Part {
   return (name, from) => from.filter((at) => at < name.length && isAllowed(name.charAt(at))).map((at) => at + 1);
 }
 
@@ -33,13 +35,16 @@ function either(options: Part[]): Part {
   };
 }
 
-/** `[1]` also matches itself, since browsers put that in names. */
-function range(atom: string): Part {
+/** A character class. `[1]` also matches itself literally, because browsers put that in file names. */
+function characterClass(atom: string): Part {
   const allowed = picomatch.makeRe(atom.replace(/^\[!/, '[^'), { dot: true });
-  return either([oneLetter((letter) => allowed.test(letter)), text(atom)]);
+  return either([oneCharacter((character) => allowed.test(character)), literal(atom)]);
 }
 
-/** The options of the braces that open at `start`, and where they close. Null if they hold no choice. */
+/**
+ * Returns the alternatives in the braces that open at `start`, and the index of the closing brace. Null if the braces
+ * hold no alternatives.
+ */
 function optionsAt(atoms: string[], start: number): { options: string[][]; end: number } | null {
   const options: string[][] = [[]];
   let depth = 0;
@@ -55,10 +60,10 @@ function optionsAt(atoms: string[], start: number): { options: string[][]; end: 
 
 function compile(atoms: string[]): Part {
   const parts: Part[] = [];
-  let letters = '';
+  let characters = '';
   const add = (part: Part): void => {
-    parts.push(...(letters ? [text(letters)] : []), part);
-    letters = '';
+    parts.push(...(characters ? [literal(characters)] : []), part);
+    characters = '';
   };
   for (let index = 0; index < atoms.length; index += 1) {
     const atom = atoms[index] ?? '';
@@ -67,20 +72,23 @@ function compile(atoms: string[]): Part {
       add(either([...new Map(choice.options.map((option) => [option.join(''), option])).values()].map(compile)));
       index = choice.end;
     } else if (atom === '*') add(anyText);
-    else if (atom === '?') add(oneLetter(() => true));
-    else if (atom.length > 2) add(range(atom));
-    else letters += atom.slice(-1);
+    else if (atom === '?') add(oneCharacter(() => true));
+    else if (atom.length > 2) add(characterClass(atom));
+    else characters += atom.slice(-1);
   }
-  return sequence([...parts, text(letters)]);
+  return sequence([...parts, literal(characters)]);
 }
 
-/** `*`, `?`, `[0-9]` and `{a,b}`. Any other mark means itself. */
+/** Supports `*`, `?`, `[0-9]` and `{a,b}`. Any other character matches itself. */
 export function matcherOf(glob: string): (name: string) => boolean {
   const whole = compile(glob.match(ATOM) ?? []);
   return (name) => whole(name, [0]).at(-1) === name.length;
 }
 
-/** A glob without a slash matches a path's name. In any other, `**` stands for any folders, and a last slash for all below. */
+/**
+ * A glob without a slash matches the last segment of a path. In other globs, `**` matches any number of folders, and a
+ * trailing slash matches everything below the folder.
+ */
 export function pathMatcherOf(glob: string): (path: string) => boolean {
   const rooted = glob.includes('/') ? glob.replace(/^\.?\//, '').replace(/\/$/, '/**') : `**/${glob}`;
   const parts = rooted.split('/').map((part) => (part === '**' ? null : matcherOf(part)));

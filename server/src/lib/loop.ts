@@ -1,45 +1,47 @@
 import { type CancelTimer, type Clock, SECOND } from './clock.ts';
 import type { Log } from './log.ts';
 
-/** The database does not answer just now. If it is thrown for a write, that write may or may not have been made. */
-export class DatabaseUnavailable extends Error {}
+/**
+ * The database is temporarily unavailable. If a write throws this error, the write may or may not have been committed.
+ */
+export class DatabaseUnavailableError extends Error {}
 
-/** A part of the server that works by itself. */
+/** A component of the server that runs in the background. */
 export interface Service {
   start(): void;
   stop(): Promise<void>;
 }
 
-/** Starts the parts in this order, and stops them in the reverse. */
-export function inOrder(...parts: Service[]): Service {
+/** Starts the services in the given order, and stops them in reverse order. */
+export function combineServices(...services: Service[]): Service {
   return {
     start() {
-      for (const part of parts) part.start();
+      for (const service of services) service.start();
     },
     async stop() {
-      for (const part of parts.toReversed()) await part.stop();
+      for (const service of services.toReversed()) await service.stop();
     },
   };
 }
 
-const AFTER_OUTAGE_MS = 500;
+const OUTAGE_RETRY_MS = 500;
 
 interface LoopOptions {
   name: string;
   everyMs: number;
   clock: Clock;
   log: Log;
-  /** May resolve to a number of milliseconds, to have the next round sooner than usual. */
+  /** May resolve to a delay in milliseconds, to run the next round sooner than `everyMs`. */
   round(): Promise<unknown>;
 }
 
-/** Runs a round again and again, never two at once. A round that throws is logged, and the loop goes on. */
+/** Runs a round repeatedly, never two at once. If a round throws, the error is logged and the loop continues. */
 export class Loop {
   readonly #options: LoopOptions;
-  /** When it last got through a round without an error. */
+  /** When the last round completed without an error. */
   lastRoundAt: number | null = null;
   #running: Promise<void> | null = null;
-  #wokenMeanwhile = false;
+  #wokenDuringRound = false;
   #stopped = true;
   #cancelTimer: CancelTimer | undefined;
 
@@ -52,10 +54,10 @@ export class Loop {
     this.wake();
   }
 
-  /** Runs a round now, or straight after the one under way. */
+  /** Runs a round now, or immediately after the round in progress. */
   wake(): void {
     if (this.#stopped) return;
-    this.#wokenMeanwhile = this.#running !== null;
+    this.#wokenDuringRound = this.#running !== null;
     this.#running ??= this.#run();
   }
 
@@ -68,61 +70,65 @@ export class Loop {
   async #run(): Promise<void> {
     const { name, everyMs, clock, log, round } = this.#options;
     this.#cancelTimer?.();
-    // Yield first, so that a wake-up from inside the round finds this one marked as running.
+    // Yield first, so that the loop is already marked as running if the round calls `wake`.
     await Promise.resolve();
-    let asked: unknown;
+    let requestedDelay: unknown;
     do {
-      this.#wokenMeanwhile = false;
+      this.#wokenDuringRound = false;
       try {
-        asked = await round();
+        requestedDelay = await round();
         this.lastRoundAt = clock.now();
       } catch (err) {
-        // An outage is logged once, where it is noticed.
-        if (err instanceof DatabaseUnavailable) asked = AFTER_OUTAGE_MS;
+        // An outage is logged only once, by the code that detects it.
+        if (err instanceof DatabaseUnavailableError) requestedDelay = OUTAGE_RETRY_MS;
         else log.error({ err, loop: name }, 'round failed');
       }
-    } while (this.#wokenMeanwhile && !this.#stopped);
+    } while (this.#wokenDuringRound && !this.#stopped);
     this.#running = null;
     this.#cancelTimer = clock.after(
-      typeof asked === 'number' ? Math.min(asked, everyMs) : everyMs,
+      typeof requestedDelay === 'number' ? Math.min(requestedDelay, everyMs) : everyMs,
       () => this.wake(),
       name,
     );
   }
 }
 
-interface LeaseKeeping {
+interface LeaseLoopOptions {
   name: string;
   leaseMs: number;
   clock: Clock;
   log: Log;
-  /** Renews this node's leases, and takes over expired ones if it may. Can resolve to the time to the next expiry. */
+  /**
+   * Renews this node's leases, and takes over expired leases if `mayTakeOver` is set. May resolve to the milliseconds
+   * until the next expiry.
+   */
   round(mayTakeOver: boolean): Promise<number | undefined>;
 }
 
 /**
- * A loop for leases in the database. A lease also runs out while the database is away, and its holder is then not
- * to blame. So a node takes over only once it has itself been in touch for long enough for the others to renew.
+ * Creates a loop that maintains leases in the database. Leases also expire during a database outage, although their
+ * holders are healthy. A node therefore takes over a lease only after it has been connected long enough for the other
+ * nodes to renew theirs.
  */
-export function keepingLeases({ name, leaseMs, clock, log, round }: LeaseKeeping): Loop {
+export function createLeaseLoop({ name, leaseMs, clock, log, round }: LeaseLoopOptions): Loop {
   const graceMs = leaseMs / 2;
-  let lastInTouchAt = Number.NEGATIVE_INFINITY;
+  let lastConnectedAt = Number.NEGATIVE_INFINITY;
   let takeOverFrom = 0;
 
-  async function keep(): Promise<number | undefined> {
+  async function runRound(): Promise<number | undefined> {
     // The clock may have gone back.
     takeOverFrom = Math.min(takeOverFrom, clock.now() + graceMs);
-    const wasInTouch = (): boolean => clock.now() - lastInTouchAt <= graceMs;
+    const wasConnected = (): boolean => clock.now() - lastConnectedAt <= graceMs;
     try {
-      const msLeft = await round(wasInTouch() && clock.now() >= takeOverFrom);
-      if (!wasInTouch()) takeOverFrom = clock.now() + graceMs;
-      lastInTouchAt = clock.now();
-      return lastInTouchAt < takeOverFrom ? takeOverFrom - lastInTouchAt : msLeft;
+      const msLeft = await round(wasConnected() && clock.now() >= takeOverFrom);
+      if (!wasConnected()) takeOverFrom = clock.now() + graceMs;
+      lastConnectedAt = clock.now();
+      return lastConnectedAt < takeOverFrom ? takeOverFrom - lastConnectedAt : msLeft;
     } catch (error) {
-      if (error instanceof DatabaseUnavailable) return Math.min(SECOND / 2, graceMs / 4);
+      if (error instanceof DatabaseUnavailableError) return Math.min(SECOND / 2, graceMs / 4);
       throw error;
     }
   }
 
-  return new Loop({ name, everyMs: leaseMs / 3, clock, log, round: keep });
+  return new Loop({ name, everyMs: leaseMs / 3, clock, log, round: runRound });
 }

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { afterMicrotasks, inSets } from './sets.ts';
+import { afterMicrotasks, batchCalls } from './sets.ts';
 
-test('calls share work until it has begun or is full, and each gets its own result', async () => {
+test('calls join a batch until it starts or is full, and each call gets its own result', async () => {
   const sets = [];
   let late = null;
-  const double = inSets(3, async (take) => {
+  const double = batchCalls(3, async (take) => {
     await afterMicrotasks();
     sets.push([...take()]);
     if (take().includes(4)) late = double(9);
@@ -14,9 +14,9 @@ test('calls share work until it has begun or is full, and each gets its own resu
   expect(sets).toEqual([[1, 2, 3], [4, 5], [9]]);
 });
 
-test('work that fails before it has begun takes no later call with it', async () => {
+test('a batch that fails before it starts does not fail later calls', async () => {
   let isDown = true;
-  const echo = inSets(3, async (take) => (isDown ? Promise.reject(new Error('down')) : take()));
+  const echo = batchCalls(3, async (take) => (isDown ? Promise.reject(new Error('down')) : take()));
   await expect(echo(1)).rejects.toThrow('down');
   isDown = false;
   expect(await echo(2)).toBe(2);

@@ -1,27 +1,30 @@
 import type { Log } from './log.ts';
-import { DatabaseUnavailable } from './loop.ts';
+import { DatabaseUnavailableError } from './loop.ts';
 
-/** Work that a loop starts and does not wait for, so that one slow partner holds up no other. One runs for each key. */
+/**
+ * Tasks that a loop starts without waiting for them, so that one slow partner does not delay the others. At most one
+ * task runs for each key.
+ */
 export class SideTasks {
   readonly #log: Log;
-  readonly #closing: AbortSignal;
+  readonly #shutdown: AbortSignal;
   readonly #running = new Map<string, Promise<void>>();
   /** The keys whose last task threw. */
-  readonly #broken = new Set<string>();
+  readonly #failingKeys = new Set<string>();
 
-  /** An outage of the database is no fault of a task, and neither is what it throws after `closing` has aborted. */
-  constructor(log: Log, closing: AbortSignal) {
-    this.#closing = closing;
+  /** A task does not count as failed if the database is unavailable, or if it throws after `shutdown` has aborted. */
+  constructor(log: Log, shutdown: AbortSignal) {
+    this.#shutdown = shutdown;
     this.#log = log;
   }
 
   start(key: string, task: () => Promise<void>): void {
     if (this.#running.has(key)) return;
     const running = task().then(
-      () => void this.#broken.delete(key),
+      () => void this.#failingKeys.delete(key),
       (err: unknown) => {
-        if (this.#closing.aborted || err instanceof DatabaseUnavailable) return;
-        this.#broken.add(key);
+        if (this.#shutdown.aborted || err instanceof DatabaseUnavailableError) return;
+        this.#failingKeys.add(key);
         this.#log.error({ err, task: key }, 'task failed');
       },
     );
@@ -31,12 +34,15 @@ export class SideTasks {
     );
   }
 
-  /** Throws if any of these keys' work keeps failing, so that the round which started it does not count as completed. */
-  check(keys: Iterable<string>): void {
-    for (const key of keys) if (this.#broken.has(key)) throw new Error(`The work for ${key} is failing.`);
+  /**
+   * Throws if the last task for any of these keys failed, so that the round which started it does not count as
+   * completed.
+   */
+  throwIfFailing(keys: Iterable<string>): void {
+    for (const key of keys) if (this.#failingKeys.has(key)) throw new Error(`The work for ${key} is failing.`);
   }
 
-  async ended(): Promise<void> {
+  async waitForAll(): Promise<void> {
     await Promise.all(this.#running.values());
   }
 }

@@ -1,4 +1,4 @@
-/** Bytes a second over a sliding window. */
+/** Measures bytes per second over a sliding window. */
 export class SpeedMeter {
   readonly #windowMs: number;
   readonly #samples: { at: number; total: number }[];
@@ -14,7 +14,7 @@ export class SpeedMeter {
     this.#total += bytes;
   }
 
-  /** The bytes of the last window. */
+  /** Returns the bytes counted in the last window. */
   recent(now: number): number {
     return this.#total - this.#sample(now).total;
   }
@@ -24,7 +24,7 @@ export class SpeedMeter {
     return ((this.#total - oldest.total) * 1000) / Math.max(now - oldest.at, 1);
   }
 
-  /** Notes the total a few times in each window, and returns the note that the window starts from. */
+  /** Samples the total a few times per window, and returns the sample at which the current window starts. */
   #sample(now: number): { at: number; total: number } {
     const samples = this.#samples;
     if (now - (samples.at(-1)?.at ?? now) >= this.#windowMs / 8) samples.push({ at: now, total: this.#total });

@@ -1,7 +1,7 @@
-/** Registers a step of stopping. */
+/** Registers a cleanup function. */
 export type Defer = (step: () => unknown) => void;
 
-/** Steps that run once, in the reverse of the order given. */
+/** Collects cleanup functions. `run` calls each of them once, in reverse order of registration. */
 export function teardown(): { defer: Defer; run(): Promise<void> } {
   const steps: (() => unknown)[] = [];
   return {

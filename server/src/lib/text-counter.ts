@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 
-/** Returns how often it has been given this text before. It keeps hashes, so that long texts take no more memory. */
+/** Returns how often the counter has seen this text before. It stores hashes, so long texts need no extra memory. */
 export type TextCounter = (text: string) => number;
 
 export function textCounter(): TextCounter {

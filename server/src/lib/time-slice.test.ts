@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { mapInSlices } from './time-slice.ts';
 
-test('long work lets a timer run before it ends', async () => {
+test('mapInSlices yields to the event loop, so a timer fires before the work ends', async () => {
   let hasFired = false;
   setTimeout(() => {
     hasFired = true;

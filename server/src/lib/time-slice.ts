@@ -1,14 +1,14 @@
 const SLICE_MS = 5;
 
 /**
- * Holds the work that shares it to a few milliseconds in each turn of the event loop, so that other work goes on. Those
- * who wait for time get it in turns.
+ * Limits all work that shares this instance to a few milliseconds per iteration of the event loop, so that other work
+ * can run. Waiting callers get time in round-robin order.
  */
 export class TimeSlice {
   readonly #waiting: (() => void)[] = [];
   #endsAt: number | null = null;
 
-  /** Awaited between the steps of long work. Resolves at once while there is time left in this turn. */
+  /** Await this between the steps of long work. It resolves immediately while the current slice has time left. */
   async next(): Promise<void> {
     if (this.#endsAt === null) this.#begin();
     else if (performance.now() > this.#endsAt) await new Promise<void>((resolve) => this.#waiting.push(resolve));
@@ -26,11 +26,14 @@ export class TimeSlice {
   }
 }
 
-const watching = new TimeSlice();
+const sharedSlice = new TimeSlice();
 
-/** The slice that all work on feeds, schedules and channels shares. Not for use inside a transaction. */
-export function pace(): Promise<void> {
-  return watching.next();
+/**
+ * Yields to the event loop if needed, using the time slice that all work on feeds, schedules and channels shares. Do
+ * not call it inside a transaction.
+ */
+export function yieldIfBusy(): Promise<void> {
+  return sharedSlice.next();
 }
 
 export async function mapInSlices<T, U>(items: Iterable<T>, convert: (item: T, index: number) => U): Promise<U[]> {

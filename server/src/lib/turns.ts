@@ -1,18 +1,21 @@
 import { orAborted } from './abort.ts';
 
-/** Runs work once no other work of the same name is under way. */
-export type InTurn = <T>(name: string, signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
+/** Runs `work` when no other work with the same name is in progress. */
+export type WithLock = <T>(name: string, signal: AbortSignal, work: () => Promise<T>) => Promise<T>;
 
-/** Turns within this process, first come first served. Each then takes its turn `amongNodes`. */
-export function takingTurns(amongNodes: InTurn = (_name, _signal, work) => work()): InTurn {
-  const last = new Map<string, Promise<unknown>>();
+/**
+ * Creates a first-come, first-served mutex for each name within this process. The holder then also acquires the lock in
+ * `withNodeLock`, which covers the other nodes.
+ */
+export function createNamedMutex(withNodeLock: WithLock = (_name, _signal, work) => work()): WithLock {
+  const tails = new Map<string, Promise<unknown>>();
   return (name, signal, work) => {
-    const before = last.get(name) ?? Promise.resolve();
-    const result = orAborted(before, signal).then(() => amongNodes(name, signal, work));
-    const ended: Promise<unknown> = Promise.allSettled([before, result]).then(
-      () => last.get(name) === ended && last.delete(name),
+    const previous = tails.get(name) ?? Promise.resolve();
+    const result = orAborted(previous, signal).then(() => withNodeLock(name, signal, work));
+    const ended: Promise<unknown> = Promise.allSettled([previous, result]).then(
+      () => tails.get(name) === ended && tails.delete(name),
     );
-    last.set(name, ended);
+    tails.set(name, ended);
     return result;
   };
 }

@@ -3,7 +3,7 @@ import { serverFoldersOf } from '../access/admin-role.ts';
 import type { Database } from '../db/database.ts';
 import { idsByName, ownerRow, referenceIn } from '../db/named.ts';
 
-/** Where each user's downloads go from the page, the command line and the RPC, unless they say otherwise. */
+/** Each user's default destination for downloads from the page, the command line and the aria2 RPC. */
 export class DefaultLocations {
   readonly #database: Database;
 
@@ -22,17 +22,17 @@ export class DefaultLocations {
 
   async change(user: User, { destination, folder }: DefaultLocation): Promise<DefaultLocation> {
     await this.#database.write(async (sql) => {
-      const place = {
+      const values = {
         connection_id: (await idsByName(sql, 'connections', user.id))(destination, 'destination'),
         folder,
       };
-      const closed = (await ownerRow(sql, user.id)).admin ? [] : await serverFoldersOf(sql, user.id);
-      if (closed.some(({ id }) => id === place.connection_id))
+      const forbiddenFolders = (await ownerRow(sql, user.id)).admin ? [] : await serverFoldersOf(sql, user.id);
+      if (forbiddenFolders.some(({ id }) => id === values.connection_id))
         throw invalidField('destination', `"${destination}" is a server folder, and only an admin can use it.`);
       await sql
         .insertInto('default_locations')
-        .values({ owner_id: user.id, ...place })
-        .onConflict((conflict) => conflict.column('owner_id').doUpdateSet(place))
+        .values({ owner_id: user.id, ...values })
+        .onConflict((conflict) => conflict.column('owner_id').doUpdateSet(values))
         .execute();
     });
     return this.of(user);

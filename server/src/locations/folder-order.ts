@@ -7,28 +7,28 @@ interface Named {
 
 const byName = new Intl.Collator('en', { numeric: true });
 
-export type Order<Entry> = (a: Entry, b: Entry) => number;
+export type Comparator<Entry> = (a: Entry, b: Entry) => number;
 
-/** Names that count alike, as `07` and `7` do, still have an order, so that pages never overlap. */
+/** Names that are numerically equal, such as `07` and `7`, still get a fixed order, so that pages never overlap. */
 function compareNames({ name: a }: Named, { name: b }: Named): number {
   return byName.compare(a, b) || Number(a > b) - Number(a < b);
 }
 
-/** Folders first, then files; each by `keyOf`, and then in the order that people count in. */
+/** Sorts folders before files, then by `keyOf`, then by name in natural order. */
 export function folderOrder<Entry extends Named>(
   keyOf: (entry: Entry) => number = () => 0,
   descending = false,
-): Order<Entry> {
+): Comparator<Entry> {
   return (a, b) => {
     if (a.kind !== b.kind) return a.kind === 'folder' ? -1 : 1;
     return (keyOf(a) - keyOf(b) || compareNames(a, b)) * (descending ? -1 : 1);
   };
 }
 
-/** Quicksort that leaves out the parts outside `start` to `end`, so that a page takes linear time. */
+/** A partial quicksort that skips the partitions outside `start` to `end`, so that one page takes linear time. */
 async function sortedRange<Entry extends Named>(
   entries: Entry[],
-  compare: Order<Entry>,
+  compare: Comparator<Entry>,
   start: number,
   end: number,
   slice: TimeSlice,
@@ -41,19 +41,19 @@ async function sortedRange<Entry extends Named>(
     (order < 0 ? before : order > 0 ? after : same).push(entry);
     if (index % 64 === 0) await slice.next();
   }
-  const passed = before.length + same.length;
+  const skipped = before.length + same.length;
   return [
     ...(await sortedRange(before, compare, start, end, slice)),
     ...same.slice(Math.max(0, start - before.length), Math.max(0, end - before.length)),
-    ...(await sortedRange(after, compare, start - passed, end - passed, slice)),
+    ...(await sortedRange(after, compare, start - skipped, end - skipped, slice)),
   ];
 }
 
-export async function pageInOrder<Entry extends Named>(
+export async function sortedPage<Entry extends Named>(
   entries: Entry[],
   offset: number,
   limit: number,
-  compare: Order<Entry> = folderOrder(),
+  compare: Comparator<Entry> = folderOrder(),
 ): Promise<{ items: Entry[]; total: number }> {
   return { items: await sortedRange(entries, compare, offset, offset + limit, new TimeSlice()), total: entries.length };
 }

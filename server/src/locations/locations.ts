@@ -8,7 +8,7 @@ import { FolderTree } from '../remotes/folder/folder-tree.ts';
 import type { ConnectionGate } from './connections/connection-gate.ts';
 import type { LocalFolders } from './local/local-folders.ts';
 
-/** Opens any location for reading, so that its user need not know which kind it is. */
+/** Opens any location for reading, so that callers do not need to know its kind. */
 export class Locations {
   readonly #files: LocalFolders;
   readonly #gate: ConnectionGate;

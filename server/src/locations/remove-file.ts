@@ -1,24 +1,27 @@
 import type { RemoveFile } from '../core/removal.ts';
 import { storageError } from '../core/storage-error.ts';
-import { NothingWritten, TransferError } from '../core/transfer-error.ts';
+import { NothingWrittenError, TransferError } from '../core/transfer-error.ts';
 import type { Sql } from '../db/database.ts';
-import { whyMayNotRemove } from '../db/usable.ts';
+import { removalDenialReason } from '../db/usable.ts';
 import type { LocalFolders } from './local/local-folders.ts';
 import type { Trash } from './trash/trash.ts';
 
-/** Checks the right and the file's identity at the moment of the change, and moves a local file to the trash. */
-export function fileRemover(sql: Sql, folders: LocalFolders, trash: Trash): RemoveFile {
+/**
+ * Creates the function that removes files. It checks the user's permission and the file's identity immediately before
+ * the change, and moves a local file to the trash.
+ */
+export function createFileRemover(sql: Sql, folders: LocalFolders, trash: Trash): RemoveFile {
   return async ({ userId, location, path, reason, isIntended, perform = async () => {} }) => {
-    const refusal = await whyMayNotRemove(sql, userId, location.id);
-    if (refusal) throw new NothingWritten(new TransferError('permanent', 'not_permitted', refusal));
+    const denialReason = await removalDenialReason(sql, userId, location.id);
+    if (denialReason) throw new NothingWrittenError(new TransferError('permanent', 'not_permitted', denialReason));
     if (isIntended && !(await isIntended())) return null;
 
     const folder = await folders.at(location);
     if (!folder || reason === 'moved') return (await perform()) === false ? null : { trashId: null };
     const item = { folder, path, reason, userId };
     return (reason === 'replaced' ? trash.replace(item, perform) : trash.delete(item)).catch((error: unknown) => {
-      // The errors of `perform` are classified already.
-      throw error instanceof Error && 'syscall' in error ? new NothingWritten(storageError(error)) : error;
+      // Only raw system errors are wrapped. Errors from `perform` are already classified.
+      throw error instanceof Error && 'syscall' in error ? new NothingWrittenError(storageError(error)) : error;
     });
   };
 }

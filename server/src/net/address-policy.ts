@@ -5,15 +5,15 @@ import ipaddr from 'ipaddr.js';
 
 export type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
-/** A name, an address or a range; `port` null means any port. */
+/** Matches a name, an address or a range. A null `port` matches any port. */
 export type HostRule = { name: string; port: number | null } | { range: [Address, number]; port: number | null };
 
-/** A host as a URL gives it, made comparable: no brackets, no final dot. */
-export function bareHost(host: string): string {
+/** Normalizes a URL's host for comparison: lower case, without brackets or a trailing dot. */
+export function normalizeHost(host: string): string {
   return host.replace(/^\[|\]$|\.$/g, '').toLowerCase();
 }
 
-/** IPv4 written as IPv6 (`::ffff:10.0.0.1`) becomes IPv4. */
+/** An IPv4-mapped IPv6 address (`::ffff:10.0.0.1`) is converted to IPv4. */
 export function parseAddress(text: string): Address {
   return ipaddr.process(text);
 }
@@ -23,7 +23,7 @@ function addressRule(text: string, port: number | null): HostRule {
   return { range: [address, address.kind() === 'ipv4' ? 32 : 128], port };
 }
 
-/** Null if the text is not a rule. */
+/** Returns null if the text is not a valid rule. */
 export function parseHostRule(text: string): HostRule | null {
   if (text.includes('/')) {
     const isRange = isIP(text.slice(0, text.indexOf('/'))) !== 0 && ipaddr.isValidCIDR(text);
@@ -33,8 +33,8 @@ export function parseHostRule(text: string): HostRule | null {
   const [, host = '', portText] = /^(\[.+\]|[^:]+)(?::(\d+))?$/.exec(text) ?? [];
   const port = portText === undefined ? null : Number(portText);
   if (port === 0 || Number(port) > 65_535) return null;
-  if (isIP(bareHost(host))) return addressRule(bareHost(host), port);
-  const name = domainToASCII(bareHost(host));
+  if (isIP(normalizeHost(host))) return addressRule(normalizeHost(host), port);
+  const name = domainToASCII(normalizeHost(host));
   return /^[\w-]+(\.[\w-]+)*$/.test(name) && !isIP(name) ? { name, port } : null;
 }
 
@@ -74,7 +74,7 @@ const AZURE_HOST_AGENT = '168.63.129.16';
 
 function isPublic(address: Address): boolean {
   if (address.kind() === 'ipv4') return address.range() === 'unicast' && address.toString() !== AZURE_HOST_AGENT;
-  // On a network with only IPv6, this is how IPv4 sites are reached: judge the address inside.
+  // An IPv6-only network reaches IPv4 sites through NAT64, so check the embedded IPv4 address.
   if (address.match(NAT64)) return isPublic(ipaddr.fromByteArray(address.toByteArray().slice(12)));
   return address.range() === 'unicast' && address.match(GLOBAL_IPV6);
 }
@@ -83,7 +83,7 @@ export function allowsName(allowed: readonly HostRule[], host: string, port: num
   return matchesName(allowed, (name) => name === host, port);
 }
 
-/** May a socket be opened to `addressText`, which `host` resolved to? */
+/** Whether a socket may be opened to `addressText`, which `host` resolved to. */
 export function allowsAddress(allowed: readonly HostRule[], host: string, addressText: string, port: number): boolean {
   const address = parseAddress(addressText);
   return isPublic(address) || allowsName(allowed, host, port) || matchesAddress(allowed, address, port);

@@ -2,33 +2,36 @@ import { Client, type Dispatcher } from 'undici';
 import { TransferError } from '../core/transfer-error.ts';
 import type { Dialer, HttpRoute } from './dialer.ts';
 import { Exchange, type HttpResponse } from './http-exchange.ts';
-import { refusalByProxy } from './proxy.ts';
-import { MAX_HEAD_BYTES, ReplyTidier } from './reply-tidier.ts';
+import { detectProxyRejection } from './proxy.ts';
+import { MAX_HEAD_BYTES, ReplyNormalizer } from './reply-tidier.ts';
 
 export interface HttpRequest {
   url: URL;
   method?: Dispatcher.HttpMethod;
   headers: Record<string, string>;
   body?: string | AsyncIterable<Buffer>;
-  /** How many times longer than usual the answer may take. */
+  /** Multiplies the usual timeout for the response headers. */
   timeoutFactor?: number;
   signal: AbortSignal;
 }
 
 const MAX_IDLE_PER_SITE = 32;
 
-/** One socket. undici's own pools cannot abandon a socket that is still connecting, which a cancel must. */
-class KeptSocket {
+/**
+ * One socket with its undici client. undici's own pools are not used, because they cannot abandon a socket that is
+ * still connecting, which a cancel requires.
+ */
+class PooledSocket {
   readonly client: Client;
   readonly route: HttpRoute;
-  readonly tidier: ReplyTidier;
+  readonly normalizer: ReplyNormalizer;
 
   constructor(url: URL, route: HttpRoute, stallMs: number) {
     const { socket } = route;
     this.route = route;
-    this.tidier = new ReplyTidier(socket, url.host);
+    this.normalizer = new ReplyNormalizer(socket, url.host);
     this.client = new Client(url.origin, {
-      // Tidying can lengthen a head.
+      // Normalizing can make a response head longer.
       maxHeaderSize: 2 * MAX_HEAD_BYTES,
       bodyTimeout: stallMs,
       keepAliveMaxTimeout: 30_000,
@@ -43,12 +46,15 @@ class KeptSocket {
   }
 }
 
-/** HTTP/1.1 over the dialer's sockets, kept alive between requests. It follows no redirect and decodes nothing. */
+/**
+ * HTTP/1.1 over the dialer's sockets, which are kept alive between requests. It does not follow redirects or decode
+ * bodies.
+ */
 export class HttpClient {
   readonly #dialer: Dialer;
   readonly #stallMs: number;
   readonly #userAgent: string;
-  readonly #idle = new Map<string, Set<KeptSocket>>();
+  readonly #idle = new Map<string, Set<PooledSocket>>();
 
   constructor(dialer: Dialer, stallMs: number, userAgent: string) {
     this.#userAgent = userAgent;
@@ -57,54 +63,54 @@ export class HttpClient {
   }
 
   async request(request: HttpRequest): Promise<HttpResponse> {
-    // A kept connection may turn out to be closed, so it is used only for a request that can be made twice.
-    const [kept] =
+    // An idle socket may turn out to be closed, so it is reused only for a request that is safe to repeat.
+    const [idleSocket] =
       typeof request.body === 'object' || request.method === 'MOVE' || request.method === 'POST'
         ? []
         : (this.#idle.get(request.url.origin) ?? []);
-    if (kept) {
-      this.#forget(request.url.origin, kept);
+    if (idleSocket) {
+      this.#removeIdle(request.url.origin, idleSocket);
       try {
-        return await this.#send(kept, request);
+        return await this.#send(idleSocket, request);
       } catch (error) {
-        // A site may close a kept connection just as it is used again, or still be sending the end of its last reply.
-        // Like a browser, ask once more on a new one.
+        // A site may close an idle socket just as it is reused, or may still be sending the end of its previous reply.
+        // As browsers do, retry once on a new socket.
         if (!(error instanceof TransferError && ['connection_lost', 'bad_response'].includes(error.code))) throw error;
       }
     }
     return this.#send(await this.#connect(request), request);
   }
 
-  /** Closes the connections that are being kept. */
+  /** Closes the idle keep-alive sockets. */
   closeIdle(): void {
-    for (const connections of this.#idle.values()) for (const connection of connections) connection.destroy();
+    for (const sockets of this.#idle.values()) for (const pooled of sockets) pooled.destroy();
     this.#idle.clear();
   }
 
-  async #connect({ url, signal }: HttpRequest): Promise<KeptSocket> {
+  async #connect({ url, signal }: HttpRequest): Promise<PooledSocket> {
     const port = Number(url.port) || (url.protocol === 'https:' ? 443 : 80);
     const route = await this.#dialer.openForHttp({ protocol: url.protocol, host: url.hostname, port }, signal);
-    const connection = new KeptSocket(url, route, this.#stallMs);
-    connection.client.on('disconnect', () => this.#forget(url.origin, connection));
-    return connection;
+    const pooled = new PooledSocket(url, route, this.#stallMs);
+    pooled.client.on('disconnect', () => this.#removeIdle(url.origin, pooled));
+    return pooled;
   }
 
   async #send(
-    connection: KeptSocket,
+    pooled: PooledSocket,
     { url, method = 'GET', headers, body, timeoutFactor = 1, signal }: HttpRequest,
   ): Promise<HttpResponse> {
-    if (signal.aborted) connection.destroy();
+    if (signal.aborted) pooled.destroy();
     signal.throwIfAborted();
-    const { socket, proxyHeaders } = connection.route;
-    const line = {
+    const { socket, proxyHeaders } = pooled.route;
+    const exchangeSocket = {
       host: url.host,
       socket,
-      reuse: () => this.#keep(url.origin, connection),
-      destroy: () => connection.destroy(),
+      reuse: () => this.#addIdle(url.origin, pooled),
+      destroy: () => pooled.destroy(),
     };
-    const exchange = new Exchange(line, signal);
-    connection.tidier.expectReply();
-    connection.client.dispatch(
+    const exchange = new Exchange(exchangeSocket, signal);
+    pooled.normalizer.expectReply();
+    pooled.client.dispatch(
       {
         method,
         path: (proxyHeaders ? url.origin : '') + url.pathname + url.search,
@@ -116,21 +122,21 @@ export class HttpClient {
     );
     const response = await exchange.response;
     if (!proxyHeaders) return response;
-    const refusal = refusalByProxy(response);
-    if (!refusal) return { ...response, isRelayed: true };
+    const proxyError = detectProxyRejection(response);
+    if (!proxyError) return { ...response, isRelayed: true };
     response.close();
-    throw refusal;
+    throw proxyError;
   }
 
-  #keep(origin: string, connection: KeptSocket): void {
+  #addIdle(origin: string, pooled: PooledSocket): void {
     const idle = this.#idle.get(origin) ?? new Set();
-    if (idle.size >= MAX_IDLE_PER_SITE || connection.route.socket.destroyed) queueMicrotask(() => connection.destroy());
-    else this.#idle.set(origin, idle.add(connection));
+    if (idle.size >= MAX_IDLE_PER_SITE || pooled.route.socket.destroyed) queueMicrotask(() => pooled.destroy());
+    else this.#idle.set(origin, idle.add(pooled));
   }
 
-  #forget(origin: string, connection: KeptSocket): void {
+  #removeIdle(origin: string, pooled: PooledSocket): void {
     const idle = this.#idle.get(origin);
-    idle?.delete(connection);
+    idle?.delete(pooled);
     if (idle?.size === 0) this.#idle.delete(origin);
   }
 }

@@ -1,9 +1,9 @@
-import { percentDecoded } from '../core/file-name.ts';
+import { percentDecode } from '../core/file-name.ts';
 
 /** Names are lower case, values are latin1, and a repeated header is an array. */
 export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
-/** Not `trim`, which would also take 0xA0, the last byte of many a UTF-8 letter. */
+/** `trim` is not used because it would also remove 0xA0, which is the last byte of many UTF-8 characters. */
 export function trimHeader(value: string): string {
   return value.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, '');
 }
@@ -14,17 +14,17 @@ export function firstHeader(headers: ResponseHeaders, name: string): string | un
   return first && trimHeader(first);
 }
 
-/** Such a body looks the same whether it is whole or was cut. */
+/** Whether the body ends only when the socket closes. A complete body then looks the same as a truncated one. */
 export function endsByClose(headers: ResponseHeaders): boolean {
   return !headers['content-length'] && !headers['transfer-encoding'];
 }
 
-/** `login` is `name:password`, to the letter. */
+/** `login` is the literal `name:password`, not percent-encoded. */
 export function basicAuthorization(login: string): string {
   return `Basic ${Buffer.from(login).toString('base64')}`;
 }
 
-/** `userInfo` is `name:password` as a link holds it, percent-encoded. */
+/** `userInfo` is the percent-encoded `name:password` from a URL. */
 export function linkAuthorization(userInfo: string): string {
-  return basicAuthorization(percentDecoded(userInfo));
+  return basicAuthorization(percentDecode(userInfo));
 }

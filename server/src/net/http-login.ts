@@ -11,8 +11,8 @@ type Challenge = { scheme: string } & Partial<
   Record<'realm' | 'nonce' | 'opaque' | 'qop' | 'algorithm' | 'stale', string>
 >;
 
-/** Of one request: from Basic to Digest, and then for a stale nonce. */
-const MAX_REPEATS = 2;
+/** The maximum retries of one request: one to switch from Basic to Digest, and one for a stale nonce. */
+const MAX_RETRIES = 2;
 
 /** The strongest first. */
 const HASHES = new Map([
@@ -21,13 +21,13 @@ const HASHES = new Map([
   ['md5', 'md5'],
 ]);
 const MAX_CHALLENGE_LENGTH = 8192;
-/** A parameter, or else a scheme. */
-const WORD = /([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?/g;
+/** Matches a parameter or a scheme name. */
+const CHALLENGE_TOKEN = /([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?/g;
 
-function challengesIn(headers: ResponseHeaders): Challenge[] {
+function parseChallenges(headers: ResponseHeaders): Challenge[] {
   const challenges: Challenge[] = [];
   const text = [headers['www-authenticate'] ?? []].flat().join(', ').slice(0, MAX_CHALLENGE_LENGTH);
-  for (const [, word = '', quoted, bare] of text.matchAll(WORD)) {
+  for (const [, word = '', quoted, bare] of text.matchAll(CHALLENGE_TOKEN)) {
     const [name, value] = [word.toLowerCase(), quoted?.replace(/\\(.)/g, '$1') ?? bare];
     if (value === undefined) challenges.push({ scheme: name });
     else if (name !== 'scheme') Object.assign(challenges.at(-1) ?? {}, { [name]: value });
@@ -43,10 +43,13 @@ function bestDigest(challenges: Challenge[]): Challenge | undefined {
   const usable = challenges.filter(
     ({ scheme, nonce, qop = 'auth' }) => scheme === 'digest' && nonce && /\bauth\b(?!-)/i.test(qop),
   );
-  return [...HASHES.keys()].flatMap((name) => usable.filter((one) => hashNameOf(one) === name))[0];
+  return [...HASHES.keys()].flatMap((name) => usable.filter((candidate) => hashNameOf(candidate) === name))[0];
 }
 
-/** RFC 7616. All text is in latin1, as in headers. `count` is the number of requests with this nonce so far. */
+/**
+ * Implements RFC 7616. All text is latin1, as in headers. `count` is the number of requests made with this nonce so
+ * far.
+ */
 function digestAuthorization(login: Login, challenge: Challenge, count: number, method: string, uri: string): string {
   const { realm = '', nonce = '', opaque, qop, algorithm } = challenge;
   const hash = (...parts: string[]): string =>
@@ -72,56 +75,72 @@ function digestAuthorization(login: Login, challenge: Challenge, count: number, 
   return `Digest ${parameters.join(', ')}`;
 }
 
-/** One login at one site, by Basic or Digest. A password that has never worked is not tried a second time. */
+/**
+ * One login at one site, using Basic or Digest authentication. A password that has never worked is not tried a second
+ * time.
+ */
 export class HttpLogin {
   readonly #login: Login;
-  #way: Challenge | null;
-  #count = 0;
-  /** From then on, a refusal of Digest is taken to mean that its nonce has run out. */
+  #challenge: Challenge | null;
+  #nonceCount = 0;
+  /** Digest authentication has succeeded before, so a later rejection is assumed to mean that the nonce has expired. */
   #hasWorked = false;
 
-  /** `unasked` sends it as Basic from the first request on, since many sites refuse without ever asking. */
-  constructor(login: Login, { unasked }: { unasked: boolean }) {
+  /**
+   * With `preemptive`, Basic credentials are sent from the first request on, because many sites reject a request
+   * without sending a challenge.
+   */
+  constructor(login: Login, { preemptive }: { preemptive: boolean }) {
     this.#login = login;
-    this.#way = unasked ? { scheme: 'basic' } : null;
+    this.#challenge = preemptive ? { scheme: 'basic' } : null;
   }
 
-  /** Makes a request by `send`, and makes it again if the site asks for the login in a way that is worth that. */
+  /** Makes a request through `send`, and repeats it if the site sends a challenge that is worth answering. */
   async request(
     method: string,
     url: URL,
     send: (login: Record<string, string>) => Promise<HttpResponse>,
   ): Promise<HttpResponse> {
-    for (let repeats = 0; ; repeats += 1) {
-      const sent = this.#way?.scheme;
+    for (let retries = 0; ; retries += 1) {
+      const sentScheme = this.#challenge?.scheme;
       const response = await send(this.#headersFor(method, url));
-      if (response.status !== 401) this.#hasWorked ||= sent === 'digest';
-      if (response.status !== 401 || !this.takeChallenge(response, sent) || repeats === MAX_REPEATS) return response;
+      if (response.status !== 401) this.#hasWorked ||= sentScheme === 'digest';
+      if (response.status !== 401 || !this.handleChallenge(response, sentScheme) || retries === MAX_RETRIES)
+        return response;
       response.close();
     }
   }
 
-  /** For a 401 to a request that was `sent` with this scheme, if any. True if it can be answered with something new. */
-  takeChallenge({ headers }: HttpResponse, sent?: string): boolean {
-    const challenges = challengesIn(headers);
+  /**
+   * Handles a 401 response. `sentScheme` is the scheme that the request used, if any. Returns true if a retry would
+   * send different credentials.
+   */
+  handleChallenge({ headers }: HttpResponse, sentScheme?: string): boolean {
+    const challenges = parseChallenges(headers);
     const digest = bestDigest(challenges);
     if (digest) {
-      if (digest.nonce !== this.#way?.nonce) this.#count = 0;
-      this.#way = digest;
-      return sent !== 'digest' || this.#hasWorked || /^true$/i.test(digest.stale ?? '');
+      if (digest.nonce !== this.#challenge?.nonce) this.#nonceCount = 0;
+      this.#challenge = digest;
+      return sentScheme !== 'digest' || this.#hasWorked || /^true$/i.test(digest.stale ?? '');
     }
-    if (sent || (challenges.length > 0 && !challenges.some(({ scheme }) => scheme === 'basic'))) return false;
-    this.#way = { scheme: 'basic' };
+    if (sentScheme || (challenges.length > 0 && !challenges.some(({ scheme }) => scheme === 'basic'))) return false;
+    this.#challenge = { scheme: 'basic' };
     return true;
   }
 
   #headersFor(method: string, url: URL): Record<string, string> {
     const { username, password } = this.#login;
-    if (!this.#way) return {};
-    if (this.#way.scheme === 'basic') return { authorization: basicAuthorization(`${username}:${password}`) };
-    this.#count += 1;
+    if (!this.#challenge) return {};
+    if (this.#challenge.scheme === 'basic') return { authorization: basicAuthorization(`${username}:${password}`) };
+    this.#nonceCount += 1;
     return {
-      authorization: digestAuthorization(this.#login, this.#way, this.#count, method, url.pathname + url.search),
+      authorization: digestAuthorization(
+        this.#login,
+        this.#challenge,
+        this.#nonceCount,
+        method,
+        url.pathname + url.search,
+      ),
     };
   }
 }

@@ -16,30 +16,30 @@ const ADVICE: Record<number, string> = {
 const GATED_ADVICE =
   'The repository is gated. Accept its terms on its page, and send a token of that account in the header "Authorization: Bearer TOKEN".';
 
-const PASSING = [202, 408, 425, 429];
-const LASTING_SERVER_ERRORS = [501, 505];
+const TRANSIENT_STATUSES = [202, 408, 425, 429];
+const PERMANENT_SERVER_ERRORS = [501, 505];
 
-/** HTTP dates are in GMT even in the old form that does not say so. NaN if it is no date. */
+/** HTTP dates are in GMT, even in the old format that has no zone. Returns NaN if the text is not a date. */
 export function parseHttpDate(text: string | undefined): number {
   if (!text || !/\d:\d\d/.test(text)) return Number.NaN;
   return Date.parse(/:\d\d \d{4}$/.test(text) ? `${text} GMT` : text);
 }
 
-/** A date is measured against the site's own clock, where it gives that, since the two clocks may differ. */
+/** A date is compared with the site's own Date header if there is one, because the two clocks may differ. */
 function retryAfterMs(headers: ResponseHeaders, now: number): number {
   const value = firstHeader(headers, 'retry-after') ?? '';
   if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
   return Math.max(0, parseHttpDate(value) - (parseHttpDate(firstHeader(headers, 'date')) || now)) || 0;
 }
 
-/** The time until each quota that is used up is renewed, from a header such as `RateLimit: "api";r=0;t=255`. */
+/** Returns the time until every exhausted quota is renewed, from a header such as `RateLimit: "api";r=0;t=255`. */
 function rateLimitWaitMs(headers: ResponseHeaders): number {
   const quotas = [headers.ratelimit ?? []].flat().flatMap((value) => value.split(','));
-  const usedUp = quotas.filter((quota) => !/;\s*r=[1-9]/.test(quota));
-  return usedUp.reduce((longest, quota) => Math.max(longest, Number(/;\s*t=(\d+)/.exec(quota)?.[1] ?? 0)), 0) * 1000;
+  const exhausted = quotas.filter((quota) => !/;\s*r=[1-9]/.test(quota));
+  return exhausted.reduce((longest, quota) => Math.max(longest, Number(/;\s*t=(\d+)/.exec(quota)?.[1] ?? 0)), 0) * 1000;
 }
 
-/** Classifies a reply whose status is not what was wanted. `advice` replaces the advice for a download. */
+/** Classifies a reply with an unexpected status. `advice` replaces the default advice, which is meant for downloads. */
 export function statusError(
   host: string,
   { status, headers }: HttpResponse,
@@ -48,16 +48,16 @@ export function statusError(
 ): TransferError {
   const wait = retryAfterMs(headers, now) || (status === 429 ? rateLimitWaitMs(headers) : 0);
   const isGated = firstHeader(headers, 'x-error-code') === 'GatedRepo';
-  // Some sites say "too many requests" as a 403 that names a time.
-  const passes =
-    PASSING.includes(status) ||
-    (status >= 500 && !LASTING_SERVER_ERRORS.includes(status)) ||
+  // Some sites signal "too many requests" with a 403 that includes a time to wait.
+  const isTransient =
+    TRANSIENT_STATUSES.includes(status) ||
+    (status >= 500 && !PERMANENT_SERVER_ERRORS.includes(status)) ||
     (status === 403 && wait > 0);
   const sentences = [
     `${host} answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.`,
     isGated ? GATED_ADVICE : (advice ?? (status >= 500 ? 'The trouble is on its side.' : '')),
   ];
-  return new TransferError(passes ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
+  return new TransferError(isTransient ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
     httpStatus: status,
     retryAfterMs: wait,
   });

@@ -23,7 +23,10 @@ const CERTIFICATE_FAULTS: Record<string, string> = {
   UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
 };
 
-/** Classifies a failure to resolve a name or to connect. A name that is unknown may be an outage of DNS, so it is retried. */
+/**
+ * Classifies a failure to resolve a name or to connect. An unknown name may be caused by a DNS outage, so it is
+ * retried.
+ */
 export function connectError(host: string, cause: unknown): TransferError {
   if (cause instanceof TransferError) return cause;
   const code = systemCode(cause);

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ReplyTidier } from './reply-tidier.ts';
+import { ReplyNormalizer } from './reply-tidier.ts';
 
-/** What the parser gets of a reply that arrives in packets of these sizes, or the error. */
-function tidied(reply, sizes) {
+/** Returns what the parser receives for a reply that arrives in packets of these sizes, or the error code. */
+function normalize(reply, sizes) {
   const socket = new Readable({ read() {} }).on('error', () => {});
-  new ReplyTidier(socket, 'site').expectReply();
+  new ReplyNormalizer(socket, 'site').expectReply();
   const bytes = Buffer.from(reply, 'latin1');
   for (let [at, turn] = [0, 0]; at < bytes.length; turn += 1) {
     const end = at + sizes[turn % sizes.length];
@@ -23,12 +23,12 @@ const lineEnd = fc.constantFrom('\n', '\r\n');
 const packetSizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 5000 })), {
   minLength: 1,
 });
-const lead = fc.constantFrom('', '\r\n', '\xef\xbb\xbf', 'HTTP/1.1 100 Continue\n\n');
+const preamble = fc.constantFrom('', '\r\n', '\xef\xbb\xbf', 'HTTP/1.1 100 Continue\n\n');
 
-test('a body comes through whole, however the reply is cut into packets', () => {
+test('a body arrives intact however the reply is split into packets', () => {
   const property = fc.property(
     fc.array(bytes, { maxLength: 4 }),
-    lead,
+    preamble,
     lineEnd,
     packetSizes,
     (chunks, first, end, sizes) => {
@@ -36,10 +36,10 @@ test('a body comes through whole, however the reply is cut into packets', () => 
       const framed = (line) =>
         `${chunks.map((chunk) => `${chunk.length.toString(16)}${line}${chunk}${line}`).join('')}0${line}${line}`;
       const body = chunks.join('');
-      expect(tidied(head(`Content-Length: ${body.length}`) + body, sizes)).toBe(
+      expect(normalize(head(`Content-Length: ${body.length}`) + body, sizes)).toBe(
         `HTTP/1.1 200 \r\ncontent-length: ${body.length}\r\n\r\n${body}`,
       );
-      expect(tidied(head('Transfer-Encoding: chunked') + framed(end), sizes)).toBe(
+      expect(normalize(head('Transfer-Encoding: chunked') + framed(end), sizes)).toBe(
         `HTTP/1.1 200 \r\ntransfer-encoding: chunked\r\n\r\n${framed('\r\n')}`,
       );
     },

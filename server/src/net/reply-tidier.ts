@@ -1,4 +1,4 @@
-// Old scripts and devices bend HTTP in ways that curl and browsers put up with, and undici's parser does not.
+// Old scripts and devices send malformed HTTP that curl and browsers tolerate but undici's parser rejects.
 
 import type { Socket } from 'node:net';
 import { TransferError } from '../core/transfer-error.ts';
@@ -12,15 +12,15 @@ const COMPRESSIONS = ['gzip', 'x-gzip', 'deflate'];
 
 export interface ReplyHead {
   status: number;
-  /** As HTTP/1.1 asks, in latin1, with its blank line. */
+  /** The head in strict HTTP/1.1 form, in latin1, including the final blank line. */
   text: string;
   isChunked: boolean;
-  /** If it declares lengths that differ: all of them. `text` then declares none. */
-  rivalLengths: number[];
+  /** All declared lengths, if the reply declares conflicting ones. `text` then declares no length. */
+  conflictingLengths: number[];
 }
 
-/** Folded lines are joined, and a line that is no header is dropped. */
-function fieldsOf(lines: string[]): [name: string, value: string][] {
+/** Joins folded lines and drops any line that is not a header. */
+function parseFields(lines: string[]): [name: string, value: string][] {
   const fields: [string, string][] = [];
   for (const line of lines) {
     const [, name, value = ''] = FIELD.exec(line) ?? [];
@@ -31,18 +31,18 @@ function fieldsOf(lines: string[]): [name: string, value: string][] {
   return fields;
 }
 
-/** A proxy makes `5, 5` of a repeated length. `1,234` and `-7` say nothing. */
-function lengthIn(value: string): number[] {
+/** A proxy merges a repeated length into `5, 5`. Values such as `1,234` and `-7` are ignored. */
+function parseLength(value: string): number[] {
   const [first = '', ...others] = value.split(',').map(trimHeader);
   return /^\d{1,15}$/.test(first) && others.every((other) => other === first) ? [Number(first)] : [];
 }
 
-/** Reads a reply's head, given in latin1. Null if it is not HTTP. */
-export function tidyHead(head: string): ReplyHead | null {
+/** Parses and normalizes a reply's head, given in latin1. Returns null if it is not HTTP. */
+export function normalizeHead(head: string): ReplyHead | null {
   const [statusLine = '', ...lines] = head.split('\n').map((line) => line.replace(/\r{1,2}$/, ''));
   const [, major, minor, status] = STATUS_LINE.exec(statusLine) ?? [];
   if (!status) return null;
-  const fields = fieldsOf(lines);
+  const fields = parseFields(lines);
   const valuesOf = (wanted: string): string[] => fields.flatMap(([name, value]) => (name === wanted ? value : []));
 
   const codings: string[] =
@@ -51,8 +51,8 @@ export function tidyHead(head: string): ReplyHead | null {
       .toLowerCase()
       .match(/[\w-]+/g) ?? [];
   const isChunked = codings.includes('chunked');
-  const lengths = isChunked ? [] : [...new Set(valuesOf('content-length').flatMap(lengthIn))];
-  const tidied = [
+  const lengths = isChunked ? [] : [...new Set(valuesOf('content-length').flatMap(parseLength))];
+  const normalized = [
     `HTTP/1.${major === '1' && minor !== '1' ? 0 : 1} ${status} `,
     ...fields.flatMap(([name, value]) =>
       /^(content-length|transfer-encoding)$/.test(name) ? [] : `${name}: ${value}`,
@@ -63,83 +63,87 @@ export function tidyHead(head: string): ReplyHead | null {
   ];
   return {
     status: Number(status),
-    text: `${tidied.join('\r\n')}\r\n\r\n`,
+    text: `${normalized.join('\r\n')}\r\n\r\n`,
     isChunked,
-    rivalLengths: lengths.length > 1 ? lengths : [],
+    conflictingLengths: lengths.length > 1 ? lengths : [],
   };
 }
 
-/** As much as Chromium accepts. */
+/** The same limit as Chromium's. */
 export const MAX_HEAD_BYTES = 256 * KiB;
 const MAX_CHUNK_LINE_BYTES = 4 * KiB;
 /** Blank lines or a byte-order mark, left over from the last reply or printed by a script. */
 const BEFORE_HEAD = /^(?:\s|\0|\xef\xbb\xbf)+/;
 const END_OF_HEAD = /\n\r{0,2}\n/;
 const CHUNK_LINE = /^[ \t]*0*([\da-f]{1,12})[ \t]*(?:;.*|\r*)$/is;
-/** So long a silence, at just one of the lengths that a reply declares, is its end. */
+/** If a reply declares conflicting lengths, it ends after this much silence at exactly one of those lengths. */
 const END_AFTER_SILENCE_MS = 2000;
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
-/** Takes some of these bytes, and returns the rest. */
-type Reader = (bytes: Buffer) => Buffer;
+/** Consumes some of the bytes and returns the rest. */
+type ByteConsumer = (bytes: Buffer) => Buffer;
 
-/** Stands between a socket and the parser, and hands that each reply in the strict form. Plain bodies pass untouched. */
-export class ReplyTidier {
+/**
+ * Sits between a socket and the parser, and passes each reply to the parser in strict form. Bodies that are not chunked
+ * pass through unchanged.
+ */
+export class ReplyNormalizer {
   readonly #socket: Socket;
   readonly #host: string;
   readonly #push: Socket['push'];
-  /** Null while bytes pass as they are. */
-  #read: Reader | null = null;
+  /** Null while bytes pass through unchanged. */
+  #read: ByteConsumer | null = null;
   #wantsMore = true;
-  /** For a reply with rival lengths: whether it has come to one. */
-  #isWhole = true;
-  #silence: NodeJS.Timeout | undefined;
+  /** For a reply with conflicting lengths, whether the body has reached one of them. */
+  #isComplete = true;
+  #silenceTimer: NodeJS.Timeout | undefined;
 
   constructor(socket: Socket, host: string) {
     this.#socket = socket;
     this.#host = host;
-    // A stream in between would cost each download's every byte, and hide how the connection ended.
+    // Patch `push` rather than add a stream in between, which would add a cost to every downloaded byte and hide how
+    // the socket ended.
     this.#push = socket.push.bind(socket);
-    socket.push = (bytes: Buffer | null) => (bytes === null ? this.#end() : this.#take(bytes));
+    socket.push = (bytes: Buffer | null) => (bytes === null ? this.#end() : this.#receive(bytes));
   }
 
-  /** Call it before each request. */
+  /** Must be called before each request. */
   expectReply(): void {
-    this.#read = this.#head();
+    this.#read = this.#headReader();
   }
 
-  #take(bytes: Buffer): boolean {
+  #receive(bytes: Buffer): boolean {
     let rest = bytes;
     this.#wantsMore = true;
     while (this.#read && rest.length > 0 && !this.#socket.destroyed) rest = this.#read(rest);
-    if (rest.length > 0 && !this.#socket.destroyed) this.#pass(rest);
+    if (rest.length > 0 && !this.#socket.destroyed) this.#forward(rest);
     return this.#wantsMore;
   }
 
   #end(): boolean {
-    clearTimeout(this.#silence);
-    if (this.#isWhole) return this.#push(null);
+    clearTimeout(this.#silenceTimer);
+    if (this.#isComplete) return this.#push(null);
     this.#socket.destroy(
       new TransferError('transient', 'connection_lost', `${this.#host} sent less than it had announced.`),
     );
     return false;
   }
 
-  #pass(bytes: Buffer | string): void {
+  #forward(bytes: Buffer | string): void {
     this.#wantsMore = this.#push(bytes, 'latin1');
   }
 
-  #refuse(finding: string): Buffer {
-    this.#socket.destroy(new TransferError('permanent', 'bad_response', `${this.#host} ${finding}`));
-    return NOTHING;
+  #fail(reason: string): Buffer {
+    this.#socket.destroy(new TransferError('permanent', 'bad_response', `${this.#host} ${reason}`));
+    return EMPTY;
   }
 
-  #head(): Reader {
+  #headReader(): ByteConsumer {
     const notHttp = "did not answer in valid HTTP. Check the link's scheme and port.";
     let text = '';
     let total = 0;
     return (bytes) => {
-      // In steps, so that a body's first bytes are not all turned into text.
+      // Decode in small steps, to avoid converting the first bytes of the body to text as well.
       const step = bytes.subarray(0, 2 * KiB);
       const searched = Math.max(0, text.length - 3);
       text = (text + step.toString('latin1')).replace(BEFORE_HEAD, '');
@@ -147,79 +151,82 @@ export class ReplyTidier {
       const length = end ? searched + end.index + end[0].length : text.length;
       const rest = bytes.subarray(step.length - (text.length - length));
       total += bytes.length - rest.length;
-      if (total > MAX_HEAD_BYTES) return this.#refuse('sent more headers than Towline accepts.');
-      if (text.length >= 5 && !/^HTTP\//i.test(text)) return this.#refuse(notHttp);
+      if (total > MAX_HEAD_BYTES) return this.#fail('sent more headers than Towline accepts.');
+      if (text.length >= 5 && !/^HTTP\//i.test(text)) return this.#fail(notHttp);
       if (!end) return rest;
 
-      const head = tidyHead(text.slice(0, length));
+      const head = normalizeHead(text.slice(0, length));
       text = '';
-      if (!head || head.status === 101) return this.#refuse(notHttp);
-      // An interim reply, such as 100 Continue, says nothing that is needed.
+      if (!head || head.status === 101) return this.#fail(notHttp);
+      // Skip an interim reply such as 100 Continue, which contains nothing that is needed.
       if (head.status < 200) return rest;
-      this.#pass(head.text);
+      this.#forward(head.text);
       this.#read = head.isChunked
-        ? this.#chunkLine()
-        : head.rivalLengths.length > 0
-          ? this.#untilOneOf(head.rivalLengths)
+        ? this.#chunkLineReader()
+        : head.conflictingLengths.length > 0
+          ? this.#conflictingLengthsReader(head.conflictingLengths)
           : null;
       return rest;
     };
   }
 
-  /** After a chunk the line must end first, or a size that is too small could end the file early. */
-  #chunkLine({ isAfterChunk = false } = {}): Reader {
+  /**
+   * After a chunk, a line ending must come before the next size. Otherwise a declared size that is too small could end
+   * the file early.
+   */
+  #chunkLineReader({ isAfterChunk = false } = {}): ByteConsumer {
     let expectsSize = !isAfterChunk;
     let text = '';
     return (bytes) => {
       const end = bytes.indexOf('\n');
       text += bytes.toString('latin1', 0, Math.min(end < 0 ? bytes.length : end, MAX_CHUNK_LINE_BYTES));
-      if (end < 0 && text.length < MAX_CHUNK_LINE_BYTES) return NOTHING;
+      if (end < 0 && text.length < MAX_CHUNK_LINE_BYTES) return EMPTY;
       const hex = expectsSize && text.length < MAX_CHUNK_LINE_BYTES && CHUNK_LINE.exec(text)?.[1];
       if (hex === '0') {
-        this.#pass('0\r\n\r\n');
-        // Its trailer is dropped.
-        this.#read = () => NOTHING;
-      } else if (hex) this.#read = this.#chunk(Number.parseInt(hex, 16));
-      else if (end < 0 || text.trim() !== '') return this.#refuse('sent its file in chunks that cannot be read.');
+        this.#forward('0\r\n\r\n');
+        // Discard the trailer.
+        this.#read = () => EMPTY;
+      } else if (hex) this.#read = this.#chunkReader(Number.parseInt(hex, 16));
+      else if (end < 0 || text.trim() !== '') return this.#fail('sent its file in chunks that cannot be read.');
       [text, expectsSize] = ['', true];
       return bytes.subarray(end + 1);
     };
   }
 
-  #chunk(size: number): Reader {
-    let left = size;
-    this.#pass(`${size.toString(16)}\r\n`);
+  #chunkReader(size: number): ByteConsumer {
+    let remaining = size;
+    this.#forward(`${size.toString(16)}\r\n`);
     return (bytes) => {
-      const own = bytes.subarray(0, left);
-      left -= own.length;
-      this.#pass(own);
-      if (left === 0) {
-        this.#pass('\r\n');
-        this.#read = this.#chunkLine({ isAfterChunk: true });
+      const chunkBytes = bytes.subarray(0, remaining);
+      remaining -= chunkBytes.length;
+      this.#forward(chunkBytes);
+      if (remaining === 0) {
+        this.#forward('\r\n');
+        this.#read = this.#chunkLineReader({ isAfterChunk: true });
       }
-      return bytes.subarray(own.length);
+      return bytes.subarray(chunkBytes.length);
     };
   }
 
-  /** Any of the lengths may be the true one, and the site may leave the connection open after it. */
-  #untilOneOf(lengths: number[]): Reader {
+  /** Any of the lengths may be the correct one, and the site may leave the socket open after sending the body. */
+  #conflictingLengthsReader(lengths: number[]): ByteConsumer {
     let count = 0;
-    this.#isWhole = false;
+    this.#isComplete = false;
     return (bytes) => {
       count += bytes.length;
-      this.#pass(bytes);
-      this.#isWhole = lengths.includes(count) || lengths.every((length) => count > length);
-      clearTimeout(this.#silence);
-      // While the reader has paused the socket, silence is not the site's.
+      this.#forward(bytes);
+      this.#isComplete = lengths.includes(count) || lengths.every((length) => count > length);
+      clearTimeout(this.#silenceTimer);
+      // Silence does not count while the reader has paused the socket.
       const endIfSilent = (): void => {
-        if (this.#socket.readableLength > 0 && !this.#socket.destroyed) this.#silence?.refresh();
+        if (this.#socket.readableLength > 0 && !this.#socket.destroyed) this.#silenceTimer?.refresh();
         else {
-          this.#read = () => NOTHING;
+          this.#read = () => EMPTY;
           this.#push(null);
         }
       };
-      if (lengths.includes(count)) this.#silence = setTimeout(endIfSilent, END_AFTER_SILENCE_MS).unref();
-      return NOTHING;
+      if (lengths.includes(count)) this.#silenceTimer = setTimeout(endIfSilent, END_AFTER_SILENCE_MS).unref();
+      return EMPTY;
     };
   }
 }

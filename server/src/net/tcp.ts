@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 
-/** The two calls that touch the network. Tests of the address policy replace them, so that no packet can leave. */
+/** The two calls that touch the network. Tests of the address policy replace them, so that no packet is sent. */
 export interface Tcp {
   resolve(host: string): Promise<string[]>;
   connect(addresses: string[], port: number, signal: AbortSignal): Promise<Socket>;
@@ -11,9 +11,10 @@ export interface Tcp {
 /** Node's default of 250 ms for each address is too little for a distant site. */
 const TIME_PER_ADDRESS_MS = 2500;
 
-/** Waits until a new socket is ready, and destroys it if it never is. */
-export async function ready<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
-  // Between owners a socket has no listener, and an error without one would end the process.
+/** Waits until a new socket emits `event`. Destroys the socket on an error or abort. */
+export async function waitUntilReady<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
+  // A socket has no listener while it is handed from one owner to the next, and an unhandled error would end the
+  // process.
   socket.on('error', () => {});
   try {
     await once(socket, event, { signal });
@@ -30,22 +31,22 @@ export const systemTcp: Tcp = {
   },
 
   connect(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {
-    // The name is a placeholder: it makes Node ask `lookup`, and then try each of these addresses in turn.
-    const given: LookupFunction = (_host, _options, answer) =>
+    // The host name is a placeholder. It makes Node call `lookup` and then try these addresses one after another.
+    const fixedLookup: LookupFunction = (_host, _options, callback) =>
       process.nextTick(
-        answer,
+        callback,
         null,
         addresses.map((address) => ({ address, family: isIP(address) })),
       );
     const options = {
       host: 'checked.invalid',
       port,
-      lookup: given,
+      lookup: fixedLookup,
       noDelay: true,
       keepAlive: true,
       keepAliveInitialDelay: 30_000,
     };
-    return ready(
+    return waitUntilReady(
       connect({ ...options, autoSelectFamily: true, autoSelectFamilyAttemptTimeout: TIME_PER_ADDRESS_MS }),
       'connect',
       signal,

@@ -3,17 +3,20 @@ import { isIP, type Socket } from 'node:net';
 import { connect, createSecureContext, DEFAULT_CIPHERS, type SecureContext, type TLSSocket } from 'node:tls';
 import { TransferError } from '../core/transfer-error.ts';
 import { handshakeError } from './network-error.ts';
-import { ready } from './tcp.ts';
+import { waitUntilReady } from './tcp.ts';
 
-/** Node's own list, with AES-128 first as browsers have it: it costs both ends less than AES-256. */
+/** Node's default list with AES-128 first, as in browsers. It is cheaper than AES-256 for both ends. */
 const CIPHERS = [...new Set(['TLS_AES_128_GCM_SHA256', ...DEFAULT_CIPHERS.split(':')])].join(':');
-const CHAIN_ENDS_EARLY = ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY'];
+const INCOMPLETE_CHAIN_CODES = ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY'];
 const MAX_CHAIN_LENGTH = 8;
 
-let usualContext: SecureContext | undefined;
+let defaultContext: SecureContext | undefined;
 
-/** The site's chain ends at `certificate`, whose issuer it did not send and the server does not know. */
-export class UnknownIssuer extends TransferError {
+/**
+ * The site's chain ends at `certificate`. The site did not send that certificate's issuer, and this server does not
+ * know it.
+ */
+export class UnknownIssuerError extends TransferError {
   constructor(
     message: string,
     readonly certificate: X509Certificate,
@@ -22,46 +25,47 @@ export class UnknownIssuer extends TransferError {
   }
 }
 
-/** With `ca`, those certificates take the place of the server's authorities. */
-export function contextWith(ca?: string[]): SecureContext {
+/** If `ca` is given, those certificates replace the default trusted authorities. */
+export function createTlsContext(ca?: string[]): SecureContext {
   return createSecureContext({ ciphers: CIPHERS, ...(ca && { ca }) });
 }
 
-function refusalOf(secured: TLSSocket, host: string): TransferError {
-  const code = String(secured.authorizationError);
+function certificateError(tlsSocket: TLSSocket, host: string): TransferError {
+  const code = String(tlsSocket.authorizationError);
   const error = handshakeError(host, Object.assign(new Error(code), { code }));
-  let last = secured.getPeerCertificate(true);
+  let last = tlsSocket.getPeerCertificate(true);
   for (let depth = 0; last.issuerCertificate && depth < MAX_CHAIN_LENGTH; depth += 1) last = last.issuerCertificate;
-  if (CHAIN_ENDS_EARLY.includes(code)) return new UnknownIssuer(error.message, new X509Certificate(last.raw));
+  if (INCOMPLETE_CHAIN_CODES.includes(code))
+    return new UnknownIssuerError(error.message, new X509Certificate(last.raw));
   return error.code === 'tls_error'
     ? error
     : new TransferError('permanent', 'tls_error', `The security certificate of ${host} is not valid (${code}).`);
 }
 
-/** Runs TLS over an open socket, and verifies that the certificate is `host`'s. */
-export async function secure(
+/** Starts TLS over an open socket, and verifies that the certificate is valid for `host`. */
+export async function startTls(
   socket: Socket,
   host: string,
   signal: AbortSignal,
   context?: SecureContext,
 ): Promise<TLSSocket> {
-  usualContext ??= contextWith();
-  const secured = connect({
+  defaultContext ??= createTlsContext();
+  const tlsSocket = connect({
     socket,
     host,
-    secureContext: context ?? usualContext,
-    // Refused below instead, where the certificate can still be read. Nothing has been sent by then.
+    secureContext: context ?? defaultContext,
+    // An invalid certificate is rejected below instead, where it can still be inspected. No data has been sent by then.
     rejectUnauthorized: false,
     ALPNProtocols: ['http/1.1'],
     ...(!isIP(host) && { servername: host }),
   });
-  await ready(secured, 'secureConnect', signal).catch((error: unknown) => {
+  await waitUntilReady(tlsSocket, 'secureConnect', signal).catch((error: unknown) => {
     throw handshakeError(host, error);
   });
-  if (secured.authorized) return secured;
+  if (tlsSocket.authorized) return tlsSocket;
   try {
-    throw refusalOf(secured, host);
+    throw certificateError(tlsSocket, host);
   } finally {
-    secured.destroy();
+    tlsSocket.destroy();
   }
 }

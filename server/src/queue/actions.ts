@@ -1,4 +1,5 @@
-// What users, and the lease of their tab, do to transfers. Each leaves a transfer that it does not apply to as it is.
+// The actions that users and viewers' leases apply to transfers. An action leaves a transfer unchanged if it does not
+// apply to it.
 
 import { type CancelReason, type IfExists, Problem } from '@towline/shared';
 import { type DeleteQueryBuilder, type DeleteResult, sql as raw } from 'kysely';
@@ -13,8 +14,8 @@ import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from './row-updates.ts';
 import { applyToEach, changeEach, type QueueContext, type Transaction } from './transaction.ts';
 
-/** The index is by owner. */
-const countBegun = compileOnce((sql, { senderId }: { senderId: string }) =>
+/** Counts a sender's started immediate transfers. It also filters by owner, because the index is by owner. */
+const countStartedImmediate = compileOnce((sql, { senderId }: { senderId: string }) =>
   sql
     .selectFrom('transfers')
     .select(({ fn }) => fn.countAll<number>().as('begun'))
@@ -28,12 +29,13 @@ const countBegun = compileOnce((sql, { senderId }: { senderId: string }) =>
     .where('sender_id', '=', senderId),
 );
 
-/** Releases a prepared transfer to the worker, unless its user already runs `maxImmediate` of them. */
-export async function begin(context: QueueContext, id: string, maxImmediate: number): Promise<void> {
+/** Queues a prepared transfer for the worker. Throws if its sender already runs `maxImmediate` immediate transfers. */
+export async function startImmediate(context: QueueContext, id: string, maxImmediate: number): Promise<void> {
   await changeEach(context, [id], async (transaction, row) => {
     if (row.status !== 'prepared') return row;
-    const begun = (await countBegun(transaction.sql, { senderId: row.sender_id })).rows[0]?.begun ?? 0;
-    if (begun >= maxImmediate) {
+    const startedCount =
+      (await countStartedImmediate(transaction.sql, { senderId: row.sender_id })).rows[0]?.begun ?? 0;
+    if (startedCount >= maxImmediate) {
       throw new Problem(
         'too_many_immediate',
         `You already have ${maxImmediate} immediate downloads running. Queue this one, or wait for one to end.`,
@@ -51,10 +53,10 @@ export function cancelRow(transaction: Transaction, row: TransferRow, reason: Ca
 }
 
 export function cancel(context: QueueContext, ids: readonly string[], reason: CancelReason): Promise<TransferRow[]> {
-  // It may have been moved to the background since its lease was last looked at.
-  const isSpared = (row: TransferRow): boolean =>
+  // The transfer may have been moved to the background since its lease was last checked.
+  const isExempt = (row: TransferRow): boolean =>
     reason !== 'user' && (row.mode !== 'immediate' || !!row.cancel_reason);
-  return changeEach(context, ids, (transaction, row) => (isSpared(row) ? row : cancelRow(transaction, row, reason)));
+  return changeEach(context, ids, (transaction, row) => (isExempt(row) ? row : cancelRow(transaction, row, reason)));
 }
 
 export function pause(context: QueueContext, ids: readonly string[]): Promise<TransferRow[]> {
@@ -74,7 +76,9 @@ export function resume(context: QueueContext, ids: readonly string[], dueAt: num
   });
 }
 
-/** A file from a listing with dates may have changed since, so a retry takes the file at its present size. */
+/**
+ * A file from a listing with dates may have changed since it was listed, so a retry accepts the file's current size.
+ */
 function withoutOutdatedSize(row: TransferRow): RowChanges | false {
   if (row.error_code !== 'size_mismatch') return false;
   const { exactSize: _exact, minSize: _min, ...options } = optionsOf(row);
@@ -92,13 +96,21 @@ export function requeue(
 ): Promise<TransferRow> {
   // The sender may have had no right to the connection before, so the transfer's owner is determined again.
   const { destination_kind, destination_id, owner_id, sender_id } = row;
-  const place = destination_kind === 'connection' && owner_id === sender_id && { destination_kind, destination_id };
-  const wanted = { ...place, ...request, ...withoutOutdatedSize({ ...row, options: request.options ?? row.options }) };
+  const destinationColumns = destination_kind === 'connection' &&
+    owner_id === sender_id && { destination_kind, destination_id };
+  const wanted = {
+    ...destinationColumns,
+    ...request,
+    ...withoutOutdatedSize({ ...row, options: request.options ?? row.options }),
+  };
   return transaction.apply(row, { type: 'retry', ...options }, { ...wanted, furthest_bytes: row.bytes, dismissed: 0 });
 }
 
-/** For a retry that decides about a taken name. A replacement then needs this user's right, and not the sender's. */
-export function choosingIfExists(row: TransferRow, ifExists: IfExists, userId: string | undefined): RowChanges {
+/**
+ * Returns the changes for a retry that chooses what to do if the name is taken. Replacing the file then requires this
+ * user's right, not the sender's.
+ */
+export function ifExistsChanges(row: TransferRow, ifExists: IfExists, userId: string | undefined): RowChanges {
   return { if_exists: ifExists, options: toJson({ ...optionsOf(row), replacedBy: userId }) };
 }
 
@@ -110,7 +122,7 @@ export function retry(
 ): Promise<TransferRow[]> {
   return changeEach(context, ids, async (transaction, row) => {
     if (!canRetry(row)) return row;
-    if (request.resend) await transaction.noteOverride(row);
+    if (request.resend) await transaction.auditLedgerOverride(row);
     return requeue(transaction, row, request, options);
   });
 }
@@ -127,7 +139,7 @@ export function moveToBackground(
   return applyToEach(context, ids, { type: 'background', reason });
 }
 
-/** Each move gets a lower rank than any before it, so the last one moved goes first. */
+/** Each move gets a lower rank than all earlier moves, so the transfer that was moved last runs first. */
 export async function moveToFront(context: QueueContext, id: string): Promise<void> {
   await changeEach(context, [id], async (transaction, row) => {
     if (row.status === 'prepared')
@@ -144,10 +156,10 @@ export async function moveToFront(context: QueueContext, id: string): Promise<vo
 }
 
 /**
- * Gives up the bytes that were kept for a retry, unless that retry has come meanwhile. A delivery that may have
- * been published stays marked so, or a retry would send it blindly.
+ * Discards the bytes that were kept for a retry, unless the transfer has been retried in the meantime. A delivery that
+ * may have been published keeps its commit, or a retry would send the file again without checking.
  */
-export function forgetBytes(context: QueueContext, ids: readonly string[]): Promise<TransferRow[]> {
+export function discardKeptBytes(context: QueueContext, ids: readonly string[]): Promise<TransferRow[]> {
   return changeEach(context, ids, (transaction, row) =>
     canRetry(row)
       ? transaction.update(row, {
@@ -158,7 +170,7 @@ export function forgetBytes(context: QueueContext, ids: readonly string[]): Prom
   );
 }
 
-/** Takes ended transfers off the overview. */
+/** Removes ended transfers from the overview. */
 export async function dismiss({ database }: QueueContext, ids: readonly string[]): Promise<void> {
   await database.write((sql) =>
     sql
@@ -170,30 +182,33 @@ export async function dismiss({ database }: QueueContext, ids: readonly string[]
   );
 }
 
-/** The ended groups of which no transfer is left. */
-export function emptyGroups(sql: Sql): DeleteQueryBuilder<Schema, 'groups', DeleteResult> {
+/** Returns a query that deletes the ended groups which have no transfers left. */
+export function deleteEmptyGroups(sql: Sql): DeleteQueryBuilder<Schema, 'groups', DeleteResult> {
   const members = raw`(select seq from transfers where group_id = "groups".id order by status, seq limit 1)`;
   return sql.deleteFrom('groups').where('ended_at', 'is not', null).where(members, 'is', null);
 }
 
-/** Deletes ended transfers and their history, and a group with its last. The sweep then removes any bytes that they kept. */
-export function forget({ database }: QueueContext, ids: readonly string[]): Promise<void> {
+/**
+ * Deletes ended transfers with their history, and deletes a group with its last transfer. The staging sweep later
+ * removes any bytes that they kept.
+ */
+export function deleteEndedTransfers({ database }: QueueContext, ids: readonly string[]): Promise<void> {
   return database.write(async (sql) => {
     const ended = sql.deleteFrom('transfers').where('id', 'in', ids).where('ended_at', 'is not', null);
     const groupIds = new Set((await ended.returning('group_id').execute()).flatMap(({ group_id }) => group_id ?? []));
     if (groupIds.size > 0)
-      await emptyGroups(sql)
+      await deleteEmptyGroups(sql)
         .where('id', 'in', [...groupIds])
         .execute();
   });
 }
 
-/** Deletes an upload whose bytes never arrived, in whatever state that has left it. */
-export async function forgetUpload({ database }: QueueContext, id: string): Promise<void> {
+/** Deletes an upload whose bytes never arrived, whatever its status. */
+export async function deleteUpload({ database }: QueueContext, id: string): Promise<void> {
   await database.write((sql) => sql.deleteFrom('transfers').where('id', '=', id).execute());
 }
 
-/** Replaces parts of the request of a transfer that waits, and has not been fetched yet. */
+/** Replaces parts of the request of a queued transfer that has not been fetched yet. */
 export async function amend(context: QueueContext, id: string, request: RowChanges): Promise<void> {
   await changeEach(context, [id], (transaction, row) => {
     if (row.status !== 'queued' || row.step !== 'fetch')

@@ -2,53 +2,68 @@ import { type RawBuilder, sql as raw } from 'kysely';
 import type { Claims, Job } from '../core/job.ts';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { isHalting } from './group-actions.ts';
-import { endDelays, Fronts, groupsToMind, headsOfLane, readyImmediate, usersInLine } from './lanes.ts';
-import { type Caps, needsSite, Occupancy } from './occupancy.ts';
-import { take } from './take.ts';
+import { isStopping } from './group-actions.ts';
+import {
+  QueueHeads,
+  releaseDueTransfers,
+  selectActiveGroups,
+  selectLaneHeads,
+  selectReadyImmediate,
+  selectWaitingUsers,
+} from './lanes.ts';
+import { type ConcurrencyLimits, needsSite, Occupancy } from './occupancy.ts';
+import { claimRow } from './take.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const MAX_REMEMBERED = 10_000;
 
-/** When each user was last given a slot, as a rising number. Kept in memory: it only breaks ties. */
-export class Turns {
+/** Records, as an increasing number, when each user last got a slot. It only breaks ties, so it is kept in memory. */
+export class RoundRobin {
   readonly #last = new Map<string, number>();
   #count = 0;
 
-  /** Zero for never. With a lane, only the slots count that others waited for in that lane. */
-  lastOf(ownerId: string, lane = ''): number {
+  /**
+   * Zero if the user never got a slot. With a lane, only slots that other users were waiting for in that lane count.
+   */
+  lastServed(ownerId: string, lane = ''): number {
     return this.#last.get(`${ownerId} ${lane}`) ?? 0;
   }
 
-  note(ownerId: string, lane = ''): void {
+  markServed(ownerId: string, lane = ''): void {
     if (this.#last.size >= MAX_REMEMBERED) this.#last.clear();
     this.#count += 1;
     this.#last.set(`${ownerId} ${lane}`, this.#count);
   }
 }
 
-export interface ClaimRules extends Caps {
+export interface ClaimRules extends ConcurrencyLimits {
   workerLeaseMs: number;
 }
 
 /** False for a transfer whose group is being paused or cancelled. */
 type MayRun = (row: TransferRow) => boolean;
 
-/** What a claim must know of the node that makes it. */
+/** What a claim needs to know about the claiming node. */
 interface Claimant {
-  turns: Turns;
+  roundRobin: RoundRobin;
   isOurs(token: string): boolean;
 }
 
-/** So many files of an immediate group run at once. The others stay prepared, which keeps them out of every line. */
-export const AT_ONCE_IN_A_GROUP = 4;
+/**
+ * This many files of an immediate group run at once. The other files stay `prepared`, which keeps them out of the
+ * queue.
+ */
+export const GROUP_CONCURRENCY = 4;
 
-/** While so many wait for one of their first retries, no more begin, which spares a site that is in trouble. */
-const MAX_BEGUN_IN_A_GROUP = 16;
+/**
+ * The limit on a group's started files, including those that wait for one of their first retries. It protects a site
+ * that is failing.
+ */
+const MAX_STARTED_PER_GROUP = 16;
 const FIRST_RETRIES = 2;
 
-/** Resolves to how many more of its files may run. */
-async function beginNextOf(transaction: Transaction, groupId: string): Promise<number> {
+/** Queues the next prepared files of an immediate group. Resolves to how many more of its files may run. */
+async function startNextInGroup(transaction: Transaction, groupId: string): Promise<number> {
   const members = transaction.sql.selectFrom('transfers').where('group_id', '=', groupId);
   const count = (condition: string): RawBuilder<number> => raw`count(*) filter (where ${raw.raw(condition)})`;
   const { running, ready, waiting } = await members
@@ -60,90 +75,95 @@ async function beginNextOf(transaction: Transaction, groupId: string): Promise<n
     .where(isOpenImmediate)
     .where('status', 'in', ['queued', 'running', 'committing'])
     .executeTakeFirstOrThrow();
-  const room = Math.min(AT_ONCE_IN_A_GROUP, MAX_BEGUN_IN_A_GROUP - waiting) - running - ready;
+  const freeSlots = Math.min(GROUP_CONCURRENCY, MAX_STARTED_PER_GROUP - waiting) - running - ready;
   const next =
-    room > 0 ? await members.selectAll().where('status', '=', 'prepared').orderBy('seq').limit(room).execute() : [];
+    freeSlots > 0
+      ? await members.selectAll().where('status', '=', 'prepared').orderBy('seq').limit(freeSlots).execute()
+      : [];
   for (const row of next) await transaction.apply(row, { type: 'start' });
-  return AT_ONCE_IN_A_GROUP - running;
+  return GROUP_CONCURRENCY - running;
 }
 
-/** Immediate transfers wait for nothing but room on a connection, and in their group. */
+/** Immediate transfers wait only for a free slot on their connection and in their group. */
 async function claimImmediate(
   transaction: Transaction,
   occupancy: Occupancy,
   rules: ClaimRules,
   mayRun: MayRun,
-  roomInGroups: Map<string | null, number>,
+  freeSlotsByGroup: Map<string | null, number>,
 ): Promise<Job[]> {
-  const { rows } = await readyImmediate(transaction.sql, {});
+  const { rows } = await selectReadyImmediate(transaction.sql, {});
   const jobs: Job[] = [];
   for (const row of rows.filter(mayRun).sort((a, b) => a.rank - b.rank || a.seq - b.seq)) {
-    const room = roomInGroups.get(row.group_id) ?? Number.POSITIVE_INFINITY;
-    if (room <= 0 || (await occupancy.connectionObstacle(row))) continue;
-    roomInGroups.set(row.group_id, room - 1);
-    jobs.push(await take(transaction, row, { ...row, id: row.owner_id, name: row.user_name }, rules.workerLeaseMs));
+    const freeSlots = freeSlotsByGroup.get(row.group_id) ?? Number.POSITIVE_INFINITY;
+    if (freeSlots <= 0 || (await occupancy.connectionObstacle(row))) continue;
+    freeSlotsByGroup.set(row.group_id, freeSlots - 1);
+    jobs.push(await claimRow(transaction, row, { ...row, id: row.owner_id, name: row.user_name }, rules.workerLeaseMs));
     occupancy.add(row);
   }
   return jobs;
 }
 
 /**
- * Who gets a site's last slot, of `first` and the other users who wait for that site: the one who holds the fewest
- * there, and among those the one who has waited longest for it.
+ * Picks who gets a site's last slot, among the owner of `first` and the other users who wait for that site. The user
+ * who holds the fewest slots there wins. Ties go to the user who has waited longest.
  */
 async function nextForSite(
   transaction: Transaction,
   occupancy: Occupancy,
-  turns: Turns,
+  roundRobin: RoundRobin,
   first: TransferRow,
   users: { id: string }[],
   mayRun: MayRun,
 ): Promise<TransferRow> {
   const { lane } = first;
   const others = new Set(users.map(({ id }) => id).filter((id) => id !== first.owner_id));
-  if (others.size > 0) await transaction.writeHeld();
-  const rivals =
+  if (others.size > 0) await transaction.flushUpdates();
+  const competitors =
     others.size > 0
-      ? (await headsOfLane(transaction.sql, { lane })).rows.filter((row) => others.has(row.owner_id) && mayRun(row))
+      ? (await selectLaneHeads(transaction.sql, { lane })).rows.filter((row) => others.has(row.owner_id) && mayRun(row))
       : [];
-  if (rivals.length === 0) return first;
-  const slots = occupancy.heldIn(lane);
-  const held = ({ owner_id }: TransferRow): number => slots.filter((slot) => slot.owner_id === owner_id).length;
-  const [next = first] = [first, ...rivals].sort(
-    (a, b) => held(a) - held(b) || turns.lastOf(a.owner_id, lane) - turns.lastOf(b.owner_id, lane),
+  if (competitors.length === 0) return first;
+  const slots = occupancy.slotsInLane(lane);
+  const slotsHeld = ({ owner_id }: TransferRow): number => slots.filter((slot) => slot.owner_id === owner_id).length;
+  const [next = first] = [first, ...competitors].sort(
+    (a, b) =>
+      slotsHeld(a) - slotsHeld(b) || roundRobin.lastServed(a.owner_id, lane) - roundRobin.lastServed(b.owner_id, lane),
   );
-  turns.note(next.owner_id, lane);
+  roundRobin.markServed(next.owner_id, lane);
   return next;
 }
 
-/** Each free slot goes to the user who holds the fewest, and among those to the one who has waited longest. */
+/** Each free slot goes to the user who holds the fewest slots. Ties go to the user who has waited longest. */
 async function claimBackground(
   transaction: Transaction,
   occupancy: Occupancy,
   rules: ClaimRules,
-  { turns, isOurs }: Claimant,
+  { roundRobin, isOurs }: Claimant,
   mayRun: MayRun,
 ): Promise<Job[]> {
   const freeSlots = occupancy.slotsLeft(isOurs);
   const { sql } = transaction;
-  let { rows: users } = await usersInLine(sql, {});
+  let { rows: users } = await selectWaitingUsers(sql, {});
 
   const jobs: Job[] = [];
-  const fronts = new Fronts(transaction);
+  const queueHeads = new QueueHeads(transaction);
   const closed: string[] = [];
-  const halted: TransferRow[] = [];
+  const blockedRows: TransferRow[] = [];
   while (true) {
-    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNode(id));
+    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNodeLimit(id));
     const [user] = users.sort(
-      (a, b) => occupancy.heldBy(a.id) - occupancy.heldBy(b.id) || turns.lastOf(a.id) - turns.lastOf(b.id),
+      (a, b) =>
+        occupancy.slotsHeldBy(a.id) - occupancy.slotsHeldBy(b.id) ||
+        roundRobin.lastServed(a.id) - roundRobin.lastServed(b.id),
     );
     if (!user) return jobs;
-    const first = await fronts.first(
+    const first = await queueHeads.first(
       {
         ownerId: user.id,
         closed: [
           ...closed,
-          ...halted.flatMap((row) => (row.owner_id === user.id ? row.lane : [])),
+          ...blockedRows.flatMap((row) => (row.owner_id === user.id ? row.lane : [])),
           ...occupancy.lanesOfFullSites(),
         ],
       },
@@ -153,38 +173,39 @@ async function claimBackground(
     if (!first) {
       users.shift();
     } else if (!mayRun(first) || obstacle?.reason === 'earlier_delivery') {
-      halted.push(first);
+      blockedRows.push(first);
     } else if (obstacle) {
       closed.push(first.lane);
     } else {
-      const fillsSite = needsSite(first) && occupancy.heldIn(first.lane).length === rules.maxPerSite - 1;
-      const row = fillsSite ? await nextForSite(transaction, occupancy, turns, first, users, mayRun) : first;
+      const fillsSite = needsSite(first) && occupancy.slotsInLane(first.lane).length === rules.maxPerSite - 1;
+      const row = fillsSite ? await nextForSite(transaction, occupancy, roundRobin, first, users, mayRun) : first;
       const owner = users.find(({ id }) => id === row.owner_id) ?? user;
-      jobs.push(await take(transaction, row, owner, rules.workerLeaseMs));
+      jobs.push(await claimRow(transaction, row, owner, rules.workerLeaseMs));
       occupancy.add(row);
-      fronts.noteTaken(row);
-      turns.note(owner.id);
+      queueHeads.markClaimed(row);
+      roundRobin.markServed(owner.id);
     }
   }
 }
 
-/** Claims everything that may run now. Counting and claiming share one transaction, so no cap can be overshot. */
+/** Claims everything that may run now. Counting and claiming share one transaction, so no limit can be exceeded. */
 export function claim(
   context: QueueContext,
   rules: ClaimRules,
   claimant: Claimant,
 ): Promise<Claims & { waitsForSite: boolean }> {
   return transact(context, async (transaction) => {
-    const nextDueAt = await endDelays(transaction.sql, transaction.now);
+    const nextDueAt = await releaseDueTransfers(transaction.sql, transaction.now);
     const occupancy = await Occupancy.read(transaction.sql, rules);
-    const { rows: groups } = await groupsToMind(transaction.sql, {});
-    const halting = new Set<string | null>(groups.filter(isHalting).map(({ id }) => id));
-    const mayRun: MayRun = (row) => !halting.has(row.group_id);
-    const roomInGroups = new Map<string | null, number>();
+    const { rows: groups } = await selectActiveGroups(transaction.sql, {});
+    const stoppingGroupIds = new Set<string | null>(groups.filter(isStopping).map(({ id }) => id));
+    const mayRun: MayRun = (row) => !stoppingGroupIds.has(row.group_id);
+    const freeSlotsByGroup = new Map<string | null, number>();
     for (const { id, mode } of groups)
-      if (mode === 'immediate' && !halting.has(id)) roomInGroups.set(id, await beginNextOf(transaction, id));
-    const jobs = await transaction.together(async () => [
-      ...(await claimImmediate(transaction, occupancy, rules, mayRun, roomInGroups)),
+      if (mode === 'immediate' && !stoppingGroupIds.has(id))
+        freeSlotsByGroup.set(id, await startNextInGroup(transaction, id));
+    const jobs = await transaction.withBufferedUpdates(async () => [
+      ...(await claimImmediate(transaction, occupancy, rules, mayRun, freeSlotsByGroup)),
       ...(await claimBackground(transaction, occupancy, rules, claimant, mayRun)),
     ]);
     const hasSlotLeft = occupancy.slotsLeft(claimant.isOurs) > 0;

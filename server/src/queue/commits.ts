@@ -1,10 +1,10 @@
-// Records that a transfer is about to make its file visible, or that it has not done so after all.
+// Records that a transfer is about to publish its file, or that the file was not published after all.
 
 import { folderOf } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import type { Commit, Committing, Job } from '../core/job.ts';
+import type { BeginCommitResult, Commit, Job } from '../core/job.ts';
 import { TRANSITION_COLUMNS, transition } from '../core/transition.ts';
-import { compileOnce, padded } from '../db/compile-once.ts';
+import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { isClaimedBy, isCommitting } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
@@ -30,38 +30,42 @@ const selectPublishing = compileOnce((sql, { ownerId }: { ownerId: string }) =>
     .where(raw<boolean>`(step = 'publish' or status = 'committing')`),
 );
 
-/** Some disks and servers ignore case. */
-function placeOf(destinationId: string, path = ''): string {
+/** The key is in lower case, because some disks and servers ignore case. */
+function pathKeyOf(destinationId: string, path = ''): string {
   return `${destinationId} ${path.toLowerCase()}`;
 }
 
-/** By transfer. Where a rename overwrites, as without hard links and on some servers, nothing else keeps two from one path. */
-async function placesSpokenFor(sql: Sql, ownerId: string): Promise<Map<string, string>> {
+/**
+ * Returns the paths that are about to be published, by transfer id. Without hard links, and on some servers, a rename
+ * overwrites its target. Only this check then stops two transfers from publishing the same path.
+ */
+async function reservedPaths(sql: Sql, ownerId: string): Promise<Map<string, string>> {
   const { rows } = await selectPublishing(sql, { ownerId });
-  return new Map(rows.map((row) => [row.id, placeOf(row.destination_id, commitOf(row)?.path)]));
+  return new Map(rows.map((row) => [row.id, pathKeyOf(row.destination_id, commitOf(row)?.path)]));
 }
 
 /**
- * The point after which a cancel comes too late. Refused if a cancel, a pause, another claim or another transfer with
- * the same business key came first. It is not announced, since the outcome follows within moments.
+ * After this point, a cancel is too late. A commit is refused if a cancel, a pause, another claim or another transfer
+ * with the same business key came first. The change is not announced, because the outcome follows within moments.
  */
 export async function beginCommits(
   { database, clock }: QueueContext,
   take: () => [Job, Commit][],
-): Promise<Committing[]> {
+): Promise<BeginCommitResult[]> {
   const results = await database.write(async (sql) => {
     const byOwner = new Map<string, Map<string, string>>();
-    const { rows } = await selectStates(sql, { ids: padded(take().map(([job]) => job.id)) });
+    const { rows } = await selectStates(sql, { ids: padToPowerOfTwo(take().map(([job]) => job.id)) });
     const updates: RowUpdate[] = [];
-    async function begin(job: Job, commit: Commit): Promise<Committing> {
-      const [isHome, place] = [job.destination.kind === 'home', placeOf(job.destination.id, commit.path)];
-      // What is published already is past being stopped by another's key.
+    async function begin(job: Job, commit: Commit): Promise<BeginCommitResult> {
+      const [isHome, pathKey] = [job.destination.kind === 'home', pathKeyOf(job.destination.id, commit.path)];
+      // Another transfer's ledger entry cannot stop a file that is already published.
       if (!job.resend && !commit.isPublished && (await ledgerEntry(sql, job))) return 'refused';
-      const spokenFor = byOwner.get(job.owner.id) ?? (await placesSpokenFor(sql, job.owner.id));
-      byOwner.set(job.owner.id, spokenFor);
-      // Two deliveries that are committing already would wait for each other.
+      const reserved = byOwner.get(job.owner.id) ?? (await reservedPaths(sql, job.owner.id));
+      byOwner.set(job.owner.id, reserved);
+      // Skip the check for a delivery that is already committing, because two such deliveries would wait for each
+      // other.
       if (isHome || !(job.commit || commit.isPublished))
-        for (const [id, other] of spokenFor) if (other === place && id !== job.id) return 'taken';
+        for (const [id, other] of reserved) if (other === pathKey && id !== job.id) return 'taken';
       // A delivery keeps its checkpoint, in case it must be sent again.
       const columns = isHome
         ? { ...stepColumns('home', null, commit), bytes: commit.size, total_bytes: commit.size }
@@ -71,11 +75,11 @@ export async function beginCommits(
       if (!next) return 'refused';
       if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
       updates.push({ seq: row.seq, ...next.changes, ...columns });
-      spokenFor.set(job.id, place);
+      reserved.set(job.id, pathKey);
       if (!commit.isPublished) await writeLedger(sql, job, commit, null);
       return 'begun';
     }
-    const results: Committing[] = [];
+    const results: BeginCommitResult[] = [];
     for (const [job, commit] of take()) results.push(await begin(job, commit));
     await updateRows(sql, updates);
     if (updates.length > 0) crashPoint('before commit of committing');
@@ -85,7 +89,7 @@ export async function beginCommits(
   return results;
 }
 
-/** The publishing was refused, so nothing has become visible. */
+/** Call this when publishing was rejected, so that no file has become visible. */
 export function withdrawCommit({ database, clock }: QueueContext, job: Job): Promise<void> {
   return database.write(async (sql) => {
     await applyInBulk(sql, isClaimedBy(job), { type: 'withdraw_commit' }, clock.now());

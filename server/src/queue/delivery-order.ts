@@ -1,5 +1,5 @@
-// Which deliveries keep their order. With `maxAtOnce` at 1, all of a connection's deliveries do, except for downloads
-// to a library. A library is a place where users keep their own files, and where no partner collects them.
+// Decides which deliveries keep their order. If `maxAtOnce` is 1, all of a connection's deliveries do, except downloads
+// to a library. A library is a connection where users keep their own files and no partner collects them.
 
 import { type ConnectionSettings, isCollected, isNextcloud } from '@towline/shared';
 import { sql as raw } from 'kysely';
@@ -14,15 +14,15 @@ export function isLibrary(settings: ConnectionSettings): boolean {
 }
 
 /**
- * 1 for a download: a link, or a file of a group that a user asked for, unless the user gave it a business key.
- * The column `lane` and the index `transfers_to_deliver` contain the same expression.
+ * 1 for a download: a link, or a file of a group that a user requested, unless the user gave it a business key. The
+ * column `lane` and the index `transfers_to_deliver` contain the same expression.
  */
 const isDownload = raw<number>`case
   when business_key is not null and ordered_by is null then 0
   when source_kind = 'link' or (group_id is not null and ordered_by is null) then 1
   else 0 end`;
 
-/** The transfer is a download that has been fetched, and its next step is the delivery. */
+/** Whether the transfer is a download that has been fetched and waits for its delivery. */
 export function isInDownloadLane({ lane }: Pick<TransferRow, 'lane'>): boolean {
   return lane.startsWith('download ');
 }
@@ -43,15 +43,16 @@ const selectFirst = compileOnce((sql, { connectionId, downloads }: { connectionI
 );
 
 /**
- * The delivery that the connection's other ordered deliveries wait for. A delivery keeps its place while it is fetched
- * or waits to retry, but not while it is paused, set for later, or asking for a file that is not there yet.
+ * Returns the delivery that the connection's other ordered deliveries wait for. A delivery keeps its queue position
+ * while it is being fetched or waits for a retry. It does not while it is paused, scheduled for later, or polling for a
+ * file that does not exist yet.
  */
 export async function firstInOrder(
   sql: Sql,
   connection: { id: string; isLibrary: boolean },
 ): Promise<Delivery | undefined> {
-  const firsts: Delivery[] = [];
+  const candidates: Delivery[] = [];
   for (const downloads of connection.isLibrary ? [0] : [0, 1])
-    firsts.push(...(await selectFirst(sql, { connectionId: connection.id, downloads })).rows);
-  return firsts.sort((a, b) => a.rank - b.rank || a.seq - b.seq)[0];
+    candidates.push(...(await selectFirst(sql, { connectionId: connection.id, downloads })).rows);
+  return candidates.sort((a, b) => a.rank - b.rank || a.seq - b.seq)[0];
 }

@@ -7,7 +7,7 @@ import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { mapInSlices, TimeSlice } from '../lib/time-slice.ts';
 import { type Ownership, ownershipAt } from './owners.ts';
-import { take } from './take.ts';
+import { claimRow } from './take.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 export type NewTransfer = Omit<
@@ -19,11 +19,11 @@ export type NewGroup = Omit<Insertable<Schema['groups']>, 'created_at' | 'owner_
 
 type Searchable = NewTransfer & { search_text: string; asker_id: string };
 
-function searchable(transfer: NewTransfer): Searchable {
+function toSearchable(transfer: NewTransfer): Searchable {
   return { asker_id: transfer.sender_id, ...transfer, search_text: searchTextOf(transfer) };
 }
 
-/** By destination. */
+/** Returns the ownership for each destination id. */
 async function ownersOf(sql: Sql, transfers: NewTransfer[]): Promise<Map<string, Ownership>> {
   const owners = new Map<string, Ownership>();
   for (const { sender_id, destination_kind: kind, destination_id: id } of transfers)
@@ -31,7 +31,10 @@ async function ownersOf(sql: Sql, transfers: NewTransfer[]): Promise<Map<string,
   return owners;
 }
 
-/** Stores all of one sender's transfers or none. One whose idempotency key is known comes back as it was first stored. */
+/**
+ * Stores all of one sender's transfers, or none. For a known idempotency key, the transfer that was first stored is
+ * returned.
+ */
 async function insert(transaction: Transaction, transfers: Searchable[]): Promise<TransferRow[]> {
   const { sql, now, changed, groups } = transaction;
   const owners = await ownersOf(sql, transfers);
@@ -54,18 +57,18 @@ async function insert(transaction: Transaction, transfers: Searchable[]): Promis
       .execute();
     changed.push(...inserted);
     for (const row of inserted) {
-      groups.note(null, row);
+      groups.recordChange(null, row);
       transaction.statuses.add(row.status);
     }
-    for (const row of inserted) if (row.resend) await transaction.noteOverride(row);
-    const stored = inserted.length === batch.length ? inserted : await withKeysOf(sql, batch);
+    for (const row of inserted) if (row.resend) await transaction.auditLedgerOverride(row);
+    const stored = inserted.length === batch.length ? inserted : await findByIdempotencyKeys(sql, batch);
     const byKey = new Map(stored.map((row) => [row.idempotency_key ?? row.id, row]));
     rows.push(...batch.map(({ id, idempotency_key }) => byKey.get(idempotency_key ?? id) as TransferRow));
   }
   return rows;
 }
 
-function withKeysOf(sql: Sql, transfers: Searchable[]): Promise<TransferRow[]> {
+function findByIdempotencyKeys(sql: Sql, transfers: Searchable[]): Promise<TransferRow[]> {
   const keys = transfers.map(({ idempotency_key }) => idempotency_key ?? '');
   return sql
     .selectFrom('transfers')
@@ -76,14 +79,14 @@ function withKeysOf(sql: Sql, transfers: Searchable[]): Promise<TransferRow[]> {
 }
 
 export async function enqueueWithin(transaction: Transaction, transfer: NewTransfer): Promise<TransferRow> {
-  return (await insert(transaction, [searchable(transfer)]))[0] as TransferRow;
+  return (await insert(transaction, [toSearchable(transfer)]))[0] as TransferRow;
 }
 
 export function enqueueAllWithin(transaction: Transaction, transfers: NewTransfer[]): Promise<TransferRow[]> {
-  return insert(transaction, transfers.map(searchable));
+  return insert(transaction, transfers.map(toSearchable));
 }
 
-/** Does nothing if there is one with its id or its idempotency key. Resolves to whether it was added. */
+/** Does nothing if a group with the same id or idempotency key exists. Resolves to whether the group was added. */
 export async function addGroup({ sql, now, groups }: Transaction, group: NewGroup, ownerId?: string): Promise<boolean> {
   const owner_id = ownerId ?? (await ownershipAt(sql, group.sender_id, group.destination_id ?? null)).owner_id;
   const added = await sql
@@ -97,32 +100,33 @@ export async function addGroup({ sql, now, groups }: Transaction, group: NewGrou
 }
 
 /**
- * Those that are not stored yet become this group, if they are several, and then take its mode. A group has one owner,
- * which is the first one's, so the others go to the background by themselves.
+ * If several of the transfers are new, they become one group and take its mode. A group has a single owner, which is
+ * the owner of the first transfer. Transfers with another owner are queued separately, in the background.
  */
 export async function enqueueAsGroup(
   context: QueueContext,
   transfers: NewTransfer[],
   groupOf: (members: NewTransfer[]) => NewGroup,
 ): Promise<TransferRow[]> {
-  const ready = await mapInSlices(transfers, searchable);
+  const prepared = await mapInSlices(transfers, toSearchable);
   return transact(context, async (transaction) => {
-    const fresh = new Set(ready.map(({ id, idempotency_key }) => idempotency_key ?? id));
+    const newKeys = new Set(prepared.map(({ id, idempotency_key }) => idempotency_key ?? id));
     const slice = new TimeSlice();
-    for (const batch of ready[0]?.idempotency_key ? inBatches(ready, ROWS_PER_STATEMENT) : []) {
-      for (const { idempotency_key } of await withKeysOf(transaction.sql, batch)) fresh.delete(idempotency_key ?? '');
+    for (const batch of prepared[0]?.idempotency_key ? inBatches(prepared, ROWS_PER_STATEMENT) : []) {
+      for (const { idempotency_key } of await findByIdempotencyKeys(transaction.sql, batch))
+        newKeys.delete(idempotency_key ?? '');
       await slice.next();
     }
-    if (fresh.size < 2) return insert(transaction, ready);
-    const owners = await ownersOf(transaction.sql, ready);
+    if (newKeys.size < 2) return insert(transaction, prepared);
+    const owners = await ownersOf(transaction.sql, prepared);
     const ownerId = [...owners.values()][0]?.owner_id;
     const isMember = ({ destination_id }: NewTransfer): boolean => owners.get(destination_id)?.owner_id === ownerId;
-    const members = ready.filter(isMember);
+    const members = prepared.filter(isMember);
     const group = members.length > 1 ? groupOf(members) : null;
     if (group) await addGroup(transaction, group, ownerId);
     return insert(
       transaction,
-      ready.map((transfer) => ({
+      prepared.map((transfer) => ({
         ...transfer,
         ...(group && isMember(transfer) ? { group_id: group.id, mode: group.mode } : { mode: 'background' }),
       })),
@@ -130,13 +134,16 @@ export async function enqueueAsGroup(
   });
 }
 
-/** Whatever can be is worked out first, since other writers wait for the transaction. */
+/** Prepares as much as possible before the transaction, because other writers wait for it. */
 export async function enqueue(context: QueueContext, transfers: NewTransfer[]): Promise<TransferRow[]> {
-  const ready = await mapInSlices(transfers, searchable);
-  return transact(context, (transaction) => insert(transaction, ready));
+  const prepared = await mapInSlices(transfers, toSearchable);
+  return transact(context, (transaction) => insert(transaction, prepared));
 }
 
-/** For an upload, which only the process that has its request can fetch. There is no job if its key was known. */
+/**
+ * Stores and claims an upload, which only the process that received the request can read. `job` is null if the
+ * idempotency key was already known.
+ */
 export function enqueueClaimed(
   context: QueueContext,
   transfer: NewTransfer,
@@ -149,6 +156,6 @@ export function enqueueClaimed(
       .selectAll()
       .where('id', '=', row.owner_id)
       .executeTakeFirstOrThrow();
-    return { row, job: row.id === transfer.id ? await take(transaction, row, user, leaseMs) : null };
+    return { row, job: row.id === transfer.id ? await claimRow(transaction, row, user, leaseMs) : null };
   });
 }

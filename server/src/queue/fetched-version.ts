@@ -1,6 +1,6 @@
-// A schedule knows a file by the state in which it was listed, and its transfer may find a later state.
+// A schedule identifies a file by the version that it listed, but the file's transfer may find a newer version.
 
-import { type ListingKind, namesDay, namingTemplate, readDuration } from '@towline/shared';
+import { hasDayField, type ListingKind, namingTemplate, readDuration } from '@towline/shared';
 import type { Job } from '../core/job.ts';
 import { isInTheFuture, type ListedFile, roundsTo } from '../core/listing.ts';
 import type { RemoteEntry } from '../core/remote.ts';
@@ -19,7 +19,7 @@ import type { QueueContext } from './transaction.ts';
 
 type Context = Pick<QueueContext, 'database' | 'clock'>;
 
-const rowsOfTransfer = compileOnce((sql, { id }: { id: string }) =>
+const selectRunFiles = compileOnce((sql, { id }: { id: string }) =>
   sql
     .selectFrom('run_files')
     .innerJoin('schedules', 'schedules.id', 'schedule_id')
@@ -29,9 +29,12 @@ const rowsOfTransfer = compileOnce((sql, { id }: { id: string }) =>
     .where('transfer_id', '=', id),
 );
 
-type Row = Awaited<ReturnType<typeof rowsOfTransfer>>['rows'][number];
+type Row = Awaited<ReturnType<typeof selectRunFiles>>['rows'][number];
 
-/** The state of a link's file, as far as both a listing and a download can tell it. An index's dates are unreliable. */
+/**
+ * Identifies the version of a link's file, using only what both a listing and a download report. The dates in an index
+ * are unreliable, so they are ignored.
+ */
 function linkVersionKey(kind: 'index' | 'folder', url: string, size: number | null, date: number | null): string {
   return `fetched ${linkHash(kind, url, date)} ${size}`;
 }
@@ -40,7 +43,7 @@ function linkHash(kind: 'index' | 'folder', url: string, date: number | null): s
   return hashOf(`${url} ${kind === 'folder' ? date : ''}`);
 }
 
-/** Gives a test of whether a transfer has found a listed link in the state that the listing shows now. */
+/** Returns a predicate: has a transfer already fetched this link in the version that the listing shows now? */
 export async function readFetchedLinks(
   sql: Sql,
   scheduleId: string,
@@ -64,12 +67,12 @@ export async function readFetchedLinks(
 }
 
 function hasDailySource({ settings }: Row): boolean {
-  return namesDay(namingTemplate(fromJson(settings, storedScheduleSchema)));
+  return hasDayField(namingTemplate(fromJson(settings, storedScheduleSchema)));
 }
 
-/** A failed transfer may be retried after a later run has taken the rewritten file. */
+/** A failed transfer may be retried after a later run has fetched the rewritten file. */
 async function isTakenByLaterRun({ database }: Context, row: Row, file: string): Promise<boolean> {
-  // The state of an index's file is only its size, which an earlier version of the file may have had too.
+  // A file in an index is identified only by its size, which an earlier version of the file may also have had.
   const since = fromJson(row.document, followedDocumentSchema)?.kind === 'index' ? row.first_due_at : 0;
   const other = await database.read
     .selectFrom('run_files')
@@ -77,19 +80,16 @@ async function isTakenByLaterRun({ database }: Context, row: Row, file: string):
     .select('file')
     .where('schedule_id', '=', row.schedule_id)
     .where('run_files.status', 'in', ['open', 'done', 'unchanged'])
-    .where((one) =>
-      one.or([
-        one('file', '=', file).and('first_due_at', '>=', since),
-        one('url', '=', row.url).and('seq', '>', row.seq),
-      ]),
+    .where((eb) =>
+      eb.or([eb('file', '=', file).and('first_due_at', '>=', since), eb('url', '=', row.url).and('seq', '>', row.seq)]),
     )
     .limit(1)
     .executeTakeFirst();
   return other !== undefined;
 }
 
-/** Records the later state as this transfer's too, so that no run takes it for a new file. */
-async function noteVersion(
+/** Records the newer version for this transfer too, so that no run mistakes it for a new file. */
+async function recordVersion(
   context: Context,
   rows: Row[],
   { file, date, settles }: { file: string; date: number | null; settles: boolean },
@@ -116,19 +116,31 @@ async function noteVersion(
     });
 }
 
-/** Call it before a file at a location is read. It throws if the fetch must wait or must not happen. */
-export async function noteSourceFile(context: Context, id: string, path: string, entry: RemoteEntry): Promise<void> {
-  const { rows } = await rowsOfTransfer(context.database.read, { id });
-  await noteVersion(context, rows, { file: versionKeyOf(path, entry), date: entry.modifiedAt, settles: true });
+/** Call this before reading a file at a location. It throws if the fetch must wait or must not happen. */
+export async function recordSourceVersion(
+  context: Context,
+  id: string,
+  path: string,
+  entry: RemoteEntry,
+): Promise<void> {
+  const { rows } = await selectRunFiles(context.database.read, { id });
+  await recordVersion(context, rows, { file: versionKeyOf(path, entry), date: entry.modifiedAt, settles: true });
 }
 
-/** The same for a link from a listing. If the listing gave no date, `keepLast` gets the date that the source gives. */
-export async function noteListedLink(context: Context, { id, options }: Job, fetched: RemoteFile): Promise<void> {
-  const { rows } = await rowsOfTransfer(context.database.read, { id });
+/**
+ * Like `recordSourceVersion`, for a link from a listing. If the listing had no date, `keepLast` uses the date that the
+ * source reports.
+ */
+export async function recordListedLinkVersion(
+  context: Context,
+  { id, options }: Job,
+  fetched: RemoteFile,
+): Promise<void> {
+  const { rows } = await selectRunFiles(context.database.read, { id });
   const [listed] = rows;
   if (!listed) return;
   const [{ size, modifiedAt: date = null }, listedDate] = [fetched, options.date ?? null];
-  // A site that answers with the present time says nothing about the file's age.
+  // A site that reports the current time reveals nothing about the file's age.
   if (listedDate === null && date !== null && date < (listed.dated ?? 0) - SECOND && !hasDailySource(listed))
     await context.database.write((sql) =>
       sql.updateTable('run_files').set({ dated: date }).where('transfer_id', '=', id).execute(),
@@ -138,5 +150,5 @@ export async function noteListedLink(context: Context, { id, options }: Job, fet
   if ((kind !== 'index' && kind !== 'folder') || size === null || listed.listed_bytes === null) return;
   const file = linkVersionKey(kind, listed.url, size, date);
   if (file !== linkVersionKey(kind, listed.url, listed.listed_bytes, listedDate))
-    await noteVersion(context, rows, { file, date: kind === 'folder' ? date : null, settles: kind === 'folder' });
+    await recordVersion(context, rows, { file, date: kind === 'folder' ? date : null, settles: kind === 'folder' });
 }

@@ -2,23 +2,23 @@ import { folderOf, inBatches, isAtOrBelow, nameOf, Problem } from '@towline/shar
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { NamedLocation } from '../core/location.ts';
 import { fileUrl } from '../core/remote-path.ts';
-import { hasFile, sendsFile } from '../db/conditions.ts';
+import { hasFile, needsSourceFile } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
-import { pace } from '../lib/time-slice.ts';
-import { type FileChange, followFolders, newPathOf } from './follow-folder.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
+import { applyFolderMoves, type FileChange, newPathOf } from './follow-folder.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext, type Transaction, transact } from './transaction.ts';
 
-/** So many of a path's first characters are in the index transfers_by_file. */
+/** The index transfers_by_file contains this many leading characters of a path. */
 const KEY_LENGTH = 255;
 export const fileKey = raw.raw<string>(`substr(coalesce(moved_to, path), 1, ${KEY_LENGTH})`);
 /** The condition of the index transfers_by_gone_file. */
 const hasLostFile = raw<boolean>`path is not null and file_gone = 1`;
 const LAST_CHARACTER = '\u{10ffff}';
 
-interface Saver {
+interface SavedPathUpdate {
   seq: number;
-  /** Null if its file is gone. */
+  /** The file's new path. Null if the file is gone. */
   path: string | null;
 }
 
@@ -36,35 +36,38 @@ export function savedPathOf(row: TransferRow): string {
   throw new Problem('wrong_state', 'This transfer has saved nothing.');
 }
 
-/** The transfers that had saved what has changed, each with its file's new path. */
-async function saversOf(
+/**
+ * Finds the transfers that saved the changed file, or a file in the changed folder. Each comes with its file's new
+ * path.
+ */
+async function findSavedPathUpdates(
   { database }: QueueContext,
   locationId: string,
   change: FileChange,
   at: number,
-  among = hasFile,
-): Promise<Saver[]> {
-  const below = fileKeyOf(`${change.from}/`);
+  fileCondition = hasFile,
+): Promise<SavedPathUpdate[]> {
+  const folderPrefix = fileKeyOf(`${change.from}/`);
   const conditions: RawBuilder<boolean>[] = [
     raw`${fileKey} = ${fileKeyOf(change.from)}`,
-    raw`${fileKey} >= ${below} and ${fileKey} < ${below + LAST_CHARACTER}`,
+    raw`${fileKey} >= ${folderPrefix} and ${fileKey} < ${folderPrefix + LAST_CHARACTER}`,
   ];
-  const own = database.read
+  const atLocation = database.read
     .selectFrom('transfers')
     .select(['seq', 'path', 'moved_to', 'bytes', 'ended_at'])
     .where('destination_id', '=', locationId)
-    .where(among);
-  const rows = (await Promise.all(conditions.map((condition) => own.where(condition).execute()))).flat();
+    .where(fileCondition);
+  const rows = (await Promise.all(conditions.map((condition) => atLocation.where(condition).execute()))).flat();
   return rows.flatMap((row) => {
     const path = currentPathOf(row) ?? '';
-    // One that ended later has saved another file under the old name.
+    // A transfer that ended after the change saved a different file under the old name.
     if (!isAtOrBelow(path, change.from) || Number(row.ended_at) > at) return [];
     return { seq: row.seq, path: row.bytes === (change.size ?? row.bytes) ? newPathOf(path, change) : null };
   });
 }
 
-function updateSavers(context: QueueContext, savers: Saver[]): Promise<void> {
-  const pathOf = new Map(savers.map(({ seq, path }) => [seq, path]));
+function applySavedPathUpdates(context: QueueContext, updates: SavedPathUpdate[]): Promise<void> {
+  const pathOf = new Map(updates.map(({ seq, path }) => [seq, path]));
   return transact(context, async ({ sql, changed }) => {
     const rows = await sql
       .selectFrom('transfers')
@@ -88,15 +91,18 @@ function updateSavers(context: QueueContext, savers: Saver[]): Promise<void> {
   });
 }
 
-/** A copy keeps the name that it was asked for under, and never sends another file that comes to take its file's. */
-function updateSender(
+/**
+ * Updates a transfer whose source file was moved or deleted. The copy keeps its original name, and never sends another
+ * file that later takes the old path.
+ */
+function updateSourcePath(
   transaction: Transaction,
   row: TransferRow,
   change: FileChange,
   location: NamedLocation,
 ): Promise<TransferRow> | TransferRow {
-  const isOrphan = row.error_code === 'source_missing';
-  if (row.status === 'done' || row.step === 'deliver' || isOrphan) return row;
+  const isSourceMissing = row.error_code === 'source_missing';
+  if (row.status === 'done' || row.step === 'deliver' || isSourceMissing) return row;
   const source_path = newPathOf(row.source_path ?? '', change);
   if (source_path)
     return transaction.update(row, { source_path, url: fileUrl(location.name, source_path), requested_name: row.name });
@@ -106,49 +112,52 @@ function updateSender(
 }
 
 /**
- * Has these follow the changes: default locations, the transfers that saved the files, those that a user has asked to
- * send them, and those that are still to save into a folder. Call it straight after the disk has changed, and never
- * twice at once for one location.
+ * Applies file changes to everything that refers to the paths: default locations, transfers that saved the files,
+ * transfers that a user submitted to send them, and unfinished transfers that save into a changed folder. Call it
+ * immediately after the change on disk, and never concurrently for one location.
  */
-export async function followFiles(
+export async function applyFileChanges(
   context: QueueContext,
   location: NamedLocation,
   ownerId: string,
   changes: FileChange[],
 ): Promise<void> {
   const at = context.clock.now();
-  await followFolders(context, location, ownerId, changes);
+  await applyFolderMoves(context, location, ownerId, changes);
   const waiting = await context.database.read
     .selectFrom('transfers')
     .select(['id', 'source_path'])
     .where('source_id', '=', location.id)
-    .where(sendsFile)
+    .where(needsSourceFile)
     .where('ordered_by', 'is', null)
     .execute();
-  const senders = new Map<string, FileChange>();
-  const savers: Saver[][] = [];
+  const sourceChanges = new Map<string, FileChange>();
+  const updates: SavedPathUpdate[][] = [];
   for (const change of changes) {
-    await pace();
-    for (const { id, source_path } of waiting) if (isAtOrBelow(source_path ?? '', change.from)) senders.set(id, change);
-    savers.push(await saversOf(context, location.id, change, at));
+    await yieldIfBusy();
+    for (const { id, source_path } of waiting)
+      if (isAtOrBelow(source_path ?? '', change.from)) sourceChanges.set(id, change);
+    updates.push(await findSavedPathUpdates(context, location.id, change, at));
   }
-  for (const ids of inBatches([...senders.keys()], IDS_PER_TRANSACTION))
+  for (const ids of inBatches([...sourceChanges.keys()], IDS_PER_TRANSACTION))
     await changeEach(context, ids, (transaction, row) =>
-      updateSender(transaction, row, senders.get(row.id) as FileChange, location),
+      updateSourcePath(transaction, row, sourceChanges.get(row.id) as FileChange, location),
     );
-  for (const batch of inBatches(savers.flat(), IDS_PER_TRANSACTION)) await updateSavers(context, batch);
+  for (const batch of inBatches(updates.flat(), IDS_PER_TRANSACTION)) await applySavedPathUpdates(context, batch);
 }
 
-/** Gives the transfers that had saved a deleted file or folder their files back. */
-export async function followRestored(
+/** Links a file or folder that was restored from the trash back to the transfers that saved it. */
+export async function relinkRestoredFiles(
   context: QueueContext,
   location: NamedLocation,
   change: FileChange,
   removedAt: number,
 ): Promise<void> {
-  // The transfer of a file that was replaced has not always been marked as gone.
-  for (const among of [hasFile, hasLostFile]) {
-    const savers = (await saversOf(context, location.id, change, removedAt, among)).filter(({ path }) => path);
-    for (const batch of inBatches(savers, IDS_PER_TRANSACTION)) await updateSavers(context, batch);
+  // The transfer of a replaced file is not always marked as gone, so check both kinds of row.
+  for (const fileCondition of [hasFile, hasLostFile]) {
+    const updates = (await findSavedPathUpdates(context, location.id, change, removedAt, fileCondition)).filter(
+      ({ path }) => path,
+    );
+    for (const batch of inBatches(updates, IDS_PER_TRANSACTION)) await applySavedPathUpdates(context, batch);
   }
 }

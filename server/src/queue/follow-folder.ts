@@ -1,15 +1,15 @@
-// What refers to a folder by its path follows when the folder is renamed or moved in Files.
+// Updates stored folder paths when a folder is renamed or moved in Files.
 import { inBatches, isAtOrBelow, OPEN_STATUSES } from '@towline/shared';
 import type { Location } from '../core/location.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext } from './transaction.ts';
 
-/** What became of one of a user's files or folders. */
+/** A move or deletion of one of a user's files or folders. */
 export interface FileChange {
   from: string;
-  /** Null if it was deleted. */
+  /** Null if the file or folder was deleted. */
   to: string | null;
-  /** Of a file that was moved. A transfer of another size saved an earlier file of that name. */
+  /** The size of a moved file. A transfer with a different size saved an earlier file of the same name. */
   size?: number | undefined;
 }
 
@@ -23,17 +23,17 @@ function newFolderOf(folder: string, changes: FileChange[]): string | null {
   return change ? newPathOf(folder, change) : null;
 }
 
-async function followInDefaults(
+async function updateDefaultLocations(
   { database }: QueueContext,
   { kind, id }: Location,
   changes: FileChange[],
 ): Promise<void> {
   const defaults = database.read.selectFrom('default_locations').selectAll();
-  const here =
+  const atLocation =
     kind === 'home'
       ? defaults.where('owner_id', '=', id).where('connection_id', 'is', null)
       : defaults.where('connection_id', '=', id);
-  for (const { owner_id, folder } of await here.execute()) {
+  for (const { owner_id, folder } of await atLocation.execute()) {
     const moved = newFolderOf(folder, changes);
     if (!moved) continue;
     await database.write((sql) =>
@@ -47,7 +47,7 @@ async function followInDefaults(
   }
 }
 
-async function followInGroups({ database }: QueueContext, ids: string[], changes: FileChange[]): Promise<void> {
+async function updateGroupFolders({ database }: QueueContext, ids: string[], changes: FileChange[]): Promise<void> {
   for (const id of new Set(ids))
     await database.write(async (sql) => {
       const group = await sql.selectFrom('groups').select('folder').where('id', '=', id).executeTakeFirst();
@@ -56,8 +56,12 @@ async function followInGroups({ database }: QueueContext, ids: string[], changes
     });
 }
 
-/** The groups that are still to list files for this location. */
-async function listingGroups({ database }: QueueContext, { kind, id }: Location, ownerId: string): Promise<string[]> {
+/** Returns the ids of the groups that still have files to list for this location. */
+async function groupsStillListing(
+  { database }: QueueContext,
+  { kind, id }: Location,
+  ownerId: string,
+): Promise<string[]> {
   const rows = await database.read
     .selectFrom('listings')
     .innerJoin('groups', 'groups.id', 'listings.id')
@@ -67,8 +71,8 @@ async function listingGroups({ database }: QueueContext, { kind, id }: Location,
   return rows.flatMap((row) => (row.destination_id === (kind === 'home' ? null : id) ? row.id : []));
 }
 
-/** The transfers of a schedule or feed stay with the folder that its settings name. */
-async function followInTransfers(
+/** The transfers of a schedule or feed keep the folder from its settings. */
+async function updateTransferFolders(
   context: QueueContext,
   locationId: string,
   ownerId: string,
@@ -93,14 +97,14 @@ async function followInTransfers(
         return folder ? transaction.update(row, { folder, search_text: searchTextOf({ ...row, folder }) }) : row;
       },
     );
-  await followInGroups(
+  await updateGroupFolders(
     context,
     moving.flatMap(({ group_id }) => group_id ?? []),
     changes,
   );
 }
 
-export async function followFolders(
+export async function applyFolderMoves(
   context: QueueContext,
   location: Location,
   ownerId: string,
@@ -108,8 +112,8 @@ export async function followFolders(
 ): Promise<void> {
   const movedFolders = changes.filter(({ to, size }) => to !== null && size === undefined);
   if (movedFolders.length === 0) return;
-  await followInDefaults(context, location, movedFolders);
-  // Before the transfers, so that a listing adds no more files to the old folder.
-  await followInGroups(context, await listingGroups(context, location, ownerId), movedFolders);
-  await followInTransfers(context, location.id, ownerId, movedFolders);
+  await updateDefaultLocations(context, location, movedFolders);
+  // Update the groups before the transfers, so that a listing adds no more files to the old folder.
+  await updateGroupFolders(context, await groupsStillListing(context, location, ownerId), movedFolders);
+  await updateTransferFolders(context, location.id, ownerId, movedFolders);
 }

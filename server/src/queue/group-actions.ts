@@ -1,5 +1,5 @@
-// What is done to all of a group's transfers. The group records the action, which is then carried out in short
-// transactions, by whoever comes by. So a group of any size stalls nobody, and a crash leaves nothing half done.
+// Actions on all of a group's transfers. The action is recorded on the group, and any caller can then continue it in
+// short transactions. A large group therefore blocks nobody, and an action that a crash interrupts is still completed.
 import {
   type CancelReason,
   cancelReasonSchema,
@@ -11,8 +11,8 @@ import { z } from 'zod';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
-import { pace } from '../lib/time-slice.ts';
-import { backgroundReasonSchema, cancelRow, choosingIfExists, requeue } from './actions.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
+import { backgroundReasonSchema, cancelRow, ifExistsChanges, requeue } from './actions.ts';
 import { byStatus, readPage, START } from './selections.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
@@ -25,9 +25,9 @@ const actionSchema = z.discriminatedUnion('name', [
 export type GroupAction = z.infer<typeof actionSchema>;
 
 /** The stored form of an action in progress: the action, and its cursor in the group's transfers. */
-const underWaySchema = z.object({ action: actionSchema, pass: z.number(), afterSeq: z.number() });
+const actionProgressSchema = z.object({ action: actionSchema, pass: z.number(), afterSeq: z.number() });
 
-/** Those that run come first, since they may go back to the queue. Nothing is claimed meanwhile. */
+/** Running transfers come first, because they may return to the queue. Nothing is claimed during the action. */
 const OPEN: TransferStatus[] = ['running', 'committing', 'prepared', 'queued'];
 const PASSES: Record<GroupAction['name'], TransferStatus[]> = {
   cancel: [...OPEN, 'failed'],
@@ -42,8 +42,8 @@ export function findGroup(sql: Sql, id: string): Promise<GroupRow | undefined> {
   return sql.selectFrom('groups').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
-/** Whether its transfers are being stopped, so that none may be claimed. */
-export function isHalting({
+/** Whether the group's transfers are being stopped, so that none of them may be claimed. */
+export function isStopping({
   action,
   paused,
   cancel_reason,
@@ -51,8 +51,11 @@ export function isHalting({
   return action !== null && (paused === 1 || cancel_reason !== null);
 }
 
-/** Such a cancel spares the files that have left the lease: by a move to the background, a pause, a start time or a retry. */
-function endsLease(reason: CancelReason): boolean {
+/**
+ * A cancel for these reasons skips files that no longer depend on the lease, because of a move to the background, a
+ * pause, a start time or a retry.
+ */
+function isLeaseEnd(reason: CancelReason): boolean {
   return reason === 'tab_closed' || reason === 'lease_expired';
 }
 
@@ -75,7 +78,7 @@ async function retryRow(
   if (ifExists && row.error_code !== 'name_taken') return;
   if (row.status === 'running') return transaction.apply(row, { type: 'undo_cancel' });
   if (row.outdated === 'withdrawn' && row.status === 'cancelled') return;
-  const request = ifExists ? choosingIfExists(row, ifExists, action.userId) : {};
+  const request = ifExists ? ifExistsChanges(row, ifExists, action.userId) : {};
   const retried = await requeue(transaction, row, request, { mode: group.mode });
   return group.paused && transaction.apply(retried, { type: 'pause' });
 }
@@ -88,7 +91,7 @@ async function applyTo(
 ): Promise<unknown> {
   switch (action.name) {
     case 'cancel':
-      return !(endsLease(action.reason) && row.mode === 'background') && cancelRow(transaction, row, action.reason);
+      return !(isLeaseEnd(action.reason) && row.mode === 'background') && cancelRow(transaction, row, action.reason);
     case 'pause':
       return transaction.apply(row, { type: 'pause' });
     case 'background':
@@ -102,11 +105,11 @@ async function applyTo(
   }
 }
 
-/** Resolves to whether there is more to do. */
-async function step(transaction: Transaction, group: GroupRow): Promise<boolean> {
-  const underWay = fromJson(group.action, underWaySchema);
-  if (!underWay) return false;
-  const { action, ...cursor } = underWay;
+/** Applies the group's action to the next batch of transfers. Resolves to whether there is more to do. */
+async function applyNextBatch(transaction: Transaction, group: GroupRow): Promise<boolean> {
+  const progress = fromJson(group.action, actionProgressSchema);
+  if (!progress) return false;
+  const { action, ...cursor } = progress;
   const members = transaction.sql.selectFrom('transfers').selectAll().where('group_id', '=', group.id);
   const { rows, next } = await readPage(byStatus(members, PASSES[action.name]), cursor);
   for (const row of rows) await applyTo(transaction, group, row, action);
@@ -119,31 +122,37 @@ export async function changeGroup({ sql, groups }: Transaction, id: string, chan
   groups.touch(id);
 }
 
-/** Nothing more is to be listed, so the group's request and its secrets are deleted. */
+/** Marks the listing as finished, and deletes the group's request and its secrets. */
 export async function endListing(transaction: Transaction, id: string): Promise<void> {
   await transaction.sql.deleteFrom('listings').where('id', '=', id).execute();
   await changeGroup(transaction, id, { list_at: null, error: null });
 }
 
-/** Carries a group's action to its end. */
+/** Continues a group's action until it is finished or the signal aborts. */
 export async function finishAction(context: QueueContext, id: string, signal?: AbortSignal): Promise<void> {
   const next = async (transaction: Transaction): Promise<boolean> => {
     const group = await findGroup(transaction.sql, id);
-    return group !== undefined && step(transaction, group);
+    return group !== undefined && applyNextBatch(transaction, group);
   };
-  while (!signal?.aborted && (await transact(context, next))) await pace();
-  // Claims have kept out of its lanes meanwhile.
-  await context.changes.announceRoom();
+  while (!signal?.aborted && (await transact(context, next))) await yieldIfBusy();
+  // Claims skipped the group's lanes during the action.
+  await context.changes.announceCapacity();
 }
 
-/** The group keeps this as its error, so that it is never taken for whole. */
-export function listingCancelled({ list_at }: Pick<GroupRow, 'list_at'>): Partial<GroupRow> | false {
+/**
+ * Returns the changes that cancel a pending listing, or false if none is pending. The group keeps an error, so that it
+ * is never mistaken for complete.
+ */
+export function cancelListingChanges({ list_at }: Pick<GroupRow, 'list_at'>): Partial<GroupRow> | false {
   const error: Failure = { code: 'listing_cancelled', message: 'Not all of its files were listed.', permanent: true };
   return list_at !== null && { list_at: null, error: toJson(error) };
 }
 
-/** For Towline's own trouble with one of its files, which must not cost the user the others. The leader carries it out. */
-export async function freeGroupLater(transaction: Transaction, id: string): Promise<void> {
+/**
+ * Moves a group to the background after Towline itself interrupted one of its files, so that the user does not lose the
+ * other files. The leader carries out the action.
+ */
+export async function scheduleMoveToBackground(transaction: Transaction, id: string): Promise<void> {
   const group = await findGroup(transaction.sql, id);
   if (group?.mode !== 'immediate' || group.action || group.cancel_reason) return;
   const action = toJson({ action: { name: 'background', reason: 'restart' }, ...START });
@@ -155,7 +164,7 @@ export function canRetryGroup({ failed, cancelled, cancel_reason }: GroupRow, ha
   return hasListing || failed + cancelled > 0 || cancel_reason !== null;
 }
 
-/** Null if the action does not apply to the group as it is. */
+/** Returns null if the action does not apply to the group in its current state. */
 async function changesFor(
   { sql, now }: Transaction,
   group: GroupRow,
@@ -166,9 +175,9 @@ async function changesFor(
   switch (action.name) {
     case 'cancel':
       if (!(action.reason === 'user' ? isOpen : isLeased)) return null;
-      return endsLease(action.reason) && (await hasBackgroundFile(sql, group.id))
-        ? { mode: 'background', ...listingCancelled(group) }
-        : { cancel_reason: action.reason, ...listingCancelled(group) };
+      return isLeaseEnd(action.reason) && (await hasBackgroundFile(sql, group.id))
+        ? { mode: 'background', ...cancelListingChanges(group) }
+        : { cancel_reason: action.reason, ...cancelListingChanges(group) };
     case 'pause':
       return isOpen ? { paused: 1, mode: 'background' } : null;
     case 'background':
@@ -178,9 +187,13 @@ async function changesFor(
     case 'dismiss':
       return group.ended_at === null ? null : { dismissed: 1 };
     case 'retry': {
-      const unlisted = await sql.selectFrom('listings').select('id').where('id', '=', group.id).executeTakeFirst();
-      if (!canRetryGroup(group, unlisted !== undefined)) return null;
-      const listing = unlisted && !action.ifExists && { list_at: now, list_tries: 0, error: null };
+      const pendingListing = await sql
+        .selectFrom('listings')
+        .select('id')
+        .where('id', '=', group.id)
+        .executeTakeFirst();
+      if (!canRetryGroup(group, pendingListing !== undefined)) return null;
+      const listing = pendingListing && !action.ifExists && { list_at: now, list_tries: 0, error: null };
       return {
         ...listing,
         ended_at: null,
@@ -192,7 +205,10 @@ async function changesFor(
   }
 }
 
-/** Records the action and takes its first step. Any earlier one is finished first, except that a cancel overrules it. */
+/**
+ * Records the action and applies its first batch. An earlier action is finished first, unless the new action is a
+ * cancel, which replaces it.
+ */
 export async function beginAction(context: QueueContext, id: string, action: GroupAction): Promise<void> {
   const begin = async (transaction: Transaction): Promise<'begun' | 'busy'> => {
     const group = await findGroup(transaction.sql, id);
@@ -200,9 +216,9 @@ export async function beginAction(context: QueueContext, id: string, action: Gro
     const changes = group && (await changesFor(transaction, group, action));
     if (!group || !changes) return 'begun';
     await changeGroup(transaction, id, changes);
-    await step(transaction, { ...group, ...changes, action: toJson({ action, ...START }) });
+    await applyNextBatch(transaction, { ...group, ...changes, action: toJson({ action, ...START }) });
     return 'begun';
   };
   while ((await transact(context, begin)) === 'busy') await finishAction(context, id);
-  await context.changes.announceRoom();
+  await context.changes.announceCapacity();
 }

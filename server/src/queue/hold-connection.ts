@@ -8,7 +8,10 @@ import { retry } from './actions.ts';
 import { applyInBulk } from './row-updates.ts';
 import { type QueueContext, transact } from './transaction.ts';
 
-/** Stops every claim that needs the connection. If its settings have changed since they were refused, it is left alone. */
+/**
+ * Puts a connection on hold, which blocks every claim that needs it. Does nothing if its settings have changed since
+ * the login was rejected.
+ */
 export async function holdConnection(
   context: QueueContext,
   connection: ConnectionRow,
@@ -42,7 +45,10 @@ export async function holdConnection(
     );
 }
 
-/** Lets its transfers go on now, and with them the one that failed on the refused login, which keeps its place in line. */
+/**
+ * Ends the hold, so that waiting transfers continue immediately. A transfer that failed on the rejected login is
+ * retried, and keeps its queue position.
+ */
 export async function releaseConnection(context: QueueContext, connectionId: string): Promise<void> {
   const needsConnection = raw<boolean>`(source_id = ${connectionId} or destination_id = ${connectionId})`;
   const refused = await context.database.read
@@ -62,5 +68,5 @@ export async function releaseConnection(context: QueueContext, connectionId: str
     const waitsToRetry = raw<boolean>`${needsConnection} and ${isQueued} and error is not null`;
     await applyInBulk(sql, waitsToRetry, { type: 'end_retry_delay' }, now);
   });
-  await context.changes.announceRoom();
+  await context.changes.announceCapacity();
 }

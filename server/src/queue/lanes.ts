@@ -1,25 +1,26 @@
-// What a claim asks: which rows wait. Its cost grows with the users, not with the rows.
+// The queries with which a claim finds waiting rows. Their cost grows with the number of users, not with the number of
+// rows.
 
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
 import { compileOnce } from '../db/compile-once.ts';
-import { isDelayed, isInLine, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
+import { isDelayed, isInQueue, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { Transaction } from './transaction.ts';
 
-interface Line {
+interface QueueFilter {
   ownerId: string;
-  /** Lanes with no room. */
+  /** The lanes that have no free slot. */
   closed: string[];
 }
 
 const FRONT_ROWS = 32;
-/** With more open lanes than this behind a blocked front, a user's order is kept only among the first of them. */
+/** If the front of a user's queue is blocked, only this many open lanes are compared to find the next transfer. */
 const MAX_OPEN_LANES = 500;
-/** The rest are left to the next claims, so that no transaction is long. */
+/** Later claims handle the remaining rows, which keeps each transaction short. */
 const MAX_DELAYS_ENDED = 1000;
 
-export const readyImmediate = compileOnce((sql) =>
+export const selectReadyImmediate = compileOnce((sql) =>
   sql
     .selectFrom('transfers')
     .innerJoin('users', 'users.id', 'transfers.owner_id')
@@ -30,14 +31,14 @@ export const readyImmediate = compileOnce((sql) =>
     .where('due_at', '=', raw.lit(0)),
 );
 
-/** Those that are immediate, or have an action under way. */
-export const groupsToMind = compileOnce((sql) => {
+/** Selects the groups that are immediate and open, or have an action in progress. */
+export const selectActiveGroups = compileOnce((sql) => {
   const groups = sql.selectFrom('groups').select(['id', 'mode', 'action', 'paused', 'cancel_reason']);
   return groups.where(isOpenImmediate).union(groups.where('action', 'is not', null));
 });
 
-/** Not `exists`, which PostgreSQL may answer by reading the whole queue. */
-export const usersInLine = compileOnce((sql) =>
+/** Selects the users who have a ready transfer. It avoids `exists`, for which PostgreSQL may scan the whole queue. */
+export const selectWaitingUsers = compileOnce((sql) =>
   sql
     .selectFrom('users')
     .select(['id', 'name', 'quota_bytes', 'hears_of_done'])
@@ -48,29 +49,34 @@ export const usersInLine = compileOnce((sql) =>
     ),
 );
 
-type Query = (sql: Sql, line: Line) => Promise<QueryResult<TransferRow>>;
+type Query = (sql: Sql, filter: QueueFilter) => Promise<QueryResult<TransferRow>>;
 
-/** Asks for the rows whose `seq` this subquery gives. */
-function rowsAt(seqIn: (line: Line) => RawBuilder<number>): Query {
-  return compileOnce((sql, line: Line) => sql.selectFrom('transfers').selectAll().where('seq', 'in', seqIn(line)));
+/** Builds a query for the rows whose `seq` the subquery returns. */
+function selectRowsBySeq(seqIn: (filter: QueueFilter) => RawBuilder<number>): Query {
+  return compileOnce((sql, filter: QueueFilter) =>
+    sql.selectFrom('transfers').selectAll().where('seq', 'in', seqIn(filter)),
+  );
 }
 
 const READ_AHEAD = [2, 4, 8, 16];
 
-/** One statement for each limit, which must be a literal. */
-const nearTheFront = READ_AHEAD.map((limit) =>
-  rowsAt(
+/** One statement for each limit, because the limit must be a literal. */
+const frontQueries = READ_AHEAD.map((limit) =>
+  selectRowsBySeq(
     ({ ownerId, closed }) => raw`(
   select seq from (
-    select seq, rank, lane, due_at from transfers where ${isInLine} and owner_id = ${ownerId}
+    select seq, rank, lane, due_at from transfers where ${isInQueue} and owner_id = ${ownerId}
     order by rank, seq limit ${raw.lit(FRONT_ROWS)}
   ) as front
   where due_at = 0 and lane not in (${raw.join(['', ...closed])}) order by rank, seq limit ${raw.lit(limit)})`,
   ),
 );
 
-/** Steps through the index from each lane's first row to the next lane's, and so past a closed lane of any length. */
-const atTheHeadOfALane = rowsAt(
+/**
+ * Skips through the index from the first row of each lane to the first row of the next, so the length of a closed lane
+ * does not matter.
+ */
+const selectFirstLaneHead = selectRowsBySeq(
   ({ ownerId, closed }) => raw`(
   with recursive heads (seq, lane, rank, number) as (
     select * from (
@@ -86,37 +92,43 @@ const atTheHeadOfALane = rowsAt(
   select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
 );
 
-/** The users' lines, for one claiming transaction, during which lanes only close. */
-export class Fronts {
+/**
+ * Reads the front of each user's queue during one claim transaction. It relies on lanes only closing, and never
+ * reopening, in that transaction.
+ */
+export class QueueHeads {
   readonly #transaction: Transaction;
-  /** By owner, in order. */
+  /** Prefetched rows by owner, in queue order. */
   readonly #readAhead = new Map<string, TransferRow[]>();
 
   constructor(transaction: Transaction) {
     this.#transaction = transaction;
   }
 
-  /** The user's first transfer that is due and in an open lane. Up to `wanted` more may be asked for. */
-  async first(line: Line, wanted: number): Promise<TransferRow | undefined> {
-    const known = this.#readAhead.get(line.ownerId)?.find(({ lane }) => !line.closed.includes(lane));
-    if (known) return known;
+  /**
+   * Returns the user's first transfer that is due and in an open lane. `wanted` is the expected number of calls, and
+   * sets how many rows are prefetched.
+   */
+  async first(filter: QueueFilter, wanted: number): Promise<TransferRow | undefined> {
+    const prefetched = this.#readAhead.get(filter.ownerId)?.find(({ lane }) => !filter.closed.includes(lane));
+    if (prefetched) return prefetched;
     const { sql } = this.#transaction;
-    await this.#transaction.writeHeld();
-    const { rows } = await (nearTheFront.at(READ_AHEAD.findIndex((limit) => limit >= wanted)) as Query)(sql, line);
+    await this.#transaction.flushUpdates();
+    const { rows } = await (frontQueries.at(READ_AHEAD.findIndex((limit) => limit >= wanted)) as Query)(sql, filter);
     this.#readAhead.set(
-      line.ownerId,
+      filter.ownerId,
       rows.sort((a, b) => a.rank - b.rank || a.seq - b.seq),
     );
-    return rows[0] ?? (await atTheHeadOfALane(sql, line)).rows[0];
+    return rows[0] ?? (await selectFirstLaneHead(sql, filter)).rows[0];
   }
 
-  noteTaken({ owner_id, seq }: TransferRow): void {
+  markClaimed({ owner_id, seq }: TransferRow): void {
     this.#readAhead.set(owner_id, this.#readAhead.get(owner_id)?.filter((row) => row.seq !== seq) ?? []);
   }
 }
 
-/** The first transfer of each user who waits in this lane. */
-export const headsOfLane = compileOnce((sql, { lane }: { lane: string }) =>
+/** Selects the first transfer of each user who waits in this lane. */
+export const selectLaneHeads = compileOnce((sql, { lane }: { lane: string }) =>
   sql
     .selectFrom('users')
     .innerJoin('transfers as head', (join) =>
@@ -130,16 +142,18 @@ export const headsOfLane = compileOnce((sql, { lane }: { lane: string }) =>
     .selectAll('head'),
 );
 
-const firstDelayed = compileOnce((sql) =>
+const selectFirstDelayed = compileOnce((sql) =>
   sql.selectFrom('transfers').select('due_at').where(isDelayed).orderBy('due_at').limit(ONE),
 );
 
 async function nextDueAt(sql: Sql): Promise<number | null> {
-  return (await firstDelayed(sql, {})).rows[0]?.due_at ?? null;
+  return (await selectFirstDelayed(sql, {})).rows[0]?.due_at ?? null;
 }
 
-/** Puts the transfers whose time has come in their lanes. Resolves to when the next one's does. */
-export async function endDelays(sql: Sql, now: number): Promise<number | null> {
+/**
+ * Puts delayed transfers that are now due in their lanes. Resolves to the next due time, or to null if there is none.
+ */
+export async function releaseDueTransfers(sql: Sql, now: number): Promise<number | null> {
   const dueAt = await nextDueAt(sql);
   if (dueAt === null || dueAt > now) return dueAt;
   const due = await sql

@@ -1,4 +1,4 @@
-// What becomes of a team's transfers when their sender may not send any more.
+// Handles a team's transfers when their sender loses the right to send for the team.
 
 import { inBatches, OPEN_STATUSES, type User } from '@towline/shared';
 import { sql as raw } from 'kysely';
@@ -6,23 +6,26 @@ import { ownerRow } from '../db/named.ts';
 import { raiseAlert } from '../db/raise-alert.ts';
 import { mayUse } from '../db/usable.ts';
 import { cancelRow } from './actions.ts';
-import { changeGroup, listingCancelled } from './group-actions.ts';
+import { cancelListingChanges, changeGroup } from './group-actions.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext, transact } from './transaction.ts';
 
 type Member = Pick<User, 'id' | 'name'>;
 
 const MAX_NAMED = 10;
 
-/** Bytes are kept, and the team is told. Whatever this misses, as after a crash, fails at its next attempt. */
-export async function stopWork(queue: QueueContext, user: Member, teamId: string): Promise<void> {
+/**
+ * Cancels the user's work for the team, keeps its bytes, and alerts the team. A transfer that this misses, for example
+ * after a crash, fails at its next attempt.
+ */
+export async function cancelTeamWork(queue: QueueContext, user: Member, teamId: string): Promise<void> {
   await transact(queue, async (transaction) => {
-    const own = transaction.sql
+    const userGroups = transaction.sql
       .selectFrom('groups')
       .selectAll()
       .where('owner_id', '=', teamId)
       .where('sender_id', '=', user.id);
-    for (const group of await own.where('list_at', 'is not', null).execute())
-      await changeGroup(transaction, group.id, { ...listingCancelled(group), cancel_reason: 'left_team' });
+    for (const group of await userGroups.where('list_at', 'is not', null).execute())
+      await changeGroup(transaction, group.id, { ...cancelListingChanges(group), cancel_reason: 'left_team' });
   });
   const fetchesFromTeam = raw<boolean>`step = 'fetch' and source_id in (select id from connections where owner_id = ${teamId})`;
   const open = await queue.database.read
@@ -44,7 +47,7 @@ export async function stopWork(queue: QueueContext, user: Member, teamId: string
       (transaction, row) => cancelRow(transaction, row, 'left_team'),
     );
 
-  // An upload that is cut off leaves nothing to retry.
+  // An interrupted upload leaves nothing to retry.
   const names = open.flatMap(({ name, owner_id, source_kind, step }) =>
     owner_id === teamId && !(source_kind === 'upload' && step === 'fetch') ? name : [],
   );
@@ -65,10 +68,11 @@ export async function stopWork(queue: QueueContext, user: Member, teamId: string
 }
 
 /**
- * Before a retry: makes the user the sender of those of these transfers and groups of a team whose own sender may not send
- * any more. What has yet to be fetched or listed with that sender's login is left, and so fails again.
+ * Call before a retry. Makes the user the sender of those team transfers and groups in `ids` whose sender may no longer
+ * send. Anything that still has to be fetched or listed with the old sender's login is left unchanged, so it fails
+ * again.
  */
-export async function takeOver({ database }: QueueContext, user: User, ids: string[]): Promise<void> {
+export async function adoptOrphanedTransfers({ database }: QueueContext, user: User, ids: string[]): Promise<void> {
   if (user.teams.length === 0) return;
   const isOrphaned = raw<boolean>`not ${mayUse(raw.ref('sender_id'), 'owner_id')}`;
   await database.write(async (sql) => {

@@ -1,4 +1,5 @@
-// Which business keys have gone to which connection. It outlives the history, the partner's copy and the connection.
+// Records which business keys were delivered to which connection. The ledger outlives the history, the partner's copy
+// and the connection.
 
 import { sql as raw } from 'kysely';
 import type { LedgerEntry } from '../core/deliveries.ts';
@@ -10,12 +11,16 @@ function keyOf(job: Job): { connection_id: string; business_key: string } {
   return { connection_id: job.destination.id, business_key: job.businessKey ?? '' };
 }
 
-/** The entry that another transfer has made for this job's key, on its connection or else on one that this succeeds. */
+/**
+ * Returns the entry that another transfer created for this job's key, on the job's connection or else on one of its
+ * predecessors.
+ */
 export async function ledgerEntry(sql: Sql, job: Job): Promise<LedgerEntry | null> {
   if (job.businessKey === null) return null;
-  const own = job.destination.id;
-  const former = await sql.selectFrom('former_connections').select('id').where('heir_id', '=', own).execute();
-  // One query reads the entry and its transfer. Between two queries, a delivery could end and then look interrupted.
+  const connectionId = job.destination.id;
+  const former = await sql.selectFrom('former_connections').select('id').where('heir_id', '=', connectionId).execute();
+  // One query reads both the entry and its transfer. Between two queries, a delivery could end and then appear
+  // interrupted.
   const entries = await sql
     .selectFrom('ledger')
     .leftJoin('transfers as unfinished', (join) =>
@@ -24,16 +29,19 @@ export async function ledgerEntry(sql: Sql, job: Job): Promise<LedgerEntry | nul
     .selectAll('ledger')
     .select('unfinished.id as unfinished_id')
     .where('ledger.business_key', '=', job.businessKey)
-    .where('ledger.connection_id', 'in', [own, ...former.map(({ id }) => id)])
+    .where('ledger.connection_id', 'in', [connectionId, ...former.map(({ id }) => id)])
     .where('ledger.transfer_id', '!=', job.id)
     .execute();
-  const entry = entries.find(({ connection_id }) => connection_id === own) ?? entries[0];
+  const entry = entries.find(({ connection_id }) => connection_id === connectionId) ?? entries[0];
   if (!entry) return null;
   const { path, sha256, delivered_at, unfinished_id } = entry;
   return { path, sha256, deliveredAt: delivered_at, isUnderWay: unfinished_id !== null };
 }
 
-/** Made before publishing, with no time, so that a delivery which may have happened stops a second one too. */
+/**
+ * The entry is first written before publishing, with a null `deliveredAt`, so that a delivery which may have happened
+ * also blocks a second one.
+ */
 export async function writeLedger(
   sql: Sql,
   job: Job,
@@ -51,7 +59,9 @@ export async function writeLedger(
     .execute();
 }
 
-/** For a delivery that certainly did not happen. A resend leaves its entry, which also stands for the earlier delivery. */
+/**
+ * For a delivery that certainly did not happen. A resend keeps its entry, which also represents the earlier delivery.
+ */
 export async function withdrawFromLedger(sql: Sql, job: Job): Promise<void> {
   if (job.businessKey !== null && !job.resend)
     await sql
@@ -61,13 +71,16 @@ export async function withdrawFromLedger(sql: Sql, job: Job): Promise<void> {
       .execute();
 }
 
-/** Before a connection is removed: its keys, and those that it has inherited, wait under its name for an heir. */
-export async function bequeathKeys(sql: Sql, { id, owner_id, name }: ConnectionRow): Promise<void> {
+/** Call before removing a connection. Its keys, including inherited keys, are kept under its name for a successor. */
+export async function keepKeysForSuccessor(sql: Sql, { id, owner_id, name }: ConnectionRow): Promise<void> {
   await sql.updateTable('former_connections').set({ name, heir_id: null }).where('heir_id', '=', id).execute();
   await sql.insertInto('former_connections').values({ id, owner_id, name }).execute();
 }
 
-/** For a connection that has just been given its name, by being added or renamed. */
+/**
+ * Call after a connection is added or renamed. It inherits the keys of removed connections with the same owner and
+ * name.
+ */
 export async function inheritKeys(
   sql: Sql,
   { id, owner_id, name }: Pick<ConnectionRow, 'id' | 'owner_id' | 'name'>,
@@ -80,13 +93,13 @@ export async function inheritKeys(
     .execute();
 }
 
-/** A user who has removed a connection, and adds it again for a team, brings its keys along. */
-export async function passKeysOn(sql: Sql, userId: string, { owner_id, name }: ConnectionRow): Promise<void> {
+/** If a user removes a connection and adds it again for a team, its keys move to the team. */
+export async function moveKeysToTeam(sql: Sql, userId: string, { owner_id, name }: ConnectionRow): Promise<void> {
   if (owner_id === userId) return;
-  const waiting = sql
+  const updateFormer = sql
     .updateTable('former_connections')
     .set({ owner_id })
     .where((row) => row.and({ owner_id: userId, name }));
-  for (const { id } of await waiting.where('heir_id', 'is', null).returning('id').execute())
+  for (const { id } of await updateFormer.where('heir_id', 'is', null).returning('id').execute())
     await sql.updateTable('ledger').set({ owner_id }).where('connection_id', '=', id).execute();
 }

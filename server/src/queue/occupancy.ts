@@ -1,20 +1,23 @@
-// What is running, and what that keeps from running. Claims and the explanations of waiting transfers both ask here.
+// Tracks the running transfers and what they block. Both claims and the explanations of waiting transfers use this.
 
 import { compileOnce } from '../db/compile-once.ts';
-import { countsTowardsCaps } from '../db/conditions.ts';
+import { countsTowardsLimits } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import type { ConnectionRow, TransferRow } from '../db/schema.ts';
 import { storedConnectionSchema } from '../db/stored-settings.ts';
 import { type Delivery, firstInOrder, isInDownloadLane, isLibrary } from './delivery-order.ts';
 
-export interface Caps {
+export interface ConcurrencyLimits {
   maxBackground: number;
   maxPerSite: number;
 }
 
-/** For each of a library's two download lanes. Large files have their own lane, so small files never wait for them. */
-const DOWNLOADS_AT_ONCE = 4;
+/**
+ * The limit for each of a library's two download lanes. Large files have their own lane, so small files never wait for
+ * them.
+ */
+const DOWNLOADS_PER_LANE = 4;
 
 const SLOT_COLUMNS = [
   'owner_id',
@@ -33,8 +36,11 @@ export type ConnectionObstacle =
   | { reason: 'connection_held' | 'connection_busy'; connection: Connection }
   | { reason: 'earlier_delivery'; connection: Connection; earlier: Delivery };
 
-/** Immediate downloads that need no connection count towards nothing, and may be thousands. */
-const selectSlots = compileOnce((sql) => sql.selectFrom('transfers').select(SLOT_COLUMNS).where(countsTowardsCaps));
+/**
+ * Excludes immediate downloads that need no connection. They count towards no limit, and there may be thousands of
+ * them.
+ */
+const selectSlots = compileOnce((sql) => sql.selectFrom('transfers').select(SLOT_COLUMNS).where(countsTowardsLimits));
 
 const selectConnection = compileOnce((sql, { id }: { id: string }) =>
   sql
@@ -49,28 +55,31 @@ export function connectionOf(slot: Slot): string | null {
   return slot.source_kind === 'connection' ? slot.source_id : null;
 }
 
-/** Its next step counts towards the cap of its link's site. */
+/** Whether the transfer's next step counts towards the limit of its link's site. */
 export function needsSite(slot: Slot): boolean {
   return slot.source_kind === 'link' && slot.step === 'fetch';
 }
 
-/** What is running on all nodes, and so which caps are reached. It lives for one claim, or for one reply. */
+/**
+ * The transfers that are running on all nodes, and the limits that they have reached. An instance is used for one claim
+ * or one API reply.
+ */
 export class Occupancy {
   readonly #sql: Sql;
-  readonly #caps: Caps;
+  readonly #limits: ConcurrencyLimits;
   readonly #slots: Slot[];
-  /** Both by the connection's id. */
+  /** Both maps are keyed by connection id. */
   readonly #connections = new Map<string, Connection | undefined>();
   readonly #firstInOrder = new Map<string, Delivery | undefined>();
 
-  private constructor(sql: Sql, caps: Caps, slots: Slot[]) {
+  private constructor(sql: Sql, limits: ConcurrencyLimits, slots: Slot[]) {
     this.#sql = sql;
-    this.#caps = caps;
+    this.#limits = limits;
     this.#slots = slots;
   }
 
-  static async read(sql: Sql, caps: Caps): Promise<Occupancy> {
-    return new Occupancy(sql, caps, (await selectSlots(sql, {})).rows);
+  static async read(sql: Sql, limits: ConcurrencyLimits): Promise<Occupancy> {
+    return new Occupancy(sql, limits, (await selectSlots(sql, {})).rows);
   }
 
   get #background(): Slot[] {
@@ -81,32 +90,38 @@ export class Occupancy {
     this.#slots.push(slot);
   }
 
-  heldBy(ownerId: string): number {
+  slotsHeldBy(ownerId: string): number {
     return this.#background.filter((slot) => slot.owner_id === ownerId).length;
   }
 
-  heldIn(lane: string): Slot[] {
+  slotsInLane(lane: string): Slot[] {
     return this.#background.filter((slot) => slot.lane === lane && needsSite(slot));
   }
 
   lanesOfFullSites(): string[] {
     const counts = new Map<string, number>();
     for (const { lane } of this.#background.filter(needsSite)) counts.set(lane, (counts.get(lane) ?? 0) + 1);
-    return [...counts].flatMap(([lane, count]) => (count >= this.#caps.maxPerSite ? lane : []));
+    return [...counts].flatMap(([lane, count]) => (count >= this.#limits.maxPerSite ? lane : []));
   }
 
-  /** On the node whose claims `isOurs` recognises. A row that was added here had no claim when it was read. */
+  /**
+   * Returns the free slots on the node whose claims `isOurs` recognises. A row from `add` has no token, because it was
+   * read before it was claimed, and counts as ours.
+   */
   slotsLeft(isOurs: (token: string) => boolean): number {
     const taken = this.#background.filter(({ claim_token }) => claim_token === null || isOurs(claim_token));
-    return this.#caps.maxBackground - taken.length;
+    return this.#limits.maxBackground - taken.length;
   }
 
   /** A user who holds no slot gets one even on a full node, so that nobody waits for another user's slow transfers. */
-  mayExceedNode(ownerId: string): boolean {
-    return this.heldBy(ownerId) === 0;
+  mayExceedNodeLimit(ownerId: string): boolean {
+    return this.slotsHeldBy(ownerId) === 0;
   }
 
-  /** Why the connection that the row needs next cannot take it now. A removed connection takes it, so that it fails. */
+  /**
+   * Returns why the connection that the row needs next cannot accept it now. Null for a removed connection, so that the
+   * transfer runs and fails.
+   */
   async connectionObstacle(row: TransferRow): Promise<ConnectionObstacle | null> {
     const id = connectionOf(row);
     const connection = id !== null && (await this.#connection(id));
@@ -117,16 +132,16 @@ export class Occupancy {
     const skipsOrder = (slot: Slot): boolean => keepsOrder && connection.isLibrary && isInDownloadLane(slot);
     const busy = { reason: 'connection_busy', connection } as const;
     if (skipsOrder(row))
-      return this.#slots.filter(({ lane }) => lane === row.lane).length < DOWNLOADS_AT_ONCE ? null : busy;
+      return this.#slots.filter(({ lane }) => lane === row.lane).length < DOWNLOADS_PER_LANE ? null : busy;
 
     const earlier =
-      keepsOrder && row.step === 'deliver' && row.mode === 'background' && (await this.#first(connection));
+      keepsOrder && row.step === 'deliver' && row.mode === 'background' && (await this.#firstDelivery(connection));
     if (earlier && earlier.id !== row.id) return { reason: 'earlier_delivery', connection, earlier };
     const running = this.#slots.filter((slot) => connectionOf(slot) === id && !skipsOrder(slot));
     return running.length < connection.max_at_once ? null : busy;
   }
 
-  async #first(connection: Connection): Promise<Delivery | undefined> {
+  async #firstDelivery(connection: Connection): Promise<Delivery | undefined> {
     const { id } = connection;
     if (!this.#firstInOrder.has(id)) this.#firstInOrder.set(id, await firstInOrder(this.#sql, connection));
     return this.#firstInOrder.get(id);

@@ -1,5 +1,5 @@
-// Whose a transfer is. It belongs to the owner of its destination, so that one ledger and one order serve a connection,
-// whoever sends. It runs with its sender's rights.
+// Decides who owns a transfer. A transfer belongs to the owner of its destination, so that a connection has one ledger
+// and one delivery order for all senders. It runs with its sender's rights.
 
 import { type RawBuilder, sql as raw } from 'kysely';
 import { type Job, sourceConnectionOf } from '../core/job.ts';
@@ -14,7 +14,10 @@ export interface Ownership {
   destination?: string;
 }
 
-/** For what this sender sends to a connection, or with null to their home. Without the right to, it stays theirs, and fails. */
+/**
+ * Returns the ownership of a transfer from this sender to a connection, or to the sender's home if `connectionId` is
+ * null. If the sender may not use the connection, the sender stays the owner and the transfer later fails.
+ */
 export async function ownershipAt(sql: Sql, senderId: string, connectionId: string | null): Promise<Ownership> {
   const row =
     connectionId !== null &&
@@ -25,15 +28,18 @@ export async function ownershipAt(sql: Sql, senderId: string, connectionId: stri
       .where('id', '=', connectionId)
       .executeTakeFirst());
   if (!row) return { owner_id: senderId, sent_by: null };
-  const isTeams = row.isUsable && row.owner_id !== senderId;
+  const belongsToTeam = row.isUsable && row.owner_id !== senderId;
   return {
     destination: row.destination,
-    owner_id: isTeams ? row.owner_id : senderId,
-    sent_by: isTeams ? row.sender : null,
+    owner_id: belongsToTeam ? row.owner_id : senderId,
+    sent_by: belongsToTeam ? row.sender : null,
   };
 }
 
-/** Gives the transfers that meet the condition another owner. The triggers that keep the tallies do not see that. */
+/**
+ * Changes the owner of the transfers that match the condition. It also updates the tallies, because their triggers do
+ * not cover a change of owner.
+ */
 export async function changeOwner(sql: Sql, condition: RawBuilder<boolean>, toId: string): Promise<void> {
   const moving = raw<boolean>`${condition} and owner_id != ${toId}`;
   const counts = await sql
@@ -65,8 +71,11 @@ export async function changeOwner(sql: Sql, condition: RawBuilder<boolean>, toId
       .execute();
 }
 
-/** Before each attempt. One that may have been published is let through, to find out. */
-export async function checkSenderMay(sql: Sql, job: Job): Promise<void> {
+/**
+ * Checks the sender's rights before each attempt. A job that may already have been published is allowed, so that it can
+ * determine its outcome.
+ */
+export async function checkSenderRights(sql: Sql, job: Job): Promise<void> {
   if (job.commit) return;
   const { senderId, source, destination, step } = job;
   if (step === 'fetch' && source.kind === 'file' && source.location.kind === 'home' && source.location.id !== senderId)

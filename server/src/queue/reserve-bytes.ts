@@ -8,14 +8,18 @@ import { mayUse } from '../db/usable.ts';
 import type { QueueContext } from './transaction.ts';
 
 /**
- * The transfers whose staged bytes count against a user's quota: all that the user has sent, also for a team, unless
- * they are staged in a server folder. Bytes that the user can no longer drop do not count.
+ * Matches the transfers whose staged bytes count against a user's quota: all transfers that the user has sent,
+ * including those for a team, unless they are staged in a server folder. Bytes that the user can no longer discard do
+ * not count.
  */
 export function countsAgainstQuotaOf(userId: string): RawBuilder<boolean> {
   return raw`${holdsBytes} and staged_outside = 0 and sender_id = ${userId} and ${mayUse(userId, 'owner_id')}`;
 }
 
-/** What a user's unfinished transfers take of their quota: the stopped ones, and those that run. */
+/**
+ * Returns how much of a user's quota is used by unfinished transfers: `keptBytes` for stopped transfers, and
+ * `reservedBytes` for running ones.
+ */
 export async function heldBytes(
   sql: Sql,
   userId: string,
@@ -33,8 +37,9 @@ export async function heldBytes(
 }
 
 /**
- * Sets `min` bytes of the sender's quota aside for a job, and up to `spare` more. Adding up and reserving share one
- * transaction, so downloads that race cannot overshoot. If it is refused, `bytes` is what there would be room for.
+ * Reserves `min` bytes of the sender's quota for a job, plus up to `spare` more. Summing and reserving share one
+ * transaction, so concurrent downloads cannot exceed the quota. If the reservation is refused, `bytes` is the available
+ * space.
  */
 export function reserveBytes(
   { database }: QueueContext,
@@ -49,10 +54,10 @@ export function reserveBytes(
       .where('id', '=', job.senderId)
       .executeTakeFirstOrThrow();
     const { keptBytes, reservedBytes } = await heldBytes(sql, job.senderId, job.id);
-    const room = (user.quota_bytes ?? Number.MAX_SAFE_INTEGER) - user.used_bytes - keptBytes - reservedBytes;
-    if (min > Math.max(room, 0)) return { granted: false, bytes: Math.max(room, 0) };
+    const availableBytes = (user.quota_bytes ?? Number.MAX_SAFE_INTEGER) - user.used_bytes - keptBytes - reservedBytes;
+    if (min > Math.max(availableBytes, 0)) return { granted: false, bytes: Math.max(availableBytes, 0) };
 
-    const bytes = min + Math.max(0, Math.min(spare, Math.floor((room - min) / 16)));
+    const bytes = min + Math.max(0, Math.min(spare, Math.floor((availableBytes - min) / 16)));
     await sql
       .updateTable('transfers')
       .set({ reserved_bytes: bytes, staged_outside: 0 })

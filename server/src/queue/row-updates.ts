@@ -7,7 +7,7 @@ import {
   type TransferState,
   transition,
 } from '../core/transition.ts';
-import { compileOnce, padded } from '../db/compile-once.ts';
+import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 
@@ -23,17 +23,20 @@ const updateOne = compileOnce((sql, { seq, ...changes }: RowUpdate) =>
 );
 
 const updateSeveral = compileOnce((sql, { seq: seqs = [], ...columns }: Record<string, unknown[]>) => {
-  const settings = Object.entries(columns).map(([name, values]) => {
+  const assignments = Object.entries(columns).map(([name, values]) => {
     const cases = seqs.map((seq, index) => raw`when ${seq} then ${values[index]}`);
     return [name, raw`case seq ${raw.join(cases, raw` `)} else ${raw.ref(name)} end`];
   });
   return sql
     .updateTable('transfers')
-    .set(Object.fromEntries(settings))
+    .set(Object.fromEntries(assignments))
     .where('seq', 'in', seqs as number[]);
 });
 
-/** Each of another row. On PostgreSQL, where each statement is a round trip under the write lock, like ones share one. */
+/**
+ * Each update must be for a different row. On PostgreSQL, updates of the same columns share a statement, because each
+ * statement is a round trip under the write lock.
+ */
 export async function updateRows(sql: Sql, updates: RowUpdate[]): Promise<void> {
   if (updates.length === 1 || sql.dialect === 'sqlite') {
     for (const update of updates) await updateOne(sql, update);
@@ -46,11 +49,11 @@ export async function updateRows(sql: Sql, updates: RowUpdate[]): Promise<void> 
       .join();
     if (!byColumns.get(columns)?.push(update)) byColumns.set(columns, [update]);
   }
-  for (const [columns, alike] of byColumns)
-    for (const some of inBatches(alike, ROWS_PER_UPDATE).map(padded))
+  for (const [columns, sameColumns] of byColumns)
+    for (const batch of inBatches(sameColumns, ROWS_PER_UPDATE).map(padToPowerOfTwo))
       await updateSeveral(
         sql,
-        Object.fromEntries(columns.split(',').map((name) => [name, some.map((one) => one[name])])),
+        Object.fromEntries(columns.split(',').map((name) => [name, batch.map((row) => row[name])])),
       );
 }
 

@@ -13,8 +13,8 @@ export function hashOf(text: string, length = 24): string {
   return hash('sha256', text, 'base64url').slice(0, length);
 }
 
-/** How a schedule's transfer stands for its runs. */
-export function standingOf(row: TransferRow): Pick<Schema['run_files'], 'status' | 'error' | 'error_code'> {
+/** Returns the status and error that a schedule's runs record for a transfer. */
+export function runFileStateOf(row: TransferRow): Pick<Schema['run_files'], 'status' | 'error' | 'error_code'> {
   const { error, error_code } = row;
   if (row.ended_at === null) return { status: 'open', error: null, error_code: null };
   if (row.status === 'done')
@@ -22,7 +22,10 @@ export function standingOf(row: TransferRow): Pick<Schema['run_files'], 'status'
   return { status: row.status === 'cancelled' && isRestored(row) ? 'skipped' : 'failed', error, error_code };
 }
 
-/** `locationId` is a connection's id, or for a home its user's. A server folder's `root` can be edited, so it is kept too. */
+/**
+ * `locationId` is a connection's id, or the user's id for a home. A server folder's `root` can be edited, so it is
+ * stored too.
+ */
 export const savedFileSchema = knownFileSchema.extend({ locationId: z.string(), root: z.string().optional() });
 export type SavedFile = z.infer<typeof savedFileSchema>;
 
@@ -35,19 +38,21 @@ export async function rootOf(sql: Sql, { kind, id }: Location): Promise<string |
   return row && fromJson(row.settings, rootSchema).root;
 }
 
-/** For `keepLast`, which must find the file also after the history has been cleared. */
-async function savedBy(sql: Sql, row: TransferRow): Promise<SavedFile | null> {
+/** Describes the saved file for `keepLast`, which must find the file even after the history has been cleared. */
+async function savedFileOf(sql: Sql, row: TransferRow): Promise<SavedFile | null> {
   const { path, bytes: size, sha256, file_stamp, destination_kind: kind, destination_id: id, delivery } = row;
   if (!path || !sha256 || (delivery ?? 'sent') !== 'sent') return null;
   return { path, size, sha256, stamp: file_stamp ?? undefined, locationId: id, root: await rootOf(sql, { kind, id }) };
 }
 
-/** When a schedule's transfer ends or is retried, its runs are looked at again, also those that had ended. */
-export async function noteInRuns(sql: Sql, row: TransferRow): Promise<void> {
-  const saved = toJson(await savedBy(sql, row));
+/**
+ * Call when a schedule's transfer ends or is retried. Its runs are then checked again, including runs that had ended.
+ */
+export async function updateRunsOfTransfer(sql: Sql, row: TransferRow): Promise<void> {
+  const saved = toJson(await savedFileOf(sql, row));
   await sql
     .updateTable('run_files')
-    .set({ ...standingOf(row), saved })
+    .set({ ...runFileStateOf(row), saved })
     .where('transfer_id', '=', row.id)
     .execute();
   await sql
@@ -56,7 +61,7 @@ export async function noteInRuns(sql: Sql, row: TransferRow): Promise<void> {
     .where(
       raw<boolean>`(schedule_id, due_at) in (select schedule_id, due_at from run_files where transfer_id = ${row.id})`,
     )
-    // Only a user's own retry takes up a run that was cancelled.
+    // Only a user's retry reopens a cancelled run.
     .where(
       'state',
       'not in',

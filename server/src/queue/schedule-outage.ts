@@ -1,4 +1,4 @@
-// Decides which of a schedule's failures raise an alert: each new cause at once, and a known cause once a day.
+// Decides which of a schedule's failures raise an alert: a new cause immediately, and a known cause once a day.
 
 import { formatDuration, inBatches } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
@@ -15,11 +15,14 @@ import { hashOf } from './run-files.ts';
 
 const outageSchema = z.object({
   since: z.number(),
-  /** The `asked_at` of the run that last raised an alert. A run's end varies, so it would make a daily run skip days. */
+  /**
+   * The `asked_at` of the run that last raised an alert. The end time of a run varies, so using it would make a daily
+   * schedule skip days.
+   */
   alertedFor: z.number(),
-  /** The schedule's owner at that time. Null if the next failure must raise an alert. */
+  /** The schedule's owner at the last alert. Null if the next failure must raise an alert. */
   alertedOwnerId: z.string().nullable(),
-  /** No alert has been raised for it, so none is raised for its end. */
+  /** True if no alert was raised for the outage, so that none is raised when it ends. */
   isSilent: z.boolean().optional(),
 });
 type Outage = z.infer<typeof outageSchema>;
@@ -34,12 +37,12 @@ interface RunFailure {
   run: FailedRun;
   state: 'failed' | 'nothing';
   note: string | null;
-  /** `text` is the same when the same thing fails again. */
+  /** `text` stays the same when the same failure repeats. */
   causes: { text: string; transferId: string | null }[];
   isEmptyFolder?: boolean;
 }
 
-function transferIs(...statuses: string[]): RawBuilder<boolean> {
+function transferHasStatus(...statuses: string[]): RawBuilder<boolean> {
   return raw`exists (select 1 from run_files
     where run_files.transfer_id = schedule_failures.transfer_id and status in (${raw.join(statuses)}))`;
 }
@@ -76,10 +79,10 @@ async function writeEmptyAlarm(sql: Sql, id: string, alarm: EmptyAlarm | null): 
     .execute();
 }
 
-/** A day that a backfill misses is no outage, nor is a day that is missed while later runs succeed. */
-async function isInThePast(sql: Sql, { run, causes }: RunFailure): Promise<boolean> {
+/** A day that a backfill misses is not an outage. Neither is a day that is missed while later runs succeed. */
+async function isHistoricalFailure(sql: Sql, { run, causes }: RunFailure): Promise<boolean> {
   if (run.backfill) return true;
-  // A slow transfer of a regular run can still begin an outage.
+  // A slow transfer of a regular run can still start an outage.
   if (causes.some(({ transferId }) => transferId)) return false;
   const later = await sql
     .selectFrom('runs')
@@ -100,7 +103,7 @@ async function recordCauses(sql: Sql, failed_at: number, { run, state, note, cau
   let hasNewCause = false;
   for (const batch of inBatches([...transferIds], ROWS_PER_STATEMENT)) {
     const rows = batch.map(([text, transfer_id]) => ({ ...common, cause: hashOf(text), transfer_id }));
-    const known = await sql
+    const knownCauses = await sql
       .selectFrom('schedule_failures')
       .select('cause')
       .where('schedule_id', '=', schedule_id)
@@ -110,7 +113,7 @@ async function recordCauses(sql: Sql, failed_at: number, { run, state, note, cau
         rows.map(({ cause }) => cause),
       )
       .execute();
-    hasNewCause ||= known.length < rows.length;
+    hasNewCause ||= knownCauses.length < rows.length;
     await sql
       .insertInto('schedule_failures')
       .values(rows)
@@ -130,14 +133,15 @@ async function recordCauses(sql: Sql, failed_at: number, { run, state, note, cau
 export async function reportFailure(sql: Sql, now: number, failure: RunFailure, alert: NewAlert): Promise<void> {
   const { schedule_id: id, asked_at } = failure.run;
   // An alert without a subject belongs to no outage, so it is never sent in place of an outage's alarm.
-  if (await isInThePast(sql, failure)) return raiseAlert(sql, now, { ...alert, subjectId: undefined, causeId: id });
+  if (await isHistoricalFailure(sql, failure))
+    return raiseAlert(sql, now, { ...alert, subjectId: undefined, causeId: id });
   const { outage, emptyAlarm, ownerId } = await readOutage(sql, id);
   const hasNewCause = await recordCauses(sql, now, failure);
   if (!hasNewCause && outage?.alertedOwnerId === ownerId && asked_at < outage.alertedFor + DAY) return;
   const { since = now, alertedFor = 0 } = outage ?? {};
   if (failure.isEmptyFolder) {
     const key = hashOf(`${ownerId} ${failure.causes[0]?.text}`);
-    // A folder that gets a file now and then is empty again after each file. That is reported once a day.
+    // A folder that only gets an occasional file is empty again after each file. Report that only once a day.
     if (emptyAlarm?.key === key && asked_at < emptyAlarm.askedAt + DAY)
       return writeOutage(sql, id, outage ?? { since, alertedFor, alertedOwnerId: null, isSilent: true });
     await writeEmptyAlarm(sql, id, { key, askedAt: asked_at });
@@ -150,12 +154,15 @@ export async function reportFailure(sql: Sql, now: number, failure: RunFailure, 
   await raiseAlert(sql, now, { ...alert, subjectId: id, body: alert.body + reminder });
 }
 
-/** A listed link may be signed anew for each run, so only its key in the listing stays the same. */
+/** A listed link may get a new signature in each run, so only its key in the listing is stable. */
 function causeOf(row: Pick<TransferRow, 'source_kind' | 'url' | 'options'> & { file: string }): string {
   return `transfer ${row.source_kind === 'link' && optionsOf(row).isListed ? row.file : row.url}`;
 }
 
-/** Raises the alert for a failed transfer, or for a group's failed transfers. A schedule's outage may hold it back. */
+/**
+ * Raises the alert for a failed transfer, or for a group's failed transfers. The alert may be suppressed during a
+ * schedule's outage.
+ */
 export async function reportFailedTransfers(
   sql: Sql,
   now: number,
@@ -181,53 +188,64 @@ export async function reportFailedTransfers(
   return reportFailure(sql, now, { run, state: 'failed', note: failureOf(run)?.message ?? null, causes }, alert);
 }
 
-/** For a run that has failed. A file that has gone through meanwhile is news if it fails again. */
-export async function forgetSolved(sql: Sql, id: string): Promise<void> {
-  const own = raw<boolean>`schedule_id = ${id}`;
-  const solved = transferIs('done', 'unchanged');
-  // The last failure stays, so that its recovery is reported.
+/**
+ * Call for a failed run. Deletes the failures of files that have since succeeded, so that another failure of such a
+ * file counts as new.
+ */
+export async function deleteResolvedFailures(sql: Sql, id: string): Promise<void> {
+  const isOfSchedule = raw<boolean>`schedule_id = ${id}`;
+  const isResolved = transferHasStatus('done', 'unchanged');
+  // Keep the last failure, so that the recovery is reported.
   const open = sql
     .selectFrom('schedule_failures')
     .select('cause')
-    .where(own)
-    .where(({ not }) => not(solved));
+    .where(isOfSchedule)
+    .where(({ not }) => not(isResolved));
   if (await open.limit(1).executeTakeFirst())
-    await sql.deleteFrom('schedule_failures').where(own).where(solved).execute();
+    await sql.deleteFrom('schedule_failures').where(isOfSchedule).where(isResolved).execute();
 }
 
-/** For a run that has succeeded. If that ends a reported outage, it resolves to when the outage began. */
+/**
+ * Call for a successful run. Resolves to the outage's start time if this ends a reported outage, and to null otherwise.
+ */
 export async function endOutage(sql: Sql, { schedule_id: id, due_at, asked_at }: FailedRun): Promise<number | null> {
   const { outage } = await readOutage(sql, id);
   if (!outage) return null;
-  // A run that began after a transfer had failed would have asked for that file again, if it were still wanted.
+  // A run that started after a transfer failed would have requested that file again if it were still wanted.
   const isObsolete = raw<boolean>`due_at <= ${due_at}
-    and (transfer_id is null or (failed_at <= ${asked_at} and not ${transferIs('open')}))`;
+    and (transfer_id is null or (failed_at <= ${asked_at} and not ${transferHasStatus('open')}))`;
   const { numDeletedRows } = await sql
     .deleteFrom('schedule_failures')
     .where('schedule_id', '=', id)
-    .where(raw<boolean>`((${isObsolete}) or ${transferIs('done', 'unchanged')})`)
+    .where(raw<boolean>`((${isObsolete}) or ${transferHasStatus('done', 'unchanged')})`)
     .executeTakeFirst();
-  const left = sql.selectFrom('schedule_failures').select('cause').where('schedule_id', '=', id);
-  if (await left.limit(1).executeTakeFirst()) return null;
+  const remaining = sql.selectFrom('schedule_failures').select('cause').where('schedule_id', '=', id);
+  if (await remaining.limit(1).executeTakeFirst()) return null;
   await writeOutage(sql, id, null);
   return numDeletedRows > 0 && !outage.isSilent ? outage.since : null;
 }
 
-/** After an edit or a pause, the user needs to know whether the schedule still fails. */
+/**
+ * Makes the next failure raise an alert. After an edit or a pause, the user needs to know whether the schedule still
+ * fails.
+ */
 export async function alertAtNextFailure(sql: Sql, id: string): Promise<void> {
   await writeEmptyAlarm(sql, id, null);
   const { outage } = await readOutage(sql, id);
   if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: null });
 }
 
-/** After a late alarm, so that the schedule's next failure does not repeat it. It ignores a feed's or connection's id. */
-export async function noteOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
+/**
+ * Call after a late alarm, so that the schedule's next failure does not repeat it. Does nothing for the id of a feed or
+ * connection.
+ */
+export async function markOwnerAlerted(sql: Sql, id: string, ownerId: string): Promise<void> {
   const row = await sql.selectFrom('schedules').select('outage').where('id', '=', id).executeTakeFirst();
   const outage = fromJson(row?.outage ?? null, outageSchema);
   if (outage) await writeOutage(sql, id, { ...outage, alertedOwnerId: ownerId });
 }
 
-/** For a clock that was ahead. An outage in the future could never end. */
+/** Moves the outage's times back after the clock was ahead. An outage dated in the future could never end. */
 export async function rewindOutage(sql: Sql, id: string, now: number): Promise<void> {
   await writeEmptyAlarm(sql, id, null);
   const { outage } = await readOutage(sql, id);

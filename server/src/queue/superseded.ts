@@ -4,7 +4,10 @@ import { hasFile } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { currentPathOf, fileKey, fileKeyOf } from './follow-file.ts';
 
-/** The transfers that the job's schedule has ordered for later due times. A backfill is submitted after those. */
+/**
+ * Matches the transfers that the job's schedule requested for later due times. `seq` does not show this, because a
+ * backfill is submitted after them.
+ */
 function isOfLaterRun(id: string): RawBuilder<boolean> {
   return raw`transfers.id in (select later.transfer_id from run_files as own
     join run_files as later on later.schedule_id = own.schedule_id and later.due_at > own.due_at
@@ -12,11 +15,11 @@ function isOfLaterRun(id: string): RawBuilder<boolean> {
 }
 
 /**
- * Whether a later transfer has saved a file at this path. Two files do not count: a file that was saved before this
+ * Whether a later transfer has saved a file at this path. Two cases do not count: a file that was saved before this
  * job's start time, and a file that came from the same source before this job began.
  */
 export async function isSuperseded(sql: Sql, { id, destination, options }: Job, path: string): Promise<boolean> {
-  const own = await sql
+  const firstAttempt = await sql
     .selectFrom('transfers')
     .innerJoin('history', 'transfer_seq', 'transfers.seq')
     .select(['transfers.seq', 'url', 'at'])
@@ -25,17 +28,17 @@ export async function isSuperseded(sql: Sql, { id, destination, options }: Job, 
     .orderBy('history.seq')
     .limit(1)
     .executeTakeFirst();
-  if (!own) return false;
+  if (!firstAttempt) return false;
   const later = await sql
     .selectFrom('transfers')
     .select(['path', 'moved_to'])
     .where('destination_id', '=', destination.id)
     .where(hasFile)
     .where(fileKey, '=', fileKeyOf(path))
-    .where((row) => row.or([row('seq', '>', own.seq), isOfLaterRun(id)]))
+    .where((row) => row.or([row('seq', '>', firstAttempt.seq), isOfLaterRun(id)]))
     // A user can start a transfer before its start time.
-    .where('ended_at', '>=', Math.min(options.startAt ?? 0, own.at))
-    .where((row) => row.or([row('url', '!=', own.url), row('ended_at', '>=', own.at)]))
+    .where('ended_at', '>=', Math.min(options.startAt ?? 0, firstAttempt.at))
+    .where((row) => row.or([row('url', '!=', firstAttempt.url), row('ended_at', '>=', firstAttempt.at)]))
     .execute();
   return later.some((row) => currentPathOf(row) === path);
 }

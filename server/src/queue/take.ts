@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf, speedsSchema } from '@towline/shared';
-import { type Commit, inFolder, type Job, pollUntilSchema } from '../core/job.ts';
+import { type Commit, type Job, pollUntilSchema, withFolder } from '../core/job.ts';
 import { stagedNameFor } from '../core/staging.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
@@ -15,7 +15,12 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
   return {
     id: row.id,
     token,
-    owner: { id: user.id, name: user.name, hasQuota: user.quota_bytes !== null, hearsOfDone: user.hears_of_done === 1 },
+    owner: {
+      id: user.id,
+      name: user.name,
+      hasQuota: user.quota_bytes !== null,
+      wantsDoneAlerts: user.hears_of_done === 1,
+    },
     senderId: row.sender_id,
     createdAt: row.created_at,
     step: row.step,
@@ -35,16 +40,16 @@ function toJob(row: TransferRow, token: string, user: Owner): Job {
     pollUntil: fromJson(row.poll_until, pollUntilSchema),
     retries: row.retries,
     furthestBytes: row.furthest_bytes,
-    heldForBytes: row.error_code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
-    // Its folder may have been renamed in Files while it waited.
-    checkpoint: checkpoint?.copy ? { ...checkpoint, copy: inFolder(checkpoint.copy, row.folder) } : checkpoint,
-    commit: commit && row.step === 'publish' ? inFolder(commit, row.folder) : commit,
+    requiredSpaceBytes: row.error_code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
+    // The folder may have been renamed in Files while the transfer waited.
+    checkpoint: checkpoint?.copy ? { ...checkpoint, copy: withFolder(checkpoint.copy, row.folder) } : checkpoint,
+    commit: commit && row.step === 'publish' ? withFolder(commit, row.folder) : commit,
     speeds: fromJson(row.speeds, speedsSchema),
   };
 }
 
-/** An interrupted commit's file gets this claim's name, so that an earlier claim has nothing left to publish. */
-function renamedFor(row: TransferRow, token: string): string | null {
+/** Gives an interrupted commit's staged file this claim's name, so that an earlier claim can no longer publish it. */
+function commitWithNewStagedName(row: TransferRow, token: string): string | null {
   const { staged, stagedBefore = [], ...commit } = commitOf(row) as Commit;
   return toJson({
     ...commit,
@@ -53,13 +58,13 @@ function renamedFor(row: TransferRow, token: string): string | null {
   });
 }
 
-/** Gives a queued row to a worker, under a new worker lease. */
-export async function take(transaction: Transaction, row: TransferRow, user: Owner, leaseMs: number): Promise<Job> {
+/** Claims a queued row for a worker, under a new lease. */
+export async function claimRow(transaction: Transaction, row: TransferRow, user: Owner, leaseMs: number): Promise<Job> {
   const token = randomUUID();
   const claimed = await transaction.apply(
     row,
     { type: 'claim', token, expiresAt: transaction.writing.now + leaseMs },
-    row.step === 'publish' ? { commit_intent: renamedFor(row, token) } : {},
+    row.step === 'publish' ? { commit_intent: commitWithNewStagedName(row, token) } : {},
   );
   if (claimed === row) throw new Error(`Transfer ${row.id} cannot be claimed while it is ${row.status}.`);
   return toJob(claimed, token, user);

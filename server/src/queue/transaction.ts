@@ -2,8 +2,8 @@ import { type HistoryEvent, inBatches, type TransferStatus } from '@towline/shar
 import { sql as raw } from 'kysely';
 import { type TransferEvent, transition } from '../core/transition.ts';
 import { type Author, audit } from '../db/audit.ts';
-import { compileOnce, padded } from '../db/compile-once.ts';
-import { type Database, ROWS_PER_STATEMENT, type Sql, type Writing } from '../db/database.ts';
+import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { type Database, ROWS_PER_STATEMENT, type Sql, type WriteContext } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { failureOf } from '../db/transfer-row.ts';
@@ -14,22 +14,22 @@ import type { ChangedRow, Changes } from './changes.ts';
 import { GroupTally } from './group-counts.ts';
 import { changeOwner, ownershipAt } from './owners.ts';
 import { type RowChanges, type RowUpdate, updateRows } from './row-updates.ts';
-import { noteInRuns } from './run-files.ts';
+import { updateRunsOfTransfer } from './run-files.ts';
 
-/** Small enough that other requests get their turn in between. */
+/** Small enough that other requests can run between transactions. */
 export const IDS_PER_TRANSACTION = 200;
 
 export interface QueueContext {
   database: Database;
   clock: Clock;
   log: Log;
-  /** Told of changed rows once they are on disk. */
+  /** Notified of changed rows once they are on disk. */
   changes: Changes;
-  /** Who asks, for the audit trail. */
+  /** The requester, for the audit trail. */
   author?: Author;
 }
 
-interface Happening {
+interface HistoryEntry {
   type: HistoryEvent['type'];
   reason?: string | null;
 }
@@ -49,31 +49,31 @@ const insertEvents = compileOnce((sql, { values }: { values: unknown[] }) => {
   return { compile: () => insert.compile(sql) };
 });
 
-/** By id. */
+/** Returns the transfers by id. */
 export async function findTransfers(sql: Sql, ids: string[]): Promise<Map<string, TransferRow>> {
-  const found = new Map<string, TransferRow>();
-  for (const some of inBatches([...new Set(ids)], ROWS_PER_STATEMENT))
-    for (const row of (await selectByIds(sql, { ids: padded(some) })).rows) found.set(row.id, row);
-  return found;
+  const rowsById = new Map<string, TransferRow>();
+  for (const batch of inBatches([...new Set(ids)], ROWS_PER_STATEMENT))
+    for (const row of (await selectByIds(sql, { ids: padToPowerOfTwo(batch) })).rows) rowsById.set(row.id, row);
+  return rowsById;
 }
 
 export async function findTransfer(sql: Sql, id: string): Promise<TransferRow | undefined> {
   return (await selectById(sql, { id })).rows[0];
 }
 
-/** One transaction on the queue. Whatever it changes is announced, and whatever happens is kept and logged. */
+/** One transaction on the queue. Its changes are announced, and its events are stored in the history and logged. */
 export class Transaction {
   readonly changed: ChangedRow[] = [];
   readonly groups = new GroupTally();
-  readonly happenings: (Happening & { row: TransferRow })[] = [];
+  readonly events: (HistoryEntry & { row: TransferRow })[] = [];
   /** The statuses that this transaction has written. */
   readonly statuses = new Set<TransferStatus>();
-  #held: RowUpdate[] | null = null;
+  #bufferedUpdates: RowUpdate[] | null = null;
 
   constructor(
     readonly sql: Sql,
     readonly now: number,
-    readonly writing: Writing,
+    readonly writing: WriteContext,
     readonly author?: Author,
   ) {}
 
@@ -95,63 +95,66 @@ export class Transaction {
     return this.#write(row, changes);
   }
 
-  async #write(before: TransferRow, changes: Omit<RowUpdate, 'seq'>, happening?: Happening): Promise<TransferRow> {
+  async #write(before: TransferRow, changes: Omit<RowUpdate, 'seq'>, event?: HistoryEntry): Promise<TransferRow> {
     const renamed = (changes.name ?? before.name) !== before.name || changes.url !== undefined;
     const values = {
       ...changes,
-      ...(await this.#followDestination(before, changes)),
+      ...(await this.#updateOwnerForDestination(before, changes)),
       seq: before.seq,
       revision: before.revision + 1,
       ...(renamed && { search_text: searchTextOf({ ...before, ...changes }) }),
     };
     if (changes.status) this.statuses.add(changes.status);
-    if (this.#held) this.#held.push(values);
+    if (this.#bufferedUpdates) this.#bufferedUpdates.push(values);
     else await updateRows(this.sql, [values]);
     const row = { ...before, ...values } as TransferRow;
     if (row.ordered_by === 'schedule' && (row.ended_at === null) !== (before.ended_at === null))
-      await noteInRuns(this.sql, row);
-    this.groups.note(before, row);
-    this.changed.push({ ...row, event: happening?.type });
-    if (happening) this.happenings.push({ reason: null, ...happening, row });
+      await updateRunsOfTransfer(this.sql, row);
+    this.groups.recordChange(before, row);
+    this.changed.push({ ...row, event: event?.type });
+    if (event) this.events.push({ reason: null, ...event, row });
     return row;
   }
 
-  /** The updates that `work` makes are written together at its end. It must not read those rows, or change one twice. */
-  async together<T>(work: () => Promise<T>): Promise<T> {
-    this.#held = [];
+  /**
+   * Buffers the updates that `work` makes, and writes them together at the end. `work` must not read those rows or
+   * update a row twice.
+   */
+  async withBufferedUpdates<T>(work: () => Promise<T>): Promise<T> {
+    this.#bufferedUpdates = [];
     const result = await work();
-    await this.writeHeld();
-    this.#held = null;
+    await this.flushUpdates();
+    this.#bufferedUpdates = null;
     return result;
   }
 
-  /** Within `together`, before a query that must see what has been changed. */
-  async writeHeld(): Promise<void> {
-    if (this.#held?.length) await updateRows(this.sql, this.#held.splice(0));
+  /** Inside `withBufferedUpdates`, call this before a query that must see the updates. */
+  async flushUpdates(): Promise<void> {
+    if (this.#bufferedUpdates?.length) await updateRows(this.sql, this.#bufferedUpdates.splice(0));
   }
 
-  /** For a transfer that is sent whatever the ledger says. */
-  async noteOverride({ id, name, owner_id, destination, business_key }: TransferRow): Promise<void> {
+  /** Adds an audit entry for a transfer that is sent regardless of the ledger. */
+  async auditLedgerOverride({ id, name, owner_id, destination, business_key }: TransferRow): Promise<void> {
     const detail = `${name}, transfer ${id}${business_key ? `, key ${business_key}` : ''}`;
     if (this.author && destination)
       await audit(this.sql, this.author, 'ledger.overridden', { name: destination, owner_id }, detail);
   }
 
-  async #followDestination(
+  async #updateOwnerForDestination(
     before: TransferRow,
     { destination_kind: kind, destination_id: id }: Pick<RowChanges, 'destination_kind' | 'destination_id'>,
   ): Promise<RowChanges> {
     if (id === undefined) return {};
     const ownership = await ownershipAt(this.sql, before.sender_id, kind === 'connection' ? id : null);
     await changeOwner(this.sql, raw`seq = ${before.seq}`, ownership.owner_id);
-    // A group has one owner.
+    // A group has a single owner, so a transfer that changes owner leaves its group.
     return ownership.owner_id === before.owner_id ? ownership : { ...ownership, group_id: null };
   }
 
-  async keepHistory(): Promise<void> {
-    for (const some of inBatches(this.happenings, EVENTS_PER_STATEMENT))
+  async writeHistory(): Promise<void> {
+    for (const batch of inBatches(this.events, EVENTS_PER_STATEMENT))
       await insertEvents(this.sql, {
-        values: some.flatMap(({ row, type, reason }) => [
+        values: batch.flatMap(({ row, type, reason }) => [
           row.seq,
           this.now,
           type,
@@ -172,19 +175,19 @@ export async function transact<T>(context: QueueContext, work: (transaction: Tra
   const { result, transaction, groups } = await context.database.write(async (sql, writing) => {
     const transaction = new Transaction(sql, context.clock.now(), writing, context.author);
     const result = await work(transaction);
-    await transaction.keepHistory();
+    await transaction.writeHistory();
     const groups = await transaction.groups.apply(sql, transaction.now);
-    context.changes.tellOthers(writing, transaction.changed, groups);
+    context.changes.notifyOtherNodes(writing, transaction.changed, groups);
     for (const status of transaction.statuses) crashPoint(`before commit of ${status}`);
     return { result, transaction, groups };
   });
   for (const status of transaction.statuses) crashPoint(`after commit of ${status}`);
-  for (const { row, type, reason } of transaction.happenings) {
+  for (const { row, type, reason } of transaction.events) {
     const fields = {
       event: `transfer.${type}`,
       transfer: row.id,
       user: row.owner_id,
-      // A query, or a parameter of the path such as ;jsessionid=, may hold a signature or a token.
+      // A query, or a path parameter such as ;jsessionid=, may contain a signature or a token.
       url: row.url.split(/[?;#]/)[0],
       mode: row.mode,
       attempt: row.attempts,
@@ -198,7 +201,7 @@ export async function transact<T>(context: QueueContext, work: (transaction: Tra
   return result;
 }
 
-/** Applies `change` to each of these transfers that exists, in one transaction, and returns them as they then are. */
+/** Applies `change` to each of these transfers that exists, in one transaction. Resolves to the updated rows. */
 export function changeEach(
   context: QueueContext,
   ids: readonly string[],
@@ -223,20 +226,26 @@ export function applyToEach(
   return changeEach(context, ids, (transaction, row) => transaction.apply(row, event));
 }
 
-/** The feed or schedule was changed or removed meanwhile, so the work on it begins again at the next round. */
-export class Overtaken extends Error {}
+/**
+ * The feed, schedule or group was changed or removed while work on it was being prepared. Any remaining work restarts
+ * in the next round.
+ */
+export class StaleRevisionError extends Error {}
 
-/** A transaction for work that was prepared from this revision of a feed or schedule, and holds only for that. */
-export function transactAt(
-  { queue, closing }: { queue: QueueContext; closing: AbortSignal },
+/**
+ * Runs work that was prepared from this revision of a feed or schedule. Throws `StaleRevisionError` if the revision has
+ * changed.
+ */
+export function transactAtRevision(
+  { queue, shutdown }: { queue: QueueContext; shutdown: AbortSignal },
   table: 'feeds' | 'schedules',
   { id, revision }: { id: string; revision: number },
   work: (transaction: Transaction) => Promise<unknown>,
 ): Promise<void> {
-  closing.throwIfAborted();
+  shutdown.throwIfAborted();
   return transact(queue, async (transaction) => {
     const stored = await transaction.sql.selectFrom(table).select('revision').where('id', '=', id).executeTakeFirst();
-    if (stored?.revision !== revision) throw new Overtaken();
+    if (stored?.revision !== revision) throw new StaleRevisionError();
     await work(transaction);
   });
 }

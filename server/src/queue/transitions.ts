@@ -1,4 +1,5 @@
-// What an attempt does to its transfer: checkpoints, the commit, and its outcome. Each write checks its claim.
+// The writes that an attempt makes to its transfer: checkpoints, the commit and the outcome. Each write checks the
+// claim.
 
 import { posix } from 'node:path';
 import {
@@ -19,18 +20,18 @@ import type { TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { stepColumns } from '../db/transfer-row.ts';
 import { fetchKeyOf } from './earlier-fetch.ts';
-import { freeGroupLater } from './group-actions.ts';
+import { scheduleMoveToBackground } from './group-actions.ts';
 import { writeLedger } from './ledger.ts';
 import { addUsedBytes } from './reserve-bytes.ts';
 import type { RowChanges } from './row-updates.ts';
 import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
-import { alertOfFailure, alertOfSuccess } from './transfer-alerts.ts';
+import { raiseFailureAlert, raiseSuccessAlerts } from './transfer-alerts.ts';
 
 const updateClaimed = compileOnce((sql, { id, token, ...changes }: RowChanges & Pick<Job, 'id' | 'token'>) =>
   sql.updateTable('transfers').set(changes).where(isClaimedBy({ id, token })),
 );
 
-/** Records the bytes that a crash would leave usable. It is no change of state, so it is not announced. */
+/** Records the bytes that would survive a crash. This is not a change of status, so it is not announced. */
 export async function saveCheckpoint({ database }: QueueContext, job: Job, checkpoint: Checkpoint): Promise<boolean> {
   const { file, ranges } = checkpoint;
   const name = job.name ?? file.name;
@@ -49,19 +50,23 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
 }
 
 /** Ends the claim of an attempt that was cut short. */
-export async function release(
+export async function releaseClaim(
   transaction: Transaction,
   row: TransferRow,
   changes: RowChanges,
   cause: 'shutdown' | 'crash',
 ): Promise<TransferRow> {
-  if (row.group_id && row.mode === 'immediate' && !row.cancel_reason) await freeGroupLater(transaction, row.group_id);
+  if (row.group_id && row.mode === 'immediate' && !row.cancel_reason)
+    await scheduleMoveToBackground(transaction, row.group_id);
   return transaction.apply(row, { type: 'interrupt', cause }, changes);
 }
 
 type Done = Extract<Outcome, { kind: 'done' }>;
 
-function keep(row: TransferRow, { checkpoint, commit, file, reached, speeds }: PartialResult): RowChanges {
+function partialResultColumns(
+  row: TransferRow,
+  { checkpoint, commit, file, receivedBytes, speeds }: PartialResult,
+): RowChanges {
   const bytes = commit?.size ?? bytesIn(checkpoint?.ranges ?? []);
   return {
     ...stepColumns(row.destination_kind, checkpoint, commit),
@@ -69,12 +74,12 @@ function keep(row: TransferRow, { checkpoint, commit, file, reached, speeds }: P
     reserved_bytes: bytes,
     staged_outside: posix.isAbsolute(commit?.staged ?? checkpoint?.staged ?? '') ? 1 : 0,
     speeds: toJson(speeds),
-    furthest_bytes: Math.max(row.furthest_bytes, reached),
+    furthest_bytes: Math.max(row.furthest_bytes, receivedBytes),
     ...(file && { name: row.requested_name ?? file.name, total_bytes: file.size }),
   };
 }
 
-async function noteConnections(
+async function recordConnectionSuccess(
   { sql, now }: Transaction,
   job: Job,
   { commit, delivery, usedHandle }: Done,
@@ -90,10 +95,10 @@ async function noteConnections(
 }
 
 /**
- * A source goes only for a copy that this transfer made. One that was there already may be that very file, reached by
- * another way.
+ * The source is deleted or moved only if this transfer made the copy. A copy that already existed may be the source
+ * file itself, reached by another path.
  */
-async function orderSourceAction(
+async function queueSourceAction(
   sql: Sql,
   { id, source, options, senderId }: Job,
   { commit, delivery }: Done,
@@ -117,10 +122,10 @@ async function orderSourceAction(
     .execute();
 }
 
-async function finish(transaction: Transaction, row: TransferRow, job: Job, outcome: Done): Promise<TransferRow> {
+async function recordDone(transaction: Transaction, row: TransferRow, job: Job, outcome: Done): Promise<TransferRow> {
   const { commit, delivery, speeds } = outcome;
   const { path, sha256, size, verified } = commit;
-  await noteConnections(transaction, job, outcome);
+  await recordConnectionSuccess(transaction, job, outcome);
   const isHome = row.destination_kind === 'home';
   const saved = {
     path,
@@ -128,7 +133,7 @@ async function finish(transaction: Transaction, row: TransferRow, job: Job, outc
     bytes: size,
     total_bytes: size,
     ...(job.isRepeatable && { fetch_key: fetchKeyOf(job), file_version: toJson(commit.version) }),
-    // A schedule may find its file unchanged every minute.
+    // Keep these out of the overview, because a schedule may find its file unchanged every minute.
     ...(isHome && delivery && row.ordered_by && { dismissed: 1 as const }),
     ...(row.folder !== job.folder && { search_text: searchTextOf({ ...row, name: posix.basename(path) }) }),
     file_stamp: commit.stamp ?? null,
@@ -139,27 +144,27 @@ async function finish(transaction: Transaction, row: TransferRow, job: Job, outc
     length_confirmed: commit.isEndInDoubt ? 0 : 1,
     speeds: toJson(speeds),
   } as const;
-  const noLongerNeeded = { checkpoint: null, commit_intent: null, reserved_bytes: 0, secrets: null };
-  const done = await transaction.apply(row, { type: 'finish' }, { ...saved, ...noLongerNeeded });
-  await orderSourceAction(transaction.sql, job, outcome);
-  if (job.owner.hearsOfDone || done.sender_id !== done.owner_id) await alertOfSuccess(transaction, done);
+  const clearedColumns = { checkpoint: null, commit_intent: null, reserved_bytes: 0, secrets: null };
+  const done = await transaction.apply(row, { type: 'finish' }, { ...saved, ...clearedColumns });
+  await queueSourceAction(transaction.sql, job, outcome);
+  if (job.owner.wantsDoneAlerts || done.sender_id !== done.owner_id) await raiseSuccessAlerts(transaction, done);
   return done;
 }
 
-async function setAside(
+async function recordUnfinished(
   transaction: Transaction,
   row: TransferRow,
   outcome: Exclude<Outcome, Done>,
 ): Promise<TransferRow> {
-  const kept = keep(row, outcome.partial);
+  const kept = partialResultColumns(row, outcome.partial);
   switch (outcome.kind) {
     case 'interrupted':
-      return release(transaction, row, kept, 'shutdown');
+      return releaseClaim(transaction, row, kept, 'shutdown');
     case 'staged':
       return transaction.apply(row, { type: 'stage' }, kept);
     case 'failed': {
       const ended = await transaction.apply(row, { type: 'fail', failure: outcome.failure }, kept);
-      if (ended.status === 'failed') await alertOfFailure(transaction, ended, outcome.failure);
+      if (ended.status === 'failed') await raiseFailureAlert(transaction, ended, outcome.failure);
       return ended;
     }
     default:
@@ -167,7 +172,10 @@ async function setAside(
   }
 }
 
-/** Records how attempts have ended. A worker whose claim has passed to another changes nothing, and gets false. */
+/**
+ * Records the outcomes of attempts. If a job's claim has passed to another worker, nothing changes and its result is
+ * false.
+ */
 export function recordOutcomes(context: QueueContext, take: () => [Job, Outcome][]): Promise<boolean[]> {
   return transact(context, async (transaction) => {
     const rows = await findTransfers(
@@ -178,18 +186,22 @@ export function recordOutcomes(context: QueueContext, take: () => [Job, Outcome]
       const row = rows.get(job.id);
       return row?.claim_token === job.token ? { row, job, outcome } : [];
     });
-    const addedTo = new Map<string, number>();
-    await transaction.together(async () => {
+    const addedBytesByUser = new Map<string, number>();
+    await transaction.withBufferedUpdates(async () => {
       for (const { row, job, outcome } of claimed) {
         if (outcome.kind !== 'done') continue;
-        await finish(transaction, row, job, outcome);
+        await recordDone(transaction, row, job, outcome);
         const { size, replacedBytes = 0 } = outcome.commit;
         if (row.destination_kind === 'home' && !outcome.delivery)
-          addedTo.set(row.destination_id, (addedTo.get(row.destination_id) ?? 0) + size - replacedBytes);
+          addedBytesByUser.set(
+            row.destination_id,
+            (addedBytesByUser.get(row.destination_id) ?? 0) + size - replacedBytes,
+          );
       }
     });
-    for (const { row, outcome } of claimed) if (outcome.kind !== 'done') await setAside(transaction, row, outcome);
-    for (const [id, size] of addedTo) await addUsedBytes(transaction.sql, { id, size });
-    return take().map(([job]) => claimed.some((one) => one.job === job));
+    for (const { row, outcome } of claimed)
+      if (outcome.kind !== 'done') await recordUnfinished(transaction, row, outcome);
+    for (const [id, size] of addedBytesByUser) await addUsedBytes(transaction.sql, { id, size });
+    return take().map(([job]) => claimed.some((entry) => entry.job === job));
   });
 }

@@ -1,16 +1,18 @@
-// What a transfer that is not running waits for.
+// Explains why a transfer that is not running waits.
 
 import type { WaitReason } from '@towline/shared';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { isHalting } from './group-actions.ts';
-import { groupsToMind } from './lanes.ts';
-import { type Caps, type ConnectionObstacle, connectionOf, Occupancy } from './occupancy.ts';
+import { isStopping } from './group-actions.ts';
+import { selectActiveGroups } from './lanes.ts';
+import { type ConcurrencyLimits, type ConnectionObstacle, connectionOf, Occupancy } from './occupancy.ts';
 
 export type Wait = ConnectionObstacle | { reason: Exclude<WaitReason, ConnectionObstacle['reason']> };
 
-/** As far as the row itself tells. It is `turn` for a row that a claim would consider now. */
-export function ownWaitOf(row: TransferRow, now: number): { reason: WaitReason } | null {
+/**
+ * Returns the reason that follows from the row alone. The reason is `turn` for a row that a claim would consider now.
+ */
+export function waitReasonFromRow(row: TransferRow, now: number): { reason: WaitReason } | null {
   if (row.status === 'prepared') return { reason: row.group_id ? 'group' : 'start' };
   if (row.status !== 'queued') return null;
   if (row.hold) return { reason: 'resume' };
@@ -20,33 +22,38 @@ export function ownWaitOf(row: TransferRow, now: number): { reason: WaitReason }
   return { reason: 'turn' };
 }
 
-/** Whether other transfers or a connection can keep it waiting. Nothing can for a single immediate download. */
+/** Whether other transfers or a connection can block the row. Nothing can block a single immediate download. */
 function canBeBlocked(row: TransferRow): boolean {
   return row.mode === 'background' || row.group_id !== null || connectionOf(row) !== null;
 }
 
 /**
- * By id, what keeps those of the rows from being claimed that wait only for their turn. The number of queries grows
- * with the connections that the rows need, and not with the rows or the length of the queue.
+ * Returns, by transfer id, what blocks the rows that are otherwise ready to be claimed. The number of queries grows
+ * with the connections that the rows need, not with the rows or the length of the queue.
  */
-export async function obstaclesTo(sql: Sql, caps: Caps, rows: TransferRow[], now: number): Promise<Map<string, Wait>> {
-  const due = rows.filter((row) => ownWaitOf(row, now)?.reason === 'turn' && canBeBlocked(row));
+export async function findObstacles(
+  sql: Sql,
+  limits: ConcurrencyLimits,
+  rows: TransferRow[],
+  now: number,
+): Promise<Map<string, Wait>> {
+  const due = rows.filter((row) => waitReasonFromRow(row, now)?.reason === 'turn' && canBeBlocked(row));
   const obstacles = new Map<string, Wait>();
   if (due.length === 0) return obstacles;
-  const occupancy = await Occupancy.read(sql, caps);
-  const groups = due.some(({ group_id }) => group_id) ? (await groupsToMind(sql, {})).rows : [];
-  const halting = new Set<string | null>(groups.filter(isHalting).map(({ id }) => id));
+  const occupancy = await Occupancy.read(sql, limits);
+  const groups = due.some(({ group_id }) => group_id) ? (await selectActiveGroups(sql, {})).rows : [];
+  const stoppingGroupIds = new Set<string | null>(groups.filter(isStopping).map(({ id }) => id));
   const fullSites = new Set(occupancy.lanesOfFullSites());
-  // With several nodes, a row that still waits has found every one of them full.
+  // With several nodes, a row that still waits has found all nodes full.
   const isNodeFull = occupancy.slotsLeft(() => true) <= 0;
 
   async function obstacleTo(row: TransferRow): Promise<Wait | null> {
-    if (halting.has(row.group_id)) return { reason: 'group' };
+    if (stoppingGroupIds.has(row.group_id)) return { reason: 'group' };
     const atConnection = await occupancy.connectionObstacle(row);
     if (atConnection) return atConnection;
     if (row.mode === 'immediate') return row.group_id ? { reason: 'group' } : null;
     if (fullSites.has(row.lane)) return { reason: 'site_limit' };
-    return isNodeFull && !occupancy.mayExceedNode(row.owner_id) ? { reason: 'node_limit' } : null;
+    return isNodeFull && !occupancy.mayExceedNodeLimit(row.owner_id) ? { reason: 'node_limit' } : null;
   }
 
   for (const row of due) {

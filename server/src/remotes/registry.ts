@@ -1,4 +1,4 @@
-// Every protocol, by the type of its connections and by the schemes of its links.
+// All protocols, keyed by connection type and by link scheme.
 import type { ConnectionSettings, ConnectionType, LinkScheme, SettingsOf } from '@towline/shared';
 import type { OpenLink, Protocol } from './common/protocol.ts';
 import { folder } from './folder/protocol.ts';

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError, invalidField, Problem, type ServerSettings, serverSettingsSchema } from '@towline/shared';
-import { type Author, audit, changesBetween } from '../db/audit.ts';
+import { type Author, audit, describeChanges } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
-import { storedForm } from '../db/json.ts';
+import { storageSchemaOf } from '../db/json.ts';
 import { type HostRule, readHostRules } from '../net/address-policy.ts';
 import { periodAt } from './speed-limit.ts';
 
-/** The topic under which the other nodes hear of a change. */
+/** The topic on which other nodes are notified of a change. */
 export const SETTINGS_CHANGED = 'settings';
 
 const DEFAULTS: ServerSettings = {
@@ -18,7 +18,7 @@ const DEFAULTS: ServerSettings = {
   allowHosts: [],
 };
 
-const storedSchema = storedForm(serverSettingsSchema);
+const storedSchema = storageSchemaOf(serverSettingsSchema);
 
 async function read(sql: Sql): Promise<ServerSettings> {
   const rows = await sql.selectFrom('settings').selectAll().execute();
@@ -35,7 +35,10 @@ function checkHosts(entries: string[]): void {
   }
 }
 
-/** The first period that applies wins, so earlier periods can hide a later period completely. */
+/**
+ * Rejects a period that would never apply. The first matching period wins, so earlier periods can completely hide a
+ * later one.
+ */
 function checkPeriodsApply(periods: ServerSettings['speedPeriods']): void {
   const winners = periods.flatMap(({ from, to }) => [periodAt(periods, from), periodAt(periods, to)]);
   const hidden = periods.find((period) => !winners.includes(period));
@@ -46,7 +49,10 @@ function checkPeriodsApply(periods: ServerSettings['speedPeriods']): void {
     );
 }
 
-/** The settings that an admin changes in the page, kept in memory for the paths that ask at every write or dial. */
+/**
+ * The settings that an admin changes on the page. They are cached in memory, because some code reads them for every
+ * write or every new socket.
+ */
 export class SettingsStore {
   readonly #database: Database;
   readonly #onHostsChanged: () => void;
@@ -79,15 +85,15 @@ export class SettingsStore {
 
   async change(author: Author, changes: Partial<ServerSettings>): Promise<ServerSettings> {
     checkHosts(changes.allowHosts ?? []);
-    await this.#database.write(async (sql, { tell }) => {
-      tell(SETTINGS_CHANGED, Object.keys(changes));
+    await this.#database.write(async (sql, { notify }) => {
+      notify(SETTINGS_CHANGED, Object.keys(changes));
       const before = await read(sql);
       const { speedPeriods = before.speedPeriods } = changes;
       if (!isDeepStrictEqual(speedPeriods, before.speedPeriods)) checkPeriodsApply(speedPeriods);
-      const detail = changesBetween(before, { ...before, ...changes }, Object.keys(changes));
+      const detail = describeChanges(before, { ...before, ...changes }, Object.keys(changes));
       if (detail) await audit(sql, author, 'server.changed', { name: 'settings' }, detail);
-      for (const [name, given] of Object.entries(changes)) {
-        const value = JSON.stringify(given);
+      for (const [name, newValue] of Object.entries(changes)) {
+        const value = JSON.stringify(newValue);
         await sql
           .insertInto('settings')
           .values({ name, value })

@@ -16,11 +16,11 @@ test.for([
   ['2027-01-15T05:00Z', 1000],
   ['2027-01-15T16:29Z', 50],
   ['2027-07-15T16:29Z', 1000],
-])('at %s the limit is %s', ([time, limit]) => {
+])('the speed limit at %s is %s', ([time, limit]) => {
   expect(limitAt(settings, Date.parse(time))).toBe(limit);
 });
 
-test('bytes are granted at the limit', async () => {
+test('the allowance grants bytes at the configured rate', async () => {
   let now = 1e6;
   const after = (ms, callback) => {
     now += ms;
@@ -37,7 +37,7 @@ test('bytes are granted at the limit', async () => {
   expect(now - 1e6).toBe(9900);
 });
 
-test('after the clock has gone back, a turn does not wait for it to return', async () => {
+test('a download does not wait for the clock to catch up after the clock is set back', async () => {
   const waits = [];
   const clock = {
     time: 1e12,

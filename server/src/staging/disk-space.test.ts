@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { MiB } from '../lib/bytes.ts';
 import { DiskSpace } from './disk-space.ts';
 
-test('among many downloads that do not all fit, the newest makes way for older ones that speed up', async () => {
+test('when many downloads do not all fit, the newest fails with disk_full once older ones speed up', async () => {
   let now = 0;
   const usage = { freeBytes: 1064 * MiB, totalBytes: 10_000 * MiB };
   const disk = new DiskSpace(

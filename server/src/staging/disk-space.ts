@@ -3,31 +3,34 @@ import prettyBytes from 'pretty-bytes';
 import type { Allowance } from '../core/allowance.ts';
 import { diskFull, throwStorageError } from '../core/storage-error.ts';
 import { statOrNull } from '../disk/durable.ts';
-import { type DiskUsage, reserveOf } from '../disk/folders.ts';
+import { type DiskUsage, reservedBytesOf } from '../disk/folders.ts';
 import { type Clock, DAY, MINUTE, SECOND } from '../lib/clock.ts';
 import { SpeedMeter } from '../lib/speed-meter.ts';
-import { takingTurns } from '../lib/turns.ts';
+import { createNamedMutex } from '../lib/turns.ts';
 
-const FEW_NEEDS = 100;
+const PRECOMPUTE_ABOVE_RESERVATIONS = 100;
 
-/** What a download of known size still needs. */
-interface Need {
+/** The space that a download of known size still needs. */
+interface Reservation {
   ownerId: string;
   bytes: number;
   meter: SpeedMeter;
-  /** What the older ones held against it when the disk was last measured. */
-  before?: number;
+  /** The bytes that older reservations held against this one when the disk was last measured. */
+  reservedBefore?: number;
 }
 
-/** As much of a need as its last minute's pace would fill in a day. A size that is merely declared earns nothing. */
-function earnedBy({ bytes, meter }: Need, now: number): number {
+/**
+ * Returns the earned part of a reservation: what the download would write in a day at its speed over the last minute.
+ * Merely declaring a size earns nothing.
+ */
+function earnedBytesOf({ bytes, meter }: Reservation, now: number): number {
   return Math.min(bytes, meter.recent(now) * (DAY / MINUTE));
 }
 
 /** The trash on one disk. */
 interface Reclaimable {
   bytes(): Promise<number>;
-  /** Resolves to the bytes that were freed. */
+  /** Resolves to the number of bytes freed. */
   free(bytes: number): Promise<number>;
 }
 
@@ -37,130 +40,141 @@ interface AllTrash {
 }
 
 /**
- * Keeps downloads from filling the disk. Room for one of known size is set aside, so two cannot starve each other:
- * all of it against the same user's other downloads, and what it has earned against everybody else's. The trash
- * counts as room, but is emptied only as bytes really arrive, so a size that is merely declared destroys nothing.
+ * Keeps downloads from filling the disk. Space is reserved for each download of known size, so that two downloads
+ * cannot starve each other. The whole reservation counts against the same user's other downloads. Only its earned part
+ * counts against other users' downloads. The trash counts as free space, but is emptied only as bytes actually arrive,
+ * so merely declaring a size deletes nothing.
  */
 export class DiskSpace {
   readonly #measure: () => Promise<DiskUsage>;
   readonly #clock: Clock;
-  readonly #setAsideElsewhere: () => number;
-  /** As last measured, less what has been written since. */
+  readonly #reservedElsewhere: () => number;
+  /** The usable bytes at the last measurement, minus the bytes written since. */
   #usable = 0;
-  /** The part of `#usable` that the trash still holds. It is counted only when the free room is not enough. */
+  /**
+   * The part of `#usable` that the trash still occupies. The trash is counted only when the free space is not enough.
+   */
   #inTrash = 0;
   readonly #trash: Reclaimable;
-  readonly #inTurn = takingTurns();
+  readonly #withLock = createNamedMutex();
   #measuredAt = Number.NEGATIVE_INFINITY;
   /** Oldest first. */
-  readonly #needs = new Set<Need>();
-  #neededBytes = 0;
+  readonly #reservations = new Set<Reservation>();
+  #reservedBytes = 0;
 
-  /** `setAsideElsewhere` is what other nodes have lately said of the same disk. */
-  constructor(measure: () => Promise<DiskUsage>, clock: Clock, setAsideElsewhere: () => number, trash: Reclaimable) {
+  /** `reservedElsewhere` returns the bytes that other nodes have recently reported as reserved on the same disk. */
+  constructor(measure: () => Promise<DiskUsage>, clock: Clock, reservedElsewhere: () => number, trash: Reclaimable) {
     this.#trash = trash;
-    this.#setAsideElsewhere = setAsideElsewhere;
+    this.#reservedElsewhere = reservedElsewhere;
     this.#measure = measure;
     this.#clock = clock;
   }
 
-  /** For the other nodes. */
-  get setAside(): number {
-    return this.#setAsideBefore(null, null);
+  /** The reserved bytes that this node reports to the other nodes. */
+  get reservedForReport(): number {
+    return this.#reservedBefore(null, null);
   }
 
   allowance(ownerId: string): Allowance {
-    const need: Need = { ownerId, bytes: 0, meter: new SpeedMeter(MINUTE, this.#clock.now()) };
-    const setNeed = (bytes: number): void => {
-      this.#neededBytes += bytes - need.bytes;
-      need.bytes = bytes;
-      if (bytes > 0) this.#needs.add(need);
-      else this.#needs.delete(need);
-      if (bytes === 0) delete need.before;
+    const reservation: Reservation = { ownerId, bytes: 0, meter: new SpeedMeter(MINUTE, this.#clock.now()) };
+    const setReserved = (bytes: number): void => {
+      this.#reservedBytes += bytes - reservation.bytes;
+      reservation.bytes = bytes;
+      if (bytes > 0) this.#reservations.add(reservation);
+      else this.#reservations.delete(reservation);
+      if (bytes === 0) delete reservation.reservedBefore;
     };
-    // One that was let in while an older one had earned little must make way when that speeds up.
-    const others = (): number => this.#setAsideBefore(need, ownerId) + (need.bytes > 0 ? 0 : this.#setAsideElsewhere());
-    // Adding up the others takes a look at each, so that is done only for one that may not fit.
+    // A download that was admitted while an older one had earned little must give way when the older one speeds up.
+    const reservedByOthers = (): number =>
+      this.#reservedBefore(reservation, ownerId) + (reservation.bytes > 0 ? 0 : this.#reservedElsewhere());
+    // Summing the other reservations takes linear time, so it is done only if the download might not fit.
     const needed = (bytes: number): number =>
-      bytes + (need.before ?? this.#neededBytes + this.#setAsideElsewhere()) <= this.#usable ? bytes : bytes + others();
+      bytes + (reservation.reservedBefore ?? this.#reservedBytes + this.#reservedElsewhere()) <= this.#usable
+        ? bytes
+        : bytes + reservedByOthers();
     return {
-      expect: async (_present, toCome) => {
-        setNeed(0);
-        await this.#refreshUnless(needed(toCome ?? 0));
-        if (toCome && needed(toCome) > this.#usable) {
-          const room = Math.max(0, this.#usable - others());
-          throw diskFull(`: this file needs ${prettyBytes(toCome)} more, and ${prettyBytes(room)} is free`);
+      expect: async (_present, remainingBytes) => {
+        setReserved(0);
+        await this.#measureIfNeeded(needed(remainingBytes ?? 0));
+        if (remainingBytes && needed(remainingBytes) > this.#usable) {
+          const availableBytes = Math.max(0, this.#usable - reservedByOthers());
+          throw diskFull(
+            `: this file needs ${prettyBytes(remainingBytes)} more, and ${prettyBytes(availableBytes)} is free`,
+          );
         }
-        setNeed(toCome ?? 0);
+        setReserved(remainingBytes ?? 0);
       },
       spend: async (bytes, signal) => {
-        await this.#refreshUnless(needed(bytes));
+        await this.#measureIfNeeded(needed(bytes));
         if (needed(bytes) > this.#usable) throw diskFull();
         this.#usable -= bytes;
-        need.meter.add(bytes, this.#clock.now());
-        setNeed(Math.max(0, need.bytes - bytes));
-        if (this.#inTrash > this.#usable) await this.#inTurn('trash', signal, () => this.#reclaim());
+        reservation.meter.add(bytes, this.#clock.now());
+        setReserved(Math.max(0, reservation.bytes - bytes));
+        if (this.#inTrash > this.#usable) await this.#withLock('trash', signal, () => this.#reclaim());
         return bytes;
       },
-      release: () => setNeed(0),
+      release: () => setReserved(0),
     };
   }
 
-  /** What the needs that are older than `own` hold against this user. All are older than one that is not listed. */
-  #setAsideBefore(own: Need | null, ownerId: string | null): number {
+  /**
+   * Returns the bytes that reservations older than `current` hold against this user. If `current` is not in the list,
+   * all reservations count as older.
+   */
+  #reservedBefore(current: Reservation | null, ownerId: string | null): number {
     const now = this.#clock.now();
     let total = 0;
-    for (const need of this.#needs) {
-      if (need === own) break;
-      total += need.ownerId === ownerId ? need.bytes : earnedBy(need, now);
+    for (const reservation of this.#reservations) {
+      if (reservation === current) break;
+      total += reservation.ownerId === ownerId ? reservation.bytes : earnedBytesOf(reservation, now);
     }
     return total;
   }
 
-  /** Takes from the trash what has been granted beyond the free room. */
+  /** Purges enough trash to cover the bytes that were granted beyond the free space. */
   async #reclaim(): Promise<void> {
     const missing = this.#inTrash - this.#usable;
     if (missing > 0) this.#inTrash -= await this.#trash.free(missing);
   }
 
-  /** Measures again, unless a recent measurement has room for `bytes`. */
-  async #refreshUnless(bytes: number): Promise<void> {
+  /** Measures the disk again, unless a recent measurement shows enough space for `bytes`. */
+  async #measureIfNeeded(bytes: number): Promise<void> {
     if (bytes <= this.#usable && this.#clock.now() - this.#measuredAt < SECOND) return;
     this.#measuredAt = this.#clock.now();
     const usage = await this.#measure().catch(throwStorageError);
-    const free = usage.freeBytes - reserveOf(usage);
+    const free = usage.freeBytes - reservedBytesOf(usage);
     this.#inTrash = bytes > free ? await this.#trash.bytes() : 0;
     this.#usable = free + this.#inTrash;
-    if (this.#needs.size > FEW_NEEDS) this.#addUpAll();
-    else for (const need of this.#needs) delete need.before;
+    if (this.#reservations.size > PRECOMPUTE_ABOVE_RESERVATIONS) this.#precomputeReservedBefore();
+    else for (const reservation of this.#reservations) delete reservation.reservedBefore;
   }
 
-  /** `#setAsideBefore` for each need, in one pass. */
-  #addUpAll(): void {
+  /** Computes `#reservedBefore` for every reservation in one pass. */
+  #precomputeReservedBefore(): void {
     const [now, unearnedBy] = [this.#clock.now(), new Map<string, number>()];
     let earned = 0;
-    for (const need of this.#needs) {
-      const [own, unearned] = [earnedBy(need, now), unearnedBy.get(need.ownerId) ?? 0];
-      need.before = earned + unearned;
-      earned += own;
-      unearnedBy.set(need.ownerId, unearned + need.bytes - own);
+    for (const reservation of this.#reservations) {
+      const [earnedBytes, unearned] = [earnedBytesOf(reservation, now), unearnedBy.get(reservation.ownerId) ?? 0];
+      reservation.reservedBefore = earned + unearned;
+      earned += earnedBytes;
+      unearnedBy.set(reservation.ownerId, unearned + reservation.bytes - earnedBytes);
     }
   }
 }
 
-/** The room on each disk that files are staged on. */
+/** Tracks the free space of each disk on which files are staged. */
 export class Disks {
-  /** The data folder's. Only this one is shared out among the nodes. */
-  readonly own: DiskSpace;
-  readonly #ownPath: string;
-  readonly #spaceAt: (path: () => string, setAsideElsewhere?: () => number) => DiskSpace;
-  readonly #others = new Map<number, { space: DiskSpace; path: string }>();
+  /** The data folder's disk. It is the only disk whose reservations are shared between nodes. */
+  readonly dataDisk: DiskSpace;
+  readonly #dataPath: string;
+  readonly #spaceAt: (path: () => string, reservedElsewhere?: () => number) => DiskSpace;
+  readonly #otherDisks = new Map<number, { space: DiskSpace; path: string }>();
 
   constructor(
-    ownPath: string,
+    dataPath: string,
     measure: (path: string) => Promise<DiskUsage>,
     clock: Clock,
-    setAsideElsewhere: () => number,
+    reservedElsewhere: () => number,
     trash: AllTrash,
   ) {
     this.#spaceAt = (path, elsewhere = () => 0) =>
@@ -168,20 +182,20 @@ export class Disks {
         bytes: () => trash.bytesOnDiskOf(path()),
         free: (bytes) => trash.free(path(), bytes),
       });
-    this.own = this.#spaceAt(() => ownPath, setAsideElsewhere);
-    this.#ownPath = ownPath;
+    this.dataDisk = this.#spaceAt(() => dataPath, reservedElsewhere);
+    this.#dataPath = dataPath;
   }
 
-  async holding(path: string): Promise<DiskSpace> {
-    const [{ dev }, own] = await Promise.all([stat(path).catch(throwStorageError), statOrNull(this.#ownPath)]);
-    if (dev === own?.dev) return this.own;
-    const disk: { space: DiskSpace; path: string } = this.#others.get(dev) ?? {
+  async diskOf(path: string): Promise<DiskSpace> {
+    const [{ dev }, dataStats] = await Promise.all([stat(path).catch(throwStorageError), statOrNull(this.#dataPath)]);
+    if (dev === dataStats?.dev) return this.dataDisk;
+    const disk: { space: DiskSpace; path: string } = this.#otherDisks.get(dev) ?? {
       path,
       space: this.#spaceAt(() => disk.path),
     };
-    // The folder that it was last measured by may be gone.
+    // Update the path, because the folder that was last used to measure this disk may be gone.
     disk.path = path;
-    this.#others.set(dev, disk);
+    this.#otherDisks.set(dev, disk);
     return disk.space;
   }
 }

@@ -2,10 +2,11 @@ import type { HashAlgorithm } from '@towline/shared';
 import type { Prefix } from '../core/staging.ts';
 
 /**
- * The first `advance` of an id begins it. `final` asks for the digest once `upTo` bytes are hashed. `prefix` is
- * what the file must begin with. `peek` asks for the digest of what has been hashed after one more turn.
+ * The first `advance` message for an id starts its hash. `final` requests the digest once `upTo` bytes are hashed.
+ * `prefix` is the hash that the start of the file must have. `peek` requests the digest of the bytes hashed so far,
+ * after the next slice.
  */
-export type HashOrder =
+export type HashRequest =
   | {
       type: 'advance';
       id: number;
@@ -18,7 +19,7 @@ export type HashOrder =
     }
   | { type: 'abandon'; id: number };
 
-/** `changed` if the file is too short, or has not the prefix. */
+/** `changed` means that the file is too short or does not match the prefix. */
 export type HashResult =
   { id: number; hex: string } | { id: number; changed: true } | { id: number; errorCode: string };
 

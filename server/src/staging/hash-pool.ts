@@ -6,38 +6,38 @@ import type { HashAlgorithm } from '@towline/shared';
 import type { Digest, Prefix } from '../core/staging.ts';
 import { stagedCopyLost, storageError } from '../core/storage-error.ts';
 import { KiB, MiB } from '../lib/bytes.ts';
-import type { HashMessage, HashOrder, HashResult } from './hash-messages.ts';
+import type { HashMessage, HashRequest, HashResult } from './hash-messages.ts';
 
 const MAX_THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
-/** A thread is told of progress in steps of at least this size. */
+/** Progress is reported to a thread in steps of at least this size. */
 const STEP_BYTES = 2 * MiB;
 
-/** Such a file takes less time to hash than to hand to a thread. */
+/** Hashing a file up to this size directly is faster than handing it to a thread. */
 export const SHORT_FILE_BYTES = 128 * KiB;
-const small = Buffer.allocUnsafe(SHORT_FILE_BYTES);
+const smallFileBuffer = Buffer.allocUnsafe(SHORT_FILE_BYTES);
 
 function hashSmall(descriptor: number, algorithm: HashAlgorithm, size: number): string {
   let length: number;
   try {
-    length = size && readSync(descriptor, small, 0, size, 0);
+    length = size && readSync(descriptor, smallFileBuffer, 0, size, 0);
   } catch (error) {
     throw storageError(error);
   }
   if (length < size) throw stagedCopyLost();
-  return hash(algorithm, small.subarray(0, size));
+  return hash(algorithm, smallFileBuffer.subarray(0, size));
 }
 
 interface Thread {
   worker: Worker;
-  /** Files on it that are longer than one step. */
+  /** The number of files on this thread that are at least one step long. */
   longFiles: number;
 }
 
-/** Threads that hash staged files. A further one starts only when each has a long file already. */
+/** The threads that hash staged files. Another thread is started only when every thread already has a long file. */
 export class HashPool {
   readonly #script: URL;
   readonly #threads: Thread[] = [];
-  readonly #waiting = new Map<number, (message: HashMessage) => void>();
+  readonly #handlers = new Map<number, (message: HashMessage) => void>();
   #lastId = 0;
 
   constructor(script: URL) {
@@ -45,32 +45,35 @@ export class HashPool {
     this.#startThread();
   }
 
-  /** The descriptor is shared with a thread, which only reads it; abandon or finish the digest before closing it. */
+  /**
+   * The descriptor is shared with a thread, which only reads from it. Finish or abandon the digest before closing the
+   * descriptor.
+   */
   digest(descriptor: number, algorithm: HashAlgorithm, prefix?: Prefix): Digest {
     this.#lastId += 1;
     const id = this.#lastId;
-    const peekers: ((peeked: Prefix | null) => void)[] = [];
-    const answerPeeks = (peeked: Prefix | null): void => {
-      for (const answer of peekers.splice(0)) answer(peeked);
+    const pendingPeeks: ((peeked: Prefix | null) => void)[] = [];
+    const resolvePeeks = (peeked: Prefix | null): void => {
+      for (const resolvePeek of pendingPeeks.splice(0)) resolvePeek(peeked);
     };
     let [hasEnded, isChanged] = [false, false];
     const result = new Promise<HashResult>((resolve) =>
-      this.#waiting.set(id, (message) => {
-        if ('peeked' in message) return answerPeeks(message.peeked);
+      this.#handlers.set(id, (message) => {
+        if ('peeked' in message) return resolvePeeks(message.peeked);
         [hasEnded, isChanged] = [true, 'changed' in message];
-        answerPeeks(null);
+        resolvePeeks(null);
         resolve(message);
       }),
     );
     let thread: Thread | undefined;
-    let told = 0;
+    let reportedBytes = 0;
     let isFinishing = false;
 
-    const tell = (upTo: number, final: boolean, peek = false): void => {
+    const postAdvance = (upTo: number, final: boolean, peek = false): void => {
       if (hasEnded) return;
       thread ??= this.#leastBusy(upTo >= STEP_BYTES);
-      if (told < STEP_BYTES && upTo >= STEP_BYTES) thread.longFiles += 1;
-      told = upTo;
+      if (reportedBytes < STEP_BYTES && upTo >= STEP_BYTES) thread.longFiles += 1;
+      reportedBytes = upTo;
       thread.worker.postMessage({
         type: 'advance',
         id,
@@ -80,38 +83,39 @@ export class HashPool {
         final,
         peek,
         prefix,
-      } satisfies HashOrder);
+      } satisfies HashRequest);
     };
-    const forget = (): boolean => {
+    const unregister = (): boolean => {
       hasEnded = true;
-      answerPeeks(null);
-      const wasOpen = this.#waiting.delete(id);
-      if (wasOpen && thread && told >= STEP_BYTES) thread.longFiles -= 1;
+      resolvePeeks(null);
+      const wasOpen = this.#handlers.delete(id);
+      if (wasOpen && thread && reportedBytes >= STEP_BYTES) thread.longFiles -= 1;
       return wasOpen;
     };
 
     return {
       advance: (offset) => {
         if (isChanged) throw stagedCopyLost();
-        if (offset - told >= STEP_BYTES) tell(offset, false);
+        if (offset - reportedBytes >= STEP_BYTES) postAdvance(offset, false);
       },
       peek: async (offset) => {
         if (hasEnded || isFinishing) return null;
-        tell(offset, false, true);
-        return new Promise((resolve) => peekers.push(resolve));
+        postAdvance(offset, false, true);
+        return new Promise((resolve) => pendingPeeks.push(resolve));
       },
       finish: async (size) => {
         isFinishing = true;
-        if (size <= small.length && !thread && !prefix && forget()) return hashSmall(descriptor, algorithm, size);
-        tell(size, true);
+        if (size <= smallFileBuffer.length && !thread && !prefix && unregister())
+          return hashSmall(descriptor, algorithm, size);
+        postAdvance(size, true);
         const outcome = await result;
-        forget();
+        unregister();
         if ('hex' in outcome) return outcome.hex;
         if ('changed' in outcome) throw stagedCopyLost();
         throw storageError(Object.assign(new Error('hashing failed'), { code: outcome.errorCode }));
       },
       abandon: () => {
-        if (forget()) thread?.worker.postMessage({ type: 'abandon', id } satisfies HashOrder);
+        if (unregister()) thread?.worker.postMessage({ type: 'abandon', id } satisfies HashRequest);
       },
     };
   }
@@ -127,7 +131,7 @@ export class HashPool {
 
   #startThread(): Thread {
     const worker = new Worker(this.#script, { resourceLimits: { maxYoungGenerationSizeMb: 2 } });
-    worker.on('message', (message: HashMessage) => this.#waiting.get(message.id)?.(message));
+    worker.on('message', (message: HashMessage) => this.#handlers.get(message.id)?.(message));
     const thread = { worker, longFiles: 0 };
     this.#threads.push(thread);
     return thread;

@@ -6,34 +6,37 @@ import { fdatasync, fstat, ftruncate, read, writev } from '../disk/descriptors.t
 import { statOrNull } from '../disk/durable.ts';
 import { fileStampOf } from '../disk/stamp.ts';
 import { type Chunks, KiB, lengthOf, sliceChunks } from '../lib/bytes.ts';
-import { noteSpent } from '../lib/memory.ts';
+import { countDiscardedBytes } from '../lib/memory.ts';
 import { type HashPool, SHORT_FILE_BYTES } from './hash-pool.ts';
 
 const TAIL_BYTES = 64;
 const ZEROS = Buffer.alloc(64 * KiB);
 
-/** The last bytes before `end`, of which the very last is not zero, since a hole reads back as zeros. */
+/** The last bytes before `end`. The final byte is never zero, because a hole in the file also reads back as zeros. */
 interface Tail {
   end: number;
   bytes: Buffer;
 }
 
-/** For bytes that end at `end` in the file. Null if all of them are zeros. */
+/** Returns the tail of chunks that end at offset `end` in the file, or null if they are all zeros. */
 function tailOf(chunks: Chunks, end: number): Tail | null {
   for (const chunk of chunks.toReversed()) {
     for (let length = chunk.length; length > 0; length -= ZEROS.length) {
       const block = chunk.subarray(Math.max(0, length - ZEROS.length), length);
       if (block.at(-1) === 0 && ZEROS.subarray(0, block.length).equals(block)) continue;
-      const kept = block.findLastIndex((byte) => byte !== 0) + 1;
-      const after = chunk.length - length + block.length - kept;
-      return { end: end - after, bytes: Buffer.from(block.subarray(Math.max(0, kept - TAIL_BYTES), kept)) };
+      const nonZeroLength = block.findLastIndex((byte) => byte !== 0) + 1;
+      const trailingZeros = chunk.length - length + block.length - nonZeroLength;
+      return {
+        end: end - trailingZeros,
+        bytes: Buffer.from(block.subarray(Math.max(0, nonZeroLength - TAIL_BYTES), nonZeroLength)),
+      };
     }
     end -= chunk.length;
   }
   return null;
 }
 
-/** A write to a disk that is nearly full may be short without being an error. */
+/** Repeats the write until it is complete. On a nearly full disk, a write can be partial without an error. */
 async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
   const { bytesWritten } = await writev(descriptor, chunks, position);
   if (bytesWritten < lengthOf(chunks))
@@ -41,8 +44,9 @@ async function writeAll(descriptor: number, chunks: Chunks, position: number): P
 }
 
 /**
- * A staged file that notices being cut or rewritten from outside. Its size would not show that, since the next write
- * makes it as long as before, with a hole. So after each write that lengthens it, its former tail is read back.
+ * A staged file that detects being truncated or rewritten by another program. The file's size would not reveal that,
+ * because the next write restores the length and leaves a hole. Instead, the previous tail is read back after each
+ * write that extends the file.
  */
 export class OpenStagedFile implements StagedFile {
   readonly name: string;
@@ -50,7 +54,7 @@ export class OpenStagedFile implements StagedFile {
   readonly #descriptor: number;
   readonly #hashes: HashPool;
   #tail: Tail = { end: 0, bytes: Buffer.alloc(0) };
-  /** No write waits for these. */
+  /** Tail checks run in the background. Writes do not wait for them. */
   #tailChecks: Promise<void> = Promise.resolve();
   #failure: { error: unknown } | null = null;
   #isOpen = true;
@@ -63,7 +67,7 @@ export class OpenStagedFile implements StagedFile {
     this.#hashes = hashes;
   }
 
-  /** For a file that is opened again: it must keep these bytes. */
+  /** For a reopened file: finds the tail of the bytes before `end`, so that later checks detect their loss. */
   async guardUpTo(end: number): Promise<void> {
     for (let before = end; before > 0 && this.#tail.end === 0; before -= ZEROS.length) {
       const length = Math.min(ZEROS.length, before);
@@ -75,7 +79,7 @@ export class OpenStagedFile implements StagedFile {
     if (this.#failure) throw this.#failure.error;
     await writeAll(this.#descriptor, chunks, position).catch(throwStorageError);
     this.#hasWritten = true;
-    noteSpent(lengthOf(chunks));
+    countDiscardedBytes(lengthOf(chunks));
     const tail = tailOf(chunks, position + lengthOf(chunks));
     if (!tail || tail.end <= this.#tail.end) return;
     this.#checkTail();
@@ -83,7 +87,7 @@ export class OpenStagedFile implements StagedFile {
   }
 
   async read(position: number, length: number): Promise<Buffer> {
-    noteSpent(length);
+    countDiscardedBytes(length);
     const buffer = Buffer.allocUnsafe(length);
     for (let filled = 0; filled < length; ) {
       const bytesRead = await this.#readSome(buffer.subarray(filled), position + filled).catch(throwStorageError);
@@ -106,7 +110,7 @@ export class OpenStagedFile implements StagedFile {
     this.#checkTail();
     await this.#tailChecks;
     if (this.#failure) throw this.#failure.error;
-    // Some file systems count no links at all.
+    // Also compare the inode at the path, because some file systems always report zero links.
     const isRemoved = stats.nlink === 0 && (await statOrNull(this.path).catch(throwStorageError))?.ino !== stats.ino;
     if (isRemoved || stats.size !== (size ?? stats.size)) throw stagedCopyLost();
     return fileStampOf(stats);
@@ -120,25 +124,28 @@ export class OpenStagedFile implements StagedFile {
     return this.#hashes.digest(this.#descriptor, algorithm, prefix);
   }
 
-  /** Only once: by a second time the number may belong to another file. */
+  /** Closes the descriptor only once, because its number may later belong to another file. */
   close(): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     closeSync(this.#descriptor);
   }
 
-  /** What a short file has just been given is in memory, where asking takes less time than handing that to a thread. */
-  get #isAtHand(): boolean {
+  /**
+   * True for a short file that was just written. Its data is in the page cache, so a synchronous call is faster than
+   * using the thread pool.
+   */
+  get #isCached(): boolean {
     return this.#hasWritten && this.#tail.end <= SHORT_FILE_BYTES;
   }
 
   async #readSome(into: Buffer, position: number): Promise<number> {
     const call = [this.#descriptor, into, 0, into.length, position] as const;
-    return this.#isAtHand ? readSync(...call) : (await read(...call)).bytesRead;
+    return this.#isCached ? readSync(...call) : (await read(...call)).bytesRead;
   }
 
   async #stats(): Promise<Stats> {
-    return this.#isAtHand ? fstatSync(this.#descriptor) : fstat(this.#descriptor);
+    return this.#isCached ? fstatSync(this.#descriptor) : fstat(this.#descriptor);
   }
 
   #checkTail(): void {

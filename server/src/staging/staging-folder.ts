@@ -6,14 +6,17 @@ import { isStagedCopyLost, nullIfMissing, throwStorageError } from '../core/stor
 import { systemCode } from '../core/transfer-error.ts';
 import { open, unlink } from '../disk/descriptors.ts';
 import { statOrNull, syncFolder } from '../disk/durable.ts';
-import { fileStampOf, holds } from '../disk/stamp.ts';
+import { fileStampOf, hasContent } from '../disk/stamp.ts';
 import type { HashPool } from './hash-pool.ts';
 import { OpenStagedFile } from './open-staged-file.ts';
 
-/** A discard may remove a folder between its making and its use. */
+/** A concurrent discard can remove a folder between its creation and its use, so creation is retried. */
 const MAX_FOLDER_TRIES = 10;
 
-/** The data folder's staging, and that of each server folder, which is there only while it holds something. */
+/**
+ * Manages the data folder's staging folder and those of server folders. A server folder's staging folder exists only
+ * while it has contents.
+ */
 export class StagingFolder implements Staging {
   readonly #path: string;
   readonly #hashes: HashPool;
@@ -50,10 +53,13 @@ export class StagingFolder implements Staging {
     }
   }
 
-  /** A file that is not as it was is left for its publishing to find so. Some disks take no dates. */
+  /**
+   * Sets the staged file's modification time. A file whose content has changed is left alone, for the publishing step
+   * to detect. Errors are ignored, because some disks do not support setting dates.
+   */
   async withDate(copy: Commit, date: number): Promise<Commit> {
     const path = this.pathOf(copy.staged);
-    if (!(await holds(path, copy).catch(throwStorageError))) return copy;
+    if (!(await hasContent(path, copy).catch(throwStorageError))) return copy;
     await utimes(path, new Date(date), new Date(date)).catch(() => {});
     const stats = await statOrNull(path).catch(throwStorageError);
     return stats ? { ...copy, date, stamp: fileStampOf(stats) } : copy;
@@ -67,13 +73,16 @@ export class StagingFolder implements Staging {
   async list(): Promise<string[]> {
     const names = await this.#inFolder(this.#path, () => filesIn(this.#path));
     for (const folder of await this.#otherFolders()) {
-      // Its disk may be away, which must not stop the others from being swept.
+      // This folder's disk may be unavailable, which must not prevent sweeping the other folders.
       for (const name of await filesIn(folder).catch(() => [])) names.push(join(folder, name));
     }
     return names;
   }
 
-  /** Makes the folder if it is missing, but not the one above it, which may be an unmounted disk. */
+  /**
+   * Runs `work`, creating the folder if it is missing. The parent folder is never created, because it may be an
+   * unmounted disk.
+   */
   async #inFolder<T>(folder: string, work: () => Promise<T>): Promise<T> {
     for (let tries = 1; ; tries += 1) {
       try {
@@ -89,7 +98,7 @@ export class StagingFolder implements Staging {
   }
 }
 
-/** NFS gives a hidden name to a deleted file that some node still has open. */
+/** Hidden files are skipped, because NFS gives a hidden name to a deleted file that a node still has open. */
 async function filesIn(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   return entries.filter((entry) => entry.isFile() && !entry.name.startsWith('.')).map(({ name }) => name);

@@ -1,22 +1,22 @@
 import { ENDED_STATUSES, inBatches, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import { type Actor, ownersFor, visibleTo } from '../access/can.ts';
-import { isAlone, isShown } from '../db/conditions.ts';
+import { isShown, isUngrouped } from '../db/conditions.ts';
 import type { GroupRow } from '../db/schema.ts';
 import { DAY } from '../lib/clock.ts';
-import { cancel, dismiss, emptyGroups, forget, pause, resume, retry } from '../queue/actions.ts';
-import { beginAction, changeGroup, listingCancelled } from '../queue/group-actions.ts';
+import { cancel, deleteEmptyGroups, deleteEndedTransfers, dismiss, pause, resume, retry } from '../queue/actions.ts';
+import { beginAction, cancelListingChanges, changeGroup } from '../queue/group-actions.ts';
 import { hasFailures } from '../queue/group-counts.ts';
-import { takeOver } from '../queue/leaving.ts';
+import { adoptOrphanedTransfers } from '../queue/leaving.ts';
 import { applyToSelection, byStatus, type Selection, type TransferQuery } from '../queue/selections.ts';
 import { IDS_PER_TRANSACTION, type QueueContext, transact } from '../queue/transaction.ts';
 
-/** An open group needs its ended transfers, to retry them and to know what it has listed. */
+/** An open group needs its ended transfers, to retry them and to know which files it has listed. */
 const isInNoOpenGroup = raw<boolean>`(group_id is null or group_id not in (select id from "groups" where ended_at is null))`;
 
 /**
- * Actions on all transfers of some kind. Each resolves to the number that it took. Those that stop or delete leave what
- * others have sent alone.
+ * Actions on all transfers of some kind. Each resolves to the number of transfers that it processed. Actions that stop
+ * or delete transfers skip those that other users sent.
  */
 export class BulkActions {
   readonly #queue: QueueContext;
@@ -25,15 +25,15 @@ export class BulkActions {
     this.#queue = queue;
   }
 
-  /** A listing that has failed counts as one. */
+  /** A failed listing counts as one transfer. */
   async retryFailed(user: Actor): Promise<number> {
     const hasFailed = (group: GroupRow): boolean =>
       group.list_at === null && !group.cancel_reason && hasFailures({ ...group, failed: 0 });
-    const again = { list_at: this.#queue.clock.now(), list_tries: 0, error: null };
+    const relistColumns = { list_at: this.#queue.clock.now(), list_tries: 0, error: null };
     const count = await applyToSelection(this.#queue, this.#shown(user, ['failed']), (queue, ids) =>
-      takeOver(queue, user, ids).then(() => retry(queue, ids)),
+      adoptOrphanedTransfers(queue, user, ids).then(() => retry(queue, ids)),
     );
-    return count + (await this.#changeGroups(user, (group) => hasFailed(group) && again));
+    return count + (await this.#changeGroups(user, (group) => hasFailed(group) && relistColumns));
   }
 
   async clearFinished(user: Actor): Promise<number> {
@@ -47,30 +47,40 @@ export class BulkActions {
     return applyToSelection(this.#queue, this.#shown(user, ['done', 'cancelled']), dismiss);
   }
 
-  /** For a user who is in no team. */
+  /** Only for a user who is in no team. */
   async cancelAll(user: User): Promise<number> {
-    await this.#changeGroups(user, (group) => group.ended_at === null && listingCancelled(group));
+    await this.#changeGroups(user, (group) => group.ended_at === null && cancelListingChanges(group));
     return applyToSelection(this.#queue, this.#shown(user, OPEN_STATUSES), (queue, ids) => cancel(queue, ids, 'user'));
   }
 
-  /** A listing stops too, or it would go on adding. The files of an immediate group wait for nothing but each other. */
+  /**
+   * Also stops listings, which would otherwise keep adding transfers. Skips the files of an immediate group, which wait
+   * only for each other.
+   */
   async cancelWaiting(user: Actor): Promise<number> {
     await this.#changeGroups(
       user,
-      (group) => group.mode === 'background' && group.sender_id === user.id && listingCancelled(group),
+      (group) => group.mode === 'background' && group.sender_id === user.id && cancelListingChanges(group),
     );
-    const waiting = this.#shown(user, ['queued'], raw`sender_id = ${user.id} and (${isAlone} or mode = 'background')`);
+    const waiting = this.#shown(
+      user,
+      ['queued'],
+      raw`sender_id = ${user.id} and (${isUngrouped} or mode = 'background')`,
+    );
     return applyToSelection(this.#queue, waiting, (queue, ids) => cancel(queue, ids, 'user'));
   }
 
-  /** For a download manager's "all". With `onlyLinks`, it leaves copies alone, and what a schedule or feed has ordered. */
-  async applyToLines(
+  /**
+   * Implements a download manager's actions on all transfers. With `onlyLinks`, it skips copies, and transfers that a
+   * schedule or feed requested.
+   */
+  async applyToAllSent(
     user: Actor,
     action: 'pause' | 'resume' | 'dismiss',
     { onlyLinks }: { onlyLinks: boolean },
   ): Promise<void> {
     const isOther = raw<boolean>`(source_kind != 'link' or ordered_by is not null)`;
-    const conditions = [raw`sender_id = ${user.id}`, isAlone, raw`coalesce(hold, 'user') = 'user'`];
+    const conditions = [raw`sender_id = ${user.id}`, isUngrouped, raw`coalesce(hold, 'user') = 'user'`];
     if (onlyLinks) conditions.push(raw`not ${isOther}`);
     if (action === 'dismiss')
       return void (await applyToSelection(this.#queue, this.#shown(user, ENDED_STATUSES, ...conditions), dismiss));
@@ -86,45 +96,45 @@ export class BulkActions {
       if (!(onlyLinks && (await member.executeTakeFirst())?.isOther))
         await beginAction(this.#queue, id, { name: action });
     }
-    // Those that wait come first, or they would take the slots of the others.
+    // Pause queued transfers first, or they would take the slots that the running transfers free.
     conditions.push(action === 'pause' ? raw`hold is null` : raw`hold is not null`);
     const selection = this.#shown(user, ['queued', 'running'], ...conditions);
     await applyToSelection(this.#queue, selection, action === 'pause' ? pause : (queue, ids) => resume(queue, ids, 0));
   }
 
   async clearHistory(user: Actor): Promise<number> {
-    await this.#queue.database.write((sql) => emptyGroups(sql).where('owner_id', '=', user.id).execute());
+    await this.#queue.database.write((sql) => deleteEmptyGroups(sql).where('owner_id', '=', user.id).execute());
     const history = this.#all().where('owner_id', '=', user.id).where(isInNoOpenGroup);
-    return applyToSelection(this.#queue, byStatus(history, ENDED_STATUSES), forget);
+    return applyToSelection(this.#queue, byStatus(history, ENDED_STATUSES), deleteEndedTransfers);
   }
 
-  /** Of all users' transfers that could be forgotten, when the first ended. */
+  /** Returns the earliest end time among all users' deletable transfers. */
   async oldestEnd(): Promise<number | null> {
-    return (await this.#forgettable().select('ended_at').limit(1).executeTakeFirst())?.ended_at ?? null;
+    return (await this.#deletable().select('ended_at').limit(1).executeTakeFirst())?.ended_at ?? null;
   }
 
-  async forgetOlderThan(days: number): Promise<void> {
+  async deleteOlderThan(days: number): Promise<void> {
     const cutoff = this.#queue.clock.now() - days * DAY;
-    await this.#queue.database.write((sql) => emptyGroups(sql).where('ended_at', '<', cutoff).execute());
-    const oldest = this.#forgettable().select('id').where('ended_at', '<', cutoff).limit(IDS_PER_TRANSACTION);
+    await this.#queue.database.write((sql) => deleteEmptyGroups(sql).where('ended_at', '<', cutoff).execute());
+    const oldest = this.#deletable().select('id').where('ended_at', '<', cutoff).limit(IDS_PER_TRANSACTION);
     while (true) {
       const ids = (await oldest.execute()).map(({ id }) => id);
       if (ids.length === 0) return;
-      await forget(this.#queue, ids);
+      await deleteEndedTransfers(this.#queue, ids);
     }
   }
 
-  /** Applies to the groups whose own listing is unfinished. Resolves to the number of changed groups. */
+  /** Applies only to groups whose own listing is unfinished. Resolves to the number of changed groups. */
   #changeGroups(user: User, changesFor: (group: GroupRow) => Partial<GroupRow> | false): Promise<number> {
     return transact(this.#queue, async (transaction) => {
-      const unlisted = transaction.sql
+      const stillListing = transaction.sql
         .selectFrom('groups')
         .selectAll()
         .where('owner_id', 'in', ownersFor(user, 'operate'))
         .where(isShown)
         .where('id', 'in', transaction.sql.selectFrom('listings').select('id'));
       let count = 0;
-      for (const group of await unlisted.execute()) {
+      for (const group of await stillListing.execute()) {
         const changes = changesFor(group);
         if (!changes) continue;
         await changeGroup(transaction, group.id, changes);
@@ -138,8 +148,8 @@ export class BulkActions {
     return this.#queue.database.read.selectFrom('transfers');
   }
 
-  /** Oldest first. One that keeps bytes stays for as long as those do, which for an upload are its only copy. */
-  #forgettable(): TransferQuery {
+  /** Oldest first. A transfer stays for as long as it keeps bytes, which for an upload are the only copy. */
+  #deletable(): TransferQuery {
     return this.#all()
       .where('ended_at', 'is not', null)
       .where('reserved_bytes', '=', 0)

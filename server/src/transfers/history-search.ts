@@ -3,35 +3,41 @@ import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { anyOf, type Candidates, candidatesFor, contains } from '../db/search-index.ts';
-import { MAX_LINK_PART, type Spelling, searchedWords } from '../db/search-text.ts';
+import { MAX_SEARCHED_LINK_LENGTH, type Spelling, searchedWords } from '../db/search-text.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 
-/** A step looks at more rows while steps are quick, and at fewer while they are slow. */
-const ROWS_PER_STEP = { min: 64, max: 2048 };
-const QUICK_STEP_MS = 20;
+/** The batch size grows while batches are fast, and shrinks while they are slow. */
+const ROWS_PER_BATCH = { min: 64, max: 2048 };
+const FAST_BATCH_MS = 20;
 
 export type Transfers = SelectQueryBuilder<Schema, 'transfers', object>;
 
 type Page = { beforeSeq: number; limit: number };
-type Found = { rows: TransferRow[]; total: number };
+type SearchResult = { rows: TransferRow[]; total: number };
 
-interface Wanted {
+interface SearchFilter {
   condition: RawBuilder<boolean>;
   candidates: Candidates | null;
 }
 
-/** The rest of a long link is not in the search text, so it is looked for in the row's link, and may be encoded there. */
-function holds({ text, start, end }: Spelling): RawBuilder<boolean> {
+/**
+ * The search text contains only the start of a long link. The rest is matched against the row's `url`, where it may be
+ * encoded.
+ */
+function matchesSpelling({ text, start, end }: Spelling): RawBuilder<boolean> {
   if (start === text) return contains('search_text', text);
-  const isCutShort = sql`length(url) > ${sql.lit(MAX_LINK_PART)} and ${contains('search_text', start)}`;
-  return sql`(${contains('search_text', text)} or (${isCutShort} and lower(url) like ${`%${end.join('%')}%`}))`;
+  const isTruncated = sql`length(url) > ${sql.lit(MAX_SEARCHED_LINK_LENGTH)} and ${contains('search_text', start)}`;
+  return sql`(${contains('search_text', text)} or (${isTruncated} and lower(url) like ${`%${end.join('%')}%`}))`;
 }
 
-/** What a query asks for that takes a search. Null if there is nothing of the kind. */
-export async function wantedBy(database: Sql, { search = '', since, before }: ListQuery): Promise<Wanted | null> {
+/** Builds the filter for the parts of a query that need a search: words and dates. Null if the query has neither. */
+export async function buildSearchFilter(
+  database: Sql,
+  { search = '', since, before }: ListQuery,
+): Promise<SearchFilter | null> {
   const words = searchedWords(search);
   const conditions = [
-    ...words.map((spellings) => anyOf(spellings.map(holds))),
+    ...words.map((spellings) => anyOf(spellings.map(matchesSpelling))),
     ...(since === undefined ? [] : [sql`created_at >= ${since}`]),
     ...(before === undefined ? [] : [sql`created_at < ${before}`]),
   ];
@@ -50,15 +56,15 @@ export function pageBefore(transfers: Transfers, seq: number, limit: number): Pr
   return transfers.selectAll().where('seq', '<', seq).orderBy('seq', 'desc').limit(limit).execute();
 }
 
-/** A page of the rows that are wanted, and their number. */
+/** Returns a page of the matching rows, and the total number of matches. */
 export async function search(
   database: Sql,
   transfers: Transfers,
-  { condition, candidates }: Wanted,
+  { condition, candidates }: SearchFilter,
   page: Page,
-): Promise<Found> {
+): Promise<SearchResult> {
   if (!candidates) return scan(database, transfers, condition, page);
-  const found = await scan(database, transfers.where('seq', '>', candidates.through), condition, page);
+  const result = await scan(database, transfers.where('seq', '>', candidates.through), condition, page);
   const slice = new TimeSlice();
   for (const seqs of inBatches(
     candidates.seqs.toSorted((a, b) => b - a),
@@ -67,29 +73,34 @@ export async function search(
     await slice.next();
     const matching = transfers.where('seq', 'in', seqs).where(condition);
     const matches = await matching.select('seq').execute();
-    found.total += matches.length;
-    if (matches.length > 0 && found.rows.length < page.limit)
-      found.rows.push(...(await pageBefore(matching, page.beforeSeq, page.limit - found.rows.length)));
+    result.total += matches.length;
+    if (matches.length > 0 && result.rows.length < page.limit)
+      result.rows.push(...(await pageBefore(matching, page.beforeSeq, page.limit - result.rows.length)));
   }
-  return found;
+  return result;
 }
 
-/** Looks at each row. It goes in steps, since SQLite runs on the event loop. */
-async function scan(database: Sql, transfers: Transfers, condition: RawBuilder<boolean>, page: Page): Promise<Found> {
+/** Checks every row. It works in batches, because SQLite runs on the event loop. */
+async function scan(
+  database: Sql,
+  transfers: Transfers,
+  condition: RawBuilder<boolean>,
+  page: Page,
+): Promise<SearchResult> {
   const slice = new TimeSlice();
   const rows: TransferRow[] = [];
   let total = 0;
-  let size = ROWS_PER_STEP.min;
+  let size = ROWS_PER_BATCH.min;
   for (let end = Number.MAX_SAFE_INTEGER; ; ) {
     await slice.next();
     const startedAt = performance.now();
-    const step = transfers
+    const batch = transfers
       .select(['seq', 'search_text', 'url', 'created_at'])
       .where('seq', '<', end)
       .orderBy('seq', 'desc')
       .limit(size);
     const { start, matches } = await database
-      .selectFrom(step.as('step'))
+      .selectFrom(batch.as('step'))
       .select(({ fn }) => [
         fn.min<number | null>('seq').as('start'),
         fn.countAll<number>().filterWhere(condition).as('matches'),
@@ -101,8 +112,8 @@ async function scan(database: Sql, transfers: Transfers, condition: RawBuilder<b
       const matching = transfers.where('seq', '>=', start).where(condition);
       rows.push(...(await pageBefore(matching, Math.min(end, page.beforeSeq), page.limit - rows.length)));
     }
-    const wanted = performance.now() - startedAt < QUICK_STEP_MS ? size * 2 : size / 2;
-    size = Math.min(Math.max(wanted, ROWS_PER_STEP.min), ROWS_PER_STEP.max);
+    const nextSize = performance.now() - startedAt < FAST_BATCH_MS ? size * 2 : size / 2;
+    size = Math.min(Math.max(nextSize, ROWS_PER_BATCH.min), ROWS_PER_BATCH.max);
     end = start;
   }
 }

@@ -1,50 +1,59 @@
 import { type CancelReason, OPEN_STATUSES, type TransferMode } from '@towline/shared';
 import type { Leases } from '../core/leases.ts';
-import { isAlone, isOpenImmediate } from '../db/conditions.ts';
+import { isOpenImmediate, isUngrouped } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { MINUTE, SECOND } from '../lib/clock.ts';
 import { Loop } from '../lib/loop.ts';
-import { type BackgroundReason, begin, cancel, moveToBackground } from '../queue/actions.ts';
-import { AT_ONCE_IN_A_GROUP } from '../queue/claim.ts';
+import { type BackgroundReason, cancel, moveToBackground, startImmediate } from '../queue/actions.ts';
+import { GROUP_CONCURRENCY } from '../queue/claim.ts';
 import { beginAction, type GroupAction } from '../queue/group-actions.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 
-const LOOK_EVERY_MS = SECOND;
-const LOOK_AT_MOST_EVERY_MS = 100;
-const PREPARED_LASTS_MS = 5 * MINUTE;
-/** If Towline itself was away for this long, heartbeats could not reach it, and their absence says nothing of the user. */
-const OWN_ABSENCE_MS = 4 * SECOND;
+const CHECK_INTERVAL_MS = SECOND;
+const MIN_CHECK_INTERVAL_MS = 100;
+const PREPARED_TTL_MS = 5 * MINUTE;
+/**
+ * If Towline itself was unavailable for this long, heartbeats could not reach it, so missing heartbeats do not mean
+ * that the user left.
+ */
+const DOWNTIME_THRESHOLD_MS = 4 * SECOND;
 
 type Leased = Pick<TransferRow, 'id' | 'mode' | 'ended_at' | 'sender_id'>;
 
-/** What holds a lease: a transfer that is in no group, or a group. */
+/** The holder of a lease: a group, or a transfer that is in no group. */
 interface Holder {
   id: string;
   status: TransferRow['status'] | 'group';
   created_at: number;
 }
 
-/** Ties immediate transfers and groups to their viewers' leases. Only the user's leaving cancels one; any other trouble frees it. */
+/**
+ * Ties immediate transfers and groups to their viewers' leases. They are cancelled only if the user leaves. Any other
+ * problem moves them to the background.
+ */
 export class ImmediateMode {
   readonly #queue: QueueContext;
   readonly #leases: Leases;
   readonly #maxPerUser: number;
-  readonly #watching: Loop;
-  #lastLookAt = Number.NEGATIVE_INFINITY;
-  /** The transfers that were under way when Towline was last away. */
-  #excuse = { ids: new Set<string>(), until: 0 };
+  readonly #checkLoop: Loop;
+  #lastCheckAt = Number.NEGATIVE_INFINITY;
+  /**
+   * The transfers that were in progress during Towline's last downtime. Until `until`, an expired lease moves them to
+   * the background and does not cancel them.
+   */
+  #downtimeGrace = { ids: new Set<string>(), until: 0 };
   #backlogSince: number | null = null;
 
   constructor(queue: QueueContext, leases: Leases, maxPerUser: number) {
     this.#queue = queue;
     this.#leases = leases;
     this.#maxPerUser = maxPerUser;
-    this.#watching = new Loop({
+    this.#checkLoop = new Loop({
       name: 'leases',
-      everyMs: LOOK_EVERY_MS,
+      everyMs: CHECK_INTERVAL_MS,
       clock: queue.clock,
       log: queue.log,
-      round: () => this.#look(),
+      round: () => this.#checkLeases(),
     });
   }
 
@@ -52,43 +61,48 @@ export class ImmediateMode {
     return this.#leases.available;
   }
 
-  get modeOnOffer(): TransferMode {
+  get availableMode(): TransferMode {
     return this.available ? 'immediate' : 'background';
   }
 
   start(): void {
-    this.#watching.start();
+    this.#checkLoop.start();
   }
 
   stop(): Promise<void> {
-    return this.#watching.stop();
+    return this.#checkLoop.stop();
   }
 
-  /** While connections wait to be accepted, a heartbeat may be among them, so that time counts against no lease. */
-  noteBacklog(isThere: boolean): void {
-    this.#backlogSince = isThere ? this.#queue.clock.now() : null;
+  /**
+   * While TCP connections wait to be accepted, one of them may carry a heartbeat. That time does not count against any
+   * lease.
+   */
+  setBacklog(hasBacklog: boolean): void {
+    this.#backlogSince = hasBacklog ? this.#queue.clock.now() : null;
   }
 
-  /** Starts a prepared transfer; any other is left as it is. */
+  /** Starts a prepared transfer. Any other transfer is left unchanged. */
   async begin(row: TransferRow): Promise<void> {
     if (row.status !== 'prepared' || row.group_id) return;
-    // The first heartbeat comes before the row changes, or a look in between would find no lease.
-    if (await this.#leases.renew([row.id])) await begin(this.#queue, row.id, this.#maxPerUser);
+    // Record the first heartbeat before the row changes, or a check in between would find no lease.
+    if (await this.#leases.renew([row.id])) await startImmediate(this.#queue, row.id, this.#maxPerUser);
     else await moveToBackground(this.#queue, [row.id], 'lease_lost');
   }
 
-  /** Gives a group that is about to be stored its first heartbeat. Resolves to the mode that it can have. */
+  /**
+   * Records the first heartbeat of a group that is about to be stored. Resolves to the mode that the group can have.
+   */
   async leaseGroup(senderId: string, id: string): Promise<TransferMode> {
-    const own = this.#queue.database.read
+    const openGroups = this.#queue.database.read
       .selectFrom('groups')
       .select('id')
       .where(isOpenImmediate)
       .where('sender_id', '=', senderId);
-    const hasRoom = (await own.execute()).length * AT_ONCE_IN_A_GROUP < this.#maxPerUser;
-    return hasRoom && (await this.#leases.renew([id])) ? 'immediate' : 'background';
+    const hasCapacity = (await openGroups.execute()).length * GROUP_CONCURRENCY < this.#maxPerUser;
+    return hasCapacity && (await this.#leases.renew([id])) ? 'immediate' : 'background';
   }
 
-  /** A colleague who watches keeps nobody's download alive. */
+  /** Renews only the sender's own transfers. A colleague who watches a download does not keep it alive. */
   async heartbeat(senderId: string, rows: Leased[]): Promise<void> {
     const ids = rows
       .filter((row) => row.sender_id === senderId && row.mode === 'immediate' && row.ended_at === null)
@@ -98,20 +112,20 @@ export class ImmediateMode {
 
   leave(transfers: Leased[], groups: Leased[], tab: 'closed' | 'frozen'): Promise<void> {
     const holders = [...transfers, ...groups.map(({ id }) => ({ id, status: 'group' as const }))];
-    return tab === 'closed' ? this.#cancel(holders, 'tab_closed') : this.#free(holders, 'tab_frozen');
+    return tab === 'closed' ? this.#cancel(holders, 'tab_closed') : this.#moveToBackground(holders, 'tab_frozen');
   }
 
-  /** Frees everything that has begun. */
-  async freeAll(reason: BackgroundReason): Promise<void> {
-    const begun = (await this.#open()).filter(({ status }) => status !== 'prepared');
-    await this.#free(begun, reason);
+  /** Moves all started immediate transfers and groups to the background. */
+  async moveAllToBackground(reason: BackgroundReason): Promise<void> {
+    const started = (await this.#openHolders()).filter(({ status }) => status !== 'prepared');
+    await this.#moveToBackground(started, reason);
   }
 
   #cancel(holders: Partial<Holder>[], reason: CancelReason): Promise<void> {
     return this.#apply(holders, (ids) => cancel(this.#queue, ids, reason), { name: 'cancel', reason });
   }
 
-  #free(holders: Partial<Holder>[], reason: BackgroundReason): Promise<void> {
+  #moveToBackground(holders: Partial<Holder>[], reason: BackgroundReason): Promise<void> {
     return this.#apply(holders, (ids) => moveToBackground(this.#queue, ids, reason), { name: 'background', reason });
   }
 
@@ -126,13 +140,13 @@ export class ImmediateMode {
     for (const id of idsOf(true)) await beginAction(this.#queue, id, toGroups);
   }
 
-  async #open(): Promise<Holder[]> {
+  async #openHolders(): Promise<Holder[]> {
     const { read } = this.#queue.database;
     const transfers = read
       .selectFrom('transfers')
       .select(['id', 'status', 'created_at'])
       .where('status', 'in', OPEN_STATUSES)
-      .where(isAlone);
+      .where(isUngrouped);
     const groups = read.selectFrom('groups').select(['id', 'created_at']);
     return [
       ...(await transfers.where(isOpenImmediate).where('cancel_reason', 'is', null).execute()),
@@ -143,29 +157,31 @@ export class ImmediateMode {
     ];
   }
 
-  /** Resolves to the time until the next lease could run out. */
-  async #look(): Promise<number> {
-    const open = await this.#open();
-    const begun = open.filter(({ status }) => status !== 'prepared' && status !== 'committing');
-    const ids = begun.map(({ id }) => id);
-    const left = ids.length > 0 ? await this.#leases.millisecondsLeft(ids) : [];
+  /** Handles expired and lost leases. Resolves to the milliseconds until the next lease could expire. */
+  async #checkLeases(): Promise<number> {
+    const open = await this.#openHolders();
+    const started = open.filter(({ status }) => status !== 'prepared' && status !== 'committing');
+    const ids = started.map(({ id }) => id);
+    const msLeft = ids.length > 0 ? await this.#leases.millisecondsLeft(ids) : [];
     const now = this.#queue.clock.now();
-    if (now - this.#lastLookAt > OWN_ABSENCE_MS) this.#excuse = { ids: new Set(ids), until: now + OWN_ABSENCE_MS };
-    this.#lastLookAt = now;
+    if (now - this.#lastCheckAt > DOWNTIME_THRESHOLD_MS)
+      this.#downtimeGrace = { ids: new Set(ids), until: now + DOWNTIME_THRESHOLD_MS };
+    this.#lastCheckAt = now;
 
-    const lost = begun.filter((_holder, index) => left[index] === null);
-    const unheardMs = now - (this.#backlogSince ?? now);
-    const expired = begun.filter((_holder, index) => (left[index] ?? 1) + unheardMs <= 0);
+    const lost = started.filter((_holder, index) => msLeft[index] === null);
+    const backlogMs = now - (this.#backlogSince ?? now);
+    const expired = started.filter((_holder, index) => (msLeft[index] ?? 1) + backlogMs <= 0);
     const unstarted = open.filter(
-      ({ status, created_at }) => status === 'prepared' && now - created_at >= PREPARED_LASTS_MS,
+      ({ status, created_at }) => status === 'prepared' && now - created_at >= PREPARED_TTL_MS,
     );
-    const isExcused = ({ id }: Holder): boolean => now < this.#excuse.until && this.#excuse.ids.has(id);
-    await this.#cancel([...unstarted, ...expired.filter((holder) => !isExcused(holder))], 'lease_expired');
-    await this.#free([...lost, ...expired.filter(isExcused)], 'lease_lost');
-    const soonest = left.reduce<number>(
+    const isInGracePeriod = ({ id }: Holder): boolean =>
+      now < this.#downtimeGrace.until && this.#downtimeGrace.ids.has(id);
+    await this.#cancel([...unstarted, ...expired.filter((holder) => !isInGracePeriod(holder))], 'lease_expired');
+    await this.#moveToBackground([...lost, ...expired.filter(isInGracePeriod)], 'lease_lost');
+    const soonest = msLeft.reduce<number>(
       (least, ms) => (ms !== null && ms > 0 ? Math.min(least, ms) : least),
-      LOOK_EVERY_MS,
+      CHECK_INTERVAL_MS,
     );
-    return Math.max(soonest, LOOK_AT_MOST_EVERY_MS);
+    return Math.max(soonest, MIN_CHECK_INTERVAL_MS);
   }
 }

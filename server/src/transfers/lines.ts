@@ -1,12 +1,12 @@
 import { inBatches } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
 import { type Actor, transfersVisibleTo } from '../access/can.ts';
-import { isAlone, isAside, isInLine, isLatelyEnded } from '../db/conditions.ts';
+import { isEndedAndShown, isInQueue, isOutsideQueue, isUngrouped } from '../db/conditions.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext } from '../queue/transaction.ts';
 
-/** Of each line, so many are shown. */
-export const MAX_IN_A_LINE = 1000;
+/** Each list shows at most this many transfers. */
+export const MAX_LIST_LENGTH = 1000;
 
 type Transfers = SelectQueryBuilder<Schema, 'transfers', object>;
 
@@ -14,12 +14,15 @@ function byRank(a: TransferRow, b: TransferRow): number {
   return a.rank - b.rank || a.seq - b.seq;
 }
 
-async function rowsOf(parts: Transfers[]): Promise<TransferRow[]> {
-  return (await Promise.all(parts.map((part) => part.selectAll().execute()))).flat();
+async function rowsOf(queries: Transfers[]): Promise<TransferRow[]> {
+  return (await Promise.all(queries.map((query) => query.selectAll().execute()))).flat();
 }
 
-/** What a user has sent, as a download manager lists them: running, waiting and ended. Of a group, only those that run. */
-export class Lines {
+/**
+ * A user's submitted transfers, in the lists of a download manager: running, waiting and ended. A group's files appear
+ * only while they run.
+ */
+export class TransferLists {
   readonly #queue: QueueContext;
 
   constructor(queue: QueueContext) {
@@ -27,57 +30,70 @@ export class Lines {
   }
 
   async running(user: Actor): Promise<TransferRow[]> {
-    const parts = this.#of(user).map((own) => own.where('status', 'in', ['running', 'committing']));
-    return (await rowsOf(parts)).sort((a, b) => a.seq - b.seq);
+    const queries = this.#sentBy(user).map((sentByUser) => sentByUser.where('status', 'in', ['running', 'committing']));
+    return (await rowsOf(queries)).sort((a, b) => a.seq - b.seq);
   }
 
-  /** In their order, with the paused. */
+  /** In queue order, including paused transfers. */
   async waiting(user: Actor): Promise<TransferRow[]> {
-    return (await rowsOf(this.#waiting(user))).sort(byRank).slice(0, MAX_IN_A_LINE);
+    return (await rowsOf(this.#waiting(user))).sort(byRank).slice(0, MAX_LIST_LENGTH);
   }
 
   /** Oldest first. */
   async ended(user: Actor): Promise<TransferRow[]> {
     const rows = (await rowsOf(this.#ended(user))).reverse();
-    return rows.sort((a, b) => Number(a.ended_at) - Number(b.ended_at)).slice(-MAX_IN_A_LINE);
+    return rows.sort((a, b) => Number(a.ended_at) - Number(b.ended_at)).slice(-MAX_LIST_LENGTH);
   }
 
   async counts(user: Actor): Promise<{ waiting: number; ended: number }> {
-    const count = async (parts: Transfers[]): Promise<number> =>
-      Math.min((await Promise.all(parts.map((part) => part.select('seq').execute()))).flat().length, MAX_IN_A_LINE);
+    const count = async (queries: Transfers[]): Promise<number> =>
+      Math.min(
+        (await Promise.all(queries.map((query) => query.select('seq').execute()))).flat().length,
+        MAX_LIST_LENGTH,
+      );
     return { waiting: await count(this.#waiting(user)), ended: await count(this.#ended(user)) };
   }
 
-  /** Gives a waiting transfer the place that `placeFor` names. Resolves to that, or to null if it does not wait. */
-  async move(user: Actor, id: string, placeFor: (now: number, last: number) => number): Promise<number | null> {
-    const line = await this.waiting(user);
-    const now = line.findIndex((row) => row.id === id);
-    if (now < 0) return null;
-    const place = Math.max(0, Math.min(placeFor(now, line.length - 1), line.length - 1));
-    const lowest = line[0]?.rank ?? 0;
-    line.splice(place, 0, ...line.splice(now, 1));
-    // All up to it move ahead, so that what is added later still comes last.
-    const ranks = new Map(line.slice(0, place + 1).map((row, index) => [row.id, lowest - place - 1 + index]));
+  /**
+   * Moves a waiting transfer to the queue position that `positionFor` returns. Resolves to the new position, or to null
+   * if the transfer is not waiting.
+   */
+  async move(user: Actor, id: string, positionFor: (now: number, last: number) => number): Promise<number | null> {
+    const waitingRows = await this.waiting(user);
+    const currentPosition = waitingRows.findIndex((row) => row.id === id);
+    if (currentPosition < 0) return null;
+    const position = Math.max(
+      0,
+      Math.min(positionFor(currentPosition, waitingRows.length - 1), waitingRows.length - 1),
+    );
+    const lowest = waitingRows[0]?.rank ?? 0;
+    waitingRows.splice(position, 0, ...waitingRows.splice(currentPosition, 1));
+    // Lower the ranks of all rows up to the new position, so that transfers which are added later still come last.
+    const ranks = new Map(
+      waitingRows.slice(0, position + 1).map((row, index) => [row.id, lowest - position - 1 + index]),
+    );
     for (const ids of inBatches([...ranks.keys()], IDS_PER_TRANSACTION))
       await changeEach(this.#queue, ids, (transaction, row) => transaction.update(row, { rank: ranks.get(row.id) }));
-    return place;
+    return position;
   }
 
-  #of(user: Actor): Transfers[] {
+  #sentBy(user: Actor): Transfers[] {
     const sent = transfersVisibleTo({ ...user, onlySent: true });
-    return sent.map((own) => this.#queue.database.read.selectFrom('transfers').where(own));
+    return sent.map((sentByUser) => this.#queue.database.read.selectFrom('transfers').where(sentByUser));
   }
 
   #waiting(user: Actor): Transfers[] {
-    return this.#of(user)
-      .map((own) => own.limit(MAX_IN_A_LINE))
-      .flatMap((own) => [
-        own.where(isInLine).where(isAlone).orderBy('rank').orderBy('seq'),
-        own.where(isAside).orderBy('seq'),
+    return this.#sentBy(user)
+      .map((sentByUser) => sentByUser.limit(MAX_LIST_LENGTH))
+      .flatMap((sentByUser) => [
+        sentByUser.where(isInQueue).where(isUngrouped).orderBy('rank').orderBy('seq'),
+        sentByUser.where(isOutsideQueue).orderBy('seq'),
       ]);
   }
 
   #ended(user: Actor): Transfers[] {
-    return this.#of(user).map((own) => own.where(isLatelyEnded).orderBy('ended_at', 'desc').limit(MAX_IN_A_LINE));
+    return this.#sentBy(user).map((sentByUser) =>
+      sentByUser.where(isEndedAndShown).orderBy('ended_at', 'desc').limit(MAX_LIST_LENGTH),
+    );
   }
 }

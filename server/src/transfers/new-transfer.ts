@@ -9,7 +9,7 @@ import {
   type Target,
   type TransferRequest,
 } from '@towline/shared';
-import { fitForDisk, lastSegmentOf } from '../core/file-name.ts';
+import { lastSegmentOf, sanitizeFileName } from '../core/file-name.ts';
 import type { JobOptions, LinkSecrets } from '../core/job.ts';
 import { splitLink } from '../core/link-login.ts';
 import type { NamedLocation } from '../core/location.ts';
@@ -17,10 +17,10 @@ import { encodePath, fileUrl } from '../core/remote-path.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import type { NewTransfer } from '../queue/enqueue.ts';
 import { afterFetchOf } from '../queue/orders.ts';
-import { hasOwnExtension } from '../remotes/http/naming.ts';
+import { hasFileExtension } from '../remotes/http/naming.ts';
 import { sealSecrets, splitChecksum } from './stored-request.ts';
 
-/** A source as it is asked for. `From` is a connection's name in a request, and a location once that is looked up. */
+/** A requested source. `From` is a connection's name in a request, and a location after the name has been resolved. */
 export type Requested<From> =
   | ({ kind: 'link' } & Pick<TransferRequest, 'url' | 'headers' | 'mirrors' | 'allowWebPage' | 'offerChoice'>)
   | ({ kind: 'file'; from: From; path: string } & AfterFetchFields)
@@ -28,7 +28,7 @@ export type Requested<From> =
 
 type Located = Omit<Target, 'destination'> & { destination: NamedLocation };
 
-/** For a transfer or a group. Short enough to type. */
+/** Returns an id for a transfer or a group. It is short enough to type. */
 export function newId(): string {
   return randomBytes(8).toString('hex');
 }
@@ -39,17 +39,18 @@ export function toTransfer(
   target: Located,
   source: Requested<NamedLocation>,
   id = newId(),
-  ordered: JobOptions = {},
+  extraOptions: JobOptions = {},
 ): NewTransfer {
   const { destination, businessKey = null, ifExists } = target;
   const isHome = destination.kind === 'home';
   if (isHome && businessKey)
     throw invalidField('businessKey', 'Only a connection keeps a ledger, so this needs a destination.');
   const { checksums, checksumUrl } = splitChecksum(target.checksum);
-  const { secrets, ownName, options: asked, ...columns } = sourceColumns(source);
-  // Otherwise its name would depend on which mirror answers.
-  const name = fitForDisk(target.name ?? (secrets?.mirrors && hasOwnExtension(ownName) ? ownName : '')) || null;
-  const options = JSON.stringify({ ...asked, ...ordered, startAt: target.startAt || undefined });
+  const { secrets, sourceName, options: sourceOptions, ...columns } = sourceColumns(source);
+  // With mirrors, fix the name now. Otherwise it would depend on which mirror answers.
+  const name =
+    sanitizeFileName(target.name ?? (secrets?.mirrors && hasFileExtension(sourceName) ? sourceName : '')) || null;
+  const options = JSON.stringify({ ...sourceOptions, ...extraOptions, startAt: target.startAt || undefined });
   return {
     ...columns,
     id,
@@ -65,7 +66,7 @@ export function toTransfer(
     resend: target.resend ? 1 : 0,
     folder: target.folder ?? '',
     requested_name: name,
-    name: name ?? (fitForDisk(ownName) || 'file'),
+    name: name ?? (sanitizeFileName(sourceName) || 'file'),
     checksums,
     due_at: target.startAt ?? 0,
   };
@@ -75,7 +76,7 @@ type SourceColumns = Pick<
   NewTransfer,
   'source_kind' | 'url' | 'site' | 'allow_web_page' | 'source_id' | 'source_path'
 > & {
-  ownName: string;
+  sourceName: string;
   secrets?: LinkSecrets;
   options?: JobOptions;
 };
@@ -84,7 +85,7 @@ function sourceColumns(source: Requested<NamedLocation>): SourceColumns {
   const blank = { site: '', allow_web_page: 0, source_id: null, source_path: null } as const;
   switch (source.kind) {
     case 'upload':
-      return { ...blank, source_kind: 'upload', url: `upload:///${encodePath(source.name)}`, ownName: source.name };
+      return { ...blank, source_kind: 'upload', url: `upload:///${encodePath(source.name)}`, sourceName: source.name };
     case 'file': {
       const { from, path } = source;
       const columns = { source_kind: from.kind, source_id: from.id, source_path: path };
@@ -92,7 +93,7 @@ function sourceColumns(source: Requested<NamedLocation>): SourceColumns {
         ...blank,
         ...columns,
         url: fileUrl(from.name, path),
-        ownName: nameOf(path),
+        sourceName: nameOf(path),
         options: afterFetchOf(source),
       };
     }
@@ -104,7 +105,7 @@ function sourceColumns(source: Requested<NamedLocation>): SourceColumns {
         url: url.href,
         site: originOf(url),
         allow_web_page: source.allowWebPage ? 1 : 0,
-        ownName: lastSegmentOf(url) || url.hostname,
+        sourceName: lastSegmentOf(url) || url.hostname,
         secrets: {
           userInfo,
           headers: source.headers ?? undefined,

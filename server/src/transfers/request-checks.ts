@@ -1,21 +1,21 @@
-// Refuses the fields of a request that would have no effect. A default value is never refused.
+// Rejects request fields that would have no effect. A default value is never rejected.
 
 import { areHeadersUnused, HEADERS_NEED_HTTP, invalidField, type Target, type TransferRequest } from '@towline/shared';
-import { fitForDisk } from '../core/file-name.ts';
+import { sanitizeFileName } from '../core/file-name.ts';
 
 export type Rule = [field: string, isBroken: unknown, message: string];
 
 type Source = ({ kind: 'link' } & Omit<TransferRequest, keyof Target>) | { kind: 'file' | 'upload' };
 
-/** `within` is the request's place in a batch, such as "transfers.3.". */
-export function refuseBroken(rules: Rule[], within = ''): void {
-  for (const [field, isBroken, message] of rules) if (isBroken) throw invalidField(within + field, message);
+/** `fieldPrefix` is the request's position in a batch, such as "transfers.3.". */
+export function enforceRules(rules: Rule[], fieldPrefix = ''): void {
+  for (const [field, isBroken, message] of rules) if (isBroken) throw invalidField(fieldPrefix + field, message);
 }
 
 export function rulesOfRequest({ destination, name, businessKey, resend, startAt }: Target, source: Source): Rule[] {
   const link = source.kind === 'link' ? source : null;
   return [
-    ['name', name && !fitForDisk(name), 'A name needs more than dots and invisible characters.'],
+    ['name', name && !sanitizeFileName(name), 'A name needs more than dots and invisible characters.'],
     ['resend', resend && !businessKey, 'This setting needs a destination and a businessKey.'],
     [
       'startAt',

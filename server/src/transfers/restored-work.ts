@@ -5,7 +5,7 @@ import { isoTime } from '../lib/clock.ts';
 import { applyToSelection } from '../queue/selections.ts';
 import { applyToEach, type QueueContext } from '../queue/transaction.ts';
 
-/** The transfers that wait after a restore, and the admin's word on all of them. */
+/** The transfers that are on hold after a restore, and the admin's decision to resume or cancel all of them. */
 export class RestoredWork {
   readonly #queue: QueueContext;
 
@@ -27,7 +27,7 @@ export class RestoredWork {
     };
   }
 
-  /** Of one user, or of all. */
+  /** Counts the transfers that the user can see, or all of them if no user is given. */
   count(user?: Actor): Promise<Restore['own']> {
     return this.#queue.database.read
       .selectFrom('transfers')
@@ -40,13 +40,13 @@ export class RestoredWork {
       .executeTakeFirstOrThrow();
   }
 
-  /** Resolves to the number that were waiting. */
-  async decide(word: 'resume' | 'cancel'): Promise<number> {
+  /** Resolves to the number of transfers that were on hold. */
+  async decide(decision: 'resume' | 'cancel'): Promise<number> {
     const held = this.#queue.database.read.selectFrom('transfers').where(isHeldByRestore);
     const owners = await held.select('owner_id').distinct().execute();
     // All deliveries to a connection have the same owner, so they keep their order.
     const selection = owners.map(({ owner_id }) => held.where('owner_id', '=', owner_id));
-    const event = { type: `${word}_restored` } as const;
+    const event = { type: `${decision}_restored` } as const;
     return applyToSelection(this.#queue, selection, (queue, ids) => applyToEach(queue, ids, event));
   }
 }

@@ -1,7 +1,8 @@
-// Deletes or moves the sources of fetched files. Each is ordered in the transaction that records its copy as done.
+// Deletes or moves the sources of fetched files. Each action is queued in the transaction that records the copy as
+// done.
 import { createHash } from 'node:crypto';
 import { joinPath, nameOf } from '@towline/shared';
-import { numbered } from '../core/file-name.ts';
+import { numberedName } from '../core/file-name.ts';
 import { digestOf, type Remote } from '../core/remote.ts';
 import { stampOf } from '../core/remote-path.ts';
 import type { Removal, RemoveFile } from '../core/removal.ts';
@@ -14,17 +15,17 @@ import type { QueueContext } from '../queue/transaction.ts';
 
 const ACTIONS_PER_LOGIN = 200;
 
-type Failed = SourceActionRow & { error: TransferError };
+type FailedAction = SourceActionRow & { error: TransferError };
 
 export interface SourceActionDependencies {
   queue: QueueContext;
   locations: Locations;
   removeFile: RemoveFile;
   sourceRetryDelaysMs: readonly number[];
-  closing: AbortSignal;
+  shutdown: AbortSignal;
 }
 
-/** A file of that name, size and date may be the partner's next one. So its content decides. */
+/** A file with the same name, size and date may be the partner's next file, so the content is compared too. */
 async function isUnchanged(
   remote: Remote,
   { path, stamp, sha256 }: SourceActionRow,
@@ -40,7 +41,7 @@ async function isUnchanged(
 
 async function moveInto(remote: Remote, path: string, folder: string, signal: AbortSignal): Promise<void> {
   for (let number = 0; ; number += 1) {
-    const target = joinPath(folder, numbered(nameOf(path), number));
+    const target = joinPath(folder, numberedName(nameOf(path), number));
     if (target === path) return;
     if (!(await remote.stat(target, signal))) return remote.move(path, target, signal);
   }
@@ -62,16 +63,16 @@ function removalOf(remote: Remote, action: SourceActionRow, signal: AbortSignal)
 function recordFailures(
   { queue, sourceRetryDelaysMs }: SourceActionDependencies,
   id: string,
-  failures: Failed[],
+  failures: FailedAction[],
 ): Promise<void> {
   // The actions share their jitter, so that they come due together and share a login again.
   const [now, random] = [queue.clock.now(), Math.random()];
   return queue.database.write(async (sql) => {
-    const givenUp: Failed[] = [];
+    const abandoned: FailedAction[] = [];
     for (const failure of failures) {
       const { transfer_id, tries, error } = failure;
       const delayMs = error.kind === 'permanent' ? undefined : sourceRetryDelaysMs[tries];
-      if (delayMs === undefined) givenUp.push(failure);
+      if (delayMs === undefined) abandoned.push(failure);
       else
         await sql
           .updateTable('source_actions')
@@ -79,10 +80,10 @@ function recordFailures(
           .where('transfer_id', '=', transfer_id)
           .execute();
     }
-    const [first] = givenUp;
+    const [first] = abandoned;
     const connection = await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst();
     if (!first || !connection) return;
-    const ids = givenUp.map(({ transfer_id }) => transfer_id);
+    const ids = abandoned.map(({ transfer_id }) => transfer_id);
     await sql.deleteFrom('source_actions').where('transfer_id', 'in', ids).execute();
     const subject = nameOf(first.path) + (ids.length > 1 ? ` and ${ids.length - 1} more` : '');
     const title = `Fetched, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
@@ -93,28 +94,28 @@ function recordFailures(
 
 /** Carries out the due actions of the connection `id` with one login. */
 export async function runSourceActions(deps: SourceActionDependencies, id: string): Promise<void> {
-  const { queue, locations, removeFile, closing } = deps;
+  const { queue, locations, removeFile, shutdown } = deps;
   const asFailure = (error: unknown): TransferError => {
-    if (!(error instanceof TransferError) || closing.aborted) throw error;
+    if (!(error instanceof TransferError) || shutdown.aborted) throw error;
     return error;
   };
   const due = queue.database.read.selectFrom('source_actions').selectAll().where('due_at', '<=', queue.clock.now());
   const actions = await due.where('connection_id', '=', id).limit(ACTIONS_PER_LOGIN).execute();
-  const remote = await locations.open({ kind: 'connection', id }, closing).catch(asFailure);
+  const remote = await locations.open({ kind: 'connection', id }, shutdown).catch(asFailure);
   if (remote instanceof TransferError) {
     const failures = actions.map((action) => ({ ...action, error: remote }));
     return recordFailures(deps, id, failures);
   }
-  const failures: Failed[] = [];
+  const failures: FailedAction[] = [];
   try {
     for (const action of actions) {
-      const error = await removeFile(removalOf(remote, action, closing)).then(() => null, asFailure);
+      const error = await removeFile(removalOf(remote, action, shutdown)).then(() => null, asFailure);
       if (error) failures.push({ ...action, error });
       else
         await queue.database.write((sql) =>
           sql.deleteFrom('source_actions').where('transfer_id', '=', action.transfer_id).execute(),
         );
-      // The session may be broken, which is not the others' failure.
+      // The session may be broken, which must not count as a failure of the remaining actions.
       if (error && error.kind !== 'permanent') break;
     }
   } finally {

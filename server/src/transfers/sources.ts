@@ -9,17 +9,17 @@ import type { Database } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkMayUse } from '../db/usable.ts';
 import { listFiles } from '../discovery/list-files.ts';
-import { offeringChoice } from '../discovery/offer-choice.ts';
+import { withListingDetection } from '../discovery/offer-choice.ts';
 import type { Tools } from '../discovery/reader.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Locations } from '../locations/locations.ts';
-import { noteListedLink, noteSourceFile } from '../queue/fetched-version.ts';
+import { recordListedLinkVersion, recordSourceVersion } from '../queue/fetched-version.ts';
 import type { Link, Network } from '../remotes/common/protocol.ts';
 import { RemoteSource } from '../remotes/common/remote-source.ts';
 import { openLink } from '../remotes/registry.ts';
 import { openSecrets } from './stored-request.ts';
 
-export interface SourceParts {
+export interface SourceDependencies {
   database: Database;
   box: SecretBox;
   network: Network;
@@ -30,8 +30,8 @@ export interface SourceParts {
   hub: URL;
 }
 
-/** How one user reaches what a listing names. */
-function toolsFor(ownerId: string, { database, network, clock, locations, logins, hub }: SourceParts): Tools {
+/** Returns what a listing needs to access sources with one user's rights and logins. */
+function toolsFor(ownerId: string, { database, network, clock, locations, logins, hub }: SourceDependencies): Tools {
   return {
     network,
     clock,
@@ -42,15 +42,15 @@ function toolsFor(ownerId: string, { database, network, clock, locations, logins
   };
 }
 
-export function fileLister(parts: SourceParts): ListFiles {
-  return (request, signal) => listFiles(request, toolsFor(request.ownerId, parts), signal);
+export function fileLister(deps: SourceDependencies): ListFiles {
+  return (request, signal) => listFiles(request, toolsFor(request.ownerId, deps), signal);
 }
 
-/** Calls `note` whenever the source is about to be read from its start. If `note` throws, nothing is read. */
-function observed(source: Source, note: (file: RemoteFile) => Promise<void>): Source {
-  async function noted<Opened extends Reading | null>(reading: Opened): Promise<Opened> {
+/** Calls `onOpen` whenever the source is about to be read from its start. If `onOpen` throws, nothing is read. */
+function withOpenHook(source: Source, onOpen: (file: RemoteFile) => Promise<void>): Source {
+  async function runHook<Opened extends Reading | null>(reading: Opened): Promise<Opened> {
     try {
-      if (reading) await note(reading.file);
+      if (reading) await onOpen(reading.file);
       return reading;
     } catch (error) {
       reading?.close();
@@ -58,29 +58,29 @@ function observed(source: Source, note: (file: RemoteFile) => Promise<void>): So
     }
   }
   return {
-    open: (signal) => source.open(signal).then(noted),
-    openIfChanged: (known, signal) => (source.openIfChanged?.(known, signal) ?? source.open(signal)).then(noted),
+    open: (signal) => source.open(signal).then(runHook),
+    openIfChanged: (known, signal) => (source.openIfChanged?.(known, signal) ?? source.open(signal)).then(runHook),
     async openRange(...call) {
       const answer = await source.openRange(...call);
-      if (answer.kind === 'whole') await noted(answer.reading);
+      if (answer.kind === 'whole') await runHook(answer.reading);
       return answer;
     },
     close: () => source.close?.(),
   };
 }
 
-export function sourcesOf(job: Job, parts: SourceParts): JobSources {
-  const { database, box, network, clock, locations } = parts;
+export function sourcesOf(job: Job, deps: SourceDependencies): JobSources {
+  const { database, box, network, clock, locations } = deps;
   const { source, name: askedName } = job;
-  const { checksumUrl, mirrors = [], ...given } = openSecrets(box, job);
-  const tools = toolsFor(job.senderId, parts);
-  const forSite = { ...given, origin: source.kind === 'link' ? source.site : '' };
+  const { checksumUrl, mirrors = [], ...linkSecrets } = openSecrets(box, job);
+  const tools = toolsFor(job.senderId, deps);
+  const siteSecrets = { ...linkSecrets, origin: source.kind === 'link' ? source.site : '' };
 
-  /** Any other link may have a login of its own. */
-  function open(link: string, wish: Pick<Link, 'askedName' | 'allowWebPage'>): Source {
+  /** A mirror or checksum link may contain its own login. */
+  function open(link: string, linkOptions: Pick<Link, 'askedName' | 'allowWebPage'>): Source {
     const { url, userInfo } = splitLink(exactUrl(link));
-    const secrets = userInfo ? { origin: originOf(url), userInfo } : forSite;
-    return openLink({ url, secrets, savedLoginFor: tools.savedLoginFor, ...wish }, network, clock);
+    const secrets = userInfo ? { origin: originOf(url), userInfo } : siteSecrets;
+    return openLink({ url, secrets, savedLoginFor: tools.savedLoginFor, ...linkOptions }, network, clock);
   }
 
   function files(): JobSources['files'] {
@@ -88,20 +88,24 @@ export function sourcesOf(job: Job, parts: SourceParts): JobSources {
       case 'link': {
         const { url, allowWebPage } = source;
         if (job.options.isListed) {
-          const note = (file: RemoteFile): Promise<void> => noteListedLink({ database, clock }, job, file);
-          return [url, ...mirrors].map((link) => () => observed(open(link, { askedName, allowWebPage }), note));
+          const onOpen = (file: RemoteFile): Promise<void> => recordListedLinkVersion({ database, clock }, job, file);
+          return [url, ...mirrors].map((link) => () => withOpenHook(open(link, { askedName, allowWebPage }), onOpen));
         }
         if (mirrors.length > 0 || allowWebPage || !job.options.offerChoice)
           return [url, ...mirrors].map((link) => () => open(link, { askedName, allowWebPage }));
-        const origin = { kind: 'link', url: joinLink(url, given.userInfo), headers: given.headers } as const;
-        return [() => offeringChoice(open(url, { askedName, allowWebPage }), origin, tools)];
+        const origin = {
+          kind: 'link',
+          url: joinLink(url, linkSecrets.userInfo),
+          headers: linkSecrets.headers,
+        } as const;
+        return [() => withListingDetection(open(url, { askedName, allowWebPage }), origin, tools)];
       }
       case 'file': {
         const connect = (signal: AbortSignal): Promise<Remote> => locations.open(source.location, signal);
         return [
           () =>
             new RemoteSource(connect, source.path, (entry) =>
-              noteSourceFile({ database, clock }, job.id, source.path, entry),
+              recordSourceVersion({ database, clock }, job.id, source.path, entry),
             ),
         ];
       }

@@ -18,9 +18,9 @@ import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
 import type { RowChanges } from '../queue/row-updates.ts';
-import { refuseBroken } from './request-checks.ts';
+import { enforceRules } from './request-checks.ts';
 
-/** Throws if they were sealed with another key. */
+/** Throws if the secrets were sealed with another key. */
 export function openSecrets(box: SecretBox, { id, secrets }: { id: string; secrets: string | null }): LinkSecrets {
   const opened = secrets === null ? {} : box.open(secrets, id, linkSecretsSchema);
   if (opened) return opened;
@@ -46,15 +46,22 @@ export function splitChecksum(checksum: Checksum[] | URL | null | undefined): {
 
 type Headers = Record<string, string>;
 
-/** The given headers replace the stored headers of the same names. Together they may pass the limits. */
-export function withNewHeaders(url: URL, stored: Headers | undefined, given: Headers): Headers {
-  refuseBroken([['headers', areHeadersUnused(url, given), HEADERS_NEED_HTTP]]);
-  return parseInput(z.object({ headers: headersSchema }), { headers: replaceHeaders(stored ?? {}, given) }).headers;
+/**
+ * The new headers replace stored headers of the same names. The result is validated again, because it may exceed the
+ * limits.
+ */
+export function withNewHeaders(url: URL, stored: Headers | undefined, newHeaders: Headers): Headers {
+  enforceRules([['headers', areHeadersUnused(url, newHeaders), HEADERS_NEED_HTTP]]);
+  return parseInput(z.object({ headers: headersSchema }), { headers: replaceHeaders(stored ?? {}, newHeaders) })
+    .headers;
 }
 
-/** What a retry replaces. The login and headers were given for one site, so a link to another goes without them. */
+/**
+ * Returns the columns that a retry replaces. The login and headers were given for one site, so they are dropped if the
+ * new link is on another site.
+ */
 export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryRequest): RowChanges {
-  refuseBroken([
+  enforceRules([
     [
       'allowWebPage',
       request.allowWebPage && row.source_kind !== 'link',
@@ -64,7 +71,7 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
   ]);
   const changes: RowChanges = {
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
-    // Without the interrupted commit, it is sent as if for the first time.
+    // Dropping the interrupted commit makes the file be sent as if for the first time.
     ...(request.resend && { resend: 1, ...stepColumns('connection', checkpointOf(row), null) }),
   };
   if ((request.url ?? request.headers ?? request.checksum) === undefined) return changes;

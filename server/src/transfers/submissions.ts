@@ -14,7 +14,7 @@ import {
   type TransferMode,
   type TransferRequest,
 } from '@towline/shared';
-import { type Actor, checkMayRedirect, teamOf, visibleTo } from '../access/can.ts';
+import { type Actor, checkMayChangeLink, teamOf, visibleTo } from '../access/can.ts';
 import type { TransferSource } from '../core/job.ts';
 import { joinLink } from '../core/link-login.ts';
 import type { Location } from '../core/location.ts';
@@ -30,11 +30,11 @@ import { amend } from '../queue/actions.ts';
 import { enqueue, enqueueAsGroup, type NewGroup, type NewTransfer } from '../queue/enqueue.ts';
 import { savedPathOf } from '../queue/follow-file.ts';
 import { findGroup } from '../queue/group-actions.ts';
-import type { DescribeOrder } from '../queue/orders.ts';
+import type { DescribeRequest } from '../queue/orders.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
-import { filledMoveTo } from './move-to.ts';
+import { fillMoveToDates } from './move-to.ts';
 import { newId, type Requested, toTransfer } from './new-transfer.ts';
-import { refuseBroken, rulesOfRequest } from './request-checks.ts';
+import { enforceRules, rulesOfRequest } from './request-checks.ts';
 import { openSecrets } from './stored-request.ts';
 
 type RequestedSource = Requested<string | null | undefined>;
@@ -52,17 +52,23 @@ const AMENDABLE = [
   'if_exists',
 ] as const;
 
-/** The columns that can outgrow the request: links are percent-encoded, headers encrypted, and checksums spelt out. */
+/**
+ * Measures the columns that can be larger than the request: links are percent-encoded, headers are encrypted, and
+ * checksums are expanded.
+ */
 function storedBytesOf({ url, site, secrets, checksums }: NewTransfer): number {
   return [url, site, secrets, checksums].reduce((sum, text) => sum + Buffer.byteLength(text ?? ''), 0);
 }
 
-/** Nobody keeps a tab open until a chosen time. */
+/** A transfer with a start time runs in the background, because nobody keeps a tab open until then. */
 function modeFor({ startAt }: Target, wanted: TransferMode): TransferMode {
   return startAt ? 'background' : wanted;
 }
 
-/** No header holds a line break, so this is no other request's key. A request may hold secrets, so it is hashed. */
+/**
+ * A header cannot contain a line break, so this key cannot collide with another request's key. A request may contain
+ * secrets, so it is hashed.
+ */
 function keyInBatch(key: string, item: number | TransferRequest): string {
   if (typeof item === 'number') return `${key}\n${item}`;
   return `\n${createHash('sha256')
@@ -70,15 +76,15 @@ function keyInBatch(key: string, item: number | TransferRequest): string {
     .digest('base64url')}`;
 }
 
-function batchTooLarge(fitting: number): Problem {
-  const finding = `The links, headers and checksums of this batch take more than ${limits.batchStoredBytes / MiB} MiB to store.`;
+function batchTooLarge(fittingCount: number): Problem {
+  const summary = `The links, headers and checksums of this batch take more than ${limits.batchStoredBytes / MiB} MiB to store.`;
   return new Problem(
     'too_large',
-    `${finding} Send it in parts: the first ${fitting.toLocaleString('en')} transfers fit.`,
+    `${summary} Send it in parts: the first ${fittingCount.toLocaleString('en')} transfers fit.`,
   );
 }
 
-/** A list is named after its first file, and shown with the place that its files share. */
+/** A pasted list is named after its first file, and shows the destination and folder that its files share. */
 function groupOf(transfers: NewTransfer[]): Pick<NewGroup, 'name' | 'folder' | 'destination_id'> {
   const [{ name, folder, destination_id, destination_kind }] = transfers as [NewTransfer];
   const isShared = transfers.every((other) => other.destination_id === destination_id);
@@ -112,8 +118,11 @@ export class Submissions {
     return row as TransferRow;
   }
 
-  /** For a download manager, which may choose the id, and add it paused. Null if that id is taken. */
-  async submitAs(
+  /**
+   * For a download manager, which may choose the id and may add the transfer paused. Resolves to null if the id is
+   * taken.
+   */
+  async submitWithId(
     user: Actor,
     request: TransferRequest,
     { id = newId(), paused }: { id?: string | undefined; paused: boolean },
@@ -126,11 +135,14 @@ export class Submissions {
     return row ?? null;
   }
 
-  /** A link's request with its secrets, to be submitted again or amended. Null for any other source. */
+  /**
+   * Rebuilds the request of a link transfer, including its secrets, to submit it again or amend it. Null for any other
+   * source.
+   */
   requestOf(user: Actor, row: TransferRow): TransferRequest | null {
     if (row.source_kind !== 'link') return null;
-    checkMayRedirect(user, row);
-    if (row.secrets && !this.#box.opens(row.secrets, row.id))
+    checkMayChangeLink(user, row);
+    if (row.secrets && !this.#box.canOpen(row.secrets, row.id))
       throw new Problem('wrong_state', "Its login cannot be read, because the server's secret key has changed.");
     const { userInfo, headers, mirrors, checksumUrl } = openSecrets(this.#box, row);
     const checksums = checksumsOf(row);
@@ -148,7 +160,7 @@ export class Submissions {
     };
   }
 
-  /** Any bytes that it has are kept, as for a retry with a new link. */
+  /** Bytes that the transfer already has are kept, as in a retry with a new link. */
   async amend(row: TransferRow, request: TransferRequest): Promise<void> {
     const wanted = await this.#describeLink(row.sender_id, request, row.id);
     await amend(this.#queue, row.id, Object.fromEntries(AMENDABLE.map((column) => [column, wanted[column]])));
@@ -172,7 +184,7 @@ export class Submissions {
     let bytes = 0;
     const transfers = await mapInSlices(requests, (request, index) => {
       const source = { kind: 'link', ...request } as const;
-      refuseBroken(
+      enforceRules(
         [...rulesOfRequest(request, source), ['startAt', now && request.startAt, NOW_OR_LATER]],
         `transfers.${index}.`,
       );
@@ -194,8 +206,11 @@ export class Submissions {
     return enqueueAsGroup(queue, transfers, (members) => ({ ...groupOf(members), ...group }));
   }
 
-  /** For groups, schedules and feeds, which know their locations. What has a checksum needs no guess at whether it is the file. */
-  readonly describeOrder: DescribeOrder = (
+  /**
+   * For groups, schedules and feeds, whose locations are already resolved. A file with a checksum skips the check for a
+   * web page, because the checksum identifies it.
+   */
+  readonly describeRequest: DescribeRequest = (
     { ownerId, source, pollUntil, options, listedBytes, groupId, ...target },
     id,
   ) => ({
@@ -213,14 +228,14 @@ export class Submissions {
     mode: TransferMode,
     idempotencyKey: string | null,
   ): Promise<NewTransfer> {
-    refuseBroken(rulesOfRequest(target, source));
+    enforceRules(rulesOfRequest(target, source));
     const locate = await locationsByName(this.#queue.database.read, user.id);
     const startsAt = Math.max(target.startAt ?? 0, this.#queue.clock.now());
     const located =
       source.kind === 'file'
         ? {
             ...source,
-            moveTo: source.moveTo && filledMoveTo(source.moveTo, startsAt),
+            moveTo: source.moveTo && fillMoveToDates(source.moveTo, startsAt),
             from: locate(source.from, 'from'),
           }
         : source;
@@ -230,7 +245,10 @@ export class Submissions {
     return { ...transfer, mode: modeFor(target, mode), idempotency_key: idempotencyKey };
   }
 
-  /** A new transfer from a done one's source, to where its file was last. What was verified must be the same again. */
+  /**
+   * Submits a new transfer from a done transfer's source to the last path of its file. A verified file must have the
+   * same checksum again.
+   */
   async submitAgain(user: Actor, row: TransferRow, idempotencyKey: string | null): Promise<TransferRow> {
     const path = savedPathOf(row);
     const source = await this.#sameSource(user, sourceOf(row));
@@ -240,9 +258,9 @@ export class Submissions {
         "It was uploaded, or its source has been removed or is another user's, so it has no source now.",
       );
     const checksum = row.verified ? readChecksums(row.sha256 ?? '') : null;
-    const place = await this.#nameFor(user, destinationOf(row));
-    if (!place) throw new Problem('wrong_state', 'The connection that it went to has been removed.');
-    const target = { destination: place.name, folder: folderOf(path), name: nameOf(path), checksum };
+    const destinationRef = await this.#nameFor(user, destinationOf(row));
+    if (!destinationRef) throw new Problem('wrong_state', 'The connection that it went to has been removed.');
+    const target = { destination: destinationRef.name, folder: folderOf(path), name: nameOf(path), checksum };
     return this.submit(user, target, source, 'background', idempotencyKey);
   }
 
@@ -253,7 +271,10 @@ export class Submissions {
     return from && { ...source, from: from.name };
   }
 
-  /** The name by which the user means it, which for their home is null. Null for a place that they cannot see. */
+  /**
+   * Returns the name by which the user refers to a location. `name` is null for the user's home. The result is null if
+   * the user cannot see the location.
+   */
   async #nameFor(user: Actor, { kind, id }: Location): Promise<{ name: string | null } | null> {
     if (kind === 'home') return id === user.id ? { name: null } : null;
     const visible = this.#queue.database.read

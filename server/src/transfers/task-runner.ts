@@ -6,9 +6,9 @@ import { SECOND } from '../lib/clock.ts';
 import { Loop, type Service } from '../lib/loop.ts';
 import { SideTasks } from '../lib/side-tasks.ts';
 import { changeGroup, findGroup, finishAction } from '../queue/group-actions.ts';
-import { alertOfGroupFailures, hasFailures } from '../queue/group-counts.ts';
-import { Overtaken, type QueueContext, transact } from '../queue/transaction.ts';
-import { GroupLister, type ListerParts } from './groups/group-lister.ts';
+import { hasFailures, raiseGroupFailureAlert } from '../queue/group-counts.ts';
+import { type QueueContext, StaleRevisionError, transact } from '../queue/transaction.ts';
+import { GroupLister, type ListerDependencies } from './groups/group-lister.ts';
 import { runSourceActions, type SourceActionDependencies } from './source-actions.ts';
 
 const LISTINGS_PER_USER = 2;
@@ -17,29 +17,29 @@ function reportFailures(queue: QueueContext, id: string): Promise<void> {
   return transact(queue, async (transaction) => {
     const group = await findGroup(transaction.sql, id);
     if (!group?.report_at) return;
-    if (hasFailures(group)) await alertOfGroupFailures(transaction.sql, transaction.now, group);
+    if (hasFailures(group)) await raiseGroupFailureAlert(transaction.sql, transaction.now, group);
     await changeGroup(transaction, id, { report_at: hasFailures(group) ? 0 : null });
   });
 }
 
-export function taskRunner(deps: ListerParts & SourceActionDependencies): Service {
-  const { queue, closing } = deps;
+export function taskRunner(deps: ListerDependencies & SourceActionDependencies): Service {
+  const { queue, shutdown } = deps;
   const { clock, log, database, changes } = queue;
-  const tasks = new SideTasks(log, closing);
+  const tasks = new SideTasks(log, shutdown);
   /** The listings in progress, by the id of their group. A cancel aborts the listing, because its site may be silent. */
   const listings = new Map<string, { ownerId: string; controller: AbortController }>();
 
   async function list(group: GroupRow): Promise<void> {
-    closing.throwIfAborted();
+    shutdown.throwIfAborted();
     const controller = new AbortController();
-    const stop = (): void => controller.abort(closing.reason);
+    const stop = (): void => controller.abort(shutdown.reason);
     listings.set(group.id, { ownerId: group.owner_id, controller });
-    closing.addEventListener('abort', stop);
+    shutdown.addEventListener('abort', stop);
     setMaxListeners(0, controller.signal);
     try {
-      await new GroupLister({ ...deps, closing: controller.signal }, group).run();
+      await new GroupLister({ ...deps, shutdown: controller.signal }, group).run();
     } finally {
-      closing.removeEventListener('abort', stop);
+      shutdown.removeEventListener('abort', stop);
       listings.delete(group.id);
     }
     loop.wake();
@@ -49,7 +49,7 @@ export function taskRunner(deps: ListerParts & SourceActionDependencies): Servic
     const now = clock.now();
     const groups = database.read.selectFrom('groups');
     for (const { id } of await groups.select('id').where('action', 'is not', null).execute())
-      tasks.start(`action ${id}`, () => finishAction(queue, id, closing));
+      tasks.start(`action ${id}`, () => finishAction(queue, id, shutdown));
 
     const openGroups = groups.selectAll().where('ended_at', 'is', null);
     for (const group of await openGroups.where('list_at', '<=', now).orderBy('created_at').execute()) {
@@ -70,7 +70,7 @@ export function taskRunner(deps: ListerParts & SourceActionDependencies): Servic
   return {
     start() {
       stopListening = changes.onGroup(({ id, hasWork }) => {
-        if (!hasWork) listings.get(id)?.controller.abort(new Overtaken());
+        if (!hasWork) listings.get(id)?.controller.abort(new StaleRevisionError());
         else if (!listings.has(id)) loop.wake();
       });
       loop.start();
@@ -78,7 +78,7 @@ export function taskRunner(deps: ListerParts & SourceActionDependencies): Servic
     async stop() {
       stopListening();
       await loop.stop();
-      await tasks.ended();
+      await tasks.waitForAll();
     },
   };
 }

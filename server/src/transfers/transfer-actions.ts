@@ -1,17 +1,17 @@
 import { originOf, Problem, type RetryRequest } from '@towline/shared';
-import { type Actor, checkMayRedirect } from '../access/can.ts';
+import { type Actor, checkMayChangeLink } from '../access/can.ts';
 import type { Staging } from '../core/staging.ts';
 import { canRetry } from '../core/transition.ts';
-import { found } from '../db/named.ts';
+import { orNotFound } from '../db/named.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { SECOND } from '../lib/clock.ts';
 import {
   cancel,
-  choosingIfExists,
+  deleteEndedTransfers,
+  discardKeptBytes,
   dismiss,
-  forget,
-  forgetBytes,
+  ifExistsChanges,
   moveToBackground,
   moveToFront,
   pause,
@@ -19,14 +19,14 @@ import {
   retry,
 } from '../queue/actions.ts';
 import { revoke } from '../queue/leases.ts';
-import { takeOver } from '../queue/leaving.ts';
+import { adoptOrphanedTransfers } from '../queue/leaving.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
 import { toRetryChanges } from './stored-request.ts';
 import { stagedNamesOf } from './sweep-staging.ts';
 import { waitUntil } from './wait-until.ts';
 
 /** How long a cancel or a pause waits for the worker, which may be dead or frozen. */
-const STOP_WITHIN_MS = 2 * SECOND;
+const STOP_TIMEOUT_MS = 2 * SECOND;
 
 interface Options {
   queue: QueueContext;
@@ -34,14 +34,17 @@ interface Options {
   staging: Staging;
 }
 
-function ended(row: TransferRow): TransferRow {
+function requireEnded(row: TransferRow): TransferRow {
   if (row.ended_at === null) throw new Problem('wrong_state', 'This transfer has not ended. Cancel it first.');
   return row;
 }
 
-/** A new link or checksum is sealed in place of secrets that cannot be read, and the site would be asked without them. */
+/**
+ * If the stored secrets cannot be decrypted, a new link or checksum would overwrite them, and the site would be
+ * contacted without its login.
+ */
 function checkLoginIsNotDropped(box: SecretBox, row: TransferRow, { url, checksum, headers }: RetryRequest): void {
-  if (!row.secrets || (url === undefined && checksum === undefined) || box.opens(row.secrets, row.id)) return;
+  if (!row.secrets || (url === undefined && checksum === undefined) || box.canOpen(row.secrets, row.id)) return;
   if (headers) return;
   if (url && (url.username || url.password || originOf(url) !== row.site)) return;
   throw new Problem(
@@ -50,24 +53,26 @@ function checkLoginIsNotDropped(box: SecretBox, row: TransferRow, { url, checksu
   );
 }
 
-/** The transfer of a schedule or feed that has been changed does what that says now, if anything. */
-function checkIsStillOrdered(
-  { outdated, ordered_by: orderer, status }: TransferRow,
+/**
+ * If a transfer's schedule or feed has been changed, a retry follows the new settings. Throws if the request was
+ * withdrawn, or if the retry has its own changes.
+ */
+function checkIsStillRequested(
+  { outdated, ordered_by: origin, status }: TransferRow,
   { resend: _resend, ...changes }: RetryRequest,
 ): void {
   if (outdated === 'withdrawn' && status === 'cancelled')
-    throw new Problem(
-      'wrong_state',
-      `Its ${orderer} has been removed, or does not ask for it any more. Queue it anew.`,
-    );
+    throw new Problem('wrong_state', `Its ${origin} has been removed, or does not ask for it any more. Queue it anew.`);
   if (outdated && Object.keys(changes).length > 0)
     throw new Problem(
       'wrong_state',
-      `Its ${orderer} has been changed since. Retry it unchanged, and it does what is set now.`,
+      `Its ${origin} has been changed since. Retry it unchanged, and it does what is set now.`,
     );
 }
 
-/** What a user can do with transfers. A row that is passed in is one that they may do that to. */
+/**
+ * The actions that a user can take on transfers. The caller must already have checked that the user may act on the row.
+ */
 export class TransferActions {
   readonly #options: Options;
 
@@ -76,17 +81,17 @@ export class TransferActions {
   }
 
   async cancel(before: TransferRow): Promise<void> {
-    const [asked] = await cancel(this.#options.queue, [before.id], 'user');
-    let row = await this.#stopped(asked);
-    // Its bytes are unwanted, so nothing is lost by not waiting for its lease to run out.
+    const [requested] = await cancel(this.#options.queue, [before.id], 'user');
+    let row = await this.#waitForStop(requested);
+    // The bytes are being discarded, so it is safe to revoke the claim before its lease expires.
     if (row?.cancel_reason && row.claim_token) [row] = await revoke(this.#options.queue, row.id, row.claim_token);
-    await this.#discardGivenUp(before, row);
+    await this.#deleteDiscardedFiles(before, row);
   }
 
   async dropKept(rows: TransferRow[]): Promise<void> {
     const ids = rows.map(({ id }) => id);
-    const after = new Map((await forgetBytes(this.#options.queue, ids)).map((row) => [row.id, row]));
-    for (const before of rows) await this.#discardGivenUp(before, after.get(before.id));
+    const after = new Map((await discardKeptBytes(this.#options.queue, ids)).map((row) => [row.id, row]));
+    for (const before of rows) await this.#deleteDiscardedFiles(before, after.get(before.id));
   }
 
   async moveToBackground(row: TransferRow): Promise<void> {
@@ -95,7 +100,7 @@ export class TransferActions {
 
   async pause(before: TransferRow): Promise<void> {
     const [row] = await pause(this.#options.queue, [before.id]);
-    await this.#stopped(row);
+    await this.#waitForStop(row);
   }
 
   async resume(row: TransferRow, startAt = 0): Promise<void> {
@@ -107,11 +112,11 @@ export class TransferActions {
   }
 
   async dismiss(row: TransferRow): Promise<void> {
-    await dismiss(this.#options.queue, [ended(row).id]);
+    await dismiss(this.#options.queue, [requireEnded(row).id]);
   }
 
   async forget(row: TransferRow): Promise<void> {
-    await forget(this.#options.queue, [ended(row).id]);
+    await deleteEndedTransfers(this.#options.queue, [requireEnded(row).id]);
   }
 
   async retry(user: Actor, row: TransferRow, request: RetryRequest): Promise<void> {
@@ -121,28 +126,28 @@ export class TransferActions {
         `Only a failed or cancelled transfer can be retried, and this one is ${row.status}.`,
       );
     const { queue, box } = this.#options;
-    if ((request.url ?? request.headers ?? request.checksum) !== undefined) checkMayRedirect(user, row);
-    checkIsStillOrdered(row, request);
+    if ((request.url ?? request.headers ?? request.checksum) !== undefined) checkMayChangeLink(user, row);
+    checkIsStillRequested(row, request);
     checkLoginIsNotDropped(box, row, request);
     const changes = toRetryChanges(box, row, request);
-    const choice = request.ifExists && choosingIfExists(row, request.ifExists, user.id);
-    await takeOver(queue, user, [row.id]);
+    const choice = request.ifExists && ifExistsChanges(row, request.ifExists, user.id);
+    await adoptOrphanedTransfers(queue, user, [row.id]);
     await retry({ ...queue, author: user }, [row.id], { ...changes, ...choice }, { isConfirmed: true });
   }
 
-  /** Frees the disk now, where the sweep would only later. */
-  async #discardGivenUp(before: TransferRow, after: TransferRow | undefined): Promise<void> {
+  /** Deletes discarded staged files now, without waiting for the sweep. */
+  async #deleteDiscardedFiles(before: TransferRow, after: TransferRow | undefined): Promise<void> {
     if (!after?.ended_at || stagedNamesOf(after).length > 0) return;
     for (const name of stagedNamesOf(before)) await this.#options.staging.discard(name);
   }
 
-  /** Resolves to the transfer once the claim that was asked to stop has ended, or the time for that has. */
-  async #stopped(asked: TransferRow | undefined): Promise<TransferRow | undefined> {
-    if (asked?.status !== 'running' || !asked.claim_token) return asked;
+  /** Resolves to the transfer once the claim that was asked to stop has ended, or after `STOP_TIMEOUT_MS`. */
+  async #waitForStop(requested: TransferRow | undefined): Promise<TransferRow | undefined> {
+    if (requested?.status !== 'running' || !requested.claim_token) return requested;
     const { queue } = this.#options;
-    const { id, claim_token: token } = asked;
-    const read = async (): Promise<TransferRow> => found(await findTransfer(queue.database.read, id), 'transfer');
+    const { id, claim_token: token } = requested;
+    const read = async (): Promise<TransferRow> => orNotFound(await findTransfer(queue.database.read, id), 'transfer');
     const isReached = (row: TransferRow): boolean => row.claim_token !== token;
-    return waitUntil(queue, { id, read, isReached, signal: AbortSignal.timeout(STOP_WITHIN_MS) });
+    return waitUntil(queue, { id, read, isReached, signal: AbortSignal.timeout(STOP_TIMEOUT_MS) });
   }
 }

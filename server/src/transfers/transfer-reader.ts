@@ -14,19 +14,19 @@ import {
   transferStatusSchema,
   type WaitingFor,
 } from '@towline/shared';
-import { type Action, type Actor, can, ownersFor, permitted, transfersVisibleTo } from '../access/can.ts';
+import { type Action, type Actor, can, ownersFor, requirePermission, transfersVisibleTo } from '../access/can.ts';
 import type { Progress } from '../core/job.ts';
 import { isPaused, isRestored } from '../core/transition.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import {
-  isAlone,
-  isAside,
   isClaimed,
+  isEndedAndShown,
   isFailedAndShown,
-  isInLine,
-  isLatelyEnded,
+  isInQueue,
   isOpenImmediate,
+  isOutsideQueue,
   isQueued,
+  isUngrouped,
   ONE,
 } from '../db/conditions.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
@@ -38,11 +38,11 @@ import { type Clock, isoTime } from '../lib/clock.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 import { currentPathOf } from '../queue/follow-file.ts';
 import { findGroup } from '../queue/group-actions.ts';
-import type { Caps } from '../queue/occupancy.ts';
+import type { ConcurrencyLimits } from '../queue/occupancy.ts';
 import { countsAgainstQuotaOf } from '../queue/reserve-bytes.ts';
 import { findTransfer, findTransfers, type QueueContext } from '../queue/transaction.ts';
-import { obstaclesTo, ownWaitOf, type Wait } from '../queue/waits.ts';
-import { pageBefore, search, type Transfers, wantedBy } from './history-search.ts';
+import { findObstacles, type Wait, waitReasonFromRow } from '../queue/waits.ts';
+import { buildSearchFilter, pageBefore, search, type Transfers } from './history-search.ts';
 import { PolledRows } from './polled-rows.ts';
 
 const OVERVIEW_WAITING = 50;
@@ -56,7 +56,7 @@ async function countOf(transfers: Transfers): Promise<number> {
   return (await transfers.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
 }
 
-/** Names only what the user may see. */
+/** Names the blocking connection or transfer only if the user may see it. */
 function waitingForOf(user: Actor, wait: Wait): WaitingFor {
   const connection = 'connection' in wait && can(user, 'see', wait.connection) ? wait.connection : null;
   const earlier = 'earlier' in wait && can(user, 'see', wait.earlier) ? wait.earlier : null;
@@ -67,29 +67,31 @@ function waitingForOf(user: Actor, wait: Wait): WaitingFor {
   };
 }
 
-/** Reads transfers as their owner sees them, with live progress. Nothing here is a heartbeat. */
+/** Reads transfers as their owner sees them, with live progress. No read here counts as a heartbeat. */
 export class TransferReader {
   readonly #sql: Sql;
   readonly #clock: Clock;
   readonly #progressOf: (claimToken: string) => Progress | null;
   readonly #polled: PolledRows;
-  readonly #caps: Caps;
+  readonly #concurrencyLimits: ConcurrencyLimits;
 
   constructor(
     { database, clock, changes }: QueueContext,
     progressOf: (claimToken: string) => Progress | null,
-    caps: Caps,
+    concurrencyLimits: ConcurrencyLimits,
   ) {
-    this.#caps = caps;
+    this.#concurrencyLimits = concurrencyLimits;
     this.#sql = database.read;
     this.#clock = clock;
     this.#progressOf = progressOf;
     this.#polled = new PolledRows(database.read, changes, (row) => this.#liveProgress(row) !== null);
   }
 
-  /** From the row alone. `explain` also finds out what keeps a transfer from its turn. */
+  /**
+   * Converts a row for the API without any query. `explain` also finds out what blocks a transfer from being claimed.
+   */
   readonly present = (row: TransferRow): Transfer => {
-    const wait = ownWaitOf(row, this.#clock.now());
+    const wait = waitReasonFromRow(row, this.#clock.now());
     const live = this.#liveProgress(row);
     const dueAt = row.status === 'queued' && row.due_at > this.#clock.now() ? isoTime(row.due_at) : null;
     return {
@@ -137,7 +139,7 @@ export class TransferReader {
   };
 
   async explain(user: Actor, rows: TransferRow[]): Promise<Transfer[]> {
-    const obstacles = await obstaclesTo(this.#sql, this.#caps, rows, this.#clock.now());
+    const obstacles = await findObstacles(this.#sql, this.#concurrencyLimits, rows, this.#clock.now());
     return rows.map((row) => {
       const obstacle = obstacles.get(row.id);
       return obstacle ? { ...this.present(row), waitingFor: waitingForOf(user, obstacle) } : this.present(row);
@@ -146,24 +148,24 @@ export class TransferReader {
 
   /** A group in which nothing runs waits for whatever its first queued file waits for. */
   async explainGroups(user: Actor, groups: Group[]): Promise<Group[]> {
-    const firsts: TransferRow[] = [];
+    const firstQueued: TransferRow[] = [];
     for (const { id } of groups.filter(({ endedAt, files }) => endedAt === null && files.running === 0))
-      firsts.push(...(await selectFirstQueued(this.#sql, { groupId: id })).rows);
-    const waits = new Map((await this.explain(user, firsts)).map(({ group, waitingFor }) => [group, waitingFor]));
+      firstQueued.push(...(await selectFirstQueued(this.#sql, { groupId: id })).rows);
+    const waits = new Map((await this.explain(user, firstQueued)).map(({ group, waitingFor }) => [group, waitingFor]));
     return groups.map((group) => ({ ...group, waitingFor: waits.get(group.id) ?? null }));
   }
 
   async row(user: Actor, action: Action, id: string): Promise<TransferRow> {
-    return permitted(user, action, await findTransfer(this.#sql, id), 'transfer');
+    return requirePermission(user, action, await findTransfer(this.#sql, id), 'transfer');
   }
 
-  /** Those of these transfers that the user may do that to, in the order asked. */
+  /** Returns those of the transfers on which the user may perform the action, in the requested order. */
   async rows(user: Actor, action: Action, ids: string[]): Promise<TransferRow[]> {
     const found = await findTransfers(this.#sql, ids);
     return [...new Set(ids)].flatMap((id) => found.get(id) ?? []).filter((row) => can(user, action, row));
   }
 
-  /** Likewise for a poll. A row may lack a change that another node has made a moment ago. */
+  /** Like `rows`, for a progress poll. A row may lack a change that another node made a moment ago. */
   async polled(user: Actor, ids: string[]): Promise<TransferRow[]> {
     return (await this.#polled.find(ids)).filter((row) => can(user, 'see', row));
   }
@@ -172,43 +174,46 @@ export class TransferReader {
     return (await this.explain(user, [await this.row(user, 'see', id)]))[0] as Transfer;
   }
 
-  /** Read in steps, since there may be thousands. */
+  /** Reads in batches, because there may be thousands of rows. */
   async running(ownerIds?: string[]): Promise<TransferRow[]> {
     const claimed = this.#sql.selectFrom('transfers').select(['id', 'owner_id']).where(isClaimed);
     const owners = ownerIds && new Set(ownerIds);
     const ids = (await claimed.execute()).flatMap(({ id, owner_id }) => (!owners || owners.has(owner_id) ? id : []));
     const [slice, rows] = [new TimeSlice(), [] as TransferRow[]];
-    for (const some of inBatches(ids, ROWS_PER_STATEMENT)) {
+    for (const batch of inBatches(ids, ROWS_PER_STATEMENT)) {
       await slice.next();
-      rows.push(...(await findTransfers(this.#sql, some)).values());
+      rows.push(...(await findTransfers(this.#sql, batch)).values());
     }
     return rows.filter(({ claim_token }) => claim_token);
   }
 
   async list(user: Actor, query: ListQuery): Promise<TransferPage> {
     const { limit, cursor, group, status = [] } = query;
-    const all = group === undefined ? this.#of(user) : [await this.#ofGroup(user, group)];
+    const all = group === undefined ? this.#visibleTo(user) : [await this.#ofGroup(user, group)];
     const statuses = status.length === 0 && group !== undefined ? transferStatusSchema.options : [...new Set(status)];
     const page = { beforeSeq: cursor ? Number(cursor) : Number.MAX_SAFE_INTEGER, limit: limit + 1 };
-    const wanted = await wantedBy(this.#sql, query);
-    // One query for each owner and status, since only then does an index give the order.
+    const searchFilter = await buildSearchFilter(this.#sql, query);
+    // One query for each owner and status, because only then does an index provide the order.
     const parts =
-      statuses.length > 0 ? all.flatMap((own) => statuses.map((one) => own.where('status', '=', one))) : all;
+      statuses.length > 0
+        ? all.flatMap((ofOwner) => statuses.map((eachStatus) => ofOwner.where('status', '=', eachStatus)))
+        : all;
     const isTallied = group === undefined && !(user.onlySent && user.teams.length > 0);
     const rows: TransferRow[] = [];
     let total = 0;
-    for (const part of parts) {
-      const found = wanted
-        ? await search(this.#sql, part, wanted, page)
+    for (const statusQuery of parts) {
+      const found = searchFilter
+        ? await search(this.#sql, statusQuery, searchFilter, page)
         : {
-            rows: await pageBefore(part, page.beforeSeq, page.limit),
-            total: isTallied ? 0 : await countOf(part),
+            rows: await pageBefore(statusQuery, page.beforeSeq, page.limit),
+            total: isTallied ? 0 : await countOf(statusQuery),
           };
       rows.push(...found.rows);
       total += found.total;
     }
     rows.sort((a, b) => b.seq - a.seq);
-    if (!wanted && isTallied) total = !cursor && rows.length <= limit ? rows.length : await this.#count(user, statuses);
+    if (!searchFilter && isTallied)
+      total = !cursor && rows.length <= limit ? rows.length : await this.#count(user, statuses);
     return {
       items: await this.explain(user, rows.slice(0, limit)),
       total,
@@ -217,8 +222,8 @@ export class TransferReader {
   }
 
   async overview(user: Actor): Promise<Omit<Overview, 'groups'>> {
-    const lists = this.#of(user)
-      .map((own) => own.selectAll().where(isAlone))
+    const lists = this.#visibleTo(user)
+      .map((ofOwner) => ofOwner.selectAll().where(isUngrouped))
       .flatMap((all) => [
         all.where('status', 'in', ['running', 'committing']).execute(),
         all
@@ -227,10 +232,10 @@ export class TransferReader {
           .orderBy('seq', 'desc')
           .limit(OVERVIEW_WAITING)
           .execute(),
-        all.where(isInLine).orderBy('rank').orderBy('seq').limit(OVERVIEW_WAITING).execute(),
-        all.where(isAside).orderBy('seq').limit(OVERVIEW_WAITING).execute(),
+        all.where(isInQueue).orderBy('rank').orderBy('seq').limit(OVERVIEW_WAITING).execute(),
+        all.where(isOutsideQueue).orderBy('seq').limit(OVERVIEW_WAITING).execute(),
         all.where(isFailedAndShown).orderBy('ended_at', 'desc').limit(OVERVIEW_WAITING).execute(),
-        all.where(isLatelyEnded).orderBy('ended_at', 'desc').limit(OVERVIEW_ENDED).execute(),
+        all.where(isEndedAndShown).orderBy('ended_at', 'desc').limit(OVERVIEW_ENDED).execute(),
       ]);
     const parts = await Promise.all(lists);
     const counts = await countByStatus(this.#sql, { owners: ownersFor(user, 'see'), dismissed: 0 });
@@ -266,23 +271,26 @@ export class TransferReader {
     return { items, speeds: this.#liveProgress(row)?.speeds() ?? fromJson(row.speeds, speedsSchema) };
   }
 
-  /** With no statuses, of all. */
+  /** An empty `statuses` counts all statuses. */
   async #count(user: Actor, statuses: TransferStatus[]): Promise<number> {
     const counts = await countByStatus(this.#sql, { owners: ownersFor(user, 'see') });
-    return (statuses.length > 0 ? statuses : transferStatusSchema.options).reduce((sum, one) => sum + counts[one], 0);
+    return (statuses.length > 0 ? statuses : transferStatusSchema.options).reduce(
+      (sum, eachStatus) => sum + counts[eachStatus],
+      0,
+    );
   }
 
   #liveProgress(row: TransferRow): Progress | null {
     return row.status === 'running' && row.claim_token ? this.#progressOf(row.claim_token) : null;
   }
 
-  /** Not also by owner, which would lead the planner to the wrong index. */
+  /** Does not also filter by owner, which would make the planner choose the wrong index. */
   async #ofGroup(user: Actor, id: string): Promise<Transfers> {
-    permitted(user, 'see', await findGroup(this.#sql, id), 'group');
+    requirePermission(user, 'see', await findGroup(this.#sql, id), 'group');
     return this.#sql.selectFrom('transfers').where('group_id', '=', id);
   }
 
-  #of(user: Actor): Transfers[] {
-    return transfersVisibleTo(user).map((own) => this.#sql.selectFrom('transfers').where(own));
+  #visibleTo(user: Actor): Transfers[] {
+    return transfersVisibleTo(user).map((ofOwner) => this.#sql.selectFrom('transfers').where(ofOwner));
   }
 }

@@ -8,7 +8,7 @@ import type { TransferRow } from '../db/schema.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { orAborted } from '../lib/abort.ts';
 import type { ChunkStream } from '../lib/bytes.ts';
-import { forgetUpload } from '../queue/actions.ts';
+import { deleteUpload } from '../queue/actions.ts';
 import { enqueueClaimed } from '../queue/enqueue.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
 import type { Submissions } from './submissions.ts';
@@ -19,10 +19,10 @@ export interface UploadBody {
   size: number | null;
 }
 
-/** A request's body as a source. It can be read once, so every failure of it is final. */
+/** Wraps a request body as a source. The body can be read only once, so every failure is permanent. */
 function bodyAsSource({ stream, size }: UploadBody, name: string): Source {
   async function* body(signal: AbortSignal): ChunkStream {
-    // The connection stays open if this ends early, so that the refusal can be sent.
+    // Keep the socket open if reading ends early, so that the error response can be sent.
     const chunks = stream.iterator({ destroyOnReturn: false });
     try {
       for (let next = await orAborted(chunks.next(), signal); !next.done; next = await orAborted(chunks.next(), signal))
@@ -57,7 +57,10 @@ export class Uploads {
     this.#run = run;
   }
 
-  /** Resolves once the bytes are safe on disk. If they never get there, no transfer is left, and the caller can try again. */
+  /**
+   * Resolves once the bytes are safely on disk. If they never arrive, no transfer remains, and the caller can try
+   * again.
+   */
   async receive(
     user: Actor,
     request: UploadRequest,
@@ -76,18 +79,18 @@ export class Uploads {
     if (job) await this.#run(job, bodyAsSource(body, row.name));
 
     const after = await findTransfer(database.read, row.id);
-    // It is gone if its claim was lost, and a repeat of the request has taken its place.
+    // The row is gone if its claim was lost and a repeated request has replaced it.
     if (after && (after.source_kind !== 'upload' || after.step !== 'fetch')) return after;
     if (after?.claim_token && !job)
       throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still arriving.');
-    await forgetUpload(this.#queue, row.id);
-    // The key belonged to an upload that never arrived.
+    await deleteUpload(this.#queue, row.id);
+    // The idempotency key belonged to an upload that never arrived.
     if (!job) return this.receive(user, request, idempotencyKey, body);
 
     if (after?.cancel_reason === 'left_team')
       throw new Problem('forbidden', 'You may not send for this team any more.');
     const failure = after && failureOf(after);
-    // Another node may have tried to go on with it.
+    // Another node may have tried to resume the upload.
     if (!failure || failure.code === 'source_missing')
       throw new Problem('unavailable', 'The upload was interrupted. Send it again.');
     if (failure.code === 'disk_full') throw new Problem('no_room', "The server's disk has no room for this file.");

@@ -14,13 +14,13 @@ test.for([
   ['jst', '2027-07-01', '2027-06-30T15:00'],
   ['SystemV/EST5', '2027-07-01', '2027-07-01T05:00'],
   ['Pacific/Kiritimati', '2027-01-01', '2026-12-31T10:00'],
-])('in %s, %s begins at %s UTC', ([timezone, day, start]) => {
+])('in the time zone %s, the day %s starts at %s UTC', ([timezone, day, start]) => {
   const calendar = new Calendar({ timezone });
   expect([iso(calendar.startOf(day)), calendar.dayOf(calendar.startOf(day))]).toEqual([start, day]);
 });
 
 test.for(['0 * * * *', '*/20 * * * *', '30 2 * * *', '0 0 * * *'])(
-  'over both clock changes, the last time of "%s" is the one that the next gave',
+  'last() and next() agree on the times of "%s" across both daylight saving changes',
   (cron) => {
     const calendar = new Calendar({ cron, timezone: 'Europe/Berlin' });
     for (const day of ['2027-03-26', '2027-10-29']) {
@@ -31,7 +31,7 @@ test.for(['0 * * * *', '*/20 * * * *', '30 2 * * *', '0 0 * * *'])(
   },
 );
 
-test('days off are passed over in both directions, however many, and a time that falls on none never comes', () => {
+test('last() and next() skip any number of days off, and next() returns null if the cron matches only days off', () => {
   const holidays = Array.from({ length: 1000 }, (_, index) => addDays('2027-01-04', index));
   const calendar = new Calendar({ cron: '0 6 * * *', businessDaysOnly: true, holidays });
   const amid = Date.parse('2028-01-01');
@@ -39,7 +39,7 @@ test('days off are passed over in both directions, however many, and a time that
   expect(new Calendar({ cron: '0 6 * * SAT', businessDaysOnly: true }).next(amid)).toBeNull();
 });
 
-test('an hour ends by the clocks of its zone', () => {
+test('the end of an hour is calculated in the local time of the zone', () => {
   const end = new Calendar({ timezone: 'Asia/Kathmandu' }).endOf('hour', Date.parse('2027-01-01T10:20:30Z'));
   expect(iso(end + 1)).toBe('2027-01-01T11:15');
 });

@@ -10,20 +10,23 @@ export interface CalendarRules {
   holidays?: string[];
 }
 
-/** A day may be an hour longer or shorter. */
+/** The nominal length of each unit. With daylight saving, a day may be an hour longer or shorter. */
 export const UNIT_MS: Record<DateUnit, number> = { minute: MINUTE, hour: HOUR, day: DAY };
 
-/** A cron whose every time falls on a weekend has none on business days, and the search for one must end. */
+/** Ends the search for a business day if the cron expression matches only weekends. */
 const MAX_WEEKENDS_IN_A_ROW = 30;
 
 const MAX_CACHED_MIDNIGHTS = 50_000;
 
-/** Counting working days asks for hundreds of these for each feed. */
+/** Caches the start of each day by time zone. Counting working days needs hundreds of these values for each feed. */
 const midnights = new Map<string, number>();
 
 const canonicalZones = new Map<string, string>();
 
-/** Intl, which checks the input, also takes names such as PST. Temporal does not. */
+/**
+ * Returns the canonical name of a time zone. The input is validated with Intl, which accepts aliases such as PST, but
+ * Temporal does not accept them.
+ */
 function canonicalZone(timeZone: string): string {
   const key = timeZone.toLowerCase();
   const zone = canonicalZones.get(key) ?? new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
@@ -31,12 +34,15 @@ function canonicalZone(timeZone: string): string {
   return zone;
 }
 
-/** Times by cron in a time zone, without its days off. A time that daylight saving skips or repeats happens once. */
+/**
+ * Calculates the times of a cron expression in a time zone, skipping days off. A time that daylight saving skips or
+ * repeats occurs exactly once.
+ */
 export class Calendar {
   readonly #rules: CalendarRules;
   readonly #zone: string;
   readonly #holidays: Set<string>;
-  #parsed: Cron | undefined;
+  #parsedCron: Cron | undefined;
 
   constructor(rules: CalendarRules) {
     this.#rules = rules;
@@ -44,7 +50,7 @@ export class Calendar {
     this.#holidays = new Set(rules.holidays);
   }
 
-  /** The first time after `now`, or a `Problem` that says why there is none. */
+  /** Returns the first time after `now`. Throws a `Problem` with the reason if there is no such time. */
   firstAfter(now: number): number {
     let first: number | null;
     try {
@@ -60,13 +66,13 @@ export class Calendar {
     return this.#search(after, 1, (from) => this.#cron.nextRun(new Date(from)));
   }
 
-  /** The last time up to and including `until`. */
+  /** Returns the last time up to and including `until`. */
   last(until: number): number | null {
     const nextSecond = (time: number): Date => new Date(Math.floor(time / 1000) * 1000 + 1000);
     return this.#search(until, -1, (from) => this.#cron.previousRuns(1, nextSecond(from))[0]);
   }
 
-  /** The times after `after`, up to and including `until`; at most `max` of them. */
+  /** Returns at most `max` times after `after`, up to and including `until`. */
   between(after: number, until: number, max: number): number[] {
     const times: number[] = [];
     for (let time = this.next(after); time !== null && time <= until && times.length < max; time = this.next(time))
@@ -74,12 +80,12 @@ export class Calendar {
     return times;
   }
 
-  /** `YYYY-MM-DDTHH:mm` on the zone's clocks. */
+  /** Formats a time as `YYYY-MM-DDTHH:mm` in the calendar's time zone. */
   localTime(at: number): string {
     return this.#zoned(at).toPlainDateTime().toString({ smallestUnit: 'minute' });
   }
 
-  /** For people: `2027-01-31 06:00 Europe/Berlin`. */
+  /** Formats a time for display, as in `2027-01-31 06:00 Europe/Berlin`. */
   describe(at: number): string {
     return `${this.localTime(at).replace('T', ' ')} ${this.#zone}`;
   }
@@ -97,7 +103,7 @@ export class Calendar {
     return start;
   }
 
-  /** The last moment of the minute, hour or day that this time is in. */
+  /** Returns the last millisecond of the minute, hour or day that contains `at`. */
   endOf(unit: DateUnit, at: number): number {
     if (unit === 'day') return this.startOf(addDays(this.dayOf(at), 1)) - 1;
     const minutesLeft = unit === 'minute' ? 1 : 60 - this.#zoned(at).minute;
@@ -109,7 +115,7 @@ export class Calendar {
     return !(this.#rules.businessDaysOnly && isWeekend) && !this.#holidays.has(day);
   }
 
-  /** `ms` after `start`, where days off do not count. */
+  /** Returns the time that is `ms` after `start`, not counting days off. */
   afterWorkingTime(start: number, ms: number): number {
     if (!this.#hasDaysOff) return start + ms;
     for (let [at, left, day] = [start, ms, this.dayOf(start)]; ; ) {
@@ -130,10 +136,10 @@ export class Calendar {
   }
 
   get #cron(): Cron {
-    // With a colon in it, croner would take it for one date and time.
+    // croner would parse an expression that contains a colon as a single date and time.
     if (this.#rules.cron?.includes(':')) throw new TypeError('not a cron expression');
-    this.#parsed ??= new Cron(this.#rules.cron ?? '', { timezone: this.#zone });
-    return this.#parsed;
+    this.#parsedCron ??= new Cron(this.#rules.cron ?? '', { timezone: this.#zone });
+    return this.#parsedCron;
   }
 
   #search(start: number, direction: 1 | -1, step: (from: number) => Date | null | undefined): number | null {

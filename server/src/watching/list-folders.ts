@@ -6,59 +6,67 @@ import type { Sql } from '../db/database.ts';
 import { checkMayUse } from '../db/usable.ts';
 import { orAborted, withDeadline } from '../lib/abort.ts';
 import type { Log } from '../lib/log.ts';
-import { DatabaseUnavailable } from '../lib/loop.ts';
+import { DatabaseUnavailableError } from '../lib/loop.ts';
 import type { Locations } from '../locations/locations.ts';
 
-/** Short enough that a partner who hangs cannot delay an alarm by more than a minute. */
-const ANSWER_WITHIN_MS = 25 * SECOND;
+/** Short enough that an unresponsive partner cannot delay an alarm by more than a minute. */
+const RESPONSE_TIMEOUT_MS = 25 * SECOND;
 
-/** A folder that cannot be listed is not an empty folder. A folder that was listed in part has entries and a problem. */
-export interface Listing {
+/**
+ * `problem` distinguishes a folder that could not be listed from an empty folder. A partly listed folder has both
+ * entries and a problem.
+ */
+export interface FolderListing {
   entries: RemoteEntry[];
   problem: string | null;
   isAbsent?: boolean;
 }
 
-/** Lists folders of one location, with one login. It rejects only on shutdown, or without the database. */
-export type ListFolders = (askerId: string, location: Location, folders: readonly string[]) => Promise<Listing[]>;
+/** Lists folders of one location, with one login. Rejects only on shutdown or if the database is unavailable. */
+export type ListFolders = (
+  requesterId: string,
+  location: Location,
+  folders: readonly string[],
+) => Promise<FolderListing[]>;
 
-export function folderLister(sql: Sql, locations: Locations, log: Log, closing: AbortSignal): ListFolders {
-  function inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return withDeadline(closing, ANSWER_WITHIN_MS, tooSlow, (signal) => orAborted(work(signal), signal));
+export function folderLister(sql: Sql, locations: Locations, log: Log, shutdown: AbortSignal): ListFolders {
+  function withTimeout<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return withDeadline(shutdown, RESPONSE_TIMEOUT_MS, tooSlow, (signal) => orAborted(work(signal), signal));
   }
 
-  return async (askerId, location, folders) => {
+  return async (requesterId, location, folders) => {
     if (folders.length === 0) return [];
-    const opening = checkMayUse(sql, askerId, [location.id]).then(() =>
-      inTime((signal) => locations.open(location, signal, { waitsBriefly: true })),
+    const opening = checkMayUse(sql, requesterId, [location.id]).then(() =>
+      withTimeout((signal) => locations.open(location, signal, { waitsBriefly: true })),
     );
-    const listings = new Map<string, Listing>();
-    /** A partner that has fallen silent is not waited for again for each further folder. */
-    let silence: Listing | undefined;
-    const problemOf = (error: unknown): Listing => {
-      if (error instanceof DatabaseUnavailable || closing.aborted) throw error;
+    const listings = new Map<string, FolderListing>();
+    /** Set after a timeout, so that the remaining folders do not each wait for an unresponsive partner. */
+    let timedOutListing: FolderListing | undefined;
+    const toFailedListing = (error: unknown): FolderListing => {
+      if (error instanceof DatabaseUnavailableError || shutdown.aborted) throw error;
       if (!(error instanceof TransferError)) {
         log.error({ err: error, location: location.id }, 'a listing failed unexpectedly');
         return { entries: [], problem: INTERNAL_ERROR };
       }
       const failed = { entries: [], problem: error.message };
-      if (error.code === 'stalled') silence = failed;
+      if (error.code === 'stalled') timedOutListing = failed;
       return failed;
     };
-    const listOne = async (folder: string): Promise<Listing> => {
+    const listFolder = async (folder: string): Promise<FolderListing> => {
       const remote = await opening;
-      const listing = await inTime((signal) => remote.list(folder, signal));
+      const listing = await withTimeout((signal) => remote.list(folder, signal));
       if (!listing) return { entries: [], problem: `There is no folder "${folder}".`, isAbsent: true };
       return { entries: listing.entries, problem: listingProblem(listing) };
     };
     try {
-      for (const folder of new Set(folders)) listings.set(folder, silence ?? (await listOne(folder).catch(problemOf)));
+      for (const folder of new Set(folders))
+        listings.set(folder, timedOutListing ?? (await listFolder(folder).catch(toFailedListing)));
     } finally {
       await opening.then(
         (remote) => remote.close(),
         () => {},
       );
     }
-    return folders.map((folder) => listings.get(folder) as Listing);
+    return folders.map((folder) => listings.get(folder) as FolderListing);
   };
 }

@@ -2,30 +2,40 @@ import { isTemporary } from '@towline/shared';
 import type { RemoteEntry } from '../core/remote.ts';
 import { patternPath, stampOf } from '../core/remote-path.ts';
 import { matcherOf } from '../lib/glob.ts';
-import { pace } from '../lib/time-slice.ts';
+import { yieldIfBusy } from '../lib/time-slice.ts';
 
-/** The files of a listing that match, and are neither unfinished nor markers. With a marker, only those that have theirs. */
-export async function candidatesIn(listing: readonly RemoteEntry[], glob: string, marker = ''): Promise<RemoteEntry[]> {
+/**
+ * Returns the files of a listing that match the glob, excluding temporary files and marker files. If `marker` is set,
+ * returns only the files whose marker file exists.
+ */
+export async function findCandidateFiles(
+  listing: readonly RemoteEntry[],
+  glob: string,
+  marker = '',
+): Promise<RemoteEntry[]> {
   const matches = matcherOf(glob);
   const names = new Set(marker ? listing.map(({ name }) => name) : []);
   const hasMarker = (name: string, markerName = patternPath(marker, name, '')): boolean =>
     markerName !== name && names.has(markerName);
   const files: RemoteEntry[] = [];
   for (const entry of listing) {
-    await pace();
+    await yieldIfBusy();
     const { kind, name } = entry;
     if (kind === 'file' && matches(name) && !isTemporary(name) && (!marker || hasMarker(name))) files.push(entry);
   }
   return files;
 }
 
-/** The state that a file was last seen in, and since when. */
+/** The stamp that a file had when it was last seen, and the time since which it has had that stamp. */
 export interface Sighting {
   stamp: string;
   since: number;
 }
 
-/** Since when it has been seen unchanged, which decides whether it has settled. Its own date is not trusted for that. */
+/**
+ * Returns the time since which the file has been seen unchanged, which determines whether it has settled. The file's
+ * modification time is not trusted for this.
+ */
 export function unchangedSince(file: RemoteEntry, before: Sighting | undefined, now: number): number {
   return before?.stamp === stampOf(file) ? Math.min(before.since, now) : now;
 }

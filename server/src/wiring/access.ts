@@ -5,7 +5,7 @@ import { SingleSignOn } from '../access/single-sign-on.ts';
 import { Teams } from '../access/teams.ts';
 import { Users } from '../access/users.ts';
 import type { Services } from '../api/services.ts';
-import { stopWork } from '../queue/leaving.ts';
+import { cancelTeamWork } from '../queue/leaving.ts';
 import { handOver } from '../watching/hand-over.ts';
 import type { Foundation } from './foundation.ts';
 
@@ -18,7 +18,7 @@ type AccessServices = Pick<
 export function wireAccess({ config, clock, log, queue, box }: Foundation): AccessServices {
   const { database } = queue;
   const users = new Users(database);
-  const teams = new Teams(database, users, (...call) => stopWork(queue, ...call), config.sso !== null);
+  const teams = new Teams(database, users, (...call) => cancelTeamWork(queue, ...call), config.sso !== null);
   return {
     users,
     teams,

@@ -1,9 +1,9 @@
 import { AuditTrail, logNewEntries } from '../access/audit-trail.ts';
 import type { LeaderWork } from '../cluster/leader.ts';
-import { indexMore } from '../db/search-index.ts';
+import { indexNextBatch } from '../db/search-index.ts';
 import { HOUR, MINUTE, SECOND } from '../lib/clock.ts';
-import { inOrder, Loop } from '../lib/loop.ts';
-import { Orders } from '../queue/orders.ts';
+import { combineServices, Loop } from '../lib/loop.ts';
+import { AutomatedRequests } from '../queue/orders.ts';
 import { sweepStaging } from '../transfers/sweep-staging.ts';
 import { taskRunner } from '../transfers/task-runner.ts';
 import { sendDailySummaries } from '../watching/alerts/daily-summary.ts';
@@ -12,15 +12,18 @@ import { checkStalledQueues } from '../watching/alerts/stalled-queues.ts';
 import { FeedChecker } from '../watching/feeds/feed-checker.ts';
 import { folderLister } from '../watching/list-folders.ts';
 import { Scheduler } from '../watching/schedules/scheduler.ts';
-import { outsidePing } from '../watching/status/outside-ping.ts';
-import { vitalLoop } from '../watching/status/vital-loop.ts';
+import { createMonitorPing } from '../watching/status/outside-ping.ts';
+import { createCriticalLoop } from '../watching/status/vital-loop.ts';
 import type { Foundation } from './foundation.ts';
 import type { Transfers } from './transfers.ts';
 import type { WatchServices } from './watching.ts';
 
 const BETWEEN_INDEX_STEPS_MS = 20;
 
-/** What one node does for the whole installation: listing groups, schedules, feeds, alerts, watching those, and tidying up. */
+/**
+ * The work that one node does for the whole installation: group listings, schedules, feeds, alerts, monitoring of those
+ * loops, and cleanup.
+ */
 export function leaderWork(foundation: Foundation, transfers: Transfers, watching: WatchServices): LeaderWork {
   const { config, clock, log, box, network, settings, pulse } = foundation;
   const { reader, bulk, submissions, fileActions, saved, mounts } = transfers.services;
@@ -32,9 +35,10 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
   return (database, ended) => {
     const queue = { ...foundation.queue, database };
     const listFolders = folderLister(database.read, locations, log, ended);
-    const ordersOf = (orderer: 'feed' | 'schedule'): Orders => new Orders(queue, orderer, submissions.describeOrder);
-    const checker = new FeedChecker({ queue, listFolders, orders: ordersOf('feed'), closing: ended });
-    const vital = [
+    const requestsOf = (origin: 'feed' | 'schedule'): AutomatedRequests =>
+      new AutomatedRequests(queue, origin, submissions.describeRequest);
+    const checker = new FeedChecker({ queue, listFolders, requests: requestsOf('feed'), shutdown: ended });
+    const criticalLoops = [
       ['checker', checker],
       [
         'scheduler',
@@ -43,9 +47,9 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
           listFiles,
           fileActions,
           saved,
-          orders: ordersOf('schedule'),
+          requests: requestsOf('schedule'),
           box,
-          closing: ended,
+          shutdown: ended,
         }),
       ],
       ['alerts', new Outbox(queue, watching.channels, config.TOWLINE_RETRY_DELAYS, ended)],
@@ -55,48 +59,49 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
       await checkStalledQueues(queue, moving, stalledAfterMs);
     }
 
-    async function tidyUp(): Promise<void> {
+    async function cleanUp(): Promise<void> {
       const { historyDays } = settings.current;
-      if (historyDays !== null) await bulk.forgetOlderThan(historyDays);
+      if (historyDays !== null) await bulk.deleteOlderThan(historyDays);
       await transfers.deliveries.sweepIdle(ended);
     }
 
     const sweepEvery = (maxMs: number): number => Math.max(SECOND, Math.min(keepMs, maxMs));
-    return inOrder(
-      ...vital.map(([name, part]) =>
-        vitalLoop(name, part, { queue, pulse, leaseMs: config.TOWLINE_WORKER_LEASE, ended }),
+    return combineServices(
+      ...criticalLoops.map(([name, service]) =>
+        createCriticalLoop(name, service, { queue, pulse, leaseMs: config.TOWLINE_WORKER_LEASE, ended }),
       ),
       taskRunner({
         queue,
         box,
         listFiles,
-        describe: submissions.describeOrder,
+        describe: submissions.describeRequest,
         retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
         locations,
         removeFile,
         sourceRetryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
-        closing: ended,
+        shutdown: ended,
       }),
       loop('stalls', Math.min(MINUTE, stalledAfterMs / 4), watchQueues),
-      // Not at once after a start, when feeds that were missed meanwhile have not been judged yet.
+      // Wait for the feed checker after startup, because deadlines that were missed during the downtime have not been
+      // judged yet.
       loop(
         'summary',
         10 * SECOND,
         async () => (await checker.hasCaughtUp()) && sendDailySummaries(queue, settings.current),
       ),
-      loop('old alerts', 6 * HOUR, () => watching.alerts.forgetOld(clock.now())),
-      loop('old audit', 6 * HOUR, () => new AuditTrail(database).forgetOld(clock.now())),
+      loop('old alerts', 6 * HOUR, () => watching.alerts.deleteExpired(clock.now())),
+      loop('old audit', 6 * HOUR, () => new AuditTrail(database).deleteExpired(clock.now())),
       loop('audit', SECOND, () => logNewEntries(database, log)),
-      loop('search index', MINUTE, async () => (await indexMore(database)) && BETWEEN_INDEX_STEPS_MS),
+      loop('search index', MINUTE, async () => (await indexNextBatch(database)) && BETWEEN_INDEX_STEPS_MS),
       loop('expired trash', 10 * MINUTE, () => cleaner.expire()),
       loop('trash headroom', 10 * SECOND, () => cleaner.keepHeadroom()),
       loop('new mounts', 10 * MINUTE, () => mounts.rememberAll()),
-      loop('missing mounts', 2 * SECOND, () => mounts.releaseReturned()),
-      loop('tidying', sweepEvery(10 * MINUTE), tidyUp),
-      // As often as a dead node's claims are taken back, which is what leaves files behind.
+      loop('missing mounts', 2 * SECOND, () => mounts.releaseRemounted()),
+      loop('tidying', sweepEvery(10 * MINUTE), cleanUp),
+      // Sweep as often as a dead node's claims are taken back, because that is what leaves files behind.
       loop('staging', sweepEvery(config.TOWLINE_WORKER_LEASE), () => sweepStaging(queue, transfers.staging, keepMs)),
       ...(pingUrl
-        ? [loop('ping', SECOND, outsidePing(pingUrl, pulse, { http: network.http, clock, log, closing: ended }))]
+        ? [loop('ping', SECOND, createMonitorPing(pingUrl, pulse, { http: network.http, clock, log, shutdown: ended }))]
         : []),
     );
   };

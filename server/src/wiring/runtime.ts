@@ -5,17 +5,20 @@ import { type Clock, systemClock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { systemTcp, type Tcp } from '../net/tcp.ts';
 
-/** What the server takes from the world around it. */
+/** The server's dependencies on its environment. */
 export interface Runtime {
   clock: Clock;
   log: Log;
   tcp: Tcp;
   diskUsage(path: string): Promise<DiskUsage>;
-  /** The folder that the build made, which holds the page and the hashing thread. */
+  /** The build output folder, which contains the web page and the hashing thread. */
   built: URL;
 }
 
-/** One JSON line an event, on standard output. Of an error only the stack is kept: its other fields may quote a link. */
+/**
+ * Logs one JSON line per event to standard output. Only an error's stack is logged, because its other fields may
+ * contain a link.
+ */
 function createLog({ TOWLINE_LOG_LEVEL: level }: Config): Log {
   return pino({
     level,

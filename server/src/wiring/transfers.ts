@@ -1,20 +1,20 @@
 import { dirname } from 'node:path';
 import { SavedLogins } from '../access/saved-logins.ts';
 import type { Services } from '../api/services.ts';
-import { type Allowance, allOf, UNLIMITED } from '../core/allowance.ts';
+import { type Allowance, combineAllowances, UNLIMITED } from '../core/allowance.ts';
 import type { Job, Progress } from '../core/job.ts';
 import type { ListFiles } from '../core/listing.ts';
 import type { RemoveFile } from '../core/removal.ts';
 import { type Staging, stagedNameFor } from '../core/staging.ts';
 import { StreamLimits } from '../engine/fetch/splitting.ts';
-import type { Workplace } from '../engine/step.ts';
+import type { Workspace } from '../engine/step.ts';
 import { Worker } from '../engine/worker.ts';
 import type { RedisLink } from '../leases/redis-link.ts';
 import { ViewerLeases } from '../leases/viewer-leases.ts';
 import { ConnectionGate } from '../locations/connections/connection-gate.ts';
 import { ConnectionStore } from '../locations/connections/connection-store.ts';
 import { DeliveryRecords } from '../locations/connections/delivery-records.ts';
-import { KeptSessions } from '../locations/connections/kept-sessions.ts';
+import { SessionPool } from '../locations/connections/kept-sessions.ts';
 import { NextcloudSignIn } from '../locations/connections/nextcloud-sign-in.ts';
 import { DefaultLocations } from '../locations/default-locations.ts';
 import { Quotas } from '../locations/homes/quotas.ts';
@@ -24,13 +24,13 @@ import { LocalStore } from '../locations/local/local-store.ts';
 import { Mounts } from '../locations/local/mounts.ts';
 import { SavedFiles } from '../locations/local/saved-files.ts';
 import { Locations } from '../locations/locations.ts';
-import { fileRemover } from '../locations/remove-file.ts';
+import { createFileRemover } from '../locations/remove-file.ts';
 import { Trash } from '../locations/trash/trash.ts';
 import { TrashActions } from '../locations/trash/trash-actions.ts';
 import { TrashCleaner } from '../locations/trash/trash-cleaner.ts';
 import { createJobQueue } from '../queue/job-queue.ts';
 import { reapAll } from '../queue/leases.ts';
-import { checkSenderMay } from '../queue/owners.ts';
+import { checkSenderRights } from '../queue/owners.ts';
 import { SpeedLimit } from '../settings/speed-limit.ts';
 import { type DiskSpace, Disks } from '../staging/disk-space.ts';
 import { HashPool } from '../staging/hash-pool.ts';
@@ -39,7 +39,7 @@ import { BulkActions } from '../transfers/bulk-actions.ts';
 import { GroupSubmissions } from '../transfers/groups/group-submissions.ts';
 import { Groups } from '../transfers/groups/groups.ts';
 import { ImmediateMode } from '../transfers/immediate-mode.ts';
-import { Lines } from '../transfers/lines.ts';
+import { TransferLists } from '../transfers/lines.ts';
 import { fileLister, sourcesOf } from '../transfers/sources.ts';
 import { Submissions } from '../transfers/submissions.ts';
 import { TransferActions } from '../transfers/transfer-actions.ts';
@@ -50,7 +50,7 @@ import type { Foundation } from './foundation.ts';
 export type TransferServices = Pick<
   Services,
   | 'reader'
-  | 'lines'
+  | 'transferLists'
   | 'submissions'
   | 'groups'
   | 'groupSubmissions'
@@ -83,31 +83,31 @@ export interface Transfers {
   cleaner: TrashCleaner;
 }
 
-/** Everything that moves files. Nothing runs until it is started. */
+/** Constructs everything that moves files. Nothing runs until it is started. */
 export async function wireTransfers(foundation: Foundation, redis: RedisLink): Promise<Transfers> {
-  const { config, clock, log, folder, queue, box, settings, network, node, closing } = foundation;
+  const { config, clock, log, folder, queue, box, settings, network, node, shutdown } = foundation;
   const hashes = new HashPool(new URL('hash-thread.js', foundation.built));
   foundation.defer(() => hashes.close());
   const mounts = new Mounts(queue);
   const files = new LocalFolders(folder.files, queue.database, mounts);
   const cleaner = new TrashCleaner(folder.trash, queue, foundation.diskUsage);
-  const removeFile = fileRemover(queue.database.read, files, new Trash(folder.trash, queue, files, cleaner));
+  const removeFile = createFileRemover(queue.database.read, files, new Trash(folder.trash, queue, files, cleaner));
   const staging = new StagingFolder(folder.staging, hashes, () => files.stagingFolders());
-  const quotas = new Quotas(queue, files, cleaner, node.notifier, closing);
+  const quotas = new Quotas(queue, files, cleaner, node.notifier, shutdown);
   const disks = new Disks(folder.staging, foundation.diskUsage, clock, () => node.peers.bytesSetAside, cleaner);
   const speed = new SpeedLimit(
     () => settings.current,
     clock,
-    () => node.peers.downloading,
+    () => node.peers.downloadingCount,
   );
   const connections = new ConnectionStore(queue, box);
-  const kept = new KeptSessions(clock, closing, () => node.peers.count > 0);
-  const gate = new ConnectionGate(queue, connections, network, node.inTurn, kept, mounts);
+  const sessionPool = new SessionPool(clock, shutdown, () => node.peers.count > 0);
+  const gate = new ConnectionGate(queue, connections, network, node.withLock, sessionPool, mounts);
   const locations = new Locations(files, gate);
   const logins = new SavedLogins(queue.database, box);
   const deliveries = new DeliveryRecords(queue.database, gate);
 
-  const sourceParts = {
+  const sourceDeps = {
     database: queue.database,
     box,
     network,
@@ -116,28 +116,28 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     logins,
     hub: config.TOWLINE_HUGGING_FACE_URL,
   };
-  const listFiles = fileLister(sourceParts);
+  const listFiles = fileLister(sourceDeps);
 
   const stagedPath = (name: string): string => staging.pathOf(name);
-  async function workplaceFor(job: Job): Promise<Workplace> {
-    const { root, staging: elsewhere } = await files.placesOf(job);
-    const disk = elsewhere ? await disks.holding(dirname(elsewhere)) : disks.own;
+  async function workspaceFor(job: Job): Promise<Workspace> {
+    const { root, staging: externalStaging } = await files.foldersForJob(job);
+    const disk = externalStaging ? await disks.diskOf(dirname(externalStaging)) : disks.dataDisk;
     const localRoot = job.destination.kind === 'home' ? files.homeOf(job.owner).root : root;
-    // A quota is for the data disk.
-    const quota = (): Allowance => (elsewhere && root ? UNLIMITED : quotas.allowance(job));
+    // Quotas apply only to the data disk.
+    const quota = (): Allowance => (externalStaging && root ? UNLIMITED : quotas.allowance(job));
     return {
-      stagedName: stagedNameFor(job.id, job.token, elsewhere ?? ''),
-      checkMounted: async () => void (elsewhere && (await files.placesOf(job))),
-      newAllowance: () => allOf(speed.allowance, quota(), disk.allowance(job.owner.id)),
+      stagedName: stagedNameFor(job.id, job.token, externalStaging ?? ''),
+      checkMounted: async () => void (externalStaging && (await files.foldersForJob(job))),
+      newAllowance: () => combineAllowances(speed.allowance, quota(), disk.allowance(job.owner.id)),
       local: localRoot === null ? null : new LocalStore(localRoot, stagedPath, job),
     };
   }
 
-  const caps = { maxBackground: config.TOWLINE_MAX_BACKGROUND, maxPerSite: config.TOWLINE_MAX_PER_SITE };
+  const concurrencyLimits = { maxBackground: config.TOWLINE_MAX_BACKGROUND, maxPerSite: config.TOWLINE_MAX_PER_SITE };
   const workerLeaseMs = config.TOWLINE_WORKER_LEASE;
   const worker = new Worker(
     {
-      queue: createJobQueue(queue, { ...caps, workerLeaseMs }, closing),
+      queue: createJobQueue(queue, { ...concurrencyLimits, workerLeaseMs }, shutdown),
       staging,
       deliveries,
       limits: new StreamLimits(clock),
@@ -146,40 +146,40 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
       retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
       deliveryRetryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
       workerLeaseMs,
-      checkPermitted: (job) => checkSenderMay(queue.database.read, job),
+      checkPermitted: (job) => checkSenderRights(queue.database.read, job),
       removeFile,
-      async makeRoomFor({ destination }, size) {
+      async freeSpaceFor({ destination }, size) {
         const local = await files.at(destination);
-        if (local) await cleaner.makeRoom(local.root, size);
+        if (local) await cleaner.freeSpaceFor(local.root, size);
       },
-      sourcesFor: (job) => sourcesOf(job, sourceParts),
+      sourcesFor: (job) => sourcesOf(job, sourceDeps),
       homeStoreFor: (job) => new LocalStore(files.homeOf(job.owner).root, stagedPath, job),
-      workplaceFor,
+      workspaceFor,
     },
     { claims: config.TOWLINE_ROLE !== 'web' },
   );
-  queue.changes.onRoom(() => worker.wake());
-  queue.changes.onUnknown(() => worker.catchUp());
+  queue.changes.onCapacity(() => worker.wake());
+  queue.changes.onUnknownChanges(() => worker.catchUp());
   queue.changes.onAny(({ makesWork, halt }) => {
     if (makesWork) worker.wake();
     if (halt) void worker.interrupt(halt.token, halt.bytes);
   });
 
-  const isRedisCommon = (): boolean => config.TOWLINE_REDIS_URL !== undefined || node.peers.count === 0;
-  const immediate = new ImmediateMode(queue, new ViewerLeases(redis, isRedisCommon), config.TOWLINE_MAX_IMMEDIATE);
-  if (node.isAlone) {
+  const isRedisShared = (): boolean => config.TOWLINE_REDIS_URL !== undefined || node.peers.count === 0;
+  const immediate = new ImmediateMode(queue, new ViewerLeases(redis, isRedisShared), config.TOWLINE_MAX_IMMEDIATE);
+  if (node.isStandalone) {
     await reapAll(queue);
-    await immediate.freeAll('restart');
+    await immediate.moveAllToBackground('restart');
   }
 
   const progressOf = (token: string): Progress | null =>
-    node.isAlone ? worker.progress(token) : node.peers.progressOf(token);
+    node.isStandalone ? worker.progress(token) : node.peers.progressOf(token);
   const submissions = new Submissions(queue, box);
-  const reader = new TransferReader(queue, progressOf, caps);
-  const fileActions = new FileActions(queue, files, quotas, removeFile, node.inTurn, closing);
+  const reader = new TransferReader(queue, progressOf, concurrencyLimits);
+  const fileActions = new FileActions(queue, files, quotas, removeFile, node.withLock, shutdown);
   const services = {
     reader,
-    lines: new Lines(queue),
+    transferLists: new TransferLists(queue),
     groups: new Groups(queue, reader.present),
     groupSubmissions: new GroupSubmissions(queue, box, listFiles),
     submissions,
@@ -199,5 +199,5 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     nextcloud: new NextcloudSignIn(queue, box, network, connections),
     defaults: new DefaultLocations(queue.database),
   };
-  return { services, locations, listFiles, worker, staging, disk: disks.own, deliveries, removeFile, cleaner };
+  return { services, locations, listFiles, worker, staging, disk: disks.dataDisk, deliveries, removeFile, cleaner };
 }

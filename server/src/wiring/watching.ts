@@ -8,7 +8,7 @@ import type { Foundation } from './foundation.ts';
 
 export type WatchServices = Pick<Services, 'schedules' | 'feeds' | 'channels' | 'alerts' | 'status'>;
 
-/** What users set up and read of schedules, feeds and alerts. */
+/** The services through which users configure and read schedules, feeds and alerts. */
 export function wireWatching({ clock, queue, box, network, pulse }: Foundation): WatchServices {
   const { database } = queue;
   return {

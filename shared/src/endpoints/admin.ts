@@ -16,9 +16,14 @@ const managedUserSchema = userSchema.extend({
 const userChangesSchema = z
   .strictObject({ password: newPasswordSchema, admin: z.boolean(), quotaBytes: quotaSchema })
   .partial();
-const names = z.array(z.string());
-const dependentsSchema = z.object({ feeds: names, schedules: names, connections: names, channels: names });
-const decidedSchema = z.object({ count: z.number().describe('How many were waiting.') });
+const namesSchema = z.array(z.string());
+const dependentsSchema = z.object({
+  feeds: namesSchema,
+  schedules: namesSchema,
+  connections: namesSchema,
+  channels: namesSchema,
+});
+const affectedCountSchema = z.object({ count: z.number().describe('How many were waiting.') });
 
 export type UserDependents = z.infer<typeof dependentsSchema>;
 export type ManagedUser = z.infer<typeof managedUserSchema>;
@@ -72,7 +77,7 @@ export const adminEndpoints = {
     summary:
       "Remove an account. Its things end with it unless they are handed over, and a team's stay. Its files are set aside on the server.",
     access: 'admin',
-    // Strict, because a misspelt heir that is ignored would delete what was to be handed over.
+    // Strict, because ignoring a misspelt parameter would delete the things that should have been handed over.
     query: z
       .strictObject({
         handToUser: userNameSchema.optional().describe('Gets its connections, channels, feeds and schedules.'),
@@ -85,14 +90,14 @@ export const adminEndpoints = {
     path: '/restore/resume',
     summary: "Let every user's transfers that wait after a restore go on.",
     access: 'admin',
-    response: decidedSchema,
+    response: affectedCountSchema,
   },
   cancelRestored: {
     method: 'POST',
     path: '/restore/cancel',
     summary: "Cancel every user's transfers that wait after a restore.",
     access: 'admin',
-    response: decidedSchema,
+    response: affectedCountSchema,
   },
   settings: {
     method: 'GET',

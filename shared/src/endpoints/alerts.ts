@@ -17,7 +17,7 @@ const statusSchema = z.object({
     .describe('The clock has gone back, and feeds and schedules wait for this time.'),
 });
 
-const confirmations = z.object({
+const confirmationsSchema = z.object({
   discardWaiting: z.stringbool().default(false).describe('Also if messages that wait for the channel are discarded.'),
   leaveUnheard: z
     .stringbool()
@@ -54,7 +54,7 @@ export const alertEndpoints = {
     path: '/channels/:id',
     summary:
       "Change a channel's name, address or events. A field that is left out stays, and null empties it. Another server needs its token or password again.",
-    query: confirmations,
+    query: confirmationsSchema,
     body: channelChangesSchema,
     response: channelSchema,
   },
@@ -62,7 +62,7 @@ export const alertEndpoints = {
     method: 'DELETE',
     path: '/channels/:id',
     summary: 'Remove a channel that no feed or schedule needs.',
-    query: confirmations,
+    query: confirmationsSchema,
   },
   testChannel: {
     method: 'POST',

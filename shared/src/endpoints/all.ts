@@ -12,7 +12,7 @@ import { teamEndpoints } from './teams.ts';
 import { transferEndpoints } from './transfers.ts';
 import { trashEndpoints } from './trash.ts';
 
-/** Routes are matched in this order, so a fixed path stands before one with `:id`. */
+/** Routes are matched in this order, so a fixed path must come before a path with `:id`. */
 export const endpoints = {
   ...sessionEndpoints,
   ...transferEndpoints,

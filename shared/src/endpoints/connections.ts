@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { connectionSchema, connectionTestSchema, generatedKeySchema, keyTypeSchema } from '../connection.ts';
-import { readText } from '../input-error.ts';
+import { parsedTextSchema } from '../input-error.ts';
 import { limits } from '../limits.ts';
 import { readWebLink } from '../link.ts';
 import { existingPathSchema } from '../path.ts';
@@ -44,7 +44,7 @@ export const connectionEndpoints = {
     path: '/connections/nextcloud',
     summary: 'Begin signing in to a Nextcloud. Its user agrees at `loginUrl`.',
     body: z.strictObject({
-      address: readText(limits.urlLength, readWebLink).describe('Any that a browser shows of it.'),
+      address: parsedTextSchema(limits.urlLength, readWebLink).describe('Any that a browser shows of it.'),
       connection: z.string().max(64).optional().describe('The id of a connection that is to get the new login.'),
     }),
     response: z.object({ loginUrl: z.string(), ticket: z.string() }),

@@ -1,19 +1,25 @@
 import type { z } from 'zod';
 
-/** One route of the API. The server's router, the client and the OpenAPI document are all made from these. */
+/**
+ * One route of the API. The server's router, the client and the OpenAPI document are all generated from these
+ * definitions.
+ */
 export interface Endpoint {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  /** Below `/api`. It can have the parameters `:id` and `:userName`. */
+  /** Relative to `/api`. It may contain the parameters `:id` and `:userName`. */
   path: string;
   summary: string;
-  /** Left out, any signed-in user may call it. An `anonymous` one is reached from another site, and looks at no credential. */
+  /**
+   * If omitted, any signed-in user may call the endpoint. An `anonymous` endpoint is reached from another site, and
+   * ignores credentials.
+   */
   access?: 'anonymous' | 'public' | 'admin';
   query?: z.ZodObject;
   body?: z.ZodType;
-  /** The type of a body that is not JSON. */
+  /** The content type of a request body that is not JSON. */
   consumes?: string;
   maxBodyBytes?: number;
-  /** Left out, the answer is 204, or what `produces` says. */
+  /** If omitted, the response is 204, or has the content type in `produces`. */
   response?: z.ZodType;
   produces?: string;
   status?: 200 | 201 | 303;
@@ -27,13 +33,13 @@ type PathOf<E extends Endpoint> = ParameterOf<E, 'id'> & ParameterOf<E, 'userNam
 
 type QueryOf<Query> = object extends Query ? { query?: Query } : { query: Query };
 
-/** What a caller passes. */
+/** The input that a client passes. */
 export type CallInput<E extends Endpoint> = PathOf<E> &
   (E extends { query: z.ZodType } ? QueryOf<z.input<E['query']>> : unknown) &
   (E extends { consumes: string } ? { content: Blob } : unknown) &
   (E extends { body: z.ZodType } ? { body: z.input<E['body']> } : unknown);
 
-/** What the route receives. */
+/** The parsed input that the route handler receives. */
 export type ParsedInput<E extends Endpoint> = PathOf<E> &
   (E extends { query: z.ZodType } ? { query: z.output<E['query']> } : unknown) &
   (E extends { body: z.ZodType } ? { body: z.output<E['body']> } : unknown);

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { feedSchema, feedSettingsSchema, lineSchema } from '../feed.ts';
+import { feedSchema, feedSettingsSchema, singleLineSchema } from '../feed.ts';
 import { timeZoneSchema } from '../settings.ts';
 import { teamNameSchema } from '../team.ts';
 import { daySchema } from '../timing.ts';
 import { timeSchema } from '../transfer.ts';
-import { momentSchema } from '../transfer-request.ts';
+import { timestampInputSchema } from '../transfer-request.ts';
 import type { Endpoint } from './endpoint.ts';
 
 const arrivalSchema = z.object({
@@ -70,7 +70,7 @@ export const feedEndpoints = {
     method: 'POST',
     path: '/feeds/:id/pause',
     summary: 'Expect nothing until a time, at most a year away.',
-    body: z.strictObject({ until: momentSchema }),
+    body: z.strictObject({ until: timestampInputSchema }),
     response: feedSchema,
   },
   resumeFeed: { method: 'POST', path: '/feeds/:id/resume', summary: 'End a pause now.', response: feedSchema },
@@ -78,7 +78,7 @@ export const feedEndpoints = {
     method: 'POST',
     path: '/feeds/:id/acknowledge',
     summary: 'Say that you are seeing to a missing feed, which stops its escalation.',
-    body: z.strictObject({ note: lineSchema.default('') }),
+    body: z.strictObject({ note: singleLineSchema.default('') }),
     response: feedSchema,
   },
   listArrivals: {

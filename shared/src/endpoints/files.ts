@@ -5,8 +5,8 @@ import { timeSchema, transferSchema } from '../transfer.ts';
 import type { Endpoint } from './endpoint.ts';
 
 const pathSchema = existingPathSchema.describe('From the top of the location.');
-/** Each of these routes works in your files, or in the server folder that this names. */
-const inLocation = z.object({
+/** Each of these routes operates on the user's home, or on the server folder named by `location`. */
+const locationQuerySchema = z.object({
   location: z.string().max(255).optional().describe('A server folder. Left out, your files.'),
 });
 const newNameSchema = nameSchema.refine((name) => name !== '', 'Give a name.');
@@ -33,14 +33,14 @@ const ownEntrySchema = entrySchema.extend({
 });
 const ownFolderPageSchema = z.object({ items: z.array(ownEntrySchema), total: z.number(), offset: z.number() });
 const ownFolderQuerySchema = folderQuerySchema.extend({
-  ...inLocation.shape,
+  ...locationQuerySchema.shape,
   search: z.string().max(200).default('').describe('Words that a name must all hold, in this folder or below it.'),
   sort: z.enum(['name', 'size', 'modified']).default('name'),
   descending: z.stringbool().default(false),
   at: z.string().max(4096).optional().describe('In place of `offset`: the page that holds the entry of this name.'),
 });
 
-const chosenSchema = z.strictObject({
+const chosenEntrySchema = z.strictObject({
   path: pathSchema,
   stamp: z
     .string()
@@ -48,10 +48,10 @@ const chosenSchema = z.strictObject({
     .optional()
     .describe('The stamp from the listing. With it, the request does not touch another file at that path.'),
 });
-const severalSchema = z.strictObject({ entries: z.array(chosenSchema).max(limits.entriesPerChange) });
-const SEVERAL_BYTES = 4 * limits.bodyBytes;
-const refusalsSchema = z.object({ refused: z.array(z.object({ path: z.string(), detail: z.string() })) });
-const deletionsSchema = refusalsSchema.extend({
+const chosenEntriesSchema = z.strictObject({ entries: z.array(chosenEntrySchema).max(limits.entriesPerChange) });
+const MAX_BULK_BODY_BYTES = 4 * limits.bodyBytes;
+const refusedEntriesSchema = z.object({ refused: z.array(z.object({ path: z.string(), detail: z.string() })) });
+const deletionsSchema = refusedEntriesSchema.extend({
   trashIds: z.array(z.string()).describe('The ids that the deleted entries have in the trash.'),
   permanent: z.array(z.string()).describe('The paths that were deleted permanently, since the trash had no room.'),
 });
@@ -69,8 +69,8 @@ export type FolderPage = z.infer<typeof folderPageSchema>;
 export type OwnEntry = z.infer<typeof ownEntrySchema>;
 export type OwnFolderPage = z.infer<typeof ownFolderPageSchema>;
 export type OwnFolderQuery = z.output<typeof ownFolderQuerySchema>;
-export type ChosenEntry = z.output<typeof chosenSchema>;
-export type Refusals = z.infer<typeof refusalsSchema>;
+export type ChosenEntry = z.output<typeof chosenEntrySchema>;
+export type RefusedEntries = z.infer<typeof refusedEntriesSchema>;
 export type Deletions = z.infer<typeof deletionsSchema>;
 export type Space = z.infer<typeof spaceSchema>;
 
@@ -86,45 +86,45 @@ export const fileEndpoints = {
     method: 'DELETE',
     path: '/files',
     summary: 'Move a file, or a folder with all that it holds, to the trash.',
-    query: inLocation.extend({ path: pathSchema }),
+    query: locationQuerySchema.extend({ path: pathSchema }),
   },
   deleteFiles: {
     method: 'POST',
     path: '/files/delete',
     summary: 'Move several files and folders to the trash. An entry that is gone already counts as deleted.',
-    query: inLocation,
-    body: severalSchema,
-    maxBodyBytes: SEVERAL_BYTES,
+    query: locationQuerySchema,
+    body: chosenEntriesSchema,
+    maxBodyBytes: MAX_BULK_BODY_BYTES,
     response: deletionsSchema,
   },
   moveFiles: {
     method: 'POST',
     path: '/files/move',
     summary: 'Move files and folders into the folder `to`, which is made if need be. Nothing is overwritten.',
-    query: inLocation,
-    body: severalSchema.extend({ to: pathSchema }),
-    maxBodyBytes: SEVERAL_BYTES,
-    response: refusalsSchema,
+    query: locationQuerySchema,
+    body: chosenEntriesSchema.extend({ to: pathSchema }),
+    maxBodyBytes: MAX_BULK_BODY_BYTES,
+    response: refusedEntriesSchema,
   },
   makeFolder: {
     method: 'POST',
     path: '/files/folders',
     summary: 'Make a folder inside the folder at `path`.',
-    query: inLocation,
+    query: locationQuerySchema,
     body: z.strictObject({ path: pathSchema, name: newNameSchema }),
   },
   renameFile: {
     method: 'POST',
     path: '/files/rename',
     summary: 'Rename a file or folder. Nothing is overwritten.',
-    query: inLocation,
-    body: chosenSchema.extend({ name: newNameSchema }),
+    query: locationQuerySchema,
+    body: chosenEntrySchema.extend({ name: newNameSchema }),
   },
   fileContent: {
     method: 'GET',
     path: '/files/content',
     summary: 'Fetch a file as an attachment. Ranges are supported.',
-    query: inLocation.extend(chosenSchema.shape),
+    query: locationQuerySchema.extend(chosenEntrySchema.shape),
     produces: 'application/octet-stream',
   },
   checkSavedFile: {
@@ -143,13 +143,13 @@ export const fileEndpoints = {
     method: 'POST',
     path: '/files/accept-folder',
     summary: 'Use a server folder as it is now, although its disk seems not to be mounted.',
-    query: inLocation.required(),
+    query: locationQuerySchema.required(),
   },
   space: {
     method: 'GET',
     path: '/files/space',
     summary: 'Space used and free.',
-    query: inLocation,
+    query: locationQuerySchema,
     response: spaceSchema,
   },
 } as const satisfies Record<string, Endpoint>;

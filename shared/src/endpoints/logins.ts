@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { InputError, readText } from '../input-error.ts';
+import { InputError, parsedTextSchema } from '../input-error.ts';
 import { limits } from '../limits.ts';
 import { originOf, readLink } from '../link.ts';
 import type { Endpoint } from './endpoint.ts';
 
-/** A host alone, or any link on it. */
+/** Accepts a bare host or any link on that host, and returns the origin. */
 function readSite(text: string): string {
   const url = readLink(text.trim().replace(/^[^/]+$/, '$&/'));
   if (url.username || url.password) throw new InputError('Give the address alone, and the login in its own fields.');
@@ -12,7 +12,7 @@ function readSite(text: string): string {
 }
 
 const loginSettingsSchema = z.strictObject({
-  site: readText(limits.urlLength, readSite).describe('Its scheme, host and port count. Any path is dropped.'),
+  site: parsedTextSchema(limits.urlLength, readSite).describe('Its scheme, host and port count. Any path is dropped.'),
   username: z
     .string()
     .trim()

@@ -4,9 +4,9 @@ import { limits } from '../limits.ts';
 import { historySchema, transferListSchema, transferSchema, transferStatusSchema } from '../transfer.ts';
 import {
   batchRequestSchema,
-  momentSchema,
   retryRequestSchema,
   sendRequestSchema,
+  timestampInputSchema,
   transferRequestSchema,
   uploadRequestSchema,
 } from '../transfer-request.ts';
@@ -21,8 +21,8 @@ const listQuerySchema = z.strictObject({
   status: commaSeparated.pipe(z.array(transferStatusSchema)).optional().describe('One status, or several with commas.'),
   group: z.string().max(64).optional().describe('Only the transfers of this group.'),
   search: z.string().max(limits.urlLength).optional().describe('Words that the name, folder or link must all hold.'),
-  since: momentSchema.optional().describe('Created at or after this time.'),
-  before: momentSchema.optional(),
+  since: timestampInputSchema.optional().describe('Created at or after this time.'),
+  before: timestampInputSchema.optional(),
   limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
   cursor: z
     .string()
@@ -182,7 +182,7 @@ export const transferEndpoints = {
     method: 'POST',
     path: '/transfers/:id/resume',
     summary: 'Let a paused or waiting transfer go on, now or at a chosen time. A paused one keeps its start time.',
-    body: z.strictObject({ startAt: momentSchema.optional() }),
+    body: z.strictObject({ startAt: timestampInputSchema.optional() }),
     response: transferSchema,
   },
   moveToFront: {

@@ -1,8 +1,8 @@
-// The parts that a protocol's schema is made of. Each field also says how the form shows it, and what it is to a login.
+// The building blocks of a protocol's schema. Each field also declares how the form shows it, and its role in a login.
 
 import { z } from 'zod';
 import { field, type Labelled } from '../form-field.ts';
-import { InputError, readText } from '../input-error.ts';
+import { InputError, parsedTextSchema } from '../input-error.ts';
 import { labelSchema } from '../label.ts';
 import { readWebLink } from '../link.ts';
 import { teamField } from '../team.ts';
@@ -10,9 +10,9 @@ import { teamField } from '../team.ts';
 export interface ProtocolDefinition {
   title: string;
   schema: z.ZodObject;
-  /** Tells one such connection from another in a list, with fields in braces. */
+  /** A template that identifies a connection in a list. Field names in braces are replaced with their values. */
   address: string;
-  /** It reaches the server's own disks, so only an admin may have one. */
+  /** True if the protocol accesses the server's own disks, so that only an admin may have such a connection. */
   needsAdmin?: boolean;
 }
 
@@ -38,7 +38,7 @@ export const secretSchema = z
 
 export const password = field(secretSchema, { label: 'Password', role: 'secret' });
 
-export const rootInHome = field(
+export const rootFolderField = field(
   z.string().trim().max(1024).default('').describe("Absolute, or relative to the account's home."),
   {
     label: 'Root folder',
@@ -47,7 +47,7 @@ export const rootInHome = field(
   },
 );
 
-export const serviceUrlSchema = readText(2048, (text) => {
+export const serviceUrlSchema = parsedTextSchema(2048, (text) => {
   const url = readWebLink(text);
   if (url.username || url.password || url.search)
     throw new InputError('Give the address alone, with no login or query in it.');
@@ -70,10 +70,10 @@ export const markerSchema = patternSchema('A marker')
   .regex(/^[^/]*$/, 'A marker lies beside its file, so it cannot hold "/".')
   .default('');
 
-/** Hidden, since programs that collect files mostly pass over those. */
+/** A hidden name, because most programs that collect files skip hidden files. */
 export const DEFAULT_TEMPORARY_NAME = '.{name}.{id}.tmp';
 
-export function temporaryName(fallback: string = DEFAULT_TEMPORARY_NAME): Labelled<z.ZodDefault<z.ZodString>> {
+export function temporaryNameField(fallback: string = DEFAULT_TEMPORARY_NAME): Labelled<z.ZodDefault<z.ZodString>> {
   const schema = patternSchema('A temporary name')
     .regex(/\{(name|id)\}[^/]*$/, 'A temporary name needs {name} or {id}.')
     .describe('Beside the file, or from the root if it begins with "/".');
@@ -89,8 +89,8 @@ export const directSchema = z
   .default(false)
   .describe('Writes under the final name, and needs no other right.');
 
-/** What every connection has. */
-export const common = {
+/** The fields that every type of connection has. */
+export const commonFields = {
   name: labelSchema,
   team: teamField,
   marker: field(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { field } from '../form-field.ts';
-import { common, type ProtocolDefinition, temporaryName } from './fields.ts';
+import { commonFields, type ProtocolDefinition, temporaryNameField } from './fields.ts';
 
 const pathSchema = z
   .string()
@@ -39,7 +39,7 @@ export const folder = {
         hint: 'A name or a number.',
       },
     ),
-    temporaryName: temporaryName(),
-    ...common,
+    temporaryName: temporaryNameField(),
+    ...commonFields,
   }),
 } satisfies ProtocolDefinition;

@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { field } from '../form-field.ts';
-import { InputError, readText } from '../input-error.ts';
+import { InputError, parsedTextSchema } from '../input-error.ts';
 import {
-  common,
+  commonFields,
   hostSchema,
   type ProtocolDefinition,
   password,
   portSchema,
-  rootInHome,
-  temporaryName,
+  rootFolderField,
+  temporaryNameField,
   textSchema,
 } from './fields.ts';
 
-/** As OpenSSL, FileZilla or a browser shows it. */
-const fingerprintSchema = readText(1024, (text) => {
+/** Accepts a fingerprint in the formats that OpenSSL, FileZilla and browsers show. */
+const fingerprintSchema = parsedTextSchema(1024, (text) => {
   const digits = /(?<![\da-f][: -]?)(?:[\da-f]{2}[: -]?){32}(?![\da-f])/i.exec(text.replace(/sha-?256/i, ''))?.[0];
   if (!digits)
     throw new InputError('A certificate is pinned by its SHA-256 fingerprint of 64 hex digits. "Test" shows it.');
@@ -31,7 +31,7 @@ export const ftp = {
       role: 'account',
       placeholder: '21, or 990 if implicit',
     }),
-    // Part of the account, since turning it off would show the stored password on the wire.
+    // This has the role `account`, because turning TLS off would send the stored password unencrypted.
     tls: field(z.enum(['explicit', 'implicit', 'off']).default('explicit'), {
       label: 'Encryption',
       role: 'account',
@@ -43,7 +43,7 @@ export const ftp = {
     }),
     username: field(textSchema, { label: 'User name', role: 'account' }),
     password,
-    root: rootInHome,
+    root: rootFolderField,
     certificate: field(
       fingerprintSchema.optional().describe('Its SHA-256 fingerprint. With it, no other certificate is accepted.'),
       {
@@ -52,7 +52,7 @@ export const ftp = {
         placeholder: 'Only if Test asks for it',
       },
     ),
-    temporaryName: temporaryName(),
-    ...common,
+    temporaryName: temporaryNameField(),
+    ...commonFields,
   }),
 } satisfies ProtocolDefinition;

@@ -9,7 +9,7 @@ import { webdav } from './webdav.ts';
 
 export { isNextcloud } from './webdav.ts';
 
-/** In the order in which the form offers them. */
+/** The form offers the protocols in this order. */
 const DEFINITIONS = { sftp, ftp, webdav, s3, folder };
 
 export type ConnectionType = keyof typeof DEFINITIONS;
@@ -36,31 +36,34 @@ export type ConnectionSettings = z.output<typeof connectionSettingsSchema>;
 export type ConnectionSettingsInput = z.input<typeof connectionSettingsSchema>;
 export type SettingsOf<Type> = Extract<ConnectionSettings, { type: Type }>;
 
-/** In the order of the form. */
+/** Returns a protocol's fields in the order in which the form shows them. */
 export function fieldsOf(type: ConnectionType): FormField[] {
   return Object.values(formFieldsOf(PROTOCOLS[type].schema));
 }
 
-export function namesOf(type: ConnectionType, ...roles: Role[]): string[] {
+export function fieldNamesWithRole(type: ConnectionType, ...roles: Role[]): string[] {
   return fieldsOf(type).flatMap(({ name, role }) => (role && roles.includes(role) ? name : []));
 }
 
-/** True also for a protocol that has no temporary names. */
+/** Also true for a protocol that does not use temporary names. */
 export function hasDefaultTemporaryName(settings: ConnectionSettings): boolean {
   if (!('temporaryName' in settings)) return true;
   return settings.temporaryName === DEFINITIONS[settings.type].schema.shape.temporaryName.parse(undefined);
 }
 
-/** A partner may take any file that lies in such a folder, so nothing can be staged there. */
+/** A partner may take any file in a drop folder, so nothing can be staged there. */
 export function isDropFolder(settings: ConnectionSettings): boolean {
   return settings.direct || !hasDefaultTemporaryName(settings);
 }
 
-/** A marker, `direct` or a custom temporary name shows that another program collects the connection's files. */
+/**
+ * Whether another program collects the connection's files. A marker, `direct` or a custom temporary name indicates
+ * this.
+ */
 export function isCollected(settings: ConnectionSettings): boolean {
   return isDropFolder(settings) || settings.marker !== '';
 }
 
-export function secretsOf(type: ConnectionType): string[] {
-  return namesOf(type, 'secret', 'key');
+export function secretFieldNames(type: ConnectionType): string[] {
+  return fieldNamesWithRole(type, 'secret', 'key');
 }

@@ -1,6 +1,13 @@
 import { z } from 'zod';
 import { field } from '../form-field.ts';
-import { common, directSchema, type ProtocolDefinition, secretSchema, serviceUrlSchema, textSchema } from './fields.ts';
+import {
+  commonFields,
+  directSchema,
+  type ProtocolDefinition,
+  secretSchema,
+  serviceUrlSchema,
+  textSchema,
+} from './fields.ts';
 
 const regionSchema = z
   .string()
@@ -31,8 +38,8 @@ export const s3 = {
     root: field(prefixSchema.default('').describe('A prefix for every key.'), { label: 'Prefix', role: 'place' }),
     accessKeyId: field(textSchema.regex(/^[!-~]+$/), { label: 'Access key ID', role: 'account' }),
     secretAccessKey: field(secretSchema, { label: 'Secret access key', role: 'secret' }),
-    ...common,
-    // It makes no difference here, so the form leaves it out.
+    ...commonFields,
+    // `direct` has no effect on S3, so it is declared without form information and the form omits it.
     direct: directSchema,
   }),
 } satisfies ProtocolDefinition;

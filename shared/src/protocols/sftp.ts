@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { field } from '../form-field.ts';
-import { InputError, readText } from '../input-error.ts';
+import { InputError, parsedTextSchema } from '../input-error.ts';
 import {
-  common,
+  commonFields,
   hostSchema,
   type ProtocolDefinition,
   password,
   portSchema,
-  rootInHome,
+  rootFolderField,
   secretSchema,
-  temporaryName,
+  temporaryNameField,
   textSchema,
 } from './fields.ts';
 
-const fingerprintSchema = readText(1024, (text) => {
+const fingerprintSchema = parsedTextSchema(1024, (text) => {
   const fingerprint = /SHA256:[A-Za-z\d+/]{43}(?![A-Za-z\d+/])/.exec(text)?.[0];
   if (!fingerprint) throw new InputError('A host key is its fingerprint, SHA256: and 43 characters. "Test" shows it.');
   return fingerprint;
@@ -30,14 +30,14 @@ export const sftp = {
     password,
     privateKey: field(secretSchema, { label: 'Or a private key', role: 'key' }),
     passphrase: field(secretSchema, { label: "The key's passphrase", role: 'secret' }),
-    root: rootInHome,
+    root: rootFolderField,
     hostKey: field(fingerprintSchema.optional().describe('The SHA256:… fingerprint. Only a test can do without it.'), {
       label: 'Host key',
       role: 'pin',
       placeholder: 'SHA256:… Test shows it',
     }),
-    temporaryName: temporaryName(),
-    ...common,
+    temporaryName: temporaryNameField(),
+    ...commonFields,
     legacyAlgorithms: field(
       z.boolean().default(false).describe('Also allows SHA-1 key exchange, CBC ciphers, MD5 and DSA host keys.'),
       {

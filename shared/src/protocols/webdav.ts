@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { field } from '../form-field.ts';
 import { existingPathSchema } from '../path.ts';
-import { common, type ProtocolDefinition, password, serviceUrlSchema, temporaryName } from './fields.ts';
+import { commonFields, type ProtocolDefinition, password, serviceUrlSchema, temporaryNameField } from './fields.ts';
 
-/** Neither the address that a browser shows for a Nextcloud's files nor the top of its WebDAV takes a file. */
-function withNextcloudFiles(address: unknown): unknown {
+/**
+ * Converts a Nextcloud's browser address or WebDAV root to the WebDAV address of its files. Neither of the former
+ * accepts uploads.
+ */
+function normalizeNextcloudUrl(address: unknown): unknown {
   const notForFiles = /\/((index\.php\/)?apps\/(files|dashboard)([/?#].*)?|remote\.php\/dav\/?)\s*$/;
   return typeof address === 'string' ? address.slice(0, 4096).replace(notForFiles, '/remote.php/webdav/') : address;
 }
@@ -18,7 +21,7 @@ export const webdav = {
   address: '{url}{root}',
   schema: z.strictObject({
     type: z.literal('webdav'),
-    url: field(z.preprocess(withNextcloudFiles, serviceUrlSchema), {
+    url: field(z.preprocess(normalizeNextcloudUrl, serviceUrlSchema), {
       label: 'Address',
       role: 'account',
       hint: 'For Nextcloud, the one that your browser shows for its Files will do.',
@@ -30,8 +33,8 @@ export const webdav = {
       role: 'place',
       placeholder: 'All that the address leads to',
     }),
-    // Web servers deny names that begin with a dot, and Nextcloud fails on long ones.
-    temporaryName: temporaryName('towline-{id}.tmp'),
-    ...common,
+    // Web servers reject names that start with a dot, and Nextcloud fails on long names.
+    temporaryName: temporaryNameField('towline-{id}.tmp'),
+    ...commonFields,
   }),
 } satisfies ProtocolDefinition;

@@ -6,17 +6,20 @@ import { PARTNERS } from '../../support/partners.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { Program, SHORT_LEASE } from '../../support/towline.ts';
-import { around, startWithTrap } from '../../support/trap.ts';
+import { beforeAndAfter, startWithTrap } from '../../support/trap.ts';
 
 const FILE = noise(20 * KiB);
-/** With the time: the second `queued` is the staged copy's, and the second `running` its delivery's. */
+/**
+ * Pairs of a step and the occurrence of that step at which to crash. The second `queued` is recorded when the staged
+ * copy is complete, and the second `running` when its delivery starts.
+ */
 const STEPS = [
-  ...around('commit of queued', 'commit of running').map((step) => [step, 2]),
-  ...around('commit of committing').flatMap((step) => [1, 2].map((time) => [step, time])),
-  ...around('link', 'unlink', 'commit of done').map((step) => [step, 1]),
+  ...beforeAndAfter('commit of queued', 'commit of running').map((step) => [step, 2]),
+  ...beforeAndAfter('commit of committing').flatMap((step) => [1, 2].map((time) => [step, time])),
+  ...beforeAndAfter('link', 'unlink', 'commit of done').map((step) => [step, 1]),
 ];
 
-test('a delivery that crashed before its marker is finished although its key has been sent again since', async () => {
+test('a delivery that crashed before writing its marker is completed, even if its business key has since been sent again', async () => {
   const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
   const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
   await startWithTrap(server, 'after link');
@@ -31,7 +34,7 @@ test('a delivery that crashed before its marker is finished although its key has
 });
 
 test.for(sample(STEPS, 3))(
-  'a crash %s (time %i) delivers one whole file, and then its marker',
+  'after a crash %s (occurrence %i), one complete file is delivered, followed by its marker',
   async ([step, time]) => {
     const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
     const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];

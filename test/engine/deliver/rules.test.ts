@@ -13,7 +13,7 @@ import { startSite } from '../../support/site.ts';
 const HOUR = 3_600_000;
 
 describe('the ledger', () => {
-  test('stops a second delivery after the file is collected and the history cleared, until it is asked for', async () => {
+  test('blocks a second delivery even after the file is collected and the history is cleared, unless a resend is requested', async () => {
     const { partner, ann, deliver } = await withPartner('folder');
     await deliver('a.pdf', { businessKey: 'INV-7' });
     await partner.take('a.pdf');
@@ -32,7 +32,7 @@ describe('the ledger', () => {
     ]);
   });
 
-  test('knows nothing of an Idempotency-Key, which is forgotten with the history', async () => {
+  test('does not record an Idempotency-Key, which is deleted with the history', async () => {
     const { partner, ann, site } = await withPartner('folder');
     const submit = async () =>
       ann.ended(
@@ -49,8 +49,8 @@ describe('the ledger', () => {
     expect([(await submit()).delivery, partner.files()]).toEqual(['sent', ['a.pdf']]);
   });
 
-  test('lets one of several transfers with one key through when they race', async () => {
-    // The losers retry until the winner has ended, so their retries must outlast a slow disk.
+  test('lets only one of several concurrent transfers with the same business key through', async () => {
+    // The losing transfers retry until the winner has ended, so there must be enough retries to cover a slow disk.
     const settings = { TOWLINE_RETRY_DELAYS: '50ms*400' };
     const { partner, deliver } = await withPartner('folder', { settings, connection: { maxAtOnce: 8 } });
     const transfers = await Promise.all(
@@ -62,7 +62,7 @@ describe('the ledger', () => {
   });
 
   test.for([1, 2])(
-    'never shows a delivery as interrupted when it ends after query %i of a lookup',
+    'never reports a delivery as interrupted if it ends after query %i of a lookup',
     async (endsAfter) => {
       const { server, id, deliver } = await withPartner('folder');
       await deliver('a.pdf', { businessKey: 'INV-7' });
@@ -92,7 +92,7 @@ describe('the ledger', () => {
   );
 });
 
-test('with default settings, deliveries outlast a three-day outage, are fetched at once, and keep their order', async () => {
+test('with default settings, deliveries survive a three-day outage, are fetched without waiting for it to end, and keep their order', async () => {
   const { partner, server, ann, line, site, queue } = await withPartner('webdav', {
     settings: { TOWLINE_RETRY_DELAYS: undefined },
   });
@@ -107,7 +107,7 @@ test('with default settings, deliveries outlast a three-day outage, are fetched 
   expect([partner.files(), site.visits.length]).toEqual([['first.pdf', 'second.pdf'], 2]);
 });
 
-test('a delivery waits for one that was submitted earlier and is still being fetched', async () => {
+test('a delivery waits for an earlier delivery whose file is still being fetched', async () => {
   const { partner, ann, queue } = await withPartner('folder', { connection: { direct: true } });
   const slow = await startSite(() => {});
   await ann.queue(`${slow.url}/first.pdf`, { destination: 'partner' });
@@ -119,7 +119,7 @@ test('a delivery waits for one that was submitted earlier and is still being fet
   expect(endOf(await ann.ended(id))).toBe('done');
 });
 
-test("a connection's own temporary name is used, also in another folder", async () => {
+test("a connection's custom temporary name is used, even if it points to another folder", async () => {
   const body = noise(8 * MiB);
   const { partner, line, queue } = await withPartner('sftp', {
     body,
@@ -131,7 +131,7 @@ test("a connection's own temporary name is used, also in another folder", async 
   await expect.poll(() => partner.files()).toEqual(['in/a.bin']);
 });
 
-test('the lease applies while a file is delivered', async () => {
+test("the viewer's lease still applies while a file is being delivered", async () => {
   const redis = await startRedis();
   const { partner, ann, line, site } = await withPartner('webdav', {
     body: noise(8 * MiB),
@@ -146,7 +146,7 @@ test('the lease applies while a file is delivered', async () => {
   expect(partner.files()).not.toContain('a.bin');
 });
 
-test("one of the user's files is sent as it was when it was submitted", async () => {
+test("a file from the user's home is sent with the content that it had when it was submitted", async () => {
   const { partner, ann, line } = await withPartner('webdav', { settings: { TOWLINE_DELIVERY_RETRY_DELAYS: '1h' } });
   line.isDown = true;
   mkdirSync(ann.home);
@@ -164,7 +164,7 @@ describe('an upload', () => {
   const upload = (user, query, body, headers) =>
     user.fetch(`/transfers/upload?${new URLSearchParams(query)}`, { method: 'POST', body, headers });
 
-  test('is answered without waiting for the partner, and survives a restart', async () => {
+  test('gets its reply without waiting for the partner, and survives a restart', async () => {
     const { partner, server, ann, line } = await withPartner('webdav', {
       settings: { TOWLINE_DELIVERY_RETRY_DELAYS: '50ms*999' },
     });
@@ -187,7 +187,7 @@ describe('an upload', () => {
     ]);
   });
 
-  test('that is cut, damaged or over the quota leaves nothing, and its key can be used again', async () => {
+  test('that is interrupted, corrupted or over the quota leaves no files, and its idempotency key can be reused', async () => {
     const { server, ann } = await withPartner('folder');
     const headers = { authorization: `Bearer ${ann.token}`, 'idempotency-key': 'k' };
     const cut = request(`${server.url}api/transfers/upload?name=a.pdf`, { method: 'POST', headers }).on(
@@ -214,7 +214,7 @@ describe('an upload', () => {
   });
 });
 
-test("a connection's secret is never shown or stored in the clear, goes to no other server, and serves no other user", async () => {
+test("a connection's secret is never shown, stored in plain text, sent to another server or usable by another user", async () => {
   const { server, ann, id, proper, deliver } = await withPartner('webdav');
   const { password, ...open } = proper;
   await ann.call('changeConnection', { id, body: { ...open, maxAtOnce: 2 } });

@@ -4,8 +4,8 @@ import { BIG, SMALL, siteCases, visitedTimes } from '../../support/site-cases.ts
 
 const RIGHT = hashOf(SMALL);
 const WRONG = hashOf(BIG);
-const verified = (_site, transfer) => expect(transfer.verified).toBe(true);
-const listed = (list, rest = {}) => ({
+const expectVerified = (_site, transfer) => expect(transfer.verified).toBe(true);
+const withChecksumList = (list, rest = {}) => ({
   path: '/amd64/file.bin',
   request: (site) => ({ checksum: `${site.url}/SHA256SUMS` }),
   site: (visit) => visit.file(visit.path === '/SHA256SUMS' ? Buffer.from(list) : SMALL),
@@ -16,47 +16,60 @@ siteCases({
   ...Object.fromEntries(
     ['md5', 'sha1', 'sha256', 'sha512'].map((algorithm) => [
       algorithm,
-      { request: { checksum: hashOf(SMALL, algorithm) }, check: verified },
+      { request: { checksum: hashOf(SMALL, algorithm) }, check: expectVerified },
     ]),
   ),
-  'none given': { check: (_site, transfer) => expect(transfer.verified).toBe(false) },
-  'a wrong one is not retried, and names both': {
+  'a download without a checksum is not marked as verified': {
+    check: (_site, transfer) => expect(transfer.verified).toBe(false),
+  },
+  'a checksum mismatch is not retried, and the error shows both hashes': {
     request: { checksum: WRONG },
     fails: 'checksum_mismatch',
     says: new RegExp(`${RIGHT}.*${WRONG}`),
     check: visitedTimes(1),
   },
-  'it covers bytes from before a cut': {
+  'the checksum covers bytes downloaded before an interruption': {
     request: { checksum: hashOf(BIG, 'md5') },
     site: (visit) => visit.file(BIG, { fault: visit.number === 1 && { at: 2.5 * MiB, kind: 'cut' } }),
     saves: BIG,
-    check: verified,
+    check: expectVerified,
   },
-  'a whole list, pasted': {
+  'a pasted checksum list verifies the file': {
     request: { name: 'mine', checksum: `${WRONG}  other.bin\n${RIGHT} *file.bin\n` },
     as: 'mine',
-    check: verified,
+    check: expectVerified,
   },
 
-  'a list by its link': listed(`${WRONG}  file.bin.asc\r\n${RIGHT}  ./file.bin\r\n`, { check: verified }),
-  'a list saved by PowerShell': listed(
-    Buffer.from(`\ufeff${WRONG}  a.bin\r\n${RIGHT.toUpperCase()}  file.bin\r\n`, 'utf16le'),
-    { check: verified },
+  'a checksum list given by its link verifies the file': withChecksumList(
+    `${WRONG}  file.bin.asc\r\n${RIGHT}  ./file.bin\r\n`,
+    { check: expectVerified },
   ),
-  'a list with the name in several folders': listed(`${WRONG}  arm64/file.bin\n${RIGHT}  amd64/file.bin\n`, {
-    check: verified,
+  'a UTF-16 checksum list saved by PowerShell is read': withChecksumList(
+    Buffer.from(`\ufeff${WRONG}  a.bin\r\n${RIGHT.toUpperCase()}  file.bin\r\n`, 'utf16le'),
+    { check: expectVerified },
+  ),
+  'a list with the same name in several folders is matched by folder': withChecksumList(
+    `${WRONG}  arm64/file.bin\n${RIGHT}  amd64/file.bin\n`,
+    {
+      check: expectVerified,
+    },
+  ),
+  'a list with a different hash fails the download': withChecksumList(`${RIGHT}  other.bin\n${WRONG}  file.bin\n`, {
+    fails: 'checksum_mismatch',
   }),
-  'a list that disagrees': listed(`${RIGHT}  other.bin\n${WRONG}  file.bin\n`, { fails: 'checksum_mismatch' }),
-  'a list without the file': listed(`${RIGHT}  a.bin\n${WRONG}  b.bin\n`, {
+  'a list without the file fails the download': withChecksumList(`${RIGHT}  a.bin\n${WRONG}  b.bin\n`, {
     fails: 'checksum_unavailable',
     says: /none.*"file\.bin"/,
   }),
-  'a list that is ambiguous': listed(`${RIGHT}  a/file.bin\n${WRONG}  b/file.bin\n`, {
+  'an ambiguous list fails the download': withChecksumList(`${RIGHT}  a/file.bin\n${WRONG}  b/file.bin\n`, {
     fails: 'checksum_unavailable',
     says: /different ones/,
   }),
-  'a list that is far too long': listed(Buffer.alloc(9 * MiB), { fails: 'checksum_unavailable', says: /8 MiB/ }),
-  'a list that is missing leaves the link unused': listed('', {
+  'a list over the size limit fails the download': withChecksumList(Buffer.alloc(9 * MiB), {
+    fails: 'checksum_unavailable',
+    says: /8 MiB/,
+  }),
+  'a missing list fails the download before the file is requested': withChecksumList('', {
     site: (visit) => visit.reply(404),
     fails: 'checksum_unavailable',
     says: /404/,

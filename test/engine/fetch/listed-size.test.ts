@@ -34,7 +34,10 @@ async function start() {
   return { ann, download };
 }
 
-/** `site.listed` has each file's size, its answers as mirrors, and any further XML. */
+/**
+ * Starts a site that serves a Metalink. `site.listed` maps each file name to its size, the keys of ANSWERS that act as
+ * its mirrors, and optional extra XML.
+ */
 async function startMetalink(listed) {
   const site = await startIndex({}, (visit, path) => {
     if (path !== 'list.meta4') return ANSWERS[path](visit) ?? true;
@@ -47,7 +50,7 @@ async function startMetalink(listed) {
   return Object.assign(site, { listed, list: `${site.url}/list.meta4` });
 }
 
-test("a Metalink's size is checked, also on a retry", async () => {
+test('a file is checked against its Metalink size, including on a retry', async () => {
   const cases = {
     'short.txt': [[9999, ['short']], 'size_mismatch'],
     'long.txt': [[2, ['right']], 'size_mismatch'],
@@ -66,7 +69,7 @@ test("a Metalink's size is checked, also on a retry", async () => {
   expect(ann.files().map((path) => String(ann.read(path)))).toEqual(Array(4).fill(TEXT));
 });
 
-test('a listing may give the size of a file as it is stored with its Content-Encoding', async () => {
+test("a listed size may be the file's size before its Content-Encoding is decoded", async () => {
   const { download } = await start();
   const site = await startMetalink({ 'a.txt': [PACKED.length, ['packed']] });
   expect((await download(site.list)).results).toEqual({ 'a.txt': 'confirmed' });
@@ -84,7 +87,7 @@ test('a file with the wrong size is not skipped as unchanged', async () => {
   expect((await download(site.list)).results).toEqual({ 'a.txt': 'size_mismatch' });
 });
 
-test("an index's file is taken at another size if its date shows a change, or on a retry", async () => {
+test('a file whose size differs from its index entry is accepted if its date shows a change, or on a retry', async () => {
   const modified = {
     'same.txt': '2026-01-05T10:00:30Z',
     'zone.txt': '2026-01-05T15:30:30Z',
@@ -105,7 +108,7 @@ test("an index's file is taken at another size if its date shows a change, or on
   expect(ann.files()).toHaveLength(4);
 });
 
-test('a file that is far smaller than its rounded size is not saved, except on a retry', async () => {
+test('a file that is far smaller than its rounded listed size is saved only on a retry', async () => {
   const cases = {
     'short.txt': ['4.0M', 'size_mismatch'],
     'chunked.txt': ['1M', 'size_mismatch'],
@@ -126,15 +129,18 @@ test('a file that is far smaller than its rounded size is not saved, except on a
   expect(ann.files()).toEqual(['chunked.txt', 'packed.txt', 'right.txt', 'short.txt']);
 });
 
-test.for(['none', 'MDTM'])('an FTP folder gives its file at the size from SIZE (refused: %s)', async (refused) => {
-  const { download } = await start();
-  const ftp = await startMockFtp({
-    files: { 'a.txt': TEXT },
-    damage: (text) => ({ text: text.replace(' 100 ', ' 12 ') }),
-    refuse: (line) => line.startsWith(refused) && '502 Not implemented',
-  });
-  expect((await download(`${ftp.url}/`)).results).toEqual({ 'a.txt': 'confirmed' });
-});
+test.for(['none', 'MDTM'])(
+  'a file in an FTP folder is checked against the reply to SIZE instead of its listed size (refused command: %s)',
+  async (refused) => {
+    const { download } = await start();
+    const ftp = await startMockFtp({
+      files: { 'a.txt': TEXT },
+      damage: (text) => ({ text: text.replace(' 100 ', ' 12 ') }),
+      refuse: (line) => line.startsWith(refused) && '502 Not implemented',
+    });
+    expect((await download(`${ftp.url}/`)).results).toEqual({ 'a.txt': 'confirmed' });
+  },
+);
 
 test.for([
   ['index', `<html><title>Index of /</title><pre>${anchors('a.txt')} 2026-01-05 10:00 9999</pre></html>`],
@@ -143,7 +149,7 @@ test.for([
     `<ListBucketResult><Name>b</Name><IsTruncated>false</IsTruncated><Contents><Key>a.txt</Key><Size>9999</Size>
       <ETag>e</ETag><LastModified>2026-01-05T10:00:00Z</LastModified></Contents></ListBucketResult>`,
   ],
-])('a retry gets the file of a followed %s whose listed size stays wrong', async ([kind, listing]) => {
+])('a retry fetches the file of a followed %s whose listed size stays wrong', async ([kind, listing]) => {
   const { ann, add, rest } = await startScheduling();
   const site = await startIndex({}, (visit, path) => {
     if (path === 'a.txt') visit.file(Buffer.from(TEXT), { headers: { 'last-modified': '5 Jan 2026 10:00:00 GMT' } });

@@ -7,7 +7,7 @@ import { startSite } from '../../support/site.ts';
 
 const [BODY, STALE] = [noise(3 * MiB), noise(3 * MiB, 'stale')];
 const checksum = hashOf(BODY);
-/** Every mirror gives this ETag, whatever it serves. */
+/** Mirrors that use these headers all send the same ETag, whatever content they serve. */
 const headers = { etag: '"same"' };
 
 const MIRRORS = {
@@ -48,13 +48,13 @@ test.each([
   [['shorter', 'good'], checksum],
   [['without ranges', 'without ranges'], checksum],
   [['slow', 'dead', 'silent', 'good'], checksum],
-])('of %j with the checksum %s, the right bytes are saved', async (kinds, given) => {
+])('with the mirrors %j and the checksum %s, the correct bytes are saved', async (kinds, given) => {
   const { staged, ann, transfer } = await downloadFrom(kinds, { checksum: given });
   expect([endOf(transfer), ann.files(), hashOf(ann.read('a.iso'))]).toEqual(['done', ['a.iso'], checksum]);
   expect(staged()).toEqual([]);
 });
 
-test('with a checksum, all give a part, and the fastest most', async () => {
+test('with a checksum, every mirror serves a part and the fastest serves the most', async () => {
   // A fast clock would speed up only the throttled mirrors, and they could then overtake the third.
   const { sites, transfer } = await downloadFrom(['slow', 'slow', 'good'], { checksum }, { fastClock: false });
   const [first, second, fast] = sites.map(({ bytesSent }) => bytesSent);
@@ -65,13 +65,13 @@ test.each([
   [['dead', 'stale'], 'failed checksum_mismatch', 1],
   [['dead', 'dead'], 'failed http_error', 1],
   [['dead', 'busy'], 'failed http_error', 4],
-])('%j is %s after %i attempts', async (kinds, end, attempts) => {
+])('a download from the mirrors %j ends as %s after %i attempts', async (kinds, end, attempts) => {
   const { ann, transfer } = await downloadFrom(kinds, { checksum });
   expect([endOf(transfer), transfer.attempts, ann.files()]).toEqual([end, attempts, []]);
   expect(transfer.error.message).toContain('None of its 2 links');
 });
 
-test("the user's headers do not go to a mirror, which may have a login of its own", async () => {
+test("the user's headers are not sent to a mirror, which may have its own login", async () => {
   const { ann } = await useServer();
   const [own, mirror] = [await startSite(MIRRORS.dead), await startSite(MIRRORS.good)];
   const transfer = await ann.download(`http://me:pw@${own.host}/a`, {
@@ -85,22 +85,25 @@ test("the user's headers do not go to a mirror, which may have a login of its ow
   expect(JSON.stringify(transfer)).not.toContain('s3cret');
 });
 
-test.each([checksum, undefined])('a pause keeps the bytes of mirrors, with the checksum %s', async (given) => {
-  const { ann } = await useServer();
-  const site = await startSite((visit) =>
-    visit.file(BODY, { fault: !visit.from && { at: MiB, kind: 'stall' }, rate: visit.from && !site.isOpen && 1 }),
-  );
-  const dead = await startSite(MIRRORS.dead);
-  const { id } = await ann.queue(`${dead.url}/a`, { mirrors: [`${site.url}/a`], checksum: given });
-  await ann.when(id, ({ bytes }) => bytes >= MiB);
-  await ann.call('pause', { id });
-  site.isOpen = true;
-  await ann.call('resume', { id, body: {} });
-  expect((await ann.ended(id)).sha256).toBe(checksum);
-  expect(site.visits.filter(({ from }) => from === 0)).toHaveLength(1);
-});
+test.each([checksum, undefined])(
+  'a pause keeps the bytes downloaded from mirrors, with the checksum %s',
+  async (given) => {
+    const { ann } = await useServer();
+    const site = await startSite((visit) =>
+      visit.file(BODY, { fault: !visit.from && { at: MiB, kind: 'stall' }, rate: visit.from && !site.isOpen && 1 }),
+    );
+    const dead = await startSite(MIRRORS.dead);
+    const { id } = await ann.queue(`${dead.url}/a`, { mirrors: [`${site.url}/a`], checksum: given });
+    await ann.when(id, ({ bytes }) => bytes >= MiB);
+    await ann.call('pause', { id });
+    site.isOpen = true;
+    await ann.call('resume', { id, body: {} });
+    expect((await ann.ended(id)).sha256).toBe(checksum);
+    expect(site.visits.filter(({ from }) => from === 0)).toHaveLength(1);
+  },
+);
 
-test('a mirror that claims too large a size does not end the download, nor does another name it', async () => {
+test("a mirror that reports too large a size does not fail the download, and another mirror does not change the file's name", async () => {
   const { server } = await useServer();
   const bob = await server.addUser('bob', { quotaBytes: 4 * MiB });
   const [huge, good] = [await startSite((visit) => visit.file(noise(5 * MiB))), await startSite(MIRRORS.good)];
@@ -108,7 +111,7 @@ test('a mirror that claims too large a size does not end the download, nor does 
   expect([endOf(transfer), bob.files()]).toEqual(['done', ['a.iso']]);
 });
 
-test('a mirror that starts afresh and breaks each time gives way to the next', async () => {
+test('a mirror that restarts from zero and fails every time is replaced by the next mirror', async () => {
   const { ann } = await useServer();
   const flaky = await startSite((visit) =>
     visit.file(STALE, { headers: { etag: `"${visit.number}"` }, fault: { at: MiB, kind: 'cut' } }),

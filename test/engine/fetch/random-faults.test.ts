@@ -8,7 +8,10 @@ import { startInProcess } from '../../support/towline.ts';
 const SIZE = 1400 * KiB;
 const FIRST = noise(SIZE, 'first');
 
-/** Each version differs from the first only at its two ends, so that a mixture would pass any look at the seam. */
+/**
+ * Each version differs from the first only at its start and end. A file mixed from two versions would therefore pass
+ * any comparison of the bytes around the resume point.
+ */
 function version(number) {
   const mark = noise(64, `version ${number}`);
   return Buffer.concat([mark, FIRST.subarray(64, -64), mark]);
@@ -24,7 +27,7 @@ const reply = fc.record({
     { freq: 4 },
   ),
   ranges: fc.constantFrom('proper', 'proper', 'proper', 'ignored', 'unchecked', 'short', 'early'),
-  /** Slow enough for further connections to be opened. */
+  /** If true, the reply is slow enough that Towline opens additional sockets. */
   slow: fc.boolean(),
   chunked: fc.constantFrom(false, false, false, true),
 });
@@ -42,7 +45,7 @@ const RANGES = {
   early: (start, end) => [Math.max(0, start - 7777), end],
 };
 
-function play({ validator, replies }) {
+function scriptedHandler({ validator, replies }) {
   let current = 0;
   return (visit) => {
     const { changesFirst, refusal, fault, ranges = 'proper', slow, chunked } = replies[visit.number - 1] ?? {};
@@ -63,7 +66,7 @@ function play({ validator, replies }) {
   };
 }
 
-test('random cuts, stalls, refusals and changes always end in one whole version', async () => {
+test('random disconnects, stalls, refusals and content changes always result in one complete version of the file', async () => {
   const settings = {
     TOWLINE_RETRY_DELAYS: Array(12).fill('5ms').join(),
     TOWLINE_STALL_TIMEOUT: '300ms',
@@ -73,9 +76,9 @@ test('random cuts, stalls, refusals and changes always end in one whole version'
   const wholeVersions = VERSIONS.map((bytes) => hashOf(bytes));
   const scripts = fc.sample(script, { seed: Number(process.env.SEED ?? 2718), numRuns: FULL_MATRIX ? 150 : 15 });
 
-  // They run side by side, since each spends its time waiting.
+  // The scripts run concurrently, since each spends most of its time waiting.
   const runs = scripts.map(async (given, number) => {
-    const site = await startSite(play(given));
+    const site = await startSite(scriptedHandler(given));
     const { id } = await ann.queue(`${site.url}/${number}.bin`);
     const transfer = await ann.call('start', { id });
     const story = `script ${number}: ${JSON.stringify(given)}`;

@@ -1,16 +1,17 @@
 import { expect } from 'vitest';
 import { KiB, MiB } from '../../support/bytes.ts';
-import { BIG, inTurn, OTHER, SMALL, serving, siteCases } from '../../support/site-cases.ts';
+import { BIG, inSequence, OTHER, SMALL, serving, siteCases } from '../../support/site-cases.ts';
 
 const CUT = { at: 2 * MiB, kind: 'cut' };
 const LATER = 'Tue, 07 Jan 2025 08:00:00 GMT';
-const resumed = (site) => expect(site.bytesSent).toBeLessThan(BIG.length + 100 * KiB);
-const noRangeAsked = ({ visits }) => expect(visits.map(({ headers }) => headers.range)).toEqual([undefined, undefined]);
+const expectResumed = (site) => expect(site.bytesSent).toBeLessThan(BIG.length + 100 * KiB);
+const expectNoRangeRequest = ({ visits }) =>
+  expect(visits.map(({ headers }) => headers.range)).toEqual([undefined, undefined]);
 
-/** The first reply breaks; `then` says what is served afterwards. */
-function broken(options, { body = BIG, ...then } = {}, check = undefined) {
+/** Builds a case whose first reply is interrupted. `body` and `then` define what later requests receive. */
+function interruptedCase(options, { body = BIG, ...then } = {}, check = undefined) {
   return {
-    site: inTurn(
+    site: inSequence(
       (visit) => visit.file(BIG, { fault: CUT, ...options }),
       (visit) => visit.file(body, { ...options, fault: null, ...then }),
     ),
@@ -19,74 +20,91 @@ function broken(options, { body = BIG, ...then } = {}, check = undefined) {
   };
 }
 
-/** The same bytes around the cut, so that only the validators can tell it from BIG. */
+/** Has the same bytes as BIG around the cut, so that only the validators can distinguish the two. */
 const EDITED = Buffer.concat([OTHER.subarray(0, MiB), BIG.subarray(MiB)]);
 
 siteCases({
-  'after a cut': broken({}, {}, resumed),
-  'after a reset': broken({ fault: { ...CUT, kind: 'reset' } }),
-  'after a stall': {
-    ...broken({ fault: { at: BIG.length - 9000, kind: 'stall' } }, {}, resumed),
+  'resumes after the socket is closed': interruptedCase({}, {}, expectResumed),
+  'resumes after a reset': interruptedCase({ fault: { ...CUT, kind: 'reset' } }),
+  'resumes after a stall': {
+    ...interruptedCase({ fault: { at: BIG.length - 9000, kind: 'stall' } }, {}, expectResumed),
     settings: { TOWLINE_STALL_TIMEOUT: '200ms' },
   },
-  'with no length': broken({ chunked: true }, {}, resumed),
-  'by its date alone': broken({ headers: { etag: null } }, {}, resumed),
-  'by its date, when the ETag is weak': broken({ headers: { etag: 'W/"1"' } }, {}, resumed),
-  'although ranges were not advertised': broken({ headers: { 'accept-ranges': null } }, {}, resumed),
-  'a range that starts earlier than asked': broken({}, { ranges: (_start, end) => [MiB, end] }),
-  'ranges that are shorter than asked': broken(
+  'resumes a reply that has no length': interruptedCase({ chunked: true }, {}, expectResumed),
+  'resumes using only Last-Modified': interruptedCase({ headers: { etag: null } }, {}, expectResumed),
+  'resumes using Last-Modified if the ETag is weak': interruptedCase({ headers: { etag: 'W/"1"' } }, {}, expectResumed),
+  'resumes even if ranges were not advertised': interruptedCase(
+    { headers: { 'accept-ranges': null } },
+    {},
+    expectResumed,
+  ),
+  'accepts a range that starts earlier than requested': interruptedCase({}, { ranges: (_start, end) => [MiB, end] }),
+  'accepts ranges that are shorter than requested': interruptedCase(
     {},
     { ranges: (start, end) => [start, Math.min(end, start + 100 * KiB)] },
-    resumed,
+    expectResumed,
   ),
 
-  'not without a validator': broken({ headers: { etag: null, 'last-modified': null } }, { body: EDITED }, noRangeAsked),
-  'not on a weak ETag alone': broken(
+  'restarts if there is no validator': interruptedCase(
+    { headers: { etag: null, 'last-modified': null } },
+    { body: EDITED },
+    expectNoRangeRequest,
+  ),
+  'restarts if the only validator is a weak ETag': interruptedCase(
     { headers: { etag: 'W/"1"', 'last-modified': null } },
     { body: EDITED },
-    noRangeAsked,
+    expectNoRangeRequest,
   ),
-  'not on a date that is the present time': broken(
+  'restarts if Last-Modified is the time of the reply': interruptedCase(
     { headers: { etag: null, 'last-modified': LATER, date: LATER } },
     { body: EDITED },
-    noRangeAsked,
+    expectNoRangeRequest,
   ),
-  'not when ranges are ignored': broken({}, { ranges: false }),
-  'not from a range that starts later than asked': broken({}, { ranges: (start, end) => [start + 50 * KiB, end] }),
-  'not when the file has changed': broken({}, { body: EDITED }),
-  'not when it has changed and If-Range is ignored': broken({ ranges: 'unchecked' }, { body: EDITED }),
-  'not when only its date has changed': broken(
+  'restarts if the site ignores ranges': interruptedCase({}, { ranges: false }),
+  'restarts if the range starts later than requested': interruptedCase(
+    {},
+    { ranges: (start, end) => [start + 50 * KiB, end] },
+  ),
+  'restarts if the file has changed': interruptedCase({}, { body: EDITED }),
+  'restarts if the file has changed and If-Range is ignored': interruptedCase(
+    { ranges: 'unchecked' },
+    { body: EDITED },
+  ),
+  'restarts if only the date shows a change': interruptedCase(
     { headers: { etag: '"same"' } },
     { body: EDITED, headers: { etag: '"same"', 'last-modified': LATER } },
   ),
-  'not when only its size has changed': broken(
+  'restarts if only the size shows a change': interruptedCase(
     { headers: { etag: '"same"' } },
     { body: Buffer.concat([EDITED, SMALL]) },
   ),
-  'not when only its bytes have changed': broken({ headers: { etag: '"same"' } }, { body: OTHER }),
-  'not when it has shrunk below the cut': broken({ ranges: 'unchecked' }, { body: SMALL }),
-  'not when the range comes with no validator': broken(
+  'restarts if only the bytes show a change': interruptedCase({ headers: { etag: '"same"' } }, { body: OTHER }),
+  'restarts if the file is now smaller than the downloaded part': interruptedCase(
+    { ranges: 'unchecked' },
+    { body: SMALL },
+  ),
+  'restarts if the range reply has no validator': interruptedCase(
     { ranges: 'unchecked' },
     { body: EDITED, headers: { etag: null, 'last-modified': null } },
   ),
-  'not when a Range header is refused': {
-    site: inTurn(
+  'restarts if the site refuses the Range header': {
+    site: inSequence(
       (visit) => visit.file(BIG, { fault: CUT }),
       (visit) => (visit.headers.range ? visit.reply(400) : visit.file(BIG)),
     ),
     saves: BIG,
   },
 
-  'a line that is cut again and again spends no budget': {
+  'repeated interruptions use up no retries while the download progresses': {
     site: (visit) => visit.file(BIG, { fault: { at: visit.from + 200 * KiB, kind: 'cut' } }),
     saves: BIG,
     check: (_site, { attempts }) => expect(attempts).toBeGreaterThan(10),
   },
-  'a cut that always comes at the same place does': {
+  'interruptions at the same position use up the retries': {
     site: (visit) => visit.file(BIG, { fault: CUT }),
     fails: 'connection_lost',
   },
-  'a redirect is followed anew': {
+  'a redirect is followed again when resuming': {
     site: (visit) => {
       if (visit.path === '/file.bin') return visit.redirect(`/signed/${visit.number}/file.bin`);
       return visit.path.includes(`/${visit.number - 1}/`)
@@ -94,10 +112,10 @@ siteCases({
         : visit.reply(403);
     },
     saves: BIG,
-    check: resumed,
+    check: expectResumed,
   },
-  'a body with no length that ends in a reset is not taken as whole': {
-    site: inTurn(
+  'a body with no length that ends in a reset is not accepted as complete': {
+    site: inSequence(
       ({ request: { socket } }) =>
         socket.write(`HTTP/1.0 200 OK\r\n\r\n${'x'.repeat(5000)}`, () =>
           setTimeout(() => socket.resetAndDestroy(), 50),
@@ -105,8 +123,8 @@ siteCases({
       serving(SMALL),
     ),
   },
-  'nor when the reset comes with the last bytes': {
-    site: inTurn(
+  'a body with no length is not accepted as complete if a reset arrives with its last bytes': {
+    site: inSequence(
       ({ request: { socket } }) =>
         socket.write(`HTTP/1.0 200 OK\r\n\r\n${'x'.repeat(5000)}`, () => socket.resetAndDestroy()),
       serving(SMALL),

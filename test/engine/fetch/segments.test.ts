@@ -3,31 +3,34 @@ import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB } from '../../support/bytes.ts';
 import { speedUp } from '../../support/fast-clock.ts';
 import { startSite } from '../../support/site.ts';
-import { BIG, inTurn, OTHER, siteCases, visitedTimes } from '../../support/site-cases.ts';
+import { BIG, inSequence, OTHER, siteCases, visitedTimes } from '../../support/site-cases.ts';
 import { startInProcess } from '../../support/towline.ts';
 
 const SLOW = { rate: 1.1 * MiB };
-const inOneAttempt = (_site, { attempts }) => expect(attempts).toBe(1);
+const expectOneAttempt = (_site, { attempts }) => expect(attempts).toBe(1);
 
-/** Serves BIG very slowly until the site has had this many requests, so that a busy machine also has time to make them. */
+/**
+ * Serves BIG very slowly until the site has received `number` requests, so that even a busy machine has time to make
+ * them.
+ */
 function slowUntilRequest(number) {
   return (visit) => visit.file(BIG, { rate: () => (visit.site.visits.length < number ? 50 * KiB : SLOW.rate) });
 }
 
-/** A busy machine must not make a quick site look slow. */
+/** Freezes the clock, so that a busy machine cannot make a fast site look slow. */
 function stopClock({ clock }) {
   const now = clock.now();
   clock.now = () => now;
 }
 
 siteCases({
-  'a download that ends before the first speed check gets one connection': {
+  'a download that ends before the first speed check uses one socket': {
     prepare: stopClock,
     site: (visit) => visit.file(BIG),
     saves: BIG,
     check: visitedTimes(1),
   },
-  'a site that throttles each connection gets eight': {
+  'a site that throttles each socket gets eight sockets': {
     fastClock: true,
     site: (visit) => visit.file(BIG, { rate: 200 * KiB }),
     saves: BIG,
@@ -37,22 +40,22 @@ siteCases({
     },
   },
   // On a fast clock, the crawling connection could finish alone within the test's time limit.
-  'work moves away from a connection that crawls': {
-    site: inTurn(
+  'work moves away from a very slow socket': {
+    site: inSequence(
       (visit) => visit.file(BIG, { rate: 20 * KiB }),
       (visit) => visit.file(BIG),
     ),
     saves: BIG,
-    check: inOneAttempt,
+    check: expectOneAttempt,
   },
-  'and from one that stalls': {
+  'work moves away from a stalled socket': {
     fastClock: true,
-    site: inTurn(
+    site: inSequence(
       (visit) => visit.file(BIG, { fault: { at: 50 * KiB, kind: 'stall' } }),
       (visit) => visit.file(BIG),
     ),
     saves: BIG,
-    check: inOneAttempt,
+    check: expectOneAttempt,
   },
   'a file with no validator is never split': {
     fastClock: true,
@@ -60,50 +63,50 @@ siteCases({
     saves: BIG,
     check: visitedTimes(1),
   },
-  'a link that works once is finished by its first connection': {
+  'the first socket finishes a link that works only once': {
     fastClock: true,
-    site: inTurn(slowUntilRequest(2), (visit) => visit.reply(410)),
+    site: inSequence(slowUntilRequest(2), (visit) => visit.reply(410)),
     saves: BIG,
     check: visitedTimes(2),
   },
-  'so is one that then gives a page': {
+  'the first socket finishes a link that returns a web page the second time': {
     fastClock: true,
-    site: inTurn(slowUntilRequest(2), (visit) =>
+    site: inSequence(slowUntilRequest(2), (visit) =>
       visit.file(Buffer.from('<html>Used up</html>'), { headers: { 'content-type': 'text/html' } }),
     ),
     saves: BIG,
     check: visitedTimes(2),
   },
-  'so is one whose second connection never sends a byte': {
+  'the first socket finishes the file if the second never receives a byte': {
     fastClock: true,
-    site: inTurn(slowUntilRequest(2), (visit) => visit.file(BIG, { fault: { at: visit.from, kind: 'stall' } })),
+    site: inSequence(slowUntilRequest(2), (visit) => visit.file(BIG, { fault: { at: visit.from, kind: 'stall' } })),
     saves: BIG,
-    check: inOneAttempt,
+    check: expectOneAttempt,
   },
-  'so is one whose second connection dies, when no third is allowed': {
+  'the first socket finishes the file if the second fails and a third is refused': {
     fastClock: true,
-    site: inTurn(
+    site: inSequence(
       slowUntilRequest(3),
       (visit) => visit.file(BIG, { fault: { at: visit.from + 10 * KiB, kind: 'cut' } }),
       (visit) => visit.reply(403),
     ),
     saves: BIG,
-    check: inOneAttempt,
+    check: expectOneAttempt,
   },
-  'a change that a second connection reveals starts it again': {
+  'the download restarts if a second socket shows that the file has changed': {
     fastClock: true,
-    site: inTurn(slowUntilRequest(2), (visit) => visit.file(OTHER, { ranges: 'unchecked' })),
+    site: inSequence(slowUntilRequest(2), (visit) => visit.file(OTHER, { ranges: 'unchecked' })),
     saves: OTHER,
   },
-  'servers that each give their own ETag still deliver': {
+  'the download succeeds if each server sends a different ETag': {
     fastClock: true,
     site: (visit) => visit.file(BIG, { ...SLOW, headers: { etag: `"node-${visit.number}"` } }),
     saves: BIG,
   },
 });
 
-describe('a site that objects', () => {
-  test('is given no more connections than it bore, also for the next download', async () => {
+describe('a site that refuses additional sockets', () => {
+  test('gets no more sockets than it accepted, including for the next download', async () => {
     const { ann, server } = await startInProcess();
     const refused = [];
     const site = await startSite((visit) => {

@@ -6,15 +6,21 @@ import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
 import { fullOnly, sample } from '../../support/matrix.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
-import { ACCIDENTS, stagedPathOf } from '../../support/staging-accidents.ts';
+import { STAGED_FILE_CORRUPTIONS, stagedPathOf } from '../../support/staging-accidents.ts';
 import { ON_POSTGRES, Program, SHORT_LEASE, startProgram } from '../../support/towline.ts';
-import { around, COMMITS, startWithTrap } from '../../support/trap.ts';
+import { beforeAndAfter, COMMITS, startWithTrap } from '../../support/trap.ts';
 
 const FILE = noise(20 * KiB);
-/** What a crash leaves on the disk is the same on both databases, so PostgreSQL gets only the steps that it records. */
-const STEPS = around('link', ...COMMITS, ...(ON_POSTGRES ? [] : ['writev', 'fdatasync', 'fsync', 'unlink']));
+/**
+ * A crash leaves the same files on disk with either database, so on PostgreSQL only the link step and the database
+ * commits are tested.
+ */
+const STEPS = beforeAndAfter('link', ...COMMITS, ...(ON_POSTGRES ? [] : ['writev', 'fdatasync', 'fsync', 'unlink']));
 
-/** Runs one download in a server that dies when it comes to the step for that time. False if it never does. */
+/**
+ * Runs one download in a server that is killed when it reaches `step` for the `time`th time. Returns false if the
+ * server never gets that far.
+ */
 async function dieAt(step, time, server, submit, environment = {}) {
   const isTrapped = await startWithTrap(server, step, { time, ...environment });
   await submit().catch(() => {});
@@ -26,7 +32,7 @@ async function dieAt(step, time, server, submit, environment = {}) {
 async function setUp() {
   const server = new Program(SHORT_LEASE);
   const [ann, site] = [await server.addUser('ann'), await startSite((visit) => visit.file(FILE))];
-  // With a key, as a caller that never got its answer would ask again.
+  // Uses an idempotency key, like a caller that repeats a request whose reply it never received.
   const download = async (folder) => {
     const { id } = await ann.call('queue', {
       body: { url: `${site.url}/a.bin`, folder },
@@ -38,10 +44,10 @@ async function setUp() {
 }
 
 const DISKS = { 'with hard links': {}, 'without hard links': { NO_LINKS: '1' } };
-// Without links, publishing is a rename, which shows between these steps.
+// Without hard links, a file is published by a rename, which happens between these steps.
 const CRASHES = [
   ...STEPS.map((step) => [step, 'with hard links']),
-  ...(ON_POSTGRES ? [] : around('link', 'fsync')).map((step) => [step, 'without hard links']),
+  ...(ON_POSTGRES ? [] : beforeAndAfter('link', 'fsync')).map((step) => [step, 'without hard links']),
 ];
 
 /** These crashes fall between recording the commit and recording its end, so they always run. */
@@ -49,7 +55,7 @@ const isInCommit = ([step, disk]) =>
   disk === 'with hard links' && ['after commit of committing', 'after link'].includes(step);
 
 test.for([...CRASHES.filter(isInCommit), ...fullOnly(CRASHES.filter((crash) => !isInCommit(crash)))])(
-  'a crash %s leaves exactly one whole copy, on a disk %s',
+  'a crash %s leaves exactly one complete copy, on a disk %s',
   async ([step, disk]) => {
     const { server, ann, download } = await setUp();
     let time = 1;
@@ -68,13 +74,13 @@ test.for([...CRASHES.filter(isInCommit), ...fullOnly(CRASHES.filter((crash) => !
   },
 );
 
-/** Returns the folder that it was saving to. */
+/** Crashes a download at `step`, and returns the folder that the download was saving to. */
 async function crashAt(step, { server, download }) {
   expect(await dieAt(step, 1, server, () => download('crashed'))).toBe(true);
   return 'crashed';
 }
 
-test('a name that was taken during the crash is not overwritten', async () => {
+test('a file created under the same name while the server was down is not overwritten', async () => {
   const run = await setUp();
   const folder = await crashAt('before link', run);
   mkdirSync(join(run.ann.home, folder), { recursive: true });
@@ -84,7 +90,7 @@ test('a name that was taken during the crash is not overwritten', async () => {
   expect(run.ann.read(`${folder}/a.bin`).toString()).toBe('theirs');
 });
 
-test('a file that was moved away during the crash is not saved a second time', async () => {
+test('a file that was moved away while the server was down is not saved a second time', async () => {
   const run = await setUp();
   const folder = await crashAt('after unlink', run);
   renameSync(join(run.ann.home, folder, 'a.bin'), join(run.ann.home, 'collected.bin'));
@@ -94,38 +100,38 @@ test('a file that was moved away during the crash is not saved a second time', a
 });
 
 test.for(sample(['cut short', 'lengthened', 'rewritten']))(
-  'a staged file that was %s during the crash is fetched again',
+  'a staged file that was %s while the server was down is fetched again',
   async (accident) => {
     const run = await setUp();
     const folder = await crashAt('before link', run);
-    ACCIDENTS[accident](stagedPathOf(run.server));
+    STAGED_FILE_CORRUPTIONS[accident](stagedPathOf(run.server));
     await run.server.start();
     expect(endOf(await run.download(folder))).toBe('done');
     expect([run.ann.files(), hashOf(run.ann.read(`${folder}/a.bin`))]).toEqual([[`${folder}/a.bin`], hashOf(FILE)]);
   },
 );
 
-test('a file that was linked, and cut short during the crash, is not called done', async () => {
+test('a file that was linked and then truncated while the server was down is not reported as done', async () => {
   const run = await setUp();
   mkdirSync(join(run.ann.home, 'crashed'), { recursive: true });
   const folder = await crashAt('after link', run);
-  ACCIDENTS['cut short'](stagedPathOf(run.server));
+  STAGED_FILE_CORRUPTIONS['cut short'](stagedPathOf(run.server));
   await run.server.start();
   expect((await run.download(folder)).error.message).toContain('has been changed since');
 });
 
-test('a staged file that is replaced between its hash and its link is fetched again', async () => {
+test('a staged file that is replaced between hashing and linking is fetched again', async () => {
   const { server, ann, download } = await setUp();
   const isTrapped = await startWithTrap(server, 'after commit of committing', { signal: 'SIGSTOP' });
   const ended = download('frozen');
   await until('the freeze', isTrapped);
-  ACCIDENTS.replaced(stagedPathOf(server));
-  // The trap reports before it freezes, so one signal could come too early.
+  STAGED_FILE_CORRUPTIONS.replaced(stagedPathOf(server));
+  // The trap reports before it freezes the process, so a single SIGCONT could arrive too early.
   await until('the thaw', () => server.process.child.kill('SIGCONT') && ann.files().length > 0);
   expect([endOf(await ended), hashOf(ann.read('frozen/a.bin'))]).toEqual(['done', hashOf(FILE)]);
 });
 
-test('after kill -9, a download on several connections goes on from its synced bytes', async () => {
+test('after kill -9, a download on several sockets resumes from its synced bytes', async () => {
   const big = noise(12 * MiB);
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startSite((visit) => visit.file(big, { rate: 400 * KiB }));

@@ -1,4 +1,4 @@
-// Each protocol accounts for the entries of a folder that are neither files nor folders.
+// Each protocol must report the entries of a folder that are neither files nor folders.
 import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,17 +15,24 @@ async function preview({ ann }) {
   };
 }
 
-test.for(['sftp', 'ftp', 'folder'])('%s reports a broken link, a linked folder and a pipe', async (kind) => {
-  const world = await withPartner(kind);
-  const { root } = world.partner;
-  await world.partner.put('in/a.csv', 'abc');
-  symlinkSync('nothing', join(root, 'dead'));
-  symlinkSync('in', join(root, 'linked'));
-  execFileSync('mkfifo', [join(root, 'pipe')]);
-  expect(await preview(world)).toEqual({ files: ['in/a.csv 3'], leftOut: ['dead', 'linked/', 'pipe'], problem: null });
-});
+test.for(['sftp', 'ftp', 'folder'])(
+  '%s reports a broken symlink, a symlinked folder and a pipe as left out',
+  async (kind) => {
+    const world = await withPartner(kind);
+    const { root } = world.partner;
+    await world.partner.put('in/a.csv', 'abc');
+    symlinkSync('nothing', join(root, 'dead'));
+    symlinkSync('in', join(root, 'linked'));
+    execFileSync('mkfifo', [join(root, 'pipe')]);
+    expect(await preview(world)).toEqual({
+      files: ['in/a.csv 3'],
+      leftOut: ['dead', 'linked/', 'pipe'],
+      problem: null,
+    });
+  },
+);
 
-test('S3 reports keys that are no paths, and a listing that cannot be continued', async () => {
+test('S3 reports keys that are not valid paths, and a truncated listing that cannot be continued', async () => {
   const object = (key) => `<Contents><Key>${key}</Key><Size>3</Size><LastModified>2026-03-03</LastModified></Contents>`;
   let end = '';
   const records = `${object('a.csv')}${object('..')}<CommonPrefixes><Prefix>/</Prefix></CommonPrefixes>`;
@@ -39,7 +46,7 @@ test('S3 reports keys that are no paths, and a listing that cannot be continued'
   expect((await preview(world)).problem).toContain('ends in the middle');
 });
 
-test('WebDAV reports members that it does not describe, and a truncated reply', async () => {
+test('WebDAV reports entries that the server does not describe, and a truncated reply', async () => {
   const described = (href, properties) =>
     `<response><href>${href}</href><propstat><status>HTTP/1.1 200 OK</status><prop>${properties}</prop></propstat></response>`;
   const failed = (href, status) => `<response><href>${href}</href><status>HTTP/1.1 ${status} No</status></response>`;

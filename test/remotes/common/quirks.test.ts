@@ -1,4 +1,4 @@
-// Names, links, and the ways in which servers of one protocol differ.
+// Tests file name encodings, symlinks, and differences between servers of the same protocol.
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -6,11 +6,11 @@ import { up as renewTemporaryNames } from '../../../server/src/db/migrations/008
 import { endOf } from '../../support/account.ts';
 import { hashOf } from '../../support/bytes.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
-import { behind, PARTNERS } from '../../support/partners.ts';
+import { behindProxy, PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 
 const inLatin1 = (folder, path) => Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(path, 'latin1')]);
-const fronted = (kind, answer) => async () => behind(await PARTNERS[kind](), answer);
+const fronted = (kind, answer) => async () => behindProxy(await PARTNERS[kind](), answer);
 const s3Error = (code, more = '') => `<Error><Code>${code}</Code>${more}</Error>`;
 
 async function fetchAll({ ann, id }, path = '') {
@@ -23,7 +23,7 @@ async function fetchAll({ ann, id }, path = '') {
   ]);
 }
 
-test.for(['sftp', 'folder'])('%s lists links as what they lead to, and names that are not UTF-8', async (kind) => {
+test.for(['sftp', 'folder'])('%s lists symlinks as their targets, and lists names that are not UTF-8', async (kind) => {
   const world = await withPartner(kind);
   const { root } = world.partner;
   await world.partner.put('old/v7', INVOICE);
@@ -33,16 +33,19 @@ test.for(['sftp', 'folder'])('%s lists links as what they lead to, and names tha
   expect(await fetchAll(world)).toEqual(['latest.csv', 'März.csv'].map((name) => [name, hashOf(INVOICE)]));
 });
 
-test.for(['sftp', 'folder'])('%s reads Windows-1252, and tells such a name from its twin in UTF-8', async (kind) => {
-  const world = await withPartner(kind);
-  await world.partner.put('café.csv', ANOTHER);
-  for (const name of ['café.csv', '\x80 price.csv']) writeFileSync(inLatin1(world.partner.root, name), INVOICE);
-  expect(Object.fromEntries(await fetchAll(world))).toEqual({
-    'café.csv': hashOf(ANOTHER),
-    'café (Windows-1252).csv': hashOf(INVOICE),
-    '€ price.csv': hashOf(INVOICE),
-  });
-});
+test.for(['sftp', 'folder'])(
+  '%s decodes Windows-1252 names and distinguishes them from the same name in UTF-8',
+  async (kind) => {
+    const world = await withPartner(kind);
+    await world.partner.put('café.csv', ANOTHER);
+    for (const name of ['café.csv', '\x80 price.csv']) writeFileSync(inLatin1(world.partner.root, name), INVOICE);
+    expect(Object.fromEntries(await fetchAll(world))).toEqual({
+      'café.csv': hashOf(ANOTHER),
+      'café (Windows-1252).csv': hashOf(INVOICE),
+      '€ price.csv': hashOf(INVOICE),
+    });
+  },
+);
 
 test('SFTP delivers into a folder whose name is not UTF-8', async () => {
   const world = await withPartner('sftp');
@@ -68,7 +71,7 @@ test('WebDAV fetches a name that is not UTF-8', async () => {
   expect(await fetchAll(world)).toEqual([['März.csv', hashOf(INVOICE)]]);
 });
 
-test('a WebDAV connection that was stored with the old temporary name delivers past a ban on dot files', async () => {
+test('a WebDAV connection stored with the old temporary name is migrated, and then delivers to a server that bans dot files', async () => {
   const kind = fronted('webdav', (visit, _body, forward) => (visit.path.includes('/.') ? visit.reply(403) : forward()));
   const { server, ann, proper, deliver } = await withPartner(kind, {
     connection: { temporaryName: '.{name}.{id}.tmp' },
@@ -83,9 +86,9 @@ test('a WebDAV connection that was stored with the old temporary name delivers p
 });
 
 test.for([
-  ['knows no condition on a multipart upload', ({ headers }) => headers['if-none-match'], 'NotImplemented'],
+  ['does not support conditional multipart uploads', ({ headers }) => headers['if-none-match'], 'NotImplemented'],
   ['has Object Lock', ({ method, headers }) => method === 'PUT' && !headers['content-md5'], 'InvalidRequest'],
-])('a bucket that %s gets the file and its marker', async ([, refuses, code]) => {
+])('a bucket that %s receives the file and its marker', async ([, refuses, code]) => {
   const kind = fronted('s3', (visit, _body, forward) =>
     refuses(visit.request) ? visit.reply(400, {}, s3Error(code)) : forward(),
   );
@@ -97,7 +100,7 @@ test.for([
   [400, {}, s3Error('AuthorizationHeaderMalformed', '<Region>fr-par</Region>'), 'region to fr-par'],
   [400, {}, s3Error('AuthorizationHeaderMalformed'), "Check the connection's region"],
   [301, { 'x-amz-bucket-region': 'eu-west-1' }, s3Error('PermanentRedirect'), 'region to eu-west-1'],
-])('a wrong region that is answered with %i is named', async ([status, headers, body, words]) => {
+])('the error points to the wrong region when S3 answers with %i', async ([status, headers, body, words]) => {
   const site = await startSite((visit) => visit.reply(status, headers, body));
   const settings = { type: 's3', endpoint: site.url, bucket: 'inbox', accessKeyId: 'a', secretAccessKey: 'b' };
   const { ann, id, deliver } = await withPartner(() => ({ settings: () => settings }));

@@ -8,7 +8,7 @@ describe.each([
   ['s3', 16 * MiB],
 ])('an upload to %s', (kind, partBytes) => {
   const body = noise(3 * partBytes + 5);
-  const numbersOf = ({ parts }) => parts.map(({ number }) => number);
+  const numbersOf = ({ deps }) => deps.map(({ number }) => number);
   async function pausedInSecondPart() {
     const world = await withPartner(kind, { body });
     const struck = world.line.fault({ after: partBytes + MiB, kind: 'freeze' });
@@ -18,7 +18,7 @@ describe.each([
     return { ...world, id };
   }
 
-  test('goes on from its finished parts, through more breaks than it has retries', async () => {
+  test('resumes from its finished parts, even after more interruptions than it has retries', async () => {
     const { partner, line, deliver } = await withPartner(kind, {
       body,
       settings: { TOWLINE_DELIVERY_RETRY_DELAYS: '20ms' },
@@ -34,8 +34,12 @@ describe.each([
   });
 
   test.each([
-    ['keeps them through a restart', ({ server }) => server.stop().then(() => server.start()), [1, 2, 3, 4]],
-    ['starts again if the server has cleared them', ({ partner }) => partner.forgetUploads(), [1, 1, 2, 3, 4]],
+    [
+      'keeps its finished parts across a restart',
+      ({ server }) => server.stop().then(() => server.start()),
+      [1, 2, 3, 4],
+    ],
+    ['restarts if the server has deleted its parts', ({ partner }) => partner.forgetUploads(), [1, 1, 2, 3, 4]],
   ])('%s', async (_case, meanwhile, numbers) => {
     const world = await pausedInSecondPart();
     const { ann, partner, id } = world;
@@ -48,7 +52,7 @@ describe.each([
     ]);
   });
 
-  test('has them removed once it is cancelled', async () => {
+  test('has its parts removed after it is cancelled', async () => {
     const { server, ann, partner, id } = await pausedInSecondPart();
     expect(partner.files()).toHaveLength(1);
     await ann.call('cancel', { id });
@@ -57,7 +61,7 @@ describe.each([
   });
 });
 
-test('an upload to S3 begins again under a prefix that has been changed', async () => {
+test("an upload to S3 restarts if the connection's prefix has changed", async () => {
   const { server, ann, partner, line, queue } = await withPartner('s3', { body: noise(18 * MiB) });
   const struck = line.fault({ after: 17 * MiB, kind: 'freeze' });
   const { id } = await queue('a.bin');

@@ -1,4 +1,4 @@
-// Accounts that lack some right, and `direct`, which needs only one.
+// Tests remote accounts that lack some permission, and the `direct` option, which needs only write permission.
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
@@ -6,7 +6,7 @@ import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { sample } from '../../support/matrix.ts';
 import { startNginx } from '../../support/nginx.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setting.ts';
-import { behind, PARTNERS } from '../../support/partners.ts';
+import { behindProxy, PARTNERS } from '../../support/partners.ts';
 import { freePort } from '../../support/processes.ts';
 import { Program, SHORT_LEASE } from '../../support/towline.ts';
 import { startWithTrap } from '../../support/trap.ts';
@@ -15,11 +15,11 @@ const direct = { direct: true };
 const sftp = (options) => () => PARTNERS.sftp({ options });
 const SFTP_DROP = sftp('-p open,write,close');
 const webdav = (refused) => async () =>
-  behind(await PARTNERS.webdav(), (visit, _body, forward) =>
+  behindProxy(await PARTNERS.webdav(), (visit, _body, forward) =>
     refused.test(visit.request.method) ? visit.reply(403) : forward(),
   );
 
-/** It takes only PUT, and makes any folder for that. */
+/** Starts an nginx whose only WebDAV method is PUT. It creates missing folders for a PUT. */
 async function nginxDrop() {
   const [folder, port] = [await PARTNERS.folder(), await freePort()];
   await startNginx(
@@ -30,12 +30,12 @@ async function nginxDrop() {
   return { ...folder, port, settings, files: () => readdirSync(folder.root) };
 }
 
-/** As Amazon does it: without ListBucket, a key that is not there is denied too. */
+/** An S3 partner that grants only `rights`. As on Amazon, a request for a missing key is denied without ListBucket. */
 const s3 =
   (...rights) =>
   async () => {
     const partner = await PARTNERS.s3();
-    return behind(partner, (visit, _body, forward) => {
+    return behindProxy(partner, (visit, _body, forward) => {
       const { method, headers } = visit.request;
       const isThere = partner.files().includes(visit.path.replace(/^\/inbox\/in\/|\?.*/g, ''));
       const reading = isThere ? 'get' : 'list';
@@ -55,7 +55,7 @@ test.for(
       ['SFTP without delete', sftp('-P remove'), {}, null, 'will stay there'],
       ['SFTP with a folder for temporary files', 'sftp', { temporaryName: '/tmp/{name}' }, true, '"tmp" was made'],
       [
-        'SFTP that cannot make that folder',
+        'SFTP that cannot create the folder for temporary files',
         sftp('-P mkdir'),
         { temporaryName: '/tmp/{name}' },
         false,
@@ -64,7 +64,7 @@ test.for(
       ['SFTP without write', sftp('-P write'), {}, false, 'may not write'],
       ['read-only SFTP', sftp('-R'), {}, false, 'enough to fetch and watch'],
       ['read-only SFTP, direct', sftp('-R'), direct, false, 'enough to fetch and watch'],
-      ['SFTP that bans each change, direct', sftp('-P write,rename,remove'), direct, false, 'may not write'],
+      ['SFTP without write, rename and delete, direct', sftp('-P write,rename,remove'), direct, false, 'may not write'],
       ['write-only SFTP', SFTP_DROP, {}, false, '(direct)'],
       ['write-only SFTP, direct', SFTP_DROP, direct, null, 'could not be tried'],
       ['WebDAV', 'webdav', {}, true, 'write, rename and delete.'],
@@ -72,7 +72,7 @@ test.for(
       ['WebDAV without MOVE', webdav(/MOVE/), {}, false, 'needs to rename'],
       ['read-only WebDAV', webdav(/PUT|MOVE|DELETE/), {}, false, 'enough to fetch and watch'],
       ['write-only WebDAV, direct', webdav(/^(?!PUT)/), direct, null, 'could not be tried'],
-      ['nginx that takes only PUT, direct', nginxDrop, direct, null, 'could not be tried'],
+      ['nginx that accepts only PUT, direct', nginxDrop, direct, null, 'could not be tried'],
       ['WebDAV without DELETE', webdav(/DELETE/), {}, null, 'will stay there'],
       ['WebDAV without DELETE and MOVE', webdav(/DELETE|MOVE/), {}, false, 'needs to rename'],
       ['S3', 's3', {}, true, 'write and delete.'],
@@ -82,16 +82,19 @@ test.for(
     ],
     6,
   ),
-)('Test on %s leaves nothing, and foretells how a delivery ends', async ([, kind, connection, ok, words]) => {
-  const { partner, ann, id, deliver } = await withPartner(kind, { connection });
-  const result = await ann.call('testConnection', { id, body: {} });
-  expect([result, partner.files()]).toMatchObject([{ ok, message: expect.stringContaining(words) }, []]);
-  expect(endOf(await deliver('a.pdf'))).toBe(ok === false ? 'failed remote_error' : 'done');
-  if (ok !== false)
-    expect([partner.files(), hashOf(await partner.read('a.pdf'))]).toEqual([['a.pdf'], hashOf(INVOICE)]);
-});
+)(
+  'testing a connection to %s leaves no files and predicts the result of a delivery',
+  async ([, kind, connection, ok, words]) => {
+    const { partner, ann, id, deliver } = await withPartner(kind, { connection });
+    const result = await ann.call('testConnection', { id, body: {} });
+    expect([result, partner.files()]).toMatchObject([{ ok, message: expect.stringContaining(words) }, []]);
+    expect(endOf(await deliver('a.pdf'))).toBe(ok === false ? 'failed remote_error' : 'done');
+    if (ok !== false)
+      expect([partner.files(), hashOf(await partner.read('a.pdf'))]).toEqual([['a.pdf'], hashOf(INVOICE)]);
+  },
+);
 
-test('a delivery whose rename was refused goes through once the connection is direct', async () => {
+test('a delivery whose rename was refused succeeds after the connection is made direct', async () => {
   const { partner, ann, id, proper, deliver } = await withPartner(sftp('-P rename,posix-rename'));
   const transfer = await deliver('a.pdf', { businessKey: '7' });
   expect(transfer.error.message).toContain('(direct)');
@@ -100,16 +103,16 @@ test('a delivery whose rename was refused goes through once the connection is di
   expect([endOf(await ann.ended(transfer.id)), partner.files()]).toEqual(['done', ['a.pdf']]);
 });
 
-test('a fetch that may not look names its file, and gives no advice on delivering', async () => {
+test('a fetch that is refused a stat names the file and gives no advice about deliveries', async () => {
   const { ann } = await withPartner(sftp('-P stat'));
   const { error } = await ann.ended((await ann.call('send', { body: { from: 'partner', path: 'a.csv' } })).id);
   expect(error.message).toMatch(/refused to look at "a.csv": Permission denied.$/);
 });
 
-test('a login that works ends a hold although nothing can be written', async () => {
+test('a successful login ends a hold even if the account cannot write', async () => {
   const { ann, id, line, deliver } = await withPartner(webdav(/PUT|MOVE|DELETE/));
   const { targetPort } = line;
-  line.targetPort = (await behind({}, (visit) => visit.reply(401))).port;
+  line.targetPort = (await behindProxy({}, (visit) => visit.reply(401))).port;
   expect(endOf(await deliver('a.pdf'))).toBe('failed auth_failed');
   line.targetPort = targetPort;
   line.dropAll();
@@ -128,7 +131,7 @@ test.for(
     ],
     3,
   ),
-)('a direct delivery to %s overwrites only when asked', async ([, kind]) => {
+)('a direct delivery to %s overwrites only on request', async ([, kind]) => {
   const { partner, deliver } = await withPartner(kind, { connection: direct });
   await partner.put('a.pdf', ANOTHER);
   expect([endOf(await deliver('a.pdf')), hashOf(await partner.read('a.pdf'))]).toEqual([
@@ -142,26 +145,26 @@ test.for(
 
 describe('a direct delivery', () => {
   test.for([
-    ['mends its part where it can see it', 'sftp', 'done'],
-    ['is not repeated where it cannot see', SFTP_DROP, 'failed outcome_unknown'],
-  ])('that is cut %s', async ([, kind, end]) => {
+    ['replaces its partial file if it can inspect the server', 'sftp', 'done'],
+    ['is not repeated if it cannot inspect the server', SFTP_DROP, 'failed outcome_unknown'],
+  ])('that is interrupted %s', async ([, kind, end]) => {
     const body = noise(8 * MiB);
     const { partner, line, deliver } = await withPartner(kind, { connection: direct, body });
     line.fault({ after: 4 * MiB });
     expect([endOf(await deliver('a.bin')), (await partner.read('a.bin')).equals(body)]).toEqual([end, end === 'done']);
   });
 
-  test('to Nextcloud that is cut between its chunks starts again, and leaves none', async () => {
+  test('to Nextcloud that is interrupted between chunks restarts and leaves no chunks behind', async () => {
     const { partner, line, deliver } = await withPartner('nextcloud', { connection: direct, body: noise(12 * MiB) });
     line.fault({ after: 11 * MiB });
     expect(endOf(await deliver('a.bin'))).toBe('done');
     await expect.poll(() => partner.files()).toEqual(['a.bin']);
   });
 
-  test('in chunks leaves alone a file that has come meanwhile', async () => {
+  test('in chunks does not overwrite a file that appeared during the upload', async () => {
     const kind = async () => {
       const partner = await PARTNERS.nextcloud();
-      return behind(partner, async (visit, _body, forward) => {
+      return behindProxy(partner, async (visit, _body, forward) => {
         if (visit.request.method === 'MOVE') await partner.put('a.bin', ANOTHER);
         return forward();
       });
@@ -174,9 +177,9 @@ describe('a direct delivery', () => {
     await expect.poll(() => partner.files()).toEqual(['a.bin']);
   });
 
-  test("that meets a server's error quotes it", async () => {
+  test('that gets a server error quotes the error', async () => {
     const kind = async () =>
-      behind(await PARTNERS.webdav(), (visit, _body, forward) =>
+      behindProxy(await PARTNERS.webdav(), (visit, _body, forward) =>
         visit.request.method === 'PUT' ? visit.reply(500) : forward(),
       );
     const { deliver } = await withPartner(kind, { connection: direct });
@@ -186,14 +189,14 @@ describe('a direct delivery', () => {
     });
   });
 
-  test('keeps the file that it was to replace where OpenSSH bans writes', async () => {
+  test('keeps the file that it would replace if OpenSSH refuses writes', async () => {
     const { partner, deliver } = await withPartner(sftp('-P write'), { connection: direct });
     await partner.put('a.pdf', 'old');
     expect(endOf(await deliver('a.pdf', { ifExists: 'replace' }))).toBe('failed remote_error');
     expect(String(await partner.read('a.pdf'))).toBe('old');
   });
 
-  test('whose copy was given up stays in doubt', async () => {
+  test('still has an unknown outcome after its kept copy is dropped', async () => {
     const { ann, line, deliver } = await withPartner(SFTP_DROP, { connection: direct, body: noise(8 * MiB) });
     line.fault({ after: 4 * MiB });
     const { id } = await deliver('a.bin');
@@ -202,7 +205,7 @@ describe('a direct delivery', () => {
     expect(endOf(await ann.ended(id))).toBe('failed outcome_unknown');
   });
 
-  test('that was refused leaves its business key free', async () => {
+  test('that was refused does not use up its business key', async () => {
     const { deliver } = await withPartner(sftp('-R'), { connection: direct });
     for (const name of ['a.pdf', 'b.pdf'])
       expect(endOf(await deliver(name, { businessKey: '7' }))).toBe('failed remote_error');
@@ -213,7 +216,7 @@ describe('a direct delivery', () => {
       ['is still there', false, 'done'],
       ['has been collected', true, 'failed outcome_unknown'],
     ]),
-  )('survives a kill after which the file %s', async ([, isCollected, end]) => {
+  )('recovers from a kill after which the file %s', async ([, isCollected, end]) => {
     const start = async (settings) => {
       const server = new Program({ ...settings, ...SHORT_LEASE });
       const ann = await server.addUser('ann', { admin: true });

@@ -7,7 +7,7 @@ import { destinationContract, sourceContract } from '../contract.ts';
 
 for (const contract of [destinationContract, sourceContract]) contract('folder');
 
-test('only an admin may use one, and no link leads out of it', async () => {
+test('only an admin may add a server folder, and symlinks cannot lead out of it', async () => {
   const { partner, server, ann, proper } = await withPartner('folder');
   const bob = await server.addUser('bob');
   for (const name of ['addConnection', 'testNewConnection'])
@@ -20,7 +20,7 @@ test('only an admin may use one, and no link leads out of it', async () => {
     );
 });
 
-test('a root that is not mounted is not made', async () => {
+test('a missing root is not created, and the delivery waits until it is mounted again', async () => {
   const { ann, partner, queue } = await withPartner('folder');
   renameSync(partner.root, `${partner.root}-away`);
   const { id } = await queue('a.pdf');

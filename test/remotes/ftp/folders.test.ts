@@ -1,4 +1,4 @@
-// FTP servers that refuse commands, cut their listings, or allow few sessions.
+// Tests FTP servers that refuse commands, truncate their listings, or allow few sessions.
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf } from '../../support/bytes.ts';
@@ -35,7 +35,7 @@ test('a folder is fetched whichever commands the server refuses', async () => {
   }
 });
 
-test('without SIZE, a file is fetched from a folder that is not listed, or listed in part', async () => {
+test("without SIZE, a file is fetched even if its folder's listing is refused or truncated", async () => {
   const { ann, partner } = await withMock({ damage: onlyFirstLine });
   const SIZE = '502 Not implemented';
   for (const replies of [
@@ -50,7 +50,7 @@ test('without SIZE, a file is fetched from a folder that is not listed, or liste
   }
 });
 
-test('without SIZE, a cut listing does not show that a name is free', async () => {
+test('without SIZE, a truncated listing is not taken as proof that a name is free', async () => {
   const commands = [];
   const refuse = (line) => commands.push(line) && /^(SIZE|MDTM)/.test(line) && '502 Not implemented';
   const { deliver } = await withMock({ refuse, damage: onlyFirstLine });
@@ -58,7 +58,7 @@ test('without SIZE, a cut listing does not show that a name is free', async () =
   expect(commands).not.toContain('RNTO /b.csv');
 });
 
-test('links and devices are accounted for, and a file that has just been removed is no problem', async () => {
+test('symlinks and special files are fetched or reported, and a file removed during the listing causes no error', async () => {
   const line = (type, name) => `${type}rwxrwxrwx 1 0 0 3 Mar  3 10:00 ${name}\r\n`;
   const lines = [line('l', 'sub -> /x'), line('l', 'dead -> y'), line('s', 'socket'), line('l', 'b.csv -> z')];
   let listings = 0;
@@ -73,7 +73,7 @@ test('links and devices are accounted for, and a file that has just been removed
   expect(problem).toContain('"M?rz.csv" could not be listed');
 });
 
-test('a cut listing is reported when browsing, by a schedule, and by a feed that still counts what it saw', async () => {
+test('browsing, schedules and feeds report a truncated listing, and a feed still counts the listed files', async () => {
   const { ann, id, partner, server } = await withMock({ damage: onlyFirstLine });
   const cut = expect.stringContaining('cut the listing short');
   expect(await ann.call('browseConnection', { id, query: {} })).toMatchObject({ total: 1, problem: cut });
@@ -107,7 +107,7 @@ describe('a server that allows one session', () => {
       ['a link', 'PASS', ({ url }) => ({ url: `${url}/` })],
       ['a connection', 'greeting', () => ({ from: 'partner', path: '' })],
     ]),
-  )('gives a group from %s without retries (421 at %s)', async ([, fullAt, source]) => {
+  )('serves a group from %s without retries (421 at %s)', async ([, fullAt, source]) => {
     const { ann, partner } = await withMock(
       { files, maxSessions: 1, fullAt },
       { settings: { TOWLINE_RETRY_DELAYS: '1h' }, connection: { maxAtOnce: 4 } },
@@ -119,7 +119,7 @@ describe('a server that allows one session', () => {
     expect(partner.refusals).toBeGreaterThan(0);
   });
 
-  test('gives a group over TLS', async () => {
+  test('serves a group over TLS', async () => {
     const { ann, partner } = await withPartner(() => PARTNERS.ftp({ tls: 'implicit', max_per_ip: 1 }), {
       settings: { TOWLINE_RETRY_DELAYS: '1h' },
       connection: { maxAtOnce: 4 },
@@ -128,7 +128,7 @@ describe('a server that allows one session', () => {
     expect([(await ann.downloadGroup({ from: 'partner', path: '' })).status, ann.files()]).toEqual(['done', PATHS]);
   });
 
-  test('is recognised as a folder when its link is pasted', async () => {
+  test('has its folder link recognised as a folder', async () => {
     const { ann, partner } = await withMock({ maxSessions: 1 });
     const { error } = await ann.download(`${partner.url}/`, { offerChoice: true });
     expect(error.message).toBe('This is a folder of 3 files.');
@@ -144,7 +144,7 @@ describe('a server that allows one session', () => {
     expect([(await ann.ended(second.id)).status, (await ann.get(first.id)).status]).toEqual(['cancelled', 'running']);
   });
 
-  test('uses up the retries if another client holds the session', async () => {
+  test('makes downloads use up their retries if another client holds the session', async () => {
     const [{ ann }, ftp] = await Promise.all([startInProcess(), startMockFtp({ files: FILES, maxSessions: 0 })]);
     const ended = await Promise.all(PATHS.map((path) => ann.download(`${ftp.url}/${path}`)));
     expect(ended.map((transfer) => [endOf(transfer), transfer.attempts])).toEqual(

@@ -14,7 +14,7 @@ const FILE = noise(3 * MiB);
 const OTHER = noise(3 * MiB, 'other');
 const OLD = Date.parse('2020-01-01');
 
-/** A public server that has `pub/a.bin`, over a line that the test can break. */
+/** Starts a public FTP server with the file `pub/a.bin`, behind a relay that the test can interrupt. */
 async function withSite(options = {}, settings = {}, start = startInProcess) {
   const site = await PARTNERS.ftp({ tls: 'off', secure_email_list_enable: false, ...options });
   const [line, world] = [await startRelay(site.port, site.behindLine), await start(settings)];
@@ -22,7 +22,7 @@ async function withSite(options = {}, settings = {}, start = startInProcess) {
   return { ...world, site, line, host: `127.0.0.1:${line.port}` };
 }
 
-test('links are read as people write them, and others fail with their cause', async () => {
+test('common forms of FTP links are accepted, and invalid links fail with the reason', async () => {
   const { ann, site, host } = await withSite();
   await site.put('pub/März #1?.txt', 'new');
   writeFileSync(Buffer.concat([Buffer.from(join(site.root, '/')), Buffer.from('café', 'latin1')]), 'old');
@@ -39,7 +39,7 @@ test('links are read as people write them, and others fail with their cause', as
   expect(hashOf(ann.read('a.bin'))).toBe(hashOf(FILE));
 });
 
-test('a list of checksums can be on FTP too', async () => {
+test('a checksum list can be fetched over FTP', async () => {
   const { ann, site, host } = await withSite();
   await site.put('pub/SUMS', `${hashOf(OTHER)}  b.bin\n${hashOf(FILE)}  a.bin\n`);
   const checksum = `ftp://${host}/pub/SUMS`;
@@ -48,11 +48,17 @@ test('a list of checksums can be on FTP too', async () => {
 });
 
 test.for([
-  ['goes on where it was cut', {}, () => {}, FILE, 1.5],
-  ['starts again if only its date has changed', {}, (site) => site.put('pub/a.bin', OTHER, OLD + 1000), OTHER, 2],
-  ['starts again if only its bytes have changed', {}, (site) => site.put('pub/a.bin', OTHER, OLD), OTHER, 2.5],
-  ['starts again without a date', { cmds_denied: 'MDTM' }, (site) => site.put('pub/a.bin', OTHER, OLD), OTHER, 2],
-  ['is whole from a server that cannot go on', { cmds_denied: 'REST' }, () => {}, FILE, 2],
+  ['resumes where it was interrupted', {}, () => {}, FILE, 1.5],
+  ['restarts if the date of the file has changed', {}, (site) => site.put('pub/a.bin', OTHER, OLD + 1000), OTHER, 2],
+  ['restarts if only the bytes of the file have changed', {}, (site) => site.put('pub/a.bin', OTHER, OLD), OTHER, 2.5],
+  [
+    'restarts if the server reports no date',
+    { cmds_denied: 'MDTM' },
+    (site) => site.put('pub/a.bin', OTHER, OLD),
+    OTHER,
+    2,
+  ],
+  ['completes on a server that cannot resume', { cmds_denied: 'REST' }, () => {}, FILE, 2],
 ])('a download %s', async ([, options, change, expected, maxTimesSent]) => {
   const { ann, server, site, line, host } = await withSite(options, { TOWLINE_RETRY_DELAYS: '1h' });
   line.fault({ way: 'down', after: 2 * MiB });
@@ -64,7 +70,7 @@ test.for([
   expect(line.down).toBeLessThan(FILE.length * maxTimesSent);
 });
 
-test('the cap for a site holds, and a download says that it can be paused', async () => {
+test('the site limit applies to FTP, and a download is reported as resumable', async () => {
   const { ann, line, host } = await withSite({ anon_max_rate: 100 * KiB }, { TOWLINE_MAX_PER_SITE: '2' });
   const transfers = [1, 2, 3, 4].map(() => ({ url: `ftp://${host}/pub/a.bin` }));
   const { items } = await ann.call('queueBatch', { body: { transfers } });
@@ -76,7 +82,7 @@ test('the cap for a site holds, and a download says that it can be paused', asyn
   expect((await ann.get(items[0].id)).bytes).toBeGreaterThan(0);
 });
 
-test('a login comes from the link or from Settings, is never shown, and a wrong one is tried once', async () => {
+test('a login comes from the link or from Settings and is never shown, and a wrong login is tried once', async () => {
   const { ann, server, line, host } = await withSite({ secure_email_list_enable: true });
   const refused = await ann.download(`ftp://${host}/pub/a.bin`);
   expect([endOf(refused), line.connections]).toEqual(['failed auth_failed', 1]);
@@ -102,7 +108,7 @@ test.for(['implicit', 'explicit'])('ftps:// works with %s TLS, if the certificat
   expect(stranger.vsftpd.log()).not.toContain('"USER');
 });
 
-test('a scheduled link with a login waits for its file', async () => {
+test('a schedule whose link contains a login waits for its file', async () => {
   const { ann, server, site, host } = await withSite({ secure_email_list_enable: true });
   const body = {
     name: 'Daily',
@@ -120,7 +126,7 @@ test('a scheduled link with a login waits for its file', async () => {
   await expect.poll(async () => (await ann.call('getSchedule', { id })).lastRun.state).toBe('done');
 });
 
-test('a webhook and a WebDAV address cannot be FTP', async () => {
+test('a webhook address and a WebDAV address cannot be FTP URLs', async () => {
   const { ann } = await startInProcess();
   const address = { name: 'a', url: 'ftp://127.0.0.1:9/' };
   await expect(ann.call('addChannel', { body: { ...address, type: 'webhook' } })).rejects.toThrow('begin with http');

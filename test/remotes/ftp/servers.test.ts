@@ -1,4 +1,5 @@
-// What differs from one FTP server to the next. vsftpd is set up to differ, or a front changes its dialogue.
+// Tests differences between FTP servers. Each difference comes from vsftpd's configuration, or from a proxy that
+// changes the commands and replies.
 import { once } from 'node:events';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -21,8 +22,11 @@ const tryWith = ({ ann, proper }, changes = {}) => ann.call('testNewConnection',
 const browse = async ({ ann, id }, path = '') => (await ann.call('browseConnection', { id, query: { path } })).items;
 const fetchFile = async ({ ann }, path) => ann.ended((await ann.call('send', { body: { from: 'partner', path } })).id);
 
-/** `answer(commands)` gets what came in one piece. It returns a reply of its own, or what is to be passed on. */
-function behindFront(answer, world) {
+/**
+ * Puts a proxy in front of vsftpd. `answer(commands)` receives the commands that arrived in one chunk. It returns
+ * either a reply for the client or the text to forward to the server. Null forwards the commands unchanged.
+ */
+function withProxy(answer, world) {
   return withPartner(async () => {
     const partner = await PARTNERS.ftp({ tls: 'off' });
     const front = createServer({ noDelay: true }, (client) => {
@@ -41,7 +45,7 @@ function behindFront(answer, world) {
 }
 
 describe('TLS', () => {
-  test('a self-signed certificate gets no login until it is pinned, as any tool prints it', async () => {
+  test('no login is sent until a self-signed certificate is pinned, and common fingerprint formats are accepted', async () => {
     const world = await vsftpd();
     const { fingerprint, log } = world.partner.vsftpd;
     expect(await tryWith(world, { certificate: undefined })).toMatchObject({ ok: false, hostKey: fingerprint });
@@ -57,14 +61,14 @@ describe('TLS', () => {
     expect(world.partner.files()).toEqual([]);
   });
 
-  test('another certificate fails for good, and gets no login', async () => {
+  test('a certificate that does not match the pin fails permanently, and no login is sent', async () => {
     const { partner, deliver } = await vsftpd({}, { connection: { certificate: 'ab'.repeat(32) } });
     const transfer = await deliver('a.pdf');
     expect([endOf(transfer), transfer.attempts]).toEqual(['failed host_key_mismatch', 1]);
     expect(partner.vsftpd.log()).not.toContain('"USER');
   });
 
-  test('one that an authority vouches for needs no pin, but must be for that host', async () => {
+  test('a certificate from a trusted authority needs no pin, but must match the host', async () => {
     const certificate = await makeCertificate('IP:127.0.0.1');
     const start = (settings) => startProgram({ ...settings, NODE_EXTRA_CA_CERTS: certificate.certPath });
     const world = await vsftpd({ certificate }, { start, connection: { certificate: undefined } });
@@ -72,7 +76,7 @@ describe('TLS', () => {
     expect((await tryWith(world, { host: 'localhost', certificate: undefined })).message).toContain('another name');
   });
 
-  test('implicit TLS delivers and fetches', async () => {
+  test('deliveries and fetches work with implicit TLS', async () => {
     const world = await vsftpd({ tls: 'implicit' });
     expect(endOf(await world.deliver('a.pdf'))).toBe('done');
     expect((await fetchFile(world, 'a.pdf')).sha256).toBe(hashOf(INVOICE));
@@ -88,11 +92,14 @@ describe('TLS', () => {
       ],
       2,
     ),
-  )('a server with %s, asked for %s, says so and sees no password', async ([offered, tls, advice]) => {
-    const world = await vsftpd({ tls: offered }, { settings: { TOWLINE_STALL_TIMEOUT: '1s' } });
-    expect((await tryWith(world, { tls, certificate: undefined })).message).toMatch(advice);
-    expect(world.partner.vsftpd.log()).not.toContain('"PASS');
-  });
+  )(
+    'if the server uses %s and the connection uses %s, the error gives advice and no password is sent',
+    async ([offered, tls, advice]) => {
+      const world = await vsftpd({ tls: offered }, { settings: { TOWLINE_STALL_TIMEOUT: '1s' } });
+      expect((await tryWith(world, { tls, certificate: undefined })).message).toMatch(advice);
+      expect(world.partner.vsftpd.log()).not.toContain('"PASS');
+    },
+  );
 
   test.for(
     sample(
@@ -104,7 +111,7 @@ describe('TLS', () => {
       ],
       2,
     ),
-  )('the plain answer %j to implicit TLS is reported without a second connection', async ([answer, message]) => {
+  )('the plaintext reply %j to implicit TLS is reported without opening a second socket', async ([answer, message]) => {
     const world = await withPartner(async () => {
       const server = createServer((client) =>
         client
@@ -121,7 +128,7 @@ describe('TLS', () => {
     expect(world.line.connections).toBe(1);
   });
 
-  test('turning it off asks for the password again', async () => {
+  test('turning TLS off requires the password to be entered again', async () => {
     const { ann, id, proper } = await vsftpd();
     const body = { ...proper, password: undefined, certificate: undefined };
     expect((await ann.call('changeConnection', { id, body })).storedSecrets).toEqual(['password']);
@@ -131,13 +138,13 @@ describe('TLS', () => {
 });
 
 describe('data sockets', () => {
-  test("go to the server's own address, whichever it names", async () => {
+  test("connect to the server's own address, whichever address PASV returns", async () => {
     const world = await vsftpd({ cmds_denied: 'EPSV', pasv_address: '127.0.0.9' });
     expect(endOf(await world.deliver('a.pdf'))).toBe('done');
     expect(world.partner.vsftpd.log()).toContain('(127,0,0,9,');
   });
 
-  test('obey the address policy, which then asks for the host without a port', async () => {
+  test('obey the address policy, and the error advises allowing the host without a port', async () => {
     const { ann, line, deliver } = await vsftpd(
       {},
       { settings: { TOWLINE_ALLOW_HOSTS: '' }, connection: { direct: true } },
@@ -158,7 +165,7 @@ describe('data sockets', () => {
 describe('a listing', () => {
   const NAMES = [' lead.csv', '-a', '.hidden', '2027 12 31 a.csv', 'a -> b', 'total.csv', 'voilà [1] *.csv'];
 
-  test('has awkward names, exact dates, links, and names that are not UTF-8', async () => {
+  test('handles special characters, exact dates, symlinks, and names that are not UTF-8', async () => {
     const world = await vsftpd();
     const { partner } = world;
     for (const name of NAMES) await partner.put(`in/${name}`, 'abc', Date.parse('2020-02-03T04:05:06Z'));
@@ -176,16 +183,16 @@ describe('a listing', () => {
     await expect(browse(world, 'missing')).rejects.toThrow('no such folder');
   });
 
-  test('that is refused is not an empty folder', async () => {
+  test('that is refused fails instead of showing an empty folder', async () => {
     await expect(browse(await vsftpd({ dirlist_enable: false }))).rejects.toThrow('refused to list');
   });
 
-  test('by MLSD, from pyftpdlib, which also takes a delivery and a replacement', async () => {
+  test('works over MLSD with pyftpdlib, which also accepts a delivery and a replacement', async () => {
     const world = await withPartner(async () => {
       const [root, port] = [tempFolder(), await freePort()];
       const options = ['--interface=127.0.0.1', `--port=${port}`, `--directory=${root}`, '--write'];
       const login = ['--username=ann', '--password=sésame'];
-      // Debian's own Python, which is the one that has Debian's modules.
+      // Use Debian's Python, because only it can import modules from Debian packages.
       await untilListening(port, launch('/usr/bin/python3', ['-m', 'pyftpdlib', ...options, ...login]));
       return {
         settings: () => ({ type: 'ftp', host: '127.0.0.1', port, tls: 'off', username: 'ann', password: 'sésame' }),
@@ -199,8 +206,8 @@ describe('a listing', () => {
     expect((await fetchFile(world, 'in/März; a=1.pdf')).sha256).toBe(hashOf(ANOTHER));
   });
 
-  test('from a server that loses commands which come together is asked for again, one at a time', async () => {
-    const world = await behindFront((text) => /^.*\r\n/.exec(text)[0], {
+  test('from a server that drops pipelined commands times out once, and then sends one command at a time', async () => {
+    const world = await withProxy((text) => /^.*\r\n/.exec(text)[0], {
       settings: { TOWLINE_STALL_TIMEOUT: '500ms' },
     });
     for (const name of 'abc') await world.partner.put(name, name, Date.parse(`200${name.charCodeAt(0) - 96}-01-01`));
@@ -210,8 +217,8 @@ describe('a listing', () => {
 });
 
 describe('a server', () => {
-  test('without SIZE, MDTM and FEAT still takes and gives files', async () => {
-    const world = await behindFront((text) => (/^(SIZE|MDTM|FEAT)/.test(text) ? '502 Not implemented\r\n' : null));
+  test('without SIZE, MDTM and FEAT still receives and serves files', async () => {
+    const world = await withProxy((text) => (/^(SIZE|MDTM|FEAT)/.test(text) ? '502 Not implemented\r\n' : null));
     expect(endOf(await world.deliver('a.pdf'))).toBe('done');
     expect([(await fetchFile(world, 'a.pdf')).sha256, endOf(await world.deliver('a.pdf?another'))]).toEqual([
       hashOf(INVOICE),
@@ -219,17 +226,15 @@ describe('a server', () => {
     ]);
   });
 
-  test('that does not rename over a file has it moved aside first', async () => {
+  test('that cannot rename over an existing file has that file moved aside first', async () => {
     let renames = 0;
-    const world = await behindFront((text) =>
-      text.startsWith('RNTO') && ++renames === 1 ? '550 It exists\r\n' : null,
-    );
+    const world = await withProxy((text) => (text.startsWith('RNTO') && ++renames === 1 ? '550 It exists\r\n' : null));
     await world.partner.put('a.pdf', ANOTHER);
     expect(endOf(await world.deliver('a.pdf', { ifExists: 'replace' }))).toBe('done');
     expect([world.partner.files(), hashOf(await world.partner.read('a.pdf'))]).toEqual([['a.pdf'], hashOf(INVOICE)]);
   });
 
-  test('that renames nothing keeps the file that was to be replaced', async () => {
+  test('that refuses all renames keeps the file that would be replaced', async () => {
     const { partner, deliver } = await vsftpd({ cmds_denied: 'RNTO' });
     await partner.put('a.pdf', ANOTHER);
     expect(endOf(await deliver('a.pdf', { ifExists: 'replace' }))).toBe('failed remote_error');
@@ -246,20 +251,20 @@ describe('a server', () => {
       ],
       2,
     ),
-  )('that bans %s is delivered to, and overwrites nothing (direct: %s)', async ([cmds_denied, direct]) => {
+  )('that bans %s receives deliveries, and no file is overwritten (direct: %s)', async ([cmds_denied, direct]) => {
     const { deliver } = await vsftpd({ cmds_denied }, { connection: { direct } });
     expect([await deliver('a.pdf'), await deliver('a.pdf?another')].map(endOf)).toEqual(['done', 'failed name_taken']);
   });
 
-  test('whose port for EPSV cannot be reached is asked for PASV', async () => {
+  test('whose EPSV port is unreachable is used with PASV instead', async () => {
     const closed = await freePort();
-    const { deliver } = await behindFront((text) => (text.startsWith('EPSV') ? `229 Here (|||${closed}|)\r\n` : null));
+    const { deliver } = await withProxy((text) => (text.startsWith('EPSV') ? `229 Here (|||${closed}|)\r\n` : null));
     expect(await deliver('a.pdf')).toMatchObject({ status: 'done', attempts: 1 });
   });
 
-  test('that takes an offset and then refuses to begin there gives the file from its start', async () => {
+  test('that accepts REST but then refuses to resume serves the file from the start', async () => {
     let last = '';
-    const world = await behindFront((text) => {
+    const world = await withProxy((text) => {
       const isAfterOffset = last.startsWith('REST');
       last = text;
       return text.startsWith('REST') ? '350 Fine\r\n' : isAfterOffset ? '451 Restart not permitted\r\n' : null;
@@ -270,7 +275,7 @@ describe('a server', () => {
     expect(await fetchFile(world, 'a.bin')).toMatchObject({ sha256: hashOf(file), attempts: 2 });
   });
 
-  test('with implicit TLS that is full is tried again', async () => {
+  test('with implicit TLS that is full is retried', async () => {
     const { ann, partner, queue } = await vsftpd(
       { tls: 'implicit', max_clients: 1 },
       { settings: { TOWLINE_RETRY_DELAYS: '100ms*200' } },
@@ -284,22 +289,22 @@ describe('a server', () => {
   });
 
   test.for(['421 Come back later', '530 Sorry, the maximum number of clients (5) are already connected.'])(
-    'that is full is tried again, and not put on hold: %s',
+    'that is full is retried instead of put on hold: %s',
     async (reply) => {
       let logins = 0;
-      const { deliver } = await behindFront((text) =>
+      const { deliver } = await withProxy((text) =>
         text.startsWith('PASS') && ++logins === 1 ? `${reply}\r\n` : null,
       );
       expect(await deliver('a.pdf')).toMatchObject({ status: 'done', attempts: 2 });
     },
   );
 
-  test('that repeats the password in its refusal does not get it shown', async () => {
-    const world = await behindFront((text) => (text.startsWith('PASS') ? `530 Wrong: ${text}` : null));
+  test('that echoes the password in its error has the password redacted', async () => {
+    const world = await withProxy((text) => (text.startsWith('PASS') ? `530 Wrong: ${text}` : null));
     expect((await tryWith(world)).message).toBe('127.0.0.1 refused the login of ftp: 530 Wrong: PASS ….');
   });
 
-  test('that allows only writing needs direct, and Test leaves nothing there', async () => {
+  test('that allows only writing needs the direct option, and the connection test leaves no files', async () => {
     const world = await vsftpd({ anon_other_write_enable: false, dirlist_enable: false, download_enable: false });
     const { ann, id, partner, proper, deliver } = world;
     expect([await tryWith(world), partner.files()]).toMatchObject([
@@ -312,7 +317,7 @@ describe('a server', () => {
     expect(endOf(await deliver('b.pdf?another'))).toBe('failed name_taken');
   });
 
-  test('is sent no second command that hides in a name', async () => {
+  test('never receives a command injected through a name or password', async () => {
     const world = await vsftpd();
     const url = `ftp://ftp:s%C3%A9same@127.0.0.1:${(await startVsftpd({ tls: 'off' })).port}/a%0D%0ADELE%20keep`;
     expect((await world.ann.download(url)).error.message).toContain('line break');
@@ -320,7 +325,7 @@ describe('a server', () => {
   });
 });
 
-test('a feed forwards what arrives, and a schedule takes each new or changed file once', async () => {
+test('a feed forwards arriving files, and a schedule fetches each new or changed file once', async () => {
   const [{ ann, server, partner }, hook] = [await vsftpd(), await startHook()];
   await partner.put('out/a.csv', 'one', Date.parse('2020-01-01'));
   mkdirSync(join(partner.root, 'in'));

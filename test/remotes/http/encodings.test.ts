@@ -1,7 +1,7 @@
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { MiB } from '../../support/bytes.ts';
-import { BIG, inTurn, SMALL, serving, sourceCases } from '../../support/site-cases.ts';
+import { BIG, inSequence, SMALL, serving, sourceCases } from '../../support/site-cases.ts';
 
 const ARCHIVE = gzipSync(SMALL);
 const encoded = (body, coding, rest = {}) => ({ site: serving(body, { 'content-encoding': coding }), ...rest });
@@ -14,36 +14,38 @@ function zstdFrame(bytes, windowLog) {
 }
 
 sourceCases({
-  'no encoding is asked for': { check: ({ visits }) => expect(visits[0].headers['accept-encoding']).toBe('identity') },
+  'requests the identity encoding': {
+    check: ({ visits }) => expect(visits[0].headers['accept-encoding']).toBe('identity'),
+  },
   gzip: { endToEnd: true, ...encoded(gzipSync(BIG), 'GZip', { saves: BIG }) },
   deflate: encoded(deflateSync(SMALL), 'deflate'),
-  'deflate without its wrapper': encoded(deflateRawSync(SMALL), 'deflate'),
+  'decodes raw deflate': encoded(deflateRawSync(SMALL), 'deflate'),
   brotli: encoded(brotliCompressSync(SMALL), 'br'),
   zstd: encoded(zstdFrame(SMALL, 17), 'zstd'),
-  'two layers': encoded(brotliCompressSync(ARCHIVE), 'gzip, br'),
-  'a label that is no encoding': encoded(SMALL, 'UTF-8'),
-  'labelled gzip, but not': encoded(SMALL, 'gzip'),
-  'labelled gzip, and empty': encoded(Buffer.alloc(0), 'gzip', { saves: Buffer.alloc(0) }),
-  'an archive that is labelled with its own packing stays packed': encoded(ARCHIVE, 'x-gzip', {
+  'decodes two layers of encoding': encoded(brotliCompressSync(ARCHIVE), 'gzip, br'),
+  'ignores a Content-Encoding that is not an encoding': encoded(SMALL, 'UTF-8'),
+  'saves a body unchanged if it is wrongly labelled gzip': encoded(SMALL, 'gzip'),
+  'saves an empty body that is labelled gzip': encoded(Buffer.alloc(0), 'gzip', { saves: Buffer.alloc(0) }),
+  'an archive labelled with its own compression stays compressed': encoded(ARCHIVE, 'x-gzip', {
     path: '/a.tgz',
     as: 'a.tgz',
     saves: ARCHIVE,
   }),
-  'an archive that was packed again is unpacked once': encoded(gzipSync(ARCHIVE), 'gzip', {
+  'an archive that was compressed twice is decompressed once': encoded(gzipSync(ARCHIVE), 'gzip', {
     path: '/a.tar.gz',
     as: 'a.tar.gz',
     saves: ARCHIVE,
   }),
 
-  'a cut in decoded data starts again from the top': {
+  'an interrupted download restarts if its body was being decoded': {
     endToEnd: true,
-    site: inTurn(
+    site: inSequence(
       (visit) => visit.file(ARCHIVE, { headers: { 'content-encoding': 'gzip' }, fault: { at: 20_000, kind: 'cut' } }),
       serving(ARCHIVE, { 'content-encoding': 'gzip' }),
     ),
     check: ({ visits }) => expect(visits.map((visit) => visit.headers.range)).toEqual([undefined, undefined]),
   },
-  'a packed archive is resumed': {
+  'an archive that stays compressed is resumed': {
     endToEnd: true,
     path: '/a.gz',
     site: (visit) =>
@@ -55,20 +57,22 @@ sourceCases({
     saves: ARCHIVE,
     check: ({ visits }) => expect(visits[1].from).toBeGreaterThan(10_000),
   },
-  'gzip that ends early, under a length that agrees': {
+  'fails on truncated gzip even if Content-Length matches': {
     endToEnd: true,
     ...encoded(ARCHIVE.subarray(0, 9000), 'gzip', {
       fails: 'connection_lost',
     }),
   },
-  'damaged gzip': {
+  'fails on corrupt gzip': {
     endToEnd: true,
     ...encoded(Buffer.concat([ARCHIVE.subarray(0, -8), Buffer.alloc(8)]), 'gzip', { fails: 'bad_response' }),
   },
-  'zstd with a window that browsers refuse': encoded(zstdFrame(SMALL, 28), 'zstd', { fails: 'bad_response' }),
-  'a bomb is stopped': encoded(Buffer.concat(Array(300).fill(gzipSync(Buffer.alloc(8 * MiB)))), 'gzip', {
+  'fails on zstd with a window larger than browsers accept': encoded(zstdFrame(SMALL, 28), 'zstd', {
+    fails: 'bad_response',
+  }),
+  'stops a decompression bomb': encoded(Buffer.concat(Array(300).fill(gzipSync(Buffer.alloc(8 * MiB)))), 'gzip', {
     fails: 'decoding_limit',
     says: /200-fold/,
   }),
-  'too many layers': encoded(SMALL, 'gzip, gzip, gzip, gzip', { fails: 'decoding_limit' }),
+  'fails on too many layers of encoding': encoded(SMALL, 'gzip, gzip, gzip, gzip', { fails: 'decoding_limit' }),
 });

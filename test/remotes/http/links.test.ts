@@ -1,10 +1,10 @@
 import { expect } from 'vitest';
-import { inTurn, SMALL, serving, sourceCases, visitedTimes } from '../../support/site-cases.ts';
+import { inSequence, SMALL, serving, sourceCases, visitedTimes } from '../../support/site-cases.ts';
 
 const HTML = { 'content-type': 'text/html; charset=utf-8' };
 const PAGE = Buffer.from('\ufeff\n<!-- v3 -->\n<!DOCTYPE html><html><body>Please sign in</body></html>');
-const needs = (isAllowed) => (visit) => (isAllowed(visit) ? visit.file(SMALL) : visit.reply(403));
-const refusal = (status, visits, permanent) => ({
+const serveIf = (isAllowed) => (visit) => (isAllowed(visit) ? visit.file(SMALL) : visit.reply(403));
+const httpErrorCase = (status, visits, permanent) => ({
   endToEnd: true,
   site: (visit) => visit.reply(status),
   fails: 'http_error',
@@ -16,29 +16,32 @@ const refusal = (status, visits, permanent) => ({
       permanent,
     ]),
 });
-const waitsASecond = (headers) => ({
+const retryAfterCase = (headers) => ({
   endToEnd: true,
   fastClock: true,
-  site: inTurn((visit) => visit.reply(503, headers), serving(SMALL)),
+  site: inSequence((visit) => visit.reply(503, headers), serving(SMALL)),
   check: ({ visits }) => expect(visits[1].at - visits[0].at).toBeGreaterThanOrEqual(1000),
 });
 
 sourceCases({
-  'one plain GET, with the query as it was signed': {
+  'sends one plain GET and leaves a signed query unchanged': {
     path: '/file.bin?sig=a%2Bb%2f&empty=&x=1+2',
     check: ({ visits }) =>
       expect(visits.map(({ request, path, headers }) => [request.method, path, headers.range])).toEqual([
         ['GET', '/file.bin?sig=a%2Bb%2f&empty=&x=1+2', undefined],
       ]),
   },
-  'a link in angle brackets, without its scheme': { endToEnd: true, link: (site) => ` <${site.host}/file.bin>\r\n` },
-  'a login in the link': {
+  'accepts a link in angle brackets and without a scheme': {
+    endToEnd: true,
+    link: (site) => ` <${site.host}/file.bin>\r\n`,
+  },
+  'sends the login from the link and removes it from the stored URL': {
     endToEnd: true,
     link: (site) => `http://j%C3%BCrgen:p%3Aw%25@${site.host}/file.bin`,
-    site: needs(({ headers }) => headers.authorization === `Basic ${Buffer.from('jürgen:p:w%').toString('base64')}`),
+    site: serveIf(({ headers }) => headers.authorization === `Basic ${Buffer.from('jürgen:p:w%').toString('base64')}`),
     check: (site, { url }) => expect(url).toBe(`${site.url}/file.bin`),
   },
-  "a browser's headers, without those that would break the download": {
+  'sends pasted browser headers, except those that would break the download': {
     endToEnd: true,
     request: {
       headers: {
@@ -50,31 +53,31 @@ sourceCases({
         Connection: 'upgrade',
       },
     },
-    site: needs(
+    site: serveIf(
       ({ headers, site }) =>
         headers['user-agent'] === 'Mine' && !headers['if-none-match'] && headers.host === site.host,
     ),
   },
-  'a hundred kilobytes of headers': { site: serving(SMALL, { 'x-policy': 'p'.repeat(100_000) }) },
-  'early hints': {
+  'accepts 100 kB of headers': { site: serving(SMALL, { 'x-policy': 'p'.repeat(100_000) }) },
+  'accepts 103 Early Hints': {
     site: (visit) => visit.response.writeEarlyHints({ link: '</a.css>; rel=preload' }, () => visit.file(SMALL)),
   },
-  'no length': { site: (visit) => visit.file(SMALL, { chunked: true }) },
-  'something other than HTTP': { site: (visit) => visit.raw('SSH-2.0-OpenSSH\r\n'), fails: 'bad_response' },
+  'accepts a reply without a length': { site: (visit) => visit.file(SMALL, { chunked: true }) },
+  'fails if the reply is not HTTP': { site: (visit) => visit.raw('SSH-2.0-OpenSSH\r\n'), fails: 'bad_response' },
 
-  'cookies last through redirects, beside those that were given': {
+  'keeps cookies across redirects and merges them with the cookies in the request': {
     request: { headers: { Cookie: 'mine=1; step=0' } },
-    site: inTurn(
+    site: inSequence(
       (visit) => visit.redirect('/b', { 'set-cookie': ['step=1', 'other=2; Path=/elsewhere'] }),
       (visit) => visit.reply(307, { location: '/file.bin' }),
-      needs(({ headers }) => headers.cookie === 'mine=1; step=1'),
+      serveIf(({ headers }) => headers.cookie === 'mine=1; step=1'),
     ),
   },
-  'nothing that was given goes to another site, and all of it on the way back': {
+  'withholds credentials and custom headers from another site, and sends them again after a redirect back': {
     endToEnd: true,
     link: (site) => `http://ann:secret@${site.host}/start`,
     request: { headers: { 'X-Api-Key': 'key', Cookie: 'id=7' } },
-    site: inTurn((visit) => visit.redirect(`${visit.site.elsewhere.url}/${visit.site.port}`), serving(SMALL)),
+    site: inSequence((visit) => visit.redirect(`${visit.site.elsewhere.url}/${visit.site.port}`), serving(SMALL)),
     elsewhere: (visit) => visit.redirect(`http://127.0.0.1:${visit.path.slice(1)}/file.bin`),
     check({ visits, elsewhere }) {
       expect(Object.keys(elsewhere.visits[0].headers).sort()).toEqual([
@@ -91,49 +94,55 @@ sourceCases({
       });
     },
   },
-  'twenty redirects': { site: (visit) => (visit.number > 20 ? visit.file(SMALL) : visit.redirect('/file.bin')) },
-  'endless redirects': {
+  'follows twenty redirects': {
+    site: (visit) => (visit.number > 20 ? visit.file(SMALL) : visit.redirect('/file.bin')),
+  },
+  'fails on endless redirects': {
     site: (visit) => visit.redirect('/again'),
     fails: 'too_many_redirects',
     check: visitedTimes(21),
   },
-  'a redirect to a file of the server': {
+  'refuses a redirect to a file: URL': {
     site: (visit) => visit.redirect('file:///etc/hostname'),
     fails: 'bad_response',
   },
-  'a redirect to nowhere': refusal(302, 1, true),
+  'fails permanently on a redirect without a Location': httpErrorCase(302, 1, true),
 
-  'a Nextcloud share': {
+  'downloads a Nextcloud share from its download URL': {
     path: '/s/Ab3dEf6hIj9kLm2',
-    site: needs(({ path }) => path.endsWith('/download')),
+    site: serveIf(({ path }) => path.endsWith('/download')),
     as: 'download',
     check: visitedTimes(1),
   },
-  'a link that only looks like a share': {
+  'uses the original link if it only looks like a share': {
     path: '/s/Ab3dEf6hIj9kLm2',
-    site: inTurn((visit) => visit.reply(404), serving(SMALL)),
+    site: inSequence((visit) => visit.reply(404), serving(SMALL)),
     as: 'Ab3dEf6hIj9kLm2',
   },
 
-  'a login page': {
+  'rejects a login page': {
     endToEnd: true,
     path: '/get?id=3',
     site: serving(PAGE, HTML),
     fails: 'web_page',
     check: visitedTimes(1),
   },
-  'a login page that claims to be a zip': {
+  'rejects a login page that is labelled as a zip': {
     path: '/a.zip',
     site: serving(PAGE, { 'content-type': 'application/zip' }),
     fails: 'web_page',
   },
-  'an error in bare words': { path: '/a.iso', site: serving(Buffer.from('Link expired.'), HTML), fails: 'web_page' },
-  'a page that leads to a login page': {
-    path: '/a.html',
-    site: inTurn((visit) => visit.redirect('/login.html'), serving(PAGE, HTML)),
+  'rejects an error text without tags that is labelled as HTML': {
+    path: '/a.iso',
+    site: serving(Buffer.from('Link expired.'), HTML),
     fails: 'web_page',
   },
-  'a page, saved anyway': {
+  'rejects a requested page that redirects to a login page': {
+    path: '/a.html',
+    site: inSequence((visit) => visit.redirect('/login.html'), serving(PAGE, HTML)),
+    fails: 'web_page',
+  },
+  'saves a page if allowWebPage is set': {
     endToEnd: true,
     path: '/get',
     request: { allowWebPage: true },
@@ -141,32 +150,37 @@ sourceCases({
     saves: PAGE,
     as: 'get.html',
   },
-  'a page that was asked for': { path: '/manual.html', site: serving(PAGE, HTML), saves: PAGE, as: 'manual.html' },
-  'a page that is sent as an attachment': {
+  'saves a page whose link ends in .html': {
+    path: '/manual.html',
+    site: serving(PAGE, HTML),
+    saves: PAGE,
+    as: 'manual.html',
+  },
+  'saves a page that is sent as an attachment': {
     site: serving(PAGE, { ...HTML, 'content-disposition': 'attachment; filename=report.xls' }),
     saves: PAGE,
     as: 'report.xls',
   },
-  'a file that a script labels as a page': { site: serving(SMALL, HTML) },
+  'saves a binary file that is labelled as HTML': { site: serving(SMALL, HTML) },
 
-  'not found': refusal(404, 1, true),
-  'a refused login': refusal(401, 1, true),
-  'no content': refusal(204, 1, true),
-  'a server error, until the budget is spent': refusal(502, 4, false),
-  'too many requests': refusal(429, 4, false),
-  'Retry-After in seconds': waitsASecond({ 'retry-after': '1' }),
-  "Retry-After as a date, by the site's own clock": waitsASecond({
+  'fails permanently on 404': httpErrorCase(404, 1, true),
+  'fails permanently on 401': httpErrorCase(401, 1, true),
+  'fails permanently on 204': httpErrorCase(204, 1, true),
+  'retries a 502 until the retries are used up': httpErrorCase(502, 4, false),
+  'retries a 429 until the retries are used up': httpErrorCase(429, 4, false),
+  'obeys Retry-After in seconds': retryAfterCase({ 'retry-after': '1' }),
+  'obeys Retry-After as a date, relative to the Date header': retryAfterCase({
     date: 'Sat, 01 Jan 2000 00:00:00 GMT',
     'retry-after': 'Sat, 01 Jan 2000 00:00:01 GMT',
   }),
-  'Retry-After as nonsense': {
+  'ignores an invalid Retry-After': {
     endToEnd: true,
-    site: inTurn((visit) => visit.reply(503, { 'retry-after': 'soon 2099' }), serving(SMALL)),
+    site: inSequence((visit) => visit.reply(503, { 'retry-after': 'soon 2099' }), serving(SMALL)),
   },
-  'no answer': {
+  'retries if the site does not answer': {
     endToEnd: true,
     settings: { TOWLINE_STALL_TIMEOUT: '200ms' },
-    site: inTurn(() => {}, serving(SMALL)),
+    site: inSequence(() => {}, serving(SMALL)),
     check: visitedTimes(2),
   },
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf } from '../../support/bytes.ts';
 import { digestGuard } from '../../support/digest.ts';
-import { startHttpFront } from '../../support/http-front.ts';
+import { startReverseProxy } from '../../support/http-front.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 import { SMALL, sourceCases, visitedTimes } from '../../support/site-cases.ts';
@@ -24,27 +24,27 @@ const digest = (options, login = 'ann:pass-word') => ({
 
 sourceCases({
   Digest: { endToEnd: true, ...digest(), check: visitedTimes(2) },
-  'Digest without qop': digest({ qop: null }),
-  'Digest with a choice of qop': digest({ qop: 'auth-int, auth', algorithm: 'MD5-sess' }),
-  'Digest with SHA-256, and letters outside ASCII': digest(
+  'answers Digest without qop': digest({ qop: null }),
+  'answers Digest with several qop options': digest({ qop: 'auth-int, auth', algorithm: 'MD5-sess' }),
+  'answers Digest with SHA-256 and a non-ASCII login': digest(
     { algorithm: 'SHA-256', user: 'jürgen', password: 'p:ß' },
     'j%C3%BCrgen:p%3A%C3%9F',
   ),
-  'Digest with SHA-512-256': digest({ algorithm: 'SHA-512-256' }),
-  'Digest whose nonce lasts for one request': {
+  'answers Digest with SHA-512-256': digest({ algorithm: 'SHA-512-256' }),
+  'answers Digest with a single-use nonce': {
     ...digest(),
     site: behind(digestGuard({ usesPerNonce: 1 }), (visit) =>
       visit.path === '/b/file.bin' ? visit.file(SMALL) : visit.redirect('/b/file.bin'),
     ),
   },
-  'Digest with a wrong password, tried once': {
+  'tries a wrong Digest password only once': {
     ...digest({}, 'ann:wrong'),
     fails: 'http_error',
     check: visitedTimes(2),
   },
 });
 
-/** A data host that sends its visitors to a login host, which sends them back. */
+/** Starts a data host that redirects to a login host, which redirects back after authentication. */
 async function startPortal() {
   const data = await startSite((visit) => {
     if (visit.headers.cookie === 'in=1') return visit.file(SMALL);
@@ -60,7 +60,7 @@ async function startPortal() {
   return { data, login, link: `${data.url}/a.nc` };
 }
 
-test("a saved login answers its own site's challenge, for its owner only, and follows a change", async () => {
+test("a saved login answers its own site's challenge, works only for its owner, and can be changed and removed", async () => {
   const [{ server, ann }, { data, login, link }] = [await startInProcess(), await startPortal()];
   const bob = await server.addUser('bob');
   const saved = await ann.call('addLogin', { body: { ...LOGIN, password: 'old', site: `${login.host}/profile` } });
@@ -82,7 +82,7 @@ test("a saved login answers its own site's challenge, for its owner only, and fo
   expect((await ann.download(link)).error.message).toContain(`save one for ${login.url} under Settings`);
 });
 
-test('a saved login is one for each site, is stored encrypted, and cannot be pointed elsewhere', async () => {
+test('a saved login is unique per site, is stored encrypted, and needs the password again to change its site', async () => {
   const { server, ann } = await startInProcess();
   const { id, site } = await ann.call('addLogin', { body: { ...LOGIN, site: ' Files.Example.com ' } });
   expect(site).toBe('https://files.example.com');
@@ -96,7 +96,7 @@ test('a saved login is one for each site, is stored encrypted, and cannot be poi
   expect(JSON.stringify(rows)).not.toContain(LOGIN.password);
 });
 
-test('a saved login answers Digest without showing its password, and no challenge of another kind', async () => {
+test('a saved login answers Digest without sending its password, and ignores a Bearer challenge', async () => {
   const { ann } = await startInProcess();
   const sites = [
     await startSite(behind(digestGuard())),
@@ -111,11 +111,11 @@ test('a saved login answers Digest without showing its password, and no challeng
   ]);
 });
 
-test('a WebDAV server that wants Digest is delivered to, and a wrong password is tried once', async () => {
+test('a WebDAV server that requires Digest receives deliveries, and a wrong password is tried once', async () => {
   const [{ ann }, partner, guard] = [await startInProcess(), await PARTNERS.webdav(), digestGuard()];
   const { username, password } = partner.settings(partner.port);
   const schemes = new Set();
-  const front = await startHttpFront(partner.port, (visit, _body, forward) => {
+  const front = await startReverseProxy(partner.port, (visit, _body, forward) => {
     schemes.add(visit.request.headers.authorization?.split(' ')[0]);
     return behind(guard, () =>
       forward({ headers: { authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` } }),

@@ -7,7 +7,7 @@ import { startGateway } from '../../support/sftp-gateway.ts';
 
 const sessionsEnded = ({ sshd }) => sshd.log().split('Disconnected from user').length - 1;
 
-test('transfers that follow each other share one login, which ends soon after the last', async () => {
+test('consecutive transfers share one session, which closes soon after the last transfer', async () => {
   const { ann, server, partner, line, queue } = await withPartner('sftp');
   const sent = await Promise.all(['a', 'b', 'c'].map((name) => queue(name)));
   const fetched = await ann
@@ -19,7 +19,7 @@ test('transfers that follow each other share one login, which ends soon after th
   await expect.poll(() => sessionsEnded(partner)).toBe(1);
 });
 
-test('a kept session does not outlast a change of the place or the login', async () => {
+test('an idle session is not reused after the root or the login changes', async () => {
   const { ann, id, partner, proper, deliver } = await withPartner('sftp');
   const root = tempFolder();
   await deliver('a');
@@ -29,7 +29,7 @@ test('a kept session does not outlast a change of the place or the login', async
   expect(endOf(await deliver('c'))).toBe('failed auth_failed');
 });
 
-test('one that was cut, or has fallen silent, costs the next delivery no attempt', async () => {
+test('an idle session that was dropped or has stalled does not cost the next delivery an attempt', async () => {
   const { server, partner, line, deliver } = await withPartner('sftp');
   await deliver('a');
   line.dropAll();
@@ -41,7 +41,7 @@ test('one that was cut, or has fallen silent, costs the next delivery no attempt
   expect([line.connections, partner.files()]).toEqual([3, ['a', 'b', 'c']]);
 });
 
-test('a root that goes while a session is kept is not made again', async () => {
+test('a root that is deleted while a session is idle is not recreated', async () => {
   const { ann, partner, deliver, queue } = await withPartner('sftp');
   await deliver('a');
   rmSync(partner.root, { recursive: true });
@@ -51,7 +51,7 @@ test('a root that goes while a session is kept is not made again', async () => {
 });
 
 test.for([false, true])(
-  'a partner that takes one file in a session gets each at the first attempt (direct: %s)',
+  'a partner that accepts one file per session receives each file on the first attempt (direct: %s)',
   async (direct) => {
     let lastLogin = 0;
     const before = (verb) => {
@@ -67,7 +67,7 @@ test.for([false, true])(
   },
 );
 
-test('another login to the account ends a kept session first', async () => {
+test('an idle session is closed before another login to the same account', async () => {
   const { ann, partner, proper, deliver } = await withPartner('sftp');
   await deliver('a');
   expect((await ann.call('testNewConnection', { body: { ...proper, name: 'other' } })).ok).toBe(true);
@@ -79,13 +79,13 @@ test('another login to the account ends a kept session first', async () => {
   ).toEqual(['Accepted publickey', 'Disconnected from user', 'Accepted publickey']);
 });
 
-test('where a rename overwrites, a file that appears during the check stays', async () => {
+test('on a server whose rename overwrites, a file that appears during verification is kept', async () => {
   const before = (verb, { held }) => void (verb === 'hash' && held.set('a', ANOTHER));
   const { partner, deliver } = await withPartner(() => startGateway({ hashes: true, before }));
   expect([endOf(await deliver('a')), partner.held.get('a').equals(ANOTHER)]).toEqual(['failed name_taken', true]);
 });
 
-test('where a rename overwrites, only one of two deliveries of a name is sent', async () => {
+test('on a server whose rename overwrites, only one of two deliveries with the same name is sent', async () => {
   const { ann, site, partner } = await withPartner('rcloneSftp', { connection: { maxAtOnce: 4 } });
   const transfers = Array.from({ length: 60 }, (_, n) => ({
     url: `${site.url}/${n >> 1}${n % 2 ? '?another' : ''}`,

@@ -9,7 +9,7 @@ import { destinationContract, networkContract, sourceContract } from '../contrac
 
 for (const contract of [destinationContract, sourceContract, networkContract]) contract('sftp');
 
-test('"Test" shows the host key to accept, and any of the server\'s keys can be pinned', async () => {
+test("the connection test shows the host key to accept, and any of the server's keys can be pinned", async () => {
   const { partner, ann, proper } = await withPartner('sftp');
   const { hostKey, otherHostKey, log } = partner.sshd;
   const tryWith = (pinned) => ann.call('testNewConnection', { body: { ...proper, hostKey: pinned } });
@@ -21,7 +21,7 @@ test('"Test" shows the host key to accept, and any of the server\'s keys can be 
   expect((await tryWith(`256 ${otherHostKey.fingerprint} root@partner (ECDSA)`)).ok).toBe(true);
 });
 
-test('a changed host key is a permanent failure, and gets no credential', async () => {
+test('a changed host key fails permanently, and no credentials are sent', async () => {
   const { partner, line, deliver } = await withPartner('sftp');
   const impostor = await startSshd(partner.sshd.clientKey);
   line.targetPort = impostor.port;
@@ -31,7 +31,7 @@ test('a changed host key is a permanent failure, and gets no credential', async 
   expect(impostor.log()).not.toContain('publickey');
 });
 
-test('a key with a passphrase works, and one that cannot be read is explained', async () => {
+test('a key with a passphrase works, and an unreadable key gives a clear error', async () => {
   const { line, ann, proper } = await withPartner('sftp');
   const sshd = await startSshd(await makeSshKey('ed25519', 'open sesame'));
   line.targetPort = sshd.port;
@@ -48,9 +48,9 @@ test('a key with a passphrase works, and one that cannot be read is explained', 
   expect((await tryWith('wrong')).message).toContain('private key cannot be read');
 });
 
-// OpenSSH checks passwords only against the machine's accounts, so this server is ssh2's.
+// OpenSSH checks passwords only against the machine's accounts, so this test uses the server from ssh2.
 test.for(['password', 'keyboard-interactive'])(
-  'a wrong password is offered once by %s, however many transfers may run',
+  'a wrong password is sent only once with %s authentication, even with concurrent transfers',
   async (method) => {
     const { line, ann, id, proper, queue } = await withPartner('sftp');
     const [hostKey, offered] = [await makeSshKey(), []];

@@ -17,7 +17,7 @@ async function putty({ path }, passphrase, parameters) {
 }
 
 test.for(sample(['ed25519', 'ecdsa', 'rsa']))(
-  "PuTTY's %s keys work in each version, with a passphrase or none",
+  'PuTTY %s keys work in each format version, with or without a passphrase',
   async (type) => {
     const clientKey = await makeSshKey(type);
     const { ann, proper } = await withPartner(() => PARTNERS.sftp({ clientKey }));
@@ -37,7 +37,7 @@ test.for(sample(['ed25519', 'ecdsa', 'rsa']))(
 );
 
 test.for(sample([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-521']]))(
-  'a PKCS#8 key of type %s works, with a passphrase or none',
+  'a PKCS#8 key of type %s works with or without a passphrase',
   async (algorithm) => {
     const { partner, ann, proper } = await withPartner('sftp');
     const plain = await mustRun('openssl', ['genpkey', '-algorithm', ...algorithm]);
@@ -45,7 +45,7 @@ test.for(sample([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-5
     const { path } = partner.sshd.clientKey;
     const { x, crv } = createPublicKey(plain).export({ format: 'jwk' });
     writeFileSync(path, plain);
-    // ssh-keygen does not read Ed25519 in this form.
+    // ssh-keygen cannot read Ed25519 keys in PKCS#8 format.
     const line =
       crv === 'Ed25519'
         ? `ssh-ed25519 ${toWire('ssh-ed25519', Buffer.from(x, 'base64url')).toString('base64')}`
@@ -63,7 +63,7 @@ test.for(sample([['ed25519'], ['rsa'], ['ec', '-pkeyopt', 'ec_paramgen_curve:P-5
 );
 
 test.for(sample(['ed25519', 'rsa']))(
-  'a generated %s key outlasts a change of address, and serves only its user',
+  'a generated %s key survives a change of address, and only its user can use it',
   async (type) => {
     const { partner, server, ann, id, proper, deliver } = await withPartner('sftp');
     const { publicKey, sealedKey } = await ann.call('generateKey', { body: { type } });
@@ -89,7 +89,7 @@ test.for(
     'Ciphers 3des-cbc',
     'Ciphers aes128-ctr\nMACs hmac-md5',
   ]),
-)('a server with only %j needs legacyAlgorithms, and the error says so', async (line) => {
+)('a server with only %j needs legacyAlgorithms, and the error names that option', async (line) => {
   const { ann, id, proper, deliver } = await withPartner(() => PARTNERS.sftp({ more: [line] }));
   expect((await deliver('a.pdf')).error).toMatchObject({
     permanent: true,

@@ -21,7 +21,7 @@ test.each(
     ['small', INVOICE],
     ['large', LARGE],
   ]),
-)('a %s file that is replaced keeps its id, which its row links to', async (_size, body) => {
+)('a replaced %s file keeps its Nextcloud id, and the transfer links to that id', async (_size, body) => {
   const { partner, deliver } = await withPartner('nextcloud', { body });
   await partner.put('a.bin', 'old');
   const id = partner.idOf('a.bin');
@@ -34,7 +34,7 @@ test.each(
   expect(new URL(webUrl).pathname).toBe(`/index.php/f/${id}`);
 });
 
-test('a replacement that is cut off is simply sent again', async () => {
+test('an interrupted replacement is sent again', async () => {
   const { partner, line, deliver } = await withPartner('nextcloud');
   await partner.put('a.bin', 'old');
   line.fault({ after: 40_000 });
@@ -51,13 +51,13 @@ test.each(
     '/remote.php/dav',
     '/index.php/apps/files/files?dir=/',
   ]),
-)('a large file arrives by %s with an e-mail address as the login', async (path) => {
+)('a large file is delivered through %s with an e-mail address as the login', async (path) => {
   const connection = ({ url }) => ({ url: url + path, username: EMAIL });
   const { partner, deliver } = await withPartner('nextcloud', { body: LARGE, connection });
   expect([endOf(await deliver('a.bin', { folder: 'in' })), partner.files()]).toEqual(['done', ['in/a.bin']]);
 });
 
-test("after a proxy's 504 on the last MOVE, the file is waited for", async () => {
+test('the delivery waits for the file after a proxy answers the final MOVE with 504', async () => {
   const { ann, partner, queue } = await withPartner('nextcloud', { body: LARGE });
   let finish = () => {};
   partner.onAssembly = () => new Promise((resolve) => (finish = resolve));
@@ -67,7 +67,7 @@ test("after a proxy's 504 on the last MOVE, the file is waited for", async () =>
     .toBeGreaterThan(1);
   finish();
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1, delivery: 'sent' });
-  await expect.poll(() => [partner.files(), partner.assemblies, partner.parts.length]).toEqual([['a.bin'], 1, 2]);
+  await expect.poll(() => [partner.files(), partner.assemblies, partner.deps.length]).toEqual([['a.bin'], 1, 2]);
 });
 
 test.each([
@@ -75,30 +75,33 @@ test.each([
   ['a~b.txt', 'a%7Eb.txt', 'holds "~"'],
   ['secret.tar.gz', '_secret.tar.gz', 'is reserved'],
   [`${'é'.repeat(125)}.txt`, expect.stringMatching(/^é{118}-[\da-f]{8}\.txt$/), 'more than 250 bytes'],
-])('%s is saved under a name that Nextcloud takes, unless it was asked for', async (name, fitted, objection) => {
-  const { partner, deliver } = await withPartner('nextcloud', { connection: { temporaryName: '.{name}.{id}.tmp' } });
-  expect(await deliver(encodeURIComponent(name))).toMatchObject({ status: 'done', path: fitted, attempts: 1 });
-  expect(await deliver('x', { name })).toMatchObject({
-    attempts: 1,
-    error: { permanent: true, message: expect.stringContaining(objection) },
-  });
-  const { path } = await deliver(`${encodeURIComponent(name)}?another`, { ifExists: 'keep_both' });
-  expect([path.includes(' (1)'), partner.files().length]).toEqual([true, 2]);
-});
+])(
+  '%s is changed to a name that Nextcloud accepts, but fails if the user chose that name',
+  async (name, fitted, objection) => {
+    const { partner, deliver } = await withPartner('nextcloud', { connection: { temporaryName: '.{name}.{id}.tmp' } });
+    expect(await deliver(encodeURIComponent(name))).toMatchObject({ status: 'done', path: fitted, attempts: 1 });
+    expect(await deliver('x', { name })).toMatchObject({
+      attempts: 1,
+      error: { permanent: true, message: expect.stringContaining(objection) },
+    });
+    const { path } = await deliver(`${encodeURIComponent(name)}?another`, { ifExists: 'keep_both' });
+    expect([path.includes(' (1)'), partner.files().length]).toEqual([true, 2]);
+  },
+);
 
 test.each(
   sample([
     ['small', INVOICE],
     ['large', LARGE],
   ]),
-)('a %s file of the longest name is written and replaced', async (_size, body) => {
+)('a %s file with the longest allowed name replaces an existing file', async (_size, body) => {
   const [{ partner, deliver }, name] = [await withPartner('nextcloud', { body }), 'n'.repeat(250)];
   await partner.put(name, 'old');
   expect(await deliver('a', { name, ifExists: 'replace' })).toMatchObject({ status: 'done', attempts: 1 });
   expect([partner.files(), hashOf(await partner.read(name))]).toEqual([[name], hashOf(body)]);
 });
 
-test('signing in again changes only the login, and only to the same account', async () => {
+test('signing in again changes only the login, and requires the same account', async () => {
   const [{ ann }, cloud] = await Promise.all([startInProcess(), PARTNERS.nextcloud()]);
   async function signInAgain(name, url) {
     const { id } = await ann.call('addConnection', {
@@ -113,7 +116,7 @@ test('signing in again changes only the login, and only to the same account', as
   await expect(signInAgain('bob', url.replace('/ann/', '/bob/'))).rejects.toThrow('not the account of "bob"');
 });
 
-test('files of a listing keep their dates', async () => {
+test('files from a listing keep their modification dates', async () => {
   const { ann, partner } = await withPartner('nextcloud');
   const site = await startIndex({ small: 'a', large: LARGE });
   await ann.downloadGroup({ url: site.url, destination: 'partner' });
@@ -122,7 +125,7 @@ test('files of a listing keep their dates', async () => {
   ]);
 });
 
-test('a sign-in makes one connection, however often it is asked about, and only for its user', async () => {
+test('a sign-in creates one connection however often it is polled, and only for the user who started it', async () => {
   const [{ server, ann }, cloud] = await Promise.all([startInProcess(), PARTNERS.nextcloud()]);
   async function begin(body) {
     const { loginUrl, ticket } = await ann.call('beginNextcloudSignIn', {

@@ -1,4 +1,4 @@
-// The transfers that the old program is left with. Each has a name of its own, which the test knows it by.
+// Creates the transfers in the old program's data. Each has a unique name, by which the test finds it.
 import { equal } from 'node:assert/strict';
 import { endOf } from '../../support/account.ts';
 import { hashOf } from '../../support/bytes.ts';
@@ -16,14 +16,14 @@ function sourcesOf(api, site) {
   };
 }
 
-/** Every source, to both destinations, with every end. */
-async function leaveEveryEnd({ ann, site, partner }) {
+/** Creates a transfer for every combination of source, destination and final status. */
+async function leaveAllOutcomes({ ann, site, partner }) {
   await partner.put('source.txt', contentOf('source.txt'));
   for (const [source, submit] of Object.entries(sourcesOf(ann, site))) {
     for (const [place, target] of Object.entries({ home: {}, partner: { destination: 'partner', folder: 'in' } })) {
       const done = await submit(`${source}-done-${place}.txt`, target);
       equal(endOf(await ann.ended(done)), 'done');
-      // An upload to one's files is done when it is answered, or else leaves no transfer.
+      // An upload to a home is either done when the request returns, or leaves no transfer.
       if (source === 'upload' && place === 'home') continue;
 
       const failing = `${source}-failed-${place}.txt`;
@@ -51,7 +51,7 @@ async function leaveLedger({ ann, site, partner }) {
 
 export async function leaveHistory(world) {
   const { ann, bob, site } = world;
-  await leaveEveryEnd(world);
+  await leaveAllOutcomes(world);
   await leaveLedger(world);
   await ann.ended(await sourcesOf(ann, site).link('locked.txt', { destination: 'locked' }));
   await ann.post('/alerts/seen');
@@ -81,7 +81,7 @@ export async function leaveWaiting({ ann, site }) {
   await ann.when(`/transfers/${id}`, ({ status, phase }) => status === 'queued' && phase === 'delivering');
 }
 
-export async function leaveUnderWay({ cat, site, stuck }) {
+export async function leaveInProgress({ cat, site, stuck }) {
   const { link } = sourcesOf(cat, site);
   const { id } = await cat.waiting(await link('half-running.txt'));
   await cat.post(`/transfers/${id}/resume`);

@@ -1,9 +1,9 @@
-// The schedules and feeds that the old program is left with.
+// Creates the schedules and feeds in the old program's data.
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempFolder } from '../../support/scope.ts';
 import { contentOf, SECRETS } from '../inputs.ts';
-import { nextSecond, soon } from '../old-program.ts';
+import { cronDueSoon, nextSecond } from '../old-program.ts';
 
 const DAY = 86_400_000;
 
@@ -23,7 +23,7 @@ export async function leaveSchedules({ ann, site, partner }) {
   const added = {};
   for (const [state, list] of Object.entries(schedules))
     for (const settings of list)
-      added[settings.name] = { ...(await ann.post('/schedules', { ...settings, ...soon() })), state };
+      added[settings.name] = { ...(await ann.post('/schedules', { ...settings, ...cronDueSoon() })), state };
   for (const { id, state } of Object.values(added))
     await ann.when(`/schedules/${id}`, ({ lastRun }) => lastRun?.state === state);
   await ann.when('/transfers?search=absent-yet', ({ items }) => items[0]?.error);
@@ -73,7 +73,7 @@ export async function leaveFeeds({ ann, server, partner }) {
     ({ items: [copy] }) => copy?.status === 'queued' && copy.phase === 'delivering',
   );
 
-  // The file is there for the first look, since the next is ten seconds away.
+  // The file must exist before the feed's first check, because the next check is ten seconds later.
   putInHome('settling', 'slow.csv');
   await ann.post('/feeds', { ...common, name: 'settling', folder: 'settling', settle: '30m' });
 
@@ -83,7 +83,7 @@ export async function leaveFeeds({ ann, server, partner }) {
   await ann.post('/feeds', {
     ...common,
     every: undefined,
-    ...soon(),
+    ...cronDueSoon(),
     name: 'payroll',
     folder: 'payroll',
     grace: '1s',

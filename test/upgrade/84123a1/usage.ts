@@ -1,8 +1,8 @@
-// Uses the old program through its commands and its API. Ann and Bob leave nothing running, so their answers can be
-// recorded. Cat's transfers are under way when it is killed.
+// Drives the old program through its commands and its API. Ann and Bob leave nothing running, so their API replies can
+// be recorded. Cat's transfers are in progress when the program is killed.
 import { join } from 'node:path';
 import { PASSWORD } from '../../support/account.ts';
-import { startHttpFront } from '../../support/http-front.ts';
+import { startReverseProxy } from '../../support/http-front.ts';
 import { startHook } from '../../support/inbox.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startRelay } from '../../support/relay.ts';
@@ -11,7 +11,7 @@ import { startSite } from '../../support/site.ts';
 import { recordAnswers } from '../answers.ts';
 import { CUT_AT, contentOf, nameIn, SECRETS } from '../inputs.ts';
 import { addAccount, manifestOf } from '../old-program.ts';
-import { leaveHistory, leaveUnderWay, leaveWaiting } from './usage-transfers.ts';
+import { leaveHistory, leaveInProgress, leaveWaiting } from './usage-transfers.ts';
 import { leaveFeeds, leaveSchedules } from './usage-watching.ts';
 
 function answerAsSite(visit) {
@@ -21,12 +21,15 @@ function answerAsSite(visit) {
   return visit.file(contentOf(name), { fault: name.startsWith('half') ? fault : null });
 }
 
-async function startSurroundings() {
+async function startExternalServers() {
   const partner = await PARTNERS.webdav();
   return {
     partner,
     offline: Object.assign(await startRelay(partner.port), { isDown: true }),
-    stuck: await startHttpFront(partner.port, (visit, _body, forward) => visit.request.method === 'MOVE' || forward()),
+    stuck: await startReverseProxy(
+      partner.port,
+      (visit, _body, forward) => visit.request.method === 'MOVE' || forward(),
+    ),
     site: await startSite(answerAsSite),
     hook: await startHook(),
   };
@@ -61,7 +64,7 @@ async function addConnections({ ann, bob, cat, partner, offline, stuck }) {
     { name: 'former', ...webdav },
     { name: 'locked', ...webdav, ...partner.wrongLogin },
     { name: 'offline', ...partner.settings(offline.port), marker: '{name}.done', temporaryName: '{id}.new' },
-    // These three are never contacted.
+    // The next three connections are never contacted.
     {
       name: 'bank',
       type: 'sftp',
@@ -85,7 +88,7 @@ async function addChannels({ ann, hook }) {
     { name: 'hook', type: 'webhook', url: hook.url, secret: SECRETS.webhook },
     { name: 'slack', type: 'slack', url: `${hook.url}/slack`, events: ['feed.escalated'] },
     { name: 'ntfy', type: 'ntfy', url: `${hook.url}/ntfy`, token: SECRETS.ntfy, events: ['connection.held'] },
-    // Never contacted.
+    // This channel is never contacted.
     {
       name: 'mail',
       type: 'email',
@@ -100,7 +103,7 @@ async function addChannels({ ann, hook }) {
 }
 
 export async function useAndKill(server, checkout) {
-  const surroundings = await startSurroundings();
+  const surroundings = await startExternalServers();
   const accounts = {
     ann: await addAccount(server, 'ann', '--admin'),
     bob: await addAccount(server, 'bob'),
@@ -116,12 +119,12 @@ export async function useAndKill(server, checkout) {
   for (const step of [administer, addConnections, addChannels, leaveHistory, leaveWaiting, leaveSchedules, leaveFeeds])
     await step(world);
   await until('the last alert', () => hook.posts.some(({ body }) => body.includes('"feed.escalated"')));
-  await leaveUnderWay(world);
+  await leaveInProgress(world);
   const answers = { ann: await recordAnswers(ann), bob: await recordAnswers(bob) };
 
   server.process.child.kill('SIGUSR2');
   await until('the trap to be set', () => server.process.stderr.includes('armed'));
-  // The kill may come before the answer.
+  // The process may be killed before it replies.
   await cat.post('/transfers', { url: `${site.url}/committed.txt` }).catch(() => {});
   await until('the kill', () => server.process.stderr.includes('trapped'));
   await server.process.ended;

@@ -1,4 +1,4 @@
-/** Signs on at the test provider as a browser would, and resolves to the session's user. */
+/** Signs in through the test provider as a browser would, and resolves to the session's user. */
 export async function signOn(server, subject) {
   const cookies = new Map();
   async function visit(url, { headers, ...request } = {}) {

@@ -1,4 +1,4 @@
-// The servers and folders around the program, before and after the upgrade.
+// The external servers and folders that the program uses before and after the upgrade.
 import { join } from 'node:path';
 import { filesBelow } from '../../support/account.ts';
 import { startHook } from '../../support/inbox.ts';
@@ -12,7 +12,7 @@ import { CUT_AT, contentOf, nameIn } from '../inputs.ts';
 /** The files of each directory index. */
 const INDEXES = { '/album/': ['one.txt', 'two words.txt'], '/season/': ['first.txt', 'half-second.txt'] };
 
-/** The episodes of each podcast at the kill, by title and date. */
+/** The episodes of each podcast when the old program is killed, as titles with their dates. */
 export const EPISODES = {
   talk: { talk1: '2026-01-01', talk2: '2026-01-02', talk3: '2026-01-03', talk4: '2026-01-04' },
   typo: { typo1: '2062-01-01', typo2: '2026-01-02' },
@@ -33,7 +33,7 @@ function indexOf(path) {
   return `<html><title>Index of ${path}</title><h1>Index of ${path}</h1><a href="../">../</a>${links.join('')}</html>`;
 }
 
-/** Before the upgrade, the site cuts each file whose name begins with "half". */
+/** Starts the site. Before the upgrade, it interrupts each file whose name starts with "half". */
 async function startPublisher(isUpgraded) {
   const site = await startSite((visit) => {
     const name = nameIn(visit);
@@ -45,7 +45,7 @@ async function startPublisher(isUpgraded) {
         { 'content-type': 'application/rss+xml' },
         rssOf(site.episodes[name], `http://${visit.headers.host}`),
       );
-    // A short text would be refused as an episode.
+    // Serve binary content, because a short text would be refused as an episode.
     if (name.endsWith('.mp3')) return visit.file(Buffer.from(`\0${name}`));
     return visit.file(contentOf(name), {
       fault: !isUpgraded && name.startsWith('half') && { at: CUT_AT, kind: 'cut' },
@@ -54,7 +54,7 @@ async function startPublisher(isUpgraded) {
   return Object.assign(site, { episodes: structuredClone(EPISODES), pages: {} });
 }
 
-export async function startSurroundings({ isUpgraded }) {
+export async function startEnvironment({ isUpgraded }) {
   const [partner, disks, port] = [await PARTNERS.webdav(), await PARTNERS.folder(), await freePort()];
   const claims = {
     zoe: { preferred_username: 'zoe', groups: ['staff', 'leads'] },
@@ -74,7 +74,7 @@ export async function startSurroundings({ isUpgraded }) {
   return {
     servers,
     claims,
-    /** Holds each server folder. */
+    /** The parent folder of all server folders. */
     disks: {
       ...disks,
       filesIn: (folder) => filesBelow(join(disks.root, folder)).filter((path) => !path.startsWith('.towline')),

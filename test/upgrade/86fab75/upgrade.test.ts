@@ -1,4 +1,5 @@
-// Data that the released program itself wrote. See ../generate.ts, and usage.ts for what the data holds.
+// Tests the upgrade on data that the released program wrote. See ../generate.ts for how the data is generated, and
+// usage.ts for what it contains.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasEnded } from '@towline/shared';
@@ -6,21 +7,21 @@ import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { compareAnswers } from '../differences.ts';
 import { contentOf, nameIn, RESUMED_FROM } from '../inputs.ts';
-import { all, named, soon, upgrade } from '../upgraded.ts';
+import { allTransfers, expectEventually, findByName, upgrade } from '../upgraded.ts';
 import { signOn } from './sign-on.ts';
-import { startSurroundings } from './surroundings.ts';
+import { startEnvironment } from './surroundings.ts';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
 
-/** Each must occur. */
+/** The intended differences in API replies. Each must occur. */
 const INTENDED = [
-  // A channel that was handed over is now the heir's fallback, and chooses no events.
+  // A channel that was handed over is now the successor's fallback channel, and selects no events.
   { path: /^\/channels.* phone events$/, account: 'dan' },
-  // Bytes that are staged on a server folder's disk no longer count against a quota. Those for a team now do.
+  // Bytes staged on a server folder's disk no longer count against a quota. Bytes staged for a team now do.
   { path: /^\/(files\/space|users items ann) keptBytes$/, before: 8240, after: 16 },
   { path: /^\/(files\/space|users items bob) keptBytes$/, before: 0, after: 4144 },
-  // Of the process and the disk, not of the data.
+  // These values depend on the process and the disk, not on the data.
   { path: /^\/files\?.* stamp$/ },
   { path: /^\/files\/space freeBytes$/ },
   { path: /^\/status.* loops \w+ (lastRoundAt|healthy)$/ },
@@ -35,16 +36,16 @@ const titlesIn = (account, folder) =>
 const errorsOf = (server) => server.events.filter(({ level }) => level === 'error');
 
 async function startUpgraded({ works = true } = {}) {
-  const surroundings = await startSurroundings({ isUpgraded: true });
+  const surroundings = await startEnvironment({ isUpgraded: true });
   const world = { ...surroundings, ...surroundings.servers, ...(await upgrade('86fab75', { ...surroundings, works })) };
   const { fixture, server, ann, dan } = world;
   const schedule = (name) => {
     const account = name === 'news' ? dan : ann;
-    return { account, id: named(fixture[account.name]['/schedules'].items, name).id };
+    return { account, id: findByName(fixture[account.name]['/schedules'].items, name).id };
   };
   const runsOf = async (name) => (await schedule(name).account.call('listRuns', { id: schedule(name).id })).items;
 
-  /** Moves the clock, and resolves to the state of the run that each of these schedules then makes. */
+  /** Moves the clock forward, and resolves to the state of the next run of each named schedule. */
   async function runAfter(ms, ...names) {
     const since = server.clock.now();
     server.clock.skip(ms);
@@ -52,7 +53,7 @@ async function startUpgraded({ works = true } = {}) {
       Promise.all(
         names.map(async (name) => (await runsOf(name)).find(({ dueAt }) => Date.parse(dueAt) > since)?.state),
       );
-    await soon(server, states).toSatisfy((all) =>
+    await expectEventually(server, states).toSatisfy((all) =>
       all.every((state) => state && !['waiting', 'fetching', 'merged'].includes(state)),
     );
     return states();
@@ -63,7 +64,7 @@ async function startUpgraded({ works = true } = {}) {
   return { ...world, schedule, runsOf, runAfter, publish };
 }
 
-test('the API answers as the released one did', async () => {
+test('the API gives the same replies as the released version', async () => {
   const { fixture, server, app } = await startUpgraded({ works: false });
   expect(await compareAnswers(fixture, server, ['ann', 'bob', 'dan'], INTENDED)).toEqual({
     unintended: [],
@@ -72,9 +73,9 @@ test('the API answers as the released one did', async () => {
   expect(app.restoredTransfers).toBe(0);
 });
 
-test('a sign-on opens the same account, and only a role from a group ends with that group', async () => {
+test('single sign-on opens the same account, and leaving a group removes only the roles that came from it', async () => {
   const { fixture, server, claims } = await startUpgraded();
-  const idOf = (name) => named(fixture.ann['/users'].items, name).id;
+  const idOf = (name) => findByName(fixture.ann['/users'].items, name).id;
   const standing = async (name) => {
     const { id, admin, teams } = await signOn(server, name);
     expect(id).toBe(idOf(name));
@@ -86,9 +87,9 @@ test('a sign-on opens the same account, and only a role from a group ends with t
   expect(await everyone()).toEqual(['zoe', 'yan viewer', 'max']);
 });
 
-test('search finds an old link with %20, and old audit entries under a later name', async () => {
+test("search finds an old link with %20, and finds old audit entries by their subject's new name", async () => {
   const { fixture, ann } = await startUpgraded();
-  const report = named(fixture.ann['/transfers?limit=200'].items, 'annual report.txt');
+  const report = findByName(fixture.ann['/transfers?limit=200'].items, 'annual report.txt');
   for (const search of [report.url, 'annual%20report', 'annual report'])
     expect(
       (await ann.call('list', { query: { search } })).items.map(({ id }) => id),
@@ -104,13 +105,13 @@ test('search finds an old link with %20, and old audit entries under a later nam
   }
 });
 
-test('unfinished transfers go on from their bytes, and nothing is fetched or delivered again', async () => {
+test('unfinished transfers resume from their bytes, and nothing is fetched or delivered again', async () => {
   const { fixture, server, ann, bob, site, partner, disks } = await startUpgraded();
   const before = fixture.ann['/transfers?limit=200'].items;
   const open = before.filter((transfer) => !hasEnded(transfer));
   const ends = (transfers) => Promise.all(transfers.map(async ({ id, name }) => `${name} ${endOf(await ann.get(id))}`));
   const expectDone = (transfers) =>
-    soon(server, () => ends(transfers)).toEqual(transfers.map(({ name }) => `${name} done`));
+    expectEventually(server, () => ends(transfers)).toEqual(transfers.map(({ name }) => `${name} done`));
 
   mkdirSync(join(disks.root, 'usb'));
   server.clock.skip(2 * HOUR);
@@ -123,9 +124,12 @@ test('unfinished transfers go on from their bytes, and nothing is fetched or del
     else await (sentBy === 'bob' ? bob : ann).call('resume', { id, body: {} });
   }
   await expectDone(paused);
-  await soon(server, async () => (await ann.group(named(before, 'half-second.txt').group)).status).toBe('done');
-  await soon(server, () => disks.filesIn('share/outgoing')).toEqual([]);
-  await soon(server, () => ann.files().filter((path) => path.startsWith('settling'))).toEqual([
+  await expectEventually(
+    server,
+    async () => (await ann.group(findByName(before, 'half-second.txt').group)).status,
+  ).toBe('done');
+  await expectEventually(server, () => disks.filesIn('share/outgoing')).toEqual([]);
+  await expectEventually(server, () => ann.files().filter((path) => path.startsWith('settling'))).toEqual([
     'settling-followed/slow.txt',
     'settling/slow.txt',
   ]);
@@ -154,8 +158,8 @@ test('unfinished transfers go on from their bytes, and nothing is fetched or del
       'usb/unplugged.txt',
     ].map(whole),
   );
-  expect(await all(ann)).toHaveLength(before.length + 2);
-  await soon(server, () => [
+  expect(await allTransfers(ann)).toHaveLength(before.length + 2);
+  await expectEventually(server, () => [
     ...server.staged(),
     ...disks.files().filter((path) => path.includes('.towline-staging')),
   ]).toEqual([]);
@@ -179,7 +183,9 @@ test('a run with nothing new fetches nothing and deletes nothing', async () => {
   expect(kept()).toEqual(before);
   expect(site.visits.filter(({ path }) => path.endsWith('.mp3'))).toEqual([]);
   const isScan = ({ name }) => name.startsWith('scan');
-  expect((await all(ann)).filter(isScan)).toHaveLength(fixture.ann['/transfers?limit=200'].items.filter(isScan).length);
+  expect((await allTransfers(ann)).filter(isScan)).toHaveLength(
+    fixture.ann['/transfers?limit=200'].items.filter(isScan).length,
+  );
 });
 
 test('keepLast orders the files from before the upgrade by their own dates', async () => {
@@ -191,11 +197,11 @@ test('keepLast orders the files from before the upgrade by their own dates', asy
   await disks.put('inbox/backups/db-02.01.2026.txt', 'new', now);
   expect(await runAfter(DAY, 'talk', 'typo', 'scans', 'rates', 'backups')).toEqual(Array(5).fill('done'));
 
-  const [firstRun] = fixture.ann[`/schedules/${named(fixture.ann['/schedules'].items, 'rates').id}/runs`].items;
+  const [firstRun] = fixture.ann[`/schedules/${findByName(fixture.ann['/schedules'].items, 'rates').id}/runs`].items;
   const rates = [0, 1].map(
     (days) => `rates-${new Date(Date.parse(firstRun.dueAt) + days * DAY).toISOString().slice(0, 10)}.txt`,
   );
-  await soon(server, () => ({
+  await expectEventually(server, () => ({
     talk: titlesIn(ann, 'talk'),
     scans: disks.filesIn('media/scans'),
     rates: below(ann.files(), 'rates'),
@@ -206,11 +212,11 @@ test('keepLast orders the files from before the upgrade by their own dates', asy
     rates,
     backups: ['db-01.01.2026.txt', 'db-02.01.2026.txt', 'db-31.12.2025.txt'],
   });
-  await soon(server, () => disks.filesIn('inbox/backups')).toEqual([]);
+  await expectEventually(server, () => disks.filesIn('inbox/backups')).toEqual([]);
 
   publish('typo', 'typo4');
   await runAfter(DAY, 'typo');
-  await soon(server, () => titlesIn(ann, 'typo')).toEqual(['typo3', 'typo4']);
+  await expectEventually(server, () => titlesIn(ann, 'typo')).toEqual(['typo3', 'typo4']);
   expect(errorsOf(server)).toEqual([]);
 });
 
@@ -223,20 +229,20 @@ test('a maintenance page in the first run after the upgrade replaces no episode'
   expect(below(ann.files(), 'talk')).toEqual(['2026-01-03 talk3.mp3', '2026-01-04 talk4.mp3']);
 });
 
-test("a schedule that was handed over leaves the heir's own file, and its alarm is heard", async () => {
+test("a schedule that was handed over keeps the successor's own file, and its alarm reaches a channel", async () => {
   const { server, dan, site, catHook, runAfter, publish } = await startUpgraded();
   for (const title of ['news3', 'news4', 'news5']) {
     publish('news', title);
     expect(await runAfter(DAY, 'news')).toEqual(['done']);
   }
-  await soon(server, () => titlesIn(dan, 'news')).toEqual(['news1', 'news4', 'news5']);
+  await expectEventually(server, () => titlesIn(dan, 'news')).toEqual(['news1', 'news4', 'news5']);
 
   site.pages.news = '<html><body>Please sign in.</body></html>';
   expect(await runAfter(DAY, 'news')).toEqual(['failed']);
-  await soon(server, () => catHook.messages('schedule.failed')).toHaveLength(1);
+  await expectEventually(server, () => catHook.messages('schedule.failed')).toHaveLength(1);
 });
 
-test('an outage that began before the upgrade does not alert on every run, and its end is reported', async () => {
+test('an outage that started before the upgrade does not alert on every run, and its recovery is reported', async () => {
   const { server, ann, partner, annHook, runAfter } = await startUpgraded();
   const heard = () =>
     annHook
@@ -250,7 +256,7 @@ test('an outage that began before the upgrade does not alert on every run, and i
 
   await partner.put('empty/back.csv', 'new', server.clock.now());
   expect(await runAfter(HOUR, 'empty')).toEqual(['done']);
-  await soon(server, () => heard().at(-1)).toBe('schedule.recovered');
+  await expectEventually(server, () => heard().at(-1)).toBe('schedule.recovered');
 });
 
 test('settings that are now refused keep working, and can be corrected', async () => {
@@ -260,7 +266,7 @@ test('settings that are now refused keep working, and can be corrected', async (
   expect(await runAfter(DAY, 'named', 'orders', 'braces', 'unmatchable')).toEqual(['done', 'done', 'done', 'nothing']);
   expect(below(ann.files(), 'named')).toEqual(['named1.txt', 'named2.txt']);
   const [{ dueAt }] = await runsOf('orders');
-  await soon(server, () => below(partner.files(), 'archive')).toEqual([
+  await expectEventually(server, () => below(partner.files(), 'archive')).toEqual([
     `${dueAt.slice(0, 10)}/orders2.txt`,
     '{date:QQ}/braces1.txt',
     '{date:QQ}/braces2.txt',
@@ -275,23 +281,23 @@ test('settings that are now refused keep working, and can be corrected', async (
   }
   for (const name of ['no-delay', 'hidden']) {
     const body = { name, folder: 'sales', pattern: '*.csv', every: '1d', owner: 'Finance' };
-    const { id } = named(fixture.ann['/feeds'].items, name);
+    const { id } = findByName(fixture.ann['/feeds'].items, name);
     expect(await ann.call('changeFeed', { id, body })).toMatchObject({ pattern: '*.csv', escalateTo: [] });
   }
   expect(errorsOf(server)).toEqual([]);
 });
 
-test('each feed alarms at a channel of its owner, also where the released program told nobody', async () => {
+test("each feed's alarm reaches a channel of its owner, even where the released version notified nobody", async () => {
   const { server, annHook, bobHook, teamHook, catHook } = await startUpgraded();
   const feeds = ['no-delay', 'hidden', 'escalation-only', 'unticked'];
   const heardAt = (hook) =>
     feeds.filter((name) => hook.messages('feed.missing').some(({ title, body }) => (title + body).includes(name)));
   server.clock.skip(DAY + HOUR);
-  await soon(server, () => [annHook, bobHook, catHook].map(heardAt)).toEqual([
+  await expectEventually(server, () => [annHook, bobHook, catHook].map(heardAt)).toEqual([
     ['no-delay', 'hidden'],
     ['unticked'],
     [],
   ]);
-  await soon(server, () => heardAt(teamHook)).toContain('escalation-only');
+  await expectEventually(server, () => heardAt(teamHook)).toContain('escalation-only');
   expect(heardAt(teamHook)).not.toContain('unticked');
 });

@@ -1,4 +1,4 @@
-// The transfers and groups that the old program is left with.
+// Creates the transfers and groups in the old program's data.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentOf } from '../inputs.ts';
@@ -33,7 +33,7 @@ export async function leaveUnfinished({ ann, bob, site, disks }) {
   const upload = await bob.post('/transfers/upload?name=uploaded.txt&destination=bank', contentOf('uploaded.txt'));
   await pause(bob, await staged(bob, upload));
 
-  // The second download is whole, and waits for its turn behind the first.
+  // The second download is complete, and its delivery waits behind the first.
   await ann.waiting(await link(ann, 'half-ahead.txt', 'share'));
   await staged(ann, await link(ann, 'behind.txt', 'share'));
 

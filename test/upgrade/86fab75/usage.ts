@@ -1,12 +1,13 @@
-// Uses the old program through its commands and its API. Ann is the admin, and manages the team "ops". Bob is an
-// operator there, with a quota. Cat leaves, and Dan gets her things. Zoe, Yan and Max come by single sign-on.
+// Drives the old program through its commands and its API. Ann is the admin and manages the team "ops". Bob is an
+// operator in that team, and has a quota. Cat is removed, and Dan is her successor. Zoe, Yan and Max use single
+// sign-on.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../../support/scope.ts';
 import { recordAnswers } from '../answers.ts';
 import { addAccount, manifestOf } from '../old-program.ts';
 import { signOn } from './sign-on.ts';
-import { startSurroundings } from './surroundings.ts';
+import { startEnvironment } from './surroundings.ts';
 import { leaveGroups, leaveHistory, leaveUnfinished } from './usage-transfers.ts';
 import { leaveFeeds, leaveHandOver, leaveSchedules } from './usage-watching.ts';
 
@@ -16,7 +17,7 @@ async function addTeam({ server, ann, bob }) {
   await ann.send('PUT', `/teams/${id}/members/bob`, { role: 'operator' });
   await ann.send('PATCH', `/users/${(await bob.get('/session')).user.id}`, { quotaBytes: 50_000 });
   for (const subject of ['zoe', 'yan', 'max']) await signOn(server, subject);
-  // Yan has one role by hand, and a higher one from a group.
+  // Yan has one manually assigned role, and a higher role from a group.
   await ann.send('PUT', `/teams/${id}/members/yan`, { role: 'viewer' });
   await signOn(server, 'yan');
 }
@@ -52,7 +53,7 @@ async function groupPaths(api) {
 }
 
 export async function useAndKill(server) {
-  const { servers, disks, folders, variables, settings } = await startSurroundings({ isUpgraded: false });
+  const { servers, disks, folders, variables, settings } = await startEnvironment({ isUpgraded: false });
   Object.assign(server.settings, settings, { TOWLINE_DELIVERY_RETRY_DELAYS: '1h' });
   const accounts = {
     ann: await addAccount(server, 'ann', '--admin'),

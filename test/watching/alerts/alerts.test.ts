@@ -15,7 +15,7 @@ import { startSite } from '../../support/site.ts';
 import { startInProcess, startProgram } from '../../support/towline.ts';
 import { HOUR, MINUTE, startAt } from '../setting.ts';
 
-async function alerting(channel = {}, settings = {}) {
+async function startWithChannel(channel = {}, settings = {}) {
   const [world, hook] = [await startAt('2027-01-01T12:00:00Z', settings), await startHook()];
   const { id } = await world.ann.call('addChannel', {
     body: { name: 'ops', type: 'webhook', url: hook.url, ...channel },
@@ -28,8 +28,8 @@ async function alerting(channel = {}, settings = {}) {
   return { ...world, hook, site, id };
 }
 
-test('a final failure alerts; a retry, a cancel, a success and an immediate failure do not', async () => {
-  const { ann, hook, site, alerts } = await alerting({}, { TOWLINE_REDIS_URL: (await startRedis()).url });
+test("a final failure raises an alert, but a retry, a cancel, a success and an immediate download's failure do not", async () => {
+  const { ann, hook, site, alerts } = await startWithChannel({}, { TOWLINE_REDIS_URL: (await startRedis()).url });
   await ann.ended(await ann.startNow(`${site.url}/seen-by-its-user`));
   await ann.call('cancel', { id: (await ann.queue(`${site.url}/silent`)).id });
   await ann.download(`${site.url}/ok`);
@@ -38,8 +38,8 @@ test('a final failure alerts; a retry, a cancel, a success and an immediate fail
   expect(await alerts()).toHaveLength(1);
 });
 
-test('a burst is one message, and finished downloads are told only on request', async () => {
-  const { server, ann, hook, site, id } = await alerting();
+test('a burst of failures is sent as one message, and finished downloads are reported only on request', async () => {
+  const { server, ann, hook, site, id } = await startWithChannel();
   await ann.call('changeChannel', { id, body: { events: ['transfer.failed', 'transfer.done'] } });
   hook.isDown = true;
   await Promise.all(
@@ -47,7 +47,7 @@ test('a burst is one message, and finished downloads are told only on request', 
       ann.download(`${site.url}/${path}`),
     ),
   );
-  // A retry that is still on its way would hold only the failures up to its start.
+  // A retry that is still in progress would contain only the failures from before it started.
   await until(
     'the retries to be spent',
     () => server.events.filter(({ event }) => event === 'alert.failed').length === 4,
@@ -66,8 +66,8 @@ test('a burst is one message, and finished downloads are told only on request', 
   expect(JSON.stringify([hook.posts, await ann.call('listChannels')])).not.toMatch(/hush|s3cret/);
 });
 
-test('a channel that is down is shown as failing, and gets its alert after a restart', async () => {
-  const { server, ann, clock, hook, site, id } = await alerting();
+test('a channel that is down is shown as failing, and receives its alert after a restart', async () => {
+  const { server, ann, clock, hook, site, id } = await startWithChannel();
   hook.isDown = true;
   await ann.download(`${site.url}/gone`);
   await until(
@@ -84,7 +84,7 @@ test('a channel that is down is shown as failing, and gets its alert after a res
 
 describe('a test message', () => {
   test('to a webhook is signed', async () => {
-    const { ann, hook, id } = await alerting({ secret: 'shared' });
+    const { ann, hook, id } = await startWithChannel({ secret: 'shared' });
     await ann.call('testChannel', { id });
     const [{ headers, body }] = hook.posts;
     const signature = createHmac('sha256', 'shared')
@@ -94,7 +94,7 @@ describe('a test message', () => {
   });
 
   test.for([`whsec_${btoa('k'.repeat(32))}`, btoa('k'.repeat(32)), `${btoa('k'.repeat(24))}\n`, '0123abcd'.repeat(8)])(
-    'with the secret %j passes the Standard Webhooks library',
+    'with the secret %j is verified by the Standard Webhooks library',
     async (secret) => {
       const [{ ann }, hook] = [await startInProcess(), await startHook()];
       const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'webhook', url: hook.url, secret } });
@@ -114,8 +114,8 @@ describe('a test message', () => {
     expect(new Webhook(typed, { format: 'raw' }).verify(body, headers).type).toBe('test');
   });
 
-  test('to Slack and ntfy keeps names as text', async () => {
-    const { ann, hook } = await alerting();
+  test('to Slack and ntfy escapes names so that they stay plain text', async () => {
+    const { ann, hook } = await startWithChannel();
     for (const channel of [
       { type: 'slack', name: '<!channel> & co' },
       { type: 'ntfy', name: 'phone', token: 'tk_1' },
@@ -129,7 +129,7 @@ describe('a test message', () => {
     });
   });
 
-  test('by mail sends its password only over verified TLS, and without one takes any certificate', async () => {
+  test('by mail sends a password only over verified TLS, and accepts any certificate if there is no password', async () => {
     const [trusted, misnamed, unknown] = await Promise.all(
       [undefined, 'DNS:other.test', undefined].map((names) => makeCertificate(names)),
     );
@@ -157,7 +157,7 @@ describe('a test message', () => {
   });
 
   test('obeys the address policy', async () => {
-    const { ann, hook, id } = await alerting({}, { TOWLINE_ALLOW_HOSTS: undefined });
+    const { ann, hook, id } = await startWithChannel({}, { TOWLINE_ALLOW_HOSTS: undefined });
     const mail = await startMailServer();
     for (const channelId of [id, (await ann.call('addChannel', { body: { name: 'mail', ...mail.channel } })).id]) {
       expect(await ann.call('testChannel', { id: channelId })).toMatchObject({
@@ -169,8 +169,8 @@ describe('a test message', () => {
   });
 });
 
-test('a queue that has stopped draining alerts once, and the summary says so, with what became of a failure', async () => {
-  const { ann, clock, hook, site, alerts } = await alerting(
+test('a stalled queue alerts once, and the daily summary reports the stall and the later outcome of a failure', async () => {
+  const { ann, clock, hook, site, alerts } = await startWithChannel(
     { events: ['summary.daily'] },
     { TOWLINE_MAX_BACKGROUND: '1', TOWLINE_STALL_TIMEOUT: '1d' },
   );
@@ -195,27 +195,30 @@ test('a queue that has stopped draining alerts once, and the summary says so, wi
 test.for([
   ['checker', 'feeds'],
   ['worker', 'users'],
-])('when the %s stops completing its rounds, /healthz fails and the outside ping ends', async ([loop, table]) => {
-  const monitor = await startSite((visit) => visit.reply(200));
-  const { server, clock } = await startAt('2027-01-01T12:00:00Z', { TOWLINE_PING_URL: monitor.url });
-  const health = async () => (await fetch(`${server.url}healthz`)).json();
-  const config = readConfig(server.settings);
-  const database = await openDatabase(config, openDataFolder(config));
-  onEnd(() => database.close());
-  const rename = (from, to) => database.write((db) => sql.raw(`alter table ${from} rename to ${to}`).execute(db));
-  await until('two pings', () => clock.skip(10_000) ?? monitor.visits.length >= 2);
+])(
+  'when the %s stops completing its rounds, /healthz fails and the pings to the monitor stop',
+  async ([loop, table]) => {
+    const monitor = await startSite((visit) => visit.reply(200));
+    const { server, clock } = await startAt('2027-01-01T12:00:00Z', { TOWLINE_PING_URL: monitor.url });
+    const health = async () => (await fetch(`${server.url}healthz`)).json();
+    const config = readConfig(server.settings);
+    const database = await openDatabase(config, openDataFolder(config));
+    onEnd(() => database.close());
+    const rename = (from, to) => database.write((db) => sql.raw(`alter table ${from} rename to ${to}`).execute(db));
+    await until('two pings', () => clock.skip(10_000) ?? monitor.visits.length >= 2);
 
-  await rename(table, 'hidden');
-  await until('the health check to fail', async () => clock.skip(10_000) ?? (await health()).stopped.includes(loop));
-  const pings = monitor.visits.length;
-  for (let step = 0; step < 30; step += 1) await health(clock.skip(10_000));
-  expect([monitor.visits.length, (await fetch(`${server.url}healthz`)).status]).toEqual([pings, 503]);
-  await rename('hidden', table);
-  await until('the pings to return', () => clock.skip(10_000) ?? monitor.visits.length > pings);
-});
+    await rename(table, 'hidden');
+    await until('the health check to fail', async () => clock.skip(10_000) ?? (await health()).stopped.includes(loop));
+    const pings = monitor.visits.length;
+    for (let step = 0; step < 30; step += 1) await health(clock.skip(10_000));
+    expect([monitor.visits.length, (await fetch(`${server.url}healthz`)).status]).toEqual([pings, 503]);
+    await rename('hidden', table);
+    await until('the pings to return', () => clock.skip(10_000) ?? monitor.visits.length > pings);
+  },
+);
 
-test("metrics keep users' text inside its label", async () => {
-  const { ann } = await alerting();
+test('metrics escape user text in label values', async () => {
+  const { ann } = await startWithChannel();
   await ann.call('addFeed', { body: { name: 'a "b" \\c', pattern: '*', every: '1h', owner: 'me' } });
   expect(await (await ann.api.send('metrics')).text()).toContain(
     'towline_feed_missing{user="ann",name="a \\"b\\" \\\\c"} 0',

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { up } from '../../../server/src/db/migrations/016-alerts.ts';
 import { at, DAILY, startAt } from '../setting.ts';
 
-test("the upgrade recognises the channels of an earlier hand-over, and leaves the heir's own alone", async () => {
+test("the upgrade marks channels from an earlier hand-over as inherited, and leaves the successor's own channels unchanged", async () => {
   const { ann, server, channel } = await startAt(at(1, '00:30'));
   const bob = await server.addUser('bob');
   await channel('hers', { events: ['schedule.failed'] });
@@ -15,7 +15,7 @@ test("the upgrade recognises the channels of an earlier hand-over, and leaves th
 
   const links = await server.withDatabase((database) =>
     database.write(async (db) => {
-      // The state in which the previous release left a hand-over.
+      // Recreate the state in which the previous release left a hand-over.
       for (const statement of [
         'drop index alerts_by_subject',
         'drop table outage_channels',

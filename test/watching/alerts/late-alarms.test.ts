@@ -3,16 +3,16 @@ import { startHook } from '../../support/inbox.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 import { startScheduling } from '../schedules/setting.ts';
-import { at, DAILY, expecting, startAt } from '../setting.ts';
+import { at, DAILY, startAt, startWithFeed } from '../setting.ts';
 
-/** Lets the outbox look for late alarms and send them. */
+/** Waits for the outbox to check for late alarms and send them. */
 async function afterOutboxRounds({ clock, rest }) {
   await clock.rounds('alerts');
   await rest();
 }
 
-test("a channel that is added during a feed's outage gets the newest alarm once, and the recovery", async () => {
-  const world = await expecting(DAILY);
+test("a channel added during a feed's outage receives the newest alarm once, and then the recovery", async () => {
+  const world = await startWithFeed(DAILY);
   const { skipTo, channel, arrive, rest, alerts } = world;
   for (const day of [1, 2]) await skipTo(at(day, '06:01'));
   const first = await channel('first', { events: [] });
@@ -25,8 +25,8 @@ test("a channel that is added during a feed's outage gets the newest alarm once,
   expect(first.messages()[0].id).toBe((await alerts('feed.missing'))[1].id);
 });
 
-test('an outage that has ended is not sent, and a paused feed waits', async () => {
-  const world = await expecting(DAILY);
+test("a new channel receives no alarm for an ended outage, and receives a paused feed's alarm only after the pause", async () => {
+  const world = await startWithFeed(DAILY);
   const { ann, id, skipTo, channel, arrive } = world;
   await skipTo(at(1, '06:01'));
   await arrive(at(1, '07:00'), 'in/a.csv');
@@ -42,7 +42,7 @@ test('an outage that has ended is not sent, and a paused feed waits', async () =
   await expect.poll(late.types).toEqual(['feed.missing']);
 });
 
-test("a failing schedule's alarm goes to a channel that moves in", async () => {
+test("a failing schedule's alarm is sent to a channel that is moved to the schedule's owner", async () => {
   const world = await startAt(at(1, '00:30'));
   const { ann, channel, skipTo, rest } = world;
   const site = await startSite((visit) => visit.reply(400));
@@ -58,7 +58,7 @@ test("a failing schedule's alarm goes to a channel that moves in", async () => {
   expect(desk.types()).toEqual(['transfer.failed']);
 });
 
-test('the heir hears of a held connection and a missing feed that nobody has heard of', async () => {
+test('the successor is notified of a held connection and a missing feed whose alarms had no recipient', async () => {
   const world = await startAt(at(1, '00:30'));
   const { ann, server, channel, skipTo } = world;
   const [bob, hook, bank] = [await server.addUser('bob'), await channel('ops'), await PARTNERS.webdav()];
@@ -75,7 +75,7 @@ test('the heir hears of a held connection and a missing feed that nobody has hea
   expect(hook.types().sort()).toEqual(['connection.held', 'feed.missing']);
 });
 
-test('a folder that is empty again after a recovery does not bring back the old alarm', async () => {
+test('a folder that is empty again after a recovery does not resend the old alarm', async () => {
   const world = await startScheduling();
   const [hook, source] = [await world.channel('ops'), await world.partner('source')];
   const { run } = await world.add({ from: 'source', settle: '0s' });
@@ -86,7 +86,7 @@ test('a folder that is empty again after a recovery does not bring back the old 
   expect(hook.types()).toEqual(['schedule.nothing', 'schedule.recovered']);
 });
 
-test("a team's new channel gets the alarm that only a former member has received", async () => {
+test("a team's new channel receives an alarm that only a former member had received", async () => {
   const world = await startAt(at(1, '00:30'));
   const { ann, server, channel, skipTo } = world;
   const [bob, phone, bank] = [await server.addUser('bob'), await startHook(), await PARTNERS.folder()];
@@ -106,9 +106,9 @@ test("a team's new channel gets the alarm that only a former member has received
 });
 
 test.for([
-  ["today's alarm, and not a backfill's", {}, [expect.stringContaining('2027-06-01')]],
-  ['no alarm that has been switched off', { alertIfNothing: false }, []],
-])('a new channel gets %s', async ([, changes, titles]) => {
+  ['the alarm for today, but not the alarm for a backfill', {}, [expect.stringContaining('2027-06-01')]],
+  ['no alarm if alertIfNothing has been turned off', { alertIfNothing: false }, []],
+])('a new channel receives %s', async ([, changes, titles]) => {
   const [world, site] = [await startScheduling(), await startSite((visit) => visit.reply(404))];
   const { id, run, edit } = await world.add({ ...DAILY, url: `${site.url}/{date}.csv` });
   await run(at(1, '06:00'));

@@ -3,7 +3,7 @@ import { raiseAlert } from '../../../server/src/db/raise-alert.ts';
 import { startHook } from '../../support/inbox.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
-import { at, DAILY, expecting, startAt } from '../setting.ts';
+import { at, DAILY, startAt, startWithFeed } from '../setting.ts';
 
 const FEED = { ...DAILY, name: 'sales', folder: 'in', pattern: '*.csv', owner: 'Finance' };
 
@@ -35,10 +35,10 @@ const missing = (name) => expect.stringContaining(`Feed ${name} is MISSING`);
 describe("a feed's alarm and recovery reach its owner's only channel", () => {
   test.for([
     ['when the feed escalates to that channel', { escalateAfter: '9h', escalateTo: ['only'] }, {}],
-    ['when the channel wants only the summary', {}, { events: ['summary.daily'] }],
-    ['when the channel wants nothing', {}, { events: [] }],
+    ['when the channel selects only the summary', {}, { events: ['summary.daily'] }],
+    ['when the channel selects no events', {}, { events: [] }],
   ])('%s', async ([, feed, settings]) => {
-    const { given, skipTo, arrive, rest, read } = await expecting({ ...DAILY, ...feed }, ({ channel }) =>
+    const { given, skipTo, arrive, rest, read } = await startWithFeed({ ...DAILY, ...feed }, ({ channel }) =>
       channel('only', settings),
     );
     await skipTo(at(1, '06:01'));
@@ -49,8 +49,8 @@ describe("a feed's alarm and recovery reach its owner's only channel", () => {
   });
 });
 
-test('the fallback passes over the escalation channel and a script while another channel exists', async () => {
-  const { given, skipTo, rest } = await expecting(
+test("the fallback skips the escalation channel and a script's channel if another channel exists", async () => {
+  const { given, skipTo, rest } = await startWithFeed(
     { ...DAILY, escalateAfter: '9h', escalateTo: ['boss'] },
     async ({ channel }) => [
       await channel('boss'),
@@ -63,7 +63,7 @@ test('the fallback passes over the escalation channel and a script while another
   expect(given.map(({ types }) => types())).toEqual([[], [], ['feed.missing']]);
 });
 
-test('a type stays turned off on one channel while another wants it, and success never falls back', async () => {
+test('an alert type falls back only if no channel selects it, and success never falls back', async () => {
   const { ann, channel, rest } = await startAt(at(1, '00:30'));
   const site = await startSite((visit) => (visit.path === '/ok' ? visit.file(Buffer.from('1')) : visit.reply(400)));
   const [feeds, all] = [await channel('feeds', { events: ['feed.missing'] }), await channel('all')];
@@ -76,8 +76,8 @@ test('a type stays turned off on one channel while another wants it, and success
   expect(feeds.types()).toEqual(['transfer.failed']);
 });
 
-test('the last channel is removed only when that is confirmed, whatever it wants, and the feed then says so', async () => {
-  const { ann, given, read, channel } = await expecting(DAILY, (world) => world.channel('only'));
+test('removing the last channel needs confirmation whatever its events are, and the feed then reports that it has no recipients', async () => {
+  const { ann, given, read, channel } = await startWithFeed(DAILY, (world) => world.channel('only'));
   const { id } = given;
   await ann.call('changeChannel', { id, body: { events: [] } });
   await expect(ann.call('removeChannel', { id, query: {} })).rejects.toThrow('only channel for the feed "sales"');
@@ -88,7 +88,7 @@ test('the last channel is removed only when that is confirmed, whatever it wants
   expect((await read()).unheard).toBe(false);
 });
 
-test("a schedule's recovery reaches the channels that heard that outage, also if they do not list the type", async () => {
+test("a schedule's recovery reaches the channels that were notified of the outage, even if they do not select recoveries", async () => {
   const { ann, server, clock, channel, rest } = await startAt(at(1, '00:30'));
   const [old, other] = [
     await channel('old', { events: ['schedule.failed'] }),
@@ -101,7 +101,7 @@ test("a schedule's recovery reaches the channels that heard that outage, also if
   expect([old.types(), other.types()]).toEqual([['schedule.failed', 'schedule.recovered'], []]);
 });
 
-test("a team hears of a private schedule's failed transfer, but not of that schedule's recovery", async () => {
+test("a team is notified of a private schedule's failed transfer, but not of that schedule's recovery", async () => {
   const { bob, teamId, server, clock, channelOf, rest } = await withTwoUsers();
   const [desk, phone] = [
     await channelOf(bob, 'desk', { team: 'ops' }),
@@ -133,7 +133,7 @@ describe("when a user's only channel moves to a team", () => {
     return { ...world, pager, feed, move, redirect, read: () => bob.call('getFeed', feed) };
   }
 
-  test('the move must be confirmed, and the channel then hears nothing private', async () => {
+  test('the move must be confirmed, and the channel then receives no private alerts', async () => {
     const { bob, pager, site, move, missDeadline, read } = await withPager();
     await expect(move({})).rejects.toMatchObject({ code: 'wrong_state', errors: [{ field: 'leaveUnheard' }] });
     expect((await read()).unheard).toBe(false);
@@ -143,7 +143,7 @@ describe("when a user's only channel moves to a team", () => {
     expect([pager.titles(), (await read()).unheard]).toEqual([[], true]);
   });
 
-  test('it keeps serving a feed that names it, with the message that is waiting', async () => {
+  test('the channel keeps serving a feed that names it, including the pending message', async () => {
     const { pager, move, missDeadline, redirect, rest } = await withPager({ channels: ['pager'] });
     pager.isDown = true;
     await missDeadline();
@@ -153,7 +153,7 @@ describe("when a user's only channel moves to a team", () => {
     expect(hook.messages()).toMatchObject([{ title: missing('sales') }]);
   });
 
-  test('a manager who redirects it does not get the end of a private outage', async () => {
+  test("a manager who changes the channel's URL does not receive the end of a private outage", async () => {
     const { bob, pager, feed, move, missDeadline, redirect, rest } = await withPager();
     await missDeadline();
     await move(CONFIRMED);
@@ -163,7 +163,7 @@ describe("when a user's only channel moves to a team", () => {
     expect([pager.titles(), hook.posts]).toEqual([[missing('sales')], []]);
   });
 
-  test("its waiting private messages are discarded, and the open alarm goes to the user's next channel", async () => {
+  test("pending private messages are discarded, and the open alarm is sent to the user's next channel", async () => {
     const { bob, pager, site, move, missDeadline, redirect, channelOf, rest } = await withPager();
     pager.isDown = true;
     await bob.download(`${site.url}/private`);
@@ -207,7 +207,7 @@ test("a feed that moves to a team without channels keeps its user's channel, but
   expect([phone.titles(), desk.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
 });
 
-test("a team's only channel moves to another team only when that is confirmed", async () => {
+test("moving a team's only channel to another team needs confirmation", async () => {
   const { ann, addTeam, channelOf, missDeadline } = await withTwoUsers();
   await addTeam('legal');
   await ann.call('addConnection', { body: { name: 'bank', ...(await PARTNERS.folder()).settings(), team: 'ops' } });
@@ -220,7 +220,7 @@ test("a team's only channel moves to another team only when that is confirmed", 
   expect([desk.titles(), (await ann.call('getFeed', feed)).unheard]).toEqual([[], true]);
 });
 
-describe("after a hand-over, the leaver's channel", () => {
+describe("after a hand-over, the removed user's channel", () => {
   async function handedOver(prepare) {
     const world = await withTwoUsers();
     const phone = await world.channelOf(world.bob, 'phone');
@@ -230,7 +230,7 @@ describe("after a hand-over, the leaver's channel", () => {
   }
   const withFeed = ({ bob }) => bob.call('addFeed', { body: FEED });
 
-  test("hears of what came with it, and nothing of the heir's, until the heir gives it events", async () => {
+  test('receives alerts only for inherited items until the successor selects events for it', async () => {
     const { ann, phone, site, missDeadline, rest } = await handedOver(withFeed);
     const own = await ann.call('addFeed', { body: { ...FEED, name: 'hers' } });
     await ann.call('changeChannel', { id: phone.id, body: { name: 'old phone', events: [] } });
@@ -244,7 +244,7 @@ describe("after a hand-over, the leaver's channel", () => {
     expect(phone.titles()).toEqual([missing('sales'), missing('hers'), 'Transfer failed: later']);
   });
 
-  test('hears nothing if the heir has a channel', async () => {
+  test('receives nothing if the successor has a channel', async () => {
     const { ann, phone, channelOf, missDeadline } = await handedOver(withFeed);
     const own = await channelOf(ann, 'own', { events: [] });
     await missDeadline();
@@ -254,7 +254,7 @@ describe("after a hand-over, the leaver's channel", () => {
   test.for([
     ['the default events', undefined],
     ['no events', []],
-  ])("is not the only recipient of a feed that names it, if the heir's channel has %s", async ([, events]) => {
+  ])("is not the only recipient of a feed that names it, if the successor's channel has %s", async ([, events]) => {
     const { ann, phone, channelOf, missDeadline } = await handedOver(({ bob }) =>
       bob.call('addFeed', { body: { ...FEED, channels: ['phone'] } }),
     );
@@ -263,7 +263,7 @@ describe("after a hand-over, the leaver's channel", () => {
     expect([phone.titles(), own.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
   });
 
-  test('is not sent an open alarm again when that alarm goes to the heir', async () => {
+  test('does not receive an open alarm again when that alarm is sent to the successor', async () => {
     const { phone, given, rest } = await handedOver(async ({ ann, bob, channelOf, missDeadline }) => {
       await bob.call('addFeed', { body: { ...FEED, channels: ['phone'] } });
       await missDeadline();
@@ -274,7 +274,7 @@ describe("after a hand-over, the leaver's channel", () => {
     expect([phone.titles(), given.titles()]).toEqual([[missing('sales')], [missing('sales')]]);
   });
 
-  test("hears that a schedule's connection is held", async () => {
+  test("is notified that a schedule's connection is on hold", async () => {
     const { ann, phone, given } = await handedOver(async ({ bob }) => {
       const [bank, site] = [await PARTNERS.webdav(), await startSite((visit) => visit.file(Buffer.from('1')))];
       await bob.call('addConnection', { body: { name: 'bank', ...bank.settings(bank.port), password: 'outdated' } });
@@ -286,7 +286,7 @@ describe("after a hand-over, the leaver's channel", () => {
     await expect.poll(phone.titles, { timeout: 15_000 }).toContain('Connection bank is on hold');
   });
 
-  test("hears that a schedule's transfer has failed, but not the heir's own transfer", async () => {
+  test("is notified of a schedule's failed transfer, but not of the successor's own failed transfer", async () => {
     const { ann, phone, given, site, rest } = await handedOver((world) =>
       world.bob.call('addSchedule', { body: { ...DAILY, name: 'nightly', url: `${world.site.url}/{date}.csv` } }),
     );
@@ -296,7 +296,7 @@ describe("after a hand-over, the leaver's channel", () => {
     expect(phone.titles()).toEqual(['Transfer failed: 2020-01-01.csv']);
   });
 
-  test('hears that the clock has gone back, since its feed then waits', async () => {
+  test('is notified that the clock has moved back, because that delays its feed', async () => {
     const { phone, clock, skipTo } = await handedOver(withFeed);
     await skipTo(at(1, '00:32'));
     clock.skipTo(Date.parse(at(1, '00:00')));

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
-import { at, DAILY, expecting, HOUR } from '../setting.ts';
+import { at, DAILY, HOUR, startWithFeed } from '../setting.ts';
 
-test('unfinished, empty, hidden and growing files are no arrival', async () => {
-  const { put, settle, skipTo, state } = await expecting(DAILY);
+test('unfinished, empty, hidden and growing files do not count as arrivals', async () => {
+  const { put, settle, skipTo, state } = await startWithFeed(DAILY);
   for (const name of ['a.csv.part', 'a.csv.FILEPART', '.a.csv', '~$a.csv', 'a.txt', 'sub/a.csv']) put(`in/${name}`);
   put('in/empty.csv', '');
   for (let second = 10; second < 60; second += 10) {
@@ -16,8 +16,8 @@ test('unfinished, empty, hidden and growing files are no arrival', async () => {
   expect(await state()).toBe('ok');
 });
 
-test('a marker, a least size, a least count and an empty file each decide as they are set', async () => {
-  const { put, settle, skipTo, grid } = await expecting({
+test('marker, minBytes, minCount and emptyMeansNothingToday each decide whether a day is on time', async () => {
+  const { put, settle, skipTo, grid } = await startWithFeed({
     ...DAILY,
     marker: '{stem}.ok',
     minBytes: 5,
@@ -36,8 +36,8 @@ test('a marker, a least size, a least count and an empty file each decide as the
   expect(await grid(3)).toBe('on_time missing on_time');
 });
 
-test("a late file is its own day's, and neither it nor an old one stands in for another's", async () => {
-  const { put, settle, skipTo, grid, types } = await expecting(
+test('a late file counts for its own day, and neither a late nor an old file counts for another day', async () => {
+  const { put, settle, skipTo, grid, types } = await startWithFeed(
     DAILY,
     (world) => world.clock.skip(-72 * HOUR) ?? world.put('in/old.csv') ?? world.clock.skip(72 * HOUR),
   );
@@ -57,7 +57,7 @@ test("a late file is its own day's, and neither it nor an old one stands in for 
 });
 
 test('weekends and holidays are not due, and deadlines that pass during downtime each alert', async () => {
-  const { server, clock, skipTo, grid, alerts } = await expecting({
+  const { server, clock, skipTo, grid, alerts } = await startWithFeed({
     ...DAILY,
     businessDaysOnly: true,
     holidays: ['2027-06-03'],
@@ -70,8 +70,8 @@ test('weekends and holidays are not due, and deadlines that pass during downtime
   expect((await alerts()).map(({ title }) => /06-(\d\d)/.exec(title)[1])).toEqual(['01', '02', '04', '07']);
 });
 
-test('a file that came in time during downtime raises no false alarm', async () => {
-  const { server, clock, put, settle, grid, types } = await expecting(DAILY);
+test('a file that arrived on time during downtime raises no false alarm', async () => {
+  const { server, clock, put, settle, grid, types } = await startWithFeed(DAILY);
   await settle();
   await server.stop();
   clock.skipTo(at(1, '05:00'));
@@ -82,8 +82,8 @@ test('a file that came in time during downtime raises no false alarm', async () 
   expect([await grid(1), await types()]).toEqual(['on_time', []]);
 });
 
-test('a file that came late during downtime is late', async () => {
-  const { server, clock, put, settle, grid, types } = await expecting(DAILY);
+test('a file that arrived late during downtime counts as late', async () => {
+  const { server, clock, put, settle, grid, types } = await startWithFeed(DAILY);
   await settle();
   await server.stop();
   clock.skipTo(at(1, '08:00'));
@@ -94,8 +94,8 @@ test('a file that came late during downtime is late', async () => {
   expect([await grid(1), await types()]).toEqual(['late', ['missing', 'recovered']]);
 });
 
-test("Friday's file on Saturday is late, and is not Monday's", async () => {
-  const { put, settle, skipTo, grid } = await expecting({ ...DAILY, businessDaysOnly: true });
+test("Friday's file counts as late on Saturday, and does not count for Monday", async () => {
+  const { put, settle, skipTo, grid } = await startWithFeed({ ...DAILY, businessDaysOnly: true });
   await skipTo(at(5, '09:00'));
   put('in/a.csv');
   await settle();
@@ -103,8 +103,8 @@ test("Friday's file on Saturday is late, and is not Monday's", async () => {
   expect(await grid(4)).toBe('late not_due not_due missing');
 });
 
-test('by interval, files that arrive in the same instant leave the next deadline standing', async () => {
-  const { clock, put, settle, skipTo, types } = await expecting({ every: '2h', timezone: 'UTC' });
+test('with an interval, files that arrive at the same instant still leave a next deadline', async () => {
+  const { clock, put, settle, skipTo, types } = await startWithFeed({ every: '2h', timezone: 'UTC' });
   await skipTo(at(1, '01:00'));
   const instant = clock.now();
   for (const name of ['a', 'b', 'c']) put(`in/${name}.csv`, '1', instant);
@@ -115,8 +115,8 @@ test('by interval, files that arrive in the same instant leave the next deadline
   expect(await types()).toEqual(['missing']);
 });
 
-test('by interval, an outage alerts once, a weekend does not count, and a file counts once', async () => {
-  const { put, settle, skipTo, grid, types } = await expecting({
+test('with an interval, an outage alerts once, a weekend does not count, and a file counts once', async () => {
+  const { put, settle, skipTo, grid, types } = await startWithFeed({
     every: '20h',
     businessDaysOnly: true,
     timezone: 'UTC',
@@ -133,8 +133,8 @@ test('by interval, an outage alerts once, a weekend does not count, and a file c
   ]);
 });
 
-test('a pause needs an end, and the feed is expected again after it', async () => {
-  const { ann, id, skipTo, state, grid } = await expecting(DAILY);
+test('a pause requires an end time, after which the file is expected again', async () => {
+  const { ann, id, skipTo, state, grid } = await startWithFeed(DAILY);
   for (const body of [{}, { until: '2040-01-01T00:00:00Z' }])
     await expect(ann.call('pauseFeed', { id, body })).rejects.toMatchObject({ code: 'invalid_input' });
   await ann.call('pauseFeed', { id, body: { until: at(3, '00:00') } });
@@ -144,14 +144,14 @@ test('a pause needs an end, and the feed is expected again after it', async () =
   expect([await state(), await grid(3)]).toEqual(['missing', 'paused paused missing']);
 });
 
-test('a folder that cannot be listed is said to be so, not to be empty', async () => {
+test('a folder that cannot be listed is reported as such, and not as empty', async () => {
   const connect = async ({ ann }) => {
     const partner = await PARTNERS.webdav();
     await ann.call('addConnection', {
       body: { name: 'bank', ...partner.settings(partner.port), ...partner.wrongLogin },
     });
   };
-  const { ann, id, skipTo, alerts } = await expecting({ ...DAILY, connection: 'bank' }, connect);
+  const { ann, id, skipTo, alerts } = await startWithFeed({ ...DAILY, connection: 'bank' }, connect);
   await skipTo(at(1, '06:01'));
   expect((await ann.call('getFeed', { id })).problem).toContain('refused the login');
   expect(await alerts()).toMatchObject([
@@ -168,7 +168,7 @@ test('an arrival is forwarded once', async () => {
     given: partner,
     put,
     settle,
-  } = await expecting({ ...DAILY, forwardTo: { destination: 'erp', folder: 'import' } }, withFolderConnection);
+  } = await startWithFeed({ ...DAILY, forwardTo: { destination: 'erp', folder: 'import' } }, withFolderConnection);
   await settle();
   put('in/a.csv');
   await settle();
@@ -177,13 +177,13 @@ test('an arrival is forwarded once', async () => {
   expect(await ann.count()).toBe(1);
 });
 
-test('deliveries count, also when the partner collects them at once', async () => {
+test('deliveries count as arrivals even if the partner collects them immediately', async () => {
   const {
     ann,
     given: partner,
     skipTo,
     grid,
-  } = await expecting({ ...DAILY, connection: 'erp', watch: 'transfers' }, withFolderConnection);
+  } = await startWithFeed({ ...DAILY, connection: 'erp', watch: 'transfers' }, withFolderConnection);
   await ann.download(`${(await startSite((visit) => visit.file(Buffer.from('1')))).url}/a.csv`, {
     destination: 'erp',
     folder: 'in',
@@ -193,8 +193,8 @@ test('deliveries count, also when the partner collects them at once', async () =
   expect(await grid(2)).toBe('on_time missing');
 });
 
-test('the register goes out and comes back as CSV, and keeps what CSV does not hold', async () => {
-  const { ann, id } = await expecting({ ...DAILY, grace: '1h', contact: '=cmd|"/c calc"!A1, Zoë' });
+test('the register can be exported and imported as CSV, and settings that the CSV lacks are kept', async () => {
+  const { ann, id } = await startWithFeed({ ...DAILY, grace: '1h', contact: '=cmd|"/c calc"!A1, Zoë' });
   const before = await ann.call('getFeed', { id });
   const exported = await (await ann.api.send('exportFeeds')).text();
   expect(exported).toBe(

@@ -1,14 +1,14 @@
-// Feeds and schedules at sizes on which they once stalled the server for everybody.
+// Tests feeds and schedules at sizes that once stalled the server for all users.
 import { expect, test } from 'vitest';
-import { at, DAILY, expecting, HOUR, startAt } from '../setting.ts';
+import { at, DAILY, HOUR, startAt, startWithFeed } from '../setting.ts';
 
-test('an hourly dated feed on a folder of ninety days credits just the hours that it expects', async () => {
+test('an hourly dated feed on a folder with ninety days of files credits only the hours that it expects', async () => {
   const nameOf = (time) => `in/S_${new Date(time).toISOString().replace(/\D/g, '').slice(0, 10)}.csv`;
   const fill = ({ put, clock }) => {
     for (let hour = -2; hour < 2160; hour += 1)
       put(nameOf(clock.now() - hour * HOUR), 'x', clock.now() - Math.max(hour, 0) * HOUR);
   };
-  const { skipTo, settle, missed } = await expecting(
+  const { skipTo, settle, missed } = await startWithFeed(
     { ...DAILY, cron: '0 * * * *', pattern: 'S_{date:YYYYMMDDHH}.csv' },
     fill,
   );
@@ -17,11 +17,11 @@ test('an hourly dated feed on a folder of ninety days credits just the hours tha
   expect(await missed()).toEqual(['01 03:00']);
 });
 
-test('a folder of thousands of files is counted once, alarms, and is removed whole', async () => {
+test('a feed on thousands of files counts each once, alarms, and is removed with all its arrivals', async () => {
   const fill = ({ put }) => {
     for (let number = 0; number < 5500; number += 1) put(`in/${number}.csv`);
   };
-  const { server, ann, id, skipTo, settle, missed } = await expecting({ ...DAILY, minCount: 5500 }, fill);
+  const { server, ann, id, skipTo, settle, missed } = await startWithFeed({ ...DAILY, minCount: 5500 }, fill);
   const count = (table) =>
     server.withDatabase(async ({ read }) => (await read.selectFrom(table).select('name').execute()).length);
   await settle();
@@ -31,7 +31,7 @@ test('a folder of thousands of files is counted once, alarms, and is removed who
   expect(await count('arrivals')).toBe(0);
 });
 
-test('a register of a thousand long intervals on business days is imported, listed and imported again', async () => {
+test('a register of a thousand feeds with long business-day intervals can be imported, listed and imported again', async () => {
   const { ann } = await startAt(at(1, '00:00'));
   const rows = Array.from({ length: 1000 }, (_, number) => `feed ${number},*,every 30d Europe/Berlin,yes`);
   const load = () =>

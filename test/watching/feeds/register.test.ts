@@ -4,7 +4,7 @@ import { at, DAILY, startAt } from '../setting.ts';
 const importAs = (user, csv, query = {}) => user.call('importFeeds', { content: new Blob([csv]), query });
 const exportOf = async (user) => (await user.api.send('exportFeeds')).text();
 
-test('an import names every wrong row, whatever is wrong with it', async () => {
+test('an import reports every invalid row, for any kind of error', async () => {
   const { ann } = await startAt(at(1, '00:30'));
   const forwarded = {
     ...DAILY,
@@ -30,7 +30,7 @@ test('an import names every wrong row, whatever is wrong with it', async () => {
   expect((await ann.call('listFeeds')).items).toHaveLength(1);
 });
 
-test("a team's import names each row that lacks a connection", async () => {
+test("a team's import reports each row that lacks a connection", async () => {
   const { ann } = await startAt(at(1, '00:30'));
   await ann.call('addTeam', { body: { name: 'ops', joins: true } });
   await expect(importAs(ann, 'feed,pattern,due_by\na,*,every 1h\nb,*,every 1h', { team: 'ops' })).rejects.toThrow(
@@ -38,7 +38,7 @@ test("a team's import names each row that lacks a connection", async () => {
   );
 });
 
-test('an export makes the same feeds in another account, and keeps text as text in a spreadsheet', async () => {
+test('an export recreates the same feeds in another account, and escapes text that a spreadsheet would interpret', async () => {
   const { ann, server } = await startAt(at(1, '00:30'));
   const bob = await server.addUser('bob');
   const channels = ['night, shift', 'a;b', 'the "boss"', 'plain'];

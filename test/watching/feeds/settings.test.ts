@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { at, DAILY, expecting, startAt } from '../setting.ts';
+import { at, DAILY, startAt, startWithFeed } from '../setting.ts';
 
 const FEED = { ...DAILY, name: 'sales', folder: 'in', pattern: '*.csv', owner: 'Finance' };
 
-test("a feed's setting that would have no effect is refused, and the defaults are not", async () => {
+test('a feed setting that would have no effect is refused, but default values are accepted', async () => {
   const { ann, channel } = await startAt(at(1, '00:30'));
   await channel('boss');
   const add = (settings) => ann.call('addFeed', { body: { ...FEED, ...settings } });
@@ -22,8 +22,8 @@ test("a feed's setting that would have no effect is refused, and the defaults ar
   expect((await ann.call('listFeeds')).items).toHaveLength(2);
 });
 
-test('a feed that was stored with such a setting can still be edited and imported', async () => {
-  const { ann, server, edit, read } = await expecting({ ...DAILY, marker: '{name}.done' });
+test('a feed that was stored with an ineffective setting can still be edited and imported', async () => {
+  const { ann, server, edit, read } = await startWithFeed({ ...DAILY, marker: '{name}.done' });
   await server.withDatabase((database) =>
     database.write(async (sql) => {
       const { settings } = await sql.selectFrom('feeds').select('settings').executeTakeFirstOrThrow();
@@ -58,10 +58,13 @@ test("a channel's setting that would have no effect is refused", async () => {
 test.for([
   ['ahead of', 'Asia/Tokyo', '21:01', { today: '2027-06-01', days: 2 }, ['2027-05-31', '2027-06-01', '2027-06-02']],
   ['behind', 'America/Los_Angeles', '13:01', { today: '2027-06-02', days: 1 }, ['2027-06-01', '2027-06-02']],
-])("the grid shows the miss of a feed whose time zone is %s the viewer's", async ([, timezone, time, query, days]) => {
-  const { ann, skipTo } = await expecting({ ...DAILY, timezone });
-  const status = () => ann.call('status', { query });
-  expect((await status()).days).toHaveLength(query.days);
-  await skipTo(at(1, time));
-  expect(await status()).toMatchObject({ days, feeds: [{ days: expect.arrayContaining(['missing']) }] });
-});
+])(
+  "the grid shows the missed deadline of a feed whose time zone is %s the viewer's",
+  async ([, timezone, time, query, days]) => {
+    const { ann, skipTo } = await startWithFeed({ ...DAILY, timezone });
+    const status = () => ann.call('status', { query });
+    expect((await status()).days).toHaveLength(query.days);
+    await skipTo(at(1, time));
+    expect(await status()).toMatchObject({ days, feeds: [{ days: expect.arrayContaining(['missing']) }] });
+  },
+);

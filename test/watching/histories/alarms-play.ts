@@ -1,5 +1,6 @@
-// Plays a history of alarms.test.ts against a real server. Ann manages the team "ops" and stays. The other users
-// come and go. Each thing has a connection of its own, which moves with it.
+// Plays a history from alarms.test.ts against a real server. Ann manages the team "ops" and is never removed. The other
+// users are added and removed. A "thing" is a feed, a schedule or a download. Each feed and schedule has its own
+// connection, which moves with it.
 import { Problem } from '@towline/shared';
 import { expect } from 'vitest';
 import { SkippingClock } from '../../support/clock.ts';
@@ -8,12 +9,12 @@ import { PARTNERS } from '../../support/partners.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
 import { eventually, HOUR, pick } from './playing.ts';
-import { isAvailable, mayHear, TEAM } from './recipients.ts';
+import { isAvailable, mayReceive, TEAM } from './recipients.ts';
 
 const MIDNIGHT = Date.parse('2027-06-01T00:00:00Z');
 export const SLOT_HOURS = 4;
-/** One of them goes wrong in each slot of a day. The poller runs in every slot. */
-export const TROUBLES = ['feed', 'missed', 'broken', 'feed', 'held', 'download'];
+/** The kind of failure in each time slot of a day. The poller runs in every slot. */
+export const FAILURE_KINDS = ['feed', 'missed', 'broken', 'feed', 'held', 'download'];
 
 const EVENTS = {
   none: [],
@@ -22,26 +23,29 @@ const EVENTS = {
   runs: ['schedule.failed', 'schedule.nothing'],
 };
 const ALARMS = ['feed.missing', 'schedule.nothing', 'schedule.failed', 'transfer.failed', 'connection.held'];
-const REFUSALS = ['invalid_input', 'wrong_state', 'forbidden', 'not_found'];
+const REJECTION_CODES = ['invalid_input', 'wrong_state', 'forbidden', 'not_found'];
 const isAlarm = ({ type }) => ALARMS.includes(type);
 const isRecovery = ({ type }) => type === 'schedule.recovered';
 const mentions = ({ title, body }, { name }) => `${title} ${body}`.includes(name);
 
-/** Resolves to whether the server accepted the request. Refusing an edit is one way of keeping an alarm heard. */
+/**
+ * Resolves to whether the server accepted the request. Refusing an edit is a valid way to ensure that an alarm keeps a
+ * recipient.
+ */
 const isAccepted = (request) =>
   request.then(
     () => true,
-    (error) => (error instanceof Problem && REFUSALS.includes(error.code) ? false : Promise.reject(error)),
+    (error) => (error instanceof Problem && REJECTION_CODES.includes(error.code) ? false : Promise.reject(error)),
   );
 
 /** Half of the removals and moves of channels are confirmed. */
 const confirmationFor = (index) => ({ leaveUnheard: String(index >= 30) });
 
-export class AlarmsPlay {
+export class AlarmsRunner {
   slot = -1;
   users = [];
   channels = [];
-  /** Of removed channels too. */
+  /** Includes removed channels. */
   hooks = [];
   things = [];
   serial = 0;
@@ -61,13 +65,13 @@ export class AlarmsPlay {
       if (visit.path.includes('held')) return visit.file(Buffer.from(visit.path));
       return visit.reply(visit.path.includes('missed') ? 404 : 400);
     });
-    for (const [index, kind] of [...TROUBLES, 'poller'].entries())
+    for (const [index, kind] of [...FAILURE_KINDS, 'poller'].entries())
       await this.addThing(kind, index, pick(this.users, owners[index]));
     this.poller = Object.assign(this.things.at(-1), { alarmedAt: null, isReported: false });
     for (const owner of [this.ann, this.users[0], this.users[1]]) await this.addChannel(owner);
   }
 
-  /** An admin, who may have server folders. That gives no right to the team's things. */
+  /** Adds an admin, so that the user may have server folders. Being an admin gives no rights to the team's things. */
   async addUser() {
     const user = await this.server.addUser(`user${this.serial++}`, { admin: true });
     await this.setRole(user, 'manager');
@@ -126,13 +130,16 @@ export class AlarmsPlay {
     return actor.call('changeConnection', { id, body: { ...body, ...changes } });
   }
 
-  /** Between a manager and the team. Returns who does it, and the new owner. */
+  /**
+   * Plans a move between a manager and the team. Returns the acting user and the new owner, or an empty array if the
+   * user is not a manager.
+   */
   moveOf({ owner }, index) {
     const user = owner === TEAM ? pick(this.users, index) : owner;
     return user.role === 'manager' ? [user, owner === TEAM ? user : TEAM] : [];
   }
 
-  /** Each resolves to false if it was refused or is not possible. */
+  /** Each action resolves to false if it was refused or is not possible. */
   actions = this.withLateAlarms({
     addChannel: (index, events) => this.addChannel(pick([...this.users, TEAM], index), EVENTS[events]),
     setEvents: async (index, events) => {
@@ -158,7 +165,7 @@ export class AlarmsPlay {
       for (const thing of this.things) thing.heardBy.delete(channel);
       Object.assign(channel, { owner, wasEdited: true, served: new Set() });
     },
-    /** For the alarm, or for an escalation that never comes. */
+    /** Chooses a channel for a feed's alarm, or for an escalation that never becomes due. */
     chooseChannel: async (feedIndex, index, field) => {
       const feed = pick(
         this.things.filter(({ kind }) => kind === 'feed'),
@@ -181,7 +188,7 @@ export class AlarmsPlay {
       const [actor, owner] = this.moveOf(thing, userIndex);
       if (!actor) return false;
       const team = this.teamOf(owner);
-      // What a team's thing uses must be the team's too.
+      // A connection that a team's feed or schedule uses must also belong to the team.
       const steps = [
         (team) => this.saveConnection(thing, actor, { team }),
         (team) => this.save(thing, actor, { team }),
@@ -201,7 +208,7 @@ export class AlarmsPlay {
       const things = this.ownedBy(leaver);
       for (const channel of this.channels.filter(({ owner }) => owner === leaver)) {
         const served = new Set(things.filter((thing) => isAvailable(channel, thing)));
-        const cameWith = new Set(things.filter((thing) => mayHear(channel, thing)));
+        const cameWith = new Set(things.filter((thing) => mayReceive(channel, thing)));
         for (const thing of this.things) if (!things.includes(thing)) thing.heardBy.delete(channel);
         Object.assign(channel, { owner: heir, served, cameWith, wasEdited: false });
       }
@@ -215,7 +222,7 @@ export class AlarmsPlay {
       this.poller.hasFile = true;
     },
     restart: () => this.server.stop().then(() => this.server.start()),
-    /** Ahead and back, short of the next slot. */
+    /** Moves the clock forward and back again, without reaching the next slot. */
     stepClock: async () => {
       const ms = (SLOT_HOURS - 1) * HOUR;
       for (const step of [ms, -ms]) {
@@ -226,7 +233,9 @@ export class AlarmsPlay {
     },
   });
 
-  /** After each action, an open outage that nobody has heard of must be heard if it now has a channel. */
+  /**
+   * Wraps each action with a check: an open outage whose alarm had no recipient must be reported once it has a channel.
+   */
   withLateAlarms(actions) {
     const checked =
       (action) =>
@@ -243,16 +252,16 @@ export class AlarmsPlay {
     Object.assign(thing, { owner, hasNewOwner: true });
   }
 
-  /** The alerts about this thing that its owner has been shown in this slot. */
+  /** Returns the alerts about this thing that its owner has been shown in this slot. */
   async newAlerts(thing) {
     const { items } = await this.actorOf(thing).call('listAlerts');
     return items.filter((alert) => Date.parse(alert.at) >= this.slotAt && mentions(alert, thing));
   }
 
-  /** Lets the next slot's trouble happen, and checks who hears of it. */
+  /** Triggers the next slot's failure, and checks which channels are notified. */
   async nextSlot() {
     this.slotAt = MIDNIGHT + ++this.slot * SLOT_HOURS * HOUR;
-    const thing = this.things[this.slot % TROUBLES.length];
+    const thing = this.things[this.slot % FAILURE_KINDS.length];
     const owners = (items) => items.map(({ name, owner }) => `${name} of ${owner.name}`).join(', ');
     this.note(`slot ${this.slot}: ${owners([thing, this.poller])}; ${owners(this.channels)}`);
     this.clock.skipTo(this.slotAt);
@@ -271,7 +280,10 @@ export class AlarmsPlay {
     if (thing.kind === 'held') await this.releaseHold(thing);
   }
 
-  /** One alarm a day while the folder is empty, and word of a reported outage's end. Resolves to whether it has alarmed. */
+  /**
+   * Checks that the poller alarms once a day while its folder is empty, and reports the end of an outage that it
+   * alarmed for. Resolves to whether it alarmed in this slot.
+   */
   async checkPoller() {
     const { poller, slotAt } = this;
     const types = (await this.newAlerts(poller)).flatMap(({ type }) => (type.startsWith('schedule.') ? type : []));
@@ -322,7 +334,7 @@ export class AlarmsPlay {
 
   leaksIn(messages, thing) {
     return messages
-      .filter(({ channel }) => channel.isRemoved || !mayHear(channel, thing))
+      .filter(({ channel }) => channel.isRemoved || !mayReceive(channel, thing))
       .map(({ channel, message }) => `${channel.name} was told: ${message.title}`);
   }
 
@@ -334,12 +346,12 @@ export class AlarmsPlay {
     return [`${thing.name} was ${isHeard ? 'heard' : 'not heard'}, and its row says the opposite`];
   }
 
-  /** So that the next day's delivery meets the refusal anew. */
+  /** Releases the hold, so that the next day's delivery is refused again. */
   async releaseHold(thing) {
     const actor = this.actorOf(thing);
     const [{ id }] = (await actor.call('list', { query: { search: thing.name } })).items;
     await actor.ended(id);
-    // Or else saving the connection would retry it.
+    // Dismiss the transfer, because saving the connection would otherwise retry it.
     await actor.call('dismiss', { id });
     await this.saveConnection(thing, actor, {});
   }

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ON_POSTGRES } from '../../support/towline.ts';
-import { AlarmsPlay, TROUBLES } from './alarms-play.ts';
+import { AlarmsRunner, FAILURE_KINDS } from './alarms-play.ts';
 import { action, listOf, sample, seeds, withSteps } from './playing.ts';
 
 const DAYS = 5;
@@ -22,16 +22,16 @@ const actions = fc.oneof(
   action(1, 'stepClock'),
 );
 const histories = fc.record({
-  owners: listOf(index, TROUBLES.length + 1),
-  slots: listOf(fc.array(actions, { maxLength: 3 }), DAYS * TROUBLES.length),
+  owners: listOf(index, FAILURE_KINDS.length + 1),
+  slots: listOf(fc.array(actions, { maxLength: 3 }), DAYS * FAILURE_KINDS.length),
 });
 
 test.for(seeds(ON_POSTGRES ? 1 : 2))(
-  'in history %i each alarm reaches a channel if its owner has one, and none that may not see it',
+  'in history %i each alarm reaches a channel if its owner has one, and never a channel that may not see it',
   (seed) =>
     withSteps(async (note) => {
       const { owners, slots } = sample(histories, seed);
-      const play = new AlarmsPlay(note);
+      const play = new AlarmsRunner(note);
       await play.setUp(owners);
       for (const actions of slots) {
         await play.nextSlot();

@@ -1,19 +1,22 @@
-// What a user expects of the files of one schedule. It knows nothing of how Towline works.
+// Models what a user expects of one schedule's files, independently of Towline's implementation.
 import { DAY } from './playing.ts';
 
 /**
- * A file is due once a run has had the chance to save it. A due file must exist until it is released: `keepLast` newer
- * files have been offered, a user has taken it over, or a new version has taken its place.
+ * A file is due once a run has had the chance to save it. A due file must exist until it is released. It is released
+ * when `keepLast` newer files have been offered, when a user has taken it over, or when a new version has replaced it.
  */
 export class Collection {
   files = [];
 
-  /** `settings` are the schedule's, and follow its edits. */
+  /** `settings` is the schedule's own settings object, so it reflects later edits. */
   constructor(settings) {
     this.settings = settings;
   }
 
-  /** A name that is offered again has been rewritten. An id that is offered again is the same file. */
+  /**
+   * Records a file that the source offers. A repeated name means that the file was rewritten. A repeated id means the
+   * same file.
+   */
   offer(name, date, id = `${this.settings.name} ${name} v${this.files.length}`) {
     const known = this.files.find((file) => file.id === id);
     if (known) return known;
@@ -28,7 +31,10 @@ export class Collection {
     return file;
   }
 
-  /** A run has seen these files. A file with a date far in the future ranks just above the files of earlier runs. */
+  /**
+   * Records that a run has listed these files. A file dated far in the future ranks just above the files of earlier
+   * runs.
+   */
   list(files, now) {
     const latest = Math.max(0, ...this.files.flatMap(({ isListed, date }) => (isListed ? date : [])));
     for (const file of files)
@@ -38,7 +44,7 @@ export class Collection {
     for (const file of newestFirst.slice(this.settings.keepLast ?? newestFirst.length)) file.isReleased = true;
   }
 
-  /** A run has had the chance to save these files. */
+  /** Records that a run has had the chance to save these files. */
   take(files) {
     for (const file of files) if (!file.isPaused && !file.isBroken && !file.isReleased) file.isDue = true;
   }

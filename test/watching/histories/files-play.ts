@@ -1,5 +1,5 @@
-// Plays a history of files.test.ts against a real server. The keeper is a manager of the team "ops", and owns the
-// schedules that are not the team's. "supplier", "share" and "bank" are the team's server folders.
+// Plays a history from files.test.ts against a real server. The user `keeper` is a manager of the team "ops", and owns
+// the schedules that the team does not own. "supplier", "share" and "bank" are the team's server folders.
 import { OPEN_STATUSES } from '@towline/shared';
 import { expect } from 'vitest';
 import { SkippingClock } from '../../support/clock.ts';
@@ -15,10 +15,10 @@ const FUTURE = Date.parse('2062-01-01T00:00:00Z');
 /** Under the speed limit, a file of this size stays unfinished until it is paused. */
 const LARGE = 2_000_000;
 
-export class FilesPlay {
+export class FilesRunner {
   schedules = {};
   inspector = new Inspector(this);
-  /** Of the next runs. */
+  /** The due time of the next runs. */
   dueAt = FIRST_RUN;
   serial = 0;
 
@@ -28,7 +28,7 @@ export class FilesPlay {
 
   async setUp(plans) {
     this.clock = new SkippingClock(FIRST_RUN - HOUR);
-    // A skip of the clock is not to look like a stall.
+    // Use a long stall timeout, so that moving the clock does not look like a stall.
     Object.assign(this, await startInProcess({ TOWLINE_STALL_TIMEOUT: '1d' }, { clock: this.clock }));
     this.teamId = (await this.ann.call('addTeam', { body: { name: 'ops', joins: true } })).id;
     for (const name of ['supplier', 'share', 'bank']) {
@@ -45,7 +45,7 @@ export class FilesPlay {
     const body = { name, folder: name, cron: '0 6 * * *', timezone: 'UTC', waitFor: '0s', moveTo, ...plan };
     const collection = new Collection(body);
     const source = await this.startSource(name, collection);
-    // The pattern does not match it.
+    // The schedule's pattern does not match this file.
     if (source.pathOf) await this.inspector.write(this.supplier, `${name}/readme.txt`, 'readme');
     const { id } = await this.keeper.call('addSchedule', { body: Object.assign(body, source.settings) });
     this.schedules[name] = { id, body, collection, source };
@@ -80,7 +80,7 @@ export class FilesPlay {
     return (await this.keeper.call('list', { query: { status, limit: 200 } })).items;
   }
 
-  /** What users do between two runs. */
+  /** The actions that users take between two runs. */
   actions = {
     setKeepLast: (name, keepLast) => this.edit(name, { keepLast }),
     setFolder: (name, folder) => this.edit(name, { folder }),
@@ -126,13 +126,13 @@ export class FilesPlay {
       for (const { collection } of Object.values(this.schedules))
         collection.list(collection.endPause(), this.clock.now());
     },
-    /** This cancels its paused transfer, and the next run asks for the file again. */
+    /** Disabling cancels the schedule's paused transfer, and the next run requests the file again. */
     disableAndEnable: async (name) => {
       const { id, collection } = this.schedules[name];
       for (const call of ['pauseSchedule', 'resumeSchedule']) await this.keeper.call(call, { id });
       collection.endPause();
     },
-    /** The heir already has copies of the leaver's files, under the same paths. */
+    /** Before the hand-over, the successor gets copies of the removed user's files under the same paths. */
     handOver: async () => {
       const [leaver, heir, { inspector }] = [this.keeper, await this.addKeeper(), this];
       for (const { path, id } of await inspector.savedIn(leaver)) {
@@ -145,7 +145,10 @@ export class FilesPlay {
     },
     clearHistory: () => this.keeper.call('clearHistory'),
     restart: () => this.server.stop().then(() => this.server.start()),
-    /** Ahead and back. It is left out while a file is pending, which a run at the wrong time might take. */
+    /**
+     * Moves the clock forward and back again. Skipped while a file is pending, because a run at the wrong time might
+     * fetch that file.
+     */
     stepClock: async (hours) => {
       if (
         Object.values(this.schedules).some(({ collection }) => collection.pending.length + collection.paused.length > 0)
@@ -156,7 +159,7 @@ export class FilesPlay {
     },
   };
 
-  /** What the sources do before a run. No two files have the same date, and names say nothing about dates. */
+  /** The changes that sources make before a run. No two files have the same date, and names are unrelated to dates. */
   events = {
     add: (name, letter, hoursAgo, size) => {
       const date = this.dueAt - hoursAgo * HOUR - ++this.serial * 1000;
@@ -178,7 +181,7 @@ export class FilesPlay {
     },
   };
 
-  /** The ways in which a day's runs go. */
+  /** The scenarios for one day's runs. */
   runs = {
     plain: () => this.run(),
     late: () => this.whileLate(() => this.run({ except: ['rates'] })),
@@ -190,14 +193,14 @@ export class FilesPlay {
     },
     maintenance: async () => {
       const { id, source, collection } = this.schedules.podcast;
-      // Only a schedule that has seen the feed can tell that it is gone.
+      // A schedule can detect that its RSS feed is gone only if it has seen the RSS feed before.
       if (!collection.files.some(({ isDue }) => isDue)) return this.run();
       source.isInMaintenance = true;
       await this.expectToStay(await this.savedBy(['podcast'], this.keeper, this.share), { except: ['podcast'] });
       source.isInMaintenance = false;
       expect((await this.keeper.call('getSchedule', { id })).lastRun.state).toBe('failed');
     },
-    /** An operator may not delete the team's files, and so neither may their schedules. */
+    /** An operator may not delete the team's files, so neither may the operator's schedules. */
     demoted: async () => {
       const own = Object.values(this.schedules).filter(({ body }) => !body.team);
       const names = own.map(({ body }) => body.name);
@@ -226,7 +229,10 @@ export class FilesPlay {
       await this.server.stop();
       await this.run({ meanwhile: () => this.clock.skip(5 * HOUR) ?? this.server.start() });
     },
-    /** After a plain day, the fetch of the only new file is paused. Its source may then be rewritten. */
+    /**
+     * Runs a normal day, and then a day on which the fetch of the only new file is paused. The file's source may then
+     * be rewritten.
+     */
     paused: async (name, isRewritten) => {
       await this.run();
       if (this.schedules[name].collection.paused.length > 0) return;
@@ -267,7 +273,10 @@ export class FilesPlay {
     ).toEqual([]);
   }
 
-  /** The schedules in `except` get nothing today. Those in `unsure` may or may not. */
+  /**
+   * Performs one day's runs. The schedules in `except` fetch nothing today. The schedules in `unsure` may or may not
+   * fetch their files.
+   */
   async run({ except = [], unsure = [], meanwhile = () => {} } = {}) {
     this.note('  runs of', dayOf(this.dueAt));
     this.clock.skipTo(this.dueAt);
@@ -284,7 +293,7 @@ export class FilesPlay {
     await this.check();
   }
 
-  /** Waits until only paused transfers are left, and the runs that they belong to. */
+  /** Waits until the only unfinished work is paused transfers and their runs. */
   rest() {
     return eventually(this.clock, async () => {
       for (const { id, name, nextRunAt } of (await this.keeper.call('listSchedules')).items) {

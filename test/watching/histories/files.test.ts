@@ -1,8 +1,9 @@
-// Random histories of schedules that follow, keep the last files, clear their sources and deliver to a partner.
+// Random histories of schedules that follow a source, keep only the newest files, delete or move source files, and
+// deliver to a partner.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ON_POSTGRES } from '../../support/towline.ts';
-import { FilesPlay } from './files-play.ts';
+import { FilesRunner } from './files-play.ts';
 import { action, listOf, sample, seeds, withSteps } from './playing.ts';
 
 const DAYS = 12;
@@ -14,7 +15,7 @@ const fromFolder = {
   afterFetch: fc.constantFrom('leave', 'delete', 'move'),
   ifExists: fc.constantFrom('keep_both', 'keep_both', 'replace'),
 };
-/** "podcast" follows a feed, and "rates" fetches a link with a date. The others fetch from a folder. */
+/** "podcast" follows an RSS feed, and "rates" fetches a link with a date. The others fetch from a folder. */
 const schedules = fc.record({
   podcast: fc.record({ keepLast, destination }),
   rates: fc.record({ keepLast, destination }),
@@ -71,7 +72,7 @@ test.for(seeds(ON_POSTGRES ? 1 : 2))(
   (seed) =>
     withSteps(async (note) => {
       const history = sample(fc.record({ schedules, days: listOf(days, DAYS) }), seed);
-      const play = new FilesPlay(note);
+      const play = new FilesRunner(note);
       await play.setUp(history.schedules);
       const step = (steps, [kind, ...values]) => note(kind, ...values) && steps[kind](...values);
       const lastDay = { events: [], run: ['plain'], actions: [['resume']] };

@@ -1,16 +1,19 @@
-// Compares the files on the disks with what each schedule's `Collection` expects. A file is known by its content.
+// Compares the files on disk with what each schedule's `Collection` expects. Files are identified by their content.
 import { contentOf, idIn } from './sources.ts';
 
 const repeated = (items) => items.filter((item, index) => items.indexOf(item) !== index);
 
 export class Inspector {
-  /** The files that are a user's own, as `{ place, path, id, origin }`. `origin` is the saved file that one was made of. */
+  /**
+   * The files that belong to a user instead of a schedule, as `{ place, path, id, origin }`. `origin` is the saved file
+   * from which the user's file was made.
+   */
   foreign = [];
   /** The ids of the files that the partner has collected. */
   collected = [];
   /** The ids of the files that have been seen at a destination. */
   seen = new Set();
-  /** The name and hash of each transfer that has saved or delivered a file, by its id. */
+  /** Maps the id of each transfer that has saved or delivered a file to the file's name and hash. */
   transferred = new Map();
 
   constructor(play) {
@@ -26,7 +29,7 @@ export class Inspector {
     this.claim(place, path, id, origin);
   }
 
-  /** From now on, no schedule may remove this file. */
+  /** Marks the file as a user's own. From now on, no schedule may remove it. */
   claim(place, path, id, origin = this.offered.find((file) => file.id === id)) {
     if (origin) origin.isReleased = true;
     this.foreign.push({ place, path, id, origin });
@@ -43,12 +46,12 @@ export class Inspector {
     );
   }
 
-  /** Without the files that are a user's own. */
+  /** Returns the files that schedules saved, excluding users' own files. */
   async savedIn(...places) {
     return (await this.filesIn(...places)).filter((file) => !this.foreign.some((other) => isSame(file, other)));
   }
 
-  /** The partner takes each file away, so that a second delivery would not find the first. */
+  /** Removes each delivered file as the partner would, so that a duplicate delivery cannot find the first copy. */
   async collect() {
     const { bank } = this.play;
     for (const { path, id } of await this.savedIn(bank)) {
@@ -80,7 +83,7 @@ export class Inspector {
     ];
   }
 
-  /** Once a schedule has saved a file, it must remove those beyond `keepLast`. */
+  /** Reports files beyond `keepLast`, which a schedule must remove once it has saved a new file. */
   surplusOf(schedule, saved) {
     const { name, keepLast } = schedule.body;
     const ids = saved.flatMap(({ id, place }) =>
@@ -98,7 +101,9 @@ function isSame(file, other) {
   return file.place === other.place && file.path === other.path && file.id === other.id;
 }
 
-/** A source goes once its copy is safe, and not before. One that is moved is never lost. */
+/**
+ * A source file must be removed once its copy is safe, and not before. A source file that is moved must never be lost.
+ */
 function sourceFaultsOf({ body: { afterFetch }, collection }, atSupplier) {
   return collection.files.flatMap(({ id, isDue, isListed, isReleased, isRewritten, wasUnsure }) => {
     const path = atSupplier.find((file) => file.id === id)?.path;

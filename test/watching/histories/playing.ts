@@ -1,4 +1,4 @@
-// What all random histories share. HISTORIES=50 plays more of them, and HISTORY=17 plays only that one.
+// Helpers for all random histories. HISTORIES=50 plays 50 histories, and HISTORY=17 plays only history 17.
 import fc from 'fast-check';
 import { vi } from 'vitest';
 import { FULL_MATRIX } from '../../support/matrix.ts';
@@ -17,7 +17,7 @@ export const sample = (arbitrary, seed) => fc.sample(fc.noBias(arbitrary), { see
 export const listOf = (arbitrary, length) => fc.array(arbitrary, { minLength: length, maxLength: length });
 export const pick = (items, index) => items[index % items.length];
 
-/** Repeats a check until it passes. Each failure lets a second pass, so that no loop's pause takes real time. */
+/** Repeats a check until it passes. Each failure moves the clock one second, which skips the pauses of loops. */
 export function eventually(clock, check) {
   const attempt = async () => check();
   return vi.waitFor(

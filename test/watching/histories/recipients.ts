@@ -1,19 +1,19 @@
-// Who a user expects to hear an alarm. It knows nothing of how Towline works.
-//
-// An owner is a user or `TEAM`. A thing has the channels that were `chosen` for it. A channel of a removed user
-// `cameWith` some things, and is sure to have `served` some of those.
+// Models which channels a user expects to receive an alarm, independently of Towline's implementation.
+// An owner is a user or `TEAM`. `thing.chosen` has the channels that were selected for a feed or schedule. For a
+// removed user's channel, `cameWith` has the things that were handed over with it, and `served` has the subset that the
+// channel is certain to have served.
 
 export const TEAM = { name: 'ops' };
 
 const mayUseTeam = (user) => ['operator', 'manager'].includes(user.role);
 
-/** If any channel is available, the thing's alarm must be heard. */
+/** If any channel is available, the thing's alarm must reach a channel. */
 export function isAvailable(channel, thing) {
   return channel.owner === thing.owner && (!channel.cameWith || channel.served.has(thing));
 }
 
-/** Whoever reads this channel may see the thing, or the thing's owner has chosen to tell them. */
-export function mayHear(channel, thing) {
+/** True if this channel's readers may see the thing, or if the thing's owner has chosen to notify them. */
+export function mayReceive(channel, thing) {
   const isChosen = thing.chosen.has(channel);
   // A removed user may still read their channel.
   if (channel.cameWith && !channel.cameWith.has(thing) && !channel.wasEdited && !isChosen) return false;

@@ -1,10 +1,11 @@
-// The far sides that the schedules of files.test.ts fetch from. Each tells its `Collection` what it offers.
+// The sources that the schedules in files.test.ts fetch from. Each reports the files that it offers to its
+// `Collection`.
 import { rssOf, sendPage } from '../../support/indexes.ts';
 import { startSite } from '../../support/site.ts';
 
 export const dayOf = (time) => new Date(time).toISOString().slice(0, 10);
 
-/** Binary, since a short text would be refused as an episode. The id can be read back by `idIn`. */
+/** The content is binary, because a short text would be refused as an episode. `idIn` reads the id back. */
 export const contentOf = (id, size = 0) => Buffer.from(`\0${id}\0`.padEnd(size));
 export const idIn = (content) => String(content).split('\0')[1];
 
@@ -17,7 +18,7 @@ export async function startPodcast(collection) {
     if (visit.path !== '/feed') return visit.file(contentOf('maintenance page'));
     if (podcast.isInMaintenance)
       return sendPage(visit, 'Back soon. <a href="/terms.pdf">Terms</a> <a href="/logo.png">Logo</a>');
-    // Its links are signed anew each time.
+    // The episode links get a new signature on every request.
     const signed = episodes.map((one) => ({ ...one, url: `${one.url}?signature=${visit.number}` }));
     return visit.reply(200, { 'content-type': 'application/rss+xml' }, rssOf(signed));
   });
@@ -31,7 +32,10 @@ export async function startPodcast(collection) {
   });
 }
 
-/** A link with a date. It has the file of each day up to `today()`, unless it `isLate` with today's. */
+/**
+ * Starts a site for a link with a date. It has a file for each day up to `today()`. Today's file is missing while
+ * `isLate` is set.
+ */
 export async function startArchive(collection, today) {
   const archive = { isLate: false };
   const site = await startSite((visit) => {

@@ -23,23 +23,26 @@ test.for(
     ['a followed connection', badLine, () => ({ from: 'bank', follow: true, firstRun: 1 }), ['b.csv']],
     ['a followed link', cut, ({ url }) => ({ url: `${url}/`, follow: true }), ['a.csv', 'b.csv']],
   ]),
-)('an incomplete listing of %s is accepted until it has been complete again', async ([, damage, settings, files]) => {
-  const { ann, ftp, accept, outcome, runs, types } = await start(damage, settings);
-  expect(await outcome()).toEqual(['failed', true]);
-  await accept();
-  const note = expect.stringMatching(/^1 left out\. .* has been accepted\.$/);
-  expect(await runs()).toMatchObject([{ state: 'done', note }]);
-  expect([ann.files(), await types()]).toEqual([files, ['schedule.failed', 'schedule.recovered']]);
+)(
+  'an incomplete listing of %s stays accepted until the listing is complete again',
+  async ([, damage, settings, files]) => {
+    const { ann, ftp, accept, outcome, runs, types } = await start(damage, settings);
+    expect(await outcome()).toEqual(['failed', true]);
+    await accept();
+    const note = expect.stringMatching(/^1 left out\. .* has been accepted\.$/);
+    expect(await runs()).toMatchObject([{ state: 'done', note }]);
+    expect([ann.files(), await types()]).toEqual([files, ['schedule.failed', 'schedule.recovered']]);
 
-  ftp.files['c.csv'] = 'c';
-  expect([await outcome(), (await runs())[0].note]).toEqual([['done', false], note]);
-  Object.assign(ftp, { damage: null }).files['d.csv'] = 'd';
-  expect(await outcome()).toEqual(['done', false]);
-  ftp.damage = damage;
-  expect(await outcome()).toEqual(['failed', true]);
-});
+    ftp.files['c.csv'] = 'c';
+    expect([await outcome(), (await runs())[0].note]).toEqual([['done', false], note]);
+    Object.assign(ftp, { damage: null }).files['d.csv'] = 'd';
+    expect(await outcome()).toEqual(['done', false]);
+    ftp.damage = damage;
+    expect(await outcome()).toEqual(['failed', true]);
+  },
+);
 
-test("a run's group fails while the listing is incomplete, and is done once that is accepted", async () => {
+test("a run's group fails while the listing is incomplete, and is done once the listing is accepted", async () => {
   const { ann, accept, outcome, channel } = await start(cut, ({ url }) => ({ url: `${url}/`, follow: true }));
   const hook = await channel('chat', { events: ['transfer.done'] });
   const groups = async () => (await ann.call('overview')).groups;
@@ -102,7 +105,7 @@ test('an acceptance covers one problem, and is not offered after a failed listin
   expect((await read()).isIncomplete).toBe(false);
 });
 
-test("a feed's further page can be accepted if it is missing, but not if it is briefly unavailable", async () => {
+test('a later page of an RSS feed can be accepted as missing, but not if it is only temporarily unavailable', async () => {
   const { add } = await startScheduling();
   const feed = rssOf([{ guid: 1, title: 'One', day: '2026-01-01', url: '/1.mp3' }]).replace(
     '<item>',

@@ -34,7 +34,7 @@ test.for(
     ['a page', (visit) => sendPage(visit, MAINTENANCE)],
     ['a plain file', (visit) => visit.reply(200, { 'content-type': 'text/plain' }, 'Back soon')],
   ]),
-)('a feed that answers with %s fails, deletes nothing, and recovers', async ([, answer]) => {
+)('a run whose RSS feed is replaced by %s fails, deletes nothing, and later recovers', async ([, answer]) => {
   const { ann, site, run, edit, read, types, episodes } = await followPodcast();
   site.answer = answer;
   await edit({ keepLast: 1 });
@@ -44,7 +44,7 @@ test.for(
   expect(await read()).toMatchObject({ failing: null, changedTo: null });
 });
 
-test('an index that becomes an ordinary page fails', async () => {
+test('a run fails if its index becomes an ordinary page', async () => {
   const site = await startIndex({ 'pub/a.txt': 'a' });
   const { ann, add, alerts } = await startScheduling();
   const { run } = await add({ url: `${site.url}/pub/`, follow: true });
@@ -54,7 +54,7 @@ test('an index that becomes an ordinary page fails', async () => {
   expect((await alerts())[0].body).toContain('gives a web page instead of a directory index');
 });
 
-test('a lasting change can be accepted, and a new link needs no acceptance', async () => {
+test('a permanent change can be accepted, and a new link needs no acceptance', async () => {
   const { ann, id, site, run, read, rest, edit, episodes } = await followPodcast();
   await ann.call('acceptScheduleChange', { id });
   site.answer = (visit) => sendPage(visit, anchors('/new.mp3'));
@@ -75,7 +75,7 @@ test.for(
     ['other types of files', { names: ['terms.pdf', 'logo.png'] }],
     ['the same type of file', { names: ['terms.pdf'] }],
   ]),
-)('a maintenance page with %s evicts nothing from a page of links', async ([, maintenance]) => {
+)('a maintenance page with %s deletes no files that were saved from a page of links', async ([, maintenance]) => {
   const names = ['report-2.pdf', 'report-1.pdf'];
   const { ann, site, run } = await followPage(names);
   Object.assign(site, maintenance);
@@ -99,11 +99,11 @@ test.for(
       ['keeps the footer', FOOTER, ['notice.pdf', 'status.pdf', 'logo.png', ...FOOTER], { keepLast: 3 }],
       ['adds only PDFs to the footer', FOOTER, ['notice.pdf', ...FOOTER], { keepLast: 6 }],
       ['has a new version of the logo', ['logo.png?v=1'], [...FOOTER, 'logo.png?v=2'], { keepLast: 4 }],
-      ['meets a schedule that keeps everything', [], ['terms.pdf', 'logo.png'], {}],
+      ['is followed without keepLast', [], ['terms.pdf', 'logo.png'], {}],
     ],
     2,
   ),
-)('a maintenance page that %s fails and saves nothing', async ([, footer, maintenance, settings]) => {
+)('a maintenance page that %s fails the run and saves nothing', async ([, footer, maintenance, settings]) => {
   const names = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3', ...footer];
   const { ann, site, run, alerts } = await followPage(names, settings);
   const files = ann.files();
@@ -114,7 +114,7 @@ test.for(
   expect(await run()).toBe('unchanged');
 });
 
-test('a page that first loses its episodes and later gains a notice fails then', async () => {
+test('a page that first loses its episodes fails only when it later gains a notice', async () => {
   const { site, run } = await followPage(['ep2.mp3', 'ep1.mp3', ...FOOTER]);
   site.names = FOOTER;
   expect(await run()).toBe('unchanged');
@@ -122,7 +122,7 @@ test('a page that first loses its episodes and later gains a notice fails then',
   expect(await run()).toBe('failed');
 });
 
-test('a rare type may leave a page, and a new pattern may select another type', async () => {
+test('a rare file type may disappear from a page, and a new pattern may select another type', async () => {
   const episodes = ['ep3.mp3', 'ep2.mp3', 'ep1.mp3'];
   const { site, run, edit } = await followPage([...episodes, 'transcript.pdf'], {});
   site.names = ['ep4.mp3', ...episodes];
@@ -132,7 +132,7 @@ test('a rare type may leave a page, and a new pattern may select another type', 
   expect(await run()).toBe('done');
 });
 
-test('a new link that shows a maintenance page evicts nothing', async () => {
+test('a new link that shows a maintenance page deletes no files', async () => {
   const [{ ann, run, edit, episodes }, other] = [await followPodcast(), await startPodcast()];
   other.answer = (visit) => sendPage(visit, anchors('/terms.pdf', '/logo.png'));
   await edit({ url: other.feed });
@@ -140,7 +140,7 @@ test('a new link that shows a maintenance page evicts nothing', async () => {
   expect(ann.files()).toEqual([...episodes, 'logo.png', 'terms.pdf']);
 });
 
-test('the files of a maintenance page that met the first run do not outrank the episodes', async () => {
+test('files saved from a maintenance page in the first run do not outrank the episodes', async () => {
   const [{ ann, add, rest }, site] = [await startScheduling(), await startPodcast()];
   for (const day of [1, 2]) site.publish(`ep${day}`, `2026-01-0${day}`);
   site.answer = (visit) => sendPage(visit, MAINTENANCE);
@@ -164,14 +164,14 @@ test('a page that replaces all its links needs to be accepted only once', async 
   expect([await run(), ann.files()]).toEqual(['done', [...site.names, 'soup.pdf', 'stew.pdf']]);
 });
 
-test("a maintenance page at the address of a site's index evicts nothing", async () => {
+test("a maintenance page at the address of a site's index deletes no files", async () => {
   const names = ['report-1.pdf', 'report-2.pdf'];
   const { ann, site, run } = await followPage(names, { keepLast: 2 }, { path: '/', title: 'Index of /' });
   Object.assign(site, { title: 'Down for maintenance', names: ['/terms.pdf', '/privacy.pdf'] });
   expect([await run(), ann.files()]).toEqual(['failed', names]);
 });
 
-test('a footer link that a maintenance page shares does not vouch for it', async () => {
+test('a maintenance page is detected even if it shares a footer link with the real page', async () => {
   const names = ['report-1.pdf', 'report-2.pdf', 'terms.pdf'];
   const { ann, site, run } = await followPage(names, { keepLast: 3 });
   site.names = ['notice.pdf', 'status.pdf', 'help.pdf', 'terms.pdf'];
@@ -181,28 +181,28 @@ test('a footer link that a maintenance page shares does not vouch for it', async
 test.for([
   ['gains', ['r2.pdf', 'r1.pdf'], ['r3.pdf', 'r2.pdf', 'r1.pdf']],
   ['loses', ['r2.pdf', 'r1.pdf', 'r0.pdf'], ['r3.pdf', 'r2.pdf']],
-])('a page with a menu keeps its kind when it %s a file', async ([, before, after]) => {
+])('a page with a menu is still recognised as the same kind when it %s a file', async ([, before, after]) => {
   const menu = ['/', '/about', '/contact'];
   const { ann, site, run } = await followPage([...menu, ...before], {}, { path: '/reports/' });
   site.names = [...menu, ...after];
   expect([await run(), ann.files()]).toEqual(['done', [...before, 'r3.pdf'].sort()]);
 });
 
-test('a rare type may leave a page from which nothing has been saved', async () => {
+test('a rare file type may disappear from a page from which nothing has been saved', async () => {
   const episodes = ['ep3.mp3', 'ep2.mp3'];
   const { ann, site, run } = await followPage([...episodes, 'flyer.pdf'], { firstRun: 'none' });
   site.names = ['ep4.mp3', ...episodes];
   expect([await run(), ann.files()]).toEqual(['done', ['ep4.mp3']]);
 });
 
-test('after the link is changed to another podcast, neither podcast displaces the other', async () => {
+test("after the link is changed to another podcast, neither podcast's episodes displace the other's", async () => {
   const [{ ann, run, edit, episodes }, other] = [await followPodcast(), await startPodcast()];
   other.publish('older', '2025-01-01');
   await edit({ url: other.feed });
   expect([await run(), ann.files()]).toEqual(['done', ['2025-01-01 older.mp3', ...episodes]]);
 });
 
-test('after a podcast has moved to another link, its earlier episodes still count', async () => {
+test('after a podcast has moved to another link, its earlier episodes still count towards keepLast', async () => {
   const [{ ann, run, edit }, moved] = [await followPodcast(), await startPodcast()];
   for (const day of [1, 2, 3]) moved.publish(`ep${day}`, `2026-01-0${day}`);
   await edit({ url: moved.feed });
@@ -215,7 +215,7 @@ test('a page that was read as an index fails once most of its files lie outside 
   expect(await run()).toBe('failed');
 });
 
-test('an episode in two parts may leave a page of titled episodes', async () => {
+test('a two-part episode may disappear from a page of titled episodes', async () => {
   const kept = ['nets.mp3', 'ropes.mp3'];
   const { site, run } = await followPage([...kept, 'storm-1.mp3', 'storm-2.mp3'], { keepLast: 10 });
   site.names = ['tides.mp3', 'gulls.mp3', ...kept];

@@ -1,4 +1,5 @@
-// Migration 017 for schedules whose transfers have been cleared. test/upgrade covers those with a history.
+// Tests migration 017 on schedules whose transfers have been cleared from the history. test/upgrade covers schedules
+// that still have their transfers.
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { up } from '../../../server/src/db/migrations/017-schedules.ts';
@@ -33,7 +34,7 @@ async function followedBy(userName) {
   return { ...world, user, site, schedule };
 }
 
-test('a page instead of the feed fails, and keepLast goes on with the old files', async () => {
+test('a page instead of the RSS feed fails the run, and keepLast still counts the old files', async () => {
   const { server, ann, site, schedule } = await followedBy('ann');
   await migrateAgain(server);
   site.answer = (visit) => sendPage(visit, anchors('/jingle.mp3'));
@@ -43,7 +44,7 @@ test('a page instead of the feed fails, and keepLast goes on with the old files'
   expect([await schedule.run(), ann.files()]).toEqual(['done', ['2026-01-02 two.mp3']]);
 });
 
-test("a file from before a hand-over is not looked for in the heir's files", async () => {
+test("a file saved before a hand-over is not deleted from the successor's home", async () => {
   const { server, ann, user, site, schedule, put } = await followedBy('bob');
   put('2026-01-01 one.mp3', user.read('2026-01-01 one.mp3'));
   await ann.call('removeUser', { id: user.id, query: { handToUser: 'ann' } });

@@ -10,7 +10,7 @@ import { startScheduling } from './setting.ts';
 
 const contents = (account) => Object.fromEntries(account.files().map((path) => [path, String(account.read(path))]));
 
-/** Each of `site.links` gives its own text. */
+/** Serves a page that links to `site.links`. Each file's content is its own link. */
 async function startPage(...links) {
   const site = await startIndex({}, (visit, path) => {
     if (path === 'news') sendPage(visit, anchors(...site.links));
@@ -20,7 +20,7 @@ async function startPage(...links) {
   return Object.assign(site, { links, page: `${site.url}/news` });
 }
 
-/** An index that shows each file as 1K, with its date from `site.dates`. */
+/** Serves an index that shows each file's size as 1K, and its date from `site.dates`. */
 async function startDatedIndex(files) {
   const site = await startIndex(files, (visit, path) => {
     const dateOf = (name) => new Date(site.dates[name]).toISOString().slice(0, 16).replace('T', ' ');
@@ -80,7 +80,7 @@ test('a file with a new date and the same rounded size is saved only if it has c
   expect([await run(), site.sent.length, ann.files()]).toEqual(['unchanged', 4, []]);
 });
 
-test('a change of time zone delivers nothing again that the partner has collected', async () => {
+test("a change of the index's time zone does not deliver files again that the partner has collected", async () => {
   const { add, partner, server } = await startScheduling();
   const bank = await partner('bank');
   const site = await startDatedIndex({ 'a.txt': 'a', 'b.txt': 'b' });
@@ -96,7 +96,7 @@ test('a change of time zone delivers nothing again that the partner has collecte
 });
 
 test.each([{ firstRun: 1 }, { keepLast: 1 }])(
-  'with %j, a change of zone fetches no file that was passed over',
+  "with %j, a change of the index's time zone fetches no file that was skipped",
   async (settings) => {
     const { ann, add } = await startScheduling();
     const site = await startDatedIndex({ 'a.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' });
@@ -118,7 +118,7 @@ function markUpgraded({ server, clock }) {
   );
 }
 
-test('after an upgrade, a feed gives its new episode and not its back catalogue', async () => {
+test('after an upgrade, only the new episode of an RSS feed is fetched, and not its back catalogue', async () => {
   const world = await startScheduling();
   const episodeOf = (day) => ({ guid: day, title: 'Talk', day, url: `/${day}.mp3` });
   const site = await startIndex(
@@ -136,7 +136,7 @@ test('after an upgrade, a feed gives its new episode and not its back catalogue'
   expect(world.ann.files()).toEqual(['2026-02-01 Talk.mp3', '2027-06-01 Talk.mp3']);
 });
 
-test('after an upgrade, an index without dates gives the new files of the folders that it knew', async () => {
+test('after an upgrade, new files in an index without dates are fetched only from folders that were already known', async () => {
   const world = await startScheduling();
   const site = await startIndex({ 'm.txt': 'm', 'known/m.txt': 'm' });
   const { run } = await world.add({ url: site.url, follow: true, firstRun: 'none' });

@@ -26,7 +26,7 @@ async function follow(site, path, firstRun) {
 }
 
 test.for([{ only: ['a'] }, { except: ['b', 'sub/c'] }])(
-  'a first run with %j keeps to that choice until the listing is complete',
+  'the first-run selection %j applies until the listing is complete',
   async (firstRun) => {
     let isLocked = true;
     const site = await startIndex(
@@ -42,7 +42,7 @@ test.for([{ only: ['a'] }, { except: ['b', 'sub/c'] }])(
   },
 );
 
-test('a choice passes over no file while the source has none of the ticked files', async () => {
+test('a first-run selection stays in effect while the source has none of the selected files', async () => {
   const site = await startIndex({ 'd/x.txt': 'x' });
   const firstRun = { only: ['a.txt'] };
   const run = await follow(site, 'd/', firstRun);
@@ -51,7 +51,7 @@ test('a choice passes over no file while the source has none of the ticked files
   expect(await run()).toEqual({ files: ['a.txt'], firstRun: 'none' });
 });
 
-test('the unticked links of a range are never fetched', async () => {
+test('the deselected links of a range are never fetched', async () => {
   const site = await startIndex({ p1: '1', p2: '2' });
   const run = await follow(site, 'p[1-3]', { except: ['p1'] });
   expect(await run()).toEqual({ files: ['p2'], firstRun: 'all' });
@@ -59,7 +59,7 @@ test('the unticked links of a range are never fetched', async () => {
   expect((await run()).files).toEqual(['p2', 'p3']);
 });
 
-test('an episode that is published while the feed is incomplete is new, whatever its date', async () => {
+test('an episode published while the RSS feed is incomplete counts as new, whatever its date', async () => {
   const { ann, add } = await startScheduling();
   const site = await startIndex({}, (visit, path) => {
     const feed = rssOf(site.numbers.map((n) => ({ guid: n, title: n, day: `2026-01-0${n}`, url: `/${n}.mp3` })));
@@ -75,7 +75,7 @@ test('an episode that is published while the feed is incomplete is new, whatever
   expect(ann.files()).toEqual([2, 4, 5].map((n) => `2026-01-0${n} ${n}.mp3`));
 });
 
-test('a file that is dated after the first run is new, unless that run listed it', async () => {
+test('a file dated after the first run counts as new, unless that run listed it', async () => {
   const { ann, add } = await startScheduling();
   const dates = { 'a.txt': '2026-01-01 10:00', 'ahead.txt': '2027-06-01 09:00' };
   const site = await startIndex({ 'a.txt': 'a', 'new.txt': 'n', 'old.txt': 'o' }, (visit, path) => {

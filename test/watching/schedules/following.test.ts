@@ -49,7 +49,7 @@ async function podcast(count) {
 }
 const episodes = (...numbers) => numbers.map((n) => `2026-01-0${n} Ep ${n}.mp3`);
 
-test('a scheduled link is asked for conditionally, and saved again only if it has changed or its file is gone', async () => {
+test('a scheduled link is requested conditionally, and is saved again only if it has changed or its file is gone', async () => {
   const site = await startIndex({ 'latest.txt': 'one' });
   const { ann, run } = await scheduled({ url: `${site.url}/latest.txt` });
   expect([await run(), await run(), site.sent.length]).toEqual(['done', 'unchanged', 1]);
@@ -64,7 +64,7 @@ test('a scheduled link is asked for conditionally, and saved again only if it ha
   expect([await run(), await run(), String(ann.read('latest (2).txt'))]).toEqual(['done', 'unchanged', 'one']);
 });
 
-test('a scheduled link that leads to another file is fetched, although that has the same ETag', async () => {
+test('a scheduled link that redirects to a different file is fetched even if the ETag is the same', async () => {
   const site = await startIndex({}, (visit, path) => {
     if (path === 'latest') visit.redirect(`/${site.latest}`);
     else if (visit.headers['if-none-match']) visit.reply(304);
@@ -78,13 +78,13 @@ test('a scheduled link that leads to another file is fetched, although that has 
   expect([await run(), ann.files()]).toEqual(['done', ['v1.txt', 'v2.txt']]);
 });
 
-test("each day's folder is taken, although its files have the names of the day before", async () => {
+test("each day's folder is fetched even if its files have the same names as the day before", async () => {
   const site = await startIndex({ '2027-06-01/a.csv': '1', '2027-06-02/a.csv': '2' });
   const { ann, run } = await scheduled({ url: `${site.url}/{date}/`, follow: true, folder: '{date}' });
   expect([await run(), await run(), ann.files()]).toEqual(['done', 'done', Object.keys(site.files)]);
 });
 
-test('without dates, the latest of an index is the highest number, and whatever comes later is taken', async () => {
+test('in an index without dates, the highest number counts as the latest file, and any file added later is fetched', async () => {
   const site = await startIndex({ 'v9.txt': '9', 'v10.txt': '10', 'v8.txt': '8' });
   const { ann, run } = await scheduled({ url: site.url, follow: true, keepLast: 1 });
   expect([await run(), ann.files()]).toEqual(['done', ['v10.txt']]);
@@ -93,7 +93,7 @@ test('without dates, the latest of an index is the highest number, and whatever 
   await expect.poll(() => ann.files()).toEqual(['alpha.txt']);
 });
 
-test("a page's first link is its latest, and a link is known without its signature but with its other parameters", async () => {
+test("a page's first link counts as the latest, and links are identified by all parameters except their signature", async () => {
   const site = await startIndex({}, (visit, path) => {
     if (path === 'downloads')
       sendPage(visit, anchors(...site.ids.map((id) => `r.csv?id=${id}&X-Amz-Signature=${visit.number}`)));
@@ -122,7 +122,7 @@ test.each([
   ['all', [1, 2, 3, 4]],
   [2, [2, 3, 4]],
   ['none', [4]],
-])('a first run of %s leads to the episodes %j, which are known by their GUIDs', async (firstRun, expected) => {
+])('firstRun %s saves the episodes %j, which are identified by their GUIDs', async (firstRun, expected) => {
   const site = await podcast(3);
   const { ann, run } = await scheduled({ url: site.feed, follow: true, firstRun });
   expect(await run()).toBe(firstRun === 'none' ? 'unchanged' : 'done');
@@ -134,7 +134,7 @@ test.each([
   expect([await run(), ann.files()]).toEqual(['done', episodes(...expected)]);
 });
 
-test('"keep the last" removes only files that it saved and that are as they were', async () => {
+test('keepLast removes only unmodified files that the schedule saved', async () => {
   const site = await podcast(4);
   const { ann, run } = await scheduled({ url: site.feed, follow: true, keepLast: 3 }, ({ put }) => put('mine.mp3'));
   await run();
@@ -148,7 +148,7 @@ test('"keep the last" removes only files that it saved and that are as they were
   expect(await run()).toBe('unchanged');
 });
 
-test('an episode that fails is asked for by each run, and reported once a day', async () => {
+test('a failing episode is requested by each run, and reported once a day', async () => {
   const site = await startIndex({ 'a.txt': 'a', 'b.txt': 'b' }, (visit, path) => path === 'b.txt' && !visit.reply(404));
   const { ann, run, alerts } = await scheduled({ url: site.url, follow: true });
   expect([await run(), await run(), (await alerts()).length]).toEqual(['failed', 'failed', 2]);
@@ -164,7 +164,7 @@ test('a followed link that turns into a login page fails its run', async () => {
   expect([await run(), (await alerts())[0].body]).toEqual(['failed', expect.stringContaining('login page')]);
 });
 
-test('a followed range takes the files that have come, and the others are no failure', async () => {
+test('a followed range fetches the files that exist, and missing files are not a failure', async () => {
   const site = await startIndex({ p1: '1' });
   const { ann, run, alerts, change } = await scheduled({ url: `${site.url}/p[1-4]`, follow: true });
   expect([await run(), await run()]).toEqual(['done', 'unchanged']);
@@ -176,7 +176,7 @@ test('a followed range takes the files that have come, and the others are no fai
   await expect(change({ url: `${site.url}/[1-999999]` })).rejects.toThrow('limit of 200,000');
 });
 
-test('an edit while a followed run is under way sends its unfinished files to the new place, once', async () => {
+test('an edit during a followed run sends its unfinished files to the new destination once', async () => {
   const site = await startIndex(
     { 'a.txt': 'a', 'b.txt': 'b', 'c.txt': 'c' },
     (_visit, path) => path === 'b.txt' || path === 'c.txt',
@@ -190,7 +190,7 @@ test('an edit while a followed run is under way sends its unfinished files to th
   await expect.poll(async () => (await ann.call('overview')).groups.map(({ status }) => status)).toEqual(['done']);
 });
 
-test('a schedule that is sent twice under one key is added once', async () => {
+test('a schedule submitted twice with the same idempotency key is added once', async () => {
   const { ann } = await startAt(at(1, '05:00'));
   const add = () =>
     ann.call('addSchedule', {
@@ -200,7 +200,7 @@ test('a schedule that is sent twice under one key is added once', async () => {
   expect(await add()).toEqual(await add());
 });
 
-test('a followed run stops for good when its schedule is disabled', async () => {
+test('a followed run is cancelled when its schedule is disabled', async () => {
   const site = await startIndex({ 'a.txt': 'a', 'b.txt': 'b' }, (_visit, path) => path !== '');
   const { ann, clock, change, rest } = await scheduled({ url: site.url, follow: true });
   clock.skipTo(at(1, '06:00'));
@@ -211,7 +211,7 @@ test('a followed run stops for good when its schedule is disabled', async () => 
   expect([await ann.count('cancelled'), site.visits.length, ann.files()]).toEqual([2, 3, []]);
 });
 
-test('a followed folder leaves out unfinished folders, and its own copies of any day', async () => {
+test("a followed folder skips unfinished folders and the schedule's own copies from any day", async () => {
   const settings = { from: 'bank', follow: true, destination: 'bank', folder: '{date}', settle: '0s' };
   const { run, given: bank } = await scheduled(settings, ({ partner }) => partner('bank'));
   for (const path of ['a.csv', '.incoming/b.csv']) await bank.put(path, Buffer.from(path));
@@ -219,7 +219,7 @@ test('a followed folder leaves out unfinished folders, and its own copies of any
   expect(bank.files()).toEqual(['.incoming/b.csv', '2027-06-01/a.csv', 'a.csv']);
 });
 
-test('a followed folder on a connection gives its settled files, which are then deleted there', async () => {
+test('settled files in a followed folder on a connection are fetched and then deleted at the source', async () => {
   const settings = { from: 'bank', fromFolder: 'out', follow: true, afterFetch: 'delete', pattern: '*.csv' };
   const { ann, run, given: bank } = await scheduled(settings, ({ partner }) => partner('bank'));
   for (const path of ['out/a.csv', 'out/2026/b.csv', 'out/.c.csv', 'out/d.txt'])
@@ -229,7 +229,7 @@ test('a followed folder on a connection gives its settled files, which are then 
   expect(await run()).toBe('unchanged');
 });
 
-test('a source stays if its copy fails, or is only found to be there already', async () => {
+test('a source file is kept if its copy fails or already existed at the destination', async () => {
   const { server, ann, partner } = await withPartner('folder');
   await partner.put('a.csv', Buffer.from('data'));
   const send = async (rest) =>
@@ -246,7 +246,7 @@ test.each([
   ['is the same', 'first', []],
   ['has been rewritten', 'longer text', ['a.csv']],
   ['has the same size and date', 'other', ['a.csv']],
-])('a source that %s is deleted only if it is the one fetched', async (_case, content, left) => {
+])('a source file that %s is deleted only if it matches the fetched file', async (_case, content, left) => {
   const { server, ann, partner, id } = await withPartner('sftp');
   writeTree(partner.root, { 'a.csv': 'first' });
   const { sha256 } = await ann.ended((await ann.call('send', { body: { from: 'partner', path: 'a.csv' } })).id);

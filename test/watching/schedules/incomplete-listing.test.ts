@@ -9,8 +9,8 @@ import { SHORT_LEASE, startProgram } from '../../support/towline.ts';
 import { at } from '../setting.ts';
 import { startScheduling } from './setting.ts';
 
-/** The feed ends after `site.shown` of its episodes, unless that is null. */
-async function startFeed(count) {
+/** Serves an RSS feed that is truncated after `site.shown` episodes, unless `site.shown` is null. */
+async function startRssFeed(count) {
   const site = await startIndex({}, (visit, path) => {
     if (path !== 'feed') return !visit.reply(200, {}, `\0${path}`);
     const numbers = Array.from({ length: site.count }, (_, index) => site.count - index).slice(0, site.shown ?? 99);
@@ -21,7 +21,7 @@ async function startFeed(count) {
 }
 const episodes = (...numbers) => numbers.map((n) => `2026-01-0${n} ${n}.mp3`);
 
-test('a run takes the files that it saw and fails, with one alert, until the broken folder is excluded', async () => {
+test('a run fetches the listed files and fails with one alert, until the broken folder is excluded', async () => {
   const { ann, add, types } = await startScheduling();
   const site = await startIndex(
     { 'a.txt': 'a', 'sub/b.txt': 'b' },
@@ -36,7 +36,7 @@ test('a run takes the files that it saw and fails, with one alert, until the bro
   expect([await run(), await types()]).toEqual(['unchanged', ['schedule.failed', 'schedule.recovered']]);
 });
 
-test('a part that is briefly unavailable is listed again within the run', async () => {
+test('a temporarily unavailable folder is listed again within the same run', async () => {
   const { ann, add, clock, types } = await startScheduling();
   const site = await startIndex(
     { 'a.txt': 'a', 'sub/b.txt': 'b' },
@@ -51,19 +51,22 @@ test('a part that is briefly unavailable is listed again within the run', async 
   expect(await types()).toEqual([]);
 });
 
-test.each(['none', 3])('a first run of %s takes nothing from a cut feed, and is made again', async (firstRun) => {
-  const { ann, add } = await startScheduling();
-  const site = Object.assign(await startFeed(6), { shown: 2 });
-  const { run } = await add({ url: site.feed, follow: true, firstRun });
-  expect([await run(), ann.files()]).toEqual(['failed', []]);
-  site.shown = null;
-  await run();
-  expect(ann.files()).toEqual(firstRun === 'none' ? [] : episodes(4, 5, 6));
-});
+test.each(['none', 3])(
+  'firstRun %s fetches nothing from a truncated RSS feed, and applies again in the next run',
+  async (firstRun) => {
+    const { ann, add } = await startScheduling();
+    const site = Object.assign(await startRssFeed(6), { shown: 2 });
+    const { run } = await add({ url: site.feed, follow: true, firstRun });
+    expect([await run(), ann.files()]).toEqual(['failed', []]);
+    site.shown = null;
+    await run();
+    expect(ann.files()).toEqual(firstRun === 'none' ? [] : episodes(4, 5, 6));
+  },
+);
 
-test('a cut feed can be accepted, and "keep the last" goes on counting the earlier files', async () => {
+test('a truncated RSS feed can be accepted, and keepLast still counts the earlier files', async () => {
   const { ann, add, types } = await startScheduling();
-  const site = await startFeed(2);
+  const site = await startRssFeed(2);
   const { id, run, read, runs } = await add({ url: site.feed, follow: true, keepLast: 2 });
   await run();
   Object.assign(site, { count: 3, shown: 1 });
@@ -75,7 +78,7 @@ test('a cut feed can be accepted, and "keep the last" goes on counting the earli
   expect((await runs())[0].note).toMatch(/^1 left out\. The listing ends/);
 });
 
-test("an entry that is left out on purpose is in the run's note and on its group", async () => {
+test("a deliberately excluded entry is reported in the run's note and on its group", async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   for (const path of ['out/a.csv', 'out/b.csv', 'other/c.csv']) await bank.put(path, path);

@@ -11,7 +11,7 @@ import { putDated, startPodcast, startScheduling } from './setting.ts';
 const FROM_BANK = { from: 'bank', settle: '0s' };
 
 test.for(sample([false, true]))(
-  'backups that are collected and deleted are kept by date, following %s',
+  'backups that are fetched and deleted at the source are kept by date (follow: %s)',
   async (follow) => {
     const { ann, add, partner } = await startScheduling();
     const bank = await partner('bank');
@@ -39,7 +39,7 @@ test.for(
     ],
     2,
   ),
-)('an older backup that arrives later evicts nothing, with %s', async ([, source, prefix, hour]) => {
+)('an older backup that arrives later does not evict a newer one, with %s', async ([, source, prefix, hour]) => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   const { run } = await add({ ...FROM_BANK, ...source, afterFetch: 'delete', keepLast: 1 });
@@ -84,7 +84,7 @@ test("a backfill does not replace a later day's file", async () => {
   expect(String(ann.read('db'))).toBe('/2027-06-02');
 });
 
-test('an episode that is dated in the future gives way to later arrivals', async () => {
+test('an episode dated in the future is evicted by episodes that arrive later', async () => {
   const [{ ann, add }, site] = [await startScheduling(), await startPodcast()];
   site.publish('one', '2026-01-01');
   const { run } = await add({ url: site.feed, follow: true, keepLast: 1 });
@@ -97,7 +97,7 @@ test('an episode that is dated in the future gives way to later arrivals', async
 });
 
 test.for([{ keepLast: 1 }, { firstRun: 1 }])(
-  'with %j, a wrong date hides no episode that comes with it',
+  'with %j, an episode with a wrong date does not hide the episodes that are listed with it',
   async (settings) => {
     const [{ ann, add }, site] = [await startScheduling(), await startPodcast()];
     for (const [title, day] of Object.entries({ typo: '2062-01-01', one: '2026-01-01', two: '2027-05-31' }))
@@ -107,7 +107,7 @@ test.for([{ keepLast: 1 }, { firstRun: 1 }])(
   },
 );
 
-test('a wrong date ranks above an episode that an earlier run failed to fetch', async () => {
+test('an episode with a wrong date ranks above an episode that an earlier run failed to fetch', async () => {
   const [{ ann, add }, site] = [await startScheduling(), await startPodcast()];
   site.publish('old', '2026-01-01');
   site.brokenPath = 'old.mp3';
@@ -119,7 +119,7 @@ test('a wrong date ranks above an episode that an earlier run failed to fetch', 
   await expect.poll(() => ann.files()).toEqual(['2062-01-02 typo.mp3']);
 });
 
-test('files with equal dates are kept by their arrival, and then by their numbers', async () => {
+test('files with equal dates are ranked by arrival, and then by the numbers in their names', async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   for (const number of [8, 9, 10]) await putDated(bank, `v${number}`, '2026-01-01');
@@ -131,7 +131,7 @@ test('files with equal dates are kept by their arrival, and then by their number
   expect(ann.files()).toEqual(['a', 'v10']);
 });
 
-test("an index without dates is kept by its files' own dates", async () => {
+test('files from an index without dates are ranked by their Last-Modified dates', async () => {
   const dates = { 'a.txt': '2026-03-01', 'b.txt': '2026-01-01', 'c.txt': '2026-02-01' };
   const site = await startIndex({ 'a.txt': '' }, (visit, path) => {
     if (path) visit.file(Buffer.from(path), { headers: { 'last-modified': new Date(dates[path]).toUTCString() } });
@@ -145,7 +145,7 @@ test("an index without dates is kept by its files' own dates", async () => {
   expect(ann.files()).toEqual(['a.txt', 'c.txt']);
 });
 
-test('a file that failed evicts nothing, and keeps its age when it comes later', async () => {
+test('a failed file evicts nothing, and keeps its rank when it arrives later', async () => {
   const site = await startSite((visit) => {
     if (visit.path === '/list') sendPage(visit, anchors(...site.names));
     else if (visit.path === site.broken) visit.reply(400);
@@ -161,7 +161,7 @@ test('a file that failed evicts nothing, and keeps its age when it comes later',
   expect([await run(), ann.files()]).toEqual(['done', ['3.txt', '4.txt']]);
 });
 
-test('a download that ends last is not the newest for that reason', async () => {
+test('a download does not count as the newest just because it finishes last', async () => {
   const held = [];
   const site = await startSite((visit) =>
     visit.path.includes('T01') ? held.push(visit) : visit.file(Buffer.from(visit.path)),
@@ -175,7 +175,7 @@ test('a download that ends last is not the newest for that reason', async () => 
   await expect.poll(() => ann.files()).toEqual(['01T02.txt']);
 });
 
-test('a file that is replaced under one name counts once', async () => {
+test('a file that is repeatedly replaced under the same name counts once', async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   const { run } = await add({ ...FROM_BANK, ifExists: 'replace', keepLast: 2 });
@@ -187,7 +187,7 @@ test('a file that is replaced under one name counts once', async () => {
   expect([ann.files(), String(ann.read('latest'))]).toEqual([['latest', 'other'], 'day 4']);
 });
 
-test("after a hand-over, the heir's own copies are not deleted", async () => {
+test("after a hand-over, the successor's own copies are not deleted", async () => {
   const { server, ann, add, put } = await startScheduling();
   const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.file(Buffer.from('same')))];
   const schedule = await add({ url: `${site.url}/{date:DDHH}.txt`, keepLast: 1 }, bob);
@@ -212,7 +212,7 @@ test('copies in a server folder that has been pointed elsewhere are not deleted'
   expect([media.files(), other.files()]).toEqual([['0102.txt'], ['0102.txt', '0104.txt']]);
 });
 
-test('files that are gone do not count, and count again when they are back', async () => {
+test('missing files do not count, and count again when they return', async () => {
   const { ann, add } = await startScheduling();
   const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
   const { run } = await add({ url: `${site.url}/{date:DDHH}.txt`, keepLast: 3 });

@@ -17,7 +17,7 @@ async function failingLink(status, path, settings) {
   return { ...world, ...(await world.add({ url: `${site.url}/${path}`, ...settings })), site };
 }
 
-test('an empty folder alerts once, also across a restart, reminds daily, and recovers', async () => {
+test('an empty folder alerts once even across a restart, sends a daily reminder, and recovers', async () => {
   const { server, add, partner, channel, alerts } = await startScheduling();
   const [bank, hook] = [await partner('bank'), await channel('ops', { events: [NOTHING] })];
   const { run } = await add({ from: 'bank', settle: '0s' });
@@ -33,7 +33,7 @@ test('an empty folder alerts once, also across a restart, reminds daily, and rec
   await expect.poll(hook.types).toEqual([NOTHING, NOTHING, RECOVERED]);
 });
 
-test('a link that keeps failing raises one transfer.failed, and its channel hears of the recovery', async () => {
+test('a link that keeps failing raises one transfer.failed, and its channel is notified of the recovery', async () => {
   const { site, run, channel, types } = await failingLink(400, 'a.csv');
   const hook = await channel('ops', { events: [FAILED] });
   expect([await run(), await run(), await run(), await types()]).toEqual(['failed', 'failed', 'failed', [FAILED]]);
@@ -50,7 +50,7 @@ test('a dated file alerts once for each date', async () => {
   expect(await types()).toEqual([NOTHING, NOTHING]);
 });
 
-test('a backfill of older days neither begins nor ends an outage', async () => {
+test('a backfill of older days neither starts nor ends an outage', async () => {
   const { ann, id, site, run, rest, read, types } = await failingLink(200, '{date}.csv', DAILY);
   const backfill = (day) => ann.call('backfill', { id, body: { from: day, to: day } }).then(rest);
   await run(at(1, '06:00'));
@@ -65,7 +65,7 @@ test('a backfill of older days neither begins nor ends an outage', async () => {
   expect([await types(), (await read()).failing]).toEqual([[NOTHING, NOTHING, RECOVERED], null]);
 });
 
-test('a new file that fails is reported during an outage, and the known files are not', async () => {
+test('during an outage, a new failing file is reported but already failing files are not', async () => {
   const broken = new Set(['a.txt', 'b.txt', 'c.txt']);
   const site = await startIndex({ 'a.txt': 'a', 'b.txt': 'b' }, (visit, path) => broken.has(path) && !visit.reply(400));
   const { add, alerts, types } = await startScheduling();
@@ -82,7 +82,7 @@ test('a new file that fails is reported during an outage, and the known files ar
   expect(await types()).toEqual([FAILED, FAILED, RECOVERED]);
 });
 
-test('a file that is rewritten before each run, and fails each time, is one outage', async () => {
+test('a file that is rewritten before each run and fails each time counts as one outage', async () => {
   const { add, partner, put, types } = await startScheduling();
   const bank = await partner('bank');
   put('stock.csv');
@@ -94,7 +94,7 @@ test('a file that is rewritten before each run, and fails each time, is one outa
   expect(await types()).toEqual([FAILED]);
 });
 
-test('runs that find nothing new while a failed file is being retried are no recovery', async () => {
+test('runs that find nothing new while a failed file is being retried do not count as a recovery', async () => {
   const site = await startIndex({ 'a.txt': 'a' }, (visit, path) => path !== '' && !visit.reply(503));
   const { add, clock, rest, types } = await startScheduling({ TOWLINE_RETRY_DELAYS: '2h' });
   const { read, runs } = await add({ url: site.url, follow: true });
@@ -122,7 +122,7 @@ test('an edit or a pause makes the next failure alert again, and a rename does n
   expect([await types(), (await read()).failing]).toEqual([[NOTHING, NOTHING, NOTHING], null]);
 });
 
-test('the heir of a failing schedule is told, and its row says while nobody can be', async () => {
+test('a failing schedule that was handed over reports that it has no recipients, and alerts once its successor has a channel', async () => {
   const { server, ann, add, channel } = await startScheduling();
   const [bob, site] = [await server.addUser('bob'), await startSite((visit) => visit.reply(404))];
   const schedule = await add({ url: `${site.url}/a.csv` }, bob);
@@ -150,7 +150,7 @@ test('an hourly schedule that fails every run shows as failing while its newest 
   });
 });
 
-test('a run that meets an unfinished fetch is no new failure, and the recovery is reported', async () => {
+test('a run that finds an unfinished fetch does not count as a new failure, and the recovery is reported', async () => {
   const { ann, add, partner, clock, rest, types } = await startScheduling();
   const bank = await partner('bank');
   const { run, read } = await add({ from: 'bank', settle: '0s' });
@@ -195,21 +195,21 @@ test('a paused transfer does not hide the empty days after it', async () => {
   expect([await run(at(2, '06:00')), await types()]).toEqual(['nothing', [NOTHING]]);
 });
 
-test("a day's second file is missed, although its first file came", async () => {
+test("a day's missing second file is reported even though its first file arrived", async () => {
   const { add, partner, types } = await startScheduling();
   await (await partner('bank')).put('2027-06-01/morning.csv', 'x');
   const { run } = await add({ cron: '0 6,18 * * *', from: 'bank', settle: '0s', fromFolder: '{date}' });
   expect([await run(at(1, '06:00')), await run(at(1, '18:00')), await types()]).toEqual(['done', 'nothing', [NOTHING]]);
 });
 
-test('a folder for each month alerts for a day without a file', async () => {
+test('a schedule with a folder per month alerts for a day without a file', async () => {
   const { add, partner, types } = await startScheduling();
   await (await partner('bank')).put('2027-06/a.csv', 'x');
   const { run } = await add({ ...DAILY, from: 'bank', settle: '0s', fromFolder: '{date:YYYY-MM}' });
   expect([await run(at(1, '06:00')), await run(at(2, '06:00')), await types()]).toEqual(['done', 'nothing', [NOTHING]]);
 });
 
-test('a folder that gets a file now and then alerts once a day, and a real failure at once', async () => {
+test('a folder that only occasionally has a file alerts once a day, but a real failure alerts immediately', async () => {
   const { add, partner, put, types, alerts } = await startScheduling();
   const bank = await partner('bank');
   const { run, read } = await add({ from: 'bank', settle: '0s', ifExists: 'fail' });
@@ -230,7 +230,7 @@ test('a folder that gets a file now and then alerts once a day, and a real failu
   expect(await types()).toEqual([NOTHING, RECOVERED, NOTHING, RECOVERED, FAILED]);
 });
 
-test('a backfill of a new schedule alerts for its missed days, and begins no outage', async () => {
+test('a backfill of a new schedule alerts for its missed days, and starts no outage', async () => {
   const site = await startSite((visit) =>
     /-(08|10)\./.test(visit.path) ? visit.reply(404) : visit.reply(200, {}, 'x'),
   );

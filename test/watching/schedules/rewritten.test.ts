@@ -11,9 +11,9 @@ const [FIRST, SECOND] = [noise(4 * MiB), noise(70_000, 'second')];
 
 test.for(
   sample([
-    ['is read again at once', '0s', false],
+    ['is read again immediately', '0s', false],
     ['must settle again', '10m', false],
-    ['meets the next run', '0s', true],
+    ['is still unfinished at the next run', '0s', true],
   ]),
 )('a file that is rewritten while a schedule fetches it, and %s, is saved once', async ([, settle, overlaps]) => {
   const { ann, clock, partner } = await startAt(at(1, '00:59'));
@@ -92,7 +92,7 @@ test('a schedule saves both files when a mailbox reuses a name while it is read'
 });
 
 test.for(sample([70_000, 4.3 * MiB]))(
-  'a file that is rewritten to %d bytes is unchanged in an index with rounded sizes',
+  'a file rewritten to %d bytes during its fetch then counts as unchanged in an index with rounded sizes',
   async (size) => {
     const { ann, add, clock, types } = await startScheduling();
     const { root, url } = await serveTree('Apache with a table', {});

@@ -1,4 +1,4 @@
-// A followed file that returns to an earlier content.
+// Tests followed files that revert to an earlier content.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -25,7 +25,7 @@ async function start(settings) {
 }
 
 test.for(sample([{}, { destination: 'bank' }]))(
-  'each version is saved with %j, also without a history',
+  'each version is saved with %j, even after the history is cleared',
   async (settings) => {
     const { ann, publish } = await start(settings);
     for (const content of ['one', 'three', 'one', 'three']) expect(await publish(content)).toEqual(['done', content]);
@@ -76,7 +76,7 @@ test.for(sample(['/acme/net', '/a.meta4']))('a file that is reverted in %s is sa
   }
 });
 
-test('a version that has failed is asked for again when it returns', async () => {
+test('a version that failed is requested again when it returns', async () => {
   const { ann, publish } = await followHashed('/acme/net');
   await publish({ 'a.txt': 'one' });
   expect(await publish({ 'a.txt': 'two' }, true)).toBe('failed');

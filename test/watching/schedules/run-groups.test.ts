@@ -32,7 +32,7 @@ test.for([[['sub/c']], [['sub/c', 'sub/d']]])('the group fails if one of the lat
   expect(await groups()).toMatchObject([{ status: 'failed', files: { total: 2 + late.length, failed: 1 } }]);
 });
 
-test('a file that fails again when its run lists again keeps the group failed', async () => {
+test('a file that fails again after its run repeats the listing keeps the group failed', async () => {
   const statuses = { 'sub/': 503, c: 403 };
   const { skipTo, groups, alertCount } = await follow(['a', 'b', 'c', 'sub/d'], statuses);
   statuses['sub/'] = null;
@@ -41,7 +41,7 @@ test('a file that fails again when its run lists again keeps the group failed', 
   expect(await alertCount('transfer.done')).toBe(0);
 });
 
-test('a file that later runs ask for again stays in its group, and its failure is reported once', async () => {
+test('a file that later runs request again stays in its group, and its failure is reported once', async () => {
   const statuses = { c: 403 };
   const { ann, schedule, groups, alertCount } = await follow(['a', 'b', 'c'], statuses);
   expect([await schedule.run(), await schedule.run()]).toEqual(['failed', 'failed']);
@@ -57,7 +57,7 @@ test.for([
   [null, { status: 'done', files: { total: 3, done: 3 } }],
   [403, { status: 'failed', files: { total: 3, failed: 1 } }],
 ])(
-  'a cancelled group ends as its files do when the run asks again, and the site refuses with %s',
+  'a cancelled group takes the status of its files when the run requests them again (error status: %s)',
   async ([status, end]) => {
     const statuses = { 'sub/': 503, b: 429 };
     const { ann, rest, skipTo, groups } = await follow(['a', 'b', 'sub/c'], statuses);

@@ -1,14 +1,14 @@
-// What runs is what is set now.
+// Runs must always use the schedule's current settings.
 import { describe, expect, test } from 'vitest';
-import { startHttpFront } from '../../support/http-front.ts';
+import { startReverseProxy } from '../../support/http-front.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startRelay } from '../../support/relay.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { at, DAILY, HOUR, MINUTE, startAt } from '../setting.ts';
 
-/** A schedule at 06:00 that goes to the partner `old`, for a file that is not there until `site.isThere`. */
-async function scheduling(changes = () => ({})) {
+/** Adds a schedule at 06:00 that delivers to the partner `old`. Its file is missing until `site.isThere` is set. */
+async function startWithSchedule(changes = () => ({})) {
   const world = await startAt(at(1, '05:00'), { TOWLINE_DELIVERY_RETRY_DELAYS: '1h*100' });
   const { ann, clock, rest } = world;
   const site = await startSite((visit) => (site.isThere ? visit.file(Buffer.from(visit.path)) : visit.reply(404)));
@@ -35,8 +35,8 @@ async function scheduling(changes = () => ({})) {
 
 const NONE = { old: [], new: [], own: [] };
 
-/** A WebDAV partner named `bank`, behind a line that can be down. */
-async function bankOf({ ann }, login = {}) {
+/** Adds a WebDAV partner named `bank`, behind a relay that the test can take down. */
+async function addBank({ ann }, login = {}) {
   const bank = await PARTNERS.webdav();
   const line = await startRelay(bank.port);
   const settings = { name: 'bank', maxAtOnce: 2, ...bank.settings(line.port) };
@@ -44,50 +44,58 @@ async function bankOf({ ann }, login = {}) {
   return { ...bank, line, mend: () => ann.call('changeConnection', { id, body: settings }) };
 }
 
-describe('after a day ended with nothing, and the schedule was pointed elsewhere', () => {
-  test.for(['backfill', 'retry', 'retry of all'])('a %s goes where the dry run says', async (way) => {
-    const { ann, site, edit, pass, rest, states, backfill, files } = await scheduling(() => ({ waitFor: '0s' }));
-    await pass(at(1, '07:00'));
-    expect(await states()).toEqual(['nothing']);
-    await edit({ destination: 'new', folder: 'in', fileName: 'eod.csv' });
-    site.isThere = true;
-    const plan = await backfill('2027-06-01', '2027-06-01', true);
-    expect(plan).toMatchObject([{ target: 'new/in/eod.csv', skipped: null }]);
-    if (way === 'backfill') expect(await backfill('2027-06-01', '2027-06-01')).toEqual(plan);
-    else if (way === 'retry')
-      await ann.call('retry', { id: (await ann.call('list', { query: {} })).items[0].id, body: {} });
-    else await ann.call('retryFailed');
-    await rest();
-    expect([files(), await states(), await ann.count()]).toEqual([{ ...NONE, new: ['in/eod.csv'] }, ['done'], 1]);
-  });
+describe("after a day found nothing and the schedule's destination was changed", () => {
+  test.for(['backfill', 'retry', 'retry of all'])(
+    'a %s delivers to the destination that the dry run shows',
+    async (way) => {
+      const { ann, site, edit, pass, rest, states, backfill, files } = await startWithSchedule(() => ({
+        waitFor: '0s',
+      }));
+      await pass(at(1, '07:00'));
+      expect(await states()).toEqual(['nothing']);
+      await edit({ destination: 'new', folder: 'in', fileName: 'eod.csv' });
+      site.isThere = true;
+      const plan = await backfill('2027-06-01', '2027-06-01', true);
+      expect(plan).toMatchObject([{ target: 'new/in/eod.csv', skipped: null }]);
+      if (way === 'backfill') expect(await backfill('2027-06-01', '2027-06-01')).toEqual(plan);
+      else if (way === 'retry')
+        await ann.call('retry', { id: (await ann.call('list', { query: {} })).items[0].id, body: {} });
+      else await ann.call('retryFailed');
+      await rest();
+      expect([files(), await states(), await ann.count()]).toEqual([{ ...NONE, new: ['in/eod.csv'] }, ['done'], 1]);
+    },
+  );
 });
 
 describe('a run that could not publish its file', () => {
-  test.for([null, 'new'])('in the own files goes to %s as set now, without the site', async (destination) => {
-    const { site, put, edit, pass, rest, states, backfill, files } = await scheduling(() => ({
-      destination: null,
-      folder: 'wrong',
-    }));
-    put('wrong');
-    site.isThere = true;
-    await pass(at(1, '06:01'));
-    expect(await states()).toEqual(['failed']);
-    site.isThere = false;
-    await edit({ destination, folder: 'right' });
-    await backfill('2027-06-01', '2027-06-01');
-    await rest();
-    const right = 'right/2027-06-01.csv';
-    expect(files()).toEqual(
-      destination ? { ...NONE, new: [right], own: ['wrong'] } : { ...NONE, own: [right, 'wrong'] },
-    );
-  });
+  test.for([null, 'new'])(
+    'in the home delivers its staged copy to the new destination %s without fetching again',
+    async (destination) => {
+      const { site, put, edit, pass, rest, states, backfill, files } = await startWithSchedule(() => ({
+        destination: null,
+        folder: 'wrong',
+      }));
+      put('wrong');
+      site.isThere = true;
+      await pass(at(1, '06:01'));
+      expect(await states()).toEqual(['failed']);
+      site.isThere = false;
+      await edit({ destination, folder: 'right' });
+      await backfill('2027-06-01', '2027-06-01');
+      await rest();
+      const right = 'right/2027-06-01.csv';
+      expect(files()).toEqual(
+        destination ? { ...NONE, new: [right], own: ['wrong'] } : { ...NONE, own: [right, 'wrong'] },
+      );
+    },
+  );
 
-  test('on a connection goes to the corrected folder', async () => {
+  test('on a connection delivers to the corrected folder', async () => {
     const bank = await PARTNERS.webdav();
-    const front = await startHttpFront(bank.port, (visit, _body, forward) =>
+    const front = await startReverseProxy(bank.port, (visit, _body, forward) =>
       visit.request.method === 'MOVE' && visit.path.includes('wrong') ? visit.reply(503) : forward(),
     );
-    const { site, edit, pass, rest, states } = await scheduling(async ({ ann }) => {
+    const { site, edit, pass, rest, states } = await startWithSchedule(async ({ ann }) => {
       await ann.call('addConnection', { body: { name: 'bank', ...bank.settings(front.port) } });
       return { destination: 'bank', folder: 'wrong' };
     });
@@ -99,8 +107,8 @@ describe('a run that could not publish its file', () => {
   });
 });
 
-test('a retry cannot send elsewhere than its changed or removed schedule says', async () => {
-  const { ann, id, site, edit, pass, rest, files } = await scheduling(() => ({ waitFor: '0s' }));
+test('a retry cannot override a changed schedule, or deliver for a removed schedule', async () => {
+  const { ann, id, site, edit, pass, rest, files } = await startWithSchedule(() => ({ waitFor: '0s' }));
   await pass(at(1, '07:00'));
   await edit({ destination: 'new' });
   const [transfer] = (await ann.call('list', { query: {} })).items;
@@ -115,8 +123,8 @@ test('a retry cannot send elsewhere than its changed or removed schedule says', 
 });
 
 describe("when a schedule's time is changed", () => {
-  test('a day that has been fetched is not fetched again, by itself or by a backfill', async () => {
-    const { site, edit, pass, backfill } = await scheduling();
+  test('a fetched day is not fetched again by a run or by a backfill', async () => {
+    const { site, edit, pass, backfill } = await startWithSchedule();
     site.isThere = true;
     await pass(at(2, '07:00'));
     await edit({ cron: '0 9 * * *' });
@@ -127,8 +135,8 @@ describe("when a schedule's time is changed", () => {
     expect(site.visits.map(({ path }) => path.slice(9, 11)).sort()).toEqual(['01', '02', '03']);
   });
 
-  test('a day whose link is another by the change is fetched', async () => {
-    const { site, edit, pass } = await scheduling(() => ({ cron: '0 15 * * *' }));
+  test('a day is fetched again if the change gives it a different link', async () => {
+    const { site, edit, pass } = await startWithSchedule(() => ({ cron: '0 15 * * *' }));
     site.isThere = true;
     await pass(at(1, '15:01'));
     await edit({ timezone: 'Australia/Sydney' });
@@ -142,8 +150,8 @@ describe("when a schedule's time is changed", () => {
     ]);
   });
 
-  test('a day that found nothing is tried at the new time, and none is left out', async () => {
-    const { site, edit, pass, files } = await scheduling(() => ({ waitFor: '0s' }));
+  test('a day that found nothing is tried at the new time, and no day is skipped', async () => {
+    const { site, edit, pass, files } = await startWithSchedule(() => ({ waitFor: '0s' }));
     await pass(at(1, '07:00'));
     await edit({ cron: '0 9 * * *' });
     site.isThere = true;
@@ -154,9 +162,9 @@ describe("when a schedule's time is changed", () => {
   });
 });
 
-describe('a clock that goes back into time that has been lived', () => {
+describe('a clock that moves back into a period that was already processed', () => {
   async function behind() {
-    const world = await scheduling();
+    const world = await startWithSchedule();
     const { ann, site, clock, pass, put, channel } = world;
     const oncall = await channel('oncall');
     await ann.call('addFeed', {
@@ -172,7 +180,7 @@ describe('a clock that goes back into time that has been lived', () => {
     return { ...world, oncall, health: async () => (await fetch(`${world.server.url}healthz`)).status };
   }
 
-  test('is told of, and nothing is done twice or judged again', async () => {
+  test('is reported, and nothing is run twice or evaluated again', async () => {
     const { ann, clock, edit, pass, oncall, health, files, grid } = await behind();
     clock.skip(48 * HOUR);
     await expect(edit({ cron: '0 7 * * *' })).rejects.toThrow('clock has gone back');
@@ -187,7 +195,7 @@ describe('a clock that goes back into time that has been lived', () => {
     await expect.poll(health).toBe(200);
   });
 
-  test("is gone on from at an admin's word", async () => {
+  test('can be accepted by an admin, and schedules then continue from the new time', async () => {
     const { server, ann, rest, pass, health, files } = await behind();
     await expect((await server.addUser('bob')).call('acceptClock')).rejects.toMatchObject({ code: 'forbidden' });
     for (const _twice of [1, 2]) await ann.call('acceptClock');
@@ -199,7 +207,7 @@ describe('a clock that goes back into time that has been lived', () => {
 
 describe('a waiting run', () => {
   test.for(['removed', 'disabled'])('ends when its schedule is %s', async (what) => {
-    const { ann, id, site, edit, pass, states, files, alerts } = await scheduling();
+    const { ann, id, site, edit, pass, states, files, alerts } = await startWithSchedule();
     await pass(at(1, '06:01'));
     await (what === 'removed' ? ann.call('removeSchedule', { id }) : edit({ enabled: false }));
     site.isThere = true;
@@ -208,8 +216,8 @@ describe('a waiting run', () => {
     if (what === 'disabled') expect(await states()).toEqual(['cancelled']);
   });
 
-  test('that was cancelled and is retried by its user goes where the schedule points by then', async () => {
-    const { ann, site, edit, pass, rest, states, files } = await scheduling();
+  test("that was cancelled and is retried by its user delivers to the schedule's current destination", async () => {
+    const { ann, site, edit, pass, rest, states, files } = await startWithSchedule();
     await pass(at(1, '06:01'));
     await edit({ enabled: false, folder: 'in' });
     await rest();
@@ -220,8 +228,8 @@ describe('a waiting run', () => {
     expect([files(), await states()]).toEqual([{ ...NONE, new: ['in/2027-06-01.csv'] }, ['done']]);
   });
 
-  test('asks at once for a corrected link, and is left alone by a rename', async () => {
-    const { site, edit, pass, rest, states, files } = await scheduling();
+  test('requests a corrected link immediately, and is not affected by a rename', async () => {
+    const { site, edit, pass, rest, states, files } = await startWithSchedule();
     await pass(at(1, '06:01'));
     site.isThere = true;
     await edit({ name: 'end of day' });
@@ -232,8 +240,8 @@ describe('a waiting run', () => {
     expect([files(), await states()]).toEqual([{ ...NONE, old: ['0601.csv'] }, ['done']]);
   });
 
-  test('waits for as long as is set now', async () => {
-    const { site, edit, pass, states } = await scheduling();
+  test('uses the current waitFor', async () => {
+    const { site, edit, pass, states } = await startWithSchedule();
     await pass(at(1, '06:01'));
     await edit({ waitFor: '10h' });
     await pass(at(1, '12:00'));
@@ -242,9 +250,9 @@ describe('a waiting run', () => {
     expect(await states()).toEqual(['done']);
   });
 
-  test('that is downloading is stopped, and ends at the new place', async () => {
+  test('that is downloading is restarted and delivers to the new destination', async () => {
     const slow = await startSite((visit) => slow.visits.length > 1 && visit.file(Buffer.from('whole')));
-    const { clock, edit, rest, files } = await scheduling(() => ({ url: `${slow.url}/a.csv` }));
+    const { clock, edit, rest, files } = await startWithSchedule(() => ({ url: `${slow.url}/a.csv` }));
     clock.skipTo(at(1, '06:01'));
     await until('the request', () => slow.visits.length === 1);
     await edit({ destination: 'new' });
@@ -254,11 +262,11 @@ describe('a waiting run', () => {
   });
 
   test.for(['new', null])(
-    'takes the copy that it has fetched to %s, although the site has it no more',
+    'delivers its fetched copy to %s even if the site no longer has the file',
     async (destination) => {
       let bank = null;
-      const { ann, site, edit, pass, rest, states, files } = await scheduling(async (world) => {
-        bank = await bankOf(world);
+      const { ann, site, edit, pass, rest, states, files } = await startWithSchedule(async (world) => {
+        bank = await addBank(world);
         return { destination: 'bank' };
       });
       [bank.line.isDown, site.isThere] = [true, true];
@@ -276,10 +284,10 @@ describe('a waiting run', () => {
     },
   );
 
-  test("for a connection's files drops those that the new pattern leaves out, and takes the others", async () => {
+  test('on a connection drops the files that the new pattern excludes, and fetches those that it matches', async () => {
     let bank = null;
-    const { old, edit, pass, rest, states } = await scheduling(async (world) => {
-      bank = await bankOf(world);
+    const { old, edit, pass, rest, states } = await startWithSchedule(async (world) => {
+      bank = await addBank(world);
       return { url: undefined, from: 'old', pattern: '[ab].csv', settle: '0s', destination: 'bank' };
     });
     for (const name of ['a.csv', 'b.csv', 'c.csv']) await old.put(name, name);
@@ -295,8 +303,8 @@ describe('a waiting run', () => {
 describe('a delivery that failed on a refused login', () => {
   async function refused() {
     let bank = null;
-    const world = await scheduling(async (made) => {
-      bank = await bankOf(made, 'wrong');
+    const world = await startWithSchedule(async (made) => {
+      bank = await addBank(made, 'wrong');
       made.site.isThere = true;
       return { destination: 'bank' };
     });
@@ -305,26 +313,29 @@ describe('a delivery that failed on a refused login', () => {
     return { ...world, bank };
   }
 
-  test('makes its run done when it goes through', async () => {
+  test('completes its run when it later succeeds', async () => {
     const { bank, rest, states } = await refused();
     await bank.mend();
     await rest();
     expect([bank.files(), await states()]).toEqual([['2027-06-01.csv'], ['done']]);
   });
 
-  test.for(['removed', 'disabled', 'changed'])('does not go there once its schedule is %s', async (what) => {
-    const { ann, id, bank, edit, rest, files } = await refused();
-    await (what === 'removed'
-      ? ann.call('removeSchedule', { id })
-      : edit(what === 'changed' ? { destination: 'new' } : { enabled: false }));
-    await bank.mend();
-    await rest();
-    expect([bank.files(), files().new]).toEqual([[], what === 'changed' ? ['2027-06-01.csv'] : []]);
-  });
+  test.for(['removed', 'disabled', 'changed'])(
+    'is not sent to the old destination once its schedule is %s',
+    async (what) => {
+      const { ann, id, bank, edit, rest, files } = await refused();
+      await (what === 'removed'
+        ? ann.call('removeSchedule', { id })
+        : edit(what === 'changed' ? { destination: 'new' } : { enabled: false }));
+      await bank.mend();
+      await rest();
+      expect([bank.files(), files().new]).toEqual([[], what === 'changed' ? ['2027-06-01.csv'] : []]);
+    },
+  );
 });
 
-test('dates that would not be filled in are refused', async () => {
-  const { site, edit } = await scheduling();
+test('date placeholders that cannot be expanded are refused', async () => {
+  const { site, edit } = await startWithSchedule();
   for (const [changes, reason] of [
     [{ url: `${site.url}/${'{date}'.repeat(1500)}` }, 'at most 20 dates'],
     [{ url: `${site.url}/{date:}` }, 'has a format that Towline does not know'],
@@ -334,8 +345,11 @@ test('dates that would not be filled in are refused', async () => {
 });
 
 describe('a backfill', () => {
-  test('counts only the runs that would fetch, and begun twice fetches once', async () => {
-    const { site, edit, rest, backfill, files } = await scheduling(() => ({ cron: '* * * * *', enabled: false }));
+  test('counts only the runs that would fetch, and fetches once if it is started twice', async () => {
+    const { site, edit, rest, backfill, files } = await startWithSchedule(() => ({
+      cron: '* * * * *',
+      enabled: false,
+    }));
     site.isThere = true;
     const both = await Promise.all([1, 2].map(() => backfill('2027-05-01', '2027-05-03')));
     expect(both.flat().filter(({ skipped }) => !skipped)).toHaveLength(3);
@@ -349,8 +363,8 @@ describe('a backfill', () => {
 });
 
 describe('after the clock was a month ahead', () => {
-  test.for(['{date}.csv', 'latest.csv'])('the next real time of %s runs', async (name) => {
-    const { site, old, pass, states } = await scheduling((made) => ({
+  test.for(['{date}.csv', 'latest.csv'])('the schedule for %s runs at its next real due time', async (name) => {
+    const { site, old, pass, states } = await startWithSchedule((made) => ({
       url: `${made.site.url}/${name}`,
       waitFor: '0s',
     }));
@@ -365,7 +379,7 @@ describe('after the clock was a month ahead', () => {
   });
 
   test('a link with a date that was delivered meanwhile is not delivered again', async () => {
-    const { site, old, pass, states } = await scheduling();
+    const { site, old, pass, states } = await startWithSchedule();
     site.isThere = true;
     await pass(at(1, '07:00'));
     await old.take('2027-06-01.csv');
@@ -373,15 +387,15 @@ describe('after the clock was a month ahead', () => {
     expect([old.files(), await states()]).toEqual([[], ['done']]);
   });
 
-  test('a run that gave up too soon waits on', async () => {
-    const { site, pass, states, files } = await scheduling();
+  test('a run that gave up too early resumes waiting', async () => {
+    const { site, pass, states, files } = await startWithSchedule();
     for (const time of [at(1, '06:01'), '2027-07-01T09:00:00Z', at(1, '06:30')]) await pass(time);
     site.isThere = true;
     await pass(at(1, '07:00'));
     expect([await states(), files().old]).toEqual([['done'], ['2027-06-01.csv']]);
   });
 
-  test('a retry and an alert that began to wait meanwhile do not wait for a month', async () => {
+  test('a retry and an alert that were delayed meanwhile do not wait for a month', async () => {
     const { ann, clock, rest, channel } = await startAt(at(1, '05:00'), { TOWLINE_RETRY_DELAYS: '1h' });
     const oncall = await channel('oncall');
     const site = await startSite((visit) =>
@@ -401,10 +415,10 @@ describe('after the clock was a month ahead', () => {
 });
 
 describe('a file that waits to be forwarded', () => {
-  test.for(['changed', 'removed'])('follows when its feed is %s', async (what) => {
-    const world = await scheduling(() => ({ enabled: false }));
+  test.for(['changed', 'removed'])('is not sent to the old destination once its feed is %s', async (what) => {
+    const world = await startWithSchedule(() => ({ enabled: false }));
     const { ann, put, settle, rest, files } = world;
-    const bank = await bankOf(world);
+    const bank = await addBank(world);
     const body = {
       ...DAILY,
       name: 'sales',

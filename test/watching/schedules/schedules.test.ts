@@ -4,7 +4,7 @@ import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { MINUTE, startAt } from '../setting.ts';
 
-async function scheduling(time, schedule, answer = (visit) => visit.file(Buffer.from(visit.path))) {
+async function startWithSchedule(time, schedule, answer = (visit) => visit.file(Buffer.from(visit.path))) {
   const [world, site] = [await startAt(time), await startSite(answer)];
   const body = { name: 'rates', cron: '30 2 * * *', timezone: 'Europe/Berlin', ...(await schedule(site, world)) };
   const { id } = await world.ann.call('addSchedule', { body });
@@ -16,9 +16,9 @@ test.for([
   ['spring', '2027-03-26T12:00:00Z', '2027-03-29T12:00:00Z', ['03-26', '03-27', '03-28']],
   ['autumn', '2027-10-29T12:00:00Z', '2027-11-01T12:00:00Z', ['10-29', '10-30', '10-31']],
 ])(
-  'runs missed during downtime over the %s clock change are each made once, for their own date',
+  'runs missed during downtime across the %s clock change each run once, for their own date',
   async ([, from, to, dates]) => {
-    const { server, ann, clock, site, states } = await scheduling(from, ({ url }) => ({
+    const { server, ann, clock, site, states } = await startWithSchedule(from, ({ url }) => ({
       url: `${url}/{yesterday:MM-DD}.csv`,
       folder: '{date:YYYY}',
     }));
@@ -33,16 +33,18 @@ test.for([
 );
 
 test('missed runs of a link with no date fetch it once', async () => {
-  const { clock, site, states } = await scheduling('2027-01-01T12:00:00Z', ({ url }) => ({ url: `${url}/latest.csv` }));
+  const { clock, site, states } = await startWithSchedule('2027-01-01T12:00:00Z', ({ url }) => ({
+    url: `${url}/latest.csv`,
+  }));
   clock.skipTo('2027-01-04T12:00:00Z');
   await expect.poll(states).toEqual(['merged', 'merged', 'done']);
   expect(site.visits).toHaveLength(1);
 });
 
-test('a file that is not there yet is asked for until its deadline, and finding nothing is its own result', async () => {
+test('a missing file is requested until the deadline, and the run then ends in the state "nothing"', async () => {
   let isThere = false;
   const answer = (visit) => (isThere ? visit.file(Buffer.from('rates')) : visit.reply(404));
-  const { ann, clock, site, id, states, alerts } = await scheduling(
+  const { ann, clock, site, id, states, alerts } = await startWithSchedule(
     '2027-01-01T01:00:00Z',
     ({ url }) => ({ url: `${url}/{date}.csv`, waitFor: '1h', askEvery: '10m' }),
     answer,
@@ -63,13 +65,13 @@ test('a file that is not there yet is asked for until its deadline, and finding 
   expect([ann.files(), await ann.count()]).toEqual([['2027-01-01.csv'], 1]);
 });
 
-test("a connection's files are each taken once, and again when they change", async () => {
+test("a connection's files are each fetched once, and again when they change", async () => {
   const partner = await PARTNERS.folder();
   const schedule = async (_site, { ann }) => {
     await ann.call('addConnection', { body: { name: 'bank', ...partner.settings() } });
     return { from: 'bank', pattern: '*.csv', settle: '0s', waitFor: '0s', cron: '0 * * * *' };
   };
-  const { ann, clock, states } = await scheduling('2027-01-01T00:30:00Z', schedule);
+  const { ann, clock, states } = await startWithSchedule('2027-01-01T00:30:00Z', schedule);
   const nextRun = async (files) => {
     const { length } = await states();
     for (const [name, content] of Object.entries(files)) await partner.put(name, content);
@@ -89,8 +91,8 @@ test("a connection's files are each taken once, and again when they change", asy
   );
 });
 
-test('the preview names the next runs, a login stays hidden and is kept, and nonsense is refused', async () => {
-  const { ann, clock, site, id, body } = await scheduling('2027-01-01T12:00:00Z', ({ host }) => ({
+test('the preview lists the next runs, a login is hidden but kept, and invalid settings are refused', async () => {
+  const { ann, clock, site, id, body } = await startWithSchedule('2027-01-01T12:00:00Z', ({ host }) => ({
     url: `http://me:hush@${host}/r/{date-2:YYYYMMDD}`,
     fileName: 'r-{date}.csv',
     businessDaysOnly: true,
@@ -118,7 +120,7 @@ test('the preview names the next runs, a login stays hidden and is kept, and non
   }
 });
 
-test('a file settles and is fetched whatever its name', async () => {
+test('files named __proto__ and constructor settle and are fetched', async () => {
   const { ann, partner, clock, rest } = await startAt('2027-06-01T05:00:00Z');
   const [bank, names] = [await partner('bank'), ['__proto__', 'constructor']];
   for (const name of names) await bank.put(name, 'x');

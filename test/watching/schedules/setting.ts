@@ -6,7 +6,7 @@ import { rssOf, startIndex } from '../../support/indexes.ts';
 import { onEnd, until } from '../../support/scope.ts';
 import { at, HOUR, startAt } from '../setting.ts';
 
-/** A server at 00:30 on 1 June. `add` makes an hourly schedule that waits for nothing. */
+/** Starts a server at 00:30 on 1 June. `add` creates an hourly schedule that does not wait for missing files. */
 export async function startScheduling(settings) {
   const world = await startAt(at(1, '00:30'), settings);
   const { clock, rest } = world;
@@ -16,7 +16,7 @@ export async function startScheduling(settings) {
   /** A run's result is stored before its task has ended, and `keepLast` may still delete files then. */
   async function schedulerIdle() {
     await clock.rounds('scheduler');
-    await Promise.all([...new Set(round.mock.contexts)].map(({ tasks }) => tasks.ended()));
+    await Promise.all([...new Set(round.mock.contexts)].map(({ tasks }) => tasks.waitForAll()));
   }
 
   async function add(given, account = world.ann) {
@@ -58,7 +58,10 @@ export async function putDated(partner, name, date, content = name) {
   utimesSync(join(partner.root, name), new Date(date), new Date(date));
 }
 
-/** `site.publish` adds an episode to `site.feed`. `site.answer` may answer for the feed instead. */
+/**
+ * Starts a podcast site. `site.publish` adds an episode to the RSS feed at `site.feed`. If `site.answer` is set, it
+ * answers requests for the RSS feed instead.
+ */
 export async function startPodcast() {
   const episodes = [];
   const site = await startIndex({}, (visit, path) => {

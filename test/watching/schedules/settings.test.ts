@@ -3,7 +3,7 @@ import { withTeam } from '../../support/team.ts';
 import { at, DAILY } from '../setting.ts';
 import { startScheduling } from './setting.ts';
 
-test('a schedule can be sent back as it was read', async () => {
+test('a schedule read from the API can be saved back unchanged', async () => {
   const { ann, add, partner } = await startScheduling();
   await partner('bank');
   const url = 'http://127.0.0.1:9/a';
@@ -15,7 +15,7 @@ test('a schedule can be sent back as it was read', async () => {
   }
 });
 
-test('dates in the archive folder and in globs are filled in, and following skips the archive of any day', async () => {
+test('dates in the archive folder and in globs are expanded, and following skips the archive of any day', async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   const others = ['archive/{date}/06-01 literal.csv', 'archive/2027-05-01/06-01 old.csv'];
@@ -51,7 +51,7 @@ test('two schedules that remove the same files get a warning, which names only v
   expect((await ann.call('getSchedule', first)).warning).toBeNull();
 });
 
-test('a query that would be ignored is refused', async () => {
+test('a query parameter that would be ignored is refused', async () => {
   const { ann, site } = await withTeam();
   const body = { ...DAILY, name: 'job', url: `${site.url}/other` };
   await expect(
@@ -79,7 +79,7 @@ test.for([
   expect(ann.files()).toEqual(files);
 });
 
-test('a stored combination that is refused today stays editable, but cannot be entered anew', async () => {
+test('a stored combination of settings that is now refused stays editable, but cannot be newly entered', async () => {
   const { server, ann, add } = await startScheduling();
   const { id, read } = await add({ url: 'http://127.0.0.1:9/a.csv' });
   await server.withDatabase((database) =>
@@ -104,7 +104,7 @@ test('a stored combination that is refused today stays editable, but cannot be e
   await expect(ann.call('previewSchedule', { body: draft, query: {} })).rejects.toThrow('pattern');
 });
 
-test('the warning considers which files two followers include and exclude', async () => {
+test('the overlap warning considers which files two following schedules include and exclude', async () => {
   const { ann, add, partner } = await startScheduling();
   await partner('bank');
   const collect = { ...DAILY, from: 'bank', follow: true, afterFetch: 'delete' };

@@ -56,7 +56,7 @@ test.for(
   },
 );
 
-test('a file is not taken again when following is switched on or off', async () => {
+test('a file is not fetched again when following is turned on or off', async () => {
   const { ann, add, partner } = await startScheduling();
   const bank = await partner('bank');
   for (const path of ['in/a.csv', 'in/deep/b.csv']) await bank.put(path, path);
@@ -69,7 +69,7 @@ test('a file is not taken again when following is switched on or off', async () 
   expect([await run(), await ann.count()]).toEqual(['nothing', 3]);
 });
 
-test('the retry of a failed transfer does not fetch what a later run has taken', async () => {
+test('retrying a cancelled transfer does not fetch a file that a later run has fetched', async () => {
   const { ann, add, partner, clock } = await startScheduling();
   const bank = await partner('bank');
   await ann.call('changeSettings', { body: { bytesPerSecond: 1000 } });

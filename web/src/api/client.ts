@@ -2,43 +2,43 @@ import { MutationCache, onlineManager, QueryCache, QueryClient } from '@tanstack
 import { type EndpointName, Problem } from '@towline/shared';
 import { PageClient } from './page-client.ts';
 
-/** Where the page is served from, with any prefix that a proxy adds. */
+/** The base URL of the page, including any path prefix that a proxy adds. */
 export const serverUrl = new URL('.', document.baseURI).href;
 export const api = new PageClient(serverUrl);
 
-/** True if a request may or may not have been carried out. */
-export function isUnanswered(error: unknown): boolean {
+/** True if the server did not respond or was unavailable. The request may or may not have been carried out. */
+export function isUnavailableError(error: unknown): boolean {
   return error instanceof Problem && error.code === 'unavailable';
 }
 
-/** For an `Idempotency-Key`. There is no `randomUUID` on plain HTTP. */
-export function newKey(): string {
+/** Returns a random `Idempotency-Key`. `crypto.randomUUID` is not available on plain HTTP. */
+export function newIdempotencyKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 
-function noticeSignOut(error: Error): void {
+function refreshSessionIfUnauthorized(error: Error): void {
   if (error instanceof Problem && error.code === 'unauthorized') refresh('session');
 }
 
-// "Offline" is the browser's guess about the internet, and says nothing of a server at home.
-// Reading waits while reachability.ts finds the server away instead.
+// Ignore the browser's online and offline events. They are a guess about internet access, and a server on the local
+// network may be reachable regardless. Instead, reachability.ts pauses queries while the server is unreachable.
 onlineManager.setEventListener(() => undefined);
 
-export const cache = new QueryClient({
-  queryCache: new QueryCache({ onError: noticeSignOut }),
-  mutationCache: new MutationCache({ onError: noticeSignOut }),
+export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: refreshSessionIfUnauthorized }),
+  mutationCache: new MutationCache({ onError: refreshSessionIfUnauthorized }),
   defaultOptions: {
-    queries: { retry: (failures, error) => failures < 2 && isUnanswered(error) },
+    queries: { retry: (failures, error) => failures < 2 && isUnavailableError(error) },
     mutations: { networkMode: 'always' },
   },
 });
 
-/** Reads these endpoints again wherever they are shown. */
+/** Refetches all queries of these endpoints that are currently displayed. */
 export function refresh(...names: EndpointName[]): void {
-  for (const name of names) void cache.invalidateQueries({ queryKey: [name] });
+  for (const name of names) void queryClient.invalidateQueries({ queryKey: [name] });
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   if (error instanceof Problem && error.errors)
     return error.errors
       .slice(0, 3)

@@ -1,27 +1,32 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { type Connection, type FolderPage, limits, referenceTo } from '@towline/shared';
 import { api } from './client.ts';
-import { useReply } from './hooks.ts';
+import { useApiQuery } from './hooks.ts';
 import { useRights } from './rights.ts';
 
-/** Those that the user may use, each under the name by which a request means it. */
+/**
+ * Returns the connections that the user may operate. Each `name` is the reference to use in requests, which is
+ * `TEAM/NAME` for a team's connection.
+ */
 export function useConnections(): Connection[] {
   const { may } = useRights();
-  const all = useReply('listConnections', {}).data?.items ?? [];
-  return all.flatMap((one) => (may('operator', one) ? { ...one, name: referenceTo(one) } : []));
+  const connections = useApiQuery('listConnections', {}).data?.items ?? [];
+  return connections.flatMap((connection) =>
+    may('operator', connection) ? { ...connection, name: referenceTo(connection) } : [],
+  );
 }
 
 export function useServerFolders(): string[] {
   return useConnections().flatMap(({ type, name }) => (type === 'folder' ? name : []));
 }
 
-/** Whether files that go there are on the server itself, and so in Files. */
+/** Whether the destination is the user's home or a server folder. Files saved there appear on the Files page. */
 export function useIsOnServer(destination: string | null | undefined): boolean {
   const folders = useServerFolders();
   return !destination || folders.includes(destination);
 }
 
-/** A folder on a connection, or, with none, in the user's files. */
+/** Lists a folder on the connection, or in the user's home if `connection` is undefined. */
 export function useFolder(connection: Connection | undefined, path: string): UseQueryResult<FolderPage> {
   const query = { path, limit: limits.pageSize };
   return useQuery({
@@ -30,7 +35,7 @@ export function useFolder(connection: Connection | undefined, path: string): Use
       connection
         ? api.call('browseConnection', { id: connection.id, query, signal })
         : api.call('listFolder', { query, signal }),
-    // Each look is a login at a partner's server.
+    // Do not refetch a connection's folder on window focus, because each listing logs in to the remote server.
     refetchOnWindowFocus: !connection,
   });
 }

@@ -6,15 +6,15 @@ import {
   nameOf,
   type OwnEntry,
   Problem,
-  type Refusals,
+  type RefusedEntries,
 } from '@towline/shared';
 import { refresh } from './client.ts';
 import { refreshTransfers } from './overview.ts';
 
-const MAX_REFUSALS_NAMED = 3;
+const MAX_REJECTIONS_LISTED = 3;
 
-function isInAny(path: string, paths: Set<string>): boolean {
-  return path !== '' && (paths.has(path) || isInAny(folderOf(path), paths));
+function isAtOrUnderAny(path: string, paths: Set<string>): boolean {
+  return path !== '' && (paths.has(path) || isAtOrUnderAny(folderOf(path), paths));
 }
 
 export function refreshFiles(): void {
@@ -22,26 +22,30 @@ export function refreshFiles(): void {
   refreshTransfers();
 }
 
-/** Changes these entries as they were listed. It can be repeated, and throws to name those that were refused. */
+/**
+ * Applies `change` to the entries in batches. Each entry is sent with its stamp from the listing, so the call is safe
+ * to repeat. Throws an error that names the entries that the server refused.
+ */
 export async function changeEntries(
   entries: OwnEntry[],
-  change: (batch: ChosenEntry[]) => Promise<Refusals>,
+  change: (batch: ChosenEntry[]) => Promise<RefusedEntries>,
   onChanged: (entries: OwnEntry[]) => void,
 ): Promise<void> {
-  // A search can find both a folder and what is in it, which goes with the folder.
+  // Search results can include both a folder and its contents. Send only the folder, because its contents change with
+  // it.
   const paths = new Set(entries.map(({ path }) => path));
-  const tops = entries.filter(({ path }) => !isInAny(folderOf(path), paths));
-  const refused: Refusals['refused'] = [];
+  const topLevelEntries = entries.filter(({ path }) => !isAtOrUnderAny(folderOf(path), paths));
+  const refused: RefusedEntries['refused'] = [];
   try {
-    for (const batch of inBatches(tops, limits.entriesPerChange))
+    for (const batch of inBatches(topLevelEntries, limits.entriesPerChange))
       refused.push(...(await change(batch.map(({ path, stamp }) => ({ path, stamp })))).refused);
   } finally {
     refreshFiles();
   }
-  const left = new Set(refused.map(({ path }) => path));
-  onChanged(entries.filter(({ path }) => !isInAny(path, left)));
+  const refusedPaths = new Set(refused.map(({ path }) => path));
+  onChanged(entries.filter(({ path }) => !isAtOrUnderAny(path, refusedPaths)));
   if (refused.length === 0) return;
-  const count = entries.length > 1 ? [`Left as they were: ${refused.length} of ${entries.length}.`] : [];
-  const reasons = refused.slice(0, MAX_REFUSALS_NAMED).map(({ path, detail }) => `${nameOf(path)}: ${detail}`);
-  throw new Problem('wrong_state', [...count, ...reasons].join(' '));
+  const countMessage = entries.length > 1 ? [`Left as they were: ${refused.length} of ${entries.length}.`] : [];
+  const reasons = refused.slice(0, MAX_REJECTIONS_LISTED).map(({ path, detail }) => `${nameOf(path)}: ${detail}`);
+  throw new Problem('wrong_state', [...countMessage, ...reasons].join(' '));
 }

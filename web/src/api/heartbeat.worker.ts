@@ -1,5 +1,6 @@
-// A hidden page's timers slow to one a minute; a worker's do not. One poll serves all of the tab's downloads,
-// since a browser gives a host only six connections.
+// Sends the heartbeat polls from a Web Worker, because browsers throttle a hidden page's timers to one a minute but do
+// not throttle a worker's. One poll covers all of the tab's downloads, because a browser opens at most six connections
+// to a host.
 import './no-eval.ts';
 import {
   ApiClient,
@@ -11,30 +12,30 @@ import {
   VIEWER_LEASE_MS,
 } from '@towline/shared';
 
-export interface HeartbeatOrder {
+export interface HeartbeatConfig {
   serverUrl: string;
   ids: string[];
 }
 
 export interface HeartbeatReport {
-  asked: string[];
+  polledIds: string[];
   items: Transfer[];
   groups: Group[];
 }
 
-let order: HeartbeatOrder = { serverUrl: '', ids: [] };
+let config: HeartbeatConfig = { serverUrl: '', ids: [] };
 
-async function beat(asked: string[]): Promise<void> {
-  const input = { query: { ids: asked.join(',') }, signal: AbortSignal.timeout(VIEWER_LEASE_MS / 2) };
-  const progress = await new ApiClient(order.serverUrl).call('progress', input);
-  postMessage({ asked, ...progress } satisfies HeartbeatReport);
+async function sendHeartbeat(polledIds: string[]): Promise<void> {
+  const input = { query: { ids: polledIds.join(',') }, signal: AbortSignal.timeout(VIEWER_LEASE_MS / 2) };
+  const progress = await new ApiClient(config.serverUrl).call('progress', input);
+  postMessage({ polledIds, ...progress } satisfies HeartbeatReport);
 }
 
-addEventListener('message', (event: MessageEvent<HeartbeatOrder>) => {
-  order = event.data;
+addEventListener('message', (event: MessageEvent<HeartbeatConfig>) => {
+  config = event.data;
 });
 
 setInterval(() => {
-  // A poll that fails needs no handling: the next is two seconds away, and the lease outlasts four.
-  for (const ids of inBatches(order.ids, IDS_PER_POLL)) beat(ids).catch(() => {});
+  // A failed poll needs no handling. The next poll follows in two seconds, and the lease lasts longer than four polls.
+  for (const ids of inBatches(config.ids, IDS_PER_POLL)) sendHeartbeat(ids).catch(() => {});
 }, HEARTBEAT_INTERVAL_MS);

@@ -15,7 +15,7 @@ function call<Name extends EndpointName>(name: Name, input: Input<Name>): Promis
   return api.call(name, ...([input] as unknown as CallArguments<Name>));
 }
 
-export function useReply<Name extends EndpointName>(
+export function useApiQuery<Name extends EndpointName>(
   name: Name,
   input: Input<Name>,
   options: Omit<UseQueryOptions<ReplyOf<Name>>, 'queryKey'> = {},
@@ -23,10 +23,13 @@ export function useReply<Name extends EndpointName>(
   return useQuery({ queryKey: [name, input], queryFn: () => call(name, input), ...options });
 }
 
-/** Calls an endpoint that changes something, and reads the `outdated` ones again, also if its reply is lost. */
-export function useChange<Name extends EndpointName>(
+/**
+ * Returns a mutation that calls the endpoint and then refetches the `staleEndpoints`. The refetch also happens after a
+ * failure, because the change may have been applied even though its reply was lost.
+ */
+export function useApiMutation<Name extends EndpointName>(
   name: Name,
-  ...outdated: EndpointName[]
+  ...staleEndpoints: EndpointName[]
 ): UseMutationResult<ReplyOf<Name>, Error, Input<Name>> {
-  return useMutation({ mutationFn: (input) => call(name, input), onSettled: () => refresh(...outdated) });
+  return useMutation({ mutationFn: (input) => call(name, input), onSettled: () => refresh(...staleEndpoints) });
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
 
-// Imported before any schema is made. Otherwise zod tries `eval`, which the page's security policy reports.
+// This module must be imported before any schema is created. Otherwise zod tries to use `eval`, which the page's
+// Content Security Policy reports as a violation.
 z.config({ jitless: true });

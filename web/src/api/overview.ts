@@ -1,11 +1,11 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { type EndpointName, type Group, hasEnded, type Overview, type Transfer } from '@towline/shared';
-import { api, cache, refresh } from './client.ts';
+import { api, queryClient, refresh } from './client.ts';
 
-const KEY = ['overview'];
-const REFRESH_AT_MOST_EVERY_MS = 700;
+const OVERVIEW_QUERY_KEY = ['overview'];
+const MIN_REFRESH_INTERVAL_MS = 700;
 
-const SHOW_TRANSFERS: EndpointName[] = [
+const TRANSFER_ENDPOINTS: EndpointName[] = [
   'overview',
   'list',
   'get',
@@ -16,25 +16,26 @@ const SHOW_TRANSFERS: EndpointName[] = [
   'listAlerts',
 ];
 
-/** Those that have yet to be read again. */
-const outdated = new Set<EndpointName>();
+/** The endpoints that are waiting to be refetched. */
+const staleEndpoints = new Set<EndpointName>();
 
-function newer<Thing extends Transfer | Group>(known: Thing | undefined, arrived: Thing): Thing {
-  return known && known.revision > arrived.revision ? known : arrived;
+function newerRevision<T extends Transfer | Group>(cached: T | undefined, incoming: T): T {
+  return cached && cached.revision > incoming.revision ? cached : incoming;
 }
 
 async function fetchOverview(): Promise<Overview> {
   const overview = await api.call('overview');
-  const before = cache.getQueryData<Overview>(KEY);
-  // No news is pushed of a deletion from the history, and none at all without the socket.
-  if (before && JSON.stringify(before.counts) !== JSON.stringify(overview.counts)) refreshTransfers();
-  const known = new Map(before?.items.map((transfer) => [transfer.id, transfer]));
+  const previous = queryClient.getQueryData<Overview>(OVERVIEW_QUERY_KEY);
+  // Changed counts mean that other lists are stale too. The server pushes no update for a deletion from the history,
+  // and no updates at all while the WebSocket is closed.
+  if (previous && JSON.stringify(previous.counts) !== JSON.stringify(overview.counts)) refreshTransfers();
+  const cachedById = new Map(previous?.items.map((transfer) => [transfer.id, transfer]));
   return {
     ...overview,
-    items: overview.items.map((transfer) => newer(known.get(transfer.id), transfer)),
+    items: overview.items.map((transfer) => newerRevision(cachedById.get(transfer.id), transfer)),
     groups: overview.groups.map((group) =>
-      newer(
-        before?.groups.find(({ id }) => id === group.id),
+      newerRevision(
+        previous?.groups.find(({ id }) => id === group.id),
         group,
       ),
     ),
@@ -42,58 +43,66 @@ async function fetchOverview(): Promise<Overview> {
 }
 
 export function useOverview(): UseQueryResult<Overview> {
-  return useQuery({ queryKey: KEY, queryFn: fetchOverview });
+  return useQuery({ queryKey: OVERVIEW_QUERY_KEY, queryFn: fetchOverview });
 }
 
-async function refreshOutdated(): Promise<void> {
-  while (outdated.size > 0) {
-    await new Promise((resolve) => window.setTimeout(resolve, REFRESH_AT_MOST_EVERY_MS));
-    // A reading that is under way may be from before the change, so it is waited for and then repeated.
-    for (const name of outdated) if (!cache.isFetching({ queryKey: [name] }) && outdated.delete(name)) refresh(name);
+async function refreshStaleEndpoints(): Promise<void> {
+  while (staleEndpoints.size > 0) {
+    await new Promise((resolve) => window.setTimeout(resolve, MIN_REFRESH_INTERVAL_MS));
+    // A fetch that is in progress may have started before the change, so let it finish and refetch afterwards.
+    for (const name of staleEndpoints)
+      if (!queryClient.isFetching({ queryKey: [name] }) && staleEndpoints.delete(name)) refresh(name);
   }
 }
 
-/** Reads the overview again, and whatever else shows transfers. Many calls close together make one. */
+/**
+ * Refetches the overview and every other query that shows transfers. Calls in quick succession are combined into one
+ * refetch.
+ */
 export function refreshTransfers(): void {
-  const isUnderWay = outdated.size > 0;
-  for (const name of SHOW_TRANSFERS) outdated.add(name);
-  if (!isUnderWay) void refreshOutdated();
+  const isRefreshScheduled = staleEndpoints.size > 0;
+  for (const name of TRANSFER_ENDPOINTS) staleEndpoints.add(name);
+  if (!isRefreshScheduled) void refreshStaleEndpoints();
 }
 
-/** Shows news of transfers at once. It comes by several roads and in any order, so the revision decides. */
-export function showTransfers(arrived: Transfer[]): void {
-  cache.setQueryData<Overview>(KEY, (overview) => {
+/**
+ * Writes updated transfers into the cached overview. Updates come from the WebSocket, polls and API replies in any
+ * order, so the highest revision wins.
+ */
+export function updateCachedTransfers(incoming: Transfer[]): void {
+  queryClient.setQueryData<Overview>(OVERVIEW_QUERY_KEY, (overview) => {
     if (!overview) return overview;
     const items = new Map(overview.items.map((transfer) => [transfer.id, transfer]));
-    for (const transfer of arrived) {
+    for (const transfer of incoming) {
       if (transfer.group) continue;
-      const known = items.get(transfer.id);
-      if (known?.status !== transfer.status || hasEnded(transfer)) refreshTransfers();
-      // One that ended long ago, and whose file has now been renamed, does not belong in the overview.
-      if (known || !hasEnded(transfer)) items.set(transfer.id, newer(known, transfer));
+      const cached = items.get(transfer.id);
+      if (cached?.status !== transfer.status || hasEnded(transfer)) refreshTransfers();
+      // Do not add an ended transfer that is not listed already. It may have ended long ago, and be updated only
+      // because its file was renamed.
+      if (cached || !hasEnded(transfer)) items.set(transfer.id, newerRevision(cached, transfer));
     }
     return { ...overview, items: [...items.values()] };
   });
 }
 
-/** Likewise for groups. */
-export function showGroups(arrived: Group[]): void {
-  cache.setQueryData<Overview>(KEY, (overview) => {
+/** Writes updated groups into the cached overview. The highest revision wins. */
+export function updateCachedGroups(incoming: Group[]): void {
+  queryClient.setQueryData<Overview>(OVERVIEW_QUERY_KEY, (overview) => {
     if (!overview) return overview;
     const groups = new Map(overview.groups.map((group) => [group.id, group]));
-    for (const group of arrived) {
-      const known = groups.get(group.id);
-      if (known?.revision !== group.revision) refreshTransfers();
-      if (known || group.endedAt === null) groups.set(group.id, newer(known, group));
+    for (const group of incoming) {
+      const cached = groups.get(group.id);
+      if (cached?.revision !== group.revision) refreshTransfers();
+      if (cached || group.endedAt === null) groups.set(group.id, newerRevision(cached, group));
     }
     return { ...overview, groups: [...groups.values()] };
   });
 }
 
 /** Removes the row of a dismissed transfer at once, so that its buttons cannot be pressed again. */
-export function removeRow(transferId: string): void {
-  cache.setQueryData<Overview>(
-    KEY,
+export function removeTransferRow(transferId: string): void {
+  queryClient.setQueryData<Overview>(
+    OVERVIEW_QUERY_KEY,
     (overview) => overview && { ...overview, items: overview.items.filter(({ id }) => id !== transferId) },
   );
   refresh('overview', 'listGroupFiles', 'list');
@@ -101,11 +110,11 @@ export function removeRow(transferId: string): void {
 
 export async function dismissTransfer(id: string): Promise<void> {
   await api.call('dismiss', { id });
-  removeRow(id);
+  removeTransferRow(id);
 }
 
-/** Shows what an action has made of a transfer. */
-export function showResult(transfer: Transfer): void {
-  showTransfers([transfer]);
+/** Displays the transfer that an action returned, and refetches the queries that the action may have affected. */
+export function applyActionResult(transfer: Transfer): void {
+  updateCachedTransfers([transfer]);
   refresh('overview', 'get', 'history', 'list', 'listGroupFiles', 'restore');
 }

@@ -8,8 +8,10 @@ import {
   SECOND,
 } from '@towline/shared';
 
-/** These take the server no time, so their silence is a lost request or reply. */
-const QUICK: EndpointName[] = [
+/**
+ * The server answers these endpoints immediately, so a missing response means that the request or the reply was lost.
+ */
+const QUICK_ENDPOINTS: EndpointName[] = [
   'session',
   'overview',
   'get',
@@ -27,22 +29,22 @@ const QUICK: EndpointName[] = [
   'retry',
   'background',
 ];
-const QUICK_WITHIN_MS = 8 * SECOND;
-const PROBE_WITHIN_MS = 4 * SECOND;
-/** Longer than the server waits for a partner. */
-const SLOW_WITHIN_MS = 90 * SECOND;
+const QUICK_TIMEOUT_MS = 8 * SECOND;
+const PROBE_TIMEOUT_MS = 4 * SECOND;
+/** Longer than the server's own timeout for a remote server. */
+const SLOW_TIMEOUT_MS = 90 * SECOND;
 const SLOWEST_UPLOAD_BYTES_PER_MS = 20;
 
-/** The API with a deadline on each call, since a browser waits minutes for a server that is silent. */
+/** An API client that sets a timeout on every call, because browsers wait for minutes if a server does not respond. */
 export class PageClient extends ApiClient {
   #slowCalls = new AbortController();
 
   override async call<Name extends EndpointName>(
     name: Name,
-    ...[given]: CallArguments<Name>
+    ...[callInput]: CallArguments<Name>
   ): Promise<Reply<Endpoints[Name]>> {
-    const input: { signal?: AbortSignal; body?: unknown } = given ?? {};
-    return this.#inTime(name, input.body, (deadline) => {
+    const input: { signal?: AbortSignal; body?: unknown } = callInput ?? {};
+    return this.#withDeadline(name, input.body, (deadline) => {
       const signal = AbortSignal.any([deadline, ...(input.signal ? [input.signal] : [])]);
       return super.call(name, ...([{ ...input, signal }] as unknown as CallArguments<Name>));
     });
@@ -50,16 +52,24 @@ export class PageClient extends ApiClient {
 
   async fileExists(query: { location: string; path: string; stamp: string }): Promise<boolean> {
     const url = this.url('fileContent', { query });
-    return (await this.#inTime('fileContent', '', (signal) => fetch(url, { method: 'HEAD', signal }))).status !== 404;
+    return (
+      (await this.#withDeadline('fileContent', '', (signal) => fetch(url, { method: 'HEAD', signal }))).status !== 404
+    );
   }
 
-  /** Ends the long waits, which also frees the browser's connections for when the server is back. */
-  giveUpSlowCalls(): void {
+  /**
+   * Aborts the pending slow calls. This also frees the browser's connections for when the server is reachable again.
+   */
+  abortSlowCalls(): void {
     this.#slowCalls.abort();
     this.#slowCalls = new AbortController();
   }
 
-  async #inTime<T>(name: EndpointName, body: unknown, request: (deadline: AbortSignal) => Promise<T>): Promise<T> {
+  async #withDeadline<T>(
+    name: EndpointName,
+    body: unknown,
+    request: (deadline: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const deadline = this.#deadlineFor(name, body);
     try {
       return await request(deadline);
@@ -70,8 +80,9 @@ export class PageClient extends ApiClient {
   }
 
   #deadlineFor(name: EndpointName, body: unknown = ''): AbortSignal {
-    if (name === 'capabilities') return AbortSignal.timeout(PROBE_WITHIN_MS);
-    if (!QUICK.includes(name)) return AbortSignal.any([AbortSignal.timeout(SLOW_WITHIN_MS), this.#slowCalls.signal]);
-    return AbortSignal.timeout(QUICK_WITHIN_MS + Math.ceil(JSON.stringify(body).length / SLOWEST_UPLOAD_BYTES_PER_MS));
+    if (name === 'capabilities') return AbortSignal.timeout(PROBE_TIMEOUT_MS);
+    if (!QUICK_ENDPOINTS.includes(name))
+      return AbortSignal.any([AbortSignal.timeout(SLOW_TIMEOUT_MS), this.#slowCalls.signal]);
+    return AbortSignal.timeout(QUICK_TIMEOUT_MS + Math.ceil(JSON.stringify(body).length / SLOWEST_UPLOAD_BYTES_PER_MS));
   }
 }

@@ -1,8 +1,8 @@
 import { onlineManager, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
-import { api, isUnanswered } from './client.ts';
+import { api, isUnavailableError } from './client.ts';
 
-const PROBE_EVERY_MS = 2000;
+const PROBE_INTERVAL_MS = 2000;
 
 type Capabilities = { immediate: boolean };
 
@@ -12,20 +12,23 @@ async function probe(): Promise<Capabilities> {
     onlineManager.setOnline(true);
     return capabilities;
   } catch (error) {
-    if (isUnanswered(error)) api.giveUpSlowCalls();
-    onlineManager.setOnline(!isUnanswered(error));
+    if (isUnavailableError(error)) api.abortSlowCalls();
+    onlineManager.setOnline(!isUnavailableError(error));
     throw error;
   }
 }
 
-/** Asked all the time, so it also shows whether the server answers. While it does not, other reading waits. */
+/**
+ * Polls the capabilities continuously, which also detects whether the server is reachable. Other queries are paused
+ * while the server is unreachable.
+ */
 export function useCapabilities(): UseQueryResult<Capabilities> {
   return useQuery({
     queryKey: ['capabilities'],
     queryFn: probe,
     networkMode: 'always',
     retry: false,
-    refetchInterval: PROBE_EVERY_MS,
+    refetchInterval: PROBE_INTERVAL_MS,
     refetchIntervalInBackground: true,
   });
 }

@@ -1,35 +1,42 @@
-// What the signed-in user may do, so that the page offers nothing that the server would refuse.
+// The signed-in user's permissions. The page uses them to hide actions that the server would refuse.
 import { hasRole, type Membership, referenceTo, type TeamRole, type Transfer } from '@towline/shared';
 import { useSession } from './session.ts';
 
-/** A connection, channel, feed or schedule names its team, and a transfer or group its owner. */
-type Owned = { team: string | null } | { ownerId: string };
+/** Connections, channels, feeds and schedules have a `team` name. Transfers and groups have an `ownerId`. */
+type OwnedResource = { team: string | null } | { ownerId: string };
 
 interface Rights {
   teams: Membership[];
-  teamOf(thing: Owned): Membership | undefined;
-  may(role: TeamRole, thing: Owned): boolean;
-  /** The name by which a request means where this transfer or group goes. */
+  teamOf(resource: OwnedResource): Membership | undefined;
+  may(role: TeamRole, resource: OwnedResource): boolean;
+  /**
+   * Returns the destination of a transfer or group as the reference to use in requests, which is `TEAM/NAME` if a team
+   * owns it.
+   */
   destinationOf(transfer: { ownerId: string; destination: string | null }): string | null;
 }
 
 export function useRights(): Rights {
   const user = useSession()?.user;
   const teams = user?.teams ?? [];
-  const teamOf: Rights['teamOf'] = (thing) =>
-    teams.find(({ id, name }) => ('team' in thing ? name === thing.team : id === thing.ownerId));
-  const isOwn = (thing: Owned): boolean => ('team' in thing ? thing.team === null : thing.ownerId === user?.id);
+  const teamOf: Rights['teamOf'] = (resource) =>
+    teams.find(({ id, name }) => ('team' in resource ? name === resource.team : id === resource.ownerId));
+  const isOwn = (resource: OwnedResource): boolean =>
+    'team' in resource ? resource.team === null : resource.ownerId === user?.id;
   return {
     teams,
     teamOf,
-    may: (role, thing) => isOwn(thing) || hasRole(teamOf(thing)?.role, role),
+    may: (role, resource) => isOwn(resource) || hasRole(teamOf(resource)?.role, role),
     destinationOf: (transfer) =>
       transfer.destination && referenceTo({ name: transfer.destination, team: teamOf(transfer)?.name }),
   };
 }
 
-/** Its link goes with its sender's login, so only they can change that. */
-export function useMayRedirect(transfer: Transfer): boolean {
+/**
+ * Whether the user may change the transfer's link. The link is fetched with its sender's login, so only the sender may
+ * change it. Without `sentBy`, the user must own the transfer or be a manager of its team.
+ */
+export function useMayChangeLink(transfer: Transfer): boolean {
   const [user, { may }] = [useSession()?.user, useRights()];
   return transfer.sentBy ? transfer.sentBy === user?.name && may('operator', transfer) : may('manager', transfer);
 }

@@ -1,33 +1,39 @@
 import type { DefaultLocation, Session } from '@towline/shared';
-import { api, cache } from './client.ts';
-import { useReply } from './hooks.ts';
-import { letGo } from './tab-leases.ts';
+import { api, queryClient } from './client.ts';
+import { useApiQuery } from './hooks.ts';
+import { releaseAllLeases } from './tab-leases.ts';
 
-/** Drops whatever was read for the account before, so that the next one sees none of it. */
-export function enterSession(session: Session): void {
-  cache.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
-  cache.setQueriesData({ queryKey: ['session'] }, session);
+/**
+ * Switches to this session and clears all other cached data, so that the new account sees nothing of the previous
+ * account.
+ */
+export function switchSession(session: Session): void {
+  queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
+  queryClient.setQueriesData({ queryKey: ['session'] }, session);
 }
 
 export async function signOut(): Promise<void> {
-  for (const body of letGo('closed')) await api.call('leave', { body });
+  for (const body of releaseAllLeases('closed')) await api.call('leave', { body });
   await api.call('logout');
   sessionStorage.clear();
-  enterSession(await api.call('session'));
+  switchSession(await api.call('session'));
 }
 
-/** Sends the browser to the provider. With `link`, the account that is signed in is tied to who comes back. */
+/**
+ * Redirects the browser to the single sign-on provider. With `link`, the identity that the provider returns is linked
+ * to the signed-in account.
+ */
 export async function beginSso({ link }: { link: boolean }): Promise<void> {
   location.assign((await api.call('beginSso', { body: { page: location.href, link } })).url);
 }
 
 export function useSession(): Session | undefined {
-  return useReply('session', {}, { refetchOnMount: false }).data;
+  return useApiQuery('session', {}, { refetchOnMount: false }).data;
 }
 
 const HOME: DefaultLocation = { destination: null, folder: '' };
 
-/** It comes with the session, so that no link can be sent before it is known. */
+/** The default location is part of the session, so it is always known before a link can be submitted. */
 export function useDefaultLocation(): DefaultLocation {
   return useSession()?.defaultLocation ?? HOME;
 }

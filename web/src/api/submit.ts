@@ -7,100 +7,120 @@ import {
   type Transfer,
   type TransferRequestInput,
 } from '@towline/shared';
-import { api, isUnanswered } from './client.ts';
-import { refreshTransfers, removeRow, showGroups, showTransfers } from './overview.ts';
-import { hold, isHeldHere } from './tab-leases.ts';
+import { api, isUnavailableError } from './client.ts';
+import { refreshTransfers, removeTransferRow, updateCachedGroups, updateCachedTransfers } from './overview.ts';
+import { holdLease, isLeasedByThisTab } from './tab-leases.ts';
 
-export type Way = 'now' | 'queue';
+export type SubmitMode = 'now' | 'queue';
 
-const HEADERS_WITHIN_MS = 4000;
-/** Of the browser's six connections, two stay free for heartbeats and the rest. */
-const STARTS_AT_ONCE = 4;
+const HEADERS_TIMEOUT_MS = 4000;
+/** A browser opens at most six connections to a host. Two of them stay free for heartbeats and other requests. */
+const MAX_CONCURRENT_STARTS = 4;
 
-/** A held `start` would use up one of the browser's connections, so it is hung up on once it has answered. */
+/**
+ * Sends one `start` request and closes its response as soon as the headers arrive. An open response would occupy one of
+ * the browser's connections.
+ */
 async function startOnce(id: string): Promise<void> {
   try {
-    const response = await api.send('start', { id, signal: AbortSignal.timeout(HEADERS_WITHIN_MS) });
+    const response = await api.send('start', { id, signal: AbortSignal.timeout(HEADERS_TIMEOUT_MS) });
     await response.body?.cancel();
   } catch (error) {
     if (error instanceof Problem && error.code === 'too_many_immediate') throw error;
-    // A proxy that holds back the headers has passed the request on all the same.
+    // A proxy may delay the response headers although it has forwarded the request, so check whether the transfer
+    // started.
     if ((await api.call('get', { id })).status === 'prepared') throw new Problem('unavailable', 'It did not start.');
   }
 }
 
-/** Tries for as long as the tab holds it. Resolves to false if it had to go to the queue instead. */
-async function start(id: string): Promise<boolean> {
-  while (isHeldHere(id)) {
+/**
+ * Starts the transfer, and retries for as long as this tab holds its lease. Resolves to false if the transfer had to be
+ * moved to the queue instead.
+ */
+async function startWithRetries(id: string): Promise<boolean> {
+  while (isLeasedByThisTab(id)) {
     try {
       await startOnce(id);
       break;
     } catch (error) {
-      if (!isUnanswered(error)) return api.call('background', { id }).then(() => false);
+      if (!isUnavailableError(error)) return api.call('background', { id }).then(() => false);
       await new Promise((resolve) => window.setTimeout(resolve, HEARTBEAT_INTERVAL_MS));
     }
   }
   return true;
 }
 
-/** A group that the server was given before, under the same key, goes on as is asked now. */
-async function takeUp(known: Group, way: Way): Promise<Group> {
-  const { id, status, mode } = known;
-  let group = known;
+/**
+ * Applies the current submission to a group, which the server may have stored earlier under the same idempotency key.
+ * Retries a cancelled group, moves an immediate group to the background if `submitMode` is `queue`, and holds the lease
+ * of a group that stays immediate.
+ */
+async function applySubmitMode(storedGroup: Group, submitMode: SubmitMode): Promise<Group> {
+  const { id, status, mode } = storedGroup;
+  let group = storedGroup;
   if (status === 'cancelled') group = await api.call('retryGroup', { id, body: {} });
-  else if (mode === 'immediate' && way === 'queue') group = await api.call('backgroundGroup', { id });
-  if (group.mode === 'immediate') hold(id);
-  showGroups([group]);
+  else if (mode === 'immediate' && submitMode === 'queue') group = await api.call('backgroundGroup', { id });
+  if (group.mode === 'immediate') holdLease(id);
+  updateCachedGroups([group]);
   refreshTransfers();
   return group;
 }
 
-export async function submitGroup(request: GroupRequestInput, way: Way, key: string): Promise<Group> {
-  const body = { ...request, now: way === 'now' };
+export async function submitGroup(request: GroupRequestInput, submitMode: SubmitMode, key: string): Promise<Group> {
+  const body = { ...request, now: submitMode === 'now' };
   const add = (): Promise<Group> => api.call('addGroup', { body, headers: { 'idempotency-key': key } });
-  // If it has arrived, its lease is running, and the row that it was chosen from has gone.
-  const group = await add().catch((error: unknown) => (isUnanswered(error) ? add() : Promise.reject(error)));
-  if (request.transfer) removeRow(request.transfer);
-  return takeUp(group, way);
+  // Retry once if there is no response. If the first request did arrive, the group's lease is already running and the
+  // transfer that the files were chosen from is no longer listed.
+  const group = await add().catch((error: unknown) => (isUnavailableError(error) ? add() : Promise.reject(error)));
+  if (request.transfer) removeTransferRow(request.transfer);
+  return applySubmitMode(group, submitMode);
 }
 
 /**
- * Resolves once the server has all of these links, which it takes in one step, to those that are in no group. A link
- * that it was given under this key before is not stored again, and goes on as is asked now.
+ * Submits the links in one batch, and resolves once the server has stored all of them. Returns the transfers that
+ * belong to no group. A link that was already submitted under this idempotency key is not stored again: its transfer is
+ * retried if it was cancelled, or moved to the background if `submitMode` is `queue`.
  */
-export async function submitLinks(requests: TransferRequestInput[], way: Way, key: string): Promise<Transfer[]> {
+export async function submitLinks(
+  requests: TransferRequestInput[],
+  submitMode: SubmitMode,
+  key: string,
+): Promise<Transfer[]> {
   const { items } = await api.call('queueBatch', {
     body: {
       transfers: requests.map((request) => ({
         ...request,
         offerChoice: !request.mirrors?.[0] && !request.allowWebPage,
       })),
-      now: way === 'now',
+      now: submitMode === 'now',
       matchBy: 'content',
     },
     headers: { 'idempotency-key': key },
   });
-  // A group has begun by now, so its lease is taken before anything else is waited for.
-  for (const { group, mode } of items) if (group && mode === 'immediate' && !isHeldHere(group)) hold(group);
+  // An immediate group is already running, so start renewing its lease before awaiting anything else.
+  for (const { group, mode } of items) if (group && mode === 'immediate' && !isLeasedByThisTab(group)) holdLease(group);
   for (const id of new Set(items.flatMap(({ group }) => group ?? [])))
-    await takeUp(await api.call('getGroup', { id }), way);
+    await applySubmitMode(await api.call('getGroup', { id }), submitMode);
   const transfers: Transfer[] = [];
   for (const transfer of items.filter(({ group }) => !group)) {
     const { id, status, mode } = transfer;
     if (status === 'cancelled') transfers.push(await api.call('retry', { id, body: {} }));
-    else if (mode === 'immediate' && way === 'queue') transfers.push(await api.call('background', { id }));
+    else if (mode === 'immediate' && submitMode === 'queue') transfers.push(await api.call('background', { id }));
     else transfers.push(transfer);
   }
-  for (const { id, mode } of transfers) if (mode === 'immediate') hold(id);
-  showTransfers(transfers);
+  for (const { id, mode } of transfers) if (mode === 'immediate') holdLease(id);
+  updateCachedTransfers(transfers);
   refreshTransfers();
   return transfers;
 }
 
-/** Starts what was submitted for now. Resolves to the number of those that are in the queue instead. */
-export async function startAll(transfers: Transfer[]): Promise<number> {
+/**
+ * Starts the transfers that were submitted with "Download now". Resolves to the number of transfers that were queued
+ * instead.
+ */
+export async function startImmediateTransfers(transfers: Transfer[]): Promise<number> {
   const started: boolean[] = [];
-  for (const batch of inBatches(transfers, STARTS_AT_ONCE))
-    started.push(...(await Promise.all(batch.map(({ id, mode }) => mode === 'immediate' && start(id)))));
+  for (const batch of inBatches(transfers, MAX_CONCURRENT_STARTS))
+    started.push(...(await Promise.all(batch.map(({ id, mode }) => mode === 'immediate' && startWithRetries(id)))));
   return started.filter((hasStarted) => !hasStarted).length;
 }

@@ -1,62 +1,70 @@
-// The immediate downloads and groups that this tab started. They live as long as it does.
+// Holds the viewer's leases of the immediate downloads and groups that this tab started. The leases end when the tab
+// closes.
 import { IDS_PER_POLL, inBatches } from '@towline/shared';
 import { api, serverUrl } from './client.ts';
-import type { HeartbeatOrder, HeartbeatReport } from './heartbeat.worker.ts';
-import { showGroups, showTransfers } from './overview.ts';
+import type { HeartbeatConfig, HeartbeatReport } from './heartbeat.worker.ts';
+import { updateCachedGroups, updateCachedTransfers } from './overview.ts';
 
-const held = new Set<string>();
-// Started with the page: later, its script might be gone after an upgrade, or wait behind other requests.
-const heart = new Worker(new URL('./heartbeat.worker.ts', import.meta.url), { type: 'module' });
+const leasedIds = new Set<string>();
+// The worker starts at page load. If it started later, an upgrade could have removed its script, or the script could be
+// queued behind other requests.
+const heartbeatWorker = new Worker(new URL('./heartbeat.worker.ts', import.meta.url), { type: 'module' });
 let releaseLock: (() => void) | null = null;
 
-/** Browsers hold back from freezing a tab that has a Web Lock. There are none on plain HTTP. */
-function holdLock(): () => void {
-  const holding = new AbortController();
-  const released = new Promise((resolve) => holding.signal.addEventListener('abort', resolve));
+/**
+ * Acquires a Web Lock, because browsers avoid freezing a tab that holds one. Returns a function that releases the lock.
+ * Web Locks are not available on plain HTTP.
+ */
+function acquireWebLock(): () => void {
+  const lockController = new AbortController();
+  const released = new Promise((resolve) => lockController.signal.addEventListener('abort', resolve));
   navigator.locks?.request('towline-downloads', { mode: 'shared' }, () => released).catch(() => {});
-  return () => holding.abort();
+  return () => lockController.abort();
 }
 
-function applyHeld(): void {
-  heart.postMessage({ serverUrl, ids: [...held] } satisfies HeartbeatOrder);
-  if (held.size > 0) {
-    releaseLock ??= holdLock();
+function syncWorkerAndLock(): void {
+  heartbeatWorker.postMessage({ serverUrl, ids: [...leasedIds] } satisfies HeartbeatConfig);
+  if (leasedIds.size > 0) {
+    releaseLock ??= acquireWebLock();
   } else {
     releaseLock?.();
     releaseLock = null;
   }
 }
 
-export function hold(id: string): void {
-  held.add(id);
-  applyHeld();
+export function holdLease(id: string): void {
+  leasedIds.add(id);
+  syncWorkerAndLock();
 }
 
-export function isHeldHere(id: string): boolean {
-  return held.has(id);
+export function isLeasedByThisTab(id: string): boolean {
+  return leasedIds.has(id);
 }
 
-/** Gives up every lease, in bodies that the `leave` endpoint takes. */
-export function letGo(tab: 'closed' | 'frozen'): { ids: string[]; tab: 'closed' | 'frozen' }[] {
-  const ids = [...held];
-  held.clear();
-  applyHeld();
+/** Stops renewing all leases. Returns the request bodies that the caller must send to the `leave` endpoint. */
+export function releaseAllLeases(tab: 'closed' | 'frozen'): { ids: string[]; tab: 'closed' | 'frozen' }[] {
+  const ids = [...leasedIds];
+  leasedIds.clear();
+  syncWorkerAndLock();
   return inBatches(ids, IDS_PER_POLL).map((batch) => ({ ids: batch, tab }));
 }
 
 function leaveByBeacon(tab: 'closed' | 'frozen'): void {
-  for (const body of letGo(tab))
+  for (const body of releaseAllLeases(tab))
     navigator.sendBeacon(api.url('leave'), new Blob([JSON.stringify(body)], { type: 'application/json' }));
 }
 
-heart.addEventListener('message', ({ data: { asked, items, groups } }: MessageEvent<HeartbeatReport>) => {
-  const leased = [...items, ...groups].flatMap(({ id, mode, endedAt }) => (mode === 'immediate' && !endedAt ? id : []));
-  for (const id of asked) if (!leased.includes(id)) held.delete(id);
-  applyHeld();
-  showTransfers(items);
-  showGroups(groups);
+heartbeatWorker.addEventListener('message', ({ data: { polledIds, items, groups } }: MessageEvent<HeartbeatReport>) => {
+  const activeIds = [...items, ...groups].flatMap(({ id, mode, endedAt }) =>
+    mode === 'immediate' && !endedAt ? id : [],
+  );
+  for (const id of polledIds) if (!activeIds.includes(id)) leasedIds.delete(id);
+  syncWorkerAndLock();
+  updateCachedTransfers(items);
+  updateCachedGroups(groups);
 });
 
 window.addEventListener('pagehide', () => leaveByBeacon('closed'));
-// Freezing stops the worker too, and is the browser's doing, not the user's. After `pagehide` nothing is held.
+// Freezing the tab also stops the worker. The browser does this, not the user, so it is reported as `frozen`. If
+// `pagehide` came first, no leases are left and nothing is sent.
 document.addEventListener('freeze', () => leaveByBeacon('frozen'));

@@ -1,60 +1,63 @@
 import { HEARTBEAT_INTERVAL_MS, updateSchema } from '@towline/shared';
-import { cache, serverUrl } from './client.ts';
-import { refreshTransfers, showGroups, showTransfers } from './overview.ts';
+import { queryClient, serverUrl } from './client.ts';
+import { refreshTransfers, updateCachedGroups, updateCachedTransfers } from './overview.ts';
 import { onReachabilityChange } from './reachability.ts';
 
-const LONGEST_WAIT_MS = 30_000;
-/** The socket of a node that is frozen, or cut off from the others, stays open and says nothing. */
-const LONGEST_SILENCE_MS = 6000;
+const MAX_RECONNECT_DELAY_MS = 30_000;
+/** The WebSocket to a node that is frozen, or cut off from the other nodes, stays open but delivers no messages. */
+const MAX_SILENCE_MS = 6000;
 
-/** Keeps transfers current by WebSocket, and by polling while that is closed or silent. Returns the way to stop. */
+/**
+ * Keeps transfers up to date through the WebSocket, and polls while the socket is closed or silent. Returns a function
+ * that stops the updates.
+ */
 export function listenForUpdates(): () => void {
   let socket: WebSocket;
   let retryTimer: number | undefined;
-  let waitMs = 1000;
-  let heardAt = Date.now();
+  let reconnectDelayMs = 1000;
+  let lastUpdateAt = Date.now();
 
   function connect(): void {
     socket = new WebSocket(`${serverUrl.replace(/^http/, 'ws')}api/updates`);
     socket.onopen = () => {
-      waitMs = 1000;
+      reconnectDelayMs = 1000;
       refreshTransfers();
     };
     socket.onmessage = ({ data }) => {
-      heardAt = Date.now();
+      lastUpdateAt = Date.now();
       const { items, groups, stale, teamsChanged } = updateSchema.parse(JSON.parse(data));
-      showTransfers(items);
-      showGroups(groups);
+      updateCachedTransfers(items);
+      updateCachedGroups(groups);
       if (stale) refreshTransfers();
-      if (teamsChanged) void cache.invalidateQueries();
+      if (teamsChanged) void queryClient.invalidateQueries();
     };
     socket.onclose = () => {
-      retryTimer = window.setTimeout(connect, waitMs);
-      waitMs = Math.min(waitMs * 2, LONGEST_WAIT_MS);
+      retryTimer = window.setTimeout(connect, reconnectDelayMs);
+      reconnectDelayMs = Math.min(reconnectDelayMs * 2, MAX_RECONNECT_DELAY_MS);
     };
   }
 
-  function hangUp(): void {
+  function disconnect(): void {
     window.clearTimeout(retryTimer);
     socket.onclose = null;
     socket.close();
   }
 
   connect();
-  // A socket from before an outage may be dead without knowing it.
+  // Reconnect after an outage, because the old socket may be dead although it still appears open.
   const stopWatching = onReachabilityChange((isReachable) => {
-    hangUp();
+    disconnect();
     if (isReachable) connect();
   });
   const poll = window.setInterval(() => {
-    if (socket.readyState === WebSocket.OPEN && Date.now() - heardAt < LONGEST_SILENCE_MS) return;
-    heardAt = Date.now();
-    void cache.invalidateQueries({ queryKey: ['overview'] }, { cancelRefetch: false });
+    if (socket.readyState === WebSocket.OPEN && Date.now() - lastUpdateAt < MAX_SILENCE_MS) return;
+    lastUpdateAt = Date.now();
+    void queryClient.invalidateQueries({ queryKey: ['overview'] }, { cancelRefetch: false });
   }, HEARTBEAT_INTERVAL_MS);
 
   return () => {
     window.clearInterval(poll);
     stopWatching();
-    hangUp();
+    disconnect();
   };
 }

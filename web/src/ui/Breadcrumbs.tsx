@@ -2,15 +2,15 @@ import { ChevronRight } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 
 export function Breadcrumbs({
-  top,
+  rootLabel,
   path,
   onOpen,
 }: {
-  top: string;
+  rootLabel: string;
   path: string;
   onOpen(path: string): void;
 }): ReactNode {
-  const names = [top, ...path.split('/').filter(Boolean)];
+  const names = [rootLabel, ...path.split('/').filter(Boolean)];
   const crumbs = names.map((name, depth) => ({ name, path: names.slice(1, depth + 1).join('/') }));
   return (
     <nav className="cluster" aria-label="Folder">

@@ -3,7 +3,7 @@ import type { ComponentProps, ReactNode } from 'react';
 
 interface ButtonProps extends ComponentProps<'button'> {
   icon?: LucideIcon;
-  /** Ignores clicks, but keeps the focus, which `disabled` would drop. */
+  /** A busy button ignores clicks but keeps the focus. A `disabled` button would lose the focus. */
   busy?: boolean;
 }
 

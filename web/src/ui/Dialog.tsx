@@ -6,34 +6,34 @@ import { Form, type FormProps } from './Form.tsx';
 import { onNavigation } from './route.ts';
 import { showToastsIn } from './Toasts.tsx';
 
-const FIRST_TO_FILL_IN = '.field :is(input, textarea, select):not([type="checkbox"])';
+const INITIAL_FOCUS_SELECTOR = '.field :is(input, textarea, select):not([type="checkbox"])';
 
 interface DialogProps {
   title: string;
   wide?: boolean;
-  /** The address says that it is open. Any other closes when the user leaves the place that it was opened from. */
-  isInAddress?: boolean;
+  /** True if the URL controls whether the dialog is open. Other dialogs close when the user navigates away. */
+  isControlledByUrl?: boolean;
   onClose(): void;
   children?: ReactNode;
 }
 
 /** A modal dialog that is open for as long as it is rendered. */
-export function Dialog({ title, wide, isInAddress, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, wide, isControlledByUrl, onClose, children }: DialogProps): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
     const dialog = ref.current as HTMLDialogElement;
     dialog.showModal();
-    dialog.querySelector<HTMLElement>(FIRST_TO_FILL_IN)?.focus();
+    dialog.querySelector<HTMLElement>(INITIAL_FOCUS_SELECTOR)?.focus();
     const stopToasts = showToastsIn(dialog);
     return () => {
       stopToasts();
-      // Closed before it is removed, so that the browser gives the focus back.
+      // Close the dialog before it is removed, so that the browser restores the previous focus.
       dialog.close();
     };
   }, []);
   const close = useEffectEvent(onClose);
-  useEffect(() => (isInAddress ? undefined : onNavigation(() => close())), [isInAddress]);
+  useEffect(() => (isControlledByUrl ? undefined : onNavigation(() => close())), [isControlledByUrl]);
 
   return createPortal(
     <dialog
@@ -56,22 +56,22 @@ export function Dialog({ title, wide, isInAddress, onClose, children }: DialogPr
   );
 }
 
-/** A form in a dialog, which closes when the form has been sent. */
+/** A dialog with a form. It closes when the form has been submitted successfully. */
 export function FormDialog({
   title,
   wide = false,
   onClose,
   onSubmit,
   ...form
-}: DialogProps & Omit<FormProps, 'extra'>): ReactNode {
+}: DialogProps & Omit<FormProps, 'extraButtons'>): ReactNode {
   const submit: FormProps['onSubmit'] = async (values, submission) => {
     await onSubmit(values, submission);
-    // If the user has closed it meanwhile, another may be open by now.
+    // If the user closed this dialog during the request, `onClose` could close another dialog that is open by now.
     if (submission.form.isConnected) onClose();
   };
   return (
     <Dialog {...{ title, wide, onClose }}>
-      <Form {...form} onSubmit={submit} extra={<Button onClick={onClose}>Back</Button>} />
+      <Form {...form} onSubmit={submit} extraButtons={<Button onClick={onClose}>Back</Button>} />
     </Dialog>
   );
 }

@@ -9,13 +9,13 @@ import {
   useState,
 } from 'react';
 
-/** What is wrong with the controls of a form, by their names. */
-export const FieldErrors = createContext<Record<string, string>>({});
+/** The error messages of a form's controls, keyed by control name. */
+export const FieldErrorsContext = createContext<Record<string, string>>({});
 
-interface Labelling {
+interface LabelProps {
   label: string;
   hint?: ReactNode;
-  /** Stands beside the control. */
+  /** Rendered next to the control. */
   beside?: ReactNode;
 }
 
@@ -31,9 +31,9 @@ function Field({
   hint,
   beside,
   control,
-}: Labelling & { name: string | undefined; control(props: ControlProps): ReactNode }): ReactNode {
+}: LabelProps & { name: string | undefined; control(props: ControlProps): ReactNode }): ReactNode {
   const id = useId();
-  const error = use(FieldErrors)[name];
+  const error = use(FieldErrorsContext)[name];
   const note = error ?? hint;
   return (
     <div className="field">
@@ -51,35 +51,38 @@ function Field({
   );
 }
 
-const LITERAL = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
+const NO_AUTOCORRECT_PROPS = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false };
 
-export type TextFieldProps = Labelling & ComponentProps<'input'>;
+export type TextFieldProps = LabelProps & ComponentProps<'input'>;
 
 export function TextField({ label, hint, beside, ...input }: TextFieldProps): ReactNode {
   return (
     <Field
       {...{ label, hint, beside }}
       name={input.name}
-      control={(props) => <input {...LITERAL} {...props} {...input} />}
+      control={(props) => <input {...NO_AUTOCORRECT_PROPS} {...props} {...input} />}
     />
   );
 }
 
-export function TextArea({ label, hint, beside, ...area }: Labelling & ComponentProps<'textarea'>): ReactNode {
+export function TextArea({ label, hint, beside, ...area }: LabelProps & ComponentProps<'textarea'>): ReactNode {
   return (
     <Field
       {...{ label, hint, beside }}
       name={area.name}
-      control={(props) => <textarea rows={3} {...LITERAL} {...props} {...area} />}
+      control={(props) => <textarea rows={3} {...NO_AUTOCORRECT_PROPS} {...props} {...area} />}
     />
   );
 }
 
-/** For an area that mostly holds one pasted line: Enter sends that. Among several lines, Ctrl+Enter does. */
+/**
+ * A key handler for a text area that usually holds one pasted line. Enter submits a single line. With several lines,
+ * Ctrl+Enter submits.
+ */
 export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   const { value, form } = event.currentTarget;
-  const sends = event.ctrlKey || event.metaKey || !(event.shiftKey || value.trim().includes('\n'));
-  if (event.key !== 'Enter' || !sends || event.nativeEvent.isComposing) return;
+  const shouldSubmit = event.ctrlKey || event.metaKey || !(event.shiftKey || value.trim().includes('\n'));
+  if (event.key !== 'Enter' || !shouldSubmit || event.nativeEvent.isComposing) return;
   event.preventDefault();
   form?.requestSubmit();
 }
@@ -89,16 +92,20 @@ export function SelectField({
   hint,
   options,
   ...select
-}: Labelling & ComponentProps<'select'> & { options: [value: string, text: string][] }): ReactNode {
-  // What was chosen stays on offer, or a rename elsewhere would choose the first in its place, unseen.
-  const [chosen, setChosen] = useState<[string, string]>();
-  const isLost = chosen && (select.value ?? chosen[0]) === chosen[0] && !options.some(([value]) => value === chosen[0]);
-  const offered = isLost ? [...options, chosen] : options;
-  function choose(event: ChangeEvent<HTMLSelectElement>): void {
-    setChosen(offered.find(([value]) => value === event.target.value));
+}: LabelProps & ComponentProps<'select'> & { options: [value: string, text: string][] }): ReactNode {
+  // Keep the selected option even if it disappears from `options`, as after a rename in another tab. Otherwise the
+  // first option would be selected silently.
+  const [selectedOption, setSelectedOption] = useState<[string, string]>();
+  const isSelectionMissing =
+    selectedOption &&
+    (select.value ?? selectedOption[0]) === selectedOption[0] &&
+    !options.some(([value]) => value === selectedOption[0]);
+  const shownOptions = isSelectionMissing ? [...options, selectedOption] : options;
+  function handleChange(event: ChangeEvent<HTMLSelectElement>): void {
+    setSelectedOption(shownOptions.find(([value]) => value === event.target.value));
     select.onChange?.(event);
   }
-  const choices = offered.map(([value, text]) => (
+  const optionElements = shownOptions.map(([value, text]) => (
     <option key={value} value={value}>
       {text}
     </option>
@@ -108,8 +115,8 @@ export function SelectField({
       {...{ label, hint }}
       name={select.name}
       control={(props) => (
-        <select {...props} {...select} onChange={choose}>
-          {choices}
+        <select {...props} {...select} onChange={handleChange}>
+          {optionElements}
         </select>
       )}
     />

@@ -7,11 +7,11 @@ import { formatBytes } from './format.ts';
 import { ErrorNotice } from './Notice.tsx';
 
 interface FolderBrowserProps {
-  /** Left out, it shows the user's own files. */
+  /** If undefined, the user's home is shown. */
   connection: Connection | undefined;
   path: string;
   onOpen(path: string): void;
-  /** Left out, only folders are shown. */
+  /** Renders the action for a file's row. If omitted, only folders are shown. */
   fileAction?(path: string, entry: FolderEntry): ReactNode;
 }
 
@@ -20,7 +20,7 @@ export function FolderBrowser({ connection, path, onOpen, fileAction }: FolderBr
   const entries = data?.items.filter(({ kind }) => fileAction || kind === 'folder');
   return (
     <>
-      <Breadcrumbs top={connection?.name ?? 'My files'} path={path} onOpen={onOpen} />
+      <Breadcrumbs rootLabel={connection?.name ?? 'My files'} path={path} onOpen={onOpen} />
       <ErrorNotice error={error} />
       <ul className="rows picker-list">
         {entries?.map((entry) =>

@@ -4,22 +4,28 @@ import { z } from 'zod';
 import { FormDialog } from './Dialog.tsx';
 import { TextField } from './Field.tsx';
 import { FolderBrowser } from './FolderBrowser.tsx';
-import type { Values } from './form-values.ts';
+import type { FormValues } from './form-values.ts';
 
 interface FolderPickerProps {
   title?: string;
   submitLabel?: string;
   connection?: Connection | undefined;
-  startAt?: string;
-  /** Further fields. */
+  initialPath?: string;
+  /** Additional form fields. */
   children?: ReactNode;
-  onPick(path: string, values: Values): unknown;
+  onPick(path: string, values: FormValues): unknown;
   onClose(): void;
 }
 
-export function FolderPicker({ connection, startAt = '', onPick, children, ...dialog }: FolderPickerProps): ReactNode {
-  const [path, setPath] = useState(startAt);
-  async function pick(values: Values): Promise<void> {
+export function FolderPicker({
+  connection,
+  initialPath = '',
+  onPick,
+  children,
+  ...dialog
+}: FolderPickerProps): ReactNode {
+  const [path, setPath] = useState(initialPath);
+  async function pick(values: FormValues): Promise<void> {
     const { inside } = parseInput(z.object({ inside: folderSchema }), { inside: values('inside') });
     await onPick(joinPath(path, inside), values);
   }

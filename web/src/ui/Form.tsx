@@ -1,9 +1,16 @@
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
-import { newKey } from '../api/client.ts';
+import { newIdempotencyKey } from '../api/client.ts';
 import { Button } from './Button.tsx';
-import { FieldErrors } from './Field.tsx';
-import { checkedValuesOf, faultsOf, focusFault, NO_FAULTS, type Values, valuesOf } from './form-values.ts';
+import { FieldErrorsContext } from './Field.tsx';
+import {
+  type FormValues,
+  focusFirstInvalidControl,
+  NO_FORM_ERRORS,
+  readFormValues,
+  readValidFormValues,
+  toFormErrors,
+} from './form-values.ts';
 import { Notice } from './Notice.tsx';
 import { toastError } from './Toasts.tsx';
 
@@ -11,37 +18,43 @@ const TYPING_PAUSE_MS = 400;
 
 export interface Submission {
   form: HTMLFormElement;
-  /** The form as it was first shown. */
-  initial: Values;
-  /** An `Idempotency-Key`: the same for as long as the same values are sent again. */
+  /** The values that the form had when it was first rendered. */
+  initial: FormValues;
+  /** An `Idempotency-Key`. It stays the same until the user edits the form. */
   key: string;
-  /** The name of the further button that sent it, if one did. */
+  /** The name of the extra button that submitted the form, if any. */
   submitter?: string | undefined;
 }
 
-/** A try of the form's values. What it shows goes when any of them changes. */
-interface Trial {
-  /** Of its button. With none, it runs when typing pauses in a form that is filled in. */
+/** A test or preview of the form's values. Its result is cleared when any value changes. */
+interface DryRun {
+  /**
+   * The label of the button that starts the dry run. Without a label, the dry run starts when typing pauses and the
+   * form is valid.
+   */
   label?: string;
-  run(values: Values, dismiss: () => void): Promise<ReactNode>;
+  run(values: FormValues, dismiss: () => void): Promise<ReactNode>;
 }
 
 export interface FormProps {
   submitLabel: string;
   danger?: boolean;
-  /** Its error is shown beside the fields that it names, and what was typed stays. */
-  onSubmit(values: Values, submission: Submission): Promise<unknown>;
-  onEdit?(values: Values, initial: Values): void;
-  trial?: Trial;
-  /** The control for each of the API's fields that the form names otherwise. */
+  /** If this throws, the error is shown next to the fields that it names, and the form keeps its values. */
+  onSubmit(values: FormValues, submission: Submission): Promise<unknown>;
+  onEdit?(values: FormValues, initial: FormValues): void;
+  dryRun?: DryRun;
+  /** Maps API field names to control names, where they differ. */
   controlNames?: Record<string, string>;
-  /** Further buttons. */
-  extra?: ReactNode;
+  /** Additional buttons. */
+  extraButtons?: ReactNode;
   children?: ReactNode;
 }
 
-/** For a further button. It is a submit button only for this moment, since Enter presses the first of those. */
-export function submitBy(button: HTMLButtonElement): void {
+/**
+ * Submits the form with one of its extra buttons. The button has the type `submit` only during this call, because Enter
+ * activates a form's first submit button.
+ */
+export function submitWithButton(button: HTMLButtonElement): void {
   button.type = 'submit';
   button.form?.requestSubmit(button);
   button.type = 'button';
@@ -52,38 +65,38 @@ export function Form({
   danger,
   onSubmit,
   onEdit,
-  trial,
+  dryRun,
   controlNames,
-  extra,
+  extraButtons,
   children,
 }: FormProps): ReactNode {
   const ref = useRef<HTMLFormElement>(null);
   const submission = useRef<Submission>(null as never);
-  const pause = useRef<number>(undefined);
-  const [faults, setFaults] = useState(NO_FAULTS);
+  const typingTimer = useRef<number>(undefined);
+  const [formErrors, setFormErrors] = useState(NO_FORM_ERRORS);
   useLayoutEffect(() => {
     const form = ref.current as HTMLFormElement;
-    submission.current = { form, initial: valuesOf(form), key: newKey() };
-    return () => window.clearTimeout(pause.current);
+    submission.current = { form, initial: readFormValues(form), key: newIdempotencyKey() };
+    return () => window.clearTimeout(typingTimer.current);
   }, []);
 
-  function show(error: unknown, { focus = true } = {}): void {
-    const found = faultsOf(submission.current.form, error, controlNames);
-    setFaults(found);
-    if (focus) focusFault(submission.current.form, found);
+  function showError(error: unknown, { focus = true } = {}): void {
+    const newErrors = toFormErrors(submission.current.form, error, controlNames);
+    setFormErrors(newErrors);
+    if (focus) focusFirstInvalidControl(submission.current.form, newErrors);
   }
 
-  const sending = useMutation({
-    mutationFn: async () => onSubmit(checkedValuesOf(submission.current.form), submission.current),
-    onError: (error) => (submission.current.form.isConnected ? show(error) : toastError(error)),
+  const submitMutation = useMutation({
+    mutationFn: async () => onSubmit(readValidFormValues(submission.current.form), submission.current),
+    onError: (error) => (submission.current.form.isConnected ? showError(error) : toastError(error)),
   });
-  const trying = useMutation<ReactNode>({
-    mutationFn: async () => trial?.run(checkedValuesOf(submission.current.form), () => trying.reset()),
+  const dryRunMutation = useMutation<ReactNode>({
+    mutationFn: async () => dryRun?.run(readValidFormValues(submission.current.form), () => dryRunMutation.reset()),
   });
 
-  function runTrial(): void {
-    setFaults(NO_FAULTS);
-    trying.mutate(undefined, { onError: (error) => show(error, { focus: Boolean(trial?.label) }) });
+  function startDryRun(): void {
+    setFormErrors(NO_FORM_ERRORS);
+    dryRunMutation.mutate(undefined, { onError: (error) => showError(error, { focus: Boolean(dryRun?.label) }) });
   }
 
   return (
@@ -91,40 +104,41 @@ export function Form({
       ref={ref}
       className="stack"
       noValidate
-      // A dialog may be opened from inside another form, and React's events bubble through portals.
+      // Stop propagation, because a dialog can be opened from inside another form and React events bubble through
+      // portals.
       onChange={(event) => {
         event.stopPropagation();
         const { form, initial } = submission.current;
-        const { [event.target.name]: _mended, ...byControl } = faults.byControl;
-        setFaults({ ...faults, byControl });
-        submission.current.key = newKey();
-        trying.reset();
-        onEdit?.(valuesOf(form), initial);
-        window.clearTimeout(pause.current);
-        if (trial && !trial.label)
-          pause.current = window.setTimeout(() => form.matches(':valid') && runTrial(), TYPING_PAUSE_MS);
+        const { [event.target.name]: _clearedError, ...byControl } = formErrors.byControl;
+        setFormErrors({ ...formErrors, byControl });
+        submission.current.key = newIdempotencyKey();
+        dryRunMutation.reset();
+        onEdit?.(readFormValues(form), initial);
+        window.clearTimeout(typingTimer.current);
+        if (dryRun && !dryRun.label)
+          typingTimer.current = window.setTimeout(() => form.matches(':valid') && startDryRun(), TYPING_PAUSE_MS);
       }}
       onSubmit={(event) => {
         event.preventDefault();
         event.stopPropagation();
-        if (sending.isPending) return;
-        window.clearTimeout(pause.current);
-        setFaults(NO_FAULTS);
+        if (submitMutation.isPending) return;
+        window.clearTimeout(typingTimer.current);
+        setFormErrors(NO_FORM_ERRORS);
         submission.current.submitter = (event.nativeEvent as SubmitEvent).submitter?.getAttribute('name') ?? undefined;
-        sending.mutate();
+        submitMutation.mutate();
       }}
     >
-      <FieldErrors value={faults.byControl}>{children}</FieldErrors>
-      {trying.data}
-      {faults.rest && <Notice tone="bad">{faults.rest}</Notice>}
+      <FieldErrorsContext value={formErrors.byControl}>{children}</FieldErrorsContext>
+      {dryRunMutation.data}
+      {formErrors.general && <Notice tone="bad">{formErrors.general}</Notice>}
       <div className="cluster form-actions">
-        {trial?.label && (
-          <Button busy={trying.isPending} onClick={runTrial}>
-            {trying.isPending ? 'Trying…' : trial.label}
+        {dryRun?.label && (
+          <Button busy={dryRunMutation.isPending} onClick={startDryRun}>
+            {dryRunMutation.isPending ? 'Trying…' : dryRun.label}
           </Button>
         )}
-        {extra}
-        <Button type="submit" className={danger ? 'danger' : 'primary'} busy={sending.isPending}>
+        {extraButtons}
+        <Button type="submit" className={danger ? 'danger' : 'primary'} busy={submitMutation.isPending}>
           {submitLabel}
         </Button>
       </div>

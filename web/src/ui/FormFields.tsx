@@ -1,18 +1,21 @@
-import { type FormField, plainDuration } from '@towline/shared';
+import { type FormField, normalizeDuration } from '@towline/shared';
 import { type ReactNode, useId } from 'react';
 import { Checkbox, SelectField, TextArea, TextField } from './Field.tsx';
-import type { Values } from './form-values.ts';
+import type { FormValues } from './form-values.ts';
 import { TimeZoneField } from './TimeZoneField.tsx';
 
 export type Stored = Record<string, unknown>;
 
-/** What is stored stays on offer, or a list that is stale or has not come yet would change it unseen. */
+/**
+ * Adds the stored values to the options if they are missing. Otherwise a list of options that is stale or still loading
+ * would silently change the setting.
+ */
 export function including(options: [string, string][], stored: unknown): [string, string][] {
   const missing = [stored ?? []].flat().filter((value) => !options.some(([known]) => known === value));
   return [...options, ...missing.map((value): [string, string] => [String(value), String(value)])];
 }
 
-/** Cuts at the commas that are neither in braces nor escaped. */
+/** Splits the text at commas that are neither inside braces nor escaped. */
 function globsIn(text: string): string[] {
   return text.match(/(?:\\.|\{[^{}]*\}|[^,])+/g) ?? [];
 }
@@ -96,12 +99,12 @@ export function FormFields({ fields, stored }: { fields: FormField[]; stored: St
   );
 }
 
-function readValue({ name, kind }: FormField, values: Values): unknown {
+function readValue({ name, kind }: FormField, values: FormValues): unknown {
   if (kind === 'several') return values.all(name);
   const text = values(name);
   if (kind === 'flag') return text === 'on';
   if (text === '') return values(removalOf(name)) ? null : undefined;
-  if (kind === 'duration') return plainDuration(text) ?? text;
+  if (kind === 'duration') return normalizeDuration(text) ?? text;
   if (kind === 'globs')
     return globsIn(text)
       .map((glob) => glob.trim())
@@ -110,7 +113,7 @@ function readValue({ name, kind }: FormField, values: Values): unknown {
   return kind === 'number' ? Number(text) : text;
 }
 
-/** A field that is left empty is left out, and so takes its default. */
-export function readFields(fields: FormField[], values: Values): Stored {
+/** Reads the settings from the form. An empty field is omitted, so that its setting takes the default. */
+export function readFields(fields: FormField[], values: FormValues): Stored {
   return Object.fromEntries(fields.map((field) => [field.name, readValue(field, values)]));
 }

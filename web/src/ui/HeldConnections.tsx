@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { useConnections } from '../api/connections.ts';
 import { Notice } from './Notice.tsx';
-import { hrefOf } from './route.ts';
+import { pageHref } from './route.ts';
 
-export function HeldConnections(): ReactNode {
+export function ConnectionHoldNotices(): ReactNode {
   return useConnections()
     .filter(({ held }) => held)
     .map(({ id, name, held }) => (
@@ -14,7 +14,7 @@ export function HeldConnections(): ReactNode {
           </>
         ) : (
           <>
-            {held?.message} <a href={hrefOf('files', { location: name })}>Open it in Files.</a>
+            {held?.message} <a href={pageHref('files', { location: name })}>Open it in Files.</a>
           </>
         )}
       </Notice>

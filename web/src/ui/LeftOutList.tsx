@@ -2,7 +2,7 @@ import './left-out.css';
 import type { Group } from '@towline/shared';
 import type { ReactNode } from 'react';
 
-/** The entries of a listing that were not taken, each with its reason. */
+/** Lists the entries that a listing skipped, each with the reason. */
 export function LeftOutList({ leftOut, leftOutCount }: Pick<Group, 'leftOut' | 'leftOutCount'>): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: A list that scrolls must be reachable by keyboard.

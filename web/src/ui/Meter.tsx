@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** `fraction` is from 0 to 1, or null while the whole is unknown. */
+/** A progress bar. `fraction` is from 0 to 1, or null while the total is unknown. */
 export function Meter({ label, fraction }: { label: string; fraction: number | null }): ReactNode {
   const percent = fraction === null ? undefined : Math.min(100, fraction * 100);
   return (

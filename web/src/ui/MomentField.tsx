@@ -1,10 +1,10 @@
 import { InputError, MINUTE } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { TextField, type TextFieldProps } from './Field.tsx';
-import { formatMoment, LOCAL_TIME_ZONE } from './format.ts';
+import { formatDateTime, LOCAL_TIME_ZONE } from './format.ts';
 
-/** A date and time on this device's clock. */
-export function MomentField({ hint = '', ...field }: TextFieldProps): ReactNode {
+/** A date and time input in this device's time zone. */
+export function DateTimeField({ hint = '', ...field }: TextFieldProps): ReactNode {
   return (
     <TextField
       type="datetime-local"
@@ -15,9 +15,9 @@ export function MomentField({ hint = '', ...field }: TextFieldProps): ReactNode 
   );
 }
 
-/** The field's value as ISO 8601. The present minute still counts as to come. */
-export function readFutureMoment(value: string): string {
-  const moment = new Date(value);
-  if (moment.getTime() + MINUTE > Date.now()) return moment.toISOString();
-  throw new InputError(`This time has passed. It is now ${formatMoment(new Date().toISOString())}.`);
+/** Converts the field's value to ISO 8601. Throws if the time is in the past, but accepts the current minute. */
+export function parseFutureDateTime(value: string): string {
+  const date = new Date(value);
+  if (date.getTime() + MINUTE > Date.now()) return date.toISOString();
+  throw new InputError(`This time has passed. It is now ${formatDateTime(new Date().toISOString())}.`);
 }

@@ -1,20 +1,25 @@
 import { invalidField, limits } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { TextField } from './Field.tsx';
-import type { Values } from './form-values.ts';
+import type { FormValues } from './form-values.ts';
 
-/** A password to choose, typed twice. */
+/** The fields for a new password and its confirmation. */
 export function NewPasswordFields({ label }: { label: string }): ReactNode {
-  const hidden = { type: 'password', autoComplete: 'new-password', required: true };
+  const passwordProps = { type: 'password', autoComplete: 'new-password', required: true };
   return (
     <>
-      <TextField name="password" label={label} hint={`At least ${limits.passwordMinLength} characters.`} {...hidden} />
-      <TextField name="again" label={`${label} again`} {...hidden} />
+      <TextField
+        name="password"
+        label={label}
+        hint={`At least ${limits.passwordMinLength} characters.`}
+        {...passwordProps}
+      />
+      <TextField name="again" label={`${label} again`} {...passwordProps} />
     </>
   );
 }
 
-export function newPasswordOf(values: Values): string {
+export function readNewPassword(values: FormValues): string {
   if (values('password') !== values('again')) throw invalidField('again', 'The two new passwords differ.');
   return values('password');
 }

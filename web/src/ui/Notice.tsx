@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { messageOf } from '../api/client.ts';
+import { errorMessage } from '../api/client.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'idle';
 
@@ -23,10 +23,10 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }):
 }
 
 export function ErrorNotice({ error }: { error: unknown }): ReactNode {
-  return error ? <Notice tone="bad">{messageOf(error)}</Notice> : null;
+  return error ? <Notice tone="bad">{errorMessage(error)}</Notice> : null;
 }
 
-export function Empty({
+export function EmptyState({
   icon: Icon,
   title,
   children,

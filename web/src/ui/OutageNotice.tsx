@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useCapabilities, useIsReachable } from '../api/reachability.ts';
-import { formatMoment } from './format.ts';
+import { formatDateTime } from './format.ts';
 import { Notice } from './Notice.tsx';
 
 export function OutageNotice(): ReactNode {
@@ -10,8 +10,8 @@ export function OutageNotice(): ReactNode {
     <div className="outage">
       <Notice tone="bad">
         <strong>{error?.message}</strong>{' '}
-        {dataUpdatedAt > 0 && `What you see is as of ${formatMoment(new Date(dataUpdatedAt).toISOString())}.`} This page
-        keeps trying.
+        {dataUpdatedAt > 0 && `What you see is as of ${formatDateTime(new Date(dataUpdatedAt).toISOString())}.`} This
+        page keeps trying.
       </Notice>
     </div>
   );

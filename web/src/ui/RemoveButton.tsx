@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { IconButton } from './Button.tsx';
 import { FormDialog } from './Dialog.tsx';
 
-/** Asks before it removes. `children` says what follows from that. */
+/** A button that asks for confirmation before calling `onRemove`. `children` describes the consequences. */
 export function RemoveButton({
   label = 'Remove',
   name,
@@ -15,16 +15,16 @@ export function RemoveButton({
   onRemove(): Promise<unknown>;
   children: ReactNode;
 }): ReactNode {
-  const [asking, setAsking] = useState(false);
+  const [isConfirming, setIsConfirming] = useState(false);
   return (
     <>
-      <IconButton icon={Trash2} label={label} subject={name} onClick={() => setAsking(true)} />
-      {asking && (
+      <IconButton icon={Trash2} label={label} subject={name} onClick={() => setIsConfirming(true)} />
+      {isConfirming && (
         <FormDialog
           title={`Remove ${name}?`}
           submitLabel="Remove"
           danger
-          onClose={() => setAsking(false)}
+          onClose={() => setIsConfirming(false)}
           onSubmit={onRemove}
         >
           <p>{children}</p>

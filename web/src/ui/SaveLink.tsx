@@ -6,15 +6,15 @@ import { toast, toastError } from './Toasts.tsx';
 interface SaveLinkProps {
   href: string;
   name: string;
-  /** Asked first, since a browser would only say that its download has failed. */
-  isThere(): Promise<boolean>;
+  /** Called before the download starts, because for a missing file the browser would only report a failed download. */
+  checkFileExists(): Promise<boolean>;
 }
 
 /** Saves one of the user's files to this device. */
-export function SaveLink({ href, name, isThere }: SaveLinkProps): ReactNode {
+export function SaveLink({ href, name, checkFileExists }: SaveLinkProps): ReactNode {
   const saving = useMutation({
     async mutationFn() {
-      if (await isThere()) Object.assign(document.createElement('a'), { href, download: '' }).click();
+      if (await checkFileExists()) Object.assign(document.createElement('a'), { href, download: '' }).click();
       else toast(`“${name}” is gone: it has been deleted, moved or changed.`);
     },
     onError: toastError,

@@ -19,24 +19,24 @@ export function SearchField({
   maxLength = 200,
   onSearch,
 }: SearchFieldProps): ReactNode {
-  const [typed, setTyped] = useState<string | null>(null);
+  const [pendingText, setPendingText] = useState<string | null>(null);
   const search = useEffectEvent(onSearch);
   useEffect(() => {
-    if (typed === null) return;
+    if (pendingText === null) return;
     const timer = window.setTimeout(() => {
-      search(typed);
-      setTyped(null);
+      search(pendingText);
+      setPendingText(null);
     }, TYPING_PAUSE_MS);
     return () => window.clearTimeout(timer);
-  }, [typed]);
+  }, [pendingText]);
   return (
     <TextField
       label={label}
       type="search"
       placeholder={placeholder}
       maxLength={maxLength}
-      value={typed ?? value}
-      onChange={({ target }) => setTyped(target.value)}
+      value={pendingText ?? value}
+      onChange={({ target }) => setPendingText(target.value)}
     />
   );
 }

@@ -2,12 +2,12 @@ import { type AfterFetchFields as AfterFetch, type IfExists, nameOf, Problem } f
 import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useConnections } from '../api/connections.ts';
-import { showTransfers } from '../api/overview.ts';
+import { updateCachedTransfers } from '../api/overview.ts';
 import { useRights } from '../api/rights.ts';
 import { FormDialog } from './Dialog.tsx';
 import { SelectField, TextField } from './Field.tsx';
 import type { Submission } from './Form.tsx';
-import type { Values } from './form-values.ts';
+import type { FormValues } from './form-values.ts';
 import { toast } from './Toasts.tsx';
 
 const IF_EXISTS_OPTIONS: [IfExists, string][] = [
@@ -16,7 +16,10 @@ const IF_EXISTS_OPTIONS: [IfExists, string][] = [
   ['replace', 'Replace it'],
 ];
 
-/** Replacing deletes a file, which on a team's connection only managers may do. An empty name means the user's files. */
+/**
+ * Replacing deletes the existing file, which only managers may do on a team's connection. An empty `destination` means
+ * the user's home.
+ */
 export function useMayReplace(destination: string): boolean {
   const { may } = useRights();
   const connection = useConnections().find(({ name }) => name === destination);
@@ -28,8 +31,10 @@ export function useIfExistsOptions(destination: string): [IfExists, string][] {
   return IF_EXISTS_OPTIONS.filter(([choice]) => mayReplace || choice !== 'replace');
 }
 
-/** The user's files, under the empty name, and then each connection. */
-export function usePlaces(): [string, string][] {
+/**
+ * Returns the options for a location field: the user's home, whose value is an empty string, and then each connection.
+ */
+export function useLocationOptions(): [string, string][] {
   return [['', 'My files'], ...useConnections().map(({ name }): [string, string] => [name, name])];
 }
 
@@ -39,7 +44,7 @@ const AFTER_FETCH_OPTIONS: [string, string][] = [
   ['move', 'Move it to a folder'],
 ];
 
-/** What becomes of a file on a connection once it has been fetched. */
+/** The fields for what happens to a file on a connection after it has been fetched. */
 export function AfterFetchFields({ stored = {} }: { stored?: Record<string, unknown> }): ReactNode {
   const [choice, setChoice] = useState(String(stored.afterFetch ?? 'leave'));
   return (
@@ -64,7 +69,7 @@ export function AfterFetchFields({ stored = {} }: { stored?: Record<string, unkn
   );
 }
 
-export function afterFetchOf(values: Values): AfterFetch {
+export function readAfterFetch(values: FormValues): AfterFetch {
   const afterFetch = (values('afterFetch') || 'leave') as AfterFetch['afterFetch'];
   return { afterFetch: afterFetch === 'leave' ? undefined : afterFetch, moveTo: values('moveTo') || undefined };
 }
@@ -72,15 +77,15 @@ export function afterFetchOf(values: Values): AfterFetch {
 interface SendDialogProps {
   from: string;
   path: string;
-  /** From the listing in Files. With it, another file that has taken the name is not sent. */
+  /** The file's stamp from the listing in Files. If given, a different file that now has the same name is not sent. */
   stamp?: string;
   onClose(): void;
 }
 
-/** Queues a copy of a file that is on the connection `from`, or, with none, in the user's files. */
+/** Queues a copy of a file from the connection `from`, or from the user's home if `from` is empty. */
 export function SendDialog({ from, path, stamp, onClose }: SendDialogProps): ReactNode {
-  const places = usePlaces().filter(([name]) => name !== from);
-  async function send(values: Values, { key }: Submission): Promise<void> {
+  const locationOptions = useLocationOptions().filter(([name]) => name !== from);
+  async function send(values: FormValues, { key }: Submission): Promise<void> {
     if (stamp && !(await api.fileExists({ location: from, path, stamp })))
       throw new Problem('not_found', `“${nameOf(path)}” has been deleted, moved or changed since it was listed.`);
     const transfer = await api.call('send', {
@@ -89,16 +94,16 @@ export function SendDialog({ from, path, stamp, onClose }: SendDialogProps): Rea
         path,
         destination: values('destination') || null,
         folder: values('folder'),
-        ...afterFetchOf(values),
+        ...readAfterFetch(values),
       },
       headers: { 'idempotency-key': key },
     });
-    showTransfers([transfer]);
+    updateCachedTransfers([transfer]);
     toast(`${transfer.name} is queued. Follow it under Downloads.`);
   }
   return (
     <FormDialog title={`Send ${nameOf(path)}`} submitLabel="Send" onClose={onClose} onSubmit={send}>
-      <SelectField name="destination" label="To" options={places} />
+      <SelectField name="destination" label="To" options={locationOptions} />
       <TextField name="folder" label="Folder (optional)" />
       {from && <AfterFetchFields />}
     </FormDialog>

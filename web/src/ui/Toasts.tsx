@@ -1,10 +1,10 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { createPortal } from 'react-dom';
-import { messageOf } from '../api/client.ts';
+import { errorMessage } from '../api/client.ts';
 
-const SHOWN_FOR_MS = 7000;
-const WITH_ACTION_FOR_MS = 15_000;
-const MOST_SHOWN = 3;
+const TOAST_DURATION_MS = 7000;
+const ACTION_TOAST_DURATION_MS = 15_000;
+const MAX_TOASTS_SHOWN = 3;
 
 interface Action {
   label: string;
@@ -20,11 +20,11 @@ interface Message {
 
 let messages: Message[] = [];
 let lastId = 0;
-/** The open dialogs. Whatever is outside the last of them is dimmed, and not read out. */
+/** The open dialogs, topmost last. Everything outside the topmost dialog is dimmed, and screen readers ignore it. */
 let dialogs: HTMLElement[] = [];
 const changes = new EventTarget();
 
-function set(next: typeof messages): void {
+function setMessages(next: typeof messages): void {
   messages = next;
   changes.dispatchEvent(new Event('change'));
 }
@@ -35,37 +35,37 @@ function subscribe(listener: () => void): () => void {
 }
 
 function dismiss(message: Message): void {
-  set(messages.filter((other) => other !== message));
+  setMessages(messages.filter((other) => other !== message));
 }
 
-function say(text: string, visible: boolean, action?: Action): void {
+function addMessage(text: string, visible: boolean, action?: Action): void {
   lastId += 1;
   const message = { id: lastId, text, visible, action };
-  set([...messages.filter((other) => other.text !== text), message].slice(-MOST_SHOWN));
-  setTimeout(() => dismiss(message), action ? WITH_ACTION_FOR_MS : SHOWN_FOR_MS);
+  setMessages([...messages.filter((other) => other.text !== text), message].slice(-MAX_TOASTS_SHOWN));
+  setTimeout(() => dismiss(message), action ? ACTION_TOAST_DURATION_MS : TOAST_DURATION_MS);
 }
 
-/** Has messages appear in this dialog while it is the topmost. Returns the way to stop. */
+/** Shows toasts inside this dialog while it is the topmost. Returns a function that undoes this. */
 export function showToastsIn(dialog: HTMLElement): () => void {
   dialogs = [...dialogs, dialog];
-  set(messages);
+  setMessages(messages);
   return () => {
     dialogs = dialogs.filter((other) => other !== dialog);
-    set(messages);
+    setMessages(messages);
   };
 }
 
 export function toast(text: string, action?: Action): void {
-  say(text, true, action);
+  addMessage(text, true, action);
 }
 
 export function toastError(error: unknown): void {
-  toast(messageOf(error));
+  toast(errorMessage(error));
 }
 
-/** For screen readers only: news that the eye gets from the list. */
+/** Announces a message to screen readers only. Use it for changes that are already visible in the list. */
 export function announce(text: string): void {
-  say(text, false);
+  addMessage(text, false);
 }
 
 export function Toasts(): ReactNode {

@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
-import { useReply } from '../api/hooks.ts';
+import { useApiQuery } from '../api/hooks.ts';
 import { Notice } from './Notice.tsx';
 
 interface Props {
-  /** The owner that the form has chosen. Null means the user. */
+  /** The team that is selected as the owner in the form. Null if the user is the owner. */
   team: string | null;
-  /** The feed or schedule that is being changed. It may have a fallback channel that its owner lacks. */
+  /** The feed or schedule that is being edited. It may have a fallback channel even if its owner has no channel. */
   stored?: { team: string | null; unheard: boolean } | null;
 }
 
 /** Warns in a form if the chosen owner has no channel to receive alarms. */
-export function UnheardNotice({ team, stored }: Props): ReactNode {
-  const channels = useReply('listChannels', {}).data?.items;
+export function NoChannelNotice({ team, stored }: Props): ReactNode {
+  const channels = useApiQuery('listChannels', {}).data?.items;
   if (!channels || channels.some((channel) => channel.team === team && !channel.inherited)) return null;
   if (stored?.team === team && !stored.unheard) return null;
   return (

@@ -1,84 +1,95 @@
-// Keeps a click from reaching a control that has only just come under the pointer, as when a row slides up after the
-// first half of a double click.
-const CONTROLS = 'a, button, label, summary, [type="checkbox"]';
-/** The longest double click by default, on Windows and macOS, and a little more. */
-export const SETTLES_IN_MS = 600;
-/** A pointer that goes further is being aimed anew. */
-const REST_RADIUS = 12;
-/** Its style lets the pointer through. */
-const SETTLING = 'data-settling';
+// Prevents a click on a control that has only just moved under the pointer, for example when a row slides up after the
+// first click of a double click.
+const CONTROL_SELECTOR = 'a, button, label, summary, [type="checkbox"]';
+/** Slightly longer than the default double-click interval on Windows and macOS. */
+export const CLICK_GUARD_MS = 600;
+/** A pointer that moves more than this many pixels is being aimed at a new target. */
+const POINTER_TOLERANCE_PX = 12;
+/** The stylesheet sets `pointer-events: none` on the element that has this attribute. */
+const BLOCKED_ATTRIBUTE = 'data-settling';
 
-interface Sight {
+interface PointerTarget {
   control: Element | null;
   label: string | null;
 }
 
-let enterAt = Number.NEGATIVE_INFINITY;
-let rest: { x: number; y: number } | null = null;
-let seen: Sight = { control: null, label: null };
-let settling: { control: Element; timer: number } | null = null;
+let lastEnterAt = Number.NEGATIVE_INFINITY;
+let pointerPosition: { x: number; y: number } | null = null;
+let lastTarget: PointerTarget = { control: null, label: null };
+let blocked: { control: Element; timer: number } | null = null;
 
-function look(): Sight {
-  settling?.control.removeAttribute(SETTLING);
-  const control = (rest && document.elementFromPoint(rest.x, rest.y)?.closest(CONTROLS)) ?? null;
-  settling?.control.setAttribute(SETTLING, '');
+function findPointerTarget(): PointerTarget {
+  blocked?.control.removeAttribute(BLOCKED_ATTRIBUTE);
+  const control =
+    (pointerPosition && document.elementFromPoint(pointerPosition.x, pointerPosition.y)?.closest(CONTROL_SELECTOR)) ??
+    null;
+  blocked?.control.setAttribute(BLOCKED_ATTRIBUTE, '');
   return { control, label: control && (control.getAttribute('aria-label') ?? control.textContent) };
 }
 
-function release(): void {
-  settling?.control.removeAttribute(SETTLING);
-  window.clearTimeout(settling?.timer);
-  settling = null;
+function unblockControl(): void {
+  blocked?.control.removeAttribute(BLOCKED_ATTRIBUTE);
+  window.clearTimeout(blocked?.timer);
+  blocked = null;
 }
 
-function restAt({ clientX: x, clientY: y }: MouseEvent): void {
-  release();
-  rest = { x, y };
-  seen = look();
+function recordPointerPosition({ clientX: x, clientY: y }: MouseEvent): void {
+  unblockControl();
+  pointerPosition = { x, y };
+  lastTarget = findPointerTarget();
 }
 
-function noticeChange(): void {
-  const before = seen;
-  seen = look();
-  if (seen.control === before.control && seen.label === before.label) return;
-  release();
-  seen.control?.setAttribute(SETTLING, '');
-  if (seen.control) settling = { control: seen.control, timer: window.setTimeout(release, SETTLES_IN_MS) };
+function blockIfTargetChanged(): void {
+  const previousTarget = lastTarget;
+  lastTarget = findPointerTarget();
+  if (lastTarget.control === previousTarget.control && lastTarget.label === previousTarget.label) return;
+  unblockControl();
+  lastTarget.control?.setAttribute(BLOCKED_ATTRIBUTE, '');
+  if (lastTarget.control)
+    blocked = { control: lastTarget.control, timer: window.setTimeout(unblockControl, CLICK_GUARD_MS) };
 }
 
-function swallow(event: Event): void {
+function suppressEvent(event: Event): void {
   event.preventDefault();
   event.stopPropagation();
 }
 
-function noticeClick(event: MouseEvent): void {
-  // With a count of 0 it is the keyboard's or a script's.
-  if (event.detail === 0 || !(event.target instanceof Element) || !event.target.closest(CONTROLS)) return;
-  if (event.detail === 1) restAt(event);
-  else if (event.target.closest('a, button')) swallow(event);
+function handleClick(event: MouseEvent): void {
+  // A click count of 0 means that the click came from the keyboard or a script.
+  if (event.detail === 0 || !(event.target instanceof Element) || !event.target.closest(CONTROL_SELECTOR)) return;
+  if (event.detail === 1) recordPointerPosition(event);
+  else if (event.target.closest('a, button')) suppressEvent(event);
 }
 
-/** Enter twice is the keyboard's double click. In a text area it makes blank lines. */
-function noticeKey(event: KeyboardEvent): void {
-  const isRepeat = event.key === 'Enter' && (event.repeat || event.timeStamp - enterAt < SETTLES_IN_MS);
+/**
+ * Treats a quickly repeated Enter as a double click and suppresses it, except in a text area, where it inserts blank
+ * lines.
+ */
+function handleKeyDown(event: KeyboardEvent): void {
+  const isRepeat = event.key === 'Enter' && (event.repeat || event.timeStamp - lastEnterAt < CLICK_GUARD_MS);
   const isTyping = event.target instanceof HTMLTextAreaElement;
-  if (isRepeat && !isTyping) swallow(event);
-  else enterAt = event.key === 'Enter' ? event.timeStamp : Number.NEGATIVE_INFINITY;
+  if (isRepeat && !isTyping) suppressEvent(event);
+  else lastEnterAt = event.key === 'Enter' ? event.timeStamp : Number.NEGATIVE_INFINITY;
 }
 
 export function guardClicks(): void {
-  window.addEventListener('keydown', noticeKey, { capture: true });
+  window.addEventListener('keydown', handleKeyDown, { capture: true });
   window.addEventListener('input', () => {
-    enterAt = Number.NEGATIVE_INFINITY;
+    lastEnterAt = Number.NEGATIVE_INFINITY;
   });
-  window.addEventListener('click', noticeClick, { capture: true });
+  window.addEventListener('click', handleClick, { capture: true });
   window.addEventListener('pointermove', (event) => {
-    const hasLeft = !rest || Math.hypot(event.clientX - rest.x, event.clientY - rest.y) > REST_RADIUS;
-    if (hasLeft && event.pointerType !== 'touch') restAt(event);
+    const hasMoved =
+      !pointerPosition ||
+      Math.hypot(event.clientX - pointerPosition.x, event.clientY - pointerPosition.y) > POINTER_TOLERANCE_PX;
+    if (hasMoved && event.pointerType !== 'touch') recordPointerPosition(event);
   });
-  // What scrolling brings under the pointer is the user's own doing.
-  window.addEventListener('scroll', () => Object.assign(seen, look()), { capture: true, passive: true });
-  new MutationObserver(noticeChange).observe(document.body, {
+  // Do not block a control that scrolling moves under the pointer, because the user caused that movement.
+  window.addEventListener('scroll', () => Object.assign(lastTarget, findPointerTarget()), {
+    capture: true,
+    passive: true,
+  });
+  new MutationObserver(blockIfTargetChanged).observe(document.body, {
     subtree: true,
     childList: true,
     characterData: true,

@@ -1,8 +1,8 @@
 import type { Connection } from '@towline/shared';
 
-/** What is wrong with a connection, if its last login says that anything is. */
-export function troubleOf({ held, problem }: Connection): { word: string; message: string } | null {
-  if (held) return { word: 'On hold', message: held.message };
-  const word = problem?.code === 'host_key_mismatch' ? 'Host key changed' : 'Last login failed';
-  return problem && { word, message: problem.message };
+/** Returns the connection's problem if it is on hold or its last login failed, and otherwise null. */
+export function describeConnectionProblem({ held, problem }: Connection): { label: string; message: string } | null {
+  if (held) return { label: 'On hold', message: held.message };
+  const label = problem?.code === 'host_key_mismatch' ? 'Host key changed' : 'Last login failed';
+  return problem && { label, message: problem.message };
 }

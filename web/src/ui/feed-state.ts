@@ -1,9 +1,9 @@
 import type { Feed } from '@towline/shared';
 import type { Tone } from './Notice.tsx';
 
-export const FEED_STATES: Record<Feed['status'], { word: string; tone: Tone }> = {
-  waiting: { word: 'Waiting', tone: 'idle' },
-  ok: { word: 'OK', tone: 'good' },
-  missing: { word: 'Missing', tone: 'bad' },
-  paused: { word: 'Paused', tone: 'idle' },
+export const FEED_STATES: Record<Feed['status'], { label: string; tone: Tone }> = {
+  waiting: { label: 'Waiting', tone: 'idle' },
+  ok: { label: 'OK', tone: 'good' },
+  missing: { label: 'Missing', tone: 'bad' },
+  paused: { label: 'Paused', tone: 'idle' },
 };

@@ -1,26 +1,28 @@
-// Reading a form, and telling which of its fields an error is about.
+// Reads a form's values, and maps errors to the fields that they concern.
 import { type FieldProblem, InputError, invalidField, invalidFields, Problem } from '@towline/shared';
-import { messageOf } from '../api/client.ts';
+import { errorMessage } from '../api/client.ts';
 
 export type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
-/** The text of the control with this name. A ticked box gives "on". */
-export interface Values {
+/** Returns the text of the control with this name. A checked checkbox returns "on". */
+export interface FormValues {
   (name: string): string;
   all(name: string): string[];
-  /** What `read` makes of the text. Its `InputError` is shown beside the control. */
+  /**
+   * Parses the control's text with `read`. If `read` throws an `InputError`, the error is shown next to the control.
+   */
   read<T>(name: string, read: (text: string) => T): T;
 }
 
-export interface Faults {
+export interface FormErrors {
   byControl: Record<string, string>;
-  /** What is about no control of the form. */
-  rest: string;
+  /** The errors that concern no particular control. */
+  general: string;
 }
 
-export const NO_FAULTS: Faults = { byControl: {}, rest: '' };
+export const NO_FORM_ERRORS: FormErrors = { byControl: {}, general: '' };
 
-/** Turns an `InputError` into a problem with the field of this name. */
+/** Calls `read`, and rethrows an `InputError` as a validation error for the named field. */
 export function readField<Given, T>(name: string, given: Given, read: (given: Given) => T): T {
   try {
     return read(given);
@@ -29,7 +31,7 @@ export function readField<Given, T>(name: string, given: Given, read: (given: Gi
   }
 }
 
-export function valuesOf(form: HTMLFormElement): Values {
+export function readFormValues(form: HTMLFormElement): FormValues {
   const data = new FormData(form);
   const textOf = (name: string): string => String(data.get(name) ?? '');
   return Object.assign(textOf, {
@@ -38,13 +40,16 @@ export function valuesOf(form: HTMLFormElement): Values {
   });
 }
 
-/** Those that can show an error. */
-function controlsOf(form: HTMLFormElement): Control[] {
+/** Returns the controls that can display an error. */
+function findValidatedControls(form: HTMLFormElement): Control[] {
   return [...form.querySelectorAll<Control>('[name][aria-invalid]')];
 }
 
-/** What the browser finds wrong with it, in Towline's words. */
-function faultOf(control: Control): string {
+/**
+ * Returns Towline's message for the browser's validation error on this control, or an empty string if the control is
+ * valid.
+ */
+function getValidationMessage(control: Control): string {
   const { validity, type } = control;
   if (validity.badInput) return type === 'number' ? 'This must be a number.' : 'This is not filled in completely.';
   if (validity.valueMissing || (control.required && control.value.trim() === '' && type !== 'password'))
@@ -55,36 +60,52 @@ function faultOf(control: Control): string {
   return validity.stepMismatch ? 'This must be a whole number.' : '';
 }
 
-/** Throws if a control is unfinished. A half-typed time would otherwise be read as none. */
-export function checkedValuesOf(form: HTMLFormElement): Values {
-  const faults = controlsOf(form).map((control) => ({ field: control.name, detail: faultOf(control) }));
-  if (faults.some(({ detail }) => detail)) throw invalidFields(faults.filter(({ detail }) => detail));
-  return valuesOf(form);
+/**
+ * Returns the form's values, and throws if a control is invalid. Without this check, a partly typed time would be read
+ * as empty.
+ */
+export function readValidFormValues(form: HTMLFormElement): FormValues {
+  const validationResults = findValidatedControls(form).map((control) => ({
+    field: control.name,
+    detail: getValidationMessage(control),
+  }));
+  if (validationResults.some(({ detail }) => detail))
+    throw invalidFields(validationResults.filter(({ detail }) => detail));
+  return readFormValues(form);
 }
 
-function fieldProblemsOf(error: unknown): FieldProblem[] {
+function toFieldProblems(error: unknown): FieldProblem[] {
   const field = error instanceof Problem && { name_taken: 'name', wrong_password: 'password' }[error.code as string];
-  return (error instanceof Problem && error.errors) || [{ field: field || '', detail: messageOf(error) }];
+  return (error instanceof Problem && error.errors) || [{ field: field || '', detail: errorMessage(error) }];
 }
 
-/** `controlNames` gives the control for each of the API's fields that is named otherwise in the form. */
-export function faultsOf(form: HTMLFormElement, error: unknown, controlNames: Record<string, string> = {}): Faults {
-  const names = controlsOf(form).map(({ name }) => name);
-  const byControl: Faults['byControl'] = {};
-  const rest: string[] = [];
-  for (const { field, detail } of fieldProblemsOf(error)) {
-    const wanted = `${controlNames[field] ?? field}.`;
-    // An error may be about one item of a control's list, or about a group of controls.
-    const name = names.find((one) => wanted.startsWith(`${one}.`)) ?? names.find((one) => one.startsWith(wanted));
+/**
+ * Assigns an error's messages to the form's controls. `controlNames` maps API field names to control names, where they
+ * differ.
+ */
+export function toFormErrors(
+  form: HTMLFormElement,
+  error: unknown,
+  controlNames: Record<string, string> = {},
+): FormErrors {
+  const names = findValidatedControls(form).map(({ name }) => name);
+  const byControl: FormErrors['byControl'] = {};
+  const generalMessages: string[] = [];
+  for (const { field, detail } of toFieldProblems(error)) {
+    const fieldPrefix = `${controlNames[field] ?? field}.`;
+    // An error can refer to one item in a control's list, or to a group of controls.
+    const name =
+      names.find((controlName) => fieldPrefix.startsWith(`${controlName}.`)) ??
+      names.find((controlName) => controlName.startsWith(fieldPrefix));
     if (name) byControl[name] ??= detail;
-    else rest.push(detail);
+    else generalMessages.push(detail);
   }
-  return { byControl, rest: rest.slice(0, 3).join(' ') };
+  return { byControl, general: generalMessages.slice(0, 3).join(' ') };
 }
 
-/** Brings the first wrong control into view, and puts the cursor in it. */
-export function focusFault(form: HTMLFormElement, { byControl }: Faults): void {
-  const wrong = controlsOf(form).filter(({ name }) => name in byControl);
-  for (const control of wrong) control.closest('details')?.setAttribute('open', '');
-  wrong[0]?.focus();
+/** Expands the sections that contain invalid controls, and focuses the first invalid control. */
+export function focusFirstInvalidControl(form: HTMLFormElement, { byControl }: FormErrors): void {
+  const invalidControls = findValidatedControls(form).filter(({ name }) => name in byControl);
+  for (const control of invalidControls) control.closest('details')?.setAttribute('open', '');
+  invalidControls[0]?.focus();
 }

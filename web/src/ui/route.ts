@@ -1,4 +1,4 @@
-// Routes live in the fragment, so the page works under any path, and a route never reaches a server's log.
+// Routes are stored in the URL fragment, so the page works under any path and routes never appear in a server's log.
 import { folderOf, nameOf } from '@towline/shared';
 import { useSyncExternalStore } from 'react';
 
@@ -21,33 +21,33 @@ export function useRoute(): Route {
   return parse(useSyncExternalStore(subscribe, () => location.hash));
 }
 
-export function hrefOf(page: string, query: Record<string, string> = {}): string {
+export function pageHref(page: string, query: Record<string, string> = {}): string {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== '')).toString();
   return `#/${page}${search && `?${search}`}`;
 }
 
-/** This page, with some of its query changed. An empty value is left out. */
-export function hereWith(changes: Record<string, string>): string {
+/** Returns a link to the current page with some query parameters changed. An empty value removes its parameter. */
+export function currentHrefWith(changes: Record<string, string>): string {
   const { page, query } = parse(location.hash);
-  return hrefOf(page, { ...Object.fromEntries(query), ...changes });
+  return pageHref(page, { ...Object.fromEntries(query), ...changes });
 }
 
-/** This page, with a transfer's detail open, or with none. */
+/** Returns a link to the current page with this transfer's detail dialog open, or closed if `transferId` is null. */
 export function detailHref(transferId: string | null): string {
-  return hereWith({ transfer: transferId ?? '' });
+  return currentHrefWith({ transfer: transferId ?? '' });
 }
 
-/** Files, opened at this one. */
+/** Returns a link that opens the Files page at this file. */
 export function fileHref(location: string | null, path: string): string {
-  return hrefOf('files', { location: location ?? '', path: folderOf(path), at: nameOf(path) });
+  return pageHref('files', { location: location ?? '', path: folderOf(path), at: nameOf(path) });
 }
 
-/** Calls back when the user goes elsewhere, but not on `replaceRoute`. Returns the way to stop. */
+/** Calls the listener when the user navigates, but not on `replaceRoute`. Returns a function that unsubscribes. */
 export function onNavigation(listener: () => void): () => void {
   return subscribe((event) => event.isTrusted && listener());
 }
 
-/** Goes there without adding to the browser's history, and drops any query string. */
+/** Navigates without adding a browser history entry. Drops any query string that precedes the fragment. */
 export function replaceRoute(href: string): void {
   history.replaceState(null, '', location.pathname + href);
   window.dispatchEvent(new HashChangeEvent('hashchange'));

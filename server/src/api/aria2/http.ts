@@ -1,30 +1,32 @@
 import express, { type ErrorRequestHandler, type Response, Router } from 'express';
 import { z } from 'zod';
 import { toProblem } from '../problems.ts';
-import { type Answer, failure, type JsonRpc, MAX_MESSAGE_BYTES } from './json-rpc.ts';
+import { failure, type JsonRpc, MAX_MESSAGE_BYTES, type RpcResponse } from './json-rpc.ts';
 
 const querySchema = z.object({ method: z.string(), id: z.string(), params: z.string() }).partial().catch({});
 
-function send(response: Response, answer: Answer | Answer[]): void {
-  // AriaNg takes any 2xx for success.
+function send(response: Response, reply: RpcResponse | RpcResponse[]): void {
+  // Errors use status 400, because AriaNg treats any 2xx status as success.
   response
-    .status('error' in answer ? 400 : 200)
+    .status('error' in reply ? 400 : 200)
     .type('application/json-rpc')
-    .send(JSON.stringify(answer));
+    .send(JSON.stringify(reply));
 }
 
-/** With neither a method nor an id, its parameters are a batch. */
-function messageIn(query: unknown): string {
+/**
+ * Builds the JSON-RPC message from a GET query. If the query has neither a method nor an id, `params` holds a batch.
+ */
+function messageFromQuery(query: unknown): string {
   const { method, id, params = '' } = querySchema.parse(query);
-  // A plus that was not escaped has been read as a space.
+  // Query parsing has turned any unescaped plus sign of the base64 text into a space.
   const json = Buffer.from(params.replaceAll(' ', '+'), 'base64').toString();
   if (method === undefined && id === undefined) return json;
   return `{"params":${json || '[]'},${JSON.stringify({ method, id }).slice(1)}`;
 }
 
-/** `/jsonrpc` by POST and GET. */
+/** Serves `/jsonrpc` over POST and GET. */
 export function rpcRouter(rpc: JsonRpc): Router {
-  const refuse: ErrorRequestHandler = (error, _request, response, next) => {
+  const handleError: ErrorRequestHandler = (error, _request, response, next) => {
     const problem = toProblem(error);
     return problem ? send(response, failure(problem.message)) : next(error);
   };
@@ -41,9 +43,9 @@ export function rpcRouter(rpc: JsonRpc): Router {
       });
       return request.method === 'OPTIONS' ? void response.status(204).end() : next();
     })
-    .get('/', async (request, response) => send(response, await rpc.answer(messageIn(request.query))))
+    .get('/', async (request, response) => send(response, await rpc.answer(messageFromQuery(request.query))))
     .post('/', express.raw({ limit: MAX_MESSAGE_BYTES, type: () => true }), async (request, response) =>
       send(response, await rpc.answer(String(request.body ?? ''))),
     )
-    .use(refuse);
+    .use(handleError);
 }

@@ -1,4 +1,4 @@
-// aria2's options, to and from a request.
+// Converts between aria2's options and a transfer request.
 import {
   type DefaultLocation,
   folderOf,
@@ -16,13 +16,19 @@ import {
 import { z } from 'zod';
 import { joinLink, splitLink } from '../../core/link-login.ts';
 import type { TransferRow } from '../../db/schema.ts';
-import { DOWNLOADS, dirOf, placeOf } from './places.ts';
+import { DOWNLOADS, dirOf, locationOfDir } from './places.ts';
 
-/** Stands for a download's secrets in its options, so that a client can hand them to a new one without seeing them. */
+/**
+ * A placeholder header that represents a download's secrets in its options. A client can pass it to a new download to
+ * reuse the secrets without seeing them.
+ */
 const SECRETS_HEADER = 'X-Towline-Retry-Of';
-const SECRETS_OF = new RegExp(`^${SECRETS_HEADER}: *(\\w{1,64})\\s*$`, 'i');
+const SECRETS_HEADER_PATTERN = new RegExp(`^${SECRETS_HEADER}: *(\\w{1,64})\\s*$`, 'i');
 
-/** Clients send numbers and booleans too, and empty text for what is not set. */
+/**
+ * Parses an option as text. Clients also send numbers and booleans, and send an empty string for an option that is not
+ * set.
+ */
 function option<T>(schema: z.ZodType<T, string>): z.ZodType<T | undefined> {
   const asText = (value: unknown): unknown =>
     typeof value === 'object' ? (value ?? undefined) : String(value ?? '').trim() || undefined;
@@ -33,13 +39,13 @@ const text = option(z.string());
 const flag = option(z.enum(['true', 'false'], 'It is true or false.').transform((value) => value === 'true'));
 const amount = option(z.string().regex(/^\d+[km]?$/i, 'It is a number.'));
 
-/** For an option that Towline cannot follow. Only a value that asks for nothing passes. */
-function onlyAs(harmless: RegExp, refusal: string): z.ZodType<string | undefined> {
-  return option(z.string().regex(harmless, refusal));
+/** For an option that Towline does not support. Accepts only values that have no effect. */
+function unsupportedOption(harmless: RegExp, message: string): z.ZodType<string | undefined> {
+  return option(z.string().regex(harmless, message));
 }
 
-const noProxy = onlyAs(/^$/, 'Towline uses only the proxy that its admin has set.');
-const noSpeedLimit = onlyAs(
+const noProxy = unsupportedOption(/^$/, 'Towline uses only the proxy that its admin has set.');
+const noSpeedLimit = unsupportedOption(
   /^0+[km]?$/i,
   'Towline has one speed limit for all downloads, which its admin sets under Settings.',
 );
@@ -67,13 +73,18 @@ export const optionsSchema = z.object({
       .regex(/^[\da-f]{16}$/i, 'It is 16 hex digits.')
       .toLowerCase(),
   ),
-  // Extensions send these with every download. Towline chooses the number of connections itself.
+  // Browser extensions send these options with every download. They are ignored, because Towline chooses the number of
+  // TCP connections itself.
   split: amount,
   'max-connection-per-server': amount,
   'max-download-limit': noSpeedLimit,
-  'dry-run': onlyAs(/^false$/, 'Towline has no dry run, and would download the file.'),
-  'parameterized-uri': onlyAs(/^false$/, "Paste a link with a range in Towline's page, which shows its files."),
-  // Going on without it would show the server's address to a site that was not meant to see it.
+  'dry-run': unsupportedOption(/^false$/, 'Towline has no dry run, and would download the file.'),
+  'parameterized-uri': unsupportedOption(
+    /^false$/,
+    "Paste a link with a range in Towline's page, which shows its files.",
+  ),
+  // A proxy option is rejected instead of ignored: downloading without the proxy would reveal the server's address to
+  // the site.
   'all-proxy': noProxy,
   'http-proxy': noProxy,
   'https-proxy': noProxy,
@@ -82,8 +93,8 @@ export const optionsSchema = z.object({
 export type Options = z.output<typeof optionsSchema>;
 
 export const changedOptionsSchema = optionsSchema.extend({
-  pause: onlyAs(/^false$/, 'Pause the download with aria2.pause.').transform(() => undefined),
-  gid: onlyAs(/^$/, 'A GID cannot be changed.'),
+  pause: unsupportedOption(/^false$/, 'Pause the download with aria2.pause.').transform(() => undefined),
+  gid: unsupportedOption(/^$/, 'A GID cannot be changed.'),
 });
 
 export const GLOBAL_OPTIONS: Record<string, string> = {
@@ -92,12 +103,12 @@ export const GLOBAL_OPTIONS: Record<string, string> = {
   'auto-file-renaming': 'true',
 };
 
-/** Towline keeps no options for later downloads, so the options that it knows pass only with their present values. */
+/** Towline stores no global options. An option that it knows is therefore accepted only with its current value. */
 export const globalOptionsSchema = z.object({
   ...Object.fromEntries(
     Object.keys(optionsSchema.shape).map((name) => [
       name,
-      onlyAs(
+      unsupportedOption(
         new RegExp(`^${GLOBAL_OPTIONS[name] ?? '(0|false)'}$`),
         name === 'dir'
           ? "Choose where downloads go in Towline's page, under Settings."
@@ -107,27 +118,30 @@ export const globalOptionsSchema = z.object({
   ),
   'max-download-limit': noSpeedLimit,
   'max-overall-download-limit': noSpeedLimit,
-  'max-concurrent-downloads': onlyAs(/^$/, "Towline's operator sets this with TOWLINE_MAX_BACKGROUND."),
+  'max-concurrent-downloads': unsupportedOption(/^$/, "Towline's operator sets this with TOWLINE_MAX_BACKGROUND."),
 });
 
-/** The download whose options these were. */
-export function retriedIn({ header = [] }: Options): string | undefined {
-  return header.map((line) => SECRETS_OF.exec(line)?.[1]).find(Boolean);
+/** Returns the id of the download that these options were copied from, if any. */
+export function retriedDownloadId({ header = [] }: Options): string | undefined {
+  return header.map((line) => SECRETS_HEADER_PATTERN.exec(line)?.[1]).find(Boolean);
 }
 
 function headersOf(options: Options, url: URL, before: TransferRequest['headers']): Record<string, string> {
   const { header, referer, 'user-agent': agent } = options;
-  // A browser has no cookie for some sites, and its extension then sends the name alone.
-  const lines = (header ?? []).filter((line) => line.trim() && !SECRETS_OF.test(line) && !/^[\w-]+:\s*$/.test(line));
-  const named = {
+  // Skip headers without a value. A browser extension sends just the header name when the browser has no cookie for the
+  // site.
+  const lines = (header ?? []).filter(
+    (line) => line.trim() && !SECRETS_HEADER_PATTERN.test(line) && !/^[\w-]+:\s*$/.test(line),
+  );
+  const headersFromOptions = {
     ...(referer && { Referer: referer === '*' ? splitLink(url).url.href : referer }),
     ...(agent && { 'User-Agent': agent }),
   };
-  const kept = header && !retriedIn(options) ? {} : (before ?? {});
-  return replaceHeaders(replaceHeaders(kept, named), readHeaders(lines));
+  const kept = header && !retriedDownloadId(options) ? {} : (before ?? {});
+  return replaceHeaders(replaceHeaders(kept, headersFromOptions), readHeaders(lines));
 }
 
-/** An option replaces its part of the link's login. */
+/** Applies the user and password options. Each replaces the corresponding part of the link's login. */
 function withLogin(url: URL, options: Options): URL {
   const scheme = url.protocol.startsWith('ftp') ? 'ftp' : 'http';
   const [name, password] = [options[`${scheme}-user`], options[`${scheme}-passwd`]];
@@ -146,19 +160,27 @@ function ifExistsOf(
   return (renames ?? before !== 'fail') ? 'keep_both' : 'fail';
 }
 
-/** What `options` do not name stays as it is in `base`. A place outside the default location can only stay. */
-export function requestWith(base: TransferRequest, options: Options, own: DefaultLocation): TransferRequest {
+/**
+ * Applies `options` to `base`. Anything that the options do not mention is unchanged. A destination outside the default
+ * location can be kept, but cannot be newly chosen.
+ */
+export function applyOptions(
+  base: TransferRequest,
+  options: Options,
+  defaultLocation: DefaultLocation,
+): TransferRequest {
   const before = { destination: base.destination ?? null, folder: base.folder ?? '' };
   const out = options.out?.replaceAll('\\', '/');
-  const dir = options.dir ?? dirOf(own, before);
-  const isSameDir = dir === dirOf(own, before);
-  const place = isSameDir ? before : placeOf(own, dir.startsWith('/elsewhere/') ? '' : dir);
-  // The folders of an earlier `out` have become part of its place.
+  const dir = options.dir ?? dirOf(defaultLocation, before);
+  const isSameDir = dir === dirOf(defaultLocation, before);
+  const location = isSameDir ? before : locationOfDir(defaultLocation, dir.startsWith('/elsewhere/') ? '' : dir);
+  // The folders in an earlier `out` option have become part of the request's folder, so they must not be appended
+  // again.
   const hasOut = base.name && `/${joinPath(before.folder, base.name)}`.endsWith(`/${out}`);
-  const stays = isSameDir && (out === undefined || hasOut);
+  const keepsPath = isSameDir && (out === undefined || hasOut);
   const checked = parseInput(transferRequestSchema.omit({ url: true }), {
-    ...(!stays && {
-      folder: joinPath(place.folder, folderOf(out ?? '')),
+    ...(!keepsPath && {
+      folder: joinPath(location.folder, folderOf(out ?? '')),
       name: out === undefined ? base.name : nameOf(out),
     }),
     headers: headersOf(options, base.url, base.headers),
@@ -166,12 +188,16 @@ export function requestWith(base: TransferRequest, options: Options, own: Defaul
     ifExists: ifExistsOf(options, base.ifExists),
   });
   const headers = Object.keys(checked.headers ?? {}).length > 0 ? checked.headers : undefined;
-  return { ...base, ...checked, url: withLogin(base.url, options), headers, destination: place.destination };
+  return { ...base, ...checked, url: withLogin(base.url, options), headers, destination: location.destination };
 }
 
-/** Without any secret. */
-export function shownOptionsOf(row: TransferRow, transfer: Transfer, own: DefaultLocation): Record<string, string> {
-  const dir = dirOf(own, transfer);
+/** Returns a download's options without any secrets. */
+export function shownOptionsOf(
+  row: TransferRow,
+  transfer: Transfer,
+  defaultLocation: DefaultLocation,
+): Record<string, string> {
+  const dir = dirOf(defaultLocation, transfer);
   return {
     dir,
     ...(row.requested_name && { out: row.requested_name }),

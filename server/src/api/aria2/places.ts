@@ -1,25 +1,31 @@
-// aria2 names a place by a path on its machine. Here `/downloads` stands for the user's default location.
+// aria2 identifies a folder by a path on its own machine. In Towline, `/downloads` represents the user's default
+// location.
 import { type DefaultLocation, isAtOrBelow, joinPath, type Transfer } from '@towline/shared';
 
 export const DOWNLOADS = '/downloads';
 
-/** Null if it lies outside the default location. */
+/** Returns the folder relative to the default location, or null if it is outside that location. */
 function folderInside(
-  own: DefaultLocation,
+  defaultLocation: DefaultLocation,
   { destination, folder }: Pick<Transfer, 'destination' | 'folder'>,
 ): string | null {
-  const isInside = destination === own.destination && (own.folder === '' || isAtOrBelow(folder, own.folder));
-  return isInside ? folder.slice(own.folder.length) : null;
+  const isInside =
+    destination === defaultLocation.destination &&
+    (defaultLocation.folder === '' || isAtOrBelow(folder, defaultLocation.folder));
+  return isInside ? folder.slice(defaultLocation.folder.length) : null;
 }
 
-export function dirOf(own: DefaultLocation, transfer: Pick<Transfer, 'destination' | 'folder'>): string {
-  const inside = folderInside(own, transfer);
+export function dirOf(defaultLocation: DefaultLocation, transfer: Pick<Transfer, 'destination' | 'folder'>): string {
+  const inside = folderInside(defaultLocation, transfer);
   return `/${inside === null ? joinPath('elsewhere', transfer.destination ?? 'My files', transfer.folder) : joinPath(DOWNLOADS, inside)}`;
 }
 
-/** Any other path than one in `/downloads`, such as a browser's own folder, becomes a folder in there. */
-export function placeOf(own: DefaultLocation, dir: string): DefaultLocation {
+/**
+ * Converts an aria2 `dir` to a location. A path outside `/downloads`, such as a browser's own download folder, becomes
+ * a subfolder of the default location.
+ */
+export function locationOfDir(defaultLocation: DefaultLocation, dir: string): DefaultLocation {
   const path = dir.trim().replaceAll('\\', '/');
   const inside = isAtOrBelow(path, DOWNLOADS) ? path.slice(DOWNLOADS.length) : path.replace(/^([a-z]:|~)(?=\/|$)/i, '');
-  return { destination: own.destination, folder: joinPath(own.folder, inside) };
+  return { destination: defaultLocation.destination, folder: joinPath(defaultLocation.folder, inside) };
 }

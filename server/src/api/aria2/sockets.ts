@@ -10,43 +10,43 @@ import type { Services } from '../services.ts';
 import { type JsonRpc, MAX_MESSAGE_BYTES, NOTIFICATIONS } from './json-rpc.ts';
 
 const PING_EVERY_MS = 30 * SECOND;
-/** Anybody can open one. Beyond so many that have shown no token, the oldest is closed. */
-const MAX_STRANGERS = 64;
+/** Anyone can open a socket. If more than this many sockets have not sent a valid token, the oldest is closed. */
+const MAX_UNAUTHENTICATED_SOCKETS = 64;
 const MAX_UNSENT_BYTES = 16 * MiB;
 
 interface Client {
   socket: WebSocket;
-  /** The last that was accepted on it, which says whose notifications it gets. */
+  /** The last token that was accepted on this socket. It determines whose notifications the socket receives. */
   token: string | null;
   userId: string | null;
   answeredPing: boolean;
-  /** The downloads whose start it has been told of, so that a retry is no news. */
+  /** The downloads whose start has been announced to this client, so that a retry is not announced as a new start. */
   started: Set<string>;
-  /** Messages and notifications are handled in their order. */
-  last: Promise<void>;
+  /** The end of the promise chain that handles messages and notifications in order. */
+  tail: Promise<void>;
 }
 
-/** `/jsonrpc` by WebSocket, with notifications. */
+/** Serves `/jsonrpc` over WebSocket, with notifications. */
 export class RpcSockets {
   readonly #services: Services;
   readonly #rpc: JsonRpc;
   readonly #server = new WebSocketServer({ noServer: true, maxPayload: MAX_MESSAGE_BYTES });
   /** Oldest first. */
   readonly #clients = new Set<Client>();
-  readonly #pinging: Loop;
+  readonly #pingLoop: Loop;
 
   constructor(services: Services, rpc: JsonRpc) {
     const { clock, log, changes } = services;
     this.#services = services;
     this.#rpc = rpc;
-    this.#pinging = new Loop({
+    this.#pingLoop = new Loop({
       name: 'rpc sockets',
       everyMs: PING_EVERY_MS,
       clock,
       log,
       round: async () => this.#ping(),
     });
-    this.#pinging.start();
+    this.#pingLoop.start();
     changes.onAny((change) => change.event && this.#notify(change, change.event));
   }
 
@@ -59,10 +59,10 @@ export class RpcSockets {
         userId: null,
         answeredPing: true,
         started: new Set(),
-        last: Promise.resolve(),
+        tail: Promise.resolve(),
       };
       this.#clients.add(client);
-      this.#closeOldest(null, MAX_STRANGERS);
+      this.#closeOldest(null, MAX_UNAUTHENTICATED_SOCKETS);
       socket
         .on('error', () => socket.terminate())
         .on('close', () => this.#clients.delete(client))
@@ -72,20 +72,20 @@ export class RpcSockets {
   }
 
   async close(): Promise<void> {
-    await this.#pinging.stop();
+    await this.#pingLoop.stop();
     this.#server.close();
     for (const { socket } of this.#clients) socket.terminate();
   }
 
   #answer(client: Client, text: string): void {
-    const adopt = (token: string, { user }: Caller): void => {
+    const onToken = (token: string, { user }: Caller): void => {
       const isNew = client.userId !== user.id;
       Object.assign(client, { token, userId: user.id });
       if (isNew) this.#closeOldest(user.id, limits.socketsPerUser);
     };
-    // No more is read meanwhile, so that nobody can pile up messages.
+    // Stop reading until this message is answered, so that a client cannot pile up messages.
     client.socket.pause();
-    this.#send(client, () => this.#rpc.answer(text, adopt).finally(() => client.socket.resume()));
+    this.#send(client, () => this.#rpc.answer(text, onToken).finally(() => client.socket.resume()));
   }
 
   #notify({ id, senderId }: Change, event: HistoryEvent['type']): void {
@@ -100,9 +100,9 @@ export class RpcSockets {
     }
   }
 
-  #send(client: Client, make: () => Promise<object | null>): void {
+  #send(client: Client, createMessage: () => Promise<object | null>): void {
     const { socket } = client;
-    client.last = client.last.then(make).then(
+    client.tail = client.tail.then(createMessage).then(
       (message) => {
         if (socket.bufferedAmount > MAX_UNSENT_BYTES) socket.terminate();
         else if (message) socket.send(JSON.stringify(message));
@@ -112,7 +112,7 @@ export class RpcSockets {
   }
 
   #closeOldest(userId: string | null, max: number): void {
-    for (const client of [...this.#clients].filter((one) => one.userId === userId).slice(0, -max)) {
+    for (const client of [...this.#clients].filter((candidate) => candidate.userId === userId).slice(0, -max)) {
       this.#clients.delete(client);
       client.socket.terminate();
     }

@@ -1,12 +1,12 @@
-// A transfer as aria2 tells of a download. All of its numbers are text.
+// Presents a transfer in aria2's download format, in which all numbers are strings.
 
 import type { DefaultLocation, ErrorCode, Transfer } from '@towline/shared';
 import { MiB } from '../../lib/bytes.ts';
 import { dirOf } from './places.ts';
 
 const PIECE_BYTES = MiB;
-const REMOVED = 31;
-/** A failure keeps nothing else of its cause. */
+const REMOVED_ERROR_CODE = 31;
+/** A failed DNS lookup is recognized by its message, because a stored failure keeps no other detail of its cause. */
 const NAME_NOT_FOUND = /No site named|could not be looked up/;
 
 const BY_CODE: Partial<Record<ErrorCode, number>> = {
@@ -41,20 +41,31 @@ export function stateOf({ status, paused }: Pick<Transfer, 'status' | 'paused'>)
 }
 
 function errorCodeOf({ error, status }: Transfer): number {
-  if (!error) return status === 'cancelled' ? REMOVED : 0;
+  if (!error) return status === 'cancelled' ? REMOVED_ERROR_CODE : 0;
   if (error.code === 'unreachable' && NAME_NOT_FOUND.test(error.message)) return 19;
   return (error.code === 'http_error' && BY_HTTP_STATUS[error.httpStatus ?? 0]) || (BY_CODE[error.code] ?? 1);
 }
 
-/** Its mirrors may hold logins, and are not told. Aria2App restarts a download from its `used` links, even if it never began. */
+/**
+ * Mirrors are omitted, because they may contain logins. The link of an ended download is always `used`, even if the
+ * download never started, because Aria2App restarts a download from its `used` links.
+ */
 export function urisOf({ url, attempts, endedAt }: Transfer): Uri[] {
   return [{ uri: url, status: attempts > 0 || endedAt ? 'used' : 'waiting' }];
 }
 
-export function filesOf(transfer: Transfer, own: DefaultLocation): object[] {
+export function filesOf(transfer: Transfer, defaultLocation: DefaultLocation): object[] {
   const { name, bytes, totalBytes } = transfer;
   const sizes = { length: String(totalBytes ?? 0), completedLength: String(bytes) };
-  return [{ index: '1', path: `${dirOf(own, transfer)}/${name}`, ...sizes, selected: 'true', uris: urisOf(transfer) }];
+  return [
+    {
+      index: '1',
+      path: `${dirOf(defaultLocation, transfer)}/${name}`,
+      ...sizes,
+      selected: 'true',
+      uris: urisOf(transfer),
+    },
+  ];
 }
 
 export function speedsOf({ phase, bytesPerSecond }: Transfer): { download: number; upload: number } {
@@ -62,8 +73,8 @@ export function speedsOf({ phase, bytesPerSecond }: Transfer): { download: numbe
   return phase === 'fetching' ? { download: speed, upload: 0 } : { download: 0, upload: speed };
 }
 
-/** With no keys, all of it. */
-export function downloadOf(transfer: Transfer, own: DefaultLocation, keys: string[] = []): object {
+/** Returns only the fields in `keys`, or all fields if `keys` is empty. */
+export function downloadOf(transfer: Transfer, defaultLocation: DefaultLocation, keys: string[] = []): object {
   const { id, bytes, totalBytes, sentBytes, connections, error, endedAt } = transfer;
   const speeds = speedsOf(transfer);
   const all = {
@@ -75,10 +86,10 @@ export function downloadOf(transfer: Transfer, own: DefaultLocation, keys: strin
     downloadSpeed: String(speeds.download),
     uploadSpeed: String(speeds.upload),
     connections: String(connections),
-    dir: dirOf(own, transfer),
+    dir: dirOf(defaultLocation, transfer),
     pieceLength: String(PIECE_BYTES),
     numPieces: String(Math.ceil((totalBytes ?? 0) / PIECE_BYTES)),
-    files: filesOf(transfer, own),
+    files: filesOf(transfer, defaultLocation),
     ...(endedAt && { errorCode: String(errorCodeOf(transfer)), errorMessage: error?.message ?? '' }),
   };
   return keys.length === 0 ? all : Object.fromEntries(Object.entries(all).filter(([key]) => keys.includes(key)));

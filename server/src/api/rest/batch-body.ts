@@ -1,4 +1,4 @@
-// A batch is too large to parse or check in one piece, so both are done one request at a time.
+// A batch is too large to parse or validate in one piece, so both are done one request at a time.
 import {
   BATCH_TOO_LONG,
   type BatchRequest,
@@ -19,15 +19,18 @@ import { KiB, MiB } from '../../lib/bytes.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
 import { NOT_JSON } from '../problems.ts';
 
-/** The requests are inside the body's object and its list. */
+/** The nesting depth of the requests: they are inside the body's object and its array. */
 const REQUEST_DEPTH = 2;
-/** More than a request has with every field and header at its limit. */
+/** More values than a request contains when every field and header is at its limit. */
 const MAX_REQUEST_VALUES = 500;
 const MAX_REQUEST_LENGTH = MiB;
 const CHARACTERS_PER_STEP = 64 * KiB;
 
-/** Cuts the objects and lists at the depth of the requests out of JSON text. It leaves checking the syntax to the parser. */
-class RequestCutter {
+/**
+ * Splits JSON text by extracting the objects and arrays at the depth of the requests. Syntax checking is left to the
+ * JSON parser.
+ */
+class RequestSplitter {
   readonly requests: string[] = [];
   readonly #text: string;
   #outline = '';
@@ -42,12 +45,12 @@ class RequestCutter {
     this.#text = text;
   }
 
-  /** The text with `[index]` in place of each of `requests`. */
+  /** The text with each element of `requests` replaced by `[index]`. */
   get outline(): string {
     return this.#outline + this.#text.slice(this.#cutAt);
   }
 
-  /** False once the text is at its end. */
+  /** Scans the next chunk. Returns false at the end of the text. */
   step(): boolean {
     const text = this.#text;
     const end = Math.min(text.length, this.#position + CHARACTERS_PER_STEP);
@@ -107,17 +110,17 @@ const outlineSchema = batchRequestSchema.extend({
   transfers: z.array(z.unknown()).max(limits.batchItems, BATCH_TOO_LONG),
 });
 
-/** Reads what `batchRequestSchema` describes, or throws the problem that names the first wrong fields. */
+/** Parses a body in the format of `batchRequestSchema`. Throws a Problem that lists the first invalid fields. */
 export async function parseBatch(text: string): Promise<BatchRequest> {
   const slice = new TimeSlice();
-  const cutter = new RequestCutter(text || '{}');
-  while (cutter.step()) await slice.next();
+  const splitter = new RequestSplitter(text || '{}');
+  while (splitter.step()) await slice.next();
 
   const transfers: TransferRequest[] = [];
   const errors: FieldProblem[] = [];
-  const outline = parseInput(outlineSchema, parseJson(cutter.outline));
+  const outline = parseInput(outlineSchema, parseJson(splitter.outline));
   for (const [index, item] of outline.transfers.entries()) {
-    const request = Array.isArray(item) ? parseJson(cutter.requests[item[0]] ?? '') : item;
+    const request = Array.isArray(item) ? parseJson(splitter.requests[item[0]] ?? '') : item;
     const result = transferRequestSchema.safeParse(request);
     if (result.success) transfers.push(result.data);
     else if (errors.push(...fieldProblems(result.error, ['transfers', index])) >= MAX_FIELD_PROBLEMS) break;

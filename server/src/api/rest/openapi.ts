@@ -60,7 +60,7 @@ function operationOf(operationId: string, endpoint: Endpoint): object {
   };
 }
 
-/** The API as OpenAPI 3.1, made from the same schemas that parse its requests. */
+/** Returns the API description as OpenAPI 3.1, generated from the same schemas that parse the requests. */
 export function openApiDocument(): { openapi: string; [member: string]: unknown } {
   const paths: Record<string, Record<string, object>> = {};
   for (const [name, endpoint] of Object.entries<Endpoint>(endpoints)) {

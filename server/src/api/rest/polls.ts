@@ -1,4 +1,5 @@
-// A short way for the one request that comes thousands of times a second. Express would double its cost.
+// A fast path for progress polls, which can arrive thousands of times a second. Going through Express would double
+// their cost.
 
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,7 +8,10 @@ import { identify } from '../identify.ts';
 import type { Services } from '../services.ts';
 import { progressFor } from './routes/transfers.ts';
 
-/** A poll for more takes its turn among its user's other requests. */
+/**
+ * The fast path takes at most eight ids. A larger poll goes through the router, where it is throttled with its user's
+ * other requests.
+ */
 const FEW_IDS = /^\w{1,64}(?:(?:,|%2C)\w{1,64}){0,7}$/;
 const HEADERS = {
   'content-type': 'application/json; charset=utf-8',
@@ -15,36 +19,40 @@ const HEADERS = {
   'cross-origin-resource-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
-/** Polls that follow each other closely wait this long for more, with which they share their look-ups. */
-const GATHER_MS = 10;
+/** When polls arrive in quick succession, they wait this long for more polls, so that they can share their lookups. */
+const BATCH_WINDOW_MS = 10;
 
-/** Answers plain progress polls that succeed. Everything else goes to `usual`, which so gives every error. */
-export function answeringPolls(services: Services, basePath: string, usual: RequestListener): RequestListener {
-  const start = `${basePath}/api${endpoints.progress.path}?ids=`;
-  let gathering: Promise<void> | null = null;
+/**
+ * Answers simple progress polls that succeed. All other requests go to `fallback`, which therefore produces every error
+ * response.
+ */
+export function withPollFastPath(services: Services, basePath: string, fallback: RequestListener): RequestListener {
+  const urlPrefix = `${basePath}/api${endpoints.progress.path}?ids=`;
+  let batchWindow: Promise<void> | null = null;
   let lastAt = 0;
 
-  function gather(): Promise<void> | null {
-    const isBusy = performance.now() - lastAt < GATHER_MS;
+  function waitForBatch(): Promise<void> | null {
+    const isBusy = performance.now() - lastAt < BATCH_WINDOW_MS;
     lastAt = performance.now();
     if (isBusy)
-      gathering ??= sleep(GATHER_MS).then(() => {
-        gathering = null;
+      batchWindow ??= sleep(BATCH_WINDOW_MS).then(() => {
+        batchWindow = null;
       });
-    return gathering;
+    return batchWindow;
   }
 
   async function answer(request: IncomingMessage, response: ServerResponse, ids: string): Promise<void> {
-    await gather();
+    await waitForBatch();
     const caller = await identify(services.credentials, request);
-    if (!caller) return usual(request, response);
+    if (!caller) return fallback(request, response);
     const body = JSON.stringify(await progressFor(services, caller.user, ids.split(/,|%2C/)));
     response.writeHead(200, { ...HEADERS, 'content-length': Buffer.byteLength(body) }).end(body);
   }
 
   return (request, response) => {
-    const ids = request.method === 'GET' && request.url?.startsWith(start) ? request.url.slice(start.length) : '';
-    if (FEW_IDS.test(ids)) answer(request, response, ids).catch(() => usual(request, response));
-    else usual(request, response);
+    const ids =
+      request.method === 'GET' && request.url?.startsWith(urlPrefix) ? request.url.slice(urlPrefix.length) : '';
+    if (FEW_IDS.test(ids)) answer(request, response, ids).catch(() => fallback(request, response));
+    else fallback(request, response);
   };
 }

@@ -3,8 +3,11 @@ import type { Request } from 'express';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { TimeSlice } from '../../lib/time-slice.ts';
 
-/** For the calls that hold much memory, a thread, a database connection or an open file for as long as they last. */
-const MAX_AT_ONCE: Partial<Record<EndpointName, number>> = {
+/**
+ * Per-user concurrency limits for the calls that hold a lot of memory, a thread, a database connection or an open file
+ * while they run.
+ */
+const CONCURRENCY_LIMITS: Partial<Record<EndpointName, number>> = {
   queueBatch: 1,
   previewGroup: 2,
   upload: 32,
@@ -24,14 +27,17 @@ const MAX_AT_ONCE: Partial<Record<EndpointName, number>> = {
   changePassword: 1,
 };
 
-interface Share {
+interface UserState {
   slice: TimeSlice;
   limits: Map<EndpointName, LimitFunction>;
 }
 
-/** Makes a user's requests wait for each other, so that other users' requests need not. None is refused. */
-export class RequestTurns {
-  readonly #shares = new Map<string | undefined, Share>();
+/**
+ * Makes each user's requests wait for each other, so that they do not delay other users' requests. No request is
+ * rejected.
+ */
+export class RequestThrottle {
+  readonly #byUser = new Map<string | undefined, UserState>();
 
   /** All callers who are not signed in count as one user. */
   async run(
@@ -40,25 +46,26 @@ export class RequestTurns {
     request: Request,
     work: () => Promise<void>,
   ): Promise<void> {
-    const share: Share = this.#shares.get(userId) ?? { slice: new TimeSlice(), limits: new Map() };
-    this.#shares.set(userId, share);
-    const maxAtOnce = MAX_AT_ONCE[name];
-    if (maxAtOnce === undefined) return this.#inSlice(share, work);
+    const userState: UserState = this.#byUser.get(userId) ?? { slice: new TimeSlice(), limits: new Map() };
+    this.#byUser.set(userId, userState);
+    const concurrency = CONCURRENCY_LIMITS[name];
+    if (concurrency === undefined) return this.#inSlice(userState, work);
 
-    const limit = share.limits.get(name) ?? pLimit(maxAtOnce);
-    share.limits.set(name, limit);
-    // The silence of a request that is kept waiting is not the caller's.
+    const limit = userState.limits.get(name) ?? pLimit(concurrency);
+    userState.limits.set(name, limit);
+    // Disable the idle timeout while the request waits for a slot, because the caller is not responsible for that
+    // delay.
     const { socket } = request;
     const { timeout = 0 } = socket;
     socket.setTimeout(0);
     await limit(async () => {
       if (socket.destroyed) return;
       socket.setTimeout(timeout);
-      await this.#inSlice(share, work);
+      await this.#inSlice(userState, work);
     });
   }
 
-  async #inSlice({ slice }: Share, work: () => Promise<void>): Promise<void> {
+  async #inSlice({ slice }: UserState, work: () => Promise<void>): Promise<void> {
     await slice.next();
     await work();
   }

@@ -19,30 +19,33 @@ type Identity<E extends Endpoint> = E extends { access: 'public' | 'anonymous' }
 
 export type Call<E extends Endpoint> = ParsedInput<E> & Identity<E> & { request: Request; response: Response };
 
-/** Returns the reply, which the router sends; or sends its own and returns `SENT`. */
+/** A handler either returns the reply for the router to send, or sends its own response and returns `SENT`. */
 type Handler<E extends Endpoint> = (
   call: Call<E>,
 ) => Promise<undefined extends Reply<E> ? unknown : Reply<E> | typeof SENT>;
 
 export const SENT = Symbol('sent');
 
-interface RouteWithSteps<E extends Endpoint> {
-  /** Runs once the body has been read. */
+interface RouteWithMiddleware<E extends Endpoint> {
+  /** Middleware that runs after the body has been read. */
   before?: RequestHandler[];
-  /** Takes the place of the endpoint's schema, for a body that is too large to parse in one piece. */
+  /** Replaces the endpoint's schema, for a body that is too large to parse in one piece. */
   parseBody?(text: string): Promise<Call<E> extends { body: infer Body } ? Body : never>;
   handle: Handler<E>;
 }
 
-export type Route<E extends Endpoint> = Handler<E> | RouteWithSteps<E>;
+export type Route<E extends Endpoint> = Handler<E> | RouteWithMiddleware<E>;
 
 export type Routes = { [Name in EndpointName]: Route<Endpoints[Name]> };
 
 /** The routes for one table of endpoints. */
 export type RoutesFor<Table> = Pick<Routes, keyof Table & EndpointName>;
 
-/** Aborts when the caller has gone, so that nothing goes on waiting for a far side on their behalf. */
-export function untilHangUp(response: Response): AbortSignal {
+/**
+ * Returns a signal that aborts when the caller disconnects, so that nothing keeps waiting for a remote server on their
+ * behalf.
+ */
+export function disconnectSignal(response: Response): AbortSignal {
   const controller = new AbortController();
   response.once('close', () => controller.abort(new Problem('unavailable', 'The caller hung up.')));
   return controller.signal;

@@ -12,9 +12,9 @@ import express, { type Request, type RequestHandler, type Response, Router } fro
 import { can, SERVER } from '../../access/can.ts';
 import type { Caller } from '../../access/credentials.ts';
 import { bearerToken, identify } from '../identify.ts';
-import { checkMayAsk, checkMayCall } from '../limited-tokens.ts';
+import { checkBodyInScope, checkMayCall } from '../limited-tokens.ts';
 import type { Services } from '../services.ts';
-import { RequestTurns } from './request-turns.ts';
+import { RequestThrottle } from './request-turns.ts';
 import { type Routes, SENT } from './route.ts';
 import { accountRoutes } from './routes/account.ts';
 import { adminRoutes } from './routes/admin.ts';
@@ -38,7 +38,7 @@ interface AnyRoute {
   handle: AnyHandler;
 }
 
-function admit(services: Services, name: EndpointName | null): RequestHandler {
+function authorize(services: Services, name: EndpointName | null): RequestHandler {
   const access = name && (endpoints[name] as Endpoint).access;
   return async (request, response, next) => {
     if (access === 'anonymous') return next();
@@ -53,7 +53,10 @@ function admit(services: Services, name: EndpointName | null): RequestHandler {
   };
 }
 
-/** Another site's form cannot send the JSON type, or a token. With a token the type may be left out, as `curl -d` does. */
+/**
+ * Requires the JSON content type or a token, because a form on another site can send neither. With a token any type is
+ * accepted, so that `curl -d` works.
+ */
 function readJson({ maxBodyBytes = limits.bodyBytes }: Endpoint, as: 'json' | 'text'): RequestHandler {
   const parse = express[as]({ limit: maxBodyBytes, type: () => true });
   return (request, response, next) => {
@@ -65,21 +68,24 @@ function readJson({ maxBodyBytes = limits.bodyBytes }: Endpoint, as: 'json' | 't
   };
 }
 
-/** A large body is read only now, in the request's turn, so that those that wait hold no memory. */
+/** A large body is read only here, once the request has its slot, so that waiting requests use no memory. */
 async function bodyOf(endpoint: Endpoint, route: AnyRoute, request: Request, response: Response): Promise<unknown> {
   if (!route.parseBody) return endpoint.body && parseInput(endpoint.body, request.body ?? {});
   await promisify(readJson(endpoint, 'text'))(request, response);
   return route.parseBody(request.body ?? '');
 }
 
-/** A change must not go ahead with a misspelt or misplaced parameter ignored. */
+/**
+ * Rejects unknown query parameters except on GET. A change must not proceed while a misspelled or misplaced parameter
+ * is ignored.
+ */
 function checkQueryIsKnown({ method, query }: Endpoint, request: Request): void {
   const unknown = Object.keys(request.query).find((name) => !Object.hasOwn(query?.shape ?? {}, name));
   if (method !== 'GET' && unknown !== undefined)
     throw invalidFields([{ field: unknown.slice(0, 100), detail: 'This route has no such query parameter.' }]);
 }
 
-async function answer(
+async function handleRequest(
   { defaults }: Services,
   name: EndpointName,
   route: AnyRoute,
@@ -91,7 +97,7 @@ async function answer(
   checkQueryIsKnown(endpoint, request);
   const query = endpoint.query && parseInput(endpoint.query, request.query);
   const body = await bodyOf(endpoint, route, request, response);
-  if (caller) await checkMayAsk(caller, name, body, defaults);
+  if (caller) await checkBodyInScope(caller, name, body, defaults);
   const reply = await route.handle({
     ...request.params,
     query,
@@ -106,7 +112,7 @@ async function answer(
   else response.status(204).end();
 }
 
-/** The routes below /api: one for each endpoint that `shared` declares, and no other. */
+/** Creates the routes below /api: exactly one for each endpoint that `shared` declares. */
 export function createRouter(services: Services): Router {
   const routes: Routes = {
     ...sessionRoutes(services),
@@ -123,7 +129,7 @@ export function createRouter(services: Services): Router {
     ...feedRoutes(services),
     ...alertRoutes(services),
   };
-  const turns = new RequestTurns();
+  const throttle = new RequestThrottle();
   const router = Router();
   router.use((_request, response, next) => {
     response.set('cache-control', 'no-store');
@@ -131,19 +137,19 @@ export function createRouter(services: Services): Router {
   });
 
   for (const [name, endpoint] of Object.entries<Endpoint>(endpoints)) {
-    const given = routes[name as EndpointName] as AnyHandler | AnyRoute;
-    const route = typeof given === 'function' ? { handle: given } : given;
+    const definition = routes[name as EndpointName] as AnyHandler | AnyRoute;
+    const route = typeof definition === 'function' ? { handle: definition } : definition;
     const method = endpoint.method.toLowerCase() as Lowercase<Endpoint['method']>;
-    const reading = endpoint.body && !route.parseBody ? [readJson(endpoint, 'json')] : [];
-    const steps = [admit(services, name as EndpointName), ...reading, ...(route.before ?? [])];
-    router[method](endpoint.path, ...steps, (request, response) =>
-      turns.run(response.locals.caller?.user.id, name as EndpointName, request, () =>
-        answer(services, name as EndpointName, route, request, response),
+    const bodyParsers = endpoint.body && !route.parseBody ? [readJson(endpoint, 'json')] : [];
+    const middleware = [authorize(services, name as EndpointName), ...bodyParsers, ...(route.before ?? [])];
+    router[method](endpoint.path, ...middleware, (request, response) =>
+      throttle.run(response.locals.caller?.user.id, name as EndpointName, request, () =>
+        handleRequest(services, name as EndpointName, route, request, response),
       ),
     );
   }
 
-  router.use(admit(services, null), () => {
+  router.use(authorize(services, null), () => {
     throw new Problem('not_found', 'The API has no such route.');
   });
   return router;

@@ -20,10 +20,10 @@ export async function up(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
       select user_id, team_id, role, role, given_role from memberships where role != coalesce(given_role, '')`,
     'alter table identities add column in_admin_group integer',
     'update identities set in_admin_group = 1 where user_id in (select id from users where admin = 1)',
-    // Sessions that a password began must not keep the roles that the provider's groups give.
+    // Sessions that were opened with a password must not keep the roles that the provider's groups grant.
     `update credentials set expires_at = ${Date.now() + DAY_MS} where kind = 'session' and expires_at is null
       and user_id in (select user_id from identities where in_admin_group = 1 union select user_id from group_roles)`,
-    // The default server folders of admins who were demoted earlier.
+    // Remove the default server folders of admins who were demoted earlier.
     `delete from default_locations where connection_id in (select id from connections
       where ${type} = 'folder' and owner_id in (select id from users where admin = 0 and is_team = 0))`,
     'alter table audit add column subject_id text',

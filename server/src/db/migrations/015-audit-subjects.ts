@@ -1,5 +1,5 @@
-// Older audit entries hold only names. Replaying their additions, renames, moves and removals shows which entries are
-// about the same thing.
+// Older audit entries contain only names. Replaying their additions, renames, moves and removals shows which entries
+// are about the same resource.
 
 import { randomUUID } from 'node:crypto';
 import { type Kysely, sql } from 'kysely';
@@ -7,7 +7,7 @@ import { type Kysely, sql } from 'kysely';
 const ROWS_PER_UPDATE = 500;
 const RENAME = /(?:^|, )name: ("(?:[^"\\]|\\.)*") to "/;
 const MOVE = /^From (?:the team (.+?)|(\S+)) to (?:the team (.+)|(\S+))\.$/s;
-/** A feed or schedule that was ended by someone other than its owner. */
+/** Matches the detail of a feed or schedule that was ended by someone other than its owner. */
 const ENDED_FOR = /^It is (.+?)'s, and used /s;
 
 interface Entry {
@@ -22,7 +22,7 @@ interface Entry {
   detail: string;
 }
 
-interface Thing {
+interface Resource {
   id: string;
   seqs: number[];
 }
@@ -37,9 +37,12 @@ function formerNameIn({ action, detail }: Entry): string | undefined {
   return quoted && JSON.parse(quoted);
 }
 
-/** All things of one kind that the entries tell of, and by owner and name those that were not removed. */
-function replay(entries: Entry[]): { all: Set<Thing>; current: Map<string, Thing> } {
-  const [all, current, teamIds] = [new Set<Thing>(), new Map<string, Thing>(), new Map<string, string>()];
+/**
+ * Returns all resources of one kind that the entries mention. `current` holds the resources that were not removed, by
+ * owner and name.
+ */
+function replay(entries: Entry[]): { all: Set<Resource>; current: Map<string, Resource> } {
+  const [all, current, teamIds] = [new Set<Resource>(), new Map<string, Resource>(), new Map<string, string>()];
   // An edit that both moves and renames records the move first, already under the new name.
   const renames = new Map(entries.map((entry) => [`${entry.at} ${entry.subject}`, formerNameIn(entry)]));
   for (const entry of entries) {
@@ -49,22 +52,22 @@ function replay(entries: Entry[]): { all: Set<Thing>; current: Map<string, Thing
     const [moved, fromTeam, fromUser, toTeam, toUser] = (action === 'moved' && MOVE.exec(detail)) || [];
     const owner = moved ? (toUser ?? teamIds.get(toTeam ?? '')) : (team_id ?? ENDED_FOR.exec(detail)?.[1] ?? actor);
     const key = keyOf(owner, subject);
-    // A hand-over adds the last owner to a name that is taken.
+    // A hand-over appends the previous owner to a name that is taken.
     const namesBeforeMove = [renames.get(`${at} ${subject}`), subject, subject.replace(/ \([^()]*\)$/, '')];
     const earlierKeys = moved
       ? namesBeforeMove.map((name) => keyOf(fromUser ?? teamIds.get(fromTeam ?? ''), name))
       : [keyOf(owner, formerNameIn(entry))];
-    const knownAs = action === 'added' ? undefined : [key, ...earlierKeys].find((one) => current.has(one));
-    const thing = current.get(knownAs ?? '') ?? { id: randomUUID(), seqs: [] };
-    thing.seqs.push(seq);
-    all.add(thing);
+    const knownAs = action === 'added' ? undefined : [key, ...earlierKeys].find((candidate) => current.has(candidate));
+    const resource = current.get(knownAs ?? '') ?? { id: randomUUID(), seqs: [] };
+    resource.seqs.push(seq);
+    all.add(resource);
     current.delete(knownAs ?? '');
-    if (action !== 'removed') current.set(key, thing);
+    if (action !== 'removed') current.set(key, resource);
   }
   return { all, current };
 }
 
-/** Gives the entries of one kind the id of their thing. A thing that no longer exists gets a new id. */
+/** Sets `subject_id` on the entries of one kind. A resource that no longer exists gets a new id. */
 export async function linkAuditEntries(db: Kysely<unknown>, kind: string): Promise<void> {
   const kinds = ['team', kind, ...(kind === 'connection' ? ['ledger'] : [])];
   const entries = await sql<Entry>`select * from audit where kind in (${sql.join(kinds)}) order by seq`.execute(db);

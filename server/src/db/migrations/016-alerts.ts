@@ -5,7 +5,7 @@ const STATEMENTS = [
   'create index alerts_by_subject on alerts (subject_id, seq) where subject_id is not null',
   "insert into outage_channels select feed_id, channel_id from feed_channels where role = 'heard'",
   "delete from feed_channels where role = 'heard'",
-  // A hand-over left a channel with no events but those of schedules, and recorded the move in the audit trail.
+  // A hand-over used to leave a channel with only the events of schedules, and recorded the move in the audit trail.
   `update channels set inherited = 1
    where replace(replace(replace(events, '"schedule.nothing"', ''), '"schedule.failed"', ''), ',', '') = '[]'
    and exists (

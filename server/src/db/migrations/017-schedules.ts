@@ -42,8 +42,8 @@ interface FileRow {
   destination_id: string | null;
 }
 
-interface Places {
-  /** By connection: its root, and when that was last edited. */
+interface LocationHistory {
+  /** By connection id: the connection's root, and when the root was last edited. */
   roots: Map<string, { root: string | undefined; since: number }>;
   /** Before this time, the audit trail does not show whose home a schedule saved to. */
   ownersKnownSince: number;
@@ -53,7 +53,7 @@ function hashOf(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 24);
 }
 
-/** The end of a key is the source's version, which holds its date on all protocols but S3. */
+/** A key ends with the source's version, which contains the file's date for all protocols except S3. */
 function dateInKey(key: string): number | null {
   const httpDate = /\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT$/.exec(key)?.[0];
   if (httpDate) return Date.parse(httpDate) || null;
@@ -63,12 +63,15 @@ function dateInKey(key: string): number | null {
   return Number(version) * (version.length <= 10 ? 1000 : 1) || null;
 }
 
-/** `dated` held the listing's date, or else the time at which the download ended. */
+/**
+ * Returns the file's own date. The old `dated` column held the listing's date, or else the time at which the download
+ * ended.
+ */
 function ownDateOf(row: FileRow, { url, fromFolder, pattern, folder, fileName }: Settings): number {
   const [dueAt, askedAt] = [row.due_at ?? 0, row.asked_at ?? 0];
   if (/^\d+(\/\d+)?$/.test(row.file)) return ANY_DATE.test(`${url} ${folder} ${fileName}`) ? dueAt : askedAt;
   if (DAILY_DATE.test(url ?? `${fromFolder}/${pattern}`)) return dueAt;
-  // A file of unknown age came before any file that comes from now on.
+  // A file of unknown age sorts before every future file.
   if (!row.file.startsWith('listed ')) return dateInKey(row.file) ?? 0;
   const isEndTime = row.dated === null || (row.dated >= askedAt && row.dated <= askedAt + DAY);
   const listed = row.seq === null ? (isEndTime ? null : row.dated) : JSON.parse(row.options ?? '{}').date;
@@ -77,8 +80,8 @@ function ownDateOf(row: FileRow, { url, fromFolder, pattern, folder, fileName }:
   return listed ?? Math.floor(Math.min(modifiedAt, askedAt));
 }
 
-/** Null if the location is in doubt, so that the file is never deleted. */
-function savedWithLocation(row: FileRow, ownerId: string, { roots, ownersKnownSince }: Places): string | null {
+/** Returns null if the location is uncertain, so that the file is never deleted. */
+function savedWithLocation(row: FileRow, ownerId: string, { roots, ownersKnownSince }: LocationHistory): string | null {
   if (row.saved === null) return null;
   const { connectionId, ...file } = JSON.parse(row.saved);
   const homeId = row.destination_id ?? ((row.asked_at ?? 0) > ownersKnownSince ? ownerId : null);
@@ -87,18 +90,23 @@ function savedWithLocation(row: FileRow, ownerId: string, { roots, ownersKnownSi
   return locationId && (row.asked_at ?? 0) > since ? JSON.stringify({ ...file, locationId, root }) : null;
 }
 
-async function convertFiles(db: Db, { owner_id, settings }: Schedule, rows: FileRow[], places: Places): Promise<void> {
+async function convertFiles(
+  db: Db,
+  { owner_id, settings }: Schedule,
+  rows: FileRow[],
+  locationHistory: LocationHistory,
+): Promise<void> {
   const parsed: Settings = JSON.parse(settings);
-  // A transfer's first row is that of the first run which asked for its file.
-  const firsts = [...new Map(rows.toReversed().map((row) => [row.transfer_id, row])).values()].reverse();
-  const dates = firsts.map((row) => ownDateOf(row, parsed));
-  const isCredible = (index: number): boolean =>
-    Number(dates[index]) <= (firsts[index]?.asked_at ?? Date.now()) + 2 * DAY;
+  // A transfer's first row belongs to the first run that requested its file.
+  const firstRows = [...new Map(rows.toReversed().map((row) => [row.transfer_id, row])).values()].reverse();
+  const dates = firstRows.map((row) => ownDateOf(row, parsed));
+  const isPlausible = (index: number): boolean =>
+    Number(dates[index]) <= (firstRows[index]?.asked_at ?? Date.now()) + 2 * DAY;
   let latest = 0;
-  const values = firsts.map((row, index) => {
-    if (isCredible(index)) latest = Math.max(latest, Number(dates[index]));
-    const numbers = [isCredible(index) ? Number(dates[index]) : latest, row.due_at ?? 0, index];
-    const saved = sql`cast(${savedWithLocation(row, owner_id, places)} as text)`;
+  const values = firstRows.map((row, index) => {
+    if (isPlausible(index)) latest = Math.max(latest, Number(dates[index]));
+    const numbers = [isPlausible(index) ? Number(dates[index]) : latest, row.due_at ?? 0, index];
+    const saved = sql`cast(${savedWithLocation(row, owner_id, locationHistory)} as text)`;
     return sql`(cast(${row.transfer_id} as text), ${saved}, ${sql.join(numbers.map((number) => sql.lit(number)))})`;
   });
   for (let start = 0; start < values.length; start += ROWS_PER_STATEMENT)
@@ -109,7 +117,7 @@ async function convertFiles(db: Db, { owner_id, settings }: Schedule, rows: File
       from converted where converted.transfer_id = run_files.transfer_id`.execute(db);
 }
 
-/** A page's key is the hash of the link, and an episode's name begins with its date. */
+/** Guesses the kind of listing. A page's key is the hash of the link, and an episode's name starts with its date. */
 function kindOf({ file, url, requested_name: name, options }: FileRow): string | null {
   if (url === null) return null;
   const [plain = '', query] = url.split('?');
@@ -135,7 +143,10 @@ async function guessDocument(db: Db, { id, source_id, followed }: Schedule, rows
   await sql`update schedules set document = ${JSON.stringify(document)} where id = ${id}`.execute(db);
 }
 
-/** Without following, they were stored by name. The files of a folder with a date begin to settle again. */
+/**
+ * Schedules that do not follow their source stored sightings by name. Files in a folder whose path has a date start
+ * settling again.
+ */
 async function convertSightings(db: Db, { id, settings }: Schedule): Promise<void> {
   const { follow, fromFolder = '' }: Settings = JSON.parse(settings);
   const { rows } = await sql<{ due_at: number; sightings: string }>`select due_at, sightings from runs
@@ -152,7 +163,7 @@ async function convertSightings(db: Db, { id, settings }: Schedule): Promise<voi
   }
 }
 
-async function readPlaces(db: Db): Promise<Places> {
+async function readLocationHistory(db: Db): Promise<LocationHistory> {
   const connections = await sql<{ id: string; settings: string; since: number | null }>`select id, settings,
     (select max(at) from audit
       where kind = 'connection' and action = 'changed' and subject = connections.name and detail like '%root%') as since
@@ -189,7 +200,7 @@ export async function up(db: Db, _dialect: Dialect): Promise<void> {
   ];
   for (const statement of statements) await sql.raw(statement).execute(db);
 
-  const places = await readPlaces(db);
+  const locationHistory = await readLocationHistory(db);
   for (const schedule of (await sql<Schedule>`select * from schedules`.execute(db)).rows) {
     const { rows } = await sql<FileRow>`select transfer_id, file, runs.due_at, asked_at, saved, dated,
         seq, url, requested_name, options, destination_id
@@ -198,7 +209,7 @@ export async function up(db: Db, _dialect: Dialect): Promise<void> {
       left join transfers on transfers.id = transfer_id
       where run_files.schedule_id = ${schedule.id} and (saved is not null or run_files.status in ('open', 'failed'))
       order by runs.due_at nulls last, seq nulls first, file`.execute(db);
-    await convertFiles(db, schedule, rows, places);
+    await convertFiles(db, schedule, rows, locationHistory);
     await guessDocument(db, schedule, rows);
     await convertSightings(db, schedule);
   }

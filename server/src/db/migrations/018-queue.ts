@@ -1,4 +1,4 @@
-// Downloads wait for a connection in their own lanes, so that they can pass the deliveries that keep their order.
+// Gives downloads to a connection their own lanes, so that they do not wait behind ordered deliveries.
 import { type Kysely, sql } from 'kysely';
 import type { Dialect } from './columns.ts';
 

@@ -1,4 +1,4 @@
-// A group records what its listing left out, and how often that listing has been started without coming to an end.
+// A group records what its listing left out, and how often the listing was started without finishing.
 import type { Kysely } from 'kysely';
 import { counter, key, partOf, required } from './columns.ts';
 

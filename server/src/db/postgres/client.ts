@@ -1,23 +1,27 @@
 import pg from 'pg';
 import { SECOND } from '../../lib/clock.ts';
-import { DatabaseUnavailable } from '../../lib/loop.ts';
+import { DatabaseUnavailableError } from '../../lib/loop.ts';
 
-/** The time by PostgreSQL's clock, in our form. */
+/** PostgreSQL's current time, in milliseconds since the epoch. */
 export const CLOCK = '(extract(epoch from clock_timestamp()) * 1000)::bigint';
 
 /**
- * A broken connection, too many connections, a server that is starting or stopping, a session that was idle or waited
- * for too long, a standby that is not yet promoted, and a prepared statement that a migration has outdated.
+ * The SQLSTATEs of transient failures: a broken connection, too many connections, a server that is starting or
+ * stopping, an idle or lock timeout, a standby that is not yet promoted, and a prepared statement that a migration has
+ * invalidated.
  */
-const PASSING_STATES = /^(08|53300|57|25P03|55P03|25006|0A000)/;
+const TRANSIENT_SQL_STATES = /^(08|53300|57|25P03|55P03|25006|0A000)/;
 
-/** pg checks the certificate in these modes too, and prints a long warning that a later version will not. */
-function withPlainSslMode(url: string): string {
+/**
+ * pg treats these modes as `verify-full`, and prints a long warning that a later version will not. Naming `verify-full`
+ * avoids the warning.
+ */
+function withExplicitSslMode(url: string): string {
   if (/[?&]uselibpqcompat=true/.test(url)) return url;
   return url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)(?=&|$)/g, 'verify-full');
 }
 
-/** For `.catch` at the start, where waiting would not mend a fault of TLS. */
+/** For `.catch` at startup. Turns a TLS failure, which waiting would not fix, into an error that explains it. */
 export function throwTlsExplained(error: Error): never {
   const { code = '', message = '' } = (error.cause ?? {}) as Partial<NodeJS.ErrnoException>;
   if (/CERT|UNABLE_TO_VERIFY/.test(code))
@@ -29,29 +33,31 @@ export function throwTlsExplained(error: Error): never {
   throw error;
 }
 
-export function clientOptions(url: string, answerWithinMs: number): pg.ClientConfig {
+export function clientOptions(url: string, queryTimeoutMs: number): pg.ClientConfig {
   const types = new pg.TypeOverrides();
-  // They would be strings. All of ours are safe integers.
+  // pg returns these types as strings by default. All of Towline's values are safe integers.
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
   return {
-    connectionString: withPlainSslMode(url),
+    connectionString: withExplicitSslMode(url),
     fallback_application_name: 'towline',
     types,
     keepAlive: true,
     connectionTimeoutMillis: 4 * SECOND,
-    query_timeout: answerWithinMs,
+    query_timeout: queryTimeoutMs,
   };
 }
 
-/** For `.catch`. Whatever is not the server's own refusal is trouble with the connection. */
+/**
+ * For `.catch`. Rethrows the server's non-transient errors, and turns everything else into `DatabaseUnavailableError`.
+ */
 export function throwClassified(error: Error): never {
-  if (error instanceof pg.DatabaseError && !PASSING_STATES.test(error.code ?? '')) throw error;
-  // The error for a name with several addresses has only a code.
-  throw new DatabaseUnavailable(error.message || (error as NodeJS.ErrnoException).code, { cause: error });
+  if (error instanceof pg.DatabaseError && !TRANSIENT_SQL_STATES.test(error.code ?? '')) throw error;
+  // The error for a host name with several addresses has only a code, and no message.
+  throw new DatabaseUnavailableError(error.message || (error as NodeJS.ErrnoException).code, { cause: error });
 }
 
-/** Says goodbye without waiting for an answer, which a server that has frozen never gives. */
-export function hangUp(client: pg.Client): void {
+/** Closes the connection without waiting for a reply, which a frozen server would never send. */
+export function destroyClient(client: pg.Client): void {
   client.end().catch(() => {});
   client.connection.stream.destroy();
 }

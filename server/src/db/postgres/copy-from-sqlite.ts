@@ -3,7 +3,7 @@ import { ROWS_PER_STATEMENT, type Sql } from '../database.ts';
 
 type AnyTables = Kysely<Record<string, Record<string, unknown>>>;
 
-/** PostgreSQL has its own of these, or fills them itself. */
+/** PostgreSQL has its own version of these tables, or fills them itself. */
 const NOT_COPIED = /^(sqlite_|kysely_|search_index|installation$|locks$|tallies$)/;
 
 async function copyTable(from: AnyTables, to: AnyTables, table: string): Promise<number> {
@@ -33,9 +33,12 @@ async function copyTable(from: AnyTables, to: AnyTables, table: string): Promise
   return copied;
 }
 
-/** Replaces all that PostgreSQL holds with what SQLite does, both being migrated alike. Resolves to the row counts. */
+/**
+ * Replaces the contents of PostgreSQL with those of SQLite. Both must have the same migrations. Resolves to the row
+ * count of each table.
+ */
 export async function copyFromSqlite(from: Sql, to: Sql): Promise<Record<string, number>> {
-  // In the order that they were made, so each comes after those that it refers to.
+  // Copy the tables in creation order, so that each table comes after the tables that it references.
   const { rows } = await raw<{
     name: string;
   }>`select name from sqlite_master where type = 'table' order by rowid`.execute(from);
@@ -44,10 +47,10 @@ export async function copyFromSqlite(from: Sql, to: Sql): Promise<Record<string,
   const counts: Record<string, number> = {};
   for (const table of tables)
     counts[table] = await copyTable(from as unknown as AnyTables, to as unknown as AnyTables, table);
-  const carried = await from
+  const installation = await from
     .selectFrom('installation')
     .select(['restored_at', 'known_until', 'generation', 'key_check'])
     .executeTakeFirstOrThrow();
-  await to.updateTable('installation').set(carried).execute();
+  await to.updateTable('installation').set(installation).execute();
   return counts;
 }

@@ -1,36 +1,36 @@
 import { randomUUID } from 'node:crypto';
 import { CompiledQuery, Kysely, PostgresDialect, type QueryResult } from 'kysely';
 import { SECOND } from '../../lib/clock.ts';
-import { DatabaseUnavailable } from '../../lib/loop.ts';
+import { DatabaseUnavailableError } from '../../lib/loop.ts';
 import { type Database, type Sql, type Work, withDialect } from '../database.ts';
 import { migrate } from '../migrate.ts';
-import { type Results, WriteGroups } from '../write-groups.ts';
+import { WriteBatcher, type WriteResults } from '../write-groups.ts';
 import { CLOCK, throwTlsExplained } from './client.ts';
-import { type Address, notifying } from './notices.ts';
+import { buildNotifySql, type NotificationAddress } from './notices.ts';
 import { createPool } from './pool.ts';
 
 export interface PostgresOptions {
-  /** A writer that falls silent for this long loses its transaction, so that the others can go on. */
-  silenceMs: number;
-  /** Zero for no limit. */
-  answerWithinMs: number;
+  /** A writer that is idle for this long loses its transaction, so that other writers can continue. */
+  idleTimeoutMs: number;
+  /** Zero means no limit. */
+  queryTimeoutMs: number;
 }
 
-/** With the writer's and the notifier's, a node has ten connections. */
+/** Together with the writer and the notifier, a node has ten database connections. */
 const READERS = 8;
 /** A transaction with more than 64 savepoints slows every reader. */
-const MAX_IN_GROUP = 60;
+const MAX_WRITES_PER_BATCH = 60;
 const WRITE_LOCK = 0x746f776c;
 const LOCK_WAIT_MS = 5 * SECOND;
 
 /**
- * The lock is a statement of its own: one that waited for it midway would still see the rows as they were before. A plan
- * that is prepared while a table is small is kept when it has grown, so it must not be one that reads the whole table.
- * A bitmap scan would visit the dead rows of a busy queue again and again.
+ * The lock is taken in its own statement, because a statement that waited for the lock midway would still see the old
+ * rows. Sequential scans are off, because a plan that is prepared while a table is small is kept after the table has
+ * grown. Bitmap scans are off, because they would repeatedly visit the dead rows of a busy queue.
  */
-function opening(silenceMs: number): string {
+function buildBeginSql(idleTimeoutMs: number): string {
   return `begin isolation level read committed;
-    set local idle_in_transaction_session_timeout = ${Math.ceil(silenceMs)};
+    set local idle_in_transaction_session_timeout = ${Math.ceil(idleTimeoutMs)};
     set local lock_timeout = ${LOCK_WAIT_MS};
     set local enable_seqscan = off;
     set local enable_bitmapscan = off;
@@ -39,7 +39,7 @@ function opening(silenceMs: number): string {
     select ${CLOCK} as now`;
 }
 
-/** A node that froze in the middle of a statement is not idle, so no time-out takes the lock from it. */
+/** A node that froze in the middle of a statement is not idle, so no timeout releases its lock. */
 const END_FROZEN_WRITER = `
   select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
   where locktype = 'advisory' and objid = ${WRITE_LOCK} and granted and datname = current_database()
@@ -49,40 +49,42 @@ function run<Row>(sql: Sql, text: string): Promise<QueryResult<Row>> {
   return sql.executeQuery<Row>(CompiledQuery.raw(text));
 }
 
-/** Writers on all nodes take turns by one advisory lock, so that what holds on SQLite holds here. */
+/**
+ * Writers on all nodes are serialized by one advisory lock, which gives the same guarantees as SQLite's single writer.
+ */
 export class PostgresDatabase implements Database {
   readonly read: Sql;
-  /** Apart from the readers, so that slow searches cannot hold up a lease's renewal. */
+  /** Separate from the readers, so that slow searches cannot delay the renewal of a lease. */
   readonly #writer: Sql;
-  readonly #opening: string;
-  readonly #groups = new WriteGroups((works) => this.#writeGroup(works), MAX_IN_GROUP);
+  readonly #beginSql: string;
+  readonly #batcher = new WriteBatcher((works) => this.#writeBatch(works), MAX_WRITES_PER_BATCH);
 
   constructor(
     url: string,
-    { silenceMs, answerWithinMs }: PostgresOptions,
-    readonly address: Address,
+    { idleTimeoutMs, queryTimeoutMs }: PostgresOptions,
+    readonly address: NotificationAddress,
   ) {
     const connect = (size: number, prepares: boolean): Sql =>
       withDialect(
-        new Kysely({ dialect: new PostgresDialect({ pool: createPool(url, size, answerWithinMs, { prepares }) }) }),
+        new Kysely({ dialect: new PostgresDialect({ pool: createPool(url, size, queryTimeoutMs, { prepares }) }) }),
         'postgres',
       );
     this.read = connect(READERS, false);
     this.#writer = connect(1, true);
-    this.#opening = opening(silenceMs);
+    this.#beginSql = buildBeginSql(idleTimeoutMs);
   }
 
   write<T>(work: Work<T>): Promise<T> {
-    return this.#groups.write(work);
+    return this.#batcher.write(work);
   }
 
   async close(): Promise<void> {
-    await this.#groups.drained();
+    await this.#batcher.drained();
     await Promise.all([this.read.destroy(), this.#writer.destroy()]);
   }
 
-  /** A transaction that was lost before its commit was sent has certainly left nothing, so it gets a second try. */
-  async #writeGroup(works: Work<unknown>[], isSecondTry = false): Promise<Results> {
+  /** A transaction that was lost before its commit was sent has certainly written nothing, so it is retried once. */
+  async #writeBatch(works: Work<unknown>[], isSecondTry = false): Promise<WriteResults> {
     let mayTryAgain = false;
     try {
       return await this.#writer.connection().execute(async (connection) => {
@@ -100,29 +102,29 @@ export class PostgresDatabase implements Database {
         }
       });
     } catch (error) {
-      if (error instanceof DatabaseUnavailable && mayTryAgain) return this.#writeGroup(works, true);
+      if (error instanceof DatabaseUnavailableError && mayTryAgain) return this.#writeBatch(works, true);
       throw error;
     }
   }
 
-  async #runEach(sql: Sql, works: Work<unknown>[]): Promise<{ results: Results; notices: string }> {
+  async #runEach(sql: Sql, works: Work<unknown>[]): Promise<{ results: WriteResults; notices: string }> {
     const begin = async (text: string): Promise<number> => Number((await run<{ now: number }>(sql, text)).rows[0]?.now);
-    let now = await begin(this.#opening);
-    const results: Results = [];
+    let now = await begin(this.#beginSql);
+    const results: WriteResults = [];
     let notices = '';
     for (const work of works) {
-      let told = '';
-      const tell = (topic: string, items: readonly unknown[]): void => {
-        told += notifying(this.address, topic, items);
+      let notifySql = '';
+      const notify = (topic: string, items: readonly unknown[]): void => {
+        notifySql += buildNotifySql(this.address, topic, items);
       };
-      // The first needs no savepoint, since there is nothing before it to keep.
+      // The first write needs no savepoint, because there is no earlier write to keep.
       const isFirst = results.every(({ status }) => status === 'rejected');
       if (!isFirst) await run(sql, 'savepoint one');
       try {
-        results.push({ status: 'fulfilled', value: await work(sql, { now, tell }) });
-        notices += told;
+        results.push({ status: 'fulfilled', value: await work(sql, { now, notify }) });
+        notices += notifySql;
       } catch (reason) {
-        if (isFirst) now = await begin(`rollback; ${this.#opening}`);
+        if (isFirst) now = await begin(`rollback; ${this.#beginSql}`);
         else await run(sql, 'rollback to one');
         results.push({ status: 'rejected', reason });
       }
@@ -135,7 +137,7 @@ export class PostgresDatabase implements Database {
 export async function openPostgres(url: string, options: PostgresOptions): Promise<PostgresDatabase> {
   const nodeId = randomUUID();
   // A migration may take any time.
-  const migrating = new PostgresDatabase(url, { ...options, answerWithinMs: 0 }, { channelName: '', nodeId });
+  const migrating = new PostgresDatabase(url, { ...options, queryTimeoutMs: 0 }, { channelName: '', nodeId });
   try {
     const [encoding] = (
       await run<{ server_encoding: string }>(migrating.read, 'show server_encoding').catch(throwTlsExplained)

@@ -3,8 +3,8 @@ import type { Sql } from '../database.ts';
 
 const PRESENCE_LOCK = 0x746f776d;
 
-/** Each node runs this on its notifier's connection, and counts as running for as long as that is open. */
-export const BE_PRESENT = `select pg_advisory_lock_shared(${PRESENCE_LOCK})`;
+/** Each node runs this on its notifier's connection. The node counts as running while that connection is open. */
+export const ACQUIRE_PRESENCE_LOCK = `select pg_advisory_lock_shared(${PRESENCE_LOCK})`;
 
 export async function countRunningNodes(sql: Sql): Promise<number> {
   const { rows } = await raw`

@@ -5,15 +5,15 @@ import type { Remote } from '../../core/remote.ts';
 import { patternPath } from '../../core/remote-path.ts';
 import { isStagedCopyLost } from '../../core/storage-error.ts';
 import { deliveryUnknown } from '../../core/store.ts';
-import { ifRefused, TransferError } from '../../core/transfer-error.ts';
+import { fallbackIfRejected, TransferError } from '../../core/transfer-error.ts';
 import { isoTime, SECOND } from '../../lib/clock.ts';
 import { Committer } from '../committer.ts';
-import { type EngineDependencies, STOPPED, type Step } from '../step.ts';
+import { STOPPED, type Step, type WorkerDependencies } from '../step.ts';
 import { RemoteStore } from './remote-store.ts';
 
-const TIDY_WITHIN_MS = 3 * SECOND;
+const CLEANUP_TIMEOUT_MS = 3 * SECOND;
 
-/** Throws unless the ledger's entry is this very file. */
+/** Throws unless the ledger entry records a completed delivery of this same content. */
 function checkAgainstLedger({ path, sha256, deliveredAt, isUnderWay }: LedgerEntry, copy: Commit): void {
   if (isUnderWay)
     throw new TransferError(
@@ -26,17 +26,17 @@ function checkAgainstLedger({ path, sha256, deliveredAt, isUnderWay }: LedgerEnt
       `An earlier transfer with the same business key was interrupted while it published "${path}".`,
     );
   if (sha256 === copy.sha256) return;
-  const finding = `Other content was delivered under the same business key, as "${path}" at ${isoTime(deliveredAt)}.`;
+  const summary = `Other content was delivered under the same business key, as "${path}" at ${isoTime(deliveredAt)}.`;
   throw new TransferError(
     'permanent',
     'already_delivered',
-    `${finding} Use "Send again" if this is meant to follow it.`,
+    `${summary} Use "Send again" if this is meant to follow it.`,
   );
 }
 
 /** Delivers a staged copy to a connection: it checks the ledger, commits the file, writes the marker, and cleans up. */
 export class DeliverStep implements Step {
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #job: Job;
   readonly #copy: Commit;
   /** Set once the connection is open. */
@@ -45,10 +45,10 @@ export class DeliverStep implements Step {
   /** Whether a later attempt could use the parts that the remote has. */
   #keepsParts = true;
 
-  constructor(engine: EngineDependencies, job: Job) {
-    this.#engine = engine;
+  constructor(deps: WorkerDependencies, job: Job) {
+    this.#deps = deps;
     this.#job = job;
-    // Once its bytes have been given up, only the commit is left, as evidence.
+    // If the staged bytes have been discarded, only the commit remains to describe the file.
     this.#copy = (job.checkpoint?.copy ?? job.commit) as Commit;
   }
 
@@ -71,7 +71,7 @@ export class DeliverStep implements Step {
       throw error;
     });
     this.#keepsParts = false;
-    const webUrl = await this.#open?.remote.webUrlOf?.(path, AbortSignal.timeout(TIDY_WITHIN_MS)).catch(() => null);
+    const webUrl = await this.#open?.remote.webUrlOf?.(path, AbortSignal.timeout(CLEANUP_TIMEOUT_MS)).catch(() => null);
     const usedHandle = this.#open?.store.usedHandle;
     return {
       kind: 'done',
@@ -86,48 +86,50 @@ export class DeliverStep implements Step {
   async partialResult(keepBytes: boolean): Promise<PartialResult> {
     const { checkpoint, speeds } = this.#job;
     const { commit } = this.#open?.committer ?? this.#job;
-    const keeps = (keepBytes || commit !== null) && !this.#isCopyLost;
-    this.#keepsParts &&= keeps;
-    if (!keeps) await this.#engine.staging.discard(this.#copy.staged);
+    const keepsCopy = (keepBytes || commit !== null) && !this.#isCopyLost;
+    this.#keepsParts &&= keepsCopy;
+    if (!keepsCopy) await this.#deps.staging.discard(this.#copy.staged);
     const hasAdvanced = this.#open?.store.hasAdvanced ?? false;
-    return { checkpoint: keeps ? checkpoint : null, commit, file: null, reached: 0, hasAdvanced, speeds };
+    return { checkpoint: keepsCopy ? checkpoint : null, commit, file: null, receivedBytes: 0, hasAdvanced, speeds };
   }
 
   async close(isDone: boolean): Promise<void> {
     if (!this.#open) return;
-    const { deliveries } = this.#engine;
+    const { deliveries } = this.#deps;
     const { remote, store, committer } = this.#open;
     try {
-      // While a commit is open, its temporary file is the evidence that recovery needs. Once published, it is gone.
+      // While a commit is open, recovery needs its temporary file as evidence. After publishing, that file no longer
+      // exists.
       if (committer.commit && (!isDone || store.usedHandle)) return;
-      // If this node was frozen, another may have swept the note away before the file was made.
+      // Record the leftover again: if this node was frozen, another node may have swept the record before the file was
+      // created.
       if (store.temporary) await deliveries.noteLeftover(this.#job, store.temporary.handle, store.temporary.resumeKey);
       if (!this.#keepsParts) await deliveries.giveUpParts(this.#job);
-      await deliveries.sweep(this.#job, remote, AbortSignal.timeout(TIDY_WITHIN_MS));
+      await deliveries.sweep(this.#job, remote, AbortSignal.timeout(CLEANUP_TIMEOUT_MS));
     } finally {
       remote.close();
     }
   }
 
   async #deliver(signal: AbortSignal): Promise<{ path: string; delivery: Delivery }> {
-    const [engine, job, copy] = [this.#engine, this.#job, this.#copy];
-    const entry = job.commit || job.resend ? null : await engine.deliveries.ledgerEntry(job);
+    const [deps, job, copy] = [this.#deps, this.#job, this.#copy];
+    const entry = job.commit || job.resend ? null : await deps.deliveries.ledgerEntry(job);
     if (entry) {
       checkAgainstLedger(entry, copy);
       return { path: entry.path, delivery: 'sent_before' };
     }
 
-    const session = await engine.deliveries.open(job.destination.id, signal);
-    const store = new RemoteStore(engine, job, copy, session, signal);
-    const committer = new Committer(engine, job, store);
+    const session = await deps.deliveries.open(job.destination.id, signal);
+    const store = new RemoteStore(deps, job, copy, session, signal);
+    const committer = new Committer(deps, job, store);
     this.#open = { remote: session.remote, store, committer };
     const { commit, delivery } = await committer
       .save(copy, signal)
       .finally(() => store.outgoing?.close())
       .catch(async (error: unknown) => {
         // The queue also refuses a commit if another transfer has recorded the same business key meanwhile.
-        const rival = error === STOPPED && !signal.aborted && (await engine.deliveries.ledgerEntry(job));
-        if (rival) checkAgainstLedger({ ...rival, isUnderWay: true }, copy);
+        const competingEntry = error === STOPPED && !signal.aborted && (await deps.deliveries.ledgerEntry(job));
+        if (competingEntry) checkAgainstLedger({ ...competingEntry, isUnderWay: true }, copy);
         throw error;
       });
     if (delivery) return { path: commit.path, delivery };
@@ -137,11 +139,12 @@ export class DeliverStep implements Step {
   }
 
   async #writeMarker({ remote, marker }: DeliverySession, commit: Commit, signal: AbortSignal): Promise<void> {
-    // If the claim has passed on, the marker may have been written, and collected, already.
-    if ((await this.#engine.queue.beginCommit(this.#job, commit)) !== 'begun') throw STOPPED;
+    // Verify the claim first. If another attempt has taken over, it may already have written the marker, and the
+    // partner may have collected it.
+    if ((await this.#deps.queue.beginCommit(this.#job, commit)) !== 'begun') throw STOPPED;
     const path = patternPath(marker, commit.path, this.#job.id);
-    // A marker such as {stem}.txt can have the name of a real file, which must not be emptied.
-    const isRealFile = path === commit.path || (await remote.stat(path, signal).catch(ifRefused(null)))?.size;
+    // A marker pattern such as {stem}.txt can produce the name of a real file, which must not be truncated.
+    const isRealFile = path === commit.path || (await remote.stat(path, signal).catch(fallbackIfRejected(null)))?.size;
     if (!isRealFile) await remote.writeEmpty(path, signal);
   }
 }

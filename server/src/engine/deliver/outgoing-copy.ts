@@ -5,7 +5,7 @@ import type { Digest } from '../../core/staging.ts';
 import { stagedCopyLost } from '../../core/storage-error.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { SpeedMeter } from '../../lib/speed-meter.ts';
-import type { EngineDependencies } from '../step.ts';
+import type { WorkerDependencies } from '../step.ts';
 
 /** A staged copy that is open for one upload. It is hashed again while it is read, so only verified bytes are published. */
 export interface OutgoingCopy extends Content {
@@ -19,7 +19,7 @@ export interface OutgoingCopy extends Content {
   close(): void;
 }
 
-export async function openCopy({ staging, clock }: EngineDependencies, copy: Commit): Promise<OutgoingCopy> {
+export async function openCopy({ staging, clock }: WorkerDependencies, copy: Commit): Promise<OutgoingCopy> {
   const { size, sha256, date } = copy;
   const staged = await staging.reopen(copy.staged, size);
   if (!staged) throw stagedCopyLost();
@@ -50,7 +50,7 @@ export async function openCopy({ staging, clock }: EngineDependencies, copy: Com
       return staged.read(position, length);
     },
     hash: async (algorithm) => (algorithm === 'sha256' ? sha256 : staged.digest(algorithm).finish(size)),
-    sent(bytes, { earlier = false } = {}) {
+    reportSent(bytes, { earlier = false } = {}) {
       sentBytes += bytes;
       if (!earlier) meter.add(bytes, clock.now());
     },
@@ -59,7 +59,7 @@ export async function openCopy({ staging, clock }: EngineDependencies, copy: Com
     async checkUnchanged() {
       if (hashing || stamp !== copy.stamp) await verify();
       if ((await staged.stamp()) === stamp) return;
-      // It may only have been touched. The next attempt's hash will tell.
+      // The error is transient, because only the timestamp may have changed. The next attempt's hash check will decide.
       throw new TransferError('transient', 'storage_error', 'The staged copy was written to while it was being sent.');
     },
     close() {

@@ -1,6 +1,6 @@
 import { folderOf, joinPath, nameOf } from '@towline/shared';
 import type { DeliverySession } from '../../core/deliveries.ts';
-import { numbered } from '../../core/file-name.ts';
+import { numberedName } from '../../core/file-name.ts';
 import type { Commit, Job } from '../../core/job.ts';
 import type { Draft, Remote } from '../../core/remote.ts';
 import { isStagedCopyLost } from '../../core/storage-error.ts';
@@ -13,12 +13,17 @@ import {
   type Recovery,
   type Store,
 } from '../../core/store.ts';
-import { ifRefused, isRefusal, NothingWritten, TransferError } from '../../core/transfer-error.ts';
-import { type EngineDependencies, STOPPED } from '../step.ts';
+import {
+  fallbackIfRejected,
+  isRemoteRejection,
+  NothingWrittenError,
+  TransferError,
+} from '../../core/transfer-error.ts';
+import { STOPPED, type WorkerDependencies } from '../step.ts';
 import { type OutgoingCopy, openCopy } from './outgoing-copy.ts';
-import { isStartOf, look } from './remote-look.ts';
+import { inspectRemotePath, isPartialCopy } from './remote-look.ts';
 
-/** A server that will not say why it refuses a new file could otherwise be asked for ever. */
+/** Without this limit, a server that rejects every new file without a reason would be offered new names forever. */
 const MAX_STAGED_NAMES = 100;
 const MAX_NUMBER = 10_000;
 
@@ -36,7 +41,7 @@ export class RemoteStore implements Store {
   /** The remote has received parts from which a later attempt can resume. */
   hasAdvanced = false;
   isCopyLost = false;
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #job: Job;
   readonly #copy: Commit;
   readonly #remote: Remote;
@@ -45,8 +50,8 @@ export class RemoteStore implements Store {
   #isSwept = false;
   #stagedNames = 0;
 
-  constructor(engine: EngineDependencies, job: Job, copy: Commit, session: DeliverySession, signal: AbortSignal) {
-    this.#engine = engine;
+  constructor(deps: WorkerDependencies, job: Job, copy: Commit, session: DeliverySession, signal: AbortSignal) {
+    this.#deps = deps;
     this.#job = job;
     this.#copy = copy;
     this.#remote = session.remote;
@@ -55,7 +60,7 @@ export class RemoteStore implements Store {
   }
 
   async inspect(copy: Commit, number: number): Promise<Inspection> {
-    if (!this.#isSwept) await this.#engine.deliveries.sweep(this.#job, this.#remote, this.#signal);
+    if (!this.#isSwept) await this.#deps.deliveries.sweep(this.#job, this.#remote, this.#signal);
     this.#isSwept = true;
     if (this.#stagedNames >= MAX_STAGED_NAMES || number > MAX_NUMBER) throw nameTaken(copy.wanted, 'unreadable');
     const path = await this.#pathFor(copy.wanted, number);
@@ -95,7 +100,7 @@ export class RemoteStore implements Store {
     if (found === 'same') return 'published';
     // The transfer's schedule or feed may have been pointed at another folder since.
     if (handle !== undefined) return wanted === this.#copy.wanted ? { isPathTaken: found !== 'free' } : 'unpublished';
-    // A file is replaced in place wholly or not at all, so that is simply done again.
+    // Replacing a file in place is atomic, so an interrupted replacement is simply repeated.
     return this.#replacesInPlace(path) && !this.#isDirect ? 'unpublished' : this.#repair(path);
   }
 
@@ -103,7 +108,7 @@ export class RemoteStore implements Store {
   async #pathFor(wanted: string, number: number): Promise<string> {
     const { name, options } = this.#job;
     const fitted = await this.#remote.fitPath?.(wanted, number, this.#signal);
-    if (!fitted) return joinPath(folderOf(wanted), numbered(nameOf(wanted), number));
+    if (!fitted) return joinPath(folderOf(wanted), numberedName(nameOf(wanted), number));
     const mayDiffer = options.isListed || (name === null && folderOf(fitted.path) === folderOf(wanted));
     if (fitted.objection && !mayDiffer)
       throw new TransferError('permanent', 'remote_error', `${fitted.objection} Send it under another name.`);
@@ -112,8 +117,8 @@ export class RemoteStore implements Store {
 
   /** Throws with `code` if reading another file has removed that file, unless it was to be replaced anyway. */
   async #compare(path: string, code: 'name_taken' | 'outcome_unknown' = 'outcome_unknown'): Promise<Found> {
-    const looking = look(this.#remote, path, this.#copy, this.#signal);
-    const found = await (this.#isDirect ? looking.catch(ifRefused('hidden' as const)) : looking);
+    const looking = inspectRemotePath(this.#remote, path, this.#copy, this.#signal);
+    const found = await (this.#isDirect ? looking.catch(fallbackIfRejected('hidden' as const)) : looking);
     if (found !== 'lost') return found;
     if (this.#job.ifExists === 'replace') return 'unreadable';
     const finding = `"${path}" was there with other content, and went while Towline read it to compare.`;
@@ -127,23 +132,23 @@ export class RemoteStore implements Store {
 
   async #openCopy(): Promise<OutgoingCopy> {
     this.outgoing?.close();
-    this.outgoing = await openCopy(this.#engine, this.#copy);
+    this.outgoing = await openCopy(this.#deps, this.#copy);
     return this.outgoing;
   }
 
-  /** Parts are used again only while the staged file has the stamp that it had when they were read from it. */
+  /** Uploaded parts are reused only if the staged file still has the stamp that it had when they were read. */
   async #draftOf(path: string, { stamp }: OutgoingCopy): Promise<Draft> {
-    const [job, { deliveries }] = [this.#job, this.#engine];
+    const [job, { deliveries }] = [this.#job, this.#deps];
     const key = `${stamp} ${path}`;
     return {
       path,
       attemptId: `${job.id}-${job.token.slice(0, 6)}`,
-      earlier: await deliveries.resumableLeftover(job, key),
-      begun: async (handle, options) => {
+      resumeHandle: await deliveries.resumableLeftover(job, key),
+      recordHandle: async (handle, options) => {
         this.temporary = { handle, resumeKey: options?.isResumable ? key : null };
         if (!(await deliveries.noteLeftover(job, handle, this.temporary.resumeKey))) throw STOPPED;
       },
-      advanced: () => {
+      reportPartDone: () => {
         this.hasAdvanced = true;
       },
     };
@@ -153,9 +158,9 @@ export class RemoteStore implements Store {
     const draft = await this.#draftOf(path, outgoing);
     const result = await this.#remote.writeDirectly?.(draft, outgoing, replace, this.#signal).catch(async (error) => {
       // The server's error is judged at once, since a later attempt could not quote it.
-      const isAnswer = error instanceof TransferError && (error.details.httpStatus === 500 || isRefusal(error));
-      if (!isAnswer || error instanceof NothingWritten || this.#replacesInPlace(path)) throw error;
-      if (await isStartOf(this.#remote, path, outgoing, this.#signal)) throw error;
+      const isAnswer = error instanceof TransferError && (error.details.httpStatus === 500 || isRemoteRejection(error));
+      if (!isAnswer || error instanceof NothingWrittenError || this.#replacesInPlace(path)) throw error;
+      if (await isPartialCopy(this.#remote, path, outgoing, this.#signal)) throw error;
       if ((await this.#compare(path)) === 'same') return 'written';
       throw deliveryUnknown(`${(error as Error).message} Towline cannot tell what arrived as "${path}".`);
     });
@@ -167,9 +172,9 @@ export class RemoteStore implements Store {
   async #repair(path: string): Promise<Recovery> {
     try {
       const outgoing = await this.#openCopy();
-      if (this.#remote.writeDirectly && (await isStartOf(this.#remote, path, outgoing, this.#signal))) {
+      if (this.#remote.writeDirectly && (await isPartialCopy(this.#remote, path, outgoing, this.#signal))) {
         await outgoing.verify();
-        if ((await this.#engine.queue.beginCommit(this.#job, { ...this.#copy, path })) !== 'begun') throw STOPPED;
+        if ((await this.#deps.queue.beginCommit(this.#job, { ...this.#copy, path })) !== 'begun') throw STOPPED;
         // It overwrites only this transfer's own first part, so it needs no right to replace files.
         return (await this.#writeDirectly(path, outgoing, true)) === 'published' ? 'published' : 'unpublished';
       }

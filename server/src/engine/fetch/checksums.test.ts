@@ -6,12 +6,12 @@ function listOf(bytes) {
   return fetchChecksumList({ open: async () => reading }, new AbortController().signal);
 }
 
-test('a list in Windows-1252 serves the names that can be read, and says why not the others', async () => {
+test('a Windows-1252 checksum list matches ASCII names, and reports its encoding as the reason for other names', async () => {
   const list = await listOf(Buffer.from(`${'1'.repeat(32)}  a.iso\n${'2'.repeat(32)}  café.iso\n`, 'latin1'));
   expect(await checksumsFor(list, ['a.iso'], '/a.iso')).toMatchObject([{ hex: '1'.repeat(32) }]);
   await expect(checksumsFor(list, ['café.iso'], '/café.iso')).rejects.toThrow('not in UTF-8');
 });
 
-test('a list in UTF-16 that does not say so is refused by name', async () => {
+test('a UTF-16 checksum list without a byte order mark is rejected with an error that names the cause', async () => {
   await expect(listOf(Buffer.from(`${'1'.repeat(32)}  a.iso`, 'utf16le'))).rejects.toThrow('byte order mark');
 });

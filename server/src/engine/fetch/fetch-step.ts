@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { Speeds } from '@towline/shared';
 import type { Allowance } from '../../core/allowance.ts';
-import { percentDecoded } from '../../core/file-name.ts';
+import { percentDecode } from '../../core/file-name.ts';
 import {
   bytesIn,
   type Checkpoint,
@@ -18,7 +18,7 @@ import type { StagedFile } from '../../core/staging.ts';
 import { nameTaken } from '../../core/store.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { Committer } from '../committer.ts';
-import { type EngineDependencies, STOPPED, type Step, type Workplace } from '../step.ts';
+import { STOPPED, type Step, type WorkerDependencies, type Workspace } from '../step.ts';
 import { checksumsFor, fetchChecksumList, verify } from './checksums.ts';
 import { checkListedSize } from './listed-size.ts';
 import { ParallelDownload } from './parallel-download.ts';
@@ -38,24 +38,25 @@ interface Opened {
   offset: number;
 }
 
-/** From its root, as a list of checksums may name it. */
+/** Returns the source's path from its root, which is how a checksum list may name the file. */
 function pathOf(source: TransferSource): string {
   if (source.kind === 'upload') return '';
-  return source.kind === 'link' ? percentDecoded(new URL(source.url).pathname) : `/${source.path}`;
+  return source.kind === 'link' ? percentDecode(new URL(source.url).pathname) : `/${source.path}`;
 }
 
 /**
- * Gets a job's file into staging, whole, synced and verified. One for a home is then published under the same claim.
- * One for a connection goes back to the queue, so that fetching never waits for a partner.
+ * Fetches a job's file into staging, where it ends up complete, synced and verified. A file for a home is then
+ * published under the same claim. A file for a connection goes back to the queue, so that fetching never waits for a
+ * partner.
  */
 export class FetchStep implements Step {
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #job: Job;
   readonly #trace: SpeedTrace;
   readonly #allowance: Allowance;
-  readonly #workplace: Workplace;
-  /** The job's checkpoint, until it is taken up or found to be of no use. */
-  #inherited: Checkpoint | null;
+  readonly #workspace: Workspace;
+  /** The job's checkpoint from an earlier attempt. Set to null when the checkpoint turns out to be unusable. */
+  #inheritedCheckpoint: Checkpoint | null;
   readonly #source: Source;
   readonly #checksumList: Source | null;
   readonly #isLaterTry: boolean;
@@ -63,23 +64,23 @@ export class FetchStep implements Step {
   #download: ParallelDownload | undefined;
   #committer: Committer | undefined;
 
-  /** `isLaterTry` if this claim has tried another source before. */
+  /** `isLaterTry` is true if this claim has already tried another source. */
   constructor(
-    engine: EngineDependencies,
+    deps: WorkerDependencies,
     job: Job,
-    workplace: Workplace,
+    workspace: Workspace,
     { file, checksumList }: Sources,
     isLaterTry = false,
   ) {
     this.#source = file;
     this.#checksumList = checksumList;
     this.#isLaterTry = isLaterTry;
-    this.#engine = engine;
+    this.#deps = deps;
     this.#job = job;
-    this.#trace = new SpeedTrace(job.speeds, engine.clock.now());
-    this.#workplace = workplace;
-    this.#allowance = workplace.newAllowance();
-    this.#inherited = job.checkpoint;
+    this.#trace = new SpeedTrace(job.speeds, deps.clock.now());
+    this.#workspace = workspace;
+    this.#allowance = workspace.newAllowance();
+    this.#inheritedCheckpoint = job.checkpoint;
   }
 
   progress(): Progress | null {
@@ -98,95 +99,111 @@ export class FetchStep implements Step {
 
   async run(signal: AbortSignal): Promise<Outcome> {
     const job = this.#job;
-    // A business key of the user's own is for the ledger to judge.
-    const hasOwnKey = job.businessKey !== null && !job.pollUntil && !job.options.isListed;
+    // If the user supplied a business key, the ledger decides whether the file is a duplicate.
+    const hasUserKey = job.businessKey !== null && !job.pollUntil && !job.options.isListed;
     const { isListed, date: listedDate, previousCopy } = job.options;
-    const mayBeKnown = job.isRepeatable && this.#workplace.local && !hasOwnKey;
-    const known = previousCopy ?? (mayBeKnown ? await this.#engine.queue.earlierFetch(job) : null);
-    const { earlier, reading } = known ? await this.#askIfChanged(known, signal) : {};
+    const mayReuseEarlierFetch = job.isRepeatable && this.#workspace.local && !hasUserKey;
+    const earlierFetch = previousCopy ?? (mayReuseEarlierFetch ? await this.#deps.queue.earlierFetch(job) : null);
+    const { earlier, reading } = earlierFetch ? await this.#requestIfChanged(earlierFetch, signal) : {};
     if (earlier) return { kind: 'done', commit: earlier, delivery: 'already_there', speeds: null };
     const fetched = await this.#fetch(reading, signal);
     if (previousCopy?.sha256 === fetched.sha256) {
-      await this.#leaveOnDisk(false);
+      await this.#keepOrDiscardBytes(false);
       const commit = { ...fetched, path: previousCopy.path, stamp: previousCopy.stamp };
       return { kind: 'done', commit, delivery: 'already_there', speeds: this.#speeds() };
     }
     const date = isListed ? (this.#partialFile?.file.modifiedAt ?? listedDate) : undefined;
-    const copy = date === undefined ? fetched : await this.#engine.staging.withDate(fetched, date);
+    const copy = date === undefined ? fetched : await this.#deps.staging.withDate(fetched, date);
     if (job.destination.kind === 'connection') {
       const { checkpoint, ...rest } = await this.partialResult(true);
       return { kind: 'staged', partial: { ...rest, checkpoint: checkpoint && { ...checkpoint, copy } } };
     }
-    // A scheduled link that has gone back to an older content has changed all the same.
-    const hasChanged = known && job.pollUntil && !isListed && known.sha256 !== copy.sha256;
-    const store = this.#engine.homeStoreFor(hasChanged ? { ...job, isRepeatable: false } : job);
-    this.#committer = new Committer(this.#engine, job, store);
+    // A scheduled link whose content differs from the last fetch counts as changed, even if it has reverted to an older
+    // version.
+    const hasChanged = earlierFetch && job.pollUntil && !isListed && earlierFetch.sha256 !== copy.sha256;
+    const store = this.#deps.homeStoreFor(hasChanged ? { ...job, isRepeatable: false } : job);
+    this.#committer = new Committer(this.#deps, job, store);
     return { kind: 'done', ...(await this.#committer.save(copy, signal)), speeds: this.#speeds() };
   }
 
   async partialResult(keepBytes: boolean): Promise<PartialResult> {
     const commit = this.#committer?.commit ?? null;
-    const checkpoint = commit ? null : await this.#leaveOnDisk(keepBytes);
+    const checkpoint = commit ? null : await this.#keepOrDiscardBytes(keepBytes);
     const file = this.#partialFile?.file ?? null;
-    return { commit, checkpoint, file, speeds: this.#speeds(), reached: this.progress()?.bytes ?? 0 };
+    return { commit, checkpoint, file, speeds: this.#speeds(), receivedBytes: this.progress()?.bytes ?? 0 };
   }
 
   async close(isDone: boolean): Promise<void> {
     this.#allowance.release();
     await this.#closeFiles();
-    if (isDone && this.#committer?.commit) await this.#engine.staging.discard(this.#committer.commit.staged);
+    if (isDone && this.#committer?.commit) await this.#deps.staging.discard(this.#committer.commit.staged);
   }
 
   #speeds(): Speeds | null {
-    return this.#download ? this.#trace.speeds(this.#engine.clock.now()) : this.#job.speeds;
+    return this.#download ? this.#trace.speeds(this.#deps.clock.now()) : this.#job.speeds;
   }
 
-  /** If an earlier transfer's file is still in its place: that file if the source has not changed, or else the new reading. */
-  async #askIfChanged(known: EarlierFetch, signal: AbortSignal): Promise<{ earlier?: Commit; reading?: Reading }> {
+  /**
+   * Makes a conditional request if an earlier transfer's file is still in place. Returns that file as `earlier` if the
+   * source is unchanged, or the new `reading` if it has changed. Returns neither if no conditional request is possible.
+   */
+  async #requestIfChanged(
+    earlierFetch: EarlierFetch,
+    signal: AbortSignal,
+  ): Promise<{ earlier?: Commit; reading?: Reading }> {
     const [job, source] = [this.#job, this.#source];
-    const { version, size } = known;
+    const { version, size } = earlierFetch;
     if (!version || !source.openIfChanged || job.checkpoint || this.#checksumList) return {};
     const { exactSize = size, previousCopy } = job.options;
-    if (exactSize !== size && !known.verified) return {};
-    const stamp = previousCopy ? previousCopy.stamp : await this.#workplace.local?.find(known);
+    if (exactSize !== size && !earlierFetch.verified) return {};
+    const stamp = previousCopy ? previousCopy.stamp : await this.#workspace.local?.find(earlierFetch);
     if (!stamp && !previousCopy) return {};
     const reading = await source.openIfChanged({ version, size }, signal);
     if (reading) return { reading };
-    return { earlier: { ...known, stamp: stamp ?? undefined, wanted: known.path, staged: this.#workplace.stagedName } };
+    return {
+      earlier: {
+        ...earlierFetch,
+        stamp: stamp ?? undefined,
+        wanted: earlierFetch.path,
+        staged: this.#workspace.stagedName,
+      },
+    };
   }
 
-  /** Spares a large download that could not be saved. */
+  /** Fails early to avoid a large download that could not be saved. */
   async #checkNameIsFree(path: string, size: number | null): Promise<void> {
     const job = this.#job;
     if (job.ifExists !== 'fail' || job.destination.kind !== 'home' || (size ?? 0) < MiB) return;
-    const there = await this.#workplace.local?.stat(path);
-    if (there && there.size !== size) throw nameTaken(path, there.size === null ? 'not_a_file' : 'other');
+    const existing = await this.#workspace.local?.stat(path);
+    if (existing && existing.size !== size) throw nameTaken(path, existing.size === null ? 'not_a_file' : 'other');
   }
 
   async #fetch(opened: Reading | undefined, signal: AbortSignal): Promise<Commit> {
-    const { limits, clock } = this.#engine;
+    const { limits, clock } = this.#deps;
     const [job, allowance] = [this.#job, this.#allowance];
-    if (job.heldForBytes !== null) {
-      const present = bytesIn(job.checkpoint?.ranges ?? []);
-      await allowance.expect(present, job.heldForBytes - present);
+    if (job.requiredSpaceBytes !== null) {
+      const presentBytes = bytesIn(job.checkpoint?.ranges ?? []);
+      await allowance.expect(presentBytes, job.requiredSpaceBytes - presentBytes);
     }
     const [source, checksumList] = [this.#source, this.#checksumList];
-    if (this.#inherited?.contested)
-      this.#inherited = await copyContested(
-        this.#engine,
+    if (this.#inheritedCheckpoint?.contested)
+      this.#inheritedCheckpoint = await copyContested(
+        this.#deps,
         job,
-        this.#inherited,
-        this.#workplace.stagedName,
+        this.#inheritedCheckpoint,
+        this.#workspace.stagedName,
         allowance,
         signal,
       );
     const checksums = checksumList ? await fetchChecksumList(checksumList, signal) : job.checksums;
 
-    const { partialFile, reading, offset } = await (opened ? this.#startAfresh(opened) : this.#open(source, signal));
+    const { partialFile, reading, offset } = await (opened
+      ? this.#startFromScratch(opened)
+      : this.#open(source, signal));
     const { file, pieces } = partialFile;
     const name = job.name ?? file.name;
     const wanted = posix.join(job.folder, name);
-    // A checksum outranks the listed size. This first check only spares a download.
+    // A checksum takes precedence over the listed size. This early check only avoids a useless download.
     if (checksums.length === 0 && file.size !== null) checkListedSize(job, file, file.size);
     await this.#checkNameIsFree(wanted, file.size);
     const expected =
@@ -210,7 +227,7 @@ export class FetchStep implements Step {
 
     const { digests, stamp } = await partialFile.finish(signal);
     verify(expected, digests);
-    const isWhole = expected.length > 0 || checkListedSize(job, partialFile.file, pieces.bytes());
+    const isSizeConfirmed = expected.length > 0 || checkListedSize(job, partialFile.file, pieces.bytes());
     return {
       staged: partialFile.staged.name,
       wanted,
@@ -220,16 +237,19 @@ export class FetchStep implements Step {
       stamp,
       version: file.version,
       verified: expected.length > 0,
-      isEndInDoubt: !isWhole && partialFile.file.isEndInDoubt,
+      isEndInDoubt: !isSizeConfirmed && partialFile.file.isEndInDoubt,
     };
   }
 
-  /** Keeps what a later attempt can use, if that is wanted, and deletes the rest. */
-  async #leaveOnDisk(keepBytes: boolean): Promise<Checkpoint | null> {
-    const checkpoint = keepBytes ? await (this.#partialFile?.salvage() ?? this.#inherited) : null;
+  /**
+   * If `keepBytes` is set, keeps the bytes that a later attempt can use and returns their checkpoint. Otherwise deletes
+   * them.
+   */
+  async #keepOrDiscardBytes(keepBytes: boolean): Promise<Checkpoint | null> {
+    const checkpoint = keepBytes ? await (this.#partialFile?.salvage() ?? this.#inheritedCheckpoint) : null;
     await this.#closeFiles();
-    const name = this.#partialFile?.staged.name ?? this.#inherited?.staged;
-    if (name && !checkpoint) await this.#engine.staging.discard(name);
+    const name = this.#partialFile?.staged.name ?? this.#inheritedCheckpoint?.staged;
+    if (name && !checkpoint) await this.#deps.staging.discard(name);
     return checkpoint;
   }
 
@@ -239,45 +259,46 @@ export class FetchStep implements Step {
   }
 
   async #open(source: Source, signal: AbortSignal): Promise<Opened> {
-    const { staging } = this.#engine;
-    const checkpoint = this.#inherited;
-    const kept = checkpoint && (await staging.reopen(checkpoint.staged, checkpoint.ranges.at(-1)?.end ?? 0));
-    if (!checkpoint || !kept) return this.#startAfresh(await source.open(signal));
+    const { staging } = this.#deps;
+    const checkpoint = this.#inheritedCheckpoint;
+    const keptFile = checkpoint && (await staging.reopen(checkpoint.staged, checkpoint.ranges.at(-1)?.end ?? 0));
+    if (!checkpoint || !keptFile) return this.#startFromScratch(await source.open(signal));
 
-    const resumption = await resume(source, checkpoint, kept, signal).catch((error: unknown) => {
-      kept.close();
+    const resumption = await resume(source, checkpoint, keptFile, signal).catch((error: unknown) => {
+      keptFile.close();
       throw error;
     });
     if (resumption.kind === 'already whole')
-      return { partialFile: this.#adopt(kept, checkpoint.file, checkpoint), reading: null, offset: 0 };
+      return { partialFile: this.#createPartialFile(keptFile, checkpoint.file, checkpoint), reading: null, offset: 0 };
     if (resumption.kind === 'resumed')
-      return { ...resumption, partialFile: this.#adopt(kept, resumption.reading.file, checkpoint) };
-    kept.close();
-    return this.#startAfresh(resumption.reading);
+      return { ...resumption, partialFile: this.#createPartialFile(keptFile, resumption.reading.file, checkpoint) };
+    keptFile.close();
+    return this.#startFromScratch(resumption.reading);
   }
 
-  /** The old bytes go only now that the site has answered, so an expired link does not cost them. */
-  async #startAfresh(reading: Reading): Promise<Opened> {
-    const staged = this.#workplace.stagedName;
-    // The site may have taken long to answer.
-    await this.#workplace.checkMounted();
-    // After a crash, a checkpoint of the earlier try would pass this source's bytes off as its own.
+  /** The old bytes are deleted only after the site has answered, so that an expired link does not lose them. */
+  async #startFromScratch(reading: Reading): Promise<Opened> {
+    const staged = this.#workspace.stagedName;
+    // Check the mount again, because the site may have taken a long time to answer.
+    await this.#workspace.checkMounted();
+    // Reset the checkpoint. After a crash, the previous source's checkpoint would otherwise be applied to this source's
+    // bytes.
     if (
       this.#isLaterTry &&
-      !(await this.#engine.queue.saveCheckpoint(this.#job, { staged, file: reading.file, ranges: [] }))
+      !(await this.#deps.queue.saveCheckpoint(this.#job, { staged, file: reading.file, ranges: [] }))
     )
       throw STOPPED;
-    if (this.#inherited) await this.#engine.staging.discard(this.#inherited.staged);
-    this.#inherited = null;
+    if (this.#inheritedCheckpoint) await this.#deps.staging.discard(this.#inheritedCheckpoint.staged);
+    this.#inheritedCheckpoint = null;
     return {
-      partialFile: this.#adopt(await this.#engine.staging.create(staged), reading.file, null),
+      partialFile: this.#createPartialFile(await this.#deps.staging.create(staged), reading.file, null),
       reading,
       offset: 0,
     };
   }
 
-  #adopt(staged: StagedFile, file: RemoteFile, from: Checkpoint | null): PartialFile {
-    const { clock, queue } = this.#engine;
+  #createPartialFile(staged: StagedFile, file: RemoteFile, from: Checkpoint | null): PartialFile {
+    const { clock, queue } = this.#deps;
     this.#partialFile = new PartialFile({
       staged,
       file,

@@ -6,38 +6,41 @@ import { isSameInSomeZone } from '../../core/time-zones.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { MINUTE } from '../../lib/clock.ts';
 
-/** Allows for a site's clock, and for the time between reading a listing and queueing its files. */
+/** Allows for a site's clock skew, and for the time between reading a listing and queueing its files. */
 const CLOCK_TOLERANCE_MS = MINUTE;
 
-function fitsListing({ options: { exactSize, minSize = 0 } }: Job, size: number): boolean {
+function matchesListedSize({ options: { exactSize, minSize = 0 } }: Job, size: number): boolean {
   return exactSize === undefined ? size >= minSize : size === exactSize;
 }
 
-/** A listing with dates shows files that may change. A Metalink or a repository has no dates, and names fixed content. */
+/**
+ * Only a listing with dates contains files that may change. A Metalink or a repository has no dates and refers to fixed
+ * content.
+ */
 function hasChangedSinceListing(job: Job, { size, modifiedAt }: RemoteFile): boolean {
   const [{ checkpoint, createdAt }, { date }] = [job, job.options];
   if (date === undefined) return false;
-  // An earlier attempt found the file as it was listed, and the source now announces another size.
+  // An earlier attempt saw the listed size, and the source now reports a different size.
   const earlierSize = checkpoint?.file.size ?? null;
-  if (earlierSize !== null && size !== null && fitsListing(job, earlierSize)) return true;
+  if (earlierSize !== null && size !== null && matchesListedSize(job, earlierSize)) return true;
   if (modifiedAt === undefined) return false;
   return modifiedAt > createdAt - CLOCK_TOLERANCE_MS || (modifiedAt > date && !isSameInSomeZone(modifiedAt, date));
 }
 
-/** Returns whether the listing confirms `size`. It throws if the listing contradicts that size. */
+/** Returns whether the listing confirms `size`. Throws if the listing contradicts it. */
 export function checkListedSize(job: Job, file: RemoteFile, size: number): boolean {
   const { exactSize, date } = job.options;
-  if (fitsListing(job, size)) return exactSize !== undefined;
-  // A bucket lists an object that is stored with a Content-Encoding by its encoded size.
+  if (matchesListedSize(job, size)) return exactSize !== undefined;
+  // A bucket lists the encoded size for an object that is stored with a Content-Encoding.
   if (exactSize !== undefined && file.encodedSize === exactSize) return true;
   if (hasChangedSinceListing(job, file)) return false;
   const [actual, listed] = [size.toLocaleString('en'), exactSize?.toLocaleString('en') ?? 'much more'];
-  const finding = `The file's size in bytes is ${actual}, but its listing says ${listed}, so it was not saved.`;
+  const summary = `The file's size in bytes is ${actual}, but its listing says ${listed}, so it was not saved.`;
   if (file.isEndInDoubt && size < (exactSize ?? Number.POSITIVE_INFINITY))
-    throw new TransferError('transient', 'connection_lost', `${finding} The connection may have been lost.`);
+    throw new TransferError('transient', 'connection_lost', `${summary} The connection may have been lost.`);
   const advice =
     date === undefined
       ? 'If the file has changed, submit the link to the listing again.'
       : 'If the file has changed, retry to take it as it is now.';
-  throw new TransferError('permanent', 'size_mismatch', `${finding} ${advice}`);
+  throw new TransferError('permanent', 'size_mismatch', `${summary} ${advice}`);
 }

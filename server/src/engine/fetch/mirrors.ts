@@ -1,77 +1,84 @@
-// Several links to one file, as sources: each by itself, or all together where a checksum will vouch for the result.
-import type { RangeAnswer, Reading, RemoteFile, Source, Version } from '../../core/source.ts';
+// Turns several links to one file into sources. Each mirror can be used alone, or all can be used together if a
+// checksum will verify the result.
+import type { RangeResponse, Reading, RemoteFile, Source, Version } from '../../core/source.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { type ChunkStream, peek } from '../../lib/bytes.ts';
 import { type Clock, SECOND } from '../../lib/clock.ts';
 
-/** After so long without an answer, the next mirror is asked too. */
+/** If a mirror has not answered after this long, the next mirror is requested too. */
 const HEDGE_AFTER_MS = 2 * SECOND;
 
 export interface Mirror {
   number: number;
   make(): Source;
-  /** Why it is given up for this attempt. */
+  /** The error for which this attempt has stopped using the mirror, or null if it is still usable. */
   failure: TransferError | null;
 }
 
-/** The mirror whose bytes alone a file has, if that is so. */
+/** Returns the mirror's number if all of a file's bytes came from one mirror, and otherwise null. */
 export function mirrorOf(version: Version | null | undefined): number | null {
   return version?.mirror ? Number(version.mirror) : null;
 }
 
-/** While one mirror may yet come back, the transfer is retried. */
-export function mostTelling(mirrors: Mirror[]): TransferError {
+/**
+ * Combines the mirrors' failures into one error. A transient failure is preferred, so that the transfer is retried
+ * while any mirror may recover.
+ */
+export function combineMirrorFailures(mirrors: Mirror[]): TransferError {
   const failures = mirrors.flatMap(({ failure }) => failure ?? []);
   const wrongBytes = failures.find(({ code }) => code === 'checksum_mismatch' || code === 'size_mismatch');
-  const passing = failures.find(({ kind }) => kind === 'transient');
-  const { kind, code, message, details } = (passing ?? wrongBytes ?? failures[0]) as TransferError;
+  const transientFailure = failures.find(({ kind }) => kind === 'transient');
+  const { kind, code, message, details } = (transientFailure ?? wrongBytes ?? failures[0]) as TransferError;
   return new TransferError(kind, code, `None of its ${mirrors.length} links gave the file. ${message}`, details);
 }
 
-/** A mirror that goes on from no bytes but its own. Two sites may well give different files the same ETag. */
-export function alone({ number, make }: Mirror): Source {
+/**
+ * Returns a source that uses one mirror and resumes only from that mirror's own bytes. Two sites can give different
+ * files the same ETag.
+ */
+export function singleMirrorSource({ number, make }: Mirror): Source {
   const source = make();
-  const marked = (reading: Reading): Reading => {
+  const tagWithMirror = (reading: Reading): Reading => {
     const { file } = reading;
     file.version &&= { ...file.version, mirror: String(number) };
     return reading;
   };
-  const open = async (signal: AbortSignal): Promise<Reading> => marked(await source.open(signal));
+  const open = async (signal: AbortSignal): Promise<Reading> => tagWithMirror(await source.open(signal));
   return {
     open,
     close: () => source.close?.(),
-    async openIfChanged(known, signal) {
-      if (mirrorOf(known.version) !== number || !source.openIfChanged) return open(signal);
-      const reading = await source.openIfChanged(known, signal);
-      return reading && marked(reading);
+    async openIfChanged(earlierFile, signal) {
+      if (mirrorOf(earlierFile.version) !== number || !source.openIfChanged) return open(signal);
+      const reading = await source.openIfChanged(earlierFile, signal);
+      return reading && tagWithMirror(reading);
     },
     async openRange(file, ...rest) {
       if (mirrorOf(file.version) !== number) return { kind: 'refused', changed: false };
-      const answer = await source.openRange(file, ...rest);
-      return answer.kind === 'refused' ? answer : { ...answer, reading: marked(answer.reading) };
+      const response = await source.openRange(file, ...rest);
+      return response.kind === 'refused' ? response : { ...response, reading: tagWithMirror(response.reading) };
     },
   };
 }
 
-class NoRange extends Error {}
+class RangeUnsupportedError extends Error {}
 
-const ENDED = new Error('Towline hung up.');
+const STREAM_CLOSED = new Error('Towline hung up.');
 
-type Ask = (source: Source, signal: AbortSignal) => Promise<Reading>;
+type MirrorRequest = (source: Source, signal: AbortSignal) => Promise<Reading>;
 
 /**
- * Gives each new stream to the mirror that has the fewest. A fast mirror ends its pieces sooner, and so takes most.
- * One that fails is given up, unless it is only refusing a further stream.
+ * Assigns each new stream to the mirror that has the fewest streams. A fast mirror finishes its pieces sooner and
+ * therefore serves most of the file. A mirror that fails is dropped, unless it has only rejected an additional stream.
  */
 export class MirrorPool implements Source {
   readonly #mirrors: Mirror[];
   readonly #clock: Clock;
-  /** Each is ended by aborting it. */
+  /** The open streams and their mirrors. Aborting a controller closes its stream. */
   readonly #streams = new Map<AbortController, Mirror>();
   readonly #used = new Set<Mirror>();
-  /** Those that have not given a range when asked. They may still give the whole. */
+  /** The mirrors that did not serve a requested range. They may still serve the whole file. */
   readonly #withoutRanges = new Set<Mirror>();
-  /** It goes on from bytes whose mirrors are not known. */
+  /** True if the download resumes from bytes whose mirrors are unknown. */
   #hasResumed = true;
 
   constructor(mirrors: Mirror[], clock: Clock) {
@@ -79,13 +86,13 @@ export class MirrorPool implements Source {
     this.#clock = clock;
   }
 
-  /** If all bytes of this try came from one mirror, that one. */
-  get onlyOneUsed(): Mirror | null {
+  /** The mirror that supplied all of the bytes, or null if there is no such single mirror. */
+  get soleUsedMirror(): Mirror | null {
     return this.#used.size === 1 && !this.#hasResumed ? ([...this.#used][0] ?? null) : null;
   }
 
   async open(signal: AbortSignal): Promise<Reading> {
-    const reading = await this.#fromAny((source, own) => source.open(own), signal);
+    const reading = await this.#openFromAnyMirror((source, streamSignal) => source.open(streamSignal), signal);
     this.#hasResumed = false;
     const { file } = reading;
     if (file.size === null || file.version?.encoding) return { ...reading, file: { ...file, version: null } };
@@ -93,57 +100,59 @@ export class MirrorPool implements Source {
     return { ...reading, file: { ...file, ...pooled } };
   }
 
-  /** The job's checksums are the ones that the earlier file matched, so nobody needs to be asked. */
+  /** Always reports "unchanged" without a request, because the earlier file matched the job's checksums. */
   async openIfChanged(): Promise<null> {
     return null;
   }
 
-  async openRange(file: RemoteFile, start: number, end: number, signal: AbortSignal): Promise<RangeAnswer> {
+  async openRange(file: RemoteFile, start: number, end: number, signal: AbortSignal): Promise<RangeResponse> {
     if (!file.isPooled) return { kind: 'refused', changed: false };
-    const ask: Ask = async (source, own) => {
-      const answer = await source.openRange(file, start, end, own);
-      if (answer.kind === 'range') return { ...answer.reading, file };
-      throw new NoRange();
+    const request: MirrorRequest = async (source, streamSignal) => {
+      const response = await source.openRange(file, start, end, streamSignal);
+      if (response.kind === 'range') return { ...response.reading, file };
+      throw new RangeUnsupportedError();
     };
-    return this.#fromAny(ask, signal).then(
+    return this.#openFromAnyMirror(request, signal).then(
       (reading) => ({ kind: 'range', reading }),
-      (error: unknown) => (error instanceof NoRange ? { kind: 'refused', changed: false } : Promise.reject(error)),
+      (error: unknown) =>
+        error instanceof RangeUnsupportedError ? { kind: 'refused', changed: false } : Promise.reject(error),
     );
   }
 
   close(): void {
-    for (const stream of this.#streams.keys()) stream.abort(ENDED);
+    for (const stream of this.#streams.keys()) stream.abort(STREAM_CLOSED);
   }
 
   #loadOf(mirror: Mirror): number {
-    return [...this.#streams.values()].filter((one) => one === mirror).length;
+    return [...this.#streams.values()].filter((streamMirror) => streamMirror === mirror).length;
   }
 
-  /** The first reading that any mirror gives. Rejects as the last has, if none does. */
-  #fromAny(ask: Ask, signal: AbortSignal): Promise<Reading> {
+  /** Resolves to the first reading that any mirror returns. If all mirrors fail, rejects with the last error. */
+  #openFromAnyMirror(request: MirrorRequest, signal: AbortSignal): Promise<Reading> {
     const rank = (mirror: Mirror): number => this.#loadOf(mirror) + (this.#withoutRanges.has(mirror) ? 100 : 0);
-    const line = this.#mirrors.filter(({ failure }) => !failure).sort((a, b) => rank(a) - rank(b));
-    const asking = new Set<AbortController>();
+    const candidates = this.#mirrors.filter(({ failure }) => !failure).sort((a, b) => rank(a) - rank(b));
+    const pendingStreams = new Set<AbortController>();
     return new Promise((resolve, reject) => {
       let cancelHedge = (): void => {};
       const next = (lastError: unknown): void => {
         cancelHedge();
-        const mirror = signal.aborted ? undefined : line.shift();
-        if (!mirror && asking.size === 0) reject(signal.aborted ? signal.reason : lastError);
+        const mirror = signal.aborted ? undefined : candidates.shift();
+        if (!mirror && pendingStreams.size === 0) reject(signal.aborted ? signal.reason : lastError);
         if (!mirror) return;
         const stream = new AbortController();
-        asking.add(stream);
+        pendingStreams.add(stream);
         cancelHedge = this.#clock.after(HEDGE_AFTER_MS, () => next(lastError));
-        this.#stream(mirror, ask, stream, signal).then(
+        this.#openStream(mirror, request, stream, signal).then(
           (reading) => {
-            if (!asking.delete(stream)) return;
+            if (!pendingStreams.delete(stream)) return;
             cancelHedge();
             this.#used.add(mirror);
-            for (const other of asking) other.abort(ENDED);
-            asking.clear();
+            for (const other of pendingStreams) other.abort(STREAM_CLOSED);
+            pendingStreams.clear();
             resolve(reading);
           },
-          (error: unknown) => asking.delete(stream) && next(lastError instanceof NoRange ? lastError : error),
+          (error: unknown) =>
+            pendingStreams.delete(stream) && next(lastError instanceof RangeUnsupportedError ? lastError : error),
         );
       };
       next(new TransferError('transient', 'connection_lost', 'No mirror is left.'));
@@ -151,9 +160,14 @@ export class MirrorPool implements Source {
   }
 
   /** Resolves once the mirror has sent bytes. */
-  async #stream(mirror: Mirror, ask: Ask, stream: AbortController, signal: AbortSignal): Promise<Reading> {
+  async #openStream(
+    mirror: Mirror,
+    request: MirrorRequest,
+    stream: AbortController,
+    signal: AbortSignal,
+  ): Promise<Reading> {
     const source = mirror.make();
-    const end = (): void => stream.abort(ENDED);
+    const end = (): void => stream.abort(STREAM_CLOSED);
     this.#streams.set(stream, mirror);
     signal.addEventListener('abort', end);
     stream.signal.addEventListener('abort', () => {
@@ -161,19 +175,19 @@ export class MirrorPool implements Source {
       this.#streams.delete(stream);
       source.close?.();
     });
-    const blame = (error: unknown): never => {
-      if (error instanceof NoRange) this.#withoutRanges.add(mirror);
+    const recordFailure = (error: unknown): never => {
+      if (error instanceof RangeUnsupportedError) this.#withoutRanges.add(mirror);
       else if (error instanceof TransferError && !stream.signal.aborted && this.#loadOf(mirror) === 1)
         mirror.failure = error;
       end();
       throw error;
     };
-    const reading = await ask(source, stream.signal).catch(blame);
+    const reading = await request(source, stream.signal).catch(recordFailure);
     async function* body(): ChunkStream {
       try {
         yield* reading.body;
       } catch (error) {
-        blame(error);
+        recordFailure(error);
       }
     }
     const close = (): void => {

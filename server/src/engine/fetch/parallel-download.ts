@@ -5,17 +5,23 @@ import { peek } from '../../lib/bytes.ts';
 import { type Clock, SECOND } from '../../lib/clock.ts';
 import { SpeedMeter } from '../../lib/speed-meter.ts';
 import type { PartialFile } from './partial-file.ts';
-import { LocalFailure, RangeStream, type StreamHost } from './range-stream.ts';
+import { LocalFailureError, RangeStream, type StreamHost } from './range-stream.ts';
 import type { SpeedTrace } from './speed-trace.ts';
-import { nextCut, type StreamLimits, Tuner, type Workload } from './splitting.ts';
+import { nextSplitOffset, type StreamLimits, StreamTuner, type Workload } from './splitting.ts';
 
-/** Often while something has just changed, and seldom otherwise, since there may be thousands of downloads. */
-const LOOK_EVERY_MS = { unsettled: 250, settled: SECOND, crowded: 5 * SECOND };
-const SETTLES_IN_MS = 2 * SECOND;
-const QUIET_MS = 100;
-/** A site that keeps cutting young connections is objecting to them, though it does not say so. */
-const YOUNG_MS = 3 * SECOND;
-const MAX_YOUNG_CUTS = 3;
+/**
+ * Check often just after the set of streams has changed, and rarely otherwise, because there may be thousands of
+ * downloads.
+ */
+const CHECK_INTERVAL_MS = { unsettled: 250, settled: SECOND, crowded: 5 * SECOND };
+const STABLE_AFTER_MS = 2 * SECOND;
+const REOPEN_DELAY_MS = 100;
+/**
+ * A site that repeatedly closes streams younger than this is treated as limiting the number of streams, although it
+ * reports no such error.
+ */
+const EARLY_DISCONNECT_MS = 3 * SECOND;
+const MAX_EARLY_DISCONNECTS = 3;
 
 export interface ParallelDownloadOptions {
   source: Source;
@@ -28,24 +34,25 @@ export interface ParallelDownloadOptions {
 }
 
 /**
- * Fills a partial file over one stream, or over several where that is faster. A stream gives up work
- * only to another that has already delivered bytes of the same file, so a refusal of further ones loses nothing.
+ * Fills a partial file over one stream, or over several if that is faster. A stream hands over part of its range only
+ * to a stream that has already received bytes of the same file, so nothing is lost if the site rejects additional
+ * streams.
  */
 export class ParallelDownload {
   readonly #options: ParallelDownloadOptions;
   readonly #host: StreamHost;
   readonly #streams = new Map<RangeStream, Promise<void>>();
   readonly #meter: SpeedMeter;
-  readonly #tuner: Tuner;
-  /** As many as the site is known to bear. */
+  readonly #tuner: StreamTuner;
+  /** The highest number of streams that the site is believed to accept. */
   #maxStreams: number;
-  /** A further stream has worked, so several may be opened at once. */
+  /** True once an additional stream has worked. Several streams may then be opened at once. */
   #rangesWork = false;
-  #wasRefused = false;
-  #youngCuts = 0;
+  #wasStreamRejected = false;
+  #earlyDisconnects = 0;
   #typicalBytesPerSecond = 0;
-  /** The site may still count a stream that was just closed, so the next waits a moment. */
-  #quietUntil = 0;
+  /** The site may still count a stream that was just closed, so the next stream waits until this time. */
+  #reopenAt = 0;
   #changedAt = 0;
   #siteError: unknown = null;
   #fatal: { error: unknown } | null = null;
@@ -55,7 +62,7 @@ export class ParallelDownload {
     const { partial, clock, allowance, limits, site } = options;
     this.#options = options;
     this.#meter = new SpeedMeter(3 * SECOND, clock.now());
-    this.#tuner = new Tuner(clock.now());
+    this.#tuner = new StreamTuner(clock.now());
     this.#maxStreams = limits.maxFor(site);
     this.#host = {
       pieces: partial.pieces,
@@ -67,7 +74,7 @@ export class ParallelDownload {
         return granted;
       },
       append: (piece, chunks) => partial.append(piece, chunks),
-      mustReadThrough: () => this.#wasRefused,
+      mustReadThrough: () => this.#wasStreamRejected,
     };
   }
 
@@ -76,10 +83,10 @@ export class ParallelDownload {
   }
 
   get connections(): number {
-    return this.#flowing().length;
+    return this.#activeStreams().length;
   }
 
-  /** `first` is open already, and supplies the bytes from `offset` on. Resolves when the file is whole. */
+  /** `first` is already open and supplies the bytes from `offset` on. Resolves when the file is complete. */
   async run(first: Reading, offset: number, signal: AbortSignal): Promise<void> {
     const { pieces } = this.#options.partial;
     const wake = (): void => this.#wake();
@@ -91,21 +98,21 @@ export class ParallelDownload {
         if (this.#fatal) throw this.#fatal.error;
         if (this.#streams.size === 0 && this.#siteError) throw this.#siteError;
         this.#openMore();
-        await this.#nextLook();
+        await this.#waitForNextCheck();
       }
     } finally {
       signal.removeEventListener('abort', wake);
-      for (const stream of this.#streams.keys()) stream.hangUp();
+      for (const stream of this.#streams.keys()) stream.close();
       await Promise.all(this.#streams.values());
     }
   }
 
-  #nextLook(): Promise<void> {
+  #waitForNextCheck(): Promise<void> {
     return new Promise((resolve) => {
       const { clock, limits } = this.#options;
-      const pace = clock.now() - this.#changedAt < SETTLES_IN_MS ? 'unsettled' : 'settled';
+      const pace = clock.now() - this.#changedAt < STABLE_AFTER_MS ? 'unsettled' : 'settled';
       const isCrowded = limits.isExhausted && this.#streams.size === 1;
-      const cancel = clock.after(LOOK_EVERY_MS[isCrowded ? 'crowded' : pace], resolve);
+      const cancel = clock.after(CHECK_INTERVAL_MS[isCrowded ? 'crowded' : pace], resolve);
       this.#wake = () => {
         cancel();
         resolve();
@@ -113,20 +120,20 @@ export class ParallelDownload {
     });
   }
 
-  #flowing(): RangeStream[] {
+  #activeStreams(): RangeStream[] {
     return [...this.#streams.keys()].filter((stream) => stream.piece);
   }
 
   #openMore(): void {
     const { limits, site, clock } = this.#options;
     const now = clock.now();
-    if (now < this.#quietUntil && now >= this.#quietUntil - QUIET_MS) return;
+    if (now < this.#reopenAt && now >= this.#reopenAt - REOPEN_DELAY_MS) return;
     const wanted = Math.min(
       this.#wantedStreams(now),
       this.#maxStreams,
       this.#rangesWork ? Number.POSITIVE_INFINITY : 2,
     );
-    while (this.#streams.size < wanted && (this.#streams.size === 0 || limits.hasRoomForExtra(site))) {
+    while (this.#streams.size < wanted && (this.#streams.size === 0 || limits.canOpenExtra(site))) {
       const offset = this.#nextOffset(now);
       if (offset === null) return;
       this.#launch(offset, (signal) => this.#openRange(offset, signal));
@@ -136,7 +143,9 @@ export class ParallelDownload {
   #wantedStreams(now: number): number {
     const { file, pieces } = this.#options.partial;
     if (!file.version || !file.offersRanges || file.isSequential || file.size === null) return 1;
-    const siteIsTheLimit = this.#flowing().some(({ storingMs, flowingSince }) => storingMs * 2 < now - flowingSince);
+    const siteIsTheLimit = this.#activeStreams().some(
+      ({ storingMs, activeSince }) => storingMs * 2 < now - activeSince,
+    );
     return this.#tuner.wanted({
       now,
       bytesPerSecond: this.#meter.rate(now),
@@ -145,12 +154,15 @@ export class ParallelDownload {
     });
   }
 
-  /** The first gap that nobody works on, or else a share of the slowest stream's work. */
+  /**
+   * Returns where the next stream should start: at the first gap that no stream is filling, or else inside the slowest
+   * stream's range.
+   */
   #nextOffset(now: number): number | null {
     const { pieces } = this.#options.partial;
     const all = [...this.#streams.keys()];
-    const opening = all.filter((stream) => !stream.piece).map((stream) => stream.offset);
-    const gap = pieces.unfinished().find((piece) => !piece.busy && !opening.includes(piece.written));
+    const openingOffsets = all.filter((stream) => !stream.piece).map((stream) => stream.offset);
+    const gap = pieces.unfinished().find((piece) => !piece.busy && !openingOffsets.includes(piece.written));
     if (gap) return gap.written;
 
     const rates = all.flatMap((stream) => stream.bytesPerSecond(now) ?? []);
@@ -163,25 +175,25 @@ export class ParallelDownload {
       const from = stream.piece?.claimed ?? stream.offset;
       const to = Math.min(
         stream.piece ? pieces.endOf(stream.piece) : pieces.endAfter(from),
-        ...opening.filter((offset) => (stream.piece ? offset >= from : offset > from)),
+        ...openingOffsets.filter((offset) => (stream.piece ? offset >= from : offset > from)),
       );
       return { from, to, bytesPerSecond: stream.bytesPerSecond(now) ?? this.#typicalBytesPerSecond };
     });
-    return nextCut(workloads, this.#typicalBytesPerSecond);
+    return nextSplitOffset(workloads, this.#typicalBytesPerSecond);
   }
 
   async #openRange(offset: number, signal: AbortSignal): Promise<Reading> {
     const { source, partial } = this.#options;
-    const answer = await source.openRange(partial.file, offset, partial.pieces.endAfter(offset), signal);
-    if (answer.kind === 'range') {
-      const peeked = await peek(answer.reading.body, 1);
+    const response = await source.openRange(partial.file, offset, partial.pieces.endAfter(offset), signal);
+    if (response.kind === 'range') {
+      const peeked = await peek(response.reading.body, 1);
       this.#rangesWork = true;
-      return { ...answer.reading, body: peeked.stream };
+      return { ...response.reading, body: peeked.stream };
     }
-    if (answer.kind === 'whole') answer.reading.close();
-    if (!answer.changed)
+    if (response.kind === 'whole') response.reading.close();
+    if (!response.changed)
       throw new TransferError('transient', 'bad_response', 'The site would not send the rest of the file.');
-    // The first stream may be reading a file that is being rewritten, so its bytes cannot be trusted either.
+    // The file may be being rewritten while the first stream reads it, so that stream's bytes cannot be trusted either.
     this.#fatal = {
       error: new TransferError(
         'transient',
@@ -198,7 +210,7 @@ export class ParallelDownload {
     const work = async (): Promise<boolean> => {
       const reading = await open(stream.signal);
       if (!stream.attach(reading) || stream.signal.aborted) return false;
-      this.#hangUpOnRelieved();
+      this.#closeFinishedStreams();
       if (this.#streams.size > 1) this.#wake();
       return stream.pump(reading);
     };
@@ -210,49 +222,55 @@ export class ParallelDownload {
       .then((endedNaturally) => {
         stream.release();
         this.#streams.delete(stream);
-        this.#noteChange();
+        this.#onStreamsChanged();
         if (endedNaturally) this.#siteError = null;
-        else this.#quietUntil = clock.now() + QUIET_MS;
+        else this.#reopenAt = clock.now() + REOPEN_DELAY_MS;
         this.#wake();
       });
     this.#streams.set(stream, ended);
-    this.#noteChange();
+    this.#onStreamsChanged();
   }
 
-  #noteChange(): void {
+  #onStreamsChanged(): void {
     const { limits, site, clock } = this.#options;
-    limits.noteOpen(this, site, this.#streams.size);
+    limits.recordOpenStreams(this, site, this.#streams.size);
     this.#changedAt = clock.now();
   }
 
-  /** A stream that was relieved of all its work may be waiting for bytes that never come. */
-  #hangUpOnRelieved(): void {
-    for (const stream of this.#flowing())
-      if (stream.piece && this.#options.partial.pieces.isFull(stream.piece)) stream.hangUp();
+  /**
+   * Closes streams whose whole remaining range was taken over. Such a stream may be waiting for bytes that never
+   * arrive.
+   */
+  #closeFinishedStreams(): void {
+    for (const stream of this.#activeStreams())
+      if (stream.piece && this.#options.partial.pieces.isFull(stream.piece)) stream.close();
   }
 
   #onFailure(stream: RangeStream, error: unknown): void {
-    if (error instanceof LocalFailure || !(error instanceof TransferError) || error.code === 'file_changed') {
+    if (error instanceof LocalFailureError || !(error instanceof TransferError) || error.code === 'file_changed') {
       if (!stream.piece && this.#fatal) this.#fallBackTo(1);
-      this.#fatal ??= { error: error instanceof LocalFailure ? error.cause : error };
+      this.#fatal ??= { error: error instanceof LocalFailureError ? error.cause : error };
       return;
     }
-    const others = this.#flowing().filter((other) => other !== stream).length;
+    const otherStreamCount = this.#activeStreams().filter((other) => other !== stream).length;
     if (stream.piece) {
       this.#siteError = error;
-      if (others > 0 && this.#options.clock.now() - stream.flowingSince < YOUNG_MS) this.#youngCuts += 1;
-      if (this.#youngCuts >= MAX_YOUNG_CUTS) this.#fallBackTo(others);
+      if (otherStreamCount > 0 && this.#options.clock.now() - stream.activeSince < EARLY_DISCONNECT_MS)
+        this.#earlyDisconnects += 1;
+      if (this.#earlyDisconnects >= MAX_EARLY_DISCONNECTS) this.#fallBackTo(otherStreamCount);
       return;
     }
-    // The address that a link led to may have expired. The next attempt follows the link anew.
+    // The error is transient, because the address that the link redirected to may have expired. The next attempt
+    // follows the link again.
     this.#siteError = new TransferError('transient', error.code, error.message, error.details);
-    this.#wasRefused = true;
-    // Those that are still opening may have been accepted. Each that was not will lower this again.
-    if (others > 0) this.#fallBackTo(this.#streams.size - 1);
+    this.#wasStreamRejected = true;
+    // Streams that are still opening are counted, because the site may accept them. Each one that is rejected lowers
+    // the limit again.
+    if (otherStreamCount > 0) this.#fallBackTo(this.#streams.size - 1);
   }
 
   #fallBackTo(connections: number): void {
     this.#maxStreams = Math.min(this.#maxStreams, Math.max(connections, 1));
-    this.#options.limits.noteObjection(this.#options.site, this.#maxStreams);
+    this.#options.limits.recordSiteLimit(this.#options.site, this.#maxStreams);
   }
 }

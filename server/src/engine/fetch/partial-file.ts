@@ -7,14 +7,14 @@ import { orAborted } from '../../lib/abort.ts';
 import { type Chunks, KiB, lengthOf, MiB } from '../../lib/bytes.ts';
 import { type Clock, SECOND } from '../../lib/clock.ts';
 
-/** A stretch of the file that is filled from its start. It ends where the next piece starts. */
+/** A byte range of the file that is filled from its start. It ends where the next piece starts. */
 export interface Piece {
   start: number;
   /** Bytes before this offset are in the file. */
   written: number;
-  /** Bytes before this offset are in the file, or on their way into it. */
+  /** Bytes before this offset are in the file or are being written. */
   claimed: number;
-  /** A connection is filling it. */
+  /** True while a stream is filling the piece. */
   busy: boolean;
 }
 
@@ -22,13 +22,16 @@ function pieceOf({ start, end }: ByteRange): Piece {
   return { start, written: end, claimed: end, busy: false };
 }
 
-/** Which bytes of a file are there, and who writes the rest. Each byte belongs to one piece, so none is written twice. */
+/**
+ * Tracks which bytes of a file are present and which stream writes the rest. Each byte belongs to one piece, so no byte
+ * is written twice.
+ */
 export class Pieces {
-  /** Null until it is known. */
+  /** Null until the file's size is known. */
   size: number | null;
   readonly #pieces: Piece[];
 
-  /** `present` is in order, without overlaps. */
+  /** `present` must be sorted and must not overlap. */
   constructor(size: number | null, present: readonly ByteRange[]) {
     this.size = size;
     this.#pieces = (present[0]?.start === 0 ? present : [{ start: 0, end: 0 }, ...present]).map(pieceOf);
@@ -42,7 +45,7 @@ export class Pieces {
     return this.after(piece)?.start ?? this.size ?? Number.POSITIVE_INFINITY;
   }
 
-  /** The end of the piece that holds this offset. */
+  /** Returns the end of the piece that contains this offset. */
   endAfter(offset: number): number {
     return this.#pieces.find((piece) => piece.start > offset)?.start ?? this.size ?? Number.POSITIVE_INFINITY;
   }
@@ -55,7 +58,7 @@ export class Pieces {
     return this.#pieces.filter((piece) => !this.isFull(piece));
   }
 
-  /** How much of the file's start is there without a gap. */
+  /** Returns the number of contiguous bytes at the start of the file. */
   prefix(): number {
     return this.unfinished()[0]?.written ?? this.size ?? 0;
   }
@@ -71,23 +74,25 @@ export class Pieces {
   }
 
   /**
-   * Gives a connection whose bytes begin at `offset` a piece to fill, by cutting short the piece that holds that
-   * offset. If its writer has got further meanwhile, the new piece starts later. Null if nothing is left there.
+   * Assigns a piece to a stream whose bytes start at `offset`, by splitting the piece that contains that offset. If
+   * that piece's writer has already passed the offset, the new piece starts later. Returns null if nothing is left to
+   * fetch there.
    */
   take(offset: number): Piece | null {
     const index = this.#pieces.findLastIndex((piece) => piece.start <= offset);
-    const holder = this.#pieces[index];
-    if (!holder) return null;
-    const start = Math.max(offset, holder.claimed);
-    if (start >= this.endOf(holder)) return null;
-    const piece = !holder.busy && start === holder.written ? holder : pieceOf({ start, end: start });
-    if (piece !== holder) this.#pieces.splice(index + 1, 0, piece);
+    const containingPiece = this.#pieces[index];
+    if (!containingPiece) return null;
+    const start = Math.max(offset, containingPiece.claimed);
+    if (start >= this.endOf(containingPiece)) return null;
+    const piece =
+      !containingPiece.busy && start === containingPiece.written ? containingPiece : pieceOf({ start, end: start });
+    if (piece !== containingPiece) this.#pieces.splice(index + 1, 0, piece);
     piece.busy = true;
     return piece;
   }
 
-  /** Its connection is done with it. A full piece joins the next, so that the list stays short. */
-  leave(piece: Piece): void {
+  /** Called when a stream stops filling the piece. A full piece is merged with the next one, to keep the list short. */
+  release(piece: Piece): void {
     piece.busy = false;
     piece.claimed = piece.written;
     const next = this.after(piece);
@@ -97,10 +102,13 @@ export class Pieces {
   }
 }
 
-/** Syncing while bytes still flow leaves little to wait for at the end. */
+/** Syncing during the download leaves little to sync at the end. */
 const SYNC_EVERY_BYTES = 16 * MiB;
-/** A crash costs about a second of a brisk download. A trickle is recorded less often, since there may be a thousand. */
-const CHECKPOINT_WHEN = [
+/**
+ * A crash loses about a second of a fast download. Slow downloads are checkpointed less often, because there may be a
+ * thousand of them.
+ */
+const CHECKPOINT_THRESHOLDS = [
   { afterMs: SECOND, bytes: 256 * KiB },
   { afterMs: 30 * SECOND, bytes: 1 },
 ];
@@ -109,13 +117,16 @@ interface PartialFileOptions {
   staged: StagedFile;
   file: RemoteFile;
   present: readonly ByteRange[];
-  /** What the bytes that are present began with. */
+  /** The length and hash of the start of the bytes that are already present. */
   prefix: Prefix | undefined;
   clock: Clock;
   saveCheckpoint(checkpoint: Checkpoint): Promise<unknown>;
 }
 
-/** A download on disk. It syncs and hashes behind its writers, and never records a byte that is not synced. */
+/**
+ * A download on disk. It syncs and hashes in the background as bytes are written, and never checkpoints a byte that has
+ * not been synced.
+ */
 export class PartialFile {
   readonly pieces: Pieces;
   readonly staged: StagedFile;
@@ -125,10 +136,13 @@ export class PartialFile {
   #unrecordedBytes = 0;
   #recordedAt: number;
   #syncing: Promise<void> | null = null;
-  /** After a failed sync the system may have dropped the bytes, and a second sync would not say so. */
+  /**
+   * A failed sync is remembered, because the operating system may have dropped the bytes and a second sync would not
+   * report that.
+   */
   #syncFailure: { error: unknown } | null = null;
   #synced: readonly ByteRange[];
-  /** Never reaches beyond what is synced. */
+  /** The hashed start of the file. It never extends beyond the synced bytes. */
   #prefix: Prefix | undefined;
 
   constructor(options: PartialFileOptions) {
@@ -170,10 +184,13 @@ export class PartialFile {
     }
   }
 
-  /** For a whole file: makes it durable, and returns its digests, and the stamp that it had with them. */
+  /**
+   * Call this when the file is complete. Syncs the file, and returns its digests and the stamp for which they are
+   * valid.
+   */
   async finish(signal: AbortSignal): Promise<{ digests: Map<HashAlgorithm, string>; stamp: string }> {
     const size = this.pieces.bytes();
-    // An attempt that crashed may have written further than it recorded.
+    // An attempt that crashed may have written more bytes than it recorded.
     if (this.#options.present.length > 0) await this.staged.truncate(size);
     const digests = [...this.#digests].map(
       async ([algorithm, digest]) => [algorithm, await digest.finish(size)] as const,
@@ -187,14 +204,14 @@ export class PartialFile {
     return { digests: all, stamp };
   }
 
-  /** What a later attempt can go on from, or null if it would have to start again. */
+  /** Returns the checkpoint from which a later attempt can resume, or null if it would have to restart. */
   async salvage(): Promise<Checkpoint | null> {
     if (!this.file.version && this.pieces.unfinished().length > 0) return null;
     await this.#syncing;
-    const hashed = await this.#peek();
+    const hashed = await this.#peekPrefixHash();
     if (this.#unsyncedBytes > 0) await this.#sync();
     if (isStagedCopyLost(this.#syncFailure?.error)) return null;
-    this.#notePrefix(hashed);
+    this.#updatePrefix(hashed);
     return this.#synced.length > 0 || this.pieces.size === 0 ? this.#checkpoint() : null;
   }
 
@@ -208,11 +225,11 @@ export class PartialFile {
     return { staged: this.staged.name, file: this.file, ranges: [...this.#synced], prefix: this.#prefix };
   }
 
-  async #peek(): Promise<Prefix | null> {
+  async #peekPrefixHash(): Promise<Prefix | null> {
     return (await this.#digests.get('sha256')?.peek(this.pieces.prefix())) ?? null;
   }
 
-  #notePrefix(hashed: Prefix | null): void {
+  #updatePrefix(hashed: Prefix | null): void {
     if (this.#syncFailure) return;
     const [first] = this.#synced;
     if (hashed && first?.start === 0 && hashed.length <= first.end && hashed.length > (this.#prefix?.length ?? 0))
@@ -223,11 +240,14 @@ export class PartialFile {
     const elapsed = Math.abs(this.#options.clock.now() - this.#recordedAt);
     return (
       this.#options.file.version !== null &&
-      CHECKPOINT_WHEN.some(({ afterMs, bytes }) => elapsed >= afterMs && this.#unrecordedBytes >= bytes)
+      CHECKPOINT_THRESHOLDS.some(({ afterMs, bytes }) => elapsed >= afterMs && this.#unrecordedBytes >= bytes)
     );
   }
 
-  /** Bytes count as synced only if they are still there. `finish` makes that check itself. */
+  /**
+   * Bytes count as synced only if the staged file is still intact. `finish` passes `checks: false`, because it makes
+   * that check itself.
+   */
   async #sync({ checks } = { checks: true }): Promise<void> {
     const present = this.pieces.present();
     this.#unsyncedBytes = 0;
@@ -246,9 +266,9 @@ export class PartialFile {
       this.#recordedAt = this.#options.clock.now();
       this.#unrecordedBytes = 0;
     }
-    const [hashed] = await Promise.all([record ? this.#peek() : null, this.#sync()]);
-    this.#notePrefix(hashed);
-    // A checkpoint that is lost costs only a longer way back after a crash.
+    const [hashed] = await Promise.all([record ? this.#peekPrefixHash() : null, this.#sync()]);
+    this.#updatePrefix(hashed);
+    // Errors are ignored: a lost checkpoint only means that more bytes are downloaded again after a crash.
     if (record) await this.#options.saveCheckpoint(this.#checkpoint()).catch(() => {});
   }
 }

@@ -2,34 +2,37 @@ import type { Reading } from '../../core/source.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { type Chunks, lengthOf, sliceChunks } from '../../lib/bytes.ts';
 import { type Clock, SECOND } from '../../lib/clock.ts';
-import { letGo } from '../../lib/memory.ts';
+import { releaseChunks } from '../../lib/memory.ts';
 import { SpeedMeter } from '../../lib/speed-meter.ts';
 import type { Piece, Pieces } from './partial-file.ts';
 
 export interface StreamHost {
   pieces: Pieces;
   clock: Clock;
-  /** Called before bytes are stored. It may wait, and resolves to how many of them may be stored now. */
+  /** Called before bytes are stored. It may wait, and resolves to the number of bytes that may be stored now. */
   admit(bytes: number, signal: AbortSignal): Promise<number>;
   append(piece: Piece, chunks: Chunks): Promise<void>;
-  /** No new connection can be had, so one that reaches an abandoned piece should read on through it. */
+  /** True if no new stream can be opened. A stream that reaches an abandoned piece should then continue through it. */
   mustReadThrough(): boolean;
 }
 
-/** A failure on our side, such as the disk's. It ends the attempt, where a failure of the site ends one connection. */
-export class LocalFailure extends Error {}
+/**
+ * A failure on Towline's side, such as a disk error. It ends the whole attempt, whereas a failure of the site ends only
+ * one stream.
+ */
+export class LocalFailureError extends Error {}
 
-const HUNG_UP = new Error('Towline hung up.');
+const STREAM_CLOSED = new Error('Towline hung up.');
 
-/** One stream from the site, which fills a piece until it meets the next. */
+/** One stream from the site. It fills a piece until it reaches the next piece. */
 export class RangeStream {
-  /** Where it was asked to begin. */
+  /** The offset at which the stream was requested to start. */
   readonly offset: number;
-  /** Null until the site has shown that this connection works. */
+  /** Null until the site has shown that this stream works. */
   piece: Piece | null = null;
-  /** Time spent storing, and so not listening to the site. */
+  /** The time spent storing bytes instead of reading from the site. */
   storingMs = 0;
-  flowingSince = Number.POSITIVE_INFINITY;
+  activeSince = Number.POSITIVE_INFINITY;
   readonly #host: StreamHost;
   readonly #stop = new AbortController();
   #meter: SpeedMeter | undefined;
@@ -44,26 +47,26 @@ export class RangeStream {
     return this.#stop.signal;
   }
 
-  /** Null while it is too young to tell. */
+  /** Returns null during the stream's first second, when the rate is not yet meaningful. */
   bytesPerSecond(now: number): number | null {
-    return this.#meter && now - this.flowingSince >= SECOND ? this.#meter.rate(now) : null;
+    return this.#meter && now - this.activeSince >= SECOND ? this.#meter.rate(now) : null;
   }
 
-  hangUp(): void {
-    this.#stop.abort(HUNG_UP);
+  close(): void {
+    this.#stop.abort(STREAM_CLOSED);
     this.#reading?.close();
   }
 
-  /** Takes a piece for this reading. False if another connection has fetched its bytes meanwhile. */
+  /** Takes a piece for this reading. Returns false if another stream has fetched its bytes in the meantime. */
   attach(reading: Reading): boolean {
     this.#reading = reading;
-    this.flowingSince = this.#host.clock.now();
-    this.#meter = new SpeedMeter(2 * SECOND, this.flowingSince);
+    this.activeSince = this.#host.clock.now();
+    this.#meter = new SpeedMeter(2 * SECOND, this.activeSince);
     this.piece = this.#host.pieces.take(this.offset);
     return this.piece !== null;
   }
 
-  /** Resolves to whether the reading was used to its end. */
+  /** Stores the reading's bytes. Resolves to whether the reading was consumed to its end. */
   async pump(reading: Reading): Promise<boolean> {
     const { pieces, clock } = this.#host;
     let position = reading.start;
@@ -73,11 +76,11 @@ export class RangeStream {
       const arrivedAt = clock.now();
       this.#meter?.add(lengthOf(chunks), arrivedAt);
       const wantsMore = await this.#store(chunks, position).catch((cause: unknown) => {
-        throw new LocalFailure('storing failed', { cause });
+        throw new LocalFailureError('storing failed', { cause });
       });
       this.storingMs += clock.now() - arrivedAt;
       position += lengthOf(chunks);
-      letGo(batch, chunks);
+      releaseChunks(batch, chunks);
       if (position === reading.end) return true;
       if (!wantsMore) return false;
     }
@@ -89,28 +92,31 @@ export class RangeStream {
 
   release(): void {
     this.#reading?.close();
-    if (this.piece) this.#host.pieces.leave(this.piece);
+    if (this.piece) this.#host.pieces.release(this.piece);
   }
 
-  /** Stores what its piece lacks of these bytes, which begin at `position`. Resolves to whether it wants more. */
+  /**
+   * Stores the part of `chunks` that the piece still needs. The chunks start at `position`. Resolves to whether the
+   * stream needs more bytes.
+   */
   async #store(chunks: Chunks, position: number): Promise<boolean> {
     const { pieces } = this.#host;
-    const lacking = (piece: Piece): Chunks =>
+    const neededChunks = (piece: Piece): Chunks =>
       sliceChunks(chunks, piece.written - position, pieces.endOf(piece) - position);
     while (this.piece) {
-      const wanted = lengthOf(lacking(this.piece));
+      const wanted = lengthOf(neededChunks(this.piece));
       if (wanted > 0) {
         const granted = await this.#host.admit(wanted, this.signal);
         this.signal.throwIfAborted();
-        // Looked at again, since the piece may have been cut short during the wait.
-        await this.#host.append(this.piece, sliceChunks(lacking(this.piece), 0, granted));
+        // Compute the needed bytes again, because the piece may have been split during the wait.
+        await this.#host.append(this.piece, sliceChunks(neededChunks(this.piece), 0, granted));
         continue;
       }
       if (!pieces.isFull(this.piece)) return true;
 
       const next = pieces.after(this.piece);
       if (!next || next.busy || !this.#host.mustReadThrough()) break;
-      pieces.leave(this.piece);
+      pieces.release(this.piece);
       next.busy = true;
       this.piece = next;
     }

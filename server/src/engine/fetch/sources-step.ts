@@ -3,12 +3,12 @@ import { bytesIn, type Job, type Outcome, type PartialResult, type Progress } fr
 import type { Source } from '../../core/source.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { orAborted } from '../../lib/abort.ts';
-import { type EngineDependencies, SPOILS_BYTES, type Step, type Workplace } from '../step.ts';
+import { INVALID_BYTES_CODES, type Step, type WorkerDependencies, type Workspace } from '../step.ts';
 import { FetchStep } from './fetch-step.ts';
-import { alone, type Mirror, MirrorPool, mirrorOf, mostTelling } from './mirrors.ts';
+import { combineMirrorFailures, type Mirror, MirrorPool, mirrorOf, singleMirrorSource } from './mirrors.ts';
 
-/** No other mirror would mend these. */
-const OUR_OWN: ErrorCode[] = [
+/** Errors that are not the source's fault, so trying another mirror would not help. */
+const LOCAL_ERROR_CODES: ErrorCode[] = [
   'checksum_unavailable',
   'disk_full',
   'disk_missing',
@@ -19,35 +19,38 @@ const OUR_OWN: ErrorCode[] = [
   'internal',
 ];
 
-/** Unless they were met before any bytes came, when they rest on nothing but the size that a mirror claims. */
-const BY_ITS_SIZE: ErrorCode[] = ['quota_exceeded', 'name_taken'];
+/**
+ * Local errors that do count as the mirror's fault if they occur before any bytes arrive, because they are then based
+ * only on the size that the mirror reports.
+ */
+const SIZE_BASED_ERROR_CODES: ErrorCode[] = ['quota_exceeded', 'name_taken'];
 
-/** Fetches a job's file from its source, or from one of its mirrors after another. */
+/** Fetches a job's file from its source, or tries its mirrors one after another. */
 export class SourcesStep implements Step {
-  readonly #engine: EngineDependencies;
+  readonly #deps: WorkerDependencies;
   readonly #upload: Source | undefined;
-  /** With what the last try has left. */
+  /** The job, updated with the checkpoint and speeds of the last source that was tried. */
   #job: Job;
-  #workplace: Workplace | undefined;
+  #workspace: Workspace | undefined;
   #checksumList: (() => Source) | null = null;
-  #try: FetchStep | undefined;
-  #stopTry: AbortController | undefined;
-  #left: PartialResult | undefined;
+  #currentStep: FetchStep | undefined;
+  #stopCurrentStep: AbortController | undefined;
+  #previousResult: PartialResult | undefined;
 
-  constructor(engine: EngineDependencies, job: Job, upload: Source | undefined) {
-    this.#engine = engine;
+  constructor(deps: WorkerDependencies, job: Job, upload: Source | undefined) {
+    this.#deps = deps;
     this.#job = job;
     this.#upload = upload;
   }
 
   progress(): Progress | null {
-    return this.#try?.progress() ?? null;
+    return this.#currentStep?.progress() ?? null;
   }
 
   async run(signal: AbortSignal): Promise<Outcome> {
-    const { files, checksumList } = this.#engine.sourcesFor(this.#job);
+    const { files, checksumList } = this.#deps.sourcesFor(this.#job);
     this.#checksumList = checksumList;
-    this.#workplace = await orAborted(this.#engine.workplaceFor(this.#job), signal);
+    this.#workspace = await orAborted(this.#deps.workspaceFor(this.#job), signal);
     if (files.length > 1)
       return this.#fromMirrors(
         files.map((make, number) => ({ number, make, failure: null })),
@@ -63,68 +66,91 @@ export class SourcesStep implements Step {
   }
 
   async partialResult(keepBytes: boolean): Promise<PartialResult> {
-    if (this.#try) return this.#try.partialResult(keepBytes);
+    if (this.#currentStep) return this.#currentStep.partialResult(keepBytes);
     const { checkpoint, speeds } = this.#job;
-    if (checkpoint && !keepBytes) await this.#engine.staging.discard(checkpoint.staged);
-    return { commit: null, file: null, reached: 0, speeds, ...this.#left, checkpoint: keepBytes ? checkpoint : null };
+    if (checkpoint && !keepBytes) await this.#deps.staging.discard(checkpoint.staged);
+    return {
+      commit: null,
+      file: null,
+      receivedBytes: 0,
+      speeds,
+      ...this.#previousResult,
+      checkpoint: keepBytes ? checkpoint : null,
+    };
   }
 
   async close(isDone: boolean): Promise<void> {
-    await this.#try?.close(isDone);
+    await this.#currentStep?.close(isDone);
   }
 
   #stepFor(file: Source): FetchStep {
     const sources = { file, checksumList: this.#checksumList?.() ?? null };
-    this.#try = new FetchStep(this.#engine, this.#job, this.#workplace as Workplace, sources, this.#left !== undefined);
-    return this.#try;
+    this.#currentStep = new FetchStep(
+      this.#deps,
+      this.#job,
+      this.#workspace as Workspace,
+      sources,
+      this.#previousResult !== undefined,
+    );
+    return this.#currentStep;
   }
 
-  /** With a checksum, all together, and if that gives wrong bytes, one by one. Without, only one by one. */
+  /**
+   * With a checksum, uses all mirrors together, and falls back to one at a time if the result is wrong. Without a
+   * checksum, uses only one at a time.
+   */
   async #fromMirrors(mirrors: Mirror[], signal: AbortSignal): Promise<Outcome> {
-    const stop = (): void => this.#stopTry?.abort(signal.reason);
+    const stop = (): void => this.#stopCurrentStep?.abort(signal.reason);
     signal.addEventListener('abort', stop);
     const usable = (): Mirror[] => mirrors.filter(({ failure }) => !failure);
-    const holder = (): number | null => mirrorOf(this.#job.checkpoint?.file.version);
-    let mayPool = (this.#job.checksums.length > 0 || this.#checksumList !== null) && holder() === null;
-    for (let left = usable(); left[0]; left = usable()) {
-      const pool = mayPool ? new MirrorPool(left, this.#engine.clock) : null;
-      const mirror = left.find(({ number }) => number === holder()) ?? left[0];
-      const before = this.#job.checkpoint;
-      const result = await this.#tryFrom(pool ?? alone(mirror), signal);
+    const checkpointMirror = (): number | null => mirrorOf(this.#job.checkpoint?.file.version);
+    let mayPool = (this.#job.checksums.length > 0 || this.#checksumList !== null) && checkpointMirror() === null;
+    for (let remaining = usable(); remaining[0]; remaining = usable()) {
+      const pool = mayPool ? new MirrorPool(remaining, this.#deps.clock) : null;
+      const mirror = remaining.find(({ number }) => number === checkpointMirror()) ?? remaining[0];
+      const checkpointBefore = this.#job.checkpoint;
+      const result = await this.#tryFrom(pool ?? singleMirrorSource(mirror), signal);
       if (!(result instanceof TransferError)) return result;
-      const blamed = pool ? pool.onlyOneUsed : mirror;
+      const blamed = pool ? pool.soleUsedMirror : mirror;
       if (blamed) blamed.failure = result;
-      mayPool &&= !SPOILS_BYTES.includes(result.code) && usable().length < left.length;
-      // A break after progress is mended by going on later, which keeps the bytes that another mirror could not use.
-      const kept = this.#job.checkpoint;
-      const hasAdded =
-        kept &&
-        bytesIn(kept.ranges) > (kept.staged === before?.staged ? bytesIn(before.ranges) : this.#job.furthestBytes);
-      if (!pool && hasAdded && kept.file.offersRanges && result.kind === 'transient') throw result;
+      mayPool &&= !INVALID_BYTES_CODES.includes(result.code) && usable().length < remaining.length;
+      // If the download broke off after making progress, resume it later from the same mirror. Switching would lose the
+      // bytes, because another mirror cannot resume from them.
+      const checkpointAfter = this.#job.checkpoint;
+      const hasProgressed =
+        checkpointAfter &&
+        bytesIn(checkpointAfter.ranges) >
+          (checkpointAfter.staged === checkpointBefore?.staged
+            ? bytesIn(checkpointBefore.ranges)
+            : this.#job.furthestBytes);
+      if (!pool && hasProgressed && checkpointAfter.file.offersRanges && result.kind === 'transient') throw result;
     }
-    throw mostTelling(mirrors);
+    throw combineMirrorFailures(mirrors);
   }
 
-  /** Resolves to the error if it is the source's fault. */
+  /** Resolves to the error if the source is at fault, and rejects for any other error. */
   async #tryFrom(source: Source, signal: AbortSignal): Promise<Outcome | TransferError> {
     signal.throwIfAborted();
-    this.#stopTry = new AbortController();
+    this.#stopCurrentStep = new AbortController();
     const step = this.#stepFor(source);
     try {
-      return await step.run(this.#stopTry.signal);
+      return await step.run(this.#stopCurrentStep.signal);
     } catch (error) {
-      this.#stopTry.abort(error);
+      this.#stopCurrentStep.abort(error);
       if (signal.aborted || !(error instanceof TransferError)) throw error;
-      if (OUR_OWN.includes(error.code) && !(BY_ITS_SIZE.includes(error.code) && step.progress()?.bytes === 0))
+      if (
+        LOCAL_ERROR_CODES.includes(error.code) &&
+        !(SIZE_BASED_ERROR_CODES.includes(error.code) && step.progress()?.bytes === 0)
+      )
         throw error;
-      const left = await step.partialResult(!SPOILS_BYTES.includes(error.code));
-      this.#left = {
-        ...left,
-        file: left.file ?? this.#left?.file ?? null,
-        reached: Math.max(left.reached, this.#left?.reached ?? 0),
+      const partial = await step.partialResult(!INVALID_BYTES_CODES.includes(error.code));
+      this.#previousResult = {
+        ...partial,
+        file: partial.file ?? this.#previousResult?.file ?? null,
+        receivedBytes: Math.max(partial.receivedBytes, this.#previousResult?.receivedBytes ?? 0),
       };
-      this.#job = { ...this.#job, checkpoint: left.checkpoint, speeds: left.speeds };
-      this.#try = undefined;
+      this.#job = { ...this.#job, checkpoint: partial.checkpoint, speeds: partial.speeds };
+      this.#currentStep = undefined;
       await step.close(false);
       return error;
     }

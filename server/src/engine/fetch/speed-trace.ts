@@ -3,11 +3,14 @@ import type { Speeds } from '@towline/shared';
 const FIRST_STEP_MS = 250;
 const MAX_STEPS = 120;
 
-/** A transfer's speed over the time that it has run. Steps double in length as it goes on, so the record stays small. */
+/**
+ * Records a transfer's speed over its running time. The steps double in length as time passes, so the record stays
+ * small.
+ */
 export class SpeedTrace {
   #stepMs: number;
   #bytes: number[];
-  /** When step 0 would have begun, had earlier attempts run without a break. */
+  /** The time at which step 0 would have started if earlier attempts had run without a break. */
   readonly #origin: number;
 
   constructor(earlier: Speeds | null, now: number) {
@@ -17,19 +20,21 @@ export class SpeedTrace {
   }
 
   add(bytes: number, now: number): void {
-    const index = this.#reach(now);
+    const index = this.#extendTo(now);
     this.#bytes[index] = (this.#bytes[index] ?? 0) + bytes;
   }
 
-  /** Only whole steps; null until there is one. */
+  /** Includes only completed steps. Returns null until the first step is complete. */
   speeds(now: number): Speeds | null {
-    const whole = this.#reach(now);
-    const bytesPerSecond = this.#bytes.slice(0, whole).map((bytes) => Math.round((bytes * 1000) / this.#stepMs));
-    return whole > 0 ? { stepMs: this.#stepMs, bytesPerSecond } : null;
+    const completedSteps = this.#extendTo(now);
+    const bytesPerSecond = this.#bytes
+      .slice(0, completedSteps)
+      .map((bytes) => Math.round((bytes * 1000) / this.#stepMs));
+    return completedSteps > 0 ? { stepMs: this.#stepMs, bytesPerSecond } : null;
   }
 
-  /** Makes room for the step that holds `now`, and returns its index. */
-  #reach(now: number): number {
+  /** Extends the record to include the step that contains `now`, and returns that step's index. */
+  #extendTo(now: number): number {
     const elapsed = Math.max(0, now - this.#origin);
     while (elapsed >= this.#stepMs * MAX_STEPS) {
       this.#bytes = this.#bytes.flatMap((bytes, index, all) => (index % 2 === 0 ? bytes + (all[index + 1] ?? 0) : []));

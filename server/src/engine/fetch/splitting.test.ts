@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { MiB } from '../../lib/bytes.ts';
-import { nextCut, Tuner } from './splitting.ts';
+import { nextSplitOffset, StreamTuner } from './splitting.ts';
 
-/** What the tuner wants after each `[second, MiB a second]`. */
+/** Returns the number of streams that the tuner wants after each `[second, MiB per second]` sample. */
 function wantedAfter(speeds, rest = {}) {
-  const tuner = new Tuner(0);
+  const tuner = new StreamTuner(0);
   return speeds.map(([second, speed]) =>
     tuner.wanted({
       now: second * 1000,
@@ -16,7 +16,7 @@ function wantedAfter(speeds, rest = {}) {
   );
 }
 
-test('connections that help are kept', () => {
+test('the tuner keeps additional streams that increase the speed', () => {
   expect(
     wantedAfter([
       [0.1, 4],
@@ -27,7 +27,7 @@ test('connections that help are kept', () => {
   ).toEqual([1, 8, 8, 8]);
 });
 
-test('those that only share a full line are not replaced, until the speed slumps', () => {
+test('the tuner returns to one stream if more streams are no faster, and tries again when the speed drops', () => {
   expect(
     wantedAfter([
       [0.3, 10],
@@ -38,19 +38,19 @@ test('those that only share a full line are not replaced, until the speed slumps
   ).toEqual([8, 1, 1, 8]);
 });
 
-test('none are tried when our own side is the limit, or the end is near', () => {
+test('the tuner opens no additional streams when Towline is the bottleneck or the download is nearly done', () => {
   expect(wantedAfter([[1, 4]], { siteIsTheLimit: false })).toEqual([1]);
   expect(wantedAfter([[1, 4]], { bytesLeft: 6 * MiB })).toEqual([1]);
 });
 
-test('a cut lets the slowest connection and the new one end together', () => {
+test('the split point lets the slowest stream and the new stream finish together', () => {
   const workloads = [
     { from: 0, to: 40 * MiB, bytesPerSecond: 3 * MiB },
     { from: 100 * MiB, to: 120 * MiB, bytesPerSecond: MiB },
   ];
-  expect(nextCut(workloads, 3 * MiB)).toBe(105 * MiB);
+  expect(nextSplitOffset(workloads, 3 * MiB)).toBe(105 * MiB);
 });
 
-test('in a very long file a cut stays near the front, so that hashing keeps up', () => {
-  expect(nextCut([{ from: 0, to: 40_000 * MiB, bytesPerSecond: 5 * MiB }], 5 * MiB)).toBe(100 * MiB);
+test('the split point stays near the front of a very large file, so that hashing keeps up', () => {
+  expect(nextSplitOffset([{ from: 0, to: 40_000 * MiB, bytesPerSecond: 5 * MiB }], 5 * MiB)).toBe(100 * MiB);
 });

@@ -1,18 +1,18 @@
-// How many streams a download opens, and where each begins.
+// Decides how many streams a download opens and where each stream starts.
 
 import { KiB, MiB } from '../../lib/bytes.ts';
 import { type Clock, MINUTE, SECOND } from '../../lib/clock.ts';
 
 export const MAX_STREAMS = 8;
-/** Connections beyond each download's first, so that many downloads do not become eight times as many sockets. */
+/** Limits on streams beyond each download's first, so that many downloads do not open eight times as many sockets. */
 const MAX_EXTRA_PER_SITE = 28;
 const MAX_EXTRA = 64;
-const OBJECTION_LASTS_MS = 15 * MINUTE;
+const SITE_LIMIT_TTL_MS = 15 * MINUTE;
 
-/** How many connections downloads on this node may open, and what each site has shown that it will bear. */
+/** Tracks how many streams the downloads on this node may open, and how many each site has been found to accept. */
 export class StreamLimits {
   readonly #clock: Clock;
-  readonly #objections = new Map<string, { max: number; until: number }>();
+  readonly #siteLimits = new Map<string, { max: number; until: number }>();
   readonly #extra = new Map<object, { site: string; count: number }>();
   #extraCount = 0;
 
@@ -20,30 +20,30 @@ export class StreamLimits {
     this.#clock = clock;
   }
 
-  /** For one download from this site. */
+  /** Returns the maximum number of streams for one download from this site. */
   maxFor(site: string): number {
-    const objection = this.#objections.get(site);
-    return objection && objection.until > this.#clock.now() ? objection.max : MAX_STREAMS;
+    const siteLimit = this.#siteLimits.get(site);
+    return siteLimit && siteLimit.until > this.#clock.now() ? siteLimit.max : MAX_STREAMS;
   }
 
-  noteObjection(site: string, max: number): void {
+  recordSiteLimit(site: string, max: number): void {
     const now = this.#clock.now();
-    for (const [other, { until }] of this.#objections) if (until <= now) this.#objections.delete(other);
-    this.#objections.set(site, { max, until: now + OBJECTION_LASTS_MS });
+    for (const [other, { until }] of this.#siteLimits) if (until <= now) this.#siteLimits.delete(other);
+    this.#siteLimits.set(site, { max, until: now + SITE_LIMIT_TTL_MS });
   }
 
-  noteOpen(download: object, site: string, connections: number): void {
+  recordOpenStreams(download: object, site: string, connections: number): void {
     this.#extraCount += Math.max(connections - 1, 0) - (this.#extra.get(download)?.count ?? 0);
     if (connections > 1) this.#extra.set(download, { site, count: connections - 1 });
     else this.#extra.delete(download);
   }
 
-  /** No download can have a further connection now. */
+  /** True if no download may open an additional stream now. */
   get isExhausted(): boolean {
     return this.#extraCount >= MAX_EXTRA;
   }
 
-  hasRoomForExtra(site: string): boolean {
+  canOpenExtra(site: string): boolean {
     if (this.isExhausted) return false;
     return (
       [...this.#extra.values()].reduce((sum, use) => sum + (use.site === site ? use.count : 0), 0) < MAX_EXTRA_PER_SITE
@@ -51,18 +51,18 @@ export class StreamLimits {
   }
 }
 
-const FIRST_LOOK_MS = 200;
+const FIRST_TRIAL_AFTER_MS = 200;
 const TRIAL_MS = 4 * SECOND;
-/** A download that ends sooner than this, or has less than this left, is not worth another request. */
-const WORTH_SECONDS = 2;
-const WORTH_BYTES = MiB;
+/** An additional request is not worthwhile for a download with less time or fewer bytes left than this. */
+const MIN_REMAINING_SECONDS = 2;
+const MIN_REMAINING_BYTES = MiB;
 const MIN_GAIN = 1.15;
 
 export interface Observation {
   now: number;
   bytesPerSecond: number;
   bytesLeft: number;
-  /** More time went into waiting for the site than into our disk or our speed limit. */
+  /** True if more time was spent waiting for the site than for the disk or the speed limit. */
   siteIsTheLimit: boolean;
 }
 
@@ -72,8 +72,8 @@ type Phase =
   | { name: 'many' }
   | { name: 'no gain'; baseline: number };
 
-/** Finds out by trying whether several connections are faster than one. */
-export class Tuner {
+/** Measures whether several streams are faster than one. */
+export class StreamTuner {
   readonly #startedAt: number;
   #phase: Phase = { name: 'one' };
 
@@ -81,7 +81,7 @@ export class Tuner {
     this.#startedAt = now;
   }
 
-  /** The number of connections to keep up. Those beyond it finish their pieces and are not replaced. */
+  /** Returns the number of streams to maintain. Surplus streams finish their pieces and are not replaced. */
   wanted(observation: Observation): number {
     this.#phase = this.#next(observation);
     return this.#phase.name === 'trial' || this.#phase.name === 'many' ? MAX_STREAMS : 1;
@@ -96,9 +96,11 @@ export class Tuner {
         ? { name: 'many' }
         : { name: 'no gain', baseline: phase.baseline };
     }
-    // Some sites send the first megabytes at full speed and throttle the rest, so a slump earns a new trial.
-    const isTime = phase.name === 'one' ? now - this.#startedAt >= FIRST_LOOK_MS : bytesPerSecond < phase.baseline / 2;
-    const isWorthIt = siteIsTheLimit && bytesLeft >= WORTH_BYTES && bytesLeft > bytesPerSecond * WORTH_SECONDS;
+    // Some sites send the first megabytes at full speed and throttle the rest, so a drop in speed starts a new trial.
+    const isTime =
+      phase.name === 'one' ? now - this.#startedAt >= FIRST_TRIAL_AFTER_MS : bytesPerSecond < phase.baseline / 2;
+    const isWorthIt =
+      siteIsTheLimit && bytesLeft >= MIN_REMAINING_BYTES && bytesLeft > bytesPerSecond * MIN_REMAINING_SECONDS;
     return isTime && isWorthIt ? { name: 'trial', since: now, baseline: bytesPerSecond } : phase;
   }
 }
@@ -108,7 +110,7 @@ const MIN_SHARED_BYTES = 32 * KiB;
 const STRIDE_SECONDS = 20;
 const MIN_STRIDE_BYTES = 8 * MiB;
 
-/** Bytes that one connection still has to fetch. */
+/** The byte range that one stream still has to fetch. */
 export interface Workload {
   from: number;
   to: number;
@@ -116,22 +118,22 @@ export interface Workload {
 }
 
 /**
- * Where a new connection should begin: in the workload that would end last, at the point where both would end
- * together. Null if none is worth sharing.
+ * Returns the offset at which a new stream should start: inside the workload that would finish last, at the point where
+ * both streams would finish together. Returns null if no workload is worth splitting.
  *
- * In a very long file the cut is only a stride ahead. The connections then move through the file as a group, so
- * the hash, which needs the bytes in order, keeps up, and no second pass is left for the end.
+ * In a very large file, the split is only one stride ahead. The streams then move through the file together, so the
+ * hash, which needs the bytes in order, keeps up and needs no second pass at the end.
  */
-export function nextCut(workloads: readonly Workload[], newBytesPerSecond: number): number | null {
+export function nextSplitOffset(workloads: readonly Workload[], newBytesPerSecond: number): number | null {
   const secondsOf = ({ from, to, bytesPerSecond }: Workload): number => (to - from) / Math.max(bytesPerSecond, 1);
-  const [last] = workloads.toSorted((a, b) => secondsOf(b) - secondsOf(a));
-  if (!last || secondsOf(last) < MIN_SHARED_SECONDS) return null;
+  const [slowest] = workloads.toSorted((a, b) => secondsOf(b) - secondsOf(a));
+  if (!slowest || secondsOf(slowest) < MIN_SHARED_SECONDS) return null;
 
-  const length = last.to - last.from;
-  const fairShare = (length * last.bytesPerSecond) / Math.max(last.bytesPerSecond + newBytesPerSecond, 1);
+  const length = slowest.to - slowest.from;
+  const fairShare = (length * slowest.bytesPerSecond) / Math.max(slowest.bytesPerSecond + newBytesPerSecond, 1);
   const stride = Math.max(newBytesPerSecond * STRIDE_SECONDS, MIN_STRIDE_BYTES);
-  const kept = length > stride * MAX_STREAMS ? Math.min(fairShare, stride) : fairShare;
-  // A connection that crawls is relieved of everything, however little is left.
-  if (kept < MIN_SHARED_BYTES && last.bytesPerSecond * 2 < newBytesPerSecond) return last.from;
-  return length - kept < MIN_SHARED_BYTES ? null : last.from + Math.floor(kept);
+  const keptBytes = length > stride * MAX_STREAMS ? Math.min(fairShare, stride) : fairShare;
+  // A very slow stream hands over its whole range, however little is left.
+  if (keptBytes < MIN_SHARED_BYTES && slowest.bytesPerSecond * 2 < newBytesPerSecond) return slowest.from;
+  return length - keptBytes < MIN_SHARED_BYTES ? null : slowest.from + Math.floor(keptBytes);
 }

@@ -1,11 +1,11 @@
 import type { Commit, Job, Outcome, PartialResult } from '../../core/job.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { Committer } from '../committer.ts';
-import type { EngineDependencies, Step } from '../step.ts';
+import type { Step, WorkerDependencies } from '../step.ts';
 
 /** Finishes a commit in a home that was interrupted. Without an interruption, the fetch step publishes the file. */
-export function publishStep(engine: EngineDependencies, job: Job): Step {
-  const committer = new Committer(engine, job, engine.homeStoreFor(job));
+export function publishStep(deps: WorkerDependencies, job: Job): Step {
+  const committer = new Committer(deps, job, deps.homeStoreFor(job));
   // Recovery gives the file this claim's name. The file may have changed meanwhile, so it is hashed again.
   const copy = { ...(job.commit as Commit), stagedBefore: [], stamp: undefined };
   const { speeds } = job;
@@ -21,10 +21,10 @@ export function publishStep(engine: EngineDependencies, job: Job): Step {
       }
     },
     async partialResult(): Promise<PartialResult> {
-      return { commit: committer.commit, checkpoint: null, file: null, speeds, reached: 0 };
+      return { commit: committer.commit, checkpoint: null, file: null, speeds, receivedBytes: 0 };
     },
     async close(isDone): Promise<void> {
-      if (isDone) await engine.staging.discard(copy.staged);
+      if (isDone) await deps.staging.discard(copy.staged);
     },
   };
 }

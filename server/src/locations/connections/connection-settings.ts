@@ -1,13 +1,13 @@
-// What follows from the roles that a protocol's schema gives its fields.
+// Rules for connection settings, derived from the roles that a protocol's schema assigns to its fields.
 
 import {
   type ConnectionSettings,
+  fieldNamesWithRole,
   hasDefaultTemporaryName,
   invalidField,
-  namesOf,
   PROTOCOLS,
   Problem,
-  secretsOf,
+  secretFieldNames,
 } from '@towline/shared';
 import { z } from 'zod';
 import { type Actor, can, SERVER } from '../../access/can.ts';
@@ -19,7 +19,7 @@ export type Fields = Record<string, unknown>;
 export const storedSecretsSchema = z.record(z.string(), z.string());
 
 export function splitSecrets(settings: ConnectionSettings): { open: Fields; secrets: Fields } {
-  const names = secretsOf(settings.type);
+  const names = secretFieldNames(settings.type);
   const entries = Object.entries(settings).filter(([name, value]) => name !== 'team' && value !== undefined);
   return {
     open: Object.fromEntries(entries.filter(([name]) => !names.includes(name))),
@@ -33,17 +33,22 @@ const ROLES = {
   login: ['account', 'place', 'login', 'secret', 'key', 'pin'],
 } as const;
 
-export function haveSame(what: keyof typeof ROLES, a: ConnectionSettings, b: ConnectionSettings): boolean {
-  const [one, other]: [Fields, Fields] = [a, b];
-  return ['type', ...namesOf(a.type, ...ROLES[what])].every((name) => (one[name] || null) === (other[name] || null));
+export function haveSame(aspect: keyof typeof ROLES, a: ConnectionSettings, b: ConnectionSettings): boolean {
+  const [fieldsA, fieldsB]: [Fields, Fields] = [a, b];
+  return ['type', ...fieldNamesWithRole(a.type, ...ROLES[aspect])].every(
+    (name) => (fieldsA[name] || null) === (fieldsB[name] || null),
+  );
 }
 
-/** Otherwise the protocol has a way of its own to keep an upload out of sight, which needs no further right. */
+/** False if the protocol has its own way to hide an unfinished upload, which needs no extra permission. */
 export function usesTemporaryFiles(settings: ConnectionSettings): boolean {
   return 'temporaryName' in settings;
 }
 
-/** A server folder lasts as long as its user is an admin. A team has one only from an admin's hand. */
+/**
+ * A user's server folder works only while the user is an admin. A team's always works, because only admins can give a
+ * team a server folder.
+ */
 export function mayConnect(
   { admin, is_team }: Pick<UserRow, 'admin' | 'is_team'>,
   { type }: ConnectionSettings,
@@ -51,7 +56,7 @@ export function mayConnect(
   return !PROTOCOLS[type].needsAdmin || admin === 1 || is_team === 1;
 }
 
-/** By field, why a setting that is given would have no effect. */
+/** For each field, returns the reason why its value would have no effect, or false. */
 function unusedSettingsOf(settings: ConnectionSettings): Record<string, string | false> {
   const { passphrase, privateKey, password, username, certificate, tls }: Fields = settings;
   return {
@@ -66,23 +71,29 @@ function unusedSettingsOf(settings: ConnectionSettings): Record<string, string |
   };
 }
 
-/** A value that is stored already, and was unused before, may stay. So no connection becomes impossible to save. */
-export function checkAllAreUsed(settings: ConnectionSettings, stored?: ConnectionSettings): void {
-  const [given, before]: [Fields, Fields] = [settings, stored ?? {}];
+/**
+ * Rejects settings that would have no effect. A stored value that was already unused may stay, so that an existing
+ * connection can always be saved.
+ */
+export function checkNoUnusedSettings(settings: ConnectionSettings, stored?: ConnectionSettings): void {
+  const [fields, before]: [Fields, Fields] = [settings, stored ?? {}];
   const unusedBefore = stored ? unusedSettingsOf(stored) : {};
   for (const [field, reason] of Object.entries(unusedSettingsOf(settings)))
-    if (reason && !(unusedBefore[field] && given[field] === before[field])) throw invalidField(field, reason);
+    if (reason && !(unusedBefore[field] && fields[field] === before[field])) throw invalidField(field, reason);
 }
 
-/** `vouched` are the stored settings of a team's connection, whose place its members may use as it is. */
+/**
+ * `approved` holds the stored settings of a team's connection. Members may use that connection as long as its account
+ * and path are unchanged.
+ */
 export function checkUsable(
   user: Actor,
   settings: ConnectionSettings,
   purpose: 'test' | 'save',
-  vouched?: ConnectionSettings,
+  approved?: ConnectionSettings,
 ): void {
-  const isVouched = vouched && haveSame('place', vouched, settings);
-  if (PROTOCOLS[settings.type].needsAdmin && !can(user, 'manage', SERVER) && !isVouched)
+  const isApproved = approved && haveSame('place', approved, settings);
+  if (PROTOCOLS[settings.type].needsAdmin && !can(user, 'manage', SERVER) && !isApproved)
     throw new Problem('forbidden', "Only an admin can connect one of the server's folders, or move it.");
   protocolOf(settings).check?.(settings, purpose);
 }

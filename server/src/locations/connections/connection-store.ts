@@ -4,46 +4,57 @@ import {
   type ConnectionSettings,
   type Failure,
   failureSchema,
+  fieldNamesWithRole,
   type GeneratedKey,
   type KeyType,
-  namesOf,
   Problem,
-  secretsOf,
+  secretFieldNames,
 } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
-import { type Action, type Actor, ownerNamed, ownersFor, permitted, teamOf, visibleTo } from '../../access/can.ts';
+import {
+  type Action,
+  type Actor,
+  ownersFor,
+  requirePermission,
+  resolveOwner,
+  teamOf,
+  visibleTo,
+} from '../../access/can.ts';
 import { TransferError } from '../../core/transfer-error.ts';
-import { audit, changesBetween } from '../../db/audit.ts';
+import { audit, describeChanges } from '../../db/audit.ts';
 import type { Sql } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { checkNameIsFree } from '../../db/named.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { storedConnectionSchema } from '../../db/stored-settings.ts';
-import { checkUsesStay, usesOf } from '../../db/uses.ts';
+import { checkUsesStillAllowed, usesOf } from '../../db/uses.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { releaseConnection } from '../../queue/hold-connection.ts';
-import { bequeathKeys, inheritKeys, passKeysOn } from '../../queue/ledger.ts';
-import { move } from '../../queue/moves.ts';
+import { inheritKeys, keepKeysForSuccessor, moveKeysToTeam } from '../../queue/ledger.ts';
+import { moveResource } from '../../queue/moves.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import {
-  checkAllAreUsed,
+  checkNoUnusedSettings,
   checkUsable,
   type Fields,
   haveSame,
   splitSecrets,
   storedSecretsSchema,
 } from './connection-settings.ts';
-import { endUse, needsOf } from './connection-uses.ts';
+import { describeBlockers, endUse } from './connection-uses.ts';
 import { generatedPublicKey, generateKey, withUnsealedKey } from './generated-keys.ts';
 import { relabelTransfers } from './relabel.ts';
 
-/** For the audit trail: where it leads, and as whom. */
+/** The fields that the audit trail records: the connection's name, its target and its account. */
 function addressFieldsOf({ type }: ConnectionSettings): string[] {
-  return ['name', 'type', ...namesOf(type, 'account', 'place')];
+  return ['name', 'type', ...fieldNamesWithRole(type, 'account', 'place')];
 }
 
-/** The files of another place were not seen to arrive, so its feeds date them by their own dates, and forward only those after their last arrival. */
+/**
+ * Restarts the matching feeds after their location has changed. The feeds did not see the new location's files arrive,
+ * so they use the files' own dates, and forward only files that are newer than their last arrival.
+ */
 export async function restartFeeds(sql: Sql, condition: RawBuilder<boolean>): Promise<void> {
   await sql
     .updateTable('feeds')
@@ -63,10 +74,10 @@ export function openSettingsOf(row: ConnectionRow): ConnectionSettings {
 
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<ConnectionRow> {
   const row = await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst();
-  return permitted(user, action, row, 'connection');
+  return requirePermission(user, action, row, 'connection');
 }
 
-/** The connections of users and teams, with their secrets sealed. */
+/** Stores the connections of users and teams, with their secrets encrypted. */
 export class ConnectionStore {
   readonly #queue: QueueContext;
   readonly #box: SecretBox;
@@ -85,7 +96,7 @@ export class ConnectionStore {
       team: teamOf(user, row),
       held: fromJson(row.held, failureSchema),
       problem: fromJson(row.problem, failureSchema),
-      storedSecrets: secretsOf(settings.type).filter((field) => secrets?.[field]),
+      storedSecrets: secretFieldNames(settings.type).filter((field) => secrets?.[field]),
       publicKey: generatedPublicKey(secrets?.privateKey),
       lastSuccessAt: isoTime(row.last_success_at),
     };
@@ -119,34 +130,35 @@ export class ConnectionStore {
     return generateKey(this.#box, user, type);
   }
 
-  /** Settings as they were given, with the key itself in place of a sealed one. */
-  unsealed(user: Actor, settings: ConnectionSettings): ConnectionSettings {
+  /** Returns the settings with a sealed generated key replaced by the key itself. */
+  unsealGeneratedKey(user: Actor, settings: ConnectionSettings): ConnectionSettings {
     return withUnsealedKey(this.#box, user, settings);
   }
 
   /**
-   * Changed settings, with each stored secret that they neither give nor set to null. Only a generated key goes along
-   * to another server or account: nobody could enter it again, and a login does not reveal it.
+   * Returns the changed settings, plus each stored secret that they neither provide nor set to null. If the server or
+   * account changes, only a generated key is kept: nobody could enter it again, and a login does not reveal it.
    */
-  merged(row: ConnectionRow, changed: ConnectionSettings): ConnectionSettings {
-    const given: Fields = changed;
+  mergeStoredSecrets(row: ConnectionRow, changed: ConnectionSettings): ConnectionSettings {
+    const fields: Fields = changed;
     const isSameAccount = haveSame('account', openSettingsOf(row), changed);
     const secrets = Object.entries(this.#secretsOf(row) ?? {}).filter(
-      ([field, value]) => isSameAccount || (namesOf(changed.type, 'key').includes(field) && generatedPublicKey(value)),
+      ([field, value]) =>
+        isSameAccount || (fieldNamesWithRole(changed.type, 'key').includes(field) && generatedPublicKey(value)),
     );
-    // A private key that is removed takes its passphrase along.
+    // Removing a private key also removes its passphrase.
     const isRemoved = (field: string): boolean =>
-      given[field] === null || (field === 'passphrase' && given.privateKey === null);
-    return { ...changed, ...Object.fromEntries(secrets.filter(([field]) => !given[field] && !isRemoved(field))) };
+      fields[field] === null || (field === 'passphrase' && fields.privateKey === null);
+    return { ...changed, ...Object.fromEntries(secrets.filter(([field]) => !fields[field] && !isRemoved(field))) };
   }
 
-  /** Whether these merged settings log in just as the stored ones do. */
+  /** Whether these merged settings use the same login as the stored settings. */
   isStoredLogin(row: ConnectionRow, settings: ConnectionSettings): boolean {
     return haveSame('login', { ...openSettingsOf(row), ...this.#secretsOf(row) }, settings);
   }
 
-  /** Records how a login with the row's settings went, unless those have been changed since. */
-  async noteLogin(row: ConnectionRow, failure: Failure | null): Promise<void> {
+  /** Records the result of a login with the row's settings, unless the settings have changed since. */
+  async recordLogin(row: ConnectionRow, failure: Failure | null): Promise<void> {
     const problem = toJson(failure);
     if (problem === row.problem) return;
     await this.#queue.database.write((sql) =>
@@ -160,14 +172,14 @@ export class ConnectionStore {
   }
 
   async add(user: Actor, settings: ConnectionSettings, id: string = randomUUID()): Promise<ConnectionRow> {
-    const owner_id = ownerNamed(user, 'manage', settings.team);
+    const owner_id = resolveOwner(user, 'manage', settings.team);
     checkUsable(user, settings, 'save');
-    checkAllAreUsed(settings);
+    checkNoUnusedSettings(settings);
     const values = { id, owner_id, ...this.#columns(id, settings) };
     return this.#queue.database.write(async (sql) => {
       await checkNameIsFree(sql, 'connections', owner_id, settings.name, id);
       const row = await sql.insertInto('connections').values(values).returningAll().executeTakeFirstOrThrow();
-      await passKeysOn(sql, user.id, row);
+      await moveKeysToTeam(sql, user.id, row);
       await inheritKeys(sql, row);
       const address = addressFieldsOf(settings)
         .slice(1)
@@ -177,8 +189,11 @@ export class ConnectionStore {
     });
   }
 
-  /** The stored settings, if they are a team's, whose members may go on using its place. */
-  vouched(user: Actor, row: ConnectionRow): ConnectionSettings | undefined {
+  /**
+   * Returns the stored settings if the connection is a team's. Members may keep using its account and path. See
+   * `checkUsable`.
+   */
+  approvedSettings(user: Actor, row: ConnectionRow): ConnectionSettings | undefined {
     return row.owner_id === user.id ? undefined : openSettingsOf(row);
   }
 
@@ -186,23 +201,26 @@ export class ConnectionStore {
     const { database } = this.#queue;
     const { row, saved } = await database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
-      const [settings, ownerId] = [this.merged(row, changed), ownerNamed(user, 'manage', changed.team, row)];
-      checkUsable(user, settings, 'save', ownerId === row.owner_id ? this.vouched(user, row) : undefined);
+      const [settings, ownerId] = [
+        this.mergeStoredSecrets(row, changed),
+        resolveOwner(user, 'manage', changed.team, row),
+      ];
+      checkUsable(user, settings, 'save', ownerId === row.owner_id ? this.approvedSettings(user, row) : undefined);
       const before = { ...openSettingsOf(row), ...this.#secretsOf(row) };
-      checkAllAreUsed(settings, before);
+      checkNoUnusedSettings(settings, before);
       await checkNameIsFree(sql, 'connections', ownerId, changed.name, id);
       if (row.owner_id !== ownerId) {
         const uses = await usesOf(sql, 'connections', id);
-        await move(sql, user, 'connections', row, ownerId, changed.name);
-        await checkUsesStay(sql, 'connections', row, uses, ownersFor(user, 'see'));
+        await moveResource(sql, user, 'connections', row, ownerId, changed.name);
+        await checkUsesStillAllowed(sql, 'connections', row, uses, ownersFor(user, 'see'));
       }
       const columns = { ...this.#columns(id, settings), ...(!this.isStoredLogin(row, settings) && { problem: null }) };
-      const updating = sql.updateTable('connections').set(columns).where('id', '=', id);
-      const saved = await updating.returningAll().executeTakeFirstOrThrow();
+      const update = sql.updateTable('connections').set(columns).where('id', '=', id);
+      const saved = await update.returningAll().executeTakeFirstOrThrow();
       await inheritKeys(sql, saved);
       if (!haveSame('place', openSettingsOf(row), settings)) await restartFeeds(sql, raw`connection_id = ${id}`);
       const { team: _team, ...after } = settings;
-      const detail = changesBetween(before, after, addressFieldsOf(settings));
+      const detail = describeChanges(before, after, addressFieldsOf(settings));
       if (detail) await audit(sql, user, 'connection.changed', saved, detail);
       return { row, saved };
     });
@@ -214,24 +232,27 @@ export class ConnectionStore {
     return releaseConnection(this.#queue, row.id);
   }
 
-  /** The feeds and schedules of those who may not use it any more go with it, since they could never work again. */
+  /**
+   * Removes the connection. The feeds and schedules of owners who may no longer use it are removed too, because they
+   * could never work again.
+   */
   remove(user: Actor, id: string): Promise<void> {
     return this.#queue.database.write(async (sql) => {
       const row = await rowWithId(sql, user, 'manage', id);
       const uses = await usesOf(sql, 'connections', id);
-      const needs = await needsOf(
+      const blockers = await describeBlockers(
         sql,
         user,
         row,
         uses.filter(({ isAllowed }) => isAllowed),
       );
-      if (needs.length > 0)
+      if (blockers.length > 0)
         throw new Problem(
           'wrong_state',
-          `"${row.name}" is used by ${needs.join('; ')}. Change, finish or remove those first.`,
+          `"${row.name}" is used by ${blockers.join('; ')}. Change, finish or remove those first.`,
         );
       for (const use of uses) await endUse(sql, user, row, use);
-      await bequeathKeys(sql, row);
+      await keepKeysForSuccessor(sql, row);
       await audit(sql, user, 'connection.removed', row);
       await sql.deleteFrom('connections').where('id', '=', id).execute();
     });

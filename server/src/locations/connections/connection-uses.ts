@@ -1,19 +1,22 @@
-// What becomes of the things that use a connection, when the connection is removed.
+// Handles the resources that use a connection when the connection is removed.
 
 import { OPEN_STATUSES } from '@towline/shared';
 import { type Actor, can, ownersFor } from '../../access/can.ts';
 import { audit } from '../../db/audit.ts';
 import type { Sql } from '../../db/database.ts';
-import { deleteInSteps } from '../../db/delete-in-steps.ts';
+import { deleteInBatches } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
-import { theNamed } from '../../db/named.ts';
+import { formatNameList } from '../../db/named.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import { storedFeedSchema } from '../../db/stored-settings.ts';
-import { type Use, usesInWords } from '../../db/uses.ts';
+import { describeUses, type Use } from '../../db/uses.ts';
 
-/** What still needs the connection, in words. Another user's default location simply goes back to their files. */
-export async function needsOf(sql: Sql, user: Actor, { id }: ConnectionRow, uses: Use[]): Promise<string[]> {
+/**
+ * Returns descriptions of everything that still needs the connection. Another user's default location is not included,
+ * because it simply reverts to that user's home.
+ */
+export async function describeBlockers(sql: Sql, user: Actor, { id }: ConnectionRow, uses: Use[]): Promise<string[]> {
   const transfers = await sql
     .selectFrom('transfers')
     .select(['name', 'owner_id'])
@@ -30,13 +33,16 @@ export async function needsOf(sql: Sql, user: Actor, { id }: ConnectionRow, uses
     .executeTakeFirst();
   return [
     isDefault ? 'your default location, under Settings' : '',
-    ...usesInWords(uses, ownersFor(user, 'see')),
-    theNamed('unfinished transfer', visible),
+    ...describeUses(uses, ownersFor(user, 'see')),
+    formatNameList('unfinished transfer', visible),
     visible.length < transfers.length ? "a member's unfinished download" : '',
   ].filter(Boolean);
 }
 
-/** A feed that was only forwarded there goes on without that. Its owner is told either way. */
+/**
+ * Removes a feed or schedule that uses the connection. A feed that only forwards to the connection is kept, without
+ * forwarding. The owner is notified in both cases.
+ */
 export async function endUse(sql: Sql, user: Actor, { id, name }: ConnectionRow, use: Use): Promise<void> {
   const feed = await sql
     .selectFrom('feeds')
@@ -44,8 +50,8 @@ export async function endUse(sql: Sql, user: Actor, { id, name }: ConnectionRow,
     .where('id', '=', use.id)
     .where('forward_to_id', '=', id)
     .executeTakeFirst();
-  const goesOn = feed && feed.connection_id !== id;
-  if (goesOn) {
+  const isKept = feed && feed.connection_id !== id;
+  if (isKept) {
     const settings = JSON.stringify({ ...fromJson(feed.settings, storedFeedSchema), forwardFolder: undefined });
     await sql
       .updateTable('feeds')
@@ -53,12 +59,12 @@ export async function endUse(sql: Sql, user: Actor, { id, name }: ConnectionRow,
       .where('id', '=', use.id)
       .execute();
   } else {
-    await deleteInSteps(sql, use.kind, use.id);
+    await deleteInBatches(sql, use.kind, use.id);
   }
   await audit(
     sql,
     user,
-    `${use.kind}.${goesOn ? 'changed' : 'removed'}`,
+    `${use.kind}.${isKept ? 'changed' : 'removed'}`,
     use,
     `It is ${use.owner}'s, and used "${name}".`,
   );
@@ -66,7 +72,7 @@ export async function endUse(sql: Sql, user: Actor, { id, name }: ConnectionRow,
     ownerId: use.owner_id,
     type: use.kind === 'feed' ? 'feed.closed' : 'schedule.failed',
     subject: use.name,
-    title: `Your ${use.kind} ${use.name} ${goesOn ? 'is forwarded no more' : 'has been removed'}`,
+    title: `Your ${use.kind} ${use.name} ${isKept ? 'is forwarded no more' : 'has been removed'}`,
     body: `It used the connection "${name}", which you could not use any more, and which has now been removed.`,
   });
 }

@@ -10,9 +10,9 @@ import { withDeadline } from '../../lib/abort.ts';
 import { ledgerEntry } from '../../queue/ledger.ts';
 import type { ConnectionGate } from './connection-gate.ts';
 
-const SWEEP_WITHIN_MS = 60_000;
+const SWEEP_TIMEOUT_MS = 60_000;
 
-/** The ledger, and the notes of temporary files on far sides. */
+/** Gives access to the ledger and to the records of temporary files on remote servers. */
 export class DeliveryRecords implements Deliveries {
   readonly #database: Database;
   readonly #gate: ConnectionGate;
@@ -31,29 +31,29 @@ export class DeliveryRecords implements Deliveries {
   }
 
   noteLeftover(job: Job, handle: string, resume_key: string | null): Promise<boolean> {
-    const note = { connection_id: job.destination.id, handle, transfer_id: job.id, resume_key };
+    const leftover = { connection_id: job.destination.id, handle, transfer_id: job.id, resume_key };
     return this.#database.write(async (sql) => {
-      const isOurs = await sql.selectFrom('transfers').select('id').where(isClaimedBy(job)).executeTakeFirst();
-      // A temporary name without {id} is used again, and is then the new transfer's to remove.
+      const claimedRow = await sql.selectFrom('transfers').select('id').where(isClaimedBy(job)).executeTakeFirst();
+      // A temporary name without {id} is reused. The new transfer then becomes responsible for removing the file.
       await sql
         .insertInto('leftovers')
-        .values(note)
+        .values(leftover)
         .onConflict((conflict) =>
-          isOurs ? conflict.columns(['connection_id', 'handle']).doUpdateSet(note) : conflict.doNothing(),
+          claimedRow ? conflict.columns(['connection_id', 'handle']).doUpdateSet(leftover) : conflict.doNothing(),
         )
         .execute();
-      return isOurs !== undefined;
+      return claimedRow !== undefined;
     });
   }
 
   async resumableLeftover(job: Job, resumeKey: string): Promise<string | null> {
-    const own = this.#database.read
+    const onConnection = this.#database.read
       .selectFrom('leftovers')
       .select('handle')
       .where('connection_id', '=', job.destination.id);
     return (
-      (await own.where('transfer_id', '=', job.id).where('resume_key', '=', resumeKey).executeTakeFirst())?.handle ??
-      null
+      (await onConnection.where('transfer_id', '=', job.id).where('resume_key', '=', resumeKey).executeTakeFirst())
+        ?.handle ?? null
     );
   }
 
@@ -72,8 +72,8 @@ export class DeliveryRecords implements Deliveries {
     return this.#sweep(job.destination.id, job.token, remote, signal);
   }
 
-  /** For connections that have had no delivery since something was left on them. */
-  async sweepIdle(closing: AbortSignal): Promise<void> {
+  /** Removes leftovers from connections that have had no delivery since the leftover was recorded. */
+  async sweepIdle(shutdown: AbortSignal): Promise<void> {
     const leftovers = await this.#abandoned('').select('connection_id').distinct().execute();
     for (const { connection_id: id } of leftovers) {
       const isInUse = await this.#database.read
@@ -85,13 +85,16 @@ export class DeliveryRecords implements Deliveries {
       if (isInUse) continue;
       const sweep = (signal: AbortSignal): Promise<void> =>
         this.#gate.use(id, signal, (remote) => this.#sweep(id, '', remote, signal));
-      await withDeadline(closing, SWEEP_WITHIN_MS, tooSlow, sweep).catch((error: unknown) =>
-        unlessRemote(error, closing),
+      await withDeadline(shutdown, SWEEP_TIMEOUT_MS, tooSlow, sweep).catch((error: unknown) =>
+        throwUnlessRemoteError(error, shutdown),
       );
     }
   }
 
-  /** Those of the claim with `ownToken`, and those whose transfer neither runs nor needs them, to recover a commit or to go on. */
+  /**
+   * Selects the leftovers that may be removed: those of the claim with `ownToken`, and those whose transfer is not
+   * running and does not need them to recover a commit or to resume.
+   */
   #abandoned(ownToken: string): SelectQueryBuilder<Schema, 'leftovers', object> {
     return this.#database.read.selectFrom('leftovers').where(({ not, exists, selectFrom }) =>
       not(
@@ -122,13 +125,13 @@ export class DeliveryRecords implements Deliveries {
           sql.deleteFrom('leftovers').where('connection_id', '=', connectionId).where('handle', '=', handle).execute(),
         );
       } catch (error) {
-        unlessRemote(error, signal);
+        throwUnlessRemoteError(error, signal);
       }
     }
   }
 }
 
-/** The far side's trouble only means that a leftover stays noted for next time. */
-function unlessRemote(error: unknown, signal: AbortSignal): void {
+/** Ignores remote errors and aborts. The leftover stays recorded for the next sweep. */
+function throwUnlessRemoteError(error: unknown, signal: AbortSignal): void {
   if (!(error instanceof TransferError) && !signal.aborted) throw error;
 }

@@ -2,87 +2,104 @@ import type { Remote } from '../../core/remote.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import { type CancelTimer, type Clock, MINUTE, SECOND } from '../../lib/clock.ts';
 
-/** Some partners take up their files only when the session ends. */
-const KEPT_FOR_MS = 3 * SECOND;
-/** Another node cannot end it, and the partner may allow only one. */
-const KEPT_AMONG_NODES_MS = SECOND / 4;
-const SHUNNED_FOR_MS = 60 * MINUTE;
+/** The idle time is short, because some partners process their files only when the session ends. */
+const IDLE_TIMEOUT_MS = 3 * SECOND;
+/**
+ * The idle time is even shorter with several nodes: another node cannot close this node's session, and the partner may
+ * allow only one.
+ */
+const CLUSTER_IDLE_TIMEOUT_MS = SECOND / 4;
+const REUSE_DISABLED_FOR_MS = 60 * MINUTE;
 const MAX_AGE_MS = 5 * MINUTE;
 
 export interface Session {
   remote: Remote;
-  /** The connection as it was at the login. */
+  /** The connection's row at the time of the login. */
   row: ConnectionRow;
   openedAt: number;
-  /** Its root has passed the look that a delivery needs. */
-  isFitToDeliver: boolean;
+  /** True if the session's root folder has passed the check that a delivery requires. */
+  isReadyToDeliver: boolean;
 }
 
-type Kept = Session & { since: number; cancel: CancelTimer };
+type PooledSession = Session & { since: number; cancel: CancelTimer };
 
-/** Sessions that wait a moment for their connection's next transfer. A login is slow, and partners count them. */
-export class KeptSessions {
+/**
+ * Keeps idle sessions open briefly for their connection's next transfer, because logins are slow and partners count
+ * them.
+ */
+export class SessionPool {
   readonly #clock: Clock;
-  readonly #closing: AbortSignal;
+  readonly #shutdown: AbortSignal;
   readonly #hasPeers: () => boolean;
-  readonly #kept = new Set<Kept>();
-  /** By connection. */
-  readonly #shunnedUntil = new Map<string, number>();
+  readonly #sessions = new Set<PooledSession>();
+  /** Keyed by connection id. */
+  readonly #reuseDisabledUntil = new Map<string, number>();
 
-  constructor(clock: Clock, closing: AbortSignal, hasPeers: () => boolean) {
+  constructor(clock: Clock, shutdown: AbortSignal, hasPeers: () => boolean) {
     this.#hasPeers = hasPeers;
     this.#clock = clock;
-    this.#closing = closing;
-    closing.addEventListener('abort', () => this.end(() => true));
+    this.#shutdown = shutdown;
+    shutdown.addEventListener('abort', () => this.closeWhere(() => true));
   }
 
-  /** Closes one that cannot be used again. */
+  /** Adds a session to the pool, or closes it if it cannot be reused. */
   keep(session: Session): void {
     const since = this.#clock.now();
-    const isShunned = since < (this.#shunnedUntil.get(session.row.id) ?? 0);
-    if (this.#closing.aborted || isShunned || !session.remote.isIdle?.() || since - session.openedAt > MAX_AGE_MS) {
+    const isReuseDisabled = since < (this.#reuseDisabledUntil.get(session.row.id) ?? 0);
+    if (
+      this.#shutdown.aborted ||
+      isReuseDisabled ||
+      !session.remote.isIdle?.() ||
+      since - session.openedAt > MAX_AGE_MS
+    ) {
       session.remote.close();
       return;
     }
-    const kept: Kept = {
+    const pooled: PooledSession = {
       ...session,
       since,
-      cancel: this.#clock.after(this.#hasPeers() ? KEPT_AMONG_NODES_MS : KEPT_FOR_MS, () =>
-        this.end((one) => one === kept),
+      cancel: this.#clock.after(this.#hasPeers() ? CLUSTER_IDLE_TIMEOUT_MS : IDLE_TIMEOUT_MS, () =>
+        this.closeWhere((candidate) => candidate === pooled),
       ),
     };
-    this.#kept.add(kept);
+    this.#sessions.add(pooled);
   }
 
-  /** For a partner that has done on a new session what it would not on a used one. */
-  shun(connectionId: string): void {
-    this.#shunnedUntil.set(connectionId, this.#clock.now() + SHUNNED_FOR_MS);
-    this.end(({ row }) => row.id === connectionId);
+  /**
+   * Temporarily stops pooling a connection's sessions. Called when an operation failed on a reused session and then
+   * succeeded on a new one.
+   */
+  disableReuse(connectionId: string): void {
+    this.#reuseDisabledUntil.set(connectionId, this.#clock.now() + REUSE_DISABLED_FOR_MS);
+    this.closeWhere(({ row }) => row.id === connectionId);
   }
 
   has(connectionId: string): boolean {
-    return [...this.#kept].some(({ row }) => row.id === connectionId);
+    return [...this.#sessions].some(({ row }) => row.id === connectionId);
   }
 
-  /** The one that was used last. Those from before a change to the connection are closed. */
+  /**
+   * Removes and returns the connection's most recently used session. Sessions that were opened before a change to the
+   * connection are closed.
+   */
   take({ id, settings, secrets }: ConnectionRow): (Session & { since: number }) | undefined {
-    this.end(
+    this.closeWhere(
       ({ row, remote }) =>
         row.id === id && (row.settings !== settings || row.secrets !== secrets || !remote.isIdle?.()),
     );
-    const kept = [...this.#kept].findLast(({ row }) => row.id === id);
-    kept?.cancel();
-    return kept && this.#kept.delete(kept) ? kept : undefined;
+    const pooled = [...this.#sessions].findLast(({ row }) => row.id === id);
+    pooled?.cancel();
+    return pooled && this.#sessions.delete(pooled) ? pooled : undefined;
   }
 
-  /** Returns whether there were any. */
-  end(isConcerned: (session: Session) => boolean): boolean {
-    const ending = [...this.#kept].filter(isConcerned);
-    for (const kept of ending) {
-      this.#kept.delete(kept);
-      kept.cancel();
-      kept.remote.close();
+  /** Closes the pooled sessions that match. Returns whether there were any. */
+  closeWhere(matches: (session: Session) => boolean): boolean {
+    const matching = [...this.#sessions].filter(matches);
+    for (const pooled of matching) {
+      this.#sessions.delete(pooled);
+      pooled.cancel();
+      pooled.remote.close();
     }
-    return ending.length > 0;
+    return matching.length > 0;
   }
 }

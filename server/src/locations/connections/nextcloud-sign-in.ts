@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { connectionSettingsSchema, invalidField, MINUTE, Problem, SECOND, type SettingsOf } from '@towline/shared';
 import { z } from 'zod';
 import type { Actor } from '../../access/can.ts';
-import { numbered } from '../../core/file-name.ts';
+import { numberedName } from '../../core/file-name.ts';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
@@ -12,25 +12,30 @@ import type { Network } from '../../remotes/common/protocol.ts';
 import { beginLogin, pollLogin } from '../../remotes/webdav/nextcloud-server.ts';
 import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
 
-/** As long as a Nextcloud keeps a login flow. */
-const TICKET_LASTS_MS = 20 * MINUTE;
-const ANSWER_WITHIN_MS = 30 * SECOND;
+/** The same lifetime as Nextcloud's login flow. */
+const TICKET_TTL_MS = 20 * MINUTE;
+const REQUEST_TIMEOUT_MS = 30 * SECOND;
 
 const ticketSchema = z.object({
   server: z.string(),
   token: z.string(),
   until: z.number(),
-  /** Of the connection that it makes or changes. */
+  /** The id of the connection that the sign-in creates or changes. */
   id: z.string(),
-  /** That connection's sealed secrets at the start. With any others, the sign-in is over. */
+  /**
+   * That connection's encrypted secrets when the sign-in started. If they have changed since, the sign-in is finished.
+   */
   secrets: z.string().nullable(),
 });
 
-function asProblem(error: unknown): never {
+function throwAsProblem(error: unknown): never {
   throw error instanceof TransferError ? new Problem('remote_failed', error.message) : error;
 }
 
-/** Makes a connection from a user's agreement in their Nextcloud. Until then the client holds the flow, sealed. */
+/**
+ * Creates a connection once the user grants access in their Nextcloud. Until then the client holds the flow's state in
+ * encrypted form.
+ */
 export class NextcloudSignIn {
   readonly #queue: QueueContext;
   readonly #box: SecretBox;
@@ -44,7 +49,7 @@ export class NextcloudSignIn {
     this.#connections = connections;
   }
 
-  /** With `connectionId`, that connection gets the new login. */
+  /** With `connectionId`, the new login is stored in that existing connection. */
   async begin(
     user: Actor,
     address: URL,
@@ -53,19 +58,19 @@ export class NextcloudSignIn {
   ): Promise<{ loginUrl: string; ticket: string }> {
     const row = connectionId ? await this.#connections.withId(user, 'manage', connectionId) : null;
     if (row && openSettingsOf(row).type !== 'webdav') throw invalidField('connection', 'This is no Nextcloud.');
-    const { loginUrl, ...flow } = await withDeadline(signal, ANSWER_WITHIN_MS, tooSlow, (limited) =>
-      beginLogin(this.#http, address, limited),
-    ).catch(asProblem);
+    const { loginUrl, ...flow } = await withDeadline(signal, REQUEST_TIMEOUT_MS, tooSlow, (deadlineSignal) =>
+      beginLogin(this.#http, address, deadlineSignal),
+    ).catch(throwAsProblem);
     const ticket = {
       ...flow,
-      until: this.#queue.clock.now() + TICKET_LASTS_MS,
+      until: this.#queue.clock.now() + TICKET_TTL_MS,
       id: row?.id ?? randomUUID(),
       secrets: row?.secrets ?? null,
     };
     return { loginUrl, ticket: this.#box.seal(ticket, `sign-in ${user.id}`) };
   }
 
-  /** Null while the user has not agreed. It can be asked again, also once it has succeeded. */
+  /** Returns null until the user has granted access. It is safe to call again, even after it has succeeded. */
   async finish(user: Actor, sealed: string): Promise<ConnectionRow | null> {
     const ticket = this.#box.open(sealed, `sign-in ${user.id}`, ticketSchema);
     const all = await this.#connections.all(user);
@@ -73,16 +78,16 @@ export class NextcloudSignIn {
     if (row && row.secrets !== ticket?.secrets) return row;
     if (!ticket || ticket.until < this.#queue.clock.now() || (ticket.secrets && !row))
       throw new Problem('wrong_state', 'This sign-in has run out. Begin it again.');
-    // Nextcloud gives the password once, so this goes on if its caller hangs up.
-    const login = await withDeadline(new AbortController().signal, ANSWER_WITHIN_MS, tooSlow, (signal) =>
+    // Nextcloud returns the password only once, so this request continues even if the caller disconnects.
+    const login = await withDeadline(new AbortController().signal, REQUEST_TIMEOUT_MS, tooSlow, (signal) =>
       pollLogin(this.#http, ticket, signal),
-    ).catch(asProblem);
+    ).catch(throwAsProblem);
     if (!login) return null;
     if (row) {
       const before = openSettingsOf(row) as SettingsOf<'webdav'>;
-      const isOfAnyAccount = before.url.startsWith(`${ticket.server}/remote.php/webdav/`);
+      const isAccountIndependentUrl = before.url.startsWith(`${ticket.server}/remote.php/webdav/`);
       const isSameLogin = before.username === login.username && before.url.startsWith(`${ticket.server}/`);
-      if (!isOfAnyAccount && !isSameLogin && !before.url.startsWith(login.url))
+      if (!isAccountIndependentUrl && !isSameLogin && !before.url.startsWith(login.url))
         throw new Problem(
           'wrong_state',
           `You agreed as ${login.username}, which is not the account of "${row.name}". Sign in to Nextcloud as ${before.username}, and begin again.`,
@@ -91,8 +96,12 @@ export class NextcloudSignIn {
       return this.#connections.withId(user, 'see', row.id);
     }
     let number = 0;
-    while (all.some(({ name }) => name === numbered('Nextcloud', number))) number += 1;
-    const settings = connectionSettingsSchema.parse({ type: 'webdav', name: numbered('Nextcloud', number), ...login });
+    while (all.some(({ name }) => name === numberedName('Nextcloud', number))) number += 1;
+    const settings = connectionSettingsSchema.parse({
+      type: 'webdav',
+      name: numberedName('Nextcloud', number),
+      ...login,
+    });
     return this.#connections.add(user, settings, ticket.id);
   }
 }

@@ -4,34 +4,38 @@ import type { Database } from '../../db/database.ts';
 import { connectionName } from '../../db/named.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
 import { searchTextOf } from '../../db/search-text.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 
-const ROWS_PER_STRETCH = 500;
+const ROWS_PER_BATCH = 500;
 
-/** Has a renamed connection's transfers show its name, newest first. Nothing but what is shown depends on that. */
+/**
+ * Updates the connection name that a renamed connection's transfers display, newest transfer first. The stored name is
+ * used only for display.
+ */
 export async function relabelTransfers(database: Database, { id, owner_id }: ConnectionRow): Promise<void> {
   const members = await database.read
     .selectFrom('memberships')
     .select('user_id')
     .where('team_id', '=', owner_id)
     .execute();
-  for (const ownerId of [owner_id, ...members.map(({ user_id }) => user_id)]) await relabelOf(database, ownerId, id);
+  for (const ownerId of [owner_id, ...members.map(({ user_id }) => user_id)])
+    await relabelForOwner(database, ownerId, id);
 }
 
-async function relabelOf(database: Database, ownerId: string, id: string): Promise<void> {
-  const own = database.read.selectFrom('transfers').where('owner_id', '=', ownerId).orderBy('seq', 'desc');
+async function relabelForOwner(database: Database, ownerId: string, id: string): Promise<void> {
+  const ownerTransfers = database.read.selectFrom('transfers').where('owner_id', '=', ownerId).orderBy('seq', 'desc');
   for (let below: number | undefined = Number.MAX_SAFE_INTEGER; below !== undefined; ) {
-    await pace();
-    const stretch: { seq: number; source_id: string | null; destination_id: string | null }[] = await own
+    await yieldIfBusy();
+    const batch: { seq: number; source_id: string | null; destination_id: string | null }[] = await ownerTransfers
       .select(['seq', 'source_id', 'destination_id'])
       .where('seq', '<', below)
-      .limit(ROWS_PER_STRETCH)
+      .limit(ROWS_PER_BATCH)
       .execute();
-    below = stretch.at(-1)?.seq;
-    const seqs = stretch.flatMap((row) => ([row.source_id, row.destination_id].includes(id) ? row.seq : []));
+    below = batch.at(-1)?.seq;
+    const seqs = batch.flatMap((row) => ([row.source_id, row.destination_id].includes(id) ? row.seq : []));
     if (seqs.length === 0) continue;
     await database.write(async (sql) => {
-      // Read anew, since it may have been renamed again.
+      // Read the name again, because the connection may have been renamed once more.
       const name = await connectionName(sql, id);
       if (name === null) return;
       const transfers = sql.updateTable('transfers').set({ revision: raw`revision + 1` });

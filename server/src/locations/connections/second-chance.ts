@@ -1,45 +1,51 @@
 import type { Remote } from '../../core/remote.ts';
-import { NothingWritten, TransferError } from '../../core/transfer-error.ts';
+import { NothingWrittenError, TransferError } from '../../core/transfer-error.ts';
 
-const PARTNERS_OWN = ['remote_error', 'connection_lost', 'stalled', 'bad_response'];
+const REMOTE_ERROR_CODES = ['remote_error', 'connection_lost', 'stalled', 'bad_response'];
 
 interface Renewal {
-  /** Ends the used session, and logs in. */
+  /** Closes the reused session and logs in again. */
   logIn(): Promise<Remote>;
-  /** The new session has done what the used one would not. */
-  hasHelped(): void;
+  /** Called when an operation that failed on the reused session has succeeded on the new one. */
+  onRecovered(): void;
 }
 
-/** Some partners take one file in a session. So whatever fails on a used one, and is safe to repeat, is tried once on a new one. */
-export function withSecondChance(used: Remote, { logIn, hasHelped }: Renewal): Remote {
-  async function trying<T>(
+/**
+ * Some partners accept only one file per session. An operation that fails on a reused session is therefore tried once
+ * more on a new session, if it is safe to repeat.
+ */
+export function withRetryOnNewSession(reused: Remote, { logIn, onRecovered }: Renewal): Remote {
+  async function runWithRetry<T>(
     signal: AbortSignal,
-    work: (on: Remote) => Promise<T>,
+    work: (session: Remote) => Promise<T>,
     isSafe = (_error: Error) => true,
   ): Promise<T> {
-    return work(used).catch(async (error: unknown) => {
-      if (signal.aborted || !(error instanceof TransferError && PARTNERS_OWN.includes(error.code) && isSafe(error)))
+    return work(reused).catch(async (error: unknown) => {
+      if (
+        signal.aborted ||
+        !(error instanceof TransferError && REMOTE_ERROR_CODES.includes(error.code) && isSafe(error))
+      )
         throw error;
       const fresh = await logIn().catch(() => Promise.reject(error));
       Object.assign(remote, fresh, { close: remote.close });
       const result = await work(fresh);
-      hasHelped();
+      onRecovered();
       return result;
     });
   }
 
   const remote: Remote = {
-    ...used,
-    stat: (path, signal) => trying(signal, (on) => on.stat(path, signal)),
-    list: (path, signal) => trying(signal, (on) => on.list(path, signal)),
-    read: (path, range, signal) => trying(signal, (on) => on.read(path, range, signal)),
-    stage: (draft, content, signal) => trying(signal, (on) => on.stage(draft, content, signal)),
-    ...(used.writeDirectly && {
+    ...reused,
+    stat: (path, signal) => runWithRetry(signal, (session) => session.stat(path, signal)),
+    list: (path, signal) => runWithRetry(signal, (session) => session.list(path, signal)),
+    read: (path, range, signal) => runWithRetry(signal, (session) => session.read(path, range, signal)),
+    stage: (draft, content, signal) => runWithRetry(signal, (session) => session.stage(draft, content, signal)),
+    ...(reused.writeDirectly && {
       writeDirectly: (...call) =>
-        trying(
+        runWithRetry(
           call[3],
-          async (on) => (await on.writeDirectly?.(...call)) ?? 'taken',
-          (error) => error instanceof NothingWritten,
+          async (session) => (await session.writeDirectly?.(...call)) ?? 'taken',
+          (error) => error instanceof NothingWrittenError,
         ),
     }),
   };

@@ -1,6 +1,6 @@
 import type { ConnectionRights, ConnectionSettings, ConnectionTest } from '@towline/shared';
-import type { Findings } from '../../core/remote.ts';
-import { TURN_ON_DIRECT } from '../../remotes/common/rights.ts';
+import type { ProbeResult } from '../../core/remote.ts';
+import { DIRECT_MODE_ADVICE } from '../../remotes/common/rights.ts';
 import { protocolOf } from '../../remotes/registry.ts';
 import { usesTemporaryFiles } from './connection-settings.ts';
 
@@ -11,7 +11,7 @@ const VERBS: Record<keyof ConnectionRights, string> = {
   rename: 'rename',
   remove: 'delete',
 };
-const REMEDY = `Ask the partner for that, or ${TURN_ON_DIRECT}.`;
+const REMEDY = `Ask the partner for that, or ${DIRECT_MODE_ADVICE}.`;
 const NO_TEST_FILE = 'No test file was written, since the partner might have got it.';
 
 function verbsOf(rights: ConnectionRights, value: boolean, type: 'conjunction' | 'disjunction'): string {
@@ -19,8 +19,11 @@ function verbsOf(rights: ConnectionRights, value: boolean, type: 'conjunction' |
   return new Intl.ListFormat('en-GB', { type }).format(verbs.map(([, verb]) => verb));
 }
 
-/** Why no delivery can work, if that is so. */
-function obstacleOf(settings: ConnectionSettings, { list, look, write, rename, reason = '' }: Findings): string | null {
+/** Returns the reason why deliveries cannot work, or null if there is none. */
+function obstacleOf(
+  settings: ConnectionSettings,
+  { list, look, write, rename, reason = '' }: ProbeResult,
+): string | null {
   if (write === false) {
     const use = list ? 'That is enough to fetch and watch files, but not' : 'That is not enough';
     const hint = protocolOf(settings).advice?.onNoWrite ?? 'A folder below it may allow more.';
@@ -31,8 +34,8 @@ function obstacleOf(settings: ConnectionSettings, { list, look, write, rename, r
   return look ? null : `A delivery needs to look up its temporary file. ${REMEDY}`;
 }
 
-function caveatsOf(settings: ConnectionSettings, findings: Findings): string[] {
-  const { list, write, remove, leftover, madeFolder, reason = NO_TEST_FILE } = findings;
+function caveatsOf(settings: ConnectionSettings, probeResult: ProbeResult): string[] {
+  const { list, write, remove, leftover, madeFolder, reason = NO_TEST_FILE } = probeResult;
   const onNoRemove = protocolOf(settings).advice?.onNoRemove ?? 'The remains of a broken upload will stay there.';
   return [
     write === null && `Writing could not be tried in full, so only a delivery will show whether that works. ${reason}`,
@@ -43,17 +46,17 @@ function caveatsOf(settings: ConnectionSettings, findings: Findings): string[] {
   ].filter((caveat) => typeof caveat === 'string');
 }
 
-/** Says what an account may do, and whether deliveries with these settings can work. */
-export function reportOn(settings: ConnectionSettings, findings: Findings): ConnectionTest {
-  const { reason: _reason, leftover: _leftover, madeFolder: _madeFolder, ...rights } = findings;
-  const [may, mayNot] = [verbsOf(rights, true, 'conjunction'), verbsOf(rights, false, 'disjunction')];
-  const obstacle = obstacleOf(settings, findings);
+/** Reports what the account may do, and whether deliveries can work with these settings. */
+export function buildTestReport(settings: ConnectionSettings, probeResult: ProbeResult): ConnectionTest {
+  const { reason: _reason, leftover: _leftover, madeFolder: _madeFolder, ...rights } = probeResult;
+  const [allowed, denied] = [verbsOf(rights, true, 'conjunction'), verbsOf(rights, false, 'disjunction')];
+  const obstacle = obstacleOf(settings, probeResult);
   const sentences = [
     'The login works.',
-    may && `The account may ${may}.`,
-    mayNot && `It may not ${mayNot}.`,
+    allowed && `The account may ${allowed}.`,
+    denied && `It may not ${denied}.`,
     obstacle,
-    ...caveatsOf(settings, findings),
+    ...caveatsOf(settings, probeResult),
   ];
-  return { ok: !obstacle && findings.write, message: sentences.filter(Boolean).join(' '), hostKey: null, rights };
+  return { ok: !obstacle && probeResult.write, message: sentences.filter(Boolean).join(' '), hostKey: null, rights };
 }

@@ -18,89 +18,98 @@ import type { TrashCleaner } from '../trash/trash-cleaner.ts';
 
 type Owner = Pick<User, 'id'>;
 
-/** A download of unknown size reserves this much at a time, or less when little is left. */
-const MAX_STEP = 16 * MiB;
+/** A download of unknown size reserves this many bytes at a time, or fewer if little quota is left. */
+const RESERVATION_STEP_BYTES = 16 * MiB;
 
 const QUOTA_CHANGED = 'quota';
 
-/** How much each user stores, and the limit on it. Files can change behind Towline's back, so they are counted anew often. */
+/** Tracks each user's storage use and quota. Other programs can change the files, so they are recounted often. */
 export class Quotas {
   readonly #queue: QueueContext;
-  /** A download that is under way waits for the database, since its link may not work twice. */
-  readonly #waiting: QueueContext;
+  /**
+   * A queue context that retries during a database outage. A running download waits instead of failing, because its
+   * link may work only once.
+   */
+  readonly #retryingQueue: QueueContext;
   readonly #files: LocalFolders;
   readonly #cleaner: TrashCleaner;
-  readonly #counting = new Map<string, Promise<void>>();
+  readonly #runningCounts = new Map<string, Promise<void>>();
   readonly #notifier: Notifier;
-  /** By user: how often their quota has been changed since the start. */
-  readonly #changes = new Map<string, number>();
+  /** The number of quota changes since this node started, by user id. */
+  readonly #changeCounts = new Map<string, number>();
 
   constructor(
     queue: QueueContext,
     files: LocalFolders,
     cleaner: TrashCleaner,
     notifier: Notifier,
-    closing: AbortSignal,
+    shutdown: AbortSignal,
   ) {
     this.#cleaner = cleaner;
-    this.#waiting = { ...queue, database: withRetry(queue.database, queue.clock, closing) };
+    this.#retryingQueue = { ...queue, database: withRetry(queue.database, queue.clock, shutdown) };
     this.#queue = queue;
     this.#files = files;
     this.#notifier = notifier;
     notifier.on(
       QUOTA_CHANGED,
       z.string(),
-      ([ownerId = ''], from) => from !== notifier.nodeId && this.#noteChange(ownerId),
+      ([ownerId = ''], from) => from !== notifier.nodeId && this.#countChange(ownerId),
     );
   }
 
-  /** Has the user's running downloads, on every node, ask anew for their room. */
+  /** Makes the user's running downloads on every node renew their space reservations. */
   async announceChange(ownerId: string): Promise<void> {
-    this.#noteChange(ownerId);
-    await this.#notifier.tell(QUOTA_CHANGED, [ownerId]);
+    this.#countChange(ownerId);
+    await this.#notifier.notify(QUOTA_CHANGED, [ownerId]);
   }
 
   async spaceOf(user: Owner): Promise<Space> {
     await this.recount(user, 5 * SECOND);
     const [{ used_bytes, quota_bytes }, disk] = await Promise.all([this.#rowOf(user), this.#usageOf(this.#files.root)]);
     const held = await heldBytes(this.#queue.database.read, user.id);
-    const left = (quota_bytes ?? Number.POSITIVE_INFINITY) - used_bytes - held.keptBytes - held.reservedBytes;
-    const freeBytes = Math.max(0, Math.min(disk.freeBytes, left));
+    const remainingQuota = (quota_bytes ?? Number.POSITIVE_INFINITY) - used_bytes - held.keptBytes - held.reservedBytes;
+    const freeBytes = Math.max(0, Math.min(disk.freeBytes, remainingQuota));
     return { usedBytes: used_bytes, ...held, quotaBytes: quota_bytes, freeBytes };
   }
 
-  /** A server folder has no quota, and may share its disk with anything. */
+  /**
+   * Returns the space in a home or a server folder. A server folder has no quota and may share its disk with other
+   * data, so the whole disk's usage is reported.
+   */
   async spaceIn(user: Owner, folder: LocalFolder): Promise<Space> {
     if (folder.location.kind === 'home') return this.spaceOf(user);
     const { freeBytes, totalBytes } = await this.#usageOf(await folder.locate('', 'folder'));
     return { usedBytes: totalBytes - freeBytes, keptBytes: 0, reservedBytes: 0, quotaBytes: null, freeBytes };
   }
 
-  /** Counts the user's files, unless that was done less than `freshMs` ago. */
+  /** Recounts the size of the user's files, unless the last count is less than `freshMs` old. */
   async recount(user: Owner, freshMs: number): Promise<void> {
     const before = await this.#rowOf(user);
     if (this.#queue.clock.now() - before.counted_at < freshMs) return;
-    const counting = this.#counting.get(user.id) ?? this.#count(before).finally(() => this.#counting.delete(user.id));
-    this.#counting.set(user.id, counting);
-    await counting;
+    const runningCount =
+      this.#runningCounts.get(user.id) ?? this.#count(before).finally(() => this.#runningCounts.delete(user.id));
+    this.#runningCounts.set(user.id, runningCount);
+    await runningCount;
   }
 
-  /** Has the files counted anew when their size is next needed. */
+  /** Forces a recount the next time the size of the user's files is needed. */
   async expireCount(userId: string): Promise<void> {
     await this.#queue.database.write((sql) =>
       sql.updateTable('users').set({ counted_at: 0 }).where('id', '=', userId).execute(),
     );
   }
 
-  /** Runs work that adds a file of this size to the user's files, if the quota has room for it. */
-  async adding<T>(user: Owner, size: number, work: () => Promise<T>): Promise<T> {
+  /**
+   * Runs `work`, which adds a file of this size to the user's home. Throws instead if the file would exceed the quota.
+   */
+  async withQuotaFor<T>(user: Owner, size: number, work: () => Promise<T>): Promise<T> {
     if ((await this.#rowOf(user)).quota_bytes !== null) {
       const { quotaBytes, usedBytes, keptBytes, reservedBytes } = await this.spaceOf(user);
-      const room = Math.max(0, Number(quotaBytes) - usedBytes - keptBytes - reservedBytes);
-      if (size > room)
+      const availableBytes = Math.max(0, Number(quotaBytes) - usedBytes - keptBytes - reservedBytes);
+      if (size > availableBytes)
         throw new Problem(
           'no_room',
-          `Your storage quota leaves ${prettyBytes(room)}, and this needs ${prettyBytes(size)}. Make room first.`,
+          `Your storage quota leaves ${prettyBytes(availableBytes)}, and this needs ${prettyBytes(size)}. Make room first.`,
         );
     }
     const result = await work();
@@ -111,52 +120,53 @@ export class Quotas {
   allowance(job: Job): Allowance {
     const sender = { id: job.senderId };
     let hasQuota = job.owner.hasQuota;
-    let changes = this.#changes.get(sender.id);
+    let changeCount = this.#changeCounts.get(sender.id);
     let [held, expected, reserved] = [0, 0, 0];
     const reserve = async (min: number, spare: number): Promise<void> => {
-      let answer = await reserveBytes(this.#waiting, job, min, spare);
-      if (!answer.granted)
-        answer = await this.recount(sender, SECOND).then(() => reserveBytes(this.#waiting, job, min, spare));
-      if (!answer.granted) throw await this.#refusal(job, answer.bytes, spare > 0 ? 'more' : prettyBytes(min));
-      reserved = answer.bytes;
+      let reservation = await reserveBytes(this.#retryingQueue, job, min, spare);
+      if (!reservation.granted)
+        reservation = await this.recount(sender, SECOND).then(() => reserveBytes(this.#retryingQueue, job, min, spare));
+      if (!reservation.granted)
+        throw await this.#quotaExceededError(job, reservation.bytes, spare > 0 ? 'more' : prettyBytes(min));
+      reserved = reservation.bytes;
     };
     const reserveExpected = async (): Promise<void> => {
       await this.recount(sender, MINUTE);
       await reserve(Math.max(held, expected), 0);
     };
     return {
-      expect: async (present, toCome) => {
-        [held, expected] = [present, present + (toCome ?? 0)];
+      expect: async (presentBytes, remainingBytes) => {
+        [held, expected] = [presentBytes, presentBytes + (remainingBytes ?? 0)];
         if (sender.id !== job.owner.id) hasQuota = (await this.#rowOf(sender)).quota_bytes !== null;
         if (hasQuota) await reserveExpected();
       },
       spend: async (bytes) => {
         held += bytes;
-        if (changes !== this.#changes.get(sender.id)) {
-          [changes, hasQuota] = [this.#changes.get(sender.id), true];
+        if (changeCount !== this.#changeCounts.get(sender.id)) {
+          [changeCount, hasQuota] = [this.#changeCounts.get(sender.id), true];
           await reserveExpected();
         }
-        if (hasQuota && held > reserved) await reserve(held, MAX_STEP);
+        if (hasQuota && held > reserved) await reserve(held, RESERVATION_STEP_BYTES);
         return bytes;
       },
       release: () => {},
     };
   }
 
-  /** The trash gives way when room is needed, so it counts as free. */
+  /** The trash counts as free space, because it is emptied when space is needed. */
   async #usageOf(path: string): Promise<DiskUsage> {
     const [{ freeBytes, totalBytes }, trashBytes] = [await diskUsage(path), await this.#cleaner.bytesOnDiskOf(path)];
     return { freeBytes: Math.min(totalBytes, freeBytes + trashBytes), totalBytes };
   }
 
-  #noteChange(ownerId: string): void {
-    this.#changes.set(ownerId, (this.#changes.get(ownerId) ?? 0) + 1);
+  #countChange(ownerId: string): void {
+    this.#changeCounts.set(ownerId, (this.#changeCounts.get(ownerId) ?? 0) + 1);
   }
 
-  async #refusal(job: Job, room: number, needed: string): Promise<TransferError> {
+  async #quotaExceededError(job: Job, availableBytes: number, needed: string): Promise<TransferError> {
     const { keptBytes, reservedBytes } = await heldBytes(this.#queue.database.read, job.senderId, job.id);
     const sentences = [
-      `Your storage quota leaves ${prettyBytes(room)}, and this file needs ${needed}.`,
+      `Your storage quota leaves ${prettyBytes(availableBytes)}, and this file needs ${needed}.`,
       keptBytes > 0 && `Stopped transfers keep ${prettyBytes(keptBytes)} of it, which you can drop under Files.`,
       reservedBytes > 0 && `Running ones have ${prettyBytes(reservedBytes)} set aside.`,
       'Make room or ask the admin for more, then retry.',
@@ -172,7 +182,7 @@ export class Quotas {
       .executeTakeFirstOrThrow();
   }
 
-  /** Files that are finished during the count are added on top, since it may have missed them. */
+  /** Files that are finished during the count are added to the result, because the count may have missed them. */
   async #count(before: UserRow): Promise<void> {
     const counted = await folderSize(this.#files.homeOf(before).root);
     await this.#queue.database.write((sql) =>

@@ -7,18 +7,18 @@ import {
   joinPath,
   nameOf,
   Problem,
-  type Refusals,
+  type RefusedEntries,
 } from '@towline/shared';
 import type { Actor } from '../../access/can.ts';
 import type { KnownFile } from '../../core/job.ts';
 import type { Location } from '../../core/location.ts';
 import type { RemoveFile } from '../../core/removal.ts';
-import { meansFullDisk } from '../../core/storage-error.ts';
+import { isDiskFullError } from '../../core/storage-error.ts';
 import { systemCode, TransferError } from '../../core/transfer-error.ts';
 import { ENTRIES_PER_BATCH } from '../../disk/folders.ts';
-import { holds } from '../../disk/stamp.ts';
-import type { InTurn } from '../../lib/turns.ts';
-import { followFiles } from '../../queue/follow-file.ts';
+import { hasContent } from '../../disk/stamp.ts';
+import type { WithLock } from '../../lib/turns.ts';
+import { applyFileChanges } from '../../queue/follow-file.ts';
 import type { FileChange } from '../../queue/follow-folder.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import type { Quotas } from '../homes/quotas.ts';
@@ -27,45 +27,45 @@ import type { LocalFolders } from './local-folders.ts';
 
 const NOT_PERMITTED = ['EACCES', 'EPERM', 'EROFS'];
 
-type Failed = { path: string; problem: Problem };
+type FailedEntry = { path: string; problem: Problem };
 
-/** Throws what is not about one entry. */
+/** Converts an error about one entry to a Problem. Rethrows any other error. */
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   const code = systemCode(error instanceof TransferError ? error.cause : error);
   if (code === 'ENAMETOOLONG') return new Problem('invalid_input', 'The path would be too long.');
   if (NOT_PERMITTED.includes(code))
     return new Problem('forbidden', "The server's disk does not let Towline change it.");
-  if (meansFullDisk(error) || (error instanceof TransferError && error.code === 'disk_full'))
+  if (isDiskFullError(error) || (error instanceof TransferError && error.code === 'disk_full'))
     return new Problem('no_room', "The server's disk has no room for this file.");
   if (!(error instanceof TransferError)) throw error;
   return new Problem(error.code === 'not_permitted' ? 'forbidden' : 'wrong_state', error.message);
 }
 
-function refusalsOf(failed: Failed[]): Refusals {
+function refusalsOf(failed: FailedEntry[]): RefusedEntries {
   return { refused: failed.map(({ path, problem }) => ({ path, detail: problem.message })) };
 }
 
-/** Renames, moves and deletes the files of a home or a server folder, and has their transfers follow. */
+/** Renames, moves and deletes the files of a home or a server folder, and updates the transfers that refer to them. */
 export class FileActions {
   readonly #queue: QueueContext;
   readonly #files: LocalFolders;
   readonly #quotas: Quotas;
   readonly #removeFile: RemoveFile;
-  readonly #inTurn: InTurn;
-  readonly #closing: AbortSignal;
+  readonly #withLock: WithLock;
+  readonly #shutdown: AbortSignal;
 
   constructor(
     queue: QueueContext,
     files: LocalFolders,
     quotas: Quotas,
     removeFile: RemoveFile,
-    inTurn: InTurn,
-    closing: AbortSignal,
+    withLock: WithLock,
+    shutdown: AbortSignal,
   ) {
     this.#removeFile = removeFile;
-    this.#closing = closing;
-    this.#inTurn = inTurn;
+    this.#shutdown = shutdown;
+    this.#withLock = withLock;
     this.#queue = queue;
     this.#files = files;
     this.#quotas = quotas;
@@ -80,12 +80,12 @@ export class FileActions {
     if (failed) throw failed.problem;
   }
 
-  async move(folder: LocalFolder, entries: ChosenEntry[], to: string): Promise<Refusals> {
-    // Checked first, so that no folder is made for a move that cannot be.
+  async move(folder: LocalFolder, entries: ChosenEntry[], to: string): Promise<RefusedEntries> {
+    // Check this first, so that no folder is created for an impossible move.
     if (entries.some(({ path }) => isAtOrBelow(to, path)))
       throw new Problem('invalid_input', 'A folder cannot be moved into itself.');
-    const made = await folder.ensureFolder(to).catch((error: unknown) => Promise.reject(asProblem(error)));
-    return refusalsOf(await this.#move(folder, entries, ({ path }) => joinPath(made, nameOf(path))));
+    const targetFolder = await folder.ensureFolder(to).catch((error: unknown) => Promise.reject(asProblem(error)));
+    return refusalsOf(await this.#move(folder, entries, ({ path }) => joinPath(targetFolder, nameOf(path))));
   }
 
   async deleteOne(user: Actor, folder: LocalFolder, path: string): Promise<void> {
@@ -98,19 +98,23 @@ export class FileActions {
     return { ...refusalsOf(failed.filter(({ problem }) => problem.code !== 'not_found')), ...deleted };
   }
 
-  /** For `keepLast`. A file that has been changed or moved since it was saved is left alone. */
+  /** Deletes saved files for `keepLast`. A file that has been changed or moved since it was saved is skipped. */
   async deleteSaved(userId: string, location: Location, saved: KnownFile[]): Promise<void> {
     const folder = await this.#files.at(location);
     if (!folder) return;
     const entries = saved.map((file) => ({ path: file.path, content: file }));
     const { failed } = await this.#delete(userId, folder, 'keep_last', entries);
-    const first = failed.find(({ problem }) => problem.code !== 'not_found');
-    if (first) throw new Problem(first.problem.code, `"${first.path}" could not be deleted. ${first.problem.message}`);
+    const firstFailure = failed.find(({ problem }) => problem.code !== 'not_found');
+    if (firstFailure)
+      throw new Problem(
+        firstFailure.problem.code,
+        `"${firstFailure.path}" could not be deleted. ${firstFailure.problem.message}`,
+      );
   }
 
-  /** Runs work that changes the folder's entries, while no other such work runs on any node. */
-  exclusively<T>(folder: LocalFolder, work: () => Promise<T>): Promise<T> {
-    return this.#inTurn(`files ${folder.origin}`, this.#closing, work);
+  /** Runs `work`, which changes the folder's entries, under a lock that all nodes share. */
+  withFolderLock<T>(folder: LocalFolder, work: () => Promise<T>): Promise<T> {
+    return this.#withLock(`files ${folder.origin}`, this.#shutdown, work);
   }
 
   async #delete(
@@ -118,13 +122,13 @@ export class FileActions {
     folder: LocalFolder,
     reason: 'deleted' | 'keep_last',
     entries: (ChosenEntry & { content?: KnownFile })[],
-  ): Promise<{ failed: Failed[]; trashIds: string[]; permanent: string[] }> {
+  ): Promise<{ failed: FailedEntry[]; trashIds: string[]; permanent: string[] }> {
     const [trashIds, permanent]: [string[], string[]] = [[], []];
-    // Deletions that run together share the commits of their trash rows.
+    // Deletions in the same batch share the database commits for their trash rows.
     const failed = await this.#apply(folder, inBatches(entries, ENTRIES_PER_BATCH), async (entry) => {
       const isIntended = async (): Promise<boolean> => {
-        const real = await folder.chosen(entry);
-        return real !== null && (!entry.content || holds(real, entry.content));
+        const realPath = await folder.resolveEntry(entry);
+        return realPath !== null && (!entry.content || hasContent(realPath, entry.content));
       };
       const { location } = folder;
       const removed = await this.#removeFile({ userId, location, path: entry.path, reason, isIntended });
@@ -137,7 +141,7 @@ export class FileActions {
     return { failed, trashIds, permanent };
   }
 
-  #move(folder: LocalFolder, entries: ChosenEntry[], pathFor: (entry: ChosenEntry) => string): Promise<Failed[]> {
+  #move(folder: LocalFolder, entries: ChosenEntry[], pathFor: (entry: ChosenEntry) => string): Promise<FailedEntry[]> {
     return this.#apply(folder, inBatches(entries, 1), async (entry) => {
       const to = pathFor(entry);
       const moved = await folder.move(entry, to);
@@ -145,18 +149,18 @@ export class FileActions {
     });
   }
 
-  /** Changes the entries of each batch at the same time. An entry that is refused does not stop the others. */
+  /** Applies `change` to the entries of each batch concurrently. An entry that fails does not stop the others. */
   #apply<Entry extends ChosenEntry>(
     folder: LocalFolder,
     batches: Iterable<Entry[]>,
     change: (entry: Entry) => Promise<FileChange>,
-  ): Promise<Failed[]> {
-    return this.exclusively(folder, async () => {
+  ): Promise<FailedEntry[]> {
+    return this.withFolderLock(folder, async () => {
       const changes: FileChange[] = [];
-      const failed: Failed[] = [];
+      const failed: FailedEntry[] = [];
       const roots = await this.#files.serverRoots();
       const changeOne = async (entry: Entry): Promise<FileChange> => {
-        if (await folder.holdsAnyOf(entry.path, roots))
+        if (await folder.containsAnyOf(entry.path, roots))
           throw new Problem('wrong_state', 'It is, or holds, the folder of a connection. Change or remove that first.');
         return change(entry);
       };
@@ -169,7 +173,7 @@ export class FileActions {
               failed.push({ path: (batch[index] as Entry).path, problem: asProblem(result.reason) });
         }
       } finally {
-        await followFiles(this.#queue, folder.location, folder.ownerId, changes);
+        await applyFileChanges(this.#queue, folder.location, folder.ownerId, changes);
       }
       return failed;
     });

@@ -9,74 +9,82 @@ import {
   RESERVED_PREFIX,
 } from '@towline/shared';
 import { isInternalName } from '../../core/staging.ts';
-import { folded } from '../../db/search-text.ts';
+import { foldForSearch } from '../../db/search-text.ts';
 import { statOrNull } from '../../disk/durable.ts';
 import { entriesOf } from '../../disk/folders.ts';
 import { fileStampOf } from '../../disk/stamp.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
-import { folderOrder, type Order, pageInOrder } from '../folder-order.ts';
+import { type Comparator, folderOrder, sortedPage } from '../folder-order.ts';
 
-/** The prefix, and then a staged file's name. */
+/** Matches the reserved prefix followed by a staged file's name. */
 const UNFINISHED_COPY = new RegExp(`^\\${RESERVED_PREFIX}[\\da-f]{16}\\.[\\da-f-]{36}$`);
 
-interface Found {
+interface ListedEntry {
   /** Relative to the listed folder. */
   name: string;
   kind: OwnEntry['kind'];
-  /** What it is sorted by before its name. */
+  /** The primary sort key. Ties are sorted by name. */
   key: number;
 }
 
-/** A folder stays the same one when what it holds changes. */
+/** A folder's stamp does not change when its contents change. */
 export function entryStampOf(stats: Stats): string {
   return stats.isDirectory() ? `${stats.ino} ${stats.birthtimeMs}` : fileStampOf(stats);
 }
 
-/** The folder's entries; or, in a search, all below it whose names hold its words. */
-async function find(root: string, { search, sort }: OwnFolderQuery): Promise<Found[]> {
-  const words = folded(search).match(/\S+/g);
-  const found: Found[] = [];
-  async function keyOf({ name, kind }: Found): Promise<number> {
+/**
+ * Returns the folder's entries. For a search, returns all entries below the folder whose names contain every search
+ * word.
+ */
+async function findEntries(root: string, { search, sort }: OwnFolderQuery): Promise<ListedEntry[]> {
+  const words = foldForSearch(search).match(/\S+/g);
+  const entries: ListedEntry[] = [];
+  async function keyOf({ name, kind }: ListedEntry): Promise<number> {
     const stats = await statOrNull(join(root, name));
     return (sort === 'modified' ? stats?.mtimeMs : kind === 'file' && stats?.size) || 0;
   }
   async function read(folder: string): Promise<void> {
     for await (const batch of entriesOf(join(root, folder))) {
-      const wanted: Found[] = [];
+      const matches: ListedEntry[] = [];
       for (const entry of batch) {
         if (!(entry.isFile() || entry.isDirectory()) || UNFINISHED_COPY.test(entry.name)) continue;
         if (isInternalName(entry.name)) continue;
         const name = folder ? `${folder}/${entry.name}` : entry.name;
         if (words && entry.isDirectory()) folders.push(name);
-        if (!words || words.every((word) => folded(entry.name).includes(word)))
-          wanted.push({ name, kind: entry.isFile() ? 'file' : 'folder', key: 0 });
+        if (!words || words.every((word) => foldForSearch(entry.name).includes(word)))
+          matches.push({ name, kind: entry.isFile() ? 'file' : 'folder', key: 0 });
       }
-      if (sort !== 'name') await Promise.all(wanted.map(async (one) => Object.assign(one, { key: await keyOf(one) })));
-      found.push(...wanted);
+      if (sort !== 'name')
+        await Promise.all(matches.map(async (match) => Object.assign(match, { key: await keyOf(match) })));
+      entries.push(...matches);
     }
   }
   const folders: string[] = [];
   await read('');
-  // One that has gone meanwhile, or may not be read, holds nothing to find.
+  // Skip a subfolder that has disappeared or cannot be read.
   for (const folder of folders) await read(folder).catch(() => {});
-  return found;
+  return entries;
 }
 
-async function offsetOf(found: Found[], order: Order<Found>, { at, offset, limit }: OwnFolderQuery): Promise<number> {
-  const sought = found.find(({ name }) => name === at);
+async function offsetOf(
+  entries: ListedEntry[],
+  order: Comparator<ListedEntry>,
+  { at, offset, limit }: OwnFolderQuery,
+): Promise<number> {
+  const sought = entries.find(({ name }) => name === at);
   if (!sought) return offset;
-  const before = (await mapInSlices(found, (other) => order(other, sought) < 0)).filter(Boolean).length;
+  const before = (await mapInSlices(entries, (other) => order(other, sought) < 0)).filter(Boolean).length;
   return before - (before % limit);
 }
 
-/** A page of the folder whose real path is `root`. */
+/** Returns a page of the folder whose real path is `root`. */
 export async function listFolder(root: string, query: OwnFolderQuery): Promise<OwnFolderPage> {
-  const found = await find(root, query);
-  const order = folderOrder<Found>(({ key }) => key, query.descending);
-  const offset = await offsetOf(found, order, query);
-  const { items, total } = await pageInOrder(found, offset, query.limit, order);
-  const describe = async ({ name, kind }: Found): Promise<OwnEntry> => {
+  const entries = await findEntries(root, query);
+  const order = folderOrder<ListedEntry>(({ key }) => key, query.descending);
+  const offset = await offsetOf(entries, order, query);
+  const { items, total } = await sortedPage(entries, offset, query.limit, order);
+  const describe = async ({ name, kind }: ListedEntry): Promise<OwnEntry> => {
     const stats = await statOrNull(join(root, name));
     return {
       name: nameOf(name),

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { access, realpath, rename } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { invalidField, isCollected, isDropFolder, type SettingsOf, type User } from '@towline/shared';
-import { type Action, type Actor, permitted, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, requirePermission, visibleTo } from '../../access/can.ts';
 import type { Job } from '../../core/job.ts';
 import { type Location, locationOf } from '../../core/location.ts';
 import { STAGING_PREFIX } from '../../core/staging.ts';
@@ -10,7 +10,7 @@ import { nullIfMissing } from '../../core/storage-error.ts';
 import type { Database } from '../../db/database.ts';
 import { locationsByName } from '../../db/named.ts';
 import type { ConnectionRow } from '../../db/schema.ts';
-import { refusesLinksIn, statOrNull } from '../../disk/durable.ts';
+import { lacksHardLinks, statOrNull } from '../../disk/durable.ts';
 import { ownershipOf } from '../../disk/ownership.ts';
 import { mayConnect } from '../connections/connection-settings.ts';
 import { openSettingsOf } from '../connections/connection-store.ts';
@@ -26,11 +26,11 @@ interface ServerFolder {
 
 /** The folders on the server's own disks: each user's home, and the connections of the type `folder`. */
 export class LocalFolders {
-  /** Holds the homes. */
+  /** The folder that contains the homes. */
   readonly root: string;
   readonly #database: Database;
   readonly #mounts: Mounts;
-  /** By the real path of their server folders, those that the sweep is known to find. */
+  /** Staging folders that are already recorded for the sweep, by the real path of their server folder. */
   readonly #stagingFolders = new Map<string, string | null>();
 
   constructor(root: string, database: Database, mounts: Mounts) {
@@ -43,12 +43,12 @@ export class LocalFolders {
     return new LocalFolder(locationOf(null, user.id), user.id, join(this.root, user.name));
   }
 
-  /** With no name, the user's home. */
+  /** Without a name, returns the user's home. */
   async named(user: Actor, action: Action, name: string | null | undefined): Promise<LocalFolder> {
     if (!name) return this.homeOf(user);
     const folder = await this.at((await locationsByName(this.#database.read, user.id))(name, 'location'));
     if (!folder) throw invalidField('location', `"${name}" is no folder on the server that you may use.`);
-    permitted(user, action, { owner_id: folder.ownerId }, 'connection');
+    requirePermission(user, action, { owner_id: folder.ownerId }, 'connection');
     return folder;
   }
 
@@ -60,19 +60,22 @@ export class LocalFolders {
     return [this.homeOf(user), ...folders.filter((folder) => folder !== null)];
   }
 
-  /** Where a transfer of this owner went, by the name that it shows. Null while that folder is on hold for its disk. */
-  async shownAs(ownerId: string, name: string | null): Promise<LocalFolder | null> {
+  /**
+   * Finds a transfer's destination folder by the transfer's owner and its displayed destination name. Returns null
+   * while that folder is on hold because its disk is missing.
+   */
+  async byDisplayedName(ownerId: string, name: string | null): Promise<LocalFolder | null> {
     if (name === null) return this.at(locationOf(null, ownerId));
-    const own = this.#database.read
+    const ownerConnections = this.#database.read
       .selectFrom('connections')
       .select('id')
       .where('owner_id', '=', ownerId)
       .where('held', 'is', null);
-    const row = await own.where('name', '=', name).executeTakeFirst();
+    const row = await ownerConnections.where('name', '=', name).executeTakeFirst();
     return row ? this.at(locationOf(row.id, ownerId)) : null;
   }
 
-  /** Null for any other location, and for one that has been removed. */
+  /** Returns null if the location is neither a home nor a usable server folder, or has been removed. */
   async at(location: Location): Promise<LocalFolder | null> {
     if (location.kind === 'home') {
       const user = await this.#database.read
@@ -82,9 +85,9 @@ export class LocalFolders {
         .executeTakeFirst();
       return user ? this.homeOf(user) : null;
     }
-    const found = await this.#serverFolder(location.id);
-    if (!found) return null;
-    const { row, settings } = found;
+    const serverFolder = await this.#serverFolder(location.id);
+    if (!serverFolder) return null;
+    const { row, settings } = serverFolder;
     return new LocalFolder({ ...location, name: row.name }, row.owner_id, settings.root, {
       ownership: () => ownershipOf(settings),
       isCollected: isCollected(settings),
@@ -93,19 +96,23 @@ export class LocalFolders {
   }
 
   /**
-   * The server folder that a job is bound for, and the folder outside the data folder that its bytes go to, as far as it has
-   * those. Bytes that it has already are not moved.
+   * Returns the real path of a job's destination server folder, and the job's staging folder if that is outside the
+   * data folder. Each is null if the job has none. Bytes that are already staged stay in their staging folder.
    */
-  async placesOf({ destination, source, checkpoint }: Job): Promise<{ root: string | null; staging: string | null }> {
-    const found = destination.kind === 'connection' ? await this.#serverFolder(destination.id) : null;
-    const kept = checkpoint?.staged;
-    // An upload has no other copy.
-    const isStagedThere = found && !isDropFolder(found.settings) && source.kind !== 'upload';
-    if (isStagedThere) await this.#mounts.check(found.row, { isStaging: true });
-    const root = found && (await realpath(found.settings.root).catch(() => null));
-    if (kept && !isAbsolute(kept)) return { root, staging: null };
-    if (kept && (await statOrNull(kept).catch(() => null))) return { root, staging: dirname(kept) };
-    if (!isStagedThere || !root) return { root, staging: null };
+  async foldersForJob({
+    destination,
+    source,
+    checkpoint,
+  }: Job): Promise<{ root: string | null; staging: string | null }> {
+    const serverFolder = destination.kind === 'connection' ? await this.#serverFolder(destination.id) : null;
+    const stagedName = checkpoint?.staged;
+    // An upload is staged in the data folder, because the staged file is its only copy.
+    const stagesInServerFolder = serverFolder && !isDropFolder(serverFolder.settings) && source.kind !== 'upload';
+    if (stagesInServerFolder) await this.#mounts.check(serverFolder.row, { isStaging: true });
+    const root = serverFolder && (await realpath(serverFolder.settings.root).catch(() => null));
+    if (stagedName && !isAbsolute(stagedName)) return { root, staging: null };
+    if (stagedName && (await statOrNull(stagedName).catch(() => null))) return { root, staging: dirname(stagedName) };
+    if (!stagesInServerFolder || !root) return { root, staging: null };
     const isWritable = await access(root, constants.R_OK | constants.W_OK | constants.X_OK).then(
       () => true,
       () => false,
@@ -113,7 +120,7 @@ export class LocalFolders {
     return { root, staging: isWritable ? await this.#stagingIn(root) : null };
   }
 
-  /** The real paths of all server folders that are there, or of those with certain settings. */
+  /** Returns the real paths of all existing server folders whose settings match `isWanted`. */
   async serverRoots(isWanted = (_settings: SettingsOf<'folder'>): boolean => true): Promise<string[]> {
     const all = (await this.#database.read.selectFrom('connections').selectAll().execute()).map(openSettingsOf);
     const roots = all.flatMap((settings) =>
@@ -126,18 +133,19 @@ export class LocalFolders {
     return (await this.#database.read.selectFrom('staging_folders').select('path').execute()).map(({ path }) => path);
   }
 
-  /** Moves a removed account's folder away, so that a later account of that name does not get its files. */
-  async setAside(user: Owner): Promise<void> {
+  /** Renames a removed account's home, so that a later account with the same name does not get its files. */
+  async archiveHome(user: Owner): Promise<void> {
     await rename(this.homeOf(user).root, join(this.root, `.removed-${user.name}-${user.id}`)).catch(nullIfMissing);
   }
 
   /**
-   * Named after the installation and its last restore, so that two which share a folder do not sweep away each other's
-   * files. Null on a disk without hard links, where a staged file would have to be copied beside itself.
+   * Returns the staging folder inside a server folder. Its name includes the installation's id and last restore time,
+   * so that two installations that share a folder do not sweep each other's files. Returns null on a disk without hard
+   * links, where a staged file would have to be copied on the same disk.
    */
   async #stagingIn(root: string): Promise<string | null> {
-    const known = this.#stagingFolders.get(root);
-    if (known !== undefined) return known;
+    const cached = this.#stagingFolders.get(root);
+    if (cached !== undefined) return cached;
     const path = await this.#database.write(async (sql) => {
       const { id, restored_at } = await sql
         .selectFrom('installation')
@@ -151,7 +159,7 @@ export class LocalFolders {
         .execute();
       return row.path;
     });
-    const usable = (await refusesLinksIn(path)) ? null : path;
+    const usable = (await lacksHardLinks(path)) ? null : path;
     this.#stagingFolders.set(root, usable);
     return usable;
   }

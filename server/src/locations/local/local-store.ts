@@ -1,13 +1,13 @@
 import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, posix } from 'node:path';
 import { RESERVED_PREFIX } from '@towline/shared';
-import { numbered } from '../../core/file-name.ts';
+import { numberedName } from '../../core/file-name.ts';
 import type { Commit, Job, KnownFile } from '../../core/job.ts';
 import { nullIfMissing, throwStorageError } from '../../core/storage-error.ts';
 import type { Inspection, LocalFiles, PublishResult, Recovery, Store } from '../../core/store.ts';
 import { systemCode, TransferError } from '../../core/transfer-error.ts';
 import { copyDurably, makeFolder, type Placement, placeDurably, statOrNull, syncFolder } from '../../disk/durable.ts';
-import { holds, stampIfHeld } from '../../disk/stamp.ts';
+import { hasContent, stampIfContentMatches } from '../../disk/stamp.ts';
 
 /**
  * The store of a home, which links a staged file into place. A server folder uses only its `LocalFiles` checks. Other
@@ -31,11 +31,11 @@ export class LocalStore implements Store, LocalFiles {
   }
 
   find(file: KnownFile): Promise<string | null> {
-    return stampIfHeld(join(this.#root, file.path), file).catch(throwStorageError);
+    return stampIfContentMatches(join(this.#root, file.path), file).catch(throwStorageError);
   }
 
   async inspect(copy: Commit, number: number): Promise<Inspection> {
-    const path = posix.join(posix.dirname(copy.wanted), numbered(posix.basename(copy.wanted), number));
+    const path = posix.join(posix.dirname(copy.wanted), numberedName(posix.basename(copy.wanted), number));
     const existing = await this.stat(path);
     const commit = { ...copy, path, replacedBytes: existing?.size ?? undefined };
     if (!existing) return { commit, found: 'free' };
@@ -60,13 +60,13 @@ export class LocalStore implements Store, LocalFiles {
 
   async #publish(commit: Commit, replace: boolean): Promise<PublishResult> {
     const [staged, target] = [this.#stagedPath(commit.staged), join(this.#root, commit.path)];
-    if (!(await holds(staged, commit))) return 'lost';
+    if (!(await hasContent(staged, commit))) return 'lost';
     const placeHere = (): Promise<Placement | 'lost'> =>
       placeDurably(staged, target, replace).catch((error: unknown) => {
         if (systemCode(error) !== 'EXDEV') throw error;
         return this.#copyAcross(commit, target, replace);
       });
-    // The folder nearly always exists, so it is made only when its absence shows.
+    // The folder almost always exists, so it is created only after an ENOENT error.
     const result = await placeHere().catch(async (error: unknown) => {
       if (systemCode(error) !== 'ENOENT') throw error;
       await makeFolder(dirname(target));
@@ -75,13 +75,14 @@ export class LocalStore implements Store, LocalFiles {
     return result === 'taken' || result === 'lost' ? result : 'published';
   }
 
-  /** Another disk cannot be linked to. The copy has a hidden name there until it is whole. */
+  /** Hard links do not work across disks, so the file is copied. The copy has a hidden name until it is complete. */
   async #copyAcross(commit: Commit, target: string, replace: boolean): Promise<Placement | 'lost'> {
     const copy = this.#copyPath(commit.path, commit.staged);
     try {
       await copyDurably(this.#stagedPath(commit.staged), copy);
-      // A later claim renames the staged file and then removes this copy, so one of the two stops a stale one.
-      if (!(await holds(this.#stagedPath(commit.staged), commit))) return 'lost';
+      // A later claim renames the staged file and then removes this copy. A stale claim is therefore stopped either by
+      // this check or by the missing copy.
+      if (!(await hasContent(this.#stagedPath(commit.staged), commit))) return 'lost';
       return await placeDurably(copy, target, replace);
     } finally {
       await rm(copy, { force: true });
@@ -102,7 +103,7 @@ export class LocalStore implements Store, LocalFiles {
     for (const name of stagedBefore) await rm(this.#copyPath(path, name), { force: true }).catch(nullIfMissing);
 
     const [staged, final] = await Promise.all([statOrNull(stagedPath), statOrNull(target)]);
-    if (await holds(target, { ...commit, stamp: undefined })) {
+    if (await hasContent(target, { ...commit, stamp: undefined })) {
       await syncFolder(dirname(target));
       return 'published';
     }

@@ -1,5 +1,5 @@
-// A disk that is not mounted leaves a bare folder at its mount point. Writing there would fill another disk, and the
-// files would be hidden once the disk is back.
+// A disk that is not mounted leaves a bare folder at its mount point. Writing there would fill the wrong disk, and the
+// files would be hidden once the disk is mounted again.
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { failureSchema, isCollected, type SettingsOf } from '@towline/shared';
@@ -15,7 +15,7 @@ import { openSettingsOf } from '../connections/connection-store.ts';
 
 const REPORT_AGAIN_AFTER_MS = HOUR;
 
-/** Hidden entries do not count. A folder that may not be read counts as not empty. */
+/** Hidden entries are ignored. An unreadable folder counts as not empty. */
 async function isEmpty(folder: string): Promise<boolean> {
   for await (const { name } of await opendir(folder).catch(() => [{ name: 'unreadable' }]))
     if (!name.startsWith('.')) return false;
@@ -24,35 +24,38 @@ async function isEmpty(folder: string): Promise<boolean> {
 
 type Identity = Pick<MountRow, 'inode' | 'mount_point'>;
 
-/** Null if the root does not exist. The mount point is looked up only if the inode is not the known one. */
-async function identityOf(root: string, known?: Identity): Promise<Identity | null> {
+/**
+ * Returns null if the root does not exist. The mount point is looked up only if the inode differs from the recorded
+ * one.
+ */
+async function identityOf(root: string, recorded?: Identity): Promise<Identity | null> {
   const real = await realpath(root).catch(nullIfMissing);
   if (real === null) return null;
   const inode = String((await stat(real, { bigint: true })).ino);
-  return { inode, mount_point: inode === known?.inode ? known.mount_point : await mountPointOf(real) };
+  return { inode, mount_point: inode === recorded?.inode ? recorded.mount_point : await mountPointOf(real) };
 }
 
 /**
- * Another folder than before is at the root. That is a bare mount point if the old mount is gone. In a container the
- * root stays a mount point, so there the sign is that a folder in use has become empty. Collectors empty and replace
- * their folders all the time.
+ * Call this when the root is a different folder than the recorded one. It is a bare mount point if the old mount is
+ * gone. In a container the root is always a mount point, so the evidence there is that a folder which was in use has
+ * become empty. That rule does not apply to collected folders, which are emptied and replaced all the time.
  */
 async function isBareMountPoint(
-  known: MountRow,
+  recorded: MountRow,
   { mount_point: mountPoint }: Identity,
   settings: SettingsOf<'folder'>,
 ): Promise<boolean> {
-  if (mountPoint !== known.mount_point) return known.mount_point.startsWith(join(mountPoint, sep));
-  return known.is_used === 1 && !isCollected(settings) && isEmpty(settings.root);
+  if (mountPoint !== recorded.mount_point) return recorded.mount_point.startsWith(join(mountPoint, sep));
+  return recorded.is_used === 1 && !isCollected(settings) && isEmpty(settings.root);
 }
 
-/** Remembers which disk each server folder is on, and holds a connection while its disk is missing. */
+/** Records which disk each server folder is on, and puts a connection on hold while its disk is missing. */
 export class Mounts {
   readonly #queue: QueueContext;
   readonly #justReleased: string[] = [];
   /**
-   * By connection, until this node sees the disk again. An edit, or another node that still has the disk, ends a hold
-   * without ending the outage.
+   * When each connection's missing disk was last reported. An entry stays until this node sees the disk again, because
+   * an edit, or another node that still has the disk, can end the hold without ending the outage.
    */
   readonly #reportedAt = new Map<string, number>();
 
@@ -60,7 +63,9 @@ export class Mounts {
     this.#queue = queue;
   }
 
-  /** Throws if the disk is missing. A root that has never been seen is left for its use to report. */
+  /**
+   * Throws if the disk is missing. If the root has never been seen, the code that uses it reports the error instead.
+   */
   async check(row: ConnectionRow, { isStaging = false } = {}): Promise<void> {
     if (await this.#isMounted(row, isStaging)) return;
     const [error, now] = [diskMissing(row.name), this.#queue.clock.now()];
@@ -70,11 +75,11 @@ export class Mounts {
     throw error;
   }
 
-  /** Takes the folder as it is now for the right one. */
+  /** Accepts the folder that is now at the root as the correct one. */
   async accept(row: ConnectionRow): Promise<void> {
     await this.#queue.database.write((sql) => sql.deleteFrom('mounts').where('connection_id', '=', row.id).execute());
     await this.remember(row);
-    await this.releaseReturned();
+    await this.releaseRemounted();
   }
 
   /** Records a server folder that is new, or has a new root, before any transfer uses it. */
@@ -85,17 +90,17 @@ export class Mounts {
     if (identity) await this.#record(row, settings, identity, !(await isEmpty(settings.root)));
   }
 
-  /** For the folders that an earlier version stored, and those whose root did not exist when they were added. */
+  /** Records the folders that an earlier version stored, and those whose root did not exist when they were added. */
   async rememberAll(): Promise<void> {
     for (const row of await this.#queue.database.read.selectFrom('connections').selectAll().execute())
       await this.remember(row);
   }
 
-  /** Ends the holds of the disks that are back. */
-  async releaseReturned(): Promise<void> {
+  /** Ends the holds of connections whose disks are mounted again. */
+  async releaseRemounted(): Promise<void> {
     const held = this.#queue.database.read.selectFrom('connections').selectAll().where('held', 'is not', null);
     const rows = await held.execute();
-    // An attempt that saw the disk missing may have begun its wait just after the release.
+    // Release these again: an attempt that found the disk missing may have started waiting just after the last release.
     for (const id of this.#justReleased.splice(0))
       if (!rows.some((row) => row.id === id)) await releaseConnection(this.#queue, id);
     for (const row of rows)
@@ -111,13 +116,14 @@ export class Mounts {
   async #isMounted(row: ConnectionRow, isStaging = false): Promise<boolean> {
     const settings = openSettingsOf(row);
     if (settings.type !== 'folder') return true;
-    const known = await this.#recordOf(row, settings);
-    const now = await identityOf(settings.root, known).catch(throwStorageError);
-    if (!now) return !known;
-    if (known && known.inode !== now.inode && (await isBareMountPoint(known, now, settings))) return false;
-    const wasUsed = known?.inode === now.inode && known.is_used === 1;
+    const recorded = await this.#recordOf(row, settings);
+    const current = await identityOf(settings.root, recorded).catch(throwStorageError);
+    if (!current) return !recorded;
+    if (recorded && recorded.inode !== current.inode && (await isBareMountPoint(recorded, current, settings)))
+      return false;
+    const wasUsed = recorded?.inode === current.inode && recorded.is_used === 1;
     const isUsed = wasUsed || isStaging || !(await isEmpty(settings.root));
-    if (known?.inode !== now.inode || isUsed !== wasUsed) await this.#record(row, settings, now, isUsed);
+    if (recorded?.inode !== current.inode || isUsed !== wasUsed) await this.#record(row, settings, current, isUsed);
     this.#reportedAt.delete(row.id);
     return true;
   }

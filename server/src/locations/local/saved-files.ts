@@ -6,13 +6,13 @@ import type { TransferRow } from '../../db/schema.ts';
 import { destinationOf } from '../../db/transfer-row.ts';
 import { statOrNull } from '../../disk/durable.ts';
 import { ENTRIES_PER_BATCH } from '../../disk/folders.ts';
-import { fileStampOf, holds } from '../../disk/stamp.ts';
+import { fileStampOf, hasContent } from '../../disk/stamp.ts';
 import { currentPathOf, savedPathOf } from '../../queue/follow-file.ts';
 import { changeEach, type QueueContext } from '../../queue/transaction.ts';
 import type { LocalFolder } from './local-folder.ts';
 import type { LocalFolders } from './local-folders.ts';
 
-/** Tells whether the file that a transfer saved is still there. Other programs may have changed or replaced it. */
+/** Checks whether the file that a transfer saved still exists. Other programs may have changed or replaced it. */
 export class SavedFiles {
   readonly #queue: QueueContext;
   readonly #files: LocalFolders;
@@ -22,25 +22,31 @@ export class SavedFiles {
     this.#files = files;
   }
 
-  /** Sets `fileGone` wherever no file of the right size is at the path. That is not stored, since it may come back. */
+  /**
+   * Sets `fileGone` on each transfer whose path has no file of the right size. The flag is not stored, because the file
+   * may come back.
+   */
   async markGone(transfers: Transfer[]): Promise<void> {
     const saved = transfers.filter(({ path, fileGone }) => path && !fileGone);
     const folders = new Map<string, LocalFolder | null>();
-    const placeOf = ({ ownerId, destination }: Transfer): string => `${ownerId} ${destination ?? ''}`;
-    for (const one of saved)
-      if (!folders.has(placeOf(one)))
-        folders.set(placeOf(one), await this.#files.shownAs(one.ownerId, one.destination));
-    const look = async (transfer: Transfer): Promise<void> => {
-      const folder = folders.get(placeOf(transfer));
+    const folderKeyOf = ({ ownerId, destination }: Transfer): string => `${ownerId} ${destination ?? ''}`;
+    for (const savedTransfer of saved)
+      if (!folders.has(folderKeyOf(savedTransfer)))
+        folders.set(
+          folderKeyOf(savedTransfer),
+          await this.#files.byDisplayedName(savedTransfer.ownerId, savedTransfer.destination),
+        );
+    const checkFile = async (transfer: Transfer): Promise<void> => {
+      const folder = folders.get(folderKeyOf(transfer));
       if (!folder || folder.rules.isCollected) return;
       const stats = await statOrNull(join(folder.root, transfer.path ?? '')).catch(() => null);
       transfer.fileGone = !stats?.isFile() || stats.size !== transfer.bytes;
     };
-    for (const batch of inBatches(saved, ENTRIES_PER_BATCH)) await Promise.all(batch.map(look));
+    for (const batch of inBatches(saved, ENTRIES_PER_BATCH)) await Promise.all(batch.map(checkFile));
   }
 
-  /** The files that are at their paths with their sizes. On a missing disk there are none. */
-  async stillThere<File extends KnownFile>(location: Location, files: File[]): Promise<File[]> {
+  /** Returns the files that still exist with the same path and size. Returns none if the disk is missing. */
+  async filterExisting<File extends KnownFile>(location: Location, files: File[]): Promise<File[]> {
     const folder = await this.#files.at(location);
     if (!folder) return [];
     const present: File[] = [];
@@ -51,21 +57,23 @@ export class SavedFiles {
     return present;
   }
 
-  /** The real path of the transfer's file, or null if nothing with its SHA-256 is there. */
+  /** Returns the real path of the transfer's file, or null if no file with its SHA-256 is at that path. */
   async locate(row: TransferRow): Promise<string | null> {
     const path = savedPathOf(row);
     const folder = await this.#files.at(destinationOf(row));
     if (!folder) throw new Problem('wrong_state', 'This transfer has saved nothing on the server.');
-    const real = row.file_gone ? null : await folder.locate(path, 'file').catch(() => null);
-    const stats = real === null ? null : await statOrNull(real);
-    if (real === null || stats?.size !== row.bytes) return null;
+    const realPath = row.file_gone ? null : await folder.locate(path, 'file').catch(() => null);
+    const stats = realPath === null ? null : await statOrNull(realPath);
+    if (realPath === null || stats?.size !== row.bytes) return null;
     const stamp = fileStampOf(stats);
-    if (stamp === row.file_stamp) return real;
+    if (stamp === row.file_stamp) return realPath;
 
-    const isIt = await holds(real, { size: row.bytes, sha256: row.sha256 ?? '' });
-    await changeEach(this.#queue, [row.id], (transaction, now) =>
-      currentPathOf(now) === path ? transaction.update(now, isIt ? { file_stamp: stamp } : { file_gone: 1 }) : now,
+    const isSameFile = await hasContent(realPath, { size: row.bytes, sha256: row.sha256 ?? '' });
+    await changeEach(this.#queue, [row.id], (transaction, currentRow) =>
+      currentPathOf(currentRow) === path
+        ? transaction.update(currentRow, isSameFile ? { file_stamp: stamp } : { file_gone: 1 })
+        : currentRow,
     );
-    return isIt ? real : null;
+    return isSameFile ? realPath : null;
   }
 }

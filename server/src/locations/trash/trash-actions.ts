@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { folderOf, joinPath, nameOf, Problem, type Restored, type TrashPage, type TrashQuery } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
-import { type Actor, can, permitted, visibleTo } from '../../access/can.ts';
-import { numbered } from '../../core/file-name.ts';
+import { type Actor, can, requirePermission, visibleTo } from '../../access/can.ts';
+import { numberedName } from '../../core/file-name.ts';
 import { TRASH_NAME } from '../../core/staging.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import type { TrashRow } from '../../db/local-schema.ts';
-import { found } from '../../db/named.ts';
+import { orNotFound } from '../../db/named.ts';
 import { copyDurably, placeDurably, statOrNull } from '../../disk/durable.ts';
 import { removeTree } from '../../disk/folders.ts';
-import { ownFile } from '../../disk/ownership.ts';
+import { applyFileOwnership } from '../../disk/ownership.ts';
 import { isoTime } from '../../lib/clock.ts';
-import { followRestored } from '../../queue/follow-file.ts';
+import { relinkRestoredFiles } from '../../queue/follow-file.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import type { Quotas } from '../homes/quotas.ts';
 import { asProblem, type FileActions } from '../local/file-actions.ts';
@@ -20,7 +20,7 @@ import type { LocalFolders } from '../local/local-folders.ts';
 import { storedPathOf } from './trash.ts';
 import type { TrashCleaner } from './trash-cleaner.ts';
 
-interface Parts {
+interface Dependencies {
   queue: QueueContext;
   folders: LocalFolders;
   fileActions: FileActions;
@@ -28,16 +28,21 @@ interface Parts {
   cleaner: TrashCleaner;
 }
 
-/** Gives `from` the row's name in the folder, or else the first free numbered name. Resolves to that name. */
+/**
+ * Puts `from` in the folder under the row's name, or under the first free numbered name. Resolves to the name that was
+ * used.
+ */
 async function placeNumbered(from: string, realFolder: string, { path, kind }: TrashRow): Promise<string> {
   for (let number = 0; ; number += 1) {
-    // A folder has no extension, whatever dots its name holds.
-    const name = kind === 'folder' && number > 0 ? `${nameOf(path)} (${number})` : numbered(nameOf(path), number);
+    // A folder name has no extension, even if it contains dots.
+    const name = kind === 'folder' && number > 0 ? `${nameOf(path)} (${number})` : numberedName(nameOf(path), number);
     if ((await placeDurably(from, join(realFolder, name))) !== 'taken') return name;
   }
 }
 
-/** A team does not see the files that were deleted before it got the folder. The heir of a removed user sees them. */
+/**
+ * A team does not see files that were deleted before it got the folder. The successor of a removed user does see them.
+ */
 function wasVisibleTo(user: Actor): RawBuilder<boolean> {
   return raw`(${visibleTo(user)} or owner_id not in (select id from users))`;
 }
@@ -50,21 +55,24 @@ function checkIsComplete(isComplete: boolean): void {
     );
 }
 
-/** What users do with the trash. Whoever may use a location sees its trash, and whoever may delete there changes it. */
+/**
+ * User operations on the trash. Anyone who may use a location can see its trash. Anyone who may delete files there can
+ * change its trash.
+ */
 export class TrashActions {
-  readonly #parts: Parts;
+  readonly #deps: Dependencies;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
   }
 
   async list(user: Actor, { location, offset, limit }: TrashQuery): Promise<TrashPage> {
-    const { queue, folders } = this.#parts;
-    const places =
+    const { queue, folders } = this.#deps;
+    const locations =
       location === undefined
         ? (await this.#foldersOf(user)).filter(({ ownerId }) => can(user, 'operate', { owner_id: ownerId }))
         : [await folders.named(user, 'operate', location)];
-    const origins = places.map(({ origin }) => origin);
+    const origins = locations.map(({ origin }) => origin);
     const rows = queue.database.read.selectFrom('trash').where('origin', 'in', origins).where(wasVisibleTo(user));
     const [page, { total, bytes }] = await Promise.all([
       rows.selectAll().orderBy('removed_at', 'desc').orderBy('id').offset(offset).limit(limit).execute(),
@@ -74,7 +82,7 @@ export class TrashActions {
     ]);
     const items = page.map(({ id, origin, path, kind, size, reason, removed_at, removed_by }) => ({
       id,
-      location: places[origins.indexOf(origin)]?.location.name ?? null,
+      location: locations[origins.indexOf(origin)]?.location.name ?? null,
       path,
       kind,
       size,
@@ -86,56 +94,59 @@ export class TrashActions {
   }
 
   async restore(user: Actor, id: string): Promise<Restored> {
-    const { queue, fileActions, quotas, cleaner } = this.#parts;
-    const { folder } = await this.#managed(user, id);
-    return fileActions.exclusively(folder, async () => {
-      // Read again, since a second request for the same file may have been first.
-      const { row } = await this.#managed(user, id);
+    const { queue, fileActions, quotas, cleaner } = this.#deps;
+    const { folder } = await this.#findManagedItem(user, id);
+    return fileActions.withFolderLock(folder, async () => {
+      // Read the row again, because a concurrent request may already have restored the file.
+      const { row } = await this.#findManagedItem(user, id);
       if (!(await statOrNull(storedPathOf(row))))
         throw new Problem('not_found', `"${nameOf(row.path)}" is no longer in the trash on the server's disk.`);
       const putBack = (): Promise<string> =>
         this.#putBack(row, folder).catch((error) => Promise.reject(asProblem(error)));
-      const path = await (folder.location.kind === 'home' ? quotas.adding(user, row.size, putBack) : putBack());
+      const path = await (folder.location.kind === 'home' ? quotas.withQuotaFor(user, row.size, putBack) : putBack());
       await cleaner.purge([row]);
       const size = row.kind === 'file' ? row.size : undefined;
-      await followRestored(queue, folder.location, { from: row.path, to: path, size }, row.removed_at);
+      await relinkRestoredFiles(queue, folder.location, { from: row.path, to: path, size }, row.removed_at);
       return { location: folder.location.name, path };
     });
   }
 
   async delete(user: Actor, id: string): Promise<void> {
-    const { row } = await this.#managed(user, id);
-    const refused = await this.#parts.cleaner.purge([row]);
-    checkIsComplete(refused.length === 0);
+    const { row } = await this.#findManagedItem(user, id);
+    const failedRows = await this.#deps.cleaner.purge([row]);
+    checkIsComplete(failedRows.length === 0);
   }
 
   async empty(user: Actor, location: string | null | undefined, until: string | undefined): Promise<void> {
-    const { queue, folders, cleaner } = this.#parts;
+    const { queue, folders, cleaner } = this.#deps;
     const folder = await folders.named(user, 'manage', location);
-    // The files of a disk that is not mounted cannot be deleted, so their rows must stay.
+    // Throws if the disk is not mounted. Its files cannot be deleted then, so their rows must stay.
     await folder.locate('', 'folder');
-    const last = until === undefined ? queue.clock.now() : Date.parse(until);
+    const cutoff = until === undefined ? queue.clock.now() : Date.parse(until);
     const { isComplete } = await cleaner.purgeOldest((rows) =>
-      rows.where('origin', '=', folder.origin).where(wasVisibleTo(user)).where('removed_at', '<=', last),
+      rows.where('origin', '=', folder.origin).where(wasVisibleTo(user)).where('removed_at', '<=', cutoff),
     );
     checkIsComplete(isComplete);
   }
 
-  /** Two connections can have the same root, and then share a trash. The user's strongest right counts. */
+  /**
+   * Two connections can have the same root and then share a trash. Folders that the user can manage are sorted first,
+   * so that the strongest permission applies.
+   */
   async #foldersOf(user: Actor): Promise<LocalFolder[]> {
     const rank = ({ ownerId }: LocalFolder): number => Number(can(user, 'manage', { owner_id: ownerId }));
-    return (await this.#parts.folders.visibleTo(user)).sort((a, b) => rank(b) - rank(a));
+    return (await this.#deps.folders.visibleTo(user)).sort((a, b) => rank(b) - rank(a));
   }
 
-  async #managed(user: Actor, id: string): Promise<{ row: TrashRow; folder: LocalFolder }> {
-    const rows = this.#parts.queue.database.read.selectFrom('trash').selectAll().where(wasVisibleTo(user));
-    const row = found(await rows.where('id', '=', id).executeTakeFirst(), 'file in the trash');
-    const folder = found(
+  async #findManagedItem(user: Actor, id: string): Promise<{ row: TrashRow; folder: LocalFolder }> {
+    const rows = this.#deps.queue.database.read.selectFrom('trash').selectAll().where(wasVisibleTo(user));
+    const row = orNotFound(await rows.where('id', '=', id).executeTakeFirst(), 'file in the trash');
+    const folder = orNotFound(
       (await this.#foldersOf(user)).find(({ origin }) => origin === row.origin),
       'file in the trash',
     );
-    permitted(user, 'manage', { owner_id: folder.ownerId }, 'file in the trash');
-    // Throws while its disk is not mounted, when the file can be neither restored nor deleted.
+    requirePermission(user, 'manage', { owner_id: folder.ownerId }, 'file in the trash');
+    // Throws while the disk is not mounted, because the file can then be neither restored nor deleted.
     await folder.locate('', 'folder');
     return { row, folder };
   }
@@ -148,7 +159,7 @@ export class TrashActions {
       const copy = join(realFolder, `${TRASH_NAME}-${row.id}`);
       try {
         await copyDurably(storedPathOf(row), copy);
-        await ownFile(copy, { groupId: (await folder.rules.ownership()).groupId });
+        await applyFileOwnership(copy, { groupId: (await folder.rules.ownership()).groupId });
         return await placeNumbered(copy, realFolder, row);
       } finally {
         await removeTree(copy);

@@ -8,7 +8,7 @@ import { nullIfMissing } from '../../core/storage-error.ts';
 import { systemCode } from '../../core/transfer-error.ts';
 import type { Database } from '../../db/database.ts';
 import type { TrashRow } from '../../db/local-schema.ts';
-import { copyDurably, place, statOrNull, syncFolder } from '../../disk/durable.ts';
+import { copyDurably, linkOrRename, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { folderSize, removeTree } from '../../disk/folders.ts';
 import { fileStampOf } from '../../disk/stamp.ts';
 import { MiB } from '../../lib/bytes.ts';
@@ -33,14 +33,18 @@ interface Entry {
 type Move = (from: string, to: string) => Promise<unknown>;
 
 /** After one of these errors, another trash folder may still work. */
-const UNUSABLE_FOLDER = ['EXDEV', 'EACCES', 'EPERM', 'EROFS'];
+const UNUSABLE_FOLDER_CODES = ['EXDEV', 'EACCES', 'EPERM', 'EROFS'];
 
-/** The time in a name lets the cleaner expire a file whose row has been lost, as after a restore from a backup. */
+/**
+ * The timestamp in the id lets the cleaner expire a file whose row has been lost, for example by restoring a backup.
+ */
 function newId(now: number): string {
   return `${now}-${randomBytes(8).toString('hex')}`;
 }
 
-/** Null if nothing is at the path. Throws if the entry may not be removed, so that it is not copied in vain. */
+/**
+ * Returns null if nothing is at the path. Throws if the entry cannot be removed, which avoids copying it for nothing.
+ */
 async function entryAt({ folder, path }: Item): Promise<Entry | null> {
   const parent = await realpath(join(folder.root, folderOf(path))).catch(nullIfMissing);
   const stats = parent && (await statOrNull(join(parent, nameOf(path))));
@@ -54,16 +58,16 @@ export function storedPathOf({ trash_folder, id }: Pick<TrashRow, 'trash_folder'
   return join(trash_folder, id);
 }
 
-/** A copy has its name only once it is whole. */
-async function copyWhole(from: string, to: string): Promise<void> {
+/** The copy gets its final name only when it is complete. */
+async function copyAtomically(from: string, to: string): Promise<void> {
   await copyDurably(from, to + UNFINISHED_SUFFIX);
   await rename(to + UNFINISHED_SUFFIX, to);
   await syncFolder(dirname(to));
 }
 
 /**
- * Puts files in the trash. The row is written before the file moves, so a crash cannot hide a file there. A file is
- * deleted permanently only if no trash has room for it, since deleting must still make room.
+ * Moves files to the trash. The row is written before the file moves, so a crash cannot leave an unlisted file in the
+ * trash. If no trash has space for a file, it is deleted permanently, because deleting must still free space.
  */
 export class Trash {
   readonly #dataTrash: string;
@@ -88,14 +92,14 @@ export class Trash {
   async delete(item: Item): Promise<RemovalResult> {
     const entry = await entryAt(item);
     if (!entry) return null;
-    const row = await this.#keep(item, entry, rename).catch(async (error: unknown) => {
+    const row = await this.#moveToTrash(item, entry, rename).catch(async (error: unknown) => {
       if (!(await statOrNull(entry.realPath))) return null;
       const disk = dirname(entry.realPath);
       if (!(await this.#cleaner.isFull(disk))) throw error;
-      // A full disk cannot even record the file, unless older files in the trash give way.
-      return (await this.#cleaner.free(disk, MiB)) >= MiB ? this.#keep(item, entry, rename) : null;
+      // On a full disk even the trash row cannot be written, unless older files are purged first.
+      return (await this.#cleaner.free(disk, MiB)) >= MiB ? this.#moveToTrash(item, entry, rename) : null;
     });
-    // After a copy, the original is still there.
+    // If the file was copied to the trash or did not fit there, the original still has to be removed.
     if ((await statOrNull(entry.realPath))?.ino === entry.stats.ino)
       await removeTree(entry.realPath).catch(async (error: unknown) => {
         if (row?.kind === 'file') await this.#cleaner.purge([row]);
@@ -104,10 +108,10 @@ export class Trash {
     return { trashId: row?.id ?? null };
   }
 
-  /** The old file gets a second name in the trash, so its path is never empty while `write` replaces it. */
+  /** Hard-links the old file into the trash, so that its path is never empty while `write` replaces it. */
   async replace(item: Item, write: () => Promise<unknown>): Promise<RemovalResult> {
     const entry = await entryAt(item);
-    const row = entry && !entry.stats.isDirectory() ? await this.#keep(item, entry, place) : null;
+    const row = entry && !entry.stats.isDirectory() ? await this.#moveToTrash(item, entry, linkOrRename) : null;
     let isReplaced = false;
     try {
       isReplaced = (await write()) !== false;
@@ -117,17 +121,20 @@ export class Trash {
     return isReplaced ? { trashId: row?.id ?? null } : null;
   }
 
-  /** Takes the old file out of the trash again, unless another file has its path. */
+  /** Takes the old file out of the trash again, unless another file now has its path. */
   async #undo(row: TrashRow, { realPath, stats: before }: Entry): Promise<void> {
-    const now = await statOrNull(realPath);
-    const isBack = now
-      ? fileStampOf(now) === fileStampOf(before)
-      : (await place(storedPathOf(row), realPath).catch(() => 'taken')) !== 'taken';
+    const current = await statOrNull(realPath);
+    const isBack = current
+      ? fileStampOf(current) === fileStampOf(before)
+      : (await linkOrRename(storedPathOf(row), realPath).catch(() => 'taken')) !== 'taken';
     if (isBack) await this.#cleaner.purge([row]);
   }
 
-  /** Null if the file can only be copied, and the data folder's disk has no room for the copy. */
-  async #keep(
+  /**
+   * Stores the entry in a trash folder. Returns null if it would have to be copied and the data folder's disk has no
+   * space for the copy.
+   */
+  async #moveToTrash(
     { folder, path, reason, userId }: Item,
     { realPath, stats }: Entry,
     move: Move,
@@ -147,7 +154,7 @@ export class Trash {
     };
     const moveTo = (trash_folder: string): Promise<TrashRow | null> =>
       this.#store({ ...row, trash_folder }, realPath, move).catch((error: unknown) => {
-        if (!UNUSABLE_FOLDER.includes(systemCode(error))) throw error;
+        if (!UNUSABLE_FOLDER_CODES.includes(systemCode(error))) throw error;
         return null;
       });
     try {
@@ -157,10 +164,11 @@ export class Trash {
       for (const nearby of await nearbyTrashFolders(folder.root, realPath, collectedRoots))
         stored ??= await moveTo(nearby);
       if (stored) return stored;
-      // Without a row, the file does not count as trash that could make room for its own copy.
+      // Delete the row first, so that the file does not count as trash that could be purged to make space for its own
+      // copy.
       await this.#cleaner.purge([row]);
-      const fits = await this.#cleaner.makeRoom(dirname(this.#dataTrash), row.size);
-      return fits ? await this.#store(row, realPath, copyWhole) : null;
+      const fits = await this.#cleaner.freeSpaceFor(dirname(this.#dataTrash), row.size);
+      return fits ? await this.#store(row, realPath, copyAtomically) : null;
     } catch (error) {
       await this.#cleaner.purge([row]);
       throw error;
@@ -175,7 +183,7 @@ export class Trash {
         .onConflict((conflict) => conflict.column('id').doUpdateSet({ trash_folder: row.trash_folder }))
         .execute(),
     );
-    // A trash folder is never removed, because another deletion may be about to use it.
+    // Trash folders are never removed, because another deletion may be about to use them.
     await mkdir(row.trash_folder, { recursive: true, mode: 0o700 });
     await move(realPath, storedPathOf(row));
     return row;

@@ -18,7 +18,7 @@ function tooLarge(): TransferError {
   );
 }
 
-/** Ends a listing that would fill the memory or never end. */
+/** Aborts a listing that would exhaust memory or never end. */
 export class ListingLimit {
   #entries = 0;
   #ignored = 0;
@@ -30,14 +30,14 @@ export class ListingLimit {
     if (this.#entries > limits.listingEntries || this.#characters > MAX_CHARACTERS) throw tooLarge();
   }
 
-  /** For a record that is no entry, such as `..` or one of Towline's own temporary files. */
+  /** Counts a record that is not an entry, such as `..` or one of Towline's own temporary files. */
   ignore(): void {
     this.#ignored += 1;
     if (this.#ignored > limits.listingEntries) throw tooLarge();
   }
 }
 
-/** Accounts for each entry of a folder, within the limit. */
+/** Collects the entries of a folder, including skipped ones, and enforces the limit. */
 export class ListingBuilder extends ListingLimit {
   readonly #entries: RemoteEntry[] = [];
   readonly #leftOut: SkippedEntry[] = [];
@@ -49,7 +49,7 @@ export class ListingBuilder extends ListingLimit {
       this.leaveOut(kind === 'folder' ? `${name}/` : name, NOT_A_NAME);
       return;
     }
-    // A version is usually short. Only an unusual length counts as part of the name.
+    // A version is usually short. Only its length beyond 100 characters counts towards the limit for names.
     this.count(name.length + Math.max(0, version.length - 100));
     this.#entries.push(entry);
   }

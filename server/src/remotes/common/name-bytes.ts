@@ -1,19 +1,20 @@
-// Older systems do not keep names in UTF-8. Those are read as Windows-1252, in which any bytes have a reading of their own.
+// Older systems do not store file names in UTF-8. Such names are decoded as Windows-1252, in which every byte sequence
+// maps to a distinct string.
 import { isUtf8 } from 'node:buffer';
 import { windows1252fromString, windows1252toString } from '@exodus/bytes/single-byte.js';
 import { splitExtension } from '../../core/file-name.ts';
 import type { RemoteEntry } from '../../core/remote.ts';
 
-const TWIN_MARK = ' (Windows-1252)';
+const LEGACY_SUFFIX = ' (Windows-1252)';
 
 export function decodeName(bytes: Buffer): string {
   return isUtf8(bytes) ? bytes.toString() : windows1252toString(bytes);
 }
 
-/** The bytes other than UTF-8 that are listed under this name, if there are any. */
-export function legacySpelling(listed: string): Buffer | null {
+/** Returns the non-UTF-8 bytes that would be listed under this name, or null if there are none. */
+export function legacyNameBytes(listedName: string): Buffer | null {
   try {
-    const bytes = Buffer.from(windows1252fromString(listed.replace(TWIN_MARK, '')));
+    const bytes = Buffer.from(windows1252fromString(listedName.replace(LEGACY_SUFFIX, '')));
     return isUtf8(bytes) ? null : bytes;
   } catch {
     // The name has a character that Windows-1252 lacks.
@@ -21,21 +22,26 @@ export function legacySpelling(listed: string): Buffer | null {
   }
 }
 
-/** Marks each name that reads the same as one in UTF-8, so that both files can be asked for. */
+/**
+ * Adds a suffix to each legacy name that decodes to the same text as a UTF-8 name, so that both files can be requested.
+ */
 export function withDistinctNames(entries: RemoteEntry[]): RemoteEntry[] {
   if (!entries.some(({ hasLegacyName }) => hasLegacyName)) return entries;
-  const usual = new Set(entries.flatMap(({ name, hasLegacyName }) => (hasLegacyName ? [] : name)));
+  const utf8Names = new Set(entries.flatMap(({ name, hasLegacyName }) => (hasLegacyName ? [] : name)));
   return entries.map(({ hasLegacyName, ...entry }) => {
-    if (!hasLegacyName || !usual.has(entry.name)) return entry;
+    if (!hasLegacyName || !utf8Names.has(entry.name)) return entry;
     const { stem, extension } = splitExtension(entry.name);
-    return { ...entry, name: stem + TWIN_MARK + extension };
+    return { ...entry, name: stem + LEGACY_SUFFIX + extension };
   });
 }
 
-/** Finds the bytes that a far side has for a path, and remembers them for a session. What is new is in UTF-8. */
-export class PathSpeller {
+/**
+ * Finds the bytes that the remote server uses for a path, and caches them for the session. New names are encoded as
+ * UTF-8.
+ */
+export class PathEncoder {
   readonly #exists: (path: Buffer, signal: AbortSignal) => Promise<boolean>;
-  readonly #known = new Map<string, Buffer>();
+  readonly #cache = new Map<string, Buffer>();
 
   constructor(exists: (path: Buffer, signal: AbortSignal) => Promise<boolean>) {
     this.#exists = exists;
@@ -43,18 +49,20 @@ export class PathSpeller {
 
   async bytesOf(path: string, signal: AbortSignal): Promise<Buffer> {
     if (!/\P{ASCII}/u.test(path)) return Buffer.from(path);
-    const bytes = this.#known.get(path) ?? (await this.#find(path, signal));
-    this.#known.set(path, bytes);
+    const bytes = this.#cache.get(path) ?? (await this.#find(path, signal));
+    this.#cache.set(path, bytes);
     return bytes;
   }
 
   async #find(path: string, signal: AbortSignal): Promise<Buffer> {
-    const cut = path.lastIndexOf('/');
-    const folder = cut < 0 ? [] : [await this.bytesOf(path.slice(0, cut), signal), Buffer.from('/')];
-    const name = path.slice(cut + 1);
-    const [usual, legacy] = [Buffer.concat([...folder, Buffer.from(name)]), legacySpelling(name)];
-    const old = legacy && Buffer.concat([...folder, legacy]);
-    return old && (await this.#exists(old, signal)) && !(await this.#exists(usual, signal)) ? old : usual;
+    const lastSlash = path.lastIndexOf('/');
+    const folder = lastSlash < 0 ? [] : [await this.bytesOf(path.slice(0, lastSlash), signal), Buffer.from('/')];
+    const name = path.slice(lastSlash + 1);
+    const [utf8Path, legacy] = [Buffer.concat([...folder, Buffer.from(name)]), legacyNameBytes(name)];
+    const legacyPath = legacy && Buffer.concat([...folder, legacy]);
+    return legacyPath && (await this.#exists(legacyPath, signal)) && !(await this.#exists(utf8Path, signal))
+      ? legacyPath
+      : utf8Path;
   }
 }
 

@@ -1,4 +1,4 @@
-import { percentDecoded } from '../../core/file-name.ts';
+import { percentDecode } from '../../core/file-name.ts';
 import type { LinkSecrets } from '../../core/job.ts';
 import type { Remote } from '../../core/remote.ts';
 import type { Source } from '../../core/source.ts';
@@ -11,35 +11,41 @@ export interface Network {
   dialer: Dialer;
   http: HttpClient;
   timeoutMs: number;
-  /** How long a login may wait for our other sessions at a full server to end. The default is no limit. */
+  /**
+   * How long a login may wait for this process's other sessions to end when the server is full. The default is no
+   * limit.
+   */
   maxSessionWaitMs?: number;
 }
 
-/** A link to fetch, with what its user gave for it. */
+/** A link to fetch, with the options and secrets that the user supplied. */
 export interface Link {
   url: URL;
-  /** The login and headers are only for the site `origin`. */
+  /** The login and headers may be sent only to `origin`. */
   secrets: Pick<LinkSecrets, 'userInfo' | 'headers'> & { origin: string };
   savedLoginFor(origin: string): Promise<Login | null>;
   askedName: string | null;
   allowWebPage: boolean;
 }
 
-/** Makes the source for a link. It contacts nobody until that is opened. */
+/** Creates the source for a link. No request is made until the source is opened. */
 export type OpenLink = (link: Link, network: Network, clock: Clock) => Source;
 
-/** The server's side of a type of connection. Its settings are declared in `shared/src/protocols`. */
+/** The server-side implementation of a connection type. Its settings are declared in `shared/src/protocols`. */
 export interface Protocol<Settings> {
   open(settings: Settings, network: Network, signal: AbortSignal): Promise<Remote>;
-  /** Throws for settings that cannot work, as far as that shows only with their stored secrets. */
+  /** Throws for invalid settings that can be detected only with the stored secrets. */
   check?(settings: Settings, purpose: 'test' | 'save'): void;
-  /** Opening proves the login. Without this, a server that refuses everything may be refusing the login. */
+  /**
+   * A successful `open` proves that the login works. Otherwise, a server that refuses every operation may be rejecting
+   * the login.
+   */
   hasLoginStep?: boolean;
-  /** For Test's report, where the usual words would not help. */
+  /** Replaces the default advice in the connection test's report, where that would not help. */
   advice?: { onNoWrite: string; onNoRemove: string };
 }
 
-export function loginOf(userInfo: string): Login {
-  const [username = '', ...password] = userInfo.split(':').map(percentDecoded);
+export function parseUserInfo(userInfo: string): Login {
+  const [username = '', ...password] = userInfo.split(':').map(percentDecode);
   return { username, password: password.join(':') };
 }

@@ -1,23 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nameOf } from '@towline/shared';
-import { fitForDisk } from '../../core/file-name.ts';
+import { sanitizeFileName } from '../../core/file-name.ts';
 import type { Remote, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import { stampOf } from '../../core/remote-path.ts';
-import type { KnownVersion, RangeAnswer, Reading, RemoteFile, Source } from '../../core/source.ts';
-import { isRefusal, Refusal, TransferError } from '../../core/transfer-error.ts';
+import type { KnownVersion, RangeResponse, Reading, RemoteFile, Source } from '../../core/source.ts';
+import { isRemoteRejection, RemoteRejectionError, TransferError } from '../../core/transfer-error.ts';
 import { type ChunkStream, type Chunks, lengthOf } from '../../lib/bytes.ts';
 
-/** Before each try at a line that broke when all bytes had arrived. */
+/** The delay before each reconnect, if the session broke after all bytes had arrived. */
 const RECONNECT_DELAYS_MS = [0, 200, 1000, 5000];
 
-/** Is told the state in which the file is about to be fetched. It throws if the fetch must wait. */
+/** Called with the file's current state just before it is fetched. Throws if the fetch must wait. */
 type BeforeFetch = (entry: RemoteEntry) => Promise<void>;
 
 /**
- * Thrown by `stat` if the far side will not give a file's size, and so perhaps not say whether the file exists. Such a
- * file can be read, but cannot be compared with anything.
+ * Thrown by `stat` if the server does not report a file's size, in which case it may not even confirm that the file
+ * exists. Such a file can be read, but cannot be compared with anything.
  */
-export class SizeUnknown extends Refusal {
+export class SizeUnknownError extends RemoteRejectionError {
   constructor(
     message: string,
     readonly entry: RemoteEntry,
@@ -26,7 +26,10 @@ export class SizeUnknown extends Refusal {
   }
 }
 
-/** A file at a location as a source. It may be in a mailbox, which gives each file once and then removes it. */
+/**
+ * A source that reads a file at a location. The file may be in a mailbox, which serves each file once and then removes
+ * it.
+ */
 export class RemoteSource implements Source {
   readonly #connect: (signal: AbortSignal) => Promise<Remote>;
   readonly #path: string;
@@ -40,26 +43,26 @@ export class RemoteSource implements Source {
     this.#path = path;
   }
 
-  /** The file is opened only when its bytes are asked for, which is after room has been found for them. */
+  /** The remote file is opened only when its body is read, which happens after disk space has been found for it. */
   async open(signal: AbortSignal): Promise<Reading> {
-    return this.#openAt(await this.#look(signal), signal);
+    return this.#openAt(await this.#statFile(signal), signal);
   }
 
   async openIfChanged({ version, size }: KnownVersion, signal: AbortSignal): Promise<Reading | null> {
-    const entry = await this.#look(signal);
+    const entry = await this.#statFile(signal);
     const isSame = entry?.size === size && !entry.isSizeUnknown && entry.version === version.version;
     return isSame ? null : this.#openAt(entry, signal);
   }
 
   async #openAt(entry: RemoteEntry | null, signal: AbortSignal): Promise<Reading> {
-    if (!entry) throw this.#missing(`There is no file "${this.#path}" to take. Check the path.`);
+    if (!entry) throw this.#missingError(`There is no file "${this.#path}" to take. Check the path.`);
     await this.#beforeFetch?.(entry);
-    return this.#readingOf(entry, 0, this.#whole(entry, signal), signal);
+    return this.#readingOf(entry, 0, this.#readWholeFile(entry, signal), signal);
   }
 
-  async openRange(file: RemoteFile, start: number, _end: number, signal: AbortSignal): Promise<RangeAnswer> {
-    const entry = await this.#look(signal);
-    if (!entry) throw this.#gone();
+  async openRange(file: RemoteFile, start: number, _end: number, signal: AbortSignal): Promise<RangeResponse> {
+    const entry = await this.#statFile(signal);
+    if (!entry) throw this.#disappearedError();
     const isSame = file.isPooled || entry.version === file.version?.version;
     if (!isSame || entry.size !== file.size) return { kind: 'refused', changed: true };
     const bytes = await this.#read(entry, start, signal);
@@ -70,14 +73,14 @@ export class RemoteSource implements Source {
     this.#remote?.close();
   }
 
-  async #look(signal: AbortSignal): Promise<RemoteEntry | null> {
+  async #statFile(signal: AbortSignal): Promise<RemoteEntry | null> {
     this.#remote ??= await this.#connect(signal);
     const entry = await this.#remote.stat(this.#path, signal).catch((error: unknown) => {
-      if (error instanceof SizeUnknown) return error.entry;
+      if (error instanceof SizeUnknownError) return error.entry;
       throw error;
     });
     if (entry?.kind === 'folder' && !this.#bytes)
-      throw this.#missing(`"${this.#path || '/'}" is a folder. Name a file in it.`);
+      throw this.#missingError(`"${this.#path || '/'}" is a folder. Name a file in it.`);
     return entry?.kind === 'file' ? entry : null;
   }
 
@@ -86,34 +89,41 @@ export class RemoteSource implements Source {
     return this.#bytes;
   }
 
-  async *#whole(entry: RemoteEntry, signal: AbortSignal): ChunkStream {
+  async *#readWholeFile(entry: RemoteEntry, signal: AbortSignal): ChunkStream {
     const bytes = await this.#read(entry, 0, signal).catch((error: unknown) => {
-      // Without a size and a date, nothing has shown so far that the file exists.
-      const mayBeMissing = entry.isSizeUnknown && !entry.version && isRefusal(error) && error.kind === 'permanent';
-      throw mayBeMissing ? this.#missing(error.message) : error;
+      // Without a size or a date, nothing has confirmed yet that the file exists.
+      const mayBeMissing =
+        entry.isSizeUnknown && !entry.version && isRemoteRejection(error) && error.kind === 'permanent';
+      throw mayBeMissing ? this.#missingError(error.message) : error;
     });
     yield* bytes.body;
   }
 
-  /** The bytes in hand may be the only copy, so a line that breaks now is opened again before they are given up. */
-  async #lookAgain(signal: AbortSignal, [delay, ...later] = RECONNECT_DELAYS_MS): Promise<RemoteEntry | null> {
-    return this.#look(signal).catch(async (error: unknown) => {
-      if (isRefusal(error)) return null;
+  /**
+   * Stats the file after reading it. The downloaded bytes may be the only copy, so a broken session is reconnected
+   * before they are discarded.
+   */
+  async #statWithReconnect(
+    signal: AbortSignal,
+    [delay, ...remainingDelays] = RECONNECT_DELAYS_MS,
+  ): Promise<RemoteEntry | null> {
+    return this.#statFile(signal).catch(async (error: unknown) => {
+      if (isRemoteRejection(error)) return null;
       if (delay === undefined || !(error instanceof TransferError) || error.kind !== 'transient') throw error;
       this.close();
       this.#remote = undefined;
       await sleep(delay, undefined, { signal }).catch(() => signal.throwIfAborted());
-      return this.#lookAgain(signal, later);
+      return this.#statWithReconnect(signal, remainingDelays);
     });
   }
 
-  /** Ends the session at once, since the path may be listed next, and its server may allow only one session. */
-  #missing(message: string): TransferError {
+  /** Closes the session immediately, because the path may be listed next and the server may allow only one session. */
+  #missingError(message: string): TransferError {
     this.close();
     return new TransferError('permanent', 'source_missing', message);
   }
 
-  #gone(): TransferError {
+  #disappearedError(): TransferError {
     const advice = 'If its server removes files once they are opened, ask the partner to put it there again.';
     return new TransferError(
       'permanent',
@@ -126,7 +136,7 @@ export class RemoteSource implements Source {
     const name = nameOf(this.#path);
     const size = entry.isSizeUnknown ? null : entry.size;
     const file = {
-      name: fitForDisk(name) || 'file',
+      name: sanitizeFileName(name) || 'file',
       aliases: [name],
       size,
       version: entry.version ? { version: entry.version } : null,
@@ -135,11 +145,14 @@ export class RemoteSource implements Source {
       isSequential: true,
     };
     const close = (): void => this.#bytes?.close();
-    return { file, start, end: size, body: this.#unchanged(body, entry, start, signal), close };
+    return { file, start, end: size, body: this.#verifyUnchanged(body, entry, start, signal), close };
   }
 
-  /** Looks again before passing on the last bytes, so that a file which is still being written is never taken as whole. */
-  async *#unchanged(body: ChunkStream, before: RemoteEntry, start: number, signal: AbortSignal): ChunkStream {
+  /**
+   * Stats the file again before yielding the last bytes, so that a file that is still being written is never treated as
+   * complete.
+   */
+  async *#verifyUnchanged(body: ChunkStream, before: RemoteEntry, start: number, signal: AbortSignal): ChunkStream {
     const size = before.isSizeUnknown ? Number.POSITIVE_INFINITY : before.size;
     let position = start;
     let last: Chunks = [];
@@ -149,9 +162,9 @@ export class RemoteSource implements Source {
       if (position < size) yield chunks;
       else last = last.concat(chunks);
     }
-    // What has the name of a mailbox's file by now is the next file.
-    const after = (await this.#bytes?.wentOnOpening) ? null : await this.#lookAgain(signal);
-    if (!after && !before.isSizeUnknown && position !== size) throw this.#gone();
+    // If a mailbox removed the file when it was opened, any file that now has its name is the next file.
+    const after = (await this.#bytes?.removedOnOpen) ? null : await this.#statWithReconnect(signal);
+    if (!after && !before.isSizeUnknown && position !== size) throw this.#disappearedError();
     if (position > size || (after && stampOf(after) !== stampOf(before)))
       throw new TransferError(
         'transient',

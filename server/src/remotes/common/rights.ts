@@ -1,27 +1,27 @@
-// Finding out what an account may do on a connection.
+// Helpers for testing what an account is allowed to do on a connection.
 
-import type { Content, Findings } from '../../core/remote.ts';
-import { ifRefused, isRefusal, TransferError } from '../../core/transfer-error.ts';
+import type { Content, ProbeResult } from '../../core/remote.ts';
+import { fallbackIfRejected, isRemoteRejection, TransferError } from '../../core/transfer-error.ts';
 import { NO_CONTENT } from './content.ts';
 
-export type WriteProbe = Omit<Findings, 'list' | 'look' | 'madeFolder'>;
+export type WriteProbe = Omit<ProbeResult, 'list' | 'look' | 'madeFolder'>;
 
-export const TURN_ON_DIRECT = 'turn on "Write under the final name" (direct)';
+export const DIRECT_MODE_ADVICE = 'turn on "Write under the final name" (direct)';
 
-/** For a refusal that a drop folder would give. */
+/** Adds advice to a refusal that a write-only drop folder would cause. */
 export function withDirectAdvice({ kind, code, message, details }: TransferError): TransferError {
-  return new TransferError(kind, code, `${message} If the account may only write, ${TURN_ON_DIRECT}.`, details);
+  return new TransferError(kind, code, `${message} If the account may only write, ${DIRECT_MODE_ADVICE}.`, details);
 }
 
 /** The content of a test file. */
-export const PROBE: Content = { ...NO_CONTENT, size: 1, read: async () => Buffer.from('\n') };
+export const PROBE_CONTENT: Content = { ...NO_CONTENT, size: 1, read: async () => Buffer.from('\n') };
 
 export function isAllowed(work: Promise<unknown>): Promise<boolean> {
-  return work.then(() => true, ifRefused(false));
+  return work.then(() => true, fallbackIfRejected(false));
 }
 
-/** For `.catch`, on a try at writing. */
+/** A `.catch` handler for a test write. Converts a refusal into a probe result and rethrows any other error. */
 export function writeRefused(error: unknown): WriteProbe {
-  if (!isRefusal(error)) throw error;
+  if (!isRemoteRejection(error)) throw error;
   return { write: false, rename: null, remove: null, reason: error.message };
 }

@@ -8,30 +8,30 @@ import { TimeSlice } from '../../lib/time-slice.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
 
 const MAX_REPLY_BYTES = 256 * MiB;
-/** Of one record, together with all that is not a record. */
+/** The limit for one record plus all content that is not part of a record. */
 const MAX_HELD_CHARACTERS = 256 * KiB;
 const MAX_DEPTH = 64;
 const BYTES_PER_STEP = 16 * KiB;
 
 /**
- * Takers of the root's children, by name. Such a record is handed over when it ends, and is left out of the result.
- * A taker may throw a `ZodError` to say that the reply is not of the expected shape.
+ * Handlers for the root's children, by element name. Such a record is passed to its handler when it closes, and is
+ * omitted from the result. A handler may throw a `ZodError` to signal that the reply has an unexpected shape.
  */
-export type RecordTakers = Record<string, (record: unknown) => void>;
+export type RecordHandlers = Record<string, (record: unknown) => void>;
 
 interface OpenElement {
   text: string;
   children: Map<string, unknown[]> | null;
 }
 
-class NotTheExpectedXml extends Error {}
+class UnexpectedXmlError extends Error {}
 
-/** An element that may stand any number of times. */
+/** A schema for an element that may occur any number of times. */
 export function repeated<T extends z.ZodType>(element: T): z.ZodType<z.output<T>[]> {
   return z.preprocess((value) => [value ?? []].flat(), z.array(element));
 }
 
-/** Text is kept as it is, since a file may be named "007", or end in a space. */
+/** Text is not trimmed or converted, because a file may be named "007" or have a name that ends in a space. */
 function contentOf({ text, children }: OpenElement): unknown {
   if (!children) return copyOf(text);
   const content: Record<string, unknown> = {};
@@ -40,15 +40,15 @@ function contentOf({ text, children }: OpenElement): unknown {
   return content;
 }
 
-/** Turns XML into objects, without attributes and namespace prefixes. */
+/** Converts XML into objects, dropping attributes and namespace prefixes. */
 class XmlReader {
-  readonly #takers: RecordTakers;
+  readonly #handlers: RecordHandlers;
   readonly #document: OpenElement = { text: '', children: null };
   readonly #open = [this.#document];
   readonly #parser = new Parser(
     {
       onopentagname: () => {
-        if (this.#open.push({ text: '', children: null }) > MAX_DEPTH) throw new NotTheExpectedXml();
+        if (this.#open.push({ text: '', children: null }) > MAX_DEPTH) throw new UnexpectedXmlError();
       },
       ontext: (text) => {
         const element = this.#open.at(-1);
@@ -58,23 +58,23 @@ class XmlReader {
     },
     { xmlMode: true },
   );
-  #written = 0;
-  #taken = 0;
+  #writtenCharacters = 0;
+  #handledCharacters = 0;
   #lastChildEnd = 0;
 
-  constructor(takers: RecordTakers) {
-    this.#takers = takers;
+  constructor(handlers: RecordHandlers) {
+    this.#handlers = handlers;
   }
 
   write(text: string): void {
     this.#parser.write(text);
-    this.#written += text.length;
-    if (this.#written - this.#taken > MAX_HELD_CHARACTERS) throw new NotTheExpectedXml();
+    this.#writtenCharacters += text.length;
+    if (this.#writtenCharacters - this.#handledCharacters > MAX_HELD_CHARACTERS) throw new UnexpectedXmlError();
   }
 
-  /** A document that was cut short must not pass for a shorter listing. */
+  /** Throws for a truncated document, which must not be mistaken for a shorter listing. */
   end(): unknown {
-    if (this.#open.length > 1) throw new NotTheExpectedXml();
+    if (this.#open.length > 1) throw new UnexpectedXmlError();
     return contentOf(this.#document);
   }
 
@@ -85,9 +85,9 @@ class XmlReader {
     if (this.#open.length === 2) {
       const length = this.#parser.endIndex - this.#lastChildEnd;
       this.#lastChildEnd += length;
-      if (Object.hasOwn(this.#takers, name)) {
-        this.#taken += length;
-        this.#takers[name]?.(content);
+      if (Object.hasOwn(this.#handlers, name)) {
+        this.#handledCharacters += length;
+        this.#handlers[name]?.(content);
         return;
       }
     }
@@ -97,13 +97,15 @@ class XmlReader {
   }
 }
 
-/** Reads a reply's body as XML of this shape, as it arrives. Null if it is something else. */
+/**
+ * Parses a reply's body as it arrives and validates it against `schema`. Returns null if it is not XML of that shape.
+ */
 export async function readXml<T>(
   response: HttpResponse,
   schema: z.ZodType<T>,
-  takers: RecordTakers = {},
+  handlers: RecordHandlers = {},
 ): Promise<T | null> {
-  const [reader, decoder, slice] = [new XmlReader(takers), new StringDecoder(), new TimeSlice()];
+  const [reader, decoder, slice] = [new XmlReader(handlers), new StringDecoder(), new TimeSlice()];
   let bytes = 0;
   try {
     for await (const chunks of response.body) {
@@ -120,7 +122,7 @@ export async function readXml<T>(
     }
     return schema.parse(reader.end());
   } catch (error) {
-    if (error instanceof NotTheExpectedXml || error instanceof z.ZodError) return null;
+    if (error instanceof UnexpectedXmlError || error instanceof z.ZodError) return null;
     throw error;
   } finally {
     response.close();

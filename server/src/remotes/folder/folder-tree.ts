@@ -7,16 +7,16 @@ import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../cor
 import type { ByteRange } from '../../core/source.ts';
 import { isInternalName, STAGING_PREFIX } from '../../core/staging.ts';
 import { nullIfMissing, storageError, throwStorageError } from '../../core/storage-error.ts';
-import { NothingWritten, systemCode, TransferError } from '../../core/transfer-error.ts';
+import { NothingWrittenError, systemCode, TransferError } from '../../core/transfer-error.ts';
 import { link } from '../../disk/descriptors.ts';
 import { placeDurably, statOrNull, syncFolder } from '../../disk/durable.ts';
 import { entriesOf, isWithin } from '../../disk/folders.ts';
-import { inheritGroup, type Ownership, ownFile, ownFolder } from '../../disk/ownership.ts';
+import { applyFileOwnership, applyFolderOwnership, inheritGroup, type Ownership } from '../../disk/ownership.ts';
 import { type ChunkStream, MiB } from '../../lib/bytes.ts';
-import { sending } from '../common/content.ts';
+import { streamWithProgress } from '../common/content.ts';
 import type { FileTree, WriteMode } from '../common/file-tree.ts';
 import { BROKEN_LINK, ListingBuilder, SPECIAL_FILE } from '../common/listing-builder.ts';
-import { decodeName, legacySpelling } from '../common/name-bytes.ts';
+import { decodeName, legacyNameBytes } from '../common/name-bytes.ts';
 import { type WriteProbe, writeRefused } from '../common/rights.ts';
 
 function entryOf(name: string, stats: Stats | null): RemoteEntry | null {
@@ -30,16 +30,16 @@ function entryOf(name: string, stats: Stats | null): RemoteEntry | null {
   };
 }
 
-/** Only a plain file is found under a name that is not UTF-8. */
-async function legacyFile(folder: string, name: string): Promise<{ path: Buffer; stats: Stats } | null> {
-  const bytes = legacySpelling(name);
+/** Finds a file whose name is not UTF-8. Only regular files are supported under such names. */
+async function findLegacyFile(folder: string, name: string): Promise<{ path: Buffer; stats: Stats } | null> {
+  const bytes = legacyNameBytes(name);
   if (!bytes) return null;
   const path = Buffer.concat([Buffer.from(join(folder, sep)), bytes]);
   const stats = await lstat(path).catch(() => null);
   return stats?.isFile() ? { path, stats } : null;
 }
 
-/** The names in a folder that are not UTF-8. */
+/** Yields the names in a folder that are not UTF-8. */
 async function* legacyNames(folder: string): AsyncGenerator<string> {
   for await (const { name } of await opendir(folder, { encoding: 'latin1', bufferSize: 1024 })) {
     const bytes = Buffer.from(name, 'latin1');
@@ -47,39 +47,39 @@ async function* legacyNames(folder: string): AsyncGenerator<string> {
   }
 }
 
-function rootMissing(): TransferError {
+function rootMissingError(): TransferError {
   return new TransferError('transient', 'unreachable', 'The folder is not there. Is its disk mounted?');
 }
 
-/** A folder of the server. A symbolic link that leads out of it is treated as missing. */
+/** A server folder. A symbolic link that points outside the folder is treated as missing. */
 export class FolderTree implements FileTree {
   readonly #root: string;
-  /** The root as it was when it was opened. */
-  readonly #opened: Stats;
+  /** The root's stats at the time it was opened. */
+  readonly #rootStats: Stats;
   readonly #ownership: Ownership;
 
-  private constructor(root: string, opened: Stats, ownership: Ownership) {
-    this.#opened = opened;
+  private constructor(root: string, rootStats: Stats, ownership: Ownership) {
+    this.#rootStats = rootStats;
     this.#ownership = ownership;
     this.#root = root;
   }
 
   static async open(root: string, ownership: Ownership = {}): Promise<FolderTree> {
-    const real = await realpath(root).catch(nullIfMissing).catch(throwStorageError);
-    if (!real) throw rootMissing();
-    return new FolderTree(real, await stat(real).catch(throwStorageError), ownership);
+    const realPath = await realpath(root).catch(nullIfMissing).catch(throwStorageError);
+    if (!realPath) throw rootMissingError();
+    return new FolderTree(realPath, await stat(realPath).catch(throwStorageError), ownership);
   }
 
   async stat(path: string): Promise<RemoteEntry | null> {
-    const real = await this.#locate(path);
-    if (real === null) return entryOf(nameOf(path), (await this.#locateLegacy(path))?.stats ?? null);
-    return entryOf(nameOf(path), await stat(real).catch(nullIfMissing).catch(throwStorageError));
+    const realPath = await this.#locate(path);
+    if (realPath === null) return entryOf(nameOf(path), (await this.#locateLegacy(path))?.stats ?? null);
+    return entryOf(nameOf(path), await stat(realPath).catch(nullIfMissing).catch(throwStorageError));
   }
 
   async list(path: string, signal: AbortSignal): Promise<FolderListing | null> {
-    const real = await this.#locate(path);
-    if (real === null) return null;
-    const listing = await this.#listFolder(path, real, signal).catch(nullIfMissing).catch(throwStorageError);
+    const realPath = await this.#locate(path);
+    if (realPath === null) return null;
+    const listing = await this.#listFolder(path, realPath, signal).catch(nullIfMissing).catch(throwStorageError);
     signal.throwIfAborted();
     return listing;
   }
@@ -99,12 +99,12 @@ export class FolderTree implements FileTree {
   }
 
   async write(path: string, content: Content, mode: WriteMode, signal: AbortSignal): Promise<'written' | 'taken'> {
-    const target = await this.#entry(path).catch((error: unknown) => {
-      throw new NothingWritten(storageError(error));
+    const target = await this.#resolveInParent(path).catch((error: unknown) => {
+      throw new NothingWrittenError(storageError(error));
     });
-    const isLinked = mode === 'temporary' && (await this.#link(content, target).catch(throwStorageError));
+    const isLinked = mode === 'temporary' && (await this.#linkStagedFile(content, target).catch(throwStorageError));
     if (!isLinked && !(await this.#copy(content, path, target, mode, signal))) return 'taken';
-    // A drop folder cannot be opened, and so not be synced.
+    // A write-only drop folder cannot be opened, so it cannot be synced.
     await syncFolder(dirname(target)).catch(
       (error: unknown) => systemCode(error) === 'EACCES' || throwStorageError(error),
     );
@@ -112,7 +112,7 @@ export class FolderTree implements FileTree {
   }
 
   async rename(from: string, to: string, replace: boolean): Promise<void> {
-    const [source, target] = [await this.#entry(from), await this.#entry(to)];
+    const [source, target] = [await this.#resolveInParent(from), await this.#resolveInParent(to)];
     const result = await placeDurably(source, target, replace).catch(throwStorageError);
     if (result === 'taken') throw new TransferError('transient', 'name_taken', `"${to}" was taken meanwhile.`);
     if (result === 'linked') await unlink(source).catch(throwStorageError);
@@ -124,14 +124,14 @@ export class FolderTree implements FileTree {
   }
 
   async makeFolder(path: string): Promise<void> {
-    const target = await this.#entry(path);
+    const target = await this.#resolveInParent(path);
     await mkdir(target)
-      .then(() => ownFolder(target, this.#ownership))
+      .then(() => applyFolderOwnership(target, this.#ownership))
       .then(() => syncFolder(dirname(target)))
       .catch(throwStorageError);
   }
 
-  /** The right to write in a folder is also that to rename and delete one's own files there. */
+  /** Write permission on a folder also allows renaming and deleting one's own files in it. */
   probe(path: string): Promise<WriteProbe> {
     const folders = [this.#root, join(this.#root, folderOf(path))];
     return Promise.all(folders.map((folder) => access(folder, constants.W_OK | constants.X_OK)))
@@ -143,48 +143,54 @@ export class FolderTree implements FileTree {
 
   /** False if the mode is `create` and the name is taken. */
   async #copy(content: Content, path: string, target: string, mode: WriteMode, signal: AbortSignal): Promise<boolean> {
-    // Removed first, so that neither a link under that name nor a late writer of it is written through.
+    // Remove any existing file first, so that the write neither follows a link with that name nor shares the file with
+    // a stale writer.
     const file = await (mode === 'create' ? Promise.resolve() : this.remove(path))
       .then(() => open(target, 'wx'))
       .catch((error: unknown) => {
         if (mode === 'create' && systemCode(error) === 'EEXIST') return null;
-        throw new NothingWritten(storageError(error));
+        throw new NothingWrittenError(storageError(error));
       });
     if (!file) return false;
     try {
-      await writeFile(file, sending(content, 0, content.size, MiB), { signal });
-      await ownFile(target, this.#ownership);
+      await writeFile(file, streamWithProgress(content, 0, content.size, MiB), { signal });
+      await applyFileOwnership(target, this.#ownership);
       if (content.date !== undefined) await file.utimes(content.date / 1000, content.date / 1000).catch(() => {});
       await file.sync();
     } catch (error) {
-      // An attempt that was stopped may have lost its claim, and the name with it.
+      // Do not clean up after an abort: the attempt may have lost its claim, and the name may now belong to another
+      // attempt.
       signal.throwIfAborted();
       await this.remove(path);
-      throw new NothingWritten(storageError(error));
+      throw new NothingWrittenError(storageError(error));
     } finally {
       await file.close().catch(throwStorageError);
     }
     return true;
   }
 
-  /** What is staged in this very folder needs no second copy. False if the disk cannot link it. */
-  async #link({ path: staged, size, sent }: Content, target: string): Promise<boolean> {
+  /**
+   * Hard-links a file that is staged inside this server folder, which avoids a second copy. Returns false if it is
+   * staged elsewhere or cannot be linked.
+   */
+  async #linkStagedFile({ path: staged, size, reportSent }: Content, target: string): Promise<boolean> {
     if (!staged?.startsWith(join(this.#root, STAGING_PREFIX))) return false;
     await inheritGroup(staged, dirname(target));
-    await ownFile(staged, this.#ownership);
+    await applyFileOwnership(staged, this.#ownership);
     if ((await link(staged, target).catch(() => false)) === false) return false;
-    sent(size);
+    reportSent(size);
     return true;
   }
 
-  /** A link is listed as what it leads to. Stops short if the signal aborts. */
+  /** A symbolic link is listed as its target. Returns an incomplete listing if the signal aborts. */
   async #listFolder(path: string, folder: string, signal: AbortSignal): Promise<FolderListing> {
     const listing = new ListingBuilder();
     let hasGarbledNames = false;
     const add = async ({ name }: { name: string }): Promise<void> => {
       hasGarbledNames ||= name.includes('\uFFFD');
       const stats = isInternalName(name) ? null : await statOrNull(join(folder, name));
-      // A name that is not UTF-8 is not found here, and is read again below. Any other entry has just been removed.
+      // A name that is not UTF-8 fails to stat here and is read again below. Any other missing entry has just been
+      // removed.
       if (!stats) return listing.ignore();
       const isLink = stats.isSymbolicLink();
       const entry = isLink ? await this.stat(joinPath(path, name)).catch(() => null) : entryOf(name, stats);
@@ -197,27 +203,30 @@ export class FolderTree implements FileTree {
     }
     if (hasGarbledNames)
       for await (const name of legacyNames(folder)) {
-        const entry = entryOf(name, (await legacyFile(folder, name))?.stats ?? null);
+        const entry = entryOf(name, (await findLegacyFile(folder, name))?.stats ?? null);
         if (entry) listing.add({ ...entry, hasLegacyName: true });
         else listing.leaveOut(name, 'Its name is not UTF-8. Only a plain file can be read under such a name.');
       }
     return listing.finish(true);
   }
 
-  async #locateLegacy(path: string): ReturnType<typeof legacyFile> {
-    const folder = legacySpelling(nameOf(path)) && (await this.#locate(folderOf(path)));
-    return folder ? legacyFile(folder, nameOf(path)) : null;
+  async #locateLegacy(path: string): ReturnType<typeof findLegacyFile> {
+    const folder = legacyNameBytes(nameOf(path)) && (await this.#locate(folderOf(path)));
+    return folder ? findLegacyFile(folder, nameOf(path)) : null;
   }
 
-  /** Throws if the disk has been unmounted since the root was opened. */
+  /**
+   * Returns the real path, or null if it is missing or outside the root. Throws if the disk has been unmounted since
+   * the root was opened.
+   */
   async #locate(path: string): Promise<string | null> {
-    const real = await realpath(join(this.#root, path)).catch(nullIfMissing).catch(throwStorageError);
+    const realPath = await realpath(join(this.#root, path)).catch(nullIfMissing).catch(throwStorageError);
     const root = await statOrNull(this.#root).catch(throwStorageError);
-    if (root?.dev !== this.#opened.dev || root.ino !== this.#opened.ino) throw rootMissing();
-    return real !== null && isWithin(this.#root, real) ? real : null;
+    if (root?.dev !== this.#rootStats.dev || root.ino !== this.#rootStats.ino) throw rootMissingError();
+    return realPath !== null && isWithin(this.#root, realPath) ? realPath : null;
   }
 
-  async #entry(path: string): Promise<string> {
+  async #resolveInParent(path: string): Promise<string> {
     const folder = await this.#locate(folderOf(path));
     if (folder === null) throw new TransferError('transient', 'remote_error', `The folder of "${path}" is gone.`);
     return join(folder, nameOf(path));

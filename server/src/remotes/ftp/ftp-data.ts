@@ -2,39 +2,39 @@ import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { SECOND } from '@towline/shared';
 import type { Content } from '../../core/remote.ts';
-import { isRefusal, type TransferError } from '../../core/transfer-error.ts';
+import { isRemoteRejection, type TransferError } from '../../core/transfer-error.ts';
 import { orAborted, withDeadline } from '../../lib/abort.ts';
 import { type ChunkStream, KiB, MiB } from '../../lib/bytes.ts';
-import { sending } from '../common/content.ts';
-import { type FtpControl, type FtpReply, fellSilent, lineLost, replyError } from './ftp-control.ts';
+import { streamWithProgress } from '../common/content.ts';
+import { connectionLostError, type FtpControl, type FtpReply, replyError, stalledError } from './ftp-control.ts';
 
 const BATCH_BYTES = MiB;
 const WRITE_BYTES = 256 * KiB;
-/** Megabytes can still be on their way when the last has been handed to the system. */
+/** Megabytes can still be in transit after the last byte has been handed to the operating system. */
 const UPLOAD_END_TIMEOUT_FACTOR = 3;
-/** How long a server that has dropped the data socket gets to say why. */
-const REASON_WITHIN_MS = 2 * SECOND;
+/** How long to wait for the server's explanation after it has dropped the data socket. */
+const REASON_TIMEOUT_MS = 2 * SECOND;
 
-interface Parts {
+interface DataTransferDependencies {
   socket: Socket;
   control: FtpControl;
-  /** The reply that ends it. */
+  /** The final reply, which ends the transfer. */
   last: Promise<FtpReply>;
   host: string;
-  doing: string;
+  action: string;
   timeoutMs: number;
 }
 
-/** One file or listing on its way. It is whole only once the server has said so on the control socket. */
+/** The transfer of one file or listing. It is complete only once the server has confirmed it on the control socket. */
 export class DataTransfer {
-  readonly #parts: Parts;
+  readonly #deps: DataTransferDependencies;
 
-  constructor(parts: Parts) {
-    this.#parts = parts;
+  constructor(deps: DataTransferDependencies) {
+    this.#deps = deps;
   }
 
   async *receive(signal: AbortSignal): ChunkStream {
-    const { socket } = this.#parts;
+    const { socket } = this.#deps;
     let [batch, length, wake]: [Buffer[], number, () => void] = [[], 0, () => {}];
     socket.on('close', () => wake()).on('end', () => wake());
     socket.on('data', (chunk: Buffer) => {
@@ -53,7 +53,7 @@ export class DataTransfer {
         } else if (socket.destroyed) {
           throw await this.#reasonForLoss(signal);
         } else {
-          await this.#inTime(signal, (done) => {
+          await this.#withTimeout(signal, (done) => {
             wake = done;
           });
         }
@@ -61,53 +61,54 @@ export class DataTransfer {
     } finally {
       this.close();
     }
-    await this.confirmation(signal);
+    await this.waitForConfirmation(signal);
   }
 
   async send(content: Content, signal: AbortSignal): Promise<void> {
-    const { socket, timeoutMs } = this.#parts;
-    // Closing with unread bytes, such as TLS tickets, would reset the socket and lose the file's end.
+    const { socket, timeoutMs } = this.#deps;
+    // Closing with unread bytes, such as TLS session tickets, would reset the socket and lose the end of the file.
     socket.resume();
     try {
-      for await (const buffer of sending(content, 0, content.size, WRITE_BYTES))
-        if (await this.#inTime(signal, (done) => socket.write(buffer, done))) throw await this.#reasonForLoss(signal);
+      for await (const buffer of streamWithProgress(content, 0, content.size, WRITE_BYTES))
+        if (await this.#withTimeout(signal, (done) => socket.write(buffer, done)))
+          throw await this.#reasonForLoss(signal);
       socket.end();
-      await this.confirmation(signal, timeoutMs * UPLOAD_END_TIMEOUT_FACTOR);
+      await this.waitForConfirmation(signal, timeoutMs * UPLOAD_END_TIMEOUT_FACTOR);
     } finally {
-      // An orderly close would tell a server without TLS that this part is the whole file.
+      // Without TLS, a clean close would make the server treat the partial upload as the whole file.
       if (!socket.writableEnded && !socket.destroyed && !(socket instanceof TLSSocket)) socket.resetAndDestroy();
       this.close();
     }
   }
 
-  /** Throws unless the server says that all has gone across. */
-  async confirmation(signal: AbortSignal, timeoutMs = this.#parts.timeoutMs): Promise<FtpReply> {
-    const { control, last, host, doing } = this.#parts;
-    const reply = await control.inTime(last, signal, timeoutMs);
-    if (reply.code >= 300) throw replyError(host, doing, reply);
+  /** Waits for the final reply, and throws unless it confirms that the transfer is complete. */
+  async waitForConfirmation(signal: AbortSignal, timeoutMs = this.#deps.timeoutMs): Promise<FtpReply> {
+    const { control, last, host, action } = this.#deps;
+    const reply = await control.withTimeout(last, signal, timeoutMs);
+    if (reply.code >= 300) throw replyError(host, action, reply);
     return reply;
   }
 
   close(): void {
-    this.#parts.socket.destroy();
+    this.#deps.socket.destroy();
   }
 
-  #inTime(
+  #withTimeout(
     signal: AbortSignal,
     step: (done: (error?: Error | null) => void) => void,
   ): Promise<Error | null | undefined> {
-    const { host, timeoutMs } = this.#parts;
+    const { host, timeoutMs } = this.#deps;
     return withDeadline(
       signal,
       timeoutMs,
-      () => fellSilent(host),
-      (limited) => orAborted(new Promise(step), limited),
+      () => stalledError(host),
+      (deadlineSignal) => orAborted(new Promise(step), deadlineSignal),
     );
   }
 
   async #reasonForLoss(signal: AbortSignal): Promise<TransferError> {
-    const error = await this.confirmation(signal, REASON_WITHIN_MS).catch((thrown: unknown) => thrown);
+    const error = await this.waitForConfirmation(signal, REASON_TIMEOUT_MS).catch((thrown: unknown) => thrown);
     signal.throwIfAborted();
-    return isRefusal(error) ? error : lineLost(this.#parts.host);
+    return isRemoteRejection(error) ? error : connectionLostError(this.#deps.host);
   }
 }

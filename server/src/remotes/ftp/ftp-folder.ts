@@ -1,4 +1,4 @@
-// Turns the lines of a listing into entries. Where a line leaves doubt, the server is asked.
+// Converts the lines of a listing into entries. If a line is ambiguous, the server is queried.
 
 import { isUtf8 } from 'node:buffer';
 import { inBatches } from '@towline/shared';
@@ -7,90 +7,98 @@ import { TransferError } from '../../core/transfer-error.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
 import { BROKEN_LINK, ListingBuilder, SPECIAL_FILE } from '../common/listing-builder.ts';
 import { decodeName } from '../common/name-bytes.ts';
-import { isComplete, type Lines, linesOfFolder } from './ftp-lines.ts';
-import { type Listed, namesOf } from './ftp-listing.ts';
-import { type Details, entryOf, type FtpLookup, isConfirmed } from './ftp-lookup.ts';
+import { fetchFolderLines, isComplete, type ListingLines } from './ftp-lines.ts';
+import { type ListingLine, possibleNames } from './ftp-listing.ts';
+import { entryOf, type FtpLookup, isConfirmed, type PathDetails } from './ftp-lookup.ts';
 import type { FtpSession } from './ftp-session.ts';
 
-const DATES_AT_ONCE = 100;
+const DATE_BATCH_SIZE = 100;
 const NOT_FOUND = 'The server lists this entry, but does not confirm its name.';
 
-function decoded(name: string): string {
+function decodeListedName(name: string): string {
   return decodeName(Buffer.from(name, 'latin1'));
 }
 
-function unreadableLine(start: string): string {
+function unreadableLineMessage(start: string): string {
   const text = start.replace(/[\s\p{C}]+/gu, ' ').trim();
   return `Towline cannot read a line of the server's listing${text && `: "${text}"`}.`;
 }
 
-/** One reading of one folder. Names are Latin-1 text until they become entries. */
+/** A single listing of one folder. Names are Latin-1 text until they are converted into entries. */
 export class FtpFolder {
   readonly #session: FtpSession;
   readonly #lookup: FtpLookup;
   readonly #path: Buffer;
   readonly #prefix: string;
-  readonly #doing: string;
+  readonly #action: string;
   readonly #signal: AbortSignal;
   readonly #listing = new ListingBuilder();
-  /** The names that ambiguous lines have turned out to stand for. Two such lines never stand for the same name. */
+  /** The names that ambiguous lines have been resolved to. Two such lines never resolve to the same name. */
   readonly #resolved = new Set<string>();
-  /** The texts of the lines whose entries the server did not confirm. */
+  /** The `text` of each line whose entry the server did not confirm. */
   readonly #unconfirmed = new Set<string>();
 
-  constructor(session: FtpSession, lookup: FtpLookup, path: Buffer, doing: string, signal: AbortSignal) {
+  constructor(session: FtpSession, lookup: FtpLookup, path: Buffer, action: string, signal: AbortSignal) {
     this.#session = session;
     this.#lookup = lookup;
     this.#path = path;
     this.#prefix = path.toString('latin1').replace(/\/?$/, '/');
-    this.#doing = doing;
+    this.#action = action;
     this.#signal = signal;
   }
 
-  /** Null if there is no such folder. */
+  /** Returns null if the folder does not exist. */
   async list(): Promise<FolderListing | null> {
-    const lines = await this.#lines(() => true);
+    const lines = await this.#fetchLines(() => true);
     if (!lines) return null;
     const { listed, unreadable, unterminated } = lines;
     if (lines.count === 0 && unreadable[0] !== undefined)
-      throw new TransferError('permanent', 'bad_response', unreadableLine(unreadable[0]));
-    for (const start of unreadable) this.#listing.addUnreadable('', unreadableLine(start));
-    const isCut = unterminated !== null && !(await this.#isWholeLine(unterminated, listed));
-    if (isCut) listed.pop();
+      throw new TransferError('permanent', 'bad_response', unreadableLineMessage(unreadable[0]));
+    for (const start of unreadable) this.#listing.addUnreadable('', unreadableLineMessage(start));
+    const isTruncated = unterminated !== null && !(await this.#isWholeLine(unterminated, listed));
+    if (isTruncated) listed.pop();
     const slice = new TimeSlice();
-    // The lines are removed as they are read, so that a large folder is not in memory twice.
+    // Remove the lines as they are processed, so that a large folder is not held in memory twice.
     for (listed.reverse(); listed.length > 0; await slice.next())
-      await this.#addAll(listed.splice(-DATES_AT_ONCE).reverse());
+      await this.#addAll(listed.splice(-DATE_BATCH_SIZE).reverse());
     await this.#reportUnconfirmed();
-    return this.#listing.finish(lines.sawEnd && !isCut);
+    return this.#listing.finish(lines.sawEnd && !isTruncated);
   }
 
-  /** For a server that refuses SIZE. Only a complete listing can show that the file is absent. */
+  /**
+   * Gets a file's size from the listing, for a server that refuses SIZE. Only a complete listing can prove that the
+   * file is absent.
+   */
   async sizeOf(name: string): Promise<number | 'absent' | 'unknown'> {
-    const lines = await this.#lines((listed) => this.#namesOf(listed).includes(name));
+    const lines = await this.#fetchLines((listed) => this.#possibleNames(listed).includes(name));
     if (!lines || (lines.listed.length === 0 && isComplete(lines))) return 'absent';
     const line = lines.listed.length === 1 ? lines.listed[0] : lines.listed.find(({ text }) => text === name);
     return (line?.kind === 'file' ? line.size : null) ?? 'unknown';
   }
 
-  async #lines(isWanted: (listed: Listed) => boolean): Promise<Lines | null> {
+  async #fetchLines(isWanted: (listed: ListingLine) => boolean): Promise<ListingLines | null> {
     if (!(await this.#lookup.enter(this.#path, this.#signal))) return null;
-    return linesOfFolder(this.#session, { doing: this.#doing, isWanted }, this.#signal);
+    return fetchFolderLines(this.#session, { action: this.#action, isWanted }, this.#signal);
   }
 
-  /** Some servers list whole paths. */
-  #namesOf(listed: Listed): string[] {
-    return namesOf(listed).map((name) => (name.startsWith(this.#prefix) ? name.slice(this.#prefix.length) : name));
+  /** Strips the folder's path, because some servers list full paths. */
+  #possibleNames(listed: ListingLine): string[] {
+    return possibleNames(listed).map((name) =>
+      name.startsWith(this.#prefix) ? name.slice(this.#prefix.length) : name,
+    );
   }
 
   #pathOf(name: string): Buffer {
     return Buffer.from(this.#prefix + name, 'latin1');
   }
 
-  /** A line that was cut within its name describes nothing that exists, or repeats another line's name. */
-  async #isWholeLine(last: Listed, all: Listed[]): Promise<boolean> {
+  /**
+   * Checks a last line that has no line ending. A line that was truncated within its name describes nothing that
+   * exists, or repeats another line's name.
+   */
+  async #isWholeLine(last: ListingLine, all: ListingLine[]): Promise<boolean> {
     if (last.kind === 'link' || all.some((other) => other !== last && other.text === last.text)) return false;
-    for (const name of this.#namesOf(last)) {
+    for (const name of this.#possibleNames(last)) {
       const found = await this.#lookup.describe(this.#pathOf(name), this.#signal);
       if (found?.kind === last.kind && isConfirmed(found))
         return found.kind === 'folder' || (found.size ?? last.size) === last.size;
@@ -98,14 +106,14 @@ export class FtpFolder {
     return false;
   }
 
-  async #addAll(batch: Listed[]): Promise<void> {
+  async #addAll(batch: ListingLine[]): Promise<void> {
     const undated = batch.filter(({ kind, modified }) => kind === 'file' && !modified);
-    const dates = new Map<string, Details['modified'] | undefined>();
+    const dates = new Map<string, PathDetails['modified'] | undefined>();
     for (const names of inBatches(
-      undated.flatMap((listed) => this.#namesOf(listed)),
-      DATES_AT_ONCE,
+      undated.flatMap((listed) => this.#possibleNames(listed)),
+      DATE_BATCH_SIZE,
     )) {
-      const found = await this.#lookup.datesOf(
+      const found = await this.#lookup.fetchDates(
         names.map((name) => this.#pathOf(name)),
         this.#signal,
       );
@@ -113,32 +121,32 @@ export class FtpFolder {
     }
     for (const listed of batch) {
       const { kind, size, modified } = listed;
-      const names = this.#namesOf(listed);
-      const [name, rival] = kind === 'file' ? names.filter((one) => dates.get(one) !== null) : names;
+      const names = this.#possibleNames(listed);
+      const [name, secondName] = kind === 'file' ? names.filter((candidate) => dates.get(candidate) !== null) : names;
       const isPlain = kind === 'folder' || (kind === 'file' && size !== null);
-      if (kind === 'other') this.#listing.leaveOut(decoded(listed.text), SPECIAL_FILE);
-      else if (isPlain && name !== undefined && rival === undefined)
+      if (kind === 'other') this.#listing.leaveOut(decodeListedName(listed.text), SPECIAL_FILE);
+      else if (isPlain && name !== undefined && secondName === undefined)
         this.#add(name, { kind, size, modified: modified || (dates.get(name) ?? '') });
-      else await this.#addByAsking(listed, names);
+      else await this.#addByLookup(listed, names);
     }
   }
 
-  async #addByAsking(listed: Listed, names: string[]): Promise<void> {
+  async #addByLookup(listed: ListingLine, names: string[]): Promise<void> {
     const isLink = listed.kind === 'link';
-    for (const name of names.filter((one) => !this.#resolved.has(one))) {
+    for (const name of names.filter((candidate) => !this.#resolved.has(candidate))) {
       const found = await this.#lookup.describe(this.#pathOf(name), this.#signal);
-      // Without an answer either way, the line is believed if it can stand for only one name.
-      const isBelieved = names.length === 1 && !(isLink && found?.modified === null);
-      if (!found || !(isConfirmed(found) || isBelieved)) continue;
+      // If the server neither confirms nor denies the entry, trust the line as long as it has only one possible name.
+      const isTrusted = names.length === 1 && !(isLink && found?.modified === null);
+      if (!found || !(isConfirmed(found) || isTrusted)) continue;
       if (names.length > 1) this.#resolved.add(name);
       this.#add(name, { ...found, size: found.size ?? (listed.kind === 'file' ? listed.size : null) }, isLink);
       return;
     }
-    if (isLink) this.#listing.leaveOut(decoded(names.at(-1) ?? ''), BROKEN_LINK);
+    if (isLink) this.#listing.leaveOut(decodeListedName(names.at(-1) ?? ''), BROKEN_LINK);
     else this.#unconfirmed.add(listed.text);
   }
 
-  #add(name: string, details: Details, isLink = false): void {
+  #add(name: string, details: PathDetails, isLink = false): void {
     const bytes = Buffer.from(name, 'latin1');
     const entry = entryOf(decodeName(bytes), details);
     if (isLink) entry.isLink = true;
@@ -146,11 +154,15 @@ export class FtpFolder {
     this.#listing.add(entry);
   }
 
-  /** A file that was removed during the listing is no problem. A second listing tells it from a name that was misread. */
+  /**
+   * A file that was removed during the listing is not a problem. A second listing distinguishes it from a name that was
+   * parsed wrongly.
+   */
   async #reportUnconfirmed(): Promise<void> {
     if (this.#unconfirmed.size === 0) return;
-    const again = await this.#lines(({ text }) => this.#unconfirmed.has(text));
-    const remaining = again && isComplete(again) ? again.listed.map(({ text }) => text) : this.#unconfirmed;
-    for (const text of remaining) this.#listing.addUnreadable(decoded(text), NOT_FOUND);
+    const secondListing = await this.#fetchLines(({ text }) => this.#unconfirmed.has(text));
+    const remaining =
+      secondListing && isComplete(secondListing) ? secondListing.listed.map(({ text }) => text) : this.#unconfirmed;
+    for (const text of remaining) this.#listing.addUnreadable(decodeListedName(text), NOT_FOUND);
   }
 }

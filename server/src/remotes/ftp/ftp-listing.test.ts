@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { isTotalLine, namesOf, readHumanLine, readMachineLine } from './ftp-listing.ts';
+import { isTotalLine, parseListLine, parseMlsdLine, possibleNames } from './ftp-listing.ts';
 
 function summary(read, line) {
   const listed = read(Buffer.from(line).toString('latin1'));
   if (!listed?.kind) return listed;
-  return `${listed.kind} ${listed.size} ${Buffer.from(namesOf(listed).join('|'), 'latin1')}`;
+  return `${listed.kind} ${listed.size} ${Buffer.from(possibleNames(listed).join('|'), 'latin1')}`;
 }
 
 test.for([
@@ -41,8 +41,8 @@ test.for([
   ['-rw-r--r-- 1', 'unreadable'],
   ['-????????? ? ? ? ?            ? a', 'unreadable'],
   ['REPORT.CSV;1  3/4  31-DEC-2026 16:45', 'unreadable'],
-])('LIST: %s', ([line, expected]) => {
-  expect(summary(readHumanLine, line)).toBe(expected);
+])('the LIST parser handles: %s', ([line, expected]) => {
+  expect(summary(parseListLine, line)).toBe(expected);
 });
 
 test.for([
@@ -56,11 +56,11 @@ test.for([
   [' no facts', 'unknown null no facts'],
   ['type=file;size=3;', 'unreadable'],
   ['Permission denied', 'unreadable'],
-])('MLSD: %s', ([line, expected]) => {
-  expect(summary(readMachineLine, line)).toBe(expected);
+])('the MLSD parser handles: %s', ([line, expected]) => {
+  expect(summary(parseMlsdLine, line)).toBe(expected);
 });
 
-test('a total is a word and a number', () => {
+test('only a word followed by a number is recognized as a total line', () => {
   expect(['total 8', 'insgesamt 4,0K', '-rw-r--r-- 1', 'a.csv 12'].filter(isTotalLine)).toEqual([
     'total 8',
     'insgesamt 4,0K',

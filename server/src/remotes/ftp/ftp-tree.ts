@@ -3,27 +3,40 @@ import { posix } from 'node:path';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
 import type { Content, FolderListing, RemoteBytes, RemoteEntry } from '../../core/remote.ts';
 import type { ByteRange } from '../../core/source.ts';
-import { ifRefused, isRefusal, NothingWritten, TransferError, withLossNoted } from '../../core/transfer-error.ts';
+import {
+  fallbackIfRejected,
+  isRemoteRejection,
+  NothingWrittenError,
+  TransferError,
+  withDataLossWarning,
+} from '../../core/transfer-error.ts';
 import { type ChunkStream, lengthOf } from '../../lib/bytes.ts';
 import type { FileTree, WriteMode } from '../common/file-tree.ts';
-import { PathSpeller } from '../common/name-bytes.ts';
+import { PathEncoder } from '../common/name-bytes.ts';
 import type { Network } from '../common/protocol.ts';
-import { SizeUnknown } from '../common/remote-source.ts';
-import { isAllowed, PROBE, type WriteProbe, writeRefused } from '../common/rights.ts';
-import { type Command, type FtpControl, isBan, lineLost, replyError } from './ftp-control.ts';
+import { SizeUnknownError } from '../common/remote-source.ts';
+import { isAllowed, PROBE_CONTENT, type WriteProbe, writeRefused } from '../common/rights.ts';
+import { type Command, connectionLostError, type FtpControl, isForbidden, replyError } from './ftp-control.ts';
 import { FtpFolder } from './ftp-folder.ts';
-import { type Details, entryOf, FOLDER, FtpLookup, ifBanned, isConfirmed } from './ftp-lookup.ts';
+import {
+  entryOf,
+  FOLDER_DETAILS,
+  FtpLookup,
+  ifPermanentlyRefused,
+  isConfirmed,
+  type PathDetails,
+} from './ftp-lookup.ts';
 import { type FtpAccount, FtpSession } from './ftp-session.ts';
 
-/** Every path that it sends is absolute, so none can be read as an option or depend on an earlier command. */
+/** Sends only absolute paths, so that no path can be read as an option or depend on an earlier command. */
 export class FtpTree implements FileTree {
   readonly #session: FtpSession;
   readonly #control: FtpControl;
   readonly #lookup: FtpLookup;
   readonly #root: string;
-  readonly #speller = new PathSpeller(async (path, signal) => {
-    const found = await this.#describe(path, signal);
-    return found !== null && isConfirmed(found);
+  readonly #pathEncoder = new PathEncoder(async (path, signal) => {
+    const details = await this.#describe(path, signal);
+    return details !== null && isConfirmed(details);
   });
 
   private constructor(session: FtpSession, { host, port }: FtpAccount, root: string, { timeoutMs }: Network) {
@@ -35,7 +48,7 @@ export class FtpTree implements FileTree {
 
   static async open(account: FtpAccount, root: string, network: Network, signal: AbortSignal): Promise<FtpTree> {
     const session = await FtpSession.open(account, network, signal);
-    const { code, text } = await session.control.ask(['PWD'], signal).catch((error: unknown) => {
+    const { code, text } = await session.control.request(['PWD'], signal).catch((error: unknown) => {
       session.control.close();
       throw error;
     });
@@ -44,30 +57,39 @@ export class FtpTree implements FileTree {
   }
 
   async stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null> {
-    const at = await this.#at(path, signal);
-    // A root that may not be entered can still be written to.
-    if (path === '') return (await this.#lookup.enter(at, signal).catch(ifBanned(true))) ? entryOf('', FOLDER) : null;
-    const found = await this.#describe(at, signal);
-    const entry = found && entryOf(nameOf(path), found);
+    const encodedPath = await this.#encodePath(path, signal);
+    // A root folder that cannot be entered may still be writable.
+    if (path === '')
+      return (await this.#lookup.enter(encodedPath, signal).catch(ifPermanentlyRefused(true)))
+        ? entryOf('', FOLDER_DETAILS)
+        : null;
+    const details = await this.#describe(encodedPath, signal);
+    const entry = details && entryOf(nameOf(path), details);
     if (!entry?.isSizeUnknown) return entry;
-    throw new SizeUnknown(
+    throw new SizeUnknownError(
       `${this.#session.host} refused to give the size of "${path}", and no listing shows it.`,
       entry,
     );
   }
 
   async list(path: string, signal: AbortSignal): Promise<FolderListing | null> {
-    return new FtpFolder(this.#session, this.#lookup, await this.#at(path, signal), `list "${path}"`, signal).list();
+    return new FtpFolder(
+      this.#session,
+      this.#lookup,
+      await this.#encodePath(path, signal),
+      `list "${path}"`,
+      signal,
+    ).list();
   }
 
   async read(path: string, range: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
     const { host } = this.#session;
-    const command: Command = ['RETR', await this.#at(path, signal)];
+    const command: Command = ['RETR', await this.#encodePath(path, signal)];
     const from = (offset: number): ReturnType<FtpSession['transfer']> =>
       this.#session.transfer(`read "${path}"`, command, signal, { offset });
-    // Some servers accept the offset, and only then refuse to begin there.
+    // Some servers accept the REST offset and only then refuse to start the transfer there.
     const { data, start } = await from(range.start).catch((error: unknown) => {
-      if (range.start > 0 && isRefusal(error)) return from(0);
+      if (range.start > 0 && isRemoteRejection(error)) return from(0);
       throw error;
     });
     async function* body(): ChunkStream {
@@ -76,61 +98,69 @@ export class FtpTree implements FileTree {
         position += lengthOf(chunks);
         yield chunks;
       }
-      // A server reports success for what it has sent, which is not always what has arrived.
-      if (position < range.end) throw lineLost(host);
+      // The server reports success for what it has sent, which is not always what has arrived.
+      if (position < range.end) throw connectionLostError(host);
     }
     return { start, body: body(), close: () => data.close() };
   }
 
-  /** FTP cannot refuse to overwrite, so `create` can only look first. */
+  /** FTP cannot write only if a file is absent, so `create` can only check beforehand. */
   async write(path: string, content: Content, mode: WriteMode, signal: AbortSignal): Promise<'written' | 'taken'> {
-    const unwritten = (error: unknown): never => {
-      throw error instanceof TransferError ? new NothingWritten(error) : error;
+    const throwNothingWritten = (error: unknown): never => {
+      throw error instanceof TransferError ? new NothingWrittenError(error) : error;
     };
-    const at = await this.#at(path, signal).catch(unwritten);
-    if (mode === 'create' && (await this.stat(path, signal).catch(ifRefused(null)).catch(unwritten))) return 'taken';
-    const { data } = await this.#session.transfer(`write "${path}"`, ['STOR', at], signal, { onUnbegun: unwritten });
+    const encodedPath = await this.#encodePath(path, signal).catch(throwNothingWritten);
+    if (mode === 'create' && (await this.stat(path, signal).catch(fallbackIfRejected(null)).catch(throwNothingWritten)))
+      return 'taken';
+    const { data } = await this.#session.transfer(`write "${path}"`, ['STOR', encodedPath], signal, {
+      onNotStarted: throwNothingWritten,
+    });
     await data.send(content, signal).catch(async (error: unknown) => {
-      if (!isRefusal(error) || !(await this.#wasRemoved(path, signal))) throw error;
-      throw new NothingWritten(mode === 'replace' ? withLossNoted(error) : error);
+      if (!isRemoteRejection(error) || !(await this.#tryRemove(path, signal))) throw error;
+      throw new NothingWrittenError(mode === 'replace' ? withDataLossWarning(error) : error);
     });
     return 'written';
   }
 
   async rename(from: string, to: string, replace: boolean, signal: AbortSignal): Promise<void> {
     const move = async (source: string, target: string): Promise<void> => {
-      await this.#control.order(`rename to "${to}"`, ['RNFR', await this.#at(source, signal)], signal);
-      await this.#control.order(`rename to "${to}"`, ['RNTO', await this.#at(target, signal)], signal);
+      await this.#control.requestOrThrow(`rename to "${to}"`, ['RNFR', await this.#encodePath(source, signal)], signal);
+      await this.#control.requestOrThrow(`rename to "${to}"`, ['RNTO', await this.#encodePath(target, signal)], signal);
     };
     await move(from, to).catch(async (error: unknown) => {
-      // Servers on Windows do not rename over a file. The old one is deleted only once the new one has its name.
-      const aside = joinPath(folderOf(from), `.towline-${randomUUID()}.tmp`);
-      if (!replace || !isRefusal(error) || !(await isAllowed(move(to, aside)))) throw error;
-      await move(from, to).catch((again: unknown) => move(aside, to).then(() => Promise.reject(again)));
-      await this.#wasRemoved(aside, signal);
+      // Windows servers do not rename over an existing file. Move the old file aside, and delete it only once the new
+      // file has its name.
+      const backupPath = joinPath(folderOf(from), `.towline-${randomUUID()}.tmp`);
+      if (!replace || !isRemoteRejection(error) || !(await isAllowed(move(to, backupPath)))) throw error;
+      await move(from, to).catch((retryError: unknown) => move(backupPath, to).then(() => Promise.reject(retryError)));
+      await this.#tryRemove(backupPath, signal);
     });
   }
 
   async remove(path: string, signal: AbortSignal): Promise<void> {
-    const reply = await this.#control.ask(['DELE', await this.#at(path, signal)], signal);
+    const reply = await this.#control.request(['DELE', await this.#encodePath(path, signal)], signal);
     if (reply.code >= 300 && (await this.stat(path, signal)))
       throw replyError(this.#session.host, `delete "${path}"`, reply);
   }
 
   async makeFolder(path: string, signal: AbortSignal): Promise<void> {
-    await this.#control.order(`make the folder "${path}"`, ['MKD', await this.#at(path, signal)], signal);
+    await this.#control.requestOrThrow(
+      `make the folder "${path}"`,
+      ['MKD', await this.#encodePath(path, signal)],
+      signal,
+    );
   }
 
-  /** No file is made that could not be deleted, nor one that a partner may take. */
+  /** Never creates a file that could not be deleted or that a partner might collect. */
   async probe(path: string, renamed: string, isDirect: boolean, signal: AbortSignal): Promise<WriteProbe> {
-    if (isBan(await this.#control.ask(['DELE', await this.#at(path, signal)], signal)))
+    if (isForbidden(await this.#control.request(['DELE', await this.#encodePath(path, signal)], signal)))
       return { write: null, rename: null, remove: false };
     if (isDirect) return { write: null, rename: null, remove: null };
-    const refused = await this.write(path, PROBE, 'temporary', signal).then(() => null, writeRefused);
+    const refused = await this.write(path, PROBE_CONTENT, 'temporary', signal).then(() => null, writeRefused);
     if (refused) return refused;
     const rename = await isAllowed(this.rename(path, renamed, false, signal));
     const name = rename ? renamed : path;
-    const remove = await this.#wasRemoved(name, signal);
+    const remove = await this.#tryRemove(name, signal);
     return { write: true, rename, remove, ...(!remove && { leftover: name }) };
   }
 
@@ -138,23 +168,29 @@ export class FtpTree implements FileTree {
     this.#control.close();
   }
 
-  #at(path: string, signal: AbortSignal): Promise<Buffer> {
-    return this.#speller.bytesOf(posix.resolve(this.#root, path), signal);
+  #encodePath(path: string, signal: AbortSignal): Promise<Buffer> {
+    return this.#pathEncoder.bytesOf(posix.resolve(this.#root, path), signal);
   }
 
-  async #wasRemoved(path: string, signal: AbortSignal): Promise<boolean> {
-    return (await this.#control.ask(['DELE', await this.#at(path, signal)], signal)).code < 300;
+  async #tryRemove(path: string, signal: AbortSignal): Promise<boolean> {
+    return (await this.#control.request(['DELE', await this.#encodePath(path, signal)], signal)).code < 300;
   }
 
   /** If the server refuses SIZE, the size is taken from the folder's listing. */
-  async #describe(path: Buffer, signal: AbortSignal): Promise<Details | null> {
-    const found = await this.#lookup.describe(path, signal);
-    if (!found || found.size !== null) return found;
-    const cut = path.lastIndexOf('/');
-    const folder = new FtpFolder(this.#session, this.#lookup, path.subarray(0, cut || 1), 'list a folder', signal);
-    const size = await folder.sizeOf(path.toString('latin1', cut + 1)).catch(ifBanned('unknown'));
-    if (typeof size === 'number') return { ...found, size };
-    // A listing may hide a file whose date the server gives.
-    return size === 'absent' && !isConfirmed(found) ? null : found;
+  async #describe(path: Buffer, signal: AbortSignal): Promise<PathDetails | null> {
+    const details = await this.#lookup.describe(path, signal);
+    if (!details || details.size !== null) return details;
+    const lastSlash = path.lastIndexOf('/');
+    const folder = new FtpFolder(
+      this.#session,
+      this.#lookup,
+      path.subarray(0, lastSlash || 1),
+      'list a folder',
+      signal,
+    );
+    const size = await folder.sizeOf(path.toString('latin1', lastSlash + 1)).catch(ifPermanentlyRefused('unknown'));
+    if (typeof size === 'number') return { ...details, size };
+    // A listing may hide a file, so a file whose date the server reported still counts as present.
+    return size === 'absent' && !isConfirmed(details) ? null : details;
   }
 }

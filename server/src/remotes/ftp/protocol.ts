@@ -3,9 +3,9 @@ import type { Remote } from '../../core/remote.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { withTemporaryFiles } from '../common/file-tree.ts';
 import { decodeName, percentDecodedBytes } from '../common/name-bytes.ts';
-import { type Link, loginOf, type Network, type OpenLink, type Protocol } from '../common/protocol.ts';
+import { type Link, type Network, type OpenLink, type Protocol, parseUserInfo } from '../common/protocol.ts';
 import { RemoteSource } from '../common/remote-source.ts';
-import { SpeaksPlainly } from './ftp-tls.ts';
+import { PlainTextServerError } from './ftp-tls.ts';
 
 type Settings = SettingsOf<'ftp'>;
 
@@ -39,7 +39,7 @@ export const ftp: Protocol<Settings> = {
   },
 };
 
-/** From the account's home, as RFC 1738 has it. A second slash, or `%2F`, begins at the server's root. */
+/** The path is relative to the account's home, as RFC 1738 specifies. A second slash, or `%2F`, makes it absolute. */
 function pathOf({ pathname, search }: URL): string {
   return decodeName(percentDecodedBytes(pathname.slice(1).replace(/;type=[aid]$/i, '') + search));
 }
@@ -50,8 +50,8 @@ async function openForLink(
   signal: AbortSignal,
 ): Promise<Remote> {
   const origin = originOf(url);
-  const given = secrets.origin === origin && secrets.userInfo ? loginOf(secrets.userInfo) : null;
-  const login = given ?? (await savedLoginFor(origin)) ?? ANONYMOUS;
+  const linkLogin = secrets.origin === origin && secrets.userInfo ? parseUserInfo(secrets.userInfo) : null;
+  const login = linkLogin ?? (await savedLoginFor(origin)) ?? ANONYMOUS;
   const server = {
     host: url.hostname,
     port: Number(url.port) || undefined,
@@ -64,11 +64,11 @@ async function openForLink(
     // To curl, ftps:// means implicit TLS. To wget and many people, it means explicit TLS.
     return await openWith('implicit').catch((error: unknown) => {
       const isNotOn990 = !url.port && error instanceof TransferError && error.code === 'unreachable';
-      if (error instanceof SpeaksPlainly || isNotOn990) return openWith('explicit');
+      if (error instanceof PlainTextServerError || isNotOn990) return openWith('explicit');
       throw error;
     });
   } catch (error) {
-    if (!(error instanceof TransferError && error.code === 'auth_failed') || given) throw error;
+    if (!(error instanceof TransferError && error.code === 'auth_failed') || linkLogin) throw error;
     const advice =
       login === ANONYMOUS
         ? `Save a login for ${origin} under Settings, or put one in the link.`
@@ -77,7 +77,7 @@ async function openForLink(
   }
 }
 
-/** For a link to a folder. */
+/** Opens a session for a link to a folder. */
 export async function openFtpFolder(
   link: Link,
   network: Network,

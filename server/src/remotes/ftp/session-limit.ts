@@ -1,27 +1,27 @@
-// A server may allow only a few sessions. While this process holds them, further logins wait for one to end.
+// A server may allow only a few sessions. While this process holds them, further logins wait for a session to end.
 
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@towline/shared';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
 import { withDeadline } from '../../lib/abort.ts';
-import { takingTurns } from '../../lib/turns.ts';
+import { createNamedMutex } from '../../lib/turns.ts';
 import type { Network } from '../common/protocol.ts';
 
-/** A server may go on counting a session for a moment after its socket has closed. */
-const CLOSING_LASTS_MS = 2 * SECOND;
+/** A server may keep counting a session for a moment after its socket has closed. */
+const CLOSE_GRACE_MS = 2 * SECOND;
 const FIRST_PAUSE_MS = 10;
 const SESSIONS_IN_USE = "Towline's own transfers are using the sessions that the server allows.";
 
-/** The server takes no further session just now. */
-export class ServerFull extends TransferError {}
+/** The server accepts no more sessions at the moment. */
+export class ServerFullError extends TransferError {}
 
-/** The logins to one account that wait, in the order of their arrival. */
+/** The waiting logins for one account, which are served in order of arrival. */
 interface WaitingLogins {
   count: number;
-  /** How many sessions the server was seen to allow. */
+  /** The number of sessions that the server has been observed to allow. */
   limit: number;
-  refusal: ServerFull;
+  refusal: ServerFullError;
 }
 
 interface Closable {
@@ -31,19 +31,19 @@ interface Closable {
 
 type Timeouts = Pick<Network, 'timeoutMs' | 'maxSessionWaitMs'>;
 
-/** By host and port. A server stays here until shortly after its last session. */
+/** Keyed by host and port. A server is removed shortly after its last session ends. */
 const servers = new Map<string, ServerSessions>();
 
 class ServerSessions {
   readonly #address: string;
   readonly #events = new EventEmitter().setMaxListeners(0);
-  readonly #inTurn = takingTurns();
-  /** By user name, so that an account which is always refused does not block the other accounts. */
+  readonly #withLock = createNamedMutex();
+  /** Keyed by user name, so that an account that is always refused does not block other accounts. */
   readonly #waiting = new Map<string, WaitingLogins>();
-  /** Including the sessions that are still logging in. */
-  #open = 0;
+  /** The number of open sessions, including those that are still logging in. */
+  #openCount = 0;
   #lastClosedAt = Number.NEGATIVE_INFINITY;
-  #forgetting: NodeJS.Timeout | undefined;
+  #cleanupTimer: NodeJS.Timeout | undefined;
 
   constructor(address: string) {
     this.#address = address;
@@ -55,50 +55,54 @@ class ServerSessions {
     { timeoutMs, maxSessionWaitMs }: Timeouts,
     signal: AbortSignal,
   ): Promise<T> {
-    const result = this.#waiting.get(username)?.refusal ?? (await this.#try(() => logIn(signal)));
-    if (!(result instanceof ServerFull)) return result;
-    const waiting = this.#waiting.get(username) ?? { count: 0, limit: Math.max(1, this.#open), refusal: result };
+    const result = this.#waiting.get(username)?.refusal ?? (await this.#tryLogIn(() => logIn(signal)));
+    if (!(result instanceof ServerFullError)) return result;
+    const waiting = this.#waiting.get(username) ?? { count: 0, limit: Math.max(1, this.#openCount), refusal: result };
     this.#waiting.set(username, waiting);
     waiting.count += 1;
-    const wait = (limited: AbortSignal): Promise<T> =>
-      this.#inTurn(username, limited, () => this.#whenFree(waiting, () => logIn(limited), timeoutMs, limited));
-    const stillFull = (): ServerFull =>
-      new ServerFull(result.kind, result.code, `${SESSIONS_IN_USE} ${result.message}`);
+    const wait = (deadlineSignal: AbortSignal): Promise<T> =>
+      this.#withLock(username, deadlineSignal, () =>
+        this.#logInWhenFree(waiting, () => logIn(deadlineSignal), timeoutMs, deadlineSignal),
+      );
+    const stillFullError = (): ServerFullError =>
+      new ServerFullError(result.kind, result.code, `${SESSIONS_IN_USE} ${result.message}`);
     try {
-      return await (maxSessionWaitMs ? withDeadline(signal, maxSessionWaitMs, stillFull, wait) : wait(signal));
+      return await (maxSessionWaitMs ? withDeadline(signal, maxSessionWaitMs, stillFullError, wait) : wait(signal));
     } finally {
       if (--waiting.count === 0) this.#waiting.delete(username);
-      this.#forgetLater();
+      this.#scheduleCleanup();
     }
   }
 
-  /** Other clients may leave too, so the server is asked again after each `timeoutMs` without a free session. */
-  async #whenFree<T extends Closable>(
+  /** Other clients may disconnect too, so the login is also retried after each `timeoutMs` without a free session. */
+  async #logInWhenFree<T extends Closable>(
     waiting: WaitingLogins,
     logIn: () => Promise<T>,
     timeoutMs: number,
     signal: AbortSignal,
   ): Promise<T> {
     for (let pauseMs = FIRST_PAUSE_MS; ; ) {
-      await withDeadline(signal, timeoutMs, tooSlow, async (limited) => {
-        while (this.#open >= waiting.limit) await once(this.#events, 'closed', { signal: limited });
+      await withDeadline(signal, timeoutMs, tooSlow, async (deadlineSignal) => {
+        while (this.#openCount >= waiting.limit) await once(this.#events, 'closed', { signal: deadlineSignal });
       }).catch(() => signal.throwIfAborted());
-      const result = await this.#try(logIn);
-      if (!(result instanceof ServerFull)) {
-        waiting.limit = Math.max(waiting.limit, this.#open);
+      const result = await this.#tryLogIn(logIn);
+      if (!(result instanceof ServerFullError)) {
+        waiting.limit = Math.max(waiting.limit, this.#openCount);
         return result;
       }
-      if (this.#wasOpenAt(performance.now()) && pauseMs < CLOSING_LASTS_MS) {
+      if (this.#wasOpenAt(performance.now()) && pauseMs < CLOSE_GRACE_MS) {
         await sleep(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());
         pauseMs *= 2;
-      } else [waiting.limit, pauseMs] = [Math.max(1, this.#open), FIRST_PAUSE_MS];
+      } else [waiting.limit, pauseMs] = [Math.max(1, this.#openCount), FIRST_PAUSE_MS];
     }
   }
 
-  /** Resolves to the server's refusal if our own sessions may be its cause. Any other refusal is thrown. */
-  async #try<T extends Closable>(logIn: () => Promise<T>): Promise<T | ServerFull> {
-    const beganAt = performance.now();
-    this.#open += 1;
+  /**
+   * Resolves to the server's refusal if this process's own sessions may have caused it. Any other refusal is thrown.
+   */
+  async #tryLogIn<T extends Closable>(logIn: () => Promise<T>): Promise<T | ServerFullError> {
+    const startedAt = performance.now();
+    this.#openCount += 1;
     try {
       const session = await logIn();
       void session.closed.then(() => {
@@ -108,31 +112,34 @@ class ServerSessions {
       return session;
     } catch (error) {
       this.#release();
-      if (error instanceof ServerFull && (this.#open > 0 || this.#wasOpenAt(beganAt))) return error;
+      if (error instanceof ServerFullError && (this.#openCount > 0 || this.#wasOpenAt(startedAt))) return error;
       throw error;
     }
   }
 
-  /** Whether the server may, at that time, have counted a session that we have closed by now. */
+  /** Whether the server may still have been counting one of our closed sessions at that time. */
   #wasOpenAt(time: number): boolean {
-    return time - this.#lastClosedAt < CLOSING_LASTS_MS;
+    return time - this.#lastClosedAt < CLOSE_GRACE_MS;
   }
 
   #release(): void {
-    this.#open -= 1;
+    this.#openCount -= 1;
     this.#events.emit('closed');
-    this.#forgetLater();
+    this.#scheduleCleanup();
   }
 
-  #forgetLater(): void {
-    clearTimeout(this.#forgetting);
-    this.#forgetting = setTimeout(() => {
-      if (this.#open === 0 && this.#waiting.size === 0) servers.delete(this.#address);
-    }, CLOSING_LASTS_MS).unref();
+  #scheduleCleanup(): void {
+    clearTimeout(this.#cleanupTimer);
+    this.#cleanupTimer = setTimeout(() => {
+      if (this.#openCount === 0 && this.#waiting.size === 0) servers.delete(this.#address);
+    }, CLOSE_GRACE_MS).unref();
   }
 }
 
-/** Calls `logIn`, which throws `ServerFull` if it is turned away. That is thrown on only if we hold no session there. */
+/**
+ * Calls `logIn`, which throws `ServerFullError` if the server is full. That error is rethrown only if this process
+ * holds no session there. Otherwise the login waits for a free session.
+ */
 export function withinSessionLimit<T extends Closable>(
   { host, port, username }: { host: string; port: number; username: string },
   logIn: (signal: AbortSignal) => Promise<T>,

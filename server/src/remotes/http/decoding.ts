@@ -9,9 +9,9 @@ import {
 } from 'node:zlib';
 import { systemCode, TransferError } from '../../core/transfer-error.ts';
 import { type ChunkStream, KiB, lengthOf, MiB, peek } from '../../lib/bytes.ts';
-import { throughZstd } from './zstd.ts';
+import { decodeZstd } from './zstd.ts';
 
-/** Past this size, decoded bytes may be at most `MAX_EXPANSION` times those received. */
+/** Beyond this size, the decoded size may be at most `MAX_EXPANSION` times the received size. */
 const ALWAYS_DECODED_BYTES = 256 * MiB;
 const MAX_EXPANSION = 200;
 const MAX_LAYERS = 3;
@@ -25,7 +25,7 @@ export interface EncodedFile {
 
 type Decoder = (encoded: ChunkStream) => ChunkStream;
 
-function throughZlib(transform: Transform): Decoder {
+function zlibDecoder(transform: Transform): Decoder {
   return async function* (encoded: ChunkStream): ChunkStream {
     const input = Readable.from(encoded, { highWaterMark: 1 }).map((chunks) => Buffer.concat(chunks));
     try {
@@ -38,27 +38,32 @@ function throughZlib(transform: Transform): Decoder {
 
 const isGzip = (bytes: Buffer): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
-/** A server may call a .tar.gz "a tar file, gzip-encoded". The user wants the archive, unless it was packed twice. */
+/**
+ * A server may describe a .tar.gz as a tar file with gzip encoding. The user wants the archive as it is, unless it was
+ * compressed twice.
+ */
 function isTheArchiveItself(head: Buffer, { name, type }: EncodedFile): boolean {
   const isArchive = /\.(t?gz|svgz)$/i.test(name) || /^application\/(x-)?g(un)?zip$/.test(type);
   return isArchive && !isGzip(gunzipSync(head, { finishFlush: constants.Z_SYNC_FLUSH }));
 }
 
-/** Null where the bytes are to be saved as they are. Like a browser, it ignores labels such as "UTF-8" and "binary". */
+/**
+ * Returns null if the bytes should be saved unchanged. As in browsers, labels such as "UTF-8" and "binary" are ignored.
+ */
 function decoderFor(coding: string, head: Buffer, file: EncodedFile): Decoder | null {
   if (head.length === 0) return null;
   switch (coding) {
     case 'gzip':
     case 'x-gzip':
-      return isGzip(head) && !isTheArchiveItself(head, file) ? throughZlib(createGunzip(ZLIB_OPTIONS)) : null;
+      return isGzip(head) && !isTheArchiveItself(head, file) ? zlibDecoder(createGunzip(ZLIB_OPTIONS)) : null;
     case 'deflate': {
       const hasZlibHeader = head.length > 1 && (head.readUInt8(0) & 0x0f) === 8 && head.readUInt16BE(0) % 31 === 0;
-      return throughZlib(hasZlibHeader ? createInflate(ZLIB_OPTIONS) : createInflateRaw(ZLIB_OPTIONS));
+      return zlibDecoder(hasZlibHeader ? createInflate(ZLIB_OPTIONS) : createInflateRaw(ZLIB_OPTIONS));
     }
     case 'br':
-      return /\.br$/i.test(file.name) ? null : throughZlib(createBrotliDecompress(ZLIB_OPTIONS));
+      return /\.br$/i.test(file.name) ? null : zlibDecoder(createBrotliDecompress(ZLIB_OPTIONS));
     case 'zstd':
-      return /\.t?zst$/i.test(file.name) ? null : throughZstd;
+      return /\.t?zst$/i.test(file.name) ? null : decodeZstd;
     default:
       return null;
   }
@@ -75,7 +80,7 @@ function decodingError(cause: unknown): unknown {
       );
 }
 
-/** Undoes Content-Encoding as a browser does. `decoded` is false if the body is still the bytes that the site sent. */
+/** Decodes Content-Encoding as a browser does. `decoded` is false if the body is still the bytes that the site sent. */
 export async function decodeBody(
   body: ChunkStream,
   contentEncoding: string,
@@ -95,14 +100,14 @@ export async function decodeBody(
     );
 
   let received = 0;
-  async function* counted(): ChunkStream {
+  async function* countReceived(): ChunkStream {
     for await (const chunks of body) {
       received += lengthOf(chunks);
       yield chunks;
     }
   }
 
-  async function* bounded(layer: ChunkStream): ChunkStream {
+  async function* limitExpansion(layer: ChunkStream): ChunkStream {
     let produced = 0;
     try {
       for await (const chunks of layer) {
@@ -118,12 +123,12 @@ export async function decodeBody(
     }
   }
 
-  let result = { body: counted(), decoded: false };
+  let result = { body: countReceived(), decoded: false };
   try {
     for (const coding of codings) {
       const { head, stream } = await peek(result.body, HEAD_BYTES);
       const decoder = decoderFor(coding, head, file);
-      result = decoder ? { body: bounded(decoder(stream)), decoded: true } : { ...result, body: stream };
+      result = decoder ? { body: limitExpansion(decoder(stream)), decoded: true } : { ...result, body: stream };
     }
   } catch (error) {
     throw decodingError(error);

@@ -28,6 +28,6 @@ test.for([
   ['attachment; filename="=?UTF-8?B?Y2Fmw6k=?= =?iso-8859-1?Q?_cr=E8me.txt?="', 'café crème.txt'],
   ['attachment; filename=""', ''],
   ['inline', ''],
-])('%s', ([header, name]) => {
+])('the file name is extracted from: %s', ([header, name]) => {
   expect(readDisposition(header).name).toBe(name);
 });

@@ -1,19 +1,20 @@
-// Libraries for this header follow the RFC and refuse the rest. Sites send whatever browsers accept.
+// Content-Disposition is parsed here because libraries follow the RFC and reject everything else, while sites send
+// whatever browsers accept.
 import { isUtf8 } from 'node:buffer';
 import { normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { extension as extensionOfType } from 'mime-types';
-import { fitForDisk, lastSegmentOf, percentDecoded, splitExtension } from '../../core/file-name.ts';
+import { lastSegmentOf, percentDecode, sanitizeFileName, splitExtension } from '../../core/file-name.ts';
 import { trimHeader } from '../../net/http-headers.ts';
 
-/** Far more than any name needs, and it bounds the work that a site can cause. */
+/** Far longer than any name needs. It limits the work that a site can cause. */
 const MAX_HEADER = 8192;
-/** A quoted value runs to the quote that ends the parameter, so that unescaped quotes inside it survive. */
+/** A quoted value runs to the quote that ends the parameter, so that unescaped quotes inside it are kept. */
 const PARAMETER = /(?:^|[;, \t])([\w*-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^\\])*?\\?)"[ \t]*(?=[;,]|$| [\w*-]+=)|"?([^;]*))/gs;
 const EXTENDED_VALUE = /^([^']*)'[^']*'(.*)$/s;
 const ENCODED_WORD = /=\?([^?*]+)[^?]*\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?/gi;
 
-/** Bytes with no charset named are UTF-8 to a browser where they can be, and Western otherwise. */
-function textOf(bytes: Buffer, charset = ''): string {
+/** Without a charset, bytes are decoded as browsers do: as UTF-8 if they are valid, otherwise as Windows-1252. */
+function decodeText(bytes: Buffer, charset = ''): string {
   return new TextDecoder(normalizeEncoding(charset) ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252')).decode(bytes);
 }
 
@@ -27,21 +28,24 @@ function percentBytes(text: string): Buffer {
 function parametersOf(header: string): Map<string, string> {
   const parameters = new Map<string, string>();
   for (const [, name = '', quoted, bare = ''] of header.matchAll(PARAMETER)) {
-    // Only `\"` and `\\` are escapes: sites also send Windows paths unescaped.
+    // Only `\"` and `\\` are treated as escapes, because sites also send unescaped Windows paths.
     const value = quoted?.replace(/\\(["\\])/g, '$1') ?? trimHeader(bare).replace(/, ?(attachment|inline)$/i, '');
     if (!parameters.has(name.toLowerCase())) parameters.set(name.toLowerCase(), value);
   }
   return parameters;
 }
 
-/** `charset'language'percent-encoded`, of RFC 8187. Empty if its bytes are not of its charset. */
+/**
+ * Decodes `charset'language'percent-encoded` (RFC 8187). Returns an empty string if the bytes are invalid in that
+ * charset.
+ */
 function extendedName(value: string): string {
   const [, charset, encoded = value] = EXTENDED_VALUE.exec(value) ?? [];
-  const name = textOf(percentBytes(encoded), charset);
+  const name = decodeText(percentBytes(encoded), charset);
   return name.includes('\ufffd') ? '' : name;
 }
 
-/** `filename*0*=…; filename*1=…`, of RFC 2231. */
+/** Decodes `filename*0*=…; filename*1=…` (RFC 2231). */
 function continuedName(parameters: Map<string, string>): string {
   let joined = '';
   for (let index = 0; ; index += 1) {
@@ -52,22 +56,22 @@ function continuedName(parameters: Map<string, string>): string {
 }
 
 function plainName(value: string): string {
-  const text = textOf(Buffer.from(value.replace(/^'(.+)'$/s, '$1'), 'latin1'));
-  // Mail's `=?UTF-8?B?…?=`, of RFC 2047.
-  const fromMail = text.replace(ENCODED_WORD, (_word, charset: string, kind: string, data: string) =>
-    textOf(
+  const text = decodeText(Buffer.from(value.replace(/^'(.+)'$/s, '$1'), 'latin1'));
+  // Decode MIME encoded words such as `=?UTF-8?B?…?=` (RFC 2047).
+  const withDecodedWords = text.replace(ENCODED_WORD, (_word, charset: string, kind: string, data: string) =>
+    decodeText(
       kind.toLowerCase() === 'b'
         ? Buffer.from(data, 'base64')
         : percentBytes(data.replaceAll('_', ' ').replace(/=(?=[\da-f]{2})/gi, '%')),
       charset,
     ),
   );
-  return percentDecoded(fromMail);
+  return percentDecode(withDecodedWords);
 }
 
 export interface Disposition {
   attachment: boolean;
-  /** As the site sent it, which may be with folders; empty if it sent none. */
+  /** The name as the site sent it, which may include folders. Empty if the site sent none. */
   name: string;
 }
 
@@ -82,15 +86,15 @@ export function readDisposition(header: string): Disposition {
   return { attachment: /^\W*attachment/i.test(header), name };
 }
 
-/** Such a name is that of the program that sends the file, not the file's own. */
-const SCRIPT = /\.(php\d?|aspx?|ashx|jsp|cgi|cfm|do|action)$/i;
-const SAYS_NOTHING = [
+/** A name with such an extension belongs to the script that sends the file, not to the file. */
+const SCRIPT_EXTENSION = /\.(php\d?|aspx?|ashx|jsp|cgi|cfm|do|action)$/i;
+const GENERIC_TYPES = [
   'application/octet-stream',
   'binary/octet-stream',
   'application/force-download',
   'application/x-msdownload',
 ];
-/** Where the registry's first extension is not the one that people use. */
+/** Overrides for types whose first extension in the MIME registry is not the one in common use. */
 const USUAL_EXTENSIONS: Record<string, string> = {
   'audio/mpeg': 'mp3',
   'audio/ogg': 'ogg',
@@ -99,41 +103,43 @@ const USUAL_EXTENSIONS: Record<string, string> = {
   'application/x-zip-compressed': 'zip',
 };
 
-export interface NameClues {
+export interface NameHints {
   dispositionName: string;
-  /** The pasted link, then each link that it redirected to. */
+  /** The pasted link, followed by each URL that it redirected to. */
   urls: URL[];
   /** Lower case, without parameters. */
   type: string;
 }
 
-/** Leading dots go too, so that a site cannot make a hidden file. */
-function offered(name: string): string {
-  return fitForDisk((name.split(/[/\\]/).findLast((segment) => segment.trim() !== '') ?? '').replace(/^[.\s]+/, ''));
+/** Also strips leading dots, so that a site cannot create a hidden file. */
+function sanitizeName(name: string): string {
+  return sanitizeFileName(
+    (name.split(/[/\\]/).findLast((segment) => segment.trim() !== '') ?? '').replace(/^[.\s]+/, ''),
+  );
 }
 
-export function hasOwnExtension(name: string): boolean {
-  return splitExtension(name).extension !== '' && !SCRIPT.test(name);
+export function hasFileExtension(name: string): boolean {
+  return splitExtension(name).extension !== '' && !SCRIPT_EXTENSION.test(name);
 }
 
 function withExtension(name: string, type: string): string {
-  const extension = USUAL_EXTENSIONS[type] ?? (SAYS_NOTHING.includes(type) ? false : extensionOfType(type));
-  if (!extension || hasOwnExtension(name)) return name;
-  // Plain text is how sites send README, Makefile, SHA256SUMS and the source of scripts, whose names are complete.
+  const extension = USUAL_EXTENSIONS[type] ?? (GENERIC_TYPES.includes(type) ? false : extensionOfType(type));
+  if (!extension || hasFileExtension(name)) return name;
+  // Sites send README, Makefile, SHA256SUMS and script sources as plain text, and those names need no extension.
   if (type === 'text/plain' && /[A-Z.]/.test(name)) return name;
-  return fitForDisk(`${name.replace(SCRIPT, '')}.${extension}`);
+  return sanitizeFileName(`${name.replace(SCRIPT_EXTENSION, '')}.${extension}`);
 }
 
-/** The name to save under, and every name that the file went by. */
-export function chooseName({ dispositionName, urls, type }: NameClues): { name: string; aliases: string[] } {
-  const given = offered(dispositionName);
-  const inLinks = urls
-    .map((url) => offered(lastSegmentOf(url)))
+/** Returns the name to save the file under, and the other names that it had in the header and URLs. */
+export function chooseName({ dispositionName, urls, type }: NameHints): { name: string; aliases: string[] } {
+  const headerName = sanitizeName(dispositionName);
+  const urlNames = urls
+    .map((url) => sanitizeName(lastSegmentOf(url)))
     .filter((name) => name !== '')
     .reverse();
-  // A store of blobs names its files by hash, so an earlier link with a real name beats a later one without.
-  const linked = inLinks.find(hasOwnExtension) ?? inLinks[0] ?? (type === 'text/html' ? 'index' : 'download');
-  const name = splitExtension(given).extension ? given : withExtension(given || linked, type);
+  // A blob store names its files by hash, so an earlier URL with a real name is preferred to a later URL without one.
+  const urlName = urlNames.find(hasFileExtension) ?? urlNames[0] ?? (type === 'text/html' ? 'index' : 'download');
+  const name = splitExtension(headerName).extension ? headerName : withExtension(headerName || urlName, type);
   return {
     name,
     aliases: [...new Set([dispositionName, ...urls.map(lastSegmentOf)])].filter(

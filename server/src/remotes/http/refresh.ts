@@ -1,10 +1,10 @@
-// Waiting pages: "Your download starts in five seconds".
+// Handles waiting pages such as "Your download starts in five seconds".
 import { Parser } from 'htmlparser2';
 import { type ChunkStream, KiB, peek } from '../../lib/bytes.ts';
 import { SECOND } from '../../lib/clock.ts';
-import { linkFrom } from './site-visit.ts';
+import { resolveLocation } from './site-visit.ts';
 
-/** A page that waits longer is only keeping itself current, or ending a session. */
+/** A page with a longer delay is only reloading itself or ending a session. */
 const MAX_DELAY_MS = 60 * SECOND;
 const BYTES_SEARCHED = 256 * KiB;
 const REFRESH = /^\s*(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(?:\s*[;,\s]\s*(?:url\s*=\s*)?(.*))?$/is;
@@ -21,16 +21,19 @@ export interface Refresh {
   url: URL;
 }
 
-/** Reads a `Refresh` header or a meta tag's content, in latin1. With no link, it is of the page itself. */
+/**
+ * Parses a `Refresh` header or a meta tag's content, given in latin1. Without a URL, the refresh targets the page
+ * itself.
+ */
 export function readRefresh(text: string | undefined, page: URL, base = page): Refresh | null {
-  const [, seconds, given = ''] = REFRESH.exec(text?.replaceAll(/\s{2,}/g, ' ') ?? '') ?? [];
-  const link = (/^(["'])(.*?)(?:\1|$)/s.exec(given)?.[2] ?? given).trim();
-  const url = link === '' ? page : linkFrom(base, link);
+  const [, seconds, rawLink = ''] = REFRESH.exec(text?.replaceAll(/\s{2,}/g, ' ') ?? '') ?? [];
+  const link = (/^(["'])(.*?)(?:\1|$)/s.exec(rawLink)?.[2] ?? rawLink).trim();
+  const url = link === '' ? page : resolveLocation(base, link);
   const delayMs = Number(seconds) * SECOND;
   return url && delayMs <= MAX_DELAY_MS ? { delayMs, url } : null;
 }
 
-/** What a page's first refresh tag says. `stream` still yields the whole page. */
+/** Finds and parses a page's first refresh meta tag. `stream` still yields the whole page. */
 export async function findRefreshTag(
   body: ChunkStream,
   page: URL,
@@ -44,5 +47,5 @@ export async function findRefreshTag(
         content ??= attributes.content;
     },
   }).end(head.toString('latin1'));
-  return { refresh: readRefresh(content, page, (base && linkFrom(page, base)) || page), stream };
+  return { refresh: readRefresh(content, page, (base && resolveLocation(page, base)) || page), stream };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formsOf } from './share-links.ts';
+import { linkVariants } from './share-links.ts';
 
 const DRIVE = 'https://drive.usercontent.google.com/download?id=1a-B_c&export=download&confirm=t';
 
@@ -21,8 +21,8 @@ test.for([
     'https://cloud.example.com/nc/index.php/s/Ab3dEf6hIj9kLm2/',
     'https://cloud.example.com/nc/index.php/s/Ab3dEf6hIj9kLm2/download',
   ],
-])('%s becomes direct', ([link, direct]) => {
-  expect(formsOf(new URL(link)).map(String)).toEqual([direct, link]);
+])('%s is rewritten to a direct link, which is tried first', ([link, direct]) => {
+  expect(linkVariants(new URL(link)).map(String)).toEqual([direct, link]);
 });
 
 test.for([
@@ -31,6 +31,6 @@ test.for([
   'https://docs.google.com/spreadsheets/d/1a/export?format=csv',
   'https://dropbox.com.example.com/s/abc/a.zip',
   'https://cloud.example.com/s/Ab3dEf6hIj9kLm2/download',
-])('%s is left alone', (link) => {
-  expect(formsOf(new URL(link)).map(String)).toEqual([link]);
+])('%s is not rewritten', (link) => {
+  expect(linkVariants(new URL(link)).map(String)).toEqual([link]);
 });

@@ -7,7 +7,7 @@ import { HUB_HOST } from './site-aliases.ts';
 interface Rule {
   host: RegExp;
   path: RegExp;
-  /** Changes `url` into the direct link. `parts` are the groups of `path`. */
+  /** Changes `url` into the direct link. `parts` are the capture groups of `path`. */
   rewrite(url: URL, parts: string[]): void;
 }
 
@@ -16,7 +16,7 @@ const GOOGLE_EXPORTS: Record<string, string> = { document: 'docx', spreadsheets:
 function toDriveDownload(url: URL, id: string | null | undefined): void {
   if (!id) return;
   const resourcekey = url.searchParams.get('resourcekey');
-  // `confirm` answers the page that says a large file could not be scanned for viruses.
+  // `confirm` skips the page that warns that a large file could not be scanned for viruses.
   const query = new URLSearchParams({ id, export: 'download', confirm: 't', ...(resourcekey && { resourcekey }) });
   url.href = `https://drive.usercontent.google.com/download?${query}`;
 }
@@ -64,60 +64,61 @@ const RULES: Rule[] = [
   },
 ];
 
-/** Nextcloud runs under any name, so a share is known only by its path. */
+/** Nextcloud can run on any host, so a share is recognized only by its path. */
 const NEXTCLOUD_SHARE = /^(.*?)((?:\/index\.php)?\/s\/([\w-]+))(\/download|\/authenticate(?:\/\w+)?)?\/?$/;
-/** Of the tokens that Nextcloud makes, unless it is set up otherwise. */
-const USUAL_TOKEN = /^[A-Za-z\d]{15}$/;
+/** The format of the share tokens that Nextcloud generates by default. */
+const DEFAULT_TOKEN_FORMAT = /^[A-Za-z\d]{15}$/;
 
 const SHARE_WEBDAV = '/public.php/webdav/';
 
-function changed(link: URL, change: (url: URL) => unknown): URL {
+function modifiedUrl(link: URL, change: (url: URL) => unknown): URL {
   const url = new URL(link);
   change(url);
   return url;
 }
 
-/** Nextcloud leads to this page if a share has a password. */
+/** Nextcloud redirects to this page if a share has a password. */
 export function asksForSharePassword(url: URL): boolean {
   return NEXTCLOUD_SHARE.exec(url.pathname)?.[4]?.startsWith('/authenticate') ?? false;
 }
 
-/** For a folder, the address that takes a share's password answers with a notice. */
+/** If the share is a folder, the WebDAV URL that accepts its password returns an HTML notice. */
 export function isSharedFolder(url: URL, headers: ResponseHeaders): boolean {
   const isNotice = !headers['content-disposition'] && firstHeader(headers, 'content-type')?.startsWith('text/html');
   return url.username !== '' && url.pathname.includes(SHARE_WEBDAV) && Boolean(isNotice);
 }
 
-function nextcloudForms(link: URL, { username, password }: Login): URL[] {
+function nextcloudVariants(link: URL, { username, password }: Login): URL[] {
   const [, base, share, token = '', action] = NEXTCLOUD_SHARE.exec(link.pathname) ?? [];
   if (!share) return [link];
   const direct =
     action === '/download'
       ? []
-      : [changed(link, (url) => Object.assign(url, { pathname: `${base}${share}/download` }))];
-  // A short link of any other site may look the same.
-  const open = USUAL_TOKEN.test(token) ? [...direct, link] : [link, ...direct];
-  if (!password || !(USUAL_TOKEN.test(token) || ['', token].includes(username))) return open;
-  const inside = joinPath(link.searchParams.get('path') ?? '', link.searchParams.get('files') ?? '');
-  const unlocked = {
-    pathname: `${base}${SHARE_WEBDAV}${encodePath(inside)}`,
+      : [modifiedUrl(link, (url) => Object.assign(url, { pathname: `${base}${share}/download` }))];
+  // A short link on any other site may look like a share, so the direct link is tried first only for a token in the
+  // default format.
+  const publicVariants = DEFAULT_TOKEN_FORMAT.test(token) ? [...direct, link] : [link, ...direct];
+  if (!password || !(DEFAULT_TOKEN_FORMAT.test(token) || ['', token].includes(username))) return publicVariants;
+  const pathInShare = joinPath(link.searchParams.get('path') ?? '', link.searchParams.get('files') ?? '');
+  const withPassword = {
+    pathname: `${base}${SHARE_WEBDAV}${encodePath(pathInShare)}`,
     search: '',
     username: token,
     password: encodeURIComponent(password),
   };
-  return [changed(link, (url) => Object.assign(url, unlocked)), ...open];
+  return [modifiedUrl(link, (url) => Object.assign(url, withPassword)), ...publicVariants];
 }
 
 /**
- * The links to try for a pasted one, in order. For a link to a page about a file, these include the file's own.
- * `login` is the one that was given with the link.
+ * Returns the URLs to try for a pasted link, in order. For a link to a page about a file, they include the file's
+ * direct URL. `login` is the login that was supplied with the link.
  */
-export function formsOf(link: URL, login: Login = { username: '', password: '' }): URL[] {
+export function linkVariants(link: URL, login: Login = { username: '', password: '' }): URL[] {
   for (const { host, path, rewrite } of RULES) {
     const match = host.test(link.hostname) && path.exec(link.pathname);
     if (!match) continue;
-    const direct = changed(link, (url) => rewrite(url, match.slice(1)));
+    const direct = modifiedUrl(link, (url) => rewrite(url, match.slice(1)));
     return direct.href === link.href ? [link] : [direct, link];
   }
-  return nextcloudForms(link, login);
+  return nextcloudVariants(link, login);
 }

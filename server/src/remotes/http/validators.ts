@@ -1,4 +1,4 @@
-// What a reply says of which file it holds, and which part of it.
+// Reads which version of a file a reply contains, and which byte range.
 
 import type { RemoteFile, Version } from '../../core/source.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
@@ -11,7 +11,7 @@ interface Span {
   size: number | null;
 }
 
-/** Which part of the file a reply holds. Null if it does not say, or contradicts itself. */
+/** Returns the byte range that a reply contains, or null if a 206 reply has a missing or inconsistent range. */
 export function spanOf({ status, headers }: HttpResponse): Span | null {
   const declared = firstHeader(headers, 'content-length');
   const length = declared === undefined ? null : Number(declared);
@@ -19,11 +19,11 @@ export function spanOf({ status, headers }: HttpResponse): Span | null {
   if (!range) return status === 206 ? null : { start: 0, end: length, size: length };
 
   const span = { start: Number(range[1]), end: Number(range[2]) + 1, size: range[3] === '*' ? null : Number(range[3]) };
-  const isSound =
+  const isConsistent =
     span.start < span.end &&
     span.end <= (span.size ?? span.end) &&
     (length ?? span.end - span.start) === span.end - span.start;
-  if (isSound) return span;
+  if (isConsistent) return span;
   return status === 206 ? null : { start: 0, end: length, size: length };
 }
 
@@ -39,33 +39,33 @@ function isStrong(etag: string | undefined): etag is string {
 }
 
 /**
- * What identifies this version of the file, or null if nothing does. A weak ETag does not vouch for the bytes.
- * Nor does a date less than a second before the reply: the file may change again within that second, and
- * scripts give the present time (RFC 9110, section 8.8.2.2).
+ * Returns the validators that identify this version of the file, or null if there are none. A weak ETag does not
+ * guarantee identical bytes. Neither does a date less than a second before the reply: the file may change again within
+ * that second, and scripts send the current time (RFC 9110, section 8.8.2.2).
  */
 export function versionOf(headers: ResponseHeaders, now: number): Version | null {
   const etag = firstHeader(headers, 'etag') || undefined;
   const modified = firstHeader(headers, 'last-modified');
-  const settled = (parseHttpDate(firstHeader(headers, 'date')) || now) - parseHttpDate(modified) >= 1000;
-  if (!isStrong(etag) && !settled) return null;
-  return { ...(etag && { etag }), ...(settled && { modified }) };
+  const isDateReliable = (parseHttpDate(firstHeader(headers, 'date')) || now) - parseHttpDate(modified) >= 1000;
+  if (!isStrong(etag) && !isDateReliable) return null;
+  return { ...(etag && { etag }), ...(isDateReliable && { modified }) };
 }
 
 export function ifRangeOf({ etag, modified }: Version): string {
   return isStrong(etag) ? etag : (modified ?? '');
 }
 
-/** Checked here as well as by If-Range, which some sites ignore. */
+/** The version is compared here in addition to If-Range, which some sites ignore. */
 export function compareVersion(
-  known: Pick<RemoteFile, 'version' | 'size' | 'isPooled'>,
+  knownFile: Pick<RemoteFile, 'version' | 'size' | 'isPooled'>,
   headers: ResponseHeaders,
   size: number | null,
 ): 'same' | 'changed' | 'unproven' {
-  if (known.isPooled) return known.size === size ? 'same' : 'changed';
-  const { etag, modified } = known.version ?? {};
+  if (knownFile.isPooled) return knownFile.size === size ? 'same' : 'changed';
+  const { etag, modified } = knownFile.version ?? {};
   const [newEtag, newModified] = [firstHeader(headers, 'etag'), firstHeader(headers, 'last-modified')];
   if (!newEtag && !newModified) return 'unproven';
   const differs = <T>(a: T | null | undefined, b: T | null | undefined): boolean => (a ?? b) !== (b ?? a);
-  if (differs(etag, newEtag) || differs(modified, newModified) || differs(known.size, size)) return 'changed';
+  if (differs(etag, newEtag) || differs(modified, newModified) || differs(knownFile.size, size)) return 'changed';
   return (isStrong(etag) ? etag === newEtag : modified !== undefined && modified === newModified) ? 'same' : 'unproven';
 }

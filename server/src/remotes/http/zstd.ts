@@ -2,20 +2,20 @@ import { setImmediate } from 'node:timers/promises';
 import { Decompress } from 'fzstd';
 import { type ChunkStream, MiB } from '../../lib/bytes.ts';
 
-/** What browsers allow, by RFC 9659. The decoder would allocate any that a frame asks for. */
+/** The limit that browsers use, from RFC 9659. The decoder itself would allocate whatever window a frame requests. */
 const MAX_WINDOW_BYTES = 8 * MiB;
 const SLICE_BYTES = 256;
 const FRAME_MAGIC = 0xfd2fb528;
 const RLE_BLOCK = 1;
 
-/** Asks for so many bytes, or has so many passed over. */
-type Walk = Generator<{ read: number } | { skip: number }, void, Buffer>;
+/** A parser that yields how many bytes to read or to skip next. */
+type FrameParser = Generator<{ read: number } | { skip: number }, void, Buffer>;
 
-/** Walks from one frame's header to the next (RFC 8878, section 3.1), and throws at a window that is too large. */
-function* checkWindows(): Walk {
+/** Steps from one frame header to the next (RFC 8878, section 3.1), and throws if a window is too large. */
+function* checkWindows(): FrameParser {
   while (true) {
     if ((yield { read: 4 }).readUInt32LE() !== FRAME_MAGIC) {
-      // A skippable frame, or else damage that the decoder will report.
+      // A skippable frame, or corrupt data that the decoder will report.
       yield { skip: (yield { read: 4 }).readUInt32LE() };
       continue;
     }
@@ -35,9 +35,9 @@ function* checkWindows(): Walk {
   }
 }
 
-/** Returns the function that feeds a walk with the next bytes. */
-function feeding(walk: Walk): (bytes: Buffer) => void {
-  let wanted = walk.next().value;
+/** Returns a function that passes the next input bytes to the parser. */
+function createParserInput(parser: FrameParser): (bytes: Buffer) => void {
+  let wanted = parser.next().value;
   let rest: Buffer = Buffer.alloc(0);
   return (bytes) => {
     rest = rest.length > 0 ? Buffer.concat([rest, bytes]) : bytes;
@@ -47,16 +47,16 @@ function feeding(walk: Walk): (bytes: Buffer) => void {
         if ('skip' in wanted) [wanted, rest] = [{ skip: length - rest.length }, Buffer.alloc(0)];
         return;
       }
-      [wanted, rest] = [walk.next(rest.subarray(0, length)).value, rest.subarray(length)];
+      [wanted, rest] = [parser.next(rest.subarray(0, length)).value, rest.subarray(length)];
     }
   };
 }
 
-/** Node 20 has no zstd. This decoder is synchronous, so it is fed little at a time. */
-export async function* throughZstd(encoded: ChunkStream): ChunkStream {
+/** Node 20 has no zstd. This decoder is synchronous, so it receives its input in small slices. */
+export async function* decodeZstd(encoded: ChunkStream): ChunkStream {
   let decoded: Buffer[] = [];
   const decoder = new Decompress((block) => decoded.push(Buffer.from(block.buffer, block.byteOffset, block.length)));
-  const check = feeding(checkWindows());
+  const check = createParserInput(checkWindows());
   for await (const chunks of encoded) {
     const bytes = Buffer.concat(chunks);
     check(bytes);

@@ -8,11 +8,11 @@ import type { HttpClient, HttpRequest } from '../../net/http-client.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { statusError } from '../../net/http-status.ts';
-import { type RecordTakers, readXml } from '../common/xml-reply.ts';
+import { type RecordHandlers, readXml } from '../common/xml-reply.ts';
 
-const REFUSED_LOGIN = ['InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken', 'InvalidToken'];
-/** These come with a 400, but are the line's fault. */
-const PASSING = ['RequestTimeout', 'BadDigest', 'XAmzContentSHA256Mismatch', 'IncompleteBody'];
+const AUTH_FAILURE_CODES = ['InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken', 'InvalidToken'];
+/** These codes come with status 400, but are caused by the network. */
+const TRANSIENT_CODES = ['RequestTimeout', 'BadDigest', 'XAmzContentSHA256Mismatch', 'IncompleteBody'];
 
 const regionSchema = z
   .string()
@@ -23,16 +23,16 @@ const errorSchema = z.object({ Error: z.object({ Code: z.string().regex(/^[\w.]{
 const WRONG_REGION = ['AuthorizationHeaderMalformed', 'PermanentRedirect', 'IllegalLocationConstraintException'];
 
 export class S3Error extends TransferError {
-  /** S3's own code, or the empty string if the answer had none. */
+  /** S3's own error code, or an empty string if the response had none. */
   readonly reason: string;
 
   constructor(error: TransferError, reason: string) {
-    super(PASSING.includes(reason) ? 'transient' : error.kind, 'remote_error', error.message, error.details);
+    super(TRANSIENT_CODES.includes(reason) ? 'transient' : error.kind, 'remote_error', error.message, error.details);
     this.reason = reason;
   }
 }
 
-/** For `.catch`: the key is right, but its policy does not allow this. */
+/** A `.catch` handler that returns null if the access key is valid but its policy does not allow the operation. */
 export function nullIfDenied(error: unknown): null {
   if (error instanceof S3Error && error.reason === 'AccessDenied') return null;
   throw error;
@@ -40,13 +40,16 @@ export function nullIfDenied(error: unknown): null {
 
 export interface S3Request extends Partial<Pick<HttpRequest, 'headers' | 'body' | 'timeoutFactor'>> {
   query?: Record<string, string>;
-  /** Statuses other than 2xx that are answers, not errors. */
+  /** Statuses other than 2xx that are returned instead of thrown. */
   accept?: number[];
-  /** For the records of an answer that is a listing. */
-  takers?: RecordTakers;
+  /** Handlers for the records of a response that is a listing. */
+  handlers?: RecordHandlers;
 }
 
-/** Amazon wants the bucket in the host's name, which a dot in it would break. Other servers take it in the path. */
+/**
+ * Amazon expects the bucket in the host name, which does not work if the bucket's name contains a dot. Other servers
+ * accept it in the path.
+ */
 function bucketUrl({ endpoint, region, bucket }: SettingsOf<'s3'>): string {
   if (endpoint) return `${endpoint}${bucket}/`;
   return /^[a-z\d-]+$/.test(bucket)
@@ -54,7 +57,7 @@ function bucketUrl({ endpoint, region, bucket }: SettingsOf<'s3'>): string {
     : `https://s3.${region}.amazonaws.com/${bucket}/`;
 }
 
-/** Signed requests to one bucket. */
+/** Makes signed requests to one bucket. */
 export class S3Client {
   readonly #http: HttpClient;
   readonly #settings: SettingsOf<'s3'>;
@@ -68,7 +71,7 @@ export class S3Client {
     method: string,
     key: string,
     signal: AbortSignal,
-    { query = {}, headers = {}, accept = [], takers: _forTheAnswer, ...rest }: S3Request = {},
+    { query = {}, headers = {}, accept = [], handlers: _handlers, ...rest }: S3Request = {},
   ): Promise<HttpResponse> {
     const search = Object.entries(query).map(([name, value]) => `${name}=${encodePath(value).replaceAll('/', '%2F')}`);
     const url = new URL(
@@ -86,10 +89,10 @@ export class S3Client {
     });
     if ((response.status >= 200 && response.status < 300) || accept.includes(response.status)) return response;
 
-    const { Code: code = '', Region: named } = (await readXml(response, errorSchema))?.Error ?? {};
-    if (REFUSED_LOGIN.includes(code))
+    const { Code: code = '', Region: reportedRegion } = (await readXml(response, errorSchema))?.Error ?? {};
+    if (AUTH_FAILURE_CODES.includes(code))
       throw new TransferError('permanent', 'auth_failed', `${url.host} refused the access key (${code}).`);
-    const region = named ?? regionSchema.parse(firstHeader(response.headers, 'x-amz-bucket-region'));
+    const region = reportedRegion ?? regionSchema.parse(firstHeader(response.headers, 'x-amz-bucket-region'));
     const regionAdvice = region ? `Set the connection's region to ${region}.` : "Check the connection's region.";
     const advice = [
       code && `Its reason is ${code}.`,
@@ -98,9 +101,9 @@ export class S3Client {
     throw new S3Error(statusError(url.host, response, Date.now(), advice.filter(Boolean).join(' ')), code);
   }
 
-  /** For a request whose answer is XML of this shape. */
-  async ask<T>(schema: z.ZodType<T>, ...request: Parameters<S3Client['request']>): Promise<T> {
-    const answer = await readXml(await this.request(...request), schema, request[3]?.takers);
+  /** Makes a request and parses the response as XML that matches `schema`. */
+  async requestXml<T>(schema: z.ZodType<T>, ...request: Parameters<S3Client['request']>): Promise<T> {
+    const answer = await readXml(await this.request(...request), schema, request[3]?.handlers);
     if (answer === null)
       throw new TransferError(
         'transient',

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { FolderListing, RemoteEntry } from '../../core/remote.ts';
 import { TransferError } from '../../core/transfer-error.ts';
 import { ListingBuilder } from '../common/listing-builder.ts';
-import type { RecordTakers } from '../common/xml-reply.ts';
+import type { RecordHandlers } from '../common/xml-reply.ts';
 import type { S3Client } from './s3-client.ts';
 
-/** A page may be empty although more follow, for example in a bucket with many deleted versions. */
+/** A page may be empty although more pages follow, for example in a bucket with many deleted versions. */
 const MAX_EMPTY_PAGES = 1000;
 
 const pageSchema = z.object({
@@ -19,19 +19,22 @@ const objectSchema = z.object({
   ETag: z.string().default(''),
 });
 
-/** Each entry is named by its whole key. `take` returns whether more pages are wanted. Resolves to false if the listing is cut. */
+/**
+ * Each entry's name is its full key. `onEntry` returns whether to continue. Resolves to false if the listing is
+ * incomplete.
+ */
 async function readPages(
   s3: S3Client,
   filter: Record<string, string>,
-  take: (entry: RemoteEntry) => boolean,
+  onEntry: (entry: RemoteEntry) => boolean,
   signal: AbortSignal,
 ): Promise<boolean> {
   let [token, emptyPages, wantsMore] = ['', 0, true];
   const add = (entry: RemoteEntry): void => {
     emptyPages = 0;
-    wantsMore &&= take(entry);
+    wantsMore &&= onEntry(entry);
   };
-  const takers: RecordTakers = {
+  const handlers: RecordHandlers = {
     CommonPrefixes(record) {
       add({
         name: prefixSchema.parse(record).Prefix.slice(0, -1),
@@ -49,7 +52,7 @@ async function readPages(
   while (wantsMore) {
     if (++emptyPages > MAX_EMPTY_PAGES) return false;
     const query = { 'list-type': '2', ...filter, ...(token && { 'continuation-token': token }) };
-    const page = await s3.ask(pageSchema, 'GET', '', signal, { query, takers });
+    const page = await s3.requestXml(pageSchema, 'GET', '', signal, { query, handlers });
     const { IsTruncated, NextContinuationToken: next } = page.ListBucketResult;
     if (!next) return IsTruncated?.trim() !== 'true';
     token = next;
@@ -59,22 +62,26 @@ async function readPages(
 
 export async function listPrefix(s3: S3Client, prefix: string, signal: AbortSignal): Promise<FolderListing> {
   const listing = new ListingBuilder();
-  const take = (entry: RemoteEntry): boolean => {
+  const onEntry = (entry: RemoteEntry): boolean => {
     // Many tools mark a folder with an empty object whose key is the folder's prefix.
     if (entry.kind === 'file' && entry.name === prefix && entry.size === 0) listing.ignore();
     else listing.add({ ...entry, name: entry.name.slice(prefix.length) });
     return true;
   };
-  return listing.finish(await readPages(s3, { delimiter: '/', prefix }, take, signal));
+  return listing.finish(await readPages(s3, { delimiter: '/', prefix }, onEntry, signal));
 }
 
-/** The entry's name is its whole key. */
-export async function firstUnder(s3: S3Client, prefix: string, signal: AbortSignal): Promise<RemoteEntry | undefined> {
+/** Returns the first entry whose key starts with `prefix`. The entry's name is its full key. */
+export async function firstEntryWithPrefix(
+  s3: S3Client,
+  prefix: string,
+  signal: AbortSignal,
+): Promise<RemoteEntry | undefined> {
   let first: RemoteEntry | undefined;
-  const take = (entry: RemoteEntry): boolean => {
+  const onEntry = (entry: RemoteEntry): boolean => {
     first = entry;
     return false;
   };
-  if ((await readPages(s3, { 'max-keys': '1', prefix }, take, signal)) || first) return first;
+  if ((await readPages(s3, { 'max-keys': '1', prefix }, onEntry, signal)) || first) return first;
   throw new TransferError('transient', 'bad_response', "The bucket's listing ended before its first entry.");
 }

@@ -1,4 +1,4 @@
-// OpenSSH's form of a private key (its PROTOCOL.key), which is the only one that ssh2 reads for every type of key.
+// OpenSSH's private key format (see its PROTOCOL.key), which is the only format that ssh2 reads for every key type.
 import { toWire, WireReader } from './ssh-wire.ts';
 
 const MAGIC = Buffer.from('openssh-key-v1\0');
@@ -7,7 +7,7 @@ const [BEGIN, END] = ['-----BEGIN OPENSSH PRIVATE KEY-----', '-----END OPENSSH P
 export interface SshKey {
   /** Such as `ssh-ed25519`. */
   type: string;
-  /** The fields after the type, in the public key and in the private one. */
+  /** The fields that follow the type, in the public key and in the private key. */
   publicFields: Buffer[];
   privateFields: Buffer[];
 }
@@ -18,15 +18,15 @@ function bytesOf(base64url = ''): Buffer {
   return Buffer.from(base64url, 'base64url');
 }
 
-/** SSH's integers are signed, and have no needless zeros in front. */
+/** SSH integers are signed and have no unnecessary leading zeros. */
 function mpint(base64url: string | undefined): Buffer {
   const bytes = bytesOf(base64url);
   const digits = bytes.subarray(bytes.findIndex((byte) => byte > 0));
   return (digits[0] ?? 0) < 0x80 ? digits : Buffer.concat([Buffer.of(0), digits]);
 }
 
-/** Null for a type that SSH does not use. */
-export function keyOfJwk({ kty, crv = '', n, e, d, p, q, qi, x, y }: Jwk): SshKey | null {
+/** Returns null for a key type that SSH does not use. */
+export function keyFromJwk({ kty, crv = '', n, e, d, p, q, qi, x, y }: Jwk): SshKey | null {
   if (kty === 'RSA')
     return { type: 'ssh-rsa', publicFields: [e, n].map(mpint), privateFields: [n, e, d, qi, p, q].map(mpint) };
   if (crv === 'Ed25519') {
@@ -39,7 +39,7 @@ export function keyOfJwk({ kty, crv = '', n, e, d, p, q, qi, x, y }: Jwk): SshKe
   return { type: `ecdsa-sha2-${curve}`, publicFields, privateFields: [...publicFields, mpint(d)] };
 }
 
-/** With no passphrase. */
+/** Serializes the key without a passphrase. */
 export function toOpenSsh({ type, publicFields, privateFields }: SshKey, comment = ''): string {
   const secret = toWire(0, 0, type, ...privateFields, comment);
   const padding = Buffer.from([1, 2, 3, 4, 5, 6, 7].slice(0, (8 - (secret.length % 8)) % 8));
@@ -54,7 +54,10 @@ export function toOpenSsh({ type, publicFields, privateFields }: SshKey, comment
   ].join('\n');
 }
 
-/** The line for `authorized_keys`, if `text` is what `toOpenSsh` made with this comment. */
+/**
+ * Returns the line for `authorized_keys` if `text` was produced by `toOpenSsh` with this comment. Otherwise returns
+ * null.
+ */
 export function publicLineOf(text: string, comment: string): string | null {
   const bytes = Buffer.from(text.replace(BEGIN, '').replace(END, ''), 'base64');
   const head = Buffer.concat([MAGIC, toWire('none', 'none', '', 1)]);

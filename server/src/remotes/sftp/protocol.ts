@@ -5,7 +5,7 @@ import type { Protocol } from '../common/protocol.ts';
 export const sftp: Protocol<SettingsOf<'sftp'>> = {
   hasLoginStep: true,
   async open(settings, { dialer, timeoutMs }, signal) {
-    // Loaded on first use, since it is large and many servers never need it.
+    // Loaded on first use, because the module is large and many installations never need it.
     const { SftpTree } = await import('./sftp-tree.ts');
     return withTemporaryFiles(await SftpTree.open(settings, dialer, timeoutMs, signal), settings.temporaryName);
   },

@@ -1,4 +1,4 @@
-// PuTTY's key files, versions 2 and 3, as appendix C of its manual describes them.
+// Reads PuTTY key files, versions 2 and 3, as described in appendix C of PuTTY's manual.
 import { createDecipheriv, createHash, createHmac } from 'node:crypto';
 import { argon2dAsync, argon2iAsync, argon2idAsync } from '@noble/hashes/argon2.js';
 import { InputError } from '@towline/shared';
@@ -10,9 +10,9 @@ const ARGON2 = new Map([
   ['Argon2i', argon2iAsync],
   ['Argon2d', argon2dAsync],
 ]);
-/** In KiB, and in KiB times passes. PuTTYgen takes 8 MiB and some tens of passes. */
+/** In KiB, and in KiB times passes. PuTTYgen uses 8 MiB and a few dozen passes. */
 const [MAX_MEMORY, MAX_WORK] = [128 * 1024, 4 * 1024 * 1024];
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
 
 type Header = (name: string) => string;
 
@@ -29,7 +29,7 @@ function version2Secrets(passphrase: string): Secrets {
 }
 
 async function version3Secrets(header: Header, passphrase: string): Promise<Secrets> {
-  if (!passphrase) return { key: NOTHING, iv: NOTHING, macKey: NOTHING };
+  if (!passphrase) return { key: EMPTY, iv: EMPTY, macKey: EMPTY };
   const [m = 0, t = 0, p = 0] = ['Memory', 'Passes', 'Parallelism'].map((name) => Number(header(`Argon2-${name}`)));
   const derive = ARGON2.get(header('Key-Derivation'));
   if (!derive || m > MAX_MEMORY || m * t > MAX_WORK)
@@ -41,20 +41,20 @@ async function version3Secrets(header: Header, passphrase: string): Promise<Secr
 }
 
 function keyOf(type: string, publicBytes: Buffer, privateBytes: Buffer): SshKey {
-  const [open, secret] = [new WireReader(publicBytes), new WireReader(privateBytes)];
+  const [publicReader, privateReader] = [new WireReader(publicBytes), new WireReader(privateBytes)];
   const publicFields: Buffer[] = [];
-  for (open.string(); open.rest.length > 0; ) publicFields.push(open.string());
-  const first = secret.string();
+  for (publicReader.string(); publicReader.rest.length > 0; ) publicFields.push(publicReader.string());
+  const first = privateReader.string();
   if (type === 'ssh-rsa') {
-    const [p, q, inverse] = [secret.string(), secret.string(), secret.string()];
+    const [p, q, inverse] = [privateReader.string(), privateReader.string(), privateReader.string()];
     return { type, publicFields, privateFields: [...publicFields.toReversed(), first, inverse, p, q] };
   }
-  // Some versions leave out the zeros at the end of an Ed25519 seed.
+  // Some versions omit the trailing zeros of an Ed25519 seed.
   const last = type === 'ssh-ed25519' ? Buffer.concat([Buffer.concat([first], 32), ...publicFields]) : first;
   return { type, publicFields, privateFields: [...publicFields, last] };
 }
 
-/** Throws if the file is damaged or the passphrase wrong. */
+/** Throws if the file is damaged or the passphrase is wrong. */
 export async function readPuttyKey(text: string, givenPassphrase: string): Promise<SshKey> {
   const lines = text.split(/\r?\n/);
   const indexOf = (name: string): number => lines.findIndex((line) => line.startsWith(`${name}:`));

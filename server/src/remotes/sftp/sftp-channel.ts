@@ -1,13 +1,14 @@
-// Version 3 of SFTP (draft-ietf-secsh-filexfer-02) on a channel of ssh2. That library's own SFTP client reorders large
-// writes, garbles names that are not UTF-8, and drops the answers to extensions that it does not know.
+// Implements SFTP version 3 (draft-ietf-secsh-filexfer-02) on an ssh2 channel. ssh2's own SFTP client is not used
+// because it reorders large writes, garbles names that are not UTF-8, and drops replies to extensions that it does not
+// know.
 import type { Client, ClientChannel } from 'ssh2';
-import { Refusal, TransferError } from '../../core/transfer-error.ts';
+import { RemoteRejectionError, TransferError } from '../../core/transfer-error.ts';
 import { orAborted } from '../../lib/abort.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { type WireField, WireReader, wireParts } from './ssh-wire.ts';
 
 const [VERSION, STATUS_REPLY, HANDLE, DATA, NAME, ATTRS, EXTENDED_REPLY] = [2, 101, 102, 103, 104, 105, 201];
-/** The type of each request, and of the reply that grants it. */
+/** The packet type of each request, and of its success reply. */
 const REQUESTS = {
   init: [1, VERSION],
   open: [3, HANDLE],
@@ -25,7 +26,7 @@ const REQUESTS = {
 } as const;
 
 export const STATUS = { endOfFile: 1, noSuchFile: 2, denied: 3, failure: 4, unsupported: 8, exists: 11 };
-const LASTING_STATUSES = [STATUS.endOfFile, STATUS.noSuchFile, STATUS.denied, STATUS.unsupported];
+const PERMANENT_STATUSES = [STATUS.endOfFile, STATUS.noSuchFile, STATUS.denied, STATUS.unsupported];
 const PROTOCOL_VERSION = 3;
 const MAX_PACKET_BYTES = 4 * MiB;
 
@@ -36,25 +37,25 @@ interface Pending {
   fail(error: TransferError): void;
 }
 
-class SftpRefusal extends Refusal {
+class SftpStatusError extends RemoteRejectionError {
   readonly status: number;
 
-  constructor(host: string, doing: string, status: number, reason: string) {
-    // "Failure" is all that a full disk says, so it may pass.
+  constructor(host: string, action: string, status: number, reason: string) {
+    // A full disk is reported only as "Failure", so that status is treated as transient.
     super(
-      LASTING_STATUSES.includes(status) ? 'permanent' : 'transient',
+      PERMANENT_STATUSES.includes(status) ? 'permanent' : 'transient',
       'remote_error',
-      `${host} refused to ${doing}: ${reason.replace(/\p{Cc}/gu, ' ').slice(0, 200) || `status ${status}`}.`,
+      `${host} refused to ${action}: ${reason.replace(/\p{Cc}/gu, ' ').slice(0, 200) || `status ${status}`}.`,
     );
     this.status = status;
   }
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
-  return error instanceof SftpRefusal && statuses.includes(error.status);
+  return error instanceof SftpStatusError && statuses.includes(error.status);
 }
 
-/** For `.catch`: a refusal with one of these statuses becomes null. */
+/** Returns a `.catch` handler that turns a refusal with one of these statuses into null. */
 export function nullOn(...statuses: number[]): (error: unknown) => null {
   return (error) => {
     if (hasStatus(error, ...statuses)) return null;
@@ -62,28 +63,31 @@ export function nullOn(...statuses: number[]): (error: unknown) => null {
   };
 }
 
-/** Requests go out in the order of the calls. If none in flight is answered for too long, all fail and the line is closed. */
+/**
+ * Requests are sent in call order. If no pending request is answered within the timeout, all of them fail and the
+ * session is closed.
+ */
 export class SftpChannel {
   readonly #client: Client;
   readonly #host: string;
   readonly #watchdog: NodeJS.Timeout;
   readonly #pending = new Map<number, Pending>();
   #stream: ClientChannel | undefined;
-  /** The first request has the version where the others have their id, and so has its reply. */
+  /** The init request and its reply have the protocol version where other packets have their id. */
   #nextId = PROTOCOL_VERSION;
   #greeting: Buffer = Buffer.alloc(0);
   #received: Buffer[] = [];
   #receivedBytes = 0;
   #neededBytes = 4;
-  #spareTimeouts = 0;
-  /** Counts those that are asked for, too. */
+  #extraTimeouts = 0;
+  /** Includes handles that have been requested but not yet received. */
   #openHandles = 0;
-  #ending: TransferError | undefined;
+  #closeError: TransferError | undefined;
 
   private constructor(client: Client, host: string, timeoutMs: number) {
     this.#client = client;
     this.#host = host;
-    this.#watchdog = setTimeout(() => this.#onSilence(), timeoutMs);
+    this.#watchdog = setTimeout(() => this.#onTimeout(), timeoutMs);
     client.on('close', () => this.close()).on('error', () => this.close());
   }
 
@@ -91,7 +95,7 @@ export class SftpChannel {
     const channel = new SftpChannel(client, host, timeoutMs);
     try {
       await orAborted(channel.#start(), signal);
-      channel.#greeting = await channel.ask('start SFTP', signal, ['init'], ({ rest }) => rest);
+      channel.#greeting = await channel.request('start SFTP', signal, ['init'], ({ rest }) => rest);
       return channel;
     } catch (error) {
       channel.close();
@@ -99,19 +103,19 @@ export class SftpChannel {
     }
   }
 
-  /** A request that is still unanswered is no hindrance, since the next follows it. */
+  /** A pending request does not prevent reuse, because the next request is queued behind it. */
   get isIdle(): boolean {
-    return !this.#ending && this.#openHandles === 0;
+    return !this.#closeError && this.#openHandles === 0;
   }
 
-  /** Whether the server has named this extension, by itself or in a list of what it supports. */
-  offers(extension: string): boolean {
+  /** Whether the server announced this extension, either on its own or in a list of supported extensions. */
+  supports(extension: string): boolean {
     return this.#greeting.includes(extension);
   }
 
-  /** `doing` completes "refused to …". `read` takes the result from a reply that grants the request. */
-  ask<T = void>(
-    doing: string,
+  /** `action` completes the error message "refused to …". `read` extracts the result from a success reply. */
+  request<T = void>(
+    action: string,
     signal: AbortSignal | null,
     [kind, ...fields]: Request,
     read?: (reply: WireReader) => T,
@@ -123,24 +127,24 @@ export class SftpChannel {
       const answer = (type: number, reply: WireReader): void => {
         const status = type === STATUS_REPLY ? reply.uint32() : 0;
         if (status !== 0 && replyType === HANDLE) this.#openHandles -= 1;
-        // Some servers leave the reason out.
+        // Some servers omit the reason.
         if (status !== 0)
-          fail(new SftpRefusal(this.#host, doing, status, reply.rest.length > 0 ? reply.string().toString() : ''));
+          fail(new SftpStatusError(this.#host, action, status, reply.rest.length > 0 ? reply.string().toString() : ''));
         else if (type === replyType) resolve(read?.(reply) as T);
         else throw new RangeError('The reply does not fit the request.');
       };
-      const parts = wireParts([this.#expect(this.#nextId++, { answer, fail }), ...fields]);
+      const parts = wireParts([this.#addPending(this.#nextId++, { answer, fail }), ...fields]);
       const length = parts.reduce((sum, part) => sum + part.length, 1);
       this.#stream?.write(Buffer.concat([...wireParts([length]), Buffer.of(requestType), ...parts]));
     });
     return signal ? orAborted(answered, signal) : answered;
   }
 
-  /** For work that keeps the server silent for up to so many time-outs. */
+  /** Allows the server to stay silent for this many extra timeouts while `work` runs. */
   async withLongerTimeout<T>(timeouts: number, work: () => Promise<T>): Promise<T> {
-    this.#spareTimeouts = timeouts;
+    this.#extraTimeouts = timeouts;
     return work().finally(() => {
-      this.#spareTimeouts = 0;
+      this.#extraTimeouts = 0;
     });
   }
 
@@ -150,7 +154,7 @@ export class SftpChannel {
 
   #start(): Promise<void> {
     return new Promise((resolve, fail) => {
-      const id = this.#expect(0, { answer: () => {}, fail });
+      const id = this.#addPending(0, { answer: () => {}, fail });
       this.#client.subsys('sftp', (error, stream) => {
         if (error) return fail(new TransferError('transient', 'remote_error', `${this.#host} did not start SFTP.`));
         this.#pending.delete(id);
@@ -163,8 +167,8 @@ export class SftpChannel {
     });
   }
 
-  #expect(id: number, pending: Pending): number {
-    if (this.#ending) throw this.#ending;
+  #addPending(id: number, pending: Pending): number {
+    if (this.#closeError) throw this.#closeError;
     if (this.#pending.size === 0) this.#watchdog.refresh();
     this.#pending.set(id, pending);
     return id;
@@ -173,7 +177,7 @@ export class SftpChannel {
   #receive(chunk: Buffer): void {
     this.#received.push(chunk);
     this.#receivedBytes += chunk.length;
-    if (this.#receivedBytes < this.#neededBytes || this.#ending) return;
+    if (this.#receivedBytes < this.#neededBytes || this.#closeError) return;
     let bytes = this.#received.length === 1 ? chunk : Buffer.concat(this.#received);
     try {
       for (;;) {
@@ -199,15 +203,15 @@ export class SftpChannel {
     if (this.#pending.delete(id)) this.#watchdog.refresh();
   }
 
-  #onSilence(): void {
+  #onTimeout(): void {
     if (this.#pending.size === 0) return;
-    if (this.#spareTimeouts-- > 0) this.#watchdog.refresh();
+    if (this.#extraTimeouts-- > 0) this.#watchdog.refresh();
     else this.#end(new TransferError('transient', 'stalled', `${this.#host} stopped answering.`));
   }
 
   #end(error: TransferError): void {
-    if (this.#ending) return;
-    this.#ending = error;
+    if (this.#closeError) return;
+    this.#closeError = error;
     clearTimeout(this.#watchdog);
     for (const { fail } of this.#pending.values()) fail(error);
     this.#pending.clear();

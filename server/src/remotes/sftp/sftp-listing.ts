@@ -3,24 +3,24 @@ import { orAborted } from '../../lib/abort.ts';
 import { BROKEN_LINK, ListingBuilder, SPECIAL_FILE } from '../common/listing-builder.ts';
 import { decodeName } from '../common/name-bytes.ts';
 import { nullOn, type SftpChannel, STATUS } from './sftp-channel.ts';
-import { type Attributes, entryOf, type Listed, readListed } from './sftp-replies.ts';
+import { type Attributes, entryOf, type NameEntry, readNameEntries } from './sftp-replies.ts';
 
 interface OpenFolder {
   channel: SftpChannel;
   handle: Buffer;
-  doing: string;
-  /** Asks about one entry, and follows it if it is a link. Null if the server does not describe it. */
+  action: string;
+  /** Stats one entry, following it if it is a symbolic link. Returns null if the server does not describe it. */
   follow(name: Buffer): Promise<Attributes | null>;
 }
 
-/** A link is listed as what it leads to. */
+/** A symbolic link is listed as its target. */
 export async function readFolder(
-  { channel, handle, doing, follow }: OpenFolder,
+  { channel, handle, action, follow }: OpenFolder,
   signal: AbortSignal,
 ): Promise<FolderListing> {
   const listing = new ListingBuilder();
 
-  async function add({ bytes, attributes }: Listed): Promise<void> {
+  async function add({ bytes, attributes }: NameEntry): Promise<void> {
     const [name, { kind }] = [decodeName(bytes), attributes];
     if (name === '.' || name === '..') return listing.ignore();
     const target = kind === 'link' || kind === 'unknown' ? await follow(bytes) : attributes;
@@ -31,11 +31,11 @@ export async function readFolder(
     else listing.addUnreadable(name, 'The server lists it, but does not describe it.');
   }
 
-  const readSome = (): Promise<Listed[] | null> =>
-    channel.ask(doing, signal, ['readdir', handle], readListed).catch(nullOn(STATUS.endOfFile));
-  for (let some = await readSome(); some; some = await readSome()) {
-    if (some.length === 0) listing.ignore();
-    await orAborted(Promise.all(some.map(add)), signal);
+  const readBatch = (): Promise<NameEntry[] | null> =>
+    channel.request(action, signal, ['readdir', handle], readNameEntries).catch(nullOn(STATUS.endOfFile));
+  for (let batch = await readBatch(); batch; batch = await readBatch()) {
+    if (batch.length === 0) listing.ignore();
+    await orAborted(Promise.all(batch.map(add)), signal);
   }
   return listing.finish(true);
 }

@@ -1,26 +1,26 @@
-// What SFTP's replies hold.
+// Parses the contents of SFTP replies.
 import { isUtf8 } from 'node:buffer';
 import type { RemoteEntry } from '../../core/remote.ts';
 import type { FileHash } from '../common/file-tree.ts';
 import { decodeName } from '../common/name-bytes.ts';
 import type { WireReader } from './ssh-wire.ts';
 
-const HAS = { size: 1, owner: 2, mode: 4, times: 8, extensions: 0x8000_0000 };
+const ATTRIBUTE_FLAGS = { size: 1, owner: 2, mode: 4, times: 8, extensions: 0x8000_0000 };
 const TYPE_BITS = 0o170000;
 const KINDS: Record<number, Attributes['kind']> = { 0: 'unknown', 32768: 'file', 16384: 'folder', 40960: 'link' };
 
-/** In the order of preference. */
+/** In order of preference. */
 export const DIGEST_BYTES = { sha256: 32, sha512: 64, sha1: 20, md5: 16 };
 
 export interface Attributes {
   kind: 'file' | 'folder' | 'link' | 'other' | 'unknown';
-  /** Null if it is not given. */
+  /** Null if the server did not report it. */
   size: number | null;
-  /** In seconds, and 0 if it is not given. */
+  /** In seconds. 0 if the server did not report it. */
   mtime: number;
 }
 
-export interface Listed {
+export interface NameEntry {
   bytes: Buffer;
   attributes: Attributes;
 }
@@ -31,24 +31,24 @@ export function readString(reply: WireReader): Buffer {
 
 export function readAttributes(reply: WireReader): Attributes {
   const flags = reply.uint32();
-  const size = flags & HAS.size ? reply.uint64() : null;
-  if (flags & HAS.owner) reply.uint64();
-  const mode = flags & HAS.mode ? reply.uint32() : 0;
-  const [, mtime = 0] = flags & HAS.times ? [reply.uint32(), reply.uint32()] : [];
-  for (let left = flags & HAS.extensions ? 2 * reply.uint32() : 0; left > 0; left -= 1) reply.string();
+  const size = flags & ATTRIBUTE_FLAGS.size ? reply.uint64() : null;
+  if (flags & ATTRIBUTE_FLAGS.owner) reply.uint64();
+  const mode = flags & ATTRIBUTE_FLAGS.mode ? reply.uint32() : 0;
+  const [, mtime = 0] = flags & ATTRIBUTE_FLAGS.times ? [reply.uint32(), reply.uint32()] : [];
+  for (let left = flags & ATTRIBUTE_FLAGS.extensions ? 2 * reply.uint32() : 0; left > 0; left -= 1) reply.string();
   return { kind: KINDS[mode & TYPE_BITS] ?? 'other', size, mtime };
 }
 
-export function readListed(reply: WireReader): Listed[] {
-  const listed: Listed[] = [];
+export function readNameEntries(reply: WireReader): NameEntry[] {
+  const entries: NameEntry[] = [];
   for (let left = reply.uint32(); left > 0; left -= 1) {
-    const [bytes, _asLsPrintsIt] = [reply.string(), reply.string()];
-    listed.push({ bytes, attributes: readAttributes(reply) });
+    const [bytes, _longName] = [reply.string(), reply.string()];
+    entries.push({ bytes, attributes: readAttributes(reply) });
   }
-  return listed;
+  return entries;
 }
 
-/** Null for what is neither a file nor a folder. */
+/** Returns null for anything that is neither a file nor a folder. */
 export function entryOf(name: string | Buffer, attributes: Attributes | null): RemoteEntry | null {
   if (attributes?.kind !== 'file' && attributes?.kind !== 'folder') return null;
   const { kind, size, mtime } = attributes;
@@ -63,20 +63,20 @@ export function entryOf(name: string | Buffer, attributes: Attributes | null): R
   };
 }
 
-/** The longest read or write that `limits@openssh.com` allows. Its 0 means no limit. */
+/** Returns the longest read or write that `limits@openssh.com` allows. In the reply, 0 means no limit. */
 export function readBlockLimit(reply: WireReader): number {
   const [_packet, ...limits] = [reply.uint64(), reply.uint64(), reply.uint64()];
   return Math.min(...limits.filter((limit) => limit > 0));
 }
 
-/** Servers differ in whether the extension's name comes first, and in whether the hash has its length in front. */
+/** Servers differ in whether the extension's name comes first, and in whether the hash has a length prefix. */
 export function readFileHash(reply: WireReader): FileHash | null {
   const first = reply.string().toString();
   const algorithm = first.startsWith('check-file') ? reply.string().toString() : first;
   if (!Object.hasOwn(DIGEST_BYTES, algorithm)) return null;
-  const known = algorithm as keyof typeof DIGEST_BYTES;
-  const [{ rest }, length] = [reply, DIGEST_BYTES[known]];
+  const knownAlgorithm = algorithm as keyof typeof DIGEST_BYTES;
+  const [{ rest }, length] = [reply, DIGEST_BYTES[knownAlgorithm]];
   return [length, 4 + length].includes(rest.length)
-    ? { algorithm: known, hex: rest.subarray(-length).toString('hex') }
+    ? { algorithm: knownAlgorithm, hex: rest.subarray(-length).toString('hex') }
     : null;
 }

@@ -8,38 +8,44 @@ import ssh2, {
   type ParsedKey,
   type ServerHostKeyAlgorithm,
 } from 'ssh2';
-import { pinMismatch, TransferError, UnknownServer } from '../../core/transfer-error.ts';
+import { pinMismatch, TransferError, UnknownServerError } from '../../core/transfer-error.ts';
 import { orAborted } from '../../lib/abort.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import { readPrivateKey } from './private-key.ts';
 
 type Settings = SettingsOf<'sftp'>;
 
-/** A server has a key of each family, and the fingerprint that a partner hands over may be that of any. */
+/** A server has one host key per family, and the fingerprint that a partner supplies may belong to any of them. */
 const KEY_FAMILIES: ServerHostKeyAlgorithm[][] = [
   ['ssh-ed25519'],
   ['ecdsa-sha2-nistp256', 'ecdsa-sha2-nistp384', 'ecdsa-sha2-nistp521'],
   ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
 ];
 const LEGACY_FAMILY: ServerHostKeyAlgorithm[] = ['ssh-dss'];
-const FIRST_SIGHT = "Compare the server's host key with the one that its owner gave you.";
-const familyOfPin = new Map<string, ServerHostKeyAlgorithm[]>();
+const UNKNOWN_HOST_ADVICE = "Compare the server's host key with the one that its owner gave you.";
+const familyByFingerprint = new Map<string, ServerHostKeyAlgorithm[]>();
 
-/** Offered after the others. Patterns, which ssh2's types lack, since it throws for a name that OpenSSL does not have. */
-const LEGACY = {
+/**
+ * Offered after the default algorithms. These are patterns, which ssh2's types do not declare, because ssh2 throws for
+ * a name that OpenSSL does not support.
+ */
+const LEGACY_ALGORITHMS = {
   kex: { append: [/-sha1$/] },
   cipher: { append: [/^(aes\d+|3des)-cbc$/] },
   hmac: { append: [/^hmac-(md5|sha)/] },
 } as unknown as Algorithms;
 
-/** Offers each credential once, since every refusal may count towards a lock-out. A server may need both, in any order. */
-function offerOnce(
+/**
+ * Offers each credential only once, because every rejection may count towards a lockout. A server may require both, in
+ * any order.
+ */
+function createAuthHandler(
   { username, password }: Settings,
   key: ParsedKey | null,
   giveUp: (advice: string) => void,
 ): AuthHandlerMiddleware {
   const unused = { key, password };
-  const choose = (allowed: string[] | null, isHalfDone: boolean): AnyAuthMethod | false => {
+  const choose = (allowed: string[] | null, isPartialSuccess: boolean): AnyAuthMethod | false => {
     if (allowed === null) return { type: 'none', username };
     if (key && unused.key && allowed.includes('publickey')) {
       unused.key = null;
@@ -49,7 +55,7 @@ function offerOnce(
     if (!password || !unused.password || !takesPassword) {
       const wanted = takesPassword ? 'a password' : 'a key';
       const isLacking = !(takesPassword ? password : key);
-      if (isLacking && isHalfDone) giveUp(` It needs ${wanted} as well.`);
+      if (isLacking && isPartialSuccess) giveUp(` It needs ${wanted} as well.`);
       else giveUp(isLacking && !takesPassword ? ' It needs a key.' : '');
       return false;
     }
@@ -61,17 +67,17 @@ function offerOnce(
       prompt: (_name, _text, _language, prompts, finish) => finish(prompts.map(() => password)),
     };
   };
-  return (allowed, isHalfDone, next) => next(choose(allowed, isHalfDone) as AnyAuthMethod);
+  return (allowed, isPartialSuccess, next) => next(choose(allowed, isPartialSuccess) as AnyAuthMethod);
 }
 
-function refusedLogin({ host, username }: Settings, advice = ''): TransferError {
+function authFailedError({ host, username }: Settings, advice = ''): TransferError {
   return new TransferError('permanent', 'auth_failed', `${host} refused the login of ${username}.${advice}`);
 }
 
 function loginError(settings: Settings, cause: Error & { level?: string }): TransferError {
   const { host, legacyAlgorithms } = settings;
-  if (cause.level === 'client-authentication') return refusedLogin(settings);
-  // ssh2 tells this only by its text.
+  if (cause.level === 'client-authentication') return authFailedError(settings);
+  // ssh2 reports this only in the error message.
   const unmatched = /no matching (?:[CS]->[CS] )?(.+)/.exec(cause.message)?.[1];
   if (unmatched) {
     const advice = legacyAlgorithms
@@ -104,15 +110,17 @@ async function loginOnce(
   const sock = await dialer.open({ protocol: 'sftp:', host, port }, signal);
   const client = new ssh2.Client();
   const ready = new Promise<Client>((resolve, reject) => {
-    const hostVerifier = (shown: Buffer): boolean => {
-      const seen = `SHA256:${createHash('sha256').update(shown).digest('base64').replace(/=+$/, '')}`;
-      if (seen !== hostKey)
+    const hostVerifier = (presentedKey: Buffer): boolean => {
+      const fingerprint = `SHA256:${createHash('sha256').update(presentedKey).digest('base64').replace(/=+$/, '')}`;
+      if (fingerprint !== hostKey)
         reject(
-          hostKey ? pinMismatch(host, 'host key', seen) : new UnknownServer('host_key_mismatch', FIRST_SIGHT, seen),
+          hostKey
+            ? pinMismatch(host, 'host key', fingerprint)
+            : new UnknownServerError('host_key_mismatch', UNKNOWN_HOST_ADVICE, fingerprint),
         );
-      return seen === hostKey;
+      return fingerprint === hostKey;
     };
-    // The listener stays for good: an error with none would end the process.
+    // This listener is never removed, because an error without a listener would end the process.
     client.on('error', (error) => reject(loginError(settings, error)));
     client.on('close', () => {
       sock.destroy();
@@ -123,9 +131,9 @@ async function loginOnce(
       sock,
       username,
       hostVerifier,
-      authHandler: offerOnce(settings, key, (advice) => reject(refusedLogin(settings, advice))),
+      authHandler: createAuthHandler(settings, key, (advice) => reject(authFailedError(settings, advice))),
       readyTimeout: timeoutMs,
-      algorithms: { ...(settings.legacyAlgorithms && LEGACY), serverHostKey },
+      algorithms: { ...(settings.legacyAlgorithms && LEGACY_ALGORITHMS), serverHostKey },
     });
   });
   return orAborted(ready, signal).catch((error: unknown) => {
@@ -134,7 +142,7 @@ async function loginOnce(
   });
 }
 
-/** No credential is sent until the server has shown the pinned key. */
+/** No credential is sent until the server has presented the pinned host key. */
 export async function login(
   settings: Settings,
   dialer: Dialer,
@@ -145,11 +153,11 @@ export async function login(
   const key = privateKey ? await orAborted(readPrivateKey(privateKey, passphrase ?? ''), signal) : null;
   const allowed = settings.legacyAlgorithms ? [...KEY_FAMILIES, LEGACY_FAMILY] : KEY_FAMILIES;
 
-  let mismatch: UnknownServer | undefined;
-  const families = new Set([...allowed.filter((family) => family === familyOfPin.get(hostKey)), ...allowed]);
+  let mismatch: UnknownServerError | undefined;
+  const families = new Set([...allowed.filter((family) => family === familyByFingerprint.get(hostKey)), ...allowed]);
   for (const family of families) {
     try {
-      // The others follow as second choices, so that a server without this family still answers.
+      // The other families follow as fallbacks, so that a server without this family still answers.
       const client = await loginOnce(
         settings,
         key,
@@ -158,10 +166,10 @@ export async function login(
         timeoutMs,
         signal,
       );
-      familyOfPin.set(hostKey, family);
+      familyByFingerprint.set(hostKey, family);
       return client;
     } catch (error) {
-      if (!(error instanceof UnknownServer) || !hostKey) throw error;
+      if (!(error instanceof UnknownServerError) || !hostKey) throw error;
       mismatch ??= error;
     }
   }

@@ -1,27 +1,27 @@
-// SSH's data types (RFC 4251), of which SFTP packets and key files are made.
+// SSH's data types (RFC 4251), which SFTP packets and key files are built from.
 
-/** A number is a uint32, a bigint a uint64, and text or bytes a string with its length in front. */
+/** A number is encoded as uint32, a bigint as uint64, and text or bytes as a length-prefixed string. */
 export type WireField = number | bigint | string | Buffer;
 
-function partsOf(field: WireField): Buffer[] {
-  if (typeof field === 'string') return partsOf(Buffer.from(field));
-  if (typeof field === 'object') return [...partsOf(field.length), field];
+function encodeField(field: WireField): Buffer[] {
+  if (typeof field === 'string') return encodeField(Buffer.from(field));
+  if (typeof field === 'object') return [...encodeField(field.length), field];
   const bytes = Buffer.allocUnsafe(typeof field === 'number' ? 4 : 8);
   if (typeof field === 'number') bytes.writeUInt32BE(field);
   else bytes.writeBigUInt64BE(field);
   return [bytes];
 }
 
-/** Left in parts, so that a caller who adds a header copies the data only once. */
+/** Returns separate buffers, so that a caller that adds a header copies the data only once. */
 export function wireParts(fields: WireField[]): Buffer[] {
-  return fields.flatMap(partsOf);
+  return fields.flatMap(encodeField);
 }
 
 export function toWire(...fields: WireField[]): Buffer {
   return Buffer.concat(wireParts(fields));
 }
 
-/** Reads fields in turn. Throws a `RangeError` if the bytes end too soon. */
+/** Reads fields sequentially. Throws a `RangeError` if the bytes end too soon. */
 export class WireReader {
   #rest: Buffer;
 

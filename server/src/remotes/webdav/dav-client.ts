@@ -10,13 +10,13 @@ export const LOCKED = 423;
 const INSUFFICIENT_STORAGE = 507;
 
 type Options = Partial<Pick<HttpRequest, 'headers' | 'body' | 'timeoutFactor'>> & {
-  /** Statuses other than 2xx that are answers, not errors. */
+  /** Statuses other than 2xx that are returned instead of thrown. */
   accept?: number[];
 };
 
 export type DavAccount = Pick<SettingsOf<'webdav'>, 'url' | 'username' | 'password'>;
 
-/** Requests to one WebDAV server. It follows no redirect, so its login goes nowhere else. */
+/** Makes requests to one WebDAV server. It does not follow redirects, so the login is never sent anywhere else. */
 export class DavClient {
   readonly #http: HttpClient;
   readonly #settings: DavAccount;
@@ -27,7 +27,7 @@ export class DavClient {
     this.#http = http;
     this.#settings = settings;
     const { username, password } = settings;
-    this.#login = username ? new HttpLogin({ username, password: password ?? '' }, { unasked: true }) : null;
+    this.#login = username ? new HttpLogin({ username, password: password ?? '' }, { preemptive: true }) : null;
   }
 
   urlOf(path: string): URL {
@@ -52,7 +52,8 @@ export class DavClient {
         `${url.host} refused the login of ${username || 'an anonymous user'}.`,
         { httpStatus: status },
       );
-    // A quota does not pass by itself, and a file that waited for room would hold up the smaller files behind it.
+    // This is permanent because a full quota does not resolve itself, and a file that waited for free space would block
+    // the smaller files behind it.
     if (status === INSUFFICIENT_STORAGE && isNextcloud(this.#settings.url))
       throw new TransferError(
         'permanent',
@@ -70,13 +71,13 @@ export class DavClient {
     throw new TransferError(status === LOCKED ? 'transient' : error.kind, 'remote_error', error.message, error.details);
   }
 
-  /** The same login, for another part of the server. */
-  at(url: string): DavClient {
+  /** Returns a client with the same login for another base URL on the server. */
+  withBaseUrl(url: string): DavClient {
     return new DavClient(this.#http, { ...this.#settings, url });
   }
 
-  /** For a request whose answer is its status alone. */
-  async order(...request: Parameters<DavClient['request']>): Promise<void> {
+  /** Makes a request for which only the status matters, and discards the body. */
+  async execute(...request: Parameters<DavClient['request']>): Promise<void> {
     (await this.request(...request)).close();
   }
 
@@ -84,10 +85,11 @@ export class DavClient {
     const { url, method, headers, body, signal } = request;
     if (!this.#login) return this.#http.request(request);
     const isStream = typeof body === 'object';
-    // Ask first whether it wants Digest: Basic would show the password without TLS, and a stream is sent only once.
+    // Check first whether the server requires Digest. Without TLS, Basic would expose the password, and a streamed body
+    // can be sent only once.
     if (!this.#hasAnswered && (isStream || url.protocol === 'http:')) {
       const probe = await this.#http.request({ url, method: 'OPTIONS', headers: {}, signal });
-      if (probe.status === 401) this.#login.takeChallenge(probe, 'basic');
+      if (probe.status === 401) this.#login.handleChallenge(probe, 'basic');
       probe.close();
     }
     let sends = 0;

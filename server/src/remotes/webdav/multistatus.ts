@@ -3,39 +3,42 @@ import { ListingBuilder } from '../common/listing-builder.ts';
 import type { Resource } from './propfind.ts';
 
 const NOT_FOUND = 404;
-/** RFC 5323 and RFC 6578 mark a reply that was cut short with this status. */
+/** RFC 5323 and RFC 6578 mark a truncated reply with this status. */
 const TRUNCATED = 507;
 
-/** Sorts the resources of a PROPFIND reply into the resource that was asked for and its members. */
+/** Separates the resources of a PROPFIND reply into the requested resource and its members. */
 export class Multistatus {
-  /** A folder lists itself too. Its path is the shortest, whatever prefix a proxy has added or hidden. */
-  itself: Resource | null = null;
+  /**
+   * The requested resource, since a folder lists itself too. It has the shortest path, whatever prefix a proxy has
+   * added or removed.
+   */
+  requested: Resource | null = null;
   readonly #members = new ListingBuilder();
-  #leastMemberDepth = Number.POSITIVE_INFINITY;
+  #minMemberDepth = Number.POSITIVE_INFINITY;
   #sawEnd = true;
 
   add(resource: Resource): void {
-    const { itself } = this;
+    const { requested } = this;
     this.#sawEnd &&= resource.status !== TRUNCATED;
-    if (resource.status === TRUNCATED || resource.path === itself?.path) this.#members.ignore();
-    else if (itself && itself.depth <= resource.depth) this.#addMember(resource);
+    if (resource.status === TRUNCATED || resource.path === requested?.path) this.#members.ignore();
+    else if (requested && requested.depth <= resource.depth) this.#addMember(resource);
     else {
-      if (itself) this.#addMember(itself);
-      this.itself = resource;
+      if (requested) this.#addMember(requested);
+      this.requested = resource;
     }
   }
 
-  /** Null if the resource is not a folder. Call it once, after the last resource. */
+  /** Returns null if the resource is not a folder. Call it once, after the last resource has been added. */
   toListing(): FolderListing | null {
-    const { itself } = this;
-    // A resource that has siblings is a member, so this server does not list the folder itself.
-    if (itself?.depth === this.#leastMemberDepth) this.#addMember(itself);
-    else if (itself?.entry?.kind !== 'folder') return null;
+    const { requested } = this;
+    // If the shallowest resource has siblings, it is a member, and this server does not list the folder itself.
+    if (requested?.depth === this.#minMemberDepth) this.#addMember(requested);
+    else if (requested?.entry?.kind !== 'folder') return null;
     return this.#members.finish(this.#sawEnd);
   }
 
   #addMember({ name, depth, entry, status }: Resource): void {
-    this.#leastMemberDepth = Math.min(this.#leastMemberDepth, depth);
+    this.#minMemberDepth = Math.min(this.#minMemberDepth, depth);
     if (entry) this.#members.add(entry);
     else if (status === NOT_FOUND)
       this.#members.leaveOut(name, 'The server lists it, but says that it does not exist.');

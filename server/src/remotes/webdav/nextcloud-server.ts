@@ -1,4 +1,4 @@
-// What a Nextcloud says of itself, and signing in to one by its login flow v2.
+// Queries a Nextcloud server's capabilities and user id, and signs in through its login flow v2.
 
 import { z } from 'zod';
 import { collect, MiB } from '../../lib/bytes.ts';
@@ -10,8 +10,8 @@ import { type DavAccount, DavClient } from './dav-client.ts';
 
 const MAX_REPLY_BYTES = MiB;
 const MAX_REDIRECTS = 3;
-/** Where the address that a browser shows leaves the server's own. */
-const OWN_PATHS = /\/(index\.php|remote\.php|apps|login|settings|[sfu])(\/.*)?$/;
+/** Matches the part of a browser URL that follows the server's base URL. */
+const APP_PATHS = /\/(index\.php|remote\.php|apps|login|settings|[sfu])(\/.*)?$/;
 
 const names = z.array(z.string()).catch([]);
 const capabilitiesSchema = z.object({
@@ -34,7 +34,7 @@ const flowSchema = z.object({
 });
 const grantSchema = z.object({ loginName: z.string().min(1).max(255), appPassword: z.string().min(1).max(1024) });
 
-/** Null if the body is anything else. */
+/** Returns null if the body is not JSON that matches `schema`. */
 async function readJson<T>(response: HttpResponse, schema: z.ZodType<T>): Promise<T | null> {
   const bytes = await collect(response.body, MAX_REPLY_BYTES).finally(() => response.close());
   try {
@@ -44,8 +44,8 @@ async function readJson<T>(response: HttpResponse, schema: z.ZodType<T>): Promis
   }
 }
 
-/** Null if it is not told: a proxy may let nothing but WebDAV through. */
-async function askOcs<T>(
+/** Returns null if the OCS API does not answer, because a proxy may allow only WebDAV. */
+async function queryOcs<T>(
   dav: DavClient,
   server: string,
   path: string,
@@ -61,14 +61,14 @@ async function askOcs<T>(
   return (await readJson(response, z.object({ ocs: z.object({ data: schema }) })))?.ocs.data ?? null;
 }
 
-/** It need not be the name that the user signs in with. */
-export async function userIdOf(dav: DavClient, server: string, signal: AbortSignal): Promise<string | null> {
-  return (await askOcs(dav, server, 'user', z.object({ id: z.string().min(1) }), signal))?.id ?? null;
+/** The user id may differ from the login name. */
+export async function fetchUserId(dav: DavClient, server: string, signal: AbortSignal): Promise<string | null> {
+  return (await queryOcs(dav, server, 'user', z.object({ id: z.string().min(1) }), signal))?.id ?? null;
 }
 
-export async function fileRulesOf(dav: DavClient, server: string, signal: AbortSignal): Promise<FileRules> {
-  const told = await askOcs(dav, server, 'capabilities', capabilitiesSchema, signal);
-  return (told ?? capabilitiesSchema.parse({ capabilities: { files: {} } })).capabilities.files;
+export async function fetchFileRules(dav: DavClient, server: string, signal: AbortSignal): Promise<FileRules> {
+  const reported = await queryOcs(dav, server, 'capabilities', capabilitiesSchema, signal);
+  return (reported ?? capabilitiesSchema.parse({ capabilities: { files: {} } })).capabilities.files;
 }
 
 function post(http: HttpClient, url: URL, body: string, signal: AbortSignal): Promise<HttpResponse> {
@@ -78,19 +78,19 @@ function post(http: HttpClient, url: URL, body: string, signal: AbortSignal): Pr
 
 export interface LoginFlow {
   server: string;
-  /** Where the user agrees. */
+  /** The page where the user grants access. */
   loginUrl: string;
   token: string;
 }
 
-/** For any address that a browser shows of a Nextcloud. */
+/** `address` may be any URL that a browser shows for the Nextcloud. */
 export async function beginLogin(
   http: HttpClient,
   address: URL,
   signal: AbortSignal,
   redirects = 0,
 ): Promise<LoginFlow> {
-  const server = address.origin + address.pathname.replace(OWN_PATHS, '').replace(/\/+$/, '');
+  const server = address.origin + address.pathname.replace(APP_PATHS, '').replace(/\/+$/, '');
   const response = await post(http, new URL(`${server}/index.php/login/v2`), '', signal);
   const flow = await readJson(response, flowSchema);
   if (flow) return { server, loginUrl: flow.login, token: flow.poll.token };
@@ -102,8 +102,8 @@ export async function beginLogin(
 }
 
 /**
- * Null until the user has agreed, and again after it has been given once. The addresses in the replies are not used,
- * since behind a proxy they often begin with http, or name an inner host.
+ * Returns null until the user has granted access, and again after the login has been returned once. The URLs in the
+ * replies are not used, because behind a proxy they often start with http or name an internal host.
  */
 export async function pollLogin(
   http: HttpClient,
@@ -116,6 +116,6 @@ export async function pollLogin(
   if (response.status === 404) return null;
   if (!grant) throw statusError(url.host, response, Date.now(), 'It did not finish the sign-in.');
   const login = { username: grant.loginName, password: grant.appPassword };
-  const id = await userIdOf(new DavClient(http, { url: server, ...login }), server, signal).catch(() => null);
+  const id = await fetchUserId(new DavClient(http, { url: server, ...login }), server, signal).catch(() => null);
   return { url: `${server}/remote.php/dav/files/${encodeURIComponent(id ?? grant.loginName)}/`, ...login };
 }

@@ -27,7 +27,7 @@ const resourceSchema = z.object({
 });
 
 export interface Resource {
-  /** From the server's top, decoded. */
+  /** The decoded path from the server's root. */
   path: string;
   /** The number of segments in its path. */
   depth: number;
@@ -38,11 +38,11 @@ export interface Resource {
   status: number;
 }
 
-function hashesIn(checksums: unknown): NonNullable<RemoteEntry['hashes']> {
-  const found = JSON.stringify(checksums)
+function parseHashes(checksums: unknown): NonNullable<RemoteEntry['hashes']> {
+  const matches = JSON.stringify(checksums)
     .toLowerCase()
     .matchAll(/\b(sha256|sha1|md5):([\da-f]{32,64})\b/g);
-  return Object.fromEntries([...found].map(([, algorithm, hex]) => [algorithm as HashAlgorithm, hex]));
+  return Object.fromEntries([...matches].map(([, algorithm, hex]) => [algorithm as HashAlgorithm, hex]));
 }
 
 /** Reads one `response` element. */
@@ -64,13 +64,13 @@ export function readResource(element: unknown): Resource {
   const properties = propstat.find((group) => group.status.includes(' 200'))?.prop;
   if (!properties) return { ...resource, entry: null };
   const { resourcetype, getcontentlength, getlastmodified = '', getetag = '', checksums, fileid } = properties;
-  const spelling = segments.slice(-1).every(isUtf8) ? {} : { hasLegacyName: true };
+  const legacyFlag = segments.slice(-1).every(isUtf8) ? {} : { hasLegacyName: true };
   const kind =
     typeof resourcetype === 'object' && resourcetype !== null && 'collection' in resourcetype ? 'folder' : 'file';
   const modifiedAt = parseHttpDate(getlastmodified) || null;
   // Apache marks an ETag as weak during a file's first second only.
   const version = getetag.replace(/^W\//, '') + getlastmodified;
-  const hashes = checksums ? { hashes: hashesIn(checksums) } : {};
+  const hashes = checksums ? { hashes: parseHashes(checksums) } : {};
   return {
     ...resource,
     entry: {
@@ -82,10 +82,10 @@ export function readResource(element: unknown): Resource {
       version,
       ...hashes,
       ...(fileid && { id: fileid }),
-      ...spelling,
+      ...legacyFlag,
     },
   };
 }
 
-/** What is left of a reply without its `response` elements. */
+/** The shape of a reply after its `response` elements have been removed. */
 export const multistatusSchema = z.object({ multistatus: z.object({}) });

@@ -6,14 +6,14 @@ import { TransferError } from '../../core/transfer-error.ts';
 import { withDeadline } from '../../lib/abort.ts';
 import { SECOND } from '../../lib/clock.ts';
 
-/** Under the minute after which reverse proxies give up on a silent reply. */
-const PREVIEW_WITHIN_MS = 45 * SECOND;
+/** Shorter than the one minute after which reverse proxies abandon a request without a reply. */
+const PREVIEW_TIMEOUT_MS = 45 * SECOND;
 
-function shown(source: Origin): string {
+function displayUrlOf(source: Origin): string {
   return source.kind === 'link' ? splitLink(source.url).url.href : fileUrl(source.from.name, source.path);
 }
 
-function unfinished(): TransferError {
+function previewTimeoutError(): TransferError {
   return new TransferError(
     'transient',
     'stalled',
@@ -27,25 +27,27 @@ export async function previewOf(
   request: ListRequest,
   signal: AbortSignal,
 ): Promise<Omit<Preview, 'freeBytes' | 'hasChecksum'>> {
-  const found: Pick<Preview, 'items' | 'total' | 'totalBytes'> = { items: [], total: 0, totalBytes: 0 };
-  let begun: Listing | undefined;
-  async function list(limited: AbortSignal): Promise<undefined> {
-    const listing = await listFiles(request, limited);
+  const summary: Pick<Preview, 'items' | 'total' | 'totalBytes'> = { items: [], total: 0, totalBytes: 0 };
+  let startedListing: Listing | undefined;
+  async function list(deadlineSignal: AbortSignal): Promise<undefined> {
+    const listing = await listFiles(request, deadlineSignal);
     for await (const files of listing.batches) {
-      begun = listing;
+      startedListing = listing;
       for (const { source, path, size } of files) {
-        if (++found.total <= limits.previewFiles) found.items.push({ url: shown(source), path, size });
-        found.totalBytes += size ?? 0;
+        if (++summary.total <= limits.previewFiles) summary.items.push({ url: displayUrlOf(source), path, size });
+        summary.totalBytes += size ?? 0;
       }
     }
-    begun = listing;
+    startedListing = listing;
   }
-  const interruption = await withDeadline(signal, PREVIEW_WITHIN_MS, unfinished, list).catch((error: unknown) => {
-    if (!(error instanceof TransferError)) throw error;
-    return error.message;
-  });
-  if (!begun) throw new Problem('remote_failed', String(interruption));
-  const { kind, name, report } = begun;
+  const interruption = await withDeadline(signal, PREVIEW_TIMEOUT_MS, previewTimeoutError, list).catch(
+    (error: unknown) => {
+      if (!(error instanceof TransferError)) throw error;
+      return error.message;
+    },
+  );
+  if (!startedListing) throw new Problem('remote_failed', String(interruption));
+  const { kind, name, report } = startedListing;
   const { leftOut, leftOutCount, failure } = report;
-  return { kind, name, ...found, problem: interruption ?? failure?.message ?? null, leftOut, leftOutCount };
+  return { kind, name, ...summary, problem: interruption ?? failure?.message ?? null, leftOut, leftOutCount };
 }

@@ -1,4 +1,5 @@
-// A group's request as it is stored: with ids for names, and without the link's login, the headers and the link to a checksum list.
+// The stored form of a group's request. It has ids instead of names, and omits the link's login, the headers and the
+// link to a checksum list.
 import { anyDateMatcher, ifExistsSchema } from '@towline/shared';
 import { z } from 'zod';
 import { jobOptionsSchema } from '../../core/job.ts';
@@ -19,8 +20,14 @@ export const storedRequestSchema = z.object({
   commit: z.string().optional(),
 });
 
-/** A listing leaves out the folders that the group fills itself. `moveTo` on other dates holds what earlier groups moved. */
-export function ownFolderMatcher(moveTo: string | null | undefined, folder: string | null): (path: string) => boolean {
+/**
+ * Matches the folders that the group writes to, which its listing must skip. `moveTo` matches with any date, because
+ * the folders of other dates hold files that earlier groups moved.
+ */
+export function outputFolderMatcher(
+  moveTo: string | null | undefined,
+  folder: string | null,
+): (path: string) => boolean {
   const isArchive = moveTo ? anyDateMatcher(moveTo) : null;
   return (path) => path === folder || Boolean(isArchive?.(path));
 }

@@ -8,8 +8,8 @@ import {
   Problem,
   type TransferMode,
 } from '@towline/shared';
-import { type Actor, checkMayRedirect, permitted } from '../../access/can.ts';
-import { fitForDisk, lastSegmentOf } from '../../core/file-name.ts';
+import { type Actor, checkMayChangeLink, requirePermission } from '../../access/can.ts';
+import { lastSegmentOf, sanitizeFileName } from '../../core/file-name.ts';
 import { joinLink, splitLink } from '../../core/link-login.ts';
 import type { ListFiles, Origin } from '../../core/listing.ts';
 import { canRetry } from '../../core/transition.ts';
@@ -17,24 +17,24 @@ import { locationsByName } from '../../db/named.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { checksumsOf, optionsOf } from '../../db/transfer-row.ts';
 import { checkMayRemove } from '../../db/usable.ts';
-import { forget } from '../../queue/actions.ts';
+import { deleteEndedTransfers } from '../../queue/actions.ts';
 import { addGroup } from '../../queue/enqueue.ts';
 import { afterFetchOf } from '../../queue/orders.ts';
 import { findTransfer, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { newId } from '../new-transfer.ts';
 import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';
 import { previewOf } from './group-preview.ts';
-import { ownFolderMatcher, type StoredRequest } from './group-request.ts';
+import { outputFolderMatcher, type StoredRequest } from './group-request.ts';
 
 type LinkOrigin = Extract<Origin, { kind: 'link' }>;
 
-/** What a request gives itself, or takes over from a failed transfer. */
+/** The source and checksum, taken from the request or from a failed transfer. */
 interface Input {
   source: Origin;
   checksum: GroupRequest['checksum'];
 }
 
-function checkNamesItsFiles(checksums: Checksum[], only: string[] | undefined): void {
+function checkChecksumsHaveNames(checksums: Checksum[], only: string[] | undefined): void {
   if (only?.length !== 1 && checksums.every(({ file }) => file === null))
     throw invalidField(
       'checksum',
@@ -42,14 +42,17 @@ function checkNamesItsFiles(checksums: Checksum[], only: string[] | undefined): 
     );
 }
 
-/** A pasted list would otherwise count the link as a failure for ever. A listed file is still missing from its group. */
-async function leavePastedList(transaction: Transaction, transferId: string): Promise<void> {
+/**
+ * Removes a failed link from its pasted list, which would otherwise count it as a failure forever. A file from a
+ * listing stays, because its group still lacks it.
+ */
+async function removeFromPastedList(transaction: Transaction, transferId: string): Promise<void> {
   const row = await transaction.find(transferId);
   if (row?.group_id && canRetry(row) && !optionsOf(row).isListed)
     await transaction.update(row, { group_id: null, dismissed: 1 });
 }
 
-/** Turns requests into groups that are yet to be listed, and previews them. */
+/** Turns requests into groups that still have to be listed, and previews them. */
 export class GroupSubmissions {
   readonly #queue: QueueContext;
   readonly #box: SecretBox;
@@ -68,12 +71,12 @@ export class GroupSubmissions {
     key: string | null,
     lease: (groupId: string) => Promise<TransferMode>,
   ): Promise<string> {
-    const known = await this.#withKey(user, key);
-    if (known) return known;
+    const existingId = await this.#findByIdempotencyKey(user, key);
+    if (existingId) return existingId;
     const { include, exclude, only, ifExists = 'fail', startAt } = request;
     const [id, { source, checksum }] = [newId(), await this.#inputOf(user, request)];
     const checksums = Array.isArray(checksum) ? checksum : undefined;
-    if (checksums) checkNamesItsFiles(checksums, only);
+    if (checksums) checkChecksumsHaveNames(checksums, only);
     const destination = (await locationsByName(this.#queue.database.read, user.id))(request.destination, 'destination');
     if (source.kind === 'file') await checkMayRemove(this.#queue.database.read, user.id, source.from.id, request);
     const { url, userInfo } = source.kind === 'link' ? splitLink(source.url) : {};
@@ -86,11 +89,11 @@ export class GroupSubmissions {
       checksum: checksums,
       options: afterFetchOf(request),
     };
-    const ownName =
+    const sourceName =
       source.kind === 'link'
         ? lastSegmentOf(source.url) || source.url.hostname
         : nameOf(source.path) || source.from.name;
-    const named = { id, name: fitForDisk(ownName ?? '') || 'files' };
+    const named = { id, name: sanitizeFileName(sourceName ?? '') || 'files' };
     const secrets = sealSecrets(this.#box, id, {
       userInfo,
       headers: source.kind === 'link' ? source.headers : undefined,
@@ -111,39 +114,44 @@ export class GroupSubmissions {
         .insertInto('listings')
         .values({ ...named, owner_id: user.id, request: JSON.stringify(stored), secrets })
         .execute();
-      if (request.transfer) await leavePastedList(transaction, request.transfer);
+      if (request.transfer) await removeFromPastedList(transaction, request.transfer);
     });
-    if (request.transfer) await forget(this.#queue, [request.transfer]);
-    return (await this.#withKey(user, key)) ?? id;
+    if (request.transfer) await deleteEndedTransfers(this.#queue, [request.transfer]);
+    return (await this.#findByIdempotencyKey(user, key)) ?? id;
   }
 
   async preview(user: Actor, request: GroupRequest, signal: AbortSignal): Promise<Omit<Preview, 'freeBytes'>> {
     const { include, exclude, only, moveTo, from, destination, folder } = request;
-    const skipsFolder = ownFolderMatcher(moveTo, from && from === destination ? (folder ?? null) : null);
+    const skipsFolder = outputFolderMatcher(moveTo, from && from === destination ? (folder ?? null) : null);
     const { source, checksum } = await this.#inputOf(user, request);
     const listRequest = { ownerId: user.id, source, include, exclude, only, skipsFolder, withChecksums: false };
     return { ...(await previewOf(this.#listFiles, listRequest, signal)), hasChecksum: Boolean(checksum) };
   }
 
-  /** A failed transfer's link with its login, and its headers. */
+  /** Returns a failed transfer's link, including its login, and its headers. */
   async linkOf(user: Actor, transferId: string): Promise<LinkOrigin> {
     return (await this.#inputOfTransfer(user, transferId)).source;
   }
 
-  /** For a failed transfer whose link is now followed by a schedule. */
+  /** Call for a failed transfer whose link a schedule now follows. */
   async handOver(transferId: string): Promise<void> {
-    await transact(this.#queue, (transaction) => leavePastedList(transaction, transferId));
+    await transact(this.#queue, (transaction) => removeFromPastedList(transaction, transferId));
   }
 
   async #inputOfTransfer(user: Actor, transferId: string): Promise<Input & { source: LinkOrigin }> {
-    const row = permitted(user, 'operate', await findTransfer(this.#queue.database.read, transferId), 'transfer');
-    checkMayRedirect(user, row);
+    const row = requirePermission(
+      user,
+      'operate',
+      await findTransfer(this.#queue.database.read, transferId),
+      'transfer',
+    );
+    checkMayChangeLink(user, row);
     if (!canRetry(row) || row.source_kind !== 'link' || row.ordered_by)
       throw new Problem(
         'wrong_state',
         'Only a link of your own that has failed, or was cancelled, can be taken as a group.',
       );
-    if (row.secrets && !this.#box.opens(row.secrets, row.id))
+    if (row.secrets && !this.#box.canOpen(row.secrets, row.id))
       throw new Problem('wrong_state', "Its login cannot be read, because the server's secret key has changed.");
     const [{ userInfo, headers, checksumUrl }, checksums] = [openSecrets(this.#box, row), checksumsOf(row)];
     return {
@@ -166,9 +174,9 @@ export class GroupSubmissions {
     };
   }
 
-  async #withKey(user: Actor, key: string | null): Promise<string | undefined> {
+  async #findByIdempotencyKey(user: Actor, key: string | null): Promise<string | undefined> {
     if (key === null) return undefined;
-    const own = this.#queue.database.read.selectFrom('groups').select('id').where('asker_id', '=', user.id);
-    return (await own.where('idempotency_key', '=', key).executeTakeFirst())?.id;
+    const userGroups = this.#queue.database.read.selectFrom('groups').select('id').where('asker_id', '=', user.id);
+    return (await userGroups.where('idempotency_key', '=', key).executeTakeFirst())?.id;
   }
 }

@@ -1,8 +1,8 @@
 import { type Group, groupSchema, Problem, type Transfer, type TransferStatus } from '@towline/shared';
-import { type Action, type Actor, can, permitted, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, can, requirePermission, visibleTo } from '../../access/can.ts';
 import { holdsBytes, isShown } from '../../db/conditions.ts';
 import { fromJson } from '../../db/json.ts';
-import { found } from '../../db/named.ts';
+import { orNotFound } from '../../db/named.ts';
 import type { GroupRow, TransferRow } from '../../db/schema.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import { isoTime, SECOND } from '../../lib/clock.ts';
@@ -15,16 +15,16 @@ import {
   type GroupAction,
 } from '../../queue/group-actions.ts';
 import { statusOf } from '../../queue/group-counts.ts';
-import { takeOver } from '../../queue/leaving.ts';
+import { adoptOrphanedTransfers } from '../../queue/leaving.ts';
 import { type QueueContext, transact } from '../../queue/transaction.ts';
 import { waitUntil } from '../wait-until.ts';
 
 const OVERVIEW_GROUPS = 30;
-/** The answer to an action waits this long for its end. The leader does what is left of it. */
-const ACT_WITHIN_MS = 2 * SECOND;
+/** A request waits this long for its action to finish. The leader completes the rest. */
+const ACTION_TIMEOUT_MS = 2 * SECOND;
 const FAILURES_FIRST: TransferStatus[] = ['failed', 'running', 'committing', 'queued', 'prepared', 'cancelled', 'done'];
 
-/** Not while the listing runs, because the parts that it has not reached would be missing from `leftOut`. */
+/** False while the listing runs, because the parts that it has not reached would be missing from `leftOut`. */
 function canAccept(group: GroupRow, now: number): boolean {
   const { total, list_at, cancel_reason } = group;
   const hasFailed = (failureOf(group)?.code ?? 'listing_cancelled') !== 'listing_cancelled';
@@ -42,10 +42,10 @@ export class Groups {
   }
 
   async row(user: Actor, action: Action, id: string): Promise<GroupRow> {
-    return permitted(user, action, await findGroup(this.#queue.database.read, id), 'group');
+    return requirePermission(user, action, await findGroup(this.#queue.database.read, id), 'group');
   }
 
-  /** Those of these groups that the user may do that to. */
+  /** Returns those of the groups on which the user may perform the action. */
   async rows(user: Actor, action: Action, ids: string[]): Promise<GroupRow[]> {
     if (ids.length === 0) return [];
     const rows = await this.#queue.database.read.selectFrom('groups').selectAll().where('id', 'in', ids).execute();
@@ -56,7 +56,7 @@ export class Groups {
     return (await this.present([await this.row(user, 'see', id)]))[0] as Group;
   }
 
-  /** The first that are open, and the last that failed or ended otherwise. */
+  /** Returns the first open groups, the latest groups with failures, and the latest other ended groups. */
   async overview(user: Actor): Promise<Group[]> {
     const shown = this.#queue.database.read
       .selectFrom('groups')
@@ -77,32 +77,32 @@ export class Groups {
     const members = this.#queue.database.read.selectFrom('transfers').selectAll().where('group_id', '=', id);
     const rows = new Map<string, TransferRow>();
     for (const status of FAILURES_FIRST) {
-      const some = members
+      const withStatus = members
         .where('status', '=', status)
         .orderBy('seq')
         .limit(limit - rows.size);
-      for (const row of rows.size < limit ? await some.execute() : []) rows.set(row.id, row);
+      for (const row of rows.size < limit ? await withStatus.execute() : []) rows.set(row.id, row);
     }
     return [...rows.values()];
   }
 
   async act(user: Actor, group: GroupRow, action: GroupAction): Promise<void> {
     const { id, ended_at } = group;
-    if (action.name === 'retry') await takeOver(this.#queue, user, [id]);
+    if (action.name === 'retry') await adoptOrphanedTransfers(this.#queue, user, [id]);
     if (action.name === 'dismiss' && ended_at === null)
       throw new Problem('wrong_state', 'This group has not ended. Cancel it first.');
     await beginAction(this.#queue, id, action);
-    const signal = AbortSignal.timeout(ACT_WITHIN_MS);
+    const signal = AbortSignal.timeout(ACTION_TIMEOUT_MS);
     await finishAction(this.#queue, id, signal);
     if (action.name !== 'cancel') return;
-    const read = async (): Promise<GroupRow> => found(await findGroup(this.#queue.database.read, id), 'group');
+    const read = async (): Promise<GroupRow> => orNotFound(await findGroup(this.#queue.database.read, id), 'group');
     await waitUntil(this.#queue, { id, read, isReached: (row) => row.ended_at !== null, signal });
   }
 
-  /** The group then ends as done, unless a file has failed. */
+  /** Accepts an incomplete listing. The group then ends as done, unless a file has failed. */
   accept({ id }: GroupRow): Promise<void> {
     return transact(this.#queue, async (transaction) => {
-      const group = found(await findGroup(transaction.sql, id), 'group');
+      const group = orNotFound(await findGroup(transaction.sql, id), 'group');
       if (group.error === null && group.list_at === null) return;
       if (!canAccept(group, transaction.now))
         throw new Problem('wrong_state', 'Only a group that has files, and whose listing has failed, can be accepted.');
@@ -110,7 +110,7 @@ export class Groups {
     });
   }
 
-  /** Adds what their unfinished transfers have so far to the stored totals. */
+  /** Converts rows for the API. The progress of unfinished transfers is added to the stored totals. */
   async present(rows: GroupRow[]): Promise<Group[]> {
     if (rows.length === 0) return [];
     const { read } = this.#queue.database;
@@ -133,11 +133,11 @@ export class Groups {
     ]);
     return rows.map((row) => {
       const { id, total, done, skipped, failed, cancelled } = row;
-      const live = running.flatMap((one) =>
-        one.group_id === id ? { ...this.#presentTransfer(one), listed: one.listed_bytes } : [],
+      const live = running.flatMap((item) =>
+        item.group_id === id ? { ...this.#presentTransfer(item), listed: item.listed_bytes } : [],
       );
-      const sum = (of: (transfer: (typeof live)[number]) => number): number =>
-        live.reduce((all, one) => all + of(one), 0);
+      const sum = (amountOf: (transfer: (typeof live)[number]) => number): number =>
+        live.reduce((accumulated, item) => accumulated + amountOf(item), 0);
       const unsized = row.unsized - sum(({ listed, totalBytes }) => Number(listed === null && totalBytes !== null));
       const totalBytes =
         row.total_bytes + sum(({ listed, totalBytes: size }) => (size === null ? 0 : size - (listed ?? 0)));
@@ -155,10 +155,11 @@ export class Groups {
         bytes: row.bytes + kept + sum(({ bytes }) => bytes),
         totalBytes: unsized > 0 || row.list_at !== null ? null : totalBytes,
         bytesAtRisk: sum(({ resumable, bytes }) => (resumable === false ? bytes : 0)),
-        destination: connections.find((one) => one.id === row.destination_id)?.name ?? null,
+        destination: connections.find((item) => item.id === row.destination_id)?.name ?? null,
         folder: row.folder,
         error: failureOf(row),
-        leftOut: fromJson(leftOut.find((one) => one.group_id === id)?.entries ?? null, groupSchema.shape.leftOut) ?? [],
+        leftOut:
+          fromJson(leftOut.find((item) => item.group_id === id)?.entries ?? null, groupSchema.shape.leftOut) ?? [],
         leftOutCount: row.left_out_count,
         canRetry: canRetryGroup(
           row,

@@ -1,13 +1,14 @@
-// The files that a group has queued. A listing that begins again knows them by their sources, wherever they now stand.
+// The files that a group has already queued. A restarted listing recognises them by their sources, even if their paths
+// have changed.
 
 import { createHash } from 'node:crypto';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
-import { numbered } from '../../core/file-name.ts';
+import { numberedName } from '../../core/file-name.ts';
 import { splitLink } from '../../core/link-login.ts';
 import { withoutSignature } from '../../core/link-signature.ts';
 import type { ListedFile } from '../../core/listing.ts';
 import type { Sql } from '../../db/database.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { mapInSlices, yieldIfBusy } from '../../lib/time-slice.ts';
 
 const ROWS_PER_READ = 2000;
 
@@ -15,8 +16,8 @@ export interface FileToQueue {
   file: ListedFile;
   /** The transfer's idempotency key. */
   key: string;
-  /** The file may be an earlier file under a new link. It is then compared, and saved only if it differs. */
-  mayBeRepeat: boolean;
+  /** True if the file may be an earlier file under a new link. It is then compared, and saved only if it differs. */
+  mayBeDuplicate: boolean;
 }
 
 function hashOf(text: string): string {
@@ -30,11 +31,11 @@ function sourceHashOf({ source }: ListedFile): string {
 export class QueuedFiles {
   /** The hash of each transfer's source, by the transfer's key. A key is the hash of the file's path in the group. */
   readonly #sources = new Map<string, string>();
-  /** For each source, the number of its transfers that this listing has not come to. */
+  /** For each source, the number of its transfers that this listing has not matched yet. */
   readonly #unmatched = new Map<string, number>();
-  /** The hashes of their whole links. Two files may differ only in what looks like a signature. */
+  /** The hashes of the transfers' complete links. Two files may differ only in what looks like a signature. */
   readonly #links = new Set<string>();
-  /** Whether this listing has come to any of the queued files. */
+  /** Whether this listing has matched any of the queued files. */
   hasFoundAny = false;
 
   static async of(sql: Sql, groupId: string): Promise<QueuedFiles> {
@@ -45,7 +46,7 @@ export class QueuedFiles {
       .where('asker_id', '=', groupId)
       .orderBy('idempotency_key')
       .limit(ROWS_PER_READ);
-    for (let after: string | null | undefined = ''; typeof after === 'string'; await pace()) {
+    for (let after: string | null | undefined = ''; typeof after === 'string'; await yieldIfBusy()) {
       const rows = await transfers.where('idempotency_key', '>', after).execute();
       for (const { idempotency_key, url, source_path } of rows) {
         const source = hashOf(source_path ?? withoutSignature(new URL(url)));
@@ -58,27 +59,27 @@ export class QueuedFiles {
     return queued;
   }
 
-  /** Knows the files of earlier listings, and what a listing that began again has added. */
+  /** Covers the files of earlier listings, and the files that a restarted listing has added. */
   hasPath(path: string): boolean {
     return this.#sources.has(hashOf(path));
   }
 
-  /** The files of one folder or page that are still to be queued, each with a path that no earlier file has. */
+  /** Returns the files of one folder or page that are not queued yet. Each gets a path that no earlier file has. */
   async missingFrom(files: ListedFile[]): Promise<FileToQueue[]> {
     if (this.#sources.size === 0)
-      return mapInSlices(files, (file) => ({ file, key: hashOf(file.path), mayBeRepeat: false }));
+      return mapInSlices(files, (file) => ({ file, key: hashOf(file.path), mayBeDuplicate: false }));
     const listed = new Set(await mapInSlices(files, sourceHashOf));
     const hasNewLink = ({ source }: ListedFile): boolean =>
       source.kind !== 'link' || !this.#links.has(hashOf(splitLink(source.url).url.href));
-    const others = await mapInSlices(files, (file) => (hasNewLink(file) || !this.#match(file) ? file : null));
-    const missing = await mapInSlices(others, (file) =>
-      file && !this.#match(file) ? this.#place(file, listed) : null,
+    const unmatchedFiles = await mapInSlices(files, (file) => (hasNewLink(file) || !this.#match(file) ? file : null));
+    const missing = await mapInSlices(unmatchedFiles, (file) =>
+      file && !this.#match(file) ? this.#assignPath(file, listed) : null,
     );
-    this.hasFoundAny ||= missing.some((file) => file === null || file.mayBeRepeat);
+    this.hasFoundAny ||= missing.some((file) => file === null || file.mayBeDuplicate);
     return missing.filter((file) => file !== null);
   }
 
-  /** Whether an earlier transfer has this file's source. Each transfer stands for one file. */
+  /** Whether an earlier transfer has this file's source. Each transfer matches only one file. */
   #match(file: ListedFile): boolean {
     const source = sourceHashOf(file);
     const unmatched = this.#unmatched.get(source) ?? 0;
@@ -86,17 +87,18 @@ export class QueuedFiles {
     return unmatched > 0;
   }
 
-  #place(file: ListedFile, listed: Set<string>): FileToQueue {
+  #assignPath(file: ListedFile, listed: Set<string>): FileToQueue {
     const source = sourceHashOf(file);
-    const holder = this.#sources.get(hashOf(file.path));
-    // The link of the earlier file with this path has gone. The site may sign its links in an unknown way.
-    if (holder && !listed.has(holder) && this.#unmatched.get(holder))
-      return { file, key: hashOf(`${file.path} ${source}`), mayBeRepeat: true };
+    const earlierSource = this.#sources.get(hashOf(file.path));
+    // The earlier file with this path had a link that is no longer listed. The site may sign its links in an unknown
+    // way.
+    if (earlierSource && !listed.has(earlierSource) && this.#unmatched.get(earlierSource))
+      return { file, key: hashOf(`${file.path} ${source}`), mayBeDuplicate: true };
     const wanted = file.unnumberedPath ?? file.path;
     let { path } = file;
     for (let number = 1; this.#sources.has(hashOf(path)); number += 1)
-      path = joinPath(folderOf(wanted), numbered(nameOf(wanted), number));
+      path = joinPath(folderOf(wanted), numberedName(nameOf(wanted), number));
     this.#sources.set(hashOf(path), source);
-    return { file: { ...file, path }, key: hashOf(path), mayBeRepeat: false };
+    return { file: { ...file, path }, key: hashOf(path), mayBeDuplicate: false };
   }
 }

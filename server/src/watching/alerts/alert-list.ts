@@ -6,9 +6,9 @@ import type { AlertRow } from '../../db/watch-schema.ts';
 import { DAY, isoTime } from '../../lib/clock.ts';
 
 const MAX_LISTED = 200;
-const KEPT_FOR_MS = 180 * DAY;
+const RETENTION_MS = 180 * DAY;
 
-/** Alerts as the page shows them, whether or not any channel was told. */
+/** The list of alerts that the page shows. It includes alerts that were not sent to any channel. */
 export class AlertList {
   readonly #database: Database;
 
@@ -16,24 +16,24 @@ export class AlertList {
     this.#database = database;
   }
 
-  async of(user: User): Promise<{ items: Alert[]; unseen: number }> {
+  async listFor(user: User): Promise<{ items: Alert[]; unseen: number }> {
     const { read } = this.#database;
-    const marks = await read
+    const memberships = await read
       .selectFrom('memberships')
       .select(['team_id', 'seen_until'])
       .where('user_id', '=', user.id)
       .execute();
-    const all: (AlertRow & { isSeen: boolean })[] = [];
+    const visibleAlerts: (AlertRow & { isSeen: boolean })[] = [];
     let unseen = 0;
     for (const ownerId of ownersFor(user, 'see')) {
-      const seenUntil = marks.find(({ team_id }) => team_id === ownerId)?.seen_until ?? 0;
+      const seenUntil = memberships.find(({ team_id }) => team_id === ownerId)?.seen_until ?? 0;
       const alerts = read.selectFrom('alerts').where('owner_id', '=', ownerId).where('type', '!=', 'file.saved');
       const rows = await alerts.selectAll().orderBy('seq', 'desc').limit(MAX_LISTED).execute();
-      all.push(...rows.map((row) => ({ ...row, isSeen: row.seen === 1 || row.seq <= seenUntil })));
-      const counting = alerts.select(({ fn }) => fn.countAll<number>().as('count')).where('seen', '=', 0);
-      unseen += (await counting.where('seq', '>', seenUntil).executeTakeFirstOrThrow()).count;
+      visibleAlerts.push(...rows.map((row) => ({ ...row, isSeen: row.seen === 1 || row.seq <= seenUntil })));
+      const countQuery = alerts.select(({ fn }) => fn.countAll<number>().as('count')).where('seen', '=', 0);
+      unseen += (await countQuery.where('seq', '>', seenUntil).executeTakeFirstOrThrow()).count;
     }
-    const items = all
+    const items = visibleAlerts
       .sort((a, b) => b.seq - a.seq)
       .slice(0, MAX_LISTED)
       .map((row) => {
@@ -43,7 +43,7 @@ export class AlertList {
     return { items, unseen };
   }
 
-  /** A team's stay new for its other members. */
+  /** Marks the user's alerts as seen. A team's alerts stay unseen for the team's other members. */
   markSeen(user: User): Promise<void> {
     return this.#database.write(async (sql) => {
       await sql.updateTable('alerts').set({ seen: 1 }).where('owner_id', '=', user.id).where('seen', '=', 0).execute();
@@ -52,11 +52,11 @@ export class AlertList {
     });
   }
 
-  async forgetOld(now: number): Promise<void> {
+  async deleteExpired(now: number): Promise<void> {
     await this.#database.write((sql) =>
       sql
         .deleteFrom('alerts')
-        .where('at', '<', now - KEPT_FOR_MS)
+        .where('at', '<', now - RETENTION_MS)
         .execute(),
     );
   }

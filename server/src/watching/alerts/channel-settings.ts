@@ -8,45 +8,49 @@ import {
   parseInput,
 } from '@towline/shared';
 
-/** The server and account that its token or password is sent to. */
-function recipientOf(settings: ChannelSettings): string {
+/** Identifies the server and account to which the channel's token or password is sent. */
+function credentialTargetOf(settings: ChannelSettings): string {
   return settings.type === 'email'
     ? `${settings.host} ${settings.port} ${settings.username}`
     : new URL(settings.url).origin;
 }
 
-/** Whether other people may read its messages after a change. `before` is null if it cannot be read. */
-export function isRedirected(before: ChannelSettings | null, after: ChannelSettings): boolean {
+/**
+ * Whether a change sends the channel's messages to another address, where other people may read them. `before` is null
+ * if the stored settings cannot be read.
+ */
+export function hasAddressChanged(before: ChannelSettings | null, after: ChannelSettings): boolean {
   const addressOf = (settings: ChannelSettings): string =>
     settings.type === 'email' ? `${settings.host} ${settings.to.join()}` : settings.url;
   return !before || addressOf(before) !== addressOf(after);
 }
 
-/** What can be shown of its address. */
-export function targetOf(settings: ChannelSettings): string {
+/** The part of the channel's address that is safe to display. */
+export function displayAddressOf(settings: ChannelSettings): string {
   return settings.type === 'email' ? settings.to.join(', ') : new URL(settings.url).host;
 }
 
-export function mailOf(settings: ChannelSettings | null): Channel['mail'] {
+export function mailSettingsOf(settings: ChannelSettings | null): Channel['mail'] {
   if (settings?.type !== 'email') return null;
   const { host, port, username = null, from, to } = settings;
   return { host, port, username, from, to };
 }
 
 /**
- * A field that is left out stays, and null empties it. A token or password must be given again for another server or
- * account, or changing the address would be a way to read it. `stored` is null if it cannot be read.
+ * Applies changes to a channel's stored settings. An omitted field keeps its value, and null clears the field. If the
+ * server or account changes, the token or password must be entered again. Otherwise a user could obtain the secret by
+ * changing the address. `stored` is null if the stored settings cannot be read.
  */
-export function changedSettings(
+export function applyChannelChanges(
   stored: ChannelSettings | null,
-  own: Pick<Channel, 'name' | 'type'>,
+  channel: Pick<Channel, 'name' | 'type'>,
   changes: ChannelChanges,
 ): ChannelSettings {
-  const type = changes.type ?? own.type;
+  const type = changes.type ?? channel.type;
   const fields: ChannelChanges = {
     ...(stored?.type === type && stored),
     ...changes,
-    name: changes.name ?? own.name,
+    name: changes.name ?? channel.name,
     type,
   };
   // A stored password is removed together with its user name.
@@ -58,7 +62,7 @@ export function changedSettings(
   const kept = channelFieldsOf(type).find(
     ({ name, role }) => role === 'secret' && fields[name] && changes[name] === undefined,
   );
-  if (kept && stored && recipientOf(stored) !== recipientOf(settings))
+  if (kept && stored && credentialTargetOf(stored) !== credentialTargetOf(settings))
     throw invalidField(kept.name, `For another server or account, give the ${kept.name} again.`);
   return settings;
 }

@@ -5,37 +5,38 @@ import {
   type ChannelSettings,
   channelSettingsSchema,
   invalidField,
-  TROUBLE_TYPES,
+  PROBLEM_ALERT_TYPES,
 } from '@towline/shared';
-import { type Action, type Actor, ownerNamed, permitted, teamOf, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, requirePermission, resolveOwner, teamOf, visibleTo } from '../../access/can.ts';
 import { TransferError, tooSlow } from '../../core/transfer-error.ts';
-import { audit, changesBetween } from '../../db/audit.ts';
+import { audit, describeChanges } from '../../db/audit.ts';
 import type { Database, Sql } from '../../db/database.ts';
-import { fromJson, storedForm } from '../../db/json.ts';
+import { fromJson, storageSchemaOf } from '../../db/json.ts';
 import { checkNameIsFree } from '../../db/named.ts';
-import { noteWhoHearsOfDone } from '../../db/raise-alert.ts';
+import { refreshDoneSubscription } from '../../db/raise-alert.ts';
 import { eventsSchema } from '../../db/recipients.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import type { ChannelRow } from '../../db/watch-schema.ts';
 import { withDeadline } from '../../lib/abort.ts';
 import { type Clock, isoTime, SECOND } from '../../lib/clock.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import type { Dialer } from '../../net/dialer.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import { type Confirmations, moveChannel, removeChannel } from './channel-departure.ts';
-import { changedSettings, isRedirected, mailOf, targetOf } from './channel-settings.ts';
-import { mailMessage } from './email-channel.ts';
+import { applyChannelChanges, displayAddressOf, hasAddressChanged, mailSettingsOf } from './channel-settings.ts';
+import { sendEmail } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
 import type { Message } from './message.ts';
 
-const SEND_WITHIN_MS = 30 * SECOND;
-const UNREADABLE = "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
+const SEND_TIMEOUT_MS = 30 * SECOND;
+const UNREADABLE_SETTINGS_MESSAGE =
+  "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
 
-const storedChannelSchema = storedForm(channelSettingsSchema);
+const storedChannelSchema = storageSchemaOf(channelSettingsSchema);
 
-async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<ChannelRow> {
+async function loadChannelRow(sql: Sql, user: Actor, action: Action, id: string): Promise<ChannelRow> {
   const row = await sql.selectFrom('channels').selectAll().where('id', '=', id).executeTakeFirst();
-  return permitted(user, action, row, 'channel');
+  return requirePermission(user, action, row, 'channel');
 }
 
 async function countWaiting(sql: Sql, id: string): Promise<number> {
@@ -43,8 +44,11 @@ async function countWaiting(sql: Sql, id: string): Promise<number> {
   return (await rows.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
 }
 
-/** For a channel that works again, or may: whatever waits for it goes at once. */
-export async function releaseChannel(sql: Sql, id: string): Promise<void> {
+/**
+ * Clears the channel's failure and makes its waiting messages due now. Call this when the channel works again, or may
+ * work again.
+ */
+export async function resetChannelRetries(sql: Sql, id: string): Promise<void> {
   await sql.updateTable('channels').set({ failing: null, tries: 0, due_at: 0 }).where('id', '=', id).execute();
   await sql.updateTable('outbox').set({ due_at: 0 }).where('channel_id', '=', id).where('due_at', '>', 0).execute();
 }
@@ -54,7 +58,7 @@ function checkEvents(type: ChannelSettings['type'], events: string[]): void {
     throw invalidField('events', 'Only a webhook can be sent an event for each file. Choose transfer.done.');
 }
 
-/** The ways in which users and teams are told. */
+/** Manages the channels through which users and teams are notified, and sends messages to them. */
 export class Channels {
   readonly #database: Database;
   readonly #box: SecretBox;
@@ -69,37 +73,37 @@ export class Channels {
   }
 
   async all(user: Actor): Promise<Channel[]> {
-    const own = this.#database.read.selectFrom('channels').selectAll().where(visibleTo(user));
+    const query = this.#database.read.selectFrom('channels').selectAll().where(visibleTo(user));
     const channels: Channel[] = [];
-    for (const row of await own.orderBy('name').execute()) {
-      await pace();
+    for (const row of await query.orderBy('name').execute()) {
+      await yieldIfBusy();
       channels.push(await this.#present(user, row));
     }
     return channels;
   }
 
   async withId(user: Actor, id: string): Promise<Channel> {
-    return this.#present(user, await rowWithId(this.#database.read, user, 'see', id));
+    return this.#present(user, await loadChannelRow(this.#database.read, user, 'see', id));
   }
 
   async add(user: Actor, settings: ChannelSettings): Promise<Channel> {
-    const { name, type, events = [...TROUBLE_TYPES, ...(type === 'email' ? ['summary.daily'] : [])] } = settings;
+    const { name, type, events = [...PROBLEM_ALERT_TYPES, ...(type === 'email' ? ['summary.daily'] : [])] } = settings;
     checkEvents(type, events);
     const id = randomUUID();
-    const owner_id = ownerNamed(user, 'manage', settings.team);
+    const owner_id = resolveOwner(user, 'manage', settings.team);
     const values = { id, owner_id, name, events: JSON.stringify(events), ...this.#addressColumns(id, settings) };
     await this.#database.write(async (sql) => {
       await checkNameIsFree(sql, 'channels', owner_id, name, id);
       await sql.insertInto('channels').values(values).execute();
-      await noteWhoHearsOfDone(sql, owner_id);
+      await refreshDoneSubscription(sql, owner_id);
       await audit(sql, user, 'channel.added', values, `${type} ${values.target}`);
     });
     return this.withId(user, id);
   }
 
   /**
-   * Messages that are waiting go to a new address at once. An inherited channel becomes an ordinary channel when it is
-   * given events or another address.
+   * If the address changes, waiting messages are sent to the new address immediately. An inherited channel becomes an
+   * ordinary channel when it is given events or another address.
    */
   async change(
     user: Actor,
@@ -108,15 +112,15 @@ export class Channels {
     confirmations: Confirmations,
   ): Promise<Channel> {
     await this.#database.write(async (sql) => {
-      const row = await rowWithId(sql, user, 'manage', id);
+      const row = await loadChannelRow(sql, user, 'manage', id);
       const { name = row.name, events, ...address } = changes;
-      const ownerId = ownerNamed(user, 'manage', team, row);
+      const ownerId = resolveOwner(user, 'manage', team, row);
       await checkNameIsFree(sql, 'channels', ownerId, name, id);
       checkEvents(address.type ?? row.type, events ?? fromJson(row.events, eventsSchema));
       if (ownerId !== row.owner_id) await moveChannel(sql, user, row, { ownerId, name }, confirmations);
       const before = this.#box.open(row.secrets, id, storedChannelSchema);
-      const settings = Object.keys(address).length > 0 ? changedSettings(before, row, changes) : null;
-      const hasNewAddress = settings !== null && isRedirected(before, settings);
+      const settings = Object.keys(address).length > 0 ? applyChannelChanges(before, row, changes) : null;
+      const hasNewAddress = settings !== null && hasAddressChanged(before, settings);
       const saved = await sql
         .updateTable('channels')
         .set({
@@ -128,13 +132,14 @@ export class Channels {
         .where('id', '=', id)
         .returningAll()
         .executeTakeFirstOrThrow();
-      if (settings) await releaseChannel(sql, id);
-      await noteWhoHearsOfDone(sql, ownerId);
-      const shown = ({ name, target, events }: ChannelRow): object => ({ name, target, events });
-      const detail = changesBetween({ ...before, ...shown(row) }, { ...(settings ?? before), ...shown(saved) }, [
-        'name',
-        'target',
-      ]);
+      if (settings) await resetChannelRetries(sql, id);
+      await refreshDoneSubscription(sql, ownerId);
+      const auditedFields = ({ name, target, events }: ChannelRow): object => ({ name, target, events });
+      const detail = describeChanges(
+        { ...before, ...auditedFields(row) },
+        { ...(settings ?? before), ...auditedFields(saved) },
+        ['name', 'target'],
+      );
       if (detail) await audit(sql, user, 'channel.changed', saved, detail);
     });
     return this.withId(user, id);
@@ -142,22 +147,22 @@ export class Channels {
 
   remove(user: Actor, id: string, confirmations: Confirmations): Promise<void> {
     return this.#database.write(async (sql) => {
-      const row = await rowWithId(sql, user, 'manage', id);
+      const row = await loadChannelRow(sql, user, 'manage', id);
       await removeChannel(sql, user, row, confirmations);
-      await noteWhoHearsOfDone(sql, row.owner_id);
+      await refreshDoneSubscription(sql, row.owner_id);
       await audit(sql, user, 'channel.removed', row);
     });
   }
 
-  /** Resolves to why it did not go, or to null. */
+  /** Resolves to the error if the message could not be sent, or to null on success. */
   async send(row: ChannelRow, message: Message, stop: AbortSignal): Promise<TransferError | null> {
     const channel = this.#box.open(row.secrets, row.id, storedChannelSchema);
-    if (!channel) return new TransferError('permanent', 'internal', UNREADABLE);
+    if (!channel) return new TransferError('permanent', 'internal', UNREADABLE_SETTINGS_MESSAGE);
     const { http, dialer } = this.#network;
     try {
-      await withDeadline(stop, SEND_WITHIN_MS, tooSlow, (signal) =>
+      await withDeadline(stop, SEND_TIMEOUT_MS, tooSlow, (signal) =>
         channel.type === 'email'
-          ? mailMessage(dialer, channel, message, signal)
+          ? sendEmail(dialer, channel, message, signal)
           : postMessage(http, channel, message, this.#clock.now(), signal),
       );
       return null;
@@ -167,9 +172,9 @@ export class Channels {
     }
   }
 
-  /** Success also lets go at once whatever waits for the channel. */
+  /** Sends a test message. If that succeeds, the channel's waiting messages become due immediately. */
   async test(user: Actor, id: string, signal: AbortSignal): Promise<{ ok: boolean; message: string }> {
-    const row = await rowWithId(this.#database.read, user, 'operate', id);
+    const row = await loadChannelRow(this.#database.read, user, 'operate', id);
     const message = {
       id: randomUUID(),
       type: 'test',
@@ -181,7 +186,7 @@ export class Channels {
     const error = await this.send(row, message, signal);
     await this.#database.write(async (sql) => {
       if (error) await sql.updateTable('channels').set({ failing: error.message }).where('id', '=', id).execute();
-      else await releaseChannel(sql, id);
+      else await resetChannelRetries(sql, id);
     });
     return { ok: !error, message: error?.message ?? 'The test was sent.' };
   }
@@ -190,7 +195,7 @@ export class Channels {
     id: string,
     { team: _team, ...settings }: ChannelSettings,
   ): Pick<ChannelRow, 'type' | 'target' | 'secrets'> {
-    return { type: settings.type, target: targetOf(settings), secrets: this.#box.seal(settings, id) };
+    return { type: settings.type, target: displayAddressOf(settings), secrets: this.#box.seal(settings, id) };
   }
 
   async #present(user: Actor, row: ChannelRow): Promise<Channel> {
@@ -202,10 +207,10 @@ export class Channels {
       team: teamOf(user, row),
       type,
       target,
-      mail: mailOf(settings),
+      mail: mailSettingsOf(settings),
       events: fromJson(events, eventsSchema),
       inherited: row.inherited === 1,
-      failing: settings ? failing : UNREADABLE,
+      failing: settings ? failing : UNREADABLE_SETTINGS_MESSAGE,
       waiting: await countWaiting(this.#database.read, id),
       lastSentAt: isoTime(last_sent_at),
     };

@@ -11,10 +11,14 @@ import type { QueueContext } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
 
 const MAX_LISTED = 30;
-const BECAME: Record<string, string> = { done: 'since done', failed: 'still failed', cancelled: 'since cancelled' };
+const CURRENT_STATUS_LABELS: Record<string, string> = {
+  done: 'since done',
+  failed: 'still failed',
+  cancelled: 'since cancelled',
+};
 
-interface Part {
-  /** Its words in the subject line; empty if it has none today. */
+interface Section {
+  /** The section's text in the subject line. Empty if the section has nothing to report there. */
   headline: string;
   heading: string;
   lines: string[];
@@ -22,11 +26,11 @@ interface Part {
 
 type Period = { sql: Sql; ownerId: string; since: number; now: number };
 
-function counted(count: number, noun: string, verdict = ''): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'} ${verdict}`.trim();
+function formatCount(count: number, noun: string, suffix = ''): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'} ${suffix}`.trim();
 }
 
-async function files({ sql, ownerId, since }: Period): Promise<Part> {
+async function filesSection({ sql, ownerId, since }: Period): Promise<Section> {
   const rows = await sql
     .selectFrom('transfers')
     .select(({ fn }) => ['destination', fn.countAll<number>().as('count'), fn.sum<number>('bytes').as('bytes')])
@@ -38,10 +42,10 @@ async function files({ sql, ownerId, since }: Period): Promise<Part> {
     .execute();
   const lines = rows.map(
     ({ destination, count, bytes }) =>
-      `${destination ?? 'Your files'}: ${counted(count, 'file')}, ${prettyBytes(Number(bytes))}`,
+      `${destination ?? 'Your files'}: ${formatCount(count, 'file')}, ${prettyBytes(Number(bytes))}`,
   );
   return {
-    headline: counted(
+    headline: formatCount(
       rows.reduce((sum, { count }) => sum + count, 0),
       'file',
     ),
@@ -50,7 +54,7 @@ async function files({ sql, ownerId, since }: Period): Promise<Part> {
   };
 }
 
-async function failures({ sql, ownerId, since }: Period): Promise<Part> {
+async function failuresSection({ sql, ownerId, since }: Period): Promise<Section> {
   const rows = await sql
     .selectFrom('history')
     .innerJoin('transfers', 'transfers.seq', 'history.transfer_seq')
@@ -61,12 +65,13 @@ async function failures({ sql, ownerId, since }: Period): Promise<Part> {
     .orderBy('at')
     .execute();
   const lines = [...new Map(rows.map((row) => [row.id, row])).values()].map(
-    ({ name, status, error }) => `${name} (${BECAME[status] ?? 'being retried'}): ${failureOf({ error })?.message}`,
+    ({ name, status, error }) =>
+      `${name} (${CURRENT_STATUS_LABELS[status] ?? 'being retried'}): ${failureOf({ error })?.message}`,
   );
   return { headline: lines.length > 0 ? `${lines.length} failed` : '', heading: 'Failures', lines };
 }
 
-async function missingFeeds({ sql, ownerId, now }: Period): Promise<Part> {
+async function missingFeedsSection({ sql, ownerId, now }: Period): Promise<Section> {
   const rows = await sql
     .selectFrom('feeds')
     .select(['name', 'missing_since'])
@@ -76,10 +81,14 @@ async function missingFeeds({ sql, ownerId, now }: Period): Promise<Part> {
     .orderBy('name')
     .execute();
   const lines = rows.map(({ name, missing_since }) => `${name}, for ${formatDuration(now - Number(missing_since))}`);
-  return { headline: rows.length > 0 ? counted(rows.length, 'feed', 'MISSING') : '', heading: 'Missing feeds', lines };
+  return {
+    headline: rows.length > 0 ? formatCount(rows.length, 'feed', 'MISSING') : '',
+    heading: 'Missing feeds',
+    lines,
+  };
 }
 
-async function emptyRuns({ sql, ownerId, since }: Period): Promise<Part> {
+async function emptyRunsSection({ sql, ownerId, since }: Period): Promise<Section> {
   const rows = await sql
     .selectFrom('alerts')
     .select('title')
@@ -88,13 +97,13 @@ async function emptyRuns({ sql, ownerId, since }: Period): Promise<Part> {
     .where('at', '>', since)
     .execute();
   return {
-    headline: rows.length > 0 ? counted(rows.length, 'run', 'EMPTY') : '',
+    headline: rows.length > 0 ? formatCount(rows.length, 'run', 'EMPTY') : '',
     heading: 'Scheduled runs without a file',
     lines: rows.map(({ title }) => title),
   };
 }
 
-async function heldConnections({ sql, ownerId }: Period): Promise<Part> {
+async function heldConnectionsSection({ sql, ownerId }: Period): Promise<Section> {
   const rows = await sql
     .selectFrom('connections')
     .select('name')
@@ -102,13 +111,13 @@ async function heldConnections({ sql, ownerId }: Period): Promise<Part> {
     .where('held', 'is not', null)
     .execute();
   return {
-    headline: rows.length > 0 ? counted(rows.length, 'connection', 'HELD') : '',
+    headline: rows.length > 0 ? formatCount(rows.length, 'connection', 'HELD') : '',
     heading: 'Connections on hold',
     lines: rows.map(({ name }) => name),
   };
 }
 
-async function waiting({ sql, ownerId, now }: Period): Promise<Part> {
+async function queueSection({ sql, ownerId, now }: Period): Promise<Section> {
   const oldest = await oldestWaiting(sql, ownerId, now);
   const isStopped = await sql
     .selectFrom('stalls')
@@ -122,12 +131,19 @@ async function waiting({ sql, ownerId, now }: Period): Promise<Part> {
   return { headline: isStopped ? 'queue STOPPED' : '', heading: 'Queue', lines: [line] };
 }
 
-/** The numbers stand in the subject, so that a bad day never reads like a good one. */
+/** The counts are in the subject line, so that a day with problems cannot be mistaken for a good day. */
 async function summarise(period: Period): Promise<{ title: string; body: string }> {
-  const parts: Part[] = [];
-  for (const part of [files, failures, missingFeeds, emptyRuns, heldConnections, waiting])
-    parts.push(await part(period));
-  const sections = parts
+  const allSections: Section[] = [];
+  for (const buildSection of [
+    filesSection,
+    failuresSection,
+    missingFeedsSection,
+    emptyRunsSection,
+    heldConnectionsSection,
+    queueSection,
+  ])
+    allSections.push(await buildSection(period));
+  const sectionTexts = allSections
     .filter(({ lines }) => lines.length > 0)
     .map(({ heading, lines }) =>
       [
@@ -136,11 +152,14 @@ async function summarise(period: Period): Promise<{ title: string; body: string 
         ...(lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : []),
       ].join('\n  '),
     );
-  const title = `Towline: ${parts.flatMap(({ headline }) => headline || []).join(', ')}`;
-  return { title, body: [`In the last ${formatDuration(period.now - period.since)}:`, ...sections].join('\n\n') };
+  const title = `Towline: ${allSections.flatMap(({ headline }) => headline || []).join(', ')}`;
+  return { title, body: [`In the last ${formatDuration(period.now - period.since)}:`, ...sectionTexts].join('\n\n') };
 }
 
-/** Raises one summary a day for each user with a channel that wants it. One that was missed is sent late, and covers the gap. */
+/**
+ * Raises one summary alert a day for each user with a channel that subscribes to it. A missed summary is sent late, and
+ * covers the whole time since the previous summary.
+ */
 export async function sendDailySummaries(
   { database, clock }: QueueContext,
   { summaryAt, timeZone }: ServerSettings,

@@ -6,22 +6,25 @@ import type { Message } from './message.ts';
 
 const IMPLICIT_TLS_PORT = 465;
 
-/** By its words, since nodemailer puts codes of its own in place of Node's. */
-function adviceOn(reason: string): string {
+/**
+ * Returns advice to append to a TLS error. Matches the message text, because nodemailer replaces Node's error codes
+ * with its own.
+ */
+function tlsAdviceFor(reason: string): string {
   const noLogin = 'leave the user name empty if it needs no login.';
   if (/certificate/i.test(reason))
     return `. A password goes only to a server whose certificate is trusted: name that in NODE_EXTRA_CA_CERTS, or ${noLogin}`;
   return reason.includes('STARTTLS') ? `. A password goes only over TLS: try port 465, or ${noLogin}` : '';
 }
 
-export async function mailMessage(
+export async function sendEmail(
   dialer: Dialer,
   channel: ChannelSettings<'email'>,
   message: Message,
   signal: AbortSignal,
 ): Promise<void> {
   const { host, port, username, password, from, to } = channel;
-  // Loaded on first use, since it is large and many servers never need it.
+  // Loaded on first use, because nodemailer is large and many servers never need it.
   const { createTransport } = await import('nodemailer');
   const connection = await dialer.open({ protocol: 'smtp:', host, port }, signal);
   const transport = createTransport({
@@ -29,8 +32,9 @@ export async function mailMessage(
     port,
     connection,
     secure: port === IMPLICIT_TLS_PORT,
-    // A password goes only to a server that has proved who it is. Without one, any certificate is taken, on port 465
-    // too, so that a self-signed relay works: whoever can pose as the relay can then read the alert.
+    // A password is sent only to a server with a trusted certificate. Without a login, any certificate is accepted,
+    // even on port 465, so that a self-signed relay works. In that case anyone who can impersonate the relay can read
+    // the alert.
     ...(username
       ? { auth: { user: username, pass: password ?? '' }, requireTLS: true, tls: { rejectUnauthorized: true } }
       : { opportunisticTLS: true, tls: { rejectUnauthorized: false } }),
@@ -41,22 +45,26 @@ export async function mailMessage(
       transport.sendMail({ from, to, subject, text: message.body, headers: { 'auto-submitted': 'auto-generated' } }),
       signal,
     );
-    if (rejected.length > 0) throw new RecipientsRefused(`${host} took the mail, but not for ${rejected.join(', ')}.`);
+    if (rejected.length > 0)
+      throw new RecipientsRefusedError(`${host} took the mail, but not for ${rejected.join(', ')}.`);
   } catch (error) {
     if (error instanceof TransferError) throw error;
     const { responseCode = 0, message: reason } = error as Error & { responseCode?: number };
     throw new TransferError(
       responseCode >= 500 ? 'permanent' : 'transient',
       'remote_error',
-      `${host} did not take the mail: ${reason.slice(0, 300)}${username ? adviceOn(reason) : ''}`,
+      `${host} did not take the mail: ${reason.slice(0, 300)}${username ? tlsAdviceFor(reason) : ''}`,
     );
   } finally {
     connection.destroy();
   }
 }
 
-/** The others have it, so it must not be sent again. */
-export class RecipientsRefused extends TransferError {
+/**
+ * The server rejected some of the recipients. The other recipients have received the mail, so it must not be sent
+ * again.
+ */
+export class RecipientsRefusedError extends TransferError {
   constructor(message: string) {
     super('permanent', 'remote_error', message);
   }

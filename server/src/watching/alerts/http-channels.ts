@@ -12,8 +12,15 @@ type BuildPost<Type> = (channel: ChannelSettings<Type>, message: Message, now: n
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 /** ntfy turns a body of more than 4,096 bytes into an attachment. */
-const NTFY_LETTERS = 1000;
-const CALM_TYPES = ['test', 'transfer.done', 'schedule.recovered', 'feed.recovered', 'feed.closed', 'summary.daily'];
+const NTFY_MAX_CHARACTERS = 1000;
+const NORMAL_PRIORITY_TYPES = [
+  'test',
+  'transfer.done',
+  'schedule.recovered',
+  'feed.recovered',
+  'feed.closed',
+  'summary.daily',
+];
 
 /** Standard Webhooks libraries decode a Base64 secret, with or without its prefix. Any other secret is used as typed. */
 function signingKeyOf(secret: string): string | Buffer {
@@ -23,7 +30,7 @@ function signingKeyOf(secret: string): string | Buffer {
   return isBase64 || secret.startsWith('whsec_') ? decoded : secret;
 }
 
-/** Signed as the Standard Webhooks convention has it, so that its libraries can check it. */
+/** Signs the request as Standard Webhooks specifies, so that its libraries can verify the signature. */
 function webhookPost({ secret }: ChannelSettings<'webhook'>, message: Message, now: number): Post {
   const body = JSON.stringify({ ...message, at: isoTime(message.at) });
   const timestamp = String(Math.floor(now / 1000));
@@ -35,7 +42,7 @@ function webhookPost({ secret }: ChannelSettings<'webhook'>, message: Message, n
   return { headers: { ...headers, 'webhook-signature': `v1,${signature}` }, body };
 }
 
-/** Escaped, or a file named `<!channel>` would wake everyone. */
+/** The text is escaped. Otherwise a file named `<!channel>` would notify everyone in the Slack channel. */
 function slackPost(_channel: ChannelSettings<'slack'>, { title, body }: Message): Post {
   const text = `${title}\n${body}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return { headers: JSON_TYPE, body: JSON.stringify({ text, mrkdwn: false, unfurl_links: false }) };
@@ -44,11 +51,11 @@ function slackPost(_channel: ChannelSettings<'slack'>, { title, body }: Message)
 function ntfyPost({ token }: ChannelSettings<'ntfy'>, { type, title, body }: Message): Post {
   const headers = {
     title: `=?UTF-8?B?${Buffer.from(title).toString('base64')}?=`,
-    priority: CALM_TYPES.includes(type) ? 'default' : 'high',
+    priority: NORMAL_PRIORITY_TYPES.includes(type) ? 'default' : 'high',
   };
   return {
     headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },
-    body: body.slice(0, NTFY_LETTERS),
+    body: body.slice(0, NTFY_MAX_CHARACTERS),
   };
 }
 

@@ -1,29 +1,29 @@
-// Sends the alarm of an open outage that no channel has received, as soon as a channel exists for it.
+// Sends the alarm of an ongoing outage that no channel has received, as soon as a channel exists for it.
 
 import { type AlertType, alertTypeSchema } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import type { Sql } from '../../db/database.ts';
 import { isOutageAlarm, queueMessages } from '../../db/raise-alert.ts';
-import { ENDING_TYPES, hasRecipient, isOutageHeard, pickRecipients } from '../../db/recipients.ts';
+import { ENDING_TYPES, hasRecipient, isOutageReported, pickRecipients } from '../../db/recipients.ts';
 import { TimeSlice } from '../../lib/time-slice.ts';
-import { noteOwnerAlerted } from '../../queue/schedule-outage.ts';
+import { markOwnerAlerted } from '../../queue/schedule-outage.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
-const MAX_IN_A_ROUND = 500;
+const MAX_ALARMS_PER_ROUND = 500;
 const ALARM_TYPES = alertTypeSchema.options.filter(isOutageAlarm);
 
 interface LateAlarm {
   id: string;
   type: AlertType;
   subject_id: string;
-  /** The present owner of the feed, schedule or connection. */
+  /** The current owner of the feed, schedule or connection. */
   owner_id: string;
   escalated: number;
 }
 
 /**
- * The newest alarm of each such outage. An alarm from before a recovery belongs to an earlier outage. A paused feed or
- * schedule waits until it is resumed.
+ * Finds the newest alarm of each ongoing outage that no channel has received. An alarm from before a recovery belongs
+ * to an earlier outage, and is ignored. Paused feeds and schedules are skipped until they are resumed.
  */
 async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
   const { rows } =
@@ -37,9 +37,9 @@ async function findLateAlarms(sql: Sql, now: number): Promise<LateAlarm[]> {
           where due_at is not null and outage is not null and id in (select schedule_id from schedule_failures)
         union all select id, owner_id, 0 from connections where held is not null
       ) as things
-      where ${hasRecipient} and not ${isOutageHeard}
+      where ${hasRecipient} and not ${isOutageReported}
     ) as outages join alerts on seq = newest and type in (${raw.join(ALARM_TYPES)})
-    limit ${MAX_IN_A_ROUND}`.execute(sql);
+    limit ${MAX_ALARMS_PER_ROUND}`.execute(sql);
   return rows;
 }
 
@@ -61,7 +61,7 @@ export async function queueLateAlarms({ database, clock }: QueueContext): Promis
         alarm,
         recipients.filter((id) => !notified.some(({ channel_id }) => channel_id === id)),
       );
-      await noteOwnerAlerted(sql, subjectId, ownerId);
+      await markOwnerAlerted(sql, subjectId, ownerId);
       await slice.next();
     }
   });

@@ -3,13 +3,13 @@ import { fromJson } from '../../db/json.ts';
 import type { AlertRow } from '../../db/watch-schema.ts';
 
 export interface Message {
-  /** The same when it is sent again, so that a receiver can tell. */
+  /** Stays the same when the message is sent again, so that the receiver can detect a duplicate. */
   id: string;
   type: AlertType | 'test';
   title: string;
   body: string;
   at: number;
-  /** How many alerts it stands for. */
+  /** The number of alerts that the message contains. */
   count: number;
   file?: SavedFileEvent;
 }
@@ -17,7 +17,7 @@ export interface Message {
 const MAX_LISTED = 20;
 const MAX_NAMED = 3;
 
-const IN_NUMBERS: Record<AlertType, string> = {
+const PLURAL_LABELS: Record<AlertType, string> = {
   'transfer.failed': 'transfers failed',
   'transfer.done': 'transfers done',
   'file.saved': 'files saved',
@@ -35,26 +35,30 @@ const IN_NUMBERS: Record<AlertType, string> = {
   'summary.daily': 'daily summaries',
 };
 
-/** A few alerts of other kinds are each worth a message; those of transfers come in crowds. A script needs each file by itself. */
+/**
+ * Whether this many alerts of one type are combined into one message. Transfer alerts often come in large numbers, so
+ * two are enough. Other types get separate messages for up to three alerts. `file.saved` events are never combined,
+ * because a script needs one event for each file.
+ */
 export function isBurst(type: AlertType, count: number): boolean {
   return type !== 'file.saved' && count > (type.startsWith('transfer.') ? 1 : 3);
 }
 
-/** One message for alerts of one type. */
-export function fold(alerts: [AlertRow, ...AlertRow[]]): Message {
+/** Combines alerts of the same type into one message. */
+export function combineAlerts(alerts: [AlertRow, ...AlertRow[]]): Message {
   const [{ id, type, title, body, at }] = alerts;
   const count = alerts.length;
   const file = fromJson(alerts[0].file, savedFileEventSchema);
   if (count === 1) return { id, type, title, body, at, count, ...(file && { file }) };
   const subjects = [...new Set(alerts.map(({ subject }) => subject))];
-  const named = subjects.slice(0, MAX_NAMED).join(', ') + (subjects.length > MAX_NAMED ? ' and more' : '');
-  const listed = alerts.slice(0, MAX_LISTED).map((alert) => `${alert.title}\n${alert.body}`);
+  const subjectList = subjects.slice(0, MAX_NAMED).join(', ') + (subjects.length > MAX_NAMED ? ' and more' : '');
+  const listedAlerts = alerts.slice(0, MAX_LISTED).map((alert) => `${alert.title}\n${alert.body}`);
   const rest = count > MAX_LISTED ? [`And ${count - MAX_LISTED} more, which Towline's page lists.`] : [];
   return {
     id: `${id}-${count}`,
     type,
-    title: `${count} ${IN_NUMBERS[type]}: ${named}`,
-    body: [...listed, ...rest].join('\n\n'),
+    title: `${count} ${PLURAL_LABELS[type]}: ${subjectList}`,
+    body: [...listedAlerts, ...rest].join('\n\n'),
     at,
     count,
   };

@@ -1,19 +1,20 @@
 import { formatDuration } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { isInLine } from '../../db/conditions.ts';
+import { isInQueue } from '../../db/conditions.ts';
 import { raiseAlert } from '../../db/raise-alert.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 
-type Line = { owner_id: string; destination_id: string };
+type QueueKey = { owner_id: string; destination_id: string };
 
 /**
- * Alerts once when one user's transfers to one place have waited for `afterMs` with none of them moving. A download
- * that merely waits for its next retry does not count; a staged delivery does, since its budget lasts for days.
+ * Raises one alert when a user's transfers to one destination have waited for `afterMs` and none of them has made
+ * progress. A download that is only waiting for its next retry does not count. A staged delivery does count, because it
+ * can be retried for days.
  */
 export async function checkStalledQueues(
   { database, clock }: QueueContext,
-  moving: Line[],
+  activeQueues: QueueKey[],
   afterMs: number,
 ): Promise<void> {
   const now = clock.now();
@@ -26,7 +27,7 @@ export async function checkStalledQueues(
       fn.countAll<number>().as('count'),
       fn.max('error').as('error'),
     ])
-    .where(raw<boolean>`((${isInLine}) or (claim_token is not null and step = 'deliver' and mode = 'background'))`)
+    .where(raw<boolean>`((${isInQueue}) or (claim_token is not null and step = 'deliver' and mode = 'background'))`)
     .where((row) =>
       row.or([
         row('due_at', '<=', now),
@@ -36,27 +37,28 @@ export async function checkStalledQueues(
     )
     .groupBy(['owner_id', 'destination_id'])
     .execute();
-  const known = await database.read.selectFrom('stalls').selectAll().execute();
-  if (waiting.length + known.length === 0) return;
+  const storedStalls = await database.read.selectFrom('stalls').selectAll().execute();
+  if (waiting.length + storedStalls.length === 0) return;
 
   await database.write(async (sql) => {
-    const isSame = (a: Line, b: Line): boolean => a.owner_id === b.owner_id && a.destination_id === b.destination_id;
-    const stalls: (Line & { since: number; alerted: 0 | 1 })[] = [];
-    for (const line of waiting.filter((one) => !moving.some((other) => isSame(one, other)))) {
-      const { owner_id, destination_id, name, count, error } = line;
-      const before = known.find((other) => isSame(line, other));
+    const isSameQueue = (a: QueueKey, b: QueueKey): boolean =>
+      a.owner_id === b.owner_id && a.destination_id === b.destination_id;
+    const stalls: (QueueKey & { since: number; alerted: 0 | 1 })[] = [];
+    for (const queue of waiting.filter((candidate) => !activeQueues.some((other) => isSameQueue(candidate, other)))) {
+      const { owner_id, destination_id, name, count, error } = queue;
+      const storedStall = storedStalls.find((other) => isSameQueue(queue, other));
       const finished =
-        before &&
+        storedStall &&
         (await sql
           .selectFrom('transfers')
           .select('id')
-          .where('ended_at', '>', before.since)
+          .where('ended_at', '>', storedStall.since)
           .where('owner_id', '=', owner_id)
           .where('status', '=', 'done')
           .where('destination_id', '=', destination_id)
           .limit(1)
           .executeTakeFirst());
-      const { since, alerted } = before && !finished ? before : { since: now, alerted: 0 };
+      const { since, alerted } = storedStall && !finished ? storedStall : { since: now, alerted: 0 };
       const isStalled = now - since >= afterMs;
       stalls.push({ owner_id, destination_id, since, alerted: isStalled ? 1 : 0 });
       if (!isStalled || alerted) continue;

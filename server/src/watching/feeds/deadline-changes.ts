@@ -1,5 +1,5 @@
-// What edits, pauses and a clock that went back do to a feed's deadlines. A due time that has come is never touched by
-// an edit: it stays open until it is met or missed, and then stays so.
+// Updates a feed's deadlines after an edit, a pause, or a clock that went back. An edit never changes a due time that
+// has been reached: it stays open until it is met or missed, and that result is kept.
 import { z } from 'zod';
 import type { Sql } from '../../db/database.ts';
 import { fromJson } from '../../db/json.ts';
@@ -7,13 +7,16 @@ import { storedFeedSchema } from '../../db/stored-settings.ts';
 import type { FeedRow } from '../../db/watch-schema.ts';
 import { DAY, HOUR, MINUTE } from '../../lib/clock.ts';
 import { DAILY_GAP_MS } from './credit-by-time.ts';
-import type { FeedRecord } from './feed-record.ts';
+import type { FeedDeadlines } from './feed-record.ts';
 import { FeedRules } from './feed-rules.ts';
 
-/** Only after a long downtime can more have come without being opened. */
-const MAX_OPENED_BY_AN_EDIT = 1000;
+/** More unopened due times than this can accumulate only during a long downtime. */
+const MAX_OPENED_PER_EDIT = 1000;
 
-/** For due times that are at least so far apart, the length of the text of a local time that names their period. */
+/**
+ * For due times that are at least `gap` apart, the first `length` characters of the local time identify the period: the
+ * month, day, hour or minute.
+ */
 const PERIODS = [
   { gap: 27 * DAY, length: 'YYYY-MM'.length },
   { gap: DAILY_GAP_MS, length: 'YYYY-MM-DD'.length },
@@ -24,8 +27,11 @@ const PERIODS = [
 const retimingSchema = z.object({ at: z.number(), before: storedFeedSchema });
 export type Retiming = z.infer<typeof retimingSchema>;
 
-/** Opens the next due time. By interval the one after it is set by an arrival, so that an outage alerts once. */
-export function openNext(feed: FeedRow, record: FeedRecord, rules: FeedRules): void {
+/**
+ * Opens the next due time. For an interval feed, the following due time is set only when a file arrives, so that an
+ * outage raises one alert.
+ */
+export function openNextDueTime(feed: FeedRow, record: FeedDeadlines, rules: FeedRules): void {
   const dueAt = Number(feed.due_at);
   const isPaused = dueAt < (feed.paused_until ?? 0);
   if (!record.find(dueAt)) {
@@ -36,81 +42,89 @@ export function openNext(feed: FeedRow, record: FeedRecord, rules: FeedRules): v
   feed.due_at = rules.everyMs === null ? rules.dueAfter(dueAt) : afterPause;
 }
 
-function openUpTo(until: number, feed: FeedRow, record: FeedRecord, rules: FeedRules): void {
-  for (let opened = 0; feed.due_at !== null && feed.due_at <= until && opened < MAX_OPENED_BY_AN_EDIT; opened += 1)
-    openNext(feed, record, rules);
+function openDueTimesUpTo(until: number, feed: FeedRow, record: FeedDeadlines, rules: FeedRules): void {
+  for (let opened = 0; feed.due_at !== null && feed.due_at <= until && opened < MAX_OPENED_PER_EDIT; opened += 1)
+    openNextDueTime(feed, record, rules);
 }
 
-/** By interval: counted from the last arrival, but an edit never puts the deadline in the past. */
+/**
+ * Returns the due time of an interval feed. It is counted from the last arrival, but an edit never moves the deadline
+ * into the past.
+ */
 function intervalDueAt(feed: FeedRow, rules: FeedRules, now: number, pausedUntil: number): number {
-  const counted = Number(rules.dueAfter(Math.max(feed.counted_from, pausedUntil)));
-  return counted > now ? counted : Math.min(feed.due_at ?? Number.POSITIVE_INFINITY, Number(rules.dueAfter(now)));
+  const fromLastArrival = Number(rules.dueAfter(Math.max(feed.counted_from, pausedUntil)));
+  return fromLastArrival > now
+    ? fromLastArrival
+    : Math.min(feed.due_at ?? Number.POSITIVE_INFINITY, Number(rules.dueAfter(now)));
 }
 
-function retimeByCron(feed: FeedRow, record: FeedRecord, rules: FeedRules, before: FeedRules, at: number): void {
+function retimeByCron(feed: FeedRow, record: FeedDeadlines, rules: FeedRules, before: FeedRules, at: number): void {
   const { calendar } = rules;
-  const gapAfter = (of: FeedRules, time: number): number =>
-    of.everyMs === null ? (of.dueAfter(time) ?? Number.POSITIVE_INFINITY) - time : Number.POSITIVE_INFINITY;
-  /** Whether a time of the new timing is an old one, moved: today's 06:00 that is now at 09:00. */
-  const isMoved = (old: number, time: number | null, orNear = !rules.isDated): time is number => {
+  const gapAfter = (timing: FeedRules, time: number): number =>
+    timing.everyMs === null ? (timing.dueAfter(time) ?? Number.POSITIVE_INFINITY) - time : Number.POSITIVE_INFINITY;
+  /**
+   * Whether `time` in the new timing is the moved version of the due time `old`, as when today's 06:00 becomes 09:00.
+   */
+  const isMoved = (old: number, time: number | null, acceptsNearby = !rules.isDated): time is number => {
     if (time === null || calendar.last(old) === old) return false;
-    // The old time need not be one of the last timing's, if that has been changed before.
+    // `old` may not match the previous timing either, if the timing has been changed more than once.
     const oldGap = gapAfter(before, before.everyMs === null ? (before.calendar.last(old) ?? old) : old);
     const gap = Math.min(Math.max(oldGap, gapAfter(before, old)), gapAfter(rules, time));
     const { length = 0 } = PERIODS.find((period) => gap >= period.gap) ?? {};
-    const [oldPeriod, period] = [old, time].map((one) => calendar.localTime(one).slice(0, length));
-    return (length > 0 && oldPeriod === period) || (orNear && Math.abs(time - old) < gap / 3);
+    const [oldPeriod, period] = [old, time].map((candidate) => calendar.localTime(candidate).slice(0, length));
+    return (length > 0 && oldPeriod === period) || (acceptsNearby && Math.abs(time - old) < gap / 3);
   };
 
   const last = record.deadlines.findLast(({ due_at }) => due_at <= at)?.due_at;
   let next = calendar.next(at);
   if (last !== undefined && isMoved(last, next)) next = calendar.next(next);
 
-  const ahead = record.deadlines.flatMap(({ due_at }) => (due_at > at ? due_at : []));
+  const futureDueTimes = record.deadlines.flatMap(({ due_at }) => (due_at > at ? due_at : []));
   const upcoming = before.everyMs === null && feed.due_at !== null && feed.due_at > at ? [feed.due_at] : [];
-  for (const old of new Set([...upcoming, ...ahead])) {
-    const around = [calendar.last(old), calendar.next(old)]
+  for (const old of new Set([...upcoming, ...futureDueTimes])) {
+    const neighbours = [calendar.last(old), calendar.next(old)]
       .filter((time) => time !== null)
       .sort((a, b) => Math.abs(a - old) - Math.abs(b - old));
-    // The same day's time, unless that is what has become of the last due time, as when 23:30 is moved to 00:30.
+    // Prefer the new time on the same day, unless that time corresponds to the last due time, as when 23:30 is moved to
+    // 00:30.
     const time =
-      around.find((one) => isMoved(old, one, false) && !(last && isMoved(last, one))) ??
-      around.find((one) => isMoved(old, one));
+      neighbours.find((candidate) => isMoved(old, candidate, false) && !(last && isMoved(last, candidate))) ??
+      neighbours.find((candidate) => isMoved(old, candidate));
     if (time === undefined) continue;
     if (next !== null && time >= next) {
       if (!record.find(time)) record.move(old, time);
     } else if (last === undefined || (time > last && !isMoved(last, time))) {
-      // Its new time has passed, so for once it keeps the old one.
+      // The new time has already passed, so this one deadline keeps its old time.
       if (!record.find(old)) record.set(old, 'due', before.graceMs);
     }
   }
   feed.due_at = next;
 }
 
-/** Makes the deadlines follow a change of the feed's timing, if there has been one. */
-export function applyRetiming(feed: FeedRow, record: FeedRecord, rules: FeedRules): void {
+/** Updates the deadlines if the feed's timing has been changed. */
+export function applyRetiming(feed: FeedRow, record: FeedDeadlines, rules: FeedRules): void {
   const retiming = fromJson(feed.retiming, retimingSchema);
   if (!retiming) return;
   const [{ at }, before] = [retiming, new FeedRules(retiming.before)];
   feed.retiming = null;
-  openUpTo(at, feed, record, before);
+  openDueTimesUpTo(at, feed, record, before);
   if (rules.everyMs === null) {
     retimeByCron(feed, record, rules, before, at);
     return;
   }
   const isAwaited = feed.missing_since !== null || record.open.length > 0;
   if (before.everyMs === null) feed.due_at = isAwaited ? null : Number(rules.dueAfter(at));
-  const wasPutOff = before.everyMs === null || feed.due_at !== before.dueAfter(feed.counted_from);
-  if (feed.due_at !== null) feed.due_at = intervalDueAt(feed, rules, at, wasPutOff ? (feed.paused_until ?? 0) : 0);
+  const wasPostponed = before.everyMs === null || feed.due_at !== before.dueAfter(feed.counted_from);
+  if (feed.due_at !== null) feed.due_at = intervalDueAt(feed, rules, at, wasPostponed ? (feed.paused_until ?? 0) : 0);
 }
 
-/** Pauses until a time, or with `now` ends a pause. What was missing stays missing. */
-export function setPause(feed: FeedRow, record: FeedRecord, rules: FeedRules, until: number, now: number): void {
+/** Pauses the feed until `until`. Passing `now` as `until` ends a pause. A file that was missing stays missing. */
+export function setPause(feed: FeedRow, record: FeedDeadlines, rules: FeedRules, until: number, now: number): void {
   applyRetiming(feed, record, rules);
-  openUpTo(now, feed, record, rules);
+  openDueTimesUpTo(now, feed, record, rules);
   if ((feed.paused_until ?? 0) <= now) feed.paused_at = now;
   if (rules.everyMs !== null) {
-    // A pause that is ended early leaves the deadline where it was, if that has not passed.
+    // When a pause is ended early, the original deadline applies again if it has not passed.
     feed.due_at = null;
     if (feed.missing_since === null) feed.due_at = intervalDueAt(feed, rules, now, until > now ? until : 0);
   }
@@ -118,10 +132,11 @@ export function setPause(feed: FeedRow, record: FeedRecord, rules: FeedRules, un
 }
 
 /**
- * For a feed that was last looked at while the clock was ahead: takes back each verdict whose deadline is yet to come,
- * and credits anew the files that seemed to come later than now. Resolves to whether its alarm was thus a false one.
+ * Corrects a feed that was last checked while the clock was ahead. Reverts the result of each deadline that is still in
+ * the future, and lets the next check credit again the files whose arrival times are in the future. Resolves to true if
+ * this shows that the feed's alarm was false.
  */
-export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<boolean> {
+export async function rewindFeed(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<boolean> {
   const deadlines = sql.updateTable('deadlines').where('feed_id', '=', feed.id);
   const aheadMs = feed.looked_at - now;
   const corrected = (time: number): number => (time > now ? Math.min(time - aheadMs, now) : time);
@@ -170,7 +185,7 @@ export async function rewind(sql: Sql, feed: FeedRow, rules: FeedRules, now: num
       last_arrival_at: feed.last_arrival_at && corrected(feed.last_arrival_at),
       counted_from,
       due_at: rules.everyMs === null ? rules.dueAfter(now) : byInterval > now || !isMissing ? byInterval : null,
-      // Makes the next look read its deadlines, and so find which are open.
+      // Forces the next check to read the feed's deadlines and find the open ones.
       open_deadline_at: 0,
       is_met: last?.met_at ? 1 : 0,
       missed_due_at: isMissing ? last.due_at : null,

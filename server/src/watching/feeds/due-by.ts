@@ -1,25 +1,25 @@
-import { cronOfTime, type FeedSettings, InputError, plainDuration, splitZone, timeOfCron } from '@towline/shared';
+import { cronOfTime, type FeedSettings, InputError, normalizeDuration, splitZone, timeOfCron } from '@towline/shared';
 
 type Timing = Pick<FeedSettings, 'every' | 'cron' | 'timezone'>;
 
-/** Reads a duration as people type it, or in milliseconds as the API takes it. */
-function durationIn(text: string): string | undefined {
-  return /^[\d.]+ ?ms$/.test(text) ? text : plainDuration(text);
+/** Parses a duration as people type it, or in milliseconds as the API accepts it. */
+function parseDurationCell(text: string): string | undefined {
+  return /^[\d.]+ ?ms$/.test(text) ? text : normalizeDuration(text);
 }
 
-/** Reads the `grace` column: `30m`, `2 hours`, or `0:30` as a spreadsheet writes hours and minutes. */
+/** Parses the `grace` column: `30m`, `2 hours`, or `0:30`, which is how a spreadsheet writes hours and minutes. */
 export function readGrace(cell: string): string {
   const [, hours, minutes] = /^(\d{1,3}):([0-5]\d)(?::00)?$/.exec(cell) ?? [];
   if (hours) return `${Number(hours) * 60 + Number(minutes)}m`;
-  const grace = /^(0|-|none)$/i.test(cell) ? '0s' : /^\d/.test(cell) && durationIn(cell);
+  const grace = /^(0|-|none)$/i.test(cell) ? '0s' : /^\d/.test(cell) && parseDurationCell(cell);
   if (!grace) throw new InputError(`grace is "${cell}". Write it with its unit, as in 30m or 2 hours.`);
   return grace;
 }
 
-/** Reads the `due_by` column. Its time zone is undefined if it names none. */
+/** Parses the `due_by` column. `timezone` is undefined if the cell has no time zone. */
 export function readDueBy(cell: string): Timing {
   const { text, timezone } = splitZone(cell);
-  const every = /^every /i.test(text) && durationIn(text.slice('every '.length));
+  const every = /^every /i.test(text) && parseDurationCell(text.slice('every '.length));
   if (every) return { every, cron: undefined, timezone };
   const cron = /^cron /i.test(text) ? text.slice('cron '.length) : cronOfTime(text);
   if (cron) return { every: undefined, cron, timezone };

@@ -1,4 +1,4 @@
-// What a feed's alerts say.
+// Builds the text of a feed's alerts, and raises them.
 
 import { acknowledgementSchema, formatDuration, joinPath } from '@towline/shared';
 import type { Sql } from '../../db/database.ts';
@@ -10,7 +10,7 @@ import type { FeedRules } from './feed-rules.ts';
 
 const MAX_UNSETTLED_NAMED = 5;
 
-/** `feed` is as it was at that moment. */
+/** `feed` is a snapshot of the feed's row at the time of the event. */
 export type FeedEvent = { feed: FeedRow } & (
   | { type: 'feed.missing' | 'feed.escalated' }
   | { type: 'feed.recovered'; met: DeadlineRow }
@@ -18,9 +18,9 @@ export type FeedEvent = { feed: FeedRow } & (
   | { type: 'feed.acknowledged'; by: string; note: string }
 );
 
-type Wording = { title: string; body: string };
+type AlertText = { title: string; body: string };
 
-async function facts(sql: Sql, feed: FeedRow, rules: FeedRules): Promise<string> {
+async function describeMissingFile(sql: Sql, feed: FeedRow, rules: FeedRules): Promise<string> {
   const { folder, pattern, owner, contact } = rules.settings;
   const [dueAt, acknowledged] = [Number(feed.missed_due_at), fromJson(feed.acknowledged, acknowledgementSchema)];
   const fill = (template: string): string => (rules.everyMs === null ? rules.fill(template, dueAt) : template);
@@ -41,30 +41,32 @@ async function facts(sql: Sql, feed: FeedRow, rules: FeedRules): Promise<string>
     .join('\n');
 }
 
-function recovery(feed: FeedRow, { calendar, everyMs }: FeedRules, met: DeadlineRow): Wording {
-  const came = `${met.met_by ?? 'A file'} arrived at ${calendar.describe(Number(met.met_at))}`;
+function recoveryText(feed: FeedRow, { calendar, everyMs }: FeedRules, met: DeadlineRow): AlertText {
+  const arrivalText = `${met.met_by ?? 'A file'} arrived at ${calendar.describe(Number(met.met_at))}`;
   const missedAt = Number(feed.missed_due_at);
-  const gap = met.due_at === missedAt ? '' : `\nThe file that was due ${calendar.describe(missedAt)} has not come.`;
-  const body = everyMs === null ? `${came}, for ${calendar.describe(met.due_at)}.${gap}` : `${came}.`;
+  const stillMissingText =
+    met.due_at === missedAt ? '' : `\nThe file that was due ${calendar.describe(missedAt)} has not come.`;
+  const body =
+    everyMs === null ? `${arrivalText}, for ${calendar.describe(met.due_at)}.${stillMissingText}` : `${arrivalText}.`;
   return { title: `Feed ${feed.name} has recovered`, body };
 }
 
-async function wordingOf(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<Wording> {
+async function alertTextOf(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<AlertText> {
   const { feed } = event;
   if (event.type === 'feed.closed') return { title: `The alarm for feed ${feed.name} is closed`, body: event.reason };
   if (event.type === 'feed.acknowledged')
     return { title: `${event.by} has acknowledged the alarm for feed ${feed.name}`, body: event.note };
   if (event.type === 'feed.recovered') {
-    const { title, body } = recovery(feed, rules, event.met);
+    const { title, body } = recoveryText(feed, rules, event.met);
     const missing = sql.selectFrom('deadlines').where('feed_id', '=', feed.id).where('state', '=', 'missing');
     const { unmet } = await missing.select(({ fn }) => fn.countAll<number>().as('unmet')).executeTakeFirstOrThrow();
     return { title, body: unmet > 0 ? `${body}\nEarlier deadlines that are still unmet: ${unmet}.` : body };
   }
-  const verdict =
+  const statusText =
     event.type === 'feed.missing'
       ? `MISSING, due ${rules.calendar.describe(Number(feed.missed_due_at))}`
       : `STILL MISSING after ${formatDuration(now - Number(feed.missing_since))}`;
-  return { title: `Feed ${feed.name} is ${verdict}`, body: await facts(sql, feed, rules) };
+  return { title: `Feed ${feed.name} is ${statusText}`, body: await describeMissingFile(sql, feed, rules) };
 }
 
 export async function raiseFeedAlert(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<void> {
@@ -75,6 +77,6 @@ export async function raiseFeedAlert(sql: Sql, event: FeedEvent, rules: FeedRule
     subjectId: feed.id,
     type,
     ...(rules.settings.escalateAfter && { escalation: feed.escalated ? 'reached' : 'pending' }),
-    ...(await wordingOf(sql, event, rules, now)),
+    ...(await alertTextOf(sql, event, rules, now)),
   });
 }

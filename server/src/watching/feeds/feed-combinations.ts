@@ -1,4 +1,4 @@
-// The combinations of a feed's settings in which one setting would have no effect, or no file could ever count.
+// Rejects combinations of feed settings in which one setting would have no effect, or no file could ever count.
 
 import { type FeedSettings, feedSettingsSchema, hasDate, invalidFields, readDuration } from '@towline/shared';
 
@@ -10,8 +10,11 @@ interface Rule {
 
 const DEFAULT_SETTLE_MS = readDuration(feedSettingsSchema.shape.settle.parse(undefined));
 
-/** The default counts as not set, since it is read back and sent again. No wait is what these feeds have anyway. */
-function asksToSettle({ settle }: FeedSettings): boolean {
+/**
+ * Whether the user has chosen a settle time. The default counts as not set, because clients read it and send it back.
+ * Zero also counts as not set, because feeds that watch a marker or transfers do not wait anyway.
+ */
+function hasCustomSettleTime({ settle }: FeedSettings): boolean {
   return ![0, DEFAULT_SETTLE_MS].includes(readDuration(settle));
 }
 
@@ -33,12 +36,12 @@ const RULES: Rule[] = [
   },
   {
     field: 'settle',
-    isBroken: (settings) => asksToSettle(settings) && settings.marker !== '',
+    isBroken: (settings) => hasCustomSettleTime(settings) && settings.marker !== '',
     detail: 'A file counts as soon as its marker is there. Remove either this waiting time or the marker.',
   },
   {
     field: 'settle',
-    isBroken: (settings) => asksToSettle(settings) && settings.watch === 'transfers',
+    isBroken: (settings) => hasCustomSettleTime(settings) && settings.watch === 'transfers',
     detail: 'A transfer counts as soon as it is done. Remove this waiting time, or watch the folder.',
   },
   {
@@ -48,7 +51,10 @@ const RULES: Rule[] = [
   },
 ];
 
-/** A feed that is already stored with such a combination keeps it, so that its other settings can be changed. */
+/**
+ * Throws for an invalid combination. A feed that is already stored with such a combination may keep it, so that its
+ * other settings can still be changed.
+ */
 export function checkCombinations(settings: FeedSettings, before: FeedSettings | undefined): void {
   const isUnchanged = ({ field, isBroken }: Rule): boolean =>
     before !== undefined && isBroken(before) && before[field] === settings[field];

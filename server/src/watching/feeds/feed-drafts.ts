@@ -1,4 +1,4 @@
-// Stores the settings of new and changed feeds, with a few statements for any number of them.
+// Stores the settings of new and changed feeds, using a few SQL statements for any number of feeds.
 
 import { type FeedSettings, inBatches, invalidField } from '@towline/shared';
 import type { Insertable } from 'kysely';
@@ -12,9 +12,9 @@ import { MINUTE } from '../../lib/clock.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import type { Retiming } from './deadline-changes.ts';
 import { FeedRules } from './feed-rules.ts';
-import { outdateForwards } from './forwarding.ts';
+import { markForwardsOutdated } from './forwarding.ts';
 
-const TIMING = ['every', 'cron', 'timezone', 'businessDaysOnly', 'holidays', 'grace'] as const;
+const TIMING_FIELDS = ['every', 'cron', 'timezone', 'businessDaysOnly', 'holidays', 'grace'] as const;
 const CHANNEL_FIELDS = [
   ['alarm', 'channels'],
   ['escalation', 'escalateTo'],
@@ -37,20 +37,20 @@ const EDITED_COLUMNS = [
 interface Draft {
   settings: FeedSettings;
   stored: StoredFeed;
-  /** If it is new. */
+  /** Used only if the feed is new. */
   firstDueAt: number | null;
 }
 
-export type Edit = Draft & { id: string; before: FeedRow | undefined };
+export type FeedEdit = Draft & { id: string; before: FeedRow | undefined };
 
-/** The part of saving that takes time and needs no transaction. */
-export function draftOf(settings: FeedSettings, now: number): Draft {
+/** Does the slow part of saving a feed, which needs no transaction. */
+export function prepareDraft(settings: FeedSettings, now: number): Draft {
   const {
     name: _name,
     team: _team,
     connection: _connection,
     channels: _channels,
-    escalateTo: _later,
+    escalateTo: _escalateTo,
     forwardTo,
     ...rest
   } = settings;
@@ -59,26 +59,29 @@ export function draftOf(settings: FeedSettings, now: number): Draft {
   return { settings, stored, firstDueAt: settings.cron ? rules.calendar.firstAfter(now) : rules.dueAfter(now) };
 }
 
-/** The ids of the connections and channels that a feed names. */
+/** The ids of the connections and channels that a feed refers to by name. */
 interface References {
   connection_id: string | null;
   forward_to_id: string | null;
   channels: { role: WatchSchema['feed_channels']['role']; position: number; channel_id: string }[];
 }
 
-/** Gives a function that looks up what a feed names, and throws if this owner cannot use it. */
+/**
+ * Returns a function that resolves a feed's connection and channel names to ids. That function throws if the owner
+ * cannot use one of them.
+ */
 export async function referenceResolver(sql: Sql, ownerId: string): Promise<(settings: FeedSettings) => References> {
   const owner = await ownerRow(sql, ownerId);
   const connectionId = await idsByName(sql, 'connections', ownerId);
   const channelId = await idsByName(sql, 'channels', ownerId);
-  const placeId = (name: string | null | undefined, field: string): string | null => {
+  const resolveLocationId = (name: string | null | undefined, field: string): string | null => {
     if (!name && owner.is_team) throw invalidField(field, NO_HOME);
     return connectionId(name, field);
   };
   return (settings) => {
     const { connection, folder, forwardTo } = settings;
-    const connection_id = placeId(connection, 'connection');
-    const forward_to_id = forwardTo ? placeId(forwardTo.destination, 'forwardTo') : null;
+    const connection_id = resolveLocationId(connection, 'connection');
+    const forward_to_id = forwardTo ? resolveLocationId(forwardTo.destination, 'forwardTo') : null;
     if (forwardTo?.folder === folder && forward_to_id === connection_id)
       throw invalidField('forwardTo', 'A feed cannot be forwarded into its own folder.');
     const channels = CHANNEL_FIELDS.flatMap(([role, field]) =>
@@ -92,13 +95,13 @@ export async function referenceResolver(sql: Sql, ownerId: string): Promise<(set
   };
 }
 
-function rowOf(
-  edit: Edit & References,
+function buildFeedRow(
+  edit: FeedEdit & References,
   ownerId: string,
   now: number,
 ): { row: Insertable<WatchSchema['feeds']>; isMoved: boolean; isRedirected: boolean } {
   const { id, settings, stored, before, firstDueAt, connection_id, forward_to_id } = edit;
-  const given = {
+  const commonColumns = {
     id,
     owner_id: ownerId,
     name: settings.name,
@@ -107,42 +110,45 @@ function rowOf(
     forward_to_id,
     look_at: 0,
     looked_at: Math.max(before?.looked_at ?? 0, now),
-    // These count only for a new one.
+    // The following columns are used only when the feed is new.
     due_at: firstDueAt,
     counted_from: now,
     created_at: now,
   };
-  if (!before) return { row: { ...given, since: now, recount: 0, revision: 0 }, isMoved: false, isRedirected: false };
+  if (!before)
+    return { row: { ...commonColumns, since: now, recount: 0, revision: 0 }, isMoved: false, isRedirected: false };
 
   const old = fromJson(before.settings, storedFeedSchema);
   const differs = (...fields: (keyof StoredFeed)[]): boolean =>
     fields.some((field) => String(old[field]) !== String(stored[field]));
-  const isMoved = given.connection_id !== before.connection_id || differs('folder', 'watch');
-  // Files that only now match are dated by their own dates, as a new feed's are.
-  const seesOthers = isMoved || differs('pattern', 'minBytes', 'marker', 'emptyMeansNothingToday');
-  const retiming = differs(...TIMING) ? JSON.stringify({ at: now, before: old } satisfies Retiming) : null;
+  const isMoved = commonColumns.connection_id !== before.connection_id || differs('folder', 'watch');
+  // Files that match only after this edit get their modification times as arrival times, as they would for a new feed.
+  const matchesOtherFiles = isMoved || differs('pattern', 'minBytes', 'marker', 'emptyMeansNothingToday');
+  const retiming = differs(...TIMING_FIELDS) ? JSON.stringify({ at: now, before: old } satisfies Retiming) : null;
   const row = {
-    ...given,
-    // What came after its last arrival is what it has missed. The rest is old, and is not forwarded.
-    since: seesOthers
+    ...commonColumns,
+    // Files that came after the feed's last arrival are the ones it has missed. Earlier files are old, and are not
+    // forwarded.
+    since: matchesOtherFiles
       ? Math.max(before.since, (before.last_arrival_at ?? 0) - new FeedRules(old).settleMs - MINUTE)
       : before.since,
-    listed_at: seesOthers ? null : before.listed_at,
+    listed_at: matchesOtherFiles ? null : before.listed_at,
     problem: isMoved ? null : before.problem,
     retiming: before.retiming ?? retiming,
-    recount: !isMoved && (before.recount || differs('pattern', ...TIMING)) ? (1 as const) : (0 as const),
+    recount: !isMoved && (before.recount || differs('pattern', ...TIMING_FIELDS)) ? (1 as const) : (0 as const),
     revision: before.revision + 1,
   };
-  const isForwardedAlike = given.forward_to_id === before.forward_to_id && old.forwardFolder === stored.forwardFolder;
-  return { row, isMoved, isRedirected: !isForwardedAlike && old.forwardFolder !== undefined };
+  const hasSameForwardTarget =
+    commonColumns.forward_to_id === before.forward_to_id && old.forwardFolder === stored.forwardFolder;
+  return { row, isMoved, isRedirected: !hasSameForwardTarget && old.forwardFolder !== undefined };
 }
 
-export async function storeDrafts(transaction: Transaction, ownerId: string, edits: Edit[]): Promise<void> {
+export async function storeDrafts(transaction: Transaction, ownerId: string, edits: FeedEdit[]): Promise<void> {
   const { sql, now } = transaction;
   await checkClockIsNotBehind(sql);
   const resolve = await referenceResolver(sql, ownerId);
   const resolved = edits.map((edit) => ({ ...edit, ...resolve(edit.settings) }));
-  const rows = resolved.map((edit) => rowOf(edit, ownerId, now));
+  const rows = resolved.map((edit) => buildFeedRow(edit, ownerId, now));
   await sql
     .insertInto('feeds')
     .values(rows.map(({ row }) => row))
@@ -155,7 +161,7 @@ export async function storeDrafts(transaction: Transaction, ownerId: string, edi
     )
     .execute();
 
-  const named = resolved.flatMap(({ id: feed_id, channels }) => channels.map((link) => ({ ...link, feed_id })));
+  const channelLinks = resolved.flatMap(({ id: feed_id, channels }) => channels.map((link) => ({ ...link, feed_id })));
   await sql
     .deleteFrom('feed_channels')
     .where(
@@ -164,14 +170,14 @@ export async function storeDrafts(transaction: Transaction, ownerId: string, edi
       edits.map(({ id }) => id),
     )
     .execute();
-  for (const batch of inBatches(named, ROWS_PER_STATEMENT))
+  for (const batch of inBatches(channelLinks, ROWS_PER_STATEMENT))
     await sql.insertInto('feed_channels').values(batch).execute();
 
   const moved = rows.flatMap(({ row, isMoved }) => (isMoved ? row.id : []));
   if (moved.length > 0) await sql.deleteFrom('sightings').where('feed_id', 'in', moved).execute();
   for (const { row, isRedirected } of rows)
     if (isRedirected)
-      await outdateForwards(
+      await markForwardsOutdated(
         transaction,
         row.id,
         FeedRules.of(row).settings.forwardFolder === undefined ? 'withdrawn' : 'changed',

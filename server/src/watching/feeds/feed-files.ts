@@ -1,6 +1,6 @@
-// Which folders a look at a feed lists, and which of their files are new.
+// Decides which folders a feed check lists, and which of the files in them are new.
 
-import { hasDate, inBatches, joinPath, onAnyDate, unitOfDates } from '@towline/shared';
+import { dateUnitOf, hasDate, inBatches, joinPath, toAnyDateGlob } from '@towline/shared';
 import { locationOf } from '../../core/location.ts';
 import type { RemoteEntry } from '../../core/remote.ts';
 import { stampOf } from '../../core/remote-path.ts';
@@ -8,56 +8,65 @@ import type { Sql } from '../../db/database.ts';
 import { mayUse } from '../../db/usable.ts';
 import type { FeedRow, SightingRow } from '../../db/watch-schema.ts';
 import { SECOND } from '../../lib/clock.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import { lastRestoreAt } from '../../queue/restored.ts';
 import { UNIT_MS } from '../calendar.ts';
-import type { Listing } from '../list-folders.ts';
-import { candidatesIn, unchangedSince } from '../settling.ts';
+import type { FolderListing } from '../list-folders.ts';
+import { findCandidateFiles, unchangedSince } from '../settling.ts';
 import type { FeedRules } from './feed-rules.ts';
-import { type Arrived, MAX_STEPS_IN_A_LOOK } from './verdict.ts';
+import { type ArrivedFile, MAX_STEPS_PER_CHECK } from './verdict.ts';
 
-/** A transfer's end is stamped a moment before it can be read. */
+/**
+ * A transfer's end time is set shortly before other queries can see the row, so consecutive checks overlap by this
+ * long.
+ */
 const TRANSFER_OVERLAP_MS = 60 * SECOND;
-/** So many of a feed's last dated folders are watched for a late file. */
+/** The number of a feed's most recent dated folders that are watched for late files. */
 const MAX_PAST_FOLDERS = 31;
 const NAMES_PER_QUERY = 500;
 const SIGHTINGS_PER_QUERY = 5000;
 
-/** What a feed's folders held. */
-export interface Seen {
+/** The result of listing a feed's folders. */
+export interface FeedScan {
   files: RemoteEntry[];
   problem: string | null;
-  /** Every folder was listed, or is known not to exist. */
-  isWhole: boolean;
-  /** Before the listing. A file that comes during it may be missed, so only deadlines before this are judged. */
+  /** True if every folder was listed or is known not to exist. */
+  isComplete: boolean;
+  /**
+   * The time just before the listing. A file that arrives during the listing may be missed, so only deadlines before
+   * this time are evaluated.
+   */
   lookedAt: number;
-  /** After it. */
+  /** The time just after the listing. */
   listedAt: number;
-  /** What it cost, whatever the clock did. */
+  /** How long the listing took. Changes of the system clock do not affect this value. */
   listingMs: number;
 }
 
 export interface NewFiles {
-  /** In the order of their arrival. */
-  settled: Arrived[];
+  /** Sorted by arrival time. */
+  settled: ArrivedFile[];
   unsettled: SightingRow[];
-  /** Those of `unsettled` that are not stored as they are. */
+  /** The entries of `unsettled` that are new or differ from their stored rows. */
   changed: SightingRow[];
   /** The names of stored sightings whose files are gone. */
   gone: string[];
 }
 
-/** The times whose folders may get a file: the deadlines that await one, or by interval the time since the last listing. */
+/**
+ * Returns the times whose dated folders may receive a file. For a cron feed, these are the due times that are waiting
+ * for a file. For an interval feed, they cover the time since the last listing.
+ */
 async function timesToWatch(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<number[]> {
   if (rules.everyMs !== null) {
-    const unitMs = UNIT_MS[unitOfDates(rules.settings.folder)];
+    const unitMs = UNIT_MS[dateUnitOf(rules.settings.folder)];
     const count = Math.min(Math.ceil((now - (feed.listed_at ?? now)) / unitMs) + 1, MAX_PAST_FOLDERS);
     return Array.from({ length: count + 1 }, (_, back) => now - back * unitMs);
   }
   const deadlines = sql.selectFrom('deadlines').select(['due_at', 'met_at']).where('feed_id', '=', feed.id);
   const past = await deadlines.orderBy('due_at', 'desc').limit(MAX_PAST_FOLDERS).execute();
-  const open = await deadlines.where('state', '=', 'due').orderBy('due_at').limit(MAX_STEPS_IN_A_LOOK).execute();
-  const passed = feed.due_at === null ? [] : rules.calendar.between(feed.due_at - 1, now, MAX_STEPS_IN_A_LOOK);
+  const open = await deadlines.where('state', '=', 'due').orderBy('due_at').limit(MAX_STEPS_PER_CHECK).execute();
+  const passed = feed.due_at === null ? [] : rules.calendar.between(feed.due_at - 1, now, MAX_STEPS_PER_CHECK);
   return [
     ...[...past, ...open].flatMap(({ due_at, met_at }) => (met_at === null ? due_at : [])),
     ...passed,
@@ -65,14 +74,17 @@ async function timesToWatch(sql: Sql, feed: FeedRow, rules: FeedRules, now: numb
   ];
 }
 
-export async function foldersOf(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<string[]> {
+export async function foldersToCheck(sql: Sql, feed: FeedRow, rules: FeedRules, now: number): Promise<string[]> {
   const { folder } = rules.settings;
   if (!hasDate(folder)) return [folder];
   return [...new Set((await timesToWatch(sql, feed, rules, now)).map((time) => rules.fill(folder, time)))];
 }
 
-/** What Towline itself has put in the folder, which holds even if it was collected at once. */
-export async function finishedTransfers(sql: Sql, feed: FeedRow, folder: string): Promise<Listing> {
+/**
+ * Lists the files that Towline's own transfers have put in the folder. A file is included even if another program
+ * removed it immediately.
+ */
+export async function listFinishedTransfers(sql: Sql, feed: FeedRow, folder: string): Promise<FolderListing> {
   const transfers = await sql
     .selectFrom('transfers')
     .select(['id', 'name', 'bytes', 'ended_at', 'delivery'])
@@ -96,11 +108,15 @@ export async function finishedTransfers(sql: Sql, feed: FeedRow, folder: string)
   return { entries, problem: null };
 }
 
-/** The files that count for the feed. In a dated folder, each is named with that folder. */
-export async function filesIn({ settings }: FeedRules, folder: string, entries: RemoteEntry[]): Promise<RemoteEntry[]> {
-  const files = await candidatesIn(
+/** Returns the entries that match the feed. If the folder has a date, each name is prefixed with the folder. */
+export async function matchingFiles(
+  { settings }: FeedRules,
+  folder: string,
+  entries: RemoteEntry[],
+): Promise<RemoteEntry[]> {
+  const files = await findCandidateFiles(
     entries,
-    onAnyDate(settings.pattern),
+    toAnyDateGlob(settings.pattern),
     settings.watch === 'folder' ? settings.marker : '',
   );
   const bigEnough = files.filter(
@@ -111,10 +127,10 @@ export async function filesIn({ settings }: FeedRules, folder: string, entries: 
     : bigEnough;
 }
 
-async function uncounted(sql: Sql, feed: FeedRow, files: RemoteEntry[]): Promise<RemoteEntry[]> {
+async function findUncountedFiles(sql: Sql, feed: FeedRow, files: RemoteEntry[]): Promise<RemoteEntry[]> {
   const fresh: RemoteEntry[] = [];
   for (const batch of inBatches(files, NAMES_PER_QUERY)) {
-    await pace();
+    await yieldIfBusy();
     const counted = await sql
       .selectFrom('arrivals')
       .select(['name', 'stamp'])
@@ -125,58 +141,71 @@ async function uncounted(sql: Sql, feed: FeedRow, files: RemoteEntry[]): Promise
         batch.map(({ name }) => name),
       )
       .execute();
-    const known = new Set(counted.map(({ name, stamp }) => `${name}/${stamp}`));
-    fresh.push(...batch.filter((file) => !known.has(`${file.name}/${stampOf(file)}`)));
+    const countedKeys = new Set(counted.map(({ name, stamp }) => `${name}/${stamp}`));
+    fresh.push(...batch.filter((file) => !countedKeys.has(`${file.name}/${stampOf(file)}`)));
   }
   return fresh;
 }
 
-async function sightingsOf(sql: Sql, feed: FeedRow): Promise<Map<string, SightingRow>> {
+async function readSightings(sql: Sql, feed: FeedRow): Promise<Map<string, SightingRow>> {
   const sightings = new Map<string, SightingRow>();
-  const all = sql.selectFrom('sightings').selectAll().where('feed_id', '=', feed.id).orderBy('name');
+  const query = sql.selectFrom('sightings').selectAll().where('feed_id', '=', feed.id).orderBy('name');
   for (let after: string | undefined = ''; after !== undefined; ) {
-    await pace();
-    const rows: SightingRow[] = await all.where('name', '>', after).limit(SIGHTINGS_PER_QUERY).execute();
+    await yieldIfBusy();
+    const rows: SightingRow[] = await query.where('name', '>', after).limit(SIGHTINGS_PER_QUERY).execute();
     for (const row of rows) sightings.set(row.name, row);
     after = rows[SIGHTINGS_PER_QUERY - 1]?.name;
   }
   return sightings;
 }
 
-/** Sorts out the files that have not been counted. Unless the listing `isWhole`, a file that it lacks may still be there. */
-export async function newFiles(
+/**
+ * Finds the files that have not been counted yet, and splits them into settled and unsettled files. A previously seen
+ * file is reported as gone only if the listing is complete.
+ */
+export async function findNewFiles(
   sql: Sql,
   feed: FeedRow,
   rules: FeedRules,
-  { files, isWhole, lookedAt, listedAt }: Seen,
+  { files, isComplete, lookedAt, listedAt }: FeedScan,
 ): Promise<NewFiles> {
-  const before = await sightingsOf(sql, feed);
-  const found: NewFiles = { settled: [], unsettled: [], changed: [], gone: [] };
-  // A file's own date is believed only as far as the listings bear it out.
+  const storedSightings = await readSightings(sql, feed);
+  const result: NewFiles = { settled: [], unsettled: [], changed: [], gone: [] };
+  // A file's modification time is trusted only as far as the listings confirm it: a new file cannot have arrived before
+  // the previous listing.
   const earliest = rules.settings.watch === 'transfers' ? 0 : (feed.listed_at ?? 0);
-  const fresh = await uncounted(sql, feed, files);
-  // One without a credible date that is first seen after a restore may have come, and been forwarded, before it.
+  const fresh = await findUncountedFiles(sql, feed, files);
+  // A file without a credible date that is first seen after a restore may have arrived, and been forwarded, before the
+  // restore.
   const restoredAt = fresh.length > 0 ? await lastRestoreAt(sql) : 0;
-  const undated = (feed.listed_at ?? feed.since) < restoredAt ? Math.min(restoredAt - 1, lookedAt) : lookedAt;
+  const fallbackArrivalTime =
+    (feed.listed_at ?? feed.since) < restoredAt ? Math.min(restoredAt - 1, lookedAt) : lookedAt;
   for (const file of fresh) {
-    await pace();
+    await yieldIfBusy();
     const [{ name, size }, stamp] = [file, stampOf(file)];
-    const seen = before.get(name)?.stamp === stamp ? before.get(name) : undefined;
+    const storedSighting = storedSightings.get(name)?.stamp === stamp ? storedSightings.get(name) : undefined;
     const at =
-      seen?.arrived_at ??
+      storedSighting?.arrived_at ??
       ((file.modifiedAt ?? Number.POSITIVE_INFINITY) <= listedAt
         ? Math.max(Number(file.modifiedAt), earliest)
-        : undated);
-    const sighting = { feed_id: feed.id, name, stamp, since: unchangedSince(file, seen, lookedAt), arrived_at: at };
-    before.delete(name);
-    // One that came during the listing is left to the next look, which first judges the deadlines before it.
+        : fallbackArrivalTime);
+    const sighting = {
+      feed_id: feed.id,
+      name,
+      stamp,
+      since: unchangedSince(file, storedSighting, lookedAt),
+      arrived_at: at,
+    };
+    storedSightings.delete(name);
+    // A file that arrived during the listing is left for the next check, which first evaluates the deadlines before its
+    // arrival.
     if (lookedAt - sighting.since >= rules.settleMs && at <= lookedAt) {
-      found.settled.push({ name, stamp, size, at });
+      result.settled.push({ name, stamp, size, at });
     } else {
-      found.unsettled.push(sighting);
-      if (sighting.since !== seen?.since) found.changed.push(sighting);
+      result.unsettled.push(sighting);
+      if (sighting.since !== storedSighting?.since) result.changed.push(sighting);
     }
   }
-  found.settled.sort((a, b) => a.at - b.at);
-  return { ...found, gone: isWhole ? [...before.keys()] : [] };
+  result.settled.sort((a, b) => a.at - b.at);
+  return { ...result, gone: isComplete ? [...storedSightings.keys()] : [] };
 }

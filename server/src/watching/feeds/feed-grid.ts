@@ -3,45 +3,51 @@ import { sql as raw } from 'kysely';
 import type { Sql } from '../../db/database.ts';
 import type { FeedRow } from '../../db/watch-schema.ts';
 import { DAY, HOUR, isoTime, MINUTE } from '../../lib/clock.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import type { FeedRules } from './feed-rules.ts';
 
-/** A day with several deadlines shows its worst. */
+/** A day with several deadlines shows the worst of their states. */
 const WORST_FIRST: DayState[] = ['missing', 'late', 'on_time', 'due', 'paused'];
-/** In every time zone, a day begins on a quarter of an hour. */
-const QUARTER = raw`due_at / ${raw.lit(15 * MINUTE)}`;
+/** Deadlines can be grouped by quarter hour, because in every time zone a day starts on a quarter hour. */
+const QUARTER_HOUR = raw`due_at / ${raw.lit(15 * MINUTE)}`;
 
-const RESULTS: DayState[] = ['missing', 'late', 'on_time'];
-/** The time zones that are furthest behind and ahead of UTC. Their dates can be two days apart. */
+const RESULT_STATES: DayState[] = ['missing', 'late', 'on_time'];
+/** The offsets of the time zones that are furthest behind and ahead of UTC. Their dates can be two days apart. */
 const ZONE_OFFSETS_MS = [-12 * HOUR, 14 * HOUR];
 
-/** If the wanted days end today, adds the dates that it is now in other time zones. */
-export function paddedDays(wanted: string[], now: number): string[] {
+/** If the requested days end today, adds the current dates of all other time zones. */
+export function paddedDays(requestedDays: string[], now: number): string[] {
   const [earliest = '', latest = ''] = ZONE_OFFSETS_MS.map((offset) => isoTime(now + offset).slice(0, 10));
   const current = [earliest, addDays(earliest, 1), latest];
-  return current.includes(String(wanted.at(-1))) ? [...new Set([...wanted, ...current])].sort() : wanted;
+  return current.includes(String(requestedDays.at(-1)))
+    ? [...new Set([...requestedDays, ...current])].sort()
+    : requestedDays;
 }
 
-/** Keeps an added day only if a feed whose time zone is ahead of the viewer's, or behind it, has a result on that day. */
+/**
+ * Removes the days that `paddedDays` added, except where a feed in a time zone ahead of or behind the viewer's has a
+ * result on that day.
+ */
 export function trimPadding(
-  wanted: string[],
+  requestedDays: string[],
   padded: string[],
   rows: { feed: Status['feeds'][number]; today: string }[],
 ): Pick<Status, 'days' | 'feeds'> {
-  const [first = '', last = ''] = [wanted[0], wanted.at(-1)];
+  const [first = '', last = ''] = [requestedDays[0], requestedDays.at(-1)];
   const needed = padded.map(
     (day, index) =>
-      wanted.includes(day) ||
+      requestedDays.includes(day) ||
       rows.some(
         ({ feed, today }) =>
-          RESULTS.includes(feed.days[index] ?? 'not_due') && (day < first ? day >= today : day > last && day <= today),
+          RESULT_STATES.includes(feed.days[index] ?? 'not_due') &&
+          (day < first ? day >= today : day > last && day <= today),
       ),
   );
   const trim = <Item>(items: Item[]): Item[] => items.slice(needed.indexOf(true), needed.lastIndexOf(true) + 1);
   return { days: trim(padded), feeds: rows.map(({ feed }) => ({ ...feed, days: trim(feed.days) })) };
 }
 
-/** The feed's state on each of these days, which are in order. */
+/** Returns the feed's state on each of the given days, which must be sorted. */
 export async function feedGrid(
   sql: Sql,
   feed: FeedRow,
@@ -50,20 +56,20 @@ export async function feedGrid(
   now: number,
 ): Promise<DayState[]> {
   const from = Date.parse(days[0] ?? '') - DAY;
-  const own = sql.selectFrom('deadlines').where('feed_id', '=', feed.id);
-  const deadlines = await own
+  const feedDeadlines = sql.selectFrom('deadlines').where('feed_id', '=', feed.id);
+  const deadlines = await feedDeadlines
     .select(({ fn }) => ['state', fn.max('due_at').as('due_at'), fn.max('met_at').as('met_at')])
-    // By interval, an outage that began earlier may reach into these days.
+    // For an interval feed, an outage that started earlier may extend into these days.
     .where('due_at', '>=', ({ fn, val }) =>
-      fn.coalesce(own.select((row) => row.fn.max('due_at').as('at')).where('due_at', '<', from), val(0)),
+      fn.coalesce(feedDeadlines.select((row) => row.fn.max('due_at').as('at')).where('due_at', '<', from), val(0)),
     )
-    .groupBy(['state', QUARTER])
+    .groupBy(['state', QUARTER_HOUR])
     .execute();
 
   const states = new Set<string>();
   for (const { due_at, state, met_at } of deadlines) {
-    await pace();
-    // By interval, an outage covers each day from its deadline to the arrival that ended it.
+    await yieldIfBusy();
+    // For an interval feed, an outage covers each day from the missed deadline to the arrival that ended the outage.
     const endedAt = met_at ?? (due_at === feed.missed_due_at ? now : due_at);
     const last = calendar.dayOf(everyMs === null ? due_at : endedAt);
     states.add(`${last} ${state}`);

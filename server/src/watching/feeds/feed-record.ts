@@ -2,13 +2,16 @@ import { inBatches } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import type { DeadlineRow, FeedRow } from '../../db/watch-schema.ts';
-import { HABIT_SAMPLES } from './credit-by-time.ts';
+import { USUAL_TIME_SAMPLES } from './credit-by-time.ts';
 
 const MAX_READ = { recent: 32, open: 500, ahead: 1000, unmet: 2000 };
 
-/** Those of a feed's deadlines that a look or an edit can concern, in memory, and what has changed of them. */
-export class FeedRecord {
-  /** In order. */
+/**
+ * An in-memory copy of the feed's deadlines that a check or an edit can affect. It tracks the changes until they are
+ * stored.
+ */
+export class FeedDeadlines {
+  /** Sorted by due time. */
   readonly deadlines: DeadlineRow[];
   readonly #feedId: string;
   readonly #changed = new Set<DeadlineRow>();
@@ -19,24 +22,24 @@ export class FeedRecord {
     this.deadlines = deadlines;
   }
 
-  /** With `files`, it also holds what is needed to credit files of that kind. */
-  static async read(sql: Sql, feed: FeedRow, now: number, files?: 'dated' | 'undated'): Promise<FeedRecord> {
+  /** With `files`, also loads the deadlines that are needed to credit files of that kind. */
+  static async read(sql: Sql, feed: FeedRow, now: number, files?: 'dated' | 'undated'): Promise<FeedDeadlines> {
     const all = sql.selectFrom('deadlines').selectAll().where('feed_id', '=', feed.id);
     const split = Math.min(now, feed.due_at ?? now);
-    const lastThatAre = (state: DeadlineRow['state'], count: number): typeof all =>
+    const latestInState = (state: DeadlineRow['state'], count: number): typeof all =>
       all.where('state', '=', state).orderBy('due_at', 'desc').limit(count);
     const queries = [
       all.where('due_at', '<', split).orderBy('due_at', 'desc').limit(MAX_READ.recent),
       all.where('due_at', '>=', split).orderBy('due_at').limit(MAX_READ.ahead),
       feed.open_deadline_at !== null && all.where('state', '=', 'due').orderBy('due_at').limit(MAX_READ.open),
       feed.missed_due_at !== null && all.where('due_at', '=', feed.missed_due_at),
-      files && lastThatAre('on_time', HABIT_SAMPLES),
-      files === 'dated' && lastThatAre('missing', MAX_READ.unmet),
-      files === 'dated' && lastThatAre('paused', MAX_READ.unmet),
+      files && latestInState('on_time', USUAL_TIME_SAMPLES),
+      files === 'dated' && latestInState('missing', MAX_READ.unmet),
+      files === 'dated' && latestInState('paused', MAX_READ.unmet),
     ];
     const rows = new Map<number, DeadlineRow>();
     for (const query of queries) for (const row of query ? await query.execute() : []) rows.set(row.due_at, row);
-    return new FeedRecord(
+    return new FeedDeadlines(
       feed.id,
       [...rows.values()].sort((a, b) => a.due_at - b.due_at),
     );
@@ -46,15 +49,15 @@ export class FeedRecord {
     return this.deadlines.findLast(({ due_at }) => due_at === dueAt);
   }
 
-  /** In the order of their deadlines. */
+  /** The open deadlines, sorted by `deadline_at`. */
   get open(): DeadlineRow[] {
     return this.deadlines.filter(({ state }) => state === 'due').sort((a, b) => a.deadline_at - b.deadline_at);
   }
 
-  /** Adds the deadline, with this grace for good, or changes its state. */
+  /** Adds a deadline, or changes the state of an existing one. The grace period is fixed when the deadline is added. */
   set(due_at: number, state: DeadlineRow['state'], graceMs: number, file?: { name: string; at: number }): DeadlineRow {
-    const known = this.find(due_at);
-    const deadline_at = known?.deadline_at ?? due_at + graceMs;
+    const existing = this.find(due_at);
+    const deadline_at = existing?.deadline_at ?? due_at + graceMs;
     const values = {
       feed_id: this.#feedId,
       due_at,
@@ -63,13 +66,13 @@ export class FeedRecord {
       met_at: file?.at ?? null,
       met_by: file?.name ?? null,
     };
-    const row = known ? Object.assign(known, values) : values;
-    if (!known) this.deadlines.splice(this.deadlines.findLastIndex((other) => other.due_at < due_at) + 1, 0, row);
+    const row = existing ? Object.assign(existing, values) : values;
+    if (!existing) this.deadlines.splice(this.deadlines.findLastIndex((other) => other.due_at < due_at) + 1, 0, row);
     this.#changed.add(row);
     return row;
   }
 
-  /** Gives a due time that has not come another time, with the files that have come for it. */
+  /** Moves a future due time to another time, together with the files that have already arrived for it. */
   move(from: number, to: number): void {
     this.#moves.push({ from, to });
     const row = this.find(from);
@@ -111,7 +114,10 @@ export class FeedRecord {
       .execute();
   }
 
-  /** Once that transaction has committed. By interval, a met deadline has no bearing on later ones. */
+  /**
+   * Call this after the transaction of `store` has committed. An interval feed passes false for `keepsMet`, because a
+   * met deadline does not affect its later deadlines.
+   */
   markStored(keepsMet: boolean): void {
     this.#changed.clear();
     this.#moves.length = 0;

@@ -4,7 +4,7 @@ import { type StoredFeed, storedFeedSchema } from '../../db/stored-settings.ts';
 import { DAY, MINUTE, SECOND } from '../../lib/clock.ts';
 import { Calendar } from '../calendar.ts';
 
-/** A feed's settings, with its durations read and its times worked out. */
+/** A feed's settings, with parsed durations and the calendar that calculates its due times. */
 export class FeedRules {
   readonly settings: StoredFeed;
   readonly calendar: Calendar;
@@ -27,18 +27,18 @@ export class FeedRules {
     return new FeedRules(fromJson(row.settings, storedFeedSchema));
   }
 
-  /** A partner's server is asked less often than our own disk. */
-  lookEveryMs(isOnConnection: boolean): number {
+  /** Returns the time between checks. A partner's server is checked less often than the local disk. */
+  checkIntervalMs(isOnConnection: boolean): number {
     const isRemote = isOnConnection && this.settings.watch === 'folder';
-    const wanted = Math.min(readDuration(this.settings.settle) * (isRemote ? 2 : 0.5), (this.everyMs ?? DAY) / 4);
-    return Math.max(SECOND / 2, Math.min(wanted, isRemote ? MINUTE : 10 * SECOND));
+    const preferredMs = Math.min(readDuration(this.settings.settle) * (isRemote ? 2 : 0.5), (this.everyMs ?? DAY) / 4);
+    return Math.max(SECOND / 2, Math.min(preferredMs, isRemote ? MINUTE : 10 * SECOND));
   }
 
   dueAfter(time: number): number | null {
     return this.everyMs === null ? this.calendar.next(time) : this.calendar.afterWorkingTime(time, this.everyMs);
   }
 
-  /** A file's name or folder says which due time it is for. */
+  /** Whether the date in a file's name or folder determines which due time the file belongs to. */
   get isDated(): boolean {
     return this.everyMs === null && (hasDate(this.settings.pattern) || hasDate(this.settings.folder));
   }

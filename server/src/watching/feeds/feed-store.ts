@@ -9,50 +9,50 @@ import {
   Problem,
   type Status,
 } from '@towline/shared';
-import { type Action, type Actor, ownerNamed, permitted } from '../../access/can.ts';
-import { audit, changesBetween } from '../../db/audit.ts';
+import { type Action, type Actor, requirePermission, resolveOwner } from '../../access/can.ts';
+import { audit, describeChanges } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
-import { deleteInSteps } from '../../db/delete-in-steps.ts';
+import { deleteInBatches } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
-import { checkNameIsFree, checkNamesMeanTheSame, found } from '../../db/named.ts';
+import { checkNameIsFree, checkNamesUnambiguous, orNotFound } from '../../db/named.ts';
 import type { FeedRow } from '../../db/watch-schema.ts';
 import { DAY, isoTime } from '../../lib/clock.ts';
-import { pace } from '../../lib/time-slice.ts';
-import { move } from '../../queue/moves.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
+import { moveResource } from '../../queue/moves.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { applyRetiming, setPause } from './deadline-changes.ts';
 import { raiseFeedAlert } from './feed-alerts.ts';
 import { checkCombinations } from './feed-combinations.ts';
-import { draftOf, type Edit, referenceResolver, storeDrafts } from './feed-drafts.ts';
+import { type FeedEdit, prepareDraft, referenceResolver, storeDrafts } from './feed-drafts.ts';
 import { feedGrid, paddedDays, trimPadding } from './feed-grid.ts';
-import { FeedRecord } from './feed-record.ts';
+import { FeedDeadlines } from './feed-record.ts';
 import { FeedRules } from './feed-rules.ts';
 import { presentFeed, readFeeds, withChannels } from './feed-view.ts';
-import { outdateForwards, selectFeeds } from './forwarding.ts';
+import { markForwardsOutdated, selectFeeds } from './forwarding.ts';
 
 const MAX_PAUSE_MS = 366 * DAY;
 const MAX_ARRIVALS_LISTED = 200;
 
-async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<FeedRow> {
+async function loadFeedRow(sql: Sql, user: Actor, action: Action, id: string): Promise<FeedRow> {
   const row = await sql.selectFrom('feeds').selectAll().where('id', '=', id).executeTakeFirst();
-  return permitted(user, action, row, 'feed');
+  return requirePermission(user, action, row, 'feed');
 }
 
 async function moveFeed(
   sql: Sql,
   user: Actor,
   feed: FeedRow,
-  toId: string,
+  newOwnerId: string,
   { name, channels, escalateTo, connection, forwardTo }: FeedSettings,
 ): Promise<void> {
   const places = { connection: [connection], forwardTo: [forwardTo?.destination] };
-  await checkNamesMeanTheSame(sql, 'connections', [feed.owner_id, toId], places);
-  await checkNamesMeanTheSame(sql, 'channels', [feed.owner_id, toId], { channels, escalateTo });
-  await move(sql, user, 'feeds', feed, toId, name);
+  await checkNamesUnambiguous(sql, 'connections', [feed.owner_id, newOwnerId], places);
+  await checkNamesUnambiguous(sql, 'channels', [feed.owner_id, newOwnerId], { channels, escalateTo });
+  await moveResource(sql, user, 'feeds', feed, newOwnerId, name);
 }
 
-async function storeAndAudit(transaction: Transaction, user: Actor, ownerId: string, edits: Edit[]): Promise<void> {
+async function storeAndAudit(transaction: Transaction, user: Actor, ownerId: string, edits: FeedEdit[]): Promise<void> {
   const { sql } = transaction;
   const read = async (): Promise<Map<string, FeedSettings>> => {
     const rows = await selectFeeds(sql)
@@ -69,12 +69,12 @@ async function storeAndAudit(transaction: Transaction, user: Actor, ownerId: str
   await storeDrafts(transaction, ownerId, edits);
   for (const [id, settings] of await read()) {
     const [old, subject] = [before.get(id), { name: settings.name, owner_id: ownerId }];
-    const detail = old && changesBetween(old, settings, Object.keys(settings));
+    const detail = old && describeChanges(old, settings, Object.keys(settings));
     if (!old || detail) await audit(sql, user, old ? 'feed.changed' : 'feed.added', subject, detail);
   }
 }
 
-/** The register of what should arrive. */
+/** Stores and reads feeds, which describe the files that are expected to arrive. */
 export class FeedStore {
   readonly #queue: QueueContext;
 
@@ -98,17 +98,17 @@ export class FeedStore {
 
   async withId(user: Actor, id: string): Promise<Feed> {
     const { value } = await readFeeds(this.#queue.database.read, user, { id }).next();
-    return presentFeed(user, found(value, 'feed'), this.#queue.clock.now());
+    return presentFeed(user, orNotFound(value, 'feed'), this.#queue.clock.now());
   }
 
-  /** With no id, it is added. */
-  async save(user: Actor, knownId: string | null, settings: FeedSettings): Promise<Feed> {
-    const id = knownId ?? randomUUID();
-    const draft = draftOf(settings, this.#queue.clock.now());
+  /** Adds a new feed if `existingId` is null, and otherwise changes that feed. */
+  async save(user: Actor, existingId: string | null, settings: FeedSettings): Promise<Feed> {
+    const id = existingId ?? randomUUID();
+    const draft = prepareDraft(settings, this.#queue.clock.now());
     await transact(this.#queue, async (transaction) => {
       const { sql, now } = transaction;
-      const before = knownId === null ? undefined : await rowWithId(sql, user, 'manage', id);
-      const ownerId = ownerNamed(user, 'manage', settings.team, before);
+      const before = existingId === null ? undefined : await loadFeedRow(sql, user, 'manage', id);
+      const ownerId = resolveOwner(user, 'manage', settings.team, before);
       await checkNameIsFree(sql, 'feeds', ownerId, settings.name, id);
       if (before && before.owner_id !== ownerId) await moveFeed(sql, user, before, ownerId, settings);
       await storeAndAudit(transaction, user, ownerId, [{ ...draft, id, before }]);
@@ -117,8 +117,11 @@ export class FeedStore {
     return this.withId(user, id);
   }
 
-  /** Gives a function that throws what saving a feed for this owner would throw, so that an import can name every wrong row. */
-  async checkerFor(ownerId: string): Promise<(settings: FeedSettings, before: FeedSettings | undefined) => void> {
+  /**
+   * Returns a function that throws the error that saving a feed for this owner would throw. An import uses it to report
+   * every invalid row.
+   */
+  async validatorFor(ownerId: string): Promise<(settings: FeedSettings, before: FeedSettings | undefined) => void> {
     const resolve = await referenceResolver(this.#queue.database.read, ownerId);
     return (settings, before) => {
       checkCombinations(settings, before);
@@ -126,27 +129,29 @@ export class FeedStore {
     };
   }
 
-  /** Adds or changes by name, all or none. The deadlines of those that are changed follow at their next look. */
+  /**
+   * Adds or changes feeds by name, in one transaction. The deadlines of a changed feed are updated at its next check.
+   */
   async saveAll(user: Actor, ownerId: string, list: FeedSettings[]): Promise<{ added: number; updated: number }> {
-    const drafts: ReturnType<typeof draftOf>[] = [];
+    const drafts: ReturnType<typeof prepareDraft>[] = [];
     for (const settings of list) {
-      await pace();
-      drafts.push(draftOf(settings, this.#queue.clock.now()));
+      await yieldIfBusy();
+      drafts.push(prepareDraft(settings, this.#queue.clock.now()));
     }
     return transact(this.#queue, async (transaction) => {
-      const own = transaction.sql.selectFrom('feeds').selectAll().where('owner_id', '=', ownerId);
+      const ownerFeeds = transaction.sql.selectFrom('feeds').selectAll().where('owner_id', '=', ownerId);
       let updated = 0;
       for (const batch of inBatches(drafts, ROWS_PER_STATEMENT)) {
-        const rows = await own
+        const rows = await ownerFeeds
           .where(
             'name',
             'in',
             batch.map(({ settings }) => settings.name),
           )
           .execute();
-        const known = new Map(rows.map((row) => [row.name, row]));
+        const rowsByName = new Map(rows.map((row) => [row.name, row]));
         const edits = batch.map((draft) => {
-          const before = known.get(draft.settings.name);
+          const before = rowsByName.get(draft.settings.name);
           return { ...draft, before, id: before?.id ?? randomUUID() };
         });
         await storeAndAudit(transaction, user, ownerId, edits);
@@ -159,23 +164,26 @@ export class FeedStore {
   remove(user: Actor, id: string): Promise<void> {
     return transact(this.#queue, async (transaction) => {
       const { sql, now } = transaction;
-      const feed = await rowWithId(sql, user, 'manage', id);
+      const feed = await loadFeedRow(sql, user, 'manage', id);
       const reason = `${user.name} has removed the feed. Its file had not come.`;
       if (feed.missing_since !== null)
         await raiseFeedAlert(sql, { type: 'feed.closed', feed, reason }, FeedRules.of(feed), now);
-      await outdateForwards(transaction, id, 'withdrawn');
-      await deleteInSteps(sql, 'feed', id);
+      await markForwardsOutdated(transaction, id, 'withdrawn');
+      await deleteInBatches(sql, 'feed', id);
       await audit(sql, user, 'feed.removed', feed);
     });
   }
 
-  /** A pause has an end, so that nobody can forget one. With null it ends now. */
+  /**
+   * Pauses a feed until the given time, or resumes it if `until` is null. Every pause has an end, so that a feed cannot
+   * stay paused by mistake.
+   */
   async pause(user: Actor, id: string, until: number | null): Promise<Feed> {
     const now = this.#queue.clock.now();
     if (until !== null && (until <= now || until > now + MAX_PAUSE_MS))
       throw invalidField('until', 'A pause must end in the future, within a year.');
     await this.#queue.database.write(async (sql) => {
-      const before = await rowWithId(sql, user, 'operate', id);
+      const before = await loadFeedRow(sql, user, 'operate', id);
       const isPaused = (before.paused_until ?? 0) > now;
       await this.#changeDeadlines(sql, user, id, now, (feed, record, rules) => {
         if (until !== null || isPaused) setPause(feed, record, rules, until ?? now, now);
@@ -187,10 +195,13 @@ export class FeedStore {
     return this.withId(user, id);
   }
 
-  /** It holds for the outage that the feed is in. A later one replaces it, and the same one again does nothing. */
+  /**
+   * Acknowledges the feed's current outage. A later acknowledgement replaces the earlier one. Repeating the same
+   * acknowledgement does nothing.
+   */
   async acknowledge(user: Actor, id: string, note: string): Promise<Feed> {
     await transact(this.#queue, async ({ sql, now }) => {
-      const feed = await rowWithId(sql, user, 'operate', id);
+      const feed = await loadFeedRow(sql, user, 'operate', id);
       if (feed.missing_since === null)
         throw new Problem('wrong_state', `"${feed.name}" is not missing now, so it has no alarm.`);
       const [before, by] = [fromJson(feed.acknowledged, acknowledgementSchema), user.name];
@@ -207,22 +218,22 @@ export class FeedStore {
     return this.withId(user, id);
   }
 
-  async grid(user: Actor, wanted: string[]): Promise<Pick<Status, 'days' | 'feeds'>> {
+  async grid(user: Actor, requestedDays: string[]): Promise<Pick<Status, 'days' | 'feeds'>> {
     const { database, clock } = this.#queue;
     const now = clock.now();
-    const days = paddedDays(wanted, now);
+    const days = paddedDays(requestedDays, now);
     const rows: { feed: Status['feeds'][number]; today: string }[] = [];
     for await (const feed of readFeeds(database.read, user))
       rows.push({
         feed: { ...presentFeed(user, feed, now), days: await feedGrid(database.read, feed.row, feed.rules, days, now) },
         today: feed.rules.calendar.dayOf(now),
       });
-    return trimPadding(wanted, days, rows);
+    return trimPadding(requestedDays, days, rows);
   }
 
   async arrivals(user: Actor, id: string): Promise<Arrival[]> {
     const { read } = this.#queue.database;
-    const { calendar, everyMs } = FeedRules.of(await rowWithId(read, user, 'see', id));
+    const { calendar, everyMs } = FeedRules.of(await loadFeedRow(read, user, 'see', id));
     const rows = await read
       .selectFrom('arrivals')
       .selectAll()
@@ -241,8 +252,8 @@ export class FeedStore {
 
   async #changeDeadlines(sql: Sql, user: Actor, id: string, now: number, change: typeof applyRetiming): Promise<void> {
     await checkClockIsNotBehind(sql);
-    const feed = await rowWithId(sql, user, 'operate', id);
-    const record = await FeedRecord.read(sql, feed, now);
+    const feed = await loadFeedRow(sql, user, 'operate', id);
+    const record = await FeedDeadlines.read(sql, feed, now);
     change(feed, record, FeedRules.of(feed));
     await record.store(sql, { ...feed, look_at: 0, looked_at: Math.max(feed.looked_at, now) });
     await sql

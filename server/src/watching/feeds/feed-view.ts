@@ -8,23 +8,23 @@ import { fromJson } from '../../db/json.ts';
 import { referenceIn } from '../../db/named.ts';
 import type { WatchSchema } from '../../db/watch-schema.ts';
 import { isoTime } from '../../lib/clock.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
-import { unheardAmong } from '../alerts/unheard.ts';
+import { mapInSlices, yieldIfBusy } from '../../lib/time-slice.ts';
+import { findIdsWithoutRecipients } from '../alerts/unheard.ts';
 import { FeedRules } from './feed-rules.ts';
 import { type NamedFeed, selectFeeds } from './forwarding.ts';
 
-type Channels = { name: string; role: WatchSchema['feed_channels']['role'] }[];
+type FeedChannels = { name: string; role: WatchSchema['feed_channels']['role'] }[];
 
-/** A feed as its owner sees it. */
-interface Registered {
+/** A feed with its settings as its owner sees them. */
+interface LoadedFeed {
   row: NamedFeed;
   rules: FeedRules;
   settings: FeedSettings;
 }
 
-type Listed = Registered & { unheard: boolean };
+type ListedFeed = LoadedFeed & { unheard: boolean };
 
-function registered(row: NamedFeed, channels: Channels): Registered {
+function toLoadedFeed(row: NamedFeed, channels: FeedChannels): LoadedFeed {
   const rules = FeedRules.of(row);
   const { forwardFolder, ...stored } = rules.settings;
   const inRole = (role: string): string[] => channels.flatMap((channel) => (channel.role === role ? channel.name : []));
@@ -39,7 +39,7 @@ function registered(row: NamedFeed, channels: Channels): Registered {
   return { row, rules, settings };
 }
 
-export async function withChannels(sql: Sql, rows: NamedFeed[]): Promise<Registered[]> {
+export async function withChannels(sql: Sql, rows: NamedFeed[]): Promise<LoadedFeed[]> {
   if (rows.length === 0) return [];
   const channels = await sql
     .selectFrom('feed_channels')
@@ -53,22 +53,25 @@ export async function withChannels(sql: Sql, rows: NamedFeed[]): Promise<Registe
     .orderBy('position')
     .execute();
   return mapInSlices(rows, (row) =>
-    registered(
+    toLoadedFeed(
       row,
       channels.filter(({ feed_id }) => feed_id === row.id),
     ),
   );
 }
 
-/** Green only while the last file that was expected has come, and by interval only while that is recent. */
-function statusOf({ row, rules }: Registered, now: number): Feed['status'] {
+/**
+ * The status is `ok` only if the last expected file has arrived. For an interval feed, that arrival must also be
+ * recent.
+ */
+function statusOf({ row, rules }: LoadedFeed, now: number): Feed['status'] {
   if ((row.paused_until ?? 0) > now) return 'paused';
   if (row.missing_since !== null) return 'missing';
   const isRecent = (): boolean => Number(rules.dueAfter(row.last_arrival_at ?? 0)) + rules.graceMs > now;
   return row.is_met && (rules.everyMs === null || isRecent()) ? 'ok' : 'waiting';
 }
 
-export function presentFeed(user: Actor, feed: Listed, now: number): Feed {
+export function presentFeed(user: Actor, feed: ListedFeed, now: number): Feed {
   const { row, rules, settings } = feed;
   const status = statusOf(feed, now);
   const deadlines = [row.open_deadline_at || [], row.due_at === null ? [] : row.due_at + rules.graceMs].flat();
@@ -86,24 +89,24 @@ export function presentFeed(user: Actor, feed: Listed, now: number): Feed {
   };
 }
 
-/** The feeds that the user may see, sorted by name. They are read a page at a time. */
+/** Yields the feeds that the user may see, sorted by name. They are read from the database a page at a time. */
 export async function* readFeeds(
   read: Sql,
   user: Actor,
   only: { id?: string; owner_id?: string } = {},
-): AsyncGenerator<Listed, undefined> {
-  const own = selectFeeds(read)
+): AsyncGenerator<ListedFeed, undefined> {
+  const visibleFeeds = selectFeeds(read)
     .where(visibleTo(user))
     .where((row) => row.and(only));
-  const wanted = own.orderBy('name').orderBy('id').limit(ROWS_PER_STATEMENT);
-  for (let rows = await wanted.execute(); rows.length > 0; ) {
-    const unheard = await unheardAmong(read, rows);
+  const pageQuery = visibleFeeds.orderBy('name').orderBy('id').limit(ROWS_PER_STATEMENT);
+  for (let rows = await pageQuery.execute(); rows.length > 0; ) {
+    const unheard = await findIdsWithoutRecipients(read, rows);
     for (const feed of await withChannels(read, rows)) {
-      await pace();
+      await yieldIfBusy();
       yield { ...feed, unheard: unheard.has(feed.row.id) };
     }
     const last = rows[ROWS_PER_STATEMENT - 1];
-    rows = last ? await wanted.where(raw<boolean>`(name, id) > (${last.name}, ${last.id})`).execute() : [];
+    rows = last ? await pageQuery.where(raw<boolean>`(name, id) > (${last.name}, ${last.id})`).execute() : [];
   }
   return undefined;
 }

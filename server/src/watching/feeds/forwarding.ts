@@ -6,14 +6,14 @@ import { referenceIn, withName } from '../../db/named.ts';
 import type { Schema, TransferRow } from '../../db/schema.ts';
 import { sourceOf } from '../../db/transfer-row.ts';
 import type { ArrivalRow, FeedRow } from '../../db/watch-schema.ts';
-import { markOutdated, type Order, type Orders } from '../../queue/orders.ts';
+import { type AutomatedRequest, type AutomatedRequests, markOutdated } from '../../queue/orders.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { FeedRules } from './feed-rules.ts';
-import type { Credited } from './verdict.ts';
+import type { CreditedFile } from './verdict.ts';
 
 export type NamedFeed = FeedRow & { connection_name: string | null; forward_to_name: string | null };
 
-/** Feeds, with the names that their connections have now. */
+/** Selects feeds together with the current names of their connections. */
 export function selectFeeds(sql: Sql): SelectQueryBuilder<Schema, 'feeds', NamedFeed> {
   return sql
     .selectFrom('feeds')
@@ -24,12 +24,12 @@ export function selectFeeds(sql: Sql): SelectQueryBuilder<Schema, 'feeds', Named
     ]);
 }
 
-function orderFor(
+function buildForwardRequest(
   feed: NamedFeed,
   rules: FeedRules,
   file: Pick<ArrivalRow, 'at' | 'due_at'>,
-  source: Order['source'],
-): Order | null {
+  source: AutomatedRequest['source'],
+): AutomatedRequest | null {
   const { forwardFolder } = rules.settings;
   if (forwardFolder === undefined) return null;
   return {
@@ -40,44 +40,51 @@ function orderFor(
   };
 }
 
-/** Resolves to the id of the transfer that sends an arrival on, if it is to be. */
-export async function forward(
+/**
+ * Queues the transfer that forwards an arrived file, and resolves to its id. Resolves to null if the file is not
+ * forwarded.
+ */
+export async function forwardArrival(
   transaction: Transaction,
-  orders: Orders,
+  requests: AutomatedRequests,
   { feed, rules }: { feed: NamedFeed; rules: FeedRules },
-  file: Credited,
+  file: CreditedFile,
 ): Promise<string | null> {
   const { folder } = rules.settings;
   const from = locationOf(feed.connection_id, feed.owner_id, feed.connection_name);
-  const order = orderFor(feed, rules, file, {
+  const request = buildForwardRequest(feed, rules, file, {
     kind: 'file',
     from,
     path: joinPath(hasDate(folder) ? '' : folder, file.name),
   });
-  if (!order || file.size === 0 || file.at < feed.since) return null;
-  return (await orders.place(transaction, order, { key: `${feed.id} ${file.name} ${file.stamp}`, askedAt: file.at }))
-    .id;
+  if (!request || file.size === 0 || file.at < feed.since) return null;
+  return (
+    await requests.submit(transaction, request, { key: `${feed.id} ${file.name} ${file.stamp}`, askedAt: file.at })
+  ).id;
 }
 
-export function outdateForwards(
+export function markForwardsOutdated(
   transaction: Transaction,
   feedId: string,
-  because: 'changed' | 'withdrawn',
+  reason: 'changed' | 'withdrawn',
 ): Promise<void> {
   return markOutdated(
     transaction,
     transaction.sql.selectFrom('arrivals').select('forward_id').where('feed_id', '=', feedId),
-    because,
+    reason,
   );
 }
 
-/** The same file, to where its feed forwards now. */
-export async function revisedForward({ sql }: Transaction, row: TransferRow): Promise<Order | null> {
+/**
+ * Builds a new request for an outdated forwarding transfer: the same file, sent to the feed's current forwarding
+ * destination.
+ */
+export async function reviseForwardRequest({ sql }: Transaction, row: TransferRow): Promise<AutomatedRequest | null> {
   const arrival = await sql.selectFrom('arrivals').selectAll().where('forward_id', '=', row.id).executeTakeFirst();
   const source = sourceOf(row);
   if (!arrival || source.kind !== 'file') return null;
   const feed = await selectFeeds(sql).where('id', '=', arrival.feed_id).executeTakeFirstOrThrow();
-  // Bytes that have been fetched can still be sent on after their connection has been removed.
+  // A file that has already been fetched can still be forwarded after its source connection has been removed.
   const from = (await withName(sql, source.location)) ?? { ...source.location, name: '' };
-  return orderFor(feed, FeedRules.of(feed), arrival, { kind: 'file', from, path: source.path });
+  return buildForwardRequest(feed, FeedRules.of(feed), arrival, { kind: 'file', from, path: source.path });
 }

@@ -1,25 +1,25 @@
-// How text and lists are written into the register's cells, and read back.
+// Writes text and lists into the cells of the feed register CSV, and reads them back.
 
-/** A spreadsheet would run such a cell as a formula, or turn it into a number, a date or a truth value. */
+/** Matches cells that a spreadsheet would run as a formula, or convert to a number, a date or a boolean. */
 const CONVERTED_BY_SPREADSHEETS = /^(?:[=+\-@]|\.?\d[\d.,:/ e%+-]*$|(?:true|false)$)/i;
 const LIST_ITEM = /\s*(?:"((?:[^"]|"")*)"\s*(?=[,;]|$)|([^,;]+))/g;
 
-function tidied(cell: string): string {
+function normalizeWhitespace(cell: string): string {
   return cell.replace(/\s+/g, ' ').trim();
 }
 
 function needsApostrophe(text: string): boolean {
-  return CONVERTED_BY_SPREADSHEETS.test(text.replace(/^'+/, '')) || tidied(text) !== text;
+  return CONVERTED_BY_SPREADSHEETS.test(text.replace(/^'+/, '')) || normalizeWhitespace(text) !== text;
 }
 
-/** An apostrophe marks text that must stay exactly as it is. */
+/** Prefixes an apostrophe to text that a spreadsheet or `readText` would otherwise change. */
 export function writeText(text: string): string {
   return needsApostrophe(text) ? `'${text}` : text;
 }
 
 export function readText(cell: string): string {
   const text = cell.trim();
-  return text.startsWith("'") && needsApostrophe(text.slice(1)) ? text.slice(1) : tidied(text);
+  return text.startsWith("'") && needsApostrophe(text.slice(1)) ? text.slice(1) : normalizeWhitespace(text);
 }
 
 function inQuotes(text: string): string {

@@ -8,7 +8,7 @@ const connections = [
 const readAll = (text) =>
   readRegister(text, { existing: [], connections, timezone: 'UTC', owner: 'me', now: 0, check() {} });
 const read = async (text) => (await readAll(text)).list;
-const withCells = async (due, days = '') =>
+const readFeedWithDueBy = async (due, days = '') =>
   (await read(`feed,pattern,due_by,business_days_only\na,*,${due},${days}`))[0];
 
 test.for([
@@ -19,15 +19,15 @@ test.for([
   ['6.30 Uhr', { cron: '30 6 * * *' }],
   ['Every 4 hours', { every: '4h' }],
   ['cron 0 6 * * MON UTC', { cron: '0 6 * * MON' }],
-])('%s is a due time', async ([cell, timing]) => {
-  expect(await withCells(cell)).toMatchObject(timing);
+])('%s is accepted as a due time', async ([cell, timing]) => {
+  expect(await readFeedWithDueBy(cell)).toMatchObject(timing);
 });
 
-test.for(['0.25', '600', '25:00', '6:00 EST', ''])('"%s" is not guessed at', async (cell) => {
-  await expect(withCells(cell)).rejects.toThrow(/Row 2: .* is not a due time/);
+test.for(['0.25', '600', '25:00', '6:00 EST', ''])('"%s" is rejected as a due time', async (cell) => {
+  await expect(readFeedWithDueBy(cell)).rejects.toThrow(/Row 2: .* is not a due time/);
 });
 
-test('a sheet with a title, semicolons, other columns and its own words for yes', async () => {
+test('a sheet with a title row, semicolons, extra columns and a localized word for yes is imported', async () => {
   const sheet =
     'sep=;\r\nOur feeds;;\r\n\r\nNotes;Due by; FEED ;Pattern;Folder;Business days only\r\n"two\nlines";06:00;Umsätze;U*.csv;bank:/out;WAHR\r\n;;;;;\r\n';
   expect(await read(sheet)).toMatchObject([
@@ -48,11 +48,11 @@ test.for([
   ['feed,pattern,due_by,timezone\na,*,06:00 UTC,Asia/Tokyo', 'due_by is in UTC, but timezone is Asia/Tokyo'],
   ['feed,pattern,due_by\na,S_{date:}.csv,06:00', 'has a format that Towline does not know'],
   ['feed,pattern,due_by\nUms\ufffdtze,*,06:00', 'CSV UTF-8'],
-])('%j is refused', async ([sheet, reason]) => {
+])('the sheet %j is rejected', async ([sheet, reason]) => {
   await expect(read(sheet)).rejects.toThrow(reason);
 });
 
-test('owner, grace and zone are read, a path on the server finds its connection, and other columns are named', async () => {
+test('the import reads owner, grace and time zone, maps a server path to its connection, and reports ignored columns', async () => {
   const header = 'Feed,Folder,Pattern,Due by,Owner,Grace,Time zone,Notes,Empty';
   const rows = ['a,/mnt/share/in,*,06:00,Finance,0:30,Asia/Tokyo,call first,', 'b,{date:YYYY},*,every 4h,,2 hours,,,'];
   expect(await readAll([header, ...rows].join('\n'))).toMatchObject({
@@ -69,7 +69,7 @@ test.for(['\n', '\r\n', '\r'])('with the line end %j, a stray quote does not swa
   expect(await read(rows.join(end))).toMatchObject([{ contact: '"Doe' }, { contact: 'Roe, "Jo" R' }]);
 });
 
-test('a sheet that is wide and long costs no more than its size', async () => {
+test('a sheet with 400,000 empty columns and 400,000 empty rows is read without timing out', async () => {
   const sheet = `feed,pattern,due_by${','.repeat(400_000)}\na,*,06:00${'\n'.repeat(400_000)}`;
   expect(await read(sheet)).toMatchObject([{ name: 'a' }]);
 });

@@ -10,7 +10,7 @@ import {
   parseInput,
   rowsIn,
 } from '@towline/shared';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import { Calendar } from '../calendar.ts';
 import { readDueBy, readGrace } from './due-by.ts';
 import { readList, readText } from './register-cells.ts';
@@ -20,32 +20,32 @@ const MAX_COLUMNS = 256;
 const MAX_ROWS_ABOVE_HEADER = 1000;
 const MAX_CELL_LENGTH = 2000;
 const PROBLEMS_IN_DETAIL = 3;
-const NEEDED = ['feed', 'pattern', 'due_by'];
+const REQUIRED_COLUMNS = ['feed', 'pattern', 'due_by'];
 const YES = /^(y|yes|true|t|1|x|✓|j|ja|wahr|oui|vrai|s[ií]|verdadero)$/i;
 const NO = /^(|n|no|false|f|0|-|nein|falsch|non|faux|falso)$/i;
 
 type Cells = Partial<Record<Column, string>>;
 
 interface Row {
-  /** As the spreadsheet numbers it. */
+  /** The row number that a spreadsheet would show. */
   number: number;
   cells: Cells;
-  /** Why its cells cannot be matched to the header. */
+  /** The reason why the row's cells cannot be matched to the header, if any. */
   fault?: string;
 }
 
 export interface ImportContext {
-  /** The user's feeds, whose other settings stay. */
+  /** The user's existing feeds. Their settings that are not in the sheet are kept. */
   existing: FeedSettings[];
   connections: Connection[];
   timezone: string | undefined;
   owner: string;
   now: number;
-  /** Throws what saving the feed would throw. */
+  /** Throws the error that saving the feed would throw. */
   check(settings: FeedSettings, before: FeedSettings | undefined): void;
 }
 
-function titleOf(cell: string): string {
+function normalizeColumnTitle(cell: string): string {
   const title = cell
     .trim()
     .toLowerCase()
@@ -58,47 +58,54 @@ function invalid(detail: string, errors?: FieldProblem[]): Problem {
 }
 
 /** A title may stand above the header. `below` reads the rows under the header one at a time. */
-async function tableOf(
+async function parseTable(
   text: string,
 ): Promise<{ header: string[]; headerNumber: number; below: Iterable<string[]>; delimiter: string }> {
   for (const delimiter of [',', ';', '\t', '|'] as const) {
     const rows = rowsIn(text, delimiter);
     for (let number = 1; number <= MAX_ROWS_ABOVE_HEADER; number += 1) {
-      await pace();
+      await yieldIfBusy();
       const { done, value: row } = rows.next();
       if (done) break;
-      const titles = row.slice(0, MAX_COLUMNS).map(titleOf);
-      if (NEEDED.every((title) => titles.includes(title)))
+      const titles = row.slice(0, MAX_COLUMNS).map(normalizeColumnTitle);
+      if (REQUIRED_COLUMNS.every((title) => titles.includes(title)))
         return { header: row, headerNumber: number, below: rows, delimiter };
     }
   }
-  throw invalid(`No header row was found. It needs the columns ${NEEDED.join(', ')}.`);
+  throw invalid(`No header row was found. It needs the columns ${REQUIRED_COLUMNS.join(', ')}.`);
 }
 
-/** The rows under the header, and the columns that mean nothing to Towline. */
-async function rowsOf(text: string): Promise<{ rows: Row[]; ignoredColumns: string[] }> {
-  const { header, headerNumber, below, delimiter } = await tableOf(text);
+/** Returns the rows below the header, and the names of the unknown columns that contain data. */
+async function parseRows(text: string): Promise<{ rows: Row[]; ignoredColumns: string[] }> {
+  const { header, headerNumber, below, delimiter } = await parseTable(text);
   if (header.slice(MAX_COLUMNS).some((cell) => cell.trim()))
     throw invalid(`A register can have at most ${MAX_COLUMNS} columns.`);
-  const titles = header.slice(0, MAX_COLUMNS).map(titleOf);
-  const twice = COLUMNS.find((title) => titles.indexOf(title) !== titles.lastIndexOf(title));
-  if (twice) throw invalid(`The header has the column ${twice} twice.`);
-  const known = COLUMNS.flatMap((title) => (titles.includes(title) ? { title, column: titles.indexOf(title) } : []));
+  const titles = header.slice(0, MAX_COLUMNS).map(normalizeColumnTitle);
+  const duplicateColumn = COLUMNS.find((title) => titles.indexOf(title) !== titles.lastIndexOf(title));
+  if (duplicateColumn) throw invalid(`The header has the column ${duplicateColumn} twice.`);
+  const knownColumns = COLUMNS.flatMap((title) =>
+    titles.includes(title) ? { title, column: titles.indexOf(title) } : [],
+  );
 
   const rows: Row[] = [];
   const ignored = new Set<number>();
   let number = headerNumber;
   for (const row of below) {
-    await pace();
+    await yieldIfBusy();
     number += 1;
     const filled = row.flatMap((cell, column) =>
       cell.trim() === '' || cell.trimStart().startsWith('```') ? [] : column,
     );
-    if (filled.length === 0 || known.every(({ title, column }) => titleOf(row[column] ?? '') === title)) continue;
-    for (const column of filled) if (!known.some((one) => one.column === column)) ignored.add(column);
+    if (
+      filled.length === 0 ||
+      knownColumns.every(({ title, column }) => normalizeColumnTitle(row[column] ?? '') === title)
+    )
+      continue;
+    for (const column of filled)
+      if (!knownColumns.some((knownColumn) => knownColumn.column === column)) ignored.add(column);
     rows.push({
       number,
-      cells: Object.fromEntries(known.map(({ title, column }) => [title, readText(row[column] ?? '')])),
+      cells: Object.fromEntries(knownColumns.map(({ title, column }) => [title, readText(row[column] ?? '')])),
       ...(Number(filled.at(-1)) >= titles.length && {
         fault: `It has more cells than the header. Put a cell that holds "${delimiter}" in double quotes.`,
       }),
@@ -112,29 +119,38 @@ async function rowsOf(text: string): Promise<{ rows: Row[]; ignoredColumns: stri
   return { rows, ignoredColumns };
 }
 
-/** `bank:out`, a folder of the user's, or a path on the server that one of their connections leads to. */
-function placeOf(cell: string, connections: Connection[]): { connection: string | null; folder: string } {
-  const named = connections
+/**
+ * Parses the `folder` cell. It holds a connection and folder such as `bank:out`, a folder in the user's home, or an
+ * absolute path inside one of the user's server folders.
+ */
+function parseFolderCell(cell: string, connections: Connection[]): { connection: string | null; folder: string } {
+  const namedConnection = connections
     .filter(({ name }) => cell.startsWith(`${name}:`))
     .sort((a, b) => b.name.length - a.name.length)[0];
-  if (named) return { connection: named.name, folder: cell.slice(named.name.length + 1).replace(/^[\s/]+/, '') };
+  if (namedConnection)
+    return {
+      connection: namedConnection.name,
+      folder: cell.slice(namedConnection.name.length + 1).replace(/^[\s/]+/, ''),
+    };
   if (/^[^/\\{]{2,}:/.test(cell)) throw new InputError(`You have no connection named "${cell.split(':')[0]}".`);
   if (!/^\/+[^/]/.test(cell)) return { connection: null, folder: cell };
   const path = `${joinPath(cell)}/`;
-  const [holder] = connections
+  const [serverFolder] = connections
     .flatMap(({ type, name, root }) =>
       type === 'folder' ? { name, root: `${joinPath(String(root))}/`.replace(/^\//, '') } : [],
     )
     .filter(({ root }) => path.startsWith(root))
     .sort((a, b) => b.root.length - a.root.length);
-  if (holder) return { connection: holder.name, folder: path.slice(holder.root.length) };
+  if (serverFolder) return { connection: serverFolder.name, folder: path.slice(serverFolder.root.length) };
   throw new InputError(
     `"${cell}" is a path on a server. Add a connection to it and write CONNECTION:FOLDER, or for a folder in your files leave out the first slash.`,
   );
 }
 
-/** An empty cell for owner, grace, channels or timezone leaves that setting as it is. */
-function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportContext): FeedSettings {
+/**
+ * Builds a feed's settings from a row. An empty owner, grace, channels or timezone cell leaves that setting unchanged.
+ */
+function parseFeedRow(cells: Cells, before: FeedSettings | undefined, context: ImportContext): FeedSettings {
   const {
     feed: name = '',
     folder,
@@ -147,8 +163,9 @@ function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportC
     timezone,
     channels,
   } = cells;
-  const long = Object.entries(cells).find(([, cell]) => cell.length > MAX_CELL_LENGTH);
-  if (long) throw new InputError(`${long[0]} is longer than ${MAX_CELL_LENGTH.toLocaleString('en')} characters.`);
+  const oversizedCell = Object.entries(cells).find(([, cell]) => cell.length > MAX_CELL_LENGTH);
+  if (oversizedCell)
+    throw new InputError(`${oversizedCell[0]} is longer than ${MAX_CELL_LENGTH.toLocaleString('en')} characters.`);
   if (days !== undefined && !YES.test(days) && !NO.test(days))
     throw new InputError(`business_days_only is "${days}". Write yes or no.`);
   const timing = readDueBy(due_by);
@@ -162,7 +179,7 @@ function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportC
     pattern,
     ...timing,
     timezone: timing.timezone ?? (timezone || before?.timezone) ?? (staysWithoutZone ? undefined : context.timezone),
-    ...(folder !== undefined && placeOf(folder, context.connections)),
+    ...(folder !== undefined && parseFolderCell(folder, context.connections)),
     ...(days !== undefined && { businessDaysOnly: YES.test(days) }),
     ...(contact !== undefined && { contact }),
     ...(owner && { owner }),
@@ -174,24 +191,24 @@ function feedOf(cells: Cells, before: FeedSettings | undefined, context: ImportC
   return settings;
 }
 
-/** Reads the register as spreadsheets save it, or throws a problem that names each wrong row. */
+/** Parses the feed register from CSV as spreadsheets save it. Throws a `Problem` that lists every invalid row. */
 export async function readRegister(
   text: string,
   context: ImportContext,
 ): Promise<{ list: FeedSettings[]; ignoredColumns: string[] }> {
   if (text.includes('\ufffd'))
     throw invalid('This file is not in UTF-8, so its accents would be garbled. Save it as "CSV UTF-8".');
-  const { rows, ignoredColumns } = await rowsOf(text);
+  const { rows, ignoredColumns } = await parseRows(text);
   if (rows.length === 0) throw invalid('There are no feeds under the header.');
 
   const existing = new Map(context.existing.map((feed) => [feed.name, feed]));
   const feeds = new Map<string, FeedSettings>();
   const problems: { number: number; detail: string }[] = [];
   for (const { number, cells, fault } of rows) {
-    await pace();
+    await yieldIfBusy();
     try {
       if (fault) throw new InputError(fault);
-      const feed = feedOf(cells, existing.get(cells.feed ?? ''), context);
+      const feed = parseFeedRow(cells, existing.get(cells.feed ?? ''), context);
       if (JSON.stringify(feeds.get(feed.name) ?? feed) !== JSON.stringify(feed))
         throw new InputError(`"${feed.name}" is in an earlier row too, with other values.`);
       feeds.set(feed.name, feed);

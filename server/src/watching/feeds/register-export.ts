@@ -17,8 +17,11 @@ export const COLUMNS = [
 
 export type Column = (typeof COLUMNS)[number];
 
-/** Without `./`, the part of a folder before a colon would be read as the name of a connection. */
-function writePlace({ connection, folder }: FeedSettings): string {
+/**
+ * A home folder that contains a colon gets the prefix `./`. Otherwise the part before the colon would be read as a
+ * connection name.
+ */
+function writeFolderCell({ connection, folder }: FeedSettings): string {
   if (connection) return `${connection}:${folder}`;
   return folder.replace(/\{[^{}]*\}/g, '').includes(':') ? `./${folder}` : folder;
 }
@@ -26,7 +29,7 @@ function writePlace({ connection, folder }: FeedSettings): string {
 function cellsOf(feed: FeedSettings): Record<Column, string> {
   return {
     feed: feed.name,
-    folder: writePlace(feed),
+    folder: writeFolderCell(feed),
     pattern: feed.pattern,
     due_by: writeDueBy(feed),
     business_days_only: feed.businessDaysOnly ? 'yes' : 'no',

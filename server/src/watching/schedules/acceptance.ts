@@ -1,4 +1,4 @@
-// What happens when a user accepts an incomplete listing, or the different document that a followed link gives.
+// Handles a user's acceptance of an incomplete listing, or of a followed link that now returns a different document.
 
 import { toJson } from '../../db/json.ts';
 import type { Transaction } from '../../queue/transaction.ts';
@@ -7,7 +7,10 @@ import { acceptedDocument, documentOf } from './followed-document.ts';
 import { releaseSavedFiles } from './keep-last.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
-/** Makes the waiting runs list again now. If there is none, the run that is due at `dueAt` starts, or starts again. */
+/**
+ * Makes the waiting runs list the source again now. If no run is waiting, starts or restarts the run that is due at
+ * `dueAt`.
+ */
 async function listAgain({ sql }: Transaction, schedule: NamedSchedule, dueAt: number): Promise<void> {
   const waiting = await sql
     .updateTable('runs')
@@ -23,7 +26,10 @@ async function listAgain({ sql }: Transaction, schedule: NamedSchedule, dueAt: n
     .execute();
 }
 
-/** The failed run is repeated. A new run could have another date, and would report that it found no new file. */
+/**
+ * Accepts an incomplete listing and repeats the failed run. A new run could have a different date, and would report
+ * that it found no new file.
+ */
 async function acceptProblem(transaction: Transaction, schedule: NamedSchedule): Promise<string> {
   const [{ sql, now }, { id, acceptable_problem, revision }] = [transaction, schedule];
   await sql
@@ -44,13 +50,13 @@ async function acceptProblem(transaction: Transaction, schedule: NamedSchedule):
   return 'an incomplete listing';
 }
 
-/** Resolves to what was accepted, in words for the audit trail, or to null if there is nothing to accept. */
-export async function accept(transaction: Transaction, schedule: NamedSchedule): Promise<string | null> {
+/** Resolves to a description of what was accepted, for the audit trail, or to null if there is nothing to accept. */
+export async function acceptListingChange(transaction: Transaction, schedule: NamedSchedule): Promise<string | null> {
   if (schedule.acceptable_problem !== null) return acceptProblem(transaction, schedule);
   const [{ sql, now }, before] = [transaction, documentOf(schedule)];
   if (!before?.changedTo) return null;
   const document = acceptedDocument(before);
-  // Another kind knows its files by other keys, so `firstRun` applies again.
+  // Each kind of listing uses different file keys, so `firstRun` applies again if the kind has changed.
   const followed = document.kind === before.kind ? schedule.followed : null;
   await sql
     .updateTable('schedules')

@@ -1,12 +1,12 @@
 import {
   addDays,
+  dateUnitOf,
   inBatches,
   invalidField,
   limits,
   type PlannedRun,
   Problem,
   type Run,
-  unitOfDates,
 } from '@towline/shared';
 import type { SelectQueryBuilder } from 'kysely';
 import { type Author, audit } from '../../db/audit.ts';
@@ -14,7 +14,7 @@ import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import type { RunRow } from '../../db/schedule-schema.ts';
 import type { Schema } from '../../db/schema.ts';
 import { DAY } from '../../lib/clock.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { Calendar, UNIT_MS } from '../calendar.ts';
 import { Occurrence, requestTemplate } from './occurrence.ts';
@@ -23,19 +23,19 @@ import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
 
-const NOT_AGAIN: Partial<Record<Run['state'], string>> = {
+const SKIP_REASONS: Partial<Record<Run['state'], string>> = {
   done: 'It succeeded already.',
   unchanged: 'It succeeded already.',
   waiting: 'It is under way.',
   fetching: 'It is under way.',
 };
 
-export const LEFT_OUT = 'It was left out after a restore. Retry its transfer if the file is wanted.';
+export const LEFT_OUT_NOTE = 'It was left out after a restore. Retry its transfer if the file is wanted.';
 
-type Known = Pick<RunRow, 'due_at' | 'state' | 'note' | 'link_hash'>;
+type ExistingRun = Pick<RunRow, 'due_at' | 'state' | 'note' | 'link_hash'>;
 
-function whyNotAgain(run: Known | undefined): string | undefined {
-  return run && (run.note === LEFT_OUT && run.state === 'cancelled' ? LEFT_OUT : NOT_AGAIN[run.state]);
+function skipReasonOf(run: ExistingRun | undefined): string | undefined {
+  return run && (run.note === LEFT_OUT_NOTE && run.state === 'cancelled' ? LEFT_OUT_NOTE : SKIP_REASONS[run.state]);
 }
 
 export interface BackfillRequest {
@@ -58,25 +58,28 @@ export function newRun(schedule_id: string, due_at: number): RunRow {
   };
 }
 
-function tooMany(limit: string): Problem {
+function tooManyRunsError(limit: string): Problem {
   return invalidField('from', `A backfill can ${limit}. Choose fewer days.`);
 }
 
-function runsOf(sql: Sql, scheduleId: string): SelectQueryBuilder<Schema, 'runs', Known> {
+function selectRuns(sql: Sql, scheduleId: string): SelectQueryBuilder<Schema, 'runs', ExistingRun> {
   return sql.selectFrom('runs').select(['due_at', 'state', 'note', 'link_hash']).where('schedule_id', '=', scheduleId);
 }
 
-/** The run at this time, or else the one that asked for the same before the schedule's time was changed. */
-async function runFor(
+/**
+ * Finds the run at the planned time. Failing that, finds a run that requested the same files before the schedule's time
+ * was changed.
+ */
+async function findExistingRun(
   sql: Sql,
   scheduleId: string,
   calendar: Calendar,
   planned: Occurrence,
   { start, end }: { start: number; end: number },
-): Promise<Known | undefined> {
-  const runs = runsOf(sql, scheduleId);
-  const own = await runs.where('due_at', '=', planned.dueAt).executeTakeFirst();
-  if (own) return own;
+): Promise<ExistingRun | undefined> {
+  const runs = selectRuns(sql, scheduleId);
+  const exactMatch = await runs.where('due_at', '=', planned.dueAt).executeTakeFirst();
+  if (exactMatch) return exactMatch;
   const other = await runs
     .where('due_at', '>=', start)
     .where('due_at', '<=', end)
@@ -86,10 +89,18 @@ async function runFor(
   return other && calendar.last(other.due_at) !== other.due_at && planned.isSameAs(other) ? other : undefined;
 }
 
-/** Of the times that are bound to ask for the same, such as a day's for a link with `{date}`, it plans only the last. */
-async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillRequest, now: number): Promise<PlannedRun[]> {
+/**
+ * Plans the runs of a backfill. If several times always request the same files, such as all times of one day for a link
+ * with `{date}`, only the last of them is planned.
+ */
+async function planBackfill(
+  sql: Sql,
+  row: NamedSchedule,
+  { from, to }: BackfillRequest,
+  now: number,
+): Promise<PlannedRun[]> {
   const settings = settingsOf(row);
-  const [calendar, unit] = [new Calendar(settings), unitOfDates(requestTemplate(settings))];
+  const [calendar, unit] = [new Calendar(settings), dateUnitOf(requestTemplate(settings))];
   const until = Date.parse(to) > now + DAY ? now : Math.min(calendar.startOf(addDays(to, 1)) - 1, now);
   const plan: PlannedRun[] = [];
   const counts = { fetching: 0, skipped: 0 };
@@ -97,28 +108,30 @@ async function planOf(sql: Sql, row: NamedSchedule, { from, to }: BackfillReques
     let first = Date.parse(from) > now + DAY ? null : calendar.next(calendar.startOf(from) - 1);
     first !== null && first <= until;
   ) {
-    await pace();
+    await yieldIfBusy();
     const end = Math.min(calendar.endOf(unit, first), until);
     const time = Math.max(first, calendar.last(end) ?? first);
     const planned = new Occurrence(settings, time, calendar);
-    const run = await runFor(sql, row.id, calendar, planned, {
+    const run = await findExistingRun(sql, row.id, calendar, planned, {
       start: unit === 'day' ? calendar.startOf(calendar.dayOf(time)) : calendar.endOf(unit, time) + 1 - UNIT_MS[unit],
       end,
     });
     const occurrence = new Occurrence(settings, run?.due_at ?? time, calendar);
-    const skipped = whyNotAgain(run) ?? (planned.replacedAt <= until ? 'A later run asks for the same.' : null);
+    const skipped = skipReasonOf(run) ?? (planned.supersededAt <= until ? 'A later run asks for the same.' : null);
     counts[skipped ? 'skipped' : 'fetching'] += 1;
     if (counts.fetching > limits.backfillRuns)
-      throw tooMany(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);
+      throw tooManyRunsError(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);
     if (counts.skipped > MAX_SKIPPED.counted)
-      throw tooMany(`pass over at most ${MAX_SKIPPED.counted.toLocaleString('en')} runs`);
+      throw tooManyRunsError(`pass over at most ${MAX_SKIPPED.counted.toLocaleString('en')} runs`);
     if (!skipped || counts.skipped <= MAX_SKIPPED.listed) plan.push(occurrence.plan(skipped));
     first = calendar.next(time);
   }
   return plan;
 }
 
-/** Runs again the past times of these days that have not succeeded. A dry run gives the same plan and changes nothing. */
+/**
+ * Repeats the past runs of the given days that have not succeeded. A dry run returns the same plan and changes nothing.
+ */
 export async function backfill(
   { database, clock }: QueueContext,
   author: Author,
@@ -128,30 +141,37 @@ export async function backfill(
   if (request.to < request.from) throw invalidField('to', 'The last day is before the first.');
   if (request.from < EARLIEST_DAY) throw invalidField('from', 'Check the year of the first day.');
   const now = clock.now();
-  const plan = await planOf(database.read, row, request, now);
+  const plan = await planBackfill(database.read, row, request, now);
   if (request.dryRun) return plan;
 
-  const wanted = plan.flatMap(({ dueAt, skipped }) => (skipped ? [] : Date.parse(dueAt)));
-  const overtaken = await database.write(async (sql) => {
+  const dueTimes = plan.flatMap(({ dueAt, skipped }) => (skipped ? [] : Date.parse(dueAt)));
+  const lateSkipReasons = await database.write(async (sql) => {
     const stored = await sql.selectFrom('schedules').select('revision').where('id', '=', row.id).executeTakeFirst();
     if (stored?.revision !== row.revision)
       throw new Problem('wrong_state', 'The schedule has just been changed. Try again.');
     const reasons = new Map<number, string | undefined>();
-    for (const times of inBatches(wanted, ROWS_PER_STATEMENT)) {
-      for (const run of await runsOf(sql, row.id).where('due_at', 'in', times).execute())
-        reasons.set(run.due_at, whyNotAgain(run));
-      const again = { state: 'waiting', backfill: 1, asked_at: now, look_at: 0, sightings: null, note: null } as const;
-      const runs = times.flatMap((time) => (reasons.get(time) ? [] : { ...newRun(row.id, time), ...again }));
+    for (const times of inBatches(dueTimes, ROWS_PER_STATEMENT)) {
+      for (const run of await selectRuns(sql, row.id).where('due_at', 'in', times).execute())
+        reasons.set(run.due_at, skipReasonOf(run));
+      const restartColumns = {
+        state: 'waiting',
+        backfill: 1,
+        asked_at: now,
+        look_at: 0,
+        sightings: null,
+        note: null,
+      } as const;
+      const runs = times.flatMap((time) => (reasons.get(time) ? [] : { ...newRun(row.id, time), ...restartColumns }));
       if (runs.length === 0) continue;
       await sql
         .insertInto('runs')
         .values(runs)
-        .onConflict((conflict) => conflict.columns(['schedule_id', 'due_at']).doUpdateSet(again))
+        .onConflict((conflict) => conflict.columns(['schedule_id', 'due_at']).doUpdateSet(restartColumns))
         .execute();
     }
-    if (wanted.length > 0) await audit(sql, author, 'schedule.backfilled', row, `${request.from} to ${request.to}`);
+    if (dueTimes.length > 0) await audit(sql, author, 'schedule.backfilled', row, `${request.from} to ${request.to}`);
     return reasons;
   });
-  // Another backfill may have begun the same runs meanwhile.
-  return plan.map((run) => ({ ...run, skipped: run.skipped ?? overtaken.get(Date.parse(run.dueAt)) ?? null }));
+  // Another backfill may have started the same runs in the meantime.
+  return plan.map((run) => ({ ...run, skipped: run.skipped ?? lateSkipReasons.get(Date.parse(run.dueAt)) ?? null }));
 }

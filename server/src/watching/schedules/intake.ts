@@ -1,68 +1,88 @@
-// Takes a run a step further. Files come in through one pipeline: list, filter, settle, queue.
+// Advances a run by one step. All files pass through one pipeline: list, filter, settle, queue.
 
 import { hasDate, inBatches, type ListingKind, readDuration } from '@towline/shared';
 import { z } from 'zod';
 import { TransferError } from '../../core/transfer-error.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { mapInSlices, yieldIfBusy } from '../../lib/time-slice.ts';
 import { addGroup } from '../../queue/enqueue.ts';
 import { changeGroup, findGroup } from '../../queue/group-actions.ts';
 import { recordLeftOut } from '../../queue/left-out.ts';
-import { listedOrder, type Order } from '../../queue/orders.ts';
+import { type AutomatedRequest, requestForListedFile } from '../../queue/orders.ts';
 import { hashOf } from '../../queue/run-files.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
-import { dropChoice, unlistedChoice } from './first-run-choice.ts';
+import { dropChoice, findUnlistedChoices } from './first-run-choice.ts';
 import { checkDocument, wasIndex } from './followed-document.ts';
 import { keepLast } from './keep-last.ts';
-import { type ListingGuard, suspensionOf } from './listing-guard.ts';
+import { type ListingGuard, suspensionReasonOf } from './listing-guard.ts';
 import { describeLeftOut, recordAcceptance } from './listing-notes.ts';
-import { firstReachOf, listSource, type NewFile, type Selection, type SourceListing, selectNew } from './new-files.ts';
+import {
+  firstRunLimitOf,
+  listSource,
+  type NewFile,
+  type Selection,
+  type SourceListing,
+  selectNew,
+} from './new-files.ts';
 import { previousCopyFinder } from './previous-copy.ts';
 import type { Run } from './run.ts';
-import { fileOrder, linkOrder, targetOf } from './run-orders.ts';
-import { followedBy } from './stored-schedule.ts';
+import { fileRequest, linkRequest, targetOf } from './run-orders.ts';
+import { followedSourceHash } from './stored-schedule.ts';
 
 const FILES_PER_TRANSACTION = 20;
-/** Of a larger backlog, the rest begin to settle when these have been taken. */
+/**
+ * The most files that can be settling at once. In a larger backlog, the other files start to settle after these have
+ * been taken.
+ */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
 const SEE_SCHEDULE = 'The schedule under Status shows whether a later listing was complete.';
 const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
 const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
 
-/** When each waiting file was first seen, by the hash of its key. A key changes with the file's size and date. */
+/**
+ * Maps the hash of each unsettled file's key to the time when the file was first seen. A key changes with the file's
+ * size and date.
+ */
 const sightingsSchema = z.record(z.string(), z.number());
 
-interface Settling {
+interface SettleResult {
   settled: NewFile[];
   unsettled: NewFile[];
-  /** What to store if the run must look again at the unsettled files. */
-  nextLook: { sightings: string | null; look_at: number } | null;
+  /** The columns to store if the run must check the unsettled files again. */
+  nextCheck: { sightings: string | null; look_at: number } | null;
 }
 
-/** A single link needs no listing. Its transfer finds out whether the file is there and has changed. */
+/** Queues a single link, which needs no listing. The transfer finds out whether the file exists and has changed. */
 async function queueLink(run: Run): Promise<void> {
   const occurrence = run.occurrence;
-  const order = linkOrder(run.parts.box, run.schedule, occurrence);
+  const request = linkRequest(run.deps.box, run.schedule, occurrence);
   const [{ due_at: dueAt }, { rewinds }] = [run.row, run.schedule];
   await run.write(async (transaction) => {
-    const own = await run.files(transaction.sql).select('file').where('file', 'like', `${dueAt}%`).executeTakeFirst();
-    const file = own?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
-    // A link with a date is one file for the ledger, also if its time comes twice.
-    const inLedger = hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file;
-    await run.place(transaction, order, file, ageOfLink(run), inLedger);
+    const existing = await run
+      .files(transaction.sql)
+      .select('file')
+      .where('file', 'like', `${dueAt}%`)
+      .executeTakeFirst();
+    const file = existing?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
+    // A link with a date has one ledger key, even if its due time occurs twice because the clock went back.
+    const ledgerKey = hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file;
+    await run.queueFile(transaction, request, file, ageOfLink(run), ledgerKey);
     await run.change(transaction.sql, { link_hash: occurrence.sourceHash, left_out: null });
     await run.recordProblem(transaction, null);
-    await run.takeStock(transaction);
+    await run.updateFromTransfers(transaction);
   });
 }
 
-/** After an edit, the schedule's unfinished files count as taken until they have been revised or withdrawn. */
-async function hasOutdatedFiles({ parts, schedule }: Run): Promise<boolean> {
-  const first = await parts.queue.database.read
+/**
+ * Whether an edit has left outdated transfers. Their files count as taken until the transfers have been revised or
+ * withdrawn.
+ */
+async function hasOutdatedFiles({ deps, schedule }: Run): Promise<boolean> {
+  const first = await deps.queue.database.read
     .selectFrom('run_files')
     .innerJoin('transfers', 'transfers.id', 'transfer_id')
     .select('transfer_id')
@@ -74,7 +94,7 @@ async function hasOutdatedFiles({ parts, schedule }: Run): Promise<boolean> {
   return first !== undefined;
 }
 
-async function passOver(run: Run, keys: string[]): Promise<void> {
+async function markSkipped(run: Run, keys: string[]): Promise<void> {
   const skipped = { schedule_id: run.schedule.id, transfer_id: '', status: 'skipped' } as const;
   for (const batch of inBatches(keys, ROWS_PER_STATEMENT))
     await run.write(({ sql }) =>
@@ -85,11 +105,14 @@ async function passOver(run: Run, keys: string[]): Promise<void> {
     );
 }
 
-/** Only a folder shows whether a file is still being written. The file's own date is not trusted for that. */
-async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil: number): Promise<Settling> {
+/**
+ * Splits files into settled and unsettled. Only a folder listing can show whether a file is still being written. The
+ * file's modification time is not trusted for this.
+ */
+async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil: number): Promise<SettleResult> {
   const settleMs = kind === 'folder' ? readDuration(run.occurrence.settings.settle) : 0;
-  if (settleMs === 0) return { settled: files, unsettled: [], nextLook: null };
-  const [before, now] = [fromJson(run.row.sightings, sightingsSchema) ?? {}, run.parts.queue.clock.now()];
+  if (settleMs === 0) return { settled: files, unsettled: [], nextCheck: null };
+  const [before, now] = [fromJson(run.row.sightings, sightingsSchema) ?? {}, run.deps.queue.clock.now()];
   const sightings: Record<string, number> = {};
   const [settled, unsettled]: [NewFile[], NewFile[]] = [[], []];
   await mapInSlices(files, (file) => {
@@ -98,77 +121,95 @@ async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil:
     if (now - since >= settleMs) settled.push(file);
     else if (unsettled.push(file) <= MAX_SETTLING) sightings[id] = since;
   });
-  // A file that is seen for the first time gets its time to settle, even past the deadline.
+  // Files that are seen for the first time get their full settle time, even past the deadline.
   const seenCount = Object.keys(before).length;
   const isFirstSight = seenCount === 0 || (seenCount >= MAX_SETTLING && settled.length > 0);
-  const looksAgain = unsettled.length > 0 && (now < waitsUntil || isFirstSight);
+  const checksAgain = unsettled.length > 0 && (now < waitsUntil || isFirstSight);
   return {
     settled,
     unsettled,
-    nextLook: looksAgain ? { sightings: toJson(sightings), look_at: now + settleMs } : null,
+    nextCheck: checksAgain ? { sightings: toJson(sightings), look_at: now + settleMs } : null,
   };
 }
 
-/** A file whose path is shared gets the first free number at the destination, and not that of its place in the listing. */
-function followedOrder(file: NewFile, { sharedPaths }: SourceListing, target: Omit<Order, 'source'>): Order {
+/**
+ * If several listed files have the same path, each gets the first free number at the destination, instead of a number
+ * from its position in the listing.
+ */
+function followedFileRequest(
+  file: NewFile,
+  { sharedPaths }: SourceListing,
+  target: Omit<AutomatedRequest, 'source'>,
+): AutomatedRequest {
   const path = file.unnumberedPath ?? file.path;
   return sharedPaths.has(path)
-    ? listedOrder({ ...file, path }, { ...target, ifExists: 'keep_both' })
-    : listedOrder(file, target);
+    ? requestForListedFile({ ...file, path }, { ...target, ifExists: 'keep_both' })
+    : requestForListedFile(file, target);
 }
 
-/** The group fails with its run, so that the group's row does not show an incomplete listing as done. */
+/**
+ * Records the listing's result on the group. The group fails together with its run, so that an incomplete listing is
+ * not shown as done.
+ */
 async function recordListing(transaction: Transaction, groupId: string, listing: SourceListing): Promise<void> {
   const { report, problem } = listing;
   await recordLeftOut(transaction, groupId, report);
   const failure = problem && report.failure;
   const error = failure && toJson({ ...failure, message: `${failure.message} ${SEE_SCHEDULE}` });
-  // The done alert is sent when a group ends, so a recovered group is made to end again.
+  // The done alert is sent when a group ends, so a recovered group is reopened in order to end again.
   const hasRecovered = !error && Boolean((await findGroup(transaction.sql, groupId))?.error);
   await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
 }
 
-/** A followed source's files keep their paths and dates, and several new files are one group. Other files go by name. */
-async function queueFiles(run: Run, listing: SourceListing, { settled: files, nextLook }: Settling): Promise<void> {
+/**
+ * Queues the settled files. Files of a followed source keep their paths and stay in date order, and several new files
+ * form one group. Other files are queued in name order.
+ */
+async function queueFiles(
+  run: Run,
+  listing: SourceListing,
+  { settled: files, nextCheck }: SettleResult,
+): Promise<void> {
   const [{ schedule, occurrence }, { kind }] = [run, listing];
   const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
   const target = targetOf(schedule, occurrence);
-  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedBy(schedule)}`, 16);
-  // A run that lists again may have made its group already.
-  const hasGroup = follow && (await findGroup(run.parts.queue.database.read, groupId)) !== undefined;
+  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedSourceHash(schedule)}`, 16);
+  // A run that lists its source again may already have created its group.
+  const hasGroup = follow && (await findGroup(run.deps.queue.database.read, groupId)) !== undefined;
   const hasSeveralFiles = files.filter(({ hasFailed }) => !hasFailed).length > 1;
   const isGroup = hasGroup || (follow && kind !== 'range' && hasSeveralFiles);
   const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
-  // The links of a range may well have no file yet, which is no failure.
-  const patience = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
+  // A link of a range may have no file yet, which is not a failure.
+  const pollOptions = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
   const previousCopyOf = previousCopyFinder(run);
-  async function orderOf(file: NewFile): Promise<Order> {
-    if (!follow && file.source.kind === 'file') return fileOrder(schedule, occurrence, file.source.path);
+  async function buildRequest(file: NewFile): Promise<AutomatedRequest> {
+    if (!follow && file.source.kind === 'file') return fileRequest(schedule, occurrence, file.source.path);
     const options = { ...target.options, previousCopy: await previousCopyOf(file) };
     const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
-    return followedOrder(file, listing, { ...target, ...patience, ...membership, options });
+    return followedFileRequest(file, listing, { ...target, ...pollOptions, ...membership, options });
   }
   const updateGroup = (): Promise<void> => run.write((transaction) => recordListing(transaction, groupId, listing));
   if (hasGroup && listing.problem) await updateGroup();
   const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
-    await pace();
-    const orders = await Promise.all(batch.map(async (file) => ({ file, order: await orderOf(file) })));
+    await yieldIfBusy();
+    const requests = await Promise.all(batch.map(async (file) => ({ file, order: await buildRequest(file) })));
     await run.write(async (transaction) => {
-      for (const { file, order } of orders) {
-        const isAdded = order.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
+      for (const { file, order: request } of requests) {
+        const isAdded = request.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
         if (isAdded) await recordListing(transaction, groupId, listing);
-        await run.place(transaction, order, file.key, file.age);
+        await run.queueFile(transaction, request, file.key, file.age);
       }
     });
   }
-  // An earlier listing's error stays until all files are queued. Otherwise the group would be done too early.
-  if (hasGroup && !listing.problem && !nextLook) await updateGroup();
+  // An earlier listing's error is kept until all files are queued. Otherwise the group would be reported as done too
+  // early.
+  if (hasGroup && !listing.problem && !nextCheck) await updateGroup();
 }
 
-/** A file that failed before, and is not there to be asked for again, no longer belongs to this run. */
-async function dropFailed(run: Run, sql: Sql, askedAgain: NewFile[]): Promise<void> {
-  const keys = new Set(askedAgain.map(({ key }) => key));
+/** Removes from the run the files that failed earlier and are no longer available to be requested again. */
+async function dropFailedFiles(run: Run, sql: Sql, retriedFiles: NewFile[]): Promise<void> {
+  const keys = new Set(retriedFiles.map(({ key }) => key));
   const failed = await run.files(sql).select('file').where('status', '=', 'failed').execute();
   for (const files of inBatches(
     failed.flatMap(({ file }) => (keys.has(file) ? [] : file)),
@@ -183,91 +224,93 @@ async function dropFailed(run: Run, sql: Sql, askedAgain: NewFile[]): Promise<vo
 }
 
 /**
- * Applies `keepLast` before the run's result is written, so that a run which cannot delete fails without first
- * recovering. It is applied again for a transfer that ended in between.
+ * Applies `keepLast` before writing the run's result, so that a run that cannot delete files fails without first
+ * reporting a recovery. Applies it again afterwards, in case a transfer ended in between.
  */
-async function conclude(run: Run, writeResult: (transaction: Transaction) => Promise<unknown>): Promise<void> {
+async function finishRun(run: Run, writeResult: (transaction: Transaction) => Promise<unknown>): Promise<void> {
   await keepLast(run);
   await run.write(writeResult);
   await keepLast(run);
 }
 
-/** Lists the source and selects its new files. Resolves to null if that has failed, which is recorded in the run. */
+/** Lists the source and selects its new files. On failure, records the problem in the run and resolves to null. */
 async function findNewFiles(run: Run): Promise<{ listing: SourceListing; selection: Selection } | null> {
-  const fail = (problem: string, reason?: string): Promise<null> => run.cannotList(problem, reason).then(() => null);
+  const fail = (problem: string, reason?: string): Promise<null> =>
+    run.retryOrFailListing(problem, reason).then(() => null);
   const listing = await listSource(run, wasIndex(run.schedule)).catch((error: unknown) => {
-    if (!(error instanceof TransferError) || run.parts.closing.aborted) throw error;
+    if (!(error instanceof TransferError) || run.deps.shutdown.aborted) throw error;
     return error;
   });
   if (listing instanceof TransferError) return fail(listing.message);
   if (listing.kind === 'page' && listing.files.length === 0) return fail(listing.report.failure?.message ?? NO_LINKS);
-  // The choice was made for other files, so it must not pass over all of these.
-  if (!listing.problem && unlistedChoice(run, listing.files).isAll) return fail(CHOICE_UNLISTED);
+  // None of the selected files is listed. The choice was made for other files, so it must not cause all of these files
+  // to be skipped.
+  if (!listing.problem && findUnlistedChoices(run, listing.files).isAll) return fail(CHOICE_UNLISTED);
   const selection = await selectNew(run, listing);
   const change = await checkDocument(run, listing, selection);
   return change ? fail(change, 'changed') : { listing, selection };
 }
 
-async function takeInFiles(run: Run, guard: ListingGuard): Promise<void> {
-  const { parts, schedule, occurrence } = run;
+async function ingestFiles(run: Run, guard: ListingGuard): Promise<void> {
+  const { deps, schedule, occurrence } = run;
   const { follow, askEvery } = occurrence.settings;
   if (await hasOutdatedFiles(run)) return;
-  const suspension = suspensionOf(run);
+  const suspension = suspensionReasonOf(run);
   if (suspension) return run.failListing(suspension, 'interrupted');
-  const found = await guard.watch(run, () => findNewFiles(run));
-  await recordAcceptance(run, found?.listing);
-  if (!found) return;
-  const { listing, selection } = found;
-  const [{ kind, problem }, { wanted, passedOver }] = [listing, selection];
-  const isFirstRun = follow && schedule.followed !== followedBy(schedule);
-  // A choice of files holds until a complete listing has been taken in.
+  const result = await guard.watch(run, () => findNewFiles(run));
+  await recordAcceptance(run, result?.listing);
+  if (!result) return;
+  const { listing, selection } = result;
+  const [{ kind, problem }, { wanted, skippedKeys }] = [listing, selection];
+  const isFirstRun = follow && schedule.followed !== followedSourceHash(schedule);
+  // A choice of files applies until a complete listing has been processed.
   const hasChoice = isFirstRun && typeof occurrence.settings.firstRun === 'object';
-  // A part of a listing does not show which files are the latest, and the unseen files would later be taken as new.
-  if (problem && isFirstRun && !hasChoice && Number.isFinite(firstReachOf(run, kind)))
-    return run.cannotList(problem.message);
-  await passOver(run, passedOver);
+  // A partial listing does not show which files are the newest, and the unseen files would later be taken as new.
+  if (problem && isFirstRun && !hasChoice && Number.isFinite(firstRunLimitOf(run, kind)))
+    return run.retryOrFailListing(problem.message);
+  await markSkipped(run, skippedKeys);
   if (hasChoice && schedule.choice_applied_at === null)
     await run.changeSchedule({ choice_applied_at: run.row.asked_at });
-  if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedBy(schedule) });
+  if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedSourceHash(schedule) });
   if (!problem && schedule.listed_before_upgrade !== null) await run.changeSchedule({ listed_before_upgrade: null });
   const left_out = describeLeftOut(run, listing, selection);
   if (left_out !== run.row.left_out) await run.write(({ sql }) => run.change(sql, { left_out }));
 
-  // A run that follows takes what is there, and waits for no late file.
+  // A schedule that follows a source takes the files that are there, and does not wait for late files.
   const waitsUntil = follow ? 0 : occurrence.deadlineAt;
   const settling = await settle(run, kind, wanted, waitsUntil);
   await queueFiles(run, listing, settling);
-  const { settled, unsettled, nextLook } = settling;
-  if (nextLook) return run.write(({ sql }) => run.change(sql, { ...nextLook, note: null }));
+  const { settled, unsettled, nextCheck } = settling;
+  if (nextCheck) return run.write(({ sql }) => run.change(sql, { ...nextCheck, note: null }));
   if (hasChoice && !problem) await dropChoice(run, kind);
-  // The run is still due, so the next round lists again.
+  // The run is still due, so the next round lists the source again.
   if (listing.hasMore && settled.some(({ hasFailed }) => !hasFailed)) return;
 
   const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
   const note =
     problem?.message ??
     (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
-  if (run.row.backfill) await run.write(({ sql }) => dropFailed(run, sql, settled));
-  const hasFiles = await run.files(parts.queue.database.read).select('file').limit(1).executeTakeFirst();
-  const now = parts.queue.clock.now();
+  if (run.row.backfill) await run.write(({ sql }) => dropFailedFiles(run, sql, settled));
+  const hasFiles = await run.files(deps.queue.database.read).select('file').limit(1).executeTakeFirst();
+  const now = deps.queue.clock.now();
   if (problem && (!hasFiles || (problem.isTransient && now < occurrence.deadlineAt)))
-    return run.cannotList(problem.message);
+    return run.retryOrFailListing(problem.message);
   if (!hasFiles && now < waitsUntil) {
     const look_at = Math.min(now + readDuration(askEvery), waitsUntil);
     return run.write(({ sql }) => run.change(sql, { look_at, sightings: null, note }));
   }
-  await conclude(run, async (transaction) => {
+  await finishRun(run, async (transaction) => {
     const { sql } = transaction;
     if (!note) await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
     await run.change(sql, { link_hash: occurrence.sourceHash });
     await run.recordProblem(transaction, problem?.message ?? null);
-    if (hasFiles) return run.takeStock(transaction, note);
+    if (hasFiles) return run.updateFromTransfers(transaction, note);
     if (follow || (await isServedByEarlierRun(sql, run))) return run.end(transaction, 'unchanged', note);
     return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
   });
 }
 
-export function advance(run: Run, guard: ListingGuard): Promise<void> {
-  if (run.row.state === 'fetching') return conclude(run, (transaction) => run.takeStock(transaction));
-  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : takeInFiles(run, guard);
+export function advanceRun(run: Run, guard: ListingGuard): Promise<void> {
+  if (run.row.state === 'fetching') return finishRun(run, (transaction) => run.updateFromTransfers(transaction));
+  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : ingestFiles(run, guard);
 }

@@ -7,9 +7,12 @@ import { mapInSlices } from '../../lib/time-slice.ts';
 import { rootOf, type SavedFile, savedFileSchema } from '../../queue/run-files.ts';
 import type { Run } from './run.ts';
 
-/** The files that a schedule has saved at its present destination, newest first. Files at any other place are left there. */
-export async function savedFiles({ parts, schedule }: Run): Promise<(SavedFile & { transferId: string })[]> {
-  const { read } = parts.queue.database;
+/**
+ * Returns the files that a schedule has saved at its current destination, newest first. Files at earlier destinations
+ * are not included, so they are never deleted.
+ */
+export async function savedFiles({ deps, schedule }: Run): Promise<(SavedFile & { transferId: string })[]> {
+  const { read } = deps.queue.database;
   const location = locationOf(schedule.destination_id, schedule.owner_id);
   const root = await rootOf(read, location);
   const rows = await read
@@ -28,7 +31,7 @@ export async function savedFiles({ parts, schedule }: Run): Promise<(SavedFile &
   return files.filter((file) => file.locationId === location.id && file.root === root);
 }
 
-/** Leaves the files saved so far to their user. `keepLast` neither counts nor deletes them from now on. */
+/** Stops tracking the files saved so far. From now on, `keepLast` neither counts nor deletes them. */
 export async function releaseSavedFiles(sql: Sql, scheduleId: string): Promise<void> {
   await sql
     .updateTable('run_files')
@@ -38,27 +41,30 @@ export async function releaseSavedFiles(sql: Sql, scheduleId: string): Promise<v
     .execute();
 }
 
-/** Deletes the saved files other than the newest that are still there. A file that was renamed or changed belongs to its user now. */
+/**
+ * Keeps the newest saved files that still exist, and deletes the older ones. A file that the user has renamed or
+ * changed is left alone.
+ */
 export async function keepLast(run: Run): Promise<void> {
-  const [{ parts, schedule }, { keepLast: count }] = [run, run.occurrence.settings];
+  const [{ deps, schedule }, { keepLast: count }] = [run, run.occurrence.settings];
   if (!count) return;
   const [files, location] = [await savedFiles(run), locationOf(schedule.destination_id, schedule.owner_id)];
-  // By path, since a file that was replaced, or asked for by several runs, has several rows.
-  const pathsOf = (some: SavedFile[]): string[] => [...new Set(some.map(({ path }) => path))];
+  // Files are counted by path, because a file that was replaced, or requested by several runs, has several rows.
+  const pathsOf = (entries: SavedFile[]): string[] => [...new Set(entries.map(({ path }) => path))];
   if (pathsOf(files).length <= count) return;
-  const kept = pathsOf(await parts.saved.stillThere(location, files)).slice(0, count);
+  const kept = pathsOf(await deps.saved.filterExisting(location, files)).slice(0, count);
   if (kept.length < count) return;
-  // A newer file that is missing stays on record, because it may be restored.
+  // A newer file that is missing keeps its record, because it may be restored.
   const [keptPaths, oldestKept] = [new Set(kept), files.findIndex(({ path }) => path === kept.at(-1))];
   for (const old of inBatches(
     files.slice(oldestKept).filter(({ path }) => !keptPaths.has(path)),
     limits.entriesPerChange,
   )) {
-    // Stops here if the schedule has been changed meanwhile.
+    // This empty write throws if the schedule has been changed in the meantime.
     await run.write(async () => {});
-    await parts.fileActions.deleteSaved(schedule.owner_id, location, old);
+    await deps.fileActions.deleteSaved(schedule.owner_id, location, old);
     const ids = old.map(({ transferId }) => transferId);
-    await parts.queue.database.write((sql) =>
+    await deps.queue.database.write((sql) =>
       sql.updateTable('run_files').set({ saved: null }).where('transfer_id', 'in', ids).execute(),
     );
   }

@@ -4,7 +4,10 @@ import type { ScheduleRow } from '../../db/schedule-schema.ts';
 import { Calendar } from '../calendar.ts';
 import { Occurrence } from './occurrence.ts';
 
-/** The next run of a schedule whose timing has changed, so that the day of the change is neither skipped nor fetched twice. */
+/**
+ * Returns the next run time of a schedule whose timing has changed. The day of the change is neither skipped nor
+ * fetched twice.
+ */
 export async function nextRunAfterChange(
   sql: Sql,
   before: ScheduleRow,
@@ -22,12 +25,12 @@ export async function nextRunAfterChange(
     .executeTakeFirst();
   const isToday = (time: number | null | undefined): boolean =>
     Boolean(time) && calendar.dayOf(Number(time)) === calendar.dayOf(now);
-  // Its new time has passed, so for once it keeps the old one.
+  // Today's new time has already passed, so today's run keeps its old time.
   if (isToday(before.due_at) && isToday(calendar.last(now)) && !isToday(first) && !isToday(last?.due_at))
     return before.due_at;
 
   if (!last || !['done', 'waiting', 'fetching'].includes(last.state) || !hasDate(settings.url ?? '')) return first;
   const next = new Occurrence(settings, first, calendar);
-  const isFetchedOnce = next.replacedAt === Number.POSITIVE_INFINITY;
+  const isFetchedOnce = next.supersededAt === Number.POSITIVE_INFINITY;
   return isFetchedOnce && next.isSameAs(last) ? calendar.next(first) : first;
 }

@@ -12,19 +12,19 @@ import {
 import type { RunRow } from '../../db/schedule-schema.ts';
 import { isoTime } from '../../lib/clock.ts';
 import { Calendar, UNIT_MS } from '../calendar.ts';
-import { LOGIN } from './stored-schedule.ts';
+import { LINK_LOGIN_PATTERN } from './stored-schedule.ts';
 
-/** A schedule's link, or its folder and pattern, with their date fields. */
+/** Returns a schedule's link, or its folder and pattern, with the date fields not filled in. */
 function sourceTemplate({ url, from, fromFolder, pattern }: ScheduleSettings): string {
-  return url?.replace(LOGIN, '$1$3') ?? `${from}:${joinPath(fromFolder, pattern)}`;
+  return url?.replace(LINK_LOGIN_PATTERN, '$1$3') ?? `${from}:${joinPath(fromFolder, pattern)}`;
 }
 
-/** Two times ask for the same files if they fill this in alike. */
+/** Two runs request the same files if this template expands to the same text for both due times. */
 export function requestTemplate(settings: ScheduleSettings): string {
   return [sourceTemplate(settings), ...[...settings.include, ...settings.exclude].filter(hasDate)].join('\n');
 }
 
-/** One time of a schedule, with its dates filled in. */
+/** One due time of a schedule. It fills in the date fields of the schedule's settings. */
 export class Occurrence {
   readonly dueAt: number;
   readonly settings: ScheduleSettings;
@@ -40,7 +40,10 @@ export class Occurrence {
     return fillDates(template, this.#calendar.localTime(this.dueAt));
   }
 
-  /** For settings that were stored before they could hold dates. Braces that are no valid date stay as they are. */
+  /**
+   * Like `fill`, but returns the template unchanged if its braces are not valid date fields. This supports settings
+   * that were stored before they could contain dates.
+   */
   fillIfValid(template: string): string {
     try {
       return this.fill(checkDateFields(template));
@@ -61,7 +64,10 @@ export class Occurrence {
     return createHash('sha256').update(this.#request).digest('base64url');
   }
 
-  /** Whether that run asked for the same. If it has not recorded its link, it is taken to have had these settings. */
+  /**
+   * Whether the given run requested the same files. A run without a recorded link hash is assumed to have used the
+   * current settings.
+   */
   isSameAs({ due_at, link_hash }: Pick<RunRow, 'due_at' | 'link_hash'>): boolean {
     return this.sourceHash === (link_hash ?? new Occurrence(this.settings, due_at, this.#calendar).sourceHash);
   }
@@ -75,8 +81,11 @@ export class Occurrence {
     return { folder: this.fill(folder), name: (url && this.fill(fileName)) || null };
   }
 
-  /** The next run asks for the very same, so once that is due, this one has nothing of its own to fetch. */
-  get replacedAt(): number {
+  /**
+   * The due time of the next run if that run requests exactly the same files, and otherwise infinity. From that time
+   * on, this run has nothing of its own to fetch.
+   */
+  get supersededAt(): number {
     const next = this.#calendar.next(this.dueAt);
     return next !== null && new Occurrence(this.settings, next, this.#calendar).#request === this.#request
       ? next
@@ -84,10 +93,10 @@ export class Occurrence {
   }
 
   get deadlineAt(): number {
-    return Math.min(this.dueAt + readDuration(this.settings.waitFor), this.replacedAt);
+    return Math.min(this.dueAt + readDuration(this.settings.waitFor), this.supersededAt);
   }
 
-  /** The first and the last moment of the local minute, hour or day in which it is due. */
+  /** Returns the first and last millisecond of the local minute, hour or day that contains the due time. */
   period(unit: DateUnit): { start: number; end: number } {
     const end = this.#calendar.endOf(unit, this.dueAt);
     const start = unit === 'day' ? this.#calendar.startOf(this.#calendar.dayOf(this.dueAt)) : end + 1 - UNIT_MS[unit];

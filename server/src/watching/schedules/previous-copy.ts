@@ -1,4 +1,4 @@
-// The copy that a schedule saved of an index's file before the file's date changed.
+// Finds the copy of a directory index's file that a schedule saved before the file's date changed.
 
 import { joinPath } from '@towline/shared';
 import type { JobOptions } from '../../core/job.ts';
@@ -11,9 +11,12 @@ import { type SavedFile, savedFileSchema } from '../../queue/run-files.ts';
 import type { VersionedFile } from './index-dates.ts';
 import type { Run } from './run.ts';
 
-/** The hash of what the schedule last saved at each path. It is null while a transfer to that path is unfinished. */
-async function latestHashes({ parts, schedule }: Run): Promise<Map<string, string | null>> {
-  const rows = await parts.queue.database.read
+/**
+ * Maps each path to the hash of the file that the schedule last saved there. The hash is null while a transfer to that
+ * path is unfinished.
+ */
+async function latestHashes({ deps, schedule }: Run): Promise<Map<string, string | null>> {
+  const rows = await deps.queue.database.read
     .selectFrom('run_files')
     .leftJoin('transfers', 'transfers.id', 'transfer_id')
     .select(['saved', 'folder', 'name'])
@@ -29,9 +32,9 @@ async function latestHashes({ parts, schedule }: Run): Promise<Map<string, strin
   return hashes;
 }
 
-/** Whether any transfer in the history has saved other content at the copy's path since that time. */
-async function isOverwritten({ parts }: Run, { locationId, path, sha256 }: SavedFile, since: number): Promise<boolean> {
-  const other = await parts.queue.database.read
+/** Whether any transfer in the history has saved different content at the copy's path after `since`. */
+async function isOverwritten({ deps }: Run, { locationId, path, sha256 }: SavedFile, since: number): Promise<boolean> {
+  const other = await deps.queue.database.read
     .selectFrom('transfers')
     .select('id')
     .where('destination_id', '=', locationId)
@@ -45,14 +48,14 @@ async function isOverwritten({ parts }: Run, { locationId, path, sha256 }: Saved
 }
 
 /**
- * Gives the function that finds what the schedule last saved of a file. A copy counts even if it has been collected or
- * deleted, but not if Towline has overwritten it. The history may no longer have the copy's transfer.
+ * Returns a function that finds the schedule's last saved copy of a file. A copy counts even if it has been moved away
+ * or deleted, but not if Towline has overwritten it. The copy's transfer may no longer be in the history.
  */
 export function previousCopyFinder(run: Run): (file: VersionedFile) => Promise<JobOptions['previousCopy']> {
   let hashes: Promise<Map<string, string | null>> | undefined;
   return async ({ previousKey }) => {
     if (!previousKey) return undefined;
-    const row = await run.parts.queue.database.read
+    const row = await run.deps.queue.database.read
       .selectFrom('run_files')
       .leftJoin('transfers', 'transfers.id', 'transfer_id')
       .select(['saved', 'file_version', 'ended_at', 'first_due_at'])

@@ -1,14 +1,14 @@
-// A repository or a Metalink knows a file by its hash, so a file that is reverted would count as taken already.
-// Such a file gets a new version, with a key of its own.
+// Files of a repository or a Metalink are identified by their hashes, so a file that is reverted to earlier content
+// would count as already taken. Such a file therefore gets a new version with its own key.
 
 import { inBatches } from '@towline/shared';
 import type { ListedFile } from '../../core/listing.ts';
 import { ROWS_PER_STATEMENT } from '../../db/database.ts';
 import type { ListedKeyRow } from '../../db/schedule-schema.ts';
-import { mapInSlices, pace } from '../../lib/time-slice.ts';
+import { mapInSlices, yieldIfBusy } from '../../lib/time-slice.ts';
 import type { Run } from './run.ts';
 
-async function store(run: Run, rows: ListedKeyRow[]): Promise<void> {
+async function storeListedKeys(run: Run, rows: ListedKeyRow[]): Promise<void> {
   for (const batch of inBatches(rows, ROWS_PER_STATEMENT))
     await run.write(({ sql }) =>
       sql
@@ -27,21 +27,22 @@ async function store(run: Run, rows: ListedKeyRow[]): Promise<void> {
 export async function applyReverts(run: Run, files: ListedFile[], keyFor: (path: string) => string): Promise<void> {
   const schedule_id = run.schedule.id;
   const pathOf = (file: ListedFile): string => keyFor(file.unnumberedPath ?? file.path);
-  const keys = run.parts.queue.database.read.selectFrom('listed_keys').where('schedule_id', '=', schedule_id);
+  const keys = run.deps.queue.database.read.selectFrom('listed_keys').where('schedule_id', '=', schedule_id);
   const listed = new Set(await mapInSlices(files, ({ key }) => key));
   for (const batch of inBatches(files, ROWS_PER_STATEMENT)) {
-    await pace();
+    await yieldIfBusy();
     const rows = await keys.selectAll().where('path', 'in', batch.map(pathOf)).execute();
     const stored = new Map(rows.map((row) => [row.file, row]));
     const changed = rows.flatMap((row) => (row.replaced || listed.has(row.file) ? [] : { ...row, replaced: 1 }));
     for (const file of batch) {
       const before = stored.get(file.key);
-      // A key whose transfer has failed also gets a new version, because an old transfer cannot replace a later copy.
+      // A key whose transfer has failed also gets a new version, because the old transfer is not allowed to replace a
+      // later copy.
       const version = before ? before.version + before.replaced : 0;
       const row = { schedule_id, path: before?.path ?? pathOf(file), file: file.key, version, replaced: 0 };
       if (!before || before.replaced) changed.push(row);
       if (version > 0) file.key = `${file.key} ${version}`;
     }
-    await store(run, changed);
+    await storeListedKeys(run, changed);
   }
 }

@@ -1,4 +1,4 @@
-// What a run's transfers are to do, by what their schedule says now.
+// Builds the transfer requests of a run from the schedule's current settings.
 
 import { folderOf, InputError, nameOf, readDuration, readLink } from '@towline/shared';
 import { sql as raw } from 'kysely';
@@ -9,12 +9,21 @@ import type { TransferRow } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { optionsOf, sourceOf } from '../../db/transfer-row.ts';
 import { matcherOf } from '../../lib/glob.ts';
-import { afterFetchOf, type Order } from '../../queue/orders.ts';
+import { type AutomatedRequest, afterFetchOf } from '../../queue/orders.ts';
 import type { Transaction } from '../../queue/transaction.ts';
 import { Occurrence } from './occurrence.ts';
-import { LOGIN, type NamedSchedule, SECRETS_LOST, selectSchedules, settingsOf } from './stored-schedule.ts';
+import {
+  LINK_LOGIN_PATTERN,
+  type NamedSchedule,
+  SECRETS_LOST,
+  selectSchedules,
+  settingsOf,
+} from './stored-schedule.ts';
 
-export function targetOf(schedule: NamedSchedule, { target, settings, moveTo }: Occurrence): Omit<Order, 'source'> {
+export function targetOf(
+  schedule: NamedSchedule,
+  { target, settings, moveTo }: Occurrence,
+): Omit<AutomatedRequest, 'source'> {
   const destination = locationOf(schedule.destination_id, schedule.owner_id, schedule.destination_name);
   return {
     ownerId: schedule.owner_id,
@@ -25,46 +34,58 @@ export function targetOf(schedule: NamedSchedule, { target, settings, moveTo }: 
   };
 }
 
-/** Its link, or its folder. */
-export function originOf(box: SecretBox, schedule: NamedSchedule, occurrence: Occurrence): Origin {
+/** Returns the schedule's source: its link or its folder. */
+export function scheduleSourceOf(box: SecretBox, schedule: NamedSchedule, occurrence: Occurrence): Origin {
   const { url, fromFolder } = occurrence.settings;
-  if (!url) return fileOrder(schedule, occurrence, occurrence.fill(fromFolder)).source;
+  if (!url) return fileRequest(schedule, occurrence, occurrence.fill(fromFolder)).source;
   const secrets = box.open(schedule.secrets, schedule.id, linkSecretsSchema);
   if (!secrets) throw new InputError(SECRETS_LOST);
-  const withLogin = url.replace(LOGIN, (all, scheme, _login, host) =>
+  const withLogin = url.replace(LINK_LOGIN_PATTERN, (all, scheme, _login, host) =>
     secrets.userInfo ? `${scheme}${secrets.userInfo}@${host}` : all,
   );
   return { kind: 'link', url: readLink(occurrence.fill(withLogin)), headers: secrets.headers };
 }
 
-/** The transfer itself asks again for a file that is not there yet. */
-export function linkOrder(box: SecretBox, schedule: NamedSchedule, occurrence: Occurrence): Order {
+/** Builds the request for a single link. The transfer itself polls for a file that does not exist yet. */
+export function linkRequest(box: SecretBox, schedule: NamedSchedule, occurrence: Occurrence): AutomatedRequest {
   return {
     ...targetOf(schedule, occurrence),
-    source: originOf(box, schedule, occurrence),
+    source: scheduleSourceOf(box, schedule, occurrence),
     pollUntil: { until: occurrence.deadlineAt, everyMs: readDuration(occurrence.settings.askEvery) },
   };
 }
 
-export function fileOrder(schedule: NamedSchedule, occurrence: Occurrence, path: string): Order {
+export function fileRequest(schedule: NamedSchedule, occurrence: Occurrence, path: string): AutomatedRequest {
   const from = locationOf(schedule.source_id, schedule.owner_id, schedule.source_name);
   return { ...targetOf(schedule, occurrence), source: { kind: 'file', from, path } };
 }
 
-function orderNow(box: SecretBox, schedule: NamedSchedule, dueAt: number, source: TransferSource): Order | null {
+function currentRequest(
+  box: SecretBox,
+  schedule: NamedSchedule,
+  dueAt: number,
+  source: TransferSource,
+): AutomatedRequest | null {
   const occurrence = new Occurrence(settingsOf(schedule), dueAt);
   const { url, fromFolder, pattern } = occurrence.settings;
-  if (source.kind !== 'file') return url ? linkOrder(box, schedule, occurrence) : null;
+  if (source.kind !== 'file') return url ? linkRequest(box, schedule, occurrence) : null;
   const { location, path } = source;
   const isStillWanted =
     location.id === schedule.source_id &&
     folderOf(path) === occurrence.fill(fromFolder) &&
     matcherOf(occurrence.fill(pattern))(nameOf(path));
-  return isStillWanted ? fileOrder(schedule, occurrence, path) : null;
+  return isStillWanted ? fileRequest(schedule, occurrence, path) : null;
 }
 
-/** For an outdated transfer. If its schedule does not ask for it any more, it leaves its runs, which then look again. */
-export async function revisedOrder(box: SecretBox, { sql }: Transaction, row: TransferRow): Promise<Order | null> {
+/**
+ * Builds a new request for an outdated transfer. If the schedule no longer requests the file, removes the transfer from
+ * its runs, makes the run check again, and resolves to null.
+ */
+export async function reviseRunRequest(
+  box: SecretBox,
+  { sql }: Transaction,
+  row: TransferRow,
+): Promise<AutomatedRequest | null> {
   const run = await sql
     .selectFrom('run_files')
     .innerJoin('runs', (join) =>
@@ -76,14 +97,14 @@ export async function revisedOrder(box: SecretBox, { sql }: Transaction, row: Tr
     .executeTakeFirst();
   if (!run) return null;
   const schedule = await selectSchedules(sql).where('id', '=', run.schedule_id).executeTakeFirstOrThrow();
-  // Only a new listing can tell what a schedule that follows wants now.
+  // For a schedule that follows a source, only a new listing can show which files it needs now.
   const needsListing = optionsOf(row).isListed || settingsOf(schedule).follow;
   if (needsListing && row.outdated === 'withdrawn') return null;
   try {
-    const order = !needsListing && orderNow(box, schedule, run.due_at, sourceOf(row));
-    if (order) return order;
+    const request = !needsListing && currentRequest(box, schedule, run.due_at, sourceOf(row));
+    if (request) return request;
   } catch {
-    // The run meets the same error when it looks again, and reports it.
+    // The run gets the same error at its next check, and reports it then.
   }
   await sql.deleteFrom('run_files').where('transfer_id', '=', row.id).execute();
   await sql

@@ -9,30 +9,33 @@ import type { SecretBox } from '../../db/secret-box.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import type { FileActions } from '../../locations/local/file-actions.ts';
 import type { SavedFiles } from '../../locations/local/saved-files.ts';
-import type { Order, Orders } from '../../queue/orders.ts';
-import { standingOf } from '../../queue/run-files.ts';
-import { endOutage, forgetSolved, reportFailure } from '../../queue/schedule-outage.ts';
-import { type QueueContext, type Transaction, transactAt } from '../../queue/transaction.ts';
-import { LEFT_OUT } from './backfill.ts';
+import type { AutomatedRequest, AutomatedRequests } from '../../queue/orders.ts';
+import { runFileStateOf } from '../../queue/run-files.ts';
+import { deleteResolvedFailures, endOutage, reportFailure } from '../../queue/schedule-outage.ts';
+import { type QueueContext, type Transaction, transactAtRevision } from '../../queue/transaction.ts';
+import { LEFT_OUT_NOTE } from './backfill.ts';
 import { Occurrence } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const IS_NOT_THERE = raw<boolean>`coalesce(error_code = 'not_there', false)`;
 
-export interface RunParts {
+export interface RunDependencies {
   queue: QueueContext;
   listFiles: ListFiles;
   fileActions: Pick<FileActions, 'deleteSaved'>;
-  saved: Pick<SavedFiles, 'stillThere'>;
-  orders: Orders;
+  saved: Pick<SavedFiles, 'filterExisting'>;
+  requests: AutomatedRequests;
   box: SecretBox;
-  closing: AbortSignal;
+  shutdown: AbortSignal;
 }
 
-/** One run of a schedule, with what every kind of run records. Each write holds only while the schedule is unchanged. */
+/**
+ * One run of a schedule, with the operations that all kinds of run use to record their progress. Each write succeeds
+ * only if the schedule is unchanged.
+ */
 export class Run {
   constructor(
-    readonly parts: RunParts,
+    readonly deps: RunDependencies,
     readonly schedule: NamedSchedule,
     readonly row: RunRow,
   ) {}
@@ -45,7 +48,7 @@ export class Run {
     return this.write((transaction) => this.end(transaction, 'failed', note));
   }
 
-  /** The run stays failed, even if an earlier listing of this run has queued transfers that succeed. */
+  /** Fails the run. It stays failed even if transfers that were queued by an earlier listing of this run succeed. */
   failListing(problem: string, reason: string): Promise<void> {
     return this.write(async (transaction) => {
       await this.change(transaction.sql, { problem });
@@ -53,42 +56,57 @@ export class Run {
     });
   }
 
-  /** Asks again until the deadline, and then fails. A different `reason` is reported even during an outage. */
-  cannotList(problem: string, reason = ''): Promise<void> {
-    const [{ deadlineAt, settings }, now] = [this.occurrence, this.parts.queue.clock.now()];
+  /**
+   * Retries the listing until the deadline, and then fails the run. A failure with a different `reason` is reported
+   * even during an outage.
+   */
+  retryOrFailListing(problem: string, reason = ''): Promise<void> {
+    const [{ deadlineAt, settings }, now] = [this.occurrence, this.deps.queue.clock.now()];
     if (now >= deadlineAt) return this.failListing(problem, reason);
     const look_at = Math.min(now + readDuration(settings.askEvery), deadlineAt);
     return this.write(({ sql }) => this.change(sql, { look_at, note: problem }));
   }
 
-  /** The transfer and its place in the run are one transaction, so a file is either this run's or still new. */
-  async place(transaction: Transaction, order: Order, file: string, age: FileAge, inLedger = file): Promise<void> {
+  /**
+   * Queues a transfer and links it to the run in the same transaction, so a file either belongs to this run or is still
+   * new.
+   */
+  async queueFile(
+    transaction: Transaction,
+    request: AutomatedRequest,
+    file: string,
+    age: FileAge,
+    ledgerKey = file,
+  ): Promise<void> {
     const [{ sql }, { schedule_id, due_at, asked_at }] = [transaction, this.row];
-    const own = await this.files(sql).select('status').where('file', '=', file).executeTakeFirst();
-    // Its transfer may have been cleared from the history since.
-    if (own?.status === 'done' || own?.status === 'unchanged') return;
+    const existing = await this.files(sql).select('status').where('file', '=', file).executeTakeFirst();
+    // The file is finished. Its transfer may have been cleared from the history since, so it must not be queued again.
+    if (existing?.status === 'done' || existing?.status === 'unchanged') return;
     const askedAt =
-      order.source.kind === 'file' ? Math.min(asked_at, this.schedule.unlisted_since ?? asked_at) : asked_at;
-    const row = await this.parts.orders.place(transaction, order, {
+      request.source.kind === 'file' ? Math.min(asked_at, this.schedule.unlisted_since ?? asked_at) : asked_at;
+    const row = await this.deps.requests.submit(transaction, request, {
       key: `${schedule_id} ${file}`,
-      businessKey: `${schedule_id} ${inLedger}`,
+      businessKey: `${schedule_id} ${ledgerKey}`,
       askedAt,
     });
-    const standing = { transfer_id: row.id, ...standingOf(row), ...age };
+    const fileColumns = { transfer_id: row.id, ...runFileStateOf(row), ...age };
     await sql
       .updateTable('run_files')
-      .set(standing)
+      .set(fileColumns)
       .where('schedule_id', '=', schedule_id)
       .where('file', '=', file)
       .execute();
-    if (!own)
+    if (!existing)
       await sql
         .insertInto('run_files')
-        .values({ schedule_id, due_at, file, ...standing })
+        .values({ schedule_id, due_at, file, ...fileColumns })
         .execute();
   }
 
-  /** Reports an incomplete listing at once, because the run's transfers may take hours. The run fails when they have ended. */
+  /**
+   * Reports an incomplete listing immediately, because the run's transfers may take hours. The run fails when the
+   * transfers have ended.
+   */
   async recordProblem(transaction: Transaction, problem: string | null): Promise<void> {
     if (problem === null && this.row.problem === null) return;
     this.row.problem = problem;
@@ -96,20 +114,23 @@ export class Run {
     if (problem !== null) await this.#report(transaction, 'failed', problem, '');
   }
 
-  /** Gives the run the state of its transfers. Each of those has it looked at again when it ends. */
-  async takeStock(
+  /**
+   * Derives the run's state from the states of its transfers. Whenever one of the transfers ends, the run is checked
+   * again.
+   */
+  async updateFromTransfers(
     transaction: Transaction,
     note = this.row.state === 'fetching' ? this.row.note : null,
   ): Promise<void> {
     const { sql } = transaction;
     const groups = await this.files(sql)
       .select(({ fn }) => ['status', fn.countAll<number>().as('count'), fn.max('error').as('error')])
-      // A file that is not there comes last, so that it hides no other failure.
+      // Sort `not_there` errors last, so that they do not hide another failure.
       .groupBy(['status', IS_NOT_THERE])
       .orderBy(IS_NOT_THERE)
       .execute();
-    const [open, failed, done, unchanged] = ['open', 'failed', 'done', 'unchanged'].map((one) =>
-      groups.find(({ status }) => status === one),
+    const [open, failed, done, unchanged] = ['open', 'failed', 'done', 'unchanged'].map((wantedStatus) =>
+      groups.find(({ status }) => status === wantedStatus),
     );
     await this.change(sql, { files: groups.reduce((sum, { count }) => sum + count, 0), sightings: null, note });
     if (groups.length === 0) return this.change(sql, { state: 'waiting', look_at: 0 });
@@ -118,15 +139,15 @@ export class Run {
     const isRangeEnd = failure?.code === 'not_there' && this.occurrence.settings.follow;
     const { problem } = this.row;
     if (problem !== null) {
-      await forgetSolved(sql, this.schedule.id);
+      await deleteResolvedFailures(sql, this.schedule.id);
       const note = [problem, !isRangeEnd && failure?.message].filter(Boolean).join(' ');
       return this.change(sql, { state: 'failed', look_at: null, note, ended_at: transaction.now });
     }
-    if (!failed && !done && !unchanged) return this.end(transaction, 'cancelled', LEFT_OUT);
+    if (!failed && !done && !unchanged) return this.end(transaction, 'cancelled', LEFT_OUT_NOTE);
     if (!failed || isRangeEnd) return this.end(transaction, done ? 'done' : 'unchanged', note);
     if (failure?.code === 'not_there') return this.end(transaction, 'nothing', failure.message);
-    // The transfer or its group reports the failure.
-    await forgetSolved(sql, this.schedule.id);
+    // No alert is raised here, because the transfer or its group reports the failure.
+    await deleteResolvedFailures(sql, this.schedule.id);
     return this.change(sql, {
       state: 'failed',
       look_at: null,
@@ -145,24 +166,24 @@ export class Run {
     const result = state === 'nothing' ? 'found no file, which this schedule allows' : 'succeeded';
     const body = `Its run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
     await raiseAlert(sql, now, {
-      ...this.#about,
+      ...this.#alertSubject,
       type: 'schedule.recovered',
       title: `Schedule ${name} has recovered`,
       body,
     });
   }
 
-  get #about(): Pick<NewAlert, 'ownerId' | 'subject' | 'subjectId'> {
+  get #alertSubject(): Pick<NewAlert, 'ownerId' | 'subject' | 'subjectId'> {
     const { id, name, owner_id } = this.schedule;
     return { ownerId: owner_id, subject: name, subjectId: id };
   }
 
   #report({ sql, now }: Transaction, state: 'failed' | 'nothing', note: string | null, reason: string): Promise<void> {
     const [{ name, source_id }, occurrence] = [this.schedule, this.occurrence];
-    // A source with a date is a different cause on each date.
+    // If the source contains a date, each date counts as a separate cause of failure.
     const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
     const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
-    const alert = { ...this.#about, type: `schedule.${state}`, title, body: note ?? '' } as const;
+    const alert = { ...this.#alertSubject, type: `schedule.${state}`, title, body: note ?? '' } as const;
     const isEmptyFolder = state === 'nothing' && source_id !== null;
     return reportFailure(sql, now, { run: this.row, state, note, causes, isEmptyFolder }, alert);
   }
@@ -183,7 +204,10 @@ export class Run {
       .execute();
   }
 
-  /** The schedule's later runs in this round share the object, and so see the change too. */
+  /**
+   * Updates the schedule's row and the in-memory object. The schedule's later runs in this round share that object, so
+   * they see the change too.
+   */
   async changeSchedule(changes: Partial<Omit<ScheduleRow, 'id' | 'revision'>>): Promise<void> {
     await this.write(({ sql }) =>
       sql.updateTable('schedules').set(changes).where('id', '=', this.schedule.id).execute(),
@@ -192,6 +216,6 @@ export class Run {
   }
 
   write(work: (transaction: Transaction) => Promise<unknown>): Promise<void> {
-    return transactAt(this.parts, 'schedules', this.schedule, work);
+    return transactAtRevision(this.deps, 'schedules', this.schedule, work);
   }
 }

@@ -9,45 +9,45 @@ import {
   type SchedulePreview,
   type ScheduleSettings,
 } from '@towline/shared';
-import { type Action, type Actor, ownerNamed, permitted, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, requirePermission, resolveOwner, visibleTo } from '../../access/can.ts';
 import { linkSecretsSchema } from '../../core/job.ts';
-import { audit, changesBetween } from '../../db/audit.ts';
+import { audit, describeChanges } from '../../db/audit.ts';
 import { checkClockIsNotBehind } from '../../db/clock-mark.ts';
 import type { Sql } from '../../db/database.ts';
-import { deleteInSteps } from '../../db/delete-in-steps.ts';
+import { deleteInBatches } from '../../db/delete-in-steps.ts';
 import { fromJson } from '../../db/json.ts';
-import { checkHasHome, checkNameIsFree, checkNamesMeanTheSame, idsByName } from '../../db/named.ts';
+import { checkHasHome, checkNameIsFree, checkNamesUnambiguous, idsByName } from '../../db/named.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
 import { checkMayRemove } from '../../db/usable.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import { openSettingsOf } from '../../locations/connections/connection-store.ts';
-import { move } from '../../queue/moves.ts';
+import { moveResource } from '../../queue/moves.ts';
 import { markOutdated } from '../../queue/orders.ts';
 import { alertAtNextFailure } from '../../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
-import { accept } from './acceptance.ts';
+import { acceptListingChange } from './acceptance.ts';
 import { type BackfillRequest, backfill, newRun } from './backfill.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
-import { checkNeedsNoSavedLogin, partsOf, secretsFor, siteOf } from './schedule-secrets.ts';
+import { checkNeedsNoSavedLogin, describeSecretParts, mergeSecrets, siteOf } from './schedule-secrets.ts';
 import { presentRuns, presentSchedule } from './schedule-view.ts';
 import { SharedSources } from './shared-source.ts';
-import { LOGIN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
+import { LINK_LOGIN_PATTERN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
 const PREVIEWED_RUNS = 5;
 const MAX_RUNS_LISTED = 200;
 
-interface Adding {
+interface AddOptions {
   runNow?: boolean | undefined;
   key?: string | null;
 }
 
 type Field = keyof ScheduleSettings;
-const TIMING: Field[] = ['cron', 'timezone', 'businessDaysOnly', 'holidays'];
-/** With its secrets and its connections, these decide what a run's transfers do. */
-const ORDER: Field[] = [
+const TIMING_FIELDS: Field[] = ['cron', 'timezone', 'businessDaysOnly', 'holidays'];
+/** These fields, together with the schedule's secrets and connections, determine what a run's transfers do. */
+const REQUEST_FIELDS: Field[] = [
   'timezone',
   'url',
   'fromFolder',
@@ -64,8 +64,8 @@ const ORDER: Field[] = [
   'askEvery',
 ];
 
-/** The audit trail shows their values. A link may hold a key. */
-const AUDITED: Field[] = [
+/** The fields whose values the audit trail shows. The link is not one of them, because it may contain a secret key. */
+const AUDITED_FIELDS: Field[] = [
   'name',
   'enabled',
   'cron',
@@ -78,8 +78,13 @@ const AUDITED: Field[] = [
   'keepLast',
 ];
 
-async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<NamedSchedule> {
-  return permitted(user, action, await selectSchedules(sql).where('id', '=', id).executeTakeFirst(), 'schedule');
+async function loadScheduleRow(sql: Sql, user: Actor, action: Action, id: string): Promise<NamedSchedule> {
+  return requirePermission(
+    user,
+    action,
+    await selectSchedules(sql).where('id', '=', id).executeTakeFirst(),
+    'schedule',
+  );
 }
 
 async function checkIsOnServer(sql: Sql, connectionId: string | null): Promise<void> {
@@ -88,11 +93,11 @@ async function checkIsOnServer(sql: Sql, connectionId: string | null): Promise<v
     throw invalidField('keepLast', 'Towline deletes old files only on this server, not on another.');
 }
 
-/** Its open runs begin again with what is set now, or with `withdrawn` they end. */
-export async function outdateRuns(
+/** Restarts the schedule's unfinished runs with the current settings, or cancels them if `reason` is `withdrawn`. */
+export async function markRunsOutdated(
   transaction: Transaction,
   id: string,
-  because: 'changed' | 'withdrawn',
+  reason: 'changed' | 'withdrawn',
 ): Promise<void> {
   const { sql } = transaction;
   const unfinished = sql
@@ -101,12 +106,15 @@ export async function outdateRuns(
     .where('schedule_id', '=', id)
     .where('status', 'not in', ['done', 'unchanged'])
     .where('transfer_id', '!=', '');
-  await markOutdated(transaction, unfinished, because);
+  await markOutdated(transaction, unfinished, reason);
   await alertAtNextFailure(sql, id);
-  const ending = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
+  const cancelledColumns = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
   await sql
     .updateTable('runs')
-    .set({ sightings: null, ...(because === 'changed' ? { state: 'waiting', look_at: 0, note: null } : ending) })
+    .set({
+      sightings: null,
+      ...(reason === 'changed' ? { state: 'waiting', look_at: 0, note: null } : cancelledColumns),
+    })
     .where('schedule_id', '=', id)
     .where('state', 'in', ['waiting', 'fetching'])
     .execute();
@@ -128,7 +136,7 @@ export class ScheduleStore {
       .where(visibleTo(user))
       .orderBy('name')
       .execute()) {
-      await pace();
+      await yieldIfBusy();
       schedules.push(await presentSchedule(this.#queue.database.read, this.#box, user, row, sharedSources));
     }
     return schedules;
@@ -140,31 +148,34 @@ export class ScheduleStore {
       read,
       this.#box,
       user,
-      await rowWithId(read, user, 'see', id),
+      await loadScheduleRow(read, user, 'see', id),
       new SharedSources(read, user),
     );
   }
 
-  /** With no id, it is added: once for each idempotency key. */
+  /**
+   * Adds a new schedule if `existingId` is null, and otherwise changes that schedule. Adding twice with the same
+   * idempotency key creates only one schedule.
+   */
   async save(
     user: Actor,
-    knownId: string | null,
-    given: ScheduleSettings,
-    { runNow = false, key = null }: Adding = {},
+    existingId: string | null,
+    input: ScheduleSettings,
+    { runNow = false, key = null }: AddOptions = {},
   ): Promise<Schedule> {
-    const id = knownId ?? (key ? createHash('sha256').update(`${user.id} ${key}`).digest('hex') : randomUUID());
-    const settings = { ...given, url: given.url?.replace(LOGIN, '$1$3') };
+    const id = existingId ?? (key ? createHash('sha256').update(`${user.id} ${key}`).digest('hex') : randomUUID());
+    const settings = { ...input, url: input.url?.replace(LINK_LOGIN_PATTERN, '$1$3') };
     const { name, team, from, destination } = settings;
-    if (runNow && !given.enabled) throw invalidField('enabled', 'A disabled schedule cannot be run now.');
+    if (runNow && !input.enabled) throw invalidField('enabled', 'A disabled schedule cannot be run now.');
     const now = this.#queue.clock.now();
-    const first = new Calendar(given).firstAfter(now);
+    const first = new Calendar(input).firstAfter(now);
     await transact(this.#queue, async (transaction) => {
       const { sql } = transaction;
       await checkClockIsNotBehind(sql);
       if (key && (await sql.selectFrom('schedules').select('id').where('id', '=', id).executeTakeFirst())) return;
-      const before = knownId === null ? null : await rowWithId(sql, user, 'manage', id);
-      if (before) checkScheduleChange(given, settingsOf(before));
-      const ownerId = ownerNamed(user, 'manage', team, before);
+      const before = existingId === null ? null : await loadScheduleRow(sql, user, 'manage', id);
+      if (before) checkScheduleChange(input, settingsOf(before));
+      const ownerId = resolveOwner(user, 'manage', team, before);
       await checkNameIsFree(sql, 'schedules', ownerId, name, id);
       if (!destination) await checkHasHome(sql, ownerId, 'destination');
       const [idOf, old] = [await idsByName(sql, 'connections', ownerId), before && settingsOf(before)];
@@ -174,21 +185,21 @@ export class ScheduleStore {
         await checkMayRemove(sql, ownerId, idOf(destination, 'destination'), { afterFetch: 'delete' });
       const differs = (fields: Field[]): boolean =>
         fields.some((field) => String(old?.[field] ?? '') !== String(settings[field] ?? ''));
-      const secrets = secretsFor(this.#box, given, before);
+      const secrets = mergeSecrets(this.#box, input, before);
       if (before && before.owner_id !== ownerId) {
         if (!secrets?.userInfo) await checkNeedsNoSavedLogin(sql, before.owner_id, settings.url);
-        await checkNamesMeanTheSame(sql, 'connections', [before.owner_id, ownerId], {
+        await checkNamesUnambiguous(sql, 'connections', [before.owner_id, ownerId], {
           from: [from],
           destination: [destination],
         });
-        await move(sql, user, 'schedules', before, ownerId, name);
+        await moveResource(sql, user, 'schedules', before, ownerId, name);
       }
       const sealed = secrets
-        ? { secrets: this.#box.seal(secrets, id), secret_parts: partsOf(secrets) }
+        ? { secrets: this.#box.seal(secrets, id), secret_parts: describeSecretParts(secrets) }
         : { secrets: before?.secrets ?? '' };
-      // A time that has come is run, whatever becomes of the timing.
-      const keepsDueTime = given.enabled && before?.due_at && (before.due_at <= now || !differs(TIMING));
-      const next = before && !keepsDueTime ? await nextRunAfterChange(sql, before, given, now) : first;
+      // A due time that has already been reached is still run, even if the timing changes.
+      const keepsDueTime = input.enabled && before?.due_at && (before.due_at <= now || !differs(TIMING_FIELDS));
+      const next = before && !keepsDueTime ? await nextRunAfterChange(sql, before, input, now) : first;
       const hasNewSource = differs(['url', 'from', 'fromFolder', 'follow']);
       const columns = {
         name,
@@ -201,7 +212,7 @@ export class ScheduleStore {
         ...(hasNewSource && { acceptable_problem: null }),
         ...((hasNewSource || !isDeepStrictEqual(old?.firstRun, settings.firstRun)) && { choice_applied_at: null }),
         timed_at: Math.max(before?.timed_at ?? 0, now),
-        ...(!keepsDueTime && { due_at: given.enabled ? next : null }),
+        ...(!keepsDueTime && { due_at: input.enabled ? next : null }),
       };
       await sql
         .insertInto('schedules')
@@ -209,26 +220,31 @@ export class ScheduleStore {
         .onConflict((conflict) => conflict.column('id').doUpdateSet(columns))
         .execute();
       if (runNow) await sql.insertInto('runs').values(newRun(id, now)).execute();
-      const saved = await rowWithId(sql, user, 'see', id);
+      const saved = await loadScheduleRow(sql, user, 'see', id);
       if (!before) return audit(sql, user, 'schedule.added', saved, from ?? siteOf(settings.url));
       const oldSecrets = this.#box.open(before.secrets, id, linkSecretsSchema);
       const isRedirected = before.source_id !== saved.source_id || before.destination_id !== saved.destination_id;
       const isHomeMoved = before.owner_id !== ownerId && !destination;
-      if (differs(ORDER) || isRedirected || isHomeMoved || JSON.stringify(secrets) !== JSON.stringify(oldSecrets))
-        await outdateRuns(transaction, id, 'changed');
-      if (!given.alertIfNothing)
+      if (
+        differs(REQUEST_FIELDS) ||
+        isRedirected ||
+        isHomeMoved ||
+        JSON.stringify(secrets) !== JSON.stringify(oldSecrets)
+      )
+        await markRunsOutdated(transaction, id, 'changed');
+      if (!input.alertIfNothing)
         await sql
           .deleteFrom('schedule_failures')
           .where('schedule_id', '=', id)
           .where('state', '=', 'nothing')
           .execute();
-      const detail = changesBetween(
+      const detail = describeChanges(
         { ...old, ...oldSecrets },
         { ...settingsOf(saved), ...secrets, ...(isRedirected && { from, destination }) },
-        AUDITED,
+        AUDITED_FIELDS,
       );
       if (detail) await audit(sql, user, 'schedule.changed', saved, detail);
-      if (old?.enabled && !given.enabled) await outdateRuns(transaction, id, 'withdrawn');
+      if (old?.enabled && !input.enabled) await markRunsOutdated(transaction, id, 'withdrawn');
     });
     return this.withId(user, id);
   }
@@ -237,7 +253,7 @@ export class ScheduleStore {
     await transact(this.#queue, async (transaction) => {
       const { sql, now } = transaction;
       await checkClockIsNotBehind(sql);
-      const row = await rowWithId(sql, user, 'operate', id);
+      const row = await loadScheduleRow(sql, user, 'operate', id);
       if (settingsOf(row).enabled === enabled) return;
       await sql
         .updateTable('schedules')
@@ -249,7 +265,7 @@ export class ScheduleStore {
         })
         .where('id', '=', id)
         .execute();
-      if (!enabled) await outdateRuns(transaction, id, 'withdrawn');
+      if (!enabled) await markRunsOutdated(transaction, id, 'withdrawn');
       await audit(sql, user, enabled ? 'schedule.resumed' : 'schedule.paused', row);
     });
     return this.withId(user, id);
@@ -257,11 +273,16 @@ export class ScheduleStore {
 
   remove(user: Actor, id: string): Promise<void> {
     return transact(this.#queue, async (transaction) => {
-      await audit(transaction.sql, user, 'schedule.removed', await rowWithId(transaction.sql, user, 'manage', id));
-      await outdateRuns(transaction, id, 'withdrawn');
+      await audit(
+        transaction.sql,
+        user,
+        'schedule.removed',
+        await loadScheduleRow(transaction.sql, user, 'manage', id),
+      );
+      await markRunsOutdated(transaction, id, 'withdrawn');
       for (const table of ['outage_channels', 'fallback_channels'] as const)
         await transaction.sql.deleteFrom(table).where('subject_id', '=', id).execute();
-      await deleteInSteps(transaction.sql, 'schedule', id);
+      await deleteInBatches(transaction.sql, 'schedule', id);
     });
   }
 
@@ -270,19 +291,19 @@ export class ScheduleStore {
     await transact(this.#queue, async (transaction) => {
       const { sql } = transaction;
       await checkClockIsNotBehind(sql);
-      const row = await rowWithId(sql, user, 'manage', id);
-      const accepted = await accept(transaction, row);
+      const row = await loadScheduleRow(sql, user, 'manage', id);
+      const accepted = await acceptListingChange(transaction, row);
       if (accepted) await audit(sql, user, 'schedule.changed', row, `accepted ${accepted}`);
     });
     return this.withId(user, id);
   }
 
-  /** `id` is that of the schedule which these settings would replace. */
+  /** When previewing an edit, `id` is the id of the schedule that these settings would replace. */
   async preview(user: Actor, settings: ScheduleSettings, id = ''): Promise<SchedulePreview> {
     const { read } = this.#queue.database;
-    const before = id ? await rowWithId(read, user, 'see', id) : null;
+    const before = id ? await loadScheduleRow(read, user, 'see', id) : null;
     checkScheduleChange(settings, before && settingsOf(before));
-    const ownerId = ownerNamed(user, 'see', settings.team, before);
+    const ownerId = resolveOwner(user, 'see', settings.team, before);
     const source_id = (await idsByName(read, 'connections', ownerId))(settings.from, 'from');
     const calendar = new Calendar(settings);
     const times = calendar.between(
@@ -297,11 +318,11 @@ export class ScheduleStore {
   }
 
   async runs(user: Actor, id: string): Promise<Run[]> {
-    await rowWithId(this.#queue.database.read, user, 'see', id);
+    await loadScheduleRow(this.#queue.database.read, user, 'see', id);
     return presentRuns(this.#queue.database.read, id, MAX_RUNS_LISTED);
   }
 
   async backfill(user: Actor, id: string, request: BackfillRequest): Promise<PlannedRun[]> {
-    return backfill(this.#queue, user, await rowWithId(this.#queue.database.read, user, 'operate', id), request);
+    return backfill(this.#queue, user, await loadScheduleRow(this.#queue.database.read, user, 'operate', id), request);
   }
 }

@@ -1,4 +1,4 @@
-// A schedule and its runs, as the API shows them.
+// Converts a schedule and its runs to their API form.
 
 import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
 import { sql as raw } from 'kysely';
@@ -6,12 +6,12 @@ import { type Actor, teamOf } from '../../access/can.ts';
 import type { Sql } from '../../db/database.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { isoTime } from '../../lib/clock.ts';
-import { unheardAmong } from '../alerts/unheard.ts';
+import { findIdsWithoutRecipients } from '../alerts/unheard.ts';
 import { documentOf } from './followed-document.ts';
 import type { SharedSources } from './shared-source.ts';
 import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
 
-/** Newest first. */
+/** Returns the schedule's runs, newest first. */
 export async function presentRuns(sql: Sql, id: string, max: number): Promise<Run[]> {
   const rows = await sql
     .selectFrom('runs')
@@ -29,7 +29,10 @@ export async function presentRuns(sql: Sql, id: string, max: number): Promise<Ru
   }));
 }
 
-/** The newest run that has a result, if that is bad. Otherwise an older run's transfer may still be failing. */
+/**
+ * Returns the newest run with a result if that run failed. Otherwise returns an older run whose transfer is still
+ * failing, or null.
+ */
 export async function failureOfSchedule(
   sql: Sql,
   id: string,
@@ -44,7 +47,7 @@ export async function failureOfSchedule(
       .select(['due_at', 'state', 'note'])
       .where('schedule_id', '=', id)
       .where('state', 'in', ['done', 'unchanged', 'nothing', 'failed'])
-      // A backfill that fails begins no outage.
+      // A failed backfill does not start an outage.
       .$if(table === 'runs', (query) => query.where(raw<boolean>`(backfill = 0 or state in ('done', 'unchanged'))`))
       .orderBy('due_at', 'desc')
       .limit(1)
@@ -72,11 +75,11 @@ export async function presentSchedule(
     team: teamOf(user, row),
     nextRunAt: isoTime(row.due_at),
     lastRun,
-    problem: box.opens(row.secrets, id) ? null : SECRETS_LOST,
+    problem: box.canOpen(row.secrets, id) ? null : SECRETS_LOST,
     failing: await failureOfSchedule(sql, id, settings),
     changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
     isIncomplete: row.acceptable_problem !== null,
-    unheard: (await unheardAmong(sql, [row])).has(id),
+    unheard: (await findIdsWithoutRecipients(sql, [row])).has(id),
     warning: settings.enabled ? await sharedSources.warningFor(row, settings) : null,
   };
 }

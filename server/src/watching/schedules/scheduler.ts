@@ -1,41 +1,44 @@
 import { InputError, Problem } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { INTERNAL_ERROR } from '../../core/transfer-error.ts';
-import { latestTrueTime } from '../../db/clock-mark.ts';
+import { latestValidTime } from '../../db/clock-mark.ts';
 import type { RunRow } from '../../db/schedule-schema.ts';
-import { DatabaseUnavailable } from '../../lib/loop.ts';
+import { DatabaseUnavailableError } from '../../lib/loop.ts';
 import { SideTasks } from '../../lib/side-tasks.ts';
-import { pace } from '../../lib/time-slice.ts';
+import { yieldIfBusy } from '../../lib/time-slice.ts';
 import { markOutdated } from '../../queue/orders.ts';
 import { rewindOutage } from '../../queue/schedule-outage.ts';
-import { Overtaken, transactAt } from '../../queue/transaction.ts';
+import { StaleRevisionError, transactAtRevision } from '../../queue/transaction.ts';
 import { Calendar } from '../calendar.ts';
 import { newRun } from './backfill.ts';
-import { advance } from './intake.ts';
+import { advanceRun } from './intake.ts';
 import { ListingGuard } from './listing-guard.ts';
 import { Occurrence } from './occurrence.ts';
-import { Run, type RunParts } from './run.ts';
-import { revisedOrder } from './run-orders.ts';
+import { Run, type RunDependencies } from './run.ts';
+import { reviseRunRequest } from './run-orders.ts';
 import { type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
-/** The rest of a long downtime's runs are left to the next rounds. */
+/** After a long downtime, the remaining runs are left for the following rounds. */
 const MAX_RUNS_AT_ONCE = 200;
 
-/** Makes a run for each time that a schedule comes due, also those that passed during downtime, and sees it to its end. */
+/**
+ * Creates a run for each due time of a schedule, including times that passed during downtime, and advances each run
+ * until it ends.
+ */
 export class Scheduler {
-  readonly #parts: RunParts;
+  readonly #deps: RunDependencies;
   readonly #guard = new ListingGuard();
   readonly tasks: SideTasks;
 
-  constructor(parts: RunParts) {
-    this.#parts = parts;
-    this.tasks = new SideTasks(parts.queue.log, parts.closing);
+  constructor(deps: RunDependencies) {
+    this.#deps = deps;
+    this.tasks = new SideTasks(deps.queue.log, deps.shutdown);
   }
 
   async round(): Promise<number | undefined> {
-    const { queue, orders, box } = this.#parts;
+    const { queue, requests, box } = this.#deps;
     const now = queue.clock.now();
-    const latest = await latestTrueTime(queue.database.read, now);
+    const latest = await latestValidTime(queue.database.read, now);
     if (latest === null) return undefined;
     const due = await queue.database.read
       .selectFrom('schedules')
@@ -43,39 +46,39 @@ export class Scheduler {
       .where((row) => row.or([row('due_at', '<=', now), row('timed_at', '>', latest)]))
       .union((query) => query.selectFrom('runs').select('schedule_id as id').where('look_at', '<=', now))
       .execute();
-    for (const { id } of due) this.tasks.start(id, () => this.#work(id));
-    this.tasks.check(due.map(({ id }) => id));
-    return (await orders.revise((...call) => revisedOrder(box, ...call))) ? 0 : undefined;
+    for (const { id } of due) this.tasks.start(id, () => this.#processSchedule(id));
+    this.tasks.throwIfFailing(due.map(({ id }) => id));
+    return (await requests.revise((...args) => reviseRunRequest(box, ...args))) ? 0 : undefined;
   }
 
-  async #work(id: string): Promise<void> {
-    const { database, clock } = this.#parts.queue;
-    await pace();
+  async #processSchedule(id: string): Promise<void> {
+    const { database, clock } = this.#deps.queue;
+    await yieldIfBusy();
     const schedule = await selectSchedules(database.read).where('id', '=', id).executeTakeFirst();
-    const latest = await latestTrueTime(database.read, clock.now());
+    const latest = await latestValidTime(database.read, clock.now());
     if (!schedule || latest === null) return;
     try {
       if (schedule.timed_at > latest) return await this.#rewind(schedule);
-      await this.#makeRuns(schedule);
+      await this.#createRuns(schedule);
       await this.#advanceRuns(schedule);
     } catch (error) {
-      if (!(error instanceof Overtaken)) throw error;
+      if (!(error instanceof StaleRevisionError)) throw error;
     }
   }
 
-  /** The runs and the next due time are one transaction, so each time happens once. */
-  async #makeRuns(schedule: NamedSchedule): Promise<void> {
-    const [{ id }, settings, now] = [schedule, settingsOf(schedule), this.#parts.queue.clock.now()];
+  /** The runs and the next due time are written in one transaction, so each due time is run exactly once. */
+  async #createRuns(schedule: NamedSchedule): Promise<void> {
+    const [{ id }, settings, now] = [schedule, settingsOf(schedule), this.#deps.queue.clock.now()];
     const calendar = new Calendar(settings);
     const runs: RunRow[] = [];
     let time = schedule.due_at;
     for (; time !== null && time <= now && runs.length < MAX_RUNS_AT_ONCE; time = calendar.next(time)) {
-      await pace();
-      const isMerged = new Occurrence(settings, time, calendar).replacedAt <= now;
+      await yieldIfBusy();
+      const isMerged = new Occurrence(settings, time, calendar).supersededAt <= now;
       runs.push({ ...newRun(id, time), ...(isMerged && { state: 'merged', look_at: null }) });
     }
     if (runs.length === 0) return;
-    await transactAt(this.#parts, 'schedules', schedule, async ({ sql }) => {
+    await transactAtRevision(this.#deps, 'schedules', schedule, async ({ sql }) => {
       await sql
         .insertInto('runs')
         .values(runs)
@@ -89,43 +92,50 @@ export class Scheduler {
     });
   }
 
-  /** Oldest first, so that a backfill is queued in the order of its days. An error fails its run and nothing else. */
+  /**
+   * Advances the runs oldest first, so that a backfill is queued in date order. An error fails only the run in which it
+   * occurs.
+   */
   async #advanceRuns(schedule: NamedSchedule): Promise<void> {
-    const { database, clock, log } = this.#parts.queue;
+    const { database, clock, log } = this.#deps.queue;
     const runs = await database.read
       .selectFrom('runs')
       .selectAll()
       .where('schedule_id', '=', schedule.id)
       .where('look_at', '<=', clock.now())
-      // The sum keeps the planner from walking all of the schedule's runs for the sake of their order.
+      // Adding 0 stops the query planner from scanning all of the schedule's runs in index order to avoid a sort.
       .orderBy((run) => run('due_at', '+', 0))
       .limit(MAX_RUNS_AT_ONCE)
       .execute();
     for (const row of runs) {
-      const run = new Run(this.#parts, schedule, row);
+      const run = new Run(this.#deps, schedule, row);
       try {
-        await advance(run, this.#guard);
+        await advanceRun(run, this.#guard);
       } catch (err) {
-        if (err instanceof Overtaken || err instanceof DatabaseUnavailable || this.#parts.closing.aborted) throw err;
-        const isForUsers = err instanceof Problem || err instanceof InputError;
-        if (!isForUsers) log.error({ err, schedule: schedule.id }, 'a run failed unexpectedly');
-        await run.fail(isForUsers ? err.message : INTERNAL_ERROR);
+        if (err instanceof StaleRevisionError || err instanceof DatabaseUnavailableError || this.#deps.shutdown.aborted)
+          throw err;
+        const isUserFacing = err instanceof Problem || err instanceof InputError;
+        if (!isUserFacing) log.error({ err, schedule: schedule.id }, 'a run failed unexpectedly');
+        await run.fail(isUserFacing ? err.message : INTERNAL_ERROR);
       }
     }
   }
 
-  /** The clock was ahead. The runs that it made early are forgotten, and happen again when their times really come. */
+  /**
+   * Corrects a schedule after the clock was ahead. Runs that were created too early are deleted, and are created again
+   * when their due times really come.
+   */
   #rewind(schedule: NamedSchedule): Promise<void> {
     const { id, revision, rewinds } = schedule;
     const settings = settingsOf(schedule);
-    return transactAt(this.#parts, 'schedules', schedule, async (transaction) => {
+    return transactAtRevision(this.#deps, 'schedules', schedule, async (transaction) => {
       const { sql, now } = transaction;
-      const early = sql
+      const earlyTransfers = sql
         .selectFrom('run_files')
         .select('transfer_id')
         .where('schedule_id', '=', id)
         .where('due_at', '>', now);
-      await markOutdated(transaction, early, 'withdrawn');
+      await markOutdated(transaction, earlyTransfers, 'withdrawn');
       await sql
         .updateTable('run_files')
         .set({ due_at: null })
@@ -142,7 +152,8 @@ export class Scheduler {
         .where('schedule_id', '=', id)
         .orderBy('due_at', 'desc')
         .limit(1);
-      // One gave up too soon, and the other was left to a run that is gone.
+      // Restart two kinds of run: a run that stopped waiting for its file too early, and a run that was merged into a
+      // run that has now been deleted.
       await runs
         .set({ state: 'waiting', look_at: 0, note: null })
         .where((run) =>

@@ -1,4 +1,5 @@
-// Warns when two schedules delete or move the same source files, so that each would get only some of them.
+// Warns when two schedules delete or move the same source files, because each schedule would then get only some of the
+// files.
 
 import {
   anyDateMatcher,
@@ -6,12 +7,12 @@ import {
   hasWildcards,
   mayMatchSameName,
   namePartOf,
-  onAnyDate,
   type ScheduleSettings,
+  toAnyDateGlob,
 } from '@towline/shared';
 import { type Actor, can } from '../../access/can.ts';
 import type { Sql } from '../../db/database.ts';
-import { theNamed } from '../../db/named.ts';
+import { formatNameList } from '../../db/named.ts';
 import { matcherOf } from '../../lib/glob.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
 import { type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
@@ -19,13 +20,13 @@ import { type NamedSchedule, selectSchedules, settingsOf } from './stored-schedu
 const ANY_TIME = '2000-01-01T00:00';
 
 /** A schedule's settings, prepared for many comparisons. */
-interface Collector {
+interface SourceMatcher {
   settings: ScheduleSettings;
   segments: string[];
   isOwnFolder(path: string): boolean;
 }
 
-function collectorOf(settings: ScheduleSettings): Collector {
+function sourceMatcherOf(settings: ScheduleSettings): SourceMatcher {
   const { fromFolder } = settings;
   return { settings, segments: fillDates(fromFolder, ANY_TIME).split('/'), isOwnFolder: anyDateMatcher(fromFolder) };
 }
@@ -34,10 +35,10 @@ function removesFiles({ afterFetch = 'leave' }: ScheduleSettings): boolean {
   return afterFetch !== 'leave';
 }
 
-/** Whether the first schedule lists the second schedule's folder, on some day. */
+/** Whether the first schedule lists the second schedule's folder on any date. */
 function listsFolderOf(
-  { settings: { fromFolder, follow }, segments, isOwnFolder }: Collector,
-  other: Collector,
+  { settings: { fromFolder, follow }, segments, isOwnFolder }: SourceMatcher,
+  other: SourceMatcher,
 ): boolean {
   const folder = follow ? other.segments.slice(0, segments.length) : other.segments;
   return (follow && fromFolder === '') || isOwnFolder(folder.join('/'));
@@ -46,11 +47,11 @@ function listsFolderOf(
 /** False only if it is certain that no name matches both patterns. */
 function mayOverlap(a: string, b: string): boolean {
   if (a === '*' || b === '*') return true;
-  if (!hasWildcards(a)) return matcherOf(onAnyDate(b))(a);
-  return hasWildcards(b) ? mayMatchSameName(a, b) : matcherOf(onAnyDate(a))(b);
+  if (!hasWildcards(a)) return matcherOf(toAnyDateGlob(b))(a);
+  return hasWildcards(b) ? mayMatchSameName(a, b) : matcherOf(toAnyDateGlob(a))(b);
 }
 
-/** The first folder that an `include` glob names, or `*` if the glob matches in any folder. */
+/** Returns the first folder in an `include` glob, or `*` if the glob matches in any folder. */
 function topFolderOf(glob: string): string {
   return /^([^/{}]+)\//.exec(glob.replace(/^\.?\//, ''))?.[1] ?? '*';
 }
@@ -74,40 +75,49 @@ function mayTakeSameFile(a: ScheduleSettings, b: ScheduleSettings): boolean {
   );
 }
 
-/** Serves one request. It reads each connection's schedules once. */
+/**
+ * Finds schedules that compete for the same source files. Create one instance for each request, because it caches each
+ * connection's schedules.
+ */
 export class SharedSources {
   readonly #sql: Sql;
   readonly #user: Actor;
-  readonly #byConnection = new Map<string, (Collector & { row: NamedSchedule })[]>();
+  readonly #byConnection = new Map<string, (SourceMatcher & { row: NamedSchedule })[]>();
 
   constructor(sql: Sql, user: Actor) {
     this.#sql = sql;
     this.#user = user;
   }
 
-  /** Names only the schedules that the user may see. */
+  /**
+   * Returns a warning if other schedules remove the same files, or null. The warning names only the schedules that the
+   * user may see.
+   */
   async warningFor(
     { id, source_id }: { id: string; source_id: string | null },
     settings: ScheduleSettings,
   ): Promise<string | null> {
     if (source_id === null || !removesFiles(settings)) return null;
-    const own = collectorOf(settings);
-    const rivals = (await this.#collectorsOn(source_id))
-      .filter((other) => other.row.id !== id && (listsFolderOf(own, other) || listsFolderOf(other, own)))
+    const matcher = sourceMatcherOf(settings);
+    const competitors = (await this.#removingSchedulesOn(source_id))
+      .filter((other) => other.row.id !== id && (listsFolderOf(matcher, other) || listsFolderOf(other, matcher)))
       .flatMap((other) => (mayTakeSameFile(settings, other.settings) ? other.row : []));
-    if (rivals.length === 0) return null;
-    const visible = rivals.filter((row) => can(this.#user, 'see', row));
-    const names = [theNamed('schedule', visible), visible.length < rivals.length && "someone else's schedule"];
+    if (competitors.length === 0) return null;
+    const visible = competitors.filter((row) => can(this.#user, 'see', row));
+    const names = [
+      formatNameList('schedule', visible),
+      visible.length < competitors.length && "someone else's schedule",
+    ];
     return `These files are also deleted or moved by ${names.filter(Boolean).join(' and ')}. A file goes only to the schedule that takes it first.`;
   }
 
-  async #collectorsOn(connectionId: string): Promise<(Collector & { row: NamedSchedule })[]> {
-    const known = this.#byConnection.get(connectionId);
-    if (known) return known;
+  async #removingSchedulesOn(connectionId: string): Promise<(SourceMatcher & { row: NamedSchedule })[]> {
+    const cached = this.#byConnection.get(connectionId);
+    if (cached) return cached;
     const rows = await selectSchedules(this.#sql).where('source_id', '=', connectionId).orderBy('name').execute();
-    const all = await mapInSlices(rows, (row) => ({ row, ...collectorOf(settingsOf(row)) }));
-    const collectors = all.filter(({ settings }) => settings.enabled && removesFiles(settings));
-    this.#byConnection.set(connectionId, collectors);
-    return collectors;
+    const all = await mapInSlices(rows, (row) => ({ row, ...sourceMatcherOf(settingsOf(row)) }));
+    const matchers = all.filter(({ settings }) => settings.enabled && removesFiles(settings));
+    this.#byConnection.set(connectionId, matchers);
+    return matchers;
   }
 }

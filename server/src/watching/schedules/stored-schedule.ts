@@ -8,15 +8,15 @@ import type { Schema } from '../../db/schema.ts';
 import { storedScheduleSchema } from '../../db/stored-settings.ts';
 import { hashOf } from '../../queue/run-files.ts';
 
-/** A link's scheme, login and host. */
-export const LOGIN = /^([a-z]+:\/\/)(?:([^/]*)@)?([^/]*)/;
+/** Captures a link's scheme, login and host. */
+export const LINK_LOGIN_PATTERN = /^([a-z]+:\/\/)(?:([^/]*)@)?([^/]*)/;
 
 export const SECRETS_LOST =
   "The schedule's login or headers cannot be read, because the server's secret key has changed. Enter them again.";
 
 export type NamedSchedule = ScheduleRow & { source_name: string | null; destination_name: string | null };
 
-/** Schedules, with the names that their connections have now. */
+/** Selects schedules together with the current names of their connections. */
 export function selectSchedules(sql: Sql): SelectQueryBuilder<Schema, 'schedules', NamedSchedule> {
   return sql
     .selectFrom('schedules')
@@ -27,14 +27,14 @@ export function selectSchedules(sql: Sql): SelectQueryBuilder<Schema, 'schedules
     ]);
 }
 
-/** As its owner sees them, without the link's login and the headers. */
+/** Returns the schedule's settings as its owner sees them, without the link's login and the headers. */
 export function settingsOf({ name, settings, source_name, destination_name }: NamedSchedule): ScheduleSettings {
-  const named = { name, from: source_name ?? undefined, destination: destination_name ?? undefined };
-  return { ...fromJson(settings, storedScheduleSchema), ...named };
+  const names = { name, from: source_name ?? undefined, destination: destination_name ?? undefined };
+  return { ...fromJson(settings, storedScheduleSchema), ...names };
 }
 
-/** The same for as long as a schedule follows the same link or folder. */
-export function followedBy(schedule: NamedSchedule): string {
+/** Returns a hash that stays the same as long as the schedule follows the same link or folder. */
+export function followedSourceHash(schedule: NamedSchedule): string {
   const { url, fromFolder } = settingsOf(schedule);
   return hashOf(url ?? `${schedule.source_id} ${fromFolder}`);
 }

@@ -1,6 +1,6 @@
-// A clock that goes back was either wrong before or is wrong now. It was wrong before if it returns into a span that it
-// had jumped over, and then what was done ahead of time is taken back. Otherwise that time has really been lived
-// through, and doing it again would send files twice, so feeds and schedules wait.
+// A clock that goes back was either wrong before or is wrong now. If it returns into a period that it had jumped over,
+// it was wrong before, and the work that was done too early is undone. Otherwise that period has really elapsed, and
+// repeating it would send files twice, so feeds and schedules wait for the clock to catch up.
 
 import { formatDuration } from '@towline/shared';
 import { sql as raw } from 'kysely';
@@ -16,22 +16,25 @@ import type { QueueContext } from '../../queue/transaction.ts';
 
 const MAX_JUMPS_KEPT = 100;
 
-/** A span in which Towline did not run, because it was down or the clock jumped. */
+/** A period in which Towline did not run, because it was down or the clock jumped forward. */
 const jumpSchema = z.object({ from: z.number(), to: z.number() });
 type Jump = z.infer<typeof jumpSchema>;
 
-/** Whether `now` lies in a jump since which less time has been lived than that skipped. */
-function undoesAJump(jumps: Jump[], mark: number, now: number): boolean {
+/**
+ * Whether going back to `now` undoes a forward jump. `now` must lie inside the jump, and the running time since the
+ * jump must not exceed the time from the jump's start to `now`.
+ */
+function undoesJump(jumps: Jump[], mark: number, now: number): boolean {
   let skippedLater = 0;
   for (const { from, to } of jumps.toReversed()) {
-    const livedSince = mark - to - skippedLater;
-    if (now >= from - CLOCK_SLACK_MS && now < to && livedSince <= now - from + CLOCK_SLACK_MS) return true;
+    const runningTimeSince = mark - to - skippedLater;
+    if (now >= from - CLOCK_SLACK_MS && now < to && runningTimeSince <= now - from + CLOCK_SLACK_MS) return true;
     skippedLater += to - from;
   }
   return false;
 }
 
-async function endWaits(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
+async function resetTimers(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
   await sql
     .updateTable('transfers')
     .set({ claim_expires_at: leaseEndsAt })
@@ -43,7 +46,10 @@ async function endWaits(sql: Sql, now: number, leaseEndsAt: number): Promise<voi
   await sql.updateTable('outbox').set({ due_at: 0 }).execute();
 }
 
-/** Takes the clock to be right now. Feeds and schedules see the lowered mark, and put themselves right. */
+/**
+ * Accepts the current time as correct, and lowers the clock mark to it. Feeds and schedules detect the lower mark and
+ * correct themselves.
+ */
 export async function acceptClock(sql: Sql, now: number): Promise<void> {
   await sql.updateTable('clock_mark').set({ at: now, jumps: '[]', is_behind: 0 }).execute();
   await sql.updateTable('transfers').set({ ended_at: now }).where('ended_at', '>', now).execute();
@@ -53,8 +59,10 @@ export async function acceptClock(sql: Sql, now: number): Promise<void> {
   await sql.updateTable('users').set({ counted_at: 0 }).execute();
 }
 
-/** Resolves to whether anyone has feeds or schedules. */
-async function alertOfWaiting(sql: Sql, mark: number, now: number): Promise<boolean> {
+/**
+ * Alerts the owners of feeds and schedules that the clock has gone back. Resolves to whether there are any such owners.
+ */
+async function alertClockBehind(sql: Sql, mark: number, now: number): Promise<boolean> {
   const users = await sql
     .selectFrom('feeds')
     .select('owner_id')
@@ -71,7 +79,7 @@ async function alertOfWaiting(sql: Sql, mark: number, now: number): Promise<bool
   return users.length > 0;
 }
 
-async function follow(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
+async function updateClockMark(sql: Sql, now: number, leaseEndsAt: number): Promise<void> {
   const { at: mark, is_behind: isBehind, ...stored } = await readClockMark(sql);
   const jumps = fromJson(stored.jumps, z.array(jumpSchema));
   if (mark > 0 && !isBehindMark(now, mark)) {
@@ -85,13 +93,16 @@ async function follow(sql: Sql, now: number, leaseEndsAt: number): Promise<void>
   } else if (mark === 0) {
     await acceptClock(sql, now);
   } else if (!isBehind) {
-    await endWaits(sql, now, leaseEndsAt);
-    if (undoesAJump(jumps, mark, now) || !(await alertOfWaiting(sql, mark, now))) await acceptClock(sql, now);
+    await resetTimers(sql, now, leaseEndsAt);
+    if (undoesJump(jumps, mark, now) || !(await alertClockBehind(sql, mark, now))) await acceptClock(sql, now);
     else await sql.updateTable('clock_mark').set({ is_behind: 1 }).execute();
   }
 }
 
-/** Follows the clock, also over a restart. Resolves to the latest time that it has shown, if it is behind that. */
+/**
+ * Tracks the clock, including across restarts. If the clock is behind the latest time that it has shown, resolves to
+ * that time. Otherwise resolves to null.
+ */
 export async function watchClock(
   { database, clock, log, changes }: QueueContext,
   workerLeaseMs: number,
@@ -100,9 +111,9 @@ export async function watchClock(
   const now = clock.now();
   const isBehind = isBehindMark(now, mark.at);
   if (isBehind !== Boolean(mark.is_behind) || now >= mark.at + MINUTE) {
-    await database.write((sql, writing) => follow(sql, clock.now(), writing.now + workerLeaseMs));
+    await database.write((sql, writing) => updateClockMark(sql, clock.now(), writing.now + workerLeaseMs));
     if (isBehind) log.warn({ event: 'clock.went_back', byMs: mark.at - now }, 'the clock has gone back');
-    if (isBehind) await changes.announceRoom();
+    if (isBehind) await changes.announceCapacity();
     mark = await readClockMark(database.read);
   }
   return mark.is_behind ? mark.at : null;

@@ -3,29 +3,32 @@ import { type Clock, MINUTE } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import { statusError } from '../../net/http-status.ts';
-import type { Pulse } from './pulse.ts';
+import type { LoopHealth } from './pulse.ts';
 
-/** A round that tells an outside monitor, once a minute, that every loop has completed a round since it was last told. */
-export function outsidePing(
+/**
+ * Returns a round that pings an external monitor once a minute, but only if every loop has completed a round since the
+ * last ping.
+ */
+export function createMonitorPing(
   url: URL,
-  pulse: Pulse,
-  { http, clock, log, closing }: { http: HttpClient; clock: Clock; log: Log; closing: AbortSignal },
+  loopHealth: LoopHealth,
+  { http, clock, log, shutdown }: { http: HttpClient; clock: Clock; log: Log; shutdown: AbortSignal },
 ): () => Promise<void> {
-  let toldAt = 0;
+  let lastPingAt = 0;
   return async () => {
     const now = clock.now();
     // The clock may have gone back.
-    if (toldAt > now) toldAt = 0;
-    if (now - toldAt < MINUTE || !pulse.allCompletedSince(Math.max(toldAt, now - MINUTE))) return;
-    toldAt = now;
+    if (lastPingAt > now) lastPingAt = 0;
+    if (now - lastPingAt < MINUTE || !loopHealth.allCompletedSince(Math.max(lastPingAt, now - MINUTE))) return;
+    lastPingAt = now;
     try {
-      const response = await http.request({ url, headers: {}, signal: closing });
+      const response = await http.request({ url, headers: {}, signal: shutdown });
       response.close();
       if (response.status >= 300) throw statusError(url.host, response, now, '');
     } catch (error) {
       if (error instanceof TransferError)
         log.warn({ event: 'ping.failed', reason: error.message }, 'the outside monitor was not reached');
-      else if (!closing.aborted) throw error;
+      else if (!shutdown.aborted) throw error;
     }
   };
 }

@@ -5,43 +5,43 @@ const STOPPED_AFTER_MS = MINUTE;
 const LOOPS = ['worker', 'checker', 'scheduler', 'alerts'] as const;
 type LoopName = (typeof LOOPS)[number];
 
-export interface Beating {
-  /** When it last got through a round without an error. */
+export interface MonitoredLoop {
+  /** The time when the loop last completed a round without an error. */
   readonly lastRoundAt: number | null;
 }
 
-/** Whether the loops that unattended work relies on are really completing their rounds. */
-export class Pulse {
-  readonly #here = new Map<LoopName, { loop: Beating; since: number }>();
-  readonly #elsewhere: (loop: string) => number | null;
+/** Tracks whether the loops that unattended work depends on are completing their rounds. */
+export class LoopHealth {
+  readonly #localLoops = new Map<LoopName, { loop: MonitoredLoop; since: number }>();
+  readonly #lastRoundOnOtherNodes: (loop: string) => number | null;
   readonly #clock: Clock;
   readonly #startedAt: number;
 
-  /** `elsewhere` gives a loop's last round on any other node. */
-  constructor(clock: Clock, elsewhere: (loop: string) => number | null) {
-    this.#elsewhere = elsewhere;
+  /** `lastRoundOnOtherNodes` returns the time of a loop's last round on any other node. */
+  constructor(clock: Clock, lastRoundOnOtherNodes: (loop: string) => number | null) {
+    this.#lastRoundOnOtherNodes = lastRoundOnOtherNodes;
     this.#clock = clock;
     this.#startedAt = clock.now();
   }
 
-  /** This node answers for the loop until the signal aborts. */
-  watch(name: LoopName, loop: Beating, until: AbortSignal): void {
-    this.#here.set(name, { loop, since: this.#clock.now() });
-    until.addEventListener('abort', () => this.#here.delete(name));
+  /** Makes this node responsible for the loop until the signal aborts. */
+  watch(name: LoopName, loop: MonitoredLoop, until: AbortSignal): void {
+    this.#localLoops.set(name, { loop, since: this.#clock.now() });
+    until.addEventListener('abort', () => this.#localLoops.delete(name));
   }
 
-  roundsHere(): Record<string, number | null> {
-    return Object.fromEntries([...this.#here].map(([name, { loop }]) => [name, loop.lastRoundAt]));
+  localRoundTimes(): Record<string, number | null> {
+    return Object.fromEntries([...this.#localLoops].map(([name, { loop }]) => [name, loop.lastRoundAt]));
   }
 
-  /** The loops that this node should be running, and is not. */
-  stoppedHere(): string[] {
-    return [...this.#here].flatMap(([name, { loop, since }]) =>
+  /** Returns the loops that this node should be running but that have not completed a round recently. */
+  stoppedLocalLoops(): string[] {
+    return [...this.#localLoops].flatMap(([name, { loop, since }]) =>
       this.#isRecent(loop.lastRoundAt ?? since) ? [] : name,
     );
   }
 
-  /** Each loop, on whichever node ran it last. */
+  /** Returns the status of each loop, based on its latest round on any node. */
   read(): LoopStatus[] {
     return LOOPS.map((name) => {
       const lastRoundAt = this.#lastRoundOf(name);
@@ -54,7 +54,7 @@ export class Pulse {
   }
 
   #lastRoundOf(name: LoopName): number | null {
-    return Math.max(this.#here.get(name)?.loop.lastRoundAt ?? 0, this.#elsewhere(name) ?? 0) || null;
+    return Math.max(this.#localLoops.get(name)?.loop.lastRoundAt ?? 0, this.#lastRoundOnOtherNodes(name) ?? 0) || null;
   }
 
   #isRecent(time: number): boolean {

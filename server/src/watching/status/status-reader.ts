@@ -7,30 +7,30 @@ import { type Clock, isoTime } from '../../lib/clock.ts';
 import { failureOfSchedule } from '../schedules/schedule-view.ts';
 import { selectSchedules, settingsOf } from '../schedules/stored-schedule.ts';
 import { acceptClock } from './clock-watch.ts';
-import type { Pulse } from './pulse.ts';
+import type { LoopHealth } from './pulse.ts';
 
 type Sample = [labels: Record<string, string>, value: number | null];
 
 const seconds = (ms: number | null): number | null => (ms === null ? null : ms / 1000);
 
-/** The state of the queue, for a user and for Prometheus. */
+/** Reports the state of the queue, both for users and as Prometheus metrics. */
 export class StatusReader {
   readonly #database: Database;
   readonly #sql: Sql;
-  readonly #pulse: Pulse;
+  readonly #loopHealth: LoopHealth;
   readonly #clock: Clock;
 
-  constructor(database: Database, pulse: Pulse, clock: Clock) {
+  constructor(database: Database, loopHealth: LoopHealth, clock: Clock) {
     this.#database = database;
     this.#sql = database.read;
-    this.#pulse = pulse;
+    this.#loopHealth = loopHealth;
     this.#clock = clock;
   }
 
   async queueOf(owners: string[]): Promise<Status['queue']> {
     const { queued, running, committing } = await countByStatus(this.#sql, { owners });
-    const firsts = await Promise.all(owners.map((id) => oldestWaiting(this.#sql, id, this.#clock.now())));
-    const [oldestAt = null] = firsts.flatMap((row) => row?.created_at ?? []).sort((a, b) => a - b);
+    const oldestPerOwner = await Promise.all(owners.map((id) => oldestWaiting(this.#sql, id, this.#clock.now())));
+    const [oldestAt = null] = oldestPerOwner.flatMap((row) => row?.created_at ?? []).sort((a, b) => a - b);
     return {
       waiting: queued,
       running: running + committing,
@@ -43,7 +43,7 @@ export class StatusReader {
     return is_behind ? isoTime(at) : null;
   }
 
-  /** An admin's word that a clock which has gone back is right. Said twice, it does nothing more. */
+  /** Records an admin's confirmation that the clock is correct after going back. A repeated call does nothing. */
   acceptClock(): Promise<void> {
     return this.#database.write(async (sql) => {
       if ((await readClockMark(sql)).is_behind) await acceptClock(sql, this.#clock.now());
@@ -127,7 +127,7 @@ export class StatusReader {
     gauge(
       'loop_healthy',
       '1 while a loop completes its rounds.',
-      this.#pulse.read().map(({ name, healthy }) => [{ name }, Number(healthy)]),
+      this.#loopHealth.read().map(({ name, healthy }) => [{ name }, Number(healthy)]),
     );
     return { type: registry.contentType, text: await registry.metrics() };
   }

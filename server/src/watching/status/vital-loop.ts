@@ -3,37 +3,40 @@ import { Loop, type Service } from '../../lib/loop.ts';
 import type { SideTasks } from '../../lib/side-tasks.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import { watchClock } from './clock-watch.ts';
-import type { Pulse } from './pulse.ts';
+import type { LoopHealth } from './pulse.ts';
 
-interface Part {
+interface LoopWorker {
   round(): Promise<unknown>;
   tasks: SideTasks;
 }
 
 interface Options {
   queue: QueueContext;
-  pulse: Pulse;
+  pulse: LoopHealth;
   leaseMs: number;
   ended: AbortSignal;
 }
 
-/** A loop whose stopping makes the node unhealthy. All but the alerts wait while the clock is behind, which counts as stopped. */
-export function vitalLoop(
+/**
+ * Creates a loop that makes the node unhealthy if it stops. All loops except `alerts` wait while the clock is behind,
+ * and waiting counts as stopped.
+ */
+export function createCriticalLoop(
   name: 'checker' | 'scheduler' | 'alerts',
-  part: Part,
+  worker: LoopWorker,
   { queue, pulse, leaseMs, ended }: Options,
 ): Service {
-  let waitsFor: number | null = null;
+  let waitsUntil: number | null = null;
   async function round(): Promise<unknown> {
-    if (name !== 'alerts') waitsFor = await watchClock(queue, leaseMs);
-    return waitsFor === null ? part.round() : undefined;
+    if (name !== 'alerts') waitsUntil = await watchClock(queue, leaseMs);
+    return waitsUntil === null ? worker.round() : undefined;
   }
   const loop = new Loop({ name, everyMs: SECOND / 2, clock: queue.clock, log: queue.log, round });
   const health = {
     get lastRoundAt(): number | null {
-      return waitsFor ?? loop.lastRoundAt;
+      return waitsUntil ?? loop.lastRoundAt;
     },
   };
   pulse.watch(name, health, ended);
-  return { start: () => loop.start(), stop: () => loop.stop().then(() => part.tasks.ended()) };
+  return { start: () => loop.start(), stop: () => loop.stop().then(() => worker.tasks.waitForAll()) };
 }

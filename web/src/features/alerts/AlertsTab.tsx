@@ -1,13 +1,13 @@
 import { useRights } from '../../api/rights.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import './alerts.css';
-import { CHANNEL_TYPES, type Channel, TROUBLE_TYPES } from '@towline/shared';
+import { CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatCount, formatMoment } from '../../ui/format.ts';
+import { formatCount, formatDateTime } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
@@ -15,12 +15,12 @@ import { ChannelDialog } from './ChannelDialog.tsx';
 import { useConfirmation } from './use-confirmation.ts';
 
 function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Channel; onClose(): void }): ReactNode {
-  const removing = useChange('removeChannel', 'listChannels', 'listFeeds', 'listSchedules');
-  const { isAsking, send } = useConfirmation();
+  const removing = useApiMutation('removeChannel', 'listChannels', 'listFeeds', 'listSchedules');
+  const { needsConfirmation, send } = useConfirmation();
   return (
     <FormDialog
       title={`Remove ${name}?`}
-      submitLabel={isAsking ? 'Remove anyway' : 'Remove'}
+      submitLabel={needsConfirmation ? 'Remove anyway' : 'Remove'}
       danger
       onClose={onClose}
       onSubmit={() => send((query) => removing.mutateAsync({ id, query }))}
@@ -33,7 +33,7 @@ function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Chan
 function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void }): ReactNode {
   const { id, name, type, target, failing, waiting, lastSentAt } = channel;
   const { may } = useRights();
-  const testing = useChange('testChannel', 'listChannels');
+  const testing = useApiMutation('testChannel', 'listChannels');
   const [isRemoving, setIsRemoving] = useState(false);
   return (
     <li className="wraps">
@@ -45,7 +45,7 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
             CHANNEL_TYPES[type].title,
             target,
             channel.inherited && 'Receives alerts only for items that were handed over',
-            lastSentAt && `last sent ${formatMoment(lastSentAt)}`,
+            lastSentAt && `last sent ${formatDateTime(lastSentAt)}`,
             failing && waiting > 0 && `${formatCount(waiting, 'alert')} waiting`,
             failing,
           ]
@@ -76,15 +76,15 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
 }
 
 export function AlertsTab(): ReactNode {
-  const channels = useReply('listChannels', {}, { refetchInterval: 5000 }).data?.items;
-  const { data, error } = useReply('listAlerts', {}, { refetchInterval: 5000 });
+  const channels = useApiQuery('listChannels', {}, { refetchInterval: 5000 }).data?.items;
+  const { data, error } = useApiQuery('listAlerts', {}, { refetchInterval: 5000 });
   const [editing, setEditing] = useState<{ channel: Channel | null } | null>(null);
-  const seeing = useChange('markAlertsSeen', 'listAlerts');
+  const markingSeen = useApiMutation('markAlertsSeen', 'listAlerts');
   return (
     <>
       <Section
         title="Channels"
-        about="Where alerts go, besides this page."
+        description="Where alerts go, besides this page."
         action={
           <Button icon={Plus} onClick={() => setEditing({ channel: null })}>
             New channel
@@ -104,7 +104,7 @@ export function AlertsTab(): ReactNode {
         title="Alerts"
         action={
           Boolean(data?.unseen) && (
-            <Button onClick={() => seeing.mutate({}, { onError: toastError })}>Mark all as seen</Button>
+            <Button onClick={() => markingSeen.mutate({}, { onError: toastError })}>Mark all as seen</Button>
           )
         }
       >
@@ -112,9 +112,9 @@ export function AlertsTab(): ReactNode {
         <ul className="rows">
           {data?.items.map(({ id, type, team, title, body, at, seen }) => (
             <li key={id}>
-              <details className="grow" open={!seen && TROUBLE_TYPES.includes(type)}>
+              <details className="grow" open={!seen && PROBLEM_ALERT_TYPES.includes(type)}>
                 <summary>
-                  <strong className="alert-title">{title}</strong> · {formatMoment(at)} <TeamBadge team={team} />
+                  <strong className="alert-title">{title}</strong> · {formatDateTime(at)} <TeamBadge team={team} />
                   {!seen && <span className="badge bad">New</span>}
                 </summary>
                 <p className="quiet alert-body">{body}</p>

@@ -6,24 +6,24 @@ import {
   type ChannelSettingsInput,
   channelFieldsOf,
   type FormField,
-  TROUBLE_TYPES,
+  PROBLEM_ALERT_TYPES,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange } from '../../api/hooks.ts';
+import { useApiMutation } from '../../api/hooks.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, readFields } from '../../ui/FormFields.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { TeamField, teamIn } from '../../ui/Team.tsx';
+import { readTeam, TeamField } from '../../ui/Team.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { useConfirmation } from './use-confirmation.ts';
 
-const TROUBLE = 'Trouble: failures, missing feeds and their recovery';
+const PROBLEMS_TOPIC = 'Trouble: failures, missing feeds and their recovery';
 const TOPICS: [label: string, types: AlertType[]][] = [
-  [TROUBLE, TROUBLE_TYPES],
+  [PROBLEMS_TOPIC, PROBLEM_ALERT_TYPES],
   ['The daily summary', ['summary.daily']],
   ['Finished background downloads', ['transfer.done']],
   ['An event for each saved file, for a script', ['file.saved']],
@@ -38,7 +38,7 @@ function fieldsFor(type: Channel['type'], isStored: boolean): FormField[] {
   );
 }
 
-function flattened(channel: Channel): Channel {
+function flattenMailSettings(channel: Channel): Channel {
   return { ...channel, ...channel.mail };
 }
 
@@ -50,57 +50,70 @@ interface Props {
 }
 
 export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode {
-  const { merge } = useEdit(channel && flattened(channel), () =>
-    api.call('getChannel', { id: channel?.id ?? '' }).then(flattened),
+  const { merge } = useEdit(channel && flattenMailSettings(channel), () =>
+    api.call('getChannel', { id: channel?.id ?? '' }).then(flattenMailSettings),
   );
   const [type, setType] = useState<Channel['type']>(channel?.type ?? 'email');
   const [adding, changing] = [
-    useChange('addChannel', 'listChannels', 'listFeeds', 'listSchedules'),
-    useChange('changeChannel', 'listChannels', 'listFeeds', 'listSchedules'),
+    useApiMutation('addChannel', 'listChannels', 'listFeeds', 'listSchedules'),
+    useApiMutation('changeChannel', 'listChannels', 'listFeeds', 'listSchedules'),
   ];
-  const wanted = channel?.events ?? [...TROUBLE_TYPES, 'summary.daily'];
+  const subscribedTypes = channel?.events ?? [...PROBLEM_ALERT_TYPES, 'summary.daily'];
   const [team, setTeam] = useState(channel?.team ?? null);
-  const [wantsTrouble, setWantsTrouble] = useState(TROUBLE_TYPES.some((one) => wanted.includes(one)));
+  const [receivesProblems, setReceivesProblems] = useState(
+    PROBLEM_ALERT_TYPES.some((alertType) => subscribedTypes.includes(alertType)),
+  );
   const confirmation = useConfirmation();
-  const isOnlyTroubleChannel = !channels.some(
+  const isOnlyProblemChannel = !channels.some(
     (other) =>
-      other.id !== channel?.id && other.team === team && other.events.some((one) => TROUBLE_TYPES.includes(one)),
+      other.id !== channel?.id &&
+      other.team === team &&
+      other.events.some((alertType) => PROBLEM_ALERT_TYPES.includes(alertType)),
   );
   const stored = channel?.type === type ? { ...channel.mail } : {};
   const fields = fieldsFor(type, channel?.type === type);
 
   const topics = TOPICS.filter(([, types]) => type === 'webhook' || !types.includes('file.saved'));
 
-  function settingsOf(values: Values): ChannelChanges {
-    // A finer choice that was made through the API stays.
-    const chosen = (types: AlertType[], own = types.filter((one) => wanted.includes(one))): AlertType[] =>
-      own.length > 0 ? own : types;
-    const events = TOPICS.flatMap(([label, types]) => (values(label) ? chosen(types) : []));
-    const emptied = channel &&
+  function settingsOf(values: FormValues): ChannelChanges {
+    // Keep a subset of a topic's alert types if the subset was selected through the API.
+    const typesToSave = (
+      types: AlertType[],
+      subscribedSubset = types.filter((alertType) => subscribedTypes.includes(alertType)),
+    ): AlertType[] => (subscribedSubset.length > 0 ? subscribedSubset : types);
+    const events = TOPICS.flatMap(([label, types]) => (values(label) ? typesToSave(types) : []));
+    const clearedFields = channel &&
       type === 'email' && {
         ...(!values('port') && { port: null }),
         ...(!values('username') && { username: null, password: values('password') || null }),
       };
-    return { name: values('name'), team: teamIn(values), type, events, ...readFields(fields, values), ...emptied };
+    return {
+      name: values('name'),
+      team: readTeam(values),
+      type,
+      events,
+      ...readFields(fields, values),
+      ...clearedFields,
+    };
   }
 
-  async function save(values: Values, { initial }: Submission): Promise<unknown> {
+  async function save(values: FormValues, { initial }: Submission): Promise<unknown> {
     if (!channel) return adding.mutateAsync({ body: settingsOf(values) as ChannelSettingsInput });
-    const meant = values('password') ? ['host', 'port', 'username'] : [];
-    const body = await merge({ ...settingsOf(initial), type: channel.type }, settingsOf(values), meant);
+    const explicitFields = values('password') ? ['host', 'port', 'username'] : [];
+    const body = await merge({ ...settingsOf(initial), type: channel.type }, settingsOf(values), explicitFields);
     return confirmation.send((query) => changing.mutateAsync({ id: channel.id, body, query }));
   }
 
   return (
     <FormDialog
       title={channel ? `Change ${channel.name}` : 'New channel'}
-      submitLabel={confirmation.isAsking ? 'Save anyway' : 'Save'}
+      submitLabel={confirmation.needsConfirmation ? 'Save anyway' : 'Save'}
       onClose={onClose}
       onSubmit={save}
       onEdit={(values) => {
         confirmation.reset();
-        setTeam(teamIn(values));
-        setWantsTrouble(Boolean(values(TROUBLE)));
+        setTeam(readTeam(values));
+        setReceivesProblems(Boolean(values(PROBLEMS_TOPIC)));
       }}
     >
       <div className="columns">
@@ -115,7 +128,12 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
       <TeamField team={channel?.team} />
       <FormFields key={type} fields={fields} stored={stored} />
       {topics.map(([label, types]) => (
-        <Checkbox key={label} name={label} label={label} defaultChecked={types.some((one) => wanted.includes(one))} />
+        <Checkbox
+          key={label}
+          name={label}
+          label={label}
+          defaultChecked={types.some((alertType) => subscribedTypes.includes(alertType))}
+        />
       ))}
       {channel?.inherited ? (
         <Notice tone="idle">
@@ -123,8 +141,8 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
           handed over with it. If you select a topic or change the address, it can receive all other alerts too.
         </Notice>
       ) : (
-        !wantsTrouble &&
-        isOnlyTroubleChannel && (
+        !receivesProblems &&
+        isOnlyProblemChannel && (
           <Notice tone="idle">
             No other channel receives problem alerts, so alarms may still be sent to this channel.
           </Notice>

@@ -1,17 +1,20 @@
 import { Problem } from '@towline/shared';
 import { useState } from 'react';
-import { messageOf } from '../../api/client.ts';
+import { errorMessage } from '../../api/client.ts';
 
 type Query = Record<string, 'true'>;
 
 interface Confirmation {
-  /** The form shows the server's warning, and submitting it again confirms. */
-  isAsking: boolean;
+  /** True while the form shows the server's warning. Submitting the form again confirms the request. */
+  needsConfirmation: boolean;
   send(request: (query: Query) => Promise<unknown>): Promise<unknown>;
   reset(): void;
 }
 
-/** For a request that the server refuses with 409 until the query parameters that it lists in `errors` are given. */
+/**
+ * Handles requests that need the user's confirmation. The server refuses such a request with 409 and lists query
+ * parameters in `errors`. The next `send` sets those parameters to `true`.
+ */
 export function useConfirmation(): Confirmation {
   const [query, setQuery] = useState<Query>({});
   async function send(request: (query: Query) => Promise<unknown>): Promise<unknown> {
@@ -20,8 +23,8 @@ export function useConfirmation(): Confirmation {
     } catch (error) {
       if (!(error instanceof Problem && error.code === 'wrong_state' && error.errors)) throw error;
       setQuery({ ...query, ...Object.fromEntries(error.errors.map(({ field }) => [field, 'true'] as const)) });
-      throw new Error(messageOf(error));
+      throw new Error(errorMessage(error));
     }
   }
-  return { isAsking: Object.keys(query).length > 0, send, reset: () => setQuery({}) };
+  return { needsConfirmation: Object.keys(query).length > 0, send, reset: () => setQuery({}) };
 }

@@ -3,16 +3,16 @@ import { type AuditEntry, type AuditKind, auditKindSchema, type User } from '@to
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
-import { formatPreciseMoment, startOfDay } from '../../ui/format.ts';
-import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
-import { hereWith, replaceRoute, useRoute } from '../../ui/route.ts';
+import { formatDateTimeWithSeconds, startOfDay } from '../../ui/format.ts';
+import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
+import { currentHrefWith, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 
-const KINDS: Record<AuditKind, string> = {
+const KIND_LABELS: Record<AuditKind, string> = {
   session: 'Sign-ins',
   token: 'Tokens',
   user: 'Accounts',
@@ -25,7 +25,7 @@ const KINDS: Record<AuditKind, string> = {
   server: 'The server',
 };
 
-const DEEDS: Record<string, string> = {
+const ACTION_LABELS: Record<string, string> = {
   'session.signed_in': 'Signed in',
   'session.signed_out': 'Signed out',
   'session.refused': 'Sign-in refused',
@@ -39,7 +39,7 @@ const DEEDS: Record<string, string> = {
   'team.member_removed': 'Member removed',
 };
 
-const VIA: Record<AuditEntry['via'], string> = {
+const VIA_LABELS: Record<AuditEntry['via'], string> = {
   browser: 'in a browser',
   token: 'with a token',
   sso: 'by single sign-on',
@@ -51,15 +51,20 @@ function Entry({
 }: {
   entry: AuditEntry;
 }): ReactNode {
-  const deed = DEEDS[`${kind}.${action}`] ?? `${kind.replace(/^./, (first) => first.toUpperCase())} ${action}`;
+  const actionLabel =
+    ACTION_LABELS[`${kind}.${action}`] ?? `${kind.replace(/^./, (first) => first.toUpperCase())} ${action}`;
   return (
     <li>
       <div className="grow">
-        <strong>{deed}</strong>
+        <strong>{actionLabel}</strong>
         {subject && `: ${subject}`} {kind !== 'team' && <TeamBadge team={team} />}
         {detail && <p>{detail}</p>}
         <p className="quiet">
-          {[formatPreciseMoment(at), [actor, VIA[via]].filter(Boolean).join(' '), address && `from ${address}`]
+          {[
+            formatDateTimeWithSeconds(at),
+            [actor, VIA_LABELS[via]].filter(Boolean).join(' '),
+            address && `from ${address}`,
+          ]
             .filter(Boolean)
             .join(' · ')}
         </p>
@@ -86,8 +91,8 @@ export function AuditPage({ user }: { user: User }): ReactNode {
     since: startOfDay(from),
     before: startOfDay(to, 1),
   };
-  const teams = (useReply('listTeams', {}).data?.items ?? []).filter(
-    ({ id }) => user.admin || user.teams.some((own) => own.id === id && own.role === 'manager'),
+  const teams = (useApiQuery('listTeams', {}).data?.items ?? []).filter(
+    ({ id }) => user.admin || user.teams.some((membership) => membership.id === id && membership.role === 'manager'),
   );
   const { data, error, hasNextPage, fetchNextPage } = useInfiniteQuery({
     queryKey: ['listAudit', filter],
@@ -97,10 +102,10 @@ export function AuditPage({ user }: { user: User }): ReactNode {
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
   });
-  const setting =
+  const filterChangeHandler =
     (key: string) =>
     ({ target }: { target: { value: string } }): void =>
-      replaceRoute(hereWith({ [key]: target.value }));
+      replaceRoute(currentHrefWith({ [key]: target.value }));
   const entries = data?.pages.flatMap(({ items }) => items);
   return (
     <section className="stack">
@@ -110,35 +115,41 @@ export function AuditPage({ user }: { user: User }): ReactNode {
           label="Who"
           placeholder="A user name"
           value={actor}
-          onSearch={(name) => replaceRoute(hereWith({ actor: name }))}
+          onSearch={(name) => replaceRoute(currentHrefWith({ actor: name }))}
         />
         <SelectField
           label="What"
-          options={[['', 'Anything'], ...Object.entries(KINDS)]}
+          options={[['', 'Anything'], ...Object.entries(KIND_LABELS)]}
           value={kind}
-          onChange={setting('kind')}
+          onChange={filterChangeHandler('kind')}
         />
         <SearchField
           label="Named"
           placeholder="A present or former name"
           value={subject}
-          onSearch={(name) => replaceRoute(hereWith({ subject: name }))}
+          onSearch={(name) => replaceRoute(currentHrefWith({ subject: name }))}
         />
         {teams.length > 0 && (
           <SelectField
             label="Team"
             options={[['', 'Any'], ...teams.map(({ id, name }): [string, string] => [id, name])]}
             value={team}
-            onChange={setting('team')}
+            onChange={filterChangeHandler('team')}
           />
         )}
-        <TextField label="From" type="date" max="9998-12-31" value={from} onChange={setting('from')} />
-        <TextField label="Up to and including" type="date" max="9998-12-31" value={to} onChange={setting('to')} />
+        <TextField label="From" type="date" max="9998-12-31" value={from} onChange={filterChangeHandler('from')} />
+        <TextField
+          label="Up to and including"
+          type="date"
+          max="9998-12-31"
+          value={to}
+          onChange={filterChangeHandler('to')}
+        />
       </search>
       <ErrorNotice error={error} />
       {entries && !error && (
         <div className="card">
-          {entries.length === 0 && <Empty icon={Search} title="Nothing found" />}
+          {entries.length === 0 && <EmptyState icon={Search} title="Nothing found" />}
           <ul className="rows">
             {entries.map((entry) => (
               <Entry key={entry.id} entry={entry} />

@@ -1,11 +1,11 @@
 import {
   type Connection,
   type FormField,
+  fieldNamesWithRole,
   fieldsOf,
   type GeneratedKey,
-  namesOf,
   PROTOCOLS,
-  secretsOf,
+  secretFieldNames,
 } from '@towline/shared';
 import { type ReactNode, useRef, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
@@ -14,55 +14,57 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FormFields } from '../../ui/FormFields.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
 import { TeamField } from '../../ui/Team.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
-import { settingsOf } from './fields.ts';
+import { readConnectionSettings } from './fields.ts';
 import { KeyGenerator } from './KeyGenerator.tsx';
 
 interface ConnectionDialogProps {
-  /** Null for a new one. */
+  /** Null when creating a connection. */
   connection: Connection | null;
   isAdmin: boolean;
   onClose(): void;
 }
 
 export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDialogProps): ReactNode {
-  const { opened: stored, merge } = useEdit(connection, () => api.call('getConnection', { id: connection?.id ?? '' }));
+  const { snapshot: stored, merge } = useEdit(connection, () =>
+    api.call('getConnection', { id: connection?.id ?? '' }),
+  );
   const [type, setType] = useState(stored?.type ?? 'sftp');
   const fields = fieldsOf(type);
   const pinField = fields.find(({ role }) => role === 'pin');
   const [pin, setPin] = useState(String(stored?.[pinField?.name ?? ''] ?? ''));
   const [isOtherAccount, setIsOtherAccount] = useState(false);
-  const [generated, setGenerated] = useState<GeneratedKey | null>(null);
+  const [generatedKey, setGeneratedKey] = useState<GeneratedKey | null>(null);
   const [hasPastedKey, setHasPastedKey] = useState(false);
   const dismissTest = useRef(() => {});
   const isSaving = useRef(false);
 
-  async function test(values: Values, dismiss: () => void): Promise<ReactNode> {
-    const settings = settingsOf(type, values);
+  async function test(values: FormValues, dismiss: () => void): Promise<ReactNode> {
+    const settings = readConnectionSettings(type, values);
     const {
       ok,
       message,
       rights,
-      hostKey: seen,
+      hostKey: serverHostKey,
     } = await (stored
       ? api.call('testConnection', { id: stored.id, body: { settings } })
       : api.call('testNewConnection', { body: settings }));
     refresh('listConnections', 'overview');
     dismissTest.current = dismiss;
     const accept = (): void => {
-      setPin(seen ?? '');
+      setPin(serverHostKey ?? '');
       dismiss();
     };
     return (
-      <Notice tone={ok ? 'good' : rights || (seen && !pin) ? 'warn' : 'bad'}>
+      <Notice tone={ok ? 'good' : rights || (serverHostKey && !pin) ? 'warn' : 'bad'}>
         {message}
-        {seen && (
+        {serverHostKey && (
           <div className="cluster spread">
-            <code>{seen}</code>
+            <code>{serverHostKey}</code>
             <Button onClick={accept}>Accept this {pinField?.label.split(' ').at(-1)?.toLowerCase()}</Button>
           </div>
         )}
@@ -70,16 +72,18 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
     );
   }
 
-  async function save(values: Values, { initial }: Submission): Promise<void> {
-    const body = settingsOf(type, values);
-    const meant =
-      secretsOf(type).some((name) => values(name)) || generated ? ['type', ...namesOf(type, 'account')] : [];
+  async function save(values: FormValues, { initial }: Submission): Promise<void> {
+    const body = readConnectionSettings(type, values);
+    const explicitFields =
+      secretFieldNames(type).some((name) => values(name)) || generatedKey
+        ? ['type', ...fieldNamesWithRole(type, 'account')]
+        : [];
     isSaving.current = true;
     try {
       if (stored)
         await api.call('changeConnection', {
           id: stored.id,
-          body: await merge(settingsOf(type, initial), body, meant),
+          body: await merge(readConnectionSettings(type, initial), body, explicitFields),
         });
       else await api.call('addConnection', { body });
     } catch (error) {
@@ -90,7 +94,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
   }
 
   function close(): void {
-    if (generated && !isSaving.current)
+    if (generatedKey && !isSaving.current)
       toast('The generated key was not saved, and is gone. If the partner has its public half, give them a new one.');
     onClose();
   }
@@ -99,18 +103,18 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
     if (!stored?.storedSecrets.some((name) => name === field.name)) return field;
     if (isOtherAccount && !(field.kind === 'key' && stored.publicKey))
       return { ...field, placeholder: 'Enter it again', hint: 'It is not kept for another server or account.' };
-    return { ...field, placeholder: 'Unchanged', isRemovable: secretsOf(type).length > 1 };
+    return { ...field, placeholder: 'Unchanged', isRemovable: secretFieldNames(type).length > 1 };
   }
 
   function changeKey(key: GeneratedKey | null): void {
-    setGenerated(key);
+    setGeneratedKey(key);
     setHasPastedKey(false);
     dismissTest.current();
   }
 
   const mainFields = fields
     .filter((field) => !field.isAdvanced && field !== pinField)
-    .filter(({ name }) => !generated || !['privateKey', 'passphrase'].includes(name));
+    .filter(({ name }) => !generatedKey || !['privateKey', 'passphrase'].includes(name));
   const types = Object.entries(PROTOCOLS)
     .filter(([key, { needsAdmin }]) => (stored ? key === type : isAdmin || !needsAdmin))
     .map(([key, { title }]): [string, string] => [key, title]);
@@ -122,10 +126,10 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
       onClose={close}
       onSubmit={save}
       onEdit={(values, initial) => {
-        setIsOtherAccount(namesOf(type, 'account').some((name) => values(name).trim() !== initial(name)));
+        setIsOtherAccount(fieldNamesWithRole(type, 'account').some((name) => values(name).trim() !== initial(name)));
         setHasPastedKey(values('privateKey').trim() !== '');
       }}
-      trial={{ label: 'Test', run: test }}
+      dryRun={{ label: 'Test', run: test }}
     >
       <div className="columns">
         <TextField
@@ -142,7 +146,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
           onChange={({ target }) => {
             setType(target.value as Connection['type']);
             setPin('');
-            setGenerated(null);
+            setGeneratedKey(null);
           }}
         />
       </div>
@@ -150,7 +154,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
       <FormFields key={type} fields={mainFields.map(withSecretState)} stored={stored ?? {}} />
       {fields.some(({ role }) => role === 'key') && (
         <KeyGenerator
-          generated={generated}
+          generatedKey={generatedKey}
           storedPublicKey={hasPastedKey ? null : (stored?.publicKey ?? null)}
           onChange={changeKey}
         />

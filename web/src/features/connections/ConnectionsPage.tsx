@@ -1,29 +1,29 @@
 import { type Connection, PROTOCOLS, referenceTo, type User } from '@towline/shared';
 import { Cable, Cloud, FolderDown, Pencil, Plus, Send } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
-import { troubleOf } from '../../ui/connection-state.ts';
+import { describeConnectionProblem } from '../../ui/connection-state.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
 import { FolderBrowser } from '../../ui/FolderBrowser.tsx';
-import { formatMoment } from '../../ui/format.ts';
-import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
+import { formatDateTime } from '../../ui/format.ts';
+import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { SendDialog } from '../../ui/SendDialog.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 import { ConnectionDialog } from './ConnectionDialog.tsx';
-import { addressOf } from './fields.ts';
+import { formatConnectionAddress } from './fields.ts';
 import { NextcloudDialog } from './NextcloudDialog.tsx';
 
 function BrowseDialog({ connection, onClose }: { connection: Connection; onClose(): void }): ReactNode {
   const [path, setPath] = useState('');
-  const own = useDefaultLocation();
+  const defaultLocation = useDefaultLocation();
   const [isChoosing, setChoosing] = useState(false);
-  const [sending, setSending] = useState<string | null>(null);
+  const [pathToSend, setPathToSend] = useState<string | null>(null);
   return (
     <Dialog title={`Files on ${connection.name}`} wide onClose={onClose}>
       <FolderBrowser
@@ -31,7 +31,7 @@ function BrowseDialog({ connection, onClose }: { connection: Connection; onClose
         path={path}
         onOpen={setPath}
         fileAction={(file, { name }) => (
-          <IconButton icon={Send} label="Send a copy" subject={name} onClick={() => setSending(file)} />
+          <IconButton icon={Send} label="Send a copy" subject={name} onClick={() => setPathToSend(file)} />
         )}
       />
       <div className="cluster form-actions">
@@ -42,41 +42,45 @@ function BrowseDialog({ connection, onClose }: { connection: Connection; onClose
       {isChoosing && (
         <ChoiceDialog
           source={{ from: connection.name, path }}
-          target={own.destination === connection.name ? {} : own}
+          target={defaultLocation.destination === connection.name ? {} : defaultLocation}
           onClose={() => setChoosing(false)}
         />
       )}
-      {sending && <SendDialog from={connection.name} path={sending} onClose={() => setSending(null)} />}
+      {pathToSend && <SendDialog from={connection.name} path={pathToSend} onClose={() => setPathToSend(null)} />}
     </Dialog>
   );
 }
 
 function ConnectionRow({ connection, isAdmin }: { connection: Connection; isAdmin: boolean }): ReactNode {
   const { id, name, type, lastSuccessAt } = connection;
-  const trouble = troubleOf(connection);
+  const problem = describeConnectionProblem(connection);
   const { may } = useRights();
   const [mayOperate, mayManage] = [may('operator', connection), may('manager', connection)];
   const [dialog, setDialog] = useState<'browse' | 'change' | 'sign in' | null>(null);
-  const testing = useChange('testConnection', 'listConnections', 'overview');
-  const removing = useChange('removeConnection', 'listConnections');
+  const testing = useApiMutation('testConnection', 'listConnections', 'overview');
+  const removing = useApiMutation('removeConnection', 'listConnections');
   const close = (): void => setDialog(null);
   const test = (): void =>
     testing.mutate({ id, body: {} }, { onSuccess: ({ message }) => toast(message), onError: toastError });
 
   return (
     <li className="wraps">
-      <span className={`tile ${trouble ? 'bad' : 'busy'}`}>
+      <span className={`tile ${problem ? 'bad' : 'busy'}`}>
         <Cable aria-hidden />
       </span>
       <div className="grow">
         <strong>{name}</strong> <TeamBadge team={connection.team} />
-        {trouble && <span className="badge bad">{trouble.word}</span>}
+        {problem && <span className="badge bad">{problem.label}</span>}
         <p className="quiet">
-          {[PROTOCOLS[type].title, addressOf(connection), lastSuccessAt && `last used ${formatMoment(lastSuccessAt)}`]
+          {[
+            PROTOCOLS[type].title,
+            formatConnectionAddress(connection),
+            lastSuccessAt && `last used ${formatDateTime(lastSuccessAt)}`,
+          ]
             .filter(Boolean)
             .join(' · ')}
         </p>
-        {trouble && <p className="quiet">{trouble.message}</p>}
+        {problem && <p className="quiet">{problem.message}</p>}
       </div>
       <div className="row-actions">
         {mayManage && connection.held && String(connection.url).includes('/remote.php/') && (
@@ -113,7 +117,7 @@ function ConnectionRow({ connection, isAdmin }: { connection: Connection; isAdmi
 }
 
 export function ConnectionsPage({ user }: { user: User }): ReactNode {
-  const { data, error } = useReply('listConnections', {});
+  const { data, error } = useApiQuery('listConnections', {});
   const [adding, setAdding] = useState<'any' | 'nextcloud' | null>(null);
   return (
     <section className="stack">
@@ -131,9 +135,9 @@ export function ConnectionsPage({ user }: { user: User }): ReactNode {
       <ErrorNotice error={error} />
       <div className="card">
         {data?.items.length === 0 && (
-          <Empty icon={Cable} title="No connections yet">
+          <EmptyState icon={Cable} title="No connections yet">
             Add an SFTP or FTP server, a Nextcloud or an S3 bucket, and links can go straight there.
-          </Empty>
+          </EmptyState>
         )}
         <ul className="rows">
           {data?.items.map((connection) => (

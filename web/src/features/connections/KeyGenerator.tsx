@@ -1,25 +1,25 @@
 import type { GeneratedKey, KeyType } from '@towline/shared';
 import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useChange } from '../../api/hooks.ts';
+import { useApiMutation } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { TextArea } from '../../ui/Field.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 
 interface KeyGeneratorProps {
-  /** Made in this dialog, and not saved yet. */
-  generated: GeneratedKey | null;
-  /** Of the generated key that the connection has. */
+  /** A key that was generated in this dialog and is not saved yet. */
+  generatedKey: GeneratedKey | null;
+  /** The public half of the generated key that the connection has stored. */
   storedPublicKey: string | null;
   onChange(key: GeneratedKey | null): void;
 }
 
-export function KeyGenerator({ generated, storedPublicKey, onChange }: KeyGeneratorProps): ReactNode {
-  const generating = useChange('generateKey');
+export function KeyGenerator({ generatedKey, storedPublicKey, onChange }: KeyGeneratorProps): ReactNode {
+  const generating = useApiMutation('generateKey');
   const generate = (type: KeyType): void =>
     generating.mutate({ body: { type } }, { onSuccess: onChange, onError: toastError });
-  const publicKey = generated?.publicKey ?? storedPublicKey;
-  const ending = generated
+  const publicKey = generatedKey?.publicKey ?? storedPublicKey;
+  const hintSuffix = generatedKey
     ? 'The key is lost unless you save the connection. It then replaces any that the connection had.'
     : 'The private half stays on this server.';
   return (
@@ -27,15 +27,15 @@ export function KeyGenerator({ generated, storedPublicKey, onChange }: KeyGenera
       {publicKey && (
         <TextArea
           label="Public key"
-          hint={`Give this line to the partner. ${ending}`}
+          hint={`Give this line to the partner. ${hintSuffix}`}
           value={publicKey}
           readOnly
           onFocus={({ target }) => target.select()}
         />
       )}
-      <input type="hidden" name="sealedKey" value={generated?.sealedKey ?? ''} />
+      <input type="hidden" name="sealedKey" value={generatedKey?.sealedKey ?? ''} />
       <div className="cluster">
-        {generated ? (
+        {generatedKey ? (
           <Button onClick={() => onChange(null)}>Discard this key</Button>
         ) : (
           <>

@@ -7,40 +7,40 @@ import { Dialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { Form } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 
-const ASK_EVERY_MS = 2000;
+const POLL_INTERVAL_MS = 2000;
 
-interface Flow {
+interface LoginFlow {
   loginUrl: string;
   ticket: string;
 }
 
 interface NextcloudDialogProps {
-  /** The one that is to get a new login. Null for a new one. */
+  /** The connection to sign in again. Null when creating a connection. */
   connection: Connection | null;
   onClose(): void;
 }
 
-function Agreement({
+function AccessGrantPrompt({
   flow: { loginUrl, ticket },
-  onAgreed,
+  onGranted,
 }: {
-  flow: Flow;
-  onAgreed(connection: Connection): void;
+  flow: LoginFlow;
+  onGranted(connection: Connection): void;
 }): ReactNode {
   const { data, error } = useQuery({
     queryKey: ['finishNextcloudSignIn', ticket],
     queryFn: () => api.call('finishNextcloudSignIn', { body: { ticket } }),
     refetchInterval: ({ state }) =>
-      state.error instanceof Problem && state.error.code === 'wrong_state' ? false : ASK_EVERY_MS,
+      state.error instanceof Problem && state.error.code === 'wrong_state' ? false : POLL_INTERVAL_MS,
     refetchIntervalInBackground: true,
   });
-  const agreed = useEffectEvent(onAgreed);
+  const notifyGranted = useEffectEvent(onGranted);
   useEffect(() => {
-    if (data?.connection) agreed(data.connection);
+    if (data?.connection) notifyGranted(data.connection);
   }, [data]);
   return (
     <>
@@ -56,13 +56,13 @@ function Agreement({
   );
 }
 
-/** The connection is there already, for all of the account's files. This narrows it to one folder. */
-function FolderChoice({ connection, onClose }: { connection: Connection; onClose(): void }): ReactNode {
-  const [isFirstChoice] = useState(useDefaultLocation().destination === null);
-  async function pick(root: string, values: Values): Promise<void> {
+/** The connection is already saved, with access to all of the account's files. This step restricts it to one folder. */
+function RootFolderPicker({ connection, onClose }: { connection: Connection; onClose(): void }): ReactNode {
+  const [isHomeTheDefault] = useState(useDefaultLocation().destination === null);
+  async function pick(root: string, values: FormValues): Promise<void> {
     const { id } = connection;
     const stored = await api.call('getConnection', { id });
-    // A second press, after a lost reply, finds the first one's root.
+    // If the reply to an earlier submit was lost, the root may already be set.
     if (stored.root !== root) {
       await api.call('makeConnectionFolder', { id, body: { path: root } });
       const settings = Object.fromEntries(fieldsOf('webdav').map(({ name }) => [name, stored[name]]));
@@ -83,37 +83,37 @@ function FolderChoice({ connection, onClose }: { connection: Connection; onClose
       onPick={pick}
       onClose={onClose}
     >
-      <Checkbox name="isDefault" label="Send my downloads there" defaultChecked={isFirstChoice} />
+      <Checkbox name="isDefault" label="Send my downloads there" defaultChecked={isHomeTheDefault} />
     </FolderPicker>
   );
 }
 
 export function NextcloudDialog({ connection, onClose }: NextcloudDialogProps): ReactNode {
-  const [flow, setFlow] = useState<Flow | null>(null);
-  const [made, setMade] = useState<Connection | null>(null);
+  const [flow, setFlow] = useState<LoginFlow | null>(null);
+  const [createdConnection, setCreatedConnection] = useState<Connection | null>(null);
 
-  async function begin(values: Values): Promise<void> {
-    const begun = await api.call('beginNextcloudSignIn', {
+  async function startSignIn(values: FormValues): Promise<void> {
+    const startedFlow = await api.call('beginNextcloudSignIn', {
       body: { address: values('address'), connection: connection?.id },
     });
-    setFlow(begun);
-    // If the browser blocks this, the dialog has the link.
-    window.open(begun.loginUrl, '_blank', 'noreferrer');
+    setFlow(startedFlow);
+    // If the browser blocks the popup, the user can follow the link in the dialog.
+    window.open(startedFlow.loginUrl, '_blank', 'noreferrer');
   }
 
   function finish(saved: Connection): void {
     refresh('listConnections', 'overview');
     if (connection) onClose();
-    else setMade(saved);
+    else setCreatedConnection(saved);
   }
 
-  if (made) return <FolderChoice connection={made} onClose={onClose} />;
+  if (createdConnection) return <RootFolderPicker connection={createdConnection} onClose={onClose} />;
   return (
     <Dialog title="Sign in to Nextcloud" onClose={onClose}>
       {flow ? (
-        <Agreement flow={flow} onAgreed={finish} />
+        <AccessGrantPrompt flow={flow} onGranted={finish} />
       ) : (
-        <Form submitLabel="Sign in" onSubmit={begin}>
+        <Form submitLabel="Sign in" onSubmit={startSignIn}>
           <TextField
             name="address"
             label="Its address"

@@ -1,4 +1,4 @@
-// The form of a connection, drawn from its protocol's schema.
+// Builds a connection's form fields from its protocol's schema.
 
 import {
   type Connection,
@@ -8,21 +8,24 @@ import {
   PROTOCOLS,
 } from '@towline/shared';
 import { readFields } from '../../ui/FormFields.tsx';
-import type { Values } from '../../ui/form-values.ts';
-import { teamIn } from '../../ui/Team.tsx';
+import type { FormValues } from '../../ui/form-values.ts';
+import { readTeam } from '../../ui/Team.tsx';
 
-/** A field that is left empty takes its default; a secret one keeps what is stored. */
-export function settingsOf(type: ConnectionType, values: Values): ConnectionSettingsInput {
+/**
+ * Reads the connection's settings from the form. An empty field takes its default, except that an empty secret field
+ * keeps the stored secret.
+ */
+export function readConnectionSettings(type: ConnectionType, values: FormValues): ConnectionSettingsInput {
   const generated = values('sealedKey') && { privateKey: values('sealedKey') };
   return {
     type,
     name: values('name'),
-    team: teamIn(values),
+    team: readTeam(values),
     ...readFields(fieldsOf(type), values),
     ...generated,
   } as ConnectionSettingsInput;
 }
 
-export function addressOf(connection: Connection): string {
+export function formatConnectionAddress(connection: Connection): string {
   return PROTOCOLS[connection.type].address.replace(/\{(\w+)\}/g, (_field, name) => String(connection[name] ?? ''));
 }

@@ -5,32 +5,35 @@ import {
   feedSettingsSchema,
   formFieldsOf,
   invalidField,
-  readWhen,
+  readTiming,
   referenceTo,
   splitZone,
   timeOfCron,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, readFields, type Stored } from '../../ui/FormFields.tsx';
-import { readField, type Values } from '../../ui/form-values.ts';
+import { type FormValues, readField } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
-import { usePlaces } from '../../ui/SendDialog.tsx';
-import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
-import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
+import { useLocationOptions } from '../../ui/SendDialog.tsx';
+import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
-/** A connection's name has no control character, so this can be none. */
-const OWN_FILES = '\u0001';
+/**
+ * The option value for the user's home. It cannot collide with a connection, because connection names contain no
+ * control characters.
+ */
+const HOME_OPTION_VALUE = '\u0001';
 
 const CONTROL_NAMES = { cron: 'due', every: 'due', forwardTo: 'forward', 'forwardTo.folder': 'forwardFolder' };
 
 const FIELDS = formFieldsOf(feedSettingsSchema);
-const WHAT_COUNTS = [
+const ARRIVAL_FIELDS = [
   FIELDS.watch,
   FIELDS.settle,
   FIELDS.marker,
@@ -41,12 +44,12 @@ const WHAT_COUNTS = [
 
 /** `due`, `forward` and `forwardFolder` exist only in the form. `toForm` and `fromForm` convert them. */
 function fieldsFor(
-  places: [string, string][],
+  locationOptions: [string, string][],
   channels: [string, string][],
-): { main: FormField[]; afterwards: FormField[] } {
+): { main: FormField[]; alertsAndForwarding: FormField[] } {
   const main: FormField[] = [
     FIELDS.name,
-    { ...FIELDS.connection, options: places },
+    { ...FIELDS.connection, options: locationOptions },
     FIELDS.folder,
     FIELDS.pattern,
     {
@@ -61,32 +64,35 @@ function fieldsFor(
     FIELDS.owner,
     FIELDS.contact,
   ];
-  const afterwards: FormField[] = [
+  const alertsAndForwarding: FormField[] = [
     { ...FIELDS.channels, options: channels },
     FIELDS.escalateAfter,
     { ...FIELDS.escalateTo, options: channels },
     {
       name: 'forward',
       label: 'Forward arrivals to',
-      options: [['', 'Nowhere'], ...places.map(([name, label]): [string, string] => [name || OWN_FILES, label])],
+      options: [
+        ['', 'Nowhere'],
+        ...locationOptions.map(([name, label]): [string, string] => [name || HOME_OPTION_VALUE, label]),
+      ],
     },
     { name: 'forwardFolder', label: 'Into this folder' },
   ];
-  return { main, afterwards };
+  return { main, alertsAndForwarding };
 }
 
 function toForm(feed: Feed): Stored {
   const forwardTo = feed.forwardTo as { destination: string | null; folder: string } | undefined;
   const forward = forwardTo && {
-    forward: asOffered(feed, forwardTo.destination) ?? OWN_FILES,
+    forward: toOptionValue(feed, forwardTo.destination) ?? HOME_OPTION_VALUE,
     forwardFolder: forwardTo.folder,
   };
   return {
     timezone: LOCAL_TIME_ZONE,
     ...feed,
-    connection: asOffered(feed, feed.connection),
-    channels: (feed.channels as string[]).map((name) => asOffered(feed, name)),
-    escalateTo: (feed.escalateTo as string[]).map((name) => asOffered(feed, name)),
+    connection: toOptionValue(feed, feed.connection),
+    channels: (feed.channels as string[]).map((name) => toOptionValue(feed, name)),
+    escalateTo: (feed.escalateTo as string[]).map((name) => toOptionValue(feed, name)),
     due: feed.every ? `every ${feed.every}` : timeOfCron(feed.cron),
     ...forward,
   };
@@ -94,37 +100,40 @@ function toForm(feed: Feed): Stored {
 
 function fromForm({ due, forward, forwardFolder, ...rest }: Stored): FeedSettingsInput {
   const { text, timezone = rest.timezone } = splitZone(String(due));
-  const timing = { every: undefined, cron: undefined, ...readField('due', text, readWhen), timezone };
+  const timing = { every: undefined, cron: undefined, ...readField('due', text, readTiming), timezone };
   if (forwardFolder && !forward)
     throw invalidField('forwardFolder', 'Choose where arrivals are forwarded to, or leave this folder empty.');
-  const forwardTo = forward && { destination: forward === OWN_FILES ? null : forward, folder: forwardFolder };
+  const forwardTo = forward && { destination: forward === HOME_OPTION_VALUE ? null : forward, folder: forwardFolder };
   return { ...rest, ...timing, forwardTo } as FeedSettingsInput;
 }
 
-function namesAny(...lists: unknown[]): boolean {
+function hasAnyValue(...lists: unknown[]): boolean {
   return lists.flat().some(Boolean);
 }
 
-export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClose(): void }): ReactNode {
-  const { opened: feed, merge } = useEdit(given, () => api.call('getFeed', { id: given?.id ?? '' }));
+export function FeedDialog({ feed: initialFeed, onClose }: { feed: Feed | null; onClose(): void }): ReactNode {
+  const { snapshot: feed, merge } = useEdit(initialFeed, () => api.call('getFeed', { id: initialFeed?.id ?? '' }));
   const { may } = useRights();
   const [team, setTeam] = useState(feed?.team ?? null);
-  const [namesChannel, setNamesChannel] = useState(namesAny(feed?.channels, feed?.escalateTo));
-  const channels = useReply('listChannels', {}).data?.items.filter((channel) => may('operator', channel));
-  const { main, afterwards } = fieldsFor(usePlaces(), channels?.map(referenceTo).map((name) => [name, name]) ?? []);
+  const [hasSelectedChannel, setHasSelectedChannel] = useState(hasAnyValue(feed?.channels, feed?.escalateTo));
+  const channels = useApiQuery('listChannels', {}).data?.items.filter((channel) => may('operator', channel));
+  const { main, alertsAndForwarding } = fieldsFor(
+    useLocationOptions(),
+    channels?.map(referenceTo).map((name) => [name, name]) ?? [],
+  );
   const stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE };
-  const groups: [string, FormField[]][] = [
+  const sections: [string, FormField[]][] = [
     ['Days off', [FIELDS.businessDaysOnly, FIELDS.holidays]],
-    ['What counts as an arrival', WHAT_COUNTS],
-    ['Alerts and forwarding', afterwards],
+    ['What counts as an arrival', ARRIVAL_FIELDS],
+    ['Alerts and forwarding', alertsAndForwarding],
   ];
 
-  const settingsOf = (values: Values): FeedSettingsInput =>
-    fromForm({ ...readFields([...main, ...groups.flatMap(([, fields]) => fields)], values), team: teamIn(values) });
+  const readSettings = (values: FormValues): FeedSettingsInput =>
+    fromForm({ ...readFields([...main, ...sections.flatMap(([, fields]) => fields)], values), team: readTeam(values) });
 
-  async function save(values: Values, { initial }: Submission): Promise<void> {
-    const body = settingsOf(values);
-    if (feed) await api.call('changeFeed', { id: feed.id, body: await merge(settingsOf(initial), body) });
+  async function save(values: FormValues, { initial }: Submission): Promise<void> {
+    const body = readSettings(values);
+    if (feed) await api.call('changeFeed', { id: feed.id, body: await merge(readSettings(initial), body) });
     else await api.call('addFeed', { body });
     refresh('listFeeds', 'status');
   }
@@ -137,20 +146,22 @@ export function FeedDialog({ feed: given, onClose }: { feed: Feed | null; onClos
       onClose={onClose}
       onSubmit={save}
       onEdit={(values) => {
-        setTeam(teamIn(values));
-        setNamesChannel(namesAny(values.all('channels'), values.all('escalateTo')));
+        setTeam(readTeam(values));
+        setHasSelectedChannel(hasAnyValue(values.all('channels'), values.all('escalateTo')));
       }}
       controlNames={CONTROL_NAMES}
     >
       <FormFields fields={main} stored={stored} />
       <TeamField team={feed?.team} />
-      {groups.map(([title, fields]) => (
+      {sections.map(([title, fields]) => (
         <details key={title}>
           <summary>{title}</summary>
           <FormFields fields={fields} stored={stored} />
         </details>
       ))}
-      {!namesChannel && <UnheardNotice team={team} stored={namesAny(feed?.channels, feed?.escalateTo) ? null : feed} />}
+      {!hasSelectedChannel && (
+        <NoChannelNotice team={team} stored={hasAnyValue(feed?.channels, feed?.escalateTo) ? null : feed} />
+      )}
     </FormDialog>
   );
 }

@@ -2,28 +2,28 @@ import { type Feed, invalidField, Problem, timeOfCron } from '@towline/shared';
 import { Pause, Pencil, Play, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
-import { AcknowledgeButton, acknowledgementOf } from '../../ui/Acknowledgement.tsx';
+import { AcknowledgeButton, describeAcknowledgement } from '../../ui/Acknowledgement.tsx';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FEED_STATES } from '../../ui/feed-state.ts';
-import type { Values } from '../../ui/form-values.ts';
-import { formatBytes, formatMoment, LOCAL_TIME_ZONE } from '../../ui/format.ts';
-import { MomentField, readFutureMoment } from '../../ui/MomentField.tsx';
+import type { FormValues } from '../../ui/form-values.ts';
+import { formatBytes, formatDateTime, LOCAL_TIME_ZONE } from '../../ui/format.ts';
+import { DateTimeField, parseFutureDateTime } from '../../ui/MomentField.tsx';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
-import { TeamBadge, TeamField, teamIn } from '../../ui/Team.tsx';
+import { readTeam, TeamBadge, TeamField } from '../../ui/Team.tsx';
 import { TimeZoneField } from '../../ui/TimeZoneField.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
+import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { FeedDialog } from './FeedDialog.tsx';
 
-function Arrivals({ feed, onClose }: { feed: Feed; onClose(): void }): ReactNode {
-  const arrivals = useReply('listArrivals', { id: feed.id }).data?.items;
+function ArrivalsDialog({ feed, onClose }: { feed: Feed; onClose(): void }): ReactNode {
+  const arrivals = useApiQuery('listArrivals', { id: feed.id }).data?.items;
   return (
     <Dialog title={`Arrivals of ${feed.name}`} wide onClose={onClose}>
       <ul className="rows">
@@ -32,7 +32,7 @@ function Arrivals({ feed, onClose }: { feed: Feed; onClose(): void }): ReactNode
             <div className="grow">
               {name}
               <p className="quiet">
-                {[formatBytes(size), `came ${formatMoment(at)}`, day ? `for ${day}` : 'not credited to a day'].join(
+                {[formatBytes(size), `came ${formatDateTime(at)}`, day ? `for ${day}` : 'not credited to a day'].join(
                   ' · ',
                 )}
               </p>
@@ -50,18 +50,18 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
   const { id, name, status, every, cron, timezone, pattern, owner, lastArrivalAt, pausedUntil, problem } = feed;
   const [dialog, setDialog] = useState<'arrivals' | 'change' | 'pause' | null>(null);
   const [pausing, resuming, removing] = [
-    useChange('pauseFeed', 'listFeeds'),
-    useChange('resumeFeed', 'listFeeds'),
-    useChange('removeFeed', 'listFeeds'),
+    useApiMutation('pauseFeed', 'listFeeds'),
+    useApiMutation('resumeFeed', 'listFeeds'),
+    useApiMutation('removeFeed', 'listFeeds'),
   ];
   const close = (): void => setDialog(null);
   const { may } = useRights();
-  const facts = [
+  const details = [
     pattern,
     every ? `every ${every}` : `due ${timeOfCron(cron)} ${timezone}`,
     owner,
-    lastArrivalAt ? `last seen ${formatMoment(lastArrivalAt)}` : 'never seen',
-    pausedUntil && `paused until ${formatMoment(pausedUntil)}`,
+    lastArrivalAt ? `last seen ${formatDateTime(lastArrivalAt)}` : 'never seen',
+    pausedUntil && `paused until ${formatDateTime(pausedUntil)}`,
   ];
 
   return (
@@ -71,10 +71,10 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
           {name}
         </button>{' '}
         <TeamBadge team={feed.team} />
-        <span className={`badge ${FEED_STATES[status].tone}`}>{FEED_STATES[status].word}</span>{' '}
+        <span className={`badge ${FEED_STATES[status].tone}`}>{FEED_STATES[status].label}</span>{' '}
         {feed.unheard && <span className="badge warn">Nobody is notified</span>}
-        <p className="quiet">{facts.filter(Boolean).join(' · ')}</p>
-        {feed.acknowledged && <p>{acknowledgementOf(feed)}</p>}
+        <p className="quiet">{details.filter(Boolean).join(' · ')}</p>
+        {feed.acknowledged && <p>{describeAcknowledgement(feed)}</p>}
         {feed.unheard && <p className="quiet">Add a channel under Alerts.</p>}
         {problem && <p className="quiet">Its folder cannot be listed. {problem}</p>}
       </div>
@@ -98,16 +98,16 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
           </>
         )}
       </div>
-      {dialog === 'arrivals' && <Arrivals feed={feed} onClose={close} />}
+      {dialog === 'arrivals' && <ArrivalsDialog feed={feed} onClose={close} />}
       {dialog === 'change' && <FeedDialog feed={feed} onClose={close} />}
       {dialog === 'pause' && (
         <FormDialog
           title={`Pause ${name}`}
           submitLabel="Pause"
           onClose={close}
-          onSubmit={(values) => pausing.mutateAsync({ id, body: { until: values.read('until', readFutureMoment) } })}
+          onSubmit={(values) => pausing.mutateAsync({ id, body: { until: values.read('until', parseFutureDateTime) } })}
         >
-          <MomentField
+          <DateTimeField
             name="until"
             label="Until"
             hint="A pause always ends, so that it cannot be forgotten."
@@ -119,29 +119,30 @@ function FeedRow({ feed }: { feed: Feed }): ReactNode {
   );
 }
 
-function wrongRowsIn(error: unknown): string[] {
+function getRowErrors(error: unknown): string[] {
   const problems = error instanceof Problem ? (error.errors ?? []) : [];
   return problems.flatMap(({ field, detail }) => (field.startsWith('row ') ? detail : []));
 }
 
 function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
-  const importing = useChange('importFeeds', 'listFeeds');
+  const importing = useApiMutation('importFeeds', 'listFeeds');
   const [team, setTeam] = useState<string | null>(null);
-  const wrongRows = wrongRowsIn(importing.error);
-  async function send(values: Values, { form }: Submission): Promise<void> {
+  const rowErrors = getRowErrors(importing.error);
+  async function send(values: FormValues, { form }: Submission): Promise<void> {
     const field = form.elements.namedItem('file') as HTMLInputElement;
     const file = field.files?.[0] as File;
-    // A browser cannot read a file that was changed after it was chosen, so each try needs a new choice.
+    // Browsers cannot read a file that changed after it was selected, so the user must select it again for each
+    // attempt.
     field.value = '';
     const bytes = await file.arrayBuffer().catch(() => {
       throw invalidField('file', `${file.name} has changed since you chose it. Choose it again.`);
     });
-    const query = { timezone: values('timezone'), owner: values('owner'), team: teamIn(values) ?? undefined };
+    const query = { timezone: values('timezone'), owner: values('owner'), team: readTeam(values) ?? undefined };
     const { added, updated, ignoredColumns } = await importing
       .mutateAsync({ content: new Blob([bytes]), query })
       .catch((error: unknown) => {
-        // The form would show only the first few rows, so all of them are listed below it instead.
-        throw wrongRowsIn(error).length > 0
+        // The form would show only the first few row errors, so all of them are listed below the fields instead.
+        throw getRowErrors(error).length > 0
           ? invalidField('file', 'Nothing was imported. Correct the rows below, and choose the file again.')
           : error;
       });
@@ -154,7 +155,7 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
       submitLabel="Import"
       onClose={onClose}
       onSubmit={send}
-      onEdit={(values) => setTeam(teamIn(values))}
+      onEdit={(values) => setTeam(readTeam(values))}
     >
       <TextField
         name="file"
@@ -166,23 +167,23 @@ function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
       <TimeZoneField name="timezone" defaultValue={LOCAL_TIME_ZONE} />
       <TextField name="owner" label="Owner of new feeds" placeholder="You" />
       <TeamField team={null} />
-      {wrongRows.length > 0 ? (
+      {rowErrors.length > 0 ? (
         <Notice tone="bad">
           <div className="stack">
-            {wrongRows.map((detail) => (
+            {rowErrors.map((detail) => (
               <p key={detail}>{detail}</p>
             ))}
           </div>
         </Notice>
       ) : (
-        <UnheardNotice team={team} />
+        <NoChannelNotice team={team} />
       )}
     </FormDialog>
   );
 }
 
 export function FeedsTab(): ReactNode {
-  const { data, error } = useReply('listFeeds', {}, { refetchInterval: 5000 });
+  const { data, error } = useApiQuery('listFeeds', {}, { refetchInterval: 5000 });
   const [dialog, setDialog] = useState<'add' | 'import' | null>(null);
   const actions = (
     <div className="cluster">
@@ -205,7 +206,7 @@ export function FeedsTab(): ReactNode {
   return (
     <Section
       title="Expected feeds"
-      about="Files that should arrive. Towline raises the alarm when one does not."
+      description="Files that should arrive. Towline raises the alarm when one does not."
       action={actions}
     >
       <ErrorNotice error={error} />

@@ -3,7 +3,7 @@ import type { FocusEvent, ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
 import { changeEntries } from '../../api/files.ts';
-import { useChange } from '../../api/hooks.ts';
+import { useApiMutation } from '../../api/hooks.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
@@ -13,28 +13,36 @@ import { deleteWithUndo } from './trash.ts';
 
 const MAX_NAMES_SHOWN = 10;
 
-/** What a dialog was opened for. Its entries are as they were listed then, whatever the page shows later. */
-export interface Task {
+/**
+ * The action that a dialog was opened for. `entries` is a snapshot from that time, and does not change when the listing
+ * is refreshed.
+ */
+export interface EntryAction {
   action: 'send' | 'rename' | 'move' | 'delete';
   entries: OwnEntry[];
 }
 
 interface EntryDialogProps {
   location: string;
-  task: Task;
-  /** Called with the entries that are no longer where they were. */
-  onGone(entries: OwnEntry[]): void;
+  entryAction: EntryAction;
+  /** Called with the entries that were renamed, moved or deleted. */
+  onRemoved(entries: OwnEntry[]): void;
   onClose(): void;
 }
 
-function selectStem({ target }: FocusEvent<HTMLInputElement>): void {
+function selectNameWithoutExtension({ target }: FocusEvent<HTMLInputElement>): void {
   if (target.value === target.defaultValue) target.setSelectionRange(0, target.value.search(/(?<=.)(\.tar)?\.\w+$|$/));
 }
 
-export function EntryDialog({ location, task: { action, entries }, onGone, onClose }: EntryDialogProps): ReactNode {
-  const renaming = useChange('renameFile', 'listFolder', 'session');
+export function EntryDialog({
+  location,
+  entryAction: { action, entries },
+  onRemoved,
+  onClose,
+}: EntryDialogProps): ReactNode {
+  const renaming = useApiMutation('renameFile', 'listFolder', 'session');
   const query = { location };
-  const connection = useConnections().find((one) => one.name === location);
+  const connection = useConnections().find((candidate) => candidate.name === location);
   const { name, path, kind, stamp } = entries[0] as OwnEntry;
   const subject = entries.length === 1 ? name : formatCount(entries.length, 'item');
 
@@ -48,10 +56,10 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
           submitLabel="Rename"
           onClose={onClose}
           onSubmit={(values) =>
-            renaming.mutateAsync({ query, body: { path, stamp, name: values('name') } }).then(() => onGone(entries))
+            renaming.mutateAsync({ query, body: { path, stamp, name: values('name') } }).then(() => onRemoved(entries))
           }
         >
-          <TextField name="name" label="New name" defaultValue={name} onFocus={selectStem} required />
+          <TextField name="name" label="New name" defaultValue={name} onFocus={selectNameWithoutExtension} required />
         </FormDialog>
       );
     case 'move':
@@ -60,10 +68,10 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
           title={`Move ${subject}`}
           submitLabel="Move here"
           connection={connection}
-          startAt={folderOf(path)}
+          initialPath={folderOf(path)}
           onClose={onClose}
           onPick={(to) =>
-            changeEntries(entries, (batch) => api.call('moveFiles', { query, body: { entries: batch, to } }), onGone)
+            changeEntries(entries, (batch) => api.call('moveFiles', { query, body: { entries: batch, to } }), onRemoved)
           }
         />
       );
@@ -74,7 +82,7 @@ export function EntryDialog({ location, task: { action, entries }, onGone, onClo
           submitLabel="Delete"
           danger
           onClose={onClose}
-          onSubmit={() => deleteWithUndo(location, entries, onGone)}
+          onSubmit={() => deleteWithUndo(location, entries, onRemoved)}
         >
           <ul className="quiet grow">
             {entries.slice(0, MAX_NAMES_SHOWN).map((entry) => (

@@ -3,52 +3,52 @@ import { File, Folder, FolderInput, Pencil, Send, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { IconButton } from '../../ui/Button.tsx';
-import { formatBytes, formatMoment } from '../../ui/format.ts';
-import { fileHref, hrefOf } from '../../ui/route.ts';
+import { formatBytes, formatDateTime } from '../../ui/format.ts';
+import { fileHref, pageHref } from '../../ui/route.ts';
 import { SaveLink } from '../../ui/SaveLink.tsx';
-import type { Task } from './EntryDialog.tsx';
+import type { EntryAction } from './EntryDialog.tsx';
 
 interface EntryRowProps {
   entry: OwnEntry;
   location: string;
-  /** As the address names it. A folder opens in the same order. */
-  order: string;
-  /** It was found by a search, so its folder is named. */
-  isFound: boolean;
-  /** The address points at it. */
-  isSought: boolean;
+  /** The `sort` parameter of the current URL. Links to folders keep the same sort order. */
+  sortKey: string;
+  /** True for a search result, whose row also shows its folder. */
+  isSearchResult: boolean;
+  /** True if the URL's `at` parameter names this entry. The row is then scrolled into view. */
+  isHighlighted: boolean;
   isSelected: boolean;
   canSend: boolean;
   canChange: boolean;
   onSelect(entries: OwnEntry[], isSelected: boolean): void;
-  onTask(task: Task): void;
+  onAction(entryAction: EntryAction): void;
 }
 
 function Row({
   entry,
   location,
-  order,
-  isFound,
-  isSought,
+  sortKey,
+  isSearchResult,
+  isHighlighted,
   isSelected,
   canSend,
   canChange,
   onSelect,
-  onTask,
+  onAction,
 }: EntryRowProps): ReactNode {
   const { name, path, kind, size, modifiedAt, stamp } = entry;
   const query = { location, path, stamp };
   const isFolder = kind === 'folder';
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => {
-    if (!isSought) return;
+    if (!isHighlighted) return;
     row.current?.scrollIntoView({ block: 'center' });
     row.current?.querySelector<HTMLElement>('a')?.focus({ preventScroll: true });
-  }, [isSought]);
-  const begin = (action: Task['action']) => (): void => onTask({ action, entries: [entry] });
+  }, [isHighlighted]);
+  const actionHandler = (action: EntryAction['action']) => (): void => onAction({ action, entries: [entry] });
 
   return (
-    <li ref={row} className="wraps entry" aria-current={isSought || undefined}>
+    <li ref={row} className="wraps entry" aria-current={isHighlighted || undefined}>
       <label className="check">
         <input
           hidden={!canChange}
@@ -63,15 +63,15 @@ function Row({
       </label>
       <div className="grow">
         {isFolder ? (
-          <a className="text-link" href={hrefOf('files', { location, path, sort: order })}>
+          <a className="text-link" href={pageHref('files', { location, path, sort: sortKey })}>
             {name}
           </a>
         ) : (
           name
         )}
         <p className="quiet">
-          {[size !== null && formatBytes(size), modifiedAt && formatMoment(modifiedAt)].filter(Boolean).join(' · ')}
-          {isFound && (
+          {[size !== null && formatBytes(size), modifiedAt && formatDateTime(modifiedAt)].filter(Boolean).join(' · ')}
+          {isSearchResult && (
             <>
               {' · in '}
               <a href={fileHref(location, path)}>{folderOf(path) || location || 'My files'}</a>
@@ -84,15 +84,17 @@ function Row({
           <SaveLink
             href={api.url('fileContent', { query })}
             name={name}
-            isThere={() => api.fileExists(query).finally(() => refresh('listFolder'))}
+            checkFileExists={() => api.fileExists(query).finally(() => refresh('listFolder'))}
           />
         )}
-        {!isFolder && canSend && <IconButton icon={Send} label="Send a copy" subject={name} onClick={begin('send')} />}
+        {!isFolder && canSend && (
+          <IconButton icon={Send} label="Send a copy" subject={name} onClick={actionHandler('send')} />
+        )}
         {canChange && (
           <>
-            <IconButton icon={Pencil} label="Rename" subject={name} onClick={begin('rename')} />
-            <IconButton icon={FolderInput} label="Move" subject={name} onClick={begin('move')} />
-            <IconButton icon={Trash2} label="Delete" subject={name} onClick={begin('delete')} />
+            <IconButton icon={Pencil} label="Rename" subject={name} onClick={actionHandler('rename')} />
+            <IconButton icon={FolderInput} label="Move" subject={name} onClick={actionHandler('move')} />
+            <IconButton icon={Trash2} label="Delete" subject={name} onClick={actionHandler('delete')} />
           </>
         )}
       </div>

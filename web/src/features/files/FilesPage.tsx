@@ -3,21 +3,21 @@ import { including } from '../../ui/FormFields.tsx';
 import './files.css';
 import { FolderPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useChange } from '../../api/hooks.ts';
+import { useApiMutation } from '../../api/hooks.ts';
 import { Breadcrumbs } from '../../ui/Breadcrumbs.tsx';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
-import { hereWith, hrefOf, replaceRoute, useRoute } from '../../ui/route.ts';
+import { currentHrefWith, pageHref, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
-import { Listing, type View } from './Listing.tsx';
+import { Listing, type ListingQuery } from './Listing.tsx';
 import { SpaceUsed } from './SpaceUsed.tsx';
 import { TrashList } from './TrashList.tsx';
 
-type Order = { key: string; label: string } & Pick<View, 'sort' | 'descending'>;
+type SortOption = { key: string; label: string } & Pick<ListingQuery, 'sort' | 'descending'>;
 
-const BY_NAME: Order = { key: '', label: 'Name, A to Z', sort: 'name', descending: 'false' };
-const ORDERS: Order[] = [
+const BY_NAME: SortOption = { key: '', label: 'Name, A to Z', sort: 'name', descending: 'false' };
+const SORT_OPTIONS: SortOption[] = [
   BY_NAME,
   { key: 'z-a', label: 'Name, Z to A', sort: 'name', descending: 'true' },
   { key: 'newest', label: 'Newest first', sort: 'modified', descending: 'true' },
@@ -26,36 +26,36 @@ const ORDERS: Order[] = [
   { key: 'smallest', label: 'Smallest first', sort: 'size', descending: 'false' },
 ];
 
-function showFromTop(changes: Record<string, string>): void {
-  replaceRoute(hereWith({ ...changes, offset: '', at: '' }));
+function updateQueryAndResetPage(changes: Record<string, string>): void {
+  replaceRoute(currentHrefWith({ ...changes, offset: '', at: '' }));
 }
 
 export function FilesPage(): ReactNode {
   const { query } = useRoute();
-  const place = query.get('location') ?? '';
-  const places = including(
+  const locationName = query.get('location') ?? '';
+  const locationOptions = including(
     [['', 'My files'], ...useServerFolders().map((name): [string, string] => [name, name])],
-    place,
+    locationName,
   );
   const [path, search] = [query.get('path') ?? '', query.get('search') ?? ''];
-  const { key: order, sort, descending } = ORDERS.find(({ key }) => key === query.get('sort')) ?? BY_NAME;
+  const { key: sortKey, sort, descending } = SORT_OPTIONS.find(({ key }) => key === query.get('sort')) ?? BY_NAME;
   const [isTrash, offset] = [query.get('view') === 'trash', Number(query.get('offset')) || 0];
-  const [making, setMaking] = useState(false);
-  const makeFolder = useChange('makeFolder', 'listFolder');
+  const [isCreatingFolder, setIsCreatingFolder] = useState(false);
+  const makeFolder = useApiMutation('makeFolder', 'listFolder');
 
   return (
     <section className="stack">
       <div className="cluster spread">
         <h1>Files</h1>
-        <SpaceUsed location={place} />
+        <SpaceUsed location={locationName} />
       </div>
-      {places.length > 1 && (
+      {locationOptions.length > 1 && (
         <nav className="tabs" aria-label="Locations">
-          {places.map(([name, label]) => (
+          {locationOptions.map(([name, label]) => (
             <a
               key={name}
-              href={hrefOf('files', { location: name, sort: order, view: isTrash ? 'trash' : '' })}
-              aria-current={name === place ? 'page' : undefined}
+              href={pageHref('files', { location: name, sort: sortKey, view: isTrash ? 'trash' : '' })}
+              aria-current={name === locationName ? 'page' : undefined}
             >
               {label}
             </a>
@@ -64,57 +64,60 @@ export function FilesPage(): ReactNode {
       )}
       <div className="cluster spread">
         <Breadcrumbs
-          top={place || 'My files'}
+          rootLabel={locationName || 'My files'}
           path={isTrash ? 'Trash' : path}
           onOpen={(folder) =>
-            location.assign(hrefOf('files', { location: place, path: isTrash ? '' : folder, sort: order }))
+            location.assign(pageHref('files', { location: locationName, path: isTrash ? '' : folder, sort: sortKey }))
           }
         />
         {!isTrash && (
           <div className="cluster">
-            <a className="button plain" href={hrefOf('files', { location: place, view: 'trash', sort: order })}>
+            <a
+              className="button plain"
+              href={pageHref('files', { location: locationName, view: 'trash', sort: sortKey })}
+            >
               <Trash2 aria-hidden />
               Trash
             </a>
-            <Button icon={FolderPlus} onClick={() => setMaking(true)}>
+            <Button icon={FolderPlus} onClick={() => setIsCreatingFolder(true)}>
               New folder
             </Button>
           </div>
         )}
       </div>
       {isTrash ? (
-        <TrashList key={place} location={place} offset={offset} />
+        <TrashList key={locationName} location={locationName} offset={offset} />
       ) : (
         <>
           <search className="files-search">
             <SearchField
               placeholder="Here and below"
               value={search}
-              onSearch={(words) => showFromTop({ search: words })}
+              onSearch={(words) => updateQueryAndResetPage({ search: words })}
             />
             <SelectField
               label="Sort by"
-              options={ORDERS.map(({ key, label }) => [key, label])}
-              value={order}
-              onChange={({ target }) => showFromTop({ sort: target.value })}
+              options={SORT_OPTIONS.map(({ key, label }) => [key, label])}
+              value={sortKey}
+              onChange={({ target }) => updateQueryAndResetPage({ sort: target.value })}
             />
           </search>
           <Listing
-            key={JSON.stringify([place, path, search.trim()])}
-            view={{ location: place, path, search: search.trim(), sort, descending }}
-            order={order}
+            key={JSON.stringify([locationName, path, search.trim()])}
+            view={{ location: locationName, path, search: search.trim(), sort, descending }}
+            sortKey={sortKey}
             offset={offset}
             at={query.get('at') ?? undefined}
           />
         </>
       )}
-      {making && (
+      {isCreatingFolder && (
         <FormDialog
           title="New folder"
           submitLabel="Make folder"
-          onClose={() => setMaking(false)}
+          onClose={() => setIsCreatingFolder(false)}
           onSubmit={(values) =>
-            makeFolder.mutateAsync({ query: { location: place }, body: { path, name: values('name') } })
+            makeFolder.mutateAsync({ query: { location: locationName }, body: { path, name: values('name') } })
           }
         >
           <TextField name="name" label="Name" required />

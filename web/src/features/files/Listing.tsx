@@ -4,23 +4,23 @@ import { FolderInput, FolderOpen, Search, Trash2 } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { Checkbox } from '../../ui/Field.tsx';
 import { formatCount } from '../../ui/format.ts';
-import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
+import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
-import { EntryDialog, type Task } from './EntryDialog.tsx';
+import { type EntryAction, EntryDialog } from './EntryDialog.tsx';
 import { EntryRow } from './EntryRow.tsx';
 import { MissingDisk } from './MissingDisk.tsx';
-import { PAGE_SIZE, Pages } from './Pages.tsx';
-import { useMayChange } from './use-may-change.ts';
+import { PAGE_SIZE, Pagination } from './Pages.tsx';
+import { useMayChangeFiles } from './use-may-change.ts';
 
-/** Each page of a listing reads the whole folder, so "all" has a limit. */
+/** "Select all" is limited, because the server reads the whole folder for each page of a listing. */
 const MAX_SELECTED = 10_000;
 
-export interface View {
-  /** A server folder's name, or nothing. */
+export interface ListingQuery {
+  /** The name of a server folder, or an empty string for the user's home. */
   location: string;
   path: string;
   search: string;
@@ -29,14 +29,14 @@ export interface View {
 }
 
 interface ListingProps {
-  view: View;
-  order: string;
+  view: ListingQuery;
+  sortKey: string;
   offset: number;
-  /** The name of an entry to go to. */
+  /** The name of an entry to scroll to. */
   at: string | undefined;
 }
 
-async function allEntries(view: View): Promise<OwnEntry[]> {
+async function fetchAllEntries(view: ListingQuery): Promise<OwnEntry[]> {
   const entries: OwnEntry[] = [];
   while (true) {
     const { items } = await api.call('listFolder', {
@@ -46,14 +46,14 @@ async function allEntries(view: View): Promise<OwnEntry[]> {
   }
 }
 
-/** One folder's entries, or one search's, a page at a time. The selection lasts across its pages. */
-export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
+/** A paginated list of a folder's entries or of search results. The selection is kept across pages. */
+export function Listing({ view, sortKey, offset, at }: ListingProps): ReactNode {
   const query = { ...view, offset, at, limit: PAGE_SIZE };
-  const listing = useReply('listFolder', { query }, { placeholderData: keepPreviousData });
+  const listing = useApiQuery('listFolder', { query }, { placeholderData: keepPreviousData });
   const [selection, setSelection] = useState(new Map<string, OwnEntry>());
-  const [task, setTask] = useState<Task | null>(null);
+  const [entryAction, setEntryAction] = useState<EntryAction | null>(null);
   const canSend = useConnections().length > 0;
-  const canChange = useMayChange(view.location);
+  const canChange = useMayChangeFiles(view.location);
   const select = useCallback((entries: OwnEntry[], isSelected: boolean): void => {
     setSelection((before) => {
       const after = new Map(before);
@@ -62,11 +62,11 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
     });
   }, []);
   const selectingAll = useMutation({
-    mutationFn: async () => select(await allEntries(view), true),
+    mutationFn: async () => select(await fetchAllEntries(view), true),
     onError: toastError,
   });
   const { data, error } = listing;
-  // `error` can be null while a failed listing is read again. The dialog of MissingDisk must stay open meanwhile.
+  // `error` can be null while a failed listing is refetched. The dialog of MissingDisk must stay open during that time.
   const hasFailed = listing.errorUpdatedAt > listing.dataUpdatedAt;
   // This element has the same position in both return values, so that React keeps its state.
   const missingDisk = hasFailed && <MissingDisk location={view.location} />;
@@ -79,14 +79,15 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
     );
 
   const { items, total } = data;
-  const shown = new Map(items.map((entry) => [entry.path, entry]));
-  // What is on the screen is chosen as it is shown now, and if that is all there is, the rest has gone.
+  const entriesOnPage = new Map(items.map((entry) => [entry.path, entry]));
+  // Selected entries on this page use their latest listed data. If this page is the whole listing, selected entries
+  // that are not on it no longer exist and are dropped.
   const selected = [...selection.values()].flatMap(
-    (entry) => shown.get(entry.path) ?? (total > items.length ? entry : []),
+    (entry) => entriesOnPage.get(entry.path) ?? (total > items.length ? entry : []),
   );
   const isPageSelected = items.length > 0 && items.every(({ path }) => selection.has(path));
-  const begin = (action: Task['action']) => (): void => setTask({ action, entries: selected });
-  const count = view.search ? `${total.toLocaleString()} found` : formatCount(total, 'item');
+  const actionHandler = (action: EntryAction['action']) => (): void => setEntryAction({ action, entries: selected });
+  const countLabel = view.search ? `${total.toLocaleString()} found` : formatCount(total, 'item');
 
   return (
     <>
@@ -95,9 +96,9 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
       <div className="card">
         {total === 0 &&
           (view.search ? (
-            <Empty icon={Search} title="Nothing found" />
+            <EmptyState icon={Search} title="Nothing found" />
           ) : (
-            <Empty icon={FolderOpen} title="This folder is empty" />
+            <EmptyState icon={FolderOpen} title="This folder is empty" />
           ))}
         {total > 0 && canChange && (
           <div className="cluster spread listing-head">
@@ -107,7 +108,7 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
                 label={
                   selected.length > 0
                     ? `${selected.length.toLocaleString()} of ${total.toLocaleString()} selected`
-                    : count
+                    : countLabel
                 }
                 checked={isPageSelected}
                 onChange={({ target }) => (target.checked ? select(items, true) : setSelection(new Map()))}
@@ -120,10 +121,10 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
             </div>
             {selected.length > 0 && (
               <div className="cluster">
-                <Button icon={FolderInput} aria-label="Move the selected" onClick={begin('move')}>
+                <Button icon={FolderInput} aria-label="Move the selected" onClick={actionHandler('move')}>
                   <span className="wide-only">Move</span>
                 </Button>
-                <Button icon={Trash2} aria-label="Delete the selected" onClick={begin('delete')}>
+                <Button icon={Trash2} aria-label="Delete the selected" onClick={actionHandler('delete')}>
                   <span className="wide-only">Delete</span>
                 </Button>
               </div>
@@ -136,25 +137,25 @@ export function Listing({ view, order, offset, at }: ListingProps): ReactNode {
               key={entry.path}
               entry={entry}
               location={view.location}
-              order={order}
-              isFound={view.search !== ''}
-              isSought={entry.name === at}
+              sortKey={sortKey}
+              isSearchResult={view.search !== ''}
+              isHighlighted={entry.name === at}
               isSelected={selection.has(entry.path)}
               canSend={canSend}
               canChange={canChange}
               onSelect={select}
-              onTask={setTask}
+              onAction={setEntryAction}
             />
           ))}
         </ul>
       </div>
-      <Pages offset={data.offset} total={total} />
-      {task && (
+      <Pagination offset={data.offset} total={total} />
+      {entryAction && (
         <EntryDialog
           location={view.location}
-          task={task}
-          onGone={(gone) => select(gone, false)}
-          onClose={() => setTask(null)}
+          entryAction={entryAction}
+          onRemoved={(removedEntries) => select(removedEntries, false)}
+          onClose={() => setEntryAction(null)}
         />
       )}
     </>

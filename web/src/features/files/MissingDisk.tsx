@@ -1,38 +1,41 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { refresh } from '../../api/client.ts';
 import { useConnections } from '../../api/connections.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { useMayChange } from './use-may-change.ts';
+import { useMayChangeFiles } from './use-may-change.ts';
 
-const CHECK_EVERY_MS = 3000;
+const POLL_INTERVAL_MS = 3000;
 
-/** For a server folder that is on hold because its disk seems to be missing. */
+/**
+ * Shown for a server folder that is on hold because its disk seems to be missing. Lets the user accept the folder that
+ * is at that path now.
+ */
 export function MissingDisk({ location }: { location: string }): ReactNode {
   // The listing that has just failed may have caused the hold.
   useEffect(() => refresh('listConnections'), []);
-  const isHeld = useConnections().some(({ name, held }) => name === location && held?.code === 'disk_missing');
-  // The server pushes no message when the disk is back.
-  useReply('listConnections', {}, { refetchInterval: isHeld && CHECK_EVERY_MS });
+  const isOnHold = useConnections().some(({ name, held }) => name === location && held?.code === 'disk_missing');
+  // Poll, because the server pushes no message when the disk is available again.
+  useApiQuery('listConnections', {}, { refetchInterval: isOnHold && POLL_INTERVAL_MS });
   // The cleanup runs when the hold ends, and lists the folder again.
   useEffect(() => {
-    if (!isHeld) return;
+    if (!isOnHold) return;
     return () => refresh('listFolder');
-  }, [isHeld]);
-  const mayChange = useMayChange(location);
-  const accepting = useChange('acceptFolder', 'listConnections', 'listFolder', 'space');
-  const [isAsking, setAsking] = useState(false);
-  if (!isHeld || !mayChange) return null;
+  }, [isOnHold]);
+  const mayChange = useMayChangeFiles(location);
+  const accepting = useApiMutation('acceptFolder', 'listConnections', 'listFolder', 'space');
+  const [isConfirming, setIsConfirming] = useState(false);
+  if (!isOnHold || !mayChange) return null;
   return (
     <div className="cluster">
       <span className="quiet">Did you replace the folder, or move it to another disk?</span>
-      <Button onClick={() => setAsking(true)}>Use the folder as it is</Button>
-      {isAsking && (
+      <Button onClick={() => setIsConfirming(true)}>Use the folder as it is</Button>
+      {isConfirming && (
         <FormDialog
           title={`Use ${location} as it is?`}
           submitLabel="Use the folder"
-          onClose={() => setAsking(false)}
+          onClose={() => setIsConfirming(false)}
           onSubmit={() => accepting.mutateAsync({ query: { location } })}
         >
           <p>

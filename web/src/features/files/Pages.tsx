@@ -1,14 +1,14 @@
 import { type ReactNode, useEffect } from 'react';
-import { hereWith, replaceRoute } from '../../ui/route.ts';
+import { currentHrefWith, replaceRoute } from '../../ui/route.ts';
 
 export const PAGE_SIZE = 100;
 
 function offsetHref(offset: number): string {
-  return hereWith({ offset: offset > 0 ? String(offset) : '', at: '' });
+  return currentHrefWith({ offset: offset > 0 ? String(offset) : '', at: '' });
 }
 
-/** Links to the previous and the next page. It goes to the first page if this page has become empty. */
-export function Pages({ offset, total }: { offset: number; total: number }): ReactNode {
+/** Links to the previous and the next page. Redirects to the first page if the current page has become empty. */
+export function Pagination({ offset, total }: { offset: number; total: number }): ReactNode {
   const isPastTheEnd = offset > 0 && offset >= total;
   useEffect(() => {
     if (isPastTheEnd) replaceRoute(offsetHref(0));

@@ -1,33 +1,33 @@
 import { hasEnded, type Transfer } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox } from '../../ui/Field.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { formatBytes } from '../../ui/format.ts';
 import { Meter } from '../../ui/Meter.tsx';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { detailHref } from '../../ui/route.ts';
-import { stateOf } from '../../ui/transfer-state.ts';
+import { transferDisplayState } from '../../ui/transfer-state.ts';
 
-/** Other programs can change the files, and no news comes of that. */
-const RECOUNT_EVERY_MS = 10_000;
+/** The usage is polled, because other programs can change the files without the server pushing an update. */
+const REFRESH_INTERVAL_MS = 10_000;
 
-function KeptRow({ transfer }: { transfer: Transfer }): ReactNode {
+function KeptBytesRow({ transfer }: { transfer: Transfer }): ReactNode {
   const { id, name, phase, bytes } = transfer;
-  const isWhole = phase === 'delivering';
+  const isFullyFetched = phase === 'delivering';
   return (
     <li>
       <div className="grow">
         {hasEnded(transfer) ? (
-          <Checkbox name="ids" value={id} label={name} defaultChecked={!isWhole} />
+          <Checkbox name="ids" value={id} label={name} defaultChecked={!isFullyFetched} />
         ) : (
           <a href={detailHref(id)}>{name}</a>
         )}
         <p className="quiet">
-          {stateOf(transfer).word}
+          {transferDisplayState(transfer).label}
           {hasEnded(transfer)
-            ? isWhole && ' · a whole file that was not delivered, and maybe its only copy'
+            ? isFullyFetched && ' · a whole file that was not delivered, and maybe its only copy'
             : ' · cancel it to drop its bytes'}
         </p>
       </div>
@@ -36,18 +36,19 @@ function KeptRow({ transfer }: { transfer: Transfer }): ReactNode {
   );
 }
 
-function KeptDialog({ onClose }: { onClose(): void }): ReactNode {
-  // Not read again while it is open, or a row could be added and dropped unseen.
-  const { data, error } = useReply('listKept', {}, { gcTime: 0, staleTime: 'static' });
-  const dropping = useChange('dropKept', 'space', 'overview');
-  const drop = (values: Values): Promise<unknown> => dropping.mutateAsync({ body: { ids: values.all('ids') } });
+function KeptBytesDialog({ onClose }: { onClose(): void }): ReactNode {
+  // Do not refetch while the dialog is open. Otherwise a new row could appear, and its bytes be deleted without the
+  // user noticing.
+  const { data, error } = useApiQuery('listKept', {}, { gcTime: 0, staleTime: 'static' });
+  const dropping = useApiMutation('dropKept', 'space', 'overview');
+  const drop = (values: FormValues): Promise<unknown> => dropping.mutateAsync({ body: { ids: values.all('ids') } });
   return (
     <FormDialog title="Bytes kept for a retry" submitLabel="Drop the ticked" danger onClose={onClose} onSubmit={drop}>
       <p>A transfer that has stopped keeps what it has fetched. Without that, a retry starts from the beginning.</p>
       <ErrorNotice error={error} />
       <ul className="rows picker-list">
         {data?.items.map((transfer) => (
-          <KeptRow key={transfer.id} transfer={transfer} />
+          <KeptBytesRow key={transfer.id} transfer={transfer} />
         ))}
       </ul>
     </FormDialog>
@@ -55,19 +56,19 @@ function KeptDialog({ onClose }: { onClose(): void }): ReactNode {
 }
 
 export function SpaceUsed({ location }: { location: string }): ReactNode {
-  const { data } = useReply('space', { query: { location } }, { refetchInterval: RECOUNT_EVERY_MS });
-  const [showsKept, setShowsKept] = useState(false);
+  const { data } = useApiQuery('space', { query: { location } }, { refetchInterval: REFRESH_INTERVAL_MS });
+  const [isDialogOpen, setIsDialogOpen] = useState(false);
   if (!data) return null;
   const { usedBytes, keptBytes, reservedBytes, freeBytes, quotaBytes } = data;
-  const taken = usedBytes + keptBytes + reservedBytes;
-  const fraction = taken / Math.max(taken + freeBytes, 1);
+  const occupiedBytes = usedBytes + keptBytes + reservedBytes;
+  const fraction = occupiedBytes / Math.max(occupiedBytes + freeBytes, 1);
   return (
     <div className={`field ${fraction > 0.9 ? 'warn' : 'busy'}`}>
       <p>
         {formatBytes(usedBytes)} used{quotaBytes !== null && ` of ${formatBytes(quotaBytes)}`} ·{' '}
         {keptBytes > 0 && (
           <>
-            <button type="button" className="text-link kept-link" onClick={() => setShowsKept(true)}>
+            <button type="button" className="text-link kept-link" onClick={() => setIsDialogOpen(true)}>
               {formatBytes(keptBytes)} kept for retries
             </button>
             {' · '}
@@ -77,7 +78,7 @@ export function SpaceUsed({ location }: { location: string }): ReactNode {
         {formatBytes(freeBytes)} free
       </p>
       <Meter label="Space used" fraction={fraction} />
-      {showsKept && <KeptDialog onClose={() => setShowsKept(false)} />}
+      {isDialogOpen && <KeptBytesDialog onClose={() => setIsDialogOpen(false)} />}
     </div>
   );
 }

@@ -2,14 +2,14 @@ import { keepPreviousData, useMutation } from '@tanstack/react-query';
 import { folderOf, nameOf, TRASH_DAYS, type TrashItem } from '@towline/shared';
 import { File, Folder, Trash2, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatBytes, formatCount, formatMoment } from '../../ui/format.ts';
-import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
-import { PAGE_SIZE, Pages } from './Pages.tsx';
-import { restore } from './trash.ts';
-import { useMayChange } from './use-may-change.ts';
+import { formatBytes, formatCount, formatDateTime } from '../../ui/format.ts';
+import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
+import { PAGE_SIZE, Pagination } from './Pages.tsx';
+import { restoreTrashItems } from './trash.ts';
+import { useMayChangeFiles } from './use-may-change.ts';
 
 const REASONS: Record<TrashItem['reason'], string> = {
   deleted: 'Deleted',
@@ -18,7 +18,7 @@ const REASONS: Record<TrashItem['reason'], string> = {
   after_fetch: 'Deleted after fetching',
 };
 
-/** What a dialog asks about before deleting permanently. */
+/** A permanent deletion that is waiting for the user's confirmation. */
 interface Purge {
   title: string;
   run(): Promise<unknown>;
@@ -33,12 +33,12 @@ interface RowProps {
 function TrashRow({ item, mayChange, onPurge }: RowProps): ReactNode {
   const { id, location, path, kind, size, removedAt, removedBy, reason } = item;
   const name = nameOf(path);
-  const restoring = useMutation({ mutationFn: () => restore([id]) });
+  const restoring = useMutation({ mutationFn: () => restoreTrashItems([id]) });
   const details = [
     formatBytes(size),
     folderOf(path) && `from ${folderOf(path)}`,
     REASONS[reason],
-    formatMoment(removedAt),
+    formatDateTime(removedAt),
     location !== null && removedBy,
   ];
   return (
@@ -67,18 +67,18 @@ function TrashRow({ item, mayChange, onPurge }: RowProps): ReactNode {
 
 export function TrashList({ location, offset }: { location: string; offset: number }): ReactNode {
   const query = { location, offset, limit: PAGE_SIZE };
-  const { data, error } = useReply('listTrash', { query }, { placeholderData: keepPreviousData });
-  const deleting = useChange('deleteFromTrash', 'listTrash', 'space');
-  const emptying = useChange('emptyTrash', 'listTrash', 'space');
-  const mayChange = useMayChange(location);
+  const { data, error } = useApiQuery('listTrash', { query }, { placeholderData: keepPreviousData });
+  const deleting = useApiMutation('deleteFromTrash', 'listTrash', 'space');
+  const emptying = useApiMutation('emptyTrash', 'listTrash', 'space');
+  const mayChange = useMayChangeFiles(location);
   const [purge, setPurge] = useState<Purge | null>(null);
   if (!data) return <ErrorNotice error={error} />;
 
   const { items, total, totalBytes } = data;
-  const askToDelete = ({ id, path }: TrashItem): void =>
+  const confirmDelete = ({ id, path }: TrashItem): void =>
     setPurge({ title: `Delete ${nameOf(path)} permanently?`, run: () => deleting.mutateAsync({ id }) });
-  // Files that reach the trash after this list was read are not deleted unseen.
-  const askToEmpty = (): void =>
+  // `until` excludes files that reached the trash after this list was fetched, because the user has not seen them.
+  const confirmEmptyTrash = (): void =>
     setPurge({
       title: `Delete ${formatCount(total, 'item')} permanently?`,
       run: () => emptying.mutateAsync({ body: { location, until: items[0]?.removedAt } }),
@@ -92,20 +92,20 @@ export function TrashList({ location, offset }: { location: string; offset: numb
       </p>
       <div className="card">
         {total === 0 ? (
-          <Empty icon={Trash2} title="The trash is empty" />
+          <EmptyState icon={Trash2} title="The trash is empty" />
         ) : (
           <div className="cluster spread listing-head">
             {formatCount(total, 'item')} · {formatBytes(totalBytes)}
-            {mayChange && offset === 0 && <Button onClick={askToEmpty}>Empty trash</Button>}
+            {mayChange && offset === 0 && <Button onClick={confirmEmptyTrash}>Empty trash</Button>}
           </div>
         )}
         <ul className="rows">
           {items.map((item) => (
-            <TrashRow key={item.id} item={item} mayChange={mayChange} onPurge={() => askToDelete(item)} />
+            <TrashRow key={item.id} item={item} mayChange={mayChange} onPurge={() => confirmDelete(item)} />
           ))}
         </ul>
       </div>
-      <Pages offset={offset} total={total} />
+      <Pagination offset={offset} total={total} />
       {purge && (
         <FormDialog
           title={purge.title}

@@ -3,18 +3,18 @@ import { hasEnded, limits, OPEN_STATUSES, type Transfer } from '@towline/shared'
 import { Search, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { FieldErrors, SelectField, TextField } from '../../ui/Field.tsx';
-import { formatBytes, formatCount, formatMoment, startOfDay } from '../../ui/format.ts';
-import { Empty, ErrorNotice, Notice } from '../../ui/Notice.tsx';
+import { FieldErrorsContext, SelectField, TextField } from '../../ui/Field.tsx';
+import { formatBytes, formatCount, formatDateTime, startOfDay } from '../../ui/format.ts';
+import { EmptyState, ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
-import { detailHref, hereWith, replaceRoute, useRoute } from '../../ui/route.ts';
+import { currentHrefWith, detailHref, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
-import { stateOf } from '../../ui/transfer-state.ts';
+import { transferDisplayState } from '../../ui/transfer-state.ts';
 
 const STATUSES: [string, string][] = [
   ['', 'Any'],
@@ -26,10 +26,10 @@ const STATUSES: [string, string][] = [
 
 function HistoryRow({ transfer }: { transfer: Transfer }): ReactNode {
   const { id, name, url, destination, status, bytes, createdAt } = transfer;
-  const { word, tone } = stateOf(transfer);
-  const forgetting = useChange('forget', 'list', 'overview');
+  const { label, tone } = transferDisplayState(transfer);
+  const deleting = useApiMutation('forget', 'list', 'overview');
   const { may, destinationOf } = useRights();
-  const mayForget = hasEnded(transfer) && may('manager', transfer);
+  const mayDelete = hasEnded(transfer) && may('manager', transfer);
   const keptBytes = status === 'done' ? 0 : bytes;
   return (
     <li>
@@ -44,24 +44,24 @@ function HistoryRow({ transfer }: { transfer: Transfer }): ReactNode {
             transfer.sentBy && `by ${transfer.sentBy}`,
             status === 'done' && formatBytes(bytes),
             hasEnded(transfer) && keptBytes > 0 && `${formatBytes(keptBytes)} kept for a retry`,
-            formatMoment(createdAt),
+            formatDateTime(createdAt),
           ]
             .filter(Boolean)
             .join(' · ')}
         </p>
       </div>
-      <span className={`badge ${tone}`}>{word}</span>
-      {mayForget && keptBytes > 0 && (
-        <RemoveButton label="Delete from history" name={name} onRemove={() => forgetting.mutateAsync({ id })}>
+      <span className={`badge ${tone}`}>{label}</span>
+      {mayDelete && keptBytes > 0 && (
+        <RemoveButton label="Delete from history" name={name} onRemove={() => deleting.mutateAsync({ id })}>
           The {formatBytes(keptBytes)} that it keeps for a retry are deleted with it.
         </RemoveButton>
       )}
-      {mayForget && keptBytes === 0 && (
+      {mayDelete && keptBytes === 0 && (
         <IconButton
           icon={Trash2}
           label="Delete from history"
           subject={name}
-          onClick={() => forgetting.mutate({ id }, { onError: toastError })}
+          onClick={() => deleting.mutate({ id }, { onError: toastError })}
         />
       )}
     </li>
@@ -74,14 +74,14 @@ export function HistoryPage(): ReactNode {
     (key) => query.get(key) ?? '',
   );
   const group = query.get('group') ?? undefined;
-  const groupName = useReply('getGroup', { id: group ?? '' }, { enabled: Boolean(group) }).data?.name;
+  const groupName = useApiQuery('getGroup', { id: group ?? '' }, { enabled: Boolean(group) }).data?.name;
   const filter = { search, status, group, since: startOfDay(from), before: startOfDay(to, 1) };
-  const isBackwards = filter.since && filter.before && from > to;
+  const isDateRangeReversed = filter.since && filter.before && from > to;
   const isInATeam = useRights().teams.length > 0;
   const [clearing, setClearing] = useState(false);
-  const clear = useChange('clearHistory', 'list', 'overview');
-  const setFilter = (key: string, value: string): void => replaceRoute(hereWith({ [key]: value }));
-  const day = { type: 'date', max: '9998-12-31' };
+  const clear = useApiMutation('clearHistory', 'list', 'overview');
+  const setFilter = (key: string, value: string): void => replaceRoute(currentHrefWith({ [key]: value }));
+  const dateFieldProps = { type: 'date', max: '9998-12-31' };
 
   const listing = useInfiniteQuery({
     queryKey: ['list', filter],
@@ -89,11 +89,11 @@ export function HistoryPage(): ReactNode {
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,
-    // No news comes of what another tab deletes.
+    // Poll, because the server pushes no update when another tab deletes history entries.
     refetchInterval: 10_000,
   });
   const { error, hasNextPage, fetchNextPage } = listing;
-  // The last filter's rows bridge a moment, but not an outage.
+  // Show the previous filter's rows while the new rows load, but not while the query is paused by an outage.
   const data = listing.isPlaceholderData && listing.isPaused ? undefined : listing.data;
   const total = data?.pages[0]?.total;
 
@@ -107,7 +107,7 @@ export function HistoryPage(): ReactNode {
       </div>
       {group && (
         <Notice tone="idle">
-          Only the files of {groupName ?? 'one group'}. <a href={hereWith({ group: '' })}>Show all</a>
+          Only the files of {groupName ?? 'one group'}. <a href={currentHrefWith({ group: '' })}>Show all</a>
         </Notice>
       )}
       <search className="columns narrow">
@@ -125,19 +125,19 @@ export function HistoryPage(): ReactNode {
         />
         <TextField
           label="Added from"
-          {...day}
+          {...dateFieldProps}
           value={from}
           onChange={({ target }) => setFilter('from', target.value)}
         />
-        <FieldErrors value={isBackwards ? { to: 'This is before the first day.' } : {}}>
+        <FieldErrorsContext value={isDateRangeReversed ? { to: 'This is before the first day.' } : {}}>
           <TextField
             name="to"
             label="Up to and including"
-            {...day}
+            {...dateFieldProps}
             value={to}
             onChange={({ target }) => setFilter('to', target.value)}
           />
-        </FieldErrors>
+        </FieldErrorsContext>
       </search>
       <ErrorNotice error={error} />
       <p className="quiet" role="status">
@@ -145,7 +145,7 @@ export function HistoryPage(): ReactNode {
       </p>
       {data && (
         <div className="card">
-          {total === 0 && <Empty icon={Search} title="Nothing found" />}
+          {total === 0 && <EmptyState icon={Search} title="Nothing found" />}
           <ul className="rows">
             {data.pages.flatMap(({ items }) =>
               items.map((transfer) => <HistoryRow key={transfer.id} transfer={transfer} />),

@@ -3,20 +3,20 @@ import type { ReactNode } from 'react';
 import { formatCount } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
 
-const MOST_SHOWN = 50;
+const MAX_LINES_SHOWN = 50;
 
 interface ListReportProps {
   list: LinkList;
   isList: boolean;
-  /** What has just become of the list's good lines. */
-  sent: string | undefined;
+  /** A message about the valid lines that were just submitted, such as "3 links queued." */
+  successMessage: string | undefined;
   onShowLine(line: number): void;
 }
 
-function Lines({ lines, onShowLine }: { lines: LineNote[] } & Pick<ListReportProps, 'onShowLine'>): ReactNode {
+function LineMessages({ lines, onShowLine }: { lines: LineNote[] } & Pick<ListReportProps, 'onShowLine'>): ReactNode {
   if (lines.length === 0) return null;
-  // The links of one row can have the same thing said of them.
-  const shown = new Map(lines.slice(0, MOST_SHOWN).map((one) => [`${one.line} ${one.message}`, one]));
+  // Remove duplicates, because several links on one line can have the same message.
+  const shown = new Map(lines.slice(0, MAX_LINES_SHOWN).map((note) => [`${note.line} ${note.message}`, note]));
   return (
     <ul className="paste-problems">
       {[...shown].map(([key, { line, message }]) => (
@@ -27,40 +27,40 @@ function Lines({ lines, onShowLine }: { lines: LineNote[] } & Pick<ListReportPro
           {message}
         </li>
       ))}
-      {lines.length > MOST_SHOWN && <li>And {formatCount(lines.length - MOST_SHOWN, 'other')}.</li>}
+      {lines.length > MAX_LINES_SHOWN && <li>And {formatCount(lines.length - MAX_LINES_SHOWN, 'other')}.</li>}
     </ul>
   );
 }
 
-/** Says what was read, and which lines are wrong or left out and why, before anything starts. */
+/** Shows, before anything is submitted, how many links were parsed and why any lines are invalid or skipped. */
 export function ListReport({
   list: { requests, problems, notes, repeats },
   isList,
-  sent,
+  successMessage,
   onShowLine,
 }: ListReportProps): ReactNode {
-  if (!isList && !sent && problems[0]) return <Notice tone="bad">{problems[0].message}</Notice>;
-  const ready = `${formatCount(requests.length, 'link')} ready${repeats > 0 ? `, ${formatCount(repeats, 'repeat')} left out` : ''}.`;
-  const noted = <Lines lines={notes} onShowLine={onShowLine} />;
+  if (!isList && !successMessage && problems[0]) return <Notice tone="bad">{problems[0].message}</Notice>;
+  const readyMessage = `${formatCount(requests.length, 'link')} ready${repeats > 0 ? `, ${formatCount(repeats, 'repeat')} left out` : ''}.`;
+  const noteList = <LineMessages lines={notes} onShowLine={onShowLine} />;
   if (problems.length === 0)
     return (
       (isList || notes.length > 0) && (
         <Notice tone={requests.length > 0 ? 'good' : 'warn'}>
-          <span>{ready}</span>
-          {noted}
+          <span>{readyMessage}</span>
+          {noteList}
         </Notice>
       )
     );
-  const fate = sent ? ', and you can mend what is left here' : ', and will stay here for you to mend';
+  const fixHint = successMessage ? ', and you can mend what is left here' : ', and will stay here for you to mend';
   return (
     <Notice tone="warn">
       <strong>
-        {sent ?? (requests.length > 0 && ready)} {formatCount(problems.length, 'line')} cannot be used
-        {(sent || requests.length > 0) && fate}:
+        {successMessage ?? (requests.length > 0 && readyMessage)} {formatCount(problems.length, 'line')} cannot be used
+        {(successMessage || requests.length > 0) && fixHint}:
       </strong>
-      <Lines lines={problems} onShowLine={onShowLine} />
+      <LineMessages lines={problems} onShowLine={onShowLine} />
       {notes.length > 0 && <strong>Besides:</strong>}
-      {noted}
+      {noteList}
     </Notice>
   );
 }

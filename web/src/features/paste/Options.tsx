@@ -6,57 +6,75 @@ import { useDefaultLocation } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { SelectField, TextArea, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
-import { MomentField } from '../../ui/MomentField.tsx';
+import { DateTimeField } from '../../ui/MomentField.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { useIfExistsOptions } from '../../ui/SendDialog.tsx';
-import { type Draft, ifExistsOf, linksFor, type Option, optionsLeftOut, shownValue } from './draft.ts';
+import {
+  type Draft,
+  effectiveIfExists,
+  effectiveOptionValue,
+  type Option,
+  unappliedOptions,
+  urlsForOption,
+} from './draft.ts';
 
 interface OptionsProps {
   id: string;
-  /** They stay in the form while hidden, or a half-typed time would be lost without a word. */
+  /** Hidden options stay in the form. Otherwise a partly typed start time would be lost silently. */
   hidden: boolean;
   draft: Draft;
   list: LinkList;
   isList: boolean;
-  /** Folders at its destination. */
-  recent: string[];
+  /** Recently used folders at the draft's destination. */
+  recentFolders: string[];
   onChange(option: Option, value: string): void;
-  onChoose(): void;
+  onChooseFiles(): void;
 }
 
-interface Binding {
+interface FieldBinding {
   name: string;
   value: string;
   hint?: string;
   onChange(event: ChangeEvent<{ value: string }>): void;
 }
 
-export function Options({ id, hidden, draft, list, isList, recent, onChange, onChoose }: OptionsProps): ReactNode {
+export function Options({
+  id,
+  hidden,
+  draft,
+  list,
+  isList,
+  recentFolders,
+  onChange,
+  onChooseFiles,
+}: OptionsProps): ReactNode {
   const [picking, setPicking] = useState(false);
-  const own = useDefaultLocation();
+  const defaultLocation = useDefaultLocation();
   const ifExistsOptions = useIfExistsOptions(draft.destination);
   const startAt = useRef<HTMLInputElement>(null);
   const connection = useConnections().find(({ name }) => name === draft.destination);
 
-  function bind(name: Option): Binding {
-    const [value, links] = [shownValue(draft, name, list), linksFor(draft, name, list)];
-    const isForSome = value !== '' && links.length < list.requests.length;
+  function bind(name: Option): FieldBinding {
+    const [value, links] = [effectiveOptionValue(draft, name, list), urlsForOption(draft, name, list)];
+    const appliesToSomeLinks = value !== '' && links.length < list.requests.length;
     return {
       name,
       value,
-      ...(isForSome && { hint: `Only for ${links.length === 1 ? links[0] : `${links.length} of these links`}.` }),
+      ...(appliesToSomeLinks && {
+        hint: `Only for ${links.length === 1 ? links[0] : `${links.length} of these links`}.`,
+      }),
       onChange: ({ target }) => onChange(name, target.value),
     };
   }
 
   function clearStart(): void {
-    // A half-typed time reads as empty already, so React would see nothing to change.
+    // A partly typed time already has an empty value, so React would detect no change. Clear the element directly.
     if (startAt.current) startAt.current.value = '';
     onChange('startAt', '');
   }
 
-  const isOffered = (option: Option): boolean => !isList || shownValue(draft, option, list) !== '';
-  const browse = (
+  const isOffered = (option: Option): boolean => !isList || effectiveOptionValue(draft, option, list) !== '';
+  const browseButton = (
     <Button icon={FolderOpen} onClick={() => setPicking(true)}>
       Browse
     </Button>
@@ -65,19 +83,24 @@ export function Options({ id, hidden, draft, list, isList, recent, onChange, onC
   return (
     <div id={id} hidden={hidden} className="stack paste-options">
       <div className="columns">
-        <TextField label="Folder" placeholder={connection?.name ?? 'My files'} beside={browse} {...bind('folder')} />
+        <TextField
+          label="Folder"
+          placeholder={connection?.name ?? 'My files'}
+          beside={browseButton}
+          {...bind('folder')}
+        />
         {isOffered('name') && <TextField label="Name" placeholder="As the site names it" {...bind('name')} />}
-        <MomentField
+        <DateTimeField
           ref={startAt}
           label="Start at"
           beside={<IconButton icon={X} label="Clear the time" onClick={clearStart} />}
           {...bind('startAt')}
         />
       </div>
-      {recent.length > 0 && (
+      {recentFolders.length > 0 && (
         <div className="cluster recent-folders">
           <span className="quiet">Recent folders</span>
-          {recent.map((folder) => (
+          {recentFolders.map((folder) => (
             <Button key={folder} aria-pressed={folder === draft.folder} onClick={() => onChange('folder', folder)}>
               {folder}
             </Button>
@@ -103,7 +126,7 @@ export function Options({ id, hidden, draft, list, isList, recent, onChange, onC
           label="If another file has that name"
           options={ifExistsOptions}
           {...bind('ifExists')}
-          value={ifExistsOf(draft, own)}
+          value={effectiveIfExists(draft, defaultLocation)}
         />
         {connection && isOffered('businessKey') && (
           <TextField
@@ -115,7 +138,7 @@ export function Options({ id, hidden, draft, list, isList, recent, onChange, onC
       </div>
       {list.requests.length === 1 && (
         <div>
-          <Button icon={ListTree} onClick={onChoose}>
+          <Button icon={ListTree} onClick={onChooseFiles}>
             Choose from the files that it links to
           </Button>
         </div>
@@ -131,20 +154,23 @@ export function Options({ id, hidden, draft, list, isList, recent, onChange, onC
   );
 }
 
-/** Says that an option will not be applied, since a link that was only mended may look like another. */
-export function OptionsLeftOut({
+/**
+ * Warns that an option will not be applied to the current links. A link that the user only corrected can be mistaken
+ * for a new link.
+ */
+export function UnappliedOptionsNotice({
   draft,
   list,
   onUse,
 }: Pick<OptionsProps, 'draft' | 'list'> & { onUse(): void }): ReactNode {
-  const names = optionsLeftOut(draft, list).map((option) => option.replace('businessKey', 'business key'));
+  const names = unappliedOptions(draft, list).map((option) => option.replace('businessKey', 'business key'));
   if (names.length === 0) return null;
-  const isOne = list.requests.length === 1;
+  const isSingleLink = list.requests.length === 1;
   return (
     <Notice tone="idle">
       <div className="cluster spread">
-        {isOne ? 'Given for another link, and left out' : 'Not given for every link here'}: {names.join(', ')}.
-        <Button onClick={onUse}>{isOne ? 'Use for this link' : 'Use for all'}</Button>
+        {isSingleLink ? 'Given for another link, and left out' : 'Not given for every link here'}: {names.join(', ')}.
+        <Button onClick={onUse}>{isSingleLink ? 'Use for this link' : 'Use for all'}</Button>
       </div>
     </Notice>
   );

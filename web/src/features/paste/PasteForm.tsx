@@ -1,37 +1,43 @@
 import { type IfExists, isDownloadCommand, readLinkRange, type TransferRequestInput } from '@towline/shared';
 import { useDefaultLocation } from '../../api/session.ts';
-import { recentFolders } from './recent-folders.ts';
+import { getRecentFolders } from './recent-folders.ts';
 import './paste.css';
 import { ArrowDownToLine, ChevronDown, ChevronUp, ListPlus } from 'lucide-react';
 import { type ClipboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { useCapabilities } from '../../api/reachability.ts';
-import type { Way } from '../../api/submit.ts';
+import type { SubmitMode } from '../../api/submit.ts';
 import { Button } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
-import { FieldErrors, submitOnEnter } from '../../ui/Field.tsx';
+import { FieldErrorsContext, submitOnEnter } from '../../ui/Field.tsx';
 import { including } from '../../ui/FormFields.tsx';
-import { checkedValuesOf, type Faults, faultsOf, focusFault, NO_FAULTS } from '../../ui/form-values.ts';
-import { Notice } from '../../ui/Notice.tsx';
-import { usePlaces } from '../../ui/SendDialog.tsx';
 import {
+  type FormErrors,
+  focusFirstInvalidControl,
+  NO_FORM_ERRORS,
+  readValidFormValues,
+  toFormErrors,
+} from '../../ui/form-values.ts';
+import { Notice } from '../../ui/Notice.tsx';
+import { useLocationOptions } from '../../ui/SendDialog.tsx';
+import {
+  buildRequests,
+  containsLink,
   type Draft,
-  holdsLink,
-  onOwnLines,
-  requestsOf,
-  shownValue,
+  effectiveOptionValue,
+  placeLinksOnOwnLines,
   withOption,
   withOptionsForAll,
   withoutEntries,
-  withPasted,
+  withPastedText,
   withText,
 } from './draft.ts';
 import { ListReport } from './ListReport.tsx';
-import { Options, OptionsLeftOut } from './Options.tsx';
+import { Options, UnappliedOptionsNotice } from './Options.tsx';
 import { useDraft } from './use-draft.ts';
 import { useIncomingLinks } from './use-incoming-links.ts';
 
-const MOST_ROWS = 8;
+const MAX_ROWS = 8;
 
 function selectLine(field: HTMLTextAreaElement, line: number): void {
   const lines = field.value.split('\n');
@@ -42,100 +48,104 @@ function selectLine(field: HTMLTextAreaElement, line: number): void {
 }
 
 function isCorrection({ data, inputType }: InputEvent): boolean {
-  return data ? !holdsLink(data) : /^(delete|history|insertLineBreak)/.test(inputType);
+  return data ? !containsLink(data) : /^(delete|history|insertLineBreak)/.test(inputType);
 }
 
-export function PasteForm({ userId, shown }: { userId: string; shown: boolean }): ReactNode {
+export function PasteForm({ userId, isVisible }: { userId: string; isVisible: boolean }): ReactNode {
   const { draft, list, isSending, outcome, change, send } = useDraft(userId);
   const [optionsOpen, setOptionsOpen] = useState(false);
-  /** Null until the user tries to send: mistakes before that are just unfinished typing. */
-  const [faults, setFaults] = useState<Faults | null>(null);
-  /** The link whose files are shown. With `way`, it has brackets, and was about to be sent so. */
-  const [choice, setChoice] = useState<{ request: TransferRequestInput; way: Way | null } | null>(null);
-  const places = usePlaces();
-  const own = useDefaultLocation();
+  /** Null until the user tries to submit. Before that, invalid input is treated as unfinished typing. */
+  const [formErrors, setFormErrors] = useState<FormErrors | null>(null);
+  /**
+   * The link whose files the dialog shows. `submitMode` is set if the user tried to submit a link whose brackets look
+   * like a range, and holds the mode of that submission.
+   */
+  const [choice, setChoice] = useState<{ request: TransferRequestInput; submitMode: SubmitMode | null } | null>(null);
+  const locationOptions = useLocationOptions();
+  const defaultLocation = useDefaultLocation();
   const field = useRef<HTMLTextAreaElement>(null);
   const immediate = useCapabilities().data?.immediate;
 
   function edit(update: (draft: Draft) => Draft): void {
     change(update);
-    setFaults(null);
+    setFormErrors(null);
   }
 
-  function receive(text: string, { replaces = false } = {}): void {
+  function receiveText(text: string, { replaces = false } = {}): void {
     edit((current) =>
       replaces || current.text.trim() === ''
-        ? withPasted(current, text)
+        ? withPastedText(current, text)
         : withText(current, `${current.text.trimEnd()}\n${text.trimEnd()}`),
     );
     if (isDownloadCommand(text)) setOptionsOpen(true);
-    if (!shown) location.hash = '#/';
+    if (!isVisible) location.hash = '#/';
     field.current?.focus();
   }
 
-  function paste(event: ClipboardEvent<HTMLTextAreaElement>): void {
+  function handlePaste(event: ClipboardEvent<HTMLTextAreaElement>): void {
     const [area, pasted] = [event.currentTarget, event.clipboardData.getData('text/plain')];
     const [before, after] = [area.value.slice(0, area.selectionStart), area.value.slice(area.selectionEnd)];
-    // What is left to the browser can be undone.
+    // Where possible, let the browser handle the paste, so that the user can undo it.
     if ((before + after).trim() === '') {
       if (!isDownloadCommand(pasted)) return;
-      receive(pasted, { replaces: true });
+      receiveText(pasted, { replaces: true });
     } else {
-      const fitted = onOwnLines(before, pasted, after);
-      if (!fitted) return;
+      const insertion = placeLinksOnOwnLines(before, pasted, after);
+      if (!insertion) return;
       area.setRangeText('');
-      area.setRangeText(fitted.text, before.length + fitted.skip, before.length + fitted.skip, 'end');
+      area.setRangeText(insertion.text, before.length + insertion.skip, before.length + insertion.skip, 'end');
       const text = area.value;
       edit((current) => withText(current, text));
     }
     event.preventDefault();
   }
 
-  /** With no way, it shows what the link stands for. */
-  function submit(way: Way | null): void {
+  /** If `submitMode` is null, opens the dialog for choosing among the link's files instead of submitting. */
+  function submit(submitMode: SubmitMode | null): void {
     const form = field.current?.form as HTMLFormElement;
     try {
-      checkedValuesOf(form);
-      const requests = requestsOf(draft, list, own);
-      setFaults(requests.length > 0 ? null : NO_FAULTS);
+      readValidFormValues(form);
+      const requests = buildRequests(draft, list, defaultLocation);
+      setFormErrors(requests.length > 0 ? null : NO_FORM_ERRORS);
       const [request] = requests;
-      const asks = !way || (requests.length === 1 && readLinkRange(request?.url ?? ''));
-      if (request && asks) setChoice({ request, way });
-      else if (request && way) void send(requests, way);
+      const needsFileChoice = !submitMode || (requests.length === 1 && readLinkRange(request?.url ?? ''));
+      if (request && needsFileChoice) setChoice({ request, submitMode });
+      else if (request && submitMode) void send(requests, submitMode);
       field.current?.focus();
     } catch (error) {
-      const found = faultsOf(form, error);
+      const submitErrors = toFormErrors(form, error);
       flushSync(() => {
-        setFaults(found);
+        setFormErrors(submitErrors);
         setOptionsOpen(true);
       });
-      focusFault(form, found);
+      focusFirstInvalidControl(form, submitErrors);
     }
   }
 
-  function sendAsItIs(): void {
-    if (choice?.way) void send([choice.request], choice.way);
+  function submitAsSingleFile(): void {
+    if (choice?.submitMode) void send([choice.request], choice.submitMode);
     setChoice(null);
   }
 
-  useIncomingLinks(receive);
-  // Not known for a moment after loading. Enter then starts it now, which the server turns into queueing if it must.
-  const offersNow = immediate !== false && !draft.startAt;
+  useIncomingLinks(receiveText);
+  // `immediate` is undefined for a moment after loading. Enter then requests an immediate download, which the server
+  // queues if necessary.
+  const canDownloadNow = immediate !== false && !draft.startAt;
   useEffect(() => {
-    if (shown) field.current?.focus({ preventScroll: true });
-  }, [shown]);
-  if (!shown) return null;
+    if (isVisible) field.current?.focus({ preventScroll: true });
+  }, [isVisible]);
+  if (!isVisible) return null;
 
   const isList = list.requests.length + list.problems.length + list.repeats > 1;
-  const chosen = [
+  const optionSummary = [
     draft.folder && `in ${draft.folder}`,
-    ...(['name', 'checksum', 'headers'] as const).map((option) => shownValue(draft, option, list) && option),
+    ...(['name', 'checksum', 'headers'] as const).map((option) => effectiveOptionValue(draft, option, list) && option),
     draft.startAt && 'start time',
     draft.ifExists === 'replace' && 'replacing',
   ];
-  const failure = faults?.rest || outcome?.error;
+  const failure = formErrors?.general || outcome?.error;
   const hint =
-    offersNow && immediate
+    canDownloadNow && immediate
       ? 'Download now needs this tab to stay open. Queue goes on without it.'
       : 'The server goes on downloading when you close this tab.';
 
@@ -145,7 +155,7 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
       noValidate
       onSubmit={(event) => {
         event.preventDefault();
-        submit(offersNow ? 'now' : 'queue');
+        submit(canDownloadNow ? 'now' : 'queue');
       }}
     >
       <h1>
@@ -155,7 +165,7 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
         <textarea
           id="links"
           ref={field}
-          rows={Math.min(MOST_ROWS, draft.text.split('\n', MOST_ROWS).length)}
+          rows={Math.min(MAX_ROWS, draft.text.split('\n', MAX_ROWS).length)}
           wrap="off"
           placeholder="https://example.com/file.iso"
           inputMode="url"
@@ -164,15 +174,15 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
           autoComplete="off"
           spellCheck={false}
           aria-describedby="links-hint"
-          aria-invalid={faults !== null && list.problems.length > 0}
+          aria-invalid={formErrors !== null && list.problems.length > 0}
           value={draft.text}
           onChange={({ target: { value }, nativeEvent }) =>
             edit((current) => withText(current, value, { isCorrection: isCorrection(nativeEvent as InputEvent) }))
           }
-          onPaste={paste}
+          onPaste={handlePaste}
           onKeyDown={submitOnEnter}
         />
-        {(places.length > 1 || draft.destination) && (
+        {(locationOptions.length > 1 || draft.destination) && (
           <select
             aria-label="Save to"
             value={draft.destination}
@@ -180,11 +190,11 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
               edit((current) => ({
                 ...current,
                 destination: value,
-                folder: value === (own.destination ?? '') ? own.folder : '',
+                folder: value === (defaultLocation.destination ?? '') ? defaultLocation.folder : '',
               }))
             }
           >
-            {including(places, draft.destination).map(([name, label]) => (
+            {including(locationOptions, draft.destination).map(([name, label]) => (
               <option key={name} value={name}>
                 To {label}
               </option>
@@ -192,32 +202,38 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
           </select>
         )}
         <div className="paste-buttons">
-          {offersNow && immediate && (
+          {canDownloadNow && immediate && (
             <Button type="submit" className="primary large" icon={ArrowDownToLine}>
               Download now
             </Button>
           )}
           <Button
-            type={offersNow ? 'button' : 'submit'}
-            className={offersNow ? 'large' : 'primary large'}
+            type={canDownloadNow ? 'button' : 'submit'}
+            className={canDownloadNow ? 'large' : 'primary large'}
             icon={ListPlus}
-            onClick={() => offersNow && submit('queue')}
+            onClick={() => canDownloadNow && submit('queue')}
           >
             Queue
           </Button>
         </div>
       </div>
 
-      {(isList || list.notes.length > 0 || faults || outcome?.sent) && (
+      {(isList || list.notes.length > 0 || formErrors || outcome?.successMessage) && (
         <ListReport
           list={list}
           isList={isList}
-          sent={outcome?.sent}
+          successMessage={outcome?.successMessage}
           onShowLine={(line) => field.current && selectLine(field.current, line)}
         />
       )}
-      {faults && list.requests.length + list.problems.length === 0 && <Notice tone="bad">Paste a link first.</Notice>}
-      <OptionsLeftOut draft={draft} list={list} onUse={() => edit((current) => withOptionsForAll(current, list))} />
+      {formErrors && list.requests.length + list.problems.length === 0 && (
+        <Notice tone="bad">Paste a link first.</Notice>
+      )}
+      <UnappliedOptionsNotice
+        draft={draft}
+        list={list}
+        onUse={() => edit((current) => withOptionsForAll(current, list))}
+      />
       {failure && <Notice tone="bad">{failure}</Notice>}
 
       <div className="cluster spread">
@@ -231,31 +247,31 @@ export function PasteForm({ userId, shown }: { userId: string; shown: boolean })
           aria-controls="paste-options"
           onClick={() => setOptionsOpen(!optionsOpen)}
         >
-          {['Options', ...(optionsOpen ? [] : chosen.filter(Boolean))].join(' · ')}
+          {['Options', ...(optionsOpen ? [] : optionSummary.filter(Boolean))].join(' · ')}
         </Button>
       </div>
-      <FieldErrors value={(faults ?? NO_FAULTS).byControl}>
+      <FieldErrorsContext value={(formErrors ?? NO_FORM_ERRORS).byControl}>
         <Options
           id="paste-options"
           hidden={!optionsOpen}
           {...{ draft, list, isList }}
-          recent={recentFolders(userId, draft)}
-          onChoose={() => submit(null)}
+          recentFolders={getRecentFolders(userId, draft)}
+          onChooseFiles={() => submit(null)}
           onChange={(option, value) => edit((current) => withOption(current, option, value, list))}
         />
-      </FieldErrors>
+      </FieldErrorsContext>
       {choice && (
         <ChoiceDialog
           source={{ url: choice.request.url, headers: choice.request.headers, checksum: choice.request.checksum }}
           target={{ ...choice.request, ifExists: (draft.ifExists as IfExists) || undefined }}
-          onTaken={() => edit((current) => withoutEntries(current, new Set(list.entries)))}
+          onSubmitted={() => edit((current) => withoutEntries(current, new Set(list.entries)))}
           onClose={() => setChoice(null)}
         >
-          {choice.way && (
+          {choice.submitMode && (
             <Notice tone="idle">
               <div className="cluster spread">
                 The brackets in this link look like a range.
-                <Button onClick={sendAsItIs}>No, it is one file</Button>
+                <Button onClick={submitAsSingleFile}>No, it is one file</Button>
               </div>
             </Notice>
           )}

@@ -1,8 +1,16 @@
 import type { PlannedRun } from '@towline/shared';
 import type { ReactNode } from 'react';
-import { formatMomentIn } from '../../ui/format.ts';
+import { formatDateTimeInZone } from '../../ui/format.ts';
 
-export function Plan({ title, runs, timezone }: { title: string; runs: PlannedRun[]; timezone: string }): ReactNode {
+export function PlannedRuns({
+  title,
+  runs,
+  timezone,
+}: {
+  title: string;
+  runs: PlannedRun[];
+  timezone: string;
+}): ReactNode {
   return (
     <section aria-label={title}>
       <h3>{title}</h3>
@@ -12,7 +20,7 @@ export function Plan({ title, runs, timezone }: { title: string; runs: PlannedRu
             <div className="grow">
               <code>{source}</code>
               <p className="quiet">
-                {formatMomentIn(dueAt, timezone)} · {skipped ?? `to ${target}`}
+                {formatDateTimeInZone(dueAt, timezone)} · {skipped ?? `to ${target}`}
               </p>
             </div>
             {skipped && <span className="badge idle">Skipped</span>}

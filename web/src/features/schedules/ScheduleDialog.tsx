@@ -12,25 +12,28 @@ import {
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
-import { firstRunOf } from '../../ui/choice/FollowDialog.tsx';
+import { readFirstRun } from '../../ui/choice/FollowDialog.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, including, readFields } from '../../ui/FormFields.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { AfterFetchFields, afterFetchOf, useIfExistsOptions, usePlaces } from '../../ui/SendDialog.tsx';
-import { asOffered, TeamField, teamIn } from '../../ui/Team.tsx';
-import { UnheardNotice } from '../../ui/UnheardNotice.tsx';
+import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../../ui/SendDialog.tsx';
+import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
-import { Plan } from './Plan.tsx';
+import { PlannedRuns } from './Plan.tsx';
 
-/** Stands for the files that were ticked in a preview, until the first run has taken them. */
-const TICKED = 'The ticked files';
+/**
+ * The `firstRun` option that represents the files selected in a preview. It is shown until the first run has fetched
+ * them.
+ */
+const SELECTED_FILES_OPTION = 'The ticked files';
 
 const FIELDS = formFieldsOf(scheduleSettingsSchema);
-const WHEN = [FIELDS.name, FIELDS.cron, FIELDS.timezone];
+const NAME_AND_TIME_FIELDS = [FIELDS.name, FIELDS.cron, FIELDS.timezone];
 
 function sourceFields(from: string, follows: boolean): FormField[] {
   const source = from ? [FIELDS.fromFolder, FIELDS.pattern, FIELDS.settle] : [FIELDS.url];
@@ -38,7 +41,7 @@ function sourceFields(from: string, follows: boolean): FormField[] {
   return from ? source : [...source, FIELDS.fileName];
 }
 
-/** Offers only the settings that have an effect on this source. */
+/** Returns only the advanced settings that have an effect on this source. */
 function moreFields(from: string, follows: boolean, url: string): FormField[] {
   const [followsLink, isFtp] = [follows && !from, /^\s*ftp/i.test(url)];
   return [
@@ -58,18 +61,25 @@ function defaultIfExists(destination: string): string {
   return destination ? 'fail' : 'keep_both';
 }
 
-function settingsOf(values: Values): ScheduleSettingsInput {
+function readSettings(values: FormValues): ScheduleSettingsInput {
   const [from, destination, follow] = [values('from'), values('destination'), values('follow') === 'on'];
-  const more = moreFields(from, follow, values('url'));
+  const advanced = moreFields(from, follow, values('url'));
   return {
     ...readFields(
-      [...WHEN, ...sourceFields(from, follow), FIELDS.folder, FIELDS.ifExists, FIELDS.keepLast, ...more],
+      [
+        ...NAME_AND_TIME_FIELDS,
+        ...sourceFields(from, follow),
+        FIELDS.folder,
+        FIELDS.ifExists,
+        FIELDS.keepLast,
+        ...advanced,
+      ],
       values,
     ),
-    ...afterFetchOf(values),
-    team: teamIn(values),
+    ...readAfterFetch(values),
+    team: readTeam(values),
     follow,
-    firstRun: firstRunOf(values),
+    firstRun: readFirstRun(values),
     cron: values.read('cron', (typed) => readCron(splitZone(typed).text)),
     timezone: splitZone(values('cron')).timezone ?? values('timezone'),
     from: from || undefined,
@@ -78,60 +88,63 @@ function settingsOf(values: Values): ScheduleSettingsInput {
   } as ScheduleSettingsInput;
 }
 
-async function preview(values: Values, id: string | undefined): Promise<ReactNode> {
-  const body = settingsOf(values);
+async function preview(values: FormValues, id: string | undefined): Promise<ReactNode> {
+  const body = readSettings(values);
   const { items, warning } = await api.call('previewSchedule', {
     body: { ...body, name: 'preview' },
     query: { schedule: id },
   });
   return (
     <>
-      <Plan title="Next runs" runs={items} timezone={body.timezone.trim()} />
+      <PlannedRuns title="Next runs" runs={items} timezone={body.timezone.trim()} />
       {warning && <Notice tone="warn">{warning}</Notice>}
     </>
   );
 }
 
 export function ScheduleDialog({
-  schedule: given,
+  schedule: initialSchedule,
   onClose,
 }: {
   schedule: Schedule | null;
   onClose(): void;
 }): ReactNode {
-  const { opened: schedule, merge } = useEdit(given, () => api.call('getSchedule', { id: given?.id ?? '' }));
+  const { snapshot: schedule, merge } = useEdit(initialSchedule, () =>
+    api.call('getSchedule', { id: initialSchedule?.id ?? '' }),
+  );
   const stored = schedule
     ? {
         ...schedule,
         cron: timeOfCron(schedule.cron),
-        firstRun: typeof schedule.firstRun === 'object' ? TICKED : String(schedule.firstRun),
+        firstRun: typeof schedule.firstRun === 'object' ? SELECTED_FILES_OPTION : String(schedule.firstRun),
       }
     : { timezone: LOCAL_TIME_ZONE, enabled: true, alertIfNothing: true };
-  const [from, setFrom] = useState((schedule && asOffered(schedule, schedule.from)) ?? '');
+  const [from, setFrom] = useState((schedule && toOptionValue(schedule, schedule.from)) ?? '');
   const sources: [string, string][] = [
     ['', 'A link'],
     ...useConnections().map(({ name }): [string, string] => [name, `New files on ${name}`]),
   ];
-  const storedDestination = (schedule && asOffered(schedule, schedule.destination)) ?? '';
+  const storedDestination = (schedule && toOptionValue(schedule, schedule.destination)) ?? '';
   const [destination, setDestination] = useState(storedDestination);
   const isOnServer = useIsOnServer(destination);
   const ifExistsField = { ...FIELDS.ifExists, options: useIfExistsOptions(destination) };
   const [follows, setFollows] = useState(Boolean(schedule?.follow));
   const ifExists = (destination === storedDestination && schedule?.ifExists) || defaultIfExists(destination);
-  const places = usePlaces();
+  const locationOptions = useLocationOptions();
   const [url, setUrl] = useState(String(schedule?.url ?? ''));
   const [team, setTeam] = useState(schedule?.team ?? null);
   const [isEdited, setIsEdited] = useState(false);
 
-  async function save(values: Values, { initial }: Submission): Promise<void> {
-    const read = (form: Values): ScheduleSettingsInput =>
+  async function save(values: FormValues, { initial }: Submission): Promise<void> {
+    const read = (form: FormValues): ScheduleSettingsInput =>
       ({
-        ...settingsOf(form),
-        ...(form('firstRun') === TICKED && { firstRun: schedule?.firstRun }),
+        ...readSettings(form),
+        ...(form('firstRun') === SELECTED_FILES_OPTION && { firstRun: schedule?.firstRun }),
       }) as ScheduleSettingsInput;
     const body = read(values);
-    const meant = body.headers ? ['url'] : [];
-    if (schedule) await api.call('changeSchedule', { id: schedule.id, body: await merge(read(initial), body, meant) });
+    const explicitFields = body.headers ? ['url'] : [];
+    if (schedule)
+      await api.call('changeSchedule', { id: schedule.id, body: await merge(read(initial), body, explicitFields) });
     else await api.call('addSchedule', { body });
     refresh('listSchedules');
   }
@@ -145,12 +158,12 @@ export function ScheduleDialog({
       onSubmit={save}
       onEdit={(values) => {
         setUrl(values('url'));
-        setTeam(teamIn(values));
+        setTeam(readTeam(values));
         setIsEdited(true);
       }}
-      trial={{ run: (values) => preview(values, schedule?.id) }}
+      dryRun={{ run: (values) => preview(values, schedule?.id) }}
     >
-      <FormFields fields={WHEN} stored={stored} />
+      <FormFields fields={NAME_AND_TIME_FIELDS} stored={stored} />
       <TeamField team={schedule?.team} />
       <SelectField
         name="from"
@@ -170,7 +183,7 @@ export function ScheduleDialog({
       <SelectField
         name="destination"
         label="To"
-        options={including(places, destination)}
+        options={including(locationOptions, destination)}
         value={destination}
         onChange={({ target: { value } }) => setDestination(value)}
       />
@@ -184,7 +197,7 @@ export function ScheduleDialog({
         <summary>Days off, late files and more</summary>
         <FormFields fields={moreFields(from, follows, url)} stored={stored} />
       </details>
-      <UnheardNotice team={team} stored={schedule} />
+      <NoChannelNotice team={team} stored={schedule} />
       {!isEdited && schedule?.warning && <Notice tone="warn">{schedule.warning}</Notice>}
     </FormDialog>
   );

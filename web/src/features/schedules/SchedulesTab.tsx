@@ -2,19 +2,19 @@ import { type Run, type Schedule, timeOfCron } from '@towline/shared';
 import { Pause, Pencil, Play, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
-import type { Values } from '../../ui/form-values.ts';
-import { formatCount, formatMoment, localDay } from '../../ui/format.ts';
+import type { FormValues } from '../../ui/form-values.ts';
+import { formatCount, formatDateTime, localToday } from '../../ui/format.ts';
 import { ErrorNotice, Notice, type Tone } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { Plan } from './Plan.tsx';
+import { PlannedRuns } from './Plan.tsx';
 import { ScheduleDialog } from './ScheduleDialog.tsx';
 
 const RUN_STATES: Record<Run['state'], [string, Tone]> = {
@@ -28,22 +28,22 @@ const RUN_STATES: Record<Run['state'], [string, Tone]> = {
   cancelled: ['Cancelled', 'idle'],
 };
 
-const SPACED = { marginTop: '0.5rem' };
+const TOP_MARGIN = { marginTop: '0.5rem' };
 
 function RunBadge({ run }: { run: Pick<Run, 'state'> }): ReactNode {
-  const [word, tone] = RUN_STATES[run.state];
-  return <span className={`badge ${tone}`}>{word}</span>;
+  const [label, tone] = RUN_STATES[run.state];
+  return <span className={`badge ${tone}`}>{label}</span>;
 }
 
-function Runs({ schedule, onClose }: { schedule: Schedule; onClose(): void }): ReactNode {
-  const runs = useReply('listRuns', { id: schedule.id }, { refetchInterval: 2000 }).data?.items;
+function RunsDialog({ schedule, onClose }: { schedule: Schedule; onClose(): void }): ReactNode {
+  const runs = useApiQuery('listRuns', { id: schedule.id }, { refetchInterval: 2000 }).data?.items;
   return (
     <Dialog title={`Runs of ${schedule.name}`} wide onClose={onClose}>
       <ul className="rows">
         {runs?.map((run) => (
           <li key={run.dueAt}>
             <div className="grow">
-              {formatMoment(run.dueAt)}
+              {formatDateTime(run.dueAt)}
               <p className="quiet">
                 {[run.state === 'done' && formatCount(run.files, 'file'), run.backfill && 'by backfill', run.note]
                   .filter(Boolean)
@@ -59,14 +59,24 @@ function Runs({ schedule, onClose }: { schedule: Schedule; onClose(): void }): R
   );
 }
 
-function Backfill({ schedule: { id, name, timezone }, onClose }: { schedule: Schedule; onClose(): void }): ReactNode {
-  const call = (values: Values, dryRun: boolean): ReturnType<typeof api.call<'backfill'>> =>
+function BackfillDialog({
+  schedule: { id, name, timezone },
+  onClose,
+}: {
+  schedule: Schedule;
+  onClose(): void;
+}): ReactNode {
+  const requestBackfill = (values: FormValues, dryRun: boolean): ReturnType<typeof api.call<'backfill'>> =>
     api.call('backfill', { id, body: { from: values('from'), to: values('to'), dryRun } });
-  const dryRun = async (values: Values): Promise<ReactNode> => (
-    <Plan title="What would run" runs={(await call(values, true)).items} timezone={String(timezone)} />
+  const dryRun = async (values: FormValues): Promise<ReactNode> => (
+    <PlannedRuns
+      title="What would run"
+      runs={(await requestBackfill(values, true)).items}
+      timezone={String(timezone)}
+    />
   );
-  async function start(values: Values): Promise<void> {
-    const { items } = await call(values, false);
+  async function start(values: FormValues): Promise<void> {
+    const { items } = await requestBackfill(values, false);
     refresh('listSchedules');
     toast(`${formatCount(items.filter(({ skipped }) => !skipped).length, 'run')} started.`);
   }
@@ -77,11 +87,11 @@ function Backfill({ schedule: { id, name, timezone }, onClose }: { schedule: Sch
       submitLabel="Backfill"
       onClose={onClose}
       onSubmit={start}
-      trial={{ label: 'Dry run', run: dryRun }}
+      dryRun={{ label: 'Dry run', run: dryRun }}
     >
       <div className="columns">
         <TextField name="from" label="First day" type="date" required />
-        <TextField name="to" label="Last day" type="date" defaultValue={localDay()} required />
+        <TextField name="to" label="Last day" type="date" defaultValue={localToday()} required />
       </div>
     </FormDialog>
   );
@@ -90,13 +100,13 @@ function Backfill({ schedule: { id, name, timezone }, onClose }: { schedule: Sch
 function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
   const { id, name, cron, timezone, url, from, nextRunAt, lastRun, problem, failing, changedTo, unheard, warning } =
     schedule;
-  const isAcceptable = schedule.isIncomplete || changedTo !== null;
-  const note = (isAcceptable && lastRun?.note) || failing?.note;
+  const needsAcceptance = schedule.isIncomplete || changedTo !== null;
+  const note = (needsAcceptance && lastRun?.note) || failing?.note;
   const acceptLabel = schedule.isIncomplete ? 'Accept as it is' : 'Accept the change';
   const shownRun = failing ?? lastRun;
   const [dialog, setDialog] = useState<'runs' | 'change' | 'backfill' | 'pause' | 'accept' | null>(null);
-  const removing = useChange('removeSchedule', 'listSchedules');
-  const resuming = useChange('resumeSchedule', 'listSchedules');
+  const removing = useApiMutation('removeSchedule', 'listSchedules');
+  const resuming = useApiMutation('resumeSchedule', 'listSchedules');
   const { may } = useRights();
   const close = (): void => setDialog(null);
   return (
@@ -111,25 +121,25 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           {[
             `${timeOfCron(cron)} ${timezone}`,
             url ? `${schedule.follow ? 'following ' : ''}${url}` : `new files on ${from}`,
-            nextRunAt ? `next ${formatMoment(nextRunAt)}` : 'disabled',
+            nextRunAt ? `next ${formatDateTime(nextRunAt)}` : 'disabled',
           ].join(' · ')}
         </p>
         {problem && <p className="quiet">{problem}</p>}
         {note && <p className="quiet">{note}</p>}
-        {isAcceptable && may('manager', schedule) && (
-          <p style={SPACED}>
+        {needsAcceptance && may('manager', schedule) && (
+          <p style={TOP_MARGIN}>
             <Button aria-label={`${acceptLabel}: ${name}`} onClick={() => setDialog('accept')}>
               {acceptLabel}
             </Button>
           </p>
         )}
         {unheard && (
-          <p className="quiet" style={isAcceptable ? SPACED : undefined}>
+          <p className="quiet" style={needsAcceptance ? TOP_MARGIN : undefined}>
             To be notified, add a channel under Alerts.
           </p>
         )}
         {warning && (
-          <div style={SPACED}>
+          <div style={TOP_MARGIN}>
             <Notice tone="warn">{warning}</Notice>
           </div>
         )}
@@ -190,20 +200,20 @@ function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
           )}
         </FormDialog>
       )}
-      {dialog === 'runs' && <Runs schedule={schedule} onClose={close} />}
+      {dialog === 'runs' && <RunsDialog schedule={schedule} onClose={close} />}
       {dialog === 'change' && <ScheduleDialog schedule={schedule} onClose={close} />}
-      {dialog === 'backfill' && <Backfill schedule={schedule} onClose={close} />}
+      {dialog === 'backfill' && <BackfillDialog schedule={schedule} onClose={close} />}
     </li>
   );
 }
 
 export function SchedulesTab(): ReactNode {
-  const { data, error } = useReply('listSchedules', {}, { refetchInterval: 3000 });
+  const { data, error } = useApiQuery('listSchedules', {}, { refetchInterval: 3000 });
   const [adding, setAdding] = useState(false);
   return (
     <Section
       title="Schedules"
-      about="Fetch a link, or what is new in a folder or a feed, at set times."
+      description="Fetch a link, or what is new in a folder or a feed, at set times."
       action={
         <Button icon={Plus} onClick={() => setAdding(true)}>
           New schedule

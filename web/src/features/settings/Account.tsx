@@ -1,22 +1,22 @@
 import type { User } from '@towline/shared';
 import { Unlink } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { beginSso } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import { Form, type Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
-import { formatMoment } from '../../ui/format.ts';
-import { NewPasswordFields, newPasswordOf } from '../../ui/NewPassword.tsx';
+import type { FormValues } from '../../ui/form-values.ts';
+import { formatDateTime } from '../../ui/format.ts';
+import { NewPasswordFields, readNewPassword } from '../../ui/NewPassword.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 
 export function Password({ user }: { user: User }): ReactNode {
-  const changing = useChange('changePassword', 'listSessions');
-  async function change(values: Values, { form }: Submission): Promise<void> {
-    await changing.mutateAsync({ body: { current: values('current'), password: newPasswordOf(values) } });
+  const changing = useApiMutation('changePassword', 'listSessions');
+  async function change(values: FormValues, { form }: Submission): Promise<void> {
+    await changing.mutateAsync({ body: { current: values('current'), password: readNewPassword(values) } });
     form.reset();
     toast('Your password is changed, and other browsers are signed out.');
   }
@@ -33,7 +33,7 @@ export function Password({ user }: { user: User }): ReactNode {
   );
 }
 
-/** Each browser claims to be those after it too, so the order matters. */
+/** The order matters, because a browser's user agent can also contain the names that come later in this list. */
 const BROWSERS = { Edg: 'Edge', Firefox: 'Firefox', Chrome: 'Chrome', Safari: 'Safari' };
 const SYSTEMS = {
   Android: 'Android',
@@ -44,15 +44,15 @@ const SYSTEMS = {
   Linux: 'Linux',
 };
 
-function deviceOf(userAgent: string): string {
+function describeDevice(userAgent: string): string {
   const find = (names: Record<string, string>): string | undefined =>
-    Object.entries(names).find(([mark]) => userAgent.includes(mark))?.[1];
+    Object.entries(names).find(([keyword]) => userAgent.includes(keyword))?.[1];
   return [find(BROWSERS) ?? 'A browser', find(SYSTEMS)].filter(Boolean).join(' on ');
 }
 
 export function Sessions(): ReactNode {
-  const sessions = useReply('listSessions', {}).data?.items ?? [];
-  const signingOut = useChange('signOutElsewhere', 'listSessions');
+  const sessions = useApiQuery('listSessions', {}).data?.items ?? [];
+  const signingOut = useApiMutation('signOutElsewhere', 'listSessions');
   const action = sessions.length > 1 && (
     <Button onClick={() => signingOut.mutate({}, { onError: toastError })}>Sign out elsewhere</Button>
   );
@@ -61,11 +61,11 @@ export function Sessions(): ReactNode {
       <ul className="rows">
         {sessions.map(({ id, label, current, createdAt, lastUsedAt }) => (
           <li key={id}>
-            <span className="grow">{deviceOf(label)}</span>
+            <span className="grow">{describeDevice(label)}</span>
             {current ? (
               <span className="badge busy">This browser</span>
             ) : (
-              <span className="quiet">Last seen {formatMoment(lastUsedAt ?? createdAt)}</span>
+              <span className="quiet">Last seen {formatDateTime(lastUsedAt ?? createdAt)}</span>
             )}
           </li>
         ))}
@@ -75,17 +75,22 @@ export function Sessions(): ReactNode {
 }
 
 export function UnlinkSso({ user, ssoName }: { user: User; ssoName: string }): ReactNode {
-  const unlinking = useChange('unlinkSso', 'session', 'listUsers', 'listSessions', 'listTeams');
-  const [asking, setAsking] = useState(false);
+  const unlinking = useApiMutation('unlinkSso', 'session', 'listUsers', 'listSessions', 'listTeams');
+  const [isConfirming, setIsConfirming] = useState(false);
   return (
     <>
-      <IconButton icon={Unlink} label="Unlink single sign-on" subject={user.name} onClick={() => setAsking(true)} />
-      {asking && (
+      <IconButton
+        icon={Unlink}
+        label="Unlink single sign-on"
+        subject={user.name}
+        onClick={() => setIsConfirming(true)}
+      />
+      {isConfirming && (
         <FormDialog
           title="Unlink single sign-on?"
           submitLabel="Unlink"
           danger
-          onClose={() => setAsking(false)}
+          onClose={() => setIsConfirming(false)}
           onSubmit={() => unlinking.mutateAsync({ id: user.id })}
         >
           <p>
@@ -103,7 +108,7 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
   return (
     <Section
       title="Single sign-on"
-      about={
+      description={
         ssoName
           ? `Signing on as ${ssoName} opens this account.`
           : 'Link it, and it opens this account from then on. You cannot sign in with your password while a sign-on group gives you a role.'

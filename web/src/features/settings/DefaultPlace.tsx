@@ -2,7 +2,7 @@ import type { DefaultLocation } from '@towline/shared';
 import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useConnections } from '../../api/connections.ts';
-import { useChange } from '../../api/hooks.ts';
+import { useApiMutation } from '../../api/hooks.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
@@ -10,33 +10,42 @@ import { SelectField, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { including } from '../../ui/FormFields.tsx';
 import { Section } from '../../ui/Section.tsx';
-import { usePlaces } from '../../ui/SendDialog.tsx';
+import { useLocationOptions } from '../../ui/SendDialog.tsx';
 
-function PlaceDialog({ own, onClose }: { own: DefaultLocation; onClose(): void }): ReactNode {
-  const [place, setPlace] = useState({ destination: own.destination ?? '', folder: own.folder });
+function DefaultLocationDialog({
+  defaultLocation,
+  onClose,
+}: {
+  defaultLocation: DefaultLocation;
+  onClose(): void;
+}): ReactNode {
+  const [newLocation, setNewLocation] = useState({
+    destination: defaultLocation.destination ?? '',
+    folder: defaultLocation.folder,
+  });
   const [picking, setPicking] = useState(false);
-  const connection = useConnections().find(({ name }) => name === place.destination);
-  const places = including(usePlaces(), place.destination);
-  const changing = useChange('changeDefaultLocation', 'session');
+  const connection = useConnections().find(({ name }) => name === newLocation.destination);
+  const locationOptions = including(useLocationOptions(), newLocation.destination);
+  const changing = useApiMutation('changeDefaultLocation', 'session');
   const save = (): Promise<unknown> =>
-    changing.mutateAsync({ body: { ...place, destination: place.destination || null } });
+    changing.mutateAsync({ body: { ...newLocation, destination: newLocation.destination || null } });
   return (
     <FormDialog title="Where downloads go" submitLabel="Save" onClose={onClose} onSubmit={save}>
-      {places.length > 1 && (
+      {locationOptions.length > 1 && (
         <SelectField
           name="destination"
           label="Location"
-          options={places}
-          value={place.destination}
-          onChange={({ target }) => setPlace({ destination: target.value, folder: '' })}
+          options={locationOptions}
+          value={newLocation.destination}
+          onChange={({ target }) => setNewLocation({ destination: target.value, folder: '' })}
         />
       )}
       <TextField
         name="folder"
         label="Folder"
-        placeholder={place.destination || 'My files'}
-        value={place.folder}
-        onChange={({ target }) => setPlace({ ...place, folder: target.value })}
+        placeholder={newLocation.destination || 'My files'}
+        value={newLocation.folder}
+        onChange={({ target }) => setNewLocation({ ...newLocation, folder: target.value })}
         beside={
           <Button icon={FolderOpen} onClick={() => setPicking(true)}>
             Browse
@@ -46,7 +55,7 @@ function PlaceDialog({ own, onClose }: { own: DefaultLocation; onClose(): void }
       {picking && (
         <FolderPicker
           connection={connection}
-          onPick={(folder) => setPlace({ ...place, folder })}
+          onPick={(folder) => setNewLocation({ ...newLocation, folder })}
           onClose={() => setPicking(false)}
         />
       )}
@@ -54,21 +63,23 @@ function PlaceDialog({ own, onClose }: { own: DefaultLocation; onClose(): void }
   );
 }
 
-export function DefaultPlace(): ReactNode {
-  const own = useDefaultLocation();
+export function DefaultLocationSection(): ReactNode {
+  const defaultLocation = useDefaultLocation();
   const [changing, setChanging] = useState(false);
   return (
     <Section
       title="Where downloads go"
-      about="From this page, the command line and extensions, unless you say otherwise."
+      description="From this page, the command line and extensions, unless you say otherwise."
       action={
         <Button aria-label="Change where downloads go" onClick={() => setChanging(true)}>
           Change
         </Button>
       }
     >
-      <p className="grow">{[own.destination ?? 'My files', own.folder].filter(Boolean).join('/')}</p>
-      {changing && <PlaceDialog own={own} onClose={() => setChanging(false)} />}
+      <p className="grow">
+        {[defaultLocation.destination ?? 'My files', defaultLocation.folder].filter(Boolean).join('/')}
+      </p>
+      {changing && <DefaultLocationDialog defaultLocation={defaultLocation} onClose={() => setChanging(false)} />}
     </Section>
   );
 }

@@ -1,13 +1,13 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { serverUrl } from '../../api/client.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { Section } from '../../ui/Section.tsx';
-import { CopyField, type FreshToken, TokenDialog } from './Tokens.tsx';
+import { CopyField, type CreatedToken, TokenDialog } from './Tokens.tsx';
 
-/** Each client asks for some of these. */
-function partsOf(address: URL): [string, string][] {
+/** Splits the address for aria2 clients that have separate fields for its parts. */
+function addressParts(address: URL): [string, string][] {
   return [
     ['Protocol', address.protocol.slice(0, -1)],
     ['Host', address.hostname],
@@ -17,47 +17,47 @@ function partsOf(address: URL): [string, string][] {
 }
 
 export function Extensions(): ReactNode {
-  const [naming, setNaming] = useState(false);
-  const [made, setMade] = useState<FreshToken | null>(null);
-  const isValid = useReply('listTokens', {}).data?.items.some(({ id }) => id === made?.id);
+  const [isDialogOpen, setIsDialogOpen] = useState(false);
+  const [createdToken, setCreatedToken] = useState<CreatedToken | null>(null);
+  const isValid = useApiQuery('listTokens', {}).data?.items.some(({ id }) => id === createdToken?.id);
   const address = new URL('jsonrpc', serverUrl);
   return (
     <Section
       title="Browser extensions and apps"
-      about="Whatever can send a download to aria2 can send it here, with the page’s cookies."
+      description="Whatever can send a download to aria2 can send it here, with the page’s cookies."
       action={
-        <Button icon={Plus} onClick={() => setNaming(true)}>
+        <Button icon={Plus} onClick={() => setIsDialogOpen(true)}>
           Connect one
         </Button>
       }
     >
-      {made && isValid && (
+      {createdToken && isValid && (
         <>
           <div className="columns">
             <CopyField label="RPC address" value={address.href} />
             <CopyField
-              key={made.token}
+              key={createdToken.token}
               label="Secret token"
-              value={made.token}
+              value={createdToken.token}
               hint="Copy it now. It is not shown again."
               autoFocus
             />
           </div>
           <p className="quiet">If it asks for the address in parts:</p>
           <div className="columns narrow">
-            {partsOf(address).map(([label, value]) => (
+            {addressParts(address).map(([label, value]) => (
               <CopyField key={label} label={label} value={value} />
             ))}
           </div>
         </>
       )}
-      {naming && (
+      {isDialogOpen && (
         <TokenDialog
           title="Connect an extension or app"
           scope="downloads"
           placeholder="Firefox on my laptop"
-          onMade={setMade}
-          onClose={() => setNaming(false)}
+          onCreated={setCreatedToken}
+          onClose={() => setIsDialogOpen(false)}
         />
       )}
     </Section>

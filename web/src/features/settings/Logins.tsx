@@ -2,27 +2,27 @@ import type { LoginChange, SavedLogin } from '@towline/shared';
 import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
-function accountOf(values: Values): LoginChange {
+function readAccount(values: FormValues): LoginChange {
   return { site: values('site'), username: values('username') };
 }
 
 function LoginDialog({ login, onClose }: { login: SavedLogin | null; onClose(): void }): ReactNode {
-  const [adding, changing] = [useChange('addLogin', 'listLogins'), useChange('changeLogin', 'listLogins')];
+  const [adding, changing] = [useApiMutation('addLogin', 'listLogins'), useApiMutation('changeLogin', 'listLogins')];
   const { merge } = useEdit(login, () => api.call('getLogin', { id: login?.id ?? '' }));
-  async function save(values: Values, { initial }: Submission): Promise<unknown> {
+  async function save(values: FormValues, { initial }: Submission): Promise<unknown> {
     const password = values('password');
-    if (!login) return adding.mutateAsync({ body: { ...accountOf(values), password } });
-    const account = await merge(accountOf(initial), accountOf(values), password ? ['site', 'username'] : []);
+    if (!login) return adding.mutateAsync({ body: { ...readAccount(values), password } });
+    const account = await merge(readAccount(initial), readAccount(values), password ? ['site', 'username'] : []);
     return changing.mutateAsync({ id: login.id, body: { ...account, password: password || undefined } });
   }
   return (
@@ -54,13 +54,13 @@ function LoginDialog({ login, onClose }: { login: SavedLogin | null; onClose(): 
 }
 
 export function Logins(): ReactNode {
-  const logins = useReply('listLogins', {}).data?.items ?? [];
+  const logins = useApiQuery('listLogins', {}).data?.items ?? [];
   const [editing, setEditing] = useState<{ login: SavedLogin | null } | null>(null);
-  const removing = useChange('removeLogin', 'listLogins');
+  const removing = useApiMutation('removeLogin', 'listLogins');
   return (
     <Section
       title="Saved logins"
-      about="Sent only when that site asks one of your downloads for a user name and password."
+      description="Sent only when that site asks one of your downloads for a user name and password."
       action={
         <Button icon={Plus} onClick={() => setEditing({ login: null })}>
           New login

@@ -4,10 +4,10 @@ import { serverUrl } from '../../api/client.ts';
 import { Section } from '../../ui/Section.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 
-/** Sends the link that has the focus, or else the page's own address. */
+/** Opens Towline with the focused link, or with the current page's URL if no link has the focus. */
 const BOOKMARKLET = `javascript:void window.open(${JSON.stringify(`${serverUrl}#/add?url=`)}+encodeURIComponent(document.activeElement.href||location.href),'_blank','noopener')`;
 
-/** React refuses to render a `javascript:` link, so it is set on the element. */
+/** React refuses to render a `javascript:` link, so `href` is set directly on the element. */
 function makeBookmarklet(anchor: HTMLAnchorElement | null): void {
   if (!anchor) return;
   anchor.href = BOOKMARKLET;
@@ -19,7 +19,7 @@ function makeBookmarklet(anchor: HTMLAnchorElement | null): void {
 
 export function SendLinks(): ReactNode {
   return (
-    <Section title="Send links to Towline" about="Both ways fill in the form. Nothing starts until you say so.">
+    <Section title="Send links to Towline" description="Both ways fill in the form. Nothing starts until you say so.">
       <div className="cluster">
         <a ref={makeBookmarklet} className="button" href="#/settings">
           <Bookmark aria-hidden />

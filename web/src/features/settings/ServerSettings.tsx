@@ -1,40 +1,40 @@
 import { DAY, type ServerSettings } from '@towline/shared';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api, cache } from '../../api/client.ts';
-import { useReply } from '../../api/hooks.ts';
+import { api, queryClient } from '../../api/client.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { TextArea, TextField } from '../../ui/Field.tsx';
 import { Form, type Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { formatCount } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { TimeZoneField } from '../../ui/TimeZoneField.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
-import { amountOf, fieldValueOf, MEGA } from './amounts.ts';
+import { amountToFieldValue, MEGA, parseAmount } from './amounts.ts';
 
-const SPEED = { type: 'number', min: 0.001, step: 'any', placeholder: 'No limit' };
+const SPEED_FIELD_PROPS = { type: 'number', min: 0.001, step: 'any', placeholder: 'No limit' };
 
-function settingsOf(values: Values): Partial<ServerSettings> {
+function readSettings(values: FormValues): Partial<ServerSettings> {
   const speedPeriods = values.all('period').map((_key, index) => ({
     from: values(`speedPeriods.${index}.from`),
     to: values(`speedPeriods.${index}.to`),
-    bytesPerSecond: amountOf(values(`speedPeriods.${index}.bytesPerSecond`), MEGA),
+    bytesPerSecond: parseAmount(values(`speedPeriods.${index}.bytesPerSecond`), MEGA),
   }));
   return {
-    bytesPerSecond: amountOf(values('bytesPerSecond'), MEGA),
+    bytesPerSecond: parseAmount(values('bytesPerSecond'), MEGA),
     speedPeriods,
     summaryAt: values('summaryAt'),
     timeZone: values('timeZone'),
-    historyDays: amountOf(values('historyDays'), 1),
+    historyDays: parseAmount(values('historyDays'), 1),
     allowHosts: values('allowHosts').match(/[^\s,]+/g) ?? [],
   };
 }
 
-async function wouldForget(days: number | null | undefined): Promise<boolean> {
+async function wouldDeleteHistory(days: number | null | undefined): Promise<boolean> {
   const endedAt = days && (await api.call('oldestHistory')).endedAt;
   return Boolean(endedAt && Date.parse(endedAt) < Date.now() - days * DAY);
 }
@@ -47,7 +47,7 @@ interface SettingsFormProps {
 
 function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNode {
   const [periods, setPeriods] = useState(settings.speedPeriods.map((period, key) => ({ ...period, key })));
-  const [unconfirmed, setUnconfirmed] = useState<Partial<ServerSettings> | null>(null);
+  const [unconfirmedSettings, setUnconfirmedSettings] = useState<Partial<ServerSettings> | null>(null);
   const { merge } = useEdit(settings, () => api.call('settings'));
   const addPeriod = (): void =>
     setPeriods([...periods, { from: '08:00', to: '18:00', bytesPerSecond: null, key: Date.now() }]);
@@ -57,9 +57,10 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
     toast('The settings are saved.');
   }
 
-  async function save(values: Values, { initial }: Submission): Promise<void> {
-    const body = await merge(settingsOf(initial), settingsOf(values));
-    if (values('historyDays') !== initial('historyDays') && (await wouldForget(body.historyDays))) setUnconfirmed(body);
+  async function save(values: FormValues, { initial }: Submission): Promise<void> {
+    const body = await merge(readSettings(initial), readSettings(values));
+    if (values('historyDays') !== initial('historyDays') && (await wouldDeleteHistory(body.historyDays)))
+      setUnconfirmedSettings(body);
     else await store(body);
   }
 
@@ -70,8 +71,8 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
           name="bytesPerSecond"
           label="Speed limit in MB/s"
           hint="For all downloads together."
-          {...SPEED}
-          defaultValue={fieldValueOf(settings.bytesPerSecond, MEGA)}
+          {...SPEED_FIELD_PROPS}
+          defaultValue={amountToFieldValue(settings.bytesPerSecond, MEGA)}
         />
         <TextField
           name="historyDays"
@@ -102,8 +103,8 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
           <TextField
             name={`speedPeriods.${index}.bytesPerSecond`}
             label="Limit then, in MB/s"
-            {...SPEED}
-            defaultValue={fieldValueOf(bytesPerSecond, MEGA)}
+            {...SPEED_FIELD_PROPS}
+            defaultValue={amountToFieldValue(bytesPerSecond, MEGA)}
             beside={<Button onClick={() => setPeriods(periods.filter((period) => period.key !== key))}>Remove</Button>}
           />
         </div>
@@ -120,13 +121,13 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
         hint="Towline connects only to public addresses and to these, which every user can then reach. Names, addresses or ranges, one a line."
         defaultValue={settings.allowHosts.join('\n')}
       />
-      {unconfirmed && (
+      {unconfirmedSettings && (
         <FormDialog
-          title={`Forget what is older than ${formatCount(unconfirmed.historyDays ?? 0, 'day')}?`}
+          title={`Forget what is older than ${formatCount(unconfirmedSettings.historyDays ?? 0, 'day')}?`}
           submitLabel="Save and forget"
           danger
-          onClose={() => setUnconfirmed(null)}
-          onSubmit={() => store(unconfirmed)}
+          onClose={() => setUnconfirmedSettings(null)}
+          onSubmit={() => store(unconfirmedSettings)}
         >
           <p>Older transfers go from every user’s history at once, and for good. Their files stay.</p>
         </FormDialog>
@@ -136,21 +137,24 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
 }
 
 export function ServerSettingsSection(): ReactNode {
-  const { data, error } = useReply('settings', {}, { gcTime: 0 });
-  /** The form follows what is stored until the user types in it. */
-  const [edited, setEdited] = useState<ServerSettings | null>(null);
-  const shown = edited ?? data;
+  const { data, error } = useApiQuery('settings', {}, { gcTime: 0 });
+  /**
+   * Null until the user edits the form, which until then shows the latest stored settings. After an edit, this holds
+   * the settings that the form started from.
+   */
+  const [settingsBeingEdited, setSettingsBeingEdited] = useState<ServerSettings | null>(null);
+  const shownSettings = settingsBeingEdited ?? data;
   function showSaved(saved: ServerSettings): void {
-    cache.setQueriesData({ queryKey: ['settings'] }, saved);
-    setEdited(null);
+    queryClient.setQueriesData({ queryKey: ['settings'] }, saved);
+    setSettingsBeingEdited(null);
   }
   return (
     <Section title="Server">
-      {shown ? (
+      {shownSettings ? (
         <SettingsForm
-          key={JSON.stringify(shown)}
-          settings={shown}
-          onEdit={() => setEdited(shown)}
+          key={JSON.stringify(shownSettings)}
+          settings={shownSettings}
+          onEdit={() => setSettingsBeingEdited(shownSettings)}
           onSaved={showSaved}
         />
       ) : (

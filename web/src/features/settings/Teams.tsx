@@ -2,29 +2,29 @@ import { invalidField, type Team, type TeamRole, teamRoleSchema, type User } fro
 import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useSession } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
-import { hrefOf } from '../../ui/route.ts';
+import { pageHref } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
 type Member = Team['members'][number];
 
-const MAX_NAMED = 8;
-const OUTDATED = ['listTeams', 'session', 'listUsers'] as const;
+const MAX_NAMES_SHOWN = 8;
+const AFFECTED_ENDPOINTS = ['listTeams', 'session', 'listUsers'] as const;
 const ROLES: Record<TeamRole, string> = {
   viewer: 'Viewer: sees status, alerts and transfers',
   operator: 'Operator: also sends, retries and acknowledges',
   manager: 'Manager: also changes things and members',
 };
 
-function settingsOf(values: Values): Pick<Team, 'name' | 'groups'> {
+function readSettings(values: FormValues): Pick<Team, 'name' | 'groups'> {
   return {
     name: values('name'),
     groups: Object.fromEntries(teamRoleSchema.options.map((role) => [role, values(role)])),
@@ -32,15 +32,18 @@ function settingsOf(values: Values): Pick<Team, 'name' | 'groups'> {
 }
 
 function TeamDialog({ team, onClose }: { team: Team | null; onClose(): void }): ReactNode {
-  const [adding, changing] = [useChange('addTeam', ...OUTDATED), useChange('changeTeam', ...OUTDATED)];
+  const [adding, changing] = [
+    useApiMutation('addTeam', ...AFFECTED_ENDPOINTS),
+    useApiMutation('changeTeam', ...AFFECTED_ENDPOINTS),
+  ];
   const { merge } = useEdit(team, () => api.call('getTeam', { id: team?.id ?? '' }));
   const hasSso = useSession()?.signInBy.sso;
-  async function save(values: Values, { initial }: Submission): Promise<unknown> {
+  async function save(values: FormValues, { initial }: Submission): Promise<unknown> {
     if (team) {
-      const { name, groups } = await merge(settingsOf(initial), settingsOf(values));
+      const { name, groups } = await merge(readSettings(initial), readSettings(values));
       return changing.mutateAsync({ id: team.id, body: { name, ...(hasSso && { groups }) } });
     }
-    return adding.mutateAsync({ body: { ...settingsOf(values), joins: values('joins') === 'on' } });
+    return adding.mutateAsync({ body: { ...readSettings(values), joins: values('joins') === 'on' } });
   }
   return (
     <FormDialog
@@ -73,12 +76,12 @@ function TeamDialog({ team, onClose }: { team: Team | null; onClose(): void }): 
 }
 
 function MemberDialog({ team, member, onClose }: { team: Team; member: Member | null; onClose(): void }): ReactNode {
-  const setting = useChange('setMember', ...OUTDATED);
-  function save(values: Values): Promise<unknown> {
+  const settingMember = useApiMutation('setMember', ...AFFECTED_ENDPOINTS);
+  function save(values: FormValues): Promise<unknown> {
     const userName = member?.name ?? values('name').trim();
     if (!member && team.members.some(({ name }) => name.toLowerCase() === userName.toLowerCase()))
       throw invalidField('name', `${userName} is a member already.`);
-    return setting.mutateAsync({ id: team.id, userName, body: { role: values('role') as TeamRole } });
+    return settingMember.mutateAsync({ id: team.id, userName, body: { role: values('role') as TeamRole } });
   }
   return (
     <FormDialog
@@ -99,9 +102,9 @@ function MemberDialog({ team, member, onClose }: { team: Team; member: Member | 
   );
 }
 
-function Members({ team, mayManage, onClose }: { team: Team; mayManage: boolean; onClose(): void }): ReactNode {
+function MembersDialog({ team, mayManage, onClose }: { team: Team; mayManage: boolean; onClose(): void }): ReactNode {
   const [editing, setEditing] = useState<{ member: Member | null } | null>(null);
-  const removing = useChange('removeMember', ...OUTDATED);
+  const removing = useApiMutation('removeMember', ...AFFECTED_ENDPOINTS);
   return (
     <Dialog title={`Members of ${team.name}`} onClose={onClose}>
       <ul className="rows">
@@ -138,7 +141,7 @@ function Members({ team, mayManage, onClose }: { team: Team; mayManage: boolean;
       </ul>
       {mayManage && (
         <div className="cluster form-actions">
-          <a className="button plain" href={hrefOf('audit', { team: team.id })}>
+          <a className="button plain" href={pageHref('audit', { team: team.id })}>
             Audit trail
           </a>
           <Button icon={Plus} onClick={() => setEditing({ member: null })}>
@@ -154,14 +157,16 @@ function Members({ team, mayManage, onClose }: { team: Team; mayManage: boolean;
 function TeamRow({ team, self }: { team: Team; self: User }): ReactNode {
   const { id, name, members } = team;
   const [dialog, setDialog] = useState<'members' | 'change' | null>(null);
-  const removing = useChange('removeTeam', ...OUTDATED);
-  const role = self.teams.find((own) => own.id === id)?.role;
-  const names = members.slice(0, MAX_NAMED).map((member) => member.name);
+  const removing = useApiMutation('removeTeam', ...AFFECTED_ENDPOINTS);
+  const role = self.teams.find((membership) => membership.id === id)?.role;
+  const names = members.slice(0, MAX_NAMES_SHOWN).map((member) => member.name);
   return (
     <li className="wraps">
       <div className="grow">
         <strong>{name}</strong> {role && <span className="badge busy">You: {role}</span>}
-        <p className="quiet">{names.join(', ') + (members.length > MAX_NAMED ? ', and more' : '') || 'No members'}</p>
+        <p className="quiet">
+          {names.join(', ') + (members.length > MAX_NAMES_SHOWN ? ', and more' : '') || 'No members'}
+        </p>
       </div>
       <div className="row-actions">
         <Button aria-label={`Members: ${name}`} onClick={() => setDialog('members')}>
@@ -177,24 +182,24 @@ function TeamRow({ team, self }: { team: Team; self: User }): ReactNode {
         )}
       </div>
       {dialog === 'members' && (
-        <Members team={team} mayManage={self.admin || role === 'manager'} onClose={() => setDialog(null)} />
+        <MembersDialog team={team} mayManage={self.admin || role === 'manager'} onClose={() => setDialog(null)} />
       )}
       {dialog === 'change' && <TeamDialog team={team} onClose={() => setDialog(null)} />}
     </li>
   );
 }
 
-/** Shown to members, and to an admin who is not alone. */
+/** Shown to team members. Also shown to an admin if there are other users or single sign-on is enabled. */
 export function Teams({ self }: { self: User }): ReactNode {
-  const teams = useReply('listTeams', {}, { refetchInterval: 30_000 }).data?.items ?? [];
-  const users = useReply('listUsers', {}, { enabled: self.admin }).data?.items ?? [];
+  const teams = useApiQuery('listTeams', {}, { refetchInterval: 30_000 }).data?.items ?? [];
+  const users = useApiQuery('listUsers', {}, { enabled: self.admin }).data?.items ?? [];
   const hasSso = useSession()?.signInBy.sso;
   const [adding, setAdding] = useState(false);
   if (teams.length === 0 && !(self.admin && (users.length > 1 || hasSso))) return null;
   return (
     <Section
       title="Teams"
-      about="A team shares connections, server folders, channels, feeds and schedules."
+      description="A team shares connections, server folders, channels, feeds and schedules."
       action={
         self.admin && (
           <Button icon={Plus} onClick={() => setAdding(true)}>

@@ -2,17 +2,17 @@ import type { TokenScope } from '@towline/shared';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField, type TextFieldProps } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
-import { formatMoment } from '../../ui/format.ts';
+import type { FormValues } from '../../ui/form-values.ts';
+import { formatDateTime } from '../../ui/format.ts';
 import { Section } from '../../ui/Section.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 
-export interface FreshToken {
+export interface CreatedToken {
   id: string;
   token: string;
 }
@@ -23,21 +23,21 @@ export function CopyField(props: TextFieldProps): ReactNode {
 
 interface TokenDialogProps {
   title: string;
-  /** What it offers first. */
+  /** The scope that is selected initially. */
   scope: TokenScope;
   placeholder: string;
-  onMade(token: FreshToken): void;
+  onCreated(token: CreatedToken): void;
   onClose(): void;
 }
 
-export function TokenDialog({ title, scope, placeholder, onMade, onClose }: TokenDialogProps): ReactNode {
-  const creating = useChange('createToken', 'listTokens');
-  async function make(values: Values, { key }: Submission): Promise<void> {
+export function TokenDialog({ title, scope, placeholder, onCreated, onClose }: TokenDialogProps): ReactNode {
+  const creating = useApiMutation('createToken', 'listTokens');
+  async function create(values: FormValues, { key }: Submission): Promise<void> {
     const body = { label: values('label'), scope: values('isLimited') ? 'downloads' : 'all' } as const;
-    onMade(await creating.mutateAsync({ body, headers: { 'idempotency-key': key } }));
+    onCreated(await creating.mutateAsync({ body, headers: { 'idempotency-key': key } }));
   }
   return (
-    <FormDialog title={title} submitLabel="Make token" onClose={onClose} onSubmit={make}>
+    <FormDialog title={title} submitLabel="Make token" onClose={onClose} onSubmit={create}>
       <TextField name="label" label="What is it for?" placeholder={placeholder} maxLength={100} required />
       <Checkbox name="isLimited" label="It can only add and watch downloads" defaultChecked={scope === 'downloads'} />
     </FormDialog>
@@ -45,11 +45,11 @@ export function TokenDialog({ title, scope, placeholder, onMade, onClose }: Toke
 }
 
 export function Tokens(): ReactNode {
-  const tokens = useReply('listTokens', {}).data?.items ?? [];
-  const [naming, setNaming] = useState(false);
-  const [made, setMade] = useState<FreshToken | null>(null);
-  const revoking = useChange('revokeToken', 'listTokens');
-  const fresh = tokens.some(({ id }) => id === made?.id) ? made?.token : undefined;
+  const tokens = useApiQuery('listTokens', {}).data?.items ?? [];
+  const [isDialogOpen, setIsDialogOpen] = useState(false);
+  const [createdToken, setCreatedToken] = useState<CreatedToken | null>(null);
+  const revoking = useApiMutation('revokeToken', 'listTokens');
+  const tokenToShow = tokens.some(({ id }) => id === createdToken?.id) ? createdToken?.token : undefined;
   const about = (
     <>
       For the <code>towline</code> command and for scripts that use{' '}
@@ -63,19 +63,19 @@ export function Tokens(): ReactNode {
   return (
     <Section
       title="API tokens"
-      about={about}
+      description={about}
       action={
-        <Button icon={Plus} onClick={() => setNaming(true)}>
+        <Button icon={Plus} onClick={() => setIsDialogOpen(true)}>
           New token
         </Button>
       }
     >
-      {fresh && (
+      {tokenToShow && (
         <CopyField
-          key={fresh}
+          key={tokenToShow}
           label="Your new token"
           hint="Copy it now. It is not shown again."
-          value={fresh}
+          value={tokenToShow}
           autoFocus
         />
       )}
@@ -85,7 +85,8 @@ export function Tokens(): ReactNode {
             <div className="grow">
               {label} {scope === 'downloads' && <span className="badge idle">Downloads only</span>}
               <p className="quiet">
-                Made {formatMoment(createdAt)} · {lastUsedAt ? `last used ${formatMoment(lastUsedAt)}` : 'never used'}
+                Made {formatDateTime(createdAt)} ·{' '}
+                {lastUsedAt ? `last used ${formatDateTime(lastUsedAt)}` : 'never used'}
               </p>
             </div>
             <Button aria-label={`Revoke: ${label}`} onClick={() => revoking.mutate({ id }, { onError: toastError })}>
@@ -94,13 +95,13 @@ export function Tokens(): ReactNode {
           </li>
         ))}
       </ul>
-      {naming && (
+      {isDialogOpen && (
         <TokenDialog
           title="New API token"
           scope="all"
           placeholder="Podcast script"
-          onMade={setMade}
-          onClose={() => setNaming(false)}
+          onCreated={setCreatedToken}
+          onClose={() => setIsDialogOpen(false)}
         />
       )}
     </Section>

@@ -2,24 +2,24 @@ import type { ManagedUser, User } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useSession } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { formatBytes } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { hrefOf } from '../../ui/route.ts';
+import { pageHref } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { UnlinkSso } from './Account.tsx';
-import { amountOf, fieldValueOf, GIGA } from './amounts.ts';
+import { amountToFieldValue, GIGA, parseAmount } from './amounts.ts';
 import { RemoveUserDialog } from './RemoveUserDialog.tsx';
 
-function rightsOf(values: Values): Pick<ManagedUser, 'admin' | 'quotaBytes'> {
-  return { admin: values('admin') === 'on', quotaBytes: amountOf(values('quotaBytes'), GIGA) };
+function readRights(values: FormValues): Pick<ManagedUser, 'admin' | 'quotaBytes'> {
+  return { admin: values('admin') === 'on', quotaBytes: parseAmount(values('quotaBytes'), GIGA) };
 }
 
 function DemotionWarning({ user: { name, serverFolders } }: { user: ManagedUser }): ReactNode {
@@ -34,18 +34,18 @@ function DemotionWarning({ user: { name, serverFolders } }: { user: ManagedUser 
 }
 
 function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): void }): ReactNode {
-  const adding = useChange('addUser', 'listUsers');
-  const changing = useChange('changeUser', 'listUsers', 'space');
+  const adding = useApiMutation('addUser', 'listUsers');
+  const changing = useApiMutation('changeUser', 'listUsers', 'space');
   const { merge } = useEdit(
     user,
     async () => (await api.call('listUsers')).items.find(({ id }) => id === user?.id) ?? {},
   );
   const hasPasswords = useSession()?.signInBy.password;
   const [isDemoting, setIsDemoting] = useState(false);
-  async function save(values: Values, { initial }: Submission): Promise<unknown> {
+  async function save(values: FormValues, { initial }: Submission): Promise<unknown> {
     const password = values('password');
-    if (!user) return adding.mutateAsync({ body: { name: values('name'), password, ...rightsOf(values) } });
-    const rights = await merge(rightsOf(initial), rightsOf(values));
+    if (!user) return adding.mutateAsync({ body: { name: values('name'), password, ...readRights(values) } });
+    const rights = await merge(readRights(initial), readRights(values));
     return changing.mutateAsync({ id: user.id, body: { ...rights, ...(password && { password }) } });
   }
   return (
@@ -54,7 +54,7 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
       submitLabel={user ? 'Save' : 'Add user'}
       onClose={onClose}
       onSubmit={save}
-      onEdit={(values, initial) => setIsDemoting(rightsOf(initial).admin && !rightsOf(values).admin)}
+      onEdit={(values, initial) => setIsDemoting(readRights(initial).admin && !readRights(values).admin)}
     >
       {!user && <TextField name="name" label="User name" required />}
       {hasPasswords && (
@@ -73,7 +73,7 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
         min={0}
         step="any"
         placeholder="No quota"
-        defaultValue={fieldValueOf(user?.quotaBytes ?? null, GIGA)}
+        defaultValue={amountToFieldValue(user?.quotaBytes ?? null, GIGA)}
       />
       <Checkbox name="admin" label="Can manage users and the server" defaultChecked={user?.admin ?? false} />
       {user && isDemoting && user.serverFolders.length > 0 && <DemotionWarning user={user} />}
@@ -82,18 +82,18 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
 }
 
 export function Users({ self }: { self: User }): ReactNode {
-  const users = useReply('listUsers', {}, { refetchInterval: 30_000 }).data?.items ?? [];
+  const users = useApiQuery('listUsers', {}, { refetchInterval: 30_000 }).data?.items ?? [];
   const hasPasswords = useSession()?.signInBy.password;
   const [editing, setEditing] = useState<{ user: ManagedUser | null } | null>(null);
-  const [leaving, setLeaving] = useState<ManagedUser | null>(null);
+  const [userToRemove, setUserToRemove] = useState<ManagedUser | null>(null);
 
   return (
     <Section
       title="Users"
-      about="Each sees only their own downloads and files."
+      description="Each sees only their own downloads and files."
       action={
         <div className="cluster">
-          <a className="button plain" href={hrefOf('audit')}>
+          <a className="button plain" href={pageHref('audit')}>
             Audit trail
           </a>
           {hasPasswords && (
@@ -118,18 +118,18 @@ export function Users({ self }: { self: User }): ReactNode {
             <div className="row-actions">
               {user.id !== self.id && user.ssoName && <UnlinkSso user={user} ssoName={user.ssoName} />}
               {user.id !== self.id && (
-                <IconButton icon={Trash2} label="Remove" subject={user.name} onClick={() => setLeaving(user)} />
+                <IconButton icon={Trash2} label="Remove" subject={user.name} onClick={() => setUserToRemove(user)} />
               )}
               <IconButton icon={Pencil} label="Change" subject={user.name} onClick={() => setEditing({ user })} />
             </div>
           </li>
         ))}
       </ul>
-      {leaving && (
+      {userToRemove && (
         <RemoveUserDialog
-          user={leaving}
-          others={users.filter(({ id }) => id !== leaving.id)}
-          onClose={() => setLeaving(null)}
+          user={userToRemove}
+          otherUsers={users.filter(({ id }) => id !== userToRemove.id)}
+          onClose={() => setUserToRemove(null)}
         />
       )}
       {editing && (

@@ -1,9 +1,9 @@
-/** A number field's value times its unit, or null if the field is empty. */
-export function amountOf(value: string, unit: number): number | null {
+/** Returns a number field's value multiplied by `unit`, or null if the field is empty. */
+export function parseAmount(value: string, unit: number): number | null {
   return value === '' ? null : Math.round(Number(value) * unit);
 }
 
-export function fieldValueOf(amount: number | null, unit: number): string {
+export function amountToFieldValue(amount: number | null, unit: number): string {
   return amount === null ? '' : String(amount / unit);
 }
 

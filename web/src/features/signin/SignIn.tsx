@@ -1,24 +1,26 @@
 import { useMutation } from '@tanstack/react-query';
 import type { Session } from '@towline/shared';
 import { KeyRound } from 'lucide-react';
-import { beginSso, enterSession } from '../../api/session.ts';
+import { beginSso, switchSession } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
-import { NewPasswordFields, newPasswordOf } from '../../ui/NewPassword.tsx';
+import { NewPasswordFields, readNewPassword } from '../../ui/NewPassword.tsx';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import './signin.css';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { TextField } from '../../ui/Field.tsx';
 import { Form } from '../../ui/Form.tsx';
-import type { Values } from '../../ui/form-values.ts';
+import type { FormValues } from '../../ui/form-values.ts';
 import { Logo } from '../../ui/Logo.tsx';
 import { replaceRoute, useRoute } from '../../ui/route.ts';
 
 function SetupForm({ token }: { token: string }): ReactNode {
-  async function create(values: Values): Promise<void> {
-    const session = await api.call('setup', { body: { token, name: values('name'), password: newPasswordOf(values) } });
+  async function create(values: FormValues): Promise<void> {
+    const session = await api.call('setup', {
+      body: { token, name: values('name'), password: readNewPassword(values) },
+    });
     replaceRoute('#/');
-    enterSession(session);
+    switchSession(session);
   }
   return (
     <Form submitLabel="Create account" onSubmit={create}>
@@ -30,10 +32,10 @@ function SetupForm({ token }: { token: string }): ReactNode {
 }
 
 function LoginForm({ onSignedIn }: { onSignedIn(): void }): ReactNode {
-  const signIn = (values: Values): Promise<void> =>
+  const signIn = (values: FormValues): Promise<void> =>
     api
       .call('login', { body: { name: values('name'), password: values('password') } })
-      .then(enterSession)
+      .then(switchSession)
       .then(onSignedIn);
   return (
     <Form submitLabel="Sign in" onSubmit={signIn}>
@@ -43,14 +45,14 @@ function LoginForm({ onSignedIn }: { onSignedIn(): void }): ReactNode {
   );
 }
 
-/** Of a link from the command line. */
+/** Returns the token in the URL if the page was opened with a sign-in link created on the command line. */
 export function useSignInToken(): string | undefined {
   return /^sign-in\/(.+)/.exec(useRoute().page)?.[1];
 }
 
-function LinkForm({ token }: { token: string }): ReactNode {
+function SignInLinkForm({ token }: { token: string }): ReactNode {
   async function signIn(): Promise<void> {
-    enterSession(await api.call('loginByLink', { body: { token } }));
+    switchSession(await api.call('loginByLink', { body: { token } }));
     replaceRoute('#/');
   }
   return (
@@ -61,18 +63,18 @@ function LinkForm({ token }: { token: string }): ReactNode {
 }
 
 function SsoButton(): ReactNode {
-  const beginning = useMutation({ mutationFn: beginSso });
+  const startingSso = useMutation({ mutationFn: beginSso });
   return (
     <>
       <Button
         icon={KeyRound}
         className="primary"
-        busy={beginning.isPending}
-        onClick={() => beginning.mutate({ link: false })}
+        busy={startingSso.isPending}
+        onClick={() => startingSso.mutate({ link: false })}
       >
         Use single sign-on
       </Button>
-      <ErrorNotice error={beginning.error} />
+      <ErrorNotice error={startingSso.error} />
     </>
   );
 }
@@ -91,7 +93,7 @@ export function SignIn({ session: { setupNeeded, signInBy }, notice, onSignedIn 
       <div className="card padded stack">
         <h1>{setupNeeded ? 'Welcome aboard' : 'Sign in'}</h1>
         {notice}
-        {linkToken && <LinkForm token={linkToken} />}
+        {linkToken && <SignInLinkForm token={linkToken} />}
         {signInBy.sso && !linkToken && !token && <SsoButton />}
         {signInBy.password && !setupNeeded && !linkToken && <LoginForm onSignedIn={onSignedIn} />}
         {setupNeeded && token && <SetupForm token={token} />}

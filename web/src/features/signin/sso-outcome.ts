@@ -13,10 +13,13 @@ const MESSAGES: Record<SsoOutcome, string> = {
     'Your name was taken here, so this is a new account. If the other one is yours, have an admin remove this one, and link single sign-on in its Settings.',
 };
 
-/** What there is to tell of the single sign-on that this page came back from. It is taken out of the address. */
-export function takeSsoOutcome(): { text: string; isGood: boolean } | null {
+/**
+ * Returns the message for the single sign-on that redirected to this page, or null if there was none. Removes the
+ * outcome from the URL.
+ */
+export function consumeSsoOutcome(): { text: string; isSuccess: boolean } | null {
   const outcome = ssoOutcomeSchema.safeParse(new URLSearchParams(location.search).get('sso')).data;
   if (!outcome) return null;
   history.replaceState(null, '', location.pathname + location.hash);
-  return { text: MESSAGES[outcome], isGood: outcome === 'linked' };
+  return { text: MESSAGES[outcome], isSuccess: outcome === 'linked' };
 }

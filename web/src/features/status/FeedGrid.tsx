@@ -5,29 +5,32 @@ import { FEED_STATES } from '../../ui/feed-state.ts';
 import type { Tone } from '../../ui/Notice.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 
-/** Each has a shape as well as a colour. */
-const CELLS: Record<DayState, { word: string; tone: Tone | 'blank' | 'none'; icon?: LucideIcon }> = {
-  on_time: { word: 'On time', tone: 'good', icon: Check },
-  late: { word: 'Late', tone: 'warn', icon: TriangleAlert },
-  missing: { word: 'Missing', tone: 'bad', icon: X },
-  due: { word: 'Still to come', tone: 'busy', icon: Clock },
-  paused: { word: 'Paused', tone: 'idle', icon: Pause },
-  not_due: { word: 'Not due', tone: 'blank' },
-  unwatched: { word: 'Not watched yet', tone: 'none', icon: Minus },
+/** The states differ in shape as well as in colour. */
+const CELLS: Record<DayState, { label: string; tone: Tone | 'blank' | 'none'; icon?: LucideIcon }> = {
+  on_time: { label: 'On time', tone: 'good', icon: Check },
+  late: { label: 'Late', tone: 'warn', icon: TriangleAlert },
+  missing: { label: 'Missing', tone: 'bad', icon: X },
+  due: { label: 'Still to come', tone: 'busy', icon: Clock },
+  paused: { label: 'Paused', tone: 'idle', icon: Pause },
+  not_due: { label: 'Not due', tone: 'blank' },
+  unwatched: { label: 'Not watched yet', tone: 'none', icon: Minus },
 };
 
 const weekday = new Intl.DateTimeFormat(undefined, { weekday: 'short', timeZone: 'UTC' });
 
 function Cell({ state }: { state: DayState }): ReactNode {
-  const { word, tone, icon: Icon } = CELLS[state];
+  const { label, tone, icon: Icon } = CELLS[state];
   return (
-    <span className={`grid-cell ${tone}`} role="img" aria-label={word} title={word}>
+    <span className={`grid-cell ${tone}`} role="img" aria-label={label} title={label}>
       {Icon && <Icon aria-hidden />}
     </span>
   );
 }
 
-/** Today comes first, so that on a phone the days that matter need no scrolling. Missing feeds come first too. */
+/**
+ * Today is the first column, so that the most recent days are visible on a phone without scrolling. Missing feeds are
+ * the first rows.
+ */
 export function FeedGrid({ status: { days, feeds } }: { status: Status }): ReactNode {
   const columns = days.map((day, index) => ({ day, index })).reverse();
   const rows = feeds.toSorted((a, b) => Number(b.status === 'missing') - Number(a.status === 'missing'));
@@ -53,7 +56,7 @@ export function FeedGrid({ status: { days, feeds } }: { status: Status }): React
               <tr key={feed.id}>
                 <th scope="row">
                   {feed.name} <TeamBadge team={feed.team} />
-                  <span className={`badge ${FEED_STATES[feed.status].tone}`}>{FEED_STATES[feed.status].word}</span>{' '}
+                  <span className={`badge ${FEED_STATES[feed.status].tone}`}>{FEED_STATES[feed.status].label}</span>{' '}
                   {feed.problem && (
                     <span className="badge warn" title={feed.problem}>
                       Cannot be listed
@@ -71,10 +74,10 @@ export function FeedGrid({ status: { days, feeds } }: { status: Status }): React
         </table>
       </section>
       <ul className="cluster quiet grid-legend" aria-hidden>
-        {Object.entries(CELLS).map(([state, { word }]) => (
+        {Object.entries(CELLS).map(([state, { label }]) => (
           <li key={state} className="cluster">
             <Cell state={state as DayState} />
-            {word}
+            {label}
           </li>
         ))}
       </ul>

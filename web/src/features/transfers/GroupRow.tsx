@@ -3,36 +3,42 @@ import type { Group } from '@towline/shared';
 import { ChevronDown, ChevronRight, Pause, Play, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { useReply } from '../../api/hooks.ts';
-import { refreshTransfers, showGroups } from '../../api/overview.ts';
+import { useApiQuery } from '../../api/hooks.ts';
+import { refreshTransfers, updateCachedGroups } from '../../api/overview.ts';
 import { useIsReachable } from '../../api/reachability.ts';
 import { useRights } from '../../api/rights.ts';
-import { isHeldHere } from '../../api/tab-leases.ts';
+import { isLeasedByThisTab } from '../../api/tab-leases.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatBytes, formatCount } from '../../ui/format.ts';
 import { LeftOutList } from '../../ui/LeftOutList.tsx';
 import { Meter } from '../../ui/Meter.tsx';
 import { ErrorNotice } from '../../ui/Notice.tsx';
-import { hrefOf } from '../../ui/route.ts';
+import { pageHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
-import { explanationOfGroup, factsOfGroup, filesInHand, fractionOfGroup, stateOfGroup } from './describe-group.ts';
-import { Facts, TransferRow, useKeptFocus } from './TransferRow.tsx';
+import {
+  countFinishedFiles,
+  explainGroupState,
+  groupDetails,
+  groupDisplayState,
+  groupProgress,
+} from './describe-group.ts';
+import { StatusLine, TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
 import { useRate } from './use-rate.ts';
 
-const FILES_AT_ONCE = 25;
+const INITIAL_FILES_SHOWN = 25;
 const MAX_FILES_SHOWN = 200;
-/** Less than this is not worth a question. */
+/** Pausing asks for confirmation only if at least this many bytes would be lost. */
 const MIN_BYTES_AT_RISK = 1_000_000;
 
-function show(group: Group): void {
-  showGroups([group]);
+function applyGroupResult(group: Group): void {
+  updateCachedGroups([group]);
   refresh('overview', 'listGroupFiles');
 }
 
-function run(action: Promise<Group>): void {
-  action.then(show, (error: unknown) => {
+function runAction(action: Promise<Group>): void {
+  action.then(applyGroupResult, (error: unknown) => {
     toastError(error);
     refreshTransfers();
   });
@@ -41,20 +47,21 @@ function run(action: Promise<Group>): void {
 function GroupFiles({ group }: { group: Group }): ReactNode {
   const { id, name, files, endedAt } = group;
   const mayReplace = useRights().may('manager', group);
-  const [limit, setLimit] = useState(FILES_AT_ONCE);
-  const { data, error } = useReply(
+  const [limit, setLimit] = useState(INITIAL_FILES_SHOWN);
+  const { data, error } = useApiQuery(
     'listGroupFiles',
     { id, query: { limit } },
     { refetchInterval: endedAt ? false : 1000, placeholderData: keepPreviousData },
   );
   const items = data?.items ?? [];
-  const hasChanged = items.filter((file) => file.status === 'failed' && file.error?.code === 'name_taken').length > 1;
+  const hasSeveralNameConflicts =
+    items.filter((file) => file.status === 'failed' && file.error?.code === 'name_taken').length > 1;
   return (
     <div className="group-files">
       <ErrorNotice error={error} />
-      {hasChanged && mayReplace && (
+      {hasSeveralNameConflicts && mayReplace && (
         <div className="cluster form-actions">
-          <Button onClick={() => run(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
+          <Button onClick={() => runAction(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
             Replace all that have changed
           </Button>
         </div>
@@ -71,7 +78,7 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
               Show more
             </Button>
           )}
-          <a className="quiet" href={hrefOf('history', { group: id })}>
+          <a className="quiet" href={pageHref('history', { group: id })}>
             Search all {files.total.toLocaleString()} in the history
           </a>
         </div>
@@ -82,22 +89,22 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
 
 function GroupActions({ group }: { group: Group }): ReactNode {
   const { id, name, mode, paused, files, error, endedAt, cancelReason, bytesAtRisk, status } = group;
-  const [asking, setAsking] = useState(false);
+  const [isConfirming, setIsConfirming] = useState(false);
   const pause = (): Promise<Group> => api.call('pauseGroup', { id });
-  function pressPause(): void {
-    if (paused) run(api.call('resumeGroup', { id }));
-    else if (bytesAtRisk >= MIN_BYTES_AT_RISK) setAsking(true);
-    else run(pause());
+  function togglePause(): void {
+    if (paused) runAction(api.call('resumeGroup', { id }));
+    else if (bytesAtRisk >= MIN_BYTES_AT_RISK) setIsConfirming(true);
+    else runAction(pause());
   }
   const retryLabel = status === 'cancelled' || files.failed === 0 ? 'Retry' : 'Retry the failed';
-  const isOpen = !endedAt && !cancelReason;
+  const isActive = !endedAt && !cancelReason;
   return (
     <div className="cluster transfer-actions">
-      {group.canRetry && (endedAt ? status !== 'done' : isOpen && (files.failed > 0 || error)) && (
+      {group.canRetry && (endedAt ? status !== 'done' : isActive && (files.failed > 0 || error)) && (
         <Button
           icon={RotateCw}
           aria-label={`${retryLabel}: ${name}`}
-          onClick={() => run(api.call('retryGroup', { id, body: {} }))}
+          onClick={() => runAction(api.call('retryGroup', { id, body: {} }))}
         >
           {retryLabel}
         </Button>
@@ -106,26 +113,29 @@ function GroupActions({ group }: { group: Group }): ReactNode {
         <Button
           title="Keep the files that were found, and stop trying the parts that were left out"
           aria-label={`Accept as it is: ${name}`}
-          onClick={() => run(api.call('acceptGroup', { id }))}
+          onClick={() => runAction(api.call('acceptGroup', { id }))}
         >
           Accept as it is
         </Button>
       )}
-      {isOpen && mode === 'immediate' && (
-        <Button aria-label={`Continue in background: ${name}`} onClick={() => run(api.call('backgroundGroup', { id }))}>
+      {isActive && mode === 'immediate' && (
+        <Button
+          aria-label={`Continue in background: ${name}`}
+          onClick={() => runAction(api.call('backgroundGroup', { id }))}
+        >
           Continue in background
         </Button>
       )}
-      {isOpen && (
+      {isActive && (
         <IconButton
           icon={paused ? Play : Pause}
           label={paused ? 'Resume' : 'Pause'}
           subject={name}
-          onClick={pressPause}
+          onClick={togglePause}
         />
       )}
-      {isOpen && (
-        <Button aria-label={`Cancel: ${name}`} onClick={() => run(api.call('cancelGroup', { id }))}>
+      {isActive && (
+        <Button aria-label={`Cancel: ${name}`} onClick={() => runAction(api.call('cancelGroup', { id }))}>
           Cancel
         </Button>
       )}
@@ -137,17 +147,17 @@ function GroupActions({ group }: { group: Group }): ReactNode {
           onClick={() => api.call('dismissGroup', { id }).then(() => refresh('overview'), toastError)}
         />
       )}
-      {asking && (
+      {isConfirming && (
         <FormDialog
           title={`Pause ${name}?`}
           submitLabel="Pause anyway"
           danger
-          onClose={() => setAsking(false)}
-          onSubmit={() => pause().then(show)}
+          onClose={() => setIsConfirming(false)}
+          onSubmit={() => pause().then(applyGroupResult)}
         >
           <p>
             Some of its running files cannot go on after a break. Expect to lose the {formatBytes(bytesAtRisk)} fetched
-            of those. Its {formatCount(filesInHand(group), 'finished file')} will stay.
+            of those. Its {formatCount(countFinishedFiles(group), 'finished file')} will stay.
           </p>
         </FormDialog>
       )}
@@ -157,15 +167,15 @@ function GroupActions({ group }: { group: Group }): ReactNode {
 
 export function GroupRow({ group }: { group: Group }): ReactNode {
   const { id, name, mode, endedAt, bytes, paused, files, leftOutCount } = group;
-  const [isOpen, setOpen] = useState(false);
+  const [isExpanded, setIsExpanded] = useState(false);
   const isStale = !useIsReachable() && !endedAt;
   const bytesPerSecond = useRate(bytes, !endedAt && !paused && !isStale);
-  const { word, tone, icon: Icon } = stateOfGroup(group);
-  const explanation = explanationOfGroup(group);
+  const { label, tone, icon: Icon } = groupDisplayState(group);
+  const explanation = explainGroupState(group);
   const row = useRef<HTMLLIElement>(null);
-  useKeptFocus(row);
+  useKeepFocusInRow(row);
   const { may, teamOf } = useRights();
-  const Chevron = isOpen ? ChevronDown : ChevronRight;
+  const Chevron = isExpanded ? ChevronDown : ChevronRight;
   return (
     <li ref={row} className="group">
       <div className={`transfer ${tone} ${group.status === 'done' ? 'is-short' : ''}`}>
@@ -178,33 +188,33 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
               type="button"
               className="text-link"
               title="Show its files"
-              aria-expanded={isOpen}
-              onClick={() => setOpen(!isOpen)}
+              aria-expanded={isExpanded}
+              onClick={() => setIsExpanded(!isExpanded)}
             >
               {name} {files.total + leftOutCount > 0 && <Chevron aria-hidden />}
             </button>
             <TeamBadge team={teamOf(group)?.name} />
             {mode === 'immediate' && !endedAt && (
-              <span className="badge warn">{isHeldHere(id) ? 'Keep this tab open' : 'Started elsewhere'}</span>
+              <span className="badge warn">{isLeasedByThisTab(id) ? 'Keep this tab open' : 'Started elsewhere'}</span>
             )}
           </div>
           {!endedAt && (
             <Meter
               label={`Progress of ${name}`}
-              fraction={paused ? (fractionOfGroup(group) ?? 0) : fractionOfGroup(group)}
+              fraction={paused ? (groupProgress(group) ?? 0) : groupProgress(group)}
             />
           )}
-          <Facts {...{ word, isStale, explanation }} facts={factsOfGroup(group, bytesPerSecond)} />
+          <StatusLine {...{ label, isStale, explanation }} details={groupDetails(group, bytesPerSecond)} />
         </div>
         {may('operator', group) && <GroupActions group={group} />}
       </div>
-      {isOpen && leftOutCount > 0 && (
+      {isExpanded && leftOutCount > 0 && (
         <div className="group-files">
           <p className="quiet">Left out</p>
           <LeftOutList {...group} />
         </div>
       )}
-      {isOpen && files.total > 0 && <GroupFiles group={group} />}
+      {isExpanded && files.total > 0 && <GroupFiles group={group} />}
     </li>
   );
 }

@@ -1,31 +1,31 @@
 import type { Restore } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
-import { useChange, useReply } from '../../api/hooks.ts';
+import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatCount, formatMoment } from '../../ui/format.ts';
+import { formatCount, formatDateTime } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
 
-type Waiting = Restore['own'];
+type WaitingCounts = Restore['own'];
 
-function describe({ transfers, deliveries }: Waiting): string {
-  const among = deliveries === 1 ? '1 delivery' : `${deliveries.toLocaleString()} deliveries`;
-  return `${formatCount(transfers, 'transfer')} (${deliveries > 0 ? among : 'no deliveries'})`;
+function describeCounts({ transfers, deliveries }: WaitingCounts): string {
+  const deliveriesText = deliveries === 1 ? '1 delivery' : `${deliveries.toLocaleString()} deliveries`;
+  return `${formatCount(transfers, 'transfer')} (${deliveries > 0 ? deliveriesText : 'no deliveries'})`;
 }
 
-/** The admin's word on every user's transfers. */
-function Decision({ all }: { all: Waiting }): ReactNode {
-  const [asking, setAsking] = useState<'resume' | 'cancel' | null>(null);
-  const resuming = useChange('resumeRestored', 'restore', 'overview', 'list');
-  const cancelling = useChange('cancelRestored', 'restore', 'overview', 'list');
-  const close = (): void => setAsking(null);
+/** The admin's buttons for resuming or cancelling the restored transfers of all users. */
+function RestoreActions({ all }: { all: WaitingCounts }): ReactNode {
+  const [actionToConfirm, setActionToConfirm] = useState<'resume' | 'cancel' | null>(null);
+  const resuming = useApiMutation('resumeRestored', 'restore', 'overview', 'list');
+  const cancelling = useApiMutation('cancelRestored', 'restore', 'overview', 'list');
+  const close = (): void => setActionToConfirm(null);
   return (
     <div className="cluster">
-      <Button onClick={() => setAsking('resume')}>Resume all</Button>
-      <Button onClick={() => setAsking('cancel')}>Cancel all</Button>
-      {asking === 'resume' && (
+      <Button onClick={() => setActionToConfirm('resume')}>Resume all</Button>
+      <Button onClick={() => setActionToConfirm('cancel')}>Cancel all</Button>
+      {actionToConfirm === 'resume' && (
         <FormDialog
-          title={`Resume ${describe(all)}?`}
+          title={`Resume ${describeCounts(all)}?`}
           submitLabel="Resume them"
           onClose={close}
           onSubmit={() => resuming.mutateAsync({})}
@@ -36,9 +36,9 @@ function Decision({ all }: { all: Waiting }): ReactNode {
           </p>
         </FormDialog>
       )}
-      {asking === 'cancel' && (
+      {actionToConfirm === 'cancel' && (
         <FormDialog
-          title={`Cancel ${describe(all)}?`}
+          title={`Cancel ${describeCounts(all)}?`}
           submitLabel="Cancel them"
           danger
           onClose={close}
@@ -54,27 +54,33 @@ function Decision({ all }: { all: Waiting }): ReactNode {
   );
 }
 
-/** Shown while transfers wait after a restore: a user's own, or for an admin anybody's. */
+/**
+ * Shown while transfers are waiting after a restore. A user sees their own transfers, and an admin sees those of all
+ * users.
+ */
 export function RestoreNotice(): ReactNode {
-  const { data } = useReply('restore', {}, { refetchInterval: 15_000 });
+  const { data } = useApiQuery('restore', {}, { refetchInterval: 15_000 });
   if (!data || (data.all ?? data.own).transfers === 0) return null;
   const { restoredAt, knownUntil, own, all } = data;
   return (
     <Notice tone="warn">
       <div className="restore-notice">
         <strong>
-          Waiting after a restore: {describe(all ?? own)}
+          Waiting after a restore: {describeCounts(all ?? own)}
           {all ? `, ${own.transfers.toLocaleString()} of them yours` : ' of yours'}
         </strong>
         <p>
-          Towline was restored from a backup{restoredAt && ` at ${formatMoment(restoredAt)}`}, and cannot tell what was
-          done{' '}
-          {knownUntil ? `after the backup’s last record, at ${formatMoment(knownUntil)}` : 'after the backup was made'}.{' '}
+          Towline was restored from a backup{restoredAt && ` at ${formatDateTime(restoredAt)}`}, and cannot tell what
+          was done{' '}
+          {knownUntil
+            ? `after the backup’s last record, at ${formatDateTime(knownUntil)}`
+            : 'after the backup was made'}
+          .{' '}
           {all
             ? 'Resume what is still to do, and cancel what was done. Users can also decide on theirs, one by one.'
             : 'Resume or cancel each under Downloads, or leave it to an admin.'}
         </p>
-        {all && <Decision all={all} />}
+        {all && <RestoreActions all={all} />}
       </div>
     </Notice>
   );

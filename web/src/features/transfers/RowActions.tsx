@@ -1,22 +1,22 @@
 import { type ErrorCode, hasEnded, type RetryRequest, type Transfer } from '@towline/shared';
 import { ChevronsUp, ExternalLink, Pause, Play, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api, newKey } from '../../api/client.ts';
+import { api, newIdempotencyKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
-import { dismissTransfer, refreshTransfers, showResult } from '../../api/overview.ts';
-import { useMayRedirect, useRights } from '../../api/rights.ts';
+import { applyActionResult, dismissTransfer, refreshTransfers } from '../../api/overview.ts';
+import { useMayChangeLink, useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatBytes } from '../../ui/format.ts';
-import { detailHref, hrefOf, replaceRoute } from '../../ui/route.ts';
+import { detailHref, pageHref, replaceRoute } from '../../ui/route.ts';
 import { SaveLink } from '../../ui/SaveLink.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 
-const MENDED_BY_ANOTHER_LINK = [401, 403, 404, 410];
+const STATUSES_FIXED_BY_NEW_LINK = [401, 403, 404, 410];
 
-/** The choices that only the user can make, for the errors that call for one. */
-const REMEDIES: Partial<Record<ErrorCode, [label: string, change: Omit<RetryRequest, 'url' | 'checksum'>][]>> = {
+/** The retry options to offer for errors that need a decision from the user. */
+const RETRY_OPTIONS: Partial<Record<ErrorCode, [label: string, change: Omit<RetryRequest, 'url' | 'checksum'>][]>> = {
   web_page: [['Save anyway', { allowWebPage: true }]],
   many_files: [['Save as one file', { allowWebPage: true }]],
   name_taken: [
@@ -27,41 +27,48 @@ const REMEDIES: Partial<Record<ErrorCode, [label: string, change: Omit<RetryRequ
   outcome_unknown: [['Send again', { resend: true }]],
 };
 
-/** What the detail has a form for, if this error calls for it. */
-function changeFor({ error, phase, source }: Transfer): string | null {
+/**
+ * Returns the label of the button that opens the form in the detail dialog, or null if that form cannot fix the error.
+ */
+function editButtonLabel({ error, phase, source }: Transfer): string | null {
   if (!error || phase !== 'fetching' || source !== 'link') return null;
   if (error.code.startsWith('checksum')) return 'New checksum';
   if (error.code === 'password_needed') return 'Enter password';
-  const mayBeTheLink = ['web_page', 'too_many_redirects', 'auth_failed', 'source_missing'].includes(error.code);
-  return mayBeTheLink || MENDED_BY_ANOTHER_LINK.includes(error.httpStatus ?? 0) ? 'New link' : null;
+  const isLinkError = ['web_page', 'too_many_redirects', 'auth_failed', 'source_missing'].includes(error.code);
+  return isLinkError || STATUSES_FIXED_BY_NEW_LINK.includes(error.httpStatus ?? 0) ? 'New link' : null;
 }
 
-function run(action: Promise<Transfer>): void {
-  action.then(showResult, (error: unknown) => {
+function runAction(action: Promise<Transfer>): void {
+  action.then(applyActionResult, (error: unknown) => {
     toastError(error);
     refreshTransfers();
   });
 }
 
 function PauseButton({ transfer: { id, name, paused, startAt, resumable, bytes } }: { transfer: Transfer }): ReactNode {
-  const [asking, setAsking] = useState(false);
+  const [isConfirming, setIsConfirming] = useState(false);
   const pause = (): Promise<Transfer> => api.call('pause', { id });
-  function press(): void {
-    // With its time named, a Resume that comes twice does not start it now.
-    if (paused) run(api.call('resume', { id, body: { startAt: startAt ?? undefined } }));
-    else if (resumable === false && bytes > 0) setAsking(true);
-    else run(pause());
+  function togglePause(): void {
+    // Pass the start time, so that a duplicate Resume request does not start the transfer immediately.
+    if (paused) runAction(api.call('resume', { id, body: { startAt: startAt ?? undefined } }));
+    else if (resumable === false && bytes > 0) setIsConfirming(true);
+    else runAction(pause());
   }
   return (
     <>
-      <IconButton icon={paused ? Play : Pause} label={paused ? 'Resume' : 'Pause'} subject={name} onClick={press} />
-      {asking && (
+      <IconButton
+        icon={paused ? Play : Pause}
+        label={paused ? 'Resume' : 'Pause'}
+        subject={name}
+        onClick={togglePause}
+      />
+      {isConfirming && (
         <FormDialog
           title={`Pause ${name}?`}
           submitLabel="Pause anyway"
           danger
-          onClose={() => setAsking(false)}
-          onSubmit={() => pause().then(showResult)}
+          onClose={() => setIsConfirming(false)}
+          onSubmit={() => pause().then(applyActionResult)}
         >
           <p>
             Its source does not offer to go on after a break. Expect to lose the {formatBytes(bytes)} fetched so far,
@@ -74,10 +81,10 @@ function PauseButton({ transfer: { id, name, paused, startAt, resumable, bytes }
 }
 
 function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transfer: Transfer }): ReactNode {
-  const [key] = useState(newKey);
-  async function isThere(): Promise<boolean> {
+  const [key] = useState(newIdempotencyKey);
+  async function checkFileExists(): Promise<boolean> {
     const checked = await api.call('checkSavedFile', { id });
-    showResult(checked);
+    applyActionResult(checked);
     return !checked.fileGone;
   }
   async function downloadAgain(): Promise<Transfer> {
@@ -86,16 +93,16 @@ function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transf
     toast(`${name} is queued again.`);
     return transfer;
   }
-  if (!fileGone) return <SaveLink href={api.url('savedFile', { id })} name={name} isThere={isThere} />;
+  if (!fileGone) return <SaveLink href={api.url('savedFile', { id })} name={name} checkFileExists={checkFileExists} />;
   if (source === 'upload') return null;
   return (
-    <Button icon={RotateCw} aria-label={`Download again: ${name}`} onClick={() => run(downloadAgain())}>
+    <Button icon={RotateCw} aria-label={`Download again: ${name}`} onClick={() => runAction(downloadAgain())}>
       Download again
     </Button>
   );
 }
 
-function ChooseButton({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
+function ChooseFilesButton({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
   const { id, name, url, destination, folder } = transfer;
   const [isChoosing, setChoosing] = useState(false);
   return (
@@ -109,7 +116,7 @@ function ChooseButton({ transfer, inList }: { transfer: Transfer; inList: boolea
           url={url}
           target={{ destination, folder }}
           // A group or a schedule replaces the transfer, so the transfer's detail closes.
-          onTaken={() => inList || replaceRoute(detailHref(null))}
+          onSubmitted={() => inList || replaceRoute(detailHref(null))}
           onClose={() => setChoosing(false)}
         />
       )}
@@ -117,13 +124,16 @@ function ChooseButton({ transfer, inList }: { transfer: Transfer; inList: boolea
   );
 }
 
-function OpenActions({ transfer }: { transfer: Transfer }): ReactNode {
+function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
   const { id, name, status, mode, paused, nextAttemptAt } = transfer;
   if (status === 'committing') return null;
   return (
     <>
       {mode === 'immediate' && !transfer.group && (
-        <Button aria-label={`Continue in background: ${name}`} onClick={() => run(api.call('background', { id }))}>
+        <Button
+          aria-label={`Continue in background: ${name}`}
+          onClick={() => runAction(api.call('background', { id }))}
+        >
           Continue in background
         </Button>
       )}
@@ -132,7 +142,7 @@ function OpenActions({ transfer }: { transfer: Transfer }): ReactNode {
           icon={ChevronsUp}
           label="Move to the front"
           subject={name}
-          onClick={() => run(api.call('moveToFront', { id }))}
+          onClick={() => runAction(api.call('moveToFront', { id }))}
         />
       )}
       {nextAttemptAt && (
@@ -140,11 +150,11 @@ function OpenActions({ transfer }: { transfer: Transfer }): ReactNode {
           icon={Play}
           label="Start now"
           subject={name}
-          onClick={() => run(api.call('resume', { id, body: {} }))}
+          onClick={() => runAction(api.call('resume', { id, body: {} }))}
         />
       )}
       <PauseButton transfer={transfer} />
-      <Button aria-label={`Cancel: ${name}`} onClick={() => run(api.call('cancel', { id }))}>
+      <Button aria-label={`Cancel: ${name}`} onClick={() => runAction(api.call('cancel', { id }))}>
         Cancel
       </Button>
     </>
@@ -154,27 +164,27 @@ function OpenActions({ transfer }: { transfer: Transfer }): ReactNode {
 function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
   const { id, name, status, path, destination, error, webUrl } = transfer;
   const isOnServer = useIsOnServer(destination);
-  const mayRedirect = useMayRedirect(transfer);
-  const change = mayRedirect && changeFor(transfer);
+  const mayChangeLink = useMayChangeLink(transfer);
+  const editLabel = mayChangeLink && editButtonLabel(transfer);
   const mayReplace = useRights().may('manager', transfer);
-  const remedies = ((error && REMEDIES[error.code]) ?? []).filter(
+  const retryOptions = ((error && RETRY_OPTIONS[error.code]) ?? []).filter(
     ([, { resend, ifExists }]) => (destination || !resend) && (mayReplace || ifExists !== 'replace'),
   );
   return (
     <>
-      {error?.code === 'many_files' && mayRedirect && <ChooseButton {...{ transfer, inList }} />}
-      {remedies.map(([label, body]) => (
-        <Button key={label} aria-label={`${label}: ${name}`} onClick={() => run(api.call('retry', { id, body }))}>
+      {error?.code === 'many_files' && mayChangeLink && <ChooseFilesButton {...{ transfer, inList }} />}
+      {retryOptions.map(([label, body]) => (
+        <Button key={label} aria-label={`${label}: ${name}`} onClick={() => runAction(api.call('retry', { id, body }))}>
           {label}
         </Button>
       ))}
-      {inList && change && (
+      {inList && editLabel && (
         <a className="button" href={detailHref(id)}>
-          {change}
+          {editLabel}
         </a>
       )}
       {error?.code === 'quota_exceeded' && !error.httpStatus && (
-        <a className="button" href={hrefOf('files')}>
+        <a className="button" href={pageHref('files')}>
           Make room
         </a>
       )}
@@ -186,7 +196,11 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
         </a>
       )}
       {status !== 'done' && error?.code !== 'many_files' && (
-        <Button icon={RotateCw} aria-label={`Retry: ${name}`} onClick={() => run(api.call('retry', { id, body: {} }))}>
+        <Button
+          icon={RotateCw}
+          aria-label={`Retry: ${name}`}
+          onClick={() => runAction(api.call('retry', { id, body: {} }))}
+        >
           Retry
         </Button>
       )}
@@ -202,13 +216,13 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
   );
 }
 
-export function RowActions({ transfer: given, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
+export function RowActions({ transfer: originalTransfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
   const { may, destinationOf } = useRights();
-  const transfer = { ...given, destination: destinationOf(given) };
+  const transfer = { ...originalTransfer, destination: destinationOf(originalTransfer) };
   if (!may('operator', transfer)) return null;
   return (
     <div className="cluster transfer-actions">
-      {hasEnded(transfer) ? <EndedActions {...{ transfer, inList }} /> : <OpenActions transfer={transfer} />}
+      {hasEnded(transfer) ? <EndedActions {...{ transfer, inList }} /> : <UnfinishedActions transfer={transfer} />}
     </div>
   );
 }

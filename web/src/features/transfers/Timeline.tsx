@@ -1,11 +1,11 @@
 import type { CancelReason, HistoryEvent } from '@towline/shared';
 import type { ReactNode } from 'react';
-import { formatBytes, formatPreciseMoment } from '../../ui/format.ts';
+import { formatBytes, formatDateTimeWithSeconds } from '../../ui/format.ts';
 import { CANCEL_REASONS } from './describe.ts';
 
-const MOST_SHOWN = 200;
+const MAX_EVENTS_SHOWN = 200;
 
-const WHY: Record<string, string> = {
+const REASON_SUFFIXES: Record<string, string> = {
   tab_frozen: ', because the browser froze its tab',
   lease_lost: ', because Towline could not keep track of its tab',
   restart: ', because the server restarted',
@@ -13,15 +13,15 @@ const WHY: Record<string, string> = {
   crash: ' when the server stopped without warning',
 };
 
-function sentenceOf({ type, attempt, bytes, error, reason }: HistoryEvent): string {
-  const why = WHY[reason ?? ''] ?? '';
+function describeEvent({ type, attempt, bytes, error, reason }: HistoryEvent): string {
+  const reasonSuffix = REASON_SUFFIXES[reason ?? ''] ?? '';
   const sentences: Record<HistoryEvent['type'], string> = {
     attempt: `Attempt ${attempt} began${bytes > 0 ? `, with ${formatBytes(bytes)} kept` : ''}.`,
     staged: `Fetched and checked ${formatBytes(bytes)}.`,
     delivering: `Delivery began, in attempt ${attempt}.`,
     waiting: `${error?.message} Towline will try again.`,
-    interrupted: `Interrupted${why}.`,
-    backgrounded: `Moved to the background${why}.`,
+    interrupted: `Interrupted${reasonSuffix}.`,
+    backgrounded: `Moved to the background${reasonSuffix}.`,
     paused: 'Paused.',
     retried: 'You asked for a retry.',
     done: `Done, with ${formatBytes(bytes)}.`,
@@ -35,12 +35,12 @@ export function Timeline({ events }: { events: HistoryEvent[] }): ReactNode {
   const numbered = events.map((event, number) => ({ ...event, number }));
   return (
     <ol className="timeline">
-      {numbered.slice(-MOST_SHOWN).map((event) => (
+      {numbered.slice(-MAX_EVENTS_SHOWN).map((event) => (
         <li key={event.number}>
           <time className="quiet" dateTime={event.at}>
-            {formatPreciseMoment(event.at)}
+            {formatDateTimeWithSeconds(event.at)}
           </time>
-          <span className="grow">{sentenceOf(event)}</span>
+          <span className="grow">{describeEvent(event)}</span>
         </li>
       ))}
     </ol>

@@ -8,31 +8,36 @@ import { useOverview } from '../../api/overview.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatCount } from '../../ui/format.ts';
-import { HeldConnections } from '../../ui/HeldConnections.tsx';
-import { Empty, ErrorNotice } from '../../ui/Notice.tsx';
+import { ConnectionHoldNotices } from '../../ui/HeldConnections.tsx';
+import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 import { GroupRow } from './GroupRow.tsx';
 import { TransferRow } from './TransferRow.tsx';
 
 type Row = Transfer | Group;
 
-/** What has begun stays where it is, newest first, so that no button moves from under the pointer. Then the line, what has failed, and the rest. */
-function inOrder(rows: Row[]): Row[] {
-  const hasBegun = (row: Row): boolean =>
+/**
+ * Sorts started rows first, newest first. They keep their positions, so that no button moves away from under the
+ * pointer. The queue comes next, then failed rows, then the other ended rows.
+ */
+function sortRows(rows: Row[]): Row[] {
+  const hasStarted = (row: Row): boolean =>
     'files' in row || row.status !== 'queued' || row.mode === 'immediate' || row.attempts > 0 || row.bytes > 0;
-  const open = rows.filter(({ endedAt }) => !endedAt);
+  const unfinished = rows.filter(({ endedAt }) => !endedAt);
   const ended = rows
     .filter(({ endedAt }) => endedAt)
     .sort((a, b) => String(b.endedAt).localeCompare(String(a.endedAt)));
   return [
-    ...open.filter(hasBegun).sort((a, b) => b.createdAt.localeCompare(a.createdAt) || a.name.localeCompare(b.name)),
-    ...open.filter((row) => !hasBegun(row)),
+    ...unfinished
+      .filter(hasStarted)
+      .sort((a, b) => b.createdAt.localeCompare(a.createdAt) || a.name.localeCompare(b.name)),
+    ...unfinished.filter((row) => !hasStarted(row)),
     ...ended.filter(({ status }) => status === 'failed'),
     ...ended.filter(({ status }) => status !== 'failed'),
   ];
 }
 
-function forAll(action: 'retryFailed' | 'clearFinished' | 'cancelWaiting'): Promise<unknown> {
+function runBulkAction(action: 'retryFailed' | 'clearFinished' | 'cancelWaiting'): Promise<unknown> {
   return api.call(action).finally(() => refresh('overview', 'restore'));
 }
 
@@ -43,19 +48,20 @@ export function TransferList(): ReactNode {
   if (!data) return <ErrorNotice error={error} />;
 
   const { counts, items, groups } = data;
-  const inGroups = (count: 'total' | 'failed'): number => groups.reduce((sum, { files }) => sum + files[count], 0);
+  const countInGroups = (count: 'total' | 'failed'): number => groups.reduce((sum, { files }) => sum + files[count], 0);
   const mayAct = teams.length === 0 || [...items, ...groups].some((row) => may('operator', row));
-  const choices = items.filter(({ error }) => error?.code === 'many_files').length;
+  const awaitingChoiceCount = items.filter(({ error }) => error?.code === 'many_files').length;
   const tallies = {
     running: counts.running + counts.committing,
     waiting: counts.queued,
-    failed: counts.failed - choices,
+    failed: counts.failed - awaitingChoiceCount,
   };
   const summary = Object.entries(tallies).flatMap(([word, count]) =>
     count > 0 ? `${count.toLocaleString()} ${word}` : [],
   );
-  const unlisted = Object.values(counts).reduce((sum, count) => sum + count, 0) - items.length - inGroups('total');
-  const unlistedFailed = counts.failed - items.filter(({ status }) => status === 'failed').length - inGroups('failed');
+  const unlisted = Object.values(counts).reduce((sum, count) => sum + count, 0) - items.length - countInGroups('total');
+  const unlistedFailed =
+    counts.failed - items.filter(({ status }) => status === 'failed').length - countInGroups('failed');
 
   return (
     <section className="stack" aria-labelledby="transfers-title">
@@ -71,27 +77,27 @@ export function TransferList(): ReactNode {
             </Button>
           )}
           {mayAct && tallies.failed > 0 && (
-            <Button className="plain" onClick={() => forAll('retryFailed').catch(toastError)}>
+            <Button className="plain" onClick={() => runBulkAction('retryFailed').catch(toastError)}>
               Retry all failed
             </Button>
           )}
           {mayAct && counts.done + counts.cancelled > 0 && (
-            <Button className="plain" onClick={() => forAll('clearFinished').catch(toastError)}>
+            <Button className="plain" onClick={() => runBulkAction('clearFinished').catch(toastError)}>
               Clear finished
             </Button>
           )}
         </div>
       </div>
       <ErrorNotice error={error} />
-      <HeldConnections />
+      <ConnectionHoldNotices />
       <div className="card">
         {items.length + groups.length === 0 && (
-          <Empty icon={Anchor} title="Nothing in tow">
+          <EmptyState icon={Anchor} title="Nothing in tow">
             Paste a link, a list of links or a browser’s “Copy as cURL” anywhere on this page, or drop a list on it.
-          </Empty>
+          </EmptyState>
         )}
         <ul className="rows">
-          {inOrder([...items, ...groups]).map((row) =>
+          {sortRows([...items, ...groups]).map((row) =>
             'files' in row ? <GroupRow key={row.id} group={row} /> : <TransferRow key={row.id} transfer={row} />,
           )}
         </ul>
@@ -117,7 +123,7 @@ export function TransferList(): ReactNode {
           submitLabel="Cancel them"
           danger
           onClose={() => setCancelling(false)}
-          onSubmit={() => forAll('cancelWaiting')}
+          onSubmit={() => runBulkAction('cancelWaiting')}
         >
           <p>
             Paused ones are cancelled too, and what they have fetched so far is deleted.

@@ -3,39 +3,45 @@ import { type ReactNode, type RefObject, useEffect, useLayoutEffect, useRef } fr
 import { refreshTransfers } from '../../api/overview.ts';
 import { useIsReachable } from '../../api/reachability.ts';
 import { useRights } from '../../api/rights.ts';
-import { isHeldHere } from '../../api/tab-leases.ts';
+import { isLeasedByThisTab } from '../../api/tab-leases.ts';
 import { Meter } from '../../ui/Meter.tsx';
 import { detailHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
-import { stateOf } from '../../ui/transfer-state.ts';
-import { asOf, explanationOf, factsOf, fractionOf, inItsPhase } from './describe.ts';
+import { transferDisplayState } from '../../ui/transfer-state.ts';
+import {
+  clearElapsedTimes,
+  explainTransferState,
+  transferDetails,
+  transferProgress,
+  withCurrentPhaseBytes,
+} from './describe.ts';
 import { RowActions } from './RowActions.tsx';
 import { useNow } from './use-now.ts';
 
-export function Facts({
-  word,
-  facts,
+export function StatusLine({
+  label,
+  details,
   explanation,
   isStale,
 }: {
-  word: string;
-  facts: string[];
+  label: string;
+  details: string[];
   explanation: string | null;
   isStale: boolean;
 }): ReactNode {
   return (
     <>
       <p className="quiet">
-        <span className="transfer-state">{isStale ? `Last known: ${word}` : word}</span>
-        {facts.map((fact) => ` · ${fact.replace(/(?<=\d) /g, '\u00a0')}`)}
+        <span className="transfer-state">{isStale ? `Last known: ${label}` : label}</span>
+        {details.map((detail) => ` · ${detail.replace(/(?<=\d) /g, '\u00a0')}`)}
       </p>
       {explanation && <p className="transfer-reason">{explanation}</p>}
     </>
   );
 }
 
-/** The button that was just pressed may go with the change that it caused. The keyboard then stays in its row. */
-export function useKeptFocus(row: RefObject<HTMLElement | null>): void {
+/** Keeps the keyboard focus in the row when the focused button disappears, as it can after being pressed. */
+export function useKeepFocusInRow(row: RefObject<HTMLElement | null>): void {
   const hadFocus = row.current?.contains(document.activeElement);
   useLayoutEffect(() => {
     if (hadFocus && document.activeElement === document.body)
@@ -43,32 +49,37 @@ export function useKeptFocus(row: RefObject<HTMLElement | null>): void {
   });
 }
 
-/** The bar, the facts and the reason, as the list and the detail both show them. */
+/** The progress bar, status line and explanation. Both the list and the detail dialog show them. */
 export function TransferProgress({ transfer }: { transfer: Transfer }): ReactNode {
   const now = useNow(transfer.nextAttemptAt !== null);
   const isStale = !useIsReachable() && !hasEnded(transfer);
-  const { word, tone } = stateOf(transfer);
-  const explanation = explanationOf(transfer);
+  const { label, tone } = transferDisplayState(transfer);
+  const explanation = explainTransferState(transfer);
   const showsBar =
     tone === 'busy' ||
     (!hasEnded(transfer) && transfer.phase === 'fetching' && transfer.bytes > 0 && transfer.totalBytes !== null);
   return (
     <>
-      {showsBar && <Meter label={`Progress of ${transfer.name}`} fraction={fractionOf(inItsPhase(transfer))} />}
-      <Facts {...{ word, isStale, explanation }} facts={factsOf(inItsPhase(transfer), now, isStale)} />
+      {showsBar && (
+        <Meter label={`Progress of ${transfer.name}`} fraction={transferProgress(withCurrentPhaseBytes(transfer))} />
+      )}
+      <StatusLine
+        {...{ label, isStale, explanation }}
+        details={transferDetails(withCurrentPhaseBytes(transfer), now, isStale)}
+      />
     </>
   );
 }
 
-export function TransferRow({ transfer: known }: { transfer: Transfer }): ReactNode {
-  const transfer = asOf(known, useNow(known.nextAttemptAt !== null));
+export function TransferRow({ transfer: cachedTransfer }: { transfer: Transfer }): ReactNode {
+  const transfer = clearElapsedTimes(cachedTransfer, useNow(cachedTransfer.nextAttemptAt !== null));
   const { id, name, mode } = transfer;
-  const { tone, icon: Icon } = stateOf(transfer);
+  const { tone, icon: Icon } = transferDisplayState(transfer);
   const team = useRights().teamOf(transfer)?.name;
   const row = useRef<HTMLLIElement>(null);
-  useKeptFocus(row);
-  // Its time has come, so it may now wait for something else.
-  const isDue = transfer !== known;
+  useKeepFocusInRow(row);
+  // Refetch when the transfer becomes due, because it may now be waiting for a different reason.
+  const isDue = transfer !== cachedTransfer;
   useEffect(() => {
     if (isDue) refreshTransfers();
   }, [isDue]);
@@ -86,7 +97,7 @@ export function TransferRow({ transfer: known }: { transfer: Transfer }): ReactN
           <TeamBadge team={team} />
           {mode === 'immediate' && !hasEnded(transfer) && !transfer.group && (
             <span className="badge warn">
-              {isHeldHere(id)
+              {isLeasedByThisTab(id)
                 ? 'Keep this tab open'
                 : transfer.status === 'prepared'
                   ? 'Not started'

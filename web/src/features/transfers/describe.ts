@@ -6,9 +6,9 @@ import {
   type Transfer,
   type WaitingFor,
 } from '@towline/shared';
-import { formatBytes, formatMoment, formatSpeed } from '../../ui/format.ts';
+import { formatBytes, formatDateTime, formatSpeed } from '../../ui/format.ts';
 
-const SOON_MS = 90 * 60_000;
+const MAX_COUNTDOWN_MS = 90 * 60_000;
 
 export const CANCEL_REASONS: Record<CancelReason, string> = {
   user: '',
@@ -17,34 +17,37 @@ export const CANCEL_REASONS: Record<CancelReason, string> = {
   left_team: 'Its sender may not use the team’s connections any more.',
 };
 
-/** Null for what needs no explaining. */
-export function whyCancelled(reason: CancelReason | null): string | null {
+/** Returns null if there is no reason, or if the user cancelled. */
+export function explainCancellation(reason: CancelReason | null): string | null {
   if (!reason || reason === 'user') return null;
   return `${CANCEL_REASONS[reason]} ${reason === 'left_team' ? 'An operator’s Retry sends it.' : 'Retry goes on without the tab.'}`;
 }
 
-const DELIVERIES: Record<Delivery, string> = {
+const DELIVERY_LABELS: Record<Delivery, string> = {
   sent: '',
   already_there: 'It was there already',
   sent_before: 'Its key was delivered before, so nothing was sent',
 };
 
-/** While it is delivered, the bar and the figures are those of the sending. */
-export function inItsPhase(transfer: Transfer): Transfer {
+/**
+ * During a delivery, replaces `bytes` with the bytes sent, so that the progress bar and the figures describe the
+ * delivery.
+ */
+export function withCurrentPhaseBytes(transfer: Transfer): Transfer {
   return { ...transfer, bytes: transfer.sentBytes ?? transfer.bytes };
 }
 
-export function fractionOf({ bytes, totalBytes }: Transfer): number | null {
+export function transferProgress({ bytes, totalBytes }: Transfer): number | null {
   return totalBytes ? bytes / totalBytes : null;
 }
 
-function amountOf({ status, bytes, totalBytes }: Transfer): string {
+function describeBytes({ status, bytes, totalBytes }: Transfer): string {
   if (status === 'done' || (status !== 'running' && bytes === totalBytes)) return formatBytes(bytes);
   if (totalBytes === null) return bytes > 0 ? formatBytes(bytes) : '';
   return `${formatBytes(bytes)} of ${formatBytes(totalBytes)}`;
 }
 
-function paceOf({ bytes, totalBytes, bytesPerSecond, phase }: Transfer): string[] {
+function describeSpeed({ bytes, totalBytes, bytesPerSecond, phase }: Transfer): string[] {
   if (phase === 'delivering' && !bytesPerSecond) return ['Waiting for the other side'];
   if (bytesPerSecond === null) return ['Contacting the site'];
   if (bytes === totalBytes) return ['Checking'];
@@ -55,8 +58,11 @@ function paceOf({ bytes, totalBytes, bytesPerSecond, phase }: Transfer): string[
   ];
 }
 
-/** Empty where the row's state or its next time says enough. */
-export function waitInWords(waitingFor: WaitingFor | null): string {
+/**
+ * Describes what a transfer is waiting for. Returns an empty string if the row's state or next attempt time already
+ * explains the wait.
+ */
+export function describeWait(waitingFor: WaitingFor | null): string {
   const connection = waitingFor?.connection ?? 'its connection';
   switch (waitingFor?.reason) {
     case 'earlier_delivery':
@@ -78,40 +84,43 @@ export function waitInWords(waitingFor: WaitingFor | null): string {
   }
 }
 
-function nextTryOf({ nextAttemptAt, startAt, paused, error, waitingFor }: Transfer, now: number): string {
-  if (paused) return startAt ? `Set to start at ${formatMoment(startAt)}` : '';
-  if (waitInWords(waitingFor)) return '';
+function describeNextAttempt({ nextAttemptAt, startAt, paused, error, waitingFor }: Transfer, now: number): string {
+  if (paused) return startAt ? `Set to start at ${formatDateTime(startAt)}` : '';
+  if (describeWait(waitingFor)) return '';
   if (!nextAttemptAt) return error ? 'Next try as soon as its turn comes' : '';
   const waitMs = Date.parse(nextAttemptAt) - now;
-  return `${error ? 'Next try' : 'Starts'} ${waitMs < SOON_MS ? `in ${formatDuration(waitMs)}` : `at ${formatMoment(nextAttemptAt)}`}`;
+  return `${error ? 'Next try' : 'Starts'} ${waitMs < MAX_COUNTDOWN_MS ? `in ${formatDuration(waitMs)}` : `at ${formatDateTime(nextAttemptAt)}`}`;
 }
 
-/** No news comes when a transfer's time has come and it only waits for a slot. */
-export function asOf(transfer: Transfer, now: number): Transfer {
+/**
+ * Clears the start time and the next attempt time once the transfer is due. The server pushes no update when a transfer
+ * becomes due but must still wait for a slot.
+ */
+export function clearElapsedTimes(transfer: Transfer, now: number): Transfer {
   const dueAt = transfer.nextAttemptAt ?? transfer.startAt;
   return dueAt && Date.parse(dueAt) <= now ? { ...transfer, nextAttemptAt: null, startAt: null } : transfer;
 }
 
-/** The short facts under a row's name. Speeds and times are left out once they are stale. */
-export function factsOf(transfer: Transfer, now: number, isStale: boolean): string[] {
+/** Returns the short details shown under a row's name. With `isStale`, speeds and waiting times are omitted. */
+export function transferDetails(transfer: Transfer, now: number, isStale: boolean): string[] {
   const { status, paused, folder, verified, endedAt, bytes, destination, delivery } = transfer;
-  const kept = hasEnded(transfer) && status !== 'done';
+  const endedIncomplete = hasEnded(transfer) && status !== 'done';
   return [
-    kept ? (bytes > 0 ? `${amountOf(transfer)} kept for a retry` : '') : amountOf(transfer),
-    ...(status === 'running' && !paused && !isStale ? paceOf(transfer) : []),
-    status === 'queued' && !isStale ? nextTryOf(transfer, now) : '',
+    endedIncomplete ? (bytes > 0 ? `${describeBytes(transfer)} kept for a retry` : '') : describeBytes(transfer),
+    ...(status === 'running' && !paused && !isStale ? describeSpeed(transfer) : []),
+    status === 'queued' && !isStale ? describeNextAttempt(transfer, now) : '',
     verified ? 'Checksum matched' : '',
     destination ? `to ${[destination, folder].filter(Boolean).join('/')}` : '',
     status === 'done' && folder && !destination ? `in ${folder}` : '',
     transfer.sentBy ? `by ${transfer.sentBy}` : '',
-    isStale ? '' : waitInWords(transfer.waitingFor),
-    delivery ? DELIVERIES[delivery] : '',
-    endedAt ? formatMoment(endedAt) : '',
+    isStale ? '' : describeWait(transfer.waitingFor),
+    delivery ? DELIVERY_LABELS[delivery] : '',
+    endedAt ? formatDateTime(endedAt) : '',
   ].filter(Boolean);
 }
 
-/** Why it stopped or waits, in a sentence or two. */
-export function explanationOf({
+/** Explains in a sentence or two why the transfer stopped or is waiting. Null if there is nothing to explain. */
+export function explainTransferState({
   status,
   error,
   cancelReason,
@@ -122,10 +131,12 @@ export function explanationOf({
 }: Transfer): string | null {
   if (fileGone) return 'The file is gone: it has been deleted since, or changed or moved outside Towline.';
   if (lengthConfirmed === false) return 'The site gave no length, so Towline could not confirm that the file is whole.';
-  if (status === 'cancelled') return whyCancelled(cancelReason);
+  if (status === 'cancelled') return explainCancellation(cancelReason);
   if (restored) {
-    const doubt = `It may have been ${destination ? 'delivered' : 'fetched'} after the backup that was restored.`;
-    return status === 'failed' && error ? `${error.message} ${doubt}` : `${doubt} Resume it if not, or else cancel it.`;
+    const restoreWarning = `It may have been ${destination ? 'delivered' : 'fetched'} after the backup that was restored.`;
+    return status === 'failed' && error
+      ? `${error.message} ${restoreWarning}`
+      : `${restoreWarning} Resume it if not, or else cancel it.`;
   }
   if (!error) return null;
   return status === 'failed' && !error.permanent

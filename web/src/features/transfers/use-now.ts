@@ -1,6 +1,6 @@
 import { useEffect, useReducer } from 'react';
 
-/** The present time. While `ticking`, the component is rendered again each second. */
+/** Returns the current time. While `ticking` is true, the component re-renders every second. */
 export function useNow(ticking: boolean): number {
   const [, tick] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {

@@ -1,25 +1,28 @@
 import { useEffect, useRef, useState } from 'react';
 
-const EVERY_MS = 1000;
-const SAMPLES = 10;
+const SAMPLE_INTERVAL_MS = 1000;
+const MAX_SAMPLES = 10;
 
-/** How fast a count of bytes has grown lately, by the second. Null until that shows, and while it is not `isOn`. */
-export function useRate(bytes: number, isOn: boolean): number | null {
+/**
+ * Returns the recent growth of `bytes`, in bytes per second. Null before the first measurement, and while `isEnabled`
+ * is false.
+ */
+export function useRate(bytes: number, isEnabled: boolean): number | null {
   const latest = useRef(bytes);
   const [rate, setRate] = useState<number | null>(null);
   useEffect(() => {
     latest.current = bytes;
   });
   useEffect(() => {
-    if (!isOn) return;
+    if (!isEnabled) return;
     let samples = [{ at: performance.now(), bytes: latest.current }];
     const timer = window.setInterval(() => {
-      const now = { at: performance.now(), bytes: latest.current };
-      const [first = now] = samples;
-      samples = [...samples, now].slice(-SAMPLES);
-      setRate(Math.max(0, Math.round(((now.bytes - first.bytes) * 1000) / (now.at - first.at))));
-    }, EVERY_MS);
+      const sample = { at: performance.now(), bytes: latest.current };
+      const [first = sample] = samples;
+      samples = [...samples, sample].slice(-MAX_SAMPLES);
+      setRate(Math.max(0, Math.round(((sample.bytes - first.bytes) * 1000) / (sample.at - first.at))));
+    }, SAMPLE_INTERVAL_MS);
     return () => window.clearInterval(timer);
-  }, [isOn]);
-  return isOn ? rate : null;
+  }, [isEnabled]);
+  return isEnabled ? rate : null;
 }

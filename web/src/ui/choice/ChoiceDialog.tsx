@@ -3,54 +3,54 @@ import { type GroupRequestInput, type IfExists, joinPath, type Preview } from '@
 import { Rss } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useIsOnServer } from '../../api/connections.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { useCapabilities } from '../../api/reachability.ts';
 import { submitGroup } from '../../api/submit.ts';
 import { Button } from '../Button.tsx';
 import { Dialog } from '../Dialog.tsx';
 import { SelectField, TextField } from '../Field.tsx';
-import { Form, type Submission, submitBy } from '../Form.tsx';
+import { Form, type Submission, submitWithButton } from '../Form.tsx';
 import { including } from '../FormFields.tsx';
-import { type Values, valuesOf } from '../form-values.ts';
+import { type FormValues, readFormValues } from '../form-values.ts';
 import { formatCount } from '../format.ts';
 import { LeftOutList } from '../LeftOutList.tsx';
 import { ErrorNotice, Notice } from '../Notice.tsx';
-import { AfterFetchFields, afterFetchOf, useIfExistsOptions, usePlaces } from '../SendDialog.tsx';
+import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../SendDialog.tsx';
 import { toast } from '../Toasts.tsx';
 import { FileTree } from './FileTree.tsx';
 import { FollowDialog } from './FollowDialog.tsx';
-import { bytesOf, type TreeNode } from './file-tree.ts';
+import { sumSizes, type TreeNode } from './file-tree.ts';
 import { filterMatcher, MAX_FILTER_LENGTH } from './filter.ts';
-import { Summary } from './Summary.tsx';
-import { followChoiceOf, type Ticks, ticksOfFilter, withTick } from './selection.ts';
+import { SelectionSummary } from './Summary.tsx';
+import { type FileSelection, selectionToFollowSettings, selectVisibleItems, withNodeSelected } from './selection.ts';
 
-/** These get a folder of their own name. */
-const NAMED_KINDS: Preview['kind'][] = ['index', 'folder', 'feed', 'repository'];
+/** By default, these kinds of listing are saved in a subfolder named after the listing. */
+const KINDS_WITH_SUBFOLDER: Preview['kind'][] = ['index', 'folder', 'feed', 'repository'];
 
 interface ChoiceProps {
   source: Pick<GroupRequestInput, 'url' | 'headers' | 'checksum' | 'from' | 'path' | 'transfer'>;
-  /** The link, where `source` names a transfer. */
+  /** The transfer's link, if `source` refers to a transfer. */
   url?: string;
   target?: Pick<GroupRequestInput, 'destination' | 'folder' | 'startAt' | 'ifExists'>;
-  /** A question above the files. */
+  /** A prompt to show above the files. */
   children?: ReactNode;
-  /** Called before it closes, once the files are on their way. */
-  onTaken?(): void;
+  /** Called after the files have been submitted or a schedule has been created, before the dialog closes. */
+  onSubmitted?(): void;
   onClose(): void;
 }
 
-function settingsIn(values: Values): Pick<GroupRequestInput, 'ifExists' | 'afterFetch' | 'moveTo'> {
-  return { ifExists: values('ifExists') as IfExists, ...afterFetchOf(values) };
+function readSettings(values: FormValues): Pick<GroupRequestInput, 'ifExists' | 'afterFetch' | 'moveTo'> {
+  return { ifExists: values('ifExists') as IfExists, ...readAfterFetch(values) };
 }
 
-function PreviewGaps({ preview, isAll }: { preview: Preview; isAll: boolean }): ReactNode {
+function IncompletePreviewNotices({ preview, isAllSelected }: { preview: Preview; isAllSelected: boolean }): ReactNode {
   const { items, total, problem, leftOutCount } = preview;
   return (
     <>
       {problem && (
         <Notice tone="warn">
           {problem}
-          {!isAll && ' You get only the ticked files, and nothing from a part that was not listed.'}
+          {!isAllSelected && ' You get only the ticked files, and nothing from a part that was not listed.'}
         </Notice>
       )}
       {leftOutCount > 0 && (
@@ -74,70 +74,74 @@ function ChoiceForm({
   source,
   url,
   target = {},
-  onTaken,
+  onSubmitted,
   onClose,
 }: ChoiceProps & { preview: Preview }): ReactNode {
   const { items, total, problem, kind, name, hasChecksum } = preview;
   const [filter, setFilter] = useState('');
-  const [ownTicks, setOwnTicks] = useState<Ticks | null>(null);
+  const [manualSelection, setManualSelection] = useState<FileSelection | null>(null);
   const [destination, setDestination] = useState(target.destination ?? '');
-  const [folder, setFolder] = useState(joinPath(target.folder ?? '', NAMED_KINDS.includes(kind) ? name : ''));
-  /** The form's other settings, as they were when Follow was pressed. */
-  const [following, setFollowing] = useState<Pick<GroupRequestInput, 'ifExists' | 'afterFetch' | 'moveTo'> | null>(
-    null,
-  );
-  const offersNow = useCapabilities().data?.immediate && !target.startAt;
-  const places = usePlaces();
+  const [folder, setFolder] = useState(joinPath(target.folder ?? '', KINDS_WITH_SUBFOLDER.includes(kind) ? name : ''));
+  /** The form's other settings at the time that Follow was pressed. Null while the Follow dialog is closed. */
+  const [followSettings, setFollowSettings] = useState<Pick<
+    GroupRequestInput,
+    'ifExists' | 'afterFetch' | 'moveTo'
+  > | null>(null);
+  const canDownloadNow = useCapabilities().data?.immediate && !target.startAt;
+  const locationOptions = useLocationOptions();
   const ifExistsOptions = useIfExistsOptions(destination);
   const isOnServer = useIsOnServer(destination);
-  const space = useReply('space', { query: { location: destination } }, { enabled: isOnServer }).data;
-  const shown = useMemo(() => {
+  const space = useApiQuery('space', { query: { location: destination } }, { enabled: isOnServer }).data;
+  const visibleItems = useMemo(() => {
     const matches = filterMatcher(filter);
     return items.filter(({ path }) => matches(path));
   }, [items, filter]);
-  const ticks = ownTicks ?? ticksOfFilter(shown);
-  const chosen = items.filter(({ path }) => ticks.paths.has(path));
-  const shownItems = new Set(shown);
-  const hidden = chosen.filter((item) => !shownItems.has(item));
-  const isAll = chosen.length === items.length && (ownTicks !== null || filter.trim() === '');
+  const selection = manualSelection ?? selectVisibleItems(visibleItems);
+  const selectedItems = items.filter(({ path }) => selection.paths.has(path));
+  const visibleItemSet = new Set(visibleItems);
+  const hiddenSelectedItems = selectedItems.filter((item) => !visibleItemSet.has(item));
+  const isAllSelected = selectedItems.length === items.length && (manualSelection !== null || filter.trim() === '');
   const filterField = useRef<HTMLInputElement>(null);
   useEffect(() => filterField.current?.focus({ preventScroll: true }), []);
 
-  function tick(node: Pick<TreeNode, 'path' | 'items'>, isTicked: boolean): void {
-    setOwnTicks(withTick(ticks, node, isTicked));
+  function selectNode(node: Pick<TreeNode, 'path' | 'items'>, isSelected: boolean): void {
+    setManualSelection(withNodeSelected(selection, node, isSelected));
   }
 
   function finish(): void {
-    onTaken?.();
+    onSubmitted?.();
     onClose();
   }
 
-  async function take(values: Values, { key, submitter }: Submission): Promise<void> {
-    const asked = offersNow && submitter !== 'queue' ? 'now' : 'queue';
-    if (chosen.length === 0 && !(isAll && problem)) throw new Error('Tick at least one file.');
+  async function submitSelection(values: FormValues, { key, submitter }: Submission): Promise<void> {
+    const submitMode = canDownloadNow && submitter !== 'queue' ? 'now' : 'queue';
+    if (selectedItems.length === 0 && !(isAllSelected && problem)) throw new Error('Tick at least one file.');
     // A checksum without a file name is accepted only for a single chosen file.
-    const takesAll = isAll && !(hasChecksum && total === 1 && !problem);
+    const requestsAllFiles = isAllSelected && !(hasChecksum && total === 1 && !problem);
     const request = {
       ...source,
-      ...settingsIn(values),
-      only: takesAll ? undefined : chosen.map(({ path }) => path),
+      ...readSettings(values),
+      only: requestsAllFiles ? undefined : selectedItems.map(({ path }) => path),
       destination: destination || undefined,
       folder,
       startAt: target.startAt,
     };
-    const group = await submitGroup(request, asked, key);
-    if (source.from || (asked === 'now' && group.mode === 'background'))
+    const group = await submitGroup(request, submitMode, key);
+    if (source.from || (submitMode === 'now' && group.mode === 'background'))
       toast(`${name} is on its way. See it under Downloads.`);
     finish();
   }
 
   const buttons = (
     <>
-      <Button icon={Rss} onClick={({ currentTarget: { form } }) => setFollowing(form && settingsIn(valuesOf(form)))}>
+      <Button
+        icon={Rss}
+        onClick={({ currentTarget: { form } }) => setFollowSettings(form && readSettings(readFormValues(form)))}
+      >
         Follow
       </Button>
-      {offersNow && (
-        <Button name="queue" onClick={({ currentTarget }) => submitBy(currentTarget)}>
+      {canDownloadNow && (
+        <Button name="queue" onClick={({ currentTarget }) => submitWithButton(currentTarget)}>
           Queue
         </Button>
       )}
@@ -145,7 +149,7 @@ function ChoiceForm({
   );
   const { headers, from, path: fromFolder } = source;
   return (
-    <Form submitLabel={offersNow ? 'Download now' : 'Queue'} extra={buttons} onSubmit={take}>
+    <Form submitLabel={canDownloadNow ? 'Download now' : 'Queue'} extraButtons={buttons} onSubmit={submitSelection}>
       <TextField
         ref={filterField}
         label="Filter"
@@ -157,31 +161,31 @@ function ChoiceForm({
         onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
       />
       {items.length > 0 ? (
-        <FileTree items={shown} ticked={ticks.paths} onTick={tick} />
+        <FileTree items={visibleItems} selectedPaths={selection.paths} onSelect={selectNode} />
       ) : (
         <p className="quiet">No files were found.</p>
       )}
-      {hidden.length > 0 && (
+      {hiddenSelectedItems.length > 0 && (
         <div className="cluster spread">
-          <p className="quiet">The filter hides {formatCount(hidden.length, 'ticked file')}.</p>
-          <Button className="plain" onClick={() => tick({ path: '', items: hidden }, false)}>
+          <p className="quiet">The filter hides {formatCount(hiddenSelectedItems.length, 'ticked file')}.</p>
+          <Button className="plain" onClick={() => selectNode({ path: '', items: hiddenSelectedItems }, false)}>
             Untick hidden files
           </Button>
         </div>
       )}
-      <PreviewGaps preview={preview} isAll={isAll} />
-      <Summary
-        count={isAll ? total : chosen.length}
-        bytes={isAll ? preview.totalBytes : bytesOf(chosen)}
-        areAllSized={chosen.every(({ size }) => size !== null) && !(isAll && problem)}
+      <IncompletePreviewNotices preview={preview} isAllSelected={isAllSelected} />
+      <SelectionSummary
+        count={isAllSelected ? total : selectedItems.length}
+        bytes={isAllSelected ? preview.totalBytes : sumSizes(selectedItems)}
+        allSizesKnown={selectedItems.every(({ size }) => size !== null) && !(isAllSelected && problem)}
         freeBytes={isOnServer ? (space?.freeBytes ?? null) : null}
       />
       <div className="columns">
-        {(places.length > 1 || destination) && (
+        {(locationOptions.length > 1 || destination) && (
           <SelectField
             name="destination"
             label="To"
-            options={including(places, destination)}
+            options={including(locationOptions, destination)}
             value={destination}
             onChange={({ target: { value } }) => setDestination(value)}
           />
@@ -201,7 +205,7 @@ function ChoiceForm({
         />
       </div>
       {from && <AfterFetchFields />}
-      {following && (
+      {followSettings && (
         <FollowDialog
           settings={{
             name: name.slice(0, 60),
@@ -211,24 +215,32 @@ function ChoiceForm({
             fromFolder,
             destination: destination || undefined,
             folder,
-            ...following,
-            ...followChoiceOf(preview, filter, shown, ticks),
+            ...followSettings,
+            ...selectionToFollowSettings(preview, filter, visibleItems, selection),
           }}
           preview={preview}
-          tickedCount={chosen.length}
+          selectedCount={selectedItems.length}
           transfer={source.transfer}
           onFollowed={finish}
-          onClose={() => setFollowing(null)}
+          onClose={() => setFollowSettings(null)}
         />
       )}
     </Form>
   );
 }
 
-/** Shows the files that a link or a folder stands for, to download those that are ticked, or to follow it. */
+/**
+ * Shows the files that a link or a folder expands to. The user can download the selected files, or create a schedule
+ * that follows the source.
+ */
 export function ChoiceDialog({ children, ...props }: ChoiceProps): ReactNode {
-  const once = { gcTime: 0, staleTime: Number.POSITIVE_INFINITY, retry: false, placeholderData: keepPreviousData };
-  const { data, error } = useReply('previewGroup', { body: props.source }, once);
+  const fetchOnceOptions = {
+    gcTime: 0,
+    staleTime: Number.POSITIVE_INFINITY,
+    retry: false,
+    placeholderData: keepPreviousData,
+  };
+  const { data, error } = useApiQuery('previewGroup', { body: props.source }, fetchOnceOptions);
   return (
     <Dialog title={data ? `Choose from ${data.name}` : 'Choose files'} wide onClose={props.onClose}>
       {children}

@@ -3,77 +3,77 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { Button, IconButton } from '../Button.tsx';
 import { formatBytes, formatCount } from '../format.ts';
-import { bytesOf, type Item, rowsOf, type TreeNode, treeOf } from './file-tree.ts';
+import { buildTree, flattenTree, type PreviewItem, sumSizes, type TreeNode } from './file-tree.ts';
 
-const ROWS_AT_ONCE = 200;
-/** A tree of more files than this begins with its folders closed. */
-const MAX_FILES_OPEN = 30;
+const ROWS_PER_PAGE = 200;
+/** In a tree with more files than this, the folders are initially collapsed. */
+const MAX_FILES_EXPANDED = 30;
 
 interface FileTreeProps {
-  items: Item[];
-  ticked: ReadonlySet<string>;
-  onTick(node: TreeNode, isTicked: boolean): void;
+  items: PreviewItem[];
+  selectedPaths: ReadonlySet<string>;
+  onSelect(node: TreeNode, isSelected: boolean): void;
 }
 
-function TickBox({
+function NodeCheckbox({
   node,
   label,
-  ticked,
-  onTick,
+  selectedPaths,
+  onSelect,
 }: Omit<FileTreeProps, 'items'> & { node: TreeNode; label: string }): ReactNode {
-  const left = node.items.filter(({ path }) => !ticked.has(path)).length;
+  const unselectedCount = node.items.filter(({ path }) => !selectedPaths.has(path)).length;
   return (
     <label className="check grow">
       <input
         type="checkbox"
-        checked={left === 0}
+        checked={unselectedCount === 0}
         ref={(box) => {
-          if (box) box.indeterminate = left > 0 && left < node.items.length;
+          if (box) box.indeterminate = unselectedCount > 0 && unselectedCount < node.items.length;
         }}
-        onChange={() => onTick(node, left > 0)}
+        onChange={() => onSelect(node, unselectedCount > 0)}
       />
       {label}
     </label>
   );
 }
 
-function factsOf({ items, children }: TreeNode): string {
-  const isSized = items.some(({ size }) => size !== null);
-  return [children.size > 0 && formatCount(items.length, 'file'), isSized && formatBytes(bytesOf(items))]
+function describeNode({ items, children }: TreeNode): string {
+  const hasKnownSize = items.some(({ size }) => size !== null);
+  return [children.size > 0 && formatCount(items.length, 'file'), hasKnownSize && formatBytes(sumSizes(items))]
     .filter(Boolean)
     .join(' · ');
 }
 
-export function FileTree({ items, ...ticks }: FileTreeProps): ReactNode {
-  const root = useMemo(() => treeOf(items), [items]);
-  const [chosen, setChosen] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const [shown, setShown] = useState(ROWS_AT_ONCE);
-  const isOpen = ({ path }: TreeNode): boolean => chosen.get(path) ?? items.length <= MAX_FILES_OPEN;
-  const rows = rowsOf(root, isOpen);
+export function FileTree({ items, ...selectionProps }: FileTreeProps): ReactNode {
+  const root = useMemo(() => buildTree(items), [items]);
+  const [openByPath, setOpenByPath] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [rowLimit, setRowLimit] = useState(ROWS_PER_PAGE);
+  const isOpen = ({ path }: TreeNode): boolean => openByPath.get(path) ?? items.length <= MAX_FILES_EXPANDED;
+  const rows = flattenTree(root, isOpen);
   if (items.length === 0) return <p className="quiet">No file matches.</p>;
   return (
     <ul className="file-tree" aria-label="Files to choose from">
       <li className="file-tree-all">
-        <TickBox node={root} label="All" {...ticks} />
-        <span className="quiet">{factsOf(root)}</span>
+        <NodeCheckbox node={root} label="All" {...selectionProps} />
+        <span className="quiet">{describeNode(root)}</span>
       </li>
-      {rows.slice(0, shown).map((node) => (
+      {rows.slice(0, rowLimit).map((node) => (
         <li key={node.path} style={{ paddingLeft: `${0.75 + Math.min(node.depth, 6) * 1.25}rem` }}>
-          <TickBox node={node} label={node.children.size > 0 ? `${node.name}/` : node.name} {...ticks} />
-          <span className="quiet">{factsOf(node)}</span>
+          <NodeCheckbox node={node} label={node.children.size > 0 ? `${node.name}/` : node.name} {...selectionProps} />
+          <span className="quiet">{describeNode(node)}</span>
           {node.children.size > 0 && (
             <IconButton
               icon={isOpen(node) ? ChevronDown : ChevronRight}
               label={isOpen(node) ? 'Close the folder' : 'Open the folder'}
               subject={node.name}
-              onClick={() => setChosen(new Map(chosen).set(node.path, !isOpen(node)))}
+              onClick={() => setOpenByPath(new Map(openByPath).set(node.path, !isOpen(node)))}
             />
           )}
         </li>
       ))}
-      {rows.length > shown && (
+      {rows.length > rowLimit && (
         <li>
-          <Button className="plain" onClick={() => setShown(shown + ROWS_AT_ONCE)}>
+          <Button className="plain" onClick={() => setRowLimit(rowLimit + ROWS_PER_PAGE)}>
             Show more of {rows.length.toLocaleString()}
           </Button>
         </li>

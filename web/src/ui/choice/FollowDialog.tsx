@@ -1,8 +1,8 @@
 import {
   type FormField,
   formFieldsOf,
+  normalizeDuration,
   type Preview,
-  plainDuration,
   readCron,
   type ScheduleSettingsInput,
   scheduleSettingsSchema,
@@ -11,38 +11,40 @@ import {
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
-import { useReply } from '../../api/hooks.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { dismissTransfer } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
 import { FormFields, readFields } from '../FormFields.tsx';
-import type { Values } from '../form-values.ts';
-import { formatCount, formatMoment, LOCAL_TIME_ZONE } from '../format.ts';
+import type { FormValues } from '../form-values.ts';
+import { formatCount, formatDateTime, LOCAL_TIME_ZONE } from '../format.ts';
 import { Notice } from '../Notice.tsx';
-import { TeamField, teamIn } from '../Team.tsx';
+import { readTeam, TeamField } from '../Team.tsx';
 import { toast } from '../Toasts.tsx';
-import { UnheardNotice } from '../UnheardNotice.tsx';
+import { NoChannelNotice } from '../UnheardNotice.tsx';
 
 const FIELDS = formFieldsOf(scheduleSettingsSchema);
 
-export function firstRunOf(values: Values): ScheduleSettingsInput['firstRun'] {
+export function readFirstRun(values: FormValues): ScheduleSettingsInput['firstRun'] {
   return Number(values('firstRun')) || (values('firstRun') === 'none' ? 'none' : 'all');
 }
 
-/** The label says "every", so the user need not type that word. */
+/**
+ * Converts the typed text to cron. The field's label ends in "every", so a plain duration is accepted as an interval.
+ */
 function readInterval(typed: string): string {
   const { text } = splitZone(typed);
-  return readCron(plainDuration(text) ? `every ${text}` : text);
+  return readCron(normalizeDuration(text) ? `every ${text}` : text);
 }
 
 interface FollowDialogProps {
-  /** Without `firstRun`, the dialog asks for it. */
+  /** If `firstRun` is not set, the dialog shows a field for it. */
   settings: Omit<ScheduleSettingsInput, 'cron' | 'timezone'>;
-  /** The failed transfer whose login and headers it takes over, and which then leaves the list. */
+  /** The id of the failed transfer whose login and headers the schedule inherits. That transfer is then dismissed. */
   transfer: string | undefined;
   preview: Pick<Preview, 'problem' | 'leftOut' | 'hasChecksum'>;
-  tickedCount: number;
+  selectedCount: number;
   onFollowed(): void;
   onClose(): void;
 }
@@ -51,7 +53,7 @@ export function FollowDialog({
   settings,
   transfer,
   preview,
-  tickedCount,
+  selectedCount,
   onFollowed,
   onClose,
 }: FollowDialogProps): ReactNode {
@@ -69,26 +71,29 @@ export function FollowDialog({
     FIELDS.exclude,
     ...(useIsOnServer(settings.destination) ? [FIELDS.keepLast] : []),
   ];
-  const place = [settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/');
+  const destinationPath = [settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/');
   const { may } = useRights();
-  const [into, from] = [settings.destination, settings.from].map((name) =>
-    connections.find((one) => one.name === name),
+  const [destinationConnection, sourceConnection] = [settings.destination, settings.from].map((name) =>
+    connections.find((connection) => connection.name === name),
   );
-  const mayBeTheTeams = into?.team && may('manager', into) && (!from || from.team === into.team);
+  const canBelongToTeam =
+    destinationConnection?.team &&
+    may('manager', destinationConnection) &&
+    (!sourceConnection || sourceConnection.team === destinationConnection.team);
   const [chosenTeam, setChosenTeam] = useState<string | null>();
-  const defaultTeam = mayBeTheTeams ? into.team : null;
-  const warning = useReply(
+  const defaultTeam = canBelongToTeam ? destinationConnection.team : null;
+  const warning = useApiQuery(
     'previewSchedule',
     { body: { ...settings, firstRun: 'all', follow: true, cron: '0 * * * *', timezone: LOCAL_TIME_ZONE }, query: {} },
     { enabled: Boolean(settings.afterFetch), retry: false },
   ).data?.warning;
-  async function follow(values: Values, { key }: Submission): Promise<void> {
+  async function follow(values: FormValues, { key }: Submission): Promise<void> {
     const body = {
       ...settings,
       ...readFields(fields, values),
-      team: teamIn(values),
+      team: readTeam(values),
       follow: true,
-      firstRun: settings.firstRun ?? firstRunOf(values),
+      firstRun: settings.firstRun ?? readFirstRun(values),
       cron: values.read('cron', readInterval),
       timezone: splitZone(values('cron')).timezone ?? LOCAL_TIME_ZONE,
     };
@@ -99,7 +104,7 @@ export function FollowDialog({
     });
     if (transfer) await dismissTransfer(transfer);
     refresh('overview', 'listGroupFiles', 'listSchedules');
-    toast(`Following ${name}, now and again at ${formatMoment(nextRunAt ?? '')}. Its schedule is under Status.`);
+    toast(`Following ${name}, now and again at ${formatDateTime(nextRunAt ?? '')}. Its schedule is under Status.`);
     onFollowed();
   }
   return (
@@ -108,12 +113,12 @@ export function FollowDialog({
       submitLabel="Follow"
       onClose={onClose}
       onSubmit={follow}
-      onEdit={(values) => setChosenTeam(teamIn(values))}
+      onEdit={(values) => setChosenTeam(readTeam(values))}
     >
       <p className="quiet">
         {settings.firstRun
-          ? `Towline fetches ${tickedCount > 0 ? formatCount(tickedCount, 'ticked file') : 'nothing'} now, and later each new file, to ${place}.`
-          : `New files are fetched to ${place}.`}{' '}
+          ? `Towline fetches ${selectedCount > 0 ? formatCount(selectedCount, 'ticked file') : 'nothing'} now, and later each new file, to ${destinationPath}.`
+          : `New files are fetched to ${destinationPath}.`}{' '}
         The patterns below apply to every run, also the first.
         {Boolean(settings.include?.length) && ' Your filter has become a pattern, in which [aA] stands for a or A.'}
       </p>
@@ -132,8 +137,8 @@ export function FollowDialog({
         </Notice>
       )}
       <FormFields fields={fields} stored={{ ...settings, cron: '6 hours' }} />
-      {mayBeTheTeams && <TeamField team={into.team} />}
-      <UnheardNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
+      {canBelongToTeam && <TeamField team={destinationConnection.team} />}
+      <NoChannelNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
       {warning && <Notice tone="warn">{warning}</Notice>}
     </FormDialog>
   );

@@ -2,19 +2,19 @@ import type { ReactNode } from 'react';
 import { formatBytes, formatCount } from '../format.ts';
 import { Notice } from '../Notice.tsx';
 
-/** Says how much is ticked, and whether that fits. */
-export function Summary({
+/** Shows the number and size of the selected files, and whether they fit in the free space. */
+export function SelectionSummary({
   count,
   bytes,
-  areAllSized,
+  allSizesKnown,
   freeBytes,
 }: {
   count: number;
   bytes: number;
-  areAllSized: boolean;
+  allSizesKnown: boolean;
   freeBytes: number | null;
 }): ReactNode {
-  const size = bytes > 0 ? `, ${areAllSized ? '' : 'at least '}${formatBytes(bytes)}` : '';
+  const size = bytes > 0 ? `, ${allSizesKnown ? '' : 'at least '}${formatBytes(bytes)}` : '';
   const amount = `${formatCount(count, 'file')}${size}.`;
   if (freeBytes === null || count === 0) return <Notice tone="idle">{amount}</Notice>;
   const free = `${formatBytes(freeBytes)} is free`;
@@ -24,7 +24,7 @@ export function Summary({
         {amount} That does not fit: {free}.
       </Notice>
     );
-  if (!areAllSized)
+  if (!allSizesKnown)
     return (
       <Notice tone="idle">
         {amount} The site does not give every size; {free}.

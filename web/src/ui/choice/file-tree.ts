@@ -1,18 +1,18 @@
 import type { Preview } from '@towline/shared';
 
-export type Item = Preview['items'][number];
+export type PreviewItem = Preview['items'][number];
 
 /** A file, or a folder with all the files below it. */
 export interface TreeNode {
-  /** A folder's ends in a slash. */
+  /** A folder's path ends in a slash. */
   path: string;
   name: string;
   depth: number;
-  items: Item[];
+  items: PreviewItem[];
   children: Map<string, TreeNode>;
 }
 
-export function treeOf(items: Item[]): TreeNode {
+export function buildTree(items: PreviewItem[]): TreeNode {
   const root: TreeNode = { path: '', name: '', depth: -1, items, children: new Map() };
   for (const item of items) {
     let parent = root;
@@ -32,12 +32,12 @@ export function treeOf(items: Item[]): TreeNode {
   return root;
 }
 
-/** The rows in order, folders first. */
-export function rowsOf({ children }: TreeNode, isOpen: (folder: TreeNode) => boolean): TreeNode[] {
+/** Returns the visible rows in display order, with folders before files. */
+export function flattenTree({ children }: TreeNode, isOpen: (folder: TreeNode) => boolean): TreeNode[] {
   const nodes = [...children.values()].sort((a, b) => Math.sign(b.children.size) - Math.sign(a.children.size));
-  return nodes.flatMap((node) => [node, ...(node.children.size > 0 && isOpen(node) ? rowsOf(node, isOpen) : [])]);
+  return nodes.flatMap((node) => [node, ...(node.children.size > 0 && isOpen(node) ? flattenTree(node, isOpen) : [])]);
 }
 
-export function bytesOf(items: Item[]): number {
+export function sumSizes(items: PreviewItem[]): number {
   return items.reduce((sum, { size }) => sum + (size ?? 0), 0);
 }

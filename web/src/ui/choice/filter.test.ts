@@ -18,7 +18,7 @@ test.for([
   ['old/', [3, 4]],
   ['old/ über', [3]],
   ['[1], {date}', [4]],
-])('the filter %s shows what its schedule takes', ([filter, indexes]) => {
+])("the filter %s shows the same paths that its schedule's globs match", ([filter, indexes]) => {
   const expected = indexes.map((index) => PATHS[index]);
   const { include } = scheduleSettingsSchema.parse({
     ...{ name: 'a', url: 'https://example.com/', cron: '0 * * * *', timezone: 'UTC', follow: true },
@@ -48,6 +48,6 @@ test('random filters and their globs match the same paths', () => {
   }
 });
 
-test('the longest filter fits in a glob', () => {
+test('the longest allowed filter produces globs of at most 255 characters', () => {
   for (const glob of filterGlobs('a'.repeat(MAX_FILTER_LENGTH), true)) expect(glob.length).toBeLessThanOrEqual(255);
 });

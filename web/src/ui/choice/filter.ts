@@ -1,53 +1,58 @@
-// The preview's filter, as a test for paths and as the globs that match the same paths.
+// Converts the preview's filter text to a predicate on paths, and to globs that match the same paths.
 
-/** A letter takes four characters in a glob, and a glob has at most 255. */
+/** A letter takes four characters in a glob (`[aA]`), and a glob can have at most 255 characters. */
 export const MAX_FILTER_LENGTH = 60;
 
 interface Filter {
-  /** The texts that a path must hold in this order, with no slash between them. */
-  parts: string[];
-  endsName: boolean;
+  /** The substrings that a path must contain in this order, with no slash between them. */
+  deps: string[];
+  isAnchoredAtEnd: boolean;
 }
 
-/** A word that begins with `*` is the end of the name, wherever it was typed. */
-function readFilter(text: string): Filter {
+/** A word such as `*.csv` must match the end of the name, regardless of its position in the filter. */
+function parseFilter(text: string): Filter {
   const words = text.normalize('NFC').match(/\S+/g) ?? [];
   const ending = words.findLast((word) => word.startsWith('*') && !/[*/]$/.test(word));
   const ordered = ending ? [...words.filter((word) => word !== ending), ending] : words;
-  return { parts: ordered.flatMap((word) => word.split('*')).filter(Boolean), endsName: Boolean(ending) };
+  return { deps: ordered.flatMap((word) => word.split('*')).filter(Boolean), isAnchoredAtEnd: Boolean(ending) };
 }
 
-export function globLiteral(text: string): string {
+export function escapeGlob(text: string): string {
   return text.replace(/[\\*?[\]{},]/g, '\\$&');
 }
 
-function regExpLiteral(text: string): string {
+function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Writes `a` as `[aA]`, which means the same in a glob and in a regular expression. */
-function inAnyCase(text: string, literal: (letter: string) => string): string {
+/** Rewrites each letter `a` as `[aA]`, which has the same meaning in a glob and in a regular expression. */
+function toCaseInsensitivePattern(text: string, escapeLetter: (letter: string) => string): string {
   return Array.from(text, (letter) => {
     const cases = new Set([letter.toLowerCase(), letter.toUpperCase(), letter].filter(({ length }) => length === 1));
-    return cases.size > 1 ? `[${[...cases].join('')}]` : literal(letter);
+    return cases.size > 1 ? `[${[...cases].join('')}]` : escapeLetter(letter);
   }).join('');
 }
 
 export function filterMatcher(text: string): (path: string) => boolean {
-  const { parts, endsName } = readFilter(text);
-  const [first = '', ...rest] = parts.map(
-    (part, index) => inAnyCase(part, regExpLiteral) + (endsName && index === parts.length - 1 ? '$' : ''),
+  const { deps, isAnchoredAtEnd } = parseFilter(text);
+  const [first = '', ...rest] = deps.map(
+    (part, index) =>
+      toCaseInsensitivePattern(part, escapeRegExp) + (isAnchoredAtEnd && index === deps.length - 1 ? '$' : ''),
   );
-  // The lookahead takes the first place where a part fits and never tries another, so many parts cannot make it slow.
+  // The lookahead and backreference act as an atomic group: each part takes its first match and never backtracks. This
+  // keeps a filter with many parts fast.
   const pattern = new RegExp(first + rest.map((part, index) => `(?=([^/]*?${part}))\\${index + 1}`).join(''));
   return (path) => pattern.test(path);
 }
 
-/** A listing without folders needs no glob for the names of folders. */
+/**
+ * Returns the globs that match the same paths as the filter. The glob for folder names is omitted unless `hasFolders`
+ * is true.
+ */
 export function filterGlobs(text: string, hasFolders: boolean): string[] {
-  const { parts, endsName } = readFilter(text);
-  if (parts.length === 0) return [];
-  const glob = `*${parts.map((part) => inAnyCase(part, globLiteral)).join('*')}${endsName ? '' : '*'}`;
-  const forFiles = glob.includes('/') ? `**/${glob}` : glob;
-  return hasFolders && !endsName ? [forFiles, `**/${glob}/`] : [forFiles];
+  const { deps, isAnchoredAtEnd } = parseFilter(text);
+  if (deps.length === 0) return [];
+  const glob = `*${deps.map((part) => toCaseInsensitivePattern(part, escapeGlob)).join('*')}${isAnchoredAtEnd ? '' : '*'}`;
+  const fileGlob = glob.includes('/') ? `**/${glob}` : glob;
+  return hasFolders && !isAnchoredAtEnd ? [fileGlob, `**/${glob}/`] : [fileGlob];
 }

@@ -1,53 +1,67 @@
-// Which files of a preview are ticked, and the schedule that fetches those files.
+// Tracks which files of a preview are selected, and derives the schedule settings that fetch those files.
 
 import { globsSchema, type Preview, type ScheduleSettingsInput } from '@towline/shared';
-import type { Item, TreeNode } from './file-tree.ts';
-import { filterGlobs, globLiteral } from './filter.ts';
+import type { PreviewItem, TreeNode } from './file-tree.ts';
+import { escapeGlob, filterGlobs } from './filter.ts';
 
 const MAX_GLOBS = 32;
 
-export interface Ticks {
+export interface FileSelection {
   paths: ReadonlySet<string>;
-  /** The folders that were unticked by their own boxes, and in which nothing has been ticked since. */
-  untickedFolders: string[];
+  /** The folders that were deselected with their own checkboxes, and in which nothing has been selected since. */
+  deselectedFolders: string[];
 }
 
-/** Until the user changes a tick, the files that the filter shows are ticked. */
-export function ticksOfFilter(shown: Item[]): Ticks {
-  return { paths: new Set(shown.map(({ path }) => path)), untickedFolders: [] };
+/** Selects the files that the filter shows. This is the selection until the user changes a checkbox. */
+export function selectVisibleItems(visibleItems: PreviewItem[]): FileSelection {
+  return { paths: new Set(visibleItems.map(({ path }) => path)), deselectedFolders: [] };
 }
 
-export function withTick(ticks: Ticks, { path, items }: Pick<TreeNode, 'path' | 'items'>, isTicked: boolean): Ticks {
-  const paths = new Set(ticks.paths);
-  for (const item of items) paths[isTicked ? 'add' : 'delete'](item.path);
-  const folders = !isTicked && path.endsWith('/') ? [...ticks.untickedFolders, path] : ticks.untickedFolders;
-  const ticked = [...paths];
-  return { paths, untickedFolders: folders.filter((folder) => !ticked.some((one) => one.startsWith(folder))) };
+export function withNodeSelected(
+  selection: FileSelection,
+  { path, items }: Pick<TreeNode, 'path' | 'items'>,
+  isSelected: boolean,
+): FileSelection {
+  const paths = new Set(selection.paths);
+  for (const item of items) paths[isSelected ? 'add' : 'delete'](item.path);
+  const folders =
+    !isSelected && path.endsWith('/') ? [...selection.deselectedFolders, path] : selection.deselectedFolders;
+  const selectedPaths = [...paths];
+  return {
+    paths,
+    deselectedFolders: folders.filter(
+      (folder) => !selectedPaths.some((selectedPath) => selectedPath.startsWith(folder)),
+    ),
+  };
 }
 
-export type FollowChoice = Pick<ScheduleSettingsInput, 'include' | 'exclude' | 'firstRun'>;
+export type FollowSettings = Pick<ScheduleSettingsInput, 'include' | 'exclude' | 'firstRun'>;
 
-/** Leaves `firstRun` open if the patterns alone select the ticked files. */
-export function followChoiceOf(
+/**
+ * Returns the schedule settings that fetch the selected files. `firstRun` is omitted if the patterns alone match the
+ * selection.
+ */
+export function selectionToFollowSettings(
   { items, total, problem }: Pick<Preview, 'items' | 'total' | 'problem'>,
   filter: string,
-  shown: Item[],
-  { paths, untickedFolders }: Ticks,
-): FollowChoice {
-  const all = items.map(({ path }) => path);
-  // As a pattern, the filter would keep out the ticked files that it hides.
-  const hidesTicks = shown.filter(({ path }) => paths.has(path)).length < paths.size;
-  const hasFolders = all.some((path) => path.includes('/'));
-  const excluded = untickedFolders.map((folder) => `/${globLiteral(folder)}`);
+  visibleItems: PreviewItem[],
+  { paths, deselectedFolders }: FileSelection,
+): FollowSettings {
+  const allPaths = items.map(({ path }) => path);
+  // If the filter hides selected files, it cannot be used as a pattern, because it would exclude them.
+  const hidesSelectedFiles = visibleItems.filter(({ path }) => paths.has(path)).length < paths.size;
+  const hasFolders = allPaths.some((path) => path.includes('/'));
+  const excluded = deselectedFolders.map((folder) => `/${escapeGlob(folder)}`);
   const patterns = {
-    include: hidesTicks ? [] : filterGlobs(filter, hasFolders),
+    include: hidesSelectedFiles ? [] : filterGlobs(filter, hasFolders),
     exclude: excluded.filter((glob) => globsSchema.safeParse([glob]).success).slice(0, MAX_GLOBS),
   };
-  if (paths.size === (hidesTicks ? items : shown).length) return patterns;
-  // After a complete preview, any file that it did not list is new. Otherwise such a file may just not have been shown.
+  if (paths.size === (hidesSelectedFiles ? items : visibleItems).length) return patterns;
+  // After a complete preview, any unlisted file is new, so the first run can fetch all but the deselected files. After
+  // an incomplete preview, an unlisted file may be old, so the first run fetches only the selected files.
   const isComplete = total === items.length && !problem;
   return {
     ...patterns,
-    firstRun: isComplete ? { except: all.filter((path) => !paths.has(path)) } : { only: [...paths] },
+    firstRun: isComplete ? { except: allPaths.filter((path) => !paths.has(path)) } : { only: [...paths] },
   };
 }

@@ -18,7 +18,7 @@ export function accountRoutes({
         ...passwordLimits({ failures, users }, (_request, response) => response.locals.caller.user.name),
       ],
       async handle({ user, caller, body }) {
-        await users.withPassword(user, user.name, body.current, 'user.password_refused').catch((error: unknown) => {
+        await users.authenticate(user, user.name, body.current, 'user.password_refused').catch((error: unknown) => {
           if (!(error instanceof Problem)) throw error;
           throw new Problem('invalid_input', 'Your current password is wrong.', [
             { field: 'current', detail: 'This is not your current password.' },

@@ -26,7 +26,7 @@ export function adminRoutes({
     async listUsers() {
       const withSpace = (await users.all()).map(async (user) => {
         const { usedBytes, keptBytes, quotaBytes } = await quotas.spaceOf(user);
-        const [{ ssoName }, serverFolders] = [await users.waysInOf(user), await users.serverFoldersOf(user)];
+        const [{ ssoName }, serverFolders] = [await users.signInMethodsOf(user), await users.serverFoldersOf(user)];
         return { ...user, usedBytes, keptBytes, quotaBytes, ssoName, serverFolders };
       });
       return { items: await Promise.all(withSpace) };
@@ -47,25 +47,25 @@ export function adminRoutes({
     },
     async unlinkSso({ user, caller, id }) {
       if (id !== user.id && !can(user, 'manage', SERVER)) throw new Problem('forbidden', 'Only an admin can do this.');
-      if (id === user.id && !(allowsPasswords && (await users.waysInOf(user)).hasPassword))
+      if (id === user.id && !(allowsPasswords && (await users.signInMethodsOf(user)).hasPassword))
         throw new Problem('wrong_state', 'You could not sign in again, since you have no password to use here.');
       await users.unlinkSso(user, id, caller.credentialId);
-      await teams.followGroups(user, await users.withId(id), []);
+      await teams.syncGroupRoles(user, await users.withId(id), []);
     },
     userDependents: ({ id }) => users.dependentsOf(id),
     async removeUser({ user, id, query: { handToUser, handToTeam } }) {
       if (id === user.id) throw new Problem('wrong_state', 'You cannot remove your own account. Another admin can.');
-      const leaving = await users.withId(id);
-      const heir = handToUser ? await users.named(handToUser) : handToTeam ? await teams.named(handToTeam) : null;
-      if (heir?.id === id) throw invalidField('handToUser', 'Choose someone else.');
-      if (heir) await handOver(user, id, heir.id);
-      for (const team of leaving.teams) await teams.setRole(user, team.id, leaving.name, null);
-      const ended = await users.dependentsOf(id);
-      await users.clearOut(id);
-      await bulk.cancelAll({ ...leaving, teams: [] });
-      await files.setAside(leaving);
-      await users.remove(user, leaving, ended);
-      log.info({ event: 'user.removed', user: id, by: user.id, ...ended }, 'user removed');
+      const departingUser = await users.withId(id);
+      const successor = handToUser ? await users.named(handToUser) : handToTeam ? await teams.named(handToTeam) : null;
+      if (successor?.id === id) throw invalidField('handToUser', 'Choose someone else.');
+      if (successor) await handOver(user, id, successor.id);
+      for (const team of departingUser.teams) await teams.setRole(user, team.id, departingUser.name, null);
+      const dependents = await users.dependentsOf(id);
+      await users.deleteDataOf(id);
+      await bulk.cancelAll({ ...departingUser, teams: [] });
+      await files.archiveHome(departingUser);
+      await users.remove(user, departingUser, dependents);
+      log.info({ event: 'user.removed', user: id, by: user.id, ...dependents }, 'user removed');
     },
     resumeRestored: async () => ({ count: await restored.decide('resume') }),
     cancelRestored: async () => ({ count: await restored.decide('cancel') }),
@@ -73,7 +73,7 @@ export function adminRoutes({
     settings: () => settings.refresh(),
     async changeSettings({ user, body }) {
       const changed = await settings.change(user, body);
-      if (body.historyDays) await bulk.forgetOlderThan(body.historyDays);
+      if (body.historyDays) await bulk.deleteOlderThan(body.historyDays);
       return changed;
     },
   };

@@ -2,7 +2,7 @@ import { addDays, type alertEndpoints } from '@towline/shared';
 import { ownersFor } from '../../../access/can.ts';
 import { isoTime } from '../../../lib/clock.ts';
 import type { Services } from '../../services.ts';
-import { type RoutesFor, SENT, untilHangUp } from '../route.ts';
+import { disconnectSignal, type RoutesFor, SENT } from '../route.ts';
 
 export function alertRoutes({
   channels,
@@ -18,8 +18,8 @@ export function alertRoutes({
     getChannel: ({ user, id }) => channels.withId(user, id),
     changeChannel: ({ user, id, body, query }) => channels.change(user, id, body, query),
     removeChannel: ({ user, id, query }) => channels.remove(user, id, query),
-    testChannel: ({ user, id, response }) => channels.test(user, id, untilHangUp(response)),
-    listAlerts: ({ user }) => alerts.of(user),
+    testChannel: ({ user, id, response }) => channels.test(user, id, disconnectSignal(response)),
+    listAlerts: ({ user }) => alerts.listFor(user),
     markAlertsSeen: ({ user }) => alerts.markSeen(user),
     async status({ user, query }) {
       const today = query.today ?? isoTime(clock.now()).slice(0, 10);

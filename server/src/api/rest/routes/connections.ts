@@ -6,9 +6,9 @@ import type { ConnectionRow } from '../../../db/schema.ts';
 import { isoTime } from '../../../lib/clock.ts';
 import { checkUsable } from '../../../locations/connections/connection-settings.ts';
 import { openSettingsOf } from '../../../locations/connections/connection-store.ts';
-import { pageInOrder } from '../../../locations/folder-order.ts';
+import { sortedPage } from '../../../locations/folder-order.ts';
 import type { Services } from '../../services.ts';
-import { type RoutesFor, untilHangUp } from '../route.ts';
+import { disconnectSignal, type RoutesFor } from '../route.ts';
 
 export function connectionRoutes({
   connections,
@@ -16,7 +16,7 @@ export function connectionRoutes({
   nextcloud,
   mounts,
 }: Services): RoutesFor<typeof connectionEndpoints> {
-  async function use<T>(
+  async function withRemote<T>(
     user: Actor,
     id: string,
     signal: AbortSignal,
@@ -28,7 +28,7 @@ export function connectionRoutes({
     });
   }
 
-  async function saved(user: Actor, row: ConnectionRow): Promise<Connection> {
+  async function afterSave(user: Actor, row: ConnectionRow): Promise<Connection> {
     await mounts.remember(row);
     return connections.present(user, row);
   }
@@ -37,39 +37,43 @@ export function connectionRoutes({
     listConnections: async ({ user }) => ({
       items: (await connections.all(user)).map((row) => connections.present(user, row)),
     }),
-    addConnection: async ({ user, body }) => saved(user, await connections.add(user, connections.unsealed(user, body))),
+    addConnection: async ({ user, body }) =>
+      afterSave(user, await connections.add(user, connections.unsealGeneratedKey(user, body))),
     getConnection: async ({ user, id }) => connections.present(user, await connections.withId(user, 'see', id)),
     async changeConnection({ user, id, body }) {
-      await connections.change(user, id, connections.unsealed(user, body));
-      return saved(user, await connections.withId(user, 'see', id));
+      await connections.change(user, id, connections.unsealGeneratedKey(user, body));
+      return afterSave(user, await connections.withId(user, 'see', id));
     },
     removeConnection: ({ user, id }) => connections.remove(user, id),
     generateKey: ({ user, body }) => connections.generateKey(user, body.type),
     async testNewConnection({ user, body, response }) {
       checkUsable(user, body, 'test');
-      return gate.test(connections.unsealed(user, body), untilHangUp(response));
+      return gate.test(connections.unsealGeneratedKey(user, body), disconnectSignal(response));
     },
     async testConnection({ user, id, body, response }) {
       const row = await connections.withId(user, body.settings ? 'manage' : 'operate', id);
-      const settings = connections.merged(row, connections.unsealed(user, body.settings ?? openSettingsOf(row)));
-      checkUsable(user, settings, 'test', connections.vouched(user, row));
-      return gate.test(settings, untilHangUp(response), row);
+      const settings = connections.mergeStoredSecrets(
+        row,
+        connections.unsealGeneratedKey(user, body.settings ?? openSettingsOf(row)),
+      );
+      checkUsable(user, settings, 'test', connections.approvedSettings(user, row));
+      return gate.test(settings, disconnectSignal(response), row);
     },
     beginNextcloudSignIn: ({ user, body, response }) =>
-      nextcloud.begin(user, body.address, body.connection, untilHangUp(response)),
+      nextcloud.begin(user, body.address, body.connection, disconnectSignal(response)),
     async finishNextcloudSignIn({ user, body }) {
       const row = await nextcloud.finish(user, body.ticket);
       return { connection: row && connections.present(user, row) };
     },
     makeConnectionFolder({ user, id, body, response }) {
-      const signal = untilHangUp(response);
-      return use(user, id, signal, async (remote) => remote.makeFolder?.(body.path, signal));
+      const signal = disconnectSignal(response);
+      return withRemote(user, id, signal, async (remote) => remote.makeFolder?.(body.path, signal));
     },
     async browseConnection({ user, id, query, response }) {
-      const signal = untilHangUp(response);
-      const listing = await use(user, id, signal, (remote) => remote.list(query.path, signal));
+      const signal = disconnectSignal(response);
+      const listing = await withRemote(user, id, signal, (remote) => remote.list(query.path, signal));
       if (!listing) throw new Problem('not_found', 'The connection has no such folder.');
-      const { items, total } = await pageInOrder(listing.entries, query.offset, query.limit);
+      const { items, total } = await sortedPage(listing.entries, query.offset, query.limit);
       const problem = listingProblem(listing);
       return {
         total,

@@ -1,7 +1,7 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type feedEndpoints, limits, referenceTo } from '@towline/shared';
 import express from 'express';
-import { can, ownerNamed } from '../../../access/can.ts';
+import { can, resolveOwner } from '../../../access/can.ts';
 import { readRegister } from '../../../watching/feeds/register-csv.ts';
 import { writeRegister } from '../../../watching/feeds/register-export.ts';
 import type { Services } from '../../services.ts';
@@ -21,13 +21,13 @@ export function feedRoutes({ feeds, connections, clock }: Services): RoutesFor<t
     async exportFeeds({ user, query, response }) {
       response
         .attachment('feeds.csv')
-        .send(writeRegister(await feeds.allSettings(user, ownerNamed(user, 'see', query.team))));
+        .send(writeRegister(await feeds.allSettings(user, resolveOwner(user, 'see', query.team))));
       return SENT;
     },
     importFeeds: {
       before: [express.raw({ type: () => true, limit: limits.importBytes })],
       async handle({ user, query, request }) {
-        const ownerId = ownerNamed(user, 'manage', query.team);
+        const ownerId = resolveOwner(user, 'manage', query.team);
         const usable = (await connections.all(user)).filter((row) =>
           query.team ? row.owner_id === ownerId : can(user, 'operate', row),
         );
@@ -35,11 +35,11 @@ export function feedRoutes({ feeds, connections, clock }: Services): RoutesFor<t
           existing: await feeds.allSettings(user, ownerId),
           connections: usable
             .map((row) => connections.present(user, row))
-            .map((one) => (query.team ? one : { ...one, name: referenceTo(one) })),
+            .map((connection) => (query.team ? connection : { ...connection, name: referenceTo(connection) })),
           timezone: query.timezone,
           owner: query.owner || user.name,
           now: clock.now(),
-          check: await feeds.checkerFor(ownerId),
+          check: await feeds.validatorFor(ownerId),
         };
         const { list, ignoredColumns } = await readRegister(legacyHookDecode(request.body ?? Buffer.alloc(0)), context);
         return { ...(await feeds.saveAll(user, ownerId, list)), ignoredColumns };

@@ -7,15 +7,15 @@ import type { LocalFolder } from '../../../locations/local/local-folder.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 
-/** A saved file came from anywhere. It must never run as a page of this origin, whatever it holds. */
-const INERT = {
+/** A saved file can come from any site. Whatever it contains, it must never run as a page of this origin. */
+const SAFE_DOWNLOAD_HEADERS = {
   'content-type': 'application/octet-stream',
   'content-security-policy': "sandbox; default-src 'none'",
   'x-accel-buffering': 'no',
 };
 
 function sendFile(response: Response, realPath: string, name: string): typeof SENT {
-  response.download(realPath, name, { headers: INERT, dotfiles: 'allow', cacheControl: false });
+  response.download(realPath, name, { headers: SAFE_DOWNLOAD_HEADERS, dotfiles: 'allow', cacheControl: false });
   return SENT;
 }
 
@@ -28,26 +28,27 @@ export function fileRoutes({
   connections,
   mounts,
 }: Services): RoutesFor<typeof fileEndpoints> {
-  const at = (
+  const openFolder = (
     { user, query }: { user: Actor; query: { location?: string | undefined } },
     action: Action = 'operate',
   ): Promise<LocalFolder> => files.named(user, action, query.location);
   return {
-    listFolder: async (call) => listFolder(await (await at(call)).locate(call.query.path, 'folder'), call.query),
-    makeFolder: async ({ body, ...call }) => fileActions.makeFolder(await at(call), body.path, body.name),
-    renameFile: async ({ body, ...call }) => fileActions.rename(await at(call, 'manage'), body, body.name),
-    moveFiles: async ({ body, ...call }) => fileActions.move(await at(call, 'manage'), body.entries, body.to),
-    deleteFile: async (call) => fileActions.deleteOne(call.user, await at(call, 'manage'), call.query.path),
+    listFolder: async (call) =>
+      listFolder(await (await openFolder(call)).locate(call.query.path, 'folder'), call.query),
+    makeFolder: async ({ body, ...call }) => fileActions.makeFolder(await openFolder(call), body.path, body.name),
+    renameFile: async ({ body, ...call }) => fileActions.rename(await openFolder(call, 'manage'), body, body.name),
+    moveFiles: async ({ body, ...call }) => fileActions.move(await openFolder(call, 'manage'), body.entries, body.to),
+    deleteFile: async (call) => fileActions.deleteOne(call.user, await openFolder(call, 'manage'), call.query.path),
     deleteFiles: async ({ body, ...call }) =>
-      fileActions.deleteSeveral(call.user, await at(call, 'manage'), body.entries),
+      fileActions.deleteSeveral(call.user, await openFolder(call, 'manage'), body.entries),
     async acceptFolder(call) {
-      const { location } = await at(call, 'manage');
+      const { location } = await openFolder(call, 'manage');
       await mounts.accept(await connections.withId(call.user, 'manage', location.id));
     },
-    space: async (call) => quotas.spaceIn(call.user, await at(call)),
+    space: async (call) => quotas.spaceIn(call.user, await openFolder(call)),
     async fileContent({ response, ...call }) {
       const { path } = call.query;
-      return sendFile(response, await (await at(call)).locateListed(call.query), posix.basename(path));
+      return sendFile(response, await (await openFolder(call)).locateListed(call.query), posix.basename(path));
     },
     async checkSavedFile({ user, id }) {
       const path = await saved.locate(await reader.row(user, 'operate', id));

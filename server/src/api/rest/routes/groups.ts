@@ -2,7 +2,7 @@ import type { Group, groupEndpoints } from '@towline/shared';
 import type { Actor } from '../../../access/can.ts';
 import type { GroupAction } from '../../../queue/group-actions.ts';
 import type { Services } from '../../services.ts';
-import { idempotencyKey, type RoutesFor, untilHangUp } from '../route.ts';
+import { disconnectSignal, idempotencyKey, type RoutesFor } from '../route.ts';
 
 export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints> {
   const { reader, groups, groupSubmissions, immediate, quotas, files, saved } = services;
@@ -21,12 +21,13 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
       const id = await groupSubmissions.submit(user, body, idempotencyKey(request), (id) =>
         immediate.leaseGroup(user.id, id),
       );
-      // After a lost reply, its lease has been running with nobody to renew it.
+      // Renew the lease: if this request is a repeat after a lost reply, nobody has renewed the group's lease since the
+      // first request.
       if (body.now) await immediate.heartbeat(user.id, await groups.rows(user, 'operate', [id]));
       return get(user, id);
     },
     previewGroup: async ({ user, body, response }) => ({
-      ...(await groupSubmissions.preview(user, body, untilHangUp(response))),
+      ...(await groupSubmissions.preview(user, body, disconnectSignal(response))),
       freeBytes: await files
         .named(user, 'see', body.destination)
         .then(async (folder) => (await quotas.spaceIn(user, folder)).freeBytes)

@@ -1,16 +1,16 @@
 import { invalidField, Problem, type Session, type sessionEndpoints, type User } from '@towline/shared';
 import { parse as parseCookies, serialize as serializeCookie } from 'cookie';
 import type { Request, Response } from 'express';
-import { FLOW_LASTS_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../access/single-sign-on.ts';
+import { FLOW_TTL_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../access/single-sign-on.ts';
 import type { Author } from '../../../db/audit.ts';
 import { DAY, SECOND } from '../../../lib/clock.ts';
-import { refuseOtherSites, SESSION_COOKIE, visitor } from '../../identify.ts';
+import { anonymousAuthor, refuseOtherSites, SESSION_COOKIE } from '../../identify.ts';
 import { checkPasswordsAreOn, passwordLimits } from '../../password-limits.ts';
 import type { Services } from '../../services.ts';
 import { openApiDocument } from '../openapi.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 
-/** One for each flow, so that two tabs can sign in at once. */
+/** Each sign-on flow has its own cookie, so that two tabs can sign in at the same time. */
 function flowCookie(state: unknown): string {
   return `towline_sso_${String(state).replace(/\W/g, '').slice(0, 12)}`;
 }
@@ -21,8 +21,8 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
 
   async function sessionOf(user: User): Promise<Session> {
     const { id, name, admin, teams } = user;
-    const own = { account: await users.waysInOf(user), defaultLocation: await defaults.of(user) };
-    return { user: { id, name, admin, teams }, setupNeeded: false, signInBy, ...own };
+    const accountDetails = { account: await users.signInMethodsOf(user), defaultLocation: await defaults.of(user) };
+    return { user: { id, name, admin, teams }, setupNeeded: false, signInBy, ...accountDetails };
   }
 
   async function setCookie(
@@ -35,11 +35,11 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     const { secret } = await credentials.issue({ ...author, name: user.name }, 'session', user, {
       label: request.headers['user-agent']?.slice(0, 300) ?? '',
       origin,
-      ...(author.via === 'sso' && { lastsMs: SSO_SESSION_MS }),
+      ...(author.via === 'sso' && { ttlMs: SSO_SESSION_MS }),
     });
     const secure = origin ? origin.startsWith('https:') : request.secure;
-    // With no Path, the cookie is sent to this API and to nothing else on the host, whatever prefix a proxy adds. So
-    // every route that sets it lies directly below /api.
+    // Without a Path attribute, the browser sends the cookie only to this API, whatever prefix a proxy adds. For that
+    // to work, every route that sets the cookie must be directly below /api.
     const options = { httpOnly: true, sameSite: 'strict', secure, maxAge: (400 * DAY) / SECOND } as const;
     response.append('set-cookie', serializeCookie(SESSION_COOKIE, secret, options));
   }
@@ -50,7 +50,7 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     findUser: (author: Author) => Promise<User>,
   ): Promise<Session> {
     refuseOtherSites(request);
-    const author = visitor(request, clock.now());
+    const author = anonymousAuthor(request, clock.now());
     const user = await findUser(author);
     await setCookie(
       author,
@@ -62,7 +62,7 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     return sessionOf(user);
   }
 
-  function provider(): SingleSignOn {
+  function requireSso(): SingleSignOn {
     if (!sso) throw new Problem('not_found', 'This server has no single sign-on.');
     return sso;
   }
@@ -74,7 +74,7 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
       before: [checkPasswordsAreOn(services), ...passwordLimits({ failures, users }, (request) => request.body?.name)],
       handle: ({ body, request, response }) =>
         signIn(request, response, async (author) => {
-          const user = await users.withPassword(author, body.name, body.password);
+          const user = await users.authenticate(author, body.name, body.password);
           await sso?.checkMayUsePassword(author, user);
           return user;
         }),
@@ -86,25 +86,25 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
       if (page.origin !== request.headers.origin) throw invalidField('page', 'It must be the page that asks.');
       if (body.link && caller?.user.via !== 'browser')
         throw new Problem('unauthorized', 'Sign in first, in the browser.');
-      const { url, state, sealed } = await provider().begin(
-        visitor(request, clock.now(), 'sso'),
+      const { url, state, sealed } = await requireSso().begin(
+        anonymousAuthor(request, clock.now(), 'sso'),
         page,
         body.link ? caller : null,
       );
-      // Lax, since the way back is from another site.
+      // SameSite must be Lax, because the redirect back comes from another site.
       const options = {
         httpOnly: true,
         sameSite: 'lax',
         secure: page.protocol === 'https:',
-        maxAge: FLOW_LASTS_MS / SECOND,
+        maxAge: FLOW_TTL_MS / SECOND,
       } as const;
       response.append('set-cookie', serializeCookie(flowCookie(state), sealed, options));
       return { url };
     },
     async finishSso({ request, response }) {
-      const [author, name] = [visitor(request, clock.now(), 'sso'), flowCookie(request.query.state)];
+      const [author, name] = [anonymousAuthor(request, clock.now(), 'sso'), flowCookie(request.query.state)];
       const sealed = parseCookies(request.headers.cookie ?? '')[name];
-      const { user, outcome, flow } = await provider().finish(
+      const { user, outcome, flow } = await requireSso().finish(
         author,
         sealed,
         request.originalUrl.replace(/^[^?]*/, ''),

@@ -10,21 +10,22 @@ import { idempotencyKey, type Routes, type RoutesFor, SENT } from '../route.ts';
 
 const KEEP_ALIVE_EVERY_MS = 1000;
 
-/** The blocking start. It only waits for the engine, so hanging up cancels nothing. */
-export function startRoute({ reader, immediate, changes, clock, closing }: Services): Routes['start'] {
-  // One change can wake any number of callers.
+/** The blocking `start` endpoint. It only waits for the worker, so a disconnect does not cancel the transfer. */
+export function startRoute({ reader, immediate, changes, clock, shutdown }: Services): Routes['start'] {
+  // One change can wake any number of callers, so their reads share a time slice.
   const slice = new TimeSlice();
   return async ({ user, id, response }) => {
     await immediate.begin(await reader.row(user, 'operate', id));
 
-    // A proxy would time out a silent reply, and buffer a slow one.
+    // Send newlines while waiting and turn off proxy buffering. A proxy would time out a silent reply and buffer a slow
+    // one.
     response.writeHead(200, { 'content-type': 'application/json', 'x-accel-buffering': 'no' }).write('\n');
     const keepAlive = setInterval(() => response.write('\n'), KEEP_ALIVE_EVERY_MS);
     const waiting = new AbortController();
     const stopWaiting = (): void => waiting.abort(null);
     response.on('close', stopWaiting);
-    closing.addEventListener('abort', stopWaiting);
-    if (closing.aborted || response.closed) stopWaiting();
+    shutdown.addEventListener('abort', stopWaiting);
+    if (shutdown.aborted || response.closed) stopWaiting();
     try {
       const row = await waitUntil(
         { changes, clock },
@@ -38,13 +39,15 @@ export function startRoute({ reader, immediate, changes, clock, closing }: Servi
       response.end(JSON.stringify(reader.present(row)));
     } finally {
       clearInterval(keepAlive);
-      closing.removeEventListener('abort', stopWaiting);
+      shutdown.removeEventListener('abort', stopWaiting);
     }
     return SENT;
   };
 }
 
-/** It is also the heartbeat of those that the user has sent. */
+/**
+ * Returns the progress of transfers and groups. The poll also counts as the heartbeat for those that the user has sent.
+ */
 export async function progressFor(
   { reader, groups, immediate }: Services,
   user: Actor,
@@ -57,14 +60,17 @@ export async function progressFor(
   return { items, groups: await reader.explainGroups(user, await groups.present(groupRows)) };
 }
 
-/** `{ group, items }`, from items that are JSON already. */
-function listOf(items: Buffer[], group: string | null): Buffer {
+/** Builds the JSON for `{ group, items }` from items that are already serialized. */
+function serializeBatchReply(items: Buffer[], group: string | null): Buffer {
   const comma = Buffer.from(',');
   const separated = items.flatMap((item) => [comma, item]).slice(1);
   return Buffer.concat([Buffer.from(`{"group":${JSON.stringify(group)},"items":[`), ...separated, Buffer.from(']}')]);
 }
 
-/** An action on all transfers takes no filter. Ignoring a filter would affect more transfers than were meant. */
+/**
+ * Wraps an action on all of a user's transfers. It rejects a body, because ignoring a filter in the body would affect
+ * more transfers than the caller intended.
+ */
 function forAll(
   action: (user: Actor) => Promise<number>,
 ): (call: { user: Actor; request: Request }) => Promise<{ count: number }> {
@@ -87,7 +93,7 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
     return reader.get(user, id);
   }
 
-  async function withGoneMarked<Page extends { items: Transfer[] }>(page: Page): Promise<Page> {
+  async function markMissingFiles<Page extends { items: Transfer[] }>(page: Page): Promise<Page> {
     await saved.markGone(page.items);
     return page;
   }
@@ -101,21 +107,28 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
     queueBatch: {
       parseBody: parseBatch,
       async handle({ user, body, request, response }) {
-        const mode = body.now ? immediate.modeOnOffer : 'background';
+        const mode = body.now ? immediate.availableMode : 'background';
         const rows = await submissions.submitAll(user, body, mode, idempotencyKey(request), (id) =>
           immediate.leaseGroup(user.id, id),
         );
         const group = rows.findLast(({ group_id }) => group_id)?.group_id ?? null;
-        // After a lost reply, its lease has been running with nobody to renew it.
+        // Renew the lease: if this request is a repeat after a lost reply, nobody has renewed the group's lease since
+        // the first request.
         if (group && body.now) await immediate.heartbeat(user.id, await groups.rows(user, 'operate', [group]));
         const items = await mapInSlices(rows, (row) => Buffer.from(JSON.stringify(reader.present(row))));
-        response.status(201).type('json').send(listOf(items, group));
+        response.status(201).type('json').send(serializeBatchReply(items, group));
         return SENT;
       },
     },
     prepare: async ({ user, body, request }) =>
       reader.present(
-        await submissions.submit(user, body, { kind: 'link', ...body }, immediate.modeOnOffer, idempotencyKey(request)),
+        await submissions.submit(
+          user,
+          body,
+          { kind: 'link', ...body },
+          immediate.availableMode,
+          idempotencyKey(request),
+        ),
       ),
     send: async ({ user, body, request }) =>
       reader.present(
@@ -146,11 +159,11 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       await immediate.leave(await reader.rows(sender, 'operate', ids), await groups.rows(sender, 'operate', ids), tab);
     },
     overview: async ({ user }) =>
-      withGoneMarked({
+      markMissingFiles({
         ...(await reader.overview(user)),
         groups: await reader.explainGroups(user, await groups.overview(user)),
       }),
-    list: async ({ user, query }) => withGoneMarked(await reader.list(user, query)),
+    list: async ({ user, query }) => markMissingFiles(await reader.list(user, query)),
     async get({ user, id }) {
       const transfer = await reader.get(user, id);
       await saved.markGone([transfer]);
