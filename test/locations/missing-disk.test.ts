@@ -56,7 +56,9 @@ test.for([
     server.clock.skip(2000);
     expect((await ann.groupEnded(id)).files).toMatchObject({ total: 20, failed: 0 });
     await expect.poll(() => filesBelow(disk).length).toBe(20);
-    await expect.poll(() => hook.messages().map(({ type }) => type)).toEqual(['connection.held']);
+    // If the restart interrupts a message, the message is sent again under the same id.
+    const typesById = () => [...new Map(hook.messages().map(({ id, type }) => [id, type])).values()];
+    await expect.poll(typesById).toEqual(['connection.held']);
     expect([readdirSync(bare), await held()]).toEqual([[], undefined]);
   },
 );

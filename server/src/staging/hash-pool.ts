@@ -42,7 +42,6 @@ export class HashPool {
 
   constructor(script: URL) {
     this.#script = script;
-    this.#startThread();
   }
 
   /**
@@ -125,6 +124,7 @@ export class HashPool {
   }
 
   #leastBusy(isLong: boolean): Thread {
+    if (this.#threads.length === 0) return this.#startThread();
     const idlest = this.#threads.reduce((best, thread) => (thread.longFiles < best.longFiles ? thread : best));
     return isLong && idlest.longFiles > 0 && this.#threads.length < MAX_THREADS ? this.#startThread() : idlest;
   }
