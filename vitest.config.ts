@@ -8,20 +8,20 @@ const ON_POSTGRES = ['test/{cluster,db,queue}/**/*.test.ts'];
 
 /** In the full matrix, all other tests that store or queue something also run on both databases. */
 const ON_POSTGRES_IN_FULL_MATRIX = [
-  'test/{access,api,installation,leases,locations,staging,transfers,upgrade,watching}/**/*.test.ts',
-  'test/{engine/publish,engine/deliver,remotes/folder}/*.test.ts',
+  'test/{accounts,alerts,api,feeds,files,redis,scenarios,schedules,transfers,upgrade}/**/*.test.ts',
+  'test/{app/installation,storage/folder,storage/staging,worker/deliver,worker/publish}/*.test.ts',
 ];
 
 /** The quick run tests the features of these files elsewhere. */
 const ONLY_IN_FULL_MATRIX = [
   // Long scenarios.
   'test/soak/soak.test.ts',
-  'test/watching/{incident,histories/alarms,histories/files}.test.ts',
-  // Further accidents on pages whose ordinary use other browser tests cover.
-  'test/browser/{demotion,missing-disk,schedule-trouble,slips,submitting}.test.ts',
+  'test/scenarios/{incident,histories/alarms,histories/files}.test.ts',
+  // Further error cases on pages whose ordinary use other browser tests cover.
+  'test/browser/{demotion,missing-disk,schedule-failures,submitting,user-mistakes}.test.ts',
   // A second browser, and a second server for a protocol.
   'test/browser/firefox.test.ts',
-  'test/remotes/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',
+  'test/storage/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',
 ];
 
 /** This file replaces modules, so it cannot share them with other files. */

@@ -6,7 +6,7 @@ export function serverBundles(outdir: string): Record<'server' | 'launcher', Bui
   return {
     server: {
       ...commonOptions,
-      entryPoints: { main: 'server/src/cli/main.ts', 'hash-thread': 'server/src/staging/hash-thread.ts' },
+      entryPoints: { main: 'server/src/app/cli/main.ts', 'hash-thread': 'server/src/storage/staging/hash-thread.ts' },
       bundle: true,
       splitting: true,
       // V8 keeps the source text in memory, so a smaller bundle uses less memory.
@@ -23,7 +23,7 @@ export function serverBundles(outdir: string): Record<'server' | 'launcher', Bui
     },
     launcher: {
       ...commonOptions,
-      entryPoints: { towline: 'server/src/cli/launcher.ts' },
+      entryPoints: { towline: 'server/src/app/cli/launcher.ts' },
       format: 'cjs',
       outExtension: { '.js': '.cjs' },
     },

@@ -5,7 +5,7 @@ import { existsSync } from 'node:fs';
 const [name = '', ...options] = process.argv.slice(2);
 const folders = [`server/src/${name}/`, `test/${name}/`, `${name}/src/`].filter((folder) => name && existsSync(folder));
 if (folders.length === 0) {
-  console.error('Name a folder of server/src or of test, such as queue, remotes/ftp or watching/feeds.');
+  console.error('Name a folder of server/src or of test, such as queue, storage/ftp or feeds.');
   process.exit(2);
 }
 const projects = name === 'cluster' ? ['postgres', 'isolated'] : ['sqlite'];

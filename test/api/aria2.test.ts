@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { Account, PASSWORD } from '../support/account.ts';
 import { rpcOf } from '../support/aria2.ts';
 import { KiB, noise } from '../support/bytes.ts';
-import { INVOICE, withPartner } from '../support/partner-setting.ts';
+import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { onEnd } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';

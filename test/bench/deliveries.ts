@@ -5,10 +5,10 @@ import { KiB, MiB } from '../support/bytes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { mustRun } from '../support/processes.ts';
 import { cleanEnvironment } from '../support/towline.ts';
-import { startLatencyRelay } from './distance.ts';
 import { toolRunner } from './downloads.ts';
+import { startLatencyRelay } from './latency-relay.ts';
 import { GiB, peakMemory, report, reportRatio, timeAlternately, writeNoise } from './measure.ts';
-import { startTestbed } from './stage.ts';
+import { startTestbed } from './testbed.ts';
 
 /** Longer than Towline keeps an idle session open, so that Towline logs in on every run, as the other tool does. */
 const PAUSE_BETWEEN_RUNS_MS = 3500;

@@ -4,9 +4,9 @@ import { KiB, MiB } from '../support/bytes.ts';
 import { mustRun } from '../support/processes.ts';
 import { tempFolder } from '../support/scope.ts';
 import { cleanEnvironment } from '../support/towline.ts';
-import { startLatencyRelay } from './distance.ts';
+import { startLatencyRelay } from './latency-relay.ts';
 import { GiB, peakMemory, report, reportRatio, timeAlternately, writeNoise } from './measure.ts';
-import { startTestbed } from './stage.ts';
+import { startTestbed } from './testbed.ts';
 
 /**
  * Returns a function that runs another tool for comparison. Its time includes syncing the output to disk, as Towline's

@@ -6,7 +6,7 @@ import { anchors, sendPage } from '../support/indexes.ts';
 import { startSite } from '../support/site.ts';
 import { toolRunner } from './downloads.ts';
 import { peakMemory, report, reportRatio, secondsOf, timeAlternately, writeNoise } from './measure.ts';
-import { startTestbed } from './stage.ts';
+import { startTestbed } from './testbed.ts';
 
 const BLOCK = 32 * KiB;
 

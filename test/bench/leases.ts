@@ -6,7 +6,7 @@ import { Pool } from 'undici';
 import { endOf } from '../support/account.ts';
 import { MiB } from '../support/bytes.ts';
 import { GiB, peakMemory, percentile, processorSeconds, report, secondsOf, writeNoise } from './measure.ts';
-import { startTestbed } from './stage.ts';
+import { startTestbed } from './testbed.ts';
 
 const PER_USER = 25;
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { accessibilityFaults, button, errorBeside, fillIn, goTo, hasFocus, rowOf } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { transferRow } from '../support/rows.ts';
-import { FILE, setUp } from './setting.ts';
+import { FILE, setUp } from './page-setup.ts';
 
 async function save(page, name) {
   const saving = page.waitForEvent('download');

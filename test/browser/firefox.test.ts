@@ -8,7 +8,7 @@ import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startProgram } from '../support/towline.ts';
-import { FILE, sendQuarterThenStall } from './setting.ts';
+import { FILE, sendQuarterThenStall } from './page-setup.ts';
 
 /** Opens Firefox with one immediate download that has stalled at a quarter of its size. */
 async function openWithStalledDownload() {

@@ -3,7 +3,7 @@ import { accessibilityFaults, button, downloadNow, goTo, linkField, paste, rowOf
 import { KiB, noise } from '../support/bytes.ts';
 import { numbered, rssOf, serveTree, startIndex } from '../support/indexes.ts';
 import { PARTNERS } from '../support/partners.ts';
-import { setUpWithRedis } from './setting.ts';
+import { setUpWithRedis } from './page-setup.ts';
 
 test('a pasted directory index downloads only the ticked files, and a repeat skips the files that already exist', async () => {
   const { ann, page, dialog } = await setUpWithRedis();

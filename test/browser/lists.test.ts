@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, linkField, paste } from '../support/browser.ts';
-import { setUp } from './setting.ts';
+import { setUp } from './page-setup.ts';
 
 function dropFile(page, name, bytes) {
   return page.evaluate(

@@ -10,7 +10,7 @@ import {
   openSignedIn,
   rowOf,
 } from '../support/browser.ts';
-import { INVOICE, withPartner } from '../support/partner-setting.ts';
+import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';

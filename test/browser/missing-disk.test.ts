@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { button, goTo } from '../support/browser.ts';
 import { tempFolder, until } from '../support/scope.ts';
-import { setUp } from './setting.ts';
+import { setUp } from './page-setup.ts';
 
 const ACCEPT = 'Use the folder as it is';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readConfig } from '../../server/src/config.ts';
+import { readConfig } from '../../server/src/app/config.ts';
 import { PASSWORD } from '../support/account.ts';
 import { accessibilityFaults, button, fillIn, goTo, openPage, signIn } from '../support/browser.ts';
 import { freePort } from '../support/processes.ts';

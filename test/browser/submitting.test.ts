@@ -13,7 +13,7 @@ import { hashOf } from '../support/bytes.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { FILE, sendQuarterThenStall, sendWholeFile, setUp } from './setting.ts';
+import { FILE, sendQuarterThenStall, sendWholeFile, setUp } from './page-setup.ts';
 
 const SUBMISSION = /^POST \/api\/transfers\/batch/;
 const links = (site, count) => Array.from({ length: count }, (_, number) => `${site.url}/${number}.bin`).join('\n');

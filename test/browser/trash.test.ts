@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts';
 import { tempFolder } from '../support/scope.ts';
-import { setUp } from './setting.ts';
+import { setUp } from './page-setup.ts';
 
 test('a deletion can be undone from its toast or later from the trash, and the trash can be emptied', async () => {
   const { page, dialog, ann } = await setUp();

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { startAt } from '../scenarios/setup.ts';
 import { accessibilityFaults, button, fillIn, goTo, openSignedIn, openTab, rowOf } from '../support/browser.ts';
 import { startHook } from '../support/inbox.ts';
 import { startSite } from '../support/site.ts';
-import { startAt } from '../watching/setting.ts';
 
 async function setUp() {
   const world = await startAt('2027-06-01T01:00:00Z');

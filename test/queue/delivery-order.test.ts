@@ -3,7 +3,7 @@ import { endOf } from '../support/account.ts';
 import { MiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { sample } from '../support/matrix.ts';
-import { INVOICE, withPartner } from '../support/partner-setting.ts';
+import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { limits } from '@towline/shared';
 import { describe, expect, test } from 'vitest';
-import { folderSize } from '../../server/src/disk/folders.ts';
+import { folderSize } from '../../server/src/storage/disk/folders.ts';
 import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { transferRow } from '../support/rows.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withPartner } from '../support/partner-setting.ts';
+import { withPartner } from '../support/partner-setup.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';

@@ -1,6 +1,7 @@
 // Lists a link without a server or sockets, for table-driven tests of listing documents.
-import { listFiles } from '../../server/src/discovery/list-files.ts';
+
 import { systemClock } from '../../server/src/lib/clock.ts';
+import { listFiles } from '../../server/src/storage/listings/list-files.ts';
 
 /**
  * `site` maps a path with its query, or a full link, to a body or to `{ status, headers, body }`. It may also be a

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { MiB } from './bytes.ts';
-import { startReverseProxy } from './http-front.ts';
+import { startReverseProxy } from './reverse-proxy.ts';
 
 export const NEXTCLOUD_FILES = '/remote.php/dav/files/ann';
 export const EMAIL = 'ann@example.com';

@@ -6,9 +6,9 @@ import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { filesBelow } from './account.ts';
-import { startReverseProxy } from './http-front.ts';
 import { mockNextcloud, NEXTCLOUD_FILES } from './nextcloud.ts';
 import { freePort, launch, requireProgram, untilListening } from './processes.ts';
+import { startReverseProxy } from './reverse-proxy.ts';
 import { tempFolder } from './scope.ts';
 import { makeSshKey, startSshd } from './sshd.ts';
 import { FTP_LOGIN, startVsftpd } from './vsftpd.ts';

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import ssh2 from 'ssh2';
-import { toWire, WireReader } from '../../server/src/remotes/sftp/ssh-wire.ts';
+import { toWire, WireReader } from '../../server/src/storage/sftp/ssh-wire.ts';
 import { onEnd } from './scope.ts';
 import { makeSshKey } from './sshd.ts';
 

@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, onTestFailed } from 'vitest';
-import { startApp } from '../../server/src/app.ts';
-import { readConfig } from '../../server/src/config.ts';
-import { dataFolderAt } from '../../server/src/installation/data-folder.ts';
+import { startApp } from '../../server/src/app/app.ts';
+import { readConfig } from '../../server/src/app/config.ts';
+import { dataFolderAt } from '../../server/src/app/installation/data-folder.ts';
 import { copySqliteTemplate } from './templates.ts';
 import { InProcess } from './towline.ts';
 

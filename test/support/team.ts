@@ -1,5 +1,5 @@
 import { distantCron } from './clock.ts';
-import { INVOICE } from './partner-setting.ts';
+import { INVOICE } from './partner-setup.ts';
 import { PARTNERS } from './partners.ts';
 import { startSite } from './site.ts';
 import { startInProcess } from './towline.ts';

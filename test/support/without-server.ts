@@ -1,13 +1,13 @@
 // The real sources and listings, over the real HTTP client and dialer, without a Towline server around them.
 import { originOf, readLink } from '@towline/shared';
 import { version } from '../../package.json';
-import { readConfig } from '../../server/src/config.ts';
-import { splitLink } from '../../server/src/core/link-login.ts';
-import { listFiles } from '../../server/src/discovery/list-files.ts';
+import { readConfig } from '../../server/src/app/config.ts';
+import { splitLink } from '../../server/src/model/link-login.ts';
 import { Dialer } from '../../server/src/net/dialer.ts';
 import { HttpClient } from '../../server/src/net/http-client.ts';
 import { systemTcp } from '../../server/src/net/tcp.ts';
-import { openLink } from '../../server/src/remotes/registry.ts';
+import { listFiles } from '../../server/src/storage/listings/list-files.ts';
+import { openLink } from '../../server/src/storage/protocols.ts';
 import { previewOf } from '../../server/src/transfers/groups/group-preview.ts';
 import { SkippingClock } from './clock.ts';
 import { speedUp } from './fast-clock.ts';

@@ -6,7 +6,7 @@ import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { numbered, serveTree, startIndex, writeTree } from '../support/indexes.ts';
 import { sample } from '../support/matrix.ts';
-import { withPartner } from '../support/partner-setting.ts';
+import { withPartner } from '../support/partner-setup.ts';
 import { startRedis } from '../support/redis.ts';
 import { Program, SHORT_LEASE, startInProcess } from '../support/towline.ts';
 import { beforeAndAfter, startWithTrap } from '../support/trap.ts';

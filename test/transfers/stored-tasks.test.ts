@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { hashOf } from '../support/bytes.ts';
 import { FILE_DATE, startIndex, writeTree } from '../support/indexes.ts';
-import { withPartner } from '../support/partner-setting.ts';
+import { withPartner } from '../support/partner-setup.ts';
 import { startInProcess } from '../support/towline.ts';
 
 const HOUR = 3_600_000;

@@ -1,7 +1,7 @@
 // Each setting of a request must either take effect or be refused.
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
-import { INVOICE, withPartner } from '../support/partner-setting.ts';
+import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { startRedis } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { startApp } from '../../server/src/app.ts';
-import { readConfig } from '../../server/src/config.ts';
+import { startApp } from '../../server/src/app/app.ts';
+import { readConfig } from '../../server/src/app/config.ts';
 import { systemTcp } from '../../server/src/net/tcp.ts';
 import { Account } from '../support/account.ts';
 import { SkippingClock } from '../support/clock.ts';

@@ -14,11 +14,11 @@ import { RestoreNotice } from './features/transfers/RestoreNotice.tsx';
 import { TransferDetail } from './features/transfers/TransferDetail.tsx';
 import { TransferList } from './features/transfers/TransferList.tsx';
 import { useProgressReports } from './features/transfers/use-progress-reports.ts';
+import { StatusPage } from './StatusPage.tsx';
 import { Logo } from './ui/Logo.tsx';
 import { OutageNotice } from './ui/OutageNotice.tsx';
 import { useRoute } from './ui/route.ts';
 import { Toasts } from './ui/Toasts.tsx';
-import { StatusPage } from './WatchPage.tsx';
 
 interface Page {
   path: string;

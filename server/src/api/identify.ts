@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Problem } from '@towline/shared';
 import { parse as parseCookies } from 'cookie';
-import { type Caller, type Credentials, TOKEN_PREFIX } from '../access/credentials.ts';
+import { type Caller, type Credentials, TOKEN_PREFIX } from '../accounts/credentials.ts';
 import type { Author } from '../db/audit.ts';
 
 export const SESSION_COOKIE = 'towline_session';

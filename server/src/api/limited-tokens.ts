@@ -10,8 +10,8 @@ import {
   type TransferRequest,
 } from '@towline/shared';
 import { z } from 'zod';
-import type { Caller } from '../access/credentials.ts';
-import type { DefaultLocations } from '../locations/default-locations.ts';
+import type { Caller } from '../accounts/credentials.ts';
+import type { DefaultLocations } from '../files/default-locations.ts';
 
 const ADD_ENDPOINTS: EndpointName[] = ['queue', 'queueBatch', 'prepare'];
 const WATCH_ENDPOINTS: EndpointName[] = [

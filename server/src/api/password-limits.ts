@@ -1,8 +1,8 @@
 import { Problem } from '@towline/shared';
 import type { Request, RequestHandler, Response } from 'express';
 import { ipKeyGenerator, MemoryStore, rateLimit, type Store } from 'express-rate-limit';
-import type { SharedCounts } from '../core/leases.ts';
 import { MINUTE } from '../lib/clock.ts';
+import type { SharedCounts } from '../model/leases.ts';
 import type { Services } from './services.ts';
 
 const WINDOW_MINUTES = 15;

@@ -3,10 +3,10 @@ import { PROBLEM_STATUS, Problem } from '@towline/shared';
 import type { ErrorRequestHandler } from 'express';
 import prettyBytes from 'pretty-bytes';
 import { z } from 'zod';
-import { isDiskFullError } from '../core/storage-error.ts';
-import { INTERNAL_ERROR, systemCode } from '../core/transfer-error.ts';
 import type { Log } from '../lib/log.ts';
 import { DatabaseUnavailableError } from '../lib/loop.ts';
+import { isDiskFullError } from '../model/storage-error.ts';
+import { INTERNAL_ERROR, systemCode } from '../model/transfer-error.ts';
 
 /** Matches the errors that Express and its body parser throw for a request that they cannot read. */
 const requestErrorSchema = z.object({

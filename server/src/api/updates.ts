@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { limits, Problem, type Update } from '@towline/shared';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { type Actor, can, ownersFor } from '../access/can.ts';
+import { type Actor, can, ownersFor } from '../accounts/can.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { MiB } from '../lib/bytes.ts';
 import { SECOND } from '../lib/clock.ts';

@@ -1,10 +1,10 @@
 import { speedsSchema } from '@towline/shared';
 import { z } from 'zod';
-import type { Progress } from '../core/job.ts';
 import type { Notifier } from '../db/notifier.ts';
 import { CLOCK_SLACK_MS, type Clock, SECOND } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { Loop } from '../lib/loop.ts';
+import type { Progress } from '../model/job.ts';
 
 const reportSchema = z.object({
   isDownloading: z.boolean(),

@@ -1,6 +1,6 @@
 import type { AuditEntry, AuditKind } from '@towline/shared';
 import type { Sql } from './database.ts';
-import type { OwnedTable } from './named.ts';
+import type { OwnedTable } from './resource-names.ts';
 
 /** Who performed an action, when, and from where. */
 export interface Author extends Pick<AuditEntry, 'via' | 'address'> {

@@ -10,9 +10,9 @@ import type {
   TransferStatus,
 } from '@towline/shared';
 import type { Generated, GeneratedAlways, Selectable } from 'kysely';
-import type { StepName } from '../core/job.ts';
-import type { Location } from '../core/location.ts';
-import type { Hold, Outdated } from '../core/transition.ts';
+import type { StepName } from '../model/job.ts';
+import type { Location } from '../model/location.ts';
+import type { Hold, Outdated } from '../model/transition.ts';
 import type { AccountSchema } from './account-schema.ts';
 import type { LocalSchema } from './local-schema.ts';
 import type { ScheduleSchema } from './schedule-schema.ts';

@@ -1,6 +1,6 @@
 import { InputError, invalidField, readLink } from '@towline/shared';
-import { percentDecode } from '../core/file-name.ts';
-import { splitLink } from '../core/link-login.ts';
+import { percentDecode } from '../model/file-name.ts';
+import { splitLink } from '../model/link-login.ts';
 
 /** Only this many characters of a link are included in the search text. */
 export const MAX_SEARCHED_LINK_LENGTH = 300;

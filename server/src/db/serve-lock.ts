@@ -1,5 +1,5 @@
 import BetterSqlite from 'better-sqlite3';
-import { systemCode } from '../core/transfer-error.ts';
+import { systemCode } from '../model/transfer-error.ts';
 
 /**
  * Makes this process the only server on a data folder, so that it can take over interrupted work immediately. It uses

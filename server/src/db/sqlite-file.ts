@@ -3,7 +3,7 @@
 import { closeSync, existsSync, openSync, readSync, renameSync, statSync } from 'node:fs';
 import BetterSqlite from 'better-sqlite3';
 import { sql as raw } from 'kysely';
-import { systemCode } from '../core/transfer-error.ts';
+import { systemCode } from '../model/transfer-error.ts';
 import type { CopyMark } from './database.ts';
 
 export type FileState = 'sound' | 'missing' | 'empty' | 'damaged';

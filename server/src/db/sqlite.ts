@@ -5,7 +5,7 @@ import { Kysely, SqliteDialect, type SqliteStatement } from 'kysely';
 import { type Database, type Sql, type Work, withDialect } from './database.ts';
 import { migrate } from './migrate.ts';
 import { markIfCopy } from './sqlite-file.ts';
-import { WriteBatcher, type WriteResults } from './write-groups.ts';
+import { WriteBatcher, type WriteResults } from './write-batcher.ts';
 
 const syncData = promisify(fdatasync);
 const MAX_CACHED_STATEMENTS = 500;

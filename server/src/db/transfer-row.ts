@@ -9,8 +9,8 @@ import {
   type JobOptions,
   jobOptionsSchema,
   type TransferSource,
-} from '../core/job.ts';
-import type { Location } from '../core/location.ts';
+} from '../model/job.ts';
+import type { Location } from '../model/location.ts';
 import { fromJson, toJson } from './json.ts';
 import type { TransferRow } from './schema.ts';
 

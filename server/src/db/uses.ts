@@ -3,8 +3,8 @@
 import { Problem } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Sql } from './database.ts';
-import { formatNameList } from './named.ts';
-import { deleteUnusableReferences, mayUse } from './usable.ts';
+import { formatNameList } from './resource-names.ts';
+import { deleteUnusableReferences, mayUse } from './usage-rights.ts';
 
 export interface Use {
   kind: 'feed' | 'schedule';

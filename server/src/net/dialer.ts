@@ -1,7 +1,7 @@
 import { isIP, type Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import { TransferError } from '../core/transfer-error.ts';
 import { orAborted, withDeadline } from '../lib/abort.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import { allowsAddress, allowsName, type HostRule, normalizeHost } from './address-policy.ts';
 import { type FetchIssuer, MissingIssuers } from './missing-issuers.ts';
 import { connectError } from './network-error.ts';

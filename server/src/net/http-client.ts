@@ -1,9 +1,9 @@
 import { Client, type Dispatcher } from 'undici';
-import { TransferError } from '../core/transfer-error.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { Dialer, HttpRoute } from './dialer.ts';
 import { Exchange, type HttpResponse } from './http-exchange.ts';
 import { detectProxyRejection } from './proxy.ts';
-import { MAX_HEAD_BYTES, ReplyNormalizer } from './reply-tidier.ts';
+import { MAX_HEAD_BYTES, ReplyNormalizer } from './reply-normalizer.ts';
 
 export interface HttpRequest {
   url: URL;

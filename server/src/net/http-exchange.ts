@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { Dispatcher } from 'undici';
-import { systemCode, TransferError } from '../core/transfer-error.ts';
 import { type ChunkStream, type Chunks, KiB, MiB } from '../lib/bytes.ts';
+import { systemCode, TransferError } from '../model/transfer-error.ts';
 import { endsByClose, type ResponseHeaders } from './http-headers.ts';
 
 export interface HttpResponse {

@@ -1,4 +1,4 @@
-import { percentDecode } from '../core/file-name.ts';
+import { percentDecode } from '../model/file-name.ts';
 
 /** Names are lower case, values are latin1, and a repeated header is an array. */
 export type ResponseHeaders = Record<string, string | string[] | undefined>;

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { TransferError } from '../core/transfer-error.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { HttpResponse } from './http-exchange.ts';
 import { firstHeader, type ResponseHeaders } from './http-headers.ts';
 

@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { rootCertificates, type SecureContext } from 'node:tls';
-import { TransferError } from '../core/transfer-error.ts';
 import { collect, KiB } from '../lib/bytes.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { HttpResponse } from './http-exchange.ts';
 import { firstHeader } from './http-headers.ts';
 import { statusError } from './http-status.ts';

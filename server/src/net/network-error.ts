@@ -1,4 +1,4 @@
-import { systemCode, TransferError } from '../core/transfer-error.ts';
+import { systemCode, TransferError } from '../model/transfer-error.ts';
 
 const UNREACHABLE: Record<string, (host: string) => string> = {
   ENOTFOUND: (host) => `No site named ${host} was found. Check the link for a typing mistake.`,

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP, type Socket } from 'node:net';
 import { connect, createSecureContext, DEFAULT_CIPHERS, type SecureContext, type TLSSocket } from 'node:tls';
-import { TransferError } from '../core/transfer-error.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import { handshakeError } from './network-error.ts';
 import { waitUntilReady } from './tcp.ts';
 

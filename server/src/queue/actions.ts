@@ -4,13 +4,13 @@
 import { type CancelReason, type IfExists, Problem } from '@towline/shared';
 import { type DeleteQueryBuilder, type DeleteResult, sql as raw } from 'kysely';
 import { z } from 'zod';
-import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../core/transition.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
+import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../model/transition.ts';
 import type { RowChanges } from './row-updates.ts';
 import { applyToEach, changeEach, type QueueContext, type Transaction } from './transaction.ts';
 

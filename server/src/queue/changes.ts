@@ -1,10 +1,10 @@
 import { EventEmitter } from 'node:events';
 import { type HistoryEvent, historyEventSchema } from '@towline/shared';
 import { z } from 'zod';
-import type { StopRequest } from '../core/job.ts';
 import type { WriteContext } from '../db/database.ts';
 import type { Notifier } from '../db/notifier.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
+import type { StopRequest } from '../model/job.ts';
 
 const changeSchema = z.object({
   id: z.string(),

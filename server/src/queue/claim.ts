@@ -1,7 +1,8 @@
 import { type RawBuilder, sql as raw } from 'kysely';
-import type { Claims, Job } from '../core/job.ts';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
+import type { Claims, Job } from '../model/job.ts';
+import { claimRow } from './claim-row.ts';
 import { isStopping } from './group-actions.ts';
 import {
   QueueHeads,
@@ -12,7 +13,6 @@ import {
   selectWaitingUsers,
 } from './lanes.ts';
 import { type ConcurrencyLimits, needsSite, Occupancy } from './occupancy.ts';
-import { claimRow } from './take.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const MAX_REMEMBERED = 10_000;

@@ -2,14 +2,14 @@
 
 import { folderOf } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import type { BeginCommitResult, Commit, Job } from '../core/job.ts';
-import { TRANSITION_COLUMNS, transition } from '../core/transition.ts';
 import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { isClaimedBy, isCommitting } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import { commitOf, stepColumns } from '../db/transfer-row.ts';
 import { crashPoint } from '../lib/crash-points.ts';
+import type { BeginCommitResult, Commit, Job } from '../model/job.ts';
+import { TRANSITION_COLUMNS, transition } from '../model/transition.ts';
 import { ledgerEntry, withdrawFromLedger, writeLedger } from './ledger.ts';
 import { applyInBulk, type RowUpdate, updateRows } from './row-updates.ts';
 import type { QueueContext } from './transaction.ts';

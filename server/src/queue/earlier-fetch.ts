@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
 import { sql as raw } from 'kysely';
-import type { EarlierFetch, Job } from '../core/job.ts';
-import { versionSchema } from '../core/source.ts';
 import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
+import type { EarlierFetch, Job } from '../model/job.ts';
+import { versionSchema } from '../model/source.ts';
 
 /**
  * A repository link contains a commit id, but most files are unchanged in the next commit, so the key ignores the id.

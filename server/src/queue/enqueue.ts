@@ -1,13 +1,13 @@
 import { inBatches } from '@towline/shared';
 import type { Insertable } from 'kysely';
-import type { Job } from '../core/job.ts';
-import { initialStatus, type TransferState } from '../core/transition.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { mapInSlices, TimeSlice } from '../lib/time-slice.ts';
+import type { Job } from '../model/job.ts';
+import { initialStatus, type TransferState } from '../model/transition.ts';
+import { claimRow } from './claim-row.ts';
 import { type Ownership, ownershipAt } from './owners.ts';
-import { claimRow } from './take.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 export type NewTransfer = Omit<

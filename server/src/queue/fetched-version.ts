@@ -1,12 +1,6 @@
 // A schedule identifies a file by the version that it listed, but the file's transfer may find a newer version.
 
 import { hasDayField, type ListingKind, namingTemplate, readDuration } from '@towline/shared';
-import type { Job } from '../core/job.ts';
-import { isInTheFuture, type ListedFile, roundsTo } from '../core/listing.ts';
-import type { RemoteEntry } from '../core/remote.ts';
-import { versionKeyOf } from '../core/remote-path.ts';
-import type { RemoteFile } from '../core/source.ts';
-import { TransferError } from '../core/transfer-error.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
@@ -14,6 +8,12 @@ import { followedDocumentSchema } from '../db/schedule-schema.ts';
 import { storedScheduleSchema } from '../db/stored-settings.ts';
 import { SECOND } from '../lib/clock.ts';
 import { mapInSlices } from '../lib/time-slice.ts';
+import type { Job } from '../model/job.ts';
+import { isInTheFuture, type ListedFile, roundsTo } from '../model/listing.ts';
+import type { RemoteEntry } from '../model/remote.ts';
+import { versionKeyOf } from '../model/remote-path.ts';
+import type { RemoteFile } from '../model/source.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import { hashOf } from './run-files.ts';
 import type { QueueContext } from './transaction.ts';
 

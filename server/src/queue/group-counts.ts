@@ -4,10 +4,10 @@
 import type { Group } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import prettyBytes from 'pretty-bytes';
+import { raiseAlert } from '../alerts/raising/raise-alert.ts';
+import { channelsWanting } from '../alerts/raising/recipients.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import type { Sql } from '../db/database.ts';
-import { raiseAlert } from '../db/raise-alert.ts';
-import { channelsWanting } from '../db/recipients.ts';
 import type { GroupCounts, GroupRow, TransferRow } from '../db/schema.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { HOUR } from '../lib/clock.ts';

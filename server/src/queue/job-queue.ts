@@ -1,14 +1,14 @@
-import type { Commit, Job, JobQueue, Outcome } from '../core/job.ts';
 import { withRetry } from '../db/database.ts';
+import { afterMicrotasks, type BatchWork, batchCalls } from '../lib/batch-calls.ts';
 import { DatabaseUnavailableError } from '../lib/loop.ts';
-import { afterMicrotasks, type BatchWork, batchCalls } from '../lib/sets.ts';
+import type { Commit, Job, JobQueue, Outcome } from '../model/job.ts';
 import { type ClaimRules, claim, RoundRobin } from './claim.ts';
 import { beginCommits, withdrawCommit } from './commits.ts';
 import { earlierFetches } from './earlier-fetch.ts';
 import { reap, renew } from './leases.ts';
+import { recordOutcomes, saveCheckpoint } from './outcomes.ts';
 import { isSuperseded } from './superseded.ts';
 import type { QueueContext } from './transaction.ts';
-import { recordOutcomes, saveCheckpoint } from './transitions.ts';
 
 const MAX_BATCH_SIZE = 64;
 

@@ -1,16 +1,16 @@
 // The worker's lease: renewing claims, and taking back the claims of an unresponsive worker.
 
 import { inBatches } from '@towline/shared';
-import type { StopRequest } from '../core/job.ts';
 import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { isClaimed } from '../db/conditions.ts';
 import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { checkpointOf } from '../db/transfer-row.ts';
+import type { StopRequest } from '../model/job.ts';
 import { stopRequestOf } from './changes.ts';
+import { releaseClaim } from './outcomes.ts';
 import { changeEach, type QueueContext, type Transaction, transact } from './transaction.ts';
-import { releaseClaim } from './transitions.ts';
 
 const extendLeases = compileOnce((sql, { tokens, until }: { tokens: string[]; until: number }) =>
   sql

@@ -2,10 +2,10 @@
 // and the connection.
 
 import { sql as raw } from 'kysely';
-import type { LedgerEntry } from '../core/deliveries.ts';
-import type { Commit, Job } from '../core/job.ts';
 import type { Sql } from '../db/database.ts';
 import type { ConnectionRow } from '../db/schema.ts';
+import type { LedgerEntry } from '../model/deliveries.ts';
+import type { Commit, Job } from '../model/job.ts';
 
 function keyOf(job: Job): { connection_id: string; business_key: string } {
   return { connection_id: job.destination.id, business_key: job.businessKey ?? '' };

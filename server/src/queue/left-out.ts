@@ -1,4 +1,4 @@
-import type { ListingReport } from '../core/listing-report.ts';
+import type { ListingReport } from '../model/listing-report.ts';
 import { changeGroup } from './group-actions.ts';
 import type { Transaction } from './transaction.ts';
 

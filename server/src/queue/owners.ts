@@ -2,10 +2,10 @@
 // and one delivery order for all senders. It runs with its sender's rights.
 
 import { type RawBuilder, sql as raw } from 'kysely';
-import { type Job, sourceConnectionOf } from '../core/job.ts';
-import { TransferError } from '../core/transfer-error.ts';
 import type { Sql } from '../db/database.ts';
-import { checkMayUse, mayUse } from '../db/usable.ts';
+import { checkMayUse, mayUse } from '../db/usage-rights.ts';
+import { type Job, sourceConnectionOf } from '../model/job.ts';
+import { TransferError } from '../model/transfer-error.ts';
 
 export interface Ownership {
   owner_id: string;

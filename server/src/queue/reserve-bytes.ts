@@ -1,10 +1,10 @@
 import type { Space } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
-import type { Job } from '../core/job.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import { holdsBytes, isClaimedBy } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
-import { mayUse } from '../db/usable.ts';
+import { mayUse } from '../db/usage-rights.ts';
+import type { Job } from '../model/job.ts';
 import type { QueueContext } from './transaction.ts';
 
 /**

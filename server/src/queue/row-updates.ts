@@ -1,15 +1,15 @@
 import { inBatches } from '@towline/shared';
 import { type Expression, sql as raw, type SqlBool, type Updateable } from 'kysely';
+import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import type { Schema } from '../db/schema.ts';
 import {
   type StateChanges,
   TRANSITION_COLUMNS,
   type TransferEvent,
   type TransferState,
   transition,
-} from '../core/transition.ts';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
-import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
-import type { Schema } from '../db/schema.ts';
+} from '../model/transition.ts';
 
 export type RowUpdate = Updateable<Schema['transfers']> & { seq: number };
 

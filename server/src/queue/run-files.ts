@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { sql as raw } from 'kysely';
 import { z } from 'zod';
-import { knownFileSchema } from '../core/job.ts';
-import type { Location } from '../core/location.ts';
-import { isRestored } from '../core/transition.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
+import { knownFileSchema } from '../model/job.ts';
+import type { Location } from '../model/location.ts';
+import { isRestored } from '../model/transition.ts';
 
 /** A short hash, for keys that would otherwise hold a long path or a secret. */
 export function hashOf(text: string, length = 24): string {

@@ -3,9 +3,9 @@
 import { formatDuration, inBatches } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import { z } from 'zod';
+import { type NewAlert, raiseAlert } from '../alerts/raising/raise-alert.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
-import { type NewAlert, raiseAlert } from '../db/raise-alert.ts';
 import type { RunRow } from '../db/schedule-schema.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { failureOf, optionsOf } from '../db/transfer-row.ts';

@@ -1,8 +1,8 @@
 import { type RawBuilder, sql as raw } from 'kysely';
-import type { Job } from '../core/job.ts';
 import { hasFile } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
-import { currentPathOf, fileKey, fileKeyOf } from './follow-file.ts';
+import type { Job } from '../model/job.ts';
+import { currentPathOf, fileKey, fileKeyOf } from './file-changes.ts';
 
 /**
  * Matches the transfers that the job's schedule requested for later due times. `seq` does not show this, because a

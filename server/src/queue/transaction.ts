@@ -1,6 +1,5 @@
 import { type HistoryEvent, inBatches, type TransferStatus } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { type TransferEvent, transition } from '../core/transition.ts';
 import { type Author, audit } from '../db/audit.ts';
 import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql, type WriteContext } from '../db/database.ts';
@@ -10,6 +9,7 @@ import { failureOf } from '../db/transfer-row.ts';
 import type { Clock } from '../lib/clock.ts';
 import { crashPoint } from '../lib/crash-points.ts';
 import type { Log } from '../lib/log.ts';
+import { type TransferEvent, transition } from '../model/transition.ts';
 import type { ChangedRow, Changes } from './changes.ts';
 import { GroupTally } from './group-counts.ts';
 import { changeOwner, ownershipAt } from './owners.ts';

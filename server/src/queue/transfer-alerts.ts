@@ -1,9 +1,9 @@
 import type { Failure } from '@towline/shared';
 import prettyBytes from 'pretty-bytes';
-import { percentDecode } from '../core/file-name.ts';
-import { raiseAlert } from '../db/raise-alert.ts';
-import { channelsWanting } from '../db/recipients.ts';
+import { raiseAlert } from '../alerts/raising/raise-alert.ts';
+import { channelsWanting } from '../alerts/raising/recipients.ts';
 import type { TransferRow } from '../db/schema.ts';
+import { percentDecode } from '../model/file-name.ts';
 import { reportFailedTransfers } from './schedule-outage.ts';
 import type { Transaction } from './transaction.ts';
 

@@ -1,15 +1,15 @@
 import { ENDED_STATUSES, inBatches, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
-import { type Actor, ownersFor, visibleTo } from '../access/can.ts';
+import { type Actor, ownersFor, visibleTo } from '../accounts/can.ts';
 import { isShown, isUngrouped } from '../db/conditions.ts';
 import type { GroupRow } from '../db/schema.ts';
 import { DAY } from '../lib/clock.ts';
 import { cancel, deleteEmptyGroups, deleteEndedTransfers, dismiss, pause, resume, retry } from '../queue/actions.ts';
 import { beginAction, cancelListingChanges, changeGroup } from '../queue/group-actions.ts';
 import { hasFailures } from '../queue/group-counts.ts';
-import { adoptOrphanedTransfers } from '../queue/leaving.ts';
 import { applyToSelection, byStatus, type Selection, type TransferQuery } from '../queue/selections.ts';
 import { IDS_PER_TRANSACTION, type QueueContext, transact } from '../queue/transaction.ts';
+import { adoptOrphanedTransfers } from './departed-senders.ts';
 
 /** An open group needs its ended transfers, to retry them and to know which files it has listed. */
 const isInNoOpenGroup = raw<boolean>`(group_id is null or group_id not in (select id from "groups" where ended_at is null))`;

@@ -1,9 +1,9 @@
 import { type CancelReason, OPEN_STATUSES, type TransferMode } from '@towline/shared';
-import type { Leases } from '../core/leases.ts';
 import { isOpenImmediate, isUngrouped } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { MINUTE, SECOND } from '../lib/clock.ts';
 import { Loop } from '../lib/loop.ts';
+import type { Leases } from '../model/leases.ts';
 import { type BackgroundReason, cancel, moveToBackground, startImmediate } from '../queue/actions.ts';
 import { GROUP_CONCURRENCY } from '../queue/claim.ts';
 import { beginAction, type GroupAction } from '../queue/group-actions.ts';

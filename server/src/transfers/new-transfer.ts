@@ -9,15 +9,15 @@ import {
   type Target,
   type TransferRequest,
 } from '@towline/shared';
-import { lastSegmentOf, sanitizeFileName } from '../core/file-name.ts';
-import type { JobOptions, LinkSecrets } from '../core/job.ts';
-import { splitLink } from '../core/link-login.ts';
-import type { NamedLocation } from '../core/location.ts';
-import { encodePath, fileUrl } from '../core/remote-path.ts';
 import type { SecretBox } from '../db/secret-box.ts';
+import { lastSegmentOf, sanitizeFileName } from '../model/file-name.ts';
+import type { JobOptions, LinkSecrets } from '../model/job.ts';
+import { splitLink } from '../model/link-login.ts';
+import type { NamedLocation } from '../model/location.ts';
+import { encodePath, fileUrl } from '../model/remote-path.ts';
+import { afterFetchOf } from '../queue/automated-requests.ts';
 import type { NewTransfer } from '../queue/enqueue.ts';
-import { afterFetchOf } from '../queue/orders.ts';
-import { hasFileExtension } from '../remotes/http/naming.ts';
+import { hasFileExtension } from '../storage/http/naming.ts';
 import { sealSecrets, splitChecksum } from './stored-request.ts';
 
 /** A requested source. `From` is a connection's name in a request, and a location after the name has been resolved. */

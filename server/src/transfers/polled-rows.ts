@@ -1,6 +1,6 @@
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { afterMicrotasks, batchCalls } from '../lib/sets.ts';
+import { afterMicrotasks, batchCalls } from '../lib/batch-calls.ts';
 import type { Changes } from '../queue/changes.ts';
 import { findTransfers } from '../queue/transaction.ts';
 

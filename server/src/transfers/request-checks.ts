@@ -1,7 +1,7 @@
 // Rejects request fields that would have no effect. A default value is never rejected.
 
 import { areHeadersUnused, HEADERS_NEED_HTTP, invalidField, type Target, type TransferRequest } from '@towline/shared';
-import { sanitizeFileName } from '../core/file-name.ts';
+import { sanitizeFileName } from '../model/file-name.ts';
 
 export type Rule = [field: string, isBroken: unknown, message: string];
 

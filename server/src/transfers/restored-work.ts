@@ -1,5 +1,5 @@
 import type { Restore } from '@towline/shared';
-import { type Actor, can, SERVER, visibleTo } from '../access/can.ts';
+import { type Actor, can, SERVER, visibleTo } from '../accounts/can.ts';
 import { isHeldByRestore } from '../db/conditions.ts';
 import { isoTime } from '../lib/clock.ts';
 import { applyToSelection } from '../queue/selections.ts';

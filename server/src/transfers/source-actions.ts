@@ -2,15 +2,15 @@
 // done.
 import { createHash } from 'node:crypto';
 import { joinPath, nameOf } from '@towline/shared';
-import { numberedName } from '../core/file-name.ts';
-import { digestOf, type Remote } from '../core/remote.ts';
-import { stampOf } from '../core/remote-path.ts';
-import type { Removal, RemoveFile } from '../core/removal.ts';
-import { TransferError } from '../core/transfer-error.ts';
-import { raiseAlert } from '../db/raise-alert.ts';
+import { raiseAlert } from '../alerts/raising/raise-alert.ts';
 import type { SourceActionRow } from '../db/schema.ts';
+import type { Locations } from '../files/locations.ts';
 import { backoff } from '../lib/backoff.ts';
-import type { Locations } from '../locations/locations.ts';
+import { numberedName } from '../model/file-name.ts';
+import { digestOf, type Remote } from '../model/remote.ts';
+import { stampOf } from '../model/remote-path.ts';
+import type { Removal, RemoveFile } from '../model/removal.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 
 const ACTIONS_PER_LOGIN = 200;

@@ -1,22 +1,22 @@
 import { exactUrl, originOf } from '@towline/shared';
-import type { SavedLogins } from '../access/saved-logins.ts';
-import type { Job } from '../core/job.ts';
-import { joinLink, splitLink } from '../core/link-login.ts';
-import type { ListFiles } from '../core/listing.ts';
-import type { Remote } from '../core/remote.ts';
-import type { JobSources, Reading, RemoteFile, Source } from '../core/source.ts';
+import type { SavedLogins } from '../accounts/saved-logins.ts';
 import type { Database } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import { checkMayUse } from '../db/usable.ts';
-import { listFiles } from '../discovery/list-files.ts';
-import { withListingDetection } from '../discovery/offer-choice.ts';
-import type { Tools } from '../discovery/reader.ts';
+import { checkMayUse } from '../db/usage-rights.ts';
+import type { Locations } from '../files/locations.ts';
 import type { Clock } from '../lib/clock.ts';
-import type { Locations } from '../locations/locations.ts';
+import type { Job } from '../model/job.ts';
+import { joinLink, splitLink } from '../model/link-login.ts';
+import type { ListFiles } from '../model/listing.ts';
+import type { Remote } from '../model/remote.ts';
+import type { JobSources, Reading, RemoteFile, Source } from '../model/source.ts';
 import { recordListedLinkVersion, recordSourceVersion } from '../queue/fetched-version.ts';
-import type { Link, Network } from '../remotes/common/protocol.ts';
-import { RemoteSource } from '../remotes/common/remote-source.ts';
-import { openLink } from '../remotes/registry.ts';
+import { withListingDetection } from '../storage/listings/detect-listing.ts';
+import { listFiles } from '../storage/listings/list-files.ts';
+import type { Tools } from '../storage/listings/reader.ts';
+import { openLink } from '../storage/protocols.ts';
+import type { Link, Network } from '../storage/remote/protocol.ts';
+import { RemoteSource } from '../storage/remote/remote-source.ts';
 import { openSecrets } from './stored-request.ts';
 
 export interface SourceDependencies {

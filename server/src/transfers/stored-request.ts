@@ -10,13 +10,13 @@ import {
   replaceHeaders,
 } from '@towline/shared';
 import { z } from 'zod';
-import { type LinkSecrets, linkSecretsSchema } from '../core/job.ts';
-import { splitLink } from '../core/link-login.ts';
-import { TransferError } from '../core/transfer-error.ts';
 import { toJson } from '../db/json.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
+import { type LinkSecrets, linkSecretsSchema } from '../model/job.ts';
+import { splitLink } from '../model/link-login.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { RowChanges } from '../queue/row-updates.ts';
 import { enforceRules } from './request-checks.ts';
 

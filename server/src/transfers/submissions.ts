@@ -14,23 +14,23 @@ import {
   type TransferMode,
   type TransferRequest,
 } from '@towline/shared';
-import { type Actor, checkMayChangeLink, teamOf, visibleTo } from '../access/can.ts';
-import type { TransferSource } from '../core/job.ts';
-import { joinLink } from '../core/link-login.ts';
-import type { Location } from '../core/location.ts';
+import { type Actor, checkMayChangeLink, teamOf, visibleTo } from '../accounts/can.ts';
 import { toJson } from '../db/json.ts';
-import { locationsByName } from '../db/named.ts';
+import { locationsByName } from '../db/resource-names.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checksumsOf, destinationOf, sourceOf } from '../db/transfer-row.ts';
-import { checkMayRemove } from '../db/usable.ts';
+import { checkMayRemove } from '../db/usage-rights.ts';
 import { MiB } from '../lib/bytes.ts';
 import { mapInSlices } from '../lib/time-slice.ts';
+import type { TransferSource } from '../model/job.ts';
+import { joinLink } from '../model/link-login.ts';
+import type { Location } from '../model/location.ts';
 import { amend } from '../queue/actions.ts';
+import type { DescribeRequest } from '../queue/automated-requests.ts';
 import { enqueue, enqueueAsGroup, type NewGroup, type NewTransfer } from '../queue/enqueue.ts';
-import { savedPathOf } from '../queue/follow-file.ts';
+import { savedPathOf } from '../queue/file-changes.ts';
 import { findGroup } from '../queue/group-actions.ts';
-import type { DescribeRequest } from '../queue/orders.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
 import { fillMoveToDates } from './move-to.ts';
 import { newId, type Requested, toTransfer } from './new-transfer.ts';

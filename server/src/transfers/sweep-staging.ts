@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { inBatches } from '@towline/shared';
-import { type Staging, stagedNameFor, transferIdOf } from '../core/staging.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { checkpointOf, commitOf } from '../db/transfer-row.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
+import { type Staging, stagedNameFor, transferIdOf } from '../model/staging.ts';
 import { discardKeptBytes } from '../queue/actions.ts';
 import { findTransfers, type QueueContext } from '../queue/transaction.ts';
 

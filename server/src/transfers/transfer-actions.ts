@@ -1,11 +1,11 @@
 import { originOf, Problem, type RetryRequest } from '@towline/shared';
-import { type Actor, checkMayChangeLink } from '../access/can.ts';
-import type { Staging } from '../core/staging.ts';
-import { canRetry } from '../core/transition.ts';
-import { orNotFound } from '../db/named.ts';
+import { type Actor, checkMayChangeLink } from '../accounts/can.ts';
+import { orNotFound } from '../db/resource-names.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { SECOND } from '../lib/clock.ts';
+import type { Staging } from '../model/staging.ts';
+import { canRetry } from '../model/transition.ts';
 import {
   cancel,
   deleteEndedTransfers,
@@ -19,8 +19,8 @@ import {
   retry,
 } from '../queue/actions.ts';
 import { revoke } from '../queue/leases.ts';
-import { adoptOrphanedTransfers } from '../queue/leaving.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';
+import { adoptOrphanedTransfers } from './departed-senders.ts';
 import { toRetryChanges } from './stored-request.ts';
 import { stagedNamesOf } from './sweep-staging.ts';
 import { waitUntil } from './wait-until.ts';

@@ -14,9 +14,7 @@ import {
   transferStatusSchema,
   type WaitingFor,
 } from '@towline/shared';
-import { type Action, type Actor, can, ownersFor, requirePermission, transfersVisibleTo } from '../access/can.ts';
-import type { Progress } from '../core/job.ts';
-import { isPaused, isRestored } from '../core/transition.ts';
+import { type Action, type Actor, can, ownersFor, requirePermission, transfersVisibleTo } from '../accounts/can.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import {
   isClaimed,
@@ -36,7 +34,9 @@ import type { TransferRow } from '../db/schema.ts';
 import { failureOf, sourceOf } from '../db/transfer-row.ts';
 import { type Clock, isoTime } from '../lib/clock.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
-import { currentPathOf } from '../queue/follow-file.ts';
+import type { Progress } from '../model/job.ts';
+import { isPaused, isRestored } from '../model/transition.ts';
+import { currentPathOf } from '../queue/file-changes.ts';
 import { findGroup } from '../queue/group-actions.ts';
 import type { ConcurrencyLimits } from '../queue/occupancy.ts';
 import { countsAgainstQuotaOf } from '../queue/reserve-bytes.ts';

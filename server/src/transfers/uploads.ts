@@ -1,13 +1,13 @@
 import type { Readable } from 'node:stream';
 import { Problem, type UploadRequest } from '@towline/shared';
-import type { Actor } from '../access/can.ts';
-import type { Job } from '../core/job.ts';
-import type { Source } from '../core/source.ts';
-import { TransferError } from '../core/transfer-error.ts';
+import type { Actor } from '../accounts/can.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { failureOf } from '../db/transfer-row.ts';
 import { orAborted } from '../lib/abort.ts';
 import type { ChunkStream } from '../lib/bytes.ts';
+import type { Job } from '../model/job.ts';
+import type { Source } from '../model/source.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import { deleteUpload } from '../queue/actions.ts';
 import { enqueueClaimed } from '../queue/enqueue.ts';
 import { findTransfer, type QueueContext } from '../queue/transaction.ts';

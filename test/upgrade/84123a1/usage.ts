@@ -2,10 +2,10 @@
 // be recorded. Cat's transfers are in progress when the program is killed.
 import { join } from 'node:path';
 import { PASSWORD } from '../../support/account.ts';
-import { startReverseProxy } from '../../support/http-front.ts';
 import { startHook } from '../../support/inbox.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { startRelay } from '../../support/relay.ts';
+import { startReverseProxy } from '../../support/reverse-proxy.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { recordAnswers } from '../answers.ts';

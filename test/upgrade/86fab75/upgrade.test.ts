@@ -8,8 +8,8 @@ import { endOf } from '../../support/account.ts';
 import { compareAnswers } from '../differences.ts';
 import { contentOf, nameIn, RESUMED_FROM } from '../inputs.ts';
 import { allTransfers, expectEventually, findByName, upgrade } from '../upgraded.ts';
+import { startEnvironment } from './environment.ts';
 import { signOn } from './sign-on.ts';
-import { startEnvironment } from './surroundings.ts';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { until } from '../../support/scope.ts';
 import { contentOf } from '../inputs.ts';
 import { cronDueSoon } from '../old-program.ts';
-import { EPISODES } from './surroundings.ts';
+import { EPISODES } from './environment.ts';
 
 const DAY = 86_400_000;
 const AT_ONCE = { settle: '0s', waitFor: '0s' };

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { until } from '../../support/scope.ts';
 import { recordAnswers } from '../answers.ts';
 import { addAccount, manifestOf } from '../old-program.ts';
+import { startEnvironment } from './environment.ts';
 import { signOn } from './sign-on.ts';
-import { startEnvironment } from './surroundings.ts';
 import { leaveGroups, leaveHistory, leaveUnfinished } from './usage-transfers.ts';
 import { leaveFeeds, leaveHandOver, leaveSchedules } from './usage-watching.ts';
 

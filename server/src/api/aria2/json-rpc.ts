@@ -2,10 +2,10 @@
 
 import { type HistoryEvent, InputError } from '@towline/shared';
 import { z } from 'zod';
-import type { Caller } from '../../access/credentials.ts';
-import { INTERNAL_ERROR } from '../../core/transfer-error.ts';
+import type { Caller } from '../../accounts/credentials.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { yieldIfBusy } from '../../lib/time-slice.ts';
+import { INTERNAL_ERROR } from '../../model/transfer-error.ts';
 import { toProblem } from '../problems.ts';
 import type { Services } from '../services.ts';
 import { aria2Methods, type Method } from './methods.ts';

@@ -14,11 +14,11 @@ import {
   transferRequestSchema,
 } from '@towline/shared';
 import { z } from 'zod';
-import { type Action, type Actor, teamOf } from '../../access/can.ts';
-import type { Caller } from '../../access/credentials.ts';
-import { splitLink } from '../../core/link-login.ts';
+import { type Action, type Actor, teamOf } from '../../accounts/can.ts';
+import type { Caller } from '../../accounts/credentials.ts';
 import type { TransferRow } from '../../db/schema.ts';
 import { mapInSlices } from '../../lib/time-slice.ts';
+import { splitLink } from '../../model/link-login.ts';
 import { checkRequestInScope, checkSecretsNotReused, outOfScopeError } from '../limited-tokens.ts';
 import type { Services } from '../services.ts';
 import {

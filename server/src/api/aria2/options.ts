@@ -14,9 +14,9 @@ import {
   transferRequestSchema,
 } from '@towline/shared';
 import { z } from 'zod';
-import { joinLink, splitLink } from '../../core/link-login.ts';
 import type { TransferRow } from '../../db/schema.ts';
-import { DOWNLOADS, dirOf, locationOfDir } from './places.ts';
+import { joinLink, splitLink } from '../../model/link-login.ts';
+import { DOWNLOADS, dirOf, locationOfDir } from './download-dirs.ts';
 
 /**
  * A placeholder header that represents a download's secrets in its options. A client can pass it to a new download to

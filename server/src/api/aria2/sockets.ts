@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { type HistoryEvent, limits, SECOND } from '@towline/shared';
 import { type WebSocket, WebSocketServer } from 'ws';
-import type { Caller } from '../../access/credentials.ts';
+import type { Caller } from '../../accounts/credentials.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { Loop } from '../../lib/loop.ts';
 import type { Change } from '../../queue/changes.ts';

@@ -2,7 +2,7 @@
 
 import type { DefaultLocation, ErrorCode, Transfer } from '@towline/shared';
 import { MiB } from '../../lib/bytes.ts';
-import { dirOf } from './places.ts';
+import { dirOf } from './download-dirs.ts';
 
 const PIECE_BYTES = MiB;
 const REMOVED_ERROR_CODE = 31;

@@ -10,8 +10,8 @@ import {
 } from '@towline/shared';
 import type { Request, RequestHandler, Response } from 'express';
 import { z } from 'zod';
-import type { Actor } from '../../access/can.ts';
-import type { Caller } from '../../access/credentials.ts';
+import type { Actor } from '../../accounts/can.ts';
+import type { Caller } from '../../accounts/credentials.ts';
 
 type Identity<E extends Endpoint> = E extends { access: 'public' | 'anonymous' }
   ? { caller: Caller | null }

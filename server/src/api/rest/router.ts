@@ -9,12 +9,12 @@ import {
   parseInput,
 } from '@towline/shared';
 import express, { type Request, type RequestHandler, type Response, Router } from 'express';
-import { can, SERVER } from '../../access/can.ts';
-import type { Caller } from '../../access/credentials.ts';
+import { can, SERVER } from '../../accounts/can.ts';
+import type { Caller } from '../../accounts/credentials.ts';
 import { bearerToken, identify } from '../identify.ts';
 import { checkBodyInScope, checkMayCall } from '../limited-tokens.ts';
 import type { Services } from '../services.ts';
-import { RequestThrottle } from './request-turns.ts';
+import { RequestThrottle } from './request-throttle.ts';
 import { type Routes, SENT } from './route.ts';
 import { accountRoutes } from './routes/account.ts';
 import { adminRoutes } from './routes/admin.ts';

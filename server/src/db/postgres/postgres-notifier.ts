@@ -6,7 +6,7 @@ import type { Log } from '../../lib/log.ts';
 import { Loop } from '../../lib/loop.ts';
 import type { Notifier } from '../notifier.ts';
 import { CLOCK, clientOptions, destroyClient } from './client.ts';
-import { buildNotifySql, type NotificationAddress, notificationSchema } from './notices.ts';
+import { buildNotifySql, type NotificationAddress, notificationSchema } from './notifications.ts';
 import { ACQUIRE_PRESENCE_LOCK } from './presence.ts';
 
 const PROBE_EVERY_MS = { connected: SECOND, disconnected: SECOND / 5 };

@@ -4,9 +4,9 @@ import { SECOND } from '../../lib/clock.ts';
 import { DatabaseUnavailableError } from '../../lib/loop.ts';
 import { type Database, type Sql, type Work, withDialect } from '../database.ts';
 import { migrate } from '../migrate.ts';
-import { WriteBatcher, type WriteResults } from '../write-groups.ts';
+import { WriteBatcher, type WriteResults } from '../write-batcher.ts';
 import { CLOCK, throwTlsExplained } from './client.ts';
-import { buildNotifySql, type NotificationAddress } from './notices.ts';
+import { buildNotifySql, type NotificationAddress } from './notifications.ts';
 import { createPool } from './pool.ts';
 
 export interface PostgresOptions {

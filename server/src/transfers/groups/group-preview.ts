@@ -1,10 +1,10 @@
 import { limits, type Preview, Problem } from '@towline/shared';
-import { splitLink } from '../../core/link-login.ts';
-import type { ListFiles, Listing, ListRequest, Origin } from '../../core/listing.ts';
-import { fileUrl } from '../../core/remote-path.ts';
-import { TransferError } from '../../core/transfer-error.ts';
 import { withDeadline } from '../../lib/abort.ts';
 import { SECOND } from '../../lib/clock.ts';
+import { splitLink } from '../../model/link-login.ts';
+import type { ListFiles, Listing, ListRequest, Origin } from '../../model/listing.ts';
+import { fileUrl } from '../../model/remote-path.ts';
+import { TransferError } from '../../model/transfer-error.ts';
 
 /** Shorter than the one minute after which reverse proxies abandon a request without a reply. */
 const PREVIEW_TIMEOUT_MS = 45 * SECOND;

@@ -2,8 +2,8 @@
 // link to a checksum list.
 import { anyDateMatcher, ifExistsSchema } from '@towline/shared';
 import { z } from 'zod';
-import { jobOptionsSchema } from '../../core/job.ts';
 import { checksumsSchema } from '../../db/transfer-row.ts';
+import { jobOptionsSchema } from '../../model/job.ts';
 
 export const storedRequestSchema = z.object({
   source: z.discriminatedUnion('kind', [

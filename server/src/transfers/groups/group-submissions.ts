@@ -8,18 +8,18 @@ import {
   Problem,
   type TransferMode,
 } from '@towline/shared';
-import { type Actor, checkMayChangeLink, requirePermission } from '../../access/can.ts';
-import { lastSegmentOf, sanitizeFileName } from '../../core/file-name.ts';
-import { joinLink, splitLink } from '../../core/link-login.ts';
-import type { ListFiles, Origin } from '../../core/listing.ts';
-import { canRetry } from '../../core/transition.ts';
-import { locationsByName } from '../../db/named.ts';
+import { type Actor, checkMayChangeLink, requirePermission } from '../../accounts/can.ts';
+import { locationsByName } from '../../db/resource-names.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { checksumsOf, optionsOf } from '../../db/transfer-row.ts';
-import { checkMayRemove } from '../../db/usable.ts';
+import { checkMayRemove } from '../../db/usage-rights.ts';
+import { lastSegmentOf, sanitizeFileName } from '../../model/file-name.ts';
+import { joinLink, splitLink } from '../../model/link-login.ts';
+import type { ListFiles, Origin } from '../../model/listing.ts';
+import { canRetry } from '../../model/transition.ts';
 import { deleteEndedTransfers } from '../../queue/actions.ts';
+import { afterFetchOf } from '../../queue/automated-requests.ts';
 import { addGroup } from '../../queue/enqueue.ts';
-import { afterFetchOf } from '../../queue/orders.ts';
 import { findTransfer, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { newId } from '../new-transfer.ts';
 import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';

@@ -1,8 +1,8 @@
 import { type Group, groupSchema, Problem, type Transfer, type TransferStatus } from '@towline/shared';
-import { type Action, type Actor, can, requirePermission, visibleTo } from '../../access/can.ts';
+import { type Action, type Actor, can, requirePermission, visibleTo } from '../../accounts/can.ts';
 import { holdsBytes, isShown } from '../../db/conditions.ts';
 import { fromJson } from '../../db/json.ts';
-import { orNotFound } from '../../db/named.ts';
+import { orNotFound } from '../../db/resource-names.ts';
 import type { GroupRow, TransferRow } from '../../db/schema.ts';
 import { failureOf } from '../../db/transfer-row.ts';
 import { isoTime, SECOND } from '../../lib/clock.ts';
@@ -15,8 +15,8 @@ import {
   type GroupAction,
 } from '../../queue/group-actions.ts';
 import { statusOf } from '../../queue/group-counts.ts';
-import { adoptOrphanedTransfers } from '../../queue/leaving.ts';
 import { type QueueContext, transact } from '../../queue/transaction.ts';
+import { adoptOrphanedTransfers } from '../departed-senders.ts';
 import { waitUntil } from '../wait-until.ts';
 
 const OVERVIEW_GROUPS = 30;

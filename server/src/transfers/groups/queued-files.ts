@@ -3,12 +3,12 @@
 
 import { createHash } from 'node:crypto';
 import { folderOf, joinPath, nameOf } from '@towline/shared';
-import { numberedName } from '../../core/file-name.ts';
-import { splitLink } from '../../core/link-login.ts';
-import { withoutSignature } from '../../core/link-signature.ts';
-import type { ListedFile } from '../../core/listing.ts';
 import type { Sql } from '../../db/database.ts';
 import { mapInSlices, yieldIfBusy } from '../../lib/time-slice.ts';
+import { numberedName } from '../../model/file-name.ts';
+import { splitLink } from '../../model/link-login.ts';
+import { withoutSignature } from '../../model/link-signature.ts';
+import type { ListedFile } from '../../model/listing.ts';
 
 const ROWS_PER_READ = 2000;
 

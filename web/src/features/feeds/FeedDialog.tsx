@@ -19,9 +19,9 @@ import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, readFields, type Stored } from '../../ui/FormFields.tsx';
 import { type FormValues, readField } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
+import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { useLocationOptions } from '../../ui/SendDialog.tsx';
 import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
-import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
 /**

@@ -6,20 +6,20 @@ import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { AcknowledgeButton, describeAcknowledgement } from '../../ui/Acknowledgement.tsx';
 import { Button, IconButton } from '../../ui/Button.tsx';
+import { DateTimeField, parseFutureDateTime } from '../../ui/DateTimeField.tsx';
 import { Dialog, FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FEED_STATES } from '../../ui/feed-state.ts';
 import type { FormValues } from '../../ui/form-values.ts';
 import { formatBytes, formatDateTime, LOCAL_TIME_ZONE } from '../../ui/format.ts';
-import { DateTimeField, parseFutureDateTime } from '../../ui/MomentField.tsx';
+import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { readTeam, TeamBadge, TeamField } from '../../ui/Team.tsx';
 import { TimeZoneField } from '../../ui/TimeZoneField.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { FeedDialog } from './FeedDialog.tsx';
 
 function ArrivalsDialog({ feed, onClose }: { feed: Feed; onClose(): void }): ReactNode {

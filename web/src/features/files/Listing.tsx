@@ -13,8 +13,8 @@ import { toastError } from '../../ui/Toasts.tsx';
 import { type EntryAction, EntryDialog } from './EntryDialog.tsx';
 import { EntryRow } from './EntryRow.tsx';
 import { MissingDisk } from './MissingDisk.tsx';
-import { PAGE_SIZE, Pagination } from './Pages.tsx';
-import { useMayChangeFiles } from './use-may-change.ts';
+import { PAGE_SIZE, Pagination } from './Pagination.tsx';
+import { useMayChangeFiles } from './use-may-change-files.ts';
 
 /** "Select all" is limited, because the server reads the whole folder for each page of a listing. */
 const MAX_SELECTED = 10_000;

@@ -4,7 +4,7 @@ import { useConnections } from '../../api/connections.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { useMayChangeFiles } from './use-may-change.ts';
+import { useMayChangeFiles } from './use-may-change-files.ts';
 
 const POLL_INTERVAL_MS = 3000;
 

@@ -7,9 +7,9 @@ import { Button, IconButton } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatBytes, formatCount, formatDateTime } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
-import { PAGE_SIZE, Pagination } from './Pages.tsx';
+import { PAGE_SIZE, Pagination } from './Pagination.tsx';
 import { restoreTrashItems } from './trash.ts';
-import { useMayChangeFiles } from './use-may-change.ts';
+import { useMayChangeFiles } from './use-may-change-files.ts';
 
 const REASONS: Record<TrashItem['reason'], string> = {
   deleted: 'Deleted',

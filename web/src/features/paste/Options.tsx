@@ -4,9 +4,9 @@ import { type ChangeEvent, type ReactNode, useRef, useState } from 'react';
 import { useConnections } from '../../api/connections.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
+import { DateTimeField } from '../../ui/DateTimeField.tsx';
 import { SelectField, TextArea, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
-import { DateTimeField } from '../../ui/MomentField.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { useIfExistsOptions } from '../../ui/SendDialog.tsx';
 import {

@@ -13,8 +13,8 @@ import {
   withDefaults,
 } from '@towline/shared';
 import { z } from 'zod';
+import { parseFutureDateTime } from '../../ui/DateTimeField.tsx';
 import { readField } from '../../ui/form-values.ts';
-import { parseFutureDateTime } from '../../ui/MomentField.tsx';
 
 /** These options apply only to the links that were in the form when they were entered, not to links added later. */
 const LINK_OPTIONS = ['name', 'businessKey', 'checksum', 'headers'] as const;

@@ -19,12 +19,12 @@ import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, including, readFields } from '../../ui/FormFields.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
+import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../../ui/SendDialog.tsx';
 import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
-import { NoChannelNotice } from '../../ui/UnheardNotice.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
-import { PlannedRuns } from './Plan.tsx';
+import { PlannedRuns } from './PlannedRuns.tsx';
 
 /**
  * The `firstRun` option that represents the files selected in a preview. It is shown until the first run has fetched

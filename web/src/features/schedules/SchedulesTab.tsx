@@ -14,7 +14,7 @@ import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { PlannedRuns } from './Plan.tsx';
+import { PlannedRuns } from './PlannedRuns.tsx';
 import { ScheduleDialog } from './ScheduleDialog.tsx';
 
 const RUN_STATES: Record<Run['state'], [string, Tone]> = {

@@ -5,7 +5,7 @@ import { signOut, useSession } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 import { Password, Sessions, SingleSignOn } from './Account.tsx';
-import { DefaultLocationSection } from './DefaultPlace.tsx';
+import { DefaultLocationSection } from './DefaultLocationSection.tsx';
 import { Extensions } from './Extensions.tsx';
 import { Logins } from './Logins.tsx';
 import { SendLinks } from './SendLinks.tsx';

@@ -8,10 +8,10 @@ import { formatDateTime } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { detailHref, fileHref, replaceRoute } from '../../ui/route.ts';
 import { transferDisplayState } from '../../ui/transfer-state.ts';
-import { TransferEditForm } from './Changes.tsx';
 import { RowActions } from './RowActions.tsx';
 import { SpeedGraph } from './SpeedGraph.tsx';
 import { Timeline } from './Timeline.tsx';
+import { TransferEditForm } from './TransferEditForm.tsx';
 import { TransferProgress } from './TransferRow.tsx';
 
 function TransferProperties({ transfer }: { transfer: Transfer }): ReactNode {

@@ -21,7 +21,7 @@ import { FileTree } from './FileTree.tsx';
 import { FollowDialog } from './FollowDialog.tsx';
 import { sumSizes, type TreeNode } from './file-tree.ts';
 import { filterMatcher, MAX_FILTER_LENGTH } from './filter.ts';
-import { SelectionSummary } from './Summary.tsx';
+import { SelectionSummary } from './SelectionSummary.tsx';
 import { type FileSelection, selectionToFollowSettings, selectVisibleItems, withNodeSelected } from './selection.ts';
 
 /** By default, these kinds of listing are saved in a subfolder named after the listing. */

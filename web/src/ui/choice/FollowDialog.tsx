@@ -19,10 +19,10 @@ import type { Submission } from '../Form.tsx';
 import { FormFields, readFields } from '../FormFields.tsx';
 import type { FormValues } from '../form-values.ts';
 import { formatCount, formatDateTime, LOCAL_TIME_ZONE } from '../format.ts';
+import { NoChannelNotice } from '../NoChannelNotice.tsx';
 import { Notice } from '../Notice.tsx';
 import { readTeam, TeamField } from '../Team.tsx';
 import { toast } from '../Toasts.tsx';
-import { NoChannelNotice } from '../UnheardNotice.tsx';
 
 const FIELDS = formFieldsOf(scheduleSettingsSchema);
 

@@ -1,5 +1,5 @@
 import { type adminEndpoints, invalidField, Problem } from '@towline/shared';
-import { can, SERVER } from '../../../access/can.ts';
+import { can, SERVER } from '../../../accounts/can.ts';
 import { isoTime } from '../../../lib/clock.ts';
 import type { Services } from '../../services.ts';
 import type { RoutesFor } from '../route.ts';

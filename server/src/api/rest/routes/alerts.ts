@@ -1,5 +1,5 @@
 import { addDays, type alertEndpoints } from '@towline/shared';
-import { ownersFor } from '../../../access/can.ts';
+import { ownersFor } from '../../../accounts/can.ts';
 import { isoTime } from '../../../lib/clock.ts';
 import type { Services } from '../../services.ts';
 import { disconnectSignal, type RoutesFor, SENT } from '../route.ts';

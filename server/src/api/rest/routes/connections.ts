@@ -1,12 +1,12 @@
 import { type Connection, type connectionEndpoints, Problem } from '@towline/shared';
-import type { Actor } from '../../../access/can.ts';
-import { listingProblem, type Remote } from '../../../core/remote.ts';
-import { TransferError } from '../../../core/transfer-error.ts';
+import type { Actor } from '../../../accounts/can.ts';
+import { checkUsable } from '../../../connections/connection-settings.ts';
+import { openSettingsOf } from '../../../connections/connection-store.ts';
 import type { ConnectionRow } from '../../../db/schema.ts';
+import { sortedPage } from '../../../files/folder-order.ts';
 import { isoTime } from '../../../lib/clock.ts';
-import { checkUsable } from '../../../locations/connections/connection-settings.ts';
-import { openSettingsOf } from '../../../locations/connections/connection-store.ts';
-import { sortedPage } from '../../../locations/folder-order.ts';
+import { listingProblem, type Remote } from '../../../model/remote.ts';
+import { TransferError } from '../../../model/transfer-error.ts';
 import type { Services } from '../../services.ts';
 import { disconnectSignal, type RoutesFor } from '../route.ts';
 

@@ -1,9 +1,9 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type feedEndpoints, limits, referenceTo } from '@towline/shared';
 import express from 'express';
-import { can, resolveOwner } from '../../../access/can.ts';
-import { readRegister } from '../../../watching/feeds/register-csv.ts';
-import { writeRegister } from '../../../watching/feeds/register-export.ts';
+import { can, resolveOwner } from '../../../accounts/can.ts';
+import { readRegister } from '../../../feeds/register-csv.ts';
+import { writeRegister } from '../../../feeds/register-export.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { type fileEndpoints, Problem } from '@towline/shared';
 import type { Response } from 'express';
-import type { Action, Actor } from '../../../access/can.ts';
-import { listFolder } from '../../../locations/local/folder-listing.ts';
-import type { LocalFolder } from '../../../locations/local/local-folder.ts';
+import type { Action, Actor } from '../../../accounts/can.ts';
+import { listFolder } from '../../../files/folder-listing.ts';
+import type { LocalFolder } from '../../../files/local-folder.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 

@@ -1,5 +1,5 @@
 import type { Group, groupEndpoints } from '@towline/shared';
-import type { Actor } from '../../../access/can.ts';
+import type { Actor } from '../../../accounts/can.ts';
 import type { GroupAction } from '../../../queue/group-actions.ts';
 import type { Services } from '../../services.ts';
 import { disconnectSignal, idempotencyKey, type RoutesFor } from '../route.ts';

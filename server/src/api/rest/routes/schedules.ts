@@ -1,5 +1,5 @@
 import { invalidField, type scheduleEndpoints, withPlainBraces } from '@towline/shared';
-import { splitLink } from '../../../core/link-login.ts';
+import { splitLink } from '../../../model/link-login.ts';
 import type { Services } from '../../services.ts';
 import { idempotencyKey, type RoutesFor } from '../route.ts';
 

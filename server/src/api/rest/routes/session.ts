@@ -1,7 +1,7 @@
 import { invalidField, Problem, type Session, type sessionEndpoints, type User } from '@towline/shared';
 import { parse as parseCookies, serialize as serializeCookie } from 'cookie';
 import type { Request, Response } from 'express';
-import { FLOW_TTL_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../access/single-sign-on.ts';
+import { FLOW_TTL_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../accounts/single-sign-on.ts';
 import type { Author } from '../../../db/audit.ts';
 import { DAY, SECOND } from '../../../lib/clock.ts';
 import { anonymousAuthor, refuseOtherSites, SESSION_COOKIE } from '../../identify.ts';

@@ -1,6 +1,6 @@
 import { type Endpoints, hasEnded, Problem, type Reply, type Transfer, type transferEndpoints } from '@towline/shared';
 import type { Request } from 'express';
-import type { Actor } from '../../../access/can.ts';
+import type { Actor } from '../../../accounts/can.ts';
 import type { TransferRow } from '../../../db/schema.ts';
 import { mapInSlices, TimeSlice } from '../../../lib/time-slice.ts';
 import { waitUntil } from '../../../transfers/wait-until.ts';

@@ -1,0 +1,270 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ConnectionSettings, type ConnectionTest, failureSchema, SECOND } from '@towline/shared';
+import { fromJson } from '../db/json.ts';
+import type { ConnectionRow, UserRow } from '../db/schema.ts';
+import { withDeadline } from '../lib/abort.ts';
+import type { WithLock } from '../lib/named-mutex.ts';
+import type { DeliverySession } from '../model/deliveries.ts';
+import type { Remote, RemoteEntry } from '../model/remote.ts';
+import { isRemoteRejection, TransferError, tooSlow, UnknownServerError } from '../model/transfer-error.ts';
+import type { QueueContext } from '../queue/transaction.ts';
+import { protocolOf } from '../storage/protocols.ts';
+import type { Network } from '../storage/remote/protocol.ts';
+import { withDirectAdvice } from '../storage/remote/rights.ts';
+import { haveSame, mayConnect, usesTemporaryFiles } from './connection-settings.ts';
+import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
+import { holdConnection } from './hold-connection.ts';
+import type { Mounts } from './mounts.ts';
+import { withRetryOnNewSession } from './retry-on-new-session.ts';
+import type { Session, SessionPool } from './session-pool.ts';
+import { buildTestReport } from './test-report.ts';
+
+const CLOSE_WAIT_MS = 150;
+const RECHECK_AFTER_IDLE_MS = SECOND / 2;
+const RECHECK_TIMEOUT_MS = 3 * SECOND;
+/** A transfer waits indefinitely for a free session. A test, browsing and a feed's check wait only this long. */
+const BRIEF_SESSION_WAIT = { maxSessionWaitMs: 15 * SECOND };
+
+function loginBusyError(): TransferError {
+  const message = 'Another login to this connection is still waiting for the server, which may have no free session.';
+  return new TransferError('transient', 'unreachable', message);
+}
+
+/**
+ * Every login to a connection goes through here, one at a time. A rejected login is therefore tried only once and
+ * cannot lock the account.
+ */
+export class ConnectionGate {
+  readonly #queue: QueueContext;
+  readonly #store: ConnectionStore;
+  readonly #network: Network;
+  readonly #withLock: WithLock;
+  readonly #sessionPool: SessionPool;
+  readonly #mounts: Mounts;
+
+  constructor(
+    queue: QueueContext,
+    store: ConnectionStore,
+    network: Network,
+    withLock: WithLock,
+    sessionPool: SessionPool,
+    mounts: Mounts,
+  ) {
+    this.#mounts = mounts;
+    this.#sessionPool = sessionPool;
+    this.#withLock = withLock;
+    this.#queue = queue;
+    this.#store = store;
+    this.#network = network;
+  }
+
+  /** Opens a session. Closing the returned remote puts the session back in the pool, unless the signal has aborted. */
+  async open(
+    connectionId: string,
+    signal: AbortSignal,
+    { toDeliver = false, keeps = true, waitsBriefly = false } = {},
+  ): Promise<DeliverySession> {
+    const network = { ...this.#network, ...(waitsBriefly && BRIEF_SESSION_WAIT) };
+    const logIn = (): Promise<Session> =>
+      this.#withLoginLock(connectionId, network, signal, () => this.#login(connectionId, toDeliver, network, signal));
+    const reused = await this.#takePooledSession(connectionId, toDeliver, signal);
+    let session = reused ?? (await logIn());
+    const { marker, direct } = openSettingsOf(session.row);
+    const details = { marker, isDirect: Boolean(direct && session.remote.writeDirectly) };
+    if (!session.remote.isIdle) return { ...details, remote: session.remote };
+
+    let isClosed = false;
+    const close = (): void => {
+      if (isClosed) return;
+      isClosed = true;
+      if (keeps && !signal.aborted) this.#sessionPool.keep(session);
+      else session.remote.close();
+    };
+    const renewal = {
+      logIn: async (): Promise<Remote> => {
+        session.remote.close();
+        await sleep(CLOSE_WAIT_MS);
+        const fresh = await logIn();
+        if (!isClosed && fresh.row.settings === session.row.settings) {
+          session = fresh;
+          return fresh.remote;
+        }
+        fresh.remote.close();
+        throw new Error('The session is not wanted any more, or would lead elsewhere.');
+      },
+      onRecovered: () => this.#sessionPool.disableReuse(connectionId),
+    };
+    const remote = { ...session.remote, close };
+    return { ...details, remote: reused ? withRetryOnNewSession(remote, renewal) : remote };
+  }
+
+  async use<T>(connectionId: string, signal: AbortSignal, work: (remote: Remote) => Promise<T>): Promise<T> {
+    const { remote } = await this.open(connectionId, signal, { keeps: false, waitsBriefly: true });
+    return work(remote).finally(() => remote.close());
+  }
+
+  /**
+   * Tests the settings on request, even if the connection is on hold. If the stored login of `row` succeeds, the hold
+   * ends.
+   */
+  async test(settings: ConnectionSettings, signal: AbortSignal, row?: ConnectionRow): Promise<ConnectionTest> {
+    const stored = row && this.#store.isStoredLogin(row, settings) ? row : undefined;
+    try {
+      const report = await this.#probe(settings, signal, stored);
+      if (stored?.held) await this.#store.release(stored);
+      const holdMessage = stored ? ' The hold has ended.' : ' Save these settings to end the hold.';
+      return { ...report, message: report.message + (row?.held ? holdMessage : '') };
+    } catch (error) {
+      if (!(error instanceof TransferError)) throw error;
+      const hostKey = error instanceof UnknownServerError ? error.seen : null;
+      return { ok: false, message: error.message, hostKey, rights: null };
+    }
+  }
+
+  /**
+   * Resolves only if the login is proven to work. A server that rejects every operation may be rejecting the login
+   * itself.
+   */
+  async #probe(settings: ConnectionSettings, signal: AbortSignal, stored?: ConnectionRow): Promise<ConnectionTest> {
+    let rejection: TransferError | undefined;
+    const remote = await this.#connect(
+      settings,
+      { ...this.#network, ...BRIEF_SESSION_WAIT },
+      signal,
+      stored,
+      (error) => {
+        rejection = error;
+      },
+    );
+    try {
+      const probeResult = await remote.probe(randomUUID().slice(0, 8), settings.direct, signal);
+      if (!rejection || probeResult.write !== false || probeResult.list || protocolOf(settings).hasLoginStep)
+        return buildTestReport(settings, probeResult);
+      if (stored) await this.#store.recordLogin(stored, rejection.toFailure());
+      throw rejection;
+    } finally {
+      remote.close();
+    }
+  }
+
+  /**
+   * Runs `logIn` under the connection's login lock. A login holds the lock while it waits for a free session, so the
+   * limit on that wait also applies to waiting for the lock.
+   */
+  async #withLoginLock(
+    connectionId: string,
+    { maxSessionWaitMs }: Network,
+    signal: AbortSignal,
+    logIn: () => Promise<Session>,
+  ): Promise<Session> {
+    const name = `login ${connectionId}`;
+    if (!maxSessionWaitMs) return this.#withLock(name, signal, logIn);
+    let startedLogin: Promise<Session> | undefined;
+    return withDeadline(
+      signal,
+      maxSessionWaitMs,
+      loginBusyError,
+      (deadlineSignal) => this.#withLock(name, deadlineSignal, () => (startedLogin = logIn())),
+      // A login that has started reports its own result, even after the deadline.
+    ).catch((error: unknown) => startedLogin ?? Promise.reject(error));
+  }
+
+  /**
+   * Takes a session from the pool. A session that has been idle for a while is first checked: its socket must work and
+   * its root folder must exist.
+   */
+  async #takePooledSession(connectionId: string, toDeliver: boolean, signal: AbortSignal): Promise<Session | null> {
+    const pooled = this.#sessionPool.has(connectionId) && this.#sessionPool.take(await this.#usableRow(connectionId));
+    if (!pooled) return null;
+    if ((pooled.isReadyToDeliver || !toDeliver) && this.#queue.clock.now() - pooled.since < RECHECK_AFTER_IDLE_MS)
+      return pooled;
+    const root = await withDeadline(signal, RECHECK_TIMEOUT_MS, tooSlow, (deadlineSignal) =>
+      pooled.remote.stat('', deadlineSignal),
+    ).catch(() => null);
+    if (root?.kind === 'folder') return { ...pooled, isReadyToDeliver: true };
+    pooled.remote.close();
+    return null;
+  }
+
+  async #usableRow(connectionId: string): Promise<ConnectionRow & Pick<UserRow, 'admin' | 'is_team'>> {
+    const row = await this.#queue.database.read
+      .selectFrom('connections')
+      .innerJoin('users', 'users.id', 'connections.owner_id')
+      .selectAll('connections')
+      .select(['admin', 'is_team'])
+      .where('connections.id', '=', connectionId)
+      .executeTakeFirst();
+    if (!row) throw new TransferError('permanent', 'remote_error', 'The connection has been removed.');
+    const held = fromJson(row.held, failureSchema);
+    // A hold for a missing disk does not block opening. Unlike a login, trying a disk is harmless, and the disk may be
+    // back before the hold ends.
+    if (held && held.code !== 'disk_missing') throw new TransferError('held', held.code, held.message);
+    return row;
+  }
+
+  async #login(connectionId: string, toDeliver: boolean, network: Network, signal: AbortSignal): Promise<Session> {
+    const row = await this.#usableRow(connectionId);
+    try {
+      const settings = this.#store.settingsOf(row);
+      if (!mayConnect(row, settings))
+        throw new TransferError('permanent', 'remote_error', "Only an admin can use one of the server's folders.");
+      const remote = await this.#connect(settings, network, signal, row, (error) => {
+        if (!usesTemporaryFiles(settings)) throw error;
+        if (settings.direct) return;
+        if (toDeliver) throw withDirectAdvice(error);
+        if (!protocolOf(settings).hasLoginStep) throw error;
+      });
+      return { remote, row, openedAt: this.#queue.clock.now(), isReadyToDeliver: toDeliver };
+    } catch (error) {
+      if (!(error instanceof TransferError && error.code === 'auth_failed')) throw error;
+      const rejection = new TransferError(
+        'permanent',
+        'auth_failed',
+        `${error.message} "${row.name}" is on hold until its login is mended under Connections.`,
+      );
+      await holdConnection(this.#queue, row, { ...rejection.toFailure(), permanent: false });
+      throw rejection;
+    }
+  }
+
+  /**
+   * Opens the remote and stats its root. The stat also verifies the login for protocols that have no separate login
+   * step.
+   */
+  async #connect(
+    settings: ConnectionSettings,
+    network: Network,
+    signal: AbortSignal,
+    stored: ConnectionRow | undefined,
+    onHiddenRoot: (rejection: TransferError) => void,
+  ): Promise<Remote> {
+    // Close a pooled session of the same account first, because the partner may allow only one session per account.
+    if (this.#sessionPool.closeWhere(({ row }) => haveSame('account', openSettingsOf(row), settings)))
+      await sleep(CLOSE_WAIT_MS);
+    let remote: Remote | undefined;
+    try {
+      // The mount is checked after opening, because an open folder detects by itself if its disk disappears later.
+      const checkMounted = async (): Promise<void> => stored && this.#mounts.check(stored);
+      remote = await protocolOf(settings).open(settings, network, signal).finally(checkMounted);
+      const root = await remote.stat('', signal).catch((error: unknown): Pick<RemoteEntry, 'kind'> => {
+        if (!isRemoteRejection(error)) throw error;
+        onHiddenRoot(error);
+        return { kind: 'folder' };
+      });
+      if (root?.kind !== 'folder')
+        throw new TransferError(
+          'transient',
+          'remote_error',
+          "The login works, but the connection's folder is not there. Check its path.",
+        );
+      if (stored) await this.#store.recordLogin(stored, null);
+      return remote;
+    } catch (error) {
+      remote?.close();
+      if (stored && error instanceof TransferError && error.kind !== 'held')
+        await this.#store.recordLogin(stored, error.toFailure());
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,316 @@
+// Advances a run by one step. All files pass through one pipeline: list, filter, settle, queue.
+
+import { hasDate, inBatches, type ListingKind, readDuration } from '@towline/shared';
+import { z } from 'zod';
+import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
+import { fromJson, toJson } from '../db/json.ts';
+import { mapInSlices, yieldIfBusy } from '../lib/time-slice.ts';
+import { TransferError } from '../model/transfer-error.ts';
+import { type AutomatedRequest, requestForListedFile } from '../queue/automated-requests.ts';
+import { addGroup } from '../queue/enqueue.ts';
+import { changeGroup, findGroup } from '../queue/group-actions.ts';
+import { recordLeftOut } from '../queue/left-out.ts';
+import { hashOf } from '../queue/run-files.ts';
+import type { Transaction } from '../queue/transaction.ts';
+import { isServedByEarlierRun } from './earlier-run.ts';
+import { ageOfLink } from './file-age.ts';
+import { dropChoice, findUnlistedChoices } from './first-run-choice.ts';
+import { checkDocument, wasIndex } from './followed-document.ts';
+import { keepLast } from './keep-last.ts';
+import { type ListingGuard, suspensionReasonOf } from './listing-guard.ts';
+import { describeLeftOut, recordAcceptance } from './listing-notes.ts';
+import {
+  firstRunLimitOf,
+  listSource,
+  type NewFile,
+  type Selection,
+  type SourceListing,
+  selectNew,
+} from './new-files.ts';
+import { previousCopyFinder } from './previous-copy.ts';
+import type { Run } from './run.ts';
+import { fileRequest, linkRequest, targetOf } from './run-requests.ts';
+import { followedSourceHash } from './stored-schedule.ts';
+
+const FILES_PER_TRANSACTION = 20;
+/**
+ * The most files that can be settling at once. In a larger backlog, the other files start to settle after these have
+ * been taken.
+ */
+const MAX_SETTLING = 5000;
+const MAX_UNSETTLED_NAMED = 5;
+const SEE_SCHEDULE = 'The schedule under Status shows whether a later listing was complete.';
+const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
+const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
+
+/**
+ * Maps the hash of each unsettled file's key to the time when the file was first seen. A key changes with the file's
+ * size and date.
+ */
+const sightingsSchema = z.record(z.string(), z.number());
+
+interface SettleResult {
+  settled: NewFile[];
+  unsettled: NewFile[];
+  /** The columns to store if the run must check the unsettled files again. */
+  nextCheck: { sightings: string | null; look_at: number } | null;
+}
+
+/** Queues a single link, which needs no listing. The transfer finds out whether the file exists and has changed. */
+async function queueLink(run: Run): Promise<void> {
+  const occurrence = run.occurrence;
+  const request = linkRequest(run.deps.box, run.schedule, occurrence);
+  const [{ due_at: dueAt }, { rewinds }] = [run.row, run.schedule];
+  await run.write(async (transaction) => {
+    const existing = await run
+      .files(transaction.sql)
+      .select('file')
+      .where('file', 'like', `${dueAt}%`)
+      .executeTakeFirst();
+    const file = existing?.file ?? (rewinds > 0 ? `${dueAt}/${rewinds}` : String(dueAt));
+    // A link with a date has one ledger key, even if its due time occurs twice because the clock went back.
+    const ledgerKey = hasDate(occurrence.settings.url ?? '') ? String(dueAt) : file;
+    await run.queueFile(transaction, request, file, ageOfLink(run), ledgerKey);
+    await run.change(transaction.sql, { link_hash: occurrence.sourceHash, left_out: null });
+    await run.recordProblem(transaction, null);
+    await run.updateFromTransfers(transaction);
+  });
+}
+
+/**
+ * Whether an edit has left outdated transfers. Their files count as taken until the transfers have been revised or
+ * withdrawn.
+ */
+async function hasOutdatedFiles({ deps, schedule }: Run): Promise<boolean> {
+  const first = await deps.queue.database.read
+    .selectFrom('run_files')
+    .innerJoin('transfers', 'transfers.id', 'transfer_id')
+    .select('transfer_id')
+    .where('schedule_id', '=', schedule.id)
+    .where('run_files.status', '=', 'open')
+    .where('outdated', 'is not', null)
+    .limit(1)
+    .executeTakeFirst();
+  return first !== undefined;
+}
+
+async function markSkipped(run: Run, keys: string[]): Promise<void> {
+  const skipped = { schedule_id: run.schedule.id, transfer_id: '', status: 'skipped' } as const;
+  for (const batch of inBatches(keys, ROWS_PER_STATEMENT))
+    await run.write(({ sql }) =>
+      sql
+        .insertInto('run_files')
+        .values(batch.map((file) => ({ ...skipped, file })))
+        .execute(),
+    );
+}
+
+/**
+ * Splits files into settled and unsettled. Only a folder listing can show whether a file is still being written. The
+ * file's modification time is not trusted for this.
+ */
+async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil: number): Promise<SettleResult> {
+  const settleMs = kind === 'folder' ? readDuration(run.occurrence.settings.settle) : 0;
+  if (settleMs === 0) return { settled: files, unsettled: [], nextCheck: null };
+  const [before, now] = [fromJson(run.row.sightings, sightingsSchema) ?? {}, run.deps.queue.clock.now()];
+  const sightings: Record<string, number> = {};
+  const [settled, unsettled]: [NewFile[], NewFile[]] = [[], []];
+  await mapInSlices(files, (file) => {
+    const id = hashOf(file.key);
+    const since = Math.min(before[id] ?? now, now);
+    if (now - since >= settleMs) settled.push(file);
+    else if (unsettled.push(file) <= MAX_SETTLING) sightings[id] = since;
+  });
+  // Files that are seen for the first time get their full settle time, even past the deadline.
+  const seenCount = Object.keys(before).length;
+  const isFirstSight = seenCount === 0 || (seenCount >= MAX_SETTLING && settled.length > 0);
+  const checksAgain = unsettled.length > 0 && (now < waitsUntil || isFirstSight);
+  return {
+    settled,
+    unsettled,
+    nextCheck: checksAgain ? { sightings: toJson(sightings), look_at: now + settleMs } : null,
+  };
+}
+
+/**
+ * If several listed files have the same path, each gets the first free number at the destination, instead of a number
+ * from its position in the listing.
+ */
+function followedFileRequest(
+  file: NewFile,
+  { sharedPaths }: SourceListing,
+  target: Omit<AutomatedRequest, 'source'>,
+): AutomatedRequest {
+  const path = file.unnumberedPath ?? file.path;
+  return sharedPaths.has(path)
+    ? requestForListedFile({ ...file, path }, { ...target, ifExists: 'keep_both' })
+    : requestForListedFile(file, target);
+}
+
+/**
+ * Records the listing's result on the group. The group fails together with its run, so that an incomplete listing is
+ * not shown as done.
+ */
+async function recordListing(transaction: Transaction, groupId: string, listing: SourceListing): Promise<void> {
+  const { report, problem } = listing;
+  await recordLeftOut(transaction, groupId, report);
+  const failure = problem && report.failure;
+  const error = failure && toJson({ ...failure, message: `${failure.message} ${SEE_SCHEDULE}` });
+  // The done alert is sent when a group ends, so a recovered group is reopened in order to end again.
+  const hasRecovered = !error && Boolean((await findGroup(transaction.sql, groupId))?.error);
+  await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
+}
+
+/**
+ * Queues the settled files. Files of a followed source keep their paths and stay in date order, and several new files
+ * form one group. Other files are queued in name order.
+ */
+async function queueFiles(
+  run: Run,
+  listing: SourceListing,
+  { settled: files, nextCheck }: SettleResult,
+): Promise<void> {
+  const [{ schedule, occurrence }, { kind }] = [run, listing];
+  const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
+  const target = targetOf(schedule, occurrence);
+  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedSourceHash(schedule)}`, 16);
+  // A run that lists its source again may already have created its group.
+  const hasGroup = follow && (await findGroup(run.deps.queue.database.read, groupId)) !== undefined;
+  const hasSeveralFiles = files.filter(({ hasFailed }) => !hasFailed).length > 1;
+  const isGroup = hasGroup || (follow && kind !== 'range' && hasSeveralFiles);
+  const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
+  // A link of a range may have no file yet, which is not a failure.
+  const pollOptions = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
+  const previousCopyOf = previousCopyFinder(run);
+  async function buildRequest(file: NewFile): Promise<AutomatedRequest> {
+    if (!follow && file.source.kind === 'file') return fileRequest(schedule, occurrence, file.source.path);
+    const options = { ...target.options, previousCopy: await previousCopyOf(file) };
+    const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
+    return followedFileRequest(file, listing, { ...target, ...pollOptions, ...membership, options });
+  }
+  const updateGroup = (): Promise<void> => run.write((transaction) => recordListing(transaction, groupId, listing));
+  if (hasGroup && listing.problem) await updateGroup();
+  const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
+    await yieldIfBusy();
+    const requests = await Promise.all(batch.map(async (file) => ({ file, order: await buildRequest(file) })));
+    await run.write(async (transaction) => {
+      for (const { file, order: request } of requests) {
+        const isAdded = request.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
+        if (isAdded) await recordListing(transaction, groupId, listing);
+        await run.queueFile(transaction, request, file.key, file.age);
+      }
+    });
+  }
+  // An earlier listing's error is kept until all files are queued. Otherwise the group would be reported as done too
+  // early.
+  if (hasGroup && !listing.problem && !nextCheck) await updateGroup();
+}
+
+/** Removes from the run the files that failed earlier and are no longer available to be requested again. */
+async function dropFailedFiles(run: Run, sql: Sql, retriedFiles: NewFile[]): Promise<void> {
+  const keys = new Set(retriedFiles.map(({ key }) => key));
+  const failed = await run.files(sql).select('file').where('status', '=', 'failed').execute();
+  for (const files of inBatches(
+    failed.flatMap(({ file }) => (keys.has(file) ? [] : file)),
+    ROWS_PER_STATEMENT,
+  ))
+    await sql
+      .deleteFrom('run_files')
+      .where('schedule_id', '=', run.schedule.id)
+      .where('due_at', '=', run.row.due_at)
+      .where('file', 'in', files)
+      .execute();
+}
+
+/**
+ * Applies `keepLast` before writing the run's result, so that a run that cannot delete files fails without first
+ * reporting a recovery. Applies it again afterwards, in case a transfer ended in between.
+ */
+async function finishRun(run: Run, writeResult: (transaction: Transaction) => Promise<unknown>): Promise<void> {
+  await keepLast(run);
+  await run.write(writeResult);
+  await keepLast(run);
+}
+
+/** Lists the source and selects its new files. On failure, records the problem in the run and resolves to null. */
+async function findNewFiles(run: Run): Promise<{ listing: SourceListing; selection: Selection } | null> {
+  const fail = (problem: string, reason?: string): Promise<null> =>
+    run.retryOrFailListing(problem, reason).then(() => null);
+  const listing = await listSource(run, wasIndex(run.schedule)).catch((error: unknown) => {
+    if (!(error instanceof TransferError) || run.deps.shutdown.aborted) throw error;
+    return error;
+  });
+  if (listing instanceof TransferError) return fail(listing.message);
+  if (listing.kind === 'page' && listing.files.length === 0) return fail(listing.report.failure?.message ?? NO_LINKS);
+  // None of the selected files is listed. The choice was made for other files, so it must not cause all of these files
+  // to be skipped.
+  if (!listing.problem && findUnlistedChoices(run, listing.files).isAll) return fail(CHOICE_UNLISTED);
+  const selection = await selectNew(run, listing);
+  const change = await checkDocument(run, listing, selection);
+  return change ? fail(change, 'changed') : { listing, selection };
+}
+
+async function ingestFiles(run: Run, guard: ListingGuard): Promise<void> {
+  const { deps, schedule, occurrence } = run;
+  const { follow, askEvery } = occurrence.settings;
+  if (await hasOutdatedFiles(run)) return;
+  const suspension = suspensionReasonOf(run);
+  if (suspension) return run.failListing(suspension, 'interrupted');
+  const result = await guard.watch(run, () => findNewFiles(run));
+  await recordAcceptance(run, result?.listing);
+  if (!result) return;
+  const { listing, selection } = result;
+  const [{ kind, problem }, { wanted, skippedKeys }] = [listing, selection];
+  const isFirstRun = follow && schedule.followed !== followedSourceHash(schedule);
+  // A choice of files applies until a complete listing has been processed.
+  const hasChoice = isFirstRun && typeof occurrence.settings.firstRun === 'object';
+  // A partial listing does not show which files are the newest, and the unseen files would later be taken as new.
+  if (problem && isFirstRun && !hasChoice && Number.isFinite(firstRunLimitOf(run, kind)))
+    return run.retryOrFailListing(problem.message);
+  await markSkipped(run, skippedKeys);
+  if (hasChoice && schedule.choice_applied_at === null)
+    await run.changeSchedule({ choice_applied_at: run.row.asked_at });
+  if (isFirstRun && !hasChoice) await run.changeSchedule({ followed: followedSourceHash(schedule) });
+  if (!problem && schedule.listed_before_upgrade !== null) await run.changeSchedule({ listed_before_upgrade: null });
+  const left_out = describeLeftOut(run, listing, selection);
+  if (left_out !== run.row.left_out) await run.write(({ sql }) => run.change(sql, { left_out }));
+
+  // A schedule that follows a source takes the files that are there, and does not wait for late files.
+  const waitsUntil = follow ? 0 : occurrence.deadlineAt;
+  const settling = await settle(run, kind, wanted, waitsUntil);
+  await queueFiles(run, listing, settling);
+  const { settled, unsettled, nextCheck } = settling;
+  if (nextCheck) return run.write(({ sql }) => run.change(sql, { ...nextCheck, note: null }));
+  if (hasChoice && !problem) await dropChoice(run, kind);
+  // The run is still due, so the next round lists the source again.
+  if (listing.hasMore && settled.some(({ hasFailed }) => !hasFailed)) return;
+
+  const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
+  const note =
+    problem?.message ??
+    (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
+  if (run.row.backfill) await run.write(({ sql }) => dropFailedFiles(run, sql, settled));
+  const hasFiles = await run.files(deps.queue.database.read).select('file').limit(1).executeTakeFirst();
+  const now = deps.queue.clock.now();
+  if (problem && (!hasFiles || (problem.isTransient && now < occurrence.deadlineAt)))
+    return run.retryOrFailListing(problem.message);
+  if (!hasFiles && now < waitsUntil) {
+    const look_at = Math.min(now + readDuration(askEvery), waitsUntil);
+    return run.write(({ sql }) => run.change(sql, { look_at, sightings: null, note }));
+  }
+  await finishRun(run, async (transaction) => {
+    const { sql } = transaction;
+    if (!note) await sql.updateTable('schedules').set({ unlisted_since: null }).where('id', '=', schedule.id).execute();
+    await run.change(sql, { link_hash: occurrence.sourceHash });
+    await run.recordProblem(transaction, problem?.message ?? null);
+    if (hasFiles) return run.updateFromTransfers(transaction, note);
+    if (follow || (await isServedByEarlierRun(sql, run))) return run.end(transaction, 'unchanged', note);
+    return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
+  });
+}
+
+export function advanceRun(run: Run, guard: ListingGuard): Promise<void> {
+  if (run.row.state === 'fetching') return finishRun(run, (transaction) => run.updateFromTransfers(transaction));
+  return run.schedule.source_id === null && !run.occurrence.settings.follow ? queueLink(run) : ingestFiles(run, guard);
+}

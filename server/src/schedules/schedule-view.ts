@@ -1,0 +1,85 @@
+// Converts a schedule and its runs to their API form.
+
+import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
+import { sql as raw } from 'kysely';
+import { type Actor, teamOf } from '../accounts/can.ts';
+import { findIdsWithoutRecipients } from '../alerts/without-recipients.ts';
+import type { Sql } from '../db/database.ts';
+import type { SecretBox } from '../db/secret-box.ts';
+import { isoTime } from '../lib/clock.ts';
+import { documentOf } from './followed-document.ts';
+import type { SharedSources } from './shared-source.ts';
+import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
+
+/** Returns the schedule's runs, newest first. */
+export async function presentRuns(sql: Sql, id: string, max: number): Promise<Run[]> {
+  const rows = await sql
+    .selectFrom('runs')
+    .select(['due_at', 'state', 'files', 'backfill', 'note', 'left_out'])
+    .where('schedule_id', '=', id)
+    .orderBy('due_at', 'desc')
+    .limit(max)
+    .execute();
+  return rows.map(({ due_at, state, files, backfill, note, left_out }) => ({
+    dueAt: isoTime(due_at),
+    state,
+    files: state === 'nothing' ? 0 : files,
+    backfill: backfill === 1,
+    note: [note, left_out].filter(Boolean).join(' ') || null,
+  }));
+}
+
+/**
+ * Returns the newest run with a result if that run failed. Otherwise returns an older run whose transfer is still
+ * failing, or null.
+ */
+export async function failureOfSchedule(
+  sql: Sql,
+  id: string,
+  { enabled, alertIfNothing }: ScheduleSettings,
+): Promise<Schedule['failing']> {
+  if (!enabled) return null;
+  const newest = (
+    table: 'runs' | 'schedule_failures',
+  ): Promise<{ due_at: number; state: string; note: string | null } | undefined> =>
+    sql
+      .selectFrom(table)
+      .select(['due_at', 'state', 'note'])
+      .where('schedule_id', '=', id)
+      .where('state', 'in', ['done', 'unchanged', 'nothing', 'failed'])
+      // A failed backfill does not start an outage.
+      .$if(table === 'runs', (query) => query.where(raw<boolean>`(backfill = 0 or state in ('done', 'unchanged'))`))
+      .orderBy('due_at', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+  for (const table of ['runs', 'schedule_failures'] as const) {
+    const row = await newest(table);
+    if (row?.state === 'failed' || (row?.state === 'nothing' && alertIfNothing))
+      return { dueAt: isoTime(row.due_at), state: row.state, note: row.note };
+  }
+  return null;
+}
+
+export async function presentSchedule(
+  sql: Sql,
+  box: SecretBox,
+  user: Actor,
+  row: NamedSchedule,
+  sharedSources: SharedSources,
+): Promise<Schedule> {
+  const [{ id }, settings] = [row, settingsOf(row)];
+  const [lastRun = null] = await presentRuns(sql, id, 1);
+  return {
+    ...settings,
+    id,
+    team: teamOf(user, row),
+    nextRunAt: isoTime(row.due_at),
+    lastRun,
+    problem: box.canOpen(row.secrets, id) ? null : SECRETS_LOST,
+    failing: await failureOfSchedule(sql, id, settings),
+    changedTo: (settings.follow && documentOf(row)?.changedTo?.kind) || null,
+    isIncomplete: row.acceptable_problem !== null,
+    unheard: (await findIdsWithoutRecipients(sql, [row])).has(id),
+    warning: settings.enabled ? await sharedSources.warningFor(row, settings) : null,
+  };
+}
