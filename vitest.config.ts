@@ -4,21 +4,25 @@ import { FULL_MATRIX } from './test/support/matrix.ts';
 const ON_SQLITE = ['{server,shared,web}/src/**/*.test.ts', 'test/!(slow|cluster|node_modules)/**/*.test.ts'];
 
 /** The contract of the database and the queue, and the features that need several nodes. */
-const ON_POSTGRES = ['test/{cluster,db,queue}/**/*.test.ts'];
+const ON_POSTGRES = ['test/{cluster,db}/**/*.test.ts', 'test/queue/!(delivery-order).test.ts'];
 
 /** In the full matrix, all other tests that store or queue something also run on both databases. */
 const ON_POSTGRES_IN_FULL_MATRIX = [
-  'test/{accounts,alerts,api,feeds,files,redis,scenarios,schedules,transfers,upgrade}/**/*.test.ts',
+  'test/{accounts,alerts,api,feeds,files,queue,redis,scenarios,schedules,transfers,upgrade}/**/*.test.ts',
   'test/{app/installation,storage/folder,storage/staging,worker/deliver,worker/publish}/*.test.ts',
 ];
 
 /** The quick run tests the features of these files elsewhere. */
 const ONLY_IN_FULL_MATRIX = [
-  // Long scenarios.
+  // Long scenarios, and very large inputs.
   'test/soak/soak.test.ts',
-  'test/scenarios/{incident,histories/alarms,histories/files}.test.ts',
-  // Further error cases on pages whose ordinary use other browser tests cover.
-  'test/browser/{demotion,missing-disk,schedule-failures,submitting,user-mistakes}.test.ts',
+  'test/scenarios/{incident,histories,histories/alarms,histories/files}.test.ts',
+  'test/{feeds/large,files/large-folders,transfers/high-load,storage/listings/large-rss-feed}.test.ts',
+  // Further error cases of features whose ordinary use other tests cover.
+  'test/browser/{demotion,error-recovery,missing-disk,missing-recipients,restore-and-user-removal}.test.ts',
+  'test/browser/{schedule-failures,submitting,user-mistakes}.test.ts',
+  'test/cluster/{browser,key-and-restore-detection,outages}.test.ts',
+  'test/app/cli/{installing,postgres-tls}.test.ts',
   // A second browser, and a second server for a protocol.
   'test/browser/firefox.test.ts',
   'test/storage/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',

@@ -10,6 +10,7 @@ import { HOUR, MINUTE, startAt } from '../scenarios/setup.ts';
 import { noise } from '../support/bytes.ts';
 import { makeCertificate } from '../support/certificate.ts';
 import { startHook, startMailServer } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { startRedis } from '../support/redis.ts';
 import { onEnd, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -129,32 +130,35 @@ describe('a test message', () => {
     });
   });
 
-  test('by mail sends a password only over verified TLS, and accepts any certificate if there is no password', async () => {
-    const [trusted, misnamed, unknown] = await Promise.all(
-      [undefined, 'DNS:other.test', undefined].map((names) => makeCertificate(names)),
-    );
-    appendFileSync(trusted.certPath, misnamed.cert);
-    const { ann } = await startProgram({ NODE_EXTRA_CA_CERTS: trusted.certPath });
-    const login = { username: 'me', password: 'pw' };
-    const cases = [
-      [trusted, login, 'was sent', [{ ...login, secure: true }], [true]],
-      [unknown, login, 'whose certificate is trusted', [], []],
-      [misnamed, login, 'whose certificate is trusted', [], []],
-      [null, login, 'only over TLS', [], []],
-      [unknown, {}, 'was sent', [], [true]],
-      [null, {}, 'was sent', [], [false]],
-    ];
-    for (const [index, [certificate, given, words, logins, encrypted]] of cases.entries()) {
-      const inbox = await startMailServer(certificate);
-      const { id } = await ann.call('addChannel', { body: { name: `mail ${index}`, ...inbox.channel, ...given } });
-      expect((await ann.call('testChannel', { id })).message).toContain(words);
-      expect(inbox).toMatchObject({
-        logins,
-        encrypted,
-        mails: encrypted.map(() => ({ subject: 'Towline: A test from Towline' })),
-      });
-    }
-  });
+  fullMatrixTest(
+    'by mail sends a password only over verified TLS, and accepts any certificate if there is no password',
+    async () => {
+      const [trusted, misnamed, unknown] = await Promise.all(
+        [undefined, 'DNS:other.test', undefined].map((names) => makeCertificate(names)),
+      );
+      appendFileSync(trusted.certPath, misnamed.cert);
+      const { ann } = await startProgram({ NODE_EXTRA_CA_CERTS: trusted.certPath });
+      const login = { username: 'me', password: 'pw' };
+      const cases = [
+        [trusted, login, 'was sent', [{ ...login, secure: true }], [true]],
+        [unknown, login, 'whose certificate is trusted', [], []],
+        [misnamed, login, 'whose certificate is trusted', [], []],
+        [null, login, 'only over TLS', [], []],
+        [unknown, {}, 'was sent', [], [true]],
+        [null, {}, 'was sent', [], [false]],
+      ];
+      for (const [index, [certificate, given, words, logins, encrypted]] of cases.entries()) {
+        const inbox = await startMailServer(certificate);
+        const { id } = await ann.call('addChannel', { body: { name: `mail ${index}`, ...inbox.channel, ...given } });
+        expect((await ann.call('testChannel', { id })).message).toContain(words);
+        expect(inbox).toMatchObject({
+          logins,
+          encrypted,
+          mails: encrypted.map(() => ({ subject: 'Towline: A test from Towline' })),
+        });
+      }
+    },
+  );
 
   test('obeys the address policy', async () => {
     const { ann, hook, id } = await startWithChannel({}, { TOWLINE_ALLOW_HOSTS: undefined });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { Account, PASSWORD } from '../support/account.ts';
 import { rpcOf } from '../support/aria2.ts';
 import { KiB, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { onEnd } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -89,7 +90,7 @@ test("replies contain no secrets, AriaNg's retry reuses all secrets, and no othe
   expect(ann.files()).toEqual(['in/other', 'own/a']);
 });
 
-test('a running download accepts a new name and cookie, and keeps the bytes already downloaded', async () => {
+fullMatrixTest('a running download accepts a new name and cookie, and keeps the bytes already downloaded', async () => {
   const { ann } = await startInProcess();
   const body = noise(200 * KiB);
   const site = await startSite((visit) => visit.file(body, { fault: !visit.from && { at: 100 * KiB, kind: 'stall' } }));
@@ -217,28 +218,34 @@ test('renaming a download, even twice, keeps its location, and a retry keeps its
   ]);
 });
 
-test('pauseAll and unpauseAll affect every download, including those in groups and beyond the list limit', async () => {
-  const { ann } = await startInProcess();
-  const site = await startSite((visit) => visit.file(INVOICE, { fault: { at: 10, kind: 'stall' } }));
-  const rpc = rpcOf(await withLimitedToken(ann));
-  const adding = (index) => ({ methodName: 'aria2.addUri', params: [`token:${ann.token}`, [`${site.url}/${index}`]] });
-  await fetch(rpc.url, {
-    method: 'POST',
-    body: JSON.stringify({
-      id: 1,
-      method: 'system.multicall',
-      params: [Array.from({ length: 1010 }, (_, index) => adding(index))],
-    }),
-  });
-  const { group } = await ann.call('queueBatch', {
-    body: { transfers: [{ url: `${site.url}/x` }, { url: `${site.url}/y` }] },
-  });
-  await rpc.call('pauseAll');
-  await expect.poll(() => ann.count('running')).toBe(0);
-  const { items } = await ann.call('list', { query: { limit: 10 } });
-  expect([await ann.count(), items.every(({ paused }) => paused)]).toEqual([1012, true]);
-  await rpc.call('unpauseAll');
-  await expect
-    .poll(async () => [await ann.count('running'), (await ann.call('getGroup', { id: group })).paused])
-    .toEqual([4, false]);
-});
+fullMatrixTest(
+  'pauseAll and unpauseAll affect every download, including those in groups and beyond the list limit',
+  async () => {
+    const { ann } = await startInProcess();
+    const site = await startSite((visit) => visit.file(INVOICE, { fault: { at: 10, kind: 'stall' } }));
+    const rpc = rpcOf(await withLimitedToken(ann));
+    const adding = (index) => ({
+      methodName: 'aria2.addUri',
+      params: [`token:${ann.token}`, [`${site.url}/${index}`]],
+    });
+    await fetch(rpc.url, {
+      method: 'POST',
+      body: JSON.stringify({
+        id: 1,
+        method: 'system.multicall',
+        params: [Array.from({ length: 1010 }, (_, index) => adding(index))],
+      }),
+    });
+    const { group } = await ann.call('queueBatch', {
+      body: { transfers: [{ url: `${site.url}/x` }, { url: `${site.url}/y` }] },
+    });
+    await rpc.call('pauseAll');
+    await expect.poll(() => ann.count('running')).toBe(0);
+    const { items } = await ann.call('list', { query: { limit: 10 } });
+    expect([await ann.count(), items.every(({ paused }) => paused)]).toEqual([1012, true]);
+    await rpc.call('unpauseAll');
+    await expect
+      .poll(async () => [await ann.count('running'), (await ann.call('getGroup', { id: group })).paused])
+      .toEqual([4, false]);
+  },
+);

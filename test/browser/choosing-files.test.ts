@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { accessibilityFaults, button, downloadNow, linkField, rowOf } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { rssOf, startIndex } from '../support/indexes.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { setUpWithRedis } from './page-setup.ts';
 
 async function openFileChooser(page, url, name) {
@@ -25,27 +25,30 @@ const titlesIn = (ann) => ann.files().map((path) => /\d (.*)\.mp3/.exec(path)[1]
 const firstRunEnded = (ann) =>
   expect.poll(async () => (await ann.call('listSchedules')).items[0]?.lastRun?.state).toBe('done');
 
-test("a folder that cannot be listed is shown in the preview and on the group's row, and the partial result can be accepted", async () => {
-  const { ann, page, dialog } = await setUpWithRedis();
-  const site = await startIndex(
-    { 'd/a.csv': 'a', 'd/b.csv': 'b', 'd/locked/c.csv': 'c' },
-    (visit, path) => path === 'd/locked/' && !visit.reply(403),
-  );
-  await openFileChooser(page, `${site.url}/d/`, 'd');
-  await dialog.getByText('1 left out').click();
-  await expect.poll(() => dialog.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await button(dialog, 'Queue').click();
+fullMatrixTest(
+  "a folder that cannot be listed is shown in the preview and on the group's row, and the partial result can be accepted",
+  async () => {
+    const { ann, page, dialog } = await setUpWithRedis();
+    const site = await startIndex(
+      { 'd/a.csv': 'a', 'd/b.csv': 'b', 'd/locked/c.csv': 'c' },
+      (visit, path) => path === 'd/locked/' && !visit.reply(403),
+    );
+    await openFileChooser(page, `${site.url}/d/`, 'd');
+    await dialog.getByText('1 left out').click();
+    await expect.poll(() => dialog.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await button(dialog, 'Queue').click();
 
-  await rowOf(page, /Failed · 2.of 2.files · 1.left out/).waitFor();
-  await button(page, 'Accept as it is: d').click();
-  await rowOf(page, /Done · 2.files · 1.left out/).waitFor();
-  expect(await button(page, 'Accept as it is: d').count()).toBe(0);
-  await button(page, 'd').click();
-  await expect.poll(() => page.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
-  expect(await accessibilityFaults(page)).toEqual([]);
-  expect(ann.files()).toEqual(['d/a.csv', 'd/b.csv']);
-});
+    await rowOf(page, /Failed · 2.of 2.files · 1.left out/).waitFor();
+    await button(page, 'Accept as it is: d').click();
+    await rowOf(page, /Done · 2.files · 1.left out/).waitFor();
+    expect(await button(page, 'Accept as it is: d').count()).toBe(0);
+    await button(page, 'd').click();
+    await expect.poll(() => page.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
+    expect(await accessibilityFaults(page)).toEqual([]);
+    expect(ann.files()).toEqual(['d/a.csv', 'd/b.csv']);
+  },
+);
 
 test("choosing files from a transfer's detail dialog closes that dialog", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
@@ -58,7 +61,7 @@ test("choosing files from a transfer's detail dialog closes that dialog", async 
   await rowOf(page, /Done · 2.files/).waitFor();
 });
 
-test('ticked files stay ticked when the filter changes', async () => {
+fullMatrixTest('ticked files stay ticked when the filter changes', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['Tides', 'Tides again', 'Ropes', 'Knots']);
   await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
@@ -90,7 +93,7 @@ test('Follow fetches the 2 ticked episodes out of 60, and an episode that was pu
   expect(titlesIn(ann)).toEqual(['Ep 3', 'Ep 40', 'New']);
 });
 
-test('Follow with a filter fetches only the files that the filter showed', async () => {
+fullMatrixTest('Follow with a filter fetches only the files that the filter showed', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['What now', 'Ropes', 'So WHAT']);
   await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
@@ -117,17 +120,20 @@ test.for(sample([['Queue'], ['Follow', 'Follow']]))(
   },
 );
 
-test('the checksum under Options verifies a link range, and Follow warns that it cannot use the checksum', async () => {
-  const { ann, page, dialog } = await setUpWithRedis();
-  const site = await startIndex({ p1: '1', p2: 'damaged' });
-  await linkField(page).fill(`${site.url}/p[1-2]`);
-  await button(page, 'Options').click();
-  await page.getByLabel('Checksum').fill(`${hashOf('1')}  p1\n${hashOf('2')}  p2`);
-  await button(page, 'Download now').click();
-  await button(dialog, 'Follow').click();
-  await dialog.getByText('cannot use the checksum').waitFor();
-  await button(dialog, 'Back').click();
-  await button(dialog, 'Queue').click();
-  await rowOf(page, /Failed · 1.of 2.files/).waitFor();
-  expect(ann.files()).toEqual(['p1']);
-});
+fullMatrixTest(
+  'the checksum under Options verifies a link range, and Follow warns that it cannot use the checksum',
+  async () => {
+    const { ann, page, dialog } = await setUpWithRedis();
+    const site = await startIndex({ p1: '1', p2: 'damaged' });
+    await linkField(page).fill(`${site.url}/p[1-2]`);
+    await button(page, 'Options').click();
+    await page.getByLabel('Checksum').fill(`${hashOf('1')}  p1\n${hashOf('2')}  p2`);
+    await button(page, 'Download now').click();
+    await button(dialog, 'Follow').click();
+    await dialog.getByText('cannot use the checksum').waitFor();
+    await button(dialog, 'Back').click();
+    await button(dialog, 'Queue').click();
+    await rowOf(page, /Failed · 1.of 2.files/).waitFor();
+    expect(ann.files()).toEqual(['p1']);
+  },
+);

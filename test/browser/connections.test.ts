@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, fillIn, goTo, linkField, openSignedIn, rowOf } from '../support/browser.ts';
 import { hashOf, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
@@ -60,35 +61,38 @@ test('a connection added through the form receives downloads, and files can be s
   await expect.poll(() => partner.files()).toContain('a.pdf');
 });
 
-test('a generated key shows its public key, even after saving, and the login works once the partner installs it', async () => {
-  const [partner, { server }] = [await PARTNERS.sftp({ options: '-P rename,posix-rename' }), await startInProcess()];
-  const { username, root, hostKey } = partner.settings();
-  const { page } = await openSignedIn(server.url);
-  const dialog = page.getByRole('dialog');
-  await goTo(page, 'Connections');
-  for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
-  await dialog.getByText('lost unless you save').waitFor();
-  await page.keyboard.press('Escape');
-  await page.getByText('The generated key was not saved').waitFor();
-  for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
-  const publicKey = await dialog.getByLabel('Public key').inputValue();
-  const address = { Host: '127.0.0.1', Port: String(partner.port), 'User name': username, 'Root folder': root };
-  await fillIn(dialog, { Name: 'Acme', ...address, 'Host key': hostKey }, 'Save');
+fullMatrixTest(
+  'a generated key shows its public key, even after saving, and the login works once the partner installs it',
+  async () => {
+    const [partner, { server }] = [await PARTNERS.sftp({ options: '-P rename,posix-rename' }), await startInProcess()];
+    const { username, root, hostKey } = partner.settings();
+    const { page } = await openSignedIn(server.url);
+    const dialog = page.getByRole('dialog');
+    await goTo(page, 'Connections');
+    for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
+    await dialog.getByText('lost unless you save').waitFor();
+    await page.keyboard.press('Escape');
+    await page.getByText('The generated key was not saved').waitFor();
+    for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
+    const publicKey = await dialog.getByLabel('Public key').inputValue();
+    const address = { Host: '127.0.0.1', Port: String(partner.port), 'User name': username, 'Root folder': root };
+    await fillIn(dialog, { Name: 'Acme', ...address, 'Host key': hostKey }, 'Save');
 
-  writeFileSync(`${partner.sshd.clientKey.path}.pub`, publicKey);
-  for (const name of ['Change: Acme', 'Test']) await button(page, name).click();
-  await dialog.getByText('A delivery needs to rename').waitFor();
-  await dialog.getByText('Temporary names').click();
-  expect([await dialog.getByLabel('Public key').inputValue(), await accessibilityFaults(page)]).toEqual([
-    publicKey,
-    [],
-  ]);
-  await dialog.getByLabel('Write under the final name').check();
-  await button(dialog, 'Test').click();
-  await dialog.locator('.notice.good').waitFor();
-  await dialog.getByLabel('Or a private key').first().fill(partner.sshd.clientKey.text);
-  await dialog.getByLabel('Public key').waitFor({ state: 'detached' });
-});
+    writeFileSync(`${partner.sshd.clientKey.path}.pub`, publicKey);
+    for (const name of ['Change: Acme', 'Test']) await button(page, name).click();
+    await dialog.getByText('A delivery needs to rename').waitFor();
+    await dialog.getByText('Temporary names').click();
+    expect([await dialog.getByLabel('Public key').inputValue(), await accessibilityFaults(page)]).toEqual([
+      publicKey,
+      [],
+    ]);
+    await dialog.getByLabel('Write under the final name').check();
+    await button(dialog, 'Test').click();
+    await dialog.locator('.notice.good').waitFor();
+    await dialog.getByLabel('Or a private key').first().fill(partner.sshd.clientKey.text);
+    await dialog.getByLabel('Public key').waitFor({ state: 'detached' });
+  },
+);
 
 test('a connection on hold is shown, and fixing its password delivers the waiting transfer', async () => {
   const [partner, { server, ann }, site] = [

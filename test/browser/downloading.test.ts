@@ -16,7 +16,7 @@ import {
 } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { makeCertificate } from '../support/certificate.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { startNginx } from '../support/nginx.ts';
 import { freePort } from '../support/processes.ts';
 import { startRedis } from '../support/redis.ts';
@@ -90,7 +90,7 @@ test.for(
   await expect.poll(() => site.open).toBe(0);
 });
 
-test('closing another tab or switching to another page of the app does not cancel a download', async () => {
+fullMatrixTest('closing another tab or switching to another page of the app does not cancel a download', async () => {
   const { page, context, server, ann, site, id } = await openWithStalledDownload();
   const other = await context.newPage();
   await other.goto(server.url);
@@ -122,7 +122,7 @@ test.for([
   expect(endOf(await ann.ended(id))).toBe('done');
 });
 
-test('one tab keeps twenty downloads alive for longer than a lease', async () => {
+fullMatrixTest('one tab keeps twenty downloads alive for longer than a lease', async () => {
   const { page, redis, ann, site } = await openWithStalledDownload();
   for (let number = 1; number < 20; number += 1) await downloadNow(page, `${site.url}/${number}.bin`);
   await until('twenty connections', () => site.open === 20);
@@ -170,33 +170,36 @@ test('failures and waits are explained, and failures can be fixed from the page'
   expect([ann.files(), await accessibilityFaults(page)]).toEqual([['old.zip', 'page.zip'], []]);
 });
 
-test('behind a plain proxy_pass with a short timeout, the page works by polling and a blocking start request stays open', async () => {
-  const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: (await startRedis()).url });
-  const [port, site] = [await freePort(), await startSite(stalling)];
-  await startNginx(
-    port,
-    `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.url}; proxy_read_timeout 2s; } }`,
-  );
-  // Use a host name, because browsers send more information about a request's origin to localhost than to other
-  // plain-HTTP hosts.
-  const { page } = await openPage();
-  await signIn(page, `http://towline.test:${port}/`);
-  await downloadNow(page, `${site.url}/a.bin`);
-  await rowOf(page, '102 kB of 410 kB').waitFor();
-  const blocked = await ann
-    .at({ ...server, url: `http://127.0.0.1:${port}/` })
-    .api.send('start', { id: (await newest(ann)).id });
-  // The server sends one newline per second, so waiting for four takes longer than the proxy's timeout.
-  const reply = await afterNewlines(blocked, 4);
-  finishAll(site);
-  expect(await reply.json()).toMatchObject({ status: 'done', mode: 'immediate' });
-  await rowOf(page, 'Done').waitFor();
+fullMatrixTest(
+  'behind a plain proxy_pass with a short timeout, the page works by polling and a blocking start request stays open',
+  async () => {
+    const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: (await startRedis()).url });
+    const [port, site] = [await freePort(), await startSite(stalling)];
+    await startNginx(
+      port,
+      `server { listen 127.0.0.1:${port}; location / { proxy_pass ${server.url}; proxy_read_timeout 2s; } }`,
+    );
+    // Use a host name, because browsers send more information about a request's origin to localhost than to other
+    // plain-HTTP hosts.
+    const { page } = await openPage();
+    await signIn(page, `http://towline.test:${port}/`);
+    await downloadNow(page, `${site.url}/a.bin`);
+    await rowOf(page, '102 kB of 410 kB').waitFor();
+    const blocked = await ann
+      .at({ ...server, url: `http://127.0.0.1:${port}/` })
+      .api.send('start', { id: (await newest(ann)).id });
+    // The server sends one newline per second, so waiting for four takes longer than the proxy's timeout.
+    const reply = await afterNewlines(blocked, 4);
+    finishAll(site);
+    expect(await reply.json()).toMatchObject({ status: 'done', mode: 'immediate' });
+    await rowOf(page, 'Done').waitFor();
 
-  await downloadNow(page, `${site.url}/b.bin`);
-  await rowOf(page, '102 kB of 410 kB').waitFor();
-  await page.goto('about:blank');
-  expect(endOf(await ann.ended((await newest(ann)).id))).toBe('cancelled tab_closed');
-});
+    await downloadNow(page, `${site.url}/b.bin`);
+    await rowOf(page, '102 kB of 410 kB').waitFor();
+    await page.goto('about:blank');
+    expect(endOf(await ann.ended((await newest(ann)).id))).toBe('cancelled tab_closed');
+  },
+);
 
 test.for(
   sample([

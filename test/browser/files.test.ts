@@ -4,6 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { accessibilityFaults, button, errorBeside, fillIn, goTo, hasFocus, rowOf } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { transferRow } from '../support/rows.ts';
 import { FILE, setUp } from './page-setup.ts';
 
@@ -37,7 +38,7 @@ test("a transfer's row follows its file through a rename and a move, and Save ne
   expect(await save(page, 'film (1).bin')).toEqual(['film (1).bin', hashOf(FILE)]);
 });
 
-test('bytes kept for a retry are shown next to the quota, and can be discarded', async () => {
+fullMatrixTest('bytes kept for a retry are shown next to the quota, and can be discarded', async () => {
   const { page, dialog, ann, site } = await setUp((visit) =>
     visit.number > 1 && visit.path === '/expired.bin'
       ? visit.reply(403)
@@ -57,45 +58,48 @@ test('bytes kept for a retry are shown next to the quota, and can be discarded',
   await page.getByText('410 kB used of 500 kB').waitFor();
 });
 
-test('3,000 files can be counted, sorted, searched, moved and deleted, and the "Saved as" link focuses its file', async () => {
-  const { page, dialog, ann, site } = await setUp();
-  for (let number = 1; number < 3000; number += 1) ann.write(`pods/ep${number}.mp3`, 'x');
-  utimesSync(join(ann.home, 'pods/ep77.mp3'), 1e9, 1e9);
-  await ann.download(`${site.url}/ep2500b.mp3`, { folder: 'pods' });
-  await page.getByRole('link', { name: 'ep2500b.mp3', exact: true }).click();
-  await dialog.getByRole('link', { name: 'pods/ep2500b.mp3' }).click();
-  await expect.poll(() => hasFocus(page.getByRole('link', { name: 'Save: ep2500b.mp3' }))).toBe(true);
-  await page.getByText('3,000 items').waitFor();
+fullMatrixTest(
+  '3,000 files can be counted, sorted, searched, moved and deleted, and the "Saved as" link focuses its file',
+  async () => {
+    const { page, dialog, ann, site } = await setUp();
+    for (let number = 1; number < 3000; number += 1) ann.write(`pods/ep${number}.mp3`, 'x');
+    utimesSync(join(ann.home, 'pods/ep77.mp3'), 1e9, 1e9);
+    await ann.download(`${site.url}/ep2500b.mp3`, { folder: 'pods' });
+    await page.getByRole('link', { name: 'ep2500b.mp3', exact: true }).click();
+    await dialog.getByRole('link', { name: 'pods/ep2500b.mp3' }).click();
+    await expect.poll(() => hasFocus(page.getByRole('link', { name: 'Save: ep2500b.mp3' }))).toBe(true);
+    await page.getByText('3,000 items').waitFor();
 
-  const first = () => rowOf(page, 'mp3').first().innerText();
-  await page.getByLabel('Sort by').selectOption('Oldest first');
-  await expect.poll(first).toContain('ep77.mp3');
-  await page.getByLabel('Sort by').selectOption('Largest first');
-  await expect.poll(first).toContain('ep2500b.mp3');
+    const first = () => rowOf(page, 'mp3').first().innerText();
+    await page.getByLabel('Sort by').selectOption('Oldest first');
+    await expect.poll(first).toContain('ep77.mp3');
+    await page.getByLabel('Sort by').selectOption('Largest first');
+    await expect.poll(first).toContain('ep2500b.mp3');
 
-  await button(page, 'My files').click();
-  await page.getByLabel('Search').fill('EP 2500');
-  await page.getByText('2 found').waitFor();
-  await page.getByLabel('Select all on this page').check();
-  expect(await accessibilityFaults(page)).toEqual([]);
-  ann.write('keep/ep2500.mp3', 'here first');
-  await button(page, 'Move the selected').click();
-  await button(dialog, 'My files').click();
-  await button(dialog, 'keep').click();
-  await button(dialog, 'Move here').click();
-  await dialog.getByText('Left as they were: 1 of 2. ep2500.mp3: There is already something named').waitFor();
-  await page.getByText('1 of 3 selected').waitFor();
+    await button(page, 'My files').click();
+    await page.getByLabel('Search').fill('EP 2500');
+    await page.getByText('2 found').waitFor();
+    await page.getByLabel('Select all on this page').check();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    ann.write('keep/ep2500.mp3', 'here first');
+    await button(page, 'Move the selected').click();
+    await button(dialog, 'My files').click();
+    await button(dialog, 'keep').click();
+    await button(dialog, 'Move here').click();
+    await dialog.getByText('Left as they were: 1 of 2. ep2500.mp3: There is already something named').waitFor();
+    await page.getByText('1 of 3 selected').waitFor();
 
-  await page.goBack();
-  await page.getByText('2,999 items').waitFor();
-  await page.getByLabel('Select all on this page').check();
-  await button(page, 'Select all 2,999').click();
-  await page.getByText('2,999 of 2,999 selected').waitFor();
-  await button(page, 'Delete the selected').click();
-  await button(dialog, 'Delete').click();
-  await page.getByText('This folder is empty').waitFor();
-  expect(ann.files()).toEqual(['keep/ep2500.mp3', 'keep/ep2500b.mp3']);
-});
+    await page.goBack();
+    await page.getByText('2,999 items').waitFor();
+    await page.getByLabel('Select all on this page').check();
+    await button(page, 'Select all 2,999').click();
+    await page.getByText('2,999 of 2,999 selected').waitFor();
+    await button(page, 'Delete the selected').click();
+    await button(dialog, 'Delete').click();
+    await page.getByText('This folder is empty').waitFor();
+    expect(ann.files()).toEqual(['keep/ep2500.mp3', 'keep/ep2500b.mp3']);
+  },
+);
 
 test('a name that Files would hide is refused with an error next to the field', async () => {
   const { page, dialog } = await setUp();

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { accessibilityFaults, button, downloadNow, goTo, linkField, paste, rowOf } from '../support/browser.ts';
 import { KiB, noise } from '../support/bytes.ts';
 import { numbered, rssOf, serveTree, startIndex } from '../support/indexes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { setUpWithRedis } from './page-setup.ts';
 
@@ -95,7 +96,7 @@ test("a pasted podcast can be followed from its preview using the link's login, 
     .toMatchObject([{ name: 'Talk', follow: true, firstRun: 1, keepLast: 5 }]);
 });
 
-test("a connection's folder can be fetched from the Browse dialog", async () => {
+fullMatrixTest("a connection's folder can be fetched from the Browse dialog", async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const partner = await PARTNERS.folder();
   await ann.call('addConnection', { body: { name: 'nas', ...partner.settings() } });
@@ -109,32 +110,35 @@ test("a connection's folder can be fetched from the Browse dialog", async () => 
   await expect.poll(() => [ann.files(), partner.files()]).toEqual([['nas/x/a.csv'], []]);
 });
 
-test('a filter also applies to files that the preview missed, and Follow keeps the selection and options', async () => {
-  const { ann, page, dialog } = await setUpWithRedis();
-  const files = { 'd/a.csv': 'a', 'd/Old, stuff/b.csv': 'b', 'd/s/c.iso': 'c' };
-  const site = await startIndex(files, (visit, path) => path === 'd/s/' && site.isBusy && !visit.reply(403));
-  async function choose() {
-    site.isBusy = true;
-    await downloadNow(page, `${site.url}/d/`);
-    await button(page, 'Choose files: d').click();
-    await dialog.getByText('could not be listed').waitFor();
-    site.isBusy = false;
-    await page.keyboard.type('*.csv');
-  }
-  await choose();
-  await button(dialog, 'Queue').click();
-  await dialog.waitFor({ state: 'detached' });
-  expect(await button(page, 'Choose files: d').count()).toBe(0);
-  await rowOf(page, /Done · 2.files/).waitFor();
+fullMatrixTest(
+  'a filter also applies to files that the preview missed, and Follow keeps the selection and options',
+  async () => {
+    const { ann, page, dialog } = await setUpWithRedis();
+    const files = { 'd/a.csv': 'a', 'd/Old, stuff/b.csv': 'b', 'd/s/c.iso': 'c' };
+    const site = await startIndex(files, (visit, path) => path === 'd/s/' && site.isBusy && !visit.reply(403));
+    async function choose() {
+      site.isBusy = true;
+      await downloadNow(page, `${site.url}/d/`);
+      await button(page, 'Choose files: d').click();
+      await dialog.getByText('could not be listed').waitFor();
+      site.isBusy = false;
+      await page.keyboard.type('*.csv');
+    }
+    await choose();
+    await button(dialog, 'Queue').click();
+    await dialog.waitFor({ state: 'detached' });
+    expect(await button(page, 'Choose files: d').count()).toBe(0);
+    await rowOf(page, /Done · 2.files/).waitFor();
 
-  await choose();
-  await dialog.getByRole('checkbox', { name: 'Old, stuff/' }).uncheck();
-  await dialog.getByLabel('Folder', { exact: true }).fill('followed');
-  await dialog.getByLabel('If a file has changed').selectOption('replace');
-  await button(dialog, 'Follow').click();
-  await button(dialog, 'Follow').click();
-  await expect.poll(() => ann.files()).toEqual(['d/Old, stuff/b.csv', 'd/a.csv', 'followed/a.csv']);
-  expect((await ann.call('listSchedules')).items).toMatchObject([
-    { include: ['*.[cC][sS][vV]'], exclude: ['/Old\\, stuff/'], ifExists: 'replace' },
-  ]);
-});
+    await choose();
+    await dialog.getByRole('checkbox', { name: 'Old, stuff/' }).uncheck();
+    await dialog.getByLabel('Folder', { exact: true }).fill('followed');
+    await dialog.getByLabel('If a file has changed').selectOption('replace');
+    await button(dialog, 'Follow').click();
+    await button(dialog, 'Follow').click();
+    await expect.poll(() => ann.files()).toEqual(['d/Old, stuff/b.csv', 'd/a.csv', 'followed/a.csv']);
+    expect((await ann.call('listSchedules')).items).toMatchObject([
+      { include: ['*.[cC][sS][vV]'], exclude: ['/Old\\, stuff/'], ifExists: 'replace' },
+    ]);
+  },
+);

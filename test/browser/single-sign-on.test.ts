@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { readConfig } from '../../server/src/app/config.ts';
 import { PASSWORD } from '../support/account.ts';
 import { accessibilityFaults, button, fillIn, goTo, openPage, signIn } from '../support/browser.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { freePort } from '../support/processes.ts';
 import { startProvider } from '../support/provider.ts';
 import { startInProcess, startProgram } from '../support/towline.ts';
@@ -45,114 +46,126 @@ test('groups set the admin role and team roles at each sign-in, and an account i
   expect(await user()).toBeNull();
 });
 
-test("a matching name or email address does not take over an account, but the account's owner can link it", async () => {
-  const claims = { preferred_username: 'ann', email: 'ann', groups: ['staff'] };
-  const { server, page, context, signInAs, answerAs, user, notice } = await withSso({
-    stranger: claims,
-    herself: claims,
-  });
-  await signInAs('stranger');
-  expect([await user(), await notice()]).toMatchObject([
-    { name: 'ann-2', admin: false },
-    expect.stringContaining('was taken'),
-  ]);
+fullMatrixTest(
+  "a matching name or email address does not take over an account, but the account's owner can link it",
+  async () => {
+    const claims = { preferred_username: 'ann', email: 'ann', groups: ['staff'] };
+    const { server, page, context, signInAs, answerAs, user, notice } = await withSso({
+      stranger: claims,
+      herself: claims,
+    });
+    await signInAs('stranger');
+    expect([await user(), await notice()]).toMatchObject([
+      { name: 'ann-2', admin: false },
+      expect.stringContaining('was taken'),
+    ]);
 
-  await context.clearCookies();
-  await signIn(page, server.url);
-  await goTo(page, 'Settings');
-  for (const [subject, outcome] of [
-    ['stranger', 'another account'],
-    ['herself', 'now opens'],
-  ]) {
-    await button(page, 'Link it').click();
-    await answerAs(subject);
-    expect(await notice()).toContain(outcome);
-  }
-  await signInAs('herself');
-  expect(await user()).toMatchObject({ name: 'ann', admin: true });
-});
-
-test('a manually assigned role survives leaving a group, and saving an unchanged role has no effect', async () => {
-  const accounts = { 7: { preferred_username: 'Иван', email: 'ivan@example.com', groups: ['staff', 'leads'] } };
-  const { ann, signInAs, user } = await withSso(accounts);
-  const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { manager: 'leads' } } });
-  const give = (role) => ann.call('setMember', { id, userName: 'ivan@example.com', body: { role } });
-  async function roleWith(...groups) {
-    accounts[7].groups = ['staff', ...groups];
-    await signInAs('7');
-    return (await user()).teams[0]?.role;
-  }
-  expect(await roleWith('leads')).toBe('manager');
-  await give('manager');
-  expect(await roleWith()).toBeUndefined();
-  await give('operator');
-  expect([await roleWith('leads'), await roleWith()]).toEqual(['manager', 'operator']);
-});
-
-test('linking an account authenticates at the provider again, never removes the admin role, and can be undone', async () => {
-  const accounts = { bob: { groups: ['staff'] }, herself: { email: 'ann@example.com', groups: ['admins'] } };
-  const settings = { remembers: true, TOWLINE_OIDC_ADMIN_GROUP: 'admins' };
-  const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts, settings);
-  await signInAs('bob');
-  await ann.call('removeUser', { id: (await user()).id });
-  await signIn(page, server.url);
-  await goTo(page, 'Settings');
-  await button(page, 'Link it').click();
-  await answerAs('bob');
-  expect([await notice(), (await user()).admin]).toEqual([expect.stringContaining('not linked'), true]);
-
-  await context.clearCookies({ domain: '127.0.0.2' });
-  await button(page, 'Link it').click();
-  await answerAs('herself');
-  await page.getByText('Signing on as ann@example.com opens this account.').waitFor();
-  await button(page, 'Unlink single sign-on: ann').click();
-  await button(page, 'Unlink').click();
-  await button(page, 'Link it').waitFor();
-  await signInAs('herself');
-  const { id, name } = await user();
-  expect(name).toBe('ann@example.com');
-  expect(
-    await page.evaluate(async (own) => (await fetch(`api/users/${own}/sso`, { method: 'DELETE' })).status, id),
-  ).toBe(409);
-});
-
-test('sign-on fails on a wrong state, a replayed code, a refusal by the provider or a missing group', async () => {
-  const accounts = { bob: { email: 'bob@example.com', groups: ['staff'] }, eve: { groups: ['guests'] } };
-  const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts);
-  const refusal = async () => [await user(), await notice()];
-  await signInAs('eve');
-  expect(await refusal()).toEqual([null, expect.stringContaining('not in the group')]);
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await signInAs('nobody');
-  expect(await refusal()).toEqual([null, expect.stringContaining('did not sign you in')]);
-
-  await button(page, 'Use single sign-on').click();
-  await page.getByLabel('Subject').waitFor();
-  const cookies = (await context.cookies()).filter(({ name }) => name.startsWith('towline_sso'));
-  const returning = page.waitForRequest(/\/api\/sso\?/);
-  await answerAs('bob');
-  const back = (await returning).url();
-  expect((await user()).name).toBe('bob@example.com');
-  for (const [url, reason] of [
-    [back, 'could not be used'],
-    [back.replace(/state=[^&]*/, '$&x'), 'could not be used'],
-    [back.replace(/state=[^&]*/, 'state=another'), 'begun in another browser'],
-  ]) {
     await context.clearCookies();
-    await context.addCookies(cookies);
-    await page.goto(url);
-    expect(await refusal()).toEqual([null, expect.stringContaining(reason)]);
-  }
-  expect(server.events.filter(({ event }) => event === 'sso.failed').map(({ reason }) => reason)).toEqual([
-    expect.stringContaining('invalid_grant'),
-    expect.stringContaining('state'),
-  ]);
-  const { items } = await ann.call('listAudit', { query: { kind: 'session' } });
-  expect([
-    items.filter(({ action }) => action === 'refused').length,
-    (await ann.call('listUsers')).items.length,
-  ]).toEqual([1, 2]);
-});
+    await signIn(page, server.url);
+    await goTo(page, 'Settings');
+    for (const [subject, outcome] of [
+      ['stranger', 'another account'],
+      ['herself', 'now opens'],
+    ]) {
+      await button(page, 'Link it').click();
+      await answerAs(subject);
+      expect(await notice()).toContain(outcome);
+    }
+    await signInAs('herself');
+    expect(await user()).toMatchObject({ name: 'ann', admin: true });
+  },
+);
+
+fullMatrixTest(
+  'a manually assigned role survives leaving a group, and saving an unchanged role has no effect',
+  async () => {
+    const accounts = { 7: { preferred_username: 'Иван', email: 'ivan@example.com', groups: ['staff', 'leads'] } };
+    const { ann, signInAs, user } = await withSso(accounts);
+    const { id } = await ann.call('addTeam', { body: { name: 'ops', groups: { manager: 'leads' } } });
+    const give = (role) => ann.call('setMember', { id, userName: 'ivan@example.com', body: { role } });
+    async function roleWith(...groups) {
+      accounts[7].groups = ['staff', ...groups];
+      await signInAs('7');
+      return (await user()).teams[0]?.role;
+    }
+    expect(await roleWith('leads')).toBe('manager');
+    await give('manager');
+    expect(await roleWith()).toBeUndefined();
+    await give('operator');
+    expect([await roleWith('leads'), await roleWith()]).toEqual(['manager', 'operator']);
+  },
+);
+
+fullMatrixTest(
+  'linking an account authenticates at the provider again, never removes the admin role, and can be undone',
+  async () => {
+    const accounts = { bob: { groups: ['staff'] }, herself: { email: 'ann@example.com', groups: ['admins'] } };
+    const settings = { remembers: true, TOWLINE_OIDC_ADMIN_GROUP: 'admins' };
+    const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts, settings);
+    await signInAs('bob');
+    await ann.call('removeUser', { id: (await user()).id });
+    await signIn(page, server.url);
+    await goTo(page, 'Settings');
+    await button(page, 'Link it').click();
+    await answerAs('bob');
+    expect([await notice(), (await user()).admin]).toEqual([expect.stringContaining('not linked'), true]);
+
+    await context.clearCookies({ domain: '127.0.0.2' });
+    await button(page, 'Link it').click();
+    await answerAs('herself');
+    await page.getByText('Signing on as ann@example.com opens this account.').waitFor();
+    await button(page, 'Unlink single sign-on: ann').click();
+    await button(page, 'Unlink').click();
+    await button(page, 'Link it').waitFor();
+    await signInAs('herself');
+    const { id, name } = await user();
+    expect(name).toBe('ann@example.com');
+    expect(
+      await page.evaluate(async (own) => (await fetch(`api/users/${own}/sso`, { method: 'DELETE' })).status, id),
+    ).toBe(409);
+  },
+);
+
+fullMatrixTest(
+  'sign-on fails on a wrong state, a replayed code, a refusal by the provider or a missing group',
+  async () => {
+    const accounts = { bob: { email: 'bob@example.com', groups: ['staff'] }, eve: { groups: ['guests'] } };
+    const { server, ann, page, context, signInAs, answerAs, user, notice } = await withSso(accounts);
+    const refusal = async () => [await user(), await notice()];
+    await signInAs('eve');
+    expect(await refusal()).toEqual([null, expect.stringContaining('not in the group')]);
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await signInAs('nobody');
+    expect(await refusal()).toEqual([null, expect.stringContaining('did not sign you in')]);
+
+    await button(page, 'Use single sign-on').click();
+    await page.getByLabel('Subject').waitFor();
+    const cookies = (await context.cookies()).filter(({ name }) => name.startsWith('towline_sso'));
+    const returning = page.waitForRequest(/\/api\/sso\?/);
+    await answerAs('bob');
+    const back = (await returning).url();
+    expect((await user()).name).toBe('bob@example.com');
+    for (const [url, reason] of [
+      [back, 'could not be used'],
+      [back.replace(/state=[^&]*/, '$&x'), 'could not be used'],
+      [back.replace(/state=[^&]*/, 'state=another'), 'begun in another browser'],
+    ]) {
+      await context.clearCookies();
+      await context.addCookies(cookies);
+      await page.goto(url);
+      expect(await refusal()).toEqual([null, expect.stringContaining(reason)]);
+    }
+    expect(server.events.filter(({ event }) => event === 'sso.failed').map(({ reason }) => reason)).toEqual([
+      expect.stringContaining('invalid_grant'),
+      expect.stringContaining('state'),
+    ]);
+    const { items } = await ann.call('listAudit', { query: { kind: 'session' } });
+    expect([
+      items.filter(({ action }) => action === 'refused').length,
+      (await ann.call('listUsers')).items.length,
+    ]).toEqual([1, 2]);
+  },
+);
 
 test('with passwords off, a one-time link from the command line signs a user in', async () => {
   const { server, ann, page, user } = await withSso({}, { TOWLINE_PASSWORDS: 'off' }, startProgram);

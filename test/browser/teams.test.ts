@@ -13,6 +13,7 @@ import {
   signIn,
 } from '../support/browser.ts';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { FEED, LATER, withTeam } from '../support/team.ts';
 import { startInProcess } from '../support/towline.ts';
 
@@ -22,34 +23,37 @@ async function openAs(server, name) {
   return page;
 }
 
-test('a colleague finds, acknowledges and backfills a missed feed whose creator has been removed', async () => {
-  const { server, ann, bob, bank, schedule } = await withTeam({ bob: 'manager', cat: 'operator' });
-  const hook = await startHook();
-  await bob.call('addChannel', { body: { name: 'oncall', type: 'webhook', url: hook.url, team: 'ops' } });
-  await bob.call('addSchedule', { body: { ...schedule, team: 'ops' } });
-  await bob.call('addFeed', { body: { ...FEED, watch: 'transfers', team: 'ops' } });
-  await ann.call('removeUser', { id: bob.id });
-  server.clock.skip(3_700_000);
-  await expect.poll(() => hook.messages('feed.missing')).toHaveLength(1);
+fullMatrixTest(
+  'a colleague finds, acknowledges and backfills a missed feed whose creator has been removed',
+  async () => {
+    const { server, ann, bob, bank, schedule } = await withTeam({ bob: 'manager', cat: 'operator' });
+    const hook = await startHook();
+    await bob.call('addChannel', { body: { name: 'oncall', type: 'webhook', url: hook.url, team: 'ops' } });
+    await bob.call('addSchedule', { body: { ...schedule, team: 'ops' } });
+    await bob.call('addFeed', { body: { ...FEED, watch: 'transfers', team: 'ops' } });
+    await ann.call('removeUser', { id: bob.id });
+    server.clock.skip(3_700_000);
+    await expect.poll(() => hook.messages('feed.missing')).toHaveLength(1);
 
-  const page = await openAs(server, 'cat');
-  await goTo(page, 'Status');
-  await button(page, 'Acknowledge: rates').click();
-  await fillIn(dialogOf(page), { 'Note (optional)': 'Fetching it <b>again</b>.' }, 'Acknowledge');
-  await page.getByText(/Acknowledged by cat, .*: Fetching it <b>again<\/b>\./).waitFor();
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await openTab(page, 'Schedules');
-  await button(page, 'Backfill: nightly').click();
-  expect(await button(page, 'Change: nightly').count()).toBe(0);
-  await fillIn(dialogOf(page), { 'First day': '2020-01-01', 'Last day': '2020-01-01' }, 'Backfill');
-  await expect.poll(() => bank.files()).toEqual(['2020-01-01.csv']);
-  await openTab(page, 'Feeds');
-  server.clock.skip(60_000);
-  await rowOf(page, 'rates').getByText('OK', { exact: true }).waitFor();
-  await expect
-    .poll(() => hook.messages().map(({ type }) => type))
-    .toEqual(['feed.missing', 'feed.acknowledged', 'feed.recovered']);
-});
+    const page = await openAs(server, 'cat');
+    await goTo(page, 'Status');
+    await button(page, 'Acknowledge: rates').click();
+    await fillIn(dialogOf(page), { 'Note (optional)': 'Fetching it <b>again</b>.' }, 'Acknowledge');
+    await page.getByText(/Acknowledged by cat, .*: Fetching it <b>again<\/b>\./).waitFor();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await openTab(page, 'Schedules');
+    await button(page, 'Backfill: nightly').click();
+    expect(await button(page, 'Change: nightly').count()).toBe(0);
+    await fillIn(dialogOf(page), { 'First day': '2020-01-01', 'Last day': '2020-01-01' }, 'Backfill');
+    await expect.poll(() => bank.files()).toEqual(['2020-01-01.csv']);
+    await openTab(page, 'Feeds');
+    server.clock.skip(60_000);
+    await rowOf(page, 'rates').getByText('OK', { exact: true }).waitFor();
+    await expect
+      .poll(() => hook.messages().map(({ type }) => type))
+      .toEqual(['feed.missing', 'feed.acknowledged', 'feed.recovered']);
+  },
+);
 
 test("an admin creates a team, moves a connection and a feed to it, hands over a removed user's channel, and reads the audit trail", async () => {
   const { server, ann, bob, cat, site } = await withTeam({ bob: null, cat: null }, { team: null });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { button, linkField, openPage, signIn } from '../support/browser.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { LATER, withTeam } from '../support/team.ts';
 
 async function openAs(server, name) {
@@ -21,7 +22,7 @@ test('waiting transfers show what they are waiting for, and update when that cha
   await page.getByText('Waiting for slow-second.pdf to be delivered first').waitFor();
 });
 
-test("only a manager is offered the option to replace a file on a team's connection", async () => {
+fullMatrixTest("only a manager is offered the option to replace a file on a team's connection", async () => {
   const { server, bob, bank, site } = await withTeam({ bob: 'operator' });
   for (const name of ['part1.pdf', 'part2.pdf']) await bank.put(name, 'the only copy');
   await bob.downloadGroup({ url: `${site.url}/part[1-2].pdf`, destination: 'bank' });

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { startAt } from '../scenarios/setup.ts';
 import { accessibilityFaults, button, fillIn, goTo, openSignedIn, openTab, rowOf } from '../support/browser.ts';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { startSite } from '../support/site.ts';
 
 async function setUp() {
@@ -90,40 +91,41 @@ test('a schedule previews its runs, and can be backfilled after a dry run', asyn
   await expect.poll(() => ann.files()).toEqual(['20270529.csv', '20270530.csv']);
 });
 
-test('a connection and a channel that a feed uses can be renamed, and the channel cannot be removed', async () => {
-  const { page, dialog, ann, partner, channel } = await setUp();
-  const [, , right] = [await partner('bank'), await channel('ops', { events: ['feed.missing'] }), await startHook()];
-  const body = { name: 'Sales', connection: 'bank', pattern: '*', every: '4h', owner: 'me', channels: ['ops'] };
-  const { id } = await ann.call('addFeed', { body });
-  await openTab(page, 'Alerts');
-  await button(page, 'Change: ops').click();
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await fillIn(dialog, { Name: 'night, shift', Address: right.url }, 'Save');
-  await button(page, 'Send a test: night, shift').click();
-  await button(page, 'Remove: night, shift').click();
-  await button(dialog, 'Remove').click();
-  await dialog.getByText('is used by the feed "Sales"').waitFor();
-  await button(dialog, 'Back').click();
+fullMatrixTest(
+  'a connection and a channel that a feed uses can be renamed, and the channel cannot be removed',
+  async () => {
+    const { page, dialog, ann, partner, channel } = await setUp();
+    const [, , right] = [await partner('bank'), await channel('ops', { events: ['feed.missing'] }), await startHook()];
+    const body = { name: 'Sales', connection: 'bank', pattern: '*', every: '4h', owner: 'me', channels: ['ops'] };
+    const { id } = await ann.call('addFeed', { body });
+    await openTab(page, 'Alerts');
+    await button(page, 'Change: ops').click();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await fillIn(dialog, { Name: 'night, shift', Address: right.url }, 'Save');
+    await button(page, 'Send a test: night, shift').click();
+    await button(page, 'Remove: night, shift').click();
+    await button(dialog, 'Remove').click();
+    await dialog.getByText('is used by the feed "Sales"').waitFor();
+    await button(dialog, 'Back').click();
 
-  await goTo(page, 'Connections');
-  await button(page, 'Change: bank').click();
-  await fillIn(dialog, { Name: 'Bank & Co' }, 'Save');
-  await button(page, 'Change: Bank & Co').waitFor();
-  await goTo(page, 'Status');
-  await openTab(page, 'Feeds');
-  await button(page, 'Change: Sales').click();
-  await dialog.getByText('Alerts and forwarding').click();
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await fillIn(dialog, { Owner: 'Finance' }, 'Save');
-  await rowOf(page, 'Finance').waitFor();
-  expect([await ann.call('getFeed', { id }), (await ann.call('listChannels')).items, right.messages()]).toMatchObject([
-    { connection: 'Bank & Co', channels: ['night, shift'] },
-    [{ events: ['feed.missing'] }],
-    [{ type: 'test' }],
-  ]);
-});
+    await goTo(page, 'Connections');
+    await button(page, 'Change: bank').click();
+    await fillIn(dialog, { Name: 'Bank & Co' }, 'Save');
+    await button(page, 'Change: Bank & Co').waitFor();
+    await goTo(page, 'Status');
+    await openTab(page, 'Feeds');
+    await button(page, 'Change: Sales').click();
+    await dialog.getByText('Alerts and forwarding').click();
+    expect(await accessibilityFaults(page)).toEqual([]);
+    await fillIn(dialog, { Owner: 'Finance' }, 'Save');
+    await rowOf(page, 'Finance').waitFor();
+    expect([await ann.call('getFeed', { id }), (await ann.call('listChannels')).items, right.messages()]).toMatchObject(
+      [{ connection: 'Bank & Co', channels: ['night, shift'] }, [{ events: ['feed.missing'] }], [{ type: 'test' }]],
+    );
+  },
+);
 
-test('the page reports a server clock that has gone back, and an admin can accept the new time', async () => {
+fullMatrixTest('the page reports a server clock that has gone back, and an admin can accept the new time', async () => {
   const { page, dialog, ann, clock, rest } = await setUp();
   await ann.call('addFeed', { body: { name: 'Sales', pattern: '*', every: '4h', owner: 'me' } });
   await rest();

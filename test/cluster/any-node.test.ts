@@ -2,6 +2,7 @@ import { ApiClient } from '@towline/shared';
 import { expect, test } from 'vitest';
 import { endOf, PASSWORD } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -119,7 +120,7 @@ test('wrong passwords are counted across all nodes', async () => {
   expect((await redis.client.keys('*')).join()).not.toContain('ann');
 });
 
-test("the admin's settings reach every node, and the speed limit is shared", async () => {
+fullMatrixTest("the admin's settings reach every node, and the speed limit is shared", async () => {
   const { anns } = await startNodes([WEB, WORKER, WORKER], { TOWLINE_MAX_BACKGROUND: '1' });
   const [ann, big] = [anns[0], noise(16 * MiB)];
   const site = await startSite((visit) => visit.file(big));

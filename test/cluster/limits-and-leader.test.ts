@@ -5,6 +5,7 @@ import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { until } from '../support/scope.ts';
@@ -26,7 +27,7 @@ async function queueConcurrently(anns, count, request) {
 }
 
 describe('across all nodes', () => {
-  test('the concurrency limit per site is enforced, and each node has its own slots', async () => {
+  fullMatrixTest('the concurrency limit per site is enforced, and each node has its own slots', async () => {
     const { nodes, anns } = await startNodes(THREE_NODES, { TOWLINE_MAX_PER_SITE: '5', TOWLINE_MAX_BACKGROUND: '2' });
     const serve = (visit) => visit.file(FILE, { rate: 200 * KiB });
     const site = await startSite((visit) => visit.number > 5 && serve(visit));
@@ -65,7 +66,7 @@ describe('across all nodes', () => {
     expect(bob.files()).toHaveLength(5);
   });
 
-  test('disk space is reserved, so that two downloads cannot starve each other', async () => {
+  fullMatrixTest('disk space is reserved, so that two downloads cannot starve each other', async () => {
     const { nodes, anns } = await startNodes([WEB], { TOWLINE_MAX_BACKGROUND: '1' });
     const diskUsage = async () => ({ totalBytes: 1e12, freeBytes: 64 * MiB + 1.5 * FILE.length });
     const site = await startSite((visit) => visit.file(FILE, { fault: { at: 4 * KiB, kind: 'stall' } }));
@@ -78,7 +79,7 @@ describe('across all nodes', () => {
     expect((await anns[0].when(id, ({ error, bytes }) => error || bytes)).error?.code).toBe('disk_full');
   });
 
-  test("a connection's concurrency limit is enforced, and a refused login is tried only once", async () => {
+  fullMatrixTest("a connection's concurrency limit is enforced, and a refused login is tried only once", async () => {
     const { anns } = await startNodes(THREE_NODES, { TOWLINE_MAX_BACKGROUND: '1' });
     const [dav, site] = [await startSite(() => {}), await startSite((visit) => visit.file(FILE))];
     const body = { name: 'partner', type: 'webdav', url: dav.url, username: 'ann', password: 'old', maxAtOnce: 2 };
@@ -110,21 +111,24 @@ describe('across all nodes', () => {
     expect(partner.files()).toHaveLength(1);
   });
 
-  test('files with the same name do not overwrite each other, even on a disk without hard links', async () => {
-    const noLinks = {
-      Kind: Program,
-      NO_LINKS: '1',
-      NODE_OPTIONS: `--require ${new URL('../support/trap.cjs', import.meta.url).pathname}`,
-    };
-    const { anns } = await startNodes(THREE_NODES, {
-      ...noLinks,
-      TOWLINE_MAX_PER_SITE: '12',
-      TOWLINE_MAX_BACKGROUND: '4',
-    });
-    const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
-    for (const { url, path } of await queueConcurrently(anns, 45, (number) => [`${site.url}/a.bin?${number}`]))
-      expect(site.url + anns[0].read(path)).toBe(url);
-  });
+  fullMatrixTest(
+    'files with the same name do not overwrite each other, even on a disk without hard links',
+    async () => {
+      const noLinks = {
+        Kind: Program,
+        NO_LINKS: '1',
+        NODE_OPTIONS: `--require ${new URL('../support/trap.cjs', import.meta.url).pathname}`,
+      };
+      const { anns } = await startNodes(THREE_NODES, {
+        ...noLinks,
+        TOWLINE_MAX_PER_SITE: '12',
+        TOWLINE_MAX_BACKGROUND: '4',
+      });
+      const site = await startSite((visit) => visit.file(Buffer.from(visit.path)));
+      for (const { url, path } of await queueConcurrently(anns, 45, (number) => [`${site.url}/a.bin?${number}`]))
+        expect(site.url + anns[0].read(path)).toBe(url);
+    },
+  );
 });
 
 describe('the leader', () => {
@@ -193,7 +197,7 @@ describe('the leader', () => {
     });
   });
 
-  test('is replaced when it freezes, and sends no duplicate alert when it wakes', async () => {
+  fullMatrixTest('is replaced when it freezes, and sends no duplicate alert when it wakes', async () => {
     const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
     const [frozen, site] = [nodes[0], await startSite((visit) => visit.reply(404))];
     const hook = await withHook(anns[0], ['transfer.failed']);
@@ -209,17 +213,20 @@ describe('the leader', () => {
     expect(hook.messages()).toHaveLength(1);
   });
 
-  test('resends a message that a crash interrupted with the same id, even if newer alerts are waiting', async () => {
-    const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
-    const hook = await startSite((visit) => visit.number > 1 && visit.reply(200));
-    const [ann, site] = [anns[0], await startSite((visit) => visit.reply(404))];
-    await ann.call('addChannel', { body: { name: 'hook', type: 'webhook', url: hook.url } });
-    await ann.download(`${site.url}/first`);
-    await until('the message', () => hook.visits[0]);
-    await ann.download(`${site.url}/second`);
-    await nodes[0].stop('SIGKILL');
-    await nodes[0].sibling().start();
-    await until('its repeat', () => hook.visits[1]);
-    expect(hook.visits[1].headers['webhook-id']).toBe(hook.visits[0].headers['webhook-id']);
-  });
+  fullMatrixTest(
+    'resends a message that a crash interrupted with the same id, even if newer alerts are waiting',
+    async () => {
+      const { nodes, anns } = await startNodes([{}], { Kind: Program, ...SHORT_LEASE });
+      const hook = await startSite((visit) => visit.number > 1 && visit.reply(200));
+      const [ann, site] = [anns[0], await startSite((visit) => visit.reply(404))];
+      await ann.call('addChannel', { body: { name: 'hook', type: 'webhook', url: hook.url } });
+      await ann.download(`${site.url}/first`);
+      await until('the message', () => hook.visits[0]);
+      await ann.download(`${site.url}/second`);
+      await nodes[0].stop('SIGKILL');
+      await nodes[0].sibling().start();
+      await until('its repeat', () => hook.visits[1]);
+      expect(hook.visits[1].headers['webhook-id']).toBe(hook.visits[0].headers['webhook-id']);
+    },
+  );
 });

@@ -6,6 +6,7 @@ import { endOf } from '../support/account.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { runSql, testDatabase } from '../support/postgres.ts';
 import { freePort } from '../support/processes.ts';
@@ -88,7 +89,7 @@ test('move-to-postgres moves every row, and transfers that were in progress resu
   ]);
 });
 
-test('an interrupted move is completed by running the command again', async () => {
+fullMatrixTest('an interrupted move is completed by running the command again', async () => {
   const { server, ann } = await startProgram(ON_SQLITE);
   const { id } = await ann.download((await startSite((visit) => visit.file(FILE))).url);
   await server.stop();
@@ -105,7 +106,7 @@ test('an interrupted move is completed by running the command again', async () =
   expect([endOf(await ann.get(id)), await ann.count()]).toEqual(['done', 1]);
 });
 
-test('a move into a database that is in use is refused, and neither database changes', async () => {
+fullMatrixTest('a move into a database that is in use is refused, and neither database changes', async () => {
   const [{ server: other, ann }, { server }] = [await startProgram(), await startProgram(ON_SQLITE)];
   await server.stop();
   expect(await move(server, other.settings.TOWLINE_DATABASE_URL)).toMatch(/^2 .* is in use by Towline already/);
@@ -114,7 +115,7 @@ test('a move into a database that is in use is refused, and neither database cha
 });
 
 describe('a node refuses to start and reports the reason', () => {
-  test('if its data folder or its database belongs to a different installation', async () => {
+  fullMatrixTest('if its data folder or its database belongs to a different installation', async () => {
     const { server } = await startProgram();
     const unmounted = tempFolder();
     expect(await tryToServe(server, { TOWLINE_DATA_DIR: unmounted })).toMatch(
@@ -128,7 +129,7 @@ describe('a node refuses to start and reports the reason', () => {
     await server.sibling({ TOWLINE_DATA_DIR: unmounted }).start();
   });
 
-  test('if its database cannot be used, without showing the password', async () => {
+  fullMatrixTest('if its database cannot be used, without showing the password', async () => {
     const server = new Program(ON_SQLITE);
     const url = new URL(await testDatabase());
     const role = `role_${url.pathname.slice(1)}`;

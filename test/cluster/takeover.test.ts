@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { endOf, filesBelow } from '../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../support/bytes.ts';
 import { SkippingClock } from '../support/clock.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { ROUNDS_IN_A_LEASE, startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { tempFolder, until } from '../support/scope.ts';
@@ -53,49 +53,55 @@ test.for(sample(['SIGKILL', 'SIGSTOP']))('after %s, another node resumes from th
   await expect.poll(() => web.staged()).toEqual([]);
 });
 
-test('an upload to a frozen node can be repeated on another node, and the first upload is then refused', async () => {
-  const { web, ann, rescue } = await withVictim();
-  const frozen = await new Program(web.settings).start();
-  const upload = (node, body) =>
-    ann.at(node).fetch('/transfers/upload?name=a.bin', {
-      method: 'POST',
-      headers: { 'idempotency-key': 'k' },
-      body,
-      duplex: 'half',
-    });
-  const body = new PassThrough();
-  body.write(SMALL);
-  const first = upload(frozen, body);
-  await until('it to begin', () => ann.count('running'));
-  frozen.process.child.kill('SIGSTOP');
-  await rescue();
-  await until('it to be given up', () => ann.count('failed'));
-  expect((await upload(web, SMALL)).status).toBe(201);
+fullMatrixTest(
+  'an upload to a frozen node can be repeated on another node, and the first upload is then refused',
+  async () => {
+    const { web, ann, rescue } = await withVictim();
+    const frozen = await new Program(web.settings).start();
+    const upload = (node, body) =>
+      ann.at(node).fetch('/transfers/upload?name=a.bin', {
+        method: 'POST',
+        headers: { 'idempotency-key': 'k' },
+        body,
+        duplex: 'half',
+      });
+    const body = new PassThrough();
+    body.write(SMALL);
+    const first = upload(frozen, body);
+    await until('it to begin', () => ann.count('running'));
+    frozen.process.child.kill('SIGSTOP');
+    await rescue();
+    await until('it to be given up', () => ann.count('failed'));
+    expect((await upload(web, SMALL)).status).toBe(201);
 
-  body.end();
-  frozen.process.child.kill('SIGCONT');
-  expect([(await first).status, ann.files(), await ann.count()]).toEqual([503, ['a.bin'], 1]);
-});
+    body.end();
+    frozen.process.child.kill('SIGCONT');
+    expect([(await first).status, ann.files(), await ann.count()]).toEqual([503, ['a.bin'], 1]);
+  },
+);
 
-test("a frozen node's transfer is cancelled without waiting for its lease to expire", async () => {
+fullMatrixTest("a frozen node's transfer is cancelled without waiting for its lease to expire", async () => {
   const { web, ann, victim, id } = await startPartialDownload({ TOWLINE_WORKER_LEASE: '1h' });
   victim.process.child.kill('SIGSTOP');
   expect(endOf(await ann.call('cancel', { id }))).toBe('cancelled user');
   expect(web.staged()).toEqual([]);
 });
 
-test('a node that starts with its clock an hour ahead takes no work from a live node and starts nothing early', async () => {
-  const { web, ann, site, id } = await startPartialDownload();
-  const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
-  const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
-  await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
-  await web.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
-  site.visits[0].response.end(FILE.subarray(MiB));
-  expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
-  expect([(await ann.get(later.id)).status, site.visits.length]).toEqual(['queued', 1]);
-});
+fullMatrixTest(
+  'a node that starts with its clock an hour ahead takes no work from a live node and starts nothing early',
+  async () => {
+    const { web, ann, site, id } = await startPartialDownload();
+    const later = await ann.queue(`${site.url}/later`, { startAt: new Date(Date.now() + 1_800_000).toISOString() });
+    const preload = 'data:text/javascript,const{now}=Date;Date.now=()=>now()+3600000';
+    await new Program({ ...web.settings, ...WORKER }).start(['--import', preload]);
+    await web.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
+    site.visits[0].response.end(FILE.subarray(MiB));
+    expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
+    expect([(await ann.get(later.id)).status, site.visits.length]).toEqual(['queued', 1]);
+  },
+);
 
-test("leases use the database's clock, regardless of a node's own clock", async () => {
+fullMatrixTest("leases use the database's clock, regardless of a node's own clock", async () => {
   const { web, ann, site, id } = await startPartialDownload();
   const ahead = await web.sibling(WORKER, { clock: new SkippingClock(Date.now() + 3_600_000) }).start();
   await ahead.clock.timedRounds('renew', ROUNDS_IN_A_LEASE);
@@ -103,21 +109,24 @@ test("leases use the database's clock, regardless of a node's own clock", async 
   expect(await ann.ended(id)).toMatchObject({ status: 'done', attempts: 1 });
 });
 
-test('a rolling restart fails no transfer, uses up no attempt and restarts no download from the beginning', async () => {
-  const { nodes, anns } = await startNodes([{}, {}], { TOWLINE_MAX_BACKGROUND: '3', TOWLINE_MAX_PER_SITE: '6' });
-  const site = await startSite((visit) => visit.file(FILE, { rate: 500 * KiB, headers: { 'accept-ranges': null } }));
-  const ids = [await anns[0].startNow(`${site.url}/now`)];
-  for (const name of 'abcde') ids.push((await anns[0].queue(`${site.url}/${name}`)).id);
-  for (const [index, node] of nodes.entries()) {
-    for (const id of ids) await anns[index].when(id, ({ bytes }) => bytes > (index + 1) * 200 * KiB);
-    await node.stop();
-    await node.start();
-  }
-  for (const id of ids)
-    expect(await anns[0].ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });
-  expect(site.visits.filter(({ from }) => from === 0)).toHaveLength(ids.length);
-  expect(nodes.flatMap(({ events }) => events).map(({ reason }) => reason)).toContain('shutdown');
-});
+fullMatrixTest(
+  'a rolling restart fails no transfer, uses up no attempt and restarts no download from the beginning',
+  async () => {
+    const { nodes, anns } = await startNodes([{}, {}], { TOWLINE_MAX_BACKGROUND: '3', TOWLINE_MAX_PER_SITE: '6' });
+    const site = await startSite((visit) => visit.file(FILE, { rate: 500 * KiB, headers: { 'accept-ranges': null } }));
+    const ids = [await anns[0].startNow(`${site.url}/now`)];
+    for (const name of 'abcde') ids.push((await anns[0].queue(`${site.url}/${name}`)).id);
+    for (const [index, node] of nodes.entries()) {
+      for (const id of ids) await anns[index].when(id, ({ bytes }) => bytes > (index + 1) * 200 * KiB);
+      await node.stop();
+      await node.start();
+    }
+    for (const id of ids)
+      expect(await anns[0].ended(id)).toMatchObject({ status: 'done', attempts: 1, sha256: hashOf(FILE) });
+    expect(site.visits.filter(({ from }) => from === 0)).toHaveLength(ids.length);
+    expect(nodes.flatMap(({ events }) => events).map(({ reason }) => reason)).toContain('shutdown');
+  },
+);
 
 describe('a frozen node publishes nothing when it wakes', () => {
   /**
@@ -156,7 +165,7 @@ describe('a frozen node publishes nothing when it wakes', () => {
     ),
   )('if it froze %s', async (step) => expect(await freezeAt(step, {})).toEqual(['a.bin']));
 
-  test('if it froze before link, and wakes just as the next node is about to publish', async () => {
+  fullMatrixTest('if it froze before link, and wakes just as the next node is about to publish', async () => {
     const { ann, victim } = await withVictim();
     const [next, site] = [victim.sibling(), await startSite((visit) => visit.file(SMALL))];
     const isFrozen = await startWithTrap(victim, 'before link', { signal: 'SIGSTOP' });

@@ -15,6 +15,7 @@ import { endOf } from '../support/account.ts';
 import { hashOf } from '../support/bytes.ts';
 import { SkippingClock } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { releasedTransferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
@@ -204,72 +205,75 @@ test('feeds, schedules, runs and the ledger are upgraded intact, and continue wh
     );
 });
 
-test("after the upgrade, a queued forward uses its feed's current settings, and a channel that was notified of an open outage is notified of its end", async () => {
-  const [bank, hook] = [await PARTNERS.folder(), await startHook()];
-  const server = new InProcess({}, { clock: new SkippingClock(at(3, '06:30')) });
-  const user = { id: 'old', name: 'old', name_key: 'old', password_hash: '', admin: 1, created_at: 0 };
-  await bank.put('in/a.csv', '1');
-  const feed = feedSettingsSchema.parse({
-    ...DAILY,
-    name: 'sales',
-    connection: 'bank',
-    folder: 'in',
-    pattern: 'b*',
-    owner: 'me',
-    forwardTo: { destination: null, folder: 'now' },
-  });
-  const key = createHash('sha256').update('feed f a.csv 1 1').digest('hex');
-  const waiting = {
-    url: 'connection://bank/in/a.csv',
-    source_id: 'c',
-    source_path: 'in/a.csv',
-    status: 'queued',
-    ended_at: null,
-  };
-  await storeAsReleased(server, {
-    users: [user],
-    connections: [
-      {
-        id: 'c',
-        user_id: 'old',
-        name: 'bank',
-        settings: JSON.stringify({ name: 'bank', ...bank.settings(), temporaryName: '.{id}' }),
-        secrets: box.seal({}, 'c'),
-        max_at_once: 1,
-      },
-    ],
-    channels: [
-      {
-        id: 'h',
-        user_id: 'old',
-        name: 'ops',
-        type: 'webhook',
-        target: '',
-        events: '["feed.missing"]',
-        secrets: box.seal({ name: 'ops', type: 'webhook', url: hook.url }, 'h'),
-      },
-    ],
-    feeds: [
-      {
-        id: 'f',
-        user_id: 'old',
-        name: 'sales',
-        settings: JSON.stringify(feed),
-        since: 0,
-        due_at: at(4, '06:00'),
-        missed_due_at: at(3, '06:00'),
-        missing_since: at(3, '06:00'),
-      },
-    ],
-    arrivals: [{ feed_id: 'f', name: 'a.csv', stamp: '1 1', size: 1, at: at(2, '05:00'), late: 0 }],
-    transfers: [releasedTransferRow(user, 1, { ...waiting, folder: 'before', idempotency_key: key })],
-  });
-  const owner = await server.signIn(user);
-  await server.start();
-  await expect.poll(() => owner.files()).toEqual(['now/a.csv']);
-  await owner.call('removeFeed', { id: 'f' });
-  await expect.poll(() => hook.messages('feed.closed')).toHaveLength(1);
-});
+fullMatrixTest(
+  "after the upgrade, a queued forward uses its feed's current settings, and a channel that was notified of an open outage is notified of its end",
+  async () => {
+    const [bank, hook] = [await PARTNERS.folder(), await startHook()];
+    const server = new InProcess({}, { clock: new SkippingClock(at(3, '06:30')) });
+    const user = { id: 'old', name: 'old', name_key: 'old', password_hash: '', admin: 1, created_at: 0 };
+    await bank.put('in/a.csv', '1');
+    const feed = feedSettingsSchema.parse({
+      ...DAILY,
+      name: 'sales',
+      connection: 'bank',
+      folder: 'in',
+      pattern: 'b*',
+      owner: 'me',
+      forwardTo: { destination: null, folder: 'now' },
+    });
+    const key = createHash('sha256').update('feed f a.csv 1 1').digest('hex');
+    const waiting = {
+      url: 'connection://bank/in/a.csv',
+      source_id: 'c',
+      source_path: 'in/a.csv',
+      status: 'queued',
+      ended_at: null,
+    };
+    await storeAsReleased(server, {
+      users: [user],
+      connections: [
+        {
+          id: 'c',
+          user_id: 'old',
+          name: 'bank',
+          settings: JSON.stringify({ name: 'bank', ...bank.settings(), temporaryName: '.{id}' }),
+          secrets: box.seal({}, 'c'),
+          max_at_once: 1,
+        },
+      ],
+      channels: [
+        {
+          id: 'h',
+          user_id: 'old',
+          name: 'ops',
+          type: 'webhook',
+          target: '',
+          events: '["feed.missing"]',
+          secrets: box.seal({ name: 'ops', type: 'webhook', url: hook.url }, 'h'),
+        },
+      ],
+      feeds: [
+        {
+          id: 'f',
+          user_id: 'old',
+          name: 'sales',
+          settings: JSON.stringify(feed),
+          since: 0,
+          due_at: at(4, '06:00'),
+          missed_due_at: at(3, '06:00'),
+          missing_since: at(3, '06:00'),
+        },
+      ],
+      arrivals: [{ feed_id: 'f', name: 'a.csv', stamp: '1 1', size: 1, at: at(2, '05:00'), late: 0 }],
+      transfers: [releasedTransferRow(user, 1, { ...waiting, folder: 'before', idempotency_key: key })],
+    });
+    const owner = await server.signIn(user);
+    await server.start();
+    await expect.poll(() => owner.files()).toEqual(['now/a.csv']);
+    await owner.call('removeFeed', { id: 'f' });
+    await expect.poll(() => hook.messages('feed.closed')).toHaveLength(1);
+  },
+);
 
 test('a transfer that finished before the upgrade follows its renamed file, and recognizes the file by its hash', async () => {
   const server = new InProcess();

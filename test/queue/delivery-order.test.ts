@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { MiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { INVOICE, withPartner } from '../support/partner-setup.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -92,7 +92,7 @@ test('blocked downloads continue when their drop folder becomes a library', asyn
 });
 
 describe('a Nextcloud', () => {
-  test('receives small downloads while large uploads use all of their slots', async () => {
+  fullMatrixTest('receives small downloads while large uploads use all of their slots', async () => {
     const { ann, partner, deliver } = await withPartner('nextcloud');
     let uploading = 0;
     partner.onPut = (fileSize) => fileSize === LARGE.length && new Promise(() => uploading++);

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { folderSize } from '../../server/src/storage/disk/folders.ts';
 import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { transferRow } from '../support/rows.ts';
 import { onEnd, until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -75,7 +76,7 @@ describe('a batch', () => {
     expect(items.map(({ name }) => name)).toEqual(['[{,', '[{,', '[{,']);
   });
 
-  test('that would triple in size when stored is refused entirely', async () => {
+  fullMatrixTest('that would triple in size when stored is refused entirely', async () => {
     const { ann } = await startInProcess();
     const transfers = times(3000, () => ({ url: `${LINK}?${'漢'.repeat(3600)}` }));
     expect(await post(ann, JSON.stringify({ transfers }))).toMatchObject({ status: 413, code: 'too_large' });
@@ -211,7 +212,7 @@ test("a user's WebSockets are limited in number, and each receives updates", asy
 });
 
 describe('a long history', () => {
-  test('is searched in steps, and other requests are answered in between', async () => {
+  fullMatrixTest('is searched in steps, and other requests are answered in between', async () => {
     const { server, ann, bob } = await withTwoUsers();
     await seed(
       server,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { startRedisCluster } from '../support/redis.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -20,7 +21,7 @@ test('a single-node Redis Cluster holds the leases of several downloads', async 
   expect(await expectLeasesToWork(await startInProcess({ TOWLINE_REDIS_URL: node.url }), node)).toEqual([]);
 });
 
-test('any Redis Cluster node redirects to the node that holds the keys, even after a failover', async () => {
+fullMatrixTest('any Redis Cluster node redirects to the node that holds the keys, even after a failover', async () => {
   const [first, second] = await startRedisCluster(2);
   const world = await startInProcess({ TOWLINE_REDIS_URL: second.url });
   expect(await expectLeasesToWork(world, first)).toEqual([]);

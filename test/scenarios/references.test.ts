@@ -2,6 +2,7 @@
 import { inBatches } from '@towline/shared';
 import { describe, expect, test } from 'vitest';
 import { startHook } from '../support/inbox.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
@@ -157,28 +158,31 @@ describe('a channel', () => {
     ]);
   });
 
-  test('that answers 404 keeps its alerts for three days, and a refused message does not block other messages', async () => {
-    const { ann, clock, server } = await startAt(at(1, '00:00'));
-    const hook = await startSite((visit) => visit.reply(hook.takes?.(visit) ? 200 : 404));
-    const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'ntfy', url: hook.url } });
-    const waiting = async () => (await ann.call('getChannel', { id })).waiting;
-    const tries = () => server.events.filter(({ event }) => event === 'alert.failed').length;
-    const tryFor = async (hours) => {
-      for (const end = clock.now() + hours * HOUR; clock.now() < end && (await waiting()) > 0; ) {
-        const before = tries();
-        clock.skip(2 * HOUR);
-        await expect.poll(tries, { interval: 2 }).toBeGreaterThan(before);
-      }
-    };
-    await ann.download(`${hook.url}/first`);
-    await tryFor(70);
-    hook.takes = ({ headers }) => headers.title?.includes(btoa('Transfer failed: second'));
-    await ann.download(`${hook.url}/second`);
-    await expect.poll(async () => (await ann.call('getChannel', { id })).lastSentAt).not.toBeNull();
-    expect(await waiting()).toBe(1);
-    await tryFor(6);
-    expect(await waiting()).toBe(0);
-  });
+  fullMatrixTest(
+    'that answers 404 keeps its alerts for three days, and a refused message does not block other messages',
+    async () => {
+      const { ann, clock, server } = await startAt(at(1, '00:00'));
+      const hook = await startSite((visit) => visit.reply(hook.takes?.(visit) ? 200 : 404));
+      const { id } = await ann.call('addChannel', { body: { name: 'ops', type: 'ntfy', url: hook.url } });
+      const waiting = async () => (await ann.call('getChannel', { id })).waiting;
+      const tries = () => server.events.filter(({ event }) => event === 'alert.failed').length;
+      const tryFor = async (hours) => {
+        for (const end = clock.now() + hours * HOUR; clock.now() < end && (await waiting()) > 0; ) {
+          const before = tries();
+          clock.skip(2 * HOUR);
+          await expect.poll(tries, { interval: 2 }).toBeGreaterThan(before);
+        }
+      };
+      await ann.download(`${hook.url}/first`);
+      await tryFor(70);
+      hook.takes = ({ headers }) => headers.title?.includes(btoa('Transfer failed: second'));
+      await ann.download(`${hook.url}/second`);
+      await expect.poll(async () => (await ann.call('getChannel', { id })).lastSentAt).not.toBeNull();
+      expect(await waiting()).toBe(1);
+      await tryFor(6);
+      expect(await waiting()).toBe(0);
+    },
+  );
 });
 
 test('a user can be removed despite a long history and feeds, schedules and connections that refer to each other', async () => {

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { at } from '../scenarios/setup.ts';
 import { distantCron } from '../support/clock.ts';
 import { rssOf, startIndex } from '../support/indexes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { until } from '../support/scope.ts';
 import { SHORT_LEASE, startProgram } from '../support/towline.ts';
 import { startScheduling } from './schedule-setup.ts';
@@ -88,7 +89,7 @@ test("a deliberately excluded entry is reported in the run's note and on its gro
   expect((await ann.call('overview')).groups).toMatchObject([{ status: 'done', leftOutCount: 1 }]);
 });
 
-test('a listing that was killed three times is suspended, and a graceful stop does not count', async () => {
+fullMatrixTest('a listing that was killed three times is suspended, and a graceful stop does not count', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startIndex({ 'a.txt': 'a' }, () => true);
   const body = { name: 'job', cron: distantCron(), timezone: 'UTC', url: site.url, follow: true };

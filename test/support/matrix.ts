@@ -1,4 +1,6 @@
-// `npx pnpm test` runs a sample of each long series of similar tests. `npx pnpm test:full` runs the whole series.
+// `npx pnpm test` covers every feature, but leaves out slow variants and most of each long table of cases.
+// `npx pnpm test:full` runs everything.
+import { test } from 'vitest';
 
 /** Whether this run is the full matrix. */
 export const FULL_MATRIX = process.env.TEST_MATRIX === 'full';
@@ -13,3 +15,6 @@ export function sample(cases, count = 1) {
 export function fullOnly(cases) {
   return FULL_MATRIX ? cases : [];
 }
+
+/** Declares a test that runs only in the full matrix. Use it for a slow variant of a behaviour that a quick test covers. */
+export const fullMatrixTest = FULL_MATRIX ? test : () => {};

@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { hashOf } from '../support/bytes.ts';
 import { anchors, sendPage, startIndex } from '../support/indexes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { SHORT_LEASE, startInProcess, startProgram } from '../support/towline.ts';
@@ -157,7 +158,7 @@ test('a retry does not mistake an already queued file for the selected file whos
   expect(await retry(ann, id)).toMatchObject({ status: 'failed', leftOut: [{ path: 'x (1).txt' }] });
 });
 
-test('a listing fails after three crashes, and clean restarts do not count', async () => {
+fullMatrixTest('a listing fails after three crashes, and clean restarts do not count', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startIndex({ 'a.csv': 'a' }, () => true);
   const { id } = await ann.call('addGroup', { body: { url: site.url } });

@@ -5,7 +5,7 @@ import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { numbered, serveTree, startIndex, writeTree } from '../support/indexes.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { withPartner } from '../support/partner-setup.ts';
 import { startRedis } from '../support/redis.ts';
 import { Program, SHORT_LEASE, startInProcess } from '../support/towline.ts';
@@ -96,7 +96,7 @@ test('a repeated request with the same idempotency key returns the same group, a
   expect((await bob.call('progress', { query: { ids: one.id } })).groups).toEqual([]);
 });
 
-test('pause, resume, cancel and retry apply to every file of a group that needs several steps', async () => {
+fullMatrixTest('pause, resume, cancel and retry apply to every file of a group that needs several steps', async () => {
   const { server, ann } = await startInProcess();
   const site = await startIndex(
     { ...numbered(4, (n) => `slow${n}.txt`), ...numbered(300, (n) => `z${n}.txt`) },

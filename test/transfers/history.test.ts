@@ -2,6 +2,7 @@ import { inBatches } from '@towline/shared';
 import { expect, test } from 'vitest';
 import { candidatesFor, indexNextBatch } from '../../server/src/db/search-index.ts';
 import { KiB, noise } from '../support/bytes.ts';
+import { fullMatrixTest } from '../support/matrix.ts';
 import { transferRow } from '../support/rows.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
@@ -64,37 +65,40 @@ test("a transfer's speed is recorded", async () => {
   expect(recorded).toBeLessThanOrEqual(400 * KiB);
 });
 
-test('the search index returns the same results as a scan of a long history, and follows a rename and a removal', async () => {
-  const { server, ann } = await startInProcess();
-  const rows = Array.from({ length: 12_000 }, (_, number) => transferRow(ann, number));
-  Object.assign(rows[7], { search_text: 'büro/"50%" 日本語.txt' });
-  await server.withDatabase(async (database) => {
-    for (const some of inBatches(rows, 250))
-      await database.write((sql) => sql.insertInto('transfers').values(some).execute());
-  });
-  async function found(search, query = {}) {
-    const first = await ann.call('list', { query: { search, limit: 50, ...query } });
-    const second = first.next && (await ann.call('list', { query: { search, limit: 50, cursor: first.next } }));
-    return [first.total, ...[first, second].flatMap((page) => page?.items.map(({ id }) => id) ?? [])];
-  }
-  const searches = ['episode-4242.', '42.mp3 shows/4', 'episode', '"50%"', '日本語', '99', 'nothing', 'ode-11 99.'];
-  const before = await Promise.all(searches.map((search) => found(search)));
-  expect(before.slice(0, 5).map(([total]) => total)).toEqual([1, 14, 11_999, 1, 1]);
+fullMatrixTest(
+  'the search index returns the same results as a scan of a long history, and follows a rename and a removal',
+  async () => {
+    const { server, ann } = await startInProcess();
+    const rows = Array.from({ length: 12_000 }, (_, number) => transferRow(ann, number));
+    Object.assign(rows[7], { search_text: 'büro/"50%" 日本語.txt' });
+    await server.withDatabase(async (database) => {
+      for (const some of inBatches(rows, 250))
+        await database.write((sql) => sql.insertInto('transfers').values(some).execute());
+    });
+    async function found(search, query = {}) {
+      const first = await ann.call('list', { query: { search, limit: 50, ...query } });
+      const second = first.next && (await ann.call('list', { query: { search, limit: 50, cursor: first.next } }));
+      return [first.total, ...[first, second].flatMap((page) => page?.items.map(({ id }) => id) ?? [])];
+    }
+    const searches = ['episode-4242.', '42.mp3 shows/4', 'episode', '"50%"', '日本語', '99', 'nothing', 'ode-11 99.'];
+    const before = await Promise.all(searches.map((search) => found(search)));
+    expect(before.slice(0, 5).map(([total]) => total)).toEqual([1, 14, 11_999, 1, 1]);
 
-  await server.withDatabase(async (database) => {
-    while (await indexNextBatch(database));
-    expect((await candidatesFor(database.read, [['episode-4242.']])).seqs.length).toBeLessThan(20);
-    expect(await Promise.all(searches.map((search) => found(search)))).toEqual(before);
-    await database.write((sql) =>
-      sql.updateTable('transfers').set({ search_text: 'renamed' }).where('id', '=', 'seed-4242').execute(),
-    );
-  });
-  await ann.call('forget', { id: 'seed-7' });
-  expect([await found('renamed'), await found('episode-4242.'), await found('日本語')]).toEqual([
-    [1, 'seed-4242'],
-    [0],
-    [0],
-  ]);
-  expect(await found('renamed', { status: 'failed' })).toEqual([0]);
-  expect((await (await server.addUser('bob')).call('list', { query: { search: 'renamed' } })).total).toBe(0);
-});
+    await server.withDatabase(async (database) => {
+      while (await indexNextBatch(database));
+      expect((await candidatesFor(database.read, [['episode-4242.']])).seqs.length).toBeLessThan(20);
+      expect(await Promise.all(searches.map((search) => found(search)))).toEqual(before);
+      await database.write((sql) =>
+        sql.updateTable('transfers').set({ search_text: 'renamed' }).where('id', '=', 'seed-4242').execute(),
+      );
+    });
+    await ann.call('forget', { id: 'seed-7' });
+    expect([await found('renamed'), await found('episode-4242.'), await found('日本語')]).toEqual([
+      [1, 'seed-4242'],
+      [0],
+      [0],
+    ]);
+    expect(await found('renamed', { status: 'failed' })).toEqual([0]);
+    expect((await (await server.addUser('bob')).call('list', { query: { search: 'renamed' } })).total).toBe(0);
+  },
+);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, noise } from '../../support/bytes.ts';
+import { fullMatrixTest } from '../../support/matrix.ts';
 import { freePort, launch } from '../../support/processes.ts';
 import { startRedis } from '../../support/redis.ts';
 import { tempFolder, until } from '../../support/scope.ts';
@@ -52,7 +53,7 @@ describe('get', () => {
     expect(ann.files()).toEqual(['c', 'x/b.bin']);
   });
 
-  test('follows the queued transfer when there is no Redis', async () => {
+  fullMatrixTest('follows the queued transfer when there is no Redis', async () => {
     const { site, towline } = await setUp();
     expect(JSON.parse((await towline(['get', `${site.url}/a`, '--json'])).stdout).items).toMatchObject([
       { mode: 'background', status: 'done' },
@@ -107,7 +108,7 @@ test('ls lists transfers, cancel cancels one, and retry retries one with a new l
   expect((await ann.ended(failed.id)).path).toBe('found');
 });
 
-test('each kind of failure has its own exit code, and no stack trace is printed', async () => {
+fullMatrixTest('each kind of failure has its own exit code, and no stack trace is printed', async () => {
   const { towline } = await setUp();
   const results = [
     await towline(['--help']),

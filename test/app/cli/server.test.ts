@@ -4,6 +4,7 @@ import { ApiClient } from '@towline/shared';
 import { expect, test } from 'vitest';
 import { endOf, PASSWORD } from '../../support/account.ts';
 import { noise } from '../../support/bytes.ts';
+import { fullMatrixTest } from '../../support/matrix.ts';
 import { mustRun } from '../../support/processes.ts';
 import { tempFolder, until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -25,18 +26,21 @@ test('accounts and tokens can be created before the server has ever run, and a p
   expect((await api.call('login', { body: { name: 'ann', password: 'a brand new one' } })).user.name).toBe('ann');
 });
 
-test('an invalid setting, a port in use or a second server on the same folder stops startup with the reason', async () => {
-  const { server } = await startProgram();
-  const refusal = (env) => server.command(['serve'], { env }).then(({ code, stderr }) => `${code} ${stderr}`);
-  expect(await refusal({ TOWLINE_MAX_BACKGROUND: 'many' })).toMatch(
-    /^2 TOWLINE_MAX_BACKGROUND is wrong\. It expects a whole number/,
-  );
-  expect(await refusal({ TOWLINE_DATA_DIR: tempFolder() })).toMatch(/^2 TOWLINE_PORT is wrong/);
-  expect(await refusal({ TOWLINE_DATA_DIR: join(server.dataDir, 'secret.key') })).toMatch(
-    /^2 TOWLINE_DATA_DIR is wrong/,
-  );
-  expect(await refusal({ TOWLINE_PORT: '0' })).toMatch(/^2 Another Towline is already serving/);
-});
+fullMatrixTest(
+  'an invalid setting, a port in use or a second server on the same folder stops startup with the reason',
+  async () => {
+    const { server } = await startProgram();
+    const refusal = (env) => server.command(['serve'], { env }).then(({ code, stderr }) => `${code} ${stderr}`);
+    expect(await refusal({ TOWLINE_MAX_BACKGROUND: 'many' })).toMatch(
+      /^2 TOWLINE_MAX_BACKGROUND is wrong\. It expects a whole number/,
+    );
+    expect(await refusal({ TOWLINE_DATA_DIR: tempFolder() })).toMatch(/^2 TOWLINE_PORT is wrong/);
+    expect(await refusal({ TOWLINE_DATA_DIR: join(server.dataDir, 'secret.key') })).toMatch(
+      /^2 TOWLINE_DATA_DIR is wrong/,
+    );
+    expect(await refusal({ TOWLINE_PORT: '0' })).toMatch(/^2 Another Towline is already serving/);
+  },
+);
 
 test('the server logs JSON lines to standard output, and exits cleanly on SIGTERM', async () => {
   const { server, ann } = await startProgram();
@@ -52,7 +56,7 @@ test('the server logs JSON lines to standard output, and exits cleanly on SIGTER
   ).toEqual(['transfer.attempt', 'transfer.done']);
 });
 
-test('the private Redis is restarted if it dies, and does not outlive a killed server', async () => {
+fullMatrixTest('the private Redis is restarted if it dies, and does not outlive a killed server', async () => {
   const temporary = tempFolder();
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: undefined, TMPDIR: temporary });
   const redisPid = async () => {

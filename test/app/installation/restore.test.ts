@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { endOf, filesBelow } from '../../support/account.ts';
 import { backUp } from '../../support/backup.ts';
 import { hashOf, KiB, noise } from '../../support/bytes.ts';
+import { fullMatrixTest } from '../../support/matrix.ts';
 import { transferRow } from '../../support/rows.ts';
 import { tempFolder } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -91,7 +92,7 @@ test('a restored delivery that had failed is held again after "retry all" instea
   expect(endOf(await ann.ended(ids.failed))).toBe('done');
 });
 
-test('a crash is not treated as a restore, but a backup copied over the crashed data is', async () => {
+fullMatrixTest('a crash is not treated as a restore, but a backup copied over the crashed data is', async () => {
   const { server, ann } = await startProgram(SHORT_LEASE);
   const { id } = await ann.queue('http://127.0.0.1:9/a', LATER);
   await server.stop('SIGKILL');
@@ -125,7 +126,7 @@ test('a database that is older than its data folder is treated as a restore, and
   expect(await ann.get(id)).toMatchObject(WAITING);
 });
 
-test('every transfer in a long queue is held after a restore', async () => {
+fullMatrixTest('every transfer in a long queue is held after a restore', async () => {
   const { server, ann } = await startInProcess();
   const queued = { status: 'queued', ended_at: null, due_at: Date.parse(LATER.startAt) };
   await server.withDatabase((database) =>

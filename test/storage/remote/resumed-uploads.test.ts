@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { fullOnly } from '../../support/matrix.ts';
 import { withPartner } from '../../support/partner-setup.ts';
 
 describe.each([
@@ -33,14 +34,16 @@ describe.each([
     ]);
   });
 
-  test.each([
-    [
-      'keeps its finished parts across a restart',
-      ({ server }) => server.stop().then(() => server.start()),
-      [1, 2, 3, 4],
-    ],
-    ['restarts if the server has deleted its parts', ({ partner }) => partner.forgetUploads(), [1, 1, 2, 3, 4]],
-  ])('%s', async (_case, meanwhile, numbers) => {
+  test.each(
+    fullOnly([
+      [
+        'keeps its finished parts across a restart',
+        ({ server }) => server.stop().then(() => server.start()),
+        [1, 2, 3, 4],
+      ],
+      ['restarts if the server has deleted its parts', ({ partner }) => partner.forgetUploads(), [1, 1, 2, 3, 4]],
+    ]),
+  )('%s', async (_case, meanwhile, numbers) => {
     const world = await pausedInSecondPart();
     const { ann, partner, id } = world;
     await meanwhile(world);

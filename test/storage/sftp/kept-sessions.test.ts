@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
+import { fullMatrixTest } from '../../support/matrix.ts';
 import { ANOTHER, withPartner } from '../../support/partner-setup.ts';
 import { tempFolder, until } from '../../support/scope.ts';
 import { startGateway } from '../../support/sftp-gateway.ts';
@@ -29,17 +30,20 @@ test('an idle session is not reused after the root or the login changes', async 
   expect(endOf(await deliver('c'))).toBe('failed auth_failed');
 });
 
-test('an idle session that was dropped or has stalled does not cost the next delivery an attempt', async () => {
-  const { server, partner, line, deliver } = await withPartner('sftp');
-  await deliver('a');
-  line.dropAll();
-  server.clock.skip(1000);
-  expect(await deliver('b')).toMatchObject({ status: 'done', attempts: 1 });
-  line.freezeAll();
-  server.clock.skip(1000);
-  expect(await deliver('c')).toMatchObject({ status: 'done', attempts: 1 });
-  expect([line.connections, partner.files()]).toEqual([3, ['a', 'b', 'c']]);
-});
+fullMatrixTest(
+  'an idle session that was dropped or has stalled does not cost the next delivery an attempt',
+  async () => {
+    const { server, partner, line, deliver } = await withPartner('sftp');
+    await deliver('a');
+    line.dropAll();
+    server.clock.skip(1000);
+    expect(await deliver('b')).toMatchObject({ status: 'done', attempts: 1 });
+    line.freezeAll();
+    server.clock.skip(1000);
+    expect(await deliver('c')).toMatchObject({ status: 'done', attempts: 1 });
+    expect([line.connections, partner.files()]).toEqual([3, ['a', 'b', 'c']]);
+  },
+);
 
 test('a root that is deleted while a session is idle is not recreated', async () => {
   const { ann, partner, deliver, queue } = await withPartner('sftp');
@@ -85,13 +89,16 @@ test('on a server whose rename overwrites, a file that appears during verificati
   expect([endOf(await deliver('a')), partner.held.get('a').equals(ANOTHER)]).toEqual(['failed name_taken', true]);
 });
 
-test('on a server whose rename overwrites, only one of two deliveries with the same name is sent', async () => {
-  const { ann, site, partner } = await withPartner('rcloneSftp', { connection: { maxAtOnce: 4 } });
-  const transfers = Array.from({ length: 60 }, (_, n) => ({
-    url: `${site.url}/${n >> 1}${n % 2 ? '?another' : ''}`,
-    destination: 'partner',
-  }));
-  const { group } = await ann.call('queueBatch', { body: { transfers } });
-  expect((await ann.groupEnded(group, { seconds: 50 })).files).toMatchObject({ done: 30, failed: 30 });
-  expect(partner.files()).toHaveLength(30);
-});
+fullMatrixTest(
+  'on a server whose rename overwrites, only one of two deliveries with the same name is sent',
+  async () => {
+    const { ann, site, partner } = await withPartner('rcloneSftp', { connection: { maxAtOnce: 4 } });
+    const transfers = Array.from({ length: 60 }, (_, n) => ({
+      url: `${site.url}/${n >> 1}${n % 2 ? '?another' : ''}`,
+      destination: 'partner',
+    }));
+    const { group } = await ann.call('queueBatch', { body: { transfers } });
+    expect((await ann.groupEnded(group, { seconds: 50 })).files).toMatchObject({ done: 30, failed: 30 });
+    expect(partner.files()).toHaveLength(30);
+  },
+);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
 import { startIndex } from '../../support/indexes.ts';
-import { sample } from '../../support/matrix.ts';
+import { fullMatrixTest, sample } from '../../support/matrix.ts';
 import { EMAIL } from '../../support/nextcloud.ts';
 import { INVOICE, withPartner } from '../../support/partner-setup.ts';
 import { PARTNERS } from '../../support/partners.ts';
@@ -57,7 +57,7 @@ test.each(
   expect([endOf(await deliver('a.bin', { folder: 'in' })), partner.files()]).toEqual(['done', ['in/a.bin']]);
 });
 
-test('the delivery waits for the file after a proxy answers the final MOVE with 504', async () => {
+fullMatrixTest('the delivery waits for the file after a proxy answers the final MOVE with 504', async () => {
   const { ann, partner, queue } = await withPartner('nextcloud', { body: LARGE });
   let finish = () => {};
   partner.onAssembly = () => new Promise((resolve) => (finish = resolve));

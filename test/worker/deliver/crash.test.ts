@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, noise } from '../../support/bytes.ts';
-import { sample } from '../../support/matrix.ts';
+import { fullMatrixTest, sample } from '../../support/matrix.ts';
 import { PARTNERS } from '../../support/partners.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
@@ -19,19 +19,22 @@ const STEPS = [
   ...beforeAndAfter('link', 'unlink', 'commit of done').map((step) => [step, 1]),
 ];
 
-test('a delivery that crashed before writing its marker is completed, even if its business key has since been sent again', async () => {
-  const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
-  const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
-  await startWithTrap(server, 'after link');
-  await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
-  const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'partner', businessKey: 'k' });
-  await server.process.ended;
-  await server.withDatabase((database) =>
-    database.write((sql) => sql.updateTable('ledger').set({ transfer_id: 'another' }).execute()),
-  );
-  await server.start();
-  expect([endOf(await ann.ended(id)), partner.files()]).toEqual(['done', ['a.bin', 'a.bin.done']]);
-});
+fullMatrixTest(
+  'a delivery that crashed before writing its marker is completed, even if its business key has since been sent again',
+  async () => {
+    const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
+    const [ann, site] = [await server.addUser('ann', { admin: true }), await startSite((visit) => visit.file(FILE))];
+    await startWithTrap(server, 'after link');
+    await ann.call('addConnection', { body: { name: 'partner', ...partner.settings(), marker: '{name}.done' } });
+    const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'partner', businessKey: 'k' });
+    await server.process.ended;
+    await server.withDatabase((database) =>
+      database.write((sql) => sql.updateTable('ledger').set({ transfer_id: 'another' }).execute()),
+    );
+    await server.start();
+    expect([endOf(await ann.ended(id)), partner.files()]).toEqual(['done', ['a.bin', 'a.bin.done']]);
+  },
+);
 
 test.for(sample(STEPS, 3))(
   'after a crash %s (occurrence %i), one complete file is delivered, followed by its marker',

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { ledgerEntry } from '../../../server/src/queue/ledger.ts';
 import { endOf, filesBelow } from '../../support/account.ts';
 import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { fullMatrixTest } from '../../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setup.ts';
 import { startRedis } from '../../support/redis.ts';
 import { until } from '../../support/scope.ts';
@@ -92,20 +93,25 @@ describe('the ledger', () => {
   );
 });
 
-test('with default settings, deliveries survive a three-day outage, are fetched without waiting for it to end, and keep their order', async () => {
-  const { partner, server, ann, line, site, queue } = await withPartner('webdav', {
-    settings: { TOWLINE_RETRY_DELAYS: undefined },
-  });
-  line.isDown = true;
-  const [first, second] = [await queue('first.pdf'), await queue('second.pdf')];
-  const mendedAt = server.clock.now() + 72 * HOUR;
-  while (server.clock.now() < mendedAt)
-    server.clock.skipTo((await ann.when(first.id, ({ nextAttemptAt }) => nextAttemptAt, { everyMs: 5 })).nextAttemptAt);
-  expect(await ann.get(second.id)).toMatchObject({ phase: 'delivering', attempts: 0 });
-  line.isDown = false;
-  await until('both', async () => server.clock.skip(60_000) ?? (await ann.count('done')) === 2);
-  expect([partner.files(), site.visits.length]).toEqual([['first.pdf', 'second.pdf'], 2]);
-});
+fullMatrixTest(
+  'with default settings, deliveries survive a three-day outage, are fetched without waiting for it to end, and keep their order',
+  async () => {
+    const { partner, server, ann, line, site, queue } = await withPartner('webdav', {
+      settings: { TOWLINE_RETRY_DELAYS: undefined },
+    });
+    line.isDown = true;
+    const [first, second] = [await queue('first.pdf'), await queue('second.pdf')];
+    const mendedAt = server.clock.now() + 72 * HOUR;
+    while (server.clock.now() < mendedAt)
+      server.clock.skipTo(
+        (await ann.when(first.id, ({ nextAttemptAt }) => nextAttemptAt, { everyMs: 5 })).nextAttemptAt,
+      );
+    expect(await ann.get(second.id)).toMatchObject({ phase: 'delivering', attempts: 0 });
+    line.isDown = false;
+    await until('both', async () => server.clock.skip(60_000) ?? (await ann.count('done')) === 2);
+    expect([partner.files(), site.visits.length]).toEqual([['first.pdf', 'second.pdf'], 2]);
+  },
+);
 
 test('a delivery waits for an earlier delivery whose file is still being fetched', async () => {
   const { partner, ann, queue } = await withPartner('folder', { connection: { direct: true } });

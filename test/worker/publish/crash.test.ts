@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
-import { fullOnly, sample } from '../../support/matrix.ts';
+import { fullMatrixTest, fullOnly, sample } from '../../support/matrix.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { STAGED_FILE_CORRUPTIONS, stagedPathOf } from '../../support/staged-file-corruptions.ts';
@@ -80,7 +80,7 @@ async function crashAt(step, { server, download }) {
   return 'crashed';
 }
 
-test('a file created under the same name while the server was down is not overwritten', async () => {
+fullMatrixTest('a file created under the same name while the server was down is not overwritten', async () => {
   const run = await setUp();
   const folder = await crashAt('before link', run);
   mkdirSync(join(run.ann.home, folder), { recursive: true });
@@ -90,7 +90,7 @@ test('a file created under the same name while the server was down is not overwr
   expect(run.ann.read(`${folder}/a.bin`).toString()).toBe('theirs');
 });
 
-test('a file that was moved away while the server was down is not saved a second time', async () => {
+fullMatrixTest('a file that was moved away while the server was down is not saved a second time', async () => {
   const run = await setUp();
   const folder = await crashAt('after unlink', run);
   renameSync(join(run.ann.home, folder, 'a.bin'), join(run.ann.home, 'collected.bin'));
@@ -111,16 +111,19 @@ test.for(sample(['cut short', 'lengthened', 'rewritten']))(
   },
 );
 
-test('a file that was linked and then truncated while the server was down is not reported as done', async () => {
-  const run = await setUp();
-  mkdirSync(join(run.ann.home, 'crashed'), { recursive: true });
-  const folder = await crashAt('after link', run);
-  STAGED_FILE_CORRUPTIONS['cut short'](stagedPathOf(run.server));
-  await run.server.start();
-  expect((await run.download(folder)).error.message).toContain('has been changed since');
-});
+fullMatrixTest(
+  'a file that was linked and then truncated while the server was down is not reported as done',
+  async () => {
+    const run = await setUp();
+    mkdirSync(join(run.ann.home, 'crashed'), { recursive: true });
+    const folder = await crashAt('after link', run);
+    STAGED_FILE_CORRUPTIONS['cut short'](stagedPathOf(run.server));
+    await run.server.start();
+    expect((await run.download(folder)).error.message).toContain('has been changed since');
+  },
+);
 
-test('a staged file that is replaced between hashing and linking is fetched again', async () => {
+fullMatrixTest('a staged file that is replaced between hashing and linking is fetched again', async () => {
   const { server, ann, download } = await setUp();
   const isTrapped = await startWithTrap(server, 'after commit of committing', { signal: 'SIGSTOP' });
   const ended = download('frozen');
@@ -131,7 +134,7 @@ test('a staged file that is replaced between hashing and linking is fetched agai
   expect([endOf(await ended), hashOf(ann.read('frozen/a.bin'))]).toEqual(['done', hashOf(FILE)]);
 });
 
-test('after kill -9, a download on several sockets resumes from its synced bytes', async () => {
+fullMatrixTest('after kill -9, a download on several sockets resumes from its synced bytes', async () => {
   const big = noise(12 * MiB);
   const { server, ann } = await startProgram(SHORT_LEASE);
   const site = await startSite((visit) => visit.file(big, { rate: 400 * KiB }));
