@@ -28,7 +28,7 @@ const of = (target, strike) => ({ target: () => target, strike });
  * Each `strike` injects its fault and resolves when the fault is over. `upTo(ms)` scales `ms` by the fault's planned
  * length. The worker's lease is 4 s.
  */
-export const FAULTS = {
+const FAULTS = {
   'node killed': ofNode(({ world, node, upTo }) => restart(world, node, 'SIGKILL', upTo(2000))),
   'node restarted': ofNode(({ world, node }) => restart(world, node, 'SIGTERM', 0)),
   'node frozen': ofNode(async ({ node, upTo }) => {
@@ -49,6 +49,10 @@ export const FAULTS = {
   'partner cut': of('partner', ({ world, upTo }) => cut(world.partnerLine, upTo(1000))),
 };
 
+export function faultKindsFor(database) {
+  return Object.keys(FAULTS).filter((kind) => database === 'postgres' || !kind.includes('PostgreSQL'));
+}
+
 /**
  * Injects the planned faults. Faults may overlap, except those with the same target. `onStrike` is called as each fault
  * starts.
@@ -57,7 +61,7 @@ export async function injectFaults(world, faults, onStrike) {
   const last = new Map();
   for (const { kind, node: index, length, pauseMs } of faults) {
     await sleep(pauseMs);
-    const [{ target, strike }, node] = [FAULTS[kind], world.nodes[index]];
+    const [{ target, strike }, node] = [FAULTS[kind], world.nodes[index % world.nodes.length]];
     await last.get(target(node));
     onStrike(kind);
     const striking = strike({ world, node, upTo: (ms) => (ms * length) / 100 });

@@ -16,19 +16,20 @@ const SETTINGS = {
 };
 
 /**
- * Starts three nodes behind nginx, and two partners that belong to a team. Each node has its own relays to PostgreSQL
- * and Redis.
+ * Starts nodes behind nginx, and two partners that belong to a team. PostgreSQL gets three nodes, and SQLite one node.
+ * Each node has its own relays to PostgreSQL and Redis.
  */
-export async function startInstallation() {
-  const [postgres, redis] = [await startPostgres({ durable: true }), await startRedis()];
-  const direct = new Program({ ...SETTINGS, TOWLINE_DATABASE_URL: postgres.url });
+export async function startInstallation(database) {
+  const postgres = database === 'postgres' ? await startPostgres({ durable: true }) : undefined;
+  const redis = await startRedis();
+  const direct = new Program({ ...SETTINGS, TOWLINE_DATABASE_URL: postgres?.url });
   const owner = await direct.addUser('ann', { admin: true });
   const colleague = await direct.addUser('bob');
   const nodes = [];
-  while (nodes.length < NODES) {
-    const lines = { postgres: await startRelay(postgres.port), redis: await startRelay(redis.port) };
+  while (nodes.length < (postgres ? NODES : 1)) {
+    const lines = { postgres: postgres && (await startRelay(postgres.port)), redis: await startRelay(redis.port) };
     const node = direct.sibling({
-      TOWLINE_DATABASE_URL: Object.assign(new URL(postgres.url), { port: lines.postgres.port }).href,
+      TOWLINE_DATABASE_URL: postgres && Object.assign(new URL(postgres.url), { port: lines.postgres.port }).href,
       TOWLINE_REDIS_URL: `redis://127.0.0.1:${lines.redis.port}`,
     });
     nodes.push(Object.assign(node, { lines }));

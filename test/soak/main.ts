@@ -1,20 +1,21 @@
-// npx pnpm soak [--seed N] [--transfers N] [--faults N]
+// npx pnpm soak [--database postgres|sqlite] [--seed N] [--transfers N] [--faults N]
 import { inspect, parseArgs } from 'node:util';
 import { endScope } from '../support/scope.ts';
 import { soak } from './soak.ts';
 
-const defaults = { seed: '1', transfers: '2000', faults: '200' };
+const defaults = { database: 'postgres', seed: '1', transfers: '2000', faults: '200' };
 const options = Object.fromEntries(
   Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]),
 );
-const size = Object.fromEntries(
-  Object.entries(parseArgs({ options }).values).map(([name, value]) => [name, Number(value)]),
-);
-if (!Object.values(size).every(Number.isInteger)) throw new Error('Each option expects a whole number.');
+const { database, ...numbers } = parseArgs({ options }).values;
+const size = Object.fromEntries(Object.entries(numbers).map(([name, value]) => [name, Number(value)]));
+if (!['postgres', 'sqlite'].includes(database)) throw new Error('--database expects postgres or sqlite.');
+if (!Object.values(size).every(Number.isInteger))
+  throw new Error('--seed, --transfers and --faults expect whole numbers.');
 
-console.log(`Seed ${size.seed}: ${size.transfers} transfers and ${size.faults} faults.`);
+console.log(`Seed ${size.seed} on ${database}: ${size.transfers} transfers and ${size.faults} faults.`);
 const began = Date.now();
-const { findings, counts } = await soak(size).finally(endScope);
+const { findings, counts } = await soak({ database, ...size }).finally(endScope);
 console.log(inspect({ seconds: Math.round((Date.now() - began) / 1000), ...counts }));
 for (const [name, cases] of Object.entries(findings))
   console.log([`${name}: ${cases.length}`, ...cases.slice(0, 10)].join('\n  '));

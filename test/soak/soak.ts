@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { hashOf } from '../support/bytes.ts';
-import { runSql } from '../support/postgres.ts';
 import { until } from '../support/scope.ts';
-import { FAULTS, injectFaults } from './faults.ts';
+import { faultKindsFor, injectFaults } from './faults.ts';
 import { startInstallation } from './installation.ts';
 import { planFor } from './plan.ts';
 import { collectFrom, contentOf, edit, openTab, startSites, submit } from './users.ts';
@@ -69,35 +69,37 @@ function audit(transfers, rows, saved) {
 }
 
 /** Runs the plan for the given seed. `findings` lists the problems, and `counts` summarizes what happened. */
-export async function soak(size) {
-  const plan = planFor(size, Object.keys(FAULTS));
+export async function soak({ database, ...size }) {
+  const plan = planFor(size, faultKindsFor(database));
   const world = {
-    ...(await startInstallation()),
+    ...(await startInstallation(database)),
     siteLines: await startSites(plan.transfers),
     refusals: { count: 0 },
     edits: 0,
     mishaps: [],
   };
-  const { ann, direct, postgres, partners } = world;
+  const { ann, direct, partners } = world;
+  const query = (text) => direct.withDatabase(async ({ read }) => (await sql.raw(text).execute(read)).rows);
   world.tab = openTab(ann);
   const collectors = Object.values(partners).map(collectFrom);
   await runPlan(world, plan);
 
   async function isOver() {
     // A node that was frozen may apply a pause long after the request was repeated on another node.
-    for (const { id } of await runSql(postgres.url, 'select id from groups where paused = 1'))
+    for (const { id } of await query('select id from groups where paused = 1'))
       await ann.call('resumeGroup', { id }).catch(() => {});
-    const open = 'select from transfers where ended_at is null union select from groups where ended_at is null';
-    return (await runSql(postgres.url, open)).length === 0;
+    const open = 'select 1 from transfers where ended_at is null union select 1 from groups where ended_at is null';
+    return (await query(open)).length === 0;
   }
   await until('the end', isOver, { seconds: FINISH_WITHIN_SECONDS, everyMs: 250 }).catch(() => {});
   await until('the sweep', () => direct.staged().length === 0, { seconds: 15, everyMs: 250 }).catch(() => {});
-  const rows = await runSql(
-    postgres.url,
-    `select idempotency_key, requested_name, status, error, cancel_reason, sha256, ended_at,
-       array(select concat_ws(' ', type, reason) from history where transfer_seq = transfers.seq order by seq) as events
-     from transfers`,
-  );
+  const history = await query('select transfer_seq, type, reason from history order by seq');
+  const rows = (await query('select * from transfers')).map((row) => ({
+    ...row,
+    events: history
+      .filter(({ transfer_seq }) => transfer_seq === row.seq)
+      .map(({ type, reason }) => (reason ? `${type} ${reason}` : type)),
+  }));
   const saved = [
     ...ann.files().map((name) => ({ name, sha256: hashOf(ann.read(name)) })),
     ...(await Promise.all(collectors.map((collected) => collected()))).flat(),
@@ -107,17 +109,12 @@ export async function soak(size) {
   return {
     findings: {
       ...audit(plan.transfers, rows, saved),
-      miscounted: await runSql(
-        postgres.url,
-        `select * from groups where ended_at is null or error is not null or (total, done + skipped, bytes) !=
-           (select count(*), count(*), sum(bytes) from transfers where group_id = groups.id)`,
-      ),
-      mistallied: await runSql(
-        postgres.url,
-        `select owner_id, status, sum(count) from (
+      miscounted:
+        await query(`select * from groups where ended_at is null or error is not null or (total, done + skipped, bytes) !=
+           (select count(*), count(*), sum(bytes) from transfers where group_id = groups.id)`),
+      mistallied: await query(`select owner_id, status, sum(count) from (
            select owner_id, status, count from tallies union all select owner_id, status, -1 from transfers) as both_ways
-         group by owner_id, status having sum(count) != 0`,
-      ),
+         group by owner_id, status having sum(count) != 0`),
       staged: direct.staged(),
       stray: [
         ...ann.files().filter((name) => !names.has(name)),
