@@ -76,7 +76,6 @@ export class Leader implements Service {
     );
     this.#term = { lock, ending, work: this.#options.work(guardedDatabase, ending.signal) };
     this.#term.work.start();
-    // Keep the event names `duty.begun` and `duty.ended`: operators match on them.
     log.info({ event: 'leader.started' }, 'this node now runs schedules, feeds and alerts');
   }
 

@@ -1,7 +1,8 @@
-import type { Failure } from '@towline/shared';
+import { type Failure, inBatches } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { raiseAlert } from '../alerts/raising/raise-alert.ts';
 import { isQueued } from '../db/conditions.ts';
+import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { ConnectionRow } from '../db/schema.ts';
 import { retry } from '../queue/actions.ts';
@@ -50,11 +51,11 @@ export async function holdConnection(
  * retried, and keeps its queue position.
  */
 export async function releaseConnection(context: QueueContext, connectionId: string): Promise<void> {
-  const needsConnection = raw<boolean>`(source_id = ${connectionId} or destination_id = ${connectionId})`;
-  const refused = await context.database.read
+  const transfers = context.database.read
     .selectFrom('transfers')
     .select('id')
-    .where(needsConnection)
+    .where((row) => row.or([row('source_id', '=', connectionId), row('destination_id', '=', connectionId)]));
+  const refused = await transfers
     .where('status', '=', 'failed')
     .where('dismissed', '=', 0)
     .where('error_code', '=', 'auth_failed')
@@ -63,10 +64,13 @@ export async function releaseConnection(context: QueueContext, connectionId: str
     context,
     refused.map(({ id }) => id),
   );
+
+  // No index serves this query, so it must not run under the write lock.
+  const waiting = await transfers.where(isQueued).where('error', 'is not', null).execute();
   await transact(context, async ({ sql, now }) => {
     await sql.updateTable('connections').set({ held: null }).where('id', '=', connectionId).execute();
-    const waitsToRetry = raw<boolean>`${needsConnection} and ${isQueued} and error is not null`;
-    await applyInBulk(sql, waitsToRetry, { type: 'end_retry_delay' }, now);
+    for (const batch of inBatches(waiting, ROWS_PER_STATEMENT))
+      await applyInBulk(sql, raw`id in (${raw.join(batch.map(({ id }) => id))})`, { type: 'end_retry_delay' }, now);
   });
   await context.changes.announceCapacity();
 }

@@ -28,6 +28,7 @@ export const selectReadyImmediate = compileOnce((sql) =>
     .select(['users.name as user_name', 'quota_bytes', 'hears_of_done'])
     .where(isOpenImmediate)
     .where(isQueued)
+    .where('hold', 'is', null)
     .where('due_at', '=', raw.lit(0)),
 );
 

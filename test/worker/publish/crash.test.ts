@@ -149,3 +149,15 @@ fullMatrixTest('after kill -9, a download on several sockets resumes from its sy
   expect(site.bytesSent).toBeLessThan(9 * MiB);
   expect(await ann.events(id)).toEqual(['attempt', 'interrupted crash', 'attempt', 'done']);
 });
+
+test('a folder that is renamed between the link and the sync gets the file only once', async () => {
+  const { server, ann, download } = await setUp();
+  const isTrapped = await startWithTrap(server, 'after link', { signal: 'SIGSTOP' });
+  ann.write('old/other.txt', 'other');
+  const ending = download('old');
+  await until('the freeze', isTrapped);
+  renameSync(join(ann.home, 'old'), join(ann.home, 'new'));
+  server.process.child.kill('SIGCONT');
+  expect(await ending).toMatchObject({ status: 'done', attempts: 1 });
+  expect(ann.files()).toEqual(['new/a.bin', 'new/other.txt']);
+});

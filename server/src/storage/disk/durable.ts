@@ -82,7 +82,8 @@ export async function linkOrRename(from: string, to: string): Promise<Placement>
 /** Publishes a whole file in one durable step. Homes, server folders and restores from the trash all use it. */
 export async function placeDurably(from: string, to: string, replace = false): Promise<Placement> {
   const result = await (replace ? rename(from, to).then(() => 'renamed' as const) : linkOrRename(from, to));
-  if (result !== 'taken') await syncFolder(dirname(to));
+  // If the folder has just been renamed, the file is in it already. An error here would cause a second copy.
+  if (result !== 'taken') await syncFolder(dirname(to)).catch(nullIfMissing);
   return result;
 }
 

@@ -157,15 +157,16 @@ export class RemoteStore implements Store {
   async #writeDirectly(path: string, outgoing: OutgoingCopy, replace: boolean): Promise<'published' | 'taken'> {
     const draft = await this.#draftOf(path, outgoing);
     const result = await this.#remote.writeDirectly?.(draft, outgoing, replace, this.#signal).catch(async (error) => {
-      // The server's error is judged at once, since a later attempt could not quote it.
+      // Classify the server's error now, because a later attempt could not quote it.
       const isAnswer = error instanceof TransferError && (error.details.httpStatus === 500 || isRemoteRejection(error));
       if (!isAnswer || error instanceof NothingWrittenError || this.#replacesInPlace(path)) throw error;
       if (await isPartialCopy(this.#remote, path, outgoing, this.#signal)) throw error;
       if ((await this.#compare(path)) === 'same') return 'written';
       throw deliveryUnknown(`${(error as Error).message} Towline cannot tell what arrived as "${path}".`);
     });
+    if (result !== 'written') return 'taken';
     await outgoing.checkUnchanged();
-    return result === 'written' ? 'published' : 'taken';
+    return 'published';
   }
 
   /** An interrupted direct write is repeated only if its first part is still there, and so has not been collected. */

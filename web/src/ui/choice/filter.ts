@@ -5,7 +5,7 @@ export const MAX_FILTER_LENGTH = 60;
 
 interface Filter {
   /** The substrings that a path must contain in this order, with no slash between them. */
-  deps: string[];
+  substrings: string[];
   isAnchoredAtEnd: boolean;
 }
 
@@ -14,7 +14,7 @@ function parseFilter(text: string): Filter {
   const words = text.normalize('NFC').match(/\S+/g) ?? [];
   const ending = words.findLast((word) => word.startsWith('*') && !/[*/]$/.test(word));
   const ordered = ending ? [...words.filter((word) => word !== ending), ending] : words;
-  return { deps: ordered.flatMap((word) => word.split('*')).filter(Boolean), isAnchoredAtEnd: Boolean(ending) };
+  return { substrings: ordered.flatMap((word) => word.split('*')).filter(Boolean), isAnchoredAtEnd: Boolean(ending) };
 }
 
 export function escapeGlob(text: string): string {
@@ -34,10 +34,10 @@ function toCaseInsensitivePattern(text: string, escapeLetter: (letter: string) =
 }
 
 export function filterMatcher(text: string): (path: string) => boolean {
-  const { deps, isAnchoredAtEnd } = parseFilter(text);
-  const [first = '', ...rest] = deps.map(
+  const { substrings, isAnchoredAtEnd } = parseFilter(text);
+  const [first = '', ...rest] = substrings.map(
     (part, index) =>
-      toCaseInsensitivePattern(part, escapeRegExp) + (isAnchoredAtEnd && index === deps.length - 1 ? '$' : ''),
+      toCaseInsensitivePattern(part, escapeRegExp) + (isAnchoredAtEnd && index === substrings.length - 1 ? '$' : ''),
   );
   // The lookahead and backreference act as an atomic group: each part takes its first match and never backtracks. This
   // keeps a filter with many parts fast.
@@ -50,9 +50,9 @@ export function filterMatcher(text: string): (path: string) => boolean {
  * is true.
  */
 export function filterGlobs(text: string, hasFolders: boolean): string[] {
-  const { deps, isAnchoredAtEnd } = parseFilter(text);
-  if (deps.length === 0) return [];
-  const glob = `*${deps.map((part) => toCaseInsensitivePattern(part, escapeGlob)).join('*')}${isAnchoredAtEnd ? '' : '*'}`;
+  const { substrings, isAnchoredAtEnd } = parseFilter(text);
+  if (substrings.length === 0) return [];
+  const glob = `*${substrings.map((part) => toCaseInsensitivePattern(part, escapeGlob)).join('*')}${isAnchoredAtEnd ? '' : '*'}`;
   const fileGlob = glob.includes('/') ? `**/${glob}` : glob;
   return hasFolders && !isAnchoredAtEnd ? [fileGlob, `**/${glob}/`] : [fileGlob];
 }
