@@ -30,7 +30,7 @@ export interface FormField {
   hint?: string;
   /** If true, the form shows the field only on request. */
   isAdvanced?: boolean;
-  /** True for a stored secret that the user may remove. */
+  /** True for a stored setting that the form cannot show, and that the user may remove. */
   isRemovable?: boolean;
 }
 
@@ -39,7 +39,8 @@ export type Labelled<Schema = z.ZodType> = Schema & { formField: Omit<FormField,
 function kindOf(schema: z.ZodType, role: Role | undefined): FormField['kind'] {
   if (role === 'secret' || role === 'key') return role;
   if (schema.safeParse(true).success) return 'flag';
-  return schema.safeParse(1).success ? 'number' : undefined;
+  const rejection = schema.safeParse('text').error?.issues[0];
+  return rejection?.code === 'invalid_type' && rejection.expected === 'number' ? 'number' : undefined;
 }
 
 /**

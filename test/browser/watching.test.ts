@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { startAt } from '../scenarios/setup.ts';
 import { accessibilityFaults, button, fillIn, goTo, openSignedIn, openTab, rowOf } from '../support/browser.ts';
+import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
+import { tempFolder } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 
 async function setUp() {
@@ -135,4 +137,34 @@ fullMatrixTest('the page reports a server clock that has gone back, and an admin
   await button(dialog, 'Go on').click();
   await page.getByText('The server’s clock has gone back').waitFor({ state: 'detached' });
   await expect.poll(async () => (await ann.call('listFeeds')).items[0].nextDeadlineAt).toContain('2027-05-20T04:00');
+});
+
+test("changing a schedule's destination keeps the number of files that the user typed", async () => {
+  const { page, dialog, ann } = await setUp();
+  await ann.call('addConnection', { body: { name: 'media', type: 'folder', root: tempFolder() } });
+  const body = { name: 'Rates', url: 'http://127.0.0.1:9/{date}.csv', cron: distantCron(), keepLast: 3 };
+  await ann.call('addSchedule', { body });
+  await page.reload();
+  await openTab(page, 'Schedules');
+  await button(page, 'Change: Rates').click();
+  await dialog.getByLabel('Keep only the last').fill('100');
+  await dialog.getByLabel('To', { exact: true }).selectOption('media');
+  await button(dialog, 'Save').click();
+  await expect
+    .poll(async () => (await ann.call('listSchedules')).items)
+    .toMatchObject([{ destination: 'media', keepLast: 100 }]);
+});
+
+test("a channel's optional token can be removed, so that the channel can move to a server without one", async () => {
+  const { page, dialog, ann } = await setUp();
+  const hook = await startHook();
+  await ann.call('addChannel', { body: { name: 'phone', type: 'ntfy', url: 'http://127.0.0.1:9/a', token: 'tk_1' } });
+  await page.reload();
+  await openTab(page, 'Alerts');
+  await button(page, 'Change: phone').click();
+  await dialog.getByLabel('Remove: Access token').check();
+  await fillIn(dialog, { "The topic's address": hook.url }, 'Save');
+  await button(page, 'Send a test: phone').click();
+  await expect.poll(() => hook.posts.length).toBe(1);
+  expect(hook.posts[0].headers.authorization).toBeUndefined();
 });

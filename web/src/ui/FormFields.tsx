@@ -56,7 +56,7 @@ function Flag({ field: { name, label, hint }, value }: { field: FormField; value
   );
 }
 
-function Control({ field, value }: { field: FormField; value: unknown }): ReactNode {
+export function FormControl({ field, value }: { field: FormField; value: unknown }): ReactNode {
   const { name, label, kind, options, required, placeholder, hint, isRemovable } = field;
   if (kind === 'flag') return <Flag field={field} value={value} />;
   if (kind === 'several') return <Several field={field} value={value} />;
@@ -93,7 +93,7 @@ export function FormFields({ fields, stored }: { fields: FormField[]; stored: St
   return (
     <div className="columns">
       {fields.map((field) => (
-        <Control key={field.name} field={field} value={stored[field.name]} />
+        <FormControl key={field.name} field={field} value={stored[field.name]} />
       ))}
     </div>
   );

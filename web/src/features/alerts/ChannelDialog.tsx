@@ -33,7 +33,7 @@ const TOPICS: [label: string, types: AlertType[]][] = [
 function fieldsFor(type: Channel['type'], isStored: boolean): FormField[] {
   return channelFieldsOf(type).map((field) =>
     isStored && (type !== 'email' || field.kind === 'secret')
-      ? { ...field, required: false, placeholder: 'Unchanged' }
+      ? { ...field, required: false, placeholder: 'Unchanged', isRemovable: !field.required && type !== 'email' }
       : field,
   );
 }

@@ -16,7 +16,7 @@ import { readFirstRun } from '../../ui/choice/FollowDialog.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, SelectField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
-import { FormFields, including, readFields } from '../../ui/FormFields.tsx';
+import { FormControl, FormFields, including, readFields } from '../../ui/FormFields.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
@@ -188,11 +188,11 @@ export function ScheduleDialog({
         onChange={({ target: { value } }) => setDestination(value)}
       />
       <FormFields fields={[FIELDS.folder]} stored={stored} />
-      <FormFields
-        key={defaultIfExists(destination)}
-        fields={isOnServer ? [ifExistsField, FIELDS.keepLast] : [ifExistsField]}
-        stored={{ ...stored, ifExists }}
-      />
+      <div className="columns">
+        {/* The key resets this field, and only this field, when the destination has another default. */}
+        <FormControl key={defaultIfExists(destination)} field={ifExistsField} value={ifExists} />
+        {isOnServer && <FormControl field={FIELDS.keepLast} value={schedule?.keepLast} />}
+      </div>
       <details>
         <summary>Days off, late files and more</summary>
         <FormFields fields={moreFields(from, follows, url)} stored={stored} />
