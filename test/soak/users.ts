@@ -1,6 +1,7 @@
 // Simulates the users and partners of the soak test. They work through the load balancer and follow the manual.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HEARTBEAT_INTERVAL_MS, hasEnded, IDS_PER_POLL, inBatches, Problem } from '@towline/shared';
+import { nullIfMissing } from '../../server/src/model/storage-error.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
 import { anchors, sendPage } from '../support/indexes.ts';
 import { startRelay } from '../support/relay.ts';
@@ -136,7 +137,8 @@ export function collectFrom(partner) {
     for (const marker of names.filter((name) => name.endsWith('.done'))) {
       const name = marker.slice(0, -'.done'.length);
       if (names.includes(name)) collected.push({ name, sha256: hashOf(await partner.read(name)) });
-      for (const one of [name, marker]) if (names.includes(one)) await partner.take(one);
+      // A marker that is written again after a crash is missing for a moment.
+      for (const one of [name, marker]) if (names.includes(one)) await partner.take(one).catch(nullIfMissing);
     }
   }
   repeat(200, collect);

@@ -39,7 +39,7 @@ const EVENTS = {
   begin_commit: {},
   withdraw_commit: {},
   finish: {},
-  stage: {},
+  queue_delivery: {},
   retry_later: { failure, delayMs: 5, retries: 2 },
   fail: { failure },
   interrupt: { cause: 'crash' },
@@ -76,7 +76,7 @@ const TABLE = `
   begin_commit    -          -          committing committing -    -      -
   withdraw_commit -          -          running    running    -    -      -
   finish          -          -          done       done       -    -      -
-  stage           -          -          queued     queued     -    -      -
+  queue_delivery  -          -          queued     queued     -    -      -
   retry_later     -          -          queued     queued     -    -      -
   fail            -          failed     failed     failed     -    -      -
   interrupt       -          -          queued     queued     -    -      -
@@ -123,7 +123,7 @@ const [flagged, diskFull] = [{ cancel_reason: 'tab_closed' }, { error_code: 'dis
 const RULES = {
   'a cancel flag wins over a failure': ['running', flagged, 'fail', {}, { status: 'cancelled', error: null }],
   'a cancel flag wins over a retry': ['running', flagged, 'retry_later', {}, { status: 'cancelled' }],
-  'a cancel flag wins over a delivery': ['running', flagged, 'stage', {}, { status: 'cancelled' }],
+  'a cancel flag wins over a delivery': ['running', flagged, 'queue_delivery', {}, { status: 'cancelled' }],
   'a cancel flag wins over a crash': ['running', flagged, 'interrupt', {}, { status: 'cancelled' }],
   'a cancel flag stops the commit': ['running', flagged, 'begin_commit', {}, null],
   'a visible file wins over a cancel flag': ['running', flagged, 'finish', {}, { status: 'done', cancel_reason: null }],

@@ -25,6 +25,7 @@ export interface TransferState {
   retries: number;
   error: string | null;
   error_code: Failure['code'] | null;
+  /** `acceptClock` may lower this time, but only `transition` sets or clears it. */
   ended_at: number | null;
 }
 
@@ -68,7 +69,7 @@ export type TransferEvent =
   | { type: 'begin_commit' }
   | { type: 'withdraw_commit' }
   | { type: 'finish' }
-  | { type: 'stage' }
+  | { type: 'queue_delivery' }
   | { type: 'retry_later'; failure: Failure; delayMs: number; retries: number }
   | { type: 'fail'; failure: Failure }
   | { type: 'interrupt'; cause: 'shutdown' | 'crash' }
@@ -249,7 +250,7 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
       };
 
     // The delivery is the second half of the same attempt.
-    case 'stage':
+    case 'queue_delivery':
       return unlessCancelled(
         { ...NO_ERROR, status: 'queued', attempts: row.attempts - 1, retries: 0 },
         { type: 'staged' },
@@ -305,7 +306,7 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
     case 'resume_restored':
       return isHeldByRestore ? { changes: { hold: row.hold === 'restore' ? null : 'user' } } : null;
 
-    // The transfer keeps its hold, which then means that the work had been done after the backup.
+    // The cancelled transfer keeps its hold. Its schedule then treats the file as fetched, and does not request it again.
     case 'cancel_restored':
       return isHeldByRestore ? cancelled(row, 'user', now) : null;
   }

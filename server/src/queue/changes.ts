@@ -11,7 +11,7 @@ const changeSchema = z.object({
   ownerId: z.string(),
   senderId: z.string(),
   /** True if a transfer may have become claimable. */
-  makesWork: z.boolean(),
+  wakesWorker: z.boolean(),
   /** What happened to the transfer. Omitted if its group, schedule or feed reports that instead. */
   event: historyEventSchema.shape.type.optional(),
   /** The claim whose worker must stop. */
@@ -49,7 +49,7 @@ function changeOf(row: ChangedRow): Change {
     ownerId: row.owner_id,
     senderId: row.sender_id,
     // Any change to a delivery may unblock the next delivery in the order.
-    makesWork:
+    wakesWorker:
       row.status === 'queued' ||
       row.destination_kind === 'connection' ||
       (row.status === 'prepared' && row.group_id !== null),
@@ -64,7 +64,7 @@ function groupChangeOf({ id, owner_id, list_at, action }: GroupRow): GroupChange
 /** Notifies this process and the other nodes of changed transfers and groups. */
 export class Changes {
   readonly #notifier: Notifier;
-  readonly #events = new EventEmitter<{ change: [Change]; group: [GroupChange]; room: []; unknown: [] }>();
+  readonly #events = new EventEmitter<{ change: [Change]; group: [GroupChange]; capacity: []; unknown: [] }>();
   /** The event names are the ids of transfers and groups. */
   readonly #eventsById = new EventEmitter().setMaxListeners(0);
 
@@ -77,7 +77,7 @@ export class Changes {
       (groups, from) => from !== notifier.nodeId && this.#emitGroupChanges(groups),
     );
     notifier.on('many changes', z.number(), (_counts, from) => from !== notifier.nodeId && this.#emitUnknownChanges());
-    notifier.on('room', z.string(), (_items, from) => from !== notifier.nodeId && this.#events.emit('room'));
+    notifier.on('capacity', z.string(), (_items, from) => from !== notifier.nodeId && this.#events.emit('capacity'));
     notifier.onGap(() => this.#emitUnknownChanges());
   }
 
@@ -99,15 +99,15 @@ export class Changes {
   /** Announces to all nodes that more transfers may be claimable, although none has been queued. */
   async announceCapacity(): Promise<void> {
     this.announceCapacityLocally();
-    await this.#notifier.notify('room', ['made']);
+    await this.#notifier.notify('capacity', ['freed']);
   }
 
   announceCapacityLocally(): void {
-    this.#events.emit('room');
+    this.#events.emit('capacity');
   }
 
   onCapacity(listener: () => void): void {
-    this.#events.on('room', listener);
+    this.#events.on('capacity', listener);
   }
 
   onAny(listener: (change: Change) => void): void {

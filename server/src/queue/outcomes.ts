@@ -161,7 +161,7 @@ async function recordUnfinished(
     case 'interrupted':
       return releaseClaim(transaction, row, kept, 'shutdown');
     case 'staged':
-      return transaction.apply(row, { type: 'stage' }, kept);
+      return transaction.apply(row, { type: 'queue_delivery' }, kept);
     case 'failed': {
       const ended = await transaction.apply(row, { type: 'fail', failure: outcome.failure }, kept);
       if (ended.status === 'failed') await raiseFailureAlert(transaction, ended, outcome.failure);

@@ -10,7 +10,7 @@ const RESERVED_RETRY_MS = { home: 50, delivery: 200 };
 const MAX_RESERVED_TRIES = 100;
 
 /**
- * Uses the code `name_taken`, so that the page offers "Keep both", and "Replace it" to users who may replace the file.
+ * Uses the code `name_taken`, so that the page offers "Keep both", and "Replace" to users who may replace the file.
  */
 function notReplaced(path: string, reason: string): NothingWrittenError {
   return new NothingWrittenError(new TransferError('permanent', 'name_taken', `"${path}" is there already. ${reason}`));
@@ -121,7 +121,7 @@ export class Committer {
       location: job.destination,
       path,
       reason: 'replaced',
-      // Skip the check for a newer file in two cases. A user who pressed "Replace it" has chosen to replace the current
+      // Skip the check for a newer file in two cases. A user who pressed "Replace" has chosen to replace the current
       // file. An upload may be scheduled for delivery at a set time.
       isIntended: async () =>
         Boolean(replacedBy) || job.source.kind === 'upload' || !(await queue.isSuperseded(job, path)),

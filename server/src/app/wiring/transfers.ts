@@ -160,8 +160,8 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   );
   queue.changes.onCapacity(() => worker.wake());
   queue.changes.onUnknownChanges(() => worker.catchUp());
-  queue.changes.onAny(({ makesWork, halt }) => {
-    if (makesWork) worker.wake();
+  queue.changes.onAny(({ wakesWorker, halt }) => {
+    if (wakesWorker) worker.wake();
     if (halt) void worker.interrupt(halt.token, halt.bytes);
   });
 
