@@ -142,7 +142,13 @@ fullMatrixTest('the page reports a server clock that has gone back, and an admin
 test("changing a schedule's destination keeps the number of files that the user typed", async () => {
   const { page, dialog, ann } = await setUp();
   await ann.call('addConnection', { body: { name: 'media', type: 'folder', root: tempFolder() } });
-  const body = { name: 'Rates', url: 'http://127.0.0.1:9/{date}.csv', cron: distantCron(), keepLast: 3 };
+  const body = {
+    name: 'Rates',
+    url: 'http://127.0.0.1:9/{date}.csv',
+    cron: distantCron(),
+    timezone: 'UTC',
+    keepLast: 3,
+  };
   await ann.call('addSchedule', { body });
   await page.reload();
   await openTab(page, 'Schedules');
