@@ -15,7 +15,7 @@ export interface LedgerEntry {
   /** Null until the delivery is confirmed. */
   deliveredAt: number | null;
   /** True if the transfer that created the entry has not ended yet. */
-  isUnderWay: boolean;
+  isInProgress: boolean;
 }
 
 /** What the worker needs to deliver to connections. */

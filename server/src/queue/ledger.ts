@@ -35,7 +35,7 @@ export async function ledgerEntry(sql: Sql, job: Job): Promise<LedgerEntry | nul
   const entry = entries.find(({ connection_id }) => connection_id === connectionId) ?? entries[0];
   if (!entry) return null;
   const { path, sha256, delivered_at, unfinished_id } = entry;
-  return { path, sha256, deliveredAt: delivered_at, isUnderWay: unfinished_id !== null };
+  return { path, sha256, deliveredAt: delivered_at, isInProgress: unfinished_id !== null };
 }
 
 /**

@@ -82,7 +82,7 @@ export class ImmediateMode {
   }
 
   /** Starts a prepared transfer. Any other transfer is left unchanged. */
-  async begin(row: TransferRow): Promise<void> {
+  async startTransfer(row: TransferRow): Promise<void> {
     if (row.status !== 'prepared' || row.group_id) return;
     // Record the first heartbeat before the row changes, or a check in between would find no lease.
     if (await this.#leases.renew([row.id])) await startImmediate(this.#queue, row.id, this.#maxPerUser);

@@ -111,7 +111,7 @@ export class Attempt {
    */
   #logCleanupError(err: unknown): void {
     if (!(err instanceof DatabaseUnavailableError))
-      this.#deps.log.error({ err, transfer: this.#job.id }, 'tidying up failed');
+      this.#deps.log.error({ err, transfer: this.#job.id }, 'cleanup failed');
   }
 
   #classify(thrown: unknown): TransferError {

@@ -86,9 +86,9 @@ describe('the ledger', () => {
         return ledgerEntry(sql, { id: 'rival', businessKey: 'INV-7', destination: { id } });
       });
       expect([
-        { isUnderWay: true, deliveredAt: null },
-        { isUnderWay: false, deliveredAt: 1 },
-      ]).toContainEqual({ isUnderWay: entry.isUnderWay, deliveredAt: entry.deliveredAt });
+        { isInProgress: true, deliveredAt: null },
+        { isInProgress: false, deliveredAt: 1 },
+      ]).toContainEqual({ isInProgress: entry.isInProgress, deliveredAt: entry.deliveredAt });
     },
   );
 });

@@ -97,7 +97,7 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
       loop('trash headroom', 10 * SECOND, () => cleaner.keepHeadroom()),
       loop('new mounts', 10 * MINUTE, () => mounts.rememberAll()),
       loop('missing mounts', 2 * SECOND, () => mounts.releaseRemounted()),
-      loop('tidying', sweepEvery(10 * MINUTE), cleanUp),
+      loop('cleanup', sweepEvery(10 * MINUTE), cleanUp),
       // Sweep as often as a dead node's claims are taken back, because that is what leaves files behind.
       loop('staging', sweepEvery(config.TOWLINE_WORKER_LEASE), () => sweepStaging(queue, transfers.staging, keepMs)),
       ...(pingUrl

@@ -14,8 +14,8 @@ import { RemoteStore } from './remote-store.ts';
 const CLEANUP_TIMEOUT_MS = 3 * SECOND;
 
 /** Throws unless the ledger entry records a completed delivery of this same content. */
-function checkAgainstLedger({ path, sha256, deliveredAt, isUnderWay }: LedgerEntry, copy: Commit): void {
-  if (isUnderWay)
+function checkAgainstLedger({ path, sha256, deliveredAt, isInProgress }: LedgerEntry, copy: Commit): void {
+  if (isInProgress)
     throw new TransferError(
       'transient',
       'already_delivered',
@@ -129,7 +129,7 @@ export class DeliverStep implements Step {
       .catch(async (error: unknown) => {
         // The queue also refuses a commit if another transfer has recorded the same business key meanwhile.
         const competingEntry = error === STOPPED && !signal.aborted && (await deps.deliveries.ledgerEntry(job));
-        if (competingEntry) checkAgainstLedger({ ...competingEntry, isUnderWay: true }, copy);
+        if (competingEntry) checkAgainstLedger({ ...competingEntry, isInProgress: true }, copy);
         throw error;
       });
     if (delivery) return { path: commit.path, delivery };

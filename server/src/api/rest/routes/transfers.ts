@@ -15,7 +15,7 @@ export function startRoute({ reader, immediate, changes, clock, shutdown }: Serv
   // One change can wake any number of callers, so their reads share a time slice.
   const slice = new TimeSlice();
   return async ({ user, id, response }) => {
-    await immediate.begin(await reader.row(user, 'operate', id));
+    await immediate.startTransfer(await reader.row(user, 'operate', id));
 
     // Send newlines while waiting and turn off proxy buffering. A proxy would time out a silent reply and buffer a slow
     // one.
