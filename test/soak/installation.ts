@@ -6,11 +6,13 @@ import { startRelay } from '../support/relay.ts';
 import { Program } from '../support/towline.ts';
 import { NODES } from './plan.ts';
 
+/** The nodes share these slots. */
+const BACKGROUND_SLOTS = 36;
+
 const SETTINGS = {
   TOWLINE_WORKER_LEASE: '4s',
   TOWLINE_STALL_TIMEOUT: '5s',
   TOWLINE_RETRY_DELAYS: '200ms,500ms,1s*30',
-  TOWLINE_MAX_BACKGROUND: '12',
   TOWLINE_MAX_PER_SITE: '10',
   TOWLINE_MAX_IMMEDIATE: '500',
 };
@@ -22,11 +24,16 @@ const SETTINGS = {
 export async function startInstallation(database) {
   const postgres = database === 'postgres' ? await startPostgres({ durable: true }) : undefined;
   const redis = await startRedis();
-  const direct = new Program({ ...SETTINGS, TOWLINE_DATABASE_URL: postgres?.url });
+  const nodeCount = postgres ? NODES : 1;
+  const direct = new Program({
+    ...SETTINGS,
+    TOWLINE_MAX_BACKGROUND: String(BACKGROUND_SLOTS / nodeCount),
+    TOWLINE_DATABASE_URL: postgres?.url,
+  });
   const owner = await direct.addUser('ann', { admin: true });
   const colleague = await direct.addUser('bob');
   const nodes = [];
-  while (nodes.length < (postgres ? NODES : 1)) {
+  while (nodes.length < nodeCount) {
     const lines = { postgres: postgres && (await startRelay(postgres.port)), redis: await startRelay(redis.port) };
     const node = direct.sibling({
       TOWLINE_DATABASE_URL: postgres && Object.assign(new URL(postgres.url), { port: lines.postgres.port }).href,
