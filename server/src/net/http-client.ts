@@ -3,6 +3,7 @@ import { TransferError } from '../model/transfer-error.ts';
 import type { Dialer, HttpRoute } from './dialer.ts';
 import { Exchange, type HttpResponse } from './http-exchange.ts';
 import { detectProxyRejection } from './proxy.ts';
+import { ReadPacer } from './read-pacer.ts';
 import { MAX_HEAD_BYTES, ReplyNormalizer } from './reply-normalizer.ts';
 
 export interface HttpRequest {
@@ -24,11 +25,13 @@ const MAX_IDLE_PER_SITE = 32;
 class PooledSocket {
   readonly client: Client;
   readonly route: HttpRoute;
+  readonly pacer: ReadPacer;
   readonly normalizer: ReplyNormalizer;
 
   constructor(url: URL, route: HttpRoute, stallMs: number) {
     const { socket } = route;
     this.route = route;
+    this.pacer = new ReadPacer(socket, stallMs);
     this.normalizer = new ReplyNormalizer(socket, url.host);
     this.client = new Client(url.origin, {
       // Normalizing can make a response head longer.
@@ -105,6 +108,7 @@ export class HttpClient {
     const exchangeSocket = {
       host: url.host,
       socket,
+      pacer: pooled.pacer,
       reuse: () => this.#addIdle(url.origin, pooled),
       destroy: () => pooled.destroy(),
     };

@@ -3,6 +3,7 @@ import type { Dispatcher } from 'undici';
 import { type ChunkStream, type Chunks, KiB, MiB } from '../lib/bytes.ts';
 import { systemCode, TransferError } from '../model/transfer-error.ts';
 import { endsByClose, type ResponseHeaders } from './http-headers.ts';
+import type { ReadPacer } from './read-pacer.ts';
 
 export interface HttpResponse {
   status: number;
@@ -49,6 +50,7 @@ function exchangeError(host: string, cause: Error, hasResponded: boolean): Trans
 export interface ExchangeSocket {
   host: string;
   socket: Socket;
+  pacer: ReadPacer;
   /** Called when the reply has been read to its end, so the socket can serve another request. */
   reuse(): void;
   destroy(): void;
@@ -83,6 +85,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
       this.#rejectResponse = reject;
     });
     signal.addEventListener('abort', this.#abort);
+    transport.pacer.begin();
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -104,7 +107,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#bufferedBytes += chunk.length;
     if (this.#buffered.push(chunk) >= MAX_BUFFERED_CHUNKS || this.#bufferedBytes >= this.#batchBytes)
       controller.pause();
-    const shouldFlush = this.#bufferedBytes >= FLUSH_THRESHOLD.bytes;
+    const shouldFlush = this.#transport.pacer.note(chunk.length) || this.#bufferedBytes >= FLUSH_THRESHOLD.bytes;
     if (controller.paused || shouldFlush || this.#consumedBytes < KiB) this.#wakeReader?.();
     else this.#flushTimer ??= setTimeout(() => this.#wakeReader?.(), FLUSH_THRESHOLD.ms);
   }
@@ -132,6 +135,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #end(outcome: { error?: unknown }): void {
     if (this.#outcome) return;
     this.#outcome = outcome;
+    this.#transport.pacer.end();
     this.#signal.removeEventListener('abort', this.#abort);
     if ('error' in outcome) {
       this.#transport.destroy();
