@@ -18,11 +18,15 @@ const ONLY_IN_FULL_MATRIX = [
   'test/soak/soak.test.ts',
   'test/scenarios/{incident,histories,histories/alarms,histories/files}.test.ts',
   'test/{feeds/large,files/large-folders,transfers/high-load,storage/listings/large-rss-feed}.test.ts',
+  'shared/src/long-input.test.ts',
   // Further error cases of features whose ordinary use other tests cover.
   'test/browser/{demotion,error-recovery,missing-disk,missing-recipients,restore-and-user-removal}.test.ts',
   'test/browser/{schedule-failures,submitting,user-mistakes}.test.ts',
   'test/cluster/{browser,key-and-restore-detection,outages}.test.ts',
-  'test/app/cli/{installing,postgres-tls}.test.ts',
+  'test/app/cli/{installing,lost-database,postgres-tls}.test.ts',
+  'test/schedules/rewritten.test.ts',
+  // A comparison with the real aria2.
+  'test/api/aria2-differential.test.ts',
   // A second browser, and a second server for a protocol.
   'test/browser/firefox.test.ts',
   'test/storage/{sftp/rclone-sftp,ftp/plain-ftp}.test.ts',

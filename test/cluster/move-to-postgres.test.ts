@@ -129,7 +129,7 @@ describe('a node refuses to start and reports the reason', () => {
     await server.sibling({ TOWLINE_DATA_DIR: unmounted }).start();
   });
 
-  fullMatrixTest('if its database cannot be used, without showing the password', async () => {
+  test('if its database cannot be used, without showing the password', async () => {
     const server = new Program(ON_SQLITE);
     const url = new URL(await testDatabase());
     const role = `role_${url.pathname.slice(1)}`;

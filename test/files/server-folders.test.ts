@@ -243,7 +243,7 @@ const CRASHES = [
   ...[1, 2, 3].map((time) => ['after fsync', time]),
 ];
 
-test.each(sample(CRASHES, 2))(
+test.each(sample(CRASHES))(
   'a crash %s (occurrence %i) leaves one complete file and nothing else',
   async (step, time) => {
     const server = new Program(SHORT_LEASE);

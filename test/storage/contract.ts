@@ -3,7 +3,7 @@
 import { expect, test } from 'vitest';
 import { endOf } from '../support/account.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
-import { sample } from '../support/matrix.ts';
+import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../support/partner-setup.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -161,7 +161,7 @@ export function networkContract(kind) {
     });
   });
 
-  test('a stalled socket times out, and the delivery is retried', async () => {
+  fullMatrixTest('a stalled socket times out, and the delivery is retried', async () => {
     const { partner, ann, line, deliver } = await withPartner(kind, {
       body: LARGE,
       settings: { TOWLINE_STALL_TIMEOUT: '1s' },

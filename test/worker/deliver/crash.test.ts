@@ -36,7 +36,7 @@ fullMatrixTest(
   },
 );
 
-test.for(sample(STEPS, 3))(
+test.for(sample(STEPS, 2))(
   'after a crash %s (occurrence %i), one complete file is delivered, followed by its marker',
   async ([step, time]) => {
     const [server, partner] = [new Program(SHORT_LEASE), await PARTNERS.folder()];
