@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { until } from './scope.ts';
 
@@ -15,5 +16,7 @@ export async function startWithTrap(server, step, { time = 1, signal = 'SIGKILL'
   const running = server.process;
   running.child.kill('SIGUSR2');
   await until('the trap to be set', () => running.stderr.includes('armed'));
-  return () => running.stderr.includes('trapped');
+  // The trap reports just before it sends its signal. A SIGCONT that came in between would be lost.
+  const isFrozen = () => execFileSync('ps', ['-o', 'state=', '-p', String(running.child.pid)]).includes('T');
+  return () => running.stderr.includes('trapped') && (signal !== 'SIGSTOP' || isFrozen());
 }
