@@ -129,8 +129,7 @@ fullMatrixTest('a staged file that is replaced between hashing and linking is fe
   const ended = download('frozen');
   await until('the freeze', isTrapped);
   STAGED_FILE_CORRUPTIONS.replaced(stagedPathOf(server));
-  // The trap reports before it freezes the process, so a single SIGCONT could arrive too early.
-  await until('the thaw', () => server.process.child.kill('SIGCONT') && ann.files().length > 0);
+  server.process.child.kill('SIGCONT');
   expect([endOf(await ended), hashOf(ann.read('frozen/a.bin'))]).toEqual(['done', hashOf(FILE)]);
 });
 
