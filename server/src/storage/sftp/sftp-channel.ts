@@ -155,15 +155,20 @@ export class SftpChannel {
   #start(): Promise<void> {
     return new Promise((resolve, fail) => {
       const id = this.#addPending(0, { answer: () => {}, fail });
-      this.#client.subsys('sftp', (error, stream) => {
-        if (error) return fail(new TransferError('transient', 'remote_error', `${this.#host} did not start SFTP.`));
-        this.#pending.delete(id);
-        this.#stream = stream;
-        stream.on('data', (chunk: Buffer) => this.#receive(chunk));
-        stream.on('error', () => this.close()).on('close', () => this.close());
-        stream.stderr.resume();
-        resolve();
-      });
+      try {
+        this.#client.subsys('sftp', (error, stream) => {
+          if (error) return fail(new TransferError('transient', 'remote_error', `${this.#host} did not start SFTP.`));
+          this.#pending.delete(id);
+          this.#stream = stream;
+          stream.on('data', (chunk: Buffer) => this.#receive(chunk));
+          stream.on('error', () => this.close()).on('close', () => this.close());
+          stream.stderr.resume();
+          resolve();
+        });
+      } catch {
+        // ssh2 throws if the socket has closed since the login.
+        this.close();
+      }
     });
   }
 
