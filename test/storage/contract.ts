@@ -206,7 +206,9 @@ export function networkContract(kind) {
       connection: ({ wrongLogin }) => wrongLogin,
     });
     const transfers = [];
-    for (let number = 0; number < 6; number += 1) transfers.push(await queue(`${number}.pdf`));
+    // Without business keys, downloads to a Nextcloud would not keep their order.
+    for (let number = 0; number < 6; number += 1)
+      transfers.push(await queue(`${number}.pdf`, { businessKey: `key ${number}` }));
     expect(endOf(await ann.ended(transfers[0].id))).toBe('failed auth_failed');
     // The files are fetched concurrently, so any of them may be the last to start waiting for delivery.
     for (const waiting of transfers.slice(1))
