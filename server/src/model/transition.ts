@@ -1,6 +1,13 @@
 // The state machine of a transfer. Every change of a state column is computed here, and the queue only stores the result.
 
-import type { CancelReason, Failure, HistoryEvent, TransferMode, TransferStatus } from '@towline/shared';
+import {
+  type CancelReason,
+  type Failure,
+  type HistoryEvent,
+  hasEnded,
+  type TransferMode,
+  type TransferStatus,
+} from '@towline/shared';
 import { HOUR } from '../lib/clock.ts';
 import type { Location } from './location.ts';
 
@@ -107,10 +114,6 @@ export function initialStatus(mode: TransferMode): TransferStatus {
 
 export function canRetry({ status }: Pick<StateRow, 'status'>): boolean {
   return status === 'failed' || status === 'cancelled';
-}
-
-function hasEnded(row: Pick<StateRow, 'status'>): boolean {
-  return row.status === 'done' || canRetry(row);
 }
 
 export function isPaused(row: Pick<StateRow, 'status' | 'hold'>): boolean {
