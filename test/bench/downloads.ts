@@ -105,14 +105,14 @@ export const downloads = {
     reportRatio('256 MiB at 4 MiB/s a connection', times, 'aria2 -x8', 1.15);
   },
 
-  /** Uses four sites, because by default Towline runs only four transfers per site. */
+  /** Uses four sites, because by default Towline opens only four connections per site. */
   async small() {
     const testbed = await testbedWithFile(64 * KiB);
     reportRatio(
       '2,000 files of 64 KiB, 16 at once',
       await measureSmallFiles(testbed, 2000, testbed.sites, ['-j16']),
       'aria2',
-      1.2,
+      1,
     );
   },
 

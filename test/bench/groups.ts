@@ -1,10 +1,9 @@
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hashOf, KiB, MiB } from '../support/bytes.ts';
 import { anchors, sendPage } from '../support/indexes.ts';
 import { startSite } from '../support/site.ts';
-import { toolRunner } from './downloads.ts';
 import { peakMemory, report, reportRatio, secondsOf, timeAlternately, writeNoise } from './measure.ts';
 import { startTestbed } from './testbed.ts';
 
@@ -33,30 +32,6 @@ function startMirror(body, bytesPerSecond) {
 }
 
 export const groups = {
-  async tree() {
-    const testbed = await startTestbed();
-    writeNoise(join(testbed.www, 'file.bin'), 64 * KiB);
-    for (let number = 0; number < 2000; number += 1) {
-      const folder = join(testbed.www, 'tree', String(number % 20));
-      mkdirSync(folder, { recursive: true });
-      copyFileSync(join(testbed.www, 'file.bin'), join(folder, `${number}.bin`));
-    }
-    const url = `${testbed.sites[0]}/tree/`;
-    let turn = 0;
-    async function ours() {
-      const { id } = await testbed.ann.call('addGroup', { body: { url, folder: `turn-${turn}` } });
-      const { files } = await testbed.ann.groupEnded(id, { everyMs: 25, seconds: 60 });
-      if (files.done !== 2000) throw new Error(JSON.stringify(files));
-    }
-    const wget = () =>
-      toolRunner(testbed, 'wget', ['--no-config', '-q', '-r', '-np', '-e', 'robots=off', '-P', `turn-${turn}`, url])();
-    const rclone = () =>
-      toolRunner(testbed, 'rclone', ['copy', '--config', '/dev/null', '--http-url', url, ':http:', `turn-${turn}`])();
-    const [time, ...theirs] = await timeAlternately([ours, wget, rclone], () => turn++);
-    reportRatio('A tree of 2,000 files of 64 KiB', [time, theirs[0]], 'wget -r', 1);
-    reportRatio('A tree of 2,000 files of 64 KiB', [time, theirs[1]], 'rclone copy', 1);
-  },
-
   async mirrors() {
     const testbed = await startTestbed();
     writeNoise(join(testbed.www, 'file.bin'), 64 * MiB);

@@ -24,9 +24,14 @@ function forwardWithDelay(from, to, notBefore = 0) {
  * round trip.
  */
 export async function startLatencyRelay(port) {
-  const relay = { port: 0, connections: 0 };
+  const clients = new Set();
+  const disconnect = () => {
+    for (const client of clients) client.destroy();
+  };
+  const relay = { port: 0, connections: 0, disconnect };
   const server = createServer({ noDelay: true }, (client) => {
     relay.connections += 1;
+    clients.add(client.on('close', () => clients.delete(client)));
     const partner = connect({ port, host: '127.0.0.1', noDelay: true });
     forwardWithDelay(client, partner, performance.now() + ROUND_TRIP_MS);
     forwardWithDelay(partner, client, performance.now() + ROUND_TRIP_MS / 2);

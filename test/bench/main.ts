@@ -8,8 +8,9 @@ import { groups } from './groups.ts';
 import { leases } from './leases.ts';
 import { nodes } from './nodes.ts';
 import { rows } from './rows.ts';
+import { trees } from './trees.ts';
 
-const measurements = { ...downloads, ...groups, ...leases, ...deliveries, ...feeds, ...rows, ...nodes };
+const measurements = { ...downloads, ...trees, ...groups, ...leases, ...deliveries, ...feeds, ...rows, ...nodes };
 const requestedNames = process.argv.slice(2);
 const unknown = requestedNames.find((name) => !(name in measurements));
 if (unknown)

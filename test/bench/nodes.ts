@@ -80,8 +80,8 @@ export const nodes = {
     report(
       '2,000 transfers that wait for nothing',
       `${formatRates(measured)}; write lock held ${(shareHeld() * 100).toFixed(0)}% of the time`,
-      measured[0] >= 500 && measured[1] >= measured[0],
-      '500, and two no slower',
+      measured[0] >= 1500 && measured[1] >= measured[0],
+      '1,500, and two no slower',
     );
   },
 };

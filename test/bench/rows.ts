@@ -61,12 +61,15 @@ function claimTimer(database) {
   const log = { info() {}, warn() {}, error: console.error };
   const context = { database, clock: systemClock, log, changes: new Changes(NO_NOTIFIER) };
   const queue = createJobQueue(context, { maxBackground: 16, maxPerSite: 4, workerLeaseMs: 1 }, AbortSignal.abort());
+  const claimant = { isOurs: () => true, setSizeFor: () => 1, pausedLanes: () => [] };
   const running = [];
   return async () => {
     const commit = { path: 'a.mp3', size: 1, sha256: '' };
     if (running.length > 0)
-      await queue.recordOutcome(running.shift(), { kind: 'done', commit, delivery: null, speeds: null });
-    const seconds = await secondsOf(async () => running.push(...(await queue.claim(() => true)).jobs));
+      await queue.finishMany([[running.shift(), { kind: 'done', commit, delivery: null, speeds: null }]]);
+    const seconds = await secondsOf(async () =>
+      running.push(...(await queue.claim(claimant)).sets.flatMap(({ jobs }) => jobs)),
+    );
     if (running.length !== 4) throw new Error(`${running.length} are running, and not the site's 4.`);
     return seconds;
   };

@@ -13,13 +13,14 @@ export async function startTestbed(settings = {}) {
   const [www, out, certificate] = [tempFolder(), tempFolder(), await makeCertificate()];
   chmodSync(www, 0o755);
   const ports = [];
-  while (ports.length < 5) ports.push(await freePort());
-  const [tlsPort, ...plainPorts] = ports;
+  while (ports.length < 6) ports.push(await freePort());
+  const [tlsPort, http2Port, ...plainPorts] = ports;
   await startNginx(
     tlsPort,
     `sendfile on; keepalive_requests 100000; default_type application/octet-stream;
      server {
-       listen 127.0.0.1:${tlsPort} ssl; ${plainPorts.map((port) => `listen 127.0.0.1:${port} backlog=4096;`).join(' ')}
+       listen 127.0.0.1:${tlsPort} ssl; listen 127.0.0.1:${http2Port} ssl http2;
+       ${plainPorts.map((port) => `listen 127.0.0.1:${port} backlog=4096;`).join(' ')}
        ssl_certificate ${certificate.certPath}; ssl_certificate_key ${certificate.keyPath}; ssl_protocols TLSv1.3;
        root ${www}; autoindex on;
        location /throttled/ { alias ${www}/; limit_rate 4m; }
@@ -40,6 +41,7 @@ export async function startTestbed(settings = {}) {
     server,
     ann,
     certPath: certificate.certPath,
+    http2Port,
     tls: `https://127.0.0.1:${tlsPort}`,
     sites: plainPorts.map((port) => `http://127.0.0.1:${port}`),
     tidy() {

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { type Credential, type Membership, Problem, type TokenScope, type User } from '@towline/shared';
 import { sql as raw, type Selectable } from 'kysely';
 import { type Author, audit } from '../db/audit.ts';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { compileOnce, isAnyOf } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 import { batchCalls } from '../lib/batch-calls.ts';
@@ -53,7 +53,7 @@ const selectByHashes = compileOnce((sql, { hashes }: { hashes: string[] }) =>
     .select(['users.id', 'name', 'admin', IS_IN_A_TEAM.as('isInATeam')])
     .select(['credentials.id as credentialId', 'secret_hash', 'kind', 'scope', 'origin'])
     .select(['credentials.created_at', 'last_used_at', 'expires_at'])
-    .where('secret_hash', 'in', hashes),
+    .where(isAnyOf(sql, 'secret_hash', hashes)),
 );
 
 type CredentialMatch = Awaited<ReturnType<typeof selectByHashes>>['rows'][number] & {
@@ -61,7 +61,7 @@ type CredentialMatch = Awaited<ReturnType<typeof selectByHashes>>['rows'][number
 };
 
 async function findByHashes(sql: Sql, hashes: string[]): Promise<(CredentialMatch | undefined)[]> {
-  const { rows } = await selectByHashes(sql, { hashes: padToPowerOfTwo([...new Set(hashes)]) });
+  const { rows } = await selectByHashes(sql, { hashes });
   const members = rows.flatMap(({ id, isInATeam }) => (isInATeam ? id : []));
   const teams = members.length > 0 ? await teamsOf(sql, members) : undefined;
   const byHash = new Map(rows.map((row) => [row.secret_hash, { ...row, teams }]));

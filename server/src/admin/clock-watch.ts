@@ -11,7 +11,7 @@ import { isClaimed, isDelayed } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import { CLOCK_SLACK_MS, isoTime, MINUTE } from '../lib/clock.ts';
-import { applyInBulk } from '../queue/row-updates.ts';
+import { applyInBulk } from '../queue/apply-in-bulk.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 
 const MAX_JUMPS_KEPT = 100;

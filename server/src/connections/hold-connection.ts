@@ -6,7 +6,7 @@ import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
 import type { ConnectionRow } from '../db/schema.ts';
 import { retry } from '../queue/actions.ts';
-import { applyInBulk } from '../queue/row-updates.ts';
+import { applyInBulk } from '../queue/apply-in-bulk.ts';
 import { type QueueContext, transact } from '../queue/transaction.ts';
 
 /**

@@ -39,6 +39,16 @@ export function withWrites(database: Database, write: Database['write']): Databa
 /** Keeps a statement under the databases' limits on parameters. */
 export const ROWS_PER_STATEMENT = 250;
 
+/**
+ * SQLite accepts a NUL in text, and a fraction or any magnitude in an integer column. PostgreSQL rejects these values,
+ * and also rejects an unpaired surrogate in JSON.
+ */
+export function toStorable(value: unknown): unknown {
+  if (typeof value === 'string') return value.toWellFormed().replaceAll('\0', '\ufffd');
+  if (typeof value !== 'number') return value;
+  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number.MAX_SAFE_INTEGER, Math.round(value)));
+}
+
 const RETRY_INTERVAL_MS = SECOND / 4;
 
 /**

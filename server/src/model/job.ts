@@ -142,6 +142,7 @@ export interface Job {
    * True if the job belongs to something that runs repeatedly, so that a file which already exists is not saved again.
    */
   isRepeatable: boolean;
+  isScheduled: boolean;
   options: JobOptions;
   businessKey: string | null;
   resend: boolean;
@@ -197,12 +198,41 @@ export type Outcome =
   /** The file is complete and verified, and waits for delivery. */
   | { kind: 'staged'; partial: PartialResult }
   | { kind: 'failed'; failure: Failure; partial: PartialResult }
-  | { kind: 'waiting'; failure: Failure; partial: PartialResult; delayMs: number; retries: number }
+  | {
+      kind: 'waiting';
+      failure: Failure;
+      partial: PartialResult;
+      delayMs: number;
+      retries: number;
+      retryAfterMs?: number | undefined;
+    }
   /** Stopped on request: a cancel, a pause or a shutdown. */
   | { kind: 'interrupted'; partial: PartialResult };
 
-export interface Claims {
+export const MAX_SET_SIZE = 64;
+/** A larger file gets a slot of its own. */
+export const MAX_SET_FILE_BYTES = 1024 * 1024;
+
+/** The jobs of one slot. The first job is running. The others are reserved, and are still shown as queued. */
+export interface ClaimedSet {
   jobs: Job[];
+  /** The lane of the jobs, if their files may be small. */
+  lane: string | null;
+  isInGroup: boolean;
+}
+
+/** What a claim needs to know about the claiming node. */
+export interface Claimant {
+  /** Identifies the claims that occupy this node's slots. */
+  isOurs(token: string): boolean;
+  /** The number of transfers that one slot should take from a lane. */
+  setSizeFor(lane: string, isKnownSmall: boolean): number;
+  /** The lanes of sites that have just reported an overload. */
+  pausedLanes(): string[];
+}
+
+export interface Claims {
+  sets: ClaimedSet[];
   /** When the next waiting transfer becomes due. */
   nextDueAt: number | null;
 }
@@ -219,22 +249,23 @@ export type BeginCommitResult = 'begun' | 'taken' | 'refused' | { movedTo: strin
 
 /** The queue operations that the worker needs. */
 export interface JobQueue {
-  /** `isOurs` identifies the claims that occupy this node's slots. */
-  claim(isOurs: (token: string) => boolean): Promise<Claims>;
+  claim(claimant: Claimant): Promise<Claims>;
+  /** Records reserved jobs as running. A result is false if the job may not run, or has lost its reservation. */
+  startMany(jobs: Job[]): Promise<boolean[]>;
   /** Extends the workers' leases. Resolves to the tokens of the attempts that must stop. */
   renew(tokens: string[]): Promise<Map<string, StopRequest>>;
   /** Takes back the jobs whose worker's lease has expired. Resolves to the milliseconds until the next expiry. */
   reap(): Promise<number>;
-  earlierFetch(job: Job): Promise<EarlierFetch | null>;
+  earlierFetches(jobs: Job[]): Promise<(EarlierFetch | null)[]>;
   /** Whether a later transfer has already saved a file at this path. */
   isSuperseded(job: Job, path: string): Promise<boolean>;
   /** Resolves to false if the claim is lost. */
   saveCheckpoint(job: Job, checkpoint: Checkpoint): Promise<boolean>;
-  /** The caller may publish only if the result is `begun`. */
-  beginCommit(job: Job, commit: Commit): Promise<BeginCommitResult>;
+  /** The caller may publish a file only if its result is `begun`. */
+  beginMany(commits: [Job, Commit][]): Promise<BeginCommitResult[]>;
   withdrawCommit(job: Job): Promise<void>;
-  /** Resolves to false if the claim is lost. */
-  recordOutcome(job: Job, outcome: Outcome): Promise<boolean>;
+  /** Records outcomes. A result is false if the job's claim is lost. */
+  finishMany(outcomes: [Job, Outcome][]): Promise<boolean[]>;
   /** Announces that this node has stopped claiming, so that the other nodes check for claimable transfers. */
   leave(): Promise<void>;
 }

@@ -65,6 +65,8 @@ export function transferIdOf(stagedName: string): string {
 /** The store of unfinished files. */
 export interface Staging {
   create(name: string): Promise<StagedFile>;
+  /** Creates a complete and synced file, with this modification time if it is given. Resolves to the file's stamp. */
+  store(name: string, chunks: Chunks, date: number | undefined): Promise<string>;
   /** Resolves to null if the file is gone or is shorter than `minSize`. */
   reopen(name: string, minSize: number): Promise<StagedFile | null>;
   /** Sets the file's modification time. Resolves to the commit with the new stamp. */

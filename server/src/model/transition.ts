@@ -43,6 +43,7 @@ export const TRANSITION_COLUMNS = [
   'hold',
   'outdated',
   'cancel_reason',
+  'claim_token',
   'attempts',
   'error_code',
   'due_at',
@@ -72,6 +73,7 @@ export type TransferEvent =
   | { type: 'retry'; mode?: TransferMode; isConfirmed?: boolean }
   | { type: 'end_retry_delay' }
   // The progress of an attempt.
+  | { type: 'reserve'; token: string; expiresAt: number }
   | { type: 'claim'; token: string; expiresAt: number }
   | { type: 'begin_commit' }
   | { type: 'withdraw_commit' }
@@ -122,6 +124,11 @@ export function isPaused(row: Pick<StateRow, 'status' | 'hold'>): boolean {
 
 export function isRestored({ hold }: Pick<StateRow, 'hold'>): boolean {
   return hold === 'restore' || hold === 'restore_and_user';
+}
+
+/** A reserved transfer belongs to a worker's set. It is still queued, and has lost nothing if the worker returns it. */
+export function isReserved(row: Pick<StateRow, 'status' | 'claim_token'>): boolean {
+  return row.status === 'queued' && row.claim_token !== null;
 }
 
 /** A full or missing disk is checked again and again. Those checks count as one attempt, and add no history. */
@@ -221,8 +228,12 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
     case 'end_retry_delay':
       return status === 'queued' && row.error_code ? { changes: { due_at: 0 } } : null;
 
+    case 'reserve':
+      if (status !== 'queued' || row.hold || row.claim_token) return null;
+      return { changes: { claim_token: event.token, claim_expires_at: event.expiresAt } };
+
     case 'claim': {
-      if (status !== 'queued' || row.hold) return null;
+      if (status !== 'queued' || row.hold || (row.claim_token ?? event.token) !== event.token) return null;
       const claim: StateChanges = {
         status: row.commit_intent ? 'committing' : 'running',
         claim_token: event.token,
@@ -275,6 +286,7 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
 
     // A restart or a crash must not cost the user the download, so the transfer continues without its tab.
     case 'interrupt': {
+      if (isReserved(row)) return { changes: {} };
       const attempts = event.cause === 'shutdown' ? row.attempts - 1 : row.attempts;
       return unlessCancelled(
         { ...NO_ERROR, status: 'queued', mode: 'background', attempts },
@@ -319,6 +331,10 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
 export function transition(row: StateRow, event: TransferEvent, now: number): Transition | null {
   const next = nextState(row, event, now);
   if (!next) return null;
+  // Any other change ends a reservation, so a reserved transfer obeys every event as a queued transfer does. Only
+  // transfers that have no bytes yet are reserved for a fetch.
+  if (isReserved(row) && event.type !== 'claim')
+    Object.assign(next.changes, NO_CLAIM, row.step === 'fetch' && NO_BYTES);
   const { status = row.status, outdated = row.outdated } = next.changes;
   // No worker may claim an outdated transfer, whichever event queued it.
   if (outdated && status === 'queued') next.changes.due_at = now + OUTDATED_WAIT_MS;

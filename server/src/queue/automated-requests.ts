@@ -13,9 +13,10 @@ import type { ListedFile, Origin } from '../model/listing.ts';
 import type { NamedLocation } from '../model/location.ts';
 import { canRetry, isRestored, NO_BYTES, type Outdated } from '../model/transition.ts';
 import { requeue } from './actions.ts';
+import { applyInBulk } from './apply-in-bulk.ts';
 import { enqueueWithin, type NewTransfer } from './enqueue.ts';
 import { lastRestoreAt } from './restored.ts';
-import { applyInBulk, type RowChanges } from './row-updates.ts';
+import type { RowChanges } from './transaction.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const MAX_REVISED_AT_ONCE = 100;
@@ -78,9 +79,8 @@ export async function markOutdated(
   reason: Outdated,
 ): Promise<void> {
   await applyInBulk(sql, raw`id in ${ids} and status != 'done'`, { type: 'outdate', because: reason }, now);
-  changed.push(
-    ...(await sql.selectFrom('transfers').selectAll().where(isClaimed).where('outdated', 'is not', null).execute()),
-  );
+  const running = sql.selectFrom('transfers').selectAll().where(isClaimed).where('outdated', 'is not', null);
+  for (const row of await running.execute()) changed.push({ row });
 }
 
 /**

@@ -39,12 +39,17 @@ export function stopRequestOf(
 }
 
 /** A row in its state after a transaction. */
-export type ChangedRow = TransferRow & { event?: HistoryEvent['type'] | undefined };
+export interface ChangedRow {
+  row: TransferRow;
+  event?: HistoryEvent['type'] | undefined;
+  /** The token of a reservation that the change has ended. */
+  endedReservation?: string | null;
+}
 
-function changeOf(row: ChangedRow): Change {
-  const bytes = stopRequestOf(row);
+function changeOf({ row, event, endedReservation }: ChangedRow): Change {
+  const [token, bytes] = endedReservation ? [endedReservation, 'keep' as const] : [row.claim_token, stopRequestOf(row)];
   return {
-    event: row.group_id || row.ordered_by ? undefined : row.event,
+    event: row.group_id || row.ordered_by ? undefined : event,
     id: row.id,
     ownerId: row.owner_id,
     senderId: row.sender_id,
@@ -53,7 +58,7 @@ function changeOf(row: ChangedRow): Change {
       row.status === 'queued' ||
       row.destination_kind === 'connection' ||
       (row.status === 'prepared' && row.group_id !== null),
-    halt: row.claim_token && bytes ? { token: row.claim_token, bytes } : null,
+    halt: token && bytes ? { token, bytes } : null,
   };
 }
 

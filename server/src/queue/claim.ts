@@ -1,11 +1,11 @@
 import { type RawBuilder, sql as raw } from 'kysely';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
-import type { Claims, Job } from '../model/job.ts';
-import { claimRow } from './claim-row.ts';
+import type { Claimant, Claims, Job } from '../model/job.ts';
+import { claimMany, type Owner } from './claim-rows.ts';
 import { isStopping } from './group-actions.ts';
 import {
-  QueueHeads,
+  firstInQueue,
   releaseDueTransfers,
   selectActiveGroups,
   selectLaneHeads,
@@ -13,6 +13,7 @@ import {
   selectWaitingUsers,
 } from './lanes.ts';
 import { type ConcurrencyLimits, needsSite, Occupancy } from './occupancy.ts';
+import { formSets, type Lead } from './sets.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const MAX_REMEMBERED = 10_000;
@@ -42,12 +43,6 @@ export interface ClaimRules extends ConcurrencyLimits {
 
 /** False for a transfer whose group is being paused or cancelled. */
 type MayRun = (row: TransferRow) => boolean;
-
-/** What a claim needs to know about the claiming node. */
-interface Claimant {
-  roundRobin: RoundRobin;
-  isOurs(token: string): boolean;
-}
 
 /**
  * This many files of an immediate group run at once. The other files stay `prepared`, which keeps them out of the
@@ -93,15 +88,15 @@ async function claimImmediate(
   freeSlotsByGroup: Map<string | null, number>,
 ): Promise<Job[]> {
   const { rows } = await selectReadyImmediate(transaction.sql, {});
-  const jobs: Job[] = [];
+  const starting: { row: TransferRow; owner: Owner }[] = [];
   for (const row of rows.filter(mayRun).sort((a, b) => a.rank - b.rank || a.seq - b.seq)) {
     const freeSlots = freeSlotsByGroup.get(row.group_id) ?? Number.POSITIVE_INFINITY;
     if (freeSlots <= 0 || (await occupancy.connectionObstacle(row))) continue;
     freeSlotsByGroup.set(row.group_id, freeSlots - 1);
-    jobs.push(await claimRow(transaction, row, { ...row, id: row.owner_id, name: row.user_name }, rules.workerLeaseMs));
+    starting.push({ row, owner: { ...row, id: row.owner_id, name: row.user_name } });
     occupancy.add(row);
   }
-  return jobs;
+  return claimMany(transaction, starting, rules.workerLeaseMs);
 }
 
 /**
@@ -118,7 +113,6 @@ async function nextForSite(
 ): Promise<TransferRow> {
   const { lane } = first;
   const others = new Set(users.map(({ id }) => id).filter((id) => id !== first.owner_id));
-  if (others.size > 0) await transaction.flushUpdates();
   const competitors =
     others.size > 0
       ? (await selectLaneHeads(transaction.sql, { lane })).rows.filter((row) => others.has(row.owner_id) && mayRun(row))
@@ -139,36 +133,30 @@ async function claimBackground(
   transaction: Transaction,
   occupancy: Occupancy,
   rules: ClaimRules,
-  { roundRobin, isOurs }: Claimant,
+  claimant: Claimant,
+  roundRobin: RoundRobin,
   mayRun: MayRun,
-): Promise<Job[]> {
-  const freeSlots = occupancy.slotsLeft(isOurs);
+): Promise<Lead[]> {
+  const freeSlots = occupancy.slotsLeft(claimant.isOurs);
   const { sql } = transaction;
   let { rows: users } = await selectWaitingUsers(sql, {});
 
-  const jobs: Job[] = [];
-  const queueHeads = new QueueHeads(transaction);
-  const closed: string[] = [];
+  const leads: Lead[] = [];
+  const closed = claimant.pausedLanes();
   const blockedRows: TransferRow[] = [];
   while (true) {
-    if (jobs.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNodeLimit(id));
+    if (leads.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNodeLimit(id));
     const [user] = users.sort(
       (a, b) =>
         occupancy.slotsHeldBy(a.id) - occupancy.slotsHeldBy(b.id) ||
         roundRobin.lastServed(a.id) - roundRobin.lastServed(b.id),
     );
-    if (!user) return jobs;
-    const first = await queueHeads.first(
-      {
-        ownerId: user.id,
-        closed: [
-          ...closed,
-          ...blockedRows.flatMap((row) => (row.owner_id === user.id ? row.lane : [])),
-          ...occupancy.lanesOfFullSites(),
-        ],
-      },
-      Math.min((freeSlots - jobs.length) / users.length, 2 * rules.maxPerSite),
-    );
+    if (!user) return leads;
+    const first = await firstInQueue(sql, user.id, [
+      ...closed,
+      ...blockedRows.flatMap((row) => (row.owner_id === user.id ? row.lane : [])),
+      ...occupancy.lanesOfFullSites(),
+    ]);
     const obstacle = first && (await occupancy.connectionObstacle(first));
     if (!first) {
       users.shift();
@@ -180,9 +168,9 @@ async function claimBackground(
       const fillsSite = needsSite(first) && occupancy.slotsInLane(first.lane).length === rules.maxPerSite - 1;
       const row = fillsSite ? await nextForSite(transaction, occupancy, roundRobin, first, users, mayRun) : first;
       const owner = users.find(({ id }) => id === row.owner_id) ?? user;
-      jobs.push(await claimRow(transaction, row, owner, rules.workerLeaseMs));
+      const [job] = await claimMany(transaction, [{ row, owner }], rules.workerLeaseMs);
+      leads.push({ row, owner, job: job as Job });
       occupancy.add(row);
-      queueHeads.markClaimed(row);
       roundRobin.markServed(owner.id);
     }
   }
@@ -193,6 +181,7 @@ export function claim(
   context: QueueContext,
   rules: ClaimRules,
   claimant: Claimant,
+  roundRobin: RoundRobin,
 ): Promise<Claims & { waitsForSite: boolean }> {
   return transact(context, async (transaction) => {
     const nextDueAt = await releaseDueTransfers(transaction.sql, transaction.now);
@@ -204,11 +193,13 @@ export function claim(
     for (const { id, mode } of groups)
       if (mode === 'immediate' && !stoppingGroupIds.has(id))
         freeSlotsByGroup.set(id, await startNextInGroup(transaction, id));
-    const jobs = await transaction.withBufferedUpdates(async () => [
-      ...(await claimImmediate(transaction, occupancy, rules, mayRun, freeSlotsByGroup)),
-      ...(await claimBackground(transaction, occupancy, rules, claimant, mayRun)),
-    ]);
+    const immediateJobs = await claimImmediate(transaction, occupancy, rules, mayRun, freeSlotsByGroup);
+    const leads = await claimBackground(transaction, occupancy, rules, claimant, roundRobin, mayRun);
+    const sets = [
+      ...immediateJobs.map((job) => ({ jobs: [job], lane: null, isInGroup: false })),
+      ...(await formSets(transaction, leads, { occupancy, claimant, mayRun, leaseMs: rules.workerLeaseMs })),
+    ];
     const hasSlotLeft = occupancy.slotsLeft(claimant.isOurs) > 0;
-    return { jobs, nextDueAt, waitsForSite: hasSlotLeft && occupancy.lanesOfFullSites().length > 0 };
+    return { sets, nextDueAt, waitsForSite: hasSlotLeft && occupancy.lanesOfFullSites().length > 0 };
   });
 }

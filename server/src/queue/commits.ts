@@ -2,24 +2,18 @@
 
 import { folderOf } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { compileOnce } from '../db/compile-once.ts';
 import { isClaimedBy, isCommitting } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
+import type { TransferRow } from '../db/schema.ts';
 import { commitOf, stepColumns } from '../db/transfer-row.ts';
-import { crashPoint } from '../lib/crash-points.ts';
 import type { BeginCommitResult, Commit, Job } from '../model/job.ts';
-import { TRANSITION_COLUMNS, transition } from '../model/transition.ts';
+import { isReserved, transition } from '../model/transition.ts';
+import { applyInBulk } from './apply-in-bulk.ts';
+import { rowsHeldBy, startEventsOf } from './claim-rows.ts';
 import { ledgerEntry, withdrawFromLedger, writeLedger } from './ledger.ts';
-import { applyInBulk, type RowUpdate, updateRows } from './row-updates.ts';
-import type { QueueContext } from './transaction.ts';
-
-const selectStates = compileOnce((sql, { ids }: { ids: string[] }) =>
-  sql
-    .selectFrom('transfers')
-    .select(['seq', 'claim_token', 'folder', ...TRANSITION_COLUMNS])
-    .where('id', 'in', ids),
-);
+import { type QueueContext, type RowEvents, transact } from './transaction.ts';
 
 const selectPublishing = compileOnce((sql, { ownerId }: { ownerId: string }) =>
   sql
@@ -35,58 +29,63 @@ function pathKeyOf(destinationId: string, path = ''): string {
   return `${destinationId} ${path.toLowerCase()}`;
 }
 
+/** The ids of the transfers that are about to publish each path. */
+type ReservedPaths = Map<string, string[]>;
+
 /**
- * Returns the paths that are about to be published, by transfer id. Without hard links, and on some servers, a rename
+ * Returns the paths that are about to be published. Without hard links, and on some servers, a rename
  * overwrites its target. Only this check then stops two transfers from publishing the same path.
  */
-async function reservedPaths(sql: Sql, ownerId: string): Promise<Map<string, string>> {
-  const { rows } = await selectPublishing(sql, { ownerId });
-  return new Map(rows.map((row) => [row.id, pathKeyOf(row.destination_id, commitOf(row)?.path)]));
+async function reservedPaths(sql: Sql, ownerId: string): Promise<ReservedPaths> {
+  const reserved: ReservedPaths = new Map();
+  for (const row of (await selectPublishing(sql, { ownerId })).rows) {
+    const pathKey = pathKeyOf(row.destination_id, commitOf(row)?.path);
+    reserved.set(pathKey, [...(reserved.get(pathKey) ?? []), row.id]);
+  }
+  return reserved;
 }
 
 /**
  * After this point, a cancel is too late. A commit is refused if a cancel, a pause, another claim or another transfer
  * with the same business key came first. The change is not announced, because the outcome follows within moments.
  */
-export async function beginCommits(
-  { database, clock }: QueueContext,
-  take: () => [Job, Commit][],
-): Promise<BeginCommitResult[]> {
-  const results = await database.write(async (sql) => {
-    const byOwner = new Map<string, Map<string, string>>();
-    const { rows } = await selectStates(sql, { ids: padToPowerOfTwo(take().map(([job]) => job.id)) });
-    const updates: RowUpdate[] = [];
-    async function begin(job: Job, commit: Commit): Promise<BeginCommitResult> {
+export function beginMany(context: QueueContext, commits: [Job, Commit][]): Promise<BeginCommitResult[]> {
+  return transact(context, async (transaction) => {
+    const { sql, now } = transaction;
+    const rows = await rowsHeldBy(
+      transaction,
+      commits.map(([job]) => job),
+    );
+    const reservedByOwner = new Map<string, ReservedPaths>();
+    const begun: RowEvents[] = [];
+    async function begin(job: Job, commit: Commit, row: TransferRow): Promise<BeginCommitResult> {
       const [isHome, pathKey] = [job.destination.kind === 'home', pathKeyOf(job.destination.id, commit.path)];
       // Another transfer's ledger entry cannot stop a file that is already published.
       if (!job.resend && !commit.isPublished && (await ledgerEntry(sql, job))) return 'refused';
-      const reserved = byOwner.get(job.owner.id) ?? (await reservedPaths(sql, job.owner.id));
-      byOwner.set(job.owner.id, reserved);
+      const reserved = reservedByOwner.get(job.owner.id) ?? (await reservedPaths(sql, job.owner.id));
+      reservedByOwner.set(job.owner.id, reserved);
+      const holders = reserved.get(pathKey) ?? [];
       // Skip the check for a delivery that is already committing, because two such deliveries would wait for each
       // other.
-      if (isHome || !(job.commit || commit.isPublished))
-        for (const [id, other] of reserved) if (other === pathKey && id !== job.id) return 'taken';
+      if ((isHome || !(job.commit || commit.isPublished)) && holders.some((id) => id !== job.id)) return 'taken';
+      // A reserved transfer has not been asked to stop, because any such request would have ended its reservation.
+      if (!isReserved(row) && !transition(row, { type: 'begin_commit' }, now)) return 'refused';
+      if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
       // A delivery keeps its checkpoint, in case it must be sent again.
-      const columns = isHome
+      const changes = isHome
         ? { ...stepColumns('home', null, commit), bytes: commit.size, total_bytes: commit.size }
         : { commit_intent: toJson(commit) };
-      const row = rows.find(({ claim_token }) => claim_token === job.token);
-      const next = row && transition(row, { type: 'begin_commit' }, clock.now());
-      if (!next) return 'refused';
-      if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
-      updates.push({ seq: row.seq, ...next.changes, ...columns });
-      reserved.set(job.id, pathKey);
+      begun.push({ row, events: [...startEventsOf(row), { type: 'begin_commit' }], changes });
+      reserved.set(pathKey, [...holders, job.id]);
       if (!commit.isPublished) await writeLedger(sql, job, commit, null);
       return 'begun';
     }
     const results: BeginCommitResult[] = [];
-    for (const [job, commit] of take()) results.push(await begin(job, commit));
-    await updateRows(sql, updates);
-    if (updates.length > 0) crashPoint('before commit of committing');
+    for (const [index, [job, commit]] of commits.entries())
+      results.push(rows[index] ? await begin(job, commit, rows[index]) : 'refused');
+    await transaction.applyMany(begun, { announced: false });
     return results;
   });
-  if (results.includes('begun')) crashPoint('after commit of committing');
-  return results;
 }
 
 /** Call this when publishing was rejected, so that no file has become visible. */

@@ -3,14 +3,18 @@
 
 import { type ConnectionSettings, isCollected, isNextcloud } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { compileOnce } from '../db/compile-once.ts';
-import { isDueDelivery, ONE } from '../db/conditions.ts';
+import { compileOnce, limitOf } from '../db/compile-once.ts';
+import { isDueDelivery } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
 
 export function isLibrary(settings: ConnectionSettings): boolean {
   const isOwnStorage = settings.type === 'folder' || (settings.type === 'webdav' && isNextcloud(settings.url));
   return isOwnStorage && !isCollected(settings);
+}
+
+export function overlapsDeliveries(_settings: ConnectionSettings): boolean {
+  return false;
 }
 
 /**
@@ -29,30 +33,32 @@ export function isInDownloadLane({ lane }: Pick<TransferRow, 'lane'>): boolean {
 
 export type Delivery = Pick<TransferRow, 'id' | 'name' | 'owner_id' | 'sender_id' | 'rank' | 'seq'>;
 
-const selectFirst = compileOnce((sql, { connectionId, downloads }: { connectionId: string; downloads: number }) =>
-  sql
-    .selectFrom('transfers')
-    .select(['id', 'name', 'owner_id', 'sender_id', 'rank', 'seq'])
-    .where(isDueDelivery)
-    .where('destination_id', '=', connectionId)
-    .where(raw`(${isDownload})`, '=', downloads)
-    .where(raw<boolean>`(step = 'deliver' or poll_until is null or (attempts <= 1 and error is null))`)
-    .orderBy('rank')
-    .orderBy('seq')
-    .limit(ONE),
+const selectFirst = compileOnce(
+  (sql, { connectionId, downloads, count }: { connectionId: string; downloads: number; count: number }) =>
+    sql
+      .selectFrom('transfers')
+      .select(['id', 'name', 'owner_id', 'sender_id', 'rank', 'seq'])
+      .where(isDueDelivery)
+      .where('destination_id', '=', connectionId)
+      .where(raw`(${isDownload})`, '=', downloads)
+      .where(raw<boolean>`(step = 'deliver' or poll_until is null or (attempts <= 1 and error is null))`)
+      .orderBy('rank')
+      .orderBy('seq')
+      .limit(limitOf(count)),
 );
 
 /**
- * Returns the delivery that the connection's other ordered deliveries wait for. A delivery keeps its queue position
+ * Returns the first ordered deliveries of a connection. Each waits for those before it. A delivery keeps its queue position
  * while it is being fetched or waits for a retry. It does not while it is paused, scheduled for later, or polling for a
  * file that does not exist yet.
  */
-export async function firstInOrder(
+export async function deliveriesInOrder(
   sql: Sql,
   connection: { id: string; isLibrary: boolean },
-): Promise<Delivery | undefined> {
+  count: number,
+): Promise<Delivery[]> {
   const candidates: Delivery[] = [];
   for (const downloads of connection.isLibrary ? [0] : [0, 1])
-    candidates.push(...(await selectFirst(sql, { connectionId: connection.id, downloads })).rows);
-  return candidates.sort((a, b) => a.rank - b.rank || a.seq - b.seq)[0];
+    candidates.push(...(await selectFirst(sql, { connectionId: connection.id, downloads, count })).rows);
+  return candidates.sort((a, b) => a.rank - b.rank || a.seq - b.seq).slice(0, count);
 }

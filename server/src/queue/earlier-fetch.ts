@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { sql as raw } from 'kysely';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { compileOnce, tableOf } from '../db/compile-once.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import type { EarlierFetch, Job } from '../model/job.ts';
@@ -19,26 +19,20 @@ export function fetchKeyOf({ label, destination, folder, name, checksums }: Job)
 }
 
 const selectLatestByKeys = compileOnce((sql, { keys }: { keys: string[] }) => {
-  const latestSeqs = keys.map(
-    (key) => raw`(select seq from transfers where fetch_key = ${key} order by seq desc limit 1)`,
-  );
+  const latestSeqs = raw`select (select seq from transfers where fetch_key = list.value order by seq desc limit 1)
+    from ${tableOf(sql, keys)}`;
   return sql
     .selectFrom('transfers')
     .select(['fetch_key', 'path', 'bytes', 'sha256', 'file_stamp', 'file_version', 'verified', 'if_exists'])
-    .where('seq', 'in', raw<number>`(${raw.join(latestSeqs)})`);
+    .where('seq', 'in', raw<number>`(${latestSeqs})`);
 });
 
 type Row = Awaited<ReturnType<typeof selectLatestByKeys>>['rows'][number];
 
 export async function earlierFetches(sql: Sql, jobs: Job[]): Promise<(EarlierFetch | null)[]> {
   const keys = jobs.map(fetchKeyOf);
-  const { rows } = await selectLatestByKeys(sql, { keys: padToPowerOfTwo(keys) });
-  return jobs.map((job, index) =>
-    toEarlierFetch(
-      job,
-      rows.find(({ fetch_key }) => fetch_key === keys[index]),
-    ),
-  );
+  const rows = new Map((await selectLatestByKeys(sql, { keys })).rows.map((row) => [row.fetch_key, row]));
+  return jobs.map((job, index) => toEarlierFetch(job, rows.get(keys[index] as string)));
 }
 
 /** Also returns null if the earlier file may have been saved next to the file that this job must replace. */

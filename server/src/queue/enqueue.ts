@@ -3,10 +3,11 @@ import type { Insertable } from 'kysely';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
+import { insertRows } from '../db/write-rows.ts';
 import { mapInSlices, TimeSlice } from '../lib/time-slice.ts';
 import type { Job } from '../model/job.ts';
 import { initialStatus, type TransferState } from '../model/transition.ts';
-import { claimRow } from './claim-row.ts';
+import { claimMany } from './claim-rows.ts';
 import { type Ownership, ownershipAt } from './owners.ts';
 import { type QueueContext, type Transaction, transact } from './transaction.ts';
 
@@ -49,14 +50,9 @@ async function insert(transaction: Transaction, transfers: Searchable[]): Promis
       status: initialStatus(transfer.mode),
       created_at: now,
     }));
-    const inserted = await sql
-      .insertInto('transfers')
-      .values(values)
-      .onConflict((conflict) => conflict.doNothing())
-      .returningAll()
-      .execute();
-    changed.push(...inserted);
+    const inserted = await insertRows<TransferRow>(sql, 'transfers', values, '*');
     for (const row of inserted) {
+      changed.push({ row });
       groups.recordChange(null, row);
       transaction.statuses.add(row.status);
     }
@@ -156,6 +152,7 @@ export function enqueueClaimed(
       .selectAll()
       .where('id', '=', row.owner_id)
       .executeTakeFirstOrThrow();
-    return { row, job: row.id === transfer.id ? await claimRow(transaction, row, user, leaseMs) : null };
+    const [job] = await claimMany(transaction, row.id === transfer.id ? [{ row, owner: user }] : [], leaseMs);
+    return { row, job: job ?? null };
   });
 }

@@ -87,7 +87,7 @@ function applySavedPathUpdates(context: QueueContext, updates: SavedPathUpdate[]
     await raw`with followed (seq, moved_to, search_text, file_gone) as (values ${raw.join(values)})
       update transfers set moved_to = followed.moved_to, search_text = followed.search_text, file_gone = followed.file_gone, revision = revision + 1
       from followed where followed.seq = transfers.seq`.execute(sql);
-    changed.push(...after);
+    for (const row of after) changed.push({ row });
   });
 }
 

@@ -2,16 +2,16 @@
 // rows.
 
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
-import { compileOnce } from '../db/compile-once.ts';
+import { compileOnce, isAnyOf } from '../db/compile-once.ts';
 import { isDelayed, isInQueue, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
-import type { Transaction } from './transaction.ts';
 
 interface QueueFilter {
   ownerId: string;
   /** The lanes that have no free slot. */
   closed: string[];
+  maxLanes: number;
 }
 
 const FRONT_ROWS = 32;
@@ -53,24 +53,19 @@ export const selectWaitingUsers = compileOnce((sql) =>
 type Query = (sql: Sql, filter: QueueFilter) => Promise<QueryResult<TransferRow>>;
 
 /** Builds a query for the rows whose `seq` the subquery returns. */
-function selectRowsBySeq(seqIn: (filter: QueueFilter) => RawBuilder<number>): Query {
+function selectRowsBySeq(seqIn: (sql: Sql, filter: QueueFilter) => RawBuilder<number>): Query {
   return compileOnce((sql, filter: QueueFilter) =>
-    sql.selectFrom('transfers').selectAll().where('seq', 'in', seqIn(filter)),
+    sql.selectFrom('transfers').selectAll().where('seq', 'in', seqIn(sql, filter)),
   );
 }
 
-const READ_AHEAD = [2, 4, 8, 16];
-
-/** One statement for each limit, because the limit must be a literal. */
-const frontQueries = READ_AHEAD.map((limit) =>
-  selectRowsBySeq(
-    ({ ownerId, closed }) => raw`(
+const selectFront = selectRowsBySeq(
+  (sql, { ownerId, closed }) => raw`(
   select seq from (
-    select seq, rank, lane, due_at from transfers where ${isInQueue} and owner_id = ${ownerId}
+    select seq, rank, lane, due_at, claim_token from transfers where ${isInQueue} and owner_id = ${ownerId}
     order by rank, seq limit ${raw.lit(FRONT_ROWS)}
   ) as front
-  where due_at = 0 and lane not in (${raw.join(['', ...closed])}) order by rank, seq limit ${raw.lit(limit)})`,
-  ),
+  where due_at = 0 and claim_token is null and not ${isAnyOf(sql, 'lane', closed)} order by rank, seq limit 1)`,
 );
 
 /**
@@ -78,7 +73,7 @@ const frontQueries = READ_AHEAD.map((limit) =>
  * does not matter.
  */
 const selectFirstLaneHead = selectRowsBySeq(
-  ({ ownerId, closed }) => raw`(
+  (sql, { ownerId, closed, maxLanes }) => raw`(
   with recursive heads (seq, lane, rank, number) as (
     select * from (
       select seq, lane, rank, 1 from transfers where ${isReady} and owner_id = ${ownerId}
@@ -88,44 +83,15 @@ const selectFirstLaneHead = selectRowsBySeq(
     select head.seq, head.lane, head.rank, heads.number + 1 from heads join transfers as head on head.seq = (
       select seq from transfers where ${isReady} and owner_id = ${ownerId} and lane > heads.lane
       order by lane, rank, seq limit 1)
-    where heads.number < ${raw.lit(closed.length + MAX_OPEN_LANES)}
+    where heads.number < ${maxLanes}
   )
-  select seq from heads where lane not in (${raw.join(['', ...closed])}) order by rank, seq limit 1)`,
+  select seq from heads where not ${isAnyOf(sql, 'lane', closed)} order by rank, seq limit 1)`,
 );
 
-/**
- * Reads the front of each user's queue during one claim transaction. It relies on lanes only closing, and never
- * reopening, in that transaction.
- */
-export class QueueHeads {
-  readonly #transaction: Transaction;
-  /** Prefetched rows by owner, in queue order. */
-  readonly #readAhead = new Map<string, TransferRow[]>();
-
-  constructor(transaction: Transaction) {
-    this.#transaction = transaction;
-  }
-
-  /**
-   * Returns the user's first transfer that is due and in an open lane. `wanted` is the expected number of calls, and
-   * sets how many rows are prefetched.
-   */
-  async first(filter: QueueFilter, wanted: number): Promise<TransferRow | undefined> {
-    const prefetched = this.#readAhead.get(filter.ownerId)?.find(({ lane }) => !filter.closed.includes(lane));
-    if (prefetched) return prefetched;
-    const { sql } = this.#transaction;
-    await this.#transaction.flushUpdates();
-    const { rows } = await (frontQueries.at(READ_AHEAD.findIndex((limit) => limit >= wanted)) as Query)(sql, filter);
-    this.#readAhead.set(
-      filter.ownerId,
-      rows.sort((a, b) => a.rank - b.rank || a.seq - b.seq),
-    );
-    return rows[0] ?? (await selectFirstLaneHead(sql, filter)).rows[0];
-  }
-
-  markClaimed({ owner_id, seq }: TransferRow): void {
-    this.#readAhead.set(owner_id, this.#readAhead.get(owner_id)?.filter((row) => row.seq !== seq) ?? []);
-  }
+/** Returns the user's first transfer that is due and in an open lane. */
+export async function firstInQueue(sql: Sql, ownerId: string, closed: string[]): Promise<TransferRow | undefined> {
+  const filter = { ownerId, closed, maxLanes: closed.length + MAX_OPEN_LANES };
+  return (await selectFront(sql, filter)).rows[0] ?? (await selectFirstLaneHead(sql, filter)).rows[0];
 }
 
 /** Selects the first transfer of each user who waits in this lane. */

@@ -1,7 +1,7 @@
 // The worker's lease: renewing claims, and taking back the claims of an unresponsive worker.
 
 import { inBatches } from '@towline/shared';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
+import { compileOnce, isAnyOf } from '../db/compile-once.ts';
 import { isClaimed } from '../db/conditions.ts';
 import { ROWS_PER_STATEMENT } from '../db/database.ts';
 import { toJson } from '../db/json.ts';
@@ -9,15 +9,15 @@ import type { TransferRow } from '../db/schema.ts';
 import { checkpointOf } from '../db/transfer-row.ts';
 import type { StopRequest } from '../model/job.ts';
 import { stopRequestOf } from './changes.ts';
-import { releaseClaim } from './outcomes.ts';
-import { changeEach, type QueueContext, type Transaction, transact } from './transaction.ts';
+import { freeGroupFromTab } from './outcomes.ts';
+import { changeEach, type QueueContext, type RowChanges, type Transaction, transact } from './transaction.ts';
 
 const extendLeases = compileOnce((sql, { tokens, until }: { tokens: string[]; until: number }) =>
   sql
     .updateTable('transfers')
     .set({ claim_expires_at: until })
     .where(isClaimed)
-    .where('claim_token', 'in', tokens)
+    .where(isAnyOf(sql, 'claim_token', tokens))
     .returning(['claim_token', 'status', 'cancel_reason', 'hold', 'outdated']),
 );
 
@@ -31,9 +31,7 @@ export async function renew(
   // With no tokens, an empty write still confirms that the database is available.
   if (tokens.length === 0) await database.write(async () => {});
   for (const batch of inBatches(tokens, ROWS_PER_STATEMENT)) {
-    const { rows } = await database.write((sql, { now }) =>
-      extendLeases(sql, { tokens: padToPowerOfTwo(batch), until: now + leaseMs }),
-    );
+    const { rows } = await database.write((sql, { now }) => extendLeases(sql, { tokens: batch, until: now + leaseMs }));
     for (const row of rows) held.set(row.claim_token, stopRequestOf(row));
   }
   const stopRequests = new Map<string, StopRequest>();
@@ -44,15 +42,15 @@ export async function renew(
   return stopRequests;
 }
 
+async function releaseClaim(transaction: Transaction, row: TransferRow, changes: RowChanges): Promise<TransferRow> {
+  await freeGroupFromTab(transaction, row);
+  return transaction.apply(row, { type: 'interrupt', cause: 'crash' }, changes);
+}
+
 /** Takes a claim back from an unresponsive worker, which may still wake up and continue to write. */
 export function takeBackClaim(transaction: Transaction, row: TransferRow): Promise<TransferRow> {
   const checkpoint = checkpointOf(row);
-  return releaseClaim(
-    transaction,
-    row,
-    { checkpoint: toJson(checkpoint && { ...checkpoint, contested: true }) },
-    'crash',
-  );
+  return releaseClaim(transaction, row, { checkpoint: toJson(checkpoint && { ...checkpoint, contested: true }) });
 }
 
 /** Takes back the claims whose lease has expired. Resolves to the milliseconds until the next expiry. */
@@ -82,6 +80,6 @@ export async function revoke(context: QueueContext, id: string, token: string): 
 export function reapAll(context: QueueContext): Promise<void> {
   return transact(context, async (transaction) => {
     for (const row of await transaction.sql.selectFrom('transfers').selectAll().where(isClaimed).execute())
-      await releaseClaim(transaction, row, {}, 'crash');
+      await releaseClaim(transaction, row, {});
   });
 }

@@ -9,10 +9,10 @@ import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { ROWS_PER_BATCH } from '../db/delete-in-batches.ts';
 import { KIND_BY_TABLE, type OwnedTable, ownerRow } from '../db/resource-names.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
+import { applyInBulk } from './apply-in-bulk.ts';
 import { GroupTally } from './group-counts.ts';
 import { inheritKeys } from './ledger.ts';
 import { changeOwner } from './owners.ts';
-import { applyInBulk } from './row-updates.ts';
 
 export interface Movable {
   id: string;

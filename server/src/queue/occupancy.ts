@@ -6,7 +6,7 @@ import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import type { ConnectionRow, TransferRow } from '../db/schema.ts';
 import { storedConnectionSchema } from '../db/stored-settings.ts';
-import { type Delivery, firstInOrder, isInDownloadLane, isLibrary } from './delivery-order.ts';
+import { type Delivery, deliveriesInOrder, isInDownloadLane, isLibrary, overlapsDeliveries } from './delivery-order.ts';
 
 export interface ConcurrencyLimits {
   maxBackground: number;
@@ -30,7 +30,10 @@ const SLOT_COLUMNS = [
   'destination_id',
 ] as const;
 type Slot = Pick<TransferRow, (typeof SLOT_COLUMNS)[number]>;
-type Connection = Pick<ConnectionRow, 'id' | 'name' | 'owner_id' | 'max_at_once' | 'held'> & { isLibrary: boolean };
+type Connection = Pick<ConnectionRow, 'id' | 'name' | 'owner_id' | 'max_at_once' | 'held'> & {
+  isLibrary: boolean;
+  overlaps: boolean;
+};
 
 export type ConnectionObstacle =
   | { reason: 'connection_held' | 'connection_busy'; connection: Connection }
@@ -141,18 +144,25 @@ export class Occupancy {
     return running.length < connection.max_at_once ? null : busy;
   }
 
+  /** Whether the deliveries after this one may be uploaded before their turn. */
+  async overlapsDeliveries(row: TransferRow): Promise<boolean> {
+    const connection = row.step === 'deliver' ? await this.#connection(row.destination_id) : undefined;
+    return connection?.max_at_once === 1 && connection.overlaps;
+  }
+
   async #firstDelivery(connection: Connection): Promise<Delivery | undefined> {
     const { id } = connection;
-    if (!this.#firstInOrder.has(id)) this.#firstInOrder.set(id, await firstInOrder(this.#sql, connection));
+    if (!this.#firstInOrder.has(id)) this.#firstInOrder.set(id, (await deliveriesInOrder(this.#sql, connection, 1))[0]);
     return this.#firstInOrder.get(id);
   }
 
   async #connection(id: string): Promise<Connection | undefined> {
     if (!this.#connections.has(id)) {
       const [row] = (await selectConnection(this.#sql, { id })).rows;
+      const settings = row && fromJson(row.settings, storedConnectionSchema);
       this.#connections.set(
         id,
-        row && { ...row, isLibrary: isLibrary(fromJson(row.settings, storedConnectionSchema)) },
+        settings && { ...row, isLibrary: isLibrary(settings), overlaps: overlapsDeliveries(settings) },
       );
     }
     return this.#connections.get(id);

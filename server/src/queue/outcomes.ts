@@ -19,12 +19,14 @@ import {
   sourceConnectionOf,
 } from '../model/job.ts';
 import { stampOf } from '../model/remote-path.ts';
+import { isReserved, type TransferEvent } from '../model/transition.ts';
+import { rowsHeldBy, startEventsOf } from './claim-rows.ts';
 import { fetchKeyOf } from './earlier-fetch.ts';
 import { scheduleMoveToBackground } from './group-actions.ts';
 import { writeLedger } from './ledger.ts';
 import { addUsedBytes } from './reserve-bytes.ts';
-import type { RowChanges } from './row-updates.ts';
-import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
+import type { RowChanges } from './transaction.ts';
+import { type QueueContext, type RowEvents, type Transaction, transact } from './transaction.ts';
 import { raiseFailureAlert, raiseSuccessAlerts } from './transfer-alerts.ts';
 
 const updateClaimed = compileOnce((sql, { id, token, ...changes }: RowChanges & Pick<Job, 'id' | 'token'>) =>
@@ -49,16 +51,10 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
   return Boolean(numAffectedRows);
 }
 
-/** Ends the claim of an attempt that was cut short. */
-export async function releaseClaim(
-  transaction: Transaction,
-  row: TransferRow,
-  changes: RowChanges,
-  cause: 'shutdown' | 'crash',
-): Promise<TransferRow> {
+/** An interrupted immediate transfer continues in the background, so the rest of its group must follow. */
+export async function freeGroupFromTab(transaction: Transaction, row: TransferRow): Promise<void> {
   if (row.group_id && row.mode === 'immediate' && !row.cancel_reason)
     await scheduleMoveToBackground(transaction, row.group_id);
-  return transaction.apply(row, { type: 'interrupt', cause }, changes);
 }
 
 type Done = Extract<Outcome, { kind: 'done' }>;
@@ -122,12 +118,11 @@ async function queueSourceAction(
     .execute();
 }
 
-async function recordDone(transaction: Transaction, row: TransferRow, job: Job, outcome: Done): Promise<TransferRow> {
+function doneColumns(row: TransferRow, job: Job, outcome: Done): RowChanges {
   const { commit, delivery, speeds } = outcome;
   const { path, sha256, size, verified } = commit;
-  await recordConnectionSuccess(transaction, job, outcome);
   const isHome = row.destination_kind === 'home';
-  const saved = {
+  return {
     path,
     sha256,
     bytes: size,
@@ -143,65 +138,63 @@ async function recordDone(transaction: Transaction, row: TransferRow, job: Job, 
     verified: verified ? 1 : 0,
     length_confirmed: commit.isEndInDoubt ? 0 : 1,
     speeds: toJson(speeds),
-  } as const;
-  const clearedColumns = { checkpoint: null, commit_intent: null, reserved_bytes: 0, secrets: null };
-  const done = await transaction.apply(row, { type: 'finish' }, { ...saved, ...clearedColumns });
-  await queueSourceAction(transaction.sql, job, outcome);
-  if (job.owner.wantsDoneAlerts || done.sender_id !== done.owner_id) await raiseSuccessAlerts(transaction, done);
-  return done;
+    checkpoint: null,
+    commit_intent: null,
+    reserved_bytes: 0,
+    secrets: null,
+  };
 }
 
-async function recordUnfinished(
-  transaction: Transaction,
-  row: TransferRow,
-  outcome: Exclude<Outcome, Done>,
-): Promise<TransferRow> {
+function eventsFor(row: TransferRow, job: Job, outcome: Outcome): RowEvents {
+  const after = (event: TransferEvent, changes: RowChanges): RowEvents => ({
+    row,
+    events: [...startEventsOf(row), event],
+    changes,
+  });
+  if (outcome.kind === 'done') return after({ type: 'finish' }, doneColumns(row, job, outcome));
   const kept = partialResultColumns(row, outcome.partial);
   switch (outcome.kind) {
-    case 'interrupted':
-      return releaseClaim(transaction, row, kept, 'shutdown');
-    case 'staged':
-      return transaction.apply(row, { type: 'queue_delivery' }, kept);
-    case 'failed': {
-      const ended = await transaction.apply(row, { type: 'fail', failure: outcome.failure }, kept);
-      if (ended.status === 'failed') await raiseFailureAlert(transaction, ended, outcome.failure);
-      return ended;
+    case 'interrupted': {
+      // A reserved transfer returns as if it had never started. Its size is kept, because the file may be too large for
+      // a set.
+      const changes = isReserved(row) ? { total_bytes: outcome.partial.file?.size ?? row.total_bytes } : kept;
+      return { row, events: [{ type: 'interrupt', cause: 'shutdown' }], changes };
     }
-    default:
-      return transaction.apply(row, { ...outcome, type: 'retry_later' }, kept);
+    case 'staged':
+      return after({ type: 'queue_delivery' }, kept);
+    case 'failed':
+      return after({ type: 'fail', failure: outcome.failure }, kept);
+    case 'waiting':
+      return after({ ...outcome, type: 'retry_later' }, kept);
   }
 }
 
-/**
- * Records the outcomes of attempts. If a job's claim has passed to another worker, nothing changes and its result is
- * false.
- */
-export function recordOutcomes(context: QueueContext, take: () => [Job, Outcome][]): Promise<boolean[]> {
+/** Records the outcomes of attempts. Nothing changes for a job that has lost its claim, and its result is false. */
+export function finishMany(context: QueueContext, outcomes: [Job, Outcome][]): Promise<boolean[]> {
   return transact(context, async (transaction) => {
-    const rows = await findTransfers(
-      transaction.sql,
-      take().map(([job]) => job.id),
+    const { sql } = transaction;
+    const rows = await rowsHeldBy(
+      transaction,
+      outcomes.map(([job]) => job),
     );
-    const claimed = take().flatMap(([job, outcome]) => {
-      const row = rows.get(job.id);
-      return row?.claim_token === job.token ? { row, job, outcome } : [];
-    });
+    const held = outcomes.flatMap(([job, outcome], index) => (rows[index] ? { row: rows[index], job, outcome } : []));
+    for (const { row, outcome } of held) if (outcome.kind === 'interrupted') await freeGroupFromTab(transaction, row);
+    const ended = await transaction.applyMany(held.map(({ row, job, outcome }) => eventsFor(row, job, outcome)));
+
     const addedBytesByUser = new Map<string, number>();
-    await transaction.withBufferedUpdates(async () => {
-      for (const { row, job, outcome } of claimed) {
-        if (outcome.kind !== 'done') continue;
-        await recordDone(transaction, row, job, outcome);
-        const { size, replacedBytes = 0 } = outcome.commit;
-        if (row.destination_kind === 'home' && !outcome.delivery)
-          addedBytesByUser.set(
-            row.destination_id,
-            (addedBytesByUser.get(row.destination_id) ?? 0) + size - replacedBytes,
-          );
-      }
-    });
-    for (const { row, outcome } of claimed)
-      if (outcome.kind !== 'done') await recordUnfinished(transaction, row, outcome);
-    for (const [id, size] of addedBytesByUser) await addUsedBytes(transaction.sql, { id, size });
-    return take().map(([job]) => claimed.some((entry) => entry.job === job));
+    for (const [index, { job, outcome }] of held.entries()) {
+      const row = ended[index] as TransferRow;
+      if (outcome.kind === 'failed' && row.status === 'failed')
+        await raiseFailureAlert(transaction, row, outcome.failure);
+      if (outcome.kind !== 'done') continue;
+      await recordConnectionSuccess(transaction, job, outcome);
+      await queueSourceAction(sql, job, outcome);
+      if (job.owner.wantsDoneAlerts || row.sender_id !== row.owner_id) await raiseSuccessAlerts(transaction, row);
+      if (row.destination_kind !== 'home' || outcome.delivery) continue;
+      const { size, replacedBytes = 0 } = outcome.commit;
+      addedBytesByUser.set(row.destination_id, (addedBytesByUser.get(row.destination_id) ?? 0) + size - replacedBytes);
+    }
+    for (const [id, size] of addedBytesByUser) await addUsedBytes(sql, { id, size });
+    return rows.map((row) => row !== undefined);
   });
 }

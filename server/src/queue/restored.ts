@@ -4,8 +4,8 @@
 import { sql as raw } from 'kysely';
 import { isClaimed } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
+import { applyInBulk } from './apply-in-bulk.ts';
 import { takeBackClaim } from './leases.ts';
-import { applyInBulk } from './row-updates.ts';
 import { Transaction } from './transaction.ts';
 
 const ROWS_PER_WRITE = 5000;

@@ -1,19 +1,25 @@
-import { type HistoryEvent, inBatches, type TransferStatus } from '@towline/shared';
-import { sql as raw } from 'kysely';
+import type { HistoryEvent, TransferStatus } from '@towline/shared';
+import { sql as raw, type Updateable } from 'kysely';
 import { type Author, audit } from '../db/audit.ts';
-import { compileOnce, padToPowerOfTwo } from '../db/compile-once.ts';
-import { type Database, ROWS_PER_STATEMENT, type Sql, type WriteContext } from '../db/database.ts';
-import type { TransferRow } from '../db/schema.ts';
+import { compileOnce, isAnyOf } from '../db/compile-once.ts';
+import type { Database, Sql, WriteContext } from '../db/database.ts';
+import type { Schema, TransferRow } from '../db/schema.ts';
 import { searchTextOf } from '../db/search-text.ts';
 import { failureOf } from '../db/transfer-row.ts';
+import { insertRows, updateRows } from '../db/write-rows.ts';
 import type { Clock } from '../lib/clock.ts';
 import { crashPoint } from '../lib/crash-points.ts';
 import type { Log } from '../lib/log.ts';
-import { type TransferEvent, transition } from '../model/transition.ts';
+import {
+  isReserved,
+  type TransferEvent,
+  type TransferState,
+  type Transition,
+  transition,
+} from '../model/transition.ts';
 import type { ChangedRow, Changes } from './changes.ts';
 import { GroupTally } from './group-counts.ts';
 import { changeOwner, ownershipAt } from './owners.ts';
-import { type RowChanges, type RowUpdate, updateRows } from './row-updates.ts';
 import { updateRunsOfTransfer } from './run-files.ts';
 
 /** Small enough that other requests can run between transactions. */
@@ -29,6 +35,18 @@ export interface QueueContext {
   author?: Author;
 }
 
+/** Changes to anything but the state of a transfer, which only `transition` may change. */
+export type RowChanges = Updateable<Schema['transfers']> & { [Column in keyof TransferState]?: never };
+
+type RowUpdate = Updateable<Schema['transfers']> & { seq: number };
+
+/** Events that a transfer goes through one after another, and further changes to store with the result. */
+export interface RowEvents {
+  row: TransferRow;
+  events: TransferEvent[];
+  changes?: RowChanges;
+}
+
 interface HistoryEntry {
   type: HistoryEvent['type'];
   reason?: string | null;
@@ -38,23 +56,15 @@ const selectById = compileOnce((sql, { id }: { id: string }) =>
   sql.selectFrom('transfers').selectAll().where('id', '=', id),
 );
 const selectByIds = compileOnce((sql, { ids }: { ids: string[] }) =>
-  sql.selectFrom('transfers').selectAll().where('id', 'in', ids),
+  sql
+    .selectFrom('transfers')
+    .selectAll()
+    .where(isAnyOf(sql, 'id', ids)),
 );
-
-const EVENTS_PER_STATEMENT = 16;
-const EVENT_COLUMNS = ['transfer_seq', 'at', 'type', 'attempt', 'bytes', 'error', 'reason'] as const;
-const insertEvents = compileOnce((sql, { values }: { values: unknown[] }) => {
-  const rows = inBatches(values, EVENT_COLUMNS.length).map((row) => raw`(${raw.join(row)})`);
-  const insert = raw`insert into history (${raw.join(EVENT_COLUMNS.map(raw.ref))}) values ${raw.join(rows)}`;
-  return { compile: () => insert.compile(sql) };
-});
 
 /** Returns the transfers by id. */
 export async function findTransfers(sql: Sql, ids: string[]): Promise<Map<string, TransferRow>> {
-  const rowsById = new Map<string, TransferRow>();
-  for (const batch of inBatches([...new Set(ids)], ROWS_PER_STATEMENT))
-    for (const row of (await selectByIds(sql, { ids: padToPowerOfTwo(batch) })).rows) rowsById.set(row.id, row);
-  return rowsById;
+  return new Map((await selectByIds(sql, { ids })).rows.map((row) => [row.id, row]));
 }
 
 export async function findTransfer(sql: Sql, id: string): Promise<TransferRow | undefined> {
@@ -68,7 +78,6 @@ export class Transaction {
   readonly events: (HistoryEntry & { row: TransferRow })[] = [];
   /** The statuses that this transaction has written. */
   readonly statuses = new Set<TransferStatus>();
-  #bufferedUpdates: RowUpdate[] | null = null;
 
   constructor(
     readonly sql: Sql,
@@ -86,51 +95,61 @@ export class Transaction {
    * apply to the transfer's state, nothing is stored and the same row is returned.
    */
   async apply(row: TransferRow, event: TransferEvent, changes: RowChanges = {}): Promise<TransferRow> {
-    const next = transition(row, event, this.now);
-    return next ? this.#write(row, { ...changes, ...next.changes }, next.history) : row;
+    return (await this.applyMany([{ row, events: [event], changes }]))[0] as TransferRow;
   }
 
-  /** Changes columns that are not part of the state. */
-  update(row: TransferRow, changes: RowChanges): Promise<TransferRow> {
-    return this.#write(row, changes);
-  }
-
-  async #write(before: TransferRow, changes: Omit<RowUpdate, 'seq'>, event?: HistoryEntry): Promise<TransferRow> {
-    const renamed = (changes.name ?? before.name) !== before.name || changes.url !== undefined;
-    const values = {
-      ...changes,
-      ...(await this.#updateOwnerForDestination(before, changes)),
-      seq: before.seq,
-      revision: before.revision + 1,
-      ...(renamed && { search_text: searchTextOf({ ...before, ...changes }) }),
-    };
-    if (changes.status) this.statuses.add(changes.status);
-    if (this.#bufferedUpdates) this.#bufferedUpdates.push(values);
-    else await updateRows(this.sql, [values]);
-    const row = { ...before, ...values } as TransferRow;
-    if (row.ordered_by === 'schedule' && (row.ended_at === null) !== (before.ended_at === null))
-      await updateRunsOfTransfer(this.sql, row);
-    this.groups.recordChange(before, row);
-    this.changed.push({ ...row, event: event?.type });
-    if (event) this.events.push({ reason: null, ...event, row });
-    return row;
+  /** Changes columns that are not part of the state. A reserved transfer leaves its set, which has the old values. */
+  async update(row: TransferRow, changes: RowChanges): Promise<TransferRow> {
+    const events: TransferEvent[] = isReserved(row) ? [{ type: 'interrupt', cause: 'shutdown' }] : [];
+    return (await this.applyMany([{ row, events, changes }]))[0] as TransferRow;
   }
 
   /**
-   * Buffers the updates that `work` makes, and writes them together at the end. `work` must not read those rows or
-   * update a row twice.
+   * Like `apply` for several different transfers, with one statement. A change that is not `announced` notifies nobody,
+   * and keeps the row's revision.
    */
-  async withBufferedUpdates<T>(work: () => Promise<T>): Promise<T> {
-    this.#bufferedUpdates = [];
-    const result = await work();
-    await this.flushUpdates();
-    this.#bufferedUpdates = null;
-    return result;
+  async applyMany(all: RowEvents[], { announced = true } = {}): Promise<TransferRow[]> {
+    const updates: RowUpdate[] = [];
+    const rows: TransferRow[] = [];
+    const endedOrReopened: TransferRow[] = [];
+    for (const { row: before, events, changes = {} } of all) {
+      const transitions = this.#transitionsOf(before, events);
+      if (!transitions) {
+        rows.push(before);
+        continue;
+      }
+      const update: RowUpdate = Object.assign({ seq: before.seq }, changes, ...transitions.map((next) => next.changes));
+      if (changes.destination_id !== undefined) Object.assign(update, await this.#moveToOwnerOf(before, changes));
+      if (announced) update.revision = before.revision + 1;
+      if ((changes.name ?? before.name) !== before.name || changes.url !== undefined)
+        update.search_text = searchTextOf({ ...before, ...changes });
+      const row = { ...before, ...update } as TransferRow;
+      updates.push(update);
+      rows.push(row);
+      if (update.status) this.statuses.add(update.status);
+      if ((row.ended_at === null) !== (before.ended_at === null)) endedOrReopened.push(row);
+      this.groups.recordChange(before, row);
+      for (const [index, { history }] of transitions.entries())
+        if (history) this.events.push({ reason: null, ...history, row: transitions[index + 1]?.from ?? row });
+      const endedReservation = isReserved(before) && !row.claim_token ? before.claim_token : null;
+      if (announced) this.changed.push({ row, event: transitions.at(-1)?.history?.type, endedReservation });
+    }
+    await updateRows(this.sql, 'transfers', updates);
+    for (const row of endedOrReopened) if (row.ordered_by === 'schedule') await updateRunsOfTransfer(this.sql, row);
+    return rows;
   }
 
-  /** Inside `withBufferedUpdates`, call this before a query that must see the updates. */
-  async flushUpdates(): Promise<void> {
-    if (this.#bufferedUpdates?.length) await updateRows(this.sql, this.#bufferedUpdates.splice(0));
+  /** Null unless every event applies to the state that the previous event has left. */
+  #transitionsOf(row: TransferRow, events: TransferEvent[]): (Transition & { from: TransferRow })[] | null {
+    const transitions: (Transition & { from: TransferRow })[] = [];
+    let state = row;
+    for (const event of events) {
+      if (transitions.length > 0) state = { ...state, ...transitions.at(-1)?.changes };
+      const next = transition(state, event, this.now);
+      if (!next) return null;
+      transitions.push({ changes: next.changes, history: next.history, from: state });
+    }
+    return transitions;
   }
 
   /** Adds an audit entry for a transfer that is sent regardless of the ledger. */
@@ -140,11 +159,10 @@ export class Transaction {
       await audit(this.sql, this.author, 'ledger.overridden', { name: destination, owner_id }, detail);
   }
 
-  async #updateOwnerForDestination(
+  async #moveToOwnerOf(
     before: TransferRow,
-    { destination_kind: kind, destination_id: id }: Pick<RowChanges, 'destination_kind' | 'destination_id'>,
+    { destination_kind: kind, destination_id: id = '' }: Pick<RowChanges, 'destination_kind' | 'destination_id'>,
   ): Promise<RowChanges> {
-    if (id === undefined) return {};
     const ownership = await ownershipAt(this.sql, before.sender_id, kind === 'connection' ? id : null);
     await changeOwner(this.sql, raw`seq = ${before.seq}`, ownership.owner_id);
     // A group has a single owner, so a transfer that changes owner leaves its group.
@@ -152,18 +170,16 @@ export class Transaction {
   }
 
   async writeHistory(): Promise<void> {
-    for (const batch of inBatches(this.events, EVENTS_PER_STATEMENT))
-      await insertEvents(this.sql, {
-        values: batch.flatMap(({ row, type, reason }) => [
-          row.seq,
-          this.now,
-          type,
-          row.attempts,
-          row.bytes,
-          errorOf(row, type),
-          reason,
-        ]),
-      });
+    const entries = this.events.map(({ row, type, reason }) => ({
+      transfer_seq: row.seq,
+      at: this.now,
+      type,
+      attempt: row.attempts,
+      bytes: row.bytes,
+      error: errorOf(row, type),
+      reason,
+    }));
+    await insertRows(this.sql, 'history', entries);
   }
 }
 

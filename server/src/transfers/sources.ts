@@ -5,6 +5,7 @@ import type { SecretBox } from '../db/secret-box.ts';
 import { checkMayUse } from '../db/usage-rights.ts';
 import type { Locations } from '../files/locations.ts';
 import type { Clock } from '../lib/clock.ts';
+import type { ConnectionSlot } from '../model/connection-slot.ts';
 import type { Job } from '../model/job.ts';
 import { joinLink, splitLink } from '../model/link-login.ts';
 import type { ListFiles } from '../model/listing.ts';
@@ -69,7 +70,7 @@ function withOpenHook(source: Source, onOpen: (file: RemoteFile) => Promise<void
   };
 }
 
-export function sourcesOf(job: Job, deps: SourceDependencies): JobSources {
+export function sourcesOf(job: Job, slot: ConnectionSlot | undefined, deps: SourceDependencies): JobSources {
   const { database, box, network, clock, locations } = deps;
   const { source, name: askedName } = job;
   const { checksumUrl, mirrors = [], ...linkSecrets } = openSecrets(box, job);
@@ -80,18 +81,20 @@ export function sourcesOf(job: Job, deps: SourceDependencies): JobSources {
   function open(link: string, linkOptions: Pick<Link, 'askedName' | 'allowWebPage'>): Source {
     const { url, userInfo } = splitLink(exactUrl(link));
     const secrets = userInfo ? { origin: originOf(url), userInfo } : siteSecrets;
-    return openLink({ url, secrets, savedLoginFor: tools.savedLoginFor, ...linkOptions }, network, clock);
+    const { askedName, allowWebPage } = linkOptions;
+    const opened = { url, secrets, savedLoginFor: tools.savedLoginFor, askedName, allowWebPage, slot };
+    return openLink(opened, network, clock);
   }
 
   function files(): JobSources['files'] {
     switch (source.kind) {
       case 'link': {
         const { url, allowWebPage } = source;
-        if (job.options.isListed) {
+        if (job.options.isListed && job.isScheduled) {
           const onOpen = (file: RemoteFile): Promise<void> => recordListedLinkVersion({ database, clock }, job, file);
           return [url, ...mirrors].map((link) => () => withOpenHook(open(link, { askedName, allowWebPage }), onOpen));
         }
-        if (mirrors.length > 0 || allowWebPage || !job.options.offerChoice)
+        if (mirrors.length > 0 || allowWebPage || job.options.isListed || !job.options.offerChoice)
           return [url, ...mirrors].map((link) => () => open(link, { askedName, allowWebPage }));
         const origin = {
           kind: 'link',

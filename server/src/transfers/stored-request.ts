@@ -17,7 +17,7 @@ import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
 import { type LinkSecrets, linkSecretsSchema } from '../model/job.ts';
 import { splitLink } from '../model/link-login.ts';
 import { TransferError } from '../model/transfer-error.ts';
-import type { RowChanges } from '../queue/row-updates.ts';
+import type { RowChanges } from '../queue/transaction.ts';
 import { enforceRules } from './request-checks.ts';
 
 /** Throws if the secrets were sealed with another key. */

@@ -17,13 +17,13 @@ import {
 import { type Action, type Actor, can, ownersFor, requirePermission, transfersVisibleTo } from '../accounts/can.ts';
 import { compileOnce } from '../db/compile-once.ts';
 import {
-  isClaimed,
   isEndedAndShown,
   isFailedAndShown,
   isInQueue,
   isOpenImmediate,
   isOutsideQueue,
   isQueued,
+  isRunning,
   isUngrouped,
   ONE,
 } from '../db/conditions.ts';
@@ -176,7 +176,7 @@ export class TransferReader {
 
   /** Reads in batches, because there may be thousands of rows. */
   async running(ownerIds?: string[]): Promise<TransferRow[]> {
-    const claimed = this.#sql.selectFrom('transfers').select(['id', 'owner_id']).where(isClaimed);
+    const claimed = this.#sql.selectFrom('transfers').select(['id', 'owner_id']).where(isRunning);
     const owners = ownerIds && new Set(ownerIds);
     const ids = (await claimed.execute()).flatMap(({ id, owner_id }) => (!owners || owners.has(owner_id) ? id : []));
     const [slice, rows] = [new TimeSlice(), [] as TransferRow[]];

@@ -14,9 +14,9 @@ import { DeliverStep } from './deliver/deliver-step.ts';
 import { SourcesStep } from './fetch/sources-step.ts';
 import { publishStep } from './publish/publish-step.ts';
 import { outcomeForFailure, outcomeForMissingFile } from './retry-policy.ts';
-import { INVALID_BYTES_CODES, STOPPED, type Step, type WorkerDependencies } from './step.ts';
+import { type AttemptDependencies, INVALID_BYTES_CODES, STOPPED, type Step } from './step.ts';
 
-function stepFor(deps: WorkerDependencies, job: Job, upload: Source | undefined): Step {
+function stepFor(deps: AttemptDependencies, job: Job, upload: Source | undefined): Step {
   switch (job.step) {
     case 'fetch':
       return new SourcesStep(deps, job, upload);
@@ -37,14 +37,14 @@ function uploadLostError(): TransferError {
 
 /** One attempt at a job. It converts every result and every error into an outcome. */
 export class Attempt {
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #job: Job;
   readonly #step: Step;
   readonly #stop = new AbortController();
   #discardsBytes = false;
 
   /** `upload` is the source for a job whose bytes arrive in the body of its request. */
-  constructor(deps: WorkerDependencies, job: Job, upload?: Source) {
+  constructor(deps: AttemptDependencies, job: Job, upload?: Source) {
     this.#deps = deps;
     this.#job = job;
     this.#step = stepFor(deps, job, upload);

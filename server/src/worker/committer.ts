@@ -3,7 +3,7 @@ import { type BeginCommitResult, type Commit, type Job, withFolder } from '../mo
 import { stagedCopyLost } from '../model/storage-error.ts';
 import { deliveryUnknown, nameTaken, type PublishResult, type Store } from '../model/store.ts';
 import { NothingWrittenError, TransferError } from '../model/transfer-error.ts';
-import { STOPPED, type WorkerDependencies } from './step.ts';
+import { type AttemptDependencies, STOPPED } from './step.ts';
 
 /** How often a path is tried while another transfer has reserved it with a commit. */
 const RESERVED_RETRY_MS = { home: 50, delivery: 200 };
@@ -23,11 +23,11 @@ function notReplaced(path: string, reason: string): NothingWrittenError {
 export class Committer {
   /** Set once the queue has recorded it. From then on the file may be visible. */
   commit: Commit | null;
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #job: Job;
   readonly #store: Store;
 
-  constructor(deps: WorkerDependencies, job: Job, store: Store) {
+  constructor(deps: AttemptDependencies, job: Job, store: Store) {
     this.#deps = deps;
     this.#job = job;
     this.#store = store;
@@ -82,7 +82,7 @@ export class Committer {
   /** A delivery waits here for a reserved path, because choosing a path again would repeat its upload. */
   async #record(commit: Commit, signal: AbortSignal): Promise<Exclude<BeginCommitResult, 'refused'>> {
     for (;;) {
-      const result = await this.#deps.queue.beginCommit(this.#job, commit);
+      const result = await this.#deps.set.beginCommit(commit);
       if (result === 'refused') throw STOPPED;
       if (result === 'begun') this.commit = commit;
       if (result !== 'taken' || this.#job.step !== 'deliver') return result;

@@ -46,6 +46,7 @@ export function outcomeForFailure(
     failure,
     partial,
     retries,
+    retryAfterMs: error.details.retryAfterMs,
     delayMs: backoff(delayMs, error.details.retryAfterMs ?? 0, random),
   });
   const [firstDelay] = delaysMs;

@@ -1,10 +1,20 @@
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import type { Allowance } from '../model/allowance.ts';
+import type { ConnectionSlot } from '../model/connection-slot.ts';
 import type { Deliveries } from '../model/deliveries.ts';
-import type { Job, JobQueue, Outcome, PartialResult, Progress } from '../model/job.ts';
+import type {
+  BeginCommitResult,
+  Commit,
+  EarlierFetch,
+  Job,
+  JobQueue,
+  Outcome,
+  PartialResult,
+  Progress,
+} from '../model/job.ts';
 import type { RemoveFile } from '../model/removal.ts';
-import type { JobSources } from '../model/source.ts';
+import type { JobSources, RemoteFile } from '../model/source.ts';
 import type { Staging } from '../model/staging.ts';
 import type { LocalFiles, Store } from '../model/store.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
@@ -55,7 +65,24 @@ export interface WorkerDependencies {
   removeFile: RemoveFile;
   /** Deletes files from the trash to free space for a file of this size, if the job's destination is on the server. */
   freeSpaceFor(job: Job, size: number): Promise<void>;
-  sourcesFor(job: Job): JobSources;
+  sourcesFor(job: Job, slot: ConnectionSlot | undefined): JobSources;
   homeStoreFor(job: Job): Store;
   workspaceFor(job: Job): Promise<Workspace>;
+}
+
+/** What an attempt shares with the other attempts of its set. */
+export interface SetAccess {
+  /** Undefined if the download should have a connection of its own. */
+  slot: ConnectionSlot | undefined;
+  earlierFetch(): Promise<EarlierFetch | null>;
+  /** Call this when the source has answered. The set may stop the attempt. */
+  onResponse(file: RemoteFile): void;
+  /** Call this when the source is no longer needed. Resolves when the set writes and commits its files. */
+  onFetched(size: number): Promise<void>;
+  /** The caller may publish only if the result is `begun`. */
+  beginCommit(commit: Commit): Promise<BeginCommitResult>;
+}
+
+export interface AttemptDependencies extends WorkerDependencies {
+  set: SetAccess;
 }

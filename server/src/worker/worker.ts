@@ -1,23 +1,24 @@
-import { type CancelTimer, SECOND, sleep } from '../lib/clock.ts';
-import { createLeaseLoop, DatabaseUnavailableError, Loop } from '../lib/loop.ts';
-import type { Job, Outcome, Progress, StopRequest } from '../model/job.ts';
+import { type CancelTimer, SECOND } from '../lib/clock.ts';
+import { createLeaseLoop, Loop } from '../lib/loop.ts';
+import type { Claimant, ClaimedSet, Job, Progress, StopRequest } from '../model/job.ts';
 import type { Source } from '../model/source.ts';
-import { Attempt } from './attempt.ts';
+import { runDeliverySet } from './sets/delivery-set.ts';
+import { DownloadSet, type SetDependencies } from './sets/download-set.ts';
+import { Member } from './sets/member.ts';
+import { Pace } from './sets/pace.ts';
+import { Recorder } from './sets/recorder.ts';
 import type { WorkerDependencies } from './step.ts';
 
 /** Changes to the queue wake the worker. It also claims at this interval, in case a notification was lost. */
 const CLAIM_INTERVAL_MS = 5 * SECOND;
 
-interface RunningAttempt {
-  attempt: Attempt;
-  ended: Promise<void>;
-}
-
-/** Claims jobs, runs an attempt for each, and renews their worker leases. */
+/** Claims sets of jobs, runs them, and renews their worker leases. */
 export class Worker {
   readonly #deps: WorkerDependencies;
   /** Keyed by claim token. */
-  readonly #running = new Map<string, RunningAttempt>();
+  readonly #running = new Map<string, Member>();
+  readonly #sets: SetDependencies;
+  readonly #claimant: Claimant;
   readonly #claims: boolean;
   readonly #claimLoop: Loop;
   readonly #renewLoop: Loop;
@@ -30,6 +31,13 @@ export class Worker {
     const { clock, log } = deps;
     this.#claims = claims;
     this.#deps = deps;
+    const pace = new Pace(clock);
+    this.#sets = { deps, pace, recorder: new Recorder(deps, () => this.#stopping) };
+    this.#claimant = {
+      isOurs: (token) => this.#running.has(token),
+      setSizeFor: (lane, isKnownSmall) => pace.setSizeFor(lane, isKnownSmall),
+      pausedLanes: () => [...pace.pauses().keys()],
+    };
     const claim = (): Promise<void> => {
       const round = this.#claim();
       this.#lastClaim = round.catch(() => {});
@@ -59,12 +67,7 @@ export class Worker {
    * a request body.
    */
   run(job: Job, upload?: Source): Promise<void> {
-    const attempt = new Attempt(this.#deps, job, upload);
-    // An upload can arrive during shutdown, while the last jobs are being returned to the queue.
-    if (this.#stopping) attempt.stop('keep');
-    const ended = attempt.run().then((outcome) => this.#recordOutcome(job, outcome));
-    this.#running.set(job.token, { attempt, ended });
-    return ended;
+    return this.#runSet({ jobs: [job], lane: null, isInGroup: false }, upload);
   }
 
   /** Call this when a job may have become claimable. */
@@ -81,24 +84,24 @@ export class Worker {
   /** Returns the progress of all running attempts, by claim token. */
   allProgress(): Map<string, Progress> {
     const all = new Map<string, Progress>();
-    for (const [token, { attempt }] of this.#running) {
-      const progress = attempt.progress();
+    for (const [token, member] of this.#running) {
+      const progress = member.isReserved ? null : member.progress();
       if (progress) all.set(token, progress);
     }
     return all;
   }
 
   progress(token: string): Progress | null {
-    return this.#running.get(token)?.attempt.progress() ?? null;
+    return this.#running.get(token)?.progress() ?? null;
   }
 
   /** Stops the attempt with this claim token if it runs on this node, and resolves once its outcome is recorded. */
   async interrupt(token: string, bytes: StopRequest): Promise<void> {
     // The claim may already be in the database although its attempt has not started yet.
     if (!this.#running.has(token)) await this.#lastClaim;
-    const running = this.#running.get(token);
-    running?.attempt.stop(bytes);
-    await running?.ended;
+    const member = this.#running.get(token);
+    member?.stop(bytes);
+    await member?.recorded;
   }
 
   /** Stops all attempts and returns their jobs to the queue, keeping their bytes. */
@@ -113,41 +116,30 @@ export class Worker {
 
   async #claim(): Promise<void> {
     const { queue, clock } = this.#deps;
-    const { jobs, nextDueAt } = await queue.claim((token) => this.#running.has(token));
-    for (const job of jobs) void this.run(job);
+    const pauseEnds = [...this.#sets.pace.pauses().values()];
+    const { sets, nextDueAt } = await queue.claim(this.#claimant);
+    for (const set of sets) void this.#runSet(set);
     this.#cancelDueTimer?.();
-    if (nextDueAt !== null) this.#cancelDueTimer = clock.after(nextDueAt - clock.now() + 1, () => this.wake());
+    const wakeAt = Math.min(nextDueAt ?? Number.POSITIVE_INFINITY, ...pauseEnds, ...this.#sets.pace.pauses().values());
+    if (Number.isFinite(wakeAt)) this.#cancelDueTimer = clock.after(wakeAt - clock.now() + 1, () => this.wake());
   }
 
-  /**
-   * Retries until the database accepts the outcome. On shutdown it gives up, and the next start recovers the job as
-   * after a crash.
-   */
-  async #recordOutcome(job: Job, outcome: Outcome): Promise<void> {
-    const { queue, staging, clock, log } = this.#deps;
-    do {
-      try {
-        const stillHeldClaim = await queue.recordOutcome(job, outcome);
-        if (!stillHeldClaim)
-          log.warn({ event: 'claim.lost', transfer: job.id }, 'a transfer had been taken back meanwhile');
-        // A delivery's staged copy is deleted only after the outcome is recorded. After an earlier crash it might have
-        // to be sent again.
-        if (stillHeldClaim && outcome.kind === 'done' && outcome.delivery)
-          await staging.discard(outcome.commit.staged).catch(() => {});
-        break;
-      } catch (err) {
-        if (!(err instanceof DatabaseUnavailableError))
-          log.error({ err, transfer: job.id }, 'an outcome could not be recorded');
-        await sleep(clock, SECOND / 2);
-      }
-    } while (!this.#stopping);
-    this.#running.delete(job.token);
+  #runSet(set: ClaimedSet, upload?: Source): Promise<void> {
+    const members = set.jobs.map((job, index) => new Member(job, index > 0, () => this.#running.delete(job.token)));
+    for (const member of members) {
+      this.#running.set(member.job.token, member);
+      // An upload can arrive during shutdown, while the last jobs are being returned to the queue.
+      if (this.#stopping) member.stop('keep');
+    }
+    return set.lane !== null && set.jobs[1]?.step === 'deliver'
+      ? runDeliverySet(this.#sets, members, set.lane)
+      : new DownloadSet(this.#sets, members, set).run(upload);
   }
 
   async #renew(mayTakeOver: boolean): Promise<number | undefined> {
     const { queue } = this.#deps;
     const tokens = [...this.#running.keys()];
-    for (const [token, bytes] of await queue.renew(tokens)) this.#running.get(token)?.attempt.stop(bytes);
+    for (const [token, bytes] of await queue.renew(tokens)) this.#running.get(token)?.stop(bytes);
     return mayTakeOver ? queue.reap() : undefined;
   }
 }

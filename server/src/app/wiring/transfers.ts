@@ -152,7 +152,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
         const local = await files.at(destination);
         if (local) await cleaner.freeSpaceFor(local.root, size);
       },
-      sourcesFor: (job) => sourcesOf(job, sourceDeps),
+      sourcesFor: (job, slot) => sourcesOf(job, slot, sourceDeps),
       homeStoreFor: (job) => new LocalStore(files.homeOf(job.owner).root, stagedPath, job),
       workspaceFor,
     },

@@ -2,18 +2,10 @@ import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { DatabaseUnavailableError } from '../../lib/loop.ts';
 import { statementNames } from '../compile-once.ts';
+import { toStorable } from '../database.ts';
 import { clientOptions, throwClassified } from './client.ts';
 
 const TRANSACTION_FAILED = '25P02';
-
-/**
- * SQLite accepts a NUL in text, and a fraction or any magnitude in an integer column. PostgreSQL rejects these values.
- */
-function toStorable(value: unknown): unknown {
-  if (typeof value === 'string') return value.replaceAll('\0', '\ufffd');
-  if (typeof value !== 'number') return value;
-  return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number.MAX_SAFE_INTEGER, Math.round(value)));
-}
 
 function wrapClient(client: pg.PoolClient, prepares: boolean): PostgresPoolClient {
   let failure: unknown;

@@ -13,3 +13,4 @@ export const fsync = promisify(fs.fsync);
 export const fdatasync = promisify(fs.fdatasync);
 export const link = promisify(fs.link);
 export const unlink = promisify(fs.unlink);
+export const futimes = promisify(fs.futimes);

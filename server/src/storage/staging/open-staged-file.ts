@@ -37,7 +37,7 @@ function tailOf(chunks: Chunks, end: number): Tail | null {
 }
 
 /** Repeats the write until it is complete. On a nearly full disk, a write can be partial without an error. */
-async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
+export async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
   const { bytesWritten } = await writev(descriptor, chunks, position);
   if (bytesWritten < lengthOf(chunks))
     await writeAll(descriptor, sliceChunks(chunks, bytesWritten), position + bytesWritten);

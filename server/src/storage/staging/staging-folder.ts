@@ -1,14 +1,16 @@
+import { closeSync, fstatSync } from 'node:fs';
 import { mkdir, readdir, rmdir, utimes } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { type Chunks, lengthOf } from '../../lib/bytes.ts';
 import type { Commit } from '../../model/job.ts';
 import type { StagedFile, Staging } from '../../model/staging.ts';
-import { isStagedCopyLost, nullIfMissing, throwStorageError } from '../../model/storage-error.ts';
+import { isStagedCopyLost, nullIfMissing, stagedCopyLost, throwStorageError } from '../../model/storage-error.ts';
 import { systemCode } from '../../model/transfer-error.ts';
-import { open, unlink } from '../disk/descriptors.ts';
+import { fdatasync, futimes, open, unlink } from '../disk/descriptors.ts';
 import { statOrNull, syncFolder } from '../disk/durable.ts';
 import { fileStampOf, hasContent } from '../disk/stamp.ts';
 import type { HashPool } from './hash-pool.ts';
-import { OpenStagedFile } from './open-staged-file.ts';
+import { OpenStagedFile, writeAll } from './open-staged-file.ts';
 
 /** A concurrent discard can remove a folder between its creation and its use, so creation is retried. */
 const MAX_FOLDER_TRIES = 10;
@@ -36,6 +38,24 @@ export class StagingFolder implements Staging {
     const path = this.pathOf(name);
     const descriptor = await this.#inFolder(dirname(path), () => open(path, 'wx+')).catch(throwStorageError);
     return new OpenStagedFile(name, path, descriptor, this.#hashes);
+  }
+
+  async store(name: string, chunks: Chunks, date: number | undefined): Promise<string> {
+    const path = this.pathOf(name);
+    const descriptor = await this.#inFolder(dirname(path), () => open(path, 'wx')).catch(throwStorageError);
+    try {
+      await writeAll(descriptor, chunks, 0);
+      // Some disks do not support setting dates.
+      if (date !== undefined) await futimes(descriptor, date / 1000, date / 1000).catch(() => {});
+      await fdatasync(descriptor);
+      const stats = fstatSync(descriptor);
+      if (stats.size !== lengthOf(chunks)) throw stagedCopyLost();
+      return fileStampOf(stats);
+    } catch (error) {
+      return throwStorageError(error);
+    } finally {
+      closeSync(descriptor);
+    }
   }
 
   async reopen(name: string, minSize: number): Promise<StagedFile | null> {

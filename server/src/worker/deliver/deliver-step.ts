@@ -8,7 +8,7 @@ import { isStagedCopyLost } from '../../model/storage-error.ts';
 import { deliveryUnknown } from '../../model/store.ts';
 import { fallbackIfRejected, TransferError } from '../../model/transfer-error.ts';
 import { Committer } from '../committer.ts';
-import { STOPPED, type Step, type WorkerDependencies } from '../step.ts';
+import { type AttemptDependencies, STOPPED, type Step } from '../step.ts';
 import { RemoteStore } from './remote-store.ts';
 
 const CLEANUP_TIMEOUT_MS = 3 * SECOND;
@@ -36,7 +36,7 @@ function checkAgainstLedger({ path, sha256, deliveredAt, isInProgress }: LedgerE
 
 /** Delivers a staged copy to a connection: it checks the ledger, commits the file, writes the marker, and cleans up. */
 export class DeliverStep implements Step {
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #job: Job;
   readonly #copy: Commit;
   /** Set once the connection is open. */
@@ -45,7 +45,7 @@ export class DeliverStep implements Step {
   /** Whether a later attempt could use the parts that the remote has. */
   #keepsParts = true;
 
-  constructor(deps: WorkerDependencies, job: Job) {
+  constructor(deps: AttemptDependencies, job: Job) {
     this.#deps = deps;
     this.#job = job;
     // If the staged bytes have been discarded, only the commit remains to describe the file.
@@ -141,7 +141,7 @@ export class DeliverStep implements Step {
   async #writeMarker({ remote, marker }: DeliverySession, commit: Commit, signal: AbortSignal): Promise<void> {
     // Verify the claim first. If another attempt has taken over, it may already have written the marker, and the
     // partner may have collected it.
-    if ((await this.#deps.queue.beginCommit(this.#job, commit)) !== 'begun') throw STOPPED;
+    if ((await this.#deps.set.beginCommit(commit)) !== 'begun') throw STOPPED;
     const path = patternPath(marker, commit.path, this.#job.id);
     // A marker pattern such as {stem}.txt can produce the name of a real file, which must not be truncated.
     const isRealFile = path === commit.path || (await remote.stat(path, signal).catch(fallbackIfRejected(null)))?.size;

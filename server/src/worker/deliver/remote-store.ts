@@ -19,7 +19,7 @@ import {
   NothingWrittenError,
   TransferError,
 } from '../../model/transfer-error.ts';
-import { STOPPED, type WorkerDependencies } from '../step.ts';
+import { type AttemptDependencies, STOPPED } from '../step.ts';
 import { inspectRemotePath, isPartialCopy } from './inspect-remote.ts';
 import { type OutgoingCopy, openCopy } from './outgoing-copy.ts';
 
@@ -41,7 +41,7 @@ export class RemoteStore implements Store {
   /** The remote has received parts from which a later attempt can resume. */
   hasAdvanced = false;
   isCopyLost = false;
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #job: Job;
   readonly #copy: Commit;
   readonly #remote: Remote;
@@ -50,7 +50,7 @@ export class RemoteStore implements Store {
   #isSwept = false;
   #stagedNames = 0;
 
-  constructor(deps: WorkerDependencies, job: Job, copy: Commit, session: DeliverySession, signal: AbortSignal) {
+  constructor(deps: AttemptDependencies, job: Job, copy: Commit, session: DeliverySession, signal: AbortSignal) {
     this.#deps = deps;
     this.#job = job;
     this.#copy = copy;
@@ -175,7 +175,7 @@ export class RemoteStore implements Store {
       const outgoing = await this.#openCopy();
       if (this.#remote.writeDirectly && (await isPartialCopy(this.#remote, path, outgoing, this.#signal))) {
         await outgoing.verify();
-        if ((await this.#deps.queue.beginCommit(this.#job, { ...this.#copy, path })) !== 'begun') throw STOPPED;
+        if ((await this.#deps.set.beginCommit({ ...this.#copy, path })) !== 'begun') throw STOPPED;
         // It overwrites only this transfer's own first part, so it needs no right to replace files.
         return (await this.#writeDirectly(path, outgoing, true)) === 'published' ? 'published' : 'unpublished';
       }

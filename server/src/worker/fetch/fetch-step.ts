@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Speeds } from '@towline/shared';
+import type { Checksum, Speeds } from '@towline/shared';
 import { MiB } from '../../lib/bytes.ts';
 import type { Allowance } from '../../model/allowance.ts';
 import { percentDecode } from '../../model/file-name.ts';
@@ -15,27 +15,19 @@ import {
   type TransferSource,
 } from '../../model/job.ts';
 import type { Reading, RemoteFile, Source } from '../../model/source.ts';
-import type { StagedFile } from '../../model/staging.ts';
 import { nameTaken } from '../../model/store.ts';
 import { Committer } from '../committer.ts';
-import { STOPPED, type Step, type WorkerDependencies, type Workspace } from '../step.ts';
+import { type AttemptDependencies, STOPPED, type Step, type Workspace } from '../step.ts';
 import { checksumsFor, fetchChecksumList, verify } from './checksums.ts';
+import type { IncomingFile } from './incoming-file.ts';
 import { checkListedSize } from './listed-size.ts';
-import { ParallelDownload } from './parallel-download.ts';
-import { PartialFile } from './partial-file.ts';
 import { copyContested, resume } from './resume.ts';
-import { SpeedTrace } from './speed-trace.ts';
+import { readIfSmall, SmallFile } from './small-file.ts';
+import { StreamedFile } from './streamed-file.ts';
 
 export interface Sources {
   file: Source;
   checksumList: Source | null;
-}
-
-interface Opened {
-  partialFile: PartialFile;
-  /** Null if every byte is on disk already. */
-  reading: Reading | null;
-  offset: number;
 }
 
 /** Returns the source's path from its root, which is how a checksum list may name the file. */
@@ -50,9 +42,8 @@ function pathOf(source: TransferSource): string {
  * partner.
  */
 export class FetchStep implements Step {
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #job: Job;
-  readonly #trace: SpeedTrace;
   readonly #allowance: Allowance;
   readonly #workspace: Workspace;
   /** The job's checkpoint from an earlier attempt. Set to null when the checkpoint turns out to be unusable. */
@@ -60,13 +51,15 @@ export class FetchStep implements Step {
   readonly #source: Source;
   readonly #checksumList: Source | null;
   readonly #isLaterTry: boolean;
-  #partialFile: PartialFile | undefined;
-  #download: ParallelDownload | undefined;
+  /** The file as its source has described it. It is known before any bytes are read. */
+  #answer: RemoteFile | undefined;
+  #incoming: IncomingFile | undefined;
+  #checksums: Checksum[];
   #committer: Committer | undefined;
 
   /** `isLaterTry` is true if this claim has already tried another source. */
   constructor(
-    deps: WorkerDependencies,
+    deps: AttemptDependencies,
     job: Job,
     workspace: Workspace,
     { file, checksumList }: Sources,
@@ -77,22 +70,20 @@ export class FetchStep implements Step {
     this.#isLaterTry = isLaterTry;
     this.#deps = deps;
     this.#job = job;
-    this.#trace = new SpeedTrace(job.speeds, deps.clock.now());
     this.#workspace = workspace;
+    this.#checksums = job.checksums;
     this.#allowance = workspace.newAllowance();
     this.#inheritedCheckpoint = job.checkpoint;
   }
 
   progress(): Progress | null {
-    if (!this.#partialFile) return null;
-    const { file, pieces } = this.#partialFile;
+    if (!this.#incoming) return null;
+    const { file } = this.#incoming;
     return {
       name: this.#job.name ?? file.name,
-      bytes: pieces.bytes(),
+      ...this.#incoming.progress(),
       totalBytes: file.size,
-      bytesPerSecond: this.#download?.bytesPerSecond ?? null,
       resumable: file.version !== null && file.offersRanges,
-      connections: this.#download?.connections ?? 0,
       speeds: () => this.#speeds(),
     };
   }
@@ -103,17 +94,20 @@ export class FetchStep implements Step {
     const hasUserKey = job.businessKey !== null && !job.pollUntil && !job.options.isListed;
     const { isListed, date: listedDate, previousCopy } = job.options;
     const mayReuseEarlierFetch = job.isRepeatable && this.#workspace.local && !hasUserKey;
-    const earlierFetch = previousCopy ?? (mayReuseEarlierFetch ? await this.#deps.queue.earlierFetch(job) : null);
+    const earlierFetch = previousCopy ?? (mayReuseEarlierFetch ? await this.#deps.set.earlierFetch() : null);
     const { earlier, reading } = earlierFetch ? await this.#requestIfChanged(earlierFetch, signal) : {};
     if (earlier) return { kind: 'done', commit: earlier, delivery: 'already_there', speeds: null };
-    const fetched = await this.#fetch(reading, signal);
+    const incoming = await this.#open(reading, signal);
+    this.#incoming = incoming;
+    const fetched = await this.#receive(incoming, signal);
+    this.#source.close?.();
+    await this.#deps.set.onFetched(fetched.size);
     if (previousCopy?.sha256 === fetched.sha256) {
       await this.#keepOrDiscardBytes(false);
       const commit = { ...fetched, path: previousCopy.path, stamp: previousCopy.stamp };
       return { kind: 'done', commit, delivery: 'already_there', speeds: this.#speeds() };
     }
-    const date = isListed ? (this.#partialFile?.file.modifiedAt ?? listedDate) : undefined;
-    const copy = date === undefined ? fetched : await this.#deps.staging.withDate(fetched, date);
+    const copy = await incoming.store(fetched, isListed ? (incoming.file.modifiedAt ?? listedDate) : undefined);
     if (job.destination.kind === 'connection') {
       const { checkpoint, ...rest } = await this.partialResult(true);
       return { kind: 'staged', partial: { ...rest, checkpoint: checkpoint && { ...checkpoint, copy } } };
@@ -129,7 +123,7 @@ export class FetchStep implements Step {
   async partialResult(keepBytes: boolean): Promise<PartialResult> {
     const commit = this.#committer?.commit ?? null;
     const checkpoint = commit ? null : await this.#keepOrDiscardBytes(keepBytes);
-    const file = this.#partialFile?.file ?? null;
+    const file = this.#incoming?.file ?? this.#answer ?? null;
     return { commit, checkpoint, file, speeds: this.#speeds(), receivedBytes: this.progress()?.bytes ?? 0 };
   }
 
@@ -140,7 +134,7 @@ export class FetchStep implements Step {
   }
 
   #speeds(): Speeds | null {
-    return this.#download ? this.#trace.speeds(this.#deps.clock.now()) : this.#job.speeds;
+    return this.#incoming?.speeds() ?? this.#job.speeds;
   }
 
   /**
@@ -160,14 +154,7 @@ export class FetchStep implements Step {
     if (!stamp && !previousCopy) return {};
     const reading = await source.openIfChanged({ version, size }, signal);
     if (reading) return { reading };
-    return {
-      earlier: {
-        ...earlierFetch,
-        stamp: stamp ?? undefined,
-        wanted: earlierFetch.path,
-        staged: this.#workspace.stagedName,
-      },
-    };
+    return { earlier: { ...earlierFetch, stamp: stamp ?? undefined, wanted: earlierFetch.path, staged: '' } };
   }
 
   /** Fails early to avoid a large download that could not be saved. */
@@ -178,29 +165,8 @@ export class FetchStep implements Step {
     if (existing && existing.size !== size) throw nameTaken(path, existing.size === null ? 'not_a_file' : 'other');
   }
 
-  async #fetch(opened: Reading | undefined, signal: AbortSignal): Promise<Commit> {
-    const { limits, clock } = this.#deps;
-    const [job, allowance] = [this.#job, this.#allowance];
-    if (job.requiredSpaceBytes !== null) {
-      const presentBytes = bytesIn(job.checkpoint?.ranges ?? []);
-      await allowance.expect(presentBytes, job.requiredSpaceBytes - presentBytes);
-    }
-    const [source, checksumList] = [this.#source, this.#checksumList];
-    if (this.#inheritedCheckpoint?.contested)
-      this.#inheritedCheckpoint = await copyContested(
-        this.#deps,
-        job,
-        this.#inheritedCheckpoint,
-        this.#workspace.stagedName,
-        allowance,
-        signal,
-      );
-    const checksums = checksumList ? await fetchChecksumList(checksumList, signal) : job.checksums;
-
-    const { partialFile, reading, offset } = await (opened
-      ? this.#startFromScratch(opened)
-      : this.#open(source, signal));
-    const { file, pieces } = partialFile;
+  async #receive(incoming: IncomingFile, signal: AbortSignal): Promise<Commit> {
+    const [job, checksums, { file }] = [this.#job, this.#checksums, incoming];
     const name = job.name ?? file.name;
     const wanted = posix.join(job.folder, name);
     // A checksum takes precedence over the listed size. This early check only avoids a useless download.
@@ -210,34 +176,22 @@ export class FetchStep implements Step {
       checksums.length === 0
         ? []
         : await checksumsFor(checksums, [file.name, ...file.aliases, name], pathOf(job.source));
-    await allowance.expect(pieces.bytes(), file.size === null ? null : file.size - pieces.bytes());
-    partialFile.hashWith(['sha256', ...expected.map(({ algorithm }) => algorithm)]);
-    if (reading) {
-      this.#download = new ParallelDownload({
-        source,
-        site: job.source.kind === 'link' ? job.source.site : '',
-        partial: partialFile,
-        allowance,
-        limits,
-        trace: this.#trace,
-        clock,
-      });
-      await this.#download.run(reading, offset, signal);
-    }
-
-    const { digests, stamp } = await partialFile.finish(signal);
+    const presentBytes = incoming.progress().bytes;
+    await this.#allowance.expect(presentBytes, file.size === null ? null : file.size - presentBytes);
+    const algorithms = expected.map(({ algorithm }) => algorithm);
+    const digests = await incoming.receive(['sha256', ...algorithms], this.#allowance, signal);
     verify(expected, digests);
-    const isSizeConfirmed = expected.length > 0 || checkListedSize(job, partialFile.file, pieces.bytes());
+    const size = incoming.progress().bytes;
+    const isSizeConfirmed = expected.length > 0 || checkListedSize(job, incoming.file, size);
     return {
-      staged: partialFile.staged.name,
+      staged: incoming.stagedName,
       wanted,
       path: wanted,
-      size: pieces.bytes(),
+      size,
       sha256: digests.get('sha256') ?? '',
-      stamp,
       version: file.version,
       verified: expected.length > 0,
-      isEndInDoubt: !isSizeConfirmed && partialFile.file.isEndInDoubt,
+      isEndInDoubt: !isSizeConfirmed && incoming.file.isEndInDoubt,
     };
   }
 
@@ -246,67 +200,70 @@ export class FetchStep implements Step {
    * them.
    */
   async #keepOrDiscardBytes(keepBytes: boolean): Promise<Checkpoint | null> {
-    const checkpoint = keepBytes ? await (this.#partialFile?.salvage() ?? this.#inheritedCheckpoint) : null;
+    const checkpoint = keepBytes ? await (this.#incoming?.salvage() ?? this.#inheritedCheckpoint) : null;
     await this.#closeFiles();
-    const name = this.#partialFile?.staged.name ?? this.#inheritedCheckpoint?.staged;
+    const name = this.#incoming?.stagedName ?? this.#inheritedCheckpoint?.staged;
     if (name && !checkpoint) await this.#deps.staging.discard(name);
     return checkpoint;
   }
 
   async #closeFiles(): Promise<void> {
     this.#source.close?.();
-    await this.#partialFile?.close();
+    await this.#incoming?.close();
   }
 
-  async #open(source: Source, signal: AbortSignal): Promise<Opened> {
-    const { staging } = this.#deps;
-    const checkpoint = this.#inheritedCheckpoint;
-    const keptFile = checkpoint && (await staging.reopen(checkpoint.staged, checkpoint.ranges.at(-1)?.end ?? 0));
-    if (!checkpoint || !keptFile) return this.#startFromScratch(await source.open(signal));
+  /** `opened` is the answer to a conditional request, if there was one. */
+  async #open(opened: Reading | undefined, signal: AbortSignal): Promise<IncomingFile> {
+    const [deps, job, source] = [this.#deps, this.#job, this.#source];
+    if (job.requiredSpaceBytes !== null) {
+      const presentBytes = bytesIn(job.checkpoint?.ranges ?? []);
+      await this.#allowance.expect(presentBytes, job.requiredSpaceBytes - presentBytes);
+    }
+    if (this.#inheritedCheckpoint?.contested) {
+      const [contested, { stagedName }] = [this.#inheritedCheckpoint, this.#workspace];
+      this.#inheritedCheckpoint = await copyContested(deps, job, contested, stagedName, this.#allowance, signal);
+    }
+    if (this.#checksumList) this.#checksums = await fetchChecksumList(this.#checksumList, signal);
 
-    const resumption = await resume(source, checkpoint, keptFile, signal).catch((error: unknown) => {
-      keptFile.close();
+    const checkpoint = this.#inheritedCheckpoint;
+    const staged = checkpoint && (await deps.staging.reopen(checkpoint.staged, checkpoint.ranges.at(-1)?.end ?? 0));
+    if (!checkpoint || !staged) return this.#startFromScratch(opened ?? (await source.open(signal)), signal);
+
+    const resumption = await resume(source, checkpoint, staged, signal).catch((error: unknown) => {
+      staged.close();
       throw error;
     });
     if (resumption.kind === 'already whole')
-      return { partialFile: this.#createPartialFile(keptFile, checkpoint.file, checkpoint), reading: null, offset: 0 };
+      return new StreamedFile(deps, job, { source, staged, checkpoint, reading: null, offset: 0 });
     if (resumption.kind === 'resumed')
-      return { ...resumption, partialFile: this.#createPartialFile(keptFile, resumption.reading.file, checkpoint) };
-    keptFile.close();
-    return this.#startFromScratch(resumption.reading);
+      return new StreamedFile(deps, job, { ...resumption, source, staged, checkpoint });
+    staged.close();
+    return this.#startFromScratch(resumption.reading, signal);
   }
 
   /** The old bytes are deleted only after the site has answered, so that an expired link does not lose them. */
-  async #startFromScratch(reading: Reading): Promise<Opened> {
-    const staged = this.#workspace.stagedName;
+  async #startFromScratch(answer: Reading, signal: AbortSignal): Promise<IncomingFile> {
+    const [deps, job, { file }, { stagedName }] = [this.#deps, this.#job, answer, this.#workspace];
+    this.#answer = file;
+    deps.set.onResponse(file);
+    const body = await readIfSmall(answer, deps.clock);
+    if ('reading' in body) signal.throwIfAborted();
     // Check the mount again, because the site may have taken a long time to answer.
     await this.#workspace.checkMounted();
     // Reset the checkpoint. After a crash, the previous source's checkpoint would otherwise be applied to this source's
     // bytes.
-    if (
-      this.#isLaterTry &&
-      !(await this.#deps.queue.saveCheckpoint(this.#job, { staged, file: reading.file, ranges: [] }))
-    )
+    if (this.#isLaterTry && !(await deps.queue.saveCheckpoint(job, { staged: stagedName, file, ranges: [] })))
       throw STOPPED;
-    if (this.#inheritedCheckpoint) await this.#deps.staging.discard(this.#inheritedCheckpoint.staged);
+    if (this.#inheritedCheckpoint) await deps.staging.discard(this.#inheritedCheckpoint.staged);
     this.#inheritedCheckpoint = null;
-    return {
-      partialFile: this.#createPartialFile(await this.#deps.staging.create(staged), reading.file, null),
-      reading,
-      offset: 0,
-    };
-  }
-
-  #createPartialFile(staged: StagedFile, file: RemoteFile, from: Checkpoint | null): PartialFile {
-    const { clock, queue } = this.#deps;
-    this.#partialFile = new PartialFile({
+    if ('chunks' in body) return new SmallFile(deps.staging, stagedName, file, body.chunks);
+    const staged = await deps.staging.create(stagedName);
+    return new StreamedFile(deps, job, {
+      source: this.#source,
       staged,
-      file,
-      present: from?.ranges ?? [],
-      prefix: from?.prefix,
-      clock,
-      saveCheckpoint: (checkpoint) => queue.saveCheckpoint(this.#job, checkpoint),
+      checkpoint: null,
+      reading: body.reading,
+      offset: 0,
     });
-    return this.#partialFile;
   }
 }

@@ -3,7 +3,7 @@ import { orAborted } from '../../lib/abort.ts';
 import { bytesIn, type Job, type Outcome, type PartialResult, type Progress } from '../../model/job.ts';
 import type { Source } from '../../model/source.ts';
 import { TransferError } from '../../model/transfer-error.ts';
-import { INVALID_BYTES_CODES, type Step, type WorkerDependencies, type Workspace } from '../step.ts';
+import { type AttemptDependencies, INVALID_BYTES_CODES, type Step, type Workspace } from '../step.ts';
 import { FetchStep } from './fetch-step.ts';
 import { combineMirrorFailures, type Mirror, MirrorPool, mirrorOf, singleMirrorSource } from './mirrors.ts';
 
@@ -27,7 +27,7 @@ const SIZE_BASED_ERROR_CODES: ErrorCode[] = ['quota_exceeded', 'name_taken'];
 
 /** Fetches a job's file from its source, or tries its mirrors one after another. */
 export class SourcesStep implements Step {
-  readonly #deps: WorkerDependencies;
+  readonly #deps: AttemptDependencies;
   readonly #upload: Source | undefined;
   /** The job, updated with the checkpoint and speeds of the last source that was tried. */
   #job: Job;
@@ -37,7 +37,7 @@ export class SourcesStep implements Step {
   #stopCurrentStep: AbortController | undefined;
   #previousResult: PartialResult | undefined;
 
-  constructor(deps: WorkerDependencies, job: Job, upload: Source | undefined) {
+  constructor(deps: AttemptDependencies, job: Job, upload: Source | undefined) {
     this.#deps = deps;
     this.#job = job;
     this.#upload = upload;
@@ -48,7 +48,7 @@ export class SourcesStep implements Step {
   }
 
   async run(signal: AbortSignal): Promise<Outcome> {
-    const { files, checksumList } = this.#deps.sourcesFor(this.#job);
+    const { files, checksumList } = this.#deps.sourcesFor(this.#job, this.#deps.set.slot);
     this.#checksumList = checksumList;
     this.#workspace = await orAborted(this.#deps.workspaceFor(this.#job), signal);
     if (files.length > 1)

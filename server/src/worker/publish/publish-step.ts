@@ -1,10 +1,10 @@
 import type { Commit, Job, Outcome, PartialResult } from '../../model/job.ts';
 import { TransferError } from '../../model/transfer-error.ts';
 import { Committer } from '../committer.ts';
-import type { Step, WorkerDependencies } from '../step.ts';
+import type { AttemptDependencies, Step } from '../step.ts';
 
 /** Finishes a commit in a home that was interrupted. Without an interruption, the fetch step publishes the file. */
-export function publishStep(deps: WorkerDependencies, job: Job): Step {
+export function publishStep(deps: AttemptDependencies, job: Job): Step {
   const committer = new Committer(deps, job, deps.homeStoreFor(job));
   // Recovery gives the file this claim's name. The file may have changed meanwhile, so it is hashed again.
   const copy = { ...(job.commit as Commit), stagedBefore: [], stamp: undefined };
