@@ -12,11 +12,25 @@ const MAX_CACHED_STATEMENTS = 500;
 
 type Prepare = (text: string) => SqliteStatement;
 
+/** better-sqlite3 builds a row's object one property at a time. An object literal is several times faster. */
+function withFastRows(statement: BetterSqlite.Statement<unknown[]>): SqliteStatement {
+  if (!statement.reader) return statement;
+  const fields = statement.columns().map(({ name }, index) => `${JSON.stringify(name)}: values[${index}]`);
+  const toRow = new Function('values', `return { ${fields.join()} };`) as (values: unknown) => unknown;
+  statement.raw();
+  return {
+    reader: true,
+    all: (parameters) => statement.all(parameters).map(toRow),
+    run: (parameters) => statement.run(parameters),
+    iterate: (parameters) => statement.all(parameters).map(toRow).values(),
+  };
+}
+
 function createStatementCache(native: BetterSqlite.Database): Prepare {
   const statements = new Map<string, SqliteStatement>();
   return (text) => {
     if (statements.size >= MAX_CACHED_STATEMENTS) statements.clear();
-    const statement = statements.get(text) ?? native.prepare(text);
+    const statement = statements.get(text) ?? withFastRows(native.prepare(text));
     statements.set(text, statement);
     return statement;
   };

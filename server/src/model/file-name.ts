@@ -22,6 +22,7 @@ export function splitExtension(name: string): { stem: string; extension: string 
 
 /** Inserts `suffix` before the extension, and truncates the stem so that the name fits in `maxBytes`. */
 export function withSuffix(name: string, suffix: string, maxBytes: number = limits.nameBytes): string {
+  if (suffix === '' && Buffer.byteLength(name) <= maxBytes) return name.replace(/[. ]+$/, '');
   const { stem, extension } = splitExtension(name);
   const stemBuffer = new Uint8Array(maxBytes - utf8Length(suffix + extension));
   const truncatedStem = stem.slice(0, encoder.encodeInto(stem, stemBuffer).read);
@@ -55,6 +56,7 @@ export function numberedName(name: string, number: number): string {
 
 /** Decodes percent-encoding. A sequence that is not valid UTF-8 is left as it is. */
 export function percentDecode(text: string): string {
+  if (!text.includes('%')) return text;
   return text.replace(/(?:%[\da-f]{2})+/gi, (run) => {
     // Avoid `decodeURIComponent`: its exceptions are slow enough to matter in a long link.
     const bytes = Buffer.from(run.replaceAll('%', ''), 'hex');
@@ -65,6 +67,6 @@ export function percentDecode(text: string): string {
 
 /** Returns the decoded last path segment, without the session id that some servers append to it. */
 export function lastSegmentOf(url: URL): string {
-  const segments = url.pathname.split('/').map((segment) => segment.replace(/;[a-z_]{0,8}sess(ion)?_?id=.*/i, ''));
+  const segments = url.pathname.replace(/;[a-z_]{0,8}sess(ion)?_?id=[^/]*/gi, '').split('/');
   return percentDecode(segments.findLast((segment) => segment !== '') ?? '');
 }

@@ -225,6 +225,8 @@ export interface ClaimedSet {
 export interface Claimant {
   /** Identifies the claims that occupy this node's slots. */
   isOurs(token: string): boolean;
+  /** Whether this claim's set has fetched its files, and so no longer uses a connection to its site. */
+  hasFetched(token: string): boolean;
   /** The number of transfers that one slot should take from a lane. */
   setSizeFor(lane: string, isKnownSmall: boolean): number;
   /** The lanes of sites that have just reported an overload. */

@@ -186,6 +186,7 @@ export function claim(
   return transact(context, async (transaction) => {
     const nextDueAt = await releaseDueTransfers(transaction.sql, transaction.now);
     const occupancy = await Occupancy.read(transaction.sql, rules);
+    occupancy.releaseSites(claimant.hasFetched);
     const { rows: groups } = await selectActiveGroups(transaction.sql, {});
     const stoppingGroupIds = new Set<string | null>(groups.filter(isStopping).map(({ id }) => id));
     const mayRun: MayRun = (row) => !stoppingGroupIds.has(row.group_id);

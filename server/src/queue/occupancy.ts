@@ -93,6 +93,11 @@ export class Occupancy {
     this.#slots.push(slot);
   }
 
+  /** The slots that `hasFetched` recognises stop counting towards the limits of their sites. */
+  releaseSites(hasFetched: (token: string) => boolean): void {
+    for (const slot of this.#slots) if (slot.claim_token && hasFetched(slot.claim_token)) slot.step = 'publish';
+  }
+
   slotsHeldBy(ownerId: string): number {
     return this.#background.filter((slot) => slot.owner_id === ownerId).length;
   }

@@ -32,9 +32,10 @@ export class Worker {
     this.#claims = claims;
     this.#deps = deps;
     const pace = new Pace(clock);
-    this.#sets = { deps, pace, recorder: new Recorder(deps, () => this.#stopping) };
+    this.#sets = { deps, pace, recorder: new Recorder(deps, () => this.#stopping), wake: () => this.wake() };
     this.#claimant = {
       isOurs: (token) => this.#running.has(token),
+      hasFetched: (token) => this.#running.get(token)?.hasFetched ?? false,
       setSizeFor: (lane, isKnownSmall) => pace.setSizeFor(lane, isKnownSmall),
       pausedLanes: () => [...pace.pauses().keys()],
     };

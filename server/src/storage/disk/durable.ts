@@ -4,9 +4,11 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, type Stats } from 'node:fs';
 import { cp, mkdir, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { afterMicrotasks } from '../../lib/batch-calls.ts';
 import { nullIfMissing } from '../../model/storage-error.ts';
 import { systemCode } from '../../model/transfer-error.ts';
-import { fsync, link, lstat, open, unlink } from './descriptors.ts';
+import { link, lstat, unlink } from './bulk-calls.ts';
+import { fsync, open } from './descriptors.ts';
 
 /** The error codes with which file systems report that a folder cannot be synced, or does not need to be. */
 const SYNC_UNSUPPORTED_CODES = ['EINVAL', 'ENOTSUP', 'EISDIR', 'EPERM', 'EBADF'];
@@ -22,28 +24,35 @@ export async function syncPath(path: string): Promise<void> {
   }
 }
 
-interface FolderSync {
-  running: Promise<void>;
-  next?: Promise<void>;
-}
+/** The syncs that wait for their turn, and the syncs that are running, by folder. */
+const [nextSyncs, runningSyncs] = [new Map<string, Promise<void>>(), new Map<string, Promise<void>>()];
 
-const folderSyncs = new Map<string, FolderSync>();
-
-/** Makes a folder's entries durable. Callers that arrive while a sync is running share the next sync. */
+/**
+ * Makes a folder's entries durable. Callers share a sync that has not started yet, so a set syncs each of its folders
+ * once.
+ */
 export function syncFolder(path: string): Promise<void> {
-  const current = folderSyncs.get(path);
-  if (current) {
-    const syncAgain = (): Promise<void> => syncFolder(path);
-    current.next ??= current.running.then(syncAgain, syncAgain);
-    return current.next;
-  }
-  const running = syncPath(path).finally(() => folderSyncs.delete(path));
-  folderSyncs.set(path, { running });
-  return running;
+  const next: Promise<void> =
+    nextSyncs.get(path) ??
+    Promise.allSettled([runningSyncs.get(path), afterMicrotasks()]).then(() => {
+      nextSyncs.delete(path);
+      runningSyncs.set(path, next);
+      return syncPath(path).finally(() => runningSyncs.delete(path));
+    });
+  nextSyncs.set(path, next);
+  return next;
 }
 
-/** Durably creates a folder and any missing parent folders. */
-export async function makeFolder(path: string): Promise<void> {
+const foldersBeingMade = new Map<string, Promise<void>>();
+
+/** Durably creates a folder and any missing parent folders. Concurrent callers share the work. */
+export function makeFolder(path: string): Promise<void> {
+  const making = foldersBeingMade.get(path) ?? makeAndSync(path).finally(() => foldersBeingMade.delete(path));
+  foldersBeingMade.set(path, making);
+  return making;
+}
+
+async function makeAndSync(path: string): Promise<void> {
   const topmost = await mkdir(path, { recursive: true });
   if (topmost === undefined) return;
   for (let created = path; created.length >= topmost.length; created = dirname(created))

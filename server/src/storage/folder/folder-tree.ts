@@ -9,7 +9,7 @@ import type { ByteRange } from '../../model/source.ts';
 import { isInternalName, STAGING_PREFIX } from '../../model/staging.ts';
 import { nullIfMissing, storageError, throwStorageError } from '../../model/storage-error.ts';
 import { NothingWrittenError, systemCode, TransferError } from '../../model/transfer-error.ts';
-import { link } from '../disk/descriptors.ts';
+import { link } from '../disk/bulk-calls.ts';
 import { placeDurably, statOrNull, syncFolder } from '../disk/durable.ts';
 import { entriesOf, isWithin } from '../disk/folders.ts';
 import { applyFileOwnership, applyFolderOwnership, inheritGroup, type Ownership } from '../disk/ownership.ts';

@@ -36,11 +36,18 @@ function tailOf(chunks: Chunks, end: number): Tail | null {
   return null;
 }
 
+type Writev = (descriptor: number, chunks: Chunks, position: number) => Promise<{ bytesWritten: number }>;
+
 /** Repeats the write until it is complete. On a nearly full disk, a write can be partial without an error. */
-export async function writeAll(descriptor: number, chunks: Chunks, position: number): Promise<void> {
-  const { bytesWritten } = await writev(descriptor, chunks, position);
+export async function writeAll(
+  descriptor: number,
+  chunks: Chunks,
+  position: number,
+  write: Writev = writev,
+): Promise<void> {
+  const { bytesWritten } = await write(descriptor, chunks, position);
   if (bytesWritten < lengthOf(chunks))
-    await writeAll(descriptor, sliceChunks(chunks, bytesWritten), position + bytesWritten);
+    await writeAll(descriptor, sliceChunks(chunks, bytesWritten), position + bytesWritten, write);
 }
 
 /**

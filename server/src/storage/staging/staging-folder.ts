@@ -6,7 +6,8 @@ import type { Commit } from '../../model/job.ts';
 import type { StagedFile, Staging } from '../../model/staging.ts';
 import { isStagedCopyLost, nullIfMissing, stagedCopyLost, throwStorageError } from '../../model/storage-error.ts';
 import { systemCode } from '../../model/transfer-error.ts';
-import { fdatasync, futimes, open, unlink } from '../disk/descriptors.ts';
+import { futimes, open, unlink, writev } from '../disk/bulk-calls.ts';
+import { fdatasync } from '../disk/descriptors.ts';
 import { statOrNull, syncFolder } from '../disk/durable.ts';
 import { fileStampOf, hasContent } from '../disk/stamp.ts';
 import type { HashPool } from './hash-pool.ts';
@@ -44,7 +45,7 @@ export class StagingFolder implements Staging {
     const path = this.pathOf(name);
     const descriptor = await this.#inFolder(dirname(path), () => open(path, 'wx')).catch(throwStorageError);
     try {
-      await writeAll(descriptor, chunks, 0);
+      await writeAll(descriptor, chunks, 0, writev);
       // Some disks do not support setting dates.
       if (date !== undefined) await futimes(descriptor, date / 1000, date / 1000).catch(() => {});
       await fdatasync(descriptor);

@@ -16,6 +16,8 @@ export interface SetDependencies {
   deps: WorkerDependencies;
   pace: Pace;
   recorder: Recorder;
+  /** Requests a claim. */
+  wake(): void;
 }
 
 /**
@@ -69,6 +71,9 @@ export class DownloadSet {
     await this.#fetchPhase;
     cancelDeadline();
     const outlasting = this.#outlasting ?? [];
+    // The next set can fetch its files while this set writes and commits.
+    lead.hasFetched = outlasting.length === 0;
+    if (lead.hasFetched) this.#context.wake();
     const unstarted = members.filter((member) => !member.hasRun);
     await Promise.all([
       recorder.start(outlasting.filter((member) => !member.isStopped)),

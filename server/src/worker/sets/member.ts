@@ -24,6 +24,8 @@ export class Member {
   /** True while the job is shown as queued. */
   isReserved: boolean;
   isStopped = false;
+  /** Set on the first member when its set no longer uses the site. */
+  hasFetched = false;
   readonly recorded: Promise<void>;
   markRecorded!: () => void;
   /** Called when the member is asked to stop. */
