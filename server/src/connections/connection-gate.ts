@@ -8,6 +8,7 @@ import type { WithLock } from '../lib/named-mutex.ts';
 import type { DeliverySession } from '../model/deliveries.ts';
 import type { Remote, RemoteEntry } from '../model/remote.ts';
 import { isRemoteRejection, TransferError, tooSlow, UnknownServerError } from '../model/transfer-error.ts';
+import { overlapsDeliveries } from '../queue/delivery-order.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 import { protocolOf } from '../storage/protocols.ts';
 import type { Network } from '../storage/remote/protocol.ts';
@@ -16,8 +17,9 @@ import { haveSame, mayConnect, usesTemporaryFiles } from './connection-settings.
 import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
 import { holdConnection } from './hold-connection.ts';
 import type { Mounts } from './mounts.ts';
-import { withRetryOnNewSession } from './retry-on-new-session.ts';
+import { type Sharing, withRetryOnNewSession } from './retry-on-new-session.ts';
 import type { Session, SessionPool } from './session-pool.ts';
+import { SharedSessions } from './shared-sessions.ts';
 import { buildTestReport } from './test-report.ts';
 
 const CLOSE_WAIT_MS = 150;
@@ -25,6 +27,13 @@ const RECHECK_AFTER_IDLE_MS = SECOND / 2;
 const RECHECK_TIMEOUT_MS = 3 * SECOND;
 /** A transfer waits indefinitely for a free session. A test, browsing and a feed's check wait only this long. */
 const BRIEF_SESSION_WAIT = { maxSessionWaitMs: 15 * SECOND };
+
+interface OpenOptions {
+  toDeliver?: boolean;
+  keeps?: boolean;
+  waitsBriefly?: boolean;
+  sharing?: Sharing;
+}
 
 function loginBusyError(): TransferError {
   const message = 'Another login to this connection is still waiting for the server, which may have no free session.';
@@ -42,6 +51,7 @@ export class ConnectionGate {
   readonly #withLock: WithLock;
   readonly #sessionPool: SessionPool;
   readonly #mounts: Mounts;
+  readonly #sharedSessions = new SharedSessions();
 
   constructor(
     queue: QueueContext,
@@ -59,11 +69,21 @@ export class ConnectionGate {
     this.#network = network;
   }
 
+  /** Deliveries that may overlap share one session. */
+  async openToDeliver(connectionId: string, signal: AbortSignal): Promise<DeliverySession> {
+    const row = await this.#usableRow(connectionId);
+    if (!overlapsDeliveries(openSettingsOf(row))) return this.open(connectionId, signal, { toDeliver: true });
+    const isSerial = (): boolean => this.#sessionPool.isReuseDisabled(connectionId);
+    return this.#sharedSessions.join(row, signal, (sharedSignal, hasOthers) =>
+      this.open(connectionId, sharedSignal, { toDeliver: true, sharing: { hasOthers, isSerial } }),
+    );
+  }
+
   /** Opens a session. Closing the returned remote puts the session back in the pool, unless the signal has aborted. */
   async open(
     connectionId: string,
     signal: AbortSignal,
-    { toDeliver = false, keeps = true, waitsBriefly = false } = {},
+    { toDeliver = false, keeps = true, waitsBriefly = false, sharing }: OpenOptions = {},
   ): Promise<DeliverySession> {
     const network = { ...this.#network, ...(waitsBriefly && BRIEF_SESSION_WAIT) };
     const logIn = (): Promise<Session> =>
@@ -82,6 +102,8 @@ export class ConnectionGate {
       else session.remote.close();
     };
     const renewal = {
+      isReused: reused !== null,
+      sharing,
       logIn: async (): Promise<Remote> => {
         session.remote.close();
         await sleep(CLOSE_WAIT_MS);
@@ -96,7 +118,7 @@ export class ConnectionGate {
       onRecovered: () => this.#sessionPool.disableReuse(connectionId),
     };
     const remote = { ...session.remote, close };
-    return { ...details, remote: reused ? withRetryOnNewSession(remote, renewal) : remote };
+    return { ...details, remote: reused || sharing ? withRetryOnNewSession(remote, renewal) : remote };
   }
 
   async use<T>(connectionId: string, signal: AbortSignal, work: (remote: Remote) => Promise<T>): Promise<T> {

@@ -23,7 +23,7 @@ export class DeliveryRecords implements Deliveries {
   }
 
   open(connectionId: string, signal: AbortSignal): Promise<DeliverySession> {
-    return this.#gate.open(connectionId, signal, { toDeliver: true });
+    return this.#gate.openToDeliver(connectionId, signal);
   }
 
   ledgerEntry(job: Job): Promise<LedgerEntry | null> {

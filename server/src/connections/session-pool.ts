@@ -45,10 +45,9 @@ export class SessionPool {
   /** Adds a session to the pool, or closes it if it cannot be reused. */
   keep(session: Session): void {
     const since = this.#clock.now();
-    const isReuseDisabled = since < (this.#reuseDisabledUntil.get(session.row.id) ?? 0);
     if (
       this.#shutdown.aborted ||
-      isReuseDisabled ||
+      this.isReuseDisabled(session.row.id) ||
       !session.remote.isIdle?.() ||
       since - session.openedAt > MAX_AGE_MS
     ) {
@@ -72,6 +71,10 @@ export class SessionPool {
   disableReuse(connectionId: string): void {
     this.#reuseDisabledUntil.set(connectionId, this.#clock.now() + REUSE_DISABLED_FOR_MS);
     this.closeWhere(({ row }) => row.id === connectionId);
+  }
+
+  isReuseDisabled(connectionId: string): boolean {
+    return this.#clock.now() < (this.#reuseDisabledUntil.get(connectionId) ?? 0);
   }
 
   has(connectionId: string): boolean {

@@ -18,6 +18,16 @@ export function overlapsDeliveries(_settings: ConnectionSettings): boolean {
 }
 
 /**
+ * Whether ordered deliveries may be uploaded under their temporary names while an earlier delivery is unfinished. A
+ * temporary name without `{id}` could belong to two deliveries. A marker may make the partner collect the whole folder,
+ * including the temporary files of later deliveries.
+ */
+export function overlapsDeliveries(settings: ConnectionSettings): boolean {
+  if (settings.type !== 'sftp' || settings.maxAtOnce !== 1) return false;
+  return !settings.direct && settings.marker === '' && settings.temporaryName.includes('{id}');
+}
+
+/**
  * 1 for a download: a link, or a file of a group that a user requested, unless the user gave it a business key. The
  * column `lane` and the index `transfers_to_deliver` contain the same expression.
  */

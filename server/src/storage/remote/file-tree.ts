@@ -14,8 +14,6 @@ import { DIRECT_MODE_ADVICE, isAllowed, type WriteProbe, withDirectAdvice, write
 /** `create` and `replace` write to a final name. Only `create` leaves an existing file untouched. */
 export type WriteMode = 'create' | 'replace' | 'temporary';
 
-const PRECHECK_VALID_MS = 50;
-
 export interface FileHash {
   algorithm: HashAlgorithm;
   hex: string;
@@ -23,8 +21,8 @@ export interface FileHash {
 
 /** A protocol that supports folders and renaming. */
 export interface FileTree extends Pick<Remote, 'stat' | 'list' | 'read' | 'isIdle' | 'close'> {
-  /** The server accepts pipelined requests, and its plain rename fails if the target name exists. */
-  isOpenSsh?: boolean;
+  /** The server's plain rename is known to fail if the target name exists. */
+  hasSafeRename?: boolean;
   /** Throws `NothingWrittenError` if it is certain that no file was left behind. */
   write(path: string, content: Content, mode: WriteMode, signal: AbortSignal): Promise<'written' | 'taken'>;
   /** Returns the hash of a file that has just been written, or null if the server offers none. */
@@ -132,11 +130,6 @@ export function withTemporaryFiles(
   tree: FileTree,
   temporaryName: string,
 ): Remote & Required<Pick<Remote, 'writeDirectly'>> {
-  /**
-   * The result of the last upload's check that the final name is free. It saves `publish` two round trips if that
-   * follows immediately.
-   */
-  let lastPrecheck: { temporary: string; path: string; until: number } | null = null;
   return {
     ...(tree.isIdle && { isIdle: () => Boolean(tree.isIdle?.()) }),
     stat: (...args) => tree.stat(...args),
@@ -164,27 +157,21 @@ export function withTemporaryFiles(
       for (const folder of new Set([path, temporary].map(folderOf))) await makeFolders(tree, folder, signal);
       await recordHandle(temporary);
       await tree.write(temporary, content, 'temporary', signal);
-      const checkNameIsFree = async (): Promise<typeof lastPrecheck> =>
-        (await tree.stat(path, signal)) ? null : { temporary, path, until: performance.now() + PRECHECK_VALID_MS };
-      const precheck = tree.isOpenSsh ? checkNameIsFree().catch(() => null) : null;
       await verifyUpload(tree, temporary, content, signal);
-      lastPrecheck = await precheck;
       return temporary;
     },
 
     async publish(temporary, path, replace, signal) {
-      const isPrechecked =
-        lastPrecheck?.temporary === temporary && lastPrecheck.path === path && performance.now() < lastPrecheck.until;
-      lastPrecheck = null;
-      if (!isPrechecked && !(await tree.stat(temporary, signal))) return 'gone';
       // Check first, because some servers overwrite an existing file even when asked not to.
+      const checksFirst = replace || !tree.hasSafeRename;
       const isTaken = async (): Promise<boolean> => !replace && (await tree.stat(path, signal)) !== null;
-      if (!isPrechecked && (await isTaken())) return 'taken';
+      if (checksFirst && !(await tree.stat(temporary, signal))) return 'gone';
+      if (checksFirst && (await isTaken())) return 'taken';
       try {
         await tree.rename(temporary, path, replace, signal);
         return 'published';
       } catch (error) {
-        if (isPrechecked && isRemoteRejection(error) && !(await tree.stat(temporary, signal))) return 'gone';
+        if (!checksFirst && isRemoteRejection(error) && !(await tree.stat(temporary, signal))) return 'gone';
         // If the temporary file is gone, the rename may have succeeded although its response was lost.
         if ((await isTaken()) && (await tree.stat(temporary, signal))) return 'taken';
         if (isRemoteRejection(error) && error.kind === 'permanent' && (await tree.stat(temporary, signal)))

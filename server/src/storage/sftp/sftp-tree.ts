@@ -32,6 +32,8 @@ import { login } from './ssh-login.ts';
 /** The block size that every server must accept, with as many requests in flight as OpenSSH's client uses. */
 const DEFAULT_PIPELINING: Pipelining = { blockBytes: 32 * KiB, depth: 64 };
 const LIMITS_EXTENSION = 'limits@openssh.com';
+/** Other servers offer some of these extensions, so only all of them together identify OpenSSH. */
+const OPENSSH_EXTENSIONS = [LIMITS_EXTENSION, 'expand-path@openssh.com', 'lsetstat@openssh.com'];
 const MAX_BLOCK_BYTES = 248 * KiB;
 /** A multiple of the timeout, because the server sends nothing while it hashes a large file. */
 const HASH_TIMEOUT_FACTOR = 30;
@@ -56,7 +58,7 @@ async function pipeliningFor(channel: SftpChannel): Promise<Pipelining> {
 }
 
 export class SftpTree implements FileTree {
-  readonly isOpenSsh: boolean;
+  readonly hasSafeRename: boolean;
   readonly #channel: SftpChannel;
   readonly #server: string;
   readonly #root: string;
@@ -65,10 +67,12 @@ export class SftpTree implements FileTree {
   readonly #pathEncoder = new PathEncoder(async (path, signal) =>
     Boolean(await this.#attributesOf(path, signal).catch(fallbackIfRejected(null))),
   );
+  /** Settles when the files that aborted calls have opened are closed. */
+  #abandonedFiles: Promise<unknown> = Promise.resolve();
 
   private constructor(channel: SftpChannel, { host, port, root }: SettingsOf<'sftp'>) {
     this.#channel = channel;
-    this.isOpenSsh = channel.supports(LIMITS_EXTENSION);
+    this.hasSafeRename = OPENSSH_EXTENSIONS.every((extension) => channel.supports(extension));
     this.#server = `${host}:${port}`;
     this.#root = root.replace(/^~(\/|$)/, '') || '.';
     this.#pipelining = markHandled(pipeliningFor(channel));
@@ -103,7 +107,7 @@ export class SftpTree implements FileTree {
 
   async read(path: string, { start, end }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
     const encodedPath = await this.#encodePath(path, signal);
-    const file = await this.#open(`read "${path}"`, path, OPEN.read, signal);
+    const file = await this.#open(`read "${path}"`, path, OPEN.read, signal, { closesOnAbort: true });
     // Sent before the first reads and not awaited, so that it adds no round trip.
     const removedOnOpen = this.#attributesOf(encodedPath, null).then(
       (attributes) => !attributes,
@@ -125,7 +129,7 @@ export class SftpTree implements FileTree {
     };
     // Closing early is safe here: OpenSSH processes requests in order, and nobody collects a temporary file when it is
     // closed.
-    const pipelineClose = mode === 'temporary' && !depth && this.isOpenSsh;
+    const pipelineClose = mode === 'temporary' && !depth && this.#channel.supports(LIMITS_EXTENSION);
     const isInOrder = await file.write(content, signal, { depth, pipelineClose }).catch(async (error: unknown) => {
       await removeIfRefused(error);
       // Closing a file signals to the partner that it is complete. A partial file under its final name is left open
@@ -171,6 +175,8 @@ export class SftpTree implements FileTree {
   }
 
   async remove(path: string, signal: AbortSignal): Promise<void> {
+    // A gateway may create a file only when the file is closed.
+    await orAborted(this.#abandonedFiles, signal);
     await this.#delete(path, signal).catch(nullIfAbsent);
   }
 
@@ -277,15 +283,29 @@ export class SftpTree implements FileTree {
     return attributes?.kind === 'unknown' ? { ...attributes, kind: path === '' ? 'folder' : 'file' } : attributes;
   }
 
-  async #open(action: string, path: string, flags: number, signal: AbortSignal): Promise<SftpFile> {
+  /** `closesOnAbort` frees the handle for the session's other users if the call is aborted before the reply arrives. */
+  async #open(
+    action: string,
+    path: string,
+    flags: number,
+    signal: AbortSignal,
+    { closesOnAbort = false } = {},
+  ): Promise<SftpFile> {
     const request: Request = ['open', await this.#encodePath(path, signal), flags, NO_ATTRIBUTES];
-    const handle = await this.#channel.request(action, signal, request, readString);
-    return new SftpFile(this.#channel, handle, action, await orAborted(this.#pipelining, signal));
+    const opening = this.#channel
+      .request(action, null, request, readString)
+      .then(async (handle) => new SftpFile(this.#channel, handle, action, await this.#pipelining));
+    return orAborted(opening, signal).catch((error: unknown) => {
+      if (closesOnAbort)
+        this.#abandonedFiles = Promise.allSettled([this.#abandonedFiles, opening.then((file) => file.close())]);
+      throw error;
+    });
   }
 
   /** Returns null if the name is taken. SFTP version 3 reports that only as "failure", the same as a full disk. */
   async #create(path: string, mode: WriteMode, size: number, signal: AbortSignal): Promise<SftpFile | null> {
-    const open = (flags: number): Promise<SftpFile> => this.#open(`write "${path}"`, path, flags, signal);
+    const open = (flags: number): Promise<SftpFile> =>
+      this.#open(`write "${path}"`, path, flags, signal, { closesOnAbort: mode === 'temporary' });
     const openExclusively = async (): Promise<SftpFile> =>
       (await open(OVERWRITE | OPEN.exclusive).catch(nullOn(STATUS.unsupported))) ?? open(OVERWRITE);
     const nullIfTaken = async (error: unknown): Promise<null> => {
