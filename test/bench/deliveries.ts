@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KiB, MiB } from '../support/bytes.ts';
@@ -81,20 +81,40 @@ export const deliveries = {
     const names = Array.from({ length: 40 }, (_, number) => `${number}.bin`);
     mkdirSync(join(www, 'small'));
     for (const name of names) copyFileSync(testbed.file, join(www, 'small', name));
-    let logins = 0;
+    let [logins, isInOrder] = [0, true];
     async function ours() {
       const before = line.connections;
       await testbed.transferAll(
         names.map((name) => ({ url: `${testbed.sites[0]}/small/${name}`, destination: 'partner' })),
       );
       logins = Math.max(logins, line.connections - before);
+      // A rename sets the file's change time.
+      const arrivals = names.map((name) => statSync(join(partner.root, name)).ctimeMs);
+      isInOrder &&= arrivals.every((time, index) => time >= (arrivals[index - 1] ?? 0));
     }
     const remote = `:sftp,host=127.0.0.1,port=${line.port},user=${settings.username},key_file=${partner.sshd.clientKey.path},shell_type=none:`;
     const args = ['copy', '--config', '/dev/null', '--transfers', '1', join(www, 'small'), remote + partner.root];
     const theirs = () => mustRun('rclone', args, { env: cleanEnvironment() });
     const work = '40 files of 16 KiB to SFTP, 50 ms away';
-    reportRatio(work, await timeAlternately([ours, theirs], testbed.clearPartner, 3), 'rclone --transfers 1', 1);
+    reportRatio(work, await timeAlternately([ours, theirs], testbed.clearPartner, 3), 'rclone --transfers 1', 0.6);
     report(`Logins for ${work}`, logins, logins === 1, 'one');
+    report(`Order of ${work}`, isInOrder ? 'as submitted' : 'changed', isInOrder, 'as submitted');
+  },
+
+  async 'nextcloud-small'() {
+    const testbed = await testbedWithPartner('nextcloud', 16 * KiB);
+    const [{ visits }, count] = [testbed.partner, 40];
+    await testbed.transferAll(
+      Array.from({ length: count }, (_, number) => ({
+        url: `${testbed.sites[0]}/file.bin?${number}`,
+        name: `${number}.bin`,
+        destination: 'partner',
+      })),
+    );
+    const perFile = visits.length / count;
+    const temporary = visits.filter(({ request, path }) => request.method === 'PUT' && !/\/\d+\.bin$/.test(path));
+    report('Requests for each small file to Nextcloud', perFile.toFixed(1), perFile <= 3, 'at most 3');
+    report(`Temporary names for ${count} small files to Nextcloud`, temporary.length, temporary.length === 0, 'none');
   },
 
   async webdav() {

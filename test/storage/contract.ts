@@ -88,7 +88,8 @@ export function destinationContract(kind) {
       return { ann, server };
     };
     const { partner, server, ann, site, queue } = await withPartner(kind, { start });
-    const { id } = await queue('a.pdf');
+    // Without a business key, a small file that is missing from a Nextcloud is sent again.
+    const { id } = await queue('a.pdf', isCollected && kind === 'nextcloud' ? { businessKey: 'key' } : {});
     expect(await server.process.ended).toBe('SIGKILL');
     expect(partner.files().includes('a.pdf')).toBe(moment === 'before commit of done');
     if (isCollected) await partner.take('a.pdf');

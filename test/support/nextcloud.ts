@@ -137,7 +137,9 @@ export async function mockNextcloud(files) {
     if (reply.ok && target) ids.set(target, idOf(path));
     if (reply.ok && ['MOVE', 'DELETE'].includes(method)) ids.delete(path);
     const bytes = Buffer.from(await reply.arrayBuffer());
-    if (reply.status !== 207) return visit.reply(reply.status, Object.fromEntries(reply.headers), bytes);
+    const idHeader = method === 'PUT' && reply.ok && { 'oc-fileid': `${String(idOf(path)).padStart(8, '0')}oc1a2b3c` };
+    if (reply.status !== 207)
+      return visit.reply(reply.status, { ...Object.fromEntries(reply.headers), ...idHeader }, bytes);
     return visit.reply(
       207,
       {},

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ConnectionSettings, type ConnectionTest, failureSchema, SECOND } from '@towline/shared';
+import { type ConnectionSettings, type ConnectionTest, failureSchema, isCollected, SECOND } from '@towline/shared';
 import { fromJson } from '../db/json.ts';
 import type { ConnectionRow, UserRow } from '../db/schema.ts';
 import { withDeadline } from '../lib/abort.ts';
 import type { WithLock } from '../lib/named-mutex.ts';
 import type { DeliverySession } from '../model/deliveries.ts';
-import type { Remote, RemoteEntry } from '../model/remote.ts';
+import type { Commit } from '../model/job.ts';
+import { type Remote, rootMissing } from '../model/remote.ts';
 import { isRemoteRejection, TransferError, tooSlow, UnknownServerError } from '../model/transfer-error.ts';
 import { overlapsDeliveries } from '../queue/delivery-order.ts';
 import type { QueueContext } from '../queue/transaction.ts';
@@ -33,6 +34,8 @@ interface OpenOptions {
   keeps?: boolean;
   waitsBriefly?: boolean;
   sharing?: Sharing;
+  /** The file whose lookup may replace the check of the root. */
+  newFile?: Commit | undefined;
 }
 
 function loginBusyError(): TransferError {
@@ -70,9 +73,9 @@ export class ConnectionGate {
   }
 
   /** Deliveries that may overlap share one session. */
-  async openToDeliver(connectionId: string, signal: AbortSignal): Promise<DeliverySession> {
+  async openToDeliver(connectionId: string, signal: AbortSignal, newFile?: Commit): Promise<DeliverySession> {
     const row = await this.#usableRow(connectionId);
-    if (!overlapsDeliveries(openSettingsOf(row))) return this.open(connectionId, signal, { toDeliver: true });
+    if (!overlapsDeliveries(openSettingsOf(row))) return this.open(connectionId, signal, { toDeliver: true, newFile });
     const isSerial = (): boolean => this.#sessionPool.isReuseDisabled(connectionId);
     return this.#sharedSessions.join(row, signal, (sharedSignal, hasOthers) =>
       this.open(connectionId, sharedSignal, { toDeliver: true, sharing: { hasOthers, isSerial } }),
@@ -83,15 +86,18 @@ export class ConnectionGate {
   async open(
     connectionId: string,
     signal: AbortSignal,
-    { toDeliver = false, keeps = true, waitsBriefly = false, sharing }: OpenOptions = {},
+    { toDeliver = false, keeps = true, waitsBriefly = false, sharing, newFile }: OpenOptions = {},
   ): Promise<DeliverySession> {
     const network = { ...this.#network, ...(waitsBriefly && BRIEF_SESSION_WAIT) };
     const logIn = (): Promise<Session> =>
-      this.#withLoginLock(connectionId, network, signal, () => this.#login(connectionId, toDeliver, network, signal));
+      this.#withLoginLock(connectionId, network, signal, () =>
+        this.#login(connectionId, toDeliver, network, signal, newFile),
+      );
     const reused = await this.#takePooledSession(connectionId, toDeliver, signal);
     let session = reused ?? (await logIn());
-    const { marker, direct } = openSettingsOf(session.row);
-    const details = { marker, isDirect: Boolean(direct && session.remote.writeDirectly) };
+    const settings = openSettingsOf(session.row);
+    const isDirect = Boolean(settings.direct && session.remote.writeDirectly);
+    const details = { marker: settings.marker, isDirect, isCollected: isCollected(settings) };
     if (!session.remote.isIdle) return { ...details, remote: session.remote };
 
     let isClosed = false;
@@ -225,18 +231,25 @@ export class ConnectionGate {
     return row;
   }
 
-  async #login(connectionId: string, toDeliver: boolean, network: Network, signal: AbortSignal): Promise<Session> {
+  async #login(
+    connectionId: string,
+    toDeliver: boolean,
+    network: Network,
+    signal: AbortSignal,
+    newFile?: Commit,
+  ): Promise<Session> {
     const row = await this.#usableRow(connectionId);
     try {
       const settings = this.#store.settingsOf(row);
       if (!mayConnect(row, settings))
         throw new TransferError('permanent', 'remote_error', "Only an admin can use one of the server's folders.");
-      const remote = await this.#connect(settings, network, signal, row, (error) => {
+      const onHiddenRoot = (error: TransferError): void => {
         if (!usesTemporaryFiles(settings)) throw error;
         if (settings.direct) return;
         if (toDeliver) throw withDirectAdvice(error);
         if (!protocolOf(settings).hasLoginStep) throw error;
-      });
+      };
+      const remote = await this.#connect(settings, network, signal, row, onHiddenRoot, newFile);
       return { remote, row, openedAt: this.#queue.clock.now(), isReadyToDeliver: toDeliver };
     } catch (error) {
       if (!(error instanceof TransferError && error.code === 'auth_failed')) throw error;
@@ -251,8 +264,8 @@ export class ConnectionGate {
   }
 
   /**
-   * Opens the remote and stats its root. The stat also verifies the login for protocols that have no separate login
-   * step.
+   * Opens the remote and stats its root, or else the path of `newFile`. That request also verifies the login for
+   * protocols that have no separate login step.
    */
   async #connect(
     settings: ConnectionSettings,
@@ -260,6 +273,7 @@ export class ConnectionGate {
     signal: AbortSignal,
     stored: ConnectionRow | undefined,
     onHiddenRoot: (rejection: TransferError) => void,
+    newFile?: Commit,
   ): Promise<Remote> {
     // Close a pooled session of the same account first, because the partner may allow only one session per account.
     if (this.#sessionPool.closeWhere(({ row }) => haveSame('account', openSettingsOf(row), settings)))
@@ -269,17 +283,17 @@ export class ConnectionGate {
       // The mount is checked after opening, because an open folder detects by itself if its disk disappears later.
       const checkMounted = async (): Promise<void> => stored && this.#mounts.check(stored);
       remote = await protocolOf(settings).open(settings, network, signal).finally(checkMounted);
-      const root = await remote.stat('', signal).catch((error: unknown): Pick<RemoteEntry, 'kind'> => {
-        if (!isRemoteRejection(error)) throw error;
-        onHiddenRoot(error);
-        return { kind: 'folder' };
-      });
-      if (root?.kind !== 'folder')
-        throw new TransferError(
-          'transient',
-          'remote_error',
-          "The login works, but the connection's folder is not there. Check its path.",
-        );
+      const isUsable =
+        (newFile && (await remote.lookAhead?.(newFile.wanted, newFile.size, signal))) ||
+        (await remote.stat('', signal).then(
+          (root) => root?.kind === 'folder',
+          (error: unknown) => {
+            if (!isRemoteRejection(error)) throw error;
+            onHiddenRoot(error);
+            return true;
+          },
+        ));
+      if (!isUsable) throw rootMissing();
       if (stored) await this.#store.recordLogin(stored, null);
       return remote;
     } catch (error) {

@@ -22,8 +22,10 @@ export class DeliveryRecords implements Deliveries {
     this.#gate = gate;
   }
 
-  open(connectionId: string, signal: AbortSignal): Promise<DeliverySession> {
-    return this.#gate.openToDeliver(connectionId, signal);
+  open({ destination, checkpoint, commit, businessKey }: Job, signal: AbortSignal): Promise<DeliverySession> {
+    // A recovery must inspect its commit's path, and a file with a business key is staged before it is published.
+    const newFile = commit || businessKey !== null ? undefined : checkpoint?.copy;
+    return this.#gate.openToDeliver(destination.id, signal, newFile);
   }
 
   ledgerEntry(job: Job): Promise<LedgerEntry | null> {

@@ -7,6 +7,8 @@ export interface DeliverySession {
   marker: string;
   /** True if files are written directly under their final names. */
   isDirect: boolean;
+  /** True if the settings show that another program collects the files. */
+  isCollected: boolean;
 }
 
 export interface LedgerEntry {
@@ -20,7 +22,7 @@ export interface LedgerEntry {
 
 /** What the worker needs to deliver to connections. */
 export interface Deliveries {
-  open(connectionId: string, signal: AbortSignal): Promise<DeliverySession>;
+  open(job: Job, signal: AbortSignal): Promise<DeliverySession>;
   /** Resolves to the entry that another transfer created for this job's business key, or to null. */
   ledgerEntry(job: Job): Promise<LedgerEntry | null>;
   /**

@@ -1,6 +1,7 @@
 import type { ConnectionRights, HashAlgorithm } from '@towline/shared';
 import type { ChunkStream } from '../lib/bytes.ts';
 import type { ByteRange } from './source.ts';
+import { TransferError } from './transfer-error.ts';
 
 export interface RemoteEntry {
   name: string;
@@ -120,8 +121,13 @@ export interface Remote {
    * rights.
    */
   writeDirectly?(draft: Draft, content: Content, replace: boolean, signal: AbortSignal): Promise<'written' | 'taken'>;
-  /** Whether a file of this size should be replaced by `writeDirectly`, which the server then does atomically. */
-  replacesInPlace?(path: string, size: number): boolean;
+  /** Whether `writeDirectly` shows this file either whole or not at all. */
+  writesAtomically?(path: string, size: number): boolean;
+  /**
+   * Looks up the path of a delivery as the session's first request. Resolves to true if the path is free and the file
+   * will be written atomically. The root then needs no check, because that write reports a missing root.
+   */
+  lookAhead?(path: string, size: number, signal: AbortSignal): Promise<boolean>;
   /**
    * Returns the closest path that the server accepts, with `number` added to avoid another file. `objection` explains
    * why the path had to change.
@@ -146,6 +152,11 @@ export interface Remote {
    */
   isIdle?(): boolean;
   close(): void;
+}
+
+export function rootMissing(): TransferError {
+  const message = "The login works, but the connection's folder is not there. Check its path.";
+  return new TransferError('transient', 'remote_error', message);
 }
 
 /** Feeds the bytes into the hash, closes the stream, and returns the digest in hex. */

@@ -16,6 +16,11 @@ type Options = Partial<Pick<HttpRequest, 'headers' | 'body' | 'timeoutFactor'>> 
 
 export type DavAccount = Pick<SettingsOf<'webdav'>, 'url' | 'username' | 'password'>;
 
+/** Returns 0 if the error is not an HTTP reply. */
+export function httpStatusOf(error: unknown): number {
+  return (error instanceof TransferError && error.details.httpStatus) || 0;
+}
+
 /** Makes requests to one WebDAV server. It does not follow redirects, so the login is never sent anywhere else. */
 export class DavClient {
   readonly #http: HttpClient;
@@ -86,8 +91,8 @@ export class DavClient {
     if (!this.#login) return this.#http.request(request);
     const isStream = typeof body === 'object';
     // Check first whether the server requires Digest. Without TLS, Basic would expose the password, and a streamed body
-    // can be sent only once.
-    if (!this.#hasAnswered && (isStream || url.protocol === 'http:')) {
+    // can be sent only once. Nextcloud has no Digest.
+    if (!this.#hasAnswered && !isNextcloud(this.#settings.url) && (isStream || url.protocol === 'http:')) {
       const probe = await this.#http.request({ url, method: 'OPTIONS', headers: {}, signal });
       if (probe.status === 401) this.#login.handleChallenge(probe, 'basic');
       probe.close();

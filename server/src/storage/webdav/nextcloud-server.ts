@@ -28,6 +28,9 @@ const capabilitiesSchema = z.object({
 });
 export type FileRules = z.infer<typeof capabilitiesSchema>['capabilities']['files'];
 
+/** The rules of a server that reports none. */
+export const NO_FILE_RULES: FileRules = capabilitiesSchema.parse({ capabilities: { files: {} } }).capabilities.files;
+
 const flowSchema = z.object({
   login: z.url({ protocol: /^https?$/ }),
   poll: z.object({ token: z.string().max(1024) }),
@@ -68,7 +71,7 @@ export async function fetchUserId(dav: DavClient, server: string, signal: AbortS
 
 export async function fetchFileRules(dav: DavClient, server: string, signal: AbortSignal): Promise<FileRules> {
   const reported = await queryOcs(dav, server, 'capabilities', capabilitiesSchema, signal);
-  return (reported ?? capabilitiesSchema.parse({ capabilities: { files: {} } })).capabilities.files;
+  return reported?.capabilities.files ?? NO_FILE_RULES;
 }
 
 function post(http: HttpClient, url: URL, body: string, signal: AbortSignal): Promise<HttpResponse> {

@@ -1,12 +1,13 @@
-import { folderOf, nameOf, type SettingsOf, utf8Length } from '@towline/shared';
+import { folderOf, isCollected, nameOf, type SettingsOf, utf8Length } from '@towline/shared';
 import type { Content, Draft, PublishResult, Remote } from '../../model/remote.ts';
 import { patternPath } from '../../model/remote-path.ts';
 import { NothingWrittenError, TransferError } from '../../model/transfer-error.ts';
 import { makeFolders, withTemporaryFiles } from '../remote/file-tree.ts';
-import type { DavClient } from './dav-client.ts';
+import { type DavClient, httpStatusOf, LOCKED } from './dav-client.ts';
 import { CHUNK_BYTES, ChunkedUploads, isChunked } from './nextcloud-chunks.ts';
 import { fitPath } from './nextcloud-names.ts';
-import { type FileRules, fetchFileRules, fetchUserId } from './nextcloud-server.ts';
+import { putFile } from './nextcloud-put.ts';
+import { type FileRules, fetchFileRules, fetchUserId, NO_FILE_RULES } from './nextcloud-server.ts';
 import { WebdavTree } from './webdav-tree.ts';
 
 /**
@@ -16,19 +17,29 @@ import { WebdavTree } from './webdav-tree.ts';
 const MAX_WRITTEN_NAME_BYTES = 225;
 const SHORT_TEMPORARY_NAME = 'towline-{id}.tmp';
 const NEXTCLOUD_URL = /^(.*)\/remote\.php\/(?:dav\/files\/([^/]+)|webdav)\/(.*)$/;
+/** The statuses with which Nextcloud's versions refuse a forbidden name. */
+const FORBIDDEN_NAME_STATUSES = [400, 403, 415, 500];
 
 function isWritable(path: string): boolean {
   return utf8Length(nameOf(path)) <= MAX_WRITTEN_NAME_BYTES;
 }
 
+function fitsOnePut(path: string, size: number): boolean {
+  return size <= CHUNK_BYTES && isWritable(path);
+}
+
 /** WebDAV with Nextcloud's extensions and restrictions. Returns null if the URL is not a Nextcloud's. */
-export function nextcloudRemote(dav: DavClient, { username, temporaryName }: SettingsOf<'webdav'>): Remote | null {
+export function nextcloudRemote(dav: DavClient, settings: SettingsOf<'webdav'>): Remote | null {
+  const { username, temporaryName, direct } = settings;
   const [, server, userInUrl, folder] = NEXTCLOUD_URL.exec(dav.urlOf('').href) ?? [];
   if (!server) return null;
   const tree = new WebdavTree(dav, { hasOnlyUtf8: true });
   const plainWebdav = withTemporaryFiles(tree, temporaryName);
   let rules: FileRules | undefined;
   let uploads: ChunkedUploads | undefined;
+  /** The path that `lookAhead` found free. Until that file is written, the path needs no lookup and no file rules. */
+  let freePath: string | undefined;
+  let lastPut: { path: string; id: string | undefined } | undefined;
 
   async function getFileRules(signal: AbortSignal): Promise<FileRules> {
     rules ??= await fetchFileRules(dav, server as string, signal);
@@ -76,14 +87,48 @@ export function nextcloudRemote(dav: DavClient, { username, temporaryName }: Set
     return path;
   }
 
+  async function putInPlace(
+    path: string,
+    content: Content,
+    replace: boolean,
+    signal: AbortSignal,
+  ): Promise<'written' | 'taken'> {
+    freePath = undefined;
+    const result = await putFile(tree, path, content, replace, signal).catch(async (error: unknown) => {
+      if (rules || !FORBIDDEN_NAME_STATUSES.includes(httpStatusOf(error))) throw error;
+      // A forbidden name counts as taken, so that the path is chosen again, now with the server's rules.
+      if (fitPath(path, 0, await getFileRules(signal)).objection) return 'taken' as const;
+      throw error;
+    });
+    if (result === 'taken') return result;
+    lastPut = { path, id: result.id };
+    return 'written';
+  }
+
   return {
     ...plainWebdav,
-    // A file that is moved onto another counts as a new file, and loses the old file's shares and versions.
-    replacesInPlace: (path, size) => size <= CHUNK_BYTES && isWritable(path),
-    fitPath: async (path, number, signal) => fitPath(path, number, await getFileRules(signal)),
+    writesAtomically: fitsOnePut,
+    stat: async (path, signal) => (path === freePath ? null : tree.stat(path, signal)),
+
+    async lookAhead(wanted, size, signal) {
+      const { path } = fitPath(wanted, 0, NO_FILE_RULES);
+      if (isCollected(settings) || !fitsOnePut(path, size)) return false;
+      const isTaken = await tree.stat(path, signal).catch((error: unknown) => {
+        // The name may be forbidden or locked, which says nothing about the connection.
+        if ([...FORBIDDEN_NAME_STATUSES, LOCKED].includes(httpStatusOf(error))) return true;
+        throw error;
+      });
+      if (!isTaken) freePath = path;
+      return !isTaken;
+    },
+
+    async fitPath(path, number, signal) {
+      const fitted = fitPath(path, number, NO_FILE_RULES);
+      return fitted.path === freePath ? fitted : fitPath(path, number, await getFileRules(signal));
+    },
 
     async webUrlOf(path, signal) {
-      const id = (await tree.stat(path, signal))?.id;
+      const id = lastPut?.path === path ? lastPut.id : (await tree.stat(path, signal))?.id;
       return id && /^\d{1,20}$/.test(id) ? `${server}/index.php/f/${id}` : null;
     },
 
@@ -105,7 +150,10 @@ export function nextcloudRemote(dav: DavClient, { username, temporaryName }: Set
         const message = `Nextcloud cannot write a name of over ${MAX_WRITTEN_NAME_BYTES} bytes directly. Send it under another name.`;
         throw new NothingWrittenError(new TransferError('permanent', 'remote_error', message));
       }
-      if (content.size <= CHUNK_BYTES) return plainWebdav.writeDirectly(draft, content, replace, signal);
+      if (content.size <= CHUNK_BYTES)
+        return direct
+          ? plainWebdav.writeDirectly(draft, content, replace, signal)
+          : putInPlace(draft.path, content, replace, signal);
       return (await uploadAndAssemble(draft, content, replace, signal)) === 'published' ? 'written' : 'taken';
     },
 

@@ -9,6 +9,7 @@ import {
   RemoteRejectionError,
   TransferError,
 } from '../../model/transfer-error.ts';
+import type { ResponseHeaders } from '../../net/http-headers.ts';
 import { streamWithProgress } from '../remote/content.ts';
 import type { FileTree, WriteMode } from '../remote/file-tree.ts';
 import { PathEncoder } from '../remote/name-bytes.ts';
@@ -39,7 +40,7 @@ function rethrowAsRefusal(error: unknown): never {
  * For a request that is designed to fail. Resolves to its error if the method itself is forbidden, and otherwise to
  * null.
  */
-function detectForbiddenMethod(request: Promise<void>): Promise<TransferError | null> {
+function detectForbiddenMethod(request: Promise<unknown>): Promise<TransferError | null> {
   return request.catch(rethrowAsRefusal).then(
     () => null,
     (error: unknown) => {
@@ -103,11 +104,26 @@ export class WebdavTree implements FileTree {
   }
 
   write(path: string, content: Content, mode: WriteMode, signal: AbortSignal): Promise<'written' | 'taken'> {
-    const condition: Record<string, string> = mode === 'create' ? { 'if-none-match': '*' } : {};
-    return this.#put(path, content, condition, signal).then(
+    return this.put(path, content, mode === 'create', signal).then(
       () => 'written',
       (error: unknown) => handleWriteFailure(error, mode === 'create'),
     );
+  }
+
+  /** Resolves to the reply's headers. With `onlyIfNew`, the server answers 412 if the path is taken. */
+  async put(path: string, content: Content, onlyIfNew: boolean, signal: AbortSignal): Promise<ResponseHeaders> {
+    const response = await this.#dav.request('PUT', await this.#urlOf(path, signal), signal, {
+      headers: {
+        'content-type': 'application/octet-stream',
+        'content-length': String(content.size),
+        ...dateHeaderOf(content),
+        ...(onlyIfNew && { 'if-none-match': '*' }),
+      },
+      body: streamWithProgress(content, 0, content.size, MiB),
+      timeoutFactor: 3,
+    });
+    response.close();
+    return response.headers;
   }
 
   async rename(from: string, to: string, replace: boolean, signal: AbortSignal): Promise<void> {
@@ -130,7 +146,7 @@ export class WebdavTree implements FileTree {
   async probe(path: string, renamed: string, isDirect: boolean, signal: AbortSignal): Promise<WriteProbe> {
     const remove = await isAllowed(this.remove(path, signal).catch(rethrowAsRefusal));
     if (isDirect || !remove) return { ...(await this.#findForbiddenMethods(path, signal)), remove };
-    const refused = await this.#put(path, PROBE_CONTENT, {}, signal)
+    const refused = await this.put(path, PROBE_CONTENT, false, signal)
       .catch(rethrowAsRefusal)
       .then(() => null, writeRefused);
     if (refused) return refused;
@@ -149,7 +165,7 @@ export class WebdavTree implements FileTree {
    * trailing slash stops nginx from creating the folder.
    */
   async #findForbiddenMethods(path: string, signal: AbortSignal): Promise<Omit<WriteProbe, 'remove'>> {
-    const writeError = await detectForbiddenMethod(this.#put(`${path}/none/`, PROBE_CONTENT, {}, signal));
+    const writeError = await detectForbiddenMethod(this.put(`${path}/none/`, PROBE_CONTENT, false, signal));
     if (writeError) return writeRefused(writeError);
     const renameError = await detectForbiddenMethod(this.#dav.execute('MOVE', await this.#urlOf(path, signal), signal));
     return { write: null, rename: renameError ? false : null };
@@ -161,19 +177,6 @@ export class WebdavTree implements FileTree {
 
   async #urlOf(path: string, signal: AbortSignal): Promise<URL> {
     return this.#urlOfBytes(await this.#pathEncoder.bytesOf(path, signal));
-  }
-
-  async #put(path: string, content: Content, condition: Record<string, string>, signal: AbortSignal): Promise<void> {
-    await this.#dav.execute('PUT', await this.#urlOf(path, signal), signal, {
-      headers: {
-        'content-type': 'application/octet-stream',
-        'content-length': String(content.size),
-        ...dateHeaderOf(content),
-        ...condition,
-      },
-      body: streamWithProgress(content, 0, content.size, MiB),
-      timeoutFactor: 3,
-    });
   }
 
   async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Multistatus | null> {

@@ -119,7 +119,7 @@ export class DeliverStep implements Step {
       return { path: entry.path, delivery: 'sent_before' };
     }
 
-    const session = await deps.deliveries.open(job.destination.id, signal);
+    const session = await deps.deliveries.open(job, signal);
     const store = new RemoteStore(deps, job, copy, session, signal);
     const committer = new Committer(deps, job, store);
     this.#open = { remote: session.remote, store, committer };

@@ -46,6 +46,8 @@ export class RemoteStore implements Store {
   readonly #copy: Commit;
   readonly #remote: Remote;
   readonly #isDirect: boolean;
+  /** Whether a file that is missing after an interrupted write may be sent again, because nobody collects it. */
+  readonly #mayResend: boolean;
   readonly #signal: AbortSignal;
   #isSwept = false;
   #stagedNames = 0;
@@ -56,6 +58,7 @@ export class RemoteStore implements Store {
     this.#copy = copy;
     this.#remote = session.remote;
     this.#isDirect = session.isDirect;
+    this.#mayResend = !session.isCollected && job.businessKey === null;
     this.#signal = signal;
   }
 
@@ -72,7 +75,7 @@ export class RemoteStore implements Store {
     this.#stagedNames += 1;
     const outgoing = await this.#openCopy();
     // The first byte of a direct write is visible at once, so the copy is verified before the commit.
-    if (this.#isDirect || (found === 'other' && this.#replacesInPlace(commit.path)))
+    if (this.#isDirect || this.#writesInPlace(commit.path, found === 'other'))
       return outgoing.verify().then(() => commit);
     const handle = await this.#remote.stage(await this.#draftOf(commit.path, outgoing), outgoing, this.#signal);
     await outgoing.checkUnchanged();
@@ -100,8 +103,8 @@ export class RemoteStore implements Store {
     if (found === 'same') return 'published';
     // The transfer's schedule or feed may have been pointed at another folder since.
     if (handle !== undefined) return wanted === this.#copy.wanted ? { isPathTaken: found !== 'free' } : 'unpublished';
-    // Replacing a file in place is atomic, so an interrupted replacement is simply repeated.
-    return this.#replacesInPlace(path) && !this.#isDirect ? 'unpublished' : this.#repair(path);
+    // Writing in place is atomic, so an interrupted write is simply repeated.
+    return this.#writesInPlace(path) && !this.#isDirect ? 'unpublished' : this.#repair(path);
   }
 
   /** A name that the source gave is made fit for the remote. A name that the user gave is never changed. */
@@ -126,8 +129,13 @@ export class RemoteStore implements Store {
     throw new TransferError('permanent', code, `${finding} ${advice}`);
   }
 
-  #replacesInPlace(path: string): boolean {
-    return this.#job.ifExists === 'replace' && Boolean(this.#remote.replacesInPlace?.(path, this.#copy.size));
+  /**
+   * Whether the file goes straight to its final name although the connection is not direct. A replacement does so
+   * wherever it can, because a file that is moved onto another loses the old file's shares and versions.
+   */
+  #writesInPlace(path: string, mayHoldFile = true): boolean {
+    const isWanted = this.#mayResend || (mayHoldFile && this.#job.ifExists === 'replace');
+    return isWanted && Boolean(this.#remote.writesAtomically?.(path, this.#copy.size));
   }
 
   async #openCopy(): Promise<OutgoingCopy> {
@@ -159,7 +167,7 @@ export class RemoteStore implements Store {
     const result = await this.#remote.writeDirectly?.(draft, outgoing, replace, this.#signal).catch(async (error) => {
       // Classify the server's error now, because a later attempt could not quote it.
       const isAnswer = error instanceof TransferError && (error.details.httpStatus === 500 || isRemoteRejection(error));
-      if (!isAnswer || error instanceof NothingWrittenError || this.#replacesInPlace(path)) throw error;
+      if (!isAnswer || error instanceof NothingWrittenError || this.#writesInPlace(path)) throw error;
       if (await isPartialCopy(this.#remote, path, outgoing, this.#signal)) throw error;
       if ((await this.#compare(path)) === 'same') return 'written';
       throw deliveryUnknown(`${(error as Error).message} Towline cannot tell what arrived as "${path}".`);
