@@ -1,6 +1,8 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { endOf } from '../../support/account.ts';
-import { hashOf, MiB, noise } from '../../support/bytes.ts';
+import { hashOf } from '../../support/bytes.ts';
 import { sample } from '../../support/matrix.ts';
 import { ANOTHER, INVOICE, withPartner } from '../../support/partner-setup.ts';
 import { PARTNERS } from '../../support/partners.ts';
@@ -34,17 +36,23 @@ test('a small file takes two requests, has no temporary name, and is linked', as
   ]);
 });
 
-test.for([
-  ['is sent again', INVOICE, 'PROPFIND PUT MKCOL PUT', 'PROPFIND PUT'],
-  ['is sent once if it is larger', noise(MiB), 'PROPFIND PROPFIND MKCOL PUT', 'PROPFIND PROPFIND PUT'],
-])('a file for a new folder %s', async ([, body, first, second]) => {
-  const { partner, deliver } = await withPartner('nextcloud', { body });
-  await deliver('a', { folder: 'in' });
-  expect(takeMethods(partner)).toBe(first);
-  await deliver('b', { folder: 'in' });
-  expect(takeMethods(partner)).toBe(second);
-  await deliver('c', { folder: 'x/y/z' });
-  expect(partner.files()).toEqual(['in/a', 'in/b', 'x/y/z/c']);
+test('the first file for a folder takes a third request, whether or not the folder exists', async () => {
+  const { partner, deliver } = await withPartner('nextcloud');
+  await partner.put('old/a', 'old');
+  for (const folder of ['new', 'old']) {
+    await deliver('b', { folder });
+    expect(takeMethods(partner)).toBe('PROPFIND MKCOL PUT');
+    await deliver('c', { folder });
+    expect(takeMethods(partner)).toBe('PROPFIND PUT');
+  }
+  expect(partner.files()).toEqual(['new/b', 'new/c', 'old/a', 'old/b', 'old/c']);
+});
+
+test('nested folders are created, and created again after they were deleted', async () => {
+  const { partner, deliver } = await withPartner('nextcloud');
+  await deliver('a', { folder: 'x/y/z' });
+  rmSync(join(partner.root, 'x'), { recursive: true });
+  expect([await deliver('b', { folder: 'x/y/z' }), partner.files()]).toMatchObject([{ attempts: 1 }, ['x/y/z/b']]);
 });
 
 test('a missing root is reported and not created', async () => {

@@ -2,33 +2,45 @@
 // the request's length, and then renames the part file.
 
 import { folderOf } from '@towline/shared';
-import { KiB } from '../../lib/bytes.ts';
 import { type Content, rootMissing } from '../../model/remote.ts';
 import { NothingWrittenError, TransferError } from '../../model/transfer-error.ts';
 import { firstHeader } from '../../net/http-headers.ts';
-import { makeFolders } from '../remote/file-tree.ts';
 import { httpStatusOf } from './dav-client.ts';
 import { handleWriteFailure, type WebdavTree } from './webdav-tree.ts';
 
-/** Up to this size, sending a file twice costs less than checking every file's folder first. */
-const MAX_RESENT_BYTES = 256 * KiB;
+const ALREADY_EXISTS = 405;
+const MAX_KNOWN_FOLDERS = 1000;
+
+/** The URLs of the folders that have accepted their latest PUT from this process. Those folders need no MKCOL. */
+const knownFolders = new Set<string>();
 
 function isParentMissing(error: unknown): boolean {
   return [404, 409].includes(httpStatusOf(error));
 }
 
-/** Creates a folder that is known to be missing. Its parents are looked up only if they turn out to be missing too. */
-async function createFolder(tree: WebdavTree, path: string, signal: AbortSignal): Promise<void> {
-  if (path === '') throw rootMissing();
-  await tree.makeFolder(path, signal).catch(async (error: unknown) => {
-    if (isParentMissing(error)) await createFolder(tree, folderOf(path), signal);
-    // This also accepts a folder that another delivery has just created.
-    await makeFolders(tree, path, signal);
-  });
+/** Creates the folder without looking first. Its parents are created only if they turn out to be missing. */
+async function ensureFolder(tree: WebdavTree, path: string, signal: AbortSignal): Promise<void> {
+  await tree
+    .makeFolder(path, signal)
+    .catch(async (error: unknown) => {
+      if (!isParentMissing(error)) throw error;
+      await createMissingFolder(tree, folderOf(path), signal);
+      await tree.makeFolder(path, signal);
+    })
+    .catch(async (error: unknown) => {
+      const status = httpStatusOf(error);
+      if (status === ALREADY_EXISTS) return;
+      // The folder may exist although it is locked, or although the account may not create folders.
+      if (!status || !(await tree.stat(path, signal))) throw error;
+    })
+    .catch((error: unknown) => {
+      throw error instanceof TransferError ? new NothingWrittenError(error) : error;
+    });
 }
 
-function rethrowAsNothingWritten(error: unknown): never {
-  throw error instanceof TransferError ? new NothingWrittenError(error) : error;
+async function createMissingFolder(tree: WebdavTree, path: string, signal: AbortSignal): Promise<void> {
+  if (path === '') throw new NothingWrittenError(rootMissing());
+  await ensureFolder(tree, path, signal);
 }
 
 /** Resolves to the file's id, which is undefined if the server does not reveal it. */
@@ -40,17 +52,20 @@ export async function putFile(
   signal: AbortSignal,
 ): Promise<{ id: string | undefined } | 'taken'> {
   const folder = folderOf(path);
-  if (content.size > MAX_RESENT_BYTES && !(await tree.stat(folder, signal).catch(rethrowAsNothingWritten)))
-    await createFolder(tree, folder, signal).catch(rethrowAsNothingWritten);
+  const folderUrl = (await tree.urlOf(folder, signal)).href;
+  if (folder !== '' && !replace && !knownFolders.has(folderUrl)) await ensureFolder(tree, folder, signal);
   const headers = await tree
     .put(path, content, !replace, signal)
     .catch(async (error: unknown) => {
+      knownFolders.delete(folderUrl);
       if (!isParentMissing(error)) throw error;
-      await createFolder(tree, folder, signal).catch(rethrowAsNothingWritten);
+      await createMissingFolder(tree, folder, signal);
       return tree.put(path, content, !replace, signal);
     })
     .catch((error: unknown) => handleWriteFailure(error, !replace));
   if (headers === 'taken') return headers;
+  if (knownFolders.size >= MAX_KNOWN_FOLDERS) knownFolders.clear();
+  knownFolders.add(folderUrl);
   // The header holds the padded id, followed by the id of the installation.
   const id = /^0*(\d+)/.exec(firstHeader(headers, 'oc-fileid') ?? '')?.[1];
   if (id) return { id };

@@ -97,7 +97,7 @@ export class WebdavTree implements FileTree {
 
   async read(path: string, { start }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
     return toRemoteBytes(
-      await this.#dav.request('GET', await this.#urlOf(path, signal), signal, {
+      await this.#dav.request('GET', await this.urlOf(path, signal), signal, {
         headers: { 'accept-encoding': 'identity', ...rangeHeaderFrom(start) },
       }),
     );
@@ -112,7 +112,7 @@ export class WebdavTree implements FileTree {
 
   /** Resolves to the reply's headers. With `onlyIfNew`, the server answers 412 if the path is taken. */
   async put(path: string, content: Content, onlyIfNew: boolean, signal: AbortSignal): Promise<ResponseHeaders> {
-    const response = await this.#dav.request('PUT', await this.#urlOf(path, signal), signal, {
+    const response = await this.#dav.request('PUT', await this.urlOf(path, signal), signal, {
       headers: {
         'content-type': 'application/octet-stream',
         'content-length': String(content.size),
@@ -127,19 +127,19 @@ export class WebdavTree implements FileTree {
   }
 
   async rename(from: string, to: string, replace: boolean, signal: AbortSignal): Promise<void> {
-    const headers = { destination: (await this.#urlOf(to, signal)).href, overwrite: replace ? 'T' : 'F' };
-    await this.#dav.execute('MOVE', await this.#urlOf(from, signal), signal, {
+    const headers = { destination: (await this.urlOf(to, signal)).href, overwrite: replace ? 'T' : 'F' };
+    await this.#dav.execute('MOVE', await this.urlOf(from, signal), signal, {
       headers,
       timeoutFactor: RENAME_TIMEOUT_FACTOR,
     });
   }
 
   async remove(path: string, signal: AbortSignal): Promise<void> {
-    await this.#dav.execute('DELETE', await this.#urlOf(path, signal), signal, { accept: [404] });
+    await this.#dav.execute('DELETE', await this.urlOf(path, signal), signal, { accept: [404] });
   }
 
   async makeFolder(path: string, signal: AbortSignal): Promise<void> {
-    await this.#dav.execute('MKCOL', await this.#urlOf(`${path}/`, signal), signal);
+    await this.#dav.execute('MKCOL', await this.urlOf(`${path}/`, signal), signal);
   }
 
   /** Writes a test file only if it can be deleted and the partner ignores temporary names. */
@@ -153,9 +153,13 @@ export class WebdavTree implements FileTree {
     const rename = await isAllowed(this.rename(path, renamed, false, signal).catch(rethrowAsRefusal));
     const createdPath = rename ? renamed : path;
     const isRemoved = await isAllowed(
-      this.#dav.execute('DELETE', await this.#urlOf(createdPath, signal), signal).catch(rethrowAsRefusal),
+      this.#dav.execute('DELETE', await this.urlOf(createdPath, signal), signal).catch(rethrowAsRefusal),
     );
     return { write: true, rename, remove: isRemoved, ...(!isRemoved && { leftover: createdPath }) };
+  }
+
+  async urlOf(path: string, signal: AbortSignal): Promise<URL> {
+    return this.#urlOfBytes(await this.#pathEncoder.bytesOf(path, signal));
   }
 
   close(): void {}
@@ -167,7 +171,7 @@ export class WebdavTree implements FileTree {
   async #findForbiddenMethods(path: string, signal: AbortSignal): Promise<Omit<WriteProbe, 'remove'>> {
     const writeError = await detectForbiddenMethod(this.put(`${path}/none/`, PROBE_CONTENT, false, signal));
     if (writeError) return writeRefused(writeError);
-    const renameError = await detectForbiddenMethod(this.#dav.execute('MOVE', await this.#urlOf(path, signal), signal));
+    const renameError = await detectForbiddenMethod(this.#dav.execute('MOVE', await this.urlOf(path, signal), signal));
     return { write: null, rename: renameError ? false : null };
   }
 
@@ -175,12 +179,8 @@ export class WebdavTree implements FileTree {
     return new URL(this.#dav.urlOf('').href + encodePath(path));
   }
 
-  async #urlOf(path: string, signal: AbortSignal): Promise<URL> {
-    return this.#urlOfBytes(await this.#pathEncoder.bytesOf(path, signal));
-  }
-
   async #propfind(path: string, depth: '0' | '1', signal: AbortSignal): Promise<Multistatus | null> {
-    const url = await this.#urlOf(path, signal);
+    const url = await this.urlOf(path, signal);
     // A folder that is requested without its trailing slash may answer with a redirect.
     const accept = [404, ...(url.pathname.endsWith('/') ? [] : REDIRECT_STATUSES)];
     const response = await this.#dav.request('PROPFIND', url, signal, {
