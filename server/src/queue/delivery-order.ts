@@ -13,10 +13,6 @@ export function isLibrary(settings: ConnectionSettings): boolean {
   return isOwnStorage && !isCollected(settings);
 }
 
-export function overlapsDeliveries(_settings: ConnectionSettings): boolean {
-  return false;
-}
-
 /**
  * Whether ordered deliveries may be uploaded under their temporary names while an earlier delivery is unfinished. A
  * temporary name without `{id}` could belong to two deliveries. A marker may make the partner collect the whole folder,

@@ -152,7 +152,7 @@ export class Occupancy {
   /** Whether the deliveries after this one may be uploaded before their turn. */
   async overlapsDeliveries(row: TransferRow): Promise<boolean> {
     const connection = row.step === 'deliver' ? await this.#connection(row.destination_id) : undefined;
-    return connection?.max_at_once === 1 && connection.overlaps;
+    return connection?.overlaps ?? false;
   }
 
   async #firstDelivery(connection: Connection): Promise<Delivery | undefined> {
