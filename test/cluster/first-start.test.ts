@@ -5,7 +5,7 @@ import { InProcess } from '../support/towline.ts';
 const renamedTo = vi.hoisted(() => []);
 
 // Simulates a network share such as SMB, which has no hard links and slow renames.
-vi.mock('../../server/src/storage/disk/descriptors.ts', async (original) => ({
+vi.mock('../../server/src/storage/disk/bulk-calls.ts', async (original) => ({
   ...(await original()),
   link: () => Promise.reject(Object.assign(new Error('no hard links'), { code: 'ENOTSUP' })),
 }));

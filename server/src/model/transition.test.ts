@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { transition } from './transition.ts';
+import { isReserved, transition } from './transition.ts';
 
 const NOW = 1_000_000;
 const HOUR = 3_600_000;
@@ -35,6 +35,7 @@ const EVENTS = {
   undo_cancel: {},
   retry: {},
   end_retry_delay: {},
+  reserve: { token: 'new', expiresAt: NOW + 1 },
   claim: { token: 'new', expiresAt: NOW + 1 },
   begin_commit: {},
   withdraw_commit: {},
@@ -72,6 +73,7 @@ const TABLE = `
   undo_cancel     -          -          -          -          -    -      -
   retry           -          -          -          -          -    queued queued
   end_retry_delay -          -          -          -          -    -      -
+  reserve         -          queued     -          -          -    -      -
   claim           -          running    -          -          -    -      -
   begin_commit    -          -          committing committing -    -      -
   withdraw_commit -          -          running    running    -    -      -
@@ -130,6 +132,22 @@ const RULES = {
   'a group retry removes the cancel flag': ['running', flagged, 'undo_cancel', {}, { cancel_reason: null }],
   "the user's cancel gives up the bytes": ['queued', { bytes: 5 }, 'cancel', {}, { bytes: 0 }],
   'a closed tab keeps the bytes': ['queued', { bytes: 5 }, 'cancel', { reason: 'tab_closed' }, { bytes: 5 }],
+  'a reservation stops another claim': ['queued', { claim_token: 'old' }, 'claim', {}, null],
+  'a reserved transfer returns without a trace': [
+    'queued',
+    { claim_token: 'old' },
+    'interrupt',
+    {},
+    { claim_token: null, attempts: 1, history: undefined },
+  ],
+  'a pause ends a reservation': ['queued', { claim_token: 'old' }, 'pause', {}, { claim_token: null, hold: 'user' }],
+  'a reserved delivery keeps its bytes': [
+    'queued',
+    { claim_token: 'old', step: 'deliver', bytes: 5 },
+    'pause',
+    {},
+    { claim_token: null, bytes: 5 },
+  ],
   'a hold stops the claim': ['queued', { hold: 'user' }, 'claim', {}, null],
   'a hold stops the commit': ['running', { hold: 'user' }, 'begin_commit', {}, null],
   'an interrupted commit is claimed as committing': [
@@ -233,7 +251,8 @@ test('no series of events leads to an inconsistent row', () => {
       row = after(row, type) ?? row;
       const hasEnded = ['done', 'failed', 'cancelled'].includes(row.status);
       expect(row.ended_at !== null).toBe(hasEnded);
-      expect(row.claim_token !== null).toBe(row.status === 'running' || row.status === 'committing');
+      if (!isReserved(row)) expect(row.claim_token !== null).toBe(['running', 'committing'].includes(row.status));
+      else expect([row.hold, row.cancel_reason]).toEqual([null, null]);
       expect(row.error_code).toBe(row.error && JSON.parse(row.error).code);
       if (hasEnded) expect([null, 'restore']).toContain(row.hold);
       else if (row.hold) expect(row.mode).toBe('background');

@@ -7,7 +7,7 @@ import type { Pace } from './pace.ts';
 import type { Recorder } from './recorder.ts';
 
 /** After this time, a set returns the transfers that it has not started, and commits the files that have arrived. */
-const SET_DEADLINE_MS = 500;
+export const SET_DEADLINE_MS = 500;
 /** A set starts no further download once it has this many bytes, which it holds in memory. */
 const MAX_SET_BYTES = 4 * 1024 * 1024;
 const OVERLOAD_STATUSES = [429, 503];

@@ -1,0 +1,166 @@
+import { expect, test } from 'vitest';
+import { endOf } from '../../support/account.ts';
+import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
+import { holdSetDeadlines, nameOfFile, startDataset } from '../../support/datasets.ts';
+import { withPartner } from '../../support/partner-setup.ts';
+import { until } from '../../support/scope.ts';
+import { startSite } from '../../support/site.ts';
+import { startInProcess } from '../../support/towline.ts';
+
+const ONE_SLOT = { TOWLINE_MAX_PER_SITE: '1' };
+
+async function filesOf(user, group) {
+  return (await user.call('list', { query: { group, limit: 200 } })).items.toReversed();
+}
+
+function expectSaved(user, site, numbers = [...site.names.keys()], folder = '') {
+  expect(user.files().map((path) => [path, hashOf(user.read(path))])).toEqual(
+    numbers.map((number) => [folder + site.names[number], hashOf(site.bodies[number])]),
+  );
+}
+
+/** One slot takes all ten files. The first three have arrived, and the site keeps the fourth waiting. */
+async function withWaitingSet(answer = () => false) {
+  const { server, ann } = await startInProcess(ONE_SLOT);
+  const reachDeadline = holdSetDeadlines(server);
+  let release;
+  const site = await startDataset(10, (visit, number, send) => {
+    if (number !== 3 || release) return answer(visit, number);
+    release = send;
+    return true;
+  });
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, folder: 'in' } });
+  await until('the fourth request', () => release);
+  return { server, ann, site, id, release, reachDeadline, files: await filesOf(ann, id) };
+}
+
+test('a set shows only its first transfer as running, and saves every file in one attempt', async () => {
+  const { server, ann, site, id, release, files } = await withWaitingSet();
+  expect(files.map(({ status }) => status)).toEqual(['running', ...Array(9).fill('queued')]);
+  expect([await ann.count('running'), (await ann.group(id)).files.running, ann.files()]).toEqual([1, 1, []]);
+  release();
+  expect((await ann.groupEnded(id)).files).toMatchObject({ done: 10, failed: 0 });
+  expectSaved(ann, site, undefined, 'in/');
+  for (const file of await filesOf(ann, id))
+    expect([file.attempts, await ann.events(file.id)]).toEqual([1, ['attempt', 'done']]);
+  expect([site.requested, site.maxOpen, server.staged()]).toEqual([[...site.names.keys()], 1, []]);
+});
+
+test('at its deadline a set saves what has arrived, and gives way to another user after the current file', async () => {
+  const { server, ann, site, id, release, reachDeadline, files } = await withWaitingSet();
+  const bob = await server.addUser('bob');
+  const bobs = await bob.queue(`${site.url}/${nameOfFile(9)}`);
+  reachDeadline();
+  await ann.groupWhen(id, (group) => group.files.done === 3);
+  expect((await filesOf(ann, id)).slice(3, 5).map(({ status }) => status)).toEqual(['running', 'queued']);
+  expect((await bob.get(bobs.id)).waitingFor.reason).toBe('site_limit');
+  release();
+  await Promise.all([ann.groupEnded(id), bob.ended(bobs.id)]);
+  expect(site.requested).toEqual([0, 1, 2, 3, 9, 4, 5, 6, 7, 8, 9]);
+  expect(await ann.events(files[4].id)).toEqual(['attempt', 'done']);
+});
+
+test.for(['cancel', 'pause'])(
+  '%s stops a file of a set, whether it has arrived, is arriving or waits',
+  async (action) => {
+    const { server, ann, site, id, files } = await withWaitingSet();
+    for (const number of [1, 6, 3]) await ann.call(action, { id: files[number].id });
+    await ann.groupWhen(id, (group) => group.files.done === 7);
+    expectSaved(ann, site, [0, 2, 4, 5, 7, 8, 9], 'in/');
+    expect(site.requested).not.toContain(6);
+    await expect.poll(() => server.staged()).toEqual([]);
+    await ann.call(action === 'cancel' ? 'retryGroup' : 'resumeGroup', { id });
+    await ann.groupWhen(id, (group) => group.files.done === 10);
+    expectSaved(ann, site, undefined, 'in/');
+  },
+);
+
+test('cancelling the first transfer of a set does not affect the others', async () => {
+  const { ann, site, id, release, files } = await withWaitingSet();
+  await ann.call('cancel', { id: files[0].id });
+  release();
+  await ann.groupEnded(id);
+  expectSaved(ann, site, [1, 2, 3, 4, 5, 6, 7, 8, 9], 'in/');
+});
+
+test('a folder that is renamed during a set receives all its files', async () => {
+  const { ann, site, id, release } = await withWaitingSet();
+  await ann.call('makeFolder', { body: { path: '', name: 'in' } });
+  await ann.call('renameFile', { body: { path: 'in', name: 'out' } });
+  release();
+  await ann.groupEnded(id);
+  expectSaved(ann, site, undefined, 'out/');
+});
+
+test('a restart during a set loses no file and counts no attempt', async () => {
+  const { server, ann, site, id } = await withWaitingSet();
+  await server.stop();
+  await server.start();
+  await ann.groupEnded(id);
+  expectSaved(ann, site, undefined, 'in/');
+  expect([new Set((await filesOf(ann, id)).map(({ attempts }) => attempts)), server.staged()]).toEqual([
+    new Set([1]),
+    [],
+  ]);
+});
+
+test('each file of a set fails or is retried by itself', async () => {
+  const { ann, id, release, site } = await withWaitingSet((visit, number) => {
+    const isFirstTry = visit.site.requested.filter((other) => other === number).length === 1;
+    if (number === 5) visit.reply(404);
+    else if (number === 7 && isFirstTry) visit.file(visit.site.bodies[7], { fault: { at: 900, kind: 'cut' } });
+    else return false;
+    return true;
+  });
+  release();
+  await ann.groupEnded(id);
+  const files = await filesOf(ann, id);
+  expect([endOf(files[5]), await ann.events(files[5].id)]).toEqual(['failed http_error', ['attempt', 'failed']]);
+  expect(await ann.events(files[7].id)).toEqual(['attempt', 'waiting', 'attempt', 'done']);
+  expect(site.visits.at(-1).from).toBe(900);
+  expectSaved(ann, site, [0, 1, 2, 3, 4, 6, 7, 8, 9], 'in/');
+});
+
+test('a set that meets a large file returns its other transfers at once', async () => {
+  const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '2' });
+  holdSetDeadlines(server);
+  const [small, large] = [noise(KiB), noise(2 * MiB)];
+  const site = await startSite((visit) =>
+    visit.path === '/20.bin' ? visit.file(large, { fault: { at: MiB, kind: 'stall' } }) : visit.file(small),
+  );
+  const transfers = Array.from({ length: 60 }, (_, number) => ({ url: `${site.url}/${number}.bin` }));
+  const { group, items } = await ann.call('queueBatch', { body: { transfers } });
+  await ann.groupWhen(group, ({ files }) => files.done === 59);
+  expect(await ann.when(items[20].id, ({ bytes }) => bytes === MiB)).toMatchObject({ status: 'running' });
+  expect([site.visits.length, site.maxOpen]).toEqual([60, 2]);
+});
+
+test.for([
+  ['keep_both', { done: 12, failed: 0 }, 12],
+  ['fail', { done: 1, failed: 11 }, 1],
+])('files of one set that have the same name obey %s', async ([ifExists, counts, saved]) => {
+  const { ann } = await startInProcess(ONE_SLOT);
+  const site = await startDataset(12);
+  await ann.download(`${site.url}/${nameOfFile(0)}`, { folder: 'first' });
+  const transfers = site.names.map((name) => ({ url: `${site.url}/${name}`, name: 'same.bin', ifExists }));
+  const { group } = await ann.call('queueBatch', { body: { transfers } });
+  expect((await ann.groupEnded(group)).files).toMatchObject(counts);
+  const done = (await filesOf(ann, group)).filter(({ status }) => status === 'done');
+  expect(done.map(({ path }) => hashOf(ann.read(path)))).toEqual(done.map(({ sha256 }) => sha256));
+  expect(ann.files()).toHaveLength(saved + 1);
+});
+
+test('a set cannot exceed a quota', async () => {
+  const { server } = await startInProcess();
+  const [bob, site] = [await server.addUser('bob', { quotaBytes: 41_000 }), await startDataset(40)];
+  expect((await bob.downloadGroup({ url: `${site.url}/` })).files).toMatchObject({ done: 20, failed: 20 });
+  expect([bob.files().length, server.staged()]).toEqual([20, []]);
+});
+
+test('a set for a server folder delivers every file, and a second run saves none', async () => {
+  const [{ ann, partner }, site] = [await withPartner('folder'), await startDataset(30)];
+  const request = { url: `${site.url}/`, destination: 'partner' };
+  expect((await ann.downloadGroup(request)).files).toMatchObject({ done: 30 });
+  expect((await ann.downloadGroup(request)).files).toMatchObject({ done: 0, skipped: 30 });
+  expect(partner.files()).toEqual(site.names);
+});
