@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { hashOf } from '../support/bytes.ts';
-import { inSequence, SMALL, serving, sourceCases, visitedTimes } from '../support/site-cases.ts';
+import { http1SourceCases, inSequence, SMALL, serving, visitedTimes } from '../support/site-cases.ts';
 
 const N = SMALL.length;
 const [OK, LENGTH] = ['HTTP/1.1 200 OK', `Content-Length: ${N}`];
@@ -34,7 +34,7 @@ const endingByClose = (bytes, headers = '') =>
     serving(SMALL, { etag: headers ? '"1"' : null, 'last-modified': null }),
   );
 
-sourceCases({
+http1SourceCases({
   'accepts two unrequested 100 Continue replies': withHead(
     'HTTP/1.1 100 Continue',
     '',

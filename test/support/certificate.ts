@@ -23,3 +23,15 @@ export async function makeCertificate(
   ]);
   return { keyPath, certPath, key: readFileSync(keyPath), cert: readFileSync(certPath) };
 }
+
+/** Creates a certificate for loopback that every process started from now on trusts, including Vitest's workers. */
+export async function trustSiteCertificate() {
+  const { keyPath, certPath } = await makeCertificate(undefined, { subject: 'towline-test-site' });
+  Object.assign(process.env, { NODE_EXTRA_CA_CERTS: certPath, TEST_SITE_KEY: keyPath });
+}
+
+/** The certificate that `trustSiteCertificate` has created. */
+export function siteCertificate() {
+  const { NODE_EXTRA_CA_CERTS: certPath, TEST_SITE_KEY: keyPath } = process.env;
+  return { keyPath, certPath, key: readFileSync(keyPath), cert: readFileSync(certPath) };
+}

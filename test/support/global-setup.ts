@@ -1,4 +1,5 @@
 import { chmodSync } from 'node:fs';
+import { trustSiteCertificate } from './certificate.ts';
 import { startPostgres } from './postgres.ts';
 import { endScope, tempFolder } from './scope.ts';
 import { makePostgresTemplate } from './templates.ts';
@@ -13,6 +14,7 @@ function useOwnTempFolder() {
 /** Starts one PostgreSQL server, shared by all tests that do not need to stop it. */
 export async function setup() {
   useOwnTempFolder();
+  await trustSiteCertificate();
   const { url } = await startPostgres();
   await makePostgresTemplate(url);
   process.env.TEST_POSTGRES_URL = url;

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createSecureServer } from 'node:http2';
 import { createServer as createTlsServer } from 'node:https';
 import { sleep, systemClock } from '../../server/src/lib/clock.ts';
 import { hashOf, KiB } from './bytes.ts';
+import { siteCertificate } from './certificate.ts';
 import { onEnd } from './scope.ts';
 
 const LAST_YEAR = 'Mon, 06 Jan 2025 08:00:00 GMT';
@@ -23,6 +25,7 @@ class Visit {
       response,
       path: request.url,
       headers: request.headers,
+      isHttp2: request.httpVersionMajor === 2,
       number: site.visits.length + 1,
       at: site.clock.now(),
     });
@@ -82,14 +85,22 @@ class Visit {
     const breaks = fault && fault.at >= start && fault.at < end;
     await this.#send(body.subarray(start, breaks ? fault.at : end), rate);
     if (!breaks) this.response.end();
-    else if (fault.kind === 'reset') this.request.socket.resetAndDestroy();
-    else if (fault.kind === 'cut') this.request.socket.end();
+    else if (fault.kind !== 'stall') this.#interrupt(fault.kind);
+  }
+
+  /** Over HTTP/2, both kinds of fault end only the visit's stream. */
+  #interrupt(kind) {
+    const { socket, stream } = this.request;
+    if (stream) stream.destroy(kind === 'reset' ? new Error('reset') : undefined);
+    else if (kind === 'cut') socket.end();
+    // Only a TCP socket can be reset, so a TLS socket is traced back to its TCP socket.
+    else this.site.sockets.findLast(({ remotePort }) => remotePort === socket.remotePort)?.resetAndDestroy();
   }
 
   async #send(bytes, rate) {
     const { response, site } = this;
     let [offset, dueAt] = [0, site.clock.now()];
-    while (offset < bytes.length && !response.destroyed) {
+    while (offset < bytes.length && !(response.stream ?? response).destroyed) {
       const bytesPerSecond = typeof rate === 'function' ? rate() : rate;
       const step = bytesPerSecond ? Math.min(256 * KiB, Math.ceil(bytesPerSecond / 40)) : 256 * KiB;
       if (bytesPerSecond) {
@@ -104,9 +115,32 @@ class Visit {
   }
 }
 
-/** A download site on loopback. `answer` is called with each `Visit`. A test may replace `clock`, which sets its rates. */
-export async function startSite(answer, certificate = null) {
-  const site = { visits: [], bytesSent: 0, open: 0, maxOpen: 0, url: '', host: '', port: 0, clock: systemClock };
+function createSiteServer({ http2, ...tls }, handle) {
+  const options = { maxHeaderSize: 128 * KiB };
+  if (!http2) return tls.cert ? createTlsServer({ ...options, ...tls }, handle) : createServer(options, handle);
+  const http2Options = { allowHTTP1: true, maxSendHeaderBlockLength: 256 * KiB, maxSessionMemory: 1000 };
+  return Object.assign(createSecureServer({ ...siteCertificate(), ...http2Options, ...tls }, handle), options);
+}
+
+/**
+ * A download site on loopback. `answer` is called with each `Visit`. A test may replace `clock`, which sets its rates.
+ * `sockets` lists every connection that the site has accepted.
+ *
+ * `options` is a certificate, for HTTP/1.1 over TLS. With `http2: true`, the site offers both HTTP/2 and HTTP/1.1 with
+ * the trusted `siteCertificate()`, and the other options go to Node's `createSecureServer`.
+ */
+export async function startSite(answer, options = {}) {
+  const site = {
+    visits: [],
+    sockets: [],
+    bytesSent: 0,
+    open: 0,
+    maxOpen: 0,
+    url: '',
+    host: '',
+    port: 0,
+    clock: systemClock,
+  };
   const handle = (request, response) => {
     const visit = new Visit(site, request, response);
     site.visits.push(visit);
@@ -118,12 +152,14 @@ export async function startSite(answer, certificate = null) {
     });
     answer(visit);
   };
-  const options = { maxHeaderSize: 128 * KiB };
-  const server = certificate ? createTlsServer({ ...options, ...certificate }, handle) : createServer(options, handle);
+  const server = createSiteServer(options ?? {}, handle).on('connection', (socket) => site.sockets.push(socket));
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onEnd(() => server.close().closeAllConnections());
+  onEnd(() => {
+    server.close();
+    for (const socket of site.sockets) socket.destroy();
+  });
   site.port = server.address().port;
   site.host = `127.0.0.1:${site.port}`;
-  site.url = `${certificate ? 'https' : 'http'}://${site.host}`;
+  site.url = `${options?.cert || options?.http2 ? 'https' : 'http'}://${site.host}`;
   return site;
 }

@@ -16,13 +16,16 @@ import { onEnd } from './scope.ts';
 const config = readConfig({ TOWLINE_ALLOW_HOSTS: '127.0.0.1' });
 
 /** A client for the sites on loopback. Its `clock` runs fast, and its sockets close when the test ends. */
-export function startClient() {
-  const timeoutMs = config.TOWLINE_STALL_TIMEOUT;
+export function startClient({
+  timeoutMs = config.TOWLINE_STALL_TIMEOUT,
+  proxy = config.proxy,
+  allowedHosts = config.TOWLINE_ALLOW_HOSTS,
+} = {}) {
   const dialer = new Dialer({
     tcp: systemTcp,
-    proxy: config.proxy,
+    proxy,
     timeoutMs,
-    allowedHosts: () => config.TOWLINE_ALLOW_HOSTS,
+    allowedHosts: () => allowedHosts,
   });
   const http = new HttpClient(dialer, timeoutMs, `Towline/${version}`);
   onEnd(() => http.closeIdle());
@@ -32,10 +35,10 @@ export function startClient() {
   const tools = { network, clock, hub: new URL(config.TOWLINE_HUGGING_FACE_URL), savedLoginFor };
 
   /** The `Source` for a pasted link. */
-  function sourceOf(link, { headers, name = null, allowWebPage = false } = {}) {
+  function sourceOf(link, { headers, name = null, allowWebPage = false, slot } = {}) {
     const { url, userInfo } = splitLink(readLink(link));
     const secrets = { origin: originOf(url), userInfo, headers };
-    return openLink({ url, secrets, savedLoginFor, askedName: name, allowWebPage }, network, clock);
+    return openLink({ url, secrets, savedLoginFor, askedName: name, allowWebPage, slot }, network, clock);
   }
 
   /** Takes the body of a `previewGroup` request, and resolves to the part of the reply that comes from the listing. */
@@ -46,5 +49,5 @@ export function startClient() {
   }
 
   const previewPaths = async (request) => (await preview(request)).items.map(({ path }) => path);
-  return { clock, sourceOf, preview, previewPaths };
+  return { clock, http, tools, sourceOf, preview, previewPaths };
 }

@@ -103,6 +103,8 @@ export interface ProbeResult extends ConnectionRights {
 
 /** A session with a connection. Paths are relative to its root, and errors are `TransferError`s. */
 export interface Remote {
+  /** True if several folders may be listed at the same time. */
+  listsConcurrently?: boolean;
   stat(path: string, signal: AbortSignal): Promise<RemoteEntry | null>;
   /** Resolves to null if the folder does not exist. */
   list(path: string, signal: AbortSignal): Promise<FolderListing | null>;

@@ -48,6 +48,8 @@ export interface Reading {
   /** The offset at which the body will end, if known. It may be before the requested end. */
   end: number | null;
   body: ChunkStream;
+  /** True if the body shares an HTTP/2 connection with other downloads. */
+  isMultiplexed?: boolean;
   close(): void;
 }
 

@@ -33,6 +33,8 @@ export interface Target {
   hasDataPorts?: boolean;
   /** If set, this address is used and the name is not resolved again. */
   address?: string | undefined;
+  /** The protocols to offer in the TLS handshake. The default is HTTP/1.1 alone. */
+  alpn?: string[] | undefined;
 }
 
 export interface HttpRoute {
@@ -122,7 +124,7 @@ export class Dialer {
   async #connectSecurely(target: Target, signal: AbortSignal): Promise<Socket> {
     const site = `${target.host} ${target.port}`;
     const attempt = async (context?: SecureContext): Promise<Socket> =>
-      startTls(await this.#connect(target, signal), target.host, signal, context);
+      startTls(await this.#connect(target, signal), target.host, signal, context, target.alpn);
     const cachedContext = this.#contexts.get(site);
     try {
       return await attempt(cachedContext);

@@ -34,6 +34,21 @@ export function connectError(host: string, cause: unknown): TransferError {
   return new TransferError('transient', 'unreachable', message, { cause });
 }
 
+/** Whether the site ended the TLS handshake because it speaks none of the offered protocols. */
+export function isProtocolRefusal(error: unknown): boolean {
+  return error instanceof TransferError && systemCode(error.cause).endsWith('NO_APPLICATION_PROTOCOL');
+}
+
+export function stalledError(host: string, hasResponded: boolean): TransferError {
+  const message = `${host} ${hasResponded ? 'stopped sending data' : 'did not answer in time'}.`;
+  return new TransferError('transient', 'stalled', message);
+}
+
+export function connectionLostError(host: string, hasResponded: boolean): TransferError {
+  const message = `The connection to ${host} was lost before ${hasResponded ? 'the file was complete' : 'it answered'}.`;
+  return new TransferError('transient', 'connection_lost', message);
+}
+
 /** Classifies a failed TLS handshake. */
 export function handshakeError(host: string, cause: unknown): TransferError {
   const code = systemCode(cause);

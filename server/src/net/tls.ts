@@ -48,6 +48,7 @@ export async function startTls(
   host: string,
   signal: AbortSignal,
   context?: SecureContext,
+  alpn = ['http/1.1'],
 ): Promise<TLSSocket> {
   defaultContext ??= createTlsContext();
   const tlsSocket = connect({
@@ -56,7 +57,7 @@ export async function startTls(
     secureContext: context ?? defaultContext,
     // An invalid certificate is rejected below instead, where it can still be inspected. No data has been sent by then.
     rejectUnauthorized: false,
-    ALPNProtocols: ['http/1.1'],
+    ALPNProtocols: alpn,
     ...(!isIP(host) && { servername: host }),
   });
   await waitUntilReady(tlsSocket, 'secureConnect', signal).catch((error: unknown) => {

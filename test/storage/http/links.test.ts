@@ -58,12 +58,20 @@ sourceCases({
         headers['user-agent'] === 'Mine' && !headers['if-none-match'] && headers.host === site.host,
     ),
   },
-  'accepts 100 kB of headers': { site: serving(SMALL, { 'x-policy': 'p'.repeat(100_000) }) },
+  // Node's HTTP/2 server cannot send a header of this length.
+  'accepts 100 kB of headers': { http1Only: true, site: serving(SMALL, { 'x-policy': 'p'.repeat(100_000) }) },
   'accepts 103 Early Hints': {
-    site: (visit) => visit.response.writeEarlyHints({ link: '</a.css>; rel=preload' }, () => visit.file(SMALL)),
+    site(visit) {
+      visit.response.writeEarlyHints({ link: '</a.css>; rel=preload' });
+      visit.file(SMALL);
+    },
   },
   'accepts a reply without a length': { site: (visit) => visit.file(SMALL, { chunked: true }) },
-  'fails if the reply is not HTTP': { site: (visit) => visit.raw('SSH-2.0-OpenSSH\r\n'), fails: 'bad_response' },
+  'fails if the reply is not HTTP': {
+    http1Only: true,
+    site: (visit) => visit.raw('SSH-2.0-OpenSSH\r\n'),
+    fails: 'bad_response',
+  },
 
   'keeps cookies across redirects and merges them with the cookies in the request': {
     request: { headers: { Cookie: 'mine=1; step=0' } },
@@ -76,6 +84,7 @@ sourceCases({
   'withholds credentials and custom headers from another site, and sends them again after a redirect back': {
     endToEnd: true,
     link: (site) => `http://ann:secret@${site.host}/start`,
+    http1Only: true,
     request: { headers: { 'X-Api-Key': 'key', Cookie: 'id=7' } },
     site: inSequence((visit) => visit.redirect(`${visit.site.elsewhere.url}/${visit.site.port}`), serving(SMALL)),
     elsewhere: (visit) => visit.redirect(`http://127.0.0.1:${visit.path.slice(1)}/file.bin`),

@@ -74,7 +74,7 @@ class HttpSource implements Source {
   constructor(http: HttpClient, clock: Clock, link: Link) {
     this.#link = link;
     this.#clock = clock;
-    this.#visit = new SiteSession(http, link.secrets, link.savedLoginFor);
+    this.#visit = new SiteSession(http, link);
   }
 
   async open(signal: AbortSignal): Promise<Reading> {

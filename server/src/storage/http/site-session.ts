@@ -67,12 +67,14 @@ export class SiteSession {
   readonly #http: HttpClient;
   readonly #secrets: Link['secrets'];
   readonly #savedLoginFor: Link['savedLoginFor'];
+  readonly #slot: Link['slot'];
   /** Keyed by origin. */
   readonly #logins = new Map<string, HttpLogin>();
   readonly #originsWithSavedLogin = new Set<string>();
   #cookies: CookieJar | undefined;
 
-  constructor(http: HttpClient, secrets: Link['secrets'], savedLoginFor: Link['savedLoginFor']) {
+  constructor(http: HttpClient, { secrets, savedLoginFor, slot }: Pick<Link, 'secrets' | 'savedLoginFor' | 'slot'>) {
+    this.#slot = slot;
     this.#http = http;
     this.#secrets = secrets;
     this.#savedLoginFor = savedLoginFor;
@@ -129,6 +131,8 @@ export class SiteSession {
         url,
         method,
         headers: { ...this.#headersFor(url), ...login, ...extraHeaders },
+        // A range is requested while an earlier response holds the slot, so waiting for the slot would never end.
+        slot: extraHeaders.range ? undefined : this.#slot,
         signal,
       });
       this.#storeCookies(url, response);

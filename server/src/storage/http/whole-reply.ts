@@ -3,6 +3,7 @@ import { type ChunkStream, KiB, peek } from '../../lib/bytes.ts';
 import { lastSegmentOf } from '../../model/file-name.ts';
 import type { Reading } from '../../model/source.ts';
 import { TransferError } from '../../model/transfer-error.ts';
+import type { HttpResponse } from '../../net/http-exchange.ts';
 import { endsByClose, firstHeader } from '../../net/http-headers.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 import { decodeBody } from './decoding.ts';
@@ -41,6 +42,11 @@ function webPageError(url: URL): TransferError {
   const advice =
     'It is probably a login or error page: open the link in your browser to see. If the page is what you want, save it anyway.';
   return notAFileError(url, `a web page, not a file. ${advice}`);
+}
+
+/** Whether a truncated body without a length would look complete. HTTP/2 marks the end of every body. */
+function mayHideTruncation({ headers, http2, isRelayed = false }: HttpResponse): boolean {
+  return !http2 && (isRelayed || endsByClose(headers));
 }
 
 /** If the user requested a page by its name, its refresh is followed only if this returns true. */
@@ -144,7 +150,7 @@ export async function readWholeReply(
     },
     offersRanges: status === 206 || /bytes/i.test(firstHeader(headers, 'accept-ranges') ?? ''),
     // Compressed data has its own end marker, so truncation of a decoded body is always detected.
-    ...(span.size === null && !decoded && (endsByClose(headers) || response.isRelayed) && { isEndInDoubt: true }),
+    ...(span.size === null && !decoded && mayHideTruncation(response) && { isEndInDoubt: true }),
   };
   if (span.end !== span.size && file.version === null) {
     throw new TransferError(
@@ -154,6 +160,13 @@ export async function readWholeReply(
     );
   }
   return {
-    reading: { file, start: 0, end: decoded ? null : span.end, body: inspected.stream, close: response.close },
+    reading: {
+      file,
+      start: 0,
+      end: decoded ? null : span.end,
+      body: inspected.stream,
+      close: response.close,
+      isMultiplexed: response.http2 === 'shared',
+    },
   };
 }

@@ -2,11 +2,12 @@
 // reader that collects entries before yielding them also enforces these limits while it reads.
 
 import { limits } from '@towline/shared';
-import { type Clock, MINUTE, SECOND, sleep } from '../../lib/clock.ts';
+import type { Clock } from '../../lib/clock.ts';
 import { yieldIfBusy } from '../../lib/time-slice.ts';
 import type { ListedFile } from '../../model/listing.ts';
 import type { ListingReport } from '../../model/listing-report.ts';
 import { listingFailed, TransferError } from '../../model/transfer-error.ts';
+import { PartQueue } from './part-queue.ts';
 import { type DiscoveredListing, type Entry, type ListingPart, ListingTooLargeError, type Reader } from './reader.ts';
 
 /** After this many transient errors the server is assumed to be down, and the whole listing is retried later. */
@@ -62,7 +63,7 @@ function createEntryCounter(maxFiles: number): (entry: Entry) => void {
 export async function* crawl(findings: DiscoveredListing, options: CrawlOptions): AsyncGenerator<ListedFile[]> {
   const { report, isExcluded, maxFiles, keepsFoldersWhole, clock, signal } = options;
   const countEntry = createEntryCounter(maxFiles);
-  const queue: Extract<Entry, { type: 'folder' | 'candidate' }>[] = [];
+  const queue = new PartQueue(findings.atOnce ?? (() => 1), clock, signal);
   const files: ListedFile[] = [];
 
   /**
@@ -73,18 +74,6 @@ export async function* crawl(findings: DiscoveredListing, options: CrawlOptions)
     if (!(error instanceof TransferError) || error instanceof ListingTooLargeError || signal.aborted) throw error;
     report.addProblem(path, error);
     return null;
-  }
-
-  async function openWithOneRetry(part: ListingPart): Promise<Reader> {
-    try {
-      return await part.open();
-    } catch (error) {
-      if (!(error instanceof TransferError) || error.kind !== 'transient') throw error;
-      const waitMs = error.details.retryAfterMs ?? 0;
-      if (waitMs > MINUTE) throw error;
-      await sleep(clock, Math.max(waitMs, SECOND / 4), signal);
-      return part.open();
-    }
   }
 
   function reportOrEnqueue(entry: Exclude<Entry, { type: 'file' | 'page' }>): void {
@@ -101,7 +90,7 @@ export async function* crawl(findings: DiscoveredListing, options: CrawlOptions)
     const pages: ListingPart[] = [{ path, open: async () => first }];
     for (let page = pages.shift(); page; page = pages.shift()) {
       try {
-        const reader = await openWithOneRetry(page);
+        const reader = await queue.open(page);
         let step = await reader.next();
         for (; !step.done; step = await reader.next()) {
           const entry = step.value;
@@ -122,23 +111,21 @@ export async function* crawl(findings: DiscoveredListing, options: CrawlOptions)
   }
 
   try {
-    yield* readFolder('', await findings.open());
+    yield* readFolder('', await findings.open({ signal, isFarAhead: false }));
     yield files.splice(0);
-    while (queue.length > 0 && report.transientCount < MAX_TRANSIENT_PROBLEMS) {
-      const parts = queue.splice(0, findings.atOnce ?? 1);
-      const readers = await Promise.all(
-        parts.map((part) => openWithOneRetry(part).catch((error: unknown) => reportFailure(part.path, error))),
-      );
-      for (const [index, { type, path }] of parts.entries()) {
-        if (readers[index]) yield* readFolder(path, readers[index]);
-        // Most candidates yield only one file, and a group needs one transaction per batch, so their files are
-        // collected into larger batches.
-        if (type === 'folder' || files.length >= CANDIDATES_PER_BATCH) yield files.splice(0);
-      }
+    while (report.transientCount < MAX_TRANSIENT_PROBLEMS) {
+      const part = queue.shift();
+      if (!part) break;
+      const reader = await queue.open(part).catch((error: unknown) => reportFailure(part.path, error));
+      if (reader) yield* readFolder(part.path, reader);
+      // Most candidates yield only one file, and a group needs one transaction per batch, so their files are collected
+      // into larger batches.
+      if (part.type === 'folder' || files.length >= CANDIDATES_PER_BATCH) yield files.splice(0);
     }
     if (files.length > 0) yield files;
-    for (const { path } of queue) report.addProblem(path, listingFailed('The listing stopped before this part.'));
+    for (const { path } of queue.parts) report.addProblem(path, listingFailed('The listing stopped before this part.'));
   } finally {
+    queue.close();
     findings.close?.();
   }
 }

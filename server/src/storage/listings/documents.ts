@@ -11,9 +11,10 @@ import { decodeBody } from '../http/decoding.ts';
 import { SiteSession } from '../http/site-session.ts';
 import { encodingOf } from '../http/validators.ts';
 import type { Link } from '../remote/protocol.ts';
-import type { Tools } from './reader.ts';
+import { OpenLaterError, type OpenOptions, type Tools } from './reader.ts';
 
 const READ_TIMEOUT_MS = 5 * MINUTE;
+const MAX_FAR_AHEAD_BYTES = MiB;
 
 export interface Document {
   /** The final URL, after redirects. */
@@ -28,7 +29,7 @@ export interface Document {
  * Resolves to null, without reading the rest, if the response is not of the wanted kind. `any` accepts markup or JSON.
  * `page` accepts HTML that the site does not serve as an attachment.
  */
-export type ReadDocument = (url: URL, wanted?: 'any' | 'page') => Promise<Document | null>;
+export type ReadDocument = (url: URL, wanted?: 'any' | 'page', options?: OpenOptions) => Promise<Document | null>;
 
 function isHtml(headers: ResponseHeaders): boolean {
   return /html/i.test(firstHeader(headers, 'content-type') ?? '');
@@ -38,8 +39,8 @@ function isHtml(headers: ResponseHeaders): boolean {
  * All requests of the returned reader share cookies and logins. The user's headers are sent only to the site they were
  * given for.
  */
-export function createDocumentReader(secrets: Link['secrets'], tools: Tools, signal: AbortSignal): ReadDocument {
-  const visit = new SiteSession(tools.network.http, secrets, tools.savedLoginFor);
+export function createDocumentReader(siteLink: Link, tools: Tools, signal: AbortSignal): ReadDocument {
+  const visit = new SiteSession(tools.network.http, siteLink);
 
   /** A HEAD request rules out most links without the cost of a download. */
   async function mayBePage(link: URL, deadlineSignal: AbortSignal): Promise<boolean> {
@@ -48,7 +49,12 @@ export function createDocumentReader(secrets: Link['secrets'], tools: Tools, sig
     return response.status !== 200 || isHtml(response.headers);
   }
 
-  async function read(link: URL, wanted: 'any' | 'page', deadlineSignal: AbortSignal): Promise<Document | null> {
+  async function read(
+    link: URL,
+    wanted: 'any' | 'page',
+    isFarAhead: boolean,
+    deadlineSignal: AbortSignal,
+  ): Promise<Document | null> {
     if (wanted === 'page' && !(await mayBePage(link, deadlineSignal).catch(() => true))) return null;
     const { response, url } = await visit.get(link, {}, deadlineSignal);
     try {
@@ -72,7 +78,8 @@ export function createDocumentReader(secrets: Link['secrets'], tools: Tools, sig
       // A redirect that only appends a slash indicates a folder, whatever content the server then sends.
       const isFolder = url.href === `${link.href}/`;
       if (!isPage && !isFolder && (wanted === 'page' || !/^\s*[<[{]/.test(start))) return null;
-      const bytes = await collect(stream, limits.documentBytes);
+      const bytes = await collect(stream, isFarAhead ? MAX_FAR_AHEAD_BYTES : limits.documentBytes);
+      if (!bytes && isFarAhead) throw new OpenLaterError();
       if (!bytes) throw listingFailed(`${url.host} sent a listing of more than ${limits.documentBytes / MiB} MiB.`);
       const label = /(?:charset|encoding)=["']?([\w-]+)/i.exec(`${type} ${start}`)?.[1] ?? '';
       const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(label) ?? 'utf-8';
@@ -81,8 +88,10 @@ export function createDocumentReader(secrets: Link['secrets'], tools: Tools, sig
       response.close();
     }
   }
-  return (link, wanted = 'any') =>
-    withDeadline(signal, READ_TIMEOUT_MS, tooSlow, (deadlineSignal) => read(link, wanted, deadlineSignal));
+  return (link, wanted = 'any', options = { signal, isFarAhead: false }) =>
+    withDeadline(options.signal, READ_TIMEOUT_MS, tooSlow, (deadlineSignal) =>
+      read(link, wanted, options.isFarAhead, deadlineSignal),
+    );
 }
 
 /** The text of a document's first bytes. */

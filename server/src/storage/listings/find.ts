@@ -1,4 +1,5 @@
 import { nameOf, originOf, readLinkRange } from '@towline/shared';
+import { ConnectionSlot } from '../../model/connection-slot.ts';
 import { lastSegmentOf } from '../../model/file-name.ts';
 import { splitLink } from '../../model/link-login.ts';
 import type { ListRequest, Origin } from '../../model/listing.ts';
@@ -26,6 +27,8 @@ export const XML_LISTINGS = new Map<string, (document: Document, read: ReadDocum
   [BUCKET_ROOT, listBucket],
 ]);
 
+const PAGES_AT_ONCE = { http1: 4, http2: 32 };
+
 type FindOptions = Pick<ListRequest, 'skipsFolder' | 'wasIndex' | 'commit'>;
 
 export function linkOf(origin: Extract<Origin, { kind: 'link' }>, { savedLoginFor }: Tools): Link {
@@ -35,7 +38,14 @@ export function linkOf(origin: Extract<Origin, { kind: 'link' }>, { savedLoginFo
     ...(userInfo && { userInfo }),
     ...(origin.headers && { headers: origin.headers }),
   };
-  return { url, secrets, savedLoginFor, askedName: null, allowWebPage: false };
+  return {
+    url,
+    secrets,
+    savedLoginFor,
+    askedName: null,
+    allowWebPage: false,
+    slot: new ConnectionSlot(PAGES_AT_ONCE.http1),
+  };
 }
 
 function findOnFtp(link: Link, options: FindOptions, { network }: Tools, signal: AbortSignal): DiscoveredListing {
@@ -43,7 +53,7 @@ function findOnFtp(link: Link, options: FindOptions, { network }: Tools, signal:
   const connect = (): ReturnType<typeof openFtpFolder> => openFtpFolder(link, network, signal);
   const sourceOf = (_path: string, relativePath: string): Origin =>
     linkSource(new URL(folder + encodePath(relativePath)));
-  return listFolder({ name: lastSegmentOf(link.url), connect, sourceOf, skipsFolder: options.skipsFolder }, signal);
+  return listFolder({ name: lastSegmentOf(link.url), connect, sourceOf, skipsFolder: options.skipsFolder });
 }
 
 async function findOnHttp(
@@ -52,7 +62,7 @@ async function findOnHttp(
   tools: Tools,
   signal: AbortSignal,
 ): Promise<DiscoveredListing> {
-  const read = createDocumentReader(link.secrets, tools, signal);
+  const read = createDocumentReader(link, tools, signal);
   const repository = await listRepository(link.url, tools.hub, read, options.commit);
   if (repository) return repository;
   const document = await read(link.url);
@@ -63,8 +73,12 @@ async function findOnHttp(
   // origin, because the user's headers are bound to it.
   const isSameSite = mainOriginOf(link.url.origin) === document.url.origin;
   const finalUrl = isSameSite ? new URL(link.url.origin + document.url.pathname) : document.url;
+  const atOnce = (): number => PAGES_AT_ONCE[link.slot?.isMultiplexed ? 'http2' : 'http1'];
   return (
-    (await listRepository(finalUrl, tools.hub, read, options.commit)) ?? listPage(document, read, options.wasIndex)
+    (await listRepository(finalUrl, tools.hub, read, options.commit)) ?? {
+      ...(await listPage(document, read, options.wasIndex)),
+      atOnce,
+    }
   );
 }
 
@@ -76,15 +90,12 @@ export async function findListing(
 ): Promise<DiscoveredListing> {
   if (source.kind === 'file') {
     const { from, path } = source;
-    return listFolder(
-      {
-        name: nameOf(path) || (from.name ?? ''),
-        connect: async () => ({ remote: await tools.openLocation(from, signal), path }),
-        sourceOf: (file) => ({ ...source, path: file }),
-        skipsFolder: options.skipsFolder,
-      },
-      signal,
-    );
+    return listFolder({
+      name: nameOf(path) || (from.name ?? ''),
+      connect: async () => ({ remote: await tools.openLocation(from, signal), path }),
+      sourceOf: (file) => ({ ...source, path: file }),
+      skipsFolder: options.skipsFolder,
+    });
   }
   const link = linkOf(source, tools);
   const range = readLinkRange(link.url.href);

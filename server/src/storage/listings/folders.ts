@@ -8,10 +8,12 @@ import type { FolderListing, Remote, RemoteEntry } from '../../model/remote.ts';
 import { versionKeyOf } from '../../model/remote-path.ts';
 import { isRemoteRejection, TransferError, tooSlow } from '../../model/transfer-error.ts';
 import { isChecksumList } from './listed-checksums.ts';
-import type { DiscoveredListing, Reader } from './reader.ts';
+import type { DiscoveredListing, OpenOptions, Reader } from './reader.ts';
 
 /** Needed because a server folder on a hung network share has no timeout of its own. */
 const RESPONSE_TIMEOUT_MS = 5 * MINUTE;
+/** Kept low, because each open folder holds all of its entries in memory. */
+const FOLDERS_AT_ONCE = 4;
 
 interface Session {
   remote: Remote;
@@ -27,13 +29,12 @@ interface FolderSource {
   skipsFolder: ListRequest['skipsFolder'];
 }
 
-export function listFolder(
-  { name, connect, sourceOf, skipsFolder }: FolderSource,
-  signal: AbortSignal,
-): DiscoveredListing {
+export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSource): DiscoveredListing {
   let connecting: Promise<Session> | undefined;
+  let isConcurrent = false;
+  const openings = new Set<Promise<Reader>>();
 
-  function withTimeout<T>(work: (deadlineSignal: AbortSignal) => Promise<T>): Promise<T> {
+  function withTimeout<T>(signal: AbortSignal, work: (deadlineSignal: AbortSignal) => Promise<T>): Promise<T> {
     return withDeadline(signal, RESPONSE_TIMEOUT_MS, tooSlow, (deadlineSignal) =>
       orAborted(work(deadlineSignal), deadlineSignal),
     );
@@ -50,6 +51,8 @@ export function listFolder(
   }
 
   async function* read(folder: string, remoteFolder: string, listing: FolderListing): Reader {
+    // A checksum list is read in a separate session, and the server may allow only one session at a time.
+    if (listing.entries.some((entry) => isChecksumList(entry.name))) await releaseSession();
     const prefix = folder && `${folder}/`;
     for (const { name, reason } of listing.unreadable) yield { type: 'unreadable', path: prefix + name, reason };
     for (const { name, reason } of listing.leftOut) yield { type: 'leftOut', path: prefix + name, reason };
@@ -60,7 +63,7 @@ export function listFolder(
       if (entry.kind === 'file') yield { type: 'file', file: fileOf(entry, path.length, fullPath) };
       else if (skipsFolder?.(fullPath)) continue;
       else if (entry.isLink) yield { type: 'leftOut', path: `${path}/`, reason: 'A linked folder is not entered.' };
-      else yield { type: 'folder', path: `${path}/`, open: () => open(path) };
+      else yield { type: 'folder', path: `${path}/`, open: (options) => open(path, options) };
     }
     return listing.sawEnd;
   }
@@ -73,20 +76,33 @@ export function listFolder(
     return connecting;
   }
 
-  async function open(folder: string): Promise<Reader> {
-    const { remote, path: root } = await withTimeout(getSession);
+  async function list(folder: string, partSignal: AbortSignal): Promise<Reader> {
+    const session = getSession();
+    const { remote, path: root } = await withTimeout(partSignal, () => session);
+    isConcurrent = remote.listsConcurrently === true;
     const remoteFolder = joinRemotePath(root, folder);
-    const listing = await withTimeout((deadlineSignal) => remote.list(remoteFolder, deadlineSignal)).catch(
+    const listing = await withTimeout(partSignal, (deadlineSignal) => remote.list(remoteFolder, deadlineSignal)).catch(
       (error: unknown) => {
         // The session may be broken, or still busy with this listing. The next folder gets a new session.
-        if (!isRemoteRejection(error)) close();
+        if (!isRemoteRejection(error) && connecting === session) close();
         throw error;
       },
     );
     if (!listing) throw new TransferError('permanent', 'source_missing', `There is no folder "${remoteFolder}".`);
-    // A checksum list is read in a separate session, and the server may allow only one session at a time.
-    if (listing.entries.some((entry) => isChecksumList(entry.name))) close();
     return read(folder, remoteFolder, listing);
+  }
+
+  async function open(folder: string, { signal: partSignal }: OpenOptions): Promise<Reader> {
+    partSignal.throwIfAborted();
+    const opening = list(folder, partSignal);
+    openings.add(opening);
+    return opening.finally(() => openings.delete(opening));
+  }
+
+  /** Closes the session after its running requests. No folder is opened ahead until the next folder needs a session. */
+  async function releaseSession(): Promise<void> {
+    await Promise.allSettled(openings);
+    close();
   }
 
   function close(): void {
@@ -95,8 +111,10 @@ export function listFolder(
       () => {},
     );
     connecting = undefined;
+    isConcurrent = false;
   }
-  return { kind: 'folder', name, open: () => open(''), close };
+  const atOnce = (): number => (isConcurrent ? FOLDERS_AT_ONCE : 1);
+  return { kind: 'folder', name, open: (options) => open('', options), atOnce, close };
 }
 
 function joinRemotePath(folder: string, path: string): string {

@@ -19,6 +19,16 @@ export interface Tools {
 /** Yields each entry of one document or folder. Returns false if the document was truncated. */
 export type Reader = AsyncGenerator<Entry, boolean>;
 
+export interface OpenOptions {
+  /** Also aborts when the listing ends before the part is read. */
+  signal: AbortSignal;
+  /** True if many parts come before this part. A large part then throws `OpenLaterError` instead of filling memory. */
+  isFarAhead: boolean;
+}
+
+/** The part must be opened again when the crawl reaches it. */
+export class OpenLaterError extends Error {}
+
 /** A part of a listing that needs its own request. */
 export interface ListingPart {
   /**
@@ -28,7 +38,7 @@ export interface ListingPart {
   /** The URL that `open` keeps in memory. Its length counts towards the listing's limit. */
   url?: URL;
   /** Several parts are opened concurrently, but only one is read at a time. So parse in the reader, not in `open`. */
-  open(): Promise<Reader>;
+  open(options: OpenOptions): Promise<Reader>;
 }
 
 export type Entry =
@@ -51,8 +61,8 @@ export interface DiscoveredListing {
   commit?: string | undefined;
   /** Opens the first part. */
   open: ListingPart['open'];
-  /** How many parts may be opened concurrently. The default is 1. */
-  atOnce?: number;
+  /** How many parts may be open now, including the part that is being read. The default is 1. */
+  atOnce?(): number;
   close?(): void;
 }
 

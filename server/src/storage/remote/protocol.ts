@@ -1,4 +1,5 @@
 import type { Clock } from '../../lib/clock.ts';
+import type { ConnectionSlot } from '../../model/connection-slot.ts';
 import { percentDecode } from '../../model/file-name.ts';
 import type { LinkSecrets } from '../../model/job.ts';
 import type { Remote } from '../../model/remote.ts';
@@ -26,6 +27,8 @@ export interface Link {
   savedLoginFor(origin: string): Promise<Login | null>;
   askedName: string | null;
   allowWebPage: boolean;
+  /** Used for whole-file and conditional requests over HTTP. A range request always has a connection to itself. */
+  slot?: ConnectionSlot | undefined;
 }
 
 /** Creates the source for a link. No request is made until the source is opened. */

@@ -48,6 +48,7 @@ type Upload = z.infer<typeof uploadSchema>;
 
 /** S3 has no rename. A multipart upload is invisible until it is completed, so it serves as the temporary file. */
 export class S3Remote implements Remote {
+  readonly listsConcurrently = true;
   readonly #s3: S3Client;
   readonly #bucket: string;
   readonly #root: string;

@@ -7,7 +7,8 @@ export const sftp: Protocol<SettingsOf<'sftp'>> = {
   async open(settings, { dialer, timeoutMs }, signal) {
     // Loaded on first use, because the module is large and many installations never need it.
     const { SftpTree } = await import('./sftp-tree.ts');
-    return withTemporaryFiles(await SftpTree.open(settings, dialer, timeoutMs, signal), settings.temporaryName);
+    const tree = await SftpTree.open(settings, dialer, timeoutMs, signal);
+    return { ...withTemporaryFiles(tree, settings.temporaryName), listsConcurrently: true };
   },
   check({ hostKey, password, privateKey }, purpose) {
     if (hostKey && !password && !privateKey) throw invalidField('password', 'Give a password or a private key.');

@@ -12,7 +12,8 @@ export const webdav: Protocol<SettingsOf<'webdav'>> = {
       ...settings,
       url: settings.url + encodePath(settings.root && `${settings.root}/`),
     });
-    return nextcloudRemote(dav, settings) ?? withTemporaryFiles(new WebdavTree(dav), settings.temporaryName);
+    const remote = nextcloudRemote(dav, settings) ?? withTemporaryFiles(new WebdavTree(dav), settings.temporaryName);
+    return Object.assign(remote, { listsConcurrently: true });
   },
   check({ url, username, password, temporaryName }) {
     if (username && !password) throw invalidField('password', 'Give the password.');

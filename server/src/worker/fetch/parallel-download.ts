@@ -1,8 +1,8 @@
-import { peek } from '../../lib/bytes.ts';
+import { MiB, peek } from '../../lib/bytes.ts';
 import { type Clock, SECOND } from '../../lib/clock.ts';
 import { SpeedMeter } from '../../lib/speed-meter.ts';
 import type { Allowance } from '../../model/allowance.ts';
-import type { Reading, Source } from '../../model/source.ts';
+import type { Reading, RemoteFile, Source } from '../../model/source.ts';
 import { TransferError } from '../../model/transfer-error.ts';
 import type { PartialFile } from './partial-file.ts';
 import { LocalFailureError, RangeStream, type StreamHost } from './range-stream.ts';
@@ -22,6 +22,10 @@ const REOPEN_DELAY_MS = 100;
  */
 const EARLY_DISCONNECT_MS = 3 * SECOND;
 const MAX_EARLY_DISCONNECTS = 3;
+/** A larger file is faster on a connection of its own than on a shared HTTP/2 connection. */
+const MAX_MULTIPLEXED_BYTES = 8 * MiB;
+/** The shared connection delivers about this many bytes while the new connection is being opened. */
+const HANDOVER_LEAD_BYTES = MiB;
 
 export interface ParallelDownloadOptions {
   source: Source;
@@ -31,6 +35,10 @@ export interface ParallelDownloadOptions {
   limits: StreamLimits;
   trace: SpeedTrace;
   clock: Clock;
+}
+
+function isSplittable(file: RemoteFile): file is RemoteFile & { size: number } {
+  return file.version !== null && file.offersRanges && !file.isSequential && file.size !== null;
 }
 
 /**
@@ -92,6 +100,7 @@ export class ParallelDownload {
     const wake = (): void => this.#wake();
     signal.addEventListener('abort', wake);
     this.#launch(offset, async () => first);
+    if (first.isMultiplexed) this.#leaveSharedConnection(offset);
     try {
       while (pieces.unfinished().length > 0) {
         signal.throwIfAborted();
@@ -105,6 +114,18 @@ export class ParallelDownload {
       for (const stream of this.#streams.keys()) stream.close();
       await Promise.all(this.#streams.values());
     }
+  }
+
+  /**
+   * Opens a stream that takes over from wherever the first stream is by then. The first stream continues if the site
+   * rejects the new stream.
+   */
+  #leaveSharedConnection(offset: number): void {
+    const { partial, limits, site } = this.#options;
+    const isLarge = (partial.file.size ?? 0) - offset > MAX_MULTIPLEXED_BYTES;
+    if (!isLarge || !isSplittable(partial.file) || this.#maxStreams < 2 || !limits.canOpenExtra(site)) return;
+    const start = offset + HANDOVER_LEAD_BYTES;
+    this.#launch(start, (signal) => this.#openRange(start, signal));
   }
 
   #waitForNextCheck(): Promise<void> {
@@ -142,7 +163,7 @@ export class ParallelDownload {
 
   #wantedStreams(now: number): number {
     const { file, pieces } = this.#options.partial;
-    if (!file.version || !file.offersRanges || file.isSequential || file.size === null) return 1;
+    if (!isSplittable(file)) return 1;
     const siteIsTheLimit = this.#activeStreams().some(
       ({ storingMs, activeSince }) => storingMs * 2 < now - activeSince,
     );

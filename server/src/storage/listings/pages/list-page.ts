@@ -3,17 +3,17 @@
 import { textCounter } from '../../../lib/text-counter.ts';
 import { yieldIfBusy } from '../../../lib/time-slice.ts';
 import { lastSegmentOf, percentDecode } from '../../../model/file-name.ts';
+import type { ListedFile } from '../../../model/listing.ts';
 import { TransferError } from '../../../model/transfer-error.ts';
 import type { Document, ReadDocument } from '../documents.ts';
 import { PageHistory, REPEATED_PAGE } from '../page-history.ts';
-import { type DiscoveredListing, type ListingPart, type Reader, readerOf } from '../reader.ts';
+import { type DiscoveredListing, type ListingPart, type OpenOptions, type Reader, readerOf } from '../reader.ts';
 import { type Page, readPage } from './html-page.ts';
 import { collectIndexEvidence, detectIndex, type IndexEvidence, isOpenedByQuery } from './index-detection.ts';
 import { asFolder } from './link-target.ts';
 import { type FirstPage, findPageRejection, NO_INDEX, type Referrer, wordsIn } from './linked-page.ts';
 import { type FolderPosition, PageEntries, type PendingLink, type Site } from './page-entries.ts';
 
-const PAGE_CONCURRENCY = 4;
 /** Some lists link to a next page forever. */
 const MAX_PAGES_WITHOUT_NEW_ENTRIES = 3;
 /**
@@ -75,23 +75,29 @@ class PageReaders {
   }
 
   #partFor(pendingLink: PendingLink, referrer: Referrer): ListingPart {
-    const open = async (): Promise<Reader> => {
+    const open = async (options: OpenOptions): Promise<Reader> => {
       const canAssumeFile = pendingLink.isRequired && this.#checkedFiles >= MAX_FILES_CHECKED && !this.#hasFoundFolder;
       try {
         const document =
           pendingLink.file && canAssumeFile
             ? null
-            : await this.readDocument(pendingLink.url, pendingLink.file ? 'page' : 'any');
+            : await this.readDocument(pendingLink.url, pendingLink.file ? 'page' : 'any', options);
         if (document) return this.#readLinked(document, pendingLink, referrer);
         if (!pendingLink.file) return skippedLinkReader(pendingLink, NO_INDEX);
-        this.#checkedFiles += 1;
-        return readerOf([{ type: 'file', file: pendingLink.file }], true);
+        return this.#readChecked(pendingLink.file);
       } catch (error) {
         if (pendingLink.isRequired || !(error instanceof TransferError) || error.kind !== 'permanent') throw error;
         return skippedLinkReader(pendingLink, error.message);
       }
     };
     return { path: pendingLink.path, url: pendingLink.url, open };
+  }
+
+  /** Counts the file when it is read, so that the count does not depend on the order in which responses arrive. */
+  async *#readChecked(file: ListedFile): Reader {
+    this.#checkedFiles += 1;
+    yield { type: 'file', file };
+    return true;
   }
 
   async *#readLinked(document: Document, pendingLink: PendingLink, referrer: Referrer): Reader {
@@ -145,7 +151,7 @@ export async function listPage(
     { path: '', isByQuery: isIndex && isOpenedByQuery(page, evidence) },
     null,
   );
-  const findings = { open: async () => reader, atOnce: PAGE_CONCURRENCY };
+  const findings = { open: async () => reader };
   return isIndex
     ? { ...findings, kind: 'index', isLikelyIndex: verdict === 'likely', name: lastSegmentOf(root) }
     : { ...findings, kind: 'page', name: page.title.trim() || lastSegmentOf(page.url) };
