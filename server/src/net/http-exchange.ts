@@ -47,7 +47,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #resolveResponse!: (response: HttpResponse) => void;
   #rejectResponse!: (error: unknown) => void;
   #controller: Dispatcher.DispatchController | undefined;
-  #headers: ResponseHeaders | undefined;
+  #head: HttpResponse | undefined;
   readonly #body = new BodyBuffer(() => this.#controller?.resume());
 
   constructor(transport: ExchangeSocket, signal: AbortSignal) {
@@ -66,13 +66,14 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseStart(_controller: Dispatcher.DispatchController, status: number, headers: ResponseHeaders): void {
-    this.#headers = headers;
-    this.#resolveResponse({
+    this.#head = {
       status,
       headers,
       body: this.#body.read(),
       close: () => this.#body.hasEnded || this.#end({ error: new Error('The reply was closed.') }),
-    });
+    };
+    // The bytes that have already arrived are parsed first, so that a small body reaches its reader as one batch.
+    setImmediate(this.#resolveResponse, this.#head);
   }
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
@@ -85,7 +86,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
-    this.#end({ error: exchangeError(this.#transport.host, error, this.#headers !== undefined) });
+    this.#end({ error: exchangeError(this.#transport.host, error, this.#head !== undefined) });
   }
 
   /**
@@ -93,7 +94,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
    * socket error or, if it arrived together with the last bytes, as a socket that no longer has a peer address.
    */
   #wasReset(): boolean {
-    if (!endsByClose(this.#headers ?? {})) return false;
+    if (!endsByClose(this.#head?.headers ?? {})) return false;
     const { socket } = this.#transport;
     return Boolean(socket.errored || (socket.readableEnded && socket.remoteAddress === undefined));
   }
@@ -103,6 +104,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #end(outcome: BodyOutcome): void {
     if (this.#body.hasEnded) return;
     this.#body.end(outcome);
+    if (this.#head) this.#resolveResponse(this.#head);
     this.#transport.pacer.end();
     this.#signal.removeEventListener('abort', this.#abort);
     if ('error' in outcome) {

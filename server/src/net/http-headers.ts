@@ -14,6 +14,12 @@ export function firstHeader(headers: ResponseHeaders, name: string): string | un
   return first && trimHeader(first);
 }
 
+/** Returns all values of a header, or the empty string if the header is absent. */
+export function joinedHeader(headers: ResponseHeaders, name: string, separator: string): string {
+  const value = headers[name] ?? '';
+  return typeof value === 'string' ? value : value.join(separator);
+}
+
 /** Whether the body ends only when the socket closes. A complete body then looks the same as a truncated one. */
 export function endsByClose(headers: ResponseHeaders): boolean {
   return !headers['content-length'] && !headers['transfer-encoding'];

@@ -15,6 +15,7 @@ const STREAM_WINDOW_BYTES = { shared: MiB, own: 16 * MiB };
 const CONNECTION_WINDOW_BYTES = 32 * MiB;
 /** RFC 9113 recommends that a site allows at least this many streams. Its real limit arrives a round trip later. */
 const ASSUMED_MAX_STREAMS = 100;
+const RST_STREAM_FRAME = 3;
 const IDLE_MS = 30 * SECOND;
 /** The codes with which either side reports that the two sides cannot work together over HTTP/2. */
 const INCOMPATIBLE_CODES = [
@@ -108,10 +109,7 @@ export class Http2Connection {
       this.#session,
       socket,
       () => this.#running.size > 0,
-      () => {
-        events.onIncompatible();
-        this.#session.destroy();
-      },
+      () => this.#onShutdown(),
     );
   }
 
@@ -166,7 +164,10 @@ export class Http2Connection {
     }
     this.#running.add(exchange);
     exchange.start(stream);
-    stream.on('error', ignore).on('close', () => this.#onStreamClosed(exchange, stream));
+    stream
+      .on('error', ignore)
+      .on('frameError', (type) => type === RST_STREAM_FRAME && !exchange.hasEnded && this.#onShutdown())
+      .on('close', () => this.#onStreamClosed(exchange, stream));
   }
 
   #onStreamClosed(exchange: Http2Exchange, stream: ClientHttp2Stream): void {
@@ -200,6 +201,12 @@ export class Http2Connection {
     if (systemCode(error) === 'ERR_HTTP2_ERROR') this.#events.onIncompatible();
     else if (!this.#isRetired && this.#running.size > 0) this.#events.onInterrupted();
     this.retire(new UnansweredError(this.#host.host, false));
+  }
+
+  /** Node has stopped using the connection after a frame that it could not decode, and leaves the streams open. */
+  #onShutdown(): void {
+    this.#events.onIncompatible();
+    this.#destroy();
   }
 
   /** The connection may be dead. The running requests keep their own timeouts. */

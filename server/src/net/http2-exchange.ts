@@ -87,7 +87,10 @@ export class Http2Exchange {
     this.#signal.removeEventListener('abort', this.#abort);
     if (!('error' in outcome)) return void this.#connection.onComplete();
     if (!this.hasResponded) this.#rejectResponse(outcome.error);
-    setImmediate(() => this.#stream?.close(constants.NGHTTP2_CANCEL));
+    setImmediate(() => {
+      this.#stream?.close(constants.NGHTTP2_CANCEL);
+      this.#stream?.destroy();
+    });
   }
 
   readonly #abort = (): void => this.end({ error: this.#signal.reason });

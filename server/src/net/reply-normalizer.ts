@@ -43,7 +43,7 @@ export function normalizeHead(head: string): ReplyHead | null {
   const [, major, minor, status] = STATUS_LINE.exec(statusLine) ?? [];
   if (!status) return null;
   const fields = parseFields(lines);
-  const valuesOf = (wanted: string): string[] => fields.flatMap(([name, value]) => (name === wanted ? value : []));
+  const valuesOf = (wanted: string): string[] => fields.filter(([name]) => name === wanted).map(([, value]) => value);
 
   const codings: string[] =
     valuesOf('transfer-encoding')
@@ -54,9 +54,9 @@ export function normalizeHead(head: string): ReplyHead | null {
   const lengths = isChunked ? [] : [...new Set(valuesOf('content-length').flatMap(parseLength))];
   const normalized = [
     `HTTP/1.${major === '1' && minor !== '1' ? 0 : 1} ${status} `,
-    ...fields.flatMap(([name, value]) =>
-      /^(content-length|transfer-encoding)$/.test(name) ? [] : `${name}: ${value}`,
-    ),
+    ...fields
+      .filter(([name]) => name !== 'content-length' && name !== 'transfer-encoding')
+      .map(([name, value]) => `${name}: ${value}`),
     ...codings.flatMap((coding) => (COMPRESSIONS.includes(coding) ? `content-encoding: ${coding}` : [])),
     ...(isChunked ? ['transfer-encoding: chunked'] : []),
     ...(lengths.length === 1 ? [`content-length: ${lengths[0]}`] : []),

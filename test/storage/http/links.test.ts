@@ -32,6 +32,7 @@ sourceCases({
       ]),
   },
   'accepts a link in angle brackets and without a scheme': {
+    http1Only: true,
     endToEnd: true,
     link: (site) => ` <${site.host}/file.bin>\r\n`,
   },
@@ -55,7 +56,9 @@ sourceCases({
     },
     site: serveIf(
       ({ headers, site }) =>
-        headers['user-agent'] === 'Mine' && !headers['if-none-match'] && headers.host === site.host,
+        headers['user-agent'] === 'Mine' &&
+        !headers['if-none-match'] &&
+        (headers.host ?? headers[':authority']) === site.host,
     ),
   },
   // Node's HTTP/2 server cannot send a header of this length.

@@ -584,7 +584,8 @@ test('an index that always links to a next page ends soon after its last file', 
 test('an index with many names that have no extension does not cause a request for every name', async () => {
   const site = await startIndex(numbered(500, (n) => `blob${n}`));
   expect(await startClient().previewPaths({ url: site.url })).toHaveLength(500);
-  expect(site.visits).toHaveLength(201);
+  // The index, 200 checked links, and three links that were already being checked.
+  expect(site.visits).toHaveLength(204);
 });
 
 const OVERSIZED = [
@@ -606,5 +607,7 @@ test.each(sample(OVERSIZED))('a listing with %s stops at its limit', async (_cas
   const { ann } = await startInProcess();
   const site = await startSite((visit) => visit.reply(200, { 'content-type': 'text/html' }, pageFor(visit)));
   const { status, error } = await ann.downloadGroup({ url: site.url });
-  expect([status, error.message, site.visits.length]).toEqual(['failed', expect.stringContaining(limit), requests]);
+  expect([status, error.message]).toEqual(['failed', expect.stringContaining(limit)]);
+  // Up to three further folders have been opened ahead.
+  expect(site.visits.length - requests).toBeOneOf([0, 1, 2, 3]);
 });

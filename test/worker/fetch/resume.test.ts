@@ -115,6 +115,7 @@ siteCases({
     check: expectResumed,
   },
   'a body with no length that ends in a reset is not accepted as complete': {
+    http1Only: true,
     site: inSequence(
       ({ request: { socket } }) =>
         socket.write(`HTTP/1.0 200 OK\r\n\r\n${'x'.repeat(5000)}`, () =>
@@ -124,6 +125,7 @@ siteCases({
     ),
   },
   'a body with no length is not accepted as complete if a reset arrives with its last bytes': {
+    http1Only: true,
     site: inSequence(
       ({ request: { socket } }) =>
         socket.write(`HTTP/1.0 200 OK\r\n\r\n${'x'.repeat(5000)}`, () => socket.resetAndDestroy()),

@@ -160,7 +160,7 @@ class HttpSource implements Source {
     signal: AbortSignal,
     refusesPages = false,
   ): Promise<FinalResponse> {
-    const expectations = { ...this.#link, refusesPages };
+    const expectations = { askedName: this.#link.askedName, allowWebPage: this.#link.allowWebPage, refusesPages };
     const [urls, pages]: [URL[], URL[]] = [[], []];
     for (let next = link; ; ) {
       const result = await this.#get(next, headers, signal, pages.at(-1));
@@ -196,11 +196,11 @@ class HttpSource implements Source {
     signal: AbortSignal,
     page: URL | undefined,
   ): Promise<FollowedResponse> {
-    const bounded = { ...headers, range: boundedRange(headers.range) };
-    const first = await this.#visit.get(link, this.#needsBoundedRanges ? bounded : headers, signal, page);
-    if (first.response.status !== 400 || this.#needsBoundedRanges || bounded.range === headers.range) return first;
+    const bounded = (): Record<string, string> => ({ ...headers, range: boundedRange(headers.range) });
+    const first = await this.#visit.get(link, this.#needsBoundedRanges ? bounded() : headers, signal, page);
+    if (first.response.status !== 400 || this.#needsBoundedRanges || bounded().range === headers.range) return first;
     first.response.close();
-    const second = await this.#visit.get(first.url, bounded, signal, page);
+    const second = await this.#visit.get(first.url, bounded(), signal, page);
     this.#needsBoundedRanges = [206, 304].includes(second.response.status);
     if (this.#needsBoundedRanges) return { ...second, urls: [...first.urls, ...second.urls.slice(1)] };
     second.response.close();

@@ -123,8 +123,9 @@ export function hasFileExtension(name: string): boolean {
 }
 
 function withExtension(name: string, type: string): string {
+  if (hasFileExtension(name)) return name;
   const extension = USUAL_EXTENSIONS[type] ?? (GENERIC_TYPES.includes(type) ? false : extensionOfType(type));
-  if (!extension || hasFileExtension(name)) return name;
+  if (!extension) return name;
   // Sites send README, Makefile, SHA256SUMS and script sources as plain text, and those names need no extension.
   if (type === 'text/plain' && /[A-Z.]/.test(name)) return name;
   return sanitizeFileName(`${name.replace(SCRIPT_EXTENSION, '')}.${extension}`);
@@ -132,9 +133,10 @@ function withExtension(name: string, type: string): string {
 
 /** Returns the name to save the file under, and the other names that it had in the header and URLs. */
 export function chooseName({ dispositionName, urls, type }: NameHints): { name: string; aliases: string[] } {
-  const headerName = sanitizeName(dispositionName);
-  const urlNames = urls
-    .map((url) => sanitizeName(lastSegmentOf(url)))
+  const headerName = dispositionName && sanitizeName(dispositionName);
+  const segments = urls.map(lastSegmentOf);
+  const urlNames = segments
+    .map(sanitizeName)
     .filter((name) => name !== '')
     .reverse();
   // A blob store names its files by hash, so an earlier URL with a real name is preferred to a later URL without one.
@@ -142,8 +144,6 @@ export function chooseName({ dispositionName, urls, type }: NameHints): { name: 
   const name = splitExtension(headerName).extension ? headerName : withExtension(headerName || urlName, type);
   return {
     name,
-    aliases: [...new Set([dispositionName, ...urls.map(lastSegmentOf)])].filter(
-      (alias) => alias !== '' && alias !== name,
-    ),
+    aliases: [...new Set([dispositionName, ...segments])].filter((alias) => alias !== '' && alias !== name),
   };
 }

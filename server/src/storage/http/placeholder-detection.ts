@@ -55,9 +55,11 @@ export function isPage(hints: PageHints): boolean {
   if (hints.namedAttachment || hints.head.length === 0) return false;
   const text = hints.head.toString('latin1');
   const start = text.replace(PROLOGUE, '');
+  const isLabelledHtml = HTML_TYPE.test(hints.type);
+  if (!isLabelledHtml && !DOCUMENT_TAG.test(start)) return false;
   const expected = [hints.askedName ?? '', hints.name, ...hints.urls.slice(0, 1).map(lastSegmentOf)];
   const expectsBinary = expected.some((name) => NEVER_HTML.test(typeOfName(name) || ''));
-  if (!HTML_TYPE.test(hints.type)) return expectsBinary && DOCUMENT_TAG.test(start);
+  if (!isLabelledHtml) return expectsBinary;
   const isPlainText = /^[\s\x20-\x7e]*$/.test(text) && !text.startsWith('%PDF');
   return start === '' || HTML_TAG.test(start) || start.startsWith('<!--') || (expectsBinary && isPlainText);
 }

@@ -34,7 +34,8 @@ export interface FollowedResponse {
   url: URL;
 }
 
-function userHeadersFor({ headers = {}, origin }: Link['secrets'], url: URL): Record<string, string> {
+function userHeadersFor({ headers, origin }: Link['secrets'], url: URL): Record<string, string> {
+  if (!headers) return {};
   const userHeaders = Object.entries(headers)
     .map(([name, value]) => [name.toLowerCase(), Buffer.from(value).toString('latin1')] as const)
     .filter(([name]) => !RESERVED_HEADERS.test(name));
@@ -94,7 +95,7 @@ export class SiteSession {
     const urls = [link];
     for (let url = link; urls.length <= MAX_REDIRECTS + 1; urls.push(url)) {
       const referer = page && page.origin + (page.origin === url.origin ? page.pathname + page.search : '/');
-      const response = await this.#request(url, { ...extraHeaders, ...(referer && { referer }) }, signal);
+      const response = await this.#request(url, referer ? { ...extraHeaders, referer } : extraHeaders, signal);
       const location = firstHeader(response.headers, 'location');
       if (!REDIRECTS.includes(response.status) || !location) return { response, urls, url };
       response.close();
@@ -130,7 +131,7 @@ export class SiteSession {
       const response = await this.#http.request({
         url,
         method,
-        headers: { ...this.#headersFor(url), ...login, ...extraHeaders },
+        headers: Object.assign(this.#headersFor(url), login, extraHeaders),
         // A range is requested while an earlier response holds the slot, so waiting for the slot would never end.
         slot: extraHeaders.range ? undefined : this.#slot,
         signal,
@@ -169,7 +170,8 @@ export class SiteSession {
   }
 
   #storeCookies(url: URL, { headers }: HttpResponse): void {
-    const cookies = [headers['set-cookie'] ?? []].flat().filter(({ length }) => length <= MAX_COOKIE_LENGTH);
+    if (!headers['set-cookie']) return;
+    const cookies = [headers['set-cookie']].flat().filter(({ length }) => length <= MAX_COOKIE_LENGTH);
     for (const cookie of cookies.slice(-MAX_COOKIES)) {
       this.#cookies ??= new CookieJar(undefined, { looseMode: true });
       this.#cookies.setCookieSync(cookie, url.href, { ignoreError: true });
@@ -177,7 +179,7 @@ export class SiteSession {
   }
 
   #headersFor(url: URL): Record<string, string> {
-    const headers: Record<string, string> = { ...DEFAULT_HEADERS, ...userHeadersFor(this.#secrets, url) };
+    const headers: Record<string, string> = Object.assign({}, DEFAULT_HEADERS, userHeadersFor(this.#secrets, url));
     const siteCookies = this.#cookies?.getCookiesSync(url.href) ?? [];
     if (siteCookies.length === 0) return headers;
     const replaced = new Set(siteCookies.map(({ key }) => `${key}=`));

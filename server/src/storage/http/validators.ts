@@ -2,7 +2,7 @@
 
 import type { RemoteFile, Version } from '../../model/source.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
-import { firstHeader, type ResponseHeaders } from '../../net/http-headers.ts';
+import { firstHeader, joinedHeader, type ResponseHeaders } from '../../net/http-headers.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 
 interface Span {
@@ -28,10 +28,7 @@ export function spanOf({ status, headers }: HttpResponse): Span | null {
 }
 
 export function encodingOf({ headers }: HttpResponse): string {
-  return [headers['content-encoding'] ?? []]
-    .flat()
-    .join(',')
-    .replace(/^identity$/i, '');
+  return joinedHeader(headers, 'content-encoding', ',').replace(/^identity$/i, '');
 }
 
 function isStrong(etag: string | undefined): etag is string {
@@ -47,8 +44,8 @@ export function versionOf(headers: ResponseHeaders, now: number): Version | null
   const etag = firstHeader(headers, 'etag') || undefined;
   const modified = firstHeader(headers, 'last-modified');
   const isDateReliable = (parseHttpDate(firstHeader(headers, 'date')) || now) - parseHttpDate(modified) >= 1000;
-  if (!isStrong(etag) && !isDateReliable) return null;
-  return { ...(etag && { etag }), ...(isDateReliable && { modified }) };
+  if (!isDateReliable || !modified) return isStrong(etag) ? { etag } : null;
+  return etag ? { etag, modified } : { modified };
 }
 
 export function ifRangeOf({ etag, modified }: Version): string {

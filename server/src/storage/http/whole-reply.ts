@@ -1,10 +1,10 @@
 import { lookup as typeOfName } from 'mime-types';
 import { type ChunkStream, KiB, peek } from '../../lib/bytes.ts';
 import { lastSegmentOf } from '../../model/file-name.ts';
-import type { Reading } from '../../model/source.ts';
+import type { Reading, RemoteFile } from '../../model/source.ts';
 import { TransferError } from '../../model/transfer-error.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
-import { endsByClose, firstHeader } from '../../net/http-headers.ts';
+import { endsByClose, firstHeader, joinedHeader } from '../../net/http-headers.ts';
 import { parseHttpDate } from '../../net/http-status.ts';
 import { decodeBody } from './decoding.ts';
 import { chooseName, hasFileExtension, readDisposition } from './naming.ts';
@@ -121,7 +121,7 @@ export async function readWholeReply(
     );
 
   const type = firstHeader(headers, 'content-type')?.split(/[;,]/)[0]?.trim().toLowerCase() ?? '';
-  const disposition = readDisposition([headers['content-disposition'] ?? []].flat().join('; '));
+  const disposition = readDisposition(joinedHeader(headers, 'content-disposition', '; '));
   const namingUrls = urls.filter((candidate) => !(pages.includes(candidate) && isPageName(lastSegmentOf(candidate))));
   const { name, aliases } = chooseName({ dispositionName: disposition.name, urls: namingUrls, type });
   const encoding = encodingOf(response);
@@ -135,23 +135,17 @@ export async function readWholeReply(
   if ('refresh' in inspected) return inspected;
 
   // Ranges refer to the encoded bytes, so a file that is decoded during the download can be read only from its start.
-  const validators = decoded ? null : versionOf(headers, now);
+  const version = decoded ? null : versionOf(headers, now);
+  if (version && encoding) version.encoding = encoding;
+  if (version && urls.length > 1) version.redirectedTo = lastSegmentOf(url);
+  const offersRanges = status === 206 || /bytes/i.test(firstHeader(headers, 'accept-ranges') ?? '');
+  // The optional fields are assigned, because spreading objects is slow enough to matter for a small file.
+  const file: RemoteFile = { name, aliases, size: decoded ? null : span.size, version, offersRanges };
   const modifiedAt = parseHttpDate(firstHeader(headers, 'last-modified'));
-  const file = {
-    ...(modifiedAt > 0 && { modifiedAt }),
-    name,
-    aliases,
-    size: decoded ? null : span.size,
-    ...(decoded && span.size !== null && { encodedSize: span.size }),
-    version: validators && {
-      ...validators,
-      ...(encoding && { encoding }),
-      ...(urls.length > 1 && { redirectedTo: lastSegmentOf(url) }),
-    },
-    offersRanges: status === 206 || /bytes/i.test(firstHeader(headers, 'accept-ranges') ?? ''),
-    // Compressed data has its own end marker, so truncation of a decoded body is always detected.
-    ...(span.size === null && !decoded && mayHideTruncation(response) && { isEndInDoubt: true }),
-  };
+  if (modifiedAt > 0) file.modifiedAt = modifiedAt;
+  if (decoded && span.size !== null) file.encodedSize = span.size;
+  // Compressed data has its own end marker, so truncation of a decoded body is always detected.
+  if (span.size === null && !decoded && mayHideTruncation(response)) file.isEndInDoubt = true;
   if (span.end !== span.size && file.version === null) {
     throw new TransferError(
       'transient',
