@@ -7,6 +7,7 @@ import type { TransferRow } from '../db/schema.ts';
 import { type Claimant, type ClaimedSet, type Job, MAX_SET_FILE_BYTES, MAX_SET_SIZE } from '../model/job.ts';
 import { type Owner, reserveMany } from './claim-rows.ts';
 import { deliveriesInOrder } from './delivery-order.ts';
+import { selectLaneHeads } from './lanes.ts';
 import { needsSite, type Occupancy } from './occupancy.ts';
 import { findTransfers, type Transaction } from './transaction.ts';
 
@@ -74,11 +75,21 @@ async function deliveriesAfter({ sql }: Transaction, lead: TransferRow, count: n
   );
 }
 
+/** Whether a user waits for this site and has none of its slots. The users then take turns after each file. */
+async function hasUserWithoutSlot(
+  { sql }: Transaction,
+  lane: string,
+  { occupancy, mayRun }: SetRules,
+): Promise<boolean> {
+  const served = new Set(occupancy.slotsInLane(lane).map(({ owner_id }) => owner_id));
+  return (await selectLaneHeads(sql, { lane })).rows.some((head) => !served.has(head.owner_id) && mayRun(head));
+}
+
 /** Returns the transfers that may join the sets of these leads, which share an owner and a lane. */
 async function followersOf(transaction: Transaction, leads: Lead[], rules: SetRules): Promise<TransferRow[]> {
   const { row } = leads[0] as Lead;
   const count = (rules.claimant.setSizeFor(row.lane, knownSizeOf(row) !== null) - 1) * leads.length;
-  if (count <= 0) return [];
+  if (count <= 0 || (needsSite(row) && (await hasUserWithoutSlot(transaction, row.lane, rules)))) return [];
   const candidates = needsSite(row)
     ? (await selectFrontOfLane(transaction.sql, { ownerId: row.owner_id, lane: row.lane, count })).rows
     : (await rules.occupancy.overlapsDeliveries(row))

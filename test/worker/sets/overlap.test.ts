@@ -15,8 +15,11 @@ const FAILURE = 4;
 
 /** Stages all files before the first is delivered, by holding back the first file until the others have arrived. */
 async function queueInOrder(ann, requestFor = () => ({})) {
-  let release;
-  const site = await startDataset(COUNT, (_visit, number, send) => number === 0 && !release && (release = send));
+  const held = [];
+  const site = await startDataset(
+    COUNT,
+    (_visit, number, send) => number === 0 && held.length === 0 && held.push(send),
+  );
   const transfers = site.names.map((name, number) => ({
     url: `${site.url}/${name}`,
     destination: 'partner',
@@ -24,7 +27,7 @@ async function queueInOrder(ann, requestFor = () => ({})) {
   }));
   const { group, items } = await ann.call('queueBatch', { body: { transfers } });
   for (const { id } of items.slice(1)) await ann.when(id, ({ phase }) => phase === 'delivering');
-  await until('the first request', () => release);
+  const release = await until('the first request', () => held[0]);
   return { site, group, items, release };
 }
 

@@ -23,14 +23,13 @@ function expectSaved(user, site, numbers = [...site.names.keys()], folder = '') 
 async function withWaitingSet(answer = () => false) {
   const { server, ann } = await startInProcess(ONE_SLOT);
   const reachDeadline = holdSetDeadlines(server);
-  let release;
+  const held = [];
   const site = await startDataset(10, (visit, number, send) => {
-    if (number !== 3 || release) return answer(visit, number);
-    release = send;
-    return true;
+    if (number !== 3 || held.length > 0) return answer(visit, number);
+    return held.push(send);
   });
   const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, folder: 'in' } });
-  await until('the fourth request', () => release);
+  const release = await until('the fourth request', () => held[0]);
   return { server, ann, site, id, release, reachDeadline, files: await filesOf(ann, id) };
 }
 
@@ -108,7 +107,7 @@ test('each file of a set fails or is retried by itself', async () => {
   const { ann, id, release, site } = await withWaitingSet((visit, number) => {
     const isFirstTry = visit.site.requested.filter((other) => other === number).length === 1;
     if (number === 5) visit.reply(404);
-    else if (number === 7 && isFirstTry) visit.file(visit.site.bodies[7], { fault: { at: 900, kind: 'cut' } });
+    else if (number === 7 && isFirstTry) visit.file(visit.site.bodies[7], { fault: { at: 1500, kind: 'cut' } });
     else return false;
     return true;
   });
@@ -117,7 +116,7 @@ test('each file of a set fails or is retried by itself', async () => {
   const files = await filesOf(ann, id);
   expect([endOf(files[5]), await ann.events(files[5].id)]).toEqual(['failed http_error', ['attempt', 'failed']]);
   expect(await ann.events(files[7].id)).toEqual(['attempt', 'waiting', 'attempt', 'done']);
-  expect(site.visits.at(-1).from).toBe(900);
+  expect(site.visits.at(-1).from).toBe(1500);
   expectSaved(ann, site, [0, 1, 2, 3, 4, 6, 7, 8, 9], 'in/');
 });
 
