@@ -46,6 +46,7 @@ function exactHref(this: URL): string {
  */
 export function exactUrl(link: string | URL, base?: URL): URL {
   const url = new URL(link, base);
+  if (url.search === '') return url;
   const query = /^[^#?]*(\?[^#]*)/.exec(String(link).trim())?.[1];
   if (!query?.includes("'")) return url;
   // The URL standard encodes apostrophes only for the schemes that it knows, so the query is parsed with an unknown

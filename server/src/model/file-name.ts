@@ -3,6 +3,7 @@ import { limits, RESERVED_PREFIX, utf8Length } from '@towline/shared';
 /** Control characters, and the bidirectional marks that can disguise an extension. */
 const HIDDEN_CHARACTERS = /[\p{Cc}\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
 const INVALID_ON_WINDOWS = /[<>:"/\\|?*]|\p{Cs}/gu;
+const PLAIN_NAME = /^[\w.-]*$/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
 const EXTENSION = /(?<=.)(\.tar)?\.[\p{L}\d_+-]{1,16}$/iu;
 
@@ -38,11 +39,13 @@ export function normalizeUnicode(name: string): string {
  * remains.
  */
 export function sanitizeFileName(name: string): string {
-  const cleaned = normalizeUnicode(name)
-    .replace(/[\t\r\n]+/g, ' ')
-    .replace(HIDDEN_CHARACTERS, '')
-    .replace(INVALID_ON_WINDOWS, '_')
-    .trim();
+  const cleaned = PLAIN_NAME.test(name)
+    ? name
+    : normalizeUnicode(name)
+        .replace(/[\t\r\n]+/g, ' ')
+        .replace(HIDDEN_CHARACTERS, '')
+        .replace(INVALID_ON_WINDOWS, '_')
+        .trim();
   const truncated = withSuffix(cleaned, '');
   return WINDOWS_DEVICE.test(truncated) || truncated.startsWith(RESERVED_PREFIX)
     ? withSuffix(`_${truncated}`, '')

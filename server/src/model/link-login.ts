@@ -2,8 +2,9 @@ import { exactUrl } from '@towline/shared';
 
 /** Separates a link from its user name and password. */
 export function splitLink(link: URL): { url: URL; userInfo: string | undefined } {
-  const url = Object.assign(exactUrl(link), { username: '', password: '' });
-  return { url, userInfo: link.username || link.password ? `${link.username}:${link.password}` : undefined };
+  const url = exactUrl(link);
+  if (!link.username && !link.password) return { url, userInfo: undefined };
+  return { url: Object.assign(url, { username: '', password: '' }), userInfo: `${link.username}:${link.password}` };
 }
 
 /** The reverse of `splitLink`. */

@@ -8,6 +8,12 @@ import { trimHeader } from './http-headers.ts';
 const STATUS_LINE = /^HTTP\/(\d)(?:\.(\d))?[ \t]+([1-9]\d\d)(?!\d)/i;
 const FIELD = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)$/s;
 const CONTROL = /[^\t\x20-\x7e\x80-\xff]/g;
+const PLAIN_FIELDS = String.raw`(?:(?!content-length|transfer-encoding)[\w-]+: [!-~](?:[ -~]*[!-~])?\r\n){0,50}`;
+/** Most heads are strict and declare one length, so they pass unchanged. */
+const STRICT_HEAD = new RegExp(
+  String.raw`^(?=HTTP/1\.1 ([1-5]\d\d) )[ -~]*\r\n${PLAIN_FIELDS}content-length: \d{1,15}\r\n${PLAIN_FIELDS}\r\n$`,
+  'i',
+);
 const COMPRESSIONS = ['gzip', 'x-gzip', 'deflate'];
 
 export interface ReplyHead {
@@ -39,6 +45,8 @@ function parseLength(value: string): number[] {
 
 /** Parses and normalizes a reply's head, given in latin1. Returns null if it is not HTTP. */
 export function normalizeHead(head: string): ReplyHead | null {
+  const strictStatus = head.startsWith('HTTP') && STRICT_HEAD.exec(head)?.[1];
+  if (strictStatus) return { status: Number(strictStatus), text: head, isChunked: false, conflictingLengths: [] };
   const [statusLine = '', ...lines] = head.split('\n').map((line) => line.replace(/\r{1,2}$/, ''));
   const [, major, minor, status] = STATUS_LINE.exec(statusLine) ?? [];
   if (!status) return null;

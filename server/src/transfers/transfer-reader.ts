@@ -67,6 +67,8 @@ function waitingForOf(user: Actor, wait: Wait): WaitingFor {
   };
 }
 
+export type LiveProgress = (row: Pick<TransferRow, 'status' | 'claim_token'>) => Progress | null;
+
 /** Reads transfers as their owner sees them, with live progress. No read here counts as a heartbeat. */
 export class TransferReader {
   readonly #sql: Sql;
@@ -84,7 +86,7 @@ export class TransferReader {
     this.#sql = database.read;
     this.#clock = clock;
     this.#progressOf = progressOf;
-    this.#polled = new PolledRows(database.read, changes, (row) => this.#liveProgress(row) !== null);
+    this.#polled = new PolledRows(database.read, changes, (row) => this.liveProgress(row) !== null);
   }
 
   /**
@@ -92,7 +94,7 @@ export class TransferReader {
    */
   readonly present = (row: TransferRow): Transfer => {
     const wait = waitReasonFromRow(row, this.#clock.now());
-    const live = this.#liveProgress(row);
+    const live = this.liveProgress(row);
     const dueAt = row.status === 'queued' && row.due_at > this.#clock.now() ? isoTime(row.due_at) : null;
     return {
       id: row.id,
@@ -268,7 +270,7 @@ export class TransferReader {
       error: failureOf({ error }),
       reason,
     }));
-    return { items, speeds: this.#liveProgress(row)?.speeds() ?? fromJson(row.speeds, speedsSchema) };
+    return { items, speeds: this.liveProgress(row)?.speeds() ?? fromJson(row.speeds, speedsSchema) };
   }
 
   /** An empty `statuses` counts all statuses. */
@@ -280,9 +282,8 @@ export class TransferReader {
     );
   }
 
-  #liveProgress(row: TransferRow): Progress | null {
-    return row.status === 'running' && row.claim_token ? this.#progressOf(row.claim_token) : null;
-  }
+  readonly liveProgress: LiveProgress = (row) =>
+    row.status === 'running' && row.claim_token ? this.#progressOf(row.claim_token) : null;
 
   /** Does not also filter by owner, which would make the planner choose the wrong index. */
   async #ofGroup(user: Actor, id: string): Promise<Transfers> {

@@ -180,7 +180,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const services = {
     reader,
     transferLists: new TransferLists(queue),
-    groups: new Groups(queue, reader.present),
+    groups: new Groups(queue, reader.liveProgress),
     groupSubmissions: new GroupSubmissions(queue, box, listFiles),
     submissions,
     uploads: new Uploads(queue, submissions, workerLeaseMs, (...call) => worker.run(...call)),

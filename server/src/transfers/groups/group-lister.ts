@@ -25,6 +25,9 @@ import { outputFolderMatcher, storedRequestSchema } from './group-request.ts';
 import { type FileToQueue, QueuedFiles } from './queued-files.ts';
 
 const FILES_PER_TRANSACTION = 100;
+const MAX_UNWRITTEN_FILES = 200;
+/** A write of fewer files counts as this many, so that a listing of empty folders soon notices a cancel. */
+const MIN_FILES_COUNTED = 10;
 /** The listing itself may be what crashes the server, and it would then do so again after each restart. */
 const MAX_INTERRUPTIONS = 3;
 const MOVED_MESSAGE = 'The files of this name have changed their order since they were chosen.';
@@ -46,6 +49,9 @@ export class GroupLister {
   readonly #group: GroupRow;
   #report = new ListingReport();
   #hasFoundFiles = false;
+  /** The listing continues while its files are written, so that small folders share a database commit. */
+  readonly #writes: Promise<void>[] = [];
+  #unwrittenFiles = 0;
 
   constructor(deps: ListerDependencies, group: GroupRow) {
     this.#deps = deps;
@@ -61,7 +67,9 @@ export class GroupLister {
       .executeTakeFirst();
     try {
       if (stored)
-        await this.#list(stored).catch((error: unknown) => this.#report.addProblem('', this.#classify(error)));
+        await this.#list(stored)
+          .finally(() => this.#finishWrites())
+          .catch((error: unknown) => this.#report.addProblem('', this.#classify(error)));
       shutdown.throwIfAborted();
       await this.#write((transaction, group) => this.#recordResult(transaction, group));
     } catch (error) {
@@ -134,6 +142,7 @@ export class GroupLister {
         await this.#enqueueFiles(filesToQueue, target);
       this.#hasFoundFiles ||= batch.length > 0;
     }
+    await this.#finishWrites();
     if (this.#group.total > 0 && !report.failure) this.#checkRestartedListing(kind, queued, only);
   }
 
@@ -156,7 +165,8 @@ export class GroupLister {
         idempotency_key: key,
       }));
     const described = await describeIn(target.folder);
-    await this.#write(async (transaction, { mode, paused, created_at, folder }) => {
+    if (this.#unwrittenFiles + files.length > MAX_UNWRITTEN_FILES) await this.#finishWrites();
+    const write = this.#write(async (transaction, { mode, paused, created_at, folder }) => {
       // The folder may have been renamed in Files during the listing.
       const transfers = folder === target.folder ? described : await describeIn(folder);
       const isFromBackup = created_at < (await lastRestoreAt(transaction.sql));
@@ -168,6 +178,17 @@ export class GroupLister {
         transfers.map((transfer) => ({ ...transfer, ...state })),
       );
     });
+    write.catch(() => {});
+    this.#writes.push(write);
+    this.#unwrittenFiles += Math.max(files.length, MIN_FILES_COUNTED);
+  }
+
+  /** Waits for all writes of files, and throws the first of their errors. */
+  async #finishWrites(): Promise<void> {
+    const writes = this.#writes.splice(0);
+    this.#unwrittenFiles = 0;
+    await Promise.allSettled(writes);
+    await Promise.all(writes);
   }
 
   async #recordResult(

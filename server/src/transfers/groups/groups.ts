@@ -1,4 +1,4 @@
-import { type Group, groupSchema, Problem, type Transfer, type TransferStatus } from '@towline/shared';
+import { type Group, groupSchema, Problem, type TransferStatus } from '@towline/shared';
 import { type Action, type Actor, can, requirePermission, visibleTo } from '../../accounts/can.ts';
 import { holdsBytes, isShown } from '../../db/conditions.ts';
 import { fromJson } from '../../db/json.ts';
@@ -17,6 +17,7 @@ import {
 import { statusOf } from '../../queue/group-counts.ts';
 import { type QueueContext, transact } from '../../queue/transaction.ts';
 import { adoptOrphanedTransfers } from '../departed-senders.ts';
+import type { LiveProgress } from '../transfer-reader.ts';
 import { waitUntil } from '../wait-until.ts';
 
 const OVERVIEW_GROUPS = 30;
@@ -34,11 +35,11 @@ function canAccept(group: GroupRow, now: number): boolean {
 /** Reads groups as their owner sees them, and acts on them. */
 export class Groups {
   readonly #queue: QueueContext;
-  readonly #presentTransfer: (row: TransferRow) => Transfer;
+  readonly #liveProgress: LiveProgress;
 
-  constructor(queue: QueueContext, presentTransfer: (row: TransferRow) => Transfer) {
+  constructor(queue: QueueContext, liveProgress: LiveProgress) {
     this.#queue = queue;
-    this.#presentTransfer = presentTransfer;
+    this.#liveProgress = liveProgress;
   }
 
   async row(user: Actor, action: Action, id: string): Promise<GroupRow> {
@@ -118,7 +119,11 @@ export class Groups {
     const owners = [...new Set(rows.map(({ owner_id }) => owner_id))];
     const transfers = read.selectFrom('transfers');
     const [running, stopped, connections, leftOut, listings] = await Promise.all([
-      transfers.selectAll().where('group_id', 'in', ids).where('status', 'in', ['running', 'committing']).execute(),
+      transfers
+        .select(['group_id', 'status', 'claim_token', 'bytes', 'total_bytes', 'listed_bytes'])
+        .where('group_id', 'in', ids)
+        .where('status', 'in', ['running', 'committing'])
+        .execute(),
       transfers
         .select(({ fn }) => ['group_id', fn.sum<number>('bytes').as('bytes')])
         .where('owner_id', 'in', owners)
@@ -133,9 +138,12 @@ export class Groups {
     ]);
     return rows.map((row) => {
       const { id, total, done, skipped, failed, cancelled } = row;
-      const live = running.flatMap((item) =>
-        item.group_id === id ? { ...this.#presentTransfer(item), listed: item.listed_bytes } : [],
-      );
+      const live = running
+        .filter((item) => item.group_id === id)
+        .map((item) => ({
+          listed: item.listed_bytes,
+          ...(this.#liveProgress(item) ?? { bytes: item.bytes, totalBytes: item.total_bytes, resumable: undefined }),
+        }));
       const sum = (amountOf: (transfer: (typeof live)[number]) => number): number =>
         live.reduce((accumulated, item) => accumulated + amountOf(item), 0);
       const unsized = row.unsized - sum(({ listed, totalBytes }) => Number(listed === null && totalBytes !== null));
