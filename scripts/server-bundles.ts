@@ -4,12 +4,13 @@ import type { BuildOptions, Plugin } from 'esbuild';
 /**
  * In Node 20, `{ ...a, b }` creates new hidden classes on every call, and takes microseconds for each added property.
  * `{ ...{}, ...a, b }` means the same and is up to 40 times faster. The plugin rewrites Towline's own source to that form.
+ * A plain copy, `{ ...a }`, is fast already.
  */
 const fastSpread: Plugin = {
   name: 'fast-spread',
   setup(build) {
     build.onLoad({ filter: /server[\\/]src[\\/].*\.ts$/ }, async ({ path }) => ({
-      contents: (await readFile(path, 'utf8')).replace(/\{(?=\s+\.\.\.)/g, '{ ...{},'),
+      contents: (await readFile(path, 'utf8')).replace(/\{(?=\s+\.\.\.(?!\w+ \}))/g, '{ ...{},'),
       loader: 'ts',
     }));
   },

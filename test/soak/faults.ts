@@ -46,7 +46,9 @@ const FAULTS = {
     world.redis = await startRedis(world.redis.port);
   }),
   'sites cut': of('sites', ({ world, upTo }) => Promise.all(world.siteLines.map((line) => cut(line, upTo(300))))),
-  'partner cut': of('partner', ({ world, upTo }) => cut(world.partnerLine, upTo(1000))),
+  'partner cut': of('partner', ({ world, upTo }) =>
+    Promise.all(world.partnerLines.map((line) => cut(line, upTo(1000)))),
+  ),
 };
 
 export function faultKindsFor(database) {
@@ -55,14 +57,18 @@ export function faultKindsFor(database) {
 
 /**
  * Injects the planned faults. Faults may overlap, except those with the same target. `onStrike` is called as each fault
- * starts.
+ * starts, and `onDataset` a moment before a fault that is to hit a dataset.
  */
-export async function injectFaults(world, faults, onStrike) {
+export async function injectFaults(world, faults, { onDataset, onStrike }) {
   const last = new Map();
-  for (const { kind, node: index, length, pauseMs } of faults) {
+  for (const { kind, node: index, length, pauseMs, dataset } of faults) {
     await sleep(pauseMs);
     const [{ target, strike }, node] = [FAULTS[kind], world.nodes[index % world.nodes.length]];
     await last.get(target(node));
+    if (dataset) {
+      onDataset(dataset);
+      await sleep(50 + (pauseMs % 300));
+    }
     onStrike(kind);
     const striking = strike({ world, node, upTo: (ms) => (ms * length) / 100 });
     last.set(

@@ -18,7 +18,7 @@ const SETTINGS = {
 };
 
 /**
- * Starts nodes behind nginx, and two partners that belong to a team. PostgreSQL gets three nodes, and SQLite one node.
+ * Starts nodes behind nginx, two partners that belong to a team, and a third partner. PostgreSQL gets three nodes, and SQLite one node.
  * Each node has its own relays to PostgreSQL and Redis.
  */
 export async function startInstallation(database) {
@@ -59,7 +59,12 @@ export async function startInstallation(database) {
     connections.push({ id: (await ann.call('addConnection', { body })).id, body });
   }
 
+  // Nobody collects from this partner. Without a marker, its deliveries overlap.
+  const ordered = await PARTNERS.sftp();
+  const partnerLines = [partnerLine, await startRelay(ordered.port)];
+  await ann.call('addConnection', { body: { name: 'ordered', ...ordered.settings(partnerLines[1].port) } });
+
   const processes = nodes.map((node) => node.process);
   const bob = colleague.at(ann.server);
-  return { postgres, redis, nodes, direct, ann, bob, teams, connections, partners, partnerLine, processes };
+  return { postgres, redis, nodes, direct, ann, bob, teams, connections, partners, ordered, partnerLines, processes };
 }

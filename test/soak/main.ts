@@ -1,5 +1,6 @@
 // npx pnpm soak [--database postgres|sqlite] [--seed N] [--transfers N] [--faults N]
 import { inspect, parseArgs } from 'node:util';
+import { trustSiteCertificate } from '../support/certificate.ts';
 import { endScope } from '../support/scope.ts';
 import { soak } from './soak.ts';
 
@@ -14,6 +15,7 @@ if (!Object.values(size).every(Number.isInteger))
   throw new Error('--seed, --transfers and --faults expect whole numbers.');
 
 console.log(`Seed ${size.seed} on ${database}: ${size.transfers} transfers and ${size.faults} faults.`);
+await trustSiteCertificate();
 const began = Date.now();
 const { findings, counts } = await soak({ database, ...size }).finally(endScope);
 console.log(inspect({ seconds: Math.round((Date.now() - began) / 1000), ...counts }));

@@ -6,6 +6,8 @@ export const LARGEST = 12 * MiB;
 export const SITES = 3;
 export const NODES = 3;
 const GROUP_SIZE = 12;
+/** Every third fault hits a dataset: a group of small, quick files, which Towline fetches in sets. */
+const [FAULTS_PER_DATASET, DATASET_SIZE] = [3, 60];
 
 const weighted = (entries) => fc.oneof(...entries.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 const oneOf = (weights) => weighted(Object.entries(weights).map(([name, weight]) => [weight, fc.constant(name)]));
@@ -42,8 +44,21 @@ export function planFor({ seed, transfers, faults }, kinds) {
     GROUP_SIZE,
   ))
     files[0].group = files.map(({ name }) => name);
-  return {
-    transfers: all,
-    faults: sample(fault, faults).map((one, index) => ({ ...one, kind: order[index] })),
-  };
+  const planned = sample(fault, faults).map((one, index) => ({ ...one, kind: order[index] }));
+  for (const [index, [one]] of inBatches(planned, FAULTS_PER_DATASET).entries()) {
+    const files = Array.from({ length: DATASET_SIZE }, (_, position) => {
+      const number = all.length + position;
+      const size = (number * 7919) % (32 * KiB);
+      return {
+        mode: 'dataset',
+        number,
+        name: `file-${number}.bin`,
+        size,
+        serving: position % 7 ? 'plainly' : 'chunked',
+      };
+    });
+    one.dataset = Object.assign(files[0], { group: files.map(({ name }) => name), turn: index });
+    all.push(...files);
+  }
+  return { transfers: all, faults: planned };
 }

@@ -5,11 +5,17 @@ import { until } from '../support/scope.ts';
 import { faultKindsFor, injectFaults } from './faults.ts';
 import { startInstallation } from './installation.ts';
 import { planFor } from './plan.ts';
-import { collectFrom, contentOf, edit, openTab, startSites, submit } from './users.ts';
+import { collectFrom, contentOf, edit, openTab, startSites, submit, submitDataset } from './users.ts';
 
 /** Counted from the last fault. A transfer that has not ended by then is stuck. */
 const FINISH_WITHIN_SECONDS = 180;
 const EDIT_AFTER_MS = 700;
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
+}
 
 const countBy = (items) =>
   Object.fromEntries([...new Set(items)].sort().map((key) => [key, items.filter((item) => item === key).length]));
@@ -19,8 +25,8 @@ const countBy = (items) =>
  * the time until the next fault, so that every fault hits running transfers.
  */
 async function runPlan(world, { transfers, faults }) {
-  const [waiting, submitted] = [[...transfers], []];
-  const share = Math.ceil(transfers.length / (faults.length + 1));
+  const [waiting, submitted] = [transfers.filter(({ mode }) => mode !== 'dataset'), []];
+  const share = Math.ceil(waiting.length / (faults.length + 1));
   const submitShare = () =>
     submitted.push(
       ...waiting.splice(0, share).map((one, index) =>
@@ -30,10 +36,14 @@ async function runPlan(world, { transfers, faults }) {
       ),
     );
   submitShare();
-  await injectFaults(world, faults, () => {
-    submitShare();
-    const editing = sleep(EDIT_AFTER_MS).then(() => edit(world, world.edits++));
-    submitted.push(editing.catch((error) => world.mishaps.push(`an edit: ${error}`)));
+  await injectFaults(world, faults, {
+    onDataset: (dataset) =>
+      submitted.push(submitDataset(world, dataset).catch((error) => world.mishaps.push(`${dataset.name}: ${error}`))),
+    onStrike() {
+      submitShare();
+      const editing = sleep(EDIT_AFTER_MS).then(() => edit(world, world.edits++));
+      submitted.push(editing.catch((error) => world.mishaps.push(`an edit: ${error}`)));
+    },
   });
   const giveUp = new AbortController();
   await Promise.race([Promise.all(submitted), sleep(FINISH_WITHIN_SECONDS * 1000, null, giveUp)]).finally(() =>
@@ -47,10 +57,12 @@ async function runPlan(world, { transfers, faults }) {
  */
 function audit(transfers, rows, saved) {
   const findings = { lost: [], doubled: [], damaged: [], stuck: [] };
+  const rowsByName = groupBy(rows, (row) => row.requested_name ?? row.idempotency_key);
+  const copiesByName = groupBy(saved, (file) => file.name.replace(/ \(\d+\)/, ''));
   for (const transfer of transfers) {
     const { name, mode } = transfer;
-    const [row, ...otherRows] = rows.filter((one) => (one.requested_name ?? one.idempotency_key) === name);
-    const copies = saved.filter((file) => file.name.replace(/ \(\d+\)/, '') === name);
+    const [row, ...otherRows] = rowsByName.get(name) ?? [];
+    const copies = copiesByName.get(name) ?? [];
     const isCancelled = mode === 'cancelled' && row?.status === 'cancelled';
     const sha256 = hashOf(contentOf(transfer));
     const story = `${name} (${mode}): ${row?.status} ${row?.error ?? row?.cancel_reason ?? ''} [${row?.events}]`;
@@ -78,7 +90,7 @@ export async function soak({ database, ...size }) {
     edits: 0,
     mishaps: [],
   };
-  const { ann, direct, partners } = world;
+  const { ann, direct, partners, ordered } = world;
   const query = (text) => direct.withDatabase(async ({ read }) => (await sql.raw(text).execute(read)).rows);
   world.tab = openTab(ann);
   const collectors = Object.values(partners).map(collectFrom);
@@ -94,14 +106,14 @@ export async function soak({ database, ...size }) {
   await until('the end', isOver, { seconds: FINISH_WITHIN_SECONDS, everyMs: 250 }).catch(() => {});
   await until('the sweep', () => direct.staged().length === 0, { seconds: 15, everyMs: 250 }).catch(() => {});
   const history = await query('select transfer_seq, type, reason from history order by seq');
+  const eventsBySeq = groupBy(history, ({ transfer_seq }) => transfer_seq);
   const rows = (await query('select * from transfers')).map((row) => ({
     ...row,
-    events: history
-      .filter(({ transfer_seq }) => transfer_seq === row.seq)
-      .map(({ type, reason }) => (reason ? `${type} ${reason}` : type)),
+    events: (eventsBySeq.get(row.seq) ?? []).map(({ type, reason }) => (reason ? `${type} ${reason}` : type)),
   }));
   const saved = [
     ...ann.files().map((name) => ({ name, sha256: hashOf(ann.read(name)) })),
+    ...(await Promise.all(ordered.files().map(async (name) => ({ name, sha256: hashOf(await ordered.read(name)) })))),
     ...(await Promise.all(collectors.map((collected) => collected()))).flat(),
   ];
   const names = new Set(plan.transfers.map(({ name }) => name));
@@ -115,9 +127,13 @@ export async function soak({ database, ...size }) {
       mistallied: await query(`select owner_id, status, sum(count) from (
            select owner_id, status, count from tallies union all select owner_id, status, -1 from transfers) as both_ways
          group by owner_id, status having sum(count) != 0`),
+      misordered: await query(`select * from (
+           select name, transfers.seq, lag(transfers.seq) over (partition by group_id order by history.seq) as seq_before
+           from transfers join history on transfer_seq = transfers.seq where destination = 'ordered' and type = 'done'
+         ) as delivered where seq < seq_before`),
       staged: direct.staged(),
       stray: [
-        ...ann.files().filter((name) => !names.has(name)),
+        ...[...ann.files(), ...ordered.files()].filter((name) => !names.has(name)),
         ...Object.values(partners).flatMap((partner) => partner.files()),
       ],
       crashes: world.processes.filter(({ child }) => child.exitCode).map(({ stderr }) => stderr),
@@ -130,6 +146,13 @@ export async function soak({ database, ...size }) {
       faults: countBy(plan.faults.map(({ kind }) => kind)),
       events: countBy(rows.flatMap(({ events }) => events)),
       edits: world.edits,
+      requests: countBy(
+        world.siteLines.flatMap(({ site }) => site.visits.map(({ isHttp2 }) => (isHttp2 ? 'HTTP/2' : 'HTTP/1.1'))),
+      ),
+      // The files of a set are recorded as done at the same moment.
+      doneInSets: [...groupBy(rows, (row) => `${row.group_id ?? row.id} ${row.ended_at}`).values()]
+        .filter((set) => set.length > 1)
+        .flat().length,
       sftpLogins: partners.sftp.sshd.log().split('Accepted publickey').length - 1,
       requestsRepeated: world.refusals.count,
     },

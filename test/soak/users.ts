@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HEARTBEAT_INTERVAL_MS, hasEnded, IDS_PER_POLL, inBatches, Problem } from '@towline/shared';
 import { nullIfMissing } from '../../server/src/model/storage-error.ts';
 import { hashOf, MiB, noise } from '../support/bytes.ts';
+import { indexWithSizes } from '../support/datasets.ts';
 import { anchors, sendPage } from '../support/indexes.ts';
 import { startRelay } from '../support/relay.ts';
 import { onEnd } from '../support/scope.ts';
@@ -21,17 +22,32 @@ export function contentOf({ number, size }) {
   return POOL.subarray(start, start + size);
 }
 
-/** Starts the sites and resolves to the relays in front of them. */
+/**
+ * Starts the sites and resolves to the relays in front of them. The last two sites serve the datasets. Every second site
+ * offers HTTP/2.
+ */
 export async function startSites(transfers) {
   const contents = transfers.map(contentOf);
   function answer(visit) {
-    const { number, size, serving, slowness, group } =
+    const { number, mode, size, serving, slowness, group } =
       transfers[/\d+/.exec(visit.path.split('/').findLast(Boolean))[0]];
+    if (mode === 'dataset' && visit.path.endsWith('/'))
+      return visit.reply(
+        200,
+        { 'content-type': 'text/html' },
+        indexWithSizes(group.map((name, index) => [name, transfers[number + index].size])),
+      );
+    if (mode === 'dataset') return sleep(number % 40).then(() => visit.file(contents[number], SERVING[serving]));
     if (visit.path.endsWith('/')) return sendPage(visit, anchors(...group));
     const seconds = ((serving === 'unresumably' ? 1.5 : size > MiB ? 12 : 4) * slowness) / 100;
     return visit.file(contents[number], { ...SERVING[serving], rate: size / seconds });
   }
-  return Promise.all(Array.from({ length: SITES }, async () => startRelay((await startSite(answer)).port)));
+  async function start(_, index) {
+    const site = await startSite(answer, { http2: index % 2 === 1 });
+    const line = await startRelay(site.port);
+    return Object.assign(line, { site, url: site.url.replace(site.port, line.port) });
+  }
+  return Promise.all(Array.from({ length: SITES + 2 }, start));
 }
 
 function repeat(everyMs, step) {
@@ -70,10 +86,21 @@ export function openTab(ann) {
 
 /** Submits a group. One third of the groups are immediate, and the others are paused and resumed while they run. */
 async function submitGroup(world, { name, number, site, slowness }) {
-  const body = { url: `http://127.0.0.1:${world.siteLines[site].port}/set-${number}/`, now: number % 3 === 0 };
+  const body = { url: `${world.siteLines[site].url}/set-${number}/`, now: number % 3 === 0 };
   const { id } = await callWithRetry(world, 'addGroup', { body, headers: { 'idempotency-key': name } });
   if (body.now) return world.tab.add(id);
   await sleep(slowness * 20);
+  await callWithRetry(world, 'pauseGroup', { id });
+  await callWithRetry(world, 'resumeGroup', { id });
+}
+
+/** One dataset in five is delivered in order to SFTP. One in five is paused and resumed while it runs. */
+export async function submitDataset(world, { name, number, turn }) {
+  const url = `${world.siteLines[SITES + (turn % 2)].url}/set-${number}/`;
+  const body = { url, destination: turn % 5 === 1 ? 'ordered' : undefined };
+  const { id } = await callWithRetry(world, 'addGroup', { body, headers: { 'idempotency-key': name } });
+  if (turn % 5 !== 3) return;
+  await sleep(number % 200);
   await callWithRetry(world, 'pauseGroup', { id });
   await callWithRetry(world, 'resumeGroup', { id });
 }
@@ -91,7 +118,7 @@ export async function submit(world, transfer) {
     });
 
   const body = {
-    url: `http://127.0.0.1:${world.siteLines[site].port}/${name}`,
+    url: `${world.siteLines[site].url}/${name}`,
     checksum,
     destination: mode in world.partners ? mode : undefined,
   };

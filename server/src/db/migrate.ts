@@ -21,7 +21,7 @@ import * as queue from './migrations/018-queue.ts';
 import * as leftOut from './migrations/019-left-out.ts';
 import * as runListings from './migrations/020-run-listings.ts';
 import * as transferState from './migrations/021-transfer-state.ts';
-import * as reservations from './migrations/022-reservations.ts';
+import * as sets from './migrations/022-sets.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** Never change a released migration. Add a new migration to change the format. */
@@ -47,7 +47,7 @@ export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) 
   '019-left-out': leftOut.up,
   '020-run-listings': runListings.up,
   '021-transfer-state': transferState.up,
-  '022-reservations': reservations.up,
+  '022-sets': sets.up,
 };
 
 /**

@@ -95,19 +95,16 @@ export async function firstInQueue(sql: Sql, ownerId: string, closed: string[]):
 }
 
 /** Selects the first transfer of each user who waits in this lane. */
-export const selectLaneHeads = compileOnce((sql, { lane }: { lane: string }) =>
-  sql
-    .selectFrom('users')
-    .innerJoin('transfers as head', (join) =>
-      join.on(
-        'head.seq',
-        '=',
-        raw<number>`(select seq from transfers where ${isReady} and owner_id = users.id and lane = ${lane}
-          order by rank, seq limit 1)`,
-      ),
-    )
-    .selectAll('head'),
-);
+export const selectLaneHeads = compileOnce((sql, { lane }: { lane: string }) => {
+  const headOfUser = raw`select seq from transfers where ${isReady} and owner_id = users.id and lane = ${lane}
+    order by rank, seq limit 1`;
+  const heads = raw`select (${headOfUser}) from users`;
+  // With `in`, PostgreSQL would join the heads to every transfer.
+  return sql
+    .selectFrom('transfers')
+    .selectAll()
+    .where(sql.dialect === 'sqlite' ? raw<boolean>`seq in (${heads})` : raw<boolean>`seq = any(array(${heads}))`);
+});
 
 const selectFirstDelayed = compileOnce((sql) =>
   sql.selectFrom('transfers').select('due_at').where(isDelayed).orderBy('due_at').limit(ONE),

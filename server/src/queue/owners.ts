@@ -36,39 +36,15 @@ export async function ownershipAt(sql: Sql, senderId: string, connectionId: stri
   };
 }
 
-/**
- * Changes the owner of the transfers that match the condition. It also updates the tallies, because their triggers do
- * not cover a change of owner.
- */
+/** Changes the owner of the transfers that match the condition. */
 export async function changeOwner(sql: Sql, condition: RawBuilder<boolean>, toId: string): Promise<void> {
-  const moving = raw<boolean>`${condition} and owner_id != ${toId}`;
-  const counts = await sql
-    .selectFrom('transfers')
-    .select(({ fn }) => ['owner_id', 'status', 'dismissed', fn.countAll<number>().as('count')])
-    .where(moving)
-    .groupBy(['owner_id', 'status', 'dismissed'])
-    .execute();
-  if (counts.length === 0) return;
   const sender = raw<string>`(select name from users where id = sender_id and is_team = 0)`;
   await sql
     .updateTable('transfers')
     .set({ owner_id: toId, revision: raw`revision + 1` })
     .set({ sent_by: raw`case when sender_id != ${toId} then coalesce(sent_by, ${sender}) end` })
-    .where(moving)
+    .where(raw<boolean>`${condition} and owner_id != ${toId}`)
     .execute();
-  for (const change of counts.flatMap((tally) => [
-    { ...tally, count: -tally.count },
-    { ...tally, owner_id: toId },
-  ]))
-    await sql
-      .insertInto('tallies')
-      .values(change)
-      .onConflict((conflict) =>
-        conflict
-          .columns(['owner_id', 'status', 'dismissed'])
-          .doUpdateSet({ count: raw`tallies.count + excluded.count` }),
-      )
-      .execute();
 }
 
 /**

@@ -123,7 +123,7 @@ export class Transaction {
       if (announced) update.revision = before.revision + 1;
       if ((changes.name ?? before.name) !== before.name || changes.url !== undefined)
         update.search_text = searchTextOf({ ...before, ...changes });
-      const row = { ...before, ...update } as TransferRow;
+      const row: TransferRow = Object.assign({ ...before }, update);
       updates.push(update);
       rows.push(row);
       if (update.status) this.statuses.add(update.status);
@@ -144,7 +144,7 @@ export class Transaction {
     const transitions: (Transition & { from: TransferRow })[] = [];
     let state = row;
     for (const event of events) {
-      if (transitions.length > 0) state = { ...state, ...transitions.at(-1)?.changes };
+      if (transitions.length > 0) state = Object.assign({ ...state }, transitions.at(-1)?.changes);
       const next = transition(state, event, this.now);
       if (!next) return null;
       transitions.push({ changes: next.changes, history: next.history, from: state });
