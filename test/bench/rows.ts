@@ -61,7 +61,7 @@ function claimTimer(database) {
   const log = { info() {}, warn() {}, error: console.error };
   const context = { database, clock: systemClock, log, changes: new Changes(NO_NOTIFIER) };
   const queue = createJobQueue(context, { maxBackground: 16, maxPerSite: 4, workerLeaseMs: 1 }, AbortSignal.abort());
-  const claimant = { isOurs: () => true, hasFetched: () => false, setSizeFor: () => 1, pausedLanes: () => [] };
+  const claimant = { isOurs: () => true, hasReleasedSite: () => false, setSizeFor: () => 1, isPaused: () => false };
   const running = [];
   return async () => {
     const commit = { path: 'a.mp3', size: 1, sha256: '' };

@@ -122,6 +122,7 @@ describe('submitting', () => {
     await ann.call('createToken', { body: { label: 'a\0b' } });
     await expect(ann.get('a\0b')).rejects.toMatchObject({ code: 'not_found' });
     expect((await ann.call('list', { query: { search: '\0', cursor: '9'.repeat(15) } })).items).toHaveLength(2);
+    expect((await ann.fetch('/transfers/progress?ids=a%00b')).status).toBe(200);
   });
 
   test('many files with the same name overwrites none of them', async () => {

@@ -11,9 +11,9 @@ export const isUngrouped = sql<boolean>`group_id is null`;
 export const isOutsideQueue = sql<boolean>`status = 'queued' and (hold is not null or mode = 'immediate') and ${isUngrouped}`;
 export const isCommitting = sql<boolean>`commit_intent is not null and ended_at is null`;
 export const isOpenImmediate = sql<boolean>`mode = 'immediate' and ended_at is null`;
-/** Includes the queued transfers that are reserved for a set. */
+/** Includes the waiting transfers that are reserved for a set. */
 export const isClaimed = sql<boolean>`claim_token is not null`;
-export const isRunning = sql<boolean>`${isClaimed} and status != 'queued'`;
+export const isRunning = sql<boolean>`${isClaimed} and status in ('running', 'committing')`;
 export const isEndedAndShown = sql<boolean>`ended_at is not null and dismissed = 0 and ${isUngrouped}`;
 export const isFailedAndShown = sql<boolean>`status = 'failed' and dismissed = 0 and ${isUngrouped}`;
 export const isShown = sql<boolean>`dismissed = 0`;

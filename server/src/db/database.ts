@@ -45,6 +45,7 @@ export const ROWS_PER_STATEMENT = 250;
  */
 export function toStorable(value: unknown): unknown {
   if (typeof value === 'string') return value.toWellFormed().replaceAll('\0', '\ufffd');
+  if (Array.isArray(value)) return value.map(toStorable);
   if (typeof value !== 'number') return value;
   return Math.max(Number.MIN_SAFE_INTEGER, Math.min(Number.MAX_SAFE_INTEGER, Math.round(value)));
 }

@@ -34,3 +34,22 @@ export async function withDeadline<T>(
     signal.removeEventListener('abort', forwardAbort);
   }
 }
+
+/** Runs `work` with a signal that aborts `ms` later than `signal` does, so that short work can finish. */
+export async function withGrace<T>(
+  signal: AbortSignal,
+  ms: number,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const startTimer = (): void => {
+    timer = setTimeout(() => controller.abort(signal.reason), ms);
+  };
+  if (signal.aborted) startTimer();
+  signal.addEventListener('abort', startTimer);
+  return work(controller.signal).finally(() => {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', startTimer);
+  });
+}

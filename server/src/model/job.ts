@@ -130,6 +130,8 @@ export interface Job {
   /** The user whose rights and saved logins the job uses. */
   senderId: string;
   createdAt: number;
+  /** When the job was claimed or reserved. Its source is not contacted before this time. */
+  claimedAt: number;
   step: StepName;
   source: TransferSource;
   /** The source, as it is shown to users. */
@@ -155,6 +157,8 @@ export interface Job {
   furthestBytes: number;
   /** If a full disk stopped the last attempt: the size that must fit on disk before the site is contacted again. */
   requiredSpaceBytes: number | null;
+  /** The file's size according to its listing or an earlier attempt. */
+  expectedBytes: number | null;
   checkpoint: Checkpoint | null;
   commit: Commit | null;
   speeds: Speeds | null;
@@ -226,11 +230,11 @@ export interface Claimant {
   /** Identifies the claims that occupy this node's slots. */
   isOurs(token: string): boolean;
   /** Whether this claim's set has fetched its files, and so no longer uses a connection to its site. */
-  hasFetched(token: string): boolean;
+  hasReleasedSite(token: string): boolean;
   /** The number of transfers that one slot should take from a lane. */
   setSizeFor(lane: string, isKnownSmall: boolean): number;
-  /** The lanes of sites that have just reported an overload. */
-  pausedLanes(): string[];
+  /** Whether the lane's site has just reported an overload to this user. */
+  isPaused(ownerId: string, lane: string): boolean;
 }
 
 export interface Claims {
@@ -244,16 +248,17 @@ export type StopRequest = 'keep' | 'discard';
 
 /**
  * `taken`: another transfer is about to publish the same path.
+ * `taken_by_same`: likewise, and its file has the same content.
  * `refused`: the job was cancelled or paused, or its claim is lost.
  * `movedTo`: the job's folder in a home was renamed or moved in Files after the job was claimed.
  */
-export type BeginCommitResult = 'begun' | 'taken' | 'refused' | { movedTo: string };
+export type BeginCommitResult = 'begun' | 'taken' | 'taken_by_same' | 'refused' | { movedTo: string };
 
 /** The queue operations that the worker needs. */
 export interface JobQueue {
   claim(claimant: Claimant): Promise<Claims>;
-  /** Records reserved jobs as running. A result is false if the job may not run, or has lost its reservation. */
-  startMany(jobs: Job[]): Promise<boolean[]>;
+  /** Records a reserved job as running. Resolves to false if the job may not run, or has lost its reservation. */
+  start(job: Job): Promise<boolean>;
   /** Extends the workers' leases. Resolves to the tokens of the attempts that must stop. */
   renew(tokens: string[]): Promise<Map<string, StopRequest>>;
   /** Takes back the jobs whose worker's lease has expired. Resolves to the milliseconds until the next expiry. */

@@ -36,6 +36,7 @@ const EVENTS = {
   retry: {},
   end_retry_delay: {},
   reserve: { token: 'new', expiresAt: NOW + 1 },
+  end_reservation: {},
   claim: { token: 'new', expiresAt: NOW + 1 },
   begin_commit: {},
   withdraw_commit: {},
@@ -73,7 +74,8 @@ const TABLE = `
   undo_cancel     -          -          -          -          -    -      -
   retry           -          -          -          -          -    queued queued
   end_retry_delay -          -          -          -          -    -      -
-  reserve         -          queued     -          -          -    -      -
+  reserve         prepared   queued     -          -          -    -      -
+  end_reservation -          -          -          -          -    -      -
   claim           -          running    -          -          -    -      -
   begin_commit    -          -          committing committing -    -      -
   withdraw_commit -          -          running    running    -    -      -

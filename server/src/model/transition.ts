@@ -74,7 +74,9 @@ export type TransferEvent =
   | { type: 'end_retry_delay' }
   // The progress of an attempt.
   | { type: 'reserve'; token: string; expiresAt: number }
-  | { type: 'claim'; token: string; expiresAt: number }
+  | { type: 'end_reservation' }
+  /** `at` is the time at which the attempt began, if it is recorded late. */
+  | { type: 'claim'; token: string; expiresAt: number; at?: number }
   | { type: 'begin_commit' }
   | { type: 'withdraw_commit' }
   | { type: 'finish' }
@@ -98,7 +100,7 @@ export type StateChanges = Partial<
 export interface Transition {
   changes: StateChanges;
   /** The entry for the transfer's history, if the change deserves an entry. */
-  history?: { type: HistoryEvent['type']; reason?: string } | undefined;
+  history?: { type: HistoryEvent['type']; reason?: string; at?: number | undefined } | undefined;
 }
 
 /** Gives up the staged bytes. The sweep of staging then deletes the file. */
@@ -126,9 +128,9 @@ export function isRestored({ hold }: Pick<StateRow, 'hold'>): boolean {
   return hold === 'restore' || hold === 'restore_and_user';
 }
 
-/** A reserved transfer belongs to a worker's set. It is still queued, and has lost nothing if the worker returns it. */
+/** A reserved transfer belongs to a worker's set. It is still waiting, and has lost nothing if the worker returns it. */
 export function isReserved(row: Pick<StateRow, 'status' | 'claim_token'>): boolean {
-  return row.status === 'queued' && row.claim_token !== null;
+  return (row.status === 'queued' || row.status === 'prepared') && row.claim_token !== null;
 }
 
 /** A full or missing disk is checked again and again. Those checks count as one attempt, and add no history. */
@@ -170,11 +172,11 @@ function resumed(row: StateRow, dueAt: number, now: number): Transition | null {
 function nextState(row: StateRow, event: TransferEvent, now: number): Transition | null {
   const { status } = row;
   const isWaiting = status === 'prepared' || status === 'queued';
-  const isClaimed = status === 'running' || status === 'committing';
+  const isActive = status === 'running' || status === 'committing';
   const isHeldByRestore = isRestored(row) && !hasEnded(row);
   /** The result of an attempt that ends without its file. A cancel that was requested meanwhile wins. */
   const unlessCancelled = (changes: StateChanges, history: Transition['history']): Transition | null => {
-    if (!isClaimed) return null;
+    if (!isActive) return null;
     return row.cancel_reason
       ? cancelled(row, row.cancel_reason, now)
       : { changes: { ...NO_CLAIM, ...changes }, history };
@@ -229,8 +231,11 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
       return status === 'queued' && row.error_code ? { changes: { due_at: 0 } } : null;
 
     case 'reserve':
-      if (status !== 'queued' || row.hold || row.claim_token) return null;
+      if (!isWaiting || row.hold || row.claim_token) return null;
       return { changes: { claim_token: event.token, claim_expires_at: event.expiresAt } };
+
+    case 'end_reservation':
+      return isReserved(row) ? { changes: {} } : null;
 
     case 'claim': {
       if (status !== 'queued' || row.hold || (row.claim_token ?? event.token) !== event.token) return null;
@@ -242,22 +247,22 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
       if (isDiskError(row.error_code)) return { changes: claim };
       return {
         changes: { ...claim, ...NO_ERROR, attempts: row.attempts + 1 },
-        history: { type: row.step === 'deliver' ? 'delivering' : 'attempt' },
+        history: { type: row.step === 'deliver' ? 'delivering' : 'attempt', at: event.at },
       };
     }
 
     // An outdated transfer may complete a commit that it has begun, because its file may be visible already.
     case 'begin_commit': {
       const mustStop = row.cancel_reason || row.hold || (row.outdated && !row.commit_intent);
-      return isClaimed && !mustStop ? { changes: { status: 'committing' } } : null;
+      return isActive && !mustStop ? { changes: { status: 'committing' } } : null;
     }
 
     case 'withdraw_commit':
-      return isClaimed ? { changes: { status: 'running' } } : null;
+      return isActive ? { changes: { status: 'running' } } : null;
 
     // The file is visible, so a pause or a cancel that was requested meanwhile is dropped.
     case 'finish':
-      if (!isClaimed) return null;
+      if (!isActive) return null;
       return {
         changes: { ...NO_CLAIM, ...NO_ERROR, status: 'done', hold: null, cancel_reason: null, ended_at: now },
         history: { type: 'done' },
@@ -333,7 +338,7 @@ export function transition(row: StateRow, event: TransferEvent, now: number): Tr
   if (!next) return null;
   // Any other change ends a reservation, so a reserved transfer obeys every event as a queued transfer does. Only
   // transfers that have no bytes yet are reserved for a fetch.
-  if (isReserved(row) && event.type !== 'claim')
+  if (isReserved(row) && event.type !== 'claim' && event.type !== 'start')
     Object.assign(next.changes, NO_CLAIM, row.step === 'fetch' && NO_BYTES);
   const { status = row.status, outdated = row.outdated } = next.changes;
   // No worker may claim an outdated transfer, whichever event queued it.

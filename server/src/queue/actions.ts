@@ -210,9 +210,10 @@ export async function deleteUpload({ database }: QueueContext, id: string): Prom
 
 /** Replaces parts of the request of a queued transfer that has not been fetched yet. */
 export async function amend(context: QueueContext, id: string, request: RowChanges): Promise<void> {
-  await changeEach(context, [id], (transaction, row) => {
+  await changeEach(context, [id], async (transaction, row) => {
     if (row.status !== 'queued' || row.step !== 'fetch')
       throw new Problem('wrong_state', 'It is too far along to be changed.');
-    return transaction.update(row, request);
+    // A set that has reserved the transfer knows only the old request.
+    return transaction.update(await transaction.apply(row, { type: 'end_reservation' }), request);
   });
 }

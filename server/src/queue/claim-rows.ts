@@ -12,7 +12,11 @@ import { findTransfers, type QueueContext, type RowEvents, type Transaction, tra
 
 export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'>;
 
-function toJob(row: TransferRow, user: Owner): Job {
+export function expectedBytesOf(row: TransferRow): number | null {
+  return row.total_bytes ?? row.listed_bytes;
+}
+
+function toJob(row: TransferRow, user: Owner, claimedAt: number): Job {
   const [options, checkpoint, commit] = [optionsOf(row), checkpointOf(row), commitOf(row)];
   return {
     id: row.id,
@@ -25,6 +29,7 @@ function toJob(row: TransferRow, user: Owner): Job {
     },
     senderId: row.sender_id,
     createdAt: row.created_at,
+    claimedAt,
     step: row.step,
     source: sourceOf(row),
     label: row.url,
@@ -44,6 +49,7 @@ function toJob(row: TransferRow, user: Owner): Job {
     retries: row.retries,
     furthestBytes: row.furthest_bytes,
     requiredSpaceBytes: row.error_code === 'disk_full' ? (row.total_bytes ?? row.furthest_bytes + 4 * MiB) : null,
+    expectedBytes: expectedBytesOf(row),
     // The folder may have been renamed in Files while the transfer waited.
     checkpoint: checkpoint?.copy ? { ...checkpoint, copy: withFolder(checkpoint.copy, row.folder) } : checkpoint,
     commit: commit && row.step === 'publish' ? withFolder(commit, row.folder) : commit,
@@ -77,7 +83,7 @@ export async function claimMany(
   );
   return all.map(({ row, owner }, index) => {
     if (claimed[index] === row) throw new Error(`Transfer ${row.id} cannot be claimed while it is ${row.status}.`);
-    return toJob(claimed[index] as TransferRow, owner);
+    return toJob(claimed[index] as TransferRow, owner, transaction.now);
   });
 }
 
@@ -93,7 +99,7 @@ export async function reserveMany(
     rows.map((row) => ({ row, events: [{ type: 'reserve', token: randomUUID(), expiresAt }] })),
     { announced: false },
   );
-  return reserved.map((row) => toJob(row, owner));
+  return reserved.map((row) => toJob(row, owner, transaction.now));
 }
 
 /** Returns the jobs' rows in order. A row is undefined if its job has lost the claim. */
@@ -106,23 +112,20 @@ export async function rowsHeldBy({ sql }: Transaction, jobs: Job[]): Promise<(Tr
 }
 
 /** The start of a reserved transfer is recorded late, together with the next change that its attempt makes. */
-export function startEventsOf(row: TransferRow): TransferEvent[] {
+export function startEventsOf(row: TransferRow, { token, claimedAt }: Job): TransferEvent[] {
   if (!isReserved(row)) return [];
-  return [{ type: 'claim', token: row.claim_token as string, expiresAt: row.claim_expires_at as number }];
+  const claim = { type: 'claim', token, expiresAt: row.claim_expires_at as number, at: claimedAt } as const;
+  return row.status === 'prepared' ? [{ type: 'start' }, claim] : [claim];
 }
 
 /** A delivery starts only if a claim could start it now, which keeps its connection's order and limit. */
-export function startMany(context: QueueContext, limits: ConcurrencyLimits, jobs: Job[]): Promise<boolean[]> {
+export function start(context: QueueContext, limits: ConcurrencyLimits, job: Job): Promise<boolean> {
   return transact(context, async (transaction) => {
-    const rows = await rowsHeldBy(transaction, jobs);
-    for (const [index, row] of rows.entries()) {
-      if (!row || !isReserved(row) || row.step !== 'deliver') continue;
-      const occupancy = await Occupancy.read(transaction.sql, limits);
-      if (await occupancy.connectionObstacle(row)) rows[index] = undefined;
-    }
-    await transaction.applyMany(
-      rows.flatMap((row) => (row && isReserved(row) ? { row, events: startEventsOf(row) } : [])),
-    );
-    return rows.map((row) => row !== undefined);
+    const [row] = await rowsHeldBy(transaction, [job]);
+    if (!row || !isReserved(row)) return row !== undefined;
+    if (row.step === 'deliver' && (await (await Occupancy.read(transaction.sql, limits)).connectionObstacle(row)))
+      return false;
+    await transaction.applyMany([{ row, events: startEventsOf(row, job) }]);
+    return true;
   });
 }

@@ -9,6 +9,7 @@ import {
   releaseDueTransfers,
   selectActiveGroups,
   selectLaneHeads,
+  selectNextPrepared,
   selectReadyImmediate,
   selectWaitingUsers,
 } from './lanes.ts';
@@ -41,11 +42,11 @@ export interface ClaimRules extends ConcurrencyLimits {
   workerLeaseMs: number;
 }
 
-/** False for a transfer whose group is being paused or cancelled. */
+/** False for a transfer whose group is being paused or cancelled, or whose site has asked its owner to wait. */
 type MayRun = (row: TransferRow) => boolean;
 
 /**
- * This many files of an immediate group run at once. The other files stay `prepared`, which keeps them out of the
+ * This many files or sets of an immediate group run at once. The other files stay `prepared`, which keeps them out of the
  * queue.
  */
 export const GROUP_CONCURRENCY = 4;
@@ -71,10 +72,7 @@ async function startNextInGroup(transaction: Transaction, groupId: string): Prom
     .where('status', 'in', ['queued', 'running', 'committing'])
     .executeTakeFirstOrThrow();
   const freeSlots = Math.min(GROUP_CONCURRENCY, MAX_STARTED_PER_GROUP - waiting) - running - ready;
-  const next =
-    freeSlots > 0
-      ? await members.selectAll().where('status', '=', 'prepared').orderBy('seq').limit(freeSlots).execute()
-      : [];
+  const next = freeSlots > 0 ? (await selectNextPrepared(transaction.sql, { groupId, count: freeSlots })).rows : [];
   for (const row of next) await transaction.apply(row, { type: 'start' });
   return GROUP_CONCURRENCY - running;
 }
@@ -86,7 +84,7 @@ async function claimImmediate(
   rules: ClaimRules,
   mayRun: MayRun,
   freeSlotsByGroup: Map<string | null, number>,
-): Promise<Job[]> {
+): Promise<Lead[]> {
   const { rows } = await selectReadyImmediate(transaction.sql, {});
   const starting: { row: TransferRow; owner: Owner }[] = [];
   for (const row of rows.filter(mayRun).sort((a, b) => a.rank - b.rank || a.seq - b.seq)) {
@@ -96,7 +94,8 @@ async function claimImmediate(
     starting.push({ row, owner: { ...row, id: row.owner_id, name: row.user_name } });
     occupancy.add(row);
   }
-  return claimMany(transaction, starting, rules.workerLeaseMs);
+  const jobs = await claimMany(transaction, starting, rules.workerLeaseMs);
+  return starting.map((lead, index) => ({ ...lead, job: jobs[index] as Job }));
 }
 
 /**
@@ -142,7 +141,7 @@ async function claimBackground(
   let { rows: users } = await selectWaitingUsers(sql, {});
 
   const leads: Lead[] = [];
-  const closed = claimant.pausedLanes();
+  const closed: string[] = [];
   const blockedRows: TransferRow[] = [];
   while (true) {
     if (leads.length >= freeSlots) users = users.filter(({ id }) => occupancy.mayExceedNodeLimit(id));
@@ -186,20 +185,20 @@ export function claim(
   return transact(context, async (transaction) => {
     const nextDueAt = await releaseDueTransfers(transaction.sql, transaction.now);
     const occupancy = await Occupancy.read(transaction.sql, rules);
-    occupancy.releaseSites(claimant.hasFetched);
+    occupancy.releaseSites(claimant.hasReleasedSite);
     const { rows: groups } = await selectActiveGroups(transaction.sql, {});
     const stoppingGroupIds = new Set<string | null>(groups.filter(isStopping).map(({ id }) => id));
-    const mayRun: MayRun = (row) => !stoppingGroupIds.has(row.group_id);
+    const mayRun: MayRun = (row) =>
+      !stoppingGroupIds.has(row.group_id) && (row.mode === 'immediate' || !claimant.isPaused(row.owner_id, row.lane));
     const freeSlotsByGroup = new Map<string | null, number>();
     for (const { id, mode } of groups)
       if (mode === 'immediate' && !stoppingGroupIds.has(id))
         freeSlotsByGroup.set(id, await startNextInGroup(transaction, id));
-    const immediateJobs = await claimImmediate(transaction, occupancy, rules, mayRun, freeSlotsByGroup);
-    const leads = await claimBackground(transaction, occupancy, rules, claimant, roundRobin, mayRun);
-    const sets = [
-      ...immediateJobs.map((job) => ({ jobs: [job], lane: null, isInGroup: false })),
-      ...(await formSets(transaction, leads, { occupancy, claimant, mayRun, leaseMs: rules.workerLeaseMs })),
+    const leads = [
+      ...(await claimImmediate(transaction, occupancy, rules, mayRun, freeSlotsByGroup)),
+      ...(await claimBackground(transaction, occupancy, rules, claimant, roundRobin, mayRun)),
     ];
+    const sets = await formSets(transaction, leads, { occupancy, claimant, mayRun, leaseMs: rules.workerLeaseMs });
     const hasSlotLeft = occupancy.slotsLeft(claimant.isOurs) > 0;
     return { sets, nextDueAt, waitsForSite: hasSlotLeft && occupancy.lanesOfFullSites().length > 0 };
   });

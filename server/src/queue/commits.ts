@@ -29,20 +29,21 @@ function pathKeyOf(destinationId: string, path = ''): string {
   return `${destinationId} ${path.toLowerCase()}`;
 }
 
-/** The ids of the transfers that are about to publish each path. */
-type ReservedPaths = Map<string, string[]>;
+/** The transfers that are about to publish each path. */
+type PublishersByPath = Map<string, { id: string; sha256: string | undefined }[]>;
 
 /**
  * Returns the paths that are about to be published. Without hard links, and on some servers, a rename
  * overwrites its target. Only this check then stops two transfers from publishing the same path.
  */
-async function reservedPaths(sql: Sql, ownerId: string): Promise<ReservedPaths> {
-  const reserved: ReservedPaths = new Map();
+async function publishersByPath(sql: Sql, ownerId: string): Promise<PublishersByPath> {
+  const publishers: PublishersByPath = new Map();
   for (const row of (await selectPublishing(sql, { ownerId })).rows) {
-    const pathKey = pathKeyOf(row.destination_id, commitOf(row)?.path);
-    reserved.set(pathKey, [...(reserved.get(pathKey) ?? []), row.id]);
+    const { path, sha256 } = commitOf(row) ?? {};
+    const pathKey = pathKeyOf(row.destination_id, path);
+    publishers.set(pathKey, [...(publishers.get(pathKey) ?? []), { id: row.id, sha256 }]);
   }
-  return reserved;
+  return publishers;
 }
 
 /**
@@ -56,18 +57,19 @@ export function beginMany(context: QueueContext, commits: [Job, Commit][]): Prom
       transaction,
       commits.map(([job]) => job),
     );
-    const reservedByOwner = new Map<string, ReservedPaths>();
+    const publishersByOwner = new Map<string, PublishersByPath>();
     const begun: RowEvents[] = [];
     async function begin(job: Job, commit: Commit, row: TransferRow): Promise<BeginCommitResult> {
       const [isHome, pathKey] = [job.destination.kind === 'home', pathKeyOf(job.destination.id, commit.path)];
       // Another transfer's ledger entry cannot stop a file that is already published.
       if (!job.resend && !commit.isPublished && (await ledgerEntry(sql, job))) return 'refused';
-      const reserved = reservedByOwner.get(job.owner.id) ?? (await reservedPaths(sql, job.owner.id));
-      reservedByOwner.set(job.owner.id, reserved);
-      const holders = reserved.get(pathKey) ?? [];
+      const publishers = publishersByOwner.get(job.owner.id) ?? (await publishersByPath(sql, job.owner.id));
+      publishersByOwner.set(job.owner.id, publishers);
+      const holders = publishers.get(pathKey) ?? [];
       // Skip the check for a delivery that is already committing, because two such deliveries would wait for each
       // other.
-      if ((isHome || !(job.commit || commit.isPublished)) && holders.some((id) => id !== job.id)) return 'taken';
+      const other = (isHome || !(job.commit || commit.isPublished)) && holders.find(({ id }) => id !== job.id);
+      if (other) return isHome && other.sha256 === commit.sha256 ? 'taken_by_same' : 'taken';
       // A reserved transfer has not been asked to stop, because any such request would have ended its reservation.
       if (!isReserved(row) && !transition(row, { type: 'begin_commit' }, now)) return 'refused';
       if (isHome && row.folder !== job.folder && row.folder !== folderOf(commit.wanted)) return { movedTo: row.folder };
@@ -75,8 +77,8 @@ export function beginMany(context: QueueContext, commits: [Job, Commit][]): Prom
       const changes = isHome
         ? { ...stepColumns('home', null, commit), bytes: commit.size, total_bytes: commit.size }
         : { commit_intent: toJson(commit) };
-      begun.push({ row, events: [...startEventsOf(row), { type: 'begin_commit' }], changes });
-      reserved.set(pathKey, [...holders, job.id]);
+      begun.push({ row, events: [...startEventsOf(row, job), { type: 'begin_commit' }], changes });
+      publishers.set(pathKey, [...holders, { id: job.id, sha256: commit.sha256 }]);
       if (!commit.isPublished) await writeLedger(sql, job, commit, null);
       return 'begun';
     }

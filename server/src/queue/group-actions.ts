@@ -8,13 +8,14 @@ import {
   type TransferStatus,
 } from '@towline/shared';
 import { z } from 'zod';
+import { isClaimed } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import type { GroupRow, TransferRow } from '../db/schema.ts';
 import { yieldIfBusy } from '../lib/time-slice.ts';
 import { backgroundReasonSchema, cancelRow, ifExistsChanges, requeue } from './actions.ts';
 import { byStatus, readPage, START } from './selections.ts';
-import { type QueueContext, type Transaction, transact } from './transaction.ts';
+import { findTransfers, type QueueContext, type Transaction, transact } from './transaction.ts';
 
 const actionSchema = z.discriminatedUnion('name', [
   z.object({ name: z.literal('cancel'), reason: cancelReasonSchema }),
@@ -103,6 +104,14 @@ async function applyTo(
     case 'dismiss':
       return group.dismissed && transaction.update(row, { dismissed: 1 });
   }
+}
+
+/** A reserved transfer could otherwise start running after the action has passed the running transfers. */
+async function endReservations(transaction: Transaction, groupId: string): Promise<void> {
+  const claimed = await transaction.sql.selectFrom('transfers').select(['id', 'group_id']).where(isClaimed).execute();
+  const ids = claimed.flatMap(({ id, group_id }) => (group_id === groupId ? id : []));
+  const rows = [...(await findTransfers(transaction.sql, ids)).values()];
+  await transaction.applyMany(rows.map((row) => ({ row, events: [{ type: 'end_reservation' }] })));
 }
 
 /** Applies the group's action to the next batch of transfers. Resolves to whether there is more to do. */
@@ -216,6 +225,7 @@ export async function beginAction(context: QueueContext, id: string, action: Gro
     const changes = group && (await changesFor(transaction, group, action));
     if (!group || !changes) return 'begun';
     await changeGroup(transaction, id, changes);
+    if (action.name === 'cancel' || action.name === 'pause') await endReservations(transaction, id);
     await applyNextBatch(transaction, { ...group, ...changes, action: toJson({ action, ...START }) });
     return 'begun';
   };

@@ -1,7 +1,7 @@
 import { withRetry } from '../db/database.ts';
 import type { JobQueue } from '../model/job.ts';
 import { type ClaimRules, claim, RoundRobin } from './claim.ts';
-import { startMany } from './claim-rows.ts';
+import { start } from './claim-rows.ts';
 import { beginMany, withdrawCommit } from './commits.ts';
 import { earlierFetches } from './earlier-fetch.ts';
 import { reap, renew } from './leases.ts';
@@ -30,7 +30,7 @@ export function createJobQueue(context: QueueContext, rules: ClaimRules, shutdow
       ({ waitsForSite } = claims);
       return claims;
     },
-    startMany: (jobs) => startMany(retryingContext, rules, jobs),
+    start: (job) => start(retryingContext, rules, job),
     renew: (tokens) => renew(context, tokens, rules.workerLeaseMs),
     reap: () => reap(context),
     earlierFetches: (jobs) => earlierFetches(context.database.read, jobs),

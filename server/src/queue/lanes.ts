@@ -2,7 +2,7 @@
 // rows.
 
 import { type QueryResult, type RawBuilder, sql as raw } from 'kysely';
-import { compileOnce, isAnyOf } from '../db/compile-once.ts';
+import { compileOnce, isAnyOf, limitOf } from '../db/compile-once.ts';
 import { isDelayed, isInQueue, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
@@ -28,8 +28,20 @@ export const selectReadyImmediate = compileOnce((sql) =>
     .select(['users.name as user_name', 'quota_bytes', 'hears_of_done'])
     .where(isOpenImmediate)
     .where(isQueued)
+    .where('claim_token', 'is', null)
     .where('hold', 'is', null)
     .where('due_at', '=', raw.lit(0)),
+);
+
+/** Selects the next files of an immediate group that have been neither started nor reserved. */
+export const selectNextPrepared = compileOnce((sql, { groupId, count }: { groupId: string; count: number }) =>
+  sql
+    .selectFrom('transfers')
+    .selectAll()
+    .where('group_id', '=', groupId)
+    .where(raw<boolean>`status = 'prepared' and claim_token is null`)
+    .orderBy('seq')
+    .limit(limitOf(count)),
 );
 
 /** Selects the groups that are immediate and open, or have an action in progress. */

@@ -93,9 +93,9 @@ export class Occupancy {
     this.#slots.push(slot);
   }
 
-  /** The slots that `hasFetched` recognises stop counting towards the limits of their sites. */
-  releaseSites(hasFetched: (token: string) => boolean): void {
-    for (const slot of this.#slots) if (slot.claim_token && hasFetched(slot.claim_token)) slot.step = 'publish';
+  /** The slots that `hasReleasedSite` recognises stop counting towards the limits of their sites. */
+  releaseSites(hasReleasedSite: (token: string) => boolean): void {
+    for (const slot of this.#slots) if (slot.claim_token && hasReleasedSite(slot.claim_token)) slot.step = 'publish';
   }
 
   slotsHeldBy(ownerId: string): number {

@@ -53,7 +53,7 @@ export async function saveCheckpoint({ database }: QueueContext, job: Job, check
 
 /** An interrupted immediate transfer continues in the background, so the rest of its group must follow. */
 export async function freeGroupFromTab(transaction: Transaction, row: TransferRow): Promise<void> {
-  if (row.group_id && row.mode === 'immediate' && !row.cancel_reason)
+  if (row.group_id && row.mode === 'immediate' && !row.cancel_reason && !isReserved(row))
     await scheduleMoveToBackground(transaction, row.group_id);
 }
 
@@ -148,7 +148,7 @@ function doneColumns(row: TransferRow, job: Job, outcome: Done): RowChanges {
 function eventsFor(row: TransferRow, job: Job, outcome: Outcome): RowEvents {
   const after = (event: TransferEvent, changes: RowChanges): RowEvents => ({
     row,
-    events: [...startEventsOf(row), event],
+    events: [...startEventsOf(row, job), event],
     changes,
   });
   if (outcome.kind === 'done') return after({ type: 'finish' }, doneColumns(row, job, outcome));

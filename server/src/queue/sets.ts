@@ -5,9 +5,9 @@ import { compileOnce, limitOf } from '../db/compile-once.ts';
 import { isReady } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
 import { type Claimant, type ClaimedSet, type Job, MAX_SET_FILE_BYTES, MAX_SET_SIZE } from '../model/job.ts';
-import { type Owner, reserveMany } from './claim-rows.ts';
+import { expectedBytesOf, type Owner, reserveMany } from './claim-rows.ts';
 import { deliveriesInOrder } from './delivery-order.ts';
-import { selectLaneHeads } from './lanes.ts';
+import { selectLaneHeads, selectNextPrepared } from './lanes.ts';
 import { needsSite, type Occupancy } from './occupancy.ts';
 import { findTransfers, type Transaction } from './transaction.ts';
 
@@ -38,14 +38,10 @@ const selectFrontOfLane = compileOnce(
       .limit(limitOf(count)),
 );
 
-function knownSizeOf(row: TransferRow): number | null {
-  return row.total_bytes ?? row.listed_bytes;
-}
-
 /** A transfer that has bytes to resume from or a commit to recover, or that may be large, needs its own slot. */
 function fitsInSet(row: TransferRow): boolean {
   const isFresh = row.commit_intent === null && (row.step === 'deliver' || row.checkpoint === null);
-  return isFresh && row.error_code !== 'disk_full' && (knownSizeOf(row) ?? 0) <= MAX_SET_FILE_BYTES;
+  return isFresh && row.error_code !== 'disk_full' && (expectedBytesOf(row) ?? 0) <= MAX_SET_FILE_BYTES;
 }
 
 function takeWhile<T>(items: T[], predicate: (item: T) => boolean): T[] {
@@ -54,24 +50,23 @@ function takeWhile<T>(items: T[], predicate: (item: T) => boolean): T[] {
 }
 
 /**
- * Returns the deliveries that directly follow `lead` in its connection's order. The list ends before a name or a
- * business key repeats, because such a delivery must see the result of the earlier delivery.
+ * A transfer must see the result of an earlier transfer that has one of its keys, so the two cannot share a set. Downloads
+ * that keep both files are exempt, because many links show their real names only in their responses.
  */
+function conflictKeysOf({ step, if_exists, destination_id, folder, name, business_key }: TransferRow): string[] {
+  const pathKeys =
+    step === 'fetch' && if_exists === 'keep_both' ? [] : [`path ${destination_id} ${folder}/${name}`.toLowerCase()];
+  return step === 'deliver' && business_key !== null ? [...pathKeys, `key ${business_key}`] : pathKeys;
+}
+
+/** Returns the waiting deliveries that directly follow `lead` in its connection's order. */
 async function deliveriesAfter({ sql }: Transaction, lead: TransferRow, count: number): Promise<TransferRow[]> {
   const order = await deliveriesInOrder(sql, { id: lead.destination_id, isLibrary: false }, MAX_SET_SIZE);
   const ids = order.slice(1, count + 1).map(({ id }) => id);
   const rows = await findTransfers(sql, ids);
-  const keysOf = ({ name, business_key, id }: TransferRow): string[] => [
-    `name ${name.toLowerCase()}`,
-    `key ${business_key ?? id}`,
-  ];
-  const seen = new Set(keysOf(lead));
   return takeWhile(
     ids.map((id) => rows.get(id) as TransferRow),
-    (row) => {
-      const isDue = row.step === 'deliver' && row.due_at === 0 && row.claim_token === null;
-      return isDue && row.owner_id === lead.owner_id && keysOf(row).every((key) => !seen.has(key) && seen.add(key));
-    },
+    (row) => row.step === 'deliver' && row.due_at === 0 && row.claim_token === null && row.owner_id === lead.owner_id,
   );
 }
 
@@ -85,17 +80,33 @@ async function hasUserWithoutSlot(
   return (await selectLaneHeads(sql, { lane })).rows.some((head) => !served.has(head.owner_id) && mayRun(head));
 }
 
+/** Returns the waiting transfers that would get the lead's slot next. */
+async function candidatesAfter(
+  transaction: Transaction,
+  lead: TransferRow,
+  count: number,
+  rules: SetRules,
+): Promise<TransferRow[]> {
+  const [{ sql }, { owner_id: ownerId, group_id: groupId, lane }] = [transaction, lead];
+  if (lead.mode === 'immediate') {
+    const rows = groupId && needsSite(lead) ? (await selectNextPrepared(sql, { groupId, count })).rows : [];
+    return takeWhile(rows, (row) => row.lane === lane);
+  }
+  if (!needsSite(lead))
+    return (await rules.occupancy.overlapsDeliveries(lead)) ? deliveriesAfter(transaction, lead, count) : [];
+  if (await hasUserWithoutSlot(transaction, lane, rules)) return [];
+  return (await selectFrontOfLane(sql, { ownerId, lane, count })).rows;
+}
+
 /** Returns the transfers that may join the sets of these leads, which share an owner and a lane. */
 async function followersOf(transaction: Transaction, leads: Lead[], rules: SetRules): Promise<TransferRow[]> {
   const { row } = leads[0] as Lead;
-  const count = (rules.claimant.setSizeFor(row.lane, knownSizeOf(row) !== null) - 1) * leads.length;
-  if (count <= 0 || (needsSite(row) && (await hasUserWithoutSlot(transaction, row.lane, rules)))) return [];
-  const candidates = needsSite(row)
-    ? (await selectFrontOfLane(transaction.sql, { ownerId: row.owner_id, lane: row.lane, count })).rows
-    : (await rules.occupancy.overlapsDeliveries(row))
-      ? await deliveriesAfter(transaction, row, count)
-      : [];
-  return takeWhile(candidates, (candidate) => fitsInSet(candidate) && rules.mayRun(candidate));
+  const count = (rules.claimant.setSizeFor(row.lane, expectedBytesOf(row) !== null) - 1) * leads.length;
+  const candidates = count > 0 ? await candidatesAfter(transaction, row, count, rules) : [];
+  const keys = new Set(leads.flatMap((lead) => conflictKeysOf(lead.row)));
+  const isIndependent = (next: TransferRow): boolean =>
+    conflictKeysOf(next).every((key) => !keys.has(key) && keys.add(key));
+  return takeWhile(candidates, (next) => fitsInSet(next) && rules.mayRun(next) && isIndependent(next));
 }
 
 /** The leads of one lane take its next transfers in turn, so that all their sets end at about the same time. */
@@ -104,9 +115,9 @@ export async function formSets(transaction: Transaction, leads: Lead[], rules: S
   const leadsByLane = new Map<string, Lead[]>();
   for (const lead of leads) {
     const { row, job } = lead;
-    const mayBeSmall = fitsInSet(row);
+    const mayBeSmall = fitsInSet(row) && (row.mode === 'background' || row.group_id !== null);
     sets.set(lead, { jobs: [job], lane: mayBeSmall ? row.lane : null, isInGroup: row.group_id !== null });
-    const key = `${row.owner_id} ${row.lane}`;
+    const key = `${row.mode === 'immediate' ? row.group_id : row.owner_id} ${row.lane}`;
     if (mayBeSmall) leadsByLane.set(key, [...(leadsByLane.get(key) ?? []), lead]);
   }
   for (const sameLane of leadsByLane.values()) {

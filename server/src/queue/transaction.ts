@@ -50,6 +50,7 @@ export interface RowEvents {
 interface HistoryEntry {
   type: HistoryEvent['type'];
   reason?: string | null;
+  at?: number | undefined;
 }
 
 const selectById = compileOnce((sql, { id }: { id: string }) =>
@@ -98,10 +99,9 @@ export class Transaction {
     return (await this.applyMany([{ row, events: [event], changes }]))[0] as TransferRow;
   }
 
-  /** Changes columns that are not part of the state. A reserved transfer leaves its set, which has the old values. */
+  /** Changes columns that are not part of the state. */
   async update(row: TransferRow, changes: RowChanges): Promise<TransferRow> {
-    const events: TransferEvent[] = isReserved(row) ? [{ type: 'interrupt', cause: 'shutdown' }] : [];
-    return (await this.applyMany([{ row, events, changes }]))[0] as TransferRow;
+    return (await this.applyMany([{ row, events: [], changes }]))[0] as TransferRow;
   }
 
   /**
@@ -170,9 +170,9 @@ export class Transaction {
   }
 
   async writeHistory(): Promise<void> {
-    const entries = this.events.map(({ row, type, reason }) => ({
+    const entries = this.events.map(({ row, type, reason, at = this.now }) => ({
       transfer_seq: row.seq,
-      at: this.now,
+      at,
       type,
       attempt: row.attempts,
       bytes: row.bytes,

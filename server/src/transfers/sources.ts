@@ -81,9 +81,13 @@ export function sourcesOf(job: Job, slot: ConnectionSlot | undefined, deps: Sour
   function open(link: string, linkOptions: Pick<Link, 'askedName' | 'allowWebPage'>): Source {
     const { url, userInfo } = splitLink(exactUrl(link));
     const secrets = userInfo ? { origin: originOf(url), userInfo } : siteSecrets;
-    const { askedName, allowWebPage } = linkOptions;
-    const opened = { url, secrets, savedLoginFor: tools.savedLoginFor, askedName, allowWebPage, slot };
-    return openLink(opened, network, clock);
+    // The slot is for the job's own link. A mirror must not wait for a silent request there.
+    const ownSlot = source.kind === 'link' && link === source.url ? slot : undefined;
+    return openLink(
+      { url, secrets, savedLoginFor: tools.savedLoginFor, slot: ownSlot, ...linkOptions },
+      network,
+      clock,
+    );
   }
 
   function files(): JobSources['files'] {

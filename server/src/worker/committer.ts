@@ -36,7 +36,7 @@ export class Committer {
 
   /** `delivery` is `already_there` if the same file was found, so that nothing was written. */
   async save(copy: Commit, signal: AbortSignal): Promise<{ commit: Commit; delivery: 'already_there' | null }> {
-    const { commit: interrupted, ifExists } = this.#job;
+    const { commit: interrupted, ifExists, isRepeatable } = this.#job;
     if (interrupted && (await this.#recover(interrupted)))
       return { commit: { ...copy, path: interrupted.path }, delivery: null };
 
@@ -64,10 +64,17 @@ export class Committer {
       if (recording === 'begun') {
         if (await this.#publish(commit, isTaken || found === 'hidden')) return { commit, delivery: null };
         refusedPath = path;
-      } else if (recording !== 'taken') [copy, number] = [withFolder(copy, recording.movedTo), 0];
+        continue;
+      }
+      if (typeof recording === 'object') {
+        [copy, number] = [withFolder(copy, recording.movedTo), 0];
+        continue;
+      }
+      // A file that is not to be saved twice waits for its twin, and then finds that twin in place.
+      const waits = ifExists !== 'keep_both' || (recording === 'taken_by_same' && isRepeatable);
+      if (waits && ++tries <= MAX_RESERVED_TRIES) await sleep(this.#deps.clock, RESERVED_RETRY_MS.home);
       else if (ifExists === 'keep_both') number += 1;
-      else if (++tries > MAX_RESERVED_TRIES) throw nameTaken(path, 'other');
-      else await sleep(this.#deps.clock, RESERVED_RETRY_MS.home);
+      else throw nameTaken(path, 'other');
     }
   }
 

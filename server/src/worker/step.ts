@@ -60,6 +60,7 @@ export interface WorkerDependencies {
   /** The retry delays for steps that depend on a connection. */
   deliveryRetryDelaysMs: readonly number[];
   workerLeaseMs: number;
+  hasSpeedLimit(): boolean;
   /** Throws if the job's sender may no longer use its source or destination. */
   checkPermitted(job: Job): Promise<void>;
   removeFile: RemoveFile;
@@ -75,8 +76,15 @@ export interface SetAccess {
   /** Undefined if the download should have a connection of its own. */
   slot: ConnectionSlot | undefined;
   earlierFetch(): Promise<EarlierFetch | null>;
-  /** Call this when the source has answered. The set may stop the attempt. */
-  onResponse(file: RemoteFile): void;
+  /** True while the job is shown as queued. */
+  isReserved(): boolean;
+  /** Resolves once the job is recorded as running. */
+  started: Promise<void>;
+  /**
+   * Call this before a file is written as it arrives. If the result is true, wait for `started` first. The set may also
+   * stop the attempt.
+   */
+  mustWaitToStream(file: RemoteFile): boolean;
   /** Call this when the source is no longer needed. Resolves when the set writes and commits its files. */
   onFetched(size: number): Promise<void>;
   /** The caller may publish only if the result is `begun`. */

@@ -31,13 +31,13 @@ export class Worker {
     const { clock, log } = deps;
     this.#claims = claims;
     this.#deps = deps;
-    const pace = new Pace(clock);
+    const pace = new Pace(clock, deps.hasSpeedLimit);
     this.#sets = { deps, pace, recorder: new Recorder(deps, () => this.#stopping), wake: () => this.wake() };
     this.#claimant = {
       isOurs: (token) => this.#running.has(token),
-      hasFetched: (token) => this.#running.get(token)?.hasFetched ?? false,
+      hasReleasedSite: (token) => this.#running.get(token)?.hasReleasedSite ?? false,
       setSizeFor: (lane, isKnownSmall) => pace.setSizeFor(lane, isKnownSmall),
-      pausedLanes: () => [...pace.pauses().keys()],
+      isPaused: (ownerId, lane) => pace.isPaused(ownerId, lane),
     };
     const claim = (): Promise<void> => {
       const round = this.#claim();
@@ -117,11 +117,12 @@ export class Worker {
 
   async #claim(): Promise<void> {
     const { queue, clock } = this.#deps;
-    const pauseEnds = [...this.#sets.pace.pauses().values()];
+    // A pause that ends during the claim must still wake the worker.
+    const pauseEnds = this.#sets.pace.pauseEnds();
     const { sets, nextDueAt } = await queue.claim(this.#claimant);
     for (const set of sets) void this.#runSet(set);
     this.#cancelDueTimer?.();
-    const wakeAt = Math.min(nextDueAt ?? Number.POSITIVE_INFINITY, ...pauseEnds, ...this.#sets.pace.pauses().values());
+    const wakeAt = Math.min(nextDueAt ?? Number.POSITIVE_INFINITY, ...pauseEnds, ...this.#sets.pace.pauseEnds());
     if (Number.isFinite(wakeAt)) this.#cancelDueTimer = clock.after(wakeAt - clock.now() + 1, () => this.wake());
   }
 

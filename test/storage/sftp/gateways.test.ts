@@ -165,13 +165,16 @@ test('a file that is deleted once read is saved even if the network is down for 
   expect((await fetchFile(world.ann)).sha256).toBe(hashOf(BODY));
 });
 
-test("a mailbox's file is not opened if it would exceed the quota", async () => {
-  const { partner, server, proper } = await withGateway({ readOnce: true });
-  const bob = await server.addUser('bob', { quotaBytes: 100 });
-  await bob.call('addConnection', { body: proper });
-  partner.held.set('a.csv', BODY);
-  expect([endOf(await fetchFile(bob)), partner.files()]).toEqual(['failed quota_exceeded', ['a.csv']]);
-});
+test.for([2000, BODY.length])(
+  "a mailbox's file of %i bytes is not opened if it would exceed the quota",
+  async (size) => {
+    const { partner, server, proper } = await withGateway({ readOnce: true });
+    const bob = await server.addUser('bob', { quotaBytes: 100 });
+    await bob.call('addConnection', { body: proper });
+    partner.held.set('a.csv', BODY.subarray(0, size));
+    expect([endOf(await fetchFile(bob)), partner.files()]).toEqual(['failed quota_exceeded', ['a.csv']]);
+  },
+);
 
 test.for([
   ['is interrupted', (_partner, line) => line.fault({ way: 'down', after: MiB / 2 }), undefined],

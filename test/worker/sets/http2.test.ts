@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
 import { holdSetDeadlines, startDataset } from '../../support/datasets.ts';
+import { anchors, sendPage } from '../../support/indexes.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
@@ -48,24 +49,51 @@ test.for([429, 503])('a site that answers %i above four requests gets fewer, and
   expect(site.requested.length).toBeLessThan(600);
 });
 
-test('large files that follow small files do not all run at once', async () => {
+test.for([
+  ['resumable', {}],
+  ['not resumable', { ranges: false }],
+  ['of unknown length', { chunked: true }],
+])('large files that follow small files take one slot each, if they are %s', async ([_kind, serving]) => {
   const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
-  holdSetDeadlines(server);
+  const reachDeadline = holdSetDeadlines(server);
   const [small, large] = [noise(KiB), noise(2 * MiB)];
-  let fault = { at: KiB, kind: 'stall' };
-  const site = await startSite(
-    (visit) => visit.file(...(visit.path === '/small' ? [small] : [large, { fault }])),
-    HTTP2,
-  );
-  const transfers = ['small', ...Array(12).fill('large')].map((name, number) => ({
-    url: `${site.url}/${name}`,
-    folder: String(number),
-  }));
-  const { group } = await ann.call('queueBatch', { body: { transfers } });
-  await until('one large file', async () => site.visits.length === 13 && site.open === 1);
-  await ann.groupWhen(group, ({ files }) => files.running === 1);
-  fault = null;
-  await ann.call('pauseGroup', { id: group });
-  await ann.call('resumeGroup', { id: group });
-  expect((await ann.groupEnded(group)).files).toMatchObject({ done: 13 });
+  const held = [];
+  const site = await startSite((visit) => {
+    if (visit.path === '/small') visit.file(small);
+    else if (held.length < 8) held.push(visit);
+    else visit.file(large, serving);
+  }, HTTP2);
+  const queueAll = (name, length) => {
+    const transfers = Array.from({ length }, (_, number) => ({ url: `${site.url}/${name}`, folder: String(number) }));
+    return ann.call('queueBatch', { body: { transfers } });
+  };
+  await ann.groupEnded((await queueAll('small', 8)).group);
+  const { group } = await queueAll('large', 8);
+  await until('eight requests at once', () => held.length === 8);
+  reachDeadline();
+  await server.clock.rounds('claim');
+  expect(await ann.count('running')).toBe(1);
+  for (const visit of held) visit.file(large, serving);
+  const { files } = await ann.groupWhen(group, ({ endedAt, files: { running } }) => endedAt || running > 2);
+  expect(files).toMatchObject({ done: 8 });
+  // A link that cannot be resumed may work only once.
+  if (serving.ranges === false) expect(site.visits).toHaveLength(16);
+});
+
+test('a tree is listed completely from a site that limits the rate of requests', async () => {
+  const { server, ann } = await startInProcess();
+  let allowed = 10;
+  const folders = Array.from({ length: 30 }, (_, number) => `${number}/`);
+  const site = await startSite((visit) => {
+    if (allowed-- <= 0) return visit.reply(429);
+    return sendPage(visit, visit.path === '/' ? anchors(...folders) : anchors('a.bin'));
+  }, HTTP2);
+  // The site allows two further requests whenever the listing has waited for half a second.
+  const { after } = server.clock;
+  server.clock.after = (ms, callback, loop) => {
+    if (loop || ms < 300 || ms > 2000) return after(ms, callback, loop);
+    allowed = 2;
+    return after(0, callback);
+  };
+  expect(await ann.previewPaths({ url: `${site.url}/` })).toHaveLength(30);
 });

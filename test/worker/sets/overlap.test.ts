@@ -114,3 +114,27 @@ test.for(
   await expect.poll(() => partner.files()).toEqual(site.names);
   expect(hashOf(await partner.read(site.names[4]))).toBe(hashOf(site.bodies[4]));
 });
+
+test('a file at the partner is compared only in its turn', async () => {
+  const settings = { TOWLINE_DELIVERY_RETRY_DELAYS: '1h' };
+  const { ann, partner } = await withGateway({ onRename: () => FAILURE, settings });
+  const { site, items, release } = await queueInOrder(ann);
+  partner.held.set(site.names[1], site.bodies[1]);
+  release();
+  await ann.when(items[0].id, ({ nextAttemptAt }) => nextAttemptAt);
+  expect(partner.requests).not.toContain('read');
+});
+
+test('a shutdown waits for a rename, so a file that the partner collects at once is not in doubt', async () => {
+  const stops = [];
+  const { ann, partner, server } = await withGateway({
+    onRename: (count) => void (count === 3 && stops.push(server.stop())),
+  });
+  const { site, group, release } = await queueInOrder(ann);
+  release();
+  await until('the shutdown', () => stops.length > 0);
+  await stops[0];
+  partner.held.delete(site.names[3]);
+  await server.start();
+  expect((await ann.groupEnded(group)).files).toMatchObject({ done: COUNT });
+});

@@ -3,6 +3,7 @@ import { endOf } from '../../support/account.ts';
 import { hashOf, KiB, MiB, noise } from '../../support/bytes.ts';
 import { holdSetDeadlines, nameOfFile, startDataset } from '../../support/datasets.ts';
 import { withPartner } from '../../support/partner-setup.ts';
+import { startRedis } from '../../support/redis.ts';
 import { until } from '../../support/scope.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
@@ -20,7 +21,7 @@ function expectSaved(user, site, numbers = [...site.names.keys()], folder = '') 
 }
 
 /** One slot takes all ten files. The first three have arrived, and the site keeps the fourth waiting. */
-async function withWaitingSet(answer = () => false) {
+async function withWaitingSet(answer = () => false, request = {}) {
   const { server, ann } = await startInProcess(ONE_SLOT);
   const reachDeadline = holdSetDeadlines(server);
   const held = [];
@@ -28,7 +29,7 @@ async function withWaitingSet(answer = () => false) {
     if (number !== 3 || held.length > 0) return answer(visit, number);
     return held.push(send);
   });
-  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, folder: 'in' } });
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, folder: 'in', ...request } });
   const release = await until('the fourth request', () => held[0]);
   return { server, ann, site, id, release, reachDeadline, files: await filesOf(ann, id) };
 }
@@ -82,13 +83,14 @@ test('cancelling the first transfer of a set does not affect the others', async 
   expectSaved(ann, site, [1, 2, 3, 4, 5, 6, 7, 8, 9], 'in/');
 });
 
-test('a folder that is renamed during a set receives all its files', async () => {
+test('a folder that is renamed during a set receives all its files, and no file is requested twice', async () => {
   const { ann, site, id, release } = await withWaitingSet();
   await ann.call('makeFolder', { body: { path: '', name: 'in' } });
   await ann.call('renameFile', { body: { path: 'in', name: 'out' } });
   release();
   await ann.groupEnded(id);
   expectSaved(ann, site, undefined, 'out/');
+  expect(site.requested).toHaveLength(10);
 });
 
 test('a restart during a set loses no file and counts no attempt', async () => {
@@ -116,7 +118,7 @@ test('each file of a set fails or is retried by itself', async () => {
   const files = await filesOf(ann, id);
   expect([endOf(files[5]), await ann.events(files[5].id)]).toEqual(['failed http_error', ['attempt', 'failed']]);
   expect(await ann.events(files[7].id)).toEqual(['attempt', 'waiting', 'attempt', 'done']);
-  expect(site.visits.at(-1).from).toBe(1500);
+  expect(site.visits.findLast(({ path }) => path.includes(nameOfFile(7))).headers).toHaveProperty('if-range');
   expectSaved(ann, site, [0, 1, 2, 3, 4, 6, 7, 8, 9], 'in/');
 });
 
@@ -162,4 +164,82 @@ test('a set for a server folder delivers every file, and a second run saves none
   expect((await ann.downloadGroup(request)).files).toMatchObject({ done: 30 });
   expect((await ann.downloadGroup(request)).files).toMatchObject({ done: 0, skipped: 30 });
   expect(partner.files()).toEqual(site.names);
+});
+
+test('a file of a set does not replace a newer file that was saved after it was fetched', async () => {
+  const { server, ann, site, id, release, files } = await withWaitingSet(undefined, { ifExists: 'replace' });
+  const name = nameOfFile(1);
+  server.clock.skip(10);
+  site.bodies[1] = Buffer.from('newer');
+  await server.withDatabase((database) =>
+    // The request is queued on another lane, because the site's only slot is taken.
+    ann
+      .queue(`${site.url}/${name}`, { folder: 'in', ifExists: 'replace', startAt: '2999-01-01T00:00:00Z' })
+      .then(async ({ id: later }) => {
+        await database.write((sql) =>
+          sql.updateTable('transfers').set({ site: 'other' }).where('id', '=', later).execute(),
+        );
+        await ann.call('resume', { id: later });
+        await ann.ended(later);
+      }),
+  );
+  server.clock.skip(10);
+  release();
+  await ann.groupEnded(id);
+  expect([endOf(await ann.get(files[1].id)), String(ann.read(`in/${name}`))]).toEqual(['failed name_taken', 'newer']);
+});
+
+test.for(['cancelGroup', 'pauseGroup'])(
+  '%s stops a set whose files are far behind the front of the group',
+  async (action) => {
+    const { server, ann } = await startInProcess(ONE_SLOT);
+    holdSetDeadlines(server);
+    const [busy, site] = [await startSite(() => {}), await startDataset(3, (_visit, number) => number === 1)];
+    for (let number = 0; number < 4; number += 1) await ann.download(`${site.url}/${nameOfFile(2)}`);
+    const urls = [...Array(600).fill(`${busy.url}/a.bin`), ...site.names.map((name) => `${site.url}/${name}`)];
+    const { group } = await ann.call('queueBatch', { body: { transfers: urls.map((url) => ({ url, folder: 'in' })) } });
+    await until('the second file', () => site.requested.includes(1));
+    await ann.call(action, { id: group });
+    await until('the requests to end', () => site.open + busy.open === 0);
+    await expect.poll(() => ann.count('running')).toBe(0);
+  },
+);
+
+test('a link that a list repeats is saved once', async () => {
+  const [{ ann }, site] = [await startInProcess(), await startDataset(1)];
+  const { group } = await ann.call('queueBatch', {
+    body: { transfers: Array(40).fill({ url: `${site.url}/${nameOfFile(0)}` }) },
+  });
+  expect([(await ann.groupEnded(group)).files.skipped, ann.files()]).toEqual([39, site.names]);
+});
+
+test('a mirror does not wait for the connection of a set', async () => {
+  const { server, ann } = await startInProcess();
+  const [silent, site] = [await startSite(() => {}), await startDataset(2)];
+  const transfers = site.names.map((name, number) => ({
+    url: `${silent.url}/${name}`,
+    mirrors: [`${site.url}/${name}`],
+    checksum: hashOf(site.bodies[number]),
+  }));
+  const { group } = await ann.call('queueBatch', { body: { transfers } });
+  await until('both requests', () => silent.open === 2);
+  server.clock.skip(5000);
+  expect((await ann.groupEnded(group)).files.done).toBe(2);
+});
+
+test.for(['ends', 'is cancelled'])('an immediate group uses sets until it %s', async (ending) => {
+  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
+  await until('Redis', async () => (await ann.call('capabilities')).immediate);
+  holdSetDeadlines(server);
+  const held = [];
+  const site = await startDataset(40, (_visit, number, send) => number >= 20 && number < 24 && held.push(send));
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, now: true } });
+  await until('four sets', () => held.length === 4);
+  expect([site.requested.length, await ann.count('running'), await ann.count('prepared')]).toEqual([24, 4, 36]);
+  if (ending === 'ends') for (const release of held) release();
+  else await ann.call('cancelGroup', { id });
+  const { mode, files } = await ann.groupEnded(id);
+  expect([mode, files.done + files.cancelled, ann.files().length]).toEqual(['immediate', 40, files.done]);
+  expect(files.done === 40).toBe(ending === 'ends');
+  await expect.poll(() => server.staged()).toEqual([]);
 });

@@ -64,6 +64,10 @@ export class SpeedLimit {
     },
   };
 
+  get isActive(): boolean {
+    return this.#limit(this.#clock.now()) !== null;
+  }
+
   #limit(now: number): number | null {
     const [settings, minute] = [this.#settings(), Math.floor(now / MINUTE)];
     if (this.#cached?.settings !== settings || this.#cached.minute !== minute)

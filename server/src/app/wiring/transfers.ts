@@ -146,6 +146,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
       retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
       deliveryRetryDelaysMs: config.TOWLINE_DELIVERY_RETRY_DELAYS,
       workerLeaseMs,
+      hasSpeedLimit: () => speed.isActive,
       checkPermitted: (job) => checkSenderRights(queue.database.read, job),
       removeFile,
       async freeSpaceFor({ destination }, size) {

@@ -34,13 +34,19 @@ const THREAD_SCRIPT = `
 
 let thread: Worker | undefined;
 /** The lists that the thread has not answered yet, oldest first. */
-const sentLists: { sentAt: number; resolve(results: Result[]): void }[] = [];
+const sentLists: { sentAt: number; resolve(results: Result[] | null): void }[] = [];
 let slowUntil = 0;
+
+/** The script catches the errors of its calls, so a thread can fail only at its start, before it has made any call. */
+function onThreadError(): void {
+  [thread, slowUntil] = [undefined, performance.now() + SLOW_MEMORY_MS];
+  for (const list of sentLists.splice(0)) list.resolve(null);
+}
 
 function startThread(): Worker {
   // The main thread closes the descriptors that the thread opens.
   const options = { eval: true, trackUnmanagedFds: false, resourceLimits: { maxYoungGenerationSizeMb: 2 } };
-  return new Worker(THREAD_SCRIPT, options).on('message', (results: Result[]) => {
+  return new Worker(THREAD_SCRIPT, options).on('error', onThreadError).on('message', (results: Result[]) => {
     const [list, next] = [sentLists.shift(), sentLists[0]];
     const now = performance.now();
     if (now - (list?.sentAt ?? now) > SLOW_LIST_MS) slowUntil = now + SLOW_MEMORY_MS;
@@ -59,7 +65,9 @@ const callOnThread = batchCalls<Call, Result | null>(MAX_CALLS, async (take) => 
   thread ??= startThread();
   thread.ref();
   thread.postMessage(calls);
-  return new Promise((resolve) => sentLists.push({ sentAt: now, resolve }));
+  return (
+    (await new Promise<Result[] | null>((resolve) => sentLists.push({ sentAt: now, resolve }))) ?? calls.map(() => null)
+  );
 });
 
 function bulkCall<Args extends unknown[], Value>(

@@ -5,10 +5,14 @@ import { type Entry, type ListingPart, OpenLaterError, type Reader } from './rea
 
 /** At most this many open parts may be large. */
 const MAX_LARGE_PARTS = 4;
-const OVERLOAD_STATUSES = [429, 503];
+const MAX_OVERLOAD_RETRIES = 4;
 
 type QueuedPart = Extract<Entry, { type: 'folder' | 'candidate' }>;
 type Opening = { reader: Reader } | { error: unknown; failedAt: number };
+
+function isOverload(error: unknown): boolean {
+  return error instanceof TransferError && [429, 503].includes(error.details.httpStatus ?? 0);
+}
 
 /** The parts of a listing that wait to be read, in order. The first parts are opened before their turn. */
 export class PartQueue {
@@ -20,6 +24,7 @@ export class PartQueue {
   readonly #openings = new Map<ListingPart, Promise<Opening>>();
   /** Lowered when the server is overloaded or the parts are large. */
   #maxAtOnce = Number.POSITIVE_INFINITY;
+  #hasGivenUp = false;
 
   constructor(atOnce: () => number, clock: Clock, signal: AbortSignal) {
     this.#atOnce = atOnce;
@@ -43,19 +48,27 @@ export class PartQueue {
     return part;
   }
 
-  /** Resolves to the reader of a part whose turn has come. A transient failure is retried once. */
+  /**
+   * Resolves to the reader of a part whose turn has come. A transient failure is retried once. A server that limits the
+   * rate of requests gets several retries with growing waits, unless the previous part failed in spite of them.
+   */
   async open(part: ListingPart): Promise<Reader> {
-    const opening = await this.#start(part, false);
-    this.#openings.delete(part);
-    if ('reader' in opening) return opening.reader;
-    const { error, failedAt } = opening;
-    if (error instanceof OpenLaterError) return this.open(part);
-    if (!(error instanceof TransferError) || error.kind !== 'transient') throw error;
-    const waitMs = Math.max(error.details.retryAfterMs ?? 0, SECOND / 4);
-    if (waitMs > MINUTE) throw error;
-    const { signal } = this.#stop;
-    await sleep(this.#clock, Math.max(0, failedAt + waitMs - this.#clock.now()), signal);
-    return part.open({ signal, isFarAhead: false });
+    for (let retries = 0; ; ) {
+      const opening = await this.#start(part, false);
+      this.#openings.delete(part);
+      this.#hasGivenUp &&= !('reader' in opening);
+      if ('reader' in opening) return opening.reader;
+      const { error, failedAt } = opening;
+      if (error instanceof OpenLaterError) continue;
+      if (!(error instanceof TransferError) || error.kind !== 'transient') throw error;
+      const waitMs = Math.max(error.details.retryAfterMs ?? 0, (SECOND / 4) * 2 ** retries);
+      const isPatient = isOverload(error) && !this.#hasGivenUp;
+      if (waitMs > MINUTE || ++retries > (isPatient ? MAX_OVERLOAD_RETRIES : 1)) {
+        this.#hasGivenUp = true;
+        throw error;
+      }
+      await sleep(this.#clock, Math.max(0, failedAt + waitMs - this.#clock.now()), this.#stop.signal);
+    }
   }
 
   /** Aborts the parts that are still opening. */
@@ -87,8 +100,7 @@ export class PartQueue {
       return { reader: await part.open({ signal: this.#stop.signal, isFarAhead }) };
     } catch (error) {
       if (error instanceof OpenLaterError) this.#maxAtOnce = Math.min(this.#maxAtOnce, MAX_LARGE_PARTS);
-      else if (error instanceof TransferError && OVERLOAD_STATUSES.includes(error.details.httpStatus ?? 0))
-        this.#maxAtOnce = Math.min(this.#maxAtOnce, Math.ceil(width / 2));
+      else if (isOverload(error)) this.#maxAtOnce = Math.min(this.#maxAtOnce, Math.ceil(width / 2));
       return { error, failedAt: this.#clock.now() };
     }
   }

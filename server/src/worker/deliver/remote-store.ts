@@ -1,4 +1,5 @@
 import { folderOf, joinPath, nameOf } from '@towline/shared';
+import { orAborted, withGrace } from '../../lib/abort.ts';
 import type { DeliverySession } from '../../model/deliveries.ts';
 import { numberedName } from '../../model/file-name.ts';
 import type { Commit, Job } from '../../model/job.ts';
@@ -26,6 +27,8 @@ import { type OutgoingCopy, openCopy } from './outgoing-copy.ts';
 /** Without this limit, a server that rejects every new file without a reason would be offered new names forever. */
 const MAX_STAGED_NAMES = 100;
 const MAX_NUMBER = 10_000;
+/** A shutdown waits this long for a rename. An interrupted rename has an unknown outcome if the partner collects the file. */
+const PUBLISH_GRACE_MS = 2000;
 
 /**
  * The store of a connection. It uploads the file to a temporary place, whose handle the commit records, and then
@@ -85,7 +88,9 @@ export class RemoteStore implements Store {
   async publish(commit: Commit, replace: boolean): Promise<PublishResult> {
     const { handle, path } = commit;
     if (handle === undefined) return this.#writeDirectly(path, this.outgoing as OutgoingCopy, replace);
-    const result = await this.#remote.publish(handle, path, replace, this.#signal);
+    const result = await withGrace(this.#signal, PUBLISH_GRACE_MS, (signal) =>
+      this.#remote.publish(handle, path, replace, signal),
+    );
     if (result === 'published') {
       this.usedHandle = handle;
       return result;
@@ -120,6 +125,12 @@ export class RemoteStore implements Store {
 
   /** Throws with `code` if reading another file has removed that file, unless it was to be replaced anyway. */
   async #compare(path: string, code: 'name_taken' | 'outcome_unknown' = 'outcome_unknown'): Promise<Found> {
+    // Comparing a file can have effects, so a delivery that is uploading ahead waits for its turn if its path is taken.
+    const { set } = this.#deps;
+    if (set.isReserved()) {
+      if (!(await this.#remote.stat(path, this.#signal))) return 'free';
+      await orAborted(set.started, this.#signal);
+    }
     const looking = inspectRemotePath(this.#remote, path, this.#copy, this.#signal);
     const found = await (this.#isDirect ? looking.catch(fallbackIfRejected('hidden' as const)) : looking);
     if (found !== 'lost') return found;

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Checksum, Speeds } from '@towline/shared';
+import { orAborted } from '../../lib/abort.ts';
 import { MiB } from '../../lib/bytes.ts';
 import type { Allowance } from '../../model/allowance.ts';
 import { percentDecode } from '../../model/file-name.ts';
@@ -54,7 +55,6 @@ export class FetchStep implements Step {
   /** The file as its source has described it. It is known before any bytes are read. */
   #answer: RemoteFile | undefined;
   #incoming: IncomingFile | undefined;
-  #checksums: Checksum[];
   #committer: Committer | undefined;
 
   /** `isLaterTry` is true if this claim has already tried another source. */
@@ -71,7 +71,6 @@ export class FetchStep implements Step {
     this.#deps = deps;
     this.#job = job;
     this.#workspace = workspace;
-    this.#checksums = job.checksums;
     this.#allowance = workspace.newAllowance();
     this.#inheritedCheckpoint = job.checkpoint;
   }
@@ -97,9 +96,7 @@ export class FetchStep implements Step {
     const earlierFetch = previousCopy ?? (mayReuseEarlierFetch ? await this.#deps.set.earlierFetch() : null);
     const { earlier, reading } = earlierFetch ? await this.#requestIfChanged(earlierFetch, signal) : {};
     if (earlier) return { kind: 'done', commit: earlier, delivery: 'already_there', speeds: null };
-    const incoming = await this.#open(reading, signal);
-    this.#incoming = incoming;
-    const fetched = await this.#receive(incoming, signal);
+    const { incoming, fetched } = await this.#fetch(reading, signal);
     this.#source.close?.();
     await this.#deps.set.onFetched(fetched.size);
     if (previousCopy?.sha256 === fetched.sha256) {
@@ -165,25 +162,53 @@ export class FetchStep implements Step {
     if (existing && existing.size !== size) throw nameTaken(path, existing.size === null ? 'not_a_file' : 'other');
   }
 
-  async #receive(incoming: IncomingFile, signal: AbortSignal): Promise<Commit> {
-    const [job, checksums, { file }] = [this.#job, this.#checksums, incoming];
-    const name = job.name ?? file.name;
-    const wanted = posix.join(job.folder, name);
+  /**
+   * Throws if the file cannot be saved. Call it before the first byte is read, because a mailbox removes a file that is
+   * read. Resolves to the checksums that the file must have.
+   */
+  async #admit(file: RemoteFile, wanted: string, checksums: Checksum[], presentBytes: number): Promise<Checksum[]> {
+    const job = this.#job;
     // A checksum takes precedence over the listed size. This early check only avoids a useless download.
     if (checksums.length === 0 && file.size !== null) checkListedSize(job, file, file.size);
     await this.#checkNameIsFree(wanted, file.size);
-    const expected =
-      checksums.length === 0
-        ? []
-        : await checksumsFor(checksums, [file.name, ...file.aliases, name], pathOf(job.source));
-    const presentBytes = incoming.progress().bytes;
+    const names = [file.name, ...file.aliases, job.name ?? file.name];
+    const expected = checksums.length === 0 ? [] : await checksumsFor(checksums, names, pathOf(job.source));
     await this.#allowance.expect(presentBytes, file.size === null ? null : file.size - presentBytes);
+    return expected;
+  }
+
+  /** `changed` is the answer to a conditional request, if there was one. */
+  async #fetch(
+    changed: Reading | undefined,
+    signal: AbortSignal,
+  ): Promise<{ incoming: IncomingFile; fetched: Commit }> {
+    const [deps, job] = [this.#deps, this.#job];
+    if (job.requiredSpaceBytes !== null) {
+      const presentBytes = bytesIn(job.checkpoint?.ranges ?? []);
+      await this.#allowance.expect(presentBytes, job.requiredSpaceBytes - presentBytes);
+    }
+    if (this.#inheritedCheckpoint?.contested) {
+      const [contested, { stagedName }] = [this.#inheritedCheckpoint, this.#workspace];
+      this.#inheritedCheckpoint = await copyContested(deps, job, contested, stagedName, this.#allowance, signal);
+    }
+    const checksums = this.#checksumList ? await fetchChecksumList(this.#checksumList, signal) : job.checksums;
+
+    const opened = changed ?? (await this.#open(signal));
+    const { file } = opened;
+    this.#answer = file;
+    if (opened instanceof StreamedFile) this.#incoming = opened;
+    else await this.#dropEarlierBytes(file);
+    const wanted = posix.join(job.folder, job.name ?? file.name);
+    const expected = await this.#admit(file, wanted, checksums, this.#incoming?.progress().bytes ?? 0);
+    const incoming = opened instanceof StreamedFile ? opened : await this.#startFromScratch(opened, signal);
+    this.#incoming = incoming;
+
     const algorithms = expected.map(({ algorithm }) => algorithm);
     const digests = await incoming.receive(['sha256', ...algorithms], this.#allowance, signal);
     verify(expected, digests);
     const size = incoming.progress().bytes;
     const isSizeConfirmed = expected.length > 0 || checkListedSize(job, incoming.file, size);
-    return {
+    const fetched = {
       staged: incoming.stagedName,
       wanted,
       path: wanted,
@@ -193,6 +218,7 @@ export class FetchStep implements Step {
       verified: expected.length > 0,
       isEndInDoubt: !isSizeConfirmed && incoming.file.isEndInDoubt,
     };
+    return { incoming, fetched };
   }
 
   /**
@@ -212,22 +238,11 @@ export class FetchStep implements Step {
     await this.#incoming?.close();
   }
 
-  /** `opened` is the answer to a conditional request, if there was one. */
-  async #open(opened: Reading | undefined, signal: AbortSignal): Promise<IncomingFile> {
-    const [deps, job, source] = [this.#deps, this.#job, this.#source];
-    if (job.requiredSpaceBytes !== null) {
-      const presentBytes = bytesIn(job.checkpoint?.ranges ?? []);
-      await this.#allowance.expect(presentBytes, job.requiredSpaceBytes - presentBytes);
-    }
-    if (this.#inheritedCheckpoint?.contested) {
-      const [contested, { stagedName }] = [this.#inheritedCheckpoint, this.#workspace];
-      this.#inheritedCheckpoint = await copyContested(deps, job, contested, stagedName, this.#allowance, signal);
-    }
-    if (this.#checksumList) this.#checksums = await fetchChecksumList(this.#checksumList, signal);
-
-    const checkpoint = this.#inheritedCheckpoint;
+  /** Resolves to the resumed file if the earlier bytes are usable, and otherwise to a reading of the whole file. */
+  async #open(signal: AbortSignal): Promise<StreamedFile | Reading> {
+    const [deps, job, source, checkpoint] = [this.#deps, this.#job, this.#source, this.#inheritedCheckpoint];
     const staged = checkpoint && (await deps.staging.reopen(checkpoint.staged, checkpoint.ranges.at(-1)?.end ?? 0));
-    if (!checkpoint || !staged) return this.#startFromScratch(opened ?? (await source.open(signal)), signal);
+    if (!checkpoint || !staged) return source.open(signal);
 
     const resumption = await resume(source, checkpoint, staged, signal).catch((error: unknown) => {
       staged.close();
@@ -238,32 +253,32 @@ export class FetchStep implements Step {
     if (resumption.kind === 'resumed')
       return new StreamedFile(deps, job, { ...resumption, source, staged, checkpoint });
     staged.close();
-    return this.#startFromScratch(resumption.reading, signal);
+    return resumption.reading;
   }
 
-  /** The old bytes are deleted only after the site has answered, so that an expired link does not lose them. */
-  async #startFromScratch(answer: Reading, signal: AbortSignal): Promise<IncomingFile> {
-    const [deps, job, { file }, { stagedName }] = [this.#deps, this.#job, answer, this.#workspace];
-    this.#answer = file;
-    deps.set.onResponse(file);
-    const body = await readIfSmall(answer, deps.clock);
-    if ('reading' in body) signal.throwIfAborted();
+  /** Call this only after the site has answered, so that an expired link does not lose the earlier bytes. */
+  async #dropEarlierBytes(file: RemoteFile): Promise<void> {
+    const { queue, staging } = this.#deps;
     // Check the mount again, because the site may have taken a long time to answer.
     await this.#workspace.checkMounted();
     // Reset the checkpoint. After a crash, the previous source's checkpoint would otherwise be applied to this source's
     // bytes.
-    if (this.#isLaterTry && !(await deps.queue.saveCheckpoint(job, { staged: stagedName, file, ranges: [] })))
-      throw STOPPED;
-    if (this.#inheritedCheckpoint) await deps.staging.discard(this.#inheritedCheckpoint.staged);
+    const staged = this.#workspace.stagedName;
+    if (this.#isLaterTry && !(await queue.saveCheckpoint(this.#job, { staged, file, ranges: [] }))) throw STOPPED;
+    if (this.#inheritedCheckpoint) await staging.discard(this.#inheritedCheckpoint.staged);
     this.#inheritedCheckpoint = null;
-    if ('chunks' in body) return new SmallFile(deps.staging, stagedName, file, body.chunks);
+  }
+
+  /** Only links are read into memory. For other sources, a file in staging must exist before anything is read. */
+  async #startFromScratch(answer: Reading, signal: AbortSignal): Promise<IncomingFile> {
+    const [deps, job, { stagedName }] = [this.#deps, this.#job, this.#workspace];
+    const body = job.source.kind === 'link' ? await readIfSmall(answer, deps.clock) : { reading: answer };
+    if ('chunks' in body) return new SmallFile(deps.staging, stagedName, answer.file, body.chunks);
+    if (deps.set.mustWaitToStream(answer.file)) {
+      await orAborted(deps.set.started, signal);
+      await this.#workspace.checkMounted();
+    }
     const staged = await deps.staging.create(stagedName);
-    return new StreamedFile(deps, job, {
-      source: this.#source,
-      staged,
-      checkpoint: null,
-      reading: body.reading,
-      offset: 0,
-    });
+    return new StreamedFile(deps, job, { ...body, source: this.#source, staged, checkpoint: null, offset: 0 });
   }
 }

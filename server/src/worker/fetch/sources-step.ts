@@ -140,7 +140,7 @@ export class SourcesStep implements Step {
       if (signal.aborted || !(error instanceof TransferError)) throw error;
       if (
         LOCAL_ERROR_CODES.includes(error.code) &&
-        !(SIZE_BASED_ERROR_CODES.includes(error.code) && step.progress()?.bytes === 0)
+        !(SIZE_BASED_ERROR_CODES.includes(error.code) && !step.progress()?.bytes)
       )
         throw error;
       const partial = await step.partialResult(!INVALID_BYTES_CODES.includes(error.code));

@@ -10,7 +10,6 @@ import type { Recorder } from './recorder.ts';
 export const SET_DEADLINE_MS = 500;
 /** A set starts no further download once it has this many bytes, which it holds in memory. */
 const MAX_SET_BYTES = 4 * 1024 * 1024;
-const OVERLOAD_STATUSES = [429, 503];
 
 export interface SetDependencies {
   deps: WorkerDependencies;
@@ -22,7 +21,8 @@ export interface SetDependencies {
 
 /**
  * Runs the jobs of one slot in two phases. First it fetches files over one connection. Then it commits all fetched
- * files together. A download that outlasts the first phase is recorded as running, and continues by itself.
+ * files together. A download that outlasts the first phase is committed by itself. Those downloads take turns to hold
+ * the slot, and only the holder may stream a large file.
  */
 export class DownloadSet {
   readonly #context: SetDependencies;
@@ -36,7 +36,7 @@ export class DownloadSet {
   readonly #fetchPhase: Promise<void>;
   #resolveFetchPhase!: () => void;
   /** Set when the fetch phase ends. */
-  #outlasting: Member[] | undefined;
+  #unfinished: Member[] | undefined;
   #mayStartMore = true;
   #bytes = 0;
   #earlierFetches: Promise<(EarlierFetch | null)[]> | undefined;
@@ -46,9 +46,9 @@ export class DownloadSet {
     this.#members = members;
     this.#lane = members[0]?.job.source.kind === 'link' && members[0].job.step === 'fetch' ? lane : null;
     // A single file, which may be large, is faster on an HTTP/1.1 connection of its own.
-    const isOneOfMany =
-      members.length > 1 || (isInGroup && this.#lane !== null && context.pace.maySuitSets(this.#lane));
-    this.#slot = isOneOfMany ? new ConnectionSlot() : undefined;
+    const mayShareConnection =
+      members.length > 1 || (isInGroup && this.#lane !== null && !context.pace.avoidsSets(this.#lane));
+    this.#slot = mayShareConnection ? new ConnectionSlot() : undefined;
     this.#waiting = members.slice(1);
     this.#fetchPhase = new Promise((resolve) => {
       this.#resolveFetchPhase = resolve;
@@ -70,23 +70,31 @@ export class DownloadSet {
     this.#advance();
     await this.#fetchPhase;
     cancelDeadline();
-    const outlasting = this.#outlasting ?? [];
+    const unfinished = this.#unfinished ?? [];
     // The next set can fetch its files while this set writes and commits.
-    lead.hasFetched = outlasting.length === 0;
-    if (lead.hasFetched) this.#context.wake();
+    lead.hasReleasedSite = unfinished.length === 0;
+    if (lead.hasReleasedSite) this.#context.wake();
+    this.#passSlotOn();
     const unstarted = members.filter((member) => !member.hasRun);
     await Promise.all([
-      recorder.start(outlasting.filter((member) => !member.isStopped)),
       recorder.settle(unstarted),
-      recorder.settle(members.filter((member) => member.hasRun && !outlasting.includes(member))),
-      ...outlasting.map((member) => recorder.settle([member])),
+      recorder.settle(members.filter((member) => member.hasRun && !unfinished.includes(member))),
+      ...unfinished.map((member) => recorder.settle([member])),
     ]);
   }
 
   #endFetchPhase(): void {
-    this.#outlasting ??= [...this.#fetching.keys()];
+    this.#unfinished ??= [...this.#fetching.keys()];
     this.#mayStartMore = false;
     this.#resolveFetchPhase();
+  }
+
+  /** After the fetch phase, one of the unfinished downloads is recorded as running, so that the slot stays taken. */
+  #passSlotOn(): void {
+    if (this.#members.length === 1) return;
+    const candidates = [...this.#large, ...this.#fetching.keys()].filter((member) => !member.isStopped);
+    if (candidates[0] && candidates.every((member) => member.isReserved))
+      void this.#context.recorder.start(candidates[0]);
   }
 
   get #concurrency(): number {
@@ -108,7 +116,7 @@ export class DownloadSet {
     const access = {
       slot: this.#slot,
       earlierFetch: () => this.#earlierFetchOf(member),
-      onResponse: (file: RemoteFile) => this.#onResponse(member, file),
+      mustWaitToStream: (file: RemoteFile) => this.#mustWaitToStream(member, file),
       onFetched: (size: number) => this.#onFetched(member, size),
     };
     member.run(deps, access, (outcome) => this.#onEnd(member, outcome), upload);
@@ -119,24 +127,34 @@ export class DownloadSet {
     return (await this.#earlierFetches)[this.#members.indexOf(member)] ?? null;
   }
 
-  /** A slot has room for one large file. Another is returned to the queue, unless its link may work only once. */
-  #onResponse(member: Member, { size, version, offersRanges }: RemoteFile): void {
-    if ((size ?? 0) <= MAX_SET_FILE_BYTES || !this.#fetching.has(member)) return;
-    if (this.#lane !== null) this.#context.pace.recordUnsuitable(this.#lane);
+  /**
+   * A file that may be large ends the set. If it shares the connection with other files, it returns to the queue for a
+   * slot of its own. If it cannot be resumed, its link may work only once, so it waits for this slot instead.
+   */
+  #mustWaitToStream(member: Member, { size, version, offersRanges }: RemoteFile): boolean {
+    if (size !== null && size <= MAX_SET_FILE_BYTES) return false;
+    if (this.#lane !== null) this.#context.pace.avoidSets(this.#lane);
     this.#mayStartMore = false;
-    if (this.#large.size > 0 && member.isReserved && version && offersRanges) member.stop('discard');
+    if (member.isReserved && this.#fetching.size > 1 && version && offersRanges) member.stop('discard');
     else this.#large.add(member);
     this.#advance();
+    return member.isReserved;
   }
 
   #onFetched(member: Member, size: number): Promise<void> {
     const { deps, pace } = this.#context;
-    const startedAt = this.#fetching.get(member)?.startedAt;
+    const start = this.#fetching.get(member);
     this.#bytes += size;
     if (this.#bytes >= MAX_SET_BYTES) this.#mayStartMore = false;
-    if (this.#lane !== null && startedAt !== undefined) {
-      if (size > MAX_SET_FILE_BYTES) pace.recordUnsuitable(this.#lane);
-      else pace.recordSmallFile(this.#lane, deps.clock.now() - startedAt, this.#slot?.isMultiplexed ?? null);
+    if (this.#lane !== null && start) {
+      if (size > MAX_SET_FILE_BYTES) pace.avoidSets(this.#lane);
+      else
+        pace.recordSmallFile(this.#lane, {
+          ms: deps.clock.now() - start.startedAt,
+          concurrency: start.concurrency,
+          isMultiplexed: this.#slot?.isMultiplexed ?? null,
+          wasKnownSmall: member.job.expectedBytes !== null,
+        });
     }
     this.#release(member);
     return this.#fetchPhase;
@@ -146,18 +164,25 @@ export class DownloadSet {
     const concurrency = this.#fetching.get(member)?.concurrency ?? 1;
     // A file that was unchanged, or is missing, has also shown how fast the site answers.
     if (outcome.kind === 'done' || outcome.kind === 'failed') void this.#onFetched(member, 0);
-    const isOverload = outcome.kind === 'waiting' && OVERLOAD_STATUSES.includes(outcome.failure.httpStatus ?? 0);
-    if (isOverload && this.#slot && this.#lane !== null) {
-      this.#context.pace.recordOverload(this.#lane, concurrency, outcome.retryAfterMs ?? 0);
-      this.#mayStartMore = false;
-    }
+    // A site that is failing should not get the set's remaining requests.
+    if (outcome.kind === 'waiting') this.#mayStartMore = false;
     this.#release(member);
+    if (outcome.kind !== 'waiting' || !this.#slot || this.#lane === null) return outcome;
+
+    const [{ pace }, { httpStatus: status }] = [this.#context, outcome.failure];
+    if (status !== 429 && status !== 503) return outcome;
+    pace.recordOverload(member.job.owner.id, this.#lane, concurrency, {
+      status,
+      retryAfterMs: outcome.retryAfterMs ?? 0,
+    });
     // The refusal may be due to Towline's own concurrency, so it does not use up a retry.
-    return isOverload && concurrency > 1 ? { ...outcome, retries: member.job.retries } : outcome;
+    return concurrency > 1 ? { ...outcome, retries: member.job.retries } : outcome;
   }
 
   #release(member: Member): void {
     this.#large.delete(member);
-    if (this.#fetching.delete(member)) this.#advance();
+    if (!this.#fetching.delete(member)) return;
+    if (this.#unfinished) this.#passSlotOn();
+    else this.#advance();
   }
 }

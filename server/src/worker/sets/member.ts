@@ -9,8 +9,8 @@ export interface CommitRequest {
   reject(error: unknown): void;
 }
 
-/** What an attempt needs from the queue next. */
-export type Need = { request: CommitRequest; outcome?: never } | { outcome: Outcome; request?: never };
+/** An attempt either waits for its commit to be recorded, or has ended. */
+export type AttemptResult = { request: CommitRequest; outcome?: never } | { outcome: Outcome; request?: never };
 
 /** The outcome that returns a reserved job to the queue. */
 export const RETURNED: Outcome = {
@@ -24,20 +24,26 @@ export class Member {
   /** True while the job is shown as queued. */
   isReserved: boolean;
   isStopped = false;
-  /** Set on the first member when its set no longer uses the site. */
-  hasFetched = false;
+  /** Set on a set's first member, whose row holds the slot, when the set no longer uses its site. */
+  hasReleasedSite = false;
+  readonly started: Promise<void>;
+  markStarted!: () => void;
   readonly recorded: Promise<void>;
   markRecorded!: () => void;
   /** Called when the member is asked to stop. */
   onStop: (() => void) | undefined;
   #attempt: Attempt | undefined;
-  /** An attempt has one need at a time. It is kept here until the set asks for it. */
-  #need: Need | undefined;
-  #takeNeed: ((need: Need) => void) | undefined;
+  /** An attempt has one result at a time. It is kept here until the set asks for it. */
+  #result: AttemptResult | undefined;
+  #takeResult: ((result: AttemptResult) => void) | undefined;
 
   constructor(job: Job, isReserved: boolean, onRecorded: () => void) {
     this.job = job;
     this.isReserved = isReserved;
+    this.started = new Promise((resolve) => {
+      this.markStarted = resolve;
+    });
+    if (!isReserved) this.markStarted();
     this.recorded = new Promise((resolve) => {
       this.markRecorded = () => {
         onRecorded();
@@ -51,8 +57,8 @@ export class Member {
   }
 
   /** Whether the attempt has started, has not been stopped, and has not given up. */
-  get isRunning(): boolean {
-    return this.hasRun && !this.isStopped && this.#need?.outcome !== RETURNED;
+  get isUnderWay(): boolean {
+    return this.hasRun && !this.isStopped && this.#result?.outcome !== RETURNED;
   }
 
   progress(): Progress | null {
@@ -62,13 +68,17 @@ export class Member {
   /** Starts the attempt. `onEnd` may replace the attempt's outcome. */
   run(
     deps: WorkerDependencies,
-    set: Omit<SetAccess, 'beginCommit'>,
+    set: Omit<SetAccess, 'beginCommit' | 'started' | 'isReserved'>,
     onEnd: (outcome: Outcome) => Outcome,
     upload?: Source,
   ): void {
     const beginCommit = (commit: Commit): Promise<BeginCommitResult> =>
       new Promise((resolve, reject) => this.#post({ request: { commit, resolve, reject } }));
-    this.#attempt = new Attempt({ ...deps, set: { ...set, beginCommit } }, this.job, upload);
+    this.#attempt = new Attempt(
+      { ...deps, set: { ...set, beginCommit, started: this.started, isReserved: () => this.isReserved } },
+      this.job,
+      upload,
+    );
     if (this.isStopped) this.#attempt.stop('keep');
     void this.#attempt.run().then((outcome) => this.#post({ outcome: onEnd(outcome) }));
   }
@@ -81,20 +91,20 @@ export class Member {
   }
 
   /** Resolves when the attempt waits for its commit to be recorded, or has ended. */
-  nextNeed(): Promise<Need> | Need {
-    const need = this.#attempt ? this.#need : { outcome: RETURNED };
-    this.#need = undefined;
+  nextResult(): Promise<AttemptResult> | AttemptResult {
+    const result = this.#attempt ? this.#result : { outcome: RETURNED };
+    this.#result = undefined;
     return (
-      need ??
+      result ??
       new Promise((resolve) => {
-        this.#takeNeed = resolve;
+        this.#takeResult = resolve;
       })
     );
   }
 
-  #post(need: Need): void {
-    if (this.#takeNeed) this.#takeNeed(need);
-    else this.#need = need;
-    this.#takeNeed = undefined;
+  #post(result: AttemptResult): void {
+    if (this.#takeResult) this.#takeResult(result);
+    else this.#result = result;
+    this.#takeResult = undefined;
   }
 }

@@ -2,42 +2,51 @@ import { expect, test } from 'vitest';
 import { Pace } from './pace.ts';
 
 function createPace() {
-  const clock = { time: 0, now: () => clock.time };
-  return { clock, pace: new Pace(clock) };
+  const clock = { time: 0, now: () => clock.time, hasSpeedLimit: false };
+  return { clock, pace: new Pace(clock, () => clock.hasSpeedLimit) };
 }
 
+const file = (ms, rest) => ({ ms, concurrency: 1, isMultiplexed: false, wasKnownSmall: false, ...rest });
+const [HTTP2, LISTED] = [{ isMultiplexed: true }, { isMultiplexed: true, wasKnownSmall: true }];
+
 test.for([
-  ['an unknown lane', () => {}, 1],
-  ['quick files', (pace) => pace.recordSmallFile('a', 2, false), 64],
-  ['files of 50 ms', (pace) => pace.recordSmallFile('a', 50, false), 5],
-  ['slow files', (pace) => pace.recordSmallFile('a', 900, false), 1],
-  ['slow files over HTTP/2', (pace) => pace.recordSmallFile('a', 900, true), 32],
-  ['a large file', (pace) => [pace.recordSmallFile('a', 2, true), pace.recordUnsuitable('a')], 1],
-])('the size of a set after %s', ([_title, observe, size]) => {
+  ['nothing', [], 1],
+  ['a quick file', [file(2)], 64],
+  ['a file of 50 ms', [file(50)], 5],
+  ['a slow file', [file(900)], 1],
+  ['three files of unknown size over HTTP/2', Array(3).fill(file(900, HTTP2)), 3],
+  ['a listed file over HTTP/2', [file(900, LISTED)], 32],
+  ['32 files that have filled a slow line', [file(900, LISTED), file(16_000, { ...LISTED, concurrency: 32 })], 4],
+])('the size of a set after %s', ([_title, downloads, size]) => {
   const { pace } = createPace();
-  observe(pace);
+  for (const download of downloads) pace.recordSmallFile('a', download);
   expect(pace.setSizeFor('a', false)).toBe(size);
 });
 
 test('each burst of refusals lowers the concurrency once, until it is forgotten', () => {
   const { clock, pace } = createPace();
   const concurrencyAfter = (refusedAt) => {
-    for (const concurrency of refusedAt) pace.recordOverload('a', concurrency, 0);
-    pace.recordSmallFile('a', 5, true);
+    for (const concurrency of refusedAt) pace.recordOverload('ann', 'a', concurrency, { status: 429, retryAfterMs: 0 });
+    pace.recordSmallFile('a', file(5, LISTED));
     return pace.concurrencyFor('a');
   };
   expect([[], [32, 32, 32], [8, 32], [2], [1]].map(concurrencyAfter)).toEqual([32, 8, 2, 1, 1]);
   clock.time += 11 * 60_000;
   expect(concurrencyAfter([])).toBe(32);
+  clock.hasSpeedLimit = true;
+  expect(concurrencyAfter([])).toBe(1);
 });
 
-test('a lane pauses for as long as its site asks, up to a minute', () => {
+test.for([
+  [429, 0, 1000],
+  [429, 7000, 7000],
+  [429, 3_600_000, 60_000],
+  [503, 0, 250],
+  [503, 60_000, 5000],
+])('a %i that asks for %i ms pauses its user at the site for %i ms', ([status, retryAfterMs, pauseMs]) => {
   const { clock, pace } = createPace();
-  pace.recordOverload('asks', 1, 5000);
-  pace.recordOverload('asks for long', 1, 3_600_000);
-  pace.recordOverload('burst', 32, 0);
-  pace.recordOverload('single', 1, 0);
-  expect(Object.fromEntries(pace.pauses())).toEqual({ asks: 5000, 'asks for long': 60_000, burst: 1000 });
-  clock.time = 5000;
-  expect([...pace.pauses().keys()]).toEqual(['asks for long']);
+  pace.recordOverload('ann', 'a', 1, { status, retryAfterMs });
+  expect([pace.pauseEnds(), pace.isPaused('ann', 'a'), pace.isPaused('bob', 'a')]).toEqual([[pauseMs], true, false]);
+  clock.time = pauseMs;
+  expect([pace.pauseEnds(), pace.isPaused('ann', 'a')]).toEqual([[], false]);
 });

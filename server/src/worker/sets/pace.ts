@@ -7,31 +7,52 @@ import { MAX_SET_SIZE } from '../../model/job.ts';
 const SET_TARGET_MS = 250;
 /** The downloads that one slot runs at once over HTTP/2. */
 const MAX_CONCURRENCY = 32;
+/** Slower files get less concurrency, because a slot is taken until its last download has ended. */
+const SLOW_FILE_MS = 2 * SECOND;
 const MEMORY_MS = 10 * MINUTE;
-const MAX_PAUSE_MS = MINUTE;
+/** A 503 may concern only one file, so it delays the site's other files less than a 429 does. */
+const PAUSE_MS = { 429: { usual: SECOND, most: MINUTE }, 503: { usual: SECOND / 4, most: 5 * SECOND } };
 const MAX_REMEMBERED = 1000;
 
 interface Observation {
   /** Null after a large file or an overload, when the next file should run alone. */
   msPerFile: number | null;
+  /** How many downloads a slot may run at once over HTTP/2. */
+  concurrency: number;
   isMultiplexed: boolean;
-  until: number;
 }
 
-interface Backoff {
+export interface SmallDownload {
+  ms: number;
+  /** The limit under which the download was started. */
   concurrency: number;
-  pausedUntil: number;
-  until: number;
+  /** Null if the download did not offer HTTP/2. */
+  isMultiplexed: boolean | null;
+  /** True if the file's size was known in advance, as the next files' sizes then probably are. */
+  wasKnownSmall: boolean;
 }
+
+interface Overload {
+  status: 429 | 503;
+  /** Zero if the site named no time. */
+  retryAfterMs: number;
+}
+
+type Memory<Value> = Map<string, { value: Value; until: number }>;
 
 /** What this node has recently seen of each lane. A lane of large or slow files gets sets of one transfer. */
 export class Pace {
   readonly #clock: Clock;
-  readonly #observations = new Map<string, Observation>();
-  readonly #backoffs = new Map<string, Backoff>();
+  readonly #hasSpeedLimit: () => boolean;
+  /** By lane. */
+  readonly #observations: Memory<Observation> = new Map();
+  readonly #concurrencyLimits: Memory<number> = new Map();
+  /** By owner and lane, because a site may limit each account separately. */
+  readonly #pauses: Memory<true> = new Map();
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, hasSpeedLimit: () => boolean) {
     this.#clock = clock;
+    this.#hasSpeedLimit = hasSpeedLimit;
   }
 
   setSizeFor(lane: string, isKnownSmall: boolean): number {
@@ -43,65 +64,63 @@ export class Pace {
   }
 
   concurrencyFor(lane: string): number {
-    if (!this.#recall(this.#observations, lane)?.isMultiplexed) return 1;
-    return this.#recall(this.#backoffs, lane)?.concurrency ?? MAX_CONCURRENCY;
+    const observation = this.#recall(this.#observations, lane);
+    if (!observation?.isMultiplexed || this.#hasSpeedLimit()) return 1;
+    const limit = this.#recall(this.#concurrencyLimits, lane) ?? MAX_CONCURRENCY;
+    return Math.min(limit, observation.concurrency);
   }
 
-  /** False if the next file is likely to be large. */
-  maySuitSets(lane: string): boolean {
-    return this.#recall(this.#observations, lane)?.msPerFile !== null;
+  avoidsSets(lane: string): boolean {
+    return this.#recall(this.#observations, lane)?.msPerFile === null;
   }
 
-  /** Returns the time at which each paused lane resumes. */
-  pauses(): Map<string, number> {
-    const now = this.#clock.now();
-    const isPaused = ({ pausedUntil }: Backoff): boolean => now < pausedUntil && pausedUntil - now <= MAX_PAUSE_MS;
-    return new Map(
-      [...this.#backoffs].flatMap(([lane, backoff]) => (isPaused(backoff) ? [[lane, backoff.pausedUntil]] : [])),
-    );
+  isPaused(ownerId: string, lane: string): boolean {
+    return this.#pauses.size > 0 && this.#recall(this.#pauses, `${ownerId} ${lane}`, PAUSE_MS[429].most) === true;
   }
 
-  /** `isMultiplexed` is null if the download did not offer HTTP/2. */
-  recordSmallFile(lane: string, ms: number, isMultiplexed: boolean | null): void {
+  /** Returns the times at which the current pauses end. */
+  pauseEnds(): number[] {
+    return [...this.#pauses.values()].flatMap(({ until }) => (until > this.#clock.now() ? until : []));
+  }
+
+  /** Files of unknown size may turn out to be large, so their concurrency grows by only one for each small file. */
+  recordSmallFile(lane: string, { ms, concurrency, isMultiplexed, wasKnownSmall }: SmallDownload): void {
     const before = this.#recall(this.#observations, lane);
-    const msPerFile = Math.max(1, (3 * (before?.msPerFile ?? ms) + ms) / 4);
+    const grown = before?.concurrency ? before.concurrency + 1 : wasKnownSmall ? MAX_CONCURRENCY : 1;
+    const affordable = ms > SLOW_FILE_MS ? Math.ceil((concurrency * SLOW_FILE_MS) / ms) : MAX_CONCURRENCY;
     this.#remember(this.#observations, lane, {
-      msPerFile,
+      msPerFile: Math.max(1, (3 * (before?.msPerFile ?? ms) + ms) / 4),
+      concurrency: Math.min(grown, affordable),
       isMultiplexed: isMultiplexed ?? before?.isMultiplexed ?? false,
     });
   }
 
   /** The lane gets sets of one transfer, until a small file is recorded or the observation is forgotten. */
-  recordUnsuitable(lane: string): void {
-    this.#remember(this.#observations, lane, { msPerFile: null, isMultiplexed: false });
+  avoidSets(lane: string): void {
+    this.#remember(this.#observations, lane, { msPerFile: null, concurrency: 0, isMultiplexed: false });
   }
 
   /**
-   * Call this for a 429 or a 503. `concurrency` is the limit under which the refused request was sent, so that all
+   * `concurrency` is the limit under which the refused request was sent, so that all
    * refusals of one burst lower the limit only once.
    */
-  recordOverload(lane: string, concurrency: number, retryAfterMs: number): void {
-    const before = this.#recall(this.#backoffs, lane);
-    const pauseMs = Math.min(MAX_PAUSE_MS, retryAfterMs || (concurrency > 1 ? SECOND : 0));
-    const lowered = concurrency > 1 ? Math.ceil(concurrency / 4) : MAX_CONCURRENCY;
-    this.recordUnsuitable(lane);
-    this.#remember(this.#backoffs, lane, {
-      concurrency: Math.min(before?.concurrency ?? lowered, lowered),
-      pausedUntil: Math.max(before?.pausedUntil ?? 0, this.#clock.now() + pauseMs),
-    });
+  recordOverload(ownerId: string, lane: string, concurrency: number, { status, retryAfterMs }: Overload): void {
+    this.avoidSets(lane);
+    const limit = this.#recall(this.#concurrencyLimits, lane) ?? MAX_CONCURRENCY;
+    if (concurrency > 1) this.#remember(this.#concurrencyLimits, lane, Math.min(limit, Math.ceil(concurrency / 4)));
+    const pauseMs = Math.min(PAUSE_MS[status].most, retryAfterMs || PAUSE_MS[status].usual);
+    this.#remember(this.#pauses, `${ownerId} ${lane}`, true, pauseMs);
   }
 
-  #recall<Entry extends { until: number }>(entries: Map<string, Entry>, lane: string): Entry | undefined {
-    const entry = entries.get(lane);
-    return entry && entry.until > this.#clock.now() ? entry : undefined;
+  /** An entry that would last longer than `maxMs` is ignored, because the clock has been set back. */
+  #recall<Value>(memory: Memory<Value>, key: string, maxMs = MEMORY_MS): Value | undefined {
+    const entry = memory.get(key);
+    const msLeft = (entry?.until ?? 0) - this.#clock.now();
+    return msLeft > 0 && msLeft <= maxMs ? entry?.value : undefined;
   }
 
-  #remember<Entry extends { until: number }>(
-    entries: Map<string, Entry>,
-    lane: string,
-    entry: Omit<Entry, 'until'>,
-  ): void {
-    if (entries.size >= MAX_REMEMBERED) entries.clear();
-    entries.set(lane, { ...entry, until: this.#clock.now() + MEMORY_MS } as Entry);
+  #remember<Value>(memory: Memory<Value>, key: string, value: Value, ms = MEMORY_MS): void {
+    if (memory.size >= MAX_REMEMBERED) memory.clear();
+    memory.set(key, { value, until: this.#clock.now() + ms });
   }
 }

@@ -23,9 +23,9 @@ export class Recorder {
    */
   async settle(members: Member[], finish = (ended: Ended[]): Promise<void> => this.finish(ended)): Promise<void> {
     for (let active = members; active.length > 0; ) {
-      const needs = await Promise.all(active.map((member) => member.nextNeed()));
+      const attemptResults = await Promise.all(active.map((member) => member.nextResult()));
       const [ended, requests] = [[] as Ended[], [] as [Member, CommitRequest][]];
-      for (const [index, { outcome, request }] of needs.entries())
+      for (const [index, { outcome, request }] of attemptResults.entries())
         if (outcome) ended.push([active[index] as Member, outcome]);
         else requests.push([active[index] as Member, request]);
       await Promise.all([ended.length > 0 && finish(ended), requests.length > 0 && this.#begin(requests)]);
@@ -37,27 +37,24 @@ export class Recorder {
   async abandon(member: Member): Promise<void> {
     member.stop('keep');
     for (;;) {
-      const { request, outcome } = await member.nextNeed();
+      const { request, outcome } = await member.nextResult();
       if (outcome) return this.finish([[member, outcome]]);
       request.resolve('refused');
     }
   }
 
-  /** Records reserved members as running, and stops those that may not run. Resolves to whether all of them may. */
-  async start(members: Member[]): Promise<boolean> {
-    const reserved = members.filter((member) => member.isReserved);
-    if (reserved.length === 0) return true;
-    for (const member of reserved) member.isReserved = false;
-    const results = await this.#deps.queue.startMany(reserved.map(({ job }) => job)).catch((err: unknown) => {
-      this.#logError(err, reserved, 'a start could not be recorded');
-      return [];
+  /** Records a member as running, or stops it if it may not run. Resolves to whether it may. */
+  async start(member: Member): Promise<boolean> {
+    if (!member.isReserved) return true;
+    member.isReserved = false;
+    const isStarted = await this.#deps.queue.start(member.job).catch((err: unknown) => {
+      this.#logError(err, [member], 'a start could not be recorded');
+      return false;
     });
-    const refused = reserved.filter((_member, index) => !results[index]);
-    for (const member of refused) {
-      member.isReserved = true;
-      member.stop('keep');
-    }
-    return refused.length === 0;
+    member.isReserved = !isStarted;
+    if (isStarted) member.markStarted();
+    else member.stop('keep');
+    return isStarted;
   }
 
   /**
