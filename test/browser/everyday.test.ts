@@ -123,7 +123,7 @@ test('files can be browsed, renamed and deleted', async () => {
 
 test('the history can be searched and filtered, and shows a speed graph', async () => {
   const { page, ann, site } = await setUp((visit) =>
-    visit.path === '/lost.iso' ? visit.reply(404) : visit.file(FILE, { rate: 150 * KiB }),
+    visit.path === '/lost.iso' ? visit.reply(404) : visit.file(FILE, { rate: 50 * KiB }),
   );
   await Promise.all(['debian.iso', 'lost.iso', 'song.mp3'].map((name) => ann.download(`${site.url}/${name}`)));
   await goTo(page, 'History');

@@ -53,11 +53,19 @@ test('the stored status counts match the rows after any insert, update or delete
         (rows) => (sql) =>
           sql.insertInto('transfers').values(rows.map(([user, one]) => transferRow(user, made++, { status: one }))),
       ),
-    fc.tuple(fc.integer({ min: 1, max: 4 }), fc.record({ status, dismissed: fc.constantFrom(0, 1) })).map(
-      ([modulus, changes]) =>
-        (sql) =>
-          some(sql.updateTable('transfers').set(changes), modulus),
-    ),
+    fc
+      .tuple(
+        fc.integer({ min: 1, max: 4 }),
+        fc.record(
+          { status, dismissed: fc.constantFrom(0, 1), owner_id: fc.constantFrom(...users.map(({ id }) => id)) },
+          { requiredKeys: ['status'] },
+        ),
+      )
+      .map(
+        ([modulus, changes]) =>
+          (sql) =>
+            some(sql.updateTable('transfers').set(changes), modulus),
+      ),
     fc.integer({ min: 2, max: 5 }).map((modulus) => (sql) => some(sql.deleteFrom('transfers'), modulus)),
   );
   const removeBob = (sql) => sql.deleteFrom('users').where('name', '=', 'bob');

@@ -36,8 +36,10 @@ test('a body arrives intact however the reply is split into packets', () => {
       const framed = (line) =>
         `${chunks.map((chunk) => `${chunk.length.toString(16)}${line}${chunk}${line}`).join('')}0${line}${line}`;
       const body = chunks.join('');
+      // A head that is strict already passes unchanged.
+      const strictStart = end === '\r\n' ? 'HTTP/1.1 200 OK\r\nContent-Length' : 'HTTP/1.1 200 \r\ncontent-length';
       expect(normalize(head(`Content-Length: ${body.length}`) + body, sizes)).toBe(
-        `HTTP/1.1 200 \r\ncontent-length: ${body.length}\r\n\r\n${body}`,
+        `${strictStart}: ${body.length}\r\n\r\n${body}`,
       );
       expect(normalize(head('Transfer-Encoding: chunked') + framed(end), sizes)).toBe(
         `HTTP/1.1 200 \r\ntransfer-encoding: chunked\r\n\r\n${framed('\r\n')}`,
