@@ -15,6 +15,8 @@ const MIN_CALLS = 4;
 const MAX_CALLS = 256;
 /** On a slow disk the calls must run concurrently, and must not delay other disks. They then use the thread pool. */
 const SLOW_LIST_MS = 100;
+/** This limit is longer, because the main thread may be too busy to receive the answer. */
+const STUCK_LIST_MS = 300;
 const SLOW_MEMORY_MS = 2000;
 
 const THREAD_SCRIPT = `
@@ -30,7 +32,10 @@ const THREAD_SCRIPT = `
       return { code: error.code };
     }
   }
-  parentPort.on('message', (calls) => parentPort.postMessage(calls.map(run)));`;
+  parentPort.on('message', (calls) => {
+    const startedAt = performance.now();
+    parentPort.postMessage({ results: calls.map(run), ms: performance.now() - startedAt });
+  });`;
 
 let thread: Worker | undefined;
 /** The lists that the thread has not answered yet, oldest first. */
@@ -46,21 +51,23 @@ function onThreadError(): void {
 function startThread(): Worker {
   // The main thread closes the descriptors that the thread opens.
   const options = { eval: true, trackUnmanagedFds: false, resourceLimits: { maxYoungGenerationSizeMb: 2 } };
-  return new Worker(THREAD_SCRIPT, options).on('error', onThreadError).on('message', (results: Result[]) => {
-    const [list, next] = [sentLists.shift(), sentLists[0]];
-    const now = performance.now();
-    if (now - (list?.sentAt ?? now) > SLOW_LIST_MS) slowUntil = now + SLOW_MEMORY_MS;
-    if (next) next.sentAt = now;
-    else thread?.unref();
-    list?.resolve(results);
-  });
+  return new Worker(THREAD_SCRIPT, options)
+    .on('error', onThreadError)
+    .on('message', ({ results, ms }: { results: Result[]; ms: number }) => {
+      const [list, next] = [sentLists.shift(), sentLists[0]];
+      const now = performance.now();
+      if (ms > SLOW_LIST_MS) slowUntil = now + SLOW_MEMORY_MS;
+      if (next) next.sentAt = now;
+      else thread?.unref();
+      list?.resolve(results);
+    });
 }
 
 /** Resolves to null for each call if the thread should not be used. */
 const callOnThread = batchCalls<Call, Result | null>(MAX_CALLS, async (take) => {
   await afterMicrotasks();
   const [calls, now] = [take(), performance.now()];
-  if (calls.length < MIN_CALLS || now < slowUntil || now - (sentLists[0]?.sentAt ?? now) > SLOW_LIST_MS)
+  if (calls.length < MIN_CALLS || now < slowUntil || now - (sentLists[0]?.sentAt ?? now) > STUCK_LIST_MS)
     return calls.map(() => null);
   thread ??= startThread();
   thread.ref();
