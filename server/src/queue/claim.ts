@@ -1,7 +1,8 @@
 import { type RawBuilder, sql as raw } from 'kysely';
 import { isOpenImmediate } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
-import type { Claimant, Claims, Job } from '../model/job.ts';
+import type { Job } from '../model/job.ts';
+import type { Claimant, Claims } from '../model/job-queue.ts';
 import { claimMany, type Owner } from './claim-rows.ts';
 import { isStopping } from './group-actions.ts';
 import {

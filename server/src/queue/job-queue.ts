@@ -1,5 +1,5 @@
 import { withRetry } from '../db/database.ts';
-import type { JobQueue } from '../model/job.ts';
+import type { JobQueue } from '../model/job-queue.ts';
 import { type ClaimRules, claim, RoundRobin } from './claim.ts';
 import { start } from './claim-rows.ts';
 import { beginMany, withdrawCommit } from './commits.ts';

@@ -4,7 +4,8 @@
 import { compileOnce, limitOf } from '../db/compile-once.ts';
 import { isReady } from '../db/conditions.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { type Claimant, type ClaimedSet, type Job, MAX_SET_FILE_BYTES, MAX_SET_SIZE } from '../model/job.ts';
+import type { Job } from '../model/job.ts';
+import { type Claimant, type ClaimedSet, MAX_SET_FILE_BYTES, MAX_SET_SIZE } from '../model/job-queue.ts';
 import { expectedBytesOf, type Owner, reserveMany } from './claim-rows.ts';
 import { deliveriesInOrder } from './delivery-order.ts';
 import { selectLaneHeads, selectNextPrepared } from './lanes.ts';

@@ -1,5 +1,6 @@
 import { sleep } from '../lib/clock.ts';
-import { type BeginCommitResult, type Commit, type Job, withFolder } from '../model/job.ts';
+import { type Commit, type Job, withFolder } from '../model/job.ts';
+import type { BeginCommitResult } from '../model/job-queue.ts';
 import { stagedCopyLost } from '../model/storage-error.ts';
 import { deliveryUnknown, nameTaken, type PublishResult, type Store } from '../model/store.ts';
 import { NothingWrittenError, TransferError } from '../model/transfer-error.ts';

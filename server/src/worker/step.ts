@@ -3,18 +3,10 @@ import type { Log } from '../lib/log.ts';
 import type { Allowance } from '../model/allowance.ts';
 import type { ConnectionSlot } from '../model/connection-slot.ts';
 import type { Deliveries } from '../model/deliveries.ts';
-import type {
-  BeginCommitResult,
-  Commit,
-  EarlierFetch,
-  Job,
-  JobQueue,
-  Outcome,
-  PartialResult,
-  Progress,
-} from '../model/job.ts';
+import type { Commit, EarlierFetch, Job, Outcome, PartialResult, Progress } from '../model/job.ts';
+import type { BeginCommitResult, JobQueue } from '../model/job-queue.ts';
 import type { RemoveFile } from '../model/removal.ts';
-import type { JobSources, RemoteFile } from '../model/source.ts';
+import type { JobSources, Reading } from '../model/source.ts';
 import type { Staging } from '../model/staging.ts';
 import type { LocalFiles, Store } from '../model/store.ts';
 import type { StreamLimits } from './fetch/splitting.ts';
@@ -76,7 +68,7 @@ export interface SetAccess {
   /** Undefined if the download should have a connection of its own. */
   slot: ConnectionSlot | undefined;
   earlierFetch(): Promise<EarlierFetch | null>;
-  /** True while the job is shown as queued. */
+  /** True while the job is shown as waiting. */
   isReserved(): boolean;
   /** Resolves once the job is recorded as running. */
   started: Promise<void>;
@@ -84,7 +76,7 @@ export interface SetAccess {
    * Call this before a file is written as it arrives. If the result is true, wait for `started` first. The set may also
    * stop the attempt.
    */
-  mustWaitToStream(file: RemoteFile): boolean;
+  mustWaitToStream(reading: Reading): boolean;
   /** Call this when the source is no longer needed. Resolves when the set writes and commits its files. */
   onFetched(size: number): Promise<void>;
   /** The caller may publish only if the result is `begun`. */

@@ -1,6 +1,7 @@
 import { type CancelTimer, SECOND } from '../lib/clock.ts';
 import { createLeaseLoop, Loop } from '../lib/loop.ts';
-import type { Claimant, ClaimedSet, Job, Progress, StopRequest } from '../model/job.ts';
+import type { Job, Progress, StopRequest } from '../model/job.ts';
+import type { Claimant, ClaimedSet } from '../model/job-queue.ts';
 import type { Source } from '../model/source.ts';
 import { runDeliverySet } from './sets/delivery-set.ts';
 import { DownloadSet, type SetDependencies } from './sets/download-set.ts';

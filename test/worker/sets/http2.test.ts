@@ -8,6 +8,11 @@ import { startInProcess } from '../../support/towline.ts';
 
 const HTTP2 = { http2: true };
 
+function queueAll(user, url, length) {
+  const transfers = Array.from({ length }, (_, number) => ({ url, folder: String(number) }));
+  return user.call('queueBatch', { body: { transfers } });
+}
+
 const savedHashes = (user) => user.files().map((path) => hashOf(user.read(path)));
 
 test('a listing, its files and their conditional requests share one connection, many at once', async () => {
@@ -63,12 +68,8 @@ test.for([
     else if (held.length < 8) held.push(visit);
     else visit.file(large, serving);
   }, HTTP2);
-  const queueAll = (name, length) => {
-    const transfers = Array.from({ length }, (_, number) => ({ url: `${site.url}/${name}`, folder: String(number) }));
-    return ann.call('queueBatch', { body: { transfers } });
-  };
-  await ann.groupEnded((await queueAll('small', 8)).group);
-  const { group } = await queueAll('large', 8);
+  await ann.groupEnded((await queueAll(ann, `${site.url}/small`, 8)).group);
+  const { group } = await queueAll(ann, `${site.url}/large`, 8);
   await until('eight requests at once', () => held.length === 8);
   reachDeadline();
   await server.clock.rounds('claim');
@@ -96,4 +97,20 @@ test('a tree is listed completely from a site that limits the rate of requests',
     return after(0, callback);
   };
   expect(await ann.previewPaths({ url: `${site.url}/` })).toHaveLength(30);
+});
+
+test('large files that redirect from HTTP/2 to HTTP/1.1 do not wait for each other for ever', async () => {
+  const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
+  const reachDeadline = holdSetDeadlines(server);
+  const [large, held] = [noise(8 * MiB), []];
+  const storage = await startSite((visit) => visit.file(large, { ranges: false }));
+  const site = await startSite((visit) => (visit.path === '/small' ? visit.file(noise(KiB)) : held.push(visit)), HTTP2);
+  await ann.groupEnded((await queueAll(ann, `${site.url}/small`, 4)).group);
+  const { group } = await queueAll(ann, `${site.url}/large`, 4);
+  await until('four requests at once', () => held.length === 4);
+  reachDeadline();
+  held.pop().redirect(storage.url);
+  await until('the first large file', () => storage.visits.length === 1);
+  for (const visit of held) visit.redirect(storage.url);
+  expect([(await ann.groupEnded(group)).files.done, storage.maxOpen]).toEqual([4, 1]);
 });

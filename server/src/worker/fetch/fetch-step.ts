@@ -274,7 +274,7 @@ export class FetchStep implements Step {
     const [deps, job, { stagedName }] = [this.#deps, this.#job, this.#workspace];
     const body = job.source.kind === 'link' ? await readIfSmall(answer, deps.clock) : { reading: answer };
     if ('chunks' in body) return new SmallFile(deps.staging, stagedName, answer.file, body.chunks);
-    if (deps.set.mustWaitToStream(answer.file)) {
+    if (deps.set.mustWaitToStream(answer)) {
       await orAborted(deps.set.started, signal);
       await this.#workspace.checkMounted();
     }

@@ -1,6 +1,8 @@
+import { MiB } from '../../lib/bytes.ts';
 import { ConnectionSlot } from '../../model/connection-slot.ts';
-import { type ClaimedSet, type EarlierFetch, MAX_SET_FILE_BYTES, type Outcome } from '../../model/job.ts';
-import type { RemoteFile, Source } from '../../model/source.ts';
+import type { EarlierFetch, Outcome } from '../../model/job.ts';
+import { type ClaimedSet, MAX_SET_FILE_BYTES } from '../../model/job-queue.ts';
+import type { Reading, Source } from '../../model/source.ts';
 import type { WorkerDependencies } from '../step.ts';
 import type { Member } from './member.ts';
 import type { Pace } from './pace.ts';
@@ -9,7 +11,7 @@ import type { Recorder } from './recorder.ts';
 /** After this time, a set returns the transfers that it has not started, and commits the files that have arrived. */
 export const SET_DEADLINE_MS = 500;
 /** A set starts no further download once it has this many bytes, which it holds in memory. */
-const MAX_SET_BYTES = 4 * 1024 * 1024;
+const MAX_SET_BYTES = 4 * MiB;
 
 export interface SetDependencies {
   deps: WorkerDependencies;
@@ -116,7 +118,7 @@ export class DownloadSet {
     const access = {
       slot: this.#slot,
       earlierFetch: () => this.#earlierFetchOf(member),
-      mustWaitToStream: (file: RemoteFile) => this.#mustWaitToStream(member, file),
+      mustWaitToStream: (reading: Reading) => this.#mustWaitToStream(member, reading),
       onFetched: (size: number) => this.#onFetched(member, size),
     };
     member.run(deps, access, (outcome) => this.#onEnd(member, outcome), upload);
@@ -128,15 +130,19 @@ export class DownloadSet {
   }
 
   /**
-   * A file that may be large ends the set. If it shares the connection with other files, it returns to the queue for a
+   * A file that may be large ends the set. If it shares an HTTP/2 connection with other files, it returns to the queue for a
    * slot of its own. If it cannot be resumed, its link may work only once, so it waits for this slot instead.
    */
-  #mustWaitToStream(member: Member, { size, version, offersRanges }: RemoteFile): boolean {
+  #mustWaitToStream(member: Member, { file, isMultiplexed }: Reading): boolean {
+    const { size, version, offersRanges } = file;
     if (size !== null && size <= MAX_SET_FILE_BYTES) return false;
     if (this.#lane !== null) this.#context.pace.avoidSets(this.#lane);
     this.#mayStartMore = false;
-    if (member.isReserved && this.#fetching.size > 1 && version && offersRanges) member.stop('discard');
+    const isCrowded = member.isReserved && this.#fetching.size > 1;
+    if (isCrowded && isMultiplexed && version && offersRanges) member.stop('discard');
     else this.#large.add(member);
+    // Over HTTP/1.1 the other downloads are waiting for this response's connection, so it must not wait for them.
+    if (isCrowded && !isMultiplexed) void this.#context.recorder.start(member);
     this.#advance();
     return member.isReserved;
   }

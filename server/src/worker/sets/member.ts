@@ -1,4 +1,5 @@
-import type { BeginCommitResult, Commit, Job, Outcome, Progress, StopRequest } from '../../model/job.ts';
+import type { Commit, Job, Outcome, Progress, StopRequest } from '../../model/job.ts';
+import type { BeginCommitResult } from '../../model/job-queue.ts';
 import type { Source } from '../../model/source.ts';
 import { Attempt } from '../attempt.ts';
 import type { SetAccess, WorkerDependencies } from '../step.ts';
@@ -21,7 +22,7 @@ export const RETURNED: Outcome = {
 /** One job of a set, from its claim or reservation until its outcome is recorded. */
 export class Member {
   readonly job: Job;
-  /** True while the job is shown as queued. */
+  /** True while the job is shown as waiting. */
   isReserved: boolean;
   isStopped = false;
   /** Set on a set's first member, whose row holds the slot, when the set no longer uses its site. */

@@ -1,7 +1,7 @@
 // Decides how many transfers a slot takes from a lane, and how many of them it runs at once.
 
 import { type Clock, MINUTE, SECOND } from '../../lib/clock.ts';
-import { MAX_SET_SIZE } from '../../model/job.ts';
+import { MAX_SET_SIZE } from '../../model/job-queue.ts';
 
 /** A set is sized to take this long. Other users and other nodes then never wait long for its slot or its transfers. */
 const SET_TARGET_MS = 250;

@@ -23,9 +23,9 @@ export class Recorder {
    */
   async settle(members: Member[], finish = (ended: Ended[]): Promise<void> => this.finish(ended)): Promise<void> {
     for (let active = members; active.length > 0; ) {
-      const attemptResults = await Promise.all(active.map((member) => member.nextResult()));
+      const results = await Promise.all(active.map((member) => member.nextResult()));
       const [ended, requests] = [[] as Ended[], [] as [Member, CommitRequest][]];
-      for (const [index, { outcome, request }] of attemptResults.entries())
+      for (const [index, { outcome, request }] of results.entries())
         if (outcome) ended.push([active[index] as Member, outcome]);
         else requests.push([active[index] as Member, request]);
       await Promise.all([ended.length > 0 && finish(ended), requests.length > 0 && this.#begin(requests)]);
