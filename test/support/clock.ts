@@ -22,7 +22,12 @@ export class SkippingClock {
 
   now = () => Date.now() + this.#offset;
 
+  /** A test may replace this to take over a timer that belongs to no loop. It must then return a function that cancels it. */
+  intercept = (_ms, _callback) => null;
+
   after = (ms, callback, loop) => {
+    const cancelIntercepted = !loop && this.intercept(ms, callback);
+    if (cancelIntercepted) return cancelIntercepted;
     if (loop) this.#rounds.set(loop, (this.#rounds.get(loop) ?? 0) + 1);
     const timer = { dueAt: this.now() + ms, callback, loop, handle: undefined };
     this.#timers.add(timer);

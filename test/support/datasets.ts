@@ -37,9 +37,9 @@ export async function startDataset(count, instead = () => false, ...options) {
 
 /** Keeps the sets of an `InProcess` server from reaching their deadline. Returns a function that lets them reach it. */
 export function holdSetDeadlines({ clock }) {
-  const [{ after }, held] = [clock, new Set()];
-  clock.after = (ms, callback, loop) => {
-    if (ms !== SET_DEADLINE_MS || loop) return after(ms, callback, loop);
+  const held = new Set();
+  clock.intercept = (ms, callback) => {
+    if (ms !== SET_DEADLINE_MS) return null;
     held.add(callback);
     return () => held.delete(callback);
   };

@@ -90,11 +90,10 @@ test('a tree is listed completely from a site that limits the rate of requests',
     return sendPage(visit, visit.path === '/' ? anchors(...folders) : anchors('a.bin'));
   }, HTTP2);
   // The site allows two further requests whenever the listing has waited for half a second.
-  const { after } = server.clock;
-  server.clock.after = (ms, callback, loop) => {
-    if (loop || ms < 300 || ms > 2000) return after(ms, callback, loop);
+  server.clock.intercept = (ms, callback) => {
+    if (ms < 300 || ms > 2000) return null;
     allowed = 2;
-    return after(0, callback);
+    return server.clock.after(0, callback);
   };
   expect(await ann.previewPaths({ url: `${site.url}/` })).toHaveLength(30);
 });
