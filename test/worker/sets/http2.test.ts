@@ -75,8 +75,7 @@ test.for([
   await server.clock.rounds('claim');
   expect(await ann.count('running')).toBe(1);
   for (const visit of held) visit.file(large, serving);
-  const { files } = await ann.groupWhen(group, ({ endedAt, files: { running } }) => endedAt || running > 2);
-  expect(files).toMatchObject({ done: 8 });
+  expect((await ann.groupEnded(group)).files).toMatchObject({ done: 8 });
   // A link that cannot be resumed may work only once.
   if (serving.ranges === false) expect(site.visits).toHaveLength(16);
 });
