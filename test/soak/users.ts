@@ -37,10 +37,7 @@ export async function startSites(transfers) {
         { 'content-type': 'text/html' },
         indexWithSizes(group.map((name, index) => [name, transfers[number + index].size])),
       );
-    if (mode === 'dataset')
-      return sleep(number % 40).then(
-        () => visit.request.stream?.destroyed || visit.file(contents[number], SERVING[serving]),
-      );
+    if (mode === 'dataset') return sleep(number % 40).then(() => visit.file(contents[number], SERVING[serving]));
     if (visit.path.endsWith('/')) return sendPage(visit, anchors(...group));
     const seconds = ((serving === 'unresumably' ? 1.5 : size > MiB ? 12 : 4) * slowness) / 100;
     return visit.file(contents[number], { ...SERVING[serving], rate: size / seconds });

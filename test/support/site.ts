@@ -56,6 +56,8 @@ class Visit {
    * - `fault` is { at, kind: 'cut' | 'reset' | 'stall' }, and occurs at the offset `at`.
    */
   async file(body, { headers: extra = {}, ranges = true, rate = 0, fault = null, chunked = false } = {}) {
+    // Node throws if an HTTP/2 stream is answered after its client has closed it.
+    if (this.request.stream?.closed || this.request.stream?.destroyed) return;
     const headers = {
       'content-type': 'application/octet-stream',
       etag: etagOf(body),
