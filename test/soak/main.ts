@@ -20,5 +20,10 @@ const began = Date.now();
 const { findings, counts } = await soak({ database, ...size }).finally(endScope);
 console.log(inspect({ seconds: Math.round((Date.now() - began) / 1000), ...counts }));
 for (const [name, cases] of Object.entries(findings))
-  console.log([`${name}: ${cases.length}`, ...cases.slice(0, 10)].join('\n  '));
+  console.log(
+    [
+      `${name}: ${cases.length}`,
+      ...cases.slice(0, 10).map((one) => (typeof one === 'string' ? one : JSON.stringify(one))),
+    ].join('\n  '),
+  );
 process.exit(Object.values(findings).flat().length === 0 ? 0 : 1);

@@ -8,6 +8,7 @@ import type { Schema } from '../../db/schema.ts';
 import { MiB } from '../../lib/bytes.ts';
 import { type Clock, DAY, MINUTE } from '../../lib/clock.ts';
 import type { Log } from '../../lib/log.ts';
+import { DatabaseUnavailableError } from '../../lib/loop.ts';
 import { nullIfMissing } from '../../model/storage-error.ts';
 import { type DiskUsage, ENTRIES_PER_BATCH, removeTree, reservedBytesOf } from '../../storage/disk/folders.ts';
 
@@ -182,6 +183,6 @@ export class TrashCleaner {
 
   /** Only logs the error, because one folder that cannot be cleaned must not stop the others. */
   #logFailure(err: unknown): void {
-    this.#log.error({ err }, 'deleting from the trash failed');
+    if (!(err instanceof DatabaseUnavailableError)) this.#log.error({ err }, 'deleting from the trash failed');
   }
 }

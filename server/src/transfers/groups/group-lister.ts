@@ -1,4 +1,5 @@
 import { exactUrl, inBatches, type ListingKind } from '@towline/shared';
+import { withRetry } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { withName } from '../../db/resource-names.ts';
 import type { GroupRow, Schema } from '../../db/schema.ts';
@@ -73,8 +74,9 @@ export class GroupLister {
       shutdown.throwIfAborted();
       await this.#write((transaction, group) => this.#recordResult(transaction, group));
     } catch (error) {
-      // The process has survived this listing, so the listing does not count as interrupted.
-      await queue.database.write((sql) =>
+      // The process has survived this listing, so the listing does not count as interrupted. The error may be
+      // a database outage, which this write must outlast.
+      await withRetry(queue.database, queue.clock, shutdown).write((sql) =>
         sql.updateTable('groups').set({ list_starts: 0 }).where('id', '=', this.#group.id).execute(),
       );
       if (!(error instanceof StaleRevisionError)) throw error;
