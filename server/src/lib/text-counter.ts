@@ -6,7 +6,7 @@ export type TextCounter = (text: string) => number;
 export function textCounter(): TextCounter {
   const counts = new Map<string, number>();
   return (text) => {
-    const key = hash('sha256', text, 'binary').slice(0, 12);
+    const key = hash('sha256', text, 'buffer').toString('latin1', 0, 16);
     const count = counts.get(key) ?? 0;
     counts.set(key, count + 1);
     return count;
