@@ -11,6 +11,10 @@ class Placeholder {
 /** The names of prepared statements, by SQL text, so that PostgreSQL plans each statement only once. */
 export const statementNames = new Map<string, string>();
 
+export function nameStatement(text: string): void {
+  if (!statementNames.has(text)) statementNames.set(text, `s${statementNames.size}`);
+}
+
 /** For `compileOnce`. Matches any item of the list. The list is one parameter, so one statement serves all lengths. */
 export function isAnyOf({ dialect }: Sql, column: string, list: readonly (string | number)[]): RawBuilder<boolean> {
   return dialect === 'sqlite'
@@ -45,7 +49,7 @@ export function compileOnce<Params extends object, Row>(
     if (!query) {
       query = build(sql, Object.fromEntries(names.map((name) => [name, new Placeholder(name)])) as Params).compile();
       compiled.set(shape, query);
-      if (!statementNames.has(query.sql)) statementNames.set(query.sql, `s${statementNames.size}`);
+      nameStatement(query.sql);
     }
     const parameters = query.parameters.map((parameter) => {
       const value = parameter instanceof Placeholder ? values[parameter.name] : parameter;

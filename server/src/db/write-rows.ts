@@ -2,7 +2,7 @@
 // depends only on the columns, and both databases prepare it once.
 
 import { CompiledQuery } from 'kysely';
-import { statementNames } from './compile-once.ts';
+import { nameStatement } from './compile-once.ts';
 import { type Sql, toStorable } from './database.ts';
 import type { Schema } from './schema.ts';
 
@@ -42,11 +42,11 @@ function quoted(columns: string[]): string {
 }
 
 async function execute<Result>(sql: Sql, text: string, parameters: unknown[]): Promise<Result[]> {
-  if (!statementNames.has(text)) statementNames.set(text, `s${statementNames.size}`);
+  nameStatement(text);
   return (await sql.executeQuery<Result>(CompiledQuery.raw(text, parameters))).rows;
 }
 
-/** Inserts the rows in their order, and skips rows whose key exists. Resolves to the `returning` columns of the others. */
+/** Inserts the rows in their order, and skips rows whose key exists. Resolves to the inserted rows' `returning` columns. */
 export async function insertRows<Result>(
   sql: Sql,
   table: keyof Schema,

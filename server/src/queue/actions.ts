@@ -11,8 +11,7 @@ import { toJson } from '../db/json.ts';
 import type { Schema, TransferRow } from '../db/schema.ts';
 import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../model/transition.ts';
-import type { RowChanges } from './transaction.ts';
-import { applyToEach, changeEach, type QueueContext, type Transaction } from './transaction.ts';
+import { applyToEach, changeEach, type QueueContext, type RowChanges, type Transaction } from './transaction.ts';
 
 /** Counts a sender's started immediate transfers. It also filters by owner, because the index is by owner. */
 const countStartedImmediate = compileOnce((sql, { senderId }: { senderId: string }) =>

@@ -16,8 +16,7 @@ import { requeue } from './actions.ts';
 import { applyInBulk } from './apply-in-bulk.ts';
 import { enqueueWithin, type NewTransfer } from './enqueue.ts';
 import { lastRestoreAt } from './restored.ts';
-import type { RowChanges } from './transaction.ts';
-import { type QueueContext, type Transaction, transact } from './transaction.ts';
+import { type QueueContext, type RowChanges, type Transaction, transact } from './transaction.ts';
 
 const MAX_REVISED_AT_ONCE = 100;
 

@@ -93,7 +93,7 @@ export class Occupancy {
     this.#slots.push(slot);
   }
 
-  /** The slots that `hasReleasedSite` recognises stop counting towards the limits of their sites. */
+  /** Treats the slots that `hasReleasedSite` recognises as publishing, so that they no longer count for their sites. */
   releaseSites(hasReleasedSite: (token: string) => boolean): void {
     for (const slot of this.#slots) if (slot.claim_token && hasReleasedSite(slot.claim_token)) slot.step = 'publish';
   }

@@ -25,8 +25,7 @@ import { fetchKeyOf } from './earlier-fetch.ts';
 import { scheduleMoveToBackground } from './group-actions.ts';
 import { writeLedger } from './ledger.ts';
 import { addUsedBytes } from './reserve-bytes.ts';
-import type { RowChanges } from './transaction.ts';
-import { type QueueContext, type RowEvents, type Transaction, transact } from './transaction.ts';
+import { type QueueContext, type RowChanges, type RowEvents, type Transaction, transact } from './transaction.ts';
 import { raiseFailureAlert, raiseSuccessAlerts } from './transfer-alerts.ts';
 
 const updateClaimed = compileOnce((sql, { id, token, ...changes }: RowChanges & Pick<Job, 'id' | 'token'>) =>

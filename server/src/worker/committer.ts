@@ -71,7 +71,7 @@ export class Committer {
         [copy, number] = [withFolder(copy, recording.movedTo), 0];
         continue;
       }
-      // A file that is not to be saved twice waits for its twin, and then finds that twin in place.
+      // A repeatable job waits for an identical file to be published, and then finds that file at the path.
       const waits = ifExists !== 'keep_both' || (recording === 'taken_by_same' && isRepeatable);
       if (waits && ++tries <= MAX_RESERVED_TRIES) await sleep(this.#deps.clock, RESERVED_RETRY_MS.home);
       else if (ifExists === 'keep_both') number += 1;

@@ -130,8 +130,8 @@ export class DownloadSet {
   }
 
   /**
-   * A file that may be large ends the set. If it shares an HTTP/2 connection with other files, it returns to the queue for a
-   * slot of its own. If it cannot be resumed, its link may work only once, so it waits for this slot instead.
+   * A file that may be large ends the set. If the file shares an HTTP/2 connection, the file returns to the queue for a
+   * slot of its own. A file that cannot be resumed waits for this set's slot instead, because its link may work only once.
    */
   #mustWaitToStream(member: Member, { file, isMultiplexed }: Reading): boolean {
     const { size, version, offersRanges } = file;
