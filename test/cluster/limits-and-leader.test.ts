@@ -5,6 +5,7 @@ import { endOf } from '../support/account.ts';
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
+import { startIndex } from '../support/indexes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
 import { startNodes, WEB, WORKER } from '../support/nodes.ts';
 import { PARTNERS } from '../support/partners.ts';
@@ -195,6 +196,27 @@ describe('the leader', () => {
       await leader.stop();
       expect(await database.read.selectFrom('settings').select('name').execute()).toEqual([{ name: 'in time' }]);
     });
+  });
+
+  test('does not count a listing that outlasted its term as a crash', async () => {
+    const { nodes, anns } = await startNodes([{}]);
+    const [[node], [ann]] = [nodes, anns];
+    const sites = [await startIndex({ 'a.txt': 'a' }, () => true), await startIndex({ 'b.txt': 'b' }, () => true)];
+    const group = await ann.call('addGroup', { body: { url: sites[0].url } });
+    const body = { name: 'job', cron: distantCron(), timezone: 'UTC', url: sites[1].url, follow: true };
+    await ann.call('addSchedule', { body, query: { runNow: true } });
+    for (let term = 1; term <= 4; term++) {
+      const isListing = () => {
+        node.clock.skip(500);
+        return sites.every(({ visits }) => visits.length >= term);
+      };
+      await until(`the listings of term ${term}`, isListing, { everyMs: 20 });
+      if (term === 4) for (const site of sites) site.instead = () => false;
+      await node.withDatabase((database) => database.write((sql) => sql.deleteFrom('locks').execute()));
+      node.clock.skip(10_000);
+    }
+    expect((await ann.groupEnded(group.id)).status).toBe('done');
+    await expect.poll(() => ann.files()).toEqual(['a.txt', 'b.txt']);
   });
 
   fullMatrixTest('is replaced when it freezes, and sends no duplicate alert when it wakes', async () => {

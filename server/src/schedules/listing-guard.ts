@@ -1,11 +1,10 @@
 // Prevents a listing that crashes the process from crashing it again after every restart.
 
-import { sql as raw, type UpdateObject } from 'kysely';
-import type { Schema } from '../db/schema.ts';
+import { sql as raw } from 'kysely';
 import { DAY, SECOND } from '../lib/clock.ts';
+import { MAX_INTERRUPTIONS } from '../queue/listing-starts.ts';
 import type { Run } from './run.ts';
 
-const MAX_INTERRUPTIONS = 3;
 /**
  * A schedule may run every second. To save writes, a listing that has completed before is recorded only if it takes
  * this long.
@@ -36,24 +35,28 @@ export class ListingGuard {
    */
   async watch<Result>(run: Run, list: () => Promise<Result>): Promise<Result> {
     const [{ schedule }, { database, clock }] = [run, run.deps.queue];
-    const update = (changes: UpdateObject<Schema, 'schedules'>): Promise<unknown> =>
-      database.write((sql) => sql.updateTable('schedules').set(changes).where('id', '=', schedule.id).execute());
     let recording: Promise<unknown> | undefined;
     function recordStart(): void {
-      recording ??= update({ list_starts: raw`list_starts + 1`, list_started_at: clock.now() });
-      // Prevents an unhandled rejection. The error is thrown where the promise is awaited.
+      const changes = { list_starts: raw<number>`list_starts + 1`, list_started_at: clock.now() };
+      recording ??= database.write((sql) =>
+        sql.updateTable('schedules').set(changes).where('id', '=', schedule.id).execute(),
+      );
+      // Prevents an unhandled rejection while the listing runs.
       recording.catch(() => {});
     }
     if (schedule.list_starts > 0 || !this.#survived.has(schedule.id)) recordStart();
-    await recording;
     const cancelTimer = clock.after(RECORD_AFTER_MS, recordStart);
     try {
+      await recording;
       return await list();
     } finally {
       cancelTimer();
       // A graceful shutdown neither counts as an interruption nor shows that the listing is harmless.
       if (!run.deps.shutdown.aborted) schedule.list_starts = 0;
-      await recording?.then(() => update({ list_starts: schedule.list_starts }));
+      // A write that failed during an outage may still have been committed.
+      await recording
+        ?.catch(() => {})
+        .then(() => run.deps.recordSurvival('schedules', schedule.id, schedule.list_starts));
       this.#survived.add(schedule.id);
     }
   }

@@ -19,6 +19,8 @@ import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const IS_NOT_THERE = raw<boolean>`coalesce(error_code = 'not_there', false)`;
 
+import type { RecordSurvival } from '../queue/listing-starts.ts';
+
 export interface RunDependencies {
   queue: QueueContext;
   listFiles: ListFiles;
@@ -26,6 +28,7 @@ export interface RunDependencies {
   saved: Pick<SavedFiles, 'filterExisting'>;
   requests: AutomatedRequests;
   box: SecretBox;
+  recordSurvival: RecordSurvival;
   shutdown: AbortSignal;
 }
 

@@ -11,6 +11,7 @@ import { folderLister } from '../../feeds/list-folders.ts';
 import { HOUR, MINUTE, SECOND } from '../../lib/clock.ts';
 import { combineServices, Loop } from '../../lib/loop.ts';
 import { AutomatedRequests } from '../../queue/automated-requests.ts';
+import { survivalRecorder } from '../../queue/listing-starts.ts';
 import { Scheduler } from '../../schedules/scheduler.ts';
 import { sweepStaging } from '../../transfers/sweep-staging.ts';
 import { taskRunner } from '../../transfers/task-runner.ts';
@@ -31,6 +32,7 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
   const { TOWLINE_STALLED_AFTER: stalledAfterMs, TOWLINE_KEEP_PARTIAL: keepMs, TOWLINE_PING_URL: pingUrl } = config;
   const loop = (name: string, everyMs: number, round: () => Promise<unknown>): Loop =>
     new Loop({ name, everyMs, clock, log, round });
+  const recordSurvival = survivalRecorder(foundation.queue, foundation.shutdown);
 
   return (database, ended) => {
     const queue = { ...foundation.queue, database };
@@ -49,6 +51,7 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
           saved,
           requests: requestsOf('schedule'),
           box,
+          recordSurvival,
           shutdown: ended,
         }),
       ],
@@ -75,6 +78,7 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
         box,
         listFiles,
         describe: submissions.describeRequest,
+        recordSurvival,
         retryDelaysMs: config.TOWLINE_RETRY_DELAYS,
         locations,
         removeFile,

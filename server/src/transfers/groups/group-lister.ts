@@ -1,5 +1,4 @@
 import { exactUrl, inBatches, type ListingKind } from '@towline/shared';
-import { withRetry } from '../../db/database.ts';
 import { fromJson, toJson } from '../../db/json.ts';
 import { withName } from '../../db/resource-names.ts';
 import type { GroupRow, Schema } from '../../db/schema.ts';
@@ -18,6 +17,7 @@ import { enqueueAllWithin, type NewTransfer } from '../../queue/enqueue.ts';
 import { changeGroup, endListing, findGroup } from '../../queue/group-actions.ts';
 import { REPORT_FAILURES_AFTER_MS } from '../../queue/group-counts.ts';
 import { recordLeftOut } from '../../queue/left-out.ts';
+import { MAX_INTERRUPTIONS, type RecordSurvival } from '../../queue/listing-starts.ts';
 import { lastRestoreAt } from '../../queue/restored.ts';
 import { type QueueContext, StaleRevisionError, type Transaction, transact } from '../../queue/transaction.ts';
 import { fillMoveToDates } from '../move-to.ts';
@@ -29,8 +29,6 @@ const FILES_PER_TRANSACTION = 100;
 const MAX_UNWRITTEN_FILES = 200;
 /** A write of fewer files counts as this many, so that a listing of empty folders soon notices a cancel. */
 const MIN_FILES_COUNTED = 10;
-/** The listing itself may be what crashes the server, and it would then do so again after each restart. */
-const MAX_INTERRUPTIONS = 3;
 const MOVED_MESSAGE = 'The files of this name have changed their order since they were chosen.';
 const REPLACED_MESSAGE = 'The link no longer lists the files that it listed before. The site may be showing a notice.';
 const INTERRUPTED_MESSAGE = `The server stopped unexpectedly during this listing ${MAX_INTERRUPTIONS} times, so it was not started again.`;
@@ -40,6 +38,7 @@ export interface ListerDependencies {
   box: SecretBox;
   listFiles: ListFiles;
   describe: DescribeRequest;
+  recordSurvival: RecordSurvival;
   retryDelaysMs: readonly number[];
   shutdown: AbortSignal;
 }
@@ -60,7 +59,7 @@ export class GroupLister {
   }
 
   async run(): Promise<void> {
-    const { queue, shutdown } = this.#deps;
+    const { queue, recordSurvival, shutdown } = this.#deps;
     const stored = await queue.database.read
       .selectFrom('listings')
       .selectAll()
@@ -74,11 +73,7 @@ export class GroupLister {
       shutdown.throwIfAborted();
       await this.#write((transaction, group) => this.#recordResult(transaction, group));
     } catch (error) {
-      // The process has survived this listing, so the listing does not count as interrupted. The error may be
-      // a database outage, which this write must outlast.
-      await withRetry(queue.database, queue.clock, shutdown).write((sql) =>
-        sql.updateTable('groups').set({ list_starts: 0 }).where('id', '=', this.#group.id).execute(),
-      );
+      await recordSurvival('groups', this.#group.id, 0);
       if (!(error instanceof StaleRevisionError)) throw error;
     }
   }

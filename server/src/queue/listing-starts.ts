@@ -1,0 +1,22 @@
+// A listing may be what crashes the server, and it would then do so again after each restart. A group and a schedule
+// therefore count each start of a listing in `list_starts`, and a process that survives the listing takes the count back.
+
+import { withRetry } from '../db/database.ts';
+import type { QueueContext } from './transaction.ts';
+
+export const MAX_INTERRUPTIONS = 3;
+
+export type RecordSurvival = (table: 'groups' | 'schedules', id: string, listStarts: number) => Promise<void>;
+
+/**
+ * A database outage or a lost leadership also ends a listing, and neither is a crash. The write must outlast both, so
+ * `queue` and `shutdown` are those of the process, and not those of the leader's term.
+ */
+export function survivalRecorder({ database, clock }: QueueContext, shutdown: AbortSignal): RecordSurvival {
+  const retrying = withRetry(database, clock, shutdown);
+  return async (table, id, listStarts) => {
+    await retrying.write((sql) =>
+      sql.updateTable(table).set({ list_starts: listStarts }).where('id', '=', id).execute(),
+    );
+  };
+}
