@@ -11,6 +11,7 @@ import type { StatusReader } from '../admin/status-reader.ts';
 import type { AlertList } from '../alerts/alert-list.ts';
 import type { Channels } from '../alerts/channels.ts';
 import type { ConnectionGate } from '../connections/connection-gate.ts';
+import type { ConnectionLogins } from '../connections/connection-logins.ts';
 import type { ConnectionStore } from '../connections/connection-store.ts';
 import type { Mounts } from '../connections/mounts.ts';
 import type { NextcloudSignIn } from '../connections/nextcloud-sign-in.ts';
@@ -64,6 +65,7 @@ export interface Services {
   connections: ConnectionStore;
   logins: SavedLogins;
   gate: ConnectionGate;
+  connectionLogins: ConnectionLogins;
   nextcloud: NextcloudSignIn;
   defaults: DefaultLocations;
   actions: TransferActions;

@@ -39,6 +39,13 @@ export class TransferError extends Error {
   }
 }
 
+export type OverloadStatus = 429 | 503;
+
+/** Whether a site asks for fewer requests with this HTTP status. */
+export function isOverloadStatus(status: number | undefined): status is OverloadStatus {
+  return status === 429 || status === 503;
+}
+
 /** The `code` that Node and its libraries put on errors, or the empty string. */
 export function systemCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';

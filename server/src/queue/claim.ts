@@ -185,8 +185,7 @@ export function claim(
 ): Promise<Claims & { waitsForSite: boolean }> {
   return transact(context, async (transaction) => {
     const nextDueAt = await releaseDueTransfers(transaction.sql, transaction.now);
-    const occupancy = await Occupancy.read(transaction.sql, rules);
-    occupancy.releaseSites(claimant.hasReleasedSite);
+    const occupancy = await Occupancy.read(transaction.sql, rules, claimant.hasReleasedSite);
     const { rows: groups } = await selectActiveGroups(transaction.sql, {});
     const stoppingGroupIds = new Set<string | null>(groups.filter(isStopping).map(({ id }) => id));
     const mayRun: MayRun = (row) =>

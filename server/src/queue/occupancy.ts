@@ -35,6 +35,9 @@ type Connection = Pick<ConnectionRow, 'id' | 'name' | 'owner_id' | 'max_at_once'
   overlaps: boolean;
 };
 
+/** True for the claim of a set that has fetched its files, and is still committing them. */
+type HasReleasedSite = (token: string) => boolean;
+
 export type ConnectionObstacle =
   | { reason: 'connection_held' | 'connection_busy'; connection: Connection }
   | { reason: 'earlier_delivery'; connection: Connection; earlier: Delivery };
@@ -71,31 +74,38 @@ export class Occupancy {
   readonly #sql: Sql;
   readonly #limits: ConcurrencyLimits;
   readonly #slots: Slot[];
+  readonly #hasReleasedSite: HasReleasedSite;
   /** Both maps are keyed by connection id. */
   readonly #connections = new Map<string, Connection | undefined>();
   readonly #firstInOrder = new Map<string, Delivery | undefined>();
 
-  private constructor(sql: Sql, limits: ConcurrencyLimits, slots: Slot[]) {
+  private constructor(sql: Sql, limits: ConcurrencyLimits, slots: Slot[], hasReleasedSite: HasReleasedSite) {
     this.#sql = sql;
     this.#limits = limits;
     this.#slots = slots;
+    this.#hasReleasedSite = hasReleasedSite;
   }
 
-  static async read(sql: Sql, limits: ConcurrencyLimits): Promise<Occupancy> {
-    return new Occupancy(sql, limits, (await selectSlots(sql, {})).rows);
+  static async read(
+    sql: Sql,
+    limits: ConcurrencyLimits,
+    hasReleasedSite: HasReleasedSite = () => false,
+  ): Promise<Occupancy> {
+    return new Occupancy(sql, limits, (await selectSlots(sql, {})).rows, hasReleasedSite);
   }
 
   get #background(): Slot[] {
     return this.#slots.filter((slot) => slot.mode === 'background');
   }
 
-  add(slot: Slot): void {
-    this.#slots.push(slot);
+  get #siteSlots(): Slot[] {
+    return this.#background.filter(
+      (slot) => needsSite(slot) && !(slot.claim_token && this.#hasReleasedSite(slot.claim_token)),
+    );
   }
 
-  /** Treats the slots that `hasReleasedSite` recognises as publishing, so that they no longer count for their sites. */
-  releaseSites(hasReleasedSite: (token: string) => boolean): void {
-    for (const slot of this.#slots) if (slot.claim_token && hasReleasedSite(slot.claim_token)) slot.step = 'publish';
+  add(slot: Slot): void {
+    this.#slots.push(slot);
   }
 
   slotsHeldBy(ownerId: string): number {
@@ -103,12 +113,12 @@ export class Occupancy {
   }
 
   slotsInLane(lane: string): Slot[] {
-    return this.#background.filter((slot) => slot.lane === lane && needsSite(slot));
+    return this.#siteSlots.filter((slot) => slot.lane === lane);
   }
 
   lanesOfFullSites(): string[] {
     const counts = new Map<string, number>();
-    for (const { lane } of this.#background.filter(needsSite)) counts.set(lane, (counts.get(lane) ?? 0) + 1);
+    for (const { lane } of this.#siteSlots) counts.set(lane, (counts.get(lane) ?? 0) + 1);
     return [...counts].flatMap(([lane, count]) => (count >= this.#limits.maxPerSite ? lane : []));
   }
 

@@ -19,8 +19,8 @@ const [DENIED, FAILURE] = [3, 4];
 /** Adds `begin(path)`, which opens a delivery's session at the server's gate and offers that delivery's operations. */
 async function withGate(kind, options) {
   const world = await withPartner(kind, options);
-  const spy = vi.spyOn(ConnectionGate.prototype, 'test').mockResolvedValueOnce({ ok: true, message: '' });
-  await world.ann.call('testConnection', { id: world.id, body: {} }).catch(() => {});
+  const spy = vi.spyOn(ConnectionGate.prototype, 'use').mockResolvedValueOnce(null);
+  await world.ann.call('browseConnection', { id: world.id }).catch(() => {});
   const [gate] = spy.mock.contexts;
   spy.mockRestore();
 

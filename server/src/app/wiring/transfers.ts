@@ -3,6 +3,7 @@ import { SavedLogins } from '../../accounts/saved-logins.ts';
 import { SpeedLimit } from '../../accounts/settings/speed-limit.ts';
 import type { Services } from '../../api/services.ts';
 import { ConnectionGate } from '../../connections/connection-gate.ts';
+import { ConnectionLogins } from '../../connections/connection-logins.ts';
 import { ConnectionStore } from '../../connections/connection-store.ts';
 import { DeliveryRecords } from '../../connections/delivery-records.ts';
 import { Mounts } from '../../connections/mounts.ts';
@@ -67,6 +68,7 @@ export type TransferServices = Pick<
   | 'connections'
   | 'logins'
   | 'gate'
+  | 'connectionLogins'
   | 'nextcloud'
   | 'defaults'
 >;
@@ -102,7 +104,8 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   );
   const connections = new ConnectionStore(queue, box);
   const sessionPool = new SessionPool(clock, shutdown, () => node.peers.count > 0);
-  const gate = new ConnectionGate(queue, connections, network, node.withLock, sessionPool, mounts);
+  const connectionLogins = new ConnectionLogins(queue, connections, network, node.withLock, sessionPool, mounts);
+  const gate = new ConnectionGate(connectionLogins, sessionPool, queue.clock);
   const locations = new Locations(files, gate);
   const logins = new SavedLogins(queue.database, box);
   const deliveries = new DeliveryRecords(queue.database, gate);
@@ -197,6 +200,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
     connections,
     logins,
     gate,
+    connectionLogins,
     nextcloud: new NextcloudSignIn(queue, box, network, connections),
     defaults: new DefaultLocations(queue.database),
   };

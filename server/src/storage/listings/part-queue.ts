@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { type Clock, MINUTE, SECOND, sleep } from '../../lib/clock.ts';
-import { TransferError } from '../../model/transfer-error.ts';
+import { isOverloadStatus, TransferError } from '../../model/transfer-error.ts';
 import { type Entry, type ListingPart, OpenLaterError, type Reader } from './reader.ts';
 
 /** At most this many open parts may be large. */
@@ -11,7 +11,7 @@ type QueuedPart = Extract<Entry, { type: 'folder' | 'candidate' }>;
 type Opening = { reader: Reader } | { error: unknown; failedAt: number };
 
 function isOverload(error: unknown): boolean {
-  return error instanceof TransferError && [429, 503].includes(error.details.httpStatus ?? 0);
+  return error instanceof TransferError && isOverloadStatus(error.details.httpStatus);
 }
 
 /** The parts of a listing that wait to be read, in order. The first parts are opened before their turn. */

@@ -14,10 +14,11 @@ import {
 import type { Dialer } from '../../net/dialer.ts';
 import type { FileHash, FileTree, WriteMode } from '../remote/file-tree.ts';
 import { PathEncoder } from '../remote/name-bytes.ts';
-import { isAllowed, PROBE_CONTENT, type WriteProbe, writeRefused } from '../remote/rights.ts';
+import type { WriteProbe } from '../remote/rights.ts';
 import { hasStatus, nullOn, type Request, SftpChannel, STATUS } from './sftp-channel.ts';
 import { markHandled, type Pipelining, SftpFile } from './sftp-file.ts';
 import { readFolder } from './sftp-listing.ts';
+import { type ProbeOperations, probeRights } from './sftp-probe.ts';
 import {
   type Attributes,
   DIGEST_BYTES,
@@ -188,21 +189,15 @@ export class SftpTree implements FileTree {
     ]);
   }
 
-  /**
-   * A missing permission to rename or delete can be detected with a name that does not exist. So no file is created
-   * that could not be deleted.
-   */
-  async probe(path: string, renamed: string, isDirect: boolean, signal: AbortSignal): Promise<WriteProbe> {
-    const isForbidden = async (work: Promise<void>): Promise<boolean> =>
-      !(await isAllowed(work.catch(nullOn(STATUS.noSuchFile, STATUS.failure))));
-    const forbidden = (await isForbidden(this.rename(path, renamed, false, signal))) ? { rename: false } : null;
-    if (await isForbidden(this.#delete(path, signal))) {
-      const refused = await this.#checkWritesAreAllowed(signal).then(() => null, writeRefused);
-      return { write: null, rename: null, ...refused, remove: false, ...forbidden };
-    }
-    const file = await this.#open('write a file', path, OVERWRITE, signal).catch(writeRefused);
-    if (!(file instanceof SftpFile)) return file;
-    return { ...(await this.#probeOpenFile(file, path, forbidden || isDirect ? null : renamed, signal)), ...forbidden };
+  probe(path: string, renamed: string, isDirect: boolean, signal: AbortSignal): Promise<WriteProbe> {
+    const operations: ProbeOperations = {
+      create: () => this.#open('write a file', path, OVERWRITE, signal),
+      rename: () => this.rename(path, renamed, false, signal),
+      delete: () => this.#delete(path, signal),
+      tryRemove: (name) => this.#tryRemove(name, signal),
+      checkWritesAreAllowed: () => this.#checkWritesAreAllowed(signal),
+    };
+    return probeRights(operations, path, renamed, isDirect, signal);
   }
 
   isIdle(): boolean {
@@ -211,30 +206,6 @@ export class SftpTree implements FileTree {
 
   close(): void {
     this.#channel.close();
-  }
-
-  /** Everything is first tried while the file is open, so that a partner who collects closed files receives nothing. */
-  async #probeOpenFile(file: SftpFile, path: string, renamed: string | null, signal: AbortSignal): Promise<WriteProbe> {
-    const refused = await file.write(PROBE_CONTENT, signal).then(() => null, writeRefused);
-    let [name, isRemoved] = [path, false];
-    const renameAndRemove = async (isLastTry: boolean): Promise<void> => {
-      if (renamed && name === path && (await isAllowed(this.rename(path, renamed, false, signal)))) name = renamed;
-      if (isLastTry || !renamed || name === renamed) isRemoved = (await this.#tryRemove(name, signal)) || isRemoved;
-    };
-    await renameAndRemove(false);
-    const isUntouched = name === path && !isRemoved;
-    const closeRefusal = await orAborted(file.close(), signal).then(() => null, writeRefused);
-    // Try again after closing: gateways create the file only on close, and Windows does not rename or delete an open
-    // file.
-    await renameAndRemove(true);
-    if (name !== path) await this.#tryRemove(path, signal);
-    return {
-      // A server may fail to close a file only because the file no longer exists.
-      ...(refused ?? (closeRefusal ? { ...closeRefusal, write: isUntouched ? false : null } : { write: true })),
-      rename: renamed ? name === renamed : null,
-      remove: isRemoved,
-      ...(!isRemoved && { leftover: name }),
-    };
   }
 
   /**

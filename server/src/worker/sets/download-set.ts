@@ -3,6 +3,7 @@ import { ConnectionSlot } from '../../model/connection-slot.ts';
 import type { EarlierFetch, Outcome } from '../../model/job.ts';
 import { type ClaimedSet, MAX_SET_FILE_BYTES } from '../../model/job-queue.ts';
 import type { Reading, Source } from '../../model/source.ts';
+import { isOverloadStatus } from '../../model/transfer-error.ts';
 import type { WorkerDependencies } from '../step.ts';
 import type { Member } from './member.ts';
 import type { Pace } from './pace.ts';
@@ -176,7 +177,7 @@ export class DownloadSet {
     if (outcome.kind !== 'waiting' || !this.#slot || this.#lane === null) return outcome;
 
     const [{ pace }, { httpStatus: status }] = [this.#context, outcome.failure];
-    if (status !== 429 && status !== 503) return outcome;
+    if (!isOverloadStatus(status)) return outcome;
     pace.recordOverload(member.job.owner.id, this.#lane, concurrency, {
       status,
       retryAfterMs: outcome.retryAfterMs ?? 0,

@@ -2,6 +2,7 @@
 
 import { type Clock, MINUTE, SECOND } from '../../lib/clock.ts';
 import { MAX_SET_SIZE } from '../../model/job-queue.ts';
+import type { OverloadStatus } from '../../model/transfer-error.ts';
 
 /** A set is sized to take this long. Other users and other nodes then never wait long for its slot or its transfers. */
 const SET_TARGET_MS = 250;
@@ -33,7 +34,7 @@ export interface SmallDownload {
 }
 
 interface Overload {
-  status: 429 | 503;
+  status: OverloadStatus;
   /** Zero if the site named no time. */
   retryAfterMs: number;
 }

@@ -13,6 +13,7 @@ import { disconnectSignal, type RoutesFor } from '../route.ts';
 export function connectionRoutes({
   connections,
   gate,
+  connectionLogins,
   nextcloud,
   mounts,
 }: Services): RoutesFor<typeof connectionEndpoints> {
@@ -48,7 +49,7 @@ export function connectionRoutes({
     generateKey: ({ user, body }) => connections.generateKey(user, body.type),
     async testNewConnection({ user, body, response }) {
       checkUsable(user, body, 'test');
-      return gate.test(connections.unsealGeneratedKey(user, body), disconnectSignal(response));
+      return connectionLogins.test(connections.unsealGeneratedKey(user, body), disconnectSignal(response));
     },
     async testConnection({ user, id, body, response }) {
       const row = await connections.withId(user, body.settings ? 'manage' : 'operate', id);
@@ -57,7 +58,7 @@ export function connectionRoutes({
         connections.unsealGeneratedKey(user, body.settings ?? openSettingsOf(row)),
       );
       checkUsable(user, settings, 'test', connections.approvedSettings(user, row));
-      return gate.test(settings, disconnectSignal(response), row);
+      return connectionLogins.test(settings, disconnectSignal(response), row);
     },
     beginNextcloudSignIn: ({ user, body, response }) =>
       nextcloud.begin(user, body.address, body.connection, disconnectSignal(response)),
