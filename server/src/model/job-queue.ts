@@ -7,7 +7,7 @@ export const MAX_SET_SIZE = 64;
 /** A larger file gets a slot of its own. */
 export const MAX_SET_FILE_BYTES = MiB;
 
-/** The jobs of one slot. The first job is running. The others are reserved, and are still shown as queued. */
+/** The jobs of one slot. The first job is running. The others are reserved, and are still shown as waiting. */
 export interface ClaimedSet {
   jobs: Job[];
   /** The lane of the jobs, if their files may be small. */

@@ -50,6 +50,8 @@ export interface Reading {
   body: ChunkStream;
   /** True if the body shares an HTTP/2 connection with other downloads. */
   isMultiplexed?: boolean;
+  /** True if other downloads wait for the HTTP/1.1 connection that carries the body. */
+  blocksOthers?: boolean;
   close(): void;
 }
 

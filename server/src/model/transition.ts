@@ -109,6 +109,9 @@ export const NO_BYTES = { step: 'fetch', checkpoint: null, commit_intent: null, 
 const NO_CLAIM = { claim_token: null, claim_expires_at: null } as const;
 const NO_ERROR = { error: null, error_code: null } as const;
 
+/** Any other event ends a reservation, so a reserved transfer obeys that event as a queued transfer does. */
+const KEEPS_RESERVATION: TransferEvent['type'][] = ['start', 'background', 'claim'];
+
 /** An outdated transfer is revised within moments, and the revision ends this wait. */
 const OUTDATED_WAIT_MS = HOUR;
 
@@ -336,9 +339,8 @@ function nextState(row: StateRow, event: TransferEvent, now: number): Transition
 export function transition(row: StateRow, event: TransferEvent, now: number): Transition | null {
   const next = nextState(row, event, now);
   if (!next) return null;
-  // Any other change ends a reservation, so a reserved transfer obeys every event as a queued transfer does. Only
-  // transfers that have no bytes yet are reserved for a fetch.
-  if (isReserved(row) && event.type !== 'claim' && event.type !== 'start')
+  // Only transfers that have no bytes yet are reserved for a fetch.
+  if (isReserved(row) && !KEEPS_RESERVATION.includes(event.type))
     Object.assign(next.changes, NO_CLAIM, row.step === 'fetch' && NO_BYTES);
   const { status = row.status, outdated = row.outdated } = next.changes;
   // No worker may claim an outdated transfer, whichever event queued it.

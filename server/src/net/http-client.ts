@@ -174,6 +174,7 @@ export class HttpClient {
       exchange,
     );
     const response = await exchange.response;
+    response.holdsSlot = slot !== undefined;
     if (slot) slot.isMultiplexed = false;
     if (!proxyHeaders) return response;
     const proxyError = detectProxyRejection(response);

@@ -17,6 +17,8 @@ export interface HttpResponse {
   isRelayed?: boolean;
   /** Set if the response arrived over HTTP/2, on the site's shared connection or on the request's own connection. */
   http2?: 'shared' | 'own';
+  /** The response holds its request's `ConnectionSlot` until its body ends. */
+  holdsSlot?: boolean;
   /** Closes the socket or the HTTP/2 stream, unless the body has already ended. */
   close(): void;
 }

@@ -17,6 +17,7 @@ const CONNECTION_WINDOW_BYTES = 32 * MiB;
 const ASSUMED_MAX_STREAMS = 100;
 const RST_STREAM_FRAME = 3;
 const IDLE_MS = 30 * SECOND;
+const QUEUE_CHECK_MS = SECOND;
 /** The codes with which either side reports that the two sides cannot work together over HTTP/2. */
 const INCOMPATIBLE_CODES = [
   constants.NGHTTP2_PROTOCOL_ERROR,
@@ -73,6 +74,7 @@ export class Http2Connection {
   readonly #idleTimer: NodeJS.Timeout;
   #maxStreams = ASSUMED_MAX_STREAMS;
   #isRetired = false;
+  #queueTimer: NodeJS.Timeout | undefined;
   /** The last stream that the site promised to process when it ended the connection gracefully. */
   #lastStreamId = Number.POSITIVE_INFINITY;
 
@@ -122,6 +124,7 @@ export class Http2Connection {
     this.#queue.set(exchange, request);
     this.#startQueued();
     if (this.#host.kind === 'own') this.retire();
+    else this.#watchQueue();
     return exchange.response;
   }
 
@@ -134,6 +137,16 @@ export class Http2Connection {
     for (const exchange of this.#queue.keys()) exchange.end({ error: queueError });
     this.#queue.clear();
     if (this.#running.size === 0) this.#destroy();
+  }
+
+  /** A paused stream may wait for hours, or for a queued request. The queued requests then move to a new connection. */
+  #watchQueue(): void {
+    if (this.#queue.size === 0 || this.#queueTimer) return;
+    this.#queueTimer = setTimeout(() => {
+      this.#queueTimer = undefined;
+      if (this.#queue.size > 0 && [...this.#running].some(({ isPaused }) => isPaused)) this.retire();
+      else this.#watchQueue();
+    }, QUEUE_CHECK_MS).unref();
   }
 
   #startQueued(): void {

@@ -57,6 +57,11 @@ export class Http2Exchange {
     signal.addEventListener('abort', this.#abort);
   }
 
+  /** True while the body's reader takes no further bytes. */
+  get isPaused(): boolean {
+    return this.#isPaused;
+  }
+
   get hasEnded(): boolean {
     return this.#body.hasEnded;
   }

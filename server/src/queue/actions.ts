@@ -13,7 +13,10 @@ import { commitOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../model/transition.ts';
 import { applyToEach, changeEach, type QueueContext, type RowChanges, type Transaction } from './transaction.ts';
 
-/** Counts a sender's started immediate transfers. It also filters by owner, because the index is by owner. */
+/**
+ * Counts a sender's started immediate transfers, except those of an immediate group, which has a limit of its own. It
+ * also filters by owner, because the index is by owner.
+ */
 const countStartedImmediate = compileOnce((sql, { senderId }: { senderId: string }) =>
   sql
     .selectFrom('transfers')
@@ -25,7 +28,8 @@ const countStartedImmediate = compileOnce((sql, { senderId }: { senderId: string
       'in',
       raw<string>`(select id from users where id = ${senderId} union all select team_id from memberships where user_id = ${senderId})`,
     )
-    .where('sender_id', '=', senderId),
+    .where('sender_id', '=', senderId)
+    .where(raw<boolean>`not exists (select 1 from groups where groups.id = group_id and groups.mode = 'immediate')`),
 );
 
 /** Queues a prepared transfer for the worker. Throws if its sender already runs `maxImmediate` immediate transfers. */

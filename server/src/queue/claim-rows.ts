@@ -87,7 +87,7 @@ export async function claimMany(
   });
 }
 
-/** Reserves ready rows for a set. The change is not announced, because the rows are still shown as queued. */
+/** Reserves ready rows for a set. The change is not announced, because the rows are still shown as waiting. */
 export async function reserveMany(
   transaction: Transaction,
   rows: TransferRow[],

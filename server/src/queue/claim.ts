@@ -53,8 +53,8 @@ type MayRun = (row: TransferRow) => boolean;
 export const GROUP_CONCURRENCY = 4;
 
 /**
- * The limit on a group's started files, including those that wait for one of their first retries. It protects a site
- * that is failing.
+ * A group starts no further file or set while this many of its files run or wait for one of their first retries. The limit
+ * protects a site that is failing.
  */
 const MAX_STARTED_PER_GROUP = 16;
 const FIRST_RETRIES = 2;

@@ -64,6 +64,8 @@ export class Attempt {
     const outcome = await this.#deps
       .checkPermitted(this.#job)
       .then(() => this.#step.run(this.#stop.signal))
+      // A small file is staged from memory, which no abort interrupts.
+      .then((result) => (result.kind === 'staged' && this.#discardsBytes ? Promise.reject(STOPPED) : result))
       .catch((thrown: unknown) => this.#outcomeForError(thrown));
     await this.#step.close(outcome.kind === 'done').catch((error: unknown) => this.#logCleanupError(error));
     return outcome;

@@ -8,8 +8,8 @@ import { startInProcess } from '../../support/towline.ts';
 
 const HTTP2 = { http2: true };
 
-function queueAll(user, url, length) {
-  const transfers = Array.from({ length }, (_, number) => ({ url, folder: String(number) }));
+function queueAll(user, url, length, rest = () => ({})) {
+  const transfers = Array.from({ length }, (_, number) => ({ url, folder: String(number), ...rest(number) }));
   return user.call('queueBatch', { body: { transfers } });
 }
 
@@ -111,4 +111,32 @@ test('large files that redirect from HTTP/2 to HTTP/1.1 do not wait for each oth
   await until('the first large file', () => storage.visits.length === 1);
   for (const visit of held) visit.redirect(storage.url);
   expect([(await ann.groupEnded(group)).files.done, storage.maxOpen]).toEqual([4, 1]);
+});
+
+test('large files from mirrors wait for the slot of their set', async () => {
+  const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
+  const large = noise(4 * MiB);
+  const mirror = await startSite((visit) => visit.file(large, { ranges: false, fault: { at: MiB, kind: 'stall' } }));
+  const site = await startSite((visit) => (visit.path === '/small' ? visit.file(noise(KiB)) : visit.reply(404)), HTTP2);
+  await ann.groupEnded((await queueAll(ann, `${site.url}/small`, 8)).group);
+  await queueAll(ann, `${site.url}/large`, 8, () => ({ mirrors: [`${mirror.url}/large`] }));
+  await until('eight requests to the mirror', () => mirror.visits.length === 8);
+  await until('the first bytes', () => server.staged().length > 0);
+  await server.clock.rounds('claim');
+  expect([await ann.count('running'), server.staged().length]).toEqual([1, 1]);
+});
+
+test('a request does not wait for streams that are waiting for its slot', async () => {
+  const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
+  const large = noise(8 * MiB);
+  const site = await startSite(
+    (visit) => {
+      if (visit.path === '/small') return visit.file(noise(KiB));
+      return visit.path === '/moved' ? visit.redirect('/large') : visit.file(large, { ranges: false });
+    },
+    { ...HTTP2, settings: { maxConcurrentStreams: 4 } },
+  );
+  await ann.groupEnded((await queueAll(ann, `${site.url}/small`, 10)).group);
+  const { group } = await queueAll(ann, `${site.url}/large`, 8, (number) => !number && { url: `${site.url}/moved` });
+  expect((await ann.groupEnded(group)).files.done).toBe(8);
 });

@@ -5,6 +5,7 @@ import { holdSetDeadlines, nameOfFile, startDataset } from '../../support/datase
 import { withPartner } from '../../support/partner-setup.ts';
 import { startRedis } from '../../support/redis.ts';
 import { until } from '../../support/scope.ts';
+import { startGateway } from '../../support/sftp-gateway.ts';
 import { startSite } from '../../support/site.ts';
 import { startInProcess } from '../../support/towline.ts';
 
@@ -242,4 +243,56 @@ test.for(['ends', 'is cancelled'])('an immediate group uses sets until it %s', a
   expect([mode, files.done + files.cancelled, ann.files().length]).toEqual(['immediate', 40, files.done]);
   expect(files.done === 40).toBe(ending === 'ends');
   await expect.poll(() => server.staged()).toEqual([]);
+});
+
+test('each 429 pauses the user again', async () => {
+  const { server, ann } = await startInProcess({ ...ONE_SLOT, TOWLINE_RETRY_DELAYS: '1h' });
+  const site = await startDataset(20, (visit) => visit.reply(429, { 'retry-after': '50' }) ?? true);
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/` } });
+  for (const count of [1, 2, 3]) {
+    await until('the refusal', async () => (await filesOf(ann, id)).filter(({ error }) => error).length >= count);
+    await server.clock.rounds('claim');
+    expect([site.requested.length, await ann.count('running')]).toEqual([count, 0]);
+    server.clock.skip(51_000);
+  }
+});
+
+test('cancelling a set for a connection stages none of its files', async () => {
+  const { ann, server } = await withPartner(() => startGateway({}), { settings: ONE_SLOT });
+  holdSetDeadlines(server);
+  const site = await startDataset(10, (_visit, number) => number === 6);
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, destination: 'partner' } });
+  await until('the seventh request', () => site.requested.includes(6));
+  await ann.call('cancelGroup', { id });
+  await ann.groupEnded(id);
+  await expect.poll(() => server.staged()).toEqual([]);
+});
+
+async function withImmediate(settings) {
+  const started = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url, ...settings });
+  await until('Redis', async () => (await started.ann.call('capabilities')).immediate);
+  return started;
+}
+
+test('the files of an immediate group do not count against the limit of immediate downloads', async () => {
+  const { ann } = await withImmediate({ TOWLINE_MAX_IMMEDIATE: '1' });
+  const [site, other] = [await startDataset(10, () => true), await startSite(() => {})];
+  await ann.call('addGroup', { body: { url: `${site.url}/`, now: true } });
+  await until('four requests', () => site.requested.length === 4);
+  await ann.startNow(`${other.url}/a.bin`);
+  await expect(ann.startNow(`${other.url}/b.bin`)).rejects.toMatchObject({ code: 'too_many_immediate' });
+});
+
+test('moving an immediate group to the background keeps the files that its sets have fetched', async () => {
+  const { ann, server } = await withImmediate();
+  holdSetDeadlines(server);
+  const held = [];
+  const site = await startDataset(40, (_visit, number, send) => number >= 20 && number < 24 && held.push(send));
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/`, now: true } });
+  await until('four sets', () => held.length === 4);
+  await ann.call('backgroundGroup', { id });
+  for (const release of held) release();
+  await ann.groupEnded(id);
+  expect(site.requested).toHaveLength(40);
+  expectSaved(ann, site);
 });

@@ -161,6 +161,7 @@ export async function readWholeReply(
       body: inspected.stream,
       close: response.close,
       isMultiplexed: response.http2 === 'shared',
+      blocksOthers: response.holdsSlot ?? false,
     },
   };
 }

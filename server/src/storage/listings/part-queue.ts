@@ -24,6 +24,7 @@ export class PartQueue {
   readonly #openings = new Map<ListingPart, Promise<Opening>>();
   /** Lowered when the server is overloaded or the parts are large. */
   #maxAtOnce = Number.POSITIVE_INFINITY;
+  /** True from a part that the server refused on every retry, until the next part that opens. */
   #hasGivenUp = false;
 
   constructor(atOnce: () => number, clock: Clock, signal: AbortSignal) {
@@ -50,7 +51,7 @@ export class PartQueue {
 
   /**
    * Resolves to the reader of a part whose turn has come. A transient failure is retried once. A server that limits the
-   * rate of requests gets several retries with growing waits, unless the previous part failed in spite of them.
+   * rate of requests gets several retries with growing waits, unless those retries did not help the previous part.
    */
   async open(part: ListingPart): Promise<Reader> {
     for (let retries = 0; ; ) {
@@ -62,9 +63,9 @@ export class PartQueue {
       if (error instanceof OpenLaterError) continue;
       if (!(error instanceof TransferError) || error.kind !== 'transient') throw error;
       const waitMs = Math.max(error.details.retryAfterMs ?? 0, (SECOND / 4) * 2 ** retries);
-      const isPatient = isOverload(error) && !this.#hasGivenUp;
-      if (waitMs > MINUTE || ++retries > (isPatient ? MAX_OVERLOAD_RETRIES : 1)) {
-        this.#hasGivenUp = true;
+      const maxRetries = isOverload(error) && !this.#hasGivenUp ? MAX_OVERLOAD_RETRIES : 1;
+      if (waitMs > MINUTE || ++retries > maxRetries) {
+        this.#hasGivenUp ||= isOverload(error);
         throw error;
       }
       await sleep(this.#clock, Math.max(0, failedAt + waitMs - this.#clock.now()), this.#stop.signal);

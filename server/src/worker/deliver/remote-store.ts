@@ -125,7 +125,7 @@ export class RemoteStore implements Store {
 
   /** Throws with `code` if reading another file has removed that file, unless it was to be replaced anyway. */
   async #compare(path: string, code: 'name_taken' | 'outcome_unknown' = 'outcome_unknown'): Promise<Found> {
-    // Comparing a file can have effects, so a delivery that is uploading ahead waits for its turn if its path is taken.
+    // A mailbox removes a file that is read, so a delivery that is uploading ahead waits for its turn if its path is taken.
     const { set } = this.#deps;
     if (set.isReserved()) {
       if (!(await this.#remote.stat(path, this.#signal))) return 'free';

@@ -25,13 +25,15 @@ export interface SetDependencies {
 /**
  * Runs the jobs of one slot in two phases. First it fetches files over one connection. Then it commits all fetched
  * files together. A download that outlasts the first phase is committed by itself. Those downloads take turns to hold
- * the slot, and only the holder may stream a large file.
+ * the slot. A large file is streamed only while it is recorded as running.
  */
 export class DownloadSet {
   readonly #context: SetDependencies;
   readonly #members: Member[];
   readonly #lane: string | null;
-  readonly #slot: ConnectionSlot | undefined;
+  readonly #connection: ConnectionSlot | undefined;
+  /** A single download has its own retries, and does not slow down its owner's other downloads. */
+  readonly #mayBackOff: boolean;
   readonly #waiting: Member[];
   /** The members that use the connection now, with the time and the concurrency at their start. */
   readonly #fetching = new Map<Member, { startedAt: number; concurrency: number }>();
@@ -51,7 +53,8 @@ export class DownloadSet {
     // A single file, which may be large, is faster on an HTTP/1.1 connection of its own.
     const mayShareConnection =
       members.length > 1 || (isInGroup && this.#lane !== null && !context.pace.avoidsSets(this.#lane));
-    this.#slot = mayShareConnection ? new ConnectionSlot() : undefined;
+    this.#connection = mayShareConnection ? new ConnectionSlot() : undefined;
+    this.#mayBackOff = members.length > 1 || isInGroup;
     this.#waiting = members.slice(1);
     this.#fetchPhase = new Promise((resolve) => {
       this.#resolveFetchPhase = resolve;
@@ -117,7 +120,7 @@ export class DownloadSet {
     const { deps } = this.#context;
     this.#fetching.set(member, { startedAt: deps.clock.now(), concurrency: this.#concurrency });
     const access = {
-      slot: this.#slot,
+      slot: this.#connection,
       earlierFetch: () => this.#earlierFetchOf(member),
       mustWaitToStream: (reading: Reading) => this.#mustWaitToStream(member, reading),
       onFetched: (size: number) => this.#onFetched(member, size),
@@ -131,19 +134,19 @@ export class DownloadSet {
   }
 
   /**
-   * A file that may be large ends the set. If the file shares an HTTP/2 connection, the file returns to the queue for a
+   * A file that may be large ends the set. Beside other downloads, the file returns to the queue for a
    * slot of its own. A file that cannot be resumed waits for this set's slot instead, because its link may work only once.
    */
-  #mustWaitToStream(member: Member, { file, isMultiplexed }: Reading): boolean {
+  #mustWaitToStream(member: Member, { file, blocksOthers }: Reading): boolean {
     const { size, version, offersRanges } = file;
     if (size !== null && size <= MAX_SET_FILE_BYTES) return false;
     if (this.#lane !== null) this.#context.pace.avoidSets(this.#lane);
     this.#mayStartMore = false;
     const isCrowded = member.isReserved && this.#fetching.size > 1;
-    if (isCrowded && isMultiplexed && version && offersRanges) member.stop('discard');
+    if (isCrowded && !blocksOthers && version && offersRanges) member.stop('discard');
     else this.#large.add(member);
-    // Over HTTP/1.1 the other downloads are waiting for this response's connection, so it must not wait for them.
-    if (isCrowded && !isMultiplexed) void this.#context.recorder.start(member);
+    // The other downloads are waiting for this file's connection, so this file starts at once.
+    if (isCrowded && blocksOthers) void this.#context.recorder.start(member);
     this.#advance();
     return member.isReserved;
   }
@@ -159,7 +162,7 @@ export class DownloadSet {
         pace.recordSmallFile(this.#lane, {
           ms: deps.clock.now() - start.startedAt,
           concurrency: start.concurrency,
-          isMultiplexed: this.#slot?.isMultiplexed ?? null,
+          isMultiplexed: this.#connection?.isMultiplexed ?? null,
           wasKnownSmall: member.job.expectedBytes !== null,
         });
     }
@@ -169,12 +172,12 @@ export class DownloadSet {
 
   #onEnd(member: Member, outcome: Outcome): Outcome {
     const concurrency = this.#fetching.get(member)?.concurrency ?? 1;
-    // A file that was unchanged, or is missing, has also shown how fast the site answers.
+    // A file that was unchanged, or has failed for good, has also shown how fast the site answers.
     if (outcome.kind === 'done' || outcome.kind === 'failed') void this.#onFetched(member, 0);
     // A site that is failing should not get the set's remaining requests.
     if (outcome.kind === 'waiting') this.#mayStartMore = false;
     this.#release(member);
-    if (outcome.kind !== 'waiting' || !this.#slot || this.#lane === null) return outcome;
+    if (outcome.kind !== 'waiting' || !this.#mayBackOff || this.#lane === null) return outcome;
 
     const [{ pace }, { httpStatus: status }] = [this.#context, outcome.failure];
     if (!isOverloadStatus(status)) return outcome;

@@ -50,3 +50,10 @@ test.for([
   clock.time = pauseMs;
   expect([pace.pauseEnds(), pace.isPaused('ann', 'a')]).toEqual([[], false]);
 });
+
+test('a later, shorter pause does not end a longer pause', () => {
+  const { pace } = createPace();
+  pace.recordOverload('ann', 'a', 32, { status: 429, retryAfterMs: 60_000 });
+  pace.recordOverload('ann', 'a', 32, { status: 503, retryAfterMs: 0 });
+  expect(pace.pauseEnds()).toEqual([60_000]);
+});

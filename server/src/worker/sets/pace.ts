@@ -48,8 +48,8 @@ export class Pace {
   /** By lane. */
   readonly #observations: Memory<Observation> = new Map();
   readonly #concurrencyLimits: Memory<number> = new Map();
-  /** By owner and lane, because a site may limit each account separately. */
-  readonly #pauses: Memory<true> = new Map();
+  /** The end of each pause, by owner and lane, because a site may limit each account separately. */
+  readonly #pauses: Memory<number> = new Map();
 
   constructor(clock: Clock, hasSpeedLimit: () => boolean) {
     this.#clock = clock;
@@ -76,7 +76,7 @@ export class Pace {
   }
 
   isPaused(ownerId: string, lane: string): boolean {
-    return this.#pauses.size > 0 && this.#recall(this.#pauses, `${ownerId} ${lane}`, PAUSE_MS[429].most) === true;
+    return this.#pauses.size > 0 && this.#recall(this.#pauses, `${ownerId} ${lane}`, PAUSE_MS[429].most) !== undefined;
   }
 
   /** Returns the times at which the current pauses end. */
@@ -110,7 +110,9 @@ export class Pace {
     const limit = this.#recall(this.#concurrencyLimits, lane) ?? MAX_CONCURRENCY;
     if (concurrency > 1) this.#remember(this.#concurrencyLimits, lane, Math.min(limit, Math.ceil(concurrency / 4)));
     const pauseMs = Math.min(PAUSE_MS[status].most, retryAfterMs || PAUSE_MS[status].usual);
-    this.#remember(this.#pauses, `${ownerId} ${lane}`, true, pauseMs);
+    const [key, end] = [`${ownerId} ${lane}`, this.#clock.now() + pauseMs];
+    if (end > (this.#recall(this.#pauses, key, PAUSE_MS[429].most) ?? 0))
+      this.#remember(this.#pauses, key, end, pauseMs);
   }
 
   /** An entry that would last longer than `maxMs` is ignored, because the clock has been set back. */
