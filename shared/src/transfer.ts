@@ -73,6 +73,7 @@ const waitReasonSchema = z.enum([
   'connection_busy',
   'earlier_delivery',
   'site_limit',
+  'site_paused',
   'node_limit',
   'turn',
 ]);

@@ -3,6 +3,7 @@
 import type { WaitReason } from '@towline/shared';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
+import type { Claimant } from '../model/job-queue.ts';
 import { isStopping } from './group-actions.ts';
 import { selectActiveGroups } from './lanes.ts';
 import { type ConcurrencyLimits, type ConnectionObstacle, connectionOf, Occupancy } from './occupancy.ts';
@@ -34,6 +35,7 @@ function canBeBlocked(row: TransferRow): boolean {
 export async function findObstacles(
   sql: Sql,
   limits: ConcurrencyLimits,
+  isPaused: Claimant['isPaused'],
   rows: TransferRow[],
   now: number,
 ): Promise<Map<string, Wait>> {
@@ -52,6 +54,7 @@ export async function findObstacles(
     const atConnection = await occupancy.connectionObstacle(row);
     if (atConnection) return atConnection;
     if (row.mode === 'immediate') return row.group_id ? { reason: 'group' } : null;
+    if (isPaused(row.owner_id, row.lane)) return { reason: 'site_paused' };
     if (fullSites.has(row.lane)) return { reason: 'site_limit' };
     return isNodeFull && !occupancy.mayExceedNodeLimit(row.owner_id) ? { reason: 'node_limit' } : null;
   }

@@ -35,6 +35,7 @@ import { failureOf, sourceOf } from '../db/transfer-row.ts';
 import { type Clock, isoTime } from '../lib/clock.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 import type { Progress } from '../model/job.ts';
+import type { Claimant } from '../model/job-queue.ts';
 import { isPaused, isRestored } from '../model/transition.ts';
 import { currentPathOf } from '../queue/file-changes.ts';
 import { findGroup } from '../queue/group-actions.ts';
@@ -76,12 +77,15 @@ export class TransferReader {
   readonly #progressOf: (claimToken: string) => Progress | null;
   readonly #polled: PolledRows;
   readonly #concurrencyLimits: ConcurrencyLimits;
+  readonly #isSitePaused: Claimant['isPaused'];
 
   constructor(
     { database, clock, changes }: QueueContext,
     progressOf: (claimToken: string) => Progress | null,
     concurrencyLimits: ConcurrencyLimits,
+    isSitePaused: Claimant['isPaused'],
   ) {
+    this.#isSitePaused = isSitePaused;
     this.#concurrencyLimits = concurrencyLimits;
     this.#sql = database.read;
     this.#clock = clock;
@@ -141,7 +145,13 @@ export class TransferReader {
   };
 
   async explain(user: Actor, rows: TransferRow[]): Promise<Transfer[]> {
-    const obstacles = await findObstacles(this.#sql, this.#concurrencyLimits, rows, this.#clock.now());
+    const obstacles = await findObstacles(
+      this.#sql,
+      this.#concurrencyLimits,
+      this.#isSitePaused,
+      rows,
+      this.#clock.now(),
+    );
     return rows.map((row) => {
       const obstacle = obstacles.get(row.id);
       return obstacle ? { ...this.present(row), waitingFor: waitingForOf(user, obstacle) } : this.present(row);

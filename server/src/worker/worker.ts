@@ -38,7 +38,7 @@ export class Worker {
       isOurs: (token) => this.#running.has(token),
       hasReleasedSite: (token) => this.#running.get(token)?.hasReleasedSite ?? false,
       setSizeFor: (lane, isKnownSmall) => pace.setSizeFor(lane, isKnownSmall),
-      isPaused: (ownerId, lane) => pace.isPaused(ownerId, lane),
+      isPaused: this.isSitePaused,
     };
     const claim = (): Promise<void> => {
       const round = this.#claim();
@@ -96,6 +96,8 @@ export class Worker {
   progress(token: string): Progress | null {
     return this.#running.get(token)?.progress() ?? null;
   }
+
+  readonly isSitePaused = (ownerId: string, lane: string): boolean => this.#sets.pace.isPaused(ownerId, lane);
 
   /** Stops the attempt with this claim token if it runs on this node, and resolves once its outcome is recorded. */
   async interrupt(token: string, bytes: StopRequest): Promise<void> {

@@ -140,3 +140,25 @@ test('a request does not wait for streams that are waiting for its slot', async 
   const { group } = await queueAll(ann, `${site.url}/large`, 8, (number) => !number && { url: `${site.url}/moved` });
   expect((await ann.groupEnded(group)).files.done).toBe(8);
 });
+
+test('when a speed limit begins, a set returns its resumable files, and they are saved later', async () => {
+  const { ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '1' });
+  const [small, medium] = [noise(KiB), noise(600 * KiB)];
+  const site = await startSite((visit) => {
+    const isStalled = visit.path === '/medium' && visit.number <= 16;
+    return visit.file(
+      visit.path === '/small' ? small : medium,
+      isStalled ? { fault: { at: 99 * KiB, kind: 'stall' } } : {},
+    );
+  }, HTTP2);
+  await ann.groupEnded((await queueAll(ann, `${site.url}/small`, 8)).group);
+  const { group } = await queueAll(ann, `${site.url}/medium`, 8);
+  await until('eight requests at once', () => site.open === 8);
+  await ann.call('changeSettings', { body: { bytesPerSecond: 100 * MiB } });
+  await until('one request', () => site.open === 1);
+  await ann.call('pauseGroup', { id: group });
+  await until('the pause', async () => (await ann.count('running')) === 0);
+  await ann.call('resumeGroup', { id: group });
+  expect((await ann.groupEnded(group)).files).toMatchObject({ done: 8 });
+  expect(savedHashes(ann).filter((hash) => hash === hashOf(medium))).toHaveLength(8);
+});

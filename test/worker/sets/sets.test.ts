@@ -253,6 +253,7 @@ test('each 429 pauses the user again', async () => {
     await until('the refusal', async () => (await filesOf(ann, id)).filter(({ error }) => error).length >= count);
     await server.clock.rounds('claim');
     expect([site.requested.length, await ann.count('running')]).toEqual([count, 0]);
+    expect((await filesOf(ann, id)).at(-1).waitingFor.reason).toBe('site_paused');
     server.clock.skip(51_000);
   }
 });

@@ -179,7 +179,7 @@ export async function wireTransfers(foundation: Foundation, redis: RedisLink): P
   const progressOf = (token: string): Progress | null =>
     node.isStandalone ? worker.progress(token) : node.peers.progressOf(token);
   const submissions = new Submissions(queue, box);
-  const reader = new TransferReader(queue, progressOf, concurrencyLimits);
+  const reader = new TransferReader(queue, progressOf, concurrencyLimits, worker.isSitePaused);
   const fileActions = new FileActions(queue, files, quotas, removeFile, node.withLock, shutdown);
   const services = {
     reader,

@@ -1,4 +1,5 @@
 import { MiB } from '../../lib/bytes.ts';
+import { type CancelTimer, SECOND } from '../../lib/clock.ts';
 import { ConnectionSlot } from '../../model/connection-slot.ts';
 import type { EarlierFetch, Outcome } from '../../model/job.ts';
 import { type ClaimedSet, MAX_SET_FILE_BYTES } from '../../model/job-queue.ts';
@@ -13,6 +14,7 @@ import type { Recorder } from './recorder.ts';
 export const SET_DEADLINE_MS = 500;
 /** A set starts no further download once it has this many bytes, which it holds in memory. */
 const MAX_SET_BYTES = 4 * MiB;
+const SPEED_LIMIT_CHECK_MS = SECOND;
 
 export interface SetDependencies {
   deps: WorkerDependencies;
@@ -44,6 +46,7 @@ export class DownloadSet {
   #unfinished: Member[] | undefined;
   #mayStartMore = true;
   #bytes = 0;
+  #cancelSpeedLimitCheck: CancelTimer | undefined;
   #earlierFetches: Promise<(EarlierFetch | null)[]> | undefined;
 
   constructor(context: SetDependencies, members: Member[], { lane, isInGroup }: Omit<ClaimedSet, 'jobs'>) {
@@ -81,12 +84,14 @@ export class DownloadSet {
     lead.hasReleasedSite = unfinished.length === 0;
     if (lead.hasReleasedSite) this.#context.wake();
     this.#passSlotOn();
+    this.#watchSpeedLimit();
     const unstarted = members.filter((member) => !member.hasRun);
     await Promise.all([
       recorder.settle(unstarted),
       recorder.settle(members.filter((member) => member.hasRun && !unfinished.includes(member))),
       ...unfinished.map((member) => recorder.settle([member])),
     ]);
+    this.#cancelSpeedLimitCheck?.();
   }
 
   #endFetchPhase(): void {
@@ -101,6 +106,19 @@ export class DownloadSet {
     const candidates = [...this.#large, ...this.#fetching.keys()].filter((member) => !member.isStopped);
     if (candidates[0] && candidates.every((member) => member.isReserved))
       void this.#context.recorder.start(candidates[0]);
+  }
+
+  /**
+   * A speed limit is shared equally between downloads, so a set that began without a limit would take most of it, and
+   * would keep its slot for long. The set therefore returns the downloads that can be requested again.
+   */
+  #watchSpeedLimit(): void {
+    const { clock, hasSpeedLimit } = this.#context.deps;
+    if (this.#fetching.size <= 1) return;
+    if (hasSpeedLimit())
+      for (const member of this.#fetching.keys())
+        if (member.isReserved && member.progress()?.resumable) member.stop('discard');
+    this.#cancelSpeedLimitCheck = clock.after(SPEED_LIMIT_CHECK_MS, () => this.#watchSpeedLimit());
   }
 
   get #concurrency(): number {

@@ -73,6 +73,8 @@ export function describeWait(waitingFor: WaitingFor | null): string {
       return `Waiting for ${connection}, which is on hold. See why under Connections`;
     case 'site_limit':
       return 'Waiting for other downloads from the same site';
+    case 'site_paused':
+      return 'Waiting because the site has asked for fewer requests';
     case 'node_limit':
       return 'Waiting for a free download slot on the server';
     case 'group':
