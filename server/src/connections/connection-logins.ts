@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionSettings, type ConnectionTest, failureSchema, SECOND } from '@towline/shared';
 import { fromJson } from '../db/json.ts';
-import type { ConnectionRow, UserRow } from '../db/schema.ts';
+import type { ConnectionRow } from '../db/schema.ts';
 import { withDeadline } from '../lib/abort.ts';
 import type { WithLock } from '../lib/named-mutex.ts';
 import type { Commit } from '../model/job.ts';
@@ -13,7 +13,12 @@ import { protocolOf } from '../storage/protocols.ts';
 import type { Network } from '../storage/remote/protocol.ts';
 import { withDirectAdvice } from '../storage/remote/rights.ts';
 import { haveSame, mayConnect, usesTemporaryFiles } from './connection-settings.ts';
-import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
+import {
+  type ConnectionStore,
+  type ConnectionWithOwner,
+  findConnectionWithOwner,
+  openSettingsOf,
+} from './connection-store.ts';
 import { holdConnection } from './hold-connection.ts';
 import type { Mounts } from './mounts.ts';
 import type { Session, SessionPool } from './session-pool.ts';
@@ -141,14 +146,8 @@ export class ConnectionLogins {
     ).catch((error: unknown) => startedLogin ?? Promise.reject(error));
   }
 
-  async usableRow(connectionId: string): Promise<ConnectionRow & Pick<UserRow, 'admin' | 'is_team'>> {
-    const row = await this.#queue.database.read
-      .selectFrom('connections')
-      .innerJoin('users', 'users.id', 'connections.owner_id')
-      .selectAll('connections')
-      .select(['admin', 'is_team'])
-      .where('connections.id', '=', connectionId)
-      .executeTakeFirst();
+  async usableRow(connectionId: string): Promise<ConnectionWithOwner> {
+    const row = await findConnectionWithOwner(this.#queue.database.read, connectionId);
     if (!row) throw new TransferError('permanent', 'remote_error', 'The connection has been removed.');
     const held = fromJson(row.held, failureSchema);
     // A hold for a missing disk does not block opening. Unlike a login, trying a disk is harmless, and the disk may be

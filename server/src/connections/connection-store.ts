@@ -24,7 +24,7 @@ import { audit, describeChanges } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson, toJson } from '../db/json.ts';
 import { checkNameIsFree } from '../db/resource-names.ts';
-import type { ConnectionRow } from '../db/schema.ts';
+import type { ConnectionRow, UserRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { storedConnectionSchema } from '../db/stored-settings.ts';
 import { checkUsesStillAllowed, usesOf } from '../db/uses.ts';
@@ -75,6 +75,19 @@ export function openSettingsOf(row: ConnectionRow): ConnectionSettings {
 async function rowWithId(sql: Sql, user: Actor, action: Action, id: string): Promise<ConnectionRow> {
   const row = await sql.selectFrom('connections').selectAll().where('id', '=', id).executeTakeFirst();
   return requirePermission(user, action, row, 'connection');
+}
+
+export type ConnectionWithOwner = ConnectionRow & Pick<UserRow, 'admin' | 'is_team'>;
+
+/** Includes the owner's columns that `mayConnect` needs. */
+export function findConnectionWithOwner(sql: Sql, id: string): Promise<ConnectionWithOwner | undefined> {
+  return sql
+    .selectFrom('connections')
+    .innerJoin('users', 'users.id', 'connections.owner_id')
+    .selectAll('connections')
+    .select(['admin', 'is_team'])
+    .where('connections.id', '=', id)
+    .executeTakeFirst();
 }
 
 /** Stores the connections of users and teams, with their secrets encrypted. */

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { invalidField, isCollected, isDropFolder, type SettingsOf, type User } from '@towline/shared';
 import { type Action, type Actor, requirePermission, visibleTo } from '../accounts/can.ts';
 import { mayConnect } from '../connections/connection-settings.ts';
-import { openSettingsOf } from '../connections/connection-store.ts';
+import { findConnectionWithOwner, openSettingsOf } from '../connections/connection-store.ts';
 import type { Mounts } from '../connections/mounts.ts';
 import type { Database } from '../db/database.ts';
 import { locationsByName } from '../db/resource-names.ts';
@@ -165,13 +165,7 @@ export class LocalFolders {
   }
 
   async #serverFolder(id: string): Promise<ServerFolder | null> {
-    const row = await this.#database.read
-      .selectFrom('connections')
-      .innerJoin('users', 'users.id', 'connections.owner_id')
-      .selectAll('connections')
-      .select(['admin', 'is_team'])
-      .where('connections.id', '=', id)
-      .executeTakeFirst();
+    const row = await findConnectionWithOwner(this.#database.read, id);
     const settings = row && openSettingsOf(row);
     const isUsable = row && settings?.type === 'folder' && mayConnect(row, settings);
     return isUsable ? { row, settings } : null;

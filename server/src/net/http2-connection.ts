@@ -139,7 +139,10 @@ export class Http2Connection {
     if (this.#running.size === 0) this.#destroy();
   }
 
-  /** A paused stream may wait for hours, or for a queued request. The queued requests then move to a new connection. */
+  /**
+   * Moves the queued requests to a new connection if they wait behind a paused stream. That stream may stay paused for
+   * hours, and may even be waiting for a queued request.
+   */
   #watchQueue(): void {
     if (this.#queue.size === 0 || this.#queueTimer) return;
     this.#queueTimer = setTimeout(() => {

@@ -14,8 +14,8 @@ import { canRetry, isPaused, NO_BYTES, type TransferEvent } from '../model/trans
 import { applyToEach, changeEach, type QueueContext, type RowChanges, type Transaction } from './transaction.ts';
 
 /**
- * Counts a sender's started immediate transfers, except those of an immediate group, which has a limit of its own. It
- * also filters by owner, because the index is by owner.
+ * Counts a sender's started immediate transfers, except those of an immediate group, which has a limit of its own. The
+ * query also filters by owner, because the index is by owner.
  */
 const countStartedImmediate = compileOnce((sql, { senderId }: { senderId: string }) =>
   sql

@@ -1,5 +1,5 @@
-// A listing may be what crashes the server, and it would then do so again after each restart. A group and a schedule
-// therefore count each start of a listing in `list_starts`, and a process that survives the listing takes the count back.
+// A listing may be what crashes the server, and would then crash the server after each restart. Groups and schedules
+// therefore count each start of a listing in `list_starts`. A process that survives the listing resets the count.
 
 import { withRetry } from '../db/database.ts';
 import type { QueueContext } from './transaction.ts';

@@ -10,6 +10,7 @@ import type { FileActions } from '../files/file-actions.ts';
 import type { SavedFiles } from '../files/saved-files.ts';
 import type { ListFiles } from '../model/listing.ts';
 import type { AutomatedRequest, AutomatedRequests } from '../queue/automated-requests.ts';
+import type { RecordSurvival } from '../queue/listing-starts.ts';
 import { runFileStateOf } from '../queue/run-files.ts';
 import { deleteResolvedFailures, endOutage, reportFailure } from '../queue/schedule-outage.ts';
 import { type QueueContext, type Transaction, transactAtRevision } from '../queue/transaction.ts';
@@ -18,8 +19,6 @@ import { Occurrence } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const IS_NOT_THERE = raw<boolean>`coalesce(error_code = 'not_there', false)`;
-
-import type { RecordSurvival } from '../queue/listing-starts.ts';
 
 export interface RunDependencies {
   queue: QueueContext;

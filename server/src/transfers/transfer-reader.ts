@@ -1,11 +1,9 @@
 import {
-  folderOf,
   type Group,
   type History,
   inBatches,
   type ListQuery,
   limits,
-  nameOf,
   type Overview,
   speedsSchema,
   type Transfer,
@@ -31,20 +29,19 @@ import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import { countByStatus } from '../db/queue-counts.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { failureOf, sourceOf } from '../db/transfer-row.ts';
+import { failureOf } from '../db/transfer-row.ts';
 import { type Clock, isoTime } from '../lib/clock.ts';
 import { TimeSlice } from '../lib/time-slice.ts';
 import type { Progress } from '../model/job.ts';
 import type { Claimant } from '../model/job-queue.ts';
-import { isPaused, isRestored } from '../model/transition.ts';
-import { currentPathOf } from '../queue/file-changes.ts';
 import { findGroup } from '../queue/group-actions.ts';
 import type { ConcurrencyLimits } from '../queue/occupancy.ts';
 import { countsAgainstQuotaOf } from '../queue/reserve-bytes.ts';
 import { findTransfer, findTransfers, type QueueContext } from '../queue/transaction.ts';
-import { findObstacles, type Wait, waitReasonFromRow } from '../queue/waits.ts';
+import { findObstacles, type Wait } from '../queue/waits.ts';
 import { buildSearchFilter, pageBefore, search, type Transfers } from './history-search.ts';
 import { PolledRows } from './polled-rows.ts';
+import { presentTransfer } from './present-transfer.ts';
 
 const OVERVIEW_WAITING = 50;
 const OVERVIEW_ENDED = 40;
@@ -96,53 +93,7 @@ export class TransferReader {
   /**
    * Converts a row for the API without any query. `explain` also finds out what blocks a transfer from being claimed.
    */
-  readonly present = (row: TransferRow): Transfer => {
-    const wait = waitReasonFromRow(row, this.#clock.now());
-    const live = this.liveProgress(row);
-    const dueAt = row.status === 'queued' && row.due_at > this.#clock.now() ? isoTime(row.due_at) : null;
-    return {
-      id: row.id,
-      revision: row.revision,
-      ownerId: row.owner_id,
-      sentBy: row.sent_by,
-      source: sourceOf(row).kind,
-      url: row.url,
-      group: row.group_id,
-      mode: row.mode,
-      status: row.status,
-      paused: isPaused(row),
-      restored: isRestored(row),
-      resumable: live?.resumable ?? null,
-      name: row.moved_to === null ? (live?.name ?? row.name) : nameOf(row.moved_to),
-      destination: row.destination,
-      folder: row.moved_to === null ? row.folder : folderOf(row.moved_to),
-      phase: row.step === 'deliver' ? 'delivering' : 'fetching',
-      sentBytes: live?.sentBytes ?? null,
-      delivery: row.delivery,
-      bytes: live?.bytes ?? row.bytes,
-      totalBytes: live ? live.totalBytes : row.total_bytes,
-      bytesPerSecond: live?.bytesPerSecond ?? null,
-      connections: live?.connections ?? 0,
-      path: currentPathOf(row),
-      fileGone: row.file_gone === 1,
-      webUrl: row.web_url,
-      sha256: row.sha256,
-      lengthConfirmed: row.length_confirmed === null ? null : row.length_confirmed === 1,
-      verified: row.verified === 1,
-      attempts: row.attempts,
-      nextAttemptAt: row.hold ? null : dueAt,
-      startAt: row.error || row.outdated ? null : dueAt,
-      error: live?.connections ? null : failureOf(row),
-      waitingFor: wait && {
-        ...wait,
-        connection: wait.reason === 'connection_held' && row.source_kind !== 'connection' ? row.destination : null,
-        transfer: null,
-      },
-      cancelReason: row.cancel_reason,
-      createdAt: isoTime(row.created_at),
-      endedAt: isoTime(row.ended_at),
-    };
-  };
+  readonly present = (row: TransferRow): Transfer => presentTransfer(row, this.liveProgress(row), this.#clock.now());
 
   async explain(user: Actor, rows: TransferRow[]): Promise<Transfer[]> {
     const obstacles = await findObstacles(

@@ -35,6 +35,12 @@ async function withWaitingSet(answer = () => false, request = {}) {
   return { server, ann, site, id, release, reachDeadline, files: await filesOf(ann, id) };
 }
 
+async function withImmediate(settings) {
+  const started = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url, ...settings });
+  await until('Redis', async () => (await started.ann.call('capabilities')).immediate);
+  return started;
+}
+
 test('a set shows only its first transfer as running, and saves every file in one attempt', async () => {
   const { server, ann, site, id, release, files } = await withWaitingSet();
   expect(files.map(({ status }) => status)).toEqual(['running', ...Array(9).fill('queued')]);
@@ -229,8 +235,7 @@ test('a mirror does not wait for the connection of a set', async () => {
 });
 
 test.for(['ends', 'is cancelled'])('an immediate group uses sets until it %s', async (ending) => {
-  const { server, ann } = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url });
-  await until('Redis', async () => (await ann.call('capabilities')).immediate);
+  const { server, ann } = await withImmediate();
   holdSetDeadlines(server);
   const held = [];
   const site = await startDataset(40, (_visit, number, send) => number >= 20 && number < 24 && held.push(send));
@@ -268,12 +273,6 @@ test('cancelling a set for a connection stages none of its files', async () => {
   await ann.groupEnded(id);
   await expect.poll(() => server.staged()).toEqual([]);
 });
-
-async function withImmediate(settings) {
-  const started = await startInProcess({ TOWLINE_REDIS_URL: (await startRedis()).url, ...settings });
-  await until('Redis', async () => (await started.ann.call('capabilities')).immediate);
-  return started;
-}
 
 test('the files of an immediate group do not count against the limit of immediate downloads', async () => {
   const { ann } = await withImmediate({ TOWLINE_MAX_IMMEDIATE: '1' });

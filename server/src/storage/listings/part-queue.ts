@@ -24,7 +24,7 @@ export class PartQueue {
   readonly #openings = new Map<ListingPart, Promise<Opening>>();
   /** Lowered when the server is overloaded or the parts are large. */
   #maxAtOnce = Number.POSITIVE_INFINITY;
-  /** True from a part that the server refused on every retry, until the next part that opens. */
+  /** Set when the server has refused every retry of a part. Cleared when a later part opens. */
   #hasGivenUp = false;
 
   constructor(atOnce: () => number, clock: Clock, signal: AbortSignal) {

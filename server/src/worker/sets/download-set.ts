@@ -109,8 +109,8 @@ export class DownloadSet {
   }
 
   /**
-   * A speed limit is shared equally between downloads, so a set that began without a limit would take most of it, and
-   * would keep its slot for long. The set therefore returns the downloads that can be requested again.
+   * Downloads share a speed limit equally. A set that began without a limit would take most of the bandwidth, and would
+   * keep its slot for a long time. The set therefore returns the downloads that can be requested again.
    */
   #watchSpeedLimit(): void {
     const { clock, hasSpeedLimit } = this.#context.deps;
@@ -152,8 +152,8 @@ export class DownloadSet {
   }
 
   /**
-   * A file that may be large ends the set. Beside other downloads, the file returns to the queue for a
-   * slot of its own. A file that cannot be resumed waits for this set's slot instead, because its link may work only once.
+   * A file that may be large ends the set. If other downloads are running, the file returns to the queue for a slot of
+   * its own. A file that cannot be resumed waits for this set's slot instead, because its link may work only once.
    */
   #mustWaitToStream(member: Member, { file, blocksOthers }: Reading): boolean {
     const { size, version, offersRanges } = file;
@@ -190,7 +190,7 @@ export class DownloadSet {
 
   #onEnd(member: Member, outcome: Outcome): Outcome {
     const concurrency = this.#fetching.get(member)?.concurrency ?? 1;
-    // A file that was unchanged, or has failed for good, has also shown how fast the site answers.
+    // A file that was unchanged, or has failed permanently, has also shown how fast the site answers.
     if (outcome.kind === 'done' || outcome.kind === 'failed') void this.#onFetched(member, 0);
     // A site that is failing should not get the set's remaining requests.
     if (outcome.kind === 'waiting') this.#mayStartMore = false;

@@ -48,8 +48,8 @@ export class Pace {
   /** By lane. */
   readonly #observations: Memory<Observation> = new Map();
   readonly #concurrencyLimits: Memory<number> = new Map();
-  /** The end of each pause, by owner and lane, because a site may limit each account separately. */
-  readonly #pauses: Memory<number> = new Map();
+  /** By owner and lane, because a site may limit each account separately. */
+  readonly #pauses: Memory<true> = new Map();
 
   constructor(clock: Clock, hasSpeedLimit: () => boolean) {
     this.#clock = clock;
@@ -76,7 +76,7 @@ export class Pace {
   }
 
   isPaused(ownerId: string, lane: string): boolean {
-    return this.#pauses.size > 0 && this.#recall(this.#pauses, `${ownerId} ${lane}`, PAUSE_MS[429].most) !== undefined;
+    return this.#pauses.size > 0 && this.#pauseMsLeft(`${ownerId} ${lane}`) > 0;
   }
 
   /** Returns the times at which the current pauses end. */
@@ -110,16 +110,23 @@ export class Pace {
     const limit = this.#recall(this.#concurrencyLimits, lane) ?? MAX_CONCURRENCY;
     if (concurrency > 1) this.#remember(this.#concurrencyLimits, lane, Math.min(limit, Math.ceil(concurrency / 4)));
     const pauseMs = Math.min(PAUSE_MS[status].most, retryAfterMs || PAUSE_MS[status].usual);
-    const [key, end] = [`${ownerId} ${lane}`, this.#clock.now() + pauseMs];
-    if (end > (this.#recall(this.#pauses, key, PAUSE_MS[429].most) ?? 0))
-      this.#remember(this.#pauses, key, end, pauseMs);
+    const key = `${ownerId} ${lane}`;
+    if (pauseMs > this.#pauseMsLeft(key)) this.#remember(this.#pauses, key, true, pauseMs);
   }
 
-  /** An entry that would last longer than `maxMs` is ignored, because the clock has been set back. */
-  #recall<Value>(memory: Memory<Value>, key: string, maxMs = MEMORY_MS): Value | undefined {
+  #pauseMsLeft(key: string): number {
+    return this.#msLeft(this.#pauses.get(key), PAUSE_MS[429].most);
+  }
+
+  #recall<Value>(memory: Memory<Value>, key: string): Value | undefined {
     const entry = memory.get(key);
+    return this.#msLeft(entry, MEMORY_MS) > 0 ? entry?.value : undefined;
+  }
+
+  /** An entry that would last longer than `maxMs` has no time left, because the clock has been set back. */
+  #msLeft(entry: { until: number } | undefined, maxMs: number): number {
     const msLeft = (entry?.until ?? 0) - this.#clock.now();
-    return msLeft > 0 && msLeft <= maxMs ? entry?.value : undefined;
+    return msLeft > 0 && msLeft <= maxMs ? msLeft : 0;
   }
 
   #remember<Value>(memory: Memory<Value>, key: string, value: Value, ms = MEMORY_MS): void {
