@@ -69,3 +69,16 @@ test.for([
     expect(await groups()).toMatchObject([end]);
   },
 );
+
+test('pausing a schedule does not cancel a run whose files have all been saved', async () => {
+  const { ann, add, server, clock } = await startScheduling();
+  const site = await startIndex({ 'a.txt': 'a' });
+  const { id, run, runs } = await add({ url: `${site.url}/a.txt` });
+  await run();
+  // The scheduler has not recorded the run's result yet.
+  const unrecorded = { state: 'fetching', look_at: clock.now() + 60_000 };
+  await server.withDatabase((database) => database.write((sql) => sql.updateTable('runs').set(unrecorded).execute()));
+  await ann.call('pauseSchedule', { id });
+  clock.skip(61_000);
+  await expect.poll(runs).toMatchObject([{ state: 'done', note: null }]);
+});

@@ -100,13 +100,11 @@ export async function markRunsOutdated(
   reason: 'changed' | 'withdrawn',
 ): Promise<void> {
   const { sql } = transaction;
-  const unfinished = sql
+  const unfinishedFiles = sql
     .selectFrom('run_files')
-    .select('transfer_id')
     .where('schedule_id', '=', id)
-    .where('status', 'not in', ['done', 'unchanged'])
-    .where('transfer_id', '!=', '');
-  await markOutdated(transaction, unfinished, reason);
+    .where('status', 'not in', ['done', 'unchanged']);
+  await markOutdated(transaction, unfinishedFiles.select('transfer_id').where('transfer_id', '!=', ''), reason);
   await alertAtNextFailure(sql, id);
   const cancelledColumns = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
   await sql
@@ -117,6 +115,12 @@ export async function markRunsOutdated(
     })
     .where('schedule_id', '=', id)
     .where('state', 'in', ['waiting', 'fetching'])
+    // A run whose files have all been saved has nothing to cancel. The scheduler is about to record its result.
+    .$if(reason === 'withdrawn', (runs) =>
+      runs.where((run) =>
+        run.or([run('state', '=', 'waiting'), run('due_at', 'in', unfinishedFiles.select('due_at'))]),
+      ),
+    )
     .execute();
 }
 
