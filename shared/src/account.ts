@@ -10,7 +10,7 @@ export const userNameSchema = z
   .trim()
   .regex(
     /^[a-z\d]([\w.@-]{0,62}[a-z\d])?$/i,
-    'A user name has up to 64 letters, digits and . _ @ -, with a letter or digit at each end.',
+    'A user name can have up to 64 letters, digits and . _ @ -. It must start and end with a letter or digit.',
   );
 
 export const newPasswordSchema = z
@@ -52,23 +52,30 @@ export const ssoOutcomeSchema = z.enum([
 ]);
 export type SsoOutcome = z.infer<typeof ssoOutcomeSchema>;
 
-export const tokenScopeSchema = z.enum(['all', 'downloads']).describe('`downloads` can only add and watch downloads.');
+export const tokenScopeSchema = z
+  .enum(['all', 'downloads'])
+  .describe('A token with the scope `downloads` can only add and view downloads.');
 
-export const tokenLabelSchema = z.string().trim().min(1, 'Say what it is for.').max(100);
+export const tokenLabelSchema = z.string().trim().min(1, 'Enter what the token is for.').max(100);
 
 export const defaultLocationSchema = z.strictObject({
-  destination: referenceSchema.nullable().describe('The name of a connection; null for your files.'),
+  destination: referenceSchema.nullable().describe('The name of a connection, or null for your files.'),
   folder: folderSchema,
 });
 
 export const placeSchema = z.object({ destination: z.string().nullable(), folder: z.string() });
 
-export const ssoNameSchema = z.string().nullable().describe('Whose single sign-on opens the account, if any.');
+export const ssoNameSchema = z
+  .string()
+  .nullable()
+  .describe('The single sign-on identity that is linked to the account, if any.');
 
 export const sessionSchema = z.object({
   user: userSchema.nullable(),
   setupNeeded: z.boolean(),
-  signInBy: z.object({ password: z.boolean(), sso: z.boolean() }).describe('What this server offers.'),
+  signInBy: z
+    .object({ password: z.boolean(), sso: z.boolean() })
+    .describe('The sign-in methods that this server offers.'),
   account: z.object({ hasPassword: z.boolean(), ssoName: ssoNameSchema }).optional(),
   defaultLocation: placeSchema.optional(),
 });

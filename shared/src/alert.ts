@@ -47,8 +47,8 @@ export const alertSchema = z.object({
 
 /** The `file` field of a `file.saved` event. */
 export const savedFileEventSchema = z.object({
-  id: z.string().describe("The transfer's."),
-  location: z.string().nullable().describe('The name of a connection; null for your files.'),
+  id: z.string().describe('The id of the transfer.'),
+  location: z.string().nullable().describe('The name of a connection, or null for your files.'),
   path: z.string(),
   size: z.number(),
   sha256: z.string(),

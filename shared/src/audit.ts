@@ -19,19 +19,22 @@ export const auditKindSchema = z.enum([
 export const auditEntrySchema = z.object({
   id: z.string(),
   at: timeSchema,
-  actor: z.string().nullable().describe("An account's name. Null for the command line, and for who is not signed in."),
+  actor: z
+    .string()
+    .nullable()
+    .describe('The name of the account. Null for the command line, and for a visitor who is not signed in.'),
   via: z.enum(['browser', 'token', 'sso', 'command line']),
   address: z.string().nullable(),
   kind: auditKindSchema,
-  action: z.string().describe('Such as added, changed, moved or removed.'),
-  subject: z.string().describe('The name that it had then.'),
+  action: z.string().describe('The action, such as added, changed, moved or removed.'),
+  subject: z.string().describe('The name that the item had at the time.'),
   team: z.string().nullable(),
   detail: z.string(),
 });
 
 export const auditQuerySchema = z
   .strictObject({
-    team: z.string().max(64).optional().describe('Its id or its name.'),
+    team: z.string().max(64).optional().describe('The id or name of the team.'),
     actor: z.string().trim().max(64).optional(),
     kind: auditKindSchema.optional(),
     subject: z
@@ -39,7 +42,7 @@ export const auditQuerySchema = z
       .trim()
       .max(255)
       .optional()
-      .describe('A whole name, present or former. It finds the entries under all names of that thing.'),
+      .describe("The exact current or former name of an item. Entries under the item's other names are also returned."),
     since: timestampInputSchema.optional(),
     before: timestampInputSchema.optional(),
     limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
@@ -50,7 +53,7 @@ export const auditQuerySchema = z
   })
   .refine(({ since = -Infinity, before = Infinity }) => since < before, {
     path: ['before'],
-    error: 'The period ends before it begins.',
+    error: 'The end of the period must not be before its start.',
   });
 
 export const auditPageSchema = z.object({ items: z.array(auditEntrySchema), next: z.string().nullable() });

@@ -18,11 +18,11 @@ const common = {
   events: eventsSchema
     .optional()
     .describe(
-      'Left out: all trouble, and for e-mail also the daily summary. An alarm that no channel wants is sent anyway.',
+      'The alert types to receive. Defaults to all failures, and for e-mail also the daily summary. An alert about a missing file is sent even if no channel subscribes to it.',
     ),
 };
 const url = parsedTextSchema(limits.urlLength, (text) => readWebLink(text).href);
-const address = z.email({ pattern: z.regexes.html5Email, error: 'This is not an e-mail address.' }).max(254);
+const address = z.email({ pattern: z.regexes.html5Email, error: 'This is not a valid e-mail address.' }).max(254);
 
 /** The form shows `fields` in this order. */
 function settingsSchema<Type extends string, Fields extends Record<string, Labelled>>(
@@ -30,7 +30,9 @@ function settingsSchema<Type extends string, Fields extends Record<string, Label
   fields: Fields,
 ): z.ZodObject<typeof common & { type: z.ZodLiteral<Type> } & Fields, z.core.$strict> {
   const error: z.core.$ZodErrorMap = (issue) =>
-    issue.code === 'unrecognized_keys' ? `A channel of the type ${type} has no ${issue.keys.join(' or ')}.` : undefined;
+    issue.code === 'unrecognized_keys'
+      ? `A channel of type ${type} has no field ${issue.keys.join(' or ')}.`
+      : undefined;
   return z.strictObject({ ...common, type: z.literal(type), ...fields }, { error });
 }
 
@@ -70,12 +72,12 @@ export const CHANNEL_TYPES = {
           .max(256)
           .optional()
           .describe(
-            'With it, each request is signed. Standard Webhooks libraries need Base64, with or without whsec_.',
+            'If set, each request is signed with this secret. Standard Webhooks libraries need Base64, with or without whsec_.',
           ),
         {
           label: 'Signing secret',
           kind: 'secret',
-          hint: 'With one, each request is signed. Standard Webhooks libraries need it in Base64.',
+          hint: 'If set, each request is signed. Standard Webhooks libraries need a Base64 secret.',
         },
       ),
     }),
@@ -83,8 +85,8 @@ export const CHANNEL_TYPES = {
   ntfy: {
     title: 'ntfy',
     schema: settingsSchema('ntfy', {
-      url: field(url.describe("The topic's address."), {
-        label: "The topic's address",
+      url: field(url.describe('The URL of the ntfy topic.'), {
+        label: 'Topic URL',
         placeholder: 'https://ntfy.sh/my-topic',
       }),
       token: field(
@@ -96,11 +98,11 @@ export const CHANNEL_TYPES = {
       ),
     }).refine(({ url, token }) => !token || !/^[^/]*\/\/[^/]*@/.test(url), {
       path: ['token'],
-      message: 'Give either a token or a login in the address, not both.',
+      message: 'Use either an access token or a login in the URL, not both.',
     }),
   },
   slack: {
     title: 'Slack',
-    schema: settingsSchema('slack', { url: field(url, { label: "The incoming webhook's address" }) }),
+    schema: settingsSchema('slack', { url: field(url, { label: 'Incoming webhook URL' }) }),
   },
 };

@@ -14,7 +14,7 @@ const channelTypeSchema = z.enum(Object.keys(CHANNEL_TYPES) as ChannelType[]);
 export const channelSettingsSchema = z.discriminatedUnion(
   'type',
   Object.values(CHANNEL_TYPES).map(({ schema }) => schema) as [SettingsSchema, ...SettingsSchema[]],
-  `The type is one of ${new Intl.ListFormat('en-GB').format(channelTypeSchema.options)}.`,
+  `The type must be one of ${new Intl.ListFormat('en-GB').format(channelTypeSchema.options)}.`,
 );
 
 export function channelFieldsOf(type: ChannelType): FormField[] {
@@ -50,7 +50,9 @@ export const channelSchema = z.object({
   name: z.string(),
   team: z.string().nullable(),
   type: channelTypeSchema,
-  target: z.string().describe('Its host or recipients. The rest of its address may be a secret.'),
+  target: z
+    .string()
+    .describe("The channel's host or recipients. The full address is not returned, because it may contain a secret."),
   mail: z
     .object({
       host: z.string(),
@@ -63,9 +65,11 @@ export const channelSchema = z.object({
   events: z.array(alertTypeSchema),
   inherited: z
     .boolean()
-    .describe('It came from a removed user, and is notified only about what was handed over with it.'),
-  waiting: z.number().describe('Alerts that it has yet to be sent.'),
-  failing: z.string().nullable().describe('Why its last message did not go.'),
+    .describe(
+      'The channel was handed over from a removed user. It receives alerts only about the items that were handed over with it.',
+    ),
+  waiting: z.number().describe('The number of alerts that are waiting to be sent to the channel.'),
+  failing: z.string().nullable().describe('The reason why the last message could not be sent.'),
   lastSentAt: timeSchema.nullable(),
 });
 

@@ -21,7 +21,7 @@ export const ALGORITHM_NAMES: Record<HashAlgorithm, string> = {
 
 const ALGORITHM_BY_HEX_LENGTH: Record<number, HashAlgorithm> = { 32: 'md5', 40: 'sha1', 64: 'sha256', 128: 'sha512' };
 const SUPPORTED_ALGORITHMS_HINT =
-  'Towline checks MD5, SHA-1, SHA-256 and SHA-512, which have 32, 40, 64 and 128 hex digits.';
+  'Towline supports MD5, SHA-1, SHA-256 and SHA-512, which have 32, 40, 64 and 128 hex digits.';
 
 const LABEL =
   /\b(md5|sha3[-_]\d+|sha-?512[/-]2\d\d|sha(?:2-|[-_ ])?(?:1|224|256|384|512)|blake\w*|b[23]sum|r(?:ipe)?md-?\d+)(?:sum)?\b/i;
@@ -183,7 +183,7 @@ function toChecksum({ hex, label, file }: ChecksumLine): Checksum | string {
   if (label && !claimed) return `${label} is not supported. ${SUPPORTED_ALGORITHMS_HINT}`;
   if (!algorithm) return `This checksum has ${hex.length} hex digits. ${SUPPORTED_ALGORITHMS_HINT}`;
   if (claimed && claimed !== algorithm) {
-    return `This is labelled ${label}, but its ${hex.length} hex digits make it ${ALGORITHM_NAMES[algorithm]}. Is it cut short?`;
+    return `This checksum is labelled ${label}, but it has ${hex.length} hex digits, which is the length of ${ALGORITHM_NAMES[algorithm]}. Check that it is complete.`;
   }
   const name = file && unquote(file.trim()).replaceAll('\\', '/').replace(/^\.\//, '');
   return { algorithm, hex: hex.toLowerCase(), file: name && name !== '-' ? name : null };
@@ -202,8 +202,8 @@ export function* checksumsByLine(text: string): Generator<Checksum | null> {
     else hasFound ||= result !== null;
     yield typeof result === 'string' ? null : result;
   }
-  if (!hasFound && text.includes('\0')) throw new InputError(`It ${NOT_TEXT_MESSAGE}`);
-  if (!hasFound) throw new InputError(firstError ?? `No checksum was found in this. ${SUPPORTED_ALGORITHMS_HINT}`);
+  if (!hasFound && text.includes('\0')) throw new InputError(`The checksum list ${NOT_TEXT_MESSAGE}`);
+  if (!hasFound) throw new InputError(firstError ?? `No checksum was found in this text. ${SUPPORTED_ALGORITHMS_HINT}`);
 }
 
 /** Reads every checksum in the output of a checksum tool, or in a list such as SHA256SUMS. Throws if there is none. */

@@ -59,13 +59,16 @@ export class ApiClient {
       if (input.signal?.aborted) throw error;
       throw new Problem(
         'unavailable',
-        `Towline cannot be reached at ${new URL(this.#root).host}. Check that it is running, and your connection.`,
+        `Cannot reach Towline at ${new URL(this.#root).host}. Check that the server is running and that you are online.`,
       );
     });
     if (response.ok) return response;
     const problem = problemSchema.safeParse(await response.json().catch(() => null)).data;
     if (!problem)
-      throw new Problem('unavailable', `The server, or a proxy in front of it, answered ${response.status}.`);
+      throw new Problem(
+        'unavailable',
+        `The server, or a proxy in front of it, returned HTTP status ${response.status}.`,
+      );
     throw new Problem(problem.code, problem.detail, problem.errors);
   }
 
@@ -74,7 +77,10 @@ export class ApiClient {
     const endpoint: Endpoint = endpoints[name];
     const reply = endpoint.response?.safeParse(await response.json().catch(() => null));
     if (reply?.error)
-      throw new Problem('unavailable', "The answer was cut short, or is not Towline's. Check the server's address.");
+      throw new Problem(
+        'unavailable',
+        "The response was incomplete or did not come from Towline. Check the server's address.",
+      );
     return reply?.data as Reply<Endpoints[Name]>;
   }
 }

@@ -8,32 +8,45 @@ export const connectionSchema = z.looseObject({
   name: z.string(),
   team: z.string().nullable(),
   type: connectionTypeSchema,
-  held: failureSchema.nullable().describe('Why nothing uses it until it is mended.'),
-  problem: failureSchema.nullable().describe('Why its last login failed, as on a changed host key.'),
-  storedSecrets: z.array(z.string()).describe('The names of the secret settings that it has.'),
-  publicKey: z.string().nullable().describe('Of a key that Towline generated, as a line for authorized_keys.'),
+  held: failureSchema
+    .nullable()
+    .describe('The reason why the connection is on hold. It is not used until the problem is fixed.'),
+  problem: failureSchema.nullable().describe('The reason why the last login failed, such as a changed host key.'),
+  storedSecrets: z.array(z.string()).describe('The names of the secret settings that are stored for the connection.'),
+  publicKey: z
+    .string()
+    .nullable()
+    .describe('The public key as a line for authorized_keys, if Towline generated the key.'),
   lastSuccessAt: timeSchema.nullable(),
 });
 
 const rightSchema = z.boolean().nullable();
 const connectionRightsSchema = z
   .object({ list: rightSchema, look: rightSchema, write: rightSchema, rename: rightSchema, remove: rightSchema })
-  .describe('What the account may do in the root. Null where that was not found out.');
+  .describe("The account's permissions in the root folder. A permission is null if it could not be tested.");
 
 export const keyTypeSchema = z.enum(['ed25519', 'rsa']);
 
 export const generatedKeySchema = z.object({
-  publicKey: z.string().describe('A line for authorized_keys.'),
+  publicKey: z.string().describe('The public key as a line for authorized_keys.'),
   sealedKey: z
     .string()
-    .describe("Give it as a connection's privateKey. Only this server can open it, and only for you."),
+    .describe(
+      "The encrypted private key. Pass it as a connection's privateKey. It works only on this server and only for your account.",
+    ),
 });
 
 export const connectionTestSchema = z.object({
-  ok: z.boolean().nullable().describe('The login works, and so can a delivery. Null if writing could not be tried.'),
-  rights: connectionRightsSchema.nullable().describe('Null if the login did not work.'),
+  ok: z
+    .boolean()
+    .nullable()
+    .describe('True if the login works and files can be delivered. Null if writing could not be tested.'),
+  rights: connectionRightsSchema.nullable().describe("The account's permissions. Null if the login failed."),
   message: z.string(),
-  hostKey: z.string().nullable().describe("The server's fingerprint, if it is not the one that was given."),
+  hostKey: z
+    .string()
+    .nullable()
+    .describe("The server's fingerprint, if it differs from the fingerprint in the settings."),
 });
 
 export type Connection = z.infer<typeof connectionSchema>;

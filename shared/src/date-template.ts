@@ -15,14 +15,14 @@ export function hasDate(template: string): boolean {
 /** Throws if a date field is incomplete or has an invalid format, such as `{date:yyyy}` or `{date:}`. */
 export function checkDateFields(template: string): string {
   const fields = [...template.matchAll(FIELD)];
-  if (fields.length > MAX_FIELDS) throw new InputError(`This can hold at most ${MAX_FIELDS} dates.`);
+  if (fields.length > MAX_FIELDS) throw new InputError(`This can contain at most ${MAX_FIELDS} dates.`);
   for (const [field, , , format = DEFAULT_FORMAT] of fields) {
     const rest = format.replace(TOKEN, '');
     if (rest === format || /[a-su-z]/i.test(rest))
-      throw new InputError(`${field} has a format that Towline does not know. Use YYYY, YY, MM, DD, HH and mm.`);
+      throw new InputError(`${field} has an unknown date format. Use YYYY, YY, MM, DD, HH and mm.`);
   }
   if (START_OF_FIELD.test(template.replace(FIELD, ' ')))
-    throw new InputError('A date in this is not complete. One looks like {date}, {date-7} or {yesterday:YYYYMMDD}.');
+    throw new InputError('A date placeholder is incomplete. Examples: {date}, {date-7}, {yesterday:YYYYMMDD}.');
   return template;
 }
 

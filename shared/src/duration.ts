@@ -13,14 +13,13 @@ const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, 
 export function readDuration(text: string): number {
   const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d)$/.exec(text.trim()) ?? [];
   const unitMs = UNIT_MS[unit];
-  if (!unitMs) throw new InputError('A duration is a number and one of ms, s, m, h or d, such as 30s.');
+  if (!unitMs) throw new InputError('Enter a duration as a number followed by ms, s, m, h or d, such as 30s.');
   return Math.round(Number(amount) * unitMs);
 }
 
 export function readDurationWithin(text: string, min: string, max: string): number {
   const ms = readDuration(text);
-  if (ms < readDuration(min) || ms > readDuration(max))
-    throw new InputError(`It expects a duration from ${min} to ${max}.`);
+  if (ms < readDuration(min) || ms > readDuration(max)) throw new InputError(`Use a duration from ${min} to ${max}.`);
   return ms;
 }
 

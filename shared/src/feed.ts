@@ -12,84 +12,106 @@ export const singleLineSchema = z
   .string()
   .trim()
   .max(500)
-  .regex(/^\P{Cc}*$/u, 'This must be one line.');
+  .regex(/^\P{Cc}*$/u, 'This must be a single line.');
 
 const feedFields = z.strictObject({
   name: field(labelSchema, { label: 'Name' }),
   team: teamField,
-  connection: field(referenceSchema.nullish().describe('Left out, the folder is in your files.'), { label: 'Where' }),
-  folder: field(withDates(folderSchema).prefault('').describe('May hold a date, as the pattern may.'), {
-    label: 'Folder',
-    hint: 'May hold a date, as in in/{date}.',
-  }),
-  pattern: field(
-    globSchema.describe('A glob. With a date such as {yesterday:YYYYMMDD}, each file is credited to its own day.'),
+  connection: field(
+    referenceSchema.nullish().describe('The name of a connection. If omitted, the folder is in your files.'),
+    { label: 'Location' },
+  ),
+  folder: field(
+    withDates(folderSchema)
+      .prefault('')
+      .describe('The folder in which the file is expected. Can contain a date placeholder.'),
     {
-      label: 'Pattern',
+      label: 'Folder',
+      hint: 'Can contain a date, such as in/{date}.',
+    },
+  ),
+  pattern: field(
+    globSchema.describe(
+      'A glob for the file name. With a date such as {yesterday:YYYYMMDD}, each file counts for the day in its name.',
+    ),
+    {
+      label: 'File name pattern',
       placeholder: 'SETTLE_*.csv',
-      hint: 'A date, as in SETTLE_{yesterday:YYYYMMDD}.csv, credits a late file to its own day.',
+      hint: 'With a date, such as SETTLE_{yesterday:YYYYMMDD}.csv, a late file counts for the day in its name.',
     },
   ),
   watch: field(
     z
       .enum(['folder', 'transfers'])
       .default('folder')
-      .describe("`transfers` counts Towline's own fetches and deliveries to that folder, without listing it."),
+      .describe(
+        "How arrivals are detected. `transfers` counts Towline's own downloads and deliveries to the folder, without listing the folder.",
+      ),
     {
-      label: 'Look at',
+      label: 'Detect arrivals by',
       options: [
-        ['folder', 'The folder'],
-        ['transfers', "Towline's transfers to it"],
+        ['folder', 'Checking the folder'],
+        ['transfers', "Counting Towline's transfers to the folder"],
       ],
-      hint: 'Choose transfers if files are collected at once.',
+      hint: 'Choose transfers if another program removes the files as soon as they arrive.',
     },
   ),
   every: durationText('1s', '366d')
     .optional()
-    .describe('Counted from the last arrival, or from the creation of the feed.'),
+    .describe(
+      'The longest time allowed between arrivals, counted from the last arrival or from when the expected file was created.',
+    ),
   cron: cronSchema.optional(),
   ...calendarFields,
   grace: field(durationText('0s', '30d').prefault('0s'), {
-    label: 'Grace',
+    label: 'Grace period',
     kind: 'duration',
     placeholder: 'None',
-    hint: 'Such as 30m.',
+    hint: 'For example, 30m.',
   }),
   settle: field(
     durationText('0s', '1d')
       .prefault('30s')
-      .describe('How long a file must stay unchanged. Not with a marker, or when transfers are watched.'),
-    { label: 'Unchanged for', kind: 'duration' },
+      .describe(
+        'How long a file must be unchanged before it counts as arrived. Not allowed with a marker file, or when transfers are watched.',
+      ),
+    { label: 'Wait until unchanged for', kind: 'duration' },
   ),
-  marker: field(markerSchema.describe('If set, a file counts once this is beside it, and not before.'), {
-    label: 'Or its marker file',
-    placeholder: '{name}.done',
-  }),
-  minBytes: field(z.number().int().min(1).default(1), { label: 'At least this many bytes' }),
-  minCount: field(z.number().int().min(1).max(10_000).default(1), { label: 'At least this many files' }),
+  marker: field(
+    markerSchema.describe('If set, a file counts as arrived only when this marker file exists in the same folder.'),
+    {
+      label: 'Or wait for a marker file',
+      placeholder: '{name}.done',
+    },
+  ),
+  minBytes: field(z.number().int().min(1).default(1), { label: 'Minimum size in bytes' }),
+  minCount: field(z.number().int().min(1).max(10_000).default(1), { label: 'Minimum number of files' }),
   emptyMeansNothingToday: field(z.boolean().default(false), { label: 'An empty file means “nothing today”' }),
-  owner: field(singleLineSchema.min(1, 'Someone must own each feed.'), {
+  owner: field(singleLineSchema.min(1, 'Enter an owner for the expected file.'), {
     label: 'Owner',
-    hint: 'Who acts when it is missing.',
+    hint: 'The person who is responsible when the file is missing.',
   }),
-  contact: field(singleLineSchema.default(''), { label: 'Contact at the partner' }),
+  contact: field(singleLineSchema.default(''), { label: 'Partner contact' }),
   channels: field(
     channelNames.describe(
-      "Left empty, every channel that wants feed.missing is notified, or else the owner's other channels.",
+      "The channels to notify. If empty, all channels that subscribe to feed.missing are notified. If there are none, the owner's other channels are notified.",
     ),
     {
-      label: 'Tell these channels',
+      label: 'Notify these channels',
       kind: 'several',
-      hint: 'If you select none, all channels that receive problems are notified.',
+      hint: 'If you select none, all channels that receive failures are notified.',
     },
   ),
   escalateAfter: field(durationText('1s', '366d').optional(), {
     label: 'Escalate after',
     kind: 'duration',
     placeholder: 'Never',
-    hint: 'Such as 4h.',
+    hint: 'For example, 4h.',
   }),
-  escalateTo: field(channelNames.describe('Needs escalateAfter.'), { label: 'Then also tell', kind: 'several' }),
+  escalateTo: field(channelNames.describe('Additional channels to notify on escalation. Requires escalateAfter.'), {
+    label: 'On escalation, also notify',
+    kind: 'several',
+  }),
   forwardTo: z
     .strictObject({ destination: referenceSchema.nullable(), folder: withDates(folderSchema).prefault('') })
     .nullish(),
@@ -98,11 +120,11 @@ const feedFields = z.strictObject({
 export const feedSettingsSchema = feedFields
   .refine(({ every, cron }) => (every === undefined) !== (cron === undefined), {
     path: ['cron'],
-    message: 'Give either a due time as cron, or "every".',
+    message: 'Set either a due time ("cron") or an interval ("every").',
   })
   .refine(
     ({ cron, businessDaysOnly, holidays, timezone }) => timezone || !(cron || businessDaysOnly || holidays.length),
-    { path: ['timezone'], message: 'Say which time zone the days and times are in.' },
+    { path: ['timezone'], message: 'Choose a time zone for the days and times.' },
   );
 
 export const acknowledgementSchema = z.object({ by: z.string(), note: z.string(), at: timeSchema });
@@ -115,10 +137,10 @@ export const feedSchema = z.looseObject({
   status: z.enum(['waiting', 'ok', 'missing', 'paused']),
   lastArrivalAt: timeSchema.nullable(),
   nextDeadlineAt: timeSchema.nullable(),
-  acknowledged: acknowledgementSchema.nullable().describe('Of the outage that it is in.'),
+  acknowledged: acknowledgementSchema.nullable().describe('The acknowledgement of the current alarm, if any.'),
   pausedUntil: timeSchema.nullable(),
-  unheard: z.boolean().describe('No channel would receive its alarms.'),
-  problem: z.string().nullable().describe('Why the last look could not tell what its folder holds.'),
+  unheard: z.boolean().describe('True if no channel would receive alerts about this expected file.'),
+  problem: z.string().nullable().describe('The reason why the last check could not list the folder.'),
 });
 
 export const dayStateSchema = z.enum(['on_time', 'late', 'missing', 'due', 'paused', 'not_due', 'unwatched']);

@@ -32,7 +32,7 @@ const { headers, destination, folder, startAt } = transferRequestSchema.shape;
 
 const undatedGlobsSchema = globsSchema.refine(
   (globs) => !globs.some(hasDate),
-  'Only a schedule fills in the dates of a pattern. Write the date itself.',
+  'Date placeholders in a pattern work only in a schedule. Enter the actual date.',
 );
 
 export const previewPathsSchema = z.array(z.string().max(4096)).max(limits.previewFiles);
@@ -41,32 +41,45 @@ export const groupRequestSchema = z
   .strictObject({
     url: parsedTextSchema(limits.urlLength, (text) => checkRangeFits(readLink(text)))
       .optional()
-      .describe('A directory index, an FTP folder, a page, a feed, a Metalink, a Hugging Face repository or a range.'),
+      .describe(
+        'A link to a directory index, an FTP folder, a page, an RSS or Atom feed, a Metalink, a Hugging Face repository or a range.',
+      ),
     headers,
-    from: referenceSchema.optional().describe('In place of a link: a connection, whose folder is `path`.'),
+    from: referenceSchema
+      .optional()
+      .describe('The name of a connection to download the folder `path` from. Use instead of `url`.'),
     path: existingPathSchema.optional(),
     transfer: z
       .string()
       .max(64)
       .optional()
       .describe(
-        'In place of a link: a failed transfer, whose link, login, headers and checksum are used. The group replaces it.',
+        'The id of a failed transfer whose link, login, headers and checksum should be used. The group replaces the transfer. Use instead of `url`.',
       ),
-    include: undatedGlobsSchema.optional().describe('Globs. One without a slash matches the name alone.'),
+    include: undatedGlobsSchema
+      .optional()
+      .describe('A list of globs. A glob without a slash matches only the file name.'),
     exclude: undatedGlobsSchema.optional(),
     only: previewPathsSchema
-      .min(1, 'Name at least one file, or leave this out to take all.')
+      .min(1, 'List at least one file, or omit this field to download all files.')
       .optional()
-      .describe('Paths, as a preview gave them.'),
+      .describe('The paths to download, as returned by a preview.'),
     checksum: checksumSchema
       .nullish()
-      .describe('A list of checksums, or the link to a list. A file that the list does not name is not downloaded.'),
+      .describe('A list of checksums, or a link to such a list. Files that are not in the list are not downloaded.'),
     destination,
     folder,
-    ifExists: ifExistsSchema.optional().describe('For a file that is there with other content. The default is fail.'),
+    ifExists: ifExistsSchema
+      .optional()
+      .describe('What to do if a file with the same name and different content exists. The default is fail.'),
     startAt,
     ...afterFetchFields,
-    now: z.boolean().optional().describe('Download it now, on one lease, which progress polls with its id renew.'),
+    now: z
+      .boolean()
+      .optional()
+      .describe(
+        "Download the group immediately, with a single lease. Poll progress with the group's id to renew the lease.",
+      ),
   })
   .check(({ value, issues }) => {
     // The rules below need valid links and paths, so they are skipped if a field is already invalid.
@@ -74,15 +87,15 @@ export const groupRequestSchema = z
     const { url, from, transfer, path, headers, include = [], exclude = [], moveTo, now, startAt } = value;
     const sources = [url, from, transfer].filter((source) => source !== undefined);
     const rules: [field: string, isBroken: unknown, message: string][] = [
-      ['url', sources.length !== 1, 'Give either a link, or a connection and a folder on it.'],
+      ['url', sources.length !== 1, 'Enter either a link, or a connection and a folder on that connection.'],
       [
         'path',
         path !== undefined && !from,
-        'This is for a folder on a connection. To say where the files go, use "folder".',
+        'This field is the source folder on a connection. Use "folder" to set where the files are saved.',
       ],
       ['headers', (url || from) && areHeadersUnused(url, headers), HEADERS_NEED_HTTP],
-      ['exclude', excludesEverything(include, exclude), 'This excludes every file.'],
-      ['moveTo', moveTo && moveTo === path, 'The files are in this folder already.'],
+      ['exclude', excludesEverything(include, exclude), 'These patterns exclude every file.'],
+      ['moveTo', moveTo && moveTo === path, 'The files are already in this folder.'],
       ['now', now && startAt, NOW_OR_LATER],
     ];
     for (const [field, isBroken, message] of rules)
@@ -91,15 +104,19 @@ export const groupRequestSchema = z
   .check(checkAfterFetch);
 
 const leftOutSchema = z.object({
-  path: z.string().describe('Below the listed folder, or a link. It is empty for the rest of the listing itself.'),
+  path: z
+    .string()
+    .describe('A path relative to the listed folder, or a link. Empty if the entry refers to the rest of the listing.'),
   reason: z.string(),
 });
 
 const leftOutFields = {
   leftOut: z
     .array(leftOutSchema)
-    .describe("The first 100 entries that were seen and not taken, other than by the user's choice."),
-  leftOutCount: z.number().describe('Of all such entries.'),
+    .describe(
+      'The first 100 entries that were found but not downloaded. Entries that the user excluded are not included.',
+    ),
+  leftOutCount: z.number().describe('The total number of entries that were left out.'),
 };
 
 export const groupSchema = z.object({
@@ -108,29 +125,42 @@ export const groupSchema = z.object({
   name: z.string(),
   status: z
     .enum(['listing', 'running', 'done', 'failed', 'cancelled'])
-    .describe('`failed` if a file did, or not all could be listed.'),
+    .describe('The status is `failed` if a file failed or the listing is incomplete.'),
   ownerId: z.string(),
-  senderId: z.string().describe('Of the user who asked for it, or of the team whose schedule did.'),
+  senderId: z
+    .string()
+    .describe('The id of the user who requested the group, or of the team whose schedule created it.'),
   mode: transferModeSchema,
   paused: z.boolean(),
   files: z.object({
     total: z.number(),
     running: z.number(),
     done: z.number(),
-    skipped: z.number().describe('They were there already.'),
+    skipped: z.number().describe('The number of files that were skipped because they already existed.'),
     failed: z.number(),
     cancelled: z.number(),
   }),
-  bytes: z.number().describe('Of the files that are done or skipped, and what the others have so far.'),
-  totalBytes: z.number().nullable().describe('Null while a size is unknown. An index may give rounded ones.'),
-  bytesAtRisk: z.number().describe('Of running files that would have to start again after a pause.'),
+  bytes: z
+    .number()
+    .describe('The size of the done and skipped files, plus the bytes downloaded so far for the other files.'),
+  totalBytes: z
+    .number()
+    .nullable()
+    .describe("Null while any file's size is unknown. Sizes from a directory index may be rounded."),
+  bytesAtRisk: z
+    .number()
+    .describe('The number of running files that would have to restart from the beginning after a pause.'),
   destination: z.string().nullable(),
   folder: z.string(),
-  error: failureSchema.nullable().describe('What went wrong with its listing.'),
+  error: failureSchema.nullable().describe("The error from listing the group's files, if any."),
   ...leftOutFields,
   canRetry: z.boolean().describe('The group has files or a listing that a retry would start again.'),
-  canAccept: z.boolean().describe('A part could not be listed, and the user can accept the group without that part.'),
-  waitingFor: waitingForSchema.nullable().describe('While none of its files runs: what its next file waits for.'),
+  canAccept: z
+    .boolean()
+    .describe('True if the listing is incomplete and the user can accept the group without the missing files.'),
+  waitingFor: waitingForSchema
+    .nullable()
+    .describe('What the next file is waiting for. Set only while no file is running.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
   endedAt: timeSchema.nullable(),
@@ -142,14 +172,19 @@ export const previewSchema = z.object({
   kind: listingKindSchema,
   name: z.string(),
   items: z.array(z.object({ url: z.string(), path: z.string(), size: z.number().nullable() })),
-  total: z.number().describe('Of the files that were found. Only the first 10,000 are items.'),
-  totalBytes: z.number().describe('Of those whose sizes are known.'),
-  problem: z.string().nullable().describe('Why there may be more.'),
+  total: z.number().describe('The number of files found. Only the first 10,000 are returned as items.'),
+  totalBytes: z.number().describe('The total size of the files whose sizes are known.'),
+  problem: z.string().nullable().describe('The reason why the listing may be incomplete.'),
   ...leftOutFields,
   hasChecksum: z
     .boolean()
-    .describe('The request, or the transfer that it names, has a checksum. A preview does not read it.'),
-  freeBytes: z.number().nullable().describe('At the destination. Null unless that is on the server.'),
+    .describe(
+      'True if the request, or the transfer that it refers to, has a checksum. A preview does not read the checksum.',
+    ),
+  freeBytes: z
+    .number()
+    .nullable()
+    .describe('The free space at the destination. Null if the destination is not on the server.'),
 });
 
 export const progressSchema = transferListSchema.extend({ groups: z.array(groupSchema) });
@@ -160,7 +195,7 @@ export const updateSchema = progressSchema.extend({
   teamsChanged: z
     .boolean()
     .optional()
-    .describe('You have joined or left a team, or it has another name or you another role.'),
+    .describe('You have joined or left a team, the team was renamed, or your role has changed.'),
 });
 
 export type GroupRequest = z.output<typeof groupRequestSchema>;

@@ -5,8 +5,8 @@ const MAX_LENGTH = 64;
 const textSchema = z
   .string()
   .trim()
-  .min(1, 'Give it a name.')
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'A name cannot hold control characters.');
+  .min(1, 'Enter a name.')
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'A name cannot contain control characters.');
 
 /** The name of an object, by which other objects refer to it. */
 export const labelSchema = textSchema.max(MAX_LENGTH);

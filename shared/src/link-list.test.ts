@@ -59,17 +59,17 @@ test.for([
 });
 
 test.for([
-  [`${A}\n\n${A}`, 3, 'repeats line 1'],
+  [`${A}\n\n${A}`, 3, 'duplicate of line 1'],
   [`#1 ${A}`, 1, 'comment'],
-  [`${A}\t${'a'.repeat(32)}`, 1, 'checksum on this line is not used'],
+  [`${A}\t${'a'.repeat(32)}`, 1, 'checksum on this line is ignored'],
   [`${A} for Ann`, 1, 'remark'],
   ['https://example.com/a b.zip', 1, 'spaces'],
   ['https://example.com/Artist - Title', 1, 'remark'],
-  [`${A} # or ${B}`, 1, 'further link'],
-  [`wget -P /tmp ${A}`, 1, 'folder is left out'],
+  [`${A} # or ${B}`, 1, 'Another link'],
+  [`wget -P /tmp ${A}`, 1, 'folder in this command is ignored'],
   [`March\nurl,note\n${A},x`, 1, 'title'],
   [`name,url\na,${A}\n# b,${B}`, 3, 'its link is used'],
-  [`url,note\n${A},"\n${B},"`, 2, 'inside another cell'],
+  [`url,note\n${A},"\n${B},"`, 2, 'in another cell'],
   [`title,url,download_url\nA,${B},${A}`, 1, 'column "download_url". Not used: "url"'],
   [`link,pdf\n${A},${B}\n${B},${A}`, 2, 'under "pdf"'],
   [`url,etag\n${A},${'a'.repeat(32)}`, 2, 'under "etag"'],
@@ -161,7 +161,7 @@ test('each invalid line is reported with its number and reason', () => {
   const { requests, problems } = readLinkList(lines.join('\n'));
   expect(requests).toEqual([{ url: `${A}?fine` }]);
   const reasons = {
-    1: 'no link before',
+    1: 'must follow a link',
     2: 'not a link',
     3: 'more than one link',
     4: 'text after the link',
@@ -175,7 +175,7 @@ test('each invalid line is reported with its number and reason', () => {
 });
 
 test('a list with more than 10,000 links is rejected entirely', () => {
-  expect(() => readLinkList(`${A}\n`.repeat(10_001))).toThrow('at most 10,000 links, and this has 10,001');
+  expect(() => readLinkList(`${A}\n`.repeat(10_001))).toThrow('at most 10,000 links, but this list has 10,001');
 });
 
 test('random text never throws and yields only valid links', () => {

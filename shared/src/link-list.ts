@@ -56,10 +56,7 @@ function withOptions(url: string, lines: ListLine[]): TransferRequestInput {
     else if (option === 'referer' || option === 'user-agent') addHeader(headers, `${option}: ${value}`);
     else if (['out', 'dir', 'checksum', 'http-user', 'http-passwd'].includes(option)) values.set(option, value.trim());
     else if (!IGNORED_OPTION.test(option))
-      throw new LineError(
-        line,
-        `"${option}=" is not an option that Towline knows. It knows out, dir, checksum and header.`,
-      );
+      throw new LineError(line, `"${option}=" is not a supported option. Use out, dir, checksum or header.`);
   }
   const out = values.get('out')?.split(/[/\\]/) ?? [];
   const name = out.pop();
@@ -76,7 +73,7 @@ function withOptions(url: string, lines: ListLine[]): TransferRequestInput {
 
 function readLinkEntry([first, ...options]: ListEntry['lines']): ParsedRequest {
   if (OPTION.test(first.text) && !new RegExp(SCHEME, 'i').test(first.text))
-    throw new LineError(first, 'This option has no link before it.');
+    throw new LineError(first, 'This option must follow a link.');
   if (first.text.length > 2 * limits.urlLength)
     throw new LineError(first, `A link can be at most ${limits.urlLength.toLocaleString('en')} characters long.`);
   // Tab-separated links are mirrors of one file only in aria2's format, which is recognized by its option lines.
@@ -104,7 +101,7 @@ function readEntry({ lines, fault }: ListEntry): ParsedRequest {
 }
 
 export function listTooLargeError(label: string): InputError {
-  return new InputError(`${label} is larger than a list may be (${limits.listLength / 2 ** 20} MiB).`);
+  return new InputError(`${label} is larger than the limit for a list (${limits.listLength / 2 ** 20} MiB).`);
 }
 
 /**
@@ -113,11 +110,13 @@ export function listTooLargeError(label: string): InputError {
  */
 export function readLinkList(text: string): LinkList {
   if (text.length > limits.listLength)
-    throw new InputError(`A list can be at most ${limits.listLength / 2 ** 20} MiB. Is this really a list of links?`);
+    throw new InputError(
+      `A list can be at most ${limits.listLength / 2 ** 20} MiB. Check that this is a list of links.`,
+    );
   const { entries, notes } = splitIntoEntries(text.toWellFormed());
   if (entries.length > limits.batchItems) {
     throw new InputError(
-      `A list can have at most ${limits.batchItems.toLocaleString('en')} links, and this has ${entries.length.toLocaleString('en')}.`,
+      `A list can have at most ${limits.batchItems.toLocaleString('en')} links, but this list has ${entries.length.toLocaleString('en')}.`,
     );
   }
   const requests = new Map<string, { request: TransferRequestInput; entry: string; line: number }>();
@@ -128,7 +127,7 @@ export function readLinkList(text: string): LinkList {
       const { request, note } = readEntry(parsedEntry);
       const key = JSON.stringify(request);
       const earlier = requests.get(key);
-      const message = earlier ? `This repeats line ${earlier.line}, and is left out.` : note;
+      const message = earlier ? `This is a duplicate of line ${earlier.line} and is skipped.` : note;
       if (message) notes.push({ line, message });
       if (!earlier) requests.set(key, { request, entry, line });
     } catch (error) {
@@ -157,7 +156,7 @@ export function withDefaults(
   const hasHeaders = Object.keys(defaults.headers ?? {}).length > 0;
   if (hasHeaders && new Set(requests.map(({ url }) => originOf(readLink(url)))).size > 1) {
     throw new InputError(
-      'These links are on different sites, and headers are meant for one. Send them separately, or use header= lines.',
+      'These links are on different sites, but the headers can be sent to only one site. Add the links separately, or use header= lines.',
     );
   }
   return requests.map((request) => ({

@@ -57,7 +57,7 @@ export function readLinkRange(link: string): LinkRange | null {
   };
 }
 
-export const RANGE_TOO_LONG = `Its range stands for more than the limit of ${limits.groupFiles.toLocaleString('en')} files.`;
+export const RANGE_TOO_LONG = `The range in this link expands to more than the limit of ${limits.groupFiles.toLocaleString('en')} files.`;
 
 export function checkRangeFits(url: URL): URL {
   if ((readLinkRange(url.href)?.count ?? 0) <= limits.groupFiles) return url;

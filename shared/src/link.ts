@@ -86,7 +86,7 @@ export function readLink(pasted: string): URL {
   if (text === '') throw new InputError('Paste a link, such as https://example.com/file.zip.');
 
   const bare = WRAPPERS.reduce((rest, wrapper) => wrapper.exec(rest)?.[1]?.trim() ?? rest, text);
-  if (SECOND_LINK.test(bare)) throw new InputError('This holds more than one link, or other text before the link.');
+  if (SECOND_LINK.test(bare)) throw new InputError('This contains more than one link, or other text before the link.');
 
   const candidate = withScheme(bare).replace(/&amp;(?=[\w.-]+=)/g, '&');
   if (hasOverlongHost(candidate) || !URL.canParse(candidate)) throw new InputError(NOT_A_LINK);
@@ -99,7 +99,7 @@ export function readLink(pasted: string): URL {
   if (url.href.length > limits.encodedUrlLength) {
     const limit = limits.encodedUrlLength.toLocaleString('en');
     throw new InputError(
-      `With its special characters percent-encoded, this link is longer than the limit of ${limit}.`,
+      `This link is longer than the limit of ${limit} after its special characters are percent-encoded.`,
     );
   }
   return url;

@@ -26,7 +26,7 @@ export const LINK_BEGINNING = String.raw`(?:[a-z]{2,8}://|(?:(?:[a-z\d-]{1,63}\.
 const STARTS_WITH_LINK = new RegExp(String.raw`^\s*(?:["'<]|=HYPERLINK\("|\[[^\]]*\]\()?${LINK_BEGINNING}`, 'i');
 const HOLDS_LINK = new RegExp(String.raw`://|(?:^|[\s,;|"<])${LINK_BEGINNING}`, 'i');
 const BARE_LINKS = new RegExp(String.raw`^[^?]*[^\s,;][,;]? ?(?<=[,; ])${LINK_BEGINNING}`, 'i');
-const SEVERAL_LINKS = 'This line has more than one link. Put each on a line of its own.';
+const SEVERAL_LINKS = 'This line has more than one link. Put each link on its own line.';
 const CHECKSUM = /(?<![\da-z])[\da-f]{32,128}(?![\da-z])/i;
 
 export function startsWithLink(text: string): boolean {
@@ -126,14 +126,14 @@ function readUnenclosedLink(text: string): string {
   const rest = bare.trimEnd();
   if (hasFurtherColumn(rest))
     throw new InputError(
-      'A comma or semicolon follows the file name, and it is not clear whether the rest belongs to the link. Give the list a header row with a "url" column, or put the link in quotes.',
+      'It is unclear whether the text after the comma or semicolon is part of the link. Add a header row with a "url" column, or put the link in quotes.',
     );
   if (bare !== withoutRemark && areBracketsPartOfName(bare, withoutRemark.slice(bare.length)))
     return withoutPunctuation(withoutRemark);
   const link = hasSeparatorInName(text) ? null : stripRemark(rest);
   if (link !== null) return withoutPunctuation(link);
   throw new InputError(
-    'There is text after the link, and it is not clear whether it belongs to it. Put " # " before a remark, or write a space in a link as %20.',
+    'It is unclear whether the text after the link is part of the link. Put " # " before a comment, or write a space in a link as %20.',
   );
 }
 
@@ -163,7 +163,7 @@ export function extractLinkFromLine(line: string): string {
     throw new InputError(SEVERAL_LINKS);
 
   if (/\b(curl|wget)\s+-\S|`(curl|wget)\s/.test(text.slice(0, first.index)))
-    throw new InputError('Other text stands before this command. Begin the line with curl or wget.');
+    throw new InputError('There is other text before this command. Start the line with curl or wget.');
 
   const [opener, rest] = [text.charAt(first.index - 1), text.slice(first.index)];
   if (opener === '(') return readParenthesisedLink(rest);
@@ -175,11 +175,11 @@ export function extractLinkFromLine(line: string): string {
 export function noteForLine(line: string, link: string): string | null {
   const at = line.lastIndexOf(link);
   const [before, after] = [line.slice(0, at), line.slice(at + link.length)];
-  if (containsLink(`${before} ${after}`.replaceAll(link, ''))) return 'A further link on this line is left out.';
+  if (containsLink(`${before} ${after}`.replaceAll(link, ''))) return 'Another link on this line is skipped.';
   if (CHECKSUM.test(`${before} ${after}`))
-    return 'The checksum on this line is not used. Give the list a header row with "url" and "checksum" columns.';
-  if (link.includes(' ') && !CLOSING_QUOTES[before.slice(-1)]) return 'The spaces are taken as part of the link.';
+    return 'The checksum on this line is ignored. To use it, add a header row with "url" and "checksum" columns.';
+  if (link.includes(' ') && !CLOSING_QUOTES[before.slice(-1)]) return 'The spaces are treated as part of the link.';
   return /^[.,;:]? [^\t]*[\p{L}\d]/u.test(after.replace(/\s#\s.*/s, ''))
-    ? 'The words after the link are left out as a remark.'
+    ? 'The text after the link is ignored as a comment.'
     : null;
 }

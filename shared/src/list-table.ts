@@ -133,7 +133,7 @@ function chooseColumn(titles: string[], columns: number[]): number {
   const [chosen, other] = columns.length === 1 ? columns : preferred;
   if (chosen !== undefined && other === undefined) return chosen;
   throw new InputError(
-    `This table has links in several columns: ${quoteTitles(columns.map(titleOf))}. Delete the others, or give the one to download the title "url".`,
+    `This table has links in several columns: ${quoteTitles(columns.map(titleOf))}. Rename the column to download to "url", or delete the other columns.`,
   );
 }
 
@@ -162,7 +162,7 @@ export function parseTableHeader(header: string, below: () => string): Table | n
     best.find((column) => PREFERRED_TITLE.test(titleOf(column))) ?? best[0] ?? chooseColumn(titles, linkColumns);
   const checksums = checksumColumns(titles, titleOf(link));
   const unused = linkColumns.filter((column) => column !== link);
-  const note = `Links are taken from the column ${quoteTitles([titleOf(link)])}.${unused.length > 0 ? ` Not used: ${quoteTitles(unused.map(titleOf))}.` : ''}`;
+  const note = `Links are read from the column ${quoteTitles([titleOf(link)])}.${unused.length > 0 ? ` Not used: ${quoteTitles(unused.map(titleOf))}.` : ''}`;
   return {
     header,
     plainHeader: plainTitles(titles, link, checksums).join(delimiter),
@@ -208,7 +208,7 @@ function splitPerLink(count: number, cell: string, what: string, separator: RegE
   const values = count === 1 || cell === '' ? Array<string>(count).fill(cell) : cell.split(separator);
   if (values.length === count) return values.map((value) => value.trim());
   throw new InputError(
-    `This row has ${count} links, and its ${what} number ${values.length}. Give one for each link, in the same order.`,
+    `This row has ${count} links, but the number of ${what} is ${values.length}. Enter one for each link, in the same order.`,
   );
 }
 
@@ -222,16 +222,16 @@ function checksumsFor(count: number, cell: string): string[] {
 /** Converts each link of the row to lines in aria2's format: the link, followed by its options. */
 export function entriesOfRow(table: Table, { cells, hasOpenQuote }: Row): string[][] {
   const cellAt = (column: number): string => cells[column]?.trim() ?? '';
-  if (hasOpenQuote) throw new InputError('A quote in this row is never closed.');
+  if (hasOpenQuote) throw new InputError('This row has an opening quote without a closing quote.');
   const endsInProse = ![table.link, table.name, table.folder].includes(table.titles.length - 1);
   const surplus = cells
     .slice(table.titles.length)
     .filter((cell) => cell.trim() && !(endsInProse && cell.startsWith(' ')));
   if (surplus.length > 0 && table.delimiter !== '\t')
     throw new InputError(
-      `This row has more cells than the header. Put a cell that holds "${table.delimiter}" in double quotes.`,
+      `This row has more cells than the header. If a cell contains "${table.delimiter}", put the cell in double quotes.`,
     );
-  if (!isOrContainsLink(cellAt(table.link))) throw new InputError('This row has no link in the column of links.');
+  if (!isOrContainsLink(cellAt(table.link))) throw new InputError('This row has no link in the link column.');
 
   const links = linksInCell(cellAt(table.link));
   // If there are several checksum columns, use the checksum with the most digits.
@@ -243,7 +243,7 @@ export function entriesOfRow(table: Table, { cells, hasOpenQuote }: Row): string
   const names = splitPerLink(links.length, cellAt(table.name), 'file names', /[;|]\n?|\n/);
   const dir = cellAt(table.folder);
   if (links.length > 1 && Math.max(dir.length, checksums[0]?.length ?? 0) > MAX_SHARED_LENGTH)
-    throw new InputError('The folder or the checksum in this row is too long to serve several links.');
+    throw new InputError('The folder or checksum in this row is too long to be shared by several links.');
   if ([dir, ...names].some((value) => value.includes('\n')))
     throw new InputError('The file name or the folder in this row has a line break.');
   return links.map((link, index) => {
@@ -270,7 +270,9 @@ export function notesForRow(table: Table, { cells }: Row): string[] {
     }
   }
   return [
-    ...(hasStrayLink ? ['A link inside another cell of this row is left out.'] : []),
-    ...(columns.length > 0 ? [`Not used, here or below: the links or checksums under ${quoteTitles(columns)}.`] : []),
+    ...(hasStrayLink ? ['A link in another cell of this row is skipped.'] : []),
+    ...(columns.length > 0
+      ? [`The links or checksums under ${quoteTitles(columns)} are ignored in this row and the following rows.`]
+      : []),
   ];
 }

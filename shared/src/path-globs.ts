@@ -12,19 +12,19 @@ function whyNeverMatches(glob: string): string | null {
     .replace(/^\.?\//, '')
     .replace(/(?<=.)\/$/, '/**')
     .split('/');
-  if (glob.includes('://')) return 'Give a path below the link, not a whole link.';
+  if (glob.includes('://')) return 'Enter a path relative to the link, not a full link.';
   if (segments.some((segment) => ['', '.', '..'].includes(segment)))
-    return 'A path has no empty part, and no "." or "..".';
+    return 'A path cannot contain an empty folder name, "." or "..".';
   const unescaped = glob.replace(/\\./g, '_');
   if (/\{(?=[^{}]*,)[^{}]*\/[^{}]*\}/.test(unescaped))
-    return 'A choice in braces cannot hold "/". Give each path as its own pattern.';
+    return 'Alternatives in braces cannot contain "/". Enter each path as a separate pattern.';
   if (/\{(\w{2,}\.\.\w+|\w+\.\.\w{2,})\}/.test(unescaped))
-    return 'A range stands for one character, so write two digits as [0-9][0-9].';
+    return 'A range matches one character, so write two digits as [0-9][0-9].';
   for (const [range, first = '', last = ''] of unescaped.matchAll(/\[(\w)-(\w)\]/g))
     if (first > last) return `The range ${range} is empty. Write it as [${last}-${first}].`;
   const name = (segments.at(-1) ?? '').replace(/\[.*\]|\{.*\}/g, '_');
-  if (name.includes('|')) return 'Write a choice in braces, as in *.{csv,json}.';
-  if (/[<>:"]/.test(name)) return 'In the name of a saved file, "_" replaces each of < > : and ".';
+  if (name.includes('|')) return 'Write alternatives in braces, such as *.{csv,json}.';
+  if (/[<>:"]/.test(name)) return 'In the name of a saved file, the characters < > : and " are replaced with "_".';
   return name.endsWith('.') ? 'The name of a saved file never ends in a dot.' : null;
 }
 

@@ -12,24 +12,28 @@ export const RESERVED_PREFIX = '.towline-';
 
 function checkSegment(segment: string): string {
   if (segment === '..' || segment === '.')
-    throw new InputError(`"${segment}" cannot be used: everything stays inside your own files.`);
+    throw new InputError(`"${segment}" cannot be used, because the path must be inside your files.`);
   if (/\p{Cc}/u.test(segment))
     throw new InputError('Line breaks and other control characters cannot be used in a name.');
   if (segment.startsWith(RESERVED_PREFIX))
-    throw new InputError(`A name cannot begin with "${RESERVED_PREFIX}", which marks Towline's unfinished files.`);
+    throw new InputError(
+      `A name cannot begin with "${RESERVED_PREFIX}", because Towline uses that prefix for unfinished files.`,
+    );
   if (utf8Length(segment) > limits.nameBytes)
     throw new InputError(`A name can be at most ${limits.nameBytes} bytes long.`);
   return segment;
 }
 
 function readName(text: string): string {
-  if (/[/\\]/.test(text)) throw new InputError('A name cannot hold "/" or "\\". Give the folder separately.');
+  if (/[/\\]/.test(text)) throw new InputError('A name cannot contain "/" or "\\". Enter the folder separately.');
   return checkSegment(text.trim());
 }
 
 function readFolder(text: string): string {
   if (/^\s*([/\\]+[^/\\\s]|[a-z]:[/\\]|~[/\\])/i.test(text)) {
-    throw new InputError('A folder is relative to your own files, such as "images/linux", not a path on the server.');
+    throw new InputError(
+      'Enter a folder relative to your files, such as "images/linux", not an absolute path on the server.',
+    );
   }
   const segments = text.split(/[/\\]/).map((segment) => segment.trim());
   const folder = segments
@@ -37,7 +41,7 @@ function readFolder(text: string): string {
     .map(checkSegment)
     .join('/');
   if (utf8Length(folder) > limits.folderBytes)
-    throw new InputError(`A folder can be at most ${limits.folderBytes} bytes long.`);
+    throw new InputError(`A folder path can be at most ${limits.folderBytes} bytes long.`);
   return folder;
 }
 
@@ -48,7 +52,7 @@ function readFolder(text: string): string {
 function readExistingPath(text: string): string {
   const segments = text.split('/').filter((segment) => segment !== '');
   if (segments.some((segment) => segment === '..' || segment === '.' || segment.includes('\0'))) {
-    throw new InputError('A path must stay inside your own files.');
+    throw new InputError('The path must be inside your files.');
   }
   return segments.join('/');
 }

@@ -11,7 +11,7 @@ const WILDCARDS = /[*?[{\\](.*[*?\]}\\])?/s;
 const MAX_ALTERNATIVES = 256;
 
 export const ONLY_TEMPORARY_MESSAGE =
-  'This pattern can never match. Towline leaves out names that begin with "." or "~", or end like ".tmp" or ".part".';
+  'This pattern can never match. Towline ignores names that begin with "." or "~", and names with a temporary ending such as ".tmp" or ".part".';
 
 export function isTemporary(name: string): boolean {
   return TEMPORARY_NAME.test(name);
@@ -66,9 +66,9 @@ export function coversPattern(glob: string, pattern: string): boolean {
 export const namePatternSchema = parsedTextSchema(255, (text) => {
   const glob = text.trim();
   if (glob === '' || glob.includes('/'))
-    throw new InputError('A pattern matches names in one folder, as SETTLE_*.csv does.');
+    throw new InputError('A pattern can only match file names in one folder, such as SETTLE_*.csv.');
   if (/\{(\w{2,}\.\.\w+|\w+\.\.\w{2,})\}/.test(glob))
-    throw new InputError('A range stands for one character, so write two digits as [0-9][0-9].');
+    throw new InputError('A range matches one character, so write two digits as [0-9][0-9].');
   for (const [range, first = '', last = ''] of glob.matchAll(/\[(\w)-(\w)\]/g))
     if (first > last) throw new InputError(`The range ${range} is empty. Write it as [${last}-${first}].`);
   return checkDateFields(glob);

@@ -28,11 +28,11 @@ function defaultIssueMessage(issue: z.core.$ZodRawIssue): string {
     case 'invalid_value':
       return `This must be one of: ${issue.values.join(', ')}.`;
     case 'unrecognized_keys':
-      return `There is no field ${issue.keys.map((key) => `"${key}"`).join(' or ')}.`;
+      return `Unknown field ${issue.keys.map((key) => `"${key}"`).join(' or ')}.`;
     case 'invalid_format':
-      return 'This holds a character that cannot be used here.';
+      return 'This contains a character that is not allowed here.';
     default:
-      return 'This is not in a form that Towline can read.';
+      return 'This value is not in a valid format.';
   }
 }
 

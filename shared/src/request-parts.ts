@@ -6,7 +6,7 @@ import { readLink } from './link.ts';
 /** Adds a `Name: value` line. If the header already exists, the two values are joined. */
 export function addHeader(headers: Record<string, string>, line: string): void {
   const [, name, value = ''] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*(?::(.*)|;\s*)$/s.exec(line) ?? [];
-  if (!name) throw new InputError('A header looks like "Name: value".');
+  if (!name) throw new InputError('Write a header as "Name: value".');
   const [names, key] = [Object.keys(headers), name.toLowerCase()];
   const existingName = names.find((other) => other.length === key.length && other.toLowerCase() === key);
   if (!existingName && names.length >= limits.headerCount)

@@ -45,17 +45,22 @@ function rulesFor(settings: ScheduleFields): Rule[] {
   const range = follow ? readLinkRange(url) : null;
   const listsFolder = Boolean(from) || (follow && isFtp && !range);
   const replacesOneFile = settings.ifExists === 'replace' && fileName && ![settings.folder, fileName].some(hasDate);
-  const followOnly = 'This setting needs follow.';
-  const rangeAsksOnce = 'Each run asks once for the missing links of a range, and does not wait for them.';
+  const followOnly = 'This setting applies only when the schedule follows a link or folder ("follow").';
+  const rangeAsksOnce =
+    'A schedule that follows a range cannot wait for late files. Each run requests the missing links once.';
   return [
-    ['url', !url === !from, 'Give either a link or a connection to fetch from.'],
+    ['url', !url === !from, 'Enter either a link or a connection to download from.'],
     ['url', range && range.count > limits.groupFiles, RANGE_TOO_LONG],
     ['headers', hasHeaders && (from || isFtp), 'Headers are sent only with an HTTP or HTTPS link.'],
-    ['fromFolder', url && fromFolder, 'This is a folder on a connection. Put the folder in the link instead.'],
+    [
+      'fromFolder',
+      url && fromFolder,
+      'This field is for a folder on a connection. Put the folder in the link instead.',
+    ],
     [
       'pattern',
       url && !follow && pattern !== '*',
-      'A link is a single file, so a pattern has nothing to select. Follow the link, or remove the pattern.',
+      'A pattern cannot be used with a link to a single file. Follow the link, or remove the pattern.',
     ],
     ['pattern', listsFolder && matchesOnlyTemporary(pattern), ONLY_TEMPORARY_MESSAGE],
     [
@@ -63,27 +68,31 @@ function rulesFor(settings: ScheduleFields): Rule[] {
       !listsFolder && hasCustomWait(settings.settle, DEFAULT_SETTLE),
       'Only files in a folder on a connection, or in a followed FTP folder, can be checked for changes.',
     ],
-    ['fileName', fileName && follow, 'Files that are followed keep their own names.'],
-    ['fileName', fileName && from, 'Files from a connection keep their own names.'],
+    ['fileName', fileName && follow, 'A file name cannot be set when following, because each file keeps its own name.'],
+    [
+      'fileName',
+      fileName && from,
+      'A file name cannot be set for files from a connection, because each file keeps its own name.',
+    ],
     ['include', !follow && include.length > 0, followOnly],
     ['include', listsFolder && include.some((glob) => matchesOnlyTemporary(nameOf(glob))), ONLY_TEMPORARY_MESSAGE],
     [
       'include',
       include.length > 0 && !include.some((glob) => mayMatchSameName(namePartOf(glob), pattern)),
-      'No file can match both this and the pattern.',
+      'No file can match both these patterns and the file name pattern.',
     ],
     ['exclude', !follow && exclude.length > 0, followOnly],
     [
       'exclude',
       exclude.some((glob) => coversPattern(glob, pattern)) ||
         (include.length > 0 && include.every((glob) => exclude.includes(glob))),
-      'This excludes every file.',
+      'These patterns exclude every file.',
     ],
     ['firstRun', !follow && firstRun !== 'all', followOnly],
     [
       'firstRun',
       range && firstRun !== 'all' && typeof firstRun !== 'object',
-      'A range does not tell which of its files are there. Let it begin at the first that you want.',
+      'Towline cannot tell which files of a range already exist. Start the range at the first file that you want instead.',
     ],
     [
       'keepLast',
@@ -95,12 +104,12 @@ function rulesFor(settings: ScheduleFields): Rule[] {
     [
       'askEvery',
       !range && readDuration(settings.waitFor) === 0 && hasCustomWait(settings.askEvery, DEFAULT_ASK_EVERY),
-      'A run that does not wait asks only once. Clear this field, or set a time to wait.',
+      'A run that does not wait for a late file checks only once. Clear this field, or set a time to wait.',
     ],
     [
       'moveTo',
       settings.moveTo && isAlwaysSameFolder(settings.moveTo, fromFolder),
-      'The files are in this folder already.',
+      'The files are already in this folder.',
     ],
   ];
 }

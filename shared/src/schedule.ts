@@ -29,38 +29,50 @@ export function namingTemplate({
   return [url ?? fromFolder, pattern, ...include].join('\n');
 }
 
-const DATES = 'May hold {date} or {yesterday:YYYYMMDD}.';
+const DATES = 'Can contain {date} or {yesterday:YYYYMMDD}.';
 const datedGlobsSchema = globsSchema.pipe(z.array(withDates(z.string())));
 
 const scheduleFieldsSchema = z.strictObject({
   name: field(labelSchema, { label: 'Name' }),
   team: teamField,
   enabled: field(z.boolean().default(true), { label: 'Enabled' }),
-  cron: field(cronSchema, { label: 'When', placeholder: '06:00', hint: 'A time of day, “every 4 hours”, or cron.' }),
+  cron: field(cronSchema, {
+    label: 'When',
+    placeholder: '06:00',
+    hint: 'A time of day, an interval such as “every 4 hours”, or a cron expression.',
+  }),
   ...calendarFields,
   timezone: field(timeZoneSchema, { label: 'Time zone', kind: 'zone' }),
   url: field(
     withDates(parsedTextSchema(limits.urlLength, (text) => withPlainBraces(readLink(text).href)))
       .optional()
-      .describe('May hold dates, such as {yesterday:YYYYMMDD}.'),
+      .describe('Can contain dates, such as {yesterday:YYYYMMDD}.'),
     { label: 'Link', required: true, hint: DATES },
   ),
   headers: field(headersSchema.optional(), {
-    label: "Headers for the link's site",
+    label: 'Request headers',
     kind: 'key',
-    hint: 'Left empty, stored ones stay while the site does.',
+    hint: 'Leave empty to keep the saved headers. They are removed if you change the site.',
   }),
-  from: referenceSchema.optional().describe('In place of a link: the connection whose new files are fetched.'),
-  fromFolder: field(withDates(folderSchema).prefault(''), { label: 'Its folder' }),
-  pattern: field(namePatternSchema.prefault('*'), { label: 'Pattern', hint: DATES }),
-  settle: field(durationText('0s', '1d').prefault(DEFAULT_SETTLE), { label: 'Unchanged for', kind: 'duration' }),
+  from: referenceSchema
+    .optional()
+    .describe('The name of a connection to download new files from. Use instead of `url`.'),
+  fromFolder: field(withDates(folderSchema).prefault(''), { label: 'Source folder' }),
+  pattern: field(namePatternSchema.prefault('*'), { label: 'File name pattern', hint: DATES }),
+  settle: field(durationText('0s', '1d').prefault(DEFAULT_SETTLE), {
+    label: 'Wait until unchanged for',
+    kind: 'duration',
+  }),
   afterFetch: afterFetchFields.afterFetch,
   moveTo: withDates(folderSchema)
     .optional()
-    .describe("The folder to move it to, from that connection's root. May hold dates."),
-  follow: z.boolean().default(false).describe('Expand the link or folder as a group does, and fetch what is new.'),
-  include: field(datedGlobsSchema.default([]).describe('When following: globs, as for a group.'), {
-    label: 'Only files like',
+    .describe("The folder to move the source file to, relative to the connection's root folder. Can contain dates."),
+  follow: z
+    .boolean()
+    .default(false)
+    .describe('List the files of the link or folder, as for a group, and download the new files.'),
+  include: field(datedGlobsSchema.default([]).describe('A list of globs, as for a group. Used only when following.'), {
+    label: 'Include only',
     kind: 'globs',
     placeholder: '*.csv, *.pdf',
   }),
@@ -74,20 +86,20 @@ const scheduleFieldsSchema = z.strictObject({
           z.strictObject({ only: previewPathsSchema }),
           z.strictObject({ except: previewPathsSchema }),
         ],
-        'Give all, none or a number, or paths under "only" or "except".',
+        'Use "all", "none", a number, or a list of paths under "only" or "except".',
       )
       .default('all')
       .describe(
-        'When following: what the first run takes. A number takes so many of the latest. `only` and `except` hold paths from a preview, and are dropped after that run.',
+        'Which files the first run downloads when following. A number selects that many of the latest files. `only` and `except` contain paths from a preview, and are removed after the first run.',
       ),
     {
-      label: 'The first run takes',
+      label: 'On the first run, download',
       options: [
-        ['all', 'All that is there'],
-        ['1', 'The latest one'],
-        ['3', 'The latest three'],
-        ['10', 'The latest ten'],
-        ['none', 'Nothing; only what comes later'],
+        ['all', 'All existing files'],
+        ['1', 'The latest file'],
+        ['3', 'The latest 3 files'],
+        ['10', 'The latest 10 files'],
+        ['none', 'Nothing (only future files)'],
       ],
     },
   ),
@@ -98,22 +110,33 @@ const scheduleFieldsSchema = z.strictObject({
       .min(1)
       .max(limits.groupFiles)
       .nullish()
-      .describe('Keep this many of the files that it has saved on the server: the newest by their own dates.'),
-    { label: 'Keep only the last', placeholder: 'All', hint: 'Older files that it has saved go to the trash.' },
+      .describe(
+        'The number of files saved by this schedule to keep on the server. The newest files, by their own dates, are kept.',
+      ),
+    {
+      label: 'Number of files to keep',
+      placeholder: 'All',
+      hint: 'Older files saved by this schedule are moved to the trash.',
+    },
   ),
   destination: referenceSchema.nullish(),
   folder: field(withDates(folderSchema).prefault(''), { label: 'Folder' }),
-  fileName: field(withDates(nameSchema).prefault('').describe('For a link. Empty, the site names the file.'), {
-    label: 'Save as',
-    placeholder: 'As the site names it',
-  }),
-  ifExists: field(ifExistsSchema.optional(), { label: 'If that name is taken' }),
-  waitFor: field(
-    durationText('0s', '30d').prefault(DEFAULT_WAIT).describe('How long a file that is not there yet is asked for.'),
-    { label: 'Wait for a late file for', kind: 'duration' },
+  fileName: field(
+    withDates(nameSchema).prefault('').describe('The file name for a link. If empty, the name from the site is used.'),
+    {
+      label: 'Save as',
+      placeholder: 'The name from the site',
+    },
   ),
-  askEvery: field(durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY), { label: 'Asking every', kind: 'duration' }),
-  alertIfNothing: field(z.boolean().default(true), { label: 'Alert if a run finds nothing' }),
+  ifExists: field(ifExistsSchema.optional(), { label: 'If the file already exists' }),
+  waitFor: field(
+    durationText('0s', '30d')
+      .prefault(DEFAULT_WAIT)
+      .describe('How long to keep checking for a file that is not available yet.'),
+    { label: 'Wait for a late file for up to', kind: 'duration' },
+  ),
+  askEvery: field(durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY), { label: 'Check every', kind: 'duration' }),
+  alertIfNothing: field(z.boolean().default(true), { label: 'Alert if a run finds no files' }),
 });
 
 export const scheduleSettingsSchema = scheduleFieldsSchema.check(checkScheduleSettings, checkAfterFetch);
@@ -122,7 +145,9 @@ export const runSchema = z.object({
   dueAt: timeSchema,
   state: z
     .enum(['waiting', 'fetching', 'done', 'unchanged', 'nothing', 'failed', 'merged', 'cancelled'])
-    .describe('`unchanged`: all was as it had been. `merged`: it was missed, and a later run asks for the same.'),
+    .describe(
+      '`unchanged`: nothing had changed since the previous run. `merged`: the run was missed, and a later run requests the same files.',
+    ),
   files: z.number(),
   backfill: z.boolean(),
   note: z.string().nullable(),
@@ -137,23 +162,30 @@ export const scheduleSchema = z.looseObject({
   team: z.string().nullable(),
   nextRunAt: timeSchema.nullable(),
   lastRun: runSchema.nullable(),
-  problem: z.string().nullable().describe('Why its runs will fail.'),
+  problem: z.string().nullable().describe("The reason why the schedule's runs will fail, if any."),
   failing: runSchema
     .pick({ dueAt: true, note: true })
     .extend({ state: z.enum(['failed', 'nothing']) })
     .nullable()
-    .describe('Its latest failure, until it recovers. A newer run that is still open does not hide the failure.'),
+    .describe(
+      "The schedule's latest failure, until the schedule recovers. A newer unfinished run does not hide the failure.",
+    ),
   changedTo: listingKindSchema
     .nullable()
-    .describe('The followed link now gives a different document, of this kind. Runs fail until that is accepted.'),
+    .describe(
+      'The kind of document that the followed link now returns, if it has changed. Runs fail until the change is accepted.',
+    ),
   isIncomplete: z
     .boolean()
-    .describe('A part of the listing cannot be read, and that can be accepted. Runs fail until then.'),
-  unheard: z.boolean().describe('No channel would receive its alarms.'),
+    .describe('True if part of the listing cannot be read. Runs fail until the incomplete listing is accepted.'),
+  unheard: z.boolean().describe('True if no channel would receive alerts about this expected file.'),
   warning: warningSchema,
 });
 
-const readOnlySchema = z.unknown().optional().describe('Read-only. It is allowed so that a schedule can be sent back.');
+const readOnlySchema = z
+  .unknown()
+  .optional()
+  .describe('Read-only. Accepted so that a schedule from a response can be sent back unchanged.');
 
 /**
  * This schema does not check combinations of settings. `checkScheduleChange` does that, by comparing them with the
@@ -177,7 +209,7 @@ export const plannedRunSchema = z.object({
   dueAt: timeSchema,
   source: z.string(),
   target: z.string(),
-  skipped: z.string().nullable().describe('Why it will not run.'),
+  skipped: z.string().nullable().describe('The reason why this run will be skipped.'),
 });
 
 export const schedulePreviewSchema = z.object({ items: z.array(plannedRunSchema), warning: warningSchema });

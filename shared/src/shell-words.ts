@@ -39,8 +39,7 @@ function fromCString(text: string): string {
 
 /** Splits the first command into words. Throws if a later command contains a link, because that link would be lost. */
 export function splitShellWords(command: string): string[] {
-  if (command.length > MAX_COMMAND_LENGTH)
-    throw new InputError('This command is far longer than a link and its headers can be.');
+  if (command.length > MAX_COMMAND_LENGTH) throw new InputError('This command is too long to be a link with headers.');
   // cmd escapes with a caret. After the carets are removed, its double quotes can be parsed like those of bash.
   const isForCmd = /\^"|\^\r?\n/.test(command) && !/^\S+\s+\$?'/.test(command.trim());
   const text = isForCmd
@@ -52,9 +51,12 @@ export function splitShellWords(command: string): string[] {
   for (const part of `${text} `.matchAll(BASH_PART)) {
     const [, cString, single, double, escaped, bare, space, end, unmatchedQuote] = part;
     if (word === null && bare?.startsWith('#')) break;
-    if (unmatchedQuote) throw new InputError('This command has a quote that is never closed. Was it copied whole?');
+    if (unmatchedQuote)
+      throw new InputError(
+        'This command has an opening quote without a closing quote. Check that you copied the complete command.',
+      );
     if (end && /:\/\/|\b(curl|wget)\s/.test(text.slice(part.index).replace(/\s#.*/s, '')))
-      throw new InputError('This line has more than one command. Put each on a line of its own.');
+      throw new InputError('This line has more than one command. Put each command on its own line.');
     if (
       end &&
       word?.includes('://') &&
@@ -62,13 +64,13 @@ export function splitShellWords(command: string): string[] {
       AMBIGUOUS_TAIL.test(`${text.slice(part.index)} `)
     )
       throw new InputError(
-        'It is not clear whether what follows the ";" belongs to the link. Put the link in single quotes.',
+        'It is unclear whether the text after ";" is part of the link. Put the link in single quotes.',
       );
     const expandableText =
       bare === '$' ? text.slice(part.index, part.index + 2) : (bare ?? double?.replace(/\\./gs, ' '));
     if (expands && EXPANSION.test(expandableText ?? ''))
       throw new InputError(
-        'This command has a part that only a shell can fill in, such as $NAME. Write its value, or put it in single quotes if it is meant as it stands.',
+        'This command contains a shell expression, such as $NAME. Replace it with its value, or put it in single quotes to use it literally.',
       );
     if (space || end) {
       if (word !== null) words.push(word);

@@ -2,18 +2,23 @@ import { z } from 'zod';
 import { labelSchema } from './label.ts';
 
 /** Each role has all the rights of the roles before it. */
-export const teamRoleSchema = z.enum(['viewer', 'operator', 'manager'], 'The role is viewer, operator or manager.');
+export const teamRoleSchema = z.enum(
+  ['viewer', 'operator', 'manager'],
+  'The role must be viewer, operator or manager.',
+);
 export type TeamRole = z.infer<typeof teamRoleSchema>;
 
 export function hasRole(role: TeamRole | null | undefined, needed: TeamRole): boolean {
   return !!role && teamRoleSchema.options.indexOf(role) >= teamRoleSchema.options.indexOf(needed);
 }
 
-export const teamNameSchema = labelSchema.regex(/^[^/]*$/, 'The name of a team cannot hold "/".');
+export const teamNameSchema = labelSchema.regex(/^[^/]*$/, 'A team name cannot contain "/".');
 
 export const teamField = teamNameSchema
   .nullish()
-  .describe('The team that it belongs to. In a change: left out it stays, and null makes it your own.');
+  .describe(
+    'The team that owns this item. When updating, omit this field to keep the owner, or send null to become the owner yourself.',
+  );
 
 /** Returns the name that refers to this connection or channel unambiguously, even if another one has the same name. */
 export function referenceTo({ name, team }: { name: string; team?: string | null | undefined }): string {
@@ -24,7 +29,7 @@ export const membershipSchema = z.object({ id: z.string(), name: z.string(), rol
 
 export const teamGroupsSchema = z
   .partialRecord(teamRoleSchema, z.string().trim().max(255))
-  .describe('For each role, the group of the sign-on provider that gives it.');
+  .describe('The single sign-on group that grants each role.');
 
 export const teamSchema = z.object({
   id: z.string(),

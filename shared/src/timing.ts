@@ -20,17 +20,17 @@ export function withDates(schema: z.ZodType<string, string>): z.ZodType<string, 
   return schema.pipe(parsedTextSchema(limits.urlLength, checkDateFields));
 }
 
-export const daySchema = z.iso.date('A date looks like 2027-01-31.');
+export const daySchema = z.iso.date('Enter a date such as 2027-01-31.');
 export const cronSchema = z
   .string()
   .trim()
-  .min(1, 'Say when.')
+  .min(1, 'Enter a time or an interval.')
   .max(200)
-  .describe('Five fields, or six with seconds first.');
+  .describe('A cron expression with five fields, or six fields with seconds first.');
 
 export const calendarFields = {
   timezone: field(timeZoneSchema.optional(), { label: 'Time zone', kind: 'zone', required: true }),
-  businessDaysOnly: field(z.boolean().default(false).describe('Not on Saturdays and Sundays.'), {
+  businessDaysOnly: field(z.boolean().default(false).describe('Skip Saturdays and Sundays.'), {
     label: 'Monday to Friday only',
   }),
   holidays: field(z.array(daySchema).max(1000).default([]), {

@@ -80,55 +80,80 @@ const waitReasonSchema = z.enum([
 
 export const waitingForSchema = z.object({
   reason: waitReasonSchema,
-  connection: z.string().nullable().describe('The name of the connection that it waits for, if you may see that.'),
+  connection: z
+    .string()
+    .nullable()
+    .describe('The name of the connection that the transfer is waiting for, if you have access to it.'),
   transfer: z
     .object({ id: z.string(), name: z.string() })
     .nullable()
-    .describe('The earlier delivery that it waits for, if you may see that.'),
+    .describe('The earlier delivery that the transfer is waiting for, if you have access to it.'),
 });
 
 export const timeSchema = z.iso.datetime();
 
 export const transferSchema = z.object({
   id: z.string(),
-  revision: z.number().describe('Grows with each change of state, so that a late update can be told from a new one.'),
-  ownerId: z.string().describe('Your id, or that of the team whose connection it goes to.'),
+  revision: z.number().describe('Increases with each change of state. Use it to ignore outdated updates.'),
+  ownerId: z.string().describe('Your id, or the id of the team that owns the destination connection.'),
   sentBy: z
     .string()
     .nullable()
-    .describe("Of a team's transfer: who asked for it, unless its own schedule or feed did."),
+    .describe("The user who requested a team's transfer. Null if the team's schedule or expected file requested it."),
   source: z.enum(['link', 'file', 'upload']),
-  url: z.string().describe('A link without its user name and password, or how another source is shown.'),
-  group: z.string().nullable().describe('The id of the group that it belongs to.'),
+  url: z.string().describe('The link without its user name and password, or a description of another kind of source.'),
+  group: z.string().nullable().describe("The id of the transfer's group."),
   mode: transferModeSchema,
   status: transferStatusSchema,
   paused: z.boolean(),
-  restored: z.boolean().describe('It comes unfinished from a restored backup, and may have been done since.'),
-  resumable: z.boolean().nullable().describe('While it is fetched: whether the site offers to go on after a break.'),
-  name: z.string().describe('The best name known so far.'),
-  destination: z.string().nullable().describe('The name of a connection; null for your files.'),
+  restored: z
+    .boolean()
+    .describe('The transfer was unfinished in a restored backup. It may have finished after the backup was made.'),
+  resumable: z
+    .boolean()
+    .nullable()
+    .describe('Whether the site supports resuming an interrupted download. Set while the file is downloading.'),
+  name: z.string().describe('The file name, as far as it is known.'),
+  destination: z.string().nullable().describe('The name of a connection, or null for your files.'),
   folder: z.string(),
-  phase: z.enum(['fetching', 'delivering']).describe('It is delivering once its staged copy is whole and verified.'),
-  sentBytes: z.number().nullable().describe('While it is being sent to a connection.'),
-  delivery: deliverySchema.nullable().describe('Once done on a connection. In your files, only `already_there`.'),
+  phase: z
+    .enum(['fetching', 'delivering'])
+    .describe('The phase changes to `delivering` when the file has been completely downloaded and verified.'),
+  sentBytes: z.number().nullable().describe('The bytes sent so far, while the file is being sent to a connection.'),
+  delivery: deliverySchema
+    .nullable()
+    .describe(
+      'The result of the delivery, when the transfer is done. For your files, the only value is `already_there`.',
+    ),
   bytes: z.number(),
   totalBytes: z.number().nullable(),
   bytesPerSecond: z.number().nullable(),
-  connections: z.number().describe('Connections open to the site now.'),
-  path: z.string().nullable().describe('Once done. On the server, it follows renames and moves made in Towline.'),
-  fileGone: z.boolean().describe('It was saved on the server, and has been deleted, changed or lost track of since.'),
-  webUrl: z.string().nullable().describe('Once done on a Nextcloud: where that shows the file.'),
+  connections: z.number().describe('The number of connections that are currently open to the site.'),
+  path: z
+    .string()
+    .nullable()
+    .describe(
+      'The path of the saved file, when the transfer is done. For files on the server, it is updated when the file is renamed or moved in Towline.',
+    ),
+  fileGone: z
+    .boolean()
+    .describe('The file was saved on the server, but it has since been deleted or changed, or can no longer be found.'),
+  webUrl: z.string().nullable().describe('A link to the file in Nextcloud, when a transfer to Nextcloud is done.'),
   sha256: z.string().nullable(),
   lengthConfirmed: z
     .boolean()
     .nullable()
-    .describe('Once done: false if nothing showed that the whole file had arrived.'),
-  verified: z.boolean().describe('It was done with a checksum, which matched.'),
+    .describe('False if Towline could not confirm that the complete file arrived. Set when the transfer is done.'),
+  verified: z.boolean().describe('True if the transfer is done and the file matched its checksum.'),
   attempts: z.number(),
   nextAttemptAt: timeSchema.nullable(),
-  startAt: timeSchema.nullable().describe('The chosen start time while that is ahead, also during a pause.'),
-  error: failureSchema.nullable().describe('Why it failed, or why it waits.'),
-  waitingFor: waitingForSchema.nullable().describe('Set while it is prepared or queued.'),
+  startAt: timeSchema
+    .nullable()
+    .describe('The requested start time, if it is in the future. Also set while the transfer is paused.'),
+  error: failureSchema.nullable().describe('The reason why the transfer failed or is waiting.'),
+  waitingFor: waitingForSchema
+    .nullable()
+    .describe('What the transfer is waiting for. Set while it is prepared or queued.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
   endedAt: timeSchema.nullable(),
@@ -161,7 +186,7 @@ export const speedsSchema = z.object({ stepMs: z.number(), bytesPerSecond: z.arr
 
 export const historySchema = z.object({
   items: z.array(historyEventSchema),
-  speeds: speedsSchema.nullable().describe('The mean speed in each step of the time that it ran.'),
+  speeds: speedsSchema.nullable().describe("The average speed in each interval of the transfer's running time."),
 });
 
 export type History = z.infer<typeof historySchema>;

@@ -25,10 +25,10 @@ test.for([
 
 test.for([
   ['4h', 'for an interval, or 4:00'],
-  ['6', 'Write a time'],
-  ['13:00 PM', 'Write a time'],
-  ['Monday', 'Write a time'],
-  ['Monday and Friday at 6am', 'Write a time'],
+  ['6', 'Enter a time such as'],
+  ['13:00 PM', 'Enter a time such as'],
+  ['Monday', 'Enter a time such as'],
+  ['Monday and Friday at 6am', 'Enter a time such as'],
   ['every 5 hours', 'must divide'],
   ['every 0 minutes', 'must divide'],
   ['every 1.5 hours', 'must divide'],

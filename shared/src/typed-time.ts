@@ -66,7 +66,7 @@ export function readTiming(typed: string): { cron: string } | { every: string } 
   const cron = cronOfTime(words.replace(DAYS, '').trim().replace(/^at /, ''), days);
   if (cron) return { cron };
   throw new InputError(
-    'Write a time such as 06:30, 6:30 PM or Monday at 9 AM; an interval such as every 4 hours; or cron.',
+    'Enter a time such as 06:30, 6:30 PM or Monday at 9 AM, an interval such as every 4 hours, or a cron expression.',
   );
 }
 
@@ -79,9 +79,7 @@ export function readCron(typed: string): string {
   if (unit === 'm' && amount > 0 && amount % 60 === 0) return readCron(`every ${amount / 60}h`);
   if (Number.isInteger(amount) && Number(UNITS_PER_LARGER_UNIT[unit]) % amount === 0)
     return unit === 'm' ? `*/${amount} * * * *` : `0 */${amount} * * *`;
-  throw new InputError(
-    'A schedule runs at set times, so its interval must divide an hour or a day, as 15 minutes or 4 hours do.',
-  );
+  throw new InputError('The interval must divide evenly into an hour or a day, such as 15 minutes or 4 hours.');
 }
 
 /** Formats a cron expression that is a plain daily time as `06:30`. Any other expression is returned unchanged. */

@@ -20,12 +20,15 @@ const credentialSchema = z.object({
 });
 const credentialListSchema = z.object({ items: z.array(credentialSchema) });
 
-const waitingSchema = z.object({ transfers: z.number(), deliveries: z.number().describe('Those among them.') });
+const waitingSchema = z.object({
+  transfers: z.number(),
+  deliveries: z.number().describe('The number of these transfers that are deliveries.'),
+});
 const restoreSchema = z.object({
-  restoredAt: timeSchema.nullable().describe('The first start after the last restore.'),
-  knownUntil: timeSchema.nullable().describe("For an admin: the backup's last record of a transfer."),
+  restoredAt: timeSchema.nullable().describe('The time when the server first started after the last restore.'),
+  knownUntil: timeSchema.nullable().describe('The time of the last transfer recorded in the backup. Only for admins.'),
   own: waitingSchema,
-  all: waitingSchema.nullable().describe("For an admin: every user's."),
+  all: waitingSchema.nullable().describe('The counts for all users. Only for admins.'),
 });
 
 export type Restore = z.infer<typeof restoreSchema>;
@@ -35,33 +38,33 @@ export const accountEndpoints = {
   changePassword: {
     method: 'POST',
     path: '/account/password',
-    summary: 'Change your password, which signs you out everywhere else.',
+    summary: 'Change your password. This signs you out of all other browsers.',
     body: z.strictObject({ current: z.string().max(limits.passwordMaxLength), password: newPasswordSchema }),
   },
   getDefaultLocation: {
     method: 'GET',
     path: '/account/location',
     summary:
-      'Where your downloads go from the page, the command line and the RPC. Requests to this API say it themselves.',
+      'Get your default location. The page, the command line and the aria2 RPC use it, but other requests to this API do not.',
     response: placeSchema,
   },
   changeDefaultLocation: {
     method: 'PUT',
     path: '/account/location',
-    summary: 'Choose where your downloads go.',
+    summary: 'Set your default location for downloads.',
     body: defaultLocationSchema,
     response: placeSchema,
   },
   restore: {
     method: 'GET',
     path: '/restore',
-    summary: 'Count the transfers that wait after a restore from a backup.',
+    summary: 'Count the transfers that are on hold after a restore from a backup.',
     response: restoreSchema,
   },
   listSessions: {
     method: 'GET',
     path: '/account/sessions',
-    summary: 'List the browsers that you are signed in on.',
+    summary: 'List the browsers in which you are signed in.',
     response: credentialListSchema,
   },
   signOutElsewhere: { method: 'DELETE', path: '/account/sessions', summary: 'Sign out of every other browser.' },
@@ -75,7 +78,7 @@ export const accountEndpoints = {
     method: 'POST',
     path: '/account/tokens',
     summary:
-      'Make an API token. It is shown only in this answer, so a repeat under the same Idempotency-Key replaces it.',
+      'Create an API token. The token is shown only in this response. Repeating the request with the same Idempotency-Key replaces the token.',
     body: z.strictObject({
       label: tokenLabelSchema,
       scope: tokenScopeSchema.default('all'),

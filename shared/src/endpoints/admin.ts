@@ -5,13 +5,15 @@ import { teamNameSchema } from '../team.ts';
 import { timeSchema } from '../transfer.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const quotaSchema = z.number().int().min(0).nullable().describe('Null for no quota.');
+const quotaSchema = z.number().int().min(0).nullable().describe('The storage quota in bytes, or null for no quota.');
 const managedUserSchema = userSchema.extend({
   quotaBytes: quotaSchema,
   usedBytes: z.number(),
   keptBytes: z.number(),
   ssoName: ssoNameSchema,
-  serverFolders: z.array(z.string()).describe('Its own server folders, which work only while it is an admin.'),
+  serverFolders: z
+    .array(z.string())
+    .describe("The account's own server folders, which it can use only while it is an admin."),
 });
 const userChangesSchema = z
   .strictObject({ password: newPasswordSchema, admin: z.boolean(), quotaBytes: quotaSchema })
@@ -23,7 +25,7 @@ const dependentsSchema = z.object({
   connections: namesSchema,
   channels: namesSchema,
 });
-const affectedCountSchema = z.object({ count: z.number().describe('How many were waiting.') });
+const affectedCountSchema = z.object({ count: z.number().describe('The number of transfers that were on hold.') });
 
 export type UserDependents = z.infer<typeof dependentsSchema>;
 export type ManagedUser = z.infer<typeof managedUserSchema>;
@@ -55,19 +57,19 @@ export const adminEndpoints = {
     method: 'PATCH',
     path: '/users/:id',
     summary:
-      "Change an account's password, role or quota. Demoting an admin closes their own server folders, and sends their downloads to their files.",
+      "Change an account's password, role or quota. A demoted admin loses access to their own server folders, and their default location is reset to their files.",
     access: 'admin',
     body: userChangesSchema,
   },
   unlinkSso: {
     method: 'DELETE',
     path: '/users/:id/sso',
-    summary: "Part your own account from its single sign-on. An admin can part anyone's.",
+    summary: 'Unlink your account from single sign-on. An admin can unlink any account.',
   },
   userDependents: {
     method: 'GET',
     path: '/users/:id/dependents',
-    summary: "Name an account's own things, which would end with it.",
+    summary: 'List the connections, channels, expected files and schedules that would be removed with an account.',
     access: 'admin',
     response: dependentsSchema,
   },
@@ -75,41 +77,49 @@ export const adminEndpoints = {
     method: 'DELETE',
     path: '/users/:id',
     summary:
-      "Remove an account. Its things end with it unless they are handed over, and a team's stay. Its files are set aside on the server.",
+      "Remove an account. Its connections, channels, expected files and schedules are removed unless they are handed over. Team items are not affected. The account's files are kept in a separate folder on the server.",
     access: 'admin',
     // Strict, because ignoring a misspelt parameter would delete the things that should have been handed over.
     query: z
       .strictObject({
-        handToUser: userNameSchema.optional().describe('Gets its connections, channels, feeds and schedules.'),
-        handToTeam: teamNameSchema.optional().describe('Likewise.'),
+        handToUser: userNameSchema
+          .optional()
+          .describe("The new owner of the account's connections, channels, expected files and schedules."),
+        handToTeam: teamNameSchema
+          .optional()
+          .describe('The name of a team that becomes the new owner. Use instead of handToUser.'),
       })
-      .refine(({ handToUser, handToTeam }) => !(handToUser && handToTeam), 'Hand them to a user or to a team.'),
+      .refine(
+        ({ handToUser, handToTeam }) => !(handToUser && handToTeam),
+        'Choose either a user or a team as the new owner.',
+      ),
   },
   resumeRestored: {
     method: 'POST',
     path: '/restore/resume',
-    summary: "Let every user's transfers that wait after a restore go on.",
+    summary: "Resume all users' transfers that are on hold after a restore.",
     access: 'admin',
     response: affectedCountSchema,
   },
   cancelRestored: {
     method: 'POST',
     path: '/restore/cancel',
-    summary: "Cancel every user's transfers that wait after a restore.",
+    summary: "Cancel all users' transfers that are on hold after a restore.",
     access: 'admin',
     response: affectedCountSchema,
   },
   settings: {
     method: 'GET',
     path: '/settings',
-    summary: "Read the server's settings.",
+    summary: "Get the server's settings.",
     access: 'admin',
     response: serverSettingsSchema,
   },
   oldestHistory: {
     method: 'GET',
     path: '/settings/oldest-history',
-    summary: "When the oldest transfer in anybody's history ended, to tell whether `historyDays` would forget any.",
+    summary:
+      "The end time of the oldest transfer in any user's history. Use it to check whether `historyDays` would delete any transfers.",
     access: 'admin',
     response: z.object({ endedAt: timeSchema.nullable() }),
   },

@@ -8,21 +8,34 @@ import type { Endpoint } from './endpoint.ts';
 
 const loopSchema = z.object({ name: z.string(), lastRoundAt: timeSchema.nullable(), healthy: z.boolean() });
 const statusSchema = z.object({
-  days: z.array(daySchema).describe("With extra days if a feed's time zone has a result on a date outside the range."),
-  feeds: z.array(feedSchema.extend({ days: z.array(dayStateSchema).describe("By the feed's own time zone.") })),
+  days: z
+    .array(daySchema)
+    .describe(
+      'The days shown. Includes extra days if an expected file has a result outside the range because of its time zone.',
+    ),
+  feeds: z.array(
+    feedSchema.extend({
+      days: z.array(dayStateSchema).describe("The result for each day, in the expected file's time zone."),
+    }),
+  ),
   queue: z.object({ waiting: z.number(), running: z.number(), oldestAt: timeSchema.nullable() }),
   loops: z.array(loopSchema),
   clockBehindUntil: timeSchema
     .nullable()
-    .describe('The clock has gone back, and feeds and schedules wait for this time.'),
+    .describe(
+      "Set if the server's clock has moved backwards. Expected files and schedules are paused until this time.",
+    ),
 });
 
 const confirmationsSchema = z.object({
-  discardWaiting: z.stringbool().default(false).describe('Also if messages that wait for the channel are discarded.'),
+  discardWaiting: z
+    .stringbool()
+    .default(false)
+    .describe('Remove the channel even if its unsent messages would be discarded.'),
   leaveUnheard: z
     .stringbool()
     .default(false)
-    .describe('Also if a feed or schedule then has no channel for its alarms.'),
+    .describe('Remove the channel even if an expected file or schedule would have no channel left for its alerts.'),
 });
 
 export type LoopStatus = z.infer<typeof loopSchema>;
@@ -46,14 +59,14 @@ export const alertEndpoints = {
   getChannel: {
     method: 'GET',
     path: '/channels/:id',
-    summary: 'Read a channel, without its secrets.',
+    summary: 'Get a channel, without its secrets.',
     response: channelSchema,
   },
   changeChannel: {
     method: 'PATCH',
     path: '/channels/:id',
     summary:
-      "Change a channel's name, address or events. A field that is left out stays, and null empties it. Another server needs its token or password again.",
+      "Change a channel's name, address or events. Omitted fields are unchanged, and null clears a field. If the server changes, send the token or password again.",
     query: confirmationsSchema,
     body: channelChangesSchema,
     response: channelSchema,
@@ -61,13 +74,13 @@ export const alertEndpoints = {
   removeChannel: {
     method: 'DELETE',
     path: '/channels/:id',
-    summary: 'Remove a channel that no feed or schedule needs.',
+    summary: 'Remove a channel that no expected file or schedule uses.',
     query: confirmationsSchema,
   },
   testChannel: {
     method: 'POST',
     path: '/channels/:id/test',
-    summary: 'Send a test.',
+    summary: 'Send a test message to a channel.',
     response: z.object({ ok: z.boolean(), message: z.string() }),
   },
   listAlerts: {
@@ -80,23 +93,25 @@ export const alertEndpoints = {
   status: {
     method: 'GET',
     path: '/status',
-    summary: "Your feeds by day, your queue, and the server's loops.",
+    summary:
+      "Get the daily results of your expected files, the state of your queue, and the health of the server's background tasks.",
     query: z.object({
       days: z.coerce.number<number>().int().min(1).max(92).default(14),
-      today: daySchema.optional().describe('Left out, it is today in UTC.'),
+      today: daySchema.optional().describe('The last day to show. Defaults to today in UTC.'),
     }),
     response: statusSchema,
   },
   acceptClock: {
     method: 'POST',
     path: '/clock/accept',
-    summary: 'Say that a clock which has gone back is right, so that feeds and schedules go on from its time.',
+    summary:
+      'Confirm that the clock is correct after it has moved backwards, so that expected files and schedules continue from the current time.',
     access: 'admin',
   },
   metrics: {
     method: 'GET',
     path: '/metrics',
-    summary: 'Metrics for Prometheus.',
+    summary: 'Get metrics in Prometheus format.',
     access: 'admin',
     produces: 'text/plain',
   },

@@ -28,57 +28,65 @@ export const connectionEndpoints = {
   testNewConnection: {
     method: 'POST',
     path: '/connections/test',
-    summary: 'Try settings without saving them, and find out what the account may do.',
+    summary: "Test connection settings without saving them, and report the account's permissions.",
     ...withSettings,
     response: connectionTestSchema,
   },
   generateKey: {
     method: 'POST',
     path: '/connections/keys',
-    summary: 'Make an SSH key for a connection. Nothing is stored until a connection is saved with it.',
+    summary: 'Generate an SSH key for a connection. The key is not stored until you save a connection with it.',
     body: z.strictObject({ type: keyTypeSchema.default('ed25519') }),
     response: generatedKeySchema,
   },
   beginNextcloudSignIn: {
     method: 'POST',
     path: '/connections/nextcloud',
-    summary: 'Begin signing in to a Nextcloud. Its user agrees at `loginUrl`.',
+    summary: 'Start signing in to Nextcloud. The user grants access at `loginUrl`.',
     body: z.strictObject({
-      address: parsedTextSchema(limits.urlLength, readWebLink).describe('Any that a browser shows of it.'),
-      connection: z.string().max(64).optional().describe('The id of a connection that is to get the new login.'),
+      address: parsedTextSchema(limits.urlLength, readWebLink).describe(
+        'Any address of the Nextcloud server, as shown in a browser.',
+      ),
+      connection: z
+        .string()
+        .max(64)
+        .optional()
+        .describe('The id of an existing connection that should use the new login.'),
     }),
     response: z.object({ loginUrl: z.string(), ticket: z.string() }),
   },
   finishNextcloudSignIn: {
     method: 'POST',
     path: '/connections/nextcloud/finish',
-    summary: 'Ask every few seconds. Once the user has agreed, the connection is saved, and is the answer.',
+    summary:
+      'Check whether the Nextcloud sign-in has finished. Poll every few seconds. When the user has granted access, the connection is saved and returned.',
     body: z.strictObject({ ticket: z.string().max(16_384) }),
     response: z.object({ connection: connectionSchema.nullable() }),
   },
   getConnection: {
     method: 'GET',
     path: '/connections/:id',
-    summary: 'Read a connection, without its secrets.',
+    summary: 'Get a connection, without its secrets.',
     response: connectionSchema,
   },
   changeConnection: {
     method: 'PUT',
     path: '/connections/:id',
     summary:
-      'Replace its name and settings, which ends a hold. Secrets that are left out stay, unless the server or account changes.',
+      "Replace a connection's name and settings, and take it off hold. Omitted secrets are kept, unless the server or account changes.",
     ...withSettings,
     response: connectionSchema,
   },
   removeConnection: {
     method: 'DELETE',
     path: '/connections/:id',
-    summary: 'Remove a connection that no feed, schedule or unfinished transfer uses.',
+    summary: 'Remove a connection that no expected file, schedule or unfinished transfer uses.',
   },
   testConnection: {
     method: 'POST',
     path: '/connections/:id/test',
-    summary: 'Try it, or try changed `settings` for it. A stored login that works ends a hold.',
+    summary:
+      'Test a connection, optionally with changed `settings`. If the stored login works, the connection is taken off hold.',
     body: z.strictObject({ settings: connectionSettingsSchema.optional() }),
     response: connectionTestSchema,
   },
@@ -92,7 +100,7 @@ export const connectionEndpoints = {
   makeConnectionFolder: {
     method: 'POST',
     path: '/connections/:id/folders',
-    summary: 'Make a folder on a connection, with any that are missing above it.',
+    summary: 'Create a folder on a connection, including any missing parent folders.',
     body: z.strictObject({ path: existingPathSchema }),
   },
 } as const satisfies Record<string, Endpoint>;

@@ -11,11 +11,11 @@ const arrivalSchema = z.object({
   name: z.string(),
   size: z.number(),
   at: timeSchema,
-  day: daySchema.nullable().describe('The day that it is credited to.'),
+  day: daySchema.nullable().describe('The day that the file counts for.'),
   late: z.boolean(),
 });
 
-const team = teamNameSchema.optional().describe('Left out, the register is your own.');
+const team = teamNameSchema.optional().describe('The name of a team. Defaults to your own expected files.');
 
 export type Arrival = z.infer<typeof arrivalSchema>;
 
@@ -23,13 +23,13 @@ export const feedEndpoints = {
   listFeeds: {
     method: 'GET',
     path: '/feeds',
-    summary: 'List the feeds that you expect.',
+    summary: 'List your expected files.',
     response: z.object({ items: z.array(feedSchema) }),
   },
   addFeed: {
     method: 'POST',
     path: '/feeds',
-    summary: 'Expect a feed.',
+    summary: 'Add an expected file.',
     body: feedSettingsSchema,
     response: feedSchema,
     status: 201,
@@ -37,54 +37,59 @@ export const feedEndpoints = {
   exportFeeds: {
     method: 'GET',
     path: '/feeds/csv',
-    summary: 'The register as CSV.',
+    summary: 'Export expected files as CSV.',
     query: z.object({ team }),
     produces: 'text/csv',
   },
   importFeeds: {
     method: 'POST',
     path: '/feeds/csv',
-    summary: 'Add or update feeds from CSV, all or none.',
+    summary: 'Add or update expected files from CSV. If any row is invalid, nothing is imported.',
     query: z.object({
       team,
-      timezone: timeZoneSchema.optional().describe('For due times that name none.'),
-      owner: z.string().max(500).optional().describe('Of new feeds. Left out, it is you.'),
+      timezone: timeZoneSchema.optional().describe('The time zone for due times that do not specify a time zone.'),
+      owner: z.string().max(500).optional().describe('The owner of new expected files. Defaults to you.'),
     }),
     consumes: 'text/csv',
     response: z.object({
       added: z.number(),
       updated: z.number(),
-      ignoredColumns: z.array(z.string()).describe('Columns with content that was not read.'),
+      ignoredColumns: z.array(z.string()).describe('Columns that have content but were ignored.'),
     }),
   },
-  getFeed: { method: 'GET', path: '/feeds/:id', summary: 'Read a feed.', response: feedSchema },
+  getFeed: { method: 'GET', path: '/feeds/:id', summary: 'Get an expected file.', response: feedSchema },
   changeFeed: {
     method: 'PUT',
     path: '/feeds/:id',
-    summary: "Replace a feed's settings.",
+    summary: 'Replace the settings of an expected file.',
     body: feedSettingsSchema,
     response: feedSchema,
   },
-  removeFeed: { method: 'DELETE', path: '/feeds/:id', summary: 'Stop expecting a feed, and forget its record.' },
+  removeFeed: { method: 'DELETE', path: '/feeds/:id', summary: 'Remove an expected file and its history.' },
   pauseFeed: {
     method: 'POST',
     path: '/feeds/:id/pause',
-    summary: 'Expect nothing until a time, at most a year away.',
+    summary: 'Pause an expected file until a given time, at most a year from now.',
     body: z.strictObject({ until: timestampInputSchema }),
     response: feedSchema,
   },
-  resumeFeed: { method: 'POST', path: '/feeds/:id/resume', summary: 'End a pause now.', response: feedSchema },
+  resumeFeed: {
+    method: 'POST',
+    path: '/feeds/:id/resume',
+    summary: 'Resume a paused expected file.',
+    response: feedSchema,
+  },
   acknowledgeFeed: {
     method: 'POST',
     path: '/feeds/:id/acknowledge',
-    summary: 'Say that you are seeing to a missing feed, which stops its escalation.',
+    summary: 'Acknowledge the alarm for a missing expected file, which stops its escalation.',
     body: z.strictObject({ note: singleLineSchema.default('') }),
     response: feedSchema,
   },
   listArrivals: {
     method: 'GET',
     path: '/feeds/:id/arrivals',
-    summary: "List a feed's last 200 arrivals.",
+    summary: 'List the last 200 arrivals of an expected file.',
     response: z.object({ items: z.array(arrivalSchema) }),
   },
 } as const satisfies Record<string, Endpoint>;

@@ -4,12 +4,12 @@ import { existingPathSchema, nameSchema } from '../path.ts';
 import { timeSchema, transferSchema } from '../transfer.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const pathSchema = existingPathSchema.describe('From the top of the location.');
+const pathSchema = existingPathSchema.describe('The path, relative to the root of the location.');
 /** Each of these routes operates on the user's home, or on the server folder named by `location`. */
 const locationQuerySchema = z.object({
-  location: z.string().max(255).optional().describe('A server folder. Left out, your files.'),
+  location: z.string().max(255).optional().describe('The name of a server folder. Defaults to your files.'),
 });
-const newNameSchema = nameSchema.refine((name) => name !== '', 'Give a name.');
+const newNameSchema = nameSchema.refine((name) => name !== '', 'Enter a name.');
 
 const entrySchema = z.object({
   name: z.string(),
@@ -20,7 +20,7 @@ const entrySchema = z.object({
 export const folderPageSchema = z.object({
   items: z.array(entrySchema),
   total: z.number(),
-  problem: z.string().optional().describe('Set if only a part of the folder could be listed.'),
+  problem: z.string().optional().describe('Set if only part of the folder could be listed.'),
 });
 export const folderQuerySchema = z.object({
   path: existingPathSchema.prefault(''),
@@ -29,15 +29,23 @@ export const folderQuerySchema = z.object({
 });
 const ownEntrySchema = entrySchema.extend({
   path: z.string(),
-  stamp: z.string().describe('Differs once a file has been changed, or something else has taken the name.'),
+  stamp: z.string().describe('A value that changes when the file is modified or replaced.'),
 });
 const ownFolderPageSchema = z.object({ items: z.array(ownEntrySchema), total: z.number(), offset: z.number() });
 const ownFolderQuerySchema = folderQuerySchema.extend({
   ...locationQuerySchema.shape,
-  search: z.string().max(200).default('').describe('Words that a name must all hold, in this folder or below it.'),
+  search: z
+    .string()
+    .max(200)
+    .default('')
+    .describe('Search this folder and its subfolders for names that contain all of these words.'),
   sort: z.enum(['name', 'size', 'modified']).default('name'),
   descending: z.stringbool().default(false),
-  at: z.string().max(4096).optional().describe('In place of `offset`: the page that holds the entry of this name.'),
+  at: z
+    .string()
+    .max(4096)
+    .optional()
+    .describe('Return the page that contains the entry with this name. Use instead of `offset`.'),
 });
 
 const chosenEntrySchema = z.strictObject({
@@ -46,22 +54,26 @@ const chosenEntrySchema = z.strictObject({
     .string()
     .max(200)
     .optional()
-    .describe('The stamp from the listing. With it, the request does not touch another file at that path.'),
+    .describe('The stamp from the listing. If set, the request fails when the file at that path has changed.'),
 });
 const chosenEntriesSchema = z.strictObject({ entries: z.array(chosenEntrySchema).max(limits.entriesPerChange) });
 const MAX_BULK_BODY_BYTES = 4 * limits.bodyBytes;
 const refusedEntriesSchema = z.object({ refused: z.array(z.object({ path: z.string(), detail: z.string() })) });
 const deletionsSchema = refusedEntriesSchema.extend({
-  trashIds: z.array(z.string()).describe('The ids that the deleted entries have in the trash.'),
-  permanent: z.array(z.string()).describe('The paths that were deleted permanently, since the trash had no room.'),
+  trashIds: z.array(z.string()).describe('The ids of the deleted entries in the trash.'),
+  permanent: z
+    .array(z.string())
+    .describe('The paths that were deleted permanently, because there was not enough space in the trash.'),
 });
 
 const spaceSchema = z.object({
-  usedBytes: z.number().describe('Of finished files.'),
-  keptBytes: z.number().describe('Of stopped transfers, which can go on from them.'),
-  reservedBytes: z.number().describe('Set aside for running transfers.'),
-  quotaBytes: z.number().nullable().describe('The limit for these three together.'),
-  freeBytes: z.number().describe('What the disk and the quota both leave. The trash counts as free.'),
+  usedBytes: z.number().describe('Bytes used by finished files.'),
+  keptBytes: z.number().describe('Bytes of partial data that stopped transfers keep so that they can resume.'),
+  reservedBytes: z.number().describe('Bytes reserved for running transfers.'),
+  quotaBytes: z.number().nullable().describe('The limit for the sum of used, kept and reserved bytes.'),
+  freeBytes: z
+    .number()
+    .describe('Bytes available within both the disk space and the quota. The trash counts as free space.'),
 });
 
 export type FolderEntry = z.infer<typeof entrySchema>;
@@ -78,20 +90,20 @@ export const fileEndpoints = {
   listFolder: {
     method: 'GET',
     path: '/files',
-    summary: 'List a folder: its folders, then its files.',
+    summary: 'List a folder. Subfolders are listed before files.',
     query: ownFolderQuerySchema,
     response: ownFolderPageSchema,
   },
   deleteFile: {
     method: 'DELETE',
     path: '/files',
-    summary: 'Move a file, or a folder with all that it holds, to the trash.',
+    summary: 'Move a file, or a folder and its contents, to the trash.',
     query: locationQuerySchema.extend({ path: pathSchema }),
   },
   deleteFiles: {
     method: 'POST',
     path: '/files/delete',
-    summary: 'Move several files and folders to the trash. An entry that is gone already counts as deleted.',
+    summary: 'Move several files and folders to the trash. An entry that no longer exists counts as deleted.',
     query: locationQuerySchema,
     body: chosenEntriesSchema,
     maxBodyBytes: MAX_BULK_BODY_BYTES,
@@ -100,7 +112,7 @@ export const fileEndpoints = {
   moveFiles: {
     method: 'POST',
     path: '/files/move',
-    summary: 'Move files and folders into the folder `to`, which is made if need be. Nothing is overwritten.',
+    summary: 'Move files and folders into the folder `to`, which is created if necessary. Nothing is overwritten.',
     query: locationQuerySchema,
     body: chosenEntriesSchema.extend({ to: pathSchema }),
     maxBodyBytes: MAX_BULK_BODY_BYTES,
@@ -109,7 +121,7 @@ export const fileEndpoints = {
   makeFolder: {
     method: 'POST',
     path: '/files/folders',
-    summary: 'Make a folder inside the folder at `path`.',
+    summary: 'Create a folder inside the folder at `path`.',
     query: locationQuerySchema,
     body: z.strictObject({ path: pathSchema, name: newNameSchema }),
   },
@@ -123,32 +135,33 @@ export const fileEndpoints = {
   fileContent: {
     method: 'GET',
     path: '/files/content',
-    summary: 'Fetch a file as an attachment. Ranges are supported.',
+    summary: 'Download a file as an attachment. Range requests are supported.',
     query: locationQuerySchema.extend(chosenEntrySchema.shape),
     produces: 'application/octet-stream',
   },
   checkSavedFile: {
     method: 'POST',
     path: '/files/saved/:id/check',
-    summary: 'Read a transfer after making sure of its file, which is hashed if it has been touched.',
+    summary:
+      "Check that a transfer's saved file is unchanged, and return the transfer. The file is hashed again if it may have been modified.",
     response: transferSchema,
   },
   savedFile: {
     method: 'GET',
     path: '/files/saved/:id',
-    summary: 'Fetch the file that this transfer saved, and no other that has taken its name.',
+    summary: 'Download the file that this transfer saved. Fails if another file has replaced it.',
     produces: 'application/octet-stream',
   },
   acceptFolder: {
     method: 'POST',
     path: '/files/accept-folder',
-    summary: 'Use a server folder as it is now, although its disk seems not to be mounted.',
+    summary: 'Use a server folder in its current state, even though its disk does not appear to be mounted.',
     query: locationQuerySchema.required(),
   },
   space: {
     method: 'GET',
     path: '/files/space',
-    summary: 'Space used and free.',
+    summary: 'Get the used and free space.',
     query: locationQuerySchema,
     response: spaceSchema,
   },

@@ -7,17 +7,20 @@ import type { Endpoint } from './endpoint.ts';
 /** Accepts a bare host or any link on that host, and returns the origin. */
 function readSite(text: string): string {
   const url = readLink(text.trim().replace(/^[^/]+$/, '$&/'));
-  if (url.username || url.password) throw new InputError('Give the address alone, and the login in its own fields.');
+  if (url.username || url.password)
+    throw new InputError("Enter only the site's address. The user name and password have their own fields.");
   return originOf(url);
 }
 
 const loginSettingsSchema = z.strictObject({
-  site: parsedTextSchema(limits.urlLength, readSite).describe('Its scheme, host and port count. Any path is dropped.'),
+  site: parsedTextSchema(limits.urlLength, readSite).describe(
+    "The site's address. Only the scheme, host and port are used.",
+  ),
   username: z
     .string()
     .trim()
     .max(255)
-    .regex(/^[^:\p{Cc}]*$/u, 'A site cannot be sent a user name that holds a colon or a line break.'),
+    .regex(/^[^:\p{Cc}]*$/u, 'The user name cannot contain a colon or a line break.'),
   password: z.string().max(4096),
 });
 const loginChangeSchema = loginSettingsSchema.partial({ password: true });
@@ -37,7 +40,8 @@ export const loginEndpoints = {
   addLogin: {
     method: 'POST',
     path: '/logins',
-    summary: 'Save a login, which is sent when that site asks for one at any hop of your downloads.',
+    summary:
+      'Save a login for a site. Your downloads send it whenever that site asks for a login, including after a redirect.',
     body: loginSettingsSchema,
     response: savedLoginSchema,
     status: 201,
@@ -45,13 +49,14 @@ export const loginEndpoints = {
   getLogin: {
     method: 'GET',
     path: '/logins/:id',
-    summary: 'Read a saved login, without its password.',
+    summary: 'Get a saved login, without its password.',
     response: savedLoginSchema,
   },
   changeLogin: {
     method: 'PUT',
     path: '/logins/:id',
-    summary: 'Replace a saved login. A password that is left out stays, unless the site or the user name changes.',
+    summary:
+      'Replace a saved login. If the password is omitted, the stored password is kept, unless the site or the user name changes.',
     body: loginChangeSchema,
     response: savedLoginSchema,
   },

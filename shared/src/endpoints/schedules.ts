@@ -30,8 +30,10 @@ export const scheduleEndpoints = {
         .string()
         .max(64)
         .optional()
-        .describe('A failed transfer, whose login and headers it takes over. A pasted list no longer counts it.'),
-      runNow: z.stringbool().optional().describe('Also run it once now.'),
+        .describe(
+          'The id of a failed transfer whose login and headers the schedule should use. The transfer no longer counts towards its pasted list.',
+        ),
+      runNow: z.stringbool().optional().describe('Also run the schedule once now.'),
     }),
     body: scheduleSettingsSchema,
     maxBodyBytes: limits.groupBodyBytes,
@@ -41,19 +43,19 @@ export const scheduleEndpoints = {
   previewSchedule: {
     method: 'POST',
     path: '/schedules/preview',
-    summary: 'The next five runs that these settings would give, and any warning about them.',
+    summary: 'Preview the next five runs for these settings, with any warning.',
     query: z.object({
       schedule: z.string().max(64).optional().describe('The id of the schedule that is being changed.'),
     }),
     body: scheduleDraftSchema,
     response: schedulePreviewSchema,
   },
-  getSchedule: { method: 'GET', path: '/schedules/:id', summary: 'Read a schedule.', response: scheduleSchema },
+  getSchedule: { method: 'GET', path: '/schedules/:id', summary: 'Get a schedule.', response: scheduleSchema },
   changeSchedule: {
     method: 'PUT',
     path: '/schedules/:id',
     summary:
-      'Replace its settings, which its unfinished runs follow. A login or headers that are left out stay, if the site does.',
+      "Replace a schedule's settings. Unfinished runs use the new settings. An omitted login or omitted headers are kept, unless the site changes.",
     body: scheduleChangeSchema,
     maxBodyBytes: limits.groupBodyBytes,
     response: scheduleSchema,
@@ -66,7 +68,7 @@ export const scheduleEndpoints = {
   pauseSchedule: {
     method: 'POST',
     path: '/schedules/:id/pause',
-    summary: 'Disable a schedule, which ends its unfinished runs.',
+    summary: 'Disable a schedule, and stop its unfinished runs.',
     response: scheduleSchema,
   },
   resumeSchedule: {
@@ -78,7 +80,7 @@ export const scheduleEndpoints = {
   acceptScheduleChange: {
     method: 'POST',
     path: '/schedules/:id/accept-change',
-    summary: 'Accept the different document that its followed link now gives, and run the schedule.',
+    summary: 'Accept that a followed link now returns a different document, and run the schedule.',
     response: scheduleSchema,
   },
   listRuns: {
@@ -90,7 +92,7 @@ export const scheduleEndpoints = {
   backfill: {
     method: 'POST',
     path: '/schedules/:id/backfill',
-    summary: 'Run the occurrences of a range of days that have not succeeded.',
+    summary: 'Backfill a range of days: start every run in the range that has not succeeded.',
     body: z.strictObject({ from: daySchema, to: daySchema, dryRun: z.boolean().default(false) }),
     response: planSchema,
   },

@@ -6,7 +6,7 @@ export const sessionEndpoints = {
   session: {
     method: 'GET',
     path: '/session',
-    summary: 'Who is signed in, if anyone.',
+    summary: 'Get the signed-in user, if any.',
     access: 'public',
     response: sessionSchema,
   },
@@ -21,7 +21,7 @@ export const sessionEndpoints = {
   loginByLink: {
     method: 'POST',
     path: '/sign-in-link',
-    summary: 'Sign in with the token of a link that `towline user sign-in` printed.',
+    summary: 'Sign in with the token from a link that `towline user sign-in` printed.',
     access: 'public',
     body: z.strictObject({ token: z.string().max(128) }),
     response: sessionSchema,
@@ -30,13 +30,13 @@ export const sessionEndpoints = {
     method: 'POST',
     path: '/sso',
     summary:
-      'Begin a single sign-on, and send the browser to `url`. With `link`, it ties your account to the provider.',
+      'Start a single sign-on. Send the browser to the returned `url`. With `link`, your account is linked to the provider.',
     access: 'public',
     body: z.strictObject({
       page: z
         .url({ protocol: /^https?$/ })
         .max(32_768)
-        .describe("The page's address, to which the browser comes back."),
+        .describe('The address of the page that the browser returns to.'),
       link: z.boolean().default(false),
     }),
     response: z.object({ url: z.string() }),
@@ -44,7 +44,7 @@ export const sessionEndpoints = {
   finishSso: {
     method: 'GET',
     path: '/sso',
-    summary: 'Where the provider sends the browser back to. It redirects to the page.',
+    summary: 'The callback for the single sign-on provider. Redirects to the page.',
     access: 'anonymous',
     status: 303,
   },
@@ -52,7 +52,7 @@ export const sessionEndpoints = {
   openApi: {
     method: 'GET',
     path: '/openapi.json',
-    summary: 'This API as an OpenAPI document.',
+    summary: 'Get the OpenAPI document for this API.',
     response: z.looseObject({ openapi: z.string() }),
   },
   setup: {

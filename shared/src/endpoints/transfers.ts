@@ -15,18 +15,25 @@ import type { Endpoint } from './endpoint.ts';
 const commaSeparated = z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
 const idsSchema = z
   .array(z.string().max(64))
-  .max(limits.progressIds, `At most ${limits.progressIds} transfers can be named at once.`);
+  .max(limits.progressIds, `You can request at most ${limits.progressIds} transfers at once.`);
 
 const listQuerySchema = z.strictObject({
-  status: commaSeparated.pipe(z.array(transferStatusSchema)).optional().describe('One status, or several with commas.'),
-  group: z.string().max(64).optional().describe('Only the transfers of this group.'),
-  search: z.string().max(limits.urlLength).optional().describe('Words that the name, folder or link must all hold.'),
-  since: timestampInputSchema.optional().describe('Created at or after this time.'),
+  status: commaSeparated
+    .pipe(z.array(transferStatusSchema))
+    .optional()
+    .describe('One or more statuses, separated by commas.'),
+  group: z.string().max(64).optional().describe('Return only the transfers of this group.'),
+  search: z
+    .string()
+    .max(limits.urlLength)
+    .optional()
+    .describe('Return only transfers whose name, folder or link contains all of these words.'),
+  since: timestampInputSchema.optional().describe('Return only transfers created at or after this time.'),
   before: timestampInputSchema.optional(),
   limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(50),
   cursor: z
     .string()
-    .regex(/^\d{0,15}$/, 'Pass the `next` of the page before.')
+    .regex(/^\d{0,15}$/, 'The `next` value from the previous page.')
     .optional(),
 });
 
@@ -46,13 +53,13 @@ export const transferEndpoints = {
   capabilities: {
     method: 'GET',
     path: '/capabilities',
-    summary: 'Whether immediate downloads are available.',
+    summary: 'Check whether immediate downloads are available.',
     response: z.object({ immediate: z.boolean() }),
   },
   queue: {
     method: 'POST',
     path: '/transfers',
-    summary: 'Queue a download. The same Idempotency-Key header again returns the same transfer.',
+    summary: 'Queue a download. Repeating the request with the same Idempotency-Key returns the same transfer.',
     body: transferRequestSchema,
     response: transferSchema,
     status: 201,
@@ -61,10 +68,12 @@ export const transferEndpoints = {
     method: 'POST',
     path: '/transfers/batch',
     summary:
-      'Queue many downloads as a group, all or none. The same Idempotency-Key header again returns the same transfers.',
+      'Queue many downloads as a group. If any request is invalid, nothing is queued. Repeating the request with the same Idempotency-Key returns the same transfers.',
     body: batchRequestSchema,
     maxBodyBytes: limits.batchBodyBytes,
-    response: transferListSchema.extend({ group: groupSchema.shape.id.nullable().describe('Null for one link.') }),
+    response: transferListSchema.extend({
+      group: groupSchema.shape.id.nullable().describe('The id of the group. Null if the batch has only one link.'),
+    }),
     status: 201,
   },
   send: {
@@ -79,7 +88,7 @@ export const transferEndpoints = {
     method: 'POST',
     path: '/transfers/upload',
     summary:
-      'Take the body as the file. The answer comes once it is safely on disk, and does not wait for its delivery.',
+      'Upload the request body as a file. The response is sent when the file is safely on disk, without waiting for its delivery.',
     query: uploadRequestSchema,
     consumes: 'application/octet-stream',
     response: transferSchema,
@@ -88,7 +97,8 @@ export const transferEndpoints = {
   prepare: {
     method: 'POST',
     path: '/transfers/prepare',
-    summary: 'Store an immediate download without contacting the site. Without Redis, or with startAt, it is queued.',
+    summary:
+      'Prepare an immediate download without contacting the site. Without Redis, or with startAt, the download is queued instead.',
     body: transferRequestSchema,
     response: transferSchema,
     status: 201,
@@ -96,7 +106,7 @@ export const transferEndpoints = {
   progress: {
     method: 'GET',
     path: '/transfers/progress',
-    summary: 'Read progress, and renew the lease of each immediate download or group for ten seconds.',
+    summary: 'Get progress, and renew the lease of each immediate download or group for ten seconds.',
     query: z.object({ ids: commaSeparated.pipe(idsSchema) }),
     response: progressSchema,
   },
@@ -104,20 +114,20 @@ export const transferEndpoints = {
     method: 'POST',
     path: '/transfers/leave',
     summary:
-      'Give up the leases of a tab: a closed one cancels its downloads, a frozen one moves them to the background.',
+      "Release the leases of a browser tab. A closed tab's downloads are cancelled, and a frozen tab's downloads move to the background.",
     body: z.strictObject({ ids: idsSchema, tab: z.enum(['closed', 'frozen']) }),
   },
   overview: {
     method: 'GET',
     path: '/transfers/overview',
     summary:
-      'What runs, what is next in line, what has failed and what ended last, with counts. A group stands for its transfers, and what is dismissed is left out.',
+      'Get an overview of running, next, failed and recently finished transfers, with counts. A group is listed instead of its transfers. Dismissed transfers are omitted.',
     response: overviewSchema,
   },
   listKept: {
     method: 'GET',
     path: '/transfers/kept',
-    summary: 'List the stopped transfers that keep the most bytes.',
+    summary: 'List the stopped transfers that keep the most partial data.',
     response: transferListSchema,
   },
   list: {
@@ -127,84 +137,86 @@ export const transferEndpoints = {
     query: listQuerySchema,
     response: transferPageSchema,
   },
-  get: { method: 'GET', path: '/transfers/:id', summary: 'Read one transfer.', response: transferSchema },
+  get: { method: 'GET', path: '/transfers/:id', summary: 'Get a transfer.', response: transferSchema },
   history: {
     method: 'GET',
     path: '/transfers/:id/history',
-    summary: "Read a transfer's attempts, their outcomes and its speed over time.",
+    summary: "Get a transfer's attempts, their outcomes and its speed over time.",
     response: historySchema,
   },
   start: {
     method: 'POST',
     path: '/transfers/:id/start',
-    summary: 'Begin or join a download and wait for its end. A newline is sent every second meanwhile.',
+    summary: 'Start or join a download and wait until it ends. A newline is sent every second while it runs.',
     response: transferSchema,
   },
   cancel: {
     method: 'POST',
     path: '/transfers/:id/cancel',
-    summary: 'Cancel a transfer and delete its bytes.',
+    summary: 'Cancel a transfer and delete its partial data.',
     response: transferSchema,
   },
   background: {
     method: 'POST',
     path: '/transfers/:id/background',
-    summary: 'Free an immediate download from its lease.',
+    summary: 'Move an immediate download to the background, so that it no longer needs a lease.',
     response: transferSchema,
   },
   retry: {
     method: 'POST',
     path: '/transfers/:id/retry',
-    summary: 'Queue a failed or cancelled transfer again, with any bytes kept.',
+    summary: 'Retry a failed or cancelled transfer, reusing any partial data.',
     body: retryRequestSchema,
     response: transferSchema,
   },
   again: {
     method: 'POST',
     path: '/transfers/:id/again',
-    summary: 'Queue a new transfer of a file that was saved in your files. The login and headers are not kept.',
+    summary:
+      'Download a file that was saved in your files again, as a new transfer. The login and headers are not reused.',
     response: transferSchema,
     status: 201,
   },
   dropKept: {
     method: 'POST',
     path: '/transfers/drop-kept',
-    summary: 'Delete the bytes that these transfers keep for a retry. One that is not failed or cancelled keeps them.',
+    summary:
+      'Delete the partial data that these transfers keep for a retry. Only failed and cancelled transfers are affected.',
     body: z.strictObject({ ids: idsSchema.max(limits.entriesPerChange) }),
   },
   pause: {
     method: 'POST',
     path: '/transfers/:id/pause',
-    summary: 'Hold a transfer, keeping its bytes.',
+    summary: 'Pause a transfer and keep its partial data.',
     response: transferSchema,
   },
   resume: {
     method: 'POST',
     path: '/transfers/:id/resume',
-    summary: 'Let a paused or waiting transfer go on, now or at a chosen time. A paused one keeps its start time.',
+    summary: 'Resume a paused or waiting transfer, now or at a given time. A paused transfer keeps its start time.',
     body: z.strictObject({ startAt: timestampInputSchema.optional() }),
     response: transferSchema,
   },
   moveToFront: {
     method: 'POST',
     path: '/transfers/:id/front',
-    summary: 'Put a queued transfer first in your line.',
+    summary: 'Move a queued transfer to the front of your queue.',
     response: transferSchema,
   },
   dismiss: {
     method: 'POST',
     path: '/transfers/:id/dismiss',
-    summary: 'Take an ended transfer off the overview. It stays in the history.',
+    summary: 'Remove a finished transfer from the overview. It remains in the history.',
   },
   forget: {
     method: 'DELETE',
     path: '/transfers/:id',
-    summary: 'Delete an ended transfer from the history. Its file stays.',
+    summary: 'Delete a finished transfer from the history. Its file is not deleted.',
   },
   retryFailed: {
     method: 'POST',
     path: '/transfers/retry-failed',
-    summary: 'Retry every failed transfer that is not dismissed.',
+    summary: 'Retry all failed transfers that have not been dismissed.',
     response: countSchema,
   },
   clearFinished: {
@@ -222,7 +234,7 @@ export const transferEndpoints = {
   clearHistory: {
     method: 'DELETE',
     path: '/transfers',
-    summary: 'Delete every ended transfer from the history. The files stay.',
+    summary: 'Delete all finished transfers from the history. Their files are not deleted.',
     response: countSchema,
   },
 } as const satisfies Record<string, Endpoint>;

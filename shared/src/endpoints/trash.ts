@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint.ts';
 
 export const TRASH_DAYS = 7;
 
-const locationSchema = z.string().nullable().describe('A server folder. Null for your files.');
+const locationSchema = z.string().nullable().describe('The name of a server folder, or null for your files.');
 
 const trashItemSchema = z.object({
   id: z.string(),
@@ -14,19 +14,28 @@ const trashItemSchema = z.object({
   kind: z.enum(['file', 'folder']),
   size: z.number(),
   removedAt: timeSchema,
-  removedBy: z.string().nullable().describe("A user's or a team's name."),
+  removedBy: z.string().nullable().describe('The name of a user or team.'),
   reason: z
     .enum(['deleted', 'replaced', 'keep_last', 'after_fetch'])
-    .describe('Deleted in Files, replaced by a transfer, or deleted by `keepLast` or by `afterFetch`.'),
+    .describe(
+      'Why the file is in the trash: it was deleted in Files, replaced by a transfer, or deleted by `keepLast` or `afterFetch`.',
+    ),
 });
 
 const trashQuerySchema = z.object({
-  location: z.string().max(255).optional().describe('A server folder, or empty for your files. Left out, all of them.'),
+  location: z
+    .string()
+    .max(255)
+    .optional()
+    .describe('The name of a server folder, or empty for your files. Defaults to all locations.'),
   offset: z.coerce.number<number>().int().min(0).default(0),
   limit: z.coerce.number<number>().int().min(1).max(limits.pageSize).default(200),
 });
 const trashPageSchema = z.object({ items: z.array(trashItemSchema), total: z.number(), totalBytes: z.number() });
-const restoredSchema = z.object({ location: locationSchema, path: z.string().describe('Where it is now.') });
+const restoredSchema = z.object({
+  location: locationSchema,
+  path: z.string().describe('The path of the restored file or folder.'),
+});
 
 export type TrashItem = z.infer<typeof trashItemSchema>;
 export type TrashQuery = z.output<typeof trashQuerySchema>;
@@ -44,7 +53,7 @@ export const trashEndpoints = {
   restoreFromTrash: {
     method: 'POST',
     path: '/trash/:id/restore',
-    summary: 'Put a file or folder back. If its name is taken, it is numbered.',
+    summary: 'Restore a file or folder. If the name already exists, a number is added.',
     response: restoredSchema,
   },
   deleteFromTrash: {
@@ -57,8 +66,8 @@ export const trashEndpoints = {
     path: '/trash/empty',
     summary: 'Permanently delete everything in the trash of one location.',
     body: z.strictObject({
-      location: z.string().max(255).nullish().describe('A server folder. Left out, your files.'),
-      until: timeSchema.optional().describe('Leave the files that were removed after this time.'),
+      location: z.string().max(255).nullish().describe('The name of a server folder. Defaults to your files.'),
+      until: timeSchema.optional().describe('Keep the files that were moved to the trash after this time.'),
     }),
   },
 } as const satisfies Record<string, Endpoint>;

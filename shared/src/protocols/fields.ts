@@ -25,7 +25,7 @@ export const textSchema = z
 
 export const hostSchema = textSchema.regex(
   /^([\p{L}\d_.-]+|\[?[\da-f]*:[\da-f]*:[\da-f:.]*\]?)$/iu,
-  'Give the host alone, with no scheme, user or port.',
+  'Enter only the host name, without a scheme, user name or port.',
 );
 
 export const portSchema = z.number().int().min(1).max(65_535);
@@ -34,23 +34,28 @@ export const secretSchema = z
   .string()
   .max(16_384)
   .nullish()
-  .describe('In a change: left out it stays, and null removes it.');
+  .describe('When updating, omit this field to keep the stored value, or send null to remove it.');
 
 export const password = field(secretSchema, { label: 'Password', role: 'secret' });
 
 export const rootFolderField = field(
-  z.string().trim().max(1024).default('').describe("Absolute, or relative to the account's home."),
+  z
+    .string()
+    .trim()
+    .max(1024)
+    .default('')
+    .describe("An absolute path, or a path relative to the account's home folder."),
   {
     label: 'Root folder',
     role: 'place',
-    placeholder: "The account's home",
+    placeholder: "The account's home folder",
   },
 );
 
 export const serviceUrlSchema = parsedTextSchema(2048, (text) => {
   const url = readWebLink(text);
   if (url.username || url.password || url.search)
-    throw new InputError('Give the address alone, with no login or query in it.');
+    throw new InputError('Enter the address without a login or query string.');
   return url.href.replace(/\/?$/, '/');
 });
 
@@ -61,13 +66,13 @@ function patternSchema(what: string): z.ZodString {
     .max(120)
     .regex(
       /^(?!.*(^|\/)\.\.?(\/|$))([^{}\\\p{Cc}]|\{(name|stem|id)\})*$/u,
-      `${what} can use {name}, {stem} and {id}, and cannot hold "..".`,
+      `${what} can use {name}, {stem} and {id}, and cannot contain "..".`,
     )
     .refine((pattern) => !['{name}', '/{name}'].includes(pattern), `${what} must differ from the file's own name.`);
 }
 
-export const markerSchema = patternSchema('A marker')
-  .regex(/^[^/]*$/, 'A marker lies beside its file, so it cannot hold "/".')
+export const markerSchema = patternSchema('A marker file name')
+  .regex(/^[^/]*$/, 'A marker file is in the same folder as its file, so its name cannot contain "/".')
   .default('');
 
 /** A hidden name, because most programs that collect files skip hidden files. */
@@ -75,11 +80,13 @@ export const DEFAULT_TEMPORARY_NAME = '.{name}.{id}.tmp';
 
 export function temporaryNameField(fallback: string = DEFAULT_TEMPORARY_NAME): Labelled<z.ZodDefault<z.ZodString>> {
   const schema = patternSchema('A temporary name')
-    .regex(/\{(name|id)\}[^/]*$/, 'A temporary name needs {name} or {id}.')
-    .describe('Beside the file, or from the root if it begins with "/".');
+    .regex(/\{(name|id)\}[^/]*$/, 'A temporary name must contain {name} or {id}.')
+    .describe(
+      'The name of a file during its upload. Relative to the file\'s folder, or to the root folder if it begins with "/".',
+    );
   return field(schema.default(fallback), {
-    label: 'Name while uploading',
-    hint: 'Or, for example, {name}.filepart or /tmp/{name}.',
+    label: 'Temporary name during upload',
+    hint: 'Other examples: {name}.filepart, /tmp/{name}.',
     isAdvanced: true,
   });
 }
@@ -87,18 +94,20 @@ export function temporaryNameField(fallback: string = DEFAULT_TEMPORARY_NAME): L
 export const directSchema = z
   .boolean()
   .default(false)
-  .describe('Writes under the final name, and needs no other right.');
+  .describe('Upload directly under the final name. This needs only write permission.');
 
 /** The fields that every type of connection has. */
 export const commonFields = {
   name: labelSchema,
   team: teamField,
   marker: field(
-    markerSchema.describe('An empty file written after each delivery, such as {name}.done. Empty for none.'),
+    markerSchema.describe(
+      'The name of an empty file that is written after each delivery, such as {name}.done. Leave empty for no marker file.',
+    ),
     {
-      label: 'Marker file afterwards',
+      label: 'Marker file after upload',
       placeholder: 'None',
-      hint: 'Such as {name}.done or {stem}.ok.',
+      hint: 'For example, {name}.done or {stem}.ok.',
       isAdvanced: true,
     },
   ),
@@ -109,16 +118,18 @@ export const commonFields = {
       .min(1)
       .max(32)
       .default(1)
-      .describe('With 1, files go in the order of submission, except downloads to a server folder or a Nextcloud.'),
+      .describe(
+        'The maximum number of simultaneous transfers. With 1, files are sent in the order of submission, except for downloads to a server folder or Nextcloud.',
+      ),
     {
-      label: 'Transfers at once',
-      hint: 'With 1, files go in order, except downloads to a server folder or a Nextcloud.',
+      label: 'Simultaneous transfers',
+      hint: 'With 1, files are sent in order, except for downloads to a server folder or Nextcloud.',
       isAdvanced: true,
     },
   ),
   direct: field(directSchema, {
     label: 'Write under the final name',
-    hint: 'For drop folders that allow only writing. A broken upload can leave part of a file.',
+    hint: 'For drop folders that allow only writing. An interrupted upload can leave a partial file.',
     isAdvanced: true,
   }),
 };

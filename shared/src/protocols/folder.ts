@@ -6,7 +6,7 @@ const pathSchema = z
   .string()
   .trim()
   .max(1024)
-  .regex(/^\/\P{Cc}*$/u, 'Give an absolute path on the server, such as /mnt/share.');
+  .regex(/^\/\P{Cc}*$/u, 'Enter an absolute path on the server, such as /mnt/share.');
 
 export const folder = {
   title: 'Folder on the server',
@@ -19,24 +19,24 @@ export const folder = {
       z
         .string()
         .trim()
-        .regex(/^(0?[67][0-7]{2})?$/, 'Give a mode that lets Towline read and write, such as 664.')
+        .regex(/^(0?[67][0-7]{2})?$/, 'Enter a mode that lets Towline read and write, such as 664.')
         .default(''),
       {
         label: 'File mode',
-        placeholder: 'As the umask says',
-        hint: 'Such as 664. New folders get the matching mode.',
+        placeholder: 'Default (from the umask)',
+        hint: 'For example, 664. New folders get the matching mode.',
       },
     ),
     group: field(
       z
         .string()
         .trim()
-        .regex(/^(\d{1,9}|[a-z_][\w.-]{0,31})?$/i, "Give a group's name or number.")
+        .regex(/^(\d{1,9}|[a-z_][\w.-]{0,31})?$/i, 'Enter a group name or number.')
         .default(''),
       {
         label: 'Group',
-        placeholder: "Towline's own",
-        hint: 'A name or a number.',
+        placeholder: "Towline's group",
+        hint: 'A group name or number.',
       },
     ),
     temporaryName: temporaryNameField(),

@@ -16,7 +16,9 @@ import {
 const fingerprintSchema = parsedTextSchema(1024, (text) => {
   const digits = /(?<![\da-f][: -]?)(?:[\da-f]{2}[: -]?){32}(?![\da-f])/i.exec(text.replace(/sha-?256/i, ''))?.[0];
   if (!digits)
-    throw new InputError('A certificate is pinned by its SHA-256 fingerprint of 64 hex digits. "Test" shows it.');
+    throw new InputError(
+      'Enter the certificate\'s SHA-256 fingerprint (64 hex digits). Select "Test" to see the fingerprint.',
+    );
   return (digits.toUpperCase().match(/[\dA-F]{2}/g) ?? []).join(':');
 });
 
@@ -26,10 +28,10 @@ export const ftp = {
   schema: z.strictObject({
     type: z.literal('ftp'),
     host: field(hostSchema, { label: 'Host', role: 'account', placeholder: 'ftp.example.com' }),
-    port: field(portSchema.optional().describe('Left out: 21, or 990 with implicit TLS.'), {
+    port: field(portSchema.optional().describe('Defaults to 21, or 990 with implicit TLS.'), {
       label: 'Port',
       role: 'account',
-      placeholder: '21, or 990 if implicit',
+      placeholder: '21, or 990 for implicit TLS',
     }),
     // This has the role `account`, because turning TLS off would send the stored password unencrypted.
     tls: field(z.enum(['explicit', 'implicit', 'off']).default('explicit'), {
@@ -38,18 +40,20 @@ export const ftp = {
       options: [
         ['explicit', 'Explicit TLS'],
         ['implicit', 'Implicit TLS'],
-        ['off', 'None: all can be read'],
+        ['off', 'None (not encrypted)'],
       ],
     }),
     username: field(textSchema, { label: 'User name', role: 'account' }),
     password,
     root: rootFolderField,
     certificate: field(
-      fingerprintSchema.optional().describe('Its SHA-256 fingerprint. With it, no other certificate is accepted.'),
+      fingerprintSchema
+        .optional()
+        .describe("The SHA-256 fingerprint of the server's certificate. If set, no other certificate is accepted."),
       {
         label: 'Pinned certificate',
         role: 'pin',
-        placeholder: 'Only if Test asks for it',
+        placeholder: 'Only needed if the test asks for it',
       },
     ),
     temporaryName: temporaryNameField(),

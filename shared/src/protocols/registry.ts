@@ -22,13 +22,14 @@ export const connectionSettingsSchema = z
   .discriminatedUnion(
     'type',
     Object.values(DEFINITIONS).map(({ schema }) => schema) as [SettingsSchema, ...SettingsSchema[]],
-    `The type is one of ${new Intl.ListFormat('en-GB').format(connectionTypeSchema.options)}.`,
+    `The type must be one of ${new Intl.ListFormat('en-GB').format(connectionTypeSchema.options)}.`,
   )
   .refine(
     (settings) => !('temporaryName' in settings) || settings.maxAtOnce === 1 || settings.temporaryName.includes('{id}'),
     {
       path: ['temporaryName'],
-      message: 'With several transfers at once, the temporary name needs {id}, or two of one name would mix.',
+      message:
+        'With simultaneous transfers, the temporary name must contain {id}. Otherwise two files with the same name could overwrite each other.',
     },
   );
 

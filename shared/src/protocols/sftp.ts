@@ -15,7 +15,10 @@ import {
 
 const fingerprintSchema = parsedTextSchema(1024, (text) => {
   const fingerprint = /SHA256:[A-Za-z\d+/]{43}(?![A-Za-z\d+/])/.exec(text)?.[0];
-  if (!fingerprint) throw new InputError('A host key is its fingerprint, SHA256: and 43 characters. "Test" shows it.');
+  if (!fingerprint)
+    throw new InputError(
+      'Enter the host key\'s fingerprint: "SHA256:" followed by 43 characters. Select "Test" to see the fingerprint.',
+    );
   return fingerprint;
 });
 
@@ -29,13 +32,16 @@ export const sftp = {
     username: field(textSchema, { label: 'User name', role: 'account' }),
     password,
     privateKey: field(secretSchema, { label: 'Or a private key', role: 'key' }),
-    passphrase: field(secretSchema, { label: "The key's passphrase", role: 'secret' }),
+    passphrase: field(secretSchema, { label: 'Key passphrase', role: 'secret' }),
     root: rootFolderField,
-    hostKey: field(fingerprintSchema.optional().describe('The SHA256:… fingerprint. Only a test can do without it.'), {
-      label: 'Host key',
-      role: 'pin',
-      placeholder: 'SHA256:… Test shows it',
-    }),
+    hostKey: field(
+      fingerprintSchema.optional().describe("The host key's SHA256:… fingerprint. Required, except when testing."),
+      {
+        label: 'Host key',
+        role: 'pin',
+        placeholder: 'SHA256:… (shown by Test)',
+      },
+    ),
     temporaryName: temporaryNameField(),
     ...commonFields,
     legacyAlgorithms: field(
@@ -43,7 +49,7 @@ export const sftp = {
       {
         label: 'Allow old algorithms',
         role: 'login',
-        hint: 'For a server that has only SHA-1 key exchange and the like.',
+        hint: 'For servers that support only old algorithms, such as SHA-1 key exchange.',
         isAdvanced: true,
       },
     ),

@@ -24,14 +24,14 @@ export const webdav = {
     url: field(z.preprocess(normalizeNextcloudUrl, serviceUrlSchema), {
       label: 'Address',
       role: 'account',
-      hint: 'For Nextcloud, the one that your browser shows for its Files will do.',
+      hint: 'For Nextcloud, you can use the address of its Files page from your browser.',
     }),
     username: field(z.string().trim().max(255).default(''), { label: 'User name', role: 'account' }),
     password,
     root: field(existingPathSchema.prefault(''), {
       label: 'Root folder',
       role: 'place',
-      placeholder: 'All that the address leads to',
+      placeholder: 'The top folder at this address',
     }),
     // Web servers reject names that start with a dot, and Nextcloud fails on long names.
     temporaryName: temporaryNameField('towline-{id}.tmp'),
