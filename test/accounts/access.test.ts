@@ -127,7 +127,7 @@ describe('a session', () => {
     const [here, there] = [await signIn(server), await signIn(server)];
     await expect(
       here.call('changePassword', { body: { current: 'not it', password: 'a new long password' } }),
-    ).rejects.toThrow('current password is wrong');
+    ).rejects.toThrow('current password is incorrect');
     await here.call('changePassword', { body: { current: PASSWORD, password: 'a new long password' } });
     expect([(await here.call('session')).user.name, (await there.call('session')).user]).toEqual(['ann', null]);
     server.clock.skip(31 * 86_400_000);

@@ -198,8 +198,8 @@ test.each(['by hand', 'by the provider'])(
 test('settings that would have no effect with single sign-on are refused', async () => {
   const { ann } = await withSignOn({}, { TOWLINE_PASSWORDS: 'off' });
   const addTeam = (groups) => ann.call('addTeam', { body: { name: 'ops', groups } });
-  await expect(addTeam({ viewer: 'desk', manager: '/desk' })).rejects.toThrow('can give one role');
-  await expect(addTeam({ viewer: '*' })).rejects.toThrow('Name one group');
+  await expect(addTeam({ viewer: 'desk', manager: '/desk' })).rejects.toThrow('can have only one role');
+  await expect(addTeam({ viewer: '*' })).rejects.toThrow('name of one group');
   await expect(ann.call('addUser', { body: { name: 'bob', password: PASSWORD } })).rejects.toThrow('turned off');
   const { id } = await ann.call('addUser', { body: { name: 'bob' } });
   await expect(ann.call('changeUser', { id, body: { password: PASSWORD } })).rejects.toThrow('turned off');

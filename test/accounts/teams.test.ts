@@ -105,11 +105,11 @@ test("a team's feed or schedule can use only the team's connections and channels
   const team = 'ops';
   for (const [call, body, reason] of [
     ['addFeed', { ...FEED, connection: 'mine' }, 'can use only its own'],
-    ['addFeed', { ...FEED, connection: null }, 'no files of its own'],
+    ['addFeed', { ...FEED, connection: null }, 'no personal files'],
     ['addFeed', { ...FEED, channels: ['phone'] }, 'can use only its own'],
-    ['addFeed', { ...FEED, forwardTo: { destination: null } }, 'no files of its own'],
-    ['addFeed', { ...FEED, forwardTo: { destination: 'ops/bank' } }, 'its own folder'],
-    ['addSchedule', { ...schedule, destination: null }, 'no files of its own'],
+    ['addFeed', { ...FEED, forwardTo: { destination: null } }, 'no personal files'],
+    ['addFeed', { ...FEED, forwardTo: { destination: 'ops/bank' } }, 'the folder in which it arrives'],
+    ['addSchedule', { ...schedule, destination: null }, 'no personal files'],
     ['addSchedule', { ...schedule, url: undefined, from: 'mine' }, 'can use only its own'],
   ])
     await expect(ann.call(call, { body: { ...body, team } })).rejects.toThrow(reason);
@@ -147,7 +147,7 @@ test('connections, channels, feeds and schedules move to a team with their histo
   expect(await ann.call('getFeed', feed)).toMatchObject({ connection: 'ops/bank', unheard: true });
   expect(await moveFeed()).toMatchObject({ team: 'ops', connection: 'bank', status: 'missing' });
   await ann.call('changeSchedule', { id: nightly.id, body: { ...schedule, team: 'ops' } });
-  await expect(moveBank(null)).rejects.toThrow('the feed "rates"; the schedule "nightly"');
+  await expect(moveBank(null)).rejects.toThrow('the expected file "rates"; the schedule "nightly"');
 
   await ann.call('pause', running);
   await bob.call('resume', { id: running.id, body: {} });
@@ -250,7 +250,9 @@ test("a member's personal feed and schedule can use the team's connection until 
   await expect
     .poll(async () => (await ann.call('list')).items)
     .toMatchObject([{ status: 'done', sentBy: 'bob', destination: 'bank' }]);
-  await expect(ann.call('removeConnection', { id: bankId })).rejects.toThrow('a feed of bob; a schedule of bob');
+  await expect(ann.call('removeConnection', { id: bankId })).rejects.toThrow(
+    'an expected file of bob; a schedule of bob',
+  );
 
   await setRole('bob', null);
   await backfill('2020-01-02');
@@ -258,7 +260,7 @@ test("a member's personal feed and schedule can use the team's connection until 
   server.clock.skip(60_000);
   await expect
     .poll(() => bob.call('getFeed', feed))
-    .toMatchObject({ channels: [], problem: expect.stringContaining('may not use') });
+    .toMatchObject({ channels: [], problem: expect.stringContaining('no longer has access') });
   expect([bank.files(), await ann.count(), oncall.heard()]).toEqual([['2020-01-01.csv'], 1, []]);
   await ann.call('removeConnection', { id: bankId });
   expect([await namesIn(bob, 'listFeeds'), await namesIn(bob, 'listSchedules')]).toEqual([[], []]);
@@ -274,8 +276,12 @@ test("a colleague cannot reuse the sender's credentials for another link, and a 
   const { id, error } = await bob.download(`${site.url}/a`, { destination: 'bank', headers: { Cookie: 'a=1' } });
   expect(error.httpStatus).toBe(404);
   await expect.poll(own.heard).toEqual(['transfer.failed']);
-  await expect(ann.call('retry', { id, body: { url: `${site.url}/other` } })).rejects.toThrow('Only who sent it');
-  await expect(ann.call('addGroup', { body: { transfer: id } })).rejects.toThrow('Only who sent it');
+  await expect(ann.call('retry', { id, body: { url: `${site.url}/other` } })).rejects.toThrow(
+    'Only the user who added this transfer',
+  );
+  await expect(ann.call('addGroup', { body: { transfer: id } })).rejects.toThrow(
+    'Only the user who added this transfer',
+  );
   await expect(rpcOf(ann).call('getOption', id)).rejects.toThrow('is not found');
   expect([await rpcOf(ann).call('tellStopped', 0, 9), (await rpcOf(bob).call('tellStopped', 0, 9)).length]).toEqual([
     [],
@@ -332,7 +338,7 @@ test("a removed user's connections, feeds and schedules are handed to a team or 
 
   await ann.call('removeUser', { id: bob.id, query: { handToTeam: 'ops' } });
   await expect(ann.call('removeUser', { id: cat.id, query: { handToTeam: 'ops' } })).rejects.toThrow(
-    'could not use the schedule "nightly"',
+    'would not be able to use the schedule "nightly"',
   );
   expect(await namesIn(cat, 'listConnections')).toEqual(['bank']);
   await ann.call('removeUser', { id: cat.id, query: { handToUser: 'ann' } });
@@ -347,7 +353,7 @@ test("a removed user's connections, feeds and schedules are handed to a team or 
 test('a team can be removed only when it owns nothing, and cannot be used as an account', async () => {
   const { ann, bob, teamId: id, bankId, deliver } = await withTeam({ bob: 'operator' });
   await deliver(bob, 'a');
-  await expect(ann.call('removeTeam', { id })).rejects.toThrow('still has the connection "bank"');
+  await expect(ann.call('removeTeam', { id })).rejects.toThrow('still owns the connection "bank"');
   await expect(ann.call('removeUser', { id })).rejects.toThrow('no account');
   await expect(ann.call('login', { body: { name: 'team:ops', password: '' } })).rejects.toThrow('is wrong');
   await ann.call('removeConnection', { id: bankId });
@@ -422,9 +428,9 @@ test('moving a schedule or feed to a team is refused if its connection name woul
   await ann.call('addConnection', { body: proper });
   const [{ id }, feed] = [await ann.call('addSchedule', { body: schedule }), await ann.call('addFeed', { body: FEED })];
   const moveTo = (destination) => ann.call('changeSchedule', { id, body: { ...schedule, destination, team: 'ops' } });
-  await expect(moveTo('bank')).rejects.toThrow('would mean another connection');
+  await expect(moveTo('bank')).rejects.toThrow('has a different connection');
   await expect(ann.call('changeFeed', { id: feed.id, body: { ...FEED, team: 'ops' } })).rejects.toThrow(
-    'would mean another',
+    'The new owner has a different',
   );
   expect((await moveTo('ops/bank')).team).toBe('ops');
   await ann.call('addConnection', { body: { ...proper, name: 'ops/bank' } });
@@ -446,7 +452,7 @@ test("a hand-over keeps feed alerts and a schedule's saved login working, and se
   await bob.call('addFeed', { body: { ...FEED, name: 'his', pattern: 'x', channels: ['ops/desk'] } });
   const theirs = await ann.call('addFeed', { body: { ...FEED, pattern: 'x', team: 'ops' } });
   const remove = (query) => ann.call('removeUser', { id: bob.id, query });
-  await expect(remove({ handToUser: 'cat' })).rejects.toThrow('could not use the feed "his"');
+  await expect(remove({ handToUser: 'cat' })).rejects.toThrow('would not be able to use the expected file "his"');
   await remove({ handToTeam: 'ops' });
   await ann.call('backfill', { id, body: { from: '2020-01-01', to: '2020-01-01' } });
   await expect.poll(() => bank.files()).toEqual(['2020-01-01.csv']);
@@ -462,7 +468,7 @@ test('a feed survives the removal of the connection it forwards to, and a connec
   await ann.call('removeConnection', { id: bankId });
   expect((await bob.call('getFeed', { id })).forwardTo).toBeFalsy();
   expect((await bob.call('listAlerts')).items.map(({ title }) => title)).toEqual([
-    'Your feed rates is forwarded no more',
+    'Your expected file rates is no longer forwarded',
   ]);
 
   const own = await ann.call('addConnection', { body: proper });

@@ -141,8 +141,8 @@ describe('a test message', () => {
       const login = { username: 'me', password: 'pw' };
       const cases = [
         [trusted, login, 'was sent', [{ ...login, secure: true }], [true]],
-        [unknown, login, 'whose certificate is trusted', [], []],
-        [misnamed, login, 'whose certificate is trusted', [], []],
+        [unknown, login, 'with a trusted certificate', [], []],
+        [misnamed, login, 'with a trusted certificate', [], []],
         [null, login, 'only over TLS', [], []],
         [unknown, {}, 'was sent', [], [true]],
         [null, {}, 'was sent', [], [false]],
@@ -154,7 +154,7 @@ describe('a test message', () => {
         expect(inbox).toMatchObject({
           logins,
           encrypted,
-          mails: encrypted.map(() => ({ subject: 'Towline: A test from Towline' })),
+          mails: encrypted.map(() => ({ subject: 'Towline test message' })),
         });
       }
     },
@@ -189,10 +189,10 @@ test('a stalled queue alerts once, and the daily summary reports the stall and t
   for (const path of ['silent', 'ok-but-stuck']) await ann.queue(`${site.url}/${path}`);
   const summary = () => hook.messages().find(({ type }) => type === 'summary.daily');
   await until('the summary', () => clock.skip(20 * MINUTE) ?? summary(), { everyMs: 30 });
-  expect((await alerts('queue.stalled')).map(({ title }) => title)).toEqual(['The queue to your files has stopped']);
+  expect((await alerts('queue.stalled')).map(({ title }) => title)).toEqual(['Transfers to your files have stalled']);
   expect(summary()).toMatchObject({
-    title: 'Towline: 1 file, 1 failed, queue STOPPED',
-    body: expect.stringMatching(/Your files: 1 file.*since done.*404.*oldest is ok-but-stuck/s),
+    title: 'Towline: 1 file, 1 failed, queue stopped',
+    body: expect.stringMatching(/Your files: 1 file.*now done.*404.*oldest waiting transfer is ok-but-stuck/s),
   });
 });
 

@@ -30,7 +30,7 @@ async function withTwoUsers() {
   return { ...world, bob, teamId: await addTeam('ops'), addTeam, channelOf, missDeadline, site };
 }
 
-const missing = (name) => expect.stringContaining(`Feed ${name} is MISSING`);
+const missing = (name) => expect.stringContaining(`Expected file ${name} is missing`);
 
 describe("a feed's alarm and recovery reach its owner's only channel", () => {
   test.for([
@@ -80,7 +80,9 @@ test('removing the last channel needs confirmation whatever its events are, and 
   const { ann, given, read, channel } = await startWithFeed(DAILY, (world) => world.channel('only'));
   const { id } = given;
   await ann.call('changeChannel', { id, body: { events: [] } });
-  await expect(ann.call('removeChannel', { id, query: {} })).rejects.toThrow('only channel for the feed "sales"');
+  await expect(ann.call('removeChannel', { id, query: {} })).rejects.toThrow(
+    'only channel for the expected file "sales"',
+  );
   expect((await read()).unheard).toBe(false);
   await ann.call('removeChannel', { id, query: { leaveUnheard: 'true' } });
   expect((await read()).unheard).toBe(true);
@@ -214,7 +216,7 @@ test("moving a team's only channel to another team needs confirmation", async ()
   const desk = await channelOf(ann, 'desk', { team: 'ops' });
   const feed = await ann.call('addFeed', { body: { ...FEED, connection: 'bank', team: 'ops' } });
   const move = (query) => ann.call('changeChannel', { id: desk.id, body: { team: 'legal' }, query });
-  await expect(move({})).rejects.toThrow('only channel for the feed "sales"');
+  await expect(move({})).rejects.toThrow('only channel for the expected file "sales"');
   await move({ leaveUnheard: 'true' });
   await missDeadline();
   expect([desk.titles(), (await ann.call('getFeed', feed)).unheard]).toEqual([[], true]);
@@ -300,6 +302,8 @@ describe("after a hand-over, the removed user's channel", () => {
     const { phone, clock, skipTo } = await handedOver(withFeed);
     await skipTo(at(1, '00:32'));
     clock.skipTo(Date.parse(at(1, '00:00')));
-    await expect.poll(phone.titles, { timeout: 15_000 }).toEqual([expect.stringContaining('clock has gone back')]);
+    await expect
+      .poll(phone.titles, { timeout: 15_000 })
+      .toEqual([expect.stringContaining('clock has moved backwards')]);
   });
 });

@@ -10,14 +10,14 @@ test('invalid input returns a problem document that names the cause, and nothing
     [{ url: 'gopher://example.com/a' }, /begin with http/],
     [{ url: `${url}?${'x'.repeat(20_000)}` }, /limit of 16,384/],
     [{ url, folder: 'a/../../b' }, /folder: "\.\." cannot be used/],
-    [{ url, folder: '/etc' }, /relative to your own files/],
-    [{ url, name: 'a/b' }, /name: .*cannot hold "\/"/],
+    [{ url, folder: '/etc' }, /relative to your files/],
+    [{ url, name: 'a/b' }, /name: .*cannot contain "\/"/],
     [{ url, checksum: 'f'.repeat(63) }, /63 hex digits/],
     [{ url, cheksum: 'f'.repeat(64) }, /cheksum/],
     [{ url, headers: { a: 'b\r\nc: d' } }, /line breaks/],
     [{ url, headers: { 'a b': 'c' } }, /header name/],
-    [{ url, startAt: 'tonight' }, /A time looks like/],
-    ['{"url": "http://me:hunter2@', /^The body is not valid JSON\.$/],
+    [{ url, startAt: 'tonight' }, /Enter a time such as/],
+    ['{"url": "http://me:hunter2@', /^The request body is not valid JSON\.$/],
   ];
   for (const [body, detail] of cases) {
     const response = await ann.fetch('/transfers', {
@@ -57,7 +57,7 @@ test('the OpenAPI document lists exactly the routes that the server handles', as
       }
       const response = await ann.fetch(path.replace('{id}', 'none'), { method: method.toUpperCase() });
       expect(response.status).toBeLessThan(500);
-      if (!(await response.text()).includes('no such route')) answered.push(`${method} ${path}`);
+      if (!(await response.text()).includes('Unknown API route')) answered.push(`${method} ${path}`);
     }
   }
   expect([openapi, answered]).toEqual(['3.1.0', documented]);

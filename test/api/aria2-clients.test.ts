@@ -64,14 +64,14 @@ test('a known aria2 option either works or is refused, and its default value is 
   const gid = await rpc.call('addUri', [site.url], { ...defaults, pause: true, 'http-user': 'a', 'http-passwd': 'b' });
   for (const [request, reason] of [
     [['addUri', [site.url], { 'max-download-limit': '1M' }], 'speed limit'],
-    [['addUri', [site.url], { 'dry-run': 'true' }], 'no dry run'],
+    [['addUri', [site.url], { 'dry-run': 'true' }], 'does not support dry runs'],
     [['addUri', [site.url], { 'parameterized-uri': 'true' }], 'range'],
-    [['addUri', [site.url], { 'http-passwd': 'b' }], 'needs the option http-user'],
+    [['addUri', [site.url], { 'http-passwd': 'b' }], 'requires the option http-user'],
     [['changeOption', gid, { pause: 'true' }], 'aria2.pause'],
     [['changeGlobalOption', { 'max-overall-download-limit': '1M' }], 'speed limit'],
     [['changeGlobalOption', { 'max-concurrent-downloads': '2' }], 'TOWLINE_MAX_BACKGROUND'],
-    [['changeGlobalOption', { 'user-agent': 'x' }], 'no global options'],
-    [['changeGlobalOption', { 'allow-overwrite': 'true' }], 'no global options'],
+    [['changeGlobalOption', { 'user-agent': 'x' }], 'does not store global options'],
+    [['changeGlobalOption', { 'allow-overwrite': 'true' }], 'does not store global options'],
   ])
     await expect(rpc.call(...request)).rejects.toThrow(reason);
   await rpc.call('changeGlobalOption', { ...defaults, ...(await rpc.call('getGlobalOption')) });

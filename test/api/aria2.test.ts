@@ -59,7 +59,7 @@ test.each([
   await ann.call('changeDefaultLocation', { body: { destination: 'partner', folder: 'in' } });
   const rpc = rpcOf(ann);
   const adding = rpc.call('addUri', [`${site.url}/a`], options);
-  if (!path) return void (await expect(adding).rejects.toThrow('stays inside'));
+  if (!path) return void (await expect(adding).rejects.toThrow('must be inside your files'));
   const { files } = await rpc.reaches(await adding, 'complete');
   expect(files[0].path).toBe(path.replace('in', '/downloads'));
   await expect.poll(() => partner.files()).toEqual([path]);
@@ -179,13 +179,15 @@ test('a limited token adds and watches downloads, and can do nothing else', asyn
   await expect(extension.queue(url, { ifExists: 'replace' })).rejects.toThrow('cannot replace');
   await expect(
     extension.call('queueBatch', { body: { transfers: [{ url, destination: 'partner' }] } }),
-  ).rejects.toThrow('another connection');
+  ).rejects.toThrow('a connection other than');
   const rpc = rpcOf(extension);
   await expect(rpc.call('addUri', [url], { 'allow-overwrite': 'true' })).rejects.toThrow('cannot replace');
   const later = { startAt: '2999-01-01T00:00:00Z' };
-  await expect(rpc.call('changeUri', (await queue('b', later)).id, 1, [], [url])).rejects.toThrow('another connection');
+  await expect(rpc.call('changeUri', (await queue('b', later)).id, 1, [], [url])).rejects.toThrow(
+    'a connection other than',
+  );
   const copy = await ann.call('send', { body: { path: 'a', destination: 'partner', ...later } });
-  await expect(rpc.call('remove', copy.id)).rejects.toThrow('can only add and watch');
+  await expect(rpc.call('remove', copy.id)).rejects.toThrow('can only add and view');
 });
 
 test("a limited token cannot read a mirror link, send a download's cookies to another link, or write outside the default folder", async () => {
@@ -194,7 +196,7 @@ test("a limited token cannot read a mirror link, send a download's cookies to an
   const [url, other, extension] = [`${site.url}/a`, `${site.url}/delete`, await withLimitedToken(ann)];
   const secrets = { headers: { Cookie: 'a=1' }, mirrors: [`${site.url}/m?sig=1`], startAt: '2999-01-01T00:00:00Z' };
   const [{ id }, rpc] = [await ann.queue(url, secrets), rpcOf(extension)];
-  await expect(rpc.call('changeUri', id, 1, [url], [])).rejects.toThrow('to come first');
+  await expect(rpc.call('changeUri', id, 1, [url], [])).rejects.toThrow('cannot become the first link');
   await expect(rpc.call('changeUri', id, 1, [], [other], 0)).rejects.toThrow('for another link');
   await expect(rpc.call('addUri', [url, other], await rpc.call('getOption', id))).rejects.toThrow('for another link');
   await expect(extension.queue(url, { destination: 'partner', folder: 'out' })).rejects.toThrow('outside the default');

@@ -96,7 +96,7 @@ test('a worker node serves only /healthz, and a web node accepts uploads but run
   const worker = await nodes[0].sibling(WORKER).start();
   expect(endOf(await ann.ended(id))).toBe('done');
   expect((await fetch(`${worker.url}healthz`)).status).toBe(200);
-  await expect(ann.at(worker).get(id)).rejects.toThrow('only works the queue');
+  await expect(ann.at(worker).get(id)).rejects.toThrow('This node is a worker');
   const hasRun = async () =>
     (await ann.call('status', { query: {} })).loops.map(({ lastRoundAt }) => Boolean(lastRoundAt));
   await expect.poll(hasRun).toEqual([true, true, true, true]);

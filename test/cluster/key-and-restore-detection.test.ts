@@ -19,7 +19,7 @@ const startTogether = (server, settings) => Promise.all([1, 2, 3].map(() => serv
 test('a node with a different secret key is refused while other nodes run, even if no secret is stored', async () => {
   const { server } = await startInProcess();
   await expect(server.sibling({ TOWLINE_SECRET_KEY: 'k'.repeat(32) }).start()).rejects.toThrow(
-    'the running nodes have',
+    'the same key as the running nodes',
   );
   await server.sibling().start();
 });

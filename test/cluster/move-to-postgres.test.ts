@@ -66,13 +66,13 @@ test('move-to-postgres moves every row, and transfers that were in progress resu
   await until('the arrival', async () => (await ann.call('listFeeds')).items[0].lastArrivalAt);
 
   const url = await testDatabase();
-  expect(await move(server, url)).toMatch(/^2 Another Towline is already serving.*Stop it/);
+  expect(await move(server, url)).toMatch(/^2 Another Towline server is already using.*Stop that server/);
   await server.stop();
   await server.withDatabase((database) => database.write((db) => sql`update run_files set position = 7`.execute(db)));
   const before = await readAllRows(server);
   expect(await move(server, url)).toMatch(/^0 Moved everything to PostgreSQL. Accounts: 1. Transfers: 605./);
-  expect(await tryToServe(server)).toMatch(/^2 .* belongs to an installation on PostgreSQL/);
-  expect(await move(server, url)).toMatch(/^2 .* is on PostgreSQL already/);
+  expect(await tryToServe(server)).toMatch(/^2 .* belongs to an installation that uses PostgreSQL/);
+  expect(await move(server, url)).toMatch(/^2 .* already uses PostgreSQL/);
 
   server.settings.TOWLINE_DATABASE_URL = url;
   expect(await readAllRows(server)).toEqual(before);
@@ -109,7 +109,7 @@ fullMatrixTest('an interrupted move is completed by running the command again', 
 fullMatrixTest('a move into a database that is in use is refused, and neither database changes', async () => {
   const [{ server: other, ann }, { server }] = [await startProgram(), await startProgram(ON_SQLITE)];
   await server.stop();
-  expect(await move(server, other.settings.TOWLINE_DATABASE_URL)).toMatch(/^2 .* is in use by Towline already/);
+  expect(await move(server, other.settings.TOWLINE_DATABASE_URL)).toMatch(/^2 .* is already used by Towline/);
   expect([await ann.count(), existsSync(join(server.dataDir, 'towline.db'))]).toEqual([0, true]);
   await server.start();
 });
@@ -122,7 +122,7 @@ describe('a node refuses to start and reports the reason', () => {
       /^2 .* is not this installation's data folder/,
     );
     expect(await tryToServe(server, { TOWLINE_DATABASE_URL: await testDatabase() })).toMatch(
-      /^2 .* belongs to another database/,
+      /^2 .* belongs to a different database/,
     );
     expect(outcomeOf(await server.command(['backup', tempFolder()]))).toMatch(/^2 .*pg_dump/);
     for (const name of ['postgres.id', 'secret.key']) copyFileSync(join(server.dataDir, name), join(unmounted, name));
@@ -149,8 +149,8 @@ describe('a node refuses to start and reports the reason', () => {
     const reasons = [
       '"missing" does not exist',
       'permission denied for schema',
-      'need UTF8',
-      'does not answer: connect ECONNREFUSED',
+      'needs UTF8',
+      'is not responding: connect ECONNREFUSED',
     ];
     expect(outcomes).toEqual(reasons.map((reason) => expect.stringMatching(`^2 .*TOWLINE_DATABASE_URL.*${reason}`)));
     expect(outcomes.join()).not.toContain('hunter2');

@@ -207,7 +207,7 @@ describe('a late file', () => {
       'on_time on_time on_time missing on_time on_time',
     ]);
     expect((await alerts('feed.recovered'))[0].body).toContain(
-      'The file that was due 2027-06-04 06:00 UTC has not come.',
+      'The file that was due 2027-06-04 06:00 UTC has not arrived.',
     );
   });
 });
@@ -413,8 +413,8 @@ test('an internal error in one feed is shown as its problem, and neither that fe
   await skipTo(at(1, '06:05'));
   expect((await alerts('feed.missing')).map(({ title }) => title.split(' ')[1]).sort()).toEqual(['sales', 'sound']);
   expect((await ann.call('listFeeds')).items.map(({ problem }) => problem?.slice(0, 20))).toEqual([
-    'Something went wrong',
-    'Something went wrong',
+    'internal error',
+    'internal error',
     undefined,
   ]);
   expect((await fetch(`${server.url}healthz`)).status).toBe(200);

@@ -153,7 +153,7 @@ test('a folder that cannot be listed is reported as such, and not as empty', asy
   };
   const { ann, id, skipTo, alerts } = await startWithFeed({ ...DAILY, connection: 'bank' }, connect);
   await skipTo(at(1, '06:01'));
-  expect((await ann.call('getFeed', { id })).problem).toContain('refused the login');
+  expect((await ann.call('getFeed', { id })).problem).toContain('rejected the login');
   expect(await alerts()).toMatchObject([
     { type: 'connection.held' },
     { type: 'feed.missing', body: expect.stringContaining('could not be listed') },
@@ -213,7 +213,7 @@ test('the register can be exported and imported as CSV, and settings that the CS
     owner: 'ann',
   });
   await expect(load(`${exported}third,in,*,06:00,no,\r\nfourth,in,*,soon,no,`)).rejects.toThrow(
-    'Row 4: "soon" is not a due time',
+    'Row 4: "soon" is not a valid due time',
   );
   expect((await ann.call('listFeeds')).items).toHaveLength(2);
 });

@@ -26,7 +26,9 @@ test('an import reports every invalid row, for any kind of error', async () => {
   expect(errors.map(({ field }) => field)).toEqual(
     [2, 3, 5, ...Array.from({ length: 150 }, (_, index) => index + 6)].map((number) => `row ${number}`),
   );
-  expect(message).toMatch(/more cells.*no channel named "nobody".*its own folder.*Also wrong: row 6, .* row 155\.$/);
+  expect(message).toMatch(
+    /more cells.*no channel named "nobody".*the folder in which it arrives.*Also invalid: row 6, .* row 155\.$/,
+  );
   expect((await ann.call('listFeeds')).items).toHaveLength(1);
 });
 
@@ -34,7 +36,7 @@ test("a team's import reports each row that lacks a connection", async () => {
   const { ann } = await startAt(at(1, '00:30'));
   await ann.call('addTeam', { body: { name: 'ops', joins: true } });
   await expect(importAs(ann, 'feed,pattern,due_by\na,*,every 1h\nb,*,every 1h', { team: 'ops' })).rejects.toThrow(
-    /Row 2: .*no files of its own.*Row 3: /,
+    /Row 2: .*no personal files.*Row 3: /,
   );
 });
 

@@ -36,7 +36,7 @@ test('a feed that was stored with an ineffective setting can still be edited and
   await edit({ settle: '10m', owner: 'Sales' });
   await ann.call('importFeeds', { content: await (await ann.api.send('exportFeeds')).blob(), query: {} });
   expect(await read()).toMatchObject({ settle: '10m', owner: 'Sales' });
-  await expect(edit({ settle: '20m' })).rejects.toThrow('as soon as its marker is there');
+  await expect(edit({ settle: '20m' })).rejects.toThrow('as soon as its marker file exists');
 });
 
 test("a channel's setting that would have no effect is refused", async () => {
@@ -47,9 +47,9 @@ test("a channel's setting that would have no effect is refused", async () => {
   const change = ({ id }, body) => ann.call('changeChannel', { id, body });
   await expect(add({ ...mail, password: 'p' })).rejects.toThrow('only with a user name');
   await expect(add({ name: 'n', type: 'ntfy', url: hook.url.replace('//', '//a:b@'), token: 't' })).rejects.toThrow(
-    'either a token or a login',
+    'either an access token or a login',
   );
-  await expect(change(hook, { token: 't' })).rejects.toThrow('A channel of the type webhook has no token.');
+  await expect(change(hook, { token: 't' })).rejects.toThrow('A channel of type webhook has no field token.');
   const stored = await add({ ...mail, username: 'u', password: 'p' });
   expect((await change(stored, { username: null })).mail.username).toBeNull();
   await expect(change(stored, { password: 'p' })).rejects.toThrow('only with a user name');

@@ -40,7 +40,7 @@ test('creating a folder or renaming never overwrites, and the root folder cannot
     code: 'name_taken',
   });
   await expect(ann.call('renameFile', { body: { path: 'a.txt', name: 'what?' } })).rejects.toThrow(
-    'Some disks cannot hold',
+    'not allowed on some disks',
   );
   await expect(ann.call('deleteFile', { query: { path: '/' } })).rejects.toMatchObject({ code: 'invalid_input' });
 

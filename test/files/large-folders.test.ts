@@ -40,7 +40,7 @@ describe('a WebDAV listing', () => {
     ['has millions of other elements', () => '<a/>'.repeat(4 * MiB) + TOP],
     ['has one huge entry', () => resource('x'.repeat(8 * MiB)) + TOP],
   ])('that %s is refused', async (_name, listing) => {
-    await expect(browse(listing())).rejects.toThrow('did not answer as a WebDAV server does');
+    await expect(browse(listing())).rejects.toThrow('did not respond like a WebDAV server');
   });
 });
 

@@ -43,7 +43,7 @@ test.for([
       visit.file(Buffer.from(visit.path));
     });
     const { id } = await ann.call('addGroup', { body: { url: `${site.url}/part[01-20]`, destination: 'media' } });
-    await expect.poll(held).toContain('The disk of "media" is not mounted');
+    await expect.poll(held).toContain('The disk for "media" is not mounted');
     await server.stop();
     await server.start();
     await expect(

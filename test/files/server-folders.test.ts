@@ -63,7 +63,7 @@ test('a download is staged in a hidden folder on the destination disk and publis
   expect((await ann.call('listFolder', { query })).items).toEqual([]);
   expect((await ann.fetch(`/files/content?location=media&path=${staged}`)).status).toBe(404);
   await expect(ann.call('deleteFile', { query: { ...query, path: staged.split('/')[0] } })).rejects.toThrow(
-    'no such file',
+    'This file or folder does not exist',
   );
   await server.clock.skip(30_000);
 
@@ -101,7 +101,7 @@ test("files and new folders get the server folder's mode and group, or inherit t
   expect(ownership('music/b.mp3')).toBe(`640 ${GROUP}`);
   expect(
     (await ann.call('testNewConnection', { body: { name: 'x', type: 'folder', root, group: 'no-such' } })).message,
-  ).toContain('no group "no-such"');
+  ).toContain('no group named "no-such"');
   await expect(change({ fileMode: '444' })).rejects.toThrow('such as 664');
 });
 
@@ -186,7 +186,7 @@ test('a server folder can be managed in Files, and its transfers and a default l
   const bob = await server.addUser('bob', { admin: true });
   await expect(bob.call('listFolder', { query })).rejects.toThrow('no connection named');
   await bob.call('changeUser', { id: ann.id, body: { admin: false } });
-  await expect(ann.call('listFolder', { query })).rejects.toThrow('that you may use');
+  await expect(ann.call('listFolder', { query })).rejects.toThrow('that you can use');
 });
 
 test("a group keeps its files' dates in a server folder, and a second download skips unchanged files", async () => {

@@ -29,7 +29,7 @@ describe('a full disk', () => {
     expect(held.error).toMatchObject({
       code: 'disk_full',
       permanent: false,
-      message: expect.stringContaining('needs 1.05 MB more, and 512 kB is free'),
+      message: expect.stringContaining('needs 1.05 MB more, but only 512 kB is free'),
     });
     expect([site.visits.length, server.staged(), await ann.events(id)]).toEqual([1, [], ['attempt', 'waiting']]);
     disk.usableBytes = 2 * MiB;
@@ -95,7 +95,7 @@ test("a file with the target folder's name fails the transfer, and a retry does 
   expect(error).toMatchObject({
     code: 'storage_error',
     permanent: true,
-    message: expect.stringContaining('a file has the name of the folder'),
+    message: expect.stringContaining('a file has the same name as the folder'),
   });
   await ann.call('renameFile', { body: { path: 'isos', name: 'other' } });
   await ann.call('retry', { id, body: {} });

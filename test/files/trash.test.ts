@@ -240,8 +240,8 @@ test('a file that cannot be deleted stays listed and restorable, and the other f
   const { trashIds } = await ann.call('deleteFiles', { body: { entries } });
   const [id, otherId] = trashIds;
   const obstacles = [id, otherId].map((one) => refuseDeleting(server, one));
-  await expect(ann.call('deleteFromTrash', { id })).rejects.toThrow('remaining files stay in the trash');
-  await expect(ann.call('emptyTrash', { body: {} })).rejects.toThrow('remaining files stay in the trash');
+  await expect(ann.call('deleteFromTrash', { id })).rejects.toThrow('are still in the trash');
+  await expect(ann.call('emptyTrash', { body: {} })).rejects.toThrow('are still in the trash');
   expect((await trashOf(ann)).map((item) => item.id).sort()).toEqual([id, otherId].sort());
 
   for (const obstacle of obstacles) rmSync(obstacle, { recursive: true });
@@ -257,7 +257,7 @@ test('the trash does not count towards the quota, but a restored file does', asy
   await remove(bob, 'first');
   expect(endOf(await bob.download(`${site.url}/second`))).toBe('done');
   const [item] = await trashOf(bob);
-  await expect(restore(bob, item)).rejects.toThrow('quota leaves 3 B, and this needs 6 B');
+  await expect(restore(bob, item)).rejects.toThrow('needs 6 B, but only 3 B of your storage quota is free');
   await remove(bob, 'second');
   await restore(bob, item);
   expect((await bob.call('space')).usedBytes).toBe(6);

@@ -88,7 +88,7 @@ describe('TLS', () => {
     expect((await ann.download(`${site.url}/a.bin`)).error).toMatchObject({
       code: 'tls_error',
       permanent: true,
-      message: expect.stringContaining('another name'),
+      message: expect.stringContaining('a different host name'),
     });
   });
 
@@ -99,9 +99,9 @@ describe('TLS', () => {
       await startSite(serving(SMALL)),
     ];
     expect((await ann.download(`${untrusted.url}/a`)).error.message).toMatch(
-      /not signed by an authority.*NODE_EXTRA_CA_CERTS/,
+      /not signed by a trusted authority.*NODE_EXTRA_CA_CERTS/,
     );
-    expect((await ann.download(`https://${plain.host}/a`)).error.message).toMatch(/does not speak HTTPS/);
+    expect((await ann.download(`https://${plain.host}/a`)).error.message).toMatch(/does not support HTTPS/);
     expect(untrusted.visits).toEqual([]);
   });
 

@@ -116,7 +116,7 @@ describe('a Nextcloud', () => {
       expect(endOf(await ann.ended(small.id))).toBe('done');
       expect(await ann.get(large.id)).toMatchObject({
         status: 'failed',
-        error: { code: 'quota_exceeded', httpStatus: 507, message: expect.stringContaining('raise its quota') },
+        error: { code: 'quota_exceeded', httpStatus: 507, message: expect.stringContaining('increase the quota') },
       });
       const { items: alerts } = await ann.call('listAlerts', { query: {} });
       expect([alerts.map(({ title }) => title), partner.files()]).toEqual([

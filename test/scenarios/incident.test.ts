@@ -62,11 +62,14 @@ test('when a daily file stops for three weeks, the alarm is raised on the first 
   await skipTo(at(3, '06:14'));
   expect(await alerts('feed.missing')).toEqual([]);
   await skipTo(at(3, '06:15'));
-  const alarm = await until('the alarm', () => mail.mails.find(({ subject }) => subject.includes('is MISSING')));
+  const alarm = await until('the alarm', () => mail.mails.find(({ subject }) => subject.includes('is missing')));
   expect(clock.now() - Date.parse(at(3, '06:15'))).toBeLessThan(MINUTE);
-  expect(alarm.subject).toBe('Towline: Feed settlements is MISSING, due 2027-03-03 06:00 Europe/Berlin');
-  expect(alarm.text).toMatch(/SETTLE_20270302\.csv.*Last seen: 2027-03-02 05:.*Finance IT.*ops@bank\.example/s);
-  expect([await summaryOf(3), pager.posts]).toEqual(['Towline: 0 files, 1 feed MISSING, 1 run EMPTY', []]);
+  expect(alarm.subject).toBe('Towline: Expected file settlements is missing, due 2027-03-03 06:00 Europe/Berlin');
+  expect(alarm.text).toMatch(/SETTLE_20270302\.csv.*Last arrival: 2027-03-02 05:.*Finance IT.*ops@bank\.example/s);
+  expect([await summaryOf(3), pager.posts]).toEqual([
+    'Towline: 0 files, 1 expected file missing, 1 run without files',
+    [],
+  ]);
   await skipTo(at(3, '10:16'));
   await expect.poll(() => pager.messages().map(({ type }) => type)).toEqual(['feed.escalated']);
 
@@ -74,7 +77,7 @@ test('when a daily file stops for three weeks, the alarm is raised on the first 
     await skipTo(at(day, '05:31'));
     await runsToEnd(day - 1);
     await skipTo(at(day, '06:16'));
-    expect(await summaryOf(day)).toContain('1 feed MISSING');
+    expect(await summaryOf(day)).toContain('1 expected file missing');
   }
   expect([(await alerts('feed.missing')).length, (await alerts('feed.escalated')).length]).toEqual([21, 1]);
 

@@ -51,7 +51,7 @@ describe('a connection', () => {
       { destination: 'Bank & Co', url: 'connection://Bank%20%26%20Co/b.txt' },
     ]);
     await expect(ann.call('removeConnection', { id: bank.id })).rejects.toMatchObject(
-      conflict('used by the feed "sales"; the schedule "fetch"; the unfinished transfer "b.txt"'),
+      conflict('used by the expected file "sales"; the schedule "fetch"; the unfinished transfer "b.txt"'),
     );
     for (const time of ['05:01', '05:10', '06:01']) await (clock.skipTo(at(1, time)) ?? rest());
     expect([bank.files(), usurper.files(), await grid(1)]).toEqual([
@@ -128,14 +128,16 @@ describe('a channel', () => {
     const escalating = { ...DAILY, escalateAfter: '1d', escalateTo: ['oncall'] };
     const { ann, given: oncall, channel, edit, skipTo, rest } = await startWithFeed(escalating, withOncall);
     const remove = (query = {}) => ann.call('removeChannel', { id: oncall.id, query });
-    await expect(remove({ discardWaiting: 'true' })).rejects.toMatchObject(conflict('is used by the feed "sales"'));
+    await expect(remove({ discardWaiting: 'true' })).rejects.toMatchObject(
+      conflict('is used by the expected file "sales"'),
+    );
     await edit({ escalateTo: [] });
-    await expect(remove()).rejects.toMatchObject(conflict('only channel for the feed "sales"'));
+    await expect(remove()).rejects.toMatchObject(conflict('only channel for the expected file "sales"'));
     await channel('second');
     oncall.isDown = true;
     await skipTo(at(1, '06:01'));
     await rest();
-    await expect(remove()).rejects.toMatchObject(conflict('has yet to be sent 1 of your alerts'));
+    await expect(remove()).rejects.toMatchObject(conflict('1 of your alerts has not been sent'));
     await remove({ discardWaiting: 'true' });
     await expect(remove()).rejects.toMatchObject({ code: 'not_found' });
   });
@@ -144,7 +146,7 @@ describe('a channel', () => {
     const { server, ann, channel } = await startAt(at(1, '00:00'));
     const [phone, elsewhere] = [await channel('phone', { type: 'ntfy', token: 'tk_1' }), await channel('other')];
     const change = (body, user = ann) => user.call('changeChannel', { id: phone.id, body });
-    await expect(change({ url: elsewhere.url })).rejects.toThrow('give the token again');
+    await expect(change({ url: elsewhere.url })).rejects.toThrow('Enter the token again');
     await expect(change({ name: 'other' })).rejects.toMatchObject({ code: 'name_taken' });
     await expect(change({ host: 'mail.test' })).rejects.toMatchObject({ code: 'invalid_input' });
     await expect(change({ name: 'mine' }, await server.addUser('bob'))).rejects.toMatchObject({ code: 'not_found' });

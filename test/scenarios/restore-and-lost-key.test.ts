@@ -100,8 +100,8 @@ test('after the key was lost, a schedule can be edited, and fetches nothing unti
   const edit = (more) =>
     ann.call('changeSchedule', { id, body: { ...DAILY, name: 'b', url: `${site.url}/{date}.csv`, ...more } });
   expect((await edit({})).problem).toContain('cannot be read');
-  await expect(edit({ headers: secrets.headers })).rejects.toThrow('Its login cannot be read');
-  await expect(edit({ url: secrets.url })).rejects.toThrow('Its headers cannot be read');
+  await expect(edit({ headers: secrets.headers })).rejects.toThrow("The schedule's login cannot be read");
+  await expect(edit({ url: secrets.url })).rejects.toThrow("The schedule's headers cannot be read");
   await (clock.skipTo(at(1, '06:01')) ?? rest());
   expect([site.visits, await alerts()]).toMatchObject([[], [{ type: 'schedule.failed' }]]);
   expect((await edit(secrets)).problem).toBeNull();

@@ -48,7 +48,7 @@ test("a run's group fails while the listing is incomplete, and is done once the 
   const groups = async () => (await ann.call('overview')).groups;
   await outcome();
   await ann.call('retryFailed');
-  const error = { message: expect.stringMatching(/ends in the middle.*under Status/) };
+  const error = { message: expect.stringMatching(/listing is incomplete.*See the Schedules page/) };
   expect(await groups()).toMatchObject([{ status: 'failed', files: { done: 2 }, error, canRetry: false }]);
   await accept();
   expect(await groups()).toMatchObject([{ status: 'done', error: null, leftOutCount: 1 }]);

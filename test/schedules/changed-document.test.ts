@@ -51,7 +51,7 @@ test('a run fails if its index becomes an ordinary page', async () => {
   await run();
   site.instead = (visit) => !sendPage(visit, MAINTENANCE);
   expect([await run(), ann.files()]).toEqual(['failed', ['a.txt']]);
-  expect((await alerts())[0].body).toContain('gives a web page instead of a directory index');
+  expect((await alerts())[0].body).toContain('now returns a web page instead of a directory index');
 });
 
 test('a permanent change can be accepted, and a new link needs no acceptance', async () => {

@@ -130,7 +130,7 @@ test('after an upgrade, only the new episode of an RSS feed is fetched, and not 
   await run();
   await markUpgraded(world);
   site.days = [at(1, '01:30'), '2026-05-01', '2026-04-01', '2026-03-01'];
-  expect([await run(), (await runs())[0].note]).toEqual(['done', expect.stringMatching(/^2 passed over/)]);
+  expect([await run(), (await runs())[0].note]).toEqual(['done', expect.stringMatching(/^2 skipped/)]);
   site.days.push('2026-02-01');
   await run();
   expect(world.ann.files()).toEqual(['2026-02-01 Talk.mp3', '2027-06-01 Talk.mp3']);

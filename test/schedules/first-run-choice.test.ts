@@ -71,7 +71,7 @@ test('an episode published while the RSS feed is incomplete counts as new, whate
   site.numbers.unshift(4);
   await run();
   Object.assign(site, { numbers: [5, 4, 3, 2, 1], end: '</channel></rss>' });
-  expect([await run(), (await runs())[0].note]).toEqual(['done', '1 passed over as not chosen for the first run.']);
+  expect([await run(), (await runs())[0].note]).toEqual(['done', '1 skipped (not selected for the first run).']);
   expect(ann.files()).toEqual([2, 4, 5].map((n) => `2026-01-0${n} ${n}.mp3`));
 });
 

@@ -172,7 +172,7 @@ test('a followed range fetches the files that exist, and missing files are not a
   expect([await run(), ann.files(), await alerts()]).toEqual(['done', ['p1', 'p2'], []]);
   site.instead = (visit, path) => path === 'p3' && !visit.reply(400);
   expect(await run()).toBe('failed');
-  await expect(change({ firstRun: 'none' })).rejects.toThrow('A range does not tell');
+  await expect(change({ firstRun: 'none' })).rejects.toThrow('cannot tell which files of a range');
   await expect(change({ url: `${site.url}/[1-999999]` })).rejects.toThrow('limit of 200,000');
 });
 
@@ -244,7 +244,7 @@ test('a source file is kept if its copy fails or already existed at the destinat
 
 test.each([
   ['is the same', 'first', []],
-  ['has been rewritten', 'longer text', ['a.csv']],
+  ['source file has changed', 'longer text', ['a.csv']],
   ['has the same size and date', 'other', ['a.csv']],
 ])('a source file that %s is deleted only if it matches the fetched file', async (_case, content, left) => {
   const { server, ann, partner, id } = await withPartner('sftp');

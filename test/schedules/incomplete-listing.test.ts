@@ -76,7 +76,7 @@ test('a truncated RSS feed can be accepted, and keepLast still counts the earlie
   await expect.poll(types).toEqual(['schedule.failed', 'schedule.recovered']);
   site.count = 4;
   expect([await run(), ann.files(), (await read()).isIncomplete]).toEqual(['done', episodes(3, 4), false]);
-  expect((await runs())[0].note).toMatch(/^1 left out\. The listing ends/);
+  expect((await runs())[0].note).toMatch(/^1 left out\. The listing is incomplete/);
 });
 
 test("a deliberately excluded entry is reported in the run's note and on its group", async () => {

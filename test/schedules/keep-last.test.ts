@@ -80,7 +80,7 @@ test("a backfill does not replace a later day's file", async () => {
   for (const day of [1, 2]) expect(await run(at(day, '06:00'))).toBe('done');
   await ann.call('backfill', { id, body: { from: '2027-05-20', to: '2027-05-20' } });
   await rest();
-  await expect.poll(async () => (await runs()).at(-1).note).toContain('A later transfer or run has saved that file');
+  await expect.poll(async () => (await runs()).at(-1).note).toContain('saved by a later transfer or run');
   expect(String(ann.read('db'))).toBe('/2027-06-02');
 });
 

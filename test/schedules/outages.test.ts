@@ -146,7 +146,7 @@ test('an hourly schedule that fails every run shows as failing while its newest 
   }
   expect(await read()).toMatchObject({
     lastRun: { state: 'waiting' },
-    failing: { state: 'failed', note: 'There is no folder "absent".' },
+    failing: { state: 'failed', note: 'The folder "absent" does not exist.' },
   });
 });
 

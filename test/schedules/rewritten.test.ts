@@ -12,7 +12,7 @@ const [FIRST, SECOND] = [noise(4 * MiB), noise(70_000, 'second')];
 test.for(
   sample([
     ['is read again immediately', '0s', false],
-    ['must settle again', '10m', false],
+    ['when it has stopped changing', '10m', false],
     ['is still unfinished at the next run', '0s', true],
   ]),
 )('a file that is rewritten while a schedule fetches it, and %s, is saved once', async ([, settle, overlaps]) => {

@@ -113,7 +113,9 @@ test('a retry cannot override a changed schedule, or deliver for a removed sched
   await edit({ destination: 'new' });
   const [transfer] = (await ann.call('list', { query: {} })).items;
   const retry = (body) => ann.call('retry', { id: transfer.id, body });
-  await expect(retry({ url: `${site.url}/other.csv` })).rejects.toThrow('Its schedule has been changed since');
+  await expect(retry({ url: `${site.url}/other.csv` })).rejects.toThrow(
+    'The schedule that created this transfer has been changed',
+  );
   await ann.call('removeSchedule', { id });
   site.isThere = true;
   await retry({});
@@ -130,7 +132,7 @@ describe("when a schedule's time is changed", () => {
     await edit({ cron: '0 9 * * *' });
     await pass(at(3, '10:00'));
     expect((await backfill('2027-06-01', '2027-06-03')).map(({ skipped }) => skipped)).toEqual(
-      Array(3).fill('It succeeded already.'),
+      Array(3).fill('This run has already succeeded.'),
     );
     expect(site.visits.map(({ path }) => path.slice(9, 11)).sort()).toEqual(['01', '02', '03']);
   });
@@ -183,7 +185,7 @@ describe('a clock that moves back into a period that was already processed', () 
   test('is reported, and nothing is run twice or evaluated again', async () => {
     const { ann, clock, edit, pass, oncall, health, files, grid } = await behind();
     clock.skip(48 * HOUR);
-    await expect(edit({ cron: '0 7 * * *' })).rejects.toThrow('clock has gone back');
+    await expect(edit({ cron: '0 7 * * *' })).rejects.toThrow('clock has moved backwards');
     await expect.poll(health).toBe(503);
     expect((await ann.call('status', { query: {} })).clockBehindUntil).toContain('2027-06-01T07:');
     await pass(at(2, '06:01'));
@@ -338,8 +340,8 @@ test('date placeholders that cannot be expanded are refused', async () => {
   const { site, edit } = await startWithSchedule();
   for (const [changes, reason] of [
     [{ url: `${site.url}/${'{date}'.repeat(1500)}` }, 'at most 20 dates'],
-    [{ url: `${site.url}/{date:}` }, 'has a format that Towline does not know'],
-    [{ url: `${site.url}/{date:YYYY` }, 'is not complete'],
+    [{ url: `${site.url}/{date:}` }, 'has an unknown date format'],
+    [{ url: `${site.url}/{date:YYYY` }, 'is incomplete'],
   ])
     await expect(edit(changes)).rejects.toThrow(reason);
 });

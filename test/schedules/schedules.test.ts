@@ -56,7 +56,7 @@ test('a missing file is requested until the deadline, and the run then ends in t
   }
   await until('the deadline', async () => clock.skip(2 * MINUTE) ?? (await states())[0] === 'nothing', { everyMs: 40 });
   expect((await alerts()).map(({ title }) => title)).toEqual([
-    'Schedule rates found NOTHING for 2027-01-01 02:30 Europe/Berlin',
+    'Schedule rates found no files for 2027-01-01 02:30 Europe/Berlin',
   ]);
 
   isThere = true;
@@ -112,8 +112,8 @@ test('the preview lists the next runs, a login is hidden but kept, and invalid s
 
   for (const [wrong, reason] of [
     [{ cron: 'daily' }, 'not a cron'],
-    [{ cron: '0 0 31 2 *' }, 'never comes'],
-    [{ timezone: 'Berlin' }, 'not a time zone'],
+    [{ cron: '0 0 31 2 *' }, 'never occurs'],
+    [{ timezone: 'Berlin' }, 'Unknown time zone'],
     [{ fileName: '{date:yyyy}' }, 'Use YYYY'],
   ]) {
     await expect(ann.call('previewSchedule', { body: { ...body, ...wrong } })).rejects.toThrow(reason);

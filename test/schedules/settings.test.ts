@@ -45,7 +45,7 @@ test('two schedules that remove the same files get a warning, which names only v
   const second = await bob.call('addSchedule', {
     body: { ...collect, name: 'his', afterFetch: 'move', moveTo: 'old' },
   });
-  const hidden = expect.stringContaining("by someone else's schedule.");
+  const hidden = expect.stringContaining("by another user's schedule.");
   expect([second.warning, (await ann.call('getSchedule', first)).warning]).toEqual([hidden, hidden]);
   await bob.call('pauseSchedule', second);
   expect((await ann.call('getSchedule', first)).warning).toBeNull();
@@ -56,11 +56,11 @@ test('a query parameter that would be ignored is refused', async () => {
   const body = { ...DAILY, name: 'job', url: `${site.url}/other` };
   await expect(
     ann.call('addSchedule', { body: { ...body, enabled: false }, query: { runNow: 'true' } }),
-  ).rejects.toThrow('cannot be run now');
+  ).rejects.toThrow('This schedule is disabled');
   const { id } = await ann.queue(`${site.url}/slow`);
   await ann.call('cancel', { id });
   await ann.ended(id);
-  await expect(ann.call('addSchedule', { body, query: { transfer: id } })).rejects.toThrow("that transfer's link");
+  await expect(ann.call('addSchedule', { body, query: { transfer: id } })).rejects.toThrow('only for the same link');
 });
 
 test.for([

@@ -83,6 +83,6 @@ test('retrying a cancelled transfer does not fetch a file that a later run has f
   await putDated(bank, 'a.csv', '2026-01-02', 'second');
   expect(await run()).toBe('done');
   await ann.call('retry', { id, body: {} });
-  expect((await ann.ended(id)).error.message).toContain('a later run has taken it');
+  expect((await ann.ended(id)).error.message).toContain('a later run has picked up the new version');
   expect(ann.files()).toEqual(['a.csv']);
 });

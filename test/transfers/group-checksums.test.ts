@@ -24,7 +24,7 @@ test('a checksum list verifies each file of a group, or the group fails', async 
   const { ann } = await startInProcess();
   const others = { 'r/p1': '1', 'r/p2': '2', 'r/list': line('1', 'p1') + line('2', 'p2'), 'r/list.asc': 'signature' };
   const site = await startIndex({ ...FILES, ...others, sums: SUMS, empty: '', words: 'no checksum' });
-  const unnamed = (path) => `${path}: The checksum list does not name this file.`;
+  const unnamed = (path) => `${path}: The checksum list does not include this file.`;
   const cases = [
     [{ checksum: SUMS }, ['done', ...ALL_VERIFIED]],
     [{ checksum: `sha512:${site.url}/sums` }, ['done', ...ALL_VERIFIED]],
@@ -38,7 +38,7 @@ test('a checksum list verifies each file of a group, or the group fails', async 
     [{ checksum: `${site.url}/empty`, include: ['a.img'] }, ['failed', unnamed('a.img')]],
     [
       { checksum: line('b', 'p/b.img') + line('c', 'q/b.img'), include: ['x/'] },
-      ['failed', 'x/b.img: The checksum list gives different checksums for this name.'],
+      ['failed', 'x/b.img: The checksum list has conflicting checksums for this file name.'],
     ],
     [{ checksum: `${site.url}/missing` }, ['failed', expect.stringMatching(/list could not be read.*404/)]],
     [{ checksum: `${site.url}/words` }, ['failed', expect.stringContaining('No checksum was found')]],

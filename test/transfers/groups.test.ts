@@ -418,11 +418,11 @@ test('the command line expands a link only with --expand', async () => {
   expect([code === 0, ann.files()]).toEqual([false, ['p[1-3]', 'x/p1', 'x/p2']]);
   expect(stderr).toMatch(/failed, 2 of 3 files.*\n {2}Failed p3: .*404/);
   expect((await get('--expand', '-d', 'x', '--exclude', 'p3')).stdout).toContain(
-    'done, 2 of 2 files, 2 B, 2 there already',
+    'done, 2 of 2 files, 2 B, 2 already existed',
   );
   const [{ id }] = (await ann.call('overview')).groups;
   site.files.p3 = '3';
   expect((await server.command(['retry', id], { env: { TOWLINE_TOKEN: ann.token } })).stdout).toContain(id);
   expect((await ann.groupEnded(id)).status).toBe('done');
-  expect((await get('--expand', '-o', 'one')).stderr).toContain('"name" is for one file');
+  expect((await get('--expand', '-o', 'one')).stderr).toContain('"name" applies to a single file');
 });

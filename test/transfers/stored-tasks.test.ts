@@ -47,7 +47,7 @@ test('source actions that have no retry left raise one alert, and their files st
   server.clock.skip(2 * HOUR);
   await expect.poll(stored).toEqual([]);
   expect((await ann.call('listAlerts')).items).toMatchObject([
-    { title: expect.stringMatching(/^Fetched, but not deleted on partner: [abc] and 2 more$/) },
+    { title: expect.stringMatching(/^Downloaded, but not deleted on partner: [abc] and 2 more$/) },
   ]);
   expect(partner.files()).toEqual(['a', 'b', 'c']);
 });

@@ -46,9 +46,9 @@ async function revokeServerFolders(sql: Sql, author: Author, user: Account): Pro
     subject: user.name,
     title: `You can no longer use ${folderNames}`,
     body: [
-      'Only admins can use their own server folders, and you are no longer an admin.',
-      'Transfers, schedules and feeds that use them will fail. The files stay where they are.',
-      ...(wasDefault ? ['Your downloads now go to My files.'] : []),
+      'You are no longer an admin, and only admins can use their own server folders.',
+      'Transfers, schedules and expected files that use these folders will fail. No files have been moved or deleted.',
+      ...(wasDefault ? ['Your default location is now My files.'] : []),
     ].join(' '),
   });
 }
@@ -96,7 +96,7 @@ export async function syncAdminGroup(sql: Sql, author: Author, user: User, isInG
       await audit(sql, author, 'user.changed', outsider, 'admin: true to false');
       await setAdminRole(sql, author, outsider, false);
     } else if (outsider.id === user.id) {
-      await audit(sql, author, 'user.kept_as_admin', user, 'Not in the admin group, but the last admin.');
+      await audit(sql, author, 'user.kept_as_admin', user, 'Not in the admin group, but kept as the last admin.');
     }
   }
 }

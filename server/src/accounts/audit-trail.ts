@@ -36,7 +36,7 @@ export class AuditTrail {
     const [seesAll, [, ...managedTeamIds]] = [can(user, 'manage', SERVER), ownersFor(user, 'manage')];
     const teamId = team && (await this.#teamIdFor(team));
     if (!seesAll && (teamId ? !managedTeamIds.includes(teamId) : managedTeamIds.length === 0))
-      throw new Problem('forbidden', "Only an admin, or a team's managers, can read the audit trail.");
+      throw new Problem('forbidden', 'Only admins and team managers can read the audit trail.');
     const isVisible = seesAll ? raw`true` : raw`team_id in (${raw.join(managedTeamIds)})`;
     const isNamed = raw`lower(subject) = lower(${subject})`;
     const conditions = [

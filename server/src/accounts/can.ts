@@ -77,7 +77,7 @@ export function requirePermission<Row extends Owned>(
   const { name, role } = membershipIn(user, row.owner_id) as Membership;
   throw new Problem(
     'forbidden',
-    `Your role in the team ${name} is ${role}, and this needs that of ${ROLE_FOR[action]}.`,
+    `You need the role ${ROLE_FOR[action]} for this action. Your role in the team ${name} is ${role}.`,
   );
 }
 
@@ -89,7 +89,7 @@ export function checkMayChangeLink(user: Actor, { sender_id }: { sender_id: stri
   if (!can(user, 'manage', { owner_id: sender_id }))
     throw new Problem(
       'forbidden',
-      'Only who sent it can change its link, since it goes with their login. Queue it anew.',
+      'Only the user who added this transfer can change its link, because the transfer uses their login. Add a new transfer instead.',
     );
 }
 
@@ -105,7 +105,7 @@ export function resolveOwner(
 ): string {
   if (!team) return (team === undefined && before?.owner_id) || user.id;
   const membership = user.teams.find(({ name }) => name.toLowerCase() === team.toLowerCase());
-  const detail = `You are in no team named "${team}".`;
+  const detail = `You are not a member of a team named "${team}".`;
   if (!membership) throw new Problem('not_found', detail, [{ field: 'team', detail }]);
   return requirePermission(user, action, { owner_id: membership.id }, 'team').owner_id;
 }

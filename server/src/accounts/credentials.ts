@@ -168,7 +168,7 @@ export class Credentials {
   revokeOtherSessions({ user, credentialId }: Caller): Promise<void> {
     return this.#database.write(async (sql) => {
       await revokeSessions(sql, user.id, credentialId);
-      await audit(sql, user, 'session.signed_out', user, 'In every other browser.');
+      await audit(sql, user, 'session.signed_out', user, 'In all other browsers.');
     });
   }
 
@@ -194,7 +194,7 @@ export class Credentials {
   async redeem(secret: string): Promise<User> {
     const caller = await this.identify('link', secret);
     if (caller && (await this.revoke(caller.user, caller.credentialId))) return caller.user;
-    throw new Problem('forbidden', 'This link has been used, or has run out. Make a new one.');
+    throw new Problem('forbidden', 'This sign-in link has already been used or has expired. Create a new link.');
   }
 }
 

@@ -26,7 +26,7 @@ export class FirstAdmin {
     if (!this.#box.canOpen(token, PURPOSE))
       throw new Problem(
         'forbidden',
-        'This set-up link is not valid. Use the one that the server printed at its start.',
+        'This setup link is not valid. Use the link that the server printed when it started.',
       );
     return this.#users.add(author, { name, password, admin: true }, { onlyAsFirst: true });
   }

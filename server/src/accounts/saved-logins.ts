@@ -61,8 +61,8 @@ export class SavedLogins {
     if (!row) return null;
     const secrets = this.#box.open(row.secrets, row.id, secretsSchema);
     if (secrets) return { username: row.username, ...secrets };
-    const summary = `The login that is saved for ${origin} cannot be read, because the server's secret key has changed.`;
-    throw new TransferError('permanent', 'http_error', `${summary} Enter it again under Settings.`, {
+    const summary = `The saved login for ${origin} cannot be read, because the server's secret key has changed.`;
+    throw new TransferError('permanent', 'http_error', `${summary} Enter the login again under Settings > Downloads.`, {
       httpStatus: 401,
     });
   }
@@ -80,7 +80,7 @@ export class SavedLogins {
       // Require the password again. Otherwise a stored password could be revealed by pointing the login at another
       // site.
       if (password === undefined && (name !== change.site || username !== change.username))
-        throw invalidField('password', 'For another site or user name, give the password again.');
+        throw invalidField('password', 'Enter the password again, because the site or user name has changed.');
       return this.#store(sql, user, id, change, password === undefined ? secrets : this.#box.seal({ password }, id));
     });
   }
@@ -98,7 +98,7 @@ export class SavedLogins {
     secrets: string,
   ): Promise<SavedLogin> {
     if (((await findForSite(sql, user.id, site))?.id ?? id) !== id) {
-      const detail = `You have a login for ${site} already. Change that one.`;
+      const detail = `You already have a saved login for ${site}. Edit that login instead.`;
       throw new Problem('name_taken', detail, [{ field: 'site', detail }]);
     }
     const row = { id, owner_id: user.id, name: site, username, secrets };

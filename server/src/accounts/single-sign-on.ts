@@ -31,7 +31,7 @@ export interface SsoSettings extends OidcSettings {
 /** Reasons, other than a missing group, for rejecting a user whom the provider has authenticated. */
 const REJECTION_REASONS: Partial<Record<SsoOutcome, string>> = {
   taken: 'Linked to another account',
-  not_admin: 'Not in the admin group, so not linked to an admin',
+  not_admin: 'Not in the admin group, so it cannot be linked to an admin account',
   not_set_up: 'The server has no admin yet',
 };
 
@@ -135,7 +135,7 @@ export class SingleSignOn {
       this.#deps.log.warn({ event: 'sso.failed', reason: reasonOf(error) }, 'the sign-on provider was not found');
       throw new Problem(
         'remote_failed',
-        "The sign-on provider does not answer as it should. Towline's log has the cause.",
+        "The single sign-on provider did not respond correctly. See Towline's log for details.",
       );
     });
     const flow: Flow = {
@@ -168,11 +168,11 @@ export class SingleSignOn {
   async checkMayUsePassword(author: Author, user: User): Promise<void> {
     const { database } = this.#deps;
     if (!(await this.#hasRoleByGroup(user.id))) return;
-    const detail = 'The password was right, but the roles of this account need single sign-on.';
+    const detail = 'The password was correct, but this account must use single sign-on for its roles.';
     await database.write((sql) => audit(sql, author, 'session.refused', user, detail));
     throw new Problem(
       'forbidden',
-      `The roles of this account come from the sign-on provider, so use single sign-on. If the provider is down, the server's operator can print a sign-in link with "towline user sign-in ${user.name}".`,
+      `This account must use single sign-on, because its roles come from the provider. If the provider is down, the server's operator can create a sign-in link with "towline user sign-in ${user.name}".`,
     );
   }
 
@@ -187,7 +187,7 @@ export class SingleSignOn {
     if (adminGroup && !user.admin && identity && identity.in_admin_group !== 1)
       throw invalidField(
         'admin',
-        `${user.name} uses single sign-on, where admins are the members of the group ${adminGroup}. Add ${user.name} to that group at the provider.`,
+        `${user.name} uses single sign-on, so the admin role comes from the group ${adminGroup}. Add ${user.name} to that group at the provider.`,
       );
   }
 

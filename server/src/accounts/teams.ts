@@ -81,10 +81,14 @@ function checkGroups(groups: TeamGroups, stored: TeamGroups, hasSso: boolean): v
       (other) => other !== role && includesGroup(group, [groups[other] ?? '']),
     );
     const field = `groups.${role}`;
-    if (!hasSso) throw invalidField(field, 'Groups come from single sign-on, which this server does not have.');
-    if (group === '*') throw invalidField(field, 'Name one group. A team cannot use * for everyone.');
+    if (!hasSso) throw invalidField(field, 'Groups require single sign-on, which is not set up on this server.');
+    if (group === '*')
+      throw invalidField(field, 'Enter the name of one group. A team cannot use * to include everyone.');
     if (conflictingRole)
-      throw invalidField(field, `This group already gives the role ${conflictingRole}. A group can give one role.`);
+      throw invalidField(
+        field,
+        `This group is already assigned to the role ${conflictingRole}. A group can have only one role.`,
+      );
   }
 }
 
@@ -157,7 +161,7 @@ export class Teams {
         describeDependents(await dependentsOf(sql, id)),
       ];
       if (dependents)
-        throw new Problem('wrong_state', `"${row.name}" still has ${dependents}. Move or remove those first.`);
+        throw new Problem('wrong_state', `The team "${row.name}" still owns ${dependents}. Move or remove them first.`);
       return row;
     };
     await checkIsEmpty(this.#database.read);

@@ -93,7 +93,7 @@ export async function insertUser(
     .onConflict((conflict) => conflict.doNothing())
     .returning('id')
     .executeTakeFirst();
-  if (added) await audit(sql, author, 'user.added', row, admin ? 'As an admin.' : '');
+  if (added) await audit(sql, author, 'user.added', row, admin ? 'Created as an admin.' : '');
   return added ? toUser(row) : null;
 }
 
@@ -112,7 +112,7 @@ export class Users {
     const passwordHash = account.password === undefined ? '' : await hashPassword(account.password);
     return this.#database.write(async (sql) => {
       if (onlyAsFirst && (await hasAnyUser(sql)))
-        throw new Problem('forbidden', 'Towline has been set up already. Sign in instead.');
+        throw new Problem('forbidden', 'Towline is already set up. Sign in instead.');
       const user = await insertUser(sql, author, account, passwordHash);
       if (!user) throw new Problem('name_taken', `There is already an account named ${account.name}.`);
       return user;
@@ -170,7 +170,7 @@ export class Users {
     await this.#database.write(async (sql) => {
       const deleted = await sql.deleteFrom('users').where('id', '=', user.id).returning('id').executeTakeFirst();
       const dependentNames = describeDependents(dependents);
-      if (deleted) await audit(sql, author, 'user.removed', user, dependentNames && `With ${dependentNames}.`);
+      if (deleted) await audit(sql, author, 'user.removed', user, dependentNames && `Also removed ${dependentNames}.`);
     });
   }
 
@@ -203,7 +203,7 @@ export class Users {
     if ((await verifyPassword(password, row?.password_hash || undefined)) && row) return this.#withTeams(row);
     const detail = row ? 'Wrong password.' : 'No such account.';
     await this.#database.write((sql) => audit(sql, author, failureAction, row ?? { name: '' }, detail));
-    throw new Problem('wrong_password', 'The name or the password is wrong.');
+    throw new Problem('wrong_password', 'The user name or password is incorrect.');
   }
 
   /** Returns the methods by which the account can sign in. */

@@ -73,8 +73,8 @@ async function alertClockBehind(sql: Sql, mark: number, now: number): Promise<bo
       ownerId,
       type: 'clock.behind',
       subject: 'clock',
-      title: `The server's clock has gone back by ${formatDuration(mark - now)}`,
-      body: `Feeds and schedules wait until it shows ${isoTime(mark)} again. If it is right now, an admin can say so under Status.`,
+      title: `The server's clock has moved backwards by ${formatDuration(mark - now)}`,
+      body: `Expected files and schedules are paused until the clock reaches ${isoTime(mark)} again. If the current time is correct, an admin can confirm it on the Status page.`,
     });
   return users.length > 0;
 }
@@ -112,7 +112,7 @@ export async function watchClock(
   const isBehind = isBehindMark(now, mark.at);
   if (isBehind !== Boolean(mark.is_behind) || now >= mark.at + MINUTE) {
     await database.write((sql, writing) => updateClockMark(sql, clock.now(), writing.now + workerLeaseMs));
-    if (isBehind) log.warn({ event: 'clock.went_back', byMs: mark.at - now }, 'the clock has gone back');
+    if (isBehind) log.warn({ event: 'clock.went_back', byMs: mark.at - now }, 'the clock has moved backwards');
     if (isBehind) await changes.announceCapacity();
     mark = await readClockMark(database.read);
   }

@@ -78,7 +78,7 @@ async function adaptToSuccessor(transaction: Transaction, ids: Set<string>, to: 
   if (unusableItems.length > 0)
     throw new Problem(
       'wrong_state',
-      `${to.name} could not use ${unusableItems.join('; ')}. ${to.is_team ? 'A team has no files of its own, and uses only its own connections and channels' : "A server folder needs an admin, and a team's connection or channel an operator there"}. Choose another.`,
+      `${to.name} would not be able to use ${unusableItems.join('; ')}. ${to.is_team ? 'A team has no personal files, and can use only its own connections and channels' : "Only an admin can use a server folder, and only a team's operators and managers can use its connections and channels"}. Choose a different owner.`,
     );
   for (const feed of feeds) {
     if (forwards(feed) && feed.forward_to_id === null) await markForwardsOutdated(transaction, feed.id, 'changed');

@@ -27,7 +27,7 @@ export function createMonitorPing(
       if (response.status >= 300) throw statusError(url.host, response, now, '');
     } catch (error) {
       if (error instanceof TransferError)
-        log.warn({ event: 'ping.failed', reason: error.message }, 'the outside monitor was not reached');
+        log.warn({ event: 'ping.failed', reason: error.message }, 'the external monitor could not be reached');
       else if (!shutdown.aborted) throw error;
     }
   };

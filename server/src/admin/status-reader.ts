@@ -89,7 +89,7 @@ export class StatusReader {
       .execute();
     gauge(
       'feed_missing',
-      '1 while a feed is missing and not paused.',
+      '1 if an expected file is missing and not paused.',
       feeds.map((feed) => [
         labelsOf(feed),
         Number(feed.missing_since !== null && (feed.paused_until ?? 0) <= this.#clock.now()),
@@ -97,36 +97,36 @@ export class StatusReader {
     );
     gauge(
       'feed_last_arrival_timestamp_seconds',
-      'When a feed last arrived.',
+      'Time of the last arrival of an expected file.',
       feeds.map((feed) => [labelsOf(feed), seconds(feed.last_arrival_at)]),
     );
     const schedules: Sample[] = [];
     for (const row of await selectSchedules(sql).execute())
       schedules.push([labelsOf(row), Number((await failureOfSchedule(sql, row.id, settingsOf(row))) !== null)]);
-    gauge('schedule_failing', '1 from a failure of a schedule until it recovers.', schedules);
+    gauge('schedule_failing', '1 if a schedule has failed and has not recovered yet.', schedules);
     const connections = await sql
       .selectFrom('connections')
       .select(['owner_id', 'name', 'held', 'last_success_at'])
       .execute();
     gauge(
       'connection_held',
-      '1 while a connection is on hold.',
+      '1 if a connection is on hold.',
       connections.map((row) => [labelsOf(row), Number(row.held !== null)]),
     );
     gauge(
       'connection_last_success_timestamp_seconds',
-      'When a transfer last succeeded on it.',
+      'Time of the last successful transfer on a connection.',
       connections.map((row) => [labelsOf(row), seconds(row.last_success_at)]),
     );
     const channels = await sql.selectFrom('channels').select(['owner_id', 'name', 'failing']).execute();
     gauge(
       'channel_failing',
-      "1 while a channel's last message has not gone.",
+      '1 if the last message to a channel could not be sent.',
       channels.map((row) => [labelsOf(row), Number(row.failing !== null)]),
     );
     gauge(
       'loop_healthy',
-      '1 while a loop completes its rounds.',
+      '1 if a background task is running normally.',
       this.#loopHealth.read().map(({ name, healthy }) => [{ name }, Number(healthy)]),
     );
     return { type: registry.contentType, text: await registry.metrics() };

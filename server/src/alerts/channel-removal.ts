@@ -33,11 +33,11 @@ function checkConfirmed(
   const errors: FieldProblem[] = [];
   if (silenced.length > 0 && !confirmations.leaveUnheard) {
     const names = describeUses(silenced, ownersFor(user, 'see')).join('; ');
-    const detail = `"${name}" is the only channel for ${names}. Unless another channel is added, nobody will be notified of problems there.`;
+    const detail = `"${name}" is the only channel for ${names}. If you remove it without adding another channel, nobody will be notified of their failures.`;
     errors.push({ field: 'leaveUnheard', detail });
   }
   if (discarded > 0 && !confirmations.discardWaiting) {
-    const detail = `"${name}" has yet to be sent ${discarded} of your alerts. The waiting messages will be discarded.`;
+    const detail = `${discarded} of your alerts ${discarded === 1 ? 'has' : 'have'} not been sent to "${name}" yet. Unsent alerts will be discarded.`;
     errors.push({ field: 'discardWaiting', detail });
   }
   if (errors.length === 0) return;
@@ -54,7 +54,7 @@ export async function removeChannel(
 ): Promise<void> {
   const usedBy = describeUses(await usesOf(sql, 'channels', row.id), ownersFor(user, 'see')).join('; ');
   if (usedBy)
-    throw new Problem('wrong_state', `"${row.name}" is used by ${usedBy}. Choose other channels there first.`);
+    throw new Problem('wrong_state', `"${row.name}" is used by ${usedBy}. Select other channels for them first.`);
   const { numDeletedRows } = await sql.deleteFrom('outbox').where('channel_id', '=', row.id).executeTakeFirstOrThrow();
   const silenced = await findSilencedByChange(sql, () => sql.deleteFrom('channels').where('id', '=', row.id).execute());
   checkConfirmed(user, row, { discarded: Number(numDeletedRows), silenced }, confirmations);

@@ -63,6 +63,6 @@ export function applyChannelChanges(
     ({ name, role }) => role === 'secret' && fields[name] && changes[name] === undefined,
   );
   if (kept && stored && credentialTargetOf(stored) !== credentialTargetOf(settings))
-    throw invalidField(kept.name, `For another server or account, give the ${kept.name} again.`);
+    throw invalidField(kept.name, `Enter the ${kept.name} again, because the server or account has changed.`);
   return settings;
 }

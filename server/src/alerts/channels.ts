@@ -30,7 +30,7 @@ import { eventsSchema } from './raising/recipients.ts';
 
 const SEND_TIMEOUT_MS = 30 * SECOND;
 const UNREADABLE_SETTINGS_MESSAGE =
-  "Its settings cannot be read, because the server's secret key has changed. Enter its address again.";
+  "The channel's settings cannot be read, because the server's secret key has changed. Enter the channel's address again.";
 
 const storedChannelSchema = storageSchemaOf(channelSettingsSchema);
 
@@ -55,7 +55,7 @@ export async function resetChannelRetries(sql: Sql, id: string): Promise<void> {
 
 function checkEvents(type: ChannelSettings['type'], events: string[]): void {
   if (type !== 'webhook' && events.includes('file.saved'))
-    throw invalidField('events', 'Only a webhook can be sent an event for each file. Choose transfer.done.');
+    throw invalidField('events', 'Only a webhook can receive an event for each saved file. Use transfer.done instead.');
 }
 
 /** Manages the channels through which users and teams are notified, and sends messages to them. */
@@ -178,7 +178,7 @@ export class Channels {
     const message = {
       id: randomUUID(),
       type: 'test',
-      title: 'A test from Towline',
+      title: 'Towline test message',
       body: `The channel "${row.name}" works.`,
       at: this.#clock.now(),
       count: 1,
@@ -188,7 +188,7 @@ export class Channels {
       if (error) await sql.updateTable('channels').set({ failing: error.message }).where('id', '=', id).execute();
       else await resetChannelRetries(sql, id);
     });
-    return { ok: !error, message: error?.message ?? 'The test was sent.' };
+    return { ok: !error, message: error?.message ?? 'The test message was sent.' };
   }
 
   #addressColumns(

@@ -12,9 +12,9 @@ import { eventsSchema } from './raising/recipients.ts';
 
 const MAX_LISTED = 30;
 const CURRENT_STATUS_LABELS: Record<string, string> = {
-  done: 'since done',
+  done: 'now done',
   failed: 'still failed',
-  cancelled: 'since cancelled',
+  cancelled: 'now cancelled',
 };
 
 interface Section {
@@ -80,10 +80,12 @@ async function missingFeedsSection({ sql, ownerId, now }: Period): Promise<Secti
     .where((feed) => feed(feed.fn.coalesce('paused_until', feed.lit(0)), '<=', now))
     .orderBy('name')
     .execute();
-  const lines = rows.map(({ name, missing_since }) => `${name}, for ${formatDuration(now - Number(missing_since))}`);
+  const lines = rows.map(
+    ({ name, missing_since }) => `${name}, missing for ${formatDuration(now - Number(missing_since))}`,
+  );
   return {
-    headline: rows.length > 0 ? formatCount(rows.length, 'feed', 'MISSING') : '',
-    heading: 'Missing feeds',
+    headline: rows.length > 0 ? formatCount(rows.length, 'expected file', 'missing') : '',
+    heading: 'Missing expected files',
     lines,
   };
 }
@@ -97,8 +99,8 @@ async function emptyRunsSection({ sql, ownerId, since }: Period): Promise<Sectio
     .where('at', '>', since)
     .execute();
   return {
-    headline: rows.length > 0 ? formatCount(rows.length, 'run', 'EMPTY') : '',
-    heading: 'Scheduled runs without a file',
+    headline: rows.length > 0 ? formatCount(rows.length, 'run', 'without files') : '',
+    heading: 'Scheduled runs that failed or found no files',
     lines: rows.map(({ title }) => title),
   };
 }
@@ -111,7 +113,7 @@ async function heldConnectionsSection({ sql, ownerId }: Period): Promise<Section
     .where('held', 'is not', null)
     .execute();
   return {
-    headline: rows.length > 0 ? formatCount(rows.length, 'connection', 'HELD') : '',
+    headline: rows.length > 0 ? formatCount(rows.length, 'connection', 'on hold') : '',
     heading: 'Connections on hold',
     lines: rows.map(({ name }) => name),
   };
@@ -126,9 +128,9 @@ async function queueSection({ sql, ownerId, now }: Period): Promise<Section> {
     .where('alerted', '=', 1)
     .executeTakeFirst();
   const line = oldest
-    ? `The oldest is ${oldest.name}, queued ${formatDuration(now - oldest.created_at)} ago.`
-    : 'Nothing is waiting.';
-  return { headline: isStopped ? 'queue STOPPED' : '', heading: 'Queue', lines: [line] };
+    ? `The oldest waiting transfer is ${oldest.name}, queued ${formatDuration(now - oldest.created_at)} ago.`
+    : 'No transfers are waiting.';
+  return { headline: isStopped ? 'queue stopped' : '', heading: 'Queue', lines: [line] };
 }
 
 /** The counts are in the subject line, so that a day with problems cannot be mistaken for a good day. */

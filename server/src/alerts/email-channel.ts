@@ -11,10 +11,10 @@ const IMPLICIT_TLS_PORT = 465;
  * with its own.
  */
 function tlsAdviceFor(reason: string): string {
-  const noLogin = 'leave the user name empty if it needs no login.';
+  const noLogin = 'leave the user name empty if the mail server needs no login.';
   if (/certificate/i.test(reason))
-    return `. A password goes only to a server whose certificate is trusted: name that in NODE_EXTRA_CA_CERTS, or ${noLogin}`;
-  return reason.includes('STARTTLS') ? `. A password goes only over TLS: try port 465, or ${noLogin}` : '';
+    return `. Towline sends a password only to a server with a trusted certificate. Add the certificate with NODE_EXTRA_CA_CERTS, or ${noLogin}`;
+  return reason.includes('STARTTLS') ? `. Towline sends a password only over TLS. Try port 465, or ${noLogin}` : '';
 }
 
 export async function sendEmail(
@@ -46,14 +46,16 @@ export async function sendEmail(
       signal,
     );
     if (rejected.length > 0)
-      throw new RecipientsRefusedError(`${host} took the mail, but not for ${rejected.join(', ')}.`);
+      throw new RecipientsRefusedError(
+        `${host} accepted the e-mail, but rejected these recipients: ${rejected.join(', ')}.`,
+      );
   } catch (error) {
     if (error instanceof TransferError) throw error;
     const { responseCode = 0, message: reason } = error as Error & { responseCode?: number };
     throw new TransferError(
       responseCode >= 500 ? 'permanent' : 'transient',
       'remote_error',
-      `${host} did not take the mail: ${reason.slice(0, 300)}${username ? tlsAdviceFor(reason) : ''}`,
+      `${host} did not accept the e-mail: ${reason.slice(0, 300)}${username ? tlsAdviceFor(reason) : ''}`,
     );
   } finally {
     connection.destroy();

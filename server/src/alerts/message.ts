@@ -23,15 +23,15 @@ const PLURAL_LABELS: Record<AlertType, string> = {
   'file.saved': 'files saved',
   'connection.held': 'connections on hold',
   'queue.stalled': 'queues stopped',
-  'schedule.nothing': 'scheduled runs found NOTHING',
+  'schedule.nothing': 'scheduled runs found no files',
   'schedule.failed': 'scheduled runs failed',
   'schedule.recovered': 'schedules recovered',
-  'feed.missing': 'feed deadlines MISSED',
-  'feed.escalated': 'feeds STILL MISSING',
-  'feed.acknowledged': 'feed alarms acknowledged',
-  'feed.recovered': 'feeds recovered',
-  'feed.closed': 'feed alarms closed',
-  'clock.behind': 'steps back of the clock',
+  'feed.missing': 'expected files missing',
+  'feed.escalated': 'expected files still missing',
+  'feed.acknowledged': 'alarms acknowledged',
+  'feed.recovered': 'expected files arrived',
+  'feed.closed': 'alarms closed',
+  'clock.behind': 'clock changes',
   'summary.daily': 'daily summaries',
 };
 
@@ -53,7 +53,7 @@ export function combineAlerts(alerts: [AlertRow, ...AlertRow[]]): Message {
   const subjects = [...new Set(alerts.map(({ subject }) => subject))];
   const subjectList = subjects.slice(0, MAX_NAMED).join(', ') + (subjects.length > MAX_NAMED ? ' and more' : '');
   const listedAlerts = alerts.slice(0, MAX_LISTED).map((alert) => `${alert.title}\n${alert.body}`);
-  const rest = count > MAX_LISTED ? [`And ${count - MAX_LISTED} more, which Towline's page lists.`] : [];
+  const rest = count > MAX_LISTED ? [`And ${count - MAX_LISTED} more. See Status > Alerts in Towline.`] : [];
   return {
     id: `${id}-${count}`,
     type,

@@ -64,13 +64,13 @@ export async function checkStalledQueues(
       if (!isStalled || alerted) continue;
       const subject = name ?? 'your files';
       const body =
-        `${count} waiting, and none has moved for ${formatDuration(now - since)}. ${failureOf({ error })?.message ?? ''}`.trim();
+        `Waiting transfers: ${count}. None has made progress for ${formatDuration(now - since)}. ${failureOf({ error })?.message ?? ''}`.trim();
       await raiseAlert(sql, now, {
         ownerId: owner_id,
         type: 'queue.stalled',
         causeId: destination_id,
         subject,
-        title: `The queue to ${subject} has stopped`,
+        title: `Transfers to ${subject} have stalled`,
         body,
       });
     }

@@ -73,7 +73,10 @@ function createExpress(
         next(
           servesUsers
             ? undefined
-            : new Problem('unavailable', 'This node only works the queue. Ask one that serves the web.'),
+            : new Problem(
+                'unavailable',
+                'This node is a worker and does not serve the page or the API. Use a web node.',
+              ),
         ),
       )
       .use(`${basePath}/api`, createRouter(services))

@@ -7,7 +7,7 @@ import type { Author } from '../db/audit.ts';
 export const SESSION_COOKIE = 'towline_session';
 
 function crossOrigin(): Problem {
-  return new Problem('cross_origin', 'This request came from another site, so it was refused.');
+  return new Problem('cross_origin', 'This request was refused, because it came from another site.');
 }
 
 /**

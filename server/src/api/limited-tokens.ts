@@ -40,11 +40,12 @@ const requestsSchema = z.union([
 ]);
 
 export function outOfScopeError(action: string): Problem {
-  return new Problem('forbidden', `This token can only add and watch downloads, and so cannot ${action}.`);
+  return new Problem('forbidden', `This token can only add and view downloads. It cannot ${action}.`);
 }
 
 export function checkMayCall({ scope }: Caller, name: EndpointName): void {
-  if (scope !== 'all' && ![...ADD_ENDPOINTS, ...WATCH_ENDPOINTS].includes(name)) throw outOfScopeError('do this');
+  if (scope !== 'all' && ![...ADD_ENDPOINTS, ...WATCH_ENDPOINTS].includes(name))
+    throw outOfScopeError('perform this action');
 }
 
 export function checkRequestInScope(
@@ -55,9 +56,9 @@ export function checkRequestInScope(
   if (scope === 'all') return;
   if (ifExists === 'replace' || resend) throw outOfScopeError('replace or resend a file');
   if (destination && destination !== defaultLocation.destination)
-    throw outOfScopeError('use another connection than the default one');
+    throw outOfScopeError('use a connection other than the default connection');
   if (destination && defaultLocation.folder && !isAtOrBelow(folder ?? '', defaultLocation.folder))
-    throw outOfScopeError('use a folder of that connection outside the default one');
+    throw outOfScopeError('use a folder outside the default folder on this connection');
   if (businessKey) throw outOfScopeError('use a business key');
 }
 

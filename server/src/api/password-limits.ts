@@ -42,12 +42,7 @@ function limitFailures(store: Store, limit: number, keyOf: KeyOf): RequestHandle
     validate: false,
     keyGenerator: keyOf,
     handler: (_request, _response, next) =>
-      next(
-        new Problem(
-          'too_many_logins',
-          `There have been too many wrong passwords. Try again in ${WINDOW_MINUTES} minutes.`,
-        ),
-      ),
+      next(new Problem('too_many_logins', `Too many incorrect passwords. Try again in ${WINDOW_MINUTES} minutes.`)),
   });
 }
 
@@ -75,5 +70,9 @@ export function passwordLimits(
 
 export function checkPasswordsAreOn({ allowsPasswords }: Pick<Services, 'allowsPasswords'>): RequestHandler {
   return (_request, _response, next) =>
-    next(allowsPasswords ? undefined : new Problem('forbidden', 'Passwords are turned off here. Use single sign-on.'));
+    next(
+      allowsPasswords
+        ? undefined
+        : new Problem('forbidden', 'Password sign-in is turned off on this server. Use single sign-on.'),
+    );
 }

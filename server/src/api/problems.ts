@@ -15,7 +15,7 @@ const requestErrorSchema = z.object({
   limit: z.number().optional(),
 });
 
-export const NOT_JSON = 'The body is not valid JSON.';
+export const NOT_JSON = 'The request body is not valid JSON.';
 
 /** The "disk full" error codes of SQLite and PostgreSQL. */
 const DATABASE_FULL = ['SQLITE_FULL', '53100'];
@@ -24,17 +24,18 @@ const DATABASE_FULL = ['SQLITE_FULL', '53100'];
 export function toProblem(error: unknown): Problem | null {
   if (error instanceof Problem) return error;
   if (error instanceof DatabaseUnavailableError)
-    return new Problem('unavailable', "Towline's database does not answer just now. Try again in a moment.");
+    return new Problem('unavailable', "Towline's database is not responding. Try again in a moment.");
   if (isDiskFullError(error) || DATABASE_FULL.includes(systemCode(error)))
-    return new Problem('no_room', "The server's disk is full, so nothing was stored. Make room, and try again.");
+    return new Problem('no_room', "The server's disk is full, so nothing was saved. Free up some space and try again.");
   const requestError = requestErrorSchema.safeParse(error).data;
   if (!requestError) return null;
   if (requestError.limit)
     return new Problem(
       'too_large',
-      `The request's body is larger than the limit of ${prettyBytes(requestError.limit, { binary: true })}.`,
+      `The request body is larger than the limit of ${prettyBytes(requestError.limit, { binary: true })}.`,
     );
-  if (requestError.status === 416) return new Problem('range_not_satisfiable', 'That range is not within the file.');
+  if (requestError.status === 416)
+    return new Problem('range_not_satisfiable', 'The requested range is outside the file.');
   if (requestError.status === 404) return new Problem('not_found', 'There is nothing at this address.');
   // Do not use the parser's own message: it quotes the body, which may contain a password.
   return new Problem(

@@ -78,7 +78,7 @@ export class Updates {
       if ((this.#audiences.get(user.id)?.listeners.size ?? 0) >= limits.socketsPerUser)
         throw new Problem(
           'too_many_sockets',
-          `You already have ${limits.socketsPerUser} WebSockets open. Poll instead.`,
+          `You already have ${limits.socketsPerUser} WebSockets open, which is the limit. Use polling instead.`,
         );
       this.#server.handleUpgrade(request, stream, head, (socket) =>
         this.#add(user, { socket, request, answeredPing: true }),

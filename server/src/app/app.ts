@@ -29,10 +29,8 @@ export interface App {
 function listenError({ TOWLINE_HOST: host, TOWLINE_PORT: port }: Config, error: unknown): SettingError {
   const code = systemCode(error);
   return ['EADDRINUSE', 'EACCES'].includes(code)
-    ? new SettingError(`TOWLINE_PORT is wrong. It expects a port that is free to use, and ${port} is not (${code}).`)
-    : new SettingError(
-        `TOWLINE_HOST is wrong. It expects an address of this machine, and ${host} is not one (${code}).`,
-      );
+    ? new SettingError(`TOWLINE_PORT is invalid. Port ${port} is in use or not allowed (${code}). Use another port.`)
+    : new SettingError(`TOWLINE_HOST is invalid. ${host} is not an address of this machine (${code}).`);
 }
 
 async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise<Omit<App, 'stop'>> {
@@ -53,7 +51,7 @@ async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise
   const restored = new RestoredWork(queue);
   const { transfers: restoredTransfers } = await retryWhileUnavailable(log, () => restored.count());
   if (restoredTransfers > 0)
-    log.warn({ event: 'restore.waiting', transfers: restoredTransfers }, 'transfers wait after a restore');
+    log.warn({ event: 'restore.waiting', transfers: restoredTransfers }, 'transfers are on hold after a restore');
   const services = {
     clock,
     log,

@@ -27,7 +27,7 @@ test.for([
   ['TOWLINE_TRUST_PROXY', 'true', 'CIDR'],
   ['TOWLINE_DATABASE_URL', 'mysql://db/towline', 'postgres://'],
   ['TOWLINE_DATABASE_URL', 'postgres://ann:pass#word@db/towline', 'percent-encoded'],
-  ['TOWLINE_ROLE', 'worker', 'SQLite has one node'],
+  ['TOWLINE_ROLE', 'worker', 'SQLite supports only one node'],
   ['HTTPS_PROXY', 'ftp://proxy', 'socks5://'],
 ])('%s=%s is rejected with a message that names the expected format', ([name, value, expected]) => {
   expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} is wrong.*${expected}`));

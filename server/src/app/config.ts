@@ -21,7 +21,7 @@ function setting<T>(read: (text: string) => T): z.ZodType<T, string> {
 function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return setting((text) => {
     if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max)
-      throw new InputError(`It expects a whole number from ${min} to ${max}.`);
+      throw new InputError(`Use an integer from ${min} to ${max}.`);
     return Number(text);
   });
 }
@@ -42,25 +42,25 @@ function readProxy(text: string): URL {
   const withScheme = text.includes('://') ? text : `http://${text}`;
   const url = URL.canParse(withScheme) ? new URL(withScheme) : null;
   if (!url?.hostname || !PROXY_SCHEMES.test(url.protocol))
-    throw new InputError('It expects a URL such as http://proxy:3128 or socks5://proxy:1080.');
+    throw new InputError('Use a URL such as http://proxy:3128 or socks5://proxy:1080.');
   return url;
 }
 
 function readRedisUrl(text: string): string {
   if (text === 'off' || (/^rediss?:\/\//.test(text) && URL.canParse(text))) return text;
-  throw new InputError('It expects a URL such as redis://127.0.0.1:6379, or off.');
+  throw new InputError('Use a URL such as redis://127.0.0.1:6379, or off.');
 }
 
 function readDatabaseUrl(text: string): string {
   // A URL for a Unix socket has an empty host, and names the socket in its query.
   if (/^postgres(ql)?:\/\/[^#]*$/.test(text) && URL.canParse(text.replace('@/', '@socket/'))) return text;
   throw new InputError(
-    'It expects a URL such as postgres://towline:PASSWORD@db.lan/towline, with any # / ? in the password percent-encoded.',
+    'Use a URL such as postgres://towline:PASSWORD@db.lan/towline, with any # / ? in the password percent-encoded.',
   );
 }
 
 function readBasePath(text: string): string {
-  if (!/^\/?([\w~-][\w.~-]*\/?)*$/.test(text)) throw new InputError('It expects a path such as /towline.');
+  if (!/^\/?([\w~-][\w.~-]*\/?)*$/.test(text)) throw new InputError('Use a path such as /towline.');
   return `/${text}`.replace(/^\/+/, '/').replace(/\/$/, '');
 }
 
@@ -70,27 +70,24 @@ function readTrustedProxies(text: string): string[] {
     const rule = parseHostRule(entry);
     return rule !== null && 'range' in rule && rule.port === null;
   };
-  if (!entries.every(isRange)) throw new InputError('It expects addresses or CIDR ranges, separated by commas.');
+  if (!entries.every(isRange)) throw new InputError('Use addresses or CIDR ranges, separated by commas.');
   return entries;
 }
 
 function readIssuer(text: string): URL {
   const url = readWebLink(text);
   if (url.protocol === 'https:' || /^(localhost|127\.[\d.]+|\[::1])$/.test(url.hostname)) return url;
-  throw new InputError('It expects an address that begins with https://.');
+  throw new InputError('Use an address that begins with https://.');
 }
 
 const settingsSchema = z.object({
   TOWLINE_DATA_DIR: setting((text) => resolve(text)).prefault(envPaths('towline', { suffix: '' }).data),
   TOWLINE_DATABASE_URL: setting(readDatabaseUrl).optional(),
-  TOWLINE_ROLE: z.enum(['all', 'web', 'worker'], 'It expects all, web or worker.').default('all'),
+  TOWLINE_ROLE: z.enum(['all', 'web', 'worker'], 'Use all, web or worker.').default('all'),
   TOWLINE_HOST: z
     .string()
     .trim()
-    .regex(
-      /^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i,
-      'It expects an address without a port, such as 127.0.0.1 or 0.0.0.0.',
-    )
+    .regex(/^([\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*)$/i, 'Use an address without a port, such as 127.0.0.1 or 0.0.0.0.')
     .default('127.0.0.1'),
   TOWLINE_PORT: wholeNumber(0, 65_535).prefault('8420'),
   TOWLINE_BASE_PATH: setting(readBasePath).prefault(''),
@@ -99,7 +96,7 @@ const settingsSchema = z.object({
   TOWLINE_SECRET_KEY: z
     .string()
     .trim()
-    .min(MIN_KEY_LENGTH, `It expects at least ${MIN_KEY_LENGTH} random characters.`)
+    .min(MIN_KEY_LENGTH, `Use at least ${MIN_KEY_LENGTH} random characters.`)
     .optional(),
   TOWLINE_SECRET_KEY_FILE: z.string().optional(),
   TOWLINE_OIDC_ISSUER: setting(readIssuer).optional(),
@@ -108,7 +105,7 @@ const settingsSchema = z.object({
   TOWLINE_OIDC_GROUP: z.string().trim().optional(),
   TOWLINE_OIDC_ADMIN_GROUP: z.string().trim().optional(),
   TOWLINE_OIDC_GROUPS_CLAIM: z.string().trim().default('groups'),
-  TOWLINE_PASSWORDS: z.enum(['on', 'off'], 'It expects on or off.').default('on'),
+  TOWLINE_PASSWORDS: z.enum(['on', 'off'], 'Use on or off.').default('on'),
   TOWLINE_ALLOW_HOSTS: setting(readHostRules).prefault(''),
   TOWLINE_PROXY: setting((text) => (text === 'off' ? text : readProxy(text))).optional(),
   TOWLINE_RETRY_DELAYS: setting(readDelays).prefault('2s,10s,1m,5m,15m,1h'),
@@ -123,9 +120,7 @@ const settingsSchema = z.object({
   TOWLINE_MAX_BACKGROUND: wholeNumber(1, 10_000).prefault('16'),
   TOWLINE_MAX_PER_SITE: wholeNumber(1, 10_000).prefault('4'),
   TOWLINE_MAX_IMMEDIATE: wholeNumber(1, 10_000).prefault('32'),
-  TOWLINE_LOG_LEVEL: z
-    .enum(['info', 'warn', 'error', 'silent'], 'It expects info, warn, error or silent.')
-    .default('info'),
+  TOWLINE_LOG_LEVEL: z.enum(['info', 'warn', 'error', 'silent'], 'Use info, warn, error or silent.').default('info'),
   HTTP_PROXY: setting(readProxy).optional(),
   HTTPS_PROXY: setting(readProxy).optional(),
   ALL_PROXY: setting(readProxy).optional(),
@@ -158,15 +153,15 @@ function ssoSettings(settings: Settings): SsoSettings | null {
   if (![issuer, clientId, clientSecret, group, adminGroup].some(Boolean) && settings.TOWLINE_PASSWORDS === 'on')
     return null;
   if (!issuer)
-    throw new SettingError('TOWLINE_OIDC_ISSUER is missing. It expects the address of the sign-on provider.');
+    throw new SettingError('TOWLINE_OIDC_ISSUER is missing. Set it to the address of the single sign-on provider.');
   if (!clientId)
-    throw new SettingError("TOWLINE_OIDC_CLIENT_ID is missing. It expects Towline's name at the provider.");
+    throw new SettingError("TOWLINE_OIDC_CLIENT_ID is missing. Set it to Towline's client ID at the provider.");
   if (!group)
     throw new SettingError(
-      'TOWLINE_OIDC_GROUP is missing. It expects the group that may sign in, or * for everyone whom the provider knows.',
+      'TOWLINE_OIDC_GROUP is missing. Set it to the group that may sign in, or to * for all users of the provider.',
     );
   if (adminGroup === '*')
-    throw new SettingError('TOWLINE_OIDC_ADMIN_GROUP is wrong. It expects the name of one group, and not *.');
+    throw new SettingError('TOWLINE_OIDC_ADMIN_GROUP is invalid. Use the name of one group, not *.');
   return { issuer, clientId, clientSecret, group, adminGroup, groupsClaim: settings.TOWLINE_OIDC_GROUPS_CLAIM };
 }
 
@@ -180,15 +175,15 @@ export function readConfig(environment: Environment): Config {
   const result = settingsSchema.safeParse(values);
   if (!result.success)
     throw new SettingError(
-      result.error.issues.map(({ path, message }) => `${String(path[0])} is wrong. ${message}`).join('\n'),
+      result.error.issues.map(({ path, message }) => `${String(path[0])} is invalid. ${message}`).join('\n'),
     );
   if (result.data.TOWLINE_ROLE !== 'all' && !result.data.TOWLINE_DATABASE_URL)
     throw new SettingError(
-      'TOWLINE_ROLE is wrong. It expects all, unless TOWLINE_DATABASE_URL is set: SQLite has one node.',
+      'TOWLINE_ROLE is invalid. Use all, or set TOWLINE_DATABASE_URL. SQLite supports only one node.',
     );
   if (result.data.TOWLINE_SECRET_KEY && result.data.TOWLINE_SECRET_KEY_FILE)
     throw new SettingError(
-      'TOWLINE_SECRET_KEY_FILE is wrong. It would be ignored, because TOWLINE_SECRET_KEY is set. Set only one of them.',
+      'TOWLINE_SECRET_KEY_FILE is invalid. It would be ignored, because TOWLINE_SECRET_KEY is set. Set only one of them.',
     );
   return { ...result.data, proxy: proxySettings(result.data), sso: ssoSettings(result.data) };
 }

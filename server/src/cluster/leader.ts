@@ -76,7 +76,7 @@ export class Leader implements Service {
     );
     this.#term = { lock, ending, work: this.#options.work(guardedDatabase, ending.signal) };
     this.#term.work.start();
-    log.info({ event: 'leader.started' }, 'this node now runs schedules, feeds and alerts');
+    log.info({ event: 'leader.started' }, 'this node now runs schedules, expected file checks and alerts');
   }
 
   async #endTerm(): Promise<void> {
@@ -85,6 +85,9 @@ export class Leader implements Service {
     this.#term = null;
     term.ending.abort();
     await term.work.stop();
-    this.#options.log.info({ event: 'leader.stopped' }, 'this node no longer runs schedules, feeds and alerts');
+    this.#options.log.info(
+      { event: 'leader.stopped' },
+      'this node no longer runs schedules, expected file checks and alerts',
+    );
   }
 }

@@ -78,7 +78,7 @@ export class ConnectionGate {
           return fresh.remote;
         }
         fresh.remote.close();
-        throw new Error('The session is not wanted any more, or would lead elsewhere.');
+        throw new Error('The session is no longer needed, or the connection settings have changed.');
       },
       onRecovered: () => this.#sessionPool.disableReuse(connectionId),
     };

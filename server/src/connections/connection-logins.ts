@@ -37,7 +37,8 @@ export interface LoginOptions {
 }
 
 function loginBusyError(): TransferError {
-  const message = 'Another login to this connection is still waiting for the server, which may have no free session.';
+  const message =
+    'Another login to this connection is still waiting for the remote server. The server may have reached its session limit.';
   return new TransferError('transient', 'unreachable', message);
 }
 
@@ -89,7 +90,9 @@ export class ConnectionLogins {
     try {
       const report = await this.#probe(settings, signal, stored);
       if (stored?.held) await this.#store.release(stored);
-      const holdMessage = stored ? ' The hold has ended.' : ' Save these settings to end the hold.';
+      const holdMessage = stored
+        ? ' The connection is no longer on hold.'
+        : ' Save these settings to take the connection off hold.';
       return { ...report, message: report.message + (row?.held ? holdMessage : '') };
     } catch (error) {
       if (!(error instanceof TransferError)) throw error;
@@ -167,7 +170,7 @@ export class ConnectionLogins {
     try {
       const settings = this.#store.settingsOf(row);
       if (!mayConnect(row, settings))
-        throw new TransferError('permanent', 'remote_error', "Only an admin can use one of the server's folders.");
+        throw new TransferError('permanent', 'remote_error', 'Only an admin can use a server folder.');
       const onHiddenRoot = (error: TransferError): void => {
         if (!usesTemporaryFiles(settings)) throw error;
         if (settings.direct) return;
@@ -181,7 +184,7 @@ export class ConnectionLogins {
       const rejection = new TransferError(
         'permanent',
         'auth_failed',
-        `${error.message} "${row.name}" is on hold until its login is mended under Connections.`,
+        `${error.message} The connection "${row.name}" is on hold until you fix its login under Connections.`,
       );
       await holdConnection(this.#queue, row, { ...rejection.toFailure(), permanent: false });
       throw rejection;

@@ -63,11 +63,16 @@ function unusedSettingsOf(settings: ConnectionSettings): Record<string, string |
     temporaryName:
       settings.direct &&
       !hasDefaultTemporaryName(settings) &&
-      'With direct, files are written under their final names. Remove the temporary name, or turn direct off.',
-    passphrase: Boolean(passphrase) && !privateKey && 'This unlocks a private key, and none is given.',
-    password: Boolean(password) && !username && 'A password is sent only with a user name. Give the user name too.',
+      'A temporary name cannot be used with "Write under the final name" (direct). Remove the temporary name, or turn that option off.',
+    passphrase:
+      Boolean(passphrase) &&
+      !privateKey &&
+      'A passphrase requires a private key. Enter the key, or remove the passphrase.',
+    password: Boolean(password) && !username && 'A password requires a user name. Enter the user name too.',
     certificate:
-      Boolean(certificate) && tls === 'off' && 'Without TLS there is no certificate. Remove it, or turn TLS on.',
+      Boolean(certificate) &&
+      tls === 'off' &&
+      'A pinned certificate requires TLS. Remove the certificate, or turn TLS on.',
   };
 }
 
@@ -94,6 +99,6 @@ export function checkUsable(
 ): void {
   const isApproved = approved && haveSame('place', approved, settings);
   if (PROTOCOLS[settings.type].needsAdmin && !can(user, 'manage', SERVER) && !isApproved)
-    throw new Problem('forbidden', "Only an admin can connect one of the server's folders, or move it.");
+    throw new Problem('forbidden', 'Only an admin can add a server folder or change its path.');
   protocolOf(settings).check?.(settings, purpose);
 }

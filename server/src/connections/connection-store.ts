@@ -134,7 +134,7 @@ export class ConnectionStore {
       throw new TransferError(
         'permanent',
         'auth_failed',
-        "The connection's login cannot be read, because the server's secret key has changed. Enter it again.",
+        "The connection's login cannot be read, because the server's secret key has changed. Enter the login again.",
       );
     return { ...openSettingsOf(row), ...secrets };
   }
@@ -262,7 +262,7 @@ export class ConnectionStore {
       if (blockers.length > 0)
         throw new Problem(
           'wrong_state',
-          `"${row.name}" is used by ${blockers.join('; ')}. Change, finish or remove those first.`,
+          `"${row.name}" is used by ${blockers.join('; ')}. Change, finish or remove them first.`,
         );
       for (const use of uses) await endUse(sql, user, row, use);
       await keepKeysForSuccessor(sql, row);

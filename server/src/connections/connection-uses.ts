@@ -7,7 +7,7 @@ import { audit } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
 import { deleteInBatches } from '../db/delete-in-batches.ts';
 import { fromJson } from '../db/json.ts';
-import { formatNameList } from '../db/resource-names.ts';
+import { formatNameList, labelOfKind } from '../db/resource-names.ts';
 import type { ConnectionRow } from '../db/schema.ts';
 import { storedFeedSchema } from '../db/stored-settings.ts';
 import { describeUses, type Use } from '../db/uses.ts';
@@ -32,10 +32,10 @@ export async function describeBlockers(sql: Sql, user: Actor, { id }: Connection
     .where('owner_id', '=', user.id)
     .executeTakeFirst();
   return [
-    isDefault ? 'your default location, under Settings' : '',
+    isDefault ? 'your default location (Settings > Downloads)' : '',
     ...describeUses(uses, ownersFor(user, 'see')),
     formatNameList('unfinished transfer', visible),
-    visible.length < transfers.length ? "a member's unfinished download" : '',
+    visible.length < transfers.length ? "another member's unfinished download" : '',
   ].filter(Boolean);
 }
 
@@ -66,13 +66,13 @@ export async function endUse(sql: Sql, user: Actor, { id, name }: ConnectionRow,
     user,
     `${use.kind}.${isKept ? 'changed' : 'removed'}`,
     use,
-    `It is ${use.owner}'s, and used "${name}".`,
+    `It belonged to ${use.owner} and used the connection "${name}".`,
   );
   await raiseAlert(sql, user.at, {
     ownerId: use.owner_id,
     type: use.kind === 'feed' ? 'feed.closed' : 'schedule.failed',
     subject: use.name,
-    title: `Your ${use.kind} ${use.name} ${isKept ? 'is forwarded no more' : 'has been removed'}`,
-    body: `It used the connection "${name}", which you could not use any more, and which has now been removed.`,
+    title: `Your ${labelOfKind(use.kind)} ${use.name} ${isKept ? 'is no longer forwarded' : 'has been removed'}`,
+    body: `It used the connection "${name}". You had lost access to that connection, and the connection has now been removed.`,
   });
 }

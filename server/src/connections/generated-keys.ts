@@ -33,6 +33,7 @@ export function withUnsealedKey(box: SecretBox, user: User, settings: Connection
     `key ${user.id}`,
     z.object({ text: z.string() }),
   );
-  if (!opened) throw invalidField('privateKey', 'This key was not generated for you on this server. Generate another.');
+  if (!opened)
+    throw invalidField('privateKey', 'This key was not generated for your account on this server. Generate a new key.');
   return { ...settings, privateKey: opened.text, passphrase: null };
 }

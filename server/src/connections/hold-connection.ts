@@ -42,7 +42,7 @@ export async function holdConnection(
   if (isNew)
     context.log.warn(
       { event: 'connection.held', connection: connection.id, user: connection.owner_id },
-      'connection held',
+      'connection put on hold',
     );
 }
 

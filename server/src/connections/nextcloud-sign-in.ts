@@ -57,7 +57,8 @@ export class NextcloudSignIn {
     signal: AbortSignal,
   ): Promise<{ loginUrl: string; ticket: string }> {
     const row = connectionId ? await this.#connections.withId(user, 'manage', connectionId) : null;
-    if (row && openSettingsOf(row).type !== 'webdav') throw invalidField('connection', 'This is no Nextcloud.');
+    if (row && openSettingsOf(row).type !== 'webdav')
+      throw invalidField('connection', 'This is not a Nextcloud connection.');
     const { loginUrl, ...flow } = await withDeadline(signal, REQUEST_TIMEOUT_MS, tooSlow, (deadlineSignal) =>
       beginLogin(this.#http, address, deadlineSignal),
     ).catch(throwAsProblem);
@@ -77,7 +78,7 @@ export class NextcloudSignIn {
     const row = all.find(({ id }) => id === ticket?.id);
     if (row && row.secrets !== ticket?.secrets) return row;
     if (!ticket || ticket.until < this.#queue.clock.now() || (ticket.secrets && !row))
-      throw new Problem('wrong_state', 'This sign-in has run out. Begin it again.');
+      throw new Problem('wrong_state', 'The Nextcloud sign-in has expired. Start it again.');
     // Nextcloud returns the password only once, so this request continues even if the caller disconnects.
     const login = await withDeadline(new AbortController().signal, REQUEST_TIMEOUT_MS, tooSlow, (signal) =>
       pollLogin(this.#http, ticket, signal),
@@ -90,7 +91,7 @@ export class NextcloudSignIn {
       if (!isAccountIndependentUrl && !isSameLogin && !before.url.startsWith(login.url))
         throw new Problem(
           'wrong_state',
-          `You agreed as ${login.username}, which is not the account of "${row.name}". Sign in to Nextcloud as ${before.username}, and begin again.`,
+          `You granted access as ${login.username}, but "${row.name}" uses a different account. Sign in to Nextcloud as ${before.username} and try again.`,
         );
       await this.#connections.change(user, row.id, { ...before, ...login, url: before.url });
       return this.#connections.withId(user, 'see', row.id);

@@ -29,6 +29,6 @@ export async function checkClockIsNotBehind(sql: Sql): Promise<void> {
   if ((await readClockMark(sql)).is_behind)
     throw new Problem(
       'wrong_state',
-      "The server's clock has gone back. Feeds and schedules can be changed once it is right: see Status.",
+      "The server's clock has moved backwards. Expected files and schedules cannot be changed until the clock is correct. See the Status page.",
     );
 }

@@ -22,6 +22,16 @@ export const KIND_BY_TABLE = {
   schedules: 'schedule',
 } as const;
 
+/** Returns the word that users read for a kind of resource. The API calls an expected file a feed. */
+export function labelOfKind(kind: string): string {
+  return kind === 'feed' ? 'expected file' : kind;
+}
+
+/** Returns `an expected file` or `a schedule`. */
+export function labelWithArticle(kind: string): string {
+  return `${kind === 'feed' ? 'an' : 'a'} ${labelOfKind(kind)}`;
+}
+
 type Table = 'connections' | 'channels';
 type FindByName = (name: string, field: string) => { id: string; name: string };
 
@@ -57,22 +67,22 @@ async function createNameFinder(
   return (name, field) => {
     const exact = ownByName.get(name) ?? qualified.get(name);
     if (exact && exact !== (qualified.get(name) ?? exact))
-      throw invalidField(field, `"${name}" names both a ${kind} of yours and a team's. Rename yours.`);
+      throw invalidField(field, `You and one of your teams both have a ${kind} named "${name}". Rename yours.`);
     const [match, ...others] = exact ? [exact] : teamRows.filter((row) => row.name === name);
     if (!match && team)
       throw invalidField(
         field,
-        `The team ${team} has no ${kind} named "${name}", and can use only its own. Move it there first.`,
+        `The team ${team} has no ${kind} named "${name}". A team can use only its own ${kind}s, so move the ${kind} to the team first.`,
       );
     if (!match) throw invalidField(field, `You have no ${kind} named "${name}".`);
     if (others.length > 0) {
       const choices = [match, ...others].map(({ owner }) => `"${owner}/${name}"`).sort();
-      throw invalidField(field, `Several of your teams have a ${kind} of this name. Give ${choices.join(' or ')}.`);
+      throw invalidField(field, `Several of your teams have a ${kind} with this name. Use ${choices.join(' or ')}.`);
     }
     if (match.isUsable) return match;
     throw new Problem(
       'forbidden',
-      `You are a viewer in the team ${match.owner}, and using "${name}" needs an operator.`,
+      `You need the role operator to use "${name}". Your role in the team ${match.owner} is viewer.`,
     );
   };
 }
@@ -104,7 +114,7 @@ export async function checkNamesUnambiguous(
     if (ambiguousName)
       throw invalidField(
         field,
-        `"${ambiguousName}" would mean another ${table.slice(0, -1)} there. Rename one of the two, or give the team's as TEAM/${ambiguousName}.`,
+        `The new owner has a different ${table.slice(0, -1)} named "${ambiguousName}". Rename one of them, or refer to the team's ${table.slice(0, -1)} as TEAM/${ambiguousName}.`,
       );
   }
 }
@@ -156,25 +166,25 @@ export async function checkNameIsFree(
   if (!other) return;
   const owner = await ownerRow(sql, ownerId);
   const who = owner.is_team ? `The team ${owner.name} already has` : 'You already have';
-  throw new Problem('name_taken', `${who} a ${table.slice(0, -1)} named "${name}".`);
+  throw new Problem('name_taken', `${who} ${labelWithArticle(KIND_BY_TABLE[table])} named "${name}".`);
 }
 
 const MAX_NAMED = 10;
 
-/** Returns `the feed "a"` or `the feeds "a" and "b"`. Empty if there are no rows. */
+/** Returns `the schedule "a"` or `the schedules "a" and "b"`. Empty if there are no rows. */
 export function formatNameList(kind: string, rows: { name: string }[]): string {
   if (rows.length === 0) return '';
   const names = rows.slice(0, MAX_NAMED).map(({ name }) => `"${name}"`);
   const more = rows.length > MAX_NAMED ? [`${rows.length - MAX_NAMED} more`] : [];
-  return `the ${kind}${rows.length > 1 ? 's' : ''} ${new Intl.ListFormat('en-GB').format([...names, ...more])}`;
+  return `the ${labelOfKind(kind)}${rows.length > 1 ? 's' : ''} ${new Intl.ListFormat('en-GB').format([...names, ...more])}`;
 }
 
 export function orNotFound<Row>(row: Row | undefined, kind: string): Row {
-  if (!row) throw new Problem('not_found', `You have no ${kind} with this id.`);
+  if (!row) throw new Problem('not_found', `You have no ${labelOfKind(kind)} with this id.`);
   return row;
 }
 
-export const NO_HOME = 'A team has no files of its own. Choose one of its connections or server folders.';
+export const NO_HOME = "A team has no personal files. Choose one of the team's connections or server folders.";
 
 /**
  * For a location field of a feed or schedule that names no connection. Throws if the owner is a team, which has no

@@ -24,7 +24,7 @@ export async function checkMayUse(sql: Sql, userId: string, connectionIds: strin
     throw new TransferError(
       'permanent',
       'not_permitted',
-      `Whoever asked for this may not use the connection "${forbidden.name}" any more.`,
+      `The user who requested this transfer no longer has access to the connection "${forbidden.name}".`,
     );
 }
 
@@ -54,7 +54,7 @@ export async function removalDenialReason(sql: Sql, userId: string, locationId: 
     .executeTakeFirst();
   if (!connection) return 'Only the owner of a location can delete, replace or move its files.';
   if (connection.owner_id === userId || connection.role === 'manager') return null;
-  return `Only the team's managers can have files on "${connection.name}" deleted, replaced or moved.`;
+  return `Only the team's managers can delete, replace or move files on "${connection.name}".`;
 }
 
 /** Rejects a request immediately if the removal of its source would be rejected later. */

@@ -3,7 +3,7 @@
 import { Problem } from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Sql } from './database.ts';
-import { formatNameList } from './resource-names.ts';
+import { formatNameList, labelWithArticle } from './resource-names.ts';
 import { deleteUnusableReferences, mayUse } from './usage-rights.ts';
 
 export interface Use {
@@ -40,7 +40,9 @@ export async function usesOf(sql: Sql, table: 'connections' | 'channels', id: st
 export function describeUses(uses: Omit<Use, 'isAllowed'>[], visible: string[]): string[] {
   const named = uses.filter(({ owner_id }) => visible.includes(owner_id));
   const others = new Set(
-    uses.flatMap(({ kind, owner, owner_id }) => (visible.includes(owner_id) ? [] : `a ${kind} of ${owner}`)),
+    uses.flatMap(({ kind, owner, owner_id }) =>
+      visible.includes(owner_id) ? [] : `${labelWithArticle(kind)} of ${owner}`,
+    ),
   );
   const ofKind = (kind: Use['kind']): string =>
     formatNameList(
@@ -63,7 +65,7 @@ export async function checkUsesStillAllowed(
   if (brokenUses.length > 0)
     throw new Problem(
       'wrong_state',
-      `"${name}" is used by ${describeUses(brokenUses, visible).join('; ')}, which could not use it there. Change or move those first.`,
+      `"${name}" is used by ${describeUses(brokenUses, visible).join('; ')}, which would lose access to it after the move. Change or move them first.`,
     );
   await deleteUnusableReferences(sql);
 }

@@ -12,7 +12,7 @@ export function readGrace(cell: string): string {
   const [, hours, minutes] = /^(\d{1,3}):([0-5]\d)(?::00)?$/.exec(cell) ?? [];
   if (hours) return `${Number(hours) * 60 + Number(minutes)}m`;
   const grace = /^(0|-|none)$/i.test(cell) ? '0s' : /^\d/.test(cell) && parseDurationCell(cell);
-  if (!grace) throw new InputError(`grace is "${cell}". Write it with its unit, as in 30m or 2 hours.`);
+  if (!grace) throw new InputError(`grace is "${cell}". Add a unit, such as 30m or 2 hours.`);
   return grace;
 }
 
@@ -24,7 +24,7 @@ export function readDueBy(cell: string): Timing {
   const cron = /^cron /i.test(text) ? text.slice('cron '.length) : cronOfTime(text);
   if (cron) return { every: undefined, cron, timezone };
   throw new InputError(
-    `"${text}" is not a due time. Write one like 06:30, 06:30 Europe/Berlin, every 4h, or cron 0 6 * * 1.`,
+    `"${text}" is not a valid due time. Examples: 06:30, 06:30 Europe/Berlin, every 4h, cron 0 6 * * 1.`,
   );
 }
 

@@ -30,8 +30,9 @@ async function describeMissingFile(sql: Sql, feed: FeedRow, rules: FeedRules): P
   return [
     `Expected: ${fill(pattern)} in ${joinPath(place, fill(folder))}`,
     `Due: ${rules.calendar.describe(dueAt)}`,
-    `Last seen: ${feed.last_arrival_at === null ? 'never' : rules.calendar.describe(feed.last_arrival_at)}`,
-    feed.problem && `The folder could not be listed, so the file may be there unseen. ${feed.problem}`,
+    `Last arrival: ${feed.last_arrival_at === null ? 'never' : rules.calendar.describe(feed.last_arrival_at)}`,
+    feed.problem &&
+      `The folder could not be listed, so Towline cannot tell whether the file has arrived. ${feed.problem}`,
     unsettled.length > 0 && `Still being written: ${unsettled.join(', ')}`,
     acknowledged && `Acknowledged by ${acknowledged.by}${acknowledged.note && `: ${acknowledged.note}`}`,
     `Owner: ${owner}`,
@@ -45,28 +46,31 @@ function recoveryText(feed: FeedRow, { calendar, everyMs }: FeedRules, met: Dead
   const arrivalText = `${met.met_by ?? 'A file'} arrived at ${calendar.describe(Number(met.met_at))}`;
   const missedAt = Number(feed.missed_due_at);
   const stillMissingText =
-    met.due_at === missedAt ? '' : `\nThe file that was due ${calendar.describe(missedAt)} has not come.`;
+    met.due_at === missedAt ? '' : `\nThe file that was due ${calendar.describe(missedAt)} has not arrived.`;
   const body =
-    everyMs === null ? `${arrivalText}, for ${calendar.describe(met.due_at)}.${stillMissingText}` : `${arrivalText}.`;
-  return { title: `Feed ${feed.name} has recovered`, body };
+    everyMs === null
+      ? `${arrivalText}, for the due time ${calendar.describe(met.due_at)}.${stillMissingText}`
+      : `${arrivalText}.`;
+  return { title: `Expected file ${feed.name} has arrived`, body };
 }
 
 async function alertTextOf(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<AlertText> {
   const { feed } = event;
-  if (event.type === 'feed.closed') return { title: `The alarm for feed ${feed.name} is closed`, body: event.reason };
+  if (event.type === 'feed.closed')
+    return { title: `The alarm for expected file ${feed.name} is closed`, body: event.reason };
   if (event.type === 'feed.acknowledged')
-    return { title: `${event.by} has acknowledged the alarm for feed ${feed.name}`, body: event.note };
+    return { title: `${event.by} acknowledged the alarm for expected file ${feed.name}`, body: event.note };
   if (event.type === 'feed.recovered') {
     const { title, body } = recoveryText(feed, rules, event.met);
     const missing = sql.selectFrom('deadlines').where('feed_id', '=', feed.id).where('state', '=', 'missing');
     const { unmet } = await missing.select(({ fn }) => fn.countAll<number>().as('unmet')).executeTakeFirstOrThrow();
-    return { title, body: unmet > 0 ? `${body}\nEarlier deadlines that are still unmet: ${unmet}.` : body };
+    return { title, body: unmet > 0 ? `${body}\nEarlier files that are still missing: ${unmet}.` : body };
   }
   const statusText =
     event.type === 'feed.missing'
-      ? `MISSING, due ${rules.calendar.describe(Number(feed.missed_due_at))}`
-      : `STILL MISSING after ${formatDuration(now - Number(feed.missing_since))}`;
-  return { title: `Feed ${feed.name} is ${statusText}`, body: await describeMissingFile(sql, feed, rules) };
+      ? `missing, due ${rules.calendar.describe(Number(feed.missed_due_at))}`
+      : `still missing after ${formatDuration(now - Number(feed.missing_since))}`;
+  return { title: `Expected file ${feed.name} is ${statusText}`, body: await describeMissingFile(sql, feed, rules) };
 }
 
 export async function raiseFeedAlert(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<void> {

@@ -152,7 +152,7 @@ export class FeedChecker {
     const { database, log } = this.#deps.queue;
     const report = (err: unknown): void => {
       if (err instanceof DatabaseUnavailableError || this.#deps.shutdown.aborted) throw err;
-      log.error({ err, feed: id }, 'a look at a feed failed');
+      log.error({ err, feed: id }, 'checking an expected file failed');
     };
     const evaluateWithoutListing = async (): Promise<void> => {
       const feed = await selectFeeds(database.read).where('id', '=', id).executeTakeFirst();
@@ -191,7 +191,7 @@ export class FeedChecker {
       const feed = await sql.selectFrom('feeds').selectAll().where('id', '=', id).executeTakeFirst();
       if (!feed) return;
       const [rules, now] = [FeedRules.of(feed), clock.now()];
-      const reason = "The server's clock was ahead, and that deadline has not passed yet.";
+      const reason = "The alarm was raised because the server's clock was ahead. The deadline has not passed yet.";
       if (await rewindFeed(sql, feed, rules, now))
         await raiseFeedAlert(sql, { type: 'feed.closed', feed, reason }, rules, now);
     });

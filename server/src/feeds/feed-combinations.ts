@@ -22,27 +22,30 @@ const RULES: Rule[] = [
   {
     field: 'escalateAfter',
     isBroken: ({ escalateTo, escalateAfter }) => escalateTo.length > 0 && !escalateAfter,
-    detail: 'Say after how long the feed escalates, or remove the escalation channels.',
+    detail: 'Set a time to escalate after, or remove the escalation channels.',
   },
   {
     field: 'marker',
     isBroken: ({ marker, watch }) => marker !== '' && watch === 'transfers',
-    detail: 'A marker file can be seen only when the folder is watched. Watch the folder, or remove the marker.',
+    detail:
+      'A marker file can be detected only by checking the folder. Detect arrivals by checking the folder, or remove the marker file.',
   },
   {
     field: 'marker',
     isBroken: ({ marker }) => /[*?]|\{id\}/.test(marker),
-    detail: 'A marker is one exact name, such as {name}.done. It cannot contain *, ? or {id}.',
+    detail: 'A marker file must have an exact name, such as {name}.done. It cannot contain *, ? or {id}.',
   },
   {
     field: 'settle',
     isBroken: (settings) => hasCustomSettleTime(settings) && settings.marker !== '',
-    detail: 'A file counts as soon as its marker is there. Remove either this waiting time or the marker.',
+    detail:
+      'A file counts as arrived as soon as its marker file exists. Remove either this waiting time or the marker file.',
   },
   {
     field: 'settle',
     isBroken: (settings) => hasCustomSettleTime(settings) && settings.watch === 'transfers',
-    detail: 'A transfer counts as soon as it is done. Remove this waiting time, or watch the folder.',
+    detail:
+      'A transfer counts as an arrival as soon as it is done. Remove this waiting time, or detect arrivals by checking the folder.',
   },
   {
     field: 'minCount',

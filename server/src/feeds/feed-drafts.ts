@@ -83,7 +83,7 @@ export async function referenceResolver(sql: Sql, ownerId: string): Promise<(set
     const connection_id = resolveLocationId(connection, 'connection');
     const forward_to_id = forwardTo ? resolveLocationId(forwardTo.destination, 'forwardTo') : null;
     if (forwardTo?.folder === folder && forward_to_id === connection_id)
-      throw invalidField('forwardTo', 'A feed cannot be forwarded into its own folder.');
+      throw invalidField('forwardTo', 'An expected file cannot be forwarded to the folder in which it arrives.');
     const channels = CHANNEL_FIELDS.flatMap(([role, field]) =>
       [...new Set(settings[field].map((name) => String(channelId(name, field))))].map((channel_id, position) => ({
         role,

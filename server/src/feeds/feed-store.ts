@@ -165,7 +165,7 @@ export class FeedStore {
     return transact(this.#queue, async (transaction) => {
       const { sql, now } = transaction;
       const feed = await loadFeedRow(sql, user, 'manage', id);
-      const reason = `${user.name} has removed the feed. Its file had not come.`;
+      const reason = `${user.name} removed this expected file while it was still missing.`;
       if (feed.missing_since !== null)
         await raiseFeedAlert(sql, { type: 'feed.closed', feed, reason }, FeedRules.of(feed), now);
       await markForwardsOutdated(transaction, id, 'withdrawn');
@@ -181,7 +181,7 @@ export class FeedStore {
   async pause(user: Actor, id: string, until: number | null): Promise<Feed> {
     const now = this.#queue.clock.now();
     if (until !== null && (until <= now || until > now + MAX_PAUSE_MS))
-      throw invalidField('until', 'A pause must end in the future, within a year.');
+      throw invalidField('until', 'The pause must end in the future, at most a year from now.');
     await this.#queue.database.write(async (sql) => {
       const before = await loadFeedRow(sql, user, 'operate', id);
       const isPaused = (before.paused_until ?? 0) > now;
@@ -203,7 +203,7 @@ export class FeedStore {
     await transact(this.#queue, async ({ sql, now }) => {
       const feed = await loadFeedRow(sql, user, 'operate', id);
       if (feed.missing_since === null)
-        throw new Problem('wrong_state', `"${feed.name}" is not missing now, so it has no alarm.`);
+        throw new Problem('wrong_state', `"${feed.name}" is not missing, so there is no alarm to acknowledge.`);
       const [before, by] = [fromJson(feed.acknowledged, acknowledgementSchema), user.name];
       if (before?.by === by && before.note === note) return;
       const acknowledged = JSON.stringify({ by, note, at: isoTime(now) });

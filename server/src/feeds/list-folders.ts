@@ -55,7 +55,7 @@ export function folderLister(sql: Sql, locations: Locations, log: Log, shutdown:
     const listFolder = async (folder: string): Promise<FolderListing> => {
       const remote = await opening;
       const listing = await withTimeout((signal) => remote.list(folder, signal));
-      if (!listing) return { entries: [], problem: `There is no folder "${folder}".`, isAbsent: true };
+      if (!listing) return { entries: [], problem: `The folder "${folder}" does not exist.`, isAbsent: true };
       return { entries: listing.entries, problem: listingProblem(listing) };
     };
     try {

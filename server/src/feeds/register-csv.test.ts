@@ -24,7 +24,7 @@ test.for([
 });
 
 test.for(['0.25', '600', '25:00', '6:00 EST', ''])('"%s" is rejected as a due time', async (cell) => {
-  await expect(readFeedWithDueBy(cell)).rejects.toThrow(/Row 2: .* is not a due time/);
+  await expect(readFeedWithDueBy(cell)).rejects.toThrow(/Row 2: .* is not a valid due time/);
 });
 
 test('a sheet with a title row, semicolons, extra columns and a localized word for yes is imported', async () => {
@@ -37,16 +37,16 @@ test('a sheet with a title row, semicolons, extra columns and a localized word f
 
 test.for([
   ['feed,pattern\na,*', 'No header row'],
-  ['feed,pattern,due_by\na,*,06:00\na,*,07:00', 'Row 3: "a" is in an earlier row'],
-  ['feed,pattern,due_by,contact\na,*,06:00,Doe, Jane', 'Row 2: It has more cells'],
+  ['feed,pattern,due_by\na,*,06:00\na,*,07:00', 'Row 3: "a" also appears in an earlier row'],
+  ['feed,pattern,due_by,contact\na,*,06:00,Doe, Jane', 'Row 2: The row has more cells'],
   ['feed,pattern,due_by,folder\na,*,06:00,bnak:out', 'no connection named "bnak"'],
   ['feed,pattern,due_by,business_days_only\na,*,06:00,maybe', 'Write yes or no'],
-  ['feed,pattern,due_by,folder\na,*,06:00,/srv/in', '"/srv/in" is a path on a server'],
-  ['feed,pattern,due_by,folder\na,*,06:00,/mnt/shared', 'is a path on a server'],
-  ['feed,pattern,due_by,grace\na,*,06:00,30', 'Write it with its unit'],
+  ['feed,pattern,due_by,folder\na,*,06:00,/srv/in', '"/srv/in" is an absolute path'],
+  ['feed,pattern,due_by,folder\na,*,06:00,/mnt/shared', 'is an absolute path'],
+  ['feed,pattern,due_by,grace\na,*,06:00,30', 'Add a unit'],
   ['feed,pattern,due_by,Owner,owner\na,*,06:00,x,y', 'the column owner twice'],
   ['feed,pattern,due_by,timezone\na,*,06:00 UTC,Asia/Tokyo', 'due_by is in UTC, but timezone is Asia/Tokyo'],
-  ['feed,pattern,due_by\na,S_{date:}.csv,06:00', 'has a format that Towline does not know'],
+  ['feed,pattern,due_by\na,S_{date:}.csv,06:00', 'has an unknown date format'],
   ['feed,pattern,due_by\nUms\ufffdtze,*,06:00', 'CSV UTF-8'],
 ])('the sheet %j is rejected', async ([sheet, reason]) => {
   await expect(read(sheet)).rejects.toThrow(reason);

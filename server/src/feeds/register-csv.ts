@@ -72,14 +72,14 @@ async function parseTable(
         return { header: row, headerNumber: number, below: rows, delimiter };
     }
   }
-  throw invalid(`No header row was found. It needs the columns ${REQUIRED_COLUMNS.join(', ')}.`);
+  throw invalid(`No header row was found. The header must have the columns ${REQUIRED_COLUMNS.join(', ')}.`);
 }
 
 /** Returns the rows below the header, and the names of the unknown columns that contain data. */
 async function parseRows(text: string): Promise<{ rows: Row[]; ignoredColumns: string[] }> {
   const { header, headerNumber, below, delimiter } = await parseTable(text);
   if (header.slice(MAX_COLUMNS).some((cell) => cell.trim()))
-    throw invalid(`A register can have at most ${MAX_COLUMNS} columns.`);
+    throw invalid(`The CSV file can have at most ${MAX_COLUMNS} columns.`);
   const titles = header.slice(0, MAX_COLUMNS).map(normalizeColumnTitle);
   const duplicateColumn = COLUMNS.find((title) => titles.indexOf(title) !== titles.lastIndexOf(title));
   if (duplicateColumn) throw invalid(`The header has the column ${duplicateColumn} twice.`);
@@ -107,11 +107,11 @@ async function parseRows(text: string): Promise<{ rows: Row[]; ignoredColumns: s
       number,
       cells: Object.fromEntries(knownColumns.map(({ title, column }) => [title, readText(row[column] ?? '')])),
       ...(Number(filled.at(-1)) >= titles.length && {
-        fault: `It has more cells than the header. Put a cell that holds "${delimiter}" in double quotes.`,
+        fault: `The row has more cells than the header. If a cell contains "${delimiter}", put the cell in double quotes.`,
       }),
     });
     if (rows.length > limits.feedsPerImport)
-      throw invalid(`At most ${limits.feedsPerImport.toLocaleString('en')} feeds can be imported at once.`);
+      throw invalid(`At most ${limits.feedsPerImport.toLocaleString('en')} expected files can be imported at once.`);
   }
   const ignoredColumns = [...ignored]
     .sort((a, b) => a - b)
@@ -143,7 +143,7 @@ function parseFolderCell(cell: string, connections: Connection[]): { connection:
     .sort((a, b) => b.root.length - a.root.length);
   if (serverFolder) return { connection: serverFolder.name, folder: path.slice(serverFolder.root.length) };
   throw new InputError(
-    `"${cell}" is a path on a server. Add a connection to it and write CONNECTION:FOLDER, or for a folder in your files leave out the first slash.`,
+    `"${cell}" is an absolute path. For a folder on another server, add a connection and write CONNECTION:FOLDER. For a folder in your files, remove the first slash.`,
   );
 }
 
@@ -197,9 +197,9 @@ export async function readRegister(
   context: ImportContext,
 ): Promise<{ list: FeedSettings[]; ignoredColumns: string[] }> {
   if (text.includes('\ufffd'))
-    throw invalid('This file is not in UTF-8, so its accents would be garbled. Save it as "CSV UTF-8".');
+    throw invalid('This file is not encoded in UTF-8, so accented letters would be corrupted. Save it as "CSV UTF-8".');
   const { rows, ignoredColumns } = await parseRows(text);
-  if (rows.length === 0) throw invalid('There are no feeds under the header.');
+  if (rows.length === 0) throw invalid('The file has no rows below the header.');
 
   const existing = new Map(context.existing.map((feed) => [feed.name, feed]));
   const feeds = new Map<string, FeedSettings>();
@@ -210,7 +210,7 @@ export async function readRegister(
       if (fault) throw new InputError(fault);
       const feed = parseFeedRow(cells, existing.get(cells.feed ?? ''), context);
       if (JSON.stringify(feeds.get(feed.name) ?? feed) !== JSON.stringify(feed))
-        throw new InputError(`"${feed.name}" is in an earlier row too, with other values.`);
+        throw new InputError(`"${feed.name}" also appears in an earlier row, with different values.`);
       feeds.set(feed.name, feed);
     } catch (error) {
       if (!(error instanceof InputError || error instanceof Problem)) throw error;
@@ -221,7 +221,7 @@ export async function readRegister(
   const details = problems.slice(0, PROBLEMS_IN_DETAIL).map(({ detail }) => detail);
   const others = problems.slice(PROBLEMS_IN_DETAIL).map(({ number }) => `row ${number}`);
   throw invalid(
-    ['Nothing was imported.', ...details, ...(others.length > 0 ? [`Also wrong: ${others.join(', ')}.`] : [])].join(
+    ['Nothing was imported.', ...details, ...(others.length > 0 ? [`Also invalid: ${others.join(', ')}.`] : [])].join(
       ' ',
     ),
     problems.map(({ number, detail }) => ({ field: `row ${number}`, detail })),

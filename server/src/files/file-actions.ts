@@ -35,9 +35,9 @@ export function asProblem(error: unknown): Problem {
   const code = systemCode(error instanceof TransferError ? error.cause : error);
   if (code === 'ENAMETOOLONG') return new Problem('invalid_input', 'The path would be too long.');
   if (NOT_PERMITTED.includes(code))
-    return new Problem('forbidden', "The server's disk does not let Towline change it.");
+    return new Problem('forbidden', 'Towline does not have permission to change this file or folder on the server.');
   if (isDiskFullError(error) || (error instanceof TransferError && error.code === 'disk_full'))
-    return new Problem('no_room', "The server's disk has no room for this file.");
+    return new Problem('no_room', "There is not enough free space on the server's disk for this file.");
   if (!(error instanceof TransferError)) throw error;
   return new Problem(error.code === 'not_permitted' ? 'forbidden' : 'wrong_state', error.message);
 }
@@ -161,7 +161,10 @@ export class FileActions {
       const roots = await this.#files.serverRoots();
       const changeOne = async (entry: Entry): Promise<FileChange> => {
         if (await folder.containsAnyOf(entry.path, roots))
-          throw new Problem('wrong_state', 'It is, or holds, the folder of a connection. Change or remove that first.');
+          throw new Problem(
+            'wrong_state',
+            'This folder is used by a connection, or contains a folder that is. Change or remove the connection first.',
+          );
         return change(entry);
       };
       try {

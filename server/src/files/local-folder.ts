@@ -13,18 +13,18 @@ import { applyFolderOwnership, type Ownership } from '../storage/disk/ownership.
 import { entryStampOf } from './folder-listing.ts';
 
 export function notFound(): Problem {
-  return new Problem('not_found', 'You have no such file or folder. It may have been moved or deleted.');
+  return new Problem('not_found', 'This file or folder does not exist. It may have been moved or deleted.');
 }
 
 function nameTakenError(name: string): Problem {
-  return new Problem('name_taken', `There is already something named "${name}" in that folder.`);
+  return new Problem('name_taken', `A file or folder named "${name}" already exists in that folder.`);
 }
 
 export function checkedName(name: string): string {
   if (sanitizeFileName(name) === name.normalize('NFC')) return name.normalize('NFC');
   throw new Problem(
     'invalid_input',
-    'Some disks cannot hold this name. Leave out < > : " | ? * and a dot at the end, and avoid names such as CON.',
+    'This name is not allowed on some disks. Do not use < > : " | ? *, a dot at the end, or reserved names such as CON.',
   );
 }
 
@@ -60,7 +60,10 @@ export class LocalFolder {
     });
     const root = await realpath(this.root).catch(nullIfMissing);
     if (root === null)
-      throw new Problem('not_found', `The folder of "${this.location.name}" is not there. Is its disk mounted?`);
+      throw new Problem(
+        'not_found',
+        `The server folder "${this.location.name}" was not found. Check that its disk is mounted.`,
+      );
     const realPath = await realpath(join(root, path)).catch(() => null);
     if (realPath === null || !isWithin(root, realPath)) throw notFound();
     const stats = await stat(realPath);
@@ -106,7 +109,7 @@ export class LocalFolder {
     }
     if (from === target) return statOrNull(target);
     const result = await linkOrRename(from, target).catch((error: unknown) => {
-      if (systemCode(error) === 'EXDEV') throw new Problem('wrong_state', 'That folder is on another disk.');
+      if (systemCode(error) === 'EXDEV') throw new Problem('wrong_state', 'That folder is on a different disk.');
       throw systemCode(error) === 'ENOENT' ? notFound() : error;
     });
     if (result === 'taken') throw nameTakenError(nameOf(to));
@@ -122,7 +125,7 @@ export class LocalFolder {
 
   /** Returns the real path of the entry itself, without following it if it is a symbolic link. */
   async #realEntry(path: string): Promise<string> {
-    if (path === '') throw new Problem('invalid_input', 'Name a file or folder inside your files.');
+    if (path === '') throw new Problem('invalid_input', 'Enter the path of a file or folder inside your files.');
     if (isInternalName(nameOf(path))) throw notFound();
     return join(await this.locate(folderOf(path), 'folder'), nameOf(path));
   }
@@ -136,10 +139,13 @@ export class LocalFolder {
     if (!stats && path.includes('\ufffd'))
       throw new Problem(
         'invalid_input',
-        'Its name is not valid UTF-8, so it can only be changed on the server itself.',
+        'This file or folder can only be changed directly on the server, because its name is not valid UTF-8.',
       );
     if (stats && stamp !== undefined && stamp !== entryStampOf(stats))
-      throw new Problem('wrong_state', 'It has been changed or replaced since it was listed. Look at it again first.');
+      throw new Problem(
+        'wrong_state',
+        'This file or folder has changed since it was listed. Refresh the list and try again.',
+      );
     return stats && realPath;
   }
 }

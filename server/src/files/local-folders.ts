@@ -47,7 +47,7 @@ export class LocalFolders {
   async named(user: Actor, action: Action, name: string | null | undefined): Promise<LocalFolder> {
     if (!name) return this.homeOf(user);
     const folder = await this.at((await locationsByName(this.#database.read, user.id))(name, 'location'));
-    if (!folder) throw invalidField('location', `"${name}" is no folder on the server that you may use.`);
+    if (!folder) throw invalidField('location', `"${name}" is not a server folder that you can use.`);
     requirePermission(user, action, { owner_id: folder.ownerId }, 'connection');
     return folder;
   }

@@ -109,7 +109,7 @@ export class Quotas {
       if (size > availableBytes)
         throw new Problem(
           'no_room',
-          `Your storage quota leaves ${prettyBytes(availableBytes)}, and this needs ${prettyBytes(size)}. Make room first.`,
+          `This needs ${prettyBytes(size)}, but only ${prettyBytes(availableBytes)} of your storage quota is free. Free up some space first.`,
         );
     }
     const result = await work();
@@ -166,10 +166,11 @@ export class Quotas {
   async #quotaExceededError(job: Job, availableBytes: number, needed: string): Promise<TransferError> {
     const { keptBytes, reservedBytes } = await heldBytes(this.#queue.database.read, job.senderId, job.id);
     const sentences = [
-      `Your storage quota leaves ${prettyBytes(availableBytes)}, and this file needs ${needed}.`,
-      keptBytes > 0 && `Stopped transfers keep ${prettyBytes(keptBytes)} of it, which you can drop under Files.`,
-      reservedBytes > 0 && `Running ones have ${prettyBytes(reservedBytes)} set aside.`,
-      'Make room or ask the admin for more, then retry.',
+      `This file needs ${needed}, but only ${prettyBytes(availableBytes)} of your storage quota is free.`,
+      keptBytes > 0 &&
+        `Stopped transfers use ${prettyBytes(keptBytes)} for partial data, which you can delete under Files.`,
+      reservedBytes > 0 && `Running transfers have reserved ${prettyBytes(reservedBytes)}.`,
+      'Free up some space or ask an admin for a larger quota, then retry.',
     ];
     return new TransferError('permanent', 'quota_exceeded', sentences.filter(Boolean).join(' '));
   }

@@ -61,7 +61,7 @@ export class SavedFiles {
   async locate(row: TransferRow): Promise<string | null> {
     const path = savedPathOf(row);
     const folder = await this.#files.at(destinationOf(row));
-    if (!folder) throw new Problem('wrong_state', 'This transfer has saved nothing on the server.');
+    if (!folder) throw new Problem('wrong_state', 'This transfer has not saved a file on the server.');
     const realPath = row.file_gone ? null : await folder.locate(path, 'file').catch(() => null);
     const stats = realPath === null ? null : await statOrNull(realPath);
     if (realPath === null || stats?.size !== row.bytes) return null;

@@ -81,7 +81,7 @@ export class Loop {
       } catch (err) {
         // An outage is logged only once, by the code that detects it.
         if (err instanceof DatabaseUnavailableError) requestedDelay = OUTAGE_RETRY_MS;
-        else log.error({ err, loop: name }, 'round failed');
+        else log.error({ err, loop: name }, 'background task failed');
       }
     } while (this.#wokenDuringRound && !this.#stopped);
     this.#running = null;

@@ -39,7 +39,7 @@ export class SideTasks {
    * completed.
    */
   throwIfFailing(keys: Iterable<string>): void {
-    for (const key of keys) if (this.#failingKeys.has(key)) throw new Error(`The work for ${key} is failing.`);
+    for (const key of keys) if (this.#failingKeys.has(key)) throw new Error(`The task for ${key} is failing.`);
   }
 
   async waitForAll(): Promise<void> {

@@ -56,9 +56,12 @@ export class Calendar {
     try {
       first = this.next(now);
     } catch {
-      throw invalidField('cron', 'This is not a cron expression. "0 6 * * *" is six in the morning, every day.');
+      throw invalidField(
+        'cron',
+        'This is not a valid cron expression. For example, "0 6 * * *" means every day at 06:00.',
+      );
     }
-    if (first === null) throw invalidField('cron', 'This time never comes.');
+    if (first === null) throw invalidField('cron', 'This date and time never occurs.');
     return first;
   }
 

@@ -49,11 +49,14 @@ export class ListingReport {
     const [first] = this.leftOut;
     if (!this.firstProblem || !first) return null;
     const others = this.#problemCount - 1;
-    const outcome = this.firstProblem.code === 'checksum_unavailable' ? 'had to be left out' : 'could not be listed';
+    const [singular, plural, outcome] =
+      this.firstProblem.code === 'checksum_unavailable'
+        ? ['file', 'files', 'could not be verified']
+        : ['file or folder', 'files or folders', 'could not be listed'];
     const message = [
       first.path && `"${first.path}" ${outcome}.`,
       first.reason,
-      others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? 'part' : 'parts'} ${outcome}.`,
+      others > 0 && `${others.toLocaleString('en')} more ${others === 1 ? singular : plural} ${outcome}.`,
     ];
     return {
       ...this.firstProblem.toFailure(),

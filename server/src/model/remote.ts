@@ -46,7 +46,7 @@ export function listingProblem({ unreadable, sawEnd }: FolderListing): string | 
   const [first] = unreadable;
   if (sawEnd && !first) return null;
   const cause = sawEnd && first ? `${first.name && `"${first.name.slice(0, 200)}": `}${first.reason}` : '';
-  return `Only a part of the folder could be listed. ${cause || 'The server cut the listing short.'}`;
+  return `Only part of the folder could be listed. ${cause || 'The server ended the listing early.'}`;
 }
 
 export interface RemoteBytes {
@@ -157,7 +157,7 @@ export interface Remote {
 }
 
 export function rootMissing(): TransferError {
-  const message = "The login works, but the connection's folder is not there. Check its path.";
+  const message = "The connection's folder does not exist. Check the folder's path.";
   return new TransferError('transient', 'remote_error', message);
 }
 

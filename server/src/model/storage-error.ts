@@ -2,13 +2,13 @@ import { MINUTE } from '../lib/clock.ts';
 import { systemCode, TransferError } from './transfer-error.ts';
 
 const PERMANENT_CAUSES: Record<string, string> = {
-  EACCES: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
-  EPERM: 'Towline is not allowed there. Ask the admin to mend the permissions, then retry.',
-  EROFS: 'the disk is read-only. Ask the admin to mend it, then retry.',
-  ENOTDIR: 'a file has the name of the folder. Rename that file, then retry.',
-  EEXIST: 'a file has the name of the folder. Rename that file, then retry.',
-  ENAMETOOLONG: 'its folder and name are too long for this disk.',
-  EFBIG: 'it is larger than this disk allows for one file.',
+  EACCES: 'Towline does not have permission to use the folder. Ask an admin to fix the permissions, then retry.',
+  EPERM: 'Towline does not have permission to use the folder. Ask an admin to fix the permissions, then retry.',
+  EROFS: 'the disk is read-only. Ask an admin to fix the disk, then retry.',
+  ENOTDIR: 'a file has the same name as the folder. Rename that file, then retry.',
+  EEXIST: 'a file has the same name as the folder. Rename that file, then retry.',
+  ENAMETOOLONG: 'the path is too long for this disk.',
+  EFBIG: 'the file is larger than the maximum file size of this disk.',
 };
 
 export function isDiskFullError(error: unknown): boolean {
@@ -19,7 +19,7 @@ export function diskFull(detail = ''): TransferError {
   return new TransferError(
     'held',
     'disk_full',
-    `The server's disk is full${detail}. The download goes on by itself once there is room.`,
+    `The server's disk is full${detail}. The download will continue automatically when there is enough free space.`,
   );
 }
 
@@ -28,7 +28,7 @@ export function diskMissing(connectionName: string): TransferError {
   return new TransferError(
     'held',
     'disk_missing',
-    `The disk of "${connectionName}" is not mounted. Its transfers wait, and continue when the disk is back.`,
+    `The disk for "${connectionName}" is not mounted. Transfers will continue when the disk is mounted again.`,
     { retryAfterMs: 5 * MINUTE },
   );
 }
@@ -37,7 +37,7 @@ export function stagedCopyLost(): TransferError {
   return new TransferError(
     'transient',
     'staged_copy_lost',
-    "Something outside Towline changed or removed this file's copy in the server's staging folder, so it must come again.",
+    "Another program changed or removed the temporary copy of this file in the server's staging folder. The file must be downloaded again.",
   );
 }
 
@@ -52,7 +52,7 @@ export function storageError(cause: unknown): TransferError {
   const code = systemCode(cause);
   const permanentCause = PERMANENT_CAUSES[code];
   return permanentCause
-    ? new TransferError('permanent', 'storage_error', `The server's disk refused: ${permanentCause}`, { cause })
+    ? new TransferError('permanent', 'storage_error', `Disk error on the server: ${permanentCause}`, { cause })
     : new TransferError('transient', 'storage_error', `The server's disk reported an error (${code || 'unknown'}).`, {
         cause,
       });

@@ -42,16 +42,17 @@ export interface LocalFiles {
 }
 
 export function nameTaken(path: string, found: Found): TransferError {
-  const finding = found === 'other' ? 'with other content' : 'and cannot be read to compare it';
+  const finding = found === 'other' ? 'with different content' : 'and cannot be read for comparison';
   const message =
     found === 'not_a_file'
-      ? `"${path}" is there already, and is not a file. Rename it, or choose to keep both.`
-      : `"${path}" is there already, ${finding}. Choose whether to replace it or to keep both.`;
+      ? `"${path}" already exists and is not a file. Rename it, or choose to keep both.`
+      : `"${path}" already exists ${finding}. Choose whether to replace it or keep both.`;
   return new TransferError('permanent', 'name_taken', message);
 }
 
 /** For a delivery that may or may not have reached the partner. */
 export function deliveryUnknown(finding: string): TransferError {
-  const advice = 'The other side may have collected it. Ask them, and use "Send again" only if they have not.';
+  const advice =
+    'The recipient may already have collected the file. Ask them, and use "Send again" only if they did not receive it.';
   return new TransferError('permanent', 'outcome_unknown', `${finding} ${advice}`);
 }

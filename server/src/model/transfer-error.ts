@@ -66,23 +66,23 @@ export class UnknownServerError extends TransferError {
 
 export function pinMismatch(host: string, what: 'host key' | 'certificate', seen: string): UnknownServerError {
   const advice =
-    'Either it was replaced, or someone is posing as the server. Ask its owner before you accept the new one under Connections.';
+    "Either the server has changed, or someone is impersonating it. Check with the server's owner before you accept the new fingerprint under Connections.";
   return new UnknownServerError(
     'host_key_mismatch',
-    `${host} showed the ${what} ${seen}, which is not the pinned one. ${advice}`,
+    `The ${what} of ${host} is ${seen}, which does not match the saved fingerprint. ${advice}`,
     seen,
   );
 }
 
 export function tooSlow(): TransferError {
-  return new TransferError('transient', 'stalled', 'It did not answer in time.');
+  return new TransferError('transient', 'stalled', 'The remote server did not respond in time.');
 }
 
 export function listingFailed(message: string): TransferError {
   return new TransferError('permanent', 'listing_failed', message);
 }
 
-export const INTERNAL_ERROR = "Something went wrong inside Towline. The server's log has the details.";
+export const INTERNAL_ERROR = "Towline had an internal error. See the server's log for details.";
 
 /** A rejection by the remote server, for protocols that do not reveal whether a rejection is temporary. */
 export class RemoteRejectionError extends TransferError {}
@@ -115,5 +115,10 @@ export class NothingWrittenError extends RemoteRejectionError {
 
 /** Adds a warning to the error of a write that failed after it had removed any existing file of that name. */
 export function withDataLossWarning({ kind, code, message, details }: TransferError): TransferError {
-  return new TransferError(kind, code, `${message} Any file that it was to replace is gone.`, details);
+  return new TransferError(
+    kind,
+    code,
+    `${message} If a file with that name already existed, it has been lost.`,
+    details,
+  );
 }

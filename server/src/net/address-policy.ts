@@ -61,7 +61,7 @@ export function readHostRules(text: string): HostRule[] {
     const rule = parseHostRule(entry);
     if (!rule)
       throw new InputError(
-        `"${entry}" is not a name, an address or a CIDR range. Examples: nas.lan, 192.168.1.20:8080, 10.0.0.0/8.`,
+        `"${entry}" is not a host name, an IP address or a CIDR range. Examples: nas.lan, 192.168.1.20:8080, 10.0.0.0/8.`,
       );
     return rule;
   });

@@ -65,7 +65,7 @@ describe('the allow list', () => {
   test.for(['http://nas.lan', '*.lan', '10.0.0.0/33', '10/8', 'nas.lan:0', '10.0.0'])(
     '"%s" is rejected as an invalid entry',
     (entry) => {
-      expect(() => readHostRules(entry)).toThrow('is not a name, an address or a CIDR range');
+      expect(() => readHostRules(entry)).toThrow('is not a host name, an IP address or a CIDR range');
     },
   );
 });

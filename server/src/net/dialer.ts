@@ -44,9 +44,9 @@ export interface HttpRoute {
 }
 
 function blockedError({ host, port, hasDataPorts }: Target, address: string): TransferError {
-  const subject = host === address ? `${host} is` : `${host} leads to ${address}, which is`;
+  const subject = host === address ? `${host} is` : `${host} resolves to ${address}, which is`;
   const entry = (isIP(host) === 6 ? `[${host}]` : host) + (hasDataPorts ? ', without a port,' : `:${port}`);
-  const advice = `To allow it, the admin can add ${entry} to the allowed hosts in Settings, or to TOWLINE_ALLOW_HOSTS.`;
+  const advice = `To allow it, an admin can add ${entry} to the allowed hosts under Settings > Server, or to TOWLINE_ALLOW_HOSTS.`;
   return new TransferError(
     'permanent',
     'blocked',
@@ -113,7 +113,7 @@ export class Dialer {
     work: (target: Target, signal: AbortSignal) => Promise<Socket>,
   ): Promise<Socket> {
     const host = normalizeHost(target.host);
-    const timeoutError = (): Error => new TransferError('transient', 'unreachable', `${host} did not answer in time.`);
+    const timeoutError = (): Error => new TransferError('transient', 'unreachable', `${host} did not respond in time.`);
     return withDeadline(signal, this.#options.timeoutMs, timeoutError, (deadlineSignal) =>
       work({ ...target, host }, deadlineSignal).catch((error: unknown) => {
         throw connectError(host, error);

@@ -72,7 +72,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
       status,
       headers,
       body: this.#body.read(),
-      close: () => this.#body.hasEnded || this.#end({ error: new Error('The reply was closed.') }),
+      close: () => this.#body.hasEnded || this.#end({ error: new Error('The response was closed.') }),
     };
     // The bytes that have already arrived are parsed first, so that a small body reaches its reader as one batch.
     setImmediate(this.#resolveResponse, this.#head);

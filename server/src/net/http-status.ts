@@ -4,17 +4,17 @@ import type { HttpResponse } from './http-exchange.ts';
 import { firstHeader, type ResponseHeaders } from './http-headers.ts';
 
 const ADVICE: Record<number, string> = {
-  202: 'It is still preparing the file.',
-  204: 'It has no file to give at this link.',
-  403: 'The link may have expired, or may need a login. Get a new link and retry with that.',
-  404: 'Check the link; the file may have been moved or removed.',
-  410: 'The file is gone, or the link has been used up. Get a new link and retry with that.',
-  429: 'It asks for fewer requests.',
+  202: 'The site is still preparing the file.',
+  204: 'The site has no file at this link.',
+  403: 'The link may have expired, or may require a login. Retry with a new link.',
+  404: 'Check the link. The file may have been moved or removed.',
+  410: 'The file has been removed, or the link is no longer valid. Retry with a new link.',
+  429: 'The site is limiting the number of requests.',
 };
 
 /** For the Hugging Face Hub, which answers 401 without a token and 403 with a token. */
 const GATED_ADVICE =
-  'The repository is gated. Accept its terms on its page, and send a token of that account in the header "Authorization: Bearer TOKEN".';
+  'The repository is gated. Accept its terms on its web page, and send your access token in the header "Authorization: Bearer TOKEN".';
 
 const TRANSIENT_STATUSES = [202, 408, 425, 429];
 const PERMANENT_SERVER_ERRORS = [501, 505];
@@ -54,8 +54,8 @@ export function statusError(
     (status >= 500 && !PERMANENT_SERVER_ERRORS.includes(status)) ||
     (status === 403 && wait > 0);
   const sentences = [
-    `${host} answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.`,
-    isGated ? GATED_ADVICE : (advice ?? (status >= 500 ? 'The trouble is on its side.' : '')),
+    `${host} returned ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}.`,
+    isGated ? GATED_ADVICE : (advice ?? (status >= 500 ? 'This is a problem with the site.' : '')),
   ];
   return new TransferError(isTransient ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
     httpStatus: status,

@@ -110,7 +110,7 @@ export class Http2Exchange {
       headers,
       http2: this.#connection.kind,
       body: this.#body.read(),
-      close: () => this.hasEnded || this.end({ error: new Error('The reply was closed.') }),
+      close: () => this.hasEnded || this.end({ error: new Error('The response was closed.') }),
     });
   }
 

@@ -101,7 +101,8 @@ export class MissingIssuers {
     } catch (error) {
       if (!(error instanceof TransferError)) throw error;
       if (error.kind === 'permanent') return [];
-      const summary = 'The site leaves a certificate out of its chain, and that could not be fetched from its issuer.';
+      const summary =
+        "The site's certificate chain is incomplete, and the missing certificate could not be downloaded from its issuer.";
       throw new TransferError('transient', 'tls_error', `${summary} ${error.message}`);
     }
   }

@@ -2,21 +2,21 @@ import { systemCode, TransferError } from '../model/transfer-error.ts';
 
 const UNREACHABLE: Record<string, (host: string) => string> = {
   ENOTFOUND: (host) => `No site named ${host} was found. Check the link for a typing mistake.`,
-  EAI_AGAIN: (host) => `The name ${host} could not be looked up, because the server's DNS did not answer.`,
-  ECONNREFUSED: (host) => `${host} refused the connection. It may be down, or the port may be wrong.`,
-  ETIMEDOUT: (host) => `${host} did not answer in time.`,
-  EHOSTUNREACH: (host) => `The server has no route to ${host}.`,
-  ENETUNREACH: (host) => `The server has no route to ${host}. Its network may be down.`,
+  EAI_AGAIN: (host) => `The name ${host} could not be looked up, because the DNS server did not respond.`,
+  ECONNREFUSED: (host) => `${host} refused the connection. The site may be down, or the port may be wrong.`,
+  ETIMEDOUT: (host) => `${host} did not respond in time.`,
+  EHOSTUNREACH: (host) => `Towline has no network route to ${host}.`,
+  ENETUNREACH: (host) => `Towline has no network route to ${host}. The server's network may be down.`,
 };
 
 const UNTRUSTED =
-  'is not signed by an authority that the server trusts. If the site is your own, the admin can add its authority with NODE_EXTRA_CA_CERTS';
+  'is not signed by a trusted authority. If the site is your own, an admin can add its certificate authority with NODE_EXTRA_CA_CERTS';
 
 const CERTIFICATE_FAULTS: Record<string, string> = {
-  CERT_HAS_EXPIRED: 'has expired. Only its owner can mend that',
+  CERT_HAS_EXPIRED: "has expired. Only the site's owner can fix this",
   CERT_NOT_YET_VALID: "is not valid yet. Check the server's clock",
   CERT_REVOKED: 'has been revoked',
-  ERR_TLS_CERT_ALTNAME_INVALID: 'was issued for another name. Check the link',
+  ERR_TLS_CERT_ALTNAME_INVALID: 'was issued for a different host name. Check the link',
   DEPTH_ZERO_SELF_SIGNED_CERT: UNTRUSTED,
   SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
   UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
@@ -40,12 +40,12 @@ export function isProtocolRefusal(error: unknown): boolean {
 }
 
 export function stalledError(host: string, hasResponded: boolean): TransferError {
-  const message = `${host} ${hasResponded ? 'stopped sending data' : 'did not answer in time'}.`;
+  const message = `${host} ${hasResponded ? 'stopped sending data' : 'did not respond in time'}.`;
   return new TransferError('transient', 'stalled', message);
 }
 
 export function connectionLostError(host: string, hasResponded: boolean): TransferError {
-  const message = `The connection to ${host} was lost before ${hasResponded ? 'the file was complete' : 'it answered'}.`;
+  const message = `The connection to ${host} was lost before ${hasResponded ? 'the file was complete' : 'the site responded'}.`;
   return new TransferError('transient', 'connection_lost', message);
 }
 
@@ -61,13 +61,13 @@ export function handshakeError(host: string, cause: unknown): TransferError {
     return new TransferError(
       'permanent',
       'tls_error',
-      `${host} does not speak HTTPS on this port. Try the link with http://.`,
+      `${host} does not support HTTPS on this port. Try the link with http://.`,
       { cause },
     );
   }
   if (code.startsWith('ERR_SSL_') || code === 'EPROTO') {
     const kind = code.endsWith('INTERNAL_ERROR') ? 'transient' : 'permanent';
-    return new TransferError(kind, 'tls_error', `No secure connection could be agreed with ${host} (${code}).`, {
+    return new TransferError(kind, 'tls_error', `A secure connection to ${host} could not be established (${code}).`, {
       cause,
     });
   }

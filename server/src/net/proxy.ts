@@ -35,9 +35,11 @@ export class TunnelRefusedError extends TransferError {}
 
 function proxyError(status: number, requestDescription: string): TransferError {
   const advice =
-    status === 407 ? 'it wants another user name or password' : `it answered ${status} to ${requestDescription}`;
+    status === 407
+      ? 'the proxy requires a different user name or password'
+      : `the proxy returned ${status} for ${requestDescription}`;
   const ErrorClass = status !== 407 && (status < 500 || status === 501) ? TunnelRefusedError : TransferError;
-  const message = `The server's proxy did not connect to the site: ${advice}.`;
+  const message = `The server's proxy could not connect to the site: ${advice}.`;
   return new ErrorClass(status >= 500 ? 'transient' : 'permanent', 'proxy_error', message);
 }
 
@@ -127,7 +129,7 @@ export async function openProxy(
     throw new TransferError(
       'transient',
       'proxy_error',
-      `The server's proxy ${proxy.host} did not connect to the site (${reason}).`,
+      `The server's proxy ${proxy.host} could not connect to the site (${reason}).`,
     );
   } finally {
     signal.removeEventListener('abort', destroySocket);

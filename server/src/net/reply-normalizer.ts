@@ -132,7 +132,7 @@ export class ReplyNormalizer {
     clearTimeout(this.#silenceTimer);
     if (this.#isComplete) return this.#push(null);
     this.#socket.destroy(
-      new TransferError('transient', 'connection_lost', `${this.#host} sent less than it had announced.`),
+      new TransferError('transient', 'connection_lost', `${this.#host} sent less data than it announced.`),
     );
     return false;
   }
@@ -147,7 +147,7 @@ export class ReplyNormalizer {
   }
 
   #headReader(): ByteConsumer {
-    const notHttp = "did not answer in valid HTTP. Check the link's scheme and port.";
+    const notHttp = "did not send a valid HTTP response. Check the link's scheme and port.";
     let text = '';
     let total = 0;
     return (bytes) => {
@@ -195,7 +195,7 @@ export class ReplyNormalizer {
         // Discard the trailer.
         this.#read = () => EMPTY;
       } else if (hex) this.#read = this.#chunkReader(Number.parseInt(hex, 16));
-      else if (end < 0 || text.trim() !== '') return this.#fail('sent its file in chunks that cannot be read.');
+      else if (end < 0 || text.trim() !== '') return this.#fail('sent a response with invalid chunked encoding.');
       [text, expectsSize] = ['', true];
       return bytes.subarray(end + 1);
     };

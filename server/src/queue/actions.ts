@@ -41,7 +41,7 @@ export async function startImmediate(context: QueueContext, id: string, maxImmed
     if (startedCount >= maxImmediate) {
       throw new Problem(
         'too_many_immediate',
-        `You already have ${maxImmediate} immediate downloads running. Queue this one, or wait for one to end.`,
+        `You already have ${maxImmediate} immediate downloads running. Queue this download, or wait for another to finish.`,
       );
     }
     return transaction.apply(row, { type: 'start' });
@@ -72,7 +72,7 @@ export function resume(context: QueueContext, ids: readonly string[], dueAt: num
     if (dueAt > transaction.now && row.status !== 'prepared' && row.status !== 'queued' && !isPaused(row))
       throw new Problem(
         'wrong_state',
-        `Only a waiting or paused transfer can get a start time, and this one is ${row.status}.`,
+        `A start time can be set only for a waiting or paused transfer. The status of this transfer is ${row.status}.`,
       );
     const startTime = dueAt > 0 ? { options: toJson({ ...optionsOf(row), startAt: dueAt }) } : {};
     return transaction.apply(row, { type: 'resume', dueAt }, startTime);
@@ -215,7 +215,7 @@ export async function deleteUpload({ database }: QueueContext, id: string): Prom
 export async function amend(context: QueueContext, id: string, request: RowChanges): Promise<void> {
   await changeEach(context, [id], async (transaction, row) => {
     if (row.status !== 'queued' || row.step !== 'fetch')
-      throw new Problem('wrong_state', 'It is too far along to be changed.');
+      throw new Problem('wrong_state', 'This transfer has progressed too far to be changed.');
     // A set that has reserved the transfer knows only the old request.
     return transaction.update(await transaction.apply(row, { type: 'end_reservation' }), request);
   });

@@ -97,7 +97,11 @@ async function recordVersion(
   const [listed] = rows;
   if (!listed || rows.some((row) => row.file === file)) return;
   if (await isTakenByLaterRun(context, listed, file))
-    throw new TransferError('permanent', 'source_missing', 'The file was rewritten, and a later run has taken it.');
+    throw new TransferError(
+      'permanent',
+      'source_missing',
+      'The source file has changed, and a later run has picked up the new version.',
+    );
 
   const { schedule_id, transfer_id, first_due_at, position } = listed;
   const now = context.clock.now();
@@ -111,9 +115,14 @@ async function recordVersion(
   );
   const retryAfterMs = settles ? readDuration(fromJson(listed.settings, storedScheduleSchema).settle) : 0;
   if (retryAfterMs > 0)
-    throw new TransferError('transient', 'file_changed', 'The file has been rewritten, and must settle again.', {
-      retryAfterMs,
-    });
+    throw new TransferError(
+      'transient',
+      'file_changed',
+      'The source file has changed. It will be downloaded when it has stopped changing.',
+      {
+        retryAfterMs,
+      },
+    );
 }
 
 /** Call this before reading a file at a location. It throws if the fetch must wait or must not happen. */

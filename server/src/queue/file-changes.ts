@@ -33,7 +33,7 @@ export function currentPathOf({ path, moved_to }: Pick<TransferRow, 'path' | 'mo
 export function savedPathOf(row: TransferRow): string {
   const path = currentPathOf(row);
   if (path !== null) return path;
-  throw new Problem('wrong_state', 'This transfer has saved nothing.');
+  throw new Problem('wrong_state', 'This transfer has not saved a file.');
 }
 
 /**

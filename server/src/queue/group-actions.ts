@@ -153,7 +153,11 @@ export async function finishAction(context: QueueContext, id: string, signal?: A
  * is never mistaken for complete.
  */
 export function cancelListingChanges({ list_at }: Pick<GroupRow, 'list_at'>): Partial<GroupRow> | false {
-  const error: Failure = { code: 'listing_cancelled', message: 'Not all of its files were listed.', permanent: true };
+  const error: Failure = {
+    code: 'listing_cancelled',
+    message: "Some of the group's files could not be listed.",
+    permanent: true,
+  };
   return list_at !== null && { list_at: null, error: toJson(error) };
 }
 

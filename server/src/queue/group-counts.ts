@@ -73,7 +73,7 @@ export async function raiseGroupFailureAlert(sql: Sql, now: number, group: Group
   const summary =
     failed > 0 ? `${failed.toLocaleString('en')} of ${total.toLocaleString('en')} files failed` : 'Listing failed';
   const title = `${summary}${ended_at === null ? ' so far' : ''}: ${name}`;
-  const body = [...lines, `Group ${id}.`].filter(Boolean).join('\n');
+  const body = [...lines, `Group ID: ${id}.`].filter(Boolean).join('\n');
   const alert = { ownerId, senderId, causeId: id, type: 'transfer.failed', subject: name, title, body } as const;
   await reportFailedTransfers(sql, now, ['group_id', id], alert);
 }
@@ -88,7 +88,7 @@ async function raiseGroupEndAlert(sql: Sql, now: number, group: GroupRow, hasNew
   if (mode === 'immediate' || status === 'cancelled') return;
   if (status === 'failed') return hasNewFailures ? raiseGroupFailureAlert(sql, now, group) : undefined;
   if ((await channelsWanting(sql, [ownerId, senderId], 'transfer.done')).length === 0) return;
-  const skippedNote = skipped > 0 ? ` ${skipped.toLocaleString('en')} were there already.` : '';
+  const skippedNote = skipped > 0 ? ` ${skipped.toLocaleString('en')} already existed.` : '';
   const body = `${(done + skipped).toLocaleString('en')} files, ${prettyBytes(bytes)}.${skippedNote}`;
   await raiseAlert(sql, now, { ownerId, senderId, type: 'transfer.done', subject: name, title: `Done: ${name}`, body });
 }

@@ -58,7 +58,7 @@ export async function checkSenderRights(sql: Sql, job: Job): Promise<void> {
     throw new TransferError(
       'permanent',
       'not_permitted',
-      "Its file is in another user's files, so only they can send it.",
+      "The file is in another user's files, so only that user can send it.",
     );
   const needed = [step === 'fetch' && sourceConnectionOf(source), destination.kind === 'connection' && destination.id];
   await checkMayUse(

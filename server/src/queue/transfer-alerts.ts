@@ -26,7 +26,7 @@ export async function raiseFailureAlert({ sql, now }: Transaction, row: Transfer
   const isRefusedUpload = row.source_kind === 'upload' && row.step !== 'deliver' && failure.code !== 'staged_copy_lost';
   if (row.mode === 'immediate' || row.group_id || isRefusedUpload) return;
   if (failure.code === 'not_there' || failure.code === 'many_files') return;
-  const body = `${failure.message}\nFrom ${describeSource(row)} to ${describeDestination(row)}. Transfer ${row.id}, attempt ${row.attempts}.`;
+  const body = `${failure.message}\nFrom ${describeSource(row)} to ${describeDestination(row)}. Transfer ID ${row.id}, attempt ${row.attempts}.`;
   await reportFailedTransfers(sql, now, ['id', row.id], {
     ownerId: row.owner_id,
     senderId: row.sender_id,
@@ -49,7 +49,7 @@ export async function raiseSuccessAlerts({ sql, now }: Transaction, row: Transfe
     senderId,
     subject: name,
     title: `Done: ${name}`,
-    body: `${prettyBytes(bytes)}, in ${describeDestination(row)}.`,
+    body: `${prettyBytes(bytes)}, saved in ${describeDestination(row)}.`,
   };
   const channelIds =
     (row.delivery ?? 'sent') === 'sent' ? await channelsWanting(sql, [ownerId, senderId], 'file.saved') : [];

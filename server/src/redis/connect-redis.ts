@@ -11,11 +11,12 @@ export interface Redis {
 }
 
 function explainUnavailability(url: string | undefined, privateRedis: PrivateRedis | null, link: RedisLink): string {
-  if (url === 'off') return 'TOWLINE_REDIS_URL is off; unset it, or set it to a Redis URL';
+  if (url === 'off') return 'TOWLINE_REDIS_URL is off. Unset it, or set it to a Redis URL';
   if (url)
-    return `the Redis at ${new URL(url).host} does not answer (${link.unavailableReason}); start it, and Towline will notice`;
-  if (privateRedis) return `redis-server did not start (${link.unavailableReason}); mend it, or set TOWLINE_REDIS_URL`;
-  return 'Redis was not found; install it (apt install redis-server) and restart, or set TOWLINE_REDIS_URL';
+    return `Redis at ${new URL(url).host} is not responding (${link.unavailableReason}). Start Redis, and Towline will connect automatically`;
+  if (privateRedis)
+    return `redis-server did not start (${link.unavailableReason}). Fix the problem, or set TOWLINE_REDIS_URL`;
+  return 'Redis was not found. Install it (apt install redis-server) and restart Towline, or set TOWLINE_REDIS_URL';
 }
 
 export async function connectRedis(url: string | undefined, clock: Clock, log: Log): Promise<Redis> {

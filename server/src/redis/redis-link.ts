@@ -60,7 +60,7 @@ export class RedisLink {
   readonly #probeLoop: Loop;
   readonly #probeKey = redisKey('probe', randomUUID());
   #available = false;
-  #unavailableReason = 'it has not answered yet';
+  #unavailableReason = 'no response yet';
 
   /** `address` is the URL of a Redis or of any node of a cluster, or the path of a Unix socket. */
   constructor(address: string | null, clock: Clock, log: Log) {
@@ -144,11 +144,11 @@ export class RedisLink {
     this.#unavailableReason = unavailableReason ?? '';
     if (this.#available === (unavailableReason === null)) return;
     this.#available = unavailableReason === null;
-    if (this.#available) this.#log.info({ event: 'redis.up' }, 'immediate downloads are on');
+    if (this.#available) this.#log.info({ event: 'redis.up' }, 'immediate downloads are available');
     else
       this.#log.warn(
         { event: 'redis.down', reason: unavailableReason },
-        'immediate downloads are off until Redis returns',
+        'immediate downloads are unavailable until Redis responds',
       );
   }
 }

@@ -24,10 +24,10 @@ const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
 
 const SKIP_REASONS: Partial<Record<Run['state'], string>> = {
-  done: 'It succeeded already.',
-  unchanged: 'It succeeded already.',
-  waiting: 'It is under way.',
-  fetching: 'It is under way.',
+  done: 'This run has already succeeded.',
+  unchanged: 'This run has already succeeded.',
+  waiting: 'This run is in progress.',
+  fetching: 'This run is in progress.',
 };
 
 export const LEFT_OUT_NOTE = 'It was left out after a restore. Retry its transfer if the file is wanted.';
@@ -117,12 +117,13 @@ async function planBackfill(
       end,
     });
     const occurrence = new Occurrence(settings, run?.due_at ?? time, calendar);
-    const skipped = skipReasonOf(run) ?? (planned.supersededAt <= until ? 'A later run asks for the same.' : null);
+    const skipped =
+      skipReasonOf(run) ?? (planned.supersededAt <= until ? 'A later run requests the same files.' : null);
     counts[skipped ? 'skipped' : 'fetching'] += 1;
     if (counts.fetching > limits.backfillRuns)
-      throw tooManyRunsError(`fetch for at most ${limits.backfillRuns.toLocaleString('en')} runs`);
+      throw tooManyRunsError(`start at most ${limits.backfillRuns.toLocaleString('en')} runs`);
     if (counts.skipped > MAX_SKIPPED.counted)
-      throw tooManyRunsError(`pass over at most ${MAX_SKIPPED.counted.toLocaleString('en')} runs`);
+      throw tooManyRunsError(`skip at most ${MAX_SKIPPED.counted.toLocaleString('en')} runs`);
     if (!skipped || counts.skipped <= MAX_SKIPPED.listed) plan.push(occurrence.plan(skipped));
     first = calendar.next(time);
   }
@@ -138,7 +139,7 @@ export async function backfill(
   row: NamedSchedule,
   request: BackfillRequest,
 ): Promise<PlannedRun[]> {
-  if (request.to < request.from) throw invalidField('to', 'The last day is before the first.');
+  if (request.to < request.from) throw invalidField('to', 'The last day must not be before the first day.');
   if (request.from < EARLIEST_DAY) throw invalidField('from', 'Check the year of the first day.');
   const now = clock.now();
   const plan = await planBackfill(database.read, row, request, now);

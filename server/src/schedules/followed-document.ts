@@ -16,12 +16,12 @@ const KIND_NAMES: Record<ListingKind, string> = {
   folder: 'a folder',
   range: 'a range',
   page: 'a web page',
-  feed: 'a feed',
+  feed: 'an RSS or Atom feed',
   metalink: 'a Metalink',
   repository: 'a repository',
 };
 const ADVICE =
-  'Nothing was saved or deleted. If the change is permanent, choose "Accept the change" in the schedule\'s row.';
+  'Nothing was saved or deleted. If the change is permanent, select "Accept the change" on the Schedules page.';
 /** The placeholder document for a schedule that has never followed a link. */
 const UNKNOWN_DOCUMENT: FollowedDocument = { link: '', kind: null, isGuess: true, files: 0 };
 
@@ -139,9 +139,9 @@ async function describeChange(
 ): Promise<string | null> {
   const earlier = before.kind ? KIND_NAMES[before.kind] : 'the files that it listed before';
   if (!isSameKind(run, before, listing.kind, selection))
-    return `The link gives ${KIND_NAMES[listing.kind]} instead of ${earlier}. ${ADVICE}`;
+    return `The link now returns ${KIND_NAMES[listing.kind]} instead of ${earlier}. ${ADVICE}`;
   return (await isUnrelatedPage(run, before, listing, selection))
-    ? `The page has lost its usual files, and links to unrelated files. It may be a maintenance page. ${ADVICE}`
+    ? `The page no longer links to its usual files, and links to unrelated files instead. It may be a maintenance page. ${ADVICE}`
     : null;
 }
 

@@ -39,9 +39,10 @@ const FILES_PER_TRANSACTION = 20;
  */
 const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
-const SEE_SCHEDULE = 'The schedule under Status shows whether a later listing was complete.';
-const CHOICE_UNLISTED = 'The source has none of the ticked files. Edit what the first run takes.';
-const NO_LINKS = 'The link gives a page with no links to files. It may be a login page.';
+const SEE_SCHEDULE = 'See the Schedules page for whether a later listing was complete.';
+const CHOICE_UNLISTED =
+  'None of the selected files exist at the source. Edit the schedule and choose what the first run downloads.';
+const NO_LINKS = 'The link returns a page with no links to files. It may be a login page.';
 
 /**
  * Maps the hash of each unsettled file's key to the time when the file was first seen. A key changes with the file's
@@ -289,7 +290,9 @@ async function ingestFiles(run: Run, guard: ListingGuard): Promise<void> {
   const names = unsettled.slice(0, MAX_UNSETTLED_NAMED).map(({ path }) => path);
   const note =
     problem?.message ??
-    (names.length > 0 ? `Still being written, and left for a later run: ${names.join(', ')}.` : null);
+    (names.length > 0
+      ? `These files are still being written and will be downloaded by a later run: ${names.join(', ')}.`
+      : null);
   if (run.row.backfill) await run.write(({ sql }) => dropFailedFiles(run, sql, settled));
   const hasFiles = await run.files(deps.queue.database.read).select('file').limit(1).executeTakeFirst();
   const now = deps.queue.clock.now();

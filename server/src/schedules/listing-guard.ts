@@ -19,8 +19,8 @@ export function suspensionReasonOf({ schedule: { list_starts, list_started_at },
   const days = 2 ** (list_starts - MAX_INTERRUPTIONS);
   if (list_starts < MAX_INTERRUPTIONS || deps.queue.clock.now() >= list_started_at + days * DAY) return null;
   return [
-    `The listing was interrupted ${list_starts} times, because the server stopped unexpectedly.`,
-    "It may be too large for the server's memory.",
+    `The listing was interrupted ${list_starts} times, because Towline stopped unexpectedly.`,
+    "The listing may be too large for the server's memory.",
     `The listing is suspended for ${days === 1 ? 'a day' : `${days} days`}. To try again sooner, save the schedule.`,
   ].join(' ');
 }

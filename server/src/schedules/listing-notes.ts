@@ -8,8 +8,9 @@ import type { Run } from './run.ts';
 import { followedSourceHash } from './stored-schedule.ts';
 
 const MAX_NAMED = 3;
-const EXCLUDE_ADVICE = "To go on without such a part, add its path to the schedule's Exclude patterns.";
-const ACCEPT_ADVICE = 'To go on without the missing part, choose "Accept as it is" in the schedule\'s row.';
+const EXCLUDE_ADVICE =
+  "To continue without a folder or page that cannot be listed, add its path to the schedule's Exclude patterns.";
+const ACCEPT_ADVICE = 'To continue with the incomplete listing, select "Accept as it is" on the Schedules page.';
 
 export interface ListingProblem {
   message: string;
@@ -63,13 +64,13 @@ export function describeLeftOut(
   const unlisted = problem ? [] : findUnlistedChoices(run, files).paths;
   const sentences = [
     unlisted.length > 0 &&
-      `${unlisted.length.toLocaleString('en')} ticked but no longer listed, such as "${unlisted[0]}".`,
-    hasMore && 'The folder has further new files, which have not been looked at yet.',
+      `Selected files that are no longer listed: ${unlisted.length.toLocaleString('en')}, such as "${unlisted[0]}".`,
+    hasMore && 'The folder has more new files, which have not been checked yet.',
     count > 0 && `${count.toLocaleString('en')} left out. ${examples.join(' ')}`,
     report.failure && !problem && 'The incomplete listing has been accepted.',
-    notChosen > 0 && `${notChosen.toLocaleString('en')} passed over as not chosen for the first run.`,
+    notChosen > 0 && `${notChosen.toLocaleString('en')} skipped (not selected for the first run).`,
     olderThanUpgrade > 0 &&
-      `${olderThanUpgrade.toLocaleString('en')} passed over as older than the upgrade, as on a first run.`,
+      `${olderThanUpgrade.toLocaleString('en')} skipped (older than the Towline upgrade, as on a first run).`,
   ];
   return sentences.filter(Boolean).join(' ') || null;
 }

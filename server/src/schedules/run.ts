@@ -153,7 +153,7 @@ export class Run {
     return this.change(sql, {
       state: 'failed',
       look_at: null,
-      note: failure?.message ?? 'Its transfer was cancelled.',
+      note: failure?.message ?? 'The transfer for this run was cancelled.',
     });
   }
 
@@ -165,8 +165,8 @@ export class Run {
       return this.#report(transaction, state, note, reason);
     const since = await endOutage(sql, this.row);
     if (since === null) return;
-    const result = state === 'nothing' ? 'found no file, which this schedule allows' : 'succeeded';
-    const body = `Its run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
+    const result = state === 'nothing' ? 'found no files, which this schedule allows' : 'succeeded';
+    const body = `The run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
     await raiseAlert(sql, now, {
       ...this.#alertSubject,
       type: 'schedule.recovered',
@@ -184,7 +184,7 @@ export class Run {
     const [{ name, source_id }, occurrence] = [this.schedule, this.occurrence];
     // If the source contains a date, each date counts as a separate cause of failure.
     const causes = [{ text: `${state} ${reason} ${occurrence.sourceHash}`, transferId: null }];
-    const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found NOTHING'} for ${occurrence.describe()}`;
+    const title = `Schedule ${name} ${state === 'failed' ? 'failed' : 'found no files'} for ${occurrence.describe()}`;
     const alert = { ...this.#alertSubject, type: `schedule.${state}`, title, body: note ?? '' } as const;
     const isEmptyFolder = state === 'nothing' && source_id !== null;
     return reportFailure(sql, now, { run: this.row, state, note, causes, isEmptyFolder }, alert);

@@ -24,7 +24,7 @@ export async function checkNeedsNoSavedLogin(sql: Sql, ownerId: string, url: str
   if (login)
     throw invalidField(
       'url',
-      `It would lose your saved login for ${login.name}. Give the link with a user name and password.`,
+      `The schedule would no longer be able to use your saved login for ${login.name}. Put a user name and password in the link.`,
     );
 }
 
@@ -62,8 +62,8 @@ export function mergeSecrets(
   if (!newSecrets.userInfo && !headers) return null;
   const unreadableText = "cannot be read, because the server's secret key has changed";
   if (before.secret_parts?.includes('login') && !newSecrets.userInfo)
-    throw invalidField('url', `Its login ${unreadableText}. Give that again too.`);
+    throw invalidField('url', `The schedule's login ${unreadableText}. Enter the login again too.`);
   if (before.secret_parts?.includes('headers') && !headers)
-    throw invalidField('headers', `Its headers ${unreadableText}. Give those again too.`);
+    throw invalidField('headers', `The schedule's headers ${unreadableText}. Enter the headers again too.`);
   return newSecrets;
 }

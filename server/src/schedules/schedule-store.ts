@@ -90,7 +90,7 @@ async function loadScheduleRow(sql: Sql, user: Actor, action: Action, id: string
 async function checkIsOnServer(sql: Sql, connectionId: string | null): Promise<void> {
   const row = await sql.selectFrom('connections').selectAll().where('id', '=', connectionId).executeTakeFirst();
   if (row && openSettingsOf(row).type !== 'folder')
-    throw invalidField('keepLast', 'Towline deletes old files only on this server, not on another.');
+    throw invalidField('keepLast', 'Towline can delete old files only on its own server, not on a remote connection.');
 }
 
 /** Restarts the schedule's unfinished runs with the current settings, or cancels them if `reason` is `withdrawn`. */
@@ -170,7 +170,8 @@ export class ScheduleStore {
     const id = existingId ?? (key ? createHash('sha256').update(`${user.id} ${key}`).digest('hex') : randomUUID());
     const settings = { ...input, url: input.url?.replace(LINK_LOGIN_PATTERN, '$1$3') };
     const { name, team, from, destination } = settings;
-    if (runNow && !input.enabled) throw invalidField('enabled', 'A disabled schedule cannot be run now.');
+    if (runNow && !input.enabled)
+      throw invalidField('enabled', 'This schedule is disabled. Enable it before running it.');
     const now = this.#queue.clock.now();
     const first = new Calendar(input).firstAfter(now);
     await transact(this.#queue, async (transaction) => {

@@ -106,9 +106,9 @@ export class SharedSources {
     const visible = competitors.filter((row) => can(this.#user, 'see', row));
     const names = [
       formatNameList('schedule', visible),
-      visible.length < competitors.length && "someone else's schedule",
+      visible.length < competitors.length && "another user's schedule",
     ];
-    return `These files are also deleted or moved by ${names.filter(Boolean).join(' and ')}. A file goes only to the schedule that takes it first.`;
+    return `These files are also deleted or moved by ${names.filter(Boolean).join(' and ')}. Each file is downloaded only by the schedule that finds it first.`;
   }
 
   async #removingSchedulesOn(connectionId: string): Promise<(SourceMatcher & { row: NamedSchedule })[]> {

@@ -110,8 +110,8 @@ export class LocalStore implements Store, LocalFiles {
     const isLinked = staged !== null && staged.ino === final?.ino && staged.dev === final.dev;
     if (staged && !isLinked) return 'unpublished';
     const finding = isLinked
-      ? 'the file there has been changed since. Unless you did that, delete it and retry.'
-      : 'the file is not there now. It may have been saved and then moved. Retry if you do not have it.';
+      ? 'the file has changed since then. If you did not change it, delete the file and retry.'
+      : 'the file does not exist now. It may have been saved and then moved. Retry if you do not have the file.';
     const message = `Towline was interrupted while saving "${path}", and ${finding}`;
     throw new TransferError('permanent', 'outcome_unknown', message);
   }

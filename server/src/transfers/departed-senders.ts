@@ -60,7 +60,7 @@ export async function cancelTeamWork(queue: QueueContext, user: Member, teamId: 
       subject: user.name,
       title: `${names.length} of ${user.name}'s transfers cancelled`,
       body: [
-        `${user.name} may not send for ${team.name} any more. An operator's Retry sends them.`,
+        `${user.name} is no longer allowed to send files for the team ${team.name}. An operator of the team can retry these transfers.`,
         ...names.slice(0, MAX_NAMED),
       ].join('\n'),
     });

@@ -44,7 +44,7 @@ export function toTransfer(
   const { destination, businessKey = null, ifExists } = target;
   const isHome = destination.kind === 'home';
   if (isHome && businessKey)
-    throw invalidField('businessKey', 'Only a connection keeps a ledger, so this needs a destination.');
+    throw invalidField('businessKey', 'A business key can be used only when the destination is a connection.');
   const { checksums, checksumUrl } = splitChecksum(target.checksum);
   const { secrets, sourceName, options: sourceOptions, ...columns } = sourceColumns(source);
   // With mirrors, fix the name now. Otherwise it would depend on which mirror answers.

@@ -15,23 +15,23 @@ export function enforceRules(rules: Rule[], fieldPrefix = ''): void {
 export function rulesOfRequest({ destination, name, businessKey, resend, startAt }: Target, source: Source): Rule[] {
   const link = source.kind === 'link' ? source : null;
   return [
-    ['name', name && !sanitizeFileName(name), 'A name needs more than dots and invisible characters.'],
-    ['resend', resend && !businessKey, 'This setting needs a destination and a businessKey.'],
+    ['name', name && !sanitizeFileName(name), 'A name cannot consist of only dots and invisible characters.'],
+    ['resend', resend && !businessKey, 'This setting requires a destination and a businessKey.'],
     [
       'startAt',
       startAt && source.kind === 'upload' && !destination,
-      'An upload to your files is saved at once. Only its delivery to a destination can wait.',
+      'An upload to your files is saved immediately. A start time can be used only with a destination.',
     ],
     ['headers', link && areHeadersUnused(link.url, link.headers), HEADERS_NEED_HTTP],
     [
       'offerChoice',
       link?.offerChoice && link.mirrors?.[0],
-      'A link with mirrors is one file. Leave out one of the two.',
+      'This setting cannot be used with mirrors, because a link with mirrors is always a single file.',
     ],
     [
       'offerChoice',
       link?.offerChoice && link.allowWebPage,
-      'With allowWebPage, the reply is saved as one file. Leave out one of the two.',
+      'This setting cannot be used with allowWebPage, which saves the response as a single file.',
     ],
   ];
 }

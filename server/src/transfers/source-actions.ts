@@ -86,7 +86,7 @@ function recordFailures(
     const ids = abandoned.map(({ transfer_id }) => transfer_id);
     await sql.deleteFrom('source_actions').where('transfer_id', 'in', ids).execute();
     const subject = nameOf(first.path) + (ids.length > 1 ? ` and ${ids.length - 1} more` : '');
-    const title = `Fetched, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
+    const title = `Downloaded, but not ${first.move_to === null ? 'deleted' : 'moved'} on ${connection.name}: ${subject}`;
     const alert = { ownerId: connection.owner_id, senderId: first.user_id, causeId: id, subject, title };
     await raiseAlert(sql, now, { ...alert, type: 'transfer.failed', body: first.error.message });
   });

@@ -27,7 +27,7 @@ export function openSecrets(box: SecretBox, { id, secrets }: { id: string; secre
   throw new TransferError(
     'permanent',
     'internal',
-    "The link's login cannot be read, because the server's secret key has changed. Retry with the link again.",
+    "The link's login cannot be read, because the server's secret key has changed. Retry and enter the link again.",
   );
 }
 
@@ -65,9 +65,13 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
     [
       'allowWebPage',
       request.allowWebPage && row.source_kind !== 'link',
-      'This is for a link, and this transfer has none.',
+      'This setting applies only to a transfer from a link.',
     ],
-    ['resend', request.resend && row.destination_kind === 'home', 'This is for a delivery to a connection.'],
+    [
+      'resend',
+      request.resend && row.destination_kind === 'home',
+      'This setting applies only to a delivery to a connection.',
+    ],
   ]);
   const changes: RowChanges = {
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
@@ -78,7 +82,7 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
   if (row.step !== 'fetch')
     throw new Problem(
       'wrong_state',
-      'This file has been fetched and checked already. Cancel the transfer first to give up that copy.',
+      'This file has already been downloaded and verified. Cancel the transfer first to discard the downloaded copy.',
     );
   if ((request.url || request.headers) && row.source_kind !== 'link')
     throw new Problem('wrong_state', 'This transfer has no link to replace.');

@@ -77,10 +77,10 @@ function keyInBatch(key: string, item: number | TransferRequest): string {
 }
 
 function batchTooLarge(fittingCount: number): Problem {
-  const summary = `The links, headers and checksums of this batch take more than ${limits.batchStoredBytes / MiB} MiB to store.`;
+  const summary = `The links, headers and checksums of this batch exceed the storage limit of ${limits.batchStoredBytes / MiB} MiB.`;
   return new Problem(
     'too_large',
-    `${summary} Send it in parts: the first ${fittingCount.toLocaleString('en')} transfers fit.`,
+    `${summary} Split the batch. The first ${fittingCount.toLocaleString('en')} transfers fit within the limit.`,
   );
 }
 
@@ -143,7 +143,10 @@ export class Submissions {
     if (row.source_kind !== 'link') return null;
     checkMayChangeLink(user, row);
     if (row.secrets && !this.#box.canOpen(row.secrets, row.id))
-      throw new Problem('wrong_state', "Its login cannot be read, because the server's secret key has changed.");
+      throw new Problem(
+        'wrong_state',
+        "The transfer's login cannot be read, because the server's secret key has changed.",
+      );
     const { userInfo, headers, mirrors, checksumUrl } = openSecrets(this.#box, row);
     const checksums = checksumsOf(row);
     return {
@@ -179,7 +182,7 @@ export class Submissions {
     lease: (groupId: string) => Promise<TransferMode>,
   ): Promise<TransferRow[]> {
     if (matchBy === 'content' && !idempotencyKey)
-      throw invalidField('matchBy', 'This setting needs an Idempotency-Key header.');
+      throw invalidField('matchBy', 'This setting requires an Idempotency-Key header.');
     const locate = await locationsByName(this.#queue.database.read, user.id);
     let bytes = 0;
     const transfers = await mapInSlices(requests, (request, index) => {
@@ -255,11 +258,11 @@ export class Submissions {
     if (!source)
       throw new Problem(
         'wrong_state',
-        "It was uploaded, or its source has been removed or is another user's, so it has no source now.",
+        'This file cannot be downloaded again. It was uploaded, or its source has been removed or belongs to another user.',
       );
     const checksum = row.verified ? readChecksums(row.sha256 ?? '') : null;
     const destinationRef = await this.#nameFor(user, destinationOf(row));
-    if (!destinationRef) throw new Problem('wrong_state', 'The connection that it went to has been removed.');
+    if (!destinationRef) throw new Problem('wrong_state', 'The destination connection has been removed.');
     const target = { destination: destinationRef.name, folder: folderOf(path), name: nameOf(path), checksum };
     return this.submit(user, target, source, 'background', idempotencyKey);
   }

@@ -1,6 +1,6 @@
 import { originOf, Problem, type RetryRequest } from '@towline/shared';
 import { type Actor, checkMayChangeLink } from '../accounts/can.ts';
-import { orNotFound } from '../db/resource-names.ts';
+import { labelOfKind, orNotFound } from '../db/resource-names.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { SECOND } from '../lib/clock.ts';
@@ -35,7 +35,7 @@ interface Options {
 }
 
 function requireEnded(row: TransferRow): TransferRow {
-  if (row.ended_at === null) throw new Problem('wrong_state', 'This transfer has not ended. Cancel it first.');
+  if (row.ended_at === null) throw new Problem('wrong_state', 'This transfer has not finished. Cancel it first.');
   return row;
 }
 
@@ -49,7 +49,7 @@ function checkLoginIsNotDropped(box: SecretBox, row: TransferRow, { url, checksu
   if (url && (url.username || url.password || originOf(url) !== row.site)) return;
   throw new Problem(
     'wrong_state',
-    "This transfer's login or headers cannot be read, because the server's secret key has changed. Give the link with its user name and password, or queue it anew.",
+    "This transfer's login or headers cannot be read, because the server's secret key has changed. Enter the link with its user name and password, or add a new transfer.",
   );
 }
 
@@ -61,12 +61,16 @@ function checkIsStillRequested(
   { outdated, ordered_by: origin, status }: TransferRow,
   { resend: _resend, ...changes }: RetryRequest,
 ): void {
+  const label = labelOfKind(origin ?? 'schedule');
   if (outdated === 'withdrawn' && status === 'cancelled')
-    throw new Problem('wrong_state', `Its ${origin} has been removed, or does not ask for it any more. Queue it anew.`);
+    throw new Problem(
+      'wrong_state',
+      `The ${label} that created this transfer has been removed or no longer needs it. Add a new transfer instead.`,
+    );
   if (outdated && Object.keys(changes).length > 0)
     throw new Problem(
       'wrong_state',
-      `Its ${origin} has been changed since. Retry it unchanged, and it does what is set now.`,
+      `The ${label} that created this transfer has been changed. Retry the transfer without changes to use the current settings.`,
     );
 }
 
@@ -123,7 +127,7 @@ export class TransferActions {
     if (!canRetry(row))
       throw new Problem(
         'wrong_state',
-        `Only a failed or cancelled transfer can be retried, and this one is ${row.status}.`,
+        `Only a failed or cancelled transfer can be retried. The status of this transfer is ${row.status}.`,
       );
     const { queue, box } = this.#options;
     if ((request.url ?? request.headers ?? request.checksum) !== undefined) checkMayChangeLink(user, row);

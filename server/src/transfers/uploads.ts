@@ -82,18 +82,19 @@ export class Uploads {
     // The row is gone if its claim was lost and a repeated request has replaced it.
     if (after && (after.source_kind !== 'upload' || after.step !== 'fetch')) return after;
     if (after?.claim_token && !job)
-      throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still arriving.');
+      throw new Problem('wrong_state', 'An upload with this Idempotency-Key is still in progress.');
     await deleteUpload(this.#queue, row.id);
     // The idempotency key belonged to an upload that never arrived.
     if (!job) return this.receive(user, request, idempotencyKey, body);
 
     if (after?.cancel_reason === 'left_team')
-      throw new Problem('forbidden', 'You may not send for this team any more.');
+      throw new Problem('forbidden', 'You are no longer allowed to send files for this team.');
     const failure = after && failureOf(after);
     // Another node may have tried to resume the upload.
     if (!failure || failure.code === 'source_missing')
-      throw new Problem('unavailable', 'The upload was interrupted. Send it again.');
-    if (failure.code === 'disk_full') throw new Problem('no_room', "The server's disk has no room for this file.");
+      throw new Problem('unavailable', 'The upload was interrupted. Upload the file again.');
+    if (failure.code === 'disk_full')
+      throw new Problem('no_room', "There is not enough free space on the server's disk for this file.");
     throw new Problem(failure.code === 'quota_exceeded' ? 'no_room' : 'transfer_failed', failure.message);
   }
 }

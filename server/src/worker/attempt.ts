@@ -31,7 +31,7 @@ function uploadLostError(): TransferError {
   return new TransferError(
     'permanent',
     'staged_copy_lost',
-    "Something outside Towline changed or removed this upload's only copy, in the server's staging folder. Send it again.",
+    "Another program changed or removed the only copy of this upload in the server's staging folder. Upload the file again.",
   );
 }
 

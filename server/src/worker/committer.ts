@@ -14,7 +14,7 @@ const MAX_RESERVED_TRIES = 100;
  * Uses the code `name_taken`, so that the page offers "Keep both", and "Replace" to users who may replace the file.
  */
 function notReplaced(path: string, reason: string): NothingWrittenError {
-  return new NothingWrittenError(new TransferError('permanent', 'name_taken', `"${path}" is there already. ${reason}`));
+  return new NothingWrittenError(new TransferError('permanent', 'name_taken', `"${path}" already exists. ${reason}`));
 }
 
 /**
@@ -51,7 +51,9 @@ export class Committer {
       if (found === 'collected') {
         // Record a commit, so that neither a retry nor the same business key sends a second copy without confirmation.
         await this.#record(inspection.commit, signal);
-        throw deliveryUnknown(`The same file was there as "${path}", and went while Towline read it to compare.`);
+        throw deliveryUnknown(
+          `An identical file already existed as "${path}", but it disappeared while Towline was comparing it.`,
+        );
       }
       const isTaken = (found !== 'free' && found !== 'hidden') || path === refusedPath;
       if (isTaken && ifExists === 'keep_both') {
@@ -140,7 +142,7 @@ export class Committer {
     }).catch((error: unknown) => {
       throw error instanceof TransferError && error.code === 'not_permitted' ? notReplaced(path, error.message) : error;
     });
-    if (!result) throw notReplaced(path, 'A later transfer or run has saved that file, which may be newer.');
+    if (!result) throw notReplaced(path, 'It was saved by a later transfer or run, so it may be newer.');
     return result;
   }
 

@@ -24,8 +24,8 @@ export function outcomeForMissingFile(
     error.code === 'http_error' ? MISSING_FILE_STATUSES.includes(httpStatus ?? 0) : error.code === 'source_missing';
   if (!pollUntil || source.kind !== 'link' || !isAbsent) return null;
   const leftMs = pollUntil.until - now;
-  const summary = leftMs > 0 ? 'The file is not there yet' : 'The file was not there by its deadline';
-  const message = `${summary}: ${new URL(source.site).host} ${httpStatus ? `answered ${httpStatus}` : 'does not have it'}.`;
+  const summary = leftMs > 0 ? 'The file is not available yet' : 'The file was not available by the deadline';
+  const message = `${summary}: ${new URL(source.site).host} ${httpStatus ? `returned ${httpStatus}` : 'does not have the file'}.`;
   const failure = { code: 'not_there', message, permanent: leftMs <= 0, httpStatus } as const;
   return leftMs > 0
     ? { kind: 'waiting', failure, partial, retries: 0, delayMs: Math.min(pollUntil.everyMs, leftMs) }

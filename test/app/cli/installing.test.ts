@@ -23,7 +23,7 @@ test('while a server runs on another data folder, no command creates or uses a s
   expect(readdirSync(home)).toEqual([]);
 
   const named = await server.command(ADD, { env: { TOWLINE_DATA_DIR: join(home, 'towline') }, input: PASSWORD });
-  expect(named).toMatchObject({ code: 0, stderr: expect.stringContaining(`Made a new database in ${home}`) });
+  expect(named).toMatchObject({ code: 0, stderr: expect.stringContaining(`Created a new database in ${home}`) });
   expect(await run(['backup', join(home, 'copy')])).toMatchObject(refusal);
 });
 
@@ -36,7 +36,7 @@ test('commands use and report the default data folder if its own server or no se
   const fresh = shellBeside(server);
   expect((await fresh.run(['token', 'create', 'bob'])).stderr).toContain('There is no database');
   expect(readdirSync(fresh.home)).toEqual([]);
-  expect(await fresh.run(ADD)).toMatchObject({ code: 0, stderr: expect.stringContaining('Made a new database') });
+  expect(await fresh.run(ADD)).toMatchObject({ code: 0, stderr: expect.stringContaining('Created a new database') });
 });
 
 test("without SQLite's native module, the program prints the fix in one line and creates no database", async () => {
@@ -53,7 +53,7 @@ test("without SQLite's native module, the program prints the fix in one line and
   for (const args of [['serve'], ADD])
     expect(await server.command(args, { input: PASSWORD })).toMatchObject({
       code: 2,
-      stderr: expect.stringMatching(/^SQLite's native part .*npm rebuild.*\n$/),
+      stderr: expect.stringMatching(/^The SQLite native module .*npm rebuild.*\n$/),
     });
   expect(existsSync(join(server.dataDir, 'towline.db'))).toBe(false);
 });

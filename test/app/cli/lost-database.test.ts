@@ -49,7 +49,10 @@ test.for(sample(Object.keys(CORRUPTIONS), 2))(
 
 test('commands refuse to run on a lost database, and start-over sets the staged upload aside', async () => {
   const { server, program, database, keptAside } = await withUpload();
-  expect(await program.command(['start-over'])).toMatchObject({ code: 2, stderr: expect.stringContaining('lost no') });
+  expect(await program.command(['start-over'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('No database is missing or damaged'),
+  });
   truncateSync(database);
   const commands = [
     ['serve'],

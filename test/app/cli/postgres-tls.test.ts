@@ -14,7 +14,7 @@ test('a TLS error from PostgreSQL is reported in one line, and the suggested fix
       { input: PASSWORD },
     );
   const refusal = (words) => ({ code: 2, stderr: expect.stringMatching(new RegExp(`^The database .*${words}.*\n$`)) });
-  expect(await addUser('sslmode=require')).toMatchObject(refusal('offers no TLS'));
+  expect(await addUser('sslmode=require')).toMatchObject(refusal('does not support TLS'));
 
   const [{ data_directory: folder }] = await runSql(postgres.url, 'show data_directory');
   const { uid, gid } = statSync(folder);

@@ -16,7 +16,10 @@ test('accounts and tokens can be created before the server has ever run, and a p
   expect((await Promise.all([add('ann', `${PASSWORD}\r\n`), add('bob', PASSWORD)])).map(({ code }) => code)).toEqual([
     0, 0,
   ]);
-  expect(await add('../x', PASSWORD)).toMatchObject({ code: 2, stderr: expect.stringContaining('A user name has') });
+  expect(await add('../x', PASSWORD)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('A user name can have'),
+  });
   expect(await add('eve', 'short')).toMatchObject({ code: 2, stderr: expect.stringContaining('at least 10') });
   const { stdout: token } = await server.command(['token', 'create', 'ann']);
   await server.start();
@@ -32,13 +35,13 @@ fullMatrixTest(
     const { server } = await startProgram();
     const refusal = (env) => server.command(['serve'], { env }).then(({ code, stderr }) => `${code} ${stderr}`);
     expect(await refusal({ TOWLINE_MAX_BACKGROUND: 'many' })).toMatch(
-      /^2 TOWLINE_MAX_BACKGROUND is wrong\. It expects a whole number/,
+      /^2 TOWLINE_MAX_BACKGROUND is invalid\. Use an integer/,
     );
-    expect(await refusal({ TOWLINE_DATA_DIR: tempFolder() })).toMatch(/^2 TOWLINE_PORT is wrong/);
+    expect(await refusal({ TOWLINE_DATA_DIR: tempFolder() })).toMatch(/^2 TOWLINE_PORT is invalid/);
     expect(await refusal({ TOWLINE_DATA_DIR: join(server.dataDir, 'secret.key') })).toMatch(
-      /^2 TOWLINE_DATA_DIR is wrong/,
+      /^2 TOWLINE_DATA_DIR is invalid/,
     );
-    expect(await refusal({ TOWLINE_PORT: '0' })).toMatch(/^2 Another Towline is already serving/);
+    expect(await refusal({ TOWLINE_PORT: '0' })).toMatch(/^2 Another Towline server is already using/);
   },
 );
 
@@ -99,7 +102,7 @@ test('a backup of a running server restores accounts, history and encrypted logi
   const annAgain = ann.at(await restored.start());
   await expect
     .poll(() => restored.process.stderr)
-    .toContain('restored from a backup, so its unfinished transfers (1) wait');
+    .toContain('restored from a backup, so its unfinished transfers (1) are on hold');
   const env = { TOWLINE_URL: restored.url, TOWLINE_TOKEN: ann.token };
   expect((await restored.command(['restored', 'status'], { env })).stdout).toContain('Waiting transfers: 1.');
   expect((await restored.command(['restored', 'resume'], { env })).stdout).toBe('Resumed: 1.\n');

@@ -35,7 +35,7 @@ describe.for(['recorded', 'not recorded'])('with a key that is %s', (record) => 
     const [key, otherFile] = [readFileSync(keyOf(server)), join(tempFolder(), 'key')];
     const isRefused = (finding, settings) =>
       expect(server.sibling(settings).start()).rejects.toThrow(
-        new RegExp(`${finding}.*put the right key back.*reset-key`),
+        new RegExp(`${finding}.*Restore the correct key.*reset-key`),
       );
 
     writeFileSync(otherFile, OTHER_KEY);

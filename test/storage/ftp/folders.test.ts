@@ -54,7 +54,7 @@ test('without SIZE, a truncated listing is not taken as proof that a name is fre
   const commands = [];
   const refuse = (line) => commands.push(line) && /^(SIZE|MDTM)/.test(line) && '502 Not implemented';
   const { deliver } = await withMock({ refuse, damage: onlyFirstLine });
-  expect((await deliver('b.csv')).error.message).toContain('refused to give the size of "b.csv"');
+  expect((await deliver('b.csv')).error.message).toContain('refused to report the size of "b.csv"');
   expect(commands).not.toContain('RNTO /b.csv');
 });
 
@@ -75,7 +75,7 @@ test('symlinks and special files are fetched or reported, and a file removed dur
 
 test('browsing, schedules and feeds report a truncated listing, and a feed still counts the listed files', async () => {
   const { ann, id, partner, server } = await withMock({ damage: onlyFirstLine });
-  const cut = expect.stringContaining('cut the listing short');
+  const cut = expect.stringContaining('ended the listing early');
   expect(await ann.call('browseConnection', { id, query: {} })).toMatchObject({ total: 1, problem: cut });
 
   const timing = { cron: distantCron(), timezone: 'UTC', settle: '0s', waitFor: '0s' };
@@ -85,7 +85,7 @@ test('browsing, schedules and feeds report a truncated listing, and a feed still
   server.clock.skipTo(schedule.nextRunAt);
   await expect
     .poll(async () => (await ann.call('getSchedule', { id: schedule.id })).lastRun?.note)
-    .toContain('ends in the middle');
+    .toContain('listing is incomplete');
   await expect.poll(() => ann.files()).toEqual(['a.csv']);
 
   const watched = { connection: 'partner', folder: '', pattern: '*.csv', every: '1h', settle: '0s', owner: 'me' };

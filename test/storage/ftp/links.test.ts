@@ -34,8 +34,8 @@ test('common forms of FTP links are accepted, and invalid links fail with the re
   expect(await saved(`ftp://${host}/%2F${site.root.slice(1)}/pub/a.bin`)).toBe('a (1).bin');
   expect(await saved(`ftp://${host}/pub/März %231%3F.txt`)).toBe('März #1_.txt');
   expect(await saved(`ftp://${host}/caf%E9`)).toBe('café');
-  expect(await saved(`ftp://${host}/pub/`)).toBe('"pub/" is a folder. Name a file in it.');
-  expect(await saved(`ftp://${host}/pub/b.bin`)).toContain('There is no file "pub/b.bin"');
+  expect(await saved(`ftp://${host}/pub/`)).toBe('"pub/" is a folder. Enter the path of a file.');
+  expect(await saved(`ftp://${host}/pub/b.bin`)).toContain('The source file "pub/b.bin" does not exist');
   expect(hashOf(ann.read('a.bin'))).toBe(hashOf(FILE));
 });
 

@@ -73,7 +73,9 @@ describe('TLS', () => {
     const start = (settings) => startProgram({ ...settings, NODE_EXTRA_CA_CERTS: certificate.certPath });
     const world = await vsftpd({ certificate }, { start, connection: { certificate: undefined } });
     expect(endOf(await world.deliver('a.pdf'))).toBe('done');
-    expect((await tryWith(world, { host: 'localhost', certificate: undefined })).message).toContain('another name');
+    expect((await tryWith(world, { host: 'localhost', certificate: undefined })).message).toContain(
+      'a different host name',
+    );
   });
 
   test('deliveries and fetches work with implicit TLS', async () => {
@@ -85,10 +87,10 @@ describe('TLS', () => {
   test.for(
     sample(
       [
-        ['off', 'explicit', /does not offer TLS/],
+        ['off', 'explicit', /does not support TLS/],
         ['explicit', 'implicit', /Choose explicit TLS/],
-        ['implicit', 'explicit', /may want implicit TLS/],
-        ['explicit', 'off', /wants TLS/],
+        ['implicit', 'explicit', /may require implicit TLS/],
+        ['explicit', 'off', /requires TLS/],
       ],
       2,
     ),
@@ -180,7 +182,7 @@ describe('a listing', () => {
       modifiedAt: '2020-02-03T04:05:06.000Z',
     });
     for (const name of ['café', '-a', NAMES.at(-1)]) expect((await fetchFile(world, `in/${name}`)).bytes).toBe(3);
-    await expect(browse(world, 'missing')).rejects.toThrow('no such folder');
+    await expect(browse(world, 'missing')).rejects.toThrow('folder does not exist');
   });
 
   test('that is refused fails instead of showing an empty folder', async () => {
@@ -211,7 +213,7 @@ describe('a listing', () => {
       settings: { TOWLINE_STALL_TIMEOUT: '500ms' },
     });
     for (const name of 'abc') await world.partner.put(name, name, Date.parse(`200${name.charCodeAt(0) - 96}-01-01`));
-    await expect(browse(world)).rejects.toThrow('did not answer in time');
+    await expect(browse(world)).rejects.toThrow('did not respond in time');
     expect((await browse(world)).map(({ modifiedAt }) => modifiedAt.slice(0, 4))).toEqual(['2001', '2002', '2003']);
   });
 });
@@ -301,7 +303,7 @@ describe('a server', () => {
 
   test('that echoes the password in its error has the password redacted', async () => {
     const world = await withProxy((text) => (text.startsWith('PASS') ? `530 Wrong: ${text}` : null));
-    expect((await tryWith(world)).message).toBe('127.0.0.1 refused the login of ftp: 530 Wrong: PASS ….');
+    expect((await tryWith(world)).message).toBe('127.0.0.1 rejected the login for ftp: 530 Wrong: PASS ….');
   });
 
   test('that allows only writing needs the direct option, and the connection test leaves no files', async () => {

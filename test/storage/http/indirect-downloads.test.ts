@@ -183,7 +183,7 @@ sourceCases({
 
   'rejects a two-word text served as a zip': {
     endToEnd: true,
-    ...errorTextCase('/a.zip', 'slow down\n', /a short text, not a \.zip file: "slow down"/),
+    ...errorTextCase('/a.zip', 'slow down\n', /a short text instead of a \.zip file: "slow down"/),
   },
   'rejects a JSON error served as a PDF, and redacts its signed link': errorTextCase(
     '/a.PDF',
@@ -248,20 +248,20 @@ sourceCases({
     path: '/nc/s/my-photos',
     site: lockedShare,
     fails: 'password_needed',
-    says: /wants the password/,
+    says: /requires a password/,
   },
   'a share fails with a wrong password': {
     link: (site) => `http://:no@${site.host}/nc/s/my-photos`,
     site: lockedShare,
     fails: 'password_needed',
-    says: /for that password/,
+    says: /rejected the password/,
   },
   'a password-protected share of a folder fails with an explanation': {
     link: (site) => `http://:pw@${site.host}/s/my-photos`,
     site: (visit) =>
       visit.path.includes('webdav') ? says('This is the WebDAV interface.')(visit) : says(page(''))(visit),
     fails: 'bad_response',
-    says: /shares a folder/,
+    says: /is a shared folder/,
   },
   'downloads a file from a password-protected shared folder': {
     link: (site) => `http://:pw@${site.host}/s/my-photos/download?path=%2F2026&files=file.bin`,

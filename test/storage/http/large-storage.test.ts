@@ -26,7 +26,7 @@ siteCases({
   'fails if a bounded range is also answered with 400': {
     site: (visit) => visit.reply(400),
     fails: 'http_error',
-    says: /answered 400/,
+    says: /returned 400/,
     check: visitedTimes(2),
   },
   'explains that a repository is gated': {

@@ -67,7 +67,7 @@ test("a saved login answers its own site's challenge, works only for its owner, 
   expect(saved).toEqual({ id: saved.id, site: login.url, username: 'ann' });
   const refused = await ann.download(link);
   expect([refused.error.message, login.visits.map(({ headers }) => Boolean(headers.authorization))]).toEqual([
-    expect.stringContaining('refused the login that is saved'),
+    expect.stringContaining('rejected the login that is saved'),
     [false, true],
   ]);
 
@@ -79,7 +79,7 @@ test("a saved login answers its own site's challenge, works only for its owner, 
     await expect(bob.call(name, { id: saved.id })).rejects.toMatchObject({ code: 'not_found' });
 
   await ann.call('removeLogin', { id: saved.id });
-  expect((await ann.download(link)).error.message).toContain(`save one for ${login.url} under Settings`);
+  expect((await ann.download(link)).error.message).toContain(`Save a login for ${login.url} under Settings`);
 });
 
 test('a saved login is unique per site, is stored encrypted, and needs the password again to change its site', async () => {
@@ -91,7 +91,7 @@ test('a saved login is unique per site, is stored encrypted, and needs the passw
   });
   await expect(
     ann.call('changeLogin', { id, body: { username: 'ann', site: 'http://files.example.com' } }),
-  ).rejects.toThrow('give the password again');
+  ).rejects.toThrow('Enter the password again');
   const rows = await server.withDatabase((database) => database.read.selectFrom('logins').selectAll().execute());
   expect(JSON.stringify(rows)).not.toContain(LOGIN.password);
 });

@@ -74,11 +74,11 @@ test('unusual object keys are either listed or left out with a reason', async ()
 
 const truncated = resultOf('<IsTruncated>true</IsTruncated>', objectOf('a'));
 test.each([
-  ['a site that ignores the marker', '', () => truncated, 'an earlier page again'],
-  ['no continuation token', '?list-type=2', () => truncated, 'names no next page'],
-  ['a refused second page', '', ({ search }) => (search ? { status: 403 } : truncated), 'answered 403'],
-  ['a notice as the second page', '', ({ search }) => (search ? '<html>Slow down' : truncated), "a bucket's listing"],
-  ['a cut', '', () => resultOf(objectOf('a'), objectOf('b')).slice(0, -40), 'ends in the middle'],
+  ['a site that ignores the marker', '', () => truncated, 'repeated an earlier page'],
+  ['no continuation token', '?list-type=2', () => truncated, 'did not provide the next page'],
+  ['a refused second page', '', ({ search }) => (search ? { status: 403 } : truncated), 'returned 403'],
+  ['a notice as the second page', '', ({ search }) => (search ? '<html>Slow down' : truncated), 'a bucket listing'],
+  ['a cut', '', () => resultOf(objectOf('a'), objectOf('b')).slice(0, -40), 'listing is incomplete'],
   ['an object without a key', '', () => resultOf(objectOf('a'), '<Contents/>'), 'without a key'],
 ])('a listing with %s is reported as incomplete', async (_case, query, site, reason) => {
   const { paths, problem } = await listingOf(`https://b.test/${query}`, site);

@@ -142,7 +142,7 @@ test('a random tree is listed completely, or the listing is reported as incomple
       if (paths.length === 0 || paths.length === files.length) return;
       // A page that is truncated just after its list looks like a hand-written page. The missing end tag is reported,
       // but the listing does not fail.
-      const lacksEndTag = preview.leftOut.some(({ reason }) => reason.includes('no end tag'));
+      const lacksEndTag = preview.leftOut.some(({ reason }) => reason.includes('no closing tag'));
       expect(preview.problem !== null || (drawn.fault.kind === 'cut' && lacksEndTag)).toBe(true);
     }),
     { seed: Number(process.env.SEED ?? 23), numRuns: Number(process.env.RUNS ?? (FULL_MATRIX ? 300 : 50)) },

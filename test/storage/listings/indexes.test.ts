@@ -13,7 +13,7 @@ const index = (...hrefs) => page('Index of /d', `<pre>${anchors('../', ...hrefs)
 const rows = (...cells) => `<table>${cells.map((cell) => `<tr><td>${cell}</td></tr>`).join('')}</table>`;
 const MENU = `<nav>${['home', 'blog', 'about', 'help', 'shop', 'login'].map((name) => link(`/${name}`, name)).join('')}</nav>`;
 const FILE = Symbol('a file');
-const NOT_AN_INDEX = 'in place of the index';
+const NOT_AN_INDEX = 'instead of the directory index';
 
 /**
  * `site` maps each path and query to a page, to FILE, to a redirect or to a status. Any other link returns 404.
@@ -114,7 +114,7 @@ const CASES = {
   'an archive that can also be opened': {
     site: { '/d/': page('Index of /d', anchors('x.zip') + link('x.zip/', 'Contents')) },
     paths: ['x.zip'],
-    leftOut: { 'x.zip/': 'as a whole' },
+    leftOut: { 'x.zip/': 'already included in the download' },
   },
   'a folder with the name of a file': {
     site: { '/d/': index('x.zip', 'x.zip/'), '/d/x.zip/': index('a.txt') },
@@ -141,7 +141,7 @@ const CASES = {
       '/d/?page=2': page('Wait', 'Too many requests'),
     },
     paths: ['a.txt'],
-    leftOut: { '': 'in place of the next page' },
+    leftOut: { '': 'instead of the next page' },
     fails: true,
   },
   'a further page that redirects to the first page': {
@@ -151,7 +151,7 @@ const CASES = {
       '/d/?page=2': { redirect: '/d/' },
     },
     paths: ['a.txt'],
-    leftOut: { '': 'earlier page again' },
+    leftOut: { '': 'returned an earlier page' },
   },
   'a further page that repeats the first page of a sub-folder': {
     site: {
@@ -160,7 +160,7 @@ const CASES = {
       '/d/x/?after=a': page('Index of /d/x', anchors('a.txt') + link('?after=a', 'Next')),
     },
     paths: ['x/a.txt'],
-    leftOut: { 'x/': 'earlier page again' },
+    leftOut: { 'x/': 'returned an earlier page' },
   },
   'a further page that repeats the first page with other text': {
     site: {
@@ -168,7 +168,7 @@ const CASES = {
       '/d/?page=1': page('Index of /d', `${anchors('a.txt')}${link('?page=1', 'Page 2')}<p>31 ms</p>`),
     },
     paths: ['a.txt'],
-    leftOut: { '': 'earlier page again' },
+    leftOut: { '': 'returned an earlier page' },
   },
   'a numbered page that repeats the page before': {
     site: {
@@ -177,7 +177,7 @@ const CASES = {
       '/d/?page=3': page('Index of /d', anchors('b.txt')),
     },
     paths: ['a.txt', 'b.txt'],
-    leftOut: { '': 'earlier page again' },
+    leftOut: { '': 'returned an earlier page' },
   },
   'a list that opens at its last page': {
     site: {
@@ -216,7 +216,7 @@ const CASES = {
       '/d/?page=3': { redirect: '/d/' },
     },
     paths: ['a.txt'],
-    leftOut: { '': 'earlier page again' },
+    leftOut: { '': 'returned an earlier page' },
   },
   'a further page that redirects to a numbered path': {
     site: {
@@ -241,7 +241,7 @@ const CASES = {
       '/d/?page=3': { redirect: '/d/' },
     },
     paths: ['a.txt', 'b.txt'],
-    leftOut: { '': 'earlier page again' },
+    leftOut: { '': 'returned an earlier page' },
   },
   'a link to page 1 that redirects to the folder, when page 2 was pasted': {
     start: '/d/?page=2',
@@ -260,7 +260,7 @@ const CASES = {
       '/d/y/': index('b.txt'),
     },
     paths: ['x/a.txt', 'y/b.txt'],
-    leftOut: { 'x/': 'in place of the next page' },
+    leftOut: { 'x/': 'instead of the next page' },
     fails: true,
   },
   'a further page of a folder in a query that redirects to the top folder': {
@@ -270,7 +270,7 @@ const CASES = {
       '/d/?dir=x&page=2': { redirect: '/d/' },
     },
     paths: ['x/a.txt'],
-    leftOut: { 'x/': 'in place of the next page' },
+    leftOut: { 'x/': 'instead of the next page' },
     fails: true,
   },
   'a last page that is repeated for its own next link': {
@@ -285,12 +285,12 @@ const CASES = {
     start: '/news.html',
     site: { '/news.html': page('News', `${link('a.pdf', 'Report')}<a rel="next" href="older.html">Older</a>`) },
     paths: ['a.pdf'],
-    leftOut: { '{site}/older.html': 'Further pages' },
+    leftOut: { '{site}/older.html': 'Additional pages' },
   },
   'a page that is cut': {
     site: { '/d/': index('a.txt', 'b.txt').replace(/<a href="b.*/s, '') },
     paths: ['a.txt'],
-    leftOut: { '': 'ends in the middle' },
+    leftOut: { '': 'listing is incomplete' },
     fails: true,
   },
   'a page without the end tags that HTML does not require': {
@@ -370,7 +370,7 @@ const CASES = {
   'a short notice in the style of the index': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Index of /d/x', 'Access denied') },
     paths: ['a.txt'],
-    leftOut: { 'x/': 'no entries' },
+    leftOut: { 'x/': 'no files or folders' },
   },
   'a notice with a link': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': page('Wait', `Too many requests. ${link('help.html', 'Help')}`) },
@@ -401,12 +401,12 @@ const CASES = {
       '/d/?continue=x': page('Index of /d', `${anchors('c.txt')}<nav>${link('page/4/', 'Weiter')}</nav>`),
     },
     paths: ['a.txt', 'b.txt', 'c.txt'],
-    leftOut: { Weiter: 'further page' },
+    leftOut: { Weiter: 'another page' },
   },
   'a pager in a menu that is not recognised': {
     site: { '/d/': page('Index of /d', `${anchors('a.txt')}<nav>${link('?seite=2', 'Weiter')}</nav>`) },
     paths: ['a.txt'],
-    leftOut: { Weiter: 'further page' },
+    leftOut: { Weiter: 'another page' },
   },
   'switches and column headers in a menu': {
     site: {
@@ -469,7 +469,7 @@ const CASES = {
       {
         site: { '/d/': page('Index of /d', `<pre>${anchors('a.txt')}${opener}${anchors('b.txt')}</pre>`) },
         paths: ['a.txt'],
-        leftOut: { '': 'ends in the middle' },
+        leftOut: { '': 'listing is incomplete' },
         fails: true,
       },
     ]),
@@ -477,7 +477,7 @@ const CASES = {
   'an unclosed script after the entries': {
     site: { '/d/': page('Index of /d', `<pre>${anchors('a.txt')}</pre><script src="x.js"/>`) },
     paths: ['a.txt'],
-    leftOut: { '': 'no end tag' },
+    leftOut: { '': 'no closing tag' },
   },
   'a folder that ends after its heading': {
     site: { '/d/': index('a.txt', 'x/'), '/d/x/': '<html><title>Index of /d/x</title><body><h1>Index of /d/x</h1>' },
@@ -496,7 +496,7 @@ const CASES = {
   'a cut after a header that is a whole page': {
     site: { '/d/': `${index('a.txt')}<a href="b.t` },
     paths: ['a.txt'],
-    leftOut: { '': 'ends in the middle' },
+    leftOut: { '': 'listing is incomplete' },
     fails: true,
   },
   'a comment after the end': {
@@ -506,7 +506,7 @@ const CASES = {
   'a hand-written page without its end tags': {
     site: { '/d/': index('a.txt').replace('</body></html>', '<p>Last updated in May') },
     paths: ['a.txt'],
-    leftOut: { '': 'no end tag' },
+    leftOut: { '': 'no closing tag' },
   },
   'the numbered posts of a blog': {
     start: '/?p=10',

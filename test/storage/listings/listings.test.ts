@@ -144,7 +144,7 @@ test('index links above the folder or to another site are not followed, and save
   );
   expect([group.status, group.error.message]).toEqual([
     'failed',
-    '"away/" could not be listed. The link leads out of the folder.',
+    '"away/" could not be listed. The link leads outside the folder.',
   ]);
   expect(other.visits).toEqual([]);
   expect(site.visits.map(({ path }) => path).filter((path) => !path.startsWith('/data/'))).toEqual(['/secret/']);
@@ -231,7 +231,7 @@ test('a request that cannot form a group is refused with the reason', async () =
   await expect(ann.call('addGroup', { body: { url: site.url, afterFetch: 'delete' } })).rejects.toThrow(
     'Only a file on a connection',
   );
-  await expect(ann.previewPaths({ url: `${site.url}/a.iso` })).rejects.toThrow('is one file');
+  await expect(ann.previewPaths({ url: `${site.url}/a.iso` })).rejects.toThrow('is a single file');
   expect((await ann.downloadGroup({ url: `${site.url}/gone/` })).error).toMatchObject({
     code: 'http_error',
     httpStatus: 404,
@@ -318,7 +318,7 @@ test('a repository on a mock of the Hugging Face Hub is listed page by page, and
   ]);
   expect(hub.visits.every(({ headers }) => headers.authorization === 'Bearer hf_x')).toBe(true);
   expect((await ann.download(url, { offerChoice: true })).error.message).toBe(
-    'This is a Hugging Face repository of 3 files.',
+    'This link is a Hugging Face repository with 3 files.',
   );
 });
 
@@ -339,12 +339,12 @@ test('a SHA256SUMS file verifies the files in and below its folder, even if it i
 test.each([
   ['/data/', 'many_files', 'This is a folder of 214 files.'],
   ['/', 'many_files', 'This is a folder of 214 files.'],
-  ['/feed.xml', 'many_files', 'This is a feed with 1 file.'],
-  ['/p[01-12].bin', 'many_files', 'The site has no file of this name. As a range, it stands for 12 files.'],
+  ['/feed.xml', 'many_files', 'This link is an RSS or Atom feed with 1 file.'],
+  ['/p[01-12].bin', 'many_files', 'The site has no file with this exact name. The link is a range of 12 files.'],
   [
     '/downloads',
     'many_files',
-    'This is a web page with links to 1 file. If you expected a file, it may be a login page.',
+    'This link is a web page with links to 1 file. If you expected a single file, the page may be a login page.',
   ],
   ['/login.zip', 'web_page', expect.stringContaining('probably a login')],
   ['/news.xml', undefined, undefined],

@@ -25,15 +25,15 @@ test('the hash and the best link are found among thousands of pieces and mirrors
 test('a Metalink that is truncated at any position is reported as incomplete', async () => {
   const whole = `<metalink>${file('a')}<!-- b -->${file('b')}</metalink>`;
   for (let length = '<metalink'.length; length < whole.length - 1; length++)
-    expect((await list(whole.slice(0, length))).problem, whole.slice(0, length)).toContain('ends in the middle');
+    expect((await list(whole.slice(0, length))).problem, whole.slice(0, length)).toContain('listing is incomplete');
 });
 
 test.each([
   [file('b', '<metaurl mediatype="torrent">https://a.test/b.torrent</metaurl>'), 'no HTTP or FTP link'],
   [file('b'.repeat(5000)), 'too long'],
-  [(file('b') + file('c')).replace(/<\/file><file.*?>/, ''), 'XML is damaged'],
-  [file('b').replace(/<file.*?>/, ''), 'XML is damaged'],
-  [file('b', '<![CDATA[') + file('c', '<![CDATA[]]><url>https://a.test/c</url>'), 'XML is damaged'],
+  [(file('b') + file('c')).replace(/<\/file><file.*?>/, ''), 'XML is malformed'],
+  [file('b').replace(/<file.*?>/, ''), 'XML is malformed'],
+  [file('b', '<![CDATA[') + file('c', '<![CDATA[]]><url>https://a.test/c</url>'), 'XML is malformed'],
 ])('an unusable file entry makes the listing incomplete, case %#', async (other, reason) => {
   const { paths, problem } = await list(`<metalink><publisher><url>/</url></publisher>${other}${file('a')}</metalink>`);
   expect([paths, problem]).toEqual([['a'], expect.stringContaining(reason)]);

@@ -80,7 +80,7 @@ test.for([
   ],
 ])('a listing fails if a later page %s', async ([, pages]) => {
   const { problem } = await list({ '/d/': FIRST, '/d/s/': SUB, ...pages });
-  expect(problem).toMatch('in place of the next page');
+  expect(problem).toMatch('instead of the next page');
 });
 
 test.for(['/d/2/', '/d/page/2/list.html', '/d/2/index.html', '/d/page-2-of-2.html', '/d/list.php?after=a'])(

@@ -108,7 +108,7 @@ test.each([
   'a later page is reported only if it repeats an earlier page in place of a different one, case %#',
   async (href, further, count) => {
     const listing = await listingOf(RSS_URL, (url) => (url.search === href ? further : rss(next(href), item(1))));
-    const reports = Array(count).fill(expect.stringContaining('earlier page again'));
+    const reports = Array(count).fill(expect.stringContaining('returned an earlier page'));
     expect([namesOf(listing), listing.leftOut]).toEqual(['1.mp3', reports]);
   },
 );
@@ -118,20 +118,20 @@ test('endless pagination stops early if the pages repeat, and at the page limit 
   const repeating = await listingOf(RSS_URL, (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1)));
   expect([namesOf(repeating), repeating.requests.length, repeating.problem]).toEqual(['1.mp3', 4, null]);
   expect(repeating.leftOut).toEqual(
-    ['earlier page again', 'no new entries'].map((text) => expect.stringContaining(text)),
+    ['returned an earlier page', 'no new entries'].map((text) => expect.stringContaining(text)),
   );
   const growing = (url) => rss(next(`?p=${pageOf(url) + 1}`), item(1, { guid: pageOf(url) }));
   await expect(listingOf(RSS_URL, growing)).rejects.toThrow('limit of 2,000 pages');
 });
 
 test.each([
-  [next('/other'), { status: 404 }, 'A further page of the feed could not be read. show.test answered 404', true],
-  [next('/other'), { status: 503 }, 'answered 503', false],
-  [next('/other'), '<html>Too many requests</html>', 'did not answer with a feed', true],
-  [next('/other'), '<rss><channel>', 'ends in the middle', true],
+  [next('/other'), { status: 404 }, 'Another page of the feed could not be read. show.test returned 404', true],
+  [next('/other'), { status: 503 }, 'returned 503', false],
+  [next('/other'), '<html>Too many requests</html>', 'did not return an RSS or Atom feed', true],
+  [next('/other'), '<rss><channel>', 'listing is incomplete', true],
   [next('ftp://show.test/other'), '', 'next page is not an HTTP or HTTPS link', true],
   [movedTo('/other'), { status: 503 }, "The feed's new address could not be read.", false],
-  [movedTo('/other'), '<rss><channel>', 'ends in the middle', true],
+  [movedTo('/other'), '<rss><channel>', 'listing is incomplete', true],
 ])(
   'if the link %s returns %j, the episodes already read are kept and a failure is reported',
   async (link, other, problem, permanent) => {
@@ -142,8 +142,8 @@ test.each([
 );
 
 test.each([
-  ['/other', { status: 410 }, "The feed's new address could not be read. show.test answered 410"],
-  ['/other', '<html>For sale</html>', 'did not answer with a feed'],
+  ['/other', { status: 410 }, "The feed's new address could not be read. show.test returned 410"],
+  ['/other', '<html>For sale</html>', 'did not return an RSS or Atom feed'],
   ['feed:other', '', 'new address is not an HTTP or HTTPS link'],
 ])('a stale new address %s that returns %j is left out without failing the listing', async (address, other, reason) => {
   const listing = await listingOf(RSS_URL, { '/feed': rss(movedTo(address), item(1)), '/other': other });
@@ -155,9 +155,14 @@ test.each([
 });
 
 test.each([
-  ['a cut', rss(movedTo('/new'), item(1)).replace('</channel></rss>', '<item>'), '1.mp3 2.mp3', 'ends in the middle'],
-  ['a missing page', rss(movedTo('/new'), next('/gone'), item(1)), '1.mp3 2.mp3', 'answered 404'],
-  ['a busy page', rss(movedTo('/new'), next('/busy'), item(1)), '1.mp3', 'answered 503'],
+  [
+    'a cut',
+    rss(movedTo('/new'), item(1)).replace('</channel></rss>', '<item>'),
+    '1.mp3 2.mp3',
+    'listing is incomplete',
+  ],
+  ['a missing page', rss(movedTo('/new'), next('/gone'), item(1)), '1.mp3 2.mp3', 'returned 404'],
+  ['a busy page', rss(movedTo('/new'), next('/busy'), item(1)), '1.mp3', 'returned 503'],
 ])('%s at the old address is reported as a problem', async (_case, feed, names, problem) => {
   const site = { '/feed': feed, '/gone': { status: 404 }, '/busy': { status: 503 }, '/new': rss(item(2), item(1)) };
   const listing = await listingOf(RSS_URL, site);
@@ -206,7 +211,7 @@ test('an RSS feed that is truncated at any position is reported as incomplete', 
   const whole = rss(item(2, { inside: notes }), item(1));
   for (let length = '<rss'.length; length < whole.length - 1; length++) {
     const { problem } = await listingOf(RSS_URL, { '/feed': whole.slice(0, length) });
-    expect(problem, whole.slice(0, length)).toContain('ends in the middle');
+    expect(problem, whole.slice(0, length)).toContain('listing is incomplete');
   }
 });
 
@@ -216,13 +221,16 @@ test.each([
 ])("an unclosed %s is reported, and no episode gets the next episode's audio", async (_case, unclosed, closed) => {
   const items = [item(3, { inside: unclosed + audio(3) }), item(2, { inside: closed + audio(2) }), item(1)];
   const listing = await listingOf(RSS_URL, { '/feed': rss(...items) });
-  expect([listing.paths, listing.problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
+  expect([listing.paths, listing.problem]).toEqual([
+    ['2026-03-01 E1.mp3'],
+    expect.stringContaining('XML is malformed'),
+  ]);
 });
 
 test('an unclosed quote that hides an enclosure is reported', async () => {
   const feed = rss(item(2, { inside: `<itunes:image href="a.jpg/>${audio(2)}` }), item(1));
   const { paths, problem } = await listingOf(RSS_URL, { '/feed': feed });
-  expect([paths, problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is damaged')]);
+  expect([paths, problem]).toEqual([['2026-03-01 E1.mp3'], expect.stringContaining('XML is malformed')]);
 });
 
 test.each([
@@ -262,7 +270,7 @@ test.each([
   [content('a.mp3') + content('b.mp3'), { 'g1 0': 'a.mp3' }, 'several media files'],
   [`<enclosure url="magnet:?xt=1"/>${audio('a')}`, { 'g1 1': 'a.mp3' }, 'no HTTP or FTP link'],
   ['<enclosure url=""/>', {}, 'no HTTP or FTP link'],
-  ['<link>https://show.test/post</link>', {}, 'no enclosure'],
+  ['<link>https://show.test/post</link>', {}, 'no attached file'],
 ])('the right media files of an entry are selected, case %#', async (inside, taken, reason) => {
   const { files, leftOut, problem } = await listingOf(RSS_URL, { '/feed': rss(item(1, { inside })) });
   expect(Object.fromEntries(files.map(({ key, source }) => [key, source.url.pathname.slice(1)]))).toEqual(taken);

@@ -52,7 +52,7 @@ test.each(['{"sha":"ab', '<html>Too many requests</html>'])(
   'the listing fails if the request for the commit returns %s',
   async (reply) => {
     const site = (url) => (url.pathname.includes('/revision/') ? reply : pageOf([entry('a')]));
-    await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not answer with the repository's commit");
+    await expect(listingOf(`${HUB}/acme/net`, site)).rejects.toThrow("did not return the repository's commit");
   },
 );
 
@@ -65,7 +65,7 @@ test('a mirror may return a web page for the commit request, but truncated JSON 
   const asHtml = (body) => ({ headers: { 'content-type': 'text/html' }, body });
   for (const page of ['<!doctype html><html>Mirror</html>', asHtml('<div id="app"></div>'), asHtml('Not Found')])
     expect((await list(page)).paths).toEqual(['a']);
-  await expect(list(asHtml('{"sha":"ab'))).rejects.toThrow("did not answer with the repository's commit");
+  await expect(list(asHtml('{"sha":"ab'))).rejects.toThrow("did not return the repository's commit");
 });
 
 const listTree = (first, second) =>
@@ -81,12 +81,12 @@ test('unusable entries are reported', async () => {
   ];
   const { paths, leftOut, problem } = await listTree(pageOf([{ path: 7 }, ...entries]));
   expect([paths, leftOut.map((line) => line.split(':')[0])]).toEqual([['a'], ['', '../up', 'top', 'm']]);
-  expect(problem).toBe('The Hub listed an entry that could not be read.');
+  expect(problem).toBe('Hugging Face listed an entry that could not be read.');
 });
 
 test.each([
   ['/2', pageOf([entry('sub/a')], '/2'), 'back to an earlier page'],
-  ['/2', '[{"type":"file","pa', 'did not answer with a list'],
+  ['/2', '[{"type":"file","pa', 'did not return a list'],
   ['https://other.test/2', '[]', 'another site'],
 ])('a next page at %s that returns %j makes the listing incomplete', async (next, second, reason) => {
   const { paths, problem } = await listTree(pageOf([entry('sub/a')], next), second);

@@ -43,7 +43,7 @@ test('S3 reports keys that are not valid paths, and a truncated listing that can
   const world = await withPartner(() => ({ settings: () => settings }));
   expect(await preview(world)).toEqual({ files: ['a.csv 3'], leftOut: ['..', '/'], problem: null });
   end = '<IsTruncated>true</IsTruncated>';
-  expect((await preview(world)).problem).toContain('ends in the middle');
+  expect((await preview(world)).problem).toContain('listing is incomplete');
 });
 
 test('WebDAV reports entries that the server does not describe, and a truncated reply', async () => {
@@ -66,8 +66,8 @@ test('WebDAV reports entries that the server does not describe, and a truncated 
   for (const [more, leftOut, problem] of [
     [root + failed('/gone', 404) + described('/x%2Fy', '<getetag>1</getetag>'), ['gone', 'x/y'], null],
     ['', [], null],
-    [root + failed('/secret', 403), ['secret'], expect.stringContaining('does not describe')],
-    [root + failed('/', 507), [''], expect.stringContaining('ends in the middle')],
+    [root + failed('/secret', 403), ['secret'], expect.stringContaining('does not report its details')],
+    [root + failed('/', 507), [''], expect.stringContaining('listing is incomplete')],
   ]) {
     members = sized + unsized + more;
     expect(await preview(world)).toEqual({ files, leftOut, problem });

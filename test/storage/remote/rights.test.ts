@@ -48,33 +48,39 @@ const s3 =
 test.for(
   sample(
     [
-      ['SFTP', 'sftp', {}, true, 'may list, look up a name, write, rename and delete.'],
+      ['SFTP', 'sftp', {}, true, 'Allowed: list, look up, write, rename, delete.'],
       ["rclone's SFTP", 'rcloneSftp', {}, true, 'write, rename and delete.'],
-      ['SFTP without rename', sftp('-P rename,posix-rename'), {}, false, 'needs to rename'],
-      ['SFTP without rename, direct', sftp('-P rename,posix-rename'), direct, true, 'may not rename.'],
-      ['SFTP without delete', sftp('-P remove'), {}, null, 'will stay there'],
+      ['SFTP without rename', sftp('-P rename,posix-rename'), {}, false, 'need permission to rename'],
+      ['SFTP without rename, direct', sftp('-P rename,posix-rename'), direct, true, 'Not allowed: rename.'],
+      ['SFTP without delete', sftp('-P remove'), {}, null, 'interrupted uploads cannot be deleted'],
       ['SFTP with a folder for temporary files', 'sftp', { temporaryName: '/tmp/{name}' }, true, '"tmp" was made'],
       [
         'SFTP that cannot create the folder for temporary files',
         sftp('-P mkdir'),
         { temporaryName: '/tmp/{name}' },
         false,
-        'make the folder',
+        'create the folder',
       ],
-      ['SFTP without write', sftp('-P write'), {}, false, 'may not write'],
-      ['read-only SFTP', sftp('-R'), {}, false, 'enough to fetch and watch'],
-      ['read-only SFTP, direct', sftp('-R'), direct, false, 'enough to fetch and watch'],
-      ['SFTP without write, rename and delete, direct', sftp('-P write,rename,remove'), direct, false, 'may not write'],
+      ['SFTP without write', sftp('-P write'), {}, false, 'Not allowed: write'],
+      ['read-only SFTP', sftp('-R'), {}, false, 'enough to download and watch'],
+      ['read-only SFTP, direct', sftp('-R'), direct, false, 'enough to download and watch'],
+      [
+        'SFTP without write, rename and delete, direct',
+        sftp('-P write,rename,remove'),
+        direct,
+        false,
+        'Not allowed: write',
+      ],
       ['write-only SFTP', SFTP_DROP, {}, false, '(direct)'],
-      ['write-only SFTP, direct', SFTP_DROP, direct, null, 'could not be tried'],
+      ['write-only SFTP, direct', SFTP_DROP, direct, null, 'could not be fully tested'],
       ['WebDAV', 'webdav', {}, true, 'write, rename and delete.'],
       ['Nextcloud', 'nextcloud', {}, true, 'write, rename and delete.'],
-      ['WebDAV without MOVE', webdav(/MOVE/), {}, false, 'needs to rename'],
-      ['read-only WebDAV', webdav(/PUT|MOVE|DELETE/), {}, false, 'enough to fetch and watch'],
-      ['write-only WebDAV, direct', webdav(/^(?!PUT)/), direct, null, 'could not be tried'],
-      ['nginx that accepts only PUT, direct', nginxDrop, direct, null, 'could not be tried'],
-      ['WebDAV without DELETE', webdav(/DELETE/), {}, null, 'will stay there'],
-      ['WebDAV without DELETE and MOVE', webdav(/DELETE|MOVE/), {}, false, 'needs to rename'],
+      ['WebDAV without MOVE', webdav(/MOVE/), {}, false, 'need permission to rename'],
+      ['read-only WebDAV', webdav(/PUT|MOVE|DELETE/), {}, false, 'enough to download and watch'],
+      ['write-only WebDAV, direct', webdav(/^(?!PUT)/), direct, null, 'could not be fully tested'],
+      ['nginx that accepts only PUT, direct', nginxDrop, direct, null, 'could not be fully tested'],
+      ['WebDAV without DELETE', webdav(/DELETE/), {}, null, 'interrupted uploads cannot be deleted'],
+      ['WebDAV without DELETE and MOVE', webdav(/DELETE|MOVE/), {}, false, 'need permission to rename'],
       ['S3', 's3', {}, true, 'write and delete.'],
       ['S3 without ListBucket', s3('get', 'put', 'abort'), {}, true, 'cannot watch'],
       ['read-only S3', s3('get', 'list'), {}, false, 's3:PutObject'],
@@ -106,7 +112,7 @@ test('a delivery whose rename was refused succeeds after the connection is made 
 test('a fetch that is refused a stat names the file and gives no advice about deliveries', async () => {
   const { ann } = await withPartner(sftp('-P stat'));
   const { error } = await ann.ended((await ann.call('send', { body: { from: 'partner', path: 'a.csv' } })).id);
-  expect(error.message).toMatch(/refused to look at "a.csv": Permission denied.$/);
+  expect(error.message).toMatch(/refused to look up "a.csv": Permission denied.$/);
 });
 
 test('a successful login ends a hold even if the account cannot write', async () => {
@@ -185,7 +191,7 @@ describe('a direct delivery', () => {
     const { deliver } = await withPartner(kind, { connection: direct });
     expect((await deliver('a.pdf')).error).toMatchObject({
       code: 'outcome_unknown',
-      message: expect.stringContaining('answered 500'),
+      message: expect.stringContaining('returned 500'),
     });
   });
 
@@ -213,7 +219,7 @@ describe('a direct delivery', () => {
 
   test.for(
     sample([
-      ['is still there', false, 'done'],
+      ['is still on the server', false, 'done'],
       ['has been collected', true, 'failed outcome_unknown'],
     ]),
   )('recovers from a kill after which the file %s', async ([, isCollected, end]) => {

@@ -70,7 +70,7 @@ test.for(
 test.for(
   sample(
     [
-      ['always fails to rename', { before: refusing('rename', 4) }, {}, false, 'needs to rename', 0],
+      ['always fails to rename', { before: refusing('rename', 4) }, {}, false, 'need permission to rename', 0],
       ['always fails to close', { before: refusing('close', 4) }, {}, null, 'status 4', 0],
       ['collects', { collects: true }, {}, true, 'write, rename and delete', 0],
       [
@@ -78,7 +78,7 @@ test.for(
         { collects: true, before: refusing('remove', 3) },
         direct,
         null,
-        'not be tried',
+        'not be fully tested',
         0,
       ],
       [
@@ -86,7 +86,7 @@ test.for(
         { collects: true, before: (verb, { handles }) => verb === 'remove' && handles.size > 0 && 4 },
         direct,
         true,
-        'the partner has taken it',
+        'the partner has collected it',
         1,
       ],
     ],
@@ -115,7 +115,7 @@ test.for(['fail', 'keep_both'])(
 test('a replacement whose writes are refused reports that the old file is gone', async () => {
   const { partner, deliver } = await withGateway({ before: refusing('write', 3) }, { connection: direct });
   partner.held.set('a.csv', ANOTHER);
-  expect((await deliver('a.csv', { ifExists: 'replace' })).error.message).toContain('to replace is gone');
+  expect((await deliver('a.csv', { ifExists: 'replace' })).error.message).toContain('it has been lost');
 });
 
 test.for(
@@ -124,9 +124,9 @@ test.for(
       [['publickey', 'password'], {}, 'The login works'],
       [['password', 'publickey'], {}, 'The login works'],
       [['publickey', 'keyboard-interactive'], {}, 'The login works'],
-      [['publickey', 'password'], { password: undefined }, 'It needs a password as well'],
-      [['password', 'publickey'], { privateKey: undefined }, 'It needs a key as well'],
-      [['publickey'], { privateKey: undefined }, 'It needs a key.'],
+      [['publickey', 'password'], { password: undefined }, 'also requires a password'],
+      [['password', 'publickey'], { privateKey: undefined }, 'also requires a key'],
+      [['publickey'], { privateKey: undefined }, 'The server requires a key.'],
     ],
     3,
   ),
@@ -186,7 +186,7 @@ test.for([
     partner.held.set('a.csv', BODY);
     arrange(partner, line);
     expect([(await fetchFile(ann)).error.message, ann.files()]).toEqual([
-      expect.stringContaining('put it there again'),
+      expect.stringContaining('provide the file again'),
       [],
     ]);
   },
@@ -208,7 +208,7 @@ test.for([
   const { partner, deliver } = await withGateway(quirks);
   partner.held.set('a.csv', bytes);
   expect([(await deliver('a.csv')).error, partner.files()]).toMatchObject([
-    { code, message: expect.stringContaining('went while') },
+    { code, message: expect.stringContaining('disappeared while') },
     [],
   ]);
 });

@@ -17,7 +17,7 @@ test("the connection test shows the host key to accept, and any of the server's 
   expect(log()).not.toContain('publickey');
   await expect(
     ann.call('addConnection', { body: { ...proper, name: 'unpinned', hostKey: undefined } }),
-  ).rejects.toThrow('host key is needed');
+  ).rejects.toThrow('host key is required');
   expect((await tryWith(`256 ${otherHostKey.fingerprint} root@partner (ECDSA)`)).ok).toBe(true);
 });
 

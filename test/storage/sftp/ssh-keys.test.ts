@@ -28,11 +28,11 @@ test.for(sample(['ed25519', 'ecdsa', 'rsa']))(
       const locked = await putty(clientKey, 'sésame', parameters);
       expect(await tryWith(locked, 'sésame')).toContain('The login works');
       expect(await tryWith(locked, 'wrong')).toContain('passphrase is wrong');
-      expect(await tryWith(locked)).toContain('with its passphrase');
+      expect(await tryWith(locked)).toContain('and its passphrase');
     }
     const greedy = (await putty(clientKey, 'sésame', 'version=3,passes=2')).replace('Passes: 2', 'Passes: 999999');
-    expect(await tryWith(greedy, 'sésame')).toContain('too much work');
-    expect(await tryWith(readFileSync(`${clientKey.path}.pub`, 'utf8'))).toContain('public half');
+    expect(await tryWith(greedy, 'sésame')).toContain('too long to check');
+    expect(await tryWith(readFileSync(`${clientKey.path}.pub`, 'utf8'))).toContain('This is a public key');
   },
 );
 
@@ -76,7 +76,7 @@ test.for(sample(['ed25519', 'rsa']))(
     expect([moved.publicKey, endOf(await deliver('a.pdf'))]).toEqual([publicKey, 'done']);
     const bob = await server.addUser('bob');
     await expect(bob.call('addConnection', { body: { ...proper, privateKey: sealedKey } })).rejects.toThrow(
-      'not generated for you',
+      'not generated for your account',
     );
   },
 );

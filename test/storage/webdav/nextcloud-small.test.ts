@@ -58,7 +58,7 @@ test('nested folders are created, and created again after they were deleted', as
 test('a missing root is reported and not created', async () => {
   const { partner, deliver } = await withPartner('nextcloud', { connection: { root: 'typo' } });
   const { error } = await deliver('a', { folder: 'in' });
-  expect([error.message, partner.files()]).toEqual([expect.stringContaining('folder is not there'), []]);
+  expect([error.message, partner.files()]).toEqual([expect.stringContaining('folder does not exist'), []]);
 });
 
 test.for(

@@ -113,7 +113,7 @@ test('signing in again changes only the login, and requires the same account', a
   }
   const url = `${cloud.url}/remote.php/dav/files/ann/Inbox/`;
   expect(await signInAgain('ann', url)).toMatchObject({ url, username: EMAIL });
-  await expect(signInAgain('bob', url.replace('/ann/', '/bob/'))).rejects.toThrow('not the account of "bob"');
+  await expect(signInAgain('bob', url.replace('/ann/', '/bob/'))).rejects.toThrow('"bob" uses a different account');
 });
 
 test('files from a listing keep their modification dates', async () => {
@@ -139,7 +139,7 @@ test('a sign-in creates one connection however often it is polled, and only for 
   const flow = await begin();
   expect(await flow.ask()).toBeNull();
   await flow.grant();
-  await expect(flow.ask(await server.addUser('bob'))).rejects.toThrow('run out');
+  await expect(flow.ask(await server.addUser('bob'))).rejects.toThrow('has expired');
   const { id, ...made } = await flow.ask();
   expect(made).toMatchObject({ name: 'Nextcloud', url: `${cloud.url}/remote.php/dav/files/ann/`, username: EMAIL });
   expect([(await flow.ask()).id, JSON.stringify(made).includes(cloud.passwords[1])]).toEqual([id, false]);
@@ -154,6 +154,6 @@ test('a sign-in creates one connection however often it is polled, and only for 
 
   const late = await begin();
   server.clock.skip(21 * 60_000);
-  await expect(late.ask()).rejects.toThrow('run out');
-  await expect(begin({ address: site.url })).rejects.toThrow('does not answer as a Nextcloud');
+  await expect(late.ask()).rejects.toThrow('has expired');
+  await expect(begin({ address: site.url })).rejects.toThrow('did not respond like Nextcloud');
 });

@@ -226,8 +226,8 @@ test("a connection's secret is never shown, stored in plain text, sent to anothe
   await ann.call('changeConnection', { id, body: { ...open, maxAtOnce: 2 } });
   expect(endOf(await deliver('a.pdf'))).toBe('done');
   const elsewhere = { ...open, url: 'http://127.0.0.1:9/' };
-  await expect(ann.call('changeConnection', { id, body: elsewhere })).rejects.toThrow('Give the password');
-  await expect(ann.call('testConnection', { id, body: { settings: elsewhere } })).rejects.toThrow('Give the password');
+  await expect(ann.call('changeConnection', { id, body: elsewhere })).rejects.toThrow('Enter the password');
+  await expect(ann.call('testConnection', { id, body: { settings: elsewhere } })).rejects.toThrow('Enter the password');
 
   const bob = await server.addUser('bob');
   await expect(bob.call('getConnection', { id })).rejects.toMatchObject({ code: 'not_found' });

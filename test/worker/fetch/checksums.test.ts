@@ -63,7 +63,7 @@ siteCases({
   }),
   'an ambiguous list fails the download': withChecksumList(`${RIGHT}  a/file.bin\n${WRONG}  b/file.bin\n`, {
     fails: 'checksum_unavailable',
-    says: /different ones/,
+    says: /conflicting checksums/,
   }),
   'a list over the size limit fails the download': withChecksumList(Buffer.alloc(9 * MiB), {
     fails: 'checksum_unavailable',

@@ -159,7 +159,9 @@ test.for([
   const { run, read } = await add({ url: site.url, follow: true });
   expect([await run(), await run()]).toEqual(['failed', 'failed']);
   const { items } = await ann.call('list', { query: {} });
-  expect(items).toMatchObject([{ error: { message: expect.stringContaining('retry to take it') } }]);
+  expect(items).toMatchObject([
+    { error: { message: expect.stringContaining('retry to download the current version') } },
+  ]);
   await ann.call('retry', { id: items[0].id, body: {} });
   await rest();
   expect([ann.files(), await run(), (await read()).failing]).toEqual([['a.txt'], 'unchanged', null]);

@@ -68,7 +68,7 @@ test.each([
 ])('a download from the mirrors %j ends as %s after %i attempts', async (kinds, end, attempts) => {
   const { ann, transfer } = await downloadFrom(kinds, { checksum });
   expect([endOf(transfer), transfer.attempts, ann.files()]).toEqual([end, attempts, []]);
-  expect(transfer.error.message).toContain('None of its 2 links');
+  expect(transfer.error.message).toContain('any of its 2 links');
 });
 
 test("the user's headers are not sent to a mirror, which may have its own login", async () => {

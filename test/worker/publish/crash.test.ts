@@ -119,7 +119,7 @@ fullMatrixTest(
     const folder = await crashAt('after link', run);
     STAGED_FILE_CORRUPTIONS['cut short'](stagedPathOf(run.server));
     await run.server.start();
-    expect((await run.download(folder)).error.message).toContain('has been changed since');
+    expect((await run.download(folder)).error.message).toContain('has changed since then');
   },
 );
 

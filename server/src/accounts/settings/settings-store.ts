@@ -45,7 +45,7 @@ function checkPeriodsApply(periods: ServerSettings['speedPeriods']): void {
   if (hidden)
     throw invalidField(
       'speedPeriods',
-      `The period from ${hidden.from} to ${hidden.to} would never apply, because the periods before it cover all of that time. Put it first, or remove it.`,
+      `The period from ${hidden.from} to ${hidden.to} would never apply, because the periods before it cover the same times. Move it to the top, or remove it.`,
     );
 }
 

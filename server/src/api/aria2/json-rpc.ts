@@ -16,7 +16,7 @@ const MAX_CALLS = 2000;
 /** Once the results of a message contain more items than this, its remaining calls are rejected. */
 const MAX_RESULT_ITEMS = 20_000;
 
-const TOO_MANY = `One message can hold at most ${MAX_CALLS.toLocaleString('en')} calls, and be answered with ${MAX_RESULT_ITEMS.toLocaleString('en')} downloads.`;
+const TOO_MANY = `A message can contain at most ${MAX_CALLS.toLocaleString('en')} calls, and its response can contain at most ${MAX_RESULT_ITEMS.toLocaleString('en')} downloads.`;
 
 export const NOTIFICATIONS: Partial<Record<HistoryEvent['type'], string>> = {
   attempt: 'aria2.onDownloadStart',

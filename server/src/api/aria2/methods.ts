@@ -35,7 +35,7 @@ import { downloadOf, filesOf, speedsOf, stateOf, urisOf } from './status.ts';
 
 /** The aria2 version whose RPC interface is implemented here. */
 const VERSION = '1.36.0';
-const NO_TORRENTS = 'Towline does not download torrents. Give it an HTTP, HTTPS or FTP link.';
+const NO_TORRENTS = 'Towline does not download torrents. Use an HTTP, HTTPS or FTP link.';
 
 export type Method = (caller: Caller, params: unknown[]) => Promise<unknown>;
 
@@ -126,7 +126,7 @@ export function aria2Methods({
   /** Returns the row if the caller may change it. Throws `stateError` if its state is not one of `states`. */
   async function rowToChange(caller: Caller, id: string, states: string[], stateError: string): Promise<TransferRow> {
     const row = await rowOf(caller, 'operate', id);
-    if (!mayChange(caller, row)) throw outOfScopeError("change a schedule's transfer, or a copy");
+    if (!mayChange(caller, row)) throw outOfScopeError("change a schedule's transfer or a file copy");
     if (!states.includes(stateOf(reader.present(row)))) throw rpcError(stateError);
     return row;
   }
@@ -192,7 +192,7 @@ export function aria2Methods({
     return id;
   });
   const pauseAll = forAll('pause');
-  const shutdown = alwaysReject('Towline serves others too, and cannot be shut down from here.');
+  const shutdown = alwaysReject('Towline is a shared server and cannot be shut down through the RPC.');
 
   return {
     addUri: method(
@@ -215,7 +215,9 @@ export function aria2Methods({
       },
     ),
     addTorrent: alwaysReject(NO_TORRENTS),
-    addMetalink: alwaysReject("Paste the Metalink's link in Towline's page, which shows its files."),
+    addMetalink: alwaysReject(
+      "Metalink files cannot be added through the RPC. Paste the link to the Metalink into Towline's web page instead.",
+    ),
     remove,
     forceRemove: remove,
     pause,
@@ -282,7 +284,7 @@ export function aria2Methods({
           // A mirror's URL may contain a secret, and the first link is displayed. A stored mirror must therefore not
           // become the first link.
           if (!added.includes(url.href) && request.mirrors?.some(({ href }) => href === url.href))
-            throw rpcError('Give the link that is to come first, with the position 0.');
+            throw rpcError('A stored mirror cannot become the first link. Add the new first link with position 0.');
           return {
             ...request,
             url,

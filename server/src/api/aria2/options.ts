@@ -36,18 +36,20 @@ function option<T>(schema: z.ZodType<T, string>): z.ZodType<T | undefined> {
 }
 
 const text = option(z.string());
-const flag = option(z.enum(['true', 'false'], 'It is true or false.').transform((value) => value === 'true'));
-const amount = option(z.string().regex(/^\d+[km]?$/i, 'It is a number.'));
+const flag = option(
+  z.enum(['true', 'false'], 'The value must be true or false.').transform((value) => value === 'true'),
+);
+const amount = option(z.string().regex(/^\d+[km]?$/i, 'The value must be a number.'));
 
 /** For an option that Towline does not support. Accepts only values that have no effect. */
 function unsupportedOption(harmless: RegExp, message: string): z.ZodType<string | undefined> {
   return option(z.string().regex(harmless, message));
 }
 
-const noProxy = unsupportedOption(/^$/, 'Towline uses only the proxy that its admin has set.');
+const noProxy = unsupportedOption(/^$/, 'Towline uses only the proxy that the admin has configured.');
 const noSpeedLimit = unsupportedOption(
   /^0+[km]?$/i,
-  'Towline has one speed limit for all downloads, which its admin sets under Settings.',
+  'Towline has one speed limit for all downloads. An admin can set it under Settings > Server.',
 );
 
 export const optionsSchema = z.object({
@@ -70,7 +72,7 @@ export const optionsSchema = z.object({
   gid: option(
     z
       .string()
-      .regex(/^[\da-f]{16}$/i, 'It is 16 hex digits.')
+      .regex(/^[\da-f]{16}$/i, 'The value must be 16 hex digits.')
       .toLowerCase(),
   ),
   // Browser extensions send these options with every download. They are ignored, because Towline chooses the number of
@@ -78,10 +80,10 @@ export const optionsSchema = z.object({
   split: amount,
   'max-connection-per-server': amount,
   'max-download-limit': noSpeedLimit,
-  'dry-run': unsupportedOption(/^false$/, 'Towline has no dry run, and would download the file.'),
+  'dry-run': unsupportedOption(/^false$/, 'Towline does not support dry runs.'),
   'parameterized-uri': unsupportedOption(
     /^false$/,
-    "Paste a link with a range in Towline's page, which shows its files.",
+    "Ranges are not supported through the RPC. Paste the link into Towline's web page instead.",
   ),
   // A proxy option is rejected instead of ignored: downloading without the proxy would reveal the server's address to
   // the site.
@@ -111,14 +113,14 @@ export const globalOptionsSchema = z.object({
       unsupportedOption(
         new RegExp(`^${GLOBAL_OPTIONS[name] ?? '(0|false)'}$`),
         name === 'dir'
-          ? "Choose where downloads go in Towline's page, under Settings."
-          : 'Towline keeps no global options. Give options with each download.',
+          ? 'Set your default location in Towline, under Settings > Downloads.'
+          : 'Towline does not store global options. Send the options with each download.',
       ),
     ]),
   ),
   'max-download-limit': noSpeedLimit,
   'max-overall-download-limit': noSpeedLimit,
-  'max-concurrent-downloads': unsupportedOption(/^$/, "Towline's operator sets this with TOWLINE_MAX_BACKGROUND."),
+  'max-concurrent-downloads': unsupportedOption(/^$/, 'This limit is set on the server with TOWLINE_MAX_BACKGROUND.'),
 });
 
 /** Returns the id of the download that these options were copied from, if any. */
@@ -147,7 +149,7 @@ function withLogin(url: URL, options: Options): URL {
   const [name, password] = [options[`${scheme}-user`], options[`${scheme}-passwd`]];
   if (!name && !password) return url;
   const user = name ? encodeURIComponent(name) : url.username || (scheme === 'ftp' && 'anonymous');
-  if (!user) throw new Problem('invalid_input', 'The option http-passwd needs the option http-user.');
+  if (!user) throw new Problem('invalid_input', 'The option http-passwd requires the option http-user.');
   const kept = user === url.username ? url.password : '';
   return joinLink(url.href, `${user}:${password ? encodeURIComponent(password) : kept}`);
 }

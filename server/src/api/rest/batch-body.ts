@@ -94,7 +94,7 @@ class RequestSplitter {
   }
 
   #tooLarge(): Problem {
-    return invalidField(`transfers.${this.requests.length}`, 'This is far larger than a request can be.');
+    return invalidField(`transfers.${this.requests.length}`, 'This request is too large.');
   }
 }
 

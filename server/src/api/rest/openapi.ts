@@ -77,7 +77,7 @@ export function openApiDocument(): { openapi: string; [member: string]: unknown 
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
       responses: {
         problem: {
-          description: 'A refusal.',
+          description: 'An error.',
           content: { 'application/problem+json': { schema: jsonSchema(problemSchema, 'output') } },
         },
       },

@@ -47,7 +47,7 @@ export type RoutesFor<Table> = Pick<Routes, keyof Table & EndpointName>;
  */
 export function disconnectSignal(response: Response): AbortSignal {
   const controller = new AbortController();
-  response.once('close', () => controller.abort(new Problem('unavailable', 'The caller hung up.')));
+  response.once('close', () => controller.abort(new Problem('unavailable', 'The client closed the connection.')));
   return controller.signal;
 }
 
@@ -55,7 +55,10 @@ const keyHeaderSchema = z.object({
   'idempotency-key': z
     .string()
     .min(1)
-    .max(limits.idempotencyKeyLength, `It can be at most ${limits.idempotencyKeyLength} characters long.`)
+    .max(
+      limits.idempotencyKeyLength,
+      `The Idempotency-Key can be at most ${limits.idempotencyKeyLength} characters long.`,
+    )
     .optional(),
 });
 

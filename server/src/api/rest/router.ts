@@ -82,7 +82,7 @@ async function bodyOf(endpoint: Endpoint, route: AnyRoute, request: Request, res
 function checkQueryIsKnown({ method, query }: Endpoint, request: Request): void {
   const unknown = Object.keys(request.query).find((name) => !Object.hasOwn(query?.shape ?? {}, name));
   if (method !== 'GET' && unknown !== undefined)
-    throw invalidFields([{ field: unknown.slice(0, 100), detail: 'This route has no such query parameter.' }]);
+    throw invalidFields([{ field: unknown.slice(0, 100), detail: 'Unknown query parameter.' }]);
 }
 
 async function handleRequest(
@@ -150,7 +150,7 @@ export function createRouter(services: Services): Router {
   }
 
   router.use(authorize(services, null), () => {
-    throw new Problem('not_found', 'The API has no such route.');
+    throw new Problem('not_found', 'Unknown API route.');
   });
   return router;
 }

@@ -47,7 +47,7 @@ async function readRequestsFromFile(file: string, skipWrong: boolean): Promise<T
   );
   for (const { line, message } of [...notes, ...problems]) console.error(`${label}, line ${line}: ${message}`);
   if (problems.length > 0 && !skipWrong)
-    throw new InputError('Nothing was queued. Mend these lines, or pass --skip-wrong.');
+    throw new InputError('Nothing was queued. Fix these lines, or pass --skip-wrong to skip them.');
   return requests;
 }
 
@@ -77,7 +77,7 @@ async function add(urls: string[], options: AddOptions): Promise<void> {
   for (const file of new Set([...input, ...(readsStdin ? ['-'] : [])]))
     inputRequests = inputRequests.concat(await readRequestsFromFile(file, skipWrong));
   if (inputRequests.length === 0)
-    throw new InputError('There are no links. Give them as arguments, with --input FILE, or on standard input.');
+    throw new InputError('No links were given. Pass them as arguments, with --input FILE, or on standard input.');
   const startAt = options.at === undefined ? undefined : parseStartTime(options.at);
   const transfers = applyRequestOptions(inputRequests, options).map((request) => ({ ...request, startAt }));
   const groups = groupRequests(transfers, options);
@@ -101,19 +101,22 @@ async function addGroups(requests: GroupRequestInput[], options: AddOptions): Pr
 export function addCommand(): Command {
   return withRequestOptions(
     withExpandOptions(
-      remoteCommand('add', 'queue links, all or none, and return at once').argument(
+      remoteCommand('add', 'queue links and exit without waiting; if any link is invalid, nothing is queued').argument(
         '[url...]',
-        'the links; with none, a list is read from standard input',
+        'the links to download; if omitted, a list is read from standard input',
       ),
     ),
   )
     .option(
       '-i, --input <file>',
-      "a list: one link a line, a table, aria2's input format, or curl or wget commands; may be repeated",
+      "read a list from a file: one link per line, a table, aria2's input format, or curl or wget commands; may be repeated",
       (file, all: string[] = []) => [...all, file],
     )
-    .option('--at <time>', 'wait until then, such as "2027-01-31 22:00"')
-    .option('--skip-wrong', 'leave out wrong links and lines, and queue the rest')
-    .option('--dry-run', 'print the requests, with any passwords and without your default location, and send nothing')
+    .option('--at <time>', 'start at this time, such as "2027-01-31 22:00"')
+    .option('--skip-wrong', 'skip invalid links and lines, and queue the rest')
+    .option(
+      '--dry-run',
+      'print the requests instead of sending them; passwords are shown, and your default location is not applied',
+    )
     .action(add);
 }

@@ -13,12 +13,12 @@ async function backup(target: string, { json }: { json?: boolean }): Promise<voi
 
 export function backupCommand(): Command {
   return new Command('backup')
-    .description('copy the database and the secret key, also while the server runs')
-    .argument('<folder>', 'a new folder')
-    .option('--json', 'print what was written as JSON')
+    .description('back up the database and the secret key; the server can keep running')
+    .argument('<folder>', 'a new or empty folder for the backup')
+    .option('--json', 'print the result as JSON')
     .addHelpText(
       'after',
-      '\nTo restore, stop the server, and use a copy of that folder as TOWLINE_DATA_DIR, with your files/ inside it.\nTransfers that were unfinished then wait for your word: see "towline restored".',
+      '\nTo restore, stop the server, put your files/ folder into a copy of the backup, and use that copy as TOWLINE_DATA_DIR.\nUnfinished transfers are then on hold until you resume or cancel them. See "towline restored".',
     )
     .action(backup);
 }

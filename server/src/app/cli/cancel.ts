@@ -16,7 +16,7 @@ async function cancel(ids: string[], options: RemoteOptions): Promise<void> {
 }
 
 export function cancelCommand(): Command {
-  return remoteCommand('cancel', 'cancel transfers or groups, and delete their bytes')
-    .argument('<id...>', 'as "towline ls" shows them')
+  return remoteCommand('cancel', 'cancel transfers or groups, and delete their partial data')
+    .argument('<id...>', 'the ids, as shown by "towline ls"')
     .action(cancel);
 }

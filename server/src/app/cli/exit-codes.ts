@@ -7,10 +7,10 @@ export const EXIT = { ok: 0, failed: 1, badInput: 2, unreachable: 3, notAllowed:
 export const EXIT_CODES_HELP = `
 Exit codes:
   0    success
-  1    a download failed or was cancelled, or the server refused
-  2    a wrong option, link, list or setting; nothing was started
-  3    the server, or its database, could not be reached
-  4    the token is missing or wrong
+  1    a download failed or was cancelled, or the server refused the request
+  2    an invalid option, link, list or setting; nothing was started
+  3    the server or its database could not be reached
+  4    the token is missing or invalid
   130  interrupted by Ctrl-C`;
 
 /** Returns null for an unexpected error. */

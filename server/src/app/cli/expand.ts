@@ -17,12 +17,9 @@ function globOption(flag: string, purpose: string): Option {
 
 export function withExpandOptions(command: Command): Command {
   return command
-    .option(
-      '--expand',
-      'take all that a link stands for: a folder, a page, a feed, a Metalink, or a range such as [01-20]',
-    )
-    .addOption(globOption('--include', 'only the files that match'))
-    .addOption(globOption('--exclude', 'not the files that match'));
+    .option('--expand', 'download all files of a folder, page, RSS or Atom feed, Metalink, or range such as [01-20]')
+    .addOption(globOption('--include', 'download only the files that match'))
+    .addOption(globOption('--exclude', 'skip the files that match'));
 }
 
 /** Converts the requests to group requests. Returns null without --expand. */
@@ -30,11 +27,11 @@ export function groupRequests(
   requests: TransferRequestInput[],
   { expand, include, exclude }: ExpandOptions,
 ): GroupRequestInput[] | null {
-  if (!expand && (include || exclude)) throw new InputError('--include and --exclude go with --expand.');
+  if (!expand && (include || exclude)) throw new InputError('--include and --exclude require --expand.');
   if (!expand) return null;
   return requests.map(({ url, headers, destination, folder, ifExists, startAt, checksum, ...singleFileFields }) => {
     const [field] = Object.entries(singleFileFields).find(([, value]) => value !== undefined) ?? [];
-    if (field) throw new InputError(`"${field}" is for one file, and cannot go with --expand.`);
+    if (field) throw new InputError(`"${field}" applies to a single file and cannot be used with --expand.`);
     return { url, headers, destination, folder, ifExists, startAt, checksum, include, exclude };
   });
 }
@@ -45,7 +42,7 @@ export function groupLine({ name, status, files, bytes, totalBytes, leftOutCount
     totalBytes === null || status === 'done'
       ? prettyBytes(bytes)
       : `${prettyBytes(bytes)} of ${prettyBytes(totalBytes)}`,
-    files.skipped > 0 && `${files.skipped} there already`,
+    files.skipped > 0 && `${files.skipped} already existed`,
     files.failed > 0 && `${files.failed} failed`,
     leftOutCount > 0 && `${leftOutCount} left out`,
   ];

@@ -73,12 +73,12 @@ async function follow(api: ApiClient, followed: Followed, signal: AbortSignal): 
         const isTransient = !(error instanceof Problem) || error.code === 'unavailable';
         if (!isTransient) throw error;
         if (Date.now() - answeredAt > GIVE_UP_AFTER_MS)
-          throw new Problem('unavailable', 'The server has not answered for a minute.');
+          throw new Problem('unavailable', 'The server has not responded for a minute.');
       });
     const updates = reply ? [...reply.items, ...reply.groups] : [];
     if (reply) answeredAt = Date.now();
     if (reply && updates.length < ids.length)
-      throw new Problem('not_found', 'A transfer was deleted while it was being followed.');
+      throw new Problem('not_found', 'A transfer was deleted while this command was waiting for it.');
     for (const item of updates) followed.set(item.id, item);
     if (process.stderr.isTTY)
       liveLines(
@@ -99,7 +99,7 @@ async function printOutcome(api: ApiClient, item: Transfer | Group): Promise<voi
 
 async function get(urls: string[], options: RemoteOptions & RequestOptions & ExpandOptions): Promise<void> {
   if (urls.length > IDS_PER_POLL)
-    throw new InputError(`"get" follows at most ${IDS_PER_POLL} links. Queue more with "towline add".`);
+    throw new InputError(`"get" accepts at most ${IDS_PER_POLL} links. Use "towline add" for more.`);
   const requests = applyRequestOptions(
     urls.map((url) => ({ url })),
     options,
@@ -130,7 +130,10 @@ async function get(urls: string[], options: RemoteOptions & RequestOptions & Exp
 export function getCommand(): Command {
   return withRequestOptions(
     withExpandOptions(
-      remoteCommand('get', 'download on the server now and wait; Ctrl-C cancels').argument('<url...>', 'the links'),
+      remoteCommand('get', 'download on the server now and wait until it finishes; Ctrl-C cancels').argument(
+        '<url...>',
+        'the links to download',
+      ),
     ),
   ).action(get);
 }

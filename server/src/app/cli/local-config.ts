@@ -29,7 +29,7 @@ async function detectOtherService({
   if (root !== SERVICE_FOLDER && existsSync(SERVICE_FOLDER))
     return `This machine has another data folder, ${SERVICE_FOLDER}`;
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-  return (await isTowlineAt(origin)) ? `The Towline at ${origin} has another data folder` : null;
+  return (await isTowlineAt(origin)) ? `The Towline server at ${origin} uses a different data folder` : null;
 }
 
 /**
@@ -44,10 +44,10 @@ export async function localConfig({ mayBeNew = false } = {}): Promise<Config> {
   const otherService = isDefault && (await detectOtherService(config));
   if (otherService && !(await isServed(folder)))
     throw new SettingError(
-      `${otherService}, and this command would use ${folder.root}. Run it as the server's user, with TOWLINE_DATA_DIR set to the folder that you mean.`,
+      `${otherService}, but this command would use ${folder.root}. Run the command as the server's user, with TOWLINE_DATA_DIR set to the correct folder.`,
     );
   if (!mayBeNew && isNewInstallation(config))
-    throw new SettingError(`There is no database in ${folder.root}. Set TOWLINE_DATA_DIR as the server has it.`);
-  if (isDefault) console.error(`TOWLINE_DATA_DIR is not set, so this uses ${folder.root}.`);
+    throw new SettingError(`There is no database in ${folder.root}. Set TOWLINE_DATA_DIR to the server's data folder.`);
+  if (isDefault) console.error(`TOWLINE_DATA_DIR is not set. Using ${folder.root}.`);
   return config;
 }

@@ -21,14 +21,17 @@ async function list(words: string[], options: ListOptions): Promise<void> {
         (error ? `  (${error.code})` : ''),
     );
   }
-  if (page.next) console.error(`${page.items.length} of ${page.total}. For the next, add: --cursor ${page.next}`);
+  if (page.next) console.error(`${page.items.length} of ${page.total}. For the next page, add: --cursor ${page.next}`);
 }
 
 export function lsCommand(): Command {
   return remoteCommand('ls', 'list transfers, newest first')
-    .argument('[word...]', 'words that the name, folder or link must hold')
-    .option('-s, --status <statuses>', 'with commas: prepared, queued, running, committing, done, failed, cancelled')
-    .option('-n, --limit <count>', 'how many to list, up to 1000', '20')
-    .option('--cursor <cursor>', 'go on from an earlier listing')
+    .argument('[word...]', 'list only transfers whose name, folder or link contains these words')
+    .option(
+      '-s, --status <statuses>',
+      'comma-separated statuses: prepared, queued, running, committing, done, failed, cancelled',
+    )
+    .option('-n, --limit <count>', 'the number of transfers to list, up to 1000', '20')
+    .option('--cursor <cursor>', 'continue an earlier listing')
     .action(list);
 }

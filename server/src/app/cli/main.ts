@@ -16,7 +16,7 @@ import { tokenCommand } from './token.ts';
 import { userCommand } from './user.ts';
 
 function throwInsteadOfExiting(command: Command): void {
-  command.exitOverride().showHelpAfterError('Add --help to see how it is used.');
+  command.exitOverride().showHelpAfterError('Add --help for usage.');
   for (const subcommand of command.commands) throwInsteadOfExiting(subcommand);
 }
 

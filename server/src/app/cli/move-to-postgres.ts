@@ -7,12 +7,12 @@ async function move({ json }: { json?: boolean }): Promise<void> {
   const { rows, keptAs } = await moveToPostgres(await localConfig());
   if (json) return printJson({ rows, keptAs });
   console.log(`Moved everything to PostgreSQL. Accounts: ${rows.users}. Transfers: ${rows.transfers}.`);
-  console.log(`Start each node with this TOWLINE_DATABASE_URL. The SQLite file is kept as ${keptAs}.`);
+  console.log(`Start each node with this TOWLINE_DATABASE_URL. The SQLite file has been kept as ${keptAs}.`);
 }
 
 export function moveToPostgresCommand(): Command {
   return new Command('move-to-postgres')
-    .description("move a stopped server's SQLite data to the empty database that TOWLINE_DATABASE_URL names")
+    .description('move the data from SQLite to the empty database at TOWLINE_DATABASE_URL; stop the server first')
     .option('--json', 'print the number of rows in each table as JSON')
     .action(move);
 }

@@ -11,15 +11,17 @@ async function promptTwice(): Promise<string> {
     process.stderr.write(question);
     return terminal.question('').finally(() => process.stderr.write('\n'));
   };
-  const answers = [await ask('Password: '), await ask('Again: ')];
+  const answers = [await ask('Password: '), await ask('Repeat password: ')];
   terminal.close();
-  if (answers[0] !== answers[1]) throw new InputError('The two passwords differ.');
+  if (answers[0] !== answers[1]) throw new InputError('The passwords do not match.');
   return answers[0] ?? '';
 }
 
 export async function readPassword(fromStdin: boolean): Promise<string> {
   if (!fromStdin && !process.stdin.isTTY)
-    throw new InputError('There is no terminal to ask on. Pipe the password in, and pass --password-stdin.');
+    throw new InputError(
+      'Cannot prompt for a password without a terminal. Pipe the password to standard input and pass --password-stdin.',
+    );
   return parseInput(
     newPasswordSchema,
     fromStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : await promptTwice(),

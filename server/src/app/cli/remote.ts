@@ -12,14 +12,14 @@ export function remoteCommand(name: string, description: string): Command {
   return new Command(name)
     .description(description)
     .addOption(
-      new Option('--server <url>', "the address of Towline's page")
+      new Option('--server <url>', 'the address of the Towline server')
         .env('TOWLINE_URL')
         .default(`http://127.0.0.1:${port || 8420}${basePath}`),
     )
-    .option('--json', 'print JSON, as the API gives it')
+    .option('--json', "print the API's JSON response")
     .addHelpText(
       'after',
-      '\nThe API token is read from TOWLINE_TOKEN. Make one in Settings, or with "towline token create NAME".',
+      '\nThe API token is read from TOWLINE_TOKEN. Create a token under Settings > Apps and tokens, or with "towline token create NAME".',
     );
 }
 
@@ -34,7 +34,7 @@ export function connect({ server }: RemoteOptions): ApiClient {
   if (!token || !/^[\w-]+$/.test(token))
     throw new Problem(
       'unauthorized',
-      'Set TOWLINE_TOKEN to an API token. Make one in Settings, or with "towline token create NAME".',
+      'Set TOWLINE_TOKEN to an API token. Create a token under Settings > Apps and tokens, or with "towline token create NAME".',
     );
   return new ApiClient(server, token);
 }

@@ -33,37 +33,40 @@ export function headerOption(purpose: string): Option {
 
 export function withRequestOptions(command: Command): Command {
   return command
-    .option('--to <connection>', 'deliver it there, and not to your default location; "" is your files')
+    .option('--to <connection>', 'save to this connection instead of your default location; use "" for your files')
     .addOption(
-      new Option('--if-exists <choice>', 'for other content under that name').choices(['fail', 'replace', 'keep_both']),
+      new Option(
+        '--if-exists <choice>',
+        'what to do if a file with the same name and different content exists',
+      ).choices(['fail', 'replace', 'keep_both']),
     )
-    .option('--key <key>', 'a business key, which is delivered to a connection only once (one link only)')
-    .option('-d, --folder <folder>', 'the folder to save it in; without --to, inside your default location')
-    .option('-o, --name <name>', 'the name to save it under (one link only)')
-    .option('--checksum <checksum>', 'MD5, SHA-1, SHA-256 or SHA-512, or the link to a list of them')
+    .option('--key <key>', 'a business key; each key is delivered to a connection only once (one link only)')
+    .option('-d, --folder <folder>', 'the destination folder; without --to, it is relative to your default location')
+    .option('-o, --name <name>', 'the file name to save as (one link only)')
+    .option('--checksum <checksum>', 'an MD5, SHA-1, SHA-256 or SHA-512 checksum, or a link to a list of checksums')
     .addOption(headerOption("sent only to the link's own site"))
     .option(
       '--mirror <url>',
-      'a further link to the same file (one link only); may be repeated',
+      'another link to the same file (one link only); may be repeated',
       (url, all: string[] = []) => [...all, url],
     )
-    .option('--allow-web-page', 'save the reply even if it is a web page');
+    .option('--allow-web-page', 'save the response even if it is a web page');
 }
 
 export function applyRequestOptions(requests: TransferRequestInput[], options: RequestOptions): TransferRequestInput[] {
   const { to: destination, ifExists, key: businessKey, folder, name, checksum, header = [], allowWebPage } = options;
   if (name !== undefined && requests.length > 1)
-    throw new InputError('--name is for one link. In a list, put an out= line under each.');
-  if (businessKey !== undefined && requests.length > 1) throw new InputError('--key is for one link.');
+    throw new InputError('--name can be used with only one link. In a list, put an out= line under each link.');
+  if (businessKey !== undefined && requests.length > 1) throw new InputError('--key can be used with only one link.');
   const { mirror: mirrors } = options;
-  if (mirrors && requests.length > 1) throw new InputError('--mirror is for one link.');
+  if (mirrors && requests.length > 1) throw new InputError('--mirror can be used with only one link.');
   for (const [option, field] of [
     ['name', 'name'],
     ['checksum', 'checksum'],
     ['mirror', 'mirrors'],
   ] as const)
     if (options[option] && requests.every((request) => request[field]?.length))
-      throw new InputError(`--${option} would have no effect, because the list gives its own for every link.`);
+      throw new InputError(`--${option} would have no effect, because the list sets this option for every link.`);
   const headers = readHeaders(header);
   return withDefaults(requests, {
     destination: destination || undefined,

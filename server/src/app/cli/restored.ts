@@ -6,11 +6,11 @@ async function status(options: RemoteOptions): Promise<void> {
   const restore = await connect(options).call('restore');
   if (options.json) return printJson(restore);
   const { transfers, deliveries } = restore.all ?? restore.own;
-  if (transfers === 0) return console.log('Nothing waits after a restore.');
+  if (transfers === 0) return console.log('No transfers are on hold after a restore.');
   console.log(
-    `Restored at ${restore.restoredAt}. Waiting transfers: ${transfers}. Deliveries among them: ${deliveries}.`,
+    `Restored at ${restore.restoredAt}. Transfers on hold: ${transfers}. Deliveries among them: ${deliveries}.`,
   );
-  if (restore.knownUntil) console.log(`The backup's last record of a transfer is from ${restore.knownUntil}.`);
+  if (restore.knownUntil) console.log(`The last transfer recorded in the backup is from ${restore.knownUntil}.`);
 }
 
 async function decide(call: 'resumeRestored' | 'cancelRestored', options: RemoteOptions): Promise<void> {
@@ -22,20 +22,28 @@ async function decide(call: 'resumeRestored' | 'cancelRestored', options: Remote
 async function hold(): Promise<void> {
   const { declareRestore } = await import('../installation/restore.ts');
   await declareRestore(await localConfig());
-  console.log('The next start will treat the database as restored, and hold its unfinished transfers.');
+  console.log(
+    'At the next start, Towline will treat the database as restored and put its unfinished transfers on hold.',
+  );
 }
 
 export function restoredCommand(): Command {
   return new Command('restored')
-    .description('decide on the transfers that wait after a restore')
-    .addCommand(remoteCommand('status', 'say how many wait').action(status))
+    .description('resume or cancel the transfers that are on hold after a restore')
+    .addCommand(remoteCommand('status', 'show how many transfers are on hold').action(status))
     .addCommand(
-      remoteCommand('resume', 'let them go on (admin)').action((options) => decide('resumeRestored', options)),
+      remoteCommand('resume', 'resume the transfers (admin only)').action((options) =>
+        decide('resumeRestored', options),
+      ),
     )
-    .addCommand(remoteCommand('cancel', 'cancel them (admin)').action((options) => decide('cancelRestored', options)))
+    .addCommand(
+      remoteCommand('cancel', 'cancel the transfers (admin only)').action((options) =>
+        decide('cancelRestored', options),
+      ),
+    )
     .addCommand(
       new Command('hold')
-        .description('before the first start, on the machine that holds the data: declare that a snapshot was restored')
+        .description('mark the database as restored from a snapshot; run this on the server before starting Towline')
         .action(hold),
     );
 }

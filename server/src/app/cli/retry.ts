@@ -4,7 +4,8 @@ import { classifyIds, printChanged } from './ids.ts';
 import { connect, printJson, type RemoteOptions, remoteCommand } from './remote.ts';
 import { headerOption } from './request-options.ts';
 
-const SINGLE_TRANSFER_ONLY_MESSAGE = '--url, --header, --checksum and --allow-web-page are for one transfer.';
+const SINGLE_TRANSFER_ONLY_MESSAGE =
+  '--url, --header, --checksum and --allow-web-page can be used with only one transfer.';
 
 interface RetryOptions extends RemoteOptions {
   failed?: boolean;
@@ -17,7 +18,7 @@ interface RetryOptions extends RemoteOptions {
 async function retry(ids: string[], options: RetryOptions): Promise<void> {
   const { failed = false, url, checksum, allowWebPage } = options;
   const headers = options.header && readHeaders(options.header);
-  if (failed === ids.length > 0) throw new InputError('Give either ids or --failed.');
+  if (failed === ids.length > 0) throw new InputError('Pass either transfer ids or --failed.');
   const hasChanges = (url ?? headers ?? checksum ?? allowWebPage) !== undefined;
   if (hasChanges && ids.length !== 1) throw new InputError(SINGLE_TRANSFER_ONLY_MESSAGE);
   const api = connect(options);
@@ -35,12 +36,12 @@ async function retry(ids: string[], options: RetryOptions): Promise<void> {
 }
 
 export function retryCommand(): Command {
-  return remoteCommand('retry', 'queue failed or cancelled transfers or groups again, with any bytes kept')
-    .argument('[id...]', 'as "towline ls" shows them')
-    .option('--failed', 'all that have failed')
+  return remoteCommand('retry', 'retry failed or cancelled transfers or groups, reusing any partial data')
+    .argument('[id...]', 'the ids, as shown by "towline ls"')
+    .option('--failed', 'retry all failed transfers')
     .option('--url <url>', 'a replacement for a link that has expired')
-    .addOption(headerOption('in place of the stored one of that name'))
+    .addOption(headerOption('replaces the stored header with that name'))
     .option('--checksum <checksum>', 'a replacement checksum')
-    .option('--allow-web-page', 'save the reply even if it is a web page')
+    .option('--allow-web-page', 'save the response even if it is a web page')
     .action(retry);
 }

@@ -13,7 +13,7 @@ function waitForStopSignal(): Promise<void> {
 async function serve(buildFolder: URL): Promise<void> {
   const config = readConfig(process.env);
   for (const name of unknownSettings(process.env))
-    console.error(`${name} is not a setting of Towline, and has no effect. Check its spelling.`);
+    console.error(`${name} is not a Towline setting and has no effect. Check the spelling.`);
   const stopRequested = waitForStopSignal();
   const app = await startWithTunedHeap(async () => {
     // Imported lazily, so that the other commands start without loading the server's code.
@@ -23,16 +23,18 @@ async function serve(buildFolder: URL): Promise<void> {
 
   // Messages for the person who started the server go to standard error. Standard output contains only the log's JSON
   // lines.
-  const served = config.TOWLINE_ROLE === 'worker' ? `only ${app.url}healthz, as a worker,` : app.url;
-  console.error(`Towline is serving ${served} and keeps its files in ${config.TOWLINE_DATA_DIR}`);
+  const served = config.TOWLINE_ROLE === 'worker' ? `only ${app.url}healthz (worker mode)` : app.url;
+  console.error(`Towline is serving ${served} and stores its files in ${config.TOWLINE_DATA_DIR}`);
   if (app.immediateUnavailableReason)
-    console.error(`"Download now" is off and links go to the queue, because ${app.immediateUnavailableReason}.`);
+    console.error(
+      `"Download now" is unavailable, so links are queued instead. Reason: ${app.immediateUnavailableReason}.`,
+    );
   if (app.restoredTransfers > 0)
     console.error(
-      `The database was restored from a backup, so its unfinished transfers (${app.restoredTransfers}) wait. Resume or cancel them on the page, or with "towline restored".`,
+      `The database was restored from a backup, so its unfinished transfers (${app.restoredTransfers}) are on hold. Resume or cancel them on the page, or with "towline restored".`,
     );
   if (app.setupUrl)
-    console.error(`\nOpen this link to create the admin account. It works once:\n\n  ${app.setupUrl}\n`);
+    console.error(`\nOpen this link to create the admin account. The link works only once:\n\n  ${app.setupUrl}\n`);
 
   await stopRequested;
   await app.stop();
@@ -40,6 +42,6 @@ async function serve(buildFolder: URL): Promise<void> {
 
 export function serveCommand(buildFolder: URL): Command {
   return new Command('serve')
-    .description('serve the page and the API, and work the queue')
+    .description('start the server: serve the page and the API, and run queued transfers')
     .action(() => serve(buildFolder));
 }

@@ -6,13 +6,15 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   const { startOver } = await import('../installation/start-over.ts');
   const keptIn = await startOver(await localConfig());
   if (json) return printJson({ keptIn });
-  console.log(`Made a new, empty database. What was left of the old one, and the staged files, are in ${keptIn}.`);
-  console.log('Each folder in files/ goes to the account that is given its name.');
+  console.log(
+    `Created a new, empty database. The old database files and the partial downloads were moved to ${keptIn}.`,
+  );
+  console.log("To get back the files in a folder of files/, create an account with that folder's name.");
 }
 
 export function startOverCommand(): Command {
   return new Command('start-over')
-    .description('go on with an empty database, when the SQLite one is lost and there is no backup')
-    .option('--json', 'print where the remains are kept as JSON')
+    .description('start with an empty database if the SQLite database is lost and there is no backup')
+    .option('--json', 'print the location of the old data as JSON')
     .action(run);
 }

@@ -15,12 +15,12 @@ async function create(
 }
 
 export function tokenCommand(): Command {
-  const token = new Command('token').description('manage API tokens, on the machine that holds the data');
+  const token = new Command('token').description('manage API tokens (run this on the server)');
   token
     .command('create <name>')
-    .description('print a new API token for that account')
-    .option('--label <text>', 'what it is for', 'Command line')
-    .option('--downloads-only', 'it can only add and watch downloads')
+    .description('create an API token for an account and print it')
+    .option('--label <text>', 'a label that says what the token is for', 'Command line')
+    .option('--downloads-only', 'limit the token to adding and viewing downloads')
     .action(create);
   return token;
 }

@@ -9,7 +9,7 @@ export function amountOf({ status, bytes, totalBytes }: Transfer): string {
 }
 
 export function outcomeOf({ status, name, destination, path, bytes, error, cancelReason, delivery }: Transfer): string {
-  if (delivery && !destination) return `${path} was there already`;
+  if (delivery && !destination) return `${path} already exists`;
   if (status === 'done')
     return `${destination ? `Delivered to ${destination} as` : 'Saved'} ${path} (${prettyBytes(bytes)})`;
   return status === 'cancelled' ? `Cancelled ${name} (${cancelReason})` : `Failed ${name}: ${error?.message}`;
@@ -23,7 +23,7 @@ export function progressLine(original: Transfer): string {
   if (bytesPerSecond) facts.push(`${prettyBytes(bytesPerSecond)}/s`);
   if (bytesPerSecond && totalBytes)
     facts.push(`${formatDuration(((totalBytes - bytes) / bytesPerSecond) * 1000)} left`);
-  if (nextAttemptAt) facts.push(`next try in ${formatDuration(Date.parse(nextAttemptAt) - Date.now())}`);
+  if (nextAttemptAt) facts.push(`next attempt in ${formatDuration(Date.parse(nextAttemptAt) - Date.now())}`);
   else if (status === 'queued') facts.push(paused ? 'paused' : 'queued');
   return `[${'#'.repeat(filled).padEnd(BAR_WIDTH, '.')}] ${facts.join('  ')}  ${name}${error ? `\n  ${error.message}` : ''}`;
 }

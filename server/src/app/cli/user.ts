@@ -19,7 +19,7 @@ interface UserOptions {
 function warnIfPasswordsAreOff({ TOWLINE_PASSWORDS }: Config, name: string): void {
   if (TOWLINE_PASSWORDS === 'off')
     console.error(
-      `The password works only once TOWLINE_PASSWORDS is on. Until then, use "towline user sign-in ${name}".`,
+      `The password will not work until TOWLINE_PASSWORDS is on. Until then, use "towline user sign-in ${name}".`,
     );
 }
 
@@ -31,7 +31,7 @@ async function add(name: string, { admin = false, passwordStdin = false, json }:
   warnIfPasswordsAreOff(config, user.name);
   if (isNew)
     console.error(
-      `Made a new database in ${config.TOWLINE_DATA_DIR}. Only a server with that data folder knows this account.`,
+      `Created a new database in ${config.TOWLINE_DATA_DIR}. The account exists only for a server that uses this data folder.`,
     );
   if (json) printJson(user);
   else console.log(`Created the ${admin ? 'admin ' : ''}account ${user.name}.`);
@@ -44,7 +44,7 @@ async function passwd(name: string, { passwordStdin = false, json }: UserOptions
     await users.change(author, user.id, { password: await readPassword(passwordStdin) });
     warnIfPasswordsAreOff(config, user.name);
     if (json) printJson(user);
-    else console.log(`Changed the password of ${user.name}, who is now signed out everywhere.`);
+    else console.log(`Changed the password of ${user.name} and signed the account out of all browsers.`);
   });
 }
 
@@ -54,20 +54,20 @@ async function signIn(name: string): Promise<void> {
     credentials.issue(author, 'link', await users.named(name), { label: '', ttlMs: LINK_TTL_MINUTES * MINUTE }),
   );
   console.error(
-    `This link signs in once, within ${LINK_TTL_MINUTES} minutes. Behind a proxy, put its address before the #.`,
+    `This sign-in link works once and expires in ${LINK_TTL_MINUTES} minutes. If Towline is behind a proxy, replace the part before the # with the proxy's address.`,
   );
   console.log(`${urlOf(config, config.TOWLINE_PORT)}#/sign-in/${secret}`);
 }
 
 export function userCommand(): Command {
-  const user = new Command('user').description('manage accounts, on the machine that holds the data');
+  const user = new Command('user').description('manage accounts (run this on the server)');
   const withPassword = (command: Command): Command =>
     command
-      .option('--password-stdin', 'read the password from standard input instead of asking')
+      .option('--password-stdin', 'read the password from standard input instead of prompting')
       .option('--json', 'print the account as JSON');
   withPassword(user.command('add <name>'))
     .description('create an account')
-    .option('--admin', 'let it manage the server')
+    .option('--admin', 'make the account an admin')
     .action(add);
   withPassword(user.command('passwd <name>')).description('set a new password').action(passwd);
   user.command('sign-in <name>').description('print a link that signs in without a password').action(signIn);

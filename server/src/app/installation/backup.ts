@@ -18,13 +18,13 @@ export async function backUp(config: Config, target: string): Promise<string[]> 
   const from = dataFolderAt(config.TOWLINE_DATA_DIR);
   if (config.TOWLINE_DATABASE_URL || existsSync(from.postgresId))
     throw new SettingError(
-      `This installation is on PostgreSQL. Back it up with pg_dump, and keep secret.key and postgres.id from ${from.root} with the dump.`,
+      `This installation uses PostgreSQL. Back it up with pg_dump, and keep secret.key and postgres.id from ${from.root} with the dump.`,
     );
   await refuseLostDatabase(from);
   let temporaryFolder: string | undefined;
   try {
     if ((await readdir(target).catch(nullIfMissing))?.length)
-      throw new InputError(`${target} is not empty. Name a new folder.`);
+      throw new InputError(`${target} is not empty. Choose a new or empty folder.`);
     await mkdir(dirname(target), { recursive: true });
     temporaryFolder = await mkdtemp(join(dirname(target), `.${basename(target)}-`));
     const to = dataFolderAt(temporaryFolder);

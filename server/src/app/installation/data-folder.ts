@@ -48,7 +48,7 @@ export function openDataFolder({ TOWLINE_DATA_DIR: root }: Config): DataFolder {
     accessSync(root, constants.W_OK);
   } catch (error) {
     throw new SettingError(
-      `TOWLINE_DATA_DIR is wrong. It expects a folder that this user can write to, and ${root} is not one (${systemCode(error)}).`,
+      `TOWLINE_DATA_DIR is invalid. ${root} is not a folder that this user can write to (${systemCode(error)}).`,
     );
   }
   return folder;

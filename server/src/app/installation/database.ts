@@ -24,7 +24,7 @@ async function requireSqlite(): Promise<void> {
     new BetterSqlite(':memory:').close();
   } catch (cause) {
     throw new SettingError(
-      `SQLite's native part is not built for Node ${process.versions.node}: run "npm rebuild --global --allow-scripts=better-sqlite3 better-sqlite3", or, in a project, "npm install-scripts approve better-sqlite3" (npm 12) and "npm rebuild better-sqlite3".`,
+      `The SQLite native module is not built for Node ${process.versions.node}. Run "npm rebuild --global --allow-scripts=better-sqlite3 better-sqlite3". In a project, run "npm install-scripts approve better-sqlite3" (npm 12) and "npm rebuild better-sqlite3".`,
       { cause },
     );
   }
@@ -36,7 +36,7 @@ export async function lockFolder(folder: DataFolder, advice: string): Promise<()
   const { takeServeLock } = await import('../../db/serve-lock.ts');
   const unlock = takeServeLock(folder.serveLock);
   if (unlock) return unlock;
-  throw new SettingError(`Another Towline is already serving ${folder.root}. ${advice}`);
+  throw new SettingError(`Another Towline server is already using ${folder.root}. ${advice}`);
 }
 
 export async function isServed({ serveLock }: DataFolder): Promise<boolean> {
@@ -69,7 +69,7 @@ export function isNewInstallation(config: Config): boolean {
 /** Returns what is wrong with the SQLite database, or null if it is intact or the folder is new. */
 export async function findDatabaseLoss(folder: DataFolder): Promise<'missing' | 'empty' | 'damaged' | null> {
   if (existsSync(folder.postgresId))
-    throw new SettingError(`${folder.root} belongs to an installation on PostgreSQL. Set TOWLINE_DATABASE_URL.`);
+    throw new SettingError(`${folder.root} belongs to an installation that uses PostgreSQL. Set TOWLINE_DATABASE_URL.`);
   await requireSqlite();
   const { examineSqlite } = await import('../../db/sqlite-file.ts');
   try {
@@ -80,7 +80,7 @@ export async function findDatabaseLoss(folder: DataFolder): Promise<'missing' | 
   } catch (error) {
     if (!systemCode(error)) throw error;
     throw new SettingError(
-      `The database ${folder.database} cannot be read (${systemCode(error)}): check its disk, and that this user may write to it.`,
+      `The database ${folder.database} cannot be read (${systemCode(error)}). Check the disk, and check that this user can write to the file.`,
     );
   }
 }
@@ -89,7 +89,7 @@ export async function refuseLostDatabase(folder: DataFolder): Promise<void> {
   const loss = await findDatabaseLoss(folder);
   if (loss)
     throw new SettingError(
-      `The database ${folder.database} is ${loss}, although this folder has been used: copy a backup's towline.db there, or run "towline start-over" to go on with an empty one and keep the files.`,
+      `The database ${folder.database} is ${loss}, but this data folder has been used before. Copy towline.db from a backup to that path, or run "towline start-over" to keep the files and start with an empty database.`,
     );
 }
 
@@ -110,15 +110,15 @@ export async function openSqliteIn(folder: DataFolder, lock?: () => Promise<void
 export async function connectPostgres(url: string, options: PostgresOptions): Promise<PostgresDatabase> {
   const { openPostgres } = await import('../../db/postgres/postgres.ts');
   return openPostgres(url, options).catch((cause: Error) => {
-    const problem = cause instanceof DatabaseUnavailableError ? 'does not answer' : 'cannot be used';
-    throw new SettingError(`The database that TOWLINE_DATABASE_URL names ${problem}: ${cause.message}.`, { cause });
+    const problem = cause instanceof DatabaseUnavailableError ? 'is not responding' : 'cannot be used';
+    throw new SettingError(`The database at TOWLINE_DATABASE_URL ${problem}: ${cause.message}.`, { cause });
   });
 }
 
 export function openPostgresFor(folder: DataFolder, url: string, workerLeaseMs: number): Promise<PostgresDatabase> {
   if (existsSync(folder.database))
     throw new SettingError(
-      `${folder.root} holds a SQLite installation. Move it with "towline move-to-postgres", or unset TOWLINE_DATABASE_URL.`,
+      `${folder.root} contains a SQLite installation. Move it with "towline move-to-postgres", or unset TOWLINE_DATABASE_URL.`,
     );
   // The timeout must be short enough that the other nodes can still renew their leases in time.
   const idleTimeoutMs = Math.min(MAX_IDLE_TIMEOUT_MS, workerLeaseMs / 3);
@@ -136,13 +136,13 @@ export async function openExclusively(config: Config, folder: DataFolder, defer:
   const url = config.TOWLINE_DATABASE_URL;
   const database = await (url
     ? openPostgresFor(folder, url, config.TOWLINE_WORKER_LEASE)
-    : openSqliteIn(folder, async () => defer(await lockFolder(folder, 'Stop it first.'))));
+    : openSqliteIn(folder, async () => defer(await lockFolder(folder, 'Stop that server first.'))));
   defer(() => database.close());
   if (!url) return database;
   await checkFolder(database.read, folder);
   const { countRunningNodes } = await import('../../db/postgres/presence.ts');
   if ((await countRunningNodes(database.read)) > 0)
-    throw new SettingError('Nodes of this installation are running. Stop all of them first.');
+    throw new SettingError('Nodes of this installation are still running. Stop all nodes first.');
   return database;
 }
 
@@ -155,11 +155,11 @@ export async function checkFolder(sql: Sql, folder: DataFolder): Promise<string>
   const folderInstallationId = existsSync(folder.postgresId) ? readFileSync(folder.postgresId, 'utf8').trim() : null;
   if (folderInstallationId === null && state === 'bound')
     throw new SettingError(
-      `${folder.root} is not this installation's data folder. Mount the one that the other nodes use. If that is lost, write ${id} into ${folder.postgresId}.`,
+      `${folder.root} is not this installation's data folder. Mount the data folder that the other nodes use. If that folder is lost, write ${id} into ${folder.postgresId}.`,
     );
   if (folderInstallationId !== null && folderInstallationId !== id)
     throw new SettingError(
-      `${folder.root} belongs to another database than the one that TOWLINE_DATABASE_URL names. To give that one up, delete ${folder.postgresId}.`,
+      `${folder.root} belongs to a different database than the one at TOWLINE_DATABASE_URL. To abandon the previous database, delete ${folder.postgresId}.`,
     );
   return id;
 }

@@ -17,9 +17,7 @@ async function checkIsEmpty(sql: Sql): Promise<void> {
   const { state } = await sql.selectFrom('installation').select('state').executeTakeFirstOrThrow();
   const anyUser = await sql.selectFrom('users').select('id').limit(1).executeTakeFirst();
   if (state === 'bound' || (state === 'new' && anyUser))
-    throw new SettingError(
-      'The database that TOWLINE_DATABASE_URL names is in use by Towline already. Name an empty one.',
-    );
+    throw new SettingError('The database at TOWLINE_DATABASE_URL is already used by Towline. Use an empty database.');
 }
 
 /**
@@ -33,13 +31,13 @@ export function moveToPostgres(config: Config): Promise<{ rows: Record<string, n
   if (!existsSync(folder.database))
     throw new SettingError(
       existsSync(folder.postgresId)
-        ? `${folder.root} is on PostgreSQL already.`
-        : `There is no database in ${folder.root}. Set TOWLINE_DATA_DIR as the server has it.`,
+        ? `${folder.root} already uses PostgreSQL.`
+        : `There is no database in ${folder.root}. Set TOWLINE_DATA_DIR to the server's data folder.`,
     );
 
   return withTeardown(async (defer) => {
     if (!existsSync(folder.postgresId)) await refuseLostDatabase(folder);
-    defer(await lockFolder(folder, 'Stop it before the move.'));
+    defer(await lockFolder(folder, 'Stop that server before moving the data.'));
     const postgres = await connectPostgres(url, { idleTimeoutMs: MINUTE, queryTimeoutMs: 0 });
     defer(() => postgres.close());
     await checkIsEmpty(postgres.read);

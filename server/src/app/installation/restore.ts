@@ -47,7 +47,10 @@ async function rescueStaged({ database, folder, log }: Dependencies): Promise<vo
   if (names.length === 0) return;
   const paths = names.map((name) => join(folder.staging, name));
   const keptIn = await setAside(folder, paths);
-  log?.warn({ event: 'restore.set_aside', files: names.length, keptIn }, 'staged files that the backup lacks are kept');
+  log?.warn(
+    { event: 'restore.set_aside', files: names.length, keptIn },
+    'keeping staged files that are not recorded in the backup',
+  );
 }
 
 /**

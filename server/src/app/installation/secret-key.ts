@@ -36,15 +36,15 @@ interface FoundKey {
 }
 
 function readKeyFile(path: string): string {
-  let problem = 'it is too short';
+  let problem = 'the key in the file is too short';
   try {
     const text = readFileSync(path, 'utf8').trim();
     if (text.length >= MIN_KEY_LENGTH) return text;
   } catch (error) {
-    problem = `it cannot be read (${systemCode(error)})`;
+    problem = `the file cannot be read (${systemCode(error)})`;
   }
   throw new SettingError(
-    `TOWLINE_SECRET_KEY_FILE is wrong. It expects a file of at least ${MIN_KEY_LENGTH} random characters, and ${problem}: put the key back, or, if it is gone for good, write a new one there and run "towline reset-key".`,
+    `TOWLINE_SECRET_KEY_FILE is invalid: ${problem}. The file must contain at least ${MIN_KEY_LENGTH} random characters. Restore the key, or if it is lost, write a new key to the file and run "towline reset-key".`,
   );
 }
 
@@ -55,7 +55,9 @@ async function findKey(config: Config, { secretKey: origin }: DataFolder): Promi
   const text = await readFile(origin, 'utf8')
     .catch(nullIfMissing)
     .catch((error: unknown) => {
-      throw new SettingError(`The secret key ${origin} cannot be read (${systemCode(error)}): let this user read it.`);
+      throw new SettingError(
+        `The secret key ${origin} cannot be read (${systemCode(error)}). Give this user permission to read it.`,
+      );
     });
   if (text === null) return { origin, box: null, flaw: 'missing' };
   const { length } = text.trim();
@@ -84,7 +86,9 @@ async function adoptKey(
 }
 
 function describeKeyProblem({ origin, flaw }: FoundKey): string {
-  return flaw ? `The secret key ${origin} is ${flaw}` : `The secret key in ${origin} is not this installation's`;
+  return flaw
+    ? `The secret key ${origin} is ${flaw}`
+    : `The secret key in ${origin} does not belong to this installation`;
 }
 
 async function checkKey(sql: Sql, folder: DataFolder, key: FoundKey, node: Node, log: Log): Promise<SecretBox> {
@@ -92,7 +96,7 @@ async function checkKey(sql: Sql, folder: DataFolder, key: FoundKey, node: Node,
   if (key.box && recorded === 'same') return key.box;
   if (recorded === 'other' && (await node.areOthersRunning(sql)))
     throw new SettingError(
-      `${describeKeyProblem(key)}: give this node the key that the running nodes have, or, if that is gone for good, stop them and run "towline reset-key".`,
+      `${describeKeyProblem(key)}. Give this node the same key as the running nodes. If that key is lost, stop the nodes and run "towline reset-key".`,
     );
 
   const survey = await surveySecrets(sql, key.box);
@@ -100,12 +104,12 @@ async function checkKey(sql: Sql, folder: DataFolder, key: FoundKey, node: Node,
   const wasInUse = recorded === 'none' && !key.flaw && survey.readable > 0;
   if (survey.unreadable.length > 0 && !wasInUse)
     throw new SettingError(
-      `${describeKeyProblem(key)}, so the stored logins cannot be read: put the right key back (a backup has it as secret.key, unless a setting gave it), or, if it is gone for good, run "towline reset-key".`,
+      `${describeKeyProblem(key)}, so the stored logins cannot be read. Restore the correct key (secret.key in a backup, unless the key came from a setting). If the key is lost, run "towline reset-key".`,
     );
   if (survey.unreadable.length > 0)
     log.warn(
       { event: 'secrets.unreadable', count: survey.unreadable.length },
-      'some secrets were stored with another key; "towline reset-key" lists them',
+      'some secrets were encrypted with a different key; "towline reset-key" lists them',
     );
   return (await adoptKey(sql, folder, key, survey)).box;
 }
@@ -116,7 +120,7 @@ export function openSecretBox(config: Config, folder: DataFolder, node: Node, lo
     const key = await findKey(config, folder);
     const box = await checkKey(sql, folder, key, node, log);
     if (key.flaw && box === key.box)
-      log.warn({ event: 'key.weak' }, `${describeKeyProblem(key)}, and the stored secrets are sealed with it`);
+      log.warn({ event: 'key.weak' }, `${describeKeyProblem(key)}, and the stored secrets are encrypted with it`);
     return box;
   });
 }

@@ -10,13 +10,15 @@ import { findDatabaseLoss, lockFolder } from './database.ts';
  */
 export async function startOver(config: Config): Promise<string> {
   if (config.TOWLINE_DATABASE_URL)
-    throw new SettingError('This is for a lost SQLite database, and TOWLINE_DATABASE_URL names PostgreSQL.');
+    throw new SettingError(
+      'This command is only for a lost SQLite database, but TOWLINE_DATABASE_URL is set to PostgreSQL.',
+    );
   const folder = openDataFolder(config);
   const { database } = folder;
   if (!(await findDatabaseLoss(folder)))
-    throw new SettingError(`${folder.root} has lost no database, so nothing was changed.`);
+    throw new SettingError(`No database is missing or damaged in ${folder.root}, so nothing was changed.`);
   return withTeardown(async (defer) => {
-    defer(await lockFolder(folder, 'Stop it first.'));
+    defer(await lockFolder(folder, 'Stop that server first.'));
     const remains = [folder.staging, `${database}-wal`, `${database}-shm`, database, folder.generation];
     const keptIn = await setAside(folder, remains);
     await (await openSqlite(database)).close();

@@ -48,7 +48,9 @@ interface Dependencies {
 
 async function openStandaloneNode({ folder, clock, shutdown, defer }: Dependencies): Promise<Node> {
   const database = await openSqliteIn(folder, async () =>
-    defer(await lockFolder(folder, 'A SQLite data folder can have only one server; several need PostgreSQL.')),
+    defer(
+      await lockFolder(folder, 'Only one server can use a SQLite data folder. Use PostgreSQL to run several servers.'),
+    ),
   );
   defer(() => database.close());
   const { sqliteCopyMark } = await import('../../db/sqlite-file.ts');

@@ -26,10 +26,12 @@ export function throwTlsExplained(error: Error): never {
   const { code = '', message = '' } = (error.cause ?? {}) as Partial<NodeJS.ErrnoException>;
   if (/CERT|UNABLE_TO_VERIFY/.test(code))
     throw new Error(
-      `its certificate is not trusted (${message}). Unlike psql, Towline checks it with sslmode=require too. Add sslrootcert=FILE to the URL, or set sslmode=no-verify to encrypt without checking`,
+      `its certificate is not trusted (${message}). Unlike psql, Towline also verifies the certificate with sslmode=require. Add sslrootcert=FILE to the URL, or set sslmode=no-verify to encrypt without verifying`,
     );
   if (message.includes('does not support SSL'))
-    throw new Error('it offers no TLS, which sslmode asks for. Turn on ssl in PostgreSQL, or set sslmode=disable');
+    throw new Error(
+      'it does not support TLS, which sslmode requires. Turn on ssl in PostgreSQL, or set sslmode=disable',
+    );
   throw error;
 }
 

@@ -110,7 +110,7 @@ export class PostgresNotifier implements Notifier {
       return destroyClient(client);
     }
     this.#client = client;
-    this.#log.info({ event: 'database.up', node: this.nodeId }, 'the database answers');
+    this.#log.info({ event: 'database.up', node: this.nodeId }, 'the database is responding');
     for (const listener of this.#gapListeners) listener();
   }
 
@@ -118,7 +118,7 @@ export class PostgresNotifier implements Notifier {
     if (this.#client !== client) return null;
     this.#client = null;
     destroyClient(client);
-    this.#log.warn({ event: 'database.down', reason: error.message }, 'the database does not answer');
+    this.#log.warn({ event: 'database.down', reason: error.message }, 'the database is not responding');
     this.#probeLoop.wake();
     return null;
   }

@@ -143,7 +143,7 @@ export async function openPostgres(url: string, options: PostgresOptions): Promi
       await run<{ server_encoding: string }>(migrating.read, 'show server_encoding').catch(throwTlsExplained)
     ).rows;
     if (encoding?.server_encoding !== 'UTF8')
-      throw new Error(`its encoding is ${encoding?.server_encoding}, and file names need UTF8`);
+      throw new Error(`its encoding is ${encoding?.server_encoding}, but Towline needs UTF8 for file names`);
     await migrate(migrating, 'postgres');
     const { id } = await migrating.read.selectFrom('installation').select('id').executeTakeFirstOrThrow();
     return new PostgresDatabase(url, options, { channelName: `towline ${id}`, nodeId });

@@ -51,7 +51,7 @@ function checkIsComplete(isComplete: boolean): void {
   if (!isComplete)
     throw new Problem(
       'forbidden',
-      "The server's disk did not let Towline delete every file. The remaining files stay in the trash. An admin can find the cause in the server's log.",
+      "Some files could not be deleted from the server's disk and are still in the trash. An admin can find the cause in the server's log.",
     );
 }
 

@@ -114,7 +114,8 @@ export class TrashCleaner {
     const [onDisk, latest] = [await this.#onDiskOf(path), this.#clock.now() - minAgeMs];
     const select = (rows: Rows): Rows => (minAgeMs ? onDisk(rows).where('removed_at', '<', latest) : onDisk(rows));
     const { bytes: purged } = await this.purgeOldest(select, bytes);
-    if (purged > 0) this.#log.info({ event: 'trash.evicted', bytes: purged }, 'the trash made room on its disk');
+    if (purged > 0)
+      this.#log.info({ event: 'trash.evicted', bytes: purged }, 'deleted files from the trash to free disk space');
     return purged;
   }
 

@@ -14,7 +14,11 @@ async function groupIdOf(group: string): Promise<number> {
   const entries = (await readFile('/etc/group', 'utf8')).split('\n').map((line) => line.split(':'));
   const id = entries.find(([name]) => name === group)?.[2];
   if (id) return Number(id);
-  throw new TransferError('permanent', 'storage_error', `The server has no group "${group}". Give its number.`);
+  throw new TransferError(
+    'permanent',
+    'storage_error',
+    `The server has no group named "${group}". Enter the group's number instead.`,
+  );
 }
 
 /** Throws if this process is not allowed to assign the group. */
@@ -24,7 +28,7 @@ export async function ownershipOf({ fileMode, group }: { fileMode: string; group
     throw new TransferError(
       'permanent',
       'storage_error',
-      `Towline's own account is not in the group "${group}". Add it, and restart Towline.`,
+      `Towline's system account is not in the group "${group}". Add the account to the group, and restart Towline.`,
     );
   return { fileMode: fileMode ? Number.parseInt(fileMode, 8) : undefined, groupId };
 }

@@ -48,7 +48,7 @@ async function* legacyNames(folder: string): AsyncGenerator<string> {
 }
 
 function rootMissingError(): TransferError {
-  return new TransferError('transient', 'unreachable', 'The folder is not there. Is its disk mounted?');
+  return new TransferError('transient', 'unreachable', 'The folder was not found. Check that its disk is mounted.');
 }
 
 /** A server folder. A symbolic link that points outside the folder is treated as missing. */
@@ -86,7 +86,7 @@ export class FolderTree implements FileTree {
 
   async read(path: string, { start }: ByteRange, signal: AbortSignal): Promise<RemoteBytes> {
     const file = (await this.#locate(path)) ?? (await this.#locateLegacy(path))?.path;
-    if (!file) throw new TransferError('transient', 'remote_error', `"${path}" is gone.`);
+    if (!file) throw new TransferError('transient', 'remote_error', `"${path}" no longer exists.`);
     const stream = createReadStream(file, { start, signal, highWaterMark: MiB }).on('error', () => {});
     async function* body(): ChunkStream {
       try {
@@ -114,7 +114,8 @@ export class FolderTree implements FileTree {
   async rename(from: string, to: string, replace: boolean): Promise<void> {
     const [source, target] = [await this.#resolveInParent(from), await this.#resolveInParent(to)];
     const result = await placeDurably(source, target, replace).catch(throwStorageError);
-    if (result === 'taken') throw new TransferError('transient', 'name_taken', `"${to}" was taken meanwhile.`);
+    if (result === 'taken')
+      throw new TransferError('transient', 'name_taken', `Another file named "${to}" was created during the transfer.`);
     if (result === 'linked') await unlink(source).catch(throwStorageError);
   }
 
@@ -205,7 +206,8 @@ export class FolderTree implements FileTree {
       for await (const name of legacyNames(folder)) {
         const entry = entryOf(name, (await findLegacyFile(folder, name))?.stats ?? null);
         if (entry) listing.add({ ...entry, hasLegacyName: true });
-        else listing.leaveOut(name, 'Its name is not UTF-8. Only a plain file can be read under such a name.');
+        else
+          listing.leaveOut(name, 'The name is not valid UTF-8. Towline can read only regular files with such names.');
       }
     return listing.finish(true);
   }
@@ -228,7 +230,8 @@ export class FolderTree implements FileTree {
 
   async #resolveInParent(path: string): Promise<string> {
     const folder = await this.#locate(folderOf(path));
-    if (folder === null) throw new TransferError('transient', 'remote_error', `The folder of "${path}" is gone.`);
+    if (folder === null)
+      throw new TransferError('transient', 'remote_error', `The folder that contained "${path}" no longer exists.`);
     return join(folder, nameOf(path));
   }
 }

@@ -33,11 +33,7 @@ export async function* splitLines(stream: AsyncIterable<Chunks | Buffer>, host: 
 }
 
 function notFtpError(host: string): TransferError {
-  return new TransferError(
-    'permanent',
-    'bad_response',
-    `${host} does not answer as an FTP server does. Check the port.`,
-  );
+  return new TransferError('permanent', 'bad_response', `${host} did not respond like an FTP server. Check the port.`);
 }
 
 export function connectionLostError(host: string): TransferError {
@@ -45,7 +41,7 @@ export function connectionLostError(host: string): TransferError {
 }
 
 export function stalledError(host: string): TransferError {
-  return new TransferError('transient', 'stalled', `${host} did not answer in time.`);
+  return new TransferError('transient', 'stalled', `${host} did not respond in time.`);
 }
 
 async function* readReplies(socket: Socket, host: string): AsyncGenerator<FtpReply, undefined> {
@@ -129,7 +125,7 @@ export class FtpControl {
     const all = commands.length === 1 ? [this.#nextFinal()] : commands.map(() => this.#next());
     const replies = await this.withTimeout(Promise.all(all), signal, timeoutMs);
     const closingReply = replies.find(({ code }) => code === 421);
-    if (closingReply) throw replyError(this.#host, 'go on', closingReply);
+    if (closingReply) throw replyError(this.#host, 'continue', closingReply);
     return replies;
   }
 
@@ -184,7 +180,7 @@ export class FtpControl {
       throw new RemoteRejectionError(
         'permanent',
         'remote_error',
-        'FTP cannot send a name or a login that holds a line break.',
+        'FTP does not allow line breaks in a file name or login.',
       );
     await this.withTimeout(this.#transferEnd, signal);
     this.#socket.write(`${lines.join('\r\n')}\r\n`, 'latin1');

@@ -13,7 +13,7 @@ import { entryOf, type FtpLookup, isConfirmed, type PathDetails } from './ftp-lo
 import type { FtpSession } from './ftp-session.ts';
 
 const DATE_BATCH_SIZE = 100;
-const NOT_FOUND = 'The server lists this entry, but does not confirm its name.';
+const NOT_FOUND = 'The server lists this entry, but its name could not be confirmed.';
 
 function decodeListedName(name: string): string {
   return decodeName(Buffer.from(name, 'latin1'));

@@ -80,7 +80,7 @@ export class FtpLookup {
     const { control, host } = this.#session;
     if (await this.enter(path, signal).catch(ifPermanentlyRefused(false))) return FOLDER_DETAILS;
     const reply = await control.request(['SIZE', path], signal);
-    if (isTransient(reply)) throw replyError(host, "give a file's size", reply);
+    if (isTransient(reply)) throw replyError(host, "report a file's size", reply);
     if (reply.code >= FILE_UNAVAILABLE && !isForbidden(reply)) {
       // Some servers refuse SIZE with the same text that they use for a missing file.
       const date = await control.request(['MDTM', path], signal);
@@ -108,7 +108,7 @@ export class FtpLookup {
     // Without its date a file would appear to have changed, so a transient failure must not be treated as a missing
     // date.
     const transientReply = replies.find(isTransient);
-    if (transientReply) throw replyError(host, "give a file's date", transientReply);
+    if (transientReply) throw replyError(host, "report a file's date", transientReply);
     return replies.map((reply) =>
       reply.code === 213 ? reply.text : reply.code === FILE_UNAVAILABLE && !isForbidden(reply) ? null : '',
     );

@@ -120,18 +120,22 @@ export class FtpSession {
     if (tls === 'implicit') await this.#secureImplicitly(signal);
     const greeting = await this.control.greeting(signal).catch((error: unknown) => {
       if (tls === 'implicit' || !(error instanceof TransferError && error.code === 'stalled')) throw error;
-      throw new TransferError(error.kind, error.code, `${error.message} It may want implicit TLS on this port.`);
+      throw new TransferError(
+        error.kind,
+        error.code,
+        `${error.message} The server may require implicit TLS on this port.`,
+      );
     });
     if (greeting.code >= 300) throw greetingError(this.host, greeting);
     if (tls !== 'explicit') return;
     const reply = await this.control.request(['AUTH', 'TLS'], signal);
     if (reply.code < 400) return this.#secure(await this.control.release(), signal);
     const advice =
-      'Ask its owner for TLS. With encryption turned off, the password and the files can be read on the way.';
+      "Ask the server's owner to enable TLS. Without encryption, others on the network can read the password and the files.";
     throw new TransferError(
       reply.code < 500 ? 'transient' : 'permanent',
       'tls_error',
-      `${this.host} does not offer TLS: ${formatReply(reply)} ${advice}`,
+      `${this.host} does not support TLS: ${formatReply(reply)} ${advice}`,
     );
   }
 
@@ -165,26 +169,34 @@ export class FtpSession {
     if (reply.code < 300) return;
     const replyText = formatReply(password ? { ...reply, text: reply.text.replaceAll(password, '…') } : reply);
     if (isFull(reply))
-      throw new ServerFullError('transient', 'unreachable', `${this.host} takes no login just now: ${replyText}`);
+      throw new ServerFullError(
+        'transient',
+        'unreachable',
+        `${this.host} is not accepting logins at the moment: ${replyText}`,
+      );
     if (!this.#tls && /encrypt|\bTLS\b|\bSSL\b/i.test(reply.text))
       throw new TransferError(
         'permanent',
         'tls_error',
-        `${this.host} wants TLS: ${replyText} Choose explicit TLS, or in a link write ftps://.`,
+        `${this.host} requires TLS: ${replyText} Choose explicit TLS, or use ftps:// in the link.`,
       );
-    throw new TransferError('permanent', 'auth_failed', `${this.host} refused the login of ${username}: ${replyText}`);
+    throw new TransferError(
+      'permanent',
+      'auth_failed',
+      `${this.host} rejected the login for ${username}: ${replyText}`,
+    );
   }
 
   async #prepare(signal: AbortSignal): Promise<void> {
     const { control } = this;
     if (this.#tls) {
       await control.request(['PBSZ', '0'], signal);
-      await control.requestOrThrow('encrypt the files', ['PROT', 'P'], signal);
+      await control.requestOrThrow('encrypt file transfers', ['PROT', 'P'], signal);
     }
     const { code, text } = await control.request(['FEAT'], signal);
     if (code < 300) this.#features = text.split('\n').map((line) => line.trim().toUpperCase().split(' ')[0] ?? '');
     if (this.supports('UTF8')) await control.request(['OPTS', 'UTF8 ON'], signal);
-    await control.requestOrThrow('take binary files', ['TYPE', 'I'], signal);
+    await control.requestOrThrow('use binary mode', ['TYPE', 'I'], signal);
   }
 
   /** Falls back from EPSV to PASV, because some firewalls open a port only for PASV. */
@@ -192,9 +204,9 @@ export class FtpSession {
     const port = await this.#requestDataPort(signal);
     return this.#network.dialer.openToSameAddress(this.#socket, port, signal).catch((error: unknown) => {
       if (!(error instanceof TransferError && error.code === 'unreachable')) throw error;
-      const summary = `The login to ${this.host} works, but its port ${port} for the file cannot be reached.`;
+      const summary = `The login to ${this.host} works, but its data port ${port} cannot be reached.`;
       if (!this.#supportsEpsv)
-        throw new TransferError(error.kind, error.code, `${summary} A firewall may be in the way.`);
+        throw new TransferError(error.kind, error.code, `${summary} A firewall may be blocking the port.`);
       this.#supportsEpsv = false;
       return this.#openDataSocket(signal);
     });
@@ -211,6 +223,6 @@ export class FtpSession {
       port = Number(high) * 256 + Number(low);
     }
     if (port > 0 && port <= 65_535) return port;
-    throw new TransferError('permanent', 'bad_response', `${this.host} named no usable port for the file.`);
+    throw new TransferError('permanent', 'bad_response', `${this.host} did not provide a usable data port.`);
   }
 }

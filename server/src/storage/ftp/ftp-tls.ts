@@ -10,7 +10,7 @@ const NOT_TLS = ['ERR_SSL_WRONG_VERSION_NUMBER', 'ERR_SSL_PACKET_LENGTH_TOO_LONG
 const CERTIFICATE_PROBLEMS: Record<string, string> = {
   CERT_HAS_EXPIRED: 'has expired',
   CERT_NOT_YET_VALID: 'is not valid yet',
-  ERR_TLS_CERT_ALTNAME_INVALID: 'was issued for another name',
+  ERR_TLS_CERT_ALTNAME_INVALID: 'was issued for a different host name',
 };
 
 let context: SecureContext | undefined;
@@ -37,8 +37,9 @@ export class FtpTls {
     this.#fingerprint = fingerprint;
     if (this.#pin ? fingerprint === this.#pin : tlsSocket.authorized) return tlsSocket;
     const problem =
-      CERTIFICATE_PROBLEMS[String(tlsSocket.authorizationError)] ?? 'is not signed by an authority that Towline trusts';
-    const advice = 'A connection can accept it by its fingerprint. Compare that with the one that its owner gave you.';
+      CERTIFICATE_PROBLEMS[String(tlsSocket.authorizationError)] ?? 'is not signed by a trusted authority';
+    const advice =
+      "To trust it, pin its fingerprint in a connection. First compare the fingerprint with the one from the server's owner.";
     tlsSocket.destroy();
     if (this.#pin) throw pinMismatch(this.#host, 'certificate', fingerprint);
     throw new UnknownServerError('tls_error', `The certificate of ${this.#host} ${problem}. ${advice}`, fingerprint);
@@ -53,7 +54,7 @@ export class FtpTls {
     throw new TransferError(
       'permanent',
       'tls_error',
-      `${this.#host} showed another certificate for the file than for the login.`,
+      `${this.#host} used a different certificate for the data connection than for the login.`,
     );
   }
 
@@ -79,7 +80,7 @@ export class FtpTls {
       throw new PlainTextServerError(
         'permanent',
         'tls_error',
-        `${host} does not begin with TLS on this port. Choose explicit TLS.`,
+        `${host} does not use implicit TLS on this port. Choose explicit TLS.`,
       );
     });
   }

@@ -67,7 +67,7 @@ export class FtpTree implements FileTree {
     const entry = details && entryOf(nameOf(path), details);
     if (!entry?.isSizeUnknown) return entry;
     throw new SizeUnknownError(
-      `${this.#session.host} refused to give the size of "${path}", and no listing shows it.`,
+      `${this.#session.host} refused to report the size of "${path}", and the file is not in any listing.`,
       entry,
     );
   }
@@ -145,7 +145,7 @@ export class FtpTree implements FileTree {
 
   async makeFolder(path: string, signal: AbortSignal): Promise<void> {
     await this.#control.requestOrThrow(
-      `make the folder "${path}"`,
+      `create the folder "${path}"`,
       ['MKD', await this.#encodePath(path, signal)],
       signal,
     );

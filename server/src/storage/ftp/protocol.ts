@@ -33,9 +33,9 @@ export const ftp: Protocol<Settings> = {
   hasLoginStep: true,
   open,
   check({ username, password }) {
-    if (!password && !/^(anonymous|ftp)$/i.test(username)) throw invalidField('password', 'Give the password.');
+    if (!password && !/^(anonymous|ftp)$/i.test(username)) throw invalidField('password', 'Enter the password.');
     if (/[\r\n\0]/.test(password ?? ''))
-      throw invalidField('password', 'FTP cannot send a password that holds a line break.');
+      throw invalidField('password', 'FTP does not allow line breaks in a password.');
   },
 };
 
@@ -71,8 +71,8 @@ async function openForLink(
     if (!(error instanceof TransferError && error.code === 'auth_failed') || linkLogin) throw error;
     const advice =
       login === ANONYMOUS
-        ? `Save a login for ${origin} under Settings, or put one in the link.`
-        : 'That login is saved under Settings.';
+        ? `Save a login for ${origin} under Settings > Downloads, or put a login in the link.`
+        : 'This login is saved under Settings > Downloads.';
     throw new TransferError(error.kind, error.code, `${error.message} ${advice}`);
   }
 }

@@ -6,5 +6,7 @@ test("a timed-out wait for a session reports the server's refusal and that Towli
   const [timeouts, { signal }] = [{ timeoutMs: 60_000, maxSessionWaitMs: 1 }, new AbortController()];
   await withinSessionLimit(account, async () => ({ closed: new Promise(() => {}) }), timeouts, signal);
   const refuse = (): Promise<never> => Promise.reject(new ServerFullError('transient', 'unreachable', '421 Full.'));
-  await expect(withinSessionLimit(account, refuse, timeouts, signal)).rejects.toThrow(/own transfers.*421 Full/);
+  await expect(withinSessionLimit(account, refuse, timeouts, signal)).rejects.toThrow(
+    /Other Towline transfers.*421 Full/,
+  );
 });

@@ -11,7 +11,7 @@ import type { Network } from '../remote/protocol.ts';
 /** A server may keep counting a session for a moment after its socket has closed. */
 const CLOSE_GRACE_MS = 2 * SECOND;
 const FIRST_PAUSE_MS = 10;
-const SESSIONS_IN_USE = "Towline's own transfers are using the sessions that the server allows.";
+const SESSIONS_IN_USE = 'Other Towline transfers are using all the sessions that the server allows.';
 
 /** The server accepts no more sessions at the moment. */
 export class ServerFullError extends TransferError {}

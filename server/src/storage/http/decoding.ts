@@ -72,11 +72,11 @@ function decoderFor(coding: string, head: Buffer, file: EncodedFile): Decoder | 
 function decodingError(cause: unknown): unknown {
   if (cause instanceof TransferError) return cause;
   return systemCode(cause) === 'Z_BUF_ERROR'
-    ? new TransferError('transient', 'connection_lost', 'The compressed data that the site sent ended too early.')
+    ? new TransferError('transient', 'connection_lost', 'The compressed data from the site is incomplete.')
     : new TransferError(
         'permanent',
         'bad_response',
-        'The site sent compressed data that is damaged, or not of the kind that it said.',
+        'The compressed data from the site is corrupt, or is not in the declared format.',
       );
 }
 
@@ -96,7 +96,7 @@ export async function decodeBody(
     throw new TransferError(
       'permanent',
       'decoding_limit',
-      `The site encoded the file more than ${MAX_LAYERS} times over.`,
+      `The site applied more than ${MAX_LAYERS} layers of encoding to the file.`,
     );
 
   let received = 0;
@@ -113,7 +113,7 @@ export async function decodeBody(
       for await (const chunks of layer) {
         produced += lengthOf(chunks);
         if (produced > Math.max(ALWAYS_DECODED_BYTES, received * MAX_EXPANSION)) {
-          const message = `The site's compressed data grew more than ${MAX_EXPANSION}-fold when unpacked, which is Towline's limit, so it was stopped.`;
+          const message = `The download was stopped, because the site's compressed data expanded to more than ${MAX_EXPANSION} times its size, which is Towline's limit.`;
           throw new TransferError('permanent', 'decoding_limit', message);
         }
         yield chunks;

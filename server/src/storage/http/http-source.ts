@@ -210,21 +210,21 @@ class HttpSource implements Source {
   #throwIfRejected({ response, url }: FollowedResponse): void {
     if (asksForSharePassword(url)) {
       const reason = this.#link.secrets.userInfo
-        ? 'did not give this share for that password'
-        : 'wants the password of this share';
+        ? 'rejected the password for this share'
+        : 'requires a password for this share';
       throw new TransferError('permanent', 'password_needed', `${url.host} ${reason}.`);
     }
     if (response.status === 200 && isSharedFolder(url, response.headers))
       throw new TransferError(
         'permanent',
         'bad_response',
-        `${url.host} shares a folder here. With a password, give the link to one file in it.`,
+        `This link to ${url.host} is a shared folder. For a password-protected share, use the link to a single file in the folder.`,
       );
     if (WHOLE_FILE_STATUSES.includes(response.status) || response.status === 206) return;
     const usedSavedLogin = this.#visit.hasUsedSavedLogin(url);
     const loginAdvice = usedSavedLogin
-      ? 'It refused the login that is saved for it under Settings.'
-      : `It wants a login: save one for ${url.origin} under Settings, put one in the link, or send the header that it needs.`;
+      ? 'The site rejected the login that is saved under Settings > Downloads.'
+      : `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, put a login in the link, or send the required header.`;
     throw statusError(url.host, response, this.#clock.now(), response.status === 401 ? loginAdvice : undefined);
   }
 

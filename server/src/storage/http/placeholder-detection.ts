@@ -128,10 +128,10 @@ export async function detectTextPlaceholder(
   body: ChunkStream,
 ): Promise<{ finding: string | null; stream: ChunkStream }> {
   if (LFS_POINTER.test(head.toString('latin1')))
-    return { finding: `a Git LFS pointer, not the file that it points to: "${excerptOf(head)}"`, stream: body };
+    return { finding: `a Git LFS pointer instead of the actual file: "${excerptOf(head)}"`, stream: body };
   const format = names.map((name) => BINARY_FORMAT.exec(name)?.[0]).find(Boolean);
   if (!format || head.length === 0 || TEXTUAL_SIGNATURE.test(head.toString('latin1')))
     return { finding: null, stream: body };
   const { text, stream } = await peekText(head, body, MAX_TEXT_BYTES);
-  return { finding: text && `a short text, not a ${format} file: "${excerptOf(text)}"`, stream };
+  return { finding: text && `a short text instead of a ${format} file: "${excerptOf(text)}"`, stream };
 }

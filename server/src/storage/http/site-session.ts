@@ -104,11 +104,11 @@ export class SiteSession {
         throw new TransferError(
           'permanent',
           'bad_response',
-          `${url.host} redirected to something that is not an HTTP or HTTPS link.`,
+          `${url.host} redirected to an address that is not an HTTP or HTTPS link.`,
         );
       url = target;
     }
-    const message = `${link.host} redirected more than ${MAX_REDIRECTS} times without giving a file. The link may need a login.`;
+    const message = `${link.host} redirected more than ${MAX_REDIRECTS} times without returning a file. The link may require a login.`;
     throw new TransferError('permanent', 'too_many_redirects', message);
   }
 

@@ -39,9 +39,8 @@ function notAFileError(url: URL, description: string): TransferError {
 }
 
 function webPageError(url: URL): TransferError {
-  const advice =
-    'It is probably a login or error page: open the link in your browser to see. If the page is what you want, save it anyway.';
-  return notAFileError(url, `a web page, not a file. ${advice}`);
+  const advice = 'It is probably a login or error page. Open the link in your browser to check.';
+  return notAFileError(url, `a web page instead of a file. ${advice}`);
 }
 
 /** Whether a truncated body without a length would look complete. HTTP/2 marks the end of every body. */
@@ -96,7 +95,7 @@ async function inspectBody(
     stream = tag.stream;
   }
   const text = await detectTextPlaceholder(expectedNames(hints), hints.head, stream);
-  if (text.finding) throw notAFileError(url, `${text.finding}. If that is what you want, save it anyway.`);
+  if (text.finding) throw notAFileError(url, `${text.finding}. Open the link in your browser to check.`);
   return text;
 }
 
@@ -117,7 +116,7 @@ export async function readWholeReply(
     throw new TransferError(
       'transient',
       'bad_response',
-      `${url.host} sent a part of the file when it was asked for the whole.`,
+      `${url.host} sent only part of the file, although the complete file was requested.`,
     );
 
   const type = firstHeader(headers, 'content-type')?.split(/[;,]/)[0]?.trim().toLowerCase() ?? '';
@@ -150,7 +149,7 @@ export async function readWholeReply(
     throw new TransferError(
       'transient',
       'bad_response',
-      `${url.host} sent only a part of the file, and no way to tell that the rest belongs to it.`,
+      `${url.host} sent only part of the file, and Towline cannot verify that the rest would be from the same version.`,
     );
   }
   return {

@@ -136,10 +136,11 @@ function entryOfObject({ key, size, date, etag }: BucketItem, { objectBaseUrl, f
 function entryOf(item: BucketItem, page: BucketPage, prefix: string, bucket: Bucket): Entry | null {
   const { key, isPrefix } = item;
   if (key === '') return { type: 'unreadable', path: '', reason: 'The bucket listed an entry without a key.' };
-  if (!isPrefix && !key.startsWith(prefix)) return { type: 'leftOut', path: key, reason: 'It is outside the prefix.' };
+  if (!isPrefix && !key.startsWith(prefix))
+    return { type: 'leftOut', path: key, reason: 'The object is outside the requested prefix.' };
   if (!isPrefix) return entryOfObject(item, bucket);
   if (!key.startsWith(prefix) || key === prefix)
-    return { type: 'unreadable', path: key, reason: 'The bucket did not list the prefix that was asked for.' };
+    return { type: 'unreadable', path: key, reason: 'The bucket did not list the requested prefix.' };
   // Without a delimiter, one listing has all levels below the prefix.
   const query = { prefix: key, delimiter: null, marker: null, 'continuation-token': null, 'start-after': null };
   const { url } = page;
@@ -152,7 +153,9 @@ async function* entriesOf(page: BucketPage, prefix: string, bucket: Bucket, curs
   const { url, items, isTruncated, cursor, isDamaged, isComplete } = page;
   const cursorId = boundedId(JSON.stringify(cursor));
   if (isTruncated && cursors.has(cursorId))
-    throw listingFailed('The bucket sent an earlier page again, so its later files could not be listed.');
+    throw listingFailed(
+      'The bucket repeated an earlier page of its listing, so the remaining files could not be listed.',
+    );
   // Remove the items from the page to free them, because the page stays in memory until the listing ends.
   for (const item of items.splice(0)) {
     const entry = entryOf(item, page, prefix, bucket);
@@ -161,7 +164,7 @@ async function* entriesOf(page: BucketPage, prefix: string, bucket: Bucket, curs
   const path = prefix.slice(bucket.folder.length).replace(/[^/]+$/, '');
   if (isDamaged) yield { type: 'unreadable', path, reason: DAMAGED };
   if (!isComplete || !isTruncated) return isComplete;
-  if (!cursor) throw listingFailed('The bucket has more files, but names no next page.');
+  if (!cursor) throw listingFailed('The bucket has more files, but did not provide the next page of its listing.');
   cursors.add(cursorId);
   yield { type: 'page', path, open: () => openPage(withQuery(url, cursor), prefix, bucket, cursors) };
   return true;
@@ -170,7 +173,7 @@ async function* entriesOf(page: BucketPage, prefix: string, bucket: Bucket, curs
 async function openPage(url: URL, prefix: string, bucket: Bucket, cursors: Set<string>): Promise<Reader> {
   const document = await bucket.read(url);
   if (!document || rootElementName(leadingText(document)) !== BUCKET_ROOT)
-    throw listingFailed(`${url.host} did not answer with a bucket's listing.`);
+    throw listingFailed(`${url.host} did not return a bucket listing.`);
   return (async function* (): Reader {
     return yield* entriesOf(await readPage(document), prefix, bucket, cursors);
   })();

@@ -14,8 +14,8 @@ import { type DiscoveredListing, type Entry, type ListingPart, ListingTooLargeEr
 const MAX_TRANSIENT_PROBLEMS = 8;
 const FILES_PER_BATCH = 1000;
 const CANDIDATES_PER_BATCH = 50;
-const TRUNCATED = 'The listing ends in the middle, so files may be missing.';
-const TOO_DEEP = `The folder is deeper than the limit of ${limits.groupDepth} folders.`;
+const TRUNCATED = 'The listing is incomplete, so files may be missing.';
+const TOO_DEEP = `The folder is nested deeper than the limit of ${limits.groupDepth} levels.`;
 
 export interface CrawlOptions {
   report: ListingReport;
@@ -123,7 +123,8 @@ export async function* crawl(findings: DiscoveredListing, options: CrawlOptions)
       if (part.type === 'folder' || files.length >= CANDIDATES_PER_BATCH) yield files.splice(0);
     }
     if (files.length > 0) yield files;
-    for (const { path } of queue.parts) report.addProblem(path, listingFailed('The listing stopped before this part.'));
+    for (const { path } of queue.parts)
+      report.addProblem(path, listingFailed('The listing stopped before it reached this folder or page.'));
   } finally {
     queue.close();
     findings.close?.();

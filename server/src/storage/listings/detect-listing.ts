@@ -18,13 +18,14 @@ const MAX_BATCHES_COUNTED = 40;
 const COUNT_TIMEOUT_MS = 20 * SECOND;
 
 const DESCRIPTIONS: Record<ListingKind, (files: string) => string> = {
-  index: (files) => `This is a folder of ${files}.`,
-  folder: (files) => `This is a folder of ${files}.`,
-  range: (files) => `The site has no file of this name. As a range, it stands for ${files}.`,
-  page: (files) => `This is a web page with links to ${files}. If you expected a file, it may be a login page.`,
-  feed: (files) => `This is a feed with ${files}.`,
-  metalink: (files) => `This is a Metalink for ${files}.`,
-  repository: (files) => `This is a Hugging Face repository of ${files}.`,
+  index: (files) => `This link is a folder with ${files}.`,
+  folder: (files) => `This link is a folder with ${files}.`,
+  range: (files) => `The site has no file with this exact name. The link is a range of ${files}.`,
+  page: (files) =>
+    `This link is a web page with links to ${files}. If you expected a single file, the page may be a login page.`,
+  feed: (files) => `This link is an RSS or Atom feed with ${files}.`,
+  metalink: (files) => `This link is a Metalink for ${files}.`,
+  repository: (files) => `This link is a Hugging Face repository with ${files}.`,
 };
 
 type LinkOrigin = Extract<Origin, { kind: 'link' }>;

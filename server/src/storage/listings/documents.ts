@@ -59,9 +59,9 @@ export function createDocumentReader(siteLink: Link, tools: Tools, signal: Abort
     const { response, url } = await visit.get(link, {}, deadlineSignal);
     try {
       if (response.status !== 200) {
-        const loginAdvice = `It wants a login: save one for ${url.origin} under Settings, or send the header that it needs.`;
+        const loginAdvice = `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, or send the required header.`;
         // The usual advice to retry with a new link does not apply to a listing.
-        const advice: Record<number, string> = { 401: loginAdvice, 403: 'It may need a login.', 410: '' };
+        const advice: Record<number, string> = { 401: loginAdvice, 403: 'The site may require a login.', 410: '' };
         throw statusError(url.host, response, tools.clock.now(), advice[response.status]);
       }
       const type = firstHeader(response.headers, 'content-type') ?? '';

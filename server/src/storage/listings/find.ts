@@ -66,7 +66,10 @@ async function findOnHttp(
   const repository = await listRepository(link.url, tools.hub, read, options.commit);
   if (repository) return repository;
   const document = await read(link.url);
-  if (!document) throw listingFailed('This link is one file, not a folder, a page, a feed or a Metalink.');
+  if (!document)
+    throw listingFailed(
+      'This link is a single file, not a folder, a page of links, an RSS or Atom feed, or a Metalink.',
+    );
   const listXml = XML_LISTINGS.get(rootElementName(leadingText(document)));
   if (listXml) return listXml(document, read);
   // A short link or an old repository name redirects to the repository's page. On the same site, keep the link's

@@ -62,7 +62,8 @@ export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSourc
       const [path, fullPath] = [prefix + entry.name, joinRemotePath(remoteFolder, entry.name)];
       if (entry.kind === 'file') yield { type: 'file', file: fileOf(entry, path.length, fullPath) };
       else if (skipsFolder?.(fullPath)) continue;
-      else if (entry.isLink) yield { type: 'leftOut', path: `${path}/`, reason: 'A linked folder is not entered.' };
+      else if (entry.isLink)
+        yield { type: 'leftOut', path: `${path}/`, reason: 'Symbolic links to folders are not followed.' };
       else yield { type: 'folder', path: `${path}/`, open: (options) => open(path, options) };
     }
     return listing.sawEnd;
@@ -88,7 +89,8 @@ export function listFolder({ name, connect, sourceOf, skipsFolder }: FolderSourc
         throw error;
       },
     );
-    if (!listing) throw new TransferError('permanent', 'source_missing', `There is no folder "${remoteFolder}".`);
+    if (!listing)
+      throw new TransferError('permanent', 'source_missing', `The folder "${remoteFolder}" does not exist.`);
     return read(folder, remoteFolder, listing);
   }
 

@@ -49,7 +49,7 @@ interface Repository {
 /** Undefined if the reply is not JSON. */
 function parseJson(reply: Document | null): unknown {
   if (reply && reply.bytes.length > MAX_PAGE_MIB * MiB)
-    throw new ListingTooLargeError(MAX_PAGE_MIB, 'MiB in one reply');
+    throw new ListingTooLargeError(MAX_PAGE_MIB, 'MiB in one response');
   try {
     return JSON.parse(reply?.bytes.toString() ?? '');
   } catch {
@@ -70,7 +70,7 @@ async function fetchCommit({ apiUrl, revision }: Repository, read: ReadDocument)
     const isMirrorWebPage =
       reply && !leadingText(reply).trimStart().startsWith('{') && new URL(apiUrl).origin !== HUB_ORIGIN;
     if (json === undefined && !isMirrorWebPage)
-      throw listingFailed("The Hub did not answer with the repository's commit.");
+      throw listingFailed("Hugging Face did not return the repository's commit.");
     return revisionSchema.safeParse(json).data?.sha ?? null;
   } catch (error) {
     if (error instanceof TransferError && error.kind === 'permanent' && error.code === 'http_error') return null;
@@ -81,12 +81,13 @@ async function fetchCommit({ apiUrl, revision }: Repository, read: ReadDocument)
 /** Returns null for a folder, because the listing is recursive and also contains the folder's files. */
 function entryOf(listed: unknown, prefix: string, filesUrl: string): Entry | null {
   const { data } = entrySchema.safeParse(listed);
-  if (!data) return { type: 'unreadable', path: '', reason: 'The Hub listed an entry that could not be read.' };
+  if (!data) return { type: 'unreadable', path: '', reason: 'Hugging Face listed an entry that could not be read.' };
   const { type, oid, size = null, lfs } = data;
   if (type === 'directory') return null;
-  if (!data.path.startsWith(prefix)) return { type: 'leftOut', path: data.path, reason: 'It is outside the folder.' };
+  if (!data.path.startsWith(prefix))
+    return { type: 'leftOut', path: data.path, reason: 'The entry is outside the folder.' };
   const path = data.path.slice(prefix.length);
-  if (type !== 'file') return { type: 'leftOut', path, reason: 'It is neither a file nor a folder.' };
+  if (type !== 'file') return { type: 'leftOut', path, reason: 'The entry is neither a file nor a folder.' };
   const url = linkForPath(filesUrl, data.path);
   if (!(url instanceof URL)) return { type: 'leftOut', path, reason: url.reason };
   // Only files in large-file storage have a SHA-256, and a gated repository masks it.
@@ -104,16 +105,17 @@ function openRepository(repository: Repository, commitOrRevision: string, read: 
 
   async function* entriesOf(page: Document | null): Reader {
     const listed = parseJson(page);
-    if (!page || !Array.isArray(listed)) throw listingFailed('The Hub did not answer with a list of files.');
+    if (!page || !Array.isArray(listed)) throw listingFailed('Hugging Face did not return a list of files.');
     const next = nextInLinkHeader(firstHeader(page.headers, 'link'), page.url);
     const isRepeat = next && visited.has(boundedId(next.href));
-    if (isRepeat) throw listingFailed("The Hub's list of files leads back to an earlier page.");
+    if (isRepeat) throw listingFailed('The file list from Hugging Face links back to an earlier page.');
     for (const item of listed) {
       const entry = entryOf(item, prefix, `${pageUrl}/resolve/${commitOrRevision}/`);
       if (entry) yield entry;
     }
     if (!next) return true;
-    if (next.origin !== new URL(apiUrl).origin) throw listingFailed("The Hub's list of files leads to another site.");
+    if (next.origin !== new URL(apiUrl).origin)
+      throw listingFailed('The file list from Hugging Face links to another site.');
     visited.add(boundedId(next.href));
     yield { type: 'page', path: '', open: () => openPage(next) };
     return true;

@@ -10,7 +10,8 @@ const MAX_PATH_LENGTH = 4 * limits.folderBytes;
  */
 export function linkForPath(folder: string, path: string): URL | { reason: string } {
   // URL parsing would resolve these segments, so the link would point to a different file.
-  if (/(?:^|\/)\.\.?(?:\/|$)/.test(path)) return { reason: 'A link cannot name a path that has "." or ".." in it.' };
+  if (/(?:^|\/)\.\.?(?:\/|$)/.test(path))
+    return { reason: 'A path that contains "." or ".." cannot be used in a link.' };
   const url = path.length <= MAX_PATH_LENGTH && parseLink(folder + encodePath(path), new URL(folder));
   return url || { reason: 'The path is too long.' };
 }

@@ -38,7 +38,7 @@ async function fetchLines(origin: Origin, tools: Tools, signal: AbortSignal): Pr
   try {
     const reading = await source.open(signal);
     const bytes = await collect(reading.body, MAX_SUMS_BYTES).finally(() => reading.close());
-    if (!bytes) throw new InputError(`It is larger than ${MAX_SUMS_BYTES / MiB} MiB.`);
+    if (!bytes) throw new InputError(`The list is larger than ${MAX_SUMS_BYTES / MiB} MiB.`);
     return bytes.length === 0 ? [] : checksumsByLine(legacyHookDecode(bytes));
   } finally {
     source.close?.();
@@ -80,7 +80,7 @@ export class ListedChecksums {
     } catch (error) {
       if (!(error instanceof InputError || error instanceof TransferError)) throw error;
       const { kind, code, details } = error instanceof TransferError ? error : listingFailed(error.message);
-      const message = `The checksum list could not be read. ${code === 'web_page' ? 'Its link gives a web page.' : error.message}`;
+      const message = `The checksum list could not be read. ${code === 'web_page' ? 'Its link returns a web page.' : error.message}`;
       throw new TransferError(kind, code === 'blocked' ? code : 'checksum_unavailable', message, details);
     }
     this.#userList = list;
@@ -101,7 +101,7 @@ export class ListedChecksums {
       }
     } catch (error) {
       if (!(error instanceof InputError || error instanceof TransferError)) throw error;
-      const message = `"${path}" could not be read, so it verifies nothing. ${error.message}`;
+      const message = `"${path}" could not be read, so its checksums were not used. ${error.message}`;
       if (error instanceof TransferError && error.kind !== 'permanent')
         throw new TransferError(error.kind, error.code, message);
       this.report.addProblem('', listingFailed(message));
@@ -123,7 +123,8 @@ export class ListedChecksums {
     const match = this.#userList.find(file, savedPath);
     if (Array.isArray(match)) return match;
     if (VERIFIES_OTHER_FILES.test(nameOf(file.path))) return file.checksums;
-    const reason = match === 'ambiguous' ? 'gives different checksums for this name' : 'does not name this file';
+    const reason =
+      match === 'ambiguous' ? 'has conflicting checksums for this file name' : 'does not include this file';
     this.report.addProblem(
       savedPath,
       new TransferError('permanent', 'checksum_unavailable', `The checksum list ${reason}.`),

@@ -41,7 +41,7 @@ export async function parse(document: Document, xmlMode: boolean, handler: Parti
       onopentagname(name) {
         attributes = 0;
         tag = { entities: 0 };
-        if (openElements.push(name) > MAX_DEPTH) throw listingFailed('Its markup is nested too deeply to be read.');
+        if (openElements.push(name) > MAX_DEPTH) throw listingFailed('The document is nested too deeply to be read.');
       },
       onopentag(...args) {
         tag = null;
@@ -49,7 +49,8 @@ export async function parse(document: Document, xmlMode: boolean, handler: Parti
       },
       onattribute() {
         attributes += 1;
-        if (attributes > MAX_ATTRIBUTES) throw listingFailed('An element has too many attributes to be read.');
+        if (attributes > MAX_ATTRIBUTES)
+          throw listingFailed('An element in the document has too many attributes to be read.');
       },
       onclosetag(...args) {
         openElements.pop();

@@ -1,7 +1,7 @@
 // Detects repeated pages. A cache, or a site that ignores the query, may answer a link to a later page with a page that
 // was already read.
 
-export const REPEATED_PAGE = 'A link to a further page gave an earlier page again, so entries may be missing.';
+export const REPEATED_PAGE = 'The link to the next page returned an earlier page, so entries may be missing.';
 const FIRST_PAGE_IN_QUERY = /[?&;](p|pg|page(d|_?(no|num|number))?|offset|start|skip|from)=[01]([&;]|$)/i;
 const FIRST_PAGE_IN_PATH = /\b(page|index)[/_-]?[01](\/|\.\w+)?$/i;
 

@@ -75,8 +75,8 @@ export function linkSource(url: URL, mirrors?: URL[]): ListedFile['source'] {
  */
 export class ListingTooLargeError extends TransferError {
   constructor(limit: number, unit: string) {
-    const message = `The listing has more than the limit of ${limit.toLocaleString('en')} ${unit}.`;
-    super('permanent', 'listing_failed', `${message} Download it in smaller parts.`);
+    const message = `The listing exceeds the limit of ${limit.toLocaleString('en')} ${unit}.`;
+    super('permanent', 'listing_failed', `${message} Download the files in smaller groups.`);
   }
 }
 

@@ -20,10 +20,11 @@ const LINK_ELEMENTS = /(?:^|:)(?:enclosure|link|new-feed-url)$|:content$/;
 const NEXT_PAGE_RELATIONS = ['next', 'prev-archive'];
 const MAX_TITLE_LENGTH = 500;
 
-const NO_ENCLOSURE = 'The entry has no enclosure.';
-const UNUSABLE_LINK = 'The enclosure has no HTTP or FTP link.';
-const EXTRA_MEDIA = 'The entry has several media files outside its enclosures. Only the first audio or video is taken.';
-const STRAY_ENCLOSURE = 'The feed has an enclosure that belongs to no entry.';
+const NO_ENCLOSURE = 'The feed entry has no attached file (enclosure).';
+const UNUSABLE_LINK = "The feed entry's attached file has no HTTP or FTP link.";
+const EXTRA_MEDIA =
+  'The feed entry has several media files that are not enclosures. Only the first audio or video file is downloaded.';
+const STRAY_ENCLOSURE = 'The feed has an attached file (enclosure) that does not belong to any entry.';
 
 /** A file, or the reason why an entry gives no file. */
 export interface Episode {

@@ -16,7 +16,7 @@ const MAX_PAGES = 2000;
 const MAX_MOVES = 10;
 /** Some sites link to a next page forever, and serve it empty or with the same episodes. */
 const MAX_PAGES_WITHOUT_NEW_ENTRIES = 3;
-const NO_NEW_ENTRIES = `The feed names further pages, but the last ${MAX_PAGES_WITHOUT_NEW_ENTRIES} pages had no new entries.`;
+const NO_NEW_ENTRIES = `The feed links to more pages, but the last ${MAX_PAGES_WITHOUT_NEW_ENTRIES} pages had no new entries.`;
 
 function dateOf({ entry }: Episode): number {
   return (entry.type === 'file' && entry.file.date) || 0;
@@ -89,7 +89,7 @@ class RssFeedReader {
     try {
       const document = await this.#read(url);
       if (!document || !RSS_ROOTS.includes(rootElementName(leadingText(document))))
-        throw listingFailed(`${url.host} did not answer with a feed.`);
+        throw listingFailed(`${url.host} did not return an RSS or Atom feed.`);
       return await readRssPage(document, this.#limits);
     } catch (error) {
       if (!(error instanceof TransferError) || error instanceof ListingTooLargeError) throw error;
@@ -112,7 +112,7 @@ class RssFeedReader {
     for (let moves = 0; next && !this.#failure; moves++) {
       if (isOwnAddress(next, address) || !addIfNew(this.#visited, next.href)) break;
       if (moves === MAX_MOVES) {
-        this.#notes.set(`The feed names a new address more than ${MAX_MOVES} times in a row.`, 'unreadable');
+        this.#notes.set(`The feed redirects to a new address more than ${MAX_MOVES} times in a row.`, 'unreadable');
         break;
       }
       // Many RSS feeds give a new address that no longer exists.
@@ -158,7 +158,7 @@ class RssFeedReader {
       }
       pageNumber = pageNumberFromUrl(next);
       for (const episode of page.episodes) onEarlierPages.add(descriptionOf(episode));
-      page = await this.#fetch(next, 'A further page of the feed', 'unreadable');
+      page = await this.#fetch(next, 'Another page of the feed', 'unreadable');
     }
     return episodes.reverse();
   }

@@ -31,7 +31,7 @@ export class UserChecksums {
 
   add(file: string, { algorithm, hex }: Checksum): void {
     if (++this.#count > MAX_CHECKSUMS)
-      throw new InputError(`It has more than the limit of ${MAX_CHECKSUMS.toLocaleString('en')} checksums.`);
+      throw new InputError(`The list has more than the limit of ${MAX_CHECKSUMS.toLocaleString('en')} checksums.`);
     const line = { algorithm, hex, file: pathKeyOf(file) };
     addTo(this.#byPath, line.file, line);
     addTo(this.#byName, nameKeyOf(file), line);

@@ -14,7 +14,7 @@ const MAX_RECORD_NODES = 500_000;
 const TEXT_LEVELS = 3;
 
 export const DAMAGED =
-  'The XML is damaged, so files may be missing. A tag, a quote or a CDATA section may be unclosed.';
+  'The XML is malformed, so files may be missing. A tag, a quote or a CDATA section may be unclosed.';
 
 export interface XmlElement {
   /** The tag name, without the namespace prefix of the document's root. */

@@ -76,18 +76,18 @@ async function compareWithRemote(
 async function verifyUpload(tree: FileTree, path: string, content: Content, signal: AbortSignal): Promise<void> {
   const result = await compareWithRemote(tree, path, content, signal);
   if (result === 'gone') {
-    const advice = `If the other side collects it too early, give the connection another temporary name, or ${DIRECT_MODE_ADVICE}.`;
+    const advice = `If the recipient collects files too early, set a different temporary name for the connection, or ${DIRECT_MODE_ADVICE}.`;
     throw new TransferError(
       'permanent',
       'outcome_unknown',
-      `The file was gone right after its upload under a temporary name. ${advice}`,
+      `The file disappeared immediately after it was uploaded under a temporary name. ${advice}`,
     );
   }
   if (result === 'same') return;
   throw new TransferError(
     'transient',
     'remote_error',
-    'What arrived on the other side differs from what was sent, so it was not published.',
+    'The uploaded file differs from the original, so it was not renamed to its final name.',
   );
 }
 
@@ -108,7 +108,7 @@ async function writeDirectly(
   throw new TransferError(
     'permanent',
     'outcome_unknown',
-    `"${path}" arrived, but differs from what was sent. Tell the other side not to use it before you send it again.`,
+    `"${path}" was uploaded, but differs from the original. Tell the recipient not to use the file, then send it again.`,
   );
 }
 
@@ -152,7 +152,7 @@ export function withTemporaryFiles(
         throw new TransferError(
           'permanent',
           'remote_error',
-          "The connection's temporary name is the file's own name. Change it.",
+          "The connection's temporary name is the same as the file's final name. Change the temporary name.",
         );
       for (const folder of new Set([path, temporary].map(folderOf))) await makeFolders(tree, folder, signal);
       await recordHandle(temporary);

@@ -5,16 +5,16 @@ import { TransferError } from '../../model/transfer-error.ts';
 
 const MAX_CHARACTERS = 128 * MiB;
 
-export const BROKEN_LINK = 'The link leads to no file or folder that can be read.';
+export const BROKEN_LINK = 'The symbolic link does not point to a readable file or folder.';
 export const SPECIAL_FILE = 'The entry is a device, a socket or a pipe.';
-const NOT_A_NAME = 'The name cannot be part of a path.';
+const NOT_A_NAME = 'The name is not valid in a path.';
 
 function tooLarge(): TransferError {
   const limit = `${limits.listingEntries.toLocaleString('en')} entries, or ${MAX_CHARACTERS / MiB} MiB of names`;
   return new TransferError(
     'permanent',
     'remote_error',
-    `The folder is too large to list: the limit is ${limit}. Move old files out of it.`,
+    `The folder is too large to list. The limit is ${limit}. Move old files out of the folder.`,
   );
 }
 

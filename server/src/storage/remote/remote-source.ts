@@ -55,7 +55,7 @@ export class RemoteSource implements Source {
   }
 
   async #openAt(entry: RemoteEntry | null, signal: AbortSignal): Promise<Reading> {
-    if (!entry) throw this.#missingError(`There is no file "${this.#path}" to take. Check the path.`);
+    if (!entry) throw this.#missingError(`The source file "${this.#path}" does not exist. Check the path.`);
     await this.#beforeFetch?.(entry);
     return this.#readingOf(entry, 0, this.#readWholeFile(entry, signal), signal);
   }
@@ -80,7 +80,7 @@ export class RemoteSource implements Source {
       throw error;
     });
     if (entry?.kind === 'folder' && !this.#bytes)
-      throw this.#missingError(`"${this.#path || '/'}" is a folder. Name a file in it.`);
+      throw this.#missingError(`"${this.#path || '/'}" is a folder. Enter the path of a file.`);
     return entry?.kind === 'file' ? entry : null;
   }
 
@@ -124,11 +124,11 @@ export class RemoteSource implements Source {
   }
 
   #disappearedError(): TransferError {
-    const advice = 'If its server removes files once they are opened, ask the partner to put it there again.';
+    const advice = 'If the server removes files when they are opened, ask the partner to provide the file again.';
     return new TransferError(
       'permanent',
       'source_missing',
-      `"${this.#path}" went before all of it was read. ${advice}`,
+      `"${this.#path}" disappeared before it was completely read. ${advice}`,
     );
   }
 
@@ -169,7 +169,7 @@ export class RemoteSource implements Source {
       throw new TransferError(
         'transient',
         'file_changed',
-        'The file changed while it was being read, so it starts again.',
+        'The file changed while it was being read, so the download will restart.',
       );
     if (last.length > 0) yield last;
   }

@@ -10,7 +10,12 @@ export const DIRECT_MODE_ADVICE = 'turn on "Write under the final name" (direct)
 
 /** Adds advice to a refusal that a write-only drop folder would cause. */
 export function withDirectAdvice({ kind, code, message, details }: TransferError): TransferError {
-  return new TransferError(kind, code, `${message} If the account may only write, ${DIRECT_MODE_ADVICE}.`, details);
+  return new TransferError(
+    kind,
+    code,
+    `${message} If the account has only write permission, ${DIRECT_MODE_ADVICE}.`,
+    details,
+  );
 }
 
 /** The content of a test file. */

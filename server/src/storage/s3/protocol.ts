@@ -5,10 +5,10 @@ import { S3Remote } from './s3-remote.ts';
 export const s3: Protocol<SettingsOf<'s3'>> = {
   open: async (settings, { http }) => new S3Remote(http, settings),
   check({ secretAccessKey }) {
-    if (!secretAccessKey) throw invalidField('secretAccessKey', 'Give the secret access key.');
+    if (!secretAccessKey) throw invalidField('secretAccessKey', 'Enter the secret access key.');
   },
   advice: {
-    onNoWrite: 'A delivery needs s3:PutObject.',
-    onNoRemove: 'Without s3:AbortMultipartUpload, the parts of a broken upload will stay there.',
+    onNoWrite: 'Deliveries need the s3:PutObject permission.',
+    onNoRemove: 'Without the s3:AbortMultipartUpload permission, the parts of an interrupted upload cannot be deleted.',
   },
 };

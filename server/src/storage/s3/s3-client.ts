@@ -91,11 +91,11 @@ export class S3Client {
 
     const { Code: code = '', Region: reportedRegion } = (await readXml(response, errorSchema))?.Error ?? {};
     if (AUTH_FAILURE_CODES.includes(code))
-      throw new TransferError('permanent', 'auth_failed', `${url.host} refused the access key (${code}).`);
+      throw new TransferError('permanent', 'auth_failed', `${url.host} rejected the access key (${code}).`);
     const region = reportedRegion ?? regionSchema.parse(firstHeader(response.headers, 'x-amz-bucket-region'));
     const regionAdvice = region ? `Set the connection's region to ${region}.` : "Check the connection's region.";
     const advice = [
-      code && `Its reason is ${code}.`,
+      code && `The error code is ${code}.`,
       (response.status === 301 || WRONG_REGION.includes(code)) && regionAdvice,
     ];
     throw new S3Error(statusError(url.host, response, Date.now(), advice.filter(Boolean).join(' ')), code);
@@ -108,7 +108,7 @@ export class S3Client {
       throw new TransferError(
         'transient',
         'bad_response',
-        "The server did not answer as S3 does. Check the connection's endpoint.",
+        "The server did not respond like an S3 service. Check the connection's endpoint.",
       );
     return answer;
   }

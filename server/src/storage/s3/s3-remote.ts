@@ -129,7 +129,7 @@ export class S3Remote implements Remote {
     throw new TransferError(
       'permanent',
       'remote_error',
-      `The server made "${path}" ${size} bytes long, where ${upload.size} were sent. Delete it there.`,
+      `"${path}" has ${size} bytes on the server, but ${upload.size} bytes were sent. Delete the file on the server.`,
     );
   }
 
@@ -259,11 +259,7 @@ export class S3Remote implements Remote {
     if (response.status === 412) return 'taken';
     // S3 sends status 200 early, and reports a later failure in the body.
     if (!completed)
-      throw new TransferError(
-        'transient',
-        'remote_error',
-        'The server failed while it joined the parts of the upload.',
-      );
+      throw new TransferError('transient', 'remote_error', 'The server failed to combine the parts of the upload.');
     return 'published';
   }
 }

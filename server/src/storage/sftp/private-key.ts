@@ -15,22 +15,22 @@ async function convert(text: string, passphrase: string): Promise<string> {
   const pkcs8 = /-----BEGIN (ENCRYPTED )?PRIVATE KEY-----.*/s.exec(text)?.[0];
   if (!pkcs8) return text;
   const key = keyFromJwk(createPrivateKey({ key: pkcs8, passphrase }).export({ format: 'jwk' }));
-  if (!key) throw new InputError('Its type is none of RSA, ECDSA and Ed25519.');
+  if (!key) throw new InputError('The key type must be RSA, ECDSA or Ed25519.');
   return toOpenSsh(key);
 }
 
 async function parse(text: string, passphrase: string): Promise<ParsedKey> {
   const key = ssh2.utils.parseKey(await convert(text, passphrase), passphrase || undefined);
   if (key instanceof Error) throw key;
-  if (!key.isPrivateKey()) throw new InputError('This is the public half. Give the private one.');
+  if (!key.isPrivateKey()) throw new InputError('This is a public key. Enter the private key.');
   return key;
 }
 
 function explainKeyError(error: unknown, passphrase: string): string {
   if (error instanceof InputError) return error.message;
   return passphrase
-    ? 'Either its passphrase is wrong, or it is not a whole key in OpenSSH, PuTTY, PKCS#8 or PEM form.'
-    : 'It must be a whole key in OpenSSH, PuTTY, PKCS#8 or PEM form, with its passphrase if it has one.';
+    ? 'Either the passphrase is wrong, or this is not a complete key in OpenSSH, PuTTY, PKCS#8 or PEM format.'
+    : 'Enter a complete key in OpenSSH, PuTTY, PKCS#8 or PEM format, and its passphrase if it has one.';
 }
 
 export async function readPrivateKey(text: string, passphrase: string): Promise<ParsedKey> {

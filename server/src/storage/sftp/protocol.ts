@@ -11,8 +11,8 @@ export const sftp: Protocol<SettingsOf<'sftp'>> = {
     return { ...withTemporaryFiles(tree, settings.temporaryName), listsConcurrently: true };
   },
   check({ hostKey, password, privateKey }, purpose) {
-    if (hostKey && !password && !privateKey) throw invalidField('password', 'Give a password or a private key.');
+    if (hostKey && !password && !privateKey) throw invalidField('password', 'Enter a password or a private key.');
     if (!hostKey && purpose === 'save')
-      throw invalidField('hostKey', 'The host key is needed. "Test" shows the fingerprint to accept.');
+      throw invalidField('hostKey', 'The host key is required. Select "Test" to see the server\'s fingerprint.');
   },
 };

@@ -33,7 +33,9 @@ async function version3Secrets(header: Header, passphrase: string): Promise<Secr
   const [m = 0, t = 0, p = 0] = ['Memory', 'Passes', 'Parallelism'].map((name) => Number(header(`Argon2-${name}`)));
   const derive = ARGON2.get(header('Key-Derivation'));
   if (!derive || m > MAX_MEMORY || m * t > MAX_WORK)
-    throw new InputError("Its passphrase takes too much work to check. Save it again with PuTTYgen's usual settings.");
+    throw new InputError(
+      "The key's passphrase would take too long to check. Save the key again with PuTTYgen's default settings.",
+    );
   const bytes = Buffer.from(
     await derive(passphrase, Buffer.from(header('Argon2-Salt'), 'hex'), { m, t, p, dkLen: 80 }),
   );
@@ -73,6 +75,6 @@ export async function readPuttyKey(text: string, givenPassphrase: string): Promi
   const mac = createHmac(isVersion3 ? 'sha256' : 'sha1', macKey)
     .update(toWire(type, encryption, header('Comment'), publicBytes, privateBytes))
     .digest('hex');
-  if (mac !== header('Private-MAC').trim()) throw new Error('The MAC differs.');
+  if (mac !== header('Private-MAC').trim()) throw new Error('The MAC does not match.');
   return keyOf(type, publicBytes, privateBytes);
 }

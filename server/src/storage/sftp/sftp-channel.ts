@@ -131,7 +131,7 @@ export class SftpChannel {
         if (status !== 0)
           fail(new SftpStatusError(this.#host, action, status, reply.rest.length > 0 ? reply.string().toString() : ''));
         else if (type === replyType) resolve(read?.(reply) as T);
-        else throw new RangeError('The reply does not fit the request.');
+        else throw new RangeError('The reply does not match the request.');
       };
       const parts = wireParts([this.#addPending(this.#nextId++, { answer, fail }), ...fields]);
       const length = parts.reduce((sum, part) => sum + part.length, 1);
@@ -193,7 +193,7 @@ export class SftpChannel {
         bytes = bytes.subarray(this.#neededBytes);
       }
     } catch {
-      const message = `${this.#host} did not answer as an SFTP server does. A login script that prints text can cause this.`;
+      const message = `${this.#host} did not respond like an SFTP server. A login script that prints text can cause this.`;
       this.#end(new TransferError('transient', 'bad_response', message));
     }
     this.#received = bytes.length > 0 ? [bytes] : [];
@@ -211,7 +211,7 @@ export class SftpChannel {
   #onTimeout(): void {
     if (this.#pending.size === 0) return;
     if (this.#extraTimeouts-- > 0) this.#watchdog.refresh();
-    else this.#end(new TransferError('transient', 'stalled', `${this.#host} stopped answering.`));
+    else this.#end(new TransferError('transient', 'stalled', `${this.#host} stopped responding.`));
   }
 
   #end(error: TransferError): void {

@@ -28,7 +28,7 @@ export async function readFolder(
     if (entry) listing.add(kind === 'link' ? { ...entry, isLink: true } : entry);
     else if (target) listing.leaveOut(name, SPECIAL_FILE);
     else if (kind === 'link') listing.leaveOut(name, BROKEN_LINK);
-    else listing.addUnreadable(name, 'The server lists it, but does not describe it.');
+    else listing.addUnreadable(name, 'The server lists this entry, but does not report its details.');
   }
 
   const readBatch = (): Promise<NameEntry[] | null> =>

@@ -51,7 +51,7 @@ const nullIfAbsent = nullOn(STATUS.noSuchFile);
 async function pipeliningFor(channel: SftpChannel): Promise<Pipelining> {
   if (!channel.supports(LIMITS_EXTENSION)) return DEFAULT_PIPELINING;
   const limit = await channel
-    .request('give its limits', null, ['extendedQuery', LIMITS_EXTENSION], readBlockLimit)
+    .request('report its limits', null, ['extendedQuery', LIMITS_EXTENSION], readBlockLimit)
     .catch(fallbackIfRejected(DEFAULT_PIPELINING.blockBytes));
   return limit < MAX_BLOCK_BYTES
     ? { ...DEFAULT_PIPELINING, blockBytes: Math.min(limit, DEFAULT_PIPELINING.blockBytes) }
@@ -182,7 +182,7 @@ export class SftpTree implements FileTree {
   }
 
   async makeFolder(path: string, signal: AbortSignal): Promise<void> {
-    await this.#channel.request(`make the folder "${path}"`, signal, [
+    await this.#channel.request(`create the folder "${path}"`, signal, [
       'mkdir',
       await this.#encodePath(path, signal),
       NO_ATTRIBUTES,
@@ -221,8 +221,12 @@ export class SftpTree implements FileTree {
 
   #recordOutOfOrder(path: string): RemoteRejectionError {
     outOfOrderServers.add(this.#server);
-    const summary = `The server took the blocks of "${path}" out of order, and may have scrambled it.`;
-    return new RemoteRejectionError('transient', 'remote_error', `${summary} From now on it gets one block at a time.`);
+    const summary = `The server processed the blocks of "${path}" out of order, so the file may be corrupt.`;
+    return new RemoteRejectionError(
+      'transient',
+      'remote_error',
+      `${summary} Towline will now send one block at a time to this server.`,
+    );
   }
 
   async #delete(path: string, signal: AbortSignal): Promise<void> {
@@ -245,7 +249,7 @@ export class SftpTree implements FileTree {
   async #attributesOf(bytes: Buffer, signal: AbortSignal | null, path = bytes.toString()): Promise<Attributes | null> {
     const attributes = await this.#channel
       .request(
-        path === '' ? "look at the connection's folder" : `look at "${path}"`,
+        path === '' ? "look up the connection's folder" : `look up "${path}"`,
         signal,
         ['stat', bytes],
         readAttributes,

@@ -22,7 +22,7 @@ const KEY_FAMILIES: ServerHostKeyAlgorithm[][] = [
   ['rsa-sha2-512', 'rsa-sha2-256', 'ssh-rsa'],
 ];
 const LEGACY_FAMILY: ServerHostKeyAlgorithm[] = ['ssh-dss'];
-const UNKNOWN_HOST_ADVICE = "Compare the server's host key with the one that its owner gave you.";
+const UNKNOWN_HOST_ADVICE = "Compare this host key with the fingerprint from the server's owner.";
 const familyByFingerprint = new Map<string, ServerHostKeyAlgorithm[]>();
 
 /**
@@ -55,8 +55,8 @@ function createAuthHandler(
     if (!password || !unused.password || !takesPassword) {
       const wanted = takesPassword ? 'a password' : 'a key';
       const isLacking = !(takesPassword ? password : key);
-      if (isLacking && isPartialSuccess) giveUp(` It needs ${wanted} as well.`);
-      else giveUp(isLacking && !takesPassword ? ' It needs a key.' : '');
+      if (isLacking && isPartialSuccess) giveUp(` The server also requires ${wanted}.`);
+      else giveUp(isLacking && !takesPassword ? ' The server requires a key.' : '');
       return false;
     }
     unused.password = null;
@@ -71,7 +71,7 @@ function createAuthHandler(
 }
 
 function authFailedError({ host, username }: Settings, advice = ''): TransferError {
-  return new TransferError('permanent', 'auth_failed', `${host} refused the login of ${username}.${advice}`);
+  return new TransferError('permanent', 'auth_failed', `${host} rejected the login for ${username}.${advice}`);
 }
 
 function loginError(settings: Settings, cause: Error & { level?: string }): TransferError {
@@ -81,7 +81,7 @@ function loginError(settings: Settings, cause: Error & { level?: string }): Tran
   const unmatched = /no matching (?:[CS]->[CS] )?(.+)/.exec(cause.message)?.[1];
   if (unmatched) {
     const advice = legacyAlgorithms
-      ? 'Even legacyAlgorithms has none. Ask its owner to enable a newer one.'
+      ? "Allowing old algorithms (legacyAlgorithms) does not help. Ask the server's owner to enable a newer algorithm."
       : 'If it is an old server, turn on "Allow old algorithms" (legacyAlgorithms) for the connection.';
     return new TransferError(
       'permanent',
@@ -90,11 +90,11 @@ function loginError(settings: Settings, cause: Error & { level?: string }): Tran
     );
   }
   if (cause.level === 'client-timeout')
-    return new TransferError('transient', 'stalled', `${host} did not answer in time.`);
+    return new TransferError('transient', 'stalled', `${host} did not respond in time.`);
   return new TransferError(
     'transient',
     'connection_lost',
-    `No SSH session could be opened with ${host} (${cause.message}).`,
+    `Could not open an SSH session with ${host} (${cause.message}).`,
   );
 }
 
@@ -124,7 +124,7 @@ async function loginOnce(
     client.on('error', (error) => reject(loginError(settings, error)));
     client.on('close', () => {
       sock.destroy();
-      reject(loginError(settings, new Error('it hung up')));
+      reject(loginError(settings, new Error('the server closed the connection')));
     });
     client.on('ready', () => resolve(client));
     client.connect({

@@ -46,7 +46,7 @@ export class WireReader {
   }
 
   #take(length: number): Buffer {
-    if (length > this.#rest.length) throw new RangeError('A field is cut short.');
+    if (length > this.#rest.length) throw new RangeError('A field is truncated.');
     const taken = this.#rest.subarray(0, length);
     this.#rest = this.#rest.subarray(length);
     return taken;

@@ -99,7 +99,7 @@ export class DiskSpace {
         if (remainingBytes && needed(remainingBytes) > this.#usable) {
           const availableBytes = Math.max(0, this.#usable - reservedByOthers());
           throw diskFull(
-            `: this file needs ${prettyBytes(remainingBytes)} more, and ${prettyBytes(availableBytes)} is free`,
+            `: this file needs ${prettyBytes(remainingBytes)} more, but only ${prettyBytes(availableBytes)} is free`,
           );
         }
         setReserved(remainingBytes ?? 0);

@@ -54,7 +54,7 @@ export class DavClient {
       throw new TransferError(
         'permanent',
         'auth_failed',
-        `${url.host} refused the login of ${username || 'an anonymous user'}.`,
+        `${url.host} rejected the login for ${username || 'an anonymous user'}.`,
         { httpStatus: status },
       );
     // This is permanent because a full quota does not resolve itself, and a file that waited for free space would block
@@ -63,15 +63,15 @@ export class DavClient {
       throw new TransferError(
         'permanent',
         'quota_exceeded',
-        `The Nextcloud account at ${url.host} has too little free space for this file. Delete files there or raise its quota, then retry.`,
+        `The Nextcloud account at ${url.host} does not have enough free space for this file. Delete files in Nextcloud or increase the quota, then retry.`,
         { httpStatus: status },
       );
     const advice =
       status < 400
-        ? 'It redirects: give the connection the address that it leads to.'
+        ? 'The address redirects. Change the connection to use the address that it redirects to.'
         : status === 405 && method === 'PROPFIND'
-          ? 'That is not the address of its WebDAV. For a Nextcloud, use "Sign in to Nextcloud" under Connections.'
-          : `It would not ${method} the file.`;
+          ? 'This is not a WebDAV address. For Nextcloud, use "Sign in to Nextcloud" under Connections.'
+          : `The ${method} request for the file failed.`;
     const error = statusError(url.host, response, Date.now(), advice);
     throw new TransferError(status === LOCKED ? 'transient' : error.kind, 'remote_error', error.message, error.details);
   }
@@ -104,7 +104,7 @@ export class DavClient {
         throw new TransferError(
           'transient',
           'remote_error',
-          `${url.host} asked for its login again during the upload.`,
+          `${url.host} asked for the login again during the upload.`,
         );
       return this.#http.request({ ...request, headers: { ...login, ...headers } });
     });

@@ -41,7 +41,7 @@ export class Multistatus {
     this.#minMemberDepth = Math.min(this.#minMemberDepth, depth);
     if (entry) this.#members.add(entry);
     else if (status === NOT_FOUND)
-      this.#members.leaveOut(name, 'The server lists it, but says that it does not exist.');
-    else this.#members.addUnreadable(name, 'The server lists it, but does not describe it.');
+      this.#members.leaveOut(name, 'The server lists this entry, but reports that it does not exist.');
+    else this.#members.addUnreadable(name, 'The server lists this entry, but does not report its details.');
   }
 }

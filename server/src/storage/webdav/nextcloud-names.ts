@@ -18,18 +18,18 @@ function fitName(original: string, number: number, rules: FileRules): FittedName
     if (character && fitted.name.includes(character))
       fix(
         fitted.name.replaceAll(character, Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&')),
-        `holds "${character}"`,
+        `contains "${character}"`,
       );
   const lower = fitted.name.toLowerCase();
   const isForbidden = [...ALWAYS_FORBIDDEN.names, ...rules.blacklisted_files, ...rules.forbidden_filenames].includes(
     lower,
   );
   if (isForbidden || rules.forbidden_filename_basenames.includes(lower.replace(/(?<=.)\..*/s, '')))
-    fix(`_${fitted.name}`, 'is reserved there');
+    fix(`_${fitted.name}`, 'is reserved');
   for (const ending of [...ALWAYS_FORBIDDEN.endings, ...rules.forbidden_filename_extensions])
     if (ending && fitted.name.toLowerCase().endsWith(ending)) fix(`${fitted.name}_`, `ends in "${ending}"`);
   const isLong = utf8Length(fitted.name) > MAX_NAME_BYTES;
-  if (isLong) fitted.objection ??= `has more than ${MAX_NAME_BYTES} bytes`;
+  if (isLong) fitted.objection ??= `is longer than ${MAX_NAME_BYTES} bytes`;
   const hashSuffix = isLong ? `-${createHash('sha256').update(original).digest('hex').slice(0, 8)}` : '';
   const suffix = hashSuffix + (number > 0 ? ` (${number})` : '');
   return { ...fitted, name: suffix ? withSuffix(fitted.name, suffix, MAX_NAME_BYTES) : fitted.name };
@@ -48,6 +48,6 @@ export function fitPath(path: string, number: number, rules: FileRules): { path:
     objection:
       problemIndex < 0
         ? null
-        : `Nextcloud does not take the name "${segments[problemIndex]}", which ${fitted[problemIndex]?.objection}.`,
+        : `Nextcloud does not accept the name "${segments[problemIndex]}", because it ${fitted[problemIndex]?.objection}.`,
   };
 }

@@ -72,5 +72,9 @@ export async function putFile(
   // Without that header, the reply may have come from a proxy.
   const entry = await tree.stat(path, signal);
   if (entry?.size === content.size) return { id: entry.id };
-  throw new TransferError('transient', 'remote_error', `Nextcloud accepted "${path}", but does not show that file.`);
+  throw new TransferError(
+    'transient',
+    'remote_error',
+    `Nextcloud accepted "${path}", but the file does not appear there.`,
+  );
 }

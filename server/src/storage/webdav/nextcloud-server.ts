@@ -100,7 +100,8 @@ export async function beginLogin(
   const next = URL.parse(firstHeader(response.headers, 'location') || 'about:blank', server);
   if (next && ['https:', address.protocol].includes(next.protocol) && redirects < MAX_REDIRECTS)
     return beginLogin(http, next, signal, redirects + 1);
-  const advice = 'It does not answer as a Nextcloud does. Give the address that your browser shows for its Files.';
+  const advice =
+    'The server did not respond like Nextcloud. Enter the address of the Nextcloud Files page from your browser.';
   throw statusError(address.host, response, Date.now(), advice);
 }
 
@@ -117,7 +118,7 @@ export async function pollLogin(
   const response = await post(http, url, new URLSearchParams({ token }).toString(), signal);
   const grant = await readJson(response, grantSchema);
   if (response.status === 404) return null;
-  if (!grant) throw statusError(url.host, response, Date.now(), 'It did not finish the sign-in.');
+  if (!grant) throw statusError(url.host, response, Date.now(), 'Nextcloud did not complete the sign-in.');
   const login = { username: grant.loginName, password: grant.appPassword };
   const id = await fetchUserId(new DavClient(http, { url: server, ...login }), server, signal).catch(() => null);
   return { url: `${server}/remote.php/dav/files/${encodeURIComponent(id ?? grant.loginName)}/`, ...login };

@@ -75,7 +75,9 @@ export function nextcloudRemote(dav: DavClient, settings: SettingsOf<'webdav'>):
     });
     const result = await (await getChunkedUploads(signal)).assemble(handle, draft.path, replace, signal);
     if (result !== 'gone') return result;
-    throw new NothingWrittenError(new TransferError('transient', 'remote_error', 'Nextcloud has cleared the upload.'));
+    throw new NothingWrittenError(
+      new TransferError('transient', 'remote_error', 'Nextcloud has discarded the unfinished upload.'),
+    );
   }
 
   async function stageUnderShortName(draft: Draft, content: Content, signal: AbortSignal): Promise<string> {
@@ -147,7 +149,7 @@ export function nextcloudRemote(dav: DavClient, settings: SettingsOf<'webdav'>):
 
     async writeDirectly(draft, content, replace, signal) {
       if (!isWritable(draft.path)) {
-        const message = `Nextcloud cannot write a name of over ${MAX_WRITTEN_NAME_BYTES} bytes directly. Send it under another name.`;
+        const message = `Nextcloud cannot write directly to a name that is longer than ${MAX_WRITTEN_NAME_BYTES} bytes. Use a shorter name.`;
         throw new NothingWrittenError(new TransferError('permanent', 'remote_error', message));
       }
       if (content.size <= CHUNK_BYTES)

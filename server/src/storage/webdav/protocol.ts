@@ -16,8 +16,8 @@ export const webdav: Protocol<SettingsOf<'webdav'>> = {
     return Object.assign(remote, { listsConcurrently: true });
   },
   check({ url, username, password, temporaryName }) {
-    if (username && !password) throw invalidField('password', 'Give the password.');
+    if (username && !password) throw invalidField('password', 'Enter the password.');
     if (isNextcloud(url) && /\.(file)?part$/.test(temporaryName))
-      throw invalidField('temporaryName', 'Nextcloud refuses names that end in .part or .filepart.');
+      throw invalidField('temporaryName', 'Nextcloud does not accept names that end in .part or .filepart.');
   },
 };

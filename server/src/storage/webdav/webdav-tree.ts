@@ -198,7 +198,7 @@ export class WebdavTree implements FileTree {
       throw new TransferError(
         'transient',
         'bad_response',
-        `${url.host} did not answer as a WebDAV server does. Check the connection's address.`,
+        `${url.host} did not respond like a WebDAV server. Check the connection's address.`,
       );
     return resources;
   }

@@ -29,9 +29,9 @@ const FILES_PER_TRANSACTION = 100;
 const MAX_UNWRITTEN_FILES = 200;
 /** A write of fewer files counts as this many, so that a listing of empty folders soon notices a cancel. */
 const MIN_FILES_COUNTED = 10;
-const MOVED_MESSAGE = 'The files of this name have changed their order since they were chosen.';
+const MOVED_MESSAGE = 'Several files have this name, and their order has changed since they were selected.';
 const REPLACED_MESSAGE = 'The link no longer lists the files that it listed before. The site may be showing a notice.';
-const INTERRUPTED_MESSAGE = `The server stopped unexpectedly during this listing ${MAX_INTERRUPTIONS} times, so it was not started again.`;
+const INTERRUPTED_MESSAGE = `Towline stopped unexpectedly ${MAX_INTERRUPTIONS} times during this listing, so the listing was not restarted.`;
 
 export interface ListerDependencies {
   queue: QueueContext;
@@ -198,7 +198,7 @@ export class GroupLister {
     if (!keepsRecord) await recordLeftOut(transaction, id, this.#report);
     await changeGroup(transaction, id, { list_starts: 0 });
     if (!failure && total > 0) return endListing(transaction, id);
-    const error = failure ?? listingFailed('No files were found there.').toFailure();
+    const error = failure ?? listingFailed('No files were found.').toFailure();
     const delayMs = transientError ? this.#deps.retryDelaysMs[list_tries] : undefined;
     const waitMs =
       delayMs === undefined ? null : backoff(delayMs, transientError?.details.retryAfterMs ?? 0, Math.random());

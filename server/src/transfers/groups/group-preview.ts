@@ -17,7 +17,7 @@ function previewTimeoutError(): TransferError {
   return new TransferError(
     'transient',
     'stalled',
-    'It takes longer to list than a preview waits, so there may be more.',
+    'The preview timed out before the listing finished, so there may be more files.',
   );
 }
 

@@ -38,7 +38,7 @@ function checkChecksumsHaveNames(checksums: Checksum[], only: string[] | undefin
   if (only?.length !== 1 && checksums.every(({ file }) => file === null))
     throw invalidField(
       'checksum',
-      'A checksum without a file name can verify only one file. Choose one file, or give a list with names, such as SHA256SUMS.',
+      'A checksum without a file name can verify only one file. Select one file, or use a checksum list with file names, such as SHA256SUMS.',
     );
 }
 
@@ -149,10 +149,13 @@ export class GroupSubmissions {
     if (!canRetry(row) || row.source_kind !== 'link' || row.ordered_by)
       throw new Problem(
         'wrong_state',
-        'Only a link of your own that has failed, or was cancelled, can be taken as a group.',
+        'Only your own failed or cancelled download of a link can be turned into a group.',
       );
     if (row.secrets && !this.#box.canOpen(row.secrets, row.id))
-      throw new Problem('wrong_state', "Its login cannot be read, because the server's secret key has changed.");
+      throw new Problem(
+        'wrong_state',
+        "The transfer's login cannot be read, because the server's secret key has changed.",
+      );
     const [{ userInfo, headers, checksumUrl }, checksums] = [openSecrets(this.#box, row), checksumsOf(row)];
     return {
       source: { kind: 'link', url: joinLink(row.url, userInfo), headers },

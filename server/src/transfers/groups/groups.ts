@@ -91,7 +91,7 @@ export class Groups {
     const { id, ended_at } = group;
     if (action.name === 'retry') await adoptOrphanedTransfers(this.#queue, user, [id]);
     if (action.name === 'dismiss' && ended_at === null)
-      throw new Problem('wrong_state', 'This group has not ended. Cancel it first.');
+      throw new Problem('wrong_state', 'This group has not finished. Cancel it first.');
     await beginAction(this.#queue, id, action);
     const signal = AbortSignal.timeout(ACTION_TIMEOUT_MS);
     await finishAction(this.#queue, id, signal);
@@ -106,7 +106,7 @@ export class Groups {
       const group = orNotFound(await findGroup(transaction.sql, id), 'group');
       if (group.error === null && group.list_at === null) return;
       if (!canAccept(group, transaction.now))
-        throw new Problem('wrong_state', 'Only a group that has files, and whose listing has failed, can be accepted.');
+        throw new Problem('wrong_state', 'A group can be accepted only if it has files and its listing has failed.');
       await endListing(transaction, id);
     });
   }

@@ -22,15 +22,13 @@ function checkAgainstLedger({ path, sha256, deliveredAt, isInProgress }: LedgerE
       'Another transfer with the same business key is being delivered.',
     );
   if (deliveredAt === null)
-    throw deliveryUnknown(
-      `An earlier transfer with the same business key was interrupted while it published "${path}".`,
-    );
+    throw deliveryUnknown(`An earlier transfer with the same business key was interrupted while delivering "${path}".`);
   if (sha256 === copy.sha256) return;
-  const summary = `Other content was delivered under the same business key, as "${path}" at ${isoTime(deliveredAt)}.`;
+  const summary = `A different file was already delivered with the same business key, as "${path}" at ${isoTime(deliveredAt)}.`;
   throw new TransferError(
     'permanent',
     'already_delivered',
-    `${summary} Use "Send again" if this is meant to follow it.`,
+    `${summary} Use "Send again" to deliver this file as well.`,
   );
 }
 

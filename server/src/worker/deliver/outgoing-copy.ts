@@ -60,7 +60,11 @@ export async function openCopy({ staging, clock }: WorkerDependencies, copy: Com
       if (hashing || stamp !== copy.stamp) await verify();
       if ((await staged.stamp()) === stamp) return;
       // The error is transient, because only the timestamp may have changed. The next attempt's hash check will decide.
-      throw new TransferError('transient', 'storage_error', 'The staged copy was written to while it was being sent.');
+      throw new TransferError(
+        'transient',
+        'storage_error',
+        'The temporary copy of the file was modified while it was being sent.',
+      );
     },
     close() {
       digest?.abandon();

@@ -99,8 +99,9 @@ export class RemoteStore implements Store {
     const found = commit === this.#job.commit ? await this.#compare(path) : 'other';
     if (found === 'same') return 'published';
     if (found === 'other' && result === 'taken') return result;
-    const finding = result === 'gone' ? 'the file is not there now' : 'may not read the file that is there now';
-    throw deliveryUnknown(`Towline was interrupted while it published "${path}", and ${finding}.`);
+    const finding =
+      result === 'gone' ? 'the file does not exist now' : 'does not have permission to read the existing file';
+    throw deliveryUnknown(`Towline was interrupted while delivering "${path}", and ${finding}.`);
   }
 
   async recover({ path, wanted, handle, isPublished }: Commit): Promise<Recovery> {
@@ -119,7 +120,7 @@ export class RemoteStore implements Store {
     if (!fitted) return joinPath(folderOf(wanted), numberedName(nameOf(wanted), number));
     const mayDiffer = options.isListed || (name === null && folderOf(fitted.path) === folderOf(wanted));
     if (fitted.objection && !mayDiffer)
-      throw new TransferError('permanent', 'remote_error', `${fitted.objection} Send it under another name.`);
+      throw new TransferError('permanent', 'remote_error', `${fitted.objection} Use a different name.`);
     return fitted.path;
   }
 
@@ -135,8 +136,9 @@ export class RemoteStore implements Store {
     const found = await (this.#isDirect ? looking.catch(fallbackIfRejected('hidden' as const)) : looking);
     if (found !== 'lost') return found;
     if (this.#job.ifExists === 'replace') return 'unreadable';
-    const finding = `"${path}" was there with other content, and went while Towline read it to compare.`;
-    const advice = 'If the server removes files once they are read, the partner has not got that one. Tell them.';
+    const finding = `"${path}" already existed with different content, but it disappeared while Towline was comparing it.`;
+    const advice =
+      'If the server removes files when they are read, the partner did not receive that file. Tell the partner.';
     throw new TransferError('permanent', code, `${finding} ${advice}`);
   }
 
@@ -181,7 +183,7 @@ export class RemoteStore implements Store {
       if (!isAnswer || error instanceof NothingWrittenError || this.#writesInPlace(path)) throw error;
       if (await isPartialCopy(this.#remote, path, outgoing, this.#signal)) throw error;
       if ((await this.#compare(path)) === 'same') return 'written';
-      throw deliveryUnknown(`${(error as Error).message} Towline cannot tell what arrived as "${path}".`);
+      throw deliveryUnknown(`${(error as Error).message} Towline cannot tell whether "${path}" arrived complete.`);
     });
     if (result !== 'written') return 'taken';
     await outgoing.checkUnchanged();

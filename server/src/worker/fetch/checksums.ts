@@ -23,7 +23,9 @@ async function readList(source: Source, signal: AbortSignal): Promise<Checksum[]
     const max = limits.checksumListBytes;
     const bytes = (reading.file.size ?? 0) > max ? null : await collect(reading.body, max);
     if (!bytes)
-      throw new InputError(`It is larger than the limit of ${max / 2 ** 20} MiB. Is it the link to the file itself?`);
+      throw new InputError(
+        `The list is larger than the limit of ${max / 2 ** 20} MiB. Check that the link points to the checksum list and not to the file.`,
+      );
     // Decode leniently: hex digits are the same in any encoding, and a name that is decoded wrongly matches no file.
     const lines = await mapInSlices(checksumsByLine(legacyHookDecode(bytes)), (checksum) => checksum);
     return lines.filter((checksum) => checksum !== null);
@@ -40,11 +42,11 @@ export function fetchChecksumList(source: Source, signal: AbortSignal): Promise<
     .finally(() => source.close?.())
     .catch((error: unknown) => {
       if (error instanceof InputError)
-        throw checksumUnavailableError(`The list of checksums could not be read. ${error.message}`);
+        throw checksumUnavailableError(`The checksum list could not be read. ${error.message}`);
       if (!(error instanceof TransferError)) throw error;
-      const reason = error.code === 'web_page' ? 'Its link gives a web page.' : error.message;
+      const reason = error.code === 'web_page' ? 'Its link returns a web page.' : error.message;
       const code = error.code === 'blocked' ? error.code : 'checksum_unavailable';
-      throw new TransferError(error.kind, code, `The list of checksums could not be fetched. ${reason}`, error.details);
+      throw new TransferError(error.kind, code, `The checksum list could not be downloaded. ${reason}`, error.details);
     });
 }
 
@@ -75,18 +77,18 @@ export async function checksumsFor(
   const best = ranks.reduce((a, b) => Math.min(a, b));
   const matches = best < Number.POSITIVE_INFINITY && all.filter((_checksum, index) => ranks[index] === best);
   if (matches && isUnambiguous(matches)) return matches;
-  const problem = matches ? 'gives different ones for' : 'has none that is marked as being for';
+  const problem = matches ? 'has conflicting checksums for' : 'has no checksum for';
   const isGarbled = !matches && all.some(({ file }) => file?.includes('\ufffd'));
-  const cause = isGarbled ? ' Some of its names cannot be read, because it is not in UTF-8.' : '';
+  const cause = isGarbled ? ' Some file names in the list cannot be read, because the list is not in UTF-8.' : '';
   throw checksumUnavailableError(
-    `The list of checksums ${problem} "${names[0]}".${cause} Retry with the one checksum that is meant.`,
+    `The checksum list ${problem} "${names[0]}".${cause} Retry with the correct checksum.`,
   );
 }
 
 export function verify(expected: readonly Checksum[], actual: ReadonlyMap<HashAlgorithm, string>): void {
   for (const { algorithm, hex } of expected) {
     if (actual.get(algorithm) === hex) continue;
-    const summary = `The file's ${ALGORITHM_NAMES[algorithm]} is ${actual.get(algorithm)}, but ${hex} was expected, so it was not saved.`;
+    const summary = `The file was not saved, because its checksum does not match. Its ${ALGORITHM_NAMES[algorithm]} is ${actual.get(algorithm)}, but ${hex} was expected.`;
     throw new TransferError(
       'permanent',
       'checksum_mismatch',

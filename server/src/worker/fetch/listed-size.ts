@@ -35,12 +35,12 @@ export function checkListedSize(job: Job, file: RemoteFile, size: number): boole
   if (exactSize !== undefined && file.encodedSize === exactSize) return true;
   if (hasChangedSinceListing(job, file)) return false;
   const [actual, listed] = [size.toLocaleString('en'), exactSize?.toLocaleString('en') ?? 'much more'];
-  const summary = `The file's size in bytes is ${actual}, but its listing says ${listed}, so it was not saved.`;
+  const summary = `The file was not saved, because its size is wrong. It has ${actual} bytes, but the listing says ${listed}.`;
   if (file.isEndInDoubt && size < (exactSize ?? Number.POSITIVE_INFINITY))
     throw new TransferError('transient', 'connection_lost', `${summary} The connection may have been lost.`);
   const advice =
     date === undefined
-      ? 'If the file has changed, submit the link to the listing again.'
-      : 'If the file has changed, retry to take it as it is now.';
+      ? 'If the file has changed, add the link to the listing again.'
+      : 'If the file has changed, retry to download the current version.';
   throw new TransferError('permanent', 'size_mismatch', `${summary} ${advice}`);
 }

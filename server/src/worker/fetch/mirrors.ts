@@ -30,7 +30,12 @@ export function combineMirrorFailures(mirrors: Mirror[]): TransferError {
   const wrongBytes = failures.find(({ code }) => code === 'checksum_mismatch' || code === 'size_mismatch');
   const transientFailure = failures.find(({ kind }) => kind === 'transient');
   const { kind, code, message, details } = (transientFailure ?? wrongBytes ?? failures[0]) as TransferError;
-  return new TransferError(kind, code, `None of its ${mirrors.length} links gave the file. ${message}`, details);
+  return new TransferError(
+    kind,
+    code,
+    `The file could not be downloaded from any of its ${mirrors.length} links. ${message}`,
+    details,
+  );
 }
 
 /**
@@ -63,7 +68,7 @@ export function singleMirrorSource({ number, make }: Mirror): Source {
 
 class RangeUnsupportedError extends Error {}
 
-const STREAM_CLOSED = new Error('Towline hung up.');
+const STREAM_CLOSED = new Error('Towline closed the connection.');
 
 type MirrorRequest = (source: Source, signal: AbortSignal) => Promise<Reading>;
 
@@ -156,7 +161,7 @@ export class MirrorPool implements Source {
             pendingStreams.delete(stream) && next(lastError instanceof RangeUnsupportedError ? lastError : error),
         );
       };
-      next(new TransferError('transient', 'connection_lost', 'No mirror is left.'));
+      next(new TransferError('transient', 'connection_lost', 'There are no more mirrors to try.'));
     });
   }
 

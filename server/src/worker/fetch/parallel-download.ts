@@ -213,13 +213,13 @@ export class ParallelDownload {
     }
     if (response.kind === 'whole') response.reading.close();
     if (!response.changed)
-      throw new TransferError('transient', 'bad_response', 'The site would not send the rest of the file.');
+      throw new TransferError('transient', 'bad_response', 'The site refused to send the rest of the file.');
     // The file may be being rewritten while the first stream reads it, so that stream's bytes cannot be trusted either.
     this.#fatal = {
       error: new TransferError(
         'transient',
         'file_changed',
-        'The file changed on the site during the download, so it starts again.',
+        'The file changed on the site during the download, so the download will restart.',
       ),
     };
     throw this.#fatal.error;

@@ -22,7 +22,7 @@ export interface StreamHost {
  */
 export class LocalFailureError extends Error {}
 
-const STREAM_CLOSED = new Error('Towline hung up.');
+const STREAM_CLOSED = new Error('Towline closed the connection.');
 
 /** One stream from the site. It fills a piece until it reaches the next piece. */
 export class RangeStream {
@@ -85,7 +85,7 @@ export class RangeStream {
       if (!wantsMore) return false;
     }
     if (position < (reading.end ?? 0))
-      throw new TransferError('transient', 'connection_lost', 'The site sent less than it had announced.');
+      throw new TransferError('transient', 'connection_lost', 'The site sent less data than it announced.');
     pieces.size ??= position;
     return true;
   }

@@ -61,7 +61,7 @@ export class SourcesStep implements Step {
     throw new TransferError(
       'permanent',
       'source_missing',
-      'Towline does not have the bytes of this upload. Send it again.',
+      'The data of this upload is no longer on the server. Upload the file again.',
     );
   }
 

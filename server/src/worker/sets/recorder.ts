@@ -48,7 +48,7 @@ export class Recorder {
     if (!member.isReserved) return true;
     member.isReserved = false;
     const isStarted = await this.#deps.queue.start(member.job).catch((err: unknown) => {
-      this.#logError(err, [member], 'a start could not be recorded');
+      this.#logError(err, [member], 'the start of a transfer could not be recorded');
       return false;
     });
     member.isReserved = !isStarted;
@@ -69,7 +69,7 @@ export class Recorder {
         const unneeded: string[] = [];
         for (const [index, [{ job, isReserved }, outcome]] of ended.entries()) {
           if (!heldClaims[index] && !isReserved)
-            log.warn({ event: 'claim.lost', transfer: job.id }, 'a transfer had been taken back meanwhile');
+            log.warn({ event: 'claim.lost', transfer: job.id }, 'this node no longer holds the lease for a transfer');
           // A delivery's staged copy is deleted only after the outcome is recorded. After an earlier crash it might
           // have to be sent again.
           if (heldClaims[index] && outcome.kind === 'done' && outcome.delivery && outcome.commit.staged)
@@ -82,7 +82,7 @@ export class Recorder {
         this.#logError(
           err,
           ended.map(([member]) => member),
-          'an outcome could not be recorded',
+          'the outcome of a transfer could not be recorded',
         );
         await sleep(clock, SECOND / 2);
       }

@@ -20,7 +20,7 @@ export function accountRoutes({
       async handle({ user, caller, body }) {
         await users.authenticate(user, user.name, body.current, 'user.password_refused').catch((error: unknown) => {
           if (!(error instanceof Problem)) throw error;
-          throw new Problem('invalid_input', 'Your current password is wrong.', [
+          throw new Problem('invalid_input', 'Your current password is incorrect.', [
             { field: 'current', detail: 'This is not your current password.' },
           ]);
         });

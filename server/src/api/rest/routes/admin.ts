@@ -19,7 +19,7 @@ export function adminRoutes({
 }: Services): RoutesFor<typeof adminEndpoints> {
   function checkPasswordIsUsable(password: string | undefined): void {
     if (password !== undefined && !allowsPasswords)
-      throw invalidField('password', 'Passwords are turned off on this server. Leave the password out.');
+      throw invalidField('password', 'Password sign-in is turned off on this server. Do not set a password.');
   }
 
   return {
@@ -33,13 +33,13 @@ export function adminRoutes({
     },
     addUser({ user, body }) {
       if (body.password === undefined && allowsPasswords)
-        throw invalidField('password', 'Give the account a password.');
+        throw invalidField('password', 'Enter a password for the account.');
       checkPasswordIsUsable(body.password);
       return users.add(user, body);
     },
     async changeUser({ user, caller, id, body }) {
       if (id === user.id && body.admin === false)
-        throw new Problem('wrong_state', 'You cannot take away your own admin role. Another admin can.');
+        throw new Problem('wrong_state', 'You cannot remove your own admin role. Ask another admin.');
       checkPasswordIsUsable(body.password);
       if (body.admin) await sso?.checkMayPromote(await users.withId(id));
       await users.change(user, id, body, caller.credentialId);
@@ -48,16 +48,19 @@ export function adminRoutes({
     async unlinkSso({ user, caller, id }) {
       if (id !== user.id && !can(user, 'manage', SERVER)) throw new Problem('forbidden', 'Only an admin can do this.');
       if (id === user.id && !(allowsPasswords && (await users.signInMethodsOf(user)).hasPassword))
-        throw new Problem('wrong_state', 'You could not sign in again, since you have no password to use here.');
+        throw new Problem(
+          'wrong_state',
+          'You cannot unlink single sign-on, because you would have no password to sign in with.',
+        );
       await users.unlinkSso(user, id, caller.credentialId);
       await teams.syncGroupRoles(user, await users.withId(id), []);
     },
     userDependents: ({ id }) => users.dependentsOf(id),
     async removeUser({ user, id, query: { handToUser, handToTeam } }) {
-      if (id === user.id) throw new Problem('wrong_state', 'You cannot remove your own account. Another admin can.');
+      if (id === user.id) throw new Problem('wrong_state', 'You cannot remove your own account. Ask another admin.');
       const departingUser = await users.withId(id);
       const successor = handToUser ? await users.named(handToUser) : handToTeam ? await teams.named(handToTeam) : null;
-      if (successor?.id === id) throw invalidField('handToUser', 'Choose someone else.');
+      if (successor?.id === id) throw invalidField('handToUser', 'Choose a different user as the new owner.');
       if (successor) await handOver(user, id, successor.id);
       for (const team of departingUser.teams) await teams.setRole(user, team.id, departingUser.name, null);
       const dependents = await users.dependentsOf(id);

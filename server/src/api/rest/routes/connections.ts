@@ -73,7 +73,7 @@ export function connectionRoutes({
     async browseConnection({ user, id, query, response }) {
       const signal = disconnectSignal(response);
       const listing = await withRemote(user, id, signal, (remote) => remote.list(query.path, signal));
-      if (!listing) throw new Problem('not_found', 'The connection has no such folder.');
+      if (!listing) throw new Problem('not_found', 'This folder does not exist on the connection.');
       const { items, total } = await sortedPage(listing.entries, query.offset, query.limit);
       const problem = listingProblem(listing);
       return {

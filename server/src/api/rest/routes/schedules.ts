@@ -9,7 +9,7 @@ export function scheduleRoutes({ schedules, groupSubmissions }: Services): Route
     async addSchedule({ user, body, query, request }) {
       const link = query.transfer ? await groupSubmissions.linkOf(user, query.transfer) : null;
       if (link && withPlainBraces(splitLink(link.url).url.href) !== body.url)
-        throw invalidField('url', "A transfer's login and headers can be taken over only for that transfer's link.");
+        throw invalidField('url', "A transfer's login and headers can be reused only for the same link.");
       const url = link && withPlainBraces(link.url.href);
       const settings = link && url ? { ...body, url, headers: body.headers ?? link.headers } : body;
       const schedule = await schedules.save(user, null, settings, {

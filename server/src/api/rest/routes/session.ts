@@ -63,7 +63,7 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
   }
 
   function requireSso(): SingleSignOn {
-    if (!sso) throw new Problem('not_found', 'This server has no single sign-on.');
+    if (!sso) throw new Problem('not_found', 'Single sign-on is not set up on this server.');
     return sso;
   }
 
@@ -83,9 +83,10 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     async beginSso({ body, caller, request, response }) {
       refuseOtherSites(request);
       const page = new URL(body.page);
-      if (page.origin !== request.headers.origin) throw invalidField('page', 'It must be the page that asks.');
+      if (page.origin !== request.headers.origin)
+        throw invalidField('page', 'This address must have the same origin as the page that sends the request.');
       if (body.link && caller?.user.via !== 'browser')
-        throw new Problem('unauthorized', 'Sign in first, in the browser.');
+        throw new Problem('unauthorized', 'Sign in with a browser first.');
       const { url, state, sealed } = await requireSso().begin(
         anonymousAuthor(request, clock.now(), 'sso'),
         page,

@@ -77,7 +77,8 @@ function forAll(
   return async ({ user, request }) => {
     // Many clients send "{}" with every request.
     const hasBody = Number(request.headers['content-length'] ?? 0) > '{ }\n'.length;
-    if (hasBody) throw new Problem('invalid_input', 'This acts on all of your transfers, and takes no body.');
+    if (hasBody)
+      throw new Problem('invalid_input', 'This request applies to all of your transfers and must not have a body.');
     return { count: await action(user) };
   };
 }
@@ -144,7 +145,7 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       if (request.is('multipart'))
         throw new Problem(
           'invalid_input',
-          'Send the file itself as the body, as "curl --data-binary @FILE" does, not as a form.',
+          'Send the file itself as the request body, not as a form. For example, use "curl --data-binary @FILE".',
         );
       const declared = request.headers['content-length'];
       const body = { stream: request, size: declared === undefined ? null : Number(declared) };

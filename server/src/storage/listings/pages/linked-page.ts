@@ -12,8 +12,8 @@ const EMPTY_MESSAGE = /\b(empty|no (more )?(files|items|entries|results)|nothing
 const ERROR_WORD = /^(error|fail\w*|denied|forbidden|unavailable|maintenance|timeout|requests|again)$/;
 /** A notice is a sentence or two long. Fewer new words may be a label, and more may be a README. */
 const NOTICE_WORDS = { min: 3, max: 15 };
-export const NO_INDEX = 'The site shows another page in place of the index.';
-const NO_NEXT_PAGE = 'The site shows another page in place of the next page of the list.';
+export const NO_INDEX = 'The site returned a different page instead of the directory index.';
+const NO_NEXT_PAGE = 'The site returned a different page instead of the next page of the list.';
 
 /** Properties of a listing's first page, which its other pages are compared with. */
 export interface FirstPage
@@ -111,8 +111,8 @@ export function findPageRejection(
   const rejection = (reason: string, isProblem = pendingLink.isRequired): PageRejection =>
     isProblem ? { type: 'unreadable', reason } : { type: 'leftOut', reason: REASONS.webPage };
   if (hasLeftFolder(page, pendingLink, firstPage, referrer))
-    return rejection(pendingLink.type === 'page' ? NO_NEXT_PAGE : 'The link leads out of the folder.');
-  if (page.asksForPassword && !firstPage.asksForPassword) return rejection('The site shows a login page.');
+    return rejection(pendingLink.type === 'page' ? NO_NEXT_PAGE : 'The link leads outside the folder.');
+  if (page.asksForPassword && !firstPage.asksForPassword) return rejection('The site returned a login page.');
   // Some sites answer every link with the same page. Two different folders can have identical pages only if they use
   // relative links.
   const isRepeat = pendingLink.type !== 'page' && page.hash === referrer.hash;
@@ -120,7 +120,7 @@ export function findPageRejection(
   if (hasEntries(page, evidence, pendingLink, firstPage)) return null;
   const emptiness = pendingLink.isRequired ? classifyEmptyPage(page, evidence, firstPage) : 'no';
   if (emptiness === 'empty') return null;
-  if (emptiness === 'doubtful') return { type: 'leftOut', reason: 'The page shows some text, but no entries.' };
+  if (emptiness === 'doubtful') return { type: 'leftOut', reason: 'The page contains text, but no files or folders.' };
   if (pendingLink.type === 'page') return rejection(NO_NEXT_PAGE);
   return rejection(NO_INDEX, pendingLink.isRequired && (firstPage.isDefiniteIndex || pendingLink.isByQuery));
 }

@@ -21,8 +21,8 @@ const MAX_PAGES_WITHOUT_NEW_ENTRIES = 3;
  * files.
  */
 const MAX_FILES_CHECKED = 200;
-const NO_END_TAG = 'The page has no end tag, so further entries may be missing.';
-const REDIRECTED = 'The link redirects to another folder. The files there keep the path of that folder.';
+const NO_END_TAG = 'The page has no closing tag, so it may be incomplete and entries may be missing.';
+const REDIRECTED = 'The link redirects to another folder. Its files are saved under the path of that folder.';
 
 function skippedLinkReader({ isRequired, path }: PendingLink, reason: string): Reader {
   return readerOf([{ type: isRequired ? 'unreadable' : 'leftOut', path, reason }], true);

@@ -34,10 +34,10 @@ export const REASONS = {
   outside: 'The link leads outside the folder.',
   webPage: 'The link leads to a web page.',
   unknown: 'Towline could not tell whether this link leads to a file.',
-  insideFile: 'The link shows the contents of a file that is downloaded as a whole.',
-  nextPage: 'Further pages are read only if the page is a list of file names.',
-  mayBeNextPage: 'The link may lead to a further page of the list. Towline did not follow the link.',
-  mayShowMore: 'The link changes the size of the page, and may show further entries. Towline did not follow the link.',
+  insideFile: 'The link shows the contents of a file that is already included in the download.',
+  nextPage: 'Additional pages are read only if the page is a list of file names.',
+  mayBeNextPage: 'The link may lead to another page of the list. Towline did not follow the link.',
+  mayShowMore: 'The link changes the page size and may show more entries. Towline did not follow the link.',
   unusable: 'The entry has no HTTP or FTP link.',
 };
 
