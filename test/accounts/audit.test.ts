@@ -106,5 +106,5 @@ test("a manager reads only their teams' audit entries, and the audit trail suppo
     await auditLinesOf(ann, { since: '2999-01-01T00:00:00Z' }),
   ]).toEqual([[], []]);
   await setRole('bob', 'operator');
-  await expect(auditLinesOf(bob)).rejects.toThrow('Only an admin');
+  await expect(auditLinesOf(bob)).rejects.toThrow('Only admins and team managers');
 });

@@ -85,7 +85,7 @@ test("a plain name resolves to the user's own connection first, and TEAM/NAME se
   await expect(ann.call('addTeam', { body: { name: 'OPS' } })).rejects.toThrow('already a team');
   await ann.call('setMember', { id, userName: 'ANN', body: { role: 'manager' } });
   await ann.call('addConnection', { body: { ...proper, root: tempFolder(), team: 'pay' } });
-  await expect(deliver(ann, 'a')).rejects.toThrow('Give "ops/bank" or "pay/bank"');
+  await expect(deliver(ann, 'a')).rejects.toThrow('Use "ops/bank" or "pay/bank"');
   await ann.call('addConnection', { body: { ...proper, root: tempFolder() } });
   expect((await deliver(ann, 'own')).ownerId).toBe(ann.id);
   await ann.call('changeDefaultLocation', { body: { destination: 'ops/bank', folder: '' } });
@@ -355,7 +355,7 @@ test('a team can be removed only when it owns nothing, and cannot be used as an 
   await deliver(bob, 'a');
   await expect(ann.call('removeTeam', { id })).rejects.toThrow('still owns the connection "bank"');
   await expect(ann.call('removeUser', { id })).rejects.toThrow('no account');
-  await expect(ann.call('login', { body: { name: 'team:ops', password: '' } })).rejects.toThrow('is wrong');
+  await expect(ann.call('login', { body: { name: 'team:ops', password: '' } })).rejects.toThrow('is incorrect');
   await ann.call('removeConnection', { id: bankId });
   await ann.call('removeTeam', { id });
   expect([(await bob.call('session')).user.teams, await bob.count(), await namesIn(ann, 'listUsers')]).toEqual([

@@ -126,7 +126,7 @@ describe('a test message', () => {
     expect(JSON.parse(hook.posts[0].body).text).toContain('&lt;!channel&gt; &amp; co');
     expect(hook.posts[1]).toMatchObject({
       body: 'The channel "phone" works.',
-      headers: { authorization: 'Bearer tk_1', title: `=?UTF-8?B?${btoa('A test from Towline')}?=` },
+      headers: { authorization: 'Bearer tk_1', title: `=?UTF-8?B?${btoa('Towline test message')}?=` },
     });
   });
 

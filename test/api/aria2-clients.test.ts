@@ -65,7 +65,7 @@ test('a known aria2 option either works or is refused, and its default value is 
   for (const [request, reason] of [
     [['addUri', [site.url], { 'max-download-limit': '1M' }], 'speed limit'],
     [['addUri', [site.url], { 'dry-run': 'true' }], 'does not support dry runs'],
-    [['addUri', [site.url], { 'parameterized-uri': 'true' }], 'range'],
+    [['addUri', [site.url], { 'parameterized-uri': 'true' }], 'Ranges are not supported'],
     [['addUri', [site.url], { 'http-passwd': 'b' }], 'requires the option http-user'],
     [['changeOption', gid, { pause: 'true' }], 'aria2.pause'],
     [['changeGlobalOption', { 'max-overall-download-limit': '1M' }], 'speed limit'],

@@ -411,10 +411,10 @@ test('an internal error in one feed is shown as its problem, and neither that fe
   await store(broken, { cron: 'never' });
   await skipTo(at(1, '06:01'));
   await skipTo(at(1, '06:05'));
-  expect((await alerts('feed.missing')).map(({ title }) => title.split(' ')[1]).sort()).toEqual(['sales', 'sound']);
+  expect((await alerts('feed.missing')).map(({ title }) => title.split(' ')[2]).sort()).toEqual(['sales', 'sound']);
   expect((await ann.call('listFeeds')).items.map(({ problem }) => problem?.slice(0, 20))).toEqual([
-    'internal error',
-    'internal error',
+    'Towline had an inter',
+    'Towline had an inter',
     undefined,
   ]);
   expect((await fetch(`${server.url}healthz`)).status).toBe(200);

@@ -100,7 +100,7 @@ test('when a daily file stops for three weeks, the alarm is raised on the first 
   await settle();
   expect([ann.files().length, (await runs())[0].note, (await ann.call('getFeed', { id })).status]).toEqual([
     21,
-    expect.stringContaining('Still being written'),
+    expect.stringContaining('still being written'),
     'missing',
   ]);
 

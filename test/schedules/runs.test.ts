@@ -120,7 +120,7 @@ test('a retry cannot override a changed schedule, or deliver for a removed sched
   site.isThere = true;
   await retry({});
   await rest();
-  await expect(retry({})).rejects.toThrow('Its schedule has been removed');
+  await expect(retry({})).rejects.toThrow('The schedule that created this transfer has been removed');
   expect(files()).toEqual(NONE);
 });
 

@@ -111,7 +111,7 @@ test('the preview lists the next runs, a login is hidden but kept, and invalid s
   expect((await until('the run', () => site.visits[0])).headers.authorization).toBe(`Basic ${btoa('me:hush')}`);
 
   for (const [wrong, reason] of [
-    [{ cron: 'daily' }, 'not a cron'],
+    [{ cron: 'daily' }, 'not a valid cron'],
     [{ cron: '0 0 31 2 *' }, 'never occurs'],
     [{ timezone: 'Berlin' }, 'Unknown time zone'],
     [{ fileName: '{date:yyyy}' }, 'Use YYYY'],

@@ -16,7 +16,7 @@ test('the defaults match the manual', () => {
 });
 
 test.for([
-  ['TOWLINE_PORT', '80a', 'whole number'],
+  ['TOWLINE_PORT', '80a', 'an integer'],
   ['TOWLINE_HOST', '0.0.0.0:8420', 'without a port'],
   ['TOWLINE_MAX_PER_SITE', '0', 'from 1'],
   ['TOWLINE_STALL_TIMEOUT', '60', 'such as 30s'],
@@ -30,5 +30,5 @@ test.for([
   ['TOWLINE_ROLE', 'worker', 'SQLite supports only one node'],
   ['HTTPS_PROXY', 'ftp://proxy', 'socks5://'],
 ])('%s=%s is rejected with a message that names the expected format', ([name, value, expected]) => {
-  expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} is wrong.*${expected}`));
+  expect(() => readConfig({ [name]: value })).toThrow(new RegExp(`^${name} is invalid.*${expected}`));
 });

@@ -83,7 +83,7 @@ test('add reads links from arguments, a file or standard input, and queues a lis
   });
   expect(await towline(['add'], { input: Buffer.from(`${site.url}/café`, 'latin1') })).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('Standard input is not in UTF-8'),
+    stderr: expect.stringContaining('Standard input is not encoded in UTF-8'),
   });
   expect(await ann.count()).toBe(0);
   expect((await towline(['add', '-i', list, '--skip-wrong'])).stdout).toMatch(/^[\da-f]{16} {2}queued {2}one\n$/);

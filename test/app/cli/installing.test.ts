@@ -17,7 +17,7 @@ function shellBeside(server, home = tempFolder()) {
 test('while a server runs on another data folder, no command creates or uses a second database by default', async () => {
   const { server } = await startProgram(ON_SQLITE);
   const { home, run } = shellBeside(server);
-  const refusal = { code: 2, stderr: expect.stringMatching(/another data folder.*TOWLINE_DATA_DIR/) };
+  const refusal = { code: 2, stderr: expect.stringMatching(/a different data folder.*TOWLINE_DATA_DIR/) };
   for (const args of [ADD, ['token', 'create', 'ann'], ['reset-key'], ['restored', 'hold']])
     expect(await run(args)).toMatchObject(refusal);
   expect(readdirSync(home)).toEqual([]);

@@ -104,7 +104,7 @@ test('a backup of a running server restores accounts, history and encrypted logi
     .poll(() => restored.process.stderr)
     .toContain('restored from a backup, so its unfinished transfers (1) are on hold');
   const env = { TOWLINE_URL: restored.url, TOWLINE_TOKEN: ann.token };
-  expect((await restored.command(['restored', 'status'], { env })).stdout).toContain('Waiting transfers: 1.');
+  expect((await restored.command(['restored', 'status'], { env })).stdout).toContain('Transfers on hold: 1.');
   expect((await restored.command(['restored', 'resume'], { env })).stdout).toBe('Resumed: 1.\n');
   for (const name of ['list', 'listUsers']) {
     const [now, before] = await Promise.all([annAgain, ann].map((user) => user.call(name, { query: {} })));

@@ -39,12 +39,12 @@ describe.for(['recorded', 'not recorded'])('with a key that is %s', (record) => 
       );
 
     writeFileSync(otherFile, OTHER_KEY);
-    await isRefused("TOWLINE_SECRET_KEY is not this installation's", { TOWLINE_SECRET_KEY: OTHER_KEY });
-    await isRefused("key is not this installation's", { TOWLINE_SECRET_KEY_FILE: otherFile });
+    await isRefused('TOWLINE_SECRET_KEY does not belong to this installation', { TOWLINE_SECRET_KEY: OTHER_KEY });
+    await isRefused('key does not belong to this installation', { TOWLINE_SECRET_KEY_FILE: otherFile });
     for (const [text, finding] of [
       ['\n', 'is empty'],
       [key.subarray(0, 9), 'is too short'],
-      [OTHER_KEY, 'is not this'],
+      [OTHER_KEY, 'does not belong to this'],
     ]) {
       writeFileSync(keyOf(server), text);
       await isRefused(finding);

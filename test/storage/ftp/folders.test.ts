@@ -131,7 +131,7 @@ describe('a server that allows one session', () => {
   test('has its folder link recognised as a folder', async () => {
     const { ann, partner } = await withMock({ maxSessions: 1 });
     const { error } = await ann.download(`${partner.url}/`, { offerChoice: true });
-    expect(error.message).toBe('This is a folder of 3 files.');
+    expect(error.message).toBe('This link is a folder with 3 files.');
   });
 
   test('lets a download that waits for the session be cancelled', async () => {

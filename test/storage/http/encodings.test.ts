@@ -72,7 +72,7 @@ sourceCases({
   }),
   'stops a decompression bomb': encoded(Buffer.concat(Array(300).fill(gzipSync(Buffer.alloc(8 * MiB)))), 'gzip', {
     fails: 'decoding_limit',
-    says: /200-fold/,
+    says: /200 times/,
   }),
   'fails on too many layers of encoding': encoded(SMALL, 'gzip, gzip, gzip, gzip', { fails: 'decoding_limit' }),
 });

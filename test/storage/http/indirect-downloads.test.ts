@@ -193,7 +193,7 @@ sourceCases({
   'rejects an XML error served as an attachment': errorTextCase(
     '/get',
     '<Error>Zugriff \xfcbel</Error>',
-    /not a \.gz file/,
+    /instead of a \.gz file/,
     {
       'content-disposition': 'attachment; filename=a.tar.gz',
     },
@@ -216,7 +216,7 @@ sourceCases({
   },
   'rejects a short text if the name that the user chose has no extension': {
     endToEnd: true,
-    ...errorTextCase('/a.zip', 'slow down', /not a \.zip/),
+    ...errorTextCase('/a.zip', 'slow down', /instead of a \.zip/),
     request: { name: 'backup' },
   },
   'saves a short text that Content-Disposition names as a CSV file': savedTextCase('export.exe', 'a,b', {

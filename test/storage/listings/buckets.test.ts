@@ -93,7 +93,7 @@ test('a pasted bucket link offers a choice of files, and downloads as a group', 
     return visit.file(Buffer.from(decodeURIComponent(url.pathname.slice('/open/'.length))));
   });
   const url = `${site.url}/open?prefix=data/q1/`;
-  expect((await ann.download(url, { offerChoice: true })).error.message).toBe('This is a folder of 2 files.');
+  expect((await ann.download(url, { offerChoice: true })).error.message).toBe('This link is a folder with 2 files.');
   expect((await ann.downloadGroup({ url })).status).toBe('done');
   expect(ann.files().map((path) => `${path} ${ann.read(path)}`)).toEqual(['x.csv data/q1/x.csv', 'y/z data/q1/y/z']);
 });

@@ -76,7 +76,7 @@ test("an FTP folder is fetched with the link's login, and a second download skip
   expect(await ann.downloadGroup({ url })).toMatchObject({ status: 'done', name: 'pub' });
   expect(ann.files()).toEqual(SAVED);
   expect((await ann.downloadGroup({ url: `${url}/` })).files.skipped).toBe(6);
-  expect((await ann.download(url, { offerChoice: true })).error.message).toBe('This is a folder of 6 files.');
+  expect((await ann.download(url, { offerChoice: true })).error.message).toBe('This link is a folder with 6 files.');
 });
 
 test.each(['sftp', 'webdav', 's3', 'folder'])(
@@ -337,8 +337,8 @@ test('a SHA256SUMS file verifies the files in and below its folder, even if it i
 });
 
 test.each([
-  ['/data/', 'many_files', 'This is a folder of 214 files.'],
-  ['/', 'many_files', 'This is a folder of 214 files.'],
+  ['/data/', 'many_files', 'This link is a folder with 214 files.'],
+  ['/', 'many_files', 'This link is a folder with 214 files.'],
   ['/feed.xml', 'many_files', 'This link is an RSS or Atom feed with 1 file.'],
   ['/p[01-12].bin', 'many_files', 'The site has no file with this exact name. The link is a range of 12 files.'],
   [

@@ -72,7 +72,7 @@ test.for(
     [
       ['always fails to rename', { before: refusing('rename', 4) }, {}, false, 'need permission to rename', 0],
       ['always fails to close', { before: refusing('close', 4) }, {}, null, 'status 4', 0],
-      ['collects', { collects: true }, {}, true, 'write, rename and delete', 0],
+      ['collects', { collects: true }, {}, true, 'write, rename, delete', 0],
       [
         'collects and refuses deletes',
         { collects: true, before: refusing('remove', 3) },

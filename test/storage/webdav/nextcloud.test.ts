@@ -72,9 +72,9 @@ fullMatrixTest('the delivery waits for the file after a proxy answers the final 
 
 test.each([
   ['fresh.part', 'fresh.part_', 'ends in ".part"'],
-  ['a~b.txt', 'a%7Eb.txt', 'holds "~"'],
+  ['a~b.txt', 'a%7Eb.txt', 'contains "~"'],
   ['secret.tar.gz', '_secret.tar.gz', 'is reserved'],
-  [`${'é'.repeat(125)}.txt`, expect.stringMatching(/^é{118}-[\da-f]{8}\.txt$/), 'more than 250 bytes'],
+  [`${'é'.repeat(125)}.txt`, expect.stringMatching(/^é{118}-[\da-f]{8}\.txt$/), 'longer than 250 bytes'],
 ])(
   '%s is changed to a name that Nextcloud accepts, but fails if the user chose that name',
   async (name, fitted, objection) => {

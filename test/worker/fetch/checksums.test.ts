@@ -59,7 +59,7 @@ siteCases({
   }),
   'a list without the file fails the download': withChecksumList(`${RIGHT}  a.bin\n${WRONG}  b.bin\n`, {
     fails: 'checksum_unavailable',
-    says: /none.*"file\.bin"/,
+    says: /no checksum for "file\.bin"/,
   }),
   'an ambiguous list fails the download': withChecksumList(`${RIGHT}  a/file.bin\n${WRONG}  b/file.bin\n`, {
     fails: 'checksum_unavailable',

@@ -27,7 +27,7 @@ async function detectOtherService({
   TOWLINE_DATA_DIR: root,
 }: Config): Promise<string | null> {
   if (root !== SERVICE_FOLDER && existsSync(SERVICE_FOLDER))
-    return `This machine has another data folder, ${SERVICE_FOLDER}`;
+    return `This machine has a different data folder, ${SERVICE_FOLDER}`;
   const origin = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return (await isTowlineAt(origin)) ? `The Towline server at ${origin} uses a different data folder` : null;
 }
