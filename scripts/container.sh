@@ -7,12 +7,12 @@ gid=${PGID:-1000}
 mask=${UMASK:-022}
 
 refuse() {
-  echo "$1 is wrong. It expects $2." >&2
+  echo "$1 is invalid. Use $2." >&2
   exit 2
 }
-case $uid in *[!0-9]*) refuse PUID "a user's number, such as 1000" ;; esac
-case $gid in *[!0-9]*) refuse PGID "a group's number, such as 1000" ;; esac
-case $mask in 0[0-7][0-7] | 00[0-7][0-7]) ;; *) refuse UMASK 'a mask that leaves the owner all rights, such as 022 or 002' ;; esac
+case $uid in *[!0-9]*) refuse PUID "a numeric user ID, such as 1000" ;; esac
+case $gid in *[!0-9]*) refuse PGID "a numeric group ID, such as 1000" ;; esac
+case $mask in 0[0-7][0-7] | 00[0-7][0-7]) ;; *) refuse UMASK 'a mask that gives the owner all permissions, such as 022 or 002' ;; esac
 umask "$mask"
 
 [ "$(id -u)" = 0 ] || exec "$program" "$@"
@@ -24,14 +24,14 @@ mkdir -p "$data"
 if [ "$(stat -c %u "$data")" != "$uid" ]; then
   [ -n "$(ls -A "$data")" ] || chmod o-rwx "$data" || true
   find "$data" -mindepth 1 \( -type d -exec mountpoint -q {} \; -prune \) -o -exec chown -h "$uid:$gid" {} + &&
-    chown "$uid:$gid" "$data" || echo "$data could not be given to user $uid." >&2
+    chown "$uid:$gid" "$data" || echo "Could not change the owner of $data to user $uid." >&2
 fi
 
 # Docker creates a missing host folder as root's, and empty. Any other media folder is someone's, and is not changed.
 # Neither is an unmounted /media, where files would be lost with the container.
 media=/media
 if mountpoint -q "$media" && [ -n "$(find "$media" -maxdepth 0 -type d -empty -user 0 -group 0 -perm 755)" ]; then
-  chown "$uid:$gid" "$media" || echo "$media could not be given to user $uid." >&2
+  chown "$uid:$gid" "$media" || echo "Could not change the owner of $media to user $uid." >&2
 fi
 
 # With those of --group-add.

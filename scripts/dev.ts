@@ -95,7 +95,7 @@ const restartAfterBuild: Plugin = {
   setup({ onEnd }): void {
     onEnd(async ({ errors }) => {
       if (errors.length > 0)
-        return console.error('The build failed, so the server stays as it is until the next edit.');
+        return console.error('The build failed, so the server was not restarted. The next edit starts a new build.');
       await stopServer();
       if (!isShuttingDown) startServer();
     });

@@ -106,7 +106,7 @@ if (!requiredPrograms) throw new Error(`Name one of: ${Object.keys(programsByScr
 const missing = requiredPrograms.filter(({ file, commands }) => !(file ? existsSync(file) : findProgram(...commands)));
 const failureReason = missing.length > 0 ? await install(missing) : null;
 if (failureReason && scriptName === 'start') {
-  console.log(`Going on without Redis: ${failureReason}.`);
+  console.log(`Continuing without Redis: ${failureReason}.`);
 } else if (failureReason) {
   const names = missing.map((program) => `${program.commands[0]} (Debian package ${program.debianPackage})`);
   console.error(`Missing, and not installed because ${failureReason}: ${names.join(', ')}.`);

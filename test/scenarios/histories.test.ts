@@ -180,7 +180,7 @@ class Play {
       const hook = this.channels[index];
       const removing = this.ann.call('removeChannel', { id: hook.id, query: {} });
       if (Object.values(this.feeds).some(({ channel }) => channel === hook))
-        return expect(removing).rejects.toThrow('is used by the feed');
+        return expect(removing).rejects.toThrow('is used by the expected file');
       await removing;
       this.channels[index] = await this.addChannel();
     },

@@ -84,7 +84,7 @@ test.for(
       ['S3', 's3', {}, true, 'write, delete.'],
       ['S3 without ListBucket', s3('get', 'put', 'abort'), {}, true, 'cannot watch'],
       ['read-only S3', s3('get', 'list'), {}, false, 's3:PutObject'],
-      ['a folder', 'folder', {}, true, 'write, rename, delete.'],
+      ['a folder', 'folder', {}, true, 'The folder is accessible. Allowed: list, look up, write, rename, delete.'],
     ],
     6,
   ),
