@@ -78,6 +78,10 @@ export const sessionSchema = z.object({
     .describe('The sign-in methods that this server offers.'),
   account: z.object({ hasPassword: z.boolean(), ssoName: ssoNameSchema }).optional(),
   defaultLocation: placeSchema.optional(),
+  counts: z
+    .object({ connections: z.number(), channels: z.number(), schedules: z.number(), feeds: z.number() })
+    .optional()
+    .describe('How many of each you can see, including those of your teams.'),
 });
 
 export type TokenScope = z.infer<typeof tokenScopeSchema>;

@@ -39,6 +39,10 @@ export const alertSchema = z.object({
   id: z.string(),
   type: alertTypeSchema,
   team: z.string().nullable(),
+  subjectId: z
+    .string()
+    .nullable()
+    .describe('The id of the expected file, schedule or connection that the alert is about.'),
   title: z.string(),
   body: z.string(),
   at: timeSchema,

@@ -36,8 +36,8 @@ const feedFields = z.strictObject({
     ),
     {
       label: 'File name pattern',
-      placeholder: 'SETTLE_*.csv',
-      hint: 'With a date, such as SETTLE_{yesterday:YYYYMMDD}.csv, a late file counts for the day in its name.',
+      placeholder: 'sales_*.csv',
+      hint: '* matches any text. With a date, such as sales_{date}.csv, a late file counts for the day in its name.',
     },
   ),
   watch: field(
@@ -136,6 +136,7 @@ export const feedSchema = z.looseObject({
   team: z.string().nullable(),
   status: z.enum(['waiting', 'ok', 'missing', 'paused']),
   lastArrivalAt: timeSchema.nullable(),
+  missedDueAt: timeSchema.nullable().describe('While the status is `missing`: when the missing file was due.'),
   nextDeadlineAt: timeSchema.nullable(),
   acknowledged: acknowledgementSchema.nullable().describe('The acknowledgement of the current alarm, if any.'),
   pausedUntil: timeSchema.nullable(),

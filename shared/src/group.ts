@@ -3,7 +3,7 @@ import { hasDate } from './date-template.ts';
 import { parsedTextSchema } from './input-error.ts';
 import { referenceSchema } from './label.ts';
 import { limits } from './limits.ts';
-import { readLink } from './link.ts';
+import { originOf, readLink, readWebLink } from './link.ts';
 import { checkRangeFits } from './link-range.ts';
 import { existingPathSchema } from './path.ts';
 import { excludesEverything, globsSchema } from './path-globs.ts';
@@ -21,6 +21,7 @@ import {
   checkAfterFetch,
   checksumSchema,
   HEADERS_NEED_HTTP,
+  headersSchema,
   ifExistsSchema,
   NOW_OR_LATER,
   transferRequestSchema,
@@ -103,6 +104,21 @@ export const groupRequestSchema = z
   })
   .check(checkAfterFetch);
 
+export const groupRetrySchema = z
+  .strictObject({
+    ifExists: ifExistsSchema.optional().describe('If set, only transfers that failed with name_taken are retried.'),
+    headers: headersSchema
+      .optional()
+      .describe("Replace the stored headers that have these names, for the group's unfinished files from `site`."),
+    site: parsedTextSchema(limits.urlLength, (text) => originOf(readWebLink(text)))
+      .optional()
+      .describe('The scheme, host and port that may receive `headers`.'),
+  })
+  .refine(({ headers, site }) => (headers === undefined) === (site === undefined), {
+    path: ['site'],
+    message: 'Specify "headers" and "site" together, because headers are sent to only one site.',
+  });
+
 const leftOutSchema = z.object({
   path: z
     .string()
@@ -161,6 +177,17 @@ export const groupSchema = z.object({
   waitingFor: waitingForSchema
     .nullable()
     .describe('What the next file is waiting for. Set only while no file is running.'),
+  retryError: failureSchema.nullable().describe('Why the last attempt of the next queued file failed.'),
+  nextAttemptAt: timeSchema.nullable().describe('The start time or the retry time of the next queued file.'),
+  firstFailure: z
+    .object({ name: z.string(), error: failureSchema })
+    .nullable()
+    .describe('The first file that has failed.'),
+  loginSite: z
+    .string()
+    .nullable()
+    .describe('A site that has refused the group, so that new headers from you may help.'),
+  isScheduled: z.boolean().describe('A schedule created the group, so the group contains only new files.'),
   cancelReason: cancelReasonSchema.nullable(),
   createdAt: timeSchema,
   endedAt: timeSchema.nullable(),

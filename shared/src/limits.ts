@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Input that exceeds one of these limits is rejected. docs/api.md lists the limits for users. */
+/** Input that exceeds one of these limits is rejected. docs/reference/limits.md lists the limits for users. */
 export const limits = {
   urlLength: 16 * KiB,
   encodedUrlLength: 32 * KiB,

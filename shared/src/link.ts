@@ -21,6 +21,9 @@ const WRAPPERS = [
 const LOCAL_HOST = /^(localhost|\d{1,3}(\.\d{1,3}){3}|\[[\da-f:.]+\])(:\d+)?\/|^[\w.-]+:(?!443\/)\d+\//i;
 const NAMED_HOST = /^([\p{L}\d-]+\.)+\p{L}[\p{L}\d-]+(:443)?\/|^www\.\S+$/iu;
 
+/** In the address of a service, `cloud.example.com` is a host. In a link to download, it could be a file name. */
+const BARE_HOST = /^\s*([\p{L}\d-]+[.:][\p{L}\d.:-]+)\s*$/u;
+
 const NOT_A_LINK = 'This is not a link. A link looks like https://example.com/file.zip.';
 
 /** DNS allows 253 characters. The larger limit allows for percent-encoding. */
@@ -107,7 +110,7 @@ export function readLink(pasted: string): URL {
 
 /** Like `readLink`, but accepts only HTTP and HTTPS. Use it for the address of a service, such as a webhook. */
 export function readWebLink(pasted: string): URL {
-  const url = readLink(pasted);
+  const url = readLink(pasted.replace(BARE_HOST, '$1/'));
   if (!/^https?:$/.test(url.protocol)) throw new InputError('This address must begin with http:// or https://.');
   return url;
 }

@@ -11,7 +11,7 @@ import { checkScheduleSettings, DEFAULT_ASK_EVERY, DEFAULT_SETTLE, DEFAULT_WAIT 
 import { timeZoneSchema } from './settings.ts';
 import { teamField } from './team.ts';
 import { calendarFields, cronSchema, durationText, withDates } from './timing.ts';
-import { timeSchema } from './transfer.ts';
+import { timeSchema, transferSchema } from './transfer.ts';
 import { afterFetchFields, checkAfterFetch, headersSchema, ifExistsSchema } from './transfer-request.ts';
 
 /** Decodes the braces of date fields, so that a schedule's stored link stays readable. */
@@ -153,6 +153,12 @@ export const runSchema = z.object({
   note: z.string().nullable(),
 });
 
+export const listedRunSchema = runSchema.extend({
+  transfers: z
+    .array(transferSchema.pick({ id: true, ownerId: true, name: true, url: true, destination: true, folder: true }))
+    .describe("The run's first five transfers that are still in the history."),
+});
+
 const warningSchema = z.string().nullable().describe('Another schedule deletes or moves the same source files.');
 
 /** The object also contains the schedule's settings, except for the link's login and the headers. */
@@ -220,4 +226,5 @@ export type ScheduleSettings = z.output<typeof scheduleSettingsSchema>;
 export type ScheduleSettingsInput = z.input<typeof scheduleSettingsSchema>;
 export type Schedule = z.infer<typeof scheduleSchema>;
 export type Run = z.infer<typeof runSchema>;
+export type ListedRun = z.infer<typeof listedRunSchema>;
 export type PlannedRun = z.infer<typeof plannedRunSchema>;

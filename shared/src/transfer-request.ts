@@ -172,6 +172,10 @@ export const retryRequestSchema = z.strictObject({
   headers: headersSchema
     .optional()
     .describe('Replace the stored headers that have these names. Other headers are kept.'),
+  name: nameSchema
+    .refine((name) => name !== '', 'Enter a name.')
+    .optional()
+    .describe('A new name for the saved file.'),
   checksum: checksumSchema.optional().describe('A replacement checksum. An empty value removes the checksum.'),
   allowWebPage,
   ifExists: targetFields.ifExists,

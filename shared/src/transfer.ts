@@ -43,6 +43,7 @@ export const errorCodeSchema = z.enum([
   'source_missing',
   'not_there',
   'name_taken',
+  'name_refused',
   'already_delivered',
   'outcome_unknown',
   'not_permitted',

@@ -129,6 +129,7 @@ const RULES = {
   dismissGroup: ['operator', withIdOf('group')],
 
   listFolder: ['operator named', () => ({ query: IN_BANK })],
+  folderSizes: ['operator named', () => ({ query: IN_BANK, body: { paths: [''] } })],
   space: ['operator named', () => ({ query: IN_BANK })],
   fileContent: ['operator named', async (make) => ({ query: { ...IN_BANK, path: await make.file() } })],
   makeFolder: ['operator named', () => ({ query: IN_BANK, body: { path: '', name: uniqueName() } })],
@@ -188,6 +189,7 @@ const RULES = {
   getTeam: ['viewer or admin', ({ teamId }) => ({ id: teamId })],
   changeTeam: ['admin', withIdOf('team', {})],
   removeTeam: ['admin', withIdOf('team')],
+  listNonMembers: ['manager or admin', ({ teamId }) => ({ id: teamId })],
   setMember: [
     'manager or admin',
     async (make) => ({ id: make.teamId, userName: (await make.user()).name, body: { role: 'viewer' } }),
@@ -239,6 +241,7 @@ const RULES = {
   pauseFeed: ['operator', withIdOf('feed', () => ({ until: new Date(Date.now() + 9e6).toISOString() }))],
   resumeFeed: ['operator', withIdOf('feed')],
   acknowledgeFeed: ['operator', withIdOf('feed', {})],
+  listFeedSchedules: ['viewer', withIdOf('feed')],
   listArrivals: ['viewer', withIdOf('feed')],
 
   listChannels: ['own'],

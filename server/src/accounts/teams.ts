@@ -118,6 +118,20 @@ export class Teams {
     return toTeam(this.#database.read, await rowWithId(this.#database.read, user, 'see', id));
   }
 
+  /** Only those who may add members can list the other users. */
+  async nonMembers(user: Actor, id: string): Promise<{ name: string }[]> {
+    const { read } = this.#database;
+    await rowWithId(read, user, 'manage', id);
+    const members = read.selectFrom('memberships').select('user_id').where('team_id', '=', id);
+    return read
+      .selectFrom('users')
+      .select('name')
+      .where('is_team', '=', 0)
+      .where('id', 'not in', members)
+      .orderBy('name_key')
+      .execute();
+  }
+
   async named(name: string): Promise<TeamRow> {
     const [row] = await teamRows(this.#database.read, { name_key: teamKeyOf(name) });
     if (!row) throw new Problem('not_found', `There is no team named "${name}".`);

@@ -14,6 +14,7 @@ import { deleteInBatches, ROWS_PER_BATCH } from '../db/delete-in-batches.ts';
 import { formatNameList, OWNED_TABLES } from '../db/resource-names.ts';
 import type { Schema, UserRow } from '../db/schema.ts';
 import { serverFoldersOf, setAdminRole } from './admin-role.ts';
+import { visibleTo } from './can.ts';
 import { revokeSessions } from './credentials.ts';
 import { hashPassword, verifyPassword } from './password.ts';
 
@@ -141,6 +142,18 @@ export class Users {
   /** Returns the names of the account's own server folders, which stop working if the account loses its admin role. */
   async serverFoldersOf({ id }: User): Promise<string[]> {
     return (await serverFoldersOf(this.#database.read, id)).map(({ name }) => name);
+  }
+
+  /** Counts the connections, channels, feeds and schedules that the user can see. */
+  async countVisibleTo(user: User): Promise<Session['counts']> {
+    const counts = { connections: 0, channels: 0, feeds: 0, schedules: 0 };
+    for (const table of OWNED_TABLES) {
+      const visible = this.#database.read.selectFrom(table).where(visibleTo(user));
+      counts[table] = (
+        await visible.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()
+      ).count;
+    }
+    return counts;
   }
 
   async dependentsOf(id: string): Promise<UserDependents> {

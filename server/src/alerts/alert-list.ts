@@ -37,8 +37,8 @@ export class AlertList {
       .sort((a, b) => b.seq - a.seq)
       .slice(0, MAX_LISTED)
       .map((row) => {
-        const { id, type, title, body, at, isSeen } = row;
-        return { id, type, team: teamOf(user, row), title, body, at: isoTime(at), seen: isSeen };
+        const { id, type, title, body, at, isSeen, subject_id: subjectId } = row;
+        return { id, type, team: teamOf(user, row), subjectId, title, body, at: isoTime(at), seen: isSeen };
       });
     return { items, unseen };
   }

@@ -34,6 +34,12 @@ export interface HttpServer {
 
 const SHUTDOWN_GRACE_MS = 2 * SECOND;
 
+/** The hashes of the two fixed style elements that the page's menus and trees add: for touch presses, and for iOS scrolling. */
+const REACT_ARIA_STYLES = [
+  "'sha256-38RhXrc7EdReTKsOm23ZPOCUgniTUUcjky8QOOrQx6o='",
+  "'sha256-gYiS/BvZvRcK27JIXTuwhZ3hs2+VJ1X+2gUlE+farlg='",
+];
+
 /** AriaNg adds its own slash before the path that the user enters, so a double slash is accepted too. */
 function rpcPaths(basePath: string): string[] {
   return [`${basePath}/jsonrpc`, `/${basePath}/jsonrpc`];
@@ -46,6 +52,7 @@ function createExpress(
 ): Express {
   const directives = {
     defaultSrc: ["'self'"],
+    styleSrc: ["'self'", ...REACT_ARIA_STYLES],
     imgSrc: ["'self'", 'data:'],
     objectSrc: ["'none'"],
     baseUri: ["'none'"],

@@ -48,6 +48,8 @@ interface MembershipsTable {
   given_role: TeamRole | null;
   /** The `seq` of the team's last alert that this member has seen. */
   seen_until: Generated<number>;
+  /** When this member last cleared the team's finished transfers from their own overview. */
+  cleared_at: Generated<number>;
 }
 
 /** Stores names and has no foreign keys, because entries outlive their subjects. */

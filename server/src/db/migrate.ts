@@ -22,6 +22,7 @@ import * as leftOut from './migrations/019-left-out.ts';
 import * as runListings from './migrations/020-run-listings.ts';
 import * as transferState from './migrations/021-transfer-state.ts';
 import * as sets from './migrations/022-sets.ts';
+import * as overview from './migrations/023-overview.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** Never change a released migration. Add a new migration to change the format. */
@@ -48,6 +49,7 @@ export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) 
   '020-run-listings': runListings.up,
   '021-transfer-state': transferState.up,
   '022-sets': sets.up,
+  '023-overview': overview.up,
 };
 
 /**

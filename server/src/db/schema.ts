@@ -174,6 +174,7 @@ type GroupsTable = { [Count in keyof GroupCounts]: Generated<number> } & {
   /** How often the listing has been started since it last finished. Each of those starts was interrupted. */
   list_starts: Generated<number>;
   left_out_count: Generated<number>;
+  is_scheduled: Generated<Flag>;
   /** The listing's error. */
   error: string | null;
   paused: Generated<Flag>;

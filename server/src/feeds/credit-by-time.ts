@@ -1,4 +1,4 @@
-// Decides which due time a file belongs to, using only its arrival time. docs/feeds.md describes these rules, with
+// Decides which due time a file belongs to, using only its arrival time. docs/reference/expected-files.md describes these rules, with
 // examples.
 
 import type { DeadlineRow } from '../db/watch-schema.ts';

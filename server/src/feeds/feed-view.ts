@@ -81,6 +81,7 @@ export function presentFeed(user: Actor, feed: ListedFeed, now: number): Feed {
     team: teamOf(user, row),
     status,
     lastArrivalAt: isoTime(row.last_arrival_at),
+    missedDueAt: status === 'missing' ? isoTime(row.missed_due_at) : null,
     nextDeadlineAt: deadlines.length > 0 ? isoTime(Math.min(...deadlines)) : null,
     acknowledged: fromJson(row.acknowledged, acknowledgementSchema),
     pausedUntil: status === 'paused' ? isoTime(row.paused_until) : null,

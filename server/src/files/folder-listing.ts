@@ -16,6 +16,7 @@ import { statOrNull } from '../storage/disk/durable.ts';
 import { entriesOf } from '../storage/disk/folders.ts';
 import { fileStampOf } from '../storage/disk/stamp.ts';
 import { type Comparator, folderOrder, sortedPage } from './folder-order.ts';
+import { createFolderMeter } from './folder-sizes.ts';
 
 /** Matches the reserved prefix followed by a staged file's name. */
 const UNFINISHED_COPY = new RegExp(`^\\${RESERVED_PREFIX}[\\da-f]{16}\\.[\\da-f-]{36}$`);
@@ -64,6 +65,9 @@ async function findEntries(root: string, { search, sort }: OwnFolderQuery): Prom
   await read('');
   // Skip a subfolder that has disappeared or cannot be read.
   for (const folder of folders) await read(folder).catch(() => {});
+  const measure = createFolderMeter();
+  for (const entry of sort === 'size' ? entries : [])
+    if (entry.kind === 'folder') entry.key = (await measure(join(root, entry.name))).bytes;
   return entries;
 }
 

@@ -116,6 +116,7 @@ async function isUnrelatedPage(
   const hasNewType = [...(await collectFileTypes(wanted))].some((type) => !usualTypes.has(type));
   const lostTypes = new Set(before.types?.filter((type) => !listedTypes.has(type)));
   const lostLinks = before.files - knownCount;
+  // A main type makes up at least a third of the saved files. Without saved files, most links must have disappeared.
   const isMainTypeLost =
     saved.length > 0
       ? savedTypes.filter((type) => lostTypes.has(type)).length * 3 >= saved.length

@@ -197,7 +197,8 @@ async function queueFiles(
     const requests = await Promise.all(batch.map(async (file) => ({ file, order: await buildRequest(file) })));
     await run.write(async (transaction) => {
       for (const { file, order: request } of requests) {
-        const isAdded = request.groupId && (await addGroup(transaction, { ...group, mode: 'background' }));
+        const isAdded =
+          request.groupId && (await addGroup(transaction, { ...group, mode: 'background', is_scheduled: 1 }));
         if (isAdded) await recordListing(transaction, groupId, listing);
         await run.queueFile(transaction, request, file.key, file.age);
       }

@@ -10,7 +10,7 @@ import { followedSourceHash } from './stored-schedule.ts';
 const MAX_NAMED = 3;
 const EXCLUDE_ADVICE =
   "To continue without a folder or page that cannot be listed, add its path to the schedule's Exclude patterns.";
-const ACCEPT_ADVICE = 'To continue with the incomplete listing, select "Accept as it is" on the Schedules page.';
+const ACCEPT_ADVICE = 'To continue with the incomplete listing, select "Accept as incomplete" on the Schedules page.';
 
 export interface ListingProblem {
   message: string;

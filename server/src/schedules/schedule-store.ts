@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   checkScheduleChange,
   invalidField,
+  type ListedRun,
   type PlannedRun,
-  type Run,
   type Schedule,
   type SchedulePreview,
   type ScheduleSettings,
@@ -32,7 +32,7 @@ import { type BackfillRequest, backfill, newRun } from './backfill.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
 import { checkNeedsNoSavedLogin, describeSecretParts, mergeSecrets, siteOf } from './schedule-secrets.ts';
-import { presentRuns, presentSchedule } from './schedule-view.ts';
+import { presentRuns, presentSchedule, withTransfers } from './schedule-view.ts';
 import { SharedSources } from './shared-source.ts';
 import { LINK_LOGIN_PATTERN, type NamedSchedule, selectSchedules, settingsOf } from './stored-schedule.ts';
 
@@ -322,9 +322,12 @@ export class ScheduleStore {
     };
   }
 
-  async runs(user: Actor, id: string): Promise<Run[]> {
-    await loadScheduleRow(this.#queue.database.read, user, 'see', id);
-    return presentRuns(this.#queue.database.read, id, MAX_RUNS_LISTED);
+  async runs(user: Actor, id: string): Promise<ListedRun[]> {
+    const { read } = this.#queue.database;
+    await loadScheduleRow(read, user, 'see', id);
+    const runs: ListedRun[] = [];
+    for (const run of await presentRuns(read, id, MAX_RUNS_LISTED)) runs.push(await withTransfers(read, user, id, run));
+    return runs;
   }
 
   async backfill(user: Actor, id: string, request: BackfillRequest): Promise<PlannedRun[]> {

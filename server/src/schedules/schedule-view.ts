@@ -1,8 +1,8 @@
 // Converts a schedule and its runs to their API form.
 
-import type { Run, Schedule, ScheduleSettings } from '@towline/shared';
+import type { ListedRun, Run, Schedule, ScheduleSettings } from '@towline/shared';
 import { sql as raw } from 'kysely';
-import { type Actor, teamOf } from '../accounts/can.ts';
+import { type Actor, teamOf, visibleTo } from '../accounts/can.ts';
 import { findIdsWithoutRecipients } from '../alerts/without-recipients.ts';
 import type { Sql } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
@@ -10,6 +10,8 @@ import { isoTime } from '../lib/clock.ts';
 import { documentOf } from './followed-document.ts';
 import type { SharedSources } from './shared-source.ts';
 import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
+
+const MAX_TRANSFERS_NAMED = 5;
 
 /** Returns the schedule's runs, newest first. */
 export async function presentRuns(sql: Sql, id: string, max: number): Promise<Run[]> {
@@ -27,6 +29,20 @@ export async function presentRuns(sql: Sql, id: string, max: number): Promise<Ru
     backfill: backfill === 1,
     note: [note, left_out].filter(Boolean).join(' ') || null,
   }));
+}
+
+/** Adds a run's first transfers. Transfers that the user can no longer see are left out. */
+export async function withTransfers(sql: Sql, user: Actor, scheduleId: string, run: Run): Promise<ListedRun> {
+  const transfers = await sql
+    .selectFrom('run_files')
+    .innerJoin('transfers', 'transfers.id', 'transfer_id')
+    .select(['transfers.id', 'owner_id as ownerId', 'name', 'url', 'destination', 'folder'])
+    .where('schedule_id', '=', scheduleId)
+    .where('run_files.due_at', '=', Date.parse(run.dueAt))
+    .where(visibleTo(user))
+    .limit(MAX_TRANSFERS_NAMED)
+    .execute();
+  return { ...run, transfers: transfers.sort((a, b) => a.name.localeCompare(b.name)) };
 }
 
 /**

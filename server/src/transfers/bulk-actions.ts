@@ -1,4 +1,13 @@
-import { ENDED_STATUSES, inBatches, OPEN_STATUSES, type TransferStatus, type User } from '@towline/shared';
+import {
+  ENDED_STATUSES,
+  type Group,
+  inBatches,
+  OPEN_STATUSES,
+  type Overview,
+  type Transfer,
+  type TransferStatus,
+  type User,
+} from '@towline/shared';
 import { type RawBuilder, sql as raw } from 'kysely';
 import { type Actor, ownersFor, visibleTo } from '../accounts/can.ts';
 import { isShown, isUngrouped } from '../db/conditions.ts';
@@ -36,15 +45,37 @@ export class BulkActions {
     return count + (await this.#changeGroups(user, (group) => hasFailed(group) && relistColumns));
   }
 
+  /** A team's transfers are not dismissed, because the other members may not have seen them. See `withoutCleared`. */
   async clearFinished(user: Actor): Promise<number> {
     await this.#queue.database.write(async (sql) => {
-      const shown = sql.selectFrom('groups').where('owner_id', 'in', ownersFor(user, 'operate')).where(isShown);
+      await sql
+        .updateTable('memberships')
+        .set({ cleared_at: this.#queue.clock.now() })
+        .where('user_id', '=', user.id)
+        .execute();
+      const shown = sql.selectFrom('groups').where('owner_id', '=', user.id).where(isShown);
       const ended = await shown.selectAll().where('ended_at', 'is not', null).execute();
       const ids = ended.filter((group) => group.cancel_reason || !hasFailures(group)).map(({ id }) => id);
       for (const batch of inBatches(ids, IDS_PER_TRANSACTION))
         await sql.updateTable('groups').set({ dismissed: 1 }).where('id', 'in', batch).execute();
     });
-    return applyToSelection(this.#queue, this.#shown(user, ['done', 'cancelled']), dismiss);
+    return applyToSelection(this.#queue, this.#shown({ ...user, teams: [] }, ['done', 'cancelled']), dismiss);
+  }
+
+  /** Removes the teams' transfers and groups that had finished when this member last used `clearFinished`. */
+  async withoutCleared(user: Actor, overview: Overview): Promise<Overview> {
+    if (user.teams.length === 0) return overview;
+    const memberships = await this.#queue.database.read
+      .selectFrom('memberships')
+      .select(['team_id', 'cleared_at'])
+      .where('user_id', '=', user.id)
+      // A time in the future comes from a wrong clock, and would hide transfers until then.
+      .where('cleared_at', '<=', this.#queue.clock.now())
+      .execute();
+    const clearedAt = new Map(memberships.map(({ team_id, cleared_at }) => [team_id, cleared_at]));
+    const isShownRow = ({ ownerId, status, endedAt }: Transfer | Group): boolean =>
+      !endedAt || status === 'failed' || Date.parse(endedAt) > (clearedAt.get(ownerId) ?? 0);
+    return { ...overview, items: overview.items.filter(isShownRow), groups: overview.groups.filter(isShownRow) };
   }
 
   /** Only for a user who is in no team. */

@@ -3,6 +3,8 @@ import {
   type Checksum,
   HEADERS_NEED_HTTP,
   headersSchema,
+  invalidField,
+  joinPath,
   originOf,
   Problem,
   parseInput,
@@ -14,7 +16,8 @@ import { toJson } from '../db/json.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
-import { type LinkSecrets, linkSecretsSchema } from '../model/job.ts';
+import { sanitizeFileName } from '../model/file-name.ts';
+import { type Checkpoint, type LinkSecrets, linkSecretsSchema } from '../model/job.ts';
 import { splitLink } from '../model/link-login.ts';
 import { TransferError } from '../model/transfer-error.ts';
 import type { RowChanges } from '../queue/transaction.ts';
@@ -56,6 +59,25 @@ export function withNewHeaders(url: URL, stored: Headers | undefined, newHeaders
     .headers;
 }
 
+function nameColumns(typedName: string): { name: string; requested_name: string } {
+  const name = sanitizeFileName(typedName);
+  if (name === '') throw invalidField('name', 'This name contains no characters that a file name can have.');
+  return { name, requested_name: name };
+}
+
+/** A file that has been fetched already keeps its staged copy, and is delivered under the new name. */
+function renamedCheckpoint(row: TransferRow, { name, resend }: RetryRequest): Checkpoint | null {
+  const checkpoint = checkpointOf(row);
+  if (!name) return checkpoint;
+  if (row.commit_intent && !resend)
+    throw new Problem(
+      'wrong_state',
+      'This file may already have been saved under its current name. Retry the transfer without a new name.',
+    );
+  const path = joinPath(row.folder, nameColumns(name).name);
+  return checkpoint?.copy ? { ...checkpoint, copy: { ...checkpoint.copy, wanted: path, path } } : checkpoint;
+}
+
 /**
  * Returns the columns that a retry replaces. The login and headers were given for one site, so they are dropped if the
  * new link is on another site.
@@ -73,10 +95,12 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
       'This setting applies only to a delivery to a connection.',
     ],
   ]);
+  const checkpoint = renamedCheckpoint(row, request);
   const changes: RowChanges = {
+    ...(request.name && { ...nameColumns(request.name), checkpoint: toJson(checkpoint) }),
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
     // Dropping the interrupted commit makes the file be sent as if for the first time.
-    ...(request.resend && { resend: 1, ...stepColumns('connection', checkpointOf(row), null) }),
+    ...(request.resend && { resend: 1, ...stepColumns('connection', checkpoint, null) }),
   };
   if ((request.url ?? request.headers ?? request.checksum) === undefined) return changes;
   if (row.step !== 'fetch')

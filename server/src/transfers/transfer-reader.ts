@@ -39,6 +39,7 @@ import type { ConcurrencyLimits } from '../queue/occupancy.ts';
 import { countsAgainstQuotaOf } from '../queue/reserve-bytes.ts';
 import { findTransfer, findTransfers, type QueueContext } from '../queue/transaction.ts';
 import { findObstacles, type Wait } from '../queue/waits.ts';
+import { explainFailures } from './groups/group-login.ts';
 import { buildSearchFilter, pageBefore, search, type Transfers } from './history-search.ts';
 import { PolledRows } from './polled-rows.ts';
 import { presentTransfer } from './present-transfer.ts';
@@ -109,13 +110,28 @@ export class TransferReader {
     });
   }
 
-  /** A group in which nothing runs waits for whatever its first queued file waits for. */
+  /** Adds why each group waits or has failed. A group in which nothing runs waits for whatever its first queued file waits for. */
   async explainGroups(user: Actor, groups: Group[]): Promise<Group[]> {
     const firstQueued: TransferRow[] = [];
-    for (const { id } of groups.filter(({ endedAt, files }) => endedAt === null && files.running === 0))
+    for (const { id } of groups.filter(({ endedAt }) => endedAt === null))
       firstQueued.push(...(await selectFirstQueued(this.#sql, { groupId: id })).rows);
-    const waits = new Map((await this.explain(user, firstQueued)).map(({ group, waitingFor }) => [group, waitingFor]));
-    return groups.map((group) => ({ ...group, waitingFor: waits.get(group.id) ?? null }));
+    const idleIds = new Set<string | null>(groups.flatMap(({ id, files }) => (files.running === 0 ? id : [])));
+    const idle = await this.explain(
+      user,
+      firstQueued.filter(({ group_id }) => idleIds.has(group_id)),
+    );
+    const explained: Group[] = [];
+    for (const group of groups) {
+      const next = firstQueued.filter(({ group_id }) => group_id === group.id).map(this.present)[0];
+      explained.push({
+        ...group,
+        waitingFor: idle.find((transfer) => transfer.group === group.id)?.waitingFor ?? null,
+        retryError: next?.error ?? null,
+        nextAttemptAt: next?.nextAttemptAt ?? null,
+        ...(await explainFailures(this.#sql, user, group)),
+      });
+    }
+    return explained;
   }
 
   async row(user: Actor, action: Action, id: string): Promise<TransferRow> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { feedSchema, feedSettingsSchema, singleLineSchema } from '../feed.ts';
+import { scheduleSchema } from '../schedule.ts';
 import { timeZoneSchema } from '../settings.ts';
 import { teamNameSchema } from '../team.ts';
 import { daySchema } from '../timing.ts';
@@ -91,5 +92,11 @@ export const feedEndpoints = {
     path: '/feeds/:id/arrivals',
     summary: 'List the last 200 arrivals of an expected file.',
     response: z.object({ items: z.array(arrivalSchema) }),
+  },
+  listFeedSchedules: {
+    method: 'GET',
+    path: '/feeds/:id/schedules',
+    summary: "List the schedules that fetch files to or from an expected file's folder.",
+    response: z.object({ items: z.array(scheduleSchema) }),
   },
 } as const satisfies Record<string, Endpoint>;

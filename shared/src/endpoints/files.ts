@@ -76,6 +76,13 @@ const spaceSchema = z.object({
     .describe('Bytes available within both the disk space and the quota. The trash counts as free space.'),
 });
 
+const folderSizeSchema = z.object({
+  path: z.string(),
+  bytes: z.number(),
+  isPartial: z.boolean().describe('The time for measuring ran out, so the folder may be larger.'),
+});
+
+export type FolderSize = z.infer<typeof folderSizeSchema>;
 export type FolderEntry = z.infer<typeof entrySchema>;
 export type FolderPage = z.infer<typeof folderPageSchema>;
 export type OwnEntry = z.infer<typeof ownEntrySchema>;
@@ -157,6 +164,15 @@ export const fileEndpoints = {
     path: '/files/accept-folder',
     summary: 'Use a server folder in its current state, even though its disk does not appear to be mounted.',
     query: locationQuerySchema.required(),
+  },
+  folderSizes: {
+    method: 'POST',
+    path: '/files/sizes',
+    summary: 'Measure the total size of the files in each of these folders. The request changes nothing.',
+    query: locationQuerySchema,
+    body: z.strictObject({ paths: z.array(pathSchema).max(limits.pageSize) }),
+    maxBodyBytes: MAX_BULK_BODY_BYTES,
+    response: z.object({ items: z.array(folderSizeSchema) }),
   },
   space: {
     method: 'GET',

@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import { groupRequestSchema, groupSchema, previewSchema } from '../group.ts';
+import { groupRequestSchema, groupRetrySchema, groupSchema, previewSchema } from '../group.ts';
 import { limits } from '../limits.ts';
 import { transferListSchema } from '../transfer.ts';
-import { ifExistsSchema } from '../transfer-request.ts';
 import type { Endpoint } from './endpoint.ts';
 
 export const groupEndpoints = {
@@ -36,9 +35,7 @@ export const groupEndpoints = {
     method: 'POST',
     path: '/groups/:id/retry',
     summary: "Retry a group's failed and cancelled transfers. An incomplete listing is also retried.",
-    body: z.strictObject({
-      ifExists: ifExistsSchema.optional().describe('If set, only transfers that failed with name_taken are retried.'),
-    }),
+    body: groupRetrySchema,
     response: groupSchema,
   },
   acceptGroup: {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { limits } from '../limits.ts';
 import {
+  listedRunSchema,
   plannedRunSchema,
-  runSchema,
   scheduleChangeSchema,
   scheduleDraftSchema,
   schedulePreviewSchema,
@@ -87,7 +87,7 @@ export const scheduleEndpoints = {
     method: 'GET',
     path: '/schedules/:id/runs',
     summary: "List a schedule's last 200 runs.",
-    response: z.object({ items: z.array(runSchema) }),
+    response: z.object({ items: z.array(listedRunSchema) }),
   },
   backfill: {
     method: 'POST',

@@ -40,6 +40,12 @@ export const teamEndpoints = {
     summary: 'Remove a team and its history. The team must have no connections, channels, expected files or schedules.',
     access: 'admin',
   },
+  listNonMembers: {
+    method: 'GET',
+    path: '/teams/:id/non-members',
+    summary: "List the users who can be added to a team. Only for the team's managers and for admins.",
+    response: z.object({ items: z.array(z.object({ name: z.string() })) }),
+  },
   setMember: {
     method: 'PUT',
     path: '/teams/:id/members/:userName',

@@ -222,7 +222,8 @@ export const transferEndpoints = {
   clearFinished: {
     method: 'POST',
     path: '/transfers/clear-finished',
-    summary: 'Dismiss every done or cancelled transfer.',
+    summary:
+      "Remove done and cancelled transfers from your overview. Other team members still see the team's transfers.",
     response: countSchema,
   },
   cancelWaiting: {

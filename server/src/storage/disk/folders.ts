@@ -25,13 +25,14 @@ export async function* entriesOf(folder: string): AsyncGenerator<Dirent[]> {
 
 /**
  * Returns the total size of all files below a folder. Symbolic links are not followed. Anything that cannot be read
- * counts as empty.
+ * counts as empty. Once the signal aborts, the size counted so far is returned.
  */
-export async function folderSize(path: string): Promise<number> {
+export async function folderSize(path: string, signal?: AbortSignal): Promise<number> {
   const folders: string[] = [];
   let total = 0;
   try {
     for await (const batch of entriesOf(path)) {
+      if (signal?.aborted) break;
       const files = batch.filter((entry) => entry.isFile());
       const stats = await Promise.all(files.map(({ name }) => statOrNull(join(path, name))));
       total += stats.reduce((sum, stat) => sum + (stat?.size ?? 0), 0);
@@ -40,7 +41,7 @@ export async function folderSize(path: string): Promise<number> {
   } catch {
     // Keep the total counted so far.
   }
-  for (const name of folders) total += await folderSize(join(path, name));
+  for (const name of folders) if (!signal?.aborted) total += await folderSize(join(path, name), signal);
   return total;
 }
 

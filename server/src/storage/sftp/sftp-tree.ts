@@ -73,6 +73,7 @@ export class SftpTree implements FileTree {
 
   private constructor(channel: SftpChannel, { host, port, root }: SettingsOf<'sftp'>) {
     this.#channel = channel;
+    // OpenSSH 8.7 and later offer all of these, so publishing takes one round trip. Other servers take three.
     this.hasSafeRename = OPENSSH_EXTENSIONS.every((extension) => channel.supports(extension));
     this.#server = `${host}:${port}`;
     this.#root = root.replace(/^~(\/|$)/, '') || '.';

@@ -150,7 +150,7 @@ export function nextcloudRemote(dav: DavClient, settings: SettingsOf<'webdav'>):
     async writeDirectly(draft, content, replace, signal) {
       if (!isWritable(draft.path)) {
         const message = `Nextcloud cannot write directly to a name that is longer than ${MAX_WRITTEN_NAME_BYTES} bytes. Use a shorter name.`;
-        throw new NothingWrittenError(new TransferError('permanent', 'remote_error', message));
+        throw new NothingWrittenError(new TransferError('permanent', 'name_refused', message));
       }
       if (content.size <= CHUNK_BYTES)
         return direct

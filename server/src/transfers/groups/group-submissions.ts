@@ -10,6 +10,7 @@ import {
 } from '@towline/shared';
 import { type Actor, checkMayChangeLink, requirePermission } from '../../accounts/can.ts';
 import { locationsByName } from '../../db/resource-names.ts';
+import type { GroupRow } from '../../db/schema.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { checksumsOf, optionsOf } from '../../db/transfer-row.ts';
 import { checkMayRemove } from '../../db/usage-rights.ts';
@@ -23,6 +24,7 @@ import { addGroup } from '../../queue/enqueue.ts';
 import { findTransfer, type QueueContext, type Transaction, transact } from '../../queue/transaction.ts';
 import { newId } from '../new-transfer.ts';
 import { openSecrets, sealSecrets, withNewHeaders } from '../stored-request.ts';
+import { replaceGroupHeaders } from './group-login.ts';
 import { previewOf } from './group-preview.ts';
 import { outputFolderMatcher, type StoredRequest } from './group-request.ts';
 
@@ -126,6 +128,13 @@ export class GroupSubmissions {
     const { source, checksum } = await this.#inputOf(user, request);
     const listRequest = { ownerId: user.id, source, include, exclude, only, skipsFolder, withChecksums: false };
     return { ...(await previewOf(this.#listFiles, listRequest, signal)), hasChecksum: Boolean(checksum) };
+  }
+
+  async replaceHeaders(user: Actor, group: GroupRow, site: string, headers: Record<string, string>): Promise<void> {
+    checkMayChangeLink(user, group);
+    if (group.is_scheduled)
+      throw new Problem('wrong_state', 'A schedule created this group. Change the headers of the schedule instead.');
+    await replaceGroupHeaders(this.#queue, this.#box, group, site, headers);
   }
 
   /** Returns a failed transfer's link, including its login, and its headers. */

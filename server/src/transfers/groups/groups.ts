@@ -25,6 +25,9 @@ const OVERVIEW_GROUPS = 30;
 const ACTION_TIMEOUT_MS = 2 * SECOND;
 const FAILURES_FIRST: TransferStatus[] = ['failed', 'running', 'committing', 'queued', 'prepared', 'cancelled', 'done'];
 
+/** `TransferReader.explainGroups` fills in these fields. */
+const UNEXPLAINED = { waitingFor: null, retryError: null, nextAttemptAt: null, firstFailure: null, loginSite: null };
+
 /** False while the listing runs, because the parts that it has not reached would be missing from `leftOut`. */
 function canAccept(group: GroupRow, now: number): boolean {
   const { total, list_at, cancel_reason } = group;
@@ -174,7 +177,8 @@ export class Groups {
           listings.some((listing) => listing.id === id),
         ),
         canAccept: canAccept(row, this.#queue.clock.now()),
-        waitingFor: null,
+        ...UNEXPLAINED,
+        isScheduled: row.is_scheduled === 1,
         cancelReason: row.cancel_reason,
         createdAt: isoTime(row.created_at),
         endedAt: isoTime(row.ended_at),

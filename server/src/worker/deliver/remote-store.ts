@@ -120,7 +120,7 @@ export class RemoteStore implements Store {
     if (!fitted) return joinPath(folderOf(wanted), numberedName(nameOf(wanted), number));
     const mayDiffer = options.isListed || (name === null && folderOf(fitted.path) === folderOf(wanted));
     if (fitted.objection && !mayDiffer)
-      throw new TransferError('permanent', 'remote_error', `${fitted.objection} Use a different name.`);
+      throw new TransferError('permanent', 'name_refused', `${fitted.objection} Use a different name.`);
     return fitted.path;
   }
 

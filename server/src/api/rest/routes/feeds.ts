@@ -2,12 +2,13 @@ import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { type feedEndpoints, limits, referenceTo } from '@towline/shared';
 import express from 'express';
 import { can, resolveOwner } from '../../../accounts/can.ts';
+import { findFetchingSchedules } from '../../../feeds/fetching-schedules.ts';
 import { readRegister } from '../../../feeds/register-csv.ts';
 import { writeRegister } from '../../../feeds/register-export.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
 
-export function feedRoutes({ feeds, connections, clock }: Services): RoutesFor<typeof feedEndpoints> {
+export function feedRoutes({ feeds, schedules, connections, clock }: Services): RoutesFor<typeof feedEndpoints> {
   return {
     listFeeds: async ({ user }) => ({ items: await feeds.all(user) }),
     addFeed: ({ user, body }) => feeds.save(user, null, body),
@@ -18,6 +19,9 @@ export function feedRoutes({ feeds, connections, clock }: Services): RoutesFor<t
     resumeFeed: ({ user, id }) => feeds.pause(user, id, null),
     acknowledgeFeed: ({ user, id, body }) => feeds.acknowledge(user, id, body.note),
     listArrivals: async ({ user, id }) => ({ items: await feeds.arrivals(user, id) }),
+    listFeedSchedules: async ({ user, id }) => ({
+      items: findFetchingSchedules(await feeds.withId(user, id), await schedules.all(user)),
+    }),
     async exportFeeds({ user, query, response }) {
       response
         .attachment('feeds.csv')

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
+import type { FolderSize } from '@towline/shared';
 import { type fileEndpoints, Problem } from '@towline/shared';
 import type { Response } from 'express';
 import type { Action, Actor } from '../../../accounts/can.ts';
 import { listFolder } from '../../../files/folder-listing.ts';
+import { createFolderMeter } from '../../../files/folder-sizes.ts';
 import type { LocalFolder } from '../../../files/local-folder.ts';
 import type { Services } from '../../services.ts';
 import { type RoutesFor, SENT } from '../route.ts';
@@ -35,6 +37,16 @@ export function fileRoutes({
   return {
     listFolder: async (call) =>
       listFolder(await (await openFolder(call)).locate(call.query.path, 'folder'), call.query),
+    async folderSizes(call) {
+      const [folder, measure] = [await openFolder(call), createFolderMeter()];
+      const items: FolderSize[] = [];
+      for (const path of call.body.paths) {
+        // A folder may have been deleted since it was listed.
+        const realPath = await folder.locate(path, 'folder').catch(() => null);
+        if (realPath) items.push({ path, ...(await measure(realPath)) });
+      }
+      return { items };
+    },
     makeFolder: async ({ body, ...call }) => fileActions.makeFolder(await openFolder(call), body.path, body.name),
     renameFile: async ({ body, ...call }) => fileActions.rename(await openFolder(call, 'manage'), body, body.name),
     moveFiles: async ({ body, ...call }) => fileActions.move(await openFolder(call, 'manage'), body.entries, body.to),

@@ -39,7 +39,11 @@ export function groupRoutes(services: Services): RoutesFor<typeof groupEndpoints
       await saved.markGone(items);
       return { items };
     },
-    retryGroup: (call) => act(call, { name: 'retry', ...call.body, userId: call.user.id }),
+    async retryGroup({ user, id, body: { ifExists, site, headers } }) {
+      if (site && headers)
+        await groupSubmissions.replaceHeaders(user, await groups.row(user, 'operate', id), site, headers);
+      return act({ user, id }, { name: 'retry', ifExists, userId: user.id });
+    },
     async acceptGroup({ user, id }) {
       await groups.accept(await groups.row(user, 'operate', id));
       return get(user, id);

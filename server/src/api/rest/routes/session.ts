@@ -22,7 +22,13 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
   async function sessionOf(user: User): Promise<Session> {
     const { id, name, admin, teams } = user;
     const accountDetails = { account: await users.signInMethodsOf(user), defaultLocation: await defaults.of(user) };
-    return { user: { id, name, admin, teams }, setupNeeded: false, signInBy, ...accountDetails };
+    return {
+      user: { id, name, admin, teams },
+      setupNeeded: false,
+      signInBy,
+      ...accountDetails,
+      counts: await users.countVisibleTo(user),
+    };
   }
 
   async function setCookie(

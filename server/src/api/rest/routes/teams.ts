@@ -9,6 +9,7 @@ export function teamRoutes({ teams, auditTrail }: Services): RoutesFor<typeof te
     getTeam: ({ user, id }) => teams.withId(user, id),
     changeTeam: ({ user, id, body }) => teams.change(user, id, body),
     removeTeam: ({ user, id }) => teams.remove(user, id),
+    listNonMembers: async ({ user, id }) => ({ items: await teams.nonMembers(user, id) }),
     setMember: ({ user, id, userName, body }) => teams.setRole(user, id, userName, body.role),
     removeMember: ({ user, id, userName }) => teams.setRole(user, id, userName, null),
     listAudit: ({ user, query }) => auditTrail.page(user, query),

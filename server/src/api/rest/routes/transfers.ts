@@ -160,10 +160,12 @@ export function transferRoutes(services: Services): RoutesFor<typeof transferEnd
       await immediate.leave(await reader.rows(sender, 'operate', ids), await groups.rows(sender, 'operate', ids), tab);
     },
     overview: async ({ user }) =>
-      markMissingFiles({
-        ...(await reader.overview(user)),
-        groups: await reader.explainGroups(user, await groups.overview(user)),
-      }),
+      markMissingFiles(
+        await bulk.withoutCleared(user, {
+          ...(await reader.overview(user)),
+          groups: await reader.explainGroups(user, await groups.overview(user)),
+        }),
+      ),
     list: async ({ user, query }) => markMissingFiles(await reader.list(user, query)),
     async get({ user, id }) {
       const transfer = await reader.get(user, id);
