@@ -5,5 +5,5 @@ export default defineConfig({
   // A relative base lets the page work under any path prefix that a proxy adds.
   base: './',
   plugins: [react()],
-  build: { outDir: '../dist/web', emptyOutDir: true, chunkSizeWarningLimit: 700 },
+  build: { outDir: '../dist/web', emptyOutDir: true, chunkSizeWarningLimit: 1100 },
 });

@@ -1,14 +1,9 @@
 import { expect, test } from 'vitest';
-import { accessibilityFaults, button, downloadNow, linkField, rowOf } from '../support/browser.ts';
+import { accessibilityFaults, button, downloadNow, linkField, rowOf, toggleFile } from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { rssOf, startIndex } from '../support/indexes.ts';
 import { fullMatrixTest, sample } from '../support/matrix.ts';
 import { setUpWithRedis } from './page-setup.ts';
-
-async function openFileChooser(page, url, name) {
-  await downloadNow(page, url);
-  await button(page, `Choose files: ${name}`).click();
-}
 
 async function podcastOf(titles) {
   const site = await startIndex({}, (visit, path) => path.endsWith('.mp3') && (visit.file(noise(KiB)) ?? true));
@@ -20,7 +15,6 @@ async function podcastOf(titles) {
   return site;
 }
 
-const checkbox = (dialog, name) => dialog.getByRole('checkbox', { name, exact: typeof name === 'string' });
 const titlesIn = (ann) => ann.files().map((path) => /\d (.*)\.mp3/.exec(path)[1]);
 const firstRunEnded = (ann) =>
   expect.poll(async () => (await ann.call('listSchedules')).items[0]?.lastRun?.state).toBe('done');
@@ -33,16 +27,16 @@ fullMatrixTest(
       { 'd/a.csv': 'a', 'd/b.csv': 'b', 'd/locked/c.csv': 'c' },
       (visit, path) => path === 'd/locked/' && !visit.reply(403),
     );
-    await openFileChooser(page, `${site.url}/d/`, 'd');
+    await downloadNow(page, `${site.url}/d/`);
     await dialog.getByText('1 left out').click();
     await expect.poll(() => dialog.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
     expect(await accessibilityFaults(page)).toEqual([]);
     await button(dialog, 'Queue').click();
 
     await rowOf(page, /Failed · 2.of 2.files · 1.left out/).waitFor();
-    await button(page, 'Accept as it is: d').click();
+    await button(page, 'Accept as incomplete: d').click();
     await rowOf(page, /Done · 2.files · 1.left out/).waitFor();
-    expect(await button(page, 'Accept as it is: d').count()).toBe(0);
+    expect(await button(page, 'Accept as incomplete: d').count()).toBe(0);
     await button(page, 'd').click();
     await expect.poll(() => page.getByRole('list', { name: 'Left out' }).innerText()).toMatch(/locked\/[\s\S]*403/);
     expect(await accessibilityFaults(page)).toEqual([]);
@@ -64,12 +58,12 @@ test("choosing files from a transfer's detail dialog closes that dialog", async 
 fullMatrixTest('ticked files stay ticked when the filter changes', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['Tides', 'Tides again', 'Ropes', 'Knots']);
-  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
+  await downloadNow(page, `${site.url}/feed.xml`);
   await dialog.getByLabel('Filter').fill('tides');
-  await checkbox(dialog, /again/).uncheck();
+  await toggleFile(dialog, /again/);
   await dialog.getByLabel('Filter').fill('ropes');
-  await checkbox(dialog, /Ropes/).check();
-  await dialog.getByText('The filter hides 1 ticked file.').waitFor();
+  await toggleFile(dialog, /Ropes/);
+  await dialog.getByText('The filter hides 1 selected file.').waitFor();
   await button(dialog, 'Queue').click();
   await rowOf(page, /Done · 2.files/).waitFor();
   expect(titlesIn(ann)).toEqual(['Tides', 'Ropes']);
@@ -79,15 +73,15 @@ test('Follow fetches the 2 ticked episodes out of 60, and an episode that was pu
   const { ann, page, dialog } = await setUpWithRedis();
   const titles = Array.from({ length: 60 }, (_, n) => `Ep ${n}`);
   const site = await podcastOf(titles);
-  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
-  await checkbox(dialog, 'All').uncheck();
-  await checkbox(dialog, /Ep 3\./).check();
+  await downloadNow(page, `${site.url}/feed.xml`);
+  await dialog.getByText('All', { exact: true }).click();
+  await toggleFile(dialog, /Ep 3\./);
   await dialog.getByLabel('Filter').fill('ep 40');
-  await checkbox(dialog, /Ep 40\./).check();
+  await toggleFile(dialog, /Ep 40\./);
   site.publish([...titles, 'New']);
   await button(dialog, 'Follow').click();
-  await dialog.getByText('fetches 2 ticked files now').waitFor();
-  await dialog.getByLabel('Keep only the last').fill('5');
+  await dialog.getByText('first run downloads 2 selected files').waitFor();
+  await dialog.getByLabel('Number of files to keep').fill('5');
   await button(dialog, 'Follow').click();
   await firstRunEnded(ann);
   expect(titlesIn(ann)).toEqual(['Ep 3', 'Ep 40', 'New']);
@@ -96,12 +90,25 @@ test('Follow fetches the 2 ticked episodes out of 60, and an episode that was pu
 fullMatrixTest('Follow with a filter fetches only the files that the filter showed', async () => {
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await podcastOf(['What now', 'Ropes', 'So WHAT']);
-  await openFileChooser(page, `${site.url}/feed.xml`, 'feed.xml');
+  await downloadNow(page, `${site.url}/feed.xml`);
   await dialog.getByLabel('Filter').fill('what');
   await button(dialog, 'Follow').click();
   await button(dialog, 'Follow').click();
   await firstRunEnded(ann);
   expect(titlesIn(ann)).toEqual(['What now', 'So WHAT']);
+});
+
+test('a podcast lists its newest episode first, and Follow starts with the latest three', async () => {
+  const { ann, page, dialog } = await setUpWithRedis();
+  const site = await podcastOf(['One', 'Two', 'Three', 'Four', 'Five']);
+  await downloadNow(page, `${site.url}/feed.xml`);
+  expect(await dialog.getByRole('row').first().innerText()).toContain('Five');
+  await button(dialog, 'Follow').click();
+  await button(dialog, 'Follow').click();
+  await firstRunEnded(ann);
+  expect(titlesIn(ann)).toEqual(['Three', 'Four', 'Five']);
+  await rowOf(page, /Done · 3.new files/).waitFor();
+  expect(await ann.count('failed')).toBe(0);
 });
 
 test.for(sample([['Queue'], ['Follow', 'Follow']]))(
@@ -131,7 +138,7 @@ fullMatrixTest(
     await button(page, 'Download now').click();
     await button(dialog, 'Follow').click();
     await dialog.getByText('cannot use the checksum').waitFor();
-    await button(dialog, 'Back').click();
+    await button(dialog, 'Cancel').click();
     await button(dialog, 'Queue').click();
     await rowOf(page, /Failed · 1.of 2.files/).waitFor();
     expect(ann.files()).toEqual(['p1']);

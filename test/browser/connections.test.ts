@@ -1,6 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { accessibilityFaults, button, fillIn, goTo, linkField, openSignedIn, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  fillIn,
+  goTo,
+  linkField,
+  openSignedIn,
+  rowOf,
+} from '../support/browser.ts';
 import { hashOf, noise } from '../support/bytes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
 import { PARTNERS } from '../support/partners.ts';
@@ -57,7 +66,8 @@ test('a connection added through the form receives downloads, and files can be s
   await expect.poll(() => ann.files()).toEqual(['a.pdf']);
   await page.keyboard.press('Escape');
   await goTo(page, 'Files');
-  for (const name of ['Send a copy: a.pdf', 'Send']) await button(page, name).click();
+  await chooseAction(page, 'a.pdf', 'Send a copy');
+  await button(page, 'Send').click();
   await expect.poll(() => partner.files()).toContain('a.pdf');
 });
 
@@ -70,27 +80,28 @@ fullMatrixTest(
     const dialog = page.getByRole('dialog');
     await goTo(page, 'Connections');
     for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
-    await dialog.getByText('lost unless you save').waitFor();
+    await dialog.getByText('stored only when you save').waitFor();
     await page.keyboard.press('Escape');
     await page.getByText('The generated key was not saved').waitFor();
     for (const name of ['New connection', 'Generate a key']) await button(page, name).click();
-    const publicKey = await dialog.getByLabel('Public key').inputValue();
+    const publicKey = await dialog.getByLabel('Public key', { exact: true }).inputValue();
     const address = { Host: '127.0.0.1', Port: String(partner.port), 'User name': username, 'Root folder': root };
     await fillIn(dialog, { Name: 'Acme', ...address, 'Host key': hostKey }, 'Save');
 
     writeFileSync(`${partner.sshd.clientKey.path}.pub`, publicKey);
-    for (const name of ['Change: Acme', 'Test']) await button(page, name).click();
-    await dialog.getByText('A delivery needs to rename').waitFor();
-    await dialog.getByText('Temporary names').click();
-    expect([await dialog.getByLabel('Public key').inputValue(), await accessibilityFaults(page)]).toEqual([
-      publicKey,
-      [],
-    ]);
+    await chooseAction(page, 'Acme', 'Edit');
+    await button(dialog, 'Test').click();
+    await dialog.getByText('need permission to rename').waitFor();
+    await dialog.getByText('Advanced options').click();
+    expect([
+      await dialog.getByLabel('Public key', { exact: true }).inputValue(),
+      await accessibilityFaults(page),
+    ]).toEqual([publicKey, []]);
     await dialog.getByLabel('Write under the final name').check();
     await button(dialog, 'Test').click();
     await dialog.locator('.notice.good').waitFor();
     await dialog.getByLabel('Or a private key').first().fill(partner.sshd.clientKey.text);
-    await dialog.getByLabel('Public key').waitFor({ state: 'detached' });
+    await dialog.getByLabel('Public key', { exact: true }).waitFor({ state: 'detached' });
   },
 );
 
@@ -104,10 +115,10 @@ test('a connection on hold is shown, and fixing its password delivers the waitin
   await ann.call('addConnection', { body: { ...settings, name: 'Cloud', password: 'old' } });
   const { page } = await openSignedIn(server.url);
   await ann.queue(`${site.url}/a.pdf`, { destination: 'Cloud' });
-  await page.getByRole('link', { name: 'Fix it under Connections.' }).click();
+  await page.getByRole('link', { name: 'Fix the connection.' }).click();
   await rowOf(page, 'On hold').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
-  await button(page, 'Change: Cloud').click();
+  await chooseAction(page, 'Cloud', 'Edit');
   await fillIn(page.getByRole('dialog'), { Password: settings.password }, 'Save');
   await expect.poll(() => partner.files()).toEqual(['a.pdf']);
 });

@@ -1,5 +1,14 @@
 import { expect, test } from 'vitest';
-import { button, dialogOf, goTo, openPage, openSignedIn, paste, signIn } from '../support/browser.ts';
+import {
+  button,
+  chooseAction,
+  dialogOf,
+  openPage,
+  openSettings,
+  openSignedIn,
+  paste,
+  signIn,
+} from '../support/browser.ts';
 import { tempFolder } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
@@ -12,9 +21,9 @@ test('an admin is warned before demoting a user, and the demoted user can still 
   const [{ page }, { page: bobsPage }] = [await openSignedIn(server.url), await openPage()];
   await signIn(bobsPage, server.url, 'bob');
 
-  await goTo(page, 'Settings');
-  await button(page, 'Change: bob').click();
-  await dialogOf(page).getByLabel('Can manage users').uncheck();
+  await openSettings(page, 'Users');
+  await chooseAction(page, 'bob', 'Edit');
+  await dialogOf(page).getByLabel('can manage users').uncheck();
   await dialogOf(page).getByText('bob will lose “media”').waitFor();
   const refreshed = bobsPage.waitForResponse(
     async (reply) => reply.url().endsWith('/api/session') && !(await reply.json()).user.admin,

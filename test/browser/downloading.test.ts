@@ -46,10 +46,10 @@ test('a new user opens the printed setup link, pastes a link, and saves the down
   await page.goto(await until('the link', () => /http\S+#\/setup\S+/.exec(server.process.stderr)?.[0]));
   await page.getByLabel('User name').fill('ann');
   expect(await accessibilityFaults(page)).toEqual([]);
-  for (const label of ['Password', 'Password again']) await page.getByLabel(label, { exact: true }).fill(PASSWORD);
+  for (const label of ['Password', 'Repeat password']) await page.getByLabel(label, { exact: true }).fill(PASSWORD);
   await page.keyboard.press('Enter');
 
-  await page.getByText('Download now needs this tab to stay open').waitFor();
+  await page.getByText('stops if you close this tab').waitFor();
   expect(await linkField(page).evaluate((field) => field === document.activeElement)).toBe(true);
   await goTo(page, 'Files');
   await paste(page, `${site.url}/%3Cb%3Eholiday.mp4`);
@@ -60,7 +60,7 @@ test('a new user opens the printed setup link, pastes a link, and saves the down
   await rowOf(page, /kB\/s · \d+\ss left/).waitFor();
   await expect.poll(() => page.title()).toMatch(/^\d+% _b_holiday\.mp4/);
   const saving = page.waitForEvent('download');
-  await page.getByRole('link', { name: 'Save: _b_holiday.mp4' }).click();
+  await button(page, 'Save: _b_holiday.mp4').click();
   const saved = await saving;
   expect([saved.suggestedFilename(), hashOf(await buffer(await saved.createReadStream()))]).toEqual([
     '_b_holiday.mp4',
@@ -94,7 +94,7 @@ fullMatrixTest('closing another tab or switching to another page of the app does
   const { page, context, server, ann, site, id } = await openWithStalledDownload();
   const other = await context.newPage();
   await other.goto(server.url);
-  await rowOf(other, 'Started elsewhere').waitFor();
+  await rowOf(other, 'Started in another tab').waitFor();
   await other.goto('about:blank');
   await goTo(page, 'Settings');
   await page.context().waitForEvent('response', (response) => response.url().includes('/progress'));
@@ -140,7 +140,7 @@ fullMatrixTest('one tab keeps twenty downloads alive for longer than a lease', a
 test('without Redis, the page offers only Queue, and pasting a link still works', async () => {
   const { server, ann } = await startProgram({ TOWLINE_REDIS_URL: undefined, PATH: '/nowhere' });
   await until('the explanation', () =>
-    /^"Download now" is off.*Redis was not found; install it.*$/m.test(server.process.stderr),
+    /^"Download now" is unavailable.*Redis was not found\. Install it.*$/m.test(server.process.stderr),
   );
   const [site, { page }] = [await startSite((visit) => visit.file(FILE)), await openSignedIn(server.url)];
   await paste(page, `${site.url}/a.bin`);
@@ -158,15 +158,15 @@ test('failures and waits are explained, and failures can be fixed from the page'
   });
   for (const name of ['page.zip', 'busy.zip', 'old.zip']) await ann.queue(`${site.url}/${name}`);
   const { page } = await openSignedIn(server.url);
-  await rowOf(page, /Next try in \d+\smin.*503 Service Unavailable/).waitFor();
+  await rowOf(page, /Next attempt in \d+\smin.*503 Service Unavailable/).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
 
-  await button(page, 'Save anyway: page.zip').click();
+  await button(page, 'Save the web page: page.zip').click();
   await rowOf(page, 'may have expired').getByRole('link', { name: 'New link' }).click();
   await page.getByRole('textbox', { name: 'New link' }).fill(`${site.url}/old.zip?fresh`);
   await page.keyboard.press('Enter');
   await page.getByRole('dialog').getByText(hashOf(FILE)).waitFor();
-  await page.getByRole('dialog').getByText('Attempt 2 began').waitFor();
+  await page.getByRole('dialog').getByText('Attempt 2 started').waitFor();
   expect([ann.files(), await accessibilityFaults(page)]).toEqual([['old.zip', 'page.zip'], []]);
 });
 
@@ -223,7 +223,8 @@ test.for(
   const pushed = page.waitForEvent('websocket').then((socket) => socket.waitForEvent('framereceived'));
   await signIn(page, `https://towline.test:${port}/dl`);
   await downloadNow(page, `${site.url}/a.bin`);
-  expect(await page.getByRole('link', { name: 'Save: a.bin' }).getAttribute('href')).toContain('/dl/api/files');
+  const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Save: a.bin').click()]);
+  expect(saved.url()).toContain('/dl/api/files');
   expect((await pushed).payload).toContain('a.bin');
   expect(await context.cookies()).toMatchObject([{ secure: true, httpOnly: true, path: '/dl/api' }]);
 });

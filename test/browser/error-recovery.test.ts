@@ -5,10 +5,12 @@ import { expect, test } from 'vitest';
 import {
   accessibilityFaults,
   button,
+  chooseAction,
   errorBeside,
   fillIn,
   goTo,
   hasFocus,
+  openSettings,
   openTab,
   paste,
   rowOf,
@@ -38,7 +40,7 @@ test.for(
     await expect.poll(() => hasFocus(dialog.getByLabel('New link'))).toBe(true);
     if (pasted(link)) await paste(page, pasted(link));
     else {
-      await dialog.getByText('Only the login has expired?').click();
+      await dialog.getByText('Keep the link and renew only the cookie').click();
       await dialog.getByLabel('New headers').fill('Cookie: id=new');
     }
     await button(dialog, 'Retry with this link').click();
@@ -53,7 +55,7 @@ test('New checksum accepts a checksum list, and does not submit an empty field o
   await ann.download(`${site.url}/b.iso`, { checksum: wrong });
   await page.getByRole('link', { name: 'New checksum' }).press('Enter');
   await dialog.getByLabel('New checksum').press('Enter');
-  expect(await errorBeside(dialog.getByLabel('New checksum'))).toBe('Fill this in.');
+  expect(await errorBeside(dialog.getByLabel('New checksum'))).toBe('This field is required.');
   await fillIn(dialog, { 'New checksum': `${wrong}  a.iso\n${hashOf(FILE)}  b.iso\n` }, 'Retry with this checksum');
   await dialog.getByText('Checksum matched').waitFor();
 });
@@ -64,67 +66,68 @@ test('a failed action is reported inside the open dialog', async () => {
   await page.getByRole('link', { name: 'a.bin' }).click();
   relay.cutsReplyTo = /^POST \S+\/retry/;
   await button(dialog, 'Retry: a.bin').click();
-  await expect.poll(() => dialog.getByRole('status').innerText()).toContain('cannot be reached');
+  await expect.poll(() => dialog.getByRole('status').innerText()).toContain('Cannot reach Towline');
 });
 
 test('a token is created only once if the reply is lost, and a failure is still reported after its dialog was closed', async () => {
   const { page, dialog, ann, relay } = await setUp();
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Apps and tokens');
   await button(page, 'New token').click();
   relay.cutsReplyTo = /^POST \S+\/tokens/;
-  await fillIn(dialog, { 'What is it for?': 'cron' }, 'Make token');
-  await dialog.getByText('cannot be reached').waitFor();
+  await fillIn(dialog, { 'Name of the token': 'cron' }, 'Create token');
+  await dialog.getByText('Cannot reach Towline').waitFor();
   relay.cutsReplyTo = null;
-  await button(dialog, 'Make token').click();
-  const token = await page.getByLabel('Your new token').inputValue();
+  await button(dialog, 'Create token').click();
+  const token = await page.getByLabel('Your new token', { exact: true }).inputValue();
   const { items } = await new ApiClient(ann.server.url, token).call('listTokens');
   expect(items.filter(({ label }) => label === 'cron')).toHaveLength(1);
 
   relay.swallowsReplyTo = /^POST \S+\/tokens/;
   await button(page, 'New token').click();
-  await fillIn(dialog, { 'What is it for?': 'another' }, 'Make token');
+  await fillIn(dialog, { 'Name of the token': 'another' }, 'Create token');
   await page.keyboard.press('Escape');
   relay.isSilent = true;
-  await page.getByRole('status').getByText('it does not answer').waitFor();
+  await page.getByRole('status').getByText('does not respond').waitFor();
 });
 
 test('validation errors appear next to their fields in plain words, and forms accept times in everyday formats', async () => {
   const { page, dialog, ann } = await setUp();
   const field = (label) => dialog.getByLabel(label, { exact: true });
-  await goTo(page, 'Status');
-  await openTab(page, 'Feeds');
-  await button(page, 'New feed').click();
+  await goTo(page, 'Expected files');
+  await button(page, 'Expect a file').click();
   await page.keyboard.type('x'.repeat(65));
-  await fillIn(dialog, { Pattern: '*.csv', Due: 'teatime' }, 'Save');
-  expect([await errorBeside(field('Owner')), await hasFocus(field('Owner'))]).toEqual(['Fill this in.', true]);
-  await fillIn(dialog, { Owner: 'me' }, 'Save');
-  expect(await errorBeside(field('Due'))).toContain('Write a time such as');
-  await dialog.getByText('Days off').click();
+  await fillIn(dialog, { 'Due by': 'teatime' }, 'Save');
+  const pattern = field('File name pattern');
+  expect([await errorBeside(pattern), await hasFocus(pattern)]).toEqual(['This field is required.', true]);
+  await fillIn(dialog, { 'File name pattern': '*.csv' }, 'Save');
+  expect(await errorBeside(field('Due by'))).toContain('Enter a time such as');
+  await dialog.getByText('Grace period and holidays').click();
   await field('Holidays').fill('2027-01-01 25.12.');
-  await dialog.getByText('Days off').click();
-  await fillIn(dialog, { Due: '6:30 PM', Grace: '30 minutes' }, 'Save');
+  await field('Grace period').fill('30 minutes');
+  await dialog.getByText('Grace period and holidays').click();
+  await fillIn(dialog, { 'Due by': '6:30 PM' }, 'Save');
   expect([
     await errorBeside(field('Name')),
     await errorBeside(field('Holidays')),
     await accessibilityFaults(page),
   ]).toEqual(['This must have at most 64 characters.', 'A date looks like 2027-01-31.', []]);
   await fillIn(dialog, { Name: 'Sales', Holidays: '' }, 'Save');
-  await rowOf(page, 'due 18:30 UTC').waitFor();
+  await rowOf(page, 'by 18:30 UTC every day, or up to 30 minutes later').waitFor();
 
-  await openTab(page, 'Schedules');
+  await goTo(page, 'Schedules');
   await button(page, 'New schedule').click();
   await fillIn(dialog, { Name: 'Rates', When: 'every 4 hours', Link: 'http://127.0.0.1:9/{date:YYYYMMDDHH}' }, 'Save');
-  await rowOf(page, 'Rates').waitFor();
+  await rowOf(page, /Rates.*Every 4 hours/).waitFor();
   expect([(await ann.call('listFeeds')).items, (await ann.call('listSchedules')).items]).toMatchObject([
     [{ cron: '30 18 * * *', grace: '30m' }],
     [{ cron: '0 */4 * * *' }],
   ]);
 
-  await button(page, 'Backfill: Rates').click();
-  await fillIn(dialog, { 'First day': '2026-01-01', 'Last day': '2026-01-01' }, 'Dry run');
+  await chooseAction(page, 'Rates', 'Backfill');
+  await fillIn(dialog, { 'First day': '2026-01-01', 'Last day': '2026-01-01' }, 'Preview');
   await dialog.getByText(/1 Jan 2026, 0?4:00 UTC/).waitFor();
   await field('Last day').fill('2026-01-02');
-  expect(await dialog.getByText('What would run').count()).toBe(0);
+  expect(await dialog.getByText('Runs that would start').count()).toBe(0);
 });
 
 test('a CSV file of feeds that was rejected can be corrected and imported again', async () => {
@@ -132,19 +135,19 @@ test('a CSV file of feeds that was rejected can be corrected and imported again'
   const path = join(tempFolder(), 'feeds.csv');
   const write = (due) => writeFileSync(path, `feed,pattern,due_by\nStock,*.xml,${due}\n`);
   const file = dialog.getByLabel('CSV file');
-  await goTo(page, 'Status');
-  await openTab(page, 'Feeds');
-  await button(page, 'Import').click();
+  await goTo(page, 'Expected files');
+  await button(page, 'Import and export').click();
+  await page.getByRole('menuitem', { name: 'Import from CSV' }).click();
   write('teatime');
   await file.setInputFiles(path);
   await button(dialog, 'Import').click();
-  await dialog.getByText('"teatime" is not a due time').waitFor();
+  await dialog.getByText('"teatime" is not a valid due time').waitFor();
   write('every 4 hours');
   await button(dialog, 'Import').click();
   expect(await errorBeside(file)).toContain('Choose');
   await file.setInputFiles(path);
   await button(dialog, 'Import').click();
-  await rowOf(page, 'every 4h').waitFor();
+  await rowOf(page, 'at least every 4 hours').waitFor();
 });
 
 test('Status reports a changed host key and a failed schedule, and a successful Test of the stored login ends a hold', async () => {
@@ -159,10 +162,10 @@ test('Status reports a changed host key and a failed schedule, and a successful 
   await ann.call('addSchedule', {
     body: { name: 'Rates', cron: distantCron(), timezone: 'UTC', url: `${site.url}/a.csv` },
   });
-  await goTo(page, 'Status');
+  await openTab(page, 'Overview');
   await page.getByText('Host key changed').waitFor();
   server.clock.skipTo(new Date(Date.parse((await ann.call('listSchedules')).items[0].nextRunAt) + 1000).toISOString());
-  await page.getByText(/Schedule “Rates”: Its run of .* failed/).waitFor();
+  await page.getByText(/Schedule “Rates”: The run of .* failed/).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await ann.call('changeConnection', { id, body: settings });
@@ -172,16 +175,16 @@ test('Status reports a changed host key and a failed schedule, and a successful 
   );
   await goTo(page, 'Connections');
   await rowOf(page, 'The account was locked.').waitFor();
-  await button(page, 'Change: Acme').click();
+  await chooseAction(page, 'Acme', 'Edit');
   await fillIn(dialog, { Password: 'not saved' }, 'Test');
-  await dialog.getByText('Save these settings to end the hold.').waitFor();
+  await dialog.getByText('Save these settings to take the connection off hold.').waitFor();
   await dialog.getByLabel('Password').fill('');
   expect([
     await dialog.getByText('The login works').count(),
     (await ann.call('getConnection', { id })).held,
   ]).toMatchObject([0, { code: 'auth_failed' }]);
   await button(dialog, 'Test').click();
-  await dialog.getByText('The hold has ended.').waitFor();
+  await dialog.getByText('no longer on hold.').waitFor();
   expect(await ann.call('getConnection', { id })).toMatchObject({ held: null, problem: null });
 });
 
@@ -197,7 +200,7 @@ test('a transfer whose start time has come is shown as Queued, and failed rows s
   await ann.queue(`${site.url}/slow`);
   await ann.queue(`${site.url}/soon`, { startAt: new Date(Date.now() + 3000).toISOString() });
   await rowOf(page, /soon.*Queued/).waitFor();
-  await page.getByText('20 more in the history.').waitFor();
+  await page.getByText('Older downloads are in the history.').waitFor();
   expect(
     await rowOf(page, /Failed|Done/)
       .first()
@@ -215,16 +218,16 @@ test('a login saved in Settings fixes a refused download, whose row then says th
   await goTo(page, 'Settings');
   await button(page, 'New login').click();
   await fillIn(dialog, { Site: site.host, 'User name': 'ann', Password: 'secret' }, 'Save');
-  await button(page, `Change: ${site.url}`).click();
+  await chooseAction(page, `${site.url}`, 'Edit');
   await fillIn(dialog, { 'User name': 'bob' }, 'Save');
   expect([await errorBeside(dialog.getByLabel('Password')), await accessibilityFaults(page)]).toEqual([
-    expect.stringContaining('give the password again'),
+    expect.stringContaining('Enter the password again'),
     [],
   ]);
   await page.keyboard.press('Escape');
   await goTo(page, 'Downloads');
   await button(page, 'Retry: a.bin').click();
-  await rowOf(page, /Done.*could not confirm that the file is whole/).waitFor();
+  await rowOf(page, /Done.*could not confirm that the file is complete/).waitFor();
 });
 
 test('the row of a password-protected share prompts for the password', async () => {
@@ -234,6 +237,6 @@ test('the row of a password-protected share prompts for the password', async () 
   });
   await ann.download(`${site.url}/s/Ab3dEf6hIj9kLm2`);
   await page.getByRole('link', { name: 'Enter password' }).click();
-  await fillIn(dialog, { 'The share’s password': 'p:w%41' }, 'Retry with this password');
+  await fillIn(dialog, { 'Password of the share': 'p:w%41' }, 'Retry with this password');
   await dialog.getByText(hashOf(FILE)).waitFor();
 });

@@ -4,10 +4,12 @@ import { PASSWORD } from '../support/account.ts';
 import {
   accessibilityFaults,
   button,
+  chooseAction,
   dialogOf,
   fillIn,
   goTo,
   linkField,
+  openSettings,
   openSignedIn,
   paste,
   rowOf,
@@ -60,11 +62,11 @@ test('a pasted "Copy as cURL" command fills the form, a folder can be picked, an
   await button(page, 'Browse').click();
   await button(dialogOf(page), 'Work').click();
   expect(await accessibilityFaults(page)).toEqual([]);
-  await fillIn(dialogOf(page), { 'New folder inside it (optional)': '2027' }, 'Use this folder');
+  await fillIn(dialogOf(page), { 'New subfolder (optional)': '2027' }, 'Use this folder');
   await fillIn(page, { Checksum: hashOf(FILE).slice(2) }, 'Queue');
   await page.getByRole('alert').getByText('62 hex digits').waitFor();
   await fillIn(page, { Checksum: hashOf(FILE) }, 'Queue');
-  await rowOf(page, 'Checksum matched · in Work/2027').waitFor();
+  await rowOf(page, 'Checksum matched · to My files/Work/2027').waitFor();
   expect(site.visits.map(({ headers }) => [headers['x-key'], headers.cookie])).toEqual([['1', 'session=abc']]);
 });
 
@@ -73,7 +75,7 @@ test('a link that could not be submitted stays in the form', async () => {
   await server.stop();
   await linkField(page).fill(`${site.url}/a.bin`);
   await button(page, 'Queue').click();
-  await page.locator('form').getByRole('alert').getByText('cannot be reached').waitFor();
+  await page.locator('form').getByRole('alert').getByText('Cannot reach Towline').waitFor();
   expect(await linkField(page).inputValue()).toBe(`${site.url}/a.bin`);
 });
 
@@ -98,7 +100,7 @@ test('queued transfers can be reordered, paused, resumed, retried and cleared fr
   await expect.poll(() => rowOf(page, 'Done').count()).toBe(4);
   expect(site.visits.slice(0, 3).map(({ path }) => path)).toEqual(['/slow', '/urgent', '/bad']);
   await button(page, 'Clear finished').click();
-  await page.getByText('Nothing in tow').waitFor();
+  await page.getByText('No downloads').waitFor();
 });
 
 test('files can be browsed, renamed and deleted', async () => {
@@ -108,15 +110,15 @@ test('files can be browsed, renamed and deleted', async () => {
   await page.getByText(/102 kB used · .* free/).waitFor();
   await page.getByRole('link', { name: 'R&D #1' }).click();
   await button(page, 'New folder').click();
-  await fillIn(dialogOf(page), { Name: 'taken' }, 'Make folder');
-  await button(page, 'Rename: a.bin').click();
+  await fillIn(dialogOf(page), { Name: 'taken' }, 'Create folder');
+  await chooseAction(page, 'a.bin', 'Rename');
   await fillIn(dialogOf(page), { 'New name': 'taken' }, 'Rename');
-  await dialogOf(page).getByText('already something named').waitFor();
+  await dialogOf(page).getByText('already exists').waitFor();
   await fillIn(dialogOf(page), { 'New name': 'b.bin' }, 'Rename');
   await rowOf(page, 'b.bin').waitFor();
   expect([ann.files(), await accessibilityFaults(page)]).toEqual([['R&D #1/b.bin'], []]);
   await button(page, 'My files').click();
-  await button(page, 'Delete: R&D #1').click();
+  await chooseAction(page, 'R&D #1', 'Delete');
   await button(dialogOf(page), 'Delete').click();
   await page.getByText('This folder is empty').waitFor();
 });
@@ -143,7 +145,7 @@ test('the bookmarklet and the share target fill the form without starting a down
   const { page, context, server, ann, site } = await setUp((visit) =>
     visit.reply(200, { 'content-type': 'text/html' }, '<p>A page'),
   );
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Apps and tokens');
   const bookmarklet = await page.getByRole('link', { name: 'Send to Towline' }).getAttribute('href');
   const manifest = await (await fetch(`${server.url}manifest.webmanifest`)).json();
   const { installabilityErrors } = await (await context.newCDPSession(page)).send('Page.getInstallabilityErrors');
@@ -168,22 +170,23 @@ test('a user manages tokens, sessions and the password', async () => {
   const { page, context, server } = await setUp();
   const elsewhere = await context.browser().newPage();
   await signIn(elsewhere, server.url);
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Apps and tokens');
   await button(page, 'New token').click();
-  await fillIn(dialogOf(page), { 'What is it for?': 'cron' }, 'Make token');
-  const script = new ApiClient(server.url, await page.getByLabel('Your new token').inputValue());
+  await fillIn(dialogOf(page), { 'Name of the token': 'cron' }, 'Create token');
+  const script = new ApiClient(server.url, await page.getByLabel('Your new token', { exact: true }).inputValue());
   expect((await script.call('session')).user.name).toBe('ann');
   await button(page, 'Revoke: cron').click();
   await expect.poll(async () => (await script.call('session')).user).toBeNull();
 
-  await button(page, 'Sign out elsewhere').click();
+  await openSettings(page, 'Account');
+  await button(page, 'Sign out other browsers').click();
   await elsewhere.getByRole('heading', { name: 'Sign in' }).waitFor();
   await fillIn(
     page,
-    { 'Current password': PASSWORD, 'New password': 'another good one', 'New password again': 'another good one' },
+    { 'Current password': PASSWORD, 'New password': 'another good one', 'Repeat new password': 'another good one' },
     'Change password',
   );
-  await page.getByText('Your password is changed').waitFor();
+  await page.getByText('Your password has been changed').waitFor();
   await button(page, 'Sign out').click();
   await page.getByRole('heading', { name: 'Sign in' }).waitFor();
   await signIn(page, server.url, 'ann', 'another good one');
@@ -191,19 +194,20 @@ test('a user manages tokens, sessions and the password', async () => {
 
 test("an admin adds a user and changes the server's settings", async () => {
   const { page, ann } = await setUp();
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Users');
   await button(page, 'New user').click();
   await fillIn(dialogOf(page), { 'User name': 'bob', Password: PASSWORD, 'Storage quota in GB': '1.5' }, 'Add user');
   await rowOf(page, /bob.*of 1\.5 GB/).waitFor();
-  await button(page, 'Another limit for a time of day').click();
+  await openSettings(page, 'Server');
+  await button(page, 'Add a speed limit for a time of day').click();
   const values = {
     'Speed limit in MB/s': '10',
-    'Limit then, in MB/s': '0.5',
+    'Speed limit for this period in MB/s': '0.5',
     'Days to keep history': '90',
     'Allowed private hosts': 'nas.lan\n10.0.0.0/8',
   };
   await fillIn(page, values, 'Save settings');
-  await page.getByText('The settings are saved.').waitFor();
+  await page.getByText('The settings have been saved.').waitFor();
   expect(await ann.call('settings')).toEqual({
     bytesPerSecond: 10_000_000,
     speedPeriods: [{ from: '08:00', to: '18:00', bytesPerSecond: 500_000 }],

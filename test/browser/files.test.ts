@@ -2,7 +2,16 @@ import { rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { accessibilityFaults, button, errorBeside, fillIn, goTo, hasFocus, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  errorBeside,
+  fillIn,
+  goTo,
+  hasFocus,
+  rowOf,
+} from '../support/browser.ts';
 import { hashOf, KiB, noise } from '../support/bytes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
 import { transferRow } from '../support/rows.ts';
@@ -10,7 +19,7 @@ import { FILE, setUp } from './page-setup.ts';
 
 async function save(page, name) {
   const saving = page.waitForEvent('download');
-  await page.getByRole('link', { name: `Save: ${name}` }).click();
+  await button(page, `Save: ${name}`).click();
   const saved = await saving;
   return [saved.suggestedFilename(), hashOf(await buffer(await saved.createReadStream()))];
 }
@@ -19,20 +28,20 @@ test("a transfer's row follows its file through a rename and a move, and Save ne
   const { page, dialog, ann, site } = await setUp();
   await ann.download(`${site.url}/a.bin`);
   await goTo(page, 'Files');
-  await button(page, 'Rename: a.bin').click();
+  await chooseAction(page, 'a.bin', 'Rename');
   await page.keyboard.type('film\n');
-  await button(page, 'Move: film.bin').click();
-  await fillIn(dialog, { 'New folder inside it (optional)': 'seen' }, 'Move here');
+  await chooseAction(page, 'film.bin', 'Move');
+  await fillIn(dialog, { 'New subfolder (optional)': 'seen' }, 'Move here');
   await rowOf(page, 'seen').waitFor();
   ann.write('a.bin', 'another file');
   await goTo(page, 'Downloads');
-  await rowOf(page, 'in seen').waitFor();
+  await rowOf(page, 'to My files/seen').waitFor();
   expect(await save(page, 'film.bin')).toEqual(['film.bin', hashOf(FILE)]);
 
   rmSync(join(ann.home, 'seen/film.bin'));
   ann.write('seen/film.bin', noise(FILE.length, 'of the same size'));
-  await page.getByRole('link', { name: 'Save: film.bin' }).click();
-  await rowOf(page, 'The file is gone').waitFor();
+  await button(page, 'Save: film.bin').click();
+  await rowOf(page, 'The file has been deleted').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(page, 'Download again: film.bin').click();
   expect(await save(page, 'film (1).bin')).toEqual(['film (1).bin', hashOf(FILE)]);
@@ -47,12 +56,12 @@ fullMatrixTest('bytes kept for a retry are shown next to the quota, and can be d
   await ann.call('changeUser', { id: ann.id, body: { quotaBytes: 500_000 } });
   await ann.download(`${site.url}/expired.bin`);
   const { id } = await ann.download(`${site.url}/wanted.bin`);
-  await rowOf(page, 'Stopped transfers keep 307 kB of it').getByRole('link', { name: 'Make room' }).click();
+  await rowOf(page, 'Stopped transfers use 307 kB').getByRole('link', { name: 'Free up space' }).click();
   await page.getByText('0 B used of 500 kB · 307 kB kept for retries · 193 kB free').waitFor();
   await button(page, '307 kB kept for retries').click();
   await dialog.getByLabel('expired.bin').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
-  await button(dialog, 'Drop the ticked').click();
+  await button(dialog, 'Delete selected').click();
   await page.getByText('0 B used of 500 kB · 500 kB free').waitFor();
   await ann.call('retry', { id, body: {} });
   await page.getByText('410 kB used of 500 kB').waitFor();
@@ -67,7 +76,7 @@ fullMatrixTest(
     await ann.download(`${site.url}/ep2500b.mp3`, { folder: 'pods' });
     await page.getByRole('link', { name: 'ep2500b.mp3', exact: true }).click();
     await dialog.getByRole('link', { name: 'pods/ep2500b.mp3' }).click();
-    await expect.poll(() => hasFocus(page.getByRole('link', { name: 'Save: ep2500b.mp3' }))).toBe(true);
+    await expect.poll(() => hasFocus(button(page, 'Save: ep2500b.mp3'))).toBe(true);
     await page.getByText('3,000 items').waitFor();
 
     const first = () => rowOf(page, 'mp3').first().innerText();
@@ -82,11 +91,11 @@ fullMatrixTest(
     await page.getByLabel('Select all on this page').check();
     expect(await accessibilityFaults(page)).toEqual([]);
     ann.write('keep/ep2500.mp3', 'here first');
-    await button(page, 'Move the selected').click();
+    await button(page, 'Move the selected items').click();
     await button(dialog, 'My files').click();
     await button(dialog, 'keep').click();
     await button(dialog, 'Move here').click();
-    await dialog.getByText('Left as they were: 1 of 2. ep2500.mp3: There is already something named').waitFor();
+    await dialog.getByText('1 of 2 items were not changed. ep2500.mp3: A file or folder named').waitFor();
     await page.getByText('1 of 3 selected').waitFor();
 
     await page.goBack();
@@ -94,7 +103,7 @@ fullMatrixTest(
     await page.getByLabel('Select all on this page').check();
     await button(page, 'Select all 2,999').click();
     await page.getByText('2,999 of 2,999 selected').waitFor();
-    await button(page, 'Delete the selected').click();
+    await button(page, 'Delete the selected items').click();
     await button(dialog, 'Delete').click();
     await page.getByText('This folder is empty').waitFor();
     expect(ann.files()).toEqual(['keep/ep2500.mp3', 'keep/ep2500b.mp3']);
@@ -116,7 +125,7 @@ test('the history filters by a date range, keeps its filters after Back, and sho
   await server.withDatabase((database) => database.write((sql) => sql.insertInto('transfers').values(rows).execute()));
   await goTo(page, 'History');
   await page.getByLabel('Added from').fill('2026-03-02');
-  await page.getByLabel('Up to and including').fill('2026-03-04');
+  await page.getByLabel('Added until').fill('2026-03-04');
   await page.getByLabel('Search').fill('episode');
   await page.waitForURL(/search=episode/);
   await goTo(page, 'Files');
@@ -124,7 +133,7 @@ test('the history filters by a date range, keeps its filters after Back, and sho
   await page.getByText('2 transfers').waitFor();
   expect(await page.getByLabel('Search').inputValue()).toBe('episode');
 
-  await page.getByLabel('Up to and including').fill('');
+  await page.getByLabel('Added until').fill('');
   await page.getByText('3 transfers').waitFor();
   await ann.queue(`${site.url}/episode-new.mp3`);
   await rowOf(page, /episode-new.*Done/).waitFor();

@@ -1,5 +1,15 @@
 import { expect, test } from 'vitest';
-import { accessibilityFaults, button, downloadNow, goTo, linkField, paste, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  downloadNow,
+  goTo,
+  linkField,
+  paste,
+  rowOf,
+  toggleFile,
+} from '../support/browser.ts';
 import { KiB, noise } from '../support/bytes.ts';
 import { numbered, rssOf, serveTree, startIndex } from '../support/indexes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
@@ -16,11 +26,9 @@ test('a pasted directory index downloads only the ticked files, and a repeat ski
   });
   async function choose() {
     await downloadNow(page, `${url}/data/`);
-    await page.getByText('This is a folder of 4 files.').first().waitFor();
-    await button(page, 'Choose files: data').click();
-    await dialog.getByText('4 files, 4 B. That fits').waitFor();
+    await dialog.getByText('4 files, 4 B. There is enough space').waitFor();
     await dialog.getByLabel('Filter').fill('*.csv');
-    await dialog.getByRole('checkbox', { name: 'old/' }).uncheck();
+    await toggleFile(dialog, 'old/');
   }
   await choose();
   expect(await accessibilityFaults(page)).toEqual([]);
@@ -31,7 +39,7 @@ test('a pasted directory index downloads only the ticked files, and a repeat ski
 
   await choose();
   await button(dialog, 'Queue').click();
-  await rowOf(page, /2.there already/).waitFor();
+  await rowOf(page, /Nothing new · 2.already there/).waitFor();
   expect(ann.files()).toHaveLength(2);
 });
 
@@ -50,7 +58,7 @@ test('a running list is shown as one row and in the page title, expands to show 
   await expect.poll(() => files.first().innerText()).toMatch(/missing[\s\S]*404/);
   expect(await accessibilityFaults(page)).toEqual([]);
 
-  await button(page, 'Retry the failed: f0 and 39 more').click();
+  await button(page, 'Retry failed files: f0 and 39 more').click();
   await rowOf(page, /40.files.*1.failed/).waitFor({ state: 'detached' });
   const [{ id }] = (await ann.call('overview')).groups;
   await page.goto('about:blank');
@@ -61,7 +69,7 @@ test('the page asks whether a link with brackets is a range or a single file', a
   const { ann, page, dialog } = await setUpWithRedis();
   const site = await startIndex({ 'p[1-2]': 'literal', p1: '1', p2: '2' });
   await downloadNow(page, `${site.url}/p[1-2]`);
-  await button(dialog, 'No, it is one file').click();
+  await button(dialog, 'Download as one file').click();
   await expect.poll(() => ann.files()).toEqual(['p[1-2]']);
   await expect.poll(() => linkField(page).inputValue()).toBe('');
   await downloadNow(page, `${site.url}/p[1-2]`);
@@ -79,16 +87,14 @@ test("a pasted podcast can be followed from its preview using the link's login, 
   );
   await paste(page, `http://me:pw@${site.host}/feed.xml`);
   await page.keyboard.press('Enter');
-  await button(page, 'Choose files: feed.xml').click();
   await button(dialog, 'Follow').click();
-  await dialog.getByLabel('The first run takes').selectOption('1');
-  await dialog.getByLabel('Keep only the last').fill('5');
+  await dialog.getByLabel('On the first run, download').selectOption('1');
+  await dialog.getByLabel('Number of files to keep').fill('5');
   await button(dialog, 'Follow').click();
   await expect.poll(() => ann.files()).toEqual(['Harbour Talk/2026-01-02 Ep 2.mp3']);
 
-  await goTo(page, 'Status');
-  await page.getByRole('link', { name: 'Schedules' }).click();
-  await button(page, 'Change: Harbour Talk').click();
+  await goTo(page, 'Schedules');
+  await chooseAction(page, 'Harbour Talk', 'Edit');
   await dialog.getByLabel('Name', { exact: true }).fill('Talk');
   await button(dialog, 'Save').click();
   await expect
@@ -104,8 +110,8 @@ fullMatrixTest("a connection's folder can be fetched from the Browse dialog", as
   await goTo(page, 'Connections');
   await page.reload();
   await button(page, 'Browse: nas').click();
-  await button(dialog, 'Fetch this folder').click();
-  await dialog.getByLabel('Once a file is fetched').selectOption('delete');
+  await button(dialog, 'Copy files from this folder').click();
+  await dialog.getByLabel('After the transfer').selectOption('delete');
   await button(dialog, 'Queue').click();
   await expect.poll(() => [ann.files(), partner.files()]).toEqual([['nas/x/a.csv'], []]);
 });
@@ -119,8 +125,7 @@ fullMatrixTest(
     async function choose() {
       site.isBusy = true;
       await downloadNow(page, `${site.url}/d/`);
-      await button(page, 'Choose files: d').click();
-      await dialog.getByText('could not be listed').waitFor();
+      await dialog.getByText('could not be listed').first().waitFor();
       site.isBusy = false;
       await page.keyboard.type('*.csv');
     }
@@ -131,7 +136,7 @@ fullMatrixTest(
     await rowOf(page, /Done · 2.files/).waitFor();
 
     await choose();
-    await dialog.getByRole('checkbox', { name: 'Old, stuff/' }).uncheck();
+    await toggleFile(dialog, 'Old, stuff/');
     await dialog.getByLabel('Folder', { exact: true }).fill('followed');
     await dialog.getByLabel('If a file has changed').selectOption('replace');
     await button(dialog, 'Follow').click();

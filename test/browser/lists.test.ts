@@ -17,12 +17,12 @@ test('a dropped CSV file is refused in Windows-1252; in UTF-8, skipped rows are 
   const { page, ann, site } = await setUp();
   const table = `März\nid,file\n#1,${site.url}/a.bin\n2,\n#3,${site.url}/b.bin\n#4,${site.url}/a.bin`;
   await dropFile(page, 'list.csv', Buffer.from(table, 'latin1'));
-  await page.getByText(/list.csv is not in UTF-8/).waitFor();
+  await page.getByText(/list.csv is not encoded in UTF-8/).waitFor();
   expect(await linkField(page).inputValue()).toBe('');
 
   await dropFile(page, 'list.csv', Buffer.from(table));
   await page.getByText(/Line 4: This row has no link/).waitFor();
-  await page.getByText(/Line 6: This repeats line 3/).waitFor();
+  await page.getByText(/Line 6: This is a duplicate of line 3/).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(page, 'Queue').click();
   await expect.poll(() => ann.files()).toEqual(['a.bin', 'b.bin']);
@@ -39,5 +39,5 @@ test('a wget command fills the form', async () => {
 test('a pasted command stays in the field while the page shows a note about one of its options', async () => {
   const { page, site } = await setUp();
   await paste(page, `wget -P /tmp ${site.url}/a.bin`);
-  await page.getByText(/folder is left out/).waitFor();
+  await page.getByText(/folder in this command is ignored/).waitFor();
 });

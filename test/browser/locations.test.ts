@@ -3,10 +3,12 @@ import { rpcAt } from '../support/aria2.ts';
 import {
   accessibilityFaults,
   button,
+  chooseAction,
   dialogOf,
   fillIn,
   goTo,
   linkField,
+  openSettings,
   openSignedIn,
   rowOf,
 } from '../support/browser.ts';
@@ -20,7 +22,7 @@ test('a pasted link is saved to the default location, even after a reload, and t
   const { page } = await openSignedIn(server.url);
   const dialog = dialogOf(page);
   await goTo(page, 'Settings');
-  await button(page, 'Change where downloads go').click();
+  await button(page, 'Change the default location').click();
   await dialog.getByLabel('Location').selectOption('partner');
   await fillIn(dialog, { Folder: 'films' }, 'Save');
   await page.getByText('partner/films').waitFor();
@@ -42,16 +44,13 @@ test('a pasted link is saved to the default location, even after a reload, and t
     .poll(() => [partner.files(), ann.files()])
     .toEqual([['films/a (1).mkv', 'films/a.mkv', 'music/b.mp3', 'music/c.mp3'], []]);
 
-  const [saved] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('link', { name: 'Save: b.mp3' }).click(),
-  ]);
+  const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Save: b.mp3').click()]);
   expect(saved.suggestedFilename()).toBe('b.mp3');
   await page.getByRole('link', { name: 'b.mp3', exact: true }).click();
   await dialog.getByRole('link', { name: 'partner/music/b.mp3' }).click();
-  await button(page, 'Rename: b.mp3').click();
+  await chooseAction(page, 'b.mp3', 'Rename');
   await fillIn(dialog, { 'New name': 'song.mp3' }, 'Rename');
-  await button(page, 'Delete: c.mp3').click();
+  await chooseAction(page, 'c.mp3', 'Delete');
   await button(dialog, 'Delete').click();
   await expect.poll(() => partner.files().slice(2)).toEqual(['music/song.mp3']);
   expect(await accessibilityFaults(page)).toEqual([]);
@@ -63,12 +62,12 @@ test('the RPC address and token that Settings shows for an extension work from a
     visit.path === '/' ? visit.reply(200, { 'content-type': 'text/html' }, 'AriaNg') : visit.file(INVOICE),
   );
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Settings');
-  await button(page, 'Connect one').click();
-  await fillIn(dialogOf(page), { 'What is it for?': 'Laptop' }, 'Make token');
+  await openSettings(page, 'Apps and tokens');
+  await button(page, 'Connect an extension').click();
+  await fillIn(dialogOf(page), { 'Name of the token': 'Laptop' }, 'Create token');
   const [url, token] = [
-    await page.getByLabel('RPC address').inputValue(),
-    await page.getByLabel('Secret token').inputValue(),
+    await page.getByLabel('RPC address', { exact: true }).inputValue(),
+    await page.getByLabel('Secret token', { exact: true }).inputValue(),
   ];
   await rowOf(page, /Laptop.*Downloads only/).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
@@ -96,14 +95,14 @@ test('a user signs in to Nextcloud by its address, picks a folder, and downloads
   await button(page, 'Sign in to Nextcloud').click();
   const [there] = await Promise.all([
     context.waitForEvent('page'),
-    fillIn(dialog, { 'Its address': `${cloud.url}/index.php/apps/files/` }, 'Sign in'),
+    fillIn(dialog, { 'Nextcloud address': new URL(cloud.url).host }, 'Sign in'),
   ]);
   await button(there, 'Grant access').click();
   await page.bringToFront();
   await button(dialog, 'Documents').click();
   expect(await accessibilityFaults(page)).toEqual([]);
-  await fillIn(dialog, { 'New folder inside it (optional)': 'Inbox' }, 'Use this folder');
-  await page.getByText('Nextcloud is ready.').first().waitFor();
+  await fillIn(dialog, { 'New subfolder (optional)': 'Inbox' }, 'Use this folder');
+  await page.getByText('Nextcloud is connected.').first().waitFor();
 
   await goTo(page, 'Downloads');
   await fillIn(page, { 'Paste a link': `${site.url}/a.pdf` }, 'Queue');

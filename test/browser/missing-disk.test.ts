@@ -5,7 +5,7 @@ import { button, goTo } from '../support/browser.ts';
 import { tempFolder, until } from '../support/scope.ts';
 import { setUp } from './page-setup.ts';
 
-const ACCEPT = 'Use the folder as it is';
+const ACCEPT = 'Use the current folder';
 
 async function addMediaFolder(ann) {
   const root = join(tempFolder(), 'media');
@@ -24,7 +24,7 @@ async function openMediaFolder(page) {
   await page.reload();
   await goTo(page, 'Files');
   await page.getByRole('link', { name: 'media', exact: true }).click();
-  await page.getByRole('link', { name: 'Save: film.mkv' }).waitFor();
+  await button(page, 'Save: film.mkv').waitFor();
 }
 
 /**
@@ -55,13 +55,13 @@ test('Files reports a server folder whose disk is missing, and offers to use the
   const { id } = await ann.queue(`${site.url}/a.bin`, { destination: 'media' });
   await ann.when(id, ({ error }) => error);
   await page.reload();
-  await page.getByRole('link', { name: 'Open it in Files.' }).click();
+  await page.getByRole('link', { name: 'Open the folder in Files.' }).click();
   await button(page, ACCEPT).click();
   await expectDialogToOutlastReload(page, dialog);
   await button(dialog, 'Use the folder').click();
   await ann.ended(id);
   await expect.poll(() => readdirSync(root)).toEqual(['a.bin']);
-  await page.getByRole('link', { name: 'Save: a.bin' }).waitFor();
+  await button(page, 'Save: a.bin').waitFor();
   expect(await button(page, ACCEPT).count()).toBe(0);
 });
 
@@ -73,7 +73,7 @@ test('a server folder that is replaced while Files shows it can be accepted, eve
   await returnToTabUntil(page, () => page.locator('.notice.bad').isVisible());
   await button(page, ACCEPT).waitFor();
   await page.getByLabel('Sort by').selectOption('newest');
-  await page.getByRole('link', { name: 'Save: film.mkv' }).waitFor({ state: 'detached' });
+  await button(page, 'Save: film.mkv').waitFor({ state: 'detached' });
   await button(page, ACCEPT).click();
   await expectDialogToOutlastReload(page, dialog);
   await button(dialog, 'Use the folder').click();

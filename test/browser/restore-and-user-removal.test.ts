@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
 import { backUp } from '../support/backup.ts';
-import { accessibilityFaults, button, goTo, openPage, openSignedIn, rowOf, signIn } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  openPage,
+  openSettings,
+  openSignedIn,
+  rowOf,
+  signIn,
+} from '../support/browser.ts';
 import { distantCron } from '../support/clock.ts';
 import { tempFolder } from '../support/scope.ts';
 import { startInProcess } from '../support/towline.ts';
@@ -25,10 +34,10 @@ test('after a restore, each user sees their held transfers, and only an admin ca
 
   const { page } = await openSignedIn(server.url);
   expect(await noticeOn(page).innerText()).toContain('1 transfer (1 delivery)');
-  expect(await rowOf(page, '4711.xml').innerText()).toContain('It may have been delivered');
+  expect(await rowOf(page, '4711.xml').innerText()).toContain('may already have been delivered');
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(page, 'Resume all').click();
-  await button(page, 'Resume them').click();
+  await button(page, 'Resume transfers').click();
   await noticeOn(page).waitFor({ state: 'detached' });
   await rowOf(page, 'Scheduled').waitFor();
 });
@@ -42,9 +51,9 @@ test('the dialog for removing a user lists their feeds and schedules', async () 
     body: { name: 'eod', cron: distantCron(), timezone: 'UTC', url: 'http://127.0.0.1:9/a' },
   });
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Settings');
-  await button(page, 'Remove: bob').click();
+  await openSettings(page, 'Users');
+  await chooseAction(page, 'bob', 'Remove');
   await expect
     .poll(() => page.getByRole('dialog').innerText())
-    .toMatch(/2 feeds will no longer be watched: sales, stock\s+1 schedule will no longer run: eod/);
+    .toMatch(/2 expected files will no longer be checked: sales, stock\s+1 schedule will no longer run: eod/);
 });

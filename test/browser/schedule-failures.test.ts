@@ -1,13 +1,21 @@
 import { expect, test } from 'vitest';
 import { at } from '../scenarios/setup.ts';
 import { startPodcast, startScheduling } from '../schedules/schedule-setup.ts';
-import { accessibilityFaults, button, dialogOf, goTo, openSignedIn, openTab, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  dialogOf,
+  goTo,
+  openSignedIn,
+  openTab,
+  rowOf,
+} from '../support/browser.ts';
 import { anchors, sendPage } from '../support/indexes.ts';
 
 async function openSchedules({ server }) {
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Status');
-  await openTab(page, 'Schedules');
+  await goTo(page, 'Schedules');
   return page;
 }
 
@@ -28,9 +36,9 @@ test('a schedule still shows its failure while its next run is open, and the cha
   await row.getByText('Nobody is notified').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await openTab(page, 'Overview');
-  await page.getByText(/Schedule “Talk”: Its run of .* failed\. The link gives a web page/).waitFor();
+  await page.getByText(/Schedule “Talk”: The run of .* failed\. The link now returns a web page/).waitFor();
 
-  await openTab(page, 'Schedules');
+  await goTo(page, 'Schedules');
   await button(page, 'Accept the change: Talk').click();
   await button(dialogOf(page), 'Accept').click();
   await row.getByText('Done', { exact: true }).waitFor();
@@ -43,10 +51,10 @@ test('before saving, the form warns if another schedule deletes the same files o
   await world.add({ name: 'First', from: 'bank', afterFetch: 'delete' });
   await world.add({ name: 'Second', from: 'bank', afterFetch: 'delete', pattern: '*.csv', fromFolder: 'in' });
   const page = await openSchedules(world);
-  await button(page, 'Change: Second').click();
+  await chooseAction(page, 'Second', 'Edit');
   const dialog = dialogOf(page);
-  await dialog.getByText('nobody will be notified').waitFor();
-  await dialog.getByLabel('Its folder').fill('');
+  await dialog.getByText('You have no alert channel').waitFor();
+  await dialog.getByLabel('Source folder').fill('');
   await dialog.getByText('also deleted or moved by the schedule "First"').waitFor();
   await button(dialog, 'Save').click();
   await rowOf(page, 'also deleted or moved by the schedule "Second"').waitFor();

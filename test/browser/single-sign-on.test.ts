@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readConfig } from '../../server/src/app/config.ts';
 import { PASSWORD } from '../support/account.ts';
-import { accessibilityFaults, button, fillIn, goTo, openPage, signIn } from '../support/browser.ts';
+import { accessibilityFaults, button, fillIn, openPage, openSettings, signIn } from '../support/browser.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
 import { freePort } from '../support/processes.ts';
 import { startProvider } from '../support/provider.ts';
@@ -57,17 +57,17 @@ fullMatrixTest(
     await signInAs('stranger');
     expect([await user(), await notice()]).toMatchObject([
       { name: 'ann-2', admin: false },
-      expect.stringContaining('was taken'),
+      expect.stringContaining('was already taken'),
     ]);
 
     await context.clearCookies();
     await signIn(page, server.url);
-    await goTo(page, 'Settings');
+    await openSettings(page, 'Account');
     for (const [subject, outcome] of [
-      ['stranger', 'another account'],
+      ['stranger', 'another Towline account'],
       ['herself', 'now opens'],
     ]) {
-      await button(page, 'Link it').click();
+      await button(page, 'Link single sign-on').click();
       await answerAs(subject);
       expect(await notice()).toContain(outcome);
     }
@@ -105,18 +105,18 @@ fullMatrixTest(
     await signInAs('bob');
     await ann.call('removeUser', { id: (await user()).id });
     await signIn(page, server.url);
-    await goTo(page, 'Settings');
-    await button(page, 'Link it').click();
+    await openSettings(page, 'Account');
+    await button(page, 'Link single sign-on').click();
     await answerAs('bob');
     expect([await notice(), (await user()).admin]).toEqual([expect.stringContaining('not linked'), true]);
 
     await context.clearCookies({ domain: '127.0.0.2' });
-    await button(page, 'Link it').click();
+    await button(page, 'Link single sign-on').click();
     await answerAs('herself');
     await page.getByText('Signing on as ann@example.com opens this account.').waitFor();
     await button(page, 'Unlink single sign-on: ann').click();
     await button(page, 'Unlink').click();
-    await button(page, 'Link it').waitFor();
+    await button(page, 'Link single sign-on').waitFor();
     await signInAs('herself');
     const { id, name } = await user();
     expect(name).toBe('ann@example.com');
@@ -146,9 +146,9 @@ fullMatrixTest(
     const back = (await returning).url();
     expect((await user()).name).toBe('bob@example.com');
     for (const [url, reason] of [
-      [back, 'could not be used'],
-      [back.replace(/state=[^&]*/, '$&x'), 'could not be used'],
-      [back.replace(/state=[^&]*/, 'state=another'), 'begun in another browser'],
+      [back, 'could not use'],
+      [back.replace(/state=[^&]*/, '$&x'), 'could not use'],
+      [back.replace(/state=[^&]*/, 'state=another'), 'started in another browser'],
     ]) {
       await context.clearCookies();
       await context.addCookies(cookies);
@@ -178,7 +178,9 @@ test('with passwords off, a one-time link from the command line signs a user in'
   await button(page, 'Sign in').click();
   await page.getByRole('navigation', { name: 'Pages' }).waitFor();
   expect((await user()).name).toBe('ann');
-  await expect(ann.call('loginByLink', { body: { token: link.split('/').at(-1) } })).rejects.toThrow('has been used');
+  await expect(ann.call('loginByLink', { body: { token: link.split('/').at(-1) } })).rejects.toThrow(
+    'has already been used',
+  );
 });
 
 test('an Authorization header added by a proxy does not break the session cookie', async () => {
@@ -186,7 +188,7 @@ test('an Authorization header added by a proxy does not break the session cookie
   const { page } = await openPage({ extraHTTPHeaders: { authorization: 'Bearer eyJhbGciOi.proxy' } });
   await signIn(page, server.url);
   await page.reload();
-  await expect(page.getByText('Nothing in tow').innerText()).resolves.toBeTruthy();
+  await expect(page.getByText('No downloads').innerText()).resolves.toBeTruthy();
 });
 
 test.each([

@@ -30,7 +30,7 @@ test('after a lost reply, pressing Queue again creates no duplicates even if the
   relay.cutsReplyTo = SUBMISSION;
   await paste(page, links(site, 3));
   await button(page, 'Queue').click();
-  await page.getByText('Your links are still here').waitFor();
+  await page.getByText('Your links are still in the field').waitFor();
   expect([await ann.count(), await linkField(page).inputValue()]).toEqual([3, links(site, 3)]);
 
   relay.cutsReplyTo = null;
@@ -50,7 +50,7 @@ test('reloading before the reply keeps the links in the field, and Download now 
   relay.swallowsReplyTo = null;
   page.on('dialog', (question) => question.accept());
   await page.reload();
-  await page.getByText('Towline had not answered when this page was left').waitFor();
+  await page.getByText('You left the page before Towline had confirmed').waitFor();
   expect(await linkField(page).inputValue()).toBe(links(site, 24));
   await button(page, 'Download now').click();
   await expect.poll(() => ann.count('done')).toBe(24);
@@ -62,7 +62,7 @@ test('reloading right after Download now leaves all links in one cancelled row, 
   await fillIn(page, { 'Paste a link': links(site, 24) }, 'Download now');
   await expectLinkFieldEmpty(page);
   await page.reload();
-  await rowOf(page, /Cancelled.*0.of 24.files.*Its tab was closed/s).waitFor();
+  await rowOf(page, /Cancelled.*0.of 24.files.*The browser tab was closed/s).waitFor();
   expect([await ann.count('cancelled'), await linkField(page).inputValue()]).toEqual([24, '']);
 });
 
@@ -73,11 +73,13 @@ test('an unresponsive server is reported within seconds, the link stays in the f
   relay.isSilent = true;
   await fillIn(page, { 'Paste a link': `${site.url}/a.bin` }, 'Queue');
   await page.getByText('Sending…').waitFor();
-  const outage = page.getByRole('alert').filter({ hasText: /cannot be reached.*as of \d+:\d\d UTC/ });
+  const outage = page.getByRole('alert').filter({ hasText: /Cannot reach Towline.*last updated at \d+:\d\d UTC/ });
   await outage.waitFor();
-  expect(await rowOf(page, 'slow.bin').innerText()).toMatch(/Last known: Downloading · \S+\sk?B of 410\skB\n/);
+  expect(await rowOf(page, 'slow.bin').innerText()).toMatch(
+    /Last known: Downloading · \S+\sk?B of 410\skB · to My files\n/,
+  );
   expect([await page.title(), await accessibilityFaults(page)]).toEqual(['No connection · Towline', []]);
-  await page.getByText('Your links are still here').waitFor();
+  await page.getByText('Your links are still in the field').waitFor();
 
   relay.isSilent = false;
   await outage.waitFor({ state: 'detached', timeout: 40_000 });
@@ -115,7 +117,7 @@ test('correcting a link keeps its options; if the edit could be a different link
   await linkField(page).selectText();
   await page.keyboard.press('Delete');
   await paste(page, `${other.url}/a.zip`);
-  await page.getByText('Given for another link, and left out: headers.').waitFor();
+  await page.getByText('for another link, so they are not used: headers.').waitFor();
   await button(page, 'Use for this link').click();
 
   await linkField(page).press('End');
@@ -133,7 +135,7 @@ test('a link that is cleared from the field after a lost reply is a new download
   const { page, ann, site, relay } = await setUp();
   relay.cutsReplyTo = SUBMISSION;
   await fillIn(page, { 'Paste a link': links(site, 1) }, 'Queue');
-  await page.getByText('Your links are still here').waitFor();
+  await page.getByText('Your links are still in the field').waitFor();
   relay.cutsReplyTo = null;
   await linkField(page).clear();
   await fillIn(page, { 'Paste a link': links(site, 1) }, 'Queue');
@@ -144,7 +146,7 @@ test('a name typed earlier is not applied to a list, and the page reports that t
   const { page, ann, site } = await setUp();
   await linkField(page).fill(`${site.url}/earlier.bin`);
   await button(page, 'Options').click();
-  await page.getByLabel('Name', { exact: true }).fill('mine.bin');
+  await page.getByLabel('File name', { exact: true }).fill('mine.bin');
   await pasteOver(page, `${site.url}/a.bin\nnot a link`);
   await button(page, 'Queue').click();
   await page.getByText('1 link queued. 1 line cannot be used').waitFor();
@@ -166,9 +168,12 @@ test('an incomplete or past start time is refused, and a valid start time surviv
   await time.pressSequentially('01');
   await button(page, 'Options').click();
   await button(page, 'Queue').click();
-  expect([await errorBeside(time), await hasFocus(time)]).toEqual(['This is not filled in completely.', true]);
+  expect([await errorBeside(time), await hasFocus(time)]).toEqual(['This field is incomplete.', true]);
   await fillIn(page, { 'Start at': '2020-01-01T22:00' }, 'Queue');
-  expect([await errorBeside(time), await ann.count()]).toEqual([expect.stringContaining('This time has passed'), 0]);
+  expect([await errorBeside(time), await ann.count()]).toEqual([
+    expect.stringContaining('This time is in the past'),
+    0,
+  ]);
 
   await fillIn(page, { 'Start at': '2999-01-01T22:00' }, 'Queue');
   await button(page, 'Pause: a.bin').click();

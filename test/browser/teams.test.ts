@@ -1,12 +1,15 @@
 import { expect, test } from 'vitest';
 import {
   accessibilityFaults,
+  actionsOf,
   button,
+  chooseAction,
   dialogOf,
   fillIn,
   goTo,
   linkField,
   openPage,
+  openSettings,
   openSignedIn,
   openTab,
   rowOf,
@@ -36,19 +39,17 @@ fullMatrixTest(
     await expect.poll(() => hook.messages('feed.missing')).toHaveLength(1);
 
     const page = await openAs(server, 'cat');
-    await goTo(page, 'Status');
+    await openTab(page, 'Alerts');
+    await page.getByRole('link', { name: 'Open the expected file' }).click();
     await button(page, 'Acknowledge: rates').click();
     await fillIn(dialogOf(page), { 'Note (optional)': 'Fetching it <b>again</b>.' }, 'Acknowledge');
     await page.getByText(/Acknowledged by cat, .*: Fetching it <b>again<\/b>\./).waitFor();
-    expect(await accessibilityFaults(page)).toEqual([]);
-    await openTab(page, 'Schedules');
+    expect([await actionsOf(page, 'rates'), await accessibilityFaults(page)]).toEqual([['Pause'], []]);
     await button(page, 'Backfill: nightly').click();
-    expect(await button(page, 'Change: nightly').count()).toBe(0);
     await fillIn(dialogOf(page), { 'First day': '2020-01-01', 'Last day': '2020-01-01' }, 'Backfill');
     await expect.poll(() => bank.files()).toEqual(['2020-01-01.csv']);
-    await openTab(page, 'Feeds');
     server.clock.skip(60_000);
-    await rowOf(page, 'rates').getByText('OK', { exact: true }).waitFor();
+    await page.getByRole('heading', { name: /rates.*Arrived/ }).waitFor();
     await expect
       .poll(() => hook.messages().map(({ type }) => type))
       .toEqual(['feed.missing', 'feed.acknowledged', 'feed.recovered']);
@@ -60,41 +61,41 @@ test("an admin creates a team, moves a connection and a feed to it, hands over a
   await ann.call('addFeed', { body: { ...FEED, forwardTo: { destination: 'bank', folder: 'out' } } });
   await cat.call('addChannel', { body: { name: 'pager', type: 'webhook', url: site.url } });
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Teams');
   await button(page, 'New team').click();
   await fillIn(dialogOf(page), { Name: 'home' }, 'Save');
   await button(page, 'Members: home').click();
   await button(page, 'New member').click();
-  await fillIn(dialogOf(page), { 'User name': 'bob' }, 'Save');
+  await dialogOf(page).getByLabel('User').selectOption('bob');
+  await button(dialogOf(page), 'Save').click();
   await button(page, 'Change role: bob').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await page.keyboard.press('Escape');
-  await button(page, 'Remove: cat').click();
+  await openSettings(page, 'Users');
+  await chooseAction(page, 'cat', 'Remove');
   await page.getByLabel('Hand these over to').selectOption('The team home');
   await button(dialogOf(page), 'Remove').click();
-  await button(page, 'Remove: cat').waitFor({ state: 'detached' });
+  await button(page, 'Actions: cat').waitFor({ state: 'detached' });
 
   async function moveToHome(name) {
-    await button(page, `Change: ${name}`).click();
+    await chooseAction(page, `${name}`, 'Edit');
     await page.getByLabel('Belongs to').selectOption('home');
     await button(dialogOf(page), 'Save').click();
     await rowOf(page, name).getByText('Team home').waitFor();
   }
   await goTo(page, 'Connections');
   await moveToHome('bank');
-  await goTo(page, 'Status');
-  await openTab(page, 'Feeds');
+  await goTo(page, 'Expected files');
   await moveToHome('rates');
   await moveToHome('rates');
   expect((await bob.call('listFeeds')).items).toMatchObject([
     { connection: 'bank', forwardTo: { destination: 'bank' } },
   ]);
 
-  await goTo(page, 'Settings');
-  await page.getByRole('link', { name: 'Audit trail' }).click();
-  await page.getByLabel('What').selectOption('Channels');
+  await openSettings(page, 'Audit trail');
+  await page.getByLabel('Category').selectOption('Channels');
   await expect
-    .poll(() => page.getByRole('main').getByRole('listitem').allInnerTexts())
+    .poll(() => page.locator('.rows > li').allInnerTexts())
     .toEqual([expect.stringContaining('From cat to the team home'), expect.stringContaining('Channel added: pager')]);
   expect(await accessibilityFaults(page)).toEqual([]);
 });
@@ -106,7 +107,7 @@ test("an open page updates when its user's role changes", async () => {
   await page.getByRole('combobox').selectOption('ops/bank');
   await linkField(page).fill(`${site.url}/film`);
   await page.keyboard.press('Enter');
-  await rowOf(page, 'film').getByRole('link', { name: 'Save' }).waitFor();
+  await rowOf(page, 'film').getByRole('button', { name: 'Save' }).waitFor();
   expect([bank.files(), await rowOf(page, 'invoice').innerText()]).toEqual([
     ['film'],
     expect.stringContaining('by ann'),
@@ -114,20 +115,20 @@ test("an open page updates when its user's role changes", async () => {
   await goTo(page, 'Files');
   await page.getByRole('link', { name: 'ops/bank' }).click();
   await rowOf(page, 'film').waitFor();
-  expect(await button(page, 'Delete: film').count()).toBe(0);
+  expect(await actionsOf(page, 'film')).toEqual(['Save to this device', 'Send a copy']);
 
   await goTo(page, 'Downloads');
   await button(page, 'Cancel: invoice').waitFor();
   await setRole('bob', 'viewer');
   await button(page, 'Cancel: invoice').waitFor({ state: 'detached' });
   await setRole('bob', null);
-  await page.getByText('Nothing in tow').waitFor();
+  await page.getByText('No downloads').waitFor();
 });
 
 test('a single user without teams sees no mention of teams', async () => {
   const { server } = await startInProcess();
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Users');
   await page.getByText('0 B used').waitFor();
   const settings = await page.locator('body').innerText();
   await goTo(page, 'Connections');

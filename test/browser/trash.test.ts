@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { accessibilityFaults, button, goTo, rowOf } from '../support/browser.ts';
+import { accessibilityFaults, button, chooseAction, goTo, rowOf } from '../support/browser.ts';
 import { tempFolder } from '../support/scope.ts';
 import { setUp } from './page-setup.ts';
 
@@ -12,7 +12,7 @@ test('a deletion can be undone from its toast or later from the trash, and the t
   async function deleteAll() {
     await page.getByText('3 items', { exact: true }).waitFor();
     await page.getByLabel('Select all on this page').check();
-    await button(page, 'Delete the selected').click();
+    await button(page, 'Delete the selected items').click();
     await button(dialog, 'Delete').click();
     await page.getByText('This folder is empty').waitFor();
   }
@@ -48,9 +48,9 @@ test('Save and Send on a stale row do not use a newer file with the same name', 
   await rowOf(page, 'a.txt').waitFor();
   renameSync(join(ann.home, 'a.txt'), join(ann.home, 'b.txt'));
   ann.write('a.txt', 'another file');
-  await page.getByRole('link', { name: 'Save: a.txt' }).click();
-  await page.getByText('“a.txt” is gone').waitFor();
-  await button(page, 'Send a copy: a.txt').click();
+  await button(page, 'Save: a.txt').click();
+  await page.getByText('“a.txt” has been deleted, moved or changed').waitFor();
+  await chooseAction(page, 'a.txt', 'Send a copy');
   await button(dialog, 'Send').click();
   await dialog.getByText('changed since it was listed').waitFor();
   expect(await ann.count()).toBe(0);

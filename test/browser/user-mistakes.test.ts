@@ -2,7 +2,16 @@ import { DAY } from '@towline/shared';
 import { expect, test } from 'vitest';
 import { CLICK_GUARD_MS } from '../../web/src/ui/click-guard.ts';
 import { PASSWORD } from '../support/account.ts';
-import { accessibilityFaults, button, errorBeside, fillIn, goTo, openTab, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  errorBeside,
+  fillIn,
+  goTo,
+  openSettings,
+  rowOf,
+} from '../support/browser.ts';
 import { KiB } from '../support/bytes.ts';
 import { distantCron } from '../support/clock.ts';
 import { sample } from '../support/matrix.ts';
@@ -41,17 +50,17 @@ test('a delete dialog closes when the user leaves its folder, and never deletes 
   await goTo(page, 'Files');
   await page.getByRole('link', { name: '2026' }).click();
   await page.getByText('1 item').waitFor();
-  await button(page, 'Delete: notes.txt').click();
+  await chooseAction(page, 'notes.txt', 'Delete');
   await dialog.getByText('2026/notes.txt').waitFor();
   await page.goBack();
   await dialog.waitFor({ state: 'detached' });
 
   await page.getByText('2 items').waitFor();
-  await button(page, 'Delete: notes.txt').click();
+  await chooseAction(page, 'notes.txt', 'Delete');
   await ann.call('deleteFile', { query: { path: 'notes.txt' } });
   ann.write('notes.txt', 'a newer file');
   await button(dialog, 'Delete').click();
-  await dialog.getByText('changed or replaced since it was listed').waitFor();
+  await dialog.getByText('has changed since it was listed').waitFor();
   expect(ann.files()).toEqual(['2026/notes.txt', 'notes.txt']);
 });
 
@@ -81,8 +90,8 @@ test.for(sample([1, 2]))(
     expect(await clickTwice(page, bin, count)).toHaveLength(1);
 
     for (const label of ['one', 'two', 'three']) await ann.call('createToken', { body: { label } });
-    await goTo(page, 'Settings');
-    await button(page, 'Change: ann').waitFor();
+    await openSettings(page, 'Apps and tokens');
+    await button(page, 'Revoke: three').waitFor();
     expect(await clickTwice(page, 'Revoke: two', count)).toHaveLength(1);
   },
 );
@@ -105,14 +114,14 @@ test('Pause asks for confirmation before discarding downloaded bytes, and then s
 
 test('a stale Settings tab keeps changes saved elsewhere, and warns before overwriting one', async () => {
   const { page, ann } = await setUp();
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Server');
   const hosts = page.getByLabel('Allowed private hosts');
   await hosts.fill('mine.lan');
   await ann.call('changeSettings', { body: { bytesPerSecond: 5e6, allowHosts: ['theirs.lan'] } });
   await button(page, 'Save settings').click();
-  expect(await errorBeside(hosts)).toContain('changed elsewhere after you opened the form, to “theirs.lan”');
+  expect(await errorBeside(hosts)).toContain('changed to “theirs.lan” after you opened the form');
   await fillIn(page, { 'Allowed private hosts': 'mine.lan theirs.lan' }, 'Save settings');
-  await page.getByText('The settings are saved.').waitFor();
+  await page.getByText('The settings have been saved.').waitFor();
   expect(await ann.call('settings')).toMatchObject({ bytesPerSecond: 5e6, allowHosts: ['mine.lan', 'theirs.lan'] });
   expect(await page.getByLabel('Speed limit in MB/s').inputValue()).toBe('5');
 });
@@ -120,8 +129,8 @@ test('a stale Settings tab keeps changes saved elsewhere, and warns before overw
 test('saving an open user, feed or schedule dialog does not undo a change made elsewhere', async () => {
   const { page, dialog, ann, server } = await setUp();
   const bob = await server.addUser('bob', { admin: true });
-  await goTo(page, 'Settings');
-  await button(page, 'Change: bob').click();
+  await openSettings(page, 'Users');
+  await chooseAction(page, 'bob', 'Edit');
   await ann.call('changeUser', { id: bob.id, body: { admin: false } });
   await fillIn(dialog, { 'Storage quota in GB': '2' }, 'Save');
   await dialog.waitFor({ state: 'detached' });
@@ -133,18 +142,17 @@ test('saving an open user, feed or schedule dialog does not undo a change made e
     await ann.call('addFeed', { body: feed }),
     await ann.call('addSchedule', { body: schedule }),
   ];
-  await goTo(page, 'Status');
-  await openTab(page, 'Feeds');
-  await button(page, 'Change: Sales').click();
+  await goTo(page, 'Expected files');
+  await chooseAction(page, 'Sales', 'Edit');
   await ann.call('changeFeed', {
     id: feedId,
     body: { ...feed, every: undefined, cron: '0 6 * * *', timezone: 'Asia/Tokyo' },
   });
-  await fillIn(dialog, { Owner: 'Finance' }, 'Save');
-  await rowOf(page, 'due 06:00 Asia/Tokyo · Finance').waitFor();
+  await fillIn(dialog, { Folder: 'in' }, 'Save');
+  await rowOf(page, 'in My files/in by 06:00 Tokyo').waitFor();
 
-  await openTab(page, 'Schedules');
-  await button(page, 'Change: Rates').click();
+  await goTo(page, 'Schedules');
+  await chooseAction(page, 'Rates', 'Edit');
   await ann.call('changeSchedule', { id, body: { ...schedule, enabled: false } });
   await fillIn(dialog, { Folder: 'rates' }, 'Save');
   await dialog.waitFor({ state: 'detached' });
@@ -161,18 +169,18 @@ test('entering a password keeps a stored private key until the key is explicitly
       ),
     );
   await goTo(page, 'Connections');
-  await button(page, 'Change: Acme').click();
+  await chooseAction(page, 'Acme', 'Edit');
   expect([await hints(), await accessibilityFaults(page)]).toEqual([[null, 'Unchanged'], []]);
   await fillIn(dialog, { Password: PASSWORD }, 'Save');
   await dialog.waitFor({ state: 'detached' });
   expect((await ann.call('testConnection', { id, body: {} })).ok).toBe(true);
 
   await page.reload();
-  await button(page, 'Change: Acme').click();
+  await chooseAction(page, 'Acme', 'Edit');
   const user = dialog.getByLabel('User name');
   const name = await user.inputValue();
   await user.fill('another');
-  expect(await hints()).toEqual(['Enter it again', 'Enter it again']);
+  expect(await hints()).toEqual(['Enter again', 'Enter again']);
   await user.fill(name);
   await dialog.getByLabel('Remove: Or a private key').check();
   await button(dialog, 'Save').click();
@@ -184,20 +192,20 @@ test("a password is not saved if the connection's address was changed elsewhere"
   const body = { name: 'Cloud', type: 'webdav', url: 'http://127.0.0.1:9/a/', username: 'ann', password: 'for a' };
   const { id } = await ann.call('addConnection', { body });
   await goTo(page, 'Connections');
-  await button(page, 'Change: Cloud').click();
+  await chooseAction(page, 'Cloud', 'Edit');
   await ann.call('changeConnection', { id, body: { ...body, url: 'http://127.0.0.1:9/b/', password: 'for b' } });
   await fillIn(dialog, { Password: 'new for a' }, 'Save');
-  expect(await errorBeside(dialog.getByLabel('Address'))).toContain('changed elsewhere');
+  expect(await errorBeside(dialog.getByLabel('Address'))).toContain('after you opened the form');
 });
 
 test('shortening the history retention asks for confirmation before deleting anything', async () => {
   const { page, dialog, ann, server } = await setUp();
   const row = transferRow(ann, 1, { ended_at: Date.now() - 10 * DAY });
   await server.withDatabase((database) => database.write((sql) => sql.insertInto('transfers').values(row).execute()));
-  await goTo(page, 'Settings');
+  await openSettings(page, 'Server');
   await fillIn(page, { 'Days to keep history': '3' }, 'Save settings');
   await dialog.getByText('older than 3 days').waitFor();
   expect(await ann.count()).toBe(1);
-  await button(dialog, 'Save and forget').click();
+  await button(dialog, 'Save and delete').click();
   await expect.poll(() => ann.count()).toBe(0);
 });

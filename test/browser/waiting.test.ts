@@ -17,7 +17,7 @@ test('waiting transfers show what they are waiting for, and update when that cha
   await ann.call('queueBatch', { body: { transfers: Array(2).fill({ url: `${site.url}/later.pdf`, ...LATER }) } });
   const page = await openAs(server, 'ann');
   await page.getByText('Waiting for slow-first.pdf to be delivered first').waitFor();
-  await page.getByText('Waiting for its start time').waitFor();
+  await page.getByText('Starts at 1 Jan 2999').waitFor();
   await ann.call('cancel', { id: first.id });
   await page.getByText('Waiting for slow-second.pdf to be delivered first').waitFor();
 });
@@ -32,17 +32,17 @@ fullMatrixTest("only a manager is offered the option to replace a file on a team
     ['bob', false],
   ]) {
     const page = await openAs(server, name);
-    await page.getByTitle('Show its files').click();
+    await page.getByTitle('Show the files').click();
     await button(page, 'Keep both: part1.pdf').waitFor();
     await expect.poll(() => page.getByRole('button', { name: /^Replace/ }).count()).toBe(mayReplace ? 3 : 0);
 
     await page.getByRole('button', { name: /^Options/ }).click();
-    const ifExists = page.getByLabel('If another file has that name');
+    const ifExists = page.getByLabel('If the file name is taken');
     await ifExists.selectOption('replace');
     await page.getByLabel('Save to').selectOption('ops/bank');
     await expect.poll(() => ifExists.inputValue()).toBe(mayReplace ? 'replace' : 'fail');
     await linkField(page).fill(`${site.url}/part[1-2].pdf`);
-    await button(page, 'Choose from the files that it links to').click();
+    await button(page, 'Choose from the files that this page links to').click();
     await page.getByLabel('If a file has changed').waitFor();
     await expect.poll(() => page.locator('option[value=replace]').count()).toBe(mayReplace ? 2 : 0);
   }

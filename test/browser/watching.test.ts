@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
 import { startAt } from '../scenarios/setup.ts';
-import { accessibilityFaults, button, fillIn, goTo, openSignedIn, openTab, rowOf } from '../support/browser.ts';
+import {
+  accessibilityFaults,
+  button,
+  chooseAction,
+  fillIn,
+  goTo,
+  openSignedIn,
+  openTab,
+  rowOf,
+} from '../support/browser.ts';
 import { distantCron } from '../support/clock.ts';
 import { startHook } from '../support/inbox.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
@@ -22,17 +31,17 @@ test("a channel and a feed can be created in the page, and the grid shows each d
   await dialog.getByLabel('Type').selectOption('Webhook');
   await fillIn(dialog, { Name: 'ops', Address: hook.url }, 'Save');
   await button(page, 'Send a test: ops').click();
-  await page.getByText('The test was sent.').waitFor();
+  await page.getByText('The test message was sent.').waitFor();
 
-  await openTab(page, 'Feeds');
-  await button(page, 'New feed').click();
+  await goTo(page, 'Expected files');
+  await button(page, 'Expect a file').click();
   expect(await accessibilityFaults(page)).toEqual([]);
   await fillIn(
     dialog,
-    { Name: 'Sales', Folder: 'in', Pattern: 'S_{date:MMDD}.csv', Due: '06:00', Owner: 'Finance' },
+    { Name: 'Sales', Folder: 'in', 'File name pattern': 'S_{date:MMDD}.csv', 'Due by': '06:00' },
     'Save',
   );
-  await rowOf(page, 'never seen').waitFor();
+  await rowOf(page, 'No file has arrived yet').waitFor();
   put('in/S_0601.csv');
   await settle();
   await skipTo('2027-06-03T09:00:00Z');
@@ -41,39 +50,41 @@ test("a channel and a feed can be created in the page, and the grid shows each d
 
   await page.clock.setFixedTime('2027-06-03T09:05:00Z');
   await openTab(page, 'Overview');
-  await page.getByText('1 feed missing: Sales.').waitFor();
+  await page.getByText('Expected file “Sales” is missing.').waitFor();
   const cells = await page
     .getByRole('row', { name: /Sales/ })
     .getByRole('img')
     .evaluateAll((all) => all.slice(0, 4).map((cell) => cell.ariaLabel));
-  expect([cells, await accessibilityFaults(page)]).toEqual([['Missing', 'Late', 'On time', 'Not watched yet'], []]);
+  expect([cells, await accessibilityFaults(page)]).toEqual([['Missing', 'Late', 'On time', 'Not expected yet'], []]);
   await openTab(page, 'Alerts');
-  await page.getByText('Feed Sales is MISSING, due 2027-06-03 06:00 UTC').waitFor();
+  await page.getByText('Expected file Sales is missing, due 2027-06-03 06:00 UTC').waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
 });
 
 test('feeds can be imported from a CSV file, and editing a feed keeps its other settings', async () => {
   const { page, dialog, ann } = await setUp();
-  await openTab(page, 'Feeds');
-  await button(page, 'Import').click();
+  await goTo(page, 'Expected files');
+  await button(page, 'Import and export').click();
+  await page.getByRole('menuitem', { name: 'Import from CSV' }).click();
   await dialog.getByLabel('CSV file').setInputFiles({
     name: 'feeds.csv',
     mimeType: 'text/csv',
     buffer: Buffer.from('feed;pattern;due_by;business_days_only\r\nStock;*.xml;every 4h;ja\r\n'),
   });
   await button(dialog, 'Import').click();
-  await button(page, 'Change: Stock').click();
+  await chooseAction(page, 'Stock', 'Edit');
+  await dialog.getByText('Contacts and alerts').click();
   await fillIn(dialog, { Owner: 'Warehouse' }, 'Save');
-  await rowOf(page, 'Warehouse').waitFor();
+  await dialog.waitFor({ state: 'detached' });
   expect((await ann.call('listFeeds')).items).toMatchObject([
-    { every: '4h', businessDaysOnly: true, pattern: '*.xml' },
+    { every: '4h', businessDaysOnly: true, pattern: '*.xml', owner: 'Warehouse' },
   ]);
 });
 
 test('a schedule previews its runs, and can be backfilled after a dry run', async () => {
   const { page, dialog, ann } = await setUp();
   const site = await startSite((visit) => visit.file(Buffer.from('rates')));
-  await openTab(page, 'Schedules');
+  await goTo(page, 'Schedules');
   await button(page, 'New schedule').click();
   for (const [label, value] of Object.entries({
     Name: 'Rates',
@@ -85,8 +96,8 @@ test('a schedule previews its runs, and can be backfilled after a dry run', asyn
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(dialog, 'Save').click();
 
-  await button(page, 'Backfill: Rates').click();
-  await fillIn(dialog, { 'First day': '2027-05-30', 'Last day': '2027-05-31' }, 'Dry run');
+  await chooseAction(page, 'Rates', 'Backfill');
+  await fillIn(dialog, { 'First day': '2027-05-30', 'Last day': '2027-05-31' }, 'Preview');
   await dialog.getByText('20270529.csv').waitFor();
   expect(site.visits).toEqual([]);
   await button(dialog, 'Backfill').click();
@@ -101,26 +112,25 @@ fullMatrixTest(
     const body = { name: 'Sales', connection: 'bank', pattern: '*', every: '4h', owner: 'me', channels: ['ops'] };
     const { id } = await ann.call('addFeed', { body });
     await openTab(page, 'Alerts');
-    await button(page, 'Change: ops').click();
+    await chooseAction(page, 'ops', 'Edit');
     expect(await accessibilityFaults(page)).toEqual([]);
     await fillIn(dialog, { Name: 'night, shift', Address: right.url }, 'Save');
     await button(page, 'Send a test: night, shift').click();
-    await button(page, 'Remove: night, shift').click();
+    await chooseAction(page, 'night, shift', 'Remove');
     await button(dialog, 'Remove').click();
-    await dialog.getByText('is used by the feed "Sales"').waitFor();
-    await button(dialog, 'Back').click();
+    await dialog.getByText('is used by the expected file "Sales"').waitFor();
+    await button(dialog, 'Cancel').click();
 
     await goTo(page, 'Connections');
-    await button(page, 'Change: bank').click();
+    await chooseAction(page, 'bank', 'Edit');
     await fillIn(dialog, { Name: 'Bank & Co' }, 'Save');
-    await button(page, 'Change: Bank & Co').waitFor();
-    await goTo(page, 'Status');
-    await openTab(page, 'Feeds');
-    await button(page, 'Change: Sales').click();
-    await dialog.getByText('Alerts and forwarding').click();
+    await button(page, 'Actions: Bank & Co').waitFor();
+    await goTo(page, 'Expected files');
+    await chooseAction(page, 'Sales', 'Edit');
+    await dialog.getByText('Contacts and alerts').click();
     expect(await accessibilityFaults(page)).toEqual([]);
     await fillIn(dialog, { Owner: 'Finance' }, 'Save');
-    await rowOf(page, 'Finance').waitFor();
+    await dialog.waitFor({ state: 'detached' });
     expect([await ann.call('getFeed', { id }), (await ann.call('listChannels')).items, right.messages()]).toMatchObject(
       [{ connection: 'Bank & Co', channels: ['night, shift'] }, [{ events: ['feed.missing'] }], [{ type: 'test' }]],
     );
@@ -132,9 +142,9 @@ fullMatrixTest('the page reports a server clock that has gone back, and an admin
   await ann.call('addFeed', { body: { name: 'Sales', pattern: '*', every: '4h', owner: 'me' } });
   await rest();
   clock.skipTo('2027-05-20T00:00:00Z');
-  await button(page, 'The clock is right').click();
+  await button(page, 'The clock is correct').click();
   expect(await accessibilityFaults(page)).toEqual([]);
-  await button(dialog, 'Go on').click();
+  await button(dialog, 'Continue').click();
   await page.getByText('The server’s clock has gone back').waitFor({ state: 'detached' });
   await expect.poll(async () => (await ann.call('listFeeds')).items[0].nextDeadlineAt).toContain('2027-05-20T04:00');
 });
@@ -151,10 +161,10 @@ test("changing a schedule's destination keeps the number of files that the user 
   };
   await ann.call('addSchedule', { body });
   await page.reload();
-  await openTab(page, 'Schedules');
-  await button(page, 'Change: Rates').click();
-  await dialog.getByLabel('Keep only the last').fill('100');
-  await dialog.getByLabel('To', { exact: true }).selectOption('media');
+  await goTo(page, 'Schedules');
+  await chooseAction(page, 'Rates', 'Edit');
+  await dialog.getByLabel('Number of files to keep').fill('100');
+  await dialog.getByLabel('Save to', { exact: true }).selectOption('media');
   await button(dialog, 'Save').click();
   await expect
     .poll(async () => (await ann.call('listSchedules')).items)
@@ -167,9 +177,9 @@ test("a channel's optional token can be removed, so that the channel can move to
   await ann.call('addChannel', { body: { name: 'phone', type: 'ntfy', url: 'http://127.0.0.1:9/a', token: 'tk_1' } });
   await page.reload();
   await openTab(page, 'Alerts');
-  await button(page, 'Change: phone').click();
+  await chooseAction(page, 'phone', 'Edit');
   await dialog.getByLabel('Remove: Access token').check();
-  await fillIn(dialog, { "The topic's address": hook.url }, 'Save');
+  await fillIn(dialog, { 'Topic URL': hook.url }, 'Save');
   await button(page, 'Send a test: phone').click();
   await expect.poll(() => hook.posts.length).toBe(1);
   expect(hook.posts[0].headers.authorization).toBeUndefined();

@@ -25,7 +25,7 @@ test('behind a load balancer, the page shows progress, cancels, survives a datab
 
   await begin('second.mkv');
   await postgres.stop();
-  const notice = page.getByText("Towline's database does not answer");
+  const notice = page.getByText("Towline's database is not responding");
   await notice.waitFor();
   site.visits[1].response.end(FILE.subarray(100 * KiB));
   await postgres.start();

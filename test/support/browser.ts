@@ -90,14 +90,50 @@ export async function paste(page, text) {
   await page.keyboard.press('ControlOrMeta+V');
 }
 
+export const PHONE = { width: 375, height: 667 };
+
 export const linkField = (page) => page.getByRole('textbox', { name: 'Paste a link' });
 export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 export const rowOf = (page, text) => page.getByRole('main').getByRole('listitem').filter({ hasText: text });
 export const dialogOf = (page) => page.getByRole('dialog').last();
-export const goTo = (page, name) => page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name }).click();
 
-export const openTab = (page, name) =>
-  page.getByRole('navigation', { name: 'Status' }).getByRole('link', { name }).click();
+/** Opens a page from the navigation, or from its menu "More" if the user does not use that page yet. */
+export async function goTo(page, name) {
+  const link = page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: new RegExp(`^${name}`) });
+  await page.getByRole('navigation', { name: 'Pages' }).waitFor();
+  if (await link.isVisible()) return link.click();
+  await button(page, 'More').click();
+  // The page moves out of the menu as soon as the page learns that the user has an item.
+  await page.getByRole('menuitem', { name }).or(link).click();
+}
+
+export async function openSettings(page, section) {
+  await goTo(page, 'Settings');
+  await page.getByRole('navigation', { name: 'Settings' }).getByRole('link', { name: section }).click();
+}
+
+/** Chooses an action from the menu of the row with this name. */
+export async function chooseAction(page, name, action) {
+  await button(page, `Actions: ${name}`).click();
+  await page.getByRole('menuitem', { name: action, exact: true }).click();
+}
+
+/** Returns the actions in the menu of the row with this name. */
+export async function actionsOf(page, name) {
+  await button(page, `Actions: ${name}`).click();
+  await page.getByRole('menu').waitFor();
+  const actions = await page.getByRole('menuitem').allInnerTexts();
+  await page.keyboard.press('Escape');
+  return actions;
+}
+
+/** Selects or deselects a row of the file tree. */
+export const toggleFile = (dialog, name) => dialog.getByRole('row', { name }).click();
+
+export async function openTab(page, name) {
+  await goTo(page, 'Status');
+  await page.getByRole('navigation', { name: 'Status' }).getByRole('link', { name }).click();
+}
 
 export const hasFocus = (control) => control.evaluate((element) => element === document.activeElement);
 

@@ -1,6 +1,5 @@
-import type { Session } from '@towline/shared';
 import { type ReactNode, useEffect, useState } from 'react';
-import { useApiQuery } from './api/hooks.ts';
+import { usePolledSession } from './api/session.ts';
 import { SignIn, useSignInToken } from './features/signin/SignIn.tsx';
 import { consumeSsoOutcome } from './features/signin/sso-outcome.ts';
 import { Shell } from './Shell.tsx';
@@ -9,23 +8,8 @@ import { onNavigation } from './ui/route.ts';
 
 const SSO_OUTCOME = consumeSsoOutcome();
 
-/**
- * An admin who is demoted loses a server folder as their default location. An open page must notice this and stop
- * sending links there, so the session is polled while this returns true.
- */
-function mayLoseDefaultLocation(session: Session | undefined): boolean {
-  return Boolean(session?.user?.admin && session.defaultLocation?.destination);
-}
-
 export function App(): ReactNode {
-  const { data: session, error } = useApiQuery(
-    'session',
-    {},
-    {
-      networkMode: 'always',
-      refetchInterval: ({ state }) => (state.error ? 2000 : mayLoseDefaultLocation(state.data) && 10_000),
-    },
-  );
+  const { data: session, error } = usePolledSession();
   const [outcome, setOutcome] = useState(SSO_OUTCOME);
   const clearOutcome = (): void => setOutcome(null);
   useEffect(() => onNavigation(() => setOutcome(null)), []);

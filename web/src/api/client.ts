@@ -16,6 +16,11 @@ export function newIdempotencyKey(): string {
   return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 
+/** True if the requested thing does not exist, or if the user has no access to it. */
+function isRefusal(error: Error): boolean {
+  return error instanceof Problem && ['not_found', 'forbidden', 'invalid_input'].includes(error.code);
+}
+
 function refreshSessionIfUnauthorized(error: Error): void {
   if (error instanceof Problem && error.code === 'unauthorized') refresh('session');
 }
@@ -25,7 +30,13 @@ function refreshSessionIfUnauthorized(error: Error): void {
 onlineManager.setEventListener(() => undefined);
 
 export const queryClient = new QueryClient({
-  queryCache: new QueryCache({ onError: refreshSessionIfUnauthorized }),
+  queryCache: new QueryCache({
+    onError(error, query) {
+      refreshSessionIfUnauthorized(error);
+      // By default a query keeps showing its last data after an error, even data that the user may no longer see.
+      if (isRefusal(error)) query.setState({ data: undefined });
+    },
+  }),
   mutationCache: new MutationCache({ onError: refreshSessionIfUnauthorized }),
   defaultOptions: {
     queries: { retry: (failures, error) => failures < 2 && isUnavailableError(error) },

@@ -1,8 +1,10 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import { type Connection, type FolderPage, limits, referenceTo } from '@towline/shared';
+import { type Connection, type FolderPage, joinPath, limits, referenceTo } from '@towline/shared';
 import { api } from './client.ts';
 import { useApiQuery } from './hooks.ts';
 import { useRights } from './rights.ts';
+
+const NEXTCLOUD_URL = /^(https?:.+?)\/remote\.php\/(?:webdav|dav\/files\/[^/]+)([^?#]*)/;
 
 /**
  * Returns the connections that the user may operate. Each `name` is the reference to use in requests, which is
@@ -24,6 +26,16 @@ export function useServerFolders(): string[] {
 export function useIsOnServer(destination: string | null | undefined): boolean {
   const folders = useServerFolders();
   return !destination || folders.includes(destination);
+}
+
+/** Returns the address at which Nextcloud shows a folder of the connection, or null if it is not a Nextcloud. */
+export function nextcloudFolderUrl(connection: Connection | undefined, folder = ''): string | null {
+  const [, server, subfolder = ''] = NEXTCLOUD_URL.exec(String(connection?.url)) ?? [];
+  if (!server) return null;
+  const dir = joinPath(String(connection?.root ?? ''), folder)
+    .split('/')
+    .map(encodeURIComponent);
+  return `${server}/index.php/apps/files/?dir=/${[...subfolder.split('/'), ...dir].filter(Boolean).join('/')}`;
 }
 
 /** Lists a folder on the connection, or in the user's home if `connection` is undefined. */

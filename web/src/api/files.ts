@@ -18,7 +18,7 @@ function isAtOrUnderAny(path: string, paths: Set<string>): boolean {
 }
 
 export function refreshFiles(): void {
-  refresh('listFolder', 'listTrash', 'browseConnection', 'space', 'session');
+  refresh('listFolder', 'folderSizes', 'listTrash', 'browseConnection', 'space', 'session');
   refreshTransfers();
 }
 
@@ -45,7 +45,7 @@ export async function changeEntries(
   const refusedPaths = new Set(refused.map(({ path }) => path));
   onChanged(entries.filter(({ path }) => !isAtOrUnderAny(path, refusedPaths)));
   if (refused.length === 0) return;
-  const countMessage = entries.length > 1 ? [`Left as they were: ${refused.length} of ${entries.length}.`] : [];
+  const countMessage = entries.length > 1 ? [`${refused.length} of ${entries.length} items were not changed.`] : [];
   const reasons = refused.slice(0, MAX_REJECTIONS_LISTED).map(({ path, detail }) => `${nameOf(path)}: ${detail}`);
   throw new Problem('wrong_state', [...countMessage, ...reasons].join(' '));
 }

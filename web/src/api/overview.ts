@@ -113,6 +113,12 @@ export async function dismissTransfer(id: string): Promise<void> {
   removeTransferRow(id);
 }
 
+/** Deletes an ended transfer from the history. A team's operator may not do that, so its row is removed first. */
+export async function discardTransfer(id: string): Promise<void> {
+  await dismissTransfer(id);
+  await api.call('forget', { id });
+}
+
 /** Displays the transfer that an action returned, and refetches the queries that the action may have affected. */
 export function applyActionResult(transfer: Transfer): void {
   updateCachedTransfers([transfer]);

@@ -75,7 +75,7 @@ export class PageClient extends ApiClient {
       return await request(deadline);
     } catch (error) {
       if (!deadline.aborted) throw error;
-      throw new Problem('unavailable', 'Towline cannot be reached: it does not answer.');
+      throw new Problem('unavailable', 'Cannot reach Towline. The server does not respond.');
     }
   }
 

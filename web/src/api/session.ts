@@ -1,7 +1,12 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { DefaultLocation, Session } from '@towline/shared';
+import { useEffect, useRef } from 'react';
 import { api, queryClient } from './client.ts';
 import { useApiQuery } from './hooks.ts';
 import { releaseAllLeases } from './tab-leases.ts';
+
+const POLL_INTERVAL_MS = 5000;
+const RETRY_INTERVAL_MS = 2000;
 
 /**
  * Switches to this session and clears all other cached data, so that the new account sees nothing of the previous
@@ -25,6 +30,26 @@ export async function signOut(): Promise<void> {
  */
 export async function beginSso({ link }: { link: boolean }): Promise<void> {
   location.assign((await api.call('beginSso', { body: { page: location.href, link } })).url);
+}
+
+/**
+ * Polls the session, which shows the user's roles and how many connections, channels, schedules and expected files they
+ * can see. When any of that changes, all data is reloaded, so that an open page drops what the user has lost access to.
+ */
+export function usePolledSession(): UseQueryResult<Session> {
+  const result = useApiQuery(
+    'session',
+    {},
+    { networkMode: 'always', refetchInterval: ({ state }) => (state.error ? RETRY_INTERVAL_MS : POLL_INTERVAL_MS) },
+  );
+  const session = result.data;
+  const previous = useRef(session);
+  useEffect(() => {
+    if (session?.user && previous.current?.user && previous.current !== session)
+      void queryClient.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
+    previous.current = session;
+  }, [session]);
+  return result;
 }
 
 export function useSession(): Session | undefined {

@@ -29,7 +29,8 @@ async function startOnce(id: string): Promise<void> {
     if (error instanceof Problem && error.code === 'too_many_immediate') throw error;
     // A proxy may delay the response headers although it has forwarded the request, so check whether the transfer
     // started.
-    if ((await api.call('get', { id })).status === 'prepared') throw new Problem('unavailable', 'It did not start.');
+    if ((await api.call('get', { id })).status === 'prepared')
+      throw new Problem('unavailable', 'The download did not start.');
   }
 }
 

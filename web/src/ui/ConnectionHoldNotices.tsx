@@ -10,11 +10,12 @@ export function ConnectionHoldNotices(): ReactNode {
       <Notice key={id} tone="warn">
         {held?.code !== 'disk_missing' ? (
           <>
-            “{name}” refused its login, so its transfers wait. <a href="#/connections">Fix it under Connections.</a>
+            Towline cannot log in to “{name}”, so its transfers are waiting.{' '}
+            <a href="#/connections">Fix the connection.</a>
           </>
         ) : (
           <>
-            {held?.message} <a href={pageHref('files', { location: name })}>Open it in Files.</a>
+            {held?.message} <a href={pageHref('files', { location: name })}>Open the folder in Files.</a>
           </>
         )}
       </Notice>

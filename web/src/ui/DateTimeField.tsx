@@ -19,5 +19,5 @@ export function DateTimeField({ hint = '', ...field }: TextFieldProps): ReactNod
 export function parseFutureDateTime(value: string): string {
   const date = new Date(value);
   if (date.getTime() + MINUTE > Date.now()) return date.toISOString();
-  throw new InputError(`This time has passed. It is now ${formatDateTime(new Date().toISOString())}.`);
+  throw new InputError(`This time is in the past. It is now ${formatDateTime(new Date().toISOString())}.`);
 }

@@ -3,10 +3,11 @@ import { type ReactNode, useEffect, useEffectEvent, useId, useLayoutEffect, useR
 import { createPortal } from 'react-dom';
 import { Button, IconButton } from './Button.tsx';
 import { Form, type FormProps } from './Form.tsx';
+import type { FormValues } from './form-values.ts';
 import { onNavigation } from './route.ts';
-import { showToastsIn } from './Toasts.tsx';
+import { Toasts } from './Toasts.tsx';
 
-const INITIAL_FOCUS_SELECTOR = '.field :is(input, textarea, select):not([type="checkbox"])';
+const INITIAL_FOCUS_SELECTOR = '.field :is(input, textarea, select):not([type="checkbox"], [readonly])';
 
 interface DialogProps {
   title: string;
@@ -25,12 +26,8 @@ export function Dialog({ title, wide, isControlledByUrl, onClose, children }: Di
     const dialog = ref.current as HTMLDialogElement;
     dialog.showModal();
     dialog.querySelector<HTMLElement>(INITIAL_FOCUS_SELECTOR)?.focus();
-    const stopToasts = showToastsIn(dialog);
-    return () => {
-      stopToasts();
-      // Close the dialog before it is removed, so that the browser restores the previous focus.
-      dialog.close();
-    };
+    // Close the dialog before it is removed, so that the browser restores the previous focus.
+    return () => dialog.close();
   }, []);
   const close = useEffectEvent(onClose);
   useEffect(() => (isControlledByUrl ? undefined : onNavigation(() => close())), [isControlledByUrl]);
@@ -38,40 +35,41 @@ export function Dialog({ title, wide, isControlledByUrl, onClose, children }: Di
   return createPortal(
     <dialog
       ref={ref}
-      className={`card padded ${wide ? 'wide' : ''}`}
+      className={`card ${wide ? 'wide' : ''}`}
       aria-labelledby={titleId}
       onClose={(event) => event.target === event.currentTarget && !event.currentTarget.open && onClose()}
     >
-      <div className="stack">
-        <div className="dialog-head">
-          <h2 id={titleId} className="grow">
-            {title}
-          </h2>
-          <IconButton icon={X} label="Close" onClick={onClose} />
-        </div>
-        {children}
+      <div className="dialog-head">
+        <h2 id={titleId} className="grow">
+          {title}
+        </h2>
+        <IconButton icon={X} label="Close" onClick={onClose} />
       </div>
+      <Toasts dialogId={titleId} />
+      <div className="dialog-body padded stack">{children}</div>
     </dialog>,
     document.body,
   );
 }
 
+interface FormDialogProps extends DialogProps, Omit<FormProps, 'extraButtons'> {
+  /** Called before the form is submitted. If it resolves to false, the dialog stays open and nothing is submitted. */
+  confirm?(values: FormValues, initial: FormValues): Promise<boolean>;
+}
+
 /** A dialog with a form. It closes when the form has been submitted successfully. */
-export function FormDialog({
-  title,
-  wide = false,
-  onClose,
-  onSubmit,
-  ...form
-}: DialogProps & Omit<FormProps, 'extraButtons'>): ReactNode {
+export function FormDialog({ title, wide = false, onClose, onSubmit, confirm, ...form }: FormDialogProps): ReactNode {
   const submit: FormProps['onSubmit'] = async (values, submission) => {
+    if (confirm && !(await confirm(values, submission.initial))) return;
     await onSubmit(values, submission);
     // If the user closed this dialog during the request, `onClose` could close another dialog that is open by now.
     if (submission.form.isConnected) onClose();
   };
+  // Two buttons that both say "Cancel" would be ambiguous.
+  const closeLabel = form.submitLabel.startsWith('Cancel') ? 'Go back' : 'Cancel';
   return (
     <Dialog {...{ title, wide, onClose }}>
-      <Form {...form} onSubmit={submit} extraButtons={<Button onClick={onClose}>Back</Button>} />
+      <Form {...form} onSubmit={submit} extraButtons={<Button onClick={onClose}>{closeLabel}</Button>} />
     </Dialog>
   );
 }

@@ -40,13 +40,13 @@ export function FolderBrowser({ connection, path, onOpen, fileAction }: FolderBr
             </li>
           ),
         )}
-        {isPending && <li className="quiet">Looking…</li>}
+        {isPending && <li className="quiet">Loading…</li>}
         {data?.problem && <li className="quiet">{data.problem}</li>}
         {entries?.length === 0 && !data?.problem && (
-          <li className="quiet">{fileAction ? 'This folder is empty.' : 'No folders in here.'}</li>
+          <li className="quiet">{fileAction ? 'This folder is empty.' : 'This folder has no subfolders.'}</li>
         )}
         {data && fileAction && data.total > data.items.length && (
-          <li className="quiet">Only the first {data.items.length.toLocaleString()} are shown.</li>
+          <li className="quiet">Only the first {data.items.length.toLocaleString()} entries are shown.</li>
         )}
       </ul>
     </>

@@ -32,7 +32,7 @@ export function FolderPicker({
   return (
     <FormDialog title="Choose a folder" submitLabel="Use this folder" {...dialog} onSubmit={pick}>
       <FolderBrowser connection={connection} path={path} onOpen={setPath} />
-      <TextField name="inside" label="New folder inside it (optional)" />
+      <TextField name="inside" label="New subfolder (optional)" />
       {children}
     </FormDialog>
   );

@@ -60,6 +60,10 @@ export function submitWithButton(button: HTMLButtonElement): void {
   button.type = 'button';
 }
 
+function scrollIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
+}
+
 export function Form({
   submitLabel,
   danger,
@@ -129,12 +133,16 @@ export function Form({
       }}
     >
       <FieldErrorsContext value={formErrors.byControl}>{children}</FieldErrorsContext>
-      {dryRunMutation.data}
-      {formErrors.general && <Notice tone="bad">{formErrors.general}</Notice>}
+      {dryRunMutation.data && (
+        <div ref={dryRun?.label ? scrollIntoView : undefined} className="stack dry-run">
+          {dryRunMutation.data}
+        </div>
+      )}
       <div className="cluster form-actions">
+        {formErrors.general && <Notice tone="bad">{formErrors.general}</Notice>}
         {dryRun?.label && (
           <Button busy={dryRunMutation.isPending} onClick={startDryRun}>
-            {dryRunMutation.isPending ? 'Trying…' : dryRun.label}
+            {dryRunMutation.isPending ? 'Please wait…' : dryRun.label}
           </Button>
         )}
         {extraButtons}

@@ -14,12 +14,12 @@ export function NewPasswordFields({ label }: { label: string }): ReactNode {
         hint={`At least ${limits.passwordMinLength} characters.`}
         {...passwordProps}
       />
-      <TextField name="again" label={`${label} again`} {...passwordProps} />
+      <TextField name="again" label={`Repeat ${label.toLowerCase()}`} {...passwordProps} />
     </>
   );
 }
 
 export function readNewPassword(values: FormValues): string {
-  if (values('password') !== values('again')) throw invalidField('again', 'The two new passwords differ.');
+  if (values('password') !== values('again')) throw invalidField('again', 'The two passwords do not match.');
   return values('password');
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useApiQuery } from '../api/hooks.ts';
 import { Notice } from './Notice.tsx';
+import { ALERTS_HREF } from './route.ts';
 
 interface Props {
   /** The team that is selected as the owner in the form. Null if the user is the owner. */
@@ -17,9 +18,19 @@ export function NoChannelNotice({ team, stored }: Props): ReactNode {
   return (
     <Notice tone="warn">
       {team
-        ? `The team ${team} has no channel, so the team will not be notified of problems.`
-        : 'You have no channel, so nobody will be notified of problems.'}{' '}
-      Alerts will appear only on this page. Add a channel under Alerts.
+        ? `The team ${team} has no alert channel, so problems will be shown only in Towline.`
+        : 'You have no alert channel, so problems will be shown only in Towline.'}{' '}
+      To be notified by e-mail or on your phone, add a channel under Status &gt; Alerts.
     </Notice>
+  );
+}
+
+/** Shown in the row of a schedule or an expected file whose alerts reach no channel. */
+export function NobodyNotifiedNote({ when }: { when: string }): ReactNode {
+  return (
+    <p className="quiet">
+      <span className="badge warn">Nobody is notified</span> <a href={ALERTS_HREF}>Add an alert channel</a> to be
+      notified when {when}.
+    </p>
   );
 }

@@ -10,8 +10,8 @@ export function OutageNotice(): ReactNode {
     <div className="outage">
       <Notice tone="bad">
         <strong>{error?.message}</strong>{' '}
-        {dataUpdatedAt > 0 && `What you see is as of ${formatDateTime(new Date(dataUpdatedAt).toISOString())}.`} This
-        page keeps trying.
+        {dataUpdatedAt > 0 && `This page was last updated at ${formatDateTime(new Date(dataUpdatedAt).toISOString())}.`}{' '}
+        Trying to reconnect…
       </Notice>
     </div>
   );

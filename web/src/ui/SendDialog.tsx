@@ -13,7 +13,7 @@ import { toast } from './Toasts.tsx';
 const IF_EXISTS_OPTIONS: [IfExists, string][] = [
   ['fail', 'Stop and ask'],
   ['keep_both', 'Keep both'],
-  ['replace', 'Replace it'],
+  ['replace', 'Replace the file'],
 ];
 
 /**
@@ -39,9 +39,9 @@ export function useLocationOptions(): [string, string][] {
 }
 
 const AFTER_FETCH_OPTIONS: [string, string][] = [
-  ['leave', 'Leave it there'],
-  ['delete', 'Delete it there'],
-  ['move', 'Move it to a folder'],
+  ['leave', 'Keep the original'],
+  ['delete', 'Delete the original'],
+  ['move', 'Move the original to a folder'],
 ];
 
 /** The fields for what happens to a file on a connection after it has been fetched. */
@@ -51,7 +51,7 @@ export function AfterFetchFields({ stored = {} }: { stored?: Record<string, unkn
     <div className="columns">
       <SelectField
         name="afterFetch"
-        label="Once a file is fetched"
+        label="After the transfer"
         options={AFTER_FETCH_OPTIONS}
         value={choice}
         onChange={({ target }) => setChoice(target.value)}
@@ -59,7 +59,7 @@ export function AfterFetchFields({ stored = {} }: { stored?: Record<string, unkn
       {choice === 'move' && (
         <TextField
           name="moveTo"
-          label="Move it to"
+          label="Folder for the original"
           placeholder="archive"
           defaultValue={String(stored.moveTo ?? '')}
           required
@@ -99,11 +99,11 @@ export function SendDialog({ from, path, stamp, onClose }: SendDialogProps): Rea
       headers: { 'idempotency-key': key },
     });
     updateCachedTransfers([transfer]);
-    toast(`${transfer.name} is queued. Follow it under Downloads.`);
+    toast(`${transfer.name} is queued. You can see its progress under Downloads.`);
   }
   return (
     <FormDialog title={`Send ${nameOf(path)}`} submitLabel="Send" onClose={onClose} onSubmit={send}>
-      <SelectField name="destination" label="To" options={locationOptions} />
+      <SelectField name="destination" label="Send to" options={locationOptions} />
       <TextField name="folder" label="Folder (optional)" />
       {from && <AfterFetchFields />}
     </FormDialog>

@@ -2,6 +2,7 @@
 import { referenceTo } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { useRights } from '../api/rights.ts';
+import { askToConfirm } from './Confirmation.tsx';
 import { SelectField } from './Field.tsx';
 import { including } from './FormFields.tsx';
 import type { FormValues } from './form-values.ts';
@@ -30,9 +31,27 @@ export function TeamField({ team }: { team: string | null | undefined }): ReactN
       label="Belongs to"
       options={including([['', 'Only me'], ...managedTeamOptions], team ?? '')}
       defaultValue={team ?? ''}
-      hint="A team sees it and its history, and keeps it when you leave."
+      hint="Choose a team to share this item and its history. The team keeps the item if you leave."
     />
   );
+}
+
+/** Asks before an edit takes a connection, channel, schedule or expected file away from its team. */
+export async function confirmTeamChange(values: FormValues, initial: FormValues): Promise<boolean> {
+  const [name, oldTeam, newTeam] = [initial('name'), readTeam(initial), readTeam(values)];
+  // The name is empty in the form for a new item.
+  if (!name || !oldTeam || oldTeam === newTeam) return true;
+  return askToConfirm({
+    title: `Take ${name} away from the team ${oldTeam}?`,
+    text: `${name} will belong to ${newTeam ? `the team ${newTeam}` : 'you alone'}. The other members of ${oldTeam} will no longer see or use it.`,
+    submitLabel: newTeam ? `Move to ${newTeam}` : 'Move to Only me',
+    danger: true,
+  });
+}
+
+/** Returns a sentence to append to a confirmation, or an empty string if the item belongs to no team. */
+export function teamWarning(team: string | null | undefined): string {
+  return team ? ` This affects everyone in the team ${team}.` : '';
 }
 
 export function readTeam(values: FormValues): string | null {

@@ -1,6 +1,6 @@
-import { type ReactNode, useSyncExternalStore } from 'react';
-import { createPortal } from 'react-dom';
+import { type ReactNode, useLayoutEffect, useSyncExternalStore } from 'react';
 import { errorMessage } from '../api/client.ts';
+import { createStore } from './store.ts';
 
 const TOAST_DURATION_MS = 7000;
 const ACTION_TOAST_DURATION_MS = 15_000;
@@ -16,42 +16,33 @@ interface Message {
   text: string;
   visible: boolean;
   action: Action | undefined;
+  /** The dialogs that were open when the message was added, and still are. The topmost of them shows the message. */
+  dialogIds: string[];
 }
 
-let messages: Message[] = [];
+const messages = createStore<Message[]>([]);
 let lastId = 0;
 /** The open dialogs, topmost last. Everything outside the topmost dialog is dimmed, and screen readers ignore it. */
-let dialogs: HTMLElement[] = [];
-const changes = new EventTarget();
+let openDialogIds: string[] = [];
 
-function setMessages(next: typeof messages): void {
-  messages = next;
-  changes.dispatchEvent(new Event('change'));
-}
-
-function subscribe(listener: () => void): () => void {
-  changes.addEventListener('change', listener);
-  return () => changes.removeEventListener('change', listener);
-}
-
-function dismiss(message: Message): void {
-  setMessages(messages.filter((other) => other !== message));
+function dismiss(id: number): void {
+  messages.set(messages.get().filter((message) => message.id !== id));
 }
 
 function addMessage(text: string, visible: boolean, action?: Action): void {
-  lastId += 1;
-  const message = { id: lastId, text, visible, action };
-  setMessages([...messages.filter((other) => other.text !== text), message].slice(-MAX_TOASTS_SHOWN));
-  setTimeout(() => dismiss(message), action ? ACTION_TOAST_DURATION_MS : TOAST_DURATION_MS);
+  const id = ++lastId;
+  const others = messages.get().filter((message) => message.text !== text);
+  messages.set([...others, { id, text, visible, action, dialogIds: openDialogIds }].slice(-MAX_TOASTS_SHOWN));
+  setTimeout(() => dismiss(id), action ? ACTION_TOAST_DURATION_MS : TOAST_DURATION_MS);
 }
 
-/** Shows toasts inside this dialog while it is the topmost. Returns a function that undoes this. */
-export function showToastsIn(dialog: HTMLElement): () => void {
-  dialogs = [...dialogs, dialog];
-  setMessages(messages);
+/** Returns the function to call when the dialog closes, which moves its messages to the dialog or page below. */
+function registerDialog(dialogId: string): () => void {
+  const without = (ids: string[]): string[] => ids.filter((id) => id !== dialogId);
+  openDialogIds = [...openDialogIds, dialogId];
   return () => {
-    dialogs = dialogs.filter((other) => other !== dialog);
-    setMessages(messages);
+    openDialogIds = without(openDialogIds);
+    messages.set(messages.get().map((message) => ({ ...message, dialogIds: without(message.dialogIds) })));
   };
 }
 
@@ -68,28 +59,31 @@ export function announce(text: string): void {
   addMessage(text, false);
 }
 
-export function Toasts(): ReactNode {
-  const host = useSyncExternalStore(subscribe, () => dialogs.at(-1) ?? document.body);
-  return createPortal(
+/** On the page, toasts float at the bottom. In a dialog they have their own space, so that they cover no button. */
+export function Toasts({ dialogId }: { dialogId?: string }): ReactNode {
+  useLayoutEffect(() => (dialogId ? registerDialog(dialogId) : undefined), [dialogId]);
+  const shownMessages = useSyncExternalStore(messages.subscribe, messages.get).filter(
+    ({ dialogIds }) => dialogIds.at(-1) === dialogId,
+  );
+  return (
     <div className="toasts" role="status" aria-atomic={false}>
-      {useSyncExternalStore(subscribe, () => messages).map((message) => (
-        <p key={message.id} className={message.visible ? undefined : 'for-readers'}>
-          {message.text}
-          {message.action && (
+      {shownMessages.map(({ id, text, visible, action }) => (
+        <p key={id} className={visible ? undefined : 'for-readers'}>
+          {text}
+          {action && (
             <button
               type="button"
               className="text-link"
               onClick={() => {
-                dismiss(message);
-                message.action?.run();
+                dismiss(id);
+                action.run();
               }}
             >
-              {message.action.label}
+              {action.label}
             </button>
           )}
         </p>
       ))}
-    </div>,
-    host,
+    </div>
   );
 }

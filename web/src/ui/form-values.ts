@@ -51,9 +51,9 @@ function findValidatedControls(form: HTMLFormElement): Control[] {
  */
 function getValidationMessage(control: Control): string {
   const { validity, type } = control;
-  if (validity.badInput) return type === 'number' ? 'This must be a number.' : 'This is not filled in completely.';
+  if (validity.badInput) return type === 'number' ? 'This must be a number.' : 'This field is incomplete.';
   if (validity.valueMissing || (control.required && control.value.trim() === '' && type !== 'password'))
-    return type === 'file' ? 'Choose a file.' : 'Fill this in.';
+    return type === 'file' ? 'Choose a file.' : 'This field is required.';
   if (validity.rangeUnderflow) return `This must be at least ${control.getAttribute('min')}.`;
   if (validity.rangeOverflow)
     return type === 'number' ? `This must be at most ${control.getAttribute('max')}.` : 'Check the year.';

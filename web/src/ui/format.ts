@@ -5,8 +5,6 @@ export const LOCAL_TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const DATE = { year: 'numeric', month: 'short', day: 'numeric' } as const;
 const TIME = { hour: 'numeric', minute: '2-digit', timeZoneName: 'short' } as const;
-const dateAndTime = new Intl.DateTimeFormat(undefined, { ...DATE, ...TIME });
-const timeOnly = new Intl.DateTimeFormat(undefined, TIME);
 const withSeconds = new Intl.DateTimeFormat(undefined, { ...DATE, ...TIME, second: '2-digit' });
 
 export function formatBytes(bytes: number): string {
@@ -17,28 +15,56 @@ export function formatSpeed(bytesPerSecond: number): string {
   return `${prettyBytes(bytesPerSecond)}/s`;
 }
 
-/** Formats a date and time in this device's time zone, with the zone's name. The date is omitted if it is today. */
-export function formatDateTime(iso: string): string {
+/** Creating a format is slow, so the formats are kept for each time zone. */
+const formatsByZone = new Map<string, Record<'date' | 'time' | 'dateAndTime', Intl.DateTimeFormat>>();
+
+/**
+ * Formats a date and time with the name of its time zone. The date is omitted if it is today. Pass the time zone of a
+ * schedule or an expected file, so that all of its times are shown in the same zone.
+ */
+export function formatDateTime(iso: string, timeZone = LOCAL_TIME_ZONE): string {
+  const formats = formatsByZone.get(timeZone) ?? {
+    date: new Intl.DateTimeFormat(undefined, { ...DATE, timeZone }),
+    time: new Intl.DateTimeFormat(undefined, { ...TIME, timeZone }),
+    dateAndTime: new Intl.DateTimeFormat(undefined, { ...DATE, ...TIME, timeZone }),
+  };
+  formatsByZone.set(timeZone, formats);
   const date = new Date(iso);
-  return (date.toDateString() === new Date().toDateString() ? timeOnly : dateAndTime).format(date);
+  const isToday = formats.date.format(date) === formats.date.format();
+  return (isToday ? formats.time : formats.dateAndTime).format(date);
 }
 
 export function formatDateTimeWithSeconds(iso: string): string {
   return withSeconds.format(new Date(iso));
 }
 
-/** Formats a date and time in the given time zone, such as that of a feed or schedule. */
-export function formatDateTimeInZone(iso: string, timeZone: string): string {
-  return new Date(iso).toLocaleString(undefined, { ...DATE, ...TIME, timeZone });
+/** Formats a folder of a connection, or a folder of the user's home if `connection` is empty. */
+export function formatLocation(connection: unknown, folder: unknown = ''): string {
+  return [connection || 'My files', folder].filter(Boolean).join('/');
+}
+
+/** Joins the short details of a row. Falsy details are skipped. */
+export function joinDetails(details: unknown[]): string {
+  return details.filter(Boolean).join(' · ');
+}
+
+/** Formats names as "a, b and c". If `total` is larger than the number of names, the list ends in "and 5 more". */
+export function formatList(names: string[], total = names.length): string {
+  const rest = total > names.length ? [`${(total - names.length).toLocaleString()} more`] : [];
+  return new Intl.ListFormat('en-GB').format([...names, ...rest]);
+}
+
+export function capitalize(text: string): string {
+  return text.replace(/^./, (first) => first.toUpperCase());
 }
 
 export function formatCount(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** Returns today's date in this device's time zone, as `YYYY-MM-DD`. */
-export function localToday(): string {
-  return new Date().toLocaleDateString('sv-SE');
+/** Returns the day of a time, as `YYYY-MM-DD`. The defaults give today's date on this device. */
+export function dayOf(date = new Date(), timeZone = LOCAL_TIME_ZONE): string {
+  return date.toLocaleDateString('sv-SE', { timeZone });
 }
 
 /**

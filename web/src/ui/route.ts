@@ -3,6 +3,7 @@ import { folderOf, nameOf } from '@towline/shared';
 import { useSyncExternalStore } from 'react';
 
 export interface Route {
+  /** The path without its leading slash, such as `files` or `settings/account`. */
   page: string;
   query: URLSearchParams;
 }
@@ -40,6 +41,26 @@ export function detailHref(transferId: string | null): string {
 /** Returns a link that opens the Files page at this file. */
 export function fileHref(location: string | null, path: string): string {
   return pageHref('files', { location: location ?? '', path: folderOf(path), at: nameOf(path) });
+}
+
+/** Returns a link that opens the Files page in this folder. */
+export function folderHref(location: string | null, path: string): string {
+  return pageHref('files', { location: location ?? '', path });
+}
+
+export function scheduleHref(id: string): string {
+  return pageHref(`schedules/${id}`);
+}
+
+export function expectedFileHref(id: string): string {
+  return pageHref(`expected-files/${id}`);
+}
+
+export const ALERTS_HREF = pageHref('status/alerts');
+
+/** Returns the second part of the path, such as the id in `schedules/ID`. Empty if the path has only one part. */
+export function useSubpage(): string {
+  return useRoute().page.split('/')[1] ?? '';
 }
 
 /** Calls the listener when the user navigates, but not on `replaceRoute`. Returns a function that unsubscribes. */

@@ -32,9 +32,9 @@ export function transferDisplayState({
   phase,
   group,
 }: Transfer): DisplayState {
-  if (fileGone) return { label: 'File gone', tone: 'idle', icon: FileX };
+  if (fileGone) return { label: 'File not found', tone: 'idle', icon: FileX };
   if (status === 'done') return { label: 'Done', tone: 'good', icon: Check };
-  if (error?.code === 'many_files') return { label: 'Many files', tone: 'warn', icon: ListTree };
+  if (error?.code === 'many_files') return { label: 'Waiting for your choice', tone: 'warn', icon: ListTree };
   if (status === 'failed') return { label: 'Failed', tone: 'bad', icon: TriangleAlert };
   if (status === 'cancelled') return { label: 'Cancelled', tone: 'idle', icon: Ban };
   if (status === 'committing') return { label: 'Saving', tone: 'busy', icon: ArrowDown };
@@ -42,7 +42,7 @@ export function transferDisplayState({
   if (paused) return { label: 'Paused', tone: 'idle', icon: Pause };
   if (status === 'running' && phase === 'delivering') return { label: 'Delivering', tone: 'busy', icon: ArrowUp };
   if (status === 'running') return { label: 'Downloading', tone: 'busy', icon: ArrowDown };
-  if (error) return { label: 'Waiting', tone: 'warn', icon: RotateCw };
+  if (error) return { label: 'Waiting to retry', tone: 'warn', icon: RotateCw };
   if (phase === 'delivering' && !nextAttemptAt) return { label: 'Ready to deliver', tone: 'idle', icon: Clock };
   if (mode === 'immediate' && !(group && status === 'prepared'))
     return { label: 'Starting', tone: 'busy', icon: ArrowDown };

@@ -22,10 +22,10 @@ function isJsonEqual(a: unknown, b: unknown): boolean {
 
 function conflictProblem(field: string, storedValue: unknown): FieldProblem {
   const items = [storedValue ?? []].flat();
-  const quoted = items.every((item) => typeof item === 'string') ? `, to “${items.join(', ')}”` : '';
+  const quoted = items.every((item) => typeof item === 'string') ? ` to “${items.join(', ')}”` : '';
   return {
     field,
-    detail: `This was changed elsewhere after you opened the form${quoted}. Save again to replace that.`,
+    detail: `This setting was changed${quoted} after you opened the form. Save again to overwrite that change.`,
   };
 }
 

@@ -1,11 +1,13 @@
 import { useRights } from '../../api/rights.ts';
-import { TeamBadge } from '../../ui/Team.tsx';
+import { RowMenu } from '../../ui/Menu.tsx';
+import { expectedFileHref, pageHref, scheduleHref } from '../../ui/route.ts';
+import { TeamBadge, teamWarning } from '../../ui/Team.tsx';
 import './alerts.css';
-import { CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES } from '@towline/shared';
+import { type AlertType, CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
-import { Button, IconButton } from '../../ui/Button.tsx';
+import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { formatCount, formatDateTime } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
@@ -14,7 +16,13 @@ import { toast, toastError } from '../../ui/Toasts.tsx';
 import { ChannelDialog } from './ChannelDialog.tsx';
 import { useConfirmation } from './use-confirmation.ts';
 
-function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Channel; onClose(): void }): ReactNode {
+function RemoveChannelDialog({
+  channel: { id, name, team },
+  onClose,
+}: {
+  channel: Channel;
+  onClose(): void;
+}): ReactNode {
   const removing = useApiMutation('removeChannel', 'listChannels', 'listFeeds', 'listSchedules');
   const { needsConfirmation, send } = useConfirmation();
   return (
@@ -25,7 +33,7 @@ function RemoveChannelDialog({ channel: { id, name }, onClose }: { channel: Chan
       onClose={onClose}
       onSubmit={() => send((query) => removing.mutateAsync({ id, query }))}
     >
-      <p>It will receive no more alerts.</p>
+      <p>The channel will receive no more alerts.{teamWarning(team)}</p>
     </FormDialog>
   );
 }
@@ -63,15 +71,37 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
             Send a test
           </Button>
         )}
-        {may('manager', channel) && (
-          <>
-            <IconButton icon={Pencil} label="Change" subject={name} onClick={onChange} />
-            <IconButton icon={Trash2} label="Remove" subject={name} onClick={() => setIsRemoving(true)} />
-            {isRemoving && <RemoveChannelDialog channel={channel} onClose={() => setIsRemoving(false)} />}
-          </>
-        )}
+        <RowMenu
+          name={name}
+          actions={[
+            may('manager', channel) && { label: 'Edit', icon: Pencil, run: onChange },
+            may('manager', channel) && {
+              label: 'Remove',
+              icon: Trash2,
+              isDanger: true,
+              run: () => setIsRemoving(true),
+            },
+          ]}
+        />
+        {isRemoving && <RemoveChannelDialog channel={channel} onClose={() => setIsRemoving(false)} />}
       </div>
     </li>
+  );
+}
+
+function SubjectLink({ type, id }: { type: AlertType; id: string }): ReactNode {
+  const [kind] = type.split('.');
+  const [label, href] =
+    {
+      feed: ['Open the expected file', expectedFileHref(id)],
+      schedule: ['Open the schedule', scheduleHref(id)],
+      connection: ['Open Connections', pageHref('connections')],
+    }[kind ?? ''] ?? [];
+  if (!href) return null;
+  return (
+    <a className="button row-note" href={href}>
+      {label}
+    </a>
   );
 }
 
@@ -80,50 +110,56 @@ export function AlertsTab(): ReactNode {
   const { data, error } = useApiQuery('listAlerts', {}, { refetchInterval: 5000 });
   const [editing, setEditing] = useState<{ channel: Channel | null } | null>(null);
   const markingSeen = useApiMutation('markAlertsSeen', 'listAlerts');
-  return (
-    <>
-      <Section
-        title="Channels"
-        description="Where alerts go, besides this page."
-        action={
-          <Button icon={Plus} onClick={() => setEditing({ channel: null })}>
-            New channel
-          </Button>
-        }
-      >
-        <ul className="rows">
-          {channels?.map((channel) => (
-            <ChannelRow key={channel.id} channel={channel} onChange={() => setEditing({ channel })} />
-          ))}
-        </ul>
-        {editing && (
-          <ChannelDialog channel={editing.channel} channels={channels ?? []} onClose={() => setEditing(null)} />
-        )}
-      </Section>
-      <Section
-        title="Alerts"
-        action={
-          Boolean(data?.unseen) && (
-            <Button onClick={() => markingSeen.mutate({}, { onError: toastError })}>Mark all as seen</Button>
-          )
-        }
-      >
-        <ErrorNotice error={error} />
-        <ul className="rows">
-          {data?.items.map(({ id, type, team, title, body, at, seen }) => (
-            <li key={id}>
-              <details className="grow" open={!seen && PROBLEM_ALERT_TYPES.includes(type)}>
-                <summary>
-                  <strong className="alert-title">{title}</strong> · {formatDateTime(at)} <TeamBadge team={team} />
-                  {!seen && <span className="badge bad">New</span>}
-                </summary>
-                <p className="quiet alert-body">{body}</p>
-              </details>
-            </li>
-          ))}
-          {data?.items.length === 0 && <li className="quiet">There have been none.</li>}
-        </ul>
-      </Section>
-    </>
+  const channelSection = (
+    <Section
+      key="channels"
+      title="Channels"
+      description="A channel sends your alerts by e-mail, to your phone with ntfy, to Slack or to a webhook."
+      action={
+        <Button icon={Plus} onClick={() => setEditing({ channel: null })}>
+          New channel
+        </Button>
+      }
+    >
+      <ul className="rows">
+        {channels?.map((channel) => (
+          <ChannelRow key={channel.id} channel={channel} onChange={() => setEditing({ channel })} />
+        ))}
+      </ul>
+      {editing && (
+        <ChannelDialog channel={editing.channel} channels={channels ?? []} onClose={() => setEditing(null)} />
+      )}
+    </Section>
   );
+  const alertSection = (
+    <Section
+      key="alerts"
+      title="Alerts"
+      action={
+        Boolean(data?.unseen) && (
+          <Button onClick={() => markingSeen.mutate({}, { onError: toastError })}>Mark all as seen</Button>
+        )
+      }
+    >
+      <ErrorNotice error={error} />
+      <ul className="rows">
+        {data?.items.map(({ id, type, team, title, body, at, seen, subjectId }) => (
+          <li key={id}>
+            <details className="grow" open={!seen && PROBLEM_ALERT_TYPES.includes(type)}>
+              <summary>
+                <strong className="alert-title">{title}</strong> · {formatDateTime(at)} <TeamBadge team={team} />
+                {!seen && <span className="badge bad">New</span>}
+              </summary>
+              <p className="quiet alert-body">{body}</p>
+              {subjectId && <SubjectLink type={type} id={subjectId} />}
+            </details>
+          </li>
+        ))}
+        {data?.items.length === 0 && <li className="quiet">There are no alerts.</li>}
+      </ul>
+    </Section>
+  );
+  // Unread alerts come first. Otherwise the list, which can be long, comes last.
+  const [hadUnseenAlerts] = useState(Boolean(data?.unseen));
+  return hadUnseenAlerts ? [alertSection, channelSection] : [channelSection, alertSection];
 }

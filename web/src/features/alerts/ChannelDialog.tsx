@@ -17,16 +17,16 @@ import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, readFields } from '../../ui/FormFields.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { readTeam, TeamField } from '../../ui/Team.tsx';
+import { confirmTeamChange, readTeam, TeamField } from '../../ui/Team.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { useConfirmation } from './use-confirmation.ts';
 
-const PROBLEMS_TOPIC = 'Trouble: failures, missing feeds and their recovery';
+const PROBLEMS_TOPIC = 'Problems: failed transfers, missing files and recoveries';
 const TOPICS: [label: string, types: AlertType[]][] = [
   [PROBLEMS_TOPIC, PROBLEM_ALERT_TYPES],
-  ['The daily summary', ['summary.daily']],
+  ['Daily summary', ['summary.daily']],
   ['Finished background downloads', ['transfer.done']],
-  ['An event for each saved file, for a script', ['file.saved']],
+  ['One event for each saved file (for scripts)', ['file.saved']],
 ];
 
 /** The API returns no settings except those of e-mail, and no secrets. Such a field stays as it is if it is left empty. */
@@ -106,10 +106,11 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
 
   return (
     <FormDialog
-      title={channel ? `Change ${channel.name}` : 'New channel'}
+      title={channel ? `Edit ${channel.name}` : 'New channel'}
       submitLabel={confirmation.needsConfirmation ? 'Save anyway' : 'Save'}
       onClose={onClose}
       onSubmit={save}
+      confirm={confirmTeamChange}
       onEdit={(values) => {
         confirmation.reset();
         setTeam(readTeam(values));
@@ -127,24 +128,28 @@ export function ChannelDialog({ channel, channels, onClose }: Props): ReactNode 
       </div>
       <TeamField team={channel?.team} />
       <FormFields key={type} fields={fields} stored={stored} />
-      {topics.map(([label, types]) => (
-        <Checkbox
-          key={label}
-          name={label}
-          label={label}
-          defaultChecked={types.some((alertType) => subscribedTypes.includes(alertType))}
-        />
-      ))}
+      <fieldset className="field">
+        <legend>Send to this channel</legend>
+        {topics.map(([label, types]) => (
+          <Checkbox
+            key={label}
+            name={label}
+            label={label}
+            defaultChecked={types.some((alertType) => subscribedTypes.includes(alertType))}
+          />
+        ))}
+      </fieldset>
       {channel?.inherited ? (
         <Notice tone="idle">
-          This channel came from a removed user, and may still reach that user. It receives only the alarms of what was
-          handed over with it. If you select a topic or change the address, it can receive all other alerts too.
+          This channel belonged to a removed user, and may still reach that user. It receives only the alerts of the
+          items that were handed over with it. If you select a type of alert or change the address, the channel can
+          receive all other alerts too.
         </Notice>
       ) : (
         !receivesProblems &&
         isOnlyProblemChannel && (
           <Notice tone="idle">
-            No other channel receives problem alerts, so alarms may still be sent to this channel.
+            No other channel receives problem alerts, so Towline may still send them to this channel.
           </Notice>
         )
       )}

@@ -16,7 +16,7 @@ import type { Submission } from '../../ui/Form.tsx';
 import { FormFields } from '../../ui/FormFields.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { TeamField } from '../../ui/Team.tsx';
+import { confirmTeamChange, TeamField } from '../../ui/Team.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { readConnectionSettings } from './fields.ts';
@@ -95,14 +95,20 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
 
   function close(): void {
     if (generatedKey && !isSaving.current)
-      toast('The generated key was not saved, and is gone. If the partner has its public half, give them a new one.');
+      toast(
+        'The generated key was not saved. If you gave its public key to the partner, generate a new key and send that one.',
+      );
     onClose();
   }
 
   function withSecretState(field: FormField): FormField {
     if (!stored?.storedSecrets.some((name) => name === field.name)) return field;
     if (isOtherAccount && !(field.kind === 'key' && stored.publicKey))
-      return { ...field, placeholder: 'Enter it again', hint: 'It is not kept for another server or account.' };
+      return {
+        ...field,
+        placeholder: 'Enter again',
+        hint: 'The stored value is not used for a different server or account.',
+      };
     return { ...field, placeholder: 'Unchanged', isRemovable: secretFieldNames(type).length > 1 };
   }
 
@@ -120,11 +126,12 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
     .map(([key, { title }]): [string, string] => [key, title]);
   return (
     <FormDialog
-      title={stored ? `Change ${stored.name}` : 'New connection'}
+      title={stored ? `Edit ${stored.name}` : 'New connection'}
       wide
       submitLabel="Save"
       onClose={close}
       onSubmit={save}
+      confirm={confirmTeamChange}
       onEdit={(values, initial) => {
         setIsOtherAccount(fieldNamesWithRole(type, 'account').some((name) => values(name).trim() !== initial(name)));
         setHasPastedKey(values('privateKey').trim() !== '');
@@ -136,7 +143,10 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
           name="name"
           label="Name"
           defaultValue={stored?.name}
-          hint={stored && 'Feeds and schedules follow a new name. Your scripts must be given it.'}
+          hint={
+            stored &&
+            'If you rename the connection, update the scripts that use its name. Schedules and expected files are updated automatically.'
+          }
           required
         />
         <SelectField
@@ -170,7 +180,7 @@ export function ConnectionDialog({ connection, isAdmin, onClose }: ConnectionDia
         />
       )}
       <details>
-        <summary>Temporary names, markers and more</summary>
+        <summary>Advanced options</summary>
         <FormFields fields={fields.filter(({ isAdvanced }) => isAdvanced)} stored={stored ?? {}} />
       </details>
     </FormDialog>

@@ -1,19 +1,21 @@
 import { type Connection, PROTOCOLS, referenceTo, type User } from '@towline/shared';
-import { Cable, Cloud, FolderDown, Pencil, Plus, Send } from 'lucide-react';
+import { Cable, Cloud, FolderDown, Pencil, Plus, Send, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { nextcloudFolderUrl } from '../../api/connections.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
+import { askToRemove } from '../../ui/Confirmation.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
 import { describeConnectionProblem } from '../../ui/connection-state.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
 import { FolderBrowser } from '../../ui/FolderBrowser.tsx';
 import { formatDateTime } from '../../ui/format.ts';
+import { RowMenu } from '../../ui/Menu.tsx';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
-import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { SendDialog } from '../../ui/SendDialog.tsx';
-import { TeamBadge } from '../../ui/Team.tsx';
+import { TeamBadge, teamWarning } from '../../ui/Team.tsx';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 import { ConnectionDialog } from './ConnectionDialog.tsx';
 import { formatConnectionAddress } from './fields.ts';
@@ -36,7 +38,7 @@ function BrowseDialog({ connection, onClose }: { connection: Connection; onClose
       />
       <div className="cluster form-actions">
         <Button icon={FolderDown} onClick={() => setChoosing(true)}>
-          Fetch this folder
+          Copy files from this folder
         </Button>
       </div>
       {isChoosing && (
@@ -60,6 +62,12 @@ function ConnectionRow({ connection, isAdmin }: { connection: Connection; isAdmi
   const testing = useApiMutation('testConnection', 'listConnections', 'overview');
   const removing = useApiMutation('removeConnection', 'listConnections');
   const close = (): void => setDialog(null);
+  const remove = (): void =>
+    askToRemove(
+      name,
+      `Towline deletes the connection’s settings. No files are deleted.${teamWarning(connection.team)}`,
+      () => removing.mutateAsync({ id }),
+    );
   const test = (): void =>
     testing.mutate({ id, body: {} }, { onSuccess: ({ message }) => toast(message), onError: toastError });
 
@@ -83,7 +91,7 @@ function ConnectionRow({ connection, isAdmin }: { connection: Connection; isAdmi
         {problem && <p className="quiet">{problem.message}</p>}
       </div>
       <div className="row-actions">
-        {mayManage && connection.held && String(connection.url).includes('/remote.php/') && (
+        {mayManage && connection.held && nextcloudFolderUrl(connection) && (
           <Button aria-label={`Sign in again: ${name}`} onClick={() => setDialog('sign in')}>
             Sign in again
           </Button>
@@ -98,14 +106,13 @@ function ConnectionRow({ connection, isAdmin }: { connection: Connection; isAdmi
             </Button>
           </>
         )}
-        {mayManage && (
-          <>
-            <IconButton icon={Pencil} label="Change" subject={name} onClick={() => setDialog('change')} />
-            <RemoveButton name={name} onRemove={() => removing.mutateAsync({ id })}>
-              Towline forgets its login. The files on it stay.
-            </RemoveButton>
-          </>
-        )}
+        <RowMenu
+          name={name}
+          actions={[
+            mayManage && { label: 'Edit', icon: Pencil, run: () => setDialog('change') },
+            mayManage && { label: 'Remove', icon: Trash2, isDanger: true, run: remove },
+          ]}
+        />
       </div>
       {dialog === 'browse' && (
         <BrowseDialog connection={{ ...connection, name: referenceTo(connection) }} onClose={close} />
@@ -136,7 +143,8 @@ export function ConnectionsPage({ user }: { user: User }): ReactNode {
       <div className="card">
         {data?.items.length === 0 && (
           <EmptyState icon={Cable} title="No connections yet">
-            Add an SFTP or FTP server, a Nextcloud or an S3 bucket, and links can go straight there.
+            Connect your Nextcloud, {user.admin && 'a media folder, '}an SFTP or FTP server, or an S3 bucket. You can
+            then download files directly to it.
           </EmptyState>
         )}
         <ul className="rows">

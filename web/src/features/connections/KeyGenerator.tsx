@@ -3,7 +3,7 @@ import { KeyRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApiMutation } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
-import { TextArea } from '../../ui/Field.tsx';
+import { CopyField } from '../../ui/CopyField.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 
 interface KeyGeneratorProps {
@@ -20,18 +20,12 @@ export function KeyGenerator({ generatedKey, storedPublicKey, onChange }: KeyGen
     generating.mutate({ body: { type } }, { onSuccess: onChange, onError: toastError });
   const publicKey = generatedKey?.publicKey ?? storedPublicKey;
   const hintSuffix = generatedKey
-    ? 'The key is lost unless you save the connection. It then replaces any that the connection had.'
-    : 'The private half stays on this server.';
+    ? 'The new key is stored only when you save the connection. It replaces any earlier key.'
+    : 'The private key stays on this server.';
   return (
     <>
       {publicKey && (
-        <TextArea
-          label="Public key"
-          hint={`Give this line to the partner. ${hintSuffix}`}
-          value={publicKey}
-          readOnly
-          onFocus={({ target }) => target.select()}
-        />
+        <CopyField label="Public key" hint={`Send this public key to the partner. ${hintSuffix}`} value={publicKey} />
       )}
       <input type="hidden" name="sealedKey" value={generatedKey?.sealedKey ?? ''} />
       <div className="cluster">

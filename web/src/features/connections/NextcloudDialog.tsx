@@ -49,7 +49,7 @@ function AccessGrantPrompt({
         <a href={loginUrl} target="_blank" rel="noreferrer">
           your Nextcloud
         </a>
-        , and come back here.
+        , and then return to this tab.
       </Notice>
       <ErrorNotice error={error} />
     </>
@@ -74,16 +74,20 @@ function RootFolderPicker({ connection, onClose }: { connection: Connection; onC
     if (values('isDefault'))
       await api.call('changeDefaultLocation', { body: { destination: stored.name, folder: '' } });
     refresh('listConnections', 'browseConnection', 'session');
-    toast(`${stored.name} is ready.`);
+    toast(`${stored.name} is connected.`);
   }
   return (
     <FolderPicker
-      title={`"${connection.name}" is saved. Which folder is for Towline?`}
+      title={`Which folder of ${connection.name} should Towline use?`}
       connection={connection}
       onPick={pick}
       onClose={onClose}
     >
-      <Checkbox name="isDefault" label="Send my downloads there" defaultChecked={isHomeTheDefault} />
+      <Checkbox
+        name="isDefault"
+        label="Save my downloads in this folder by default"
+        defaultChecked={isHomeTheDefault}
+      />
     </FolderPicker>
   );
 }
@@ -116,10 +120,10 @@ export function NextcloudDialog({ connection, onClose }: NextcloudDialogProps): 
         <Form submitLabel="Sign in" onSubmit={startSignIn}>
           <TextField
             name="address"
-            label="Its address"
+            label="Nextcloud address"
             inputMode="url"
-            placeholder="https://cloud.example.com"
-            hint="As your browser shows it. Towline gets an app password, and never sees your own."
+            placeholder="cloud.example.com"
+            hint="The address at which you open Nextcloud. Towline receives an app password, and never sees your own password."
             defaultValue={String(connection?.url ?? '').replace(/\/remote\.php\/.*/, '')}
             required
           />

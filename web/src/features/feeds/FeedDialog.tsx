@@ -1,28 +1,31 @@
 import {
+  type Channel,
   type Feed,
   type FeedSettingsInput,
   type FormField,
   feedSettingsSchema,
   formFieldsOf,
-  invalidField,
   readTiming,
   referenceTo,
   splitZone,
-  timeOfCron,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
+import { useSession } from '../../api/session.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import { FormFields, readFields, type Stored } from '../../ui/FormFields.tsx';
 import { type FormValues, readField } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
+import { Notice } from '../../ui/Notice.tsx';
 import { useLocationOptions } from '../../ui/SendDialog.tsx';
-import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { confirmTeamChange, readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { describeInterval, typedTimeOf } from '../../ui/timing.ts';
 import { useEdit } from '../../ui/use-edit.ts';
+import { describeExpectation } from './describe-feed.ts';
 
 /**
  * The option value for the user's home. It cannot collide with a connection, because connection names contain no
@@ -33,52 +36,80 @@ const HOME_OPTION_VALUE = '\u0001';
 const CONTROL_NAMES = { cron: 'due', every: 'due', forwardTo: 'forward', 'forwardTo.folder': 'forwardFolder' };
 
 const FIELDS = formFieldsOf(feedSettingsSchema);
-const ARRIVAL_FIELDS = [
-  FIELDS.watch,
-  FIELDS.settle,
-  FIELDS.marker,
-  FIELDS.minBytes,
-  FIELDS.minCount,
-  FIELDS.emptyMeansNothingToday,
-];
 
-/** `due`, `forward` and `forwardFolder` exist only in the form. `toForm` and `fromForm` convert them. */
-function fieldsFor(
-  locationOptions: [string, string][],
-  channels: [string, string][],
-): { main: FormField[]; alertsAndForwarding: FormField[] } {
-  const main: FormField[] = [
+/** The answers that decide which fields apply. */
+interface Answers {
+  watch?: unknown;
+  escalateAfter?: unknown;
+  forward?: unknown;
+}
+
+const DUE_FIELD: FormField = {
+  name: 'due',
+  label: 'Due by',
+  required: true,
+  placeholder: '06:00',
+  hint: 'A time of day, “Mondays at 09:00”, “every 4 hours”, or a cron expression.',
+};
+
+/** The few fields that every user needs. `due` exists only in the form. */
+function mainFields(locationOptions: [string, string][]): FormField[] {
+  return [
     FIELDS.name,
     { ...FIELDS.connection, options: locationOptions },
     FIELDS.folder,
     FIELDS.pattern,
-    {
-      name: 'due',
-      label: 'Due',
-      required: true,
-      placeholder: '06:00',
-      hint: 'A time of day, “every 4 hours”, or cron.',
-    },
+    DUE_FIELD,
     FIELDS.timezone,
-    FIELDS.grace,
-    FIELDS.owner,
-    FIELDS.contact,
+    FIELDS.businessDaysOnly,
   ];
-  const alertsAndForwarding: FormField[] = [
-    { ...FIELDS.channels, options: channels },
-    FIELDS.escalateAfter,
-    { ...FIELDS.escalateTo, options: channels },
-    {
-      name: 'forward',
-      label: 'Forward arrivals to',
-      options: [
-        ['', 'Nowhere'],
-        ...locationOptions.map(([name, label]): [string, string] => [name || HOME_OPTION_VALUE, label]),
+}
+
+/** The sections that are closed at first. `forward` and `forwardFolder` exist only in the form. */
+function optionalSections(
+  { watch, escalateAfter, forward }: Answers,
+  locationOptions: [string, string][],
+  channels: [string, string][],
+): [title: string, fields: FormField[]][] {
+  const forwardOptions = locationOptions.map(([name, label]): [string, string] => [name || HOME_OPTION_VALUE, label]);
+  return [
+    [
+      'Contacts and alerts',
+      [
+        FIELDS.contact,
+        FIELDS.owner,
+        { ...FIELDS.channels, options: channels },
+        FIELDS.escalateAfter,
+        ...(escalateAfter ? [{ ...FIELDS.escalateTo, options: channels }] : []),
       ],
-    },
-    { name: 'forwardFolder', label: 'Into this folder' },
+    ],
+    ['Grace period and holidays', [FIELDS.grace, FIELDS.holidays]],
+    [
+      'What counts as an arrival',
+      [
+        FIELDS.watch,
+        ...(watch === 'transfers' ? [] : [FIELDS.settle, FIELDS.marker]),
+        FIELDS.minBytes,
+        FIELDS.minCount,
+        FIELDS.emptyMeansNothingToday,
+      ],
+    ],
+    [
+      'Forwarding',
+      [
+        {
+          name: 'forward',
+          label: 'Forward each arrived file to',
+          options: [['', 'Do not forward'], ...forwardOptions],
+        },
+        ...(forward ? [{ name: 'forwardFolder', label: 'Destination folder' }] : []),
+      ],
+    ],
   ];
-  return { main, alertsAndForwarding };
+}
+
+function readAnswers(values: FormValues): Answers {
+  return { watch: values('watch'), escalateAfter: values('escalateAfter'), forward: values('forward') };
 }
 
 function toForm(feed: Feed): Stored {
@@ -93,7 +124,7 @@ function toForm(feed: Feed): Stored {
     connection: toOptionValue(feed, feed.connection),
     channels: (feed.channels as string[]).map((name) => toOptionValue(feed, name)),
     escalateTo: (feed.escalateTo as string[]).map((name) => toOptionValue(feed, name)),
-    due: feed.every ? `every ${feed.every}` : timeOfCron(feed.cron),
+    due: feed.every ? describeInterval(feed.every) : typedTimeOf(feed.cron),
     ...forward,
   };
 }
@@ -101,10 +132,18 @@ function toForm(feed: Feed): Stored {
 function fromForm({ due, forward, forwardFolder, ...rest }: Stored): FeedSettingsInput {
   const { text, timezone = rest.timezone } = splitZone(String(due));
   const timing = { every: undefined, cron: undefined, ...readField('due', text, readTiming), timezone };
-  if (forwardFolder && !forward)
-    throw invalidField('forwardFolder', 'Choose where arrivals are forwarded to, or leave this folder empty.');
   const forwardTo = forward && { destination: forward === HOME_OPTION_VALUE ? null : forward, folder: forwardFolder };
   return { ...rest, ...timing, forwardTo } as FeedSettingsInput;
+}
+
+/** Returns null while the fields that the sentence needs are empty or invalid. */
+function describeDraft(readSettings: () => FeedSettingsInput, channels: Channel[]): string | null {
+  try {
+    const settings = readSettings();
+    return settings.pattern ? describeExpectation(settings, channels) : null;
+  } catch {
+    return null;
+  }
 }
 
 function hasAnyValue(...lists: unknown[]): boolean {
@@ -114,53 +153,63 @@ function hasAnyValue(...lists: unknown[]): boolean {
 export function FeedDialog({ feed: initialFeed, onClose }: { feed: Feed | null; onClose(): void }): ReactNode {
   const { snapshot: feed, merge } = useEdit(initialFeed, () => api.call('getFeed', { id: initialFeed?.id ?? '' }));
   const { may } = useRights();
-  const [team, setTeam] = useState(feed?.team ?? null);
-  const [hasSelectedChannel, setHasSelectedChannel] = useState(hasAnyValue(feed?.channels, feed?.escalateTo));
-  const channels = useApiQuery('listChannels', {}).data?.items.filter((channel) => may('operator', channel));
-  const { main, alertsAndForwarding } = fieldsFor(
-    useLocationOptions(),
-    channels?.map(referenceTo).map((name) => [name, name]) ?? [],
-  );
-  const stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE };
-  const sections: [string, FormField[]][] = [
-    ['Days off', [FIELDS.businessDaysOnly, FIELDS.holidays]],
-    ['What counts as an arrival', ARRIVAL_FIELDS],
-    ['Alerts and forwarding', alertsAndForwarding],
-  ];
+  const userName = useSession()?.user?.name;
+  const locationOptions = useLocationOptions();
+  const channels = useApiQuery('listChannels', {}).data?.items ?? [];
+  const channelOptions = channels
+    .filter((channel) => may('operator', channel))
+    .map((channel): [string, string] => [referenceTo(channel), referenceTo(channel)]);
+  /** Null until the user edits the form. */
+  const [edited, setEdited] = useState<FormValues | null>(null);
+  const stored: Stored = feed ? toForm(feed) : { timezone: LOCAL_TIME_ZONE, owner: userName };
 
-  const readSettings = (values: FormValues): FeedSettingsInput =>
-    fromForm({ ...readFields([...main, ...sections.flatMap(([, fields]) => fields)], values), team: readTeam(values) });
+  function readSettings(values: FormValues): FeedSettingsInput {
+    const sections = optionalSections(readAnswers(values), locationOptions, channelOptions);
+    const fields = [...mainFields(locationOptions), ...sections.flatMap(([, sectionFields]) => sectionFields)];
+    return fromForm({ ...readFields(fields, values), team: readTeam(values) });
+  }
 
   async function save(values: FormValues, { initial }: Submission): Promise<void> {
     const body = readSettings(values);
     if (feed) await api.call('changeFeed', { id: feed.id, body: await merge(readSettings(initial), body) });
     else await api.call('addFeed', { body });
-    refresh('listFeeds', 'status');
+    refresh('listFeeds', 'getFeed', 'status', 'session');
   }
 
+  const sentence = edited
+    ? describeDraft(() => readSettings(edited), channels)
+    : feed && describeExpectation(feed, channels);
+  const hadSelectedChannel = hasAnyValue(feed?.channels, feed?.escalateTo);
+  const hasSelectedChannel = edited
+    ? hasAnyValue(edited.all('channels'), edited.all('escalateTo'))
+    : hadSelectedChannel;
   return (
     <FormDialog
-      title={feed ? `Change ${feed.name}` : 'New feed'}
+      title={feed ? `Edit ${feed.name}` : 'Expect a file'}
       wide
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
-      onEdit={(values) => {
-        setTeam(readTeam(values));
-        setHasSelectedChannel(hasAnyValue(values.all('channels'), values.all('escalateTo')));
-      }}
+      confirm={confirmTeamChange}
+      onEdit={(values) => setEdited(() => values)}
       controlNames={CONTROL_NAMES}
     >
-      <FormFields fields={main} stored={stored} />
+      <FormFields fields={mainFields(locationOptions)} stored={stored} />
       <TeamField team={feed?.team} />
-      {sections.map(([title, fields]) => (
-        <details key={title}>
-          <summary>{title}</summary>
-          <FormFields fields={fields} stored={stored} />
-        </details>
-      ))}
+      {sentence && <Notice tone="busy">{sentence}</Notice>}
+      {optionalSections(edited ? readAnswers(edited) : stored, locationOptions, channelOptions).map(
+        ([title, fields]) => (
+          <details key={title}>
+            <summary>{title}</summary>
+            <FormFields fields={fields} stored={stored} />
+          </details>
+        ),
+      )}
       {!hasSelectedChannel && (
-        <NoChannelNotice team={team} stored={hasAnyValue(feed?.channels, feed?.escalateTo) ? null : feed} />
+        <NoChannelNotice
+          team={edited ? readTeam(edited) : (feed?.team ?? null)}
+          stored={hadSelectedChannel ? null : feed}
+        />
       )}
     </FormDialog>
   );

@@ -9,6 +9,7 @@ import { TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { formatCount } from '../../ui/format.ts';
 import { SendDialog } from '../../ui/SendDialog.tsx';
+import { teamWarning } from '../../ui/Team.tsx';
 import { deleteWithUndo } from './trash.ts';
 
 const MAX_NAMES_SHOWN = 10;
@@ -88,14 +89,14 @@ export function EntryDialog({
             {entries.slice(0, MAX_NAMES_SHOWN).map((entry) => (
               <li key={entry.path}>
                 {entry.path}
-                {entry.kind === 'folder' && ', and everything in it'}
+                {entry.kind === 'folder' && ' and all its contents'}
               </li>
             ))}
             {entries.length > MAX_NAMES_SHOWN && <li>And {formatCount(entries.length - MAX_NAMES_SHOWN, 'other')}.</li>}
           </ul>
           <p>
             You can restore {entries.length === 1 ? 'it' : 'them'} from the trash for {TRASH_DAYS} days, unless the disk
-            needs the room.
+            runs out of space.{teamWarning(connection?.team)}
           </p>
         </FormDialog>
       );

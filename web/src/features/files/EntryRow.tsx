@@ -1,15 +1,17 @@
-import { folderOf, type OwnEntry } from '@towline/shared';
-import { File, Folder, FolderInput, Pencil, Send, Trash2 } from 'lucide-react';
+import { type FolderSize, folderOf, type OwnEntry } from '@towline/shared';
+import { Download, File, Folder, FolderInput, Pencil, Send, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { IconButton } from '../../ui/Button.tsx';
-import { formatBytes, formatDateTime } from '../../ui/format.ts';
+import { formatBytes, formatDateTime, formatLocation, joinDetails } from '../../ui/format.ts';
+import { RowMenu } from '../../ui/Menu.tsx';
 import { fileHref, pageHref } from '../../ui/route.ts';
-import { SaveLink } from '../../ui/SaveLink.tsx';
+import { saveToDevice } from '../../ui/save-to-device.ts';
 import type { EntryAction } from './EntryDialog.tsx';
 
 interface EntryRowProps {
   entry: OwnEntry;
+  /** Undefined for a file, and while the folder is being measured. */
+  folderSize: FolderSize | undefined;
   location: string;
   /** The `sort` parameter of the current URL. Links to folders keep the same sort order. */
   sortKey: string;
@@ -24,8 +26,14 @@ interface EntryRowProps {
   onAction(entryAction: EntryAction): void;
 }
 
+function describeFolderSize(size: FolderSize | undefined): string {
+  if (!size || (size.isPartial && size.bytes === 0)) return '';
+  return `${size.isPartial ? 'over ' : ''}${formatBytes(size.bytes)}`;
+}
+
 function Row({
   entry,
+  folderSize,
   location,
   sortKey,
   isSearchResult,
@@ -43,12 +51,20 @@ function Row({
   useEffect(() => {
     if (!isHighlighted) return;
     row.current?.scrollIntoView({ block: 'center' });
-    row.current?.querySelector<HTMLElement>('a')?.focus({ preventScroll: true });
+    row.current?.querySelector<HTMLElement>('.text-link')?.focus({ preventScroll: true });
   }, [isHighlighted]);
   const actionHandler = (action: EntryAction['action']) => (): void => onAction({ action, entries: [entry] });
 
+  const save = (): void =>
+    saveToDevice(api.url('fileContent', { query }), name, () =>
+      api.fileExists(query).finally(() => refresh('listFolder')),
+    );
+  const sizeText = isFolder ? describeFolderSize(folderSize) : size !== null && formatBytes(size);
+  const modifiedText = modifiedAt && formatDateTime(modifiedAt);
+  const Icon = isFolder ? Folder : File;
+
   return (
-    <li ref={row} className="wraps entry" aria-current={isHighlighted || undefined}>
+    <li ref={row} className="entry" aria-current={isHighlighted || undefined}>
       <label className="check">
         <input
           hidden={!canChange}
@@ -57,47 +73,42 @@ function Row({
           checked={isSelected}
           onChange={({ target }) => onSelect([entry], target.checked)}
         />
-        <span className={`tile ${isFolder ? 'busy' : 'idle'}`}>
-          {isFolder ? <Folder aria-hidden /> : <File aria-hidden />}
-        </span>
+        <Icon aria-hidden className={isFolder ? 'busy' : 'idle'} />
       </label>
-      <div className="grow">
+      <div className="entry-name" title={name}>
         {isFolder ? (
           <a className="text-link" href={pageHref('files', { location, path, sort: sortKey })}>
             {name}
           </a>
         ) : (
-          name
+          <button type="button" className="text-link" aria-label={`Save: ${name}`} onClick={save}>
+            {name}
+          </button>
         )}
-        <p className="quiet">
-          {[size !== null && formatBytes(size), modifiedAt && formatDateTime(modifiedAt)].filter(Boolean).join(' · ')}
-          {isSearchResult && (
-            <>
-              {' · in '}
-              <a href={fileHref(location, path)}>{folderOf(path) || location || 'My files'}</a>
-            </>
-          )}
-        </p>
+        {isSearchResult && (
+          <p className="quiet">
+            in <a href={fileHref(location, path)}>{formatLocation(location, folderOf(path))}</a>
+          </p>
+        )}
       </div>
-      <div className="row-actions">
-        {!isFolder && (
-          <SaveLink
-            href={api.url('fileContent', { query })}
-            name={name}
-            checkFileExists={() => api.fileExists(query).finally(() => refresh('listFolder'))}
-          />
-        )}
-        {!isFolder && canSend && (
-          <IconButton icon={Send} label="Send a copy" subject={name} onClick={actionHandler('send')} />
-        )}
-        {canChange && (
+      <span className="quiet entry-size">{sizeText}</span>
+      <span className="quiet entry-date">{modifiedText}</span>
+      <RowMenu
+        name={name}
+        heading={
           <>
-            <IconButton icon={Pencil} label="Rename" subject={name} onClick={actionHandler('rename')} />
-            <IconButton icon={FolderInput} label="Move" subject={name} onClick={actionHandler('move')} />
-            <IconButton icon={Trash2} label="Delete" subject={name} onClick={actionHandler('delete')} />
+            {name}
+            <p className="quiet">{joinDetails([sizeText, modifiedText])}</p>
           </>
-        )}
-      </div>
+        }
+        actions={[
+          !isFolder && { label: 'Save to this device', icon: Download, run: save },
+          !isFolder && canSend && { label: 'Send a copy', icon: Send, run: actionHandler('send') },
+          canChange && { label: 'Rename', icon: Pencil, run: actionHandler('rename') },
+          canChange && { label: 'Move', icon: FolderInput, run: actionHandler('move') },
+          canChange && { label: 'Delete', icon: Trash2, isDanger: true, run: actionHandler('delete') },
+        ]}
+      />
     </li>
   );
 }

@@ -47,7 +47,20 @@ export function FilesPage(): ReactNode {
     <section className="stack">
       <div className="cluster spread">
         <h1>Files</h1>
-        <SpaceUsed location={locationName} />
+        {!isTrash && (
+          <div className="cluster">
+            <a
+              className="button plain"
+              href={pageHref('files', { location: locationName, view: 'trash', sort: sortKey })}
+            >
+              <Trash2 aria-hidden />
+              Trash
+            </a>
+            <Button icon={FolderPlus} onClick={() => setIsCreatingFolder(true)}>
+              New folder
+            </Button>
+          </div>
+        )}
       </div>
       {locationOptions.length > 1 && (
         <nav className="tabs" aria-label="Locations">
@@ -70,28 +83,15 @@ export function FilesPage(): ReactNode {
             location.assign(pageHref('files', { location: locationName, path: isTrash ? '' : folder, sort: sortKey }))
           }
         />
-        {!isTrash && (
-          <div className="cluster">
-            <a
-              className="button plain"
-              href={pageHref('files', { location: locationName, view: 'trash', sort: sortKey })}
-            >
-              <Trash2 aria-hidden />
-              Trash
-            </a>
-            <Button icon={FolderPlus} onClick={() => setIsCreatingFolder(true)}>
-              New folder
-            </Button>
-          </div>
-        )}
+        <SpaceUsed location={locationName} />
       </div>
       {isTrash ? (
         <TrashList key={locationName} location={locationName} offset={offset} />
       ) : (
         <>
-          <search className="files-search">
+          <search className="files-search hidden-labels">
             <SearchField
-              placeholder="Here and below"
+              placeholder="Search this folder"
               value={search}
               onSearch={(words) => updateQueryAndResetPage({ search: words })}
             />
@@ -114,7 +114,7 @@ export function FilesPage(): ReactNode {
       {isCreatingFolder && (
         <FormDialog
           title="New folder"
-          submitLabel="Make folder"
+          submitLabel="Create folder"
           onClose={() => setIsCreatingFolder(false)}
           onSubmit={(values) =>
             makeFolder.mutateAsync({ query: { location: locationName }, body: { path, name: values('name') } })

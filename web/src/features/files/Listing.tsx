@@ -14,6 +14,7 @@ import { type EntryAction, EntryDialog } from './EntryDialog.tsx';
 import { EntryRow } from './EntryRow.tsx';
 import { MissingDisk } from './MissingDisk.tsx';
 import { PAGE_SIZE, Pagination } from './Pagination.tsx';
+import { useFolderSizes } from './use-folder-sizes.ts';
 import { useMayChangeFiles } from './use-may-change-files.ts';
 
 /** "Select all" is limited, because the server reads the whole folder for each page of a listing. */
@@ -66,6 +67,7 @@ export function Listing({ view, sortKey, offset, at }: ListingProps): ReactNode 
     onError: toastError,
   });
   const { data, error } = listing;
+  const folderSizes = useFolderSizes(view.location, data?.items ?? []);
   // `error` can be null while a failed listing is refetched. The dialog of MissingDisk must stay open during that time.
   const hasFailed = listing.errorUpdatedAt > listing.dataUpdatedAt;
   // This element has the same position in both return values, so that React keeps its state.
@@ -121,11 +123,11 @@ export function Listing({ view, sortKey, offset, at }: ListingProps): ReactNode 
             </div>
             {selected.length > 0 && (
               <div className="cluster">
-                <Button icon={FolderInput} aria-label="Move the selected" onClick={actionHandler('move')}>
-                  <span className="wide-only">Move</span>
+                <Button icon={FolderInput} aria-label="Move the selected items" onClick={actionHandler('move')}>
+                  Move
                 </Button>
-                <Button icon={Trash2} aria-label="Delete the selected" onClick={actionHandler('delete')}>
-                  <span className="wide-only">Delete</span>
+                <Button icon={Trash2} aria-label="Delete the selected items" onClick={actionHandler('delete')}>
+                  Delete
                 </Button>
               </div>
             )}
@@ -136,6 +138,7 @@ export function Listing({ view, sortKey, offset, at }: ListingProps): ReactNode 
             <EntryRow
               key={entry.path}
               entry={entry}
+              folderSize={folderSizes.get(entry.path)}
               location={view.location}
               sortKey={sortKey}
               isSearchResult={view.search !== ''}

@@ -30,10 +30,10 @@ export function MissingDisk({ location }: { location: string }): ReactNode {
   return (
     <div className="cluster">
       <span className="quiet">Did you replace the folder, or move it to another disk?</span>
-      <Button onClick={() => setIsConfirming(true)}>Use the folder as it is</Button>
+      <Button onClick={() => setIsConfirming(true)}>Use the current folder</Button>
       {isConfirming && (
         <FormDialog
-          title={`Use ${location} as it is?`}
+          title={`Use the current folder for ${location}?`}
           submitLabel="Use the folder"
           onClose={() => setIsConfirming(false)}
           onSubmit={() => accepting.mutateAsync({ query: { location } })}

@@ -23,7 +23,7 @@ export function Pagination({ offset, total }: { offset: number; total: number })
       </a>
     );
   return (
-    <nav className="cluster spread" aria-label="More of this folder">
+    <nav className="cluster spread" aria-label="Pages of this list">
       <span className="quiet">
         {(offset + 1).toLocaleString()} to {Math.min(offset + PAGE_SIZE, total).toLocaleString()} of{' '}
         {total.toLocaleString()}

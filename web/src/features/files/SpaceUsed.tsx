@@ -27,8 +27,8 @@ function KeptBytesRow({ transfer }: { transfer: Transfer }): ReactNode {
         <p className="quiet">
           {transferDisplayState(transfer).label}
           {hasEnded(transfer)
-            ? isFullyFetched && ' · a whole file that was not delivered, and maybe its only copy'
-            : ' · cancel it to drop its bytes'}
+            ? isFullyFetched && ' · this complete file was not delivered, and may be the only copy'
+            : ' · cancel the transfer to delete its partial file'}
         </p>
       </div>
       <span className="quiet">{formatBytes(bytes)}</span>
@@ -43,8 +43,16 @@ function KeptBytesDialog({ onClose }: { onClose(): void }): ReactNode {
   const dropping = useApiMutation('dropKept', 'space', 'overview');
   const drop = (values: FormValues): Promise<unknown> => dropping.mutateAsync({ body: { ids: values.all('ids') } });
   return (
-    <FormDialog title="Bytes kept for a retry" submitLabel="Drop the ticked" danger onClose={onClose} onSubmit={drop}>
-      <p>A transfer that has stopped keeps what it has fetched. Without that, a retry starts from the beginning.</p>
+    <FormDialog
+      title="Partial files kept for retries"
+      submitLabel="Delete selected"
+      danger
+      onClose={onClose}
+      onSubmit={drop}
+    >
+      <p>
+        A stopped transfer keeps its partial file. If you delete the partial file, a retry starts from the beginning.
+      </p>
       <ErrorNotice error={error} />
       <ul className="rows picker-list">
         {data?.items.map((transfer) => (
@@ -74,7 +82,7 @@ export function SpaceUsed({ location }: { location: string }): ReactNode {
             {' · '}
           </>
         )}
-        {reservedBytes > 0 && `${formatBytes(reservedBytes)} for running downloads · `}
+        {reservedBytes > 0 && `${formatBytes(reservedBytes)} reserved for running downloads · `}
         {formatBytes(freeBytes)} free
       </p>
       <Meter label="Space used" fraction={fraction} />

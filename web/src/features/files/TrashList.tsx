@@ -1,10 +1,10 @@
 import { keepPreviousData, useMutation } from '@tanstack/react-query';
 import { folderOf, nameOf, TRASH_DAYS, type TrashItem } from '@towline/shared';
 import { File, Folder, Trash2, Undo2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { formatBytes, formatCount, formatDateTime } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { PAGE_SIZE, Pagination } from './Pagination.tsx';
@@ -14,14 +14,18 @@ import { useMayChangeFiles } from './use-may-change-files.ts';
 const REASONS: Record<TrashItem['reason'], string> = {
   deleted: 'Deleted',
   replaced: 'Replaced by a transfer',
-  keep_last: 'Deleted by a schedule that keeps only the newest',
-  after_fetch: 'Deleted after fetching',
+  keep_last: 'Deleted by a schedule that keeps only the newest files',
+  after_fetch: 'Deleted after it was transferred',
 };
 
-/** A permanent deletion that is waiting for the user's confirmation. */
-interface Purge {
-  title: string;
-  run(): Promise<unknown>;
+function askToPurge(subject: string, run: () => Promise<unknown>): void {
+  void askToConfirm({
+    title: `Delete ${subject} permanently?`,
+    text: 'This cannot be undone.',
+    submitLabel: 'Delete permanently',
+    danger: true,
+    run,
+  });
 }
 
 interface RowProps {
@@ -42,7 +46,7 @@ function TrashRow({ item, mayChange, onPurge }: RowProps): ReactNode {
     location !== null && removedBy,
   ];
   return (
-    <li className="wraps entry">
+    <li className="wraps">
       <span className="tile idle">{kind === 'folder' ? <Folder aria-hidden /> : <File aria-hidden />}</span>
       <div className="grow">
         {name}
@@ -71,24 +75,22 @@ export function TrashList({ location, offset }: { location: string; offset: numb
   const deleting = useApiMutation('deleteFromTrash', 'listTrash', 'space');
   const emptying = useApiMutation('emptyTrash', 'listTrash', 'space');
   const mayChange = useMayChangeFiles(location);
-  const [purge, setPurge] = useState<Purge | null>(null);
   if (!data) return <ErrorNotice error={error} />;
 
   const { items, total, totalBytes } = data;
-  const confirmDelete = ({ id, path }: TrashItem): void =>
-    setPurge({ title: `Delete ${nameOf(path)} permanently?`, run: () => deleting.mutateAsync({ id }) });
+  const confirmDelete = ({ id, path }: TrashItem): void => askToPurge(nameOf(path), () => deleting.mutateAsync({ id }));
   // `until` excludes files that reached the trash after this list was fetched, because the user has not seen them.
   const confirmEmptyTrash = (): void =>
-    setPurge({
-      title: `Delete ${formatCount(total, 'item')} permanently?`,
-      run: () => emptying.mutateAsync({ body: { location, until: items[0]?.removedAt } }),
-    });
+    askToPurge(formatCount(total, 'item'), () =>
+      emptying.mutateAsync({ body: { location, until: items[0]?.removedAt } }),
+    );
 
   return (
     <>
       <ErrorNotice error={error} />
       <p className="quiet">
-        Deleted and replaced files stay here for {TRASH_DAYS} days. If the disk needs room, the oldest go sooner.
+        Deleted and replaced files stay here for {TRASH_DAYS} days. If the disk runs out of space, the oldest files are
+        deleted sooner.
       </p>
       <div className="card">
         {total === 0 ? (
@@ -106,17 +108,6 @@ export function TrashList({ location, offset }: { location: string; offset: numb
         </ul>
       </div>
       <Pagination offset={offset} total={total} />
-      {purge && (
-        <FormDialog
-          title={purge.title}
-          submitLabel="Delete permanently"
-          danger
-          onClose={() => setPurge(null)}
-          onSubmit={purge.run}
-        >
-          <p>This cannot be undone.</p>
-        </FormDialog>
-      )}
     </>
   );
 }

@@ -42,6 +42,6 @@ export async function deleteWithUndo(
     if (ids.length > 0)
       toast(`Moved ${subject} to the trash.`, { label: 'Undo', run: () => void restoreTrashItems(ids) });
     if (permanent.length > 0)
-      toast(`The trash had no room for ${formatCount(permanent.length, 'item')}, which cannot be restored.`);
+      toast(`${formatCount(permanent.length, 'item')} did not fit in the trash and cannot be restored.`);
   });
 }

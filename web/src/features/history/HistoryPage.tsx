@@ -1,18 +1,18 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { hasEnded, limits, OPEN_STATUSES, type Transfer } from '@towline/shared';
 import { Search, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { FieldErrorsContext, SelectField, TextField } from '../../ui/Field.tsx';
-import { formatBytes, formatCount, formatDateTime, startOfDay } from '../../ui/format.ts';
+import { formatBytes, formatCount, formatDateTime, formatLocation, joinDetails, startOfDay } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice, Notice } from '../../ui/Notice.tsx';
-import { RemoveButton } from '../../ui/RemoveButton.tsx';
 import { currentHrefWith, detailHref, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
+import { teamWarning } from '../../ui/Team.tsx';
 import { toastError } from '../../ui/Toasts.tsx';
 import { transferDisplayState } from '../../ui/transfer-state.ts';
 
@@ -25,44 +25,44 @@ const STATUSES: [string, string][] = [
 ];
 
 function HistoryRow({ transfer }: { transfer: Transfer }): ReactNode {
-  const { id, name, url, destination, status, bytes, createdAt } = transfer;
+  const { id, name, url, folder, status, bytes, createdAt } = transfer;
   const { label, tone } = transferDisplayState(transfer);
   const deleting = useApiMutation('forget', 'list', 'overview');
-  const { may, destinationOf } = useRights();
-  const mayDelete = hasEnded(transfer) && may('manager', transfer);
-  const keptBytes = status === 'done' ? 0 : bytes;
+  const { may, destinationOf, teamOf } = useRights();
+  const team = teamOf(transfer)?.name;
+  const keptBytes = status === 'done' || !hasEnded(transfer) ? 0 : bytes;
+  function deleteFromHistory(): void {
+    if (keptBytes === 0 && !team) deleting.mutate({ id }, { onError: toastError });
+    else
+      void askToConfirm({
+        title: `Delete ${name} from the history?`,
+        text: `${keptBytes > 0 ? `The ${formatBytes(keptBytes)} that are kept for a retry will be deleted too.` : 'The file itself is not deleted.'}${teamWarning(team)}`,
+        submitLabel: 'Delete',
+        danger: true,
+        run: () => deleting.mutateAsync({ id }),
+      });
+  }
+  const source = decodeURIComponent(new URL(url).host);
   return (
     <li>
       <div className="grow">
         <a className="text-link" href={detailHref(id)}>
           {name}
-        </a>
+        </a>{' '}
+        <span className={`badge ${tone}`}>{label}</span>
         <p className="quiet">
-          {[
-            decodeURIComponent(new URL(url).host),
-            destination && `to ${destinationOf(transfer)}`,
+          {joinDetails([
+            source && `from ${source}`,
+            `to ${formatLocation(destinationOf(transfer), folder)}`,
             transfer.sentBy && `by ${transfer.sentBy}`,
             status === 'done' && formatBytes(bytes),
-            hasEnded(transfer) && keptBytes > 0 && `${formatBytes(keptBytes)} kept for a retry`,
+            keptBytes > 0 && `${formatBytes(keptBytes)} kept for a retry`,
             formatDateTime(createdAt),
-          ]
-            .filter(Boolean)
-            .join(' · ')}
+          ])}
         </p>
       </div>
-      <span className={`badge ${tone}`}>{label}</span>
-      {mayDelete && keptBytes > 0 && (
-        <RemoveButton label="Delete from history" name={name} onRemove={() => deleting.mutateAsync({ id })}>
-          The {formatBytes(keptBytes)} that it keeps for a retry are deleted with it.
-        </RemoveButton>
-      )}
-      {mayDelete && keptBytes === 0 && (
-        <IconButton
-          icon={Trash2}
-          label="Delete from history"
-          subject={name}
-          onClick={() => deleting.mutate({ id }, { onError: toastError })}
-        />
+      {hasEnded(transfer) && may('manager', transfer) && (
+        <IconButton icon={Trash2} label="Delete from history" subject={name} onClick={deleteFromHistory} />
       )}
     </li>
   );
@@ -78,8 +78,15 @@ export function HistoryPage(): ReactNode {
   const filter = { search, status, group, since: startOfDay(from), before: startOfDay(to, 1) };
   const isDateRangeReversed = filter.since && filter.before && from > to;
   const isInATeam = useRights().teams.length > 0;
-  const [clearing, setClearing] = useState(false);
   const clear = useApiMutation('clearHistory', 'list', 'overview');
+  const clearHistory = (): unknown =>
+    askToConfirm({
+      title: 'Clear your whole history?',
+      text: `All finished, failed and cancelled transfers will be deleted from the history, including those that the filters hide. Their partial files are deleted too. Your saved files are not deleted.${isInATeam ? ' The history of your teams is kept.' : ''}`,
+      submitLabel: 'Clear history',
+      danger: true,
+      run: () => clear.mutateAsync({}),
+    });
   const setFilter = (key: string, value: string): void => replaceRoute(currentHrefWith({ [key]: value }));
   const dateFieldProps = { type: 'date', max: '9998-12-31' };
 
@@ -101,13 +108,13 @@ export function HistoryPage(): ReactNode {
     <section className="stack">
       <div className="cluster spread">
         <h1>History</h1>
-        <Button className="plain" onClick={() => setClearing(true)}>
+        <Button className="plain" onClick={clearHistory}>
           Clear history
         </Button>
       </div>
       {group && (
         <Notice tone="idle">
-          Only the files of {groupName ?? 'one group'}. <a href={currentHrefWith({ group: '' })}>Show all</a>
+          Showing only the files of {groupName ?? 'one group'}. <a href={currentHrefWith({ group: '' })}>Show all</a>
         </Notice>
       )}
       <search className="columns narrow">
@@ -129,10 +136,10 @@ export function HistoryPage(): ReactNode {
           value={from}
           onChange={({ target }) => setFilter('from', target.value)}
         />
-        <FieldErrorsContext value={isDateRangeReversed ? { to: 'This is before the first day.' } : {}}>
+        <FieldErrorsContext value={isDateRangeReversed ? { to: 'This date is before the start date.' } : {}}>
           <TextField
             name="to"
-            label="Up to and including"
+            label="Added until"
             {...dateFieldProps}
             value={to}
             onChange={({ target }) => setFilter('to', target.value)}
@@ -154,20 +161,6 @@ export function HistoryPage(): ReactNode {
         </div>
       )}
       {hasNextPage && <Button onClick={() => fetchNextPage()}>Show more</Button>}
-      {clearing && (
-        <FormDialog
-          title="Clear your whole history?"
-          submitLabel="Clear history"
-          danger
-          onClose={() => setClearing(false)}
-          onSubmit={() => clear.mutateAsync({})}
-        >
-          <p>
-            Every transfer that has ended is forgotten, whatever the filters show, and any bytes that it keeps for a
-            retry are deleted. Your files stay{isInATeam && ', and so does your teams’ history'}.
-          </p>
-        </FormDialog>
-      )}
     </section>
   );
 }

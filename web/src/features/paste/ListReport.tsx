@@ -40,7 +40,7 @@ export function ListReport({
   onShowLine,
 }: ListReportProps): ReactNode {
   if (!isList && !successMessage && problems[0]) return <Notice tone="bad">{problems[0].message}</Notice>;
-  const readyMessage = `${formatCount(requests.length, 'link')} ready${repeats > 0 ? `, ${formatCount(repeats, 'repeat')} left out` : ''}.`;
+  const readyMessage = `${formatCount(requests.length, 'link')} ready${repeats > 0 ? `, ${formatCount(repeats, 'duplicate')} skipped` : ''}.`;
   const noteList = <LineMessages lines={notes} onShowLine={onShowLine} />;
   if (problems.length === 0)
     return (
@@ -51,7 +51,9 @@ export function ListReport({
         </Notice>
       )
     );
-  const fixHint = successMessage ? ', and you can mend what is left here' : ', and will stay here for you to mend';
+  const fixHint = successMessage
+    ? '. You can correct the remaining text here'
+    : ', and will stay in the field for you to correct';
   return (
     <Notice tone="warn">
       <strong>
@@ -59,7 +61,7 @@ export function ListReport({
         {(successMessage || requests.length > 0) && fixHint}:
       </strong>
       <LineMessages lines={problems} onShowLine={onShowLine} />
-      {notes.length > 0 && <strong>Besides:</strong>}
+      {notes.length > 0 && <strong>Notes:</strong>}
       {noteList}
     </Notice>
   );

@@ -1,7 +1,7 @@
 import type { LinkList } from '@towline/shared';
 import { FolderOpen, ListTree, X } from 'lucide-react';
 import { type ChangeEvent, type ReactNode, useRef, useState } from 'react';
-import { useConnections } from '../../api/connections.ts';
+import { nextcloudFolderUrl, useConnections } from '../../api/connections.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { DateTimeField } from '../../ui/DateTimeField.tsx';
@@ -74,6 +74,8 @@ export function Options({
   }
 
   const isOffered = (option: Option): boolean => !isList || effectiveOptionValue(draft, option, list) !== '';
+  // A business key prevents a second delivery to a partner, so it is of no use for the user's own storage.
+  const isPartner = connection?.type !== 'folder' && !nextcloudFolderUrl(connection);
   const browseButton = (
     <Button icon={FolderOpen} onClick={() => setPicking(true)}>
       Browse
@@ -89,7 +91,9 @@ export function Options({
           beside={browseButton}
           {...bind('folder')}
         />
-        {isOffered('name') && <TextField label="Name" placeholder="As the site names it" {...bind('name')} />}
+        {isOffered('name') && (
+          <TextField label="File name" placeholder="The name that the site gives" {...bind('name')} />
+        )}
         <DateTimeField
           ref={startAt}
           label="Start at"
@@ -111,27 +115,27 @@ export function Options({
         <TextArea
           label="Checksum"
           rows={2}
-          hint="MD5, SHA-1, SHA-256 or SHA-512, or the link to a SHA256SUMS file."
+          hint="An MD5, SHA-1, SHA-256 or SHA-512 hash, or the link to a SHA256SUMS file."
           {...bind('checksum')}
         />
         <TextArea
           label="Headers"
           rows={2}
-          hint={'"Name: value", one a line. Sent only to the link’s own site.'}
+          hint="One “Name: value” on each line. Headers are sent only to the link’s own site."
           {...bind('headers')}
         />
       </div>
       <div className="columns">
         <SelectField
-          label="If another file has that name"
+          label="If the file name is taken"
           options={ifExistsOptions}
           {...bind('ifExists')}
           value={effectiveIfExists(draft, defaultLocation)}
         />
-        {connection && isOffered('businessKey') && (
+        {connection && (isPartner ? isOffered('businessKey') : effectiveOptionValue(draft, 'businessKey', list)) && (
           <TextField
             label="Business key"
-            hint="Such as an invoice number. Each is delivered only once."
+            hint="For example an invoice number. Towline delivers only one file for each key."
             {...bind('businessKey')}
           />
         )}
@@ -139,7 +143,7 @@ export function Options({
       {list.requests.length === 1 && (
         <div>
           <Button icon={ListTree} onClick={onChooseFiles}>
-            Choose from the files that it links to
+            Choose from the files that this page links to
           </Button>
         </div>
       )}
@@ -169,8 +173,10 @@ export function UnappliedOptionsNotice({
   return (
     <Notice tone="idle">
       <div className="cluster spread">
-        {isSingleLink ? 'Given for another link, and left out' : 'Not given for every link here'}: {names.join(', ')}.
-        <Button onClick={onUse}>{isSingleLink ? 'Use for this link' : 'Use for all'}</Button>
+        {isSingleLink
+          ? 'You entered these options for another link, so they are not used'
+          : 'These options apply to only some of the links'}
+        : {names.join(', ')}.<Button onClick={onUse}>{isSingleLink ? 'Use for this link' : 'Use for all'}</Button>
       </div>
     </Notice>
   );

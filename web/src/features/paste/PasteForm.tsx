@@ -34,6 +34,7 @@ import {
 } from './draft.ts';
 import { ListReport } from './ListReport.tsx';
 import { Options, UnappliedOptionsNotice } from './Options.tsx';
+import { PastedListingDialog, usePastedListing } from './PastedListing.tsx';
 import { useDraft } from './use-draft.ts';
 import { useIncomingLinks } from './use-incoming-links.ts';
 
@@ -64,6 +65,7 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
   const locationOptions = useLocationOptions();
   const defaultLocation = useDefaultLocation();
   const field = useRef<HTMLTextAreaElement>(null);
+  const pasted = usePastedListing(isVisible && draft.text === '');
   const immediate = useCapabilities().data?.immediate;
 
   function edit(update: (draft: Draft) => Draft): void {
@@ -83,14 +85,14 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
   }
 
   function handlePaste(event: ClipboardEvent<HTMLTextAreaElement>): void {
-    const [area, pasted] = [event.currentTarget, event.clipboardData.getData('text/plain')];
+    const [area, pastedText] = [event.currentTarget, event.clipboardData.getData('text/plain')];
     const [before, after] = [area.value.slice(0, area.selectionStart), area.value.slice(area.selectionEnd)];
     // Where possible, let the browser handle the paste, so that the user can undo it.
     if ((before + after).trim() === '') {
-      if (!isDownloadCommand(pasted)) return;
-      receiveText(pasted, { replaces: true });
+      if (!isDownloadCommand(pastedText)) return;
+      receiveText(pastedText, { replaces: true });
     } else {
-      const insertion = placeLinksOnOwnLines(before, pasted, after);
+      const insertion = placeLinksOnOwnLines(before, pastedText, after);
       if (!insertion) return;
       area.setRangeText('');
       area.setRangeText(insertion.text, before.length + insertion.skip, before.length + insertion.skip, 'end');
@@ -110,7 +112,8 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
       const [request] = requests;
       const needsFileChoice = !submitMode || (requests.length === 1 && readLinkRange(request?.url ?? ''));
       if (request && needsFileChoice) setChoice({ request, submitMode });
-      else if (request && submitMode) void send(requests, submitMode);
+      else if (request && submitMode)
+        void send(requests, submitMode).then(([transfer]) => transfer && pasted.watch(transfer.id, draft));
       field.current?.focus();
     } catch (error) {
       const submitErrors = toFormErrors(form, error);
@@ -146,8 +149,8 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
   const failure = formErrors?.general || outcome?.error;
   const hint =
     canDownloadNow && immediate
-      ? 'Download now needs this tab to stay open. Queue goes on without it.'
-      : 'The server goes on downloading when you close this tab.';
+      ? '“Download now” stops if you close this tab. “Queue” continues in the background.'
+      : 'The download continues in the background if you close this tab.';
 
   return (
     <form
@@ -260,6 +263,13 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
           onChange={(option, value) => edit((current) => withOption(current, option, value, list))}
         />
       </FieldErrorsContext>
+      {pasted.listing && (
+        <PastedListingDialog
+          {...pasted.listing}
+          onCancelled={(previous) => edit(() => previous)}
+          onClose={pasted.close}
+        />
+      )}
       {choice && (
         <ChoiceDialog
           source={{ url: choice.request.url, headers: choice.request.headers, checksum: choice.request.checksum }}
@@ -270,8 +280,8 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
           {choice.submitMode && (
             <Notice tone="idle">
               <div className="cluster spread">
-                The brackets in this link look like a range.
-                <Button onClick={submitAsSingleFile}>No, it is one file</Button>
+                The brackets in this link look like a range of files.
+                <Button onClick={submitAsSingleFile}>Download as one file</Button>
               </div>
             </Notice>
           )}

@@ -1,4 +1,4 @@
-import { type LinkList, Problem, type TransferRequestInput } from '@towline/shared';
+import { type LinkList, Problem, type Transfer, type TransferRequestInput } from '@towline/shared';
 import { useEffect, useMemo, useState } from 'react';
 import { z } from 'zod';
 import { errorMessage, isUnavailableError, newIdempotencyKey } from '../../api/client.ts';
@@ -19,8 +19,7 @@ import {
 } from './draft.ts';
 import { rememberFolder } from './recent-folders.ts';
 
-const RESUBMIT_HINT =
-  'Your links are still here. Send them again as they are: any that did arrive will not be doubled.';
+const RESUBMIT_HINT = 'Your links are still in the field. Submitting them again creates no duplicates.';
 
 /** The result of the last submission. It is cleared when the form changes. */
 export type SubmitOutcome = { successMessage?: string; error?: string } | null;
@@ -31,8 +30,11 @@ export interface DraftState {
   isSending: boolean;
   outcome: SubmitOutcome;
   change(change: (draft: Draft) => Draft): void;
-  /** Submits the links. They stay in the draft until the server confirms them. */
-  send(requests: TransferRequestInput[], submitMode: SubmitMode): Promise<void>;
+  /**
+   * Submits the links. They stay in the draft until the server confirms them. Resolves to the stored transfers that
+   * belong to no group.
+   */
+  send(requests: TransferRequestInput[], submitMode: SubmitMode): Promise<Transfer[]>;
 }
 
 /** The links that were submitted but that the server has not confirmed. */
@@ -87,7 +89,7 @@ export function useDraft(userId: string): DraftState {
   }
   const [inFlightCount, setInFlightCount] = useState(0);
   const [outcome, setOutcome] = useState<SubmitOutcome>(
-    restored.text ? { error: `Towline had not answered when this page was left. ${RESUBMIT_HINT}` } : null,
+    restored.text ? { error: `You left the page before Towline had confirmed these links. ${RESUBMIT_HINT}` } : null,
   );
   const list = useMemo(() => parseLinkListCached(draft.text), [draft.text]);
   const isReachable = useIsReachable();
@@ -106,7 +108,7 @@ export function useDraft(userId: string): DraftState {
     return sessionStorage.removeItem(storageKey);
   }, [draft, list, inFlightCount, unconfirmed, storageKey, isReachable]);
 
-  async function send(requests: TransferRequestInput[], submitMode: SubmitMode): Promise<void> {
+  async function send(requests: TransferRequestInput[], submitMode: SubmitMode): Promise<Transfer[]> {
     const submission = Symbol();
     for (const [entry, lastSubmission] of unconfirmed.entries) if (!lastSubmission) unconfirmed.entries.delete(entry);
     for (const entry of list.entries) unconfirmed.entries.set(entry, submission);
@@ -124,15 +126,17 @@ export function useDraft(userId: string): DraftState {
         if (list.problems.length === 0) announce(successMessage);
       }
       if (submitMode === 'now') startImmediateTransfers(transfers).then(notifyQueuedInstead, toastError);
+      return transfers;
     } catch (error) {
       const failed = list.entries.filter((entry) => unconfirmed.entries.get(entry) === submission);
-      if (failed.length === 0) return;
+      if (failed.length === 0) return [];
       const isRefused = error instanceof Problem && ['invalid_input', 'too_large'].includes(error.code);
       for (const entry of failed) isRefused ? unconfirmed.entries.delete(entry) : unconfirmed.entries.set(entry, null);
       setDraft((current) => withEntries(current, failed));
       setOutcome({
         error: [errorMessage(error), isUnavailableError(error) && RESUBMIT_HINT].filter(Boolean).join(' '),
       });
+      return [];
     } finally {
       setInFlightCount((count) => count - 1);
     }
@@ -155,5 +159,8 @@ export function useDraft(userId: string): DraftState {
 }
 
 function notifyQueuedInstead(count: number): void {
-  if (count > 0) toast(`${formatCount(count, 'download')} could not start now and went to the queue.`);
+  if (count > 0)
+    toast(
+      `${formatCount(count, 'download')} could not start immediately, so Towline queued ${count === 1 ? 'it' : 'them'}.`,
+    );
 }

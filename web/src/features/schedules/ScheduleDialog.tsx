@@ -7,7 +7,6 @@ import {
   type ScheduleSettingsInput,
   scheduleSettingsSchema,
   splitZone,
-  timeOfCron,
 } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
@@ -22,15 +21,16 @@ import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { Notice } from '../../ui/Notice.tsx';
 import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../../ui/SendDialog.tsx';
-import { readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { PlannedRuns } from '../../ui/schedule/PlannedRuns.tsx';
+import { confirmTeamChange, readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
+import { typedScheduleOf } from '../../ui/timing.ts';
 import { useEdit } from '../../ui/use-edit.ts';
-import { PlannedRuns } from './PlannedRuns.tsx';
 
 /**
  * The `firstRun` option that represents the files selected in a preview. It is shown until the first run has fetched
  * them.
  */
-const SELECTED_FILES_OPTION = 'The ticked files';
+const SELECTED_FILES_OPTION = 'The selected files';
 
 const FIELDS = formFieldsOf(scheduleSettingsSchema);
 const NAME_AND_TIME_FIELDS = [FIELDS.name, FIELDS.cron, FIELDS.timezone];
@@ -115,7 +115,7 @@ export function ScheduleDialog({
   const stored = schedule
     ? {
         ...schedule,
-        cron: timeOfCron(schedule.cron),
+        cron: typedScheduleOf(schedule.cron),
         firstRun: typeof schedule.firstRun === 'object' ? SELECTED_FILES_OPTION : String(schedule.firstRun),
       }
     : { timezone: LOCAL_TIME_ZONE, enabled: true, alertIfNothing: true };
@@ -146,16 +146,17 @@ export function ScheduleDialog({
     if (schedule)
       await api.call('changeSchedule', { id: schedule.id, body: await merge(read(initial), body, explicitFields) });
     else await api.call('addSchedule', { body });
-    refresh('listSchedules');
+    refresh('listSchedules', 'session');
   }
 
   return (
     <FormDialog
-      title={schedule ? `Change ${schedule.name}` : 'New schedule'}
+      title={schedule ? `Edit ${schedule.name}` : 'New schedule'}
       wide
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
+      confirm={confirmTeamChange}
       onEdit={(values) => {
         setUrl(values('url'));
         setTeam(readTeam(values));
@@ -167,7 +168,7 @@ export function ScheduleDialog({
       <TeamField team={schedule?.team} />
       <SelectField
         name="from"
-        label="Fetch"
+        label="Source"
         options={including(sources, from)}
         value={from}
         onChange={({ target: { value } }) => setFrom(value)}
@@ -175,26 +176,30 @@ export function ScheduleDialog({
       <FormFields fields={sourceFields(from, follows)} stored={stored} />
       <Checkbox
         name="follow"
-        label={from ? 'Also from the folders inside it' : 'It is a folder, a feed or a page: fetch its new files'}
+        label={
+          from ? 'Include subfolders' : 'The link is a folder, a podcast or a page of links: download its new files'
+        }
         checked={follows}
         onChange={({ target: { checked } }) => setFollows(checked)}
       />
       {from && <AfterFetchFields stored={stored} />}
-      <SelectField
-        name="destination"
-        label="To"
-        options={including(locationOptions, destination)}
-        value={destination}
-        onChange={({ target: { value } }) => setDestination(value)}
-      />
-      <FormFields fields={[FIELDS.folder]} stored={stored} />
+      <div className="columns">
+        <SelectField
+          name="destination"
+          label="Save to"
+          options={including(locationOptions, destination)}
+          value={destination}
+          onChange={({ target: { value } }) => setDestination(value)}
+        />
+        <FormControl field={FIELDS.folder} value={schedule?.folder} />
+      </div>
       <div className="columns">
         {/* The key resets this field, and only this field, when the destination has another default. */}
         <FormControl key={defaultIfExists(destination)} field={ifExistsField} value={ifExists} />
         {isOnServer && <FormControl field={FIELDS.keepLast} value={schedule?.keepLast} />}
       </div>
       <details>
-        <summary>Days off, late files and more</summary>
+        <summary>Business days, late files and other options</summary>
         <FormFields fields={moreFields(from, follows, url)} stored={stored} />
       </details>
       <NoChannelNotice team={team} stored={schedule} />

@@ -1,10 +1,10 @@
 import type { User } from '@towline/shared';
 import { Unlink } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { beginSso } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import { Form, type Submission } from '../../ui/Form.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
@@ -18,7 +18,7 @@ export function Password({ user }: { user: User }): ReactNode {
   async function change(values: FormValues, { form }: Submission): Promise<void> {
     await changing.mutateAsync({ body: { current: values('current'), password: readNewPassword(values) } });
     form.reset();
-    toast('Your password is changed, and other browsers are signed out.');
+    toast('Your password has been changed, and your other browsers have been signed out.');
   }
   return (
     <Section title="Password">
@@ -54,7 +54,7 @@ export function Sessions(): ReactNode {
   const sessions = useApiQuery('listSessions', {}).data?.items ?? [];
   const signingOut = useApiMutation('signOutElsewhere', 'listSessions');
   const action = sessions.length > 1 && (
-    <Button onClick={() => signingOut.mutate({}, { onError: toastError })}>Sign out elsewhere</Button>
+    <Button onClick={() => signingOut.mutate({}, { onError: toastError })}>Sign out other browsers</Button>
   );
   return (
     <Section title="Where you are signed in" action={action}>
@@ -76,32 +76,15 @@ export function Sessions(): ReactNode {
 
 export function UnlinkSso({ user, ssoName }: { user: User; ssoName: string }): ReactNode {
   const unlinking = useApiMutation('unlinkSso', 'session', 'listUsers', 'listSessions', 'listTeams');
-  const [isConfirming, setIsConfirming] = useState(false);
-  return (
-    <>
-      <IconButton
-        icon={Unlink}
-        label="Unlink single sign-on"
-        subject={user.name}
-        onClick={() => setIsConfirming(true)}
-      />
-      {isConfirming && (
-        <FormDialog
-          title="Unlink single sign-on?"
-          submitLabel="Unlink"
-          danger
-          onClose={() => setIsConfirming(false)}
-          onSubmit={() => unlinking.mutateAsync({ id: user.id })}
-        >
-          <p>
-            The sign-on of {ssoName} will no longer open the account {user.name}, which then needs a password. Its other
-            browsers are signed out, and the team roles that its groups gave end.
-            {user.admin && ' The account stays an admin.'}
-          </p>
-        </FormDialog>
-      )}
-    </>
-  );
+  const unlink = (): unknown =>
+    askToConfirm({
+      title: 'Unlink single sign-on?',
+      text: `Signing on as ${ssoName} will no longer open the account ${user.name}, so the account will need a password. Its other browsers are signed out, and it loses the team roles that came from sign-on groups.${user.admin ? ' The account stays an admin.' : ''}`,
+      submitLabel: 'Unlink',
+      danger: true,
+      run: () => unlinking.mutateAsync({ id: user.id }),
+    });
+  return <IconButton icon={Unlink} label="Unlink single sign-on" subject={user.name} onClick={unlink} />;
 }
 
 export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | null | undefined }): ReactNode {
@@ -111,13 +94,13 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
       description={
         ssoName
           ? `Signing on as ${ssoName} opens this account.`
-          : 'Link it, and it opens this account from then on. You cannot sign in with your password while a sign-on group gives you a role.'
+          : 'Link your single sign-on to use it for this account. You cannot sign in with your password while a sign-on group gives you a role.'
       }
       action={
         <div className="cluster">
           {ssoName && <UnlinkSso user={user} ssoName={ssoName} />}
           <Button onClick={() => beginSso({ link: true }).catch(toastError)}>
-            {ssoName ? 'Link another' : 'Link it'}
+            {ssoName ? 'Link another sign-on' : 'Link single sign-on'}
           </Button>
         </div>
       }

@@ -6,34 +6,37 @@ import { api } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
-import { formatDateTimeWithSeconds, startOfDay } from '../../ui/format.ts';
+import { capitalize, formatDateTimeWithSeconds, startOfDay } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { currentHrefWith, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
+import { describeAuditDetail } from './describe-audit.ts';
 
 const KIND_LABELS: Record<AuditKind, string> = {
   session: 'Sign-ins',
   token: 'Tokens',
-  user: 'Accounts',
+  user: 'Users',
   team: 'Teams',
   connection: 'Connections',
   channel: 'Channels',
-  feed: 'Feeds',
+  feed: 'Expected files',
   schedule: 'Schedules',
-  ledger: 'Overrides of the ledger',
-  server: 'The server',
+  ledger: 'Repeated deliveries',
+  server: 'Server settings',
 };
 
 const ACTION_LABELS: Record<string, string> = {
   'session.signed_in': 'Signed in',
   'session.signed_out': 'Signed out',
   'session.refused': 'Sign-in refused',
-  'session.link_made': 'Sign-in link made',
+  'session.link_made': 'Sign-in link created',
   'user.linked': 'Single sign-on linked',
   'user.unlinked': 'Single sign-on unlinked',
   'user.kept_as_admin': 'Admin role kept',
-  'user.password_refused': 'Change of password refused',
+  'user.password_refused': 'Password change refused',
+  'ledger.overridden': 'File delivered again',
+  'server.changed': 'Server settings changed',
   'team.member_added': 'Member added',
   'team.member_changed': 'Role changed',
   'team.member_removed': 'Member removed',
@@ -52,13 +55,15 @@ function Entry({
   entry: AuditEntry;
 }): ReactNode {
   const actionLabel =
-    ACTION_LABELS[`${kind}.${action}`] ?? `${kind.replace(/^./, (first) => first.toUpperCase())} ${action}`;
+    ACTION_LABELS[`${kind}.${action}`] ?? `${kind === 'feed' ? 'Expected file' : capitalize(kind)} ${action}`;
   return (
     <li>
       <div className="grow">
         <strong>{actionLabel}</strong>
-        {subject && `: ${subject}`} {kind !== 'team' && <TeamBadge team={team} />}
-        {detail && <p>{detail}</p>}
+        {subject && kind !== 'server' && `: ${subject}`} {kind !== 'team' && <TeamBadge team={team} />}
+        {describeAuditDetail({ kind, action, detail }).map((line) => (
+          <p key={line}>{line}</p>
+        ))}
         <p className="quiet">
           {[
             formatDateTimeWithSeconds(at),
@@ -73,7 +78,7 @@ function Entry({
   );
 }
 
-export function AuditPage({ user }: { user: User }): ReactNode {
+export function AuditTrail({ user }: { user: User }): ReactNode {
   const { query } = useRoute();
   const [team = '', actor = '', subject = '', kind = '', from = '', to = ''] = [
     'team',
@@ -109,23 +114,23 @@ export function AuditPage({ user }: { user: User }): ReactNode {
   const entries = data?.pages.flatMap(({ items }) => items);
   return (
     <section className="stack">
-      <h1>Audit trail</h1>
+      <h2>Audit trail</h2>
       <search className="columns narrow">
         <SearchField
-          label="Who"
+          label="User"
           placeholder="A user name"
           value={actor}
           onSearch={(name) => replaceRoute(currentHrefWith({ actor: name }))}
         />
         <SelectField
-          label="What"
-          options={[['', 'Anything'], ...Object.entries(KIND_LABELS)]}
+          label="Category"
+          options={[['', 'Any'], ...Object.entries(KIND_LABELS)]}
           value={kind}
           onChange={filterChangeHandler('kind')}
         />
         <SearchField
-          label="Named"
-          placeholder="A present or former name"
+          label="Name of the item"
+          placeholder="Current or former"
           value={subject}
           onSearch={(name) => replaceRoute(currentHrefWith({ subject: name }))}
         />
@@ -138,13 +143,7 @@ export function AuditPage({ user }: { user: User }): ReactNode {
           />
         )}
         <TextField label="From" type="date" max="9998-12-31" value={from} onChange={filterChangeHandler('from')} />
-        <TextField
-          label="Up to and including"
-          type="date"
-          max="9998-12-31"
-          value={to}
-          onChange={filterChangeHandler('to')}
-        />
+        <TextField label="Until" type="date" max="9998-12-31" value={to} onChange={filterChangeHandler('to')} />
       </search>
       <ErrorNotice error={error} />
       {entries && !error && (

@@ -9,6 +9,7 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { including } from '../../ui/FormFields.tsx';
+import { formatLocation } from '../../ui/format.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useLocationOptions } from '../../ui/SendDialog.tsx';
 
@@ -30,7 +31,7 @@ function DefaultLocationDialog({
   const save = (): Promise<unknown> =>
     changing.mutateAsync({ body: { ...newLocation, destination: newLocation.destination || null } });
   return (
-    <FormDialog title="Where downloads go" submitLabel="Save" onClose={onClose} onSubmit={save}>
+    <FormDialog title="Default location" submitLabel="Save" onClose={onClose} onSubmit={save}>
       {locationOptions.length > 1 && (
         <SelectField
           name="destination"
@@ -68,17 +69,15 @@ export function DefaultLocationSection(): ReactNode {
   const [changing, setChanging] = useState(false);
   return (
     <Section
-      title="Where downloads go"
-      description="From this page, the command line and extensions, unless you say otherwise."
+      title="Default location"
+      description="Downloads from this page, the command line and browser extensions are saved here unless you choose another location."
       action={
-        <Button aria-label="Change where downloads go" onClick={() => setChanging(true)}>
+        <Button aria-label="Change the default location" onClick={() => setChanging(true)}>
           Change
         </Button>
       }
     >
-      <p className="grow">
-        {[defaultLocation.destination ?? 'My files', defaultLocation.folder].filter(Boolean).join('/')}
-      </p>
+      <p className="grow">{formatLocation(defaultLocation.destination, defaultLocation.folder)}</p>
       {changing && <DefaultLocationDialog defaultLocation={defaultLocation} onClose={() => setChanging(false)} />}
     </Section>
   );

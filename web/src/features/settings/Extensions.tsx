@@ -3,8 +3,9 @@ import { type ReactNode, useState } from 'react';
 import { serverUrl } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
+import { CopyField } from '../../ui/CopyField.tsx';
 import { Section } from '../../ui/Section.tsx';
-import { CopyField, type CreatedToken, TokenDialog } from './Tokens.tsx';
+import { type CreatedToken, TokenDialog } from './Tokens.tsx';
 
 /** Splits the address for aria2 clients that have separate fields for its parts. */
 function addressParts(address: URL): [string, string][] {
@@ -24,27 +25,27 @@ export function Extensions(): ReactNode {
   return (
     <Section
       title="Browser extensions and apps"
-      description="Whatever can send a download to aria2 can send it here, with the page’s cookies."
+      description="Any extension or app for aria2 can send downloads to Towline, including the cookies of the page."
       action={
         <Button icon={Plus} onClick={() => setIsDialogOpen(true)}>
-          Connect one
+          Connect an extension
         </Button>
       }
     >
       {createdToken && isValid && (
         <>
-          <div className="columns">
+          <div className="stack">
             <CopyField label="RPC address" value={address.href} />
             <CopyField
               key={createdToken.token}
               label="Secret token"
               value={createdToken.token}
-              hint="Copy it now. It is not shown again."
+              hint="Copy the token now. It is not shown again."
               autoFocus
             />
           </div>
-          <p className="quiet">If it asks for the address in parts:</p>
-          <div className="columns narrow">
+          <p className="quiet">Some extensions ask for the parts of the address separately:</p>
+          <div className="columns">
             {addressParts(address).map(([label, value]) => (
               <CopyField key={label} label={label} value={value} />
             ))}

@@ -1,14 +1,15 @@
 import type { LoginChange, SavedLogin } from '@towline/shared';
-import { Pencil, Plus } from 'lucide-react';
+import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
-import { Button, IconButton } from '../../ui/Button.tsx';
+import { Button } from '../../ui/Button.tsx';
+import { askToRemove } from '../../ui/Confirmation.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
-import { RemoveButton } from '../../ui/RemoveButton.tsx';
+import { RowMenu } from '../../ui/Menu.tsx';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
@@ -27,7 +28,7 @@ function LoginDialog({ login, onClose }: { login: SavedLogin | null; onClose(): 
   }
   return (
     <FormDialog
-      title={login ? 'Change saved login' : 'New saved login'}
+      title={login ? 'Edit saved login' : 'New saved login'}
       submitLabel="Save"
       onClose={onClose}
       onSubmit={save}
@@ -36,7 +37,7 @@ function LoginDialog({ login, onClose }: { login: SavedLogin | null; onClose(): 
         name="site"
         label="Site"
         placeholder="https://login.example.com"
-        hint="The one that asks for the login, which a failed download names."
+        hint="The site that asks for the login. A failed download names this site in its error."
         defaultValue={login?.site}
         required
       />
@@ -57,10 +58,12 @@ export function Logins(): ReactNode {
   const logins = useApiQuery('listLogins', {}).data?.items ?? [];
   const [editing, setEditing] = useState<{ login: SavedLogin | null } | null>(null);
   const removing = useApiMutation('removeLogin', 'listLogins');
+  const remove = ({ id, site }: SavedLogin): void =>
+    askToRemove(site, 'Downloads and schedules that need this login will fail.', () => removing.mutateAsync({ id }));
   return (
     <Section
       title="Saved logins"
-      description="Sent only when that site asks one of your downloads for a user name and password."
+      description="Towline sends a saved login only when its site asks for a user name and password."
       action={
         <Button icon={Plus} onClick={() => setEditing({ login: null })}>
           New login
@@ -74,12 +77,13 @@ export function Logins(): ReactNode {
               {login.site}
               <p className="quiet">{login.username}</p>
             </div>
-            <div className="row-actions">
-              <IconButton icon={Pencil} label="Change" subject={login.site} onClick={() => setEditing({ login })} />
-              <RemoveButton name={login.site} onRemove={() => removing.mutateAsync({ id: login.id })}>
-                Downloads and schedules that need this login will fail.
-              </RemoveButton>
-            </div>
+            <RowMenu
+              name={login.site}
+              actions={[
+                { label: 'Edit', icon: Pencil, run: () => setEditing({ login }) },
+                { label: 'Remove', icon: Trash2, isDanger: true, run: () => remove(login) },
+              ]}
+            />
           </li>
         ))}
       </ul>

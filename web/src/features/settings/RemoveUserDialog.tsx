@@ -1,4 +1,3 @@
-import './users.css';
 import { Problem, type User, type UserDependents } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api, errorMessage, queryClient } from '../../api/client.ts';
@@ -11,10 +10,10 @@ const MAX_NAMES_SHOWN = 30;
 
 function Dependents({ dependents, areHandedOver }: { dependents: UserDependents; areHandedOver: boolean }): ReactNode {
   const kinds = [
-    ['feed', dependents.feeds, 'will no longer be watched'],
+    ['expected file', dependents.feeds, 'will no longer be checked'],
     ['schedule', dependents.schedules, 'will no longer run'],
-    ['connection', dependents.connections, 'will be forgotten'],
-    ['channel', dependents.channels, 'will be told nothing more'],
+    ['connection', dependents.connections, 'will be deleted'],
+    ['channel', dependents.channels, 'will receive no more alerts'],
   ] as const;
   return kinds.map(
     ([noun, names, consequence]) =>
@@ -48,7 +47,11 @@ export function RemoveUserDialog({
     ...otherUsers.map(({ name }): [string, string] => [name, name]),
   ];
   async function remove(): Promise<void> {
-    if (!dependents) throw new Problem('wrong_state', 'Nothing is removed until you have seen what would end with it.');
+    if (!dependents)
+      throw new Problem(
+        'wrong_state',
+        'The list of this user’s schedules and connections has not loaded yet. Try again.',
+      );
     const query = successor.startsWith('team ')
       ? { handToTeam: successor.slice('team '.length) }
       : { handToUser: successor || undefined };
@@ -59,11 +62,12 @@ export function RemoveUserDialog({
     <FormDialog title={`Remove ${user.name}?`} submitLabel="Remove" danger onClose={onClose} onSubmit={remove}>
       <p>
         Their downloads stop and their history is deleted. Their files stay on the server, in a folder whose name begins
-        with <code>.removed-{user.name}</code>.{user.teams.length > 0 && ' What belongs to their teams stays.'}
+        with <code>.removed-{user.name}</code>.
+        {user.teams.length > 0 && ' Everything that belongs to their teams is kept.'}
         {dependents ? (
           <Dependents dependents={dependents} areHandedOver={successor !== ''} />
         ) : (
-          <span className="dependents">{error ? errorMessage(error) : 'Looking for their feeds and schedules…'}</span>
+          <span className="dependents">{error ? errorMessage(error) : 'Loading their schedules and connections…'}</span>
         )}
       </p>
       {dependents && Object.values(dependents).flat().length > 0 && (
@@ -75,7 +79,7 @@ export function RemoveUserDialog({
           hint={
             successor &&
             !successor.startsWith('team ') &&
-            `What used ${user.name}’s files then uses those of ${successor}.`
+            `Schedules and expected files that used ${user.name}’s files will use ${successor}’s files instead.`
           }
         />
       )}

@@ -13,23 +13,26 @@ function makeBookmarklet(anchor: HTMLAnchorElement | null): void {
   anchor.href = BOOKMARKLET;
   anchor.onclick = (event) => {
     event.preventDefault();
-    toast('Drag this button to your bookmarks bar, then click it there on any page.');
+    toast('Drag this button to your bookmarks bar, and then click the bookmark on any page.');
   };
 }
 
 export function SendLinks(): ReactNode {
   return (
-    <Section title="Send links to Towline" description="Both ways fill in the form. Nothing starts until you say so.">
+    <Section
+      title="Send links to Towline"
+      description="The bookmark and the Android app put a link into the paste field. The download starts when you confirm it."
+    >
       <div className="cluster">
-        <a ref={makeBookmarklet} className="button" href="#/settings">
+        <a ref={makeBookmarklet} className="button" href="#/settings/apps">
           <Bookmark aria-hidden />
           Send to Towline
         </a>
-        <span className="quiet">On a computer, drag this to your bookmarks bar.</span>
+        <span className="quiet">On a computer, drag this button to your bookmarks bar.</span>
       </div>
       <p className="quiet">
-        On Android, choose “Install app” in the browser’s menu, and Towline appears when you share a link.
-        {!window.isSecureContext && ' That needs HTTPS, which this address does not use.'}
+        On Android, choose “Install app” in the browser’s menu. Towline then appears when you share a link.
+        {!window.isSecureContext && ' Installing the app requires HTTPS, which this address does not use.'}
       </p>
     </Section>
   );

@@ -54,7 +54,7 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
 
   async function store(body: Partial<ServerSettings>): Promise<void> {
     onSaved(await api.call('changeSettings', { body }));
-    toast('The settings are saved.');
+    toast('The settings have been saved.');
   }
 
   async function save(values: FormValues, { initial }: Submission): Promise<void> {
@@ -70,22 +70,28 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
         <TextField
           name="bytesPerSecond"
           label="Speed limit in MB/s"
-          hint="For all downloads together."
+          hint="The limit applies to all downloads together."
           {...SPEED_FIELD_PROPS}
           defaultValue={amountToFieldValue(settings.bytesPerSecond, MEGA)}
         />
         <TextField
           name="historyDays"
           label="Days to keep history"
-          hint="Files are never deleted."
+          hint="Only history entries are deleted, never files."
           type="number"
           min={1}
-          placeholder="For ever"
+          placeholder="No limit"
           defaultValue={settings.historyDays ?? ''}
         />
       </div>
       <div className="columns">
-        <TextField name="summaryAt" label="Daily summary at" type="time" defaultValue={settings.summaryAt} required />
+        <TextField
+          name="summaryAt"
+          label="Time of the daily summary"
+          type="time"
+          defaultValue={settings.summaryAt}
+          required
+        />
         <TimeZoneField name="timeZone" defaultValue={settings.timeZone} />
       </div>
       {periods.map(({ key, from, to, bytesPerSecond }, index) => (
@@ -102,7 +108,7 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
           <TextField name={`speedPeriods.${index}.to`} label="Until" type="time" defaultValue={to} required />
           <TextField
             name={`speedPeriods.${index}.bytesPerSecond`}
-            label="Limit then, in MB/s"
+            label="Speed limit for this period in MB/s"
             {...SPEED_FIELD_PROPS}
             defaultValue={amountToFieldValue(bytesPerSecond, MEGA)}
             beside={<Button onClick={() => setPeriods(periods.filter((period) => period.key !== key))}>Remove</Button>}
@@ -111,25 +117,28 @@ function SettingsForm({ settings, onEdit, onSaved }: SettingsFormProps): ReactNo
       ))}
       <div>
         <Button icon={Plus} onClick={addPeriod}>
-          Another limit for a time of day
+          Add a speed limit for a time of day
         </Button>
       </div>
       <TextArea
         name="allowHosts"
         label="Allowed private hosts"
         placeholder={'nas.lan\n192.168.1.20:8080\n10.0.0.0/8'}
-        hint="Towline connects only to public addresses and to these, which every user can then reach. Names, addresses or ranges, one a line."
+        hint="Towline connects only to public addresses and to the hosts in this list. Every user can reach the listed hosts. Enter one name, address or range on each line."
         defaultValue={settings.allowHosts.join('\n')}
       />
       {unconfirmedSettings && (
         <FormDialog
-          title={`Forget what is older than ${formatCount(unconfirmedSettings.historyDays ?? 0, 'day')}?`}
-          submitLabel="Save and forget"
+          title={`Delete the history that is older than ${formatCount(unconfirmedSettings.historyDays ?? 0, 'day')}?`}
+          submitLabel="Save and delete"
           danger
           onClose={() => setUnconfirmedSettings(null)}
           onSubmit={() => store(unconfirmedSettings)}
         >
-          <p>Older transfers go from every user’s history at once, and for good. Their files stay.</p>
+          <p>
+            Older transfers will be deleted from every user’s history immediately. This cannot be undone. Saved files
+            are not deleted.
+          </p>
         </FormDialog>
       )}
     </Form>

@@ -1,11 +1,12 @@
 import type { TokenScope } from '@towline/shared';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api } from '../../api/client.ts';
+import { api, serverUrl } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
+import { CopyField } from '../../ui/CopyField.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
-import { Checkbox, TextField, type TextFieldProps } from '../../ui/Field.tsx';
+import { Checkbox, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { formatDateTime } from '../../ui/format.ts';
@@ -15,10 +16,6 @@ import { toastError } from '../../ui/Toasts.tsx';
 export interface CreatedToken {
   id: string;
   token: string;
-}
-
-export function CopyField(props: TextFieldProps): ReactNode {
-  return <TextField readOnly onFocus={({ target }) => target.select()} {...props} />;
 }
 
 interface TokenDialogProps {
@@ -37,9 +34,13 @@ export function TokenDialog({ title, scope, placeholder, onCreated, onClose }: T
     onCreated(await creating.mutateAsync({ body, headers: { 'idempotency-key': key } }));
   }
   return (
-    <FormDialog title={title} submitLabel="Make token" onClose={onClose} onSubmit={create}>
-      <TextField name="label" label="What is it for?" placeholder={placeholder} maxLength={100} required />
-      <Checkbox name="isLimited" label="It can only add and watch downloads" defaultChecked={scope === 'downloads'} />
+    <FormDialog title={title} submitLabel="Create token" onClose={onClose} onSubmit={create}>
+      <TextField name="label" label="Name of the token" placeholder={placeholder} maxLength={100} required />
+      <Checkbox
+        name="isLimited"
+        label="Limit the token to adding and viewing downloads"
+        defaultChecked={scope === 'downloads'}
+      />
     </FormDialog>
   );
 }
@@ -56,7 +57,7 @@ export function Tokens(): ReactNode {
       <a href={api.url('openApi')} target="_blank" rel="noreferrer">
         the API
       </a>
-      . Unless it is limited, a token can do all that you can.
+      . A token that is not limited has all of your permissions.
     </>
   );
 
@@ -70,11 +71,12 @@ export function Tokens(): ReactNode {
         </Button>
       }
     >
+      {tokenToShow && <CopyField label="Server address" value={serverUrl} />}
       {tokenToShow && (
         <CopyField
           key={tokenToShow}
           label="Your new token"
-          hint="Copy it now. It is not shown again."
+          hint="Copy the token now. It is not shown again."
           value={tokenToShow}
           autoFocus
         />
@@ -85,7 +87,7 @@ export function Tokens(): ReactNode {
             <div className="grow">
               {label} {scope === 'downloads' && <span className="badge idle">Downloads only</span>}
               <p className="quiet">
-                Made {formatDateTime(createdAt)} ·{' '}
+                Created {formatDateTime(createdAt)} ·{' '}
                 {lastUsedAt ? `last used ${formatDateTime(lastUsedAt)}` : 'never used'}
               </p>
             </div>

@@ -4,14 +4,14 @@ import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { useSession } from '../../api/session.ts';
-import { Button, IconButton } from '../../ui/Button.tsx';
+import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField } from '../../ui/Field.tsx';
 import type { Submission } from '../../ui/Form.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
-import { formatBytes } from '../../ui/format.ts';
+import { formatBytes, formatList } from '../../ui/format.ts';
+import { RowMenu } from '../../ui/Menu.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { pageHref } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { UnlinkSso } from './Account.tsx';
@@ -26,9 +26,9 @@ function DemotionWarning({ user: { name, serverFolders } }: { user: ManagedUser 
   return (
     <Notice tone="warn">
       Only admins can use their own server folders, so {name} will lose{' '}
-      {new Intl.ListFormat('en-GB').format(serverFolders.map((folder) => `“${folder}”`))}. Transfers, schedules and
-      feeds that use a lost folder will fail, and a default location there changes to My files. To keep a folder in use,{' '}
-      {name} can move it to a team first.
+      {formatList(serverFolders.map((folder) => `“${folder}”`))}. Transfers, schedules and expected files that use a
+      lost folder will fail, and a default location there changes to My files. To keep a folder in use, {name} can move
+      it to a team first.
     </Notice>
   );
 }
@@ -50,7 +50,7 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
   }
   return (
     <FormDialog
-      title={user ? `Change ${user.name}` : 'New user'}
+      title={user ? `Edit ${user.name}` : 'New user'}
       submitLabel={user ? 'Save' : 'Add user'}
       onClose={onClose}
       onSubmit={save}
@@ -75,13 +75,13 @@ function UserDialog({ user, onClose }: { user: ManagedUser | null; onClose(): vo
         placeholder="No quota"
         defaultValue={amountToFieldValue(user?.quotaBytes ?? null, GIGA)}
       />
-      <Checkbox name="admin" label="Can manage users and the server" defaultChecked={user?.admin ?? false} />
+      <Checkbox name="admin" label="Admin: can manage users and the server" defaultChecked={user?.admin ?? false} />
       {user && isDemoting && user.serverFolders.length > 0 && <DemotionWarning user={user} />}
     </FormDialog>
   );
 }
 
-export function Users({ self }: { self: User }): ReactNode {
+export function Users({ user: self }: { user: User }): ReactNode {
   const users = useApiQuery('listUsers', {}, { refetchInterval: 30_000 }).data?.items ?? [];
   const hasPasswords = useSession()?.signInBy.password;
   const [editing, setEditing] = useState<{ user: ManagedUser | null } | null>(null);
@@ -90,18 +90,13 @@ export function Users({ self }: { self: User }): ReactNode {
   return (
     <Section
       title="Users"
-      description="Each sees only their own downloads and files."
+      description="Users cannot see each other’s downloads and files."
       action={
-        <div className="cluster">
-          <a className="button plain" href={pageHref('audit')}>
-            Audit trail
-          </a>
-          {hasPasswords && (
-            <Button icon={Plus} onClick={() => setEditing({ user: null })}>
-              New user
-            </Button>
-          )}
-        </div>
+        hasPasswords && (
+          <Button icon={Plus} onClick={() => setEditing({ user: null })}>
+            New user
+          </Button>
+        )
       }
     >
       <ul className="rows">
@@ -117,10 +112,18 @@ export function Users({ self }: { self: User }): ReactNode {
             </div>
             <div className="row-actions">
               {user.id !== self.id && user.ssoName && <UnlinkSso user={user} ssoName={user.ssoName} />}
-              {user.id !== self.id && (
-                <IconButton icon={Trash2} label="Remove" subject={user.name} onClick={() => setUserToRemove(user)} />
-              )}
-              <IconButton icon={Pencil} label="Change" subject={user.name} onClick={() => setEditing({ user })} />
+              <RowMenu
+                name={user.name}
+                actions={[
+                  { label: 'Edit', icon: Pencil, run: () => setEditing({ user }) },
+                  user.id !== self.id && {
+                    label: 'Remove',
+                    icon: Trash2,
+                    isDanger: true,
+                    run: () => setUserToRemove(user),
+                  },
+                ]}
+              />
             </div>
           </li>
         ))}

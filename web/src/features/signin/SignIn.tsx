@@ -24,7 +24,7 @@ function SetupForm({ token }: { token: string }): ReactNode {
   }
   return (
     <Form submitLabel="Create account" onSubmit={create}>
-      <p className="quiet">This first account manages the server. You can add others later.</p>
+      <p className="quiet">Create the admin account. You can add more users later.</p>
       <TextField name="name" label="User name" autoComplete="username" autoFocus required />
       <NewPasswordFields label="Password" />
     </Form>
@@ -57,7 +57,7 @@ function SignInLinkForm({ token }: { token: string }): ReactNode {
   }
   return (
     <Form submitLabel="Sign in" onSubmit={signIn}>
-      <p className="quiet">This link works once.</p>
+      <p className="quiet">This sign-in link works only once.</p>
     </Form>
   );
 }
@@ -91,7 +91,7 @@ export function SignIn({ session: { setupNeeded, signInBy }, notice, onSignedIn 
     <main className="signin">
       <Logo />
       <div className="card padded stack">
-        <h1>{setupNeeded ? 'Welcome aboard' : 'Sign in'}</h1>
+        <h1>{setupNeeded ? 'Welcome to Towline' : 'Sign in'}</h1>
         {notice}
         {linkToken && <SignInLinkForm token={linkToken} />}
         {signInBy.sso && !linkToken && !token && <SsoButton />}

@@ -1,16 +1,16 @@
 import { type SsoOutcome, ssoOutcomeSchema } from '@towline/shared';
 
 const MESSAGES: Record<SsoOutcome, string> = {
-  expired: 'That sign-in had run out, or was begun in another browser. Try again.',
-  refused: 'The provider did not sign you in.',
-  no_group: 'Your account there is not in the group that may use Towline. Ask an admin.',
-  failed: 'The provider’s answer could not be used. Try again; Towline’s log has the cause.',
-  taken: 'That sign-on belongs to another account here. An admin can remove that one.',
-  not_admin: 'That sign-on is not in the admins’ group, so linking it would end your admin role. It is not linked.',
+  expired: 'The sign-in expired, or was started in another browser. Try again.',
+  refused: 'The single sign-on provider did not sign you in.',
+  no_group: 'Your single sign-on account is not in the group that may use Towline. Ask an admin.',
+  failed: 'Towline could not use the provider’s response. Try again. The cause is in Towline’s log.',
+  taken: 'This sign-on is already linked to another Towline account. An admin can remove that account.',
+  not_admin: 'This sign-on was not linked. It is not in the admin group, so you would have lost your admin role.',
   not_set_up: 'This server needs its first admin before anyone else can sign in.',
   linked: 'Single sign-on now opens this account.',
   renamed:
-    'Your name was taken here, so this is a new account. If the other one is yours, have an admin remove this one, and link single sign-on in its Settings.',
+    'Your user name was already taken, so Towline created a new account. If the existing account is yours, ask an admin to remove the new account. Then link single sign-on under Settings > Account in the existing account.',
 };
 
 /**

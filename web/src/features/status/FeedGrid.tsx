@@ -1,8 +1,9 @@
 import type { DayState, Status } from '@towline/shared';
 import { Check, Clock, type LucideIcon, Minus, Pause, TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { FEED_STATES } from '../../ui/feed-state.ts';
+import { FeedBadge } from '../../ui/FeedBadge.tsx';
 import type { Tone } from '../../ui/Notice.tsx';
+import { expectedFileHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 
 /** The states differ in shape as well as in colour. */
@@ -10,10 +11,10 @@ const CELLS: Record<DayState, { label: string; tone: Tone | 'blank' | 'none'; ic
   on_time: { label: 'On time', tone: 'good', icon: Check },
   late: { label: 'Late', tone: 'warn', icon: TriangleAlert },
   missing: { label: 'Missing', tone: 'bad', icon: X },
-  due: { label: 'Still to come', tone: 'busy', icon: Clock },
+  due: { label: 'Due later', tone: 'busy', icon: Clock },
   paused: { label: 'Paused', tone: 'idle', icon: Pause },
   not_due: { label: 'Not due', tone: 'blank' },
-  unwatched: { label: 'Not watched yet', tone: 'none', icon: Minus },
+  unwatched: { label: 'Not expected yet', tone: 'none', icon: Minus },
 };
 
 const weekday = new Intl.DateTimeFormat(undefined, { weekday: 'short', timeZone: 'UTC' });
@@ -37,11 +38,11 @@ export function FeedGrid({ status: { days, feeds } }: { status: Status }): React
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and a keyboard must be able to scroll it. */}
-      <section className="grid-scroll" tabIndex={0} aria-label="Feeds by day, newest first">
+      <section className="grid-scroll" tabIndex={0} aria-label="Expected files by day, newest first">
         <table className="grid">
           <thead>
             <tr>
-              <th scope="col">Feed</th>
+              <th scope="col">Expected file</th>
               {columns.map(({ day }) => (
                 <th key={day} scope="col" title={day}>
                   {weekday.format(new Date(day))}
@@ -55,11 +56,11 @@ export function FeedGrid({ status: { days, feeds } }: { status: Status }): React
             {rows.map((feed) => (
               <tr key={feed.id}>
                 <th scope="row">
-                  {feed.name} <TeamBadge team={feed.team} />
-                  <span className={`badge ${FEED_STATES[feed.status].tone}`}>{FEED_STATES[feed.status].label}</span>{' '}
+                  <a href={expectedFileHref(feed.id)}>{feed.name}</a> <TeamBadge team={feed.team} />
+                  <FeedBadge feed={feed} />{' '}
                   {feed.problem && (
                     <span className="badge warn" title={feed.problem}>
-                      Cannot be listed
+                      Folder cannot be listed
                     </span>
                   )}
                 </th>

@@ -1,19 +1,28 @@
 import { type Connection, formatDuration, referenceTo, type Schedule, type Status } from '@towline/shared';
-import { AcknowledgeButton, describeAcknowledgement } from '../../ui/Acknowledgement.tsx';
 import './status.css';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
+import { useSession } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { describeConnectionProblem } from '../../ui/connection-state.ts';
-import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatCount, formatDateTime, localToday } from '../../ui/format.ts';
+import { capitalize, dayOf, formatCount, formatDateTime, formatList } from '../../ui/format.ts';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
-import { pageHref } from '../../ui/route.ts';
+import { ALERTS_HREF, expectedFileHref, pageHref, scheduleHref } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
+import { zoneOf } from '../../ui/timing.ts';
 import { FeedGrid } from './FeedGrid.tsx';
 
 const POLLING_OPTIONS = { refetchInterval: 3000 };
 const MAX_NAMES_SHOWN = 10;
+
+/** What each of the server's loops does. */
+const LOOP_TASKS: Record<string, string> = {
+  worker: 'transferring files',
+  scheduler: 'running schedules',
+  checker: 'checking expected files',
+  alerts: 'sending alerts',
+};
 
 function formatTimeSince(iso: string): string {
   return formatDuration(Date.now() - Date.parse(iso));
@@ -33,50 +42,42 @@ function StatList({ rows }: { rows: [name: string, value: ReactNode][] }): React
 }
 
 function ClockNotice({ until }: { until: string }): ReactNode {
-  const isAdmin = useApiQuery('session', {}).data?.user?.admin;
-  const [isConfirming, setIsConfirming] = useState(false);
+  const isAdmin = useSession()?.user?.admin;
   const accepting = useApiMutation('acceptClock', 'status');
+  const accept = (): unknown =>
+    askToConfirm({
+      title: 'Continue with the clock’s current time?',
+      text: `Every run and deadline between now and ${formatDateTime(until)} will happen again, so files may be delivered a second time.`,
+      submitLabel: 'Continue',
+      danger: true,
+      run: () => accepting.mutateAsync({}),
+    });
   return (
     <Notice tone="bad">
       <div className="cluster spread">
         <span>
-          The server’s clock has gone back. Feeds and schedules wait until it is put right, or shows{' '}
-          {formatDateTime(until)} again.
+          The server’s clock has gone back. Schedules and expected files are suspended until the clock is corrected or
+          reaches {formatDateTime(until)} again.
         </span>
-        {isAdmin && <Button onClick={() => setIsConfirming(true)}>The clock is right</Button>}
+        {isAdmin && <Button onClick={accept}>The clock is correct</Button>}
       </div>
-      {isConfirming && (
-        <FormDialog
-          title="Go on from the clock’s time?"
-          submitLabel="Go on"
-          danger
-          onClose={() => setIsConfirming(false)}
-          onSubmit={() => accepting.mutateAsync({})}
-        >
-          <p>
-            Every run and deadline between now and {formatDateTime(until)} then happens again, and files may be
-            delivered a second time.
-          </p>
-        </FormDialog>
-      )}
     </Notice>
   );
 }
 
 /** Returns why a schedule needs attention (it is failing, or its next run will fail), or null if it needs none. */
-function describeScheduleProblem({ failing, problem, nextRunAt }: Schedule): string | null {
+function describeScheduleProblem(schedule: Schedule): string | null {
+  const { failing, problem, nextRunAt } = schedule;
   if (!nextRunAt) return null;
   if (problem || !failing) return problem;
-  const outcome = failing.state === 'failed' ? 'failed' : 'found nothing';
-  return `Its run of ${formatDateTime(failing.dueAt)} ${outcome}. ${failing.note ?? ''}`;
+  const outcome = failing.state === 'failed' ? 'failed' : 'found no file';
+  return `The run of ${formatDateTime(failing.dueAt, zoneOf(schedule))} ${outcome}. ${failing.note ?? ''}`;
 }
 
 function ProblemNotices({ status, connections }: { status: Status; connections: Connection[] }): ReactNode {
-  const allMissing = status.feeds
+  const missingFeeds = status.feeds
     .filter((feed) => feed.status === 'missing')
     .sort((a, b) => Number(Boolean(a.acknowledged)) - Number(Boolean(b.acknowledged)));
-  const missingTeamFeeds = allMissing.filter(({ team }) => team).slice(0, MAX_NAMES_SHOWN);
-  const otherMissingFeeds = allMissing.filter((feed) => !missingTeamFeeds.includes(feed));
   const stoppedLoops = status.loops.filter(({ healthy }) => !healthy);
   const failingChannels =
     useApiQuery('listChannels', {}, POLLING_OPTIONS).data?.items.filter((channel) => channel.failing) ?? [];
@@ -87,35 +88,28 @@ function ProblemNotices({ status, connections }: { status: Status; connections: 
       {status.clockBehindUntil && <ClockNotice until={status.clockBehindUntil} />}
       {stoppedLoops.length > 0 && !status.clockBehindUntil && (
         <Notice tone="bad">
-          Towline’s {stoppedLoops.map(({ name }) => name).join(' and ')} has stopped, so this page may be out of date.
-          See the server’s log.
+          The server has stopped {formatList(stoppedLoops.map(({ name }) => LOOP_TASKS[name] ?? name))}, so this page
+          may be out of date. See the server’s log for the cause.
         </Notice>
       )}
-      {missingTeamFeeds.map((feed) => (
-        <Notice key={feed.id} tone={feed.acknowledged ? 'warn' : 'bad'}>
-          <div className="cluster spread">
-            <span className="grow">
-              <a href={pageHref('status', { tab: 'feeds' })}>Feed “{feed.name}”</a> of {feed.team} is missing.{' '}
-              {describeAcknowledgement(feed)}
-            </span>
-            <AcknowledgeButton feed={feed} />
-          </div>
+      {missingFeeds.slice(0, MAX_NAMES_SHOWN).map(({ id, name, team, acknowledged }) => (
+        <Notice key={id} tone={acknowledged ? 'warn' : 'bad'}>
+          <a href={expectedFileHref(id)}>Expected file “{name}”</a>
+          {team && ` of the team ${team}`} is missing. {acknowledged && `Acknowledged by ${acknowledged.by}.`}
         </Notice>
       ))}
-      {otherMissingFeeds.length > 0 && (
+      {missingFeeds.length > MAX_NAMES_SHOWN && (
         <Notice tone="bad">
-          {formatCount(otherMissingFeeds.length, 'feed')} missing:{' '}
-          {otherMissingFeeds
-            .slice(0, MAX_NAMES_SHOWN)
-            .map(({ name }) => name)
-            .join(', ')}
+          And{' '}
+          <a href={pageHref('expected-files')}>
+            {formatCount(missingFeeds.length - MAX_NAMES_SHOWN, 'other missing file')}
+          </a>
           .
         </Notice>
       )}
       {problemSchedules.slice(0, MAX_NAMES_SHOWN).map((schedule) => (
         <Notice key={schedule.id} tone="bad">
-          <a href={pageHref('status', { tab: 'schedules' })}>Schedule “{schedule.name}”</a>:{' '}
-          {describeScheduleProblem(schedule)}
+          <a href={scheduleHref(schedule.id)}>Schedule “{schedule.name}”</a>: {describeScheduleProblem(schedule)}
         </Notice>
       ))}
       {problemSchedules.length > MAX_NAMES_SHOWN && (
@@ -129,7 +123,7 @@ function ProblemNotices({ status, connections }: { status: Status; connections: 
       ))}
       {failingChannels.map(({ id, name, failing: reason }) => (
         <Notice key={id} tone="warn">
-          Alerts are not reaching “{name}”. {reason}
+          Alerts cannot be sent to <a href={ALERTS_HREF}>the channel “{name}”</a>. {reason}
         </Notice>
       ))}
     </>
@@ -137,29 +131,23 @@ function ProblemNotices({ status, connections }: { status: Status; connections: 
 }
 
 export function StatusTab(): ReactNode {
-  const { data: status, error } = useApiQuery('status', { query: { today: localToday() } }, POLLING_OPTIONS);
+  const { data: status, error } = useApiQuery('status', { query: { today: dayOf() } }, POLLING_OPTIONS);
   const connections = useApiQuery('listConnections', {}, POLLING_OPTIONS).data?.items ?? [];
+  const counts = useSession()?.counts;
   if (!status) return <ErrorNotice error={error} />;
   const { queue, loops, feeds } = status;
+  const isLoopUsed: Record<string, boolean> = { scheduler: Boolean(counts?.schedules), checker: feeds.length > 0 };
   const errorBadge = (label: string): ReactNode => <span className="badge bad">{label}</span>;
 
   return (
     <>
       <ErrorNotice error={error} />
       <ProblemNotices status={status} connections={connections} />
-      <Section
-        title="Feeds by day"
-        description={feeds.length > 0 && 'The days are those of each feed’s own time zone.'}
-      >
-        {feeds.length > 0 ? (
+      {feeds.length > 0 && (
+        <Section title="Expected files by day" description="Each row uses the days of its own time zone.">
           <FeedGrid status={status} />
-        ) : (
-          <p className="quiet">
-            Nothing is expected yet. <a href={pageHref('status', { tab: 'feeds' })}>Add a feed</a>, and Towline tells
-            you when its file does not come.
-          </p>
-        )}
-      </Section>
+        </Section>
+      )}
       <div className="columns status-cards">
         <Section title="Queue">
           <StatList
@@ -171,7 +159,7 @@ export function StatusTab(): ReactNode {
           />
         </Section>
         {connections.length > 0 && (
-          <Section title="Last success">
+          <Section title="Last successful use">
             <StatList
               rows={connections.map((connection) => {
                 const [name, { lastSuccessAt }, problem] = [
@@ -187,12 +175,14 @@ export function StatusTab(): ReactNode {
             />
           </Section>
         )}
-        <Section title="Last round">
+        <Section title="Server">
           <StatList
-            rows={loops.map(({ name, healthy, lastRoundAt }) => [
-              name.replace(/^./, (first) => first.toUpperCase()),
-              !healthy ? errorBadge('Stopped') : lastRoundAt ? `${formatTimeSince(lastRoundAt)} ago` : 'Starting',
-            ])}
+            rows={loops
+              .filter(({ name, healthy }) => isLoopUsed[name] !== false || !healthy)
+              .map(({ name, healthy }) => [
+                capitalize(LOOP_TASKS[name] ?? name),
+                healthy ? <span className="badge good">Working</span> : errorBadge('Stopped'),
+              ])}
           />
         </Section>
       </div>

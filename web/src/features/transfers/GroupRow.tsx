@@ -1,48 +1,26 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import type { Group } from '@towline/shared';
-import { ChevronDown, ChevronRight, Pause, Play, RotateCw, X } from 'lucide-react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
-import { api, refresh } from '../../api/client.ts';
+import { api } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
-import { refreshTransfers, updateCachedGroups } from '../../api/overview.ts';
 import { useIsReachable } from '../../api/reachability.ts';
 import { useRights } from '../../api/rights.ts';
 import { isLeasedByThisTab } from '../../api/tab-leases.ts';
-import { Button, IconButton } from '../../ui/Button.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatBytes, formatCount } from '../../ui/format.ts';
+import { Button } from '../../ui/Button.tsx';
 import { LeftOutList } from '../../ui/LeftOutList.tsx';
 import { Meter } from '../../ui/Meter.tsx';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { pageHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
-import { toastError } from '../../ui/Toasts.tsx';
-import {
-  countFinishedFiles,
-  explainGroupState,
-  groupDetails,
-  groupDisplayState,
-  groupProgress,
-} from './describe-group.ts';
+import { explainGroupState, groupDetails, groupDisplayState, groupProgress } from './describe-group.ts';
+import { GroupActions, runGroupAction } from './GroupActions.tsx';
 import { StatusLine, TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
+import { useNow } from './use-now.ts';
 import { useRate } from './use-rate.ts';
 
 const INITIAL_FILES_SHOWN = 25;
 const MAX_FILES_SHOWN = 200;
-/** Pausing asks for confirmation only if at least this many bytes would be lost. */
-const MIN_BYTES_AT_RISK = 1_000_000;
-
-function applyGroupResult(group: Group): void {
-  updateCachedGroups([group]);
-  refresh('overview', 'listGroupFiles');
-}
-
-function runAction(action: Promise<Group>): void {
-  action.then(applyGroupResult, (error: unknown) => {
-    toastError(error);
-    refreshTransfers();
-  });
-}
 
 function GroupFiles({ group }: { group: Group }): ReactNode {
   const { id, name, files, endedAt } = group;
@@ -61,8 +39,8 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
       <ErrorNotice error={error} />
       {hasSeveralNameConflicts && mayReplace && (
         <div className="cluster form-actions">
-          <Button onClick={() => runAction(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
-            Replace all that have changed
+          <Button onClick={() => runGroupAction(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
+            Replace all changed files
           </Button>
         </div>
       )}
@@ -79,87 +57,9 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
             </Button>
           )}
           <a className="quiet" href={pageHref('history', { group: id })}>
-            Search all {files.total.toLocaleString()} in the history
+            Search all {files.total.toLocaleString()} files in the history
           </a>
         </div>
-      )}
-    </div>
-  );
-}
-
-function GroupActions({ group }: { group: Group }): ReactNode {
-  const { id, name, mode, paused, files, error, endedAt, cancelReason, bytesAtRisk, status } = group;
-  const [isConfirming, setIsConfirming] = useState(false);
-  const pause = (): Promise<Group> => api.call('pauseGroup', { id });
-  function togglePause(): void {
-    if (paused) runAction(api.call('resumeGroup', { id }));
-    else if (bytesAtRisk >= MIN_BYTES_AT_RISK) setIsConfirming(true);
-    else runAction(pause());
-  }
-  const retryLabel = status === 'cancelled' || files.failed === 0 ? 'Retry' : 'Retry the failed';
-  const isActive = !endedAt && !cancelReason;
-  return (
-    <div className="cluster transfer-actions">
-      {group.canRetry && (endedAt ? status !== 'done' : isActive && (files.failed > 0 || error)) && (
-        <Button
-          icon={RotateCw}
-          aria-label={`${retryLabel}: ${name}`}
-          onClick={() => runAction(api.call('retryGroup', { id, body: {} }))}
-        >
-          {retryLabel}
-        </Button>
-      )}
-      {group.canAccept && (
-        <Button
-          title="Keep the files that were found, and stop trying the parts that were left out"
-          aria-label={`Accept as it is: ${name}`}
-          onClick={() => runAction(api.call('acceptGroup', { id }))}
-        >
-          Accept as it is
-        </Button>
-      )}
-      {isActive && mode === 'immediate' && (
-        <Button
-          aria-label={`Continue in background: ${name}`}
-          onClick={() => runAction(api.call('backgroundGroup', { id }))}
-        >
-          Continue in background
-        </Button>
-      )}
-      {isActive && (
-        <IconButton
-          icon={paused ? Play : Pause}
-          label={paused ? 'Resume' : 'Pause'}
-          subject={name}
-          onClick={togglePause}
-        />
-      )}
-      {isActive && (
-        <Button aria-label={`Cancel: ${name}`} onClick={() => runAction(api.call('cancelGroup', { id }))}>
-          Cancel
-        </Button>
-      )}
-      {endedAt && (
-        <IconButton
-          icon={X}
-          label="Remove from this list"
-          subject={name}
-          onClick={() => api.call('dismissGroup', { id }).then(() => refresh('overview'), toastError)}
-        />
-      )}
-      {isConfirming && (
-        <FormDialog
-          title={`Pause ${name}?`}
-          submitLabel="Pause anyway"
-          danger
-          onClose={() => setIsConfirming(false)}
-          onSubmit={() => pause().then(applyGroupResult)}
-        >
-          <p>
-            Some of its running files cannot go on after a break. Expect to lose the {formatBytes(bytesAtRisk)} fetched
-            of those. Its {formatCount(countFinishedFiles(group), 'finished file')} will stay.
-          </p>
-        </FormDialog>
       )}
     </div>
   );
@@ -170,8 +70,9 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
   const [isExpanded, setIsExpanded] = useState(false);
   const isStale = !useIsReachable() && !endedAt;
   const bytesPerSecond = useRate(bytes, !endedAt && !paused && !isStale);
-  const { label, tone, icon: Icon } = groupDisplayState(group);
-  const explanation = explainGroupState(group);
+  const { label, tone, icon: Icon } = groupDisplayState(group, bytesPerSecond);
+  const explanation = explainGroupState(group, bytesPerSecond);
+  const now = useNow(group.nextAttemptAt !== null);
   const row = useRef<HTMLLIElement>(null);
   useKeepFocusInRow(row);
   const { may, teamOf } = useRights();
@@ -187,7 +88,7 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
             <button
               type="button"
               className="text-link"
-              title="Show its files"
+              title="Show the files"
               aria-expanded={isExpanded}
               onClick={() => setIsExpanded(!isExpanded)}
             >
@@ -195,7 +96,9 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
             </button>
             <TeamBadge team={teamOf(group)?.name} />
             {mode === 'immediate' && !endedAt && (
-              <span className="badge warn">{isLeasedByThisTab(id) ? 'Keep this tab open' : 'Started elsewhere'}</span>
+              <span className="badge warn">
+                {isLeasedByThisTab(id) ? 'Keep this tab open' : 'Started in another tab'}
+              </span>
             )}
           </div>
           {!endedAt && (
@@ -204,7 +107,7 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
               fraction={paused ? (groupProgress(group) ?? 0) : groupProgress(group)}
             />
           )}
-          <StatusLine {...{ label, isStale, explanation }} details={groupDetails(group, bytesPerSecond)} />
+          <StatusLine {...{ label, isStale, explanation }} details={groupDetails(group, bytesPerSecond, now)} />
         </div>
         {may('operator', group) && <GroupActions group={group} />}
       </div>

@@ -1,8 +1,8 @@
 import type { Restore } from '@towline/shared';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { formatCount, formatDateTime } from '../../ui/format.ts';
 import { Notice } from '../../ui/Notice.tsx';
 
@@ -15,41 +15,27 @@ function describeCounts({ transfers, deliveries }: WaitingCounts): string {
 
 /** The admin's buttons for resuming or cancelling the restored transfers of all users. */
 function RestoreActions({ all }: { all: WaitingCounts }): ReactNode {
-  const [actionToConfirm, setActionToConfirm] = useState<'resume' | 'cancel' | null>(null);
   const resuming = useApiMutation('resumeRestored', 'restore', 'overview', 'list');
   const cancelling = useApiMutation('cancelRestored', 'restore', 'overview', 'list');
-  const close = (): void => setActionToConfirm(null);
+  const resumeAll = (): unknown =>
+    askToConfirm({
+      title: `Resume ${describeCounts(all)}?`,
+      text: 'Files that were downloaded or delivered after the backup was made will be transferred a second time. Paused transfers stay paused, and start times are kept.',
+      submitLabel: 'Resume transfers',
+      run: () => resuming.mutateAsync({}),
+    });
+  const cancelAll = (): unknown =>
+    askToConfirm({
+      title: `Cancel ${describeCounts(all)}?`,
+      text: 'This applies to all users, and includes transfers that are paused or have a start time. Their partial files are deleted. Every transfer except an upload can be retried later.',
+      submitLabel: 'Cancel transfers',
+      danger: true,
+      run: () => cancelling.mutateAsync({}),
+    });
   return (
     <div className="cluster">
-      <Button onClick={() => setActionToConfirm('resume')}>Resume all</Button>
-      <Button onClick={() => setActionToConfirm('cancel')}>Cancel all</Button>
-      {actionToConfirm === 'resume' && (
-        <FormDialog
-          title={`Resume ${describeCounts(all)}?`}
-          submitLabel="Resume them"
-          onClose={close}
-          onSubmit={() => resuming.mutateAsync({})}
-        >
-          <p>
-            What was fetched or delivered since the backup comes or goes a second time. Transfers that were paused or
-            set for later stay so.
-          </p>
-        </FormDialog>
-      )}
-      {actionToConfirm === 'cancel' && (
-        <FormDialog
-          title={`Cancel ${describeCounts(all)}?`}
-          submitLabel="Cancel them"
-          danger
-          onClose={close}
-          onSubmit={() => cancelling.mutateAsync({})}
-        >
-          <p>
-            This is for every user, and includes transfers that were paused or set for later. Their staged bytes are
-            deleted. Each can be retried, except an upload.
-          </p>
-        </FormDialog>
-      )}
+      <Button onClick={resumeAll}>Resume all</Button>
+      <Button onClick={cancelAll}>Cancel all</Button>
     </div>
   );
 }
@@ -70,15 +56,15 @@ export function RestoreNotice(): ReactNode {
           {all ? `, ${own.transfers.toLocaleString()} of them yours` : ' of yours'}
         </strong>
         <p>
-          Towline was restored from a backup{restoredAt && ` at ${formatDateTime(restoredAt)}`}, and cannot tell what
-          was done{' '}
+          Towline was restored from a backup{restoredAt && ` at ${formatDateTime(restoredAt)}`}. It does not know which
+          transfers finished{' '}
           {knownUntil
             ? `after the backup’s last record, at ${formatDateTime(knownUntil)}`
             : 'after the backup was made'}
           .{' '}
           {all
-            ? 'Resume what is still to do, and cancel what was done. Users can also decide on theirs, one by one.'
-            : 'Resume or cancel each under Downloads, or leave it to an admin.'}
+            ? 'Resume the transfers that are still needed, and cancel the others. Users can also resume or cancel their own transfers one by one.'
+            : 'Resume or cancel each transfer under Downloads, or ask an admin to decide for all of them.'}
         </p>
         {all && <RestoreActions all={all} />}
       </div>

@@ -1,42 +1,20 @@
-import { type ErrorCode, hasEnded, type RetryRequest, type Transfer } from '@towline/shared';
-import { ChevronsUp, ExternalLink, Pause, Play, RotateCw, X } from 'lucide-react';
+import { hasEnded, type RetryRequest, type Transfer } from '@towline/shared';
+import { ChevronsUp, Download, Pause, Play, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api, newIdempotencyKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
 import { applyActionResult, dismissTransfer, refreshTransfers } from '../../api/overview.ts';
 import { useMayChangeLink, useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
-import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
+import { TransferChoiceDialog } from '../../ui/choice/TransferChoiceDialog.tsx';
 import { formatBytes } from '../../ui/format.ts';
 import { detailHref, pageHref, replaceRoute } from '../../ui/route.ts';
-import { SaveLink } from '../../ui/SaveLink.tsx';
+import { saveToDevice } from '../../ui/save-to-device.ts';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-
-const STATUSES_FIXED_BY_NEW_LINK = [401, 403, 404, 410];
-
-/** The retry options to offer for errors that need a decision from the user. */
-const RETRY_OPTIONS: Partial<Record<ErrorCode, [label: string, change: Omit<RetryRequest, 'url' | 'checksum'>][]>> = {
-  web_page: [['Save anyway', { allowWebPage: true }]],
-  many_files: [['Save as one file', { allowWebPage: true }]],
-  name_taken: [
-    ['Keep both', { ifExists: 'keep_both' }],
-    ['Replace', { ifExists: 'replace' }],
-  ],
-  already_delivered: [['Send again', { resend: true }]],
-  outcome_unknown: [['Send again', { resend: true }]],
-};
-
-/**
- * Returns the label of the button that opens the form in the detail dialog, or null if that form cannot fix the error.
- */
-function editButtonLabel({ error, phase, source }: Transfer): string | null {
-  if (!error || phase !== 'fetching' || source !== 'link') return null;
-  if (error.code.startsWith('checksum')) return 'New checksum';
-  if (error.code === 'password_needed') return 'Enter password';
-  const isLinkError = ['web_page', 'too_many_redirects', 'auth_failed', 'source_missing'].includes(error.code);
-  return isLinkError || STATUSES_FIXED_BY_NEW_LINK.includes(error.httpStatus ?? 0) ? 'New link' : null;
-}
+import { NextcloudLink } from './NextcloudLink.tsx';
+import { editButtonLabel, RETRY_OPTIONS } from './retry-offers.ts';
+import { useTeamConfirmations } from './use-team-confirmation.ts';
 
 function runAction(action: Promise<Transfer>): void {
   action.then(applyActionResult, (error: unknown) => {
@@ -46,37 +24,22 @@ function runAction(action: Promise<Transfer>): void {
 }
 
 function PauseButton({ transfer: { id, name, paused, startAt, resumable, bytes } }: { transfer: Transfer }): ReactNode {
-  const [isConfirming, setIsConfirming] = useState(false);
   const pause = (): Promise<Transfer> => api.call('pause', { id });
   function togglePause(): void {
     // Pass the start time, so that a duplicate Resume request does not start the transfer immediately.
     if (paused) runAction(api.call('resume', { id, body: { startAt: startAt ?? undefined } }));
-    else if (resumable === false && bytes > 0) setIsConfirming(true);
-    else runAction(pause());
+    else if (resumable !== false || bytes === 0) runAction(pause());
+    else
+      void askToConfirm({
+        title: `Pause ${name}?`,
+        text: `The site does not support resuming. You will probably lose the ${formatBytes(bytes)} downloaded so far, and the download will start again from the beginning.`,
+        submitLabel: 'Pause anyway',
+        danger: true,
+        run: () => pause().then(applyActionResult),
+      });
   }
   return (
-    <>
-      <IconButton
-        icon={paused ? Play : Pause}
-        label={paused ? 'Resume' : 'Pause'}
-        subject={name}
-        onClick={togglePause}
-      />
-      {isConfirming && (
-        <FormDialog
-          title={`Pause ${name}?`}
-          submitLabel="Pause anyway"
-          danger
-          onClose={() => setIsConfirming(false)}
-          onSubmit={() => pause().then(applyActionResult)}
-        >
-          <p>
-            Its source does not offer to go on after a break. Expect to lose the {formatBytes(bytes)} fetched so far,
-            and to start again from the beginning.
-          </p>
-        </FormDialog>
-      )}
-    </>
+    <IconButton icon={paused ? Play : Pause} label={paused ? 'Resume' : 'Pause'} subject={name} onClick={togglePause} />
   );
 }
 
@@ -93,7 +56,17 @@ function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transf
     toast(`${name} is queued again.`);
     return transfer;
   }
-  if (!fileGone) return <SaveLink href={api.url('savedFile', { id })} name={name} checkFileExists={checkFileExists} />;
+  if (!fileGone)
+    return (
+      <Button
+        icon={Download}
+        title="Save to this device"
+        aria-label={`Save: ${name}`}
+        onClick={() => saveToDevice(api.url('savedFile', { id }), name, checkFileExists)}
+      >
+        Save
+      </Button>
+    );
   if (source === 'upload') return null;
   return (
     <Button icon={RotateCw} aria-label={`Download again: ${name}`} onClick={() => runAction(downloadAgain())}>
@@ -103,18 +76,15 @@ function SavedFileActions({ transfer: { id, name, source, fileGone } }: { transf
 }
 
 function ChooseFilesButton({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
-  const { id, name, url, destination, folder } = transfer;
   const [isChoosing, setChoosing] = useState(false);
   return (
     <>
-      <Button className="primary" aria-label={`Choose files: ${name}`} onClick={() => setChoosing(true)}>
+      <Button className="primary" aria-label={`Choose files: ${transfer.name}`} onClick={() => setChoosing(true)}>
         Choose files
       </Button>
       {isChoosing && (
-        <ChoiceDialog
-          source={{ transfer: id }}
-          url={url}
-          target={{ destination, folder }}
+        <TransferChoiceDialog
+          transfer={transfer}
           // A group or a schedule replaces the transfer, so the transfer's detail closes.
           onSubmitted={() => inList || replaceRoute(detailHref(null))}
           onClose={() => setChoosing(false)}
@@ -126,6 +96,7 @@ function ChooseFilesButton({ transfer, inList }: { transfer: Transfer; inList: b
 
 function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
   const { id, name, status, mode, paused, nextAttemptAt } = transfer;
+  const { confirmCancel } = useTeamConfirmations(transfer);
   if (status === 'committing') return null;
   return (
     <>
@@ -154,7 +125,7 @@ function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
         />
       )}
       <PauseButton transfer={transfer} />
-      <Button aria-label={`Cancel: ${name}`} onClick={() => runAction(api.call('cancel', { id }))}>
+      <Button aria-label={`Cancel: ${name}`} onClick={() => confirmCancel(() => runAction(api.call('cancel', { id })))}>
         Cancel
       </Button>
     </>
@@ -162,45 +133,49 @@ function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
 }
 
 function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
-  const { id, name, status, path, destination, error, webUrl } = transfer;
+  const { id, name, status, path, destination, error, webUrl, bytes } = transfer;
   const isOnServer = useIsOnServer(destination);
   const mayChangeLink = useMayChangeLink(transfer);
-  const editLabel = mayChangeLink && editButtonLabel(transfer);
+  const editLabel = editButtonLabel(transfer, mayChangeLink);
+  const { confirmRemove } = useTeamConfirmations(transfer);
   const mayReplace = useRights().may('manager', transfer);
   const retryOptions = ((error && RETRY_OPTIONS[error.code]) ?? []).filter(
     ([, { resend, ifExists }]) => (destination || !resend) && (mayReplace || ifExists !== 'replace'),
   );
+  function retry(body: Pick<RetryRequest, 'allowWebPage' | 'ifExists' | 'resend'>): void {
+    const send = (): Promise<Transfer> => api.call('retry', { id, body });
+    if (!body.allowWebPage || bytes === 0) runAction(send());
+    else
+      void askToConfirm({
+        title: 'Save the web page instead of the file?',
+        text: `The ${formatBytes(bytes)} of ${name} that were downloaded will be deleted. Towline will save the page that the site shows now, which is probably a login page. To continue the download, choose “New link” instead.`,
+        submitLabel: 'Save the web page',
+        danger: true,
+        run: () => send().then(applyActionResult),
+      });
+  }
   return (
     <>
       {error?.code === 'many_files' && mayChangeLink && <ChooseFilesButton {...{ transfer, inList }} />}
-      {retryOptions.map(([label, body]) => (
-        <Button key={label} aria-label={`${label}: ${name}`} onClick={() => runAction(api.call('retry', { id, body }))}>
-          {label}
-        </Button>
-      ))}
       {inList && editLabel && (
         <a className="button" href={detailHref(id)}>
           {editLabel}
         </a>
       )}
+      {retryOptions.map(([label, body]) => (
+        <Button key={label} aria-label={`${label}: ${name}`} onClick={() => retry(body)}>
+          {label}
+        </Button>
+      ))}
       {error?.code === 'quota_exceeded' && !error.httpStatus && (
         <a className="button" href={pageHref('files')}>
-          Make room
+          Free up space
         </a>
       )}
       {path && isOnServer && <SavedFileActions transfer={transfer} />}
-      {webUrl && (
-        <a className="button" href={webUrl} target="_blank" rel="noreferrer" aria-label={`Open in Nextcloud: ${name}`}>
-          <ExternalLink aria-hidden />
-          <span className="wide-only">Open in Nextcloud</span>
-        </a>
-      )}
+      {webUrl && <NextcloudLink href={webUrl} name={name} />}
       {status !== 'done' && error?.code !== 'many_files' && (
-        <Button
-          icon={RotateCw}
-          aria-label={`Retry: ${name}`}
-          onClick={() => runAction(api.call('retry', { id, body: {} }))}
-        >
+        <Button icon={RotateCw} aria-label={`Retry: ${name}`} onClick={() => retry({})}>
           Retry
         </Button>
       )}
@@ -209,7 +184,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           icon={X}
           label="Remove from this list"
           subject={name}
-          onClick={() => dismissTransfer(id).catch(toastError)}
+          onClick={() => confirmRemove(() => dismissTransfer(id).catch(toastError))}
         />
       )}
     </>

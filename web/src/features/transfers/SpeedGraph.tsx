@@ -19,7 +19,7 @@ export function SpeedGraph({ speeds: { stepMs, bytesPerSecond } }: { speeds: Spe
         <polyline points={line} />
       </svg>
       <figcaption className="quiet">
-        Mean {formatSpeed(mean)} and peak {formatSpeed(peak)}, over {formatDuration(steps * stepMs)}
+        Average {formatSpeed(mean)} and peak {formatSpeed(peak)}, over {formatDuration(steps * stepMs)}
       </figcaption>
     </figure>
   );

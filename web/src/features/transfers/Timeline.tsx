@@ -6,26 +6,26 @@ import { CANCEL_REASONS } from './describe.ts';
 const MAX_EVENTS_SHOWN = 200;
 
 const REASON_SUFFIXES: Record<string, string> = {
-  tab_frozen: ', because the browser froze its tab',
-  lease_lost: ', because Towline could not keep track of its tab',
+  tab_frozen: ', because the browser froze the tab',
+  lease_lost: ', because Towline lost track of the tab',
   restart: ', because the server restarted',
   shutdown: ' by a shutdown',
-  crash: ' when the server stopped without warning',
+  crash: ' because the server stopped unexpectedly',
 };
 
 function describeEvent({ type, attempt, bytes, error, reason }: HistoryEvent): string {
   const reasonSuffix = REASON_SUFFIXES[reason ?? ''] ?? '';
   const sentences: Record<HistoryEvent['type'], string> = {
-    attempt: `Attempt ${attempt} began${bytes > 0 ? `, with ${formatBytes(bytes)} kept` : ''}.`,
-    staged: `Fetched and checked ${formatBytes(bytes)}.`,
-    delivering: `Delivery began, in attempt ${attempt}.`,
+    attempt: `Attempt ${attempt} started${bytes > 0 ? `, resuming after ${formatBytes(bytes)}` : ''}.`,
+    staged: `Downloaded and verified ${formatBytes(bytes)}.`,
+    delivering: `Delivery started in attempt ${attempt}.`,
     waiting: `${error?.message} Towline will try again.`,
     interrupted: `Interrupted${reasonSuffix}.`,
     backgrounded: `Moved to the background${reasonSuffix}.`,
     paused: 'Paused.',
-    retried: 'You asked for a retry.',
-    done: `Done, with ${formatBytes(bytes)}.`,
-    failed: `Failed. ${error?.message}`,
+    retried: 'A retry was requested.',
+    done: `Done (${formatBytes(bytes)}).`,
+    failed: `${error?.code === 'many_files' ? '' : 'Failed. '}${error?.message}`,
     cancelled: `Cancelled. ${CANCEL_REASONS[reason as CancelReason]}`,
   };
   return sentences[type];
@@ -34,7 +34,7 @@ function describeEvent({ type, attempt, bytes, error, reason }: HistoryEvent): s
 export function Timeline({ events }: { events: HistoryEvent[] }): ReactNode {
   const numbered = events.map((event, number) => ({ ...event, number }));
   return (
-    <ol className="timeline">
+    <ol className="facts timeline">
       {numbered.slice(-MAX_EVENTS_SHOWN).map((event) => (
         <li key={event.number}>
           <time className="quiet" dateTime={event.at}>

@@ -3,49 +3,50 @@ import type { ReactNode } from 'react';
 import { useIsOnServer } from '../../api/connections.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { useMayChangeLink, useRights } from '../../api/rights.ts';
+import { CopyField } from '../../ui/CopyField.tsx';
 import { Dialog } from '../../ui/Dialog.tsx';
+import { Facts } from '../../ui/Facts.tsx';
 import { formatDateTime } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { detailHref, fileHref, replaceRoute } from '../../ui/route.ts';
 import { transferDisplayState } from '../../ui/transfer-state.ts';
 import { RowActions } from './RowActions.tsx';
+import { isFixedByNewName } from './retry-offers.ts';
 import { SpeedGraph } from './SpeedGraph.tsx';
 import { Timeline } from './Timeline.tsx';
 import { TransferEditForm } from './TransferEditForm.tsx';
 import { TransferProgress } from './TransferRow.tsx';
 
 function TransferProperties({ transfer }: { transfer: Transfer }): ReactNode {
-  const { url, path, sentBy, fileGone, sha256, connections, attempts, createdAt } = transfer;
+  const { url, source, path, sentBy, fileGone, sha256, connections, attempts, createdAt } = transfer;
   const destination = useRights().destinationOf(transfer);
   const isOnServer = useIsOnServer(destination);
   const fullPath = path && joinPath(destination ?? '', path);
   const properties: [string, ReactNode][] = [
-    ['Link', <code key="link">{url}</code>],
+    ['Source', source !== 'link' && <code>{url}</code>],
     ['Delivered as', !isOnServer && fullPath],
     ['Saved as', path && isOnServer && (fileGone ? fullPath : <a href={fileHref(destination, path)}>{fullPath}</a>)],
-    ['SHA-256', sha256 && <code>{sha256}</code>],
-    ['Connections', connections],
+    ['Open connections', connections],
     ['Attempts', attempts],
     ['Added', formatDateTime(createdAt)],
     ['Sent by', sentBy],
   ];
   return (
-    <dl className="facts">
-      {properties
-        .filter(([, value]) => value)
-        .map(([term, value]) => (
-          <div key={term}>
-            <dt className="quiet">{term}</dt>
-            <dd className="grow">{value}</dd>
-          </div>
-        ))}
-    </dl>
+    <>
+      <Facts facts={properties} />
+      {source === 'link' && <CopyField label="Link" value={url} />}
+      {sha256 && <CopyField label="SHA-256" value={sha256} />}
+    </>
   );
 }
 
 function EditFormIfAllowed({ transfer }: { transfer: Transfer }): ReactNode {
   const [mayChangeLink, { may }] = [useMayChangeLink(transfer), useRights()];
-  return (hasEnded(transfer) ? mayChangeLink : may('operator', transfer)) && <TransferEditForm transfer={transfer} />;
+  return (
+    (hasEnded(transfer) && !isFixedByNewName(transfer) ? mayChangeLink : may('operator', transfer)) && (
+      <TransferEditForm transfer={transfer} />
+    )
+  );
 }
 
 export function TransferDetail({ id }: { id: string }): ReactNode {
@@ -71,7 +72,7 @@ export function TransferDetail({ id }: { id: string }): ReactNode {
           <EditFormIfAllowed transfer={transfer} />
           {history?.speeds && <SpeedGraph speeds={history.speeds} />}
           <TransferProperties transfer={transfer} />
-          {history && history.items.length > 0 && <h3>What happened</h3>}
+          {history && history.items.length > 0 && <h3>Log</h3>}
           {history && <Timeline events={history.items} />}
         </>
       )}

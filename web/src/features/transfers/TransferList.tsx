@@ -1,18 +1,25 @@
 import { useRights } from '../../api/rights.ts';
 import './transfers.css';
-import type { Group, Transfer } from '@towline/shared';
+import { type Group, hasEnded, OPEN_STATUSES, type Transfer } from '@towline/shared';
 import { Anchor } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api, refresh } from '../../api/client.ts';
+import { useApiQuery } from '../../api/hooks.ts';
 import { useOverview } from '../../api/overview.ts';
+import { useSession } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
+import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { ConnectionHoldNotices } from '../../ui/ConnectionHoldNotices.tsx';
-import { FormDialog } from '../../ui/Dialog.tsx';
-import { formatCount } from '../../ui/format.ts';
+import { formatCount, formatDateTime, formatList, joinDetails } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
+import { pageHref, scheduleHref } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
+import { zoneOf } from '../../ui/timing.ts';
 import { GroupRow } from './GroupRow.tsx';
 import { TransferRow } from './TransferRow.tsx';
+
+/** From this number of ended rows, the server may have left out older ones. */
+const MANY_ENDED_ROWS = 30;
 
 type Row = Transfer | Group;
 
@@ -41,47 +48,94 @@ function runBulkAction(action: 'retryFailed' | 'clearFinished' | 'cancelWaiting'
   return api.call(action).finally(() => refresh('overview', 'restore'));
 }
 
+/** Says that files also arrive by schedule. Most users have no schedule, and never see this line. */
+function SchedulesLine(): ReactNode {
+  const schedules = useApiQuery('listSchedules', {}, { refetchInterval: 60_000 }).data?.items ?? [];
+  const [next, ...others] = schedules
+    .filter(({ nextRunAt }) => nextRunAt)
+    .sort((a, b) => String(a.nextRunAt).localeCompare(String(b.nextRunAt)));
+  if (!next?.nextRunAt) return null;
+  return (
+    <p className="quiet grow">
+      {next.follow ? 'Following' : 'Scheduled:'} <a href={scheduleHref(next.id)}>{next.name}</a>. The next{' '}
+      {next.follow ? 'check' : 'run'} is at {formatDateTime(next.nextRunAt, zoneOf(next))}.{' '}
+      {others.length > 0 && <a href={pageHref('schedules')}>{formatCount(others.length, 'other schedule')}</a>}
+    </p>
+  );
+}
+
 export function TransferList(): ReactNode {
   const { data, error } = useOverview();
-  const [cancelling, setCancelling] = useState(false);
-  const { may, teams } = useRights();
+  const { may, teams, teamOf } = useRights();
+  const hasSchedules = Boolean(useSession()?.counts?.schedules);
   if (!data) return <ErrorNotice error={error} />;
 
   const { counts, items, groups } = data;
-  const countInGroups = (count: 'total' | 'failed'): number => groups.reduce((sum, { files }) => sum + files[count], 0);
-  const mayAct = teams.length === 0 || [...items, ...groups].some((row) => may('operator', row));
+  const rows = [...items, ...groups];
+  const mayAct = teams.length === 0 || rows.some((row) => may('operator', row));
   const awaitingChoiceCount = items.filter(({ error }) => error?.code === 'many_files').length;
   const tallies = {
     running: counts.running + counts.committing,
     waiting: counts.queued,
     failed: counts.failed - awaitingChoiceCount,
   };
-  const summary = Object.entries(tallies).flatMap(([word, count]) =>
-    count > 0 ? `${count.toLocaleString()} ${word}` : [],
-  );
-  const unlisted = Object.values(counts).reduce((sum, count) => sum + count, 0) - items.length - countInGroups('total');
+  const summary = Object.entries(tallies).map(([word, count]) => count > 0 && `${count.toLocaleString()} ${word}`);
+  const sum = (getCount: (files: Group['files']) => number): number =>
+    groups.reduce((total, { files }) => total + getCount(files), 0);
   const unlistedFailed =
-    counts.failed - items.filter(({ status }) => status === 'failed').length - countInGroups('failed');
+    counts.failed - items.filter(({ status }) => status === 'failed').length - sum((files) => files.failed);
+  const unlistedUnfinished =
+    counts.prepared +
+    tallies.running +
+    tallies.waiting -
+    items.filter((transfer) => !hasEnded(transfer)).length -
+    sum(({ total, done, skipped, failed, cancelled }) => total - done - skipped - failed - cancelled);
+  const hasManyEndedRows = rows.filter(({ endedAt }) => endedAt).length >= MANY_ENDED_ROWS;
+
+  const cancelWaiting = (): unknown =>
+    askToConfirm({
+      title:
+        teams.length > 0
+          ? 'Cancel your waiting downloads?'
+          : `Cancel ${formatCount(counts.queued, 'waiting download')}?`,
+      text: `Paused downloads are cancelled too, and their partial files are deleted.${teams.length > 0 ? ' The transfers of your teammates and of team schedules are not cancelled.' : ''}`,
+      submitLabel: 'Cancel downloads',
+      danger: true,
+      run: () => runBulkAction('cancelWaiting'),
+    });
+
+  function retryFailed(): void {
+    const failedRows = rows.filter((row) => ('files' in row ? row.files.failed > 0 : row.status === 'failed'));
+    const teamNames = new Set(failedRows.flatMap((row) => (may('operator', row) && teamOf(row)?.name) || []));
+    if (teamNames.size === 0) runBulkAction('retryFailed').catch(toastError);
+    else
+      void askToConfirm({
+        title: 'Retry all failed transfers?',
+        text: `This includes the failed transfers of everyone in ${formatList([...teamNames].map((name) => `the team ${name}`))}.`,
+        submitLabel: 'Retry transfers',
+        run: () => runBulkAction('retryFailed'),
+      });
+  }
 
   return (
     <section className="stack" aria-labelledby="transfers-title">
       <div className="cluster spread transfers-head">
         <div className="cluster">
           <h2 id="transfers-title">Downloads</h2>
-          <span className="quiet">{summary.join(' · ')}</span>
+          <span className="quiet">{joinDetails(summary)}</span>
         </div>
         <div className="cluster">
           {mayAct && counts.queued > 1 && (
-            <Button className="plain" onClick={() => setCancelling(true)}>
+            <Button className="plain" onClick={cancelWaiting}>
               Cancel all waiting
             </Button>
           )}
           {mayAct && tallies.failed > 0 && (
-            <Button className="plain" onClick={() => runBulkAction('retryFailed').catch(toastError)}>
+            <Button className="plain" onClick={retryFailed}>
               Retry all failed
             </Button>
           )}
-          {mayAct && counts.done + counts.cancelled > 0 && (
+          {rows.some(({ status }) => status === 'done' || status === 'cancelled') && (
             <Button className="plain" onClick={() => runBulkAction('clearFinished').catch(toastError)}>
               Clear finished
             </Button>
@@ -90,46 +144,41 @@ export function TransferList(): ReactNode {
       </div>
       <ErrorNotice error={error} />
       <ConnectionHoldNotices />
+      {hasSchedules && <SchedulesLine />}
       <div className="card">
-        {items.length + groups.length === 0 && (
-          <EmptyState icon={Anchor} title="Nothing in tow">
-            Paste a link, a list of links or a browser’s “Copy as cURL” anywhere on this page, or drop a list on it.
+        {rows.length === 0 && (
+          <EmptyState icon={Anchor} title="No downloads">
+            Paste a link to a file, a folder or a podcast. You can also paste a list of links, or drop a file of links
+            on this page.
           </EmptyState>
         )}
         <ul className="rows">
-          {sortRows([...items, ...groups]).map((row) =>
+          {sortRows(rows).map((row) =>
             'files' in row ? <GroupRow key={row.id} group={row} /> : <TransferRow key={row.id} transfer={row} />,
           )}
         </ul>
       </div>
-      {unlisted > 0 && (
+      {(unlistedUnfinished > 0 || unlistedFailed > 0 || hasManyEndedRows) && (
         <p className="quiet">
-          {unlisted.toLocaleString()} more in the <a href="#/history">history</a>
-          {unlistedFailed > 0 && (
+          {unlistedUnfinished > 0 && (
             <>
-              , of which <a href="#/history?status=failed">{unlistedFailed.toLocaleString()} failed</a>
+              <a href={pageHref('history', { status: OPEN_STATUSES.join(',') })}>
+                {unlistedUnfinished.toLocaleString()} more waiting
+              </a>
+              .{' '}
             </>
           )}
-          .
+          {unlistedFailed > 0 && (
+            <>
+              <a href={pageHref('history', { status: 'failed' })}>{unlistedFailed.toLocaleString()} more failed</a>.{' '}
+            </>
+          )}
+          {hasManyEndedRows && (
+            <>
+              Older downloads are in the <a href={pageHref('history')}>history</a>.
+            </>
+          )}
         </p>
-      )}
-      {cancelling && (
-        <FormDialog
-          title={
-            teams.length > 0
-              ? 'Cancel your waiting downloads?'
-              : `Cancel ${formatCount(counts.queued, 'waiting download')}?`
-          }
-          submitLabel="Cancel them"
-          danger
-          onClose={() => setCancelling(false)}
-          onSubmit={() => runBulkAction('cancelWaiting')}
-        >
-          <p>
-            Paused ones are cancelled too, and what they have fetched so far is deleted.
-            {teams.length > 0 && ' What others or a team’s schedules have sent stays.'}
-          </p>
-        </FormDialog>
       )}
     </section>
   );

@@ -101,7 +101,7 @@ export function TransferRow({ transfer: cachedTransfer }: { transfer: Transfer }
                 ? 'Keep this tab open'
                 : transfer.status === 'prepared'
                   ? 'Not started'
-                  : 'Started elsewhere'}
+                  : 'Started in another tab'}
             </span>
           )}
         </div>

@@ -1,24 +1,28 @@
-import { formatDuration, type Group, type WaitReason } from '@towline/shared';
-import { ArrowDown, Ban, Check, Clock, ListTree, Pause, TriangleAlert } from 'lucide-react';
-import { formatBytes, formatCount, formatDateTime, formatSpeed } from '../../ui/format.ts';
+import { formatDuration, type Group } from '@towline/shared';
+import { ArrowDown, Ban, Check, Clock, ListTree, Pause, RotateCw, TriangleAlert } from 'lucide-react';
+import { formatBytes, formatCount, formatDateTime, formatLocation, formatSpeed } from '../../ui/format.ts';
 import type { DisplayState } from '../../ui/transfer-state.ts';
-import { describeWait, explainCancellation } from './describe.ts';
+import { describeDueTime, describeWait, explainCancellation } from './describe.ts';
 
-/** Texts for the wait reasons that a single file's row shows as a time instead. */
-const TIMED_WAIT_LABELS: Partial<Record<WaitReason, string>> = {
-  start_time: 'Waiting for its start time',
-  retry: 'Waiting to retry a file',
-};
+/**
+ * Whether files are failing and no data arrives. While a site refuses connections, some file is nearly always making
+ * an attempt, so the number of running files does not show this. `bytesPerSecond` is null if the speed is unknown.
+ */
+function isStalled({ retryError, bytes, files }: Group, bytesPerSecond: number | null): boolean {
+  return retryError !== null && (files.running === 0 || (bytesPerSecond ?? bytes) === 0);
+}
 
-export function groupDisplayState({ status, paused, files, cancelReason, error, mode }: Group): DisplayState {
+export function groupDisplayState(group: Group, bytesPerSecond: number | null = null): DisplayState {
+  const { status, paused, files, cancelReason, error, mode, waitingFor } = group;
   if (status === 'done') return { label: 'Done', tone: 'good', icon: Check };
   if (status === 'failed') return { label: 'Failed', tone: 'bad', icon: TriangleAlert };
   if (status === 'cancelled') return { label: 'Cancelled', tone: 'idle', icon: Ban };
   if (cancelReason) return { label: 'Cancelling', tone: 'idle', icon: Ban };
   if (paused) return { label: 'Paused', tone: 'idle', icon: Pause };
-  if (status === 'listing') return { label: 'Listing', tone: error ? 'warn' : 'busy', icon: ListTree };
+  if (status === 'listing') return { label: 'Listing files', tone: error ? 'warn' : 'busy', icon: ListTree };
+  if (isStalled(group, bytesPerSecond)) return { label: 'Waiting to retry', tone: 'warn', icon: RotateCw };
   if (files.running > 0 || mode === 'immediate') return { label: 'Downloading', tone: 'busy', icon: ArrowDown };
-  return { label: 'Waiting', tone: 'idle', icon: Clock };
+  return { label: waitingFor?.reason === 'start_time' ? 'Scheduled' : 'Queued', tone: 'idle', icon: Clock };
 }
 
 export function countFinishedFiles({ files }: Group): number {
@@ -35,29 +39,44 @@ export function groupProgress(group: Group): number | null {
   return totalBytes ? bytes / totalBytes : countFinishedFiles(group) / files.total;
 }
 
+function describeFileCounts(group: Group): (string | false)[] {
+  const { files, status, isScheduled } = group;
+  const existing = files.skipped > 0 && `${files.skipped.toLocaleString()} already there`;
+  if (status !== 'done')
+    return [
+      files.total > 0 && `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}`,
+      existing,
+    ];
+  if (!existing) return [formatCount(files.total, isScheduled ? 'new file' : 'file')];
+  return [files.done > 0 ? `${files.done.toLocaleString()} new` : 'Nothing new', existing];
+}
+
 /** Returns the short details for a group's status line. `bytesPerSecond` is null if the speed is unknown or stale. */
-export function groupDetails(group: Group, bytesPerSecond: number | null): string[] {
-  const { status, files, bytes, totalBytes, destination, folder, endedAt, paused, waitingFor, leftOutCount } = group;
+export function groupDetails(group: Group, bytesPerSecond: number | null, now = Date.now()): string[] {
+  const { files, bytes, totalBytes, destination, folder, endedAt, paused, waitingFor, leftOutCount, nextAttemptAt } =
+    group;
   const speed = !endedAt && !paused && bytesPerSecond;
-  const isDone = status === 'done';
+  const wait = waitingFor?.reason !== 'group' && describeWait(waitingFor);
+  const isRetrying = isStalled(group, bytesPerSecond);
+  const showsDueTime = !wait && (isRetrying || waitingFor?.reason === 'start_time');
   return [
-    files.total > 0 &&
-      (isDone
-        ? formatCount(files.total, 'file')
-        : `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}`),
+    ...describeFileCounts(group),
     leftOutCount > 0 && `${leftOutCount.toLocaleString()} left out`,
     totalBytes && !endedAt ? `${formatBytes(bytes)} of ${formatBytes(totalBytes)}` : bytes > 0 && formatBytes(bytes),
     speed && formatSpeed(speed),
     speed && totalBytes && totalBytes > bytes && `${formatDuration(((totalBytes - bytes) / speed) * 1000)} left`,
-    waitingFor && waitingFor.reason !== 'group' && (TIMED_WAIT_LABELS[waitingFor.reason] ?? describeWait(waitingFor)),
+    wait,
+    showsDueTime && nextAttemptAt && describeDueTime(isRetrying ? 'Next attempt' : 'Starts', nextAttemptAt, now),
     files.failed > 0 && `${files.failed.toLocaleString()} failed`,
-    files.skipped > 0 && `${files.skipped.toLocaleString()} there already`,
-    destination ? `to ${[destination, folder].filter(Boolean).join('/')}` : folder && `in ${folder}`,
+    `to ${formatLocation(destination, folder)}`,
     endedAt && formatDateTime(endedAt),
   ].flatMap((detail) => detail || []);
 }
 
-export function explainGroupState({ error, cancelReason, status }: Group): string | null {
-  if (cancelReason && cancelReason !== 'user') return explainCancellation(cancelReason);
-  return error && !cancelReason ? `${error.message}${status === 'listing' ? ' Towline will try again.' : ''}` : null;
+export function explainGroupState(group: Group, bytesPerSecond: number | null): string | null {
+  const { error, cancelReason, status, retryError, paused, firstFailure } = group;
+  if (cancelReason) return explainCancellation(cancelReason);
+  if (error) return `${error.message}${status === 'listing' ? ' Towline will try again.' : ''}`;
+  if (!paused && isStalled(group, bytesPerSecond)) return retryError?.message ?? null;
+  return firstFailure && `${firstFailure.name}: ${firstFailure.error.message}`;
 }

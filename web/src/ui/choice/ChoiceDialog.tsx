@@ -19,7 +19,7 @@ import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOption
 import { toast } from '../Toasts.tsx';
 import { FileTree } from './FileTree.tsx';
 import { FollowDialog } from './FollowDialog.tsx';
-import { sumSizes, type TreeNode } from './file-tree.ts';
+import { newestFirst, sumSizes, type TreeNode } from './file-tree.ts';
 import { filterMatcher, MAX_FILTER_LENGTH } from './filter.ts';
 import { SelectionSummary } from './SelectionSummary.tsx';
 import { type FileSelection, selectionToFollowSettings, selectVisibleItems, withNodeSelected } from './selection.ts';
@@ -34,6 +34,8 @@ interface ChoiceProps {
   target?: Pick<GroupRequestInput, 'destination' | 'folder' | 'startAt' | 'ifExists'>;
   /** A prompt to show above the files. */
   children?: ReactNode;
+  /** A button to show below the settings, which does something else with the link. */
+  alternative?: ReactNode;
   /** Called after the files have been submitted or a schedule has been created, before the dialog closes. */
   onSubmitted?(): void;
   onClose(): void;
@@ -50,7 +52,8 @@ function IncompletePreviewNotices({ preview, isAllSelected }: { preview: Preview
       {problem && (
         <Notice tone="warn">
           {problem}
-          {!isAllSelected && ' You get only the ticked files, and nothing from a part that was not listed.'}
+          {!isAllSelected &&
+            ' Only the selected files will be downloaded, and none from the part that could not be listed.'}
         </Notice>
       )}
       {leftOutCount > 0 && (
@@ -61,8 +64,8 @@ function IncompletePreviewNotices({ preview, isAllSelected }: { preview: Preview
       )}
       {total > items.length && (
         <p className="quiet">
-          Only the first {items.length.toLocaleString()} files can be filtered and ticked. With all of them ticked, you
-          get all {total.toLocaleString()}.
+          Only the first {items.length.toLocaleString()} files can be filtered and selected. If you select all of them,
+          all {total.toLocaleString()} files are downloaded.
         </p>
       )}
     </>
@@ -74,6 +77,7 @@ function ChoiceForm({
   source,
   url,
   target = {},
+  alternative,
   onSubmitted,
   onClose,
 }: ChoiceProps & { preview: Preview }): ReactNode {
@@ -94,8 +98,8 @@ function ChoiceForm({
   const space = useApiQuery('space', { query: { location: destination } }, { enabled: isOnServer }).data;
   const visibleItems = useMemo(() => {
     const matches = filterMatcher(filter);
-    return items.filter(({ path }) => matches(path));
-  }, [items, filter]);
+    return (kind === 'feed' ? newestFirst(items) : items).filter(({ path }) => matches(path));
+  }, [kind, items, filter]);
   const selection = manualSelection ?? selectVisibleItems(visibleItems);
   const selectedItems = items.filter(({ path }) => selection.paths.has(path));
   const visibleItemSet = new Set(visibleItems);
@@ -104,8 +108,8 @@ function ChoiceForm({
   const filterField = useRef<HTMLInputElement>(null);
   useEffect(() => filterField.current?.focus({ preventScroll: true }), []);
 
-  function selectNode(node: Pick<TreeNode, 'path' | 'items'>, isSelected: boolean): void {
-    setManualSelection(withNodeSelected(selection, node, isSelected));
+  function selectNodes(changes: [node: Pick<TreeNode, 'path' | 'items'>, isSelected: boolean][]): void {
+    setManualSelection(changes.reduce((current, change) => withNodeSelected(current, ...change), selection));
   }
 
   function finish(): void {
@@ -115,7 +119,7 @@ function ChoiceForm({
 
   async function submitSelection(values: FormValues, { key, submitter }: Submission): Promise<void> {
     const submitMode = canDownloadNow && submitter !== 'queue' ? 'now' : 'queue';
-    if (selectedItems.length === 0 && !(isAllSelected && problem)) throw new Error('Tick at least one file.');
+    if (selectedItems.length === 0 && !(isAllSelected && problem)) throw new Error('Select at least one file.');
     // A checksum without a file name is accepted only for a single chosen file.
     const requestsAllFiles = isAllSelected && !(hasChecksum && total === 1 && !problem);
     const request = {
@@ -128,7 +132,7 @@ function ChoiceForm({
     };
     const group = await submitGroup(request, submitMode, key);
     if (source.from || (submitMode === 'now' && group.mode === 'background'))
-      toast(`${name} is on its way. See it under Downloads.`);
+      toast(`${name} is queued. You can see its progress under Downloads.`);
     finish();
   }
 
@@ -136,6 +140,7 @@ function ChoiceForm({
     <>
       <Button
         icon={Rss}
+        title="Download new files automatically"
         onClick={({ currentTarget: { form } }) => setFollowSettings(form && readSettings(readFormValues(form)))}
       >
         Follow
@@ -161,15 +166,15 @@ function ChoiceForm({
         onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
       />
       {items.length > 0 ? (
-        <FileTree items={visibleItems} selectedPaths={selection.paths} onSelect={selectNode} />
+        <FileTree items={visibleItems} selectedPaths={selection.paths} onSelect={selectNodes} />
       ) : (
         <p className="quiet">No files were found.</p>
       )}
       {hiddenSelectedItems.length > 0 && (
         <div className="cluster spread">
-          <p className="quiet">The filter hides {formatCount(hiddenSelectedItems.length, 'ticked file')}.</p>
-          <Button className="plain" onClick={() => selectNode({ path: '', items: hiddenSelectedItems }, false)}>
-            Untick hidden files
+          <p className="quiet">The filter hides {formatCount(hiddenSelectedItems.length, 'selected file')}.</p>
+          <Button className="plain" onClick={() => selectNodes([[{ path: '', items: hiddenSelectedItems }, false]])}>
+            Deselect hidden files
           </Button>
         </div>
       )}
@@ -184,7 +189,7 @@ function ChoiceForm({
         {(locationOptions.length > 1 || destination) && (
           <SelectField
             name="destination"
-            label="To"
+            label="Save to"
             options={including(locationOptions, destination)}
             value={destination}
             onChange={({ target: { value } }) => setDestination(value)}
@@ -205,6 +210,7 @@ function ChoiceForm({
         />
       </div>
       {from && <AfterFetchFields />}
+      {alternative && <div>{alternative}</div>}
       {followSettings && (
         <FollowDialog
           settings={{
@@ -236,16 +242,17 @@ function ChoiceForm({
 export function ChoiceDialog({ children, ...props }: ChoiceProps): ReactNode {
   const fetchOnceOptions = {
     gcTime: 0,
-    staleTime: Number.POSITIVE_INFINITY,
+    staleTime: 'static' as const,
     retry: false,
     placeholderData: keepPreviousData,
   };
   const { data, error } = useApiQuery('previewGroup', { body: props.source }, fetchOnceOptions);
   return (
-    <Dialog title={data ? `Choose from ${data.name}` : 'Choose files'} wide onClose={props.onClose}>
+    <Dialog title={data ? `Choose files from ${data.name}` : 'Choose files'} wide onClose={props.onClose}>
       {children}
       {!data && !error && <Notice tone="busy">Listing the files…</Notice>}
       <ErrorNotice error={error} />
+      {error && !data && props.alternative && <div>{props.alternative}</div>}
       {data && <ChoiceForm preview={data} {...props} />}
     </Dialog>
   );

@@ -12,17 +12,20 @@ import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useConnections, useIsOnServer } from '../../api/connections.ts';
 import { useApiQuery } from '../../api/hooks.ts';
-import { dismissTransfer } from '../../api/overview.ts';
+import { discardTransfer, refreshTransfers } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
 import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
 import { FormFields, readFields } from '../FormFields.tsx';
 import type { FormValues } from '../form-values.ts';
-import { formatCount, formatDateTime, LOCAL_TIME_ZONE } from '../format.ts';
+import { formatCount, formatDateTime, formatLocation, LOCAL_TIME_ZONE } from '../format.ts';
 import { NoChannelNotice } from '../NoChannelNotice.tsx';
 import { Notice } from '../Notice.tsx';
 import { readTeam, TeamField } from '../Team.tsx';
 import { toast } from '../Toasts.tsx';
+
+/** How many of a podcast's latest episodes the first run downloads by default. */
+const LATEST_EPISODES = 3;
 
 const FIELDS = formFieldsOf(scheduleSettingsSchema);
 
@@ -41,9 +44,9 @@ function readInterval(typed: string): string {
 interface FollowDialogProps {
   /** If `firstRun` is not set, the dialog shows a field for it. */
   settings: Omit<ScheduleSettingsInput, 'cron' | 'timezone'>;
-  /** The id of the failed transfer whose login and headers the schedule inherits. That transfer is then dismissed. */
+  /** The id of the failed transfer whose login and headers the schedule inherits. That transfer is then deleted. */
   transfer: string | undefined;
-  preview: Pick<Preview, 'problem' | 'leftOut' | 'hasChecksum'>;
+  preview: Pick<Preview, 'kind' | 'problem' | 'leftOut' | 'hasChecksum'>;
   selectedCount: number;
   onFollowed(): void;
   onClose(): void;
@@ -64,14 +67,13 @@ export function FollowDialog({
       name: 'cron',
       label: 'Check every',
       required: true,
-      hint: 'An interval such as “4 hours”, a time of day, or cron.',
+      hint: 'An interval such as “4 hours”, a time of day such as 06:00, or a cron expression.',
     },
     ...(settings.firstRun ? [] : [FIELDS.firstRun]),
-    FIELDS.include,
-    FIELDS.exclude,
     ...(useIsOnServer(settings.destination) ? [FIELDS.keepLast] : []),
   ];
-  const destinationPath = [settings.destination ?? 'My files', settings.folder].filter(Boolean).join('/');
+  const patternFields = [FIELDS.include, FIELDS.exclude];
+  const destinationPath = formatLocation(settings.destination, settings.folder);
   const { may } = useRights();
   const [destinationConnection, sourceConnection] = [settings.destination, settings.from].map((name) =>
     connections.find((connection) => connection.name === name),
@@ -90,7 +92,7 @@ export function FollowDialog({
   async function follow(values: FormValues, { key }: Submission): Promise<void> {
     const body = {
       ...settings,
-      ...readFields(fields, values),
+      ...readFields([...fields, ...patternFields], values),
       team: readTeam(values),
       follow: true,
       firstRun: settings.firstRun ?? readFirstRun(values),
@@ -102,9 +104,9 @@ export function FollowDialog({
       query: { transfer, runNow: 'true' },
       headers: { 'idempotency-key': key },
     });
-    if (transfer) await dismissTransfer(transfer);
-    refresh('overview', 'listGroupFiles', 'listSchedules');
-    toast(`Following ${name}, now and again at ${formatDateTime(nextRunAt ?? '')}. Its schedule is under Status.`);
+    if (transfer) await discardTransfer(transfer).catch(refreshTransfers);
+    refresh('overview', 'listGroupFiles', 'listSchedules', 'session');
+    toast(`You are now following ${name}. The next check is at ${formatDateTime(nextRunAt ?? '')}.`);
     onFollowed();
   }
   return (
@@ -115,28 +117,37 @@ export function FollowDialog({
       onSubmit={follow}
       onEdit={(values) => setChosenTeam(readTeam(values))}
     >
-      <p className="quiet">
-        {settings.firstRun
-          ? `Towline fetches ${selectedCount > 0 ? formatCount(selectedCount, 'ticked file') : 'nothing'} now, and later each new file, to ${destinationPath}.`
-          : `New files are fetched to ${destinationPath}.`}{' '}
-        The patterns below apply to every run, also the first.
-        {Boolean(settings.include?.length) && ' Your filter has become a pattern, in which [aA] stands for a or A.'}
+      <p>
+        Towline will check for new files regularly and save them in {destinationPath}.
+        {settings.firstRun &&
+          ` The first run downloads ${selectedCount > 0 ? formatCount(selectedCount, 'selected file') : 'nothing'}.`}
       </p>
       {preview.problem && (
         <Notice tone="warn">
-          {preview.problem} Runs fail while a part cannot be listed.{' '}
+          {preview.problem} Each run will fail for as long as a part cannot be listed.{' '}
           {preview.leftOut[0]?.path
             ? 'To follow the rest, add that part under Exclude.'
-            : 'To follow the rest, accept the failed run in the row of the schedule.'}
+            : 'To follow the rest, accept the failed run on the Schedules page.'}
         </Notice>
       )}
       {preview.hasChecksum && (
         <Notice tone="warn">
-          A schedule cannot use the checksum that you gave. It verifies files only by a SHA256SUMS file among them, or
-          by the checksums in their listing.
+          A schedule cannot use the checksum that you entered. A schedule verifies files only with a SHA256SUMS file in
+          the same folder, or with checksums that the site lists.
         </Notice>
       )}
-      <FormFields fields={fields} stored={{ ...settings, cron: '6 hours' }} />
+      <FormFields
+        fields={fields}
+        stored={{ ...settings, cron: '6 hours', firstRun: preview.kind === 'feed' ? String(LATEST_EPISODES) : 'all' }}
+      />
+      <details open={Boolean(settings.include?.length || settings.exclude?.length || preview.problem)}>
+        <summary>Include or exclude files by name</summary>
+        <p className="quiet">
+          These patterns apply to every run, including the first.
+          {Boolean(settings.include?.length) && ' Your filter was converted to a pattern, in which [aA] means a or A.'}
+        </p>
+        <FormFields fields={patternFields} stored={settings} />
+      </details>
       {canBelongToTeam && <TeamField team={destinationConnection.team} />}
       <NoChannelNotice team={chosenTeam === undefined ? defaultTeam : chosenTeam} />
       {warning && <Notice tone="warn">{warning}</Notice>}

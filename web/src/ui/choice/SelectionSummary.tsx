@@ -21,18 +21,18 @@ export function SelectionSummary({
   if (bytes > freeBytes)
     return (
       <Notice tone="warn">
-        {amount} That does not fit: {free}.
+        {amount} There is not enough space: only {free}.
       </Notice>
     );
   if (!allSizesKnown)
     return (
       <Notice tone="idle">
-        {amount} The site does not give every size; {free}.
+        {amount} The site does not list the size of every file. {free}.
       </Notice>
     );
   return (
     <Notice tone="good">
-      {amount} That fits: {free}.
+      {amount} There is enough space: {free}.
     </Notice>
   );
 }

@@ -32,10 +32,26 @@ export function buildTree(items: PreviewItem[]): TreeNode {
   return root;
 }
 
-/** Returns the visible rows in display order, with folders before files. */
-export function flattenTree({ children }: TreeNode, isOpen: (folder: TreeNode) => boolean): TreeNode[] {
-  const nodes = [...children.values()].sort((a, b) => Math.sign(b.children.size) - Math.sign(a.children.size));
-  return nodes.flatMap((node) => [node, ...(node.children.size > 0 && isOpen(node) ? flattenTree(node, isOpen) : [])]);
+/** Returns a folder's entries in display order, with folders before files. */
+export function entriesOf({ children }: TreeNode): TreeNode[] {
+  return [...children.values()].sort((a, b) => Math.sign(b.children.size) - Math.sign(a.children.size));
+}
+
+/** Returns the visible rows in display order. */
+export function flattenTree(folder: TreeNode, isOpen: (folder: TreeNode) => boolean): TreeNode[] {
+  return entriesOf(folder).flatMap((node) => [
+    node,
+    ...(node.children.size > 0 && isOpen(node) ? flattenTree(node, isOpen) : []),
+  ]);
+}
+
+/**
+ * Sorts by the date at the start of each episode's name. Episodes without a date come last. Within a day, the order of
+ * the RSS feed applies, which the server has reversed.
+ */
+export function newestFirst(episodes: PreviewItem[]): PreviewItem[] {
+  const dayOf = ({ path }: PreviewItem): string => /^\d{4}-\d\d-\d\d/.exec(path)?.[0] ?? '';
+  return episodes.toReversed().sort((a, b) => dayOf(b).localeCompare(dayOf(a)));
 }
 
 export function sumSizes(items: PreviewItem[]): number {

@@ -1,6 +1,6 @@
 import type { PlannedRun } from '@towline/shared';
 import type { ReactNode } from 'react';
-import { formatDateTimeInZone } from '../../ui/format.ts';
+import { formatDateTime } from '../format.ts';
 
 export function PlannedRuns({
   title,
@@ -20,13 +20,13 @@ export function PlannedRuns({
             <div className="grow">
               <code>{source}</code>
               <p className="quiet">
-                {formatDateTimeInZone(dueAt, timezone)} · {skipped ?? `to ${target}`}
+                {formatDateTime(dueAt, timezone)} · {skipped ?? `to ${target}`}
               </p>
             </div>
             {skipped && <span className="badge idle">Skipped</span>}
           </li>
         ))}
-        {runs.length === 0 && <li className="quiet">There are none.</li>}
+        {runs.length === 0 && <li className="quiet">There are no runs.</li>}
       </ul>
     </section>
   );

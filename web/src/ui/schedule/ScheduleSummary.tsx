@@ -1,0 +1,63 @@
+import type { Run, Schedule } from '@towline/shared';
+import type { ReactNode } from 'react';
+import { capitalize, formatCount, formatDateTime, formatLocation, joinDetails } from '../format.ts';
+import type { Tone } from '../Notice.tsx';
+import { toOptionValue } from '../Team.tsx';
+import { describeTiming, zoneOf } from '../timing.ts';
+
+const RUN_STATES: Record<Run['state'], [string, Tone]> = {
+  waiting: ['Checking for files', 'busy'],
+  fetching: ['Transferring', 'busy'],
+  done: ['Done', 'good'],
+  unchanged: ['Nothing new', 'good'],
+  nothing: ['No file found', 'warn'],
+  failed: ['Failed', 'bad'],
+  merged: ['Merged into the next run', 'idle'],
+  cancelled: ['Cancelled', 'idle'],
+};
+
+export function RunBadge({ run }: { run: Pick<Run, 'state'> }): ReactNode {
+  const [label, tone] = RUN_STATES[run.state];
+  return <span className={`badge ${tone}`}>{label}</span>;
+}
+
+/** Describes the state of a schedule: disabled, or the result of its last failed or latest run. */
+export function ScheduleBadge({ schedule: { enabled, failing, lastRun } }: { schedule: Schedule }): ReactNode {
+  const run = failing ?? lastRun;
+  return enabled ? run && <RunBadge run={run} /> : <span className="badge idle">Disabled</span>;
+}
+
+export function describeRunFiles({ follow, from }: Schedule, { state, files }: Run): string | null {
+  return state === 'done' ? formatCount(files, follow || from ? 'new file' : 'file') : null;
+}
+
+function describeSource(schedule: Schedule): string {
+  const { url, from, fromFolder, pattern, follow } = schedule;
+  if (url) return `${follow ? 'Follows' : 'Downloads'} ${url}`;
+  const files = pattern === '*' ? 'new files' : `new ${pattern} files`;
+  return `Fetches ${files} from ${formatLocation(toOptionValue(schedule, from), fromFolder)}`;
+}
+
+/** Says what a schedule fetches, where the files go, and when it runs. All times are in the schedule's time zone. */
+export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode {
+  const { nextRunAt, lastRun, destination, folder, keepLast, problem, failing } = schedule;
+  const lastFiles = lastRun && describeRunFiles(schedule, lastRun);
+  const note = ((schedule.isIncomplete || schedule.changedTo) && lastRun?.note) || failing?.note;
+  return (
+    <>
+      <p className="quiet">
+        {describeSource(schedule)} to {formatLocation(toOptionValue(schedule, destination), folder)}
+      </p>
+      <p className="quiet">
+        {joinDetails([
+          capitalize(describeTiming(schedule)),
+          keepLast && `keeps the newest ${formatCount(Number(keepLast), 'file')}`,
+          lastRun && `last run ${formatDateTime(lastRun.dueAt, zoneOf(schedule))}${lastFiles ? ` (${lastFiles})` : ''}`,
+          nextRunAt && `next run ${formatDateTime(nextRunAt, zoneOf(schedule))}`,
+        ])}
+      </p>
+      {problem && <p className="row-note">{problem}</p>}
+      {note && <p className="row-note">{note}</p>}
+    </>
+  );
+}
