@@ -25,6 +25,8 @@ const ONLY_IN_FULL_MATRIX = [
   'test/cluster/{browser,key-and-restore-detection,outages}.test.ts',
   'test/app/cli/{installing,lost-database,postgres-tls}.test.ts',
   'test/schedules/rewritten.test.ts',
+  // The steps of the manual's guides.
+  'test/browser/guides.test.ts',
   // A comparison with the real aria2.
   'test/api/aria2-differential.test.ts',
   // A second browser, and a second server for a protocol.

@@ -48,7 +48,7 @@ export const rootFolderField = field(
   {
     label: 'Root folder',
     role: 'place',
-    placeholder: "The account's home folder",
+    placeholder: 'Home folder',
   },
 );
 

@@ -23,7 +23,7 @@ export const folder = {
         .default(''),
       {
         label: 'File mode',
-        placeholder: 'Default (from the umask)',
+        placeholder: 'From the umask',
         hint: 'For example, 664. New folders get the matching mode.',
       },
     ),

@@ -30,7 +30,7 @@ export function formatDateTime(iso: string, timeZone = LOCAL_TIME_ZONE): string 
   };
   formatsByZone.set(timeZone, formats);
   const date = new Date(iso);
-  const isToday = formats.date.format(date) === formats.date.format();
+  const isToday = formats.date.format(date) === formats.date.format(new Date());
   return (isToday ? formats.time : formats.dateAndTime).format(date);
 }
 

@@ -91,7 +91,7 @@ export function FilesPage(): ReactNode {
         <>
           <search className="files-search hidden-labels">
             <SearchField
-              placeholder="Search this folder"
+              placeholder="Search"
               value={search}
               onSearch={(words) => updateQueryAndResetPage({ search: words })}
             />

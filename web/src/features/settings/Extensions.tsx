@@ -44,12 +44,14 @@ export function Extensions(): ReactNode {
               autoFocus
             />
           </div>
-          <p className="quiet">Some extensions ask for the parts of the address separately:</p>
-          <div className="columns">
-            {addressParts(address).map(([label, value]) => (
-              <CopyField key={label} label={label} value={value} />
-            ))}
-          </div>
+          <details>
+            <summary>The address in parts, for extensions with separate fields</summary>
+            <div className="columns">
+              {addressParts(address).map(([label, value]) => (
+                <CopyField key={label} label={label} value={value} />
+              ))}
+            </div>
+          </details>
         </>
       )}
       {isDialogOpen && (

@@ -34,7 +34,7 @@ function describeEvent({ type, attempt, bytes, error, reason }: HistoryEvent): s
 export function Timeline({ events }: { events: HistoryEvent[] }): ReactNode {
   const numbered = events.map((event, number) => ({ ...event, number }));
   return (
-    <ol className="facts timeline">
+    <ol className="facts">
       {numbered.slice(-MAX_EVENTS_SHOWN).map((event) => (
         <li key={event.number}>
           <time className="quiet" dateTime={event.at}>

@@ -46,7 +46,8 @@ export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode
   return (
     <>
       <p className="quiet">
-        {describeSource(schedule)} to {formatLocation(toOptionValue(schedule, destination), folder)}
+        {describeSource(schedule)} {schedule.url && schedule.follow ? 'and saves new files in' : 'to'}{' '}
+        {formatLocation(toOptionValue(schedule, destination), folder)}
       </p>
       <p className="quiet">
         {joinDetails([
