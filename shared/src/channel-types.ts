@@ -18,7 +18,7 @@ const common = {
   events: eventsSchema
     .optional()
     .describe(
-      'The alert types to receive. Defaults to all failures, and for e-mail also the daily summary. An alert about a missing file is sent even if no channel subscribes to it.',
+      'The alert types to receive. Defaults to every type except transfer.done, file.saved and summary.daily. An e-mail channel also gets summary.daily. An alert about a problem is sent even if no channel subscribes to its type.',
     ),
 };
 const url = parsedTextSchema(limits.urlLength, (text) => readWebLink(text).href);

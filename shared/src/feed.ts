@@ -53,7 +53,7 @@ const feedFields = z.strictObject({
         ['folder', 'Checking the folder'],
         ['transfers', "Counting Towline's transfers to the folder"],
       ],
-      hint: 'Choose transfers if another program removes the files as soon as they arrive.',
+      hint: 'Count transfers only if Towline itself puts the files in this folder, and another program removes them quickly.',
     },
   ),
   every: durationText('1s', '366d')

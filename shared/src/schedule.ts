@@ -135,7 +135,10 @@ const scheduleFieldsSchema = z.strictObject({
       .describe('How long to keep checking for a file that is not available yet.'),
     { label: 'Wait for a late file for up to', kind: 'duration' },
   ),
-  askEvery: field(durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY), { label: 'Check every', kind: 'duration' }),
+  askEvery: field(durationText('1s', '1d').prefault(DEFAULT_ASK_EVERY), {
+    label: 'While waiting, check again every',
+    kind: 'duration',
+  }),
   alertIfNothing: field(z.boolean().default(true), { label: 'Alert if a run finds no files' }),
 });
 
@@ -184,7 +187,7 @@ export const scheduleSchema = z.looseObject({
   isIncomplete: z
     .boolean()
     .describe('True if part of the listing cannot be read. Runs fail until the incomplete listing is accepted.'),
-  unheard: z.boolean().describe('True if no channel would receive alerts about this expected file.'),
+  unheard: z.boolean().describe('True if no channel would receive alerts about this schedule.'),
   warning: warningSchema,
 });
 

@@ -75,6 +75,7 @@ test('Follow fetches the 2 ticked episodes out of 60, and an episode that was pu
   const site = await podcastOf(titles);
   await downloadNow(page, `${site.url}/feed.xml`);
   await dialog.getByText('All', { exact: true }).click();
+  await dialog.getByLabel('Filter').fill('ep 3.');
   await toggleFile(dialog, /Ep 3\./);
   await dialog.getByLabel('Filter').fill('ep 40');
   await toggleFile(dialog, /Ep 40\./);

@@ -110,7 +110,7 @@ test('validation errors appear next to their fields in plain words, and forms ac
     await errorBeside(field('Name')),
     await errorBeside(field('Holidays')),
     await accessibilityFaults(page),
-  ]).toEqual(['This must have at most 64 characters.', 'A date looks like 2027-01-31.', []]);
+  ]).toEqual(['This must have at most 64 characters.', 'Enter a date such as 2027-01-31.', []]);
   await fillIn(dialog, { Name: 'Sales', Holidays: '' }, 'Save');
   await rowOf(page, 'by 18:30 UTC every day, or up to 30 minutes later').waitFor();
 

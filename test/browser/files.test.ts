@@ -56,7 +56,7 @@ fullMatrixTest('bytes kept for a retry are shown next to the quota, and can be d
   await ann.call('changeUser', { id: ann.id, body: { quotaBytes: 500_000 } });
   await ann.download(`${site.url}/expired.bin`);
   const { id } = await ann.download(`${site.url}/wanted.bin`);
-  await rowOf(page, 'Stopped transfers use 307 kB').getByRole('link', { name: 'Free up space' }).click();
+  await rowOf(page, 'Stopped transfers keep 307 kB').getByRole('link', { name: 'Free up space' }).click();
   await page.getByText('0 B used of 500 kB · 307 kB kept for retries · 193 kB free').waitFor();
   await button(page, '307 kB kept for retries').click();
   await dialog.getByLabel('expired.bin').waitFor();

@@ -26,7 +26,7 @@ test('a pasted directory index downloads only the ticked files, and a repeat ski
   });
   async function choose() {
     await downloadNow(page, `${url}/data/`);
-    await dialog.getByText('4 files, 4 B. There is enough space').waitFor();
+    await dialog.getByText('4 files, 4 B, to My files/data. There is enough space').waitFor();
     await dialog.getByLabel('Filter').fill('*.csv');
     await toggleFile(dialog, 'old/');
   }

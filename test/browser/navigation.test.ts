@@ -34,7 +34,7 @@ test('Schedules and Expected files appear in the navigation only for a user who 
     body: { name: 'Talk', url: `${site.url}/`, follow: true, cron: distantCron(), timezone: 'UTC' },
   });
   await goTo(page, 'Downloads');
-  await page.getByText('Following Talk. The next check is at').waitFor();
+  await page.getByText('Following Talk · next check').waitFor();
   expect(await pagesOf(page)).toEqual([
     'Downloads',
     'Files',
@@ -158,4 +158,39 @@ fullMatrixTest('a business key is offered for a partner, but not for a server fo
   await page.getByLabel('Business key').waitFor();
   await page.getByLabel('Save to').selectOption('ops/bank');
   await page.getByLabel('Business key').waitFor({ state: 'detached' });
+});
+
+test('on a phone, a new download is scrolled into view, and a folder with a start time opens its preview', async () => {
+  const { page, dialog, ann } = await setUp();
+  const site = await startIndex({ 'd/a': 'a', 'd/b': 'b' });
+  await page.setViewportSize(PHONE);
+  await button(page, 'Options').click();
+  await fillIn(page, { 'Paste a link': `${site.url}/d/a` }, 'Queue');
+  const barTop = (await button(page, 'More').boundingBox()).y;
+  await expect
+    .poll(() =>
+      rowOf(page, 'Done')
+        .boundingBox()
+        .then(({ y, height }) => y + height),
+    )
+    .toBeLessThan(barTop);
+
+  await fillIn(page, { 'Paste a link': `${site.url}/d/`, 'Start at': '2999-01-01T22:00' }, 'Queue');
+  await button(dialog, 'Follow').click();
+  await dialog.getByText('The first run starts now.').waitFor();
+  for (const name of ['Cancel', 'Queue']) await button(dialog, name).click();
+  await rowOf(page, /Scheduled · 0.of 2.files · Starts at 1.Jan 2999/).waitFor();
+  expect(ann.files()).toEqual(['a']);
+});
+
+fullMatrixTest('editing an expected file that has no time zone keeps its dates in UTC', async () => {
+  const { server, ann } = await setUp();
+  const { id } = await ann.call('addFeed', {
+    body: { name: 'Sales', pattern: 'a_{date}.csv', every: '1d', owner: 'me' },
+  });
+  const { page } = await openSignedIn(server.url, { timezoneId: 'America/Los_Angeles' });
+  await goTo(page, 'Expected files');
+  await chooseAction(page, 'Sales', 'Edit');
+  await button(dialogOf(page), 'Save').click();
+  await expect.poll(async () => (await ann.call('getFeed', { id })).timezone).toBe('UTC');
 });

@@ -1,7 +1,7 @@
 // Each row says what it is, where it goes and what it waits for, and offers the action that fixes its failure.
 import { expect, test } from 'vitest';
 import { startScheduling } from '../schedules/schedule-setup.ts';
-import { button, dialogOf, errorBeside, fillIn, openSignedIn, rowOf } from '../support/browser.ts';
+import { button, dialogOf, errorBeside, fillIn, goTo, openSignedIn, rowOf } from '../support/browser.ts';
 import { hashOf, KiB } from '../support/bytes.ts';
 import { numbered, startIndex } from '../support/indexes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
@@ -32,7 +32,7 @@ test('a group that was refused takes a new cookie, but not from a command for an
     visit.headers.cookie === 'id=new' ? visit.file(FILE) : visit.reply(403),
   );
   await ann.downloadGroup({ url: `${site.url}/p[1-3]`, headers: { cookie: 'id=old' } });
-  await rowOf(page, /Failed.*p1: .*403/)
+  await rowOf(page, /Failed.*refused access/)
     .getByRole('button', { name: 'New cookie' })
     .click();
   const field = dialog.getByLabel('cURL command');
@@ -94,4 +94,14 @@ test("a run names its files and its partner, in the schedule's time zone, even a
     .toMatch(
       /last run 1 Jun 2027, 10:00 GMT\+9.*1 Jun 2027, 10:00 GMT\+9\s+Done\s+a.csv, b.csv\s+2 new files · from bank · to My files\/in/s,
     );
+});
+
+fullMatrixTest('a run that waits for a file says how often and how long it checks', async () => {
+  const { server, add, partner, skipTo, rest } = await startScheduling();
+  await partner('bank');
+  await add({ from: 'bank', cron: '0 6 * * *', waitFor: '2h' });
+  await skipTo('2027-06-01T06:01:00Z').then(rest);
+  const { page } = await openSignedIn(server.url);
+  await goTo(page, 'Schedules');
+  await rowOf(page, 'Towline checks again every 5 minutes, for up to 2 hours.').waitFor();
 });

@@ -36,7 +36,7 @@ test('groups set the admin role and team roles at each sign-in, and an account i
   await signInAs('7', '#/history');
   await page.getByRole('heading', { name: 'History' }).waitFor();
   expect(await user()).toMatchObject({ name: 'Zoe-Z', admin: true, teams: [{ name: 'ops', role: 'manager' }] });
-  await expect(ann.call('login', { body: { name: 'Zoe-Z', password: '' } })).rejects.toThrow('is wrong');
+  await expect(ann.call('login', { body: { name: 'Zoe-Z', password: '' } })).rejects.toThrow('is incorrect');
 
   await ann.call('setMember', { id, userName: 'Zoe-Z', body: { role: 'viewer' } });
   accounts[7] = { preferred_username: 'renamed', groups: 'staff' };
@@ -113,7 +113,7 @@ fullMatrixTest(
     await context.clearCookies({ domain: '127.0.0.2' });
     await button(page, 'Link single sign-on').click();
     await answerAs('herself');
-    await page.getByText('Signing on as ann@example.com opens this account.').waitFor();
+    await page.getByText('linked to the single sign-on user ann@example.com.').waitFor();
     await button(page, 'Unlink single sign-on: ann').click();
     await button(page, 'Unlink').click();
     await button(page, 'Link single sign-on').waitFor();

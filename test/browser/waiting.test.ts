@@ -37,7 +37,7 @@ fullMatrixTest("only a manager is offered the option to replace a file on a team
     await expect.poll(() => page.getByRole('button', { name: /^Replace/ }).count()).toBe(mayReplace ? 3 : 0);
 
     await page.getByRole('button', { name: /^Options/ }).click();
-    const ifExists = page.getByLabel('If the file name is taken');
+    const ifExists = page.getByLabel('If the file already exists');
     await ifExists.selectOption('replace');
     await page.getByLabel('Save to').selectOption('ops/bank');
     await expect.poll(() => ifExists.inputValue()).toBe(mayReplace ? 'replace' : 'fail');

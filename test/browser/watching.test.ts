@@ -145,7 +145,7 @@ fullMatrixTest('the page reports a server clock that has gone back, and an admin
   await button(page, 'The clock is correct').click();
   expect(await accessibilityFaults(page)).toEqual([]);
   await button(dialog, 'Continue').click();
-  await page.getByText('The server’s clock has gone back').waitFor({ state: 'detached' });
+  await page.getByText('The server’s clock has moved backwards').waitFor({ state: 'detached' });
   await expect.poll(async () => (await ann.call('listFeeds')).items[0].nextDeadlineAt).toContain('2027-05-20T04:00');
 });
 

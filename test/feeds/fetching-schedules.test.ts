@@ -15,6 +15,7 @@ test('an expected file lists the schedules that fetch it, among those that the u
     'to a parent folder': { url: `${site.url}/d/`, follow: true, destination: 'bank', folder: 'in' },
     'another name': { url: `${site.url}/stock.csv`, destination: 'bank', folder: 'in/{date}', team: 'ops' },
     'another folder': { url: `${site.url}/sales_1.csv`, destination: 'bank', folder: 'out' },
+    'named by the site': { url: `${site.url}/get.php?file=a.csv`, folder: 'in/{date}' },
     'another location': { url: `${site.url}/sales_1.csv`, folder: 'in/{date}' },
   };
   for (const [name, settings] of Object.entries(schedules))
@@ -38,6 +39,6 @@ test('an expected file lists the schedules that fetch it, among those that the u
     'to the folder',
   ]);
   expect(await namesFor(bob, { name: 'b', ...ofTeam })).toEqual(['to the folder']);
-  // The site may name the file differently from its link.
-  expect(await namesFor(ann, { name: 'c', pattern: '*.xml' })).toEqual(['another location']);
+
+  expect(await namesFor(ann, { name: 'c', pattern: '*.xml' })).toEqual(['named by the site']);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withTeam } from '../support/team.ts';
+import { LATER, withTeam } from '../support/team.ts';
 
 async function namesShownTo(user) {
   const { items, groups } = await user.call('overview');
@@ -25,3 +25,21 @@ test("clearing finished transfers changes only the member's own overview, even a
   await deliver(ann, 'later');
   expect([await namesShownTo(cat), await cat.count()]).toEqual([['failed', 'later'], 5]);
 });
+
+test.each([null, 'bank'])(
+  'a cancelled group with a failed file is not cleared (destination %s)',
+  async (destination) => {
+    const { ann, site } = await withTeam();
+    const transfers = [
+      { url: `${site.url}/bad`, checksum: '0'.repeat(64) },
+      { url: `${site.url}/later`, ...LATER },
+    ];
+    const { group: id } = await ann.call('queueBatch', {
+      body: { transfers: transfers.map((request) => ({ ...request, destination })) },
+    });
+    await ann.groupWhen(id, ({ files }) => files.failed === 1);
+    await ann.call('cancelGroup', { id });
+    await ann.call('clearFinished');
+    expect((await ann.call('overview')).groups).toMatchObject([{ id, status: 'cancelled' }]);
+  },
+);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startScheduling } from '../schedules/schedule-setup.ts';
 import { endOf } from '../support/account.ts';
 import { hashOf } from '../support/bytes.ts';
 import { numbered, startIndex } from '../support/indexes.ts';
@@ -86,4 +87,23 @@ test("a teammate cannot replace the cookie of another member's group", async () 
   await expect(ann.call('retryGroup', { id, body: { headers: NEW_COOKIE, site: site.url } })).rejects.toMatchObject({
     code: 'forbidden',
   });
+});
+
+test('after a new name, a checksum list still verifies the file by its earlier name', async () => {
+  const { ann, deliver } = await withPartner('folder');
+  ann.write('a.bin', 'old');
+  const checksum = `${hashOf(INVOICE)}  a.bin\n${hashOf('other')}  c.bin`;
+  const { id } = await deliver('dl?id=1', { destination: null, name: 'a.bin', ifExists: 'fail', checksum });
+  await ann.call('retry', { id, body: { name: 'c.bin', ifExists: 'fail' } });
+  expect(await ann.ended(id)).toMatchObject({ status: 'done', path: 'c.bin', verified: true });
+});
+
+test('a run whose file succeeds under a new name no longer shows the failure', async () => {
+  const [{ ann, add, rest }, site] = [await startScheduling(), await startIndex({ 'a.txt': 'new' })];
+  ann.write('a.txt', 'old');
+  const schedule = await add({ url: `${site.url}/a.txt`, ifExists: 'fail' });
+  expect(await schedule.run()).toBe('failed');
+  await ann.call('retry', { id: (await schedule.runs())[0].transfers[0].id, body: { name: 'b.txt' } });
+  await rest();
+  expect(await schedule.runs()).toMatchObject([{ state: 'done', note: null, transfers: [{ name: 'b.txt' }] }]);
 });

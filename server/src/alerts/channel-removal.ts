@@ -33,7 +33,7 @@ function checkConfirmed(
   const errors: FieldProblem[] = [];
   if (silenced.length > 0 && !confirmations.leaveUnheard) {
     const names = describeUses(silenced, ownersFor(user, 'see')).join('; ');
-    const detail = `"${name}" is the only channel for ${names}. If you remove it without adding another channel, nobody will be notified of their failures.`;
+    const detail = `"${name}" is the only channel for ${names}. Unless you add another channel, nobody will be notified of their failures.`;
     errors.push({ field: 'leaveUnheard', detail });
   }
   if (discarded > 0 && !confirmations.discardWaiting) {

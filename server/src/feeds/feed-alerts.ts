@@ -51,7 +51,9 @@ function recoveryText(feed: FeedRow, { calendar, everyMs }: FeedRules, met: Dead
     everyMs === null
       ? `${arrivalText}, for the due time ${calendar.describe(met.due_at)}.${stillMissingText}`
       : `${arrivalText}.`;
-  return { title: `Expected file ${feed.name} has arrived`, body };
+  const state =
+    everyMs === null && stillMissingText ? 'is arriving again, but an earlier file is still missing' : 'has arrived';
+  return { title: `Expected file ${feed.name} ${state}`, body };
 }
 
 async function alertTextOf(sql: Sql, event: FeedEvent, rules: FeedRules, now: number): Promise<AlertText> {

@@ -30,19 +30,19 @@ function usesFolder(feed: FeedSettings & Owned, schedule: ScheduleSettings & Own
   );
 }
 
+/** A link such as `get?id=7` or `report.php` does not show which name the site gives the file. */
 function namePatternOf({ url, follow, fileName, pattern }: ScheduleSettings): string {
-  return url && !follow ? fileName || nameOf(url.replace(/\?.*/, '')) : pattern;
+  if (!url || follow) return pattern;
+  const nameInLink = nameOf(url);
+  return fileName || (/^[^?]+\.(?!php|aspx?|jsp|cgi)\w+$/.test(nameInLink) ? nameInLink : '*');
 }
 
-/**
- * Returns the schedules that use the feed's folder, and whose file names can match its pattern. If no names match, all
- * schedules that use the folder are returned, because a site may name a file differently from its link.
- */
+/** Returns the schedules that use the feed's folder, and whose file names can match its pattern. */
 export function findFetchingSchedules(feed: Feed, schedules: Schedule[]): Schedule[] {
   const settings = feed as Feed & FeedSettings;
-  const inFolder = (schedules as (Schedule & ScheduleSettings)[]).filter((schedule) => usesFolder(settings, schedule));
-  const byName = inFolder.filter((schedule) =>
-    mayMatchSameName(toAnyDateGlob(namePatternOf(schedule)), toAnyDateGlob(settings.pattern)),
+  return (schedules as (Schedule & ScheduleSettings)[]).filter(
+    (schedule) =>
+      usesFolder(settings, schedule) &&
+      mayMatchSameName(toAnyDateGlob(namePatternOf(schedule)), toAnyDateGlob(settings.pattern)),
   );
-  return byName.length > 0 ? byName : inFolder;
 }

@@ -168,7 +168,7 @@ export class Quotas {
     const sentences = [
       `This file needs ${needed}, but only ${prettyBytes(availableBytes)} of your storage quota is free.`,
       keptBytes > 0 &&
-        `Stopped transfers use ${prettyBytes(keptBytes)} for partial data, which you can delete under Files.`,
+        `Stopped transfers keep ${prettyBytes(keptBytes)} for retries, which you can delete under Files.`,
       reservedBytes > 0 && `Running transfers have reserved ${prettyBytes(reservedBytes)}.`,
       'Free up some space or ask an admin for a larger quota, then retry.',
     ];

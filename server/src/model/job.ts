@@ -110,6 +110,8 @@ export const jobOptionsSchema = z.object({
   previousCopy: earlierFetchSchema.optional(),
   /** The user who chose, in a retry, to replace a file. If absent, the sender made that choice. */
   replacedBy: z.string().optional(),
+  /** The name that was requested before a retry changed it. A checksum list may have the file under that name. */
+  formerName: z.string().optional(),
   /** The requested start time. It is kept here because the row's `due_at` is cleared once the time has passed. */
   startAt: z.number().optional(),
   /** If the link expands to many files, the transfer fails with an error that reports this. */

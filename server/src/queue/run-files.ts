@@ -57,7 +57,8 @@ export async function updateRunsOfTransfer(sql: Sql, row: TransferRow): Promise<
     .execute();
   await sql
     .updateTable('runs')
-    .set({ state: 'fetching', look_at: 0 })
+    // The note of a failed run describes its failure, which may be over now.
+    .set({ state: 'fetching', look_at: 0, note: raw`case when state = 'failed' then null else note end` })
     .where(
       raw<boolean>`(schedule_id, due_at) in (select schedule_id, due_at from run_files where transfer_id = ${row.id})`,
     )

@@ -45,7 +45,10 @@ export class BulkActions {
     return count + (await this.#changeGroups(user, (group) => hasFailed(group) && relistColumns));
   }
 
-  /** A team's transfers are not dismissed, because the other members may not have seen them. See `withoutCleared`. */
+  /**
+   * A cancelled group with failed files stays, because `retryFailed` would retry those files. A team's transfers are not
+   * dismissed, because the other members may not have seen them. See `withoutCleared`.
+   */
   async clearFinished(user: Actor): Promise<number> {
     await this.#queue.database.write(async (sql) => {
       await sql
@@ -55,7 +58,9 @@ export class BulkActions {
         .execute();
       const shown = sql.selectFrom('groups').where('owner_id', '=', user.id).where(isShown);
       const ended = await shown.selectAll().where('ended_at', 'is not', null).execute();
-      const ids = ended.filter((group) => group.cancel_reason || !hasFailures(group)).map(({ id }) => id);
+      const ids = ended
+        .filter((group) => (group.cancel_reason ? group.failed === 0 : !hasFailures(group)))
+        .map(({ id }) => id);
       for (const batch of inBatches(ids, IDS_PER_TRANSACTION))
         await sql.updateTable('groups').set({ dismissed: 1 }).where('id', 'in', batch).execute();
     });
@@ -73,8 +78,11 @@ export class BulkActions {
       .where('cleared_at', '<=', this.#queue.clock.now())
       .execute();
     const clearedAt = new Map(memberships.map(({ team_id, cleared_at }) => [team_id, cleared_at]));
-    const isShownRow = ({ ownerId, status, endedAt }: Transfer | Group): boolean =>
-      !endedAt || status === 'failed' || Date.parse(endedAt) > (clearedAt.get(ownerId) ?? 0);
+    const isShownRow = (row: Transfer | Group): boolean =>
+      !row.endedAt ||
+      row.status === 'failed' ||
+      ('files' in row && row.files.failed > 0) ||
+      Date.parse(row.endedAt) > (clearedAt.get(row.ownerId) ?? 0);
     return { ...overview, items: overview.items.filter(isShownRow), groups: overview.groups.filter(isShownRow) };
   }
 

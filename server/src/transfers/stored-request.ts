@@ -15,7 +15,7 @@ import { z } from 'zod';
 import { toJson } from '../db/json.ts';
 import type { TransferRow } from '../db/schema.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import { checkpointOf, stepColumns } from '../db/transfer-row.ts';
+import { checkpointOf, optionsOf, stepColumns } from '../db/transfer-row.ts';
 import { sanitizeFileName } from '../model/file-name.ts';
 import { type Checkpoint, type LinkSecrets, linkSecretsSchema } from '../model/job.ts';
 import { splitLink } from '../model/link-login.ts';
@@ -97,7 +97,11 @@ export function toRetryChanges(box: SecretBox, row: TransferRow, request: RetryR
   ]);
   const checkpoint = renamedCheckpoint(row, request);
   const changes: RowChanges = {
-    ...(request.name && { ...nameColumns(request.name), checkpoint: toJson(checkpoint) }),
+    ...(request.name && {
+      ...nameColumns(request.name),
+      checkpoint: toJson(checkpoint),
+      options: toJson({ formerName: row.name, ...optionsOf(row) }),
+    }),
     ...(request.allowWebPage !== undefined && { allow_web_page: request.allowWebPage ? 1 : 0 }),
     // Dropping the interrupted commit makes the file be sent as if for the first time.
     ...(request.resend && { resend: 1, ...stepColumns('connection', checkpoint, null) }),

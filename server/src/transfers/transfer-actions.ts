@@ -134,7 +134,9 @@ export class TransferActions {
     checkIsStillRequested(row, request);
     checkLoginIsNotDropped(box, row, request);
     const changes = toRetryChanges(box, row, request);
-    const choice = request.ifExists && ifExistsChanges(row, request.ifExists, user.id);
+    const choice =
+      request.ifExists &&
+      ifExistsChanges({ ...row, options: changes.options ?? row.options }, request.ifExists, user.id);
     await adoptOrphanedTransfers(queue, user, [row.id]);
     await retry({ ...queue, author: user }, [row.id], { ...changes, ...choice }, { isConfirmed: true });
   }

@@ -31,11 +31,13 @@ const confirmationsSchema = z.object({
   discardWaiting: z
     .stringbool()
     .default(false)
-    .describe('Remove the channel even if its unsent messages would be discarded.'),
+    .describe('Remove or move the channel even if its unsent messages would be discarded.'),
   leaveUnheard: z
     .stringbool()
     .default(false)
-    .describe('Remove the channel even if an expected file or schedule would have no channel left for its alerts.'),
+    .describe(
+      'Remove or move the channel even if an expected file or schedule would have no channel left for its alerts.',
+    ),
 });
 
 export type LoopStatus = z.infer<typeof loopSchema>;

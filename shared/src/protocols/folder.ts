@@ -23,6 +23,7 @@ export const folder = {
         .default(''),
       {
         label: 'File mode',
+        isAdvanced: true,
         placeholder: 'From the umask',
         hint: 'For example, 664. New folders get the matching mode.',
       },
@@ -35,6 +36,7 @@ export const folder = {
         .default(''),
       {
         label: 'Group',
+        isAdvanced: true,
         placeholder: "Towline's group",
         hint: 'A group name or number.',
       },

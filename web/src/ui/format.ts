@@ -16,17 +16,19 @@ export function formatSpeed(bytesPerSecond: number): string {
 }
 
 /** Creating a format is slow, so the formats are kept for each time zone. */
-const formatsByZone = new Map<string, Record<'date' | 'time' | 'dateAndTime', Intl.DateTimeFormat>>();
+const formatsByZone = new Map<string | undefined, Record<'date' | 'time' | 'dateAndTime', Intl.DateTimeFormat>>();
 
 /**
  * Formats a date and time with the name of its time zone. The date is omitted if it is today. Pass the time zone of a
  * schedule or an expected file, so that all of its times are shown in the same zone.
  */
-export function formatDateTime(iso: string, timeZone = LOCAL_TIME_ZONE): string {
+export function formatDateTime(iso: string, timeZone?: string): string {
+  // Such times stand next to a due time like "06:00", so they use the same 24-hour clock.
+  const zone = timeZone ? ({ timeZone, hourCycle: 'h23' } as const) : {};
   const formats = formatsByZone.get(timeZone) ?? {
-    date: new Intl.DateTimeFormat(undefined, { ...DATE, timeZone }),
-    time: new Intl.DateTimeFormat(undefined, { ...TIME, timeZone }),
-    dateAndTime: new Intl.DateTimeFormat(undefined, { ...DATE, ...TIME, timeZone }),
+    date: new Intl.DateTimeFormat(undefined, { ...DATE, ...zone }),
+    time: new Intl.DateTimeFormat(undefined, { ...TIME, ...zone }),
+    dateAndTime: new Intl.DateTimeFormat(undefined, { ...DATE, ...TIME, ...zone }),
   };
   formatsByZone.set(timeZone, formats);
   const date = new Date(iso);

@@ -7,7 +7,7 @@ async function run({ json }: { json?: boolean }): Promise<void> {
   const keptIn = await startOver(await localConfig());
   if (json) return printJson({ keptIn });
   console.log(
-    `Created a new, empty database. The old database files and the partial downloads were moved to ${keptIn}.`,
+    `Created a new, empty database. The old database files, the unfinished downloads and the files that were waiting for delivery were moved to ${keptIn}.`,
   );
   console.log("To get back the files in a folder of files/, create an account with that folder's name.");
 }

@@ -171,7 +171,7 @@ export class FetchStep implements Step {
     // A checksum takes precedence over the listed size. This early check only avoids a useless download.
     if (checksums.length === 0 && file.size !== null) checkListedSize(job, file, file.size);
     await this.#checkNameIsFree(wanted, file.size);
-    const names = [file.name, ...file.aliases, job.name ?? file.name];
+    const names = [file.name, ...file.aliases, job.options.formerName ?? job.name ?? file.name];
     const expected = checksums.length === 0 ? [] : await checksumsFor(checksums, names, pathOf(job.source));
     await this.#allowance.expect(presentBytes, file.size === null ? null : file.size - presentBytes);
     return expected;

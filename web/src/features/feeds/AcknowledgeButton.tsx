@@ -29,8 +29,9 @@ export function AcknowledgeButton({ feed }: { feed: Feed }): ReactNode {
           onSubmit={(values) => acknowledging.mutateAsync({ id: feed.id, body: { note: values('note') } })}
         >
           <p>
-            {feed.team ? 'Your team will see that you are handling this alarm, and it' : 'The alarm'} will not be
-            escalated. The alarm ends when the file arrives.
+            {feed.team && 'Your team will see that you are handling this alarm. '}
+            {Boolean(feed.escalateAfter) && 'The alarm will not be escalated. '}
+            The alarm ends when the file arrives.
           </p>
           <TextField name="note" label="Note (optional)" placeholder="I have called the partner." />
         </FormDialog>

@@ -119,7 +119,8 @@ function toForm(feed: Feed): Stored {
     forwardFolder: forwardTo.folder,
   };
   return {
-    timezone: LOCAL_TIME_ZONE,
+    // Without a time zone, the server fills in dates in UTC.
+    timezone: 'UTC',
     ...feed,
     connection: toOptionValue(feed, feed.connection),
     channels: (feed.channels as string[]).map((name) => toOptionValue(feed, name)),

@@ -21,7 +21,7 @@ import { FeedMenu } from './FeedMenu.tsx';
 
 const POLLING_OPTIONS = { refetchInterval: 3000 };
 /** Matches an e-mail address or an international phone number. */
-const CONTACT_METHOD = /([\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d -]{5,}\d)/;
+const CONTACT_METHOD = /([\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d ()/-]{5,}\d)/;
 
 /** Turns the e-mail addresses and phone numbers in a text into links. */
 function Contact({ text }: { text: string }): ReactNode {
@@ -32,7 +32,7 @@ function Contact({ text }: { text: string }): ReactNode {
         {index % 2 === 0 ? (
           part
         ) : (
-          <a href={part.includes('@') ? `mailto:${part}` : `tel:${part.replace(/[ -]/g, '')}`}>{part}</a>
+          <a href={part.includes('@') ? `mailto:${part}` : `tel:${part.replace(/\(0\)|[^+\d]/g, '')}`}>{part}</a>
         )}
       </Fragment>
     ));
@@ -72,7 +72,7 @@ function FetchingSchedules({ feed }: { feed: Feed }): ReactNode {
           <FetchingScheduleRow key={schedule.id} schedule={schedule} feed={feed} />
         ))}
         {data?.items.length === 0 && (
-          <li className="quiet">None of your schedules fetches files from or to this folder.</li>
+          <li className="quiet">None of your schedules fetches a file with this name to or from this folder.</li>
         )}
       </ul>
     </Section>

@@ -1,5 +1,5 @@
 import type { Channel, Feed } from '@towline/shared';
-import { FileClock, FileDown, FileUp, Plus } from 'lucide-react';
+import { FileClock, FileDown, FileUp, Plus, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
@@ -9,12 +9,16 @@ import { Menu, type MenuAction } from '../../ui/Menu.tsx';
 import { NobodyNotifiedNote } from '../../ui/NoChannelNotice.tsx';
 import { EmptyState, ErrorNotice } from '../../ui/Notice.tsx';
 import { expectedFileHref, useSubpage } from '../../ui/route.ts';
+import { SearchField } from '../../ui/SearchField.tsx';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { describeAcknowledgement, describeExpectation, describeFeedState } from './describe-feed.ts';
 import { FeedDialog } from './FeedDialog.tsx';
 import { FeedMenu } from './FeedMenu.tsx';
 import { FeedPage } from './FeedPage.tsx';
 import { ImportDialog } from './ImportDialog.tsx';
+
+const ROWS_PER_PAGE = 50;
+const MAX_WITHOUT_SEARCH = 10;
 
 function FeedRow({ feed, channels }: { feed: Feed; channels: Channel[] }): ReactNode {
   const { id, name, team, problem, acknowledged, unheard } = feed;
@@ -46,7 +50,12 @@ function FeedList(): ReactNode {
   const { data, error } = useApiQuery('listFeeds', {}, { refetchInterval: 5000 });
   const channels = useApiQuery('listChannels', {}).data?.items ?? [];
   const [dialog, setDialog] = useState<'add' | 'import' | null>(null);
-  const missingFirst = data?.items.toSorted((a, b) => Number(b.status === 'missing') - Number(a.status === 'missing'));
+  const [search, setSearch] = useState('');
+  const [limit, setLimit] = useState(ROWS_PER_PAGE);
+  const feeds = data?.items ?? [];
+  const matches = feeds
+    .filter(({ name, pattern }) => `${name} ${pattern}`.toLowerCase().includes(search.trim().toLowerCase()))
+    .sort((a, b) => Number(b.status === 'missing') - Number(a.status === 'missing'));
   return (
     <section className="stack">
       <div className="cluster spread">
@@ -65,6 +74,9 @@ function FeedList(): ReactNode {
         </div>
       </div>
       <ErrorNotice error={error} />
+      {(feeds.length > MAX_WITHOUT_SEARCH || search) && (
+        <SearchField placeholder="Name or pattern" value={search} onSearch={setSearch} />
+      )}
       <div className="card">
         {data?.items.length === 0 && (
           <EmptyState icon={FileClock} title="No expected files">
@@ -72,12 +84,14 @@ function FeedList(): ReactNode {
             missing.
           </EmptyState>
         )}
+        {feeds.length > 0 && matches.length === 0 && <EmptyState icon={Search} title="Nothing found" />}
         <ul className="rows">
-          {missingFirst?.map((feed) => (
+          {matches.slice(0, limit).map((feed) => (
             <FeedRow key={feed.id} feed={feed} channels={channels} />
           ))}
         </ul>
       </div>
+      {matches.length > limit && <Button onClick={() => setLimit(limit + ROWS_PER_PAGE)}>Show more</Button>}
       {dialog === 'add' && <FeedDialog feed={null} onClose={() => setDialog(null)} />}
       {dialog === 'import' && <ImportDialog onClose={() => setDialog(null)} />}
     </section>

@@ -54,7 +54,7 @@ export function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
         name="file"
         label="CSV file"
         type="file"
-        hint="Columns: feed, folder, pattern, due_by, business_days_only, contact. Optional columns: owner, grace, timezone, channels."
+        hint="Required columns: feed (the name of the expected file), pattern and due_by. Optional columns: folder, business_days_only, contact, owner, grace, timezone and channels."
         required
       />
       <TimeZoneField name="timezone" defaultValue={LOCAL_TIME_ZONE} />

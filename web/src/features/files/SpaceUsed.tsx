@@ -73,7 +73,8 @@ export function SpaceUsed({ location }: { location: string }): ReactNode {
   return (
     <div className={`field ${fraction > 0.9 ? 'warn' : 'busy'}`}>
       <p>
-        {formatBytes(usedBytes)} used{quotaBytes !== null && ` of ${formatBytes(quotaBytes)}`} ·{' '}
+        {formatBytes(usedBytes)} used{location && ' on this disk'}
+        {quotaBytes !== null && ` of ${formatBytes(quotaBytes)}`} ·{' '}
         {keptBytes > 0 && (
           <>
             <button type="button" className="text-link kept-link" onClick={() => setIsDialogOpen(true)}>

@@ -82,7 +82,7 @@ export function HistoryPage(): ReactNode {
   const clearHistory = (): unknown =>
     askToConfirm({
       title: 'Clear your whole history?',
-      text: `All finished, failed and cancelled transfers will be deleted from the history, including those that the filters hide. Their partial files are deleted too. Your saved files are not deleted.${isInATeam ? ' The history of your teams is kept.' : ''}`,
+      text: `All finished, failed and cancelled transfers will be deleted from the history, including those that the filters hide. Files that are kept for a retry are deleted too, including complete files that were never delivered. Your saved files are not deleted.${isInATeam ? ' The history of your teams is kept.' : ''}`,
       submitLabel: 'Clear history',
       danger: true,
       run: () => clear.mutateAsync({}),

@@ -97,6 +97,11 @@ export function Options({
         <DateTimeField
           ref={startAt}
           label="Start at"
+          hint={
+            draft.startAt && list.requests.length === 1
+              ? 'For a folder or a podcast, choose its files now with the button below.'
+              : ''
+          }
           beside={<IconButton icon={X} label="Clear the time" onClick={clearStart} />}
           {...bind('startAt')}
         />
@@ -127,7 +132,7 @@ export function Options({
       </div>
       <div className="columns">
         <SelectField
-          label="If the file name is taken"
+          label="If the file already exists"
           options={ifExistsOptions}
           {...bind('ifExists')}
           value={effectiveIfExists(draft, defaultLocation)}

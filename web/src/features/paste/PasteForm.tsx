@@ -1,6 +1,7 @@
 import { type IfExists, isDownloadCommand, readLinkRange, type TransferRequestInput } from '@towline/shared';
 import { useDefaultLocation } from '../../api/session.ts';
 import { getRecentFolders } from './recent-folders.ts';
+import { revealDownloads } from './reveal-downloads.ts';
 import './paste.css';
 import { ArrowDownToLine, ChevronDown, ChevronUp, ListPlus } from 'lucide-react';
 import { type ClipboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
@@ -52,14 +53,21 @@ function isCorrection({ data, inputType }: InputEvent): boolean {
   return data ? !containsLink(data) : /^(delete|history|insertLineBreak)/.test(inputType);
 }
 
+/** Returns why the link's files are shown before the link is submitted, or null if the link is submitted at once. */
+function reasonToChooseFirst({ url, startAt }: TransferRequestInput): string | null {
+  if (readLinkRange(url)) return 'The brackets in this link look like a range of files.';
+  // At the start time, nobody would be there to choose the files.
+  return startAt && url.endsWith('/') ? 'This link looks like a folder.' : null;
+}
+
 export function PasteForm({ userId, isVisible }: { userId: string; isVisible: boolean }): ReactNode {
   const { draft, list, isSending, outcome, change, send } = useDraft(userId);
   const [optionsOpen, setOptionsOpen] = useState(false);
   /** Null until the user tries to submit. Before that, invalid input is treated as unfinished typing. */
   const [formErrors, setFormErrors] = useState<FormErrors | null>(null);
   /**
-   * The link whose files the dialog shows. `submitMode` is set if the user tried to submit a link whose brackets look
-   * like a range, and holds the mode of that submission.
+   * The link whose files the dialog shows. `submitMode` is set if the user tried to submit a link that looks like
+   * several files, and holds the mode of that submission.
    */
   const [choice, setChoice] = useState<{ request: TransferRequestInput; submitMode: SubmitMode | null } | null>(null);
   const locationOptions = useLocationOptions();
@@ -110,10 +118,13 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
       const requests = buildRequests(draft, list, defaultLocation);
       setFormErrors(requests.length > 0 ? null : NO_FORM_ERRORS);
       const [request] = requests;
-      const needsFileChoice = !submitMode || (requests.length === 1 && readLinkRange(request?.url ?? ''));
+      const needsFileChoice = !submitMode || (requests.length === 1 && request && reasonToChooseFirst(request));
       if (request && needsFileChoice) setChoice({ request, submitMode });
       else if (request && submitMode)
-        void send(requests, submitMode).then(([transfer]) => transfer && pasted.watch(transfer.id, draft));
+        void send(requests, submitMode).then(([transfer]) => {
+          if (transfer) pasted.watch(transfer.id, { draft, submitMode });
+          revealDownloads();
+        });
       field.current?.focus();
     } catch (error) {
       const submitErrors = toFormErrors(form, error);
@@ -272,6 +283,7 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
       )}
       {choice && (
         <ChoiceDialog
+          submitMode={choice.submitMode}
           source={{ url: choice.request.url, headers: choice.request.headers, checksum: choice.request.checksum }}
           target={{ ...choice.request, ifExists: (draft.ifExists as IfExists) || undefined }}
           onSubmitted={() => edit((current) => withoutEntries(current, new Set(list.entries)))}
@@ -280,7 +292,7 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
           {choice.submitMode && (
             <Notice tone="idle">
               <div className="cluster spread">
-                The brackets in this link look like a range of files.
+                {reasonToChooseFirst(choice.request)}
                 <Button onClick={submitAsSingleFile}>Download as one file</Button>
               </div>
             </Notice>

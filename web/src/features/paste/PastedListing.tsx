@@ -2,17 +2,24 @@ import { type IfExists, SECOND, type Transfer } from '@towline/shared';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { discardTransfer, refreshTransfers, useOverview } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
+import type { SubmitMode } from '../../api/submit.ts';
 import { TransferChoiceDialog } from '../../ui/choice/TransferChoiceDialog.tsx';
 import type { Draft } from './draft.ts';
+import { revealDownloads } from './reveal-downloads.ts';
 
 /** After this time, the user is probably doing something else, and a dialog would interrupt them. */
 const MAX_WAIT_MS = 30 * SECOND;
 
+interface Submitted {
+  draft: Draft;
+  submitMode: SubmitMode;
+}
+
 interface PastedListing {
   /** The transfer whose files to show, and the draft that it was submitted from. */
-  listing: { transfer: Transfer; draft: Draft } | null;
+  listing: ({ transfer: Transfer } & Submitted) | null;
   /** Call when a single link has been submitted. */
-  watch(transferId: string, draft: Draft): void;
+  watch(transferId: string, submitted: Submitted): void;
   close(): void;
 }
 
@@ -22,7 +29,7 @@ interface PastedListing {
  * is opened, and the transfer's row offers the choice instead.
  */
 export function usePastedListing(isUserWaiting: boolean): PastedListing {
-  const [watched, setWatched] = useState<{ id: string; draft: Draft; until: number } | null>(null);
+  const [watched, setWatched] = useState<{ id: string; submitted: Submitted; until: number } | null>(null);
   const [listing, setListing] = useState<PastedListing['listing']>(null);
   const transfer = useOverview().data?.items.find(({ id }) => id === watched?.id);
   const destination = useRights().destinationOf(transfer ?? { ownerId: '', destination: null });
@@ -32,12 +39,12 @@ export function usePastedListing(isUserWaiting: boolean): PastedListing {
     setWatched(null);
     const mayOpen = isUserWaiting && Date.now() < watched.until && !document.querySelector('dialog[open]');
     if (mayOpen && transfer.error?.code === 'many_files')
-      setListing({ transfer: { ...transfer, destination }, draft: watched.draft });
+      setListing({ transfer: { ...transfer, destination }, ...watched.submitted });
   }, [watched, transfer, destination, isUserWaiting]);
 
   return {
     listing,
-    watch: (id, draft) => setWatched({ id, draft, until: Date.now() + MAX_WAIT_MS }),
+    watch: (id, submitted) => setWatched({ id, submitted, until: Date.now() + MAX_WAIT_MS }),
     close: () => setListing(null),
   };
 }
@@ -49,7 +56,7 @@ interface DialogProps extends NonNullable<PastedListing['listing']> {
 }
 
 /** If the user closes this dialog without choosing, the transfer is deleted and leaves no row behind. */
-export function PastedListingDialog({ transfer, draft, onCancelled, onClose }: DialogProps): ReactNode {
+export function PastedListingDialog({ transfer, draft, submitMode, onCancelled, onClose }: DialogProps): ReactNode {
   const isSubmitted = useRef(false);
   function close(): void {
     onClose();
@@ -60,9 +67,11 @@ export function PastedListingDialog({ transfer, draft, onCancelled, onClose }: D
   return (
     <TransferChoiceDialog
       transfer={transfer}
+      submitMode={submitMode}
       ifExists={(draft.ifExists as IfExists) || undefined}
       onSubmitted={() => {
         isSubmitted.current = true;
+        revealDownloads();
       }}
       onClose={close}
     />

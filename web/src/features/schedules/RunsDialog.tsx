@@ -6,12 +6,13 @@ import { Dialog } from '../../ui/Dialog.tsx';
 import { formatDateTime, formatList, formatLocation, joinDetails } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { detailHref } from '../../ui/route.ts';
-import { describeRunFiles, RunBadge, ScheduleSummary } from '../../ui/schedule/ScheduleSummary.tsx';
+import { describeRunFiles, describeRunNote, RunBadge, ScheduleSummary } from '../../ui/schedule/ScheduleSummary.tsx';
 import { zoneOf } from '../../ui/timing.ts';
 
 /** The sources and destinations are those of the run's transfers, because the schedule may have been edited since. */
 function RunRow({ schedule, run }: { schedule: Schedule; run: ListedRun }): ReactNode {
-  const { dueAt, transfers, files, backfill, note } = run;
+  const { dueAt, transfers, files, backfill } = run;
+  const note = describeRunNote(schedule, run);
   const { destinationOf } = useRights();
   const sources = new Set(transfers.map(({ url }) => decodeURIComponent(new URL(url).host)));
   const destinations = new Set(transfers.map((transfer) => formatLocation(destinationOf(transfer), transfer.folder)));

@@ -79,7 +79,7 @@ export function UnlinkSso({ user, ssoName }: { user: User; ssoName: string }): R
   const unlink = (): unknown =>
     askToConfirm({
       title: 'Unlink single sign-on?',
-      text: `Signing on as ${ssoName} will no longer open the account ${user.name}, so the account will need a password. Its other browsers are signed out, and it loses the team roles that came from sign-on groups.${user.admin ? ' The account stays an admin.' : ''}`,
+      text: `The single sign-on user ${ssoName} will no longer be able to sign in as ${user.name}, so the account will need a password. Its other browsers are signed out, and it loses the team roles that came from single sign-on groups.${user.admin ? ' The account stays an admin.' : ''}`,
       submitLabel: 'Unlink',
       danger: true,
       run: () => unlinking.mutateAsync({ id: user.id }),
@@ -93,14 +93,14 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
       title="Single sign-on"
       description={
         ssoName
-          ? `Signing on as ${ssoName} opens this account.`
+          ? `This account is linked to the single sign-on user ${ssoName}.`
           : 'Link your single sign-on to use it for this account. You cannot sign in with your password while a sign-on group gives you a role.'
       }
       action={
         <div className="cluster">
           {ssoName && <UnlinkSso user={user} ssoName={ssoName} />}
           <Button onClick={() => beginSso({ link: true }).catch(toastError)}>
-            {ssoName ? 'Link another sign-on' : 'Link single sign-on'}
+            {ssoName ? 'Link a different user' : 'Link single sign-on'}
           </Button>
         </div>
       }

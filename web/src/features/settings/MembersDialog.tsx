@@ -88,7 +88,7 @@ export function MembersDialog({
   const remove = ({ name, byGroup }: Member): void =>
     askToRemove(
       name,
-      `${name} immediately loses access to ${team.name}, and their unfinished team transfers are cancelled. Everything that they have set up for the team is kept.${byGroup ? ' They are not added again at their next sign-on.' : ''}`,
+      `${name} immediately loses access to ${team.name}, and their unfinished team transfers are cancelled. Everything that they have set up for the team is kept.${byGroup ? ' They are not added again at their next sign-in.' : ''}`,
       () => removing.mutateAsync({ id: team.id, userName: name }),
     );
   return (
@@ -100,7 +100,7 @@ export function MembersDialog({
               {member.name}
               <p className="quiet">
                 {capitalize(member.role)}
-                {member.byGroup && ', from a sign-on group'}
+                {member.byGroup && ', from a single sign-on group'}
               </p>
             </div>
             {mayManage && (

@@ -59,7 +59,7 @@ function TeamDialog({ team, onClose }: { team: Team | null; onClose(): void }): 
           <TextField
             key={role}
             name={role}
-            label={`Sign-on group for ${role}s`}
+            label={`Single sign-on group for ${role}s`}
             placeholder="None"
             defaultValue={team?.groups[role]}
           />

@@ -34,7 +34,7 @@ const LABELS: Record<string, string> = {
   historyDays: 'Days to keep history',
   summaryAt: 'Time of the daily summary',
   allowHosts: 'Allowed private hosts',
-  groups: 'Sign-on groups',
+  groups: 'Single sign-on groups',
   events: 'Types of alert',
   cron: 'Time',
   every: 'Interval',

@@ -5,8 +5,9 @@ const MESSAGES: Record<SsoOutcome, string> = {
   refused: 'The single sign-on provider did not sign you in.',
   no_group: 'Your single sign-on account is not in the group that may use Towline. Ask an admin.',
   failed: 'Towline could not use the provider’s response. Try again. The cause is in Towline’s log.',
-  taken: 'This sign-on is already linked to another Towline account. An admin can remove that account.',
-  not_admin: 'This sign-on was not linked. It is not in the admin group, so you would have lost your admin role.',
+  taken: 'This single sign-on user is already linked to another Towline account. An admin can remove that account.',
+  not_admin:
+    'The account was not linked. This single sign-on user is not in the admin group, so you would have lost your admin role.',
   not_set_up: 'This server needs its first admin before anyone else can sign in.',
   linked: 'Single sign-on now opens this account.',
   renamed:

@@ -56,8 +56,8 @@ function ClockNotice({ until }: { until: string }): ReactNode {
     <Notice tone="bad">
       <div className="cluster spread">
         <span>
-          The server’s clock has gone back. Schedules and expected files are suspended until the clock is corrected or
-          reaches {formatDateTime(until)} again.
+          The server’s clock has moved backwards. Schedules and expected files are paused until the clock is corrected
+          or reaches {formatDateTime(until)} again.
         </span>
         {isAdmin && <Button onClick={accept}>The clock is correct</Button>}
       </div>

@@ -75,7 +75,7 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
   const now = useNow(group.nextAttemptAt !== null);
   const row = useRef<HTMLLIElement>(null);
   useKeepFocusInRow(row);
-  const { may, teamOf } = useRights();
+  const { may, teamOf, destinationOf } = useRights();
   const Chevron = isExpanded ? ChevronDown : ChevronRight;
   return (
     <li ref={row} className="group">
@@ -107,7 +107,10 @@ export function GroupRow({ group }: { group: Group }): ReactNode {
               fraction={paused ? (groupProgress(group) ?? 0) : groupProgress(group)}
             />
           )}
-          <StatusLine {...{ label, isStale, explanation }} details={groupDetails(group, bytesPerSecond, now)} />
+          <StatusLine
+            {...{ label, isStale, explanation }}
+            details={groupDetails({ ...group, destination: destinationOf(group) }, bytesPerSecond, now)}
+          />
         </div>
         {may('operator', group) && <GroupActions group={group} />}
       </div>

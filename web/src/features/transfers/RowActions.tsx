@@ -5,6 +5,7 @@ import { api, newIdempotencyKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
 import { applyActionResult, dismissTransfer, refreshTransfers } from '../../api/overview.ts';
 import { useMayChangeLink, useRights } from '../../api/rights.ts';
+import { useSession } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { TransferChoiceDialog } from '../../ui/choice/TransferChoiceDialog.tsx';
@@ -13,7 +14,7 @@ import { detailHref, pageHref, replaceRoute } from '../../ui/route.ts';
 import { saveToDevice } from '../../ui/save-to-device.ts';
 import { toast, toastError } from '../../ui/Toasts.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
-import { editButtonLabel, RETRY_OPTIONS } from './retry-offers.ts';
+import { editButtonLabel, pageThatFixes, RETRY_OPTIONS } from './retry-offers.ts';
 import { useTeamConfirmations } from './use-team-confirmation.ts';
 
 function runAction(action: Promise<Transfer>): void {
@@ -138,6 +139,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
   const mayChangeLink = useMayChangeLink(transfer);
   const editLabel = editButtonLabel(transfer, mayChangeLink);
   const { confirmRemove } = useTeamConfirmations(transfer);
+  const fixLink = pageThatFixes(transfer, Boolean(useSession()?.user?.admin));
   const mayReplace = useRights().may('manager', transfer);
   const retryOptions = ((error && RETRY_OPTIONS[error.code]) ?? []).filter(
     ([, { resend, ifExists }]) => (destination || !resend) && (mayReplace || ifExists !== 'replace'),
@@ -167,9 +169,9 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           {label}
         </Button>
       ))}
-      {error?.code === 'quota_exceeded' && !error.httpStatus && (
-        <a className="button" href={pageHref('files')}>
-          Free up space
+      {fixLink && (
+        <a className="button" href={pageHref(fixLink.page)}>
+          {fixLink.label}
         </a>
       )}
       {path && isOnServer && <SavedFileActions transfer={transfer} />}

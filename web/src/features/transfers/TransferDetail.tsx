@@ -68,8 +68,8 @@ export function TransferDetail({ id }: { id: string }): ReactNode {
           <div className={`transfer-main ${transferDisplayState(transfer).tone}`}>
             <TransferProgress transfer={transfer} />
           </div>
-          <RowActions transfer={transfer} inList={false} />
           <EditFormIfAllowed transfer={transfer} />
+          <RowActions transfer={transfer} inList={false} />
           {history?.speeds && <SpeedGraph speeds={history.speeds} />}
           <TransferProperties transfer={transfer} />
           {history && history.items.length > 0 && <h3>Log</h3>}

@@ -57,8 +57,9 @@ function SchedulesLine(): ReactNode {
   if (!next?.nextRunAt) return null;
   return (
     <p className="quiet grow">
-      {next.follow ? 'Following' : 'Scheduled:'} <a href={scheduleHref(next.id)}>{next.name}</a>. The next{' '}
-      {next.follow ? 'check' : 'run'} is at {formatDateTime(next.nextRunAt, zoneOf(next))}.{' '}
+      {next.follow ? 'Following' : 'Schedule'} <a href={scheduleHref(next.id)}>{next.name}</a> · next{' '}
+      {next.follow ? 'check' : 'run'} {formatDateTime(next.nextRunAt, zoneOf(next))}
+      {others.length > 0 && ' · '}
       {others.length > 0 && <a href={pageHref('schedules')}>{formatCount(others.length, 'other schedule')}</a>}
     </p>
   );
@@ -144,7 +145,7 @@ export function TransferList(): ReactNode {
       </div>
       <ErrorNotice error={error} />
       <ConnectionHoldNotices />
-      {hasSchedules && <SchedulesLine />}
+
       <div className="card">
         {rows.length === 0 && (
           <EmptyState icon={Anchor} title="No downloads">
@@ -180,6 +181,7 @@ export function TransferList(): ReactNode {
           )}
         </p>
       )}
+      {hasSchedules && <SchedulesLine />}
     </section>
   );
 }

@@ -54,6 +54,7 @@ export function TransferProgress({ transfer }: { transfer: Transfer }): ReactNod
   const now = useNow(transfer.nextAttemptAt !== null);
   const isStale = !useIsReachable() && !hasEnded(transfer);
   const { label, tone } = transferDisplayState(transfer);
+  const destination = useRights().destinationOf(transfer);
   const explanation = explainTransferState(transfer);
   const showsBar =
     tone === 'busy' ||
@@ -65,7 +66,7 @@ export function TransferProgress({ transfer }: { transfer: Transfer }): ReactNod
       )}
       <StatusLine
         {...{ label, isStale, explanation }}
-        details={transferDetails(withCurrentPhaseBytes(transfer), now, isStale)}
+        details={transferDetails(withCurrentPhaseBytes({ ...transfer, destination }), now, isStale)}
       />
     </>
   );

@@ -74,8 +74,10 @@ export function groupDetails(group: Group, bytesPerSecond: number | null, now = 
 }
 
 export function explainGroupState(group: Group, bytesPerSecond: number | null): string | null {
-  const { error, cancelReason, status, retryError, paused, firstFailure } = group;
+  const { error, cancelReason, status, retryError, paused, firstFailure, loginSite } = group;
   if (cancelReason) return explainCancellation(cancelReason);
+  if (loginSite)
+    return `${loginSite} refused access. If the site needs a login, or your login has expired, enter a new cookie.`;
   if (error) return `${error.message}${status === 'listing' ? ' Towline will try again.' : ''}`;
   if (!paused && isStalled(group, bytesPerSecond)) return retryError?.message ?? null;
   return firstFailure && `${firstFailure.name}: ${firstFailure.error.message}`;

@@ -160,6 +160,7 @@ export function explainTransferState({
       : `${restoreWarning} If so, cancel the transfer. Otherwise resume it.`;
   }
   if (!error) return null;
+  if (error.code === 'web_page') return `${error.message} If the site needs a login, choose “New link”.`;
   return status === 'failed' && !error.permanent
     ? `${error.message} All automatic retries have failed. Retry when the problem is fixed.`
     : error.message;

@@ -1,18 +1,18 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { type GroupRequestInput, type IfExists, joinPath, type Preview } from '@towline/shared';
-import { Rss } from 'lucide-react';
+
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useIsOnServer } from '../../api/connections.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { useCapabilities } from '../../api/reachability.ts';
-import { submitGroup } from '../../api/submit.ts';
+import { type SubmitMode, submitGroup } from '../../api/submit.ts';
 import { Button } from '../Button.tsx';
 import { Dialog } from '../Dialog.tsx';
 import { SelectField, TextField } from '../Field.tsx';
 import { Form, type Submission, submitWithButton } from '../Form.tsx';
 import { including } from '../FormFields.tsx';
 import { type FormValues, readFormValues } from '../form-values.ts';
-import { formatCount } from '../format.ts';
+import { formatCount, formatLocation } from '../format.ts';
 import { LeftOutList } from '../LeftOutList.tsx';
 import { ErrorNotice, Notice } from '../Notice.tsx';
 import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../SendDialog.tsx';
@@ -27,11 +27,15 @@ import { type FileSelection, selectionToFollowSettings, selectVisibleItems, with
 /** By default, these kinds of listing are saved in a subfolder named after the listing. */
 const KINDS_WITH_SUBFOLDER: Preview['kind'][] = ['index', 'folder', 'feed', 'repository'];
 
+const SUBMIT_LABELS: Record<SubmitMode, string> = { now: 'Download now', queue: 'Queue' };
+
 interface ChoiceProps {
   source: Pick<GroupRequestInput, 'url' | 'headers' | 'checksum' | 'from' | 'path' | 'transfer'>;
   /** The transfer's link, if `source` refers to a transfer. */
   url?: string;
   target?: Pick<GroupRequestInput, 'destination' | 'folder' | 'startAt' | 'ifExists'>;
+  /** The button that the user chose for the link. It becomes the dialog's main button. */
+  submitMode?: SubmitMode | null | undefined;
   /** A prompt to show above the files. */
   children?: ReactNode;
   /** A button to show below the settings, which does something else with the link. */
@@ -77,6 +81,7 @@ function ChoiceForm({
   source,
   url,
   target = {},
+  submitMode: chosenMode,
   alternative,
   onSubmitted,
   onClose,
@@ -92,6 +97,8 @@ function ChoiceForm({
     'ifExists' | 'afterFetch' | 'moveTo'
   > | null>(null);
   const canDownloadNow = useCapabilities().data?.immediate && !target.startAt;
+  const [mainMode, otherMode]: [SubmitMode, SubmitMode] =
+    canDownloadNow && chosenMode !== 'queue' ? ['now', 'queue'] : ['queue', 'now'];
   const locationOptions = useLocationOptions();
   const ifExistsOptions = useIfExistsOptions(destination);
   const isOnServer = useIsOnServer(destination);
@@ -100,7 +107,7 @@ function ChoiceForm({
     const matches = filterMatcher(filter);
     return (kind === 'feed' ? newestFirst(items) : items).filter(({ path }) => matches(path));
   }, [kind, items, filter]);
-  const selection = manualSelection ?? selectVisibleItems(visibleItems);
+  const selection = useMemo(() => manualSelection ?? selectVisibleItems(visibleItems), [manualSelection, visibleItems]);
   const selectedItems = items.filter(({ path }) => selection.paths.has(path));
   const visibleItemSet = new Set(visibleItems);
   const hiddenSelectedItems = selectedItems.filter((item) => !visibleItemSet.has(item));
@@ -118,7 +125,7 @@ function ChoiceForm({
   }
 
   async function submitSelection(values: FormValues, { key, submitter }: Submission): Promise<void> {
-    const submitMode = canDownloadNow && submitter !== 'queue' ? 'now' : 'queue';
+    const submitMode = submitter === 'other' ? otherMode : mainMode;
     if (selectedItems.length === 0 && !(isAllSelected && problem)) throw new Error('Select at least one file.');
     // A checksum without a file name is accepted only for a single chosen file.
     const requestsAllFiles = isAllSelected && !(hasChecksum && total === 1 && !problem);
@@ -139,22 +146,21 @@ function ChoiceForm({
   const buttons = (
     <>
       <Button
-        icon={Rss}
         title="Download new files automatically"
         onClick={({ currentTarget: { form } }) => setFollowSettings(form && readSettings(readFormValues(form)))}
       >
         Follow
       </Button>
       {canDownloadNow && (
-        <Button name="queue" onClick={({ currentTarget }) => submitWithButton(currentTarget)}>
-          Queue
+        <Button name="other" onClick={({ currentTarget }) => submitWithButton(currentTarget)}>
+          {SUBMIT_LABELS[otherMode]}
         </Button>
       )}
     </>
   );
   const { headers, from, path: fromFolder } = source;
   return (
-    <Form submitLabel={canDownloadNow ? 'Download now' : 'Queue'} extraButtons={buttons} onSubmit={submitSelection}>
+    <Form submitLabel={SUBMIT_LABELS[mainMode]} extraButtons={buttons} onSubmit={submitSelection}>
       <TextField
         ref={filterField}
         label="Filter"
@@ -180,6 +186,7 @@ function ChoiceForm({
       )}
       <IncompletePreviewNotices preview={preview} isAllSelected={isAllSelected} />
       <SelectionSummary
+        location={formatLocation(destination, folder)}
         count={isAllSelected ? total : selectedItems.length}
         bytes={isAllSelected ? preview.totalBytes : sumSizes(selectedItems)}
         allSizesKnown={selectedItems.every(({ size }) => size !== null) && !(isAllSelected && problem)}
@@ -226,6 +233,7 @@ function ChoiceForm({
           }}
           preview={preview}
           selectedCount={selectedItems.length}
+          hasStartTime={Boolean(target.startAt)}
           transfer={source.transfer}
           onFollowed={finish}
           onClose={() => setFollowSettings(null)}

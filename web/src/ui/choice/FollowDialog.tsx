@@ -48,6 +48,7 @@ interface FollowDialogProps {
   transfer: string | undefined;
   preview: Pick<Preview, 'kind' | 'problem' | 'leftOut' | 'hasChecksum'>;
   selectedCount: number;
+  hasStartTime: boolean;
   onFollowed(): void;
   onClose(): void;
 }
@@ -57,6 +58,7 @@ export function FollowDialog({
   transfer,
   preview,
   selectedCount,
+  hasStartTime,
   onFollowed,
   onClose,
 }: FollowDialogProps): ReactNode {
@@ -106,7 +108,7 @@ export function FollowDialog({
     });
     if (transfer) await discardTransfer(transfer).catch(refreshTransfers);
     refresh('overview', 'listGroupFiles', 'listSchedules', 'session');
-    toast(`You are now following ${name}. The next check is at ${formatDateTime(nextRunAt ?? '')}.`);
+    toast(`You are now following ${name}. Next check: ${formatDateTime(nextRunAt ?? '')}.`);
     onFollowed();
   }
   return (
@@ -128,6 +130,11 @@ export function FollowDialog({
           {preview.leftOut[0]?.path
             ? 'To follow the rest, add that part under Exclude.'
             : 'To follow the rest, accept the failed run on the Schedules page.'}
+        </Notice>
+      )}
+      {hasStartTime && (
+        <Notice tone="warn">
+          The start time that you entered does not apply to a schedule. The first run starts now.
         </Notice>
       )}
       {preview.hasChecksum && (

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { capitalize, formatCount, formatDateTime, formatLocation, joinDetails } from '../format.ts';
 import type { Tone } from '../Notice.tsx';
 import { toOptionValue } from '../Team.tsx';
-import { describeTiming, zoneOf } from '../timing.ts';
+import { describeDuration, describeInterval, describeTiming, zoneOf } from '../timing.ts';
 
 const RUN_STATES: Record<Run['state'], [string, Tone]> = {
   waiting: ['Checking for files', 'busy'],
@@ -31,6 +31,12 @@ export function describeRunFiles({ follow, from }: Schedule, { state, files }: R
   return state === 'done' ? formatCount(files, follow || from ? 'new file' : 'file') : null;
 }
 
+/** Returns the run's note. For a run that waits for files, says how long it waits. */
+export function describeRunNote({ askEvery, waitFor }: Schedule, { state, note }: Run): string | null {
+  if (state !== 'waiting' || waitFor === '0s') return note;
+  return `${note ?? 'No new file is ready yet.'} Towline checks again ${describeInterval(askEvery)}, for up to ${describeDuration(waitFor)}.`;
+}
+
 function describeSource(schedule: Schedule): string {
   const { url, from, fromFolder, pattern, follow } = schedule;
   if (url) return `${follow ? 'Follows' : 'Downloads'} ${url}`;
@@ -42,7 +48,10 @@ function describeSource(schedule: Schedule): string {
 export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode {
   const { nextRunAt, lastRun, destination, folder, keepLast, problem, failing } = schedule;
   const lastFiles = lastRun && describeRunFiles(schedule, lastRun);
-  const note = ((schedule.isIncomplete || schedule.changedTo) && lastRun?.note) || failing?.note;
+  const note =
+    ((schedule.isIncomplete || schedule.changedTo) && lastRun?.note) ||
+    failing?.note ||
+    (lastRun?.state === 'waiting' && describeRunNote(schedule, lastRun));
   return (
     <>
       <p className="quiet">
