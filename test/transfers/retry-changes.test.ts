@@ -107,3 +107,26 @@ test('a run whose file succeeds under a new name no longer shows the failure', a
   await rest();
   expect(await schedule.runs()).toMatchObject([{ state: 'done', note: null, transfers: [{ name: 'b.txt' }] }]);
 });
+
+test('a request that was sent with the old cookie is repeated with the new cookie', async () => {
+  const { ann } = await startInProcess();
+  const waiting = [];
+  const site = await startIndex(
+    { p1: '1', p2: '2' },
+    (visit) => visit.headers.cookie !== 'id=new' && waiting.push(visit),
+  );
+  const { id } = await ann.call('addGroup', { body: { url: `${site.url}/p[1-2]` } });
+  await expect.poll(() => waiting.length).toBe(2);
+  await ann.call('retryGroup', { id, body: { headers: NEW_COOKIE, site: site.url } });
+  for (const visit of waiting) visit.reply(403);
+  expect(await ann.groupEnded(id)).toMatchObject({ status: 'done', files: { done: 2 } });
+});
+
+test('a refused login is noticed after many other failures', async () => {
+  const { ann } = await startInProcess();
+  const site = await startIndex({}, (visit, path) => path === 'p30' && !visit.reply(401));
+  expect(await ann.downloadGroup({ url: `${site.url}/p[1-30]` })).toMatchObject({
+    loginSite: site.url,
+    firstFailure: { name: 'p1' },
+  });
+});

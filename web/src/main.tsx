@@ -1,6 +1,8 @@
 import './api/no-eval.ts';
 import './ui/base.css';
 import './ui/controls.css';
+import './ui/dialog.css';
+import './ui/toasts.css';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';

@@ -162,6 +162,9 @@ function eventsFor(row: TransferRow, job: Job, outcome: Outcome): RowEvents {
     case 'staged':
       return after({ type: 'queue_delivery' }, kept);
     case 'failed':
+      // The user replaced the headers during the attempt, so the failure says nothing about the new headers.
+      if (row.secrets !== job.secrets)
+        return after({ type: 'retry_later', failure: outcome.failure, delayMs: 0, retries: row.retries }, kept);
       return after({ type: 'fail', failure: outcome.failure }, kept);
     case 'waiting':
       return after({ ...outcome, type: 'retry_later' }, kept);

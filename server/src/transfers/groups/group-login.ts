@@ -14,17 +14,19 @@ import { changeEach, type QueueContext } from '../../queue/transaction.ts';
 import { sealSecrets, withNewHeaders } from '../stored-request.ts';
 import { storedRequestSchema } from './group-request.ts';
 
-/** Only the first failures are examined, because a group can have very many. */
+/** A group can have very many failures. Only the first and the last are examined, since a cookie may expire late. */
 const FAILURES_EXAMINED = 20;
 
-const selectFirstFailed = compileOnce((sql, { groupId }: { groupId: string }) =>
-  sql
-    .selectFrom('transfers')
-    .select(['name', 'site', 'error'])
-    .where('group_id', '=', groupId)
-    .where('status', '=', raw.lit('failed' as const))
-    .orderBy('seq')
-    .limit(raw.lit(FAILURES_EXAMINED)),
+const selectFailed = (['asc', 'desc'] as const).map((order) =>
+  compileOnce((sql, { groupId }: { groupId: string }) =>
+    sql
+      .selectFrom('transfers')
+      .select(['name', 'site', 'error'])
+      .where('group_id', '=', groupId)
+      .where('status', '=', raw.lit('failed' as const))
+      .orderBy('seq', order)
+      .limit(raw.lit(FAILURES_EXAMINED)),
+  ),
 );
 
 /** Sites answer an expired cookie with one of these statuses, with a login page, or with a loop of redirects. */
@@ -45,7 +47,10 @@ export async function explainFailures(
   user: Actor,
   group: Group,
 ): Promise<Pick<Group, 'firstFailure' | 'loginSite'>> {
-  const failed = group.files.failed > 0 ? (await selectFirstFailed(sql, { groupId: group.id })).rows : [];
+  const results = await Promise.all(
+    group.files.failed > 0 ? selectFailed.map((select) => select(sql, { groupId: group.id })) : [],
+  );
+  const failed = results.flatMap(({ rows }) => rows);
   const [first] = failed;
   const error = first && failureOf(first);
   const site = isLoginFailure(group.error)

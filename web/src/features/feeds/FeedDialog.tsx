@@ -21,9 +21,9 @@ import { type FormValues, readField } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useLocationOptions } from '../../ui/SendDialog.tsx';
 import { confirmTeamChange, readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
 import { describeInterval, typedTimeOf } from '../../ui/timing.ts';
+import { useLocationOptions } from '../../ui/transfer-fields.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { describeExpectation } from './describe-feed.ts';
 

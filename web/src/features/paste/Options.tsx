@@ -8,7 +8,7 @@ import { DateTimeField } from '../../ui/DateTimeField.tsx';
 import { SelectField, TextArea, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { useIfExistsOptions } from '../../ui/SendDialog.tsx';
+import { useIfExistsOptions } from '../../ui/transfer-fields.tsx';
 import {
   type Draft,
   effectiveIfExists,

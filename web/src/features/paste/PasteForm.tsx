@@ -4,13 +4,13 @@ import { getRecentFolders } from './recent-folders.ts';
 import { revealDownloads } from './reveal-downloads.ts';
 import './paste.css';
 import { ArrowDownToLine, ChevronDown, ChevronUp, ListPlus } from 'lucide-react';
-import { type ClipboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { useCapabilities } from '../../api/reachability.ts';
 import type { SubmitMode } from '../../api/submit.ts';
 import { Button } from '../../ui/Button.tsx';
 import { ChoiceDialog } from '../../ui/choice/ChoiceDialog.tsx';
-import { FieldErrorsContext, submitOnEnter } from '../../ui/Field.tsx';
+import { FieldErrorsContext } from '../../ui/Field.tsx';
 import { including } from '../../ui/FormFields.tsx';
 import {
   type FormErrors,
@@ -20,38 +20,23 @@ import {
   toFormErrors,
 } from '../../ui/form-values.ts';
 import { Notice } from '../../ui/Notice.tsx';
-import { useLocationOptions } from '../../ui/SendDialog.tsx';
+import { useLocationOptions } from '../../ui/transfer-fields.tsx';
 import {
   buildRequests,
-  containsLink,
   type Draft,
   effectiveOptionValue,
-  placeLinksOnOwnLines,
   withOption,
   withOptionsForAll,
   withoutEntries,
   withPastedText,
   withText,
 } from './draft.ts';
+import { LinkField, selectLine } from './LinkField.tsx';
 import { ListReport } from './ListReport.tsx';
 import { Options, UnappliedOptionsNotice } from './Options.tsx';
 import { PastedListingDialog, usePastedListing } from './PastedListing.tsx';
 import { useDraft } from './use-draft.ts';
 import { useIncomingLinks } from './use-incoming-links.ts';
-
-const MAX_ROWS = 8;
-
-function selectLine(field: HTMLTextAreaElement, line: number): void {
-  const lines = field.value.split('\n');
-  const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
-  field.focus();
-  field.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-  field.scrollTop = (field.scrollHeight * (line - 2)) / lines.length;
-}
-
-function isCorrection({ data, inputType }: InputEvent): boolean {
-  return data ? !containsLink(data) : /^(delete|history|insertLineBreak)/.test(inputType);
-}
 
 /** Returns why the link's files are shown before the link is submitted, or null if the link is submitted at once. */
 function reasonToChooseFirst({ url, startAt }: TransferRequestInput): string | null {
@@ -90,24 +75,6 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
     if (isDownloadCommand(text)) setOptionsOpen(true);
     if (!isVisible) location.hash = '#/';
     field.current?.focus();
-  }
-
-  function handlePaste(event: ClipboardEvent<HTMLTextAreaElement>): void {
-    const [area, pastedText] = [event.currentTarget, event.clipboardData.getData('text/plain')];
-    const [before, after] = [area.value.slice(0, area.selectionStart), area.value.slice(area.selectionEnd)];
-    // Where possible, let the browser handle the paste, so that the user can undo it.
-    if ((before + after).trim() === '') {
-      if (!isDownloadCommand(pastedText)) return;
-      receiveText(pastedText, { replaces: true });
-    } else {
-      const insertion = placeLinksOnOwnLines(before, pastedText, after);
-      if (!insertion) return;
-      area.setRangeText('');
-      area.setRangeText(insertion.text, before.length + insertion.skip, before.length + insertion.skip, 'end');
-      const text = area.value;
-      edit((current) => withText(current, text));
-    }
-    event.preventDefault();
   }
 
   /** If `submitMode` is null, opens the dialog for choosing among the link's files instead of submitting. */
@@ -176,25 +143,12 @@ export function PasteForm({ userId, isVisible }: { userId: string; isVisible: bo
         <label htmlFor="links">Paste a link</label>
       </h1>
       <div className={`paste-line ${isList ? 'is-list' : ''}`}>
-        <textarea
-          id="links"
+        <LinkField
           ref={field}
-          rows={Math.min(MAX_ROWS, draft.text.split('\n', MAX_ROWS).length)}
-          wrap="off"
-          placeholder="https://example.com/file.iso"
-          inputMode="url"
-          enterKeyHint="go"
-          autoCapitalize="off"
-          autoComplete="off"
-          spellCheck={false}
-          aria-describedby="links-hint"
-          aria-invalid={formErrors !== null && list.problems.length > 0}
           value={draft.text}
-          onChange={({ target: { value }, nativeEvent }) =>
-            edit((current) => withText(current, value, { isCorrection: isCorrection(nativeEvent as InputEvent) }))
-          }
-          onPaste={handlePaste}
-          onKeyDown={submitOnEnter}
+          isInvalid={formErrors !== null && list.problems.length > 0}
+          onEdit={edit}
+          onCommand={(command) => receiveText(command, { replaces: true })}
         />
         {(locationOptions.length > 1 || draft.destination) && (
           <select

@@ -6,8 +6,8 @@ import { useIsReachable } from '../../api/reachability.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { type SubmitMode, startImmediateTransfers, submitLinks } from '../../api/submit.ts';
 import { formatCount } from '../../ui/format.ts';
-import { useMayReplace } from '../../ui/SendDialog.tsx';
 import { announce, toast, toastError } from '../../ui/Toasts.tsx';
+import { useMayReplace } from '../../ui/transfer-fields.tsx';
 import {
   type Draft,
   draftSchema,

@@ -20,10 +20,10 @@ import type { FormValues } from '../../ui/form-values.ts';
 import { LOCAL_TIME_ZONE } from '../../ui/format.ts';
 import { NoChannelNotice } from '../../ui/NoChannelNotice.tsx';
 import { Notice } from '../../ui/Notice.tsx';
-import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../../ui/SendDialog.tsx';
 import { PlannedRuns } from '../../ui/schedule/PlannedRuns.tsx';
 import { confirmTeamChange, readTeam, TeamField, toOptionValue } from '../../ui/Team.tsx';
 import { typedScheduleOf } from '../../ui/timing.ts';
+import { AfterFetchFields, DestinationField, readAfterFetch, useIfExistsOptions } from '../../ui/transfer-fields.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 
 /**
@@ -130,7 +130,7 @@ export function ScheduleDialog({
   const ifExistsField = { ...FIELDS.ifExists, options: useIfExistsOptions(destination) };
   const [follows, setFollows] = useState(Boolean(schedule?.follow));
   const ifExists = (destination === storedDestination && schedule?.ifExists) || defaultIfExists(destination);
-  const locationOptions = useLocationOptions();
+
   const [url, setUrl] = useState(String(schedule?.url ?? ''));
   const [team, setTeam] = useState(schedule?.team ?? null);
   const [isEdited, setIsEdited] = useState(false);
@@ -184,13 +184,7 @@ export function ScheduleDialog({
       />
       {from && <AfterFetchFields stored={stored} />}
       <div className="columns">
-        <SelectField
-          name="destination"
-          label="Save to"
-          options={including(locationOptions, destination)}
-          value={destination}
-          onChange={({ target: { value } }) => setDestination(value)}
-        />
+        <DestinationField value={destination} onChange={setDestination} />
         <FormControl field={FIELDS.folder} value={schedule?.folder} />
       </div>
       <div className="columns">

@@ -11,7 +11,7 @@ import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { including } from '../../ui/FormFields.tsx';
 import { formatLocation } from '../../ui/format.ts';
 import { Section } from '../../ui/Section.tsx';
-import { useLocationOptions } from '../../ui/SendDialog.tsx';
+import { useLocationOptions } from '../../ui/transfer-fields.tsx';
 
 function DefaultLocationDialog({
   defaultLocation,

@@ -10,13 +10,13 @@ import { Button } from '../Button.tsx';
 import { Dialog } from '../Dialog.tsx';
 import { SelectField, TextField } from '../Field.tsx';
 import { Form, type Submission, submitWithButton } from '../Form.tsx';
-import { including } from '../FormFields.tsx';
+
 import { type FormValues, readFormValues } from '../form-values.ts';
 import { formatCount, formatLocation } from '../format.ts';
 import { LeftOutList } from '../LeftOutList.tsx';
 import { ErrorNotice, Notice } from '../Notice.tsx';
-import { AfterFetchFields, readAfterFetch, useIfExistsOptions, useLocationOptions } from '../SendDialog.tsx';
 import { toast } from '../Toasts.tsx';
+import { AfterFetchFields, DestinationField, readAfterFetch, useIfExistsOptions } from '../transfer-fields.tsx';
 import { FileTree } from './FileTree.tsx';
 import { FollowDialog } from './FollowDialog.tsx';
 import { newestFirst, sumSizes, type TreeNode } from './file-tree.ts';
@@ -99,7 +99,7 @@ function ChoiceForm({
   const canDownloadNow = useCapabilities().data?.immediate && !target.startAt;
   const [mainMode, otherMode]: [SubmitMode, SubmitMode] =
     canDownloadNow && chosenMode !== 'queue' ? ['now', 'queue'] : ['queue', 'now'];
-  const locationOptions = useLocationOptions();
+
   const ifExistsOptions = useIfExistsOptions(destination);
   const isOnServer = useIsOnServer(destination);
   const space = useApiQuery('space', { query: { location: destination } }, { enabled: isOnServer }).data;
@@ -193,15 +193,7 @@ function ChoiceForm({
         freeBytes={isOnServer ? (space?.freeBytes ?? null) : null}
       />
       <div className="columns">
-        {(locationOptions.length > 1 || destination) && (
-          <SelectField
-            name="destination"
-            label="Save to"
-            options={including(locationOptions, destination)}
-            value={destination}
-            onChange={({ target: { value } }) => setDestination(value)}
-          />
-        )}
+        <DestinationField value={destination} onChange={setDestination} />
         <TextField
           name="folder"
           label="Folder"
