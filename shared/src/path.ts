@@ -82,3 +82,8 @@ export function nameOf(path: string): string {
 export function isAtOrBelow(path: string, folder: string): boolean {
   return `${path}/`.startsWith(`${folder}/`);
 }
+
+/** Formats a path on a connection, or a path in the user's own files if `connection` is empty. */
+export function formatLocation(connection: unknown, path: unknown = ''): string {
+  return [connection || 'My files', path].filter(Boolean).join('/');
+}

@@ -189,10 +189,10 @@ test('a stalled queue alerts once, and the daily summary reports the stall and t
   for (const path of ['silent', 'ok-but-stuck']) await ann.queue(`${site.url}/${path}`);
   const summary = () => hook.messages().find(({ type }) => type === 'summary.daily');
   await until('the summary', () => clock.skip(20 * MINUTE) ?? summary(), { everyMs: 30 });
-  expect((await alerts('queue.stalled')).map(({ title }) => title)).toEqual(['Transfers to your files have stalled']);
+  expect((await alerts('queue.stalled')).map(({ title }) => title)).toEqual(['Transfers to My files have stalled']);
   expect(summary()).toMatchObject({
     title: 'Towline: 1 file, 1 failed, queue stopped',
-    body: expect.stringMatching(/Your files: 1 file.*now done.*404.*oldest waiting transfer is ok-but-stuck/s),
+    body: expect.stringMatching(/My files: 1 file.*now done.*404.*oldest waiting transfer is ok-but-stuck/s),
   });
 });
 

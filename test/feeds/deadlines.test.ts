@@ -317,7 +317,7 @@ describe('a date in the folder', () => {
     await skipTo(at(4, '06:01'));
     await rest();
     expect([await grid(4), (await read()).problem]).toEqual(['on_time late on_time missing', null]);
-    expect((await alerts('feed.missing'))[0].body).toContain('in your files/in/2027-06-02');
+    expect((await alerts('feed.missing'))[0].body).toContain('in My files/in/2027-06-02');
     expect(given.files()).toEqual(['06/01/a.csv', '06/01/second.csv', '06/02/a.csv', '06/03/a.csv']);
   });
 

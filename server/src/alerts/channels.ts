@@ -24,7 +24,7 @@ import { type Confirmations, moveChannel, removeChannel } from './channel-remova
 import { applyChannelChanges, displayAddressOf, hasAddressChanged, mailSettingsOf } from './channel-settings.ts';
 import { sendEmail } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
-import type { Message } from './message.ts';
+import { ALERTS_ROUTE, type Message } from './message.ts';
 import { refreshDoneSubscription } from './raising/raise-alert.ts';
 import { eventsSchema } from './raising/recipients.ts';
 
@@ -64,12 +64,20 @@ export class Channels {
   readonly #box: SecretBox;
   readonly #network: { http: HttpClient; dialer: Dialer };
   readonly #clock: Clock;
+  readonly #publicUrl: URL | undefined;
 
-  constructor(database: Database, box: SecretBox, network: { http: HttpClient; dialer: Dialer }, clock: Clock) {
+  constructor(
+    database: Database,
+    box: SecretBox,
+    network: { http: HttpClient; dialer: Dialer },
+    clock: Clock,
+    publicUrl: URL | undefined,
+  ) {
     this.#database = database;
     this.#box = box;
     this.#network = network;
     this.#clock = clock;
+    this.#publicUrl = publicUrl;
   }
 
   async all(user: Actor): Promise<Channel[]> {
@@ -154,11 +162,12 @@ export class Channels {
     });
   }
 
-  /** Resolves to the error if the message could not be sent, or to null on success. */
-  async send(row: ChannelRow, message: Message, stop: AbortSignal): Promise<TransferError | null> {
+  /** Sends a message with a link to the page at `route`. Resolves to the error, or to null on success. */
+  async send(row: ChannelRow, content: Message, route: string, stop: AbortSignal): Promise<TransferError | null> {
     const channel = this.#box.open(row.secrets, row.id, storedChannelSchema);
     if (!channel) return new TransferError('permanent', 'internal', UNREADABLE_SETTINGS_MESSAGE);
     const { http, dialer } = this.#network;
+    const message = { ...content, ...(this.#publicUrl && { url: new URL(`#/${route}`, this.#publicUrl).href }) };
     try {
       await withDeadline(stop, SEND_TIMEOUT_MS, tooSlow, (signal) =>
         channel.type === 'email'
@@ -183,7 +192,7 @@ export class Channels {
       at: this.#clock.now(),
       count: 1,
     } as const;
-    const error = await this.send(row, message, signal);
+    const error = await this.send(row, message, ALERTS_ROUTE, signal);
     await this.#database.write(async (sql) => {
       if (error) await sql.updateTable('channels').set({ failing: error.message }).where('id', '=', id).execute();
       else await resetChannelRetries(sql, id);

@@ -1,4 +1,4 @@
-import { cronOfTime, formatDuration, type ServerSettings } from '@towline/shared';
+import { cronOfTime, formatDuration, formatLocation, type ServerSettings } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import prettyBytes from 'pretty-bytes';
 import type { Sql } from '../db/database.ts';
@@ -42,7 +42,7 @@ async function filesSection({ sql, ownerId, since }: Period): Promise<Section> {
     .execute();
   const lines = rows.map(
     ({ destination, count, bytes }) =>
-      `${destination ?? 'Your files'}: ${formatCount(count, 'file')}, ${prettyBytes(Number(bytes))}`,
+      `${formatLocation(destination)}: ${formatCount(count, 'file')}, ${prettyBytes(Number(bytes))}`,
   );
   return {
     headline: formatCount(

@@ -2,7 +2,7 @@ import type { ChannelSettings } from '@towline/shared';
 import { orAborted } from '../lib/abort.ts';
 import { TransferError } from '../model/transfer-error.ts';
 import type { Dialer } from '../net/dialer.ts';
-import type { Message } from './message.ts';
+import { bodyWithLink, type Message } from './message.ts';
 
 const IMPLICIT_TLS_PORT = 465;
 
@@ -42,7 +42,13 @@ export async function sendEmail(
   const subject = message.title.startsWith('Towline') ? message.title : `Towline: ${message.title}`;
   try {
     const { rejected } = await orAborted(
-      transport.sendMail({ from, to, subject, text: message.body, headers: { 'auto-submitted': 'auto-generated' } }),
+      transport.sendMail({
+        from,
+        to,
+        subject,
+        text: bodyWithLink(message),
+        headers: { 'auto-submitted': 'auto-generated' },
+      }),
       signal,
     );
     if (rejected.length > 0)

@@ -4,7 +4,7 @@ import { isoTime } from '../lib/clock.ts';
 import type { HttpClient } from '../net/http-client.ts';
 import { linkAuthorization } from '../net/http-headers.ts';
 import { statusError } from '../net/http-status.ts';
-import type { Message } from './message.ts';
+import { bodyWithLink, type Message } from './message.ts';
 
 type HttpType = Exclude<ChannelType, 'email'>;
 type Post = { headers: Record<string, string>; body: string };
@@ -43,15 +43,19 @@ function webhookPost({ secret }: ChannelSettings<'webhook'>, message: Message, n
 }
 
 /** The text is escaped. Otherwise a file named `<!channel>` would notify everyone in the Slack channel. */
-function slackPost(_channel: ChannelSettings<'slack'>, { title, body }: Message): Post {
-  const text = `${title}\n${body}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+function slackPost(_channel: ChannelSettings<'slack'>, message: Message): Post {
+  const text = `${message.title}\n${bodyWithLink(message)}`
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
   return { headers: JSON_TYPE, body: JSON.stringify({ text, mrkdwn: false, unfurl_links: false }) };
 }
 
-function ntfyPost({ token }: ChannelSettings<'ntfy'>, { type, title, body }: Message): Post {
+function ntfyPost({ token }: ChannelSettings<'ntfy'>, { type, title, body, url }: Message): Post {
   const headers = {
     title: `=?UTF-8?B?${Buffer.from(title).toString('base64')}?=`,
     priority: NORMAL_PRIORITY_TYPES.includes(type) ? 'default' : 'high',
+    ...(url && { click: url }),
   };
   return {
     headers: { ...headers, ...(token && { authorization: `Bearer ${token}` }) },

@@ -1,4 +1,4 @@
-import { type AlertType, type SavedFileEvent, savedFileEventSchema } from '@towline/shared';
+import { type AlertType, type SavedFileEvent, savedFileEventSchema, subjectRouteOf } from '@towline/shared';
 import { fromJson } from '../db/json.ts';
 import type { AlertRow } from '../db/watch-schema.ts';
 
@@ -12,7 +12,11 @@ export interface Message {
   /** The number of alerts that the message contains. */
   count: number;
   file?: SavedFileEvent;
+  /** The page that has the details. Present only if the server's public address is set. */
+  url?: string;
 }
+
+export const ALERTS_ROUTE = 'status/alerts';
 
 const MAX_LISTED = 20;
 const MAX_NAMED = 3;
@@ -42,6 +46,18 @@ const PLURAL_LABELS: Record<AlertType, string> = {
  */
 export function isBurst(type: AlertType, count: number): boolean {
   return type !== 'file.saved' && count > (type.startsWith('transfer.') ? 1 : 3);
+}
+
+/** Returns the route that a message links to: the page of its only subject, or the list of alerts. */
+export function routeOf(alerts: [AlertRow, ...AlertRow[]]): string {
+  const [{ type, subject_id }] = alerts;
+  if (type === 'file.saved') return 'files';
+  const hasOneSubject = alerts.every((alert) => alert.subject_id === subject_id);
+  return subjectRouteOf(type, hasOneSubject ? subject_id : null) ?? ALERTS_ROUTE;
+}
+
+export function bodyWithLink({ body, url }: Message): string {
+  return [body, url].filter(Boolean).join('\n\n');
 }
 
 /** Combines alerts of the same type into one message. */

@@ -10,7 +10,7 @@ import type { QueueContext } from '../queue/transaction.ts';
 import { type Channels, resetChannelRetries } from './channels.ts';
 import { RecipientsRefusedError } from './email-channel.ts';
 import { queueLateAlarms } from './late-alarms.ts';
-import { combineAlerts, isBurst } from './message.ts';
+import { combineAlerts, isBurst, routeOf } from './message.ts';
 
 /** An alert is delayed by this long, so that the rest of a burst can be sent in the same message. */
 const BURST_WINDOW_MS = 700;
@@ -132,7 +132,12 @@ export class Outbox {
       await database.write((sql) =>
         sql.updateTable('outbox').set({ sending: 1 }).where(matchesOutboxRows(channel, alerts)).execute(),
       );
-      const error = await this.#channels.send(channel, combineAlerts(alerts), this.#abortSending.signal);
+      const error = await this.#channels.send(
+        channel,
+        combineAlerts(alerts),
+        routeOf(alerts),
+        this.#abortSending.signal,
+      );
       await this.#recordResult(channel, alerts, error);
       if (error) return;
       if (alerts[0].type.startsWith('transfer.')) this.#pause(channel.id + alerts[0].type);

@@ -1,4 +1,4 @@
-import { formatDuration } from '@towline/shared';
+import { formatDuration, formatLocation } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { isInQueue } from '../db/conditions.ts';
 import { failureOf } from '../db/transfer-row.ts';
@@ -62,7 +62,7 @@ export async function checkStalledQueues(
       const isStalled = now - since >= afterMs;
       stalls.push({ owner_id, destination_id, since, alerted: isStalled ? 1 : 0 });
       if (!isStalled || alerted) continue;
-      const subject = name ?? 'your files';
+      const subject = formatLocation(name);
       const body =
         `Waiting transfers: ${count}. None has made progress for ${formatDuration(now - since)}. ${failureOf({ error })?.message ?? ''}`.trim();
       await raiseAlert(sql, now, {

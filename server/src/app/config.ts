@@ -64,6 +64,12 @@ function readBasePath(text: string): string {
   return `/${text}`.replace(/^\/+/, '/').replace(/\/$/, '');
 }
 
+/** A sub-path gets a final slash, because the page loads its scripts relative to its own address. */
+function readPublicUrl(text: string): URL {
+  const { origin, pathname } = readWebLink(text);
+  return new URL(origin + pathname.replace(/\/*$/, '/'));
+}
+
 function readTrustedProxies(text: string): string[] {
   const entries = splitHostList(text);
   const isRange = (entry: string): boolean => {
@@ -91,6 +97,7 @@ const settingsSchema = z.object({
     .default('127.0.0.1'),
   TOWLINE_PORT: wholeNumber(0, 65_535).prefault('8420'),
   TOWLINE_BASE_PATH: setting(readBasePath).prefault(''),
+  TOWLINE_PUBLIC_URL: setting(readPublicUrl).optional(),
   TOWLINE_TRUST_PROXY: setting(readTrustedProxies).prefault(''),
   TOWLINE_REDIS_URL: setting(readRedisUrl).optional(),
   TOWLINE_SECRET_KEY: z

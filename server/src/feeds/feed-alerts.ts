@@ -1,6 +1,6 @@
 // Builds the text of a feed's alerts, and raises them.
 
-import { acknowledgementSchema, formatDuration, joinPath } from '@towline/shared';
+import { acknowledgementSchema, formatDuration, formatLocation } from '@towline/shared';
 import { raiseAlert } from '../alerts/raising/raise-alert.ts';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
@@ -24,11 +24,11 @@ async function describeMissingFile(sql: Sql, feed: FeedRow, rules: FeedRules): P
   const { folder, pattern, owner, contact } = rules.settings;
   const [dueAt, acknowledged] = [Number(feed.missed_due_at), fromJson(feed.acknowledged, acknowledgementSchema)];
   const fill = (template: string): string => (rules.everyMs === null ? rules.fill(template, dueAt) : template);
-  const place = (await connectionName(sql, feed.connection_id)) ?? 'your files';
+  const location = formatLocation(await connectionName(sql, feed.connection_id), fill(folder));
   const sightings = sql.selectFrom('sightings').select('name').where('feed_id', '=', feed.id);
   const unsettled = (await sightings.limit(MAX_UNSETTLED_NAMED).execute()).map(({ name }) => name);
   return [
-    `Expected: ${fill(pattern)} in ${joinPath(place, fill(folder))}`,
+    `Expected: ${fill(pattern)} in ${location}`,
     `Due: ${rules.calendar.describe(dueAt)}`,
     `Last arrival: ${feed.last_arrival_at === null ? 'never' : rules.calendar.describe(feed.last_arrival_at)}`,
     feed.problem &&

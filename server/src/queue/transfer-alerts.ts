@@ -1,4 +1,4 @@
-import type { Failure } from '@towline/shared';
+import { type Failure, formatLocation } from '@towline/shared';
 import prettyBytes from 'pretty-bytes';
 import { raiseAlert } from '../alerts/raising/raise-alert.ts';
 import { channelsWanting } from '../alerts/raising/recipients.ts';
@@ -6,10 +6,6 @@ import type { TransferRow } from '../db/schema.ts';
 import { percentDecode } from '../model/file-name.ts';
 import { reportFailedTransfers } from './schedule-outage.ts';
 import type { Transaction } from './transaction.ts';
-
-function describeDestination({ destination, folder }: TransferRow): string {
-  return [destination ?? 'your files', folder].filter(Boolean).join('/');
-}
 
 /**
  * Shows only the host of a link. Any other part may be a secret, and people other than the link's owner read channels.
@@ -26,7 +22,7 @@ export async function raiseFailureAlert({ sql, now }: Transaction, row: Transfer
   const isRefusedUpload = row.source_kind === 'upload' && row.step !== 'deliver' && failure.code !== 'staged_copy_lost';
   if (row.mode === 'immediate' || row.group_id || isRefusedUpload) return;
   if (failure.code === 'not_there' || failure.code === 'many_files') return;
-  const body = `${failure.message}\nFrom ${describeSource(row)} to ${describeDestination(row)}. Transfer ID ${row.id}, attempt ${row.attempts}.`;
+  const body = `${failure.message}\nFrom ${describeSource(row)} to ${formatLocation(row.destination, row.folder)}. Transfer ID ${row.id}, attempt ${row.attempts}.`;
   await reportFailedTransfers(sql, now, ['id', row.id], {
     ownerId: row.owner_id,
     senderId: row.sender_id,
@@ -49,7 +45,7 @@ export async function raiseSuccessAlerts({ sql, now }: Transaction, row: Transfe
     senderId,
     subject: name,
     title: `Done: ${name}`,
-    body: `${prettyBytes(bytes)}, saved in ${describeDestination(row)}.`,
+    body: `${prettyBytes(bytes)}, saved in ${formatLocation(row.destination, row.folder)}.`,
   };
   const channelIds =
     (row.delivery ?? 'sent') === 'sent' ? await channelsWanting(sql, [ownerId, senderId], 'file.saved') : [];

@@ -3,6 +3,7 @@ import {
   checkDateFields,
   type DateUnit,
   fillDates,
+  formatLocation,
   hasDate,
   joinPath,
   type PlannedRun,
@@ -112,7 +113,7 @@ export class Occurrence {
     return {
       dueAt: isoTime(this.dueAt),
       source: this.source,
-      target: joinPath(this.settings.destination ?? 'My files', folder, name ?? ''),
+      target: formatLocation(this.settings.destination, joinPath(folder, name ?? '')),
       skipped,
     };
   }

@@ -40,11 +40,6 @@ export function formatDateTimeWithSeconds(iso: string): string {
   return withSeconds.format(new Date(iso));
 }
 
-/** Formats a folder of a connection, or a folder of the user's home if `connection` is empty. */
-export function formatLocation(connection: unknown, folder: unknown = ''): string {
-  return [connection || 'My files', folder].filter(Boolean).join('/');
-}
-
 /** Joins the short details of a row. Falsy details are skipped. */
 export function joinDetails(details: unknown[]): string {
   return details.filter(Boolean).join(' · ');

@@ -9,12 +9,12 @@ import type { Foundation } from './foundation.ts';
 export type WatchServices = Pick<Services, 'schedules' | 'feeds' | 'channels' | 'alerts' | 'status'>;
 
 /** The services through which users configure and read schedules, feeds and alerts. */
-export function wireWatching({ clock, queue, box, network, pulse }: Foundation): WatchServices {
+export function wireWatching({ config, clock, queue, box, network, pulse }: Foundation): WatchServices {
   const { database } = queue;
   return {
     schedules: new ScheduleStore(queue, box),
     feeds: new FeedStore(queue),
-    channels: new Channels(database, box, network, clock),
+    channels: new Channels(database, box, network, clock, config.TOWLINE_PUBLIC_URL),
     alerts: new AlertList(database),
     status: new StatusReader(database, pulse, clock),
   };

@@ -1,9 +1,9 @@
 import { useRights } from '../../api/rights.ts';
 import { RowMenu } from '../../ui/Menu.tsx';
-import { expectedFileHref, pageHref, scheduleHref } from '../../ui/route.ts';
+import { pageHref } from '../../ui/route.ts';
 import { TeamBadge, teamWarning } from '../../ui/Team.tsx';
 import './alerts.css';
-import { type AlertType, CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES } from '@towline/shared';
+import { type AlertType, CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES, subjectRouteOf } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
@@ -89,18 +89,13 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
   );
 }
 
-function SubjectLink({ type, id }: { type: AlertType; id: string }): ReactNode {
-  const [kind] = type.split('.');
-  const [label, href] =
-    {
-      feed: ['Open the expected file', expectedFileHref(id)],
-      schedule: ['Open the schedule', scheduleHref(id)],
-      connection: ['Open Connections', pageHref('connections')],
-    }[kind ?? ''] ?? [];
-  if (!href) return null;
+function SubjectLink({ type, id }: { type: AlertType; id: string | null }): ReactNode {
+  const route = subjectRouteOf(type, id);
+  if (!route) return null;
+  const subject = { feed: 'the expected file', connection: 'Connections' }[type.split('.')[0] ?? ''] ?? 'the schedule';
   return (
-    <a className="button row-note" href={href}>
-      {label}
+    <a className="button row-note" href={pageHref(route)}>
+      Open {subject}
     </a>
   );
 }
@@ -151,7 +146,7 @@ export function AlertsTab(): ReactNode {
                 {!seen && <span className="badge bad">New</span>}
               </summary>
               <p className="quiet alert-body">{body}</p>
-              {subjectId && <SubjectLink type={type} id={subjectId} />}
+              <SubjectLink type={type} id={subjectId} />
             </details>
           </li>
         ))}

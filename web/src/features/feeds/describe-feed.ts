@@ -1,4 +1,4 @@
-import type { Channel, Feed, FeedSettingsInput } from '@towline/shared';
+import { type Channel, type Feed, type FeedSettingsInput, formatLocation } from '@towline/shared';
 import { formatDateTime, formatList, joinDetails } from '../../ui/format.ts';
 import { describeDays, describeDuration, describeInterval, describeTiming, zoneOf } from '../../ui/timing.ts';
 
@@ -14,7 +14,7 @@ export function describeExpectation(feed: Feed | FeedSettingsInput, allChannels:
   const { pattern, connection, folder, every, grace, minCount, team } = feed;
   const files = Number(minCount) > 1 ? `${minCount} files named ${pattern}` : pattern;
   const path = String(folder ?? '').replace(/^\/+/, '');
-  const place = connection ? `${connection}:/${path}` : ['My files', path].filter(Boolean).join('/');
+  const place = connection ? `${connection}:/${path}` : formatLocation(null, path);
   const due = every ? `at least ${describeInterval(every)}${describeDays(feed)}` : describeTiming(feed, 'by');
   const gracePeriod = grace && grace !== '0s' ? `, or up to ${describeDuration(grace)} later` : '';
   const selectedChannels = (feed.channels ?? []) as string[];

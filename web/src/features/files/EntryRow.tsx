@@ -1,8 +1,8 @@
-import { type FolderSize, folderOf, type OwnEntry } from '@towline/shared';
+import { type FolderSize, folderOf, formatLocation, type OwnEntry } from '@towline/shared';
 import { Download, File, Folder, FolderInput, Pencil, Send, Trash2 } from 'lucide-react';
 import { memo, type ReactNode, useEffect, useRef } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { formatBytes, formatDateTime, formatLocation, joinDetails } from '../../ui/format.ts';
+import { formatBytes, formatDateTime, joinDetails } from '../../ui/format.ts';
 import { RowMenu } from '../../ui/Menu.tsx';
 import { fileHref, pageHref } from '../../ui/route.ts';
 import { saveToDevice } from '../../ui/save-to-device.ts';

@@ -1,5 +1,5 @@
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
-import { hasEnded, limits, OPEN_STATUSES, type Transfer } from '@towline/shared';
+import { formatLocation, hasEnded, limits, OPEN_STATUSES, type Transfer } from '@towline/shared';
 import { Search, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
@@ -8,7 +8,7 @@ import { useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { FieldErrorsContext, SelectField, TextField } from '../../ui/Field.tsx';
-import { formatBytes, formatCount, formatDateTime, formatLocation, joinDetails, startOfDay } from '../../ui/format.ts';
+import { formatBytes, formatCount, formatDateTime, joinDetails, startOfDay } from '../../ui/format.ts';
 import { EmptyState, ErrorNotice, Notice } from '../../ui/Notice.tsx';
 import { currentHrefWith, detailHref, replaceRoute, useRoute } from '../../ui/route.ts';
 import { SearchField } from '../../ui/SearchField.tsx';

@@ -1,9 +1,9 @@
-import type { ListedRun, Schedule } from '@towline/shared';
+import { formatLocation, type ListedRun, type Schedule } from '@towline/shared';
 import { Fragment, type ReactNode } from 'react';
 import { useApiQuery } from '../../api/hooks.ts';
 import { useRights } from '../../api/rights.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
-import { formatDateTime, formatList, formatLocation, joinDetails } from '../../ui/format.ts';
+import { formatDateTime, formatList, joinDetails } from '../../ui/format.ts';
 import { ErrorNotice } from '../../ui/Notice.tsx';
 import { detailHref } from '../../ui/route.ts';
 import { describeRunFiles, describeRunNote, RunBadge, ScheduleSummary } from '../../ui/schedule/ScheduleSummary.tsx';

@@ -1,4 +1,4 @@
-import type { DefaultLocation } from '@towline/shared';
+import { type DefaultLocation, formatLocation } from '@towline/shared';
 import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useConnections } from '../../api/connections.ts';
@@ -9,7 +9,6 @@ import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { including } from '../../ui/FormFields.tsx';
-import { formatLocation } from '../../ui/format.ts';
 import { Section } from '../../ui/Section.tsx';
 import { useLocationOptions } from '../../ui/transfer-fields.tsx';
 

@@ -1,6 +1,6 @@
-import { formatDuration, type Group } from '@towline/shared';
+import { formatDuration, formatLocation, type Group } from '@towline/shared';
 import { ArrowDown, Ban, Check, Clock, ListTree, Pause, RotateCw, TriangleAlert } from 'lucide-react';
-import { formatBytes, formatCount, formatDateTime, formatLocation, formatSpeed } from '../../ui/format.ts';
+import { formatBytes, formatCount, formatDateTime, formatSpeed } from '../../ui/format.ts';
 import type { DisplayState } from '../../ui/transfer-state.ts';
 import { describeDueTime, describeWait, explainCancellation } from './describe.ts';
 

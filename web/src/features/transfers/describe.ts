@@ -2,11 +2,12 @@ import {
   type CancelReason,
   type Delivery,
   formatDuration,
+  formatLocation,
   hasEnded,
   type Transfer,
   type WaitingFor,
 } from '@towline/shared';
-import { formatBytes, formatDateTime, formatLocation, formatSpeed } from '../../ui/format.ts';
+import { formatBytes, formatDateTime, formatSpeed } from '../../ui/format.ts';
 
 const MAX_COUNTDOWN_MS = 90 * 60_000;
 

@@ -1,5 +1,5 @@
 import { keepPreviousData } from '@tanstack/react-query';
-import { type GroupRequestInput, type IfExists, joinPath, type Preview } from '@towline/shared';
+import { formatLocation, type GroupRequestInput, type IfExists, joinPath, type Preview } from '@towline/shared';
 
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useIsOnServer } from '../../api/connections.ts';
@@ -12,7 +12,7 @@ import { SelectField, TextField } from '../Field.tsx';
 import { Form, type Submission, submitWithButton } from '../Form.tsx';
 
 import { type FormValues, readFormValues } from '../form-values.ts';
-import { formatCount, formatLocation } from '../format.ts';
+import { formatCount } from '../format.ts';
 import { LeftOutList } from '../LeftOutList.tsx';
 import { ErrorNotice, Notice } from '../Notice.tsx';
 import { toast } from '../Toasts.tsx';

@@ -1,5 +1,6 @@
 import {
   type FormField,
+  formatLocation,
   formFieldsOf,
   normalizeDuration,
   type Preview,
@@ -18,7 +19,7 @@ import { FormDialog } from '../Dialog.tsx';
 import type { Submission } from '../Form.tsx';
 import { FormFields, readFields } from '../FormFields.tsx';
 import type { FormValues } from '../form-values.ts';
-import { formatCount, formatDateTime, formatLocation, LOCAL_TIME_ZONE } from '../format.ts';
+import { formatCount, formatDateTime, LOCAL_TIME_ZONE } from '../format.ts';
 import { NoChannelNotice } from '../NoChannelNotice.tsx';
 import { Notice } from '../Notice.tsx';
 import { readTeam, TeamField } from '../Team.tsx';

@@ -1,6 +1,6 @@
-import type { Run, Schedule } from '@towline/shared';
+import { formatLocation, type Run, type Schedule } from '@towline/shared';
 import type { ReactNode } from 'react';
-import { capitalize, formatCount, formatDateTime, formatLocation, joinDetails } from '../format.ts';
+import { capitalize, formatCount, formatDateTime, joinDetails } from '../format.ts';
 import type { Tone } from '../Notice.tsx';
 import { toOptionValue } from '../Team.tsx';
 import { describeDuration, describeInterval, describeTiming, zoneOf } from '../timing.ts';
