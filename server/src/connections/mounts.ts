@@ -67,9 +67,12 @@ export class Mounts {
    * Throws if the disk is missing. If the root has never been seen, the code that uses it reports the error instead.
    */
   async check(row: ConnectionRow, { isStaging = false } = {}): Promise<void> {
+    const now = this.#queue.clock.now();
+    // Decide this before looking at the disk. A slow check can end after the hold has ended, and is then no new outage.
+    const isReported =
+      row.held !== null || now - (this.#reportedAt.get(row.id) ?? Number.NEGATIVE_INFINITY) < REPORT_AGAIN_AFTER_MS;
     if (await this.#isMounted(row, isStaging)) return;
-    const [error, now] = [diskMissing(row.name), this.#queue.clock.now()];
-    const isReported = now - (this.#reportedAt.get(row.id) ?? Number.NEGATIVE_INFINITY) < REPORT_AGAIN_AFTER_MS;
+    const error = diskMissing(row.name);
     await holdConnection(this.#queue, row, error.toFailure(), { isReported });
     if (!isReported) this.#reportedAt.set(row.id, now);
     throw error;

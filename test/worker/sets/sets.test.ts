@@ -133,8 +133,11 @@ test('a set that meets a large file returns its other transfers at once', async 
   const { server, ann } = await startInProcess({ TOWLINE_MAX_PER_SITE: '2' });
   holdSetDeadlines(server);
   const [small, large] = [noise(KiB), noise(2 * MiB)];
+  // Without ranges, Towline cannot fetch the rest of the stalled file over further connections.
   const site = await startSite((visit) =>
-    visit.path === '/20.bin' ? visit.file(large, { fault: { at: MiB, kind: 'stall' } }) : visit.file(small),
+    visit.path === '/20.bin'
+      ? visit.file(large, { ranges: false, fault: { at: MiB, kind: 'stall' } })
+      : visit.file(small),
   );
   const transfers = Array.from({ length: 60 }, (_, number) => ({ url: `${site.url}/${number}.bin` }));
   const { group, items } = await ann.call('queueBatch', { body: { transfers } });
