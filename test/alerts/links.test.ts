@@ -57,8 +57,9 @@ test.for([
   ['towline.example.com', 'https://towline.example.com/#/status/alerts'],
   ['http://nas.lan:8420/', 'http://nas.lan:8420/#/status/alerts'],
   ['https://ann:hush@example.com/towline/?a=1#/files', `${PAGE}status/alerts`],
-])('with the public address %s, the link is %s', async ([address, link]) => {
-  const { ann, channel } = await startAt(at(1, '00:30'), { TOWLINE_PUBLIC_URL: address });
+  ['https://example.com', `${PAGE}status/alerts`, '/towline'],
+])('with the public address %s, the link is %s', async ([address, link, basePath]) => {
+  const { ann, channel } = await startAt(at(1, '00:30'), { TOWLINE_PUBLIC_URL: address, TOWLINE_BASE_PATH: basePath });
   const hook = await channel('hook');
   await ann.call('testChannel', { id: hook.id });
   expect(hook.messages().map(({ url }) => url)).toEqual([link]);

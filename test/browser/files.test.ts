@@ -47,6 +47,14 @@ test("a transfer's row follows its file through a rename and a move, and Save ne
   expect(await save(page, 'film (1).bin')).toEqual(['film (1).bin', hashOf(FILE)]);
 });
 
+fullMatrixTest('a group that failed on the quota links to Files', async () => {
+  const { page, ann, site } = await setUp();
+  await ann.call('changeUser', { id: ann.id, body: { quotaBytes: 500_000 } });
+  await ann.call('addGroup', { body: { url: `${site.url}/part[1-3].bin` } });
+  await rowOf(page, '1 of 3 files').getByRole('link', { name: 'Free up space' }).click();
+  expect(new URL(page.url()).hash).toBe('#/files');
+});
+
 fullMatrixTest('bytes kept for a retry are shown next to the quota, and can be discarded', async () => {
   const { page, dialog, ann, site } = await setUp((visit) =>
     visit.number > 1 && visit.path === '/expired.bin'

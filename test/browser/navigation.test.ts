@@ -80,6 +80,22 @@ test('the file tree is one Tab stop, and is operated with the arrow keys and Spa
   await expect.poll(() => ann.files()).toEqual(['d/c', 'd/small/b']);
 });
 
+test('the End key reaches the last row of the file tree after folders have been opened', async () => {
+  const { page, dialog } = await setUp();
+  const site = await startIndex({ ...numbered(60, (n) => `d/a/${n}`), ...numbered(60, (n) => `d/b/${n}`), 'd/z': 'z' });
+  await fillIn(page, { 'Paste a link': `${site.url}/d/` }, 'Queue');
+  await dialog.getByRole('treegrid').waitFor();
+  const focusedRow = () => page.evaluate(() => document.activeElement.ariaLabel);
+  for (const [keys, row] of [
+    [['Tab', 'Tab', 'ArrowRight', 'End'], 'z'],
+    [['ArrowUp'], 'b/'],
+    [['ArrowRight', 'End'], 'z'],
+  ]) {
+    for (const key of keys) await page.keyboard.press(key);
+    await expect.poll(focusedRow).toBe(row);
+  }
+});
+
 test('on a phone, Files shows one line for each file, and a toast covers no button of a dialog', async () => {
   const { page, dialog, ann } = await setUp();
   for (const name of Object.keys(numbered(20, (n) => `A rather long name of an episode, number ${n}.mp3`)))

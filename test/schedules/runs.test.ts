@@ -132,7 +132,7 @@ describe("when a schedule's time is changed", () => {
     await edit({ cron: '0 9 * * *' });
     await pass(at(3, '10:00'));
     expect((await backfill('2027-06-01', '2027-06-03')).map(({ skipped }) => skipped)).toEqual(
-      Array(3).fill('This run has already succeeded.'),
+      Array(3).fill('The run has already succeeded.'),
     );
     expect(site.visits.map(({ path }) => path.slice(9, 11)).sort()).toEqual(['01', '02', '03']);
   });

@@ -64,12 +64,6 @@ function readBasePath(text: string): string {
   return `/${text}`.replace(/^\/+/, '/').replace(/\/$/, '');
 }
 
-/** A sub-path gets a final slash, because the page loads its scripts relative to its own address. */
-function readPublicUrl(text: string): URL {
-  const { origin, pathname } = readWebLink(text);
-  return new URL(origin + pathname.replace(/\/*$/, '/'));
-}
-
 function readTrustedProxies(text: string): string[] {
   const entries = splitHostList(text);
   const isRange = (entry: string): boolean => {
@@ -97,7 +91,7 @@ const settingsSchema = z.object({
     .default('127.0.0.1'),
   TOWLINE_PORT: wholeNumber(0, 65_535).prefault('8420'),
   TOWLINE_BASE_PATH: setting(readBasePath).prefault(''),
-  TOWLINE_PUBLIC_URL: setting(readPublicUrl).optional(),
+  TOWLINE_PUBLIC_URL: setting(readWebLink).optional(),
   TOWLINE_TRUST_PROXY: setting(readTrustedProxies).prefault(''),
   TOWLINE_REDIS_URL: setting(readRedisUrl).optional(),
   TOWLINE_SECRET_KEY: z
@@ -205,6 +199,11 @@ export function unknownSettings(environment: Environment): string[] {
   return Object.keys(environment).filter(
     (name) => name.startsWith('TOWLINE_') && !SETTING_NAMES.includes(name) && !isForOthers.test(name),
   );
+}
+
+/** Returns the address at which users open the page, with a final slash. Without a path, it gets the base path. */
+export function publicUrlOf({ TOWLINE_PUBLIC_URL: url, TOWLINE_BASE_PATH: basePath }: Config): URL | undefined {
+  return url && new URL(`${url.origin}${url.pathname.replace(/\/+$/, '') || basePath}/`);
 }
 
 export function urlOf({ TOWLINE_HOST: host, TOWLINE_BASE_PATH: basePath }: Config, port: number): string {

@@ -180,7 +180,11 @@ export function formatNameList(kind: string, rows: { name: string }[]): string {
 }
 
 export function orNotFound<Row>(row: Row | undefined, kind: string): Row {
-  if (!row) throw new Problem('not_found', `You have no ${labelOfKind(kind)} with this id.`);
+  if (!row)
+    throw new Problem(
+      'not_found',
+      `This ${labelOfKind(kind)} was not found. It may have been removed, or you may not have access to it.`,
+    );
   return row;
 }
 

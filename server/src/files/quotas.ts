@@ -126,8 +126,7 @@ export class Quotas {
       let reservation = await reserveBytes(this.#retryingQueue, job, min, spare);
       if (!reservation.granted)
         reservation = await this.recount(sender, SECOND).then(() => reserveBytes(this.#retryingQueue, job, min, spare));
-      if (!reservation.granted)
-        throw await this.#quotaExceededError(job, reservation.bytes, spare > 0 ? 'more' : prettyBytes(min));
+      if (!reservation.granted) throw await this.#quotaExceededError(job, reservation.bytes, spare > 0 ? null : min);
       reserved = reservation.bytes;
     };
     const reserveExpected = async (): Promise<void> => {
@@ -163,10 +162,13 @@ export class Quotas {
     this.#changeCounts.set(ownerId, (this.#changeCounts.get(ownerId) ?? 0) + 1);
   }
 
-  async #quotaExceededError(job: Job, availableBytes: number, needed: string): Promise<TransferError> {
+  /** `neededBytes` is null if the file's size is unknown. */
+  async #quotaExceededError(job: Job, availableBytes: number, neededBytes: number | null): Promise<TransferError> {
     const { keptBytes, reservedBytes } = await heldBytes(this.#queue.database.read, job.senderId, job.id);
     const sentences = [
-      `This file needs ${needed}, but only ${prettyBytes(availableBytes)} of your storage quota is free.`,
+      neededBytes === null
+        ? `This file does not fit in your storage quota, which has ${prettyBytes(availableBytes)} free.`
+        : `This file needs ${prettyBytes(neededBytes)}, but only ${prettyBytes(availableBytes)} of your storage quota is free.`,
       keptBytes > 0 &&
         `Stopped transfers keep ${prettyBytes(keptBytes)} for retries, which you can delete under Files.`,
       reservedBytes > 0 && `Running transfers have reserved ${prettyBytes(reservedBytes)}.`,

@@ -8,7 +8,7 @@ import {
   Problem,
   type Run,
 } from '@towline/shared';
-import type { SelectQueryBuilder } from 'kysely';
+import { sql as raw, type SelectQueryBuilder } from 'kysely';
 import { type Author, audit } from '../db/audit.ts';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { RunRow } from '../db/schedule-schema.ts';
@@ -16,6 +16,7 @@ import type { Schema } from '../db/schema.ts';
 import { DAY } from '../lib/clock.ts';
 import { yieldIfBusy } from '../lib/time-slice.ts';
 import { Calendar, UNIT_MS } from '../model/calendar.ts';
+import { applyInBulk } from '../queue/apply-in-bulk.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 import { Occurrence, requestTemplate } from './occurrence.ts';
 import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
@@ -23,11 +24,13 @@ import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
 
+const IN_PROGRESS = 'The run is in progress. If it is waiting for a file, Backfill makes it check again now.';
+
 const SKIP_REASONS: Partial<Record<Run['state'], string>> = {
-  done: 'This run has already succeeded.',
-  unchanged: 'This run has already succeeded.',
-  waiting: 'This run is in progress.',
-  fetching: 'This run is in progress.',
+  done: 'The run has already succeeded.',
+  unchanged: 'The run has already succeeded.',
+  waiting: IN_PROGRESS,
+  fetching: IN_PROGRESS,
 };
 
 export const LEFT_OUT_NOTE = 'It was left out after a restore. Retry its transfer if the file is wanted.';
@@ -131,10 +134,32 @@ async function planBackfill(
 }
 
 /**
+ * Ends the wait of runs whose files were not there yet. The run of a folder waits itself, and the run of a link waits in
+ * its transfer. Files that are settling keep their settle time.
+ */
+async function checkAgainNow(sql: Sql, scheduleId: string, dueTimes: number[], now: number): Promise<void> {
+  await sql
+    .updateTable('runs')
+    .set({ look_at: 0 })
+    .where('schedule_id', '=', scheduleId)
+    .where('due_at', 'in', dueTimes)
+    .where('state', '=', 'waiting')
+    .where('sightings', 'is', null)
+    .execute();
+  const transfers = sql
+    .selectFrom('run_files')
+    .select('transfer_id')
+    .where('schedule_id', '=', scheduleId)
+    .where('due_at', 'in', dueTimes)
+    .where('status', '=', 'open');
+  await applyInBulk(sql, raw`id in ${transfers} and error_code = 'not_there'`, { type: 'end_retry_delay' }, now);
+}
+
+/**
  * Repeats the past runs of the given days that have not succeeded. A dry run returns the same plan and changes nothing.
  */
 export async function backfill(
-  { database, clock }: QueueContext,
+  { database, clock, changes }: QueueContext,
   author: Author,
   row: NamedSchedule,
   request: BackfillRequest,
@@ -146,10 +171,12 @@ export async function backfill(
   if (request.dryRun) return plan;
 
   const dueTimes = plan.flatMap(({ dueAt, skipped }) => (skipped ? [] : Date.parse(dueAt)));
+  const activeTimes = plan.flatMap(({ dueAt, skipped }) => (skipped === IN_PROGRESS ? Date.parse(dueAt) : []));
   const lateSkipReasons = await database.write(async (sql) => {
     const stored = await sql.selectFrom('schedules').select('revision').where('id', '=', row.id).executeTakeFirst();
     if (stored?.revision !== row.revision)
       throw new Problem('wrong_state', 'The schedule has just been changed. Try again.');
+    for (const times of inBatches(activeTimes, ROWS_PER_STATEMENT)) await checkAgainNow(sql, row.id, times, now);
     const reasons = new Map<number, string | undefined>();
     for (const times of inBatches(dueTimes, ROWS_PER_STATEMENT)) {
       for (const run of await selectRuns(sql, row.id).where('due_at', 'in', times).execute())
@@ -173,6 +200,7 @@ export async function backfill(
     if (dueTimes.length > 0) await audit(sql, author, 'schedule.backfilled', row, `${request.from} to ${request.to}`);
     return reasons;
   });
+  if (activeTimes.length > 0) await changes.announceCapacity();
   // Another backfill may have started the same runs in the meantime.
   return plan.map((run) => ({ ...run, skipped: run.skipped ?? lateSkipReasons.get(Date.parse(run.dueAt)) ?? null }));
 }

@@ -310,7 +310,7 @@ async function ingestFiles(run: Run, guard: ListingGuard): Promise<void> {
     await run.recordProblem(transaction, problem?.message ?? null);
     if (hasFiles) return run.updateFromTransfers(transaction, note);
     if (follow || (await isServedByEarlierRun(sql, run))) return run.end(transaction, 'unchanged', note);
-    return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.source}.`);
+    return run.end(transaction, 'nothing', note ?? `No new file matched ${occurrence.displaySource}.`);
   });
 }
 

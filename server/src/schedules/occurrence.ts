@@ -57,6 +57,12 @@ export class Occurrence {
     return this.fill(sourceTemplate(this.settings));
   }
 
+  /** The source as users read it. `source` is part of stored keys, so its format must not change. */
+  get displaySource(): string {
+    const { url, from, fromFolder, pattern } = this.settings;
+    return url ? this.source : formatLocation(from, this.fill(joinPath(fromFolder, pattern)));
+  }
+
   get #request(): string {
     return this.fill(requestTemplate(this.settings));
   }
@@ -112,7 +118,7 @@ export class Occurrence {
     const { folder, name } = this.target;
     return {
       dueAt: isoTime(this.dueAt),
-      source: this.source,
+      source: this.displaySource,
       target: formatLocation(this.settings.destination, joinPath(folder, name ?? '')),
       skipped,
     };

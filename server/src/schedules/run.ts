@@ -166,7 +166,7 @@ export class Run {
     const since = await endOutage(sql, this.row);
     if (since === null) return;
     const result = state === 'nothing' ? 'found no files, which this schedule allows' : 'succeeded';
-    const body = `The run for ${occurrence.describe()} ${result}. The problem lasted ${formatDuration(now - since)}.`;
+    const body = `The run for ${occurrence.describe()} ${result}. The problem was first reported ${formatDuration(now - since)} earlier.`;
     await raiseAlert(sql, now, {
       ...this.#alertSubject,
       type: 'schedule.recovered',

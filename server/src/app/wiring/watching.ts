@@ -4,6 +4,7 @@ import { Channels } from '../../alerts/channels.ts';
 import type { Services } from '../../api/services.ts';
 import { FeedStore } from '../../feeds/feed-store.ts';
 import { ScheduleStore } from '../../schedules/schedule-store.ts';
+import { publicUrlOf } from '../config.ts';
 import type { Foundation } from './foundation.ts';
 
 export type WatchServices = Pick<Services, 'schedules' | 'feeds' | 'channels' | 'alerts' | 'status'>;
@@ -14,7 +15,7 @@ export function wireWatching({ config, clock, queue, box, network, pulse }: Foun
   return {
     schedules: new ScheduleStore(queue, box),
     feeds: new FeedStore(queue),
-    channels: new Channels(database, box, network, clock, config.TOWLINE_PUBLIC_URL),
+    channels: new Channels(database, box, network, clock, publicUrlOf(config)),
     alerts: new AlertList(database),
     status: new StatusReader(database, pulse, clock),
   };

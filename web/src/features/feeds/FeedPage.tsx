@@ -16,26 +16,34 @@ import { ScheduleBadge, ScheduleSummary } from '../../ui/schedule/ScheduleSummar
 import { TeamBadge } from '../../ui/Team.tsx';
 import { zoneOf } from '../../ui/timing.ts';
 import { AcknowledgeButton } from './AcknowledgeButton.tsx';
+import { splitContact } from './contact.ts';
 import { describeAcknowledgement, describeExpectation, describeFeedState } from './describe-feed.ts';
 import { FeedMenu } from './FeedMenu.tsx';
 
 const POLLING_OPTIONS = { refetchInterval: 3000 };
-/** Matches an e-mail address or an international phone number. */
-const CONTACT_METHOD = /([\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d[\d ()/-]{5,}\d)/;
 
-/** Turns the e-mail addresses and phone numbers in a text into links. */
 function Contact({ text }: { text: string }): ReactNode {
-  return text
-    .split(CONTACT_METHOD)
-    .map((part, index) => (
-      <Fragment key={index}>
-        {index % 2 === 0 ? (
-          part
-        ) : (
-          <a href={part.includes('@') ? `mailto:${part}` : `tel:${part.replace(/\(0\)|[^+\d]/g, '')}`}>{part}</a>
-        )}
-      </Fragment>
-    ));
+  return splitContact(text).map(({ text, href }, index) => (
+    <Fragment key={index}>{href ? <a href={href}>{text}</a> : text}</Fragment>
+  ));
+}
+
+/** Suggests the day of the run that should have fetched the missing file. That run can be on an earlier day. */
+function MissedRunBackfill({
+  schedule,
+  feed,
+  onClose,
+}: {
+  schedule: Schedule;
+  feed: Feed;
+  onClose(): void;
+}): ReactNode {
+  const { data, isPending } = useApiQuery('listRuns', { id: schedule.id });
+  if (isPending) return null;
+  const { missedDueAt } = feed;
+  const run = data?.items.find(({ dueAt }) => missedDueAt !== null && dueAt <= missedDueAt);
+  const since = run && run.state !== 'done' ? run.dueAt : missedDueAt;
+  return <BackfillDialog schedule={schedule} since={since} onClose={onClose} />;
 }
 
 function FetchingScheduleRow({ schedule, feed }: { schedule: Schedule; feed: Feed }): ReactNode {
@@ -55,9 +63,7 @@ function FetchingScheduleRow({ schedule, feed }: { schedule: Schedule; feed: Fee
           Backfill
         </Button>
       )}
-      {isBackfilling && (
-        <BackfillDialog schedule={schedule} since={feed.missedDueAt} onClose={() => setIsBackfilling(false)} />
-      )}
+      {isBackfilling && <MissedRunBackfill schedule={schedule} feed={feed} onClose={() => setIsBackfilling(false)} />}
     </li>
   );
 }

@@ -11,6 +11,7 @@ import { formatBytes } from '../../ui/format.ts';
 import { folderHref } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
 import { countFinishedFiles } from './describe-group.ts';
+import { FixLink } from './FixLink.tsx';
 import { NewCookieDialog } from './NewCookieDialog.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
 import { useTeamConfirmations } from './use-team-confirmation.ts';
@@ -67,8 +68,10 @@ export function GroupActions({ group }: { group: Group }): ReactNode {
   }
   const retryLabel = status === 'cancelled' || files.failed === 0 ? 'Retry' : 'Retry failed files';
   const isActive = !endedAt && !cancelReason;
+  const failure = status === 'failed' && (error ?? group.firstFailure?.error);
   return (
     <div className="cluster transfer-actions">
+      {failure && <FixLink error={failure} />}
       {loginSite && (
         <Button aria-label={`New cookie: ${name}`} onClick={() => setIsEnteringCookie(true)}>
           New cookie

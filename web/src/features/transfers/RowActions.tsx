@@ -5,16 +5,16 @@ import { api, newIdempotencyKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
 import { applyActionResult, dismissTransfer, refreshTransfers } from '../../api/overview.ts';
 import { useMayChangeLink, useRights } from '../../api/rights.ts';
-import { useSession } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { TransferChoiceDialog } from '../../ui/choice/TransferChoiceDialog.tsx';
 import { formatBytes } from '../../ui/format.ts';
-import { detailHref, pageHref, replaceRoute } from '../../ui/route.ts';
+import { detailHref, replaceRoute } from '../../ui/route.ts';
 import { saveToDevice } from '../../ui/save-to-device.ts';
 import { toast, toastError } from '../../ui/Toasts.tsx';
+import { FixLink } from './FixLink.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
-import { editButtonLabel, pageThatFixes, RETRY_OPTIONS } from './retry-offers.ts';
+import { editButtonLabel, RETRY_OPTIONS } from './retry-offers.ts';
 import { useTeamConfirmations } from './use-team-confirmation.ts';
 
 function runAction(action: Promise<Transfer>): void {
@@ -134,12 +134,11 @@ function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
 }
 
 function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
-  const { id, name, status, path, destination, error, webUrl, bytes } = transfer;
+  const { id, name, status, path, destination, error, webUrl, bytes, source, phase } = transfer;
   const isOnServer = useIsOnServer(destination);
   const mayChangeLink = useMayChangeLink(transfer);
   const editLabel = editButtonLabel(transfer, mayChangeLink);
   const { confirmRemove } = useTeamConfirmations(transfer);
-  const fixLink = pageThatFixes(transfer, Boolean(useSession()?.user?.admin));
   const mayReplace = useRights().may('manager', transfer);
   const retryOptions = ((error && RETRY_OPTIONS[error.code]) ?? []).filter(
     ([, { resend, ifExists }]) => (destination || !resend) && (mayReplace || ifExists !== 'replace'),
@@ -169,10 +168,8 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           {label}
         </Button>
       ))}
-      {fixLink && (
-        <a className="button" href={pageHref(fixLink.page)}>
-          {fixLink.label}
-        </a>
+      {status === 'failed' && error && (
+        <FixLink error={error} usesSavedLogins={source === 'link' && phase === 'fetching'} />
       )}
       {path && isOnServer && <SavedFileActions transfer={transfer} />}
       {webUrl && <NextcloudLink href={webUrl} name={name} />}

@@ -35,16 +35,3 @@ export function editButtonLabel(transfer: Transfer, mayChangeLink: boolean): str
     ERRORS_FIXED_BY_NEW_LINK.includes(error.code) || STATUSES_FIXED_BY_NEW_LINK.includes(error.httpStatus ?? 0);
   return isLinkError ? 'New link' : null;
 }
-
-/** Returns the page on which the user can fix the cause of the failure, or null if there is none. */
-export function pageThatFixes(
-  { status, error, source, phase }: Transfer,
-  isAdmin: boolean,
-): { label: string; page: string } | null {
-  if (status !== 'failed' || !error) return null;
-  if (error.code === 'quota_exceeded' && !error.httpStatus) return { label: 'Free up space', page: 'files' };
-  if (error.code === 'blocked' && isAdmin) return { label: 'Allow the host', page: 'settings/server' };
-  const needsLogin =
-    source === 'link' && phase === 'fetching' && (error.httpStatus === 401 || error.code === 'auth_failed');
-  return needsLogin ? { label: 'Add a login', page: 'settings/downloads' } : null;
-}

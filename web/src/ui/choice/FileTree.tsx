@@ -22,6 +22,18 @@ const MAX_FILES_EXPANDED = 30;
 
 const SelectedPathsContext = createContext<ReadonlySet<string>>(new Set());
 
+/**
+ * ListLayout remembers the positions of rows that an opened folder has pushed out of the area that it has laid out. It
+ * then never renders those rows for the keyboard, so the End key loses the focus. This layout forgets the positions.
+ */
+class TreeLayout extends ListLayout<unknown> {
+  override update(context: Parameters<ListLayout<unknown>['update']>[0]): void {
+    super.update(context);
+    const laidOutKeys = new Set(this.rootNodes.map(({ layoutInfo }) => layoutInfo.key));
+    for (const key of this.layoutNodes.keys()) if (!laidOutKeys.has(key)) this.layoutNodes.delete(key);
+  }
+}
+
 interface FileTreeProps {
   items: PreviewItem[];
   selectedPaths: ReadonlySet<string>;
@@ -125,7 +137,7 @@ export function FileTree({ items, selectedPaths, onSelect }: FileTreeProps): Rea
         <span className="quiet">{describeNode(root)}</span>
       </div>
       <SelectedPathsContext value={selectedPaths}>
-        <Virtualizer layout={ListLayout} layoutOptions={LAYOUT_OPTIONS}>
+        <Virtualizer layout={TreeLayout} layoutOptions={LAYOUT_OPTIONS}>
           <Tree
             aria-label="Files to choose from"
             className="file-tree-rows"

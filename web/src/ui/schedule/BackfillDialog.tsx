@@ -1,4 +1,4 @@
-import type { Schedule } from '@towline/shared';
+import type { PlannedRun, Schedule } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { FormDialog } from '../Dialog.tsx';
@@ -16,6 +16,13 @@ interface Props {
   onClose(): void;
 }
 
+function describeResult(runs: PlannedRun[]): string {
+  const started = runs.filter(({ skipped }) => !skipped);
+  if (started.length > 0) return `${formatCount(started.length, 'run')} started.`;
+  const last = runs.at(-1);
+  return last ? `No new run was started. ${last.skipped}` : 'No run was due on these days.';
+}
+
 export function BackfillDialog({ schedule, since, onClose }: Props): ReactNode {
   const [{ id, name }, timezone] = [schedule, zoneOf(schedule)];
   const requestBackfill = (values: FormValues, dryRun: boolean): ReturnType<typeof api.call<'backfill'>> =>
@@ -30,7 +37,7 @@ export function BackfillDialog({ schedule, since, onClose }: Props): ReactNode {
   async function start(values: FormValues): Promise<void> {
     const { items } = await requestBackfill(values, false);
     refresh('listSchedules', 'listFeedSchedules', 'listRuns');
-    toast(`${formatCount(items.filter(({ skipped }) => !skipped).length, 'run')} started.`);
+    toast(describeResult(items));
   }
   return (
     <FormDialog

@@ -2,7 +2,6 @@ import { formatLocation, type Run, type Schedule } from '@towline/shared';
 import type { ReactNode } from 'react';
 import { capitalize, formatCount, formatDateTime, joinDetails } from '../format.ts';
 import type { Tone } from '../Notice.tsx';
-import { toOptionValue } from '../Team.tsx';
 import { describeDuration, describeInterval, describeTiming, zoneOf } from '../timing.ts';
 
 const RUN_STATES: Record<Run['state'], [string, Tone]> = {
@@ -41,7 +40,7 @@ function describeSource(schedule: Schedule): string {
   const { url, from, fromFolder, pattern, follow } = schedule;
   if (url) return `${follow ? 'Follows' : 'Downloads'} ${url}`;
   const files = pattern === '*' ? 'new files' : `new ${pattern} files`;
-  return `Fetches ${files} from ${formatLocation(toOptionValue(schedule, from), fromFolder)}`;
+  return `Fetches ${files} from ${formatLocation(from, fromFolder)}`;
 }
 
 /** Says what a schedule fetches, where the files go, and when it runs. All times are in the schedule's time zone. */
@@ -56,7 +55,7 @@ export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode
     <>
       <p className="quiet">
         {describeSource(schedule)} {schedule.url && schedule.follow ? 'and saves new files in' : 'to'}{' '}
-        {formatLocation(toOptionValue(schedule, destination), folder)}
+        {formatLocation(destination, folder)}
       </p>
       <p className="quiet">
         {joinDetails([
