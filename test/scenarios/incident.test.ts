@@ -87,7 +87,7 @@ test('when a daily file stops for three weeks, the alarm is raised on the first 
   const backfill = async (dryRun) =>
     (await ann.call('backfill', { id: scheduleId, body: { from: '2027-03-02', to: '2027-03-23', dryRun } })).items;
   expect((await backfill(true)).filter(({ skipped }) => !skipped).map(({ source }) => source)).toEqual(
-    days(3, 23).map((day) => `bank:${nameFor(day)}`),
+    days(3, 23).map((day) => `bank/${nameFor(day)}`),
   );
   expect((await runs()).filter(({ backfill: isOne }) => isOne)).toEqual([]);
   await backfill(false);
