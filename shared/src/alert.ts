@@ -35,14 +35,6 @@ export function isAlarm(type: AlertType): boolean {
   return PROBLEM_ALERT_TYPES.includes(type) && !NON_ALARM_TYPES.includes(type);
 }
 
-/** Returns the route of the page that shows an alert's expected file, schedule or connection. Otherwise null. */
-export function subjectRouteOf(type: AlertType, subjectId: string | null): string | null {
-  if (subjectId === null) return null;
-  if (type.startsWith('feed.')) return `expected-files/${subjectId}`;
-  // A `transfer.failed` alert has a subject if a schedule started the transfer.
-  return type === 'connection.held' ? 'connections' : `schedules/${subjectId}`;
-}
-
 export const alertSchema = z.object({
   id: z.string(),
   type: alertTypeSchema,

@@ -36,6 +36,7 @@ export * from './limits.ts';
 export * from './link.ts';
 export * from './link-list.ts';
 export * from './link-range.ts';
+export * from './page-routes.ts';
 export * from './path.ts';
 export { hasWildcards, isTemporary, mayMatchSameName, namePartOf } from './pattern.ts';
 export * from './problem.ts';

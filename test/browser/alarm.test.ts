@@ -4,7 +4,8 @@ import { button, dialogOf, openPage, signIn } from '../support/browser.ts';
 import { startSite } from '../support/site.ts';
 
 /** Lets a file that is expected by 06:00 on 2 June go missing, and signs in through the link in its alert. */
-async function openAlarm(source, cron, now) {
+async function openAlarm(source, cron) {
+  const now = at(2, '06:05');
   const world = await startAt(at(1, '12:00'), { TOWLINE_PUBLIC_URL: 'https://towline.example' });
   const { server, ann, skipTo, rest } = world;
   const [hook, bank] = [await world.channel('ops'), await world.partner('bank')];
@@ -32,7 +33,7 @@ test.for([
   ['link', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check again now.'],
   ['folder', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check again now.'],
 ])("Backfill on an alarm's page fetches the file of a %s whose run %s", async ([source, , cron, name, message]) => {
-  const { ann, page, provide } = await openAlarm(source, cron, at(2, '06:05'));
+  const { ann, page, provide } = await openAlarm(source, cron);
   provide(name);
   await button(page, 'Backfill: fetch').click();
   await button(dialogOf(page), 'Backfill').click();
@@ -41,7 +42,7 @@ test.for([
 });
 
 test("an alarm's page says when its expected file has been removed", async () => {
-  const { ann, page, feed } = await openAlarm('link', '30 5 * * *', at(2, '06:05'));
+  const { ann, page, feed } = await openAlarm('link', '30 5 * * *');
   await button(page, 'Acknowledge: sales').waitFor();
   await ann.call('removeFeed', { id: feed.id });
   await page.getByText('This expected file was not found. It may have been removed').waitFor();

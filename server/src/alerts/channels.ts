@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
+  ALERTS_ROUTE,
   type Channel,
   type ChannelChanges,
   type ChannelSettings,
@@ -24,7 +25,7 @@ import { type Confirmations, moveChannel, removeChannel } from './channel-remova
 import { applyChannelChanges, displayAddressOf, hasAddressChanged, mailSettingsOf } from './channel-settings.ts';
 import { sendEmail } from './email-channel.ts';
 import { postMessage } from './http-channels.ts';
-import { ALERTS_ROUTE, type Message } from './message.ts';
+import type { Message } from './message.ts';
 import { refreshDoneSubscription } from './raising/raise-alert.ts';
 import { eventsSchema } from './raising/recipients.ts';
 

@@ -1,4 +1,10 @@
-import { type AlertType, type SavedFileEvent, savedFileEventSchema, subjectRouteOf } from '@towline/shared';
+import {
+  ALERTS_ROUTE,
+  type AlertType,
+  type SavedFileEvent,
+  savedFileEventSchema,
+  subjectLinkOf,
+} from '@towline/shared';
 import { fromJson } from '../db/json.ts';
 import type { AlertRow } from '../db/watch-schema.ts';
 
@@ -12,11 +18,9 @@ export interface Message {
   /** The number of alerts that the message contains. */
   count: number;
   file?: SavedFileEvent;
-  /** The page that has the details. Present only if the server's public address is set. */
+  /** The link to the page that has the details. A message has a link only if `TOWLINE_PUBLIC_URL` is set. */
   url?: string;
 }
-
-export const ALERTS_ROUTE = 'status/alerts';
 
 const MAX_LISTED = 20;
 const MAX_NAMED = 3;
@@ -53,7 +57,7 @@ export function routeOf(alerts: [AlertRow, ...AlertRow[]]): string {
   const [{ type, subject_id }] = alerts;
   if (type === 'file.saved') return 'files';
   const hasOneSubject = alerts.every((alert) => alert.subject_id === subject_id);
-  return subjectRouteOf(type, hasOneSubject ? subject_id : null) ?? ALERTS_ROUTE;
+  return subjectLinkOf(type, hasOneSubject ? subject_id : null)?.route ?? ALERTS_ROUTE;
 }
 
 export function bodyWithLink({ body, url }: Message): string {

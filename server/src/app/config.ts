@@ -201,7 +201,7 @@ export function unknownSettings(environment: Environment): string[] {
   );
 }
 
-/** Returns the address at which users open the page, with a final slash. Without a path, it gets the base path. */
+/** Returns the page's public address, with a final slash. The base path is added to an address that has no path. */
 export function publicUrlOf({ TOWLINE_PUBLIC_URL: url, TOWLINE_BASE_PATH: basePath }: Config): URL | undefined {
   return url && new URL(`${url.origin}${url.pathname.replace(/\/+$/, '') || basePath}/`);
 }

@@ -68,7 +68,8 @@ export class Mounts {
    */
   async check(row: ConnectionRow, { isStaging = false } = {}): Promise<void> {
     const now = this.#queue.clock.now();
-    // Decide this before looking at the disk. A slow check can end after the hold has ended, and is then no new outage.
+    // This is decided before the disk is checked. A slow check can finish after the hold has ended, and must not
+    // report the same outage again.
     const isReported =
       row.held !== null || now - (this.#reportedAt.get(row.id) ?? Number.NEGATIVE_INFINITY) < REPORT_AGAIN_AFTER_MS;
     if (await this.#isMounted(row, isStaging)) return;

@@ -134,8 +134,8 @@ async function planBackfill(
 }
 
 /**
- * Ends the wait of runs whose files were not there yet. The run of a folder waits itself, and the run of a link waits in
- * its transfer. Files that are settling keep their settle time.
+ * Makes runs that are waiting for a file check again now. For a folder, the run stores the time of the next check. For a
+ * link, the run's transfer stores that time. Files that are settling keep their settle time.
  */
 async function checkAgainNow(sql: Sql, scheduleId: string, dueTimes: number[], now: number): Promise<void> {
   await sql

@@ -57,7 +57,7 @@ export class Occurrence {
     return this.fill(sourceTemplate(this.settings));
   }
 
-  /** The source as users read it. `source` is part of stored keys, so its format must not change. */
+  /** The source in the format that the page uses. The format of `source` cannot change, because stored keys contain it. */
   get displaySource(): string {
     const { url, from, fromFolder, pattern } = this.settings;
     return url ? this.source : formatLocation(from, this.fill(joinPath(fromFolder, pattern)));

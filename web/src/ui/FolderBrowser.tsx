@@ -1,4 +1,4 @@
-import { type Connection, type FolderEntry, joinPath } from '@towline/shared';
+import { type Connection, type FolderEntry, formatLocation, joinPath } from '@towline/shared';
 import { File, Folder } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useFolder } from '../api/connections.ts';
@@ -20,7 +20,7 @@ export function FolderBrowser({ connection, path, onOpen, fileAction }: FolderBr
   const entries = data?.items.filter(({ kind }) => fileAction || kind === 'folder');
   return (
     <>
-      <Breadcrumbs rootLabel={connection?.name ?? 'My files'} path={path} onOpen={onOpen} />
+      <Breadcrumbs rootLabel={formatLocation(connection?.name)} path={path} onOpen={onOpen} />
       <ErrorNotice error={error} />
       <ul className="rows picker-list">
         {entries?.map((entry) =>

@@ -1,5 +1,5 @@
 // Routes are stored in the URL fragment, so the page works under any path and routes never appear in a server's log.
-import { folderOf, nameOf } from '@towline/shared';
+import { ALERTS_ROUTE, expectedFileRoute, folderOf, nameOf, scheduleRoute } from '@towline/shared';
 import { useSyncExternalStore } from 'react';
 
 export interface Route {
@@ -49,14 +49,14 @@ export function folderHref(location: string | null, path: string): string {
 }
 
 export function scheduleHref(id: string): string {
-  return pageHref(`schedules/${id}`);
+  return pageHref(scheduleRoute(id));
 }
 
 export function expectedFileHref(id: string): string {
-  return pageHref(`expected-files/${id}`);
+  return pageHref(expectedFileRoute(id));
 }
 
-export const ALERTS_HREF = pageHref('status/alerts');
+export const ALERTS_HREF = pageHref(ALERTS_ROUTE);
 
 /** Returns the second part of the path, such as the id in `schedules/ID`. Empty if the path has only one part. */
 export function useSubpage(): string {

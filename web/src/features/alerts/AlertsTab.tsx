@@ -3,7 +3,7 @@ import { RowMenu } from '../../ui/Menu.tsx';
 import { pageHref } from '../../ui/route.ts';
 import { TeamBadge, teamWarning } from '../../ui/Team.tsx';
 import './alerts.css';
-import { type AlertType, CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES, subjectRouteOf } from '@towline/shared';
+import { type AlertType, CHANNEL_TYPES, type Channel, PROBLEM_ALERT_TYPES, subjectLinkOf } from '@towline/shared';
 import { Pencil, Plus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
@@ -90,12 +90,11 @@ function ChannelRow({ channel, onChange }: { channel: Channel; onChange(): void 
 }
 
 function SubjectLink({ type, id }: { type: AlertType; id: string | null }): ReactNode {
-  const route = subjectRouteOf(type, id);
-  if (!route) return null;
-  const subject = { feed: 'the expected file', connection: 'Connections' }[type.split('.')[0] ?? ''] ?? 'the schedule';
+  const link = subjectLinkOf(type, id);
+  if (!link) return null;
   return (
-    <a className="button row-note" href={pageHref(route)}>
-      Open {subject}
+    <a className="button row-note" href={pageHref(link.route)}>
+      {link.label}
     </a>
   );
 }

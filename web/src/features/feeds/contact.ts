@@ -1,4 +1,4 @@
-/** Matches an e-mail address, or an international phone number of 8 to 15 digits without a following "24/7". */
+/** Matches an e-mail address, or an international phone number of 8 to 15 digits. "24/7" is not part of a number. */
 const CONTACT_METHOD = /([\w.+-]+@[\w-]+(?:\.[\w-]+)+|\+\d(?:(?! \(?24\/7)[ ()-]{0,2}\d){7,14}(?!\d))/;
 
 /** Splits a text into parts. Each e-mail address and phone number is a part with a link. */

@@ -1,3 +1,4 @@
+import { formatLocation } from '@towline/shared';
 import { useServerFolders } from '../../api/connections.ts';
 import { including } from '../../ui/FormFields.tsx';
 import './files.css';
@@ -77,7 +78,7 @@ export function FilesPage(): ReactNode {
       )}
       <div className="cluster spread">
         <Breadcrumbs
-          rootLabel={locationName || 'My files'}
+          rootLabel={formatLocation(locationName)}
           path={isTrash ? 'Trash' : path}
           onOpen={(folder) =>
             location.assign(pageHref('files', { location: locationName, path: isTrash ? '' : folder, sort: sortKey }))

@@ -1,4 +1,4 @@
-import type { LinkList } from '@towline/shared';
+import { formatLocation, type LinkList } from '@towline/shared';
 import { FolderOpen, ListTree, X } from 'lucide-react';
 import { type ChangeEvent, type ReactNode, useRef, useState } from 'react';
 import { nextcloudFolderUrl, useConnections } from '../../api/connections.ts';
@@ -87,7 +87,7 @@ export function Options({
       <div className="columns">
         <TextField
           label="Folder"
-          placeholder={connection?.name ?? 'My files'}
+          placeholder={formatLocation(connection?.name)}
           beside={browseButton}
           {...bind('folder')}
         />

@@ -43,7 +43,7 @@ function DefaultLocationDialog({
       <TextField
         name="folder"
         label="Folder"
-        placeholder={newLocation.destination || 'My files'}
+        placeholder={formatLocation(newLocation.destination)}
         value={newLocation.folder}
         onChange={({ target }) => setNewLocation({ ...newLocation, folder: target.value })}
         beside={

@@ -197,7 +197,7 @@ function ChoiceForm({
         <TextField
           name="folder"
           label="Folder"
-          placeholder={destination || 'My files'}
+          placeholder={formatLocation(destination)}
           value={folder}
           onChange={({ target: { value } }) => setFolder(value)}
         />

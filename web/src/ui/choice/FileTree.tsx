@@ -23,8 +23,8 @@ const MAX_FILES_EXPANDED = 30;
 const SelectedPathsContext = createContext<ReadonlySet<string>>(new Set());
 
 /**
- * ListLayout remembers the positions of rows that an opened folder has pushed out of the area that it has laid out. It
- * then never renders those rows for the keyboard, so the End key loses the focus. This layout forgets the positions.
+ * Opening a folder can push rows out of the area that ListLayout has laid out. ListLayout keeps the old positions of
+ * those rows, and then does not render a row that the End key should focus. TreeLayout deletes the old positions.
  */
 class TreeLayout extends ListLayout<unknown> {
   override update(context: Parameters<ListLayout<unknown>['update']>[0]): void {
