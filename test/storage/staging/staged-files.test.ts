@@ -84,7 +84,7 @@ describe.for(Object.keys(STAGED_FILE_CORRUPTIONS))('a staged file that is %s', (
     STAGED_FILE_CORRUPTIONS[accident](stagedPathOf(server));
     await goOn();
     await expectIntact(ann, id, read);
-    expect(filesBelow(root)).toEqual(['a.bin']);
+    await expect.poll(() => filesBelow(root)).toEqual(['a.bin']);
   });
 });
 

@@ -46,7 +46,8 @@ test('ordered deliveries are uploaded ahead on one login, and appear in order', 
   const { site, group, items, release } = await queueInOrder(ann);
   release();
   await ann.groupEnded(group);
-  expect([partner.files(), line.connections, server.staged()]).toEqual([site.names, 1, []]);
+  expect([partner.files(), line.connections]).toEqual([site.names, 1]);
+  await expect.poll(() => server.staged()).toEqual([]);
   expect(seen.mostTemporary).toBeGreaterThan(1);
   expect(await ann.events(items[5].id)).toEqual(['attempt', 'staged', 'delivering', 'done']);
 });
