@@ -34,7 +34,7 @@ test.for([
   ['ftps:///a', /not a link/],
   [`${CLEAN} ftp://example.com/b`, /more than one link/],
   ['report.pdf', /not a link/],
-  ['magnet:?xt=urn:btih:0', /begin with http/],
+  ['magnet:?xt=urn:btih:0', /does not download torrents/],
   ['javascript:alert(1)', /begin with http/],
   [`${CLEAN} ${CLEAN}`, /more than one link/],
 ])('%j is rejected with a reason', ([pasted, reason]) => {

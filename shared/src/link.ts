@@ -83,6 +83,8 @@ export function originOf({ protocol, host }: URL): string {
   return `${protocol}//${host}`.replace(/^(ftps:.*):990$/, '$1');
 }
 
+export const NO_TORRENTS = 'Towline does not download torrents. Use an HTTP, HTTPS or FTP link.';
+
 /** Parses one pasted link. Error messages never include the link, because it may contain a password. */
 export function readLink(pasted: string): URL {
   const text = pasted.replace(INVISIBLE, '').trim();
@@ -95,6 +97,7 @@ export function readLink(pasted: string): URL {
   if (hasOverlongHost(candidate) || !URL.canParse(candidate)) throw new InputError(NOT_A_LINK);
 
   const url = exactUrl(candidate);
+  if (url.protocol === 'magnet:') throw new InputError(NO_TORRENTS);
   if (!LINK_SCHEMES.some((scheme) => url.protocol === `${scheme}:`))
     throw new InputError('Only links that begin with http://, https://, ftp:// or ftps:// can be downloaded.');
   if (url.protocol === 'ftps:') url.hostname = normalizeFtpsHost(url);

@@ -12,7 +12,9 @@ export const RESERVED_PREFIX = '.towline-';
 
 function checkSegment(segment: string): string {
   if (segment === '..' || segment === '.')
-    throw new InputError(`"${segment}" cannot be used, because the path must be inside your files.`);
+    throw new InputError(
+      `"${segment}" cannot be used, because the path must be inside your files or the connection's root folder.`,
+    );
   if (/\p{Cc}/u.test(segment))
     throw new InputError('Line breaks and other control characters cannot be used in a name.');
   if (segment.startsWith(RESERVED_PREFIX))
@@ -32,7 +34,7 @@ function readName(text: string): string {
 function readFolder(text: string): string {
   if (/^\s*([/\\]+[^/\\\s]|[a-z]:[/\\]|~[/\\])/i.test(text)) {
     throw new InputError(
-      'Enter a folder relative to your files, such as "images/linux", not an absolute path on the server.',
+      'Enter a relative path, such as "images/linux". The path starts in your files, or in the root folder of the connection.',
     );
   }
   const segments = text.split(/[/\\]/).map((segment) => segment.trim());

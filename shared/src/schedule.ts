@@ -153,6 +153,7 @@ export const runSchema = z.object({
     ),
   files: z.number(),
   backfill: z.boolean(),
+  isSettling: z.boolean().describe('The run has found new files, and waits until they have stopped changing.'),
   note: z.string().nullable(),
 });
 

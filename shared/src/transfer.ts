@@ -55,6 +55,8 @@ export const failureSchema = z.object({
   message: z.string(),
   permanent: z.boolean(),
   httpStatus: z.number().optional(),
+  loginSite: z.string().optional().describe('The site for which a saved login is missing or was rejected.'),
+  blockedHost: z.string().optional().describe('The entry that the allowed hosts would need for this address.'),
 });
 
 /**

@@ -10,7 +10,7 @@ test('invalid input returns a problem document that names the cause, and nothing
     [{ url: 'gopher://example.com/a' }, /begin with http/],
     [{ url: `${url}?${'x'.repeat(20_000)}` }, /limit of 16,384/],
     [{ url, folder: 'a/../../b' }, /folder: "\.\." cannot be used/],
-    [{ url, folder: '/etc' }, /relative to your files/],
+    [{ url, folder: '/etc' }, /Enter a relative path/],
     [{ url, name: 'a/b' }, /name: .*cannot contain "\/"/],
     [{ url, checksum: 'f'.repeat(63) }, /63 hex digits/],
     [{ url, cheksum: 'f'.repeat(64) }, /cheksum/],

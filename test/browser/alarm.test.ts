@@ -30,8 +30,8 @@ async function openAlarm(source, cron) {
 
 test.for([
   ['link', 'ended the evening before', '0 22 * * *', '2027-06-01.csv', '1 run started.'],
-  ['link', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check again now.'],
-  ['folder', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check again now.'],
+  ['link', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check for missing files now.'],
+  ['folder', 'is still waiting', '30 5 * * *', '2027-06-02.csv', 'Backfill makes it check for missing files now.'],
 ])("Backfill on an alarm's page fetches the file of a %s whose run %s", async ([source, , cron, name, message]) => {
   const { ann, page, provide } = await openAlarm(source, cron);
   provide(name);

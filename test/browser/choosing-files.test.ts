@@ -33,7 +33,7 @@ fullMatrixTest(
     expect(await accessibilityFaults(page)).toEqual([]);
     await button(dialog, 'Queue').click();
 
-    await rowOf(page, /Failed · 2.of 2.files · 1.left out/).waitFor();
+    await rowOf(page, /Failed · 2.of 2.files saved · 1.left out/).waitFor();
     await button(page, 'Accept as incomplete: d').click();
     await rowOf(page, /Done · 2.files · 1.left out/).waitFor();
     expect(await button(page, 'Accept as incomplete: d').count()).toBe(0);

@@ -213,6 +213,8 @@ test('exchange files with a partner, and be told when one is missing', async () 
   await goTo(page, 'Schedules');
   await button(page, 'New schedule').click();
   await dialog.getByLabel('Source', { exact: true }).selectOption('New files on bank');
+  await dialog.getByText('Business days, late files and other options').click();
+  await dialog.getByLabel('Monday to Friday only').check();
   await fillIn(
     dialog,
     { Name: 'Fetch sales', When: '05:30', 'Source folder': 'out', 'File name pattern': 'sales_*.csv', Folder: 'sales' },
@@ -254,6 +256,7 @@ test('exchange files with a partner, and be told when one is missing', async () 
   await bank.put('out/sales_1.csv', '1,2');
   await button(page, 'Backfill: Fetch sales').click();
   await button(dialog, 'Backfill').click();
+  await rowOf(page, 'Towline has found a new file').waitFor();
   await until('the recovery', () => clock.skip(2000) ?? types().includes('feed.recovered'), { everyMs: 50 });
   await page.getByRole('heading', { name: /Sales.*Arrived/ }).waitFor();
   expect([ann.files(), types().filter((type) => type.startsWith('feed'))]).toEqual([

@@ -112,3 +112,21 @@ test('a user signs in to Nextcloud by its address, picks a folder, and downloads
     INVOICE,
   ]);
 });
+
+test('cancelling the choice of a folder leaves no connection to the whole Nextcloud', async () => {
+  const [{ server, ann }, cloud] = await Promise.all([startInProcess(), PARTNERS.nextcloud()]);
+  const { page, context } = await openSignedIn(server.url);
+  const dialog = dialogOf(page);
+  await goTo(page, 'Connections');
+  await button(page, 'Sign in to Nextcloud').click();
+  const [there] = await Promise.all([
+    context.waitForEvent('page'),
+    fillIn(dialog, { 'Nextcloud address': cloud.url }, 'Sign in'),
+  ]);
+  await button(there, 'Grant access').click();
+  await page.bringToFront();
+  await button(dialog, 'Use this folder').waitFor();
+  await button(dialog, 'Cancel').click();
+  await page.getByText('Nextcloud was not connected').first().waitFor();
+  expect((await ann.call('listConnections')).items).toEqual([]);
+});

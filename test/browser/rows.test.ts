@@ -7,6 +7,7 @@ import { numbered, startIndex } from '../support/indexes.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
 import { withPartner } from '../support/partner-setup.ts';
 import { freePort } from '../support/processes.ts';
+import { startSite } from '../support/site.ts';
 import { FILE, setUp } from './page-setup.ts';
 
 test('a group whose site refuses connections says so, and a second run says how many files are new', async () => {
@@ -42,6 +43,49 @@ test('a group that was refused takes a new cookie, but not from a command for an
   await field.fill('id=new');
   await button(dialog, 'Retry with this cookie').click();
   await rowOf(page, /Done · 3.files/).waitFor();
+});
+
+test('a link that needs a login asks for the login of the site that it redirects to, until that login works', async () => {
+  const valid = `Basic ${btoa('ann:right')}`;
+  const files = await startSite((visit) =>
+    visit.headers.authorization === valid ? visit.file(FILE) : visit.reply(401, { 'www-authenticate': 'Basic' }),
+  );
+  const { page, dialog, ann, site } = await setUp((visit) => visit.reply(302, { location: `${files.url}/a.bin` }));
+  await ann.download(`${site.url}/a.bin`);
+  await button(page, 'Enter a login').click();
+  expect(await dialog.getByLabel('Site').inputValue()).toBe(files.url);
+  await fillIn(dialog, { 'User name': 'ann', Password: 'wrong' }, 'Save and retry');
+  await rowOf(page, 'The site rejected the login').getByRole('button', { name: 'Enter a login' }).click();
+  await fillIn(dialog, { Password: 'right' }, 'Save and retry');
+  await button(page, 'Save: a.bin').waitFor();
+  expect((await ann.call('listLogins')).items).toMatchObject([{ site: files.url, username: 'ann' }]);
+});
+
+test('an admin allows the host of a blocked download from its row, and keeps the other allowed hosts', async () => {
+  const { page, dialog, ann, site } = await setUp(undefined, { TOWLINE_ALLOW_HOSTS: undefined });
+  await ann.call('changeSettings', { body: { allowHosts: ['127.0.0.2'] } });
+  await ann.download(`${site.url}/a.bin`);
+  await button(page, 'Allow the host').click();
+  await button(dialog, 'Allow and retry').click();
+  await button(page, 'Save: a.bin').waitFor();
+  expect((await ann.call('settings')).allowHosts).toEqual(['127.0.0.2', site.host]);
+});
+
+test.for([
+  ['Keep both versions', { 'a (1).txt': 'newer', 'a.txt': 'old', 'b (1).txt': 'newer', 'b.txt': 'old' }],
+  ['Replace all changed files', { 'a.txt': 'newer', 'b.txt': 'newer' }],
+])("a group's row resolves its changed files with %s", async ([label, expected]) => {
+  const { page, ann } = await setUp();
+  const site = await startIndex({ 'd/a.txt': 'old', 'd/b.txt': 'old' });
+  await ann.downloadGroup({ url: `${site.url}/d/`, folder: '' });
+  Object.assign(site.files, { 'd/a.txt': 'newer', 'd/b.txt': 'newer' });
+  await ann.downloadGroup({ url: `${site.url}/d/`, folder: '' });
+  await rowOf(page, /Failed · 0.of 2.files saved/)
+    .getByRole('button', { name: label })
+    .click();
+  await expect
+    .poll(() => Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))])))
+    .toEqual(expected);
 });
 
 test('a file that Nextcloud refuses takes a new name, and a group links to its folder in Nextcloud', async () => {

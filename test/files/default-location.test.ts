@@ -17,7 +17,7 @@ test('the default location applies to the command line but not the API, follows 
     ['--to', ''],
   ])
     expect((await get(`${site.url}/a`, ...args)).code).toBe(0);
-  expect((await get(`${site.url}/a`, '-d', '/etc')).stderr).toContain('not an absolute path on the server');
+  expect((await get(`${site.url}/a`, '-d', '/etc')).stderr).toContain('Enter a relative path');
   await ann.download(`${site.url}/b`);
   await expect
     .poll(() => [partner.files(), ann.files()])

@@ -64,6 +64,7 @@ export class SavedLogins {
     const summary = `The saved login for ${origin} cannot be read, because the server's secret key has changed.`;
     throw new TransferError('permanent', 'http_error', `${summary} Enter the login again under Settings > Downloads.`, {
       httpStatus: 401,
+      loginSite: origin,
     });
   }
 

@@ -9,6 +9,8 @@ export type ErrorKind = 'transient' | 'permanent' | 'held';
 
 interface Details {
   httpStatus?: number;
+  loginSite?: string | undefined;
+  blockedHost?: string;
   /** The minimum delay before a retry, as requested by the remote server. */
   retryAfterMs?: number;
   cause?: unknown;
@@ -29,12 +31,14 @@ export class TransferError extends Error {
   }
 
   toFailure(): Failure {
-    const { httpStatus } = this.details;
+    const { httpStatus, loginSite, blockedHost } = this.details;
     return {
       code: this.code,
       message: this.message,
       permanent: this.kind === 'permanent',
       ...(httpStatus && { httpStatus }),
+      ...(loginSite && { loginSite }),
+      ...(blockedHost && { blockedHost }),
     };
   }
 }

@@ -45,12 +45,14 @@ export interface HttpRoute {
 
 function blockedError({ host, port, hasDataPorts }: Target, address: string): TransferError {
   const subject = host === address ? `${host} is` : `${host} resolves to ${address}, which is`;
-  const entry = (isIP(host) === 6 ? `[${host}]` : host) + (hasDataPorts ? ', without a port,' : `:${port}`);
+  const blockedHost = (isIP(host) === 6 ? `[${host}]` : host) + (hasDataPorts ? '' : `:${port}`);
+  const entry = hasDataPorts ? `${blockedHost}, without a port,` : blockedHost;
   const advice = `To allow it, an admin can add ${entry} to the allowed hosts under Settings > Server, or to TOWLINE_ALLOW_HOSTS.`;
   return new TransferError(
     'permanent',
     'blocked',
     `${subject} not a public address, so Towline did not connect to it. ${advice}`,
+    { blockedHost },
   );
 }
 

@@ -45,6 +45,8 @@ export function statusError(
   { status, headers }: HttpResponse,
   now: number,
   advice = ADVICE[status],
+  /** The site whose saved login would answer a 401. */
+  loginSite?: string,
 ): TransferError {
   const wait = retryAfterMs(headers, now) || (status === 429 ? rateLimitWaitMs(headers) : 0);
   const isGated = firstHeader(headers, 'x-error-code') === 'GatedRepo';
@@ -60,5 +62,6 @@ export function statusError(
   return new TransferError(isTransient ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
     httpStatus: status,
     retryAfterMs: wait,
+    loginSite: status === 401 ? loginSite : undefined,
   });
 }

@@ -24,7 +24,7 @@ import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
 
-const IN_PROGRESS = 'The run is in progress. If it is waiting for a file, Backfill makes it check again now.';
+const IN_PROGRESS = 'The run is in progress. Backfill makes it check for missing files now.';
 
 const SKIP_REASONS: Partial<Record<Run['state'], string>> = {
   done: 'The run has already succeeded.',

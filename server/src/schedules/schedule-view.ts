@@ -18,15 +18,17 @@ export async function presentRuns(sql: Sql, id: string, max: number): Promise<Ru
   const rows = await sql
     .selectFrom('runs')
     .select(['due_at', 'state', 'files', 'backfill', 'note', 'left_out'])
+    .select(raw<number>`case when state = 'waiting' and sightings is not null then 1 else 0 end`.as('is_settling'))
     .where('schedule_id', '=', id)
     .orderBy('due_at', 'desc')
     .limit(max)
     .execute();
-  return rows.map(({ due_at, state, files, backfill, note, left_out }) => ({
+  return rows.map(({ due_at, state, files, backfill, note, left_out, is_settling }) => ({
     dueAt: isoTime(due_at),
     state,
     files: state === 'nothing' ? 0 : files,
     backfill: backfill === 1,
+    isSettling: is_settling === 1,
     note: [note, left_out].filter(Boolean).join(' ') || null,
   }));
 }

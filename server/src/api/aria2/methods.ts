@@ -5,6 +5,7 @@ import { createHash } from 'node:crypto';
 import {
   type DefaultLocation,
   limits,
+  NO_TORRENTS,
   originOf,
   Problem,
   parseInput,
@@ -35,7 +36,6 @@ import { downloadOf, filesOf, speedsOf, stateOf, urisOf } from './status.ts';
 
 /** The aria2 version whose RPC interface is implemented here. */
 const VERSION = '1.36.0';
-const NO_TORRENTS = 'Towline does not download torrents. Use an HTTP, HTTPS or FTP link.';
 
 export type Method = (caller: Caller, params: unknown[]) => Promise<unknown>;
 
@@ -80,7 +80,6 @@ function alwaysReject(message: string): Method {
 
 function readLinks([first, ...mirrors]: string[]): Pick<TransferRequest, 'url' | 'mirrors'> {
   if (first === undefined) throw rpcError('URI is not provided.');
-  if (/^\s*magnet:/i.test(first)) throw rpcError(NO_TORRENTS);
   const { url, mirrors: others = [] } = parseInput(transferRequestSchema, { url: first, mirrors });
   // Remove duplicates: aria2 reports a link once per TCP connection, and a client that retries sends all of them back.
   return {

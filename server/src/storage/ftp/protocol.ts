@@ -73,7 +73,7 @@ async function openForLink(
       login === ANONYMOUS
         ? `Save a login for ${origin} under Settings > Downloads, or put a login in the link.`
         : 'This login is saved under Settings > Downloads.';
-    throw new TransferError(error.kind, error.code, `${error.message} ${advice}`);
+    throw new TransferError(error.kind, error.code, `${error.message} ${advice}`, { loginSite: origin });
   }
 }
 

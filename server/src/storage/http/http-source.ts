@@ -225,7 +225,8 @@ class HttpSource implements Source {
     const loginAdvice = usedSavedLogin
       ? 'The site rejected the login that is saved under Settings > Downloads.'
       : `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, put a login in the link, or send the required header.`;
-    throw statusError(url.host, response, this.#clock.now(), response.status === 401 ? loginAdvice : undefined);
+    const advice = response.status === 401 ? loginAdvice : undefined;
+    throw statusError(url.host, response, this.#clock.now(), advice, url.origin);
   }
 
   /**

@@ -62,7 +62,7 @@ export function createDocumentReader(siteLink: Link, tools: Tools, signal: Abort
         const loginAdvice = `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, or send the required header.`;
         // The usual advice to retry with a new link does not apply to a listing.
         const advice: Record<number, string> = { 401: loginAdvice, 403: 'The site may require a login.', 410: '' };
-        throw statusError(url.host, response, tools.clock.now(), advice[response.status]);
+        throw statusError(url.host, response, tools.clock.now(), advice[response.status], url.origin);
       }
       const type = firstHeader(response.headers, 'content-type') ?? '';
       const { body } = await decodeBody(response.body, encodingOf(response), { name: '', type: 'text/html' });

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { type Connection, type ConnectionSettingsInput, fieldsOf, Problem } from '@towline/shared';
-import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { useDefaultLocation } from '../../api/session.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
@@ -9,7 +9,7 @@ import { FolderPicker } from '../../ui/FolderPicker.tsx';
 import { Form } from '../../ui/Form.tsx';
 import type { FormValues } from '../../ui/form-values.ts';
 import { ErrorNotice, Notice } from '../../ui/Notice.tsx';
-import { toast } from '../../ui/Toasts.tsx';
+import { toast, toastError } from '../../ui/Toasts.tsx';
 
 const POLL_INTERVAL_MS = 2000;
 
@@ -56,11 +56,24 @@ function AccessGrantPrompt({
   );
 }
 
-/** The connection is already saved, with access to all of the account's files. This step restricts it to one folder. */
+/**
+ * The connection is already saved, with access to all of the account's files. This step restricts the connection to one
+ * folder, or removes the connection if the user cancels.
+ */
 function RootFolderPicker({ connection, onClose }: { connection: Connection; onClose(): void }): ReactNode {
   const [isHomeTheDefault] = useState(useDefaultLocation().destination === null);
+  const { id, name } = connection;
+  const isPicked = useRef(false);
+  async function removeConnection(): Promise<void> {
+    await api.call('removeConnection', { id });
+    refresh('listConnections');
+    toast(`${name} was not connected, because no folder was chosen.`);
+  }
+  function close(): void {
+    if (!isPicked.current) removeConnection().catch(toastError);
+    onClose();
+  }
   async function pick(root: string, values: FormValues): Promise<void> {
-    const { id } = connection;
     const stored = await api.call('getConnection', { id });
     // If the reply to an earlier submit was lost, the root may already be set.
     if (stored.root !== root) {
@@ -71,6 +84,7 @@ function RootFolderPicker({ connection, onClose }: { connection: Connection; onC
         body: { ...settings, type: 'webdav', name: stored.name, root } as ConnectionSettingsInput,
       });
     }
+    isPicked.current = true;
     if (values('isDefault'))
       await api.call('changeDefaultLocation', { body: { destination: stored.name, folder: '' } });
     refresh('listConnections', 'browseConnection', 'session');
@@ -78,10 +92,10 @@ function RootFolderPicker({ connection, onClose }: { connection: Connection; onC
   }
   return (
     <FolderPicker
-      title={`Which folder of ${connection.name} should Towline use?`}
+      title={`Which folder of ${name} should Towline use?`}
       connection={connection}
       onPick={pick}
-      onClose={onClose}
+      onClose={close}
     >
       <Checkbox
         name="isDefault"

@@ -1,17 +1,18 @@
-import type { Group } from '@towline/shared';
+import type { Group, IfExists } from '@towline/shared';
 import { Pause, Play, RotateCw, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { nextcloudFolderUrl, useConnections, useIsOnServer } from '../../api/connections.ts';
 import { refreshTransfers, updateCachedGroups } from '../../api/overview.ts';
 import { useRights } from '../../api/rights.ts';
+import { useSession } from '../../api/session.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { formatBytes } from '../../ui/format.ts';
 import { folderHref } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
 import { countFinishedFiles } from './describe-group.ts';
-import { FixLink } from './FixLink.tsx';
+import { FixButton } from './FixButton.tsx';
 import { NewCookieDialog } from './NewCookieDialog.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
 import { useTeamConfirmations } from './use-team-confirmation.ts';
@@ -24,7 +25,7 @@ function applyGroupResult(group: Group): void {
   refresh('overview', 'listGroupFiles');
 }
 
-export function runGroupAction(action: Promise<Group>): void {
+function runGroupAction(action: Promise<Group>): void {
   action.then(applyGroupResult, (error: unknown) => {
     toastError(error);
     refreshTransfers();
@@ -49,10 +50,30 @@ function FolderLink({ group }: { group: Group }): ReactNode {
   );
 }
 
+/** Whether the group's row reports a file whose name is taken, and therefore shows `ChangedFilesButtons`. */
+export function isFirstFailureNameTaken({ canRetry, firstFailure }: Group): boolean {
+  return canRetry && firstFailure?.error.code === 'name_taken';
+}
+
+/** Retries every file of the group that failed because a different file has its name. */
+export function ChangedFilesButtons({ group }: { group: Group }): ReactNode {
+  const mayReplace = useRights().may('manager', group);
+  const retry = (ifExists: IfExists): void =>
+    runGroupAction(api.call('retryGroup', { id: group.id, body: { ifExists } }));
+  return (
+    <>
+      <Button onClick={() => retry('keep_both')}>Keep both versions</Button>
+      {mayReplace && <Button onClick={() => retry('replace')}>Replace all changed files</Button>}
+    </>
+  );
+}
+
 export function GroupActions({ group }: { group: Group }): ReactNode {
   const { id, name, mode, paused, files, error, endedAt, cancelReason, bytesAtRisk, status, loginSite } = group;
   const [isEnteringCookie, setIsEnteringCookie] = useState(false);
   const { confirmCancel, confirmRemove } = useTeamConfirmations(group);
+  const userId = useSession()?.user?.id;
+  const retry = (): void => runGroupAction(api.call('retryGroup', { id, body: {} }));
   const pause = (): Promise<Group> => api.call('pauseGroup', { id });
   function togglePause(): void {
     if (paused) runGroupAction(api.call('resumeGroup', { id }));
@@ -71,18 +92,15 @@ export function GroupActions({ group }: { group: Group }): ReactNode {
   const failure = status === 'failed' && (error ?? group.firstFailure?.error);
   return (
     <div className="cluster transfer-actions">
-      {failure && <FixLink error={failure} />}
+      {failure && <FixButton error={failure} usesSavedLogins={group.senderId === userId} retry={retry} />}
+      {isFirstFailureNameTaken(group) && <ChangedFilesButtons group={group} />}
       {loginSite && (
         <Button aria-label={`New cookie: ${name}`} onClick={() => setIsEnteringCookie(true)}>
           New cookie
         </Button>
       )}
       {group.canRetry && (endedAt ? status !== 'done' : isActive && (files.failed > 0 || error)) && (
-        <Button
-          icon={RotateCw}
-          aria-label={`${retryLabel}: ${name}`}
-          onClick={() => runGroupAction(api.call('retryGroup', { id, body: {} }))}
-        >
+        <Button icon={RotateCw} aria-label={`${retryLabel}: ${name}`} onClick={retry}>
           {retryLabel}
         </Button>
       )}

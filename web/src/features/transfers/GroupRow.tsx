@@ -2,7 +2,6 @@ import { keepPreviousData } from '@tanstack/react-query';
 import type { Group } from '@towline/shared';
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
-import { api } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { useIsReachable } from '../../api/reachability.ts';
 import { useRights } from '../../api/rights.ts';
@@ -14,7 +13,7 @@ import { ErrorNotice } from '../../ui/Notice.tsx';
 import { pageHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { explainGroupState, groupDetails, groupDisplayState, groupProgress } from './describe-group.ts';
-import { GroupActions, runGroupAction } from './GroupActions.tsx';
+import { ChangedFilesButtons, GroupActions, isFirstFailureNameTaken } from './GroupActions.tsx';
 import { StatusLine, TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
 import { useNow } from './use-now.ts';
 import { useRate } from './use-rate.ts';
@@ -24,7 +23,7 @@ const MAX_FILES_SHOWN = 200;
 
 function GroupFiles({ group }: { group: Group }): ReactNode {
   const { id, name, files, endedAt } = group;
-  const mayReplace = useRights().may('manager', group);
+  const mayRetry = useRights().may('operator', group);
   const [limit, setLimit] = useState(INITIAL_FILES_SHOWN);
   const { data, error } = useApiQuery(
     'listGroupFiles',
@@ -37,11 +36,9 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
   return (
     <div className="group-files">
       <ErrorNotice error={error} />
-      {hasSeveralNameConflicts && mayReplace && (
+      {hasSeveralNameConflicts && mayRetry && !isFirstFailureNameTaken(group) && (
         <div className="cluster form-actions">
-          <Button onClick={() => runGroupAction(api.call('retryGroup', { id, body: { ifExists: 'replace' } }))}>
-            Replace all changed files
-          </Button>
+          <ChangedFilesButtons group={group} />
         </div>
       )}
       <ul className="rows" aria-label={`Files of ${name}`}>

@@ -12,7 +12,7 @@ import { formatBytes } from '../../ui/format.ts';
 import { detailHref, replaceRoute } from '../../ui/route.ts';
 import { saveToDevice } from '../../ui/save-to-device.ts';
 import { toast, toastError } from '../../ui/Toasts.tsx';
-import { FixLink } from './FixLink.tsx';
+import { FixButton } from './FixButton.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
 import { editButtonLabel, RETRY_OPTIONS } from './retry-offers.ts';
 import { useTeamConfirmations } from './use-team-confirmation.ts';
@@ -134,7 +134,7 @@ function UnfinishedActions({ transfer }: { transfer: Transfer }): ReactNode {
 }
 
 function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolean }): ReactNode {
-  const { id, name, status, path, destination, error, webUrl, bytes, source, phase } = transfer;
+  const { id, name, status, path, destination, error, webUrl, bytes } = transfer;
   const isOnServer = useIsOnServer(destination);
   const mayChangeLink = useMayChangeLink(transfer);
   const editLabel = editButtonLabel(transfer, mayChangeLink);
@@ -169,7 +169,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
         </Button>
       ))}
       {status === 'failed' && error && (
-        <FixLink error={error} usesSavedLogins={source === 'link' && phase === 'fetching'} />
+        <FixButton error={error} usesSavedLogins={mayChangeLink} retry={() => retry({})} />
       )}
       {path && isOnServer && <SavedFileActions transfer={transfer} />}
       {webUrl && <NextcloudLink href={webUrl} name={name} />}

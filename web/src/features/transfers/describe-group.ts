@@ -44,7 +44,8 @@ function describeFileCounts(group: Group): (string | false)[] {
   const existing = files.skipped > 0 && `${files.skipped.toLocaleString()} already there`;
   if (status !== 'done')
     return [
-      files.total > 0 && `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}`,
+      files.total > 0 &&
+        `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}${status === 'failed' ? ' saved' : ''}`,
       existing,
     ];
   if (!existing) return [formatCount(files.total, isScheduled ? 'new file' : 'file')];

@@ -177,12 +177,17 @@ function ChoiceForm({
         <p className="quiet">No files were found.</p>
       )}
       {hiddenSelectedItems.length > 0 && (
-        <div className="cluster spread">
-          <p className="quiet">The filter hides {formatCount(hiddenSelectedItems.length, 'selected file')}.</p>
-          <Button className="plain" onClick={() => selectNodes([[{ path: '', items: hiddenSelectedItems }, false]])}>
-            Deselect hidden files
-          </Button>
-        </div>
+        <Notice tone="warn">
+          <div className="cluster spread">
+            <p>
+              The filter hides {formatCount(hiddenSelectedItems.length, 'selected file')}. Hidden files are downloaded
+              too.
+            </p>
+            <Button onClick={() => selectNodes([[{ path: '', items: hiddenSelectedItems }, false]])}>
+              Deselect hidden files
+            </Button>
+          </div>
+        </Notice>
       )}
       <IncompletePreviewNotices preview={preview} isAllSelected={isAllSelected} />
       <SelectionSummary

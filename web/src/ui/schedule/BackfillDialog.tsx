@@ -19,8 +19,7 @@ interface Props {
 function describeResult(runs: PlannedRun[]): string {
   const started = runs.filter(({ skipped }) => !skipped);
   if (started.length > 0) return `${formatCount(started.length, 'run')} started.`;
-  const last = runs.at(-1);
-  return last ? `No new run was started. ${last.skipped}` : 'No run was due on these days.';
+  return runs.at(-1)?.skipped ?? 'No run was due on these days.';
 }
 
 export function BackfillDialog({ schedule, since, onClose }: Props): ReactNode {

@@ -31,7 +31,12 @@ export function describeRunFiles({ follow, from }: Schedule, { state, files }: R
 }
 
 /** Returns the run's note. For a run that waits for files, says how long it waits. */
-export function describeRunNote({ askEvery, waitFor }: Schedule, { state, note }: Run): string | null {
+export function describeRunNote(
+  { askEvery, waitFor, settle }: Schedule,
+  { state, note, isSettling }: Run,
+): string | null {
+  if (isSettling)
+    return `Towline has found a new file, and will fetch the file once it has been unchanged for ${describeDuration(settle)}.`;
   if (state !== 'waiting' || waitFor === '0s') return note;
   return `${note ?? 'No new file is ready yet.'} Towline checks again ${describeInterval(askEvery)}, for up to ${describeDuration(waitFor)}.`;
 }
@@ -48,6 +53,7 @@ export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode
   const { nextRunAt, lastRun, destination, folder, keepLast, problem, failing } = schedule;
   const lastFiles = lastRun && describeRunFiles(schedule, lastRun);
   const note =
+    (lastRun?.isSettling && describeRunNote(schedule, lastRun)) ||
     ((schedule.isIncomplete || schedule.changedTo) && lastRun?.note) ||
     failing?.note ||
     (lastRun?.state === 'waiting' && describeRunNote(schedule, lastRun));
