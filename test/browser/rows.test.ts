@@ -72,8 +72,8 @@ test('an admin allows the host of a blocked download from its row, and keeps the
 });
 
 test.for([
-  ['Keep both versions', { 'a (1).txt': 'newer', 'a.txt': 'old', 'b (1).txt': 'newer', 'b.txt': 'old' }],
-  ['Replace all changed files', { 'a.txt': 'newer', 'b.txt': 'newer' }],
+  ['Keep both', { 'a (1).txt': 'newer', 'a.txt': 'old', 'b (1).txt': 'newer', 'b.txt': 'old' }],
+  ['Replace all', { 'a.txt': 'newer', 'b.txt': 'newer' }],
 ])("a group's row resolves its changed files with %s", async ([label, expected]) => {
   const { page, ann } = await setUp();
   const site = await startIndex({ 'd/a.txt': 'old', 'd/b.txt': 'old' });

@@ -13,10 +13,12 @@ import {
   openSignedIn,
   openTab,
   PHONE,
+  toggleFile,
 } from '../support/browser.ts';
 import { KiB, noise } from '../support/bytes.ts';
 import { anchors, rssOf, sendPage, startIndex } from '../support/indexes.ts';
 import { until } from '../support/scope.ts';
+import { startSite } from '../support/site.ts';
 
 /** With `SCREENS=FOLDER`, each screen is also saved there, in light and dark, on a desktop and a phone. */
 async function saveScreenshots(page, name) {
@@ -102,6 +104,10 @@ async function startBusyServer() {
   await ann.downloadGroup({ url: `${site.url}/d/`, folder: 'data' });
   await ann.downloadGroup({ url: `${site.url}/private[1-3].zip` });
   for (const name of ['show.m3u8', 'login.zip']) await ann.download(`${site.url}/${name}`);
+  put('manuals/readme.txt', 'an older version');
+  await ann.downloadGroup({ url: `${site.url}/d/docs/`, folder: 'manuals' });
+  const members = await startSite((visit) => visit.reply(401, { 'www-authenticate': 'Basic' }));
+  for (const url of [`${members.url}/members.pdf`, 'http://127.0.0.2:8080/nas.iso']) await ann.download(url);
   const { page } = await openSignedIn(server.url);
   await page.clock.setSystemTime(clock.now());
   return { page, site };
@@ -136,10 +142,19 @@ test('every screen passes axe and fits a phone, and the buttons of every dialog 
   await check('group', 'readme.txt');
   await click('New cookie: private[1-3].zip');
   await checkDialog('new cookie', 'Copy as cURL');
+  await button(page, 'Keep both: docs').scrollIntoViewIfNeeded();
+  await check('changed files', 'Replace all');
+  await click('Enter a login');
+  await checkDialog('login', 'Save and retry');
+  await click('Allow the host');
+  await checkDialog('allow host', 'Allow and retry');
   await page.getByRole('link', { name: 'login.zip' }).click();
   await checkDialog('transfer', 'Attempt 1 started');
   await fillIn(page, { 'Paste a link': `${site.url}/d/` }, 'Queue');
-  await checkDialog('folder preview', 'is free');
+  await check('folder preview', 'is free');
+  await toggleFile(dialog, /0.mp3/);
+  await dialog.getByLabel('Filter').fill('readme');
+  await checkDialog('filtered preview', 'The filter hides');
   await fillIn(page, { 'Paste a link': `${site.url}/feed.xml` }, 'Queue');
   await button(dialog, 'Follow').click();
   await checkDialog('follow', 'Check every');

@@ -3,7 +3,7 @@ import { type Browser, chromium } from 'playwright-core';
 import { PASSWORD } from './account.ts';
 import { FULL_MATRIX } from './matrix.ts';
 import { requireProgram } from './processes.ts';
-import { onEnd } from './scope.ts';
+import { onEnd, until } from './scope.ts';
 
 /**
  * These flags let Chromium resolve only loopback addresses, so that neither a page nor the browser itself reaches the
@@ -173,8 +173,9 @@ export async function accessibilityFaults(page) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 720 });
     if (FULL_MATRIX || colorScheme === 'light') faults.push(...(await axeFaults(page, colorScheme)));
-    if (await page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth))
-      faults.push(`too wide for ${width} pixels`);
+    // An open menu moves to its new position one frame after the window has been resized.
+    const fits = () => page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth);
+    await until('the page to fit', fits, { seconds: 5 }).catch(() => faults.push(`too wide for ${width} pixels`));
   }
   return faults;
 }

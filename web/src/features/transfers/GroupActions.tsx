@@ -62,8 +62,22 @@ export function ChangedFilesButtons({ group }: { group: Group }): ReactNode {
     runGroupAction(api.call('retryGroup', { id: group.id, body: { ifExists } }));
   return (
     <>
-      <Button onClick={() => retry('keep_both')}>Keep both versions</Button>
-      {mayReplace && <Button onClick={() => retry('replace')}>Replace all changed files</Button>}
+      <Button
+        title="Keep both versions of every changed file"
+        aria-label={`Keep both: ${group.name}`}
+        onClick={() => retry('keep_both')}
+      >
+        Keep both
+      </Button>
+      {mayReplace && (
+        <Button
+          title="Replace every changed file"
+          aria-label={`Replace all: ${group.name}`}
+          onClick={() => retry('replace')}
+        >
+          Replace all
+        </Button>
+      )}
     </>
   );
 }
