@@ -256,7 +256,7 @@ test('exchange files with a partner, and be told when one is missing', async () 
   await bank.put('out/sales_1.csv', '1,2');
   await button(page, 'Backfill: Fetch sales').click();
   await button(dialog, 'Backfill').click();
-  await rowOf(page, 'Towline has found a new file').waitFor();
+  await rowOf(page, 'Towline has found new files').waitFor();
   await until('the recovery', () => clock.skip(2000) ?? types().includes('feed.recovered'), { everyMs: 50 });
   await page.getByRole('heading', { name: /Sales.*Arrived/ }).waitFor();
   expect([ann.files(), types().filter((type) => type.startsWith('feed'))]).toEqual([

@@ -113,7 +113,10 @@ test('a user signs in to Nextcloud by its address, picks a folder, and downloads
   ]);
 });
 
-test('cancelling the choice of a folder leaves no connection to the whole Nextcloud', async () => {
+test.for([
+  ['Cancel', (page) => button(dialogOf(page), 'Cancel').click()],
+  ["the browser's Back button", (page) => page.goBack()],
+])('leaving the choice of a folder with %s removes the connection to the whole Nextcloud', async ([, leave]) => {
   const [{ server, ann }, cloud] = await Promise.all([startInProcess(), PARTNERS.nextcloud()]);
   const { page, context } = await openSignedIn(server.url);
   const dialog = dialogOf(page);
@@ -126,7 +129,7 @@ test('cancelling the choice of a folder leaves no connection to the whole Nextcl
   await button(there, 'Grant access').click();
   await page.bringToFront();
   await button(dialog, 'Use this folder').waitFor();
-  await button(dialog, 'Cancel').click();
+  await leave(page);
   await page.getByText('Nextcloud was not connected').first().waitFor();
   expect((await ann.call('listConnections')).items).toEqual([]);
 });

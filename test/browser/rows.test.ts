@@ -61,6 +61,18 @@ test('a link that needs a login asks for the login of the site that it redirects
   expect((await ann.call('listLogins')).items).toMatchObject([{ site: files.url, username: 'ann' }]);
 });
 
+test('a group that needs a password says that its saved login was rejected, and takes a new password', async () => {
+  const valid = `Basic ${btoa('ann:right')}`;
+  const { page, dialog, ann, site } = await setUp((visit) =>
+    visit.headers.authorization === valid ? visit.file(FILE) : visit.reply(401, { 'www-authenticate': 'Basic' }),
+  );
+  await ann.call('addLogin', { body: { site: site.url, username: 'ann', password: 'wrong' } });
+  await ann.downloadGroup({ url: `${site.url}/p[1-2]` });
+  await rowOf(page, 'The site rejected the login').getByRole('button', { name: 'Enter a login' }).click();
+  await fillIn(dialog, { Password: 'right' }, 'Save and retry');
+  await rowOf(page, /Done · 2.files/).waitFor();
+});
+
 test('an admin allows the host of a blocked download from its row, and keeps the other allowed hosts', async () => {
   const { page, dialog, ann, site } = await setUp(undefined, { TOWLINE_ALLOW_HOSTS: undefined });
   await ann.call('changeSettings', { body: { allowHosts: ['127.0.0.2'] } });
@@ -83,6 +95,7 @@ test.for([
   await rowOf(page, /Failed · 0.of 2.files saved/)
     .getByRole('button', { name: label })
     .click();
+  if (label === 'Replace all') await button(dialogOf(page), 'Replace').click();
   await expect
     .poll(() => Object.fromEntries(ann.files().map((path) => [path, String(ann.read(path))])))
     .toEqual(expected);

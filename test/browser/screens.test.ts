@@ -144,6 +144,8 @@ test('every screen passes axe and fits a phone, and the buttons of every dialog 
   await checkDialog('new cookie', 'Copy as cURL');
   await button(page, 'Keep both: docs').scrollIntoViewIfNeeded();
   await check('changed files', 'Replace all');
+  await click('Replace all: docs');
+  await checkDialog('replace all', 'will be overwritten');
   await click('Enter a login');
   await checkDialog('login', 'Save and retry');
   await click('Allow the host');

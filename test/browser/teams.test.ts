@@ -17,6 +17,7 @@ import {
 } from '../support/browser.ts';
 import { startHook } from '../support/inbox.ts';
 import { fullMatrixTest } from '../support/matrix.ts';
+import { startSite } from '../support/site.ts';
 import { FEED, LATER, withTeam } from '../support/team.ts';
 import { startInProcess } from '../support/towline.ts';
 
@@ -55,6 +56,18 @@ fullMatrixTest(
       .toEqual(['feed.missing', 'feed.acknowledged', 'feed.recovered']);
   },
 );
+
+test("a team's transfer offers a saved login only to its sender", async () => {
+  const { server, ann, schedule } = await withTeam();
+  const site = await startSite((visit) => visit.reply(401, { 'www-authenticate': 'Basic' }));
+  await ann.download(`${site.url}/sent.csv`, { destination: 'bank' });
+  const { id } = await ann.call('addSchedule', { body: { ...schedule, url: `${site.url}/{date}.csv`, team: 'ops' } });
+  await ann.call('backfill', { id, body: { from: '2020-01-01', to: '2020-01-01' } });
+  const { page } = await openSignedIn(server.url);
+  await rowOf(page, 'sent.csv').getByRole('button', { name: 'Enter a login' }).waitFor();
+  await button(page, 'Retry: 2020-01-01.csv').waitFor();
+  expect(await button(page, 'Enter a login').count()).toBe(1);
+});
 
 test("an admin creates a team, moves a connection and a feed to it, hands over a removed user's channel, and reads the audit trail", async () => {
   const { server, ann, bob, cat, site } = await withTeam({ bob: null, cat: null }, { team: null });

@@ -1,3 +1,5 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { at, DAILY } from '../scenarios/setup.ts';
 import { MiB, noise } from '../support/bytes.ts';
@@ -148,6 +150,25 @@ test('an hourly schedule that fails every run shows as failing while its newest 
     lastRun: { state: 'waiting' },
     failing: { state: 'failed', note: 'The folder "absent" does not exist.' },
   });
+});
+
+test('a source that fails while a file settles is reported, and Backfill checks the source again', async () => {
+  const { ann, add, partner, clock, rest } = await startScheduling();
+  const bank = await partner('bank');
+  await bank.put('out/a.csv', 'a');
+  const { id, runs } = await add({ from: 'bank', fromFolder: 'out', settle: '1m', askEvery: '30m', waitFor: '50m' });
+  async function runAt(time) {
+    clock.skipTo(at(1, time));
+    await rest();
+    return (await runs())[0];
+  }
+  expect(await runAt('01:00')).toMatchObject({ isSettling: true, note: null });
+  renameSync(join(bank.root, 'out'), join(bank.root, 'moved'));
+  expect(await runAt('01:02')).toMatchObject({ isSettling: false, note: 'The folder "out" does not exist.' });
+
+  renameSync(join(bank.root, 'moved'), join(bank.root, 'out'));
+  await ann.call('backfill', { id, body: { from: '2027-06-01', to: '2027-06-01' } });
+  await expect.poll(async () => (await runAt('01:03')).state).toBe('done');
 });
 
 test('a run that finds an unfinished fetch does not count as a new failure, and the recovery is reported', async () => {

@@ -46,6 +46,17 @@ function bestDigest(challenges: Challenge[]): Challenge | undefined {
   return [...HASHES.keys()].flatMap((name) => usable.filter((candidate) => hashNameOf(candidate) === name))[0];
 }
 
+/** A site that sends no challenge may still accept Basic authentication. */
+function allowsBasic(challenges: Challenge[]): boolean {
+  return challenges.length === 0 || challenges.some(({ scheme }) => scheme === 'basic');
+}
+
+/** Whether a user name and password can answer this 401 response. */
+export function acceptsPassword({ headers }: HttpResponse): boolean {
+  const challenges = parseChallenges(headers);
+  return allowsBasic(challenges) || bestDigest(challenges) !== undefined;
+}
+
 /**
  * Implements RFC 7616. All text is latin1, as in headers. `count` is the number of requests made with this nonce so
  * far.
@@ -123,7 +134,7 @@ export class HttpLogin {
       this.#challenge = digest;
       return sentScheme !== 'digest' || this.#hasWorked || /^true$/i.test(digest.stale ?? '');
     }
-    if (sentScheme || (challenges.length > 0 && !challenges.some(({ scheme }) => scheme === 'basic'))) return false;
+    if (sentScheme || !allowsBasic(challenges)) return false;
     this.#challenge = { scheme: 'basic' };
     return true;
   }

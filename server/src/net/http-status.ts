@@ -45,7 +45,7 @@ export function statusError(
   { status, headers }: HttpResponse,
   now: number,
   advice = ADVICE[status],
-  /** The site whose saved login would answer a 401. */
+  /** The site for which the user can save a login to fix the error. */
   loginSite?: string,
 ): TransferError {
   const wait = retryAfterMs(headers, now) || (status === 429 ? rateLimitWaitMs(headers) : 0);
@@ -62,6 +62,6 @@ export function statusError(
   return new TransferError(isTransient ? 'transient' : 'permanent', 'http_error', sentences.join(' ').trim(), {
     httpStatus: status,
     retryAfterMs: wait,
-    loginSite: status === 401 ? loginSite : undefined,
+    loginSite,
   });
 }

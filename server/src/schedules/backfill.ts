@@ -19,7 +19,7 @@ import { Calendar, UNIT_MS } from '../model/calendar.ts';
 import { applyInBulk } from '../queue/apply-in-bulk.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 import { Occurrence, requestTemplate } from './occurrence.ts';
-import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
+import { IS_SETTLING, type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';
@@ -144,7 +144,7 @@ async function checkAgainNow(sql: Sql, scheduleId: string, dueTimes: number[], n
     .where('schedule_id', '=', scheduleId)
     .where('due_at', 'in', dueTimes)
     .where('state', '=', 'waiting')
-    .where('sightings', 'is', null)
+    .where(raw<boolean>`not ${IS_SETTLING}`)
     .execute();
   const transfers = sql
     .selectFrom('run_files')

@@ -9,7 +9,7 @@ import type { SecretBox } from '../db/secret-box.ts';
 import { isoTime } from '../lib/clock.ts';
 import { documentOf } from './followed-document.ts';
 import type { SharedSources } from './shared-source.ts';
-import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
+import { IS_SETTLING, type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
 
 const MAX_TRANSFERS_NAMED = 5;
 
@@ -18,7 +18,7 @@ export async function presentRuns(sql: Sql, id: string, max: number): Promise<Ru
   const rows = await sql
     .selectFrom('runs')
     .select(['due_at', 'state', 'files', 'backfill', 'note', 'left_out'])
-    .select(raw<number>`case when state = 'waiting' and sightings is not null then 1 else 0 end`.as('is_settling'))
+    .select(raw<number>`case when ${IS_SETTLING} then 1 else 0 end`.as('is_settling'))
     .where('schedule_id', '=', id)
     .orderBy('due_at', 'desc')
     .limit(max)

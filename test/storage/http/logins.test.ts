@@ -111,6 +111,22 @@ test('a saved login answers Digest without sending its password, and ignores a B
   ]);
 });
 
+test.for([
+  ['Basic realm="x"', true],
+  ['Digest realm="x", nonce="1", qop="auth"', true],
+  [undefined, true],
+  ['Bearer realm="api"', false],
+  ['Negotiate', false],
+])('after the challenge %s, a download and a listing ask for a saved login: %s', async ([challenge, asks]) => {
+  const { ann } = await startInProcess();
+  const site = await startSite((visit) => visit.reply(401, challenge ? { 'www-authenticate': challenge } : {}));
+  const failures = [await ann.download(`${site.url}/a.bin`), await ann.downloadGroup({ url: `${site.url}/d/` })];
+  for (const { error } of failures) {
+    expect(error.loginSite).toBe(asks ? site.url : undefined);
+    expect(error.message).toContain(asks ? 'Save a login' : 'does not accept a user name and password');
+  }
+});
+
 test('a WebDAV server that requires Digest receives deliveries, and a wrong password is tried once', async () => {
   const [{ ann }, partner, guard] = [await startInProcess(), await PARTNERS.webdav(), digestGuard()];
   const { username, password } = partner.settings(partner.port);

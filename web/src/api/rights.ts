@@ -32,6 +32,12 @@ export function useRights(): Rights {
   };
 }
 
+/** Whether the transfer's link is fetched with this user's saved logins. */
+export function useIsSender({ sentBy, ownerId }: Transfer): boolean {
+  const user = useSession()?.user;
+  return sentBy ? sentBy === user?.name : ownerId === user?.id;
+}
+
 /**
  * Whether the user may change the transfer's link. The link is fetched with its sender's login, so only the sender may
  * change it. Without `sentBy`, the user must own the transfer or be a manager of its team.

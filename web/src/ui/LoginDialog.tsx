@@ -42,6 +42,7 @@ export function LoginDialog({ login, failed, onClose }: Props): ReactNode {
         placeholder="https://login.example.com"
         hint="Towline sends the login only to this site."
         defaultValue={login?.site ?? failed?.site}
+        readOnly={Boolean(failed)}
         required
       />
       <TextField name="username" label="User name" defaultValue={login?.username} />

@@ -13,7 +13,13 @@ function parse(hash: string): Route {
   return { page, query: new URLSearchParams(query.join('?')) };
 }
 
-function subscribe(listener: (event: Event) => void): () => void {
+const navigationListeners = new Set<() => void>();
+// This event listener is added first, so it runs before React renders the new page.
+window.addEventListener('hashchange', (event) => {
+  if (event.isTrusted) for (const listener of navigationListeners) listener();
+});
+
+function subscribe(listener: () => void): () => void {
   window.addEventListener('hashchange', listener);
   return () => window.removeEventListener('hashchange', listener);
 }
@@ -63,9 +69,13 @@ export function useSubpage(): string {
   return useRoute().page.split('/')[1] ?? '';
 }
 
-/** Calls the listener when the user navigates, but not on `replaceRoute`. Returns a function that unsubscribes. */
+/**
+ * Calls the listener when the user navigates, but not on `replaceRoute`. The listener is called before the old page is
+ * removed. Returns a function that unsubscribes.
+ */
 export function onNavigation(listener: () => void): () => void {
-  return subscribe((event) => event.isTrusted && listener());
+  navigationListeners.add(listener);
+  return () => navigationListeners.delete(listener);
 }
 
 /** Navigates without adding a browser history entry. Drops any query string that precedes the fragment. */

@@ -6,7 +6,6 @@ import type { KnownVersion, RangeResponse, Reading, RemoteFile, Source } from '.
 import { TransferError, tooSlow } from '../../model/transfer-error.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
-import { statusError } from '../../net/http-status.ts';
 import { type Link, type OpenLink, parseUserInfo } from '../remote/protocol.ts';
 import { asksForSharePassword, isSharedFolder, linkVariants } from './share-links.ts';
 import { type FollowedResponse, SiteSession } from './site-session.ts';
@@ -221,12 +220,7 @@ class HttpSource implements Source {
         `This link to ${url.host} is a shared folder. For a password-protected share, use the link to a single file in the folder.`,
       );
     if (WHOLE_FILE_STATUSES.includes(response.status) || response.status === 206) return;
-    const usedSavedLogin = this.#visit.hasUsedSavedLogin(url);
-    const loginAdvice = usedSavedLogin
-      ? 'The site rejected the login that is saved under Settings > Downloads.'
-      : `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, put a login in the link, or send the required header.`;
-    const advice = response.status === 401 ? loginAdvice : undefined;
-    throw statusError(url.host, response, this.#clock.now(), advice, url.origin);
+    throw this.#visit.errorFor(url, response, this.#clock.now());
   }
 
   /**

@@ -4,7 +4,8 @@ import { TransferError } from '../../model/transfer-error.ts';
 import type { HttpClient } from '../../net/http-client.ts';
 import type { HttpResponse } from '../../net/http-exchange.ts';
 import { firstHeader } from '../../net/http-headers.ts';
-import { HttpLogin } from '../../net/http-login.ts';
+import { acceptsPassword, HttpLogin } from '../../net/http-login.ts';
+import { statusError } from '../../net/http-status.ts';
 import { type Link, parseUserInfo } from '../remote/protocol.ts';
 import { mainOriginOf } from './site-aliases.ts';
 
@@ -26,6 +27,8 @@ const RESERVED_HEADERS =
  * other origins too.
  */
 const CROSS_ORIGIN_HEADERS = ['user-agent', 'accept', 'accept-language'];
+const NEEDS_HEADER =
+  'The site does not accept a user name and password. Send the header that the site requires, such as "Authorization: Bearer TOKEN".';
 
 export interface FollowedResponse {
   response: HttpResponse;
@@ -116,9 +119,14 @@ export class SiteSession {
     return this.#request(url, {}, signal, 'HEAD');
   }
 
-  /** Whether the user's saved login was sent to this site. */
-  hasUsedSavedLogin({ origin }: URL): boolean {
-    return this.#originsWithSavedLogin.has(origin);
+  /** Returns the error for a response with an unexpected status. For a 401, the error says which login is needed. */
+  errorFor(url: URL, response: HttpResponse, now: number, advice?: string): TransferError {
+    if (response.status !== 401) return statusError(url.host, response, now, advice);
+    if (!acceptsPassword(response)) return statusError(url.host, response, now, NEEDS_HEADER);
+    const loginAdvice = this.#originsWithSavedLogin.has(url.origin)
+      ? 'The site rejected the login that is saved under Settings > Downloads.'
+      : `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, put a login in the link, or send the required header.`;
+    return statusError(url.host, response, now, loginAdvice, url.origin);
   }
 
   async #request(

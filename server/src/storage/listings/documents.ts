@@ -6,7 +6,6 @@ import { collect, KiB, MiB, peek } from '../../lib/bytes.ts';
 import { MINUTE } from '../../lib/clock.ts';
 import { listingFailed, tooSlow } from '../../model/transfer-error.ts';
 import { firstHeader, type ResponseHeaders } from '../../net/http-headers.ts';
-import { statusError } from '../../net/http-status.ts';
 import { decodeBody } from '../http/decoding.ts';
 import { SiteSession } from '../http/site-session.ts';
 import { encodingOf } from '../http/validators.ts';
@@ -59,10 +58,9 @@ export function createDocumentReader(siteLink: Link, tools: Tools, signal: Abort
     const { response, url } = await visit.get(link, {}, deadlineSignal);
     try {
       if (response.status !== 200) {
-        const loginAdvice = `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, or send the required header.`;
         // The usual advice to retry with a new link does not apply to a listing.
-        const advice: Record<number, string> = { 401: loginAdvice, 403: 'The site may require a login.', 410: '' };
-        throw statusError(url.host, response, tools.clock.now(), advice[response.status], url.origin);
+        const advice: Record<number, string> = { 403: 'The site may require a login.', 410: '' };
+        throw visit.errorFor(url, response, tools.clock.now(), advice[response.status]);
       }
       const type = firstHeader(response.headers, 'content-type') ?? '';
       const { body } = await decodeBody(response.body, encodingOf(response), { name: '', type: 'text/html' });

@@ -56,6 +56,18 @@ function AccessGrantPrompt({
   );
 }
 
+async function saveRoot(id: string, root: string): Promise<Connection> {
+  const stored = await api.call('getConnection', { id });
+  // If the reply to an earlier submit was lost, the root may already be set.
+  if (stored.root === root) return stored;
+  await api.call('makeConnectionFolder', { id, body: { path: root } });
+  const settings = Object.fromEntries(fieldsOf('webdav').map(({ name }) => [name, stored[name]]));
+  return api.call('changeConnection', {
+    id,
+    body: { ...settings, type: 'webdav', name: stored.name, root } as ConnectionSettingsInput,
+  });
+}
+
 /**
  * The connection is already saved, with access to all of the account's files. This step restricts the connection to one
  * folder, or removes the connection if the user cancels.
@@ -63,28 +75,25 @@ function AccessGrantPrompt({
 function RootFolderPicker({ connection, onClose }: { connection: Connection; onClose(): void }): ReactNode {
   const [isHomeTheDefault] = useState(useDefaultLocation().destination === null);
   const { id, name } = connection;
-  const isPicked = useRef(false);
-  async function removeConnection(): Promise<void> {
+  /** The user may close the dialog while the chosen folder is being saved. */
+  const isRootSaved = useRef(Promise.resolve(false));
+  async function removeUnlessRootIsSaved(): Promise<void> {
+    if (await isRootSaved.current) return;
     await api.call('removeConnection', { id });
     refresh('listConnections');
     toast(`${name} was not connected, because no folder was chosen.`);
   }
   function close(): void {
-    if (!isPicked.current) removeConnection().catch(toastError);
+    removeUnlessRootIsSaved().catch(toastError);
     onClose();
   }
   async function pick(root: string, values: FormValues): Promise<void> {
-    const stored = await api.call('getConnection', { id });
-    // If the reply to an earlier submit was lost, the root may already be set.
-    if (stored.root !== root) {
-      await api.call('makeConnectionFolder', { id, body: { path: root } });
-      const settings = Object.fromEntries(fieldsOf('webdav').map(({ name }) => [name, stored[name]]));
-      await api.call('changeConnection', {
-        id,
-        body: { ...settings, type: 'webdav', name: stored.name, root } as ConnectionSettingsInput,
-      });
-    }
-    isPicked.current = true;
+    const saving = saveRoot(id, root);
+    isRootSaved.current = saving.then(
+      () => true,
+      () => false,
+    );
+    const stored = await saving;
     if (values('isDefault'))
       await api.call('changeDefaultLocation', { body: { destination: stored.name, folder: '' } });
     refresh('listConnections', 'browseConnection', 'session');

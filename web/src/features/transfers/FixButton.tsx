@@ -30,9 +30,10 @@ function LoginButton({ site, retry }: { site: string; retry(): void }): ReactNod
 }
 
 function askToAllow(host: string, retry: () => void): void {
+  const target = /:\d+$/.test(host) ? host : `every port of ${host}`;
   void askToConfirm({
     title: `Allow ${host}?`,
-    text: `Every user will be able to reach ${host} through Towline. Allow only a host that you know, because a public site can redirect a download to a private address. You can remove the host under Settings > Server.`,
+    text: `Every user will be able to reach ${target} through Towline. Allow only a host that you know, because a public site can redirect a download to a private address. You can remove the host under Settings > Server.`,
     submitLabel: 'Allow and retry',
     async run() {
       const { allowHosts } = await api.call('settings');

@@ -11,7 +11,7 @@ import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { formatBytes } from '../../ui/format.ts';
 import { folderHref } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
-import { countFinishedFiles } from './describe-group.ts';
+import { countFinishedFiles, shownFailureOf } from './describe-group.ts';
 import { FixButton } from './FixButton.tsx';
 import { NewCookieDialog } from './NewCookieDialog.tsx';
 import { NextcloudLink } from './NextcloudLink.tsx';
@@ -51,30 +51,34 @@ function FolderLink({ group }: { group: Group }): ReactNode {
 }
 
 /** Whether the group's row reports a file whose name is taken, and therefore shows `ChangedFilesButtons`. */
-export function isFirstFailureNameTaken({ canRetry, firstFailure }: Group): boolean {
-  return canRetry && firstFailure?.error.code === 'name_taken';
+export function showsNameConflict(group: Group): boolean {
+  return group.canRetry && shownFailureOf(group)?.code === 'name_taken';
 }
 
 /** Retries every file of the group that failed because a different file has its name. */
 export function ChangedFilesButtons({ group }: { group: Group }): ReactNode {
   const mayReplace = useRights().may('manager', group);
-  const retry = (ifExists: IfExists): void =>
-    runGroupAction(api.call('retryGroup', { id: group.id, body: { ifExists } }));
+  const retry = (ifExists: IfExists): Promise<Group> => api.call('retryGroup', { id: group.id, body: { ifExists } });
+  function askToReplace(): void {
+    void askToConfirm({
+      title: `Replace the changed files of ${group.name}?`,
+      text: 'Every existing file whose content differs will be overwritten with the downloaded version.',
+      submitLabel: 'Replace',
+      danger: true,
+      run: () => retry('replace').then(applyGroupResult),
+    });
+  }
   return (
     <>
       <Button
         title="Keep both versions of every changed file"
         aria-label={`Keep both: ${group.name}`}
-        onClick={() => retry('keep_both')}
+        onClick={() => runGroupAction(retry('keep_both'))}
       >
         Keep both
       </Button>
       {mayReplace && (
-        <Button
-          title="Replace every changed file"
-          aria-label={`Replace all: ${group.name}`}
-          onClick={() => retry('replace')}
-        >
+        <Button title="Replace every changed file" aria-label={`Replace all: ${group.name}`} onClick={askToReplace}>
           Replace all
         </Button>
       )}
@@ -103,11 +107,11 @@ export function GroupActions({ group }: { group: Group }): ReactNode {
   }
   const retryLabel = status === 'cancelled' || files.failed === 0 ? 'Retry' : 'Retry failed files';
   const isActive = !endedAt && !cancelReason;
-  const failure = status === 'failed' && (error ?? group.firstFailure?.error);
+  const failure = shownFailureOf(group);
   return (
     <div className="cluster transfer-actions">
       {failure && <FixButton error={failure} usesSavedLogins={group.senderId === userId} retry={retry} />}
-      {isFirstFailureNameTaken(group) && <ChangedFilesButtons group={group} />}
+      {showsNameConflict(group) && <ChangedFilesButtons group={group} />}
       {loginSite && (
         <Button aria-label={`New cookie: ${name}`} onClick={() => setIsEnteringCookie(true)}>
           New cookie

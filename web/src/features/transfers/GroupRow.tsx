@@ -13,7 +13,7 @@ import { ErrorNotice } from '../../ui/Notice.tsx';
 import { pageHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { explainGroupState, groupDetails, groupDisplayState, groupProgress } from './describe-group.ts';
-import { ChangedFilesButtons, GroupActions, isFirstFailureNameTaken } from './GroupActions.tsx';
+import { ChangedFilesButtons, GroupActions, showsNameConflict } from './GroupActions.tsx';
 import { StatusLine, TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
 import { useNow } from './use-now.ts';
 import { useRate } from './use-rate.ts';
@@ -36,7 +36,7 @@ function GroupFiles({ group }: { group: Group }): ReactNode {
   return (
     <div className="group-files">
       <ErrorNotice error={error} />
-      {hasSeveralNameConflicts && mayRetry && !isFirstFailureNameTaken(group) && (
+      {hasSeveralNameConflicts && mayRetry && !showsNameConflict(group) && (
         <div className="cluster form-actions">
           <ChangedFilesButtons group={group} />
         </div>

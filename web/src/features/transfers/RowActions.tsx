@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { api, newIdempotencyKey } from '../../api/client.ts';
 import { useIsOnServer } from '../../api/connections.ts';
 import { applyActionResult, dismissTransfer, refreshTransfers } from '../../api/overview.ts';
-import { useMayChangeLink, useRights } from '../../api/rights.ts';
+import { useIsSender, useMayChangeLink, useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { TransferChoiceDialog } from '../../ui/choice/TransferChoiceDialog.tsx';
@@ -137,6 +137,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
   const { id, name, status, path, destination, error, webUrl, bytes } = transfer;
   const isOnServer = useIsOnServer(destination);
   const mayChangeLink = useMayChangeLink(transfer);
+  const isSender = useIsSender(transfer);
   const editLabel = editButtonLabel(transfer, mayChangeLink);
   const { confirmRemove } = useTeamConfirmations(transfer);
   const mayReplace = useRights().may('manager', transfer);
@@ -168,9 +169,7 @@ function EndedActions({ transfer, inList }: { transfer: Transfer; inList: boolea
           {label}
         </Button>
       ))}
-      {status === 'failed' && error && (
-        <FixButton error={error} usesSavedLogins={mayChangeLink} retry={() => retry({})} />
-      )}
+      {status === 'failed' && error && <FixButton error={error} usesSavedLogins={isSender} retry={() => retry({})} />}
       {path && isOnServer && <SavedFileActions transfer={transfer} />}
       {webUrl && <NextcloudLink href={webUrl} name={name} />}
       {status !== 'done' && error?.code !== 'many_files' && (

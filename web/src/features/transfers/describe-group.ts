@@ -1,4 +1,4 @@
-import { formatDuration, formatLocation, type Group } from '@towline/shared';
+import { type Failure, formatDuration, formatLocation, type Group } from '@towline/shared';
 import { ArrowDown, Ban, Check, Clock, ListTree, Pause, RotateCw, TriangleAlert } from 'lucide-react';
 import { formatBytes, formatCount, formatDateTime, formatSpeed } from '../../ui/format.ts';
 import type { DisplayState } from '../../ui/transfer-state.ts';
@@ -42,14 +42,14 @@ export function groupProgress(group: Group): number | null {
 function describeFileCounts(group: Group): (string | false)[] {
   const { files, status, isScheduled } = group;
   const existing = files.skipped > 0 && `${files.skipped.toLocaleString()} already there`;
-  if (status !== 'done')
-    return [
-      files.total > 0 &&
-        `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}${status === 'failed' ? ' saved' : ''}`,
-      existing,
-    ];
-  if (!existing) return [formatCount(files.total, isScheduled ? 'new file' : 'file')];
-  return [files.done > 0 ? `${files.done.toLocaleString()} new` : 'Nothing new', existing];
+  if (existing && (status === 'done' || status === 'failed'))
+    return [files.done > 0 ? `${files.done.toLocaleString()} new` : 'Nothing new', existing];
+  if (status === 'done') return [formatCount(files.total, isScheduled ? 'new file' : 'file')];
+  return [
+    files.total > 0 &&
+      `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}${status === 'failed' ? ' saved' : ''}`,
+    existing,
+  ];
 }
 
 /** Returns the short details for a group's status line. `bytesPerSecond` is null if the speed is unknown or stale. */
@@ -74,10 +74,21 @@ export function groupDetails(group: Group, bytesPerSecond: number | null, now = 
   ].flatMap((detail) => detail || []);
 }
 
+/** Whether the site has refused access without asking for a user name and password. */
+function needsCookie({ loginSite, error, firstFailure }: Group): boolean {
+  return loginSite !== null && !(error ?? firstFailure?.error)?.loginSite;
+}
+
+/** Returns the failure whose message the row of a failed group shows. The row offers the fix for this failure. */
+export function shownFailureOf(group: Group): Failure | null {
+  if (group.status !== 'failed' || group.cancelReason || needsCookie(group)) return null;
+  return group.error ?? group.firstFailure?.error ?? null;
+}
+
 export function explainGroupState(group: Group, bytesPerSecond: number | null): string | null {
   const { error, cancelReason, status, retryError, paused, firstFailure, loginSite } = group;
   if (cancelReason) return explainCancellation(cancelReason);
-  if (loginSite)
+  if (needsCookie(group))
     return `${loginSite} refused access. If the site needs a login, or your login has expired, enter a new cookie.`;
   if (error) return `${error.message}${status === 'listing' ? ' Towline will try again.' : ''}`;
   if (!paused && isStalled(group, bytesPerSecond)) return retryError?.message ?? null;

@@ -180,8 +180,8 @@ function ChoiceForm({
         <Notice tone="warn">
           <div className="cluster spread">
             <p>
-              The filter hides {formatCount(hiddenSelectedItems.length, 'selected file')}. Hidden files are downloaded
-              too.
+              The filter hides {formatCount(hiddenSelectedItems.length, 'selected file')}. Selected files are downloaded
+              even if they are hidden.
             </p>
             <Button onClick={() => selectNodes([[{ path: '', items: hiddenSelectedItems }, false]])}>
               Deselect hidden files

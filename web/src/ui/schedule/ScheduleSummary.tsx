@@ -36,7 +36,7 @@ export function describeRunNote(
   { state, note, isSettling }: Run,
 ): string | null {
   if (isSettling)
-    return `Towline has found a new file, and will fetch the file once it has been unchanged for ${describeDuration(settle)}.`;
+    return `Towline has found new files, and will fetch each file once it has been unchanged for ${describeDuration(settle)}.`;
   if (state !== 'waiting' || waitFor === '0s') return note;
   return `${note ?? 'No new file is ready yet.'} Towline checks again ${describeInterval(askEvery)}, for up to ${describeDuration(waitFor)}.`;
 }
