@@ -82,6 +82,20 @@ test('the RPC address and token that Settings shows for an extension work from a
   expect(ann.files()).toEqual(['a.bin']);
 });
 
+async function signInToNextcloud(server, address) {
+  const { page, context } = await openSignedIn(server.url);
+  const dialog = dialogOf(page);
+  await goTo(page, 'Connections');
+  await button(page, 'Sign in to Nextcloud').click();
+  const [there] = await Promise.all([
+    context.waitForEvent('page'),
+    fillIn(dialog, { 'Nextcloud address': address }, 'Sign in'),
+  ]);
+  await button(there, 'Grant access').click();
+  await page.bringToFront();
+  return { page, dialog };
+}
+
 test('a user signs in to Nextcloud by its address, picks a folder, and downloads a file into it', async () => {
   const [{ server }, cloud, site] = await Promise.all([
     startInProcess(),
@@ -89,16 +103,7 @@ test('a user signs in to Nextcloud by its address, picks a folder, and downloads
     startSite((visit) => visit.file(INVOICE)),
   ]);
   await cloud.put('Documents/old.txt', 'x');
-  const { page, context } = await openSignedIn(server.url);
-  const dialog = dialogOf(page);
-  await goTo(page, 'Connections');
-  await button(page, 'Sign in to Nextcloud').click();
-  const [there] = await Promise.all([
-    context.waitForEvent('page'),
-    fillIn(dialog, { 'Nextcloud address': new URL(cloud.url).host }, 'Sign in'),
-  ]);
-  await button(there, 'Grant access').click();
-  await page.bringToFront();
+  const { page, dialog } = await signInToNextcloud(server, new URL(cloud.url).host);
   await button(dialog, 'Documents').click();
   expect(await accessibilityFaults(page)).toEqual([]);
   await fillIn(dialog, { 'New subfolder (optional)': 'Inbox' }, 'Use this folder');
@@ -118,16 +123,7 @@ test.for([
   ["the browser's Back button", (page) => page.goBack()],
 ])('leaving the choice of a folder with %s removes the connection to the whole Nextcloud', async ([, leave]) => {
   const [{ server, ann }, cloud] = await Promise.all([startInProcess(), PARTNERS.nextcloud()]);
-  const { page, context } = await openSignedIn(server.url);
-  const dialog = dialogOf(page);
-  await goTo(page, 'Connections');
-  await button(page, 'Sign in to Nextcloud').click();
-  const [there] = await Promise.all([
-    context.waitForEvent('page'),
-    fillIn(dialog, { 'Nextcloud address': cloud.url }, 'Sign in'),
-  ]);
-  await button(there, 'Grant access').click();
-  await page.bringToFront();
+  const { page, dialog } = await signInToNextcloud(server, cloud.url);
   await button(dialog, 'Use this folder').waitFor();
   await leave(page);
   await page.getByText('Nextcloud was not connected').first().waitFor();
