@@ -17,3 +17,12 @@ test.each([
 ])('a change of a %s with the detail %s is shown in words', (kind, detail, lines) => {
   expect(describeAuditDetail({ kind, action: 'changed', detail })).toEqual(lines);
 });
+
+test.each([
+  ['connection', 'sftp bank.test 22 ann', ['Type: SFTP', 'Address: bank.test 22 ann']],
+  ['channel', 'email ops@example.com', ['Type: E-mail', 'Address: ops@example.com']],
+  ['schedule', 'bank', ['Source: bank']],
+  ['token', 'laptop (full)', ['Name: laptop (full)']],
+])('a new %s with the detail %s is shown with labels', (kind, detail, lines) => {
+  expect(describeAuditDetail({ kind, action: 'added', detail })).toEqual(lines);
+});

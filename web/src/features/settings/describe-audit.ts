@@ -60,12 +60,23 @@ function describeValue(kind: AuditKind, name: string, value: unknown): string {
   return parts.length > 0 ? `(${parts.join(', ')})` : 'none';
 }
 
-/** Returns the lines to show. A detail that is not a list of changed settings is already a sentence. */
+/** The detail of a new connection or channel is its type, followed by its address. */
+function describeTypeAndAddress(types: Record<string, { title: string }>, detail: string): string[] {
+  const [type = '', ...address] = detail.split(' ');
+  return [`Type: ${types[type]?.title ?? type}`, `Address: ${address.join(' ')}`];
+}
+
+/** Returns the lines to show. Details of other forms are already sentences. */
 export function describeAuditDetail({
   kind,
   action,
   detail,
 }: Pick<AuditEntry, 'kind' | 'action' | 'detail'>): string[] {
+  if (!detail) return [];
+  if (kind === 'token') return [`Name: ${detail}`];
+  if (action === 'added' && kind === 'connection') return describeTypeAndAddress(PROTOCOLS, detail);
+  if (action === 'added' && kind === 'channel') return describeTypeAndAddress(CHANNEL_TYPES, detail);
+  if (action === 'added' && kind === 'schedule') return [`Source: ${detail}`];
   const changes = action === 'changed' || (kind === 'team' && action === 'added') ? [...detail.matchAll(CHANGE)] : [];
   if (changes.map(([text]) => text).join('') !== detail) return [detail];
   try {
