@@ -16,8 +16,8 @@ import { markForwardsOutdated } from '../feeds/forwarding.ts';
 import { type Movable, moveResource } from '../queue/move-resource.ts';
 import { changeOwner } from '../queue/owners.ts';
 import { type QueueContext, type Transaction, transact } from '../queue/transaction.ts';
+import { markRunsOutdated } from '../schedules/outdated-runs.ts';
 import { copySavedLogin } from '../schedules/schedule-secrets.ts';
-import { markRunsOutdated } from '../schedules/schedule-store.ts';
 
 type Owner = Awaited<ReturnType<typeof ownerRow>>;
 

@@ -19,7 +19,8 @@ import { Calendar, UNIT_MS } from '../model/calendar.ts';
 import { applyInBulk } from '../queue/apply-in-bulk.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 import { Occurrence, requestTemplate } from './occurrence.ts';
-import { IS_SETTLING, type NamedSchedule, settingsOf } from './stored-schedule.ts';
+import { IS_SETTLING } from './settling.ts';
+import { type NamedSchedule, settingsOf } from './stored-schedule.ts';
 
 const MAX_SKIPPED = { listed: 1000, counted: 10_000 };
 const EARLIEST_DAY = '1900-01-01';

@@ -1,16 +1,8 @@
 // Advances a run by one step. All files pass through one pipeline: list, filter, settle, queue.
 
-import { hasDate, inBatches, type ListingKind, readDuration } from '@towline/shared';
-import { z } from 'zod';
+import { hasDate, inBatches, readDuration } from '@towline/shared';
 import { ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
-import { fromJson, toJson } from '../db/json.ts';
-import { mapInSlices, yieldIfBusy } from '../lib/time-slice.ts';
 import { TransferError } from '../model/transfer-error.ts';
-import { type AutomatedRequest, requestForListedFile } from '../queue/automated-requests.ts';
-import { addGroup } from '../queue/enqueue.ts';
-import { changeGroup, findGroup } from '../queue/group-actions.ts';
-import { recordLeftOut } from '../queue/left-out.ts';
-import { hashOf } from '../queue/run-files.ts';
 import type { Transaction } from '../queue/transaction.ts';
 import { isServedByEarlierRun } from './earlier-run.ts';
 import { ageOfLink } from './file-age.ts';
@@ -27,35 +19,16 @@ import {
   type SourceListing,
   selectNew,
 } from './new-files.ts';
-import { previousCopyFinder } from './previous-copy.ts';
+import { queueFiles } from './queue-files.ts';
 import type { Run } from './run.ts';
-import { fileRequest, linkRequest, targetOf } from './run-requests.ts';
+import { linkRequest } from './run-requests.ts';
+import { settle } from './settling.ts';
 import { followedSourceHash } from './stored-schedule.ts';
 
-const FILES_PER_TRANSACTION = 20;
-/**
- * The most files that can be settling at once. In a larger backlog, the other files start to settle after these have
- * been taken.
- */
-const MAX_SETTLING = 5000;
 const MAX_UNSETTLED_NAMED = 5;
-const SEE_SCHEDULE = 'See the Schedules page for whether a later listing was complete.';
 const CHOICE_UNLISTED =
   'None of the selected files exist at the source. Edit the schedule and choose what the first run downloads.';
 const NO_LINKS = 'The link returns a page with no links to files. It may be a login page.';
-
-/**
- * Maps the hash of each unsettled file's key to the time when the file was first seen. A key changes with the file's
- * size and date.
- */
-const sightingsSchema = z.record(z.string(), z.number());
-
-interface SettleResult {
-  settled: NewFile[];
-  unsettled: NewFile[];
-  /** The columns to store if the run must check the unsettled files again. */
-  nextCheck: { sightings: string | null; look_at: number } | null;
-}
 
 /** Queues a single link, which needs no listing. The transfer finds out whether the file exists and has changed. */
 async function queueLink(run: Run): Promise<void> {
@@ -104,109 +77,6 @@ async function markSkipped(run: Run, keys: string[]): Promise<void> {
         .values(batch.map((file) => ({ ...skipped, file })))
         .execute(),
     );
-}
-
-/**
- * Splits files into settled and unsettled. Only a folder listing can show whether a file is still being written. The
- * file's modification time is not trusted for this.
- */
-async function settle(run: Run, kind: ListingKind, files: NewFile[], waitsUntil: number): Promise<SettleResult> {
-  const settleMs = kind === 'folder' ? readDuration(run.occurrence.settings.settle) : 0;
-  if (settleMs === 0) return { settled: files, unsettled: [], nextCheck: null };
-  const [before, now] = [fromJson(run.row.sightings, sightingsSchema) ?? {}, run.deps.queue.clock.now()];
-  const sightings: Record<string, number> = {};
-  const [settled, unsettled]: [NewFile[], NewFile[]] = [[], []];
-  await mapInSlices(files, (file) => {
-    const id = hashOf(file.key);
-    const since = Math.min(before[id] ?? now, now);
-    if (now - since >= settleMs) settled.push(file);
-    else if (unsettled.push(file) <= MAX_SETTLING) sightings[id] = since;
-  });
-  // Files that are seen for the first time get their full settle time, even past the deadline.
-  const seenCount = Object.keys(before).length;
-  const isFirstSight = seenCount === 0 || (seenCount >= MAX_SETTLING && settled.length > 0);
-  const checksAgain = unsettled.length > 0 && (now < waitsUntil || isFirstSight);
-  return {
-    settled,
-    unsettled,
-    nextCheck: checksAgain ? { sightings: toJson(sightings), look_at: now + settleMs } : null,
-  };
-}
-
-/**
- * If several listed files have the same path, each gets the first free number at the destination, instead of a number
- * from its position in the listing.
- */
-function followedFileRequest(
-  file: NewFile,
-  { sharedPaths }: SourceListing,
-  target: Omit<AutomatedRequest, 'source'>,
-): AutomatedRequest {
-  const path = file.unnumberedPath ?? file.path;
-  return sharedPaths.has(path)
-    ? requestForListedFile({ ...file, path }, { ...target, ifExists: 'keep_both' })
-    : requestForListedFile(file, target);
-}
-
-/**
- * Records the listing's result on the group. The group fails together with its run, so that an incomplete listing is
- * not shown as done.
- */
-async function recordListing(transaction: Transaction, groupId: string, listing: SourceListing): Promise<void> {
-  const { report, problem } = listing;
-  await recordLeftOut(transaction, groupId, report);
-  const failure = problem && report.failure;
-  const error = failure && toJson({ ...failure, message: `${failure.message} ${SEE_SCHEDULE}` });
-  // The done alert is sent when a group ends, so a recovered group is reopened in order to end again.
-  const hasRecovered = !error && Boolean((await findGroup(transaction.sql, groupId))?.error);
-  await changeGroup(transaction, groupId, { error, ...(hasRecovered && { ended_at: null }) });
-}
-
-/**
- * Queues the settled files. Files of a followed source keep their paths and stay in date order, and several new files
- * form one group. Other files are queued in name order.
- */
-async function queueFiles(
-  run: Run,
-  listing: SourceListing,
-  { settled: files, nextCheck }: SettleResult,
-): Promise<void> {
-  const [{ schedule, occurrence }, { kind }] = [run, listing];
-  const [{ id, name, owner_id, destination_id }, { follow }] = [schedule, occurrence.settings];
-  const target = targetOf(schedule, occurrence);
-  const groupId = hashOf(`${id} ${run.row.due_at} ${destination_id ?? owner_id} ${followedSourceHash(schedule)}`, 16);
-  // A run that lists its source again may already have created its group.
-  const hasGroup = follow && (await findGroup(run.deps.queue.database.read, groupId)) !== undefined;
-  const hasSeveralFiles = files.filter(({ hasFailed }) => !hasFailed).length > 1;
-  const isGroup = hasGroup || (follow && kind !== 'range' && hasSeveralFiles);
-  const group = { id: groupId, name, sender_id: owner_id, destination_id, folder: target.folder };
-  // A link of a range may have no file yet, which is not a failure.
-  const pollOptions = kind === 'range' && { pollUntil: { until: 0, everyMs: 0 } };
-  const previousCopyOf = previousCopyFinder(run);
-  async function buildRequest(file: NewFile): Promise<AutomatedRequest> {
-    if (!follow && file.source.kind === 'file') return fileRequest(schedule, occurrence, file.source.path);
-    const options = { ...target.options, previousCopy: await previousCopyOf(file) };
-    const membership = { groupId: isGroup && !file.hasFailed ? groupId : null };
-    return followedFileRequest(file, listing, { ...target, ...pollOptions, ...membership, options });
-  }
-  const updateGroup = (): Promise<void> => run.write((transaction) => recordListing(transaction, groupId, listing));
-  if (hasGroup && listing.problem) await updateGroup();
-  const ordered = follow ? files : files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-  for (const batch of inBatches(ordered, FILES_PER_TRANSACTION)) {
-    await yieldIfBusy();
-    const requests = await Promise.all(batch.map(async (file) => ({ file, order: await buildRequest(file) })));
-    await run.write(async (transaction) => {
-      for (const { file, order: request } of requests) {
-        const isAdded =
-          request.groupId && (await addGroup(transaction, { ...group, mode: 'background', is_scheduled: 1 }));
-        if (isAdded) await recordListing(transaction, groupId, listing);
-        await run.queueFile(transaction, request, file.key, file.age);
-      }
-    });
-  }
-  // An earlier listing's error is kept until all files are queued. Otherwise the group would be reported as done too
-  // early.
-  if (hasGroup && !listing.problem && !nextCheck) await updateGroup();
 }
 
 /** Removes from the run the files that failed earlier and are no longer available to be requested again. */

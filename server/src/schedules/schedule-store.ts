@@ -23,14 +23,13 @@ import { checkMayRemove } from '../db/usage-rights.ts';
 import { yieldIfBusy } from '../lib/time-slice.ts';
 import { Calendar } from '../model/calendar.ts';
 import { linkSecretsSchema } from '../model/job.ts';
-import { markOutdated } from '../queue/automated-requests.ts';
 import { moveResource } from '../queue/move-resource.ts';
-import { alertAtNextFailure } from '../queue/schedule-outage.ts';
-import { type QueueContext, type Transaction, transact } from '../queue/transaction.ts';
+import { type QueueContext, transact } from '../queue/transaction.ts';
 import { acceptListingChange } from './acceptance.ts';
 import { type BackfillRequest, backfill, newRun } from './backfill.ts';
 import { nextRunAfterChange } from './moved-time.ts';
 import { Occurrence } from './occurrence.ts';
+import { markRunsOutdated } from './outdated-runs.ts';
 import { checkNeedsNoSavedLogin, describeSecretParts, mergeSecrets, siteOf } from './schedule-secrets.ts';
 import { presentRuns, presentSchedule, withTransfers } from './schedule-view.ts';
 import { SharedSources } from './shared-source.ts';
@@ -91,37 +90,6 @@ async function checkIsOnServer(sql: Sql, connectionId: string | null): Promise<v
   const row = await sql.selectFrom('connections').selectAll().where('id', '=', connectionId).executeTakeFirst();
   if (row && openSettingsOf(row).type !== 'folder')
     throw invalidField('keepLast', 'Towline can delete old files only on its own server, not on a remote connection.');
-}
-
-/** Restarts the schedule's unfinished runs with the current settings, or cancels them if `reason` is `withdrawn`. */
-export async function markRunsOutdated(
-  transaction: Transaction,
-  id: string,
-  reason: 'changed' | 'withdrawn',
-): Promise<void> {
-  const { sql } = transaction;
-  const unfinishedFiles = sql
-    .selectFrom('run_files')
-    .where('schedule_id', '=', id)
-    .where('status', 'not in', ['done', 'unchanged']);
-  await markOutdated(transaction, unfinishedFiles.select('transfer_id').where('transfer_id', '!=', ''), reason);
-  await alertAtNextFailure(sql, id);
-  const cancelledColumns = { state: 'cancelled', look_at: null, note: 'The schedule was disabled.' } as const;
-  await sql
-    .updateTable('runs')
-    .set({
-      sightings: null,
-      ...(reason === 'changed' ? { state: 'waiting', look_at: 0, note: null } : cancelledColumns),
-    })
-    .where('schedule_id', '=', id)
-    .where('state', 'in', ['waiting', 'fetching'])
-    // A run whose files have all been saved has nothing to cancel. The scheduler is about to record its result.
-    .$if(reason === 'withdrawn', (runs) =>
-      runs.where((run) =>
-        run.or([run('state', '=', 'waiting'), run('due_at', 'in', unfinishedFiles.select('due_at'))]),
-      ),
-    )
-    .execute();
 }
 
 export class ScheduleStore {

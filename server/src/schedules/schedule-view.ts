@@ -8,8 +8,9 @@ import type { Sql } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
 import { isoTime } from '../lib/clock.ts';
 import { documentOf } from './followed-document.ts';
+import { IS_SETTLING } from './settling.ts';
 import type { SharedSources } from './shared-source.ts';
-import { IS_SETTLING, type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
+import { type NamedSchedule, SECRETS_LOST, settingsOf } from './stored-schedule.ts';
 
 const MAX_TRANSFERS_NAMED = 5;
 

@@ -1,5 +1,5 @@
 import type { ScheduleSettings } from '@towline/shared';
-import { sql as raw, type SelectQueryBuilder } from 'kysely';
+import type { SelectQueryBuilder } from 'kysely';
 import type { Sql } from '../db/database.ts';
 import { fromJson } from '../db/json.ts';
 import { referenceIn } from '../db/resource-names.ts';
@@ -13,9 +13,6 @@ export const LINK_LOGIN_PATTERN = /^([a-z]+:\/\/)(?:([^/]*)@)?([^/]*)/;
 
 export const SECRETS_LOST =
   "The schedule's login or headers cannot be read, because the server's secret key has changed. Enter them again.";
-
-/** Matches a run that waits until its new files stop changing. A note means that the run's last check failed. */
-export const IS_SETTLING = raw<boolean>`(state = 'waiting' and sightings is not null and note is null)`;
 
 export type NamedSchedule = ScheduleRow & { source_name: string | null; destination_name: string | null };
 
