@@ -45,11 +45,13 @@ test('a group that was refused takes a new cookie, but not from a command for an
   await rowOf(page, /Done · 3.files/).waitFor();
 });
 
+function requirePassword(visit) {
+  const isValid = visit.headers.authorization === `Basic ${btoa('ann:right')}`;
+  return isValid ? visit.file(FILE) : visit.reply(401, { 'www-authenticate': 'Basic' });
+}
+
 test('a link that needs a login asks for the login of the site that it redirects to, until that login works', async () => {
-  const valid = `Basic ${btoa('ann:right')}`;
-  const files = await startSite((visit) =>
-    visit.headers.authorization === valid ? visit.file(FILE) : visit.reply(401, { 'www-authenticate': 'Basic' }),
-  );
+  const files = await startSite(requirePassword);
   const { page, dialog, ann, site } = await setUp((visit) => visit.reply(302, { location: `${files.url}/a.bin` }));
   await ann.download(`${site.url}/a.bin`);
   await button(page, 'Enter a login').click();
@@ -62,10 +64,7 @@ test('a link that needs a login asks for the login of the site that it redirects
 });
 
 test('a group that needs a password says that its saved login was rejected, and takes a new password', async () => {
-  const valid = `Basic ${btoa('ann:right')}`;
-  const { page, dialog, ann, site } = await setUp((visit) =>
-    visit.headers.authorization === valid ? visit.file(FILE) : visit.reply(401, { 'www-authenticate': 'Basic' }),
-  );
+  const { page, dialog, ann, site } = await setUp(requirePassword);
   await ann.call('addLogin', { body: { site: site.url, username: 'ann', password: 'wrong' } });
   await ann.downloadGroup({ url: `${site.url}/p[1-2]` });
   await rowOf(page, 'The site rejected the login').getByRole('button', { name: 'Enter a login' }).click();

@@ -1,5 +1,5 @@
 // The signed-in user's permissions. The page uses them to hide actions that the server would refuse.
-import { hasRole, type Membership, referenceTo, type TeamRole, type Transfer } from '@towline/shared';
+import { type Group, hasRole, type Membership, referenceTo, type TeamRole, type Transfer } from '@towline/shared';
 import { useSession } from './session.ts';
 
 /** Connections, channels, feeds and schedules have a `team` name. Transfers and groups have an `ownerId`. */
@@ -32,10 +32,11 @@ export function useRights(): Rights {
   };
 }
 
-/** Whether the transfer's link is fetched with this user's saved logins. */
-export function useIsSender({ sentBy, ownerId }: Transfer): boolean {
+/** Whether this user sent the transfer or group. Links are fetched with the sender's saved logins. */
+export function useIsSender(row: Transfer | Group): boolean {
   const user = useSession()?.user;
-  return sentBy ? sentBy === user?.name : ownerId === user?.id;
+  if ('senderId' in row) return row.senderId === user?.id;
+  return row.sentBy ? row.sentBy === user?.name : row.ownerId === user?.id;
 }
 
 /**
@@ -43,6 +44,6 @@ export function useIsSender({ sentBy, ownerId }: Transfer): boolean {
  * change it. Without `sentBy`, the user must own the transfer or be a manager of its team.
  */
 export function useMayChangeLink(transfer: Transfer): boolean {
-  const [user, { may }] = [useSession()?.user, useRights()];
-  return transfer.sentBy ? transfer.sentBy === user?.name && may('operator', transfer) : may('manager', transfer);
+  const [isSender, { may }] = [useIsSender(transfer), useRights()];
+  return transfer.sentBy ? isSender && may('operator', transfer) : may('manager', transfer);
 }

@@ -66,7 +66,7 @@ function describeTypeAndAddress(types: Record<string, { title: string }>, detail
   return [`Type: ${types[type]?.title ?? type}`, `Address: ${address.join(' ')}`];
 }
 
-/** Returns the lines to show. Details of other forms are already sentences. */
+/** Returns the lines to show. A detail that is already a sentence is shown unchanged. */
 export function describeAuditDetail({
   kind,
   action,

@@ -4,8 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
 import { nextcloudFolderUrl, useConnections, useIsOnServer } from '../../api/connections.ts';
 import { refreshTransfers, updateCachedGroups } from '../../api/overview.ts';
-import { useRights } from '../../api/rights.ts';
-import { useSession } from '../../api/session.ts';
+import { useIsSender, useRights } from '../../api/rights.ts';
 import { Button, IconButton } from '../../ui/Button.tsx';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { formatBytes } from '../../ui/format.ts';
@@ -90,7 +89,7 @@ export function GroupActions({ group }: { group: Group }): ReactNode {
   const { id, name, mode, paused, files, error, endedAt, cancelReason, bytesAtRisk, status, loginSite } = group;
   const [isEnteringCookie, setIsEnteringCookie] = useState(false);
   const { confirmCancel, confirmRemove } = useTeamConfirmations(group);
-  const userId = useSession()?.user?.id;
+  const isSender = useIsSender(group);
   const retry = (): void => runGroupAction(api.call('retryGroup', { id, body: {} }));
   const pause = (): Promise<Group> => api.call('pauseGroup', { id });
   function togglePause(): void {
@@ -110,7 +109,7 @@ export function GroupActions({ group }: { group: Group }): ReactNode {
   const failure = shownFailureOf(group);
   return (
     <div className="cluster transfer-actions">
-      {failure && <FixButton error={failure} usesSavedLogins={group.senderId === userId} retry={retry} />}
+      {failure && <FixButton error={failure} usesSavedLogins={isSender} retry={retry} />}
       {showsNameConflict(group) && <ChangedFilesButtons group={group} />}
       {loginSite && (
         <Button aria-label={`New cookie: ${name}`} onClick={() => setIsEnteringCookie(true)}>

@@ -45,11 +45,8 @@ function describeFileCounts(group: Group): (string | false)[] {
   if (existing && (status === 'done' || status === 'failed'))
     return [files.done > 0 ? `${files.done.toLocaleString()} new` : 'Nothing new', existing];
   if (status === 'done') return [formatCount(files.total, isScheduled ? 'new file' : 'file')];
-  return [
-    files.total > 0 &&
-      `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}${status === 'failed' ? ' saved' : ''}`,
-    existing,
-  ];
+  const finished = `${countFinishedFiles(group).toLocaleString()} of ${formatCount(files.total, 'file')}`;
+  return [files.total > 0 && (status === 'failed' ? `${finished} saved` : finished), existing];
 }
 
 /** Returns the short details for a group's status line. `bytesPerSecond` is null if the speed is unknown or stale. */
@@ -74,15 +71,20 @@ export function groupDetails(group: Group, bytesPerSecond: number | null, now = 
   ].flatMap((detail) => detail || []);
 }
 
+/** Returns the listing's error, or else the error of the first failed file. */
+function failureOf({ error, firstFailure }: Group): Failure | null {
+  return error ?? firstFailure?.error ?? null;
+}
+
 /** Whether the site has refused access without asking for a user name and password. */
-function needsCookie({ loginSite, error, firstFailure }: Group): boolean {
-  return loginSite !== null && !(error ?? firstFailure?.error)?.loginSite;
+function needsCookie(group: Group): boolean {
+  return group.loginSite !== null && !failureOf(group)?.loginSite;
 }
 
 /** Returns the failure whose message the row of a failed group shows. The row offers the fix for this failure. */
 export function shownFailureOf(group: Group): Failure | null {
   if (group.status !== 'failed' || group.cancelReason || needsCookie(group)) return null;
-  return group.error ?? group.firstFailure?.error ?? null;
+  return failureOf(group);
 }
 
 export function explainGroupState(group: Group, bytesPerSecond: number | null): string | null {

@@ -1,6 +1,5 @@
 import type { Group, Transfer } from '@towline/shared';
-import { useRights } from '../../api/rights.ts';
-import { useSession } from '../../api/session.ts';
+import { useIsSender, useRights } from '../../api/rights.ts';
 import { askToConfirm } from '../../ui/Confirmation.tsx';
 
 interface TeamConfirmations {
@@ -10,11 +9,11 @@ interface TeamConfirmations {
 
 /** Each function runs its action at once, unless the action affects teammates. Then it asks first. */
 export function useTeamConfirmations(row: Transfer | Group): TeamConfirmations {
-  const [user, team] = [useSession()?.user, useRights().teamOf(row)?.name];
-  const isSentByUser = 'senderId' in row ? row.senderId === user?.id : row.sentBy === user?.name;
+  const team = useRights().teamOf(row)?.name;
+  const isSender = useIsSender(row);
   return {
     confirmCancel(cancel) {
-      if (!team || isSentByUser) return cancel();
+      if (!team || isSender) return cancel();
       void askToConfirm({
         title: `Cancel ${row.name}?`,
         text: `This transfer belongs to the team ${team}, and you did not start it.`,
