@@ -67,6 +67,10 @@ test("a team's transfer offers a saved login only to its sender", async () => {
   await rowOf(page, 'sent.csv').getByRole('button', { name: 'Enter a login' }).waitFor();
   await button(page, 'Retry: 2020-01-01.csv').waitFor();
   expect(await button(page, 'Enter a login').count()).toBe(1);
+  expect(await rowOf(page, '2020-01-01.csv').textContent()).toContain('A team has no saved logins');
+  await expect.poll(async () => (await ann.call('getSchedule', { id })).lastRun.state).toBe('failed');
+  await goTo(page, 'Schedules');
+  await rowOf(page, '{date}.csv to bank').getByText('A team has no saved logins').waitFor();
 });
 
 test("an admin creates a team, moves a connection and a feed to it, hands over a removed user's channel, and reads the audit trail", async () => {

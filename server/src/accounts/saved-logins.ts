@@ -56,9 +56,14 @@ export class SavedLogins {
     return toSavedLogin(await rowWithId(this.#database.read, user, 'see', id));
   }
 
-  async forSite(ownerId: string, origin: string): Promise<Omit<LoginSettings, 'site'> | null> {
-    const row = await findForSite(this.#database.read, ownerId, origin);
-    if (!row) return null;
+  /** Resolves to `team` if the owner is a team, because a team cannot have saved logins. */
+  async forSite(ownerId: string, origin: string): Promise<Omit<LoginSettings, 'site'> | 'team' | null> {
+    const { read } = this.#database;
+    const row = await findForSite(read, ownerId, origin);
+    if (!row) {
+      const owner = await read.selectFrom('users').select('is_team').where('id', '=', ownerId).executeTakeFirst();
+      return owner?.is_team ? 'team' : null;
+    }
     const secrets = this.#box.open(row.secrets, row.id, secretsSchema);
     if (secrets) return { username: row.username, ...secrets };
     const summary = `The saved login for ${origin} cannot be read, because the server's secret key has changed.`;

@@ -87,6 +87,9 @@ test('a login comes from the link or from Settings and is never shown, and a wro
   const refused = await ann.download(`ftp://${host}/pub/a.bin`);
   expect([endOf(refused), line.connections]).toEqual(['failed auth_failed', 1]);
   expect(refused.error.message).toContain(`Save a login for ftp://${host} under Settings`);
+  const mistyped = await ann.download(`ftp://ftp:wrong@${host}/pub/a.bin`);
+  expect(mistyped.error.message).toContain('rejected the login in the link');
+  expect([refused.error.loginSite, mistyped.error.loginSite]).toEqual([`ftp://${host}`, undefined]);
   const given = await ann.download(`ftp://ftp:s%C3%A9same@${host}/pub/a.bin`);
   expect([given.status, given.url]).toEqual(['done', `ftp://${host}/pub/a.bin`]);
   await ann.call('addLogin', { body: { site: `ftp://${host}`, ...FTP_LOGIN } });

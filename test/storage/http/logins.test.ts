@@ -82,6 +82,18 @@ test("a saved login answers its own site's challenge, works only for its owner, 
   expect((await ann.download(link)).error.message).toContain(`Save a login for ${login.url} under Settings`);
 });
 
+test('a rejected login in a link is named as the cause, and a saved login then fixes the download', async () => {
+  const [{ ann }, { login }] = [await startInProcess(), await startPortal()];
+  const { id, error } = await ann.download(`http://ann:wrong@${login.host}/authorize`);
+  expect(error).toMatchObject({
+    message: expect.stringContaining('rejected the login in the link'),
+    loginSite: login.url,
+  });
+  await ann.call('addLogin', { body: { ...LOGIN, site: login.url } });
+  await ann.call('retry', { id, body: {} });
+  expect(endOf(await ann.ended(id))).toBe('done');
+});
+
 test('a saved login is unique per site, is stored encrypted, and needs the password again to change its site', async () => {
   const { server, ann } = await startInProcess();
   const { id, site } = await ann.call('addLogin', { body: { ...LOGIN, site: ' Files.Example.com ' } });

@@ -2,6 +2,7 @@ import { DEFAULT_TEMPORARY_NAME, invalidField, originOf, type SettingsOf } from 
 import type { Remote } from '../../model/remote.ts';
 import { TransferError } from '../../model/transfer-error.ts';
 import { withTemporaryFiles } from '../remote/file-tree.ts';
+import { loginAdvice, loginProblemOf } from '../remote/login-advice.ts';
 import { decodeName, percentDecodedBytes } from '../remote/name-bytes.ts';
 import { type Link, type Network, type OpenLink, type Protocol, parseUserInfo } from '../remote/protocol.ts';
 import { RemoteSource } from '../remote/remote-source.ts';
@@ -51,7 +52,8 @@ async function openForLink(
 ): Promise<Remote> {
   const origin = originOf(url);
   const linkLogin = secrets.origin === origin && secrets.userInfo ? parseUserInfo(secrets.userInfo) : null;
-  const login = linkLogin ?? (await savedLoginFor(origin)) ?? ANONYMOUS;
+  const saved = linkLogin ? null : await savedLoginFor(origin);
+  const login = linkLogin ?? (saved === null || saved === 'team' ? ANONYMOUS : saved);
   const server = {
     host: url.hostname,
     port: Number(url.port) || undefined,
@@ -68,12 +70,11 @@ async function openForLink(
       throw error;
     });
   } catch (error) {
-    if (!(error instanceof TransferError && error.code === 'auth_failed') || linkLogin) throw error;
-    const advice =
-      login === ANONYMOUS
-        ? `Save a login for ${origin} under Settings > Downloads, or put a login in the link.`
-        : 'This login is saved under Settings > Downloads.';
-    throw new TransferError(error.kind, error.code, `${error.message} ${advice}`, { loginSite: origin });
+    if (!(error instanceof TransferError && error.code === 'auth_failed')) throw error;
+    const problem = loginProblemOf(saved, linkLogin !== null);
+    // The login in a link takes precedence, so a saved login would not fix its rejection.
+    const loginSite = problem === 'saved' || problem === 'missing' ? origin : undefined;
+    throw new TransferError(error.kind, error.code, `${error.message} ${loginAdvice(problem, origin)}`, { loginSite });
   }
 }
 

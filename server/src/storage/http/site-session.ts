@@ -6,7 +6,8 @@ import type { HttpResponse } from '../../net/http-exchange.ts';
 import { firstHeader } from '../../net/http-headers.ts';
 import { acceptsPassword, HttpLogin } from '../../net/http-login.ts';
 import { statusError } from '../../net/http-status.ts';
-import { type Link, parseUserInfo } from '../remote/protocol.ts';
+import { loginAdvice, loginProblemOf } from '../remote/login-advice.ts';
+import { type Link, parseUserInfo, type SavedLoginResult } from '../remote/protocol.ts';
 import { mainOriginOf } from './site-aliases.ts';
 
 /** The same limit as in browsers. */
@@ -27,6 +28,7 @@ const RESERVED_HEADERS =
  * other origins too.
  */
 const CROSS_ORIGIN_HEADERS = ['user-agent', 'accept', 'accept-language'];
+const HEADER_ADVICE = 'If the site uses a token, send the required header instead.';
 const NEEDS_HEADER =
   'The site does not accept a user name and password. Send the header that the site requires, such as "Authorization: Bearer TOKEN".';
 
@@ -74,7 +76,8 @@ export class SiteSession {
   readonly #slot: Link['slot'];
   /** Keyed by origin. */
   readonly #logins = new Map<string, HttpLogin>();
-  readonly #originsWithSavedLogin = new Set<string>();
+  /** The saved login that was sent to each origin, or `team` if the sender cannot have a saved login. */
+  readonly #savedLogins = new Map<string, SavedLoginResult>();
   #cookies: CookieJar | undefined;
 
   constructor(http: HttpClient, { secrets, savedLoginFor, slot }: Pick<Link, 'secrets' | 'savedLoginFor' | 'slot'>) {
@@ -123,10 +126,11 @@ export class SiteSession {
   errorFor(url: URL, response: HttpResponse, now: number, advice?: string): TransferError {
     if (response.status !== 401) return statusError(url.host, response, now, advice);
     if (!acceptsPassword(response)) return statusError(url.host, response, now, NEEDS_HEADER);
-    const loginAdvice = this.#originsWithSavedLogin.has(url.origin)
-      ? 'The site rejected the login that is saved under Settings > Downloads.'
-      : `The site requires a login. Save a login for ${url.origin} under Settings > Downloads, put a login in the link, or send the required header.`;
-    return statusError(url.host, response, now, loginAdvice, url.origin);
+    const saved = this.#savedLogins.get(url.origin) ?? null;
+    const problem = loginProblemOf(saved, this.#logins.has(url.origin));
+    const headerAdvice = problem === 'missing' || problem === 'team' ? ` ${HEADER_ADVICE}` : '';
+    const loginSite = saved === 'team' ? undefined : url.origin;
+    return statusError(url.host, response, now, loginAdvice(problem, url.origin) + headerAdvice, loginSite);
   }
 
   async #request(
@@ -165,14 +169,16 @@ export class SiteSession {
    * this challenge.
    */
   async #trySavedLogin({ origin }: URL, response: HttpResponse): Promise<boolean> {
-    if (this.#originsWithSavedLogin.has(origin)) return false;
+    if (this.#savedLogins.has(origin)) return false;
     const credentials = await this.#savedLoginFor(origin).catch((error: unknown) => {
       response.close();
       throw error;
     });
-    const login = credentials && new HttpLogin(credentials, { preemptive: false });
-    if (!login?.handleChallenge(response)) return false;
-    this.#originsWithSavedLogin.add(origin);
+    if (credentials === 'team') this.#savedLogins.set(origin, credentials);
+    if (credentials === null || credentials === 'team') return false;
+    const login = new HttpLogin(credentials, { preemptive: false });
+    if (!login.handleChallenge(response)) return false;
+    this.#savedLogins.set(origin, credentials);
     this.#logins.set(origin, login);
     return true;
   }

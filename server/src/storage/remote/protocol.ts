@@ -19,12 +19,15 @@ export interface Network {
   maxSessionWaitMs?: number;
 }
 
+/** `team` means that the sender is a team, which cannot have saved logins. */
+export type SavedLoginResult = Login | 'team' | null;
+
 /** A link to fetch, with the options and secrets that the user supplied. */
 export interface Link {
   url: URL;
   /** The login and headers may be sent only to `origin`. */
   secrets: Pick<LinkSecrets, 'userInfo' | 'headers'> & { origin: string };
-  savedLoginFor(origin: string): Promise<Login | null>;
+  savedLoginFor(origin: string): Promise<SavedLoginResult>;
   askedName: string | null;
   allowWebPage: boolean;
   /** Used for whole-file and conditional requests over HTTP. A range request always has a connection to itself. */

@@ -81,7 +81,7 @@ function RootFolderPicker({ connection, onClose }: { connection: Connection; onC
     if (await isRootSaved.current) return;
     await api.call('removeConnection', { id });
     refresh('listConnections');
-    toast(`${name} was not connected, because no folder was chosen.`);
+    toast(`${name} was not connected, because no folder was chosen. You can revoke its app password in Nextcloud.`);
   }
   function close(): void {
     removeUnlessRootIsSaved().catch(toastError);

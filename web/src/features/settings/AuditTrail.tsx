@@ -38,6 +38,8 @@ const ACTION_LABELS: Record<string, string> = {
   'user.unlinked': 'Single sign-on unlinked',
   'user.kept_as_admin': 'Admin role kept',
   'user.password_refused': 'Password change refused',
+  'schedule.paused': 'Schedule disabled',
+  'schedule.resumed': 'Schedule enabled',
   'ledger.overridden': 'File delivered again',
   'server.changed': 'Server settings changed',
   'team.member_added': 'Member added',

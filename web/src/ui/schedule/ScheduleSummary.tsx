@@ -56,7 +56,8 @@ export function ScheduleSummary({ schedule }: { schedule: Schedule }): ReactNode
     (lastRun?.isSettling && describeRunNote(schedule, lastRun)) ||
     ((schedule.isIncomplete || schedule.changedTo) && lastRun?.note) ||
     failing?.note ||
-    (lastRun?.state === 'waiting' && describeRunNote(schedule, lastRun));
+    (lastRun?.state === 'waiting' && describeRunNote(schedule, lastRun)) ||
+    (Boolean(schedule.enabled) && lastRun?.state === 'failed' && lastRun.note);
   return (
     <>
       <p className="quiet">
