@@ -41,7 +41,8 @@ async function openWithStalledDownload(pageOptions) {
 
 test('a new user opens the printed setup link, pastes a link, and saves the downloaded file', async () => {
   const server = await new Program({ TOWLINE_REDIS_URL: undefined }).start();
-  const site = await startSite((visit) => visit.file(FILE, { rate: 250 * KiB }));
+  let rate = 4 * KiB;
+  const site = await startSite((visit) => visit.file(FILE, { rate: () => rate }));
   const { page } = await openPage();
   await page.goto(await until('the link', () => /http\S+#\/setup\S+/.exec(server.process.stderr)?.[0]));
   await page.getByLabel('User name').fill('ann');
@@ -57,8 +58,9 @@ test('a new user opens the printed setup link, pastes a link, and saves the down
   expect(site.visits).toEqual([]);
   await page.keyboard.press('Enter');
 
-  await rowOf(page, /kB\/s · \d+\ss left/).waitFor();
+  await rowOf(page, /kB\/s · .* left/).waitFor();
   await expect.poll(() => page.title()).toMatch(/^\d+% _b_holiday\.mp4/);
+  rate = 0;
   const saving = page.waitForEvent('download');
   await button(page, 'Save: _b_holiday.mp4').click();
   const saved = await saving;

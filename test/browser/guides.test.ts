@@ -63,15 +63,17 @@ const DATASET = Object.fromEntries(
 
 test('download a link', async () => {
   const { ann, page } = await start();
-  const [image, dataset] = [noise(7 * MiB), await serveTree('nginx', DATASET)];
+  const [image, dataset] = [noise(48 * MiB), await serveTree('nginx', DATASET)];
+  let rate = MiB;
   const site = await startSite((visit) =>
-    visit.path.endsWith('.iso') ? visit.file(image, { rate: 2 * MiB }) : visit.file(noise(900 * KiB)),
+    visit.path.endsWith('.iso') ? visit.file(image, { rate: () => rate, ranges: false }) : visit.file(noise(900 * KiB)),
   );
   await ann.download(`${site.url}/annual-report.pdf`);
   await ann.downloadGroup({ url: `${dataset.url}/weather/`, folder: 'weather' });
   await downloadNow(page, `${site.url}/debian-netinst.iso`);
   await rowOf(page, /MB of .*left/).waitFor();
   await screenshot(page, 'download', { height: 600 });
+  rate = 0;
   const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Save: debian-netinst.iso').click()]);
   expect(saved.suggestedFilename()).toBe('debian-netinst.iso');
 

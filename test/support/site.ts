@@ -52,7 +52,7 @@ class Visit {
   /**
    * Serves a file like a well-behaved server, unless the options say otherwise. A header set to null is omitted.
    * - `ranges` is false, 'unchecked' (If-Range is ignored), or a function that changes the served range.
-   * - `rate` is in bytes per second, or is a function that returns the current rate.
+   * - `rate` is in bytes per second, or is a function that returns the current rate. A rate of 0 means no limit.
    * - `fault` is { at, kind: 'cut' | 'reset' | 'stall' }, and occurs at the offset `at`.
    */
   async file(body, { headers: extra = {}, ranges = true, rate = 0, fault = null, chunked = false } = {}) {
