@@ -45,6 +45,6 @@ test("an alarm's page says when its expected file has been removed", async () =>
   const { ann, page, feed } = await openAlarm('link', '30 5 * * *');
   await button(page, 'Acknowledge: sales').waitFor();
   await ann.call('removeFeed', { id: feed.id });
+  await button(page, 'Acknowledge: sales').waitFor({ state: 'detached' });
   await page.getByText('This expected file was not found. It may have been removed').waitFor();
-  expect(await button(page, 'Acknowledge: sales').count()).toBe(0);
 });

@@ -180,6 +180,7 @@ test('on a phone, a new download is scrolled into view, and a folder with a star
   const { page, dialog, ann } = await setUp();
   const site = await startIndex({ 'd/a': 'a', 'd/b': 'b' });
   await page.setViewportSize(PHONE);
+  await page.getByText('No downloads').waitFor();
   await button(page, 'Options').click();
   await fillIn(page, { 'Paste a link': `${site.url}/d/a` }, 'Queue');
   const barTop = (await button(page, 'More').boundingBox()).y;
