@@ -17,6 +17,19 @@ import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
+test('a new default location applies to the next link, without waiting for the session to be fetched again', async () => {
+  const { server, ann, site } = await withPartner('folder');
+  const { page } = await openSignedIn(server.url);
+  await goTo(page, 'Settings');
+  await button(page, 'Change the default location').click();
+  await page.route('**/api/session', () => {});
+  await fillIn(dialogOf(page), { Folder: 'films' }, 'Save');
+  await goTo(page, 'Downloads');
+  await fillIn(page, { 'Paste a link': `${site.url}/a.mkv` }, 'Queue');
+  await rowOf(page, /a.mkv.*Done/).waitFor();
+  expect(ann.files()).toEqual(['films/a.mkv']);
+});
+
 test('a pasted link is saved to the default location, even after a reload, and the file can be managed in Files', async () => {
   const { server, ann, partner, site } = await withPartner('folder');
   const { page } = await openSignedIn(server.url);

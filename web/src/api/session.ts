@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { DefaultLocation, Session } from '@towline/shared';
 import { useEffect, useRef } from 'react';
-import { api, queryClient } from './client.ts';
+import { api, queryClient, refresh } from './client.ts';
 import { useApiQuery } from './hooks.ts';
 import { releaseAllLeases } from './tab-leases.ts';
 
@@ -61,4 +61,15 @@ const HOME: DefaultLocation = { destination: null, folder: '' };
 /** The default location is part of the session, so it is always known before a link can be submitted. */
 export function useDefaultLocation(): DefaultLocation {
   return useSession()?.defaultLocation ?? HOME;
+}
+
+/** Writes the new location into the cached session, because the user may paste a link before the session is refetched. */
+export async function saveDefaultLocation(body: DefaultLocation): Promise<void> {
+  const defaultLocation = await api.call('changeDefaultLocation', { body });
+  queryClient.setQueriesData<Session>(
+    { queryKey: ['session'] },
+    (session) => session && { ...session, defaultLocation },
+  );
+  // This also cancels a poll in progress, whose reply may have the old location.
+  refresh('session');
 }
