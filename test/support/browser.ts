@@ -1,5 +1,6 @@
 import axe from 'axe-core';
 import { type Browser, chromium } from 'playwright-core';
+import { vi } from 'vitest';
 import { PASSWORD } from './account.ts';
 import { FULL_MATRIX } from './matrix.ts';
 import { requireProgram } from './processes.ts';
@@ -101,10 +102,17 @@ export const dialogOf = (page) => page.getByRole('dialog').last();
 export async function goTo(page, name) {
   const link = page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: new RegExp(`^${name}`) });
   await page.getByRole('navigation', { name: 'Pages' }).waitFor();
-  if (await link.isVisible()) return link.click();
-  await button(page, 'More').click();
-  // The page moves out of the menu as soon as the page learns that the user has an item.
-  await page.getByRole('menuitem', { name }).or(link).click();
+  const attempt = { timeout: 3000 };
+  // The page moves from the menu to the navigation when the user's first item is loaded, even while the menu is open.
+  await vi.waitFor(
+    async () => {
+      if (await page.getByRole('menu').isVisible()) await page.keyboard.press('Escape');
+      if (await link.isVisible()) return link.click(attempt);
+      await button(page, 'More').click(attempt);
+      await page.getByRole('menuitem', { name }).click(attempt);
+    },
+    { timeout: 20_000 },
+  );
 }
 
 export async function openSettings(page, section) {
