@@ -17,17 +17,89 @@ import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-test('a new default location applies to the next link, without waiting for the session to be fetched again', async () => {
+/** Holds back the replies to the page's reads of this path, until the returned function is called. */
+async function holdReplies(page, path) {
+  let release = () => {};
+  const released = new Promise((resolve) => (release = resolve));
+  let heldCount = 0;
+  await page.route(`**/api/${path}`, async (route) => {
+    if (route.request().method() !== 'GET') return route.continue();
+    const response = await route.fetch().catch(() => null);
+    heldCount++;
+    await released;
+    await route.fulfill({ response }).catch(() => {});
+  });
+  return { release, heldCount: () => heldCount };
+}
+
+test.for([
+  [
+    'chosen in Settings',
+    async (page) => {
+      await goTo(page, 'Settings');
+      await button(page, 'Change the default location').click();
+      return [{ Folder: 'films' }, 'Save'];
+    },
+  ],
+  [
+    'renamed in Files',
+    async (page) => {
+      await goTo(page, 'Files');
+      await chooseAction(page, 'old', 'Rename');
+      return [{ 'New name': 'films' }, 'Rename'];
+    },
+  ],
+])('when the default folder is %s, the dialog stays open until the next link would go there', async ([, open]) => {
   const { server, ann, site } = await withPartner('folder');
+  await ann.download(`${site.url}/first.mkv`, { folder: 'old' });
+  await ann.call('changeDefaultLocation', { body: { destination: null, folder: 'old' } });
   const { page } = await openSignedIn(server.url);
-  await goTo(page, 'Settings');
-  await button(page, 'Change the default location').click();
-  await page.route('**/api/session', () => {});
-  await fillIn(dialogOf(page), { Folder: 'films' }, 'Save');
+  const [values, submitLabel] = await open(page);
+  const session = await holdReplies(page, 'session');
+  await fillIn(dialogOf(page), values, submitLabel);
+  await expect.poll(async () => (await ann.call('session')).defaultLocation.folder).toBe('films');
+  await expect.poll(session.heldCount).toBeGreaterThan(0);
+  expect(await dialogOf(page).isVisible()).toBe(true);
+  session.release();
   await goTo(page, 'Downloads');
   await fillIn(page, { 'Paste a link': `${site.url}/a.mkv` }, 'Queue');
   await rowOf(page, /a.mkv.*Done/).waitFor();
-  expect(ann.files()).toEqual(['films/a.mkv']);
+  expect(ann.files()).toContain('films/a.mkv');
+});
+
+test('a chosen location ends with a new default location or with its connection, but pasted links keep it', async () => {
+  const { server, ann, partner, site } = await withPartner('folder');
+  const { page } = await openSignedIn(server.url);
+  await page.getByLabel('Save to').selectOption('partner');
+  await linkField(page).fill(`${site.url}/a.mkv`);
+  await goTo(page, 'Settings');
+  await button(page, 'Change the default location').click();
+  await fillIn(dialogOf(page), { Folder: 'films' }, 'Save');
+  await goTo(page, 'Downloads');
+  await button(page, 'Queue').click();
+  await button(page, 'Options · in films').waitFor();
+  await fillIn(page, { 'Paste a link': `${site.url}/b.mkv` }, 'Queue');
+  for (const row of [/a.mkv.*Done/, /b.mkv.*Done/]) await rowOf(page, row).waitFor();
+  expect([partner.files(), ann.files()]).toEqual([['a.mkv'], ['films/b.mkv']]);
+
+  await page.getByLabel('Save to').selectOption('partner');
+  await ann.call('removeConnection', { id: (await ann.call('listConnections')).items[0].id });
+  await page.getByLabel('Save to').waitFor({ state: 'detached' });
+  await fillIn(page, { 'Paste a link': `${site.url}/c.mkv` }, 'Queue');
+  await expect.poll(() => ann.files()).toEqual(['films/b.mkv', 'films/c.mkv']);
+});
+
+test('a token that is created while the list of tokens is still loading is shown', async () => {
+  const { server } = await startInProcess();
+  const { page } = await openSignedIn(server.url);
+  const tokens = await holdReplies(page, 'account/tokens');
+  await openSettings(page, 'Apps and tokens');
+  await expect.poll(tokens.heldCount).toBeGreaterThan(0);
+  await button(page, 'New token').click();
+  await fillIn(dialogOf(page), { 'Name of the token': 'cron' }, 'Create token');
+  await dialogOf(page).waitFor({ state: 'detached' });
+  tokens.release();
+  expect(await page.getByLabel('Your new token', { exact: true }).inputValue()).not.toBe('');
 });
 
 test('a pasted link is saved to the default location, even after a reload, and the file can be managed in Files', async () => {

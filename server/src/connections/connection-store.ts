@@ -262,7 +262,7 @@ export class ConnectionStore {
       if (blockers.length > 0)
         throw new Problem(
           'wrong_state',
-          `"${row.name}" is used by ${blockers.join('; ')}. Change, finish or remove them first.`,
+          `"${row.name}" is used by ${blockers.join('; ')}. A connection can be removed only when nothing uses it.`,
         );
       for (const use of uses) await endUse(sql, user, row, use);
       await keepKeysForSuccessor(sql, row);

@@ -5,8 +5,8 @@ const PERMANENT_CAUSES: Record<string, string> = {
   EACCES: 'Towline does not have permission to use the folder. Ask an admin to fix the permissions, then retry.',
   EPERM: 'Towline does not have permission to use the folder. Ask an admin to fix the permissions, then retry.',
   EROFS: 'the disk is read-only. Ask an admin to fix the disk, then retry.',
-  ENOTDIR: 'a file has the same name as the folder. Rename that file, then retry.',
-  EEXIST: 'a file has the same name as the folder. Rename that file, then retry.',
+  ENOTDIR: 'a file has the same name as the folder. Rename that file and retry, or choose another folder.',
+  EEXIST: 'a file has the same name as the folder. Rename that file and retry, or choose another folder.',
   ENAMETOOLONG: 'the path is too long for this disk.',
   EFBIG: 'the file is larger than the maximum file size of this disk.',
 };

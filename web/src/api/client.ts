@@ -44,9 +44,22 @@ export const queryClient = new QueryClient({
   },
 });
 
+function refreshWhere(isOutdated: (name: unknown) => boolean): void {
+  // Invalidation restarts a refetch, but it keeps a first fetch, whose reply may predate the change.
+  void queryClient.cancelQueries({
+    predicate: ({ queryKey, state }) => isOutdated(queryKey[0]) && state.data === undefined,
+  });
+  void queryClient.invalidateQueries({ predicate: ({ queryKey }) => isOutdated(queryKey[0]) });
+}
+
 /** Refetches all queries of these endpoints that are currently displayed. */
 export function refresh(...names: EndpointName[]): void {
-  for (const name of names) void queryClient.invalidateQueries({ queryKey: [name] });
+  refreshWhere((name) => names.includes(name as EndpointName));
+}
+
+/** Refetches all displayed queries, except those of these endpoints. */
+export function refreshAll({ except = [] }: { except?: EndpointName[] } = {}): void {
+  refreshWhere((name) => !except.includes(name as EndpointName));
 }
 
 export function errorMessage(error: unknown): string {

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { DefaultLocation, Session } from '@towline/shared';
 import { useEffect, useRef } from 'react';
-import { api, queryClient, refresh } from './client.ts';
+import { api, queryClient, refreshAll } from './client.ts';
 import { useApiQuery } from './hooks.ts';
 import { releaseAllLeases } from './tab-leases.ts';
 
@@ -45,8 +45,7 @@ export function usePolledSession(): UseQueryResult<Session> {
   const session = result.data;
   const previous = useRef(session);
   useEffect(() => {
-    if (session?.user && previous.current?.user && previous.current !== session)
-      void queryClient.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'session' });
+    if (session?.user && previous.current?.user && previous.current !== session) refreshAll({ except: ['session'] });
     previous.current = session;
   }, [session]);
   return result;
@@ -56,20 +55,17 @@ export function useSession(): Session | undefined {
   return useApiQuery('session', {}, { refetchOnMount: false }).data;
 }
 
+/** Resolves when the session has been refetched after `refresh('session')`, or at once if no refetch is due. */
+export function waitForFreshSession(): Promise<void> {
+  return queryClient.refetchQueries(
+    { queryKey: ['session'], predicate: ({ state }) => state.isInvalidated },
+    { cancelRefetch: false },
+  );
+}
+
 const HOME: DefaultLocation = { destination: null, folder: '' };
 
 /** The default location is part of the session, so it is always known before a link can be submitted. */
 export function useDefaultLocation(): DefaultLocation {
   return useSession()?.defaultLocation ?? HOME;
-}
-
-/** Writes the new location into the cached session, because the user may paste a link before the session is refetched. */
-export async function saveDefaultLocation(body: DefaultLocation): Promise<void> {
-  const defaultLocation = await api.call('changeDefaultLocation', { body });
-  queryClient.setQueriesData<Session>(
-    { queryKey: ['session'] },
-    (session) => session && { ...session, defaultLocation },
-  );
-  // This also cancels a poll in progress, whose reply may have the old location.
-  refresh('session');
 }

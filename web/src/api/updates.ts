@@ -1,5 +1,5 @@
 import { HEARTBEAT_INTERVAL_MS, updateSchema } from '@towline/shared';
-import { queryClient, serverUrl } from './client.ts';
+import { queryClient, refreshAll, serverUrl } from './client.ts';
 import { refreshTransfers, updateCachedGroups, updateCachedTransfers } from './overview.ts';
 import { onReachabilityChange } from './reachability.ts';
 
@@ -29,7 +29,7 @@ export function listenForUpdates(): () => void {
       updateCachedTransfers(items);
       updateCachedGroups(groups);
       if (stale) refreshTransfers();
-      if (teamsChanged) void queryClient.invalidateQueries();
+      if (teamsChanged) refreshAll();
     };
     socket.onclose = () => {
       retryTimer = window.setTimeout(connect, reconnectDelayMs);

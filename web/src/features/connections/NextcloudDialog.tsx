@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type Connection, type ConnectionSettingsInput, fieldsOf, Problem } from '@towline/shared';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
 import { api, refresh } from '../../api/client.ts';
-import { saveDefaultLocation, useDefaultLocation } from '../../api/session.ts';
+import { useDefaultLocation } from '../../api/session.ts';
 import { Dialog } from '../../ui/Dialog.tsx';
 import { Checkbox, TextField } from '../../ui/Field.tsx';
 import { FolderPicker } from '../../ui/FolderPicker.tsx';
@@ -94,7 +94,8 @@ function RootFolderPicker({ connection, onClose }: { connection: Connection; onC
       () => false,
     );
     const stored = await saving;
-    if (values('isDefault')) await saveDefaultLocation({ destination: stored.name, folder: '' });
+    if (values('isDefault'))
+      await api.call('changeDefaultLocation', { body: { destination: stored.name, folder: '' } });
     refresh('listConnections', 'browseConnection', 'session');
     toast(`${stored.name} is connected.`);
   }

@@ -7,7 +7,7 @@ import { useDefaultLocation } from '../../api/session.ts';
 import { type SubmitMode, startImmediateTransfers, submitLinks } from '../../api/submit.ts';
 import { formatCount } from '../../ui/format.ts';
 import { announce, toast, toastError } from '../../ui/Toasts.tsx';
-import { useMayReplace } from '../../ui/transfer-fields.tsx';
+import { useLocationOptions, useMayReplace } from '../../ui/transfer-fields.tsx';
 import {
   type Draft,
   draftSchema,
@@ -82,10 +82,13 @@ export function useDraft(userId: string): DraftState {
     [typedDraft, defaultLocation, mayReplace],
   );
   const [previousDefaultLocation, setPreviousDefaultLocation] = useState(defaultLocation);
-  // When the default location changes, it replaces the location that was chosen for the previous links.
-  if (previousDefaultLocation !== defaultLocation) {
+  const destinations = [defaultLocation.destination, ...useLocationOptions().map(([name]) => name)];
+  // A chosen location also applies to the following links, until the default location changes or the chosen connection
+  // is removed. Links that are already in the field keep their location.
+  const isChoiceOutdated = previousDefaultLocation !== defaultLocation || !destinations.includes(draft.destination);
+  if (isChoiceOutdated && typedDraft.text === '') {
     setPreviousDefaultLocation(defaultLocation);
-    if (typedDraft.text === '') setDraft({ ...typedDraft, isPlaced: false });
+    setDraft({ ...typedDraft, isPlaced: false });
   }
   const [inFlightCount, setInFlightCount] = useState(0);
   const [outcome, setOutcome] = useState<SubmitOutcome>(

@@ -2,7 +2,8 @@ import { type DefaultLocation, formatLocation } from '@towline/shared';
 import { FolderOpen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useConnections } from '../../api/connections.ts';
-import { saveDefaultLocation, useDefaultLocation } from '../../api/session.ts';
+import { useApiMutation } from '../../api/hooks.ts';
+import { useDefaultLocation } from '../../api/session.ts';
 import { Button } from '../../ui/Button.tsx';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField, TextField } from '../../ui/Field.tsx';
@@ -25,8 +26,9 @@ function DefaultLocationDialog({
   const [picking, setPicking] = useState(false);
   const connection = useConnections().find(({ name }) => name === newLocation.destination);
   const locationOptions = including(useLocationOptions(), newLocation.destination);
-  const save = (): Promise<void> =>
-    saveDefaultLocation({ ...newLocation, destination: newLocation.destination || null });
+  const changing = useApiMutation('changeDefaultLocation', 'session');
+  const save = (): Promise<unknown> =>
+    changing.mutateAsync({ body: { ...newLocation, destination: newLocation.destination || null } });
   return (
     <FormDialog title="Default location" submitLabel="Save" onClose={onClose} onSubmit={save}>
       {locationOptions.length > 1 && (

@@ -1,6 +1,6 @@
 import { Problem, type User, type UserDependents } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
-import { api, errorMessage, queryClient } from '../../api/client.ts';
+import { api, errorMessage, refreshAll } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { FormDialog } from '../../ui/Dialog.tsx';
 import { SelectField } from '../../ui/Field.tsx';
@@ -56,7 +56,7 @@ export function RemoveUserDialog({
       ? { handToTeam: successor.slice('team '.length) }
       : { handToUser: successor || undefined };
     await api.call('removeUser', { id: user.id, query });
-    void queryClient.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'userDependents' });
+    refreshAll({ except: ['userDependents'] });
   }
   return (
     <FormDialog title={`Remove ${user.name}?`} submitLabel="Remove" danger onClose={onClose} onSubmit={remove}>
