@@ -89,6 +89,34 @@ test('a chosen location ends with a new default location or with its connection,
   await expect.poll(() => ann.files()).toEqual(['films/b.mkv', 'films/c.mkv']);
 });
 
+test('a location that is chosen after the default location changed applies to the following links', async () => {
+  const { server, ann, partner, site } = await withPartner('folder');
+  const { page } = await openSignedIn(server.url);
+  await linkField(page).fill(`${site.url}/a.mkv`);
+  await ann.call('changeDefaultLocation', { body: { destination: null, folder: 'films' } });
+  await button(page, 'Options · in films').waitFor();
+  await page.getByLabel('Save to').selectOption('partner');
+  await button(page, 'Queue').click();
+  await expect.poll(() => linkField(page).inputValue()).toBe('');
+  await fillIn(page, { 'Paste a link': `${site.url}/b.mkv` }, 'Queue');
+  await expect.poll(() => partner.files()).toEqual(['a.mkv', 'b.mkv']);
+});
+
+test('a dialog closes if the server becomes unreachable after it has saved the form', async () => {
+  const { server, ann } = await startInProcess();
+  const { page } = await openSignedIn(server.url);
+  await goTo(page, 'Settings');
+  await button(page, 'Change the default location').click();
+  await page.route('**/api/account/location', async (route) => {
+    const response = await route.fetch();
+    await page.route('**/*', (laterRoute) => laterRoute.abort());
+    await route.fulfill({ response });
+  });
+  await fillIn(dialogOf(page), { Folder: 'films' }, 'Save');
+  await dialogOf(page).waitFor({ state: 'detached' });
+  expect((await ann.call('session')).defaultLocation.folder).toBe('films');
+});
+
 test('a token that is created while the list of tokens is still loading is shown', async () => {
   const { server } = await startInProcess();
   const { page } = await openSignedIn(server.url);

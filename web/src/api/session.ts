@@ -55,12 +55,14 @@ export function useSession(): Session | undefined {
   return useApiQuery('session', {}, { refetchOnMount: false }).data;
 }
 
-/** Resolves when the session has been refetched after `refresh('session')`, or at once if no refetch is due. */
-export function waitForFreshSession(): Promise<void> {
-  return queryClient.refetchQueries(
-    { queryKey: ['session'], predicate: ({ state }) => state.isInvalidated },
-    { cancelRefetch: false },
-  );
+/**
+ * Fetches the session if `refresh` has marked it as outdated. Unlike the query, it makes a single attempt, so the caller
+ * does not wait for the end of an outage.
+ */
+export async function updateOutdatedSession(): Promise<void> {
+  if (!queryClient.getQueryState(['session', {}])?.isInvalidated) return;
+  const session = await api.call('session').catch(() => undefined);
+  if (session) queryClient.setQueriesData({ queryKey: ['session'] }, session);
 }
 
 const HOME: DefaultLocation = { destination: null, folder: '' };

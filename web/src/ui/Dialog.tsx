@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useId, useLayoutEffect, useRef } from 'react';
 import { createPortal } from 'react-dom';
-import { waitForFreshSession } from '../api/session.ts';
+import { updateOutdatedSession } from '../api/session.ts';
 import { Button, IconButton } from './Button.tsx';
 import { Form, type FormProps } from './Form.tsx';
 import type { FormValues } from './form-values.ts';
@@ -64,7 +64,7 @@ export function FormDialog({ title, wide = false, onClose, onSubmit, confirm, ..
     if (confirm && !(await confirm(values, submission.initial))) return;
     await onSubmit(values, submission);
     // The form may have changed the default location, which the next pasted link takes from the session.
-    await waitForFreshSession();
+    await updateOutdatedSession();
     // If the user closed this dialog during the request, `onClose` could close another dialog that is open by now.
     if (submission.form.isConnected) onClose();
   };

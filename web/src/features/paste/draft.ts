@@ -26,6 +26,8 @@ export const draftSchema = z.object({
   text,
   /** Whether the user has chosen a destination or folder. Until then, the draft uses the user's default location. */
   isPlaced: z.boolean().default(false),
+  /** The default location when the user made that choice, as JSON. */
+  defaultAtChoice: text,
   destination: text,
   /** An empty string means the destination's default. */
   ifExists: text,
@@ -44,7 +46,7 @@ export const draftSchema = z.object({
 
 /** The contents of the paste form, as typed. */
 export type Draft = z.output<typeof draftSchema>;
-export type Option = Exclude<keyof Draft, 'text' | 'givenFor' | 'isPlaced'>;
+export type Option = Exclude<keyof Draft, 'text' | 'givenFor' | 'isPlaced' | 'defaultAtChoice'>;
 
 export const EMPTY_DRAFT: Draft = draftSchema.parse({});
 
@@ -180,7 +182,8 @@ export function withoutEntries(draft: Draft, entriesToRemove: ReadonlySet<string
   if (!entries.some((entry) => entriesToRemove.has(entry))) return draft;
   const remaining = [...entries.filter((entry) => !entriesToRemove.has(entry)), ...problems.map(({ entry }) => entry)];
   if (remaining.length > 0) return withText(draft, remaining.join('\n'));
-  return { ...EMPTY_DRAFT, isPlaced: draft.isPlaced, destination: draft.destination, folder: draft.folder };
+  const { isPlaced, defaultAtChoice, destination, folder } = draft;
+  return { ...EMPTY_DRAFT, isPlaced, defaultAtChoice, destination, folder };
 }
 
 export function withEntries(draft: Draft, entriesToAdd: string[]): Draft {

@@ -81,15 +81,12 @@ export function useDraft(userId: string): DraftState {
     }),
     [typedDraft, defaultLocation, mayReplace],
   );
-  const [previousDefaultLocation, setPreviousDefaultLocation] = useState(defaultLocation);
   const destinations = [defaultLocation.destination, ...useLocationOptions().map(([name]) => name)];
   // A chosen location also applies to the following links, until the default location changes or the chosen connection
-  // is removed. Links that are already in the field keep their location.
-  const isChoiceOutdated = previousDefaultLocation !== defaultLocation || !destinations.includes(draft.destination);
-  if (isChoiceOutdated && typedDraft.text === '') {
-    setPreviousDefaultLocation(defaultLocation);
-    setDraft({ ...typedDraft, isPlaced: false });
-  }
+  // is renamed or removed. Links that are already in the field keep their location.
+  const isChoiceOutdated =
+    draft.defaultAtChoice !== JSON.stringify(defaultLocation) || !destinations.includes(draft.destination);
+  if (draft.isPlaced && isChoiceOutdated && draft.text === '') setDraft({ ...typedDraft, isPlaced: false });
   const [inFlightCount, setInFlightCount] = useState(0);
   const [outcome, setOutcome] = useState<SubmitOutcome>(
     restored.text ? { error: `You left the page before Towline had confirmed these links. ${RESUBMIT_HINT}` } : null,
@@ -149,10 +146,8 @@ export function useDraft(userId: string): DraftState {
     setDraft((current) => {
       const before = withDefaultLocation(current, defaultLocation);
       const after = update(before);
-      return {
-        ...after,
-        isPlaced: before.isPlaced || after.destination !== before.destination || after.folder !== before.folder,
-      };
+      const isNewChoice = after.destination !== before.destination || after.folder !== before.folder;
+      return isNewChoice ? { ...after, isPlaced: true, defaultAtChoice: JSON.stringify(defaultLocation) } : after;
     });
     setOutcome(null);
   }
