@@ -36,7 +36,8 @@ test('a listing, its files and their conditional requests share one connection, 
 });
 
 test.for([429, 503])('a site that answers %i above four requests gets fewer, and no file fails', async (status) => {
-  const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '20ms' });
+  // A file that runs alone in its slot uses up a retry if other slots overload the site, so allow the default number.
+  const { ann } = await startInProcess({ TOWLINE_RETRY_DELAYS: '20ms*6' });
   let answering = 0;
   const site = await startDataset(
     200,
