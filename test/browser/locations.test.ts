@@ -17,7 +17,7 @@ import { PARTNERS } from '../support/partners.ts';
 import { startSite } from '../support/site.ts';
 import { startInProcess } from '../support/towline.ts';
 
-/** Holds back the replies to the page's reads of this path, until the returned function is called. */
+/** Holds back the replies to the page's reads of this path, until `release` is called. */
 async function holdReplies(page, path) {
   let release = () => {};
   const released = new Promise((resolve) => (release = resolve));
@@ -40,6 +40,7 @@ test.for([
       await button(page, 'Change the default location').click();
       return [{ Folder: 'films' }, 'Save'];
     },
+    'old/first.mkv',
   ],
   [
     'renamed in Files',
@@ -48,26 +49,30 @@ test.for([
       await chooseAction(page, 'old', 'Rename');
       return [{ 'New name': 'films' }, 'Rename'];
     },
+    'films/first.mkv',
   ],
-])('when the default folder is %s, the dialog stays open until the next link would go there', async ([, open]) => {
-  const { server, ann, site } = await withPartner('folder');
-  await ann.download(`${site.url}/first.mkv`, { folder: 'old' });
-  await ann.call('changeDefaultLocation', { body: { destination: null, folder: 'old' } });
-  const { page } = await openSignedIn(server.url);
-  const [values, submitLabel] = await open(page);
-  const session = await holdReplies(page, 'session');
-  await fillIn(dialogOf(page), values, submitLabel);
-  await expect.poll(async () => (await ann.call('session')).defaultLocation.folder).toBe('films');
-  await expect.poll(session.heldCount).toBeGreaterThan(0);
-  expect(await dialogOf(page).isVisible()).toBe(true);
-  session.release();
-  await goTo(page, 'Downloads');
-  await fillIn(page, { 'Paste a link': `${site.url}/a.mkv` }, 'Queue');
-  await rowOf(page, /a.mkv.*Done/).waitFor();
-  expect(ann.files()).toContain('films/a.mkv');
-});
+])(
+  'when the default folder is %s, the dialog closes only when the page has the new folder',
+  async ([, open, firstPath]) => {
+    const { server, ann, site } = await withPartner('folder');
+    await ann.download(`${site.url}/first.mkv`, { folder: 'old' });
+    await ann.call('changeDefaultLocation', { body: { destination: null, folder: 'old' } });
+    const { page } = await openSignedIn(server.url);
+    const [values, submitLabel] = await open(page);
+    const session = await holdReplies(page, 'session');
+    await fillIn(dialogOf(page), values, submitLabel);
+    await expect.poll(async () => (await ann.call('session')).defaultLocation.folder).toBe('films');
+    await expect.poll(session.heldCount).toBeGreaterThan(0);
+    expect(await dialogOf(page).isVisible()).toBe(true);
+    session.release();
+    await goTo(page, 'Downloads');
+    await fillIn(page, { 'Paste a link': `${site.url}/a.mkv` }, 'Queue');
+    await rowOf(page, /a.mkv.*Done/).waitFor();
+    expect(ann.files()).toEqual(['films/a.mkv', firstPath]);
+  },
+);
 
-test('a chosen location ends with a new default location or with its connection, but pasted links keep it', async () => {
+test('an empty paste form returns to the default location when the default changes or the chosen connection is removed', async () => {
   const { server, ann, partner, site } = await withPartner('folder');
   const { page } = await openSignedIn(server.url);
   await page.getByLabel('Save to').selectOption('partner');

@@ -103,7 +103,7 @@ export async function goTo(page, name) {
   const link = page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: new RegExp(`^${name}`) });
   await page.getByRole('navigation', { name: 'Pages' }).waitFor();
   const attempt = { timeout: 3000 };
-  // The page moves from the menu to the navigation when the user's first item is loaded, even while the menu is open.
+  // A link moves from the menu to the navigation when the user's first item is loaded, even while the menu is open.
   await vi.waitFor(
     async () => {
       if (await page.getByRole('menu').isVisible()) await page.keyboard.press('Escape');

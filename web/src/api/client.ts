@@ -45,7 +45,7 @@ export const queryClient = new QueryClient({
 });
 
 function refreshWhere(isOutdated: (name: unknown) => boolean): void {
-  // Invalidation restarts a refetch, but it keeps a first fetch, whose reply may predate the change.
+  // `invalidateQueries` does not restart a query's first request. The reply to that request may predate the change.
   void queryClient.cancelQueries({
     predicate: ({ queryKey, state }) => isOutdated(queryKey[0]) && state.data === undefined,
   });

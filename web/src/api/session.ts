@@ -56,8 +56,8 @@ export function useSession(): Session | undefined {
 }
 
 /**
- * Fetches the session if `refresh` has marked it as outdated. Unlike the query, it makes a single attempt, so the caller
- * does not wait for the end of an outage.
+ * Fetches the session if `refresh` has marked the session as outdated. This function sends its own request, because the
+ * query's retries would make the caller wait for the end of an outage.
  */
 export async function updateOutdatedSession(): Promise<void> {
   if (!queryClient.getQueryState(['session', {}])?.isInvalidated) return;
