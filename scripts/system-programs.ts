@@ -36,9 +36,13 @@ const simpleProgram = (command: string, debianPackage: string = command): Progra
   debianPackage,
 });
 
+const php = simpleProgram('php', 'php-cli');
+
 const programsByScript: Record<string, Program[]> = {
   start: process.env.TOWLINE_REDIS_URL ? [] : [redis],
+  lint: [php, simpleProgram('phpcs', 'php-codesniffer')],
   test: [
+    php,
     redis,
     postgres,
     nginx,

@@ -49,6 +49,12 @@ export const ssoOutcomeSchema = z.enum([
   'not_set_up',
   'linked',
   'renamed',
+  'nextcloud_declined',
+  'nextcloud_refused',
+  'nextcloud_failed',
+  'nextcloud_taken',
+  'nextcloud_linked',
+  'nextcloud_renamed',
 ]);
 export type SsoOutcome = z.infer<typeof ssoOutcomeSchema>;
 
@@ -70,13 +76,23 @@ export const ssoNameSchema = z
   .nullable()
   .describe('The single sign-on identity that is linked to the account, if any.');
 
+export const nextcloudUserSchema = z
+  .object({
+    id: z.string(),
+    isSuspended: z.boolean().describe('True while the Nextcloud user is disabled, deleted or outside the group.'),
+  })
+  .nullable()
+  .describe('The Nextcloud user that is linked to the account, if any.');
+
 export const sessionSchema = z.object({
   user: userSchema.nullable(),
   setupNeeded: z.boolean(),
   signInBy: z
-    .object({ password: z.boolean(), sso: z.boolean() })
+    .object({ password: z.boolean(), sso: z.boolean(), nextcloud: z.boolean() })
     .describe('The sign-in methods that this server offers.'),
-  account: z.object({ hasPassword: z.boolean(), ssoName: ssoNameSchema }).optional(),
+  account: z
+    .object({ hasPassword: z.boolean(), ssoName: ssoNameSchema, nextcloudUser: nextcloudUserSchema })
+    .optional(),
   defaultLocation: placeSchema.optional(),
   counts: z
     .object({ connections: z.number(), channels: z.number(), schedules: z.number(), feeds: z.number() })

@@ -5,6 +5,8 @@ import { Problem, problemSchema } from './problem.ts';
 interface CallOptions {
   signal?: AbortSignal;
   headers?: Record<string, string>;
+  /** Lets the request outlive the page that sends it. */
+  keepalive?: boolean;
 }
 
 export type CallArguments<Name extends EndpointName> =
@@ -22,23 +24,20 @@ type AnyInput = CallOptions & {
 
 /** The API client used by the page, the CLI and the tests. An error response is thrown as a `Problem`. */
 export class ApiClient {
-  readonly #root: string;
-  readonly #token: string | undefined;
-
   /**
    * `serverUrl` is the URL at which the page is served. Without a token, the client relies on the browser's session
    * cookie.
    */
-  constructor(serverUrl: string, token?: string) {
-    this.#root = `${serverUrl.replace(/\/$/, '')}/api`;
-    this.#token = token;
-  }
+  constructor(
+    public serverUrl: string,
+    public token?: string | undefined,
+  ) {}
 
   url(name: EndpointName, { id = '', userName = '', query = {} }: AnyInput = {}): string {
     const path = endpoints[name].path.replace(/:\w+/g, (parameter) =>
       encodeURIComponent(parameter === ':id' ? id : userName),
     );
-    const url = new URL(this.#root + path);
+    const url = new URL(`${this.serverUrl.replace(/\/$/, '')}/api${path}`);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     return url.href;
   }
@@ -49,17 +48,18 @@ export class ApiClient {
     const response = await fetch(this.url(name, input), {
       method: endpoints[name].method,
       headers: {
-        ...(this.#token !== undefined && { authorization: `Bearer ${this.#token}` }),
+        ...(this.token !== undefined && { authorization: `Bearer ${this.token}` }),
         ...(input.body !== undefined && { 'content-type': 'application/json' }),
         ...input.headers,
       },
       body: input.body === undefined ? (input.content ?? null) : JSON.stringify(input.body),
       signal: input.signal ?? null,
+      keepalive: input.keepalive ?? false,
     }).catch((error: unknown) => {
       if (input.signal?.aborted) throw error;
       throw new Problem(
         'unavailable',
-        `Cannot reach Towline at ${new URL(this.#root).host}. Check that the server is running and that you are online.`,
+        `Cannot reach Towline at ${new URL(this.serverUrl).host}. Check that the server is running and that you are online.`,
       );
     });
     if (response.ok) return response;

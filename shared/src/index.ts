@@ -22,6 +22,7 @@ export * from './endpoints/feeds.ts';
 export * from './endpoints/files.ts';
 export * from './endpoints/groups.ts';
 export * from './endpoints/logins.ts';
+export * from './endpoints/nextcloud.ts';
 export * from './endpoints/schedules.ts';
 export * from './endpoints/session.ts';
 export * from './endpoints/teams.ts';

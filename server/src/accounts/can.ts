@@ -16,11 +16,14 @@ const ROLE_FOR: Record<Action, TeamRole> = { see: 'viewer', operate: 'operator',
 export interface Actor extends User, Omit<Author, 'name'> {
   /** If true, the user can access a team's transfer only if they are its sender. */
   onlySent: boolean;
+  /** If set, the user can access nothing but the transfers and groups that go to this connection. */
+  onlyDestinationId?: string;
 }
 
 interface Owned {
   owner_id: string;
   sender_id?: string;
+  destination_id?: string | null;
 }
 
 /** The resource that represents the installation itself: its accounts, settings and disks. */
@@ -32,6 +35,7 @@ function membershipIn({ teams }: User, ownerId: string): Membership | undefined 
 
 export function can(user: Actor, action: Action, resource: Owned | typeof SERVER): boolean {
   if (resource === SERVER) return action !== 'manage' || user.admin;
+  if (user.onlyDestinationId !== undefined && resource.destination_id !== user.onlyDestinationId) return false;
   if (resource.owner_id === user.id) return true;
   if (user.onlySent && (resource.sender_id ?? user.id) !== user.id) return false;
   return hasRole(membershipIn(user, resource.owner_id)?.role, ROLE_FOR[action]);
@@ -50,8 +54,10 @@ export function visibleTo(user: User): RawBuilder<boolean> {
   return sql<boolean>`owner_id in (${sql.join(ownersFor(user, 'see'))})`;
 }
 
-/** Like `visibleTo`, but for transfers. Returns one condition per owner. */
+/** Like `visibleTo`, but for transfers and groups. Returns one condition per owner. */
 export function transfersVisibleTo(user: Actor): RawBuilder<boolean>[] {
+  if (user.onlyDestinationId !== undefined)
+    return [sql`owner_id = ${user.id} and destination_id = ${user.onlyDestinationId}`];
   return ownersFor(user, 'see').map((id) =>
     user.onlySent && id !== user.id ? sql`owner_id = ${id} and sender_id = ${user.id}` : sql`owner_id = ${id}`,
   );

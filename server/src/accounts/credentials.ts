@@ -6,25 +6,34 @@ import { type Author, audit } from '../db/audit.ts';
 import { compileOnce, isAnyOf } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
+import { isSuspended } from '../db/usage-rights.ts';
 import { batchCalls } from '../lib/batch-calls.ts';
 import { type Clock, DAY, HOUR, isoTime } from '../lib/clock.ts';
 import type { Actor } from './can.ts';
 import { teamsOf, toUser } from './users.ts';
 
-export type CredentialKind = 'session' | 'token' | 'link';
+export type CredentialKind = 'session' | 'token' | 'link' | 'nextcloud';
 
 export const TOKEN_PREFIX = 'towline_';
+/** The random part of an API token has no dot, so no API token starts with this prefix. */
+export const NEXTCLOUD_TOKEN_PREFIX = `${TOKEN_PREFIX}nextcloud.`;
 
 const SESSION_IDLE_MS = 30 * DAY;
-const AUDIT_ACTION_BY_KIND = { session: 'session.signed_in', token: 'token.added', link: 'session.link_made' } as const;
+/** Nextcloud tokens are not audited, because an open dialog gets a new token every few minutes. */
+const KINDS = {
+  session: { prefix: '', auditAction: 'session.signed_in' },
+  token: { prefix: TOKEN_PREFIX, auditAction: 'token.added' },
+  link: { prefix: '', auditAction: 'session.link_made' },
+  nextcloud: { prefix: NEXTCLOUD_TOKEN_PREFIX, auditAction: null },
+} as const;
 const IS_IN_A_TEAM = raw<boolean>`exists (select 1 from memberships where memberships.user_id = users.id)`;
 
 /** The user who sent a request, and the credential that they used. */
 export interface Caller {
   user: Actor;
   credentialId: string;
-  scope: TokenScope;
-  /** For a session: the origin of the page that signed in. */
+  scope: TokenScope | 'nextcloud';
+  /** For a session or a Nextcloud token: the origin of the page that obtained it. */
   origin: string | null;
 }
 
@@ -50,6 +59,8 @@ const selectByHashes = compileOnce((sql, { hashes }: { hashes: string[] }) =>
   sql
     .selectFrom('credentials')
     .innerJoin('users', 'users.id', 'credentials.user_id')
+    .leftJoin('nextcloud_users', 'nextcloud_users.user_id', 'users.id')
+    .select(['suspended', 'connection_id as nextcloudConnectionId'])
     .select(['users.id', 'name', 'admin', IS_IN_A_TEAM.as('isInATeam')])
     .select(['credentials.id as credentialId', 'secret_hash', 'kind', 'scope', 'origin'])
     .select(['credentials.created_at', 'last_used_at', 'expires_at'])
@@ -95,8 +106,9 @@ export class Credentials {
     user: User,
     { label, scope = 'all', origin = null, idempotencyKey, ttlMs }: NewCredential,
   ): Promise<{ id: string; secret: string }> {
+    const { prefix, auditAction } = KINDS[kind];
     const id = idempotencyKey ? hashSecret(`${user.id} ${idempotencyKey}`) : randomUUID();
-    const secret = kind === 'token' ? TOKEN_PREFIX + newSecret() : newSecret();
+    const secret = prefix + newSecret();
     const row = {
       id,
       secret_hash: hashSecret(secret),
@@ -109,15 +121,16 @@ export class Credentials {
       expires_at: ttlMs === undefined ? null : this.#clock.now() + ttlMs,
     };
     await this.#database.write(async (sql) => {
+      const suspension = sql.selectFrom('users').select('id').where('id', '=', user.id).where(isSuspended(user.id));
+      if (await suspension.executeTakeFirst())
+        throw new Problem(
+          'forbidden',
+          `The account ${user.name} is suspended, because its Nextcloud user may no longer use Towline. Ask an admin.`,
+        );
       await sql.deleteFrom('credentials').where('expires_at', '<', this.#clock.now()).execute();
       const isRepeat = await sql.selectFrom('credentials').select('id').where('id', '=', id).executeTakeFirst();
-      await audit(
-        sql,
-        author,
-        isRepeat ? 'token.replaced' : AUDIT_ACTION_BY_KIND[kind],
-        user,
-        kind === 'token' ? `${label} (${scope})` : '',
-      );
+      const detail = kind === 'token' ? `${label} (${scope})` : '';
+      if (auditAction) await audit(sql, author, isRepeat ? 'token.replaced' : auditAction, user, detail);
       await sql
         .insertInto('credentials')
         .values(row)
@@ -129,7 +142,7 @@ export class Credentials {
 
   async identify(kind: CredentialKind, secret: string, address: string | null = null): Promise<Caller | null> {
     const row = await this.#find(hashSecret(secret));
-    if (row?.kind !== kind || this.#hasExpired(row)) return null;
+    if (row?.kind !== kind || row.suspended || this.#hasExpired(row)) return null;
 
     const now = this.#clock.now();
     // Updating `last_used_at` is optional and not awaited: a request must not fail or wait because of this write.
@@ -141,8 +154,10 @@ export class Credentials {
         .catch(() => {});
     }
     const via = kind === 'token' ? 'token' : 'browser';
-    const user: Actor = { ...toUser(row, row.teams), via, address, at: now, onlySent: row.scope !== 'all' };
-    return { user, credentialId: row.credentialId, scope: row.scope, origin: row.origin };
+    const scope = kind === 'nextcloud' ? kind : row.scope;
+    const user: Actor = { ...toUser(row, row.teams), via, address, at: now, onlySent: scope !== 'all' };
+    if (kind === 'nextcloud') Object.assign(user, { teams: [], onlyDestinationId: row.nextcloudConnectionId ?? '' });
+    return { user, credentialId: row.credentialId, scope, origin: row.origin };
   }
 
   async list(kind: CredentialKind, { user, credentialId }: Caller): Promise<Credential[]> {

@@ -1,26 +1,26 @@
-import { invalidField, MINUTE, Problem, type SsoOutcome, type User } from '@towline/shared';
-import { z } from 'zod';
+import { invalidField, Problem, type SsoOutcome, type User } from '@towline/shared';
+import type { z } from 'zod';
 import { type Author, audit } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
 import type { SecretBox } from '../db/secret-box.ts';
-import { DAY } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { syncAdminGroup } from './admin-role.ts';
 import { type Caller, expireSessionsAt, revokeSessions } from './credentials.ts';
+import { insertNumberedUser } from './numbered-user.ts';
 import { challengeSchema, createChallenge, type Identity, identityFor, type OidcSettings } from './oidc.ts';
+import {
+  flowFields,
+  newFlow,
+  type SignOnProvider,
+  type SignOnResult,
+  type SignOnStart,
+  SSO_SESSION_MS,
+} from './sign-on-flow.ts';
 import { includesGroup, type Teams } from './teams.ts';
-import { hasAnyUser, insertUser, type Users } from './users.ts';
+import { hasAnyUser, type Users, userOfSession } from './users.ts';
 
-export const FLOW_TTL_MS = 15 * MINUTE;
-/**
- * Sessions from single sign-on are short, so that the account and its groups are soon checked with the provider again.
- */
-export const SSO_SESSION_MS = DAY;
 const PURPOSE = 'single sign-on';
-const MAX_NAME_LENGTH = 56;
 const MAX_LABEL_LENGTH = 200;
-/** The route is stored in a cookie, which holds at most 4 kB. */
-const MAX_ROUTE_LENGTH = 2000;
 
 export interface SsoSettings extends OidcSettings {
   /** The group whose members may sign in. `*` allows everyone. */
@@ -35,20 +35,8 @@ const REJECTION_REASONS: Partial<Record<SsoOutcome, string>> = {
   not_set_up: 'The server has no admin yet',
 };
 
-const flowSchema = challengeSchema.extend({
-  until: z.number(),
-  /** The page's route, to return to after the sign-on. */
-  hash: z.string(),
-  /** The id of the session whose account should be linked to the identity. Null for an ordinary sign-in. */
-  linking: z.string().nullable(),
-});
+const flowSchema = challengeSchema.extend(flowFields);
 type Flow = z.infer<typeof flowSchema>;
-
-interface SignOnResult {
-  user: User | null;
-  outcome: SsoOutcome | null;
-  flow: Pick<Flow, 'hash' | 'redirectUri'> | null;
-}
 
 interface Dependencies {
   database: Database;
@@ -56,19 +44,6 @@ interface Dependencies {
   users: Users;
   teams: Teams;
   log: Log;
-}
-
-/** Returns the valid user name that is closest to the provider's name for the user. */
-function userNameFor({ names }: Identity): string {
-  const candidates = names.map((name) =>
-    name
-      .normalize('NFKD')
-      .replace(/\p{M}/gu, '')
-      .replace(/[^\w.@-]+/g, '-')
-      .slice(0, MAX_NAME_LENGTH)
-      .replace(/^[\W_]+|[\W_]+$/g, ''),
-  );
-  return candidates.find(Boolean) ?? 'user';
 }
 
 function labelOf({ names, subject }: Identity): string {
@@ -112,7 +87,7 @@ function reasonOf(error: unknown): string {
  * Signs in users whom the provider has authenticated. An account is matched only by issuer and subject, never by name
  * or email address.
  */
-export class SingleSignOn {
+export class SingleSignOn implements SignOnProvider {
   readonly #settings: SsoSettings;
   readonly #deps: Dependencies;
 
@@ -121,12 +96,7 @@ export class SingleSignOn {
     this.#deps = deps;
   }
 
-  /** Starts a sign-on. The browser stores `sealed` and sends it back together with `state`. */
-  async begin(
-    { at }: Author,
-    page: URL,
-    linking: Caller | null,
-  ): Promise<{ url: string; state: string; sealed: string }> {
+  async begin({ at }: Author, page: URL, linking: Caller | null): Promise<SignOnStart> {
     const { url, flowState } = await createChallenge(
       this.#settings,
       new URL('api/sso', page).href,
@@ -138,12 +108,7 @@ export class SingleSignOn {
         "The single sign-on provider did not respond correctly. See Towline's log for details.",
       );
     });
-    const flow: Flow = {
-      ...flowState,
-      until: at + FLOW_TTL_MS,
-      hash: page.hash.length < MAX_ROUTE_LENGTH ? page.hash : '',
-      linking: linking?.credentialId ?? null,
-    };
+    const flow: Flow = { ...flowState, ...newFlow(at, page, linking) };
     return { url: url.href, state: flowState.state, sealed: this.#deps.box.seal(flow, PURPOSE) };
   }
 
@@ -217,7 +182,9 @@ export class SingleSignOn {
       if (linkedUserId) return { id: linkedUserId, outcome: null };
       // Creating the first account ends the setup. Without an admin group, nobody could become an admin afterwards.
       if (isAdmin === undefined && !(await hasAnyUser(sql))) return { outcome: 'not_set_up' };
-      return register(sql, author, identity, isAdmin === true);
+      const { user, isRenamed } = await insertNumberedUser(sql, author, identity.names, isAdmin === true);
+      await storeIdentity(sql, author, identity, user);
+      return { id: user.id, outcome: isRenamed ? 'renamed' : null };
     });
     const user = id ? await users.withId(id) : null;
     const rejectionReason = isAdmitted ? outcome && REJECTION_REASONS[outcome] : `Not in the group ${group}`;
@@ -258,31 +225,10 @@ async function linkToSessionAccount(
   linkedUserId: string | undefined,
   isAdmin: boolean | undefined,
 ): Promise<{ id?: string; outcome: SsoOutcome }> {
-  const user = await sql
-    .selectFrom('credentials')
-    .innerJoin('users', 'users.id', 'user_id')
-    .select(['users.id', 'name', 'admin'])
-    .where('credentials.id', '=', credentialId)
-    .executeTakeFirst();
+  const user = await userOfSession(sql, credentialId);
   if (!user) return { outcome: 'expired' };
   if (linkedUserId && linkedUserId !== user.id) return { outcome: 'taken' };
   if (user.admin && isAdmin === false) return { outcome: 'not_admin' };
   await storeIdentity(sql, author, identity, user);
   return { id: user.id, outcome: 'linked' };
-}
-
-/** Creates an account for the identity. If the name is taken, a number is appended. */
-async function register(
-  sql: Sql,
-  author: Author,
-  identity: Identity,
-  admin: boolean,
-): Promise<{ id: string; outcome: SsoOutcome | null }> {
-  for (let number = 1; ; number += 1) {
-    const name = userNameFor(identity) + (number > 1 ? `-${number}` : '');
-    const user = await insertUser(sql, author, { name, admin }, '');
-    if (!user) continue;
-    await storeIdentity(sql, author, identity, user);
-    return { id: user.id, outcome: number > 1 ? 'renamed' : null };
-  }
 }

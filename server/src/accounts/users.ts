@@ -60,6 +60,13 @@ async function rowWithId(sql: Sql, id: string): Promise<UserRow> {
   return row;
 }
 
+/** Returns the session's user, without their teams. Null if the session has ended. */
+export async function userOfSession(sql: Sql, credentialId: string): Promise<User | null> {
+  const sessionOwner = sql.selectFrom('credentials').select('user_id').where('credentials.id', '=', credentialId);
+  const row = await selectAccounts(sql).where('id', 'in', sessionOwner).executeTakeFirst();
+  return row ? toUser(row) : null;
+}
+
 /** Returns the names of the resources that a user or a team owns. */
 export async function dependentsOf(sql: Sql, id: string): Promise<UserDependents> {
   const names: UserDependents = { connections: [], channels: [], feeds: [], schedules: [] };
@@ -223,7 +230,12 @@ export class Users {
   async signInMethodsOf({ id }: User): Promise<NonNullable<Session['account']>> {
     const { read } = this.#database;
     const identity = await read.selectFrom('identities').select('name').where('user_id', '=', id).executeTakeFirst();
-    return { hasPassword: (await rowWithId(read, id)).password_hash !== '', ssoName: identity?.name ?? null };
+    const linked = await read.selectFrom('nextcloud_users').selectAll().where('user_id', '=', id).executeTakeFirst();
+    return {
+      hasPassword: (await rowWithId(read, id)).password_hash !== '',
+      ssoName: identity?.name ?? null,
+      nextcloudUser: linked ? { id: linked.uid, isSuspended: linked.suspended === 1 } : null,
+    };
   }
 
   /**

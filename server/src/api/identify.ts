@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Problem } from '@towline/shared';
 import { parse as parseCookies } from 'cookie';
-import { type Caller, type Credentials, TOKEN_PREFIX } from '../accounts/credentials.ts';
+import { type Caller, type Credentials, NEXTCLOUD_TOKEN_PREFIX, TOKEN_PREFIX } from '../accounts/credentials.ts';
 import type { Author } from '../db/audit.ts';
 
 export const SESSION_COOKIE = 'towline_session';
@@ -55,6 +55,12 @@ export function anonymousAuthor(request: IncomingMessage, at: number, via: Autho
 /** Identifies the caller by token or by session cookie. Returns null if there is no valid credential. */
 export async function identify(credentials: Credentials, request: IncomingMessage): Promise<Caller | null> {
   const token = bearerToken(request);
+  if (token?.startsWith(NEXTCLOUD_TOKEN_PREFIX)) {
+    const caller = await credentials.identify('nextcloud', token, addressOf(request));
+    // A browser omits Origin from a GET request if Towline and Nextcloud share an origin.
+    if (caller && (request.headers.origin ?? caller.origin) !== caller.origin) throw crossOrigin();
+    return caller;
+  }
   if (token !== undefined) return credentials.identify('token', token, addressOf(request));
   const cookie = parseCookies(request.headers.cookie ?? '')[SESSION_COOKIE];
   const caller = cookie ? await credentials.identify('session', cookie, addressOf(request)) : null;

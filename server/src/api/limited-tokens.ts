@@ -1,5 +1,6 @@
 // Restrictions on tokens that are limited to downloads. Such tokens are stored in browser extensions and phones, so a
-// leaked one must not be able to read a file, destroy a file, or reach a partner.
+// leaked one must not be able to read a file, destroy a file, or reach a partner. The same applies to the tokens of the
+// dialog in Nextcloud, which any script on Nextcloud's pages can obtain.
 
 import {
   type DefaultLocation,
@@ -11,7 +12,7 @@ import {
 } from '@towline/shared';
 import { z } from 'zod';
 import type { Caller } from '../accounts/credentials.ts';
-import type { DefaultLocations } from '../files/default-locations.ts';
+import type { Services } from './services.ts';
 
 const ADD_ENDPOINTS: EndpointName[] = ['queue', 'queueBatch', 'prepare'];
 const WATCH_ENDPOINTS: EndpointName[] = [
@@ -26,6 +27,30 @@ const WATCH_ENDPOINTS: EndpointName[] = [
   'history',
   'getGroup',
 ];
+
+/** The endpoints that the dialog in Nextcloud calls. `can` limits them to the downloads to the user's Nextcloud. */
+export const NEXTCLOUD_ENDPOINTS: EndpointName[] = [
+  'createNextcloudToken',
+  'capabilities',
+  'queueBatch',
+  'start',
+  'progress',
+  'leave',
+  'overview',
+  'list',
+  'get',
+  'cancel',
+  'retry',
+  'background',
+  'dismiss',
+  'getGroup',
+  'cancelGroup',
+  'retryGroup',
+  'backgroundGroup',
+  'dismissGroup',
+];
+
+const ENDPOINTS_BY_SCOPE = { downloads: [...ADD_ENDPOINTS, ...WATCH_ENDPOINTS], nextcloud: NEXTCLOUD_ENDPOINTS };
 
 const requestSchema = z.object({
   destination: z.string().nullish(),
@@ -44,8 +69,7 @@ export function outOfScopeError(action: string): Problem {
 }
 
 export function checkMayCall({ scope }: Caller, name: EndpointName): void {
-  if (scope !== 'all' && ![...ADD_ENDPOINTS, ...WATCH_ENDPOINTS].includes(name))
-    throw outOfScopeError('perform this action');
+  if (scope !== 'all' && !ENDPOINTS_BY_SCOPE[scope].includes(name)) throw outOfScopeError('perform this action');
 }
 
 export function checkRequestInScope(
@@ -55,6 +79,8 @@ export function checkRequestInScope(
 ): void {
   if (scope === 'all') return;
   if (ifExists === 'replace' || resend) throw outOfScopeError('replace or resend a file');
+  if (scope === 'nextcloud' && !(destination && destination === defaultLocation.destination))
+    throw outOfScopeError('save a file outside your Nextcloud');
   if (destination && destination !== defaultLocation.destination)
     throw outOfScopeError('use a connection other than the default connection');
   if (destination && defaultLocation.folder && !isAtOrBelow(folder ?? '', defaultLocation.folder))
@@ -77,14 +103,23 @@ export function checkSecretsNotReused({ scope }: Caller, stored: TransferRequest
     throw outOfScopeError("use a download's login or cookies for another link");
 }
 
+async function permittedLocationOf({ user }: Caller, { defaults, connections }: Services): Promise<DefaultLocation> {
+  if (user.onlyDestinationId === undefined) return defaults.of(user);
+  const connection = (await connections.all(user)).find(({ id }) => id === user.onlyDestinationId);
+  return { destination: connection?.name ?? null, folder: '' };
+}
+
 /** Checks the parsed body of any API call against the token's scope. */
 export async function checkBodyInScope(
   caller: Caller,
   name: EndpointName,
   body: unknown,
-  defaults: DefaultLocations,
+  services: Services,
 ): Promise<void> {
-  if (caller.scope === 'all' || !ADD_ENDPOINTS.includes(name)) return;
-  const defaultLocation = await defaults.of(caller.user);
-  for (const request of requestsSchema.parse(body)) checkRequestInScope(caller, request, defaultLocation);
+  if (caller.scope === 'all') return;
+  const hasChanges = Object.values(body ?? {}).some((value) => value !== undefined);
+  if ((name === 'retry' || name === 'retryGroup') && hasChanges) throw outOfScopeError('change a download');
+  if (!ADD_ENDPOINTS.includes(name)) return;
+  const location = await permittedLocationOf(caller, services);
+  for (const request of requestsSchema.parse(body)) checkRequestInScope(caller, request, location);
 }

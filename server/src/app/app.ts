@@ -11,6 +11,7 @@ import { type Config, SettingError, urlOf } from './config.ts';
 import { wireAccess } from './wiring/accounts.ts';
 import { wireFoundation } from './wiring/foundation.ts';
 import { leaderWork } from './wiring/leader.ts';
+import { wireNextcloud } from './wiring/nextcloud.ts';
 import { retryWhileUnavailable } from './wiring/node.ts';
 import type { Runtime } from './wiring/runtime.ts';
 import { wireTransfers } from './wiring/transfers.ts';
@@ -61,6 +62,7 @@ async function assemble(config: Config, runtime: Runtime, defer: Defer): Promise
     ...accounts,
     ...transfers.services,
     ...watching,
+    ...wireNextcloud(foundation, { ...accounts, ...transfers.services }),
     restored,
     pulse,
     failures: failureCounts(redis.link),

@@ -101,7 +101,7 @@ export class ConnectionStore {
   }
 
   present(user: Actor, row: ConnectionRow): Connection {
-    const [settings, secrets] = [openSettingsOf(row), this.#secretsOf(row)];
+    const [settings, secrets] = [openSettingsOf(row), this.secretsOf(row)];
     return {
       ...settings,
       id: row.id,
@@ -129,7 +129,7 @@ export class ConnectionStore {
   }
 
   settingsOf(row: ConnectionRow): ConnectionSettings {
-    const secrets = this.#secretsOf(row);
+    const secrets = this.secretsOf(row);
     if (!secrets)
       throw new TransferError(
         'permanent',
@@ -155,7 +155,7 @@ export class ConnectionStore {
   mergeStoredSecrets(row: ConnectionRow, changed: ConnectionSettings): ConnectionSettings {
     const fields: Fields = changed;
     const isSameAccount = haveSame('account', openSettingsOf(row), changed);
-    const secrets = Object.entries(this.#secretsOf(row) ?? {}).filter(
+    const secrets = Object.entries(this.secretsOf(row) ?? {}).filter(
       ([field, value]) =>
         isSameAccount || (fieldNamesWithRole(changed.type, 'key').includes(field) && generatedPublicKey(value)),
     );
@@ -167,7 +167,7 @@ export class ConnectionStore {
 
   /** Whether these merged settings use the same login as the stored settings. */
   isStoredLogin(row: ConnectionRow, settings: ConnectionSettings): boolean {
-    return haveSame('login', { ...openSettingsOf(row), ...this.#secretsOf(row) }, settings);
+    return haveSame('login', { ...openSettingsOf(row), ...this.secretsOf(row) }, settings);
   }
 
   /** Records the result of a login with the row's settings, unless the settings have changed since. */
@@ -219,7 +219,7 @@ export class ConnectionStore {
         resolveOwner(user, 'manage', changed.team, row),
       ];
       checkUsable(user, settings, 'save', ownerId === row.owner_id ? this.approvedSettings(user, row) : undefined);
-      const before = { ...openSettingsOf(row), ...this.#secretsOf(row) };
+      const before = { ...openSettingsOf(row), ...this.secretsOf(row) };
       checkNoUnusedSettings(settings, before);
       await checkNameIsFree(sql, 'connections', ownerId, changed.name, id);
       if (row.owner_id !== ownerId) {
@@ -271,7 +271,8 @@ export class ConnectionStore {
     });
   }
 
-  #secretsOf({ secrets, id }: ConnectionRow): Record<string, string> | null {
+  /** Null if the secrets were encrypted with another key. */
+  secretsOf({ secrets, id }: ConnectionRow): Record<string, string> | null {
     return this.#box.open(secrets, id, storedSecretsSchema);
   }
 

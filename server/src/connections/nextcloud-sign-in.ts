@@ -9,6 +9,7 @@ import { numberedName } from '../model/file-name.ts';
 import { TransferError, tooSlow } from '../model/transfer-error.ts';
 import type { QueueContext } from '../queue/transaction.ts';
 import type { Network } from '../storage/remote/protocol.ts';
+import type { DavAccount } from '../storage/webdav/dav-client.ts';
 import { beginLogin, pollLogin } from '../storage/webdav/nextcloud-server.ts';
 import { type ConnectionStore, openSettingsOf } from './connection-store.ts';
 
@@ -28,8 +29,22 @@ const ticketSchema = z.object({
   secrets: z.string().nullable(),
 });
 
-function throwAsProblem(error: unknown): never {
+export function throwAsProblem(error: unknown): never {
   throw error instanceof TransferError ? new Problem('remote_failed', error.message) : error;
+}
+
+/** Adds a connection named "Nextcloud". If the name is taken, it is numbered. */
+export async function addNextcloudConnection(
+  connections: ConnectionStore,
+  user: Actor,
+  login: DavAccount,
+  id?: string,
+): Promise<ConnectionRow> {
+  const takenNames = (await connections.all(user)).map(({ name }) => name.toLowerCase());
+  let number = 0;
+  while (takenNames.includes(numberedName('nextcloud', number))) number += 1;
+  const settings = { type: 'webdav', name: numberedName('Nextcloud', number), ...login };
+  return connections.add(user, connectionSettingsSchema.parse(settings), id);
 }
 
 /**
@@ -74,8 +89,7 @@ export class NextcloudSignIn {
   /** Returns null until the user has granted access. It is safe to call again, even after it has succeeded. */
   async finish(user: Actor, sealed: string): Promise<ConnectionRow | null> {
     const ticket = this.#box.open(sealed, `sign-in ${user.id}`, ticketSchema);
-    const all = await this.#connections.all(user);
-    const row = all.find(({ id }) => id === ticket?.id);
+    const row = (await this.#connections.all(user)).find(({ id }) => id === ticket?.id);
     if (row && row.secrets !== ticket?.secrets) return row;
     if (!ticket || ticket.until < this.#queue.clock.now() || (ticket.secrets && !row))
       throw new Problem('wrong_state', 'The Nextcloud sign-in has expired. Start it again.');
@@ -96,13 +110,6 @@ export class NextcloudSignIn {
       await this.#connections.change(user, row.id, { ...before, ...login, url: before.url });
       return this.#connections.withId(user, 'see', row.id);
     }
-    let number = 0;
-    while (all.some(({ name }) => name === numberedName('Nextcloud', number))) number += 1;
-    const settings = connectionSettingsSchema.parse({
-      type: 'webdav',
-      name: numberedName('Nextcloud', number),
-      ...login,
-    });
-    return this.#connections.add(user, settings, ticket.id);
+    return addNextcloudConnection(this.#connections, user, login, ticket.id);
   }
 }

@@ -25,15 +25,15 @@ interface UsersTable {
   created_at: number;
 }
 
-/** Browser sessions, API tokens, and single-use sign-in links. */
+/** Browser sessions, API tokens, single-use sign-in links, and the short-lived tokens of the dialog in Nextcloud. */
 interface CredentialsTable {
   id: string;
   secret_hash: string;
-  kind: 'session' | 'token' | 'link';
+  kind: 'session' | 'token' | 'link' | 'nextcloud';
   user_id: string;
   label: string;
   scope: Generated<TokenScope>;
-  /** For a session: the origin of the page that signed in. */
+  /** For a session or a Nextcloud token: the origin of the page that obtained it. */
   origin: string | null;
   created_at: number;
   last_used_at: number | null;
@@ -62,6 +62,18 @@ interface AuditTable extends Omit<AuditEntry, 'id' | 'at'> {
   logged: Generated<Flag>;
 }
 
+/** The accounts that are linked to a Nextcloud user. */
+interface NextcloudUsersTable {
+  user_id: string;
+  /** The user's id in Nextcloud. */
+  uid: string;
+  /** The random key that the Nextcloud app stores for the user. */
+  user_key: string;
+  /** The connection to which the dialog's downloads go. */
+  connection_id: string | null;
+  suspended: Generated<Flag>;
+}
+
 export interface AccountSchema {
   users: UsersTable;
   credentials: CredentialsTable;
@@ -84,5 +96,9 @@ export interface AccountSchema {
    * been checked.
    */
   identities: { issuer: string; subject: string; name: string; user_id: string; in_admin_group: Flag | null };
+  /** The Nextcloud whose users can use Towline. The table has at most one row. */
+  nextcloud: { url: string; group_id: string; secrets: string };
+  nextcloud_users: NextcloudUsersTable;
+  used_tickets: { id: string; expires_at: number };
   audit: AuditTable;
 }

@@ -23,6 +23,7 @@ import * as runListings from './migrations/020-run-listings.ts';
 import * as transferState from './migrations/021-transfer-state.ts';
 import * as sets from './migrations/022-sets.ts';
 import * as overview from './migrations/023-overview.ts';
+import * as nextcloud from './migrations/024-nextcloud.ts';
 import type { Dialect } from './migrations/columns.ts';
 
 /** Never change a released migration. Add a new migration to change the format. */
@@ -50,6 +51,7 @@ export const MIGRATIONS: Record<string, (db: Kysely<unknown>, dialect: Dialect) 
   '021-transfer-state': transferState.up,
   '022-sets': sets.up,
   '023-overview': overview.up,
+  '024-nextcloud': nextcloud.up,
 };
 
 /**

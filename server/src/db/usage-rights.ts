@@ -3,7 +3,7 @@
 // checks its rights here.
 
 import { type AfterFetchFields, Problem } from '@towline/shared';
-import { type RawBuilder, sql as raw } from 'kysely';
+import { type Expression, type RawBuilder, sql as raw } from 'kysely';
 import { TransferError } from '../model/transfer-error.ts';
 import type { Sql } from './database.ts';
 
@@ -12,13 +12,19 @@ export function mayUse(userId: string | RawBuilder<unknown>, ownerColumn: string
   return raw`(${owner} = ${userId} or ${owner} in (select team_id from memberships where user_id = ${userId} and role != 'viewer'))`;
 }
 
+/** An account is suspended while its Nextcloud user may not use Towline. */
+export function isSuspended(userId: string | Expression<unknown>): RawBuilder<boolean> {
+  return raw`exists (select 1 from nextcloud_users where user_id = ${userId} and suspended = 1)`;
+}
+
+/** A suspended account may use no connection, not even its own. */
 export async function checkMayUse(sql: Sql, userId: string, connectionIds: string[]): Promise<void> {
   if (connectionIds.length === 0) return;
   const forbidden = await sql
     .selectFrom('connections')
     .select('name')
     .where('id', 'in', connectionIds)
-    .where(({ not }) => not(mayUse(userId, 'owner_id')))
+    .where(({ or, not }) => or([not(mayUse(userId, 'owner_id')), isSuspended(userId)]))
     .executeTakeFirst();
   if (forbidden)
     throw new TransferError(

@@ -4,7 +4,7 @@ import { inBatches, OPEN_STATUSES, type User } from '@towline/shared';
 import { sql as raw } from 'kysely';
 import { raiseAlert } from '../alerts/raising/raise-alert.ts';
 import { ownerRow } from '../db/resource-names.ts';
-import { mayUse } from '../db/usage-rights.ts';
+import { isSuspended, mayUse } from '../db/usage-rights.ts';
 import { cancelRow } from '../queue/actions.ts';
 import { cancelListingChanges, changeGroup } from '../queue/group-actions.ts';
 import { changeEach, IDS_PER_TRANSACTION, type QueueContext, transact } from '../queue/transaction.ts';
@@ -74,7 +74,7 @@ export async function cancelTeamWork(queue: QueueContext, user: Member, teamId: 
  */
 export async function adoptOrphanedTransfers({ database }: QueueContext, user: User, ids: string[]): Promise<void> {
   if (user.teams.length === 0) return;
-  const isOrphaned = raw<boolean>`not ${mayUse(raw.ref('sender_id'), 'owner_id')}`;
+  const isOrphaned = raw<boolean>`(not ${mayUse(raw.ref('sender_id'), 'owner_id')} or ${isSuspended(raw.ref('sender_id'))})`;
   await database.write(async (sql) => {
     const transfers = sql
       .updateTable('transfers')

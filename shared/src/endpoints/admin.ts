@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { newPasswordSchema, ssoNameSchema, userNameSchema, userSchema } from '../account.ts';
+import { newPasswordSchema, nextcloudUserSchema, ssoNameSchema, userNameSchema, userSchema } from '../account.ts';
 import { serverSettingsSchema } from '../settings.ts';
 import { teamNameSchema } from '../team.ts';
 import { timeSchema } from '../transfer.ts';
@@ -11,6 +11,7 @@ const managedUserSchema = userSchema.extend({
   usedBytes: z.number(),
   keptBytes: z.number(),
   ssoName: ssoNameSchema,
+  nextcloudUser: nextcloudUserSchema,
   serverFolders: z
     .array(z.string())
     .describe("The account's own server folders, which it can use only while it is an admin."),

@@ -6,6 +6,7 @@ import { feedEndpoints } from './feeds.ts';
 import { fileEndpoints } from './files.ts';
 import { groupEndpoints } from './groups.ts';
 import { loginEndpoints } from './logins.ts';
+import { nextcloudEndpoints } from './nextcloud.ts';
 import { scheduleEndpoints } from './schedules.ts';
 import { sessionEndpoints } from './session.ts';
 import { teamEndpoints } from './teams.ts';
@@ -21,6 +22,7 @@ export const endpoints = {
   ...trashEndpoints,
   ...accountEndpoints,
   ...adminEndpoints,
+  ...nextcloudEndpoints,
   ...teamEndpoints,
   ...connectionEndpoints,
   ...loginEndpoints,

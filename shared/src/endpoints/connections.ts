@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { connectionSchema, connectionTestSchema, generatedKeySchema, keyTypeSchema } from '../connection.ts';
-import { parsedTextSchema } from '../input-error.ts';
-import { limits } from '../limits.ts';
-import { readWebLink } from '../link.ts';
 import { existingPathSchema } from '../path.ts';
 import { connectionSettingsSchema } from '../protocols/registry.ts';
 import type { Endpoint } from './endpoint.ts';
 import { folderPageSchema, folderQuerySchema } from './files.ts';
+import { nextcloudAddressSchema } from './nextcloud.ts';
 
 const withSettings = { body: connectionSettingsSchema };
 
@@ -44,9 +42,7 @@ export const connectionEndpoints = {
     path: '/connections/nextcloud',
     summary: 'Start signing in to Nextcloud. The user grants access at `loginUrl`.',
     body: z.strictObject({
-      address: parsedTextSchema(limits.urlLength, readWebLink).describe(
-        'Any address of the Nextcloud server, as shown in a browser.',
-      ),
+      address: nextcloudAddressSchema,
       connection: z
         .string()
         .max(64)

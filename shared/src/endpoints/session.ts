@@ -38,6 +38,7 @@ export const sessionEndpoints = {
         .max(32_768)
         .describe('The address of the page that the browser returns to.'),
       link: z.boolean().default(false),
+      provider: z.enum(['oidc', 'nextcloud']).default('oidc'),
     }),
     response: z.object({ url: z.string() }),
   },
@@ -45,6 +46,13 @@ export const sessionEndpoints = {
     method: 'GET',
     path: '/sso',
     summary: 'The callback for the single sign-on provider. Redirects to the page.',
+    access: 'anonymous',
+    status: 303,
+  },
+  finishNextcloudSso: {
+    method: 'GET',
+    path: '/nextcloud-sso',
+    summary: "The callback for the sign-in with Nextcloud. Redirects to the page, or to Nextcloud's consent screen.",
     access: 'anonymous',
     status: 303,
   },

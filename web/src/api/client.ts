@@ -2,9 +2,11 @@ import { MutationCache, onlineManager, QueryCache, QueryClient } from '@tanstack
 import { type EndpointName, Problem } from '@towline/shared';
 import { PageClient } from './page-client.ts';
 
-/** The base URL of the page, including any path prefix that a proxy adds. */
-export const serverUrl = new URL('.', document.baseURI).href;
-export const api = new PageClient(serverUrl);
+/**
+ * `api.serverUrl` is the base URL of the page, including any path prefix that a proxy adds. The dialog in Nextcloud sets
+ * Towline's address instead.
+ */
+export const api = new PageClient(new URL('.', document.baseURI).href);
 
 /** True if the server did not respond or was unavailable. The request may or may not have been carried out. */
 export function isUnavailableError(error: unknown): boolean {

@@ -14,6 +14,8 @@ import {
 
 export interface HeartbeatConfig {
   serverUrl: string;
+  /** Undefined if the session cookie identifies the user. */
+  token?: string | undefined;
   ids: string[];
 }
 
@@ -27,7 +29,7 @@ let config: HeartbeatConfig = { serverUrl: '', ids: [] };
 
 async function sendHeartbeat(polledIds: string[]): Promise<void> {
   const input = { query: { ids: polledIds.join(',') }, signal: AbortSignal.timeout(VIEWER_LEASE_MS / 2) };
-  const progress = await new ApiClient(config.serverUrl).call('progress', input);
+  const progress = await new ApiClient(config.serverUrl, config.token).call('progress', input);
   postMessage({ polledIds, ...progress } satisfies HeartbeatReport);
 }
 

@@ -42,8 +42,8 @@ async function fetchOverview(): Promise<Overview> {
   };
 }
 
-export function useOverview(): UseQueryResult<Overview> {
-  return useQuery({ queryKey: OVERVIEW_QUERY_KEY, queryFn: fetchOverview });
+export function useOverview(options: { enabled?: boolean; refetchInterval?: number } = {}): UseQueryResult<Overview> {
+  return useQuery({ queryKey: OVERVIEW_QUERY_KEY, queryFn: fetchOverview, ...options });
 }
 
 async function refreshStaleEndpoints(): Promise<void> {

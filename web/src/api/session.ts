@@ -25,11 +25,11 @@ export async function signOut(): Promise<void> {
 }
 
 /**
- * Redirects the browser to the single sign-on provider. With `link`, the identity that the provider returns is linked
- * to the signed-in account.
+ * Redirects the browser to the single sign-on provider or to Nextcloud. With `link`, the identity that the provider
+ * returns is linked to the signed-in account.
  */
-export async function beginSso({ link }: { link: boolean }): Promise<void> {
-  location.assign((await api.call('beginSso', { body: { page: location.href, link } })).url);
+export async function beginSso(options: { provider: 'oidc' | 'nextcloud'; link: boolean }): Promise<void> {
+  location.assign((await api.call('beginSso', { body: { page: location.href, ...options } })).url);
 }
 
 /**

@@ -1,7 +1,7 @@
 // Holds the viewer's leases of the immediate downloads and groups that this tab started. The leases end when the tab
 // closes.
 import { IDS_PER_POLL, inBatches } from '@towline/shared';
-import { api, serverUrl } from './client.ts';
+import { api } from './client.ts';
 import type { HeartbeatConfig, HeartbeatReport } from './heartbeat.worker.ts';
 import { updateCachedGroups, updateCachedTransfers } from './overview.ts';
 
@@ -23,13 +23,23 @@ function acquireWebLock(): () => void {
 }
 
 function syncWorkerAndLock(): void {
-  heartbeatWorker.postMessage({ serverUrl, ids: [...leasedIds] } satisfies HeartbeatConfig);
+  heartbeatWorker.postMessage({
+    serverUrl: api.serverUrl,
+    token: api.token,
+    ids: [...leasedIds],
+  } satisfies HeartbeatConfig);
   if (leasedIds.size > 0) {
     releaseLock ??= acquireWebLock();
   } else {
     releaseLock?.();
     releaseLock = null;
   }
+}
+
+/** Sends this token with all further requests and heartbeats. */
+export function setToken(token: string): void {
+  api.token = token;
+  syncWorkerAndLock();
 }
 
 export function holdLease(id: string): void {
@@ -49,9 +59,9 @@ export function releaseAllLeases(tab: 'closed' | 'frozen'): { ids: string[]; tab
   return inBatches(ids, IDS_PER_POLL).map((batch) => ({ ids: batch, tab }));
 }
 
+/** `navigator.sendBeacon` cannot send a token. If the request is lost, the leases expire. */
 function leaveByBeacon(tab: 'closed' | 'frozen'): void {
-  for (const body of releaseAllLeases(tab))
-    navigator.sendBeacon(api.url('leave'), new Blob([JSON.stringify(body)], { type: 'application/json' }));
+  for (const body of releaseAllLeases(tab)) api.send('leave', { body, keepalive: true }).catch(() => {});
 }
 
 heartbeatWorker.addEventListener('message', ({ data: { polledIds, items, groups } }: MessageEvent<HeartbeatReport>) => {

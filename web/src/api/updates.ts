@@ -1,5 +1,5 @@
 import { HEARTBEAT_INTERVAL_MS, updateSchema } from '@towline/shared';
-import { queryClient, refreshAll, serverUrl } from './client.ts';
+import { api, queryClient, refreshAll } from './client.ts';
 import { refreshTransfers, updateCachedGroups, updateCachedTransfers } from './overview.ts';
 import { onReachabilityChange } from './reachability.ts';
 
@@ -18,7 +18,7 @@ export function listenForUpdates(): () => void {
   let lastUpdateAt = Date.now();
 
   function connect(): void {
-    socket = new WebSocket(`${serverUrl.replace(/^http/, 'ws')}api/updates`);
+    socket = new WebSocket(`${api.serverUrl.replace(/^http/, 'ws')}api/updates`);
     socket.onopen = () => {
       reconnectDelayMs = 1000;
       refreshTransfers();

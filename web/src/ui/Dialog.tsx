@@ -11,6 +11,7 @@ import { Toasts } from './Toasts.tsx';
 const INITIAL_FOCUS_SELECTOR = '.field :is(input, textarea, select):not([type="checkbox"], [readonly])';
 
 interface DialogProps {
+  id?: string;
   title: string;
   wide?: boolean;
   /** True if the URL controls whether the dialog is open. Other dialogs close when the user navigates away. */
@@ -20,7 +21,7 @@ interface DialogProps {
 }
 
 /** A modal dialog that is open for as long as it is rendered. */
-export function Dialog({ title, wide, isControlledByUrl, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ id, title, wide, isControlledByUrl, onClose, children }: DialogProps): ReactNode {
   const ref = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useLayoutEffect(() => {
@@ -36,6 +37,7 @@ export function Dialog({ title, wide, isControlledByUrl, onClose, children }: Di
   return createPortal(
     <dialog
       ref={ref}
+      id={id}
       className={`card ${wide ? 'wide' : ''}`}
       aria-labelledby={titleId}
       onClose={(event) => event.target === event.currentTarget && !event.currentTarget.open && onClose()}

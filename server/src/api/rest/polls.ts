@@ -24,7 +24,7 @@ const BATCH_WINDOW_MS = 10;
 
 /**
  * Answers simple progress polls that succeed. All other requests go to `fallback`, which therefore produces every error
- * response.
+ * response, and the CORS headers for polls from Nextcloud.
  */
 export function withPollFastPath(services: Services, basePath: string, fallback: RequestListener): RequestListener {
   const urlPrefix = `${basePath}/api${endpoints.progress.path}?ids=`;
@@ -50,8 +50,8 @@ export function withPollFastPath(services: Services, basePath: string, fallback:
   }
 
   return (request, response) => {
-    const ids =
-      request.method === 'GET' && request.url?.startsWith(urlPrefix) ? request.url.slice(urlPrefix.length) : '';
+    const { method, url = '', headers } = request;
+    const ids = method === 'GET' && !headers.origin && url.startsWith(urlPrefix) ? url.slice(urlPrefix.length) : '';
     if (FEW_IDS.test(ids)) answer(request, response, ids).catch(() => fallback(request, response));
     else fallback(request, response);
   };

@@ -12,8 +12,9 @@ import express, { type Request, type RequestHandler, type Response, Router } fro
 import { can, SERVER } from '../../accounts/can.ts';
 import type { Caller } from '../../accounts/credentials.ts';
 import { bearerToken, identify } from '../identify.ts';
-import { checkBodyInScope, checkMayCall } from '../limited-tokens.ts';
+import { checkBodyInScope, checkMayCall, NEXTCLOUD_ENDPOINTS } from '../limited-tokens.ts';
 import type { Services } from '../services.ts';
+import { allowNextcloudOrigin } from './nextcloud-cors.ts';
 import { RequestThrottle } from './request-throttle.ts';
 import { type Routes, SENT } from './route.ts';
 import { accountRoutes } from './routes/account.ts';
@@ -24,6 +25,7 @@ import { feedRoutes } from './routes/feeds.ts';
 import { fileRoutes } from './routes/files.ts';
 import { groupRoutes } from './routes/groups.ts';
 import { loginRoutes } from './routes/logins.ts';
+import { nextcloudRoutes } from './routes/nextcloud.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/session.ts';
 import { teamRoutes } from './routes/teams.ts';
@@ -86,7 +88,7 @@ function checkQueryIsKnown({ method, query }: Endpoint, request: Request): void 
 }
 
 async function handleRequest(
-  { defaults }: Services,
+  services: Services,
   name: EndpointName,
   route: AnyRoute,
   request: Request,
@@ -97,7 +99,7 @@ async function handleRequest(
   checkQueryIsKnown(endpoint, request);
   const query = endpoint.query && parseInput(endpoint.query, request.query);
   const body = await bodyOf(endpoint, route, request, response);
-  if (caller) await checkBodyInScope(caller, name, body, defaults);
+  if (caller) await checkBodyInScope(caller, name, body, services);
   const reply = await route.handle({
     ...request.params,
     query,
@@ -122,6 +124,7 @@ export function createRouter(services: Services): Router {
     ...trashRoutes(services),
     ...accountRoutes(services),
     ...adminRoutes(services),
+    ...nextcloudRoutes(services),
     ...teamRoutes(services),
     ...connectionRoutes(services),
     ...loginRoutes(services),
@@ -135,6 +138,9 @@ export function createRouter(services: Services): Router {
     response.set('cache-control', 'no-store');
     next();
   });
+
+  const nextcloudPaths = NEXTCLOUD_ENDPOINTS.map((name) => endpoints[name].path);
+  router.all(nextcloudPaths, allowNextcloudOrigin(services));
 
   for (const [name, endpoint] of Object.entries<Endpoint>(endpoints)) {
     const definition = routes[name as EndpointName] as AnyHandler | AnyRoute;

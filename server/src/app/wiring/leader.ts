@@ -10,6 +10,8 @@ import { FeedChecker } from '../../feeds/feed-checker.ts';
 import { folderLister } from '../../feeds/list-folders.ts';
 import { HOUR, MINUTE, SECOND } from '../../lib/clock.ts';
 import { combineServices, Loop } from '../../lib/loop.ts';
+import { NextcloudStore } from '../../nextcloud/nextcloud-store.ts';
+import { checkLinkedUsers } from '../../nextcloud/suspension.ts';
 import { AutomatedRequests } from '../../queue/automated-requests.ts';
 import { survivalRecorder } from '../../queue/listing-starts.ts';
 import { Scheduler } from '../../schedules/scheduler.ts';
@@ -92,6 +94,9 @@ export function leaderWork(foundation: Foundation, transfers: Transfers, watchin
         'summary',
         10 * SECOND,
         async () => (await checker.hasCaughtUp()) && sendDailySummaries(queue, settings.current),
+      ),
+      loop('nextcloud users', MINUTE, () =>
+        checkLinkedUsers(queue, new NextcloudStore(database, box), network.http, ended),
       ),
       loop('old alerts', 6 * HOUR, () => watching.alerts.deleteExpired(clock.now())),
       loop('old audit', 6 * HOUR, () => new AuditTrail(database).deleteExpired(clock.now())),

@@ -38,7 +38,7 @@ const flowSchema = z.object({
 const grantSchema = z.object({ loginName: z.string().min(1).max(255), appPassword: z.string().min(1).max(1024) });
 
 /** Returns null if the body is not JSON that matches `schema`. */
-async function readJson<T>(response: HttpResponse, schema: z.ZodType<T>): Promise<T | null> {
+export async function readJson<T>(response: HttpResponse, schema: z.ZodType<T>): Promise<T | null> {
   const bytes = await collect(response.body, MAX_REPLY_BYTES).finally(() => response.close());
   try {
     return schema.parse(JSON.parse(String(bytes)));
@@ -74,9 +74,24 @@ export async function fetchFileRules(dav: DavClient, server: string, signal: Abo
   return reported?.capabilities.files ?? NO_FILE_RULES;
 }
 
-function post(http: HttpClient, url: URL, body: string, signal: AbortSignal): Promise<HttpResponse> {
+/** `address` may be any URL that a browser shows for the Nextcloud. The result has no trailing slash. */
+export function baseUrlOf(address: URL): string {
+  return address.origin + address.pathname.replace(APP_PATHS, '').replace(/\/+$/, '');
+}
+
+/** Returns the WebDAV address of a user's top folder. */
+export function filesUrlOf(server: string, userId: string): string {
+  return `${server}/remote.php/dav/files/${encodeURIComponent(userId)}/`;
+}
+
+export function postForm(
+  http: HttpClient,
+  url: URL,
+  fields: Record<string, string>,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
   const headers = { 'content-type': 'application/x-www-form-urlencoded', accept: 'application/json' };
-  return http.request({ url, method: 'POST', headers, body, signal });
+  return http.request({ url, method: 'POST', headers, body: new URLSearchParams(fields).toString(), signal });
 }
 
 export interface LoginFlow {
@@ -86,15 +101,14 @@ export interface LoginFlow {
   token: string;
 }
 
-/** `address` may be any URL that a browser shows for the Nextcloud. */
 export async function beginLogin(
   http: HttpClient,
   address: URL,
   signal: AbortSignal,
   redirects = 0,
 ): Promise<LoginFlow> {
-  const server = address.origin + address.pathname.replace(APP_PATHS, '').replace(/\/+$/, '');
-  const response = await post(http, new URL(`${server}/index.php/login/v2`), '', signal);
+  const server = baseUrlOf(address);
+  const response = await postForm(http, new URL(`${server}/index.php/login/v2`), {}, signal);
   const flow = await readJson(response, flowSchema);
   if (flow) return { server, loginUrl: flow.login, token: flow.poll.token };
   const next = URL.parse(firstHeader(response.headers, 'location') || 'about:blank', server);
@@ -115,11 +129,11 @@ export async function pollLogin(
   signal: AbortSignal,
 ): Promise<DavAccount | null> {
   const url = new URL(`${server}/index.php/login/v2/poll`);
-  const response = await post(http, url, new URLSearchParams({ token }).toString(), signal);
+  const response = await postForm(http, url, { token }, signal);
   const grant = await readJson(response, grantSchema);
   if (response.status === 404) return null;
   if (!grant) throw statusError(url.host, response, Date.now(), 'Nextcloud did not complete the sign-in.');
   const login = { username: grant.loginName, password: grant.appPassword };
   const id = await fetchUserId(new DavClient(http, { url: server, ...login }), server, signal).catch(() => null);
-  return { url: `${server}/remote.php/dav/files/${encodeURIComponent(id ?? grant.loginName)}/`, ...login };
+  return { url: filesUrlOf(server, id ?? grant.loginName), ...login };
 }

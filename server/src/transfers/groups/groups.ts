@@ -1,5 +1,5 @@
 import { type Group, groupSchema, Problem, type TransferStatus } from '@towline/shared';
-import { type Action, type Actor, can, requirePermission, visibleTo } from '../../accounts/can.ts';
+import { type Action, type Actor, can, requirePermission, transfersVisibleTo } from '../../accounts/can.ts';
 import { holdsBytes, isShown } from '../../db/conditions.ts';
 import { fromJson } from '../../db/json.ts';
 import { orNotFound } from '../../db/resource-names.ts';
@@ -65,7 +65,7 @@ export class Groups {
     const shown = this.#queue.database.read
       .selectFrom('groups')
       .selectAll()
-      .where(visibleTo(user))
+      .where(({ or }) => or(transfersVisibleTo(user)))
       .where(isShown)
       .limit(OVERVIEW_GROUPS);
     const ended = shown.where('ended_at', 'is not', null).orderBy('ended_at', 'desc');

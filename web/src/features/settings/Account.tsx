@@ -99,7 +99,7 @@ export function SingleSignOn({ user, ssoName }: { user: User; ssoName: string | 
       action={
         <div className="cluster">
           {ssoName && <UnlinkSso user={user} ssoName={ssoName} />}
-          <Button onClick={() => beginSso({ link: true }).catch(toastError)}>
+          <Button onClick={() => beginSso({ provider: 'oidc', link: true }).catch(toastError)}>
             {ssoName ? 'Link a different user' : 'Link single sign-on'}
           </Button>
         </div>

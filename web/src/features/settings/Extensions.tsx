@@ -1,6 +1,6 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { serverUrl } from '../../api/client.ts';
+import { api } from '../../api/client.ts';
 import { useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { CopyField } from '../../ui/CopyField.tsx';
@@ -21,7 +21,7 @@ export function Extensions(): ReactNode {
   const [isDialogOpen, setIsDialogOpen] = useState(false);
   const [createdToken, setCreatedToken] = useState<CreatedToken | null>(null);
   const isValid = useApiQuery('listTokens', {}).data?.items.some(({ id }) => id === createdToken?.id);
-  const address = new URL('jsonrpc', serverUrl);
+  const address = new URL('jsonrpc', api.serverUrl);
   return (
     <Section
       title="Browser extensions and apps"

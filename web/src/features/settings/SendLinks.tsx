@@ -1,11 +1,11 @@
 import { Bookmark } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { serverUrl } from '../../api/client.ts';
+import { api } from '../../api/client.ts';
 import { Section } from '../../ui/Section.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 
 /** Opens Towline with the focused link, or with the current page's URL if no link has the focus. */
-const BOOKMARKLET = `javascript:void window.open(${JSON.stringify(`${serverUrl}#/add?url=`)}+encodeURIComponent(document.activeElement.href||location.href),'_blank','noopener')`;
+const BOOKMARKLET = `javascript:void window.open(${JSON.stringify(`${api.serverUrl}#/add?url=`)}+encodeURIComponent(document.activeElement.href||location.href),'_blank','noopener')`;
 
 /** React refuses to render a `javascript:` link, so `href` is set directly on the element. */
 function makeBookmarklet(anchor: HTMLAnchorElement | null): void {

@@ -13,6 +13,8 @@ import { AuditTrail } from './AuditTrail.tsx';
 import { DefaultLocationSection } from './DefaultLocationSection.tsx';
 import { Extensions } from './Extensions.tsx';
 import { Logins } from './Logins.tsx';
+import { NextcloudSection } from './Nextcloud.tsx';
+import { NextcloudAccount } from './NextcloudAccount.tsx';
 import { SendLinks } from './SendLinks.tsx';
 import { ServerSettingsSection } from './ServerSettings.tsx';
 import { Teams } from './Teams.tsx';
@@ -50,6 +52,7 @@ function AccountSettings({ user }: { user: User }): ReactNode {
     <>
       {signInBy?.password && account?.hasPassword && <Password user={user} />}
       {signInBy?.sso && <SingleSignOn user={user} ssoName={account?.ssoName} />}
+      {signInBy?.nextcloud && <NextcloudAccount user={user} nextcloudUserId={account?.nextcloudUser?.id} />}
       <Sessions />
     </>
   );
@@ -74,6 +77,7 @@ function useSharedSections({ admin, teams }: User): SettingsSection[] {
       content: Teams,
     },
     admin && { path: 'server', title: 'Server', content: ServerSettingsSection },
+    admin && { path: 'nextcloud', title: 'Nextcloud', content: NextcloudSection },
     (admin || teams.some(({ role }) => role === 'manager')) && {
       path: 'audit',
       title: 'Audit trail',

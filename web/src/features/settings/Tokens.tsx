@@ -1,7 +1,7 @@
 import type { TokenScope } from '@towline/shared';
 import { Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { api, serverUrl } from '../../api/client.ts';
+import { api } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
 import { Button } from '../../ui/Button.tsx';
 import { CopyField } from '../../ui/CopyField.tsx';
@@ -71,7 +71,7 @@ export function Tokens(): ReactNode {
         </Button>
       }
     >
-      {tokenToShow && <CopyField label="Server address" value={serverUrl} />}
+      {tokenToShow && <CopyField label="Server address" value={api.serverUrl} />}
       {tokenToShow && (
         <CopyField
           key={tokenToShow}

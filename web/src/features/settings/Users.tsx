@@ -1,5 +1,5 @@
 import type { ManagedUser, User } from '@towline/shared';
-import { Pencil, Plus, Trash2 } from 'lucide-react';
+import { Pencil, Plus, Trash2, Unlink } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useApiMutation, useApiQuery } from '../../api/hooks.ts';
@@ -16,6 +16,7 @@ import { Section } from '../../ui/Section.tsx';
 import { useEdit } from '../../ui/use-edit.ts';
 import { UnlinkSso } from './Account.tsx';
 import { amountToFieldValue, GIGA, parseAmount } from './amounts.ts';
+import { askToUnlinkNextcloud } from './NextcloudAccount.tsx';
 import { RemoveUserDialog } from './RemoveUserDialog.tsx';
 
 function readRights(values: FormValues): Pick<ManagedUser, 'admin' | 'quotaBytes'> {
@@ -103,11 +104,13 @@ export function Users({ user: self }: { user: User }): ReactNode {
         {users.map((user) => (
           <li key={user.id}>
             <div className="grow">
-              {user.name} {user.admin && <span className="badge busy">Admin</span>}
+              {user.name} {user.admin && <span className="badge busy">Admin</span>}{' '}
+              {user.nextcloudUser?.isSuspended && <span className="badge warn">Suspended</span>}
               <p className="quiet">
                 {formatBytes(user.usedBytes)} used
                 {user.quotaBytes === null ? ', no quota' : ` of ${formatBytes(user.quotaBytes)}`}
                 {user.keptBytes > 0 && ` · ${formatBytes(user.keptBytes)} kept for retries`}
+                {user.nextcloudUser && ` · Nextcloud user ${user.nextcloudUser.id}`}
               </p>
             </div>
             <div className="row-actions">
@@ -116,6 +119,11 @@ export function Users({ user: self }: { user: User }): ReactNode {
                 name={user.name}
                 actions={[
                   { label: 'Edit', icon: Pencil, run: () => setEditing({ user }) },
+                  user.nextcloudUser !== null && {
+                    label: 'Unlink Nextcloud',
+                    icon: Unlink,
+                    run: () => askToUnlinkNextcloud(user, user.nextcloudUser?.id ?? ''),
+                  },
                   user.id !== self.id && {
                     label: 'Remove',
                     icon: Trash2,

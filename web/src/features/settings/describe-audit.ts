@@ -33,6 +33,7 @@ const LABELS: Record<string, string> = {
   speedPeriods: 'Speed limits by time of day',
   historyDays: 'Days to keep history',
   summaryAt: 'Time of the daily summary',
+  url: 'Address',
   allowHosts: 'Allowed private hosts',
   groups: 'Single sign-on groups',
   events: 'Types of alert',

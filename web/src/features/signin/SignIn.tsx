@@ -62,7 +62,7 @@ function SignInLinkForm({ token }: { token: string }): ReactNode {
   );
 }
 
-function SsoButton(): ReactNode {
+function SsoButton({ provider, label }: { provider: 'oidc' | 'nextcloud'; label: string }): ReactNode {
   const startingSso = useMutation({ mutationFn: beginSso });
   return (
     <>
@@ -70,9 +70,9 @@ function SsoButton(): ReactNode {
         icon={KeyRound}
         className="primary"
         busy={startingSso.isPending}
-        onClick={() => startingSso.mutate({ link: false })}
+        onClick={() => startingSso.mutate({ provider, link: false })}
       >
-        Use single sign-on
+        {label}
       </Button>
       <ErrorNotice error={startingSso.error} />
     </>
@@ -94,7 +94,8 @@ export function SignIn({ session: { setupNeeded, signInBy }, notice, onSignedIn 
         <h1>{setupNeeded ? 'Welcome to Towline' : 'Sign in'}</h1>
         {notice}
         {linkToken && <SignInLinkForm token={linkToken} />}
-        {signInBy.sso && !linkToken && !token && <SsoButton />}
+        {signInBy.sso && !linkToken && !token && <SsoButton provider="oidc" label="Use single sign-on" />}
+        {signInBy.nextcloud && !linkToken && <SsoButton provider="nextcloud" label="Sign in with Nextcloud" />}
         {signInBy.password && !setupNeeded && !linkToken && <LoginForm onSignedIn={onSignedIn} />}
         {setupNeeded && token && <SetupForm token={token} />}
         {setupNeeded && !token && (

@@ -12,6 +12,15 @@ const MESSAGES: Record<SsoOutcome, string> = {
   linked: 'Single sign-on now opens this account.',
   renamed:
     'Your user name was already taken, so Towline created a new account. If the existing account is yours, ask an admin to remove the new account. Then link single sign-on under Settings > Account in the existing account.',
+  nextcloud_declined: 'You did not give Towline access to your Nextcloud account.',
+  nextcloud_refused: 'Your Nextcloud user is not in the group that may use Towline. Ask an admin.',
+  nextcloud_failed:
+    'The sign-in with Nextcloud failed. Try again. If it fails again, an admin can test the set-up under Settings > Nextcloud.',
+  nextcloud_taken:
+    'This Nextcloud user is already linked to another Towline account. An admin can remove or unlink that account.',
+  nextcloud_linked: 'Your Nextcloud user now opens this account.',
+  nextcloud_renamed:
+    'Your user name was already taken, so Towline created a new account. If the existing account is yours, ask an admin to remove the new account. Then link Nextcloud under Settings > Account in the existing account.',
 };
 
 /**
@@ -22,5 +31,5 @@ export function consumeSsoOutcome(): { text: string; isSuccess: boolean } | null
   const outcome = ssoOutcomeSchema.safeParse(new URLSearchParams(location.search).get('sso')).data;
   if (!outcome) return null;
   history.replaceState(null, '', location.pathname + location.hash);
-  return { text: MESSAGES[outcome], isSuccess: outcome === 'linked' };
+  return { text: MESSAGES[outcome], isSuccess: outcome.endsWith('linked') };
 }

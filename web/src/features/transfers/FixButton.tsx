@@ -2,8 +2,8 @@ import type { Failure, SavedLogin } from '@towline/shared';
 import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client.ts';
 import { useSession } from '../../api/session.ts';
+import { askToAllowHost } from '../../ui/allow-host.ts';
 import { Button } from '../../ui/Button.tsx';
-import { askToConfirm } from '../../ui/Confirmation.tsx';
 import { LoginDialog } from '../../ui/LoginDialog.tsx';
 import { pageHref } from '../../ui/route.ts';
 import { toastError } from '../../ui/Toasts.tsx';
@@ -29,20 +29,6 @@ function LoginButton({ site, retry }: { site: string; retry(): void }): ReactNod
   );
 }
 
-function askToAllow(host: string, retry: () => void): void {
-  const target = /:\d+$/.test(host) ? host : `every port of ${host}`;
-  void askToConfirm({
-    title: `Allow ${host}?`,
-    text: `Every user will be able to reach ${target} through Towline. Allow only a host that you know, because a public site can redirect a download to a private address. You can remove the host under Settings > Server.`,
-    submitLabel: 'Allow and retry',
-    async run() {
-      const { allowHosts } = await api.call('settings');
-      await api.call('changeSettings', { body: { allowHosts: [...new Set([...allowHosts, host])] } });
-      retry();
-    },
-  });
-}
-
 /** Offers to fix the cause of a failure, if the cause is a setting or a full quota. */
 export function FixButton({ error, usesSavedLogins, retry }: Props): ReactNode {
   const { code, httpStatus, blockedHost, loginSite } = error;
@@ -53,6 +39,6 @@ export function FixButton({ error, usesSavedLogins, retry }: Props): ReactNode {
         Free up space
       </a>
     );
-  if (blockedHost && isAdmin) return <Button onClick={() => askToAllow(blockedHost, retry)}>Allow the host</Button>;
+  if (blockedHost && isAdmin) return <Button onClick={() => askToAllowHost(blockedHost, retry)}>Allow the host</Button>;
   return loginSite && usesSavedLogins && <LoginButton site={loginSite} retry={retry} />;
 }

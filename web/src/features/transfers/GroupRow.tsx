@@ -14,7 +14,8 @@ import { pageHref } from '../../ui/route.ts';
 import { TeamBadge } from '../../ui/Team.tsx';
 import { explainGroupState, groupDetails, groupDisplayState, groupProgress } from './describe-group.ts';
 import { ChangedFilesButtons, GroupActions, showsNameConflict } from './GroupActions.tsx';
-import { StatusLine, TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
+import { StatusLine } from './StatusLine.tsx';
+import { TransferRow, useKeepFocusInRow } from './TransferRow.tsx';
 import { useNow } from './use-now.ts';
 import { useRate } from './use-rate.ts';
 

@@ -16,29 +16,8 @@ import {
   withCurrentPhaseBytes,
 } from './describe.ts';
 import { RowActions } from './RowActions.tsx';
+import { StatusLine } from './StatusLine.tsx';
 import { useNow } from './use-now.ts';
-
-export function StatusLine({
-  label,
-  details,
-  explanation,
-  isStale,
-}: {
-  label: string;
-  details: string[];
-  explanation: string | null;
-  isStale: boolean;
-}): ReactNode {
-  return (
-    <>
-      <p className="quiet">
-        <span className="transfer-state">{isStale ? `Last known: ${label}` : label}</span>
-        {details.map((detail) => ` · ${detail.replace(/(?<=\d) /g, '\u00a0')}`)}
-      </p>
-      {explanation && <p className="transfer-reason">{explanation}</p>}
-    </>
-  );
-}
 
 /** Keeps the keyboard focus in the row when the focused button disappears, as it can after being pressed. */
 export function useKeepFocusInRow(row: RefObject<HTMLElement | null>): void {

@@ -26,8 +26,9 @@ export function adminRoutes({
     async listUsers() {
       const withSpace = (await users.all()).map(async (user) => {
         const { usedBytes, keptBytes, quotaBytes } = await quotas.spaceOf(user);
-        const [{ ssoName }, serverFolders] = [await users.signInMethodsOf(user), await users.serverFoldersOf(user)];
-        return { ...user, usedBytes, keptBytes, quotaBytes, ssoName, serverFolders };
+        const { ssoName, nextcloudUser } = await users.signInMethodsOf(user);
+        const serverFolders = await users.serverFoldersOf(user);
+        return { ...user, usedBytes, keptBytes, quotaBytes, ssoName, nextcloudUser, serverFolders };
       });
       return { items: await Promise.all(withSpace) };
     },

@@ -1,7 +1,7 @@
 import { invalidField, Problem, type Session, type sessionEndpoints, type User } from '@towline/shared';
 import { parse as parseCookies, serialize as serializeCookie } from 'cookie';
 import type { Request, Response } from 'express';
-import { FLOW_TTL_MS, type SingleSignOn, SSO_SESSION_MS } from '../../../accounts/single-sign-on.ts';
+import { FLOW_TTL_MS, type SignOnProvider, SSO_SESSION_MS } from '../../../accounts/sign-on-flow.ts';
 import type { Author } from '../../../db/audit.ts';
 import { DAY, SECOND } from '../../../lib/clock.ts';
 import { anonymousAuthor, refuseOtherSites, SESSION_COOKIE } from '../../identify.ts';
@@ -17,7 +17,11 @@ function flowCookie(state: unknown): string {
 
 export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpoints> {
   const { users, credentials, firstAdmin, failures, defaults, sso, allowsPasswords, clock } = services;
-  const signInBy = { password: allowsPasswords, sso: sso !== null };
+  const { nextcloudStore, nextcloudApp } = services;
+
+  async function signInMethods(): Promise<Session['signInBy']> {
+    return { password: allowsPasswords, sso: sso !== null, nextcloud: (await nextcloudStore.settings()) !== null };
+  }
 
   async function sessionOf(user: User): Promise<Session> {
     const { id, name, admin, teams } = user;
@@ -25,7 +29,7 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     return {
       user: { id, name, admin, teams },
       setupNeeded: false,
-      signInBy,
+      signInBy: await signInMethods(),
       ...accountDetails,
       counts: await users.countVisibleTo(user),
     };
@@ -68,14 +72,27 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
     return sessionOf(user);
   }
 
-  function requireSso(): SingleSignOn {
+  function requireSso(): SignOnProvider {
     if (!sso) throw new Problem('not_found', 'Single sign-on is not set up on this server.');
     return sso;
   }
 
+  async function finishSignOn(provider: SignOnProvider, request: Request, response: Response): Promise<typeof SENT> {
+    const [author, name] = [anonymousAuthor(request, clock.now(), 'sso'), flowCookie(request.query.state)];
+    const sealed = parseCookies(request.headers.cookie ?? '')[name];
+    const query = request.originalUrl.replace(/^[^?]*/, '');
+    const { user, outcome, flow, nextUrl } = await provider.finish(author, sealed, query);
+    if (user && flow) await setCookie(author, user, request, response, new URL(flow.redirectUri).origin);
+    if (!nextUrl) response.append('set-cookie', serializeCookie(name, '', { maxAge: 0 }));
+    response.redirect(303, nextUrl ?? `../${outcome ? `?sso=${outcome}` : ''}${flow?.hash ?? ''}`);
+    return SENT;
+  }
+
   return {
     session: async ({ caller }) =>
-      caller ? sessionOf(caller.user) : { user: null, setupNeeded: allowsPasswords && !(await users.any()), signInBy },
+      caller
+        ? sessionOf(caller.user)
+        : { user: null, setupNeeded: allowsPasswords && !(await users.any()), signInBy: await signInMethods() },
     login: {
       before: [checkPasswordsAreOn(services), ...passwordLimits({ failures, users }, (request) => request.body?.name)],
       handle: ({ body, request, response }) =>
@@ -93,7 +110,8 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
         throw invalidField('page', 'This address must have the same origin as the page that sends the request.');
       if (body.link && caller?.user.via !== 'browser')
         throw new Problem('unauthorized', 'Sign in with a browser first.');
-      const { url, state, sealed } = await requireSso().begin(
+      const provider = body.provider === 'nextcloud' ? nextcloudApp : requireSso();
+      const { url, state, sealed } = await provider.begin(
         anonymousAuthor(request, clock.now(), 'sso'),
         page,
         body.link ? caller : null,
@@ -108,19 +126,8 @@ export function sessionRoutes(services: Services): RoutesFor<typeof sessionEndpo
       response.append('set-cookie', serializeCookie(flowCookie(state), sealed, options));
       return { url };
     },
-    async finishSso({ request, response }) {
-      const [author, name] = [anonymousAuthor(request, clock.now(), 'sso'), flowCookie(request.query.state)];
-      const sealed = parseCookies(request.headers.cookie ?? '')[name];
-      const { user, outcome, flow } = await requireSso().finish(
-        author,
-        sealed,
-        request.originalUrl.replace(/^[^?]*/, ''),
-      );
-      if (user && flow) await setCookie(author, user, request, response, new URL(flow.redirectUri).origin);
-      response.append('set-cookie', serializeCookie(name, '', { maxAge: 0 }));
-      response.redirect(303, `../${outcome ? `?sso=${outcome}` : ''}${flow?.hash ?? ''}`);
-      return SENT;
-    },
+    finishSso: ({ request, response }) => finishSignOn(requireSso(), request, response),
+    finishNextcloudSso: ({ request, response }) => finishSignOn(nextcloudApp, request, response),
     openApi: async () => openApiDocument(),
     setup: {
       before: [checkPasswordsAreOn(services)],

@@ -1,0 +1,73 @@
+// Suspends an account while its Nextcloud user is disabled, deleted or outside the group. `Credentials` and
+// `checkMayUse` enforce the suspension.
+
+import { inBatches } from '@towline/shared';
+import type { Selectable } from 'kysely';
+import { revokeSessions } from '../accounts/credentials.ts';
+import { type Author, audit } from '../db/audit.ts';
+import type { Database, Sql } from '../db/database.ts';
+import type { Schema } from '../db/schema.ts';
+import { isSuspended } from '../db/usage-rights.ts';
+import type { Clock } from '../lib/clock.ts';
+import type { HttpClient } from '../net/http-client.ts';
+import { fetchAppStatus, type UserStatus } from './app-status.ts';
+import type { NextcloudStore } from './nextcloud-store.ts';
+
+const USERS_PER_REQUEST = 200;
+
+export type LinkedUser = Selectable<Schema['nextcloud_users']>;
+
+/** Returns why the Nextcloud user may not use Towline, or null if the user may. */
+export function refusalOf(userKey: string, status: UserStatus | undefined): string | null {
+  if (status?.userKey !== userKey) return 'The Nextcloud user no longer exists.';
+  if (!status.isEnabled) return 'The Nextcloud user is disabled.';
+  return status.isInGroup ? null : 'The Nextcloud user is not in the group that may use Towline.';
+}
+
+async function isLastAdmin(sql: Sql, userId: string): Promise<boolean> {
+  const admins = await sql
+    .selectFrom('users')
+    .select('id')
+    .where('admin', '=', 1)
+    .where(({ not, ref }) => not(isSuspended(ref('users.id'))))
+    .execute();
+  return admins.length === 1 && admins[0]?.id === userId;
+}
+
+/** The only writer of a suspension. The last admin is not suspended, because nobody could correct a wrong setting. */
+export async function applyRefusal(
+  database: Database,
+  author: Author,
+  { user_id: id, suspended: wasSuspended }: LinkedUser,
+  refusal: string | null,
+): Promise<void> {
+  const suspended = refusal ? 1 : 0;
+  if (suspended === wasSuspended) return;
+  await database.write(async (sql) => {
+    if (refusal && (await isLastAdmin(sql, id))) return;
+    const update = sql.updateTable('nextcloud_users').set({ suspended }).where('user_id', '=', id);
+    if (!(await update.where('suspended', '!=', suspended).returning('uid').executeTakeFirst())) return;
+    if (refusal) await revokeSessions(sql, id, '');
+    const user = await sql.selectFrom('users').select(['id', 'name']).where('id', '=', id).executeTakeFirstOrThrow();
+    await audit(sql, author, refusal ? 'user.suspended' : 'user.reinstated', user, refusal ?? '');
+  });
+}
+
+/** Asks Nextcloud about every linked account. If Nextcloud does not answer, the accounts stay as they are. */
+export async function checkLinkedUsers(
+  { database, clock }: { database: Database; clock: Clock },
+  store: NextcloudStore,
+  http: HttpClient,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!(await store.settings())) return;
+  const nextcloud = await store.require();
+  const linkedUsers = await database.read.selectFrom('nextcloud_users').selectAll().execute();
+  for (const batch of inBatches(linkedUsers, USERS_PER_REQUEST)) {
+    const queries = batch.map(({ uid }) => ({ uid }));
+    const { users } = await fetchAppStatus(http, nextcloud, queries, signal);
+    const author: Author = { name: null, via: 'sso', address: null, at: clock.now() };
+    for (const [index, linked] of batch.entries())
+      await applyRefusal(database, author, linked, refusalOf(linked.user_key, users[index]));
+  }
+}

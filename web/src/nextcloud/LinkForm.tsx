@@ -1,0 +1,135 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { joinPath, nameOf, Problem } from '@towline/shared';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { newIdempotencyKey } from '../api/client.ts';
+import { type SubmitMode, startImmediateTransfers, submitLinks } from '../api/submit.ts';
+import {
+  buildRequests,
+  type Draft,
+  EMPTY_DRAFT,
+  effectiveOptionValue,
+  parseLinkListCached,
+  withOption,
+  withoutEntries,
+  withText,
+} from '../features/paste/draft.ts';
+import { LinkField, selectLine } from '../features/paste/LinkField.tsx';
+import { ListReport } from '../features/paste/ListReport.tsx';
+import { Button } from '../ui/Button.tsx';
+import { FieldErrorsContext, TextField } from '../ui/Field.tsx';
+import { NO_FORM_ERRORS, toFormErrors } from '../ui/form-values.ts';
+import { formatBytes, formatCount, joinDetails } from '../ui/format.ts';
+import { Notice } from '../ui/Notice.tsx';
+import { describeError, renewAccess } from './access.ts';
+import { checkFolder } from './nextcloud-files.ts';
+
+export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; canDownloadNow: boolean }): ReactNode {
+  const [draft, setDraft] = useState(EMPTY_DRAFT);
+  /** The key changes only after a success, so that submitting again after a lost reply creates no duplicates. */
+  const key = useRef(newIdempotencyKey());
+  const field = useRef<HTMLTextAreaElement>(null);
+  const list = parseLinkListCached(draft.text);
+  const isList = list.requests.length + list.problems.length + list.repeats > 1;
+  const folderCheck = useQuery({
+    queryKey: ['folder', folderPath],
+    queryFn: () => checkFolder(folderPath),
+    networkMode: 'always',
+    gcTime: 0,
+  });
+
+  /** Resolves to the message for the user. */
+  async function send(submitMode: SubmitMode): Promise<string> {
+    if (list.requests.length === 0)
+      throw new Problem('invalid_input', list.problems[0]?.message ?? 'Paste a link first.');
+    const [access, { folder }] = await Promise.all([renewAccess(), checkFolder(folderPath)]);
+    if (!access) throw new Problem('forbidden', 'Towline needs a new app password. Allow it, and try again.');
+    const location = { destination: access.destination, folder };
+    const transfers = await submitLinks(
+      buildRequests({ ...draft, ...location }, list, location),
+      submitMode,
+      key.current,
+    );
+    key.current = newIdempotencyKey();
+    setDraft((current) => withoutEntries(current, new Set(list.entries)));
+    if (submitMode === 'now') await startImmediateTransfers(transfers);
+    return `${formatCount(list.requests.length, 'link')} ${submitMode === 'now' ? 'started' : 'queued'}.`;
+  }
+
+  const sending = useMutation({ mutationFn: send, onSettled: () => field.current?.focus() });
+  useEffect(() => field.current?.focus(), []);
+
+  function edit(update: (draft: Draft) => Draft): void {
+    setDraft(update);
+    if (!sending.isPending) sending.reset();
+  }
+
+  function optionField(option: 'name' | 'checksum', label: string): ReactNode {
+    return (
+      <TextField
+        name={option}
+        label={label}
+        value={effectiveOptionValue(draft, option, list)}
+        onChange={({ target: { value } }) => edit((current) => withOption(current, option, value, list))}
+      />
+    );
+  }
+
+  const form = field.current?.form;
+  const errors = sending.error && form ? toFormErrors(form, sending.error) : NO_FORM_ERRORS;
+  const failure = errors.general ? sending.error : folderCheck.error;
+  const freeBytes = folderCheck.data?.freeBytes;
+  return (
+    <form
+      className="stack"
+      noValidate
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!sending.isPending) sending.mutate(canDownloadNow ? 'now' : 'queue');
+      }}
+    >
+      <div className="field">
+        <label htmlFor="links">Link, or a list of links</label>
+        <LinkField
+          ref={field}
+          value={draft.text}
+          isInvalid={sending.isError && list.problems.length > 0}
+          onEdit={edit}
+          onCommand={(command) => edit((current) => withText(current, command))}
+        />
+        <p id="links-hint">
+          {joinDetails([
+            `To ${nameOf(joinPath(folderPath)) || 'All files'}`,
+            freeBytes && `${formatBytes(freeBytes)} free`,
+          ])}
+        </p>
+      </div>
+      {(isList || list.notes.length > 0 || sending.data) && (
+        <ListReport
+          {...{ list, isList }}
+          successMessage={sending.data}
+          onShowLine={(line) => field.current && selectLine(field.current, line)}
+        />
+      )}
+      <FieldErrorsContext value={errors.byControl}>
+        {!isList && optionField('name', 'File name (optional)')}
+        {optionField('checksum', isList ? 'Checksums (optional)' : 'Checksum (optional)')}
+      </FieldErrorsContext>
+      {failure && <Notice tone="bad">{describeError(failure)}</Notice>}
+      <p className="quiet">
+        {canDownloadNow
+          ? '“Download now” stops if you close this tab or leave Files. “Queue” continues in the background.'
+          : 'The download continues in the background if you close this tab.'}
+      </p>
+      <div className="form-actions">
+        {canDownloadNow && (
+          <Button busy={sending.isPending} onClick={() => sending.mutate('queue')}>
+            Queue
+          </Button>
+        )}
+        <Button type="submit" className="primary" busy={sending.isPending}>
+          {canDownloadNow ? 'Download now' : 'Queue'}
+        </Button>
+      </div>
+    </form>
+  );
+}

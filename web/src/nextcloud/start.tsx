@@ -1,0 +1,22 @@
+import '../api/no-eval.ts';
+import { loadState } from '@nextcloud/initial-state';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { createRoot } from 'react-dom/client';
+import { z } from 'zod';
+import { api, queryClient } from '../api/client.ts';
+import styles from './nextcloud.css?inline';
+import { dialogFolder, UploadByLink } from './UploadByLink.tsx';
+
+api.serverUrl = z.url().parse(loadState('towline', 'url'));
+
+createRoot(document.body.appendChild(document.createElement('div'))).render(
+  <QueryClientProvider client={queryClient}>
+    <style>{styles}</style>
+    <UploadByLink />
+  </QueryClientProvider>,
+);
+
+/** Opens the dialog for this folder. With null, only watches the downloads. */
+export function start(folderPath: string | null): void {
+  if (folderPath !== null) dialogFolder.set(folderPath);
+}
