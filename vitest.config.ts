@@ -8,7 +8,7 @@ const ON_POSTGRES = ['test/{cluster,db}/**/*.test.ts', 'test/queue/!(delivery-or
 
 /** In the full matrix, all other tests that store or queue something also run on both databases. */
 const ON_POSTGRES_IN_FULL_MATRIX = [
-  'test/{accounts,alerts,api,feeds,files,queue,redis,scenarios,schedules,transfers,upgrade}/**/*.test.ts',
+  'test/{accounts,alerts,api,feeds,files,nextcloud,queue,redis,scenarios,schedules,transfers,upgrade}/**/*.test.ts',
   'test/{app/installation,storage/folder,storage/staging,worker/deliver,worker/publish,worker/sets}/*.test.ts',
 ];
 

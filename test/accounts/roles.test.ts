@@ -11,6 +11,7 @@ const ROLES = ['viewer', 'operator', 'manager'];
 const LIMITED_TOKEN_ENDPOINTS = [
   ...['queue', 'queueBatch', 'prepare', 'start', 'progress', 'get', 'list', 'history', 'getGroup'],
   ...['session', 'openApi', 'capabilities', 'getDefaultLocation', 'finishSso'],
+  ...['finishNextcloudSso', 'createNextcloudToken'],
 ];
 
 let count = 0;
@@ -83,6 +84,8 @@ const RULES = {
   loginByLink: ['closed', () => ({ body: { token: 'x' } })],
   beginSso: ['closed', () => ({ body: { page: 'http://elsewhere.test/' } })],
   finishSso: ['closed'],
+  finishNextcloudSso: ['public'],
+  createNextcloudToken: ['closed', () => ({ body: { ticket: 'x' } })],
   setup: ['closed', () => ({ body: { token: 'x', name: 'x', password: PASSWORD } })],
   logout: ['own'],
   openApi: ['own'],
@@ -174,6 +177,11 @@ const RULES = {
   addUser: ['admin', () => ({ body: { name: `user${++count}`, password: PASSWORD } })],
   changeUser: ['admin', withIdOf('user', { quotaBytes: 1 })],
   unlinkSso: ['admin', withIdOf('user')],
+  unlinkNextcloud: ['admin', withIdOf('user')],
+  getNextcloud: ['admin'],
+  setNextcloud: ['admin', (make) => ({ body: { address: make.site.url } })],
+  testNextcloud: ['admin', (make) => ({ body: { page: make.site.url } })],
+  removeNextcloud: ['admin'],
   userDependents: ['admin', withIdOf('user')],
   removeUser: ['admin', withIdOf('user')],
   resumeRestored: ['admin'],

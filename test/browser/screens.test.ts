@@ -205,6 +205,10 @@ test('every screen passes axe and fits a phone, and the buttons of every dialog 
   await openTab(page, 'Overview');
   await check('status', 'Expected files by day');
 
+  await openSettings(page, 'Nextcloud');
+  await fillIn(page, { 'Nextcloud address': 'http://127.0.0.1:1' }, 'Save');
+  await click('Test the set-up');
+  await check('settings nextcloud', 'refused the connection');
   for (const [section, text] of Object.entries({
     Downloads: 'Saved logins',
     Account: 'This browser',

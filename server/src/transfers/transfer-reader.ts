@@ -177,7 +177,8 @@ export class TransferReader {
       statuses.length > 0
         ? all.flatMap((ofOwner) => statuses.map((eachStatus) => ofOwner.where('status', '=', eachStatus)))
         : all;
-    const isTallied = group === undefined && !(user.onlySent && user.teams.length > 0);
+    const seesOnlyPart = user.onlyDestinationId !== undefined || (user.onlySent && user.teams.length > 0);
+    const isTallied = group === undefined && !seesOnlyPart;
     const rows: TransferRow[] = [];
     let total = 0;
     for (const statusQuery of parts) {

@@ -22,10 +22,11 @@ async function probe(): Promise<Capabilities> {
  * Polls the capabilities continuously, which also detects whether the server is reachable. Other queries are paused
  * while the server is unreachable.
  */
-export function useCapabilities(): UseQueryResult<Capabilities> {
+export function useCapabilities({ enabled = true } = {}): UseQueryResult<Capabilities> {
   return useQuery({
     queryKey: ['capabilities'],
     queryFn: probe,
+    enabled,
     networkMode: 'always',
     retry: false,
     refetchInterval: PROBE_INTERVAL_MS,

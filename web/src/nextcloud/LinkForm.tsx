@@ -23,7 +23,14 @@ import { Notice } from '../ui/Notice.tsx';
 import { describeError, renewAccess } from './access.ts';
 import { checkFolder } from './nextcloud-files.ts';
 
-export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; canDownloadNow: boolean }): ReactNode {
+interface LinkFormProps {
+  folderPath: string;
+  /** Undefined for a moment after loading. Enter then requests an immediate download, which Towline queues if necessary. */
+  canDownloadNow: boolean | undefined;
+  accessError: Error | null;
+}
+
+export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormProps): ReactNode {
   const [draft, setDraft] = useState(EMPTY_DRAFT);
   /** The key changes only after a success, so that submitting again after a lost reply creates no duplicates. */
   const key = useRef(newIdempotencyKey());
@@ -42,7 +49,8 @@ export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; c
     if (list.requests.length === 0)
       throw new Problem('invalid_input', list.problems[0]?.message ?? 'Paste a link first.');
     const [access, { folder }] = await Promise.all([renewAccess(), checkFolder(folderPath)]);
-    if (!access) throw new Problem('forbidden', 'Towline needs a new app password. Allow it, and try again.');
+    if (!access)
+      throw new Problem('forbidden', 'Nothing was started, because Towline needed a new app password. Try again.');
     const location = { destination: access.destination, folder };
     const transfers = await submitLinks(
       buildRequests({ ...draft, ...location }, list, location),
@@ -76,7 +84,7 @@ export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; c
 
   const form = field.current?.form;
   const errors = sending.error && form ? toFormErrors(form, sending.error) : NO_FORM_ERRORS;
-  const failure = errors.general ? sending.error : folderCheck.error;
+  const failure = errors.general ? sending.error : (accessError ?? folderCheck.error);
   const freeBytes = folderCheck.data?.freeBytes;
   return (
     <form
@@ -84,7 +92,7 @@ export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; c
       noValidate
       onSubmit={(event) => {
         event.preventDefault();
-        if (!sending.isPending) sending.mutate(canDownloadNow ? 'now' : 'queue');
+        if (!sending.isPending) sending.mutate(canDownloadNow === false ? 'queue' : 'now');
       }}
     >
       <div className="field">
@@ -121,14 +129,19 @@ export function LinkForm({ folderPath, canDownloadNow }: { folderPath: string; c
           : 'The download continues in the background if you close this tab.'}
       </p>
       <div className="form-actions">
+        <Button
+          type={canDownloadNow === false ? 'submit' : 'button'}
+          className={canDownloadNow === false ? 'primary' : ''}
+          busy={sending.isPending}
+          onClick={() => canDownloadNow !== false && sending.mutate('queue')}
+        >
+          Queue
+        </Button>
         {canDownloadNow && (
-          <Button busy={sending.isPending} onClick={() => sending.mutate('queue')}>
-            Queue
+          <Button type="submit" className="primary" busy={sending.isPending}>
+            Download now
           </Button>
         )}
-        <Button type="submit" className="primary" busy={sending.isPending}>
-          {canDownloadNow ? 'Download now' : 'Queue'}
-        </Button>
       </div>
     </form>
   );

@@ -36,12 +36,20 @@ function Consent(): ReactNode {
   );
 }
 
-function DialogContent({ folder, downloads }: { folder: string; downloads: Download[] }): ReactNode {
-  const { data, error } = useCapabilities();
+interface ContentProps {
+  folder: string;
+  downloads: Download[];
+  hasAccess: boolean;
+  accessError: Error | null;
+}
+
+function DialogContent({ folder, downloads, hasAccess, accessError }: ContentProps): ReactNode {
+  const capabilities = useCapabilities({ enabled: hasAccess });
+  const error = accessError ?? capabilities.error;
   return (
     <>
-      {folder && <LinkForm folderPath={folder} canDownloadNow={data?.immediate === true} />}
-      {error && <Notice tone="bad">{describeError(error)}</Notice>}
+      {folder && <LinkForm folderPath={folder} canDownloadNow={capabilities.data?.immediate} accessError={error} />}
+      {!folder && error && <Notice tone="bad">{describeError(error)}</Notice>}
       <DownloadList downloads={downloads} isStale={error !== null} />
     </>
   );
@@ -73,7 +81,8 @@ export function UploadByLink(): ReactNode {
   const [seenFailures, setSeenFailures] = useState<string[]>([]);
   const isActive = folder !== null || hasOpenDownloads;
   const { data: access, error } = useAccess(isActive);
-  const downloads = useDownloads(isActive && Boolean(access));
+  const hasAccess = Boolean(access) && !error;
+  const downloads = useDownloads(isActive && hasAccess);
   const isAnyOpen = downloads?.some(({ endedAt }) => !endedAt);
   useEffect(() => {
     if (isAnyOpen === undefined) return;
@@ -91,9 +100,14 @@ export function UploadByLink(): ReactNode {
     // biome-ignore lint/a11y/noStaticElementInteractions: This only keeps keys from Nextcloud's keyboard shortcuts.
     <div onKeyDown={(event) => event.stopPropagation()}>
       <Dialog id="towline" title="Upload by link" onClose={close}>
-        {access === null && <Consent />}
-        {access && downloads && <DialogContent folder={folder} downloads={downloads} />}
         {error && !(access && downloads) && <Notice tone="bad">{describeError(error)}</Notice>}
+        {!error && access === null && <Consent />}
+        {/* The form is only hidden during a new consent, so that it keeps the user's links. */}
+        {downloads && (
+          <div className="stack" hidden={access === null}>
+            <DialogContent {...{ folder, downloads, hasAccess }} accessError={error} />
+          </div>
+        )}
         {!error && access !== null && !downloads && <p role="status">Connecting to Towline…</p>}
       </Dialog>
     </div>

@@ -15,6 +15,10 @@ const RETRY_INTERVAL_MS = 10 * SECOND;
 
 const ticketReplySchema = z.union([z.object({ ticket: z.string() }), z.object({ refusal: z.string() })]);
 
+function isRefused(error: unknown): boolean {
+  return error instanceof Problem && error.code === 'forbidden';
+}
+
 async function fetchTicket(consent: boolean): Promise<string> {
   const reply = await fetch(generateUrl('/apps/towline/ticket'), {
     method: 'POST',
@@ -23,7 +27,12 @@ async function fetchTicket(consent: boolean): Promise<string> {
     signal: AbortSignal.timeout(TICKET_TIMEOUT_MS),
   })
     .then(async (response) => ticketReplySchema.parse(await response.json()))
-    .catch(() => ({ refusal: 'Nextcloud did not confirm that you are logged in. Reload the page.' }));
+    .catch(() => {
+      throw new Problem(
+        'remote_failed',
+        'Nextcloud did not confirm that you are logged in. Try again, or reload the page.',
+      );
+    });
   if ('refusal' in reply) throw new Problem('forbidden', reply.refusal);
   return reply.ticket;
 }
@@ -52,7 +61,8 @@ export function useAccess(isEnabled: boolean): UseQueryResult<NextcloudAccess | 
     networkMode: 'always',
     retry: false,
     refetchOnWindowFocus: ({ state }) => Date.now() - state.dataUpdatedAt > NEXTCLOUD_TOKEN_TTL_MS / 2,
-    refetchInterval: ({ state }) => (state.error ? RETRY_INTERVAL_MS : NEXTCLOUD_TOKEN_TTL_MS / 2),
+    refetchInterval: ({ state }) =>
+      state.error && !isRefused(state.error) ? RETRY_INTERVAL_MS : NEXTCLOUD_TOKEN_TTL_MS / 2,
     refetchIntervalInBackground: true,
   });
 }

@@ -3,7 +3,7 @@ import { loadState } from '@nextcloud/initial-state';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { z } from 'zod';
-import { api, queryClient } from '../api/client.ts';
+import { api, queryClient, refresh } from '../api/client.ts';
 import styles from './nextcloud.css?inline';
 import { dialogFolder, UploadByLink } from './UploadByLink.tsx';
 
@@ -18,5 +18,7 @@ createRoot(document.body.appendChild(document.createElement('div'))).render(
 
 /** Opens the dialog for this folder. With null, only watches the downloads. */
 export function start(folderPath: string | null): void {
-  if (folderPath !== null) dialogFolder.set(folderPath);
+  if (folderPath === null) return;
+  refresh('session');
+  dialogFolder.set(folderPath);
 }

@@ -3,6 +3,7 @@ import { version } from '../../../../package.json';
 import { addCommand } from './add.ts';
 import { backupCommand } from './backup.ts';
 import { cancelCommand } from './cancel.ts';
+import { checkNextcloudCommand } from './check-nextcloud.ts';
 import { EXIT, EXIT_CODES_HELP, exitCodeOf } from './exit-codes.ts';
 import { getCommand } from './get.ts';
 import { lsCommand } from './ls.ts';
@@ -46,6 +47,7 @@ const commands = [
   resetKeyCommand(),
   startOverCommand(),
   moveToPostgresCommand(),
+  checkNextcloudCommand(),
 ];
 for (const command of commands) program.addCommand(command);
 throwInsteadOfExiting(program);

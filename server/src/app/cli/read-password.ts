@@ -2,28 +2,30 @@ import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import { InputError, newPasswordSchema, parseInput } from '@towline/shared';
 
-async function promptTwice(): Promise<string> {
+/** Asks each question, and returns the answer. All answers must be the same. */
+async function prompt(questions: string[]): Promise<string> {
   // Without an output stream, the typed characters are not echoed.
   const terminal = createInterface({ input: process.stdin, terminal: true }).on('SIGINT', () =>
     process.kill(process.pid, 'SIGINT'),
   );
-  const ask = (question: string): Promise<string> => {
+  const answers: string[] = [];
+  for (const question of questions) {
     process.stderr.write(question);
-    return terminal.question('').finally(() => process.stderr.write('\n'));
-  };
-  const answers = [await ask('Password: '), await ask('Repeat password: ')];
+    answers.push(await terminal.question('').finally(() => process.stderr.write('\n')));
+  }
   terminal.close();
-  if (answers[0] !== answers[1]) throw new InputError('The passwords do not match.');
+  if (new Set(answers).size > 1) throw new InputError('The passwords do not match.');
   return answers[0] ?? '';
 }
 
-export async function readPassword(fromStdin: boolean): Promise<string> {
+export async function readPassword(fromStdin: boolean, questions = ['Password: ']): Promise<string> {
   if (!fromStdin && !process.stdin.isTTY)
     throw new InputError(
       'Cannot prompt for a password without a terminal. Pipe the password to standard input and pass --password-stdin.',
     );
-  return parseInput(
-    newPasswordSchema,
-    fromStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : await promptTwice(),
-  );
+  return fromStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : prompt(questions);
+}
+
+export async function readNewPassword(fromStdin: boolean): Promise<string> {
+  return parseInput(newPasswordSchema, await readPassword(fromStdin, ['Password: ', 'Repeat password: ']));
 }

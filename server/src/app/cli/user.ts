@@ -4,7 +4,7 @@ import { type Config, urlOf } from '../config.ts';
 import { isNewInstallation } from '../installation/database.ts';
 import { withAccounts } from '../installation/local-accounts.ts';
 import { localConfig } from './local-config.ts';
-import { readPassword } from './read-password.ts';
+import { readNewPassword } from './read-password.ts';
 import { printJson } from './remote.ts';
 
 const LINK_TTL_MINUTES = 15;
@@ -25,7 +25,7 @@ function warnIfPasswordsAreOff({ TOWLINE_PASSWORDS }: Config, name: string): voi
 
 async function add(name: string, { admin = false, passwordStdin = false, json }: UserOptions): Promise<void> {
   const config = await localConfig({ mayBeNew: true });
-  const account = { name: parseInput(userNameSchema, name), password: await readPassword(passwordStdin), admin };
+  const account = { name: parseInput(userNameSchema, name), password: await readNewPassword(passwordStdin), admin };
   const isNew = isNewInstallation(config);
   const user = await withAccounts(config, (users, _credentials, author) => users.add(author, account));
   warnIfPasswordsAreOff(config, user.name);
@@ -41,7 +41,7 @@ async function passwd(name: string, { passwordStdin = false, json }: UserOptions
   const config = await localConfig();
   await withAccounts(config, async (users, _credentials, author) => {
     const user = await users.named(name);
-    await users.change(author, user.id, { password: await readPassword(passwordStdin) });
+    await users.change(author, user.id, { password: await readNewPassword(passwordStdin) });
     warnIfPasswordsAreOff(config, user.name);
     if (json) printJson(user);
     else console.log(`Changed the password of ${user.name} and signed the account out of all browsers.`);

@@ -1,13 +1,10 @@
 import { z } from 'zod';
-import { version } from '../../../../package.json';
 import { SETTINGS_CHANGED, SettingsStore } from '../../accounts/settings/settings-store.ts';
 import { LoopHealth } from '../../admin/loop-health.ts';
 import type { SecretBox } from '../../db/secret-box.ts';
 import { MINUTE } from '../../lib/clock.ts';
 import { Loop } from '../../lib/loop.ts';
 import type { Defer } from '../../lib/teardown.ts';
-import { Dialer } from '../../net/dialer.ts';
-import { HttpClient } from '../../net/http-client.ts';
 import { Changes } from '../../queue/changes.ts';
 import type { QueueContext } from '../../queue/transaction.ts';
 import type { Network } from '../../storage/remote/protocol.ts';
@@ -15,6 +12,7 @@ import type { Config } from '../config.ts';
 import { type DataFolder, openDataFolder } from '../installation/data-folder.ts';
 import { advanceGeneration, handleRestore } from '../installation/restore.ts';
 import { openSecretBox } from '../installation/secret-key.ts';
+import { wireNetwork } from './network.ts';
 import { type Node, openNode, retryWhileUnavailable } from './node.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -50,18 +48,10 @@ export async function wireFoundation(
   // here does not block the shutdown.
   defer(() => notifier.isConnected && advanceGeneration(database, folder).catch(() => {}));
 
-  const timeoutMs = config.TOWLINE_STALL_TIMEOUT;
   // Idle sockets were checked against the old list of allowed hosts, so close them when the settings change.
-  const settings = new SettingsStore(database, () => http.closeIdle());
-  const dialer = new Dialer({
-    tcp,
-    proxy: config.proxy,
-    timeoutMs,
-    allowedHosts: () => [...config.TOWLINE_ALLOW_HOSTS, ...settings.allowedHosts],
-    fetchIssuer: (url, signal) => http.request({ url, headers: {}, signal }),
-  });
-  const http: HttpClient = new HttpClient(dialer, timeoutMs, `Towline/${version}`);
-  defer(() => http.closeIdle());
+  const settings = new SettingsStore(database, () => network.http.closeIdle());
+  const network: Network = wireNetwork(config, tcp, () => [...config.TOWLINE_ALLOW_HOSTS, ...settings.allowedHosts]);
+  defer(() => network.http.closeIdle());
   await retryWhileUnavailable(log, () => settings.refresh());
   const settingsLoop = new Loop({ name: 'settings', everyMs: MINUTE, clock, log, round: () => settings.refresh() });
   notifier.on(SETTINGS_CHANGED, z.string(), () => settingsLoop.wake());
@@ -80,7 +70,7 @@ export async function wireFoundation(
     queue,
     box,
     settings,
-    network: { dialer, http, timeoutMs },
+    network,
     shutdown,
     defer,
   };

@@ -1,0 +1,193 @@
+import { MINUTE } from '@towline/shared';
+import { expect, test } from 'vitest';
+import { endOf, PASSWORD } from '../support/account.ts';
+import { distantCron } from '../support/clock.ts';
+import { startWithNextcloud } from '../support/nextcloud-host.ts';
+import { PARTNERS } from '../support/partners.ts';
+import { startSite } from '../support/site.ts';
+
+const startFileSite = () => startSite((visit) => visit.file(Buffer.from('content')));
+const checkUsers = (server) => server.clock.rounds('nextcloud users');
+const isSignedIn = async (account) => (await account.call('session')).user !== null;
+
+const LOSSES = {
+  'is disabled': ({ users }, isLost) => Object.assign(users.ann, { enabled: !isLost }),
+  'leaves the group': ({ groups }, isLost) => Object.assign(groups, { staff: isLost ? ['bob'] : ['ann', 'bob'] }),
+};
+
+test.each(Object.keys(LOSSES))('a user who %s loses all access, until that is undone', async (loss) => {
+  const { cloud, server, root, join } = await startWithNextcloud({ group: 'staff' });
+  const [{ dialog, account }, bob] = [await join('ann'), await join('bob')];
+  await root.call('changeUser', { id: account.id, body: { password: PASSWORD } });
+  const logIn = () => root.api.send('login', { body: { name: 'ann', password: PASSWORD } });
+  const cookie = (await logIn()).headers.get('set-cookie').split(';')[0];
+  const sessionUser = async () =>
+    (await (await fetch(`${server.url}api/session`, { headers: { cookie } })).json()).user;
+  expect(await sessionUser()).not.toBeNull();
+
+  cloud.change((state) => LOSSES[loss](state, true));
+  await checkUsers(server);
+  expect([await isSignedIn(account), await sessionUser(), await isSignedIn(bob.account)]).toEqual([false, null, true]);
+  await expect(dialog.call('overview')).rejects.toMatchObject({ code: 'unauthorized' });
+  await expect(logIn()).rejects.toThrow('is suspended');
+  expect((await root.call('listUsers')).items[0].nextcloudUser).toEqual({ id: 'ann', isSuspended: true });
+
+  cloud.change((state) => LOSSES[loss](state, false));
+  await checkUsers(server);
+  expect([await isSignedIn(account), await sessionUser()]).toEqual([true, null]);
+  const { items } = await root.call('listAudit', { query: { kind: 'user', subject: 'ann' } });
+  expect(items.slice(0, 2).map(({ action }) => action)).toEqual(['reinstated', 'suspended']);
+});
+
+test('a user outside the group is refused before any consent', async () => {
+  const { cloud, root, ticketFor, exchange } = await startWithNextcloud({ group: 'staff' });
+  await expect(exchange(await ticketFor('admin'))).rejects.toThrow('not in the group');
+  expect(cloud.state().tokens).toBeUndefined();
+  await expect(exchange(await ticketFor('admin', true))).rejects.toThrow('not in the group');
+  expect((await root.call('listUsers')).items).toHaveLength(1);
+});
+
+test('an outage of Nextcloud suspends nobody, and the last admin is never suspended', async () => {
+  const { cloud, server, root, ticketFor, exchange, join } = await startWithNextcloud();
+  const [ann, bob] = [await join('ann'), await join('bob')];
+  const ticket = await ticketFor('ann');
+  cloud.isDown = true;
+  await checkUsers(server);
+  await expect(exchange(ticket)).rejects.toThrow('maintenance mode');
+  expect([await isSignedIn(ann.account), await isSignedIn(bob.account)]).toEqual([true, true]);
+
+  cloud.isDown = false;
+  for (const { account } of [ann, bob]) await root.call('changeUser', { id: account.id, body: { admin: true } });
+  await ann.account.call('changeUser', { id: root.id, body: { admin: false } });
+  await ann.account.call('setNextcloud', { body: { address: cloud.url, group: 'mistyped' } });
+  await checkUsers(server);
+  expect([await isSignedIn(ann.account), await isSignedIn(bob.account)].sort()).toEqual([false, true]);
+});
+
+test("a suspended user's schedules and team transfers reach no partner, and an operator can take over", async () => {
+  const { cloud, server, root, join, skip } = await startWithNextcloud();
+  const [{ account }, site, bank] = [await join('ann'), await startFileSite(), await PARTNERS.webdav()];
+  const team = await root.call('addTeam', { body: { name: 'ops', joins: true } });
+  await root.call('setMember', { id: team.id, userName: 'ann', body: { role: 'operator' } });
+  await root.call('addConnection', { body: { ...bank.settings(bank.port), name: 'bank', team: 'ops' } });
+  const startAt = new Date(server.clock.now() + 10 * MINUTE).toISOString();
+  const { id } = await account.queue(`${site.url}/invoice.xml`, { destination: 'bank', startAt });
+  const schedule = {
+    name: 'daily',
+    url: `${site.url}/a.txt`,
+    destination: 'bank',
+    cron: distantCron(),
+    timezone: 'UTC',
+  };
+  await account.call('addSchedule', { body: schedule });
+
+  cloud.change(({ users }) => Object.assign(users.ann, { enabled: false }));
+  await checkUsers(server);
+  skip(13 * 60 * MINUTE);
+  await expect.poll(() => root.count('failed')).toBe(2);
+  expect([endOf(await root.get(id)), bank.files(), site.visits]).toEqual(['failed not_permitted', [], []]);
+  await root.call('retry', { id, body: {} });
+  expect(endOf(await root.ended(id))).toBe('done');
+});
+
+test('neither a matching name nor a reused Nextcloud id opens an existing account', async () => {
+  const { cloud, server, root, ticketFor, exchange, join } = await startWithNextcloud();
+  await server.addUser('Ann');
+  const first = await join('ann');
+  expect(first.account.name).toBe('ann-2');
+
+  cloud.change(({ users }) => Object.assign(users, { ann: { enabled: true } }));
+  expect(await exchange(await ticketFor('ann'))).toBeNull();
+  expect((await join('ann')).account.name).toBe('ann-3');
+  await checkUsers(server);
+  const users = (await root.call('listUsers')).items;
+  expect(users.map(({ nextcloudUser }) => nextcloudUser?.isSuspended)).toEqual([undefined, true, false, undefined]);
+});
+
+test('after a revoked app password, a new consent repairs the connection and retries what failed', async () => {
+  const { cloud, ticketFor, exchange, join } = await startWithNextcloud();
+  const [{ account }, site] = [await join('ann'), await startFileSite()];
+  cloud.change((state) => Object.assign(state, { tokens: {} }));
+  expect(await exchange(await ticketFor('ann'))).toBeNull();
+  const failed = await account.download(`${site.url}/a.txt`, { destination: 'Nextcloud' });
+  expect(endOf(failed)).toBe('failed auth_failed');
+
+  expect((await join('ann')).destination).toBe('Nextcloud');
+  await account.when(failed.id, ({ status }) => status === 'done');
+  expect((await account.call('listConnections')).items).toMatchObject([{ held: null }]);
+});
+
+test('a renamed connection stays in use. One that was narrowed, shared or removed is replaced after a consent', async () => {
+  const { root, ticketFor, exchange, join } = await startWithNextcloud();
+  const { account } = await join('ann');
+  const team = await root.call('addTeam', { body: { name: 'ops' } });
+  await root.call('setMember', { id: team.id, userName: 'ann', body: { role: 'manager' } });
+  const named = async (wanted) => (await account.call('listConnections')).items.find(({ name }) => name === wanted);
+  async function change(name, changes) {
+    const { id, type, url, username } = await named(name);
+    await account.call('changeConnection', { id, body: { name, type, url, username, ...changes } });
+  }
+  await change('Nextcloud', { name: 'Cloud' });
+  expect(await exchange(await ticketFor('ann'))).toMatchObject({ destination: 'Cloud' });
+
+  const edits = [
+    [() => change('Cloud', { root: 'Docs' }), 'Nextcloud'],
+    [() => change('Nextcloud', { team: 'ops' }), 'Nextcloud (1)'],
+    [async () => account.call('removeConnection', { id: (await named('Nextcloud (1)')).id }), 'Nextcloud (1)'],
+  ];
+  for (const [edit, replacement] of edits) {
+    await edit();
+    expect(await exchange(await ticketFor('ann'))).toBeNull();
+    expect((await join('ann')).destination).toBe(replacement);
+  }
+  expect(await account.call('getDefaultLocation')).toEqual({ destination: 'Cloud', folder: '' });
+});
+
+test('a removed or unlinked account is not opened again', async () => {
+  const { root, ticketFor, exchange, join } = await startWithNextcloud();
+  const { dialog, account } = await join('ann');
+  await expect(account.call('unlinkNextcloud', { id: account.id })).rejects.toThrow('no way to sign in');
+  await root.call('unlinkNextcloud', { id: account.id });
+  const transfers = [{ url: 'http://127.0.0.1:1/a', destination: 'Nextcloud' }];
+  await expect(dialog.call('queueBatch', { body: { transfers } })).rejects.toMatchObject({ code: 'forbidden' });
+
+  const second = await join('ann');
+  expect(second.account.name).toBe('ann-2');
+  await root.call('removeUser', { id: second.account.id, query: { handToUser: 'root' } });
+  await expect(second.dialog.call('overview')).rejects.toMatchObject({ code: 'unauthorized' });
+  expect(await exchange(await ticketFor('ann'))).toBeNull();
+});
+
+test('turning the app off refuses its tickets, and turning it on again finds the same accounts', async () => {
+  const { cloud, root, enterCode, ticketFor, exchange, join } = await startWithNextcloud();
+  const { dialog, account } = await join('ann');
+  await root.call('removeNextcloud');
+  expect((await account.call('session')).signInBy.nextcloud).toBe(false);
+  await expect(dialog.call('overview')).rejects.toMatchObject({ code: 'unauthorized' });
+  await expect(exchange(await ticketFor('ann'))).rejects.toThrow('not set up');
+
+  await enterCode((await root.call('setNextcloud', { body: { address: cloud.url } })).secret);
+  expect(await exchange(await ticketFor('ann'))).toMatchObject({ destination: 'Nextcloud' });
+});
+
+test('a thousand accounts are checked in a few requests', async () => {
+  const { cloud, server, root } = await startWithNextcloud();
+  const uids = Array.from({ length: 1000 }, (_, index) => `user${index}`);
+  const key = 'k'.repeat(32);
+  cloud.change(({ users }) => {
+    for (const uid of uids) users[uid] = { enabled: uid !== 'user777', key };
+  });
+  await server.withDatabase((database) =>
+    database.write(async (sql) => {
+      const rows = uids.map((id) => ({ id, name: id, name_key: id, admin: 0, password_hash: '', created_at: 0 }));
+      await sql.insertInto('users').values(rows).execute();
+      const links = uids.map((uid) => ({ user_id: uid, uid, user_key: key }));
+      await sql.insertInto('nextcloud_users').values(links).execute();
+    }),
+  );
+  const requestsBefore = cloud.visits.length;
+  await checkUsers(server);
+  expect(cloud.visits.length - requestsBefore).toBeLessThanOrEqual(15);
+  const { items } = await root.call('listAudit', { query: { kind: 'user' } });
+  expect(items.map(({ action, subject }) => `${action} ${subject}`)).toEqual(['suspended user777']);
+});
