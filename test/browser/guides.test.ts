@@ -18,6 +18,7 @@ import {
 import { KiB, MiB, noise } from '../support/bytes.ts';
 import { startHook } from '../support/inbox.ts';
 import { rssOf, serveTree, startIndex } from '../support/indexes.ts';
+import { openFiles, openUploadByLink, startNextcloudHost } from '../support/nextcloud-host.ts';
 import { PARTNERS } from '../support/partners.ts';
 import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
@@ -116,7 +117,29 @@ test("download into a media folder from the browser's menu", async () => {
   await rowOf(page, 'Films').waitFor();
 });
 
-test('download into Nextcloud', async () => {
+test('download into Nextcloud with the app', async () => {
+  const [{ page, server }, cloud] = [await start(), await startNextcloudHost()];
+  const site = await startSite((visit) => visit.file(noise(900 * KiB)));
+  await openSettings(page, 'Nextcloud');
+  await fillIn(page, { 'Nextcloud address': new URL(cloud.url).host, 'Group (optional)': 'staff' }, 'Save');
+  const code = await page.getByLabel('Set-up code', { exact: true }).inputValue();
+  await cloud.request('admin', 'settings', { body: new URLSearchParams({ code }) });
+  await button(page, 'Test the set-up').click();
+  await page.getByText('The set-up works').waitFor();
+  const examples = {
+    [code]: 'https://towline.example.com/#…',
+    [server.url]: 'https://towline.example.com/',
+    [cloud.url]: 'https://cloud.example.com',
+  };
+  await screenshot(page, 'nextcloud-setup', { examples, height: 960 });
+
+  const dialog = await openUploadByLink((await openFiles(cloud)).page);
+  await button(dialog, 'Allow').click();
+  await fillIn(dialog, { 'Link, or a list of links': `${site.url}/annual-report.pdf` }, 'Download now');
+  await expect.poll(() => cloud.files()).toContain('annual-report.pdf');
+});
+
+test('download into Nextcloud without the app', async () => {
   const [{ page, context, dialog }, cloud] = [await start(), await PARTNERS.nextcloud()];
   const site = await startSite((visit) => visit.file(noise(900 * KiB)));
   for (const folder of ['Documents', 'Photos']) await cloud.put(`${folder}/old.txt`, 'x');

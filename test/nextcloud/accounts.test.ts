@@ -53,6 +53,7 @@ test('an outage of Nextcloud suspends nobody, and the last admin is never suspen
   const ticket = await ticketFor('ann');
   cloud.isDown = true;
   await checkUsers(server);
+  expect(server.events.map(({ event }) => event)).toContain('nextcloud.check_failed');
   await expect(exchange(ticket)).rejects.toThrow('maintenance mode');
   expect([await isSignedIn(ann.account), await isSignedIn(bob.account)]).toEqual([true, true]);
 

@@ -1,7 +1,7 @@
 // Suspends an account while its Nextcloud user is disabled, deleted or outside the group. `Credentials` and
 // `checkMayUse` enforce the suspension.
 
-import { inBatches } from '@towline/shared';
+import { inBatches, Problem } from '@towline/shared';
 import type { Selectable } from 'kysely';
 import { revokeSessions } from '../accounts/credentials.ts';
 import { type Author, audit } from '../db/audit.ts';
@@ -9,9 +9,11 @@ import type { Database, Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
 import { isSuspended } from '../db/usage-rights.ts';
 import type { Clock } from '../lib/clock.ts';
+import type { Log } from '../lib/log.ts';
+import { TransferError } from '../model/transfer-error.ts';
 import type { HttpClient } from '../net/http-client.ts';
 import { fetchAppStatus, type UserStatus } from './app-status.ts';
-import type { NextcloudStore } from './nextcloud-store.ts';
+import type { Nextcloud, NextcloudStore } from './nextcloud-store.ts';
 
 const USERS_PER_REQUEST = 200;
 
@@ -53,15 +55,37 @@ export async function applyRefusal(
   });
 }
 
+interface Context {
+  database: Database;
+  clock: Clock;
+  log: Log;
+}
+
 /** Asks Nextcloud about every linked account. If Nextcloud does not answer, the accounts stay as they are. */
 export async function checkLinkedUsers(
-  { database, clock }: { database: Database; clock: Clock },
+  context: Context,
   store: NextcloudStore,
   http: HttpClient,
   signal: AbortSignal,
 ): Promise<void> {
-  if (!(await store.settings())) return;
-  const nextcloud = await store.require();
+  try {
+    if (await store.settings()) await applyStatuses(context, await store.require(), http, signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!(error instanceof TransferError || error instanceof Problem)) throw error;
+    context.log.warn(
+      { event: 'nextcloud.check_failed', reason: error.message },
+      "Nextcloud's users could not be checked",
+    );
+  }
+}
+
+async function applyStatuses(
+  { database, clock }: Context,
+  nextcloud: Nextcloud,
+  http: HttpClient,
+  signal: AbortSignal,
+): Promise<void> {
   const linkedUsers = await database.read.selectFrom('nextcloud_users').selectAll().execute();
   for (const batch of inBatches(linkedUsers, USERS_PER_REQUEST)) {
     const queries = batch.map(({ uid }) => ({ uid }));

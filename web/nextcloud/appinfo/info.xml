@@ -8,6 +8,10 @@
   <licence>agpl</licence>
   <author>Towline</author>
   <namespace>Towline</namespace>
+  <!-- Towline could not reach an app that is limited to groups. Towline has its own setting for a group. -->
+  <types>
+    <prevent_group_restriction/>
+  </types>
   <category>files</category>
   <dependencies>
     <nextcloud min-version="{min}" max-version="{max}"/>

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { joinPath, nameOf, Problem } from '@towline/shared';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ChangeEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { newIdempotencyKey } from '../api/client.ts';
 import { type SubmitMode, startImmediateTransfers, submitLinks } from '../api/submit.ts';
 import {
@@ -16,8 +16,8 @@ import {
 import { LinkField, selectLine } from '../features/paste/LinkField.tsx';
 import { ListReport } from '../features/paste/ListReport.tsx';
 import { Button } from '../ui/Button.tsx';
-import { FieldErrorsContext, TextField } from '../ui/Field.tsx';
-import { NO_FORM_ERRORS, toFormErrors } from '../ui/form-values.ts';
+import { FieldErrorsContext, submitOnEnter, TextArea, TextField } from '../ui/Field.tsx';
+import { type Control, NO_FORM_ERRORS, toFormErrors } from '../ui/form-values.ts';
 import { formatBytes, formatCount, joinDetails } from '../ui/format.ts';
 import { Notice } from '../ui/Notice.tsx';
 import { describeError, renewAccess } from './access.ts';
@@ -71,15 +71,16 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
     if (!sending.isPending) sending.reset();
   }
 
-  function optionField(option: 'name' | 'checksum', label: string): ReactNode {
-    return (
-      <TextField
-        name={option}
-        label={label}
-        value={effectiveOptionValue(draft, option, list)}
-        onChange={({ target: { value } }) => edit((current) => withOption(current, option, value, list))}
-      />
-    );
+  function bind(option: 'name' | 'checksum'): {
+    name: string;
+    value: string;
+    onChange(event: ChangeEvent<Control>): void;
+  } {
+    return {
+      name: option,
+      value: effectiveOptionValue(draft, option, list),
+      onChange: ({ target: { value } }) => edit((current) => withOption(current, option, value, list)),
+    };
   }
 
   const form = field.current?.form;
@@ -119,8 +120,14 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
         />
       )}
       <FieldErrorsContext value={errors.byControl}>
-        {!isList && optionField('name', 'File name (optional)')}
-        {optionField('checksum', isList ? 'Checksums (optional)' : 'Checksum (optional)')}
+        {!isList && <TextField label="File name (optional)" {...bind('name')} />}
+        <TextArea
+          label={isList ? 'Checksums (optional)' : 'Checksum (optional)'}
+          rows={isList ? 2 : 1}
+          wrap="off"
+          onKeyDown={submitOnEnter}
+          {...bind('checksum')}
+        />
       </FieldErrorsContext>
       {failure && <Notice tone="bad">{describeError(failure)}</Notice>}
       <p className="quiet">
