@@ -172,7 +172,7 @@ test('a limited token adds and watches downloads, and can do nothing else', asyn
   for (const [name, { method, path }] of Object.entries(endpoints))
     if ((await extension.fetch(path.replace(':id', 'x'), { method })).status !== 403) allowed.push(name);
   expect(allowed.sort().join(' ')).toBe(
-    'capabilities finishSso get getDefaultLocation getGroup history list openApi prepare progress queue queueBatch session start',
+    'capabilities createNextcloudToken finishNextcloudSso finishSso get getDefaultLocation getGroup history list openApi prepare progress queue queueBatch session start',
   );
 
   const url = `${site.url}/a`;

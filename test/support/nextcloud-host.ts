@@ -55,20 +55,6 @@ export async function startNextcloudHost(major = 30) {
   const state = () => JSON.parse(readFileSync(stateFile, 'utf8'));
   Object.defineProperty(host, 'passwords', { get: () => ['sésame', ...Object.keys(state().tokens ?? {})] });
 
-  async function answerWithPhp(visit, body) {
-    if (host.isDown) return visit.reply(503);
-    const { method } = visit.request;
-    const headers = Object.entries(visit.headers).filter(
-      ([name]) => !/^(host|connection|transfer-encoding)$/.test(name),
-    );
-    const options = { method, headers, body: method === 'GET' ? undefined : body, redirect: 'manual' };
-    const reply = await fetch(`http://127.0.0.1:${port}${visit.path}`, options).catch(
-      () => new Response('', { status: 502 }),
-    );
-    if (reply.status === 500) console.error(php.stderr);
-    visit.reply(reply.status, Object.fromEntries(reply.headers), Buffer.from(await reply.arrayBuffer()));
-  }
-
   /** Answers the PROPFIND that the page sends with its session. */
   function describeEntry(visit, pathname) {
     const path = decodeURIComponent(pathname.slice(NEXTCLOUD_FILES.length)).replace(/^\/+|\/+$/g, '');
@@ -83,7 +69,7 @@ export async function startNextcloudHost(major = 30) {
     visit.reply(207, { 'content-type': 'application/xml' }, document);
   }
 
-  async function intercept(visit, body) {
+  async function intercept(visit, forward) {
     const { pathname } = new URL(visit.path, host.url);
     const send = (type, content) => visit.reply(200, { 'content-type': type }, content);
     if (pathname === '/host.js') send('text/javascript', await pageScriptFor(major));
@@ -92,7 +78,8 @@ export async function startNextcloudHost(major = 30) {
       send('application/json', JSON.stringify({ versionstring: state().version, maintenance: false }));
     else if (pathname.startsWith('/apps/towline/js/'))
       send('text/javascript', readFileSync(join(folder, pathname.slice(6))));
-    else if (/^\/index\.php\/(apps|settings|login$)/.test(pathname)) await answerWithPhp(visit, body);
+    else if (/^\/index\.php\/(apps|settings|login$)/.test(pathname))
+      await (host.isDown ? visit.reply(503) : forward({ port }));
     else if (visit.headers.requesttoken && pathname.startsWith(NEXTCLOUD_FILES)) describeEntry(visit, pathname);
     else return false;
     return true;

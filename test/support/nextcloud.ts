@@ -31,7 +31,7 @@ const multistatus = (entries) =>
  * Starts the mock. `idOf(path)` returns a file's id, to which Nextcloud attaches shares and versions. If `onAssembly`
  * is set, the final MOVE is answered with 504, and the file stays locked until the promise from `onAssembly` resolves.
  * A file larger than `freeBytes` is answered with 507. Each PUT first awaits `onPut(fileSize)`.
- * `intercept(visit, body)` may answer a request itself, and then returns true.
+ * `intercept(visit, forward)` may answer a request itself, and then returns true.
  */
 export async function mockNextcloud(files) {
   const [uploads, ids, locked, flows] = [new Map(), new Map(), new Set(), new Map()];
@@ -148,9 +148,9 @@ export async function mockNextcloud(files) {
     );
   }
 
-  const front = await startReverseProxy(files.port, async (visit, body) => {
+  const front = await startReverseProxy(files.port, async (visit, body, forward) => {
     const [{ pathname }, { authorization }] = [new URL(visit.path, 'http://cloud'), visit.headers];
-    if (await cloud.intercept?.(visit, body)) return;
+    if (await cloud.intercept?.(visit, forward)) return;
     if (pathname.startsWith('/index.php/login/v2')) return answerLogin(visit, body);
     if (!/^\/(remote\.php|ocs)\//.test(pathname)) return visit.reply(405);
     if (!cloud.passwords.some((password) => ['ann', EMAIL].some((name) => authorization === basic(name, password))))
