@@ -5,9 +5,11 @@ import { endOf } from '../support/account.ts';
 import { accessibilityFaults, button, fillIn } from '../support/browser.ts';
 import { hashOf } from '../support/bytes.ts';
 import { openFiles, openUploadByLink, startWithNextcloud } from '../support/nextcloud-host.ts';
+import { freePort } from '../support/processes.ts';
 import { startRedis } from '../support/redis.ts';
+import { until } from '../support/scope.ts';
 import { startSite } from '../support/site.ts';
-import { FILE, sendQuarterThenStall, sendWholeFile } from './page-setup.ts';
+import { FILE, LATER, sendQuarterThenStall, sendWholeFile } from './page-setup.ts';
 
 const LINK = 'Link, or a list of links';
 const WITH_REDIS = { TOWLINE_REDIS_URL: undefined };
@@ -44,8 +46,12 @@ test.each([30, 34])(
     await dialog.getByText(/Done.*Checksum matched/).waitFor();
     await expect.poll(() => listed(page)).toEqual(['file 100% &amp; #2.bin']);
     expect(cloud.files()).toContain('Docs/Grüße #1/100% &amp; #2.bin');
-    expect(await page.locator('body').getAttribute('data-shortcut')).toBeNull();
     expect(await accessibilityFaults(page)).toEqual([]);
+    // The focused button disappears with its row, so the next key goes to the page's body.
+    await dialog.getByRole('button', { name: /^Dismiss/ }).press('Enter');
+    await dialog.getByRole('listitem').waitFor({ state: 'detached' });
+    await page.keyboard.press('Delete');
+    expect(await page.locator('body').getAttribute('data-shortcut')).toBeNull();
   },
 );
 
@@ -117,6 +123,8 @@ test('a read-only folder, a full quota, a wrong checksum and an unreachable Towl
   Object.assign(cloud, { readOnly: [], freeBytes: 0 });
   await expectRefusal('The storage quota for this folder is full.');
   cloud.freeBytes = Infinity;
+  await page.route('**/remote.php/**', (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await expectRefusal('maintenance mode');
   await dialog.getByLabel('Checksum').fill('abc');
   await expectRefusal(/checksum/i);
   await dialog.getByLabel('Checksum').fill('');
@@ -153,11 +161,71 @@ test('an expired token is renewed, and a revoked app password needs a consent th
 });
 
 test('a user outside the group gets the reason, and a public share has no menu entry', async () => {
-  const { cloud } = await startWithNextcloud({ group: 'others' });
+  const { cloud } = await startWithNextcloud({ group: 'staff' });
+  cloud.change(({ groups }) => Object.assign(groups, { staff: ['bob'] }));
   const { page } = await openFiles(cloud);
   await (await openUploadByLink(page)).getByText('not in the group that may use Towline').waitFor();
 
   await page.goto(`${cloud.url}/index.php/apps/files/?share=token`);
   await button(page, 'New').click();
   expect(await page.locator('#menu button').allInnerTexts()).toEqual(['New folder']);
+});
+
+test('an outdated set-up code is reported after one request', async () => {
+  const { cloud, root } = await startWithNextcloud();
+  await root.call('setNextcloud', { body: { address: cloud.url, newSecret: true } });
+  const { page } = await openFiles(cloud);
+  await (await openUploadByLink(page)).getByText('must enter the current set-up code').waitFor();
+  expect(cloud.visits.filter(({ path }) => path.endsWith('/ticket'))).toHaveLength(1);
+});
+
+test('with the dialog closed, the page notices the end of an outage and shows the file', async () => {
+  const { page, dialog, site, server } = await setUp({ settings: { TOWLINE_PORT: String(await freePort()) } });
+  await fillIn(dialog, { [LINK]: `${site.url}/slow.bin` }, 'Queue');
+  await dialog.getByText(/102\skB of/).waitFor();
+  await server.stop();
+  await dialog.getByText('Cannot reach Towline').waitFor();
+  await page.keyboard.press('Escape');
+  await button(page, 'The state of your downloads is unknown').waitFor();
+  await server.start();
+  await expect.poll(() => listed(page)).toEqual(['file slow.bin']);
+  await page.locator('.towline-summary').waitFor({ state: 'detached' });
+});
+
+test('a submission that fails after the dialog was closed reopens the dialog, and a double click submits once', async () => {
+  const { page, dialog, site, account } = await setUp();
+  await dialog.getByLabel(LINK).fill(`${site.url}/a.bin`);
+  const held = [];
+  await page.route('**/apps/towline/ticket', (route) => held.push(route) > 1 && route.continue());
+  await button(dialog, 'Queue').click();
+  await page.keyboard.press('Escape');
+  await page.locator('dialog').waitFor({ state: 'detached' });
+  await (await until('the request', () => held[0])).abort();
+  await dialog.getByText('Nextcloud did not respond correctly').waitFor();
+
+  await button(dialog, 'Queue').evaluate((queue) => [queue.click(), queue.click()]);
+  await expect.poll(() => listed(page)).toEqual(['file a.bin']);
+  expect((await account.call('list')).total).toBe(1);
+});
+
+test("a list shows each file's failure, and the summary reports a failure until it has been seen", async () => {
+  const { page, dialog, account } = await setUp();
+  const site = await startSite((visit) => visit.path !== '/slow' && visit.reply(Number(visit.path.slice(1))));
+  await account.queue(`${site.url}/later`, { destination: 'Nextcloud', ...LATER });
+  await fillIn(dialog, { [LINK]: ['404', '410', 'slow'].map((path) => `${site.url}/${path}`).join('\n') }, 'Queue');
+  await dialog.getByText('Show the files').click();
+  const files = dialog.getByRole('list', { name: /^Files of/ });
+  for (const text of ['404 Not Found', '410 Gone']) await files.getByText(text).waitFor();
+  await button(files, 'Cancel: slow').waitFor();
+
+  await page.reload();
+  await button(page, '1 download in progress').waitFor();
+  site.visits.find(({ path }) => path === '/slow').reply(403);
+  await button(page, '1 download failed').waitFor();
+  await page.reload();
+  await button(page, '1 download failed').click();
+  await button(dialog, 'Cancel: later').waitFor();
+  await page.keyboard.press('Escape');
+  await page.locator('dialog').waitFor({ state: 'detached' });
+  expect(await page.locator('.towline-summary').count()).toBe(0);
 });

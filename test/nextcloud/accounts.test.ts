@@ -4,7 +4,9 @@ import { endOf, PASSWORD } from '../support/account.ts';
 import { distantCron } from '../support/clock.ts';
 import { startWithNextcloud } from '../support/nextcloud-host.ts';
 import { PARTNERS } from '../support/partners.ts';
+import { startReverseProxy } from '../support/reverse-proxy.ts';
 import { startSite } from '../support/site.ts';
+import { Program } from '../support/towline.ts';
 
 const startFileSite = () => startSite((visit) => visit.file(Buffer.from('content')));
 const checkUsers = (server) => server.clock.rounds('nextcloud users');
@@ -47,7 +49,7 @@ test('a user outside the group is refused before any consent', async () => {
   expect((await root.call('listUsers')).items).toHaveLength(1);
 });
 
-test('an outage of Nextcloud suspends nobody, and the last admin is never suspended', async () => {
+test('an outage of Nextcloud or a mistyped group suspends nobody, and the last admin is never suspended', async () => {
   const { cloud, server, root, ticketFor, exchange, join } = await startWithNextcloud();
   const [ann, bob] = [await join('ann'), await join('bob')];
   const ticket = await ticketFor('ann');
@@ -55,17 +57,21 @@ test('an outage of Nextcloud suspends nobody, and the last admin is never suspen
   await checkUsers(server);
   expect(server.events.map(({ event }) => event)).toContain('nextcloud.check_failed');
   await expect(exchange(ticket)).rejects.toThrow('maintenance mode');
+  cloud.isDown = false;
+  await root.call('setNextcloud', { body: { address: cloud.url, group: 'stafff' } });
+  await checkUsers(server);
+  await expect(exchange(await ticketFor('ann'))).rejects.toThrow('no group with the id "stafff"');
   expect([await isSignedIn(ann.account), await isSignedIn(bob.account)]).toEqual([true, true]);
 
-  cloud.isDown = false;
   for (const { account } of [ann, bob]) await root.call('changeUser', { id: account.id, body: { admin: true } });
   await ann.account.call('changeUser', { id: root.id, body: { admin: false } });
-  await ann.account.call('setNextcloud', { body: { address: cloud.url, group: 'mistyped' } });
+  await ann.account.call('setNextcloud', { body: { address: cloud.url, group: 'staff' } });
+  cloud.change(({ groups }) => Object.assign(groups, { staff: ['admin'] }));
   await checkUsers(server);
   expect([await isSignedIn(ann.account), await isSignedIn(bob.account)].sort()).toEqual([false, true]);
 });
 
-test("a suspended user's schedules and team transfers reach no partner, and an operator can take over", async () => {
+test("a suspended user's schedules, downloads and team transfers fetch nothing, and an operator can take over", async () => {
   const { cloud, server, root, join, skip } = await startWithNextcloud();
   const [{ account }, site, bank] = [await join('ann'), await startFileSite(), await PARTNERS.webdav()];
   const team = await root.call('addTeam', { body: { name: 'ops', joins: true } });
@@ -81,12 +87,17 @@ test("a suspended user's schedules and team transfers reach no partner, and an o
     timezone: 'UTC',
   };
   await account.call('addSchedule', { body: schedule });
+  await account.queue(`${site.url}/own.txt`, { startAt });
 
   cloud.change(({ users }) => Object.assign(users.ann, { enabled: false }));
   await checkUsers(server);
   skip(13 * 60 * MINUTE);
   await expect.poll(() => root.count('failed')).toBe(2);
   expect([endOf(await root.get(id)), bank.files(), site.visits]).toEqual(['failed not_permitted', [], []]);
+  const ownTransfer = (sql) => sql.selectFrom('transfers').select('error_code').where('name', '=', 'own.txt').execute();
+  await expect
+    .poll(() => server.withDatabase(({ read }) => ownTransfer(read)))
+    .toEqual([{ error_code: 'not_permitted' }]);
   await root.call('retry', { id, body: {} });
   expect(endOf(await root.ended(id))).toBe('done');
 });
@@ -142,6 +153,30 @@ test('a renamed connection stays in use. One that was narrowed, shared or remove
     expect((await join('ann')).destination).toBe(replacement);
   }
   expect(await account.call('getDefaultLocation')).toEqual({ destination: 'Cloud', folder: '' });
+});
+
+test("when Nextcloud moves to another address, a consent moves the user's connection", async () => {
+  const { cloud, root, enterCode, ticketFor, exchange, join } = await startWithNextcloud();
+  const { account } = await join('ann');
+  const { url: origin } = await startReverseProxy(cloud.port, (_visit, _body, forward) => forward());
+  await enterCode((await root.call('setNextcloud', { body: { address: origin } })).secret);
+  expect(await exchange(await ticketFor('ann'), { origin })).toBeNull();
+  await exchange(await ticketFor('ann', true), { origin });
+  expect(await exchange(await ticketFor('ann'), { origin })).toMatchObject({ destination: 'Nextcloud' });
+  expect((await account.call('listConnections')).items).toMatchObject([{ url: `${origin}/remote.php/dav/files/ann/` }]);
+});
+
+test('after reset-key, a new set-up code and a consent repair the connection', async () => {
+  const { cloud, server, root, enterCode, ticketFor, exchange, join } = await startWithNextcloud();
+  await join('ann');
+  await server.stop();
+  server.settings.TOWLINE_SECRET_KEY = 'another key, which is long enough to use';
+  expect((await new Program(server.settings).command(['reset-key'])).stdout).toContain('create a new set-up code');
+  await server.start();
+  await expect(exchange(await ticketFor('ann'))).rejects.toThrow('must create a new set-up code');
+  await enterCode((await root.call('setNextcloud', { body: { address: cloud.url, newSecret: true } })).secret);
+  expect(await exchange(await ticketFor('ann'))).toBeNull();
+  expect((await join('ann')).destination).toBe('Nextcloud');
 });
 
 test('a removed or unlinked account is not opened again', async () => {

@@ -132,6 +132,7 @@ test("a token reaches only its own user's downloads to the Nextcloud", async () 
   expect(idsIn(await ann.dialog.call('overview'))).toEqual([own.id, own.group]);
   expect(idsIn(await ann.dialog.call('progress', { query: { ids: allIds } }))).toEqual([own.id, own.group]);
   expect(await ann.dialog.call('list', { query: { limit: 2 } })).toMatchObject({ total: 3, items: { length: 2 } });
+  expect((await ann.dialog.call('overview')).counts.queued).toBe(1);
   for (const { id, group } of others) {
     for (const name of ['get', 'start', 'cancel', 'background', 'dismiss'])
       expect([name, await codeOf(ann.dialog.call(name, { id }))]).toEqual([name, 'not_found']);
@@ -167,7 +168,7 @@ test('a token can neither save elsewhere, nor replace a file, nor use the rest o
     if (access !== 'anonymous' && (await codeOf(dialog.send(name, { id: 'a', userName: 'a' }))) !== 'forbidden')
       reachable.push(name);
   expect(reachable.sort().join(' ')).toBe(
-    'background backgroundGroup cancel cancelGroup capabilities dismiss dismissGroup get getGroup leave list overview progress queueBatch retry retryGroup start',
+    'background backgroundGroup cancel cancelGroup capabilities dismiss dismissGroup get getGroup leave list listGroupFiles overview progress queueBatch retry retryGroup start',
   );
   await expect(rpcAt(`${server.url}jsonrpc`, dialog.token).call('getGlobalStat')).rejects.toThrow('Unauthorized');
 });

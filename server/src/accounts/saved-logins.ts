@@ -67,10 +67,15 @@ export class SavedLogins {
     const secrets = this.#box.open(row.secrets, row.id, secretsSchema);
     if (secrets) return { username: row.username, ...secrets };
     const summary = `The saved login for ${origin} cannot be read, because the server's secret key has changed.`;
-    throw new TransferError('permanent', 'http_error', `${summary} Enter the login again under Settings > Downloads.`, {
-      httpStatus: 401,
-      loginSite: origin,
-    });
+    throw new TransferError(
+      'permanent',
+      'http_error',
+      `${summary} Enter the login again in Towline under Settings > Downloads.`,
+      {
+        httpStatus: 401,
+        loginSite: origin,
+      },
+    );
   }
 
   add(user: Actor, settings: LoginSettings): Promise<SavedLogin> {

@@ -44,6 +44,7 @@ export const NEXTCLOUD_ENDPOINTS: EndpointName[] = [
   'background',
   'dismiss',
   'getGroup',
+  'listGroupFiles',
   'cancelGroup',
   'retryGroup',
   'backgroundGroup',

@@ -71,6 +71,8 @@ interface NextcloudUsersTable {
   user_key: string;
   /** The connection to which the dialog's downloads go. */
   connection_id: string | null;
+  /** The address that Towline gave to that connection. If the connection has another address, the user has edited it. */
+  files_url: string | null;
   suspended: Generated<Flag>;
 }
 
@@ -97,7 +99,7 @@ export interface AccountSchema {
    */
   identities: { issuer: string; subject: string; name: string; user_id: string; in_admin_group: Flag | null };
   /** The Nextcloud whose users can use Towline. The table has at most one row. */
-  nextcloud: { url: string; group_id: string; secrets: string };
+  nextcloud: { id: string; url: string; group_id: string; secrets: string };
   nextcloud_users: NextcloudUsersTable;
   used_tickets: { id: string; expires_at: number };
   audit: AuditTable;

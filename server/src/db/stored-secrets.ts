@@ -2,7 +2,7 @@
 import type { Sql } from './database.ts';
 import { isSealedEmpty, type SecretBox } from './secret-box.ts';
 
-const SEALED_TABLES = ['connections', 'channels', 'schedules', 'logins', 'listings', 'transfers'] as const;
+const SEALED_TABLES = ['connections', 'channels', 'schedules', 'logins', 'listings', 'transfers', 'nextcloud'] as const;
 const ROWS_PER_PAGE = 2000;
 const KEY_CHECK = 'key check';
 
@@ -24,6 +24,10 @@ export interface SecretSurvey {
 }
 
 async function* sealedRows(sql: Sql, table: SealedTable): AsyncGenerator<SecretHolder & { secrets: string }> {
+  if (table === 'nextcloud') {
+    const rows = await sql.selectFrom(table).select(['id', 'url as name', 'secrets']).execute();
+    return yield* rows.map((row) => ({ ...row, table, user: 'The server' }));
+  }
   for (let after: string | undefined = ''; after !== undefined; ) {
     const rows: { id: string; name: string; user: string; secrets: string | null }[] = await sql
       // The tables have these columns in common.

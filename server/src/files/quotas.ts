@@ -167,8 +167,8 @@ export class Quotas {
     const { keptBytes, reservedBytes } = await heldBytes(this.#queue.database.read, job.senderId, job.id);
     const sentences = [
       neededBytes === null
-        ? `This file does not fit in your storage quota, which has ${prettyBytes(availableBytes)} free.`
-        : `This file needs ${prettyBytes(neededBytes)}, but only ${prettyBytes(availableBytes)} of your storage quota is free.`,
+        ? `This file does not fit in your Towline storage quota, which has ${prettyBytes(availableBytes)} free.`
+        : `This file needs ${prettyBytes(neededBytes)}, but only ${prettyBytes(availableBytes)} of your Towline storage quota is free.`,
       keptBytes > 0 &&
         `Stopped transfers keep ${prettyBytes(keptBytes)} for retries, which you can delete under Files.`,
       reservedBytes > 0 && `Running transfers have reserved ${prettyBytes(reservedBytes)}.`,

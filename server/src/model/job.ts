@@ -128,7 +128,7 @@ export type JobOptions = z.infer<typeof jobOptionsSchema>;
 export interface Job {
   id: string;
   token: string;
-  owner: { id: string; name: string; hasQuota: boolean; wantsDoneAlerts: boolean };
+  owner: { id: string; name: string; hasQuota: boolean; wantsDoneAlerts: boolean; isSuspended: boolean };
   /** The user whose rights and saved logins the job uses. */
   senderId: string;
   createdAt: number;

@@ -50,6 +50,17 @@ function adviceFor(status: number, location: string | undefined): string {
   return 'An admin must check the address, and enable the Towline app in Nextcloud.';
 }
 
+export function describeMissingGroup(group: string): string {
+  return `Nextcloud has no group with the id "${group}". An admin must correct the group under Settings > Nextcloud in Towline.`;
+}
+
+/** Also throws if the group does not exist, because a mistyped group must not suspend every account. */
+export async function fetchUserStatuses(...request: Parameters<typeof fetchAppStatus>): Promise<UserStatus[]> {
+  const { groupExists, users } = await fetchAppStatus(...request);
+  if (!groupExists) throw new TransferError('permanent', 'remote_error', describeMissingGroup(request[1].group));
+  return users;
+}
+
 /** Throws a `TransferError` if the app cannot be reached, or does not have the shared secret. */
 export function fetchAppStatus(
   http: HttpClient,

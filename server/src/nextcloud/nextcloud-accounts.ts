@@ -1,4 +1,4 @@
-import { connectionSettingsSchema, Problem, type SettingsOf, type User } from '@towline/shared';
+import { connectionSettingsSchema, Problem, type User } from '@towline/shared';
 import type { Actor } from '../accounts/can.ts';
 import { revokeSessions } from '../accounts/credentials.ts';
 import { insertNumberedUser } from '../accounts/numbered-user.ts';
@@ -12,7 +12,7 @@ import type { DefaultLocations } from '../files/default-locations.ts';
 import type { WithLock } from '../lib/named-mutex.ts';
 import type { HttpClient } from '../net/http-client.ts';
 import { filesUrlOf } from '../storage/webdav/nextcloud-server.ts';
-import { fetchAppStatus } from './app-status.ts';
+import { fetchUserStatuses } from './app-status.ts';
 import type { Nextcloud } from './nextcloud-store.ts';
 import { applyRefusal, type LinkedUser, refusalOf } from './suspension.ts';
 import type { Ticket } from './tickets.ts';
@@ -58,9 +58,11 @@ export class NextcloudAccounts {
     return withLock(`nextcloud user ${uid}`, shutdown, async () => {
       const linked = await this.#findLink(ticket, linkTo);
       const filesUrl = filesUrlOf(nextcloud.url, uid);
-      const connection = linked && (await this.#connectionOf(linked, filesUrl));
-      const query = { uid, password: connection && connections.secretsOf(connection)?.password };
-      const [status] = (await fetchAppStatus(http, nextcloud, [query], shutdown).catch(throwAsProblem)).users;
+      const connection = linked && (await this.#connectionOf(linked));
+      // After Nextcloud has moved to another address, a new consent moves the connection too.
+      const isAtThisAddress = connection && linked.files_url === filesUrl;
+      const query = { uid, password: isAtThisAddress ? connections.secretsOf(connection)?.password : null };
+      const [status] = await fetchUserStatuses(http, nextcloud, [query], shutdown).catch(throwAsProblem);
       const refusal = refusalOf(userKey, status);
       if (linked) await applyRefusal(database, author, linked, refusal);
       if (refusal) throw new Problem('forbidden', `You cannot use Towline. ${refusal} Ask an admin.`);
@@ -98,14 +100,14 @@ export class NextcloudAccounts {
    * Returns the user's connection only while it is the user's own and reaches the top folder of their files. Otherwise
    * the dialog's folders would mean other places.
    */
-  async #connectionOf({ user_id, connection_id }: LinkedUser, filesUrl: string): Promise<ConnectionRow | undefined> {
+  async #connectionOf({ user_id, connection_id, files_url }: LinkedUser): Promise<ConnectionRow | undefined> {
     const ownConnections = this.#deps.database.read.selectFrom('connections').where('owner_id', '=', user_id);
     const row = await ownConnections
       .selectAll()
       .where('id', '=', connection_id ?? '')
       .executeTakeFirst();
     const settings = row && openSettingsOf(row);
-    return settings?.type === 'webdav' && settings.url === filesUrl && settings.root === '' ? row : undefined;
+    return settings?.type === 'webdav' && settings.url === files_url && settings.root === '' ? row : undefined;
   }
 
   /** Stores a new app password, in a new account and a new connection where necessary. */
@@ -123,15 +125,15 @@ export class NextcloudAccounts {
       : await this.#link(author, ticket, login.username, linkTo);
     const user = await users.withId(id);
     const actor: Actor = { ...author, ...user, onlySent: false };
-    if (existing) {
-      const before = openSettingsOf(existing) as SettingsOf<'webdav'>;
-      await connections.change(actor, existing.id, connectionSettingsSchema.parse({ ...before, ...login }));
-      return { user, connectionName: existing.name, isRenamed };
-    }
-    const connection = await addNextcloudConnection(connections, actor, login);
-    await database.write((sql) =>
-      sql.updateTable('nextcloud_users').set({ connection_id: connection.id }).where('user_id', '=', id).execute(),
-    );
+    const connection = existing ?? (await addNextcloudConnection(connections, actor, login));
+    if (existing)
+      await connections.change(
+        actor,
+        existing.id,
+        connectionSettingsSchema.parse({ ...openSettingsOf(existing), ...login }),
+      );
+    const columns = { connection_id: connection.id, files_url: login.url };
+    await database.write((sql) => sql.updateTable('nextcloud_users').set(columns).where('user_id', '=', id).execute());
     if (!linked && !linkTo) await defaults.change(user, { destination: connection.name, folder: '' });
     return { user, connectionName: connection.name, isRenamed };
   }

@@ -6,7 +6,7 @@ import type { Database, Sql } from '../db/database.ts';
 import { SecretBox } from '../db/secret-box.ts';
 import { baseUrlOf } from '../storage/webdav/nextcloud-server.ts';
 
-const PURPOSE = 'nextcloud';
+const ROW_ID = 'nextcloud';
 const AUDIT_SUBJECT = { name: 'Nextcloud' };
 const secretsSchema = z.object({ secret: z.string() });
 
@@ -41,7 +41,7 @@ export class NextcloudStore {
   async require(): Promise<Nextcloud> {
     const row = await readRow(this.#database.read);
     if (!row) throw new Problem('not_found', 'Towline is not set up for a Nextcloud.');
-    const secrets = this.#box.open(row.secrets, PURPOSE, secretsSchema);
+    const secrets = this.#box.open(row.secrets, ROW_ID, secretsSchema);
     if (!secrets)
       throw new Problem(
         'wrong_state',
@@ -60,10 +60,10 @@ export class NextcloudStore {
       const before = await readRow(sql);
       const keptSecrets = !wantsNewSecret && before?.url === url && before.secrets;
       const secret = randomBytes(32).toString('base64url');
-      const secrets = keptSecrets || this.#box.seal({ secret }, PURPOSE);
+      const secrets = keptSecrets || this.#box.seal({ secret }, ROW_ID);
       if (!keptSecrets) await revokeTokens(sql);
       await sql.deleteFrom('nextcloud').execute();
-      await sql.insertInto('nextcloud').values({ url, group_id: group, secrets }).execute();
+      await sql.insertInto('nextcloud').values({ id: ROW_ID, url, group_id: group, secrets }).execute();
       const detail = describeChanges(before ?? { group: '' }, { url, group, secrets }, ['url', 'group']);
       if (detail) await audit(sql, author, 'server.changed', AUDIT_SUBJECT, detail);
       return keptSecrets ? null : secret;

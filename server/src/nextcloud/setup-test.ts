@@ -2,7 +2,7 @@ import { formatDuration, NEXTCLOUD_VERSIONS, type NextcloudCheck, SECOND } from 
 import { version } from '../../../package.json';
 import { TransferError } from '../model/transfer-error.ts';
 import type { HttpClient } from '../net/http-client.ts';
-import { type AppStatus, fetchAppStatus } from './app-status.ts';
+import { type AppStatus, describeMissingGroup, fetchAppStatus } from './app-status.ts';
 import type { Nextcloud } from './nextcloud-store.ts';
 import { TICKET_TTL_MS } from './tickets.ts';
 
@@ -24,7 +24,7 @@ function problemsOf({ url, group }: Nextcloud, status: AppStatus, page: URL, now
       'Nextcloud uses HTTPS, so browsers will block its requests to a Towline without HTTPS.',
     clockDifferenceMs > TICKET_TTL_MS / 2 &&
       `The clocks of Nextcloud and Towline differ by ${formatDuration(clockDifferenceMs)}. Correct the wrong clock.`,
-    !groupExists && `Nextcloud has no group with the id "${group}", so nobody can use Towline.`,
+    !groupExists && describeMissingGroup(group),
   ].filter((problem) => problem !== false);
 }
 

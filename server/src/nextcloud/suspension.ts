@@ -12,7 +12,7 @@ import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { TransferError } from '../model/transfer-error.ts';
 import type { HttpClient } from '../net/http-client.ts';
-import { fetchAppStatus, type UserStatus } from './app-status.ts';
+import { fetchUserStatuses, type UserStatus } from './app-status.ts';
 import type { Nextcloud, NextcloudStore } from './nextcloud-store.ts';
 
 const USERS_PER_REQUEST = 200;
@@ -89,7 +89,7 @@ async function applyStatuses(
   const linkedUsers = await database.read.selectFrom('nextcloud_users').selectAll().execute();
   for (const batch of inBatches(linkedUsers, USERS_PER_REQUEST)) {
     const queries = batch.map(({ uid }) => ({ uid }));
-    const { users } = await fetchAppStatus(http, nextcloud, queries, signal);
+    const users = await fetchUserStatuses(http, nextcloud, queries, signal);
     const author: Author = { name: null, via: 'sso', address: null, at: clock.now() };
     for (const [index, linked] of batch.entries())
       await applyRefusal(database, author, linked, refusalOf(linked.user_key, users[index]));

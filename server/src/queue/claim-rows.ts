@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf, speedsSchema } from '@towline/shared';
+import type { SqlBool } from 'kysely';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
 import { checkpointOf, checksumsOf, commitOf, destinationOf, optionsOf, sourceOf } from '../db/transfer-row.ts';
@@ -10,7 +11,7 @@ import { isReserved, type TransferEvent } from '../model/transition.ts';
 import { type ConcurrencyLimits, Occupancy } from './occupancy.ts';
 import { findTransfers, type QueueContext, type RowEvents, type Transaction, transact } from './transaction.ts';
 
-export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'>;
+export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'> & { is_suspended: SqlBool };
 
 export function expectedBytesOf(row: TransferRow): number | null {
   return row.total_bytes ?? row.listed_bytes;
@@ -26,6 +27,7 @@ function toJob(row: TransferRow, user: Owner, claimedAt: number): Job {
       name: user.name,
       hasQuota: user.quota_bytes !== null,
       wantsDoneAlerts: user.hears_of_done === 1,
+      isSuspended: Boolean(user.is_suspended),
     },
     senderId: row.sender_id,
     createdAt: row.created_at,

@@ -152,7 +152,9 @@ export function enqueueClaimed(
       .selectAll()
       .where('id', '=', row.owner_id)
       .executeTakeFirstOrThrow();
-    const [job] = await claimMany(transaction, row.id === transfer.id ? [{ row, owner: user }] : [], leaseMs);
+    // A suspended account could not have sent this request.
+    const owner = { ...user, is_suspended: false };
+    const [job] = await claimMany(transaction, row.id === transfer.id ? [{ row, owner }] : [], leaseMs);
     return { row, job: job ?? null };
   });
 }

@@ -53,6 +53,12 @@ export async function changeOwner(sql: Sql, condition: RawBuilder<boolean>, toId
  */
 export async function checkSenderRights(sql: Sql, job: Job): Promise<void> {
   if (job.commit) return;
+  if (job.owner.isSuspended)
+    throw new TransferError(
+      'permanent',
+      'not_permitted',
+      'The account was suspended, because its Nextcloud user may not use Towline.',
+    );
   const { senderId, source, destination, step } = job;
   if (step === 'fetch' && source.kind === 'file' && source.location.kind === 'home' && source.location.id !== senderId)
     throw new TransferError(

@@ -220,6 +220,10 @@ export class TransferReader {
     const parts = await Promise.all(lists);
     const counts = await countByStatus(this.#sql, { owners: ownersFor(user, 'see'), dismissed: 0 });
     const rows = new Map(parts.flat().map((row) => [row.id, row]));
+    // The counters include the transfers to other locations, so such a user gets the counts of the listed transfers.
+    if (user.onlyDestinationId !== undefined)
+      for (const status of transferStatusSchema.options)
+        counts[status] = [...rows.values()].filter((row) => row.status === status).length;
     return { items: await this.explain(user, [...rows.values()]), counts };
   }
 

@@ -34,7 +34,7 @@ onlineManager.setEventListener(() => undefined);
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({
     onError(error, query) {
-      refreshSessionIfUnauthorized(error);
+      if (query.queryKey[0] !== 'session') refreshSessionIfUnauthorized(error);
       // By default a query keeps showing its last data after an error, even data that the user may no longer see.
       if (isRefusal(error)) query.setState({ data: undefined });
     },

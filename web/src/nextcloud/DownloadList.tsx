@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import type { Group, Transfer } from '@towline/shared';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { api, refresh } from '../api/client.ts';
+import { useApiQuery } from '../api/hooks.ts';
 import { isLeasedByThisTab } from '../api/tab-leases.ts';
 import {
   explainTransferState,
@@ -32,6 +33,8 @@ interface Description extends DisplayState {
   progress: number | null;
 }
 
+const MAX_FILES_SHOWN = 50;
+
 const ACTION_LABELS: Record<Action, string> = {
   background: 'Continue in background',
   cancel: 'Cancel',
@@ -59,7 +62,10 @@ function describeGroup(group: Group): Description {
   };
 }
 
-function actionsOf({ status, mode, endedAt, error }: Download): Action[] {
+function actionsOf(download: Download): Action[] {
+  const { status, mode, endedAt, error } = download;
+  // A group's files move to the background, and are dismissed, only together.
+  if (!isGroup(download) && download.group) return status === 'done' ? [] : [endedAt ? 'retry' : 'cancel'];
   if (!endedAt) return mode === 'immediate' ? ['background', 'cancel'] : ['cancel'];
   return status === 'done' || error?.code === 'many_files' ? ['dismiss'] : ['retry', 'dismiss'];
 }
@@ -74,11 +80,12 @@ function DownloadRow({ download, isStale }: { download: Download; isStale: boole
   const { id, name, status, endedAt } = download;
   const acting = useMutation({
     mutationFn: (action: Action) => perform(download, action),
-    onSettled: () => refresh('overview'),
+    onSettled: () => refresh('overview', 'listGroupFiles'),
   });
   const description = isGroup(download) ? describeGroup(download) : describeTransfer(download, isStale);
   const { label, tone, icon: Icon, details, explanation, progress } = description;
-  const towlineUrl = api.serverUrl + pageHref('', isGroup(download) ? {} : { transfer: id });
+  const towlineUrl =
+    api.serverUrl + (isGroup(download) ? pageHref('history', { group: id }) : pageHref('', { transfer: id }));
   return (
     <li className={tone}>
       <Icon aria-hidden />
@@ -109,14 +116,35 @@ function DownloadRow({ download, isStale }: { download: Download; isStale: boole
           </Button>
         ))}
       </div>
+      {isGroup(download) && <GroupFiles group={download} isStale={isStale} />}
     </li>
   );
 }
 
-export function DownloadList({ downloads, isStale }: { downloads: Download[]; isStale: boolean }): ReactNode {
+/** Lists a group's first files. Failed files come first. */
+function GroupFiles({ group: { id, name, files }, isStale }: { group: Group; isStale: boolean }): ReactNode {
+  const [isOpen, setIsOpen] = useState(false);
+  const query = { limit: MAX_FILES_SHOWN };
+  const items = useApiQuery('listGroupFiles', { id, query }, { enabled: isOpen && !isStale, refetchInterval: 1000 })
+    .data?.items;
+  return (
+    <details onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
+      <summary>{files.total > MAX_FILES_SHOWN ? `Show ${MAX_FILES_SHOWN} of the files` : 'Show the files'}</summary>
+      <DownloadList label={`Files of ${name}`} downloads={items ?? []} isStale={isStale} />
+    </details>
+  );
+}
+
+interface DownloadListProps {
+  label: string;
+  downloads: Download[];
+  isStale: boolean;
+}
+
+export function DownloadList({ label, downloads, isStale }: DownloadListProps): ReactNode {
   if (downloads.length === 0) return null;
   return (
-    <ul className="rows" aria-label="Downloads">
+    <ul className="rows" aria-label={label}>
       {downloads.map((download) => (
         <DownloadRow key={download.id} download={download} isStale={isStale} />
       ))}

@@ -1,39 +1,31 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
-import { joinPath, nameOf, Problem } from '@towline/shared';
+import { useQuery } from '@tanstack/react-query';
+import { joinPath, nameOf } from '@towline/shared';
 import { type ChangeEvent, type ReactNode, useEffect, useRef, useState } from 'react';
-import { newIdempotencyKey } from '../api/client.ts';
-import { type SubmitMode, startImmediateTransfers, submitLinks } from '../api/submit.ts';
-import {
-  buildRequests,
-  type Draft,
-  EMPTY_DRAFT,
-  effectiveOptionValue,
-  parseLinkListCached,
-  withOption,
-  withoutEntries,
-  withText,
-} from '../features/paste/draft.ts';
+import type { SubmitMode } from '../api/submit.ts';
+import { effectiveOptionValue, parseLinkListCached, withOption, withText } from '../features/paste/draft.ts';
 import { LinkField, selectLine } from '../features/paste/LinkField.tsx';
 import { ListReport } from '../features/paste/ListReport.tsx';
 import { Button } from '../ui/Button.tsx';
 import { FieldErrorsContext, submitOnEnter, TextArea, TextField } from '../ui/Field.tsx';
 import { type Control, NO_FORM_ERRORS, toFormErrors } from '../ui/form-values.ts';
-import { formatBytes, formatCount, joinDetails } from '../ui/format.ts';
+import { formatBytes, joinDetails } from '../ui/format.ts';
 import { Notice } from '../ui/Notice.tsx';
-import { describeError, renewAccess } from './access.ts';
+import { describeError } from './access.ts';
 import { checkFolder } from './nextcloud-files.ts';
+import type { Submission } from './use-submission.ts';
 
 interface LinkFormProps {
   folderPath: string;
+  submission: Submission;
   /** Undefined for a moment after loading. Enter then requests an immediate download, which Towline queues if necessary. */
   canDownloadNow: boolean | undefined;
-  accessError: Error | null;
+  /** Why Towline cannot be used at the moment. */
+  error: Error | null;
 }
 
-export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormProps): ReactNode {
-  const [draft, setDraft] = useState(EMPTY_DRAFT);
-  /** The key changes only after a success, so that submitting again after a lost reply creates no duplicates. */
-  const key = useRef(newIdempotencyKey());
+export function LinkForm({ folderPath, submission, canDownloadNow, error }: LinkFormProps): ReactNode {
+  const { draft, isSending, successMessage, edit } = submission;
+  const [form, setForm] = useState<HTMLFormElement | null>(null);
   const field = useRef<HTMLTextAreaElement>(null);
   const list = parseLinkListCached(draft.text);
   const isList = list.requests.length + list.problems.length + list.repeats > 1;
@@ -43,32 +35,11 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
     networkMode: 'always',
     gcTime: 0,
   });
-
-  /** Resolves to the message for the user. */
-  async function send(submitMode: SubmitMode): Promise<string> {
-    if (list.requests.length === 0)
-      throw new Problem('invalid_input', list.problems[0]?.message ?? 'Paste a link first.');
-    const [access, { folder }] = await Promise.all([renewAccess(), checkFolder(folderPath)]);
-    if (!access)
-      throw new Problem('forbidden', 'Nothing was started, because Towline needed a new app password. Try again.');
-    const location = { destination: access.destination, folder };
-    const transfers = await submitLinks(
-      buildRequests({ ...draft, ...location }, list, location),
-      submitMode,
-      key.current,
-    );
-    key.current = newIdempotencyKey();
-    setDraft((current) => withoutEntries(current, new Set(list.entries)));
-    if (submitMode === 'now') await startImmediateTransfers(transfers);
-    return `${formatCount(list.requests.length, 'link')} ${submitMode === 'now' ? 'started' : 'queued'}.`;
-  }
-
-  const sending = useMutation({ mutationFn: send, onSettled: () => field.current?.focus() });
   useEffect(() => field.current?.focus(), []);
 
-  function edit(update: (draft: Draft) => Draft): void {
-    setDraft(update);
-    if (!sending.isPending) sending.reset();
+  function send(submitMode: SubmitMode): void {
+    if (!isSending) submission.send(folderPath, submitMode);
+    field.current?.focus();
   }
 
   function bind(option: 'name' | 'checksum'): {
@@ -83,17 +54,17 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
     };
   }
 
-  const form = field.current?.form;
-  const errors = sending.error && form ? toFormErrors(form, sending.error) : NO_FORM_ERRORS;
-  const failure = errors.general ? sending.error : (accessError ?? folderCheck.error);
+  const errors = submission.error && form ? toFormErrors(form, submission.error) : NO_FORM_ERRORS;
+  const failure = errors.general ? submission.error : (error ?? folderCheck.error);
   const freeBytes = folderCheck.data?.freeBytes;
   return (
     <form
+      ref={setForm}
       className="stack"
       noValidate
       onSubmit={(event) => {
         event.preventDefault();
-        if (!sending.isPending) sending.mutate(canDownloadNow === false ? 'queue' : 'now');
+        send(canDownloadNow === false ? 'queue' : 'now');
       }}
     >
       <div className="field">
@@ -101,7 +72,7 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
         <LinkField
           ref={field}
           value={draft.text}
-          isInvalid={sending.isError && list.problems.length > 0}
+          isInvalid={submission.error !== null && list.problems.length > 0}
           onEdit={edit}
           onCommand={(command) => edit((current) => withText(current, command))}
         />
@@ -112,10 +83,10 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
           ])}
         </p>
       </div>
-      {(isList || list.notes.length > 0 || sending.data) && (
+      {(isList || list.notes.length > 0 || successMessage) && (
         <ListReport
           {...{ list, isList }}
-          successMessage={sending.data}
+          successMessage={successMessage}
           onShowLine={(line) => field.current && selectLine(field.current, line)}
         />
       )}
@@ -139,13 +110,13 @@ export function LinkForm({ folderPath, canDownloadNow, accessError }: LinkFormPr
         <Button
           type={canDownloadNow === false ? 'submit' : 'button'}
           className={canDownloadNow === false ? 'primary' : ''}
-          busy={sending.isPending}
-          onClick={() => canDownloadNow !== false && sending.mutate('queue')}
+          busy={isSending}
+          onClick={() => canDownloadNow !== false && send('queue')}
         >
           Queue
         </Button>
         {canDownloadNow && (
-          <Button type="submit" className="primary" busy={sending.isPending}>
+          <Button type="submit" className="primary" busy={isSending}>
             Download now
           </Button>
         )}

@@ -7,6 +7,7 @@ import { NEXTCLOUD_TOKEN_TTL_MS, type NextcloudAccess, Problem, SECOND } from '@
 import { z } from 'zod';
 import { api, errorMessage, isUnavailableError, queryClient } from '../api/client.ts';
 import { setToken } from '../api/tab-leases.ts';
+import { NEXTCLOUD_FAILED } from './nextcloud-files.ts';
 
 /** The API client refetches the query with this key when a token is refused. */
 const QUERY_KEY = ['session'];
@@ -28,10 +29,7 @@ async function fetchTicket(consent: boolean): Promise<string> {
   })
     .then(async (response) => ticketReplySchema.parse(await response.json()))
     .catch(() => {
-      throw new Problem(
-        'remote_failed',
-        'Nextcloud did not confirm that you are logged in. Try again, or reload the page.',
-      );
+      throw new Problem('remote_failed', NEXTCLOUD_FAILED);
     });
   if ('refusal' in reply) throw new Problem('forbidden', reply.refusal);
   return reply.ticket;

@@ -1,13 +1,17 @@
 // The script that the Nextcloud app adds to the Files page. It registers the menu entry, and loads the rest on demand.
 import { getCurrentUser } from '@nextcloud/auth';
 import { addNewFileMenuEntry, NewMenuEntryCategory } from '@nextcloud/files';
-import { hadOpenDownloads } from './open-downloads-mark.ts';
+import { readWatchedIds } from './watched-downloads.ts';
 
 const LINK_ICON =
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M10 7v2H7a3 3 0 0 0 0 6h3v2H7A5 5 0 0 1 7 7zm4 0h3a5 5 0 0 1 0 10h-3v-2h3a3 3 0 0 0 0-6h-3zM8 11h8v2H8z"/></svg>';
 
 async function start(folderPath: string | null): Promise<void> {
-  (await import('./start.tsx')).start(folderPath);
+  const menuButton = document.querySelector<HTMLElement>('[aria-haspopup="menu"][aria-expanded="true"]');
+  const app = await import('./start.tsx');
+  // A dialog returns the focus to the element that had it before, and the menu's entry will be gone by then.
+  if (folderPath !== null) menuButton?.focus();
+  app.start(folderPath);
 }
 
 addNewFileMenuEntry({
@@ -21,4 +25,4 @@ addNewFileMenuEntry({
   handler: ({ path }) => void start(path),
 });
 
-if (hadOpenDownloads()) void start(null);
+if (readWatchedIds().length > 0) void start(null);

@@ -2,10 +2,14 @@
 import { emit } from '@nextcloud/event-bus';
 import { getNavigation, type Node, Permission } from '@nextcloud/files';
 import { defaultRootPath, getClient, getDefaultPropfind, resultToNode } from '@nextcloud/files/dav';
-import { folderSchema, isAtOrBelow, joinPath, Problem } from '@towline/shared';
+import { folderSchema, inBatches, isAtOrBelow, joinPath, Problem } from '@towline/shared';
 import { z } from 'zod';
 
 type DavEntry = Parameters<typeof resultToNode>[0];
+
+export const NEXTCLOUD_FAILED =
+  'Nextcloud did not respond correctly. It may be in maintenance mode, or you may have been logged out. Try again, or reload the page.';
+const CONCURRENT_LOOKUPS = 4;
 
 const client = getClient();
 /** Nextcloud reports a negative number if the space is unlimited or unknown. */
@@ -29,8 +33,10 @@ export async function checkFolder(folderPath: string): Promise<{ folder: string;
       'forbidden',
       'Towline cannot save files in this folder, because of its path. The path is too long, or one of its names has a backslash, starts or ends with a space, or starts with “.towline-”.',
     );
-  const { permissions, attributes } = await fetchNode(path).catch(() => {
-    throw new Problem('not_found', 'Nextcloud cannot open this folder. The folder may have been moved or deleted.');
+  const { permissions, attributes } = await fetchNode(path).catch(({ status }: { status?: number }) => {
+    throw status === 404
+      ? new Problem('not_found', 'This folder has been moved or deleted.')
+      : new Problem('remote_failed', NEXTCLOUD_FAILED);
   });
   if (!(permissions & Permission.CREATE))
     throw new Problem('forbidden', 'You do not have permission to add files to this folder.');
@@ -57,9 +63,10 @@ export async function showNewFiles(paths: string[]): Promise<void> {
   const entries = paths
     .filter((path) => !folder || isAtOrBelow(path, folder))
     .map((path) => joinPath(...path.split('/').slice(0, depth + 1)));
-  for (const entry of new Set(entries)) {
-    // The file may already have been moved or deleted.
-    const node = await fetchNode(entry).catch(() => null);
-    if (node && displayedFolder() === folder) emit('files:node:created', node);
+  for (const batch of inBatches([...new Set(entries)], CONCURRENT_LOOKUPS)) {
+    // A file may already have been moved or deleted.
+    const nodes = await Promise.all(batch.map((entry) => fetchNode(entry).catch(() => null)));
+    if (displayedFolder() !== folder) return;
+    for (const node of nodes) if (node) emit('files:node:created', node);
   }
 }

@@ -1,17 +1,22 @@
-import type { Group, Overview, Transfer } from '@towline/shared';
+import { type Group, type Overview, Problem, type Transfer } from '@towline/shared';
 import { useEffect, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useOverview } from '../api/overview.ts';
 import { countFinishedFiles } from '../features/transfers/describe-group.ts';
 import { showNewFiles } from './nextcloud-files.ts';
 
-const POLL_INTERVAL_MS = 1000;
+const POLL_INTERVAL_MS = { dialogOpen: 1000, dialogClosed: 3000 };
 const FILES_PER_PAGE = 100;
 
 export type Download = Transfer | Group;
 
 export function isGroup(download: Download): download is Group {
   return 'files' in download;
+}
+
+/** A download that is paused, or waits for its start time, is not in progress. */
+export function isInProgress({ endedAt, paused, waitingFor }: Download): boolean {
+  return !endedAt && !paused && waitingFor?.reason !== 'start_time';
 }
 
 /** Passes each finished file to Nextcloud's list once. */
@@ -57,11 +62,17 @@ function sortedDownloads({ items, groups }: Overview): Download[] {
 
 /**
  * Polls the user's downloads to this Nextcloud while `isEnabled` is true, and shows their files in Nextcloud's list.
- * There is no WebSocket, because a browser cannot send a token with it. Undefined until the first reply.
+ * There is no WebSocket, because a browser cannot send a token with it. `downloads` is undefined until the first reply.
  */
-export function useDownloads(isEnabled: boolean): Download[] | undefined {
+export function useDownloads(
+  isEnabled: boolean,
+  isDialogOpen: boolean,
+): { downloads: Download[] | undefined; error: Error | null } {
   const [finishedFiles] = useState(() => new FinishedFiles());
-  const overview = useOverview({ enabled: isEnabled, refetchInterval: POLL_INTERVAL_MS }).data;
+  const refetchInterval = isDialogOpen ? POLL_INTERVAL_MS.dialogOpen : POLL_INTERVAL_MS.dialogClosed;
+  const { data: overview, error } = useOverview({ enabled: isEnabled, refetchInterval });
   useEffect(() => overview && finishedFiles.update(sortedDownloads(overview)), [overview, finishedFiles]);
-  return overview && sortedDownloads(overview);
+  // An expired token is renewed at once, so the user need not see that error.
+  const isTokenExpired = error instanceof Problem && error.code === 'unauthorized';
+  return { downloads: overview && sortedDownloads(overview), error: isTokenExpired ? null : error };
 }

@@ -9,13 +9,18 @@ const ADVICE = {
   logins: 'enter its password again',
   listings: 'add the group again, with its login and headers',
   transfers: 'retry it with its link and login, or add it again',
+  nextcloud: 'create a new set-up code. Each user then consents again, which repairs their Nextcloud connection',
 };
 const MAX_TRANSFERS_LISTED = 20;
+
+function kindOf(table: string): string {
+  return table.replace(/s$/, '');
+}
 
 async function reset({ json }: { json?: boolean }): Promise<void> {
   const { resetKey } = await import('../installation/secret-key.ts');
   const unreadable = await resetKey(await localConfig());
-  const items = unreadable.map(({ table, ...holder }) => ({ kind: table.slice(0, -1), ...holder }));
+  const items = unreadable.map(({ table, ...holder }) => ({ kind: kindOf(table), ...holder }));
   if (json) return printJson({ items });
   if (items.length === 0) return console.log('Towline can now start. All stored secrets can be read.');
 
@@ -23,7 +28,7 @@ async function reset({ json }: { json?: boolean }): Promise<void> {
   const transfers = unreadable.filter(({ table }) => table === 'transfers');
   const others = unreadable.filter(({ table }) => table !== 'transfers');
   for (const { table, name, user } of [...others, ...transfers.slice(0, MAX_TRANSFERS_LISTED)])
-    console.log(`  ${user}'s ${table.slice(0, -1)} "${name}": ${ADVICE[table]}`);
+    console.log(`  ${user}'s ${kindOf(table)} "${name}": ${ADVICE[table]}`);
   if (transfers.length > MAX_TRANSFERS_LISTED)
     console.log(`  and ${transfers.length - MAX_TRANSFERS_LISTED} more transfers (use --json to list all)`);
 }

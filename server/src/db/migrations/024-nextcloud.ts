@@ -5,7 +5,8 @@ import { counter, key, owner, required } from './columns.ts';
 export async function up({ schema }: Kysely<unknown>): Promise<void> {
   await schema
     .createTable('nextcloud')
-    .addColumn('url', 'text', key)
+    .addColumn('id', 'text', key)
+    .addColumn('url', 'text', required)
     .addColumn('group_id', 'text', required)
     .addColumn('secrets', 'text', required)
     .execute();
@@ -15,6 +16,7 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('uid', 'text', required)
     .addColumn('user_key', 'text', required)
     .addColumn('connection_id', 'text', (column) => column.references('connections.id').onDelete('set null'))
+    .addColumn('files_url', 'text')
     .addColumn('suspended', 'integer', counter)
     .addUniqueConstraint('nextcloud_users_identity', ['uid', 'user_key'])
     .execute();

@@ -14,9 +14,9 @@ export function loginProblemOf(saved: SavedLoginResult, hasLinkLogin: boolean): 
 /** Tells the user how to provide a login for a site, whichever protocol the site uses. */
 export function loginAdvice(problem: LoginProblem, origin: string): string {
   return {
-    saved: 'The site rejected the login that is saved under Settings > Downloads.',
+    saved: 'The site rejected the login that is saved in Towline under Settings > Downloads.',
     link: 'The site rejected the login in the link. Check the user name and the password.',
-    missing: `The site requires a login. Save a login for ${origin} under Settings > Downloads, or put a login in the link.`,
+    missing: `The site requires a login. Save a login for ${origin} in Towline under Settings > Downloads, or put a login in the link.`,
     team: 'The site requires a login. A team has no saved logins, so put a login in the link.',
   }[problem];
 }

@@ -16,9 +16,12 @@ import { pageHref } from '../../ui/route.ts';
 import { Section } from '../../ui/Section.tsx';
 import { toast } from '../../ui/Toasts.tsx';
 
-function SetupTest(): ReactNode {
-  const testing = useApiMutation('testNextcloud');
-  const test = (): void => testing.mutate({ body: { page: api.serverUrl } });
+type Testing = ReturnType<typeof useApiMutation<'testNextcloud'>>;
+
+const TEST_INPUT = { body: { page: api.serverUrl } };
+
+function SetupTest({ testing }: { testing: Testing }): ReactNode {
+  const test = (): void => testing.mutate(TEST_INPUT);
   return (
     <>
       <Button busy={testing.isPending} onClick={test}>
@@ -41,10 +44,11 @@ interface StepsProps {
   settings: NextcloudSettings;
   /** Null unless the secret has just been created. */
   secret: string | null;
+  testing: Testing;
   replaceSecret(): Promise<unknown>;
 }
 
-function SetupSteps({ settings, secret, replaceSecret }: StepsProps): ReactNode {
+function SetupSteps({ settings, secret, testing, replaceSecret }: StepsProps): ReactNode {
   const isLinked = Boolean(useSession()?.account?.nextcloudUser);
   const askToReplace = (): unknown =>
     askToConfirm({
@@ -88,7 +92,7 @@ function SetupSteps({ settings, secret, replaceSecret }: StepsProps): ReactNode 
         </li>
         <li>
           <p>Check that Towline and Nextcloud work together.</p>
-          <SetupTest key={JSON.stringify([settings, secret])} />
+          <SetupTest testing={testing} />
         </li>
         {!isLinked && (
           <li>
@@ -105,14 +109,21 @@ export function NextcloudSection(): ReactNode {
   const { data, error } = useApiQuery('getNextcloud', {});
   const saving = useApiMutation('setNextcloud', 'getNextcloud', 'session');
   const removing = useApiMutation('removeNextcloud', 'getNextcloud', 'session');
+  const testing = useApiMutation('testNextcloud');
   const [secret, setSecret] = useState<string | null>(null);
   if (!data) return <ErrorNotice error={error} />;
   const { settings } = data;
 
   async function save(address: string, group: string, newSecret: boolean): Promise<void> {
     const reply = await saving.mutateAsync({ body: { address, group, newSecret } });
-    if (reply.secret) setSecret(reply.secret);
-    else toast('The settings have been saved.');
+    testing.reset();
+    if (reply.secret) return setSecret(reply.secret);
+    const problem = (await testing.mutateAsync(TEST_INPUT)).checks.find(({ ok }) => !ok);
+    toast(
+      problem
+        ? `The settings have been saved, but the test has failed. ${problem.message}`
+        : 'The settings have been saved.',
+    );
   }
 
   const askToTurnOff = (): unknown =>
@@ -155,7 +166,7 @@ export function NextcloudSection(): ReactNode {
         </Form>
       </Section>
       {settings && (
-        <SetupSteps {...{ settings, secret }} replaceSecret={() => save(settings.url, settings.group, true)} />
+        <SetupSteps {...{ settings, secret, testing }} replaceSecret={() => save(settings.url, settings.group, true)} />
       )}
     </>
   );
