@@ -36,6 +36,8 @@ export function useSubmission(onFailure: (folderPath: string) => void): Submissi
   const [draft, setDraft] = useState(EMPTY_DRAFT);
   // The key changes only after a success, so that submitting again after a lost reply creates no duplicates.
   const [key, setKey] = useState(newIdempotencyKey);
+  const [outcome, setOutcome] = useState<{ successMessage?: string; error?: Error }>({});
+  const clearOutcome = (): void => setOutcome({});
 
   /** Resolves to the message for the user. */
   async function submit({ draft, key, folderPath, submitMode }: Attempt): Promise<string> {
@@ -53,17 +55,21 @@ export function useSubmission(onFailure: (folderPath: string) => void): Submissi
     return `${formatCount(list.requests.length, 'link')} ${submitMode === 'now' ? 'started' : 'queued'}.`;
   }
 
-  const sending = useMutation({ mutationFn: submit, onError: (_error, { folderPath }) => onFailure(folderPath) });
-
-  function clearOutcome(): void {
-    if (!sending.isPending) sending.reset();
-  }
+  const sending = useMutation({
+    mutationFn: submit,
+    onMutate: clearOutcome,
+    onSuccess: (successMessage) => setOutcome({ successMessage }),
+    onError(error, { folderPath }) {
+      setOutcome({ error });
+      onFailure(folderPath);
+    },
+  });
 
   return {
     draft,
     isSending: sending.isPending,
-    successMessage: sending.data,
-    error: sending.error,
+    successMessage: outcome.successMessage,
+    error: outcome.error ?? null,
     edit(update) {
       setDraft(update);
       clearOutcome();
