@@ -7,7 +7,9 @@ import { build } from 'vite';
 import packageJson from '../package.json' with { type: 'json' };
 import { NEXTCLOUD_APP_ARCHIVE, NEXTCLOUD_VERSIONS } from '../shared/src/endpoints/nextcloud.ts';
 
-/** Nextcloud up to 32 takes menu entries only from version 3 of this library, and later releases only from version 4. */
+/**
+ * Nextcloud up to 32 takes menu entries only from version 3 of this library, and later releases only from version 4.
+ */
 const FILES_LIBRARIES = { files3: '@nextcloud/files-3', files4: '@nextcloud/files' };
 
 async function buildScript(outDir: string, filesLibrary: string): Promise<void> {

@@ -1,5 +1,5 @@
-// A stand-in for a Nextcloud that has the Towline app. The built app's own PHP runs on the system's PHP, against the small
-// framework in nextcloud-host/. The files are those of the WebDAV mock, which has them only for the user `ann`.
+// A stand-in for a Nextcloud that has the Towline app. The built app's own PHP runs on the system's PHP, against the
+// small framework in nextcloud-host/. The files are those of the WebDAV mock, which has them only for the user `ann`.
 import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';

@@ -1,5 +1,5 @@
-// What single sign-on and the sign-in with Nextcloud have in common. The browser goes to another site and returns, and a
-// cookie holds the flow's state in between.
+// What single sign-on and the sign-in with Nextcloud have in common. The browser goes to another site and returns, and
+// a cookie holds the flow's state in between.
 
 import { MINUTE, type SsoOutcome, type User } from '@towline/shared';
 import { z } from 'zod';

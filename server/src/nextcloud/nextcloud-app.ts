@@ -90,7 +90,8 @@ export class NextcloudApp implements SignOnProvider {
     if (!sealedTicket) return { user: null, outcome: 'nextcloud_declined', flow };
     try {
       const nextcloud = await store.require();
-      // The ticket is used up even if this browser did not start the flow, so that it is worthless in a log or a history.
+      // The ticket is used up even if this browser did not start the flow, so that it is worthless in a log or a
+      // history.
       const ticket = await redeemTicket(database, nextcloud, 'sign-in', sealedTicket, author.at);
       const linkTo = flow?.linking ? await userOfSession(database.read, flow.linking) : null;
       if (!flow || flow.until < author.at || flow.state !== ticket.state || (flow.linking && !linkTo))

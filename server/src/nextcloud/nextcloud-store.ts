@@ -23,7 +23,9 @@ async function revokeTokens(sql: Sql): Promise<void> {
   await sql.deleteFrom('credentials').where('kind', '=', 'nextcloud').execute();
 }
 
-/** Stores the one Nextcloud whose users can use Towline. Nothing is cached, so a change applies to all nodes at once. */
+/**
+ * Stores the one Nextcloud whose users can use Towline. Nothing is cached, so a change applies to all nodes at once.
+ */
 export class NextcloudStore {
   readonly #database: Database;
   readonly #box: SecretBox;

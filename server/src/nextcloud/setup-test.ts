@@ -28,7 +28,9 @@ function problemsOf({ url, group }: Nextcloud, status: AppStatus, page: URL, now
   ].filter((problem) => problem !== false);
 }
 
-/** Reports what would stop Nextcloud's users from using Towline. `page` is the address at which the admin sees Towline. */
+/**
+ * Reports what would stop Nextcloud's users from using Towline. `page` is the address at which the admin sees Towline.
+ */
 export async function testSetup(
   http: HttpClient,
   nextcloud: Nextcloud,

@@ -1,5 +1,5 @@
-// A ticket is the Nextcloud app's statement of which user is signed in. The user's browser carries the ticket to Towline,
-// but cannot read or change it.
+// A ticket is the Nextcloud app's statement of which user is signed in. The user's browser carries the ticket to
+// Towline, but cannot read or change it.
 
 import { MINUTE, Problem, SECOND } from '@towline/shared';
 import { z } from 'zod';

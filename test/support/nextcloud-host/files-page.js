@@ -1,5 +1,5 @@
-// Stands in for Nextcloud's Files page. It builds the New menu from the registry of the real @nextcloud/files, and lists
-// the files that apps announce on the event bus.
+// Stands in for Nextcloud's Files page. It builds the New menu from the registry of the real @nextcloud/files, and
+// lists the files that apps announce on the event bus.
 import { subscribe } from '@nextcloud/event-bus';
 import { Folder, getNewFileMenuEntries, Permission } from '@nextcloud/files';
 

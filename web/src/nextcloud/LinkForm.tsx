@@ -17,7 +17,9 @@ import type { Submission } from './use-submission.ts';
 interface LinkFormProps {
   folderPath: string;
   submission: Submission;
-  /** Undefined for a moment after loading. Enter then requests an immediate download, which Towline queues if necessary. */
+  /**
+   * Undefined for a moment after loading. Enter then requests an immediate download, which Towline queues if necessary.
+   */
   canDownloadNow: boolean | undefined;
   /** Why Towline cannot be used at the moment. */
   error: Error | null;

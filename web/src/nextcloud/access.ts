@@ -1,5 +1,5 @@
-// Obtains the short-lived token for Towline's API. Nextcloud issues a ticket for its signed-in user, and Towline exchanges
-// the ticket for the token.
+// Obtains the short-lived token for Towline's API. Nextcloud issues a ticket for its signed-in user, and Towline
+// exchanges the ticket for the token.
 import { getRequestToken } from '@nextcloud/auth';
 import { generateUrl } from '@nextcloud/router';
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';

@@ -1,5 +1,5 @@
-// Remembers, across page loads, the downloads whose outcome the user has not seen. Only if there are any does a new page
-// contact Towline by itself.
+// Remembers, across page loads, the downloads whose outcome the user has not seen. Only if there are any does a new
+// page contact Towline by itself.
 import { getCurrentUser } from '@nextcloud/auth';
 
 const STORAGE_KEY = `towline watched downloads ${getCurrentUser()?.uid}`;

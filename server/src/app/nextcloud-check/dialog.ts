@@ -1,5 +1,5 @@
-// Sends the requests that a browser sends when a user opens "Upload by link". It gives no consent, so it creates neither an
-// account nor an app password.
+// Sends the requests that a browser sends when a user opens "Upload by link". It gives no consent, so it creates
+// neither an account nor an app password.
 
 import { ApiClient } from '@towline/shared';
 import { z } from 'zod';
