@@ -86,7 +86,7 @@ test('a login comes from the link or from Settings and is never shown, and a wro
   const { ann, server, line, host } = await withSite({ secure_email_list_enable: true });
   const refused = await ann.download(`ftp://${host}/pub/a.bin`);
   expect([endOf(refused), line.connections]).toEqual(['failed auth_failed', 1]);
-  expect(refused.error.message).toContain(`Save a login for ftp://${host} under Settings`);
+  expect(refused.error.message).toContain(`Save a login for ftp://${host} in Towline under Settings`);
   const mistyped = await ann.download(`ftp://ftp:wrong@${host}/pub/a.bin`);
   expect(mistyped.error.message).toContain('rejected the login in the link');
   expect([refused.error.loginSite, mistyped.error.loginSite]).toEqual([`ftp://${host}`, undefined]);

@@ -79,7 +79,7 @@ test("a saved login answers its own site's challenge, works only for its owner, 
     await expect(bob.call(name, { id: saved.id })).rejects.toMatchObject({ code: 'not_found' });
 
   await ann.call('removeLogin', { id: saved.id });
-  expect((await ann.download(link)).error.message).toContain(`Save a login for ${login.url} under Settings`);
+  expect((await ann.download(link)).error.message).toContain(`Save a login for ${login.url} in Towline under Settings`);
 });
 
 test('a rejected login in a link is named as the cause, and a saved login then fixes the download', async () => {
