@@ -179,6 +179,17 @@ test('after reset-key, a new set-up code and a consent repair the connection', a
   expect((await join('ann')).destination).toBe('Nextcloud');
 });
 
+test('unlinking a suspended account ends its suspension', async () => {
+  const { cloud, server, root, join } = await startWithNextcloud();
+  const { account } = await join('ann');
+  cloud.change(({ users }) => Object.assign(users.ann, { enabled: false }));
+  await checkUsers(server);
+  expect(await isSignedIn(account)).toBe(false);
+  await root.call('unlinkNextcloud', { id: account.id });
+  await checkUsers(server);
+  expect(await isSignedIn(account)).toBe(true);
+});
+
 test('a removed or unlinked account is not opened again', async () => {
   const { root, ticketFor, exchange, join } = await startWithNextcloud();
   const { dialog, account } = await join('ann');

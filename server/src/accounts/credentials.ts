@@ -6,7 +6,6 @@ import { type Author, audit } from '../db/audit.ts';
 import { compileOnce, isAnyOf } from '../db/compile-once.ts';
 import { type Database, ROWS_PER_STATEMENT, type Sql } from '../db/database.ts';
 import type { Schema } from '../db/schema.ts';
-import { isSuspended } from '../db/usage-rights.ts';
 import { batchCalls } from '../lib/batch-calls.ts';
 import { type Clock, DAY, HOUR, isoTime } from '../lib/clock.ts';
 import type { Actor } from './can.ts';
@@ -121,8 +120,8 @@ export class Credentials {
       expires_at: ttlMs === undefined ? null : this.#clock.now() + ttlMs,
     };
     await this.#database.write(async (sql) => {
-      const suspension = sql.selectFrom('users').select('id').where('id', '=', user.id).where(isSuspended(user.id));
-      if (await suspension.executeTakeFirst())
+      const account = await sql.selectFrom('users').select('suspended').where('id', '=', user.id).executeTakeFirst();
+      if (account?.suspended)
         throw new Problem(
           'forbidden',
           `The account ${user.name} is suspended, because its Nextcloud user may no longer use Towline. Ask an admin.`,

@@ -231,10 +231,11 @@ export class Users {
     const { read } = this.#database;
     const identity = await read.selectFrom('identities').select('name').where('user_id', '=', id).executeTakeFirst();
     const linked = await read.selectFrom('nextcloud_users').selectAll().where('user_id', '=', id).executeTakeFirst();
+    const { password_hash, suspended } = await rowWithId(read, id);
     return {
-      hasPassword: (await rowWithId(read, id)).password_hash !== '',
+      hasPassword: password_hash !== '',
       ssoName: identity?.name ?? null,
-      nextcloudUser: linked ? { id: linked.uid, isSuspended: linked.suspended === 1 } : null,
+      nextcloudUser: linked ? { id: linked.uid, isSuspended: suspended === 1 } : null,
     };
   }
 

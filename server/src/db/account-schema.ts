@@ -16,6 +16,8 @@ interface UsersTable {
   /** Empty if the account has no password. */
   password_hash: string;
   admin: Flag;
+  /** Set while the account's Nextcloud user may not use Towline. */
+  suspended: Generated<Flag>;
   quota_bytes: number | null;
   /** The size of the user's finished files: the last count, plus the files saved since then. */
   used_bytes: Generated<number>;
@@ -73,7 +75,6 @@ interface NextcloudUsersTable {
   connection_id: string | null;
   /** The address that Towline gave to that connection. If the connection has another address, the user has edited it. */
   files_url: string | null;
-  suspended: Generated<Flag>;
 }
 
 export interface AccountSchema {

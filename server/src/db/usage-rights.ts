@@ -3,7 +3,7 @@
 // checks its rights here.
 
 import { type AfterFetchFields, Problem } from '@towline/shared';
-import { type Expression, type RawBuilder, sql as raw } from 'kysely';
+import { type RawBuilder, sql as raw } from 'kysely';
 import { TransferError } from '../model/transfer-error.ts';
 import type { Sql } from './database.ts';
 
@@ -12,9 +12,8 @@ export function mayUse(userId: string | RawBuilder<unknown>, ownerColumn: string
   return raw`(${owner} = ${userId} or ${owner} in (select team_id from memberships where user_id = ${userId} and role != 'viewer'))`;
 }
 
-/** An account is suspended while its Nextcloud user may not use Towline. */
-export function isSuspended(userId: string | Expression<unknown>): RawBuilder<boolean> {
-  return raw`exists (select 1 from nextcloud_users where user_id = ${userId} and suspended = 1)`;
+export function isSuspended(userId: string | RawBuilder<unknown>): RawBuilder<boolean> {
+  return raw`exists (select 1 from users where users.id = ${userId} and suspended = 1)`;
 }
 
 /** A suspended account may use no connection, not even its own. */

@@ -14,7 +14,7 @@ import type { HttpClient } from '../net/http-client.ts';
 import { filesUrlOf } from '../storage/webdav/nextcloud-server.ts';
 import { fetchUserStatuses } from './app-status.ts';
 import type { Nextcloud } from './nextcloud-store.ts';
-import { applyRefusal, type LinkedUser, refusalOf } from './suspension.ts';
+import { applyRefusal, type LinkedUser, refusalOf, selectLinkedUsers } from './suspension.ts';
 import type { Ticket } from './tickets.ts';
 
 interface Dependencies {
@@ -74,21 +74,20 @@ export class NextcloudAccounts {
     });
   }
 
-  /** Also signs out the account's other browsers. The account keeps its connection. */
+  /** Also ends a suspension, and signs out the account's other browsers. The account keeps its connection. */
   unlink(author: Author, user: User, exceptCredentialId: string): Promise<void> {
     return this.#deps.database.write(async (sql) => {
       const deletion = sql.deleteFrom('nextcloud_users').where('user_id', '=', user.id);
       const deleted = await deletion.returning('uid').executeTakeFirst();
       if (!deleted) return;
+      await sql.updateTable('users').set({ suspended: 0 }).where('id', '=', user.id).execute();
       await revokeSessions(sql, user.id, exceptCredentialId);
       await audit(sql, author, 'user.unlinked', user, `Nextcloud user ${deleted.uid}`);
     });
   }
 
   async #findLink({ uid, userKey }: Ticket, linkTo: User | null): Promise<LinkedUser | undefined> {
-    const links = await this.#deps.database.read
-      .selectFrom('nextcloud_users')
-      .selectAll()
+    const links = await selectLinkedUsers(this.#deps.database.read)
       .where((row) => row.or([row.and({ uid, user_key: userKey }), row('user_id', '=', linkTo?.id ?? '')]))
       .execute();
     if (linkTo && links.some((link) => link.user_id !== linkTo.id || link.user_key !== userKey))

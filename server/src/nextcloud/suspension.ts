@@ -1,13 +1,12 @@
-// Suspends an account while its Nextcloud user is disabled, deleted or outside the group. `Credentials` and
-// `checkMayUse` enforce the suspension.
+// Suspends an account while its Nextcloud user is disabled, deleted or outside the group. `Credentials`,
+// `checkSenderRights` and `checkMayUse` enforce the suspension.
 
 import { inBatches, Problem } from '@towline/shared';
-import type { Selectable } from 'kysely';
+import type { Selectable, SelectQueryBuilder } from 'kysely';
 import { revokeSessions } from '../accounts/credentials.ts';
 import { type Author, audit } from '../db/audit.ts';
 import type { Database, Sql } from '../db/database.ts';
-import type { Schema } from '../db/schema.ts';
-import { isSuspended } from '../db/usage-rights.ts';
+import type { Schema, UserRow } from '../db/schema.ts';
 import type { Clock } from '../lib/clock.ts';
 import type { Log } from '../lib/log.ts';
 import { TransferError } from '../model/transfer-error.ts';
@@ -17,7 +16,15 @@ import type { Nextcloud, NextcloudStore } from './nextcloud-store.ts';
 
 const USERS_PER_REQUEST = 200;
 
-export type LinkedUser = Selectable<Schema['nextcloud_users']>;
+export type LinkedUser = Selectable<Schema['nextcloud_users']> & Pick<UserRow, 'suspended'>;
+
+export function selectLinkedUsers(sql: Sql): SelectQueryBuilder<Schema, 'nextcloud_users' | 'users', LinkedUser> {
+  return sql
+    .selectFrom('nextcloud_users')
+    .innerJoin('users', 'users.id', 'user_id')
+    .selectAll('nextcloud_users')
+    .select('suspended');
+}
 
 /** Returns why the Nextcloud user may not use Towline, or null if the user may. */
 export function refusalOf(userKey: string, status: UserStatus | undefined): string | null {
@@ -27,16 +34,11 @@ export function refusalOf(userKey: string, status: UserStatus | undefined): stri
 }
 
 async function isLastAdmin(sql: Sql, userId: string): Promise<boolean> {
-  const admins = await sql
-    .selectFrom('users')
-    .select('id')
-    .where('admin', '=', 1)
-    .where(({ not, ref }) => not(isSuspended(ref('users.id'))))
-    .execute();
+  const admins = await sql.selectFrom('users').select('id').where('admin', '=', 1).where('suspended', '=', 0).execute();
   return admins.length === 1 && admins[0]?.id === userId;
 }
 
-/** The only writer of a suspension. The last admin is not suspended, because nobody could correct a wrong setting. */
+/** Starts or ends a suspension. The last admin is not suspended, because nobody could correct a wrong setting. */
 export async function applyRefusal(
   database: Database,
   author: Author,
@@ -47,10 +49,15 @@ export async function applyRefusal(
   if (suspended === wasSuspended) return;
   await database.write(async (sql) => {
     if (refusal && (await isLastAdmin(sql, id))) return;
-    const update = sql.updateTable('nextcloud_users').set({ suspended }).where('user_id', '=', id);
-    if (!(await update.where('suspended', '!=', suspended).returning('uid').executeTakeFirst())) return;
+    const user = await sql
+      .updateTable('users')
+      .set({ suspended })
+      .where('id', 'in', sql.selectFrom('nextcloud_users').select('user_id').where('user_id', '=', id))
+      .where('suspended', '!=', suspended)
+      .returning(['id', 'name'])
+      .executeTakeFirst();
+    if (!user) return;
     if (refusal) await revokeSessions(sql, id, '');
-    const user = await sql.selectFrom('users').select(['id', 'name']).where('id', '=', id).executeTakeFirstOrThrow();
     await audit(sql, author, refusal ? 'user.suspended' : 'user.reinstated', user, refusal ?? '');
   });
 }
@@ -86,7 +93,7 @@ async function applyStatuses(
   http: HttpClient,
   signal: AbortSignal,
 ): Promise<void> {
-  const linkedUsers = await database.read.selectFrom('nextcloud_users').selectAll().execute();
+  const linkedUsers = await selectLinkedUsers(database.read).execute();
   for (const batch of inBatches(linkedUsers, USERS_PER_REQUEST)) {
     const queries = batch.map(({ uid }) => ({ uid }));
     const users = await fetchUserStatuses(http, nextcloud, queries, signal);

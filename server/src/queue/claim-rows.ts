@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { folderOf, speedsSchema } from '@towline/shared';
-import type { SqlBool } from 'kysely';
 import { fromJson, toJson } from '../db/json.ts';
 import type { TransferRow, UserRow } from '../db/schema.ts';
 import { checkpointOf, checksumsOf, commitOf, destinationOf, optionsOf, sourceOf } from '../db/transfer-row.ts';
@@ -11,7 +10,7 @@ import { isReserved, type TransferEvent } from '../model/transition.ts';
 import { type ConcurrencyLimits, Occupancy } from './occupancy.ts';
 import { findTransfers, type QueueContext, type RowEvents, type Transaction, transact } from './transaction.ts';
 
-export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done'> & { is_suspended: SqlBool };
+export type Owner = Pick<UserRow, 'id' | 'name' | 'quota_bytes' | 'hears_of_done' | 'suspended'>;
 
 export function expectedBytesOf(row: TransferRow): number | null {
   return row.total_bytes ?? row.listed_bytes;
@@ -27,7 +26,7 @@ function toJob(row: TransferRow, user: Owner, claimedAt: number): Job {
       name: user.name,
       hasQuota: user.quota_bytes !== null,
       wantsDoneAlerts: user.hears_of_done === 1,
-      isSuspended: Boolean(user.is_suspended),
+      isSuspended: user.suspended === 1,
     },
     senderId: row.sender_id,
     createdAt: row.created_at,

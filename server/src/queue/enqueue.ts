@@ -152,9 +152,7 @@ export function enqueueClaimed(
       .selectAll()
       .where('id', '=', row.owner_id)
       .executeTakeFirstOrThrow();
-    // A suspended account could not have sent this request.
-    const owner = { ...user, is_suspended: false };
-    const [job] = await claimMany(transaction, row.id === transfer.id ? [{ row, owner }] : [], leaseMs);
+    const [job] = await claimMany(transaction, row.id === transfer.id ? [{ row, owner: user }] : [], leaseMs);
     return { row, job: job ?? null };
   });
 }

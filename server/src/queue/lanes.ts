@@ -6,7 +6,6 @@ import { compileOnce, isAnyOf, limitOf } from '../db/compile-once.ts';
 import { isDelayed, isInQueue, isOpenImmediate, isQueued, isReady, ONE } from '../db/conditions.ts';
 import type { Sql } from '../db/database.ts';
 import type { TransferRow } from '../db/schema.ts';
-import { isSuspended } from '../db/usage-rights.ts';
 
 interface QueueFilter {
   ownerId: string;
@@ -20,14 +19,13 @@ const FRONT_ROWS = 32;
 const MAX_OPEN_LANES = 500;
 /** Later claims handle the remaining rows, which keeps each transaction short. */
 const MAX_DELAYS_ENDED = 1000;
-const IS_SUSPENDED = isSuspended(raw.ref('users.id')).as('is_suspended');
 
 export const selectReadyImmediate = compileOnce((sql) =>
   sql
     .selectFrom('transfers')
     .innerJoin('users', 'users.id', 'transfers.owner_id')
     .selectAll('transfers')
-    .select(['users.name as user_name', 'quota_bytes', 'hears_of_done', IS_SUSPENDED])
+    .select(['users.name as user_name', 'quota_bytes', 'hears_of_done', 'suspended'])
     .where(isOpenImmediate)
     .where(isQueued)
     .where('claim_token', 'is', null)
@@ -56,7 +54,7 @@ export const selectActiveGroups = compileOnce((sql) => {
 export const selectWaitingUsers = compileOnce((sql) =>
   sql
     .selectFrom('users')
-    .select(['id', 'name', 'quota_bytes', 'hears_of_done', IS_SUSPENDED])
+    .select(['id', 'name', 'quota_bytes', 'hears_of_done', 'suspended'])
     .where(
       raw`(select lane from transfers where ${isReady} and owner_id = users.id order by lane limit 1)`,
       'is not',

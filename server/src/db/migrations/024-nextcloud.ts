@@ -3,6 +3,7 @@ import type { Kysely } from 'kysely';
 import { counter, key, owner, required } from './columns.ts';
 
 export async function up({ schema }: Kysely<unknown>): Promise<void> {
+  await schema.alterTable('users').addColumn('suspended', 'integer', counter).execute();
   await schema
     .createTable('nextcloud')
     .addColumn('id', 'text', key)
@@ -17,7 +18,6 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('user_key', 'text', required)
     .addColumn('connection_id', 'text', (column) => column.references('connections.id').onDelete('set null'))
     .addColumn('files_url', 'text')
-    .addColumn('suspended', 'integer', counter)
     .addUniqueConstraint('nextcloud_users_identity', ['uid', 'user_key'])
     .execute();
   await schema
