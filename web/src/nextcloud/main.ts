@@ -6,12 +6,12 @@ import { readWatchedIds } from './watched-downloads.ts';
 const LINK_ICON =
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24"><path d="M10 7v2H7a3 3 0 0 0 0 6h3v2H7A5 5 0 0 1 7 7zm4 0h3a5 5 0 0 1 0 10h-3v-2h3a3 3 0 0 0 0-6h-3zM8 11h8v2H8z"/></svg>';
 
-async function start(folderPath: string | null): Promise<void> {
+async function openDialog(folderPath: string): Promise<void> {
   const menuButton = document.querySelector<HTMLElement>('[aria-haspopup="menu"][aria-expanded="true"]');
   const app = await import('./start.tsx');
-  // A dialog returns the focus to the element that had it before, and the menu's entry will be gone by then.
-  if (folderPath !== null) menuButton?.focus();
-  app.start(folderPath);
+  // A dialog returns the focus to the previously focused element. The menu entry will be gone by then.
+  menuButton?.focus();
+  app.openDialog(folderPath);
 }
 
 addNewFileMenuEntry({
@@ -22,7 +22,7 @@ addNewFileMenuEntry({
   order: 10,
   // A public share has the same menu, but its folders are not the user's.
   enabled: ({ root }) => root === `/files/${getCurrentUser()?.uid}`,
-  handler: ({ path }) => void start(path),
+  handler: ({ path }) => void openDialog(path),
 });
 
-if (readWatchedIds().length > 0) void start(null);
+if (readWatchedIds().length > 0) void import('./start.tsx');

@@ -1,3 +1,4 @@
+// Importing this module starts watching the user's downloads.
 import '../api/no-eval.ts';
 import { loadState } from '@nextcloud/initial-state';
 import { QueryClientProvider } from '@tanstack/react-query';
@@ -16,9 +17,7 @@ createRoot(document.body.appendChild(document.createElement('div'))).render(
   </QueryClientProvider>,
 );
 
-/** Opens the dialog for this folder. With null, only watches the downloads. */
-export function start(folderPath: string | null): void {
-  if (folderPath === null) return;
+export function openDialog(folderPath: string): void {
   refresh('session');
   dialogFolder.set(folderPath);
 }

@@ -1,5 +1,5 @@
 import { type Group, type Overview, Problem, type Transfer } from '@towline/shared';
-import { useEffect, useState } from 'react';
+import { useEffect, useMemo, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useOverview } from '../api/overview.ts';
 import { countFinishedFiles } from '../features/transfers/describe-group.ts';
@@ -30,7 +30,7 @@ class FinishedFiles {
   update(downloads: Download[]): void {
     this.#earlierIds ??= new Set(downloads.flatMap(({ id, status }) => (status === 'done' ? id : [])));
     const recent = downloads.filter(({ id }) => !this.#earlierIds?.has(id));
-    // After a failure, the next update tries again.
+    // If a group's files cannot be listed, the next update tries again.
     for (const download of recent) this.#work = this.#work.then(() => this.#show(download)).catch(() => {});
   }
 
@@ -71,8 +71,9 @@ export function useDownloads(
   const [finishedFiles] = useState(() => new FinishedFiles());
   const refetchInterval = isDialogOpen ? POLL_INTERVAL_MS.dialogOpen : POLL_INTERVAL_MS.dialogClosed;
   const { data: overview, error } = useOverview({ enabled: isEnabled, refetchInterval });
-  useEffect(() => overview && finishedFiles.update(sortedDownloads(overview)), [overview, finishedFiles]);
+  const downloads = useMemo(() => overview && sortedDownloads(overview), [overview]);
+  useEffect(() => downloads && finishedFiles.update(downloads), [downloads, finishedFiles]);
   // An expired token is renewed at once, so the user need not see that error.
   const isTokenExpired = error instanceof Problem && error.code === 'unauthorized';
-  return { downloads: overview && sortedDownloads(overview), error: isTokenExpired ? null : error };
+  return { downloads, error: isTokenExpired ? null : error };
 }
