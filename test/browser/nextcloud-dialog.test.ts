@@ -229,3 +229,12 @@ test("a list shows each file's failure, and the summary reports a failure until 
   await page.locator('dialog').waitFor({ state: 'detached' });
   expect(await page.locator('.towline-summary').count()).toBe(0);
 });
+
+test('a range is pointed out before it is submitted, and a paused download links to Towline', async () => {
+  const { dialog, site, account } = await setUp();
+  await dialog.getByLabel(LINK).fill(`${site.url}/part[1-2].bin`);
+  await dialog.getByText('look like a range of files').waitFor();
+  const { id } = await account.queue(`${site.url}/a.bin`, { destination: 'Nextcloud', ...LATER });
+  await account.call('pause', { id });
+  expect(await dialog.getByRole('link', { name: 'More options in Towline' }).getAttribute('href')).toContain(id);
+});

@@ -94,6 +94,7 @@ test("a suspended user's schedules, downloads and team transfers fetch nothing, 
   skip(13 * 60 * MINUTE);
   await expect.poll(() => root.count('failed')).toBe(2);
   expect([endOf(await root.get(id)), bank.files(), site.visits]).toEqual(['failed not_permitted', [], []]);
+  expect((await root.get(id)).error.message).toContain('was suspended');
   const ownTransfer = (sql) => sql.selectFrom('transfers').select('error_code').where('name', '=', 'own.txt').execute();
   await expect
     .poll(() => server.withDatabase(({ read }) => ownTransfer(read)))
@@ -177,6 +178,17 @@ test('after reset-key, a new set-up code and a consent repair the connection', a
   await enterCode((await root.call('setNextcloud', { body: { address: cloud.url, newSecret: true } })).secret);
   expect(await exchange(await ticketFor('ann'))).toBeNull();
   expect((await join('ann')).destination).toBe('Nextcloud');
+});
+
+test("after a hand-over, transfers name the renamed connection instead of the successor's own Nextcloud", async () => {
+  const { root, join } = await startWithNextcloud();
+  const [ann, bob] = [await join('ann'), await join('bob')];
+  const { id } = await ann.account.queue('http://127.0.0.1:1/a', {
+    destination: 'Nextcloud',
+    startAt: '2999-01-01T00:00:00Z',
+  });
+  await root.call('removeUser', { id: ann.account.id, query: { handToUser: 'bob' } });
+  expect((await bob.account.get(id)).destination).toBe('Nextcloud (ann)');
 });
 
 test('unlinking a suspended account ends its suspension', async () => {

@@ -6,6 +6,7 @@ import { sql as raw } from 'kysely';
 import { markChannelsInherited } from '../alerts/raising/fallback-channels.ts';
 import { mayConnect } from '../connections/connection-settings.ts';
 import { openSettingsOf, restartFeeds } from '../connections/connection-store.ts';
+import { relabelTransfers } from '../connections/relabel.ts';
 import type { Author } from '../db/audit.ts';
 import type { Sql } from '../db/database.ts';
 import { formatNameList, OWNED_TABLES, type OwnedTable, ownerRow } from '../db/resource-names.ts';
@@ -90,26 +91,29 @@ async function adaptToSuccessor(transaction: Transaction, ids: Set<string>, to: 
 }
 
 /** Hands everything over in one transaction, so a failure changes nothing. */
-export function handOver(
+export async function handOver(
   queue: QueueContext,
   box: SecretBox,
   author: Author,
   fromId: string,
   toId: string,
 ): Promise<void> {
-  return transact(queue, async (transaction) => {
+  const renamedConnectionIds = await transact(queue, async (transaction) => {
     const { sql } = transaction;
     const [from, to, ids] = [await ownerRow(sql, fromId), await ownerRow(sql, toId), new Set<string>()];
     const ownSchedules = await sql.selectFrom('schedules').select('id').where('owner_id', '=', fromId).execute();
     for (const { id } of ownSchedules) await copySavedLogin(sql, box, id);
     await markChannelsInherited(sql, fromId);
+    const renamedIds: string[] = [];
     for (const table of OWNED_TABLES)
       for (const item of await sql
         .selectFrom(table)
         .select(['id', 'name', 'owner_id'])
         .where('owner_id', '=', fromId)
         .execute()) {
-        await moveResource(sql, author, table, item, toId, await findFreeName(sql, table, item, from, to));
+        const name = await findFreeName(sql, table, item, from, to);
+        await moveResource(sql, author, table, item, toId, name);
+        if (table === 'connections' && name !== item.name) renamedIds.push(item.id);
         ids.add(item.id);
       }
     await adaptToSuccessor(transaction, ids, to);
@@ -126,5 +130,7 @@ export function handOver(
       .where('destination_id', 'in', [...ids, ''])
       .where(raw<boolean>`(step != 'fetch' or secrets is null)`)
       .execute();
+    return renamedIds;
   });
+  for (const id of renamedConnectionIds) await relabelTransfers(queue.database, { id, owner_id: toId });
 }

@@ -12,7 +12,10 @@ const ROWS_PER_BATCH = 500;
  * Updates the connection name that a renamed connection's transfers display, newest transfer first. The stored name is
  * used only for display.
  */
-export async function relabelTransfers(database: Database, { id, owner_id }: ConnectionRow): Promise<void> {
+export async function relabelTransfers(
+  database: Database,
+  { id, owner_id }: Pick<ConnectionRow, 'id' | 'owner_id'>,
+): Promise<void> {
   const members = await database.read
     .selectFrom('memberships')
     .select('user_id')

@@ -16,15 +16,21 @@ export function isSuspended(userId: string | RawBuilder<unknown>): RawBuilder<bo
   return raw`exists (select 1 from users where users.id = ${userId} and suspended = 1)`;
 }
 
+export function suspendedError(): TransferError {
+  const message = 'The account was suspended, because its Nextcloud user may not use Towline.';
+  return new TransferError('permanent', 'not_permitted', message);
+}
+
 /** A suspended account may use no connection, not even its own. */
 export async function checkMayUse(sql: Sql, userId: string, connectionIds: string[]): Promise<void> {
   if (connectionIds.length === 0) return;
   const forbidden = await sql
     .selectFrom('connections')
-    .select('name')
+    .select(['name', isSuspended(userId).as('isSuspended')])
     .where('id', 'in', connectionIds)
     .where(({ or, not }) => or([not(mayUse(userId, 'owner_id')), isSuspended(userId)]))
     .executeTakeFirst();
+  if (forbidden?.isSuspended) throw suspendedError();
   if (forbidden)
     throw new TransferError(
       'permanent',

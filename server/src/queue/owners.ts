@@ -3,7 +3,7 @@
 
 import { type RawBuilder, sql as raw } from 'kysely';
 import type { Sql } from '../db/database.ts';
-import { checkMayUse, mayUse } from '../db/usage-rights.ts';
+import { checkMayUse, mayUse, suspendedError } from '../db/usage-rights.ts';
 import { type Job, sourceConnectionOf } from '../model/job.ts';
 import { TransferError } from '../model/transfer-error.ts';
 
@@ -53,12 +53,7 @@ export async function changeOwner(sql: Sql, condition: RawBuilder<boolean>, toId
  */
 export async function checkSenderRights(sql: Sql, job: Job): Promise<void> {
   if (job.commit) return;
-  if (job.owner.isSuspended)
-    throw new TransferError(
-      'permanent',
-      'not_permitted',
-      'The account was suspended, because its Nextcloud user may not use Towline.',
-    );
+  if (job.owner.isSuspended) throw suspendedError();
   const { senderId, source, destination, step } = job;
   if (step === 'fetch' && source.kind === 'file' && source.location.kind === 'home' && source.location.id !== senderId)
     throw new TransferError(

@@ -77,7 +77,7 @@ function perform(download: Download, action: Action): Promise<unknown> {
 }
 
 function DownloadRow({ download, isStale }: { download: Download; isStale: boolean }): ReactNode {
-  const { id, name, status, endedAt } = download;
+  const { id, name, status, endedAt, paused } = download;
   const acting = useMutation({
     mutationFn: (action: Action) => perform(download, action),
     onSettled: () => refresh('overview', 'listGroupFiles'),
@@ -97,7 +97,7 @@ function DownloadRow({ download, isStale }: { download: Download; isStale: boole
           details={[...details, ...(isLeasedByThisTab(id) && !endedAt ? ['Keep this tab open'] : [])]}
           isStale={isStale && !endedAt}
         />
-        {status === 'failed' && (
+        {(status === 'failed' || paused || (!isGroup(download) && download.restored)) && (
           <a className="text-link" href={towlineUrl} target="_blank" rel="noreferrer">
             {download.error?.code === 'many_files' ? 'Choose the files in Towline' : 'More options in Towline'}
           </a>

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { joinPath, nameOf } from '@towline/shared';
+import { joinPath, nameOf, readLinkRange } from '@towline/shared';
 import { type ChangeEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import type { SubmitMode } from '../api/submit.ts';
 import { effectiveOptionValue, parseLinkListCached, withOption, withText } from '../features/paste/draft.ts';
@@ -91,6 +91,12 @@ export function LinkForm({ folderPath, submission, canDownloadNow, error }: Link
           successMessage={successMessage}
           onShowLine={(line) => field.current && selectLine(field.current, line)}
         />
+      )}
+      {!isList && readLinkRange(list.requests[0]?.url ?? '') && (
+        <Notice tone="warn">
+          The brackets in this link look like a range of files. This dialog downloads the link as one file. To download
+          the range, paste the link in Towline.
+        </Notice>
       )}
       <FieldErrorsContext value={errors.byControl}>
         {!isList && <TextField label="File name (optional)" {...bind('name')} />}
